@@ -1,0 +1,28 @@
+# One non-recursive build. Each directory lists its own files in local.mk.
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
+	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)
+AM_CFLAGS = -std=gnu11 $(WARNINGS)
+
+bin_PROGRAMS = xtrace
+xtrace_SOURCES = src/cli/main.c
+xtrace_LDADD = libxtrace.a
+
+# Everything but main, so that unit tests link against it.
+noinst_LIBRARIES = libxtrace.a
+libxtrace_a_SOURCES =
+EXTRA_DIST =
+CLEANFILES =
+
+include arch/local.mk
+include src/agent/local.mk
+include src/analysis/local.mk
+include src/base/local.mk
+include src/cli/local.mk
+include src/decode/local.mk
+include src/engine/local.mk
+include src/event/local.mk
+include src/output/local.mk
+include src/probe/local.mk
+include src/symbols/local.mk
+include tests/local.mk

@@ -1,0 +1,62 @@
+/*
+ * One const descriptor for each ABI that a target may run. src/ reaches everything specific to an
+ * architecture through it, and has no architecture #ifdef.
+ *
+ * To port xtrace, add arch/NAME with a `struct abi` and each of its parts; the header named beside
+ * a part says what that part must do.
+ */
+#pragma once
+
+#include "base/types.h"
+
+struct abi {
+    const char *name;
+    unsigned index; /* in `abis` */
+    unsigned word_size;
+    uint32_t audit_arch; /* as ptrace and seccomp report it */
+    uint16_t elf_machine;
+
+    /* By number; NULL where a number is unassigned. */
+    const char *const *syscall_names;
+    size_t syscall_count;
+
+    const struct abi_layouts *layouts; /* arch/layouts.h: how the kernel's structs differ */
+
+    const struct abi_calling *calling; /* arch/calling.h: where arguments and results travel */
+
+    const struct abi_linkage *linkage; /* arch/linkage.h: PLT and GOT forms, USDT operands */
+
+    const struct abi_unwind *unwind; /* arch/unwind.h: what an unwinder must know */
+
+    const struct abi_cpu *cpu; /* arch/cpu.h: registers, breakpoints, moving instructions */
+
+    const struct abi_agent *agent; /* arch/agent.h; NULL keeps every site a trap */
+};
+
+enum {
+    ABI_MAX = 2,
+    SYSCALL_NUMBER_LIMIT = 512
+};
+
+/* xtrace's own ABI first. */
+extern const struct abi *const abis[];
+extern const size_t abi_count;
+
+/* Each returns NULL if there is none. */
+const struct abi *abi_for_audit_arch(uint32_t audit_arch);
+const struct abi *abi_for_elf_machine(uint16_t machine);
+const char *abi_syscall_name(const struct abi *abi, uint64_t number);
+
+/* Returns -1 if the ABI has no such syscall. */
+int abi_syscall_number(const struct abi *abi, const char *name);
+
+enum {
+    FRAME_REGISTER_COUNT = 32
+};
+
+/* A thread's integer registers, as an unwinder wants them. */
+struct frame_registers {
+    target_addr pc;
+    uint32_t known;                       /* a bit for each entry of `value` */
+    uint64_t value[FRAME_REGISTER_COUNT]; /* by DWARF number */
+};

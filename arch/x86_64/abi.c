@@ -1,0 +1,18 @@
+#include "arch/i386/i386.h"
+#include "arch/x86_64/x86_64.h"
+
+#include <elf.h>
+#include <linux/audit.h>
+
+const struct abi x86_64_abi = {
+    .name = "x86_64",
+    .index = 0,
+    .word_size = 8,
+    .audit_arch = AUDIT_ARCH_X86_64,
+    .elf_machine = EM_X86_64,
+    .syscall_names = x86_64_syscall_names,
+    .syscall_count = SYSCALL_NUMBER_LIMIT,
+};
+
+const struct abi *const abis[] = {&x86_64_abi, &i386_abi};
+const size_t abi_count = COUNT_OF(abis);

@@ -1,0 +1,7 @@
+/* The parts of the x86_64 descriptor. */
+#pragma once
+
+#include "arch/abi.h"
+
+extern const struct abi x86_64_abi;
+extern const char *const x86_64_syscall_names[SYSCALL_NUMBER_LIMIT];

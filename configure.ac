@@ -1,0 +1,30 @@
+AC_INIT([xtrace], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+AC_CANONICAL_HOST
+AC_PROG_CC
+AM_PROG_AS
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
+
+AS_CASE([$host_cpu], [x86_64], [], [AC_MSG_ERROR([xtrace has no port to $host_cpu])])
+
+# XTRACE_REQUIRE(library, function, header, Debian package)
+AC_DEFUN([XTRACE_REQUIRE], [
+    AC_CHECK_HEADER([$3], [], [AC_MSG_ERROR([$3 is missing; on Debian, install $4])])
+    AC_SEARCH_LIBS([$2], [$1], [], [AC_MSG_ERROR([lib$1 is missing; on Debian, install $4])])
+])
+XTRACE_REQUIRE([elf], [elf_begin], [libelf.h], [libelf-dev])
+XTRACE_REQUIRE([dw], [dwarf_begin_elf], [elfutils/libdw.h], [libdw-dev])
+XTRACE_REQUIRE([Zydis], [ZydisDecoderInit], [Zydis/Zydis.h], [libzydis-dev])
+XTRACE_REQUIRE([iberty], [cplus_demangle], [libiberty/demangle.h], [libiberty-dev])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,101 @@
+/*
+ * Capture plans: which bytes the agent copies for a call, so that it can be decoded later exactly
+ * as it would be at a stop. src/decode derives them from a call's typed row.
+ *
+ * Plans are copied into the target, so they hold no pointers. The code behind this header runs
+ * there: it is freestanding, calls nothing (not even memcpy), and reads the target's memory
+ * directly. If such a read faults, the engine undoes the agent's work and handles the call at a
+ * stop.
+ */
+#pragma once
+
+#include "base/types.h"
+
+enum {
+    CALL_INTEGER_WORDS = 6,
+    CALL_FLOAT_WORDS = 8,
+    CALL_RESULT_WORDS = 2
+};
+
+/* A call's arguments and results, undecoded. */
+struct call_words {
+    uint64_t integers[CALL_INTEGER_WORDS]; /* syscall arguments, or the argument registers */
+    uint64_t results[CALL_RESULT_WORDS];   /* a failed syscall's is -errno, sign-extended */
+    target_addr stack_args;                /* where a function's arguments in memory begin */
+    uint64_t floats[CALL_FLOAT_WORDS];     /* the low half of each vector argument register */
+    uint64_t float_results[CALL_RESULT_WORDS];
+};
+
+enum capture_base {
+    CAPTURE_ZERO,
+    CAPTURE_ARG0, /* CAPTURE_ARG0 + n is integers[n] */
+    CAPTURE_RESULT = CAPTURE_ARG0 + CALL_INTEGER_WORDS,
+    CAPTURE_STACK_ARGS,
+};
+
+/* base + offset; or, if `load` is not 0, the unsigned integer of that many bytes stored there. */
+struct capture_operand {
+    uint8_t base;
+    uint8_t load;
+    uint16_t offset;
+};
+
+enum capture_kind {
+    CAPTURE_BYTES,  /* `count` items of `unit` bytes */
+    CAPTURE_STRING, /* through its terminator */
+    CAPTURE_IOVEC,  /* an array of `count` iovecs, and the start of each buffer */
+};
+
+/* A step whose address is NULL copies nothing. */
+struct capture_step {
+    uint8_t kind;
+    bool at_exit; /* such steps are skipped after a failed syscall */
+    uint16_t unit;
+    struct capture_operand address, count;
+    uint32_t limit; /* the most bytes to copy from one place */
+};
+
+enum capture_flags {
+    CAPTURE_INTEGERS = 1 << 0, /* a function's integers, results and stack_args */
+    CAPTURE_FLOATS = 1 << 1,   /* its floats and float_results */
+    CAPTURE_ERRNO = 1 << 2,    /* errno after it */
+    CAPTURE_STACK = 1 << 3,    /* the registers and stack at entry, to unwind */
+};
+
+enum {
+    CAPTURE_MAX_STEPS = 8
+};
+
+struct capture_plan {
+    /* The plan applies if (integers[match_arg] & match_mask) == match_value. */
+    uint32_t match_mask, match_value;
+    uint8_t match_arg;
+    uint8_t flags;
+    uint8_t step_count;
+    struct capture_step steps[CAPTURE_MAX_STEPS];
+};
+
+static inline const struct capture_plan *capture_choose(const struct capture_plan *plans,
+                                                        size_t count, const uint64_t *integers)
+{
+    for (size_t i = 0; i < count; i++)
+        if ((integers[plans[i].match_arg] & plans[i].match_mask) == plans[i].match_value)
+            return &plans[i];
+    return NULL;
+}
+
+/* What a step copied. The bytes follow, padded to a multiple of 8. */
+struct capture_chunk {
+    target_addr address;
+    uint64_t size;
+};
+
+/*
+ * Runs the entry or exit steps of `plan`, writing chunks from `out` on. Returns where they end, or
+ * NULL if they would pass `end` or the call turns out to need a stop.
+ */
+uint8_t *capture_run(const struct capture_plan *plan, bool at_exit, const struct call_words *words,
+                     uint8_t *out, const uint8_t *end);
+
+/* Writes one chunk, under the same terms. */
+uint8_t *capture_copy(target_addr address, uint64_t size, uint8_t *out, const uint8_t *end);

@@ -1,0 +1,24 @@
+#include "base/clock.h"
+
+#include <time.h>
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t clock_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t clock_to_epoch(uint64_t time)
+{
+    /* Fixed on first use, so that a step of the system clock cannot reorder a trace. */
+    static uint64_t offset;
+    if (!offset)
+        offset = read_clock(CLOCK_REALTIME) - clock_now();
+    return time + offset;
+}

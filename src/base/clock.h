@@ -1,0 +1,13 @@
+/* Every time in xtrace is CLOCK_MONOTONIC in nanoseconds; only outputs turn it into a date. */
+#pragma once
+
+#include "base/types.h"
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+#define TIME_NEVER UINT64_MAX
+
+uint64_t clock_now(void);
+/* Nanoseconds since the Unix epoch, for a time from clock_now. */
+uint64_t clock_to_epoch(uint64_t time);

@@ -1,0 +1,56 @@
+#include "base/procfs.h"
+
+#include "base/intern.h"
+
+#include <dirent.h>
+#include <stdio.h>
+
+bool procfs_read(pid_t tid, const char *name, struct buffer *text)
+{
+    char path[96];
+    snprintf(path, sizeof path, "/proc/%d/%s", tid, name);
+    text->length = 0;
+    return buffer_add_file(text, path);
+}
+
+const char *procfs_field(struct buffer *text, const char *key)
+{
+    size_t length = strlen(key);
+    for (const char *line = buffer_text(text); *line; line += *line == '\n') {
+        if (strncmp(line, key, length) == 0) {
+            const char *colon = line + length + strspn(line + length, " \t");
+            if (*colon == ':')
+                return colon + 1 + strspn(colon + 1, " \t");
+        }
+        line = strchrnul(line, '\n');
+    }
+    return NULL;
+}
+
+uint64_t procfs_number(struct buffer *text, const char *key, int base)
+{
+    const char *value = procfs_field(text, key);
+    return value ? strtoull(value, NULL, base) : 0;
+}
+
+bool procfs_threads(pid_t pid, pid_list *threads)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    DIR *directory = opendir(path);
+    if (!directory)
+        return false;
+    for (struct dirent *entry; (entry = readdir(directory));)
+        if (entry->d_name[0] != '.')
+            vec_push(threads, (pid_t)strtol(entry->d_name, NULL, 10));
+    closedir(directory);
+    return true;
+}
+
+const char *procfs_comm(pid_t tid)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (!procfs_read(tid, "comm", &text) || !text.length)
+        return intern("?");
+    return intern_bytes(text.data, text.length - 1);
+}

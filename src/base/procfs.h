@@ -1,0 +1,23 @@
+/* Reading /proc. A process may vanish at any moment, so failure is ordinary: errno says why. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/vec.h"
+
+#include <sys/types.h>
+
+typedef VEC(pid_t) pid_list;
+
+/* Replaces the contents of `text` with /proc/TID/NAME. */
+bool procfs_read(pid_t tid, const char *name, struct buffer *text);
+
+/* In "Key: value" text such as /proc/TID/status: where the value starts, or NULL. */
+const char *procfs_field(struct buffer *text, const char *key);
+/* That value as a number, or 0 if the key is absent. */
+uint64_t procfs_number(struct buffer *text, const char *key, int base);
+
+/* Appends the ids of the threads of `pid`. */
+bool procfs_threads(pid_t pid, pid_list *threads);
+
+/* The thread's name, interned; "?" if it is gone. It is the target's text: escape it. */
+const char *procfs_comm(pid_t tid);

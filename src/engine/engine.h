@@ -1,0 +1,98 @@
+/*
+ * The engine: controls processes with ptrace and turns what they do into events.
+ *
+ * It is single-threaded. It blocks SIGCHLD and reaps every child of its process, and it delivers
+ * events only from inside these functions. A sink must not call them.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "event/event.h"
+#include "probe/point.h"
+
+#include <poll.h>
+
+enum engine_mode {
+    ENGINE_AUTO,   /* stops at first; hot sites move into the process */
+    ENGINE_PTRACE, /* stops only */
+    ENGINE_AGENT,  /* in the process from the first call */
+};
+
+/* Bytes to write where a syscall argument points. */
+struct poke {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+/* What to do to one syscall. All zeroes leaves it alone. */
+struct tamper {
+    bool skip; /* do not run it, and return `result` */
+    int64_t result;
+    int signal;
+    uint64_t delay_enter, delay_exit;
+    struct poke poke_enter[CALL_INTEGER_WORDS], poke_exit[CALL_INTEGER_WORDS];
+};
+
+struct syscall_source {
+    /* NULL if the syscall is not selected. Asked once for each number. */
+    const struct callee *(*callee_for)(struct syscall_source *self, const struct abi *abi,
+                                       uint64_t number);
+    /* May be NULL. Called after CALL_ENTER of a syscall that took a stop, as one with no plan does.
+     */
+    void (*tamper)(struct syscall_source *self, const struct event *entry, struct tamper *tamper);
+};
+
+/* With neither syscalls nor probes the target runs free, and nothing in it is changed. */
+struct engine_config {
+    enum engine_mode mode;
+    struct sink *sink;
+    struct syscall_source *syscalls; /* or NULL */
+    struct probe_source *probes;     /* or NULL */
+    bool follow_forks;
+    bool one_thread_only;     /* report only the threads named, as strace does without -f */
+    bool merge_by_time;       /* order events across threads too, which costs a little */
+    bool measure_system_time; /* every syscall takes stops, for thread.system_time */
+    bool detach_at_exec;
+    bool kill_on_exit;
+    bool seccomp_filtered; /* the command installs engine_install_seccomp_filter */
+};
+
+struct engine *engine_create(const struct engine_config *config);
+/* Detaches first, if need be. */
+void engine_destroy(struct engine *engine);
+
+/* Traces every thread of a running process. */
+bool engine_attach(struct engine *engine, pid_t pid, struct error *error);
+
+/* Traces a process that waits to exec the command. Its events begin with that execve. */
+bool engine_adopt(struct engine *engine, pid_t pid, struct error *error);
+
+/* For that process to call just before its exec, under --seccomp-bpf. */
+bool engine_install_seccomp_filter(struct syscall_source *syscalls, struct error *error);
+
+enum engine_status {
+    ENGINE_FINISHED, /* no thread is left */
+    ENGINE_DEADLINE,
+    ENGINE_WOKEN, /* one of `wakers` is ready, or engine_wake was called */
+};
+
+/* Traces until `deadline`, or until one of the caller's descriptors is ready. */
+enum engine_status engine_run(struct engine *engine, uint64_t deadline, struct pollfd *wakers,
+                              size_t waker_count);
+
+/* Makes engine_run return soon. Unlike the rest, a sink may call this. */
+void engine_wake(struct engine *engine);
+
+/*
+ * Sends EVENT_SNAPSHOT for each thread that `wanted` accepts (NULL: all), by ascending tid. A
+ * thread is held only while its registers and stack are copied, and never shows a pc in xtrace's
+ * code.
+ */
+void engine_snapshot(struct engine *engine,
+                     bool (*wanted)(void *context, const struct thread *thread), void *context);
+
+/* Delivers the last events, undoes every change to the targets, and lets them go. */
+void engine_detach(struct engine *engine);
+
+/* True if a target died of a fault in xtrace's code. A notice has said so. */
+bool engine_harmed_target(const struct engine *engine);

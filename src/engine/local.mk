@@ -1,0 +1,2 @@
+libxtrace_a_SOURCES += \
+	src/engine/engine.h

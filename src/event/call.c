@@ -1,0 +1,33 @@
+#include "event/call.h"
+
+#include "base/intern.h"
+#include "base/vec.h"
+
+static VEC(struct callee *) callees;
+
+struct callee *callee_create(enum call_kind kind, const char *name, const char *object,
+                             const struct abi *abi)
+{
+    static const struct capture_plan copy_nothing;
+    struct callee *callee = NEW(struct callee);
+    *callee = (struct callee){
+        .id = (uint32_t)callees.count,
+        .kind = kind,
+        .name = intern(name),
+        .object = intern(object),
+        .abi = abi,
+        .plans = &copy_nothing,
+        .plan_count = 1,
+    };
+    vec_push(&callees, callee);
+    return callee;
+}
+
+const char *call_kind_name(enum call_kind kind)
+{
+    static const char *const names[CALL_KIND_COUNT] = {
+        [CALL_SYSCALL] = "syscall", [CALL_LIBCALL] = "libcall", [CALL_FUNCTION] = "function",
+        [CALL_USDT] = "usdt",       [CALL_SPAN] = "span",
+    };
+    return names[kind];
+}

@@ -1,0 +1,67 @@
+/* What can be called (a callee), and one call of it. */
+#pragma once
+
+#include "agent/capture.h"
+
+struct abi;
+struct signature;
+
+enum call_kind {
+    CALL_SYSCALL,
+    CALL_LIBCALL,
+    CALL_FUNCTION,
+    CALL_USDT, /* an instant: its exit follows its entry at once */
+    CALL_SPAN,
+    CALL_KIND_COUNT,
+};
+
+/* There is one for each distinct thing traced, shared by all processes and kept until exit. */
+struct callee {
+    uint32_t id; /* dense from 0, for tables */
+    enum call_kind kind;
+    const char *name;   /* interned; demangled */
+    const char *object; /* interned file name: the importer of a libcall, else the definer */
+    const struct abi *abi;
+    uint64_t number; /* of a syscall */
+
+    /* The rest is filled in once, before the first call, by whoever will read the events. */
+    const struct signature *signature; /* src/decode's description, or NULL */
+    /* What the agent copies for a call: the first plan that applies. With none, it takes a stop. */
+    const struct capture_plan *plans;
+    size_t plan_count;
+};
+
+/* A new callee with the next id, whose one plan copies nothing. */
+struct callee *callee_create(enum call_kind kind, const char *name, const char *object,
+                             const struct abi *abi);
+
+/* "syscall", "libcall", "function", "usdt", "span". */
+const char *call_kind_name(enum call_kind kind);
+
+enum call_outcome {
+    CALL_RUNNING,
+    CALL_RETURNED,
+    CALL_UNWOUND,  /* left with no return seen: an exception, longjmp, exec, a stack switch */
+    CALL_DIED,     /* its thread ended inside it */
+    CALL_DETACHED, /* still running when the trace ended */
+};
+
+struct call {
+    const struct callee *callee;
+    const struct call *parent; /* the traced call that it runs in, or NULL */
+    uint32_t depth;            /* how many such calls there are */
+    enum call_outcome outcome;
+    /* Where a function returns to; for a syscall or a USDT probe, the address just past it. */
+    target_addr caller;
+    uint64_t start;
+    /* Wall-clock time less the cost of every probe hit meanwhile. Set at exit. */
+    uint64_t duration;
+    /*
+     * Set at exit: the errno of a failed syscall, the kernel's restart codes (512 and up) included,
+     * or errno after a function whose plan asks for it.
+     */
+    int error;
+    bool injected;           /* a tamper supplied the result */
+    bool already_running;    /* the syscall was blocked at attach, so `start` is the attach */
+    struct call_words words; /* a syscall's are always there; a function's as its plan asks */
+};

@@ -1,0 +1,104 @@
+/*
+ * The event: all that sources tell analyses and outputs.
+ *
+ * A thread's events lie between its THREAD_BEGIN and THREAD_END, in order. Its calls nest: each
+ * CALL_ENTER gets exactly one CALL_EXIT, innermost first, whatever became of the call. An event and
+ * all it points to last only while it is being delivered, except that a `call` stays put until its
+ * exit and a `thread` until its end.
+ */
+#pragma once
+
+#include "arch/abi.h"
+#include "event/call.h"
+#include "event/memory.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+struct address_space;
+
+struct thread {
+    uint32_t index; /* dense from 0, for tables; reused after THREAD_END */
+    pid_t pid, tid;
+    const char *comm; /* interned; follows exec and PR_SET_NAME */
+    const struct abi *abi;
+    struct address_space *space; /* for symbols and unwinding; exec replaces it */
+    /* How much of the thread's time so far went to xtrace's probes and stops. */
+    uint64_t overhead;
+    /* Its system time at the latest syscall stop, if engine_config.measure_system_time. */
+    uint64_t system_time;
+};
+
+enum thread_origin {
+    THREAD_STARTED, /* the command */
+    THREAD_ATTACHED,
+    THREAD_CLONED, /* a new thread or process made by `parent` */
+};
+
+enum thread_fate {
+    THREAD_EXITED, /* also by a signal: see `status` */
+    THREAD_DETACHED,
+    /* A leader, replaced when its thread `successor` called exec and took over its tid. */
+    THREAD_SUPERSEDED,
+};
+
+enum event_type {
+    EVENT_CALL_ENTER,
+    EVENT_CALL_EXIT,
+    EVENT_THREAD_BEGIN,
+    EVENT_THREAD_END,
+    EVENT_EXEC,       /* the thread runs a new program; the exit of its execve follows */
+    EVENT_SIGNAL,     /* about to be delivered */
+    EVENT_GROUP_STOP, /* stopped by job control */
+    EVENT_SNAPSHOT,   /* one thread's registers and stack: see engine_snapshot */
+    EVENT_NOTICE,     /* something skipped, lost or refused; `thread` may be NULL */
+    EVENT_IDLE,       /* all is delivered and the source will wait: flush; `thread` is NULL */
+};
+
+struct event {
+    enum event_type type;
+    uint64_t time;
+    const struct thread *thread;
+    /* For calls and snapshots. From the agent it holds only what the call's plan copied. */
+    const struct memory *memory;
+    /*
+     * To unwind from, with `memory`. Set for snapshots, signals, and the entry of a call whose plan
+     * has CAPTURE_STACK or that has no plan; otherwise it may be NULL.
+     */
+    const struct frame_registers *registers;
+    union {
+        const struct call *call;
+        struct {
+            enum thread_origin origin;
+            const struct thread *parent;
+        } begin;
+        struct {
+            enum thread_fate fate;
+            int status; /* as from waitpid */
+            pid_t successor;
+        } end;
+        const siginfo_t *signal;
+        int stop_signal;
+        struct {
+            char state; /* the letter in /proc/PID/stat before the thread was stopped */
+            /* If it would not stop, only the pc and sp are known, or `registers` is NULL. */
+            bool unstoppable;
+            bool in_syscall;
+            uint64_t syscall_number;
+            uint64_t syscall_args[CALL_INTEGER_WORDS];
+        } snapshot;
+        const char *notice;
+    };
+};
+
+/* Whatever consumes events embeds one of these. */
+struct sink {
+    void (*accept)(struct sink *self, const struct event *event);
+};
+
+static inline void sink_send(struct sink *sink, const struct event *event)
+{
+    sink->accept(sink, event);
+}
+
+void sink_notice(struct sink *sink, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,54 @@
+/* A probe point: an instruction in an object file, and what reaching it means. */
+#pragma once
+
+#include "event/call.h"
+
+struct module;
+
+enum probe_form {
+    /* A function's first instruction, a PLT stub, or a jump through the GOT: the call is made. */
+    PROBE_AT_ENTRY,
+    /* A call instruction, through the GOT or through a register loaded from it. */
+    PROBE_AT_CALL,
+    /* A USDT probe; and one that opens or closes the span that `callee` names. */
+    PROBE_INSTANT,
+    PROBE_SPAN_START,
+    PROBE_SPAN_END,
+};
+
+enum {
+    NO_REGISTER = -1
+};
+
+/* A USDT argument: base + index * scale + offset, or the integer stored there. */
+struct probe_operand {
+    int8_t base, index; /* DWARF numbers, or NO_REGISTER */
+    uint8_t scale;
+    uint8_t size; /* 1, 2, 4 or 8 */
+    bool is_signed;
+    bool in_memory;
+    bool in_module; /* `offset` is an address in the file */
+    int64_t offset;
+};
+
+/* Addresses are the file's own: add the module's bias. */
+struct probe_point {
+    target_addr address;
+    const struct callee *callee;
+    enum probe_form form;
+    /* If not 0, the point counts only while DWARF register `guard_register` equals this slot. */
+    target_addr guard_slot;
+    int8_t guard_register;
+    /* A 16-bit counter to raise while the point is armed, or 0. */
+    target_addr semaphore;
+    /* These become the call's integer words. */
+    const struct probe_operand *operands;
+    uint8_t operand_count; /* at most CALL_INTEGER_WORDS */
+};
+
+/* Says where to probe. The engine asks once for each module that a process maps. */
+struct probe_source {
+    /* The points last until exit. Several may share an address, outermost call first. */
+    const struct probe_point *(*points_in)(struct probe_source *self, const struct module *module,
+                                           size_t *count);
+};

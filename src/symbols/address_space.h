@@ -1,0 +1,44 @@
+/*
+ * What a process has mapped: its modules, each an object file at an address.
+ *
+ * The list is read from /proc only when it is asked for after an invalidation, so a trace that
+ * needs no symbols opens no file. When the process is gone the last list stands.
+ */
+#pragma once
+
+#include "base/types.h"
+
+#include <sys/types.h>
+
+struct object_file;
+struct address_space;
+
+/* An ELF object with executable code mapped, the vDSO included. */
+struct module {
+    struct object_file *file;         /* cached until exit, and shared by all processes */
+    const char *path;                 /* interned, as the process sees it */
+    target_addr bias;                 /* added to an address in the file */
+    target_addr start, end;           /* all its segments, mapped yet or not */
+    target_addr code_start, code_end; /* from its first executable mapping to its last */
+    bool is_main;
+    bool is_patchable; /* its code is a private mapping of a file */
+};
+
+struct address_space *address_space_create(pid_t tid);
+/* For a forked child. */
+struct address_space *address_space_clone(const struct address_space *parent, pid_t tid);
+void address_space_destroy(struct address_space *space);
+
+/* The mappings may have changed, or the thread last named has ended: `tid` is a live one. */
+void address_space_invalidate(struct address_space *space, pid_t tid);
+
+/* Sorted by address, and valid until the first call after an invalidation. */
+const struct module *address_space_modules(struct address_space *space, size_t *count);
+const struct module *address_space_module_at(struct address_space *space, target_addr address);
+
+/* The function that holds `address`, from unwind tables or symbols. */
+bool module_function_bounds(const struct module *module, target_addr address, target_addr *start,
+                            target_addr *end);
+
+/* How far errno lies from the thread pointer, once the C library is relocated. */
+bool address_space_errno_offset(struct address_space *space, int64_t *offset);

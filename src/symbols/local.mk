@@ -1,0 +1,2 @@
+libxtrace_a_SOURCES += \
+	src/symbols/address_space.h
