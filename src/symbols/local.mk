@@ -1,2 +1,5 @@
 libxtrace_a_SOURCES += \
-	src/symbols/address_space.h
+	src/symbols/address_space.h \
+	src/symbols/locate.h \
+	src/symbols/object_file.h \
+	src/symbols/unwind.h

@@ -1,0 +1,41 @@
+/*
+ * An ELF file, read once however many processes map it.
+ *
+ * A file and all that it hands out last until exit, and it holds no descriptor. Every table is
+ * built on first use. Addresses are the file's own: add a module's bias. A file that is unreadable
+ * or corrupt still exists; it has nothing in it, and a problem to tell.
+ */
+#pragma once
+
+#include "base/types.h"
+
+#include <elfutils/libdw.h>
+
+struct abi;
+struct object_file;
+struct sink;
+
+/* Opens the file at `path`, as xtrace sees it. */
+struct object_file *object_file_open(const char *path);
+
+/* Both are interned: the path it was first seen under, and that path's last part. */
+const char *object_file_path(const struct object_file *file);
+const char *object_file_name(const struct object_file *file);
+
+/* NULL if the file is unreadable or for another machine. */
+const struct abi *object_file_abi(const struct object_file *file);
+
+/* In hex and interned, or NULL. */
+const char *object_file_build_id(struct object_file *file);
+
+/* The file's own DWARF, or that of its separate debug file, or NULL. The first call may be slow. */
+Dwarf *object_file_dwarf(struct object_file *file);
+
+/* The compilation unit that holds `address`, also in files that have no .debug_aranges. */
+bool object_file_unit_at(struct object_file *file, target_addr address, Dwarf_Die *unit);
+
+/* The address of the function that the file defines under this mangled name, or 0. */
+target_addr object_file_function_address(struct object_file *file, const char *symbol);
+
+/* Sends a notice for whatever has been found wrong with the file since the last call. */
+void object_file_report(struct object_file *file, struct sink *sink);
