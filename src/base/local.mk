@@ -1,6 +1,8 @@
 libxtrace_a_SOURCES += \
 	src/base/alloc.c \
 	src/base/alloc.h \
+	src/base/arena.c \
+	src/base/arena.h \
 	src/base/buffer.c \
 	src/base/buffer.h \
 	src/base/clock.c \

@@ -1,0 +1,84 @@
+/*
+ * Decoding: from a call's words and the target's memory to named values.
+ *
+ * A callee is described once, which fixes how its calls are decoded and what the agent copies for
+ * them. Each call is then decoded in two halves, as strace does: at entry the arguments up to the
+ * first that the call writes, at exit the rest and the result. A callee that nobody described is
+ * decoded raw.
+ */
+#pragma once
+
+#include "decode/value.h"
+#include "event/event.h"
+
+/* What to say of a descriptor: -y is FD_DETAIL_PATH, -yy is all. */
+enum fd_details {
+    FD_DETAIL_PATH = 1 << 0,
+    FD_DETAIL_DEVICE = 1 << 1,
+    FD_DETAIL_SOCKET = 1 << 2,
+    FD_DETAIL_PIDFD = 1 << 3,
+    FD_DETAIL_SIGNALFD = 1 << 4,
+    FD_DETAIL_EVENTFD = 1 << 5,
+    FD_DETAIL_ALL = (1 << 6) - 1,
+};
+
+/* All zeroes but `string_limit` is strace's default. They may differ from callee to callee. */
+struct decode_options {
+    uint32_t string_limit; /* -s: bytes of a buffer, and items of an array */
+    bool unabbreviated;    /* -v, or not in -e abbrev= */
+    bool terse;            /* not in -e verbose=: structs and arrays show as addresses */
+    bool raw;              /* -e raw= */
+    unsigned fd_details;
+    bool pid_comms;      /* -Y */
+    bool pid_namespaces; /* --decode-pids=pidns */
+    /* The reader will look descriptors up in /proc (-P), which is only right during a stop. */
+    bool resolves_descriptors;
+    /* The reader will call decode_each_buffer (-e read=, -e write=). */
+    bool dumps_buffers;
+};
+
+enum {
+    DEFAULT_STRING_LIMIT = 32
+};
+
+/* Fills in the signature and the capture plans of a syscall's callee. It copies `options`. */
+void decode_describe_syscall(struct callee *callee, const struct decode_options *options);
+
+enum {
+    DECODE_SAVED_WORDS = 6
+};
+
+/* One call, from its entry to its exit. All zeroes is ready for use, and it can be reused. */
+struct decoded_call {
+    struct arena arena;
+    struct value arguments; /* the members */
+    /* The last of those decoded at entry, or NULL if there were none. */
+    const struct value *last_at_entry;
+    /* Set at exit, and NULL if the call has no result: it failed, is void, or never returned. */
+    struct value *result;
+    /* The members explain the result: (Timeout), (flags O_RDWR), (in [3], left {...}). */
+    struct value notes;
+    int error;     /* call.error, if the call failed */
+    bool is_void;  /* it returned, and returns nothing */
+    bool injected; /* call.injected */
+
+    /* The decoder's own, from entry to exit. */
+    bool finished;
+    unsigned next_parameter;
+    uint64_t saved[DECODE_SAVED_WORDS];
+    void *saved_data; /* in `arena` */
+};
+
+void decoded_call_deinit(struct decoded_call *decoded);
+
+/* Forgets the call that `decoded` held, and decodes an EVENT_CALL_ENTER. */
+void decode_entry(struct decoded_call *decoded, const struct event *entry);
+/* Adds the EVENT_CALL_EXIT of the same call. One that did not return gains nothing. */
+void decode_exit(struct decoded_call *decoded, const struct event *exit);
+
+/* True after decode_entry if arguments remain, which only a return will show. */
+bool decode_awaits_arguments(const struct decoded_call *decoded);
+
+/* The siginfo of an EVENT_SIGNAL. */
+struct value *decode_signal(struct arena *arena, const struct event *event,
+                            const struct decode_options *options);

@@ -1,0 +1,23 @@
+/* The names of signals and of error numbers. Every string returned is static. */
+#pragma once
+
+#include "base/types.h"
+
+enum {
+    SIGNAL_MAX = 64,
+    ERRNO_MAX = 4095
+};
+
+/* "SIGINT", "SIGRT_2"; NULL if there is no such signal. */
+const char *signal_name(int number);
+/* Takes a name in any case, with or without its SIG. Returns 0 if there is none. */
+int signal_by_name(const char *name);
+
+/* "ENOENT", and the kernel's own, such as "ERESTARTSYS"; NULL if the number has no name. */
+const char *errno_name(int number);
+/* "No such file or directory". */
+const char *errno_text(int number);
+/* Takes a name in any case. Returns 0 if there is none. */
+int errno_by_name(const char *name);
+/* True for the codes with which the kernel restarts a call, which programs never see. */
+bool errno_is_restart(int number);

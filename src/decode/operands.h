@@ -1,0 +1,64 @@
+/* What a syscall acts on, as its typed row says: for selection, filters and I/O accounting. */
+#pragma once
+
+#include "event/event.h"
+
+enum syscall_class {
+    CLASS_FILE = 1 << 0, /* takes a file name */
+    CLASS_DESC = 1 << 1, /* takes or makes a descriptor */
+    CLASS_PROCESS = 1 << 2,
+    CLASS_NET = 1 << 3,
+    CLASS_SIGNAL = 1 << 4,
+    CLASS_IPC = 1 << 5,
+    CLASS_MEMORY = 1 << 6,
+    CLASS_CREDS = 1 << 7,
+    CLASS_CLOCK = 1 << 8,
+    CLASS_PURE = 1 << 9, /* has no arguments and always succeeds */
+    CLASS_STAT = 1 << 10,
+    CLASS_LSTAT = 1 << 11,
+    CLASS_FSTAT = 1 << 12,
+    CLASS_ANY_STAT = 1 << 13,
+    CLASS_STATFS = 1 << 14,
+    CLASS_FSTATFS = 1 << 15,
+    CLASS_ANY_STATFS = 1 << 16,
+};
+
+/* The class that -e trace= spells `name` ("%file", "%%stat", the older "file"), or 0. */
+unsigned syscall_class_by_name(const char *name);
+unsigned syscall_classes(const struct abi *abi, uint64_t number);
+
+/* Either function may be NULL. */
+struct operand_filter {
+    bool (*path)(const struct operand_filter *self, const char *path);
+    bool (*descriptor)(const struct operand_filter *self, const struct thread *thread, int fd);
+};
+
+/*
+ * True if the filter accepts any path or descriptor that a described syscall names, those in poll
+ * and select sets included. `entry` is its EVENT_CALL_ENTER.
+ */
+bool decode_any_operand(const struct event *entry, const struct operand_filter *filter);
+
+/* Where a descriptor leads now, less any " (deleted)". False if it is not open. */
+bool descriptor_path(pid_t tid, int fd, char *path, size_t size);
+
+/* The descriptors that a call moves data out of and into; -1 for none. sendfile has both. */
+struct transfer {
+    int read_fd, write_fd;
+};
+
+/* False for any other call. It needs neither memory nor a described callee. */
+bool decode_transfer(const struct call *call, struct transfer *transfer);
+
+struct data_buffer {
+    int fd;
+    bool written; /* to the descriptor, rather than read from it */
+    int index;    /* in its iovec array, or -1 if the call has one plain buffer */
+    target_addr address;
+    uint64_t size;
+};
+
+/* Visits the data of a read- or write-like syscall, at its EVENT_CALL_EXIT. See `dumps_buffers`. */
+void decode_each_buffer(const struct event *exit,
+                        void (*visit)(void *context, const struct data_buffer *buffer),
+                        void *context);

@@ -1,0 +1,89 @@
+/*
+ * Values: what decoders make of a call's arguments. Decoders never print; they build a tree of
+ * named values, which src/output renders as text or as JSON.
+ *
+ * A tree lives in one arena. Names, comments and symbols are xtrace's own text; only a string
+ * holds the target's bytes, and renderers escape those.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "decode/constants.h"
+
+enum value_kind {
+    /* These use `number`. */
+    VALUE_SIGNED,
+    VALUE_UNSIGNED,
+    VALUE_HEX,     /* 0x1f, or 0 */
+    VALUE_OCTAL,   /* 0644, 000 */
+    VALUE_ADDRESS, /* 0x7ffc0000, or NULL */
+    VALUE_CHAR,    /* 'x' */
+    VALUE_FLOAT,   /* the bits of a double */
+    VALUE_SYMBOL,  /* a number that `text` stands for: SIGINT, 8192*1024 */
+    VALUE_FLAGS,   /* a word whose bits `constants` names: O_RDONLY|O_CLOEXEC */
+
+    VALUE_STRING, /* `number` bytes at `text` */
+    VALUE_TEXT,   /* `text`, shown as it is */
+    VALUE_MORE,   /* ..., for members left out */
+
+    /* These have members. */
+    VALUE_STRUCT, /* {name=a, name=b} */
+    VALUE_ARRAY,  /* [a, b]; with one member, also what a pointer points to */
+    VALUE_SET,    /* [a b] */
+    VALUE_CHANGE, /* a => b */
+    VALUE_MACRO,  /* `text`(a, b) */
+    VALUE_JOIN,   /* members with `text` between them: a|b */
+};
+
+enum value_marks {
+    MARK_TRUNCATED = 1 << 0,  /* a string that goes on: "abc"... */
+    MARK_HEX_BYTES = 1 << 1,  /* a string that is always shown as "\x61\x62" */
+    MARK_UNQUOTED = 1 << 2,   /* a string without its quotes */
+    MARK_ABSTRACT = 1 << 3,   /* a string that follows a NUL: @"name" */
+    MARK_INVERTED = 1 << 4,   /* a set of what is absent: ~[a b] */
+    MARK_LABELLED = 1 << 5,   /* its name is shown even where names are not, as for clone */
+    MARK_AMENDS = 1 << 6,     /* an argument as the call left it, following its earlier self */
+    MARK_RAW_SIGNED = 1 << 7, /* a symbol whose number is shown in decimal, not hexadecimal */
+    MARK_RAW_UNSIGNED = 1 << 8,
+    MARK_RAW_OCTAL = 1 << 9,
+    MARK_DELETED = 1 << 10,    /* a descriptor whose file is gone */
+    MARK_INDEXED = 1 << 11,    /* an array member whose name is its index: [VMIN]=1 */
+    MARK_UNLABELLED = 1 << 12, /* a struct member whose name is for JSON only */
+};
+
+struct value {
+    enum value_kind kind;
+    unsigned marks;
+    const char *name;    /* or NULL */
+    const char *comment; /* or NULL */
+    struct value *next;  /* among its parent's members */
+    uint64_t number;
+    union {
+        const char *text;
+        const struct constants *constants;
+    };
+    /* The members. A number may have one too, which says what it refers to: 3</etc/passwd>. */
+    struct value *first, *last;
+};
+
+#define value_for_each(member, parent) \
+    for (const struct value *member = (parent)->first; member; member = member->next)
+
+static inline struct value *value_create(struct arena *arena, enum value_kind kind, uint64_t number)
+{
+    struct value *value = arena_alloc(arena, sizeof *value);
+    *value = (struct value){.kind = kind, .number = number};
+    return value;
+}
+
+/* Appends `member` under `name`, and returns it. Does nothing if it is NULL. */
+static inline struct value *value_add(struct value *parent, const char *name, struct value *member)
+{
+    if (!member)
+        return NULL;
+    if (name)
+        member->name = name;
+    *(parent->last ? &parent->last->next : &parent->first) = member;
+    parent->last = member;
+    return member;
+}
