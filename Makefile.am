@@ -11,8 +11,16 @@ xtrace_LDADD = libxtrace.a
 # Everything but main, so that unit tests link against it.
 noinst_LIBRARIES = libxtrace.a
 libxtrace_a_SOURCES =
-EXTRA_DIST =
 CLEANFILES =
+
+# What `make check` runs. The end-to-end tests need more packages: see docs/testing.md.
+TESTS = $(check_PROGRAMS)
+LDADD = libxtrace.a -lcmocka
+
+EXTRA_DIST = .ci .clang-format .clang-tidy LICENSE README.md dev packages.txt pyproject.toml \
+	tests tools
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
 
 include arch/local.mk
 include src/agent/local.mk

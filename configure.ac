@@ -23,6 +23,9 @@ XTRACE_REQUIRE([dw], [dwarf_begin_elf], [elfutils/libdw.h], [libdw-dev])
 XTRACE_REQUIRE([Zydis], [ZydisDecoderInit], [Zydis/Zydis.h], [libzydis-dev])
 XTRACE_REQUIRE([iberty], [cplus_demangle], [libiberty/demangle.h], [libiberty-dev])
 
+AC_CHECK_LIB([cmocka], [_cmocka_run_group_tests], [:],
+    [AC_MSG_WARN([make check needs cmocka; on Debian, install libcmocka-dev])])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

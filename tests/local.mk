@@ -1,0 +1,7 @@
+# Unit tests. To add one, write tests/unit/test_NAME.c and give it a line here.
+check_PROGRAMS =
+check_PROGRAMS += tests/unit/test_buffer
+check_PROGRAMS += tests/unit/test_error
+check_PROGRAMS += tests/unit/test_map
+check_PROGRAMS += tests/unit/test_procfs
+check_PROGRAMS += tests/unit/test_vec

@@ -1,0 +1,59 @@
+"""The fixtures. docs/testing.md shows how to use them."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+from harness.paths import Unavailable
+from harness.processes import Processes
+from harness.xtrace import ENGINES, Xtrace
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request: pytest.FixtureRequest) -> str:
+    return str(request.param)
+
+
+@pytest.fixture
+def processes(tmp_path: Path) -> Iterator[Processes]:
+    """Starts commands in the test's temporary folder, and kills what is left of them."""
+    started = Processes(tmp_path)
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def xtrace(processes: Processes, engine: str) -> Xtrace:
+    """A test that asks for this runs once under each engine."""
+    return Xtrace(processes, engine)
+
+
+@pytest.fixture
+def plain_xtrace(processes: Processes) -> Xtrace:
+    """xtrace with no --engine option, for what no engine takes part in."""
+    return Xtrace(processes)
+
+
+@pytest.fixture(autouse=True)
+def fail_on_sanitizer_reports(
+    tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch
+) -> Iterator[None]:
+    """The engine's exit status and standard error may go unread, so reports are sent to files."""
+    folder = tmp_path_factory.mktemp("sanitizer")
+    monkeypatch.setenv("ASAN_OPTIONS", f"log_path={folder}/report")
+    monkeypatch.setenv("UBSAN_OPTIONS", f"log_path={folder}/report:print_stacktrace=1")
+    yield
+    reports = [report.read_text() for report in folder.iterdir()]
+    assert not reports, "\n".join(reports)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, Any, None]:
+    """Turns a missing tool into a skip."""
+    if call.excinfo and isinstance(call.excinfo.value, Unavailable):
+        reason = str(call.excinfo.value)
+        call.excinfo = pytest.CallInfo.from_call(lambda: pytest.skip(reason), call.when).excinfo
+    yield

@@ -1,0 +1,157 @@
+"""Starts processes, waits for conditions with a deadline, and leaves nothing running."""
+
+import os
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+TIMEOUT = 30.0
+
+Argument = str | int | Path
+T = TypeVar("T")
+
+
+def wait_until(condition: Callable[[], T | None], what: str, timeout: float = TIMEOUT) -> T:
+    """Returns the first true value of `condition`."""
+    deadline = time.monotonic() + timeout
+    pause = 0.0005
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout} s for {what}")
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.02)
+    return value
+
+
+def read_text(path: Path) -> str:
+    """Invalid UTF-8 and carriage returns survive. A file not yet made is empty."""
+    return path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
+
+
+@dataclass
+class Result:
+    status: int  # -N for death by signal N
+    stdout: str
+    stderr: str
+
+
+class Process:
+    """A command in a process group of its own. Its input is a pipe, and its output goes to files,
+    so it never blocks on the test. `options` are those of subprocess.Popen."""
+
+    def __init__(self, command: list[str], files: Path, **options: Any) -> None:
+        self.command = command
+        self._stdout = files.with_suffix(".stdout")
+        self._stderr = files.with_suffix(".stderr")
+        with self._stdout.open("ab") as stdout, self._stderr.open("ab") as stderr:
+            defaults: dict[str, Any] = dict(stdin=subprocess.PIPE, stdout=stdout, stderr=stderr)
+            if not options.get("start_new_session"):
+                defaults["process_group"] = 0
+            self.popen = subprocess.Popen(command, bufsize=0, **(defaults | options))
+        self.pid = self.popen.pid
+
+    @property
+    def stdout(self) -> str:
+        return read_text(self._stdout)
+
+    @property
+    def stderr(self) -> str:
+        return read_text(self._stderr)
+
+    @property
+    def running(self) -> bool:
+        return self.popen.poll() is None
+
+    def send(self, text: str = "\n") -> None:
+        """With no text, lets the program past one checkpoint (tests/programs/checkpoint.h)."""
+        assert self.popen.stdin
+        self.popen.stdin.write(text.encode(errors="surrogateescape"))
+
+    def signal(self, number: int) -> None:
+        self.popen.send_signal(number)
+
+    def wait_for(self, condition: Callable[[], T | None], what: str, timeout: float = TIMEOUT) -> T:
+        """As wait_until, but fails at once if the process ends first."""
+
+        def check() -> T | None:
+            ended = not self.running
+            value = condition()
+            assert value or not ended, f"ended before {what}: {self}"
+            return value
+
+        try:
+            return wait_until(check, what, timeout)
+        except TimeoutError as error:
+            raise TimeoutError(f"{error}: {self}") from None
+
+    def wait_for_output(self, text: str, timeout: float = TIMEOUT) -> None:
+        self.wait_for(lambda: text in self.stdout, f"the output {text!r}", timeout)
+
+    def wait(self, timeout: float = TIMEOUT) -> Result:
+        """Closes the input, which opens every checkpoint, and waits for the end."""
+        if self.popen.stdin:
+            self.popen.stdin.close()
+        if self.running:
+            with open(os.pidfd_open(self.pid), "rb") as pidfd:
+                if not select.select([pidfd], [], [], timeout)[0]:
+                    self.kill()
+                    raise TimeoutError(f"killed after {timeout} s: {self}")
+        return Result(self.popen.wait(), self.stdout, self.stderr)
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGKILL)
+        if self.popen.stdin:
+            self.popen.stdin.close()
+
+    def __str__(self) -> str:
+        return (
+            f"{' '.join(self.command)}\nstatus: {self.popen.returncode}\n"
+            f"stdout: {self.stdout[-2000:]}\nstderr: {self.stderr[-2000:]}"
+        )
+
+
+class Processes:
+    """Owns the processes that it starts. They run in `folder`, and `close` kills them."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._started: list[Process] = []
+        self._names = 0
+
+    def new_path(self, stem: str) -> Path:
+        self._names += 1
+        return self.folder / f"{stem}-{self._names}"
+
+    def start(self, *command: Argument, **options: Any) -> Process:
+        options.setdefault("cwd", self.folder)
+        process = Process([str(word) for word in command], self.new_path("process"), **options)
+        self._started.append(process)
+        return process
+
+    def start_ready(self, *command: Argument, **options: Any) -> Process:
+        """Starts a program, and waits until it reaches checkpoint("ready")."""
+        process = self.start(*command, **options)
+        process.wait_for_output("ready\n")
+        return process
+
+    def run(
+        self, *command: Argument, input: str = "", timeout: float = TIMEOUT, **options: Any
+    ) -> Result:
+        process = self.start(*command, **options)
+        if input:
+            process.send(input)
+        return process.wait(timeout)
+
+    def close(self) -> None:
+        for process in self._started:
+            process.kill()
+        for process in self._started:
+            process.popen.wait(TIMEOUT)
+        self._started.clear()

@@ -1,0 +1,72 @@
+"""Builds the programs in tests/programs on demand, and keeps them in build/programs."""
+
+import hashlib
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from .paths import PROGRAM_CACHE, PROGRAM_SOURCES, Unavailable, locked
+
+COMPILERS = {".c": "gcc", ".S": "gcc", ".cc": "g++", ".go": "go", ".rs": "rustc"}
+C_FLAGS = ["-g", "-O2", "-Wall", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAM_SOURCES}"]
+# gcc-multilib would link the kernel's headers into place, but it conflicts with cross compilers.
+FLAGS_FOR_32_BITS = ["-idirafter", "/usr/include/x86_64-linux-gnu"]
+
+
+def build(name: str, *flags: str | Path, cc: str | None = None, output: str | None = None) -> Path:
+    """Returns the executable made from tests/programs/NAME.{c,S,cc,go,rs}.
+
+    `flags` follow the defaults, so "-O0", "-m32", "-static", "-shared" and libraries all work.
+    `cc` names another compiler, such as "clang" or "musl-gcc". The file is called `output`, or
+    else after its source. It is shared between tests: copy it before changing it.
+    """
+    source = _source_of(name)
+    compiler = cc or COMPILERS[source.suffix]
+    if not shutil.which(compiler):
+        raise Unavailable(f"{compiler} is not installed")
+    arguments = _arguments(source, [str(flag) for flag in flags])
+    inputs = [source, *(flag for flag in flags if isinstance(flag, Path) and flag.is_file())]
+    digest = hashlib.sha256(repr((compiler, arguments, output)).encode())
+    for path in _with_includes(inputs):
+        digest.update(path.read_bytes())
+
+    folder = PROGRAM_CACHE / digest.hexdigest()[:16]
+    executable = folder / (output or source.stem)
+    with locked(folder / ".lock"):
+        if not (folder / ".built").exists():
+            verb = ["build"] if source.suffix == ".go" else []
+            _compile([compiler, *verb, "-o", str(executable), *arguments])
+            (folder / ".built").touch()
+    return executable
+
+
+def _source_of(name: str) -> Path:
+    for suffix in ["", *COMPILERS]:
+        if (source := PROGRAM_SOURCES / f"{name}{suffix}").is_file():
+            return source
+    raise FileNotFoundError(f"{PROGRAM_SOURCES} has no program called {name}")
+
+
+def _arguments(source: Path, flags: list[str]) -> list[str]:
+    if source.suffix == ".go":
+        return [*flags, str(source)]
+    if source.suffix == ".rs":
+        return ["-g", "-O", *flags, str(source)]
+    return [*C_FLAGS, str(source), *flags, *(FLAGS_FOR_32_BITS if "-m32" in flags else [])]
+
+
+def _with_includes(sources: list[Path]) -> list[Path]:
+    found = list(sources)
+    for source in found:
+        for name in re.findall(rb'^#include "(.+)"', source.read_bytes(), re.MULTILINE):
+            for folder in source.parent, PROGRAM_SOURCES:
+                if (header := (folder / name.decode()).resolve()).exists() and header not in found:
+                    found.append(header)
+    return found
+
+
+def _compile(command: list[str]) -> None:
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode != 0:
+        raise RuntimeError(f"{' '.join(command)}\n{result.stderr}")
