@@ -1,6 +1,7 @@
 # One non-recursive build. Each directory lists its own files in local.mk.
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+ARFLAGS = cr
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)
 AM_CFLAGS = -std=gnu11 $(WARNINGS)
 
@@ -20,7 +21,7 @@ LDADD = libxtrace.a -lcmocka
 EXTRA_DIST = .ci .clang-format .clang-tidy LICENSE README.md dev packages.txt pyproject.toml \
 	tests tools
 dist-hook:
-	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
+	find $(distdir) \( -name __pycache__ -o -name .deps -o -name '*.o' \) -prune -exec rm -rf {} +
 
 include arch/local.mk
 include src/agent/local.mk

@@ -23,10 +23,10 @@ static inline void checkpoint(const char *name)
 }
 
 /* As assert, but never compiled out. */
-#define CHECK(condition)                                                                         \
-    ((condition) ? (void)0                                                                       \
-                 : (fprintf(stderr, "%s:%d: %s is false (errno %d)\n", __FILE__, __LINE__,       \
-                            #condition, errno),                                                  \
+#define CHECK(condition)                                                                   \
+    ((condition) ? (void)0                                                                 \
+                 : (fprintf(stderr, "%s:%d: %s is false (errno %d)\n", __FILE__, __LINE__, \
+                            #condition, errno),                                            \
                     _exit(99)))
 
 /* A function that keeps its name, its calling convention and every call to it. */
