@@ -48,6 +48,24 @@ void buffer_add_hex(struct buffer *buffer, uint64_t value)
     add_digits(buffer, value, 16);
 }
 
+static inline void add_padded(struct buffer *buffer, uint64_t value, unsigned base, unsigned width)
+{
+    char *digits = buffer_room(buffer, width);
+    buffer->length += width;
+    for (; width; value /= base)
+        digits[--width] = "0123456789abcdef"[value % base];
+}
+
+void buffer_add_unsigned_padded(struct buffer *buffer, uint64_t value, unsigned width)
+{
+    add_padded(buffer, value, 10, width);
+}
+
+void buffer_add_hex_padded(struct buffer *buffer, uint64_t value, unsigned width)
+{
+    add_padded(buffer, value, 16, width);
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     for (size_t room = 128;;) {

@@ -43,6 +43,15 @@ static inline void buffer_add_char(struct buffer *buffer, char character)
 void buffer_add_unsigned(struct buffer *buffer, uint64_t value);
 void buffer_add_signed(struct buffer *buffer, int64_t value);
 void buffer_add_hex(struct buffer *buffer, uint64_t value);
+/* The last `width` digits, with leading zeroes. */
+void buffer_add_unsigned_padded(struct buffer *buffer, uint64_t value, unsigned width);
+void buffer_add_hex_padded(struct buffer *buffer, uint64_t value, unsigned width);
+
+static inline void buffer_add_repeated(struct buffer *buffer, char character, size_t count)
+{
+    memset(buffer_room(buffer, count), character, count);
+    buffer->length += count;
+}
 
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 

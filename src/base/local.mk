@@ -13,6 +13,7 @@ libxtrace_a_SOURCES += \
 	src/base/intern.h \
 	src/base/map.c \
 	src/base/map.h \
+	src/base/number_set.h \
 	src/base/procfs.c \
 	src/base/procfs.h \
 	src/base/types.h \

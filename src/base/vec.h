@@ -47,6 +47,6 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size) N
 #define vec_deinit(vec) (free((vec)->items), (void)memset(vec, 0, sizeof *(vec)))
 
 /* Declares `item` as a pointer to each item in turn. The body must not grow the vector. */
-#define vec_for_each(item, vec)                                                                    \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; \
-         item++)
+#define vec_for_each(item, vec)                          \
+    for (__typeof__(&*(vec)->items) item = (vec)->items; \
+         item && item < (vec)->items + (vec)->count; item++)

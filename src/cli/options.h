@@ -1,0 +1,136 @@
+/*
+ * All that the command line asked for. A personality fills it in, options_complete checks it and
+ * settles the defaults, and from then on it is only read. Its strings point into argv.
+ */
+#pragma once
+
+#include "analysis/call_filter.h"
+#include "analysis/summary.h"
+#include "base/procfs.h"
+#include "cli/injection.h"
+#include "cli/syscall_set.h"
+#include "decode/decode.h"
+#include "engine/engine.h"
+#include "output/live.h"
+#include "output/summary_report.h"
+#include "probe/finder.h"
+
+struct personality;
+struct view_type;
+
+enum output_format {
+    FORMAT_UNSET,
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_FOLDED,
+    FORMAT_SVG,
+    FORMAT_PERFETTO,
+    FORMAT_CALLGRIND,
+    FORMAT_PPROF,
+};
+
+enum color_choice {
+    COLOR_AUTO,
+    COLOR_ALWAYS,
+    COLOR_NEVER,
+};
+
+/* -D, -DD, -DDD */
+enum daemon_mode {
+    DAEMON_NONE,
+    DAEMON_GRANDCHILD,
+    DAEMON_PGROUP,
+    DAEMON_SESSION,
+};
+
+/* -I */
+enum interruptible {
+    INTERRUPT_UNSET,
+    INTERRUPT_ANYWHERE,
+    INTERRUPT_WAITING,
+    INTERRUPT_NEVER,
+    INTERRUPT_NEVER_TSTP,
+};
+
+enum quiet {
+    QUIET_ATTACH = 1 << 0,
+    QUIET_PERSONALITY = 1 << 1,
+    QUIET_EXIT = 1 << 2,
+    QUIET_PATH_RESOLUTION = 1 << 3,
+    QUIET_THREAD_EXECVE = 1 << 4,
+    QUIET_ALL = (1 << 5) - 1,
+};
+
+enum request {
+    REQUEST_TRACE,
+    REQUEST_HELP,
+    REQUEST_OPTION_LIST,
+    REQUEST_VERSION,
+};
+
+typedef VEC(const char *) string_list;
+
+struct options {
+    const struct personality *personality;
+    enum request request;
+
+    /* The targets. */
+    pid_list pids;
+    char **command;      /* ends with NULL; NULL if there is none */
+    const char *program; /* interned: the file that command[0] names; set before any view runs */
+    const char *argv0;
+    const char *user;
+    string_list environment; /* VAR=VALUE to set, VAR to remove */
+
+    /* How to trace. The session adds the sink and the sources. */
+    struct engine_config engine;
+    enum daemon_mode daemon;
+    enum interruptible interruptible;
+    uint64_t duration, interval; /* or 0 */
+    uint64_t syscall_limit;      /* or 0 */
+
+    /* What to watch. */
+    bool has_selector;
+    struct syscall_set syscalls;
+    struct probe_selection probes;
+    struct call_filter filter;
+    string_list paths;           /* -P */
+    struct number_set trace_fds; /* -e trace-fds= */
+    injection_list injections;
+
+    /* How to decode. */
+    struct decode_options decode;
+    struct syscall_set unabbreviated, terse, raw;
+
+    /* How to show it. */
+    VEC(const struct view_type *) views;
+    struct live_format live;
+    struct summary_config summary;
+    struct summary_format table;
+    uint64_t top; /* or 0 */
+    bool histogram;
+    enum split_by by;
+    unsigned quiet;
+    bool quiet_chosen;
+    bool always_show_pid;
+    unsigned timestamp_level; /* how many -t */
+
+    /* Where. */
+    const char *output; /* a file, "|COMMAND", or NULL */
+    enum output_format format;
+    enum color_choice color;
+    bool append;
+    bool output_separately;
+};
+
+void options_init(struct options *options, const struct personality *personality);
+void options_deinit(struct options *options);
+
+/* Does nothing if it is there already. */
+void options_add_view(struct options *options, const struct view_type *view);
+bool options_have_view(const struct options *options, const struct view_type *view);
+
+/* Failure is a usage error. */
+bool options_complete(struct options *options, struct error *error);
+
+extern const char *const format_names[];

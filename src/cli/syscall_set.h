@@ -1,0 +1,22 @@
+/* A set of syscalls, over every ABI, as -e trace= spells it. All zeroes is the empty set. */
+#pragma once
+
+#include "arch/abi.h"
+#include "base/error.h"
+
+struct syscall_set {
+    bool named[ABI_MAX][SYSCALL_NUMBER_LIMIT];
+    bool beyond[ABI_MAX]; /* numbers past the limit */
+};
+
+/* Adds to the set. */
+bool syscall_set_parse(struct syscall_set *set, const char *text, struct error *error);
+void syscall_set_invert(struct syscall_set *set);
+void syscall_set_fill(struct syscall_set *set);
+bool syscall_set_is_empty(const struct syscall_set *set);
+
+static inline bool syscall_set_has(const struct syscall_set *set, const struct abi *abi,
+                                   uint64_t number)
+{
+    return number < SYSCALL_NUMBER_LIMIT ? set->named[abi->index][number] : set->beyond[abi->index];
+}

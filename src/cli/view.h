@@ -1,0 +1,95 @@
+/*
+ * A view is one way to show a trace: it joins an analysis to an output. Each lives in a file
+ * src/cli/view_NAME.c, which defines a `struct view_type`; a row of the option table picks it.
+ *
+ * The session creates the views, attaches, calls `start`, and then runs the engine, calling the
+ * other hooks between runs. So a hook may call the engine, and a sink may not. Every hook may be
+ * NULL.
+ */
+#pragma once
+
+#include "cli/options.h"
+#include "engine/engine.h"
+#include "output/stream.h"
+
+/* What a view may use. It outlives the views. */
+struct session {
+    const struct options *options;
+    struct stream *out;      /* the session flushes it, and has written any JSON header */
+    struct stream *messages; /* standard error, which may be `out` too */
+    struct sink *events;     /* reaches every view: for notices, and for sources of a view's own */
+    struct engine *engine;   /* from `start` on */
+    pid_t command;           /* from `start` on; 0 if there is none */
+    uint64_t start_time;     /* JSON times count from here */
+};
+
+/* Both end the trace soon, with its reports; the second with exit status 1. A sink may call them.
+ */
+void session_finish(struct session *session);
+void session_fail(struct session *session, const struct error *error);
+
+/* The time that a report covers. */
+struct period {
+    uint64_t start, end;
+    bool is_last; /* the targets are gone or detached */
+};
+
+#define EVENT_BIT(type) (1U << (type))
+#define CALL_EVENTS (EVENT_BIT(EVENT_CALL_ENTER) | EVENT_BIT(EVENT_CALL_EXIT))
+#define THREAD_EVENTS (EVENT_BIT(EVENT_THREAD_BEGIN) | EVENT_BIT(EVENT_THREAD_END))
+#define ALL_EVENTS (~0U)
+
+/* Embed it in the view's own state. */
+struct view {
+    struct sink *sink;
+    unsigned events; /* the EVENT_BITs that `sink` wants */
+
+    /* Every callee gets its signature, and plans that copy its arguments. */
+    bool decodes_arguments;
+    /* Called once for each new callee, after that, to ask for more: see callee_capture_also. */
+    void (*prepare)(struct view *self, struct callee *callee);
+
+    /* Once the targets are traced. A command has not reached its execve yet. */
+    bool (*start)(struct view *self, struct error *error);
+    /* Called at `next_tick`, which it must move on or set to 0. */
+    void (*tick)(struct view *self, uint64_t now);
+    uint64_t next_tick;
+    /* Called when `fd` is readable. */
+    void (*ready)(struct view *self);
+    int fd;
+    /* Called for SIGUSR1 and SIGWINCH. */
+    void (*signalled)(struct view *self, int signal);
+    /* Just before the detach, while the targets that are left can still be looked at. */
+    void (*stop)(struct view *self);
+    /* Prints and resets, at each --interval and at the end. */
+    void (*report)(struct view *self, const struct period *period);
+    void (*destroy)(struct view *self);
+};
+
+#define FORMAT_BIT(format) (1U << (format))
+#define TEXT_AND_JSON (FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON))
+
+struct view_type {
+    const char *name;      /* as messages call it: "--tree" */
+    unsigned formats;      /* the FORMAT_BITs that it can write */
+    bool shows_calls;      /* with no selector, it gets the default selection */
+    bool to_stdout;        /* unless there is -o */
+    bool needs_terminal;   /* it reads keys, so the engine stays in the foreground */
+    bool takes_pid;        /* a lone number in place of the command is a -p */
+    bool reports_periods;  /* --interval means something to it */
+    bool ignores_commands; /* with `run_alone`: needs neither a command nor -p */
+
+    /*
+     * After parsing, and before the default selection is made: checks the options, and adds what it
+     * needs to `syscalls` and `probes`. Failure is a usage error. May be NULL.
+     */
+    bool (*configure)(struct options *options, struct error *error);
+
+    /* One of these two is set. `run_alone` is for a view that traces nothing, such as --list. */
+    struct view *(*create)(struct session *session, struct error *error);
+    bool (*run_alone)(struct session *session, struct error *error);
+};
+
+extern const struct view_type live_view;
+extern const struct view_type summary_view;
+extern const struct view_type messages_view;
