@@ -42,5 +42,13 @@ def children(pid: int) -> list[int]:
     return sorted(child for child in pids if status(child).get("PPid") == str(pid))
 
 
+def blocked_in(tid: int) -> int | None:
+    """The number of the syscall that the thread sleeps in, if it does."""
+    if state(tid) not in "SD":
+        return None
+    number = Path(f"/proc/{tid}/syscall").read_text().split()[0]
+    return int(number) if number.isdigit() else None
+
+
 def times_blocked(tid: int) -> int:
     return int(status(tid).get("voluntary_ctxt_switches", 0))

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from .paths import PROGRAM_CACHE, PROGRAM_SOURCES, Unavailable, locked
 
-COMPILERS = {".c": "gcc", ".S": "gcc", ".cc": "g++", ".go": "go", ".rs": "rustc"}
+COMPILERS = {".c": "gcc", ".S": "gcc", ".cc": "g++", ".go": "go", ".rs": "rustc", ".java": "javac"}
+OUTPUT_OPTIONS = {".go": ["build", "-o"], ".java": ["-d"]}
 C_FLAGS = ["-g", "-O2", "-Wall", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAM_SOURCES}"]
 # gcc-multilib would link the kernel's headers into place, but it conflicts with cross compilers.
 FLAGS_FOR_32_BITS = ["-idirafter", "/usr/include/x86_64-linux-gnu"]
 
 
 def build(name: str, *flags: str | Path, cc: str | None = None, output: str | None = None) -> Path:
-    """Returns the executable made from tests/programs/NAME.{c,S,cc,go,rs}.
+    """Returns the executable made from tests/programs/NAME.{c,S,cc,go,rs}; for Java, the class path.
 
     `flags` follow the defaults, so "-O0", "-m32", "-static", "-shared" and libraries all work.
     `cc` names another compiler, such as "clang" or "musl-gcc". The file is called `output`, or
@@ -35,8 +36,8 @@ def build(name: str, *flags: str | Path, cc: str | None = None, output: str | No
     executable = folder / (output or source.stem)
     with locked(folder / ".lock"):
         if not (folder / ".built").exists():
-            verb = ["build"] if source.suffix == ".go" else []
-            _compile([compiler, *verb, "-o", str(executable), *arguments])
+            output_option = OUTPUT_OPTIONS.get(source.suffix, ["-o"])
+            _compile([compiler, *output_option, str(executable), *arguments])
             (folder / ".built").touch()
     return executable
 
@@ -49,7 +50,7 @@ def _source_of(name: str) -> Path:
 
 
 def _arguments(source: Path, flags: list[str]) -> list[str]:
-    if source.suffix == ".go":
+    if source.suffix in (".go", ".java"):
         return [*flags, str(source)]
     if source.suffix == ".rs":
         return ["-g", "-O", *flags, str(source)]

@@ -3,6 +3,7 @@
 import json
 import signal
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -111,18 +112,21 @@ class Xtrace:
     def json(self, *arguments: Argument, **options: Any) -> Trace:
         return self.trace(JSON, *arguments, **options)
 
-    def attach(self, pid: int, *arguments: Argument, **options: Any) -> Tracing:
+    def attach(self, pid: int | list[int], *arguments: Argument, **options: Any) -> Tracing:
         """Returns once a process that is blocked cannot make a call unseen.
 
         Being traced is not enough, as a thread runs on until the tracer first stops it. That stop
         shows as one more context switch.
         """
-        before = {tid: procfs.times_blocked(tid) for tid in procfs.threads(pid)}
+        pids = pid if isinstance(pid, list) else [pid]
+        with suppress(TimeoutError):  # it may be on its way to a checkpoint, or simply busy
+            wait_until(lambda: "R" not in map(procfs.state, pids), "the target to block", 0.3)
+        before = {tid: procfs.times_blocked(tid) for each in pids for tid in procfs.threads(each)}
 
         def has_stopped(tid: int) -> bool:
             return bool(procfs.tracer(tid)) and procfs.times_blocked(tid) > before[tid]
 
-        tracing = self.start("-p", pid, *arguments, **options)
+        tracing = self.start("-p", ",".join(map(str, pids)), *arguments, **options)
         tracing.process.wait_for(
             lambda: all(has_stopped(tid) or not procfs.is_alive(tid) for tid in before),
             f"the attach to {pid}",

@@ -8,18 +8,21 @@
 #include <unistd.h>
 
 /*
- * Prints `name` on a line, and waits for a byte of input or for its end. By convention a program
- * is "ready" before its work and "done" after it.
+ * Prints `name` on a line, waits for a byte of input, and returns it, or EOF. By convention a
+ * program is "ready" before its work and "done" after it.
  */
-static inline void checkpoint(const char *name)
+static inline int checkpoint(const char *name)
 {
     /* Under Yama, an ordinary user may otherwise attach only to descendants. */
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
     puts(name);
     fflush(stdout);
-    char byte;
-    while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR)
-        continue;
+    unsigned char byte;
+    ssize_t got;
+    do
+        got = read(STDIN_FILENO, &byte, 1);
+    while (got < 0 && errno == EINTR);
+    return got == 1 ? byte : EOF;
 }
 
 /* As assert, but never compiled out. */

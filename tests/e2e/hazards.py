@@ -1,0 +1,205 @@
+"""The programs of tests/programs/hazards: how each is built, and what a tracer must count."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.footprint import changes, footprint
+from harness.paths import PROGRAM_SOURCES
+from harness.processes import Process, wait_until
+from harness.programs import build
+
+HOT = 300
+TIMEOUT = 120
+
+
+@dataclass(frozen=True)
+class Hazard:
+    program: str
+    arguments: str = ""
+    flags: str = ""
+    cc: str | None = None
+    more_flags: Callable[[], list[str | Path]] = list
+    # The exact calls of one round, by kind and name, besides the ticks.
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)
+    child_ticks: int = 0
+    status: int = 0
+    ends: bool = False  # the process does not outlive its first round
+    threaded: bool = False  # so its private mappings vary from round to round
+    needs_root: bool = False
+    slow: bool = False
+
+    @property
+    def name(self) -> str:
+        words = [self.program, *self.arguments.split(), self.cc, *self.flags.split()]
+        return "-".join(word.lstrip("-") for word in words if word)
+
+    @property
+    def is_go(self) -> bool:
+        return (PROGRAM_SOURCES / "hazards" / f"{self.program}.go").exists()
+
+    @property
+    def has_imports(self) -> bool:
+        return "-static" not in self.flags and not self.is_go
+
+    @property
+    def can_run(self) -> bool:
+        return os.geteuid() == 0 or not self.needs_root
+
+    def command(self) -> list[str | Path]:
+        flags = [*self.flags.split(), *self.more_flags()]
+        return [build(f"hazards/{self.program}", *flags, cc=self.cc), *self.arguments.split()]
+
+
+def ticks_in(stderr: str) -> list[int]:
+    return [int(count) for count in re.findall(r"^ticks (\d+)$", stderr, re.MULTILINE)]
+
+
+def run_round(target: Process) -> None:
+    """Returns once the program waits at the end of one more round."""
+    rounds = target.stdout.count("done\n")
+    target.send("+")
+    target.wait_for(lambda: target.stdout.count("done\n") > rounds, "the round to end", TIMEOUT)
+
+
+def assert_unchanged(target: Process, before: set[str], busy: bool = False) -> None:
+    """A thread that has just been joined may linger for a moment."""
+    try:
+        wait_until(lambda: footprint(target.pid, busy) == before, "no change", 2)
+    except TimeoutError:
+        assert changes(before, footprint(target.pid, busy)) == []
+
+
+def assembly(name: str) -> Callable[[], list[str | Path]]:
+    return lambda: [PROGRAM_SOURCES / "hazards" / f"{name}_x86_64.S"]
+
+
+def plugin_search_path() -> list[str | Path]:
+    libraries = [
+        build("hazards/plugin", "-shared", "-fPIC", f"-DVALUE={value}", output=name)
+        for name, value in [("libfirst.so", 1), ("libsecond.so", 4)]
+    ]
+    return [f"-Wl,-rpath,$ORIGIN/../{library.parent.name}" for library in libraries]
+
+
+def each(*names: str, times: int = HOT) -> dict[str, int]:
+    return dict.fromkeys(names, times)
+
+
+BUILDS = [
+    Hazard("plain"),
+    Hazard("plain", flags="-static"),
+    Hazard("plain", flags="-static-pie"),
+    Hazard("plain", flags="-m32"),
+    Hazard("plain", flags="-O0", cc="clang"),
+    Hazard("plain", cc="musl-gcc"),
+    Hazard("plain", flags="-static", cc="musl-gcc"),
+    Hazard("moving_stacks", counts={"function": {"main.descend": 404}}, threaded=True),
+]
+
+CALLS = [
+    Hazard(
+        "aliases",
+        flags="-fno-builtin",
+        counts={
+            "libcall": each("memmove", "strchr", "index", "strspn") | {"memcpy": 2 * HOT},
+            "function": each("chosen", "tail_calls_libc", "tail_calls_function"),
+        },
+    ),
+    Hazard(
+        "plugins",
+        more_flags=plugin_search_path,
+        counts={"syscall": {"getpgrp": 4 * HOT}, "libcall": each("dlopen", "dlclose", times=4)},
+    ),
+    Hazard(
+        "syscall_origins",
+        counts={"syscall": {"getpgrp": 5 * HOT, "sched_get_priority_max": HOT}},
+    ),
+    Hazard("bad_pointers", flags="-fno-builtin", counts={"syscall": {"writev": HOT // 2}}),
+    Hazard("float_calls", counts={"libcall": each("snprintf", "strtold", "strtod", "ldiv")}),
+    Hazard("sudden_end", "crash", status=-4, ends=True),
+    Hazard("sudden_end", "kill", status=-9, ends=True, counts={"syscall": {"kill": 1}}),
+]
+
+CODE = [
+    Hazard(
+        "awkward_code",
+        more_flags=assembly("awkward_code"),
+        counts={
+            "syscall": {"getpgrp": 2 * HOT // 3},
+            "function": {"one_byte": 5 * HOT + HOT // 2, "three_bytes": 2 * HOT}
+            | each("loop_at_entry", "branch_at_entry", "call_at_entry", "rip_relative")
+            | each("calls_back_to_back", "jump_past_return_site", "branch_around_syscall"),
+        },
+    ),
+    Hazard(
+        "registers",
+        more_flags=assembly("registers"),
+        counts={"syscall": each("getpgrp"), "function": each("changes_nothing")},
+    ),
+    Hazard("own_traps", counts={"function": each("begins_with_load")}),
+]
+
+STACKS = [
+    Hazard("caller", counts={"libcall": {"dlsym": HOT, "backtrace": HOT // 2}}),
+    Hazard("exceptions", counts={"libcall": each("qsort"), "function": each("throwing_compare")}),
+    Hazard("exceptions", flags="-static", counts={"function": each("throwing_compare")}, slow=True),
+    Hazard("longjmp", counts={"libcall": each("qsort"), "function": each("jumping_compare")}),
+    Hazard("coroutines", counts={"libcall": {"swapcontext": 2 * HOT}}),
+    Hazard("coroutines", "migrate", counts={"function": each("give_way")}, threaded=True),
+    Hazard("recursion", "1000", counts={"function": {"descend": 1000}}),
+    Hazard("recursion", "100000", counts={"function": {"descend": 100_000}}, slow=True),
+    Hazard("full_stack", "guard"),
+    Hazard("full_stack", "data"),
+]
+
+SIGNALS = [
+    Hazard("handlers", counts={"function": each("on_inner", "on_outer", times=HOT // 2)}),
+    Hazard("handlers", "altstack"),
+    Hazard("timer_signals"),
+    Hazard("timer_signals", "jump"),
+    Hazard("interrupted"),
+    Hazard("ignored_signals"),
+    Hazard("sigchld"),
+    Hazard("tracer_signals", "blocked"),
+    Hazard("tracer_signals", "ignored"),
+    Hazard("tracer_signals", "handled"),
+    Hazard("all_blocked", threaded=True),
+    Hazard("own_dispatch"),
+]
+
+THREADS = [
+    Hazard("threads", threaded=True),
+    Hazard("threads", cc="musl-gcc", threaded=True),
+    Hazard("thread_churn", counts={"libcall": {"pthread_exit": HOT // 5}}, threaded=True),
+    Hazard("cancel", threaded=True),
+    Hazard("cancel", flags="-fexceptions", threaded=True),
+    Hazard("cancel", cc="musl-gcc", threaded=True),  # checks the pc, as glibc does from 2.41
+    Hazard("leader_exits", status=5, ends=True),
+]
+
+PROCESSES = [
+    Hazard("children", "fork", child_ticks=HOT),
+    Hazard("children", "vfork", child_ticks=HOT),
+    Hazard("children", "posix_spawn", child_ticks=HOT),
+    Hazard("children", "clone3", child_ticks=HOT),
+    Hazard("children", "shared-memory", child_ticks=HOT),
+    Hazard("fork_in_threads", child_ticks=HOT, threaded=True),
+    Hazard("exec", status=7, ends=True),
+    Hazard("exec", "thread", status=7, ends=True),
+]
+
+RESTRICTIONS = [
+    Hazard("seccomp"),
+    Hazard("seccomp", "late"),
+    Hazard("restricted", "close-all"),
+    Hazard("restricted", "address-space"),
+    Hazard("restricted", "no-descriptors"),
+    Hazard("restricted", "undumpable", needs_root=True),
+    Hazard("restricted", "user", needs_root=True),
+    Hazard("restricted", "chroot", needs_root=True),
+]
+
+HAZARDS = BUILDS + CALLS + CODE + STACKS + SIGNALS + THREADS + PROCESSES + RESTRICTIONS

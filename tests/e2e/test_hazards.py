@@ -1,0 +1,130 @@
+"""A traced program behaves as it would untraced, is counted exactly, and is left as it was."""
+
+import signal
+
+import pytest
+from harness import procfs
+from harness.footprint import footprint
+from harness.xtrace import JSON
+from hazards import HAZARDS, TIMEOUT, assert_unchanged, run_round, ticks_in
+
+KINDS = {
+    "live": ["syscall", "libcall"],
+    "summary": ["syscall", "libcall"],
+    "functions": ["function"],
+}
+
+
+def options(view, hazard):
+    functions = "main.*" if hazard.is_go else f"*@{hazard.program}"
+    return {"live": [], "summary": ["-c"], "functions": ["-c", "-g", functions]}[view]
+
+
+def cases(hazards, quick_views):
+    """Every hazard in every view. All but `quick_views` are marked slow."""
+    return [
+        pytest.param(
+            hazard,
+            view,
+            id=f"{hazard.name}-{view}",
+            marks=[pytest.mark.skipif(not hazard.can_run, reason="only root can do this")]
+            + [pytest.mark.slow] * (hazard.slow or view not in quick_views),
+        )
+        for hazard in hazards
+        for view in KINDS
+    ]
+
+
+def check_counts(trace, view, hazard, ticks):
+    assert ticks >= 300, "too few calls to make a site hot"
+    tick_names = {"syscall": "getppid", "function": "main.tick" if hazard.is_go else "tick"}
+    if hazard.has_imports:
+        tick_names["libcall"] = "getppid"
+    for kind in set(KINDS[view]) & set(tick_names):
+        expected = {tick_names[kind]: ticks} | hazard.counts.get(kind, {})
+        counts = trace.counts(kind)
+        assert {name: counts[name] for name in expected} == expected, (kind, trace.notices)
+
+
+def untraced_output(processes, hazard, rounds=1):
+    result = processes.run(*hazard.command(), input="+" * rounds)
+    assert result.status == hazard.status, result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("hazard, view", cases(HAZARDS, ["live"]))
+def test_started(xtrace, processes, hazard, view):
+    expected = untraced_output(processes, hazard)
+    trace = xtrace.json(*options(view, hazard), *hazard.command(), timeout=TIMEOUT)
+    assert (trace.status, trace.stdout) == (hazard.status, expected), trace.stderr
+    check_counts(trace, view, hazard, sum(ticks_in(trace.stderr)))
+
+
+@pytest.mark.parametrize("hazard, view", cases([h for h in HAZARDS if h.child_ticks], ["summary"]))
+def test_children_followed(xtrace, processes, hazard, view):
+    expected = untraced_output(processes, hazard)
+    trace = xtrace.json("-f", *options(view, hazard), *hazard.command())
+    assert (trace.status, trace.stdout) == (hazard.status, expected), trace.stderr
+    check_counts(trace, view, hazard, sum(ticks_in(trace.stderr)) + hazard.child_ticks)
+
+
+@pytest.mark.parametrize("hazard, view", cases([h for h in HAZARDS if h.ends], ["summary"]))
+def test_attached_to_the_end(xtrace, processes, hazard, view):
+    target = processes.start_ready(*hazard.command())
+    tracing = xtrace.attach(target.pid, JSON, *options(view, hazard))
+    result, trace = target.wait(), tracing.wait()
+    assert (result.status, result.stdout) == (hazard.status, untraced_output(processes, hazard))
+    assert trace.status == 0, trace.stderr
+    check_counts(trace, view, hazard, sum(ticks_in(result.stderr)))
+
+
+LASTING = [hazard for hazard in HAZARDS if not hazard.ends]
+
+
+@pytest.mark.parametrize("hazard, view", cases(LASTING, ["functions"]))
+def test_attached_for_a_round(xtrace, processes, hazard, view):
+    target = processes.start_ready(*hazard.command())
+    run_round(target)  # loads libraries and sets handlers
+    before = footprint(target.pid, hazard.threaded)
+
+    tracing = xtrace.attach(target.pid, JSON, *options(view, hazard))
+    run_round(target)
+    trace = tracing.detach()
+    assert trace.status == 0, trace.stderr
+    check_counts(trace, view, hazard, ticks_in(target.stderr)[1])
+    assert_unchanged(target, before, hazard.threaded)
+
+    run_round(target)
+    result = target.wait()
+    assert (result.status, result.stdout) == (0, untraced_output(processes, hazard, rounds=3))
+
+
+@pytest.mark.parametrize("hazard, view", cases([h for h in LASTING if not h.slow], []))
+def test_attached_and_detached_in_mid_round(xtrace, processes, hazard, view):
+    """Threads are born and die, and traps and signals are in flight, as xtrace comes and goes."""
+    target = processes.start_ready(*hazard.command())
+    run_round(target)
+    before = footprint(target.pid, hazard.threaded)
+    rounds = 1
+
+    def is_traced_and_working():
+        nonlocal rounds
+        finished = target.stdout.count("done\n")
+        target.send("+" * (finished + 8 - rounds))
+        rounds = finished + 8
+        if procfs.tracer(target.pid):
+            first_traced.setdefault(how, finished)
+        return finished > first_traced.get(how, finished) + extra_rounds
+
+    first_traced = {}
+    for how, extra_rounds in (signal.SIGINT, 0), (signal.SIGKILL, 1):
+        tracing = xtrace.start("-p", target.pid, *options(view, hazard))
+        target.wait_for(is_traced_and_working, "a round under xtrace", TIMEOUT)
+        trace = tracing.detach(how)
+        assert trace.status == (0 if how == signal.SIGINT else -how), trace.stderr
+
+    target.wait_for(lambda: target.stdout.count("done\n") == rounds, "the last round")
+    assert_unchanged(target, before, hazard.threaded)
+    result = target.wait()
+    one_round = untraced_output(processes, hazard).removeprefix("ready\n")
+    assert (result.status, result.stdout) == (0, "ready\n" + one_round * rounds), result.stderr

@@ -1,0 +1,80 @@
+"""Crowds of threads and children, and targets that xtrace must neither trust nor empower."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness.footprint import footprint
+from harness.paths import XTRACE
+from harness.programs import build
+from harness.xtrace import JSON
+from hazards import assert_unchanged
+
+NOBODY = 65534
+
+
+@pytest.mark.parametrize(
+    "kind, count",
+    [("threads", 100), ("children", 50)]
+    + [pytest.param("threads", 2000, marks=pytest.mark.slow)]
+    + [pytest.param("children", 10_000, marks=pytest.mark.slow)],
+)
+def test_a_crowd(xtrace, kind, count):
+    trace = xtrace.json("-f", "-c", build("hazards/crowd"), kind, count, timeout=600)
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("syscall")["getppid"] == trace.counts("libcall")["getppid"] == count
+
+
+def test_attaching_to_a_crowd(xtrace, processes):
+    target = processes.start(build("hazards/crowd"), "threads", 200)
+    target.send()
+    target.wait_for_output("all started\n")
+    before = footprint(target.pid, busy=True)
+    assert xtrace.attach(target.pid, "-c").detach().status == 0
+    assert_unchanged(target, before, busy=True)
+    assert target.wait().status == 0
+
+
+@pytest.mark.parametrize("byte", [0x01, 0x7F, 0xFF])
+@pytest.mark.parametrize("view", [["-c"], []], ids=["summary", "live"])
+def test_a_target_that_overwrites_the_shared_memory(plain_xtrace, processes, byte, view):
+    target = processes.start_ready(build("hazards/scribbler"), byte)
+    tracing = plain_xtrace.attach(target.pid, "--engine=agent", JSON, *view)
+    target.wait()
+    trace = tracing.wait()
+    assert "\n0 scribbled" not in target.stdout
+    assert trace.status in (0, 1), trace.stderr
+    assert any("corrupt" in notice for notice in trace.notices), trace.notices
+
+
+@pytest.fixture
+def setuid_id():
+    """A folder that anyone may enter, with xtrace and a copy of id that is setuid to daemon."""
+    if os.geteuid() != 0:
+        pytest.skip("only root can make a setuid program of another user")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        if os.statvfs(folder).f_flag & os.ST_NOSUID:
+            pytest.skip("the temporary folder is mounted nosuid")
+        shutil.copy(XTRACE, folder)
+        program = Path(shutil.copy("/usr/bin/id", folder))
+        os.chown(program, 1, 1)
+        program.chmod(0o4755)
+        yield program
+
+
+def test_a_setuid_program_gains_nothing_under_an_ordinary_user(engine, processes, setuid_id):
+    as_nobody = dict(user=NOBODY, group=NOBODY, extra_groups=[], cwd="/")
+    assert processes.run(setuid_id, "-u", **as_nobody).stdout == "1\n"
+    command = [setuid_id.with_name("xtrace"), f"--engine={engine}", "-c", setuid_id, "-u"]
+    result = processes.run(*command, **as_nobody)
+    assert (result.status, result.stdout) == (0, f"{NOBODY}\n")
+
+
+def test_a_setuid_program_works_under_root(xtrace, setuid_id):
+    trace = xtrace.json("-c", setuid_id, "-u")
+    assert (trace.status, trace.stdout) == (0, "1\n")
+    assert trace.counts("libcall")["geteuid"] == 1

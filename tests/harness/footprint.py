@@ -1,0 +1,60 @@
+"""All that a tracer might leave changed in a process, in a form that can be compared."""
+
+import os
+import re
+import zlib
+from pathlib import Path
+
+from . import procfs
+
+THREAD_FIELDS = ["TracerPid", "SigBlk", "SigIgn", "SigCgt", "Seccomp", "NoNewPrivs"]
+THREAD_FIELDS += ["Cpus_allowed"]
+
+
+def footprint(pid: int, busy: bool = False) -> set[str]:
+    """One line for each fact. If `busy`, it leaves out what a working program changes by itself:
+    private memory that holds no code, sockets, and the threads but the first."""
+    return _mappings(pid, busy) | _descriptors(pid, busy) | _threads(pid, busy)
+
+
+def changes(before: set[str], after: set[str]) -> list[str]:
+    return sorted([f"- {line}" for line in before - after] + [f"+ {n}" for n in after - before])
+
+
+def _mappings(pid: int, busy: bool) -> set[str]:
+    facts = set()
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            span, permissions, _, _, _, *rest = line.split(maxsplit=5)
+            name = "".join(rest)
+            start, end = (int(address, 16) for address in span.split("-"))
+            is_scratch = not name and permissions.endswith("-p")
+            if name in ("[heap]", "[stack]") or (busy and is_scratch):
+                continue
+            fact = f"mapping {span} {permissions} {name}"
+            if re.fullmatch("r-.p", permissions) and name.startswith(("/", "[vdso]")):
+                fact += f" crc {zlib.crc32(os.pread(memory.fileno(), end - start, start)):x}"
+            facts.add(fact)
+    return facts
+
+
+def _descriptors(pid: int, busy: bool) -> set[str]:
+    facts = set()
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        try:
+            name = os.readlink(link)
+        except FileNotFoundError:
+            continue
+        if not (busy and name.startswith("socket:")):
+            facts.add(f"descriptor {link.name} {name}")
+    return facts
+
+
+def _threads(pid: int, busy: bool) -> set[str]:
+    statuses = {tid: procfs.status(tid) for tid in ([pid] if busy else procfs.threads(pid))}
+    return {
+        f"thread {tid} {field} {status[field]}"
+        for tid, status in statuses.items()
+        for field in THREAD_FIELDS
+        if status
+    }

@@ -1,0 +1,16 @@
+"""Inputs that both the tests and the benchmark use."""
+
+import struct
+from pathlib import Path
+
+USER_PROCESS = 7
+UTMP = struct.Struct("<h2xi32s4s32s256s4xiii36x")
+
+
+def write_wtmp(path: Path, logins: int) -> int:
+    """Logins on distinct lines, with no logouts. Returns how often `last` will call strncmp."""
+    with path.open("wb") as file:
+        for n in range(logins):
+            line, time = f"pts/{n}".encode(), 1_600_000_000 + n
+            file.write(UTMP.pack(USER_PROCESS, 1 << 23, line, b"", b"nobody", b"host", 0, time, 0))
+    return logins * (logins - 1) // 2 + 2 * logins

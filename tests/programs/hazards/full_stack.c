@@ -1,0 +1,26 @@
+/*
+ * Makes calls with almost no stack left. Below it lies a "guard" page, or else other data, as below
+ * the stack of a coroutine.
+ */
+#include "hazard.h"
+
+static void tick_on(char *stack)
+{
+    __asm__ volatile("mov %%rsp, %%rbx; mov %0, %%rsp; call tick; mov %%rbx, %%rsp"
+                     : "+D"(stack)
+                     :
+                     : "rax", "rbx", "rcx", "rdx", "rsi", "r8", "r9", "r10", "r11", "memory");
+}
+
+static void run(void)
+{
+    bool guarded = has_argument("guard");
+    char *pages = map_pages(2, PROT_READ | PROT_WRITE);
+    CHECK(!guarded || mprotect(pages, PAGE, PROT_NONE) == 0);
+    tick_times(HOT); /* also binds getppid, which takes much more stack */
+    for (int i = 0; i < HOT; i++)
+        tick_on(pages + PAGE + (guarded ? 64 : 512));
+    for (size_t i = 0; i < PAGE && !guarded; i++)
+        CHECK(pages[i] == 0);
+    munmap(pages, 2 * PAGE);
+}

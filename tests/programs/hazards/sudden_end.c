@@ -1,0 +1,17 @@
+/* Dies with no warning. Its last call must not be lost. */
+#include "hazard.h"
+
+#include <sys/resource.h>
+
+static void run(void)
+{
+    bool by_kill = has_argument("kill");
+    pid_t self = getpid();
+    CHECK(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0);
+    ticks = HOT;
+    report_ticks();
+    tick_times(HOT);
+    if (by_kill)
+        kill(self, SIGKILL);
+    __builtin_trap();
+}

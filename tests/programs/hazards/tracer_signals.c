@@ -1,0 +1,55 @@
+/* SIGTRAP and SIGSYS, which tracers use, are "blocked", "ignored" or "handled" by the program. */
+#include "hazard.h"
+
+static const int numbers[] = {SIGTRAP, SIGSYS};
+static volatile int handled;
+
+HANDLER(count)
+{
+    tick(); /* with the signal blocked */
+    handled++;
+}
+
+static void stay_blocked(int number)
+{
+    handle(number, count, 0);
+    mask_signal(SIG_BLOCK, number);
+    raise(number);
+    int before = handled;
+    tick_times(HOT);
+    sigset_t set;
+    CHECK(sigprocmask(SIG_BLOCK, NULL, &set) == 0 && sigismember(&set, number));
+    CHECK(sigpending(&set) == 0 && sigismember(&set, number) && handled == before);
+    mask_signal(SIG_UNBLOCK, number);
+    CHECK(handled == before + 1);
+    mask_signal(SIG_BLOCK, number);
+}
+
+static void stay_ignored(int number)
+{
+    signal(number, SIG_IGN);
+    tick_times(HOT);
+    raise(number);
+    CHECK(signal(number, SIG_IGN) == SIG_IGN);
+}
+
+static void stay_handled(int number)
+{
+    handle(number, count, 0);
+    for (int i = 0; i < HOT / 2; i++)
+        raise(number);
+}
+
+static void run(void)
+{
+    handled = 0;
+    for (int i = 0; i < 2; i++) {
+        if (has_argument("blocked"))
+            stay_blocked(numbers[i]);
+        else if (has_argument("ignored"))
+            stay_ignored(numbers[i]);
+        else
+            stay_handled(numbers[i]);
+    }
+    printf("%d handled\n", handled);
+}
