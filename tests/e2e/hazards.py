@@ -6,9 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.footprint import changes, footprint
 from harness.paths import PROGRAM_SOURCES
-from harness.processes import Process, wait_until
+from harness.processes import Process
 from harness.programs import build
 
 HOT = 300
@@ -62,14 +61,6 @@ def run_round(target: Process) -> None:
     rounds = target.stdout.count("done\n")
     target.send("+")
     target.wait_for(lambda: target.stdout.count("done\n") > rounds, "the round to end", TIMEOUT)
-
-
-def assert_unchanged(target: Process, before: set[str], busy: bool = False) -> None:
-    """A thread that has just been joined may linger for a moment."""
-    try:
-        wait_until(lambda: footprint(target.pid, busy) == before, "no change", 2)
-    except TimeoutError:
-        assert changes(before, footprint(target.pid, busy)) == []
 
 
 def assembly(name: str) -> Callable[[], list[str | Path]]:

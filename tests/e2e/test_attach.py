@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 from harness import procfs
-from harness.footprint import footprint
+from harness.footprint import footprint, wait_for_footprint
 from harness.processes import wait_until
 from harness.programs import build
 from harness.xtrace import JSON
-from hazards import HOT, assert_unchanged, run_round, ticks_in
+from hazards import HOT, run_round, ticks_in
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def target(processes):
 
 
 def assert_unharmed(target, before):
-    assert_unchanged(target, before)
+    wait_for_footprint(target.pid, before)
     run_round(target)
     assert target.wait().status == 0
 

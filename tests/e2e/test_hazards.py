@@ -4,9 +4,9 @@ import signal
 
 import pytest
 from harness import procfs
-from harness.footprint import footprint
+from harness.footprint import footprint, wait_for_footprint
 from harness.xtrace import JSON
-from hazards import HAZARDS, TIMEOUT, assert_unchanged, run_round, ticks_in
+from hazards import HAZARDS, TIMEOUT, run_round, ticks_in
 
 KINDS = {
     "live": ["syscall", "libcall"],
@@ -92,7 +92,7 @@ def test_attached_for_a_round(xtrace, processes, hazard, view):
     trace = tracing.detach()
     assert trace.status == 0, trace.stderr
     check_counts(trace, view, hazard, ticks_in(target.stderr)[1])
-    assert_unchanged(target, before, hazard.threaded)
+    wait_for_footprint(target.pid, before, hazard.threaded)
 
     run_round(target)
     result = target.wait()
@@ -124,7 +124,7 @@ def test_attached_and_detached_in_mid_round(xtrace, processes, hazard, view):
         assert trace.status == (0 if how == signal.SIGINT else -how), trace.stderr
 
     target.wait_for(lambda: target.stdout.count("done\n") == rounds, "the last round")
-    assert_unchanged(target, before, hazard.threaded)
+    wait_for_footprint(target.pid, before, hazard.threaded)
     result = target.wait()
     one_round = untraced_output(processes, hazard).removeprefix("ready\n")
     assert (result.status, result.stdout) == (0, "ready\n" + one_round * rounds), result.stderr

@@ -6,13 +6,11 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness.footprint import footprint
+from harness.footprint import footprint, wait_for_footprint
 from harness.paths import XTRACE
+from harness.processes import NOBODY
 from harness.programs import build
 from harness.xtrace import JSON
-from hazards import assert_unchanged
-
-NOBODY = 65534
 
 
 @pytest.mark.parametrize(
@@ -33,7 +31,7 @@ def test_attaching_to_a_crowd(xtrace, processes):
     target.wait_for_output("all started\n")
     before = footprint(target.pid, busy=True)
     assert xtrace.attach(target.pid, "-c").detach().status == 0
-    assert_unchanged(target, before, busy=True)
+    wait_for_footprint(target.pid, before, busy=True)
     assert target.wait().status == 0
 
 

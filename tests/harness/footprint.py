@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 from . import procfs
+from .processes import wait_until
 
 THREAD_FIELDS = ["TracerPid", "SigBlk", "SigIgn", "SigCgt", "Seccomp", "NoNewPrivs"]
 THREAD_FIELDS += ["Cpus_allowed"]
@@ -17,8 +18,14 @@ def footprint(pid: int, busy: bool = False) -> set[str]:
     return _mappings(pid, busy) | _descriptors(pid, busy) | _threads(pid, busy)
 
 
-def changes(before: set[str], after: set[str]) -> list[str]:
-    return sorted([f"- {line}" for line in before - after] + [f"+ {n}" for n in after - before])
+def wait_for_footprint(pid: int, before: set[str], busy: bool = False) -> None:
+    """Fails with the differences, unless they pass as those of an ending thread or a request do."""
+    try:
+        wait_until(lambda: footprint(pid, busy) == before, "the old footprint", 3)
+    except TimeoutError:
+        after = footprint(pid, busy)
+        changes = sorted([f"- {f}" for f in before - after] + [f"+ {f}" for f in after - before])
+        assert not changes, "\n".join([f"process {pid} has changed:", *changes])
 
 
 def _mappings(pid: int, busy: bool) -> set[str]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 TIMEOUT = 30.0
+NOBODY = 65534
 
 Argument = str | int | Path
 T = TypeVar("T")

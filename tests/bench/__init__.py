@@ -1,0 +1,1 @@
+"""Measures xtrace beside other tracers. docs/performance.md gives the method."""

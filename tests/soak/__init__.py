@@ -1,0 +1,1 @@
+"""Attaches to busy servers and leaves, over and over. No request may fail, and nothing may stay."""
