@@ -19,7 +19,7 @@ TESTS = $(check_PROGRAMS)
 LDADD = libxtrace.a -lcmocka
 
 EXTRA_DIST = .ci .clang-format .clang-tidy LICENSE README.md dev packages.txt pyproject.toml \
-	tests tools
+	docs tests tools
 dist-hook:
 	find $(distdir) \( -name __pycache__ -o -name .deps -o -name '*.o' \) -prune -exec rm -rf {} +
 
