@@ -7,3 +7,16 @@ libxtrace_a_SOURCES += \
 	arch/x86_64/abi.c \
 	arch/x86_64/syscall_names.c \
 	arch/x86_64/x86_64.h
+
+libxtrace_a_SOURCES += \
+	arch/i386/linkage.c \
+	arch/i386/unwind.c \
+	arch/linkage.h \
+	arch/unwind.h \
+	arch/x86_64/linkage.c \
+	arch/x86_64/unwind.c \
+	arch/x86_64/x86_errno.c \
+	arch/x86_64/x86_linkage.h \
+	arch/x86_64/x86_operand.c \
+	arch/x86_64/x86_scan.c \
+	arch/x86_64/x86_step.c

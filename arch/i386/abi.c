@@ -11,4 +11,6 @@ const struct abi i386_abi = {
     .elf_machine = EM_386,
     .syscall_names = i386_syscall_names,
     .syscall_count = SYSCALL_NUMBER_LIMIT,
+    .linkage = &i386_linkage,
+    .unwind = &i386_unwind,
 };

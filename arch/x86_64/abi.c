@@ -12,6 +12,8 @@ const struct abi x86_64_abi = {
     .elf_machine = EM_X86_64,
     .syscall_names = x86_64_syscall_names,
     .syscall_count = SYSCALL_NUMBER_LIMIT,
+    .linkage = &x86_64_linkage,
+    .unwind = &x86_64_unwind,
 };
 
 const struct abi *const abis[] = {&x86_64_abi, &i386_abi};

@@ -7,6 +7,8 @@ libxtrace_a_SOURCES += \
 	src/base/buffer.h \
 	src/base/clock.c \
 	src/base/clock.h \
+	src/base/cursor.c \
+	src/base/cursor.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/intern.c \
@@ -16,6 +18,7 @@ libxtrace_a_SOURCES += \
 	src/base/number_set.h \
 	src/base/procfs.c \
 	src/base/procfs.h \
+	src/base/search.h \
 	src/base/types.h \
 	src/base/vec.c \
 	src/base/vec.h

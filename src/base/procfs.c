@@ -33,6 +33,16 @@ uint64_t procfs_number(struct buffer *text, const char *key, int base)
     return value ? strtoull(value, NULL, base) : 0;
 }
 
+pid_t procfs_innermost_id(struct buffer *text, const char *key)
+{
+    pid_t id = 0;
+    char *end;
+    for (const char *at = procfs_field(text, key); at && *at >= '0' && *at <= '9';
+         at = end + strspn(end, " \t"))
+        id = (pid_t)strtol(at, &end, 10);
+    return id;
+}
+
 bool procfs_threads(pid_t pid, pid_list *threads)
 {
     char path[48];

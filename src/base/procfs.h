@@ -15,6 +15,8 @@ bool procfs_read(pid_t tid, const char *name, struct buffer *text);
 const char *procfs_field(struct buffer *text, const char *key);
 /* That value as a number, or 0 if the key is absent. */
 uint64_t procfs_number(struct buffer *text, const char *key, int base);
+/* The last of a list of ids such as NSpid: the one that the process itself sees. 0 if absent. */
+pid_t procfs_innermost_id(struct buffer *text, const char *key);
 
 /* Appends the ids of the threads of `pid`. */
 bool procfs_threads(pid_t pid, pid_list *threads);

@@ -24,6 +24,12 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* For qsort. */
+static inline int compare_u64(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
 /* a - b, or 0 where that would be negative. */
 static inline uint64_t excess(uint64_t a, uint64_t b)
 {

@@ -1,8 +1,8 @@
 /*
  * The finder turns -l, --from, -g, --usdt and --span into probe points, a module at a time.
  *
- * It works once for each file, and makes one callee for each distinct thing. Points and callees
- * last until exit.
+ * It works once for each file, and makes one callee for each distinct thing. Callees last until
+ * exit, and points as long as the finder.
  */
 #pragma once
 

@@ -20,7 +20,7 @@ struct pattern {
     const char *object; /* a glob, or NULL for any */
     size_t literal;     /* how many characters of `name` come before its first wildcard */
     bool excludes;
-    bool matched; /* it has selected something */
+    bool matched; /* it has matched something */
 };
 
 struct pattern_list {

@@ -48,7 +48,7 @@ struct probe_point {
 
 /* Says where to probe. The engine asks once for each module that a process maps. */
 struct probe_source {
-    /* The points last until exit. Several may share an address, outermost call first. */
+    /* The points outlast the engine. Several may share an address, outermost call first. */
     const struct probe_point *(*points_in)(struct probe_source *self, const struct module *module,
                                            size_t *count);
 };

@@ -1,0 +1,21 @@
+/* What an unwinder must know of an ABI. Registers are DWARF numbers. */
+#pragma once
+
+#include "base/types.h"
+
+/* The code that a signal handler returns to, for C libraries that give it no unwind table. */
+struct signal_trampoline {
+    const char *code;
+    size_t code_size;
+    /* There, the interrupted registers lie in this order, from this far above the stack pointer. */
+    const uint8_t *registers;
+    size_t register_count;
+    unsigned offset;
+};
+
+struct abi_unwind {
+    uint8_t stack_pointer, frame_pointer, return_address;
+    uint8_t register_count; /* those that matter, from 0 */
+    const struct signal_trampoline *trampolines;
+    size_t trampoline_count;
+};

@@ -1,0 +1,252 @@
+#include "base/intern.h"
+#include "symbols/dynamic.h"
+#include "symbols/frame_index.h"
+#include "symbols/mappings.h"
+#include "symbols/object_parts.h"
+#include "symbols/perf_map.h"
+#include "symbols/space_parts.h"
+
+#include <unistd.h>
+
+struct address_space *address_space_create(pid_t tid)
+{
+    struct address_space *space = NEW(struct address_space);
+    address_space_invalidate(space, tid);
+    return space;
+}
+
+struct address_space *address_space_clone(const struct address_space *parent, pid_t tid)
+{
+    struct address_space *space = address_space_create(tid);
+    vec_copy(&space->modules, &parent->modules);
+    vec_copy(&space->origins, &parent->origins);
+    space->is_stale = parent->is_stale;
+    space->errno_offset = parent->errno_offset;
+    return space;
+}
+
+static void forget_lookups(struct address_space *space)
+{
+    map_deinit(&space->locations);
+    map_deinit(&space->unwind_rules);
+}
+
+void address_space_destroy(struct address_space *space)
+{
+    if (!space)
+        return;
+    forget_lookups(space);
+    perf_map_destroy(space->perf_map);
+    vec_deinit(&space->modules);
+    vec_deinit(&space->origins);
+    free(space);
+}
+
+void address_space_invalidate(struct address_space *space, pid_t tid)
+{
+    space->tid = tid;
+    space->is_stale = true;
+}
+
+static uint64_t page_size(void)
+{
+    return (uint64_t)getpagesize();
+}
+
+static const GElf_Phdr *code_segment_behind(const struct object_file *file,
+                                            const struct mapping *mapping)
+{
+    vec_for_each (segment, &file->image.segments)
+        if (segment_is_code(segment) &&
+            mapping->offset >= align_down(segment->p_offset, page_size()) &&
+            mapping->offset < segment->p_offset + segment->p_filesz)
+            return segment;
+    return NULL;
+}
+
+/* The pages that the file's segments take, or only those of its code. */
+static struct code_range extent_of(const struct module *module, bool code_only)
+{
+    struct code_range extent = {UINT64_MAX, 0};
+    vec_for_each (segment, &module->file->image.segments) {
+        if (code_only ? !segment_is_code(segment) : segment->p_type != PT_LOAD)
+            continue;
+        target_addr start = module->bias + segment->p_vaddr;
+        extent.start = min_u64(extent.start, align_down(start, page_size()));
+        extent.end = max_u64(extent.end, align_up(start + segment->p_memsz, page_size()));
+    }
+    return extent;
+}
+
+static bool maps_file_at(const struct mapping_list *list, const struct mapping *like,
+                         target_addr address)
+{
+    vec_for_each (mapping, &list->mappings)
+        if (address >= mapping->start && address < mapping->end)
+            return mappings_share_file(mapping, like);
+    return false;
+}
+
+static const struct module *module_from(const struct address_space *space,
+                                        const struct mapping *mapping)
+{
+    for (size_t i = 0; i < space->origins.count; i++) {
+        const struct module_origin *origin = &space->origins.items[i];
+        if (origin->start == mapping->start && origin->inode == mapping->inode &&
+            origin->device == mapping->device)
+            return &space->modules.items[i];
+    }
+    return NULL;
+}
+
+static bool start_module(const struct address_space *before, const struct mapping_list *list,
+                         const struct mapping *mapping, struct module *module)
+{
+    const struct module *known = module_from(before, mapping);
+    struct object_file *file = known ? known->file : mapping_open(list, mapping);
+    const GElf_Phdr *segment = file ? code_segment_behind(file, mapping) : NULL;
+    if (!segment)
+        return false;
+    *module = (struct module){
+        .file = file,
+        .path = known ? known->path : intern(mapping->path),
+        .bias = mapping->start - mapping->offset + segment->p_offset - segment->p_vaddr,
+        .start = mapping->start,
+        .end = mapping->end,
+        .code_start = mapping->start,
+        .code_end = mapping->end,
+    };
+    /* A stray piece of a file, such as the copy that V8 maps of its built-ins, only has names. */
+    struct code_range whole = extent_of(module, false);
+    if (maps_file_at(list, mapping, whole.start)) {
+        module->start = whole.start;
+        module->end = whole.end;
+        module->is_main = known ? known->is_main : mapping_is_executed_file(list, mapping);
+        module->is_patchable = mapping->inode && !mapping->is_shared && file->abi;
+    }
+    return true;
+}
+
+static void add_mapping(struct address_space *space, const struct address_space *before,
+                        const struct mapping_list *list, const struct mapping *mapping)
+{
+    if (!space->modules.count || mapping->start >= vec_last(&space->modules).end ||
+        mapping->inode != vec_last(&space->origins).inode) {
+        struct module module;
+        if (!start_module(before, list, mapping, &module))
+            return;
+        vec_push(&space->modules, module);
+        vec_push(&space->origins,
+                 (struct module_origin){mapping->start, mapping->device, mapping->inode});
+    }
+    /* The loader first maps a library's whole span with the rights of its first segment. */
+    struct module *module = &vec_last(&space->modules);
+    module->code_end = min_u64(mapping->end, extent_of(module, true).end);
+}
+
+static bool is_loader(struct object_file *file)
+{
+    const struct dynamic *dynamic = dynamic_of(file);
+    return !dynamic->is_program && !dynamic->interpreter && dynamic->soname;
+}
+
+/* After `ld.so PROGRAM`, the kernel takes the loader for the program. */
+static void find_main_past_loader(struct address_space *space)
+{
+    vec_for_each (module, &space->modules)
+        if (module->is_main && !is_loader(module->file))
+            return;
+    vec_for_each (module, &space->modules)
+        module->is_main = module->is_patchable && dynamic_of(module->file)->is_program;
+}
+
+static bool same_modules(const struct address_space *a, const struct address_space *b)
+{
+    if (a->modules.count != b->modules.count)
+        return false;
+    for (size_t i = 0; i < a->modules.count; i++)
+        if (a->modules.items[i].file != b->modules.items[i].file ||
+            a->modules.items[i].bias != b->modules.items[i].bias)
+            return false;
+    return true;
+}
+
+void address_space_reread(struct address_space *space)
+{
+    space->is_stale = false;
+    CLEANUP(mapping_list_deinit) struct mapping_list list;
+    if (!mapping_list_init(&list, space->tid))
+        return;
+    struct address_space before = *space;
+    memset(&space->modules, 0, sizeof space->modules);
+    memset(&space->origins, 0, sizeof space->origins);
+    vec_for_each (mapping, &list.mappings)
+        if (mapping->is_executable)
+            add_mapping(space, &before, &list, mapping);
+    find_main_past_loader(space);
+    if (!same_modules(space, &before))
+        forget_lookups(space);
+    vec_deinit(&before.modules);
+    vec_deinit(&before.origins);
+}
+
+const struct module *address_space_modules(struct address_space *space, size_t *count)
+{
+    address_space_refresh(space);
+    *count = space->modules.count;
+    return space->modules.items;
+}
+
+const struct module *address_space_module_at(struct address_space *space, target_addr address)
+{
+    address_space_refresh(space);
+    /* From the top, as one module may lie in a hole of another. */
+    for (size_t i = space->modules.count; i-- > 0;)
+        if (address >= space->modules.items[i].start && address < space->modules.items[i].end)
+            return &space->modules.items[i];
+    return NULL;
+}
+
+bool module_function_bounds(const struct module *module, target_addr address, target_addr *start,
+                            target_addr *end)
+{
+    struct code_range range;
+    if (!function_range(module->file, address - module->bias, &range))
+        return false;
+    *start = range.start + module->bias;
+    *end = range.end + module->bias;
+    return true;
+}
+
+static bool errno_offset_from(const struct module *module, pid_t tid, int64_t *offset)
+{
+    static const char name[] = "__errno_location";
+    struct object_file *file = module->file;
+    const struct dynamic *dynamic = dynamic_of(file);
+    bool is_c_library = strncmp(file->name, "libc.", 5) == 0 ||
+                        strncmp(file->name, "libc-", 5) == 0 ||
+                        strncmp(file->name, "ld-musl", 7) == 0;
+    if (!file->abi || !(is_c_library || (module->is_main && !dynamic->interpreter)))
+        return false;
+    target_addr address = dynamic_address_of(file, name);
+    if (!address && module->is_main)
+        address = object_file_function_address(file, name);
+    if (!address)
+        return false;
+    struct code code = object_file_code(file, address, UINT64_MAX);
+    code.address += module->bias;
+    struct process_memory process = process_memory_of(tid);
+    return file->abi->linkage->errno_offset(code, &process.memory, offset);
+}
+
+bool address_space_errno_offset(struct address_space *space, int64_t *offset)
+{
+    if (!space->errno_offset) {
+        address_space_refresh(space);
+        vec_for_each (module, &space->modules)
+            if (errno_offset_from(module, space->tid, offset))
+                space->errno_offset = *offset;
+    }
+    *offset = space->errno_offset;
+    return *offset != 0;
+}

@@ -1,0 +1,228 @@
+#include "symbols/debug_file.h"
+
+#include "base/buffer.h"
+#include "base/search.h"
+#include "symbols/object_parts.h"
+
+#include <elfutils/libdwelf.h>
+#include <lzma.h>
+
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+
+enum {
+    MINI_DEBUG_LIMIT = 256 << 20,
+    INFLATE_STEP = 64 << 10,
+};
+
+struct unit_range {
+    target_addr start, end;
+    Dwarf_Die unit;
+};
+
+struct debug_info {
+    bool sought_separate, sought_mini, sought_dwarf, indexed_units;
+    struct elf_image separate, mini;
+    struct elf_image shared; /* what dwz moved out of several debug files */
+    char *separate_path;
+    Dwarf *dwarf;
+    VEC(struct unit_range) units;
+};
+
+/* How to tell that a debug file belongs: by build id if there is one, else by checksum. */
+struct identity {
+    const char *build_id;
+    uint32_t crc;
+};
+
+static struct debug_info *info_of(struct object_file *file)
+{
+    if (!file->debug_info)
+        file->debug_info = NEW(struct debug_info);
+    return file->debug_info;
+}
+
+static bool has_identity(const struct elf_image *image, struct identity identity)
+{
+    if (identity.build_id)
+        return elf_image_build_id(image) == identity.build_id;
+    return lzma_crc32(image->bytes.at, image->bytes.left, 0) == identity.crc;
+}
+
+static bool try_path(struct object_file *file, const char *path, struct identity identity,
+                     struct elf_image *image)
+{
+    AUTO_FREE char *in_target = xasprintf("/proc/%d/root/%s", file->user, path);
+    if (!(file->user && elf_image_init_path(image, in_target)) && !elf_image_init_path(image, path))
+        return false;
+    if (has_identity(image, identity))
+        return true;
+    object_file_complain(file, "ignoring %s: it is from another build of %s", path, file->name);
+    elf_image_unmap(image);
+    return false;
+}
+
+static char *path_for_build_id(const char *build_id)
+{
+    return xasprintf(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", build_id, build_id + 2);
+}
+
+static int directory_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}
+
+/* Takes over `path`. */
+static void try_separate(struct object_file *file, char *path, struct identity identity)
+{
+    struct debug_info *info = file->debug_info;
+    if (!info->separate.elf && strcmp(path, file->path) != 0 &&
+        try_path(file, path, identity, &info->separate))
+        info->separate_path = path;
+    else
+        free(path);
+}
+
+static void find_separate(struct object_file *file)
+{
+    struct identity identity = {.build_id = object_file_build_id(file)};
+    if (identity.build_id)
+        try_separate(file, path_for_build_id(identity.build_id), identity);
+
+    struct cursor link = elf_image_section_bytes(&file->image, ".gnu_debuglink");
+    const char *name = cursor_string_at(link, 0);
+    if (!*name)
+        return;
+    link = cursor_from(link, align_up(strlen(name) + 1, 4));
+    identity.crc = (uint32_t)cursor_unsigned(&link, 4);
+    int length = directory_length(file->path);
+    try_separate(file, xasprintf("%.*s%s", length, file->path, name), identity);
+    try_separate(file, xasprintf("%.*s.debug/%s", length, file->path, name), identity);
+    try_separate(file, xasprintf(DEBUG_DIRECTORY "%.*s%s", length, file->path, name), identity);
+}
+
+const struct elf_image *separate_debug_image(struct object_file *file)
+{
+    struct debug_info *info = info_of(file);
+    if (!info->sought_separate) {
+        info->sought_separate = true;
+        find_separate(file);
+        if (info->separate.is_damaged)
+            object_file_complain(file, "%s is truncated or corrupt", info->separate_path);
+    }
+    return info->separate.elf ? &info->separate : NULL;
+}
+
+static bool inflate_xz(struct cursor compressed, struct buffer *out)
+{
+    lzma_stream stream = {.next_in = compressed.at, .avail_in = compressed.left};
+    lzma_ret result = lzma_stream_decoder(&stream, MINI_DEBUG_LIMIT, 0);
+    while (result == LZMA_OK && out->length < MINI_DEBUG_LIMIT) {
+        stream.next_out = (uint8_t *)buffer_room(out, INFLATE_STEP);
+        stream.avail_out = INFLATE_STEP;
+        result = lzma_code(&stream, LZMA_FINISH);
+        out->length = stream.total_out;
+    }
+    lzma_end(&stream);
+    return result == LZMA_STREAM_END;
+}
+
+const struct elf_image *mini_debug_image(struct object_file *file)
+{
+    struct debug_info *info = info_of(file);
+    struct cursor compressed = elf_image_section_bytes(&file->image, ".gnu_debugdata");
+    if (!info->sought_mini && compressed.left) {
+        info->sought_mini = true;
+        struct buffer bytes = {0};
+        if (!inflate_xz(compressed, &bytes) ||
+            !elf_image_init(&info->mini, bytes.data, bytes.length)) {
+            buffer_deinit(&bytes);
+            object_file_complain(file, "the MiniDebugInfo of %s is corrupt", file->path);
+        }
+    }
+    return info->mini.elf ? &info->mini : NULL;
+}
+
+/* libdw would look for this file itself, but not under the target's root or a relative path. */
+static void attach_shared_dwarf(struct object_file *file, const char *dwarf_path)
+{
+    struct debug_info *info = file->debug_info;
+    const char *name;
+    const void *id;
+    ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &name, &id);
+    if (id_size <= 0)
+        return;
+    struct identity identity = {
+        .build_id = build_id_text((struct cursor){.at = id, .left = (size_t)id_size})};
+    AUTO_FREE char *by_id = path_for_build_id(identity.build_id);
+    AUTO_FREE char *by_name =
+        xasprintf("%.*s%s", *name == '/' ? 0 : directory_length(dwarf_path), dwarf_path, name);
+    if (try_path(file, by_id, identity, &info->shared) ||
+        try_path(file, by_name, identity, &info->shared))
+        dwarf_setalt(info->dwarf, dwarf_begin_elf(info->shared.elf, DWARF_C_READ, NULL));
+}
+
+static bool has_dwarf(const struct elf_image *image)
+{
+    return image &&
+           (elf_image_section(image, ".debug_info") || elf_image_section(image, ".zdebug_info") ||
+            elf_image_section(image, ".debug_frame"));
+}
+
+Dwarf *object_file_dwarf(struct object_file *file)
+{
+    struct debug_info *info = info_of(file);
+    if (info->sought_dwarf)
+        return info->dwarf;
+    info->sought_dwarf = true;
+    bool is_own = has_dwarf(&file->image);
+    const struct elf_image *image = is_own ? &file->image : separate_debug_image(file);
+    if (!has_dwarf(image))
+        return NULL;
+    const char *path = is_own ? file->path : info->separate_path;
+    info->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    if (info->dwarf)
+        attach_shared_dwarf(file, path);
+    else
+        object_file_complain(file, "cannot read the DWARF of %s: %s", path, dwarf_errmsg(-1));
+    return info->dwarf;
+}
+
+static void index_units(struct object_file *file)
+{
+    struct debug_info *info = file->debug_info;
+    Dwarf_CU *unit = NULL;
+    struct unit_range range;
+    int status;
+    while (!(status = dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &range.unit, NULL))) {
+        Dwarf_Addr base;
+        ptrdiff_t at = 0;
+        /* The linker leaves the ranges of discarded functions at address 0. */
+        while ((at = dwarf_ranges(&range.unit, at, &base, &range.start, &range.end)) > 0)
+            if (range.start && range.start < range.end)
+                vec_push(&info->units, range);
+    }
+    if (status < 0)
+        object_file_complain(file, "the DWARF of %s is corrupt: some lines may be missing",
+                             file->path);
+    vec_sort(&info->units, compare_leading_addresses);
+}
+
+bool object_file_unit_at(struct object_file *file, target_addr address, Dwarf_Die *unit)
+{
+    Dwarf *dwarf = object_file_dwarf(file);
+    if (!dwarf)
+        return false;
+    if (dwarf_addrdie(dwarf, address, unit) && dwarf_haspc(unit, address) > 0)
+        return true;
+    struct debug_info *info = file->debug_info;
+    if (!info->indexed_units) {
+        info->indexed_units = true;
+        index_units(file);
+    }
+    size_t before = COUNT_UP_TO(info->units.items, info->units.count, address);
+    if (!before || address >= info->units.items[before - 1].end)
+        return false;
+    *unit = info->units.items[before - 1].unit;
+    return true;
+}

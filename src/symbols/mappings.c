@@ -1,0 +1,230 @@
+#include "symbols/mappings.h"
+
+#include "base/procfs.h"
+#include "symbols/object_parts.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/sysmacros.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+    COMPARED_BYTES = 1024, /* enough for the program headers and the build id */
+    LARGEST_COPY = 1 << 30,
+};
+
+static size_t read_process(const struct memory *self, target_addr address, void *out, size_t size)
+{
+    const struct process_memory *process = CONTAINER_OF(self, const struct process_memory, memory);
+    struct iovec local = {out, size};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel wants it as a pointer */
+    struct iovec remote = {(void *)(uintptr_t)address, size};
+    ssize_t copied = process_vm_readv(process->tid, &local, 1, &remote, 1, 0);
+    return copied > 0 ? (size_t)copied : 0;
+}
+
+struct process_memory process_memory_of(pid_t tid)
+{
+    return (struct process_memory){.memory.read = read_process, .tid = tid};
+}
+
+static bool drop_deleted_mark(char *path)
+{
+    static const char mark[] = " (deleted)";
+    size_t kept = excess(strlen(path), strlen(mark));
+    if (strcmp(path + kept, mark) != 0)
+        return false;
+    path[kept] = '\0';
+    return true;
+}
+
+/* The kernel writes a newline in a path as \012. */
+static void restore_newlines(char *path)
+{
+    for (char *at = path; (at = strstr(at, "\\012"));) {
+        *at++ = '\n';
+        memmove(at, at + 3, strlen(at + 3) + 1);
+    }
+}
+
+/* START-END rwxp OFFSET MAJOR:MINOR INODE PATH */
+static bool parse_line(char *at, struct mapping *mapping)
+{
+    mapping->start = strtoull(at, &at, 16);
+    mapping->end = strtoull(at + (*at == '-'), &at, 16);
+    if (strnlen(at, 6) < 6)
+        return false;
+    mapping->is_executable = at[3] == 'x';
+    mapping->is_shared = at[4] == 's';
+    mapping->offset = strtoull(at + 5, &at, 16);
+    unsigned major_number = (unsigned)strtoul(at, &at, 16);
+    mapping->device = makedev(major_number, (unsigned)strtoul(at + (*at == ':'), &at, 16));
+    mapping->inode = strtoull(at, &at, 10);
+    at += strspn(at, " ");
+    mapping->is_deleted = drop_deleted_mark(at);
+    restore_newlines(at);
+    mapping->path = at;
+    return *at == '/' || strcmp(at, "[vdso]") == 0;
+}
+
+bool mapping_list_init(struct mapping_list *list, pid_t tid)
+{
+    *list = (struct mapping_list){.tid = tid};
+    if (!procfs_read(tid, "maps", &list->text))
+        return false;
+    if (!list->text.length) {
+        errno = ESRCH;
+        return false;
+    }
+    buffer_text(&list->text);
+    for (char *rest = list->text.data, *line; (line = strsep(&rest, "\n"));) {
+        struct mapping mapping;
+        if (parse_line(line, &mapping))
+            vec_push(&list->mappings, mapping);
+    }
+    return true;
+}
+
+void mapping_list_deinit(struct mapping_list *list)
+{
+    vec_deinit(&list->mappings);
+    buffer_deinit(&list->text);
+}
+
+bool mapping_is_executed_file(const struct mapping_list *list, const struct mapping *mapping)
+{
+    char link[48];
+    char path[PATH_MAX];
+    snprintf(link, sizeof link, "/proc/%d/exe", list->tid);
+    ssize_t length = readlink(link, path, sizeof path - 1);
+    if (length <= 0)
+        return false;
+    path[length] = '\0';
+    drop_deleted_mark(path);
+    return strcmp(path, mapping->path) == 0;
+}
+
+/* The nearest mapping, at or below `mapping`, of the same file's first bytes. */
+static const struct mapping *header_mapping(const struct mapping_list *list,
+                                            const struct mapping *mapping)
+{
+    size_t at = (size_t)(mapping - list->mappings.items);
+    const struct mapping *header = NULL;
+    /* lld puts several segments in a file's first page, and so maps that page several times. */
+    do {
+        const struct mapping *candidate = &list->mappings.items[at];
+        bool is_header = mappings_share_file(candidate, mapping) && candidate->offset == 0;
+        if (header && !is_header)
+            break;
+        if (is_header)
+            header = candidate;
+    } while (at--);
+    return header;
+}
+
+static bool starts_as_mapped(const struct mapping_list *list, const struct mapping *mapping,
+                             const struct object_file *file)
+{
+    const struct mapping *header = header_mapping(list, mapping);
+    struct process_memory process = process_memory_of(list->tid);
+    uint8_t mapped[COMPARED_BYTES];
+    size_t size = min_u64(sizeof mapped, file->image.bytes.left);
+    return header && size && memory_read(&process.memory, header->start, mapped, size) &&
+           memcmp(mapped, file->image.bytes.at, size) == 0;
+}
+
+/* Takes over `route`. */
+static struct object_file *try_route(const struct mapping_list *list, const struct mapping *mapping,
+                                     char *route)
+{
+    AUTO_FREE char *owned = route;
+    struct stat status;
+    if (stat(owned, &status) != 0 || !S_ISREG(status.st_mode) || access(owned, R_OK) != 0)
+        return NULL;
+    struct object_file *file = object_file_open_as(owned, mapping->path, list->tid);
+    /* On overlayfs and btrfs, the one file has different numbers here and there. */
+    bool is_same = (status.st_ino == mapping->inode && status.st_dev == mapping->device) ||
+                   starts_as_mapped(list, mapping, file);
+    return is_same ? file : NULL;
+}
+
+static struct object_file *copy_vdso(const struct mapping_list *list, const struct mapping *mapping)
+{
+    struct process_memory process = process_memory_of(list->tid);
+    size_t size = mapping->end - mapping->start;
+    void *bytes = xcalloc(1, size);
+    size = read_process(&process.memory, mapping->start, bytes, size);
+    return object_file_from_bytes(bytes, size, mapping->path);
+}
+
+/* Reads each segment back to its offset in the file. Returns the bias. */
+static target_addr copy_segments(const struct memory *memory, const struct elf_image *headers,
+                                 target_addr base, struct buffer *copy)
+{
+    const GElf_Phdr *first = elf_image_segment(headers, PT_LOAD);
+    target_addr bias = first ? base + first->p_offset - first->p_vaddr : 0;
+    vec_for_each (segment, &headers->segments) {
+        if (segment->p_type != PT_LOAD || segment->p_offset > LARGEST_COPY ||
+            segment->p_filesz > LARGEST_COPY)
+            continue;
+        size_t growth = excess(segment->p_offset + segment->p_filesz, copy->length);
+        memset(buffer_room(copy, growth), 0, growth);
+        copy->length += growth;
+        memory->read(memory, bias + segment->p_vaddr, copy->data + segment->p_offset,
+                     segment->p_filesz);
+    }
+    return bias;
+}
+
+/* The last resort. The copy has dynamic symbols and unwind tables, but no sections. */
+static struct object_file *copy_from_memory(const struct mapping_list *list,
+                                            const struct mapping *mapping)
+{
+    const struct mapping *header = header_mapping(list, mapping);
+    struct process_memory process = process_memory_of(list->tid);
+    uint64_t page[512];
+    if (!header || !memory_read(&process.memory, header->start, page, sizeof page))
+        return NULL;
+    elf_header_drop_sections(page, sizeof page);
+    struct elf_image headers;
+    if (!elf_image_init(&headers, page, sizeof page))
+        return NULL;
+    struct buffer copy = {0};
+    target_addr bias = copy_segments(&process.memory, &headers, header->start, &copy);
+    elf_image_deinit(&headers);
+
+    elf_header_drop_sections(copy.data, copy.length);
+    struct object_file *file = object_file_from_bytes(copy.data, copy.length, mapping->path);
+    file->applied_bias = bias;
+    file->user = list->tid;
+    object_file_complain(file,
+                         "%s is deleted, replaced or unreadable: using the process's copy, "
+                         "which names only exported functions",
+                         file->path);
+    return file;
+}
+
+struct object_file *mapping_open(const struct mapping_list *list, const struct mapping *mapping)
+{
+    pid_t tid = list->tid;
+    struct object_file *file = mapping->inode ? NULL : copy_vdso(list, mapping);
+    /* A path is from xtrace's root if the process only chrooted, and else from its own. */
+    if (!file && !mapping->is_deleted)
+        file = try_route(list, mapping, xasprintf("/proc/%d/root%s", tid, mapping->path));
+    if (!file && !mapping->is_deleted)
+        file = try_route(list, mapping, xstrdup(mapping->path));
+    if (!file)
+        file = try_route(list, mapping,
+                         xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
+                                   mapping->end));
+    if (!file && mapping_is_executed_file(list, mapping))
+        file = try_route(list, mapping, xasprintf("/proc/%d/exe", tid));
+    if (!file)
+        file = object_file_by_inode(mapping->device, mapping->inode);
+    if (!file || !file->image.elf)
+        file = copy_from_memory(list, mapping);
+    return file && file->image.elf ? file : NULL;
+}

@@ -1,0 +1,49 @@
+/* A process's mappings, and the object files behind them. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/vec.h"
+#include "event/memory.h"
+
+#include <sys/types.h>
+
+struct object_file;
+
+/* A line of /proc/PID/maps that names a file, or the vDSO. */
+struct mapping {
+    target_addr start, end;
+    uint64_t offset;
+    dev_t device;
+    ino_t inode; /* 0 for the vDSO */
+    bool is_executable, is_shared, is_deleted;
+    const char *path; /* in the list's text, without any " (deleted)" */
+};
+
+struct mapping_list {
+    pid_t tid;
+    VEC(struct mapping) mappings;
+    struct buffer text;
+};
+
+/* Fails if the thread is gone or out of reach; errno says why. Deinit the list either way. */
+bool mapping_list_init(struct mapping_list *list, pid_t tid);
+void mapping_list_deinit(struct mapping_list *list);
+
+static inline bool mappings_share_file(const struct mapping *a, const struct mapping *b)
+{
+    return a->inode == b->inode && a->device == b->device;
+}
+
+/* Whether it maps the file that the process was started from. */
+bool mapping_is_executed_file(const struct mapping_list *list, const struct mapping *mapping);
+
+/* The very file that is mapped, wherever it has gone since; NULL if it is not ELF. */
+struct object_file *mapping_open(const struct mapping_list *list, const struct mapping *mapping);
+
+/* A running process's memory. */
+struct process_memory {
+    struct memory memory;
+    pid_t tid;
+};
+
+struct process_memory process_memory_of(pid_t tid);

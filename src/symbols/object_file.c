@@ -1,0 +1,156 @@
+#include "base/buffer.h"
+#include "base/intern.h"
+#include "event/event.h"
+#include "symbols/dynamic.h"
+#include "symbols/object_parts.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static VEC(struct object_file *) all_files;
+/* A file's mapping pins its inode, so the number cannot pass to another file. */
+static struct map files_by_inode;
+static struct map files_by_content;
+
+static struct object_file *create(const char *path)
+{
+    struct object_file *file = NEW(struct object_file);
+    const char *slash = strrchr(path, '/');
+    file->path = intern(path);
+    file->name = intern(slash ? slash + 1 : path);
+    vec_push(&all_files, file);
+    return file;
+}
+
+static void check_image(struct object_file *file)
+{
+    file->abi = abi_for_elf_machine(file->image.header.e_machine);
+    if (!file->abi || !file->abi->linkage || file->abi->word_size != file->image.word_size) {
+        file->abi = NULL;
+        object_file_complain(file, "%s is for a machine that xtrace does not know", file->path);
+    } else if (file->image.is_damaged) {
+        object_file_complain(file, "%s is truncated or corrupt: some names may be missing",
+                             file->path);
+    }
+}
+
+static uint64_t inode_key(dev_t device, ino_t inode)
+{
+    uint64_t identity[] = {device, inode};
+    return hash_bytes(identity, sizeof identity);
+}
+
+struct object_file *object_file_by_inode(dev_t device, ino_t inode)
+{
+    return map_get(&files_by_inode, inode_key(device, inode));
+}
+
+static bool is_unchanged(const struct stat *then, const struct stat *now)
+{
+    return then->st_size == now->st_size && then->st_mtim.tv_sec == now->st_mtim.tv_sec &&
+           then->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
+}
+
+struct object_file *object_file_open_as(const char *reachable_path, const char *path, pid_t user)
+{
+    struct stat status = {0};
+    bool exists = stat(reachable_path, &status) == 0;
+    struct object_file *file = exists ? object_file_by_inode(status.st_dev, status.st_ino) : NULL;
+    if (!file || !is_unchanged(&file->status, &status)) {
+        file = create(path);
+        file->status = status;
+        if (elf_image_init_path(&file->image, reachable_path))
+            check_image(file);
+        else
+            object_file_complain(file, "cannot read %s: %s", path,
+                                 errno == ENOEXEC ? "it is not an ELF file" : strerror(errno));
+        if (exists)
+            map_put(&files_by_inode, inode_key(status.st_dev, status.st_ino), file);
+    }
+    if (user)
+        file->user = user;
+    return file;
+}
+
+struct object_file *object_file_open(const char *path)
+{
+    return object_file_open_as(path, path, 0);
+}
+
+struct object_file *object_file_from_bytes(void *bytes, size_t size, const char *path)
+{
+    uint64_t key = hash_bytes(bytes, size);
+    struct object_file *file = map_get(&files_by_content, key);
+    if (!file) {
+        file = create(path);
+        map_put(&files_by_content, key, file);
+        if (elf_image_init(&file->image, bytes, size)) {
+            check_image(file);
+            return file;
+        }
+    }
+    free(bytes);
+    return file;
+}
+
+struct object_file *const *object_files(size_t *count)
+{
+    *count = all_files.count;
+    return all_files.items;
+}
+
+const char *object_file_path(const struct object_file *file)
+{
+    return file->path;
+}
+
+const char *object_file_name(const struct object_file *file)
+{
+    return file->name;
+}
+
+const struct abi *object_file_abi(const struct object_file *file)
+{
+    return file->abi;
+}
+
+const char *object_file_build_id(struct object_file *file)
+{
+    return elf_image_build_id(&file->image);
+}
+
+struct code object_file_code(struct object_file *file, target_addr start, target_addr end)
+{
+    struct cursor bytes = elf_image_at(&file->image, start);
+    bytes.left = min_u64(bytes.left, excess(end, start));
+    return (struct code){.bytes = bytes, .address = start, .got = dynamic_of(file)->got};
+}
+
+bool object_file_in_plt(const struct object_file *file, target_addr address)
+{
+    const struct elf_section *section = elf_image_code_section_at(&file->image, address);
+    return section &&
+           (strncmp(section->name, ".plt", 4) == 0 || strcmp(section->name, ".iplt") == 0);
+}
+
+void object_file_complain(struct object_file *file, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    const char *message = intern(text);
+    vec_for_each (known, &file->problems)
+        if (*known == message)
+            return;
+    vec_push(&file->problems, message);
+}
+
+void object_file_report(struct object_file *file, struct sink *sink)
+{
+    while (file->problems_reported < file->problems.count)
+        sink_notice(sink, "%s", file->problems.items[file->problems_reported++]);
+}

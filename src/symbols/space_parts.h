@@ -1,0 +1,34 @@
+/* What an address space is made of, for the code that caches look-ups in it. */
+#pragma once
+
+#include "base/map.h"
+#include "base/vec.h"
+#include "symbols/address_space.h"
+
+/* The first executable mapping of a module: while it stands, the file need not be sought again. */
+struct module_origin {
+    target_addr start;
+    dev_t device;
+    ino_t inode;
+};
+
+struct address_space {
+    pid_t tid;
+    bool is_stale;
+    VEC(struct module) modules;
+    VEC(struct module_origin) origins; /* one for each module */
+    int64_t errno_offset;              /* 0 until known */
+    struct perf_map *perf_map;         /* NULL until needed */
+
+    /* By pc_key. They own nothing, and are emptied when the modules change. */
+    struct map locations, unwind_rules;
+};
+
+void address_space_reread(struct address_space *space);
+
+/* Call before using a cache. */
+static inline void address_space_refresh(struct address_space *space)
+{
+    if (space->is_stale)
+        address_space_reread(space);
+}

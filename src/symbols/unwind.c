@@ -1,0 +1,228 @@
+#include "symbols/unwind.h"
+
+#include "arch/unwind.h"
+#include "symbols/expression.h"
+#include "symbols/object_parts.h"
+#include "symbols/space_parts.h"
+#include "symbols/unwind_rule.h"
+
+enum {
+    WINDOW_SIZE = 2048,
+    /* A frame's registers are fetched in no order, so a window opens a little below the first. */
+    WINDOW_MARGIN = 128,
+    LOWEST_CODE = 4096,
+};
+
+/* A read may cost a syscall, so the stack is fetched a window at a time. */
+struct window {
+    const struct memory *memory;
+    target_addr start;
+    size_t size;
+    uint8_t bytes[WINDOW_SIZE];
+};
+
+struct walker {
+    struct address_space *space;
+    const struct abi *abi;
+    struct frame_registers registers;
+    bool at_return_address;
+    enum unwind_end end;
+    struct window window;
+};
+
+static bool window_holds(const struct window *window, target_addr address, size_t size)
+{
+    return address - window->start < window->size &&
+           window->size - (address - window->start) >= size;
+}
+
+static bool window_move(struct window *window, target_addr start, target_addr address, size_t size)
+{
+    window->start = start;
+    window->size = window->memory->read(window->memory, start, window->bytes, WINDOW_SIZE);
+    return window_holds(window, address, size);
+}
+
+static target_addr stack_pointer(const struct walker *walker)
+{
+    return walker->registers.value[walker->abi->unwind->stack_pointer];
+}
+
+static inline bool read_word(struct walker *walker, target_addr address, uint64_t *value)
+{
+    struct window *window = &walker->window;
+    size_t size = walker->abi->word_size;
+    if (!window_holds(window, address, size) &&
+        !window_move(window, max_u64(excess(address, WINDOW_MARGIN), stack_pointer(walker)),
+                     address, size) &&
+        !window_move(window, address, address, size))
+        return false;
+    const uint8_t *bytes = window->bytes + (address - window->start);
+    if (size == sizeof(uint64_t)) {
+        memcpy(value, bytes, sizeof(uint64_t));
+    } else {
+        uint32_t narrow;
+        memcpy(&narrow, bytes, sizeof narrow);
+        *value = narrow;
+    }
+    return true;
+}
+
+static void set_register(struct frame_registers *registers, unsigned number, uint64_t value)
+{
+    registers->value[number] = value;
+    registers->known |= 1U << number;
+}
+
+static bool stop(struct walker *walker, enum unwind_end end)
+{
+    walker->end = end;
+    return false;
+}
+
+static const struct unwind_rule *find_rule(struct walker *walker)
+{
+    struct address_space *space = walker->space;
+    target_addr pc = walker->registers.pc;
+    uint64_t key = pc_key(pc, walker->at_return_address);
+    const struct unwind_rule *rule = map_get(&space->unwind_rules, key);
+    if (rule)
+        return rule;
+    const struct module *module = address_space_module_at(space, pc);
+    if (!module || module->file->abi != walker->abi)
+        return frame_pointer_rule(walker->abi);
+    rule = unwind_rule_at(module->file, pc - module->bias, walker->at_return_address);
+    map_put(&space->unwind_rules, key, (void *)rule);
+    return rule;
+}
+
+static bool apply_offsets(struct walker *walker, const struct unwind_rule *rule)
+{
+    struct frame_registers *registers = &walker->registers;
+    if (!(registers->known & 1U << rule->cfa_register))
+        return stop(walker, UNWIND_NO_RULE);
+    target_addr cfa = registers->value[rule->cfa_register] + (uint64_t)rule->cfa_offset;
+    target_addr caller_sp = cfa;
+    for (size_t i = 0; i < rule->saved_count; i++) {
+        unsigned number = rule->saved[i].number;
+        uint64_t value;
+        /* Late in an epilogue a register is already restored, and its slot may not be copied. */
+        if (!read_word(walker, cfa + (uint64_t)rule->saved[i].offset, &value)) {
+            if (number == walker->abi->unwind->return_address)
+                return stop(walker, UNWIND_UNREADABLE);
+        } else if (number == walker->abi->unwind->stack_pointer) {
+            caller_sp = value;
+        } else {
+            set_register(registers, number, value);
+        }
+    }
+    set_register(registers, walker->abi->unwind->stack_pointer, caller_sp);
+    return true;
+}
+
+static bool apply_expressions(struct walker *walker, const struct unwind_rule *rule)
+{
+    const struct abi_unwind *abi = walker->abi->unwind;
+    struct frame_registers before = walker->registers;
+    struct expression_context context = {walker->abi, &before, walker->window.memory, 0};
+    Dwarf_Op storage[3];
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_frame_cfa(rule->table_row, &ops, &count) != 0 ||
+        !expression_value(&context, ops, count, &context.cfa))
+        return stop(walker, UNWIND_UNREADABLE);
+    set_register(&walker->registers, abi->stack_pointer, context.cfa);
+    for (unsigned number = 0; number < abi->register_count; number++) {
+        uint64_t value;
+        if (dwarf_frame_register(rule->table_row, (int)number, storage, &ops, &count) != 0 ||
+            !count)
+            continue;
+        if (expression_fetch(&context, ops, count, &value))
+            set_register(&walker->registers, number, value);
+        else if (number == abi->return_address)
+            return stop(walker, UNWIND_UNREADABLE);
+    }
+    return true;
+}
+
+/* A guessed rule may have fetched anything. Generated code is in no module, so it passes. */
+static bool could_be_code(struct walker *walker, const struct frame *callee, target_addr pc)
+{
+    const struct module *module = address_space_module_at(walker->space, pc);
+    if (module)
+        return pc >= module->code_start && pc <= module->code_end;
+    return pc >= LOWEST_CODE && !address_space_module_at(walker->space, callee->pc);
+}
+
+/* Turns the walker's registers into those of the caller of `frame`. */
+static bool step_out(struct walker *walker, const struct unwind_rule *rule,
+                     const struct frame *frame)
+{
+    struct frame_registers *registers = &walker->registers;
+    if (rule->kind == RULE_OUTERMOST)
+        return stop(walker, UNWIND_COMPLETE);
+    bool stepped =
+        rule->kind == RULE_OFFSETS ? apply_offsets(walker, rule) : apply_expressions(walker, rule);
+    if (!stepped)
+        return rule->is_guess ? stop(walker, UNWIND_NO_RULE) : false;
+    registers->pc = registers->value[walker->abi->unwind->return_address];
+    walker->at_return_address = !rule->is_signal_return;
+    /* A handler may run on another stack; and a signal may come of calling a null pointer. */
+    if (rule->is_signal_return)
+        return true;
+    if (rule->is_guess &&
+        (stack_pointer(walker) <= frame->sp || !could_be_code(walker, frame, registers->pc)))
+        return stop(walker, UNWIND_NO_RULE);
+    if (!registers->pc)
+        return stop(walker, UNWIND_COMPLETE);
+    if (stack_pointer(walker) < frame->sp ||
+        (stack_pointer(walker) == frame->sp && registers->pc == frame->pc))
+        return stop(walker, UNWIND_CORRUPT);
+    return true;
+}
+
+size_t unwind(struct address_space *space, const struct abi *abi,
+              const struct frame_registers *registers, const struct memory *memory,
+              struct frame *frames, size_t capacity, enum unwind_end *end)
+{
+    address_space_refresh(space);
+    /* Field by field, as clearing the window would cost as much as a short stack. */
+    struct walker walker;
+    walker.space = space;
+    walker.abi = abi;
+    walker.registers = *registers;
+    walker.at_return_address = false;
+    walker.end = UNWIND_TOO_DEEP;
+    walker.window.memory = memory;
+    walker.window.start = walker.window.size = 0;
+    set_register(&walker.registers, abi->unwind->return_address, registers->pc);
+
+    size_t count = 0;
+    while (count < capacity) {
+        const struct unwind_rule *rule = find_rule(&walker);
+        struct frame *frame = &frames[count++];
+        *frame = (struct frame){
+            .pc = walker.registers.pc,
+            .sp = stack_pointer(&walker),
+            .is_return_address = walker.at_return_address && !rule->is_signal_return,
+            .is_signal_return = rule->is_signal_return,
+        };
+        if (!step_out(&walker, rule, frame))
+            break;
+    }
+    if (end)
+        *end = walker.end;
+    return count;
+}
+
+const char *unwind_end_reason(enum unwind_end end)
+{
+    static const char *const reasons[] = {
+        [UNWIND_COMPLETE] = NULL,
+        [UNWIND_TOO_DEEP] = "the stack is deeper than xtrace follows",
+        [UNWIND_UNREADABLE] = "the rest of the stack was not readable",
+        [UNWIND_NO_RULE] = "no unwind table or frame pointer leads further",
+        [UNWIND_CORRUPT] = "the stack looks corrupt from here",
+    };
+    return reasons[end];
+}
