@@ -28,16 +28,19 @@ static Dwarf_Frame *row_at(Dwarf_CFI *table, target_addr address)
 }
 
 /* Returns false if the register takes an expression. */
-static bool take_register(Dwarf_Frame *row, unsigned number, struct unwind_rule *rule)
+static bool take_register(Dwarf_Frame *row, const struct abi_unwind *unwind, unsigned number,
+                          struct unwind_rule *rule)
 {
     Dwarf_Op storage[3];
     Dwarf_Op *ops;
     size_t count;
     if (dwarf_frame_register(row, (int)number, storage, &ops, &count) != 0 || count == 0)
         return true;
-    if (ops[0].atom != DW_OP_call_frame_cfa || count > 2 ||
-        (count == 2 && ops[1].atom != DW_OP_plus_uconst))
+    if (ops[0].atom != DW_OP_call_frame_cfa || count > 2)
         return false;
+    /* That the stack pointer becomes the CFA goes without saying. */
+    if (count == 2 && ops[1].atom != DW_OP_plus_uconst)
+        return ops[1].atom == DW_OP_stack_value && number == unwind->stack_pointer;
     unwind_rule_save(rule, number, count == 2 ? (int64_t)ops[1].number : 0);
     return true;
 }
@@ -65,7 +68,7 @@ static enum rule_kind take_row(Dwarf_Frame *row, const struct abi_unwind *unwind
     rule->cfa_register = (uint8_t)cfa->number;
     rule->cfa_offset = (int32_t)cfa->number2;
     for (unsigned number = 0; number < unwind->register_count; number++)
-        if (!take_register(row, number, rule))
+        if (!take_register(row, unwind, number, rule))
             return RULE_EXPRESSIONS;
     return RULE_OFFSETS;
 }
