@@ -61,6 +61,15 @@ void buffer_add_unsigned_padded(struct buffer *buffer, uint64_t value, unsigned 
     add_padded(buffer, value, 10, width);
 }
 
+void buffer_add_unsigned_aligned(struct buffer *buffer, uint64_t value, unsigned width)
+{
+    unsigned digits = 1;
+    for (uint64_t rest = value; rest >= 10; rest /= 10)
+        digits++;
+    buffer_add_repeated(buffer, ' ', excess(width, digits));
+    add_padded(buffer, value, 10, digits);
+}
+
 void buffer_add_hex_padded(struct buffer *buffer, uint64_t value, unsigned width)
 {
     add_padded(buffer, value, 16, width);

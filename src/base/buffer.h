@@ -43,6 +43,8 @@ static inline void buffer_add_char(struct buffer *buffer, char character)
 void buffer_add_unsigned(struct buffer *buffer, uint64_t value);
 void buffer_add_signed(struct buffer *buffer, int64_t value);
 void buffer_add_hex(struct buffer *buffer, uint64_t value);
+/* With leading spaces, up to `width`. */
+void buffer_add_unsigned_aligned(struct buffer *buffer, uint64_t value, unsigned width);
 /* The last `width` digits, with leading zeroes. */
 void buffer_add_unsigned_padded(struct buffer *buffer, uint64_t value, unsigned width);
 void buffer_add_hex_padded(struct buffer *buffer, uint64_t value, unsigned width);

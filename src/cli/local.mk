@@ -1,8 +1,42 @@
 libxtrace_a_SOURCES += \
+	src/cli/command.c \
+	src/cli/command.h \
+	src/cli/destination.c \
+	src/cli/destination.h \
+	src/cli/front.c \
+	src/cli/front.h \
+	src/cli/gate.c \
+	src/cli/gate.h \
+	src/cli/injection.c \
 	src/cli/injection.h \
+	src/cli/job.c \
+	src/cli/job.h \
+	src/cli/message.c \
+	src/cli/message.h \
+	src/cli/option_table.c \
 	src/cli/option_table.h \
+	src/cli/option_values.c \
 	src/cli/option_values.h \
+	src/cli/options.c \
 	src/cli/options.h \
+	src/cli/options_line.c \
+	src/cli/options_output.c \
+	src/cli/options_qualifier.c \
+	src/cli/options_summary.c \
+	src/cli/options_target.c \
+	src/cli/personality.c \
 	src/cli/personality.h \
+	src/cli/router.c \
+	src/cli/router.h \
+	src/cli/selection.c \
+	src/cli/selection.h \
+	src/cli/session.c \
+	src/cli/session.h \
+	src/cli/strace_personality.c \
+	src/cli/syscall_set.c \
 	src/cli/syscall_set.h \
-	src/cli/view.h
+	src/cli/view.h \
+	src/cli/view_live.c \
+	src/cli/view_messages.c \
+	src/cli/view_summary.c \
+	src/cli/xtrace_personality.c

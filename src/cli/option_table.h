@@ -39,6 +39,9 @@ struct option_group {
 /* Reads the personality's options, then the command. Failure is a usage error. */
 bool options_parse(struct options *options, int argc, char **argv, struct error *error);
 
+bool option_apply(const struct option_row *row, struct options *options, const char *value,
+                  struct error *error);
+
 /* Every option of the personality, a line each. */
 void options_list(struct buffer *out, const struct personality *personality);
 

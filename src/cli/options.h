@@ -8,6 +8,7 @@
 #include "analysis/summary.h"
 #include "base/procfs.h"
 #include "cli/injection.h"
+#include "cli/option_values.h"
 #include "cli/syscall_set.h"
 #include "decode/decode.h"
 #include "engine/engine.h"
@@ -96,6 +97,7 @@ struct options {
     struct call_filter filter;
     string_list paths;           /* -P */
     struct number_set trace_fds; /* -e trace-fds= */
+    bool filters_fds;
     injection_list injections;
 
     /* How to decode. */
@@ -110,6 +112,7 @@ struct options {
     uint64_t top; /* or 0 */
     bool histogram;
     enum split_by by;
+    bool like_strace; /* in the wording of messages and tables */
     unsigned quiet;
     bool quiet_chosen;
     bool always_show_pid;
@@ -133,4 +136,9 @@ bool options_have_view(const struct options *options, const struct view_type *vi
 /* Failure is a usage error. */
 bool options_complete(struct options *options, struct error *error);
 
-extern const char *const format_names[];
+extern const struct keyword format_names[];
+
+static inline bool is_output_command(const char *output)
+{
+    return *output == '|' || *output == '!';
+}

@@ -1,5 +1,6 @@
 #include "event/call.h"
 
+#include "base/arena.h"
 #include "base/intern.h"
 #include "base/vec.h"
 
@@ -21,6 +22,19 @@ struct callee *callee_create(enum call_kind kind, const char *name, const char *
     };
     vec_push(&callees, callee);
     return callee;
+}
+
+void callee_capture_also(struct callee *callee, unsigned flags)
+{
+    /* Plans may be shared or constant, so each change is made in a copy, kept until exit. */
+    static struct arena copies;
+    if (!callee->plan_count)
+        return;
+    struct capture_plan *plans =
+        arena_copy(&copies, callee->plans, callee->plan_count * sizeof *plans);
+    for (size_t i = 0; i < callee->plan_count; i++)
+        plans[i].flags |= flags;
+    callee->plans = plans;
 }
 
 const char *call_kind_name(enum call_kind kind)

@@ -35,6 +35,9 @@ struct callee {
 struct callee *callee_create(enum call_kind kind, const char *name, const char *object,
                              const struct abi *abi);
 
+/* Adds `enum capture_flags` to each of its plans. */
+void callee_capture_also(struct callee *callee, unsigned flags);
+
 /* "syscall", "libcall", "function", "usdt", "span". */
 const char *call_kind_name(enum call_kind kind);
 

@@ -42,6 +42,11 @@ enum thread_fate {
     THREAD_SUPERSEDED,
 };
 
+enum tamper_effects {
+    TAMPER_POKED = 1 << 0,
+    TAMPER_DELAYED = 1 << 1,
+};
+
 enum event_type {
     EVENT_CALL_ENTER,
     EVENT_CALL_EXIT,
@@ -51,6 +56,7 @@ enum event_type {
     EVENT_SIGNAL,     /* about to be delivered */
     EVENT_GROUP_STOP, /* stopped by job control */
     EVENT_SNAPSHOT,   /* one thread's registers and stack: see engine_snapshot */
+    EVENT_TAMPER,     /* the call just entered will be poked or delayed, or otherwise changed */
     EVENT_NOTICE,     /* something skipped, lost or refused; `thread` may be NULL */
     EVENT_IDLE,       /* all is delivered and the source will wait: flush; `thread` is NULL */
 };
@@ -79,6 +85,7 @@ struct event {
         } end;
         const siginfo_t *signal;
         int stop_signal;
+        unsigned tamper; /* enum tamper_effects */
         struct {
             char state; /* the letter in /proc/PID/stat before the thread was stopped */
             /* If it would not stop, only the pc and sp are known, or `registers` is NULL. */

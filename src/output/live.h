@@ -45,7 +45,13 @@ struct live_format {
     uint64_t hidden_signals; /* bit N - 1 for signal N */
     bool hides_exits;
     bool hides_thread_execs;
+    bool hides_abi_changes;
 };
+
+static inline bool live_hides_signal(const struct live_format *format, int signal)
+{
+    return signal >= 1 && signal <= 64 && (format->hidden_signals >> (signal - 1) & 1);
+}
 
 struct live_config {
     const struct live_format *format;

@@ -1,12 +1,28 @@
 libxtrace_a_SOURCES += \
+	src/output/call_stack.c \
+	src/output/call_stack.h \
 	src/output/color.h \
 	src/output/escape.c \
 	src/output/escape.h \
+	src/output/hex_dump.c \
+	src/output/hex_dump.h \
+	src/output/histogram_report.c \
+	src/output/histogram_report.h \
 	src/output/json.c \
 	src/output/json.h \
+	src/output/line_prefix.c \
+	src/output/line_prefix.h \
 	src/output/live.h \
+	src/output/live_json.c \
+	src/output/live_text.c \
+	src/output/open_calls.c \
+	src/output/open_calls.h \
 	src/output/stream.c \
 	src/output/stream.h \
+	src/output/summary_json.c \
 	src/output/summary_report.h \
+	src/output/summary_table.c \
+	src/output/summary_table.h \
+	src/output/summary_text.c \
 	src/output/timestamp.c \
 	src/output/timestamp.h

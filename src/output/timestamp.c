@@ -39,12 +39,7 @@ void timestamp_add(struct buffer *out, struct timestamp_writer *writer, uint64_t
 
 void seconds_add(struct buffer *out, uint64_t duration, unsigned precision, unsigned width)
 {
-    uint64_t seconds = duration / NS_PER_SECOND;
-    unsigned digits = 1;
-    for (uint64_t rest = seconds; rest >= 10; rest /= 10)
-        digits++;
-    buffer_add_repeated(out, ' ', excess(width, digits));
-    buffer_add_unsigned_padded(out, seconds, digits);
+    buffer_add_unsigned_aligned(out, duration / NS_PER_SECOND, width);
     add_fraction(out, duration % NS_PER_SECOND, precision);
 }
 

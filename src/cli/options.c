@@ -1,0 +1,180 @@
+#include "cli/options.h"
+
+#include "cli/personality.h"
+#include "cli/view.h"
+
+enum {
+    DEFAULT_RESULT_COLUMN = 40,
+    DEFAULT_FRAME_LIMIT = 256,
+};
+
+const struct keyword format_names[] = {
+    {"text", FORMAT_TEXT},         {"json", FORMAT_JSON},
+    {"folded", FORMAT_FOLDED},     {"svg", FORMAT_SVG},
+    {"perfetto", FORMAT_PERFETTO}, {"callgrind", FORMAT_CALLGRIND},
+    {"pprof", FORMAT_PPROF},       {0}};
+
+void options_init(struct options *options, const struct personality *personality)
+{
+    *options = (struct options){
+        .personality = personality,
+        .decode.string_limit = DEFAULT_STRING_LIMIT,
+        .live = {.result_column = DEFAULT_RESULT_COLUMN, .frame_limit = DEFAULT_FRAME_LIMIT},
+        .table.sort_by = COLUMN_TOTAL,
+    };
+    if (personality->set_defaults)
+        personality->set_defaults(options);
+}
+
+void options_deinit(struct options *options)
+{
+    vec_deinit(&options->pids);
+    vec_deinit(&options->environment);
+    vec_deinit(&options->paths);
+    vec_deinit(&options->views);
+    probe_selection_deinit(&options->probes);
+    injections_deinit(&options->injections);
+    number_set_deinit(&options->trace_fds);
+    number_set_deinit(&options->live.dumped_reads);
+    number_set_deinit(&options->live.dumped_writes);
+}
+
+bool options_have_view(const struct options *options, const struct view_type *view)
+{
+    vec_for_each (chosen, &options->views)
+        if (*chosen == view)
+            return true;
+    return false;
+}
+
+void options_add_view(struct options *options, const struct view_type *view)
+{
+    if (!options_have_view(options, view))
+        vec_push(&options->views, view);
+}
+
+static enum output_format format_of_file(const char *path)
+{
+    static const struct keyword endings[] = {
+        {".jsonl", FORMAT_JSON},       {".folded", FORMAT_FOLDED}, {".svg", FORMAT_SVG},
+        {".pftrace", FORMAT_PERFETTO}, {".pb.gz", FORMAT_PPROF},   {0}};
+    for (const char *dot = strchr(path, '.'); dot; dot = strchr(dot + 1, '.')) {
+        const struct keyword *ending = keyword_find(endings, dot);
+        if (ending)
+            return ending->value;
+    }
+    return FORMAT_TEXT;
+}
+
+static bool settle_output(struct options *options, struct error *error)
+{
+    bool to_file = options->output && !is_output_command(options->output);
+    if (options->format == FORMAT_UNSET)
+        options->format = to_file ? format_of_file(options->output) : FORMAT_TEXT;
+    if (options->output_separately && options->output && !to_file)
+        return fail(error, "-ff needs a file name after -o, not a command");
+    options->output_separately &= to_file;
+    return true;
+}
+
+static bool check_targets(const struct options *options, struct error *error)
+{
+    const char *for_command = options->daemon                    ? "-D"
+                              : options->user                    ? "-u"
+                              : options->argv0                   ? "--argv0"
+                              : options->engine.seccomp_filtered ? "--seccomp-bpf"
+                              : options->engine.kill_on_exit     ? "--kill-on-exit"
+                                                                 : NULL;
+    if (!options->command && !options->pids.count && !options->views.items[0]->ignores_commands)
+        return fail(error, "nothing to trace: give a command, or -p PID");
+    if (for_command && !options->command)
+        return fail(error, "%s needs a command to start", for_command);
+    if (options->engine.kill_on_exit && options->pids.count)
+        return fail(error, "--kill-on-exit cannot be used with -p");
+    return true;
+}
+
+/* A filter cannot be removed, and without its tracer the syscalls that it selects would fail. */
+static bool check_seccomp(const struct options *options, struct error *error)
+{
+    const char *detaching = options->duration                ? "--duration"
+                            : options->syscall_limit         ? "--syscall-limit"
+                            : options->engine.detach_at_exec ? "-b"
+                            : options->pids.count            ? "-p"
+                                                             : NULL;
+    if (!options->engine.seccomp_filtered)
+        return true;
+    if (detaching)
+        return fail(error, "--seccomp-bpf cannot be used with %s: the filter cannot be undone",
+                    detaching);
+    if (!options->engine.follow_forks)
+        return fail(error, "--seccomp-bpf needs -f: child processes inherit the filter");
+    return true;
+}
+
+static bool check_view(const struct options *options, const struct view_type *view,
+                       struct error *error)
+{
+    const struct view_type *first = options->views.items[0];
+    if (view != first && !(view == &summary_view && first == &live_view) &&
+        !(view == &live_view && first == &summary_view))
+        return fail(error, "%s cannot be used with %s", first->name, view->name);
+    if (options->output_separately && view != &live_view)
+        return fail(error, "-ff cannot be used with %s", view->name);
+    const struct keyword *format = format_names;
+    while (format->value != options->format)
+        format++;
+    if (!(view->formats & FORMAT_BIT(options->format)))
+        return fail(error, "%s cannot be written as %s", view->name, format->word);
+    return true;
+}
+
+static bool select_by_default(struct options *options, struct error *error)
+{
+    syscall_set_fill(&options->syscalls);
+    /* These filters are about syscalls. */
+    if (options->paths.count || options->filters_fds || options->filter.dropped_statuses)
+        return true;
+    options->probes.is_default = true;
+    /* All of main runs inside __libc_start_main, which would top every summary and say nothing. */
+    return pattern_list_parse(&options->probes.imports, "*,!__libc_start_main", PATTERN_PLAIN,
+                              error);
+}
+
+static bool settle_views(struct options *options, struct error *error)
+{
+    bool shows_calls = false, reports_periods = false;
+    for (size_t i = 0, chosen = options->views.count; i < chosen; i++) {
+        const struct view_type *view = options->views.items[i];
+        if (!check_view(options, view, error) ||
+            (view->configure && !view->configure(options, error)))
+            return false;
+        shows_calls |= view->shows_calls;
+        reports_periods |= view->reports_periods;
+    }
+    if (options->interval && !reports_periods)
+        return fail(error, "--interval needs a report to repeat, such as -c");
+    if (options->views.count == 1 && options->views.items[0] == &live_view &&
+        (options->top || options->by || options->histogram))
+        return fail(error, "--top, --by and --histogram need a report, such as -c");
+    return options->has_selector || !shows_calls || select_by_default(options, error);
+}
+
+/* The views that come with any trace. */
+static void add_standing_views(struct options *options)
+{
+    options_add_view(options, &messages_view);
+}
+
+bool options_complete(struct options *options, struct error *error)
+{
+    if (options->personality->finish && !options->personality->finish(options, error))
+        return false;
+    if (!options->views.count)
+        options_add_view(options, &live_view);
+    if (!check_targets(options, error) || !check_seccomp(options, error) ||
+        !settle_output(options, error) || !settle_views(options, error))
+        return false;
+    add_standing_views(options);
+    return true;
+}

@@ -1,0 +1,328 @@
+#include "cli/session.h"
+
+#include "base/clock.h"
+#include "cli/command.h"
+#include "cli/destination.h"
+#include "cli/message.h"
+#include "cli/router.h"
+#include "cli/selection.h"
+#include "cli/view.h"
+
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+struct runner {
+    struct session session;
+    struct stream standard_error; /* unless the output is that */
+    struct stream_owner owner;
+    struct sink flusher;
+    struct router router;
+    VEC(struct view *) views;
+    struct selection *selection;
+
+    int signals;           /* a signalfd */
+    uint64_t end_time;     /* of --duration */
+    uint64_t period_start; /* of the next report */
+    bool finished, failed;
+    struct error error; /* the first */
+};
+
+void session_finish(struct session *session)
+{
+    CONTAINER_OF(session, struct runner, session)->finished = true;
+    if (session->engine)
+        engine_wake(session->engine);
+}
+
+void session_fail(struct session *session, const struct error *error)
+{
+    struct runner *runner = CONTAINER_OF(session, struct runner, session);
+    if (!runner->failed)
+        runner->error = *error;
+    runner->failed = true;
+    session_finish(session);
+}
+
+static void output_failed(struct stream_owner *owner, const struct error *error)
+{
+    session_fail(&CONTAINER_OF(owner, struct runner, owner)->session, error);
+}
+
+static void flush(struct runner *runner)
+{
+    stream_flush(runner->session.messages);
+    if (runner->session.out != runner->session.messages)
+        stream_flush(runner->session.out);
+}
+
+static bool is_stalled(const struct runner *runner)
+{
+    return runner->session.out->stalled || runner->session.messages->stalled;
+}
+
+static void flush_when_idle(struct sink *sink, const struct event *event UNUSED)
+{
+    struct runner *runner = CONTAINER_OF(sink, struct runner, flusher);
+    if (!is_stalled(runner))
+        flush(runner);
+}
+
+static void runner_init(struct runner *runner, const struct options *options, struct stream *out)
+{
+    *runner = (struct runner){
+        .session = {.options = options, .out = out, .messages = out, .start_time = clock_now()},
+        .owner = {.wake_fd = -1, .deadline = TIME_NEVER, .failed = output_failed},
+        .flusher = {flush_when_idle},
+        .signals = -1,
+        .end_time = TIME_NEVER,
+    };
+    router_init(&runner->router);
+    runner->session.events = &runner->router.sink;
+    if (out->fd != STDERR_FILENO) {
+        stream_init(&runner->standard_error, STDERR_FILENO, "standard error");
+        runner->session.messages = &runner->standard_error;
+    }
+    out->owner = runner->session.messages->owner = &runner->owner;
+    if (!options->output_separately)
+        destination_write_header(options, out, runner->session.start_time);
+}
+
+static bool create_views(struct runner *runner, struct error *error)
+{
+    vec_for_each (type, &runner->session.options->views) {
+        if (!(*type)->create)
+            continue;
+        struct view *view = (*type)->create(&runner->session, error);
+        if (!view)
+            return false;
+        vec_push(&runner->views, view);
+        if (view->sink)
+            router_add(&runner->router, view->sink, view->events);
+    }
+    router_add(&runner->router, &runner->flusher, EVENT_BIT(EVENT_IDLE));
+    return true;
+}
+
+/* Returns true if a signal asks for the end. */
+static bool take_signals(struct runner *runner)
+{
+    bool ends = false;
+    for (struct signalfd_siginfo info; read(runner->signals, &info, sizeof info) > 0;) {
+        int signal = (int)info.ssi_signo;
+        if (signal == SIGNAL_DETACH_IF_STALLED) {
+            ends |= is_stalled(runner);
+        } else if (signal != SIGUSR1 && signal != SIGWINCH) {
+            ends = true;
+        } else if (!runner->finished) {
+            vec_for_each (view, &runner->views)
+                if ((*view)->signalled)
+                    (*view)->signalled(*view, signal);
+        }
+    }
+    return ends;
+}
+
+/* Nothing is traced any more, so a reader may take its time, until the user asks again. */
+static void drain(struct runner *runner)
+{
+    runner->owner.deadline = TIME_NEVER;
+    for (flush(runner); is_stalled(runner); flush(runner)) {
+        if (take_signals(runner)) {
+            runner->failed = true; /* a message could only join the queue */
+            runner->error.message[0] = '\0';
+            return;
+        }
+    }
+}
+
+static int runner_deinit(struct runner *runner)
+{
+    struct session *session = &runner->session;
+    vec_for_each (view, &runner->views)
+        if ((*view)->destroy)
+            (*view)->destroy(*view);
+    vec_deinit(&runner->views);
+    router_deinit(&runner->router);
+    drain(runner);
+    stream_deinit(session->out);
+    if (session->messages != session->out)
+        stream_deinit(session->messages);
+    if (runner->failed && *runner->error.message)
+        print_error(session->options, &runner->error);
+    return runner->failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static bool prepare_process(struct runner *runner, struct error *error)
+{
+    /* A stop of this process would freeze its targets, and a failed write is reported instead. */
+    static const int ignored[] = {SIGPIPE, SIGXFSZ, SIGTSTP, SIGTTIN, SIGTTOU};
+    static const int taken[] = {SIGTERM, SIGUSR1, SIGWINCH, SIGNAL_DETACH_IF_STALLED};
+    static const int from_terminal[] = {SIGINT, SIGQUIT, SIGHUP};
+    const struct options *options = runner->session.options;
+    for (size_t i = 0; i < COUNT_OF(ignored); i++)
+        signal(ignored[i], SIG_IGN);
+
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        sigaddset(&set, taken[i]);
+    /* In the command's process group these are the command's business. They stay blocked. */
+    if (!options->command || getpgrp() == getpid())
+        for (size_t i = 0; i < COUNT_OF(from_terminal); i++)
+            sigaddset(&set, from_terminal[i]);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    runner->signals = runner->owner.wake_fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    return runner->signals >= 0 || fail_errno(error, "cannot make a signalfd");
+}
+
+static bool attach(struct runner *runner, int link, struct error *error)
+{
+    struct session *session = &runner->session;
+    const struct options *options = session->options;
+    runner->selection =
+        selection_create(options, session, runner->views.items, runner->views.count);
+    struct engine_config config = options->engine;
+    selection_configure(runner->selection, &config);
+    session->engine = engine_create(&config);
+    runner->period_start = clock_now();
+
+    /* One of several pids may be gone already, such as the pgrep that listed them. */
+    size_t attached = 0;
+    for (size_t i = 0; i < options->pids.count; i++) {
+        if (engine_attach(session->engine, options->pids.items[i], error))
+            attached++;
+        else if (!attached && i + 1 == options->pids.count)
+            return false;
+        else
+            sink_notice(session->events, "%s", error->message);
+    }
+    return !options->command || (command_greet(link, &session->command, error) &&
+                                 engine_adopt(session->engine, session->command, error));
+}
+
+static bool start_views(struct runner *runner, struct error *error)
+{
+    vec_for_each (view, &runner->views)
+        if ((*view)->start && !(*view)->start(*view, error))
+            return false;
+    return true;
+}
+
+static void report(struct runner *runner, uint64_t now, bool is_last)
+{
+    struct period period = {.start = runner->period_start, .end = now, .is_last = is_last};
+    vec_for_each (view, &runner->views)
+        if ((*view)->report)
+            (*view)->report(*view, &period);
+    runner->period_start = now;
+}
+
+static uint64_t earliest_tick(const struct runner *runner)
+{
+    uint64_t earliest = TIME_NEVER;
+    vec_for_each (view, &runner->views)
+        if ((*view)->tick && (*view)->next_tick)
+            earliest = min_u64(earliest, (*view)->next_tick);
+    return earliest;
+}
+
+/* Returns false once no target is left. */
+static bool run_until(struct runner *runner, uint64_t deadline)
+{
+    AUTO_FREE struct pollfd *wakers = xcalloc(1 + runner->views.count, sizeof *wakers);
+    struct view **views = runner->views.items;
+    size_t count = runner->views.count;
+    for (size_t i = 0; i < count; i++)
+        wakers[i] = (struct pollfd){.fd = views[i]->ready ? views[i]->fd : -1, .events = POLLIN};
+    wakers[count] = (struct pollfd){.fd = runner->signals, .events = POLLIN};
+    if (engine_run(runner->session.engine, deadline, wakers, count + 1) == ENGINE_FINISHED)
+        return false;
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t now = clock_now();
+        if (wakers[i].revents)
+            views[i]->ready(views[i]);
+        if (views[i]->tick && views[i]->next_tick && views[i]->next_tick <= now)
+            views[i]->tick(views[i], now);
+    }
+    return true;
+}
+
+static void trace(struct runner *runner)
+{
+    const struct options *options = runner->session.options;
+    uint64_t now = clock_now();
+    uint64_t next_report = options->interval ? now + options->interval : TIME_NEVER;
+    if (options->duration)
+        runner->owner.deadline = runner->end_time = now + options->duration;
+
+    while (!runner->finished) {
+        if (!run_until(runner,
+                       min_u64(min_u64(runner->end_time, next_report), earliest_tick(runner))))
+            break;
+        now = clock_now();
+        if (take_signals(runner) || now >= runner->end_time)
+            break;
+        if (now >= next_report) {
+            report(runner, now, false);
+            next_report += (1 + (now - next_report) / options->interval) * options->interval;
+        }
+        flush(runner);
+    }
+    runner->finished = true;
+}
+
+static void conclude(struct runner *runner)
+{
+    struct session *session = &runner->session;
+    runner->owner.deadline = 0; /* no reader may hold up the detach */
+    vec_for_each (view, &runner->views)
+        if ((*view)->stop)
+            (*view)->stop(*view);
+    uint64_t end = clock_now();
+    engine_detach(session->engine);
+    selection_report_unmatched(runner->selection);
+    report(runner, end, true);
+    if (engine_harmed_target(session->engine))
+        session_fail(session, &(struct error){.message = "a target died in xtrace's code"});
+}
+
+int session_run(const struct options *options, struct stream *out, int link)
+{
+    struct runner runner;
+    struct error error;
+    runner_init(&runner, options, out);
+    if (prepare_process(&runner, &error) && create_views(&runner, &error) &&
+        attach(&runner, link, &error) && start_views(&runner, &error)) {
+        if (options->command)
+            command_release(link);
+        trace(&runner);
+        conclude(&runner);
+    } else {
+        session_fail(&runner.session, &error);
+        router_deinit(&runner.router); /* the detach is no news */
+    }
+    if (runner.session.engine)
+        engine_destroy(runner.session.engine);
+    runner.session.engine = NULL;
+    selection_destroy(runner.selection);
+    return runner_deinit(&runner);
+}
+
+int session_run_alone(const struct options *options, struct stream *out)
+{
+    struct runner runner;
+    struct error error;
+    runner_init(&runner, options, out);
+    if (!create_views(&runner, &error) ||
+        !options->views.items[0]->run_alone(&runner.session, &error))
+        session_fail(&runner.session, &error);
+    return runner_deinit(&runner);
+}

@@ -1,0 +1,87 @@
+/* -c and -C. */
+#include "cli/view.h"
+
+struct summary_state {
+    struct view view;
+    struct session *session;
+    struct summary *summary;
+};
+
+static void write_heading(const struct session *session, const struct period *period)
+{
+    const struct options *options = session->options;
+    struct buffer *out = &session->out->text;
+    struct timestamp_writer stamps = {.style = options->live.time_style,
+                                      .precision = options->live.time_precision};
+    if (!options->interval)
+        return;
+    buffer_add_char(out, '\n');
+    if (stamps.style != TIME_NONE) {
+        timestamp_add(out, &stamps, period->end);
+        buffer_add_char(out, '\n');
+    }
+}
+
+static void report(struct view *view, const struct period *period)
+{
+    struct summary_state *state = CONTAINER_OF(view, struct summary_state, view);
+    struct session *session = state->session;
+    const struct summary_format *format = &session->options->table;
+    if (session->options->format == FORMAT_JSON) {
+        summary_write_json(session->out, state->summary, format, period->end,
+                           period->end - session->start_time);
+    } else {
+        write_heading(session, period);
+        summary_write_text(session->out, state->summary, format, period->end);
+    }
+    summary_reset(state->summary, period->end);
+}
+
+static void destroy(struct view *view)
+{
+    struct summary_state *state = CONTAINER_OF(view, struct summary_state, view);
+    summary_destroy(state->summary);
+    free(state);
+}
+
+static struct view *create(struct session *session, struct error *error UNUSED)
+{
+    const struct summary_config *config = &session->options->summary;
+    struct summary_state *state = NEW(struct summary_state);
+    state->session = session;
+    state->summary = summary_create(config);
+    state->view = (struct view){
+        .sink = summary_sink(state->summary),
+        .events = THREAD_EVENTS |
+                  (summary_needs_entries(config) ? CALL_EVENTS : EVENT_BIT(EVENT_CALL_EXIT)),
+        .report = report,
+        .destroy = destroy,
+    };
+    return &state->view;
+}
+
+static bool configure(struct options *options, struct error *error UNUSED)
+{
+    struct summary_config *config = &options->summary;
+    struct summary_format *table = &options->table;
+    table->like_strace = options->like_strace;
+    table->system_time = config->system_time;
+    table->histograms = options->histogram;
+    table->by = config->by = options->by;
+    table->top = options->top;
+    config->filter = options->filter;
+    config->periodic = options->interval;
+    config->distributions =
+        options->format == FORMAT_JSON || summary_format_needs_distributions(table);
+    options->engine.measure_system_time = config->system_time;
+    return true;
+}
+
+const struct view_type summary_view = {
+    .name = "-c",
+    .formats = TEXT_AND_JSON,
+    .shows_calls = true,
+    .reports_periods = true,
+    .configure = configure,
+    .create = create,
+};

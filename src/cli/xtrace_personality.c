@@ -1,0 +1,154 @@
+/* xtrace under its own name: the options that strace lacks, and the help. */
+#include "base/clock.h"
+#include "cli/option_values.h"
+#include "cli/personality.h"
+#include "cli/view.h"
+
+static bool select_imports(struct options *options, const char *value, struct error *error)
+{
+    options->has_selector = true;
+    return pattern_list_parse(&options->probes.imports, value, PATTERN_PLAIN, error);
+}
+
+static bool select_importers(struct options *options, const char *value, struct error *error)
+{
+    return pattern_list_parse(&options->probes.importers, value, PATTERN_PLAIN, error);
+}
+
+static bool select_functions(struct options *options, const char *value, struct error *error)
+{
+    options->has_selector = true;
+    return pattern_list_parse(&options->probes.functions, value, PATTERN_FUNCTIONS, error);
+}
+
+static bool select_usdt(struct options *options, const char *value, struct error *error)
+{
+    options->has_selector = true;
+    return pattern_list_parse(&options->probes.usdt, value, PATTERN_PLAIN, error);
+}
+
+static bool select_span(struct options *options, const char *value, struct error *error)
+{
+    options->has_selector = true;
+    return probe_selection_add_span(&options->probes, value, error);
+}
+
+static bool set_slower(struct options *options, const char *value, struct error *error)
+{
+    return parse_duration(value, NS_PER_SECOND, &options->filter.slower, error);
+}
+
+static const struct option_row selector_rows[] = {
+    {'l', "lib", "PATTERNS", "trace calls to imported functions", .apply = select_imports},
+    {0, "from", "OBJECTS", "whose imports to watch (the main program's)",
+     .apply = select_importers},
+    {'g', "func", "PATTERNS", "trace any function, whoever calls it", .apply = select_functions},
+    {0, "usdt", "PATTERNS", "trace USDT probes", .apply = select_usdt},
+    {0, "span", "START,END", "time the span between two USDT probes", .apply = select_span},
+    {0, "slower", "DURATION", "keep calls that took at least this long", .apply = set_slower},
+};
+
+static OPTION_GROUP(selector_options, "What to watch", selector_rows);
+
+static bool parse_period(const char *text, uint64_t *period, struct error *error)
+{
+    return parse_duration(text, NS_PER_SECOND, period, error) &&
+           (*period >= NS_PER_MS || fail(error, "'%s' is less than a millisecond", text));
+}
+
+static bool set_duration(struct options *options, const char *value, struct error *error)
+{
+    return parse_period(value, &options->duration, error);
+}
+
+static bool set_interval(struct options *options, const char *value, struct error *error)
+{
+    return parse_period(value, &options->interval, error);
+}
+
+static bool set_top(struct options *options, const char *value, struct error *error)
+{
+    return parse_number(value, 1, INT32_MAX, &options->top, error);
+}
+
+static bool set_by(struct options *options, const char *value, struct error *error)
+{
+    static const struct keyword splits[] = {{"thread", BY_THREAD},
+                                            {"process", BY_PROCESS},
+                                            {"comm", BY_COMM},
+                                            {"caller", BY_CALLER},
+                                            {0}};
+    return parse_keyword(value, splits, &options->by, error);
+}
+
+static bool set_format(struct options *options, const char *value, struct error *error)
+{
+    return parse_keyword(value, format_names, &options->format, error);
+}
+
+static const struct option_row view_rows[] = {
+    {0, "duration", "DURATION", "end the trace after this long", .apply = set_duration},
+    {0, "interval", "DURATION", "print and reset the report this often", .apply = set_interval},
+    {0, "top", "N", "keep the N largest rows", .apply = set_top},
+    {0, "by", "thread|process|comm|caller", "split the report", .apply = set_by},
+    {0, "histogram", NULL, "add latency histograms", .flag = OPTION_FLAG(histogram)},
+    {0, "format", "text|json|folded|svg|perfetto|callgrind|pprof", "the form of the output",
+     .apply = set_format},
+};
+
+static OPTION_GROUP(view_options, "How to show it", view_rows);
+
+static void set_defaults(struct options *options)
+{
+    options->live.indent = 2;
+    options->live.repeats_arguments = true;
+    options->live.marks_outcomes = true;
+}
+
+static const char usage[] =
+    "Usage: xtrace [OPTIONS] [--] COMMAND [ARG...]\n"
+    "       xtrace [OPTIONS] -p PID[,PID...]\n"
+    "\n"
+    "Examples:\n"
+    "  xtrace ls                            every library call and syscall, as it happens\n"
+    "  xtrace -c last                       where does the time go?\n"
+    "  xtrace -tt -T -p PID                 what is it doing, and how long does that take?\n"
+    "  xtrace -f -e trace=%file make        which files do it and its children use?\n"
+    "  xtrace -l 'str*,!strlen' ls          only these library calls\n"
+    "  xtrace -g 'parse_*' --slower 10ms -p PID\n"
+    "                                       the slow calls of any function\n"
+    "\n"
+    "What to watch (by default every syscall, and the program's library calls):\n"
+    "  -e trace=SET        syscalls: openat,close  %net  /^mk  '!futex'  all\n"
+    "  -l PATTERNS         imported functions, as NAME[@OBJECT] globs; ! excludes\n"
+    "  -g PATTERNS         any function, at its definition\n"
+    "  --usdt PATTERNS     USDT probes; --span START,END times two as one call\n"
+    "  -f                  child processes too\n"
+    "  -P PATH, -z, -Z     only calls on a path; that succeed; that fail\n"
+    "  --slower DURATION   only calls that took this long: 250us, 10ms, 1.5s\n"
+    "\n"
+    "How to show it (by default a line for each call):\n"
+    "  -t, -tt, -r, -T     time of day; in microseconds; since the last line; duration\n"
+    "  -y, -k, -s N, -v    descriptors' paths; stacks; longer strings; whole structs\n"
+    "  -c, -C              a summary table, in place of the lines or after them\n"
+    "  --by KEY            split it by thread, process, comm or caller\n"
+    "  --histogram         add latency histograms\n"
+    "  --duration DURATION, --interval DURATION, --top N\n"
+    "                      end after a time; report each period; keep the largest rows\n"
+    "\n"
+    "Output goes to standard error:\n"
+    "  -o FILE             to a file, or to '|COMMAND'\n"
+    "  --format=json       one JSON object a line\n"
+    "\n"
+    "strace's options mean what they mean there. xtrace --help=all lists every option,\n"
+    "and xtrace(1) explains them.\n";
+
+const struct personality xtrace_personality = {
+    .name = "xtrace",
+    .usage = usage,
+    .groups =
+        (const struct option_group *const[]){&selector_options, &view_options, &target_options,
+                                             &qualifier_options, &line_options, &summary_options,
+                                             &output_options, &program_options, NULL},
+    .set_defaults = set_defaults,
+};

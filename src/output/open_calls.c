@@ -1,0 +1,51 @@
+#include "output/open_calls.h"
+
+static void forget_thread(struct open_thread *thread)
+{
+    vec_for_each (call, &thread->calls) {
+        if (*call) {
+            decoded_call_deinit(&(*call)->decoded);
+            call_stack_deinit(&(*call)->stack);
+            free(*call);
+        }
+    }
+    vec_deinit(&thread->calls);
+    *thread = (struct open_thread){0};
+}
+
+void open_calls_deinit(struct open_calls *calls)
+{
+    vec_for_each (thread, &calls->threads)
+        forget_thread(thread);
+    vec_deinit(&calls->threads);
+}
+
+struct open_call *open_calls_enter(struct open_calls *calls, const struct event *entry)
+{
+    struct open_thread *thread = open_calls_thread(calls, entry->thread);
+    struct open_call **slot = vec_slot(&thread->calls, entry->call->depth);
+    if (!*slot)
+        *slot = NEW(struct open_call);
+    struct open_call *call = thread->latest = *slot;
+    call->tamper_effects = 0;
+    decode_entry(&call->decoded, entry);
+    if (calls->frame_limit)
+        call_stack_capture(&call->stack, entry, calls->frame_limit);
+    return call;
+}
+
+struct open_call *open_calls_exit(struct open_calls *calls, const struct event *exit)
+{
+    struct open_thread *thread = &calls->threads.items[exit->thread->index];
+    struct open_call *call = thread->calls.items[exit->call->depth];
+    decode_exit(&call->decoded, exit);
+    return call;
+}
+
+void open_calls_observe(struct open_calls *calls, const struct event *event)
+{
+    if (event->type == EVENT_TAMPER)
+        open_calls_thread(calls, event->thread)->latest->tamper_effects = event->tamper;
+    else if (event->type == EVENT_THREAD_END)
+        forget_thread(open_calls_thread(calls, event->thread));
+}

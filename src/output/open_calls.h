@@ -1,0 +1,40 @@
+/* What live outputs remember of each running call, from its entry to its exit. */
+#pragma once
+
+#include "base/vec.h"
+#include "decode/decode.h"
+#include "output/call_stack.h"
+
+struct open_call {
+    struct decoded_call decoded;
+    struct call_stack stack; /* under -k */
+    unsigned tamper_effects;
+};
+
+struct open_thread {
+    VEC(struct open_call *) calls; /* by depth; reused */
+    struct open_call *latest;      /* to be entered */
+    const struct abi *abi;         /* of its latest syscall */
+    uint64_t syscall_number;
+};
+
+/* All zeroes but `frame_limit` is empty. */
+struct open_calls {
+    VEC(struct open_thread) threads; /* by index */
+    unsigned frame_limit;            /* 0 keeps no stacks */
+};
+
+void open_calls_deinit(struct open_calls *calls);
+
+static inline struct open_thread *open_calls_thread(struct open_calls *calls,
+                                                    const struct thread *thread)
+{
+    return vec_slot(&calls->threads, thread->index);
+}
+
+/* Each decodes its half of the call. */
+struct open_call *open_calls_enter(struct open_calls *calls, const struct event *entry);
+struct open_call *open_calls_exit(struct open_calls *calls, const struct event *exit);
+
+/* Takes note of EVENT_TAMPER and EVENT_THREAD_END, and ignores the rest. */
+void open_calls_observe(struct open_calls *calls, const struct event *event);
