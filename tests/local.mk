@@ -5,3 +5,6 @@ check_PROGRAMS += tests/unit/test_error
 check_PROGRAMS += tests/unit/test_map
 check_PROGRAMS += tests/unit/test_procfs
 check_PROGRAMS += tests/unit/test_vec
+check_PROGRAMS += tests/unit/test_cursor
+check_PROGRAMS += tests/unit/test_pattern
+check_PROGRAMS += tests/unit/test_symbols

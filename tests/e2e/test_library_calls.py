@@ -1,0 +1,135 @@
+"""-l and --from find each library call exactly once, however the program was built."""
+
+import shutil
+import struct
+
+import pytest
+from harness.programs import build
+
+EXPECTED = dict(strlen=300, strncmp=300, memcpy=300, memmove=600, strspn=300, labs=300)
+PATTERNS = ",".join(EXPECTED)
+
+BUILDS = [
+    "gcc",
+    "gcc -O0",
+    "gcc -s -Wl,-z,now",
+    "gcc -s -fno-plt",
+    "gcc -fno-pie -no-pie",
+    "gcc -fno-pie -no-pie -fno-plt",
+    "gcc -fcf-protection -Wl,-z,ibtplt",
+    "gcc -s -fno-plt -fno-asynchronous-unwind-tables",
+    "gcc -Wl,-z,noseparate-code,--hash-style=sysv",
+    "clang -fuse-ld=lld",
+    "clang -s -fno-plt -fuse-ld=lld",
+    "clang -fno-plt -fno-pie -no-pie",
+    "clang -fuse-ld=lld -Wl,-z,retpolineplt",
+    "musl-gcc",
+    "musl-gcc -fno-plt",
+    "gcc -m32",
+    "gcc -m32 -fno-pie -no-pie",
+    "gcc -m32 -fno-plt -Wl,-z,now",
+]
+
+
+def imports(command: str = "gcc"):
+    compiler, *flags = command.split()
+    return build("symbols/imports", "-fno-builtin", *flags, cc=compiler)
+
+
+def plugin_user():
+    plugin = build("symbols/plugin", "-shared", "-fPIC", output="libplugin.so.1")
+    return build("symbols/plugin_user", plugin)
+
+
+@pytest.mark.parametrize("command", BUILDS)
+def test_counts_are_exact(xtrace, command):
+    trace = xtrace.json("-c", "-l", PATTERNS, imports(command))
+    assert trace.status == 0
+    assert trace.counts("libcall") == EXPECTED
+
+
+def test_program_without_section_headers(xtrace, tmp_path):
+    program = tmp_path / "bare"
+    shutil.copy(imports("clang -fuse-ld=lld"), program)
+    with program.open("r+b") as file:
+        file.seek(0x28)  # e_shoff
+        file.write(struct.pack("Q", 0))
+        file.seek(0x3C)  # e_shnum, e_shstrndx
+        file.write(struct.pack("HH", 0, 0))
+    assert xtrace.json("-c", "-l", PATTERNS, program).counts("libcall") == EXPECTED
+
+
+def test_truncated_program_gets_a_notice_and_exact_counts(plain_xtrace, tmp_path):
+    program = tmp_path / "truncated"
+    program.write_bytes(imports().read_bytes()[:-500])
+    program.chmod(0o755)
+    trace = plain_xtrace.json("-c", "-l", PATTERNS, program)
+    assert trace.counts("libcall") == EXPECTED
+    assert any("truncated or corrupt" in notice for notice in trace.notices)
+
+
+def test_program_started_through_the_loader(plain_xtrace):
+    trace = plain_xtrace.json("-c", "-l", PATTERNS, "/lib64/ld-linux-x86-64.so.2", imports())
+    assert trace.counts("libcall") == EXPECTED
+
+
+def test_rust(xtrace):
+    trace = xtrace.json("-c", "-l", "getppid", build("symbols/crates"))
+    assert trace.counts("libcall") == {"getppid": 400}
+
+
+@pytest.mark.parametrize(
+    "arguments, expected",
+    [
+        (["-l", "getppid,plugin_*"], dict(getppid=50, plugin_work=200)),
+        (["-l", "*@libplugin"], dict(plugin_work=200)),
+        (["-l", "get*,plugin*,!*@libplugin*"], dict(getppid=50)),
+        (["-l", "getppid", "--from", "libplugin.so"], dict(getppid=200)),
+        (["-l", "getppid@libc", "--from", "*"], dict(getppid=250)),
+    ],
+)
+def test_objects_narrow_the_selection(plain_xtrace, arguments, expected):
+    assert plain_xtrace.json("-c", *arguments, plugin_user()).counts("libcall") == expected
+
+
+@pytest.mark.parametrize(
+    "pattern, advice",
+    [
+        ("strnlcmp", "did you mean strncmp"),
+        ("strlen@libssl", "no object called libssl was loaded"),
+        ("strlen@imports", "strlen is not defined in imports"),
+    ],
+)
+def test_unmatched_pattern_is_reported(plain_xtrace, pattern, advice):
+    [notice] = plain_xtrace.json("-c", "-l", f"labs,{pattern}", imports()).notices
+    assert pattern in notice and advice in notice
+
+
+def test_static_program_is_explained(plain_xtrace):
+    [notice] = plain_xtrace.json("-c", "-l", "strlen", imports("gcc -static")).notices
+    assert "statically linked" in notice
+
+
+def test_list_does_not_run_the_command(plain_xtrace, tmp_path):
+    result = plain_xtrace.run("--list", "-e", "close", "-l", "fclose", "touch", tmp_path / "made")
+    assert result.stdout.splitlines() == ["syscall  close", "libcall  fclose from touch"]
+    assert not (tmp_path / "made").exists()
+
+
+def test_list_searches_needed_libraries(plain_xtrace):
+    result = plain_xtrace.run("--list", "-g", "plugin_*", plugin_user())
+    assert result.stdout == "function plugin_work@libplugin.so.1\n"
+
+
+def test_list_searches_a_process(plain_xtrace, processes):
+    target = processes.start_ready(build("symbols/stacks"))
+    trace = plain_xtrace.json("--list", "-g", "outer,getppid", "-p", target.pid)
+    assert {probe["name"] for probe in trace.records("probe")} == {"outer", "getppid"}
+
+
+def test_list_refuses_a_script(plain_xtrace, tmp_path):
+    script = tmp_path / "script"
+    script.write_text("#!/bin/sh\n")
+    script.chmod(0o755)
+    result = plain_xtrace.run("--list", "-l", "*", script)
+    assert result.status == 1 and "not an ELF program" in result.stderr

@@ -1,0 +1,198 @@
+"""--stack, SIGUSR1 and the pstack personality."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+
+import pytest
+from harness import procfs
+from harness.paths import PROGRAM_SOURCES
+from harness.processes import wait_until
+from harness.programs import build
+
+CHAIN = ["inlined_wait", "inner", "outer", "main"]
+
+
+def line_of(function: str) -> int:
+    lines = (PROGRAM_SOURCES / "symbols/stacks.c").read_text().splitlines()
+    return next(n for n, line in enumerate(lines, 1) if f"/* line: {function} */" in line)
+
+
+def functions(stack) -> list[str]:
+    return [frame["function"] for frame in stack["frames"]]
+
+
+def among(stack, wanted: list[str]) -> list[str]:
+    return [name for name in functions(stack) if name in wanted]
+
+
+@pytest.fixture
+def waiting(processes):
+    """Starts a program, and waits until all its threads are blocked."""
+
+    def start(*command):
+        target = processes.start_ready(*command)
+        wait_until(lambda: "R" not in map(procfs.state, procfs.threads(target.pid)), "a sleep")
+        return target
+
+    return start
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "gcc",
+        "gcc -static",
+        "gcc -m32",
+        "gcc -fno-asynchronous-unwind-tables",
+        "gcc -gsplit-dwarf",
+        "clang -fuse-ld=lld",
+        "musl-gcc",
+    ],
+)
+def test_frames_with_lines_and_inlining(plain_xtrace, waiting, command):
+    compiler, *flags = command.split()
+    target = waiting(build("symbols/stacks", "-fomit-frame-pointer", *flags, cc=compiler))
+    [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
+    frames = [frame for frame in stack["frames"] if frame["function"] in CHAIN]
+    assert [(f["function"], f["line"]) for f in frames] == [(name, line_of(name)) for name in CHAIN]
+    assert [f.get("inlined", False) for f in frames] == [True, False, False, False]
+    assert (stack["comm"], stack["state"], stack["syscall"]) == ("stacks", "S", "read")
+    assert compiler == "musl-gcc" or "cut_short" not in stack
+    assert target.wait().status == 0
+
+
+@pytest.mark.parametrize("command", ["gcc", "gcc -m32", "musl-gcc"])
+def test_signal_frame_on_another_stack(plain_xtrace, waiting, command):
+    compiler, *flags = command.split()
+    target = waiting(build("symbols/stacks", *flags, cc=compiler), "signal")
+    [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
+    names = ["signal" if frame.get("signal") else frame["function"] for frame in stack["frames"]]
+    wanted = ["outer", "handler", "signal", "in_handler", "main"]
+    assert [name for name in names if name in wanted] == wanted
+
+
+def test_deep_recursion_is_whole_and_folded(plain_xtrace, waiting):
+    target = waiting(build("symbols/stacks"), "deep")
+    [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
+    assert among(stack, ["recurse", "main"]) == ["recurse"] * 2001 + ["main"]
+    assert "the same 1999 more times" in plain_xtrace.run("--stack", target.pid).stdout
+
+
+def test_generated_code_is_named_from_its_perf_map(plain_xtrace, waiting):
+    target = waiting(build("symbols/stacks"), "generated")
+    [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
+    target.wait()
+    wanted = ["outer", "JS:*compiled script.js:1", "through_generated_code", "main"]
+    assert among(stack, wanted) == wanted
+
+
+def test_running_thread_unwinds_through_the_vdso(plain_xtrace, waiting):
+    target = waiting(build("symbols/stacks"), "clock")
+    target.send()
+    tracing = plain_xtrace.start("--format=json", "--stack", "--interval", "2ms", "-p", target.pid)
+    tracing.wait_for_trace('"[vdso]"')
+    for stack in tracing.detach().records("stack"):
+        assert among(stack, ["read_clock", "main"]) == ["read_clock", "main"]
+
+
+def test_cpp_names_are_demangled(plain_xtrace, waiting):
+    target = waiting(build("symbols/names"), "wait")
+    [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
+    assert "shapes::wait_with<int, char>(int, char)" in functions(stack)
+
+
+def test_stripped_go(plain_xtrace, waiting):
+    target = waiting(build("symbols/growing", "-ldflags=-s -w"), "wait")
+    stacks = plain_xtrace.json("--stack", target.pid).records("stack")
+    [stack] = [stack for stack in stacks if stack["syscall"] == "read"]
+    assert functions(stack)[-4:-1] == ["main.waitForInput", "main.main", "runtime.main"]
+    assert stack["frames"][-3]["file"].endswith("growing.go")
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_deleted_or_replaced_program(plain_xtrace, waiting, tmp_path, replaced):
+    program = tmp_path / "server"
+    shutil.copy(build("symbols/stacks"), program)
+    target = waiting(program)
+    program.unlink()
+    if replaced:
+        shutil.copy(build("symbols/functions"), program)
+    [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
+    assert among(stack, CHAIN) == CHAIN
+
+
+def test_other_mount_and_pid_namespaces(plain_xtrace, processes, tmp_path):
+    unshare = ["unshare", "--map-root-user", "--mount", "--pid", "--fork"]
+    if subprocess.run([*unshare, "true"], capture_output=True).returncode:
+        pytest.skip("this user may not make namespaces")
+    decoy = tmp_path / "server"
+    shutil.copy(build("symbols/functions"), decoy)
+    script = f"mount --bind {build('symbols/stacks')} {decoy} && exec {decoy} deadlock"
+    [pid] = procfs.children(processes.start_ready(*unshare, "sh", "-c", script).pid)
+    trace = wait_until(lambda: deadlocked(plain_xtrace, pid), "the deadlock")
+    assert among(trace.records("stack")[0], CHAIN) == CHAIN
+    assert set(trace.records("deadlock")[0]["tids"]) == set(procfs.threads(pid)) - {pid}
+
+
+def deadlocked(xtrace, pid):
+    trace = xtrace.json("--stack", pid)
+    return trace if trace.records("deadlock") else None
+
+
+def test_deadlock_names_mutexes_and_owners(plain_xtrace, waiting):
+    target = waiting(build("symbols/stacks"), "deadlock")
+    main, first, second = plain_xtrace.json("--stack", target.pid).records("stack")
+    assert "waits_for" not in main
+    assert (first["waits_for"]["tid"], second["waits_for"]["tid"]) == (second["tid"], first["tid"])
+    cycle = plain_xtrace.run("--stack", target.pid).stdout.split("Deadlock:\n")[1]
+    assert re.findall(r"\((locks.*)\), held by", cycle) == ["locks+0x28", "locks"]
+
+
+def test_equal_stacks_are_grouped_on_request(plain_xtrace, waiting):
+    target = waiting(build("symbols/stacks"), "threads")
+    assert len(plain_xtrace.json("--stack", target.pid).records("stack")) == 6
+    text = plain_xtrace.run("--stack", "--group", target.pid).stdout
+    assert text.count("5 threads: sleeping in pause") == 1
+    assert text.count('"idle\\033[31m"') == 5 and "\033" not in text
+
+
+def test_kernel_stack(plain_xtrace, waiting):
+    target = waiting(build("symbols/stacks"))
+    if os.geteuid() != 0 or not os.path.exists(f"/proc/{target.pid}/stack"):
+        pytest.skip("kernel stacks are not readable")
+    [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
+    assert any("read" in name for name in stack["kernel_frames"])
+
+
+def test_command_needs_a_time_to_look(plain_xtrace):
+    result = plain_xtrace.run("--stack", "true")
+    assert result.status == 2 and "--duration" in result.stderr
+
+
+def test_sigusr1_writes_stacks_into_a_trace(xtrace, waiting):
+    target = waiting(build("symbols/stacks"))
+    tracing = xtrace.attach(target.pid, "--format=json")
+    tracing.process.signal(signal.SIGUSR1)
+    tracing.wait_for_trace('"type":"stack"')
+    target.wait()
+    [stack] = tracing.wait().records("stack")
+    assert among(stack, CHAIN) == CHAIN
+
+
+@pytest.mark.parametrize("flags", [[], ["-fuse-ld=lld"], ["-fno-plt"]], ids=str)
+def test_stack_of_a_library_call_has_its_direct_caller(xtrace, flags):
+    program = build("symbols/imports", "-fno-builtin", "-O0", *flags)
+    trace = xtrace.trace("-k", "-l", "strspn", program)
+    assert len(re.findall(r"\(by_tail_call\+.*\n.*\(main\+", trace.text)) == 300
+
+
+def test_pstack_prints_as_gdb_does(plain_xtrace, waiting):
+    target = waiting(build("symbols/stacks"), "threads")
+    text = plain_xtrace.named("pstack").run(target.pid).stdout
+    assert re.findall(r"^Thread (\d) \(LWP \d+ ", text, re.M) == list("654321")
+    assert re.search(
+        rf"^#\d+ +0x[0-9a-f]{{16}} in outer \(\) at \S+:{line_of('outer')}$", text, re.M
+    )
