@@ -48,14 +48,19 @@ static target_addr stack_pointer(const struct walker *walker)
     return walker->registers.value[walker->abi->unwind->stack_pointer];
 }
 
+__attribute__((cold)) static bool fetch(struct walker *walker, target_addr address)
+{
+    size_t size = walker->abi->word_size;
+    target_addr start = max_u64(excess(address, WINDOW_MARGIN), stack_pointer(walker));
+    return window_move(&walker->window, start, address, size) ||
+           window_move(&walker->window, address, address, size);
+}
+
 static inline bool read_word(struct walker *walker, target_addr address, uint64_t *value)
 {
     struct window *window = &walker->window;
     size_t size = walker->abi->word_size;
-    if (!window_holds(window, address, size) &&
-        !window_move(window, max_u64(excess(address, WINDOW_MARGIN), stack_pointer(walker)),
-                     address, size) &&
-        !window_move(window, address, address, size))
+    if (!window_holds(window, address, size) && !fetch(walker, address))
         return false;
     const uint8_t *bytes = window->bytes + (address - window->start);
     if (size == sizeof(uint64_t)) {
@@ -102,22 +107,18 @@ static bool apply_offsets(struct walker *walker, const struct unwind_rule *rule)
     if (!(registers->known & 1U << rule->cfa_register))
         return stop(walker, UNWIND_NO_RULE);
     target_addr cfa = registers->value[rule->cfa_register] + (uint64_t)rule->cfa_offset;
-    target_addr caller_sp = cfa;
+    uint32_t restored = 0;
     for (size_t i = 0; i < rule->saved_count; i++) {
-        unsigned number = rule->saved[i].number;
-        uint64_t value;
-        /* Late in an epilogue a register is already restored, and its slot may not be copied. */
-        if (!read_word(walker, cfa + (uint64_t)rule->saved[i].offset, &value)) {
-            if (number == walker->abi->unwind->return_address)
-                return stop(walker, UNWIND_UNREADABLE);
-        } else if (number == walker->abi->unwind->stack_pointer) {
-            caller_sp = value;
-        } else {
-            set_register(registers, number, value);
-        }
+        struct saved_register saved = rule->saved[i];
+        if (read_word(walker, cfa + (uint64_t)saved.offset, &registers->value[saved.number]))
+            restored |= 1U << saved.number;
     }
-    set_register(registers, walker->abi->unwind->stack_pointer, caller_sp);
-    return true;
+    const struct abi_unwind *abi = walker->abi->unwind;
+    registers->known |= restored;
+    if (!(restored & 1U << abi->stack_pointer))
+        set_register(registers, abi->stack_pointer, cfa);
+    /* Only this one is a must: late in an epilogue, the others' slots are below the stack. */
+    return (restored & 1U << abi->return_address) || stop(walker, UNWIND_UNREADABLE);
 }
 
 static bool apply_expressions(struct walker *walker, const struct unwind_rule *rule)
