@@ -14,25 +14,25 @@ static inline __attribute__((always_inline)) void inlined_wait(void)
     sink += checkpoint("ready"); /* line: inlined_wait */
 }
 
-TRACED static void inner(void)
+TRACED void inner(void)
 {
     inlined_wait(); /* line: inner */
     sink++;
 }
 
-TRACED static void outer(void)
+TRACED void outer(void)
 {
     inner(); /* line: outer */
     sink++;
 }
 
-TRACED static void handler(int number)
+TRACED void handler(int number)
 {
     outer();
     sink += number;
 }
 
-TRACED static void in_handler(void)
+TRACED void in_handler(void)
 {
     static char other_stack[1 << 16];
     CHECK(sigaltstack(&(stack_t){.ss_sp = other_stack, .ss_size = sizeof other_stack}, NULL) == 0);
@@ -43,7 +43,7 @@ TRACED static void in_handler(void)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): it makes a deep stack */
-TRACED static void recurse(int depth, void (*bottom)(void))
+TRACED void recurse(int depth, void (*bottom)(void))
 {
     if (depth)
         recurse(depth - 1, bottom);
@@ -88,7 +88,7 @@ static void with_threads(unsigned count, void *(*body)(void *))
     outer();
 }
 
-TRACED static void through_generated_code(void)
+TRACED void through_generated_code(void)
 {
     /* push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret */
     static const unsigned char code[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
@@ -106,7 +106,7 @@ TRACED static void through_generated_code(void)
     unlink(path);
 }
 
-TRACED static void read_clock(void)
+TRACED void read_clock(void)
 {
     checkpoint("ready");
     for (struct timespec now;;)
