@@ -26,6 +26,7 @@ libxtrace_a_SOURCES += \
 	src/cli/options_target.c \
 	src/cli/personality.c \
 	src/cli/personality.h \
+	src/cli/pstack_personality.c \
 	src/cli/router.c \
 	src/cli/router.h \
 	src/cli/selection.c \
@@ -36,7 +37,9 @@ libxtrace_a_SOURCES += \
 	src/cli/syscall_set.c \
 	src/cli/syscall_set.h \
 	src/cli/view.h \
+	src/cli/view_list.c \
 	src/cli/view_live.c \
 	src/cli/view_messages.c \
+	src/cli/view_stack.c \
 	src/cli/view_summary.c \
 	src/cli/xtrace_personality.c

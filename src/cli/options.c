@@ -136,9 +136,7 @@ static bool select_by_default(struct options *options, struct error *error)
     if (options->paths.count || options->filters_fds || options->filter.dropped_statuses)
         return true;
     options->probes.is_default = true;
-    /* All of main runs inside __libc_start_main, which would top every summary and say nothing. */
-    return pattern_list_parse(&options->probes.imports, "*,!__libc_start_main", PATTERN_PLAIN,
-                              error);
+    return pattern_list_parse(&options->probes.imports, "*", PATTERN_PLAIN, error);
 }
 
 static bool settle_views(struct options *options, struct error *error)
@@ -164,6 +162,8 @@ static bool settle_views(struct options *options, struct error *error)
 static void add_standing_views(struct options *options)
 {
     options_add_view(options, &messages_view);
+    if (!options->views.items[0]->needs_terminal)
+        options_add_view(options, &stack_on_request_view);
 }
 
 bool options_complete(struct options *options, struct error *error)

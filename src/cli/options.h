@@ -13,6 +13,7 @@
 #include "decode/decode.h"
 #include "engine/engine.h"
 #include "output/live.h"
+#include "output/stack_report.h"
 #include "output/summary_report.h"
 #include "probe/finder.h"
 
@@ -109,6 +110,7 @@ struct options {
     struct live_format live;
     struct summary_config summary;
     struct summary_format table;
+    struct stack_format stacks;
     uint64_t top; /* or 0 */
     bool histogram;
     enum split_by by;

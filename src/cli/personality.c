@@ -2,6 +2,7 @@
 
 static const struct personality *const personalities[] = {
     &strace_personality,
+    &pstack_personality,
 };
 
 const struct personality *personality_for(const char *invoked_as)

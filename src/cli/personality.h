@@ -18,3 +18,4 @@ const struct personality *personality_for(const char *invoked_as);
 
 extern const struct personality xtrace_personality;
 extern const struct personality strace_personality;
+extern const struct personality pstack_personality;

@@ -93,3 +93,6 @@ struct view_type {
 extern const struct view_type live_view;
 extern const struct view_type summary_view;
 extern const struct view_type messages_view;
+extern const struct view_type list_view;
+extern const struct view_type stack_view;
+extern const struct view_type stack_on_request_view;

@@ -87,6 +87,9 @@ static bool set_format(struct options *options, const char *value, struct error 
 }
 
 static const struct option_row view_rows[] = {
+    {0, "list", NULL, "print what the selectors match, and trace nothing", .view = &list_view},
+    {0, "stack", NULL, "print every thread's stack", .view = &stack_view},
+    {0, "group", NULL, "with --stack: show equal stacks once", .flag = OPTION_FLAG(stacks.groups)},
     {0, "duration", "DURATION", "end the trace after this long", .apply = set_duration},
     {0, "interval", "DURATION", "print and reset the report this often", .apply = set_interval},
     {0, "top", "N", "keep the N largest rows", .apply = set_top},
@@ -123,6 +126,7 @@ static const char usage[] =
     "  -l PATTERNS         imported functions, as NAME[@OBJECT] globs; ! excludes\n"
     "  -g PATTERNS         any function, at its definition\n"
     "  --usdt PATTERNS     USDT probes; --span START,END times two as one call\n"
+    "  --list              print what these match, and trace nothing\n"
     "  -f                  child processes too\n"
     "  -P PATH, -z, -Z     only calls on a path; that succeed; that fail\n"
     "  --slower DURATION   only calls that took this long: 250us, 10ms, 1.5s\n"
@@ -133,6 +137,7 @@ static const char usage[] =
     "  -c, -C              a summary table, in place of the lines or after them\n"
     "  --by KEY            split it by thread, process, comm or caller\n"
     "  --histogram         add latency histograms\n"
+    "  --stack PID         every thread's stack, now; --group shows equal ones once\n"
     "  --duration DURATION, --interval DURATION, --top N\n"
     "                      end after a time; report each period; keep the largest rows\n"
     "\n"

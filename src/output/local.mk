@@ -12,11 +12,16 @@ libxtrace_a_SOURCES += \
 	src/output/json.h \
 	src/output/line_prefix.c \
 	src/output/line_prefix.h \
+	src/output/listing.c \
+	src/output/listing.h \
 	src/output/live.h \
 	src/output/live_json.c \
 	src/output/live_text.c \
 	src/output/open_calls.c \
 	src/output/open_calls.h \
+	src/output/stack_json.c \
+	src/output/stack_report.h \
+	src/output/stack_text.c \
 	src/output/stream.c \
 	src/output/stream.h \
 	src/output/summary_json.c \

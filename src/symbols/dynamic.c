@@ -179,14 +179,14 @@ size_t dynamic_symbol_count(struct object_file *file)
 }
 
 /* Whether a slot that any code may read leads straight to a function. */
-static bool is_callable_through_got(const GElf_Sym *symbol)
+static bool is_callable_through_got(const GElf_Sym *symbol, const char *name)
 {
     /* An undefined symbol with a value resolves to this file's PLT stub, which counts the call. */
     if (symbol->st_shndx == SHN_UNDEF && symbol->st_value)
         return false;
-    /* A weak symbol with no type is a hook, such as __gmon_start__, that nothing defines. */
+    /* Start-up code tests these hooks in every object, and next to nothing defines them. */
     if (GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE)
-        return GELF_ST_BIND(symbol->st_info) != STB_WEAK;
+        return strcmp(name, "__gmon_start__") != 0 && !strstr(name, "registerTMCloneTable");
     return GELF_ST_TYPE(symbol->st_info) == STT_FUNC ||
            GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
 }
@@ -208,7 +208,7 @@ static void add_imports(struct object_file *file, const struct relocation_table 
         GElf_Sym symbol;
         const char *name =
             dynamic_symbol(file, word == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info), &symbol);
-        if (*name && (is_for_plt || is_callable_through_got(&symbol)))
+        if (*name && (is_for_plt || is_callable_through_got(&symbol, name)))
             vec_push(&file->dynamic->imports, (struct import){slot, name, is_for_plt});
     }
 }

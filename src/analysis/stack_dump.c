@@ -1,0 +1,168 @@
+#include "analysis/stack_dump.h"
+
+#include "analysis/blockers.h"
+#include "base/clock.h"
+#include "base/intern.h"
+#include "base/procfs.h"
+#include "symbols/object_file.h"
+
+enum {
+    USUAL_DEPTH = 256,
+    GREATEST_DEPTH = 256 << 10,
+};
+
+/* Each line is "[<0>] name+0x5e/0x170". */
+void stack_dump_read_kernel_stack(struct stack_dump *dump, pid_t tid)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (map_get(&dump->kernel_frames, (uint64_t)tid) || !procfs_read(tid, "stack", &text))
+        return;
+    kernel_frame_list *frames = NEW(kernel_frame_list);
+    for (const char *at = buffer_text(&text); (at = strstr(at, ">] ")); at = strchrnul(at, '\n')) {
+        at += strlen(">] ");
+        vec_push(frames, intern_bytes(at, strcspn(at, "+\n")));
+    }
+    map_put(&dump->kernel_frames, (uint64_t)tid, frames);
+}
+
+static void take_frames(struct stack_dump *dump, const struct event *event,
+                        struct thread_stack *stack)
+{
+    const struct thread *thread = event->thread;
+    stack->end = UNWIND_TOO_DEEP;
+    for (size_t room = USUAL_DEPTH; stack->end == UNWIND_TOO_DEEP && room <= GREATEST_DEPTH;
+         room *= 4) {
+        vec_reserve(&dump->scratch, room);
+        dump->scratch.count = unwind(thread->space, thread->abi, event->registers, event->memory,
+                                     dump->scratch.items, room, &stack->end);
+    }
+    vec_for_each (frame, &dump->scratch)
+        vec_push(&stack->frames,
+                 (struct dumped_frame){frame->pc, locate_frame(thread->space, frame),
+                                       frame->is_signal_return});
+}
+
+static void accept(struct sink *sink, const struct event *event)
+{
+    if (event->type != EVENT_SNAPSHOT)
+        return;
+    struct stack_dump *dump = CONTAINER_OF(sink, struct stack_dump, sink);
+    const struct thread *thread = event->thread;
+    struct thread_stack stack = {
+        .pid = thread->pid,
+        .tid = thread->tid,
+        .comm = procfs_comm(thread->tid),
+        .word_size = thread->abi->word_size,
+        .state = event->snapshot.state,
+        .unstoppable = event->snapshot.unstoppable,
+        .alike_count = 1,
+    };
+    if (strcmp(stack.comm, "?") == 0)
+        stack.comm = thread->comm;
+    AUTO_FREE kernel_frame_list *kernel = map_remove(&dump->kernel_frames, (uint64_t)thread->tid);
+    if (kernel)
+        stack.kernel_frames = *kernel;
+    if (event->registers && event->memory)
+        take_frames(dump, event, &stack);
+    if (event->snapshot.in_syscall) {
+        stack.syscall = abi_syscall_name(thread->abi, event->snapshot.syscall_number);
+        find_blocker(&stack, event);
+    }
+    vec_push(&dump->threads, stack);
+}
+
+void stack_dump_init(struct stack_dump *dump)
+{
+    *dump = (struct stack_dump){.sink.accept = accept, .time = clock_now()};
+}
+
+void stack_dump_deinit(struct stack_dump *dump)
+{
+    vec_for_each (stack, &dump->threads) {
+        vec_deinit(&stack->frames);
+        vec_deinit(&stack->kernel_frames);
+    }
+    map_for_each (entry, &dump->kernel_frames)
+        vec_deinit((kernel_frame_list *)entry->value);
+    map_deinit_and_free(&dump->kernel_frames);
+    vec_deinit(&dump->threads);
+    vec_deinit(&dump->deadlocks);
+    vec_deinit(&dump->scratch);
+}
+
+/* By process, with its main thread first. */
+static int compare_threads(const void *left, const void *right)
+{
+    const struct thread_stack *a = left;
+    const struct thread_stack *b = right;
+    if (a->pid != b->pid)
+        return a->pid - b->pid;
+    return (a->tid == a->pid ? 0 : a->tid) - (b->tid == b->pid ? 0 : b->tid);
+}
+
+void stack_dump_finish(struct stack_dump *dump, struct sink *notices)
+{
+    vec_sort(&dump->threads, compare_threads);
+    link_blockers(dump);
+    vec_for_each (stack, &dump->threads) {
+        vec_for_each (frame, &stack->frames) {
+            /* Reading the source now finds any fault in it before the report begins. */
+            size_t count;
+            location_source(frame->location, &count);
+            if (frame->location->file)
+                object_file_report(frame->location->file, notices);
+        }
+    }
+}
+
+static uint64_t likeness_of(const struct thread_stack *stack)
+{
+    uint64_t parts[] = {(uint64_t)stack->pid, (uint64_t)stack->state, (uintptr_t)stack->syscall,
+                        stack->blocker.address, stack->end};
+    uint64_t hash = hash_bytes(parts, sizeof parts);
+    vec_for_each (frame, &stack->frames) {
+        uint64_t chained[] = {hash, frame->pc};
+        hash = hash_bytes(chained, sizeof chained);
+    }
+    return hash;
+}
+
+void stack_dump_group(struct stack_dump *dump)
+{
+    /* Backwards, so that each list ends up in ascending order. */
+    struct map heads = {0};
+    for (size_t i = dump->threads.count; i-- > 0;) {
+        struct thread_stack *stack = &dump->threads.items[i];
+        uint64_t likeness = likeness_of(stack);
+        struct thread_stack *head = map_get(&heads, likeness);
+        if (head) {
+            stack->next_alike = head;
+            stack->alike_count += head->alike_count;
+            head->alike_count = 0;
+        }
+        map_put(&heads, likeness, stack);
+    }
+    map_deinit(&heads);
+}
+
+const char *thread_state_name(char state)
+{
+    switch (state) {
+    case 'R':
+        return "running";
+    case 'S':
+    case 'I':
+        return "sleeping";
+    case 'D':
+        return "in uninterruptible sleep";
+    case 'T':
+        return "stopped";
+    case 't':
+        return "held by xtrace";
+    case 'Z':
+    case 'X':
+        return "exited";
+    default:
+        return "in an unknown state";
+    }
+}

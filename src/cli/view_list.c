@@ -1,0 +1,66 @@
+/* --list. */
+#include "cli/view.h"
+#include "output/listing.h"
+
+static void list_syscalls(struct session *session, bool as_json)
+{
+    const struct abi *abi = abis[0];
+    for (size_t number = 0; number < abi->syscall_count; number++) {
+        const char *name = abi_syscall_name(abi, number);
+        if (name && syscall_set_has(&session->options->syscalls, abi, number))
+            listing_write_syscall(session->out, name, as_json);
+    }
+}
+
+static bool search_targets(struct finder *finder, const struct options *options,
+                           struct error *error)
+{
+    vec_for_each (pid, &options->pids)
+        if (!finder_search_process(finder, *pid, error))
+            return false;
+    return !options->command || finder_search_program(finder, options->program, error);
+}
+
+static bool list_probes(struct session *session, bool as_json, struct error *error)
+{
+    struct finder *finder = finder_create(&(struct finder_config){
+        /* The finder only notes in it which patterns have matched. */
+        .selection = (struct probe_selection *)&session->options->probes,
+        .sink = session->events,
+    });
+    bool searched = search_targets(finder, session->options, error);
+    if (searched) {
+        size_t count;
+        const struct finding *findings = finder_findings(finder, &count);
+        listing_write_findings(session->out, findings, count, as_json);
+        finder_report_unmatched(finder);
+    }
+    finder_destroy(finder);
+    return searched;
+}
+
+static bool run(struct session *session, struct error *error)
+{
+    bool as_json = session->options->format == FORMAT_JSON;
+    list_syscalls(session, as_json);
+    return probe_selection_is_empty(&session->options->probes) ||
+           list_probes(session, as_json, error);
+}
+
+static bool configure(struct options *options, struct error *error)
+{
+    if (!options->command && !options->pids.count && !probe_selection_is_empty(&options->probes))
+        return fail(error, "--list needs somewhere to look: give a command, or -p PID");
+    return true;
+}
+
+const struct view_type list_view = {
+    .name = "--list",
+    .formats = TEXT_AND_JSON,
+    .shows_calls = true,
+    .to_stdout = true,
+    .takes_pid = true,
+    .ignores_commands = true,
+    .configure = configure,
+    .run_alone = run,
+};

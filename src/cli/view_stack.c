@@ -1,0 +1,151 @@
+/* --stack, and the stacks that SIGUSR1 writes into any trace. */
+#include "cli/view.h"
+#include "output/stack_report.h"
+
+struct stack_state {
+    struct view view;
+    struct sink sink;
+    struct session *session;
+    struct stack_dump *dump; /* only while one is taken: other views ask for snapshots too */
+    bool has_written;
+};
+
+static struct stack_state *state_of(struct view *view)
+{
+    return CONTAINER_OF(view, struct stack_state, view);
+}
+
+static void accept(struct sink *sink, const struct event *event)
+{
+    struct stack_dump *dump = CONTAINER_OF(sink, struct stack_state, sink)->dump;
+    if (dump)
+        sink_send(&dump->sink, event);
+}
+
+static bool before_stop(void *dump, const struct thread *thread)
+{
+    stack_dump_read_kernel_stack(dump, thread->tid);
+    return true;
+}
+
+static void write_text(struct stack_state *state, struct stream *out, const struct stack_dump *dump)
+{
+    const struct options *options = state->session->options;
+    struct timestamp_writer stamps = {.style = options->live.time_style,
+                                      .precision = options->live.time_precision};
+    if (state->has_written)
+        buffer_add_char(&out->text, '\n');
+    if (stamps.style != TIME_NONE) {
+        timestamp_add(&out->text, &stamps, dump->time);
+        buffer_add_char(&out->text, '\n');
+    }
+    if (options->stacks.like_gdb)
+        stack_dump_write_like_gdb(out, dump);
+    else
+        stack_dump_write_text(out, dump);
+    state->has_written = true;
+}
+
+static void dump_stacks(struct view *view)
+{
+    struct stack_state *state = state_of(view);
+    struct session *session = state->session;
+    const struct options *options = session->options;
+    CLEANUP(stack_dump_deinit) struct stack_dump dump;
+    stack_dump_init(&dump);
+    state->dump = &dump;
+    engine_snapshot(session->engine, before_stop, &dump);
+    state->dump = NULL;
+    stack_dump_finish(&dump, session->events);
+    if (options->stacks.groups)
+        stack_dump_group(&dump);
+
+    if (!dump.threads.count)
+        sink_notice(session->events, "there is no stack to show: no thread is left");
+    else if (options->output_separately || !(FORMAT_BIT(options->format) & TEXT_AND_JSON))
+        write_text(state, session->messages, &dump);
+    else if (options->format == FORMAT_JSON)
+        stack_dump_write_json(session->out, &dump, session->start_time);
+    else
+        write_text(state, session->out, &dump);
+}
+
+static bool start(struct view *view, struct error *error UNUSED)
+{
+    struct session *session = state_of(view)->session;
+    const struct options *options = session->options;
+    if (!options->command && (options->interval || !options->duration))
+        dump_stacks(view);
+    if (!options->interval && !options->duration)
+        session_finish(session);
+    return true;
+}
+
+static void report(struct view *view, const struct period *period)
+{
+    if (!period->is_last)
+        dump_stacks(view);
+}
+
+static void dump_when_asked(struct view *view, int signal)
+{
+    if (signal == SIGUSR1)
+        dump_stacks(view);
+}
+
+static void destroy(struct view *view)
+{
+    free(state_of(view));
+}
+
+static struct view *create_idle(struct session *session)
+{
+    struct stack_state *state = NEW(struct stack_state);
+    state->session = session;
+    state->sink.accept = accept;
+    state->view = (struct view){
+        .sink = &state->sink, .events = EVENT_BIT(EVENT_SNAPSHOT), .destroy = destroy};
+    return &state->view;
+}
+
+static struct view *create(struct session *session, struct error *error UNUSED)
+{
+    struct view *view = create_idle(session);
+    view->start = start;
+    view->report = report;
+    if (session->options->duration && !session->options->interval)
+        view->stop = dump_stacks;
+    return view;
+}
+
+static struct view *create_on_request(struct session *session, struct error *error UNUSED)
+{
+    struct view *view = create_idle(session);
+    view->signalled = dump_when_asked;
+    return view;
+}
+
+static bool configure(struct options *options, struct error *error)
+{
+    if (options->has_selector)
+        return fail(error, "--stack traces no calls; for a stack with each call, use -k");
+    if (options->command && !options->interval && !options->duration)
+        return fail(error, "--stack needs a running process; with a command, say when to look, "
+                           "with --duration or --interval");
+    return true;
+}
+
+const struct view_type stack_view = {
+    .name = "--stack",
+    .formats = TEXT_AND_JSON,
+    .to_stdout = true,
+    .takes_pid = true,
+    .reports_periods = true,
+    .configure = configure,
+    .create = create,
+};
+
+const struct view_type stack_on_request_view = {
+    .name = "SIGUSR1",
+    .create = create_on_request,
+};

@@ -1,0 +1,11 @@
+/* --list: what the selectors match, a line each. */
+#pragma once
+
+#include "output/stream.h"
+#include "probe/finder.h"
+
+void listing_write_syscall(struct stream *out, const char *name, bool as_json);
+
+/* Sorted by kind, object and name. */
+void listing_write_findings(struct stream *out, const struct finding *findings, size_t count,
+                            bool as_json);

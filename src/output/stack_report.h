@@ -1,0 +1,15 @@
+/* A finished stack dump, for people, in gdb's style, or as JSON. */
+#pragma once
+
+#include "analysis/stack_dump.h"
+#include "output/stream.h"
+
+struct stack_format {
+    bool like_gdb;
+    bool groups; /* threads with the same stack are shown once */
+};
+
+void stack_dump_write_text(struct stream *out, const struct stack_dump *dump);
+void stack_dump_write_like_gdb(struct stream *out, const struct stack_dump *dump);
+/* A `stack` record for each thread or group, and a `deadlock` record for each cycle. */
+void stack_dump_write_json(struct stream *out, const struct stack_dump *dump, uint64_t start_time);
