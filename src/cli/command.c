@@ -116,7 +116,7 @@ static bool install_filter(const struct options *options, struct error *error)
 
 static _Noreturn void give_up(const struct options *options, const struct error *error, int status)
 {
-    print_error(options, error);
+    show_error(options, error);
     _exit(status);
 }
 

@@ -116,7 +116,7 @@ static int fail_to_start(const struct options *options)
 {
     struct error error;
     error_set_errno(&error, "cannot start a process");
-    print_error(options, &error);
+    show_error(options, &error);
     return EXIT_FAILURE;
 }
 
@@ -216,7 +216,7 @@ static int conclude(const struct front *front)
         struct error error;
         error_set(&error, 0, "the engine process died: %s",
                   strsignal(WTERMSIG(front->engine_status)));
-        print_error(front->options, &error);
+        show_error(front->options, &error);
     }
     if (front->engine_status != 0)
         return EXIT_FAILURE;
@@ -272,12 +272,12 @@ int front_run(struct options *options)
     struct front front = {.options = options, .link = {-1, -1}};
     struct error error;
     if (options->command && !command_find(options, &error)) {
-        print_error(options, &error);
+        show_error(options, &error);
         return error.code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     }
     fill_standard_descriptors();
     if (!destination_open(options, &front.out, &front.reader, &error)) {
-        print_error(options, &error);
+        show_error(options, &error);
         return EXIT_FAILURE;
     }
     if (options->views.items[0]->run_alone) {

@@ -43,3 +43,29 @@ libxtrace_a_SOURCES += \
 	src/cli/view_stack.c \
 	src/cli/view_summary.c \
 	src/cli/xtrace_personality.c
+
+dist_man1_MANS = docs/xtrace.1
+
+# bash looks for a file named after the command.
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = shell/_xtrace
+EXTRA_DIST += shell/xtrace.bash
+
+# The links have a folder of their own, so they shadow the system's tools only once it is on PATH.
+PERSONALITIES = strace
+personalitydir = $(pkglibexecdir)
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)'
+	$(INSTALL_DATA) $(srcdir)/shell/xtrace.bash '$(DESTDIR)$(bashcompletiondir)/xtrace'
+
+install-exec-hook:
+	$(MKDIR_P) '$(DESTDIR)$(personalitydir)'
+	for name in $(PERSONALITIES); do \
+		ln -sfr '$(DESTDIR)$(bindir)/xtrace' '$(DESTDIR)$(personalitydir)'/$$name || exit; \
+	done
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(bashcompletiondir)/xtrace'
+	for name in $(PERSONALITIES); do rm -f '$(DESTDIR)$(personalitydir)'/$$name; done

@@ -12,7 +12,7 @@ void add_message(struct buffer *out, const struct options *options, const char *
     buffer_add_char(out, '\n');
 }
 
-void print_error(const struct options *options, const struct error *error)
+void show_error(const struct options *options, const struct error *error)
 {
     CLEANUP(buffer_deinit) struct buffer line = {0};
     add_message(&line, options, error->message);

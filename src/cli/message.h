@@ -13,4 +13,4 @@ enum {
 void add_message(struct buffer *out, const struct options *options, const char *text);
 
 /* To standard error, at once. */
-void print_error(const struct options *options, const struct error *error);
+void show_error(const struct options *options, const struct error *error);

@@ -149,7 +149,7 @@ static int runner_deinit(struct runner *runner)
     if (session->messages != session->out)
         stream_deinit(session->messages);
     if (runner->failed && *runner->error.message)
-        print_error(session->options, &runner->error);
+        show_error(session->options, &runner->error);
     return runner->failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
