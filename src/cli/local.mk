@@ -53,7 +53,7 @@ dist_zshcompletion_DATA = shell/_xtrace
 EXTRA_DIST += shell/xtrace.bash
 
 # The links have a folder of their own, so they shadow the system's tools only once it is on PATH.
-PERSONALITIES = strace
+PERSONALITIES = pstack strace
 personalitydir = $(pkglibexecdir)
 
 install-data-local:

@@ -91,24 +91,9 @@ static bool check_targets(const struct options *options, struct error *error)
         return fail(error, "%s needs a command to start", for_command);
     if (options->engine.kill_on_exit && options->pids.count)
         return fail(error, "--kill-on-exit cannot be used with -p");
-    return true;
-}
-
-/* A filter cannot be removed, and without its tracer the syscalls that it selects would fail. */
-static bool check_seccomp(const struct options *options, struct error *error)
-{
-    const char *detaching = options->duration                ? "--duration"
-                            : options->syscall_limit         ? "--syscall-limit"
-                            : options->engine.detach_at_exec ? "-b"
-                            : options->pids.count            ? "-p"
-                                                             : NULL;
-    if (!options->engine.seccomp_filtered)
-        return true;
-    if (detaching)
-        return fail(error, "--seccomp-bpf cannot be used with %s: the filter cannot be undone",
-                    detaching);
-    if (!options->engine.follow_forks)
-        return fail(error, "--seccomp-bpf needs -f: child processes inherit the filter");
+    if (options->engine.seccomp_filtered && (options->pids.count || options->engine.detach_at_exec))
+        return fail(error, "--seccomp-bpf cannot be used with -p or -b: its filter is installed at "
+                           "the start, for good");
     return true;
 }
 
@@ -172,8 +157,8 @@ bool options_complete(struct options *options, struct error *error)
         return false;
     if (!options->views.count)
         options_add_view(options, &live_view);
-    if (!check_targets(options, error) || !check_seccomp(options, error) ||
-        !settle_output(options, error) || !settle_views(options, error))
+    if (!check_targets(options, error) || !settle_output(options, error) ||
+        !settle_views(options, error))
         return false;
     add_standing_views(options);
     return true;

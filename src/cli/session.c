@@ -129,9 +129,9 @@ static void drain(struct runner *runner)
     runner->owner.deadline = TIME_NEVER;
     for (flush(runner); is_stalled(runner); flush(runner)) {
         if (take_signals(runner)) {
-            runner->failed = true; /* a message could only join the queue */
-            runner->error.message[0] = '\0';
-            return;
+            runner->session.out->failed = runner->session.messages->failed = true;
+            runner->failed = true;
+            runner->error.message[0] = '\0'; /* it could only join the queue */
         }
     }
 }
@@ -308,10 +308,13 @@ int session_run(const struct options *options, struct stream *out, int link)
     } else {
         session_fail(&runner.session, &error);
         router_deinit(&runner.router); /* the detach is no news */
+        if (options->command)
+            close(link);
     }
-    if (runner.session.engine)
-        engine_destroy(runner.session.engine);
+    drain(&runner); /* now, as under --seccomp-bpf the engine lasts as long as the command */
+    struct engine *engine = runner.session.engine;
     runner.session.engine = NULL;
+    engine_destroy(engine);
     selection_destroy(runner.selection);
     return runner_deinit(&runner);
 }

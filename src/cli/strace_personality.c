@@ -1,4 +1,5 @@
 /* xtrace under the name strace: that tool's options, defaults and text. */
+#include "cli/message.h"
 #include "cli/personality.h"
 
 static void set_defaults(struct options *options)
@@ -14,6 +15,13 @@ static void set_defaults(struct options *options)
 static bool finish(struct options *options, struct error *error UNUSED)
 {
     options->engine.one_thread_only = !options->engine.follow_forks;
+    if (options->engine.seccomp_filtered &&
+        (options->pids.count || options->engine.detach_at_exec)) {
+        show_error(
+            options,
+            &(struct error){.message = "--seccomp-bpf cannot be used with -p or -b, disabling"});
+        options->engine.seccomp_filtered = false;
+    }
     /* With the trace out of the way, the command is meant to seem to run alone. */
     if (options->output && options->command) {
         if (options->interruptible == INTERRUPT_UNSET)
