@@ -1,6 +1,6 @@
 # One non-recursive build. Each directory lists its own files in local.mk.
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
-	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
 ARFLAGS = cr
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)
 AM_CFLAGS = -std=gnu11 $(WARNINGS)

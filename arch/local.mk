@@ -20,3 +20,7 @@ libxtrace_a_SOURCES += \
 	arch/x86_64/x86_operand.c \
 	arch/x86_64/x86_scan.c \
 	arch/x86_64/x86_step.c
+libxtrace_a_SOURCES += \
+	arch/i386/layouts.c \
+	arch/layouts.h \
+	arch/x86_64/layouts.c

@@ -13,4 +13,5 @@ const struct abi i386_abi = {
     .syscall_count = SYSCALL_NUMBER_LIMIT,
     .linkage = &i386_linkage,
     .unwind = &i386_unwind,
+    .layouts = &i386_layouts,
 };

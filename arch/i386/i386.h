@@ -7,3 +7,4 @@ extern const struct abi i386_abi;
 extern const struct abi_linkage i386_linkage;
 extern const struct abi_unwind i386_unwind;
 extern const char *const i386_syscall_names[SYSCALL_NUMBER_LIMIT];
+extern const struct abi_layouts i386_layouts;

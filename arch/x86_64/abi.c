@@ -14,6 +14,7 @@ const struct abi x86_64_abi = {
     .syscall_count = SYSCALL_NUMBER_LIMIT,
     .linkage = &x86_64_linkage,
     .unwind = &x86_64_unwind,
+    .layouts = &x86_64_layouts,
 };
 
 const struct abi *const abis[] = {&x86_64_abi, &i386_abi};

@@ -42,14 +42,21 @@ struct capture_operand {
 
 enum capture_kind {
     CAPTURE_BYTES,  /* `count` items of `unit` bytes */
-    CAPTURE_STRING, /* through its terminator */
-    CAPTURE_IOVEC,  /* an array of `count` iovecs, and the start of each buffer */
+    CAPTURE_STRING, /* through its terminator, or `count` bytes if that comes first */
+    CAPTURE_IOVEC,  /* an array of `count` iovecs, at most `unit`, and the start of each buffer */
+    CAPTURE_STOP,   /* what lies there is more than a plan can say, so the call takes a stop */
 };
 
-/* A step whose address is NULL copies nothing. */
+enum capture_time {
+    CAPTURE_AT_ENTRY,
+    CAPTURE_AT_EXIT,
+    CAPTURE_AT_SUCCESS, /* at exit, unless results[0] is an errno */
+};
+
+/* A step whose address is NULL does nothing. */
 struct capture_step {
     uint8_t kind;
-    bool at_exit; /* such steps are skipped after a failed syscall */
+    uint8_t time;
     uint16_t unit;
     struct capture_operand address, count;
     uint32_t limit; /* the most bytes to copy from one place */
@@ -63,13 +70,18 @@ enum capture_flags {
 };
 
 enum {
-    CAPTURE_MAX_STEPS = 8
+    CAPTURE_MAX_STEPS = 8,
+    CAPTURE_MAX_MATCHES = 2
+};
+
+/* Holds if (integers[arg] & mask) == value, as all zeroes always does. */
+struct capture_match {
+    uint32_t mask, value;
+    uint8_t arg;
 };
 
 struct capture_plan {
-    /* The plan applies if (integers[match_arg] & match_mask) == match_value. */
-    uint32_t match_mask, match_value;
-    uint8_t match_arg;
+    struct capture_match matches[CAPTURE_MAX_MATCHES]; /* the plan applies if all hold */
     uint8_t flags;
     uint8_t step_count;
     struct capture_step steps[CAPTURE_MAX_STEPS];
@@ -78,9 +90,12 @@ struct capture_plan {
 static inline const struct capture_plan *capture_choose(const struct capture_plan *plans,
                                                         size_t count, const uint64_t *integers)
 {
-    for (size_t i = 0; i < count; i++)
-        if ((integers[plans[i].match_arg] & plans[i].match_mask) == plans[i].match_value)
+    for (size_t i = 0; i < count; i++) {
+        const struct capture_match *matches = plans[i].matches;
+        if ((integers[matches[0].arg] & matches[0].mask) == matches[0].value &&
+            (integers[matches[1].arg] & matches[1].mask) == matches[1].value)
             return &plans[i];
+    }
     return NULL;
 }
 
@@ -92,7 +107,8 @@ struct capture_chunk {
 
 /*
  * Runs the entry or exit steps of `plan`, writing chunks from `out` on. Returns where they end, or
- * NULL if they would pass `end` or the call turns out to need a stop.
+ * NULL if they would pass `end` or the call turns out to need a stop. A failed syscall has exit
+ * steps too. `out` is aligned to 8.
  */
 uint8_t *capture_run(const struct capture_plan *plan, bool at_exit, const struct call_words *words,
                      uint8_t *out, const uint8_t *end);

@@ -1,2 +1,3 @@
 libxtrace_a_SOURCES += \
 	src/agent/capture.h
+libxtrace_a_SOURCES += src/agent/capture.c

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    FIRST_BLOCK_SIZE = 2048,
+    FIRST_BLOCK_SIZE = 1000,
     LARGEST_KEPT_BLOCK = 256 * 1024
 };
 

@@ -11,6 +11,7 @@ struct constant {
     uint64_t value;
     /* In a flag word, makes this one value of a field of several bits, as O_RDONLY is. */
     uint64_t mask;
+    const struct type *type; /* what it selects, in the table of a choice (decode/type.h) */
 };
 
 /* Flags are named in the order of `items`, so one that spans several bits precedes its parts. */
@@ -20,10 +21,10 @@ struct constants {
     size_t count;
 };
 
-/* CONSTANTS(lock_types, "F_???", {"F_RDLCK", 0}, {"F_WRLCK", 1}); may follow `static`. */
-#define CONSTANTS(name, unknown, ...)                                               \
-    const struct constants name = {unknown, (const struct constant[]){__VA_ARGS__}, \
-                                   COUNT_OF(((const struct constant[]){__VA_ARGS__}))}
+/* CONSTANTS(lock_types, "F_???", {"F_RDLCK", 0}, {"F_WRLCK", 1}); may follow `static`, at file scope. */
+#define CONSTANTS(name, ...) const struct constants name = CONSTANTS_OF(__VA_ARGS__)
+#define CONSTANTS_OF(unknown, ...) \
+    {unknown, (const struct constant[]){__VA_ARGS__}, COUNT_OF(((const struct constant[]){__VA_ARGS__}))}
 
 /* NULL if the value has no name. */
 const char *constant_name(const struct constants *constants, uint64_t value);

@@ -44,8 +44,16 @@ enum {
 /* Fills in the signature and the capture plans of a syscall's callee. It copies `options`. */
 void decode_describe_syscall(struct callee *callee, const struct decode_options *options);
 
-enum {
-    DECODE_SAVED_WORDS = 6
+struct decoder;
+
+struct decode_progress {
+    const struct type *result;
+    void (*finish)(struct decoder *decoder);
+    const struct field *next;      /* the first parameter not yet decoded */
+    unsigned next_register;
+    unsigned saved_mask;           /* a bit for each entry of `saved` that could be read */
+    uint64_t saved[CALL_INTEGER_WORDS]; /* what each in/out argument pointed to at entry */
+    void *hook_data;               /* in the arena; NULL until a hook sets it */
 };
 
 /* One call, from its entry to its exit. All zeroes is ready for use, and it can be reused. */
@@ -60,13 +68,9 @@ struct decoded_call {
     struct value notes;
     int error;     /* call.error, if the call failed */
     bool is_void;  /* it returned, and returns nothing */
-    bool injected; /* call.injected */
 
     /* The decoder's own, from entry to exit. */
-    bool finished;
-    unsigned next_parameter;
-    uint64_t saved[DECODE_SAVED_WORDS];
-    void *saved_data; /* in `arena` */
+    struct decode_progress progress;
 };
 
 void decoded_call_deinit(struct decoded_call *decoded);

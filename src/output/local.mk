@@ -31,3 +31,8 @@ libxtrace_a_SOURCES += \
 	src/output/summary_text.c \
 	src/output/timestamp.c \
 	src/output/timestamp.h
+libxtrace_a_SOURCES += \
+	src/output/value_json.c \
+	src/output/value_json.h \
+	src/output/value_text.c \
+	src/output/value_text.h

@@ -1,0 +1,33 @@
+/*
+ * How the kernel's interface differs from one ABI to the next, beyond what follows from the size
+ * of a word. src/decode computes every other layout from field types.
+ */
+#pragma once
+
+#include "base/types.h"
+
+/* A size of 0 means that the struct has no such member. */
+struct member_place {
+    uint8_t offset, size;
+};
+
+struct stat_layout {
+    uint8_t size;
+    struct member_place dev, ino, mode, nlink, uid, gid, rdev, file_size, blksize, blocks;
+    struct member_place seconds[3], nanoseconds[3]; /* of access, modification and change */
+};
+
+struct abi_layouts {
+    unsigned int64_alignment; /* inside a struct */
+    unsigned old_id_size;     /* of a uid or gid in the calls that have a twin such as setuid32 */
+    /* NULL where the ABI has no call that uses it. */
+    const struct stat_layout *stat, *stat64, *old_stat;
+    uint8_t clone_child_tid_arg, clone_tls_arg;
+    bool tls_is_descriptor; /* clone's tls points to a struct user_desc */
+    unsigned stack_pointer; /* its DWARF number */
+    /*
+     * Where sigreturn finds the mask to restore, from the stack pointer. The older frame holds it
+     * in two halves.
+     */
+    uint16_t rt_frame_mask, old_frame_mask[2];
+};

@@ -1,0 +1,137 @@
+#include "agent/capture.h"
+
+/* No page is smaller, so a read that stays within one of these stays within its page. */
+enum {
+    SMALLEST_PAGE = 4096,
+    LARGEST_ERRNO = 4095
+};
+
+/* Volatile, so that the compiler cannot turn a loop into memcpy or a string instruction. */
+typedef volatile uint64_t loose_u64 __attribute__((aligned(1), may_alias));
+typedef volatile uint32_t loose_u32 __attribute__((aligned(1), may_alias));
+typedef volatile uint16_t loose_u16 __attribute__((aligned(1), may_alias));
+typedef volatile uint8_t loose_u8;
+
+static inline const uint8_t *at(target_addr address)
+{
+    return (const uint8_t *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline uint64_t load(const uint8_t *place, size_t size)
+{
+    if (size == 8)
+        return *(const loose_u64 *)place;
+    if (size == 4)
+        return *(const loose_u32 *)place;
+    return size == 2 ? *(const loose_u16 *)place : *(const loose_u8 *)place;
+}
+
+static uint64_t evaluate(struct capture_operand operand, const struct call_words *words)
+{
+    uint64_t base = 0;
+    if (operand.base == CAPTURE_RESULT)
+        base = words->results[0];
+    else if (operand.base == CAPTURE_STACK_ARGS)
+        base = words->stack_args;
+    else if (operand.base != CAPTURE_ZERO)
+        base = words->integers[operand.base - CAPTURE_ARG0];
+    if (!operand.load)
+        return base + operand.offset;
+    return base ? load(at(base + operand.offset), operand.load) : 0;
+}
+
+static inline bool has_room(uint64_t size, const uint8_t *out, const uint8_t *end)
+{
+    uint64_t room = (uint64_t)(end - out);
+    return size <= room && sizeof(struct capture_chunk) + align_up(size, 8) <= room;
+}
+
+static inline uint8_t *close_chunk(target_addr address, uint64_t size, uint8_t *out)
+{
+    struct capture_chunk *chunk = (struct capture_chunk *)out;
+    chunk->address = address;
+    chunk->size = size;
+    return out + sizeof *chunk + align_up(size, 8);
+}
+
+uint8_t *capture_copy(target_addr address, uint64_t size, uint8_t *out, const uint8_t *end)
+{
+    if (!has_room(size, out, end))
+        return NULL;
+    const uint8_t *from = at(address);
+    uint8_t *to = out + sizeof(struct capture_chunk);
+    size_t done = 0;
+    for (; done + 8 <= size; done += 8)
+        *(loose_u64 *)(to + done) = load(from + done, 8);
+    for (; done < size; done++)
+        *(loose_u8 *)(to + done) = (uint8_t)load(from + done, 1);
+    return close_chunk(address, size, out);
+}
+
+static inline bool has_zero_byte(uint64_t word)
+{
+    return (word - UINT64_C(0x0101010101010101)) & ~word & UINT64_C(0x8080808080808080);
+}
+
+/* With its terminator, but at most `limit`. */
+static uint64_t string_size(target_addr address, uint64_t limit)
+{
+    uint64_t size = 0;
+    while (size < limit) {
+        const uint8_t *next = at(address + size);
+        bool word_fits = (address + size) % SMALLEST_PAGE <= SMALLEST_PAGE - 8;
+        if (word_fits && !has_zero_byte(load(next, 8)))
+            size += 8;
+        else if (load(next, 1))
+            size++;
+        else
+            return size + 1;
+    }
+    return limit;
+}
+
+static uint8_t *copy_iovecs(target_addr address, uint64_t count, uint32_t limit, uint8_t *out,
+                            const uint8_t *end)
+{
+    const size_t word = sizeof(uintptr_t);
+    /* The copy is what the decoder will see, whatever another thread does to the original. */
+    const uint8_t *iovec = out + sizeof(struct capture_chunk);
+    out = capture_copy(address, count * 2 * word, out, end);
+    for (; out && count; count--, iovec += 2 * word) {
+        target_addr base = load(iovec, word);
+        uint64_t size = min_u64(load(iovec + word, word), limit);
+        if (base && size)
+            out = capture_copy(base, size, out, end);
+    }
+    return out;
+}
+
+static uint8_t *run_step(const struct capture_step *step, const struct call_words *words,
+                         uint8_t *out, const uint8_t *end)
+{
+    target_addr address = evaluate(step->address, words);
+    if (!address)
+        return out;
+    if (step->kind == CAPTURE_STOP)
+        return NULL;
+    uint64_t count = min_u64(evaluate(step->count, words), UINT32_MAX);
+    if (step->kind == CAPTURE_IOVEC)
+        return copy_iovecs(address, min_u64(count, step->unit), step->limit, out, end);
+    uint64_t size = min_u64(count * step->unit, step->limit);
+    if (step->kind == CAPTURE_STRING)
+        size = string_size(address, size);
+    return size ? capture_copy(address, size, out, end) : out;
+}
+
+uint8_t *capture_run(const struct capture_plan *plan, bool at_exit, const struct call_words *words,
+                     uint8_t *out, const uint8_t *end)
+{
+    for (unsigned i = 0; out && i < plan->step_count; i++) {
+        const struct capture_step *step = &plan->steps[i];
+        if ((step->time != CAPTURE_AT_ENTRY) != at_exit)
+            continue;
+        if (step->time != CAPTURE_AT_SUCCESS || words->results[0] < -(uint64_t)LARGEST_ERRNO)
+            out = run_step(step, words, out, end);
+    }
+    return out;
+}

@@ -1,0 +1,215 @@
+/* Walking a call's parameters, in two halves. */
+#include "decode/rows.h"
+
+#include <string.h>
+
+static const struct decode_options default_options = {.string_limit = DEFAULT_STRING_LIMIT};
+
+struct decoder decoder_for_call(const struct event *event, struct decoded_call *decoded)
+{
+    const struct call *call = event->call;
+    const struct callee *callee = call->callee;
+    bool exiting = event->type == EVENT_CALL_EXIT;
+    return (struct decoder){
+        .arena = decoded ? &decoded->arena : NULL,
+        .abi = callee->abi ? callee->abi : event->thread->abi,
+        .memory = event->memory,
+        .options = callee->signature ? &callee->signature->options : &default_options,
+        .event = event,
+        .decoded = decoded,
+        .words = &call->words,
+        .exiting = exiting,
+        .error = exiting && callee->kind == CALL_SYSCALL ? call->error : 0,
+    };
+}
+
+void decoded_call_deinit(struct decoded_call *decoded)
+{
+    arena_deinit(&decoded->arena);
+    *decoded = (struct decoded_call){0};
+}
+
+static const struct type *const raw_function =
+    CALL(HEX_LONG, {NULL, HEX_LONG}, {NULL, HEX_LONG}, {NULL, HEX_LONG}, {NULL, HEX_LONG});
+
+static const struct type *call_type(const struct callee *callee)
+{
+    if (callee->signature)
+        return callee->signature->call;
+    return callee->kind == CALL_SYSCALL ? &raw_syscall : raw_function;
+}
+
+/* A value that is passed in memory, or in a register or two. */
+static struct value *show_placed(struct decoder *decoder, const struct type *type,
+                                 struct source place)
+{
+    bool is_number = type->kind == TYPE_SCALAR || type->kind == TYPE_POINTER;
+    if (is_number && place.kind == SOURCE_ARG && decoder->abi->word_size == 8)
+        return show_as(decoder, type, argument(decoder, place.index));
+
+    size_t size = type_size(type, decoder->abi);
+    if (place.kind == SOURCE_STACK) {
+        uint8_t *bytes = arena_alloc(decoder->arena, size);
+        if (!memory_read(decoder->memory, decoder->words->stack_args + place.index, bytes, size))
+            return show_text(decoder, "?");
+        return show_copied(decoder, type, bytes, size);
+    }
+    bool is_float = place.kind == SOURCE_FLOAT || place.kind == SOURCE_FLOAT_RESULT;
+    size_t word = is_float ? sizeof(double) : decoder->abi->word_size;
+    uint8_t bytes[2 * sizeof(uint64_t)];
+    size = min_u64(size, 2 * word);
+    for (size_t done = 0; done < size; done += word, place.index++) {
+        uint64_t number = source_number(decoder, place);
+        memcpy(bytes + done, &number, word);
+    }
+    return show_copied(decoder, type, bytes, size);
+}
+
+static void save_in_out(struct decoder *decoder, const struct type *type, struct source place)
+{
+    struct decode_progress *progress = &decoder->decoded->progress;
+    if (type->direction == DIRECTION_INOUT && place.kind == SOURCE_ARG &&
+        place.index < CALL_INTEGER_WORDS &&
+        fetch_number(decoder, argument(decoder, place.index), type_size(type->target, decoder->abi),
+                     &progress->saved[place.index]))
+        progress->saved_mask |= 1U << place.index;
+}
+
+static struct value *show_in_out(struct decoder *decoder, const struct type *type, unsigned index)
+{
+    const struct decode_progress *progress = &decoder->decoded->progress;
+    target_addr address = argument(decoder, index);
+    if (!(progress->saved_mask >> index & 1))
+        return show_address(decoder, address);
+    struct value *value = show_as(decoder, type->target, progress->saved[index]);
+    uint64_t after;
+    if (fetch_number(decoder, address, type_size(type->target, decoder->abi), &after) &&
+        after != progress->saved[index])
+        value = show_change(decoder, value, show_as(decoder, type->target, after));
+    return show_boxed(decoder, value);
+}
+
+static void add_parameter(struct decoder *decoder, const struct field *parameter,
+                          const struct type *type, struct source place)
+{
+    struct value *value = type->direction == DIRECTION_INOUT && place.kind == SOURCE_ARG
+                              ? show_in_out(decoder, type, place.index)
+                              : show_placed(decoder, type, place);
+    add_argument(decoder, parameter->name,
+                 marked(value, parameter->flags & FIELD_LABELLED ? MARK_LABELLED : 0));
+}
+
+static void add_amendment(struct decoder *decoder, const struct field *parameter,
+                          const struct type *type, struct source place)
+{
+    struct value *value = succeeded(decoder) ? show_placed(decoder, type, place) : NULL;
+    if (value && value->kind != VALUE_ADDRESS)
+        add_argument(decoder, parameter->name, marked(value, MARK_AMENDS));
+}
+
+const struct type *next_parameter(const struct decoder *decoder, struct decode_progress *progress)
+{
+    while (progress->next && progress->next->type) {
+        const struct type *type = resolve_type(decoder, progress->next->type);
+        if (type->kind != TYPE_CALL)
+            return type;
+        progress->next = type->fields;
+        if (type->target)
+            progress->result = type->target;
+        if (type->finish)
+            progress->finish = type->finish;
+    }
+    return NULL;
+}
+
+struct source pass_parameter(const struct decoder *decoder, struct decode_progress *progress,
+                             const struct type *type)
+{
+    return parameter_place(progress->next++, type, decoder->abi, &progress->next_register);
+}
+
+struct decode_progress first_parameter(const struct type *call)
+{
+    return (struct decode_progress){
+        .next = call->fields, .result = call->target, .finish = call->finish};
+}
+
+static void save_remaining(struct decoder *decoder)
+{
+    const struct decode_progress *progress = &decoder->decoded->progress;
+    struct decode_progress ahead = {.next = progress->next, .next_register = progress->next_register};
+    for (const struct type *type; (type = next_parameter(decoder, &ahead));)
+        save_in_out(decoder, type, pass_parameter(decoder, &ahead, type));
+}
+
+static void decode_parameters(struct decoder *decoder)
+{
+    struct decode_progress *progress = &decoder->decoded->progress;
+    for (const struct type *type; (type = next_parameter(decoder, progress));) {
+        const struct field *parameter = progress->next;
+        if (parameter->flags & FIELD_HIDDEN) {
+            pass_parameter(decoder, progress, type);
+        } else if (!decoder->exiting && type->direction != DIRECTION_IN) {
+            unsigned next_register = progress->next_register;
+            if (type->direction == DIRECTION_AMENDED)
+                add_parameter(decoder, parameter, type,
+                              parameter_place(parameter, type, decoder->abi, &next_register));
+            save_remaining(decoder);
+            break;
+        } else if (type->direction == DIRECTION_AMENDED) {
+            add_amendment(decoder, parameter, type, pass_parameter(decoder, progress, type));
+        } else {
+            add_parameter(decoder, parameter, type, pass_parameter(decoder, progress, type));
+        }
+    }
+}
+
+void decode_entry(struct decoded_call *decoded, const struct event *entry)
+{
+    arena_reset(&decoded->arena);
+    decoded->arguments = (struct value){.kind = VALUE_STRUCT};
+    decoded->notes = (struct value){.kind = VALUE_STRUCT};
+    decoded->result = NULL;
+    decoded->error = 0;
+    decoded->is_void = false;
+    decoded->progress = first_parameter(call_type(entry->call->callee));
+
+    struct decoder decoder = decoder_for_call(entry, decoded);
+    decode_parameters(&decoder);
+    if (decoded->progress.finish)
+        decoded->progress.finish(&decoder);
+    decoded->last_at_entry = decoded->arguments.last;
+}
+
+bool decode_awaits_arguments(const struct decoded_call *decoded)
+{
+    return decoded->progress.next && decoded->progress.next->type;
+}
+
+static void decode_result(struct decoder *decoder, const struct signature *signature)
+{
+    struct decoded_call *decoded = decoder->decoded;
+    const struct type *type = resolve_type(decoder, decoded->progress.result);
+    struct source place = {SOURCE_RESULT};
+    if (signature && signature->result_at.kind != SOURCE_NONE)
+        place = signature->result_at;
+    decoded->is_void = type->kind == TYPE_VOID;
+    if (type->kind == TYPE_SCALAR && type->width == WIDTH_WORD && place.kind == SOURCE_RESULT)
+        decoded->result = show_as(decoder, type, decoder->words->results[place.index]);
+    else if (!decoded->is_void)
+        decoded->result = show_placed(decoder, type, place);
+}
+
+void decode_exit(struct decoded_call *decoded, const struct event *exit)
+{
+    const struct call *call = exit->call;
+    if (call->outcome != CALL_RETURNED)
+        return;
+    struct decoder decoder = decoder_for_call(exit, decoded);
+    decoded->error = decoder.error;
+    decode_parameters(&decoder);
+    if (!decoder.error)
+        decode_result(&decoder, call->callee->signature);
+    if (decoded->progress.finish)
+        decoded->progress.finish(&decoder);
+}

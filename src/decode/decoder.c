@@ -1,0 +1,285 @@
+/* Numbers and structs. pointers.c follows pointers, and call.c walks a call's parameters. */
+#include "decode/show.h"
+
+#include <string.h>
+
+uint64_t load_number(const void *bytes, size_t size)
+{
+    uint64_t number = 0;
+    if (size == 8)
+        memcpy(&number, bytes, 8);
+    else if (size == 4)
+        memcpy(&number, bytes, 4);
+    else
+        memcpy(&number, bytes, min_u64(size, 8));
+    return number;
+}
+
+int64_t sign_extend(uint64_t number, size_t size)
+{
+    if (!size || size >= 8)
+        return (int64_t)number;
+    unsigned shift = 64 - 8 * (unsigned)size;
+    return (int64_t)(number << shift) >> shift;
+}
+
+static uint64_t fit(const struct decoder *decoder, const struct type *type, uint64_t number)
+{
+    size_t size = type_size(type, decoder->abi);
+    if (type->flags & TYPE_SIGNED)
+        return (uint64_t)sign_extend(number, size);
+    return size >= 8 ? number : number & ((UINT64_C(1) << 8 * size) - 1);
+}
+
+bool fetch(const struct decoder *decoder, target_addr address, void *out, size_t size)
+{
+    return address && !decoder->options->terse && memory_read(decoder->memory, address, out, size);
+}
+
+bool fetch_number(const struct decoder *decoder, target_addr address, size_t size, uint64_t *out)
+{
+    *out = 0;
+    return fetch(decoder, address, out, min_u64(size, sizeof *out));
+}
+
+bool fetch_record(struct decoder *decoder, const struct type *type, target_addr address,
+                  struct record *record)
+{
+    type = resolve_type(decoder, type);
+    size_t size = type_size(type, decoder->abi);
+    uint8_t *bytes = arena_alloc(decoder->arena, size);
+    *record = (struct record){type, bytes, size};
+    return fetch(decoder, address, bytes, size);
+}
+
+static uint64_t pointed_number(const struct decoder *decoder, unsigned index)
+{
+    uint64_t number;
+    if (!fetch_number(decoder, argument(decoder, index), sizeof(uint32_t), &number))
+        return 0;
+    const struct decode_progress *progress = decoder->decoded ? &decoder->decoded->progress : NULL;
+    if (progress && progress->saved_mask >> index & 1)
+        return min_u64(number, progress->saved[index]);
+    return number;
+}
+
+static uint64_t stack_word(const struct decoder *decoder, uint32_t offset)
+{
+    uint64_t word = 0;
+    target_addr address = decoder->words->stack_args + offset;
+    return memory_read(decoder->memory, address, &word, decoder->abi->word_size) ? word : 0;
+}
+
+uint64_t source_number(const struct decoder *decoder, struct source source)
+{
+    switch (source.kind) {
+    case SOURCE_NONE:
+        return 0;
+    case SOURCE_CONSTANT:
+        return source.index;
+    case SOURCE_ARG:
+        return argument(decoder, source.index);
+    case SOURCE_INT_ARG:
+        return (uint32_t)argument(decoder, source.index);
+    case SOURCE_RESULT:
+        return succeeded(decoder) ? to_word(decoder, decoder->words->results[source.index]) : 0;
+    case SOURCE_POINTED:
+        return pointed_number(decoder, source.index);
+    case SOURCE_FIELD:
+        return decoder->record ? record_number(decoder, decoder->record, source.field) : 0;
+    case SOURCE_STACK:
+        return stack_word(decoder, source.index);
+    case SOURCE_FLOAT:
+        return decoder->words->floats[source.index];
+    case SOURCE_FLOAT_RESULT:
+        return decoder->words->float_results[source.index];
+    case SOURCE_WORD_SIZE:
+        return decoder->abi->word_size;
+    }
+    return 0;
+}
+
+const struct type *resolve_type(const struct decoder *decoder, const struct type *type)
+{
+    while (type->kind == TYPE_CHOICE)
+        type = choice_pick(type, source_number(decoder, type->selector));
+    return type;
+}
+
+static uint64_t widen_float(uint64_t bits)
+{
+    float narrow;
+    memcpy(&narrow, &bits, sizeof narrow);
+    double wide = narrow;
+    memcpy(&bits, &wide, sizeof bits);
+    return bits;
+}
+
+static struct value *show_scalar(struct decoder *decoder, const struct type *type, uint64_t number)
+{
+    if (type->shown_as == VALUE_SYMBOL)
+        return show_enum(decoder, type->constants, number);
+    if (type->shown_as == VALUE_FLAGS)
+        return show_flags(decoder, type->constants, number);
+    if (type->shown_as == VALUE_FLOAT && type->width == sizeof(float))
+        number = widen_float(number);
+    return value_create(decoder->arena, type->shown_as, number);
+}
+
+/* What the call has not written yet, or failed to write, is not worth reading. */
+static bool is_unwritten(const struct decoder *decoder, const struct type *type)
+{
+    return type->kind == TYPE_POINTER && type->direction == DIRECTION_OUT && !succeeded(decoder);
+}
+
+struct value *show_as(struct decoder *decoder, const struct type *type, uint64_t number)
+{
+    type = resolve_type(decoder, type);
+    if (type->kind == TYPE_VOID)
+        return NULL;
+    number = fit(decoder, type, number);
+    if (is_unwritten(decoder, type))
+        return show_address(decoder, number);
+    if (type->show)
+        return marked(type->show(decoder, type, number), type->marks);
+    if (type->kind == TYPE_POINTER)
+        return marked(show_pointer(decoder, type, number), type->marks);
+    return marked(show_scalar(decoder, type, number), type->marks);
+}
+
+static struct value *show_inline_array(struct decoder *decoder, const struct type *type,
+                                       const uint8_t *bytes, size_t size)
+{
+    struct value *array = show_empty(decoder, VALUE_ARRAY);
+    size_t unit = type_size(type->target, decoder->abi);
+    uint64_t count = min_u64(pointer_count(decoder, type), unit ? size / unit : 0);
+    uint64_t limit = type->flags & TYPE_WHOLE ? count : item_limit(decoder);
+    for (uint64_t i = 0; i < min_u64(count, limit); i++)
+        value_add(array, NULL, show_copied(decoder, type->target, bytes + i * unit, unit));
+    if (count > limit)
+        value_add(array, NULL, show_empty(decoder, VALUE_MORE));
+    return array;
+}
+
+static struct value *show_chars(struct decoder *decoder, const struct type *type,
+                                const uint8_t *bytes, size_t size)
+{
+    size = min_u64(size, pointer_count(decoder, type));
+    if (type->flags & TYPE_TERMINATED)
+        return show_terminated(decoder, bytes, size);
+    return show_string(decoder, bytes, size);
+}
+
+struct value *show_copied(struct decoder *decoder, const struct type *type, const void *bytes,
+                          size_t size)
+{
+    type = resolve_type(decoder, type);
+    struct record record = {type, bytes, size};
+    if (type->show_record)
+        return type->show_record(decoder, &record);
+    switch (type->kind) {
+    case TYPE_STRUCT:
+        return show_members(decoder, &record);
+    case TYPE_ARRAY:
+        return show_inline_array(decoder, type, bytes, size);
+    case TYPE_CHARS:
+        return marked(show_chars(decoder, type, bytes, size), type->marks);
+    default:
+        return show_as(decoder, type, load_number(bytes, size));
+    }
+}
+
+static bool is_zero(const uint8_t *bytes, size_t size)
+{
+    return !size || (!bytes[0] && !memcmp(bytes, bytes + 1, size - 1));
+}
+
+static struct value *show_member(struct decoder *decoder, const struct record *record,
+                                 const struct field *field, size_t offset, size_t size)
+{
+    bool is_divisible = field->type->kind != TYPE_SCALAR && field->type->kind != TYPE_POINTER;
+    if (offset >= record->size || (offset + size > record->size && !is_divisible))
+        return NULL;
+    size = min_u64(size, record->size - offset);
+    if (field->flags & FIELD_IF_NONZERO && is_zero(record->bytes + offset, size))
+        return NULL;
+    const struct record *outer = decoder->record;
+    decoder->record = record;
+    struct value *value = show_copied(decoder, field->type, record->bytes + offset, size);
+    decoder->record = outer;
+    return marked(value, field->flags & FIELD_UNLABELLED ? MARK_UNLABELLED : 0);
+}
+
+static void add_or_merge(struct value *parent, const char *name, struct value *member)
+{
+    if (member && !name && member->kind == VALUE_STRUCT)
+        add_members(parent, member);
+    else
+        value_add(parent, name, member);
+}
+
+struct value *show_members(struct decoder *decoder, const struct record *record)
+{
+    struct value *members = show_empty(decoder, VALUE_STRUCT);
+    bool is_abbreviated = false;
+    size_t end = 0;
+    field_for_each (field, record->type) {
+        size_t offset = field_offset(record->type, field, end, decoder->abi);
+        size_t size = type_size(field->type, decoder->abi);
+        end = offset + size;
+        if (field->flags & FIELD_VERBOSE && !decoder->options->unabbreviated)
+            is_abbreviated = true;
+        else if (!(field->flags & FIELD_HIDDEN))
+            add_or_merge(members, field->name, show_member(decoder, record, field, offset, size));
+    }
+    if (is_abbreviated)
+        value_add(members, NULL, show_empty(decoder, VALUE_MORE));
+    return members;
+}
+
+uint64_t record_number(const struct decoder *decoder, const struct record *record, const char *name)
+{
+    size_t offset;
+    const struct field *field = type_field(record->type, name, decoder->abi, &offset);
+    size_t size = field ? type_size(field->type, decoder->abi) : 0;
+    if (!field || offset + size > record->size)
+        return 0;
+    return fit(decoder, field->type, load_number(record->bytes + offset, size));
+}
+
+struct value *record_value(struct decoder *decoder, const struct record *record, const char *name)
+{
+    size_t offset;
+    const struct field *field = type_field(record->type, name, decoder->abi, &offset);
+    if (!field)
+        return NULL;
+    return show_member(decoder, record, field, offset, type_size(field->type, decoder->abi));
+}
+
+struct value *add_member(struct decoder *decoder, struct value *parent, const struct record *record,
+                         const char *name)
+{
+    return value_add(parent, name, record_value(decoder, record, name));
+}
+
+void add_unknown_tail(struct decoder *decoder, struct value *parent, target_addr address,
+                      size_t known, uint64_t size)
+{
+    uint8_t bytes[SIZED_STRUCT_LIMIT];
+    size = min_u64(size, sizeof bytes);
+    if (size <= known)
+        return;
+    size_t length = size - known;
+    if (!fetch(decoder, address + known, bytes, length)) {
+        value_add(parent, NULL, show_text(decoder, "???"));
+        return;
+    }
+    if (is_zero(bytes, length))
+        return;
+    size_t shown = min_u64(length, decoder->options->string_limit);
+    struct value *tail = marked(show_string(decoder, bytes, shown),
+                                MARK_HEX_BYTES | (shown < length ? MARK_TRUNCATED : 0));
+    const char *range = arena_printf(decoder->arena, "/* bytes %zu..%zu */", known, (size_t)size - 1);
+    value_add(parent, "unknown_bytes",
+              marked(show_joined(decoder, show_text(decoder, range), " ", tail), MARK_UNLABELLED));
+}

@@ -1,0 +1,155 @@
+#include "decode/operands.h"
+
+#include "decode/decoder.h"
+
+#include <string.h>
+
+struct search {
+    struct decoder decoder;
+    const struct operand_filter *filter;
+};
+
+static bool accepts_descriptor(const struct search *search, int fd)
+{
+    const struct operand_filter *filter = search->filter;
+    return fd >= 0 && filter->descriptor &&
+           filter->descriptor(filter, search->decoder.event->thread, fd);
+}
+
+static bool accepts_path(const struct search *search, target_addr address)
+{
+    const struct memory *memory = search->decoder.memory;
+    char path[PATH_LIMIT];
+    return address && search->filter->path &&
+           memchr(path, 0, memory->read(memory, address, path, sizeof path)) &&
+           search->filter->path(search->filter, path);
+}
+
+/* An array of structs that each begin with a descriptor, as poll takes. */
+static bool accepts_array(const struct search *search, const struct type *pointer,
+                          target_addr address)
+{
+    const struct decoder *decoder = &search->decoder;
+    const struct field *first = pointer->target->fields;
+    if (!first || !first->type || !(first->type->flags & TYPE_DESCRIPTOR))
+        return false;
+    size_t unit = type_size(pointer->target, decoder->abi);
+    int fd;
+    for (uint64_t left = pointer_count(decoder, pointer);
+         left && memory_read(decoder->memory, address, &fd, sizeof fd); left--, address += unit)
+        if (accepts_descriptor(search, fd))
+            return true;
+    return false;
+}
+
+/* A bit for each of `count` descriptors, as select takes. */
+static bool accepts_set(const struct search *search, target_addr address, uint64_t count)
+{
+    uint8_t bits = 0;
+    for (int fd = 0; address && fd < (int)count; fd++) {
+        if (fd % 8 == 0 && !memory_read(search->decoder.memory, address + fd / 8, &bits, 1))
+            break;
+        if (bits >> fd % 8 & 1 && accepts_descriptor(search, fd))
+            return true;
+    }
+    return false;
+}
+
+static bool accepts_parameter(const struct search *search, const struct type *type, uint64_t word)
+{
+    if (type->kind == TYPE_SCALAR)
+        return type->flags & TYPE_DESCRIPTOR && accepts_descriptor(search, (int)word);
+    if (type->kind != TYPE_POINTER || type->direction == DIRECTION_OUT)
+        return false;
+    if (type->flags & TYPE_PATH)
+        return accepts_path(search, word);
+    if (type->flags & TYPE_DESCRIPTOR)
+        return accepts_set(search, word, pointer_count(&search->decoder, type));
+    return type->shape == SHAPE_ARRAY && accepts_array(search, type, word);
+}
+
+static struct decode_progress first_of_row(const struct callee *callee)
+{
+    const struct syscall_row *row =
+        callee->kind == CALL_SYSCALL ? syscall_row(callee->abi, callee->number) : NULL;
+    return row ? first_parameter(row->call) : (struct decode_progress){0};
+}
+
+bool decode_any_operand(const struct event *entry, const struct operand_filter *filter)
+{
+    struct search search = {decoder_for_call(entry, NULL), filter};
+    const struct decoder *decoder = &search.decoder;
+    struct decode_progress progress = first_of_row(entry->call->callee);
+    for (const struct type *type; (type = next_parameter(decoder, &progress));) {
+        struct source place = pass_parameter(decoder, &progress, type);
+        if (accepts_parameter(&search, type, source_number(decoder, place)))
+            return true;
+    }
+    return false;
+}
+
+bool decode_transfer(const struct call *call, struct transfer *transfer)
+{
+    *transfer = (struct transfer){-1, -1};
+    const struct field *parameter = first_of_row(call->callee).next;
+    bool found = false;
+    for (unsigned next = 0; parameter && parameter->type && next < CALL_INTEGER_WORDS; parameter++) {
+        unsigned flags = parameter->type->flags;
+        struct source place = parameter_place(parameter, parameter->type, call->callee->abi, &next);
+        if (flags & TYPE_READ_FROM)
+            transfer->read_fd = (int)call->words.integers[place.index];
+        if (flags & TYPE_WRITTEN_TO)
+            transfer->write_fd = (int)call->words.integers[place.index];
+        found |= (flags & (TYPE_READ_FROM | TYPE_WRITTEN_TO)) != 0;
+    }
+    return found;
+}
+
+void visit_iovecs(const struct decoder *decoder, const struct buffer_visit *visit,
+                  target_addr address, uint64_t count, uint64_t total)
+{
+    size_t word = decoder->abi->word_size;
+    struct data_buffer buffer = {visit->fd, visit->written};
+    uint8_t iovec[2 * sizeof(uint64_t)];
+    for (; (uint64_t)buffer.index < min_u64(count, IOVEC_LIMIT) && total; buffer.index++) {
+        if (!memory_read(decoder->memory, address + 2 * word * (size_t)buffer.index, iovec, 2 * word))
+            return;
+        buffer.address = load_number(iovec, word);
+        buffer.size = min_u64(load_number(iovec + word, word), total);
+        total -= buffer.size;
+        visit->visit(visit->context, &buffer);
+    }
+}
+
+static void visit_data(const struct decoder *decoder, const struct buffer_visit *visit,
+                       const struct type *type, target_addr address)
+{
+    if (type->visit_data)
+        type->visit_data(decoder, visit, address);
+    else if (type->shape == SHAPE_IOVEC)
+        visit_iovecs(decoder, visit, address, source_number(decoder, type->count),
+                     visit->written ? UINT64_MAX : call_result(decoder));
+    else
+        visit->visit(visit->context, &(struct data_buffer){visit->fd, visit->written, -1, address,
+                                                           pointer_count(decoder, type)});
+}
+
+void decode_each_buffer(const struct event *exit,
+                        void (*visit)(void *context, const struct data_buffer *buffer),
+                        void *context)
+{
+    struct transfer transfer;
+    struct decoder decoder = decoder_for_call(exit, NULL);
+    if (exit->call->outcome != CALL_RETURNED || !decode_transfer(exit->call, &transfer))
+        return;
+    bool written = transfer.write_fd >= 0;
+    if (!written && (decoder.error || transfer.read_fd < 0))
+        return;
+    struct buffer_visit each = {written ? transfer.write_fd : transfer.read_fd, written, visit, context};
+    struct decode_progress progress = first_of_row(exit->call->callee);
+    for (const struct type *type; (type = next_parameter(&decoder, &progress));) {
+        struct source place = pass_parameter(&decoder, &progress, type);
+        if (type->flags & TYPE_DATA)
+            visit_data(&decoder, &each, type, source_number(&decoder, place));
+    }
+}

@@ -1,0 +1,28 @@
+/* A signature binds a callee to its type and to the options that its calls are decoded with. */
+#pragma once
+
+#include "decode/decode.h"
+#include "decode/type.h"
+
+struct signature {
+    const struct type *call; /* a TYPE_CALL */
+    struct decode_options options;
+    struct source result_at; /* by default the first result register */
+};
+
+/*
+ * Gives `callee` a copy of `signature`, and the capture plans that follow from it, each with
+ * `capture_flags`. This is how library functions are described too.
+ */
+void signature_attach(struct callee *callee, const struct signature *signature,
+                      unsigned capture_flags);
+
+/* One typed row. A family is an array of them that ends with an empty one. */
+struct syscall_row {
+    const char *names; /* separated by spaces */
+    unsigned classes;  /* enum syscall_class */
+    const struct type *call;
+};
+
+/* NULL if no family has the syscall. */
+const struct syscall_row *syscall_row(const struct abi *abi, uint64_t number);

@@ -1,0 +1,124 @@
+/* Finding a syscall's row among the families. */
+#include "base/intern.h"
+#include "base/map.h"
+#include "decode/rows.h"
+#include "decode/syscalls/families.h"
+
+#include <string.h>
+
+#define FAMILY(name) name##_syscalls,
+static const struct syscall_row *const families[] = {
+#include "decode/syscalls/families.def"
+};
+#undef FAMILY
+
+static void index_names(struct map *rows, const struct syscall_row *row)
+{
+    for (const char *name = row->names; *name; name += strspn(name, " ")) {
+        size_t length = strcspn(name, " ");
+        map_put(rows, (uintptr_t)intern_bytes(name, length), (void *)row);
+        name += length;
+    }
+}
+
+static const struct syscall_row *row_by_name(const char *name)
+{
+    static struct map rows;
+    if (!rows.count)
+        for (size_t i = 0; i < COUNT_OF(families); i++)
+            for (const struct syscall_row *row = families[i]; row->names; row++)
+                index_names(&rows, row);
+    return map_get(&rows, (uintptr_t)intern(name));
+}
+
+const struct syscall_row *syscall_row(const struct abi *abi, uint64_t number)
+{
+    static const struct syscall_row *found[ABI_MAX][SYSCALL_NUMBER_LIMIT];
+    const char *name = abi_syscall_name(abi, number);
+    if (name && !found[abi->index][number])
+        found[abi->index][number] = row_by_name(name);
+    return name ? found[abi->index][number] : NULL;
+}
+
+unsigned syscall_classes(const struct abi *abi, uint64_t number)
+{
+    const struct syscall_row *row = syscall_row(abi, number);
+    return row ? row->classes : 0;
+}
+
+static CONSTANTS(class_names, NULL, {"%file", CLASS_FILE}, {"file", CLASS_FILE},
+                 {"%desc", CLASS_DESC}, {"desc", CLASS_DESC}, {"%process", CLASS_PROCESS},
+                 {"process", CLASS_PROCESS}, {"%net", CLASS_NET}, {"%network", CLASS_NET},
+                 {"network", CLASS_NET}, {"%signal", CLASS_SIGNAL}, {"signal", CLASS_SIGNAL},
+                 {"%ipc", CLASS_IPC}, {"ipc", CLASS_IPC}, {"%memory", CLASS_MEMORY},
+                 {"memory", CLASS_MEMORY}, {"%creds", CLASS_CREDS}, {"%clock", CLASS_CLOCK},
+                 {"%pure", CLASS_PURE}, {"%stat", CLASS_STAT}, {"%lstat", CLASS_LSTAT},
+                 {"%fstat", CLASS_FSTAT}, {"%%stat", CLASS_ANY_STAT}, {"%statfs", CLASS_STATFS},
+                 {"%fstatfs", CLASS_FSTATFS}, {"%%statfs", CLASS_ANY_STATFS});
+
+unsigned syscall_class_by_name(const char *name)
+{
+    const struct constant *class = constant_by_name(&class_names, name);
+    return class && !strcmp(class->name, name) ? (unsigned)class->value : 0;
+}
+
+/* The most registers that these parameters use, whichever way their choices go. */
+static unsigned count_registers(const struct field *parameter, const struct abi *abi, unsigned next);
+
+static unsigned count_after(const struct field *parameter, const struct type *type,
+                            const struct abi *abi, unsigned next)
+{
+    if (type->kind == TYPE_CALL)
+        return max_u64(next, count_registers(type->fields, abi, next));
+    if (type->kind != TYPE_CHOICE) {
+        parameter_place(parameter, type, abi, &next);
+        return next;
+    }
+    if (type->selector.kind == SOURCE_WORD_SIZE)
+        return count_after(parameter, choice_pick(type, abi->word_size), abi, next);
+    unsigned most = count_after(parameter, type->target, abi, next);
+    for (size_t i = 0; i < type->constants->count; i++)
+        if (type->constants->items[i].type)
+            most = max_u64(most, count_after(parameter, type->constants->items[i].type, abi, next));
+    return most;
+}
+
+static unsigned count_registers(const struct field *parameter, const struct abi *abi, unsigned next)
+{
+    unsigned most = 0;
+    for (; parameter->type; parameter++) {
+        next = count_after(parameter, parameter->type, abi, next);
+        most = max_u64(most, next);
+    }
+    return most;
+}
+
+static const struct type *raw_call(const struct syscall_row *row, const struct abi *abi)
+{
+    static struct type calls[CALL_INTEGER_WORDS + 1];
+    size_t count = min_u64(count_registers(row->call->fields, abi, 0), CALL_INTEGER_WORDS);
+    calls[count] = raw_syscall;
+    calls[count].fields += CALL_INTEGER_WORDS - count;
+    return &calls[count];
+}
+
+/* Hooks may show a descriptor or a process that no type names, so this goes by class. */
+static bool looks_in_proc(const struct syscall_row *row, const struct decode_options *options)
+{
+    if (options->pid_comms || options->pid_namespaces)
+        return true;
+    return (options->fd_details || options->resolves_descriptors) &&
+           row->classes & (CLASS_DESC | CLASS_NET);
+}
+
+void decode_describe_syscall(struct callee *callee, const struct decode_options *options)
+{
+    const struct syscall_row *row = syscall_row(callee->abi, callee->number);
+    struct signature signature = {.call = &raw_syscall, .options = *options};
+    if (row)
+        signature.call = options->raw ? raw_call(row, callee->abi) : row->call;
+    signature_attach(callee, &signature, 0);
+    bool reads_operands = options->resolves_descriptors || options->dumps_buffers;
+    if (row && (looks_in_proc(row, options) || (options->raw && reads_operands)))
+        callee->plan_count = 0;
+}
