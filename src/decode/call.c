@@ -137,7 +137,8 @@ struct decode_progress first_parameter(const struct type *call)
 static void save_remaining(struct decoder *decoder)
 {
     const struct decode_progress *progress = &decoder->decoded->progress;
-    struct decode_progress ahead = {.next = progress->next, .next_register = progress->next_register};
+    struct decode_progress ahead = {.next = progress->next,
+                                    .next_register = progress->next_register};
     for (const struct type *type; (type = next_parameter(decoder, &ahead));)
         save_in_out(decoder, type, pass_parameter(decoder, &ahead, type));
 }

@@ -21,10 +21,14 @@ struct constants {
     size_t count;
 };
 
-/* CONSTANTS(lock_types, "F_???", {"F_RDLCK", 0}, {"F_WRLCK", 1}); may follow `static`, at file scope. */
+/* CONSTANTS(lock_types, "F_???", {"F_RDLCK", 0}, {"F_WRLCK", 1}); may follow `static`, at file
+ * scope. */
 #define CONSTANTS(name, ...) const struct constants name = CONSTANTS_OF(__VA_ARGS__)
-#define CONSTANTS_OF(unknown, ...) \
-    {unknown, (const struct constant[]){__VA_ARGS__}, COUNT_OF(((const struct constant[]){__VA_ARGS__}))}
+#define CONSTANTS_OF(unknown, ...)                             \
+    {                                                          \
+        unknown, (const struct constant[]){__VA_ARGS__},       \
+            COUNT_OF(((const struct constant[]){__VA_ARGS__})) \
+    }
 
 /* NULL if the value has no name. */
 const char *constant_name(const struct constants *constants, uint64_t value);

@@ -49,11 +49,11 @@ struct decoder;
 struct decode_progress {
     const struct type *result;
     void (*finish)(struct decoder *decoder);
-    const struct field *next;      /* the first parameter not yet decoded */
+    const struct field *next; /* the first parameter not yet decoded */
     unsigned next_register;
-    unsigned saved_mask;           /* a bit for each entry of `saved` that could be read */
+    unsigned saved_mask;                /* a bit for each entry of `saved` that could be read */
     uint64_t saved[CALL_INTEGER_WORDS]; /* what each in/out argument pointed to at entry */
-    void *hook_data;               /* in the arena; NULL until a hook sets it */
+    void *hook_data;                    /* in the arena; NULL until a hook sets it */
 };
 
 /* One call, from its entry to its exit. All zeroes is ready for use, and it can be reused. */
@@ -66,8 +66,8 @@ struct decoded_call {
     struct value *result;
     /* The members explain the result: (Timeout), (flags O_RDWR), (in [3], left {...}). */
     struct value notes;
-    int error;     /* call.error, if the call failed */
-    bool is_void;  /* it returned, and returns nothing */
+    int error;    /* call.error, if the call failed */
+    bool is_void; /* it returned, and returns nothing */
 
     /* The decoder's own, from entry to exit. */
     struct decode_progress progress;

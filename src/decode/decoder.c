@@ -279,7 +279,8 @@ void add_unknown_tail(struct decoder *decoder, struct value *parent, target_addr
     size_t shown = min_u64(length, decoder->options->string_limit);
     struct value *tail = marked(show_string(decoder, bytes, shown),
                                 MARK_HEX_BYTES | (shown < length ? MARK_TRUNCATED : 0));
-    const char *range = arena_printf(decoder->arena, "/* bytes %zu..%zu */", known, (size_t)size - 1);
+    const char *range =
+        arena_printf(decoder->arena, "/* bytes %zu..%zu */", known, (size_t)size - 1);
     value_add(parent, "unknown_bytes",
               marked(show_joined(decoder, show_text(decoder, range), " ", tail), MARK_UNLABELLED));
 }

@@ -8,7 +8,7 @@
 #include "decode/signature.h"
 
 enum {
-    PATH_LIMIT = 4096, /* with the terminator */
+    PATH_LIMIT = 4096,         /* with the terminator */
     SIZED_STRUCT_LIMIT = 4096, /* the kernel takes none that is larger */
     IOVEC_LIMIT = 1024,
     POINTER_DEPTH_LIMIT = 8

@@ -70,9 +70,9 @@ static struct value *describe_device(struct decoder *decoder, const struct open_
         !(S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
         return NULL;
     struct value *path = show_path(decoder, file->path);
-    const char *device = arena_printf(decoder->arena, "%s %u:%u",
-                                      S_ISCHR(status.st_mode) ? "char" : "block",
-                                      major(status.st_rdev), minor(status.st_rdev));
+    const char *device =
+        arena_printf(decoder->arena, "%s %u:%u", S_ISCHR(status.st_mode) ? "char" : "block",
+                     major(status.st_rdev), minor(status.st_rdev));
     value_add(path, NULL, show_text(decoder, device));
     return path;
 }

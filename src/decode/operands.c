@@ -93,7 +93,8 @@ bool decode_transfer(const struct call *call, struct transfer *transfer)
     *transfer = (struct transfer){-1, -1};
     const struct field *parameter = first_of_row(call->callee).next;
     bool found = false;
-    for (unsigned next = 0; parameter && parameter->type && next < CALL_INTEGER_WORDS; parameter++) {
+    for (unsigned next = 0; parameter && parameter->type && next < CALL_INTEGER_WORDS;
+         parameter++) {
         unsigned flags = parameter->type->flags;
         struct source place = parameter_place(parameter, parameter->type, call->callee->abi, &next);
         if (flags & TYPE_READ_FROM)
@@ -112,7 +113,8 @@ void visit_iovecs(const struct decoder *decoder, const struct buffer_visit *visi
     struct data_buffer buffer = {visit->fd, visit->written};
     uint8_t iovec[2 * sizeof(uint64_t)];
     for (; (uint64_t)buffer.index < min_u64(count, IOVEC_LIMIT) && total; buffer.index++) {
-        if (!memory_read(decoder->memory, address + 2 * word * (size_t)buffer.index, iovec, 2 * word))
+        if (!memory_read(decoder->memory, address + 2 * word * (size_t)buffer.index, iovec,
+                         2 * word))
             return;
         buffer.address = load_number(iovec, word);
         buffer.size = min_u64(load_number(iovec + word, word), total);
@@ -145,7 +147,8 @@ void decode_each_buffer(const struct event *exit,
     bool written = transfer.write_fd >= 0;
     if (!written && (decoder.error || transfer.read_fd < 0))
         return;
-    struct buffer_visit each = {written ? transfer.write_fd : transfer.read_fd, written, visit, context};
+    struct buffer_visit each = {written ? transfer.write_fd : transfer.read_fd, written, visit,
+                                context};
     struct decode_progress progress = first_of_row(exit->call->callee);
     for (const struct type *type; (type = next_parameter(&decoder, &progress));) {
         struct source place = pass_parameter(&decoder, &progress, type);

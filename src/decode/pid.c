@@ -69,7 +69,8 @@ struct value *show_pid(struct decoder *decoder, int pid)
     pid_t own = translate(decoder->event->thread->tid, pid);
     CLEANUP(buffer_deinit) struct buffer comm = {0};
     if (own && options->pid_comms && procfs_read(own, "comm", &comm) && comm.length)
-        value_add(value, NULL, marked(show_string(decoder, comm.data, comm.length - 1), MARK_UNQUOTED));
+        value_add(value, NULL,
+                  marked(show_string(decoder, comm.data, comm.length - 1), MARK_UNQUOTED));
     if (own && own != pid && options->pid_namespaces)
         value->comment = arena_printf(decoder->arena, "%d in strace's PID NS", own);
     return value;

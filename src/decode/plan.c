@@ -47,8 +47,8 @@ static void stop_unless_null(struct planner *planner, struct capture_operand add
 {
     /* Stopping at entry is simplest for the engine, and an argument is known by then. */
     bool is_known = !address.load && address.base != CAPTURE_RESULT;
-    add_step(planner, (struct capture_step){CAPTURE_STOP, is_known ? CAPTURE_AT_ENTRY : time, 0,
-                                            address});
+    add_step(planner,
+             (struct capture_step){CAPTURE_STOP, is_known ? CAPTURE_AT_ENTRY : time, 0, address});
 }
 
 static bool is_argument(struct source source)
@@ -223,8 +223,9 @@ static void plan_pointer(struct planner *planner, const struct type *pointer,
         time = CAPTURE_AT_SUCCESS;
     struct capture_step step = {CAPTURE_BYTES, time, 1, address, always};
     bool is_counted = pointer->count.kind != SOURCE_NONE;
-    bool can_copy = !(pointer->flags & TYPE_NEEDS_STOP) && size_step(planner, pointer, target, &step) &&
-                    (!is_counted || source_operand(planner, pointer->count, enclosure, &step.count));
+    bool can_copy =
+        !(pointer->flags & TYPE_NEEDS_STOP) && size_step(planner, pointer, target, &step) &&
+        (!is_counted || source_operand(planner, pointer->count, enclosure, &step.count));
     if (can_copy)
         add_step(planner, step);
     if (can_copy && target && !is_flat(planner, target))
@@ -242,7 +243,8 @@ static void plan_value(struct planner *planner, const struct type *type, struct 
         uint32_t size = (uint32_t)type_size(type, planner->abi);
         planner->must_stop |= place.index > UINT16_MAX || size > UINT16_MAX;
         operand = (struct capture_operand){CAPTURE_STACK_ARGS, 0, (uint16_t)place.index};
-        add_step(planner, (struct capture_step){CAPTURE_BYTES, time, (uint16_t)size, operand, always, size});
+        add_step(planner,
+                 (struct capture_step){CAPTURE_BYTES, time, (uint16_t)size, operand, always, size});
     }
     if (type->flags & TYPE_DATA && planner->options->dumps_buffers) {
         planner->must_stop = true;

@@ -139,8 +139,8 @@ static struct value *show_limited_array(struct decoder *decoder, const struct ty
                                         target_addr address, uint64_t count, uint64_t limit)
 {
     item = resolve_type(decoder, item);
-    struct array_walk walk = {address, count, limit, type_size(item, decoder->abi), show_typed_item,
-                              item};
+    struct array_walk walk = {address,         count, limit, type_size(item, decoder->abi),
+                              show_typed_item, item};
     return walk_array(decoder, &walk);
 }
 
@@ -167,9 +167,14 @@ static struct value *show_iovec(struct decoder *decoder, struct array_walk *walk
 struct value *show_iovecs_at(struct decoder *decoder, target_addr address, uint64_t count,
                              uint64_t total, data_shower *show_data)
 {
-    struct array_walk walk = {
-        address,    count, item_limit(decoder), 2 * (size_t)decoder->abi->word_size,
-        show_iovec, NULL,  total,               show_data};
+    struct array_walk walk = {address,
+                              count,
+                              item_limit(decoder),
+                              2 * (size_t)decoder->abi->word_size,
+                              show_iovec,
+                              NULL,
+                              total,
+                              show_data};
     return walk_array(decoder, &walk);
 }
 
@@ -198,7 +203,8 @@ static struct value *show_target(struct decoder *decoder, const struct type *poi
         return pointer->target ? show_at(decoder, pointer->target, address)
                                : show_address(decoder, address);
     case SHAPE_ARRAY:
-        return show_limited_array(decoder, pointer->target, address, pointer_count(decoder, pointer),
+        return show_limited_array(decoder, pointer->target, address,
+                                  pointer_count(decoder, pointer),
                                   is_whole ? UINT64_MAX : item_limit(decoder));
     case SHAPE_SIZED:
         return show_sized(decoder, pointer, address);
@@ -206,9 +212,9 @@ static struct value *show_target(struct decoder *decoder, const struct type *poi
         return show_limited_bytes(decoder, address, pointer_count(decoder, pointer), limit,
                                   pointer->flags);
     case SHAPE_STRING:
-        return show_bounded_string(decoder, address,
-                                   pointer->count.kind ? pointer_count(decoder, pointer) : UINT64_MAX,
-                                   limit);
+        return show_bounded_string(
+            decoder, address, pointer->count.kind ? pointer_count(decoder, pointer) : UINT64_MAX,
+            limit);
     case SHAPE_IOVEC:
         return show_iovecs_at(decoder, address, source_number(decoder, pointer->count),
                               pointer->bound.kind ? source_number(decoder, pointer->bound)

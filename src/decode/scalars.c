@@ -4,7 +4,10 @@
 
 #include <fcntl.h>
 
-#define SIGNED_OF(size) {.width = (size), .shown_as = VALUE_SIGNED, .flags = TYPE_SIGNED}
+#define SIGNED_OF(size)                                                 \
+    {                                                                   \
+        .width = (size), .shown_as = VALUE_SIGNED, .flags = TYPE_SIGNED \
+    }
 
 const struct type type_void = {.kind = TYPE_VOID};
 const struct type type_s8 = SIGNED_OF(1);
@@ -96,7 +99,8 @@ const struct type type_device = {.width = 4, .show = as_device};
 
 static struct value *as_time(struct decoder *decoder, UNUSED const struct type *type, uint64_t time)
 {
-    return commented(show_signed(decoder, (int64_t)time), date_comment(decoder, (int64_t)time, 0, 0));
+    return commented(show_signed(decoder, (int64_t)time),
+                     date_comment(decoder, (int64_t)time, 0, 0));
 }
 
 const struct type type_time = {.width = WORD, .flags = TYPE_SIGNED, .show = as_time};

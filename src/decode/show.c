@@ -95,16 +95,16 @@ struct value *show_errno(struct decoder *decoder, uint64_t number)
     return marked(show_symbol(decoder, number, name), MARK_RAW_UNSIGNED);
 }
 
-    enum {
-        FORMAT = 0170000,
-        PERMISSIONS = 0777
-    };
+enum {
+    FORMAT = 0170000,
+    PERMISSIONS = 0777
+};
 
 static CONSTANTS(mode_bits, NULL, {"S_IFSOCK", 0140000, FORMAT}, {"S_IFLNK", 0120000, FORMAT},
-                     {"S_IFREG", 0100000, FORMAT}, {"S_IFBLK", 060000, FORMAT},
-                     {"S_IFDIR", 040000, FORMAT}, {"S_IFCHR", 020000, FORMAT},
-                     {"S_IFIFO", 010000, FORMAT}, {"S_ISUID", 04000}, {"S_ISGID", 02000},
-                     {"S_ISVTX", 01000});
+                 {"S_IFREG", 0100000, FORMAT}, {"S_IFBLK", 060000, FORMAT},
+                 {"S_IFDIR", 040000, FORMAT}, {"S_IFCHR", 020000, FORMAT},
+                 {"S_IFIFO", 010000, FORMAT}, {"S_ISUID", 04000}, {"S_ISGID", 02000},
+                 {"S_ISVTX", 01000});
 
 struct value *show_mode(struct decoder *decoder, uint32_t mode)
 {
@@ -116,8 +116,9 @@ struct value *show_mode(struct decoder *decoder, uint32_t mode)
 
 struct value *show_device(struct decoder *decoder, uint64_t device)
 {
-    return show_symbol(decoder, device,
-                       arena_printf(decoder->arena, "makedev(%#x, %#x)", major(device), minor(device)));
+    return show_symbol(
+        decoder, device,
+        arena_printf(decoder->arena, "makedev(%#x, %#x)", major(device), minor(device)));
 }
 
 const char *date_comment(struct decoder *decoder, int64_t seconds, uint64_t fraction, int digits)

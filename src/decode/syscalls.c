@@ -63,7 +63,8 @@ unsigned syscall_class_by_name(const char *name)
 }
 
 /* The most registers that these parameters use, whichever way their choices go. */
-static unsigned count_registers(const struct field *parameter, const struct abi *abi, unsigned next);
+static unsigned count_registers(const struct field *parameter, const struct abi *abi,
+                                unsigned next);
 
 static unsigned count_after(const struct field *parameter, const struct type *type,
                             const struct abi *abi, unsigned next)

@@ -3,7 +3,6 @@
 #include "decode/names.h"
 #include "output/color.h"
 
-
 static const char hex_digits[] = "0123456789abcdef";
 
 static bool is_printable(uint8_t byte)
@@ -54,7 +53,8 @@ static void add_escaped(struct buffer *out, const uint8_t *bytes, size_t size,
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = bytes[i];
         char letter = escape_letter(byte);
-        bool is_plain = is_printable(byte) && !(escaping.angle_brackets && (byte == '<' || byte == '>'));
+        bool is_plain =
+            is_printable(byte) && !(escaping.angle_brackets && (byte == '<' || byte == '>'));
         if (escaping.all_hex || (escaping.hex_for_octal && !is_plain && !letter)) {
             to = put_hex_escape(to, byte);
         } else if (letter) {
@@ -63,7 +63,8 @@ static void add_escaped(struct buffer *out, const uint8_t *bytes, size_t size,
         } else if (is_plain) {
             *to++ = (char)byte;
         } else {
-            to = put_octal_escape(to, byte, i + 1 < size && bytes[i + 1] >= '0' && bytes[i + 1] <= '7');
+            to = put_octal_escape(to, byte,
+                                  i + 1 < size && bytes[i + 1] >= '0' && bytes[i + 1] <= '7');
         }
     }
     out->length += (size_t)(to - start);
@@ -82,13 +83,15 @@ static bool is_ascii_text(const uint8_t *bytes, size_t size)
     return true;
 }
 
-static void add_string(struct buffer *out, const struct value *value, const struct text_style *style)
+static void add_string(struct buffer *out, const struct value *value,
+                       const struct text_style *style)
 {
     const uint8_t *bytes = (const uint8_t *)value->text;
     bool is_quoted = !(value->marks & MARK_UNQUOTED);
     struct escaping escaping = {
-        .all_hex = value->marks & MARK_HEX_BYTES || style->hex_strings == HEX_ALWAYS ||
-                   (style->hex_strings == HEX_NON_ASCII_STRINGS && !is_ascii_text(bytes, value->number)),
+        .all_hex =
+            value->marks & MARK_HEX_BYTES || style->hex_strings == HEX_ALWAYS ||
+            (style->hex_strings == HEX_NON_ASCII_STRINGS && !is_ascii_text(bytes, value->number)),
         .hex_for_octal = style->hex_strings == HEX_NON_ASCII_CHARS,
         .angle_brackets = !is_quoted,
     };
@@ -181,7 +184,8 @@ static enum value_kind raw_kind(const struct value *value)
     return value->marks & MARK_RAW_OCTAL ? VALUE_OCTAL : VALUE_HEX;
 }
 
-static void add_symbol(struct buffer *out, const struct value *value, const struct text_style *style)
+static void add_symbol(struct buffer *out, const struct value *value,
+                       const struct text_style *style)
 {
     if (value->text && style->constants == CONSTANTS_NAMED) {
         color_set(out, style->color, SGR_YELLOW);
@@ -280,7 +284,8 @@ static bool add_compound(struct buffer *out, const struct value *value,
     }
 }
 
-static void add_simple(struct buffer *out, const struct value *value, const struct text_style *style)
+static void add_simple(struct buffer *out, const struct value *value,
+                       const struct text_style *style)
 {
     if (value->kind < VALUE_SYMBOL)
         add_number(out, value->kind, value->number, style);

@@ -1,4 +1,5 @@
-/* What a signal carries. Which members of a siginfo mean anything depends on its signal and code. */
+/* What a signal carries. Which members of a siginfo mean anything depends on its signal and code.
+ */
 #include "decode/syscalls/shared.h"
 
 /* clang-format off */
@@ -57,8 +58,9 @@ struct value *show_clock_ticks(struct decoder *decoder, uint64_t ticks)
 {
     struct value *value = show_unsigned(decoder, ticks);
     if (ticks)
-        value->comment = arena_printf(decoder->arena, "%ju.%02u s", (uintmax_t)ticks / TICKS_PER_SECOND,
-                                      (unsigned)(ticks % TICKS_PER_SECOND));
+        value->comment =
+            arena_printf(decoder->arena, "%ju.%02u s", (uintmax_t)ticks / TICKS_PER_SECOND,
+                         (unsigned)(ticks % TICKS_PER_SECOND));
     return value;
 }
 
@@ -165,7 +167,8 @@ static struct value *show_siginfo(struct decoder *decoder, const struct record *
     size_t offset = align_up(3 * sizeof(int), decoder->abi->word_size);
     const struct type *details = details_type(decoder, signal, code, record->bytes + offset);
     if (details)
-        add_members(info, show_copied(decoder, details, record->bytes + offset, record->size - offset));
+        add_members(info,
+                    show_copied(decoder, details, record->bytes + offset, record->size - offset));
     return info;
 }
 
@@ -176,7 +179,10 @@ struct value *decode_signal(struct arena *arena, const struct event *event,
                             const struct decode_options *options)
 {
     /* The kernel gives a tracer the siginfo in the tracer's own layout. */
-    struct decoder decoder = {
-        .arena = arena, .abi = abis[0], .memory = event->memory, .options = options, .event = event};
+    struct decoder decoder = {.arena = arena,
+                              .abi = abis[0],
+                              .memory = event->memory,
+                              .options = options,
+                              .event = event};
     return show_copied(&decoder, &siginfo_type, event->signal, SIGINFO_SIZE);
 }

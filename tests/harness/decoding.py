@@ -1,0 +1,133 @@
+"""Compares the traces of tests/programs/decode with checked-in text, and records that text.
+
+Usage: python3 -m harness.decoding record|compare FAMILY...
+"""
+
+import difflib
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from .paths import ROOT, XTRACE
+from .programs import build
+
+EXPECTED = ROOT / "tests" / "e2e" / "decode"
+WILDCARD = "<*>"
+MARKER = "afs_syscall("
+FAILURE = "= -1 ERRNO"
+
+Runs = dict[str, list[str]]  # the expected lines, by options
+
+
+def expected_path(family: str, bits: int) -> Path:
+    return EXPECTED / f"{family}.{bits}.txt"
+
+
+def read_runs(path: Path) -> Runs:
+    runs: Runs = {}
+    for line in path.read_text().splitlines():
+        if line.startswith("$"):
+            lines = runs.setdefault(line[1:].strip(), [])
+        else:
+            lines.append(line)
+    return runs
+
+
+def trace(tracer: Sequence[str | Path], family: str, bits: int, options: str) -> list[str]:
+    """The program's lines between its markers, with what varies from run to run masked."""
+    program = build(f"decode/{family}", *(["-m32"] if bits == 32 else []))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch).resolve() / "cwd"
+        folder.mkdir()
+        output = folder.with_name("trace")
+        chosen = [re.sub(r"^(--)?trace=", r"\g<0>afs_syscall,", o) for o in shlex.split(options)]
+        result = subprocess.run(
+            [*tracer, "-a0", "-o", output, *chosen, program],
+            cwd=folder,
+            env=os.environ | {"TZ": "UTC"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            umask=0o022,
+            timeout=60,
+            check=True,
+        )
+        pid = int(result.stdout.split()[0])
+        return _marked_lines(output.read_text().replace(str(folder), "CWD"), pid)
+
+
+def _marked_lines(text: str, pid: int) -> list[str]:
+    text = re.sub(rf"(?<![\w.]){pid}(?![\w.])", "PID", text)
+    text = re.sub(r"\b0x(7f[0-9a-f]{10}|5[56][0-9a-f]{10})\b", "ADDRESS", text)
+    text = re.sub(r"(?m)= -1 E\w+ \([^()]*\)$", FAILURE, text)
+    lines = []
+    comparing = False
+    for line in text.splitlines():
+        if line.startswith(MARKER):
+            comparing = not comparing
+        elif comparing:
+            lines.append(line)
+    assert lines, f"no calls between markers in:\n{text[-2000:]}"
+    return lines
+
+
+def matches(expected: str, actual: str) -> bool:
+    pattern = ".*".join(map(re.escape, expected.split(WILDCARD)))
+    return expected == actual or bool(re.fullmatch(pattern, actual))
+
+
+def align(expected: list[str], actual: list[str]) -> list[str]:
+    """`actual`, with each line that an expected line matches replaced by that line."""
+    aligned = []
+    following = 0
+    for line in actual:
+        ahead = range(following, min(following + 40, len(expected)))
+        found = next((i for i in ahead if matches(expected[i], line)), None)
+        aligned.append(line if found is None else expected[found])
+        following = following if found is None else found + 1
+    return aligned
+
+
+def differences(tracer: Sequence[str | Path], family: str, bits: int) -> str:
+    report: list[str] = []
+    for options, expected in read_runs(expected_path(family, bits)).items():
+        actual = align(expected, trace(tracer, family, bits, options))
+        title = f"{family}.{bits} $ {options}"
+        report += difflib.unified_diff(expected, actual, title, "actual", n=0, lineterm="")
+    return "\n".join(report)
+
+
+def _record(family: str, bits: int) -> None:
+    strace = os.environ.get("STRACE", "strace")
+    if bits == 32:
+        strace = os.environ.get("STRACE32", strace)
+    path = expected_path(family, bits)
+    lines = []
+    for options, expected in (read_runs(path) if path.exists() else {"": []}).items():
+        lines += [f"$ {options}".strip(), *align(expected, trace([strace], family, bits, options))]
+    path.write_text("\n".join(lines) + "\n")
+
+
+def _main(command: str, *families: str) -> int:
+    report = ""
+    with tempfile.TemporaryDirectory() as folder:
+        link = Path(folder) / "strace"
+        link.symlink_to(XTRACE)
+        for family in families:
+            for bits in 64, 32:
+                if command == "record":
+                    _record(family, bits)
+                elif expected_path(family, bits).exists():
+                    report += differences([link], family, bits) + "\n"
+    print(report.strip())
+    return bool(report.strip())
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3 or sys.argv[1] not in ("record", "compare"):
+        sys.exit(__doc__)
+    sys.exit(_main(*sys.argv[1:]))
