@@ -24,6 +24,7 @@ dist-hook:
 	find $(distdir) \( -name __pycache__ -o -name .deps -o -name '*.o' \) -prune -exec rm -rf {} +
 
 include arch/local.mk
+include src/agent/image.mk
 include src/agent/local.mk
 include src/analysis/local.mk
 include src/base/local.mk

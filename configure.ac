@@ -11,7 +11,7 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 AC_CHECK_TOOL([OBJCOPY], [objcopy])
 
-AS_CASE([$host_cpu], [x86_64], [], [AC_MSG_ERROR([xtrace has no port to $host_cpu])])
+AS_CASE([$host_cpu], [x86_64], [AC_SUBST([PORT], [$host_cpu])], [AC_MSG_ERROR([xtrace has no port to $host_cpu])])
 
 # XTRACE_REQUIRE(library, function, header, Debian package)
 AC_DEFUN([XTRACE_REQUIRE], [
@@ -21,6 +21,7 @@ AC_DEFUN([XTRACE_REQUIRE], [
 XTRACE_REQUIRE([elf], [elf_begin], [libelf.h], [libelf-dev])
 XTRACE_REQUIRE([dw], [dwarf_begin_elf], [elfutils/libdw.h], [libdw-dev])
 XTRACE_REQUIRE([lzma], [lzma_code], [lzma.h], [liblzma-dev])
+XTRACE_REQUIRE([seccomp], [seccomp_init], [seccomp.h], [libseccomp-dev])
 XTRACE_REQUIRE([Zydis], [ZydisDecoderInit], [Zydis/Zydis.h], [libzydis-dev])
 XTRACE_REQUIRE([iberty], [cplus_demangle], [libiberty/demangle.h], [libiberty-dev])
 

@@ -47,6 +47,12 @@ const struct abi *abi_for_audit_arch(uint32_t audit_arch);
 const struct abi *abi_for_elf_machine(uint16_t machine);
 const char *abi_syscall_name(const struct abi *abi, uint64_t number);
 
+/* Cuts a value to the ABI's word. */
+static inline uint64_t abi_word(const struct abi *abi, uint64_t value)
+{
+    return abi->word_size == sizeof(uint32_t) ? (uint32_t)value : value;
+}
+
 /* Returns -1 if the ABI has no such syscall. */
 int abi_syscall_number(const struct abi *abi, const char *name);
 

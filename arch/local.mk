@@ -24,3 +24,15 @@ libxtrace_a_SOURCES += \
 	arch/i386/layouts.c \
 	arch/layouts.h \
 	arch/x86_64/layouts.c
+
+libxtrace_a_SOURCES += \
+	arch/agent.h \
+	arch/code.h \
+	arch/cpu.h \
+	arch/i386/cpu.c \
+	arch/x86_64/agent_machine.h \
+	arch/x86_64/cpu.c \
+	arch/x86_64/hooks.c \
+	arch/x86_64/x86_cpu.h \
+	arch/x86_64/x86_registers.c \
+	arch/x86_64/x86_relocate.c

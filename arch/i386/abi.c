@@ -11,6 +11,7 @@ const struct abi i386_abi = {
     .elf_machine = EM_386,
     .syscall_names = i386_syscall_names,
     .syscall_count = SYSCALL_NUMBER_LIMIT,
+    .cpu = &i386_cpu,
     .linkage = &i386_linkage,
     .unwind = &i386_unwind,
     .layouts = &i386_layouts,

@@ -64,3 +64,27 @@ const char *procfs_comm(pid_t tid)
         return intern("?");
     return intern_bytes(text.data, text.length - 1);
 }
+
+const char *procfs_stat_field(pid_t tid, enum procfs_stat_field field, struct buffer *text)
+{
+    /* The process's own file would add up all its threads, which is slow. */
+    char name[32];
+    snprintf(name, sizeof name, "task/%d/stat", tid);
+    /* The thread's name, in parentheses, may hold anything. */
+    const char *at = procfs_read(tid, name, text) ? strrchr(buffer_text(text), ')') : NULL;
+    for (unsigned number = PROCFS_STAT_STATE; at && number <= field; number++)
+        at = strchr(at + 1, ' ');
+    return at ? at + 1 : NULL;
+}
+
+char procfs_state(pid_t tid, const char **comm)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    const char *state = procfs_stat_field(tid, PROCFS_STAT_STATE, &text);
+    if (!state)
+        return '?';
+    const char *name = strchrnul(text.data, '(') + 1;
+    if (comm && name <= state - strlen(") "))
+        *comm = intern_bytes(name, (size_t)(state - name) - strlen(") "));
+    return *state;
+}

@@ -18,6 +18,21 @@ uint64_t procfs_number(struct buffer *text, const char *key, int base);
 /* The last of a list of ids such as NSpid: the one that the process itself sees. 0 if absent. */
 pid_t procfs_innermost_id(struct buffer *text, const char *key);
 
+/* Fields of /proc/TID/stat, numbered as in proc(5). */
+enum procfs_stat_field {
+    PROCFS_STAT_STATE = 3,
+    PROCFS_STAT_FLAGS = 9,
+    PROCFS_STAT_START_STACK = 28,
+    PROCFS_STAT_PROCESSOR = 39,
+    PROCFS_STAT_START_BRK = 47,
+};
+
+/* Reads that file into `text`, and returns where the field starts, or NULL. */
+const char *procfs_stat_field(pid_t tid, enum procfs_stat_field field, struct buffer *text);
+
+/* The thread's state letter, or '?' if it is gone. `comm`, unless NULL, gets its name, interned. */
+char procfs_state(pid_t tid, const char **comm);
+
 /* Appends the ids of the threads of `pid`. */
 bool procfs_threads(pid_t pid, pid_list *threads);
 

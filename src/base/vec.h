@@ -36,6 +36,13 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size) N
 #define vec_remove_unordered(vec, index) \
     ((void)((vec)->items[index] = (vec)->items[--(vec)->count]))
 
+#define vec_remove_value(vec, value)                \
+    do {                                            \
+        for (size_t at_ = (vec)->count; at_-- > 0;) \
+            if ((vec)->items[at_] == (value))       \
+                vec_remove_unordered(vec, at_);     \
+    } while (0)
+
 #define vec_sort(vec, compare) \
     ((vec)->count ? qsort((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), compare) : (void)0)
 

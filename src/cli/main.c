@@ -1,4 +1,55 @@
-int main(void)
+#include "cli/front.h"
+#include "cli/message.h"
+#include "cli/personality.h"
+
+#include <stdio.h>
+
+static void describe_version(struct buffer *out, const struct personality *personality)
 {
-    return 2;
+    if (personality != &xtrace_personality)
+        buffer_printf(out, "%s -- provided by ", personality->name);
+    buffer_add(out, "xtrace " PACKAGE_VERSION "\nTraces:");
+    for (size_t i = 0; i < abi_count; i++)
+        buffer_printf(out, " %s", abis[i]->name);
+    buffer_add(out, "\nProbes in the process:");
+    for (size_t i = 0; i < abi_count; i++)
+        if (abis[i]->agent)
+            buffer_printf(out, " %s", abis[i]->name);
+    buffer_add_char(out, '\n');
+}
+
+static int answer_request(const struct options *options)
+{
+    const struct personality *personality = options->personality;
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (options->request == REQUEST_VERSION)
+        describe_version(&text, personality);
+    else if (options->request == REQUEST_HELP)
+        buffer_add(&text, personality->usage);
+    else
+        buffer_printf(&text, "The options of %s. xtrace(1) explains them.\n", personality->name);
+    if (options->request == REQUEST_OPTION_LIST ||
+        (options->request == REQUEST_HELP && personality->usage_lists_options))
+        options_list(&text, personality);
+    if (fputs(buffer_text(&text), stdout) >= 0 && fflush(stdout) == 0)
+        return EXIT_SUCCESS;
+    struct error error;
+    error_set_errno(&error, "cannot write to standard output");
+    show_error(options, &error);
+    return EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    CLEANUP(options_deinit) struct options options;
+    struct error error;
+    options_init(&options, personality_for(argc ? argv[0] : ""));
+    bool parsed = options_parse(&options, argc, argv, &error);
+    if (parsed && options.request != REQUEST_TRACE)
+        return answer_request(&options);
+    if (parsed && options_complete(&options, &error))
+        return front_run(&options);
+    show_error(&options, &error);
+    fprintf(stderr, "Try '%s --help'.\n", options.personality->name);
+    return EXIT_USAGE;
 }

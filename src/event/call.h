@@ -38,6 +38,18 @@ struct callee *callee_create(enum call_kind kind, const char *name, const char *
 /* Adds `enum capture_flags` to each of its plans. */
 void callee_capture_also(struct callee *callee, unsigned flags);
 
+static inline bool callee_is_function(const struct callee *callee)
+{
+    return callee->kind == CALL_LIBCALL || callee->kind == CALL_FUNCTION;
+}
+
+static inline bool callee_copies_nothing(const struct callee *callee)
+{
+    const struct capture_plan *plan = callee->plans;
+    return callee->plan_count && !plan->matches[0].mask && !plan->matches[1].mask && !plan->flags &&
+           !plan->step_count;
+}
+
 /* "syscall", "libcall", "function", "usdt", "span". */
 const char *call_kind_name(enum call_kind kind);
 

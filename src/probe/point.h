@@ -16,6 +16,18 @@ enum probe_form {
     PROBE_SPAN_END,
 };
 
+static inline bool probe_form_suits(enum probe_form form, const struct callee *callee)
+{
+    if (form == PROBE_SPAN_START || form == PROBE_SPAN_END)
+        return callee->kind == CALL_SPAN;
+    return form == PROBE_INSTANT ? callee->kind == CALL_USDT : callee_is_function(callee);
+}
+
+static inline bool probe_form_is_call(enum probe_form form)
+{
+    return form == PROBE_AT_ENTRY || form == PROBE_AT_CALL;
+}
+
 enum {
     NO_REGISTER = -1
 };

@@ -57,6 +57,7 @@ static bool parse_line(char *at, struct mapping *mapping)
     mapping->end = strtoull(at + (*at == '-'), &at, 16);
     if (strnlen(at, 6) < 6)
         return false;
+    mapping->is_writable = at[2] == 'w';
     mapping->is_executable = at[3] == 'x';
     mapping->is_shared = at[4] == 's';
     mapping->offset = strtoull(at + 5, &at, 16);
@@ -67,10 +68,10 @@ static bool parse_line(char *at, struct mapping *mapping)
     mapping->is_deleted = drop_deleted_mark(at);
     restore_newlines(at);
     mapping->path = at;
-    return *at == '/' || strcmp(at, "[vdso]") == 0;
+    return true;
 }
 
-bool mapping_list_init(struct mapping_list *list, pid_t tid)
+static bool read_list(struct mapping_list *list, pid_t tid, bool whole)
 {
     *list = (struct mapping_list){.tid = tid};
     if (!procfs_read(tid, "maps", &list->text))
@@ -82,10 +83,21 @@ bool mapping_list_init(struct mapping_list *list, pid_t tid)
     buffer_text(&list->text);
     for (char *rest = list->text.data, *line; (line = strsep(&rest, "\n"));) {
         struct mapping mapping;
-        if (parse_line(line, &mapping))
+        if (parse_line(line, &mapping) &&
+            (whole || *mapping.path == '/' || strcmp(mapping.path, "[vdso]") == 0))
             vec_push(&list->mappings, mapping);
     }
     return true;
+}
+
+bool mapping_list_init(struct mapping_list *list, pid_t tid)
+{
+    return read_list(list, tid, false);
+}
+
+bool mapping_list_init_whole(struct mapping_list *list, pid_t tid)
+{
+    return read_list(list, tid, true);
 }
 
 void mapping_list_deinit(struct mapping_list *list)

@@ -9,13 +9,13 @@
 
 struct object_file;
 
-/* A line of /proc/PID/maps that names a file, or the vDSO. */
+/* A line of /proc/PID/maps. */
 struct mapping {
     target_addr start, end;
     uint64_t offset;
     dev_t device;
     ino_t inode; /* 0 for the vDSO */
-    bool is_executable, is_shared, is_deleted;
+    bool is_writable, is_executable, is_shared, is_deleted;
     const char *path; /* in the list's text, without any " (deleted)" */
 };
 
@@ -25,8 +25,12 @@ struct mapping_list {
     struct buffer text;
 };
 
-/* Fails if the thread is gone or out of reach; errno says why. Deinit the list either way. */
+/*
+ * Lists the mappings of files and the vDSO; or, `whole`, all of them. Fails if the thread is gone
+ * or out of reach; errno says why. Deinit the list either way.
+ */
 bool mapping_list_init(struct mapping_list *list, pid_t tid);
+bool mapping_list_init_whole(struct mapping_list *list, pid_t tid);
 void mapping_list_deinit(struct mapping_list *list);
 
 static inline bool mappings_share_file(const struct mapping *a, const struct mapping *b)

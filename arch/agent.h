@@ -1,0 +1,72 @@
+/*
+ * What a port supplies for the agent: its compiled image, the hooks that call it, and the jumps
+ * that reach them. The image is src/agent built with the port's agent_machine.h and entry code.
+ */
+#pragma once
+
+#include "agent/layout.h"
+#include "arch/cpu.h"
+
+enum {
+    JUMP_MAX_SIZE = 8
+};
+
+/* The addresses `at` for which ((at - origin) & mask) == value, within `reach` of `origin`. */
+struct placement {
+    target_addr origin;
+    uint32_t mask, value;
+    uint32_t reach;
+};
+
+/* How far a thread stopped in the agent had got. */
+enum agent_progress {
+    AGENT_BEFORE_SYSCALL,
+    AGENT_AFTER_SYSCALL,
+    AGENT_IN_HOOK,        /* it has not begun a record */
+    AGENT_MAYBE_RECORDED, /* it has finished one if the ring's head is no longer `frame->head` */
+};
+
+struct abi_agent {
+    /* Position-independent, and begins with a `struct agent_header`. */
+    const uint8_t *image, *image_end;
+    /* The register, unused by programs, that points to each thread's agent block. */
+    uint8_t block_register;
+    /* The counter that records are stamped with. */
+    uint64_t (*ticks)(void);
+
+    /*
+     * A hook is open, call, close; or for a syscall open, call, open, call through the gate, close.
+     * `descriptor` is the offset of a `struct agent_hook` in the tables.
+     */
+    void (*open_hook)(struct code_writer *code);
+    void (*call_hook)(struct code_writer *code, uint32_t descriptor, bool through_gate);
+    void (*close_hook)(struct code_writer *code);
+    uint8_t hook_call_size; /* of the last instruction that call_hook writes */
+
+    /* For a thread at `offset` in the image: makes `registers` the program's, but for pc and sp. */
+    enum agent_progress (*recover)(uint32_t offset, const struct agent_frame *frame,
+                                   struct registers *registers);
+
+    /*
+     * A jump over the program's code comes in `jump_forms` sizes, form n taking jump_size + n
+     * bytes. Says where it may lead if its byte k must be a breakpoint for each bit k of
+     * `boundaries`; or fails, if that form cannot have them.
+     */
+    uint8_t jump_size, jump_forms;
+    bool (*place_jump)(target_addr from, unsigned form, uint32_t boundaries,
+                       struct placement *placement);
+    void (*encode_jump)(target_addr from, unsigned form, target_addr to, uint8_t *bytes);
+
+    /*
+     * To measure a hook in xtrace's own process: write_rehearsal writes a function that calls an
+     * empty one between two hooks, and use_block sets the block register for the calling thread.
+     */
+    void (*write_rehearsal)(struct code_writer *code, uint32_t entry_hook, uint32_t return_hook,
+                            target_addr *return_site);
+    bool (*use_block)(struct agent_block *block);
+};
+
+static inline const struct agent_header *agent_image_header(const struct abi_agent *agent)
+{
+    return (const struct agent_header *)(const void *)agent->image;
+}

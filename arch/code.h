@@ -1,0 +1,75 @@
+/*
+ * Machine code being written for a target. Each instruction is recorded with what a thread stopped
+ * before it is doing in the program's own terms, so that the engine can always put it back there.
+ */
+#pragma once
+
+#include "base/types.h"
+
+#include <string.h>
+
+enum {
+    INSTRUCTION_MAX_SIZE = 15,
+    CODE_MAX_SIZE = 1536,
+    CODE_MAX_POINTS = 160
+};
+
+/* Where the program's stack pointer is. */
+enum stack_state {
+    STACK_INTACT,
+    STACK_PUSHED, /* in its register, but a moved call has pushed its return address */
+    STACK_SAVED,  /* in the thread's agent block */
+};
+
+enum syscall_stage {
+    STAGE_NONE,
+    STAGE_BEFORE,   /* about to make a syscall that is not recorded yet */
+    STAGE_RECORDED, /* its entry is recorded, but it has not run */
+    STAGE_RAN,      /* it has run, but its exit is not recorded */
+    STAGE_FINISHED, /* its exit is recorded */
+    STAGE_PLAIN,    /* about to make a syscall without the agent */
+};
+
+struct code_point {
+    target_addr address;
+    target_addr original;      /* the program's instruction that runs next */
+    target_addr plain_syscall; /* with a stage: a copy of the syscall that bypasses the agent */
+    uint8_t stack;             /* enum stack_state */
+    uint8_t stage;             /* enum syscall_stage */
+    uint8_t probes_done;       /* how many probe points at `original` have been recorded */
+    bool is_hook;              /* xtrace's own work, so a fault here is not the program's */
+};
+
+struct code_writer {
+    target_addr base;
+    struct code_point state; /* what holds before the next instruction */
+    bool overflowed;
+    size_t size, point_count;
+    uint8_t bytes[CODE_MAX_SIZE];
+    struct code_point points[CODE_MAX_POINTS];
+};
+
+static inline void code_start(struct code_writer *code, target_addr base)
+{
+    code->base = base;
+    code->state = (struct code_point){0};
+    code->overflowed = false;
+    code->size = code->point_count = 0;
+}
+
+static inline target_addr code_here(const struct code_writer *code)
+{
+    return code->base + code->size;
+}
+
+static inline void code_add(struct code_writer *code, const void *instruction, size_t size)
+{
+    if (code->size + size > CODE_MAX_SIZE || code->point_count == CODE_MAX_POINTS) {
+        code->overflowed = true;
+        return;
+    }
+    code->state.address = code_here(code);
+    code->points[code->point_count++] = code->state;
+    memcpy(code->bytes + code->size, instruction, size);
+    code->size += size;
+}

@@ -1,0 +1,94 @@
+/* The processor as the engine needs it: registers, calls, breakpoints, and moving instructions. */
+#pragma once
+
+#include "arch/abi.h"
+#include "arch/code.h"
+#include "event/call.h"
+#include "event/memory.h"
+
+#include <sys/types.h>
+
+enum {
+    REGISTER_WORDS = 36
+};
+
+/* A stopped thread's integer registers. `struct abi_cpu` says which word is which. */
+struct registers {
+    uint64_t word[REGISTER_WORDS];
+};
+
+enum instruction_flow {
+    FLOW_NEXT,
+    FLOW_SYSCALL,
+    FLOW_CALL,
+    FLOW_BRANCH, /* conditional */
+    FLOW_JUMP,   /* never falls through: also returns and traps */
+};
+
+struct instruction {
+    target_addr address;
+    target_addr target; /* of a direct call, branch or jump; else 0 */
+    enum instruction_flow flow;
+    bool is_padding;
+    uint8_t size;
+    uint8_t bytes[INSTRUCTION_MAX_SIZE];
+};
+
+struct abi_cpu {
+    bool (*fetch)(pid_t tid, struct registers *registers);
+    bool (*store)(pid_t tid, const struct registers *registers);
+    /* The ABI of the code that a thread runs, which need not be this one. */
+    const struct abi *(*running_abi)(const struct registers *registers);
+
+    /* Indices into `struct registers`. */
+    uint8_t pc, sp, thread_pointer;
+    uint8_t syscall_number; /* what a program loads before the instruction */
+    uint8_t syscall_active; /* the call that the kernel is running or may restart, else -1 */
+    uint8_t syscall_result;
+    uint8_t syscall_args[CALL_INTEGER_WORDS];
+    const uint8_t *by_dwarf_number;
+    uint8_t dwarf_count;
+
+    /* How much a call instruction pushes, and how much below sp a function may use. */
+    uint8_t call_push_size, red_zone;
+    /* At a function's first instruction. */
+    bool (*return_address)(const struct registers *registers, const struct memory *memory,
+                           target_addr *address);
+    /* Whether the thread got to `address` by a return, not by a branch. */
+    bool (*just_returned)(const struct registers *registers, const struct memory *memory,
+                          target_addr address);
+    /* Fill in what the `capture_flags` ask for. `words->stack_args` is already set. */
+    void (*read_arguments)(pid_t tid, const struct registers *registers,
+                           const struct memory *memory, unsigned flags, struct call_words *words);
+    void (*read_results)(pid_t tid, const struct registers *registers, unsigned flags,
+                         struct call_words *words);
+    /* At a signal handler's first instruction: the lowest address of the alternate stack. */
+    bool (*signal_stack)(const struct registers *registers, const struct memory *memory,
+                         target_addr *base);
+
+    const uint8_t *breakpoint, *syscall;
+    uint8_t breakpoint_size, syscall_size;
+    /* How far past a breakpoint the pc is when its trap is reported. */
+    uint8_t breakpoint_advance;
+
+    bool (*decode)(const uint8_t *bytes, size_t size, target_addr address,
+                   struct instruction *instruction);
+    /*
+     * Writes code that does what the instruction does at its own address, except that a direct
+     * branch or jump goes to `target`. A call leaves its original return address. The size written
+     * must not depend on any address. Fails if the instruction cannot be moved there.
+     */
+    bool (*relocate)(struct code_writer *code, const struct instruction *instruction,
+                     target_addr target);
+    bool (*write_jump)(struct code_writer *code, target_addr target);
+};
+
+static inline void frame_registers_from(const struct abi_cpu *cpu,
+                                        const struct registers *registers,
+                                        struct frame_registers *frame)
+{
+    frame->pc = registers->word[cpu->pc];
+    frame->known = (uint32_t)((UINT64_C(1) << cpu->dwarf_count) - 1);
+    for (size_t i = 0; i < cpu->dwarf_count; i++)
+        frame->value[i] = registers->word[cpu->by_dwarf_number[i]];
+}

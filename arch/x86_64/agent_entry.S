@@ -1,0 +1,60 @@
+/*
+ * The agent's entry code. A detour has saved sp in the block at %gs, switched to the hook stack,
+ * pushed a descriptor and called here. The pushes below complete a `struct agent_frame`.
+ *
+ * The labels in the header divide the code into the zones that recover() in hooks.c tells apart.
+ */
+#include "agent/offsets.h"
+
+    .section .header, "ax"
+image:
+    .long hook - image, gate - image, syscall - image, stop - image
+    .long registers_saved - image, frame_complete - image, 0, 0
+
+gate:
+    mov %gs:AGENT_BLOCK_SAVED_SP, %rsp
+syscall:
+    syscall
+    mov %gs:AGENT_BLOCK_STACK_TOP, %rsp
+    lea -16(%rsp), %rsp
+hook:
+    .irp register, r15, r14, r13, r12, r11, r10, r9, r8
+    push %\register
+    .endr
+    pushq %gs:AGENT_BLOCK_SAVED_SP
+    .irp register, rbp, rdi, rsi, rbx, rcx, rdx, rax
+    push %\register
+    .endr
+registers_saved:
+    /* Far cheaper than pushf and popf, and C changes no other flag. */
+    lahf
+    seto %al
+    push %rax
+    mov %gs:AGENT_BLOCK_RING, %rax
+    pushq AGENT_RING_HEAD(%rax)
+frame_complete:
+    mov %rsp, %rdi
+    mov %gs:AGENT_BLOCK_SELF, %rsi
+    call agent_run_hook
+    test %al, %al
+    jz stop
+    mov 8(%rsp), %rax
+    add $127, %al
+    sahf
+    /* C has kept the other registers. */
+    mov 16(%rsp), %rax
+    mov 24(%rsp), %rdx
+    mov 32(%rsp), %rcx
+    mov 48(%rsp), %rsi
+    mov 56(%rsp), %rdi
+    mov 80(%rsp), %r8
+    mov 88(%rsp), %r9
+    mov 96(%rsp), %r10
+    mov 104(%rsp), %r11
+    lea 16 + 8 * AGENT_FRAME_REGISTERS(%rsp), %rsp
+    ret
+stop:
+    int3
+    ud2
+
+    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,148 @@
+/* The code that reaches the agent on x86-64, where %gs points to each thread's block. */
+#include "arch/agent.h"
+#include "arch/x86_64/x86_64.h"
+#include "arch/x86_64/x86_cpu.h"
+
+#include <asm/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+extern const uint8_t agent_image[], agent_image_end[];
+
+/* What agent_entry.S puts in agent_header.port. */
+enum {
+    LABEL_REGISTERS_SAVED,
+    LABEL_FRAME_COMPLETE
+};
+
+/* Each takes an offset from %gs. */
+static const uint8_t store_sp[] = {0x65, 0x48, 0x89, 0x24, 0x25};
+static const uint8_t load_sp[] = {0x65, 0x48, 0x8b, 0x24, 0x25};
+static const uint8_t call_indirect[] = {0x65, 0xff, 0x14, 0x25};
+
+static void open_hook(struct code_writer *code)
+{
+    code->state.is_hook = true;
+    if (code->state.stack != STACK_SAVED)
+        x86_add_with_operand(code, store_sp, sizeof store_sp, AGENT_BLOCK_SAVED_SP);
+    x86_add_with_operand(code, load_sp, sizeof load_sp, AGENT_BLOCK_STACK_TOP);
+    code->state.stack = STACK_SAVED;
+}
+
+static void call_hook(struct code_writer *code, uint32_t descriptor, bool through_gate)
+{
+    x86_add_with_operand(code, (const uint8_t[]){0x68}, 1, descriptor); /* push */
+    x86_add_with_operand(code, call_indirect, sizeof call_indirect,
+                         through_gate ? AGENT_BLOCK_GATE : AGENT_BLOCK_HOOK);
+}
+
+static void close_hook(struct code_writer *code)
+{
+    x86_add_with_operand(code, load_sp, sizeof load_sp, AGENT_BLOCK_SAVED_SP);
+    code->state.stack = STACK_INTACT;
+    code->state.is_hook = false;
+}
+
+/* Undoes lahf, which put five flags in ah, and seto. */
+static uint64_t flags_from_frame(uint64_t flags, uint64_t saved)
+{
+    const uint64_t lahf_flags = 0xd5;
+    const uint64_t overflow = 0x800;
+    return (flags & ~(lahf_flags | overflow)) | (saved >> 8 & lahf_flags) |
+           (saved & 1 ? overflow : 0);
+}
+
+static enum agent_progress recover(uint32_t offset, const struct agent_frame *frame,
+                                   struct registers *registers)
+{
+    const struct agent_header *header = agent_image_header(&x86_64_agent);
+    if (offset <= header->syscall)
+        return AGENT_BEFORE_SYSCALL;
+    if (offset < header->hook)
+        return AGENT_AFTER_SYSCALL;
+    if (offset < header->port[LABEL_REGISTERS_SAVED])
+        return AGENT_IN_HOOK;
+    for (size_t i = 0; i < AGENT_FRAME_REGISTERS; i++)
+        registers->word[x86_64_cpu.by_dwarf_number[i]] = frame->value[i];
+    if (offset < header->port[LABEL_FRAME_COMPLETE])
+        return AGENT_IN_HOOK;
+    registers->word[EFLAGS] = flags_from_frame(registers->word[EFLAGS], frame->flags);
+    return AGENT_MAYBE_RECORDED;
+}
+
+/*
+ * Form n is `jmp rel32` behind n prefixes that do nothing. They move the displacement, the only
+ * part that can be made to hold breakpoints, over later bytes.
+ */
+static bool place_jump(target_addr from, unsigned form, uint32_t boundaries,
+                       struct placement *placement)
+{
+    *placement = (struct placement){.origin = from + X86_JUMP_SIZE + form, .reach = 3U << 29};
+    for (unsigned byte = 0; byte < sizeof(int32_t); byte++) {
+        if (boundaries >> (form + 1 + byte) & 1) {
+            placement->mask |= 0xffU << 8 * byte;
+            placement->value |= (uint32_t)X86_BREAKPOINT << 8 * byte;
+        }
+    }
+    return (boundaries & ((2U << form) - 1)) == 0;
+}
+
+static void encode_jump(target_addr from, unsigned form, target_addr to, uint8_t *bytes)
+{
+    enum {
+        IGNORED_SEGMENT_PREFIX = 0x2e
+    };
+    memset(bytes, IGNORED_SEGMENT_PREFIX, form);
+    bytes[form] = X86_JUMP;
+    uint32_t distance = (uint32_t)(to - (from + X86_JUMP_SIZE + form));
+    memcpy(bytes + form + 1, &distance, sizeof distance);
+}
+
+static void add_hook_and_return(struct code_writer *code, uint32_t descriptor)
+{
+    open_hook(code);
+    call_hook(code, descriptor, false);
+    close_hook(code);
+    code_add(code, (const uint8_t[]){0xc3}, 1);
+}
+
+static void write_rehearsal(struct code_writer *code, uint32_t entry_hook, uint32_t return_hook,
+                            target_addr *return_site)
+{
+    x86_add_with_operand(code, (const uint8_t[]){0xe8}, 1, 0); /* call, aimed below */
+    size_t after_call = code->size;
+    *return_site = code_here(code);
+    x86_write_jump(code, code_here(code) + X86_JUMP_SIZE); /* as a site would */
+    add_hook_and_return(code, return_hook);
+    uint32_t distance = (uint32_t)(code->size - after_call);
+    memcpy(code->bytes + after_call - sizeof distance, &distance, sizeof distance);
+    add_hook_and_return(code, entry_hook);
+}
+
+static bool use_block(struct agent_block *block)
+{
+    return syscall(SYS_arch_prctl, ARCH_SET_GS, block) == 0;
+}
+
+static uint64_t ticks(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+const struct abi_agent x86_64_agent = {
+    .image = agent_image,
+    .image_end = agent_image_end,
+    .block_register = GS_BASE,
+    .ticks = ticks,
+    .open_hook = open_hook,
+    .call_hook = call_hook,
+    .close_hook = close_hook,
+    .hook_call_size = sizeof call_indirect + sizeof(uint32_t),
+    .recover = recover,
+    .jump_size = X86_JUMP_SIZE,
+    .jump_forms = 4,
+    .place_jump = place_jump,
+    .encode_jump = encode_jump,
+    .write_rehearsal = write_rehearsal,
+    .use_block = use_block,
+};

@@ -1,0 +1,34 @@
+/* What x86-64 and i386 share. An x86-64 tracer sees the same registers for both. */
+#pragma once
+
+#include "arch/cpu.h"
+
+#include <sys/reg.h>
+
+enum {
+    X86_BREAKPOINT = 0xcc,
+    X86_JUMP = 0xe9,
+    X86_JUMP_SIZE = 5
+};
+
+extern const uint8_t x86_breakpoint[1];
+
+bool x86_fetch(pid_t tid, struct registers *registers);
+bool x86_store(pid_t tid, const struct registers *registers);
+const struct abi *x86_running_abi(const struct registers *registers);
+bool x86_return_address(const struct registers *registers, const struct memory *memory,
+                        target_addr *address);
+
+bool x86_64_decode(const uint8_t *bytes, size_t size, target_addr address,
+                   struct instruction *instruction);
+bool i386_decode(const uint8_t *bytes, size_t size, target_addr address,
+                 struct instruction *instruction);
+bool x86_64_relocate(struct code_writer *code, const struct instruction *instruction,
+                     target_addr target);
+bool i386_relocate(struct code_writer *code, const struct instruction *instruction,
+                   target_addr target);
+bool x86_write_jump(struct code_writer *code, target_addr target);
+
+/* Adds an instruction made of `opcode` and a 32-bit operand. */
+void x86_add_with_operand(struct code_writer *code, const uint8_t *opcode, size_t opcode_size,
+                          uint32_t operand);

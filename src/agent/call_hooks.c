@@ -1,0 +1,217 @@
+/* The hooks at probe points and at the places that calls return to. */
+#include "agent/agent.h"
+#include "probe/operand.h"
+
+/* The return table's entry for `address`, or 0. */
+static inline uint64_t look_up_return(const struct agent_tables *tables, target_addr address)
+{
+    const uint64_t *entry = &tables->returns[return_table_home(address)];
+    for (size_t i = 0; i < RETURN_TABLE_PROBES; i++)
+        if ((entry[i] & ~RETURN_UNWATCHED) == address)
+            return entry[i];
+    return 0;
+}
+
+static uint64_t load_sized(target_addr address, unsigned size)
+{
+    switch (size) {
+    case 1:
+        return *IN_TARGET(const uint8_t, address);
+    case 2:
+        return *IN_TARGET(const uint16_t, address);
+    case 4:
+        return *IN_TARGET(const uint32_t, address);
+    default:
+        return *IN_TARGET(const uint64_t, address);
+    }
+}
+
+static void read_operands(const struct hook_context *context, uint64_t *integers)
+{
+    const struct agent_hook *hook = context->hook;
+    for (size_t i = 0; i < CALL_INTEGER_WORDS; i++) {
+        integers[i] = 0;
+        if (i >= hook->operand_count)
+            continue;
+        const struct probe_operand *operand = &hook->operands[i];
+        uint64_t value = operand_locate(operand, context->frame->value, hook->bias);
+        if (operand->in_memory)
+            value = load_sized(value, operand->size);
+        integers[i] = operand_extend(operand, value);
+    }
+}
+
+static bool push_pending(struct pending_calls *pending, const struct capture_plan *plan,
+                         const struct call_words *words)
+{
+    /* A call at the same depth was unwound or made a tail call, and the newer one takes over. */
+    while (pending->count && pending->calls[pending->count - 1].frame <= words->stack_args)
+        pending->count--;
+    if (pending->count >= PENDING_LIMIT)
+        return false;
+    struct pending_call *call = &pending->calls[pending->count++];
+    call->frame = words->stack_args;
+    call->plan = (uintptr_t)plan;
+    copy_words(call->integers, words->integers, CALL_INTEGER_WORDS);
+    return true;
+}
+
+/* For a call whose plan asks for anything. */
+static bool finish_with_plan(const struct hook_context *context, struct record *record,
+                             bool is_call)
+{
+    struct call_words words;
+    words.stack_args = record->frame;
+    if (is_call)
+        machine_call_arguments(context->frame, words.integers);
+    else
+        read_operands(context, words.integers);
+    const struct capture_plan *plan = choose_plan(context, context->hook->plans, words.integers);
+    if (!plan || !record_begin(context, room_for(plan)))
+        return false;
+    if (is_call && plan_needs_pending(plan) &&
+        !push_pending(&context->block->pending, plan, &words))
+        return false;
+
+    record->parts |= PART_INTEGERS;
+    uint64_t *out = copy_words((uint64_t *)(record + 1), words.integers, CALL_INTEGER_WORDS);
+    if (is_call && (plan->flags & CAPTURE_FLOATS)) {
+        record->parts |= PART_FLOATS;
+        machine_floats(words.floats);
+        out = copy_words(out, words.floats, CALL_FLOAT_WORDS);
+    }
+    return record_finish_entry(context, record, out, plan, &words);
+}
+
+static bool guard_matches(const struct agent_hook *hook, const struct agent_frame *frame)
+{
+    return frame->value[hook->guard_register] == *IN_TARGET(const uint64_t, hook->guard_slot);
+}
+
+static bool is_first_match(const struct hook_context *context)
+{
+    if (!guard_matches(context->hook, context->frame))
+        return false;
+    for (const struct agent_hook *hook = context->hook; hook->earlier_guarded;) {
+        hook = (const void *)(context->tables->pool + hook->earlier_guarded);
+        if (guard_matches(hook, context->frame))
+            return false;
+    }
+    return true;
+}
+
+static inline bool hook_probe(const struct hook_context *context)
+{
+    const struct agent_hook *hook = context->hook;
+    const struct agent_frame *frame = context->frame;
+    if (hook->guard_slot && !is_first_match(context))
+        return true;
+
+    target_addr outer_sp = frame->value[MACHINE_SP];
+    target_addr caller = hook->after;
+    if (hook->form == PROBE_AT_ENTRY) {
+        caller = machine_return_address(frame);
+        outer_sp += MACHINE_CALL_PUSH_SIZE;
+    }
+    bool is_call = probe_form_is_call(hook->form);
+    uint64_t known = is_call ? look_up_return(context->tables, caller) : caller;
+    struct record *record = record_begin(context, RECORD_FIXED_ROOM);
+    if (!known || !record)
+        return false;
+
+    *record = (struct record){
+        .type = RECORD_ENTRY,
+        .form = hook->form,
+        .parts = known & RETURN_UNWATCHED ? PART_UNWATCHED : 0,
+        .subject = hook->callee,
+        .frame = outer_sp,
+        .value = caller,
+    };
+    if (hook->plans.offset != PLAN_COPIES_NOTHING)
+        return finish_with_plan(context, record, is_call);
+    record->ticks = machine_ticks();
+    record_commit(context, record, (const uint64_t *)(record + 1));
+    return true;
+}
+
+static bool finish_pending(const struct hook_context *context, struct record *record, uint64_t *out,
+                           const struct pending_call *call)
+{
+    const struct capture_plan *plan = IN_TARGET(const struct capture_plan, call->plan);
+    if (!record_begin(context, room_for(plan)))
+        return false;
+    struct call_words words;
+    copy_words(words.integers, call->integers, CALL_INTEGER_WORDS);
+    words.results[0] = record->value;
+    words.results[1] = context->frame->value[MACHINE_SECOND_RESULT];
+    words.stack_args = call->frame;
+    if (plan->flags & CAPTURE_FLOATS) {
+        record->parts |= PART_FLOATS;
+        machine_floats(words.floats);
+        out = copy_words(out, words.floats, CALL_RESULT_WORDS);
+    }
+    if (plan->flags & CAPTURE_ERRNO) {
+        if (!context->tables->errno_known)
+            return false;
+        record->parts |= PART_ERRNO;
+        int64_t offset = context->tables->errno_offset;
+        *out++ = offset ? machine_thread_int(offset) : 0;
+    }
+    return record_finish_exit(context, record, out, plan, &words);
+}
+
+static inline bool hook_return(const struct hook_context *context)
+{
+    const struct agent_frame *frame = context->frame;
+    if (!machine_just_returned(frame, context->hook->pc))
+        return true;
+    uint64_t ticks = machine_ticks();
+    struct record *record = record_begin(context, RECORD_FIXED_ROOM);
+    if (!record)
+        return false;
+
+    target_addr sp = frame->value[MACHINE_SP];
+    *record = (struct record){
+        .type = RECORD_RETURN,
+        .parts = PART_INTEGERS,
+        .subject = (uint32_t)context->hook->pc,
+        .ticks = ticks,
+        .frame = sp,
+        .value = frame->value[MACHINE_RESULT],
+    };
+    uint64_t *out = (uint64_t *)(record + 1);
+    *out++ = frame->value[MACHINE_SECOND_RESULT];
+
+    struct pending_calls *pending = &context->block->pending;
+    if (pending->spilled_frame && sp >= pending->spilled_frame)
+        return false;
+    while (pending->count && pending->calls[pending->count - 1].frame < sp)
+        pending->count--;
+    if (pending->count && pending->calls[pending->count - 1].frame == sp) {
+        if (!finish_pending(context, record, out, &pending->calls[--pending->count]))
+            return false;
+    } else {
+        record_commit(context, record, out);
+    }
+    machine_forget_return(frame);
+    return true;
+}
+
+bool agent_run_hook(const struct agent_frame *frame, struct agent_block *block)
+{
+    const struct agent_tables *tables = IN_TARGET(const struct agent_tables, block->tables);
+    const struct agent_hook *hook = (const void *)(tables->pool + frame->descriptor);
+    if (tables->abandoned)
+        return true;
+    const struct hook_context context = {block, tables, hook, frame};
+    switch (hook->kind) {
+    case HOOK_PROBE:
+        return hook_probe(&context);
+    case HOOK_RETURN:
+        return hook_return(&context);
+    case HOOK_SYSCALL_ENTRY:
+        return hook_syscall_entry(&context);
+    default:
+        return hook_syscall_exit(&context);
+    }
+}

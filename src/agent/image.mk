@@ -1,0 +1,31 @@
+# The agent runs in the target, so it is built apart: freestanding, with none of the user's flags.
+AGENT_CODE = \
+	arch/$(PORT)/agent_entry.S \
+	src/agent/call_hooks.c \
+	src/agent/capture.c \
+	src/agent/record.c \
+	src/agent/syscall_hooks.c
+AGENT_INCLUDES = \
+	arch/$(PORT)/agent_machine.h \
+	arch/abi.h \
+	src/agent/agent.h \
+	src/agent/capture.h \
+	src/agent/layout.h \
+	src/agent/offsets.h \
+	src/event/call.h \
+	src/probe/operand.h \
+	src/probe/point.h
+AGENT_COMPILING = -O2 -fPIE -ffreestanding -fno-builtin -mgeneral-regs-only -fno-stack-protector \
+	-fno-asynchronous-unwind-tables -fcf-protection=none -fno-strict-aliasing -fno-jump-tables \
+	-fvisibility=hidden -U_FORTIFY_SOURCE
+AGENT_LINKING = -nostdlib -static -Wl,--build-id=none -Wl,-e,0 -Wl,-T,$(srcdir)/src/agent/agent.ld
+
+agent.bin: $(AGENT_CODE) $(AGENT_INCLUDES) src/agent/agent.ld
+	$(AM_V_GEN)$(CC) $(AM_CPPFLAGS) -I$(srcdir)/arch/$(PORT) $(AM_CFLAGS) $(AGENT_COMPILING) \
+		$(AGENT_LINKING) -o agent.elf $(AGENT_CODE:%=$(srcdir)/%) && \
+		$(OBJCOPY) -O binary -j .image agent.elf $@
+
+libxtrace_a_SOURCES += src/agent/image.S
+src/agent/image.$(OBJEXT): agent.bin
+EXTRA_DIST += $(AGENT_CODE) $(AGENT_INCLUDES) src/agent/agent.ld
+CLEANFILES += agent.bin agent.elf

@@ -1,0 +1,230 @@
+/*
+ * The memory that the agent and the engine agree on. The agent has three kinds of mapping:
+ *
+ *   image and tables  one for the process; read-only there, written by the engine through /proc
+ *   block             one for each thread; private; its state and the stack that hooks run on
+ *   ring              one for each thread; shared with the engine; records of calls
+ *
+ * The target can corrupt a ring at any moment, so the engine checks all that it reads there, and
+ * nothing in a ring can make the agent write outside it.
+ */
+#pragma once
+
+#include "agent/capture.h"
+#include "agent/offsets.h"
+#include "arch/abi.h"
+#include "probe/point.h"
+
+enum {
+    CACHE_LINE = 64
+};
+
+/* Offsets in the image. */
+struct agent_header {
+    uint32_t hook, gate;
+    uint32_t syscall; /* the gate's syscall instruction */
+    uint32_t stop;    /* the breakpoint by which the agent hands a call to the engine */
+    uint32_t port[4]; /* for the port's own use */
+};
+
+enum hook_kind {
+    HOOK_PROBE,
+    HOOK_RETURN,
+    HOOK_SYSCALL_ENTRY,
+    HOOK_SYSCALL_EXIT,
+};
+
+/* Plans are at an offset in the pool. The one at its start, all zeroes, copies nothing. */
+enum {
+    PLAN_COPIES_NOTHING = 0
+};
+
+struct plan_list {
+    uint32_t offset, count;
+};
+
+/* One hook in a detour. Its addresses include the module's bias. */
+struct agent_hook {
+    uint8_t kind;
+    uint8_t form; /* enum probe_form */
+    int8_t guard_register;
+    uint8_t operand_count;
+    uint32_t callee;
+    /* Of the guarded hooks at one site, only the first that matches counts. 0 ends the chain. */
+    uint32_t earlier_guarded;
+    struct plan_list plans;
+    target_addr pc;    /* the site; for a syscall, the address after it */
+    target_addr after; /* the address after the site's instruction */
+    target_addr guard_slot;
+    target_addr bias;
+    struct probe_operand operands[];
+};
+
+enum syscall_action {
+    SYSCALL_STOP, /* also for a number that the engine has not met */
+    SYSCALL_PASS,
+    SYSCALL_RECORD,
+};
+
+/* What else the agent must look at in a syscall. */
+enum syscall_check {
+    CHECK_NOTHING,
+    CHECK_MMAP,        /* stop if it maps a file's code, or over a guarded range */
+    CHECK_RANGE,       /* stop if its first two arguments touch a guarded range */
+    CHECK_SIGACTION,   /* stop if it sets the action of a forced signal */
+    CHECK_SIGPROCMASK, /* keep `blocked` in the block true */
+    CHECK_EINTR,       /* stop if it fails with EINTR */
+};
+
+struct agent_syscall {
+    struct plan_list plans;
+    uint8_t check;
+    uint8_t action;
+};
+
+struct address_range {
+    target_addr start, end;
+};
+
+enum {
+    GUARDED_RANGE_LIMIT = 2048,
+    RETURN_TABLE_BITS = 16,
+    RETURN_TABLE_PROBES = 32,
+};
+
+/* In a return table entry: the address is known, but nothing watches it. */
+#define RETURN_UNWATCHED (UINT64_C(1) << 63)
+
+struct agent_tables {
+    /* The engine has left but could not take the agent away: do nothing. */
+    bool abandoned;
+    bool errno_known;
+    int64_t errno_offset; /* from the thread pointer; 0 if the program has none */
+    uint64_t forced_signals;
+    struct agent_syscall syscalls[SYSCALL_NUMBER_LIMIT];
+    /* Memory that has patches or is xtrace's own. */
+    uint64_t guarded_count;
+    struct address_range guarded[GUARDED_RANGE_LIMIT];
+    /* The return addresses that the engine has dealt with: see return_table_home. */
+    uint64_t returns[(1 << RETURN_TABLE_BITS) + RETURN_TABLE_PROBES];
+    /* Hooks and plans. */
+    _Alignas(8) uint8_t pool[];
+};
+
+/* An address is in this entry or one of the next RETURN_TABLE_PROBES - 1. */
+static inline size_t return_table_home(target_addr address)
+{
+    /* Neighbours share a page of the table, so a small program touches few of them. */
+    uint64_t region = (address >> 12) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RETURN_TABLE_BITS);
+    return (region + (address >> 2 & 0x3ff)) & ((1 << RETURN_TABLE_BITS) - 1);
+}
+
+enum record_type {
+    RECORD_ENTRY,
+    RECORD_RETURN,
+    RECORD_SYSCALL_ENTRY,
+    RECORD_SYSCALL_EXIT,
+    RECORD_TYPE_COUNT,
+};
+
+/* Which optional parts follow a record, in this order. The rest of it is capture chunks. */
+enum record_parts {
+    PART_INTEGERS = 1 << 0,  /* CALL_INTEGER_WORDS words; at a return, the second result */
+    PART_FLOATS = 1 << 1,    /* CALL_FLOAT_WORDS words; at a return, CALL_RESULT_WORDS */
+    PART_ERRNO = 1 << 2,     /* one word */
+    PART_REGISTERS = 1 << 3, /* the pc, then AGENT_FRAME_REGISTERS words */
+    PART_COST = 1 << 4,      /* one word: the ticks that copying took */
+    PART_UNWATCHED = 1 << 5, /* no words: this call's return will not be seen */
+};
+
+struct record {
+    uint16_t words; /* its whole size */
+    uint8_t type : 4;
+    uint8_t form : 4; /* enum probe_form */
+    uint8_t parts;
+    uint32_t subject; /* a callee's id, a syscall's number, or the low half of a return site */
+    uint64_t ticks;
+    target_addr frame; /* the stack pointer outside the call */
+    uint64_t value;    /* at an entry the caller, at an exit the result */
+};
+
+enum {
+    RING_SIZE = 512 << 10,
+    RECORD_MAX_SIZE = 124 << 10,
+    STACK_COPY_LIMIT = 48 << 10,
+};
+
+/* `head` and `tail` count bytes. A record starts within RING_SIZE and is never split. */
+struct agent_ring {
+    _Alignas(CACHE_LINE) uint64_t head;
+    _Alignas(CACHE_LINE) uint64_t tail;
+    _Alignas(4096) uint8_t data[RING_SIZE + RECORD_MAX_SIZE];
+};
+
+/* A call whose plan needs more at its return than the first result. */
+struct pending_call {
+    target_addr frame;
+    target_addr plan;
+    uint64_t integers[CALL_INTEGER_WORDS];
+};
+
+enum {
+    PENDING_LIMIT = 48
+};
+
+struct pending_calls {
+    /* If not 0, older calls are left out, and a return to this frame or beyond takes a stop. */
+    target_addr spilled_frame;
+    uint64_t count;
+    struct pending_call calls[PENDING_LIMIT];
+};
+
+/* The program's registers, as the entry code saves them at the top of the hook stack. */
+struct agent_frame {
+    uint64_t head; /* of the ring, before this hook */
+    uint64_t flags;
+    uint64_t value[AGENT_FRAME_REGISTERS]; /* by DWARF number */
+    target_addr resume;                    /* in the detour */
+    uint64_t descriptor;
+};
+
+enum {
+    AGENT_BLOCK_SIZE = 12 << 10
+};
+
+/* The first of a block's AGENT_BLOCK_SIZE bytes; the hook stack grows down from their end. */
+struct agent_block {
+    target_addr saved_sp, stack_top;
+    target_addr hook, gate;
+    target_addr self, ring, tables;
+    /* The ring has room up to here: a copy, which spares the agent the engine's cache line. */
+    uint64_t head_limit;
+    struct address_range stack; /* what CAPTURE_STACK may copy */
+    uint64_t blocked;           /* the thread's signal mask: see engine/forced_signals.h */
+    uint8_t dispatch_selector;  /* read by the kernel: see engine/dispatch.h */
+
+    /* The syscall in progress. Without a plan, its entry was not recorded. */
+    uint8_t syscall_check;
+    target_addr syscall_plan;
+    uint64_t next_blocked;
+
+    struct pending_calls pending;
+};
+
+_Static_assert(offsetof(struct agent_block, saved_sp) == AGENT_BLOCK_SAVED_SP, "offsets.h");
+_Static_assert(offsetof(struct agent_block, stack_top) == AGENT_BLOCK_STACK_TOP, "offsets.h");
+_Static_assert(offsetof(struct agent_block, hook) == AGENT_BLOCK_HOOK, "offsets.h");
+_Static_assert(offsetof(struct agent_block, gate) == AGENT_BLOCK_GATE, "offsets.h");
+_Static_assert(offsetof(struct agent_block, self) == AGENT_BLOCK_SELF, "offsets.h");
+_Static_assert(offsetof(struct agent_block, ring) == AGENT_BLOCK_RING, "offsets.h");
+_Static_assert(offsetof(struct agent_ring, head) == AGENT_RING_HEAD, "offsets.h");
+
+static inline bool plan_needs_pending(const struct capture_plan *plan)
+{
+    if (plan->flags & (CAPTURE_FLOATS | CAPTURE_ERRNO))
+        return true;
+    for (size_t i = 0; i < plan->step_count; i++)
+        if (plan->steps[i].time != CAPTURE_AT_ENTRY)
+            return true;
+    return false;
+}

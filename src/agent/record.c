@@ -1,0 +1,61 @@
+/* The parts of a record that come from the target's memory. */
+#include "agent/agent.h"
+
+static const uint8_t *record_limit(const struct record *record)
+{
+    return (const uint8_t *)record + RECORD_MAX_SIZE;
+}
+
+static uint8_t *copy_stack(const struct hook_context *context, uint8_t *out, const uint8_t *end)
+{
+    const struct address_range *stack = &context->block->stack;
+    target_addr sp = context->frame->value[MACHINE_SP];
+    if (sp < stack->start || sp > stack->end || stack->end - sp > STACK_COPY_LIMIT)
+        return NULL;
+    return capture_copy(sp, stack->end - sp, out, end);
+}
+
+bool record_finish_entry(const struct hook_context *context, struct record *record, uint64_t *out,
+                         const struct capture_plan *plan, const struct call_words *words)
+{
+    uint64_t began = machine_ticks();
+    if (!plan_copies_memory(plan)) {
+        record->ticks = began;
+        record_commit(context, record, out);
+        return true;
+    }
+
+    if (plan->flags & CAPTURE_STACK) {
+        record->parts |= PART_REGISTERS;
+        *out++ = context->hook->pc;
+        out = copy_words(out, context->frame->value, AGENT_FRAME_REGISTERS);
+    }
+    record->parts |= PART_COST;
+    uint64_t *cost = out++;
+    uint8_t *end = capture_run(plan, false, words, (uint8_t *)out, record_limit(record));
+    if (end && (plan->flags & CAPTURE_STACK))
+        end = copy_stack(context, end, record_limit(record));
+    if (!end)
+        return false;
+    record->ticks = machine_ticks();
+    *cost = record->ticks - began;
+    record_commit(context, record, (const uint64_t *)(void *)end);
+    return true;
+}
+
+bool record_finish_exit(const struct hook_context *context, struct record *record, uint64_t *out,
+                        const struct capture_plan *plan, const struct call_words *words)
+{
+    if (!plan->step_count) {
+        record_commit(context, record, out);
+        return true;
+    }
+    record->parts |= PART_COST;
+    uint64_t *cost = out++;
+    uint8_t *end = capture_run(plan, true, words, (uint8_t *)out, record_limit(record));
+    if (!end)
+        return false;
+    *cost = machine_ticks() - record->ticks;
+    record_commit(context, record, (const uint64_t *)(void *)end);
+    return true;
+}

@@ -1,0 +1,294 @@
+#include "engine/agent_link.h"
+
+#include "engine/agent_slots.h"
+#include "engine/dispatch.h"
+#include "engine/remote_memory.h"
+#include "engine/remote_syscall.h"
+#include "engine/retreat.h"
+#include "engine/task.h"
+#include "probe/modules.h"
+#include "probe/sites.h"
+
+#include <sys/mman.h>
+
+/* Pages of the pool that are never written take no memory. */
+enum {
+    PAGE = 4096,
+    POOL_FOR_SYSCALLS = 128 << 10,
+    POOL_FOR_PROBES = 6 << 20
+};
+
+/* Marks a withdrawn entry of the return table as free again. */
+enum {
+    RETURN_FREE = 0
+};
+
+#define TABLES_WRITE(task, member, source)                                                   \
+    remote_write(task, (task)->space->agent->tables + offsetof(struct agent_tables, member), \
+                 source, sizeof *(source))
+
+bool agent_install(struct task *task)
+{
+    struct space *space = task->space;
+    const struct abi_agent *port = task->thread.abi->agent;
+    size_t image_size = (size_t)(port->image_end - port->image);
+    size_t pool_size = task->engine->config.probes ? POOL_FOR_PROBES : POOL_FOR_SYSCALLS;
+    size_t size =
+        align_up(image_size, PAGE) + align_up(sizeof(struct agent_tables), PAGE) + pool_size;
+    int64_t image = sites_map(task, 0, size, PROT_READ | PROT_EXEC, NULL);
+    if (image < 0 || !remote_write(task, (target_addr)image, port->image, image_size)) {
+        retreat_begin(task, REACH_TRAPS,
+                      image < 0 ? remote_failure(image) : "its memory cannot be written");
+        return false;
+    }
+
+    space->agent = NEW(struct agent_link);
+    *space->agent = (struct agent_link){
+        .port = port,
+        .image = (target_addr)image,
+        .tables = (target_addr)image + align_up(image_size, PAGE),
+        .pool_used = sizeof(struct capture_plan),
+        .pool_size = pool_size,
+        .dispatches = true,
+    };
+    TABLES_WRITE(task, forced_signals, &(uint64_t){FORCED_SIGNALS});
+    vec_for_each (mapping, &space->sites->mappings)
+        agent_guard(task, *mapping);
+    vec_for_each (module, &space->sites->modules)
+        agent_guard(task, module->whole);
+    rings_calibrate(&task->engine->rings, port);
+    return true;
+}
+
+void agent_link_destroy(struct agent_link *link)
+{
+    if (!link)
+        return;
+    agent_slots_destroy(link);
+    map_deinit_and_free(&link->plans_by_callee);
+    vec_deinit(&link->guarded);
+    free(link->returns);
+    free(link);
+}
+
+static bool add_to_pool(struct task *task, const void *bytes, size_t size, uint32_t *offset)
+{
+    struct agent_link *link = task->space->agent;
+    size_t start = align_up(link->pool_used, sizeof(uint64_t));
+    if (start + size > link->pool_size)
+        return false;
+    link->pool_used = start + size;
+    *offset = (uint32_t)start;
+    return remote_write(task, link->tables + offsetof(struct agent_tables, pool) + start, bytes,
+                        size);
+}
+
+static bool publish_plans(struct task *task, const struct callee *callee, struct plan_list *list)
+{
+    struct map *published = &task->space->agent->plans_by_callee;
+    *list = (struct plan_list){PLAN_COPIES_NOTHING, 1};
+    if (!callee || callee_copies_nothing(callee))
+        return true;
+    const struct plan_list *known = map_get(published, callee->id);
+    if (known) {
+        *list = *known;
+        return true;
+    }
+    list->count = (uint32_t)callee->plan_count;
+    if (!add_to_pool(task, callee->plans, list->count * sizeof *callee->plans, &list->offset))
+        return false;
+    map_put(published, callee->id, xmemdup(list, sizeof *list));
+    return true;
+}
+
+target_addr agent_plan_address(struct task *task, const struct callee *callee,
+                               const struct capture_plan *plan)
+{
+    struct plan_list list;
+    if (!publish_plans(task, callee, &list))
+        return 0;
+    return task->space->agent->tables + offsetof(struct agent_tables, pool) + list.offset +
+           (size_t)(plan - callee->plans) * sizeof *plan;
+}
+
+bool agent_publish_hook(struct task *task, struct agent_hook *hook, const struct probe_point *point,
+                        uint32_t *offset)
+{
+    if (!point)
+        return add_to_pool(task, hook, sizeof *hook, offset);
+    hook->form = point->form;
+    hook->callee = point->callee->id;
+    hook->guard_register = point->guard_register;
+    hook->guard_slot = point->guard_slot ? hook->bias + point->guard_slot : 0;
+    hook->operand_count = point->operand_count;
+    rings_expect_callee(task->engine, point->callee);
+    /* The operands follow directly, as both sizes are multiples of a word. */
+    uint32_t operands;
+    return publish_plans(task, point->callee, &hook->plans) &&
+           add_to_pool(task, hook, sizeof *hook, offset) &&
+           (!point->operand_count ||
+            add_to_pool(task, point->operands, point->operand_count * sizeof *point->operands,
+                        &operands));
+}
+
+enum syscall_action agent_action_for(const struct syscall_rule *rule)
+{
+    if (rule->number >= SYSCALL_NUMBER_LIMIT || (rule->callee && !rule->callee->plan_count))
+        return SYSCALL_STOP;
+    switch (rule->role) {
+    case ROLE_CLONE:
+    case ROLE_CLONE3:
+    case ROLE_FORK:
+    case ROLE_VFORK:
+    case ROLE_EXEC:
+    case ROLE_SIGRETURN:
+    case ROLE_RESTART:
+    case ROLE_PRCTL:
+    case ROLE_ARCH_PRCTL:
+    case ROLE_SECCOMP:
+        return SYSCALL_STOP;
+    case ROLE_WAIT_MILLISECONDS:
+    case ROLE_WAIT_TIMESPEC:
+        /* If it is interrupted, the engine needs to know when it began. */
+        return SYSCALL_RECORD;
+    default:
+        return rule->callee ? SYSCALL_RECORD : SYSCALL_PASS;
+    }
+}
+
+static enum syscall_check check_for(enum syscall_role role)
+{
+    switch (role) {
+    case ROLE_MMAP:
+        return CHECK_MMAP;
+    case ROLE_UNMAP:
+    case ROLE_MPROTECT:
+    case ROLE_MADVISE:
+        return CHECK_RANGE;
+    case ROLE_SIGACTION:
+        return CHECK_SIGACTION;
+    case ROLE_SIGPROCMASK:
+        return CHECK_SIGPROCMASK;
+    default:
+        return role >= ROLE_WAIT_MILLISECONDS ? CHECK_EINTR : CHECK_NOTHING;
+    }
+}
+
+void agent_publish_syscall(struct task *task, const struct syscall_rule *rule)
+{
+    struct agent_link *link = task->space->agent;
+    if (!link || link->syscall_published[rule->number])
+        return;
+    link->syscall_published[rule->number] = true;
+    if (rule->callee)
+        rings_expect_callee(task->engine, rule->callee);
+    struct agent_syscall entry = {.check = check_for(rule->role), .action = SYSCALL_STOP};
+    if (!publish_plans(task, rule->callee, &entry.plans))
+        return;
+    /* Other threads are reading this, so the action goes in last. */
+    target_addr address =
+        link->tables + offsetof(struct agent_tables, syscalls) + rule->number * sizeof entry;
+    remote_write(task, address, &entry, sizeof entry);
+    entry.action = agent_action_for(rule);
+    remote_write(task, address, &entry, sizeof entry);
+}
+
+static void write_return(struct task *task, size_t index, uint64_t entry)
+{
+    struct agent_link *link = task->space->agent;
+    link->returns[index] = entry;
+    remote_write(task, link->tables + offsetof(struct agent_tables, returns) + index * sizeof entry,
+                 &entry, sizeof entry);
+}
+
+/* The entry that has `address`, or else a free one, or else SIZE_MAX. */
+static size_t find_return(struct agent_link *link, target_addr address)
+{
+    if (!link->returns)
+        link->returns = xcalloc(1, sizeof((struct agent_tables *)0)->returns);
+    size_t found = SIZE_MAX;
+    for (size_t i = RETURN_TABLE_PROBES, home = return_table_home(address); i-- > 0;) {
+        if ((link->returns[home + i] & ~RETURN_UNWATCHED) == address)
+            return home + i;
+        if (link->returns[home + i] == RETURN_FREE)
+            found = home + i;
+    }
+    return found;
+}
+
+void agent_publish_return(struct task *task, target_addr address, bool is_watched)
+{
+    struct agent_link *link = task->space->agent;
+    size_t index = link ? find_return(link, address) : SIZE_MAX;
+    uint64_t entry = address | (is_watched ? 0 : RETURN_UNWATCHED);
+    if (index != SIZE_MAX && link->returns[index] != entry)
+        write_return(task, index, entry);
+}
+
+void agent_withdraw_return(struct task *task, target_addr address)
+{
+    struct agent_link *link = task->space->agent;
+    size_t index = link ? find_return(link, address) : SIZE_MAX;
+    if (index != SIZE_MAX)
+        write_return(task, index, RETURN_FREE);
+}
+
+void agent_publish_errno(struct task *task, int64_t offset)
+{
+    struct agent_link *link = task->space->agent;
+    if (!link || link->errno_published)
+        return;
+    link->errno_published = true;
+    TABLES_WRITE(task, errno_offset, &offset);
+    TABLES_WRITE(task, errno_known, &link->errno_published);
+}
+
+void agent_forget_errno(struct task *task)
+{
+    struct agent_link *link = task->space->agent;
+    if (!link || !link->errno_published)
+        return;
+    link->errno_published = false;
+    TABLES_WRITE(task, errno_known, &link->errno_published);
+}
+
+static void write_guard(struct task *task, size_t index, struct address_range range)
+{
+    struct agent_link *link = task->space->agent;
+    *vec_slot(&link->guarded, index) = range;
+    remote_write(task, link->tables + offsetof(struct agent_tables, guarded) + index * sizeof range,
+                 &range, sizeof range);
+    TABLES_WRITE(task, guarded_count, &(uint64_t){link->guarded.count});
+}
+
+void agent_guard(struct task *task, struct address_range range)
+{
+    struct agent_link *link = task->space->agent;
+    if (!link)
+        return;
+    size_t index = 0;
+    while (index < link->guarded.count && link->guarded.items[index].end)
+        index++;
+    /* When the table is full, its last entry guards everything. */
+    if (index >= GUARDED_RANGE_LIMIT - 1)
+        write_guard(task, GUARDED_RANGE_LIMIT - 1, (struct address_range){0, UINT64_MAX});
+    else
+        write_guard(task, index, range);
+}
+
+void agent_unguard(struct task *task, struct address_range range)
+{
+    struct agent_link *link = task->space->agent;
+    for (size_t i = 0; link && i < link->guarded.count; i++) {
+        if (memcmp(&link->guarded.items[i], &range, sizeof range) == 0) {
+            write_guard(task, i, (struct address_range){0});
+            return;
+        }
+    }
+}
+
+void agent_abandon(struct task *task)
+{
+    if (task->space->agent)
+        TABLES_WRITE(task, abandoned, &(bool){true});
+}

@@ -1,0 +1,74 @@
+/*
+ * The engine's end of one space's agent: mapping it, and keeping its tables (agent/layout.h) up to
+ * date. Functions that publish do nothing in a space with no agent.
+ */
+#pragma once
+
+#include "arch/agent.h"
+#include "base/map.h"
+#include "base/vec.h"
+
+struct agent_slot;
+struct syscall_rule;
+struct task;
+
+struct agent_link {
+    const struct abi_agent *port;
+    target_addr image, tables;
+    size_t pool_used, pool_size;
+    bool dispatches; /* syscalls that miss the agent are caught: see dispatch.h */
+
+    /* What the tables hold. */
+    struct map plans_by_callee;
+    bool syscall_published[SYSCALL_NUMBER_LIMIT];
+    VEC(struct address_range) guarded;
+    uint64_t *returns;
+    bool errno_published;
+
+    VEC(struct agent_slot *) slots, free_slots;
+    VEC(struct address_range) local_rings;
+};
+
+/* On failure the space retreats to stops, with a notice. */
+bool agent_install(struct task *task);
+void agent_link_destroy(struct agent_link *link);
+
+static inline bool agent_contains(const struct agent_link *link, target_addr address)
+{
+    return link && address >= link->image && address < link->tables;
+}
+
+static inline target_addr agent_syscall_instruction(const struct agent_link *link)
+{
+    return link->image + agent_image_header(link->port)->syscall;
+}
+
+static inline target_addr agent_stop_address(const struct agent_link *link)
+{
+    return link->image + agent_image_header(link->port)->stop;
+}
+
+/* Completes `hook` from `point`, if there is one, and gives its offset in the pool. */
+bool agent_publish_hook(struct task *task, struct agent_hook *hook, const struct probe_point *point,
+                        uint32_t *offset);
+
+/* Where the target has one of the callee's plans, or 0 if there is no room for it. */
+target_addr agent_plan_address(struct task *task, const struct callee *callee,
+                               const struct capture_plan *plan);
+
+enum syscall_action agent_action_for(const struct syscall_rule *rule);
+void agent_publish_syscall(struct task *task, const struct syscall_rule *rule);
+
+void agent_publish_return(struct task *task, target_addr address, bool is_watched);
+void agent_withdraw_return(struct task *task, target_addr address);
+
+/* `offset` is 0 if the program has no errno, or none yet. */
+void agent_publish_errno(struct task *task, int64_t offset);
+void agent_forget_errno(struct task *task);
+
+/* Syscalls that change memory in a guarded range take a stop. */
+void agent_guard(struct task *task, struct address_range range);
+void agent_unguard(struct task *task, struct address_range range);
+
+/* Makes every hook do nothing, for when the agent must be left behind. */
+void agent_abandon(struct task *task);

@@ -1,0 +1,253 @@
+#include "engine/agent_slots.h"
+
+#include "base/procfs.h"
+#include "engine/agent_link.h"
+#include "engine/dispatch.h"
+#include "engine/remote_syscall.h"
+#include "engine/retreat.h"
+#include "engine/task.h"
+#include "probe/sites.h"
+#include "symbols/mappings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    SLOTS_AT_ONCE = 64
+};
+
+/* Sealed, or the target could shrink it and make xtrace fault. This also proves it is a memfd. */
+static void *map_locally(pid_t tid, int remote_fd, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, remote_fd);
+    int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return MAP_FAILED;
+    void *memory = MAP_FAILED;
+    if (fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 && ftruncate(fd, (off_t)size) == 0)
+        memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return memory;
+}
+
+/* The target has the descriptor only for the moment that this takes. */
+static int64_t map_rings(struct task *task, size_t size, struct agent_ring **local)
+{
+    char name[] = "xtrace";
+    int64_t result = REMOTE_SYSCALL(task, "close", (uint64_t)-1);
+    if (result != -EBADF)
+        return result;
+    result = remote_syscall(task, &(struct remote_syscall){
+                                      .name = "memfd_create",
+                                      .args = {0, MFD_CLOEXEC | MFD_ALLOW_SEALING},
+                                      .data = name,
+                                      .data_size = sizeof name,
+                                  });
+    if (result < 0)
+        return result;
+    int fd = (int)result;
+    *local = map_locally(task->thread.tid, fd, size);
+    if (*local == MAP_FAILED) {
+        result = -errno;
+    } else {
+        vec_push(&task->space->agent->local_rings,
+                 (struct address_range){(uintptr_t)*local, (uintptr_t)*local + size});
+        result = sites_map(task, 0, size, PROT_READ | PROT_WRITE, &fd);
+    }
+    REMOTE_SYSCALL(task, "close", (uint64_t)fd);
+    return result;
+}
+
+static int64_t add_slots(struct task *task)
+{
+    struct agent_link *link = task->space->agent;
+    size_t lacking = excess(task->space->tasks.count, link->slots.count);
+    size_t count = max_u64(lacking, min_u64(link->slots.count / 2, SLOTS_AT_ONCE));
+    count = max_u64(count, 1);
+    int64_t blocks = sites_map(task, 0, count * AGENT_BLOCK_SIZE, PROT_READ | PROT_WRITE, NULL);
+    struct agent_ring *local = NULL;
+    int64_t rings = blocks < 0 ? blocks : map_rings(task, count * sizeof *local, &local);
+    for (size_t i = 0; i < count && rings >= 0; i++) {
+        struct agent_slot *slot = NEW(struct agent_slot);
+        slot->block = (target_addr)blocks + i * AGENT_BLOCK_SIZE;
+        slot->remote_ring = (target_addr)rings + i * sizeof *local;
+        slot->ring = local + i;
+        vec_push(&link->slots, slot);
+        vec_push(&link->free_slots, slot);
+    }
+    return rings;
+}
+
+static bool is_block(const struct agent_link *link, uint64_t value)
+{
+    vec_for_each (slot, &link->slots)
+        if ((*slot)->block == value)
+            return true;
+    return false;
+}
+
+void agent_clear_block_register(struct task *task, const struct agent_link *link)
+{
+    if (!link)
+        return;
+    uint64_t value = task_registers(task)->word[link->port->block_register];
+    if (value && is_block(link, value))
+        task_edit_registers(task)->word[link->port->block_register] = 0;
+}
+
+static void assign_slot(struct task *task)
+{
+    struct agent_link *link = task->space->agent;
+    struct agent_slot *slot = link->free_slots.items[--link->free_slots.count];
+    *slot = (struct agent_slot){slot->block, slot->remote_ring, slot->ring, .bypassing = true};
+    slot->ring->head = slot->ring->tail = 0;
+    const struct agent_header *header = agent_image_header(link->port);
+    struct agent_block block = {
+        .stack_top = slot->block + AGENT_BLOCK_SIZE,
+        .hook = link->image + header->hook,
+        .gate = link->image + header->gate,
+        .self = slot->block,
+        .ring = slot->remote_ring,
+        .tables = link->tables,
+        .blocked = signal_mask_get(task->thread.tid),
+    };
+    remote_write(task, slot->block, &block, sizeof block);
+    task->slot = slot;
+    task->calls.pending_stale = true;
+    task_edit_registers(task)->word[link->port->block_register] = slot->block;
+    vec_push(&task->engine->rings.tasks, task);
+}
+
+static const char *equip(struct task *task)
+{
+    struct agent_link *link = task->space->agent;
+    const char *problem;
+    agent_clear_block_register(task, link);
+    if (task_registers(task)->word[link->port->block_register])
+        return "it uses the register that the agent needs";
+    if (!forced_learn_actions(task, &problem))
+        return problem;
+    int64_t result = link->free_slots.count ? 0 : add_slots(task);
+    if (result < 0)
+        return remote_failure(result);
+
+    bool is_first = link->free_slots.count == link->slots.count;
+    assign_slot(task);
+    problem = link->dispatches ? dispatch_enable(task) : NULL;
+    if (!problem || !is_first || !task->engine->config.probes)
+        return problem;
+    /* With no way to catch the rest, no syscall goes through the agent. Library calls still can. */
+    link->dispatches = false;
+    task_notice(task, "syscalls are traced with stops, which is slower: %s", problem);
+    return NULL;
+}
+
+bool agent_equip(struct task *task)
+{
+    const char *problem = equip(task);
+    if (problem)
+        retreat_begin(task, REACH_TRAPS, problem);
+    return !problem;
+}
+
+bool agent_unequip(struct task *task)
+{
+    if (task->state == TASK_EXITING)
+        return true;
+    dispatch_bypass(task, true);
+    if (task->state != TASK_PARKED)
+        return !task->seen || (!task->slot && task->syscall.phase != SYSCALL_INSIDE);
+    agent_clear_block_register(task, task->space->agent);
+    return dispatch_disable(task);
+}
+
+void agent_release_slot(struct task *task)
+{
+    if (!task->slot)
+        return;
+    vec_push(&task->space->agent->free_slots, task->slot);
+    vec_remove_value(&task->engine->rings.tasks, task);
+    task->slot = NULL;
+}
+
+void agent_slots_destroy(struct agent_link *link)
+{
+    vec_for_each (slot, &link->slots)
+        free(*slot);
+    vec_for_each (rings, &link->local_rings)
+        munmap((void *)(uintptr_t)rings->start, rings->end - rings->start);
+    vec_deinit(&link->slots);
+    vec_deinit(&link->free_slots);
+    vec_deinit(&link->local_rings);
+}
+
+/* Fills `pending` from its end, innermost call last, and returns the first entry used. */
+static size_t list_pending(struct task *task, struct pending_calls *pending)
+{
+    /* Half, so that the agent has room to go deeper. */
+    enum {
+        LISTED = PENDING_LIMIT / 2,
+        SEARCHED = 256
+    };
+    const struct open_calls *stack = &task->calls;
+    size_t first = LISTED;
+    for (size_t at = stack->depth; at-- > 0;) {
+        const struct call *call = &stack->storage.items[at]->call;
+        const struct capture_plan *plan = call_plan(call);
+        bool is_far = stack->depth - at > SEARCHED;
+        if (!callee_is_function(call->callee) || (plan && !plan_needs_pending(plan) && !is_far))
+            continue;
+        target_addr address =
+            plan && first && !is_far ? agent_plan_address(task, call->callee, plan) : 0;
+        if (!address) {
+            pending->spilled_frame = call->words.stack_args;
+            break;
+        }
+        struct pending_call *entry = &pending->calls[--first];
+        *entry = (struct pending_call){.frame = call->words.stack_args, .plan = address};
+        memcpy(entry->integers, call->words.integers, sizeof entry->integers);
+    }
+    pending->count = LISTED - first;
+    return first;
+}
+
+void agent_sync_pending(struct task *task)
+{
+    if (!task->slot || !task->calls.pending_stale || !task->engine->returns_need_captures)
+        return;
+    task->calls.pending_stale = false;
+    struct pending_calls pending = {0};
+    size_t first = list_pending(task, &pending);
+    memmove(pending.calls, pending.calls + first, pending.count * sizeof *pending.calls);
+    remote_write(task, task->slot->block + offsetof(struct agent_block, pending), &pending,
+                 offsetof(struct pending_calls, calls) + pending.count * sizeof *pending.calls);
+}
+
+void agent_note_stack(struct task *task)
+{
+    struct address_range *stack = &task->slot->stack;
+    target_addr sp = task_sp(task);
+    if (!task->engine->calls_need_stacks || (sp >= stack->start && sp < stack->end))
+        return;
+    CLEANUP(mapping_list_deinit) struct mapping_list list;
+    CLEANUP(buffer_deinit) struct buffer stat = {0};
+    mapping_list_init_whole(&list, task->thread.tid);
+    vec_for_each (mapping, &list.mappings)
+        if (sp >= mapping->start && sp < mapping->end)
+            *stack = (struct address_range){mapping->start, mapping->end};
+
+    /* Above these lie the environment, or a thread's own data, and no frames. */
+    const char *field = procfs_stat_field(task->thread.tid, PROCFS_STAT_START_STACK, &stat);
+    const target_addr tops[] = {field ? strtoull(field, NULL, 10) + sizeof sp : 0,
+                                task_registers(task)->word[task_cpu(task)->thread_pointer]};
+    for (size_t i = 0; i < COUNT_OF(tops); i++)
+        if (tops[i] > sp && tops[i] < stack->end)
+            stack->end = tops[i];
+    AGENT_BLOCK_WRITE(task, stack, stack);
+}

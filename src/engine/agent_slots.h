@@ -1,0 +1,42 @@
+/* A slot is one thread's share of the agent: its block and its ring. Slots are used again. */
+#pragma once
+
+#include "agent/layout.h"
+#include "engine/remote_memory.h"
+
+struct agent_link;
+struct task;
+
+struct agent_slot {
+    target_addr block, remote_ring;
+    struct agent_ring *ring;     /* xtrace's own mapping of it */
+    uint64_t tail;               /* the ring's copy cannot be trusted */
+    bool dispatching, bypassing; /* see dispatch.h */
+    struct address_range stack;
+};
+
+#define AGENT_BLOCK_READ(task, member, out)                                            \
+    remote_read(task, (task)->slot->block + offsetof(struct agent_block, member), out, \
+                sizeof *(out))
+#define AGENT_BLOCK_WRITE(task, member, source)                                            \
+    remote_write(task, (task)->slot->block + offsetof(struct agent_block, member), source, \
+                 sizeof *(source))
+
+/* Gives a task at a safe point its slot. On failure the space retreats to stops, with a notice. */
+bool agent_equip(struct task *task);
+
+/* Undoes that in the task, and says whether it no longer needs any of the agent's memory. */
+bool agent_unequip(struct task *task);
+
+/* A new thread inherits the register that points to its parent's block. */
+void agent_clear_block_register(struct task *task, const struct agent_link *link);
+
+/* Takes the slot back, if there is one. Records still in its ring are lost. */
+void agent_release_slot(struct task *task);
+void agent_slots_destroy(struct agent_link *link);
+
+/* Before resuming: tells the agent which open calls want more than their result at their return. */
+void agent_sync_pending(struct task *task);
+
+/* Tells the agent how much of the task's present stack it may copy. */
+void agent_note_stack(struct task *task);

@@ -1,0 +1,169 @@
+/* Taking control of a process: one that is running, or the command before its exec. */
+#include "engine/engine.h"
+
+#include "base/clock.h"
+#include "base/procfs.h"
+#include "engine/lifecycle.h"
+#include "engine/park.h"
+#include "engine/refusals.h"
+#include "engine/task.h"
+#include "engine/tiering.h"
+#include "symbols/address_space.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static bool seize(const struct engine_config *config, pid_t tid)
+{
+    uintptr_t options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
+                        PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+    if (config->kill_on_exit || config->seccomp_filtered)
+        options |= PTRACE_O_EXITKILL;
+    if (config->seccomp_filtered)
+        options |= PTRACE_O_TRACESECCOMP;
+    return ptrace(PTRACE_SEIZE, tid, NULL, (void *)options) == 0;
+}
+
+static struct task *add_task(struct engine *engine, pid_t pid, pid_t tid,
+                             const struct task *sibling)
+{
+    struct task *task = task_create(engine, pid, tid, sibling ? sibling->process : NULL,
+                                    sibling ? sibling->space : NULL);
+    task->thread.comm = procfs_comm(tid);
+    task->calls.now = clock_now();
+    task->runs_free = true;
+    return task;
+}
+
+static struct task *any_task_of(struct engine *engine, pid_t pid)
+{
+    map_for_each (entry, &engine->tasks) {
+        struct task *task = entry->value;
+        if (task->thread.pid == pid)
+            return task;
+    }
+    return NULL;
+}
+
+static bool watches_anything(const struct engine *engine)
+{
+    return engine->config.syscalls || engine->config.probes;
+}
+
+static void start_reporting(struct task *task)
+{
+    if (task->reported)
+        return;
+    task->reported = true;
+    lifecycle_begin(task, THREAD_ATTACHED, NULL);
+}
+
+/* Returns how many threads were new. A thread that cannot be seized sets `refused`. */
+static size_t seize_new_threads(struct engine *engine, pid_t pid, pid_t *refused, int *cause)
+{
+    pid_list tids = {0};
+    procfs_threads(pid, &tids);
+    struct task *sibling = any_task_of(engine, pid);
+    size_t added = 0;
+    vec_for_each (tid, &tids) {
+        if (task_find(engine, *tid))
+            continue;
+        if (!seize(&engine->config, *tid)) {
+            int failure = errno;
+            if (!refusal_is_harmless(*tid)) {
+                *refused = *tid;
+                *cause = failure;
+            }
+            continue;
+        }
+        sibling = add_task(engine, pid, *tid, sibling);
+        if (!engine->config.one_thread_only)
+            start_reporting(sibling);
+        added++;
+    }
+    vec_deinit(&tids);
+    return added;
+}
+
+/* Reading symbols can take a second, and is done before anything is stopped. */
+static void find_points_early(struct engine *engine, struct address_space *symbols)
+{
+    struct probe_source *probes = engine->config.probes;
+    size_t count = 0;
+    const struct module *modules = probes ? address_space_modules(symbols, &count) : NULL;
+    for (size_t i = 0, points; i < count; i++)
+        if (modules[i].is_patchable)
+            probes->points_in(probes, &modules[i], &points);
+}
+
+static void park_process(struct engine *engine, pid_t pid)
+{
+    map_for_each (entry, &engine->tasks) {
+        struct task *task = entry->value;
+        if (task->thread.pid == pid)
+            park_request(task);
+    }
+    park_wait(engine);
+}
+
+/* Arms the process through one parked task before any runs on. */
+static void arm_and_resume(struct engine *engine, pid_t pid)
+{
+    struct task *member = any_task_of(engine, pid);
+    if (member)
+        tiering_arm_parked(member->space);
+    map_for_each (entry, &engine->tasks)
+        unpark_task(entry->value);
+}
+
+bool engine_attach(struct engine *engine, pid_t named, struct error *error)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    if (!procfs_read(named, "status", &status))
+        return refusal_explain(named, ESRCH, error);
+    pid_t pid = (pid_t)procfs_number(&status, "Tgid", 10);
+
+    pid_t refused = 0;
+    int cause = ESRCH;
+    if (engine->config.probes) {
+        struct address_space *symbols = address_space_create(named);
+        find_points_early(engine, symbols);
+        address_space_destroy(symbols);
+    }
+    seize_new_threads(engine, pid, &refused, &cause);
+    if (!any_task_of(engine, pid))
+        return refusal_explain(refused ? refused : named, cause, error);
+    if (task_find(engine, named))
+        start_reporting(task_find(engine, named));
+
+    /* A thread that was inside clone when it was seized has a child that was not. */
+    engine->attaching = true;
+    do {
+        if (watches_anything(engine))
+            park_process(engine, pid);
+    } while (seize_new_threads(engine, pid, &refused, &cause));
+    engine->attaching = false;
+
+    struct task *member = any_task_of(engine, pid);
+    if (refused && member) {
+        /* That thread would die at the first breakpoint. */
+        member->space->reach = REACH_NOTHING;
+        arm_and_resume(engine, pid);
+        return refusal_explain(refused, cause, error);
+    }
+    arm_and_resume(engine, pid);
+    return true;
+}
+
+bool engine_adopt(struct engine *engine, pid_t pid, struct error *error)
+{
+    if (!seize(&engine->config, pid))
+        return refusal_explain(pid, errno, error);
+    struct task *task = add_task(engine, pid, pid, NULL);
+    task->reported = task->awaiting_exec = true;
+    task->space->reach = REACH_NOTHING;
+    lifecycle_begin(task, THREAD_STARTED, NULL);
+    park_process(engine, pid);
+    arm_and_resume(engine, pid);
+    return true;
+}

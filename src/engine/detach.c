@@ -1,0 +1,86 @@
+#include "engine/engine.h"
+
+#include "base/clock.h"
+#include "engine/lifecycle.h"
+#include "engine/park.h"
+#include "engine/retreat.h"
+#include "engine/task.h"
+
+typedef VEC(struct task *) task_list;
+
+static task_list all_tasks(struct engine *engine)
+{
+    task_list tasks = {0};
+    map_for_each (entry, &engine->tasks)
+        vec_push(&tasks, entry->value);
+    vec_sort(&tasks, task_compare_tids);
+    return tasks;
+}
+
+static void park_everyone(struct engine *engine)
+{
+    /* A vfork child is left running at first: until it calls exec, its parent cannot stop. */
+    map_for_each (entry, &engine->tasks) {
+        struct task *task = entry->value;
+        if (!task->process->is_vfork_child)
+            park_request(task);
+    }
+    park_wait(engine);
+    bool any_left = false;
+    map_for_each (entry, &engine->tasks) {
+        struct task *task = entry->value;
+        any_left |= !task->park_wanted && task->state != TASK_EXITING;
+        park_request(task);
+    }
+    if (any_left)
+        park_wait(engine);
+}
+
+/* A filtered command needs its tracer to the end, but the trace can still end. */
+static void fall_silent(struct engine *engine)
+{
+    task_list tasks = all_tasks(engine);
+    vec_for_each (task, &tasks) {
+        calls_pop_all(*task, CALL_DETACHED);
+        task_emit(*task, &(struct event){
+                             .type = EVENT_THREAD_END,
+                             .time = clock_now(),
+                             .end = {.fate = THREAD_DETACHED},
+                         });
+        (*task)->reported = false;
+    }
+    vec_deinit(&tasks);
+}
+
+static void kill_everyone(struct engine *engine)
+{
+    map_for_each (entry, &engine->tasks)
+        kill(((struct task *)entry->value)->thread.pid, SIGKILL);
+    while (engine_run(engine, TIME_NEVER, NULL, 0) != ENGINE_FINISHED)
+        continue;
+}
+
+void engine_detach(struct engine *engine)
+{
+    if (engine->config.kill_on_exit) {
+        kill_everyone(engine);
+        return;
+    }
+    if (engine->config.seccomp_filtered) {
+        rings_drain_all(engine);
+        fall_silent(engine);
+        return;
+    }
+
+    engine->detaching = true;
+    park_everyone(engine);
+    vec_for_each (space, &engine->spaces)
+        retreat_undo(*space);
+    task_list tasks = all_tasks(engine);
+    vec_for_each (task, &tasks) {
+        calls_advance(*task, clock_now(), (*task)->state == TASK_PARKED ? ALL_OVERHEAD : 0);
+        lifecycle_release(*task);
+    }
+    vec_deinit(&tasks);
+    engine->detaching = false;
+}

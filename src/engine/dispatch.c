@@ -1,0 +1,72 @@
+#include "engine/dispatch.h"
+
+#include "engine/agent_link.h"
+#include "engine/agent_slots.h"
+#include "engine/remote_syscall.h"
+#include "engine/task.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+
+/* From Linux 6.4, which is newer than some build machines' headers. */
+enum {
+    REQUEST_SET_DISPATCH = 0x4210,
+    REQUEST_GET_DISPATCH = 0x4211
+};
+
+struct dispatch_config {
+    uint64_t mode, selector, offset, length;
+};
+
+static bool request(struct task *task, int which, struct dispatch_config *config)
+{
+    return ptrace((enum __ptrace_request)which, task->thread.tid, (void *)sizeof *config, config) ==
+           0;
+}
+
+static int64_t configure(struct task *task, struct dispatch_config config)
+{
+    if (request(task, REQUEST_SET_DISPATCH, &config))
+        return 0;
+    if (errno != EIO)
+        return -errno;
+    /* From Linux 5.11 a thread can do it for itself. */
+    return REMOTE_SYSCALL(task, "prctl", PR_SET_SYSCALL_USER_DISPATCH, config.mode, config.offset,
+                          config.length, config.selector);
+}
+
+const char *dispatch_enable(struct task *task)
+{
+    const struct agent_link *link = task->space->agent;
+    struct dispatch_config current;
+    if (request(task, REQUEST_GET_DISPATCH, &current) && current.mode != PR_SYS_DISPATCH_OFF)
+        return "it uses syscall dispatch itself";
+    int64_t result = configure(
+        task, (struct dispatch_config){
+                  .mode = PR_SYS_DISPATCH_ON,
+                  .selector = task->slot->block + offsetof(struct agent_block, dispatch_selector),
+                  .offset = link->image,
+                  .length = link->tables - link->image,
+              });
+    task->slot->dispatching = result == 0;
+    if (result == -EINVAL || result == -EPERM)
+        return "this kernel lacks or forbids syscall user dispatch (Linux 5.11)";
+    return result ? remote_failure(result) : NULL;
+}
+
+bool dispatch_disable(struct task *task)
+{
+    if (task->slot && task->slot->dispatching)
+        task->slot->dispatching = configure(task, (struct dispatch_config){0}) != 0;
+    return !task->slot || !task->slot->dispatching;
+}
+
+void dispatch_bypass(struct task *task, bool bypass)
+{
+    struct agent_slot *slot = task->slot;
+    if (!slot || !slot->dispatching || slot->bypassing == bypass)
+        return;
+    slot->bypassing = bypass;
+    uint8_t selector = bypass ? SYSCALL_DISPATCH_FILTER_ALLOW : SYSCALL_DISPATCH_FILTER_BLOCK;
+    AGENT_BLOCK_WRITE(task, dispatch_selector, &selector);
+}

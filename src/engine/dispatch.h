@@ -1,0 +1,18 @@
+/*
+ * Syscall User Dispatch: the kernel turns any syscall made outside the agent into a SIGSYS, which
+ * the engine intercepts. So a thread runs with no syscall stops, yet none of its syscalls is
+ * missed, wherever it comes from. A byte in the thread's block lets syscalls by while they take
+ * stops.
+ */
+#pragma once
+
+#include "base/types.h"
+
+struct task;
+
+/* For a task with a slot, at a safe point. Returns NULL, or why it cannot be done. */
+const char *dispatch_enable(struct task *task);
+bool dispatch_disable(struct task *task);
+
+/* Sets whether syscalls go past dispatch. The task need not be stopped. */
+void dispatch_bypass(struct task *task, bool bypass);

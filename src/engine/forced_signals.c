@@ -1,0 +1,145 @@
+#include "engine/forced_signals.h"
+
+#include "base/procfs.h"
+#include "engine/agent_slots.h"
+#include "engine/remote_syscall.h"
+#include "engine/task.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+
+uint64_t signal_mask_get(pid_t tid)
+{
+    uint64_t blocked = 0;
+    ptrace(PTRACE_GETSIGMASK, tid, (void *)sizeof blocked, &blocked);
+    return blocked;
+}
+
+void signal_mask_set(pid_t tid, uint64_t blocked)
+{
+    ptrace(PTRACE_SETSIGMASK, tid, (void *)sizeof blocked, &blocked);
+}
+
+void forced_note_mask(struct task *task)
+{
+    task->blocked = signal_mask_get(task->thread.tid);
+    if (task->slot)
+        AGENT_BLOCK_WRITE(task, blocked, &task->blocked);
+}
+
+bool forced_is_blocked(struct task *task, int signal)
+{
+    if (task->slot)
+        AGENT_BLOCK_READ(task, blocked, &task->blocked);
+    return task->blocked & SIGNAL_BIT(signal);
+}
+
+static uint64_t action_word(const struct task *task, int signal, size_t index)
+{
+    size_t size = task->thread.abi->word_size;
+    uint64_t word = 0;
+    memcpy(&word, task->process->forced.by_signal[signal].bytes + index * size, size);
+    return word;
+}
+
+uint64_t forced_handler(const struct task *task, int signal)
+{
+    return action_word(task, signal, 0);
+}
+
+enum {
+    NEW_ACTION_ARG = 1,
+    OLD_ACTION_ARG = 2
+};
+
+static int64_t remote_sigaction(struct task *task, int signal, unsigned which)
+{
+    struct kernel_sigaction *action = &task->process->forced.by_signal[signal];
+    return remote_syscall(task, &(struct remote_syscall){
+                                    .name = "rt_sigaction",
+                                    .args = {(uint64_t)signal, 0, 0, sizeof(uint64_t)},
+                                    .data = action,
+                                    .data_size = sizeof *action,
+                                    .data_arg = which,
+                                });
+}
+
+bool forced_learn_actions(struct task *task, const char **problem)
+{
+    struct forced_actions *forced = &task->process->forced;
+    if (forced->known)
+        return true;
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    *problem = "it has ended";
+    if (!procfs_read(task->thread.tid, "status", &status))
+        return false;
+    const char *features = procfs_field(&status, "x86_Thread_features");
+    *problem = "it uses a shadow stack";
+    if (features && strncmp(features, "shstk", strlen("shstk")) == 0)
+        return false;
+
+    uint64_t changed = procfs_number(&status, "SigCgt", 16) | procfs_number(&status, "SigIgn", 16);
+    *forced = (struct forced_actions){0};
+    for (int signal = 1; signal <= SIGSYS; signal++) {
+        if (!(changed & FORCED_SIGNALS & SIGNAL_BIT(signal)))
+            continue;
+        int64_t result = remote_sigaction(task, signal, OLD_ACTION_ARG);
+        /* Only the agent can fault, and it is never installed where that call fails. */
+        if (result < 0 && (signal == SIGTRAP || result != -EACCES)) {
+            *problem = remote_failure(result);
+            return false;
+        }
+    }
+    forced->known = true;
+    return true;
+}
+
+bool forced_can_repair(struct task *task)
+{
+    if (!forced_handler(task, SIGTRAP) && !(task->slot && forced_handler(task, SIGSYS)))
+        return true;
+    return REMOTE_SYSCALL(task, "rt_sigaction", SIGTRAP, 0, 0, sizeof(uint64_t)) != -EACCES;
+}
+
+void forced_action_changed(struct task *task, int signal, const struct kernel_sigaction *action)
+{
+    task->process->forced.by_signal[signal] = *action;
+}
+
+void forced_note_delivery(struct task *task, int signal)
+{
+    if (signal_is_forced(signal) && (action_word(task, signal, 1) & SA_RESETHAND))
+        task->process->forced.by_signal[signal] = (struct kernel_sigaction){0};
+}
+
+void forced_restore_action(struct task *task, int signal)
+{
+    int64_t result = remote_sigaction(task, signal, NEW_ACTION_ARG);
+    if (result < 0 && result != -ESRCH)
+        task_notice(task, "a probe reset its handler for SIG%s, which cannot be put back: %s",
+                    sigabbrev_np(signal), remote_failure(result));
+}
+
+void forced_repair(struct task *task, int signal)
+{
+    bool blocked = forced_is_blocked(task, signal);
+    if (blocked)
+        signal_mask_set(task->thread.tid, signal_mask_get(task->thread.tid) | SIGNAL_BIT(signal));
+    uint64_t handler = forced_handler(task, signal);
+    if (handler == (uintptr_t)SIG_IGN || (blocked && handler != (uintptr_t)SIG_DFL))
+        forced_restore_action(task, signal);
+}
+
+bool forced_is_pending(struct task *task)
+{
+    siginfo_t queued[16];
+    struct __ptrace_peeksiginfo_args window = {.nr = COUNT_OF(queued)};
+    for (long count; (count = ptrace(PTRACE_PEEKSIGINFO, task->thread.tid, &window, queued)) > 0;) {
+        for (long i = 0; i < count; i++)
+            if (signal_is_forced(queued[i].si_signo) &&
+                !(signal_mask_get(task->thread.tid) & SIGNAL_BIT(queued[i].si_signo)))
+                return true;
+        window.off += (uint64_t)count;
+    }
+    return false;
+}

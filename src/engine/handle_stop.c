@@ -1,0 +1,75 @@
+#include "engine/handle_stop.h"
+
+#include "engine/lifecycle.h"
+#include "engine/resume.h"
+#include "engine/signals.h"
+#include "engine/task.h"
+
+static void begin_stop(struct task *task, const struct stop *stop)
+{
+    struct engine *engine = task->engine;
+    task->stop = *stop;
+    task->state = WIFSTOPPED(stop->status) && stop_event(stop) != PTRACE_EVENT_EXIT ? TASK_STOPPED
+                                                                                    : TASK_EXITING;
+    task->registers_fetched = task->registers_changed = false;
+    task->at_safe_point = task->group_stopped = task->restop_requested = false;
+    task->thread.system_time = max_u64(task->thread.system_time, stop->system_time);
+    engine->stop_in_hand = task;
+    if (!task->seen && task->state == TASK_STOPPED)
+        task->thread.abi = task_cpu(task)->running_abi(task_registers(task));
+
+    rings_drain_before(task);
+    calls_advance(task, stop->time, engine->stop_cost / 2 + stop->unseen);
+}
+
+static void dispatch(struct task *task)
+{
+    const struct stop *stop = &task->stop;
+    switch (stop_event(stop)) {
+    case 0:
+        if (stop_is_syscall(stop))
+            syscalls_on_stop(task);
+        else
+            signals_on_delivery_stop(task);
+        break;
+    case PTRACE_EVENT_SECCOMP:
+        syscalls_on_stop(task);
+        break;
+    case PTRACE_EVENT_STOP:
+        signals_on_event_stop(task);
+        break;
+    case PTRACE_EVENT_CLONE:
+    case PTRACE_EVENT_FORK:
+    case PTRACE_EVENT_VFORK:
+        lifecycle_on_clone(task);
+        break;
+    case PTRACE_EVENT_EXEC:
+        lifecycle_on_exec(task);
+        break;
+    default:
+        lifecycle_on_exit_stop(task);
+    }
+}
+
+void handle_stop(struct engine *engine, const struct stop *stop)
+{
+    struct task *task = stop_event(stop) == PTRACE_EVENT_EXEC
+                            ? lifecycle_exec_task(engine, stop->tid)
+                            : task_find(engine, stop->tid);
+    if (!task) {
+        stops_keep_stray(&engine->stops, stop);
+        return;
+    }
+    begin_stop(task, stop);
+    if (!WIFSTOPPED(stop->status)) {
+        lifecycle_end(task, THREAD_EXITED);
+    } else {
+        dispatch(task);
+        task->seen = true;
+        if (lifecycle_should_release(task))
+            lifecycle_release(task);
+        else
+            resume_task(task);
+    }
+    engine->stop_in_hand = NULL;
+}

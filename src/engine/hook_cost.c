@@ -1,0 +1,90 @@
+#include "engine/hook_cost.h"
+
+#include <sys/mman.h>
+
+enum {
+    PAGE = 4096,
+    ROUNDS = 8,
+    CALLS_PER_ROUND = 100
+};
+enum {
+    ENTRY_HOOK = 256,
+    RETURN_HOOK = 512,
+    POOL_SIZE = 1024
+};
+
+struct stage {
+    uint8_t *code; /* the rehearsal, then the agent's image a page later */
+    struct agent_tables *tables;
+    struct agent_block *block;
+    struct agent_ring *ring;
+};
+
+static void set_stage(const struct abi_agent *port, const struct stage *stage)
+{
+    uint8_t *image = stage->code + PAGE;
+    memcpy(image, port->image, (size_t)(port->image_end - port->image));
+    struct code_writer code;
+    target_addr site;
+    code_start(&code, (uintptr_t)stage->code);
+    port->write_rehearsal(&code, ENTRY_HOOK, RETURN_HOOK, &site);
+    memcpy(stage->code, code.bytes, code.size);
+
+    const struct agent_hook entry = {.kind = HOOK_PROBE, .form = PROBE_AT_ENTRY};
+    const struct agent_hook back = {.kind = HOOK_RETURN, .pc = site};
+    memcpy(stage->tables->pool + ENTRY_HOOK, &entry, sizeof entry);
+    memcpy(stage->tables->pool + RETURN_HOOK, &back, sizeof back);
+    stage->tables->returns[return_table_home(site)] = site;
+    *stage->block = (struct agent_block){
+        .stack_top = (uintptr_t)stage->block + AGENT_BLOCK_SIZE,
+        .hook = (uintptr_t)image + agent_image_header(port)->hook,
+        .self = (uintptr_t)stage->block,
+        .ring = (uintptr_t)stage->ring,
+        .tables = (uintptr_t)stage->tables,
+    };
+}
+
+/* Sanitizers would look for a type signature before the generated function. */
+__attribute__((no_sanitize("undefined"))) static uint64_t play_round(const struct stage *stage)
+{
+    stage->ring->head = 0;
+    void (*rehearsal)(void) = (void (*)(void))(uintptr_t)stage->code;
+    for (int i = 0; i < CALLS_PER_ROUND; i++)
+        rehearsal();
+
+    uint64_t inside = 0;
+    for (size_t at = 0; at < stage->ring->head;) {
+        const struct record *record = (const void *)&stage->ring->data[at];
+        inside += record->type == RECORD_RETURN ? record->ticks : -record->ticks;
+        at += record->words * sizeof(uint64_t);
+    }
+    return inside / CALLS_PER_ROUND;
+}
+
+uint64_t hook_cost_measure(const struct abi_agent *port)
+{
+    size_t code_size = PAGE + align_up((size_t)(port->image_end - port->image), PAGE);
+    size_t tables_size = align_up(sizeof(struct agent_tables) + POOL_SIZE, PAGE);
+    size_t size = code_size + tables_size + AGENT_BLOCK_SIZE + sizeof(struct agent_ring);
+    uint8_t *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return 0;
+    const struct stage stage = {
+        .code = memory,
+        .tables = (void *)(memory + code_size),
+        .block = (void *)(memory + code_size + tables_size),
+        .ring = (void *)(memory + code_size + tables_size + AGENT_BLOCK_SIZE),
+    };
+    set_stage(port, &stage);
+
+    /* The fastest round is the one that nothing disturbed. */
+    uint64_t best = 0;
+    if (mprotect(memory, code_size, PROT_READ | PROT_EXEC) == 0 && port->use_block(stage.block)) {
+        best = UINT64_MAX;
+        for (int round = 0; round < ROUNDS; round++)
+            best = min_u64(best, play_round(&stage));
+        port->use_block(NULL);
+    }
+    munmap(memory, size);
+    return best;
+}

@@ -1,0 +1,189 @@
+#include "engine/lifecycle.h"
+
+#include "base/procfs.h"
+#include "engine/handle_stop.h"
+#include "engine/park.h"
+#include "engine/process_changes.h"
+#include "engine/retreat.h"
+#include "engine/task.h"
+#include "engine/timeouts.h"
+#include "symbols/address_space.h"
+
+#include <limits.h>
+#include <linux/sched.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+void lifecycle_begin(struct task *task, enum thread_origin origin, const struct task *parent)
+{
+    task_emit(task, &(struct event){
+                        .type = EVENT_THREAD_BEGIN,
+                        .time = task->calls.now,
+                        .begin = {origin, parent && parent->reported ? &parent->thread : NULL},
+                    });
+}
+
+static void end_with(struct task *task, enum thread_fate fate, pid_t successor)
+{
+    calls_pop_all(task, fate == THREAD_DETACHED ? CALL_DETACHED : CALL_DIED);
+    task_emit(task, &(struct event){
+                        .type = EVENT_THREAD_END,
+                        .time = task->calls.now,
+                        .end = {fate, task->stop.status, successor},
+                    });
+    task_destroy(task);
+}
+
+void lifecycle_end(struct task *task, enum thread_fate fate)
+{
+    end_with(task, fate, 0);
+}
+
+static pid_t event_message(pid_t tid)
+{
+    unsigned long message = 0;
+    ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message);
+    return (pid_t)message;
+}
+
+static uint64_t flags_of_running_clone(struct task *task)
+{
+    struct __ptrace_syscall_info info;
+    if (!syscall_info(task->thread.tid, &info))
+        return 0;
+    const struct abi *abi = abi_for_audit_arch(info.arch);
+    const uint64_t *word = task_registers(task)->word;
+    const struct syscall_rule *rule =
+        syscall_rule_for(&task->engine->rules, abi, abi_word(abi, word[abi->cpu->syscall_active]));
+    return clone_flags_of(task, rule, abi_word(abi, word[abi->cpu->syscall_args[0]]));
+}
+
+static struct task *create_child(struct task *parent, pid_t tid, uint64_t flags)
+{
+    struct engine *engine = parent->engine;
+    bool is_thread = flags & CLONE_THREAD;
+    struct task *child = task_create(engine, is_thread ? parent->thread.pid : tid, tid,
+                                     is_thread ? parent->process : NULL, parent->space);
+    child->thread.abi = parent->thread.abi;
+    child->thread.comm = parent->thread.comm;
+    child->calls.now = parent->calls.now;
+    child->reported = parent->reported &&
+                      (is_thread ? !engine->config.one_thread_only : engine->config.follow_forks);
+    child->park_wanted = engine->detaching || engine->attaching;
+    if (!is_thread) {
+        child->process->is_guest = !child->reported;
+        child->process->is_vfork_child = flags & CLONE_VFORK;
+        child->process->forced = parent->process->forced;
+        child->process->forced.known &= !(flags & CLONE_CLEAR_SIGHAND);
+    }
+    return child;
+}
+
+void lifecycle_on_clone(struct task *task)
+{
+    struct engine *engine = task->engine;
+    pid_t tid = event_message(task->thread.tid);
+    if (tid <= 0 || task_find(engine, tid))
+        return;
+    uint64_t flags = flags_of_running_clone(task);
+    struct task *child = create_child(task, tid, flags);
+    stops_recall_stray(&engine->stops, tid);
+    if (flags & CLONE_VM)
+        child->park_wanted |= task->space->retreating;
+    else
+        retreat_from_fork(child);
+    lifecycle_begin(child, THREAD_CLONED, task);
+}
+
+void lifecycle_on_exit_stop(struct task *task)
+{
+    calls_pop_all(task, CALL_DIED);
+    task_stop_naming_space(task);
+}
+
+struct task *lifecycle_exec_task(struct engine *engine, pid_t tid)
+{
+    pid_t former_tid = event_message(tid);
+    struct task *leader = task_find(engine, tid);
+    struct task *task = task_find(engine, former_tid);
+    if (!task || task == leader)
+        return leader;
+    if (leader) {
+        rings_drain_before(leader);
+        end_with(leader, THREAD_SUPERSEDED, former_tid);
+    }
+    map_remove(&engine->tasks, (uint64_t)former_tid);
+    map_put(&engine->tasks, (uint64_t)tid, task);
+    task->thread.tid = tid;
+    return task;
+}
+
+static bool gains_privilege(struct task *task)
+{
+    char name[PATH_MAX] = {0};
+    if (!syscall_is_named(task->syscall.rule, "execve") ||
+        !task->memory.read(&task->memory, task->syscall.args[0], name, sizeof name - 1))
+        return false;
+    AUTO_FREE char *path =
+        xasprintf("/proc/%d/%s/%s", task->thread.tid, name[0] == '/' ? "root" : "cwd", name);
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0 &&
+           ((file.st_mode & (S_ISUID | S_ISGID)) ||
+            getxattr(path, "security.capability", NULL, 0) > 0);
+}
+
+/* The kernel denies a traced process a program's privileges, unless the tracer has them too. */
+void lifecycle_before_exec(struct task *task)
+{
+    if (geteuid() == 0 || !gains_privilege(task))
+        return;
+    if (task->process->is_guest)
+        task->leave_now = true;
+    else
+        task_notice(task, "a setuid program runs without its privileges while it is traced; "
+                          "run xtrace with sudo");
+}
+
+void lifecycle_on_exec(struct task *task)
+{
+    struct engine *engine = task->engine;
+    pid_t tid = task->thread.tid;
+    bool was_command_start = task->awaiting_exec;
+    task_enter_new_space(task, address_space_create(tid));
+    task->awaiting_exec = false;
+    task->park_wanted = engine->detaching;
+    task->thread.abi = task_cpu(task)->running_abi(task_registers(task));
+    task->thread.comm = procfs_comm(tid);
+    task->process->forced.known = task->process->is_vfork_child = false;
+    task->calls.signal_stack_size = 0;
+    forced_note_mask(task);
+    task->leave_now = engine->config.detach_at_exec && !was_command_start;
+    if (!task->leave_now)
+        task_emit(task, &(struct event){.type = EVENT_EXEC, .time = task->calls.now});
+}
+
+void lifecycle_after_exec(struct task *task, bool succeeded)
+{
+    if (succeeded)
+        calls_pop_all(task, CALL_UNWOUND);
+}
+
+bool lifecycle_should_release(const struct task *task)
+{
+    /* With no tracer, the filter would fail the syscalls that it was to stop. */
+    if (task->state == TASK_EXITING || task->engine->config.seccomp_filtered)
+        return false;
+    const struct space *space = task->space;
+    return task->leave_now || (task->process->is_guest && !space->sites &&
+                               (space->tasks.count == 1 || space->reach == REACH_NOTHING));
+}
+
+void lifecycle_release(struct task *task)
+{
+    timeout_shorten_for_good(task);
+    task_flush_registers(task);
+    ptrace(PTRACE_DETACH, task->thread.tid, NULL, (void *)(uintptr_t)task->signal_to_send);
+    lifecycle_end(task, THREAD_DETACHED);
+}

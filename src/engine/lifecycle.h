@@ -1,0 +1,25 @@
+/* Tasks beginning and ending: clone, exec, exit, and being let go. */
+#pragma once
+
+#include "event/event.h"
+
+struct engine;
+struct task;
+
+void lifecycle_begin(struct task *task, enum thread_origin origin, const struct task *parent);
+/* Reports the end and destroys the task. */
+void lifecycle_end(struct task *task, enum thread_fate fate);
+
+void lifecycle_on_clone(struct task *task);
+void lifecycle_on_exit_stop(struct task *task);
+
+/* The task that an exec stop is about. It has taken over `tid` if it was not the leader. */
+struct task *lifecycle_exec_task(struct engine *engine, pid_t tid);
+void lifecycle_before_exec(struct task *task);
+void lifecycle_on_exec(struct task *task);
+void lifecycle_after_exec(struct task *task, bool succeeded);
+
+/* Whether a stopped task is of no more interest, and has nothing of xtrace's in it. */
+bool lifecycle_should_release(const struct task *task);
+/* Detaches from such a task, and destroys it. */
+void lifecycle_release(struct task *task);

@@ -1,0 +1,25 @@
+/*
+ * Bringing tasks to a common, simple state: parked in the kernel's signal loop, outside any
+ * syscall, with no trap in flight. Stops on the way there are handled as usual.
+ */
+#pragma once
+
+#include "base/types.h"
+
+struct engine;
+struct task;
+
+void park_request(struct task *task);
+
+/* For a task that was asked to, and has reached such a stop. */
+void park_task(struct task *task);
+
+/* Resumes the task, or withdraws the request. */
+void unpark_task(struct task *task);
+
+/*
+ * Handles stops until every task asked to park has done so or ended, and says whether they have. A
+ * thread in uninterruptible sleep may never stop, so this gives up once none has stopped for a
+ * while.
+ */
+bool park_wait(struct engine *engine);

@@ -1,0 +1,117 @@
+#include "engine/position.h"
+
+#include "engine/agent_link.h"
+#include "engine/agent_slots.h"
+#include "engine/task.h"
+#include "engine/traps.h"
+#include "probe/sites.h"
+
+static bool locate_in_agent(struct task *task, struct position *position)
+{
+    const struct abi_agent *agent = task->thread.abi->agent;
+    struct agent_frame frame;
+    if (!task->slot || !remote_read(task, task->slot->block + AGENT_BLOCK_SIZE - sizeof frame,
+                                    &frame, sizeof frame))
+        return false;
+    const struct arenas *arenas = &task->space->sites->arenas;
+    const struct code_point *before = arenas_point_at(arenas, frame.resume - agent->hook_call_size);
+    const struct code_point *after = arenas_point_at(arenas, frame.resume);
+    if (!before || !after)
+        return false;
+
+    uint32_t offset = (uint32_t)(task_pc(task) - task->space->agent->image);
+    enum agent_progress progress = agent->recover(offset, &frame, &position->registers);
+    if (progress == AGENT_MAYBE_RECORDED && task->slot->ring->head != frame.head) {
+        position->point = *after;
+    } else if (progress != AGENT_BEFORE_SYSCALL && after->stage == STAGE_FINISHED) {
+        position->point = *after;
+        position->point.stage = STAGE_RAN;
+    } else {
+        position->point = *before;
+    }
+    return true;
+}
+
+bool position_locate(struct task *task, struct position *position)
+{
+    struct space *space = task->space;
+    if (!space->sites)
+        return false;
+    const struct abi_cpu *cpu = task_cpu(task);
+    position->registers = *task_registers(task);
+    if (agent_contains(space->agent, task_pc(task))) {
+        if (!locate_in_agent(task, position))
+            return false;
+    } else {
+        const struct code_point *point = arenas_point_at(&space->sites->arenas, task_pc(task));
+        if (!point)
+            return false;
+        position->point = *point;
+    }
+
+    uint64_t *word = position->registers.word;
+    word[cpu->pc] = position->point.original;
+    if (position->point.stack == STACK_PUSHED)
+        word[cpu->sp] += cpu->call_push_size;
+    else if (position->point.stack == STACK_SAVED && task->slot)
+        AGENT_BLOCK_READ(task, saved_sp, &word[cpu->sp]);
+    return true;
+}
+
+static bool is_past_syscall(const struct code_point *point)
+{
+    return point->stage == STAGE_RAN || point->stage == STAGE_FINISHED;
+}
+
+void position_abandon_hook(struct task *task, const struct position *position)
+{
+    const struct code_point *point = &position->point;
+    struct syscall_state *syscall = &task->syscall;
+    *task_edit_registers(task) = position->registers;
+    task->calls.pending_stale = true;
+    if (point->stage == STAGE_NONE)
+        return;
+
+    /* If the kernel restarts the call, it must find a syscall instruction and not a jump. */
+    task_set_pc(task,
+                point->plain_syscall + (is_past_syscall(point) ? task_cpu(task)->syscall_size : 0));
+    if (point->stage == STAGE_RAN) {
+        syscall_take_over(task);
+    } else if (!is_past_syscall(point)) {
+        syscall->take_stop = true;
+        if (syscall->phase == SYSCALL_IN_AGENT)
+            syscall->phase = SYSCALL_RESUMING;
+    }
+}
+
+void position_settle(struct task *task)
+{
+    struct position position;
+    if (task->slot && position_locate(task, &position) && position.point.stage == STAGE_RAN)
+        position_abandon_hook(task, &position);
+}
+
+void position_evict(struct task *task)
+{
+    struct position position;
+    if (!position_locate(task, &position))
+        return;
+    position_abandon_hook(task, &position);
+    task_set_pc(task, position.point.original);
+    traps_expect_repeats(task, position.point.probes_done);
+}
+
+target_addr position_at_syscall_entry(struct task *task, target_addr pc)
+{
+    struct space *space = task->space;
+    if (!space->sites)
+        return pc;
+    /* A call that was to resume with stops finds that its site has become a jump meanwhile. */
+    struct position position;
+    if (agent_contains(space->agent, pc) && position_locate(task, &position)) {
+        task_set_pc(task, position.point.plain_syscall + task_cpu(task)->syscall_size);
+        return position.point.original;
+    }
+    const struct code_point *point = arenas_point_at(&space->sites->arenas, pc);
+    return point ? point->original : pc;
+}

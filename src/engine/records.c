@@ -1,0 +1,207 @@
+#include "engine/records.h"
+
+#include "engine/task.h"
+
+/* The words of a record that are not yet read: its optional parts, and then its chunks. */
+struct reader {
+    struct memory memory;
+    const uint64_t *next, *end;
+    bool overrun;
+};
+
+static inline void take_words(struct reader *reader, uint64_t *out, size_t count)
+{
+    if ((size_t)(reader->end - reader->next) < count) {
+        reader->overrun = true;
+        memset(out, 0, count * sizeof *out);
+        return;
+    }
+    memcpy(out, reader->next, count * sizeof *out);
+    reader->next += count;
+}
+
+/* Steps may copy overlapping ranges, so the chunk that has the most of this one is used. */
+static size_t read_chunks(const struct memory *memory, target_addr address, void *out, size_t size)
+{
+    const struct reader *reader = CONTAINER_OF(memory, struct reader, memory);
+    const uint8_t *best = NULL;
+    size_t best_size = 0;
+    struct capture_chunk chunk;
+    for (const uint8_t *at = (const uint8_t *)reader->next, *end = (const uint8_t *)reader->end;
+         best_size < size && (size_t)(end - at) >= sizeof chunk;
+         at += align_up(chunk.size, sizeof(uint64_t))) {
+        memcpy(&chunk, at, sizeof chunk);
+        at += sizeof chunk;
+        if (chunk.size > (size_t)(end - at))
+            break;
+        uint64_t offset = address - chunk.address;
+        if (offset < chunk.size && chunk.size - offset > best_size) {
+            best = at + offset;
+            best_size = min_u64(chunk.size - offset, size);
+        }
+    }
+    if (best)
+        memcpy(out, best, best_size);
+    return best_size;
+}
+
+static inline uint64_t take_cost(struct task *task, const struct record *record,
+                                 struct reader *reader)
+{
+    uint64_t ticks;
+    if (!(record->parts & PART_COST))
+        return 0;
+    take_words(reader, &ticks, 1);
+    return tick_clock_duration(&task->engine->rings.clock, ticks);
+}
+
+static inline void advance_to(struct task *task, const struct record *record, uint64_t copying)
+{
+    const struct rings *rings = &task->engine->rings;
+    calls_advance(task, tick_clock_time(&rings->clock, record->ticks), rings->hook_cost + copying);
+}
+
+/* Takes the last parts of an entry, and moves the clock to it. */
+static inline struct call_scene take_scene(struct task *task, const struct record *record,
+                                           struct reader *reader, struct frame_registers *registers)
+{
+    struct call_scene scene = {.memory = &reader->memory};
+    if (record->parts & PART_REGISTERS) {
+        take_words(reader, &registers->pc, 1);
+        take_words(reader, registers->value, AGENT_FRAME_REGISTERS);
+        registers->known = (uint32_t)((UINT64_C(1) << AGENT_FRAME_REGISTERS) - 1);
+        scene.registers = registers;
+    }
+    advance_to(task, record, take_cost(task, record, reader));
+    return scene;
+}
+
+/* A sink may count on the registers that it asked for. */
+static inline bool lacks_registers(const struct callee *callee, const uint64_t *integers,
+                                   const struct call_scene *scene)
+{
+    if (scene->registers)
+        return false;
+    const struct capture_plan *plan = capture_choose(callee->plans, callee->plan_count, integers);
+    return !plan || (plan->flags & CAPTURE_STACK);
+}
+
+static inline bool deliver_entry(struct task *task, const struct record *record,
+                                 struct reader *reader)
+{
+    const struct rings *rings = &task->engine->rings;
+    const struct callee *callee =
+        record->subject < rings->callees.count ? rings->callees.items[record->subject] : NULL;
+    if (!callee || !probe_form_suits(record->form, callee))
+        return false;
+    uint64_t integers[CALL_INTEGER_WORDS];
+    uint64_t floats[CALL_FLOAT_WORDS];
+    if (record->parts & PART_INTEGERS)
+        take_words(reader, integers, CALL_INTEGER_WORDS);
+    if (record->parts & PART_FLOATS)
+        take_words(reader, floats, CALL_FLOAT_WORDS);
+    struct frame_registers registers;
+    struct call_scene scene = take_scene(task, record, reader, &registers);
+    if ((record->parts & PART_INTEGERS) ? lacks_registers(callee, integers, &scene)
+                                        : !callee_copies_nothing(callee))
+        return false;
+
+    struct open_call *open =
+        calls_enter_probe(task, callee, record->form, record->frame, record->value);
+    if (!open)
+        return true;
+    if (record->parts & PART_INTEGERS)
+        memcpy(open->call.words.integers, integers, sizeof integers);
+    if (record->parts & PART_FLOATS)
+        memcpy(open->call.words.floats, floats, sizeof floats);
+    calls_announce(task, open, &scene);
+    calls_after_probe(task, record->form, record->parts & PART_UNWATCHED, &reader->memory);
+    return true;
+}
+
+static inline void deliver_return(struct task *task, const struct record *record,
+                                  struct reader *reader)
+{
+    uint64_t second_result;
+    uint64_t floats[CALL_RESULT_WORDS] = {0};
+    uint64_t error = 0;
+    take_words(reader, &second_result, 1);
+    if (record->parts & PART_FLOATS)
+        take_words(reader, floats, CALL_RESULT_WORDS);
+    if (record->parts & PART_ERRNO)
+        take_words(reader, &error, 1);
+    advance_to(task, record, 0);
+    task->calls.owed = take_cost(task, record, reader);
+
+    for (struct open_call *open; (open = calls_returning(task, record->frame, record->subject));) {
+        struct call *call = &open->call;
+        call->words.results[0] = record->value;
+        call->words.results[1] = second_result;
+        memcpy(call->words.float_results, floats, sizeof floats);
+        call->error = (int)error;
+        calls_pop(task, CALL_RETURNED, &reader->memory);
+    }
+}
+
+static bool deliver_syscall_entry(struct task *task, const struct record *record,
+                                  struct reader *reader)
+{
+    if (record->subject >= SYSCALL_NUMBER_LIMIT)
+        return false;
+    const struct syscall_rule *rule =
+        syscall_rule_for(&task->engine->rules, task->thread.abi, record->subject);
+    uint64_t args[CALL_INTEGER_WORDS];
+    take_words(reader, args, CALL_INTEGER_WORDS);
+    struct frame_registers registers;
+    struct call_scene scene = take_scene(task, record, reader, &registers);
+    if (task->syscall.phase == SYSCALL_INSIDE ||
+        (rule->callee && lacks_registers(rule->callee, args, &scene)))
+        return false;
+
+    struct open_call *open = syscall_begin(task, rule, args, record->frame, record->value);
+    task->syscall.phase = SYSCALL_IN_AGENT;
+    if (open)
+        calls_announce(task, open, &scene);
+    return true;
+}
+
+static void deliver_syscall_exit(struct task *task, const struct record *record,
+                                 struct reader *reader)
+{
+    advance_to(task, record, 0);
+    task->calls.owed = take_cost(task, record, reader);
+    if (task->syscall.phase == SYSCALL_IN_AGENT)
+        syscall_finish(task, (int64_t)record->value, &reader->memory);
+}
+
+size_t records_deliver(struct task *task, const struct record *shared, size_t available)
+{
+    /* What is checked must be what is used. */
+    struct record record = *shared;
+    __asm__ volatile("" ::: "memory");
+    size_t size = record.words * sizeof(uint64_t);
+    if (size < sizeof record || size > available || size > RECORD_MAX_SIZE)
+        return 0;
+    const uint64_t *words = (const uint64_t *)(const void *)shared;
+    struct reader reader = {
+        {read_chunks}, words + sizeof record / sizeof *words, words + record.words, false};
+
+    bool sound = true;
+    switch (record.type) {
+    case RECORD_ENTRY:
+        sound = deliver_entry(task, &record, &reader);
+        break;
+    case RECORD_RETURN:
+        deliver_return(task, &record, &reader);
+        break;
+    case RECORD_SYSCALL_ENTRY:
+        sound = deliver_syscall_entry(task, &record, &reader);
+        break;
+    case RECORD_SYSCALL_EXIT:
+        deliver_syscall_exit(task, &record, &reader);
+        break;
+    default:
+        sound = false;
+    }
+    return sound && !reader.overrun ? size : 0;
+}

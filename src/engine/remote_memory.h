@@ -1,0 +1,20 @@
+/* Reading and writing a target's memory. */
+#pragma once
+
+#include "event/memory.h"
+
+struct task;
+
+/* For task.memory. It reads only what the program itself could read. */
+size_t remote_read_for_event(const struct memory *memory, target_addr address, void *out,
+                             size_t size);
+
+/* Writes only where the program itself could write. */
+bool remote_write_data(struct task *task, target_addr address, const void *bytes, size_t size);
+
+/*
+ * These ignore page protection, so they reach code. Once one has worked in a space they keep
+ * working, even if the process changes its credentials. The task need not be stopped.
+ */
+bool remote_read(struct task *task, target_addr address, void *out, size_t size);
+bool remote_write(struct task *task, target_addr address, const void *bytes, size_t size);

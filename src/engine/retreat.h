@@ -1,0 +1,19 @@
+/*
+ * Taking everything of xtrace's out of an address space: on detach, from a forked child's copy, or
+ * because the program is about to do something that sites or the agent cannot live with.
+ */
+#pragma once
+
+#include "engine/task.h"
+
+/* Lowers the space's reach, with a notice, and parks its tasks if anything must be undone. */
+void retreat_begin(struct task *task, enum reach reach, const char *reason);
+
+/* Undoes each retreating space once its tasks have parked, and resumes them. */
+void retreat_finish_all(struct engine *engine);
+
+/* A forked child joins its parent's space, as it has a copy of it. This gives it a clean one. */
+void retreat_from_fork(struct task *child);
+
+/* Undoes a space whose tasks have had their chance to park. */
+void retreat_undo(struct space *space);

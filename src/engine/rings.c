@@ -1,0 +1,195 @@
+#include "engine/rings.h"
+
+#include "base/clock.h"
+#include "engine/agent_slots.h"
+#include "engine/hook_cost.h"
+#include "engine/records.h"
+#include "engine/retreat.h"
+#include "engine/task.h"
+
+/* A blocked call shows within this time. Sleeps shorter than the least are not worth taking. */
+#define LONGEST_POLL (20 * NS_PER_MS)
+#define SHORTEST_SLEEP (100 * NS_PER_US)
+
+/* Each store to the tail takes a cache line from the thread. */
+enum {
+    TAIL_STEP = RING_SIZE / 8
+};
+
+void rings_init(struct rings *rings)
+{
+    *rings = (struct rings){0};
+    if (abis[0]->agent)
+        tick_clock_init(&rings->clock, abis[0]->agent->ticks);
+}
+
+void rings_deinit(struct rings *rings)
+{
+    vec_deinit(&rings->tasks);
+    vec_deinit(&rings->callees);
+    vec_deinit(&rings->heap);
+}
+
+void rings_calibrate(struct rings *rings, const struct abi_agent *port)
+{
+    if (rings->hook_cost)
+        return;
+    uint64_t ticks = hook_cost_measure(port);
+    tick_clock_update(&rings->clock);
+    rings->hook_cost = tick_clock_duration(&rings->clock, ticks);
+}
+
+void rings_expect_callee(struct engine *engine, const struct callee *callee)
+{
+    *vec_slot(&engine->rings.callees, callee->id) = callee;
+    for (size_t i = 0; i < callee->plan_count; i++) {
+        engine->returns_need_captures |= plan_needs_pending(&callee->plans[i]);
+        engine->calls_need_stacks |= callee->plans[i].flags & CAPTURE_STACK;
+    }
+}
+
+static void publish_tail(struct agent_slot *slot)
+{
+    __atomic_store_n(&slot->ring->tail, slot->tail, __ATOMIC_RELEASE);
+}
+
+static void give_up_on(struct ring_cursor *cursor)
+{
+    struct task *task = cursor->task;
+    task->slot->tail = cursor->head;
+    task_notice(task,
+                "it corrupted the memory that it shares with xtrace, and some calls are lost");
+    retreat_begin(task, REACH_TRAPS, "the agent's records cannot be trusted");
+}
+
+static const struct record *next_record(const struct ring_cursor *cursor)
+{
+    const struct agent_slot *slot = cursor->task->slot;
+    return (const void *)&slot->ring->data[slot->tail & (RING_SIZE - sizeof(uint64_t))];
+}
+
+/* Returns whether any record is left before the cursor's head. */
+static bool open_cursor(struct task *task, struct ring_cursor *cursor)
+{
+    struct agent_slot *slot = task->slot;
+    *cursor = (struct ring_cursor){task, __atomic_load_n(&slot->ring->head, __ATOMIC_ACQUIRE), 0};
+    if (task->engine->rings.discard)
+        slot->tail = cursor->head;
+    if (cursor->head - slot->tail > RING_SIZE)
+        give_up_on(cursor);
+    if (cursor->head == slot->tail)
+        return false;
+    cursor->next_ticks = next_record(cursor)->ticks;
+    return true;
+}
+
+/* Delivers one record, and then those stamped up to `limit`. Returns whether any is left. */
+static bool advance(struct ring_cursor *cursor, uint64_t limit)
+{
+    struct agent_slot *slot = cursor->task->slot;
+    do {
+        size_t size = records_deliver(cursor->task, next_record(cursor), cursor->head - slot->tail);
+        if (!size) {
+            give_up_on(cursor);
+            break;
+        }
+        bool crosses_step = slot->tail % TAIL_STEP + size >= TAIL_STEP;
+        slot->tail += size;
+        if (crosses_step)
+            publish_tail(slot);
+        __builtin_prefetch((const char *)next_record(cursor) + 8 * CACHE_LINE);
+    } while (slot->tail != cursor->head &&
+             (cursor->next_ticks = next_record(cursor)->ticks) <= limit);
+    if (slot->tail == cursor->head)
+        publish_tail(slot);
+    return slot->tail != cursor->head;
+}
+
+static void sift_down(struct ring_cursor *heap, size_t count, size_t at)
+{
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        if (child + 1 < count && heap[child + 1].next_ticks < heap[child].next_ticks)
+            child++;
+        if (heap[at].next_ticks <= heap[child].next_ticks)
+            return;
+        struct ring_cursor earlier = heap[child];
+        heap[child] = heap[at];
+        heap[at] = earlier;
+    }
+}
+
+/* Records stamped after `horizon` wait, as another ring may yet get earlier ones. */
+static void merge(struct rings *rings, uint64_t horizon)
+{
+    struct ring_cursor *heap = rings->heap.items;
+    size_t count = rings->heap.count;
+    for (size_t i = count / 2; i-- > 0;)
+        sift_down(heap, count, i);
+    while (count && heap[0].next_ticks <= horizon) {
+        uint64_t limit = horizon;
+        for (size_t child = 1; child <= 2 && child < count; child++)
+            limit = min_u64(limit, heap[child].next_ticks);
+        if (!advance(&heap[0], limit))
+            heap[0] = heap[--count];
+        sift_down(heap, count, 0);
+    }
+}
+
+/* Returns how full the fullest ring was. */
+static size_t drain(struct engine *engine)
+{
+    struct rings *rings = &engine->rings;
+    uint64_t horizon = tick_clock_update(&rings->clock);
+    size_t fullest = 0;
+    rings->heap.count = 0;
+    vec_for_each (task, &rings->tasks) {
+        struct ring_cursor cursor;
+        if (!open_cursor(*task, &cursor))
+            continue;
+        fullest = max_u64(fullest, cursor.head - (*task)->slot->tail);
+        if (engine->config.merge_by_time)
+            vec_push(&rings->heap, cursor);
+        else
+            advance(&cursor, UINT64_MAX);
+    }
+    merge(rings, horizon);
+    return fullest;
+}
+
+void rings_drain_all(struct engine *engine)
+{
+    if (engine->rings.tasks.count)
+        drain(engine);
+}
+
+void rings_drain_before(struct task *task)
+{
+    if (task->engine->config.merge_by_time)
+        rings_drain_all(task->engine);
+    struct ring_cursor cursor;
+    if (!task->slot || !open_cursor(task, &cursor))
+        return;
+    struct rings *rings = &task->engine->rings;
+    if (cursor.head - task->slot->tail > RING_SIZE / 2)
+        rings->next_poll = 0;
+    tick_clock_update(&rings->clock);
+    advance(&cursor, UINT64_MAX);
+}
+
+uint64_t rings_poll(struct engine *engine)
+{
+    struct rings *rings = &engine->rings;
+    if (!rings->tasks.count)
+        return TIME_NEVER;
+    uint64_t now = clock_now();
+    if (now < rings->next_poll)
+        return rings->next_poll;
+
+    /* Come back when the busiest ring is a quarter full at this rate, but lengthen only slowly. */
+    uint64_t period = rings->next_poll ? min_u64(now - rings->polled_at, LONGEST_POLL) : 0;
+    size_t fullest = drain(engine);
+    period = period * (RING_SIZE / 4) / max_u64(fullest, RING_SIZE / 8);
+    rings->polled_at = now;
+    rings->next_poll = now + min_u64(max_u64(period, SHORTEST_SLEEP / 4), LONGEST_POLL);
+    return rings->next_poll;
+}

@@ -1,0 +1,177 @@
+/* Copying each thread's registers and stack, holding it no longer than that takes. */
+#include "engine/engine.h"
+
+#include "base/clock.h"
+#include "base/procfs.h"
+#include "engine/park.h"
+#include "engine/position.h"
+#include "engine/task.h"
+
+/* Frames beyond the copy are read from the running thread: so far out, they seldom change. */
+enum {
+    STACK_COPY_SIZE = 256 << 10
+};
+
+struct snapshot {
+    struct memory memory;
+    struct task *task;
+    pid_t tid;
+    bool taken;
+    struct event event;
+    struct frame_registers registers;
+    target_addr base;
+    size_t size;
+    uint8_t *stack;
+};
+
+static size_t read_snapshot(const struct memory *memory, target_addr address, void *out,
+                            size_t size)
+{
+    const struct snapshot *snapshot = CONTAINER_OF(memory, struct snapshot, memory);
+    target_addr offset = address - snapshot->base;
+    if (offset < snapshot->size && size <= snapshot->size - offset) {
+        memcpy(out, snapshot->stack + offset, size);
+        return size;
+    }
+    return snapshot->task->memory.read(&snapshot->task->memory, address, out, size);
+}
+
+static void note_syscall(struct snapshot *snapshot, const struct task *task)
+{
+    const struct syscall_state *syscall = &task->syscall;
+    struct event *event = &snapshot->event;
+    event->snapshot.in_syscall = syscall->phase == SYSCALL_RESUMING;
+    if (event->snapshot.in_syscall) {
+        event->snapshot.syscall_number = syscall->rule->number;
+        memcpy(event->snapshot.syscall_args, syscall->args, sizeof syscall->args);
+    }
+    /* It was in one of xtrace's own stops when its state was read. */
+    if (task->group_stopped)
+        event->snapshot.state = 'T';
+    else if (event->snapshot.state == 't')
+        event->snapshot.state = event->snapshot.in_syscall ? 'S' : 'R';
+}
+
+static void take(struct task *task, void *context)
+{
+    static uint8_t scratch[STACK_COPY_SIZE];
+    struct snapshot *snapshot = map_get(context, (uint64_t)task->thread.tid);
+    if (!snapshot || snapshot->taken)
+        return;
+    struct position position;
+    const struct registers *registers =
+        position_locate(task, &position) ? &position.registers : task_registers(task);
+    const struct abi_cpu *cpu = task_cpu(task);
+    frame_registers_from(cpu, registers, &snapshot->registers);
+    snapshot->base = registers->word[cpu->sp];
+    snapshot->size = task->memory.read(&task->memory, snapshot->base, scratch, sizeof scratch);
+    snapshot->taken = true;
+    snapshot->event.time = task->stop.time;
+    snapshot->event.registers = &snapshot->registers;
+    note_syscall(snapshot, task);
+    unpark_task(task);
+    snapshot->stack = xmemdup(scratch, snapshot->size);
+}
+
+/* For a thread that will not stop: "NUMBER ARG*6 SP PC", or "-1 SP PC" outside a syscall. */
+static void take_from_proc(struct snapshot *snapshot, struct task *task)
+{
+    struct event *event = &snapshot->event;
+    event->snapshot.unstoppable = true;
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (!procfs_read(snapshot->tid, "syscall", &text))
+        return;
+    uint64_t fields[CALL_INTEGER_WORDS + 3];
+    size_t count = 0;
+    char *end;
+    for (const char *at = buffer_text(&text); count < COUNT_OF(fields); at = end) {
+        fields[count] = strtoull(at, &end, 0);
+        if (end == at)
+            break;
+        count++;
+    }
+    if (count < 3)
+        return;
+    if (count == COUNT_OF(fields)) {
+        event->snapshot.in_syscall = true;
+        event->snapshot.syscall_number = fields[0];
+        memcpy(event->snapshot.syscall_args, fields + 1, sizeof event->snapshot.syscall_args);
+    }
+
+    const struct abi_cpu *cpu = task_cpu(task);
+    task->registers = (struct registers){0};
+    task->registers.word[cpu->sp] = fields[count - 2];
+    task->registers.word[cpu->pc] = fields[count - 1];
+    task->registers_fetched = true;
+    struct position position;
+    frame_registers_from(cpu,
+                         position_locate(task, &position) ? &position.registers : &task->registers,
+                         &snapshot->registers);
+    snapshot->registers.known = 0;
+    for (size_t i = 0; i < cpu->dwarf_count; i++)
+        snapshot->registers.known |= (uint32_t)(cpu->by_dwarf_number[i] == cpu->sp) << i;
+    event->registers = &snapshot->registers;
+}
+
+static int compare_snapshots(const void *a, const void *b)
+{
+    return ((const struct snapshot *)a)->tid - ((const struct snapshot *)b)->tid;
+}
+
+static void deliver(struct engine *engine, struct snapshot *snapshot)
+{
+    struct task *task = snapshot->task = task_find(engine, snapshot->tid);
+    if (!task || (!snapshot->taken && task->state == TASK_EXITING))
+        return;
+    if (!snapshot->taken) {
+        unpark_task(task);
+        take_from_proc(snapshot, task);
+    }
+    snapshot->event.memory = &snapshot->memory;
+    task_emit(task, &snapshot->event);
+}
+
+void engine_snapshot(struct engine *engine,
+                     bool (*wanted)(void *context, const struct thread *thread), void *context)
+{
+    VEC(struct snapshot) snapshots = {0};
+    map_for_each (entry, &engine->tasks) {
+        struct task *task = entry->value;
+        if (!task->reported || task->state == TASK_EXITING || task->awaiting_exec ||
+            (wanted && !wanted(context, &task->thread)))
+            continue;
+        struct snapshot snapshot = {
+            .memory = {read_snapshot},
+            .tid = task->thread.tid,
+            .event = {.type = EVENT_SNAPSHOT, .time = clock_now()},
+        };
+        snapshot.event.snapshot.state = procfs_state(snapshot.tid, &task->thread.comm);
+        vec_push(&snapshots, snapshot);
+    }
+    vec_sort(&snapshots, compare_snapshots);
+
+    struct map by_tid = {0};
+    vec_for_each (snapshot, &snapshots)
+        map_put(&by_tid, (uint64_t)snapshot->tid, snapshot);
+    engine->on_park = take;
+    engine->park_context = &by_tid;
+    /* A few at a time, so that none waits long for the engine to come to it. */
+    enum {
+        BATCH = 16
+    };
+    for (size_t i = 0; i < snapshots.count; i++) {
+        struct task *task = task_find(engine, snapshots.items[i].tid);
+        if (task)
+            park_request(task);
+        if (i % BATCH == BATCH - 1 || i + 1 == snapshots.count)
+            park_wait(engine);
+    }
+    engine->on_park = NULL;
+
+    vec_for_each (snapshot, &snapshots) {
+        deliver(engine, snapshot);
+        free(snapshot->stack);
+    }
+    map_deinit(&by_tid);
+    vec_deinit(&snapshots);
+}

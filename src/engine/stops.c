@@ -1,0 +1,212 @@
+#include "engine/stops.h"
+
+#include "base/clock.h"
+#include "engine/task.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SPIN_TIME (60 * NS_PER_US)
+
+void stops_init(struct stop_queue *queue)
+{
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    cpu_set_t cpus;
+    *queue = (struct stop_queue){
+        .child_signal_fd = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK),
+        .may_spin = sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) > 1,
+        .last_look = clock_now(),
+    };
+}
+
+void stops_deinit(struct stop_queue *queue)
+{
+    close(queue->child_signal_fd);
+    vec_deinit(&queue->waiting);
+    vec_deinit(&queue->strays);
+}
+
+static bool ends_task(const struct stop *stop)
+{
+    return !WIFSTOPPED(stop->status) || stop_event(stop) == PTRACE_EVENT_EXIT ||
+           stop_event(stop) == PTRACE_EVENT_EXEC;
+}
+
+static void enqueue(struct stop_queue *queue, const struct stop *stop)
+{
+    /* SIGKILL takes a thread out of a stop, and acting on that stop now would hit the new one. */
+    if (ends_task(stop))
+        for (size_t i = queue->next; i < queue->waiting.count; i++)
+            if (queue->waiting.items[i].tid == stop->tid && !ends_task(&queue->waiting.items[i]))
+                queue->waiting.items[i].tid = 0;
+    /* Others may be waiting for this thread to finish, and nothing here needs it held. */
+    if (stop_event(stop) == PTRACE_EVENT_EXIT)
+        ptrace(PTRACE_CONT, stop->tid, NULL, NULL);
+    vec_push(&queue->waiting, *stop);
+}
+
+/* Returns as waitpid does. */
+static pid_t collect(struct engine *engine, int options)
+{
+    struct stop_queue *queue = &engine->stops;
+    struct stop stop = {0};
+    struct rusage usage = {0};
+    stop.tid = wait4(-1, &stop.status, __WALL | options,
+                     engine->config.measure_system_time ? &usage : NULL);
+    stop.time = clock_now();
+    if (stop.tid <= 0 || !(options & WNOHANG))
+        queue->last_look = stop.time;
+    if (stop.tid > 0) {
+        stop.unseen = stop.time - queue->last_look;
+        stop.system_time = (uint64_t)usage.ru_stime.tv_sec * NS_PER_SECOND +
+                           (uint64_t)usage.ru_stime.tv_usec * NS_PER_US;
+        enqueue(queue, &stop);
+    }
+    return stop.tid;
+}
+
+/* All that are ready, so that a thread that stops often cannot starve those after it. */
+static bool collect_ready(struct engine *engine)
+{
+    if (collect(engine, WNOHANG) <= 0)
+        return false;
+    if (engine->tasks.count == 1)
+        engine->stops.last_look = vec_last(&engine->stops.waiting).time;
+    else
+        while (collect(engine, WNOHANG) > 0)
+            continue;
+    return true;
+}
+
+bool stops_next(struct engine *engine, struct stop *stop)
+{
+    struct stop_queue *queue = &engine->stops;
+    do {
+        if (queue->next == queue->waiting.count) {
+            queue->next = queue->waiting.count = 0;
+            if (!collect_ready(engine))
+                return false;
+        }
+        *stop = queue->waiting.items[queue->next++];
+    } while (!stop->tid);
+    return true;
+}
+
+bool stops_spin(struct engine *engine)
+{
+    if (!engine->stops.may_spin)
+        return false;
+    uint64_t until = clock_now() + SPIN_TIME;
+    do {
+        /* The thread just resumed may be waiting for this very processor. */
+        sched_yield();
+        if (collect_ready(engine))
+            return true;
+    } while (engine->stops.last_look < until);
+    return false;
+}
+
+bool stops_sleep(struct engine *engine, uint64_t deadline, struct pollfd *wakers, size_t count)
+{
+    struct stop_queue *queue = &engine->stops;
+    AUTO_FREE struct pollfd *all = xcalloc(count + 1, sizeof *all);
+    all[count] = (struct pollfd){.fd = queue->child_signal_fd, .events = POLLIN};
+    for (size_t i = 0; i < count; i++)
+        all[i] = (struct pollfd){.fd = wakers[i].fd, .events = wakers[i].events};
+
+    uint64_t wait = min_u64(excess(deadline, clock_now()), 3600 * NS_PER_SECOND);
+    struct timespec timeout = {(time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND)};
+    ppoll(all, count + 1, &timeout, NULL);
+    if (wait)
+        queue->last_look = clock_now();
+    struct signalfd_siginfo discarded;
+    if (all[count].revents)
+        (void)!read(queue->child_signal_fd, &discarded, sizeof discarded);
+
+    bool woken = false;
+    for (size_t i = 0; i < count; i++) {
+        wakers[i].revents = all[i].revents;
+        woken |= all[i].revents != 0;
+    }
+    return woken;
+}
+
+bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop)
+{
+    struct stop_queue *queue = &engine->stops;
+    for (size_t at = queue->next;; at++) {
+        while (at == queue->waiting.count && !stops_spin(engine))
+            if (collect(engine, 0) < 0 && errno != EINTR)
+                return false;
+        struct stop *queued = &queue->waiting.items[at];
+        if (queued->tid != tid)
+            continue;
+        if (ends_task(queued))
+            return false;
+        *stop = *queued;
+        queued->tid = 0;
+        return true;
+    }
+}
+
+void stops_keep_stray(struct stop_queue *queue, const struct stop *stop)
+{
+    vec_push(&queue->strays, *stop);
+}
+
+void stops_recall_stray(struct stop_queue *queue, pid_t tid)
+{
+    size_t kept = 0;
+    vec_for_each (stray, &queue->strays) {
+        if (stray->tid == tid)
+            enqueue(queue, stray);
+        else
+            queue->strays.items[kept++] = *stray;
+    }
+    queue->strays.count = kept;
+}
+
+static int compare_gaps(const void *a, const void *b)
+{
+    return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+uint64_t stops_measure_cost(struct engine *engine)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0 && raise(SIGSTOP) == 0)
+            for (int i = 0; i < 100; i++)
+                getppid();
+        _exit(0);
+    }
+    if (child < 0)
+        return 0;
+
+    uint64_t gaps[24];
+    size_t count = 0;
+    struct stop stop;
+    bool alive = stops_wait_for(engine, child, &stop);
+    while (alive && count < COUNT_OF(gaps)) {
+        uint64_t resumed = clock_now();
+        ptrace(PTRACE_SYSCALL, child, NULL, NULL);
+        alive = stops_wait_for(engine, child, &stop);
+        if (alive)
+            gaps[count++] = stop.time - resumed;
+    }
+    if (alive) {
+        kill(child, SIGKILL);
+        waitpid(child, NULL, 0);
+    }
+    qsort(gaps, count, sizeof *gaps, compare_gaps);
+    return count ? gaps[count / 2] : 0;
+}

@@ -1,0 +1,61 @@
+/* Waiting for ptrace stops. Each is queued when it is collected, and handled in that order. */
+#pragma once
+
+#include "base/vec.h"
+
+#include <poll.h>
+#include <sys/types.h>
+
+struct engine;
+
+struct stop {
+    pid_t tid; /* 0 once it is superseded */
+    int status;
+    uint64_t time;
+    uint64_t unseen; /* how long before `time` it may have happened, while the engine was busy */
+    uint64_t system_time;
+};
+
+struct stop_queue {
+    VEC(struct stop) waiting;
+    size_t next;
+    VEC(struct stop) strays; /* of new tasks whose parent has not yet reported them */
+    uint64_t last_look;
+    int child_signal_fd;
+    bool may_spin;
+};
+
+static inline int stop_event(const struct stop *stop)
+{
+    return stop->status >> 16;
+}
+
+void stops_init(struct stop_queue *queue);
+void stops_deinit(struct stop_queue *queue);
+
+static inline bool stops_queued(const struct stop_queue *queue)
+{
+    return queue->next < queue->waiting.count;
+}
+
+/* Takes the next stop, looking for new ones if none is queued. Never blocks. */
+bool stops_next(struct engine *engine, struct stop *stop);
+
+/* Looks for stops for a few microseconds. Sleeping and waking again would take longer. */
+bool stops_spin(struct engine *engine);
+
+/* Sleeps until a stop may be ready, `deadline`, or a waker. Returns whether a waker is ready. */
+bool stops_sleep(struct engine *engine, uint64_t deadline, struct pollfd *wakers, size_t count);
+
+/*
+ * Blocks until `tid` stops, queueing the stops of others. Returns false, with the news left in the
+ * queue, if the task is gone instead.
+ */
+bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop);
+
+/* Keeps the stop of an unknown task until stops_recall_stray names it. */
+void stops_keep_stray(struct stop_queue *queue, const struct stop *stop);
+void stops_recall_stray(struct stop_queue *queue, pid_t tid);
+
+/* What one stop costs a thread, apart from handling it: measured on a child of the engine's. */
+uint64_t stops_measure_cost(struct engine *engine);

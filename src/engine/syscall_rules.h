@@ -1,0 +1,58 @@
+/* What the engine knows of each syscall: whether it is selected, and what it may do to the trace.
+ */
+#pragma once
+
+#include "arch/abi.h"
+#include "base/map.h"
+
+struct callee;
+struct syscall_source;
+
+enum syscall_role {
+    ROLE_NONE,
+    ROLE_CLONE,
+    ROLE_CLONE3,
+    ROLE_FORK,
+    ROLE_VFORK,
+    ROLE_EXEC,
+    ROLE_SIGRETURN,
+    ROLE_SIGPROCMASK,
+    ROLE_SIGACTION,
+    ROLE_RESTART,
+    ROLE_MMAP,
+    ROLE_UNMAP, /* munmap and mremap */
+    ROLE_MPROTECT,
+    ROLE_MADVISE,
+    ROLE_PRCTL,
+    ROLE_ARCH_PRCTL,
+    ROLE_SECCOMP,
+    /* These fail with EINTR when the thread merely stops, where others restart. */
+    ROLE_WAIT_MILLISECONDS,
+    ROLE_WAIT_TIMESPEC,
+    ROLE_WAIT_OTHER,
+};
+
+struct syscall_rule {
+    const struct abi *abi;
+    uint64_t number;
+    const struct callee *callee; /* NULL if it is not selected */
+    enum syscall_role role;
+    unsigned timeout_arg;
+};
+
+struct syscall_rules {
+    struct syscall_source *source; /* or NULL */
+    struct syscall_rule *known[ABI_MAX][SYSCALL_NUMBER_LIMIT];
+    struct map unassigned[ABI_MAX];
+};
+
+void syscall_rules_deinit(struct syscall_rules *rules);
+
+/* The rule lasts as long as `rules`. */
+const struct syscall_rule *syscall_rule_for(struct syscall_rules *rules, const struct abi *abi,
+                                            uint64_t number);
+
+bool syscall_is_named(const struct syscall_rule *rule, const char *name);
+
+/* Whether the engine must see this syscall even in a space that it has not changed. */
+bool syscall_always_stops(const char *name);

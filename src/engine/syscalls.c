@@ -1,0 +1,289 @@
+#include "engine/syscalls.h"
+
+#include "engine/position.h"
+#include "engine/process_changes.h"
+#include "engine/remote_memory.h"
+#include "engine/task.h"
+#include "engine/tiering.h"
+#include "engine/timeouts.h"
+
+#include <errno.h>
+
+enum {
+    HIGHEST_ERRNO = 4095,
+    /* A call that keeps failing with EINTR for no reason that xtrace gave really does fail. */
+    CAUSELESS_INTERRUPTION_LIMIT = 3,
+};
+
+static int64_t signed_word(const struct abi *abi, uint64_t word)
+{
+    return abi->word_size == sizeof(int32_t) ? (int32_t)word : (int64_t)word;
+}
+
+static bool continues_call(const struct syscall_state *state, const struct syscall_rule *rule)
+{
+    return state->phase == SYSCALL_RESUMING && (rule == state->rule || rule->role == ROLE_RESTART);
+}
+
+struct open_call *syscall_begin(struct task *task, const struct syscall_rule *rule,
+                                const uint64_t *args, target_addr sp, target_addr after)
+{
+    struct syscall_state *state = &task->syscall;
+    uint64_t interrupted_number = state->rule ? state->rule->number : 0;
+    if (!continues_call(state, rule)) {
+        state->since = task->calls.now;
+        state->causeless_interruptions = 0;
+        interrupted_number = rule->number;
+    } else if (!state->exit_reported) {
+        return NULL;
+    }
+    state->rule = rule;
+    state->after = after;
+    state->interruption = 0;
+    state->exit_reported = false;
+    state->open = NULL;
+    memmove(state->args, args, sizeof state->args);
+    if (rule->role == ROLE_SIGRETURN)
+        calls_leave_handler(task, sp);
+    if (!rule->callee)
+        return NULL;
+
+    struct open_call *open = calls_enter_syscall(task, rule->callee, sp, after);
+    if (!open) {
+        struct open_call *earlier = calls_top(&task->calls);
+        state->open = earlier && earlier->call.callee == rule->callee ? earlier : NULL;
+        return NULL;
+    }
+    memcpy(open->call.words.integers, state->args, sizeof state->args);
+    if (rule->role == ROLE_RESTART)
+        open->call.words.integers[0] = interrupted_number;
+    state->open = open;
+    return open;
+}
+
+void syscall_finish(struct task *task, int64_t result, const struct memory *memory)
+{
+    struct syscall_state *state = &task->syscall;
+    state->phase = SYSCALL_OUTSIDE;
+    while (state->open && state->open != calls_top(&task->calls))
+        calls_pop(task, CALL_UNWOUND, NULL);
+    if (!state->open)
+        return;
+    struct call *call = &state->open->call;
+    bool failed = result < 0 && result >= -HIGHEST_ERRNO;
+    call->error = failed ? (int)-result : 0;
+    call->words.results[0] = failed ? (uint64_t)result : abi_word(state->rule->abi, result);
+    calls_pop(task, CALL_RETURNED, memory);
+}
+
+static void set_result(struct task *task, int64_t result)
+{
+    task_edit_registers(task)->word[task_cpu(task)->syscall_result] = (uint64_t)result;
+}
+
+/* If the call was only interrupted, prepares for the kernel to run it again. */
+static bool await_restart(struct task *task, int64_t result)
+{
+    struct syscall_state *state = &task->syscall;
+    if (state->rule->role == ROLE_SIGRETURN)
+        return false;
+    if (result == -EINTR) {
+        if (state->rule->role < ROLE_WAIT_MILLISECONDS || task->group_stopped ||
+            ++state->causeless_interruptions > CAUSELESS_INTERRUPTION_LIMIT)
+            return false;
+        /* The kernel turns this back into EINTR if a handler runs, and otherwise restarts. */
+        set_result(task, -ERESTARTNOHAND);
+        task_edit_registers(task)->word[task_cpu(task)->syscall_active] = state->rule->number;
+        task->restop |= stop_is_syscall(&task->stop);
+    } else if (result > -ERESTARTSYS || result < -ERESTART_RESTARTBLOCK) {
+        return false;
+    }
+    state->phase = SYSCALL_RESUMING;
+    state->interruption = result;
+    state->take_stop = true;
+    return true;
+}
+
+void syscall_report_interruption(struct task *task, bool noticed)
+{
+    struct syscall_state *state = &task->syscall;
+    if (state->phase != SYSCALL_RESUMING || !state->interruption)
+        return;
+    bool fails = state->interruption == -EINTR && noticed;
+    int64_t shown = state->interruption == -EINTR && !fails ? -ERESTARTNOHAND : state->interruption;
+    syscall_finish(task, shown, &task->memory);
+    if (fails) {
+        set_result(task, -EINTR);
+        state->take_stop = false;
+    } else {
+        state->phase = SYSCALL_RESUMING;
+        state->exit_reported = true;
+    }
+}
+
+static void poke_arguments(struct task *task, const struct poke *pokes)
+{
+    for (size_t i = 0; i < CALL_INTEGER_WORDS; i++)
+        if (pokes[i].size)
+            remote_write(task, task->syscall.args[i], pokes[i].bytes, pokes[i].size);
+}
+
+static void end_at_stop(struct task *task, int64_t result)
+{
+    struct syscall_state *state = &task->syscall;
+    struct tamper tamper = state->tamper;
+    state->tamper = (struct tamper){0};
+    state->take_stop = false;
+    timeout_restore(task);
+    if (tamper.skip) {
+        result = tamper.result;
+        set_result(task, result);
+        if (state->open)
+            state->open->call.injected = true;
+    } else if (await_restart(task, result)) {
+        return;
+    }
+    poke_arguments(task, tamper.poke_exit);
+    if (tamper.delay_exit)
+        task->held_until = task->stop.time + tamper.delay_exit;
+    syscall_finish(task, result, &task->memory);
+    process_changes_after(task, result);
+    tiering_note_syscall(task);
+}
+
+static void announce(struct task *task, struct open_call *open)
+{
+    const struct capture_plan *plan = call_plan(&open->call);
+    struct frame_registers registers;
+    struct call_scene scene = {.memory = &task->memory};
+    if (!plan || (plan->flags & CAPTURE_STACK)) {
+        frame_registers_from(task_cpu(task), task_registers(task), &registers);
+        registers.pc = open->call.caller;
+        scene.registers = &registers;
+    }
+    calls_announce(task, open, &scene);
+}
+
+void syscall_take_over(struct task *task)
+{
+    struct syscall_state *state = &task->syscall;
+    const struct abi_cpu *cpu = task_cpu(task);
+    const struct registers *registers = task_registers(task);
+    int64_t result = signed_word(task->thread.abi, registers->word[cpu->syscall_result]);
+    if (state->phase == SYSCALL_IN_AGENT) {
+        end_at_stop(task, result);
+        return;
+    }
+
+    int64_t number = signed_word(task->thread.abi, registers->word[cpu->syscall_active]);
+    struct __ptrace_syscall_info info;
+    if (state->phase != SYSCALL_OUTSIDE || number < 0 || !syscall_info(task->thread.tid, &info))
+        return;
+    const struct abi *abi = abi_for_audit_arch(info.arch);
+    state->rule = syscall_rule_for(&task->engine->rules, abi, (uint64_t)number);
+    for (size_t i = 0; i < CALL_INTEGER_WORDS; i++)
+        state->args[i] = abi_word(abi, registers->word[abi->cpu->syscall_args[i]]);
+    state->open = NULL;
+    state->exit_reported = false;
+    state->causeless_interruptions = 0;
+    if (!await_restart(task, result) || task->seen || task->awaiting_exec)
+        return;
+
+    /* It was blocked here when the trace began. */
+    uint64_t since = state->since;
+    state->phase = SYSCALL_OUTSIDE;
+    struct open_call *open =
+        syscall_begin(task, state->rule, state->args, task_sp(task), task_pc(task));
+    state->phase = SYSCALL_RESUMING;
+    state->interruption = result;
+    state->since = since;
+    if (open) {
+        open->call.already_running = true;
+        announce(task, open);
+    }
+}
+
+static void apply_tamper(struct task *task, struct open_call *open)
+{
+    struct syscall_source *source = task->engine->config.syscalls;
+    if (!source->tamper || !task->reported)
+        return;
+    struct tamper *tamper = &task->syscall.tamper;
+    struct event entry = {
+        .type = EVENT_CALL_ENTER,
+        .time = open->call.start,
+        .thread = &task->thread,
+        .memory = &task->memory,
+        .call = &open->call,
+    };
+    source->tamper(source, &entry, tamper);
+    poke_arguments(task, tamper->poke_enter);
+    if (tamper->skip)
+        task_edit_registers(task)->word[task_cpu(task)->syscall_active] = (uint64_t)-1;
+    task->signal_to_send = tamper->signal;
+    if (tamper->delay_enter)
+        task->held_until = task->stop.time + tamper->delay_enter;
+}
+
+/*
+ * Sends the task back to before the instruction. Run with a stop pending instead, a large write
+ * would come out short. A seccomp filter sees the cancelled call as number -1, and may kill for it.
+ */
+static bool cancel(struct task *task, const struct __ptrace_syscall_info *info)
+{
+    const struct abi_cpu *cpu = task_cpu(task);
+    if (!seccomp_allows(task, -1, info->entry.args, info->instruction_pointer))
+        return false;
+    struct registers *registers = task_edit_registers(task);
+    registers->word[cpu->syscall_number] = registers->word[cpu->syscall_active];
+    registers->word[cpu->syscall_active] = (uint64_t)-1;
+    registers->word[cpu->pc] -= cpu->syscall_size;
+    task->syscall.interruption = 0;
+    return true;
+}
+
+static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
+{
+    struct syscall_state *state = &task->syscall;
+    const struct abi *abi = abi_for_audit_arch(info->arch);
+    const struct syscall_rule *rule =
+        syscall_rule_for(&task->engine->rules, abi, abi_word(abi, info->entry.nr));
+    if (task->awaiting_exec && rule->role != ROLE_EXEC)
+        return;
+    for (size_t i = 0; i < CALL_INTEGER_WORDS; i++)
+        info->entry.args[i] = abi_word(abi, info->entry.args[i]);
+
+    target_addr after = position_at_syscall_entry(task, info->instruction_pointer);
+    if (state->phase == SYSCALL_IN_AGENT)
+        state->phase = SYSCALL_RESUMING;
+    process_changes_check(task, rule, info->entry.args);
+    if (task->park_wanted && cancel(task, info))
+        return;
+
+    bool resumed = continues_call(state, rule);
+    struct open_call *open =
+        syscall_begin(task, rule, info->entry.args, info->stack_pointer, after);
+    state->phase = SYSCALL_INSIDE;
+    if (open) {
+        announce(task, open);
+        apply_tamper(task, open);
+    }
+    if (resumed)
+        timeout_shorten(task);
+    process_changes_before(task);
+}
+
+void syscalls_on_stop(struct task *task)
+{
+    struct __ptrace_syscall_info info;
+    if (!syscall_info(task->thread.tid, &info))
+        return;
+    bool inside = task->syscall.phase == SYSCALL_INSIDE;
+    if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
+        task->at_safe_point = true;
+        if (inside)
+            end_at_stop(task, info.exit.rval);
+    } else if (!inside) {
+        on_entry(task, &info);
+    }
+}

@@ -1,0 +1,85 @@
+/*
+ * A task's syscall in progress, whether it is seen by stops, by the agent's records, or begun one
+ * way and ended the other.
+ *
+ * Stopping a thread interrupts its syscall, and the kernel then runs it again. Unless a signal of
+ * the program's was the cause, this stays one call.
+ */
+#pragma once
+
+#include "engine/engine.h"
+#include "engine/forced_signals.h"
+#include "engine/stops.h"
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+struct open_call;
+struct syscall_rule;
+struct task;
+
+enum syscall_phase {
+    SYSCALL_OUTSIDE,
+    SYSCALL_IN_AGENT, /* its entry was recorded */
+    SYSCALL_INSIDE,   /* between its two stops */
+    SYSCALL_RESUMING, /* the next entry is this same call again */
+};
+
+struct syscall_state {
+    enum syscall_phase phase;
+    const struct syscall_rule *rule;
+    uint64_t args[CALL_INTEGER_WORDS];
+    target_addr after;      /* the program's address just past the instruction */
+    struct open_call *open; /* NULL if it is not selected, or its exit is reported */
+    bool take_stop;         /* the next syscall goes to the kernel with stops, not to dispatch */
+
+    uint64_t since;       /* when its timeout began */
+    int64_t interruption; /* what it was interrupted with, or 0 */
+    bool exit_reported;
+    bool timeout_shortened;
+    unsigned causeless_interruptions;
+
+    struct tamper tamper;
+    /* For process_changes.c. */
+    bool sets_action, installs_filter, changes_modules;
+    struct kernel_sigaction new_action;
+};
+
+/* The kernel's codes for an interrupted call, which never reach the program. */
+enum {
+    ERESTARTSYS = 512,
+    ERESTARTNOINTR,
+    ERESTARTNOHAND,
+    ERESTART_RESTARTBLOCK = 516,
+};
+
+static inline bool stop_is_syscall(const struct stop *stop)
+{
+    return stop->status >> 8 == (SIGTRAP | 0x80);
+}
+
+static inline bool syscall_info(pid_t tid, struct __ptrace_syscall_info *info)
+{
+    return ptrace(PTRACE_GET_SYSCALL_INFO, tid, (void *)sizeof *info, info) > 0;
+}
+
+/* Handles a syscall stop or a seccomp stop. */
+void syscalls_on_stop(struct task *task);
+
+/*
+ * The task has entered a syscall. Returns the call to announce, or NULL if there is none or this
+ * entry continues an interrupted one. The caller sets the phase.
+ */
+struct open_call *syscall_begin(struct task *task, const struct syscall_rule *rule,
+                                const uint64_t *args, target_addr sp, target_addr after);
+/* Reports its exit. */
+void syscall_finish(struct task *task, int64_t result, const struct memory *memory);
+
+/* For a stop just after a syscall whose exit has been neither recorded nor stopped at. */
+void syscall_take_over(struct task *task);
+
+/*
+ * The program's own signal or a group stop has interrupted the call, so report its exit. `noticed`
+ * says that the program would have seen this untraced too.
+ */
+void syscall_report_interruption(struct task *task, bool noticed);

@@ -1,0 +1,191 @@
+/*
+ * The engine's own state. A task is a thread under ptrace; a process is a thread group; a space is
+ * an address space, which a vfork child shares with its parent.
+ *
+ * A task may be killed at any moment, even while stopped. Operations on it then fail quietly, and
+ * its exit arrives as the next stop.
+ */
+#pragma once
+
+#include "arch/cpu.h"
+#include "base/map.h"
+#include "base/vec.h"
+#include "engine/calls.h"
+#include "engine/engine.h"
+#include "engine/forced_signals.h"
+#include "engine/rings.h"
+#include "engine/seccomp.h"
+#include "engine/stops.h"
+#include "engine/syscall_rules.h"
+#include "engine/syscalls.h"
+
+struct agent_link;
+struct agent_slot;
+struct sites;
+
+/* How much xtrace may change in a space. It only ever goes down, until the next exec. */
+enum reach {
+    REACH_NOTHING,
+    REACH_TRAPS,
+    REACH_AGENT,
+};
+
+/* See calls_expect_repeat. */
+struct repeat {
+    const struct callee *callee;
+    target_addr frame;
+};
+
+struct space {
+    VEC(struct task *) tasks;
+    struct address_space *symbols;
+    const struct task *named_by; /* through whose /proc directory `symbols` reads */
+    int memory_fd;
+    target_addr syscall_instruction; /* for remote syscalls; 0 until one is needed */
+
+    enum reach reach;
+    bool needs_scan;          /* its modules may have changed */
+    bool retreating;          /* its tasks are parking, so that every change can be undone */
+    struct sites *sites;      /* NULL while nothing in it is changed */
+    struct agent_link *agent; /* or NULL */
+    struct map syscall_hits;  /* by address, to find the hot ones */
+    VEC(struct repeat) repeats;
+};
+
+struct process {
+    size_t task_count;
+    struct forced_actions forced;
+    unsigned filters_arriving; /* how many of its threads are installing a seccomp filter */
+    bool is_vfork_child;       /* its parent cannot stop until it calls exec or exits */
+    bool is_guest;             /* a child that is traced only until it stops sharing a space */
+};
+
+enum task_state {
+    TASK_RUNNING,
+    TASK_STOPPED, /* its stop is being handled */
+    TASK_PARKED,  /* held in the kernel's signal loop, with no trap of xtrace's pending */
+    TASK_EXITING, /* it will never stop again */
+};
+
+struct task {
+    struct thread thread;
+    struct engine *engine;
+    struct process *process;
+    struct space *space;
+
+    enum task_state state;
+    bool reported;      /* its events are wanted */
+    bool seen;          /* it has stopped at least once */
+    bool awaiting_exec; /* it still runs xtrace's code for starting the command */
+    bool park_wanted;
+    bool restop_requested; /* it has been interrupted to be given a slot */
+    bool leave_now;        /* detach at this stop */
+    bool stop_reported;    /* the group stop that it is in */
+    bool runs_free;        /* last resumed with no stops at syscalls */
+
+    /* About the current stop. */
+    struct stop stop;
+    bool group_stopped;
+    bool at_safe_point;       /* remote syscalls are possible */
+    bool restop;              /* stop it again before it reaches user code */
+    bool restop_after_signal; /* and let a pending signal be reported first */
+    int signal_to_send;
+    struct registers registers;
+    bool registers_fetched, registers_changed;
+    struct memory memory;
+
+    uint64_t blocked; /* its signal mask, while the space has sites: see forced_signals.h */
+    bool entering_handler;
+    uint64_t held_until; /* a tamper's delay, or 0 */
+    struct seccomp_state seccomp;
+    struct syscall_state syscall;
+    struct open_calls calls;
+    struct agent_slot *slot; /* or NULL */
+};
+
+struct engine {
+    struct engine_config config;
+    struct map tasks; /* by tid */
+    VEC(struct space *) spaces;
+    VEC(uint32_t) free_indices;
+    uint32_t next_index;
+    struct stop_queue stops;
+    struct syscall_rules rules;
+    VEC(struct task *) held;
+    struct rings rings;
+    struct task *stop_in_hand; /* for the crash handler */
+
+    uint64_t stop_cost;   /* what a stop costs a thread besides its handling */
+    uint64_t latest_time; /* of any event so far */
+    uint64_t flushed_at;
+    volatile sig_atomic_t fatal_signal;
+    bool unflushed, woken, harmed, attaching, detaching, retreat_wanted;
+    bool returns_need_captures; /* some function's plan copies more than its result */
+    bool calls_need_stacks;     /* some plan has CAPTURE_STACK */
+    struct map notices_given;
+    /* Called as each task parks, or NULL. */
+    void (*on_park)(struct task *task, void *context);
+    void *park_context;
+};
+
+static inline struct task *task_find(struct engine *engine, pid_t tid)
+{
+    return map_get(&engine->tasks, (uint64_t)tid);
+}
+
+static inline const struct abi_cpu *task_cpu(const struct task *task)
+{
+    return task->thread.abi->cpu;
+}
+
+/* A NULL process or space makes a new one. */
+struct task *task_create(struct engine *engine, pid_t pid, pid_t tid, struct process *process,
+                         struct space *space);
+void task_destroy(struct task *task);
+/* Moves the task to a space of its own, with no changes in it yet. */
+void task_enter_new_space(struct task *task, struct address_space *symbols);
+
+void space_invalidate_modules(struct space *space, const struct task *through);
+/* The task is ending: from now on, read its space's /proc files through another. */
+void task_stop_naming_space(struct task *task);
+
+/* For qsort, over pointers to tasks. */
+int task_compare_tids(const void *a, const void *b);
+
+/* Registers of a stopped task. Changes take effect when it resumes. */
+const struct registers *task_registers(struct task *task);
+struct registers *task_edit_registers(struct task *task);
+void task_flush_registers(struct task *task);
+
+static inline target_addr task_pc(struct task *task)
+{
+    return task_registers(task)->word[task_cpu(task)->pc];
+}
+
+static inline target_addr task_sp(struct task *task)
+{
+    return task_registers(task)->word[task_cpu(task)->sp];
+}
+
+static inline void task_set_pc(struct task *task, target_addr pc)
+{
+    task_edit_registers(task)->word[task_cpu(task)->pc] = pc;
+}
+
+/* Delivers an event about the task, if it is reported. */
+static inline void task_emit(struct task *task, struct event *event)
+{
+    struct engine *engine = task->engine;
+    if (!task->reported)
+        return;
+    /* A thread can be preempted between reading the clock and publishing a record. */
+    if (engine->config.merge_by_time)
+        event->time = engine->latest_time = max_u64(event->time, engine->latest_time);
+    event->thread = &task->thread;
+    engine->unflushed = true;
+    sink_send(engine->config.sink, event);
+}
+
+/* A notice that names the task's process. Each distinct text is given once for each program name.
+ */
+void task_notice(struct task *task, const char *format, ...) PRINTF_LIKE(2, 3);

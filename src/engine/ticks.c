@@ -1,0 +1,38 @@
+#include "engine/ticks.h"
+
+#include "base/clock.h"
+
+/* An interruption between the two readings would skew the anchor, so the best of a few is kept. */
+static struct tick_anchor take_anchor(const struct tick_clock *clock)
+{
+    enum {
+        ATTEMPTS = 3,
+        GOOD_ENOUGH = 400
+    };
+    struct tick_anchor best = {0};
+    uint64_t narrowest = UINT64_MAX;
+    for (int i = 0; i < ATTEMPTS && narrowest > GOOD_ENOUGH; i++) {
+        uint64_t before = clock->read();
+        uint64_t time = clock_now();
+        uint64_t width = clock->read() - before;
+        if (width < narrowest) {
+            narrowest = width;
+            best = (struct tick_anchor){before + width / 2, time};
+        }
+    }
+    return best;
+}
+
+void tick_clock_init(struct tick_clock *clock, uint64_t (*read)(void))
+{
+    *clock = (struct tick_clock){.read = read};
+    clock->first = clock->latest = take_anchor(clock);
+}
+
+uint64_t tick_clock_update(struct tick_clock *clock)
+{
+    clock->latest = take_anchor(clock);
+    clock->ns_per_tick = (double)(clock->latest.time - clock->first.time) /
+                         (double)max_u64(clock->latest.ticks - clock->first.ticks, 1);
+    return clock->latest.ticks;
+}

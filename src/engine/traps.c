@@ -1,0 +1,139 @@
+#include "engine/traps.h"
+
+#include "engine/agent_link.h"
+#include "engine/agent_slots.h"
+#include "engine/position.h"
+#include "engine/retreat.h"
+#include "engine/site_hits.h"
+#include "engine/task.h"
+#include "engine/tiering.h"
+#include "probe/detours.h"
+#include "probe/sites.h"
+
+enum {
+    SI_CODE_USER_DISPATCH = 2
+};
+
+void traps_expect_repeats(struct task *task, size_t count)
+{
+    struct site *site = count ? sites_find(task->space->sites, task_pc(task)) : NULL;
+    if (site)
+        site_hit_expect_repeats(task, site, count);
+}
+
+/* The task's pc is at the site, and it goes on from probe point `first`. */
+static void pass_site(struct task *task, target_addr address, size_t first, bool is_trap)
+{
+    struct site *site = sites_find(task->space->sites, address);
+    if (!site)
+        return;
+    site_hit_run(task, site, first);
+    if (is_trap)
+        tiering_note_trap(task, site);
+    task_set_pc(task, detours_resume_address(task, site));
+}
+
+/* Whether the kernel raised the signal, as against another thread having sent it. */
+static bool is_from_kernel(const siginfo_t *info)
+{
+    return info->si_code > 0;
+}
+
+/*
+ * A signal does not queue behind itself. If the program's own was pending, it arrives in place of
+ * ours: this sends it on, and as it is blocked again the kernel queues it again.
+ */
+static void repair(struct task *task, const siginfo_t *info)
+{
+    task->at_safe_point = true;
+    if (!is_from_kernel(info))
+        task->signal_to_send = info->si_signo;
+    forced_repair(task, info->si_signo);
+}
+
+static bool take_over_hook(struct task *task, const siginfo_t *info)
+{
+    struct position position;
+    if (!position_locate(task, &position))
+        return false;
+    *task_edit_registers(task) = position.registers;
+    repair(task, info);
+    position_abandon_hook(task, &position);
+    agent_note_stack(task);
+    if (position.point.stage == STAGE_NONE)
+        pass_site(task, position.point.original, position.point.probes_done, false);
+    return true;
+}
+
+static bool claim_breakpoint(struct task *task, const siginfo_t *info)
+{
+    struct space *space = task->space;
+    target_addr address = task_pc(task) - task_cpu(task)->breakpoint_advance;
+    if (space->agent && address == agent_stop_address(space->agent))
+        return take_over_hook(task, info);
+    if (!sites_had_breakpoint(space->sites, address))
+        return false;
+    /* A sent signal may find the thread just past a one-byte instruction that has a site. */
+    if (!is_from_kernel(info) && !forced_is_blocked(task, SIGTRAP) &&
+        address + sites_instruction_size(task, address) == task_pc(task))
+        return false;
+    task_set_pc(task, address);
+    repair(task, info);
+    pass_site(task, address, 0, true);
+    return true;
+}
+
+static bool claim_dispatch(struct task *task, const siginfo_t *info)
+{
+    const struct abi_cpu *cpu = task_cpu(task);
+    if (!task->slot || !task->slot->dispatching)
+        return false;
+    const uint64_t *word = task_registers(task)->word;
+    bool rolled_back = (int64_t)word[cpu->syscall_active] >= 0 &&
+                       word[cpu->syscall_active] == word[cpu->syscall_number];
+    if (info->si_code != SI_CODE_USER_DISPATCH &&
+        (is_from_kernel(info) || !rolled_back || !forced_is_blocked(task, SIGSYS)))
+        return false;
+    task_set_pc(task, task_pc(task) - cpu->syscall_size);
+    task_edit_registers(task)->word[cpu->syscall_active] = (uint64_t)-1;
+    task->syscall.take_stop = true;
+    repair(task, info);
+    return true;
+}
+
+static bool claim_fault(struct task *task, const siginfo_t *info)
+{
+    if (!is_from_kernel(info) && !forced_is_blocked(task, info->si_signo))
+        return false;
+    /* The agent followed a bad pointer of the program's. A stop can do that safely. */
+    if (agent_contains(task->space->agent, task_pc(task))) {
+        if (take_over_hook(task, info))
+            return true;
+        task->engine->harmed = true;
+        task_notice(task, "it faulted in xtrace's code, and its state there is lost");
+        return false;
+    }
+    const struct code_point *point = arenas_point_at(&task->space->sites->arenas, task_pc(task));
+    if (!point || !point->is_hook)
+        return false;
+    repair(task, info);
+    retreat_begin(task, REACH_TRAPS, "it has taken the register or the memory of the agent");
+    return true;
+}
+
+bool traps_claim(struct task *task, const siginfo_t *info)
+{
+    if (!task->space->sites)
+        return false;
+    switch (info->si_signo) {
+    case SIGTRAP:
+        return claim_breakpoint(task, info);
+    case SIGSYS:
+        return claim_dispatch(task, info);
+    case SIGSEGV:
+    case SIGBUS:
+        return claim_fault(task, info);
+    default:
+        return false;
+    }
+}

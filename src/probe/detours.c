@@ -1,0 +1,230 @@
+#include "probe/detours.h"
+
+#include "engine/agent_link.h"
+#include "engine/remote_syscall.h"
+#include "engine/task.h"
+#include "probe/sites.h"
+
+/* A detour is written twice: once to learn its size, and once at the address found for it. */
+struct builder {
+    struct task *task;
+    struct detour *detour;
+    bool is_final;
+    bool failed;
+    target_addr plain_syscall[DETOUR_MAX_INSTRUCTIONS];
+    struct code_writer code;
+};
+
+static struct site *site_at(const struct builder *builder, target_addr address)
+{
+    return sites_find(builder->task->space->sites, address);
+}
+
+static bool loops_back(const struct site *site, target_addr from)
+{
+    return site && from > site->address && from < site->loop_limit;
+}
+
+/* The quickest way to go on at the program's `target`, when coming from `from` by no return. */
+static target_addr destination(const struct builder *builder, target_addr from, target_addr target)
+{
+    const struct detour *detour = builder->detour;
+    const struct site *site = site_at(builder, target);
+    for (size_t i = 0; i < detour->count; i++) {
+        if (detour->instructions[i].address != target)
+            continue;
+        if (loops_back(site, from))
+            return detour->body[i];
+        if (detour->has_hooks)
+            return detour->arrival[i];
+    }
+    if (loops_back(site, from) && site->body)
+        return site->body;
+    return site && site->arrival ? site->arrival : target;
+}
+
+static void call_hook(struct builder *builder, struct agent_hook *hook,
+                      const struct probe_point *point, uint32_t *descriptor)
+{
+    const struct abi_agent *agent = builder->task->thread.abi->agent;
+    *descriptor = 0;
+    if (builder->is_final)
+        builder->failed |= !agent_publish_hook(builder->task, hook, point, descriptor);
+    agent->open_hook(&builder->code);
+    agent->call_hook(&builder->code, *descriptor, hook->kind == HOOK_SYSCALL_EXIT);
+}
+
+static void close_hook(struct builder *builder)
+{
+    builder->task->thread.abi->agent->close_hook(&builder->code);
+}
+
+static void add_probe_hooks(struct builder *builder, const struct site *site, target_addr after)
+{
+    uint32_t earlier_guarded = 0;
+    vec_for_each (entry, &site->points) {
+        const struct probe_point *point = *entry;
+        struct agent_hook hook = {
+            .kind = HOOK_PROBE,
+            .pc = site->address,
+            .after = after,
+            .bias = site->bias,
+            .earlier_guarded = earlier_guarded,
+        };
+        uint32_t descriptor;
+        call_hook(builder, &hook, point, &descriptor);
+        builder->code.state.probes_done++;
+        close_hook(builder);
+        if (point->guard_slot)
+            earlier_guarded = descriptor;
+    }
+}
+
+/* The agent makes the syscall; the plain copy after this is for when the engine takes it instead.
+ */
+static void add_syscall_hooks(struct builder *builder, size_t index, target_addr after)
+{
+    struct code_writer *code = &builder->code;
+    const struct abi_cpu *cpu = task_cpu(builder->task);
+    struct code_point before = code->state;
+    uint32_t descriptor;
+    code->state.stage = STAGE_BEFORE;
+    call_hook(builder,
+              &(struct agent_hook){.kind = HOOK_SYSCALL_ENTRY, .pc = after, .after = after}, NULL,
+              &descriptor);
+    code->state.stage = STAGE_RECORDED;
+    call_hook(builder, &(struct agent_hook){.kind = HOOK_SYSCALL_EXIT}, NULL, &descriptor);
+    code->state.stage = STAGE_FINISHED;
+    code->state.original = after;
+    code->state.probes_done = 0;
+    close_hook(builder);
+    cpu->write_jump(code, builder->plain_syscall[index] + cpu->syscall_size);
+    code->state = before;
+}
+
+static void add_instruction(struct builder *builder, size_t index)
+{
+    struct detour *detour = builder->detour;
+    struct code_writer *code = &builder->code;
+    const struct instruction *instruction = &detour->instructions[index];
+    const struct site *site = site_at(builder, instruction->address);
+    target_addr after = instruction->address + instruction->size;
+    code->state = (struct code_point){.original = instruction->address};
+
+    uint32_t descriptor;
+    if (detour->has_hooks && site && site->is_return && index == 0) {
+        call_hook(builder, &(struct agent_hook){.kind = HOOK_RETURN, .pc = site->address}, NULL,
+                  &descriptor);
+        close_hook(builder);
+    }
+    detour->arrival[index] = code_here(code);
+    if (detour->has_hooks && site)
+        add_probe_hooks(builder, site, after);
+    code->state.probes_done = site ? (uint8_t)site->points.count : 0;
+    detour->body[index] = code_here(code);
+
+    if (instruction->flow == FLOW_SYSCALL) {
+        code->state.stage = STAGE_PLAIN;
+        code->state.plain_syscall = builder->plain_syscall[index];
+        if (detour->has_hooks && builder->task->space->agent->dispatches)
+            add_syscall_hooks(builder, index, after);
+        builder->plain_syscall[index] = code_here(code);
+    }
+    target_addr target =
+        instruction->target ? destination(builder, instruction->address, instruction->target) : 0;
+    bool moved = task_cpu(builder->task)->relocate(code, instruction, target);
+    builder->failed |= builder->is_final && !moved;
+}
+
+static void build(struct builder *builder, target_addr base)
+{
+    struct detour *detour = builder->detour;
+    /* Addresses from the round before are right, once they move with the base. */
+    for (size_t i = 0; i < detour->count; i++) {
+        detour->arrival[i] += base - detour->start;
+        detour->body[i] += base - detour->start;
+        builder->plain_syscall[i] += base - detour->start;
+    }
+    detour->start = base;
+    code_start(&builder->code, base);
+    for (size_t i = 0; i < detour->count; i++)
+        add_instruction(builder, i);
+
+    const struct instruction *last = &detour->instructions[detour->count - 1];
+    target_addr end = detour_original_end(detour);
+    builder->code.state = (struct code_point){.original = end};
+    if (last->flow != FLOW_CALL)
+        builder->failed |=
+            !task_cpu(builder->task)
+                 ->write_jump(&builder->code, destination(builder, last->address, end)) &&
+            builder->is_final;
+    builder->failed |= builder->code.overflowed;
+}
+
+bool detour_install(struct task *task, struct detour *detour)
+{
+    struct builder builder = {.task = task, .detour = detour};
+    target_addr near = detour->instructions[0].address;
+    build(&builder, near);
+    target_addr room = builder.failed ? 0 : arenas_reserve(task, near, builder.code.size);
+    if (!room)
+        return false;
+    builder.is_final = true;
+    build(&builder, room);
+    return !builder.failed && arenas_install(task, &builder.code);
+}
+
+static bool is_idle_breakpoint(const struct site *site)
+{
+    return site && !site->jump_start && !site->is_return && !site->points.count;
+}
+
+static bool install_trap_detour(struct task *task, struct site *site)
+{
+    struct sites *sites = task->space->sites;
+    struct detour detour = {.count = 1};
+    if (!sites_decode(task, site->address, &detour.instructions[0]))
+        return false;
+    /* Breakpoints left by a jump that gave way would otherwise cost a stop each. */
+    while (detour.count < DETOUR_MAX_INSTRUCTIONS &&
+           detour.instructions[detour.count - 1].flow != FLOW_CALL &&
+           is_idle_breakpoint(sites_find(sites, detour_original_end(&detour))) &&
+           sites_decode(task, detour_original_end(&detour), &detour.instructions[detour.count]))
+        detour.count++;
+    if (!detour_install(task, &detour))
+        return false;
+    site->body = detour.body[0];
+    return true;
+}
+
+/* A loop back to a function's entry must go to its body, even if no thread has yet. */
+static void prepare_loop_head(struct task *task, const struct site *site)
+{
+    struct instruction instruction;
+    if (!sites_decode(task, site->address, &instruction))
+        return;
+    struct site *head = sites_find(task->space->sites, instruction.target);
+    if (loops_back(head, site->address) && !head->body)
+        install_trap_detour(task, head);
+}
+
+target_addr detours_resume_address(struct task *task, struct site *site)
+{
+    if (site->body)
+        return site->body;
+    prepare_loop_head(task, site);
+    if (install_trap_detour(task, site))
+        return site->body;
+
+    target_addr address = site->address;
+    int64_t failure = task->space->sites->mapping_failure;
+    const char *reason = failure ? remote_failure(failure) : "an instruction there cannot be moved";
+    if (site->points.count)
+        task_notice(task,
+                    "calls of %s are not counted from here on: there is no way past the probe (%s)",
+                    site->points.items[0]->callee->name, reason);
+    else
+        task_notice(task, "some calls are not timed: there is no way past the probe (%s)", reason);
+    sites_drop(task, site);
+    return address;
+}

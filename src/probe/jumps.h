@@ -1,0 +1,27 @@
+/*
+ * Turning a site into a jump, while other threads run.
+ *
+ * The jump's destination is chosen so that its bytes hold a breakpoint at every instruction
+ * boundary that it covers. So no control-flow analysis is needed for safety, only for speed.
+ */
+#pragma once
+
+#include "base/types.h"
+
+struct task;
+
+/*
+ * Makes the instruction at `address` run in a detour with hooks, without a stop. If it lies inside
+ * another jump, that one gives way and becomes a breakpoint. Fails, changing nothing, if no jump
+ * fits.
+ */
+bool jumps_cover(struct task *task, target_addr address);
+
+/* Makes breakpoints of all the sites under the jump that covers `address`, if one does. */
+void jumps_dissolve(struct task *task, target_addr address);
+
+/*
+ * For an address that is being branched to, and stops the thread each time: moves the branches that
+ * lead there into detours, which go straight on. Says whether there were any.
+ */
+bool jumps_move_branches(struct task *task, target_addr target);

@@ -1,0 +1,196 @@
+#include "probe/modules.h"
+
+#include "engine/agent_link.h"
+#include "engine/remote_memory.h"
+#include "engine/retreat.h"
+#include "engine/task.h"
+#include "probe/returns.h"
+#include "probe/sites.h"
+#include "symbols/address_space.h"
+#include "symbols/mappings.h"
+
+static bool overlaps(struct address_range range, target_addr start, uint64_t size)
+{
+    return start < range.end && start + size > range.start;
+}
+
+const struct armed_module *modules_at(const struct sites *sites, target_addr address)
+{
+    vec_for_each (module, &sites->modules)
+        if (overlaps(module->code, address, 1))
+            return module;
+    return NULL;
+}
+
+/* Fails while the module's data is not yet mapped writable, as it is in the middle of dlopen. */
+static bool add_to_semaphores(struct task *task, const struct armed_module *module, int change)
+{
+    for (size_t i = 0; i < module->point_count; i++) {
+        if (!module->points[i].semaphore)
+            continue;
+        target_addr address = module->bias + module->points[i].semaphore;
+        uint16_t count;
+        if (!remote_read(task, address, &count, sizeof count))
+            return false;
+        count = (uint16_t)(change < 0 && !count ? 0 : count + change);
+        if (!remote_write_data(task, address, &count, sizeof count))
+            return false;
+    }
+    return true;
+}
+
+static void lower_semaphores(struct task *task, const struct armed_module *module)
+{
+    if (module->semaphores == SEMAPHORES_RAISED)
+        add_to_semaphores(task, module, -1);
+}
+
+void modules_lower_semaphores(struct task *task, const struct sites *sites)
+{
+    vec_for_each (module, &sites->modules)
+        lower_semaphores(task, module);
+}
+
+static bool arm_points(struct task *task, struct armed_module *module)
+{
+    struct sites *sites = task->space->sites;
+    VEC(target_addr) addresses = {0};
+    for (size_t i = 0; i < module->point_count; i++) {
+        const struct probe_point *point = &module->points[i];
+        target_addr address = module->bias + point->address;
+        if (!overlaps(module->code, address, 1))
+            continue;
+        struct site *site = sites_enter(sites, address);
+        site->bias = module->bias;
+        vec_push(&site->points, point);
+        vec_push(&addresses, address);
+        if (point->semaphore)
+            module->semaphores = SEMAPHORES_WANTED;
+    }
+    const struct abi_cpu *cpu = task_cpu(task);
+    bool armed = code_pages_write_many(&sites->pages, task, addresses.items, addresses.count,
+                                       cpu->breakpoint, cpu->breakpoint_size);
+    vec_deinit(&addresses);
+    return armed;
+}
+
+/* A program that writes to its code would read xtrace's bytes, or write over them. */
+static bool has_writable_code(const struct mapping_list *list, struct address_range code)
+{
+    vec_for_each (mapping, &list->mappings)
+        if (mapping->is_writable && overlaps(code, mapping->start, mapping->end - mapping->start))
+            return true;
+    return false;
+}
+
+static void add_module(struct task *task, const struct module *module,
+                       struct mapping_list *mappings)
+{
+    struct armed_module armed = {
+        .file = module->file,
+        .bias = module->bias,
+        .whole = {module->start, module->end},
+        .code = {module->code_start, module->code_end},
+    };
+    if (!mappings->tid)
+        mapping_list_init(mappings, task->thread.tid);
+    bool is_writable = has_writable_code(mappings, armed.code);
+    armed.takes_sites = module->is_patchable && !is_writable;
+    armed.takes_syscall_sites = armed.takes_sites || strcmp(module->path, "[vdso]") == 0;
+    agent_guard(task, armed.whole);
+    returns_forget(task, armed.code);
+
+    struct probe_source *probes = task->engine->config.probes;
+    if (probes)
+        armed.points = probes->points_in(probes, module, &armed.point_count);
+    if (armed.point_count && !armed.takes_sites)
+        task_notice(task, "calls in %s are not traced while its code is writable", module->path);
+    else if (!arm_points(task, &armed))
+        retreat_begin(task, REACH_NOTHING, "its code cannot be written; run with sudo");
+    vec_push(&task->space->sites->modules, armed);
+}
+
+static bool is_same(const struct armed_module *armed, const struct module *module)
+{
+    return armed->file == module->file && armed->bias == module->bias &&
+           (armed->changed_by ||
+            (armed->code.start == module->code_start && armed->code.end == module->code_end));
+}
+
+static void remove_module(struct task *task, size_t index)
+{
+    struct sites *sites = task->space->sites;
+    agent_unguard(task, sites->modules.items[index].whole);
+    vec_remove_unordered(&sites->modules, index);
+}
+
+static void withdraw_module(struct task *task, struct armed_module *module)
+{
+    sites_withdraw(task, module->code);
+    lower_semaphores(task, module);
+    module->semaphores = SEMAPHORES_NONE;
+    module->takes_sites = module->takes_syscall_sites = false;
+}
+
+static void remove_departed(struct task *task, const struct module *modules, size_t count)
+{
+    struct sites *sites = task->space->sites;
+    for (size_t i = sites->modules.count; i-- > 0;) {
+        struct armed_module *armed = &sites->modules.items[i];
+        const struct module *now = NULL;
+        for (size_t j = 0; j < count && !now; j++)
+            if (armed->file == modules[j].file && armed->bias == modules[j].bias)
+                now = &modules[j];
+        if (now && is_same(armed, now))
+            continue;
+        /* A loader may map a module's code in several pieces. */
+        if (now)
+            withdraw_module(task, armed);
+        else
+            sites_forget(task, armed->code);
+        remove_module(task, i);
+    }
+}
+
+void modules_scan(struct task *task)
+{
+    struct sites *sites = task->space->sites;
+    size_t count;
+    const struct module *modules = address_space_modules(task->space->symbols, &count);
+    remove_departed(task, modules, count);
+
+    CLEANUP(mapping_list_deinit) struct mapping_list mappings = {0};
+    for (size_t i = 0; i < count; i++) {
+        bool known = false;
+        vec_for_each (armed, &sites->modules)
+            known |= is_same(armed, &modules[i]);
+        if (!known)
+            add_module(task, &modules[i], &mappings);
+    }
+    vec_for_each (armed, &sites->modules)
+        if (armed->semaphores == SEMAPHORES_WANTED && add_to_semaphores(task, armed, 1))
+            armed->semaphores = SEMAPHORES_RAISED;
+}
+
+bool modules_before_change(struct task *task, target_addr start, uint64_t size)
+{
+    bool matters = false;
+    vec_for_each (module, &task->space->sites->modules) {
+        if (overlaps(module->code, start, size)) {
+            withdraw_module(task, module);
+            module->changed_by = task;
+            matters = true;
+        } else if (module->semaphores == SEMAPHORES_WANTED) {
+            matters |= overlaps(module->whole, start, size);
+        }
+    }
+    return matters;
+}
+
+void modules_after_change(struct task *task)
+{
+    struct sites *sites = task->space->sites;
+    for (size_t i = sites ? sites->modules.count : 0; i-- > 0;)
+        if (sites->modules.items[i].changed_by == task)
+            remove_module(task, i);
+}

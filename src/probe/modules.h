@@ -1,0 +1,41 @@
+/* Keeping sites in step with the modules that a process maps, changes and unmaps. */
+#pragma once
+
+#include "agent/layout.h"
+
+struct object_file;
+struct sites;
+struct task;
+
+struct armed_module {
+    const struct object_file *file;
+    target_addr bias;
+    struct address_range whole, code;
+    bool takes_sites;         /* its code is private and not writable */
+    bool takes_syscall_sites; /* or it is the vDSO */
+    const struct task
+        *changed_by; /* in a syscall on its code, from which the sites are withdrawn */
+    const struct probe_point *points;
+    size_t point_count;
+    enum {
+        SEMAPHORES_NONE,
+        SEMAPHORES_WANTED,
+        SEMAPHORES_RAISED,
+    } semaphores;
+};
+
+/* Arms the modules that have appeared, and forgets those that have gone. */
+void modules_scan(struct task *task);
+
+/* The module whose code holds `address`, or NULL. Valid until the next scan. */
+const struct armed_module *modules_at(const struct sites *sites, target_addr address);
+
+/*
+ * Around a syscall that may change this memory. Sites in any code there are withdrawn first, and
+ * come back with the next scan if they still can. Returns whether any module is touched.
+ */
+bool modules_before_change(struct task *task, target_addr start, uint64_t size);
+void modules_after_change(struct task *task);
+
+/* `task` may be a forked child with its own copy of them. */
+void modules_lower_semaphores(struct task *task, const struct sites *sites);

@@ -1,0 +1,211 @@
+#include "probe/sites.h"
+
+#include "engine/agent_link.h"
+#include "engine/remote_syscall.h"
+#include "engine/task.h"
+#include "probe/modules.h"
+#include "probe/returns.h"
+#include "symbols/address_space.h"
+
+#include <linux/membarrier.h>
+
+static void site_destroy(struct site *site)
+{
+    vec_deinit(&site->points);
+    free(site);
+}
+
+void sites_destroy(struct sites *sites)
+{
+    if (!sites)
+        return;
+    map_for_each (entry, &sites->by_address)
+        site_destroy(entry->value);
+    map_deinit(&sites->by_address);
+    map_deinit(&sites->withdrawn);
+    map_deinit(&sites->returns);
+    code_pages_deinit(&sites->pages);
+    arenas_deinit(&sites->arenas);
+    vec_deinit(&sites->modules);
+    vec_deinit(&sites->mappings);
+    free(sites);
+}
+
+struct site *sites_enter(struct sites *sites, target_addr address)
+{
+    struct site *site = sites_find(sites, address);
+    if (!site) {
+        site = NEW(struct site);
+        site->address = address;
+        map_put(&sites->by_address, address, site);
+        map_remove(&sites->withdrawn, address);
+    }
+    return site;
+}
+
+struct site *sites_add(struct task *task, target_addr address)
+{
+    struct sites *sites = task->space->sites;
+    const struct abi_cpu *cpu = task_cpu(task);
+    if (!sites_find(sites, address) &&
+        !code_pages_write(&sites->pages, task, address, cpu->breakpoint, cpu->breakpoint_size))
+        return NULL;
+    return sites_enter(sites, address);
+}
+
+static void remove_site(struct task *task, struct site *site)
+{
+    struct sites *sites = task->space->sites;
+    map_remove(&sites->by_address, site->address);
+    if (task->space->tasks.count > 1)
+        map_put(&sites->withdrawn, site->address, sites);
+    site_destroy(site);
+}
+
+void sites_drop(struct task *task, struct site *site)
+{
+    struct code_pages *pages = &task->space->sites->pages;
+    uint8_t original[INSTRUCTION_MAX_SIZE];
+    size_t size =
+        code_pages_read(pages, task, site->address, original, task_cpu(task)->breakpoint_size);
+    code_pages_write(pages, task, site->address, original, size);
+    remove_site(task, site);
+}
+
+static bool in_range(struct address_range range, target_addr address)
+{
+    return address >= range.start && address < range.end;
+}
+
+void sites_forget(struct task *task, struct address_range range)
+{
+    struct sites *sites = task->space->sites;
+    VEC(struct site *) doomed = {0};
+    map_for_each (entry, &sites->by_address)
+        if (in_range(range, entry->key))
+            vec_push(&doomed, entry->value);
+    vec_for_each (site, &doomed)
+        remove_site(task, *site);
+    vec_deinit(&doomed);
+    code_pages_forget(&sites->pages, range.start, range.end);
+    arenas_return_borrowed(&sites->arenas, range.start, range.end);
+    returns_forget(task, range);
+}
+
+static bool is_site(void *sites, target_addr address)
+{
+    return sites_find(sites, address);
+}
+
+/* The reverse of writing a jump: see jumps.c. */
+void sites_withdraw(struct task *task, struct address_range range)
+{
+    struct sites *sites = task->space->sites;
+    const struct abi_cpu *cpu = task_cpu(task);
+    map_for_each (entry, &sites->by_address) {
+        const struct site *site = entry->value;
+        if (in_range(range, site->address) && site->jump_start == site->address)
+            code_pages_write(&sites->pages, task, site->address, cpu->breakpoint,
+                             cpu->breakpoint_size);
+    }
+    code_pages_restore(&sites->pages, task, range.start, range.end, is_site, sites);
+    code_pages_restore(&sites->pages, task, range.start, range.end, NULL, NULL);
+    sites_forget(task, range);
+}
+
+bool sites_decode(struct task *task, target_addr address, struct instruction *instruction)
+{
+    uint8_t bytes[INSTRUCTION_MAX_SIZE];
+    size_t size = code_pages_read(&task->space->sites->pages, task, address, bytes, sizeof bytes);
+    return task_cpu(task)->decode(bytes, size, address, instruction);
+}
+
+size_t sites_instruction_size(struct task *task, target_addr address)
+{
+    struct instruction instruction;
+    return sites_decode(task, address, &instruction) ? instruction.size : 0;
+}
+
+target_addr sites_decode_function(struct task *task, target_addr address, instruction_list *list)
+{
+    enum {
+        FUNCTION_SIZE_LIMIT = 4 << 20
+    };
+    const struct module *module = address_space_module_at(task->space->symbols, address);
+    target_addr start;
+    target_addr end;
+    if (!module || !module_function_bounds(module, address, &start, &end) ||
+        end - start > FUNCTION_SIZE_LIMIT)
+        return 0;
+    AUTO_FREE uint8_t *bytes = xcalloc(end - start, 1);
+    size_t size = code_pages_read(&task->space->sites->pages, task, start, bytes, end - start);
+    struct instruction instruction;
+    for (size_t at = 0; task_cpu(task)->decode(bytes + at, size - at, start + at, &instruction);
+         at += instruction.size)
+        vec_push(list, instruction);
+    return end;
+}
+
+bool site_is_function_entry(const struct site *site)
+{
+    vec_for_each (point, &site->points)
+        if ((*point)->callee->kind == CALL_FUNCTION)
+            return true;
+    return false;
+}
+
+void sites_prepare_entry(struct task *task, struct site *site)
+{
+    if (site->entry_prepared)
+        return;
+    site->entry_prepared = true;
+    if (!site_is_function_entry(site))
+        return;
+    instruction_list function = {0};
+    target_addr end = sites_decode_function(task, site->address, &function);
+    vec_for_each (instruction, &function)
+        if (instruction->address > site->address && instruction->target == site->address &&
+            instruction->flow != FLOW_CALL && sites_add(task, instruction->address))
+            site->loop_limit = end;
+    vec_deinit(&function);
+}
+
+void sites_bypass_breakpoint(struct task *task)
+{
+    const struct site *site = sites_find(task->space->sites, task_pc(task));
+    if (site && site->arrival && site->jump_start != site->address)
+        task_set_pc(task, site->arrival);
+}
+
+int64_t sites_map(struct task *task, target_addr address, size_t size, int protection,
+                  const int *fd)
+{
+    int64_t result = remote_mmap(task, address, size, protection, fd);
+    if (result >= 0) {
+        struct address_range range = {(target_addr)result, (target_addr)result + size};
+        vec_push(&task->space->sites->mappings, range);
+        agent_guard(task, range);
+    }
+    return result;
+}
+
+bool sites_own_memory(const struct sites *sites, target_addr start, uint64_t size)
+{
+    vec_for_each (mapping, &sites->mappings)
+        if (start < mapping->end && start + size > mapping->start)
+            return true;
+    return false;
+}
+
+bool sites_synchronize(struct task *task)
+{
+    struct sites *sites = task->space->sites;
+    if (task->space->tasks.count == 1)
+        return true;
+    if (!sites->sync_registered)
+        sites->sync_registered =
+            REMOTE_SYSCALL(task, "membarrier",
+                           MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) == 0;
+    return sites->sync_registered &&
+           REMOTE_SYSCALL(task, "membarrier", MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0;
+}
