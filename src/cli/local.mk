@@ -24,6 +24,7 @@ libxtrace_a_SOURCES += \
 	src/cli/options_qualifier.c \
 	src/cli/options_summary.c \
 	src/cli/options_target.c \
+	src/cli/path_output.h \
 	src/cli/personality.c \
 	src/cli/personality.h \
 	src/cli/pstack_personality.c \

@@ -19,6 +19,7 @@ libxtrace_a_SOURCES += \
 	src/output/live_text.c \
 	src/output/open_calls.c \
 	src/output/open_calls.h \
+	src/output/path_report.h \
 	src/output/stack_json.c \
 	src/output/stack_report.h \
 	src/output/stack_text.c \
