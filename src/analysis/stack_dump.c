@@ -51,14 +51,12 @@ static void accept(struct sink *sink, const struct event *event)
     struct thread_stack stack = {
         .pid = thread->pid,
         .tid = thread->tid,
-        .comm = procfs_comm(thread->tid),
+        .comm = thread->comm,
         .word_size = thread->abi->word_size,
         .state = event->snapshot.state,
         .unstoppable = event->snapshot.unstoppable,
         .alike_count = 1,
     };
-    if (strcmp(stack.comm, "?") == 0)
-        stack.comm = thread->comm;
     AUTO_FREE kernel_frame_list *kernel = map_remove(&dump->kernel_frames, (uint64_t)thread->tid);
     if (kernel)
         stack.kernel_frames = *kernel;
@@ -157,8 +155,6 @@ const char *thread_state_name(char state)
         return "in uninterruptible sleep";
     case 'T':
         return "stopped";
-    case 't':
-        return "held by xtrace";
     case 'Z':
     case 'X':
         return "exited";

@@ -3,6 +3,7 @@
 #include "engine/handle_stop.h"
 #include "engine/resume.h"
 #include "engine/task.h"
+#include "symbols/elf_image.h"
 
 #include <unistd.h>
 
@@ -52,6 +53,8 @@ static void on_fatal_signal(int signal, siginfo_t *info, void *context UNUSED)
         engine->fatal_signal = signal;
         return;
     }
+    if (signal == SIGBUS && elf_image_absorb_fault(info->si_addr))
+        return;
     guarded = NULL;
     restore_actions();
     rescue_and_die(engine, signal);

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static VEC(struct cursor) mapped_files;
+
 void elf_header_drop_sections(void *bytes, size_t size)
 {
     if (size < sizeof(Elf64_Ehdr))
@@ -99,8 +101,10 @@ bool elf_image_init_path(struct elf_image *image, const char *path)
     close(fd);
     if (bytes == MAP_FAILED)
         return false;
-    if (elf_image_init(image, bytes, size))
+    if (elf_image_init(image, bytes, size)) {
+        vec_push(&mapped_files, image->bytes);
         return true;
+    }
     munmap(bytes, size);
     errno = ENOEXEC;
     return false;
@@ -119,6 +123,20 @@ void elf_image_unmap(struct elf_image *image)
     struct cursor bytes = image->bytes;
     elf_image_deinit(image);
     munmap((void *)bytes.at, bytes.left);
+    for (size_t i = mapped_files.count; i-- > 0;)
+        if (mapped_files.items[i].at == bytes.at)
+            vec_remove_unordered(&mapped_files, i);
+}
+
+bool elf_image_absorb_fault(void *address)
+{
+    size_t page_size = (size_t)getpagesize();
+    char *page = (char *)address - (uintptr_t)address % page_size;
+    vec_for_each (file, &mapped_files)
+        if ((uintptr_t)address - (uintptr_t)file->at < file->left)
+            return mmap(page, page_size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+    return false;
 }
 
 const GElf_Phdr *elf_image_segment(const struct elf_image *image, uint32_t type)

@@ -34,6 +34,12 @@ bool elf_image_init_path(struct elf_image *image, const char *path);
 /* For an image from elf_image_init_path that turns out not to be wanted. */
 void elf_image_unmap(struct elf_image *image);
 
+/*
+ * For a SIGBUS handler. A file that is truncated while mapped, as `cp` does, faults when read. This
+ * puts zeroes there, and returns false if the address is in no image.
+ */
+bool elf_image_absorb_fault(void *address);
+
 /* Makes the ELF header at `bytes` say that there are no sections. */
 void elf_header_drop_sections(void *bytes, size_t size);
 

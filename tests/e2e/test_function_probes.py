@@ -135,3 +135,12 @@ def test_span(xtrace):
 def test_span_needs_two_probes(plain_xtrace):
     result = plain_xtrace.run("--span", "order__start", "true")
     assert result.status == 2 and "START,END" in result.stderr
+
+
+def test_program_truncated_after_it_ran(plain_xtrace, tmp_path):
+    """The search for near misses reads the names again, at the end."""
+    shutil.copy(build("symbols/functions"), tmp_path / "program")
+    trace = plain_xtrace.json("-f", "-c", "-g", "plain,absent", "sh", "-c", "./program; : >program")
+    assert trace.status == 0
+    assert trace.counts("function") == {"plain": 200}
+    assert any("'absent' matched no function" in notice for notice in trace.notices)
