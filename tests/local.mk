@@ -2,6 +2,7 @@
 check_PROGRAMS =
 check_PROGRAMS += tests/unit/test_buffer
 check_PROGRAMS += tests/unit/test_error
+check_PROGRAMS += tests/unit/test_formats
 check_PROGRAMS += tests/unit/test_map
 check_PROGRAMS += tests/unit/test_procfs
 check_PROGRAMS += tests/unit/test_vec

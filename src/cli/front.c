@@ -154,8 +154,8 @@ static void reap(struct front *front)
             front->engine_status = status;
         } else if (child == front->reader) {
             front->reader = 0;
-        } else if (child == front->job.witness) {
-            front->job.witness = 0;
+        } else {
+            job_child_ended(&front->job, child);
         }
     }
     if (!front->engine && front->command && front->owed_signal) {

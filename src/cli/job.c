@@ -44,9 +44,10 @@ static void end_aide(pid_t aide)
 static pid_t start_witness(void)
 {
     pid_t witness = fork_aide("xtrace-witness");
-    while (witness == 0)
+    if (witness != 0)
+        return witness;
+    for (;;)
         pause();
-    return witness;
 }
 
 void job_init(struct job *job, pid_t command)
@@ -58,6 +59,12 @@ void job_deinit(struct job *job)
 {
     end_aide(job->witness);
     job->witness = 0;
+}
+
+void job_child_ended(struct job *job, pid_t child)
+{
+    if (child == job->witness)
+        job->witness = 0;
 }
 
 bool job_shared_signal(struct job *job, int signal)
@@ -101,12 +108,13 @@ static bool is_stopped(pid_t pid)
 static pid_t start_waker(pid_t command)
 {
     pid_t waker = fork_aide("xtrace-waker");
-    while (waker == 0) {
+    if (waker != 0)
+        return waker;
+    for (;;) {
         poll(NULL, 0, CONTINUE_CHECK_MS);
         if (!is_stopped(command))
             kill(getppid(), SIGCONT);
     }
-    return waker;
 }
 
 void job_stop(struct job *job, int signal)

@@ -55,9 +55,11 @@ static void tables_deinit(struct getopt_tables *tables)
 
 static const struct option_row *row_for(const struct getopt_tables *tables, int code)
 {
-    for (size_t i = 0; i < tables->rows.count; i++)
-        if (code == FIRST_LONG_CODE + (int)i || (code && code == tables->rows.items[i]->letter))
-            return tables->rows.items[i];
+    if (code >= FIRST_LONG_CODE)
+        return tables->rows.items[code - FIRST_LONG_CODE];
+    vec_for_each (row, &tables->rows)
+        if (code && code == (*row)->letter)
+            return *row;
     return NULL;
 }
 

@@ -247,7 +247,7 @@ static bool run_until(struct runner *runner, uint64_t deadline)
 
     for (size_t i = 0; i < count; i++) {
         uint64_t now = clock_now();
-        if (wakers[i].revents)
+        if (views[i]->ready && wakers[i].revents)
             views[i]->ready(views[i]);
         if (views[i]->tick && views[i]->next_tick && views[i]->next_tick <= now)
             views[i]->tick(views[i], now);

@@ -1,0 +1,133 @@
+"""The parser, and the help, manual page and completions that must agree with it."""
+
+import os
+import re
+import shlex
+import shutil
+
+import pytest
+from harness.paths import BUILD, ROOT, XTRACE, Unavailable
+
+OPTION = r"(?<![\w-])(--[a-z][a-z0-9-]*|-[A-Za-z](?![\w-]))"
+
+
+@pytest.fixture
+def listed(plain_xtrace):
+    """The options in --help=all, which is printed from the parser's own table."""
+    rows = re.findall(r"^ +(-\S+(?: -\S+)?)", plain_xtrace.run("--help=all").stdout, re.MULTILINE)
+    options = {option for row in rows for option in re.findall(OPTION, row)}
+    assert {"-c", "--summary-only", "-e", "--engine"} <= options
+    return options
+
+
+def test_the_manual_has_an_entry_for_each_option_and_no_other(listed):
+    manual = (ROOT / "docs" / "xtrace.1").read_text()
+    section = manual.split(".SH OPTIONS")[1].split("\n.SH ")[0]
+    tags = [re.sub(r"\\f.|\\", "", tag) for tag in re.findall(r"^\.TP\n(.*)", section, re.M)]
+    assert {option for tag in tags for option in re.findall(OPTION, tag)} == listed
+
+
+def test_the_help_is_short_leads_with_examples_and_names_real_options(plain_xtrace, listed):
+    result = plain_xtrace.run("--help")
+    lines = result.stdout.splitlines()
+    assert (result.status, result.stderr) == (0, "")
+    assert len(lines) <= 60 and max(map(len, lines)) <= 100 and "Examples:" in lines[:8]
+    assert set(re.findall(OPTION, result.stdout)) <= listed
+
+
+def complete_in_bash(processes, *words):
+    script = f"""source {ROOT}/shell/xtrace.bash
+        COMP_WORDS=({shlex.join([str(XTRACE), *words])}) COMP_CWORD={len(words)}
+        _xtrace; echo "${{COMPREPLY[@]}}" """
+    result = processes.run("bash", "-c", script)
+    assert result.stderr == ""
+    return set(result.stdout.split())
+
+
+def test_bash_completes_options_and_their_values(processes, listed):
+    assert complete_in_bash(processes, "-") == listed
+    assert complete_in_bash(processes, "--engine", "=", "a") == {"auto", "agent"}
+    assert complete_in_bash(processes, "--color", "=") == {"auto", "always", "never"}
+    assert complete_in_bash(processes, "-fX", "") == {"raw", "abbrev", "verbose"}
+    assert str(os.getpid()) in complete_in_bash(processes, "-p", "")
+    assert "sleep" in complete_in_bash(processes, "-e", "read", "-t", "slee")
+
+
+def test_zsh_completes_options_and_their_values(processes, listed):
+    if not shutil.which("zsh"):
+        raise Unavailable("zsh is not installed")
+    script = f"""_arguments() {{ print -rl -- "$@" }}
+        words=({XTRACE}); () {{ source {ROOT}/shell/_xtrace }}"""
+    result = processes.run("zsh", "-f", "-c", script)
+    assert result.stderr == ""
+    assert set(re.findall(r"^\*?(-[\w-]+)(?:\+|=-?)?\[", result.stdout, re.M)) == listed
+    assert re.search(r"^\*--engine=\[.*:\(auto ptrace agent\)$", result.stdout, re.M)
+
+
+def test_version(plain_xtrace):
+    assert re.match(r"xtrace \d+\.\d+.*\nTraces: \w+", plain_xtrace.run("--version").stdout)
+    assert plain_xtrace.named("strace").run("-V").stdout.startswith("strace -- ")
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        ("--nonsense", "unknown option '--nonsense'"),
+        ("-j", "unknown option '-j'"),
+        ("--summ", "ambiguous option '--summ'"),
+        ("--histogram=3", "--histogram: it takes no value"),
+        ("--tips", "--tips: not supported"),
+        ("-d", "-d: not supported"),
+        ("-e kvm=vcpu", "kvm: not supported"),
+        ("-e colour=red", "unknown qualifier 'colour'"),
+        ("-e opnat", "invalid system call 'opnat'; did you mean openat"),
+        ("-e /(", "invalid regular expression"),
+        ("-e trace=", "the list is empty"),
+        ("-e signal=SIGNOPE", "invalid signal 'SIGNOPE'"),
+        ("-e read=-1", "invalid descriptor '-1'"),
+        ("-e inject=read", "does nothing"),
+        ("-e inject=read:error=EIO:retval=1", "only one"),
+        ("-e inject=read:error=EIO:when=0", "counting from 1"),
+        ("-e inject=read:poke_exit=@arg2=abc", "hexadecimal"),
+        ("-e fault=read:retval=1", "needs inject="),
+        ("-s 99999999999999999999", "is not a number"),
+        ("-p 12x", "invalid process id '12x'"),
+        ("--slower fast", "is not a duration"),
+        ("--duration 1e99", "too long"),
+        ("--engine=magic", "not one of auto, ptrace, agent"),
+        ("-c -U calls,calls", "named twice"),
+        ("--interval 1", "needs a report"),
+        ("--top 3", "need a report"),
+        ("-c -ff -o x", "-ff cannot be used with -c"),
+        ("-ff -o |cat", "needs a file name"),
+        ("-o x.svg", "cannot be written as svg"),
+        ("-c --list", "-c cannot be used with --list"),
+        ("--seccomp-bpf -b execve", "--seccomp-bpf cannot be used"),
+    ],
+)
+def test_a_usage_error_names_its_cause_and_runs_nothing(plain_xtrace, tmp_path, options, cause):
+    result = plain_xtrace.run(*options.split(), "touch", "ran")
+    assert result.status == 2 and result.stderr.startswith("xtrace: ") and cause in result.stderr
+    assert not {"ran", "x", "x.svg"} & set(os.listdir(tmp_path))
+
+
+@pytest.mark.parametrize("options, cause", [("", "nothing to trace"), ("-o", "needs a value")])
+def test_an_incomplete_command_line(plain_xtrace, options, cause):
+    result = plain_xtrace.run(*options.split())
+    assert result.status == 2 and cause in result.stderr
+
+
+def test_options_end_at_the_command(plain_xtrace):
+    assert plain_xtrace.trace("-e", "none", "echo", "-c", "--help").stdout == "-c --help\n"
+
+
+def test_the_install_has_the_manual_the_completions_and_the_links(processes, tmp_path):
+    make = ["make", "-s", "-C", BUILD, f"DESTDIR={tmp_path}/root", "prefix=/usr"]
+    assert processes.run(*make, "install").status == 0
+    usr = tmp_path / "root" / "usr"
+    assert os.listdir(usr / "bin") == ["xtrace"]
+    for file in "man/man1/xtrace.1", "bash-completion/completions/xtrace", "zsh/site-functions":
+        assert (usr / "share" / file).exists()
+    assert processes.run(usr / "libexec/xtrace/strace", "-V").stdout.startswith("strace -- ")
+    assert processes.run(*make, "uninstall").status == 0
+    assert not [path for path in usr.rglob("*") if path.is_symlink() or path.is_file()]

@@ -1,0 +1,253 @@
+"""The strace personality and strace's options, beside strace itself where its releases agree."""
+
+import os
+import re
+import shutil
+import signal
+
+import pytest
+from harness import procfs
+from harness.paths import Unavailable
+from harness.processes import wait_until
+from harness.programs import build
+
+FILES = "-e dup2,write,writev,lseek,fchmod,chdir,rmdir,exit_group"
+
+
+@pytest.fixture
+def strace(xtrace):
+    return xtrace.named("strace")
+
+
+@pytest.fixture
+def errands():
+    return build("errands", "-static")
+
+
+def real_trace(processes, *arguments):
+    """STRACE may name another release than the system's."""
+    if not (real := shutil.which(os.environ.get("STRACE", "strace"))):
+        raise Unavailable("strace is not installed")
+    path = processes.new_path("real")
+    result = processes.run(real, "-o", path, *arguments)
+    return result, path.read_text()
+
+
+def masked(text):
+    """Hides times, addresses and ids, and the padding that their widths change."""
+    text = re.sub(r"\d\d:\d\d:\d\d|(?<=\d)\.\d+", lambda m: re.sub(r"\d", "0", m[0]), text)
+    text = re.sub(r"^\d{10}\b", "EPOCH", text, flags=re.M)
+    text = re.sub(r"^\d+(<\w+>)? +(?=[a-z+-])", r"PID\1 ", text, flags=re.M)
+    text = re.sub(r"0x[0-9a-f]{9,}|(?<=si_pid=)\d+", "N", text)
+    return re.sub(r"^(.*\b(?:PID|N)\b.*?) += ", r"\1 = ", text, flags=re.M)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        f"{FILES} -t -r -T -n -i",
+        f"{FILES} -ttt -a 70 -s 8 -x -qq",
+        f"{FILES} -f -Y --relative-timestamps=ms --syscall-times=ns -xx -X verbose",
+        f"{FILES} --timestamps=time,ms --strings-in-hex=non-ascii-chars -X raw -e s=!USR1",
+        f"{FILES} -Z -e signal=none",
+        f"{FILES} -z -y -e raw=lseek,dup2 -e verbose=!writev",
+        f"{FILES} -e status=unfinished,failed",
+        "-e read,write,writev -e read=20 -e write=!1,2",
+        "-P missing -P {folder}/one.txt -e !newfstatat,fstat",
+        "-e t=/^(ch|rm)dir$,?nosuchcall,lseek@64,fchmod@32",
+        "-e %signal -e !rt_sigaction,rt_sigreturn,kill,getpid,%memory,%file,%desc,%process -e dup2",
+        f"{FILES} -e inject=chdir:retval=-1:when=1 -e fault=rmdir -e inject=lseek:delay_exit=1",
+        f"{FILES} -e inject=rmdir:poke_exit=@arg1=74 -e inject=chdir:error=EIO:when=3+",
+        f"{FILES} -c -U name,calls,errors -S name",
+        f"{FILES} -C -w -U errors,calls -S calls",
+    ],
+)
+def test_the_text_is_straces(strace, processes, errands, tmp_path, options):
+    arguments = [*options.format(folder=tmp_path).split(), errands, "files", "attempts", "signals"]
+    result, expected = real_trace(processes, *arguments)
+    trace = strace.trace(*arguments)
+    assert masked(trace.text) == masked(expected) != ""
+    assert (trace.status, trace.stdout) == (result.status, result.stdout)
+
+
+def test_the_default_table_is_laid_out_as_straces(strace, processes, errands):
+    arguments = ["-c", "-S", "name", errands, "files"]
+
+    def shape(text):
+        return re.sub(r"^[ \d.]{30}", "", text, flags=re.M)
+
+    assert shape(strace.trace(*arguments).text) == shape(real_trace(processes, *arguments)[1])
+
+
+def test_the_summary_is_in_system_time_unless_asked(strace, errands):
+    def seconds_asleep(*options):
+        trace = strace.trace("-c", *options, "-e", "clock_nanosleep", errands, "nap")
+        return float(trace.lines[2].split()[1])
+
+    assert seconds_asleep() < 0.1 and seconds_asleep("-w") > 0.19
+    assert seconds_asleep("-w", "-O", "1h") == 0
+
+
+def test_threads_are_traced_only_with_f(strace, errands):
+    assert "getppid" not in strace.trace(errands, "thread").text
+    assert strace.trace("-f", errands, "thread").text.count("getppid(") == 301
+
+
+def test_children_on_standard_error(strace, errands):
+    text = strace.run("-f", "-e", "wait4,exit_group", errands, "child").stderr
+    child = re.search(r"strace: Process (\d+) attached\n", text)[1]
+    assert f"[pid {child:>5}] +++ exited with 7 +++\n" in text
+    assert text.endswith("\nexit_group(0)                           = ?\n+++ exited with 0 +++\n")
+
+
+def test_an_interrupted_line_is_resumed(strace, processes):
+    tracing = strace.start("-f", "-e", "wait4,read", "sh", "-c", "cat; exit")
+    tracing.wait_for_trace("wait4(")
+    text = tracing.wait().text
+    assert re.search(r"^\d+ +wait4\(-1,? +<unfinished \.\.\.>$", text, re.M)
+    assert re.search(r"^\d+ +<\.\.\. wait4 resumed>(, )?\[\{WIFEXITED", text, re.M)
+
+
+def test_attach_and_detach_are_announced(strace, processes, errands):
+    target = processes.start_ready(errands, "pause")
+    tracer = processes.start(*strace.command("-p", target.pid))
+    tracer.wait_for(lambda: "read(0" in tracer.stderr, "the blocked call")
+    tracer.signal(signal.SIGINT)
+    pid = target.pid
+    pattern = rf"strace: Process {pid} attached\nread\(0(, )? <detached \.\.\.>\n"
+    assert re.fullmatch(rf"{pattern}strace: Process {pid} detached\n", tracer.wait().stderr)
+
+
+def test_a_change_of_abi_is_announced_and_counted_apart(strace):
+    text = strace.run("-C", "-e", "execve,chdir", build("errands", "-m32"), "attempts").stderr
+    assert re.search(r"^\[ Process PID=\d+ runs in 32 bit mode\. \]\nchdir", text, re.M)
+    native, compatible = text.split("System call usage summary for 32 bit mode:\n")
+    assert " execve\n" in native and re.search(r" 8 +chdir\n", compatible)
+
+
+def test_ff_writes_a_file_for_each_thread(strace, errands, tmp_path):
+    assert strace.run("-ff", "-o", "log", "-e", "exit_group", errands, "child").status == 0
+    texts = sorted(path.read_text().splitlines()[-1] for path in tmp_path.glob("log.[0-9]*"))
+    assert texts == ["+++ exited with 0 +++", "+++ exited with 7 +++"]
+    assert not (tmp_path / "log").exists()
+
+
+def test_output_to_a_command_and_appended(strace, errands, tmp_path):
+    assert strace.run("-o", "|grep -c chdir", errands, "attempts").stdout == "00000000\n8\n"
+    for options in ["-o"], ["-o"], ["-A", "-o"]:
+        strace.run(*options, "log", "-e", "none", errands)
+    assert (tmp_path / "log").read_text() == "+++ exited with 0 +++\n" * 2
+
+
+@pytest.mark.parametrize(
+    "when, failures", [("3", "00100000"), ("2+3", "01001001"), ("2..6+2", "01010100")]
+)
+def test_when_picks_the_calls_to_fail(xtrace, errands, when, failures):
+    trace = xtrace.json("-e", "chdir", f"--fault=chdir:when={when}", errands, "attempts")
+    assert trace.stdout == failures + "\n"
+    assert [call.get("injected", False) for call in trace.calls()] == [c == "1" for c in failures]
+
+
+def test_an_injected_signal_poke_and_delay_reach_the_program(xtrace, errands, tmp_path):
+    assert xtrace.trace("--inject=chdir:signal=TERM", errands, "attempts").status == -signal.SIGTERM
+    trace = xtrace.json("--inject=write:poke_enter=@arg2=3939", errands, "attempts")
+    assert trace.stdout == "99000000\n" and trace.calls("write")[0]["poked"]
+    calls = xtrace.json("--inject=chdir:delay_exit=50ms:when=1", errands, "attempts").calls("chdir")
+    assert calls[0]["delayed"] and calls[1]["ts_ns"] - calls[0]["ts_ns"] >= 50e6
+
+
+def test_only_calls_on_the_path_are_tampered_with(xtrace, errands):
+    assert xtrace.trace("-P", "x", "--fault=chdir", errands, "attempts").stdout == "00000000\n"
+    assert xtrace.trace("-P", ".", "--fault=chdir", errands, "attempts").stdout == "11111111\n"
+
+
+def test_a_path_may_be_a_glob(xtrace, errands):
+    names = [call["name"] for call in xtrace.json("-P", "*.txt", errands, "files").calls()]
+    assert names[:2] == ["openat", "dup2"] and names[-1] == "rmdir" and "chdir" not in names
+
+
+def test_descriptors_filter(xtrace, errands):
+    trace = xtrace.json("--trace-fds=20", "-e", "write,close", errands, "files", "attempts")
+    assert [call["name"] for call in trace.calls()] == ["write", "close"]
+
+
+def test_the_syscall_limit_detaches(strace, errands):
+    trace = strace.trace("--syscall-limit=150", "-e", "getppid", errands, "hot", "attempts")
+    assert (trace.status, trace.stdout) == (0, "00000000\n")
+    assert [line[:8] for line in trace.lines] == ["getppid("] * 150
+
+
+def test_detach_on_exec(strace, errands):
+    trace = strace.trace("-b", "execve", "env", "grep", "TracerPid", "/proc/self/status")
+    assert trace.stdout == "TracerPid:\t0\n" and trace.lines[-1].endswith(" <detached ...>")
+
+
+def test_the_commands_environment_and_name(strace):
+    options = ["-E", "A=1=2", "-E", "B", "--argv0=alias"]
+    script = 'echo "$0 $A ${B-unset}"'
+    trace = strace.trace(*options, "sh", "-c", script, env=os.environ | {"B": "set"})
+    assert trace.stdout == "alias 1=2 unset\n"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="-u needs root")
+def test_the_commands_user(strace):
+    assert strace.trace("-u", "123:456", "sh", "-c", "id -u; id -G").stdout == "123\n456\n"
+    assert strace.trace("-u", "nobody", "id", "-un").stdout == "nobody\n"
+    trace = strace.trace("-u", "no-such-user", "echo", "ran")
+    assert (trace.status, trace.stdout) == (1, "") and "no such user" in trace.stderr
+
+
+@pytest.mark.parametrize("level", [1, 2, 3])
+def test_daemonized_the_command_keeps_xtraces_place(strace, errands, level):
+    tracing = strace.start("-" + "D" * level, errands, "pause")
+    tracing.process.wait_for_output("ready\n")
+    pid = tracing.process.pid
+    tracer = procfs.tracer(pid)
+    assert procfs.status(pid)["Name"] == "errands" and procfs.children(pid) == []
+    assert (os.getpgid(tracer) != pid, os.getsid(tracer) == tracer) == (level > 1, level > 2)
+    assert tracing.wait().status == 0
+    wait_until(lambda: tracing.text.endswith("+++ exited with 0 +++\n"), "the last line")
+
+
+def test_never_interruptible(xtrace, errands):
+    tracing = xtrace.start("-I", "never", errands, "pause", "attempts")
+    tracing.process.wait_for_output("ready\n")
+    tracing.process.signal(signal.SIGTERM)
+    wait_until(lambda: int(procfs.status(tracing.process.pid)["ShdPnd"], 16) == 0, "its receipt")
+    trace = tracing.wait()
+    assert trace.status == 0 and trace.lines[-1] == "+++ exited with 0 +++"
+
+
+def test_kill_on_exit(strace, errands):
+    tracing = strace.start("--kill-on-exit", errands, "pause")
+    tracing.process.wait_for_output("ready\n")
+    [command] = filter(procfs.tracer, procfs.children(tracing.process.pid))
+    tracing.process.signal(signal.SIGKILL)
+    wait_until(lambda: not procfs.is_alive(command), "the command's death")
+
+
+def test_a_stack_under_each_call(strace):
+    lines = strace.trace("-kk", "-e", "getppid", build("errands"), "hot").text.split("getppid()")
+    assert len(lines) == 302
+    for text in lines[1], lines[300]:
+        frames = re.findall(r"^ > (/\S+)\((\w*)(?:\+0x\w+)?\) \[0x\w+\](.*)", text, re.M)
+        assert "libc" in frames[0][0] and [frame[1] for frame in frames[1:3]] == ["leaf", "hot"]
+        assert re.search(r"errands\.c:\d+$", frames[1][2])
+    limit = ["-k", "--stack-trace-frame-limit=1", "-e", "getgid"]
+    assert strace.trace(*limit, build("errands"), "hot").lines[2] == " > too many stack frames"
+
+
+@pytest.mark.parametrize("follow, calls", [([], 301), (["-f"], 302)])
+def test_a_seccomp_filter_selects_and_harms_no_child(xtrace, errands, follow, calls):
+    options = ["--seccomp-bpf", *follow, "-e", "getppid"]
+    trace = xtrace.json(*options, errands, "hot", "child")
+    assert trace.status == 0 and trace.counts("syscall") == {"getppid": calls}
+    trace = xtrace.trace(*options, "sh", "-c", "grep Seccomp: /proc/self/status; exit")
+    assert trace.stdout == "Seccomp:\t2\n"
+
+
+def test_a_filtered_command_outlives_its_trace(xtrace, errands):
+    options = ["--seccomp-bpf", "-e", "chdir,execve", "-c", "--duration=50ms"]
+    tracing = xtrace.start(*options, errands, "pause", "attempts")
+    tracing.wait_for_trace("total")
+    assert tracing.wait().stdout == "ready\n00000000\n"
