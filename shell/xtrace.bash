@@ -13,7 +13,7 @@ _xtrace_options() {
 }
 
 _xtrace_value() {
-    local kind=${1//[][=]/} current=$2
+    local kind=${1//[]=[]/} current=$2
     case $kind in
     *\|*) COMPREPLY=($(compgen -W "${kind//|/ }" -- "$current")) ;;
     PID) COMPREPLY=($(cd /proc && compgen -d -X '*[!0-9]*' -- "$current")) ;;

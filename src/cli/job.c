@@ -67,19 +67,25 @@ void job_child_ended(struct job *job, pid_t child)
         job->witness = 0;
 }
 
+/* Pending signals cannot be cleared from outside, so a witness is asked only once. */
+static uint64_t question_witness(struct job *job)
+{
+    pid_t witness = job->witness;
+    job->witness = start_witness();
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    bool answers = procfs_read(witness, "status", &status);
+    end_aide(witness);
+    return answers ? procfs_number(&status, "ShdPnd", 16) : 0;
+}
+
 bool job_shared_signal(struct job *job, int signal)
 {
-    CLEANUP(buffer_deinit) struct buffer status = {0};
-    uint64_t pending =
-        procfs_read(job->witness, "status", &status) ? procfs_number(&status, "ShdPnd", 16) : 0;
-    if (pending) {
-        pid_t spent = job->witness;
-        job->witness = start_witness();
-        end_aide(spent);
-    }
-    job->witnessed |= pending;
+    job->witnessed |= question_witness(job);
     bool shared = job->witnessed & signal_bit(signal);
-    job->witnessed &= ~signal_bit(signal);
+    /* The old witness may have taken a quick repeat and the first as one. */
+    sigset_t pending;
+    if (sigpending(&pending) != 0 || !sigismember(&pending, signal))
+        job->witnessed &= ~signal_bit(signal);
     return shared && getpgid(job->command) == getpgrp();
 }
 

@@ -28,10 +28,7 @@ static bool set_column(struct options *options, const char *value, struct error 
 
 static bool set_string_limit(struct options *options, const char *value, struct error *error)
 {
-    if (strcmp(value, "inf") != 0)
-        return parse_bounded(value, 0, LONGEST_STRING, &options->decode.string_limit, error);
-    options->decode.string_limit = LONGEST_STRING;
-    return true;
+    return parse_bounded(value, 0, LONGEST_STRING, &options->decode.string_limit, error);
 }
 
 static bool take_timestamp_part(void *context, const char *item, struct error *error)

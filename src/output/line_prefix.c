@@ -14,10 +14,15 @@ void line_prefix_init(struct line_prefix *prefix, const struct live_format *form
     };
 }
 
-static void add_comm(struct buffer *out, const struct thread *thread)
+static void add_comm(struct buffer *out, const struct thread *thread,
+                     const struct text_style *style)
 {
+    struct value name = {.kind = VALUE_STRING,
+                         .marks = MARK_UNQUOTED,
+                         .text = thread->comm,
+                         .number = strlen(thread->comm)};
     buffer_add_char(out, '<');
-    text_escape(out, thread->comm, strlen(thread->comm));
+    value_text(out, &name, style);
     buffer_add_char(out, '>');
 }
 
@@ -29,13 +34,13 @@ static void add_thread(struct buffer *out, const struct line_prefix *prefix,
         size_t start = out->length;
         buffer_add_signed(out, thread->tid);
         if (format->shows_comm)
-            add_comm(out, thread);
+            add_comm(out, thread, &format->style);
         buffer_add_repeated(out, ' ', 1 + excess(PID_WIDTH, out->length - start));
     } else if (format->pid_prefix == PID_WHEN_SEVERAL && prefix->thread_count > 1) {
         buffer_add(out, "[pid ");
         buffer_add_unsigned_aligned(out, (uint64_t)thread->tid, PID_WIDTH);
         if (format->shows_comm)
-            add_comm(out, thread);
+            add_comm(out, thread, &format->style);
         buffer_add(out, "] ");
     }
 }

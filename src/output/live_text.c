@@ -185,7 +185,7 @@ static void write_ending(struct live_text *live, const struct event *exit,
     live->unfinished = NULL;
 }
 
-static void note_syscall(struct live_text *live, const struct event *event, const struct abi *abi)
+static void note_abi(struct live_text *live, const struct event *event, const struct abi *abi)
 {
     struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
     if (thread->abi != abi && !live->format->hides_abi_changes) {
@@ -194,19 +194,27 @@ static void note_syscall(struct live_text *live, const struct event *event, cons
                       event->thread->tid, abi->word_size * 8);
     }
     thread->abi = abi;
-    thread->syscall_number = event->call->callee->number;
+}
+
+/* A change of ABI is announced once the line of the execve, if there is one, is complete. */
+static void note_exec(struct live_text *live, const struct event *event)
+{
+    struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
+    thread->has_new_program = thread->in_syscall;
+    if (!thread->in_syscall)
+        note_abi(live, event, event->thread->abi);
 }
 
 static void enter_call(struct live_text *live, const struct event *entry)
 {
     const struct open_call *open = open_calls_enter(&live->calls, entry);
     if (entry->call->callee->kind == CALL_SYSCALL)
-        note_syscall(live, entry, entry->call->callee->abi);
+        note_abi(live, entry, entry->call->callee->abi);
     if (!live->waits_for_exit)
         write_entry(live, entry, open);
 }
 
-static void exit_call(struct live_text *live, const struct event *exit)
+static void write_exit(struct live_text *live, const struct event *exit)
 {
     const struct call *call = exit->call;
     const struct open_call *open = open_calls_exit(&live->calls, exit);
@@ -225,6 +233,13 @@ static void exit_call(struct live_text *live, const struct event *exit)
         hex_dump_text(live->stream, exit, live->format);
     if (live->format->stacks)
         call_stack_write_text(&live->stream->text, &live->stacks, &open->stack);
+}
+
+static void exit_call(struct live_text *live, const struct event *exit)
+{
+    write_exit(live, exit);
+    if (open_calls_thread(&live->calls, exit->thread)->has_new_program)
+        note_exec(live, exit);
 }
 
 static void begin_thread_line(struct live_text *live, const struct event *event, const char *fence)
@@ -322,6 +337,8 @@ static void accept_other(struct live_text *live, const struct event *event)
         begin_thread(live, event);
     else if (event->type == EVENT_THREAD_END)
         end_thread(live, event);
+    else if (event->type == EVENT_EXEC)
+        note_exec(live, event);
     else if (event->type == EVENT_SIGNAL || event->type == EVENT_GROUP_STOP)
         write_signal(live, event);
     else if (event->type == EVENT_SNAPSHOT ||

@@ -27,6 +27,9 @@ struct open_call *open_calls_enter(struct open_calls *calls, const struct event 
     if (!*slot)
         *slot = NEW(struct open_call);
     struct open_call *call = thread->latest = *slot;
+    thread->in_syscall = entry->call->callee->kind == CALL_SYSCALL;
+    if (thread->in_syscall)
+        thread->syscall_number = entry->call->callee->number;
     call->tamper_effects = 0;
     decode_entry(&call->decoded, entry);
     if (calls->frame_limit)
@@ -38,6 +41,7 @@ struct open_call *open_calls_exit(struct open_calls *calls, const struct event *
 {
     struct open_thread *thread = &calls->threads.items[exit->thread->index];
     struct open_call *call = thread->calls.items[exit->call->depth];
+    thread->in_syscall = false;
     decode_exit(&call->decoded, exit);
     return call;
 }

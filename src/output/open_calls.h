@@ -16,6 +16,8 @@ struct open_thread {
     struct open_call *latest;      /* to be entered */
     const struct abi *abi;         /* of its latest syscall */
     uint64_t syscall_number;
+    bool in_syscall;
+    bool has_new_program; /* and its execve has yet to return */
 };
 
 /* All zeroes but `frame_limit` is empty. */
