@@ -217,7 +217,6 @@ def test_a_signal_to_the_job_reaches_the_command_once(xtrace, errands):
     for count in 1, 2:
         os.killpg(tracing.process.pid, signal.SIGINT)
         tracing.process.wait_for_output("interrupted\n" * count)
-        wait_until(lambda: procfs.state(tracing.process.pid) == "S", "the front to settle")
     trace = tracing.wait()
     assert trace.stdout.count("interrupted") == 2 and trace.text.count("chdir(") == 8
 

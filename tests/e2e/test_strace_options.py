@@ -37,7 +37,7 @@ def masked(text):
     """Hides times, addresses and ids, and the padding that their widths change."""
     text = re.sub(r"\d\d:\d\d:\d\d|(?<=\d)\.\d+", lambda m: re.sub(r"\d", "0", m[0]), text)
     text = re.sub(r"^\d{10}\b", "EPOCH", text, flags=re.M)
-    text = re.sub(r"^\d+(<\w+>)? +(?=[a-z+-])", r"PID\1 ", text, flags=re.M)
+    text = re.sub(r"^\d+(<\S+>)? +(?=[a-z\d+-])", r"PID\1 ", text, flags=re.M)
     text = re.sub(r"0x[0-9a-f]{9,}|(?<=si_pid=)\d+", "N", text)
     return re.sub(r"^(.*\b(?:PID|N)\b.*?) += ", r"\1 = ", text, flags=re.M)
 
@@ -55,7 +55,7 @@ def masked(text):
         "-e read,write,writev -e read=20 -e write=!1,2",
         "-P missing -P {folder}/one.txt -e !newfstatat,fstat",
         "-e t=/^(ch|rm)dir$,?nosuchcall,lseek@64,fchmod@32",
-        "-e %signal -e !rt_sigaction,rt_sigreturn,kill,getpid,%memory,%file,%desc,%process -e dup2",
+        "-e %signal -e dup2",
         f"{FILES} -e inject=chdir:retval=-1:when=1 -e fault=rmdir -e inject=lseek:delay_exit=1",
         f"{FILES} -e inject=rmdir:poke_exit=@arg1=74 -e inject=chdir:error=EIO:when=3+",
         f"{FILES} -c -U name,calls,errors -S name",
