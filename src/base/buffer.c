@@ -20,20 +20,39 @@ void buffer_grow(struct buffer *buffer, size_t extra)
     buffer->data = xreallocarray(buffer->data, buffer->capacity, 1);
 }
 
-static inline void add_digits(struct buffer *buffer, uint64_t value, unsigned base)
+static unsigned count_digits(uint64_t value)
 {
-    char digits[20];
-    size_t start = sizeof digits;
-    do {
-        digits[--start] = "0123456789abcdef"[value % base];
-        value /= base;
-    } while (value);
-    buffer_add_bytes(buffer, digits + start, sizeof digits - start);
+    unsigned digits = 1;
+    for (; value >= 10000; value /= 10000)
+        digits += 4;
+    return digits + (value >= 10) + (value >= 100) + (value >= 1000);
+}
+
+void buffer_add_unsigned_padded(struct buffer *buffer, uint64_t value, unsigned width)
+{
+    char *digits = buffer_room(buffer, width);
+    buffer->length += width;
+    /* Two at a time halves the chain of divisions. */
+    for (; width >= 2; value /= 100) {
+        unsigned pair = value % 100;
+        digits[--width] = (char)('0' + pair % 10);
+        digits[--width] = (char)('0' + pair / 10);
+    }
+    if (width)
+        digits[0] = (char)('0' + value % 10);
 }
 
 void buffer_add_unsigned(struct buffer *buffer, uint64_t value)
 {
-    add_digits(buffer, value, 10);
+    buffer_add_unsigned_padded(buffer, value, count_digits(value));
+}
+
+void buffer_add_unsigned_aligned(struct buffer *buffer, uint64_t value, unsigned width)
+{
+    unsigned digits = count_digits(value);
+    if (width > digits)
+        buffer_add_repeated(buffer, ' ', width - digits);
+    buffer_add_unsigned_padded(buffer, value, digits);
 }
 
 void buffer_add_signed(struct buffer *buffer, int64_t value)
@@ -43,36 +62,17 @@ void buffer_add_signed(struct buffer *buffer, int64_t value)
     buffer_add_unsigned(buffer, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-void buffer_add_hex(struct buffer *buffer, uint64_t value)
-{
-    add_digits(buffer, value, 16);
-}
-
-static inline void add_padded(struct buffer *buffer, uint64_t value, unsigned base, unsigned width)
+void buffer_add_hex_padded(struct buffer *buffer, uint64_t value, unsigned width)
 {
     char *digits = buffer_room(buffer, width);
     buffer->length += width;
-    for (; width; value /= base)
-        digits[--width] = "0123456789abcdef"[value % base];
+    for (; width; value /= 16)
+        digits[--width] = "0123456789abcdef"[value % 16];
 }
 
-void buffer_add_unsigned_padded(struct buffer *buffer, uint64_t value, unsigned width)
+void buffer_add_hex(struct buffer *buffer, uint64_t value)
 {
-    add_padded(buffer, value, 10, width);
-}
-
-void buffer_add_unsigned_aligned(struct buffer *buffer, uint64_t value, unsigned width)
-{
-    unsigned digits = 1;
-    for (uint64_t rest = value; rest >= 10; rest /= 10)
-        digits++;
-    buffer_add_repeated(buffer, ' ', excess(width, digits));
-    add_padded(buffer, value, 10, digits);
-}
-
-void buffer_add_hex_padded(struct buffer *buffer, uint64_t value, unsigned width)
-{
-    add_padded(buffer, value, 16, width);
+    buffer_add_hex_padded(buffer, value, 16 - (unsigned)__builtin_clzll(value | 1) / 4);
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)

@@ -67,16 +67,23 @@ static void add_character(struct buffer *out, uint32_t code, const uint8_t *byte
     }
 }
 
+static bool is_plain(uint8_t byte)
+{
+    return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
+}
+
 /* False if the bytes are not UTF-8. */
 static bool add_text(struct buffer *out, const uint8_t *text, size_t size)
 {
     buffer_add_char(out, '"');
     for (size_t at = 0; at < size;) {
-        uint32_t code = text[at];
-        if (code >= ' ' && code < 0x7f && code != '"' && code != '\\') {
-            buffer_add_char(out, (char)text[at++]);
-            continue;
-        }
+        size_t start = at;
+        while (at < size && is_plain(text[at]))
+            at++;
+        buffer_add_bytes(out, text + start, at - start);
+        if (at == size)
+            break;
+        uint32_t code;
         size_t length = utf8_decode(text + at, size - at, &code);
         if (!length)
             return false;

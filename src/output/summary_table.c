@@ -64,6 +64,13 @@ static int compare_rows(const void *left, const void *right, void *context)
     return order ? order : by_name;
 }
 
+static void sort_rows(struct summary_table *table, const struct summary_format *format)
+{
+    if (table->rows.count)
+        qsort_r(table->rows.items, table->rows.count, VEC_ITEM_SIZE(&table->rows), compare_rows,
+                (void *)format);
+}
+
 static void timing_merge(struct timing *into, const struct timing *from)
 {
     into->total += from->total;
@@ -95,11 +102,14 @@ static void fill_table(struct summary_table *table, const struct summary *summar
             (!table->abi || callee->abi == table->abi))
             add_row(table, rows[i]);
     }
-    if (table->rows.count)
-        qsort_r(table->rows.items, table->rows.count, VEC_ITEM_SIZE(&table->rows), compare_rows,
-                (void *)format);
-    if (format->top)
-        table->rows.count = min_u64(table->rows.count, format->top);
+    if (format->top && table->rows.count > format->top) {
+        struct summary_format by_size = *format;
+        if (format->sort_by == COLUMN_NAME || format->sort_by == COLUMN_NONE)
+            by_size.sort_by = COLUMN_TOTAL;
+        sort_rows(table, &by_size);
+        table->rows.count = format->top;
+    }
+    sort_rows(table, format);
 }
 
 void summary_each_table(const struct summary *summary, const struct summary_format *format,
