@@ -51,6 +51,8 @@ struct abi_linkage {
     /* Relocation types: a slot that only a PLT stub uses, and one that any code may. */
     uint32_t plt_relocation, got_relocation;
 
+    unsigned instruction_alignment;
+
     /* Decodes the first instruction of `code` and moves past it. */
     bool (*step)(struct code *code, struct code_step *step);
 
@@ -66,7 +68,7 @@ struct abi_linkage {
 
     /*
      * Parses a USDT operand's assembly, the part after "SIZE@". If it is relative to a symbol, the
-     * name is left in `symbol`, as a part of `text`.
+     * name is left in `symbol`, as a part of `text`, with any suffix such as @GOTOFF.
      */
     bool (*parse_operand)(const char *text, struct probe_operand *operand, struct cursor *symbol);
 };

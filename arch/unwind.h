@@ -3,7 +3,11 @@
 
 #include "base/types.h"
 
-/* The code that a signal handler returns to, for C libraries that give it no unwind table. */
+enum {
+    NOT_A_REGISTER = 0xff
+};
+
+/* The code that a signal handler returns to, which may have no unwind table. */
 struct signal_trampoline {
     const char *code;
     size_t code_size;

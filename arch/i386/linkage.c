@@ -26,6 +26,7 @@ static bool parse_operand(const char *text, struct probe_operand *operand, struc
 const struct abi_linkage i386_linkage = {
     .plt_relocation = R_386_JMP_SLOT,
     .got_relocation = R_386_GLOB_DAT,
+    .instruction_alignment = 1,
     .step = decode_step,
     .scan_for_slot = scan_for_slot,
     .errno_offset = errno_offset,

@@ -2,10 +2,32 @@
 
 #include "arch/i386/i386.h"
 
-/* Handlers return through the vDSO, whose unwind tables describe the signal frame. */
+/* struct sigcontext, past its segments: edi, esi, ebp, esp, ebx, edx, ecx, eax, trapno, err, eip.
+ */
+static const uint8_t sigcontext[] = {7, 6, 5, 4, 3, 2, 1, 0, NOT_A_REGISTER, NOT_A_REGISTER, 8};
+
+static const struct signal_trampoline trampolines[] = {
+    {
+        .code = "\x58\xb8\x77\0\0\0\xcd\x80", /* pop %eax; mov $SYS_sigreturn, %eax; int $0x80 */
+        .code_size = 8,
+        .registers = sigcontext,
+        .register_count = COUNT_OF(sigcontext),
+        .offset = 4 + 16, /* the signal's number; the segments */
+    },
+    {
+        .code = "\xb8\xad\0\0\0\xcd\x80", /* mov $SYS_rt_sigreturn, %eax; int $0x80 */
+        .code_size = 7,
+        .registers = sigcontext,
+        .register_count = COUNT_OF(sigcontext),
+        .offset = 12 + 128 + 20 + 16, /* the arguments; siginfo; up to uc_mcontext; the segments */
+    },
+};
+
 const struct abi_unwind i386_unwind = {
     .stack_pointer = 4,
     .frame_pointer = 5,
     .return_address = 8,
     .register_count = 9,
+    .trampolines = trampolines,
+    .trampoline_count = COUNT_OF(trampolines),
 };

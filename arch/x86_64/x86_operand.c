@@ -42,7 +42,7 @@ static bool parse_displacement(const char **text, int64_t *offset, struct cursor
             *text = end;
             continue;
         }
-        size_t length = strcspn(*text, "+-(%@:");
+        size_t length = strcspn(*text, "+-(%:");
         if (!length || symbol->left)
             return false;
         *symbol = (struct cursor){.at = (const uint8_t *)*text, .left = length};

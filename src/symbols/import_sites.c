@@ -81,14 +81,27 @@ static ptrdiff_t import_used_by(const struct site_search *search, const struct c
     return import;
 }
 
+/* Linkers fill the space between sections with zeroes, which may not be whole instructions. */
+static void skip_padding(const struct abi_linkage *linkage, struct code *code)
+{
+    for (struct cursor ahead = code->bytes;
+         cursor_unsigned(&ahead, linkage->instruction_alignment) == 0 && !ahead.failed;) {
+        code->bytes = ahead;
+        code->address += linkage->instruction_alignment;
+    }
+}
+
 static void decode(struct site_search *search, struct code_range range)
 {
     search->steps.count = search->held.count = 0;
     map_deinit(&search->branch_targets);
     struct code code = object_file_code(search->file, range.start, range.end);
-    struct code_step step;
-    while (search->file->abi->linkage->step(&code, &step)) {
+    const struct abi_linkage *linkage = search->file->abi->linkage;
+    skip_padding(linkage, &code);
+    for (struct code_step step; linkage->step(&code, &step);) {
         vec_push(&search->steps, step);
+        if (step.ends_flow)
+            skip_padding(linkage, &code);
         if (step.kind == STEP_BRANCH)
             map_put(&search->branch_targets, step.target, search);
     }

@@ -114,8 +114,9 @@ static bool rule_from_trampoline(struct object_file *file, target_addr pc, struc
     rule->is_signal_return = true;
     rule->cfa_register = file->abi->unwind->stack_pointer;
     for (size_t slot = 0; slot < trampoline->register_count; slot++)
-        unwind_rule_save(rule, trampoline->registers[slot],
-                         (int64_t)(trampoline->offset + slot * file->abi->word_size));
+        if (trampoline->registers[slot] != NOT_A_REGISTER)
+            unwind_rule_save(rule, trampoline->registers[slot],
+                             (int64_t)(trampoline->offset + slot * file->abi->word_size));
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "symbols/usdt_notes.h"
 
+#include "symbols/dynamic.h"
 #include "symbols/object_parts.h"
 #include "symbols/symbol_table.h"
 
@@ -57,11 +58,14 @@ static bool add_symbol_address(struct object_file *file, struct cursor name,
                                struct probe_operand *operand)
 {
     AUTO_FREE char *text = xstrndup((const char *)name.at, name.left);
-    const struct symbol *symbol = symbol_named(&all_symbols(file)->data, text);
-    if (!symbol)
+    char *suffix = text;
+    const struct symbol *symbol = symbol_named(&all_symbols(file)->data, strsep(&suffix, "@"));
+    if (!symbol || (suffix && strcmp(suffix, "GOTOFF") != 0))
         return false;
-    operand->in_module = true;
-    operand->offset = (int64_t)((uint64_t)operand->offset + symbol->address);
+    /* With that suffix, one of the operand's registers holds the GOT's address. */
+    operand->in_module = !suffix;
+    target_addr base = suffix ? dynamic_of(file)->got : 0;
+    operand->offset = (int64_t)((uint64_t)operand->offset + symbol->address - base);
     return true;
 }
 

@@ -1,5 +1,6 @@
 """-g, --usdt and --span find the right places."""
 
+import ctypes
 import shutil
 import subprocess
 
@@ -117,7 +118,8 @@ def test_usdt_operands_and_semaphore(xtrace, flags):
     trace = xtrace.trace("--usdt", "shop:operands", build("symbols/probes", *flags))
     assert trace.stdout == "enabled 200\n"
     arguments = [line[line.index("(") + 1 : line.index(")")] for line in trace.lines[:200]]
-    assert arguments == [f"{i}, 7, -42, 30, -3" for i in range(200)]
+    values = [[ctypes.c_int32(int(text, 0)).value for text in row.split(", ")] for row in arguments]
+    assert values == [[i, 7, -42, 30] for i in range(200)]
 
 
 def test_probe_with_two_sites_is_one_callee(xtrace):

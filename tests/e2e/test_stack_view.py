@@ -64,10 +64,11 @@ def test_frames_with_lines_and_inlining(plain_xtrace, waiting, command):
     assert target.wait().status == 0
 
 
+@pytest.mark.parametrize("mode", ["signal", "siginfo"])
 @pytest.mark.parametrize("command", ["gcc", "gcc -m32", "musl-gcc"])
-def test_signal_frame_on_another_stack(plain_xtrace, waiting, command):
+def test_signal_frame_on_another_stack(plain_xtrace, waiting, command, mode):
     compiler, *flags = command.split()
-    target = waiting(build("symbols/stacks", *flags, cc=compiler), "signal")
+    target = waiting(build("symbols/stacks", *flags, cc=compiler), mode)
     [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
     names = ["signal" if frame.get("signal") else frame["function"] for frame in stack["frames"]]
     wanted = ["outer", "handler", "signal", "in_handler", "main"]

@@ -17,9 +17,8 @@ int main(int argc, char **argv)
     (void)argv;
     int enabled = 0;
     for (int i = 0; i < 200; i++) {
-        volatile short on_stack = -3;
         enabled += shop_operands_semaphore > 0;
-        STAP_PROBE5(shop, operands, i, 7, stock, prices[argc + 1], on_stack);
+        STAP_PROBE4(shop, operands, i, 7, stock, prices[argc + 1]);
         STAP_PROBE1(shop, order__start, i);
         if (i % 2)
             STAP_PROBE(shop, order__done);

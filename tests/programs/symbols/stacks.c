@@ -32,11 +32,11 @@ TRACED void handler(int number)
     sink += number;
 }
 
-TRACED void in_handler(void)
+TRACED void in_handler(int flags)
 {
     static char other_stack[1 << 16];
     CHECK(sigaltstack(&(stack_t){.ss_sp = other_stack, .ss_size = sizeof other_stack}, NULL) == 0);
-    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_ONSTACK};
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_ONSTACK | flags};
     CHECK(sigaction(SIGUSR2, &action, NULL) == 0);
     raise(SIGUSR2);
     sink++;
@@ -117,7 +117,9 @@ int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "";
     if (strcmp(mode, "signal") == 0)
-        in_handler();
+        in_handler(0);
+    else if (strcmp(mode, "siginfo") == 0)
+        in_handler(SA_SIGINFO);
     else if (strcmp(mode, "deep") == 0)
         recurse(2000, outer);
     else if (strcmp(mode, "threads") == 0)
