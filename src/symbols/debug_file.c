@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/search.h"
+#include "symbols/dwarf_open.h"
 #include "symbols/object_parts.h"
 
 #include <elfutils/libdwelf.h>
@@ -159,7 +160,7 @@ static void attach_shared_dwarf(struct object_file *file, const char *dwarf_path
         xasprintf("%.*s%s", *name == '/' ? 0 : directory_length(dwarf_path), dwarf_path, name);
     if (try_path(file, by_id, identity, &info->shared) ||
         try_path(file, by_name, identity, &info->shared))
-        dwarf_setalt(info->dwarf, dwarf_begin_elf(info->shared.elf, DWARF_C_READ, NULL));
+        dwarf_setalt(info->dwarf, dwarf_open_image(&info->shared));
 }
 
 static bool has_dwarf(const struct elf_image *image)
@@ -180,7 +181,7 @@ Dwarf *object_file_dwarf(struct object_file *file)
     if (!has_dwarf(image))
         return NULL;
     const char *path = is_own ? file->path : info->separate_path;
-    info->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    info->dwarf = dwarf_open_image(image);
     if (info->dwarf)
         attach_shared_dwarf(file, path);
     else

@@ -5,6 +5,8 @@ libxtrace_a_SOURCES += \
 	src/symbols/debug_file.h \
 	src/symbols/demangle.c \
 	src/symbols/demangle.h \
+	src/symbols/dwarf_open.c \
+	src/symbols/dwarf_open.h \
 	src/symbols/dynamic.c \
 	src/symbols/dynamic.h \
 	src/symbols/elf_image.c \

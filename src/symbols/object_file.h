@@ -28,7 +28,10 @@ const struct abi *object_file_abi(const struct object_file *file);
 /* In hex and interned, or NULL. */
 const char *object_file_build_id(struct object_file *file);
 
-/* The file's own DWARF, or that of its separate debug file, or NULL. The first call may be slow. */
+/*
+ * The file's own DWARF, or that of its separate debug file, or NULL. It has no location lists. The
+ * first call may be slow.
+ */
 Dwarf *object_file_dwarf(struct object_file *file);
 
 /* The compilation unit that holds `address`, also in files that have no .debug_aranges. */

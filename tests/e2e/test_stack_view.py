@@ -48,6 +48,7 @@ def waiting(processes):
         "gcc -m32",
         "gcc -fno-asynchronous-unwind-tables",
         "gcc -gsplit-dwarf",
+        "gcc -gz",
         "clang -fuse-ld=lld",
         "musl-gcc",
     ],
