@@ -6,8 +6,12 @@ from typing import Any
 
 import pytest
 from harness.paths import Unavailable
-from harness.processes import Processes
+from harness.processes import Processes, clean_up_on_termination
 from harness.xtrace import ENGINES, Xtrace
+
+
+def pytest_configure() -> None:
+    clean_up_on_termination()
 
 
 @pytest.fixture(params=ENGINES)

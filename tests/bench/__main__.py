@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from harness.paths import ROOT
+from harness.processes import clean_up_on_termination
 
 from .measure import ROWS, Bench, Figure
 
@@ -65,6 +66,7 @@ def main() -> int:
     if arguments.runs < 1:
         parser.error("--runs must be 1 or more")
 
+    clean_up_on_termination()
     print(describe_machine(Bench(Path.cwd(), arguments.runs)))
     print("| Row | Work | xtrace | Beside | Result | Target |\n|---|---|---|---|---|---|")
     chosen = [name for name in ROWS if name.startswith(tuple(arguments.rows or [""]))]

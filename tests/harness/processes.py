@@ -30,6 +30,11 @@ def wait_until(condition: Callable[[], T | None], what: str, timeout: float = TI
     return value
 
 
+def clean_up_on_termination() -> None:
+    """Makes SIGTERM unwind as Ctrl-C does, since it does not reach the groups started here."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
 def read_text(path: Path) -> str:
     """Invalid UTF-8 and carriage returns survive. A file not yet made is empty."""
     return path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""

@@ -1,6 +1,7 @@
 import argparse
 import random
 
+from harness.processes import clean_up_on_termination
 from harness.servers import SERVERS
 
 from . import __doc__ as description
@@ -14,6 +15,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=random.randrange(1 << 32))
     arguments = parser.parse_args()
 
+    clean_up_on_termination()
     names = arguments.server or list(SERVERS)
     visits = -(-arguments.visits // len(names))
     print(f"seed {arguments.seed}", flush=True)

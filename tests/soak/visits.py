@@ -16,7 +16,14 @@ from harness.xtrace import ENGINES, Xtrace
 
 from .load import Load
 
-LIVE_VIEWS = ["", "-e trace=all", "-l *", "--format=json", "-k -e trace=%net", "-g *alloc,free"]
+LIVE_VIEWS = [
+    "",
+    "-e trace=all",
+    "-l *",
+    "--format=json",
+    "-k -e trace=/write|send",
+    "-g *alloc,free",
+]
 REPORT_VIEWS = ["-c", "-c -e trace=all", "-c -l * --from *", "-c -g *@PROGRAM"]
 SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"]
 BROKEN_OUTPUTS = ["closed pipe", "full disk"]
