@@ -104,8 +104,11 @@ static void write_source_frame(struct stream *out, const struct dumped_frame *fr
     color_set(text, out->color, SGR_RESET);
     if (source->is_inlined) {
         buffer_add(text, " (inlined)");
-    } else if (location->file && location->function && !frame->is_signal_return) {
-        buffer_printf(text, "+0x%" PRIx64 " (", location->offset);
+    } else if (location->file && !frame->is_signal_return) {
+        if (location->function)
+            buffer_printf(text, "+0x%" PRIx64 " (", location->offset);
+        else
+            buffer_printf(text, " (0x%" PRIx64 " in ", location->address);
         escape_text(text, object_file_name(location->file));
         buffer_add_char(text, ')');
     }

@@ -20,6 +20,7 @@ struct address_space *address_space_clone(const struct address_space *parent, pi
     struct address_space *space = address_space_create(tid);
     vec_copy(&space->modules, &parent->modules);
     vec_copy(&space->origins, &parent->origins);
+    vec_copy(&space->executable, &parent->executable);
     space->is_stale = parent->is_stale;
     space->errno_offset = parent->errno_offset;
     return space;
@@ -39,6 +40,7 @@ void address_space_destroy(struct address_space *space)
     perf_map_destroy(space->perf_map);
     vec_deinit(&space->modules);
     vec_deinit(&space->origins);
+    vec_deinit(&space->executable);
     free(space);
 }
 
@@ -130,6 +132,7 @@ static bool start_module(const struct address_space *before, const struct mappin
 static void add_mapping(struct address_space *space, const struct address_space *before,
                         const struct mapping_list *list, const struct mapping *mapping)
 {
+    vec_push(&space->executable, (struct code_range){mapping->start, mapping->end});
     if (!space->modules.count || mapping->start >= vec_last(&space->modules).end ||
         mapping->inode != vec_last(&space->origins).inode) {
         struct module module;
@@ -175,9 +178,10 @@ void address_space_reread(struct address_space *space)
 {
     space->is_stale = false;
     CLEANUP(mapping_list_deinit) struct mapping_list list;
-    if (!mapping_list_init(&list, space->tid))
+    if (!mapping_list_init_whole(&list, space->tid))
         return;
     struct address_space before = *space;
+    space->executable.count = 0;
     memset(&space->modules, 0, sizeof space->modules);
     memset(&space->origins, 0, sizeof space->origins);
     vec_for_each (mapping, &list.mappings)

@@ -221,10 +221,12 @@ static struct object_file *copy_from_memory(const struct mapping_list *list,
 
 struct object_file *mapping_open(const struct mapping_list *list, const struct mapping *mapping)
 {
+    if (!mapping->inode)
+        return strcmp(mapping->path, "[vdso]") == 0 ? copy_vdso(list, mapping) : NULL;
     pid_t tid = list->tid;
-    struct object_file *file = mapping->inode ? NULL : copy_vdso(list, mapping);
+    struct object_file *file = NULL;
     /* A path is from xtrace's root if the process only chrooted, and else from its own. */
-    if (!file && !mapping->is_deleted)
+    if (!mapping->is_deleted)
         file = try_route(list, mapping, xasprintf("/proc/%d/root%s", tid, mapping->path));
     if (!file && !mapping->is_deleted)
         file = try_route(list, mapping, xstrdup(mapping->path));

@@ -14,7 +14,7 @@ struct mapping {
     target_addr start, end;
     uint64_t offset;
     dev_t device;
-    ino_t inode; /* 0 for the vDSO */
+    ino_t inode; /* 0 if there is no file */
     bool is_writable, is_executable, is_shared, is_deleted;
     const char *path; /* in the list's text, without any " (deleted)" */
 };

@@ -85,6 +85,13 @@ static void place_at_call(Dwarf_Die *unit, Dwarf_Die *inlined, struct source_fra
     frame->line = path ? (unsigned)line : 0;
 }
 
+static bool has_corrupt_lines(Dwarf_Die *unit)
+{
+    Dwarf_Lines *lines;
+    size_t count;
+    return dwarf_hasattr(unit, DW_AT_stmt_list) && dwarf_getsrclines(unit, &lines, &count) != 0;
+}
+
 static void place_at_address(Dwarf_Die *unit, target_addr address, struct source_frame *frame)
 {
     Dwarf_Line *line = dwarf_getsrc_die(unit, address);
@@ -131,10 +138,13 @@ static void read_source(struct location_record *record)
     struct source_frame frame = {.label = intern("[unknown]")};
     Dwarf_Die unit;
     const char *path;
-    if (file && object_file_unit_at(file, address, &unit))
+    if (file && object_file_unit_at(file, address, &unit)) {
+        if (has_corrupt_lines(&unit))
+            object_file_complain(file, "some line tables of %s are corrupt", file->path);
         read_dwarf(&unit, address, &frames, &frame);
-    else if (file && go_source_line(file, address, &path, &frame.line))
+    } else if (file && go_source_line(file, address, &path, &frame.line)) {
         frame.file = intern(path);
+    }
     /* The symbol is the better name: it is the public one, and has its namespaces. */
     if (location->function || !frame.function) {
         frame.function = location->function;

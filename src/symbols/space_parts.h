@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "symbols/address_space.h"
+#include "symbols/frame_index.h"
 
 /* The first executable mapping of a module: while it stands, the file need not be sought again. */
 struct module_origin {
@@ -17,6 +18,7 @@ struct address_space {
     bool is_stale;
     VEC(struct module) modules;
     VEC(struct module_origin) origins; /* one for each module */
+    VEC(struct code_range) executable; /* in modules or not; sorted */
     int64_t errno_offset;              /* 0 until known */
     struct perf_map *perf_map;         /* NULL until needed */
 

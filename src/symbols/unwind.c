@@ -1,6 +1,7 @@
 #include "symbols/unwind.h"
 
 #include "arch/unwind.h"
+#include "base/search.h"
 #include "symbols/expression.h"
 #include "symbols/object_parts.h"
 #include "symbols/space_parts.h"
@@ -146,13 +147,17 @@ static bool apply_expressions(struct walker *walker, const struct unwind_rule *r
     return true;
 }
 
-/* A guessed rule may have fetched anything. Generated code is in no module, so it passes. */
+static bool is_executable(const struct address_space *space, target_addr address)
+{
+    size_t before = COUNT_UP_TO(space->executable.items, space->executable.count, address);
+    return before && address < space->executable.items[before - 1].end;
+}
+
+/* A guessed rule may have fetched anything. Generated code may be newer than the mappings read. */
 static bool could_be_code(struct walker *walker, const struct frame *callee, target_addr pc)
 {
-    const struct module *module = address_space_module_at(walker->space, pc);
-    if (module)
-        return pc >= module->code_start && pc <= module->code_end;
-    return pc >= LOWEST_CODE && !address_space_module_at(walker->space, callee->pc);
+    return is_executable(walker->space, pc) ||
+           (pc >= LOWEST_CODE && !is_executable(walker->space, callee->pc));
 }
 
 /* Turns the walker's registers into those of the caller of `frame`. */

@@ -1,6 +1,7 @@
 """-g, --usdt and --span find the right places."""
 
 import ctypes
+import re
 import shutil
 import subprocess
 
@@ -117,7 +118,7 @@ def test_misspelt_function_is_reported(plain_xtrace):
 def test_usdt_operands_and_semaphore(xtrace, flags):
     trace = xtrace.trace("--usdt", "shop:operands", build("symbols/probes", *flags))
     assert trace.stdout == "enabled 200\n"
-    arguments = [line[line.index("(") + 1 : line.index(")")] for line in trace.lines[:200]]
+    arguments = re.findall(r"^operands\((.*)\)", trace.text, re.M)
     values = [[ctypes.c_int32(int(text, 0)).value for text in row.split(", ")] for row in arguments]
     assert values == [[i, 7, -42, 30] for i in range(200)]
 

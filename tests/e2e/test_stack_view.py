@@ -1,6 +1,7 @@
 """--stack, SIGUSR1 and the pstack personality."""
 
 import os
+import random
 import re
 import shutil
 import signal
@@ -124,6 +125,33 @@ def test_deleted_or_replaced_program(plain_xtrace, waiting, tmp_path, replaced):
         shutil.copy(build("symbols/functions"), program)
     [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
     assert among(stack, CHAIN) == CHAIN
+
+
+def test_deleted_library_is_copied_from_the_process(plain_xtrace, processes, tmp_path):
+    shutil.copy("/lib/x86_64-linux-gnu/libc.so.6", tmp_path)
+    target = processes.start_ready(build("symbols/stacks"), env={"LD_LIBRARY_PATH": str(tmp_path)})
+    (tmp_path / "libc.so.6").unlink()
+    # With either of these, /proc/PID/map_files would still lead to the file.
+    drop = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"] if os.geteuid() == 0 else []
+    result = processes.run(*drop, *plain_xtrace.command("--stack", target.pid))
+    assert "using the process's copy" in result.stderr
+    assert re.search(r" main\+.* __libc_start_main\+.* _start\+", result.stdout, re.S)
+
+
+@pytest.mark.parametrize("section", [".debug_info", ".debug_line", ".symtab", ".eh_frame"])
+def test_corrupt_tables_leave_a_stack(plain_xtrace, waiting, tmp_path, section):
+    image = bytearray(build("symbols/stacks").read_bytes())
+    listing = subprocess.check_output(["readelf", "-SW", build("symbols/stacks")], text=True)
+    fields = listing.split(f" {section} ")[1].split()
+    offset, size = int(fields[2], 16), int(fields[3], 16)
+    image[offset : offset + size] = random.Random(1).randbytes(size)
+    program = tmp_path / "corrupt"
+    program.write_bytes(image)
+    program.chmod(0o755)
+    trace = plain_xtrace.json("--stack", waiting(program).pid)
+    [stack] = trace.records("stack")
+    assert "outer" in functions(stack)
+    assert any("corrupt" in notice for notice in trace.notices)
 
 
 def test_other_mount_and_pid_namespaces(plain_xtrace, processes, tmp_path):
