@@ -6,11 +6,15 @@
 #include "engine/lifecycle.h"
 #include "engine/park.h"
 #include "engine/refusals.h"
+#include "engine/retreat.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
 #include "symbols/address_space.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <linux/kcmp.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static bool seize(const struct engine_config *config, pid_t tid)
@@ -24,11 +28,10 @@ static bool seize(const struct engine_config *config, pid_t tid)
     return ptrace(PTRACE_SEIZE, tid, NULL, (void *)options) == 0;
 }
 
-static struct task *add_task(struct engine *engine, pid_t pid, pid_t tid,
-                             const struct task *sibling)
+static struct task *add_task(struct engine *engine, pid_t pid, pid_t tid, struct process *process,
+                             struct space *space)
 {
-    struct task *task = task_create(engine, pid, tid, sibling ? sibling->process : NULL,
-                                    sibling ? sibling->space : NULL);
+    struct task *task = task_create(engine, pid, tid, process, space);
     task->thread.comm = procfs_comm(tid);
     task->calls.now = clock_now();
     task->runs_free = true;
@@ -55,6 +58,7 @@ static void start_reporting(struct task *task)
     if (task->reported)
         return;
     task->reported = true;
+    task->process->is_guest = false;
     lifecycle_begin(task, THREAD_ATTACHED, NULL);
 }
 
@@ -76,12 +80,40 @@ static size_t seize_new_threads(struct engine *engine, pid_t pid, pid_t *refused
             }
             continue;
         }
-        sibling = add_task(engine, pid, *tid, sibling);
+        sibling = add_task(engine, pid, *tid, sibling ? sibling->process : NULL,
+                           sibling ? sibling->space : NULL);
         if (!engine->config.one_thread_only)
             start_reporting(sibling);
         added++;
     }
     vec_deinit(&tids);
+    return added;
+}
+
+/* Processes made with CLONE_VM, such as a vfork child, would run into the same sites. */
+static size_t seize_sharers(struct engine *engine, pid_t pid)
+{
+    struct task *member = any_task_of(engine, pid);
+    DIR *processes = member && member->space->reach != REACH_NOTHING ? opendir("/proc") : NULL;
+    if (!processes)
+        return 0;
+    struct space *space = member->space;
+    size_t added = 0;
+    for (struct dirent *entry; (entry = readdir(processes));) {
+        pid_t other = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (other <= 0 || other == pid || task_find(engine, other) ||
+            syscall(SYS_kcmp, member->thread.tid, other, KCMP_VM, 0, 0) != 0)
+            continue;
+        if (!seize(&engine->config, other)) {
+            if (!refusal_is_harmless(other))
+                retreat_begin(member, REACH_NOTHING,
+                              "it shares memory with an untraceable process");
+            continue;
+        }
+        add_task(engine, other, other, NULL, space)->process->is_guest = true;
+        added++;
+    }
+    closedir(processes);
     return added;
 }
 
@@ -98,11 +130,11 @@ static void find_points_early(struct engine *engine, struct address_space *symbo
 
 static void park_process(struct engine *engine, pid_t pid)
 {
-    map_for_each (entry, &engine->tasks) {
-        struct task *task = entry->value;
-        if (task->thread.pid == pid)
-            park_request(task);
-    }
+    struct task *member = any_task_of(engine, pid);
+    if (!member)
+        return;
+    vec_for_each (task, &member->space->tasks)
+        park_request(*task);
     park_wait(engine);
 }
 
@@ -141,7 +173,7 @@ bool engine_attach(struct engine *engine, pid_t named, struct error *error)
     do {
         if (watches_anything(engine))
             park_process(engine, pid);
-    } while (seize_new_threads(engine, pid, &refused, &cause));
+    } while (seize_new_threads(engine, pid, &refused, &cause) || seize_sharers(engine, pid));
     engine->attaching = false;
 
     struct task *member = any_task_of(engine, pid);
@@ -159,7 +191,7 @@ bool engine_adopt(struct engine *engine, pid_t pid, struct error *error)
 {
     if (!seize(&engine->config, pid))
         return refusal_explain(pid, errno, error);
-    struct task *task = add_task(engine, pid, pid, NULL);
+    struct task *task = add_task(engine, pid, pid, NULL, NULL);
     task->reported = task->awaiting_exec = true;
     task->space->reach = REACH_NOTHING;
     lifecycle_begin(task, THREAD_STARTED, NULL);

@@ -14,14 +14,41 @@ enum {
     REQUEST_GET_DISPATCH = 0x4211
 };
 
-struct dispatch_config {
-    uint64_t mode, selector, offset, length;
+enum {
+    DISPATCH_INCLUSIVE = 2
 };
 
 static bool request(struct task *task, int which, struct dispatch_config *config)
 {
     return ptrace((enum __ptrace_request)which, task->thread.tid, (void *)sizeof *config, config) ==
            0;
+}
+
+static struct dispatch_config programs_config(struct task *task)
+{
+    struct dispatch_config config = {0};
+    if (!task->slot || !task->slot->dispatching)
+        request(task, REQUEST_GET_DISPATCH, &config);
+    return config;
+}
+
+struct dispatch_config dispatch_suspend_programs(struct task *task)
+{
+    struct dispatch_config config = programs_config(task);
+    if (config.mode != PR_SYS_DISPATCH_OFF)
+        request(task, REQUEST_SET_DISPATCH, &(struct dispatch_config){0});
+    return config;
+}
+
+void dispatch_restore_programs(struct task *task, struct dispatch_config config)
+{
+    if (config.mode == PR_SYS_DISPATCH_OFF)
+        return;
+    /* The kernel reports a range that is to be caught as one to be spared that wraps round. */
+    if (config.offset + config.length < config.offset)
+        config = (struct dispatch_config){DISPATCH_INCLUSIVE, config.selector,
+                                          config.offset + config.length, -config.length};
+    request(task, REQUEST_SET_DISPATCH, &config);
 }
 
 static int64_t configure(struct task *task, struct dispatch_config config)
@@ -38,8 +65,7 @@ static int64_t configure(struct task *task, struct dispatch_config config)
 const char *dispatch_enable(struct task *task)
 {
     const struct agent_link *link = task->space->agent;
-    struct dispatch_config current;
-    if (request(task, REQUEST_GET_DISPATCH, &current) && current.mode != PR_SYS_DISPATCH_OFF)
+    if (programs_config(task).mode != PR_SYS_DISPATCH_OFF)
         return "it uses syscall dispatch itself";
     int64_t result = configure(
         task, (struct dispatch_config){

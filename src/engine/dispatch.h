@@ -10,6 +10,14 @@
 
 struct task;
 
+struct dispatch_config {
+    uint64_t mode, selector, offset, length;
+};
+
+/* Around a remote syscall, which the program's own dispatch would catch. Needs Linux 6.4. */
+struct dispatch_config dispatch_suspend_programs(struct task *task);
+void dispatch_restore_programs(struct task *task, struct dispatch_config config);
+
 /* For a task with a slot, at a safe point. Returns NULL, or why it cannot be done. */
 const char *dispatch_enable(struct task *task);
 bool dispatch_disable(struct task *task);

@@ -15,8 +15,10 @@ static void begin_stop(struct task *task, const struct stop *stop)
     task->at_safe_point = task->group_stopped = task->restop_requested = false;
     task->thread.system_time = max_u64(task->thread.system_time, stop->system_time);
     engine->stop_in_hand = task;
-    if (!task->seen && task->state == TASK_STOPPED)
+    if (!task->seen && task->state == TASK_STOPPED) {
         task->thread.abi = task_cpu(task)->running_abi(task_registers(task));
+        forced_note_mask(task);
+    }
 
     rings_drain_before(task);
     calls_advance(task, stop->time, engine->stop_cost / 2 + stop->unseen);

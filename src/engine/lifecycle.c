@@ -33,6 +33,8 @@ static void end_with(struct task *task, enum thread_fate fate, pid_t successor)
                         .time = task->calls.now,
                         .end = {fate, task->stop.status, successor},
                     });
+    if (!task->process->is_guest)
+        retreat_if_only_guests(task->space, task);
     task_destroy(task);
 }
 
@@ -93,7 +95,7 @@ void lifecycle_on_clone(struct task *task)
     if (flags & CLONE_VM)
         child->park_wanted |= task->space->retreating;
     else
-        retreat_from_fork(child);
+        retreat_from_fork(child, task);
     lifecycle_begin(child, THREAD_CLONED, task);
 }
 
@@ -151,6 +153,8 @@ void lifecycle_on_exec(struct task *task)
     struct engine *engine = task->engine;
     pid_t tid = task->thread.tid;
     bool was_command_start = task->awaiting_exec;
+    if (!task->process->is_guest)
+        retreat_if_only_guests(task->space, task);
     task_enter_new_space(task, address_space_create(tid));
     task->awaiting_exec = false;
     task->park_wanted = engine->detaching;

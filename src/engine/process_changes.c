@@ -74,6 +74,7 @@ void process_changes_before(struct task *task)
     struct syscall_state *state = &task->syscall;
     enum syscall_role role = state->rule->role;
     const uint64_t *args = state->args;
+    state->mappings_before = task->space->sites ? task->space->sites->mappings.count : 0;
     if (role == ROLE_SIGACTION && signal_is_forced((int)args[0])) {
         /* Read now, as the old action may be written over it. */
         state->sets_action = args[1] || !syscall_is_named(state->rule, "rt_sigaction");

@@ -45,8 +45,9 @@ static char *why_not_permitted(struct buffer *status)
     if (scope == 3)
         return xstrdup("kernel.yama.ptrace_scope is 3, which forbids all tracing until reboot");
     if (geteuid() == 0)
-        return xstrdup("permission denied; xtrace needs CAP_SYS_PTRACE (in a container: "
-                       "--cap-add=SYS_PTRACE), and no security policy against ptrace");
+        return xstrdup(
+            "permission denied: xtrace lacks CAP_SYS_PTRACE, or a security policy forbids it; "
+            "run with sudo, or give its container --cap-add=SYS_PTRACE");
     if (owner != getuid())
         return xasprintf("permission denied: it belongs to user %u; run with sudo", owner);
     if (scope)

@@ -73,10 +73,12 @@ static int64_t run_to_exit(struct task *task)
         } else if (stop_event(&stop) == PTRACE_EVENT_STOP) {
             task->restop = true;
         } else if (!stop_event(&stop)) {
-            /* SIGSTOP cannot be blocked. Anything else is a fault of this call's own making. */
-            if (WSTOPSIG(stop.status) != SIGSTOP)
-                return -EFAULT;
-            signal = SIGSTOP;
+            siginfo_t sent;
+            signal = WSTOPSIG(stop.status);
+            if (signal != SIGSTOP &&
+                (ptrace(PTRACE_GETSIGINFO, tid, NULL, &sent) != 0 || sent.si_code > 0))
+                return -EFAULT; /* of this call's own making */
+            signal_mask_set(tid, UINT64_MAX);
         }
     }
 }
@@ -99,8 +101,11 @@ static int64_t run(struct task *task, target_addr instruction, int number, const
     uint64_t blocked = signal_mask_get(tid);
     if (!cpu->store(tid, &registers))
         return -ESRCH;
-    signal_mask_set(tid, UINT64_MAX);
+    /* Where dispatch cannot be suspended, a blocked SIGSYS would cost the program its handler. */
+    signal_mask_set(tid, task->signal_to_send ? UINT64_MAX : blocked | ~SIGNAL_BIT(SIGSYS));
+    struct dispatch_config dispatch = dispatch_suspend_programs(task);
     int64_t result = run_to_exit(task);
+    dispatch_restore_programs(task, dispatch);
     signal_mask_set(tid, blocked);
     return result;
 }

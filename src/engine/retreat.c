@@ -11,6 +11,14 @@
 
 #include <errno.h>
 
+static void park_space(struct space *space, struct engine *engine, const struct task *except)
+{
+    space->retreating = engine->retreat_wanted = true;
+    vec_for_each (member, &space->tasks)
+        if (*member != except)
+            park_request(*member);
+}
+
 void retreat_begin(struct task *task, enum reach reach, const char *reason)
 {
     struct space *space = task->space;
@@ -25,14 +33,23 @@ void retreat_begin(struct task *task, enum reach reach, const char *reason)
     space->reach = engine->config.probes ? reach : REACH_NOTHING;
     if (!space->agent && !(space->sites && space->reach == REACH_NOTHING))
         return;
-    space->retreating = engine->retreat_wanted = true;
-    vec_for_each (member, &space->tasks)
-        park_request(*member);
+    park_space(space, engine, NULL);
 }
 
-static void unmap_all(struct task *task, const struct sites *sites)
+void retreat_if_only_guests(struct space *space, const struct task *leaving)
 {
-    vec_for_each (mapping, &sites->mappings) {
+    vec_for_each (member, &space->tasks)
+        if (*member != leaving && !(*member)->process->is_guest)
+            return;
+    space->reach = REACH_NOTHING;
+    if (space->tasks.count > 1 && !leaving->engine->detaching)
+        park_space(space, leaving->engine, leaving);
+}
+
+static void unmap_first(struct task *task, const struct sites *sites, size_t count)
+{
+    for (size_t i = 0; i < count && i < sites->mappings.count; i++) {
+        const struct address_range *mapping = &sites->mappings.items[i];
         int64_t result =
             REMOTE_SYSCALL(task, "munmap", mapping->start, mapping->end - mapping->start);
         if (result < 0 && result != -ESRCH)
@@ -47,7 +64,7 @@ static void restore_code(struct task *task, const struct sites *sites)
     modules_lower_semaphores(task, sites);
 }
 
-void retreat_from_fork(struct task *child)
+void retreat_from_fork(struct task *child, const struct task *parent)
 {
     struct space *inherited = child->space;
     const struct sites *sites = inherited->sites;
@@ -66,7 +83,8 @@ void retreat_from_fork(struct task *child)
         return;
 
     restore_code(child, sites);
-    unmap_all(child, sites);
+    /* Later ones may be where the child still has memory of its own. */
+    unmap_first(child, sites, parent->syscall.mappings_before);
     if (child->state == TASK_STOPPED) {
         /* Its first stop is still to be handled, so bring it to another. */
         task_flush_registers(child);
@@ -107,10 +125,9 @@ void retreat_undo(struct space *space)
     agent_link_destroy(space->agent);
     space->agent = NULL;
     if (all_left && parked)
-        unmap_all(parked, sites);
+        unmap_first(parked, sites, sites->mappings.count);
     sites_destroy(sites);
     space->sites = NULL;
-    space->repeats.count = 0;
     space->needs_scan = true;
 }
 
@@ -145,7 +162,10 @@ void retreat_finish_all(struct engine *engine)
             continue;
         }
         retreat_undo(space);
-        vec_for_each (member, &space->tasks)
+        vec_for_each (member, &space->tasks) {
+            /* It may be free to go now, which is decided at a stop. */
+            (*member)->restop |= (*member)->process->is_guest;
             unpark_task(*member);
+        }
     }
 }

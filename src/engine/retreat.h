@@ -9,11 +9,14 @@
 /* Lowers the space's reach, with a notice, and parks its tasks if anything must be undone. */
 void retreat_begin(struct task *task, enum reach reach, const char *reason);
 
+/* Once no traced process is left in a space, those that only shared it are let go. */
+void retreat_if_only_guests(struct space *space, const struct task *leaving);
+
 /* Undoes each retreating space once its tasks have parked, and resumes them. */
 void retreat_finish_all(struct engine *engine);
 
 /* A forked child joins its parent's space, as it has a copy of it. This gives it a clean one. */
-void retreat_from_fork(struct task *child);
+void retreat_from_fork(struct task *child, const struct task *parent);
 
 /* Undoes a space whose tasks have had their chance to park. */
 void retreat_undo(struct space *space);

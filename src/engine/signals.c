@@ -144,7 +144,7 @@ void signals_on_event_stop(struct task *task)
     task->group_stopped = STOPS_BY_DEFAULT & SIGNAL_BIT(signal);
     if (task->entering_handler) {
         enter_handler(task);
-    } else if (task->space->sites && forced_is_pending(task)) {
+    } else if (forced_is_pending(task)) {
         /* The pc and the mask mean nothing until that trap is reported, which comes next. */
         task->group_stopped = false;
         task->restop_after_signal = true;
@@ -152,8 +152,6 @@ void signals_on_event_stop(struct task *task)
     } else {
         catch_up_with_syscall(task);
     }
-    if (!task->seen)
-        forced_note_mask(task);
     task->at_safe_point = true;
 
     if (task->group_stopped && !task->stop_reported) {

@@ -1,5 +1,6 @@
 #include "engine/syscalls.h"
 
+#include "base/procfs.h"
 #include "engine/position.h"
 #include "engine/process_changes.h"
 #include "engine/remote_memory.h"
@@ -18,6 +19,18 @@ enum {
 static int64_t signed_word(const struct abi *abi, uint64_t word)
 {
     return abi->word_size == sizeof(int32_t) ? (int32_t)word : (int64_t)word;
+}
+
+const struct syscall_rule *syscall_blocked_in(struct task *task)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (!procfs_read(task->thread.tid, "syscall", &text))
+        return NULL;
+    char *end;
+    uint64_t number = strtoull(buffer_text(&text), &end, 10);
+    if (end == text.data || !abi_syscall_name(task->thread.abi, number))
+        return NULL;
+    return syscall_rule_for(&task->engine->rules, task->thread.abi, number);
 }
 
 static bool continues_call(const struct syscall_state *state, const struct syscall_rule *rule)

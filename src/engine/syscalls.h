@@ -43,6 +43,7 @@ struct syscall_state {
     /* For process_changes.c. */
     bool sets_action, installs_filter, changes_modules;
     struct kernel_sigaction new_action;
+    size_t mappings_before; /* how many xtrace had made */
 };
 
 /* The kernel's codes for an interrupted call, which never reach the program. */
@@ -62,6 +63,9 @@ static inline bool syscall_info(pid_t tid, struct __ptrace_syscall_info *info)
 {
     return ptrace(PTRACE_GET_SYSCALL_INFO, tid, (void *)sizeof *info, info) > 0;
 }
+
+/* What a task that is not stopped sleeps in, going by /proc; or NULL. */
+const struct syscall_rule *syscall_blocked_in(struct task *task);
 
 /* Handles a syscall stop or a seccomp stop. */
 void syscalls_on_stop(struct task *task);

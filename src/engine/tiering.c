@@ -8,6 +8,7 @@
 #include "engine/task.h"
 #include "probe/jumps.h"
 #include "probe/modules.h"
+#include "probe/returns.h"
 #include "probe/sites.h"
 
 /*
@@ -24,11 +25,43 @@ enum {
     SYSCALL_ADDRESS_LIMIT = 4096,
 };
 
+/* It was attached while waiting in vfork: its child shares the code, and is not traced. */
+static bool has_untraced_child(struct task *task)
+{
+    if (task->seen || task->state != TASK_RUNNING)
+        return false;
+    const struct syscall_rule *rule = syscall_blocked_in(task);
+    return rule && rule->role >= ROLE_CLONE && rule->role <= ROLE_VFORK;
+}
+
+static bool is_shared_with_strangers(struct space *space)
+{
+    vec_for_each (member, &space->tasks) {
+        if (has_untraced_child(*member)) {
+            task_notice(*member, "no probe is set until its vfork child calls exec or exits");
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Calls that were open when the space retreated, or a module was withdrawn, are still timed. */
+static void watch_open_calls(struct task *task)
+{
+    vec_for_each (member, &task->space->tasks) {
+        const struct open_calls *calls = &(*member)->calls;
+        for (size_t i = 0; i < calls->depth; i++)
+            if (callee_is_function(calls->storage.items[i]->call.callee))
+                returns_watch(task, calls->storage.items[i]->call.caller);
+    }
+}
+
 static bool open_sites(struct task *task)
 {
     struct space *space = task->space;
     const char *problem;
-    if (space->reach == REACH_NOTHING || space->retreating)
+    if (space->reach == REACH_NOTHING || space->retreating ||
+        (!space->sites && is_shared_with_strangers(space)))
         return false;
     if (!forced_learn_actions(task, &problem)) {
         retreat_begin(task, REACH_NOTHING, problem);
@@ -44,6 +77,7 @@ static bool open_sites(struct task *task)
             space_invalidate_modules(space, task);
         modules_scan(task);
         agent_forget_errno(task);
+        watch_open_calls(task);
     }
     return !space->retreating;
 }

@@ -43,14 +43,9 @@ static uint64_t time_asleep(pid_t tid)
 
 void timeout_note_sleeper(struct task *task)
 {
-    CLEANUP(buffer_deinit) struct buffer text = {0};
+    const struct syscall_rule *rule = syscall_blocked_in(task);
     task->syscall.since = clock_now();
-    if (!procfs_read(task->thread.tid, "syscall", &text))
-        return;
-    char *end;
-    uint64_t number = strtoull(buffer_text(&text), &end, 10);
-    if (end != text.data && abi_syscall_name(task->thread.abi, number) &&
-        has_timeout(syscall_rule_for(&task->engine->rules, task->thread.abi, number)))
+    if (rule && has_timeout(rule))
         task->syscall.since = excess(task->syscall.since, time_asleep(task->thread.tid));
 }
 
