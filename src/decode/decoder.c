@@ -203,6 +203,8 @@ static struct value *show_member(struct decoder *decoder, const struct record *r
     size = min_u64(size, record->size - offset);
     if (field->flags & FIELD_IF_NONZERO && is_zero(record->bytes + offset, size))
         return NULL;
+    if (field->flags & FIELD_ON_SUCCESS && !succeeded(decoder))
+        return NULL;
     const struct record *outer = decoder->record;
     decoder->record = record;
     struct value *value = show_copied(decoder, field->type, record->bytes + offset, size);

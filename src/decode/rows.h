@@ -34,6 +34,8 @@
 #define SHOWN_BY(size, hook, ...)  TYPE(.width = (size), .show = (hook), __VA_ARGS__)
 /* A result in hexadecimal, which a note explains: 0x1 (flags FD_CLOEXEC). */
 #define NOTED(name, type)          SHOWN_BY(WORD, show_noted, .label = (name), .target = (type))
+/* A number whose names are only ever a comment. `how` is VALUE_SYMBOL or VALUE_FLAGS. */
+#define EXPLAINED(size, how, names) SCALAR(size, how, .constants = &(names), .show = show_explained)
 
 #define VOID     (&type_void)
 #define S8       (&type_s8)
@@ -124,5 +126,9 @@ extern const struct type type_void, type_s8, type_s16, type_s32, type_s64, type_
 extern const struct type raw_syscall;
 
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number);
+struct value *show_explained(struct decoder *decoder, const struct type *type, uint64_t number);
+/* For a pointer that only -v follows. */
+struct value *show_pointer_if_verbose(struct decoder *decoder, const struct type *type,
+                                      uint64_t address);
 /* A uid or gid of any width, whose largest value means none. */
 struct value *show_id(struct decoder *decoder, const struct type *type, uint64_t number);

@@ -3,6 +3,7 @@
 #include "decode/rows.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 
 #define SIGNED_OF(size)                                                 \
     {                                                                   \
@@ -105,6 +106,33 @@ static struct value *as_time(struct decoder *decoder, UNUSED const struct type *
 
 const struct type type_time = {.width = WORD, .flags = TYPE_SIGNED, .show = as_time};
 const struct type type_time64 = {.width = 8, .flags = TYPE_SIGNED, .show = as_time};
+
+static const char *spell_flags(struct decoder *decoder, const struct constants *names,
+                               uint64_t word)
+{
+    struct flag_walk walk = {names, word};
+    const char *text = flag_walk_next(&walk);
+    for (const char *name; (name = flag_walk_next(&walk));)
+        text = arena_printf(decoder->arena, "%s|%s", text, name);
+    return text && walk.rest ? arena_printf(decoder->arena, "%s|%#" PRIx64, text, walk.rest) : text;
+}
+
+struct value *show_explained(struct decoder *decoder, const struct type *type, uint64_t number)
+{
+    bool is_flags = type->shown_as == VALUE_FLAGS;
+    const char *names = is_flags ? spell_flags(decoder, type->constants, number)
+                                 : constant_name(type->constants, number);
+    if (!names && (number || !is_flags))
+        names = type->constants->unknown;
+    return commented(show_hex(decoder, number), names);
+}
+
+struct value *show_pointer_if_verbose(struct decoder *decoder, const struct type *type,
+                                      uint64_t address)
+{
+    return decoder->options->unabbreviated ? show_pointer(decoder, type, address)
+                                           : show_address(decoder, address);
+}
 
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number)
 {

@@ -42,6 +42,7 @@ enum field_flags {
     FIELD_IF_NONZERO = 1 << 2, /* left out if all its bytes are zero */
     FIELD_LABELLED = 1 << 3,   /* a parameter shown as name=value */
     FIELD_UNLABELLED = 1 << 4, /* a member shown without its name */
+    FIELD_ON_SUCCESS = 1 << 5, /* a member that the call writes: shown only once it has */
 };
 
 /* A struct's member or a call's parameter. A list of them ends with one that has no type. */

@@ -20,6 +20,9 @@ struct value *show_signal_set(struct decoder *decoder, uint64_t set, size_t size
 struct value *show_sigset(struct decoder *decoder, const struct type *type, uint64_t set);
 extern const struct type sigset_type;
 
+/* A segment of x86, as clone takes one for its tls. */
+extern const struct type user_desc_type;
+
 /* A clock_t, with its seconds as a comment. */
 struct value *show_clock_ticks(struct decoder *decoder, uint64_t ticks);
 

@@ -1,0 +1,127 @@
+/* The calls that reach x86 itself: arch_prctl, segments and ports. */
+#include "decode/names.h"
+#include "decode/syscalls/families.h"
+#include "decode/syscalls/shared.h"
+
+#include <inttypes.h>
+
+static struct value *show_padded_hex(struct decoder *decoder, UNUSED const struct type *type,
+                                     uint64_t number)
+{
+    return show_text(decoder, arena_printf(decoder->arena, "%#08" PRIx64, number));
+}
+
+static struct value *show_segment_bits(struct decoder *decoder, UNUSED const struct type *type,
+                                       uint64_t bits)
+{
+    struct value *members = show_empty(decoder, VALUE_STRUCT);
+    value_add(members, "seg_32bit", show_unsigned(decoder, bits & 1));
+    value_add(members, "contents", show_unsigned(decoder, bits >> 1 & 3));
+    value_add(members, "read_exec_only", show_unsigned(decoder, bits >> 3 & 1));
+    value_add(members, "limit_in_pages", show_unsigned(decoder, bits >> 4 & 1));
+    value_add(members, "seg_not_present", show_unsigned(decoder, bits >> 5 & 1));
+    value_add(members, "useable", show_unsigned(decoder, bits >> 6 & 1));
+    if (decoder->abi->word_size == 8)
+        value_add(members, "lm", show_unsigned(decoder, bits >> 7 & 1));
+    return members;
+}
+
+/* clang-format off */
+
+const struct type user_desc_type = {STRUCT_OF(
+    {"entry_number", SHOWN_BY(4, show_id)}, {"base_addr", SHOWN_BY(4, show_padded_hex)},
+    {"limit", SHOWN_BY(4, show_padded_hex)}, {NULL, SHOWN_BY(4, show_segment_bits)})};
+
+static const struct type segment_number = {STRUCT_OF({"entry_number", SHOWN_BY(4, show_id)})};
+
+/* clang-format on */
+
+static struct value *show_requested_segment(struct decoder *decoder, const struct type *type,
+                                            uint64_t address)
+{
+    if (succeeded(decoder))
+        return show_pointer(decoder, type, address);
+    struct value *segment = show_at(decoder, &segment_number, address);
+    if (segment->kind == VALUE_STRUCT)
+        value_add(segment, NULL, show_empty(decoder, VALUE_MORE));
+    return segment;
+}
+
+static void note_chosen_segment(struct decoder *decoder)
+{
+    uint64_t number;
+    if (succeeded(decoder) && fetch_number(decoder, argument(decoder, 0), 4, &number))
+        add_note(decoder, "entry_number",
+                 marked(show_joined(decoder, show_text(decoder, "entry_number"), "=",
+                                    show_unsigned(decoder, number)),
+                        MARK_UNLABELLED));
+}
+
+/* modify_ldt returns an int, so that in a 64-bit register its errors look like large results. */
+static struct value *show_ldt_result(struct decoder *decoder, UNUSED const struct type *type,
+                                     uint64_t result)
+{
+    int error = (int)-(uint32_t)result;
+    const char *name = error > 0 ? errno_name(error) : NULL;
+    struct value *cause = NULL;
+    if (name)
+        cause =
+            show_text(decoder, arena_printf(decoder->arena, "%s (%s)", name, errno_text(error)));
+    return show_joined(decoder, show_unsigned(decoder, result), " ", cause);
+}
+
+/* clang-format off */
+
+static CONSTANTS(state_components, "XFEATURE_???",
+    {"XFEATURE_FP", 0}, {"XFEATURE_SSE", 1}, {"XFEATURE_YMM", 2}, {"XFEATURE_BNDREGS", 3},
+    {"XFEATURE_BNDCSR", 4}, {"XFEATURE_OPMASK", 5}, {"XFEATURE_ZMM_Hi256", 6},
+    {"XFEATURE_Hi16_ZMM", 7}, {"XFEATURE_PT_UNIMPLEMENTED_SO_FAR", 8}, {"XFEATURE_PKRU", 9},
+    {"XFEATURE_PASID", 10}, {"XFEATURE_LBR", 15}, {"XFEATURE_XTILE_CFG", 17},
+    {"XFEATURE_XTILE_DATA", 18});
+
+static CONSTANTS(state_masks, "XFEATURE_MASK_???",
+    {"XFEATURE_MASK_FPSSE", 0x3}, {"XFEATURE_MASK_FP", 0x1}, {"XFEATURE_MASK_SSE", 0x2},
+    {"XFEATURE_MASK_YMM", 0x4}, {"XFEATURE_MASK_BNDREGS", 0x8}, {"XFEATURE_MASK_BNDCSR", 0x10},
+    {"XFEATURE_MASK_AVX512", 0xe0}, {"XFEATURE_MASK_OPMASK", 0x20},
+    {"XFEATURE_MASK_ZMM_Hi256", 0x40}, {"XFEATURE_MASK_Hi16_ZMM", 0x80},
+    {"XFEATURE_MASK_PT", 0x100}, {"XFEATURE_MASK_PKRU", 0x200}, {"XFEATURE_MASK_PASID", 0x400},
+    {"XFEATURE_MASK_LBR", 0x8000}, {"XFEATURE_MASK_XTILE", 0x60000},
+    {"XFEATURE_MASK_XTILE_CFG", 0x20000}, {"XFEATURE_MASK_XTILE_DATA", 0x40000});
+
+#define COMPONENT  EXPLAINED(WORD, VALUE_SYMBOL, state_components)
+#define COMPONENTS OUT(EXPLAINED(8, VALUE_FLAGS, state_masks))
+
+static CONSTANTS(operations, "ARCH_???",
+    {"ARCH_SET_GS", 0x1001}, {"ARCH_SET_FS", 0x1002},
+    {"ARCH_GET_FS", 0x1003, .type = OUT(ADDR)},
+    {"ARCH_GET_GS", 0x1004, .type = OUT(ADDR)},
+    {"ARCH_GET_CPUID", 0x1011, .type = REST(NO_ARGS)},
+    {"ARCH_SET_CPUID", 0x1012},
+    {"ARCH_GET_XCOMP_SUPP", 0x1021, .type = COMPONENTS},
+    {"ARCH_GET_XCOMP_PERM", 0x1022, .type = COMPONENTS},
+    {"ARCH_REQ_XCOMP_PERM", 0x1023, .type = COMPONENT},
+    {"ARCH_GET_XCOMP_GUEST_PERM", 0x1024, .type = COMPONENTS},
+    {"ARCH_REQ_XCOMP_GUEST_PERM", 0x1025, .type = COMPONENT},
+    {"ARCH_MAP_VDSO_X32", 0x2001}, {"ARCH_MAP_VDSO_32", 0x2002}, {"ARCH_MAP_VDSO_64", 0x2003},
+    {"ARCH_GET_UNTAG_MASK", 0x4001}, {"ARCH_ENABLE_TAGGED_ADDR", 0x4002},
+    {"ARCH_GET_MAX_TAG_BITS", 0x4003}, {"ARCH_FORCE_TAGGED_SVA", 0x4004},
+    {"ARCH_SHSTK_ENABLE", 0x5001}, {"ARCH_SHSTK_DISABLE", 0x5002}, {"ARCH_SHSTK_LOCK", 0x5003},
+    {"ARCH_SHSTK_UNLOCK", 0x5004}, {"ARCH_SHSTK_STATUS", 0x5005});
+
+const struct syscall_row processor_syscalls[] = {
+    SYSCALL("arch_prctl", 0, ULONG,
+        {"op", ENUM(operations)}, {"addr", CHOICE(&operations, HEX_LONG, ARG(0))}),
+    SYSCALL("modify_ldt", 0, SHOWN_BY(WORD, show_ldt_result),
+        {"func", INT},
+        {"ptr", CHOICE(CASES({NULL, 16, .type = IN(&user_desc_type)}), ADDR, ARG(2))},
+        {"bytecount", ULONG}),
+    {"set_thread_area", 0, TYPE(.finish = note_chosen_segment, CALL_OF(ULONG,
+        {"u_info", IN(&user_desc_type)}, {NULL, OUT(UINT), FIELD_HIDDEN, ARG(0)}))},
+    SYSCALL("get_thread_area", 0, ULONG,
+        {"u_info", POINTER(LATE, ONE, .target = &user_desc_type, .show = show_requested_segment)}),
+    SYSCALL("iopl", 0, ULONG, {"level", INT}),
+    SYSCALL("ioperm", 0, ULONG, {"from", HEX_LONG}, {"num", HEX_LONG}, {"turn_on", INT}),
+    {0},
+};
+
+/* clang-format on */
