@@ -117,12 +117,15 @@ class Bench:
         self.run(Job("xtrace", ["/usr/bin/time", "-f", "%M", "-o", "peak", *command]))
         return int((self.folder / "peak").read_text()) / 1024
 
-    def memory(self, work: str, small: list[Argument], large: list[Argument]) -> Iterator[Figure]:
+    def peak(self, work: str, command: list[Argument]) -> Figure:
+        size = self.peak_megabytes(command)
+        return Figure(f"{work}: peak memory", f"{size:.1f} MB", "", size, " MB", at_most=64)
+
+    def growth(self, work: str, small: list[Argument], large: list[Argument]) -> Figure:
         """`large` makes ten times the calls of `small`."""
         less, more = self.peak_megabytes(small), self.peak_megabytes(large)
-        yield Figure(f"{work}: peak memory", f"{more:.1f} MB", "", more, " MB", at_most=64)
-        growth = f"{work}: memory at 10× the calls"
-        yield Figure(growth, f"{more:.1f} MB", f"{less:.1f} MB", more / less, "×", at_most=1.1)
+        work += ": memory at 10× the calls"
+        return Figure(work, f"{more:.1f} MB", f"{less:.1f} MB", more / less, "×", at_most=1.1)
 
 
 Row = Callable[[Bench], Iterator[Figure]]

@@ -26,7 +26,8 @@ def tree(bench: Bench) -> Iterator[Figure]:
 @row
 def tree_memory(bench: Bench) -> Iterator[Figure]:
     small, large = (xtrace("--tree", *fibonacci(n)) for n in (28, 33))
-    yield from bench.memory("`--tree`", small, large)
+    yield bench.peak("`--tree`", large)
+    yield bench.growth("`--tree`", small, large)
 
 
 @row

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from harness.processes import Argument
-from harness.workloads import write_wtmp
+from harness.workloads import dd, write_wtmp
 
 from .measure import Bench, Figure, Job, row, xtrace
 
@@ -45,8 +45,10 @@ def libcall_ptrace(bench: Bench) -> Iterator[Figure]:
 
 @row
 def libcall_memory(bench: Bench) -> Iterator[Figure]:
-    views = [("`-c` on `last`", xtrace("-c"), 4000), ("live on `last`", xtrace(), 700)]
-    for work, tracer, logins in views:
-        sizes = logins, round(logins * 10**0.5)
-        small, large = (last(bench, "xtrace", tracer, size).command for size in sizes)
-        yield from bench.memory(work, small, large)
+    """`last` itself grows with its input, so the growth of xtrace is measured on `dd`."""
+    for view, options, logins in ("`-c`", ["-c"], 4000), ("live", [], 2000):
+        yield bench.peak(
+            f"{view} on `last`", last(bench, "xtrace", xtrace(*options), logins).command
+        )
+        small, large = (xtrace(*options, "-l", "*", *dd(calls)) for calls in (200_000, 2_000_000))
+        yield bench.growth(f"{view} library calls of `dd`", small, large)

@@ -9,6 +9,7 @@ from harness import procfs
 from harness.processes import Argument
 from harness.programs import build
 from harness.servers import Redis
+from harness.workloads import dd
 from harness.xtrace import JSON, Xtrace
 
 from .measure import Bench, Figure, Job, row, xtrace
@@ -22,9 +23,8 @@ def strace(bench: Bench, *arguments: Argument) -> list[Argument]:
 
 
 def copy(name: str, tracer: list[Argument], calls: int) -> Job:
-    """Reads and writes of 64 bytes. A slower tracer gets fewer."""
-    dd = ["dd", "if=/dev/zero", "of=/dev/null", "bs=64", f"count={calls // 2}", "status=none"]
-    job = Job(name, [*tracer, *dd], calls)
+    """A slower tracer gets fewer."""
+    job = Job(name, [*tracer, *dd(calls)], calls)
     if "-c" in tracer:
         job.proof = rf"\b{calls // 2} +write"
     elif tracer and "trace=openat" not in tracer:
@@ -125,7 +125,8 @@ def redis(bench: Bench) -> Iterator[Figure]:
 @row
 def syscall_memory(bench: Bench) -> Iterator[Figure]:
     small, large = (copy("xtrace", xtrace(*ALL), calls).command for calls in (MANY // 10, MANY))
-    yield from bench.memory("`dd` decoded to a file", small, large)
+    yield bench.peak("`dd` decoded to a file", large)
+    yield bench.growth("`dd` decoded to a file", small, large)
 
 
 @row

@@ -14,3 +14,8 @@ def write_wtmp(path: Path, logins: int) -> int:
             line, time = f"pts/{n}".encode(), 1_600_000_000 + n
             file.write(UTMP.pack(USER_PROCESS, 1 << 23, line, b"", b"nobody", b"host", 0, time, 0))
     return logins * (logins - 1) // 2 + 2 * logins
+
+
+def dd(calls: int) -> list[str]:
+    """A command that makes this many reads and writes, of 64 bytes each."""
+    return ["dd", "if=/dev/zero", "of=/dev/null", "bs=64", f"count={calls // 2}", "status=none"]
