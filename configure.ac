@@ -21,6 +21,7 @@ AC_DEFUN([XTRACE_REQUIRE], [
 XTRACE_REQUIRE([elf], [elf_begin], [libelf.h], [libelf-dev])
 XTRACE_REQUIRE([dw], [dwarf_begin_elf], [elfutils/libdw.h], [libdw-dev])
 XTRACE_REQUIRE([deflate], [libdeflate_zlib_decompress], [libdeflate.h], [libdeflate-dev])
+XTRACE_REQUIRE([z], [deflate], [zlib.h], [zlib1g-dev])
 XTRACE_REQUIRE([lzma], [lzma_code], [lzma.h], [liblzma-dev])
 XTRACE_REQUIRE([seccomp], [seccomp_init], [seccomp.h], [libseccomp-dev])
 XTRACE_REQUIRE([Zydis], [ZydisDecoderInit], [Zydis/Zydis.h], [libzydis-dev])

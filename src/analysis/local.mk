@@ -2,10 +2,19 @@ libxtrace_a_SOURCES += \
 	src/analysis/blockers.c \
 	src/analysis/blockers.h \
 	src/analysis/call_filter.h \
+	src/analysis/call_tree.c \
+	src/analysis/call_tree.h \
 	src/analysis/histogram.c \
 	src/analysis/histogram.h \
+	src/analysis/outer_frames.c \
+	src/analysis/outer_frames.h \
+	src/analysis/path_frame.c \
 	src/analysis/path_frame.h \
+	src/analysis/path_reshape.c \
+	src/analysis/path_reshape.h \
+	src/analysis/path_table.c \
 	src/analysis/path_table.h \
+	src/analysis/path_tree.c \
 	src/analysis/path_tree.h \
 	src/analysis/stack_dump.c \
 	src/analysis/stack_dump.h \

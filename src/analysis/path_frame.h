@@ -6,10 +6,8 @@
  */
 #pragma once
 
-#include "base/types.h"
+#include "analysis/summary.h"
 
-struct address_space;
-struct callee;
 struct location;
 
 enum frame_kind {
@@ -27,9 +25,10 @@ struct path_frame {
     uint32_t id; /* dense from 0 */
     enum frame_kind kind;
     const char *name;
-    const char *object; /* a file name with no directory, or NULL */
-    const char *file;   /* of the source, or NULL */
-    unsigned line;      /* or 0 */
+    const char *plain_name; /* with no parameter list */
+    const char *object;     /* a file name with no directory, or NULL */
+    const char *file;       /* of the source, or NULL */
+    unsigned line;          /* or 0 */
     /* Or NULL. Its lines and inlined functions are read only when a report is written. */
     const struct location *location;
 };
@@ -37,7 +36,7 @@ struct path_frame {
 /* These two hash their strings, so keep the result where it matters. */
 const struct path_frame *path_frame_named(enum frame_kind kind, const char *name,
                                           const char *object);
-/* The frame like `model`, whose strings are interned and whose id does not matter. */
+/* The frame like `model`, whose strings are interned. Its id and plain name may be left out. */
 const struct path_frame *path_frame_like(struct path_frame model);
 
 /* A repeat of these costs a table look-up. `space` tells the main executable from a library. */
@@ -45,6 +44,9 @@ const struct path_frame *path_frame_at(struct address_space *space,
                                        const struct location *location);
 const struct path_frame *path_frame_of_callee(struct address_space *space,
                                               const struct callee *callee);
+
+/* The frame that --by thread, process or comm puts above a thread's paths; else NULL. */
+const struct path_frame *path_frame_of_thread(const struct thread *thread, enum split_by by);
 
 /* "user", "library", "syscall", "kernel", "wait", "probe", "group". */
 const char *frame_kind_name(enum frame_kind kind);

@@ -35,7 +35,7 @@ struct path_row {
     const struct path_frame *frame;
     uint32_t parent; /* a row's index */
     uint32_t depth;
-    uint32_t hidden_branches;
+    uint32_t branches, hidden_branches;
     uint64_t self[PATH_METRICS], total[PATH_METRICS];
 };
 

@@ -58,6 +58,9 @@ static inline path_id *path_tree_slot(const struct path_tree *tree, path_id pare
     }
 }
 
+/* `parent`, "[merged paths]" and `frame`; or, if `parent` is such a path, a sibling of it. */
+path_id path_extend_merged(struct path_tree *tree, path_id parent, const struct path_frame *frame);
+
 path_id path_tree_grow(struct path_tree *tree, path_id parent, const struct path_frame *frame);
 
 /* `parent` and then `frame`. */
@@ -78,4 +81,10 @@ path_id path_extend_by_stack(struct path_tree *tree, path_id parent, const struc
 static inline void path_add(struct path_tree *tree, path_id path, unsigned metric, uint64_t weight)
 {
     tree->paths.items[path].weights[metric] += weight;
+}
+
+static inline bool path_weights_are_zero(const uint64_t weights[PATH_METRICS])
+{
+    static const uint64_t zeroes[PATH_METRICS];
+    return memcmp(weights, zeroes, sizeof zeroes) == 0;
 }

@@ -21,9 +21,11 @@ libxtrace_a_SOURCES += \
 	src/cli/options.h \
 	src/cli/options_line.c \
 	src/cli/options_output.c \
+	src/cli/options_paths.c \
 	src/cli/options_qualifier.c \
 	src/cli/options_summary.c \
 	src/cli/options_target.c \
+	src/cli/path_output.c \
 	src/cli/path_output.h \
 	src/cli/personality.c \
 	src/cli/personality.h \
@@ -37,12 +39,15 @@ libxtrace_a_SOURCES += \
 	src/cli/strace_personality.c \
 	src/cli/syscall_set.c \
 	src/cli/syscall_set.h \
+	src/cli/view.c \
 	src/cli/view.h \
 	src/cli/view_list.c \
 	src/cli/view_live.c \
 	src/cli/view_messages.c \
 	src/cli/view_stack.c \
 	src/cli/view_summary.c \
+	src/cli/view_timeline.c \
+	src/cli/view_tree.c \
 	src/cli/xtrace_personality.c
 
 dist_man1_MANS = docs/xtrace.1

@@ -33,6 +33,7 @@ void options_deinit(struct options *options)
     vec_deinit(&options->paths);
     vec_deinit(&options->views);
     probe_selection_deinit(&options->probes);
+    pattern_list_deinit(&options->shape.callees);
     injections_deinit(&options->injections);
     number_set_deinit(&options->trace_fds);
     number_set_deinit(&options->live.dumped_reads);
@@ -135,6 +136,10 @@ static bool settle_views(struct options *options, struct error *error)
         shows_calls |= view->shows_calls;
         reports_periods |= view->reports_periods;
     }
+    if (!options->shows_paths && (options->shape.depth || options->shape.by_callers ||
+                                  options->threshold_chosen || options->path_limit))
+        return fail(error, "--depth, --threshold, --callers and --max-paths need a report of "
+                           "paths, such as --tree");
     if (options->interval && !reports_periods)
         return fail(error, "--interval needs a report to repeat, such as -c");
     if (options->views.count == 1 && options->views.items[0] == &live_view &&
@@ -155,10 +160,11 @@ bool options_complete(struct options *options, struct error *error)
 {
     if (options->personality->finish && !options->personality->finish(options, error))
         return false;
+    if (!settle_output(options, error))
+        return false;
     if (!options->views.count)
-        options_add_view(options, &live_view);
-    if (!check_targets(options, error) || !settle_output(options, error) ||
-        !settle_views(options, error))
+        options_add_view(options, options->format == FORMAT_PERFETTO ? &timeline_view : &live_view);
+    if (!check_targets(options, error) || !settle_views(options, error))
         return false;
     add_standing_views(options);
     return true;

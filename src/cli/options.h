@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/call_filter.h"
+#include "analysis/path_table.h"
 #include "analysis/summary.h"
 #include "base/procfs.h"
 #include "cli/injection.h"
@@ -111,7 +112,11 @@ struct options {
     struct summary_config summary;
     struct summary_format table;
     struct stack_format stacks;
-    uint64_t top; /* or 0 */
+    struct path_shape shape;
+    bool threshold_chosen;
+    uint64_t path_limit;
+    bool shows_paths; /* a view has taken those three */
+    uint64_t top;     /* or 0 */
     bool histogram;
     enum split_by by;
     bool like_strace; /* in the wording of messages and tables */

@@ -19,5 +19,5 @@ bool path_output_configure(struct options *options, double default_threshold, st
 void path_output_write(struct session *session, const struct path_report *report,
                        const struct period *period);
 
-/* The frame that --by thread, process or comm puts above a thread's paths; else NULL. */
-const struct path_frame *path_frame_of_thread(const struct thread *thread, enum split_by by);
+/* That notice alone, for a view that writes a report of its own. */
+void path_output_notices(struct session *session, const struct path_tree *tree);

@@ -34,6 +34,9 @@ struct period {
     bool is_last; /* the targets are gone or detached */
 };
 
+/* For text under --interval: a blank line, and with -t the time. */
+void period_write_heading(const struct session *session, const struct period *period);
+
 #define EVENT_BIT(type) (1U << (type))
 #define CALL_EVENTS (EVENT_BIT(EVENT_CALL_ENTER) | EVENT_BIT(EVENT_CALL_EXIT))
 #define THREAD_EVENTS (EVENT_BIT(EVENT_THREAD_BEGIN) | EVENT_BIT(EVENT_THREAD_END))
@@ -96,3 +99,5 @@ extern const struct view_type messages_view;
 extern const struct view_type list_view;
 extern const struct view_type stack_view;
 extern const struct view_type stack_on_request_view;
+extern const struct view_type tree_view;
+extern const struct view_type timeline_view;

@@ -7,21 +7,6 @@ struct summary_state {
     struct summary *summary;
 };
 
-static void write_heading(const struct session *session, const struct period *period)
-{
-    const struct options *options = session->options;
-    struct buffer *out = &session->out->text;
-    struct timestamp_writer stamps = {.style = options->live.time_style,
-                                      .precision = options->live.time_precision};
-    if (!options->interval)
-        return;
-    buffer_add_char(out, '\n');
-    if (stamps.style != TIME_NONE) {
-        timestamp_add(out, &stamps, period->end);
-        buffer_add_char(out, '\n');
-    }
-}
-
 static void report(struct view *view, const struct period *period)
 {
     struct summary_state *state = CONTAINER_OF(view, struct summary_state, view);
@@ -31,7 +16,7 @@ static void report(struct view *view, const struct period *period)
         summary_write_json(session->out, state->summary, format, period->end,
                            period->end - session->start_time);
     } else {
-        write_heading(session, period);
+        period_write_heading(session, period);
         summary_write_text(session->out, state->summary, format, period->end);
     }
     summary_reset(state->summary, period->end);

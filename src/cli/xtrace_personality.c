@@ -88,6 +88,7 @@ static bool set_format(struct options *options, const char *value, struct error 
 
 static const struct option_row view_rows[] = {
     {0, "list", NULL, "print what the selectors match, and trace nothing", .view = &list_view},
+    {0, "tree", NULL, "show every call by its path, with counts and times", .view = &tree_view},
     {0, "stack", NULL, "print every thread's stack", .view = &stack_view},
     {0, "group", NULL, "with --stack: show equal stacks once", .flag = OPTION_FLAG(stacks.groups)},
     {0, "duration", "DURATION", "end the trace after this long", .apply = set_duration},
@@ -137,6 +138,7 @@ static const char usage[] =
     "  -c, -C              a summary table, in place of the lines or after them\n"
     "  --by KEY            split it by thread, process, comm or caller\n"
     "  --histogram         add latency histograms\n"
+    "  --tree              every call of the program, by path; --callers turns it round\n"
     "  --stack PID         every thread's stack, now; --group shows equal ones once\n"
     "  --duration DURATION, --interval DURATION, --top N\n"
     "                      end after a time; report each period; keep the largest rows\n"
@@ -151,9 +153,9 @@ static const char usage[] =
 const struct personality xtrace_personality = {
     .name = "xtrace",
     .usage = usage,
-    .groups =
-        (const struct option_group *const[]){&selector_options, &view_options, &target_options,
-                                             &qualifier_options, &line_options, &summary_options,
-                                             &output_options, &program_options, NULL},
+    .groups = (const struct option_group *const[]){&selector_options, &view_options,
+                                                   &target_options, &qualifier_options,
+                                                   &line_options, &summary_options, &path_options,
+                                                   &output_options, &program_options, NULL},
     .set_defaults = set_defaults,
 };

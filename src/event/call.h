@@ -20,6 +20,7 @@ struct callee {
     uint32_t id; /* dense from 0, for tables */
     enum call_kind kind;
     const char *name;   /* interned; demangled */
+    const char *symbol; /* interned; mangled; NULL for a syscall or a function with no name */
     const char *object; /* interned file name: the importer of a libcall, else the definer */
     const struct abi *abi;
     uint64_t number; /* of a syscall */

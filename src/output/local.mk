@@ -4,6 +4,7 @@ libxtrace_a_SOURCES += \
 	src/output/color.h \
 	src/output/escape.c \
 	src/output/escape.h \
+	src/output/flame_graph.js \
 	src/output/hex_dump.c \
 	src/output/hex_dump.h \
 	src/output/histogram_report.c \
@@ -19,7 +20,17 @@ libxtrace_a_SOURCES += \
 	src/output/live_text.c \
 	src/output/open_calls.c \
 	src/output/open_calls.h \
+	src/output/path_callgrind.c \
+	src/output/path_folded.c \
+	src/output/path_json.c \
+	src/output/path_parts.c \
+	src/output/path_parts.h \
+	src/output/path_pprof.c \
 	src/output/path_report.h \
+	src/output/path_svg.c \
+	src/output/path_text.c \
+	src/output/protobuf.c \
+	src/output/protobuf.h \
 	src/output/stack_json.c \
 	src/output/stack_report.h \
 	src/output/stack_text.c \
@@ -30,6 +41,8 @@ libxtrace_a_SOURCES += \
 	src/output/summary_table.c \
 	src/output/summary_table.h \
 	src/output/summary_text.c \
+	src/output/timeline.c \
+	src/output/timeline.h \
 	src/output/timestamp.c \
 	src/output/timestamp.h
 libxtrace_a_SOURCES += \
@@ -37,3 +50,6 @@ libxtrace_a_SOURCES += \
 	src/output/value_json.h \
 	src/output/value_text.c \
 	src/output/value_text.h
+
+# The assembler includes it, which the compiler does not report.
+$(builddir)/src/output/path_svg.o: $(srcdir)/src/output/flame_graph.js

@@ -1,3 +1,4 @@
+#include "base/intern.h"
 #include "event/event.h"
 #include "probe/finder_parts.h"
 #include "symbols/address_space.h"
@@ -42,6 +43,7 @@ size_t finder_add(struct finder *finder, enum call_kind kind, const char *name,
                   const struct callee_origin *origin)
 {
     struct callee *callee = callee_create(kind, name, origin->file->name, origin->file->abi);
+    callee->symbol = origin->symbol ? intern(origin->symbol) : NULL;
     if (finder->config.describe)
         finder->config.describe(finder->config.context, callee, origin);
     vec_push(&finder->findings, (struct finding){.callee = callee, .origin = *origin});
