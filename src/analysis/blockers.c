@@ -17,13 +17,11 @@ struct glibc_mutex {
     uint32_t word, count, owner;
 };
 
-static bool is_inside(const struct thread_stack *stack, const char *part_of_name)
+static bool is_in_mutex_function(const struct thread_stack *stack)
 {
-    for (size_t i = 0; i < stack->frames.count && i < LIBRARY_FRAMES; i++) {
-        const char *name = stack->frames.items[i].location->label;
-        if (strstr(name, "pthread_") && strstr(name, part_of_name))
+    for (size_t i = 0; i < stack->frames.count && i < LIBRARY_FRAMES; i++)
+        if (strstr(stack->frames.items[i].location->label, "pthread_mutex_"))
             return true;
-    }
     return false;
 }
 
@@ -54,7 +52,10 @@ void find_blocker(struct thread_stack *stack, const struct event *snapshot)
 
     struct blocker *blocker = &stack->blocker;
     *blocker = (struct blocker){.address = arguments[0], .has_timeout = arguments[3] != 0};
-    if (is_inside(stack, "join")) {
+    blocker->is_certain = inherits_priority || is_in_mutex_function(stack);
+    /* glibc's pthread_join has no frame of its own. It waits, shared, on the other thread's id. */
+    if (!blocker->is_certain && operation == FUTEX_WAIT_BITSET &&
+        !(arguments[1] & FUTEX_PRIVATE_FLAG) && !(expected & FUTEX_WAITERS)) {
         blocker->kind = BLOCKER_JOIN;
         blocker->holder_id = (pid_t)expected;
         return;
@@ -64,7 +65,6 @@ void find_blocker(struct thread_stack *stack, const struct event *snapshot)
     process.memory.read(&process.memory, blocker->address, &mutex, sizeof mutex);
     blocker->kind = BLOCKER_MUTEX;
     blocker->holder_id = (pid_t)mutex_owner(&mutex, inherits_priority, expected);
-    blocker->is_certain = inherits_priority || is_inside(stack, "mutex_");
     if (blocker->holder_id || blocker->is_certain)
         blocker->variable = locate_data(snapshot->thread->space, blocker->address);
     else

@@ -181,6 +181,14 @@ def test_deadlock_names_mutexes_and_owners(plain_xtrace, waiting):
     assert re.findall(r"\((locks.*)\), held by", cycle) == ["locks+0x28", "locks"]
 
 
+@pytest.mark.parametrize("flags", [[], ["-m32"], ["-static", "-s"]], ids=str)
+def test_deadlock_through_a_join(plain_xtrace, waiting, flags):
+    target = waiting(build("symbols/stacks", *flags), "join")
+    target.send()
+    stacks = wait_until(lambda: deadlocked(plain_xtrace, target.pid), "a cycle").records("stack")
+    assert [stack["waits_for"]["kind"] for stack in stacks] == ["thread", "mutex"]
+
+
 def test_equal_stacks_are_grouped_on_request(plain_xtrace, waiting):
     target = waiting(build("symbols/stacks"), "threads")
     assert len(plain_xtrace.json("--stack", target.pid).records("stack")) == 6

@@ -77,6 +77,21 @@ static void *lock_both(void *first)
     return NULL;
 }
 
+static void *lock_first(void *unused)
+{
+    outer();
+    pthread_mutex_lock(&locks[0]);
+    return unused;
+}
+
+static void join_while_locked(void)
+{
+    pthread_t thread;
+    pthread_mutex_lock(&locks[0]);
+    CHECK(pthread_create(&thread, NULL, lock_first, NULL) == 0);
+    pthread_join(thread, NULL);
+}
+
 static void with_threads(unsigned count, void *(*body)(void *))
 {
     pthread_barrier_init(&all_started, NULL, count + 1);
@@ -126,6 +141,8 @@ int main(int argc, char **argv)
         with_threads(5, worker);
     else if (strcmp(mode, "deadlock") == 0)
         with_threads(2, lock_both);
+    else if (strcmp(mode, "join") == 0)
+        join_while_locked();
     else if (strcmp(mode, "generated") == 0)
         through_generated_code();
     else if (strcmp(mode, "clock") == 0)
