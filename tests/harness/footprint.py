@@ -14,7 +14,7 @@ THREAD_FIELDS += ["Cpus_allowed"]
 
 def footprint(pid: int, busy: bool = False) -> set[str]:
     """One line for each fact. If `busy`, it leaves out what a working program changes by itself:
-    private memory that holds no code, sockets, and the threads but the first."""
+    private memory that holds no code, sockets, files in its folder, and threads but the first."""
     return _mappings(pid, busy) | _descriptors(pid, busy) | _threads(pid, busy)
 
 
@@ -47,12 +47,13 @@ def _mappings(pid: int, busy: bool) -> set[str]:
 
 def _descriptors(pid: int, busy: bool) -> set[str]:
     facts = set()
+    own_folder = os.readlink(f"/proc/{pid}/cwd") + "/"
     for link in Path(f"/proc/{pid}/fd").iterdir():
         try:
             name = os.readlink(link)
         except FileNotFoundError:
             continue
-        if not (busy and name.startswith("socket:")):
+        if not (busy and name.startswith(("socket:", own_folder))):
             facts.add(f"descriptor {link.name} {name}")
     return facts
 
