@@ -46,7 +46,7 @@ def libcall_ptrace(bench: Bench) -> Iterator[Figure]:
 @row
 def libcall_memory(bench: Bench) -> Iterator[Figure]:
     """`last` itself grows with its input, so the growth of xtrace is measured on `dd`."""
-    views = [("`-c`", ["-c"], 4000), ("live", [], 2000)]
+    views: list[tuple[str, list[str], int]] = [("`-c`", ["-c"], 4000), ("live", [], 2000)]
     for view, options, logins in views:
         yield bench.peak(
             f"{view} on `last`", last(bench, "xtrace", xtrace(*options), logins).command
