@@ -90,8 +90,14 @@ static uint64_t string_size(target_addr address, uint64_t limit)
     return limit;
 }
 
-static uint8_t *copy_iovecs(target_addr address, uint64_t count, uint32_t limit, uint8_t *out,
-                            const uint8_t *end)
+static inline bool is_framed(target_addr address, uint64_t size)
+{
+    return size >= CAPTURE_SMALLEST_FRAME &&
+           capture_is_framed((uint32_t)load(at(address), sizeof(uint32_t)), size);
+}
+
+static uint8_t *copy_iovecs(const struct capture_step *step, target_addr address, uint64_t count,
+                            uint8_t *out, const uint8_t *end)
 {
     const size_t word = sizeof(uintptr_t);
     /* The copy is what the decoder will see, whatever another thread does to the original. */
@@ -99,9 +105,11 @@ static uint8_t *copy_iovecs(target_addr address, uint64_t count, uint32_t limit,
     out = capture_copy(address, count * 2 * word, out, end);
     for (; out && count; count--, iovec += 2 * word) {
         target_addr base = load(iovec, word);
-        uint64_t size = min_u64(load(iovec + word, word), limit);
+        uint64_t size = load(iovec + word, word);
+        if (base && step->kind == CAPTURE_PAYLOAD_IOVEC && is_framed(base, size))
+            return NULL;
         if (base && size)
-            out = capture_copy(base, size, out, end);
+            out = capture_copy(base, min_u64(size, step->limit), out, end);
     }
     return out;
 }
@@ -115,8 +123,10 @@ static uint8_t *run_step(const struct capture_step *step, const struct call_word
     if (step->kind == CAPTURE_STOP)
         return NULL;
     uint64_t count = min_u64(evaluate(step->count, words), UINT32_MAX);
-    if (step->kind == CAPTURE_IOVEC)
-        return copy_iovecs(address, min_u64(count, step->unit), step->limit, out, end);
+    if (step->kind == CAPTURE_PAYLOAD && is_framed(address, count))
+        return NULL;
+    if (step->kind == CAPTURE_IOVEC || step->kind == CAPTURE_PAYLOAD_IOVEC)
+        return copy_iovecs(step, address, min_u64(count, step->unit), out, end);
     uint64_t size = min_u64(count * step->unit, step->limit);
     if (step->kind == CAPTURE_STRING)
         size = string_size(address, size);

@@ -44,7 +44,10 @@ enum capture_kind {
     CAPTURE_BYTES,  /* `count` items of `unit` bytes */
     CAPTURE_STRING, /* through its terminator, or `count` bytes if that comes first */
     CAPTURE_IOVEC,  /* an array of `count` iovecs, at most `unit`, and the start of each buffer */
-    CAPTURE_STOP,   /* what lies there is more than a plan can say, so the call takes a stop */
+    /* As CAPTURE_BYTES and CAPTURE_IOVEC, but a buffer that capture_is_framed takes a stop. */
+    CAPTURE_PAYLOAD,
+    CAPTURE_PAYLOAD_IOVEC,
+    CAPTURE_STOP, /* what lies there is more than a plan can say, so the call takes a stop */
 };
 
 enum capture_time {
@@ -97,6 +100,16 @@ static inline const struct capture_plan *capture_choose(const struct capture_pla
             return &plans[i];
     }
     return NULL;
+}
+
+enum {
+    CAPTURE_SMALLEST_FRAME = 16
+};
+
+/* True if a buffer that starts with the 32-bit `length` may hold netlink messages. */
+static inline bool capture_is_framed(uint32_t length, uint64_t size)
+{
+    return length >= CAPTURE_SMALLEST_FRAME && length <= size;
 }
 
 /* What a step copied. The bytes follow, padded to a multiple of 8. */

@@ -3,6 +3,7 @@
 #include "base/procfs.h"
 #include "decode/operands.h"
 #include "decode/show.h"
+#include "decode/socket_details.h"
 #include "decode/syscalls/shared.h"
 
 #include <stdio.h>
@@ -130,6 +131,8 @@ static struct value *describe(struct decoder *decoder, const struct open_file *f
     struct value *description = describe_anonymous(decoder, file);
     if (!description && details & FD_DETAIL_DEVICE)
         description = describe_device(decoder, file);
+    if (!description && details & FD_DETAIL_SOCKET)
+        description = describe_socket(decoder, file->tid, file->fd);
     if (!description && details & FD_DETAIL_PATH)
         description = show_path(decoder, file->path);
     return description;

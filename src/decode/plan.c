@@ -166,10 +166,12 @@ static bool size_step(const struct planner *planner, const struct type *pointer,
             step->count.offset = step->unit = UINT16_MAX;
         return true;
     case SHAPE_IOVEC:
-        step->kind = CAPTURE_IOVEC;
+        step->kind = pointer->flags & TYPE_MAY_BE_FRAMED ? CAPTURE_PAYLOAD_IOVEC : CAPTURE_IOVEC;
         step->unit = (uint16_t)min_u64(items, UINT16_MAX);
         return true;
     default:
+        if (pointer->flags & TYPE_MAY_BE_FRAMED)
+            step->kind = CAPTURE_PAYLOAD;
         return true;
     }
 }

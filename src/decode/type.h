@@ -96,7 +96,8 @@ enum type_flags {
     TYPE_DATA = 1 << 7,       /* the payload of a read- or write-like call */
     TYPE_READ_FROM = 1 << 8,  /* the descriptor that such a call reads */
     TYPE_WRITTEN_TO = 1 << 9,
-    TYPE_TRIMMED = 1 << 10, /* bytes without one final NUL; a sized struct without its tail */
+    TYPE_MAY_BE_FRAMED = 1 << 15, /* a socket's payload, which takes a stop if it may be netlink */
+    TYPE_TRIMMED = 1 << 10,       /* bytes without one final NUL; a sized struct without its tail */
 };
 
 enum {

@@ -61,6 +61,15 @@ static inline char *text(const char *string)
     return copy(string, strlen(string) + 1);
 }
 
+/* The 32-bit numbers 1, 2, 3 and so on, which show where each member of a struct is read from. */
+static inline void *counting(size_t size)
+{
+    uint32_t *numbers = room(size);
+    for (uint32_t i = 0; i < size / sizeof *numbers; i++)
+        numbers[i] = i + 1;
+    return numbers;
+}
+
 /* PUT(struct timespec, 1, 2) or PUT(int[2], 3, 4): a copy that ends at a guard page. */
 #define PUT(type, ...) copy(&(__typeof__(type)){__VA_ARGS__}, sizeof(type))
 

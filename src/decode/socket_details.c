@@ -1,0 +1,196 @@
+#include "decode/socket_details.h"
+
+#include "decode/syscalls/sockets.h"
+
+#include <arpa/inet.h>
+#include <linux/inet_diag.h>
+#include <linux/netlink_diag.h>
+#include <linux/rtnetlink.h>
+#include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+enum {
+    REPLY_SIZE = 32768,
+    REMEMBERED_COUNT = 256
+};
+
+struct socket_facts {
+    uint32_t inode;
+    char protocol[32]; /* as the kernel names it: "TCPv6", "UNIX-STREAM" */
+    char ends[2 * INET6_ADDRSTRLEN + 24];
+    bool is_connected;
+    int netlink_protocol;
+    size_t path_size;
+    char path[sizeof(struct sockaddr_un)];
+};
+
+/* Fills in `facts` and returns true, if `reply` is about its socket. */
+typedef bool reply_reader(const struct nlmsghdr *reply, struct socket_facts *facts);
+
+static void read_replies(int diagnostics, reply_reader *read, struct socket_facts *facts)
+{
+    uint32_t replies[REPLY_SIZE / sizeof(uint32_t)];
+    for (ssize_t size; (size = recv(diagnostics, replies, sizeof replies, MSG_DONTWAIT)) > 0;)
+        for (const struct nlmsghdr *reply = (void *)replies; NLMSG_OK(reply, size);
+             reply = NLMSG_NEXT(reply, size))
+            if (reply->nlmsg_type != SOCK_DIAG_BY_FAMILY || read(reply, facts))
+                return;
+}
+
+/* See sock_diag(7). It knows only the sockets of xtrace's own network namespace. */
+static void ask(void *request, size_t size, uint16_t flags, reply_reader *read,
+                struct socket_facts *facts)
+{
+    int diagnostics = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    if (diagnostics < 0)
+        return;
+    struct nlmsghdr header = {NLMSG_LENGTH(size), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST | flags};
+    struct iovec parts[] = {{&header, sizeof header}, {request, size}};
+    if (sendmsg(diagnostics, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, 0) > 0)
+        read_replies(diagnostics, read, facts);
+    close(diagnostics);
+}
+
+static void add_end(struct socket_facts *facts, int family, const void *address, uint16_t port)
+{
+    char text[INET6_ADDRSTRLEN] = "";
+    inet_ntop(family, address, text, sizeof text);
+    size_t used = strlen(facts->ends);
+    (void)snprintf(facts->ends + used, sizeof facts->ends - used,
+                   family == AF_INET6 ? "%s[%s]:%u" : "%s%s:%u", used ? "->" : "", text,
+                   ntohs(port));
+}
+
+static bool read_internet(const struct nlmsghdr *reply, struct socket_facts *facts)
+{
+    const struct inet_diag_msg *found = NLMSG_DATA(reply);
+    if (found->idiag_inode != facts->inode)
+        return false;
+    add_end(facts, found->idiag_family, found->id.idiag_src, found->id.idiag_sport);
+    facts->is_connected = found->id.idiag_dport;
+    if (facts->is_connected)
+        add_end(facts, found->idiag_family, found->id.idiag_dst, found->id.idiag_dport);
+    return true;
+}
+
+static bool read_unix(const struct nlmsghdr *reply, struct socket_facts *facts)
+{
+    const struct unix_diag_msg *found = NLMSG_DATA(reply);
+    size_t size = NLMSG_PAYLOAD(reply, sizeof *found);
+    for (const struct rtattr *item = (const void *)(found + 1); RTA_OK(item, size);
+         item = RTA_NEXT(item, size)) {
+        unsigned peer = item->rta_type == UNIX_DIAG_PEER ? *(uint32_t *)RTA_DATA(item) : 0;
+        if (peer) {
+            (void)snprintf(facts->ends, sizeof facts->ends, "%u->%u", facts->inode, peer);
+            facts->is_connected = true;
+        } else if (item->rta_type == UNIX_DIAG_NAME) {
+            facts->path_size = min_u64(RTA_PAYLOAD(item), sizeof facts->path);
+            memcpy(facts->path, RTA_DATA(item), facts->path_size);
+        }
+    }
+    return true;
+}
+
+static bool read_netlink(const struct nlmsghdr *reply, struct socket_facts *facts)
+{
+    const struct netlink_diag_msg *found = NLMSG_DATA(reply);
+    if (found->ndiag_ino != facts->inode)
+        return false;
+    facts->netlink_protocol = found->ndiag_protocol;
+    const char *name = constant_name(&netlink_protocols, found->ndiag_protocol);
+    if (name)
+        (void)snprintf(facts->ends, sizeof facts->ends, "%s:%u", name + strlen("NETLINK_"),
+                       found->ndiag_portid);
+    return true;
+}
+
+static void find_ends(struct socket_facts *facts)
+{
+    static const struct {
+        const char *name;
+        uint8_t family, protocol;
+    } internet[] = {
+        {"TCP", AF_INET, IPPROTO_TCP},
+        {"UDP", AF_INET, IPPROTO_UDP},
+        {"TCPv6", AF_INET6, IPPROTO_TCP},
+        {"UDPv6", AF_INET6, IPPROTO_UDP},
+    };
+    for (size_t i = 0; i < COUNT_OF(internet); i++) {
+        struct inet_diag_req_v2 request = {internet[i].family, internet[i].protocol,
+                                           .idiag_states = UINT32_MAX};
+        if (!strcmp(facts->protocol, internet[i].name))
+            ask(&request, sizeof request, NLM_F_DUMP, read_internet, facts);
+    }
+    if (!strncmp(facts->protocol, "UNIX", strlen("UNIX"))) {
+        struct unix_diag_req request = {AF_UNIX, .udiag_ino = facts->inode,
+                                        .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER,
+                                        .udiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}};
+        ask(&request, sizeof request, 0, read_unix, facts);
+    } else if (!strcmp(facts->protocol, "NETLINK")) {
+        struct netlink_diag_req request = {AF_NETLINK, NDIAG_PROTO_ALL};
+        ask(&request, sizeof request, NLM_F_DUMP, read_netlink, facts);
+    }
+}
+
+static bool identify(struct socket_facts *facts, pid_t tid, int fd)
+{
+    char link[48];
+    (void)snprintf(link, sizeof link, "/proc/%d/fd/%d", tid, fd);
+    char target[32] = "";
+    *facts = (struct socket_facts){.netlink_protocol = -1};
+    /* Reading the link first keeps getxattr off file systems, which may block. */
+    if (readlink(link, target, sizeof target - 1) < 0 ||
+        strncmp(target, "socket:[", strlen("socket:[")) != 0)
+        return false;
+    facts->inode = (uint32_t)strtoul(target + strlen("socket:["), NULL, 10);
+    return getxattr(link, "system.sockprotoname", facts->protocol, sizeof facts->protocol - 1) > 0;
+}
+
+/* A search goes through every socket of the protocol, and a stream's ends never change. */
+static void recall_or_find_ends(struct socket_facts *facts)
+{
+    static struct socket_facts remembered[REMEMBERED_COUNT];
+    struct socket_facts *slot = &remembered[facts->inode % REMEMBERED_COUNT];
+    if (slot->inode == facts->inode) {
+        *facts = *slot;
+        return;
+    }
+    find_ends(facts);
+    bool is_stream =
+        !strncmp(facts->protocol, "TCP", strlen("TCP")) || !strcmp(facts->protocol, "UNIX-STREAM");
+    if ((is_stream && facts->is_connected) || facts->netlink_protocol >= 0)
+        *slot = *facts;
+}
+
+bool is_netlink_socket(pid_t tid, int fd, int *protocol)
+{
+    struct socket_facts facts;
+    if (!identify(&facts, tid, fd) || strcmp(facts.protocol, "NETLINK") != 0)
+        return false;
+    recall_or_find_ends(&facts);
+    *protocol = facts.netlink_protocol;
+    return true;
+}
+
+struct value *describe_socket(struct decoder *decoder, pid_t tid, int fd)
+{
+    struct socket_facts facts;
+    if (!identify(&facts, tid, fd))
+        return NULL;
+    recall_or_find_ends(&facts);
+    if (!facts.ends[0])
+        (void)snprintf(facts.ends, sizeof facts.ends, "%u", facts.inode);
+    struct value *ends = show_text(decoder, arena_printf(decoder->arena, "%s", facts.ends));
+    if (facts.path_size)
+        ends =
+            show_joined(decoder, ends, ",", show_unix_path(decoder, facts.path, facts.path_size));
+    return show_joined(decoder,
+                       show_text(decoder, arena_printf(decoder->arena, "%s", facts.protocol)), ":",
+                       show_boxed(decoder, ends));
+}

@@ -1,0 +1,193 @@
+/* Socket addresses, and the numbers that they are made of. */
+#include "decode/syscalls/sockets.h"
+
+#include <arpa/inet.h>
+#include <inttypes.h>
+#include <net/if.h>
+#include <string.h>
+
+enum {
+    FAMILY_SIZE = 2,
+    UNIX_PATH_SIZE = 108,
+    LINK_ADDRESS_SIZE = 8,
+    STORAGE_SIZE = 128
+};
+
+struct value *show_network_order(struct decoder *decoder, const struct type *type, uint64_t number)
+{
+    if (type->width == 2)
+        return show_macro(decoder, "htons",
+                          show_as(decoder, type->target, ntohs((uint16_t)number)));
+    return show_macro(decoder, "htonl", show_as(decoder, type->target, ntohl((uint32_t)number)));
+}
+
+static struct value *show_internet_address(struct decoder *decoder, int family, const void *bytes)
+{
+    char text[INET6_ADDRSTRLEN] = "";
+    inet_ntop(family, bytes, text, sizeof text);
+    return show_string(decoder, text, strlen(text));
+}
+
+static struct value *show_ipv4_address(struct decoder *decoder, UNUSED const struct type *type,
+                                       uint64_t number)
+{
+    struct in_addr address = {(uint32_t)number};
+    return show_macro(decoder, "inet_addr", show_internet_address(decoder, AF_INET, &address));
+}
+
+const struct type ipv4_address_type = {.width = 4, .show = show_ipv4_address};
+
+struct value *show_ipv6_address(struct decoder *decoder, const struct record *record)
+{
+    if (record->size < sizeof(struct in6_addr))
+        return show_hex_bytes(decoder, record->bytes, record->size);
+    struct value *call =
+        show_macro(decoder, "inet_pton", show_enum(decoder, &address_families, AF_INET6));
+    value_add(call, NULL, show_internet_address(decoder, AF_INET6, record->bytes));
+    if (record->type->label)
+        value_add(call, NULL, show_text(decoder, record->type->label));
+    return call;
+}
+
+static struct value *show_interface(struct decoder *decoder, UNUSED const struct type *type,
+                                    uint64_t index)
+{
+    char name[IF_NAMESIZE];
+    if (!index || !if_indextoname((unsigned)index, name))
+        return show_unsigned(decoder, index);
+    return show_macro(decoder, "if_nametoindex", show_string(decoder, name, strlen(name)));
+}
+
+const struct type interface_index_type = {.width = 4, .show = show_interface};
+
+/* Only a link-local address has an interface for its scope. */
+static struct value *show_scope(struct decoder *decoder, const struct type *type, uint64_t scope)
+{
+    struct in6_addr address;
+    size_t offset;
+    type_field(decoder->record->type, "sin6_addr", decoder->abi, &offset);
+    memcpy(&address, decoder->record->bytes + offset, sizeof address);
+    if (IN6_IS_ADDR_LINKLOCAL(&address) || IN6_IS_ADDR_MC_LINKLOCAL(&address))
+        return show_interface(decoder, type, scope);
+    return show_unsigned(decoder, scope);
+}
+
+struct value *show_unix_path(struct decoder *decoder, const char *path, size_t size)
+{
+    if (!path[0])
+        return marked(show_string(decoder, path + 1, size - 1), MARK_ABSTRACT);
+    return show_string(decoder, path, strnlen(path, size));
+}
+
+static struct value *show_path_member(struct decoder *decoder, const struct record *path)
+{
+    return show_unix_path(decoder, (const char *)path->bytes, path->size);
+}
+
+static struct value *show_padded_hex(struct decoder *decoder, uint64_t number, int width)
+{
+    return show_symbol(decoder, number, arena_printf(decoder->arena, "%#0*" PRIx64, width, number));
+}
+
+static struct value *show_groups(struct decoder *decoder, UNUSED const struct type *type,
+                                 uint64_t groups)
+{
+    return show_padded_hex(decoder, groups, 8);
+}
+
+static struct value *show_link_address(struct decoder *decoder, const struct record *record)
+{
+    uint64_t length = record_number(decoder, decoder->record, "sll_halen");
+    if (!length)
+        return NULL;
+    struct value *bytes = show_empty(decoder, VALUE_ARRAY);
+    for (size_t i = 0; i < min_u64(length, record->size); i++)
+        value_add(bytes, NULL, show_padded_hex(decoder, record->bytes[i], 2));
+    if (length > record->size)
+        value_add(bytes, NULL, show_empty(decoder, VALUE_MORE));
+    return bytes;
+}
+
+/* clang-format off */
+
+static CONSTANTS(packet_types, "PACKET_???",
+    {"PACKET_HOST", 0}, {"PACKET_BROADCAST", 1}, {"PACKET_MULTICAST", 2}, {"PACKET_OTHERHOST", 3},
+    {"PACKET_OUTGOING", 4}, {"PACKET_LOOPBACK", 5}, {"PACKET_USER", 6}, {"PACKET_KERNEL", 7});
+static CONSTANTS(vsock_peers, NULL,
+    {"VMADDR_CID_HYPERVISOR", 0}, {"VMADDR_CID_LOCAL", 1}, {"VMADDR_CID_HOST", 2},
+    {"VMADDR_CID_ANY", 0xffffffff});
+static CONSTANTS(vsock_ports, NULL, {"VMADDR_PORT_ANY", 0xffffffff});
+static CONSTANTS(vsock_flags, "VMADDR_FLAG_???", {"VMADDR_FLAG_TO_HOST", 1});
+static CONSTANTS(crypto_flags, "CRYPTO_ALG_???", {"CRYPTO_ALG_KERN_DRIVER_ONLY", 0x1000});
+static CONSTANTS(xdp_flags, "XDP_???",
+    {"XDP_SHARED_UMEM", 0x1}, {"XDP_COPY", 0x2}, {"XDP_ZEROCOPY", 0x4},
+    {"XDP_USE_NEED_WAKEUP", 0x8}, {"XDP_USE_SG", 0x10});
+
+/* An address of at least `size` bytes. */
+#define ADDRESS(size, ...) \
+    TYPE(.least = (size), STRUCT_OF({"sa_family", ENUM_OF(2, address_families)}, __VA_ARGS__))
+
+static const struct type *const address_by_family = CHOICE(
+    CASES(
+        {"AF_UNIX", 1, .type = ADDRESS(3,
+            {"sun_path", BYTES(UNIX_PATH_SIZE, .show_record = show_path_member)})},
+        {"AF_INET", 2, .type = ADDRESS(16,
+            {"sin_port", NETWORK_ORDER(2, U16)}, {"sin_addr", &ipv4_address_type})},
+        {"AF_INET6", 10, .type = ADDRESS(24,
+            {"sin6_port", NETWORK_ORDER(2, U16)}, {"sin6_flowinfo", NETWORK_ORDER(4, UINT)},
+            IPV6_MEMBER("sin6_addr"), {"sin6_scope_id", SHOWN_BY(4, show_scope)})},
+        {"AF_NETLINK", 16, .type = ADDRESS(12,
+            {"nl_pad", HEX16, FIELD_IF_NONZERO}, {"nl_pid", PID},
+            {"nl_groups", SHOWN_BY(4, show_groups)})},
+        {"AF_PACKET", 17, .type = ADDRESS(20,
+            {"sll_protocol", NETWORK_ORDER(2, ENUM(ethernet_protocols))},
+            {"sll_ifindex", INTERFACE}, {"sll_hatype", ENUM_OF(2, hardware_types)},
+            {"sll_pkttype", ENUM_OF(1, packet_types)}, {"sll_halen", U8},
+            {"sll_addr", BYTES(LINK_ADDRESS_SIZE, .show_record = show_link_address)})},
+        {"AF_ALG", 38, .type = ADDRESS(25,
+            {"salg_type", CHARS(14)}, {"salg_feat", FLAGS(crypto_flags)},
+            {"salg_mask", FLAGS(crypto_flags)}, {"salg_name", CHARS(104)})},
+        {"AF_VSOCK", 40, .type = ADDRESS(16,
+            {"svm_reserved1", HEX16, FIELD_IF_NONZERO},
+            {"svm_cid", ENUM(vsock_peers), .at = FIXED(8)},
+            {"svm_port", ENUM(vsock_ports), .at = FIXED(4)},
+            {"svm_flags", FLAGS_OF(1, vsock_flags), .at = FIXED(12)})},
+        {"AF_XDP", 44, .type = ADDRESS(16,
+            {"sxdp_flags", FLAGS_OF(2, xdp_flags)}, {"sxdp_ifindex", INTERFACE},
+            {"sxdp_queue_id", UINT}, {"sxdp_shared_umem_fd", INT, FIELD_IF_NONZERO})}),
+    ADDRESS(0, {"sa_data", BYTES(STORAGE_SIZE - FAMILY_SIZE)}), FIELD("sa_family"));
+
+/* clang-format on */
+
+static struct value *show_socket_address(struct decoder *decoder, const struct record *record)
+{
+    uint64_t family = load_number(record->bytes, min_u64(record->size, FAMILY_SIZE));
+    const struct type *type = choice_pick(address_by_family, family);
+    if (record->size < type->least)
+        type = address_by_family->target;
+    return show_copied(decoder, type, record->bytes, record->size);
+}
+
+/* clang-format off */
+
+const struct type socket_address_type = {
+    .kind = TYPE_CHARS, .count = FIXED(STORAGE_SIZE), .show_record = show_socket_address};
+const struct type short_socket_address_type = {
+    .kind = TYPE_CHARS, .count = FIXED(16), .show_record = show_socket_address};
+
+/* clang-format on */
+
+struct value *show_sized_socket_address(struct decoder *decoder, target_addr address, int size)
+{
+    uint8_t bytes[STORAGE_SIZE];
+    size_t known = min_u64((unsigned)size, sizeof bytes);
+    if (size < FAMILY_SIZE || !fetch(decoder, address, bytes, known))
+        return show_address(decoder, address);
+    return show_copied(decoder, &socket_address_type, bytes, known);
+}
+
+struct value *show_socket_address_at(struct decoder *decoder, const struct type *pointer,
+                                     uint64_t address)
+{
+    return show_sized_socket_address(decoder, address, (int)pointer_count(decoder, pointer));
+}

@@ -1,0 +1,111 @@
+/* Control messages: what travels beside a message's data. */
+#include "decode/syscalls/shared.h"
+#include "decode/syscalls/sockets.h"
+
+/* As many of `target` as there are bytes for. */
+static struct value *show_all(struct decoder *decoder, const struct record *record)
+{
+    struct type array = *record->type;
+    array.count.index = (uint32_t)record->size;
+    array.show_record = NULL;
+    return show_copied(decoder, &array, record->bytes, record->size);
+}
+
+static struct value *show_label(struct decoder *decoder, const struct record *record)
+{
+    return show_string(decoder, record->bytes, record->size);
+}
+
+/* clang-format off */
+
+#define ALL(item) ARRAY(item, 1, .show_record = show_all)
+#define LABEL     BYTES(1, .show_record = show_label)
+
+const struct type credentials_type = {STRUCT_OF({"pid", PID}, {"uid", UID}, {"gid", UID})};
+
+static CONSTANTS(socket_messages, "SCM_???",
+    {"SCM_RIGHTS", 1, .type = ALL(FD)},
+    {"SCM_CREDENTIALS", 2, .type = &credentials_type},
+    {"SCM_SECURITY", 3, .type = LABEL},
+    {"SCM_PIDFD", 4, .type = FD},
+    {"SO_TIMESTAMP_OLD", 29, .type = TIMEVAL},
+    {"SO_TIMESTAMPNS_OLD", 35, .type = TIMESPEC},
+    {"SO_TIMESTAMPING_OLD", 37, .type = ARRAY(TIMESPEC, 3)},
+    {"SCM_WIFI_STATUS", 41}, {"SCM_TIMESTAMPING_OPT_STATS", 54}, {"SCM_TIMESTAMPING_PKTINFO", 58},
+    {"SO_TIMESTAMP_NEW", 63, .type = STRUCT({"tv_sec", S64}, {"tv_usec", U64})},
+    {"SO_TIMESTAMPNS_NEW", 64, .type = TIMESPEC64},
+    {"SO_TIMESTAMPING_NEW", 65, .type = ARRAY(TIMESPEC64, 3)});
+
+static CONSTANTS(ip_messages, "IP_???",
+    {"IP_TOS", 1, .type = ARRAY(HEX8, 1)},
+    {"IP_TTL", 2, .type = ARRAY(UINT, 1)},
+    {"IP_RECVOPTS", 6, .type = ALL(HEX8)},
+    {"IP_RETOPTS", 7, .type = ALL(HEX8)},
+    {"IP_PKTINFO", 8, .type = STRUCT(
+        {"ipi_ifindex", INTERFACE}, {"ipi_spec_dst", &ipv4_address_type},
+        {"ipi_addr", &ipv4_address_type})},
+    {"IP_RECVERR", 11, .type = STRUCT(
+        {"ee_errno", UINT}, {"ee_origin", U8}, {"ee_type", U8}, {"ee_code", U8}, {"ee_info", UINT},
+        {"ee_data", UINT}, {"offender", &short_socket_address_type})},
+    {"IP_ORIGDSTADDR", 20, .type = &short_socket_address_type},
+    {"IP_CHECKSUM", 23, .type = ARRAY(UINT, 1)},
+    {"SCM_SECURITY", 3, .type = LABEL});
+
+static const struct type *const header_type = STRUCT(
+    {"cmsg_len", ULONG}, {"cmsg_level", ENUM(socket_levels)},
+    {"cmsg_type", CHOICE(
+        CASES({"SOL_IP", 0, .type = ENUM(ip_messages)},
+              {"SOL_SOCKET", 1, .type = ENUM(socket_messages)}),
+        HEX, FIELD("cmsg_level"))});
+
+static const struct type *const data_type = CHOICE(
+    CASES({"SOL_IP", 0, .type = CHOICE(&ip_messages, VOID, FIELD("cmsg_type"))},
+          {"SOL_SOCKET", 1, .type = CHOICE(&socket_messages, VOID, FIELD("cmsg_type"))}),
+    VOID, FIELD("cmsg_level"));
+
+/* clang-format on */
+
+static struct value *show_data(struct decoder *decoder, const struct record *header, size_t size)
+{
+    const uint8_t *bytes = header->bytes + header->size;
+    const struct record *outer = decoder->record;
+    decoder->record = header;
+    const struct type *type = resolve_type(decoder, data_type);
+    decoder->record = outer;
+    if (type == VOID || size < type_size(type, decoder->abi))
+        return show_hex_bytes(decoder, bytes, size);
+    return show_copied(decoder, type, bytes, size);
+}
+
+/* Returns how many of the `size` bytes the message takes, or 0 if no other can follow it. */
+static size_t add_message(struct decoder *decoder, struct value *messages,
+                          const struct record *header, size_t size)
+{
+    struct value *message = value_add(messages, NULL, show_members(decoder, header));
+    uint64_t length = min_u64(record_number(decoder, header, "cmsg_len"), size);
+    if (length > header->size)
+        value_add(message, "cmsg_data", show_data(decoder, header, length - header->size));
+    return length < header->size ? 0 : min_u64(align_up(length, decoder->abi->word_size), size);
+}
+
+struct value *show_control_at(struct decoder *decoder, target_addr address, uint64_t size)
+{
+    uint8_t bytes[PATH_LIMIT]; /* as much as a plan copies */
+    size_t known = min_u64(size, sizeof bytes);
+    size_t header_size = type_size(header_type, decoder->abi);
+    if (known < header_size || !fetch(decoder, address, bytes, known))
+        return show_address(decoder, address);
+
+    struct value *messages = show_empty(decoder, VALUE_ARRAY);
+    size_t done = 0;
+    for (size_t taken = 1; taken && known - done >= header_size;) {
+        struct record header = {header_type, bytes + done, header_size};
+        taken = add_message(decoder, messages, &header, known - done);
+        done += taken ? taken : header_size;
+    }
+    if (done < known)
+        add_fault(decoder, messages, address + done);
+    else if (known < size)
+        value_add(messages, NULL, show_empty(decoder, VALUE_MORE));
+    return messages;
+}

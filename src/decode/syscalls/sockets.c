@@ -1,0 +1,94 @@
+/* Making, naming and connecting sockets, and moving plain buffers through them. */
+#include "decode/syscalls/sockets.h"
+
+#include "decode/syscalls/families.h"
+
+/* clang-format off */
+
+static CONSTANTS(socket_kinds, NULL,
+    {"SOCK_STREAM", 1}, {"SOCK_DGRAM", 2}, {"SOCK_RAW", 3}, {"SOCK_RDM", 4}, {"SOCK_SEQPACKET", 5},
+    {"SOCK_DCCP", 6}, {"SOCK_PACKET", 10});
+static CONSTANTS(socket_flags, "SOCK_???", {"SOCK_CLOEXEC", 02000000}, {"SOCK_NONBLOCK", 04000});
+static CONSTANTS(shutdown_modes, "SHUT_???", {"SHUT_RD", 0}, {"SHUT_WR", 1}, {"SHUT_RDWR", 2});
+static CONSTANTS(can_protocols, "CAN_???",
+    {"CAN_RAW", 1}, {"CAN_BCM", 2}, {"CAN_TP16", 3}, {"CAN_TP20", 4}, {"CAN_MCNET", 5},
+    {"CAN_ISOTP", 6}, {"CAN_J1939", 7});
+static CONSTANTS(bluetooth_protocols, "BTPROTO_???",
+    {"BTPROTO_L2CAP", 0}, {"BTPROTO_HCI", 1}, {"BTPROTO_SCO", 2}, {"BTPROTO_RFCOMM", 3},
+    {"BTPROTO_BNEP", 4}, {"BTPROTO_CMTP", 5}, {"BTPROTO_HIDP", 6}, {"BTPROTO_AVDTP", 7},
+    {"BTPROTO_ISO", 8});
+
+static const struct type *const protocol_by_family = CHOICE(
+    CASES(
+        {"AF_INET", 2, .type = ENUM(internet_protocols)},
+        {"AF_INET6", 10, .type = ENUM(internet_protocols)},
+        {"AF_NETLINK", 16, .type = ENUM(netlink_protocols)},
+        {"AF_PACKET", 17, .type = NETWORK_ORDER(2, ENUM(ethernet_protocols))},
+        {"AF_CAN", 29, .type = ENUM(can_protocols)},
+        {"AF_BLUETOOTH", 31, .type = ENUM(bluetooth_protocols)}),
+    ULONG, ARG(0));
+
+/* clang-format on */
+
+static struct value *show_protocol(struct decoder *decoder, UNUSED const struct type *type,
+                                   uint64_t protocol)
+{
+    return show_as(decoder, protocol > UINT32_MAX ? ULONG : protocol_by_family, protocol);
+}
+
+static struct value *show_kind(struct decoder *decoder, UNUSED const struct type *type,
+                               uint64_t word)
+{
+    uint64_t kind = word & 0xf;
+    if (!constant_name(&socket_kinds, kind))
+        return show_flags(decoder, &socket_flags, word);
+    return show_joined(decoder, show_enum(decoder, &socket_kinds, kind), "|",
+                       word == kind ? NULL : show_flags(decoder, &socket_flags, word - kind));
+}
+
+static struct value *show_buffer(struct decoder *decoder, const struct type *pointer,
+                                 uint64_t address)
+{
+    return show_payload_at(decoder, address, pointer_count(decoder, pointer));
+}
+
+/* clang-format off */
+
+#define KIND {"domain", ENUM(address_families)}, {"type", SHOWN_BY(4, show_kind)}
+#define BUFFER(way, ...) \
+    POINTER(way, BYTES, .flags = TYPE_DATA | TYPE_MAY_BE_FRAMED, .show = show_buffer, \
+            .count = __VA_ARGS__)
+#define SENT \
+    {"sockfd", WRITE_FD}, {"buf", BUFFER(IN, ARG(2))}, {"len", ULONG}, \
+    {"flags", FLAGS(message_flags)}
+#define RECEIVED \
+    {"sockfd", READ_FD}, {"buf", BUFFER(OUT, RESULT, .bound = ARG(2))}, {"len", ULONG}, \
+    {"flags", FLAGS(message_flags)}
+
+/* The rest of a call, which starts at argument `n` with room for an address and its length. */
+#define RETURNED_ADDRESS(name, n, ...) \
+    {NULL, IF_ANY(UINT32_MAX, \
+        REST({name, SOCKET_ADDRESS(OUT, POINTED((n) + 1))}, {"addrlen", INOUT(INT)}, __VA_ARGS__), \
+        REST({name, ADDR}, {"addrlen", ADDR}, __VA_ARGS__), ARG(n))}
+
+const struct syscall_row socket_syscalls[] = {
+    SYSCALL("socket", CLASS_NET, FD, KIND, {"protocol", SHOWN_BY(WORD, show_protocol)}),
+    SYSCALL("socketpair", CLASS_NET, ULONG,
+        KIND, {"protocol", ULONG}, {"sv", OUT_ARRAY(FD, FIXED(2))}),
+    SYSCALL("bind connect", CLASS_NET, ULONG,
+        {"sockfd", FD}, {"addr", SOCKET_ADDRESS(IN, INT_ARG(2))}, {"addrlen", INT}),
+    SYSCALL("listen", CLASS_NET, ULONG, {"sockfd", FD}, {"backlog", INT}),
+    SYSCALL("accept", CLASS_NET, FD, {"sockfd", FD}, RETURNED_ADDRESS("addr", 1, NO_ARGS)),
+    SYSCALL("accept4", CLASS_NET, FD,
+        {"sockfd", FD}, RETURNED_ADDRESS("addr", 1, {"flags", FLAGS(socket_flags)})),
+    SYSCALL("getsockname getpeername", CLASS_NET, ULONG,
+        {"sockfd", FD}, RETURNED_ADDRESS("addr", 1, NO_ARGS)),
+    SYSCALL("shutdown", CLASS_NET, ULONG, {"sockfd", FD}, {"how", ENUM(shutdown_modes)}),
+
+    SYSCALL("send", CLASS_NET, ULONG, SENT),
+    SYSCALL("sendto", CLASS_NET, ULONG,
+        SENT, {"dest_addr", SOCKET_ADDRESS(IN, INT_ARG(5))}, {"addrlen", INT}),
+    SYSCALL("recv", CLASS_NET, ULONG, RECEIVED),
+    SYSCALL("recvfrom", CLASS_NET, ULONG, RECEIVED, RETURNED_ADDRESS("src_addr", 4, NO_ARGS)),
+    {0},
+};

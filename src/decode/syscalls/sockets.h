@@ -1,0 +1,50 @@
+/*
+ * What the files that decode sockets share: addresses, payloads, and the names of families, levels
+ * and interfaces. Everything here is static data, or makes values in the decoder's arena.
+ */
+#pragma once
+
+#include "decode/rows.h"
+
+extern const struct constants address_families, socket_levels, internet_protocols,
+    netlink_protocols, ethernet_protocols, hardware_types, interface_flags, message_flags;
+
+/* Each level's entry has the type that names its options. Some are named by their direction. */
+extern const struct constants setting_levels, getting_levels;
+
+/* In place: a struct sockaddr of up to 128 bytes, and one of 16. */
+extern const struct type socket_address_type, short_socket_address_type;
+/* inet_addr("127.0.0.1"), and inet_pton(AF_INET6, "::1", &member) */
+extern const struct type ipv4_address_type;
+/* clang-format off */
+#define IPV6_MEMBER(name) \
+    {name, BYTES(16, .label = "&" name, .show_record = show_ipv6_address), FIELD_UNLABELLED}
+/* clang-format on */
+struct value *show_ipv6_address(struct decoder *decoder, const struct record *record);
+
+/* if_nametoindex("lo") */
+extern const struct type interface_index_type;
+#define INTERFACE (&interface_index_type)
+
+/* htons(80) or htonl(1), around the `target` type. */
+#define NETWORK_ORDER(size, type) SHOWN_BY(size, show_network_order, .target = (type))
+struct value *show_network_order(struct decoder *decoder, const struct type *type, uint64_t number);
+
+/* A pointer to a socket address; its length comes last. */
+#define SOCKET_ADDRESS(way, ...)                                               \
+    POINTER(way, SIZED, .target = &socket_address_type, .flags = TYPE_TRIMMED, \
+            .show = show_socket_address_at, .count = __VA_ARGS__)
+struct value *show_socket_address_at(struct decoder *decoder, const struct type *pointer,
+                                     uint64_t address);
+struct value *show_sized_socket_address(struct decoder *decoder, target_addr address, int size);
+/* Of at least one byte. */
+struct value *show_unix_path(struct decoder *decoder, const char *path, size_t size);
+
+extern const struct type credentials_type;
+
+/* "\x01\x02", cut short by -s. */
+struct value *show_hex_bytes(struct decoder *decoder, const void *bytes, size_t size);
+
+/* What is sent or received on the call's first argument: netlink messages, or else bytes. */
+struct value *show_payload_at(struct decoder *decoder, target_addr address, uint64_t size);
+struct value *show_control_at(struct decoder *decoder, target_addr address, uint64_t size);
