@@ -17,25 +17,6 @@ static task_list all_tasks(struct engine *engine)
     return tasks;
 }
 
-static void park_everyone(struct engine *engine)
-{
-    /* A vfork child is left running at first: until it calls exec, its parent cannot stop. */
-    map_for_each (entry, &engine->tasks) {
-        struct task *task = entry->value;
-        if (!task->process->is_vfork_child)
-            park_request(task);
-    }
-    park_wait(engine);
-    bool any_left = false;
-    map_for_each (entry, &engine->tasks) {
-        struct task *task = entry->value;
-        any_left |= !task->park_wanted && task->state != TASK_EXITING;
-        park_request(task);
-    }
-    if (any_left)
-        park_wait(engine);
-}
-
 /* A filtered command needs its tracer to the end, but the trace can still end. */
 static void fall_silent(struct engine *engine)
 {
@@ -60,6 +41,23 @@ static void kill_everyone(struct engine *engine)
         continue;
 }
 
+/* Returns whether there were any. They are no longer spared the next time. */
+static bool release_all_but_vfork_parents(struct engine *engine)
+{
+    task_list tasks = all_tasks(engine);
+    vec_for_each (entry, &tasks) {
+        struct task *task = *entry;
+        if (task->waits_in_vfork && task->state == TASK_RUNNING) {
+            task->waits_in_vfork = false;
+            continue;
+        }
+        calls_advance(task, clock_now(), task->state == TASK_PARKED ? ALL_OVERHEAD : 0);
+        lifecycle_release(task);
+    }
+    vec_deinit(&tasks);
+    return engine->tasks.count;
+}
+
 void engine_detach(struct engine *engine)
 {
     if (engine->config.kill_on_exit) {
@@ -73,14 +71,17 @@ void engine_detach(struct engine *engine)
     }
 
     engine->detaching = true;
-    park_everyone(engine);
-    vec_for_each (space, &engine->spaces)
+    map_for_each (entry, &engine->tasks)
+        park_request(entry->value);
+    park_wait(engine);
+    vec_for_each (space, &engine->spaces) {
         retreat_undo(*space);
-    task_list tasks = all_tasks(engine);
-    vec_for_each (task, &tasks) {
-        calls_advance(*task, clock_now(), (*task)->state == TASK_PARKED ? ALL_OVERHEAD : 0);
-        lifecycle_release(*task);
+        (*space)->reach = REACH_NOTHING;
     }
-    vec_deinit(&tasks);
+    /* With their children let go, these will soon stop. Any others go when the engine exits. */
+    if (release_all_but_vfork_parents(engine)) {
+        park_wait(engine);
+        release_all_but_vfork_parents(engine);
+    }
     engine->detaching = false;
 }

@@ -57,6 +57,8 @@ static int64_t configure(struct task *task, struct dispatch_config config)
         return 0;
     if (errno != EIO)
         return -errno;
+    if (!task->at_safe_point)
+        return -EBUSY;
     /* From Linux 5.11 a thread can do it for itself. */
     return REMOTE_SYSCALL(task, "prctl", PR_SET_SYSCALL_USER_DISPATCH, config.mode, config.offset,
                           config.length, config.selector);
@@ -75,6 +77,7 @@ const char *dispatch_enable(struct task *task)
                   .length = link->tables - link->image,
               });
     task->slot->dispatching = result == 0;
+    task->dispatch_lingers &= result != 0;
     if (result == -EINVAL || result == -EPERM)
         return "this kernel lacks or forbids syscall user dispatch (Linux 5.11)";
     return result ? remote_failure(result) : NULL;
@@ -82,9 +85,14 @@ const char *dispatch_enable(struct task *task)
 
 bool dispatch_disable(struct task *task)
 {
-    if (task->slot && task->slot->dispatching)
-        task->slot->dispatching = configure(task, (struct dispatch_config){0}) != 0;
-    return !task->slot || !task->slot->dispatching;
+    if (!task->dispatch_lingers && !(task->slot && task->slot->dispatching))
+        return true;
+    if (configure(task, (struct dispatch_config){0}) != 0)
+        return false;
+    task->dispatch_lingers = false;
+    if (task->slot)
+        task->slot->dispatching = false;
+    return true;
 }
 
 void dispatch_bypass(struct task *task, bool bypass)

@@ -1,8 +1,9 @@
 #include "engine/lifecycle.h"
 
 #include "base/procfs.h"
-#include "engine/handle_stop.h"
-#include "engine/park.h"
+#include "engine/agent_slots.h"
+#include "engine/dispatch.h"
+#include "engine/position.h"
 #include "engine/process_changes.h"
 #include "engine/retreat.h"
 #include "engine/task.h"
@@ -76,11 +77,21 @@ static struct task *create_child(struct task *parent, pid_t tid, uint64_t flags)
     child->park_wanted = engine->detaching || engine->attaching;
     if (!is_thread) {
         child->process->is_guest = !child->reported;
-        child->process->is_vfork_child = flags & CLONE_VFORK;
         child->process->forced = parent->process->forced;
         child->process->forced.known &= !(flags & CLONE_CLEAR_SIGHAND);
     }
     return child;
+}
+
+/* The parent cannot stop again until its child is done, so a retreat must not need it to. */
+static void prepare_for_vfork_wait(struct task *task)
+{
+    position_evict(task);
+    agent_clear_block_register(task, task->space->agent);
+    dispatch_bypass(task, true);
+    task->dispatch_lingers |= !dispatch_disable(task);
+    agent_release_slot(task);
+    task->waits_in_vfork = true;
 }
 
 void lifecycle_on_clone(struct task *task)
@@ -96,6 +107,8 @@ void lifecycle_on_clone(struct task *task)
         child->park_wanted |= task->space->retreating;
     else
         retreat_from_fork(child, task);
+    if (flags & CLONE_VFORK)
+        prepare_for_vfork_wait(task);
     lifecycle_begin(child, THREAD_CLONED, task);
 }
 
@@ -156,11 +169,11 @@ void lifecycle_on_exec(struct task *task)
     if (!task->process->is_guest)
         retreat_if_only_guests(task->space, task);
     task_enter_new_space(task, address_space_create(tid));
-    task->awaiting_exec = false;
+    task->awaiting_exec = task->dispatch_lingers = false;
     task->park_wanted = engine->detaching;
     task->thread.abi = task_cpu(task)->running_abi(task_registers(task));
     task->thread.comm = procfs_comm(tid);
-    task->process->forced.known = task->process->is_vfork_child = false;
+    task->process->forced.known = false;
     task->calls.signal_stack_size = 0;
     forced_note_mask(task);
     task->leave_now = engine->config.detach_at_exec && !was_command_start;

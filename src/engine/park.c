@@ -39,7 +39,7 @@ void unpark_task(struct task *task)
 
 static bool is_awaited(const struct task *task)
 {
-    return task->park_wanted && task->state == TASK_RUNNING;
+    return task->park_wanted && task->state == TASK_RUNNING && !task->waits_in_vfork;
 }
 
 static bool any_awaited(struct engine *engine)

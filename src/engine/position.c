@@ -87,8 +87,11 @@ void position_abandon_hook(struct task *task, const struct position *position)
 void position_settle(struct task *task)
 {
     struct position position;
-    if (task->slot && position_locate(task, &position) && position.point.stage == STAGE_RAN)
+    if (task->slot && position_locate(task, &position) && position.point.stage == STAGE_RAN) {
         position_abandon_hook(task, &position);
+        /* The call may have been sigprocmask, which the hook had yet to note. */
+        forced_note_mask(task);
+    }
 }
 
 void position_evict(struct task *task)

@@ -134,7 +134,8 @@ void process_changes_after(struct task *task, int64_t result)
     }
     if (role == ROLE_SIGPROCMASK || role == ROLE_SIGRETURN)
         forced_note_mask(task);
-    if (role == ROLE_SIGRETURN && task->space->sites)
+    if (task->space->sites &&
+        (role == ROLE_SIGRETURN || (role >= ROLE_CLONE && role <= ROLE_VFORK)))
         sites_bypass_breakpoint(task);
     if (role == ROLE_EXEC)
         lifecycle_after_exec(task, result == 0);

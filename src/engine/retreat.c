@@ -134,19 +134,10 @@ void retreat_undo(struct space *space)
 static bool all_parked(const struct space *space)
 {
     vec_for_each (member, &space->tasks)
-        if ((*member)->state == TASK_RUNNING)
+        if ((*member)->state != TASK_EXITING && (*member)->state != TASK_PARKED &&
+            !(*member)->waits_in_vfork)
             return false;
     return true;
-}
-
-/* Lets a vfork child finish first: until it does, its parent cannot stop. */
-static void release_vfork_children(struct space *space)
-{
-    space->retreating = false;
-    vec_for_each (member, &space->tasks)
-        if ((*member)->process->is_vfork_child)
-            unpark_task(*member);
-    space->retreating = true;
 }
 
 void retreat_finish_all(struct engine *engine)
@@ -156,7 +147,6 @@ void retreat_finish_all(struct engine *engine)
         struct space *space = engine->spaces.items[i];
         if (!space->retreating)
             continue;
-        release_vfork_children(space);
         if (!all_parked(space)) {
             engine->retreat_wanted = true;
             continue;

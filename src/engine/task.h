@@ -56,7 +56,6 @@ struct process {
     size_t task_count;
     struct forced_actions forced;
     unsigned filters_arriving; /* how many of its threads are installing a seccomp filter */
-    bool is_vfork_child;       /* its parent cannot stop until it calls exec or exits */
     bool is_guest;             /* a child that is traced only until it stops sharing a space */
 };
 
@@ -79,6 +78,8 @@ struct task {
     bool awaiting_exec; /* it still runs xtrace's code for starting the command */
     bool park_wanted;
     bool restop_requested; /* it has been interrupted to be given a slot */
+    bool waits_in_vfork;   /* it cannot stop, but has nothing of xtrace's in its registers */
+    bool dispatch_lingers; /* it has no slot, yet dispatch still reads its old one */
     bool leave_now;        /* detach at this stop */
     bool stop_reported;    /* the group stop that it is in */
     bool runs_free;        /* last resumed with no stops at syscalls */
