@@ -7,10 +7,11 @@ import signal
 import subprocess
 import time
 from dataclasses import dataclass
+from typing import IO
 
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
-from harness.processes import TIMEOUT, Process
+from harness.processes import TIMEOUT, wait_until
 from harness.servers import SERVERS, Server
 from harness.xtrace import ENGINES, Xtrace
 
@@ -24,7 +25,7 @@ LIVE_VIEWS = [
     "-k -e trace=/write|send",
     "-g *alloc,free",
 ]
-REPORT_VIEWS = ["-c", "-c -e trace=all", "-c -l * --from *", "-c -g *@PROGRAM"]
+REPORT_VIEWS = ["-c", "-c -e trace=all", "-c -l * --from *", "-c -g *@PROGRAM", "--tree"]
 SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"]
 BROKEN_OUTPUTS = ["closed pipe", "full disk"]
 
@@ -48,19 +49,22 @@ class Visit:
         program = os.path.basename(os.readlink(f"/proc/{pids[0]}/exe"))
         options = [option.replace("PROGRAM", program) for option in self.options]
         output = {"full disk": "/dev/full", "closed pipe": "/dev/stdout"}.get(self.ending)
-        command = Xtrace(server.processes).command(*options, "-p", ",".join(map(str, pids)))
-        tracer = server.processes.start(
-            *command, "-o", output or "/dev/null", stdout=subprocess.PIPE
-        )
+        options += ["-o", output or "/dev/null", "-p", ",".join(map(str, pids))]
+        # The engine outlives a SIGKILL of xtrace. The end of its standard error shows when it goes.
+        streams = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        tracer = server.processes.start(*Xtrace(server.processes).command(*options), **streams)
+        assert tracer.popen.stdout and tracer.popen.stderr
         if self.waits_for_attach and self.ending != "full disk":
-            tracer.wait_for(lambda: procfs.tracer(pids[0]), "the attach")
-        assert tracer.popen.stdout
-        with tracer.popen.stdout:
-            drain(tracer, self.seconds)
-            if self.ending in SIGNALS:
-                tracer.signal(signal.Signals[self.ending])
-                assert drain(tracer, TIMEOUT), f"xtrace did not end: {tracer}"
-        assert tracer.wait().status in self.right_statuses(), str(tracer)
+            wait_until(lambda: procfs.tracer(pids[0]) or not tracer.running, "the attach")
+        with tracer.popen.stdout as trace:
+            read_for(trace, self.seconds)
+        if self.ending in SIGNALS:
+            tracer.signal(signal.Signals[self.ending])
+        with tracer.popen.stderr as errors:
+            messages, ended = read_for(errors, TIMEOUT)
+        assert ended, f"xtrace did not end: {messages!r}"
+        status = tracer.wait().status
+        assert status in self.right_statuses(), f"xtrace's status is {status}: {messages!r}"
 
     def right_statuses(self) -> list[int]:
         if self.ending in BROKEN_OUTPUTS:
@@ -70,15 +74,15 @@ class Visit:
         return [0, -signal.Signals[self.ending]] if killed else [0]
 
 
-def drain(tracer: Process, seconds: float) -> bool:
-    """Discards the output for a while. Returns true if it ended: the engine holds it open too."""
-    pipe = tracer.popen.stdout
-    assert pipe
+def read_for(pipe: IO[bytes], seconds: float) -> tuple[bytes, bool]:
+    """Returns the last of what came in that time, and whether the pipe ended."""
+    tail = b""
     deadline = time.monotonic() + seconds
-    while (left := deadline - time.monotonic()) > 0:
-        if select.select([pipe], [], [], left)[0] and not pipe.read(1 << 16):
-            return True
-    return False
+    while (left := deadline - time.monotonic()) > 0 and select.select([pipe], [], [], left)[0]:
+        if not (more := pipe.read(1 << 16)):
+            return tail, True
+        tail = (tail + more)[-2000:]
+    return tail, False
 
 
 def soak(name: str, visits: int, seed: int) -> int:
