@@ -12,12 +12,19 @@ KINDS = {
     "live": ["syscall", "libcall"],
     "summary": ["syscall", "libcall"],
     "functions": ["function"],
+    "tree": ["syscall", "libcall", "function"],
 }
 
 
 def options(view, hazard):
     functions = "main.*" if hazard.is_go else f"*@{hazard.program}"
-    return {"live": [], "summary": ["-c"], "functions": ["-c", "-g", functions]}[view]
+    views = {
+        "live": [],
+        "summary": ["-c"],
+        "functions": ["-c", "-g", functions],
+        "tree": ["--tree"],
+    }
+    return views[view]
 
 
 def cases(hazards, quick_views):
@@ -81,7 +88,7 @@ def test_attached_to_the_end(xtrace, processes, hazard, view):
 LASTING = [hazard for hazard in HAZARDS if not hazard.ends]
 
 
-@pytest.mark.parametrize("hazard, view", cases(LASTING, ["functions"]))
+@pytest.mark.parametrize("hazard, view", cases(LASTING, ["tree"]))
 def test_attached_for_a_round(xtrace, processes, hazard, view):
     target = processes.start_ready(*hazard.command())
     run_round(target)  # loads libraries and sets handlers

@@ -36,7 +36,7 @@ COMMANDS = {
     "go": lambda: [build("hazards/moving_stacks")],
     "rust": lambda: [build("runtimes/unwinding")],
 }
-VIEWS = {"live": [], "summary": ["-c"]}
+VIEWS = {"live": [], "summary": ["-c"], "tree": ["--tree"]}
 QUICK = [("perl", "live"), ("bash", "summary")]
 
 

@@ -15,6 +15,7 @@ from .processes import TIMEOUT, Argument, Process, Processes, Result, read_text,
 
 ENGINES = ["auto", "ptrace", "agent"]
 JSON = "--format=json"
+FRAME_KINDS = {"function": "user", "libcall": "library"}
 
 Record = dict[str, Any]
 
@@ -42,9 +43,11 @@ class Trace(Result):
         return self.records("call", **(fields | {"name": name} if name else fields))
 
     def counts(self, kind: str) -> Counter[str]:
-        """Calls by name: from the summary if there is one, else from the calls themselves."""
+        """Calls by name: from the summary or the call tree, else from the calls themselves."""
         counts: Counter[str] = Counter()
-        for record in self.records("summary", kind=kind) or self.calls(kind=kind):
+        totals = self.records("summary", kind=kind)
+        nodes = self.records("tree", kind=FRAME_KINDS.get(kind, kind))
+        for record in totals or nodes or self.calls(kind=kind):
             counts[record["name"]] += record.get("calls", 1)
         return counts
 
