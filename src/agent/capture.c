@@ -127,6 +127,8 @@ static uint8_t *run_step(const struct capture_step *step, const struct call_word
         return NULL;
     if (step->kind == CAPTURE_IOVEC || step->kind == CAPTURE_PAYLOAD_IOVEC)
         return copy_iovecs(step, address, min_u64(count, step->unit), out, end);
+    if (step->kind == CAPTURE_BITS)
+        count = align_up(count, 8 * sizeof(uintptr_t)) / 8;
     uint64_t size = min_u64(count * step->unit, step->limit);
     if (step->kind == CAPTURE_STRING)
         size = string_size(address, size);

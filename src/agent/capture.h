@@ -44,6 +44,7 @@ enum capture_kind {
     CAPTURE_BYTES,  /* `count` items of `unit` bytes */
     CAPTURE_STRING, /* through its terminator, or `count` bytes if that comes first */
     CAPTURE_IOVEC,  /* an array of `count` iovecs, at most `unit`, and the start of each buffer */
+    CAPTURE_BITS,   /* the words that hold `count` bits */
     /* As CAPTURE_BYTES and CAPTURE_IOVEC, but a buffer that capture_is_framed takes a stop. */
     CAPTURE_PAYLOAD,
     CAPTURE_PAYLOAD_IOVEC,
@@ -73,7 +74,7 @@ enum capture_flags {
 };
 
 enum {
-    CAPTURE_MAX_STEPS = 8,
+    CAPTURE_MAX_STEPS = 10,
     CAPTURE_MAX_MATCHES = 2
 };
 

@@ -18,6 +18,7 @@ struct decoder decoder_for_call(const struct event *event, struct decoded_call *
         .event = event,
         .decoded = decoded,
         .words = &call->words,
+        .arguments = call->words.integers,
         .exiting = exiting,
         .error = exiting && callee->kind == CALL_SYSCALL ? call->error : 0,
     };
@@ -107,12 +108,30 @@ static void add_amendment(struct decoder *decoder, const struct field *parameter
         add_argument(decoder, parameter->name, marked(value, MARK_AMENDS));
 }
 
-const struct type *next_parameter(const struct decoder *decoder, struct decode_progress *progress)
+/* What is shown of a block of arguments that cannot be read. */
+static const struct type unread_block = {CALL_OF(NULL, {"args", ADDR})};
+
+static bool load_block(struct decoder *decoder, const struct type *call)
+{
+    size_t word = decoder->abi->word_size;
+    uint8_t bytes[sizeof decoder->block];
+    if (!fetch(decoder, to_word(decoder, decoder->words->integers[0]), bytes,
+               call->count.index * word))
+        return false;
+    for (size_t i = 0; i < call->count.index; i++)
+        decoder->block[i] = load_number(bytes + i * word, word);
+    decoder->arguments = decoder->block;
+    return true;
+}
+
+const struct type *next_parameter(struct decoder *decoder, struct decode_progress *progress)
 {
     while (progress->next && progress->next->type) {
         const struct type *type = resolve_type(decoder, progress->next->type);
         if (type->kind != TYPE_CALL)
             return type;
+        if (type->count.index)
+            type = load_block(decoder, type) ? progress->block = type : &unread_block;
         progress->next = type->fields;
         if (type->target)
             progress->result = type->target;
@@ -208,6 +227,8 @@ void decode_exit(struct decoded_call *decoded, const struct event *exit)
         return;
     struct decoder decoder = decoder_for_call(exit, decoded);
     decoded->error = decoder.error;
+    if (decoded->progress.block)
+        load_block(&decoder, decoded->progress.block);
     decode_parameters(&decoder);
     if (!decoder.error)
         decode_result(&decoder, call->callee->signature);

@@ -51,6 +51,7 @@ struct decode_progress {
     void (*finish)(struct decoder *decoder);
     const struct field *next; /* the first parameter not yet decoded */
     unsigned next_register;
+    const struct type *block;           /* the call whose arguments were found in memory, or NULL */
     unsigned saved_mask;                /* a bit for each entry of `saved` that could be read */
     uint64_t saved[CALL_INTEGER_WORDS]; /* what each in/out argument pointed to at entry */
     void *hook_data;                    /* in the arena; NULL until a hook sets it */

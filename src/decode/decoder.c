@@ -129,7 +129,8 @@ static struct value *show_scalar(struct decoder *decoder, const struct type *typ
 /* What the call has not written yet, or failed to write, is not worth reading. */
 static bool is_unwritten(const struct decoder *decoder, const struct type *type)
 {
-    return type->kind == TYPE_POINTER && type->direction == DIRECTION_OUT && !succeeded(decoder);
+    return type->kind == TYPE_POINTER && type->direction == DIRECTION_OUT && !succeeded(decoder) &&
+           (type->shape != SHAPE_IOVEC || type->show);
 }
 
 struct value *show_as(struct decoder *decoder, const struct type *type, uint64_t number)

@@ -29,10 +29,12 @@ struct decoder {
     const struct event *event;
     struct decoded_call *decoded; /* NULL for a signal */
     const struct call_words *words;
+    const uint64_t *arguments; /* words->integers, unless they came from a block */
     bool exiting;
     int error;                   /* of a failed syscall, at its exit */
     const struct record *record; /* the innermost struct being decoded, or NULL */
-    unsigned depth;              /* how many pointers have been followed to get here */
+    uint64_t block[CALL_INTEGER_WORDS];
+    unsigned depth; /* how many pointers have been followed to get here */
 };
 
 /* A decoder for the call of an event. `decoded` may be NULL if no value will be made. */
@@ -47,7 +49,7 @@ static inline uint64_t to_word(const struct decoder *decoder, uint64_t number)
 
 static inline uint64_t argument(const struct decoder *decoder, unsigned index)
 {
-    return index < CALL_INTEGER_WORDS ? to_word(decoder, decoder->words->integers[index]) : 0;
+    return index < CALL_INTEGER_WORDS ? to_word(decoder, decoder->arguments[index]) : 0;
 }
 
 static inline bool succeeded(const struct decoder *decoder)
@@ -127,7 +129,7 @@ void add_unknown_tail(struct decoder *decoder, struct value *parent, target_addr
 
 struct decode_progress first_parameter(const struct type *call);
 /* The type of `progress->next`, or NULL at the end. */
-const struct type *next_parameter(const struct decoder *decoder, struct decode_progress *progress);
+const struct type *next_parameter(struct decoder *decoder, struct decode_progress *progress);
 /* Moves past that parameter, and returns where it is. */
 struct source pass_parameter(const struct decoder *decoder, struct decode_progress *progress,
                              const struct type *type);

@@ -78,7 +78,7 @@ static struct decode_progress first_of_row(const struct callee *callee)
 bool decode_any_operand(const struct event *entry, const struct operand_filter *filter)
 {
     struct search search = {decoder_for_call(entry, NULL), filter};
-    const struct decoder *decoder = &search.decoder;
+    struct decoder *decoder = &search.decoder;
     struct decode_progress progress = first_of_row(entry->call->callee);
     for (const struct type *type; (type = next_parameter(decoder, &progress));) {
         struct source place = pass_parameter(decoder, &progress, type);

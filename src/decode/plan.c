@@ -150,7 +150,7 @@ static bool size_step(const struct planner *planner, const struct type *pointer,
     uint64_t items = is_whole || options->unabbreviated ? UINT32_MAX : bytes;
     size_t size = target ? type_size(target, planner->abi) : 0;
     step->unit = 1;
-    step->limit = to_limit(bytes);
+    step->limit = pointer->flags & TYPE_UNLIMITED ? UINT32_MAX : to_limit(bytes);
     switch (pointer->shape) {
     case SHAPE_ONE:
     case SHAPE_ARRAY:
@@ -164,6 +164,10 @@ static bool size_step(const struct planner *planner, const struct type *pointer,
         step->kind = CAPTURE_STRING;
         if (pointer->count.kind == SOURCE_NONE)
             step->count.offset = step->unit = UINT16_MAX;
+        return true;
+    case SHAPE_BITS:
+        step->kind = CAPTURE_BITS;
+        step->limit = UINT32_MAX;
         return true;
     case SHAPE_IOVEC:
         step->kind = pointer->flags & TYPE_MAY_BE_FRAMED ? CAPTURE_PAYLOAD_IOVEC : CAPTURE_IOVEC;
@@ -221,9 +225,11 @@ static void plan_pointer(struct planner *planner, const struct type *pointer,
         split_on(planner, target);
         return;
     }
-    if (pointer->direction == DIRECTION_OUT && planner->is_syscall)
+    if (pointer->direction == DIRECTION_OUT && planner->is_syscall && pointer->shape != SHAPE_IOVEC)
         time = CAPTURE_AT_SUCCESS;
     struct capture_step step = {CAPTURE_BYTES, time, 1, address, always};
+    if (pointer->shape == SHAPE_ONE && !target && !pointer->show)
+        return;
     bool is_counted = pointer->count.kind != SOURCE_NONE;
     bool can_copy =
         !(pointer->flags & TYPE_NEEDS_STOP) && size_step(planner, pointer, target, &step) &&

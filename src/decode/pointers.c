@@ -193,6 +193,11 @@ static struct value *show_sized(struct decoder *decoder, const struct type *poin
     return value;
 }
 
+static struct value *show_unread(struct decoder *decoder, target_addr address, UNUSED uint64_t size)
+{
+    return show_address(decoder, address);
+}
+
 static struct value *show_target(struct decoder *decoder, const struct type *pointer,
                                  target_addr address)
 {
@@ -215,7 +220,12 @@ static struct value *show_target(struct decoder *decoder, const struct type *poi
         return show_bounded_string(
             decoder, address, pointer->count.kind ? pointer_count(decoder, pointer) : UINT64_MAX,
             limit);
+    case SHAPE_BITS:
+        return show_address(decoder, address);
     case SHAPE_IOVEC:
+        if (pointer->direction == DIRECTION_OUT && !succeeded(decoder))
+            return show_iovecs_at(decoder, address, source_number(decoder, pointer->count), 0,
+                                  show_unread);
         return show_iovecs_at(decoder, address, source_number(decoder, pointer->count),
                               pointer->bound.kind ? source_number(decoder, pointer->bound)
                                                   : UINT64_MAX,

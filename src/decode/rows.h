@@ -111,6 +111,9 @@
 #define CALL_OF(result, ...) .kind = TYPE_CALL, .target = (result), .fields = FIELDS(__VA_ARGS__)
 #define CALL(result, ...)    TYPE(CALL_OF(result, __VA_ARGS__))
 #define REST(...)            CALL(NULL, __VA_ARGS__)
+/* A call whose `n` arguments are in memory, as the oldest 32-bit calls have them. */
+#define IN_BLOCK(call, n) \
+    TYPE(.flags = TYPE_NEEDS_STOP, .count = FIXED(n), CALL_OF(NULL, {NULL, call}))
 #define NO_ARGS              {0}
 #define SYSCALL(names, classes, result, ...) {names, classes, CALL(result, __VA_ARGS__)}
 

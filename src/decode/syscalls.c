@@ -69,6 +69,8 @@ static unsigned count_registers(const struct field *parameter, const struct abi 
 static unsigned count_after(const struct field *parameter, const struct type *type,
                             const struct abi *abi, unsigned next)
 {
+    if (type->kind == TYPE_CALL && type->count.index)
+        return 1;
     if (type->kind == TYPE_CALL)
         return max_u64(next, count_registers(type->fields, abi, next));
     if (type->kind != TYPE_CHOICE) {

@@ -62,7 +62,10 @@ enum type_kind {
     TYPE_CHARS, /* `count` bytes in place, shown as a string */
     /* The type of the entry of `constants` that `selector` picks. Else, and in size, `target`. */
     TYPE_CHOICE,
-    /* Parameters, and `target` as result. As a last parameter, it is the rest of its call. */
+    /*
+     * Parameters, and `target` as result. As a last parameter, it is the rest of its call. If it
+     * has a `count`, the arguments are that many words in memory, where the first points.
+     */
     TYPE_CALL,
     TYPE_VOID, /* not shown; as a parameter, it takes up a register */
 };
@@ -83,6 +86,7 @@ enum shape {
     SHAPE_BYTES,  /* `count` bytes */
     SHAPE_STRING, /* up to a NUL, or to `count` bytes if there is a count */
     SHAPE_IOVEC,  /* `count` iovecs and their data */
+    SHAPE_BITS,   /* `count` bits in whole words, for a hook to show */
 };
 
 enum type_flags {
@@ -96,8 +100,9 @@ enum type_flags {
     TYPE_DATA = 1 << 7,       /* the payload of a read- or write-like call */
     TYPE_READ_FROM = 1 << 8,  /* the descriptor that such a call reads */
     TYPE_WRITTEN_TO = 1 << 9,
+    TYPE_TRIMMED = 1 << 10,   /* bytes without one final NUL; a sized struct without its tail */
+    TYPE_UNLIMITED = 1 << 11, /* bytes that a hook reads all of, however many */
     TYPE_MAY_BE_FRAMED = 1 << 15, /* a socket's payload, which takes a stop if it may be netlink */
-    TYPE_TRIMMED = 1 << 10,       /* bytes without one final NUL; a sized struct without its tail */
 };
 
 enum {

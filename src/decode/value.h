@@ -49,6 +49,7 @@ enum value_marks {
     MARK_DELETED = 1 << 10,    /* a descriptor whose file is gone */
     MARK_INDEXED = 1 << 11,    /* an array member whose name is its index: [VMIN]=1 */
     MARK_UNLABELLED = 1 << 12, /* a struct member whose name is for JSON only */
+    MARK_BARE = 1 << 13,       /* flags that follow others, and need no comment if unknown */
 };
 
 struct value {

@@ -206,7 +206,7 @@ static void add_flags(struct buffer *out, const struct value *value, const struc
     if (!name || is_comment)
         add_number(out, raw_kind(value), value->number, style);
     if (!name) {
-        if (value->number && style->constants != CONSTANTS_RAW)
+        if (value->number && style->constants != CONSTANTS_RAW && !(value->marks & MARK_BARE))
             add_comment(out, value->constants->unknown, style);
         return;
     }

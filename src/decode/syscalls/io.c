@@ -4,7 +4,7 @@
 
 /* clang-format off */
 
-static CONSTANTS(whences, "SEEK_???",
+CONSTANTS(whences, "SEEK_???",
     {"SEEK_SET", 0}, {"SEEK_CUR", 1}, {"SEEK_END", 2}, {"SEEK_DATA", 3}, {"SEEK_HOLE", 4});
 
 CONSTANTS(read_write_flags, "RWF_???",
@@ -71,9 +71,9 @@ const struct syscall_row io_syscalls[] = {
         {"result", OUT(U64), .at = ARG(3)}, {"whence", ENUM(whences)}),
 
     SYSCALL("sendfile", CLASS_DESC | CLASS_NET, ULONG,
-        {"out_fd", WRITE_FD}, {"in_fd", READ_FD}, {"offset", AMENDED(ULONG)}, {"count", ULONG}),
+        {"out_fd", WRITE_FD}, {"in_fd", READ_FD}, {"offset", INOUT(ULONG)}, {"count", ULONG}),
     SYSCALL("sendfile64", CLASS_DESC | CLASS_NET, ULONG,
-        {"out_fd", WRITE_FD}, {"in_fd", READ_FD}, {"offset", AMENDED(U64)}, {"count", ULONG}),
+        {"out_fd", WRITE_FD}, {"in_fd", READ_FD}, {"offset", INOUT(U64)}, {"count", ULONG}),
     SYSCALL("splice", CLASS_DESC, ULONG, FROM_AND_TO, {"len", ULONG}, {"flags", FLAGS(splice_flags)}),
     SYSCALL("copy_file_range", CLASS_DESC, ULONG, FROM_AND_TO, {"len", ULONG}, {"flags", UINT}),
     SYSCALL("tee", CLASS_DESC, ULONG,

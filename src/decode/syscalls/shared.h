@@ -13,19 +13,47 @@ extern const struct type clock_id_type, sigevent_type, siginfo_type, rusage_type
 #define CLOCK_ID (&clock_id_type)
 
 /* A signal set whose size, which must be 8, is the last argument of the macro. */
-#define SIGSET(way, ...) POINTER(way, BYTES, .show = show_sigset_at, .count = __VA_ARGS__)
+#define SIGSET(way, ...) \
+    POINTER(way, BYTES, .flags = TYPE_WHOLE, .show = show_sigset_at, .count = __VA_ARGS__)
 struct value *show_sigset_at(struct decoder *decoder, const struct type *type, uint64_t address);
 struct value *show_signal_set(struct decoder *decoder, uint64_t set, size_t size);
 /* One in place: of any width, and of 8 bytes. */
 struct value *show_sigset(struct decoder *decoder, const struct type *type, uint64_t set);
 extern const struct type sigset_type;
+/* A result that is a signal: 10 (SIGUSR1). */
+extern const struct type signal_result_type;
 
 /* A segment of x86, as clone takes one for its tls. */
 extern const struct type user_desc_type;
 
 /* A clock_t, with its seconds as a comment. */
-struct value *show_clock_ticks(struct decoder *decoder, uint64_t ticks);
+extern const struct type ticks_type;
+#define TICKS (&ticks_type)
 
 /* open_flags begins with the access mode, and open_modifiers is the rest. */
 extern const struct constants open_flags, open_modifiers, at_flags, read_write_flags, splice_flags;
 extern const struct constants poll_events, epoll_events, protection_flags, namespace_flags;
+extern const struct constants file_system_types, whences;
+
+/* The flags that come with a path relative to a descriptor: all of them, and the usual two. */
+extern const struct constants at_lookup_flags;
+#define AT_PATH          \
+    {"dirfd", DIRFD},    \
+    {                    \
+        "pathname", PATH \
+    }
+#define FILE_AT (CLASS_DESC | CLASS_FILE)
+
+/* A uid or gid in a call that has a twin such as setuid32. */
+extern const struct type old_uid_type;
+#define OLD_UID (&old_uid_type)
+
+/* A timespec or timeval that is a moment, and so has its date as a comment. */
+struct value *show_moment(struct decoder *decoder, const struct record *record);
+/* Flags with the size of a huge page in their top six bits. */
+struct value *show_with_huge_size(struct decoder *decoder, struct value *flags, uint32_t word,
+                                  const char *shift_name);
+enum {
+    HUGE_SIZE_SHIFT = 26
+};
+#define HUGE_SIZE_MASK (UINT64_C(0x3f) << HUGE_SIZE_SHIFT)

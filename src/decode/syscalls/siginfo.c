@@ -51,11 +51,6 @@ enum {
 static struct value *show_ticks(struct decoder *decoder, UNUSED const struct type *type,
                                 uint64_t ticks)
 {
-    return show_clock_ticks(decoder, ticks);
-}
-
-struct value *show_clock_ticks(struct decoder *decoder, uint64_t ticks)
-{
     struct value *value = show_unsigned(decoder, ticks);
     if (ticks)
         value->comment =
@@ -63,6 +58,8 @@ struct value *show_clock_ticks(struct decoder *decoder, uint64_t ticks)
                          (unsigned)(ticks % TICKS_PER_SECOND));
     return value;
 }
+
+const struct type ticks_type = {.width = WORD, .show = show_ticks};
 
 static struct value *show_refused_syscall(struct decoder *decoder, UNUSED const struct type *type,
                                           uint64_t number)
@@ -79,7 +76,7 @@ static struct value *show_refused_syscall(struct decoder *decoder, UNUSED const 
 
 #define SENDER {"si_pid", PID}, {"si_uid", UID}
 #define VALUE  {"si_int", INT}, {"si_ptr", ADDR, .at = FIXED(8)}
-#define TIMES  {"si_utime", SHOWN_BY(WORD, show_ticks)}, {"si_stime", SHOWN_BY(WORD, show_ticks)}
+#define TIMES  {"si_utime", TICKS}, {"si_stime", TICKS}
 
 static const struct type from_sender = {STRUCT_OF(SENDER)};
 static const struct type with_value = {STRUCT_OF(SENDER, VALUE)};
@@ -93,7 +90,6 @@ static const struct type bounds_fault = {STRUCT_OF(
     {"si_addr", ADDR}, {NULL, ADDR, FIELD_HIDDEN}, {"si_lower", ADDR}, {"si_upper", ADDR})};
 static const struct type key_fault = {STRUCT_OF(
     {"si_addr", ADDR}, {NULL, ADDR, FIELD_HIDDEN}, {"si_pkey", UINT})};
-static const struct type perf_trap = {STRUCT_OF({"si_addr", ADDR}, {"si_perf_data", HEX_LONG})};
 static const struct type refused_syscall = {STRUCT_OF(
     {"si_call_addr", ADDR}, {"si_syscall", SHOWN_BY(4, show_refused_syscall)},
     {"si_arch", ENUM(audit_arches)})};
@@ -102,9 +98,6 @@ static const struct type refused_syscall = {STRUCT_OF(
 
 static const struct type *kernel_details(int signal, int code)
 {
-    enum {
-        TRAP_BY_PERF = 6
-    };
     switch (signal) {
     case SIGCHLD:
         return code == CLD_EXITED ? &child_exit : &child_signal;
@@ -115,7 +108,6 @@ static const struct type *kernel_details(int signal, int code)
     case SIGBUS:
         return code == BUS_MCEERR_AR || code == BUS_MCEERR_AO ? &memory_error : &fault;
     case SIGTRAP:
-        return code == TRAP_BY_PERF ? &perf_trap : &fault;
     case SIGILL:
     case SIGFPE:
         return &fault;

@@ -1,6 +1,8 @@
 /* Times and clocks. */
 #include "decode/syscalls/shared.h"
 
+#include <string.h>
+
 /* clang-format off */
 
 static CONSTANTS(clocks, "CLOCK_???",
@@ -16,3 +18,27 @@ const struct type timespec64_type = {STRUCT_OF({"tv_sec", S64}, {"tv_nsec", U64}
 const struct type timeval_type = {STRUCT_OF({"tv_sec", LONG}, {"tv_usec", ULONG})};
 
 /* clang-format on */
+
+struct value *show_moment(struct decoder *decoder, const struct record *record)
+{
+    const char *fraction = record->type->fields[1].name;
+    int64_t seconds = (int64_t)record_number(decoder, record, "tv_sec");
+    return commented(show_members(decoder, record),
+                     date_comment(decoder, seconds, record_number(decoder, record, fraction),
+                                  strcmp(fraction, "tv_usec") ? 9 : 6));
+}
+
+/* clang-format off */
+
+static CONSTANTS(notifications, "SIGEV_???",
+    {"SIGEV_SIGNAL", 0}, {"SIGEV_NONE", 1},
+    {"SIGEV_THREAD", 2,
+        .type = STRUCT({"sigev_notify_function", ADDR}, {"sigev_notify_attributes", ADDR})},
+    {"SIGEV_THREAD_ID", 4, .type = STRUCT({"sigev_notify_thread_id", PID})});
+
+const struct type sigevent_type = {.width = 64, STRUCT_OF(
+    {"sigev_value", STRUCT({"sival_int", INT}, {"sival_ptr", ADDR, .at = FIXED(0)}), FIELD_IF_NONZERO},
+    {"sigev_signo", CHOICE(CASES({NULL, 0, .type = SIGNAL}, {NULL, 2, .type = SIGNAL}, {NULL, 4, .type = SIGNAL}),
+        UINT, FIELD("sigev_notify"))},
+    {"sigev_notify", ENUM(notifications)},
+    {NULL, CHOICE(&notifications, STRUCT({NULL, ARRAY(ADDR, 2), FIELD_HIDDEN}), FIELD("sigev_notify"))})};

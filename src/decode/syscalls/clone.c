@@ -1,0 +1,177 @@
+/* Making processes and threads, and their namespaces. */
+#include "decode/syscalls/families.h"
+#include "decode/syscalls/shared.h"
+
+#include "arch/layouts.h"
+
+enum {
+    EXIT_SIGNAL = 0xff,
+    WANTS_PIDFD = 0x1000,
+    SETS_TLS = 0x80000,
+    SETS_PARENT_TID = 0x100000,
+    USES_CHILD_TID = 0x1200000,
+    CLONE_ARGS_LEAST = 64,
+    SET_TID_LIMIT = 32
+};
+#define INTO_CGROUP UINT64_C(0x200000000)
+
+/* clang-format off */
+
+#define SHARING {"CLONE_VM", 0x100}, {"CLONE_FS", 0x200}, {"CLONE_FILES", 0x400}, {"CLONE_SIGHAND", 0x800}
+#define NAMESPACES \
+    {"CLONE_NEWCGROUP", 0x2000000}, {"CLONE_NEWUTS", 0x4000000}, {"CLONE_NEWIPC", 0x8000000}, \
+    {"CLONE_NEWUSER", 0x10000000}, {"CLONE_NEWPID", 0x20000000}, {"CLONE_NEWNET", 0x40000000}
+#define CLONE_FLAGS \
+    SHARING, {"CLONE_PIDFD", 0x1000}, {"CLONE_PTRACE", 0x2000}, {"CLONE_VFORK", 0x4000}, \
+    {"CLONE_PARENT", 0x8000}, {"CLONE_THREAD", 0x10000}, {"CLONE_NEWNS", 0x20000}, \
+    {"CLONE_SYSVSEM", 0x40000}, {"CLONE_SETTLS", 0x80000}, {"CLONE_PARENT_SETTID", 0x100000}, \
+    {"CLONE_CHILD_CLEARTID", 0x200000}, {"CLONE_UNTRACED", 0x800000}, \
+    {"CLONE_CHILD_SETTID", 0x1000000}, NAMESPACES, {"CLONE_IO", 0x80000000}
+
+static CONSTANTS(clone_flags, "CLONE_???", CLONE_FLAGS);
+static CONSTANTS(clone3_flags, "CLONE_???",
+    CLONE_FLAGS, {"CLONE_NEWTIME", 0x80}, {"CLONE_CLEAR_SIGHAND", 0x100000000},
+    {"CLONE_INTO_CGROUP", INTO_CGROUP}, {"CLONE_AUTOREAP", 0x400000000}, {"CLONE_NNP", 0x800000000},
+    {"CLONE_PIDFD_AUTOKILL", 0x1000000000}, {"CLONE_EMPTY_MNTNS", 0x2000000000});
+static CONSTANTS(unshare_flags, "CLONE_???",
+    {"CLONE_NEWTIME", 0x80}, SHARING, {"CLONE_THREAD", 0x10000}, {"CLONE_NEWNS", 0x20000},
+    {"CLONE_SYSVSEM", 0x40000}, NAMESPACES);
+CONSTANTS(namespace_flags, "CLONE_NEW???", {"CLONE_NEWTIME", 0x80}, {"CLONE_NEWNS", 0x20000}, NAMESPACES);
+static CONSTANTS(namespace_types, "???_NS",
+    {"TIME_NS", 0x80}, {"MNT_NS", 0x20000}, {"CGROUP_NS", 0x2000000}, {"UTS_NS", 0x4000000},
+    {"IPC_NS", 0x8000000}, {"USER_NS", 0x10000000}, {"PID_NS", 0x20000000}, {"NET_NS", 0x40000000});
+static CONSTANTS(special_namespaces, NULL, {"LISTNS_CURRENT_USER", UINT64_MAX});
+
+/* clang-format on */
+
+static struct value *show_clone_flags(struct decoder *decoder, UNUSED const struct type *type,
+                                      uint64_t word)
+{
+    uint64_t flags = word & ~(uint64_t)EXIT_SIGNAL;
+    int signal = (int)(word & EXIT_SIGNAL);
+    return show_joined(decoder, flags || !signal ? show_flags(decoder, &clone_flags, flags) : NULL,
+                       "|", signal ? show_signal(decoder, signal) : NULL);
+}
+
+static struct value *show_tls(struct decoder *decoder, target_addr address)
+{
+    return decoder->abi->layouts->tls_is_descriptor ? show_at(decoder, &user_desc_type, address)
+                                                    : show_address(decoder, address);
+}
+
+static struct value *show_written(struct decoder *decoder, const struct type *type,
+                                  target_addr address)
+{
+    return succeeded(decoder) ? show_at(decoder, type, address) : show_address(decoder, address);
+}
+
+static void finish_clone(struct decoder *decoder)
+{
+    const struct abi_layouts *layouts = decoder->abi->layouts;
+    uint64_t flags = argument(decoder, 0);
+    if (!decoder->exiting)
+        return;
+    if (flags & (SETS_PARENT_TID | WANTS_PIDFD))
+        add_argument(
+            decoder, "parent_tid",
+            marked(show_written(decoder, flags & SETS_PARENT_TID ? PID : FD, argument(decoder, 2)),
+                   MARK_LABELLED));
+    if (flags & SETS_TLS)
+        add_argument(
+            decoder, "tls",
+            marked(show_tls(decoder, argument(decoder, layouts->clone_tls_arg)), MARK_LABELLED));
+    if (flags & USES_CHILD_TID)
+        add_argument(decoder, "child_tidptr",
+                     marked(show_address(decoder, argument(decoder, layouts->clone_child_tid_arg)),
+                            MARK_LABELLED));
+}
+
+static void add_chosen_ids(struct decoder *decoder, struct value *args, const struct record *record)
+{
+    target_addr ids = record_number(decoder, record, "set_tid");
+    uint64_t count = record_number(decoder, record, "set_tid_size");
+    if (!ids && !count)
+        return;
+    value_add(args, "set_tid",
+              count && count <= SET_TID_LIMIT ? show_array_at(decoder, INT, ids, count)
+                                              : show_address(decoder, ids));
+    add_member(decoder, args, record, "set_tid_size");
+}
+
+static struct value *show_clone_args(struct decoder *decoder, const struct record *record)
+{
+    struct value *args = show_empty(decoder, VALUE_STRUCT);
+    uint64_t flags = add_member(decoder, args, record, "flags")->number;
+    if (flags & WANTS_PIDFD)
+        add_member(decoder, args, record, "pidfd");
+    if (flags & USES_CHILD_TID)
+        add_member(decoder, args, record, "child_tid");
+    if (flags & SETS_PARENT_TID)
+        add_member(decoder, args, record, "parent_tid");
+    uint64_t signal = record_number(decoder, record, "exit_signal");
+    value_add(args, "exit_signal",
+              signal < INT32_MAX ? show_signal(decoder, (int)signal)
+                                 : show_unsigned(decoder, signal));
+    add_member(decoder, args, record, "stack");
+    add_member(decoder, args, record, "stack_size");
+    if (flags & SETS_TLS)
+        value_add(args, "tls", show_tls(decoder, record_number(decoder, record, "tls")));
+    add_chosen_ids(decoder, args, record);
+    if (flags & INTO_CGROUP || record_number(decoder, record, "cgroup"))
+        add_member(decoder, args, record, "cgroup");
+    return args;
+}
+
+/* clang-format off */
+
+static const struct type clone_args = {.flags = TYPE_NEEDS_STOP, .show_record = show_clone_args, STRUCT_OF(
+    {"flags", FLAGS_OF(8, clone3_flags)}, {"pidfd", ADDR64}, {"child_tid", ADDR64},
+    {"parent_tid", ADDR64}, {"exit_signal", U64}, {"stack", ADDR64}, {"stack_size", HEX64},
+    {"tls", ADDR64}, {"set_tid", ADDR64}, {"set_tid_size", U64}, {"cgroup", U64})};
+
+/* clang-format on */
+
+/* After the call, only what the kernel wrote. */
+static struct value *show_clone3(struct decoder *decoder, const struct type *type, uint64_t address)
+{
+    if (!decoder->exiting)
+        return show_pointer(decoder, type, address);
+    uint8_t bytes[CLONE_ARGS_LEAST];
+    struct record record = {&clone_args, bytes, sizeof bytes};
+    if (!fetch(decoder, address, bytes, sizeof bytes))
+        return NULL;
+    uint64_t flags = record_number(decoder, &record, "flags");
+    struct value *written = show_empty(decoder, VALUE_STRUCT);
+    if (flags & WANTS_PIDFD)
+        value_add(written, "pidfd", show_at(decoder, FD, record_number(decoder, &record, "pidfd")));
+    if (flags & SETS_PARENT_TID)
+        value_add(written, "parent_tid",
+                  show_at(decoder, PID, record_number(decoder, &record, "parent_tid")));
+    return written->first ? written : NULL;
+}
+
+/* clang-format off */
+
+static const struct type namespace_request = {STRUCT_OF(
+    {"size", UINT}, {"spare", HEX, FIELD_IF_NONZERO}, {"ns_id", HEX64},
+    {"ns_type", FLAGS(namespace_types)}, {"spare2", HEX, FIELD_IF_NONZERO},
+    {"user_ns_id", ENUM_OF(8, special_namespaces)})};
+
+const struct syscall_row clone_syscalls[] = {
+    SYSCALL("fork vfork", CLASS_PROCESS, PID, NO_ARGS),
+    {"clone", CLASS_PROCESS, TYPE(.flags = TYPE_NEEDS_STOP, .finish = finish_clone, CALL_OF(PID,
+        {"child_stack", ADDR, FIELD_LABELLED, ARG(1)},
+        {"flags", SHOWN_BY(WORD, show_clone_flags), FIELD_LABELLED, ARG(0)},
+        {NULL, VOID, FIELD_HIDDEN, ARG(4)}))},
+    SYSCALL("clone3", CLASS_PROCESS, PID,
+        {"cl_args", POINTER(AMENDED, SIZED, .target = &clone_args, .count = ARG(1),
+            .least = CLONE_ARGS_LEAST, .show = show_clone3)},
+        {"size", ULONG}),
+
+    SYSCALL("unshare", 0, ULONG, {"flags", FLAGS_OF(WORD, unshare_flags)}),
+    SYSCALL("setns", CLASS_DESC, ULONG, {"fd", FD}, {"nstype", FLAGS(namespace_flags)}),
+    SYSCALL("listns", 0, ULONG,
+        {"req", IN_SIZED(&namespace_request, POINTED(0), .least = 32)},
+        {"ns_ids", OUT_ARRAY(HEX64, RESULT, .bound = ARG(2))}, {"nr_ns_ids", ULONG}, {"flags", HEX}),
+    {0},
+};

@@ -1,0 +1,131 @@
+/* Directories, and watching them. */
+#include "decode/syscalls/families.h"
+#include "decode/syscalls/shared.h"
+
+#include <string.h>
+
+/* clang-format off */
+
+static CONSTANTS(entry_types, "DT_???",
+    {"DT_UNKNOWN", 0}, {"DT_FIFO", 1}, {"DT_CHR", 2}, {"DT_DIR", 4}, {"DT_BLK", 6}, {"DT_REG", 8},
+    {"DT_LNK", 10}, {"DT_SOCK", 12}, {"DT_WHT", 14});
+
+static CONSTANTS(watch_events, "IN_???",
+    {"IN_ACCESS", 0x1}, {"IN_MODIFY", 0x2}, {"IN_ATTRIB", 0x4}, {"IN_CLOSE_WRITE", 0x8},
+    {"IN_CLOSE_NOWRITE", 0x10}, {"IN_OPEN", 0x20}, {"IN_MOVED_FROM", 0x40}, {"IN_MOVED_TO", 0x80},
+    {"IN_CREATE", 0x100}, {"IN_DELETE", 0x200}, {"IN_DELETE_SELF", 0x400}, {"IN_MOVE_SELF", 0x800},
+    {"IN_UNMOUNT", 0x2000}, {"IN_Q_OVERFLOW", 0x4000}, {"IN_IGNORED", 0x8000},
+    {"IN_ONLYDIR", 0x1000000}, {"IN_DONT_FOLLOW", 0x2000000}, {"IN_EXCL_UNLINK", 0x4000000},
+    {"IN_MASK_CREATE", 0x10000000}, {"IN_MASK_ADD", 0x20000000}, {"IN_ISDIR", 0x40000000},
+    {"IN_ONESHOT", 0x80000000});
+
+static CONSTANTS(inotify_flags, "IN_???", {"IN_NONBLOCK", 04000}, {"IN_CLOEXEC", 02000000});
+
+/* The name follows each of these. In the older one the type is the record's last byte. */
+static const struct type old_entry = {.flags = TYPE_PACKED, STRUCT_OF(
+    {"d_ino", ULONG}, {"d_off", ULONG}, {"d_reclen", U16})};
+static const struct type entry64 = {.flags = TYPE_PACKED, STRUCT_OF(
+    {"d_ino", U64}, {"d_off", S64}, {"d_reclen", U16}, {"d_type", ENUM_OF(1, entry_types)})};
+
+/* clang-format on */
+
+enum {
+    LISTING_LIMIT = 64 << 20,
+    NAME_LIMIT = 256
+};
+
+struct listing {
+    const struct type *header;
+    const uint8_t *bytes;
+    size_t size, header_size, length_offset;
+};
+
+/* The size of the entry at `offset`, or 0 if there is no whole one. */
+static size_t entry_size(const struct listing *listing, size_t offset)
+{
+    if (listing->size - offset <= listing->header_size)
+        return 0;
+    size_t size = load_number(listing->bytes + offset + listing->length_offset, sizeof(uint16_t));
+    return size > listing->header_size && size <= listing->size - offset ? size : 0;
+}
+
+static struct value *show_entry(struct decoder *decoder, const struct listing *listing,
+                                const uint8_t *bytes, size_t size)
+{
+    bool ends_in_type = listing->header == &old_entry;
+    struct value *entry = show_copied(decoder, listing->header, bytes, listing->header_size);
+    value_add(entry, "d_name",
+              show_terminated(decoder, bytes + listing->header_size,
+                              size - listing->header_size - ends_in_type));
+    if (ends_in_type)
+        value_add(entry, "d_type", show_enum(decoder, &entry_types, bytes[size - 1]));
+    return entry;
+}
+
+static struct value *show_listing(struct decoder *decoder, const struct type *type,
+                                  uint64_t address)
+{
+    struct listing listing = {type->target, NULL,
+                              min_u64(call_result(decoder), argument(decoder, 2)),
+                              type_size(type->target, decoder->abi)};
+    type_field(listing.header, "d_reclen", decoder->abi, &listing.length_offset);
+    if (listing.size > LISTING_LIMIT || decoder->options->terse)
+        return show_address(decoder, address);
+    uint8_t *bytes = arena_alloc(decoder->arena, listing.size);
+    if (listing.size && !fetch(decoder, address, bytes, listing.size))
+        return show_address(decoder, address);
+    listing.bytes = bytes;
+
+    struct value *entries = show_empty(decoder, VALUE_ARRAY);
+    size_t count = 0;
+    size_t offset = 0;
+    for (size_t size; (size = entry_size(&listing, offset)); offset += size, count++)
+        if (decoder->options->unabbreviated)
+            value_add(entries, NULL, show_entry(decoder, &listing, bytes + offset, size));
+    if (decoder->options->unabbreviated)
+        return entries;
+    return commented(
+        show_address(decoder, address),
+        arena_printf(decoder->arena, "%zu%s entries", count, offset < listing.size ? "+" : ""));
+}
+
+/* The oldest call returns one entry, and its length is that of the name. */
+static struct value *show_one_entry(struct decoder *decoder, UNUSED const struct type *type,
+                                    uint64_t address)
+{
+    struct record record;
+    if (!call_result(decoder) || !fetch_record(decoder, &old_entry, address, &record))
+        return show_address(decoder, address);
+    struct value *entry = show_members(decoder, &record);
+    uint64_t length = min_u64(record_number(decoder, &record, "d_reclen"), NAME_LIMIT);
+    value_add(entry, "d_name", show_string_at(decoder, address + record.size, length));
+    return entry;
+}
+
+/* clang-format off */
+
+#define LISTING(header) \
+    {"fd", FD}, \
+    {"dirp", OUT_BYTES(RESULT, .flags = TYPE_UNLIMITED, .target = (header), .show = show_listing)}, \
+    {"count", UINT}
+
+const struct syscall_row directory_syscalls[] = {
+    SYSCALL("getdents", CLASS_DESC, ULONG, LISTING(&old_entry)),
+    SYSCALL("getdents64", CLASS_DESC, ULONG, LISTING(&entry64)),
+    SYSCALL("readdir", CLASS_DESC, ULONG,
+        {"fd", FD}, {"dirp", HOOK(OUT, show_one_entry)},
+        {"count", CHOICE(CASES({NULL, 1, .type = VOID}), UINT, ARG(2))}),
+    SYSCALL("mkdir", CLASS_FILE, ULONG, {"pathname", PATH}, {"mode", PERMS}),
+    SYSCALL("mkdirat", FILE_AT, ULONG, AT_PATH, {"mode", PERMS}),
+    SYSCALL("rmdir chdir chroot", CLASS_FILE, ULONG, {"path", PATH}),
+    SYSCALL("fchdir", CLASS_DESC, ULONG, {"fd", FD}),
+    SYSCALL("getcwd", CLASS_FILE, ULONG,
+        {"buf", POINTER(OUT, STRING, .flags = TYPE_WHOLE, .count = RESULT)}, {"size", ULONG}),
+
+    SYSCALL("inotify_init", CLASS_DESC, FD, NO_ARGS),
+    SYSCALL("inotify_init1", CLASS_DESC, FD, {"flags", FLAGS(inotify_flags)}),
+    SYSCALL("inotify_add_watch", FILE_AT, ULONG,
+        {"fd", FD}, {"pathname", PATH}, {"mask", FLAGS(watch_events)}),
+    SYSCALL("inotify_rm_watch", CLASS_DESC, ULONG, {"fd", FD}, {"wd", INT}),
+    {0},
+};

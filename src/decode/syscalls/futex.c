@@ -1,0 +1,134 @@
+/* Futexes, and what else a threading library tells the kernel. */
+#include "decode/syscalls/families.h"
+#include "decode/syscalls/shared.h"
+
+/* clang-format off */
+
+static CONSTANTS(bitsets, NULL, {"FUTEX_BITSET_MATCH_ANY", 0xffffffff});
+static CONSTANTS(wake_operations, "FUTEX_OP_???",
+    {"FUTEX_OP_SET", 0}, {"FUTEX_OP_ADD", 1}, {"FUTEX_OP_OR", 2}, {"FUTEX_OP_ANDN", 3},
+    {"FUTEX_OP_XOR", 4});
+static CONSTANTS(wake_comparisons, "FUTEX_OP_CMP_???",
+    {"FUTEX_OP_CMP_EQ", 0}, {"FUTEX_OP_CMP_NE", 1}, {"FUTEX_OP_CMP_LT", 2}, {"FUTEX_OP_CMP_LE", 3},
+    {"FUTEX_OP_CMP_GT", 4}, {"FUTEX_OP_CMP_GE", 5});
+static CONSTANTS(futex2_flags, NULL,
+    {"FUTEX2_SIZE_U8", 0, 3}, {"FUTEX2_SIZE_U16", 1, 3}, {"FUTEX2_SIZE_U32", 2, 3},
+    {"FUTEX2_SIZE_U64", 3, 3}, {"FUTEX2_NUMA", 0x4}, {"FUTEX2_MPOL", 0x8}, {"FUTEX2_PRIVATE", 0x80});
+
+static CONSTANTS(rseq_flags, "RSEQ_FLAG_???",
+    {"RSEQ_FLAG_UNREGISTER", 1}, {"RSEQ_FLAG_SLICE_EXT_DEFAULT_ON", 2});
+static CONSTANTS(rseq_section_flags, "RSEQ_CS_FLAG_???",
+    {"RSEQ_CS_FLAG_NO_RESTART_ON_PREEMPT", 0x1}, {"RSEQ_CS_FLAG_NO_RESTART_ON_SIGNAL", 0x2},
+    {"RSEQ_CS_FLAG_NO_RESTART_ON_MIGRATE", 0x4}, {"RSEQ_CS_FLAG_SLICE_EXT_AVAILABLE", 0x10},
+    {"RSEQ_CS_FLAG_SLICE_EXT_ENABLED", 0x20});
+static CONSTANTS(rseq_cpus, NULL,
+    {"RSEQ_CPU_ID_UNINITIALIZED", -UINT64_C(1)}, {"RSEQ_CPU_ID_REGISTRATION_FAILED", -UINT64_C(2)});
+
+/* clang-format on */
+
+static struct value *shifted(struct decoder *decoder, struct value *value, unsigned shift)
+{
+    return show_joined(decoder, value, "<<", show_unsigned(decoder, shift));
+}
+
+static struct value *shifted_enum(struct decoder *decoder, const struct constants *names,
+                                  uint64_t number, unsigned shift)
+{
+    const char *name = constant_name(names, number);
+    return commented(shifted(decoder, show_symbol(decoder, number, name), shift),
+                     name ? NULL : names->unknown);
+}
+
+static struct value *show_wake_operation(struct decoder *decoder, UNUSED const struct type *type,
+                                         uint64_t word)
+{
+    struct value *parts =
+        show_joined(decoder, shifted_enum(decoder, &wake_operations, word >> 28 & 7, 28), "|",
+                    shifted(decoder, show_hex(decoder, word >> 12 & 0xfff), 12));
+    value_add(parts, NULL, shifted_enum(decoder, &wake_comparisons, word >> 24 & 0xf, 24));
+    value_add(parts, NULL, show_hex(decoder, word & 0xfff));
+    struct value *shift = shifted(decoder, show_symbol(decoder, 8, "FUTEX_OP_OPARG_SHIFT"), 28);
+    return show_joined(decoder, word >> 31 ? shift : NULL, "|", parts);
+}
+
+/* The first form of the area lacks the last byte, which strace then shows as zero. */
+static struct value *show_rseq_area(struct decoder *decoder, const struct record *record)
+{
+    struct value *area = show_members(decoder, record);
+    if (record->size < type_size(record->type, decoder->abi))
+        value_add(area, "__reserved", show_hex(decoder, 0));
+    return area;
+}
+
+/* clang-format off */
+
+#define VALUE        {"val", UINT}
+#define SECOND_VALUE {"val2", UINT}, {"uaddr2", ADDR}
+#define BITSET       {"val3", ENUM(bitsets), .at = ARG(5)}
+
+/* Each has a private form, and some another that waits by the real-time clock. */
+#define COMMAND(name, number, rest) {name, number, .type = rest}, {name "_PRIVATE", (number) | 128}
+#define TIMED_COMMAND(name, number, rest) \
+    COMMAND(name, number, rest), {name "|FUTEX_CLOCK_REALTIME", (number) | 256}, \
+    {name "_PRIVATE|FUTEX_CLOCK_REALTIME", (number) | 384}
+
+/* The commonest come first, as the agent tries them in this order. */
+#define COMMANDS(time) \
+    TIMED_COMMAND("FUTEX_WAIT_BITSET", 9, REST(VALUE, {"timeout", IN(time)}, BITSET)), \
+    TIMED_COMMAND("FUTEX_WAIT", 0, REST(VALUE, {"timeout", IN(time)})), \
+    COMMAND("FUTEX_WAKE", 1, REST(VALUE)), \
+    COMMAND("FUTEX_FD", 2, REST(VALUE)), \
+    COMMAND("FUTEX_REQUEUE", 3, REST(VALUE, SECOND_VALUE)), \
+    COMMAND("FUTEX_CMP_REQUEUE", 4, REST(VALUE, SECOND_VALUE, {"val3", UINT})), \
+    COMMAND("FUTEX_WAKE_OP", 5, REST(VALUE, SECOND_VALUE, {"val3", SHOWN_BY(4, show_wake_operation)})), \
+    COMMAND("FUTEX_LOCK_PI", 6, REST({"timeout", IN(time), .at = ARG(3)})), \
+    COMMAND("FUTEX_UNLOCK_PI", 7, REST(NO_ARGS)), \
+    COMMAND("FUTEX_TRYLOCK_PI", 8, REST(NO_ARGS)), \
+    COMMAND("FUTEX_WAKE_BITSET", 10, REST(VALUE, BITSET)), \
+    TIMED_COMMAND("FUTEX_WAIT_REQUEUE_PI", 11, REST(VALUE, {"timeout", IN(time)}, {"uaddr2", ADDR})), \
+    COMMAND("FUTEX_CMP_REQUEUE_PI", 12, REST(VALUE, SECOND_VALUE, {"val3", UINT})), \
+    COMMAND("FUTEX_LOCK_PI2", 13, REST({"timeout", IN(time), .at = ARG(3)}))
+
+static CONSTANTS(commands, "FUTEX_???", COMMANDS(TIMESPEC));
+static CONSTANTS(commands64, "FUTEX_???", COMMANDS(TIMESPEC64));
+
+#define FUTEX(table) CALL(ULONG, {"uaddr", ADDR}, {"futex_op", ENUM(table)}, {NULL, CHOICE(&(table), \
+    REST(VALUE, {"timeout", ADDR}, {"uaddr2", ADDR}, {"val3", HEX}), ARG(1), .mask = 127)})
+
+static const struct type waiter = {STRUCT_OF(
+    {"val", HEX64}, {"uaddr", ADDR64}, {"flags", FLAGS(futex2_flags)},
+    {"__reserved", HEX, FIELD_IF_NONZERO})};
+
+static const struct type rseq_section = {STRUCT_OF(
+    {"version", UINT}, {"flags", FLAGS(rseq_section_flags)}, {"start_ip", ADDR64},
+    {"post_commit_offset", U64}, {"abort_ip", ADDR64})};
+
+static const struct type rseq_area = {.flags = TYPE_PACKED, .show_record = show_rseq_area, STRUCT_OF(
+    {"cpu_id_start", UINT}, {"cpu_id", INT_ENUM(rseq_cpus)}, {"rseq_cs", IN(&rseq_section, .width = 8)},
+    {"flags", FLAGS(rseq_section_flags)}, {"node_id", UINT}, {"mm_cid", UINT},
+    {"slice_ctrl", STRUCT({"request", U8}, {"granted", U8}, {"__reserved", HEX16})},
+    {"__reserved", HEX8})};
+
+#define DEADLINE {"timeout", IN(TIMESPEC64)}, {"clockid", CLOCK_ID}
+#define MASK     {"mask", ENUM_OF(WORD, bitsets)}
+
+const struct syscall_row futex_syscalls[] = {
+    {"futex", 0, FUTEX(commands)},
+    {"futex_time64", 0, FUTEX(commands64)},
+    SYSCALL("futex_waitv", 0, ULONG,
+        {"waiters", IN_ARRAY(&waiter, INT_ARG(1))}, {"nr_futexes", UINT}, {"flags", HEX}, DEADLINE),
+    SYSCALL("futex_wake", 0, ULONG, {"uaddr", ADDR}, MASK, {"nr", INT}, {"flags", FLAGS(futex2_flags)}),
+    SYSCALL("futex_wait", 0, ULONG,
+        {"uaddr", ADDR}, {"val", ULONG}, MASK, {"flags", FLAGS(futex2_flags)}, DEADLINE),
+    SYSCALL("futex_requeue", 0, ULONG,
+        {"waiters", IN_ARRAY(&waiter, FIXED(2))}, {"flags", HEX}, {"nr_wake", INT}, {"nr_requeue", INT}),
+
+    SYSCALL("set_tid_address", 0, PID, {"tidptr", ADDR}),
+    SYSCALL("set_robust_list", 0, ULONG, {"addr", ADDR}, {"length", ULONG}),
+    SYSCALL("get_robust_list", 0, ULONG, {"pid", PID}, {"head_ptr", OUT(ADDR)}, {"len_ptr", OUT(ULONG)}),
+    SYSCALL("rseq", 0, ULONG,
+        {"rseq", IN_SIZED(&rseq_area, INT_ARG(1), .least = 32)}, {"rseq_len", UINT},
+        {"flags", FLAGS(rseq_flags)}, {"sig", HEX}),
+    SYSCALL("rseq_slice_yield", 0, ULONG, NO_ARGS),
+    {0},
+};

@@ -1,0 +1,210 @@
+/* Waiting for descriptors: poll, select and epoll. */
+#include "decode/syscalls/families.h"
+#include "decode/syscalls/shared.h"
+
+/* clang-format off */
+
+CONSTANTS(poll_events, "POLL???",
+    {"POLLIN", 0x1}, {"POLLPRI", 0x2}, {"POLLOUT", 0x4}, {"POLLERR", 0x8}, {"POLLHUP", 0x10},
+    {"POLLNVAL", 0x20}, {"POLLRDNORM", 0x40}, {"POLLRDBAND", 0x80}, {"POLLWRNORM", 0x100},
+    {"POLLWRBAND", 0x200}, {"POLLMSG", 0x400}, {"POLLREMOVE", 0x1000}, {"POLLRDHUP", 0x2000},
+    {"POLL_BUSY_LOOP", 0x8000});
+
+CONSTANTS(epoll_events, "EPOLL???",
+    {"EPOLLIN", 0x1}, {"EPOLLPRI", 0x2}, {"EPOLLOUT", 0x4}, {"EPOLLERR", 0x8}, {"EPOLLHUP", 0x10},
+    {"EPOLLNVAL", 0x20}, {"EPOLLRDNORM", 0x40}, {"EPOLLRDBAND", 0x80}, {"EPOLLWRNORM", 0x100},
+    {"EPOLLWRBAND", 0x200}, {"EPOLLMSG", 0x400}, {"EPOLLRDHUP", 0x2000},
+    {"EPOLL_URING_WAKE", 0x8000000}, {"EPOLLEXCLUSIVE", 0x10000000}, {"EPOLLWAKEUP", 0x20000000},
+    {"EPOLLONESHOT", 0x40000000}, {"EPOLLET", 0x80000000});
+
+static CONSTANTS(epoll_flags, "EPOLL_???", {"EPOLL_CLOEXEC", 02000000});
+
+/* clang-format on */
+
+enum {
+    SELECT_LIMIT = 1 << 20,
+    SELECT_SETS = 3
+};
+
+struct poll_entry {
+    int32_t fd;
+    uint16_t events, returned;
+};
+
+static struct value *show_poll_entry(struct decoder *decoder, const struct record *record)
+{
+    struct value *entry = show_empty(decoder, VALUE_STRUCT);
+    if ((int64_t)add_member(decoder, entry, record, "fd")->number >= 0)
+        add_member(decoder, entry, record, "events");
+    return entry;
+}
+
+static void note_ready_entries(struct decoder *decoder)
+{
+    struct poll_entry entries[256];
+    struct value *ready = show_empty(decoder, VALUE_ARRAY);
+    target_addr address = argument(decoder, 0);
+    uint64_t room = item_limit(decoder);
+    for (uint32_t left = (uint32_t)argument(decoder, 1); left;) {
+        size_t count = min_u64(left, COUNT_OF(entries));
+        if (!fetch(decoder, address, entries, count * sizeof *entries))
+            break;
+        for (size_t i = 0; i < count; i++) {
+            if (!entries[i].returned)
+                continue;
+            struct value *entry =
+                value_add(ready, NULL, show_empty(decoder, room ? VALUE_STRUCT : VALUE_MORE));
+            if (!room--) {
+                left = count;
+                break;
+            }
+            value_add(entry, "fd", show_fd(decoder, entries[i].fd));
+            value_add(entry, "revents", show_flags(decoder, &poll_events, entries[i].returned));
+        }
+        left -= count;
+        address += count * sizeof *entries;
+    }
+    if (ready->first)
+        add_note(decoder, "ready", marked(ready, MARK_UNLABELLED));
+}
+
+/* True if the call returned something to list. Otherwise it may note a timeout. */
+static bool has_ready(struct decoder *decoder)
+{
+    if (succeeded(decoder) && !call_result(decoder))
+        add_note(decoder, NULL, show_text(decoder, "Timeout"));
+    return call_result(decoder);
+}
+
+/* `type` describes the timeout, which the kernel has rewritten. */
+static void note_time_left(struct decoder *decoder, const struct type *type, target_addr address)
+{
+    if (address)
+        add_note(decoder, "left", show_at(decoder, type, address));
+}
+
+static void finish_poll(struct decoder *decoder)
+{
+    if (has_ready(decoder))
+        note_ready_entries(decoder);
+}
+
+static void finish_timed_poll(struct decoder *decoder, const struct type *timeout)
+{
+    finish_poll(decoder);
+    if (call_result(decoder))
+        note_time_left(decoder, timeout, argument(decoder, 2));
+}
+
+static void finish_ppoll(struct decoder *decoder)
+{
+    finish_timed_poll(decoder, TIMESPEC);
+}
+
+static void finish_ppoll_time64(struct decoder *decoder)
+{
+    finish_timed_poll(decoder, TIMESPEC64);
+}
+
+static struct value *show_set_at(struct decoder *decoder, int count, target_addr address)
+{
+    count = count < SELECT_LIMIT ? count : SELECT_LIMIT;
+    size_t size = count > 0 ? align_up(((size_t)count + 7) / 8, decoder->abi->word_size) : 0;
+    uint8_t *bits = arena_alloc(decoder->arena, size);
+    if (!size || !fetch(decoder, address, bits, size))
+        return show_address(decoder, address);
+    struct value *set = show_empty(decoder, VALUE_SET);
+    for (int fd = 0; fd < count; fd++)
+        if (bits[fd / 8] >> fd % 8 & 1)
+            value_add(set, NULL, show_fd(decoder, fd));
+    return set;
+}
+
+static struct value *show_set(struct decoder *decoder, UNUSED const struct type *type,
+                              uint64_t address)
+{
+    return show_set_at(decoder, (int)argument(decoder, 0), address);
+}
+
+static void finish_select_with(struct decoder *decoder, const struct type *timeout)
+{
+    static const char *const names[SELECT_SETS] = {"in", "out", "except"};
+    if (!has_ready(decoder))
+        return;
+    for (unsigned i = 0; i < SELECT_SETS; i++) {
+        struct value *set = show_set(decoder, NULL, argument(decoder, 1 + i));
+        if (set->first)
+            add_note(decoder, names[i], set);
+    }
+    note_time_left(decoder, timeout, argument(decoder, 4));
+}
+
+static void finish_select(struct decoder *decoder)
+{
+    finish_select_with(decoder, TIMEVAL);
+}
+
+static void finish_pselect(struct decoder *decoder)
+{
+    finish_select_with(decoder, TIMESPEC);
+}
+
+static void finish_pselect_time64(struct decoder *decoder)
+{
+    finish_select_with(decoder, TIMESPEC64);
+}
+
+/* clang-format off */
+
+static const struct type poll_entry = {.show_record = show_poll_entry, STRUCT_OF(
+    {"fd", FD}, {"events", FLAGS_OF(2, poll_events)}, PAD(2))};
+
+static const struct type epoll_event = {.flags = TYPE_PACKED, STRUCT_OF(
+    {"events", FLAGS(epoll_events)}, {"data", HEX64})};
+
+static CONSTANTS(epoll_operations, "EPOLL_CTL_???",
+    {"EPOLL_CTL_ADD", 1}, {"EPOLL_CTL_DEL", 2, .type = ADDR}, {"EPOLL_CTL_MOD", 3});
+
+/* What the `finish` hooks read. */
+#define AGAIN(n, type) {NULL, type, FIELD_HIDDEN, ARG(n)}
+#define POLLED       {"fds", IN_ARRAY(&poll_entry, INT_ARG(1))}, {"nfds", UINT}
+#define POLLED_AGAIN AGAIN(0, OUT_ARRAY(&poll_entry, INT_ARG(1), .flags = TYPE_WHOLE))
+#define PPOLL(time, hook) TYPE(.finish = (hook), CALL_OF(ULONG, \
+    POLLED, {"tmo_p", IN(time)}, {"sigmask", SIGSET(IN, ARG(4))}, {"sigsetsize", ULONG}, \
+    POLLED_AGAIN, AGAIN(2, OUT(time))))
+
+#define FD_SET_OF(way) POINTER(way, BITS, .flags = TYPE_DESCRIPTOR, .count = INT_ARG(0), .show = show_set)
+#define SELECT(time, hook, ...) TYPE(.finish = (hook), CALL_OF(ULONG, \
+    {"nfds", INT}, {"readfds", FD_SET_OF(IN)}, {"writefds", FD_SET_OF(IN)}, \
+    {"exceptfds", FD_SET_OF(IN)}, {"timeout", IN(time)}, __VA_ARGS__ AGAIN(1, FD_SET_OF(OUT)), \
+    AGAIN(2, FD_SET_OF(OUT)), AGAIN(3, FD_SET_OF(OUT)), AGAIN(4, OUT(time))))
+#define MASK_AND_SIZE \
+    {"sig", IN(STRUCT({"sigmask", SIGSET(IN, FIELD("sigsetsize"))}, {"sigsetsize", ULONG}))},
+
+/* As in strace, what follows the events is shown only if the call succeeds. */
+#define EPOLL_WAIT {"epfd", FD}, {"events", OUT_ARRAY(&epoll_event, RESULT)}, {"maxevents", INT}
+#define EPOLL_MASK {"sigmask", SIGSET(OUT, ARG(5))}, {"sigsetsize", ULONG}
+
+#define PLAIN_SELECT SELECT(TIMEVAL, finish_select, )
+
+const struct syscall_row poll_syscalls[] = {
+    {"poll", CLASS_DESC, TYPE(.finish = finish_poll, CALL_OF(ULONG,
+        POLLED, {"timeout", INT}, POLLED_AGAIN))},
+    {"ppoll", CLASS_DESC, PPOLL(TIMESPEC, finish_ppoll)},
+    {"ppoll_time64", CLASS_DESC, PPOLL(TIMESPEC64, finish_ppoll_time64)},
+
+    SYSCALL("select", CLASS_DESC, ULONG, {NULL, BY_WORD_SIZE(PLAIN_SELECT, IN_BLOCK(PLAIN_SELECT, 5))}),
+    {"_newselect", CLASS_DESC, PLAIN_SELECT},
+    {"pselect6", CLASS_DESC, SELECT(TIMESPEC, finish_pselect, MASK_AND_SIZE)},
+    {"pselect6_time64", CLASS_DESC, SELECT(TIMESPEC64, finish_pselect_time64, MASK_AND_SIZE)},
+
+    SYSCALL("epoll_create", CLASS_DESC, FD, {"size", INT}),
+    SYSCALL("epoll_create1", CLASS_DESC, FD, {"flags", FLAGS(epoll_flags)}),
+    SYSCALL("epoll_ctl", CLASS_DESC, ULONG,
+        {"epfd", FD}, {"op", ENUM(epoll_operations)}, {"fd", FD},
+        {"event", CHOICE(&epoll_operations, IN(&epoll_event), ARG(1))}),
+    SYSCALL("epoll_wait", CLASS_DESC, ULONG, EPOLL_WAIT, {"timeout", INT}),
+    SYSCALL("epoll_pwait", CLASS_DESC, ULONG, EPOLL_WAIT, {"timeout", INT}, EPOLL_MASK),
+    SYSCALL("epoll_pwait2", CLASS_DESC, ULONG, EPOLL_WAIT, {"timeout", OUT(TIMESPEC64)}, EPOLL_MASK),
+    {0},
+};

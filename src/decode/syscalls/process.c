@@ -1,0 +1,185 @@
+/* Running programs, ending and waiting for processes, and naming them. */
+#include "decode/syscalls/families.h"
+#include "decode/syscalls/shared.h"
+
+#include <sys/wait.h>
+
+/* clang-format off */
+
+static CONSTANTS(exec_flags, "AT_???",
+    {"AT_SYMLINK_NOFOLLOW", 0x100}, {"AT_EMPTY_PATH", 0x1000}, {"AT_EXECVE_CHECK", 0x10000});
+static CONSTANTS(wait_options, "W???",
+    {"WNOHANG", 0x1}, {"WEXITED", 0x4}, {"WSTOPPED", 0x2}, {"WCONTINUED", 0x8}, {"WNOWAIT", 0x1000000},
+    {"__WCLONE", 0x80000000}, {"__WALL", 0x40000000}, {"__WNOTHREAD", 0x20000000});
+static CONSTANTS(id_types, "P_???",
+    {"P_ALL", 0}, {"P_PID", 1, .type = PID}, {"P_PGID", 2, .type = PID}, {"P_PIDFD", 3, .type = FD});
+static CONSTANTS(ptrace_events, "PTRACE_EVENT_???",
+    {"PTRACE_EVENT_FORK", 1}, {"PTRACE_EVENT_VFORK", 2}, {"PTRACE_EVENT_CLONE", 3},
+    {"PTRACE_EVENT_EXEC", 4}, {"PTRACE_EVENT_VFORK_DONE", 5}, {"PTRACE_EVENT_EXIT", 6},
+    {"PTRACE_EVENT_SECCOMP", 7}, {"PTRACE_EVENT_STOP", 128});
+static CONSTANTS(pidfd_flags, "PIDFD_???",
+    {"PIDFD_NONBLOCK", 04000}, {"PIDFD_THREAD", 0200}, {"PIDFD_AUTOKILL", 01000});
+
+static CONSTANTS(comparisons, "KCMP_???",
+    {"KCMP_FILE", 0, .type = REST({"idx1", INT}, {"idx2", INT})}, {"KCMP_VM", 1, .type = VOID},
+    {"KCMP_FILES", 2, .type = VOID}, {"KCMP_FS", 3, .type = VOID}, {"KCMP_SIGHAND", 4, .type = VOID},
+    {"KCMP_IO", 5, .type = VOID}, {"KCMP_SYSVSEM", 6, .type = VOID},
+    {"KCMP_EPOLL_TFD", 7,
+        .type = REST({"idx1", INT}, {"idx2", IN(STRUCT({"efd", INT}, {"tfd", INT}, {"toff", UINT}))})});
+
+static CONSTANTS(personalities, "PER_???",
+    {"PER_LINUX", 0}, {"PER_LINUX_32BIT", 0x800000}, {"PER_LINUX_FDPIC", 0x80000},
+    {"PER_SVR4", 0x4100001}, {"PER_SVR3", 0x5000002}, {"PER_SCOSVR3", 0x7000003},
+    {"PER_OSR5", 0x6000003}, {"PER_WYSEV386", 0x5000004}, {"PER_ISCR4", 0x4000005}, {"PER_BSD", 6},
+    {"PER_SUNOS", 0x4000006}, {"PER_XENIX", 0x5000007}, {"PER_LINUX32", 8},
+    {"PER_LINUX32_3GB", 0x8000008}, {"PER_IRIX32", 0x4000009}, {"PER_IRIXN32", 0x400000a},
+    {"PER_IRIX64", 0x400000b}, {"PER_RISCOS", 0xc}, {"PER_SOLARIS", 0x400000d}, {"PER_UW7", 0x410000e},
+    {"PER_OSF4", 0xf}, {"PER_HPUX", 0x10});
+static CONSTANTS(personality_flags, NULL,
+    {"UNAME26", 0x20000}, {"ADDR_NO_RANDOMIZE", 0x40000}, {"FDPIC_FUNCPTRS", 0x80000},
+    {"MMAP_PAGE_ZERO", 0x100000}, {"ADDR_COMPAT_LAYOUT", 0x200000}, {"READ_IMPLIES_EXEC", 0x400000},
+    {"ADDR_LIMIT_32BIT", 0x800000}, {"SHORT_INODE", 0x1000000}, {"WHOLE_SECONDS", 0x2000000},
+    {"STICKY_TIMEOUTS", 0x4000000}, {"ADDR_LIMIT_3GB", 0x8000000});
+
+/* clang-format on */
+
+static struct value *show_strings(struct decoder *decoder, UNUSED const struct type *type,
+                                  uint64_t address)
+{
+    size_t word = decoder->abi->word_size;
+    struct value *strings = show_empty(decoder, VALUE_ARRAY);
+    for (uint64_t count = 0, string;; count++, address += word) {
+        if (!fetch_number(decoder, address, word, &string)) {
+            if (!count)
+                return show_address(decoder, address);
+            add_fault(decoder, strings, address);
+            return strings;
+        }
+        if (!string)
+            return strings;
+        if (count == item_limit(decoder)) {
+            value_add(strings, NULL, show_empty(decoder, VALUE_MORE));
+            return strings;
+        }
+        value_add(strings, NULL, show_as(decoder, STRING, string));
+    }
+}
+
+static struct value *show_environment(struct decoder *decoder, const struct type *type,
+                                      uint64_t address)
+{
+    if (decoder->options->unabbreviated)
+        return show_strings(decoder, type, address);
+    size_t word = decoder->abi->word_size;
+    size_t count = 0;
+    bool is_readable;
+    for (uint64_t string;
+         (is_readable = fetch_number(decoder, address + count * word, word, &string)) && string;)
+        count++;
+    struct value *value = show_address(decoder, address);
+    if (count || is_readable)
+        value->comment = arena_printf(decoder->arena, "%zu var%s%s", count, count == 1 ? "" : "s",
+                                      is_readable ? "" : ", unterminated");
+    return value;
+}
+
+static struct value *show_condition(struct decoder *decoder, const char *test,
+                                    struct value *operand)
+{
+    return show_joined(decoder, show_text(decoder, test), " == ", operand);
+}
+
+/* The C expression that holds for the low 16 bits, or NULL if none does. */
+static struct value *show_wait_condition(struct decoder *decoder, int status, uint32_t *rest)
+{
+    if (WIFSTOPPED(status)) {
+        struct value *signal = show_signal(decoder, WSTOPSIG(status) & 0x7f);
+        *rest &= ~0xffffU;
+        return show_condition(
+            decoder, "WIFSTOPPED(s) && WSTOPSIG(s)",
+            show_joined(decoder, signal, " | ",
+                        WSTOPSIG(status) & 0x80 ? show_hex(decoder, 0x80) : NULL));
+    }
+    if (WIFSIGNALED(status)) {
+        *rest &= ~0xffU;
+        return show_joined(decoder,
+                           show_condition(decoder, "WIFSIGNALED(s) && WTERMSIG(s)",
+                                          show_signal(decoder, WTERMSIG(status))),
+                           " && ", WCOREDUMP(status) ? show_text(decoder, "WCOREDUMP(s)") : NULL);
+    }
+    if (WIFEXITED(status)) {
+        *rest &= ~0xff00U;
+        return show_condition(decoder, "WIFEXITED(s) && WEXITSTATUS(s)",
+                              show_signed(decoder, WEXITSTATUS(status)));
+    }
+    *rest &= ~0xffffU;
+    return WIFCONTINUED(status) ? show_text(decoder, "WIFCONTINUED(s)") : NULL;
+}
+
+static struct value *show_wait_status(struct decoder *decoder, UNUSED const struct type *type,
+                                      uint64_t status)
+{
+    uint32_t rest = (uint32_t)status;
+    struct value *condition = show_wait_condition(decoder, (int)status, &rest);
+    if (!condition)
+        return show_hex(decoder, status);
+    struct value *value = show_empty(decoder, VALUE_STRUCT);
+    value_add(value, "condition", marked(condition, MARK_UNLABELLED));
+    if (rest >> 16)
+        value = show_joined(decoder, value, "|",
+                            show_joined(decoder, show_enum(decoder, &ptrace_events, rest >> 16),
+                                        "<<", show_unsigned(decoder, 16)));
+    return show_joined(decoder, value, "|",
+                       rest & 0xffff ? show_hex(decoder, rest & 0xffff) : NULL);
+}
+
+/* With WNOHANG the call may succeed and write nothing. */
+static struct value *show_if_reaped(struct decoder *decoder, const struct type *type,
+                                    uint64_t address)
+{
+    return call_result(decoder) ? show_pointer(decoder, type, address)
+                                : show_address(decoder, address);
+}
+
+static struct value *show_personality(struct decoder *decoder, UNUSED const struct type *type,
+                                      uint64_t word)
+{
+    const uint64_t base = 0xff;
+    if (word == UINT32_MAX)
+        return show_hex(decoder, word);
+    if (constant_name(&personalities, word) || word <= base)
+        return show_enum(decoder, &personalities, word);
+    return show_joined(decoder, show_enum(decoder, &personalities, word & base), "|",
+                       show_flags(decoder, &personality_flags, word & ~base));
+}
+
+/* clang-format off */
+
+#define PROGRAM {"argv", HOOK(IN, show_strings)}, {"envp", HOOK(IN, show_environment)}
+#define REAPED(type) OUT(type, .show = show_if_reaped)
+#define WAIT_FOR \
+    {"pid", PID}, {"status", REAPED(SHOWN_BY(4, show_wait_status))}, {"options", FLAGS(wait_options)}
+#define PERSONALITY SHOWN_BY(4, show_personality)
+
+const struct syscall_row process_syscalls[] = {
+    SYSCALL("execve", CLASS_FILE | CLASS_PROCESS, ULONG, {"pathname", PATH}, PROGRAM),
+    SYSCALL("execveat", FILE_AT | CLASS_PROCESS, ULONG, AT_PATH, PROGRAM, {"flags", FLAGS(exec_flags)}),
+    SYSCALL("exit exit_group", CLASS_PROCESS, ULONG, {"status", INT}),
+    SYSCALL("waitpid", CLASS_PROCESS, PID, WAIT_FOR),
+    SYSCALL("wait4", CLASS_PROCESS, PID, WAIT_FOR, {"usage", REAPED(&rusage_type)}),
+    SYSCALL("waitid", CLASS_PROCESS, ULONG,
+        {"idtype", ENUM(id_types)}, {"id", CHOICE(&id_types, INT, ARG(0))},
+        {"siginfo", OUT(&siginfo_type)}, {"options", FLAGS(wait_options)}, {"usage", OUT(&rusage_type)}),
+
+    SYSCALL("getpid getppid gettid getpgrp", CLASS_PURE, PID, NO_ARGS),
+    SYSCALL("getpgid getsid", 0, PID, {"pid", PID}),
+    SYSCALL("setpgid", 0, ULONG, {"pid", PID}, {"pgid", PID}),
+    SYSCALL("setsid", 0, PID, NO_ARGS),
+    SYSCALL("pidfd_open", CLASS_DESC, FD, {"pid", PID}, {"flags", FLAGS(pidfd_flags)}),
+    SYSCALL("pidfd_getfd", CLASS_DESC, FD, {"pidfd", FD}, {"targetfd", INT}, {"flags", HEX}),
+    SYSCALL("kcmp", 0, ULONG,
+        {"pid1", PID}, {"pid2", PID}, {"type", ENUM(comparisons)},
+        {NULL, CHOICE(&comparisons, REST({"idx1", HEX_LONG}, {"idx2", HEX_LONG}), ARG(2))}),
+    SYSCALL("personality", 0, NOTED(NULL, PERSONALITY), {"persona", PERSONALITY}),
+    {0},
+};
