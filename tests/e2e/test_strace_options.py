@@ -38,14 +38,14 @@ def masked(text):
     text = re.sub(r"\d\d:\d\d:\d\d|(?<=\d)\.\d+", lambda m: re.sub(r"\d", "0", m[0]), text)
     text = re.sub(r"^\d{10}\b", "EPOCH", text, flags=re.M)
     text = re.sub(r"^\d+(<\S+>)? +(?=[a-z\d+-])", r"PID\1 ", text, flags=re.M)
-    text = re.sub(r"0x[0-9a-f]{9,}|(?<=si_pid=)\d+", "N", text)
+    text = re.sub(r"0x[0-9a-f]{9,}|(?<=si_pid=)\d+|(?<=kill\()\d+|process-\d+", "N", text)
     return re.sub(r"^(.*\b(?:PID|N)\b.*?) += ", r"\1 = ", text, flags=re.M)
 
 
 @pytest.mark.parametrize(
     "options",
     [
-        f"{FILES} -t -r -T -n -i",
+        f"{FILES},kill -t -r -T -n -i",
         f"{FILES} -ttt -a 70 -s 8 -x -qq",
         f"{FILES} -f -Y --relative-timestamps=ms --syscall-times=ns -xx -X verbose",
         f"{FILES} --timestamps=time,ms --strings-in-hex=non-ascii-chars -X raw -e s=!USR1",
@@ -56,7 +56,7 @@ def masked(text):
         "-P missing -P {folder}/one.txt -e !newfstatat,fstat",
         "-e t=/^(ch|rm)dir$,?nosuchcall,lseek@64,fchmod@32",
         "-e %signal -e dup2",
-        f"{FILES} -e inject=chdir:retval=-1:when=1 -e fault=rmdir -e inject=lseek:delay_exit=1",
+        f"{FILES} -e inject=chdir:retval=7:when=1 -e fault=rmdir -e inject=lseek:delay_exit=1",
         f"{FILES} -e inject=rmdir:poke_exit=@arg1=74 -e inject=chdir:error=EIO:when=3+",
         f"{FILES} -c -U name,calls,errors -S name",
         f"{FILES} -C -w -U errors,calls -S calls",
