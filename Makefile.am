@@ -34,5 +34,6 @@ include src/engine/local.mk
 include src/event/local.mk
 include src/output/local.mk
 include src/probe/local.mk
+include src/prototypes/local.mk
 include src/symbols/local.mk
 include tests/local.mk

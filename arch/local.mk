@@ -36,3 +36,8 @@ libxtrace_a_SOURCES += \
 	arch/x86_64/x86_cpu.h \
 	arch/x86_64/x86_registers.c \
 	arch/x86_64/x86_relocate.c
+libxtrace_a_SOURCES += \
+	arch/calling.h \
+	arch/i386/calling.c \
+	arch/x86_64/calling.c \
+	arch/x86_64/x86_float.h

@@ -9,3 +9,4 @@ check_PROGRAMS += tests/unit/test_vec
 check_PROGRAMS += tests/unit/test_cursor
 check_PROGRAMS += tests/unit/test_pattern
 check_PROGRAMS += tests/unit/test_symbols
+check_PROGRAMS += tests/unit/test_prototypes

@@ -12,6 +12,7 @@ const struct abi i386_abi = {
     .syscall_names = i386_syscall_names,
     .syscall_count = SYSCALL_NUMBER_LIMIT,
     .cpu = &i386_cpu,
+    .calling = &i386_calling,
     .linkage = &i386_linkage,
     .unwind = &i386_unwind,
     .layouts = &i386_layouts,

@@ -4,6 +4,7 @@
 #include "arch/abi.h"
 
 extern const struct abi i386_abi;
+extern const struct abi_calling i386_calling;
 extern const struct abi_cpu i386_cpu;
 extern const struct abi_linkage i386_linkage;
 extern const struct abi_unwind i386_unwind;

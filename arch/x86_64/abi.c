@@ -14,6 +14,7 @@ const struct abi x86_64_abi = {
     .syscall_count = SYSCALL_NUMBER_LIMIT,
     .cpu = &x86_64_cpu,
     .agent = &x86_64_agent,
+    .calling = &x86_64_calling,
     .linkage = &x86_64_linkage,
     .unwind = &x86_64_unwind,
     .layouts = &x86_64_layouts,

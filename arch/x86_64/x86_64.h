@@ -5,6 +5,7 @@
 
 extern const struct abi x86_64_abi;
 extern const struct abi_agent x86_64_agent;
+extern const struct abi_calling x86_64_calling;
 extern const struct abi_cpu x86_64_cpu;
 extern const struct abi_linkage x86_64_linkage;
 extern const struct abi_unwind x86_64_unwind;

@@ -1,5 +1,7 @@
 #include "agent/capture.h"
 
+#include "agent/format.h"
+
 /* No page is smaller, so a read that stays within one of these stays within its page. */
 enum {
     SMALLEST_PAGE = 4096,
@@ -96,6 +98,11 @@ static inline bool is_framed(target_addr address, uint64_t size)
            capture_is_framed((uint32_t)load(at(address), sizeof(uint32_t)), size);
 }
 
+uint8_t *capture_copy_string(target_addr address, uint64_t limit, uint8_t *out, const uint8_t *end)
+{
+    return capture_copy(address, string_size(address, limit), out, end);
+}
+
 static uint8_t *copy_iovecs(const struct capture_step *step, target_addr address, uint64_t count,
                             uint8_t *out, const uint8_t *end)
 {
@@ -122,6 +129,8 @@ static uint8_t *run_step(const struct capture_step *step, const struct call_word
         return out;
     if (step->kind == CAPTURE_STOP)
         return NULL;
+    if (step->kind == CAPTURE_FORMAT)
+        return format_capture(step, address, words, out, end);
     uint64_t count = min_u64(evaluate(step->count, words), UINT32_MAX);
     if (step->kind == CAPTURE_PAYLOAD && is_framed(address, count))
         return NULL;

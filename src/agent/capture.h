@@ -48,7 +48,8 @@ enum capture_kind {
     /* As CAPTURE_BYTES and CAPTURE_IOVEC, but a buffer that capture_is_framed takes a stop. */
     CAPTURE_PAYLOAD,
     CAPTURE_PAYLOAD_IOVEC,
-    CAPTURE_STOP, /* what lies there is more than a plan can say, so the call takes a stop */
+    CAPTURE_FORMAT, /* a printf format and what it describes: see agent/format.h */
+    CAPTURE_STOP,   /* what lies there is more than a plan can say, so the call takes a stop */
 };
 
 enum capture_time {
@@ -129,3 +130,5 @@ uint8_t *capture_run(const struct capture_plan *plan, bool at_exit, const struct
 
 /* Writes one chunk, under the same terms. */
 uint8_t *capture_copy(target_addr address, uint64_t size, uint8_t *out, const uint8_t *end);
+/* The same for a string: through its terminator, or `limit` bytes if that comes first. */
+uint8_t *capture_copy_string(target_addr address, uint64_t limit, uint8_t *out, const uint8_t *end);

@@ -3,6 +3,7 @@ AGENT_CODE = \
 	arch/$(PORT)/agent_entry.S \
 	src/agent/call_hooks.c \
 	src/agent/capture.c \
+	src/agent/format.c \
 	src/agent/record.c \
 	src/agent/syscall_hooks.c
 AGENT_INCLUDES = \
@@ -10,6 +11,7 @@ AGENT_INCLUDES = \
 	arch/abi.h \
 	src/agent/agent.h \
 	src/agent/capture.h \
+	src/agent/format.h \
 	src/agent/layout.h \
 	src/agent/offsets.h \
 	src/event/call.h \

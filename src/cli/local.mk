@@ -22,6 +22,7 @@ libxtrace_a_SOURCES += \
 	src/cli/options_line.c \
 	src/cli/options_output.c \
 	src/cli/options_paths.c \
+	src/cli/options_prototypes.c \
 	src/cli/options_qualifier.c \
 	src/cli/options_summary.c \
 	src/cli/options_target.c \

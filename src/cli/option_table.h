@@ -50,3 +50,6 @@ extern const struct option_group target_options, qualifier_options, line_options
     summary_options, path_options, program_options;
 
 bool option_attach(struct options *options, const char *value, struct error *error);
+
+extern const struct option_group prototype_options;
+bool option_prototype_file(struct options *options, const char *value, struct error *error);

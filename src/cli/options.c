@@ -34,6 +34,7 @@ void options_deinit(struct options *options)
     vec_deinit(&options->views);
     probe_selection_deinit(&options->probes);
     pattern_list_deinit(&options->shape.callees);
+    prototype_library_deinit(&options->prototypes);
     injections_deinit(&options->injections);
     number_set_deinit(&options->trace_fds);
     number_set_deinit(&options->live.dumped_reads);

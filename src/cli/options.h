@@ -17,6 +17,7 @@
 #include "output/stack_report.h"
 #include "output/summary_report.h"
 #include "probe/finder.h"
+#include "prototypes/library.h"
 
 struct personality;
 struct view_type;
@@ -105,6 +106,7 @@ struct options {
     /* How to decode. */
     struct decode_options decode;
     struct syscall_set unabbreviated, terse, raw;
+    struct prototype_library prototypes;
 
     /* How to show it. */
     VEC(const struct view_type *) views;

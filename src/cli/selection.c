@@ -1,6 +1,7 @@
 #include "cli/selection.h"
 
 #include "cli/gate.h"
+#include "prototypes/describe.h"
 
 struct selection {
     struct syscall_source source;
@@ -56,12 +57,13 @@ static void tamper(struct syscall_source *source, const struct event *entry, str
     gate_tamper(CONTAINER_OF(source, struct selection, source)->gate, entry, tamper);
 }
 
-static void describe_probe(void *context, struct callee *callee,
-                           const struct callee_origin *origin UNUSED)
+static void describe_probe(void *context, struct callee *callee, const struct callee_origin *origin)
 {
     const struct selection *selection = context;
+    const struct options *options = selection->options;
+    struct describer describer = {&options->prototypes, &options->decode, selection->finder};
     if (selection->decodes_arguments)
-        callee_capture_also(callee, CAPTURE_INTEGERS);
+        describe_callee(&describer, callee, origin);
     let_views_prepare(selection, callee);
 }
 
@@ -99,6 +101,8 @@ void selection_configure(struct selection *selection, struct engine_config *conf
 {
     const struct options *options = selection->options;
     config->sink = selection->session->events;
+    vec_for_each (problem, &options->prototypes.problems)
+        sink_notice(config->sink, "%s", *problem);
     if (gate_is_needed(options)) {
         selection->gate = gate_create(selection->session);
         config->sink = gate_sink(selection->gate);

@@ -5,6 +5,29 @@
 
 static const struct decode_options default_options = {.string_limit = DEFAULT_STRING_LIMIT};
 
+static int function_error(const struct call *call)
+{
+    const struct failure *failure = &call->callee->signature->failure;
+    if (failure->kind == FAILS_NEVER)
+        return 0;
+    uint64_t number = call->words.results[0];
+    if (failure->size > call->callee->abi->word_size)
+        number = (uint32_t)number | call->words.results[1] << 32;
+    int64_t result = sign_extend(number, failure->size);
+    if (failure->kind == FAILS_WITH_CODE)
+        return result > 0 ? (int)result : 0;
+    if (result != failure->value)
+        return 0;
+    return failure->kind == FAILS_WITH_ERRNO && call->error > 0 ? call->error : UNKNOWN_ERROR;
+}
+
+static int error_at_exit(const struct call *call)
+{
+    if (call->callee->kind == CALL_SYSCALL)
+        return call->error;
+    return call->callee->signature ? function_error(call) : 0;
+}
+
 struct decoder decoder_for_call(const struct event *event, struct decoded_call *decoded)
 {
     const struct call *call = event->call;
@@ -20,7 +43,7 @@ struct decoder decoder_for_call(const struct event *event, struct decoded_call *
         .words = &call->words,
         .arguments = call->words.integers,
         .exiting = exiting,
-        .error = exiting && callee->kind == CALL_SYSCALL ? call->error : 0,
+        .error = exiting ? error_at_exit(call) : 0,
     };
 }
 
@@ -226,10 +249,13 @@ void decode_exit(struct decoded_call *decoded, const struct event *exit)
     if (call->outcome != CALL_RETURNED)
         return;
     struct decoder decoder = decoder_for_call(exit, decoded);
-    decoded->error = decoder.error;
+    decoded->error = decoder.error == UNKNOWN_ERROR ? 0 : decoder.error;
     if (decoded->progress.block)
         load_block(&decoder, decoded->progress.block);
     decode_parameters(&decoder);
+    /* A function that fails still has a result. */
+    if (call->callee->kind != CALL_SYSCALL)
+        decoder.error = 0;
     if (!decoder.error)
         decode_result(&decoder, call->callee->signature);
     if (decoded->progress.finish)

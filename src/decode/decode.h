@@ -63,7 +63,7 @@ struct decoded_call {
     struct value arguments; /* the members */
     /* The last of those decoded at entry, or NULL if there were none. */
     const struct value *last_at_entry;
-    /* Set at exit, and NULL if the call has no result: it failed, is void, or never returned. */
+    /* Set at exit, and NULL for a failed syscall, and a call that is void or never returned. */
     struct value *result;
     /* The members explain the result: (Timeout), (flags O_RDWR), (in [3], left {...}). */
     struct value notes;

@@ -10,6 +10,7 @@
 enum {
     PATH_LIMIT = 4096,         /* with the terminator */
     SIZED_STRUCT_LIMIT = 4096, /* the kernel takes none that is larger */
+    UNKNOWN_ERROR = -1,
     IOVEC_LIMIT = 1024,
     POINTER_DEPTH_LIMIT = 8
 };
@@ -31,7 +32,7 @@ struct decoder {
     const struct call_words *words;
     const uint64_t *arguments; /* words->integers, unless they came from a block */
     bool exiting;
-    int error;                   /* of a failed syscall, at its exit */
+    int error;                   /* of a failed call, at its exit; it may be UNKNOWN_ERROR */
     const struct record *record; /* the innermost struct being decoded, or NULL */
     uint64_t block[CALL_INTEGER_WORDS];
     unsigned depth; /* how many pointers have been followed to get here */

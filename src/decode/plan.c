@@ -189,6 +189,9 @@ static bool plan_members(struct planner *planner, const struct enclosure *enclos
                          enum capture_time time)
 {
     const struct type *parent = enclosure->type;
+    struct type holder = {.kind = TYPE_STRUCT, .fields = (struct field[]){{NULL, parent}, {0}}};
+    if (parent->kind == TYPE_POINTER)
+        parent = &holder;
     if (parent->kind != TYPE_STRUCT || parent->flags & TYPE_NEEDS_STOP)
         return false;
     size_t end = 0;
@@ -234,6 +237,16 @@ static void plan_pointer(struct planner *planner, const struct type *pointer,
     bool can_copy =
         !(pointer->flags & TYPE_NEEDS_STOP) && size_step(planner, pointer, target, &step) &&
         (!is_counted || source_operand(planner, pointer->count, enclosure, &step.count));
+    /* A step cannot multiply, so it copies as much as could be shown. */
+    if (pointer->scale.kind != SOURCE_NONE) {
+        step.count = (struct capture_operand){CAPTURE_ZERO, 0, UINT16_MAX};
+        step.unit = UINT16_MAX;
+    }
+    if (pointer->capture) {
+        step = *pointer->capture;
+        step.address = address;
+        step.time = time;
+    }
     if (can_copy)
         add_step(planner, step);
     if (can_copy && target && !is_flat(planner, target))

@@ -12,6 +12,9 @@ enum {
 uint64_t pointer_count(const struct decoder *decoder, const struct type *pointer)
 {
     uint64_t count = source_number(decoder, pointer->count);
+    if (pointer->scale.kind != SOURCE_NONE &&
+        __builtin_mul_overflow(count, source_number(decoder, pointer->scale), &count))
+        count = UINT64_MAX;
     if (pointer->bound.kind == SOURCE_NONE)
         return count;
     return min_u64(count, source_number(decoder, pointer->bound));

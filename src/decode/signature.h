@@ -4,10 +4,23 @@
 #include "decode/decode.h"
 #include "decode/type.h"
 
+/* How a function's result says that it failed. */
+struct failure {
+    enum {
+        FAILS_NEVER,
+        FAILS_WITH_ERRNO, /* the result is `value`, and errno says why */
+        FAILS_SILENTLY,   /* the result is `value`, and errno may be left over from before */
+        FAILS_WITH_CODE,  /* the result is an errno */
+    } kind;
+    int64_t value;
+    uint8_t size; /* of the result */
+};
+
 struct signature {
     const struct type *call; /* a TYPE_CALL */
     struct decode_options options;
     struct source result_at; /* by default the first result register */
+    struct failure failure;
 };
 
 /*

@@ -12,6 +12,7 @@
 #include "decode/value.h"
 
 struct buffer_visit;
+struct capture_step;
 struct decoder;
 struct record;
 
@@ -103,6 +104,7 @@ enum type_flags {
     TYPE_TRIMMED = 1 << 10,   /* bytes without one final NUL; a sized struct without its tail */
     TYPE_UNLIMITED = 1 << 11, /* bytes that a hook reads all of, however many */
     TYPE_MAY_BE_FRAMED = 1 << 15, /* a socket's payload, which takes a stop if it may be netlink */
+    TYPE_RECURSIVE = 1 << 16,     /* a struct that may point to its own kind */
 };
 
 enum {
@@ -125,10 +127,14 @@ struct type {
     enum shape shape;
     struct source count;
     struct source bound; /* if there is one, `count` is cut to it; for iovecs, their data is */
+    struct source scale; /* if there is one, `count` is multiplied by it */
     uint32_t least;      /* the smallest valid size of a SHAPE_SIZED struct */
 
     struct source selector;
     uint32_t mask; /* the bits of the selector that count; 0 for all 32 */
+
+    /* For a pointer whose hook reads more: the step that copies it, but for address and time. */
+    const struct capture_step *capture;
 
     const char *label; /* for `show` to use */
 

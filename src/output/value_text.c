@@ -139,7 +139,12 @@ static void add_float(struct buffer *out, uint64_t bits)
 {
     double number;
     memcpy(&number, &bits, sizeof number);
-    buffer_printf(out, "%f", number);
+    /* Six decimals would make a tiny number zero, and a huge one hundreds of digits. */
+    double size = number < 0 ? -number : number;
+    if (size >= 1e15 || (size > 0 && size < 1e-4))
+        buffer_printf(out, "%e", number);
+    else
+        buffer_printf(out, "%f", number);
 }
 
 static void add_number(struct buffer *out, enum value_kind kind, uint64_t number,
@@ -342,11 +347,15 @@ void call_text_exit_arguments(struct buffer *out, const struct decoded_call *cal
     add_arguments(out, call, first_at_exit(call), NULL, style);
 }
 
-static void add_error(struct buffer *out, int error, const struct text_style *style)
+static void add_error(struct buffer *out, const struct decoded_call *call,
+                      const struct text_style *style)
 {
+    int error = call->error;
     const char *name = errno_name(error);
+    if (call->result)
+        value_text(out, call->result, style);
     color_set(out, style->color, SGR_RED);
-    buffer_add(out, errno_is_restart(error) ? "? " : "-1 ");
+    buffer_add(out, call->result ? " " : errno_is_restart(error) ? "? " : "-1 ");
     if (name) {
         buffer_add(out, name);
         buffer_add(out, " (");
@@ -376,7 +385,7 @@ void call_text_result(struct buffer *out, const struct decoded_call *call,
                       const struct text_style *style)
 {
     if (call->error)
-        add_error(out, call->error, style);
+        add_error(out, call, style);
     else if (call->result)
         value_text(out, call->result, style);
     else

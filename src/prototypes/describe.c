@@ -1,0 +1,101 @@
+#include "prototypes/describe.h"
+
+#include "base/intern.h"
+#include "prototypes/bind.h"
+#include "prototypes/lenses.h"
+#include "symbols/demangle.h"
+#include "symbols/dynamic.h"
+#include "symbols/object_file.h"
+
+static const struct prototype *given_prototype(const struct describer *describer,
+                                               const char *symbol)
+{
+    if (!symbol || !describer->library->prototypes.count)
+        return NULL;
+    const struct prototype *prototype = prototype_library_find(describer->library, symbol);
+    /* A clone such as f.isra.0 does not take the arguments that f does. */
+    if (prototype || strchr(symbol, '.'))
+        return prototype;
+    return prototype_library_find(describer->library, demangle(symbol, DEMANGLE_PLAIN));
+}
+
+/* A private function may have a name of libc's and mean something else by it. */
+static bool may_stand_for_libc(const struct callee_origin *origin)
+{
+    return dynamic_address_of(origin->file, origin->symbol) ||
+           !dynamic_of(origin->file)->needed.count;
+}
+
+static const struct prototype *function_prototype(const struct callee_origin *origin)
+{
+    return origin->symbol && may_stand_for_libc(origin) ? shipped_prototype(origin->symbol) : NULL;
+}
+
+static const struct prototype *probe_prototype(const struct describer *describer,
+                                               const struct callee_origin *origin)
+{
+    AUTO_FREE char *text = xasprintf("%s:%s", origin->provider, origin->symbol);
+    const char *full_name = intern(text);
+    const struct prototype *prototype = prototype_library_find(describer->library, full_name);
+    if (!prototype)
+        prototype = prototype_library_find(describer->library, origin->symbol);
+    return prototype ? prototype : shipped_prototype(full_name);
+}
+
+/* A probe's note gives only a size and a sign. A whole unsigned word is most often a pointer. */
+static const struct type *operand_type(const struct probe_operand *operand, const struct abi *abi)
+{
+    if (operand->is_signed)
+        return LONG;
+    return operand->size == 8 && abi->word_size == 8 ? HEX_LONG : ULONG;
+}
+
+/* Each operand is one word, whatever its type. */
+static void describe_probe(const struct describer *describer, struct callee *callee,
+                           const struct callee_origin *origin)
+{
+    const struct prototype *known = probe_prototype(describer, origin);
+    size_t known_count = known ? known->parameter_count : 0;
+    struct parameter parameters[CALL_INTEGER_WORDS];
+    struct prototype prototype = {
+        .result.type = VOID,
+        .parameters = parameters,
+        .parameter_count = origin->operand_count,
+        .is_placed = true,
+    };
+    /* A span that was first met at its end does not know the operands of its start. */
+    if (callee->kind == CALL_SPAN && !origin->operand_count)
+        prototype.parameter_count = min_u64(known_count, CALL_INTEGER_WORDS);
+    for (uint32_t i = 0; i < prototype.parameter_count; i++) {
+        parameters[i] =
+            i < known_count
+                ? known->parameters[i]
+                : (struct parameter){.type = operand_type(&origin->operands[i], callee->abi)};
+        bool fits = type_size(parameters[i].type, callee->abi) <= callee->abi->word_size;
+        parameters[i].place = (struct value_place){{fits ? PIECE_INTEGER : PIECE_UNKNOWN, i}};
+        /* A probe has no return at which to read more. */
+        if (parameters[i].type->direction != DIRECTION_IN) {
+            struct type *early = keep_type(*parameters[i].type);
+            early->direction = DIRECTION_IN;
+            parameters[i].type = early;
+        }
+    }
+    prototype_bind(&prototype, callee, describer->options);
+}
+
+void describe_callee(const struct describer *describer, struct callee *callee,
+                     const struct callee_origin *origin)
+{
+    if (!callee_is_function(callee)) {
+        describe_probe(describer, callee, origin);
+        return;
+    }
+    const struct prototype *prototype = given_prototype(describer, origin->symbol);
+    if (!prototype)
+        prototype = callee->kind == CALL_LIBCALL ? shipped_prototype(origin->symbol)
+                                                 : function_prototype(origin);
+    if (prototype)
+        prototype_bind(prototype, callee, describer->options);
+    else
+        callee_capture_also(callee, CAPTURE_INTEGERS);
+}

@@ -1,0 +1,29 @@
+libxtrace_a_SOURCES += \
+	src/prototypes/bind.c \
+	src/prototypes/bind.h \
+	src/prototypes/builtin_types.c \
+	src/prototypes/describe.c \
+	src/prototypes/describe.h \
+	src/prototypes/format_type.c \
+	src/prototypes/format_type.h \
+	src/prototypes/lenses.c \
+	src/prototypes/lenses.h \
+	src/prototypes/library.c \
+	src/prototypes/library.h \
+	src/prototypes/parse_item.c \
+	src/prototypes/parse_type.c \
+	src/prototypes/parser.c \
+	src/prototypes/parser.h \
+	src/prototypes/prototype.c \
+	src/prototypes/prototype.h \
+	src/prototypes/shipped.S
+
+SHIPPED_PROTOTYPES = \
+	src/prototypes/shipped/libc.conf \
+	src/prototypes/shipped/libm.conf \
+	src/prototypes/shipped/probes.conf \
+	src/prototypes/shipped/pthreads.conf \
+	src/prototypes/shipped/types.conf
+src/prototypes/shipped.$(OBJEXT): $(SHIPPED_PROTOTYPES)
+AM_CCASFLAGS = -Wa,-I$(srcdir)
+EXTRA_DIST += $(SHIPPED_PROTOTYPES)
