@@ -51,6 +51,8 @@ struct abi_cpu {
 
     /* How much a call instruction pushes, and how much below sp a function may use. */
     uint8_t call_push_size, red_zone;
+    /* How much more a function pops if it returns a struct: the address that it was given. */
+    uint8_t result_pop_size;
     /* At a function's first instruction. */
     bool (*return_address)(const struct registers *registers, const struct memory *memory,
                            target_addr *address);

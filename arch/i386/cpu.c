@@ -64,6 +64,7 @@ const struct abi_cpu i386_cpu = {
     .by_dwarf_number = by_dwarf_number,
     .dwarf_count = COUNT_OF(by_dwarf_number),
     .call_push_size = 4,
+    .result_pop_size = 4,
     .return_address = x86_return_address,
     .just_returned = just_returned,
     .read_arguments = read_arguments,

@@ -162,12 +162,13 @@ void calls_announce(struct task *task, struct open_call *open, const struct call
 struct open_call *calls_returning(struct task *task, target_addr sp, uint32_t site)
 {
     sp = in_stack_order(&task->calls, sp);
-    unwind_below(task, sp);
+    unwind_below(task, sp - task_cpu(task)->result_pop_size);
     struct open_call *top = calls_top(&task->calls);
-    return top && top->frame == sp && (uint32_t)top->call.caller == site &&
-                   callee_is_function(top->call.callee)
-               ? top
-               : NULL;
+    if (top && top->frame <= sp && (uint32_t)top->call.caller == site &&
+        callee_is_function(top->call.callee))
+        return top;
+    unwind_below(task, sp);
+    return NULL;
 }
 
 /* Ends the open span of this callee, if any, and whatever is open inside it. */

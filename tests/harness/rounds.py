@@ -1,6 +1,7 @@
 """Checks the lines of programs that are built on tests/programs/prototypes/rounds.h."""
 
 import re
+from difflib import unified_diff
 from pathlib import Path
 
 from .processes import Argument
@@ -31,7 +32,8 @@ def assert_lines(lines: list[str], expected: list[str]) -> None:
         wanted if re.fullmatch(pattern, line) else line
         for line, wanted, pattern in zip(lines, expected, patterns)
     ]
-    assert seen + lines[len(expected) :] == expected
+    seen += lines[len(expected) :]
+    assert seen == expected, "\n".join(unified_diff(expected, seen, lineterm="", n=0))
 
 
 def assert_rounds(xtrace: Xtrace, program: Path, expected: list[str], *options: Argument) -> None:
