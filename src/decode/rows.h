@@ -125,9 +125,6 @@ extern const struct type type_void, type_s8, type_s16, type_s32, type_s64, type_
     type_pid, type_uid, type_signal, type_permissions, type_mode, type_device, type_time,
     type_time64, type_string, type_path;
 
-/* Six words in hexadecimal. */
-extern const struct type raw_syscall;
-
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number);
 struct value *show_explained(struct decoder *decoder, const struct type *type, uint64_t number);
 /* For a pointer that only -v follows. */

@@ -33,10 +33,6 @@ const struct type type_string = {.kind = TYPE_POINTER, .shape = SHAPE_STRING};
 const struct type type_path = {
     .kind = TYPE_POINTER, .shape = SHAPE_STRING, .flags = TYPE_PATH | TYPE_WHOLE};
 
-const struct type raw_syscall = {CALL_OF(HEX_LONG, {NULL, HEX_LONG}, {NULL, HEX_LONG},
-                                         {NULL, HEX_LONG}, {NULL, HEX_LONG}, {NULL, HEX_LONG},
-                                         {NULL, HEX_LONG})};
-
 static struct value *as_fd(struct decoder *decoder, UNUSED const struct type *type, uint64_t fd)
 {
     return show_fd(decoder, (int)fd);

@@ -30,6 +30,9 @@ struct signature {
 void signature_attach(struct callee *callee, const struct signature *signature,
                       unsigned capture_flags);
 
+/* A syscall whose first `count` arguments are shown in hexadecimal. */
+const struct type *raw_syscall(size_t count);
+
 /* One typed row. A family is an array of them that ends with an empty one. */
 struct syscall_row {
     const char *names; /* separated by spaces */

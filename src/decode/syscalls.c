@@ -96,13 +96,23 @@ static unsigned count_registers(const struct field *parameter, const struct abi 
     return most;
 }
 
-static const struct type *raw_call(const struct syscall_row *row, const struct abi *abi)
+#define RAW(n)             \
+    {                      \
+        "arg" #n, HEX_LONG \
+    }
+static const struct type *const raw_calls[CALL_INTEGER_WORDS + 1] = {
+    CALL(HEX_LONG, NO_ARGS),
+    CALL(HEX_LONG, RAW(1)),
+    CALL(HEX_LONG, RAW(1), RAW(2)),
+    CALL(HEX_LONG, RAW(1), RAW(2), RAW(3)),
+    CALL(HEX_LONG, RAW(1), RAW(2), RAW(3), RAW(4)),
+    CALL(HEX_LONG, RAW(1), RAW(2), RAW(3), RAW(4), RAW(5)),
+    CALL(HEX_LONG, RAW(1), RAW(2), RAW(3), RAW(4), RAW(5), RAW(6)),
+};
+
+const struct type *raw_syscall(size_t count)
 {
-    static struct type calls[CALL_INTEGER_WORDS + 1];
-    size_t count = min_u64(count_registers(row->call->fields, abi, 0), CALL_INTEGER_WORDS);
-    calls[count] = raw_syscall;
-    calls[count].fields += CALL_INTEGER_WORDS - count;
-    return &calls[count];
+    return raw_calls[min_u64(count, CALL_INTEGER_WORDS)];
 }
 
 /* Hooks may show a descriptor or a process that no type names, so this goes by class. */
@@ -117,9 +127,11 @@ static bool looks_in_proc(const struct syscall_row *row, const struct decode_opt
 void decode_describe_syscall(struct callee *callee, const struct decode_options *options)
 {
     const struct syscall_row *row = syscall_row(callee->abi, callee->number);
-    struct signature signature = {.call = &raw_syscall, .options = *options};
+    struct signature signature = {.call = raw_syscall(CALL_INTEGER_WORDS), .options = *options};
     if (row)
-        signature.call = options->raw ? raw_call(row, callee->abi) : row->call;
+        signature.call = options->raw
+                             ? raw_syscall(count_registers(row->call->fields, callee->abi, 0))
+                             : row->call;
     signature_attach(callee, &signature, 0);
     bool reads_operands = options->resolves_descriptors || options->dumps_buffers;
     if (row && (looks_in_proc(row, options) || (options->raw && reads_operands)))

@@ -27,7 +27,7 @@ enum value_kind {
     VALUE_MORE,   /* ..., for members left out */
 
     /* These have members. */
-    VALUE_STRUCT, /* {name=a, name=b} */
+    VALUE_STRUCT, /* {name=a, name=b}; or `text`, if it has one that stands for it */
     VALUE_ARRAY,  /* [a, b]; with one member, also what a pointer points to */
     VALUE_SET,    /* [a b] */
     VALUE_CHANGE, /* a => b */
@@ -50,6 +50,7 @@ enum value_marks {
     MARK_INDEXED = 1 << 11,    /* an array member whose name is its index: [VMIN]=1 */
     MARK_UNLABELLED = 1 << 12, /* a struct member whose name is for JSON only */
     MARK_BARE = 1 << 13,       /* flags that follow others, and need no comment if unknown */
+    MARK_ONE_WORD = 1 << 14,   /* a join of the parts of `number`, which -X shows whole */
 };
 
 struct value {

@@ -260,13 +260,37 @@ static void add_members(struct buffer *out, const struct value *parent, const ch
     buffer_add(out, close);
 }
 
+static void add_struct(struct buffer *out, const struct value *value,
+                       const struct text_style *style)
+{
+    if (value->text && style->constants == CONSTANTS_NAMED) {
+        add_symbol(out, value, style);
+        return;
+    }
+    add_members(out, value, "{", ", ", "}", style);
+    if (style->constants == CONSTANTS_VERBOSE)
+        add_comment(out, value->text, style);
+}
+
+static void add_join(struct buffer *out, const struct value *value, const struct text_style *style)
+{
+    if (!(value->marks & MARK_ONE_WORD) || style->constants == CONSTANTS_NAMED) {
+        add_members(out, value, "", value->text, "", style);
+        return;
+    }
+    add_number(out, VALUE_HEX, value->number, style);
+    struct text_style named = {style->hex_strings};
+    if (style->constants == CONSTANTS_VERBOSE)
+        add_members(out, value, " /* ", value->text, " */", &named);
+}
+
 /* False if the value is not one that has members. */
 static bool add_compound(struct buffer *out, const struct value *value,
                          const struct text_style *style)
 {
     switch (value->kind) {
     case VALUE_STRUCT:
-        add_members(out, value, "{", ", ", "}", style);
+        add_struct(out, value, style);
         return true;
     case VALUE_ARRAY:
         add_members(out, value, "[", ", ", "]", style);
@@ -282,7 +306,7 @@ static bool add_compound(struct buffer *out, const struct value *value,
         add_members(out, value, "(", ", ", ")", style);
         return true;
     case VALUE_JOIN:
-        add_members(out, value, "", value->text, "", style);
+        add_join(out, value, style);
         return true;
     default:
         return false;

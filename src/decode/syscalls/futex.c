@@ -51,6 +51,15 @@ static struct value *show_wake_operation(struct decoder *decoder, UNUSED const s
     return show_joined(decoder, word >> 31 ? shift : NULL, "|", parts);
 }
 
+static struct value *show_rseq_section(struct decoder *decoder, const struct type *type,
+                                       uint64_t address)
+{
+    struct value *section = show_pointer(decoder, type, address);
+    if (section->kind == VALUE_STRUCT)
+        section->comment = arena_printf(decoder->arena, "%#jx", (uintmax_t)address);
+    return section;
+}
+
 /* The first form of the area lacks the last byte, which strace then shows as zero. */
 static struct value *show_rseq_area(struct decoder *decoder, const struct record *record)
 {
@@ -101,10 +110,10 @@ static const struct type waiter = {STRUCT_OF(
 
 static const struct type rseq_section = {STRUCT_OF(
     {"version", UINT}, {"flags", FLAGS(rseq_section_flags)}, {"start_ip", ADDR64},
-    {"post_commit_offset", U64}, {"abort_ip", ADDR64})};
+    {"post_commit_offset", HEX64}, {"abort_ip", ADDR64})};
 
 static const struct type rseq_area = {.flags = TYPE_PACKED, .show_record = show_rseq_area, STRUCT_OF(
-    {"cpu_id_start", UINT}, {"cpu_id", INT_ENUM(rseq_cpus)}, {"rseq_cs", IN(&rseq_section, .width = 8)},
+    {"cpu_id_start", UINT}, {"cpu_id", INT_ENUM(rseq_cpus)}, {"rseq_cs", IN(&rseq_section, .width = 8, .show = show_rseq_section)},
     {"flags", FLAGS(rseq_section_flags)}, {"node_id", UINT}, {"mm_cid", UINT},
     {"slice_ctrl", STRUCT({"request", U8}, {"granted", U8}, {"__reserved", HEX16})},
     {"__reserved", HEX8})};

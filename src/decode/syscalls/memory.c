@@ -43,7 +43,7 @@ static CONSTANTS(memory_advice, "MADV_???",
 static CONSTANTS(memfd_flags, "MFD_???",
     {"MFD_CLOEXEC", 0x1}, {"MFD_ALLOW_SEALING", 0x2}, {"MFD_HUGETLB", 0x4}, {"MFD_NOEXEC_SEAL", 0x8},
     {"MFD_EXEC", 0x10});
-static CONSTANTS(secret_flags, "O_???", {"O_CLOEXEC", 02000000});
+static CONSTANTS(secret_flags, NULL, {"O_CLOEXEC", 02000000});
 static CONSTANTS(userfault_flags, "UFFD_???",
     {"UFFD_USER_MODE_ONLY", 1}, {"O_NONBLOCK", 04000}, {"O_CLOEXEC", 02000000});
 static CONSTANTS(key_rights, "PKEY_???",
@@ -72,13 +72,14 @@ enum {
 struct value *show_with_huge_size(struct decoder *decoder, struct value *flags, uint32_t word,
                                   const char *shift_name)
 {
-    if (!(word & HUGE_SIZE_MASK))
-        return flags;
-    struct value *shift =
-        marked(show_symbol(decoder, HUGE_SIZE_SHIFT, shift_name), MARK_RAW_UNSIGNED);
-    return show_joined(
-        decoder, flags, "|",
-        show_joined(decoder, show_unsigned(decoder, word >> HUGE_SIZE_SHIFT), "<<", shift));
+    if (word & HUGE_SIZE_MASK) {
+        struct value *size = show_joined(decoder, show_unsigned(decoder, word >> HUGE_SIZE_SHIFT),
+                                         "<<", show_text(decoder, shift_name));
+        flags = show_joined(decoder, flags, "|", size);
+    }
+    if (flags->kind == VALUE_JOIN)
+        marked(flags, MARK_ONE_WORD)->number = word;
+    return flags;
 }
 
 static struct value *show_map_flags(struct decoder *decoder, UNUSED const struct type *type,
@@ -162,7 +163,7 @@ const struct syscall_row memory_syscalls[] = {
     SYSCALL("munlockall", CLASS_MEMORY, ULONG, NO_ARGS),
 
     SYSCALL("memfd_create", CLASS_DESC, FD,
-        {"name", POINTER(IN, STRING, .flags = TYPE_WHOLE)}, {"flags", SHOWN_BY(4, show_memfd_flags)}),
+        {"name", STRING}, {"flags", SHOWN_BY(4, show_memfd_flags)}),
     SYSCALL("memfd_secret", CLASS_DESC, FD, {"flags", FLAGS(secret_flags)}),
     SYSCALL("userfaultfd", CLASS_DESC, FD, {"flags", FLAGS(userfault_flags)}),
     SYSCALL("membarrier", 0,

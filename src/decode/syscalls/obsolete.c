@@ -11,8 +11,7 @@
 
 const struct syscall_row obsolete_syscalls[] = {
     SYSCALL("break", CLASS_MEMORY, ULONG, NO_ARGS),
-    SYSCALL("prof lock mpx idle uretprobe uprobe", 0, ULONG, NO_ARGS),
-    SYSCALL("ftime", 0, ULONG, ONE),
+    SYSCALL("ftime prof lock mpx idle uretprobe uprobe", 0, ULONG, NO_ARGS),
     SYSCALL("stty gtty ulimit", 0, ULONG, TWO),
     SYSCALL("tuxcall security nfsservctl", 0, ULONG, THREE),
     SYSCALL("profil epoll_ctl_old epoll_wait_old", 0, ULONG, FOUR),

@@ -22,7 +22,7 @@ static CONSTANTS(epoll_flags, "EPOLL_???", {"EPOLL_CLOEXEC", 02000000});
 /* clang-format on */
 
 enum {
-    SELECT_LIMIT = 1 << 20,
+    DESCRIPTOR_LIMIT = 1 << 20,
     SELECT_SETS = 3
 };
 
@@ -39,33 +39,29 @@ static struct value *show_poll_entry(struct decoder *decoder, const struct recor
     return entry;
 }
 
+static struct value *show_ready_entry(struct decoder *decoder, const struct poll_entry *polled)
+{
+    struct value *entry = show_empty(decoder, VALUE_STRUCT);
+    value_add(entry, "fd", show_signed(decoder, polled->fd));
+    value_add(entry, "revents", show_flags(decoder, &poll_events, polled->returned));
+    return entry;
+}
+
 static void note_ready_entries(struct decoder *decoder)
 {
-    struct poll_entry entries[256];
-    struct value *ready = show_empty(decoder, VALUE_ARRAY);
-    target_addr address = argument(decoder, 0);
-    uint64_t room = item_limit(decoder);
-    for (uint32_t left = (uint32_t)argument(decoder, 1); left;) {
-        size_t count = min_u64(left, COUNT_OF(entries));
-        if (!fetch(decoder, address, entries, count * sizeof *entries))
-            break;
-        for (size_t i = 0; i < count; i++) {
-            if (!entries[i].returned)
-                continue;
-            struct value *entry =
-                value_add(ready, NULL, show_empty(decoder, room ? VALUE_STRUCT : VALUE_MORE));
-            if (!room--) {
-                left = count;
-                break;
-            }
-            value_add(entry, "fd", show_fd(decoder, entries[i].fd));
-            value_add(entry, "revents", show_flags(decoder, &poll_events, entries[i].returned));
-        }
-        left -= count;
-        address += count * sizeof *entries;
-    }
+    uint32_t count = (uint32_t)min_u64((uint32_t)argument(decoder, 1), DESCRIPTOR_LIMIT);
+    struct poll_entry *entries = arena_alloc(decoder->arena, count * sizeof *entries);
+    if (!fetch(decoder, argument(decoder, 0), entries, count * sizeof *entries))
+        return;
+    struct value *ready = marked(show_empty(decoder, VALUE_ARRAY), MARK_UNLABELLED);
+    uint64_t limit = item_limit(decoder);
+    for (uint64_t i = 0, shown = 0; i < count && shown <= limit; i++)
+        if (entries[i].returned)
+            value_add(ready, NULL,
+                      shown++ < limit ? show_ready_entry(decoder, &entries[i])
+                                      : show_empty(decoder, VALUE_MORE));
     if (ready->first)
-        add_note(decoder, "ready", marked(ready, MARK_UNLABELLED));
+        add_note(decoder, "ready", ready);
 }
 
 /* True if the call returned something to list. Otherwise it may note a timeout. */
@@ -92,7 +88,7 @@ static void finish_poll(struct decoder *decoder)
 static void finish_timed_poll(struct decoder *decoder, const struct type *timeout)
 {
     finish_poll(decoder);
-    if (call_result(decoder))
+    if (call_result(decoder) && !decoder->options->terse)
         note_time_left(decoder, timeout, argument(decoder, 2));
 }
 
@@ -106,9 +102,11 @@ static void finish_ppoll_time64(struct decoder *decoder)
     finish_timed_poll(decoder, TIMESPEC64);
 }
 
-static struct value *show_set_at(struct decoder *decoder, int count, target_addr address)
+static struct value *show_set_at(struct decoder *decoder, const struct type *member,
+                                 target_addr address)
 {
-    count = count < SELECT_LIMIT ? count : SELECT_LIMIT;
+    int count = (int)argument(decoder, 0);
+    count = count < DESCRIPTOR_LIMIT ? count : DESCRIPTOR_LIMIT;
     size_t size = count > 0 ? align_up(((size_t)count + 7) / 8, decoder->abi->word_size) : 0;
     uint8_t *bits = arena_alloc(decoder->arena, size);
     if (!size || !fetch(decoder, address, bits, size))
@@ -116,14 +114,14 @@ static struct value *show_set_at(struct decoder *decoder, int count, target_addr
     struct value *set = show_empty(decoder, VALUE_SET);
     for (int fd = 0; fd < count; fd++)
         if (bits[fd / 8] >> fd % 8 & 1)
-            value_add(set, NULL, show_fd(decoder, fd));
+            value_add(set, NULL, show_as(decoder, member, (uint64_t)fd));
     return set;
 }
 
 static struct value *show_set(struct decoder *decoder, UNUSED const struct type *type,
                               uint64_t address)
 {
-    return show_set_at(decoder, (int)argument(decoder, 0), address);
+    return show_set_at(decoder, FD, address);
 }
 
 static void finish_select_with(struct decoder *decoder, const struct type *timeout)
@@ -132,7 +130,7 @@ static void finish_select_with(struct decoder *decoder, const struct type *timeo
     if (!has_ready(decoder))
         return;
     for (unsigned i = 0; i < SELECT_SETS; i++) {
-        struct value *set = show_set(decoder, NULL, argument(decoder, 1 + i));
+        struct value *set = show_set_at(decoder, INT, argument(decoder, 1 + i));
         if (set->first)
             add_note(decoder, names[i], set);
     }

@@ -2,6 +2,8 @@
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
 
+#include "decode/names.h"
+
 #include <sys/wait.h>
 
 /* clang-format off */
@@ -83,6 +85,13 @@ static struct value *show_environment(struct decoder *decoder, const struct type
     return value;
 }
 
+/* Part of an expression, so named whatever -X says. */
+static struct value *show_signal_name(struct decoder *decoder, int signal)
+{
+    return signal_name(signal) ? show_text(decoder, signal_name(signal))
+                               : show_signed(decoder, signal);
+}
+
 static struct value *show_condition(struct decoder *decoder, const char *test,
                                     struct value *operand)
 {
@@ -93,7 +102,7 @@ static struct value *show_condition(struct decoder *decoder, const char *test,
 static struct value *show_wait_condition(struct decoder *decoder, int status, uint32_t *rest)
 {
     if (WIFSTOPPED(status)) {
-        struct value *signal = show_signal(decoder, WSTOPSIG(status) & 0x7f);
+        struct value *signal = show_signal_name(decoder, WSTOPSIG(status) & 0x7f);
         *rest &= ~0xffffU;
         return show_condition(
             decoder, "WIFSTOPPED(s) && WSTOPSIG(s)",
@@ -104,7 +113,7 @@ static struct value *show_wait_condition(struct decoder *decoder, int status, ui
         *rest &= ~0xffU;
         return show_joined(decoder,
                            show_condition(decoder, "WIFSIGNALED(s) && WTERMSIG(s)",
-                                          show_signal(decoder, WTERMSIG(status))),
+                                          show_signal_name(decoder, WTERMSIG(status))),
                            " && ", WCOREDUMP(status) ? show_text(decoder, "WCOREDUMP(s)") : NULL);
     }
     if (WIFEXITED(status)) {

@@ -41,7 +41,7 @@ static const struct type process_times = {STRUCT_OF(
     {"tms_utime", TICKS}, {"tms_stime", TICKS}, {"tms_cutime", TICKS}, {"tms_cstime", TICKS})};
 
 static const struct type machine_state = {STRUCT_OF(
-    {"uptime", ULONG}, {"loads", ARRAY(ULONG, 3, .flags = TYPE_WHOLE)}, {"totalram", ULONG},
+    {"uptime", ULONG}, {"loads", ARRAY(ULONG, 3)}, {"totalram", ULONG},
     {"freeram", ULONG}, {"sharedram", ULONG}, {"bufferram", ULONG}, {"totalswap", ULONG},
     {"freeswap", ULONG}, {"procs", U16}, {"totalhigh", ULONG}, {"freehigh", ULONG}, {"mem_unit", UINT})};
 

@@ -50,7 +50,7 @@ extern const struct type old_uid_type;
 
 /* A timespec or timeval that is a moment, and so has its date as a comment. */
 struct value *show_moment(struct decoder *decoder, const struct record *record);
-/* Flags with the size of a huge page in their top six bits. */
+/* `flags`, which may be NULL, and the size of a huge page from the top six bits of `word`. */
 struct value *show_with_huge_size(struct decoder *decoder, struct value *flags, uint32_t word,
                                   const char *shift_name);
 enum {

@@ -51,7 +51,7 @@ enum {
 static struct value *show_ticks(struct decoder *decoder, UNUSED const struct type *type,
                                 uint64_t ticks)
 {
-    struct value *value = show_unsigned(decoder, ticks);
+    struct value *value = marked(show_symbol(decoder, ticks, NULL), MARK_RAW_UNSIGNED);
     if (ticks)
         value->comment =
             arena_printf(decoder->arena, "%ju.%02u s", (uintmax_t)ticks / TICKS_PER_SECOND,

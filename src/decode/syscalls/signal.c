@@ -3,6 +3,7 @@
 #include "decode/syscalls/shared.h"
 
 #include "arch/layouts.h"
+#include "decode/names.h"
 
 /* clang-format off */
 
@@ -57,8 +58,8 @@ static struct value *show_pending(struct decoder *decoder, const struct type *ty
 static struct value *show_caught(struct decoder *decoder, UNUSED const struct type *type,
                                  uint64_t number)
 {
-    if (number)
-        add_note(decoder, NULL, show_signal(decoder, (int)number));
+    if (signal_name((int)number))
+        add_note(decoder, NULL, show_text(decoder, signal_name((int)number)));
     return show_unsigned(decoder, number);
 }
 

@@ -146,8 +146,9 @@ static struct value *show_statx(struct decoder *decoder, const struct record *re
 static struct value *show_new_time(struct decoder *decoder, const struct record *record)
 {
     uint64_t fraction = record_number(decoder, record, "tv_nsec");
-    const char *name = constant_name(&special_times, fraction);
-    return name ? show_symbol(decoder, fraction, name) : show_moment(decoder, record);
+    struct value *time = show_moment(decoder, record);
+    time->text = constant_name(&special_times, fraction);
+    return time;
 }
 
 /* clang-format off */

@@ -34,7 +34,7 @@ static CONSTANTS(notifications, "SIGEV_???",
     {"SIGEV_SIGNAL", 0}, {"SIGEV_NONE", 1},
     {"SIGEV_THREAD", 2,
         .type = STRUCT({"sigev_notify_function", ADDR}, {"sigev_notify_attributes", ADDR})},
-    {"SIGEV_THREAD_ID", 4, .type = STRUCT({"sigev_notify_thread_id", PID})});
+    {"SIGEV_THREAD_ID", 4, .type = STRUCT({"sigev_notify_thread_id", INT})});
 
 const struct type sigevent_type = {.width = 64, STRUCT_OF(
     {"sigev_value", STRUCT({"sival_int", INT}, {"sival_ptr", ADDR, .at = FIXED(0)}), FIELD_IF_NONZERO},
