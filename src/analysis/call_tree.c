@@ -92,7 +92,8 @@ static inline void leave(struct call_tree *tree, struct tree_thread *thread,
 {
     const struct call *call = exit->call;
     const struct level *level = &thread->levels.items[--thread->levels.count];
-    uint64_t self = excess(call->duration, level->accounted);
+    /* A call quicker than the error in the cost of its probes must still show in a graph. */
+    uint64_t self = excess(max_u64(call->duration, 1), level->accounted);
     if (tree->filters) {
         bool kept = call_filter_keeps(&tree->config.filter, call, is_failed_syscall(call));
         path_add(&tree->paths, level->path, TREE_CALLS, kept);

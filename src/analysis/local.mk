@@ -6,6 +6,12 @@ libxtrace_a_SOURCES += \
 	src/analysis/call_tree.h \
 	src/analysis/histogram.c \
 	src/analysis/histogram.h \
+	src/analysis/lock_calls.c \
+	src/analysis/lock_calls.h \
+	src/analysis/lock_state.c \
+	src/analysis/lock_state.h \
+	src/analysis/locks.c \
+	src/analysis/locks.h \
 	src/analysis/outer_frames.c \
 	src/analysis/outer_frames.h \
 	src/analysis/path_frame.c \

@@ -21,6 +21,11 @@ static path_id extend_by_source(struct path_tree *out, path_id path, const struc
         return extend_within_depth(out, path, frame, config->merge_depth);
     size_t count;
     const struct source_frame *sources = location_source(frame->location, &count);
+    /* A function that is only just entered is not yet in whatever is inlined at its start. */
+    if (frame->location->symbol && frame->location->offset == 0) {
+        sources += count - 1;
+        count = 1;
+    }
     while (count--) {
         const struct path_frame *function = path_frame_like((struct path_frame){
             .kind = frame->kind,

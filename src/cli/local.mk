@@ -44,6 +44,7 @@ libxtrace_a_SOURCES += \
 	src/cli/view.h \
 	src/cli/view_list.c \
 	src/cli/view_live.c \
+	src/cli/view_locks.c \
 	src/cli/view_messages.c \
 	src/cli/view_stack.c \
 	src/cli/view_summary.c \

@@ -101,3 +101,4 @@ extern const struct view_type stack_view;
 extern const struct view_type stack_on_request_view;
 extern const struct view_type tree_view;
 extern const struct view_type timeline_view;
+extern const struct view_type locks_view;

@@ -89,6 +89,7 @@ static bool set_format(struct options *options, const char *value, struct error 
 static const struct option_row view_rows[] = {
     {0, "list", NULL, "print what the selectors match, and trace nothing", .view = &list_view},
     {0, "tree", NULL, "show every call by its path, with counts and times", .view = &tree_view},
+    {0, "locks", NULL, "show who waits for locks, and who holds them", .view = &locks_view},
     {0, "stack", NULL, "print every thread's stack", .view = &stack_view},
     {0, "group", NULL, "with --stack: show equal stacks once", .flag = OPTION_FLAG(stacks.groups)},
     {0, "duration", "DURATION", "end the trace after this long", .apply = set_duration},
@@ -139,6 +140,7 @@ static const char usage[] =
     "  --by KEY            split it by thread, process, comm or caller\n"
     "  --histogram         add latency histograms\n"
     "  --tree              every call of the program, by path; --callers turns it round\n"
+    "  --locks             who waits for each mutex and rwlock, and who holds it\n"
     "  --stack PID         every thread's stack, now; --group shows equal ones once\n"
     "  --duration DURATION, --interval DURATION, --top N\n"
     "                      end after a time; report each period; keep the largest rows\n"

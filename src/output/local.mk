@@ -18,6 +18,11 @@ libxtrace_a_SOURCES += \
 	src/output/live.h \
 	src/output/live_json.c \
 	src/output/live_text.c \
+	src/output/lock_json.c \
+	src/output/lock_report.h \
+	src/output/lock_table.c \
+	src/output/lock_table.h \
+	src/output/lock_text.c \
 	src/output/open_calls.c \
 	src/output/open_calls.h \
 	src/output/path_callgrind.c \

@@ -20,9 +20,10 @@ enum {
     FOOTER_HEIGHT = 30,
     LEGEND_STEP = 76,
     DEEPEST_FLAME = 512,
+    FEW_PATHS = 5000, /* a browser can take them all */
 };
 
-/* In percent. It is a pixel wide after a tenfold zoom. */
+/* In percent. It is about a pixel wide after a tenfold zoom. */
 static const double narrowest_frame = 0.005;
 
 static const struct {
@@ -162,7 +163,8 @@ static void write_frames(struct stream *stream, const struct path_report *report
 bool path_write_svg(struct stream *out, const struct path_report *report)
 {
     struct path_shape shape = report->shape;
-    shape.threshold = shape.threshold > 0 ? shape.threshold : narrowest_frame;
+    if (shape.threshold <= 0 && report->tree->paths.count > FEW_PATHS)
+        shape.threshold = narrowest_frame;
     AUTO_PATH_TABLE table;
     path_report_table(&table, report,
                       (struct path_table_config){.shape = &shape, .merge_depth = DEEPEST_FLAME});
