@@ -93,6 +93,8 @@ uint64_t source_number(const struct decoder *decoder, struct source source)
         return decoder->words->floats[source.index];
     case SOURCE_FLOAT_RESULT:
         return decoder->words->float_results[source.index];
+    case SOURCE_VERBOSE:
+        return decoder->options->unabbreviated;
     case SOURCE_WORD_SIZE:
         return decoder->abi->word_size;
     }
@@ -140,7 +142,7 @@ struct value *show_as(struct decoder *decoder, const struct type *type, uint64_t
         return NULL;
     number = fit(decoder, type, number);
     if (is_unwritten(decoder, type))
-        return show_address(decoder, number);
+        return marked(show_address(decoder, number), type->marks & MARK_AMENDS);
     if (type->show)
         return marked(type->show(decoder, type, number), type->marks);
     if (type->kind == TYPE_POINTER)

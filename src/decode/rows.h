@@ -103,6 +103,8 @@
     TYPE(.kind = TYPE_CHOICE, .constants = (table), .target = (otherwise), .selector = __VA_ARGS__)
 #define BY_WORD_SIZE(wide, narrow) \
     CHOICE(CASES({NULL, 4, .type = (narrow)}), wide, {SOURCE_WORD_SIZE})
+#define IF_VERBOSE(type_, otherwise) \
+    CHOICE(CASES({NULL, 1, .type = (type_)}), otherwise, {SOURCE_VERBOSE})
 /* `type` if any of `bits` is set in the selector, else `otherwise`. */
 #define IF_ANY(bits, type_, otherwise, ...) \
     CHOICE(CASES({NULL, 0, bits, otherwise}), type_, __VA_ARGS__)
@@ -127,8 +129,5 @@ extern const struct type type_void, type_s8, type_s16, type_s32, type_s64, type_
 
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number);
 struct value *show_explained(struct decoder *decoder, const struct type *type, uint64_t number);
-/* For a pointer that only -v follows. */
-struct value *show_pointer_if_verbose(struct decoder *decoder, const struct type *type,
-                                      uint64_t address);
 /* A uid or gid of any width, whose largest value means none. */
 struct value *show_id(struct decoder *decoder, const struct type *type, uint64_t number);

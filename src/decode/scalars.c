@@ -123,13 +123,6 @@ struct value *show_explained(struct decoder *decoder, const struct type *type, u
     return commented(show_hex(decoder, number), names);
 }
 
-struct value *show_pointer_if_verbose(struct decoder *decoder, const struct type *type,
-                                      uint64_t address)
-{
-    return decoder->options->unabbreviated ? show_pointer(decoder, type, address)
-                                           : show_address(decoder, address);
-}
-
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number)
 {
     struct value *note = show_as(decoder, type->target, number);

@@ -29,6 +29,7 @@ enum source_kind {
     SOURCE_FLOAT,    /* floating-point argument register `index` */
     SOURCE_FLOAT_RESULT,
     SOURCE_WORD_SIZE, /* of the ABI */
+    SOURCE_VERBOSE,   /* 1 under -v */
 };
 
 struct source {

@@ -28,7 +28,7 @@ static CONSTANTS(jumps, "BPF_???",
 static CONSTANTS(returned, "BPF_???", {"BPF_K", 0}, {"BPF_X", 0x8}, {"BPF_A", 0x10});
 static CONSTANTS(transfers, "BPF_???", {"BPF_TAX", 0}, {"BPF_TXA", 0x80});
 
-static CONSTANTS(extended_modes, NULL, {"BPF_XADD", 0xc0});
+static CONSTANTS(extended_modes, NULL, {"BPF_ATOMIC", 0xc0});
 static CONSTANTS(extended_arithmetic, NULL, {"BPF_MOV", 0xb0}, {"BPF_ARSH", 0xc0},
     {"BPF_END", 0xd0});
 static CONSTANTS(extended_jumps, NULL,
@@ -69,18 +69,18 @@ static unsigned add_fields(struct decoder *decoder, struct value *parts, unsigne
     if (class <= (is_extended ? STORE_X : LOAD_X)) {
         add_field(decoder, parts, code & 0x18, &sizes, NULL);
         add_field(decoder, parts, code & 0xe0, &modes, is_extended ? &extended_modes : NULL);
-        return 0xff;
+        return 0xffff;
     }
     if (class == ALU || (is_extended && class == ALU64)) {
         add_field(decoder, parts, code & 0x8, &sources, NULL);
         add_field(decoder, parts, code & 0xf0, &arithmetic,
                   is_extended ? &extended_arithmetic : NULL);
-        return 0xff;
+        return 0xffff;
     }
     if (class == JUMP || is_extended) {
         add_field(decoder, parts, code & 0x8, &sources, NULL);
         add_field(decoder, parts, code & 0xf0, &jumps, is_extended ? &extended_jumps : NULL);
-        return 0xff;
+        return 0xffff;
     }
     if (class == RETURN) {
         add_field(decoder, parts, code & 0x18, &returned, NULL);
@@ -151,10 +151,10 @@ static struct value *show_instruction(struct decoder *decoder, const struct reco
 
 /* clang-format off */
 
-#define PROGRAM(show_constant) {STRUCT_OF({"len", U16},                                 \
-    {"filter", IN_ARRAY(TYPE(.show_record = show_instruction, STRUCT_OF(                \
-        {"code", U16}, {"jt", HEX8}, {"jf", HEX8}, {"k", SHOWN_BY(4, show_constant)})), \
-        FIELD("len"), .show = show_pointer_if_verbose)})}
+#define INSTRUCTION(show_constant) TYPE(.show_record = show_instruction, STRUCT_OF( \
+    {"code", U16}, {"jt", HEX8}, {"jf", HEX8}, {"k", SHOWN_BY(4, show_constant)}))
+#define PROGRAM(show_constant) {STRUCT_OF( \
+    {"len", U16}, {"filter", IF_VERBOSE(IN_ARRAY(INSTRUCTION(show_constant), FIELD("len")), ADDR)})}
 
 const struct type seccomp_filter_program = PROGRAM(show_seccomp_constant);
 const struct type socket_filter_program = PROGRAM(show_socket_constant);

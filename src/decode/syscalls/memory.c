@@ -131,7 +131,8 @@ static struct value *show_residency(struct decoder *decoder, UNUSED const struct
 #define PROTECTION {"prot", FLAGS_OF(WORD, protection_flags)}
 #define MAP(offset) \
     CALL(HEX_LONG, RANGE, PROTECTION, {"flags", SHOWN_BY(4, show_map_flags)}, {"fd", FD}, {"offset", offset})
-#define RANGES(count_at) IN_ARRAY(STRUCT({"iov_base", ADDR}, {"iov_len", ULONG}), ARG(count_at))
+const struct type iovec_addresses = {STRUCT_OF({"iov_base", ADDR}, {"iov_len", ULONG})};
+#define RANGES(count_at) IN_ARRAY(&iovec_addresses, ARG(count_at))
 #define OTHER_PROCESS {"liovcnt", ULONG}, {"remote_iov", RANGES(4)}, {"riovcnt", ULONG}, {"flags", ULONG}
 
 const struct syscall_row memory_syscalls[] = {

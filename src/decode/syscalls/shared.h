@@ -26,6 +26,9 @@ extern const struct type signal_result_type;
 /* A segment of x86, as clone takes one for its tls. */
 extern const struct type user_desc_type;
 
+/* An iovec whose data is not shown. */
+extern const struct type iovec_addresses;
+
 /* A clock_t, with its seconds as a comment. */
 extern const struct type ticks_type;
 #define TICKS (&ticks_type)

@@ -73,6 +73,18 @@ static inline void *counting(size_t size)
 /* PUT(struct timespec, 1, 2) or PUT(int[2], 3, 4): a copy that ends at a guard page. */
 #define PUT(type, ...) copy(&(__typeof__(type)){__VA_ARGS__}, sizeof(type))
 
+/* Each 32-bit word holds its own number, counted from 1. */
+static inline void *numbered(size_t size)
+{
+    uint32_t *words = room(size);
+    for (size_t i = 0; i < size / 4; i++)
+        words[i] = i + 1;
+    return words;
+}
+
+/* For a pointer that is kept in a 64-bit member. */
+#define ADDRESS_OF(pointer) ((uintptr_t)(pointer))
+
 /* Only what lies between an odd and an even marker is compared. */
 static inline void toggle_comparing(void)
 {

@@ -16,14 +16,6 @@ static void try_range(unsigned first, unsigned last, void *argument)
         CALL(ioctl, -1, request, argument);
 }
 
-static void *patterned(size_t size)
-{
-    uint8_t *bytes = room(size);
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = i % 4 ? 0 : i / 4 + 1;
-    return bytes;
-}
-
 static void terminals(void)
 {
     long master = open("/dev/ptmx", O_RDWR | O_NOCTTY);
@@ -34,7 +26,8 @@ static void terminals(void)
     CALL(ioctl, terminal, DIRTY(TCGETS), settings);
     CALL(ioctl, terminal, TCSETS, settings);
     CALL(ioctl, terminal, TCSETSW, PUT(struct termios));
-    CALL(ioctl, terminal, TCSETSF, PUT(struct termios, ~0U, ~0U, ~0U, ~0U, 0, "abcdefghijklmnopqrs"));
+    CALL(ioctl, terminal, TCSETSF,
+         PUT(struct termios, ~0U, ~0U, ~0U, ~0U, 0, "abcdefghijklmnopqrs"));
     CALL(ioctl, terminal, TCSETS, (char *)settings + 1);
     CALL(ioctl, terminal, TCSETS, settings);
     CALL(ioctl, terminal, TCGETS2, room(sizeof(struct termios2)));
@@ -55,7 +48,7 @@ static void terminals(void)
     CALL(ioctl, terminal, FIONBIO, NULL);
     CALL(ioctl, 0, TCGETS, settings);
     CALL(ioctl, -1, TIOCMSET, PUT(int, -1));
-    void *pattern = patterned(64);
+    void *pattern = numbered(64);
     try_range(TCGETS, TCGETS, pattern);
     try_range(TCGETA, 0x5461, pattern);
     static const unsigned sized[] = {TCSETS2, TCSETSW2, TCSETSF2, TIOCSIG, TIOCGPKT};
@@ -65,12 +58,26 @@ static void terminals(void)
 
 static void files(void)
 {
-    static const unsigned requests[] = {
-        FIBMAP,           FIGETBSZ,          FIFREEZE,          FITHAW,          FITRIM,
-        FICLONE,          FICLONERANGE,      FS_IOC_GETFLAGS,   FS_IOC_SETFLAGS, FS_IOC32_SETFLAGS,
-        FS_IOC_GETVERSION, FS_IOC_SETVERSION, FS_IOC_FSGETXATTR, FS_IOC_FSSETXATTR,
-        FS_IOC_GETFSLABEL, FS_IOC_SETFSLABEL, FS_IOC_FIEMAP, 0x80111500, 0x80811501};
-    void *pattern = patterned(256);
+    static const unsigned requests[] = {FIBMAP,
+                                        FIGETBSZ,
+                                        FIFREEZE,
+                                        FITHAW,
+                                        FITRIM,
+                                        FICLONE,
+                                        FICLONERANGE,
+                                        FS_IOC_GETFLAGS,
+                                        FS_IOC_SETFLAGS,
+                                        FS_IOC32_SETFLAGS,
+                                        FS_IOC_GETVERSION,
+                                        FS_IOC_SETVERSION,
+                                        FS_IOC_FSGETXATTR,
+                                        FS_IOC_FSSETXATTR,
+                                        FS_IOC_GETFSLABEL,
+                                        FS_IOC_SETFSLABEL,
+                                        FS_IOC_FIEMAP,
+                                        0x80111500,
+                                        0x80811501};
+    void *pattern = numbered(256);
     for (size_t i = 0; i < sizeof requests / sizeof *requests; i++)
         CALL(ioctl, -1, requests[i], pattern);
     CALL(ioctl, -1, FS_IOC_SETFLAGS, PUT(int, -1));
@@ -88,10 +95,16 @@ static void files(void)
 
 static void block_devices(void)
 {
-    static const unsigned sized[] = {BLKBSZGET, BLKBSZSET, BLKGETSIZE64, _IOWR(0x12, 130, char[16]),
-                                     _IOW(0x12, 131, char[16]), _IOR(0x12, 132, int), _IOR(0x12, 133, int),
-                                     _IOW(0x12, 134, char[16]), BLKGETDISKSEQ};
-    void *pattern = patterned(64);
+    static const unsigned sized[] = {BLKBSZGET,
+                                     BLKBSZSET,
+                                     BLKGETSIZE64,
+                                     _IOWR(0x12, 130, char[16]),
+                                     _IOW(0x12, 131, char[16]),
+                                     _IOR(0x12, 132, int),
+                                     _IOR(0x12, 133, int),
+                                     _IOW(0x12, 134, char[16]),
+                                     BLKGETDISKSEQ};
+    void *pattern = numbered(64);
     try_range(BLKROSET, BLKZEROOUT, pattern);
     for (size_t i = 0; i < sizeof sized / sizeof *sized; i++)
         CALL(ioctl, -1, sized[i], pattern);
@@ -110,15 +123,17 @@ static void sockets(void)
     try_range(0x89a0, 0x89a3, request);
     try_range(0x89f0, 0x89f0, request);
     long fd = socket(AF_INET, SOCK_DGRAM, 0);
-    static const unsigned queries[] = {SIOCGIFFLAGS, SIOCGIFMTU, SIOCGIFADDR,  SIOCGIFNETMASK, SIOCGIFMETRIC,
-                                       SIOCGIFHWADDR, SIOCGIFTXQLEN, SIOCGIFMAP, SIOCGIFINDEX, SIOCGIFNAME};
+    static const unsigned queries[] = {SIOCGIFFLAGS,  SIOCGIFMTU,    SIOCGIFADDR,   SIOCGIFNETMASK,
+                                       SIOCGIFMETRIC, SIOCGIFHWADDR, SIOCGIFTXQLEN, SIOCGIFMAP,
+                                       SIOCGIFINDEX,  SIOCGIFNAME};
     for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
         CALL(ioctl, fd, queries[i], request);
     CALL(ioctl, fd, SIOCGIFMTU, BAD);
     CALL(ioctl, fd, SIOCGPGRP, room(4));
     CALL(ioctl, fd, SIOCGIFCONF, PUT(struct ifconf));
     CALL(ioctl, fd, SIOCGIFCONF, PUT(struct ifconf, sizeof *request, {room(sizeof *request)}));
-    CALL(ioctl, fd, SIOCGIFCONF, PUT(struct ifconf, sizeof *request + 1, {room(sizeof *request + 1)}));
+    CALL(ioctl, fd, SIOCGIFCONF,
+         PUT(struct ifconf, sizeof *request + 1, {room(sizeof *request + 1)}));
     CALL(ioctl, -1, SIOCGIFCONF, PUT(struct ifconf, sizeof *request, {BAD}));
 }
 
@@ -128,10 +143,11 @@ int main(void)
     terminals();
     files();
     block_devices();
-    //sockets();
+    sockets();
     CALL(ioctl, -1, 0, 0);
     CALL(ioctl, -1, _IOR(0xde, 1, int), 1);
     CALL(ioctl, -1, _IOW(0xde, 1, int), -1);
     CALL(ioctl, -1, -1, BAD);
+    CALL(ioctl, -1, _IOWR(0xde, 1, char[40]), numbered(40));
     return end_calls();
 }

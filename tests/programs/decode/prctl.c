@@ -13,10 +13,12 @@ enum {
     GET_AUXV = 0x41555856
 };
 
-/* Bad arguments make most options fail. These would succeed, and upset the program or a tracer. */
+/* These would succeed whatever their arguments, or would make xtrace give up its agent. */
 static int is_disruptive(int option)
 {
-    return option == PR_SET_NAME || option == PR_SET_TIMERSLACK || option == PR_SET_CHILD_SUBREAPER;
+    static const char options[] = {PR_SET_NAME, PR_SET_TIMERSLACK, PR_SET_CHILD_SUBREAPER,
+                                   PR_SET_TSC,  PR_SET_SECCOMP,    PR_SET_SYSCALL_USER_DISPATCH};
+    return memchr(options, option, sizeof options) != NULL;
 }
 
 static int is_for_another_processor(int option)
@@ -46,7 +48,6 @@ static void ordinary_options(void)
     CALL(prctl, PR_GET_PDEATHSIG, room(4));
     CALL(prctl, PR_SET_DUMPABLE, 1);
     CALL(prctl, PR_GET_TSC, room(4));
-    CALL(prctl, PR_SET_TSC, PR_TSC_ENABLE);
     CALL(prctl, PR_SET_TIMERSLACK, 50000);
     CALL(prctl, PR_GET_TIMERSLACK);
     CALL(prctl, PR_SET_CHILD_SUBREAPER, 1);
@@ -70,9 +71,6 @@ static void ordinary_options(void)
     CALL(prctl, PR_SET_SPECULATION_CTRL, PR_SPEC_INDIRECT_BRANCH, PR_SPEC_DISABLE, 1);
     CALL(prctl, PR_SCHED_CORE, PR_SCHED_CORE_GET, -1, 0, room(8));
     CALL(prctl, PR_SCHED_CORE, PR_SCHED_CORE_SHARE_TO, -1, 1);
-    CALL(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 1, 2, BAD);
-    CALL(prctl, PR_SET_SECCOMP, 2, BAD);
-    CALL(prctl, PR_SET_SECCOMP, 2, PUT(struct sock_fprog, 1, PUT(struct sock_filter, 0xffff)));
     CALL(prctl, SET_VMA, 0, 1, 4096, text("name"));
     CALL(prctl, SET_VMA, 1, 1, 4096, 5);
     CALL(prctl, GET_AUXV, BAD, 16);
@@ -131,12 +129,22 @@ static void capabilities(void)
     CALL(capget, NULL, room(24));
 }
 
+static void restrictions(void)
+{
+    CALL(prctl, PR_SET_TSC, PR_TSC_ENABLE);
+    CALL(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 1, 2, BAD);
+    CALL(prctl, PR_SET_SECCOMP, 2, BAD);
+    CALL(prctl, PR_SET_SECCOMP, 2, PUT(struct sock_fprog, 1, PUT(struct sock_filter, 0xffff)));
+    CALL(prctl, PR_SET_SECCOMP, 77, 1, 2, 3);
+}
+
 int main(void)
 {
     begin_calls();
     every_option();
     ordinary_options();
-    architecture();
     capabilities();
+    architecture();
+    restrictions();
     return end_calls();
 }

@@ -1,0 +1,145 @@
+/* Administering the machine: kernel code, the log, swap and names, and what is left of old calls.
+ */
+#include "decode/syscalls/families.h"
+
+/* clang-format off */
+
+static CONSTANTS(load_flags, "MODULE_INIT_???",
+    {"MODULE_INIT_IGNORE_MODVERSIONS", 0x1}, {"MODULE_INIT_IGNORE_VERMAGIC", 0x2},
+    {"MODULE_INIT_COMPRESSED_FILE", 0x4});
+static CONSTANTS(unload_flags, "O_???", {"O_NONBLOCK", 0x800}, {"O_TRUNC", 0x200});
+
+static CONSTANTS(kernel_machines, "KEXEC_ARCH_???",
+    {"KEXEC_ARCH_DEFAULT", 0}, {"KEXEC_ARCH_386", 0x30000}, {"KEXEC_ARCH_68K", 0x40000},
+    {"KEXEC_ARCH_MIPS", 0x80000}, {"KEXEC_ARCH_MIPS_LE", 0xa0000}, {"KEXEC_ARCH_PARISC", 0xf0000},
+    {"KEXEC_ARCH_PPC", 0x140000}, {"KEXEC_ARCH_PPC64", 0x150000}, {"KEXEC_ARCH_S390", 0x160000},
+    {"KEXEC_ARCH_ARM", 0x280000}, {"KEXEC_ARCH_SH", 0x2a0000}, {"KEXEC_ARCH_IA_64", 0x320000},
+    {"KEXEC_ARCH_X86_64", 0x3e0000}, {"KEXEC_ARCH_AARCH64", 0xb70000},
+    {"KEXEC_ARCH_RISCV", 0xf30000}, {"KEXEC_ARCH_LOONGARCH", 0x1020000});
+static CONSTANTS(kernel_flags, "KEXEC_???",
+    {"KEXEC_ON_CRASH", 0x1}, {"KEXEC_PRESERVE_CONTEXT", 0x2}, {"KEXEC_UPDATE_ELFCOREHDR", 0x4},
+    {"KEXEC_CRASH_HOTPLUG_SUPPORT", 0x8});
+static CONSTANTS(kernel_file_flags, "KEXEC_FILE_???",
+    {"KEXEC_FILE_UNLOAD", 0x1}, {"KEXEC_FILE_ON_CRASH", 0x2}, {"KEXEC_FILE_NO_INITRAMFS", 0x4},
+    {"KEXEC_FILE_DEBUG", 0x8}, {"KEXEC_FILE_NO_CMA", 0x10}, {"KEXEC_FILE_FORCE_DTB", 0x20});
+
+static const struct type kernel_segment = {STRUCT_OF(
+    {"buf", ADDR}, {"bufsz", ULONG}, {"mem", ADDR}, {"memsz", ULONG})};
+
+static CONSTANTS(first_magic, "LINUX_REBOOT_MAGIC1???", {"LINUX_REBOOT_MAGIC1", 0xfee1dead});
+static CONSTANTS(second_magic, "LINUX_REBOOT_MAGIC2???",
+    {"LINUX_REBOOT_MAGIC2A", 0x5121996}, {"LINUX_REBOOT_MAGIC2B", 0x16041998},
+    {"LINUX_REBOOT_MAGIC2C", 0x20112000}, {"LINUX_REBOOT_MAGIC2", 0x28121969});
+static CONSTANTS(reboot_commands, "LINUX_REBOOT_CMD_???",
+    {"LINUX_REBOOT_CMD_CAD_OFF", 0}, {"LINUX_REBOOT_CMD_RESTART", 0x1234567},
+    {"LINUX_REBOOT_CMD_POWER_OFF", 0x4321fedc}, {"LINUX_REBOOT_CMD_KEXEC", 0x45584543},
+    {"LINUX_REBOOT_CMD_CAD_ON", 0x89abcdef}, {"LINUX_REBOOT_CMD_HALT", 0xcdef0123},
+    {"LINUX_REBOOT_CMD_SW_SUSPEND", 0xd000fce2},
+    {"LINUX_REBOOT_CMD_RESTART2", 0xa1b2c3d4, .type = STRING});
+
+static CONSTANTS(swap_flags, "SWAP_FLAG_???",
+    {"SWAP_FLAG_PREFER", 0x8000}, {"SWAP_FLAG_DISCARD", 0x10000},
+    {"SWAP_FLAG_DISCARD_ONCE", 0x20000}, {"SWAP_FLAG_DISCARD_PAGES", 0x40000});
+
+/* clang-format on */
+
+static struct value *show_kernel_flags(struct decoder *decoder, UNUSED const struct type *type,
+                                       uint64_t word)
+{
+    uint64_t machine = word & 0xffff0000;
+    return show_joined(decoder, show_enum(decoder, &kernel_machines, machine), "|",
+                       word == machine ? NULL : show_flags(decoder, &kernel_flags, word - machine));
+}
+
+static struct value *show_swap_flags(struct decoder *decoder, UNUSED const struct type *type,
+                                     uint64_t word)
+{
+    uint64_t priority = word & 0x7fff;
+    return show_joined(decoder,
+                       word == priority ? NULL : show_flags(decoder, &swap_flags, word - priority),
+                       "|", show_unsigned(decoder, priority));
+}
+
+static struct value *show_explained_int(struct decoder *decoder, const struct type *type,
+                                        uint64_t number)
+{
+    const char *name = constant_name(type->constants, number);
+    return commented(show_signed(decoder, (int)number), name ? name : type->constants->unknown);
+}
+
+static struct value *show_host_name(struct decoder *decoder, const struct type *type,
+                                    uint64_t address)
+{
+    enum {
+        LONGEST = 64
+    };
+    return pointer_count(decoder, type) > LONGEST ? show_address(decoder, address)
+                                                  : show_pointer(decoder, type, address);
+}
+
+/* clang-format off */
+
+#define EXPLAINED_INT(names) SHOWN_BY(4, show_explained_int, .constants = &(names))
+
+static CONSTANTS(log_levels, "LOGLEVEL_???",
+    {"LOGLEVEL_EMERG", 0}, {"LOGLEVEL_ALERT", 1}, {"LOGLEVEL_CRIT", 2}, {"LOGLEVEL_ERR", 3},
+    {"LOGLEVEL_WARNING", 4}, {"LOGLEVEL_NOTICE", 5}, {"LOGLEVEL_INFO", 6}, {"LOGLEVEL_DEBUG", 7},
+    {"LOGLEVEL_DEBUG+1", 8});
+
+static const struct type log_reading = {CALL_OF(NULL, {"bufp", OUT_BYTES(RESULT)}, {"len", INT})};
+
+static CONSTANTS(log_actions, "SYSLOG_ACTION_???",
+    {"SYSLOG_ACTION_CLOSE", 0, .type = REST(NO_ARGS)},
+    {"SYSLOG_ACTION_OPEN", 1, .type = REST(NO_ARGS)},
+    {"SYSLOG_ACTION_READ", 2, .type = &log_reading},
+    {"SYSLOG_ACTION_READ_ALL", 3, .type = &log_reading},
+    {"SYSLOG_ACTION_READ_CLEAR", 4, .type = &log_reading},
+    {"SYSLOG_ACTION_CLEAR", 5, .type = REST(NO_ARGS)},
+    {"SYSLOG_ACTION_CONSOLE_OFF", 6, .type = REST(NO_ARGS)},
+    {"SYSLOG_ACTION_CONSOLE_ON", 7, .type = REST(NO_ARGS)},
+    {"SYSLOG_ACTION_CONSOLE_LEVEL", 8,
+     .type = REST({"bufp", ADDR}, {"len", EXPLAINED_INT(log_levels)})},
+    {"SYSLOG_ACTION_SIZE_UNREAD", 9, .type = REST(NO_ARGS)},
+    {"SYSLOG_ACTION_SIZE_BUFFER", 10, .type = REST(NO_ARGS)});
+
+#define WORDS_1 {"arg1", HEX_LONG}
+#define WORDS_2 WORDS_1, {"arg2", HEX_LONG}
+#define WORDS_3 WORDS_2, {"arg3", HEX_LONG}
+#define WORDS_5 WORDS_3, {"arg4", HEX_LONG}, {"arg5", HEX_LONG}
+
+const struct syscall_row admin_syscalls[] = {
+    SYSCALL("init_module", 0, ULONG,
+        {"module_image", ADDR}, {"len", ULONG}, {"param_values", STRING}),
+    SYSCALL("finit_module", CLASS_DESC, ULONG,
+        {"fd", FD}, {"param_values", STRING}, {"flags", FLAGS(load_flags)}),
+    SYSCALL("delete_module", 0, ULONG, {"name", STRING}, {"flags", FLAGS(unload_flags)}),
+    SYSCALL("kexec_load", 0, ULONG,
+        {"entry", ADDR}, {"nr_segments", ULONG}, {"segments", IN_ARRAY(&kernel_segment, ARG(1))},
+        {"flags", SHOWN_BY(WORD, show_kernel_flags)}),
+    SYSCALL("kexec_file_load", CLASS_DESC, ULONG,
+        {"kernel_fd", FD}, {"initrd_fd", FD}, {"cmdline_len", ULONG}, {"cmdline", IN_BYTES(ARG(2))},
+        {"flags", FLAGS_OF(WORD, kernel_file_flags)}),
+    SYSCALL("reboot", 0, ULONG,
+        {"magic", ENUM(first_magic)}, {"magic2", ENUM(second_magic)}, {"op", ENUM(reboot_commands)},
+        {"arg", CHOICE(&reboot_commands, REST(NO_ARGS), ARG(2))}),
+
+    SYSCALL("syslog", 0, ULONG, {"type", EXPLAINED_INT(log_actions)},
+        {NULL, CHOICE(&log_actions, REST({"bufp", ADDR}, {"len", INT}), ARG(0))}),
+    SYSCALL("swapon", CLASS_FILE, ULONG,
+        {"path", PATH}, {"swapflags", SHOWN_BY(4, show_swap_flags)}),
+    SYSCALL("swapoff acct uselib", CLASS_FILE, ULONG, {"path", PATH}),
+    SYSCALL("sethostname setdomainname", 0, ULONG,
+        {"name", IN_BYTES(INT_ARG(1), .show = show_host_name)}, {"len", UINT}),
+    SYSCALL("vhangup", 0, ULONG, NO_ARGS),
+
+    SYSCALL("lookup_dcookie", 0, ULONG,
+        {"cookie", U64}, {"buffer", OUT_BYTES(RESULT)}, {"len", ULONG}),
+    SYSCALL("_sysctl", 0, ULONG, {"args", ADDR}),
+    SYSCALL("get_kernel_syms vm86old", 0, ULONG, WORDS_1),
+    SYSCALL("create_module bdflush", 0, ULONG, WORDS_2),
+    SYSCALL("sysfs", 0, ULONG, WORDS_3),
+    SYSCALL("query_module vm86", 0, ULONG, WORDS_5),
+    {0},
+};
+
+/* clang-format on */

@@ -1,0 +1,72 @@
+/* The kernel's older asynchronous I/O. */
+#include "decode/syscalls/families.h"
+#include "decode/syscalls/shared.h"
+
+static struct value *show_requests(struct decoder *decoder, const struct type *type,
+                                   uint64_t address)
+{
+    bool is_negative = sign_extend(argument(decoder, 1), decoder->abi->word_size) < 0;
+    return is_negative ? show_address(decoder, address) : show_pointer(decoder, type, address);
+}
+
+/* clang-format off */
+
+static CONSTANTS(request_flags, "IOCB_FLAG_???", {"IOCB_FLAG_RESFD", 0x1},
+    {"IOCB_FLAG_IOPRIO", 0x2});
+
+/* The union of aio_buf, aio_nbytes and aio_offset. */
+#define TRANSFER(buffer) STRUCT({"aio_buf", buffer}, {"aio_nbytes", U64}, {"aio_offset", S64})
+#define VECTORED(buffers) \
+    STRUCT({"aio_buf", buffers}, {"aio_nbytes", U64, FIELD_HIDDEN}, {"aio_offset", S64})
+
+static CONSTANTS(commands, "IOCB_CMD_???",
+    {"IOCB_CMD_PREAD", 0, .type = TRANSFER(HEX64)},
+    {"IOCB_CMD_PWRITE", 1, .type = TRANSFER(IN_BYTES(FIELD("aio_nbytes"), .width = 8))},
+    {"IOCB_CMD_FSYNC", 2}, {"IOCB_CMD_FDSYNC", 3}, {"IOCB_CMD_PREADX", 4},
+    {"IOCB_CMD_POLL", 5, .type = STRUCT({"aio_buf", FLAGS_OF(8, poll_events)})},
+    {"IOCB_CMD_NOOP", 6},
+    {"IOCB_CMD_PREADV", 7,
+     .type = VECTORED(IN_ARRAY(&iovec_addresses, FIELD("aio_nbytes"), .width = 8))},
+    {"IOCB_CMD_PWRITEV", 8,
+     .type = VECTORED(POINTER(IN, IOVEC, .count = FIELD("aio_nbytes"), .width = 8))});
+
+#define REQUEST_HEAD                                                                           \
+    {"aio_data", HEX64}, {"aio_key", UINT, FIELD_IF_NONZERO},                                  \
+    {"aio_rw_flags", FLAGS(read_write_flags), FIELD_IF_NONZERO},                               \
+    {"aio_lio_opcode", ENUM_OF(2, commands, .marks = MARK_RAW_UNSIGNED)},                      \
+    {"aio_reqprio", IF_ANY(0x2, S16, S16, FIELD("aio_flags")), FIELD_IF_NONZERO}, \
+    {"aio_fildes", FD}
+
+static const struct type request = {STRUCT_OF(
+    REQUEST_HEAD,
+    {NULL, CHOICE(&commands, STRUCT(PAD(24)), FIELD("aio_lio_opcode"))}, PAD(8),
+    {"aio_flags", FLAGS(request_flags), FIELD_IF_NONZERO},
+    {"aio_resfd", IF_ANY(0x1, FD, VOID, FIELD("aio_flags"))})};
+
+static const struct type cancelled_request = {STRUCT_OF(
+    REQUEST_HEAD, PAD(32), {"aio_flags", UINT, FIELD_HIDDEN}, PAD(4))};
+
+static const struct type event = {STRUCT_OF(
+    {"data", HEX64}, {"obj", HEX64}, {"res", S64}, {"res2", S64})};
+
+static const struct type mask_and_size = {STRUCT_OF(
+    {"sigmask", SIGSET(IN, FIELD("sigsetsize"))}, {"sigsetsize", ULONG})};
+
+#define GET_EVENTS(timeout)                                      \
+    {"ctx_id", ADDR}, {"min_nr", LONG}, {"nr", LONG},            \
+    {"events", OUT_ARRAY(&event, RESULT)}, {"timeout", IN(timeout)}
+
+const struct syscall_row aio_syscalls[] = {
+    SYSCALL("io_setup", CLASS_MEMORY, ULONG, {"nr_events", UINT}, {"ctx_idp", OUT(ADDR)}),
+    SYSCALL("io_destroy", CLASS_MEMORY, ULONG, {"ctx_id", ADDR}),
+    SYSCALL("io_submit", 0, ULONG, {"ctx_id", ADDR}, {"nr", LONG},
+        {"iocbpp", IN_ARRAY(IN(&request), ARG(1), .show = show_requests)}),
+    SYSCALL("io_cancel", 0, ULONG,
+        {"ctx_id", ADDR}, {"iocb", IN(&cancelled_request)}, {"result", OUT(&event)}),
+    SYSCALL("io_getevents", 0, ULONG, GET_EVENTS(TIMESPEC)),
+    SYSCALL("io_pgetevents", 0, ULONG, GET_EVENTS(TIMESPEC), {"sig", IN(&mask_and_size)}),
+    SYSCALL("io_pgetevents_time64", 0, ULONG, GET_EVENTS(TIMESPEC64), {"sig", IN(&mask_and_size)}),
+    {0},
+};
+
+/* clang-format on */
