@@ -248,7 +248,7 @@ static void begin_thread_line(struct live_text *live, const struct event *event,
     struct line_origin origin = {
         .thread = event->thread,
         .time = event->time,
-        .has_number = true,
+        .has_number = thread->latest != NULL,
         .syscall_number = thread->syscall_number,
         .address = event->registers ? event->registers->pc : 0,
     };
