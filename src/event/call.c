@@ -1,6 +1,5 @@
 #include "event/call.h"
 
-#include "base/arena.h"
 #include "base/intern.h"
 #include "base/vec.h"
 
@@ -26,12 +25,12 @@ struct callee *callee_create(enum call_kind kind, const char *name, const char *
 
 void callee_capture_also(struct callee *callee, unsigned flags)
 {
-    /* Plans may be shared or constant, so each change is made in a copy, kept until exit. */
-    static struct arena copies;
+    /* Plans may be shared or constant, so the change is made in a copy. Both last until exit. */
+    static VEC(const struct capture_plan *) replaced;
     if (!callee->plan_count)
         return;
-    struct capture_plan *plans =
-        arena_copy(&copies, callee->plans, callee->plan_count * sizeof *plans);
+    vec_push(&replaced, callee->plans);
+    struct capture_plan *plans = xmemdup(callee->plans, callee->plan_count * sizeof *plans);
     for (size_t i = 0; i < callee->plan_count; i++)
         plans[i].flags |= flags;
     callee->plans = plans;
