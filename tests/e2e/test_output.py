@@ -142,14 +142,13 @@ def test_each_interval_is_reported_and_reset(xtrace, processes, errands):
     options = ["--format=json", "-c", "--interval=20ms", "-e", "getppid,read"]
     tracing = xtrace.attach(target.pid, *options)
     target.send()
-    tracing.wait_for_trace('"getppid"')
-    seen = tracing.text.count('"elapsed"')
-    wait_until(lambda: tracing.text.count('"elapsed"') > seen + 1, "an idle period")
+    target.wait_for_output("ready\nready\n")
+    blocked_throughout = re.compile(r'"getppid".*"thread_ns":[1-9]\d*,"outside_calls_ns":0}', re.S)
+    wait_until(lambda: blocked_throughout.search(tracing.text), "a period spent in one read")
     target.wait()
     trace = tracing.wait()
     assert trace.counts("syscall")["getppid"] == 602
     assert len(trace.records("summary", name="getppid")) >= 2
-    assert any(r["thread_ns"] and not r["outside_calls_ns"] for r in trace.records("elapsed"))
 
 
 def test_an_unwritable_file_is_found_before_the_command_runs(plain_xtrace):

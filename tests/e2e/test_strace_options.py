@@ -247,7 +247,7 @@ def test_a_seccomp_filter_selects_and_harms_no_child(xtrace, errands, follow, ca
 
 
 def test_a_filtered_command_outlives_its_trace(xtrace, errands):
-    options = ["--seccomp-bpf", "-e", "chdir,execve", "-c", "--duration=50ms"]
+    options = ["--seccomp-bpf", "-e", "chdir", "-c", "--duration=50ms"]
     tracing = xtrace.start(*options, errands, "pause", "attempts")
-    tracing.wait_for_trace("total")
+    tracing.wait_for_trace("No calls.")
     assert tracing.wait().stdout == "ready\n00000000\n"
