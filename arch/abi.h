@@ -20,6 +20,9 @@ struct abi {
     const char *const *syscall_names;
     size_t syscall_count;
 
+    /* arch/subcalls.h, or NULL. They are seen only at a stop, so such an ABI has no agent. */
+    const struct abi_subcalls *subcalls;
+
     const struct abi_layouts *layouts; /* arch/layouts.h: how the kernel's structs differ */
 
     const struct abi_calling *calling; /* arch/calling.h: where arguments and results travel */

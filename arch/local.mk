@@ -41,3 +41,7 @@ libxtrace_a_SOURCES += \
 	arch/i386/calling.c \
 	arch/x86_64/calling.c \
 	arch/x86_64/x86_float.h
+
+libxtrace_a_SOURCES += \
+	arch/i386/subcalls.c \
+	arch/subcalls.h

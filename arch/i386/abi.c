@@ -11,6 +11,7 @@ const struct abi i386_abi = {
     .elf_machine = EM_386,
     .syscall_names = i386_syscall_names,
     .syscall_count = SYSCALL_NUMBER_LIMIT,
+    .subcalls = &i386_subcalls,
     .cpu = &i386_cpu,
     .calling = &i386_calling,
     .linkage = &i386_linkage,

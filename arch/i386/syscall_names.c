@@ -462,4 +462,10 @@ const char *const i386_syscall_names[SYSCALL_NUMBER_LIMIT] = {
     [469] = "file_setattr",
     [470] = "listns",
     [471] = "rseq_slice_yield",
+    /* Not the kernel's numbers: these exist only as subcalls. */
+    [507] = "accept",
+    [508] = "send",
+    [509] = "recv",
+    [510] = "semop",
+    [511] = "semtimedop",
 };

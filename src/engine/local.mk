@@ -53,6 +53,8 @@ libxtrace_a_SOURCES += \
 	src/engine/snapshot.c \
 	src/engine/stops.c \
 	src/engine/stops.h \
+	src/engine/subcalls.c \
+	src/engine/subcalls.h \
 	src/engine/syscall_rules.c \
 	src/engine/syscall_rules.h \
 	src/engine/syscalls.c \

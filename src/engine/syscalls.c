@@ -4,6 +4,7 @@
 #include "engine/position.h"
 #include "engine/process_changes.h"
 #include "engine/remote_memory.h"
+#include "engine/subcalls.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
 #include "engine/timeouts.h"
@@ -58,6 +59,12 @@ struct open_call *syscall_begin(struct task *task, const struct syscall_rule *ru
     memmove(state->args, args, sizeof state->args);
     if (rule->role == ROLE_SIGRETURN)
         calls_leave_handler(task, sp);
+    uint64_t inner_args[CALL_INTEGER_WORDS];
+    args = state->args;
+    if (rule->abi->subcalls) {
+        args = memcpy(inner_args, args, sizeof inner_args);
+        rule = subcall_unwrap(&task->engine->rules, rule, &task->memory, inner_args);
+    }
     if (!rule->callee)
         return NULL;
 
@@ -67,7 +74,7 @@ struct open_call *syscall_begin(struct task *task, const struct syscall_rule *ru
         state->open = earlier && earlier->call.callee == rule->callee ? earlier : NULL;
         return NULL;
     }
-    memcpy(open->call.words.integers, state->args, sizeof state->args);
+    memcpy(open->call.words.integers, args, sizeof state->args);
     if (rule->role == ROLE_RESTART)
         open->call.words.integers[0] = interrupted_number;
     state->open = open;
@@ -136,9 +143,10 @@ void syscall_report_interruption(struct task *task, bool noticed)
 
 static void poke_arguments(struct task *task, const struct poke *pokes)
 {
-    for (size_t i = 0; i < CALL_INTEGER_WORDS; i++)
+    const struct open_call *open = task->syscall.open;
+    for (size_t i = 0; open && i < CALL_INTEGER_WORDS; i++)
         if (pokes[i].size)
-            remote_write(task, task->syscall.args[i], pokes[i].bytes, pokes[i].size);
+            remote_write(task, open->call.words.integers[i], pokes[i].bytes, pokes[i].size);
 }
 
 static void end_at_stop(struct task *task, int64_t result)
