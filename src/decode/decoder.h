@@ -141,6 +141,7 @@ struct buffer_visit {
     bool written;
     void (*visit)(void *context, const struct data_buffer *buffer);
     void *context;
+    unsigned message; /* for data_buffer.message */
 };
 
 void visit_iovecs(const struct decoder *decoder, const struct buffer_visit *visit,

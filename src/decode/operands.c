@@ -110,7 +110,8 @@ void visit_iovecs(const struct decoder *decoder, const struct buffer_visit *visi
                   target_addr address, uint64_t count, uint64_t total)
 {
     size_t word = decoder->abi->word_size;
-    struct data_buffer buffer = {visit->fd, visit->written};
+    struct data_buffer buffer = {visit->fd, visit->written, .message = visit->message,
+                                 .message_buffers = count};
     uint8_t iovec[2 * sizeof(uint64_t)];
     for (; (uint64_t)buffer.index < min_u64(count, IOVEC_LIMIT) && total; buffer.index++) {
         if (!memory_read(decoder->memory, address + 2 * word * (size_t)buffer.index, iovec,

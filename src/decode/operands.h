@@ -56,6 +56,9 @@ struct data_buffer {
     int index;    /* in its iovec array, or -1 if the call has one plain buffer */
     target_addr address;
     uint64_t size;
+    /* In a call that moves several messages: which one, from 1, and how many buffers it has. */
+    unsigned message;
+    uint64_t message_buffers;
 };
 
 /* Visits the data of a read- or write-like syscall, at its EVENT_CALL_EXIT. See `dumps_buffers`. */

@@ -79,6 +79,14 @@ static struct value *as_signal(struct decoder *decoder, UNUSED const struct type
 
 const struct type type_signal = {.width = 4, .show = as_signal};
 
+static struct value *as_errno(struct decoder *decoder, UNUSED const struct type *type,
+                              uint64_t number)
+{
+    return show_errno(decoder, number);
+}
+
+const struct type type_errno = {.width = 4, .show = as_errno};
+
 static struct value *as_mode(struct decoder *decoder, UNUSED const struct type *type, uint64_t mode)
 {
     return show_mode(decoder, (uint32_t)mode);

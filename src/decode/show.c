@@ -95,6 +95,14 @@ struct value *show_errno(struct decoder *decoder, uint64_t number)
     return marked(show_symbol(decoder, number, name), MARK_RAW_UNSIGNED);
 }
 
+struct value *show_negated_errno(struct decoder *decoder, int number)
+{
+    const char *name = number < 0 && number >= -ERRNO_MAX ? errno_name(-number) : NULL;
+    return marked(show_symbol(decoder, (uint64_t)number,
+                              name ? arena_printf(decoder->arena, "-%s", name) : NULL),
+                  MARK_RAW_SIGNED);
+}
+
 enum {
     FORMAT = 0170000,
     PERMISSIONS = 0777

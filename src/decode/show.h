@@ -77,6 +77,8 @@ struct value *show_pid(struct decoder *decoder, int pid);
 struct value *show_signal(struct decoder *decoder, int number);
 /* An errno's name, or its number. */
 struct value *show_errno(struct decoder *decoder, uint64_t number);
+/* -ENOENT; a number that is no negated errno stays a number. */
+struct value *show_negated_errno(struct decoder *decoder, int number);
 struct value *show_mode(struct decoder *decoder, uint32_t mode);
 /* makedev(0x1, 0x3) */
 struct value *show_device(struct decoder *decoder, uint64_t device);

@@ -60,6 +60,9 @@ static void write_text(void *context, const struct data_buffer *data)
     struct buffer *out = &dump->stream->text;
     if (!is_wanted(dump, data))
         return;
+    if (data->message && !data->index)
+        buffer_printf(out, " = %" PRIu64 " buffers in vector %u\n", data->message_buffers,
+                      data->message - 1);
     if (data->index >= 0)
         buffer_printf(out, " * %" PRIu64 " bytes in buffer %d\n", data->size, data->index);
     unsigned digits = OFFSET_DIGITS;

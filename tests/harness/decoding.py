@@ -102,13 +102,17 @@ def differences(tracer: Sequence[str | Path], family: str, bits: int) -> str:
 
 
 def _record(family: str, bits: int) -> None:
-    strace = os.environ.get("STRACE", "strace")
-    if bits == 32:
-        strace = os.environ.get("STRACE32", strace)
+    newest = os.environ.get("STRACE", "strace")
+    strace = os.environ.get("STRACE32", newest) if bits == 32 else newest
     path = expected_path(family, bits)
     lines = []
     for options, expected in (read_runs(path) if path.exists() else {"": []}).items():
-        lines += [f"$ {options}".strip(), *align(expected, trace([strace], family, bits, options))]
+        found = align(expected, trace([strace], family, bits, options))
+        if strace != newest and len(found) == len(expected):
+            # Where an older strace words a line differently, the newest one's wording stays.
+            newer = trace([newest], family, bits, options)
+            found = [e if e in newer else f for e, f in zip(expected, found, strict=True)]
+        lines += [f"$ {options}".strip(), *found]
     path.write_text("\n".join(lines) + "\n")
 
 

@@ -176,12 +176,7 @@ static struct value *show_acknowledgement(struct decoder *decoder, struct span s
         !fetch(decoder, span.address, &reply, sizeof reply))
         return show_undecoded(decoder, span);
     struct value *shown = show_empty(decoder, VALUE_STRUCT);
-    struct value *error = show_errno(decoder, -(uint64_t)reply.error);
-    value_add(shown, "error",
-              error->text ? marked(show_symbol(decoder, (uint64_t)reply.error,
-                                               arena_printf(decoder->arena, "-%s", error->text)),
-                                   MARK_RAW_SIGNED)
-                          : show_signed(decoder, reply.error));
+    value_add(shown, "error", show_negated_errno(decoder, reply.error));
     uint64_t quoted = flags & NLM_F_CAPPED ? 0 : reply.msg.nlmsg_len;
     uint64_t end = sizeof reply.error + max_u64(quoted, sizeof reply.msg);
     value_add(shown, "msg", show_message(decoder, part_of(span, sizeof reply.error, end), NULL));

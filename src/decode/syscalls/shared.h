@@ -28,6 +28,13 @@ extern const struct type user_desc_type;
 
 /* An iovec whose data is not shown. */
 extern const struct type iovec_addresses;
+/* A set of processors, [0 2], whose size in bytes is the last argument of the macro. */
+#define CPU_MASK(way, ...) \
+    POINTER(way, BYTES, .flags = TYPE_WHOLE, .show = show_processors, .count = __VA_ARGS__)
+struct value *show_processors(struct decoder *decoder, const struct type *pointer,
+                              uint64_t address);
+/* IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, 4), for SHOWN_BY. */
+struct value *show_io_priority(struct decoder *decoder, const struct type *type, uint64_t word);
 
 /* A clock_t, with its seconds as a comment. */
 extern const struct type ticks_type;

@@ -119,11 +119,13 @@ static struct value *show_batch_entry(struct decoder *decoder, const struct reco
 static struct value *show_batch(struct decoder *decoder, const struct type *pointer,
                                 uint64_t address)
 {
+    if (!address || decoder->options->terse)
+        return show_address(decoder, address);
     uint64_t count = pointer_count(decoder, pointer);
     uint64_t limit = min_u64(item_limit(decoder), BATCH_LIMIT);
     struct value *batch = show_empty(decoder, VALUE_ARRAY);
     struct record entry;
-    for (size_t i = 0; address && i < count; i++, address += entry.size) {
+    for (size_t i = 0; i < count; i++, address += entry.size) {
         if (!fetch_record(decoder, batch_entry, address, &entry)) {
             if (!i)
                 return show_address(decoder, address);
@@ -137,7 +139,7 @@ static struct value *show_batch(struct decoder *decoder, const struct type *poin
         value_add(batch, NULL,
                   show_batch_entry(decoder, &entry, i, pointer->direction == DIRECTION_OUT));
     }
-    return address ? batch : show_address(decoder, address);
+    return batch;
 }
 
 static void finish_recvmmsg(struct decoder *decoder, const struct type *timeout_type)
@@ -189,10 +191,11 @@ static void visit_batch(const struct decoder *decoder, const struct buffer_visit
     uint64_t bytes[8];
     struct record entry = {batch_entry, (uint8_t *)bytes, type_size(batch_entry, decoder->abi)};
     struct record header = {header_type(), entry.bytes, entry.size};
-    for (uint64_t left = call_result(decoder);
-         left && memory_read(decoder->memory, address, bytes, entry.size);
-         left--, address += entry.size)
-        visit_header(decoder, visit, &header, record_number(decoder, &entry, "msg_len"));
+    struct buffer_visit each = *visit;
+    for (each.message = 1; each.message <= call_result(decoder) &&
+                           memory_read(decoder->memory, address, bytes, entry.size);
+         each.message++, address += entry.size)
+        visit_header(decoder, &each, &header, record_number(decoder, &entry, "msg_len"));
 }
 
 /* clang-format off */

@@ -1,8 +1,7 @@
 /* setsockopt and getsockopt. A value that no table describes is an int if it has 4 bytes. */
 #include "decode/syscalls/families.h"
+#include "decode/syscalls/security.h"
 #include "decode/syscalls/sockets.h"
-
-#include <inttypes.h>
 
 enum {
     LEVEL_ARG = 1,
@@ -24,12 +23,6 @@ static CONSTANTS(icmp_types, "ICMP_???",
     {"ICMP_INFO_REPLY", 16}, {"ICMP_ADDRESS", 17}, {"ICMP_ADDRESSREPLY", 18});
 
 /* clang-format on */
-
-static struct value *show_error(struct decoder *decoder, UNUSED const struct type *type,
-                                uint64_t error)
-{
-    return show_errno(decoder, error);
-}
 
 static struct value *show_port_range(struct decoder *decoder, UNUSED const struct type *type,
                                      uint64_t range)
@@ -76,7 +69,7 @@ static CONSTANTS(socket_values, NULL,
     INT_OPTION(46), INT_OPTION(49), INT_OPTION(53), INT_OPTION(56), INT_OPTION(60), INT_OPTION(63),
     INT_OPTION(64), INT_OPTION(65), INT_OPTION(68), INT_OPTION(69), INT_OPTION(70), INT_OPTION(73),
     INT_OPTION(75), INT_OPTION(76), INT_OPTION(82), INT_OPTION(83), INT_OPTION(84),
-    {"SO_ERROR", 4, .type = SHOWN_BY(4, show_error)},
+    {"SO_ERROR", 4, .type = ERRNO},
     {"SO_LINGER", 13, .type = STRUCT({"l_onoff", INT}, {"l_linger", INT})},
     {"SO_PEERCRED", 17, .type = &credentials_type},
     {"SO_TXREHASH", 74, .type = INT_ENUM(rehash_modes)},
@@ -196,7 +189,7 @@ static struct value *show_level(struct decoder *decoder, UNUSED const struct typ
 
 static const struct type set_value = VALUE(DIRECTION_IN, INT_ARG(4));
 static const struct type got_value = VALUE(DIRECTION_OUT, POINTED(4));
-static const struct type set_filter = {TYPE_POINTER, .target = STRUCT({"len", U16}, {"filter", ADDR})};
+static const struct type set_filter = {TYPE_POINTER, .target = &socket_filter_program};
 
 /* Filters lie behind a second pointer, so they have plans of their own. */
 #define FILTER_OR(otherwise, ...) \

@@ -17,6 +17,12 @@ static CONSTANTS(bluetooth_protocols, "BTPROTO_???",
     {"BTPROTO_L2CAP", 0}, {"BTPROTO_HCI", 1}, {"BTPROTO_SCO", 2}, {"BTPROTO_RFCOMM", 3},
     {"BTPROTO_BNEP", 4}, {"BTPROTO_CMTP", 5}, {"BTPROTO_HIDP", 6}, {"BTPROTO_AVDTP", 7},
     {"BTPROTO_ISO", 8});
+static CONSTANTS(subcalls, NULL,
+    {"SYS_SOCKET", 1}, {"SYS_BIND", 2}, {"SYS_CONNECT", 3}, {"SYS_LISTEN", 4}, {"SYS_ACCEPT", 5},
+    {"SYS_GETSOCKNAME", 6}, {"SYS_GETPEERNAME", 7}, {"SYS_SOCKETPAIR", 8}, {"SYS_SEND", 9},
+    {"SYS_RECV", 10}, {"SYS_SENDTO", 11}, {"SYS_RECVFROM", 12}, {"SYS_SHUTDOWN", 13},
+    {"SYS_SETSOCKOPT", 14}, {"SYS_GETSOCKOPT", 15}, {"SYS_SENDMSG", 16}, {"SYS_RECVMSG", 17},
+    {"SYS_ACCEPT4", 18}, {"SYS_RECVMMSG", 19}, {"SYS_SENDMMSG", 20});
 
 static const struct type *const protocol_by_family = CHOICE(
     CASES(
@@ -90,5 +96,7 @@ const struct syscall_row socket_syscalls[] = {
         SENT, {"dest_addr", SOCKET_ADDRESS(IN, INT_ARG(5))}, {"addrlen", INT}),
     SYSCALL("recv", CLASS_NET, ULONG, RECEIVED),
     SYSCALL("recvfrom", CLASS_NET, ULONG, RECEIVED, RETURNED_ADDRESS("src_addr", 4, NO_ARGS)),
+    /* Seen only when it stands for no other call (arch/subcalls.h). */
+    SYSCALL("socketcall", CLASS_DESC, ULONG, {"call", INT_ENUM(subcalls)}, {"args", ADDR}),
     {0},
 };

@@ -111,6 +111,17 @@ static void connections(void)
     CALL(getpeername, server, room(9), PUT(int, 9));
 }
 
+#ifdef SYS_socketcall
+static void subcalls(void)
+{
+    for (int call = 0; call <= 21; call++)
+        CALL(socketcall, call, PUT(long[6], -1, 0, 2, 3, 0, 5));
+    CALL(socketcall, 9, PUT(long[4], 3, (long)text("abc"), 3, MSG_NOSIGNAL));
+    CALL(socketcall, 1, PUT(long[2], AF_UNIX));
+    CALL(socketcall, 1, NULL);
+}
+#endif
+
 int main(void)
 {
     begin_calls();
@@ -118,5 +129,8 @@ int main(void)
     local_addresses();
     network_addresses();
     connections();
+#ifdef SYS_socketcall
+    subcalls();
+#endif
     return end_calls();
 }

@@ -1,0 +1,208 @@
+/* System V IPC, and POSIX message queues. */
+#include "decode/syscalls/families.h"
+#include "decode/syscalls/shared.h"
+
+enum {
+    PERMISSION_BITS = 0777,
+    NEW_LAYOUT = 0x100 /* IPC_64 */
+};
+
+/* clang-format off */
+
+static CONSTANTS(private_key, NULL, {"IPC_PRIVATE", 0});
+static CONSTANTS(creation_flags, NULL,
+    {"IPC_CREAT", 01000}, {"IPC_EXCL", 02000}, {"IPC_NOWAIT", 04000});
+static CONSTANTS(segment_flags, NULL,
+    {"IPC_CREAT", 01000}, {"IPC_EXCL", 02000}, {"SHM_HUGETLB", 04000}, {"SHM_NORESERVE", 010000});
+static CONSTANTS(attach_flags, "SHM_???",
+    {"SHM_RDONLY", 010000}, {"SHM_RND", 020000}, {"SHM_REMAP", 040000}, {"SHM_EXEC", 0100000});
+static CONSTANTS(transfer_flags, "MSG_???",
+    {"MSG_NOERROR", 010000}, {"MSG_EXCEPT", 020000}, {"MSG_COPY", 040000}, {"IPC_NOWAIT", 04000});
+static CONSTANTS(operation_flags, "SEM_???", {"SEM_UNDO", 0x1000}, {"IPC_NOWAIT", 04000});
+static CONSTANTS(queue_flags, "O_???", {"O_NONBLOCK", 04000});
+
+/* clang-format on */
+
+static struct value *show_permissions(struct decoder *decoder, uint64_t word)
+{
+    return show_as(decoder, PERMS, word & PERMISSION_BITS);
+}
+
+/* strace puts no bar after flags of which it can name none. */
+static struct value *show_creation(struct decoder *decoder, UNUSED const struct type *type,
+                                   uint64_t word)
+{
+    uint64_t flags = word & ~(uint64_t)PERMISSION_BITS;
+    bool has_name = flag_walk_next(&(struct flag_walk){&creation_flags, flags});
+    return show_joined(decoder, flags ? show_flags(decoder, &creation_flags, flags) : NULL,
+                       has_name ? "|" : "", show_permissions(decoder, word));
+}
+
+static struct value *show_segment_creation(struct decoder *decoder, UNUSED const struct type *type,
+                                           uint64_t word)
+{
+    uint64_t flags = word & ~(HUGE_SIZE_MASK | PERMISSION_BITS);
+    struct value *shown = flags ? show_flags(decoder, &segment_flags, flags) : NULL;
+    if (word & HUGE_SIZE_MASK)
+        shown = show_with_huge_size(decoder, shown, (uint32_t)word, "SHM_HUGE_SHIFT");
+    return show_joined(decoder, shown, "|", show_permissions(decoder, word));
+}
+
+static struct value *show_command(struct decoder *decoder, const struct type *type, uint64_t word)
+{
+    return show_joined(decoder,
+                       word & NEW_LAYOUT ? show_symbol(decoder, NEW_LAYOUT, "IPC_64") : NULL, "|",
+                       show_enum(decoder, type->constants, word & ~(uint64_t)NEW_LAYOUT));
+}
+
+/* A 32-bit ABI has the high half of a time in a member of its own, which strace leaves out. */
+static struct value *show_seconds(struct decoder *decoder, UNUSED const struct type *type,
+                                  uint64_t seconds)
+{
+    return show_unsigned(decoder, to_word(decoder, seconds));
+}
+
+static struct value *show_message(struct decoder *decoder, UNUSED const struct type *type,
+                                  uint64_t address)
+{
+    size_t word = decoder->abi->word_size;
+    uint64_t message_type;
+    if (!fetch_number(decoder, address, word, &message_type))
+        return show_address(decoder, address);
+    struct value *message = show_empty(decoder, VALUE_STRUCT);
+    value_add(message, "mtype", show_as(decoder, LONG, message_type));
+    value_add(message, "mtext", show_bytes_at(decoder, address + word, argument(decoder, 2)));
+    return message;
+}
+
+/* clang-format off */
+
+#define SECONDS        SHOWN_BY(8, show_seconds)
+#define SKIP(type)     {NULL, type, FIELD_HIDDEN}
+#define OWNER          {"uid", UID, .at = FIXED(4)}, {"gid", UID}, {"mode", PERMS, .at = FIXED(20)}
+#define PERMISSION_END {NULL, UINT, FIELD_HIDDEN, FIXED(24)}, SKIP(ARRAY(ULONG, 2))
+
+static const struct type new_owner = {STRUCT_OF(OWNER, PERMISSION_END)};
+static const struct type permission = {STRUCT_OF(
+    OWNER, {"key", UINT, .at = FIXED(0)}, {"cuid", UID, .at = FIXED(12)}, {"cgid", UID},
+    PERMISSION_END)};
+
+#define SEGMENT(times_at, creator_at) STRUCT( \
+    {"shm_perm", &permission}, {"shm_segsz", ULONG}, {"shm_cpid", PID, .at = FIXED(creator_at)}, \
+    {"shm_lpid", PID}, {"shm_nattch", ULONG}, {"shm_atime", SECONDS, .at = FIXED(times_at)}, \
+    {"shm_dtime", SECONDS}, {"shm_ctime", SECONDS})
+static const struct type segment_status = {TYPE_POINTER, .direction = DIRECTION_OUT,
+    .target = BY_WORD_SIZE(SEGMENT(56, 80), SEGMENT(40, 64))};
+
+static CONSTANTS(segment_commands, "SHM_???",
+    {"IPC_RMID", 0},
+    {"IPC_SET", 1, .type = IN(STRUCT({"shm_perm", &new_owner}))},
+    {"IPC_STAT", 2, .type = &segment_status},
+    {"IPC_INFO", 3, .type = OUT(STRUCT(
+        {"shmmax", ULONG}, {"shmmin", ULONG}, {"shmmni", ULONG}, {"shmseg", ULONG},
+        {"shmall", ULONG}))},
+    {"SHM_LOCK", 11}, {"SHM_UNLOCK", 12},
+    {"SHM_STAT", 13, .type = &segment_status},
+    {"SHM_INFO", 14, .type = OUT(STRUCT(
+        {"used_ids", INT}, {"shm_tot", ULONG}, {"shm_rss", ULONG}, {"shm_swp", ULONG},
+        {"swap_attempts", ULONG}, {"swap_successes", ULONG}))},
+    {"SHM_STAT_ANY", 15, .type = &segment_status});
+
+static const struct type queue_status = {STRUCT_OF(
+    {"msg_perm", &permission}, {"msg_stime", SECONDS}, {"msg_rtime", SECONDS},
+    {"msg_ctime", SECONDS}, SKIP(ULONG), {"msg_qnum", ULONG}, {"msg_qbytes", ULONG},
+    {"msg_lspid", PID}, {"msg_lrpid", PID})};
+static const struct type queue_limits = {STRUCT_OF(
+    {"msgpool", INT}, {"msgmap", INT}, {"msgmax", INT}, {"msgmnb", INT}, {"msgmni", INT},
+    {"msgssz", INT}, {"msgtql", INT}, {"msgseg", U16})};
+
+static CONSTANTS(queue_commands, "MSG_???",
+    {"IPC_RMID", 0},
+    {"IPC_SET", 1, .type = IN(STRUCT(
+        {"msg_perm", &new_owner}, PAD(24), SKIP(ARRAY(ULONG, 2)), {"msg_qbytes", ULONG}))},
+    {"IPC_STAT", 2, .type = OUT(&queue_status)},
+    {"IPC_INFO", 3, .type = OUT(&queue_limits)},
+    {"MSG_STAT", 11, .type = OUT(&queue_status)},
+    {"MSG_INFO", 12, .type = OUT(&queue_limits)},
+    {"MSG_STAT_ANY", 13, .type = OUT(&queue_status)});
+
+static const struct type semaphore_status = {STRUCT_OF(
+    {"sem_perm", &permission}, {"sem_otime", ULONG}, SKIP(ULONG), {"sem_ctime", ULONG}, SKIP(ULONG),
+    {"sem_nsems", ULONG})};
+static const struct type semaphore_limits = {STRUCT_OF(
+    {"semmap", INT}, {"semmni", INT}, {"semmns", INT}, {"semmnu", INT}, {"semmsl", INT},
+    {"semopm", INT}, {"semume", INT}, {"semusz", INT}, {"semvmx", INT}, {"semaem", INT})};
+
+static CONSTANTS(semaphore_commands, "SEM_???",
+    {"IPC_RMID", 0},
+    {"IPC_SET", 1, .type = IN(STRUCT({"sem_perm", &new_owner}))},
+    {"IPC_STAT", 2, .type = OUT(&semaphore_status)},
+    {"IPC_INFO", 3, .type = OUT(&semaphore_limits)},
+    {"GETPID", 11}, {"GETVAL", 12}, {"GETALL", 13}, {"GETNCNT", 14}, {"GETZCNT", 15},
+    {"SETVAL", 16}, {"SETALL", 17},
+    {"SEM_STAT", 18, .type = OUT(&semaphore_status)},
+    {"SEM_INFO", 19, .type = OUT(&semaphore_limits)},
+    {"SEM_STAT_ANY", 20, .type = OUT(&semaphore_status)});
+
+static const struct type operation = {STRUCT_OF(
+    {"sem_num", U16}, {"sem_op", S16}, {"sem_flg", FLAGS_OF(2, operation_flags)})};
+
+#define KEY {"key", ENUM(private_key)}
+#define COMMAND(commands, n, buffer) \
+    {"op", SHOWN_BY(4, show_command, .constants = &(commands))}, \
+    {buffer, CHOICE(&(commands), ADDR, ARG(n), .mask = ~(uint32_t)NEW_LAYOUT)}
+#define OPERATIONS {"semid", INT}, {"sops", IN_ARRAY(&operation, INT_ARG(2))}, {"nsops", UINT}
+
+#define ATTRIBUTES(flags) STRUCT( \
+    {"mq_flags", flags}, {"mq_maxmsg", LONG}, {"mq_msgsize", LONG}, {"mq_curmsgs", LONG}, \
+    SKIP(ARRAY(LONG, 4)))
+#define QUEUE_SEND(time) \
+    {"mqdes", FD}, {"msg_ptr", IN_BYTES(ARG(2))}, {"msg_len", ULONG}, {"msg_prio", UINT}, \
+    {"abs_timeout", IN(time)}
+#define QUEUE_RECEIVE(time) \
+    {"mqdes", FD}, {"msg_ptr", OUT_BYTES(RESULT)}, {"msg_len", ULONG}, {"msg_prio", OUT(UINT)}, \
+    {"abs_timeout", IN(time)}
+
+const struct syscall_row ipc_syscalls[] = {
+    SYSCALL("shmget", CLASS_IPC, ULONG,
+        KEY, {"size", ULONG}, {"shmflg", SHOWN_BY(4, show_segment_creation)}),
+    SYSCALL("shmat", CLASS_IPC | CLASS_MEMORY, HEX_LONG,
+        {"shmid", INT}, {"shmaddr", ADDR}, {"shmflg", FLAGS(attach_flags)}),
+    SYSCALL("shmdt", CLASS_IPC | CLASS_MEMORY, ULONG, {"shmaddr", ADDR}),
+    SYSCALL("shmctl", CLASS_IPC, ULONG, {"shmid", INT}, COMMAND(segment_commands, 1, "buf")),
+
+    SYSCALL("msgget", CLASS_IPC, ULONG, KEY, {"msgflg", SHOWN_BY(4, show_creation)}),
+    SYSCALL("msgsnd", CLASS_IPC, ULONG,
+        {"msqid", INT}, {"msgp", HOOK(IN, show_message)}, {"msgsz", ULONG},
+        {"msgflg", FLAGS(transfer_flags)}),
+    SYSCALL("msgrcv", CLASS_IPC, ULONG,
+        {"msqid", INT}, {"msgp", HOOK(OUT, show_message)}, {"msgsz", ULONG}, {"msgtyp", LONG},
+        {"msgflg", FLAGS(transfer_flags)}),
+    SYSCALL("msgctl", CLASS_IPC, ULONG, {"msqid", INT}, COMMAND(queue_commands, 1, "buf")),
+
+    SYSCALL("semget", CLASS_IPC, ULONG, KEY, {"nsems", INT}, {"semflg", SHOWN_BY(4, show_creation)}),
+    SYSCALL("semop", CLASS_IPC, ULONG, OPERATIONS),
+    SYSCALL("semtimedop", CLASS_IPC, ULONG, OPERATIONS, {"timeout", IN(TIMESPEC)}),
+    SYSCALL("semtimedop_time64", CLASS_IPC, ULONG, OPERATIONS, {"timeout", IN(TIMESPEC64)}),
+    SYSCALL("semctl", CLASS_IPC, ULONG,
+        {"semid", INT}, {"semnum", INT}, COMMAND(semaphore_commands, 2, "arg")),
+    /* Seen only when it stands for no other call (arch/subcalls.h). */
+    SYSCALL("ipc", CLASS_IPC, ULONG,
+        {"call", UINT}, {"first", HEX_LONG}, {"second", HEX_LONG}, {"third", HEX_LONG},
+        {"ptr", HEX_LONG}, {"fifth", HEX_LONG}),
+
+    SYSCALL("mq_open", CLASS_DESC, FD,
+        {"name", POINTER(IN, STRING, .flags = TYPE_WHOLE)}, {"flags", FLAGS(open_flags)},
+        {NULL, IF_ANY(0100 /* O_CREAT */,
+            REST({"mode", PERMS}, {"attr", IN(ATTRIBUTES(HEX_LONG))}), REST(NO_ARGS), ARG(1))}),
+    SYSCALL("mq_unlink", 0, ULONG, {"path", POINTER(IN, STRING, .flags = TYPE_WHOLE)}),
+    SYSCALL("mq_timedsend", CLASS_DESC, ULONG, QUEUE_SEND(TIMESPEC)),
+    SYSCALL("mq_timedsend_time64", CLASS_DESC, ULONG, QUEUE_SEND(TIMESPEC64)),
+    SYSCALL("mq_timedreceive", CLASS_DESC, ULONG, QUEUE_RECEIVE(TIMESPEC)),
+    SYSCALL("mq_timedreceive_time64", CLASS_DESC, ULONG, QUEUE_RECEIVE(TIMESPEC64)),
+    SYSCALL("mq_notify", CLASS_DESC, ULONG, {"mqdes", FD}, {"sevp", IN(&sigevent_type)}),
+    SYSCALL("mq_getsetattr", CLASS_DESC, ULONG,
+        {"mqdes", FD}, {"newattr", IN(ATTRIBUTES(FLAGS_OF(WORD, queue_flags)))},
+        {"oldattr", OUT(ATTRIBUTES(FLAGS_OF(WORD, queue_flags)))}),
+    {0},
+};
