@@ -162,7 +162,7 @@ bool agent_unequip(struct task *task)
         return true;
     dispatch_bypass(task, true);
     if (task->state != TASK_PARKED)
-        return !task->seen || (task->waits_in_vfork && !task->dispatch_lingers);
+        return !task->seen || (task->vfork_child && !task->dispatch_lingers);
     agent_clear_block_register(task, task->space->agent);
     return dispatch_disable(task);
 }

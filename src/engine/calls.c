@@ -203,7 +203,8 @@ struct open_call *calls_enter_syscall(struct task *task, const struct callee *ca
 {
     if (task->space->repeats.count && is_repeat(task->space, callee, sp))
         return NULL;
-    return push(task, callee, sp, after);
+    /* vfork makes its syscall with its return address popped, and has not been unwound. */
+    return push(task, callee, sp - 1, after);
 }
 
 void calls_leave_handler(struct task *task, target_addr sp)

@@ -47,8 +47,8 @@ static bool release_all_but_vfork_parents(struct engine *engine)
     task_list tasks = all_tasks(engine);
     vec_for_each (entry, &tasks) {
         struct task *task = *entry;
-        if (task->waits_in_vfork && task->state == TASK_RUNNING) {
-            task->waits_in_vfork = false;
+        if (task->vfork_child && task->state == TASK_RUNNING) {
+            task->vfork_child = 0;
             continue;
         }
         calls_advance(task, clock_now(), task->state == TASK_PARKED ? ALL_OVERHEAD : 0);

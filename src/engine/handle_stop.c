@@ -12,8 +12,8 @@ static void begin_stop(struct task *task, const struct stop *stop)
     task->state = WIFSTOPPED(stop->status) && stop_event(stop) != PTRACE_EVENT_EXIT ? TASK_STOPPED
                                                                                     : TASK_EXITING;
     task->registers_fetched = task->registers_changed = false;
-    task->at_safe_point = task->group_stopped = task->restop_requested = task->waits_in_vfork =
-        false;
+    task->at_safe_point = task->group_stopped = task->restop_requested = false;
+    task->vfork_child = 0;
     task->thread.system_time = max_u64(task->thread.system_time, stop->system_time);
     engine->stop_in_hand = task;
     if (!task->seen && task->state == TASK_STOPPED) {

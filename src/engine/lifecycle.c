@@ -84,14 +84,14 @@ static struct task *create_child(struct task *parent, pid_t tid, uint64_t flags)
 }
 
 /* The parent cannot stop again until its child is done, so a retreat must not need it to. */
-static void prepare_for_vfork_wait(struct task *task)
+static void prepare_for_vfork_wait(struct task *task, pid_t child)
 {
     position_evict(task);
     agent_clear_block_register(task, task->space->agent);
     dispatch_bypass(task, true);
     task->dispatch_lingers |= !dispatch_disable(task);
     agent_release_slot(task);
-    task->waits_in_vfork = true;
+    task->vfork_child = child;
 }
 
 void lifecycle_on_clone(struct task *task)
@@ -108,7 +108,7 @@ void lifecycle_on_clone(struct task *task)
     else
         retreat_from_fork(child, task);
     if (flags & CLONE_VFORK)
-        prepare_for_vfork_wait(task);
+        prepare_for_vfork_wait(task, tid);
     lifecycle_begin(child, THREAD_CLONED, task);
 }
 

@@ -37,15 +37,19 @@ void unpark_task(struct task *task)
     }
 }
 
-static bool is_awaited(const struct task *task)
+bool park_is_awaited(const struct task *task)
 {
-    return task->park_wanted && task->state == TASK_RUNNING && !task->waits_in_vfork;
+    if (!task->park_wanted || task->state == TASK_PARKED || task->state == TASK_EXITING)
+        return false;
+    const struct task *child =
+        task->vfork_child ? task_find(task->engine, task->vfork_child) : NULL;
+    return !child || child->space != task->space || child->state != TASK_PARKED;
 }
 
 static bool any_awaited(struct engine *engine)
 {
     map_for_each (entry, &engine->tasks)
-        if (is_awaited(entry->value))
+        if (park_is_awaited(entry->value))
             return true;
     return false;
 }
@@ -55,7 +59,7 @@ static uint64_t patience_left(struct engine *engine)
 {
     map_for_each (entry, &engine->tasks) {
         struct task *task = entry->value;
-        if (is_awaited(task) && procfs_state(task->thread.tid, NULL) != 'D')
+        if (park_is_awaited(task) && procfs_state(task->thread.tid, NULL) != 'D')
             return PATIENCE_FOR_PROCESSOR;
     }
     return PATIENCE_FOR_DISK;

@@ -17,6 +17,9 @@ void park_task(struct task *task);
 /* Resumes the task, or withdraws the request. */
 void unpark_task(struct task *task);
 
+/* Whether it is still to park. A vfork parent cannot while its child is parked, and need not. */
+bool park_is_awaited(const struct task *task);
+
 /*
  * Handles stops until every task asked to park has done so or ended, and says whether they have. A
  * thread in uninterruptible sleep may never stop, so this gives up once none has stopped for a

@@ -134,8 +134,7 @@ void retreat_undo(struct space *space)
 static bool all_parked(const struct space *space)
 {
     vec_for_each (member, &space->tasks)
-        if ((*member)->state != TASK_EXITING && (*member)->state != TASK_PARKED &&
-            !(*member)->waits_in_vfork)
+        if (park_is_awaited(*member))
             return false;
     return true;
 }

@@ -78,7 +78,7 @@ struct task {
     bool awaiting_exec; /* it still runs xtrace's code for starting the command */
     bool park_wanted;
     bool restop_requested; /* it has been interrupted to be given a slot */
-    bool waits_in_vfork;   /* it cannot stop, but has nothing of xtrace's in its registers */
+    pid_t vfork_child;     /* while it waits for one, with nothing of xtrace's in its registers */
     bool dispatch_lingers; /* it has no slot, yet dispatch still reads its old one */
     bool leave_now;        /* detach at this stop */
     bool stop_reported;    /* the group stop that it is in */
