@@ -31,6 +31,12 @@ static inline uint64_t machine_ticks(void)
     return __builtin_ia32_rdtsc();
 }
 
+/* Processors that lack prefetchw ignore it. */
+static inline void machine_prefetch_for_writing(const void *address)
+{
+    __asm__("prefetchw (%0)" : : "r"(address));
+}
+
 static inline void machine_call_arguments(const struct agent_frame *frame, uint64_t *integers)
 {
     integers[0] = frame->value[RDI];

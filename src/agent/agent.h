@@ -59,7 +59,10 @@ static inline struct record *record_begin(const struct hook_context *context, si
         if (head + room > block->head_limit)
             return NULL;
     }
-    return (struct record *)(void *)&ring->data[head & (RING_SIZE - sizeof(uint64_t))];
+    uint8_t *record = &ring->data[head & (RING_SIZE - sizeof(uint64_t))];
+    /* The engine's processor has these lines, and waiting for them would be timed as the call. */
+    machine_prefetch_for_writing(record + 8 * CACHE_LINE);
+    return (struct record *)(void *)record;
 }
 
 /* Publishes the record that ends at `end`. */

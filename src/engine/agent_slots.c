@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "engine/agent_link.h"
+#include "engine/calls.h"
 #include "engine/dispatch.h"
 #include "engine/remote_syscall.h"
 #include "engine/retreat.h"

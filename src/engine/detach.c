@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "base/clock.h"
+#include "engine/calls.h"
 #include "engine/lifecycle.h"
 #include "engine/park.h"
 #include "engine/retreat.h"
@@ -22,7 +23,7 @@ static void fall_silent(struct engine *engine)
 {
     task_list tasks = all_tasks(engine);
     vec_for_each (task, &tasks) {
-        calls_pop_all(*task, CALL_DETACHED);
+        calls_abandon(*task, 0, CALL_DETACHED);
         task_emit(*task, &(struct event){
                              .type = EVENT_THREAD_END,
                              .time = clock_now(),

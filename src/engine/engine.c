@@ -67,6 +67,7 @@ static void flush(struct engine *engine, uint64_t now)
         return;
     engine->unflushed = false;
     sink_send(engine->config.sink, &(struct event){.type = EVENT_IDLE, .time = now});
+    engine->stops.work += clock_now() - now;
 }
 
 /* Returns how many stops there were. */

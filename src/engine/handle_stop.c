@@ -1,5 +1,7 @@
 #include "engine/handle_stop.h"
 
+#include "base/clock.h"
+#include "engine/calls.h"
 #include "engine/lifecycle.h"
 #include "engine/resume.h"
 #include "engine/signals.h"
@@ -21,8 +23,10 @@ static void begin_stop(struct task *task, const struct stop *stop)
         forced_note_mask(task);
     }
 
+    engine->stop_taken_at = engine->tasks.count > 1 ? clock_now() : stop->time;
     rings_drain_before(task);
-    calls_advance(task, stop->time, engine->stop_cost / 2 + stop->unseen);
+    uint64_t unseen = excess(stop->work, max_u64(stop->work_before, task->work_at_resume));
+    calls_advance(task, stop->time, engine->stop_cost / 2 + unseen);
 }
 
 static void dispatch(struct task *task)

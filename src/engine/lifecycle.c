@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "engine/agent_slots.h"
+#include "engine/calls.h"
 #include "engine/dispatch.h"
 #include "engine/position.h"
 #include "engine/process_changes.h"
@@ -28,7 +29,7 @@ void lifecycle_begin(struct task *task, enum thread_origin origin, const struct 
 
 static void end_with(struct task *task, enum thread_fate fate, pid_t successor)
 {
-    calls_pop_all(task, fate == THREAD_DETACHED ? CALL_DETACHED : CALL_DIED);
+    calls_abandon(task, 0, fate == THREAD_DETACHED ? CALL_DETACHED : CALL_DIED);
     task_emit(task, &(struct event){
                         .type = EVENT_THREAD_END,
                         .time = task->calls.now,
@@ -114,7 +115,7 @@ void lifecycle_on_clone(struct task *task)
 
 void lifecycle_on_exit_stop(struct task *task)
 {
-    calls_pop_all(task, CALL_DIED);
+    calls_abandon(task, 0, CALL_DIED);
     task_stop_naming_space(task);
 }
 
@@ -184,7 +185,7 @@ void lifecycle_on_exec(struct task *task)
 void lifecycle_after_exec(struct task *task, bool succeeded)
 {
     if (succeeded)
-        calls_pop_all(task, CALL_UNWOUND);
+        calls_abandon(task, 0, CALL_UNWOUND);
 }
 
 bool lifecycle_should_release(const struct task *task)

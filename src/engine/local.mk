@@ -23,6 +23,7 @@ libxtrace_a_SOURCES += \
 	src/engine/hook_cost.h \
 	src/engine/lifecycle.c \
 	src/engine/lifecycle.h \
+	src/engine/open_calls.h \
 	src/engine/park.c \
 	src/engine/park.h \
 	src/engine/position.c \

@@ -1,5 +1,6 @@
 #include "engine/records.h"
 
+#include "engine/calls.h"
 #include "engine/task.h"
 
 /* The words of a record that are not yet read: its optional parts, and then its chunks. */
@@ -90,8 +91,9 @@ static inline bool deliver_entry(struct task *task, const struct record *record,
                                  struct reader *reader)
 {
     const struct rings *rings = &task->engine->rings;
-    const struct callee *callee =
-        record->subject < rings->callees.count ? rings->callees.items[record->subject] : NULL;
+    const struct callee *callee = record->subject < rings->callees.count
+                                      ? rings->callees.items[record->subject].callee
+                                      : NULL;
     if (!callee || !probe_form_suits(record->form, callee))
         return false;
     uint64_t integers[CALL_INTEGER_WORDS];
@@ -174,34 +176,81 @@ static void deliver_syscall_exit(struct task *task, const struct record *record,
         syscall_finish(task, (int64_t)record->value, &reader->memory);
 }
 
-size_t records_deliver(struct task *task, const struct record *shared, size_t available)
+/* The entry or the return of a call whose plan copies nothing: nearly all of a summary or a tree.
+ */
+static inline bool deliver_if_bare(struct task *task, const struct record *record,
+                                   const uint64_t *words)
 {
-    /* What is checked must be what is used. */
-    struct record record = *shared;
-    __asm__ volatile("" ::: "memory");
-    size_t size = record.words * sizeof(uint64_t);
-    if (size < sizeof record || size > available || size > RECORD_MAX_SIZE)
-        return 0;
-    const uint64_t *words = (const uint64_t *)(const void *)shared;
-    struct reader reader = {
-        {read_chunks}, words + sizeof record / sizeof *words, words + record.words, false};
+    const struct rings *rings = &task->engine->rings;
+    const size_t header_words = sizeof *record / sizeof *words;
+    if (record->type == RECORD_RETURN && record->parts == PART_INTEGERS &&
+        record->words == header_words + 1) {
+        advance_to(task, record, 0);
+        for (struct open_call *open;
+             (open = calls_returning(task, record->frame, record->subject));) {
+            open->call.words.results[0] = record->value;
+            open->call.words.results[1] = words[header_words];
+            calls_pop(task, CALL_RETURNED, &memory_nothing);
+        }
+        return true;
+    }
+    if (record->type != RECORD_ENTRY || record->parts || record->form > PROBE_AT_CALL ||
+        record->subject >= rings->callees.count || !rings->callees.items[record->subject].is_bare)
+        return false;
+    advance_to(task, record, 0);
+    struct open_call *open = calls_enter_probe(task, rings->callees.items[record->subject].callee,
+                                               PROBE_AT_ENTRY, record->frame, record->value);
+    if (open)
+        calls_announce(task, open, &(struct call_scene){.memory = &memory_nothing});
+    return true;
+}
 
-    bool sound = true;
+__attribute__((noinline)) static bool deliver(struct task *task, struct record record,
+                                              const uint64_t *words)
+{
+    struct reader reader = {
+        .memory = {read_chunks},
+        .next = words + sizeof record / sizeof *words,
+        .end = words + record.words,
+    };
     switch (record.type) {
     case RECORD_ENTRY:
-        sound = deliver_entry(task, &record, &reader);
-        break;
+        return deliver_entry(task, &record, &reader) && !reader.overrun;
     case RECORD_RETURN:
         deliver_return(task, &record, &reader);
-        break;
+        return !reader.overrun;
     case RECORD_SYSCALL_ENTRY:
-        sound = deliver_syscall_entry(task, &record, &reader);
-        break;
+        return deliver_syscall_entry(task, &record, &reader) && !reader.overrun;
     case RECORD_SYSCALL_EXIT:
         deliver_syscall_exit(task, &record, &reader);
-        break;
+        return !reader.overrun;
     default:
-        sound = false;
+        return false;
     }
-    return sound && !reader.overrun ? size : 0;
+}
+
+size_t records_deliver(struct task *task, const void *records, size_t size, size_t readable,
+                       uint64_t tick_limit)
+{
+    enum {
+        PREFETCH_DISTANCE = 16 * CACHE_LINE
+    };
+    size_t done = 0;
+    while (done < size) {
+        const uint64_t *words = (const void *)((const char *)records + done);
+        __builtin_prefetch((const char *)words + PREFETCH_DISTANCE);
+        /* What is checked must be what is used. */
+        struct record record;
+        memcpy(&record, words, sizeof record);
+        __asm__ volatile("" ::: "memory");
+        if (done && record.ticks > tick_limit)
+            break;
+        size_t record_size = record.words * sizeof *words;
+        if (record_size < sizeof record || record_size > readable - done ||
+            record_size > RECORD_MAX_SIZE ||
+            !(deliver_if_bare(task, &record, words) || deliver(task, record, words)))
+            return 0;
+        done += record_size;
+    }
+    return done;
 }

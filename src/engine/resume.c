@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "engine/agent_slots.h"
+#include "engine/calls.h"
 #include "engine/dispatch.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
@@ -45,7 +46,12 @@ static void restart(struct task *task)
     task->signal_to_send = 0;
     task->runs_free = !with_stops;
     task->state = TASK_RUNNING;
-    calls_advance(task, clock_now(), ALL_OVERHEAD);
+    struct engine *engine = task->engine;
+    uint64_t now = clock_now();
+    if (task == engine->stop_in_hand)
+        engine->stops.work += now - engine->stop_taken_at;
+    task->work_at_resume = engine->stops.work;
+    calls_advance(task, now, ALL_OVERHEAD);
     task->calls.owed = task->engine->stop_cost / 2;
     ptrace(request, tid, NULL, (void *)(uintptr_t)signal);
 }

@@ -41,7 +41,8 @@ void rings_calibrate(struct rings *rings, const struct abi_agent *port)
 
 void rings_expect_callee(struct engine *engine, const struct callee *callee)
 {
-    *vec_slot(&engine->rings.callees, callee->id) = callee;
+    *vec_slot(&engine->rings.callees, callee->id) = (struct expected_callee){
+        callee, callee_is_function(callee) && callee_copies_nothing(callee)};
     for (size_t i = 0; i < callee->plan_count; i++) {
         engine->returns_need_captures |= plan_needs_pending(&callee->plans[i]);
         engine->calls_need_stacks |= callee->plans[i].flags & CAPTURE_STACK;
@@ -88,20 +89,16 @@ static bool advance(struct ring_cursor *cursor, uint64_t limit)
 {
     struct agent_slot *slot = cursor->task->slot;
     do {
-        size_t size = records_deliver(cursor->task, next_record(cursor), cursor->head - slot->tail);
-        if (!size) {
+        size_t readable = cursor->head - slot->tail;
+        size_t step = min_u64(readable, TAIL_STEP - slot->tail % TAIL_STEP);
+        size_t size = records_deliver(cursor->task, next_record(cursor), step, readable, limit);
+        if (!size)
             give_up_on(cursor);
-            break;
-        }
-        bool crosses_step = slot->tail % TAIL_STEP + size >= TAIL_STEP;
         slot->tail += size;
-        if (crosses_step)
+        if (size >= step)
             publish_tail(slot);
-        __builtin_prefetch((const char *)next_record(cursor) + 8 * CACHE_LINE);
     } while (slot->tail != cursor->head &&
              (cursor->next_ticks = next_record(cursor)->ticks) <= limit);
-    if (slot->tail == cursor->head)
-        publish_tail(slot);
     return slot->tail != cursor->head;
 }
 
@@ -188,6 +185,7 @@ uint64_t rings_poll(struct engine *engine)
     /* Come back when the busiest ring is a quarter full at this rate, but lengthen only slowly. */
     uint64_t period = rings->next_poll ? min_u64(now - rings->polled_at, LONGEST_POLL) : 0;
     size_t fullest = drain(engine);
+    engine->stops.work += clock_now() - now;
     period = period * (RING_SIZE / 4) / max_u64(fullest, RING_SIZE / 8);
     rings->polled_at = now;
     rings->next_poll = now + min_u64(max_u64(period, SHORTEST_SLEEP / 4), LONGEST_POLL);

@@ -15,9 +15,14 @@ struct ring_cursor {
     uint64_t head, next_ticks;
 };
 
+struct expected_callee {
+    const struct callee *callee;
+    bool is_bare; /* a function whose plan copies nothing */
+};
+
 struct rings {
-    VEC(struct task *) tasks;           /* those with a slot */
-    VEC(const struct callee *) callees; /* by id: those that a record may name */
+    VEC(struct task *) tasks;            /* those with a slot */
+    VEC(struct expected_callee) callees; /* by id: those that a record may name */
     VEC(struct ring_cursor) heap;
     struct tick_clock clock;
     uint64_t hook_cost; /* of one record, to the thread that writes it */

@@ -1,6 +1,7 @@
 #include "engine/signals.h"
 
 #include "base/procfs.h"
+#include "engine/calls.h"
 #include "engine/park.h"
 #include "engine/position.h"
 #include "engine/task.h"

@@ -1,6 +1,7 @@
 #include "engine/site_hits.h"
 
 #include "engine/agent_link.h"
+#include "engine/calls.h"
 #include "engine/task.h"
 #include "probe/operand.h"
 #include "probe/returns.h"

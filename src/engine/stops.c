@@ -24,7 +24,6 @@ void stops_init(struct stop_queue *queue)
     *queue = (struct stop_queue){
         .child_signal_fd = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK),
         .may_spin = sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) > 1,
-        .last_look = clock_now(),
     };
 }
 
@@ -64,9 +63,10 @@ static pid_t collect(struct engine *engine, int options)
                      engine->config.measure_system_time ? &usage : NULL);
     stop.time = clock_now();
     if (stop.tid <= 0 || !(options & WNOHANG))
-        queue->last_look = stop.time;
+        queue->work_at_look = queue->work;
     if (stop.tid > 0) {
-        stop.unseen = stop.time - queue->last_look;
+        stop.work_before = queue->work_at_look;
+        stop.work = queue->work;
         stop.system_time = (uint64_t)usage.ru_stime.tv_sec * NS_PER_SECOND +
                            (uint64_t)usage.ru_stime.tv_usec * NS_PER_US;
         enqueue(queue, &stop);
@@ -80,7 +80,7 @@ static bool collect_ready(struct engine *engine)
     if (collect(engine, WNOHANG) <= 0)
         return false;
     if (engine->tasks.count == 1)
-        engine->stops.last_look = vec_last(&engine->stops.waiting).time;
+        engine->stops.work_at_look = engine->stops.work;
     else
         while (collect(engine, WNOHANG) > 0)
             continue;
@@ -111,7 +111,7 @@ bool stops_spin(struct engine *engine)
         sched_yield();
         if (collect_ready(engine))
             return true;
-    } while (engine->stops.last_look < until);
+    } while (clock_now() < until);
     return false;
 }
 
@@ -126,8 +126,6 @@ bool stops_sleep(struct engine *engine, uint64_t deadline, struct pollfd *wakers
     uint64_t wait = min_u64(excess(deadline, clock_now()), 3600 * NS_PER_SECOND);
     struct timespec timeout = {(time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND)};
     ppoll(all, count + 1, &timeout, NULL);
-    if (wait)
-        queue->last_look = clock_now();
     struct signalfd_siginfo discarded;
     if (all[count].revents)
         (void)!read(queue->child_signal_fd, &discarded, sizeof discarded);
@@ -208,5 +206,6 @@ uint64_t stops_measure_cost(struct engine *engine)
         waitpid(child, NULL, 0);
     }
     qsort(gaps, count, sizeof *gaps, compare_gaps);
-    return count ? gaps[count / 2] : 0;
+    /* Erring low: a call should sooner read a microsecond too long than as nothing. */
+    return count ? gaps[count / 4] : 0;
 }

@@ -12,7 +12,8 @@ struct stop {
     pid_t tid; /* 0 once it is superseded */
     int status;
     uint64_t time;
-    uint64_t unseen; /* how long before `time` it may have happened, while the engine was busy */
+    /* The queue's `work` at the look before, and at the one that found this stop. */
+    uint64_t work_before, work;
     uint64_t system_time;
 };
 
@@ -20,7 +21,8 @@ struct stop_queue {
     VEC(struct stop) waiting;
     size_t next;
     VEC(struct stop) strays; /* of new tasks whose parent has not yet reported them */
-    uint64_t last_look;
+    /* Time spent on other things than looking: a thread may have been stopped for any of it. */
+    uint64_t work, work_at_look;
     int child_signal_fd;
     bool may_spin;
 };

@@ -1,6 +1,7 @@
 #include "engine/syscalls.h"
 
 #include "base/procfs.h"
+#include "engine/calls.h"
 #include "engine/position.h"
 #include "engine/process_changes.h"
 #include "engine/remote_memory.h"
@@ -70,7 +71,7 @@ struct open_call *syscall_begin(struct task *task, const struct syscall_rule *ru
 
     struct open_call *open = calls_enter_syscall(task, rule->callee, sp, after);
     if (!open) {
-        struct open_call *earlier = calls_top(&task->calls);
+        struct open_call *earlier = task->calls.top;
         state->open = earlier && earlier->call.callee == rule->callee ? earlier : NULL;
         return NULL;
     }
@@ -85,11 +86,11 @@ void syscall_finish(struct task *task, int64_t result, const struct memory *memo
 {
     struct syscall_state *state = &task->syscall;
     state->phase = SYSCALL_OUTSIDE;
-    while (state->open && state->open != calls_top(&task->calls))
-        calls_pop(task, CALL_UNWOUND, NULL);
     if (!state->open)
         return;
     struct call *call = &state->open->call;
+    if (state->open != task->calls.top)
+        calls_abandon(task, call->depth + 1, CALL_UNWOUND);
     bool failed = result < 0 && result >= -HIGHEST_ERRNO;
     call->error = failed ? (int)-result : 0;
     call->words.results[0] = failed ? (uint64_t)result : abi_word(state->rule->abi, result);

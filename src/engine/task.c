@@ -1,4 +1,5 @@
 #include "engine/task.h"
+#include "engine/calls.h"
 
 #include "base/intern.h"
 #include "engine/agent_link.h"

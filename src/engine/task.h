@@ -10,9 +10,9 @@
 #include "arch/cpu.h"
 #include "base/map.h"
 #include "base/vec.h"
-#include "engine/calls.h"
 #include "engine/engine.h"
 #include "engine/forced_signals.h"
+#include "engine/open_calls.h"
 #include "engine/rings.h"
 #include "engine/seccomp.h"
 #include "engine/stops.h"
@@ -97,7 +97,8 @@ struct task {
 
     uint64_t blocked; /* its signal mask, while the space has sites: see forced_signals.h */
     bool entering_handler;
-    uint64_t held_until; /* a tamper's delay, or 0 */
+    uint64_t work_at_resume; /* see stop_queue */
+    uint64_t held_until;     /* a tamper's delay, or 0 */
     struct seccomp_state seccomp;
     struct syscall_state syscall;
     struct open_calls calls;
@@ -114,7 +115,8 @@ struct engine {
     struct syscall_rules rules;
     VEC(struct task *) held;
     struct rings rings;
-    struct task *stop_in_hand; /* for the crash handler */
+    struct task *stop_in_hand; /* whose stop is being handled, and since when */
+    uint64_t stop_taken_at;
 
     uint64_t stop_cost;   /* what a stop costs a thread besides its handling */
     uint64_t latest_time; /* of any event so far */

@@ -32,7 +32,8 @@ void tick_clock_init(struct tick_clock *clock, uint64_t (*read)(void))
 uint64_t tick_clock_update(struct tick_clock *clock)
 {
     clock->latest = take_anchor(clock);
-    clock->ns_per_tick = (double)(clock->latest.time - clock->first.time) /
-                         (double)max_u64(clock->latest.ticks - clock->first.ticks, 1);
+    clock->ns_per_tick =
+        (uint64_t)(((unsigned __int128)(clock->latest.time - clock->first.time) << 32) /
+                   max_u64(clock->latest.ticks - clock->first.ticks, 1));
     return clock->latest.ticks;
 }

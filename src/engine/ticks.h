@@ -11,7 +11,7 @@ struct tick_anchor {
 struct tick_clock {
     uint64_t (*read)(void);
     struct tick_anchor first, latest;
-    double ns_per_tick;
+    uint64_t ns_per_tick; /* with 32 bits of fraction */
 };
 
 void tick_clock_init(struct tick_clock *clock, uint64_t (*read)(void));
@@ -21,7 +21,7 @@ uint64_t tick_clock_update(struct tick_clock *clock);
 
 static inline uint64_t tick_clock_duration(const struct tick_clock *clock, uint64_t ticks)
 {
-    return (uint64_t)(int64_t)((double)(int64_t)(ticks & (UINT64_MAX >> 4)) * clock->ns_per_tick);
+    return (uint64_t)((unsigned __int128)ticks * clock->ns_per_tick >> 32);
 }
 
 /* Ticks later than the latest anchor, which only a corrupt record has, give that anchor's time. */

@@ -14,3 +14,11 @@ void sink_notice(struct sink *sink, const char *format, ...)
     va_end(args);
     sink_send(sink, &(struct event){.type = EVENT_NOTICE, .time = clock_now(), .notice = message});
 }
+
+static size_t read_nothing(const struct memory *memory UNUSED, target_addr address UNUSED,
+                           void *out UNUSED, size_t size UNUSED)
+{
+    return 0;
+}
+
+const struct memory memory_nothing = {read_nothing};

@@ -11,6 +11,9 @@ struct memory {
     size_t (*read)(const struct memory *self, target_addr address, void *out, size_t size);
 };
 
+/* Nothing in it can be read. */
+extern const struct memory memory_nothing;
+
 static inline bool memory_read(const struct memory *memory, target_addr address, void *out,
                                size_t size)
 {
