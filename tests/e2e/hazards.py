@@ -135,8 +135,11 @@ CODE = [
 
 STACKS = [
     Hazard("caller", counts={"libcall": {"dlsym": HOT, "backtrace": HOT // 2}}),
-    Hazard("exceptions", counts={"libcall": each("qsort"), "function": each("throwing_compare")}),
-    Hazard("exceptions", flags="-static", counts={"function": each("throwing_compare")}, slow=True),
+    Hazard(
+        "exceptions", "300", counts={"libcall": each("qsort"), "function": each("throwing_compare")}
+    ),
+    # Here the unwinder's own functions are traced too.
+    Hazard("exceptions", "10", "-static", counts={"function": {"throwing_compare": 10}}, slow=True),
     Hazard("longjmp", counts={"libcall": each("qsort"), "function": each("jumping_compare")}),
     Hazard("coroutines", counts={"libcall": {"swapcontext": 2 * HOT}}),
     Hazard("coroutines", "migrate", counts={"function": each("give_way")}, threaded=True),

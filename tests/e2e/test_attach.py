@@ -31,6 +31,7 @@ def test_a_signal_detaches(xtrace, target, how):
     before = footprint(target.pid)
     tracing = xtrace.attach(target.pid, JSON, "-c")
     run_round(target)
+    assert any("crc" in fact for fact in footprint(target.pid) - before), "no code has changed"
     trace = tracing.detach(signal.Signals[how])
     if how != "SIGKILL":
         assert (trace.status, trace.counts("syscall")["getppid"]) == (0, HOT)

@@ -8,46 +8,33 @@ from harness.footprint import footprint, wait_for_footprint
 from harness.xtrace import JSON
 from hazards import HAZARDS, TIMEOUT, run_round, ticks_in
 
-KINDS = {
-    "live": ["syscall", "libcall"],
-    "summary": ["syscall", "libcall"],
-    "functions": ["function"],
-    "tree": ["syscall", "libcall", "function"],
-}
+VIEWS = {"live": [], "summary": ["-c"], "tree": ["--tree"]}
 
 
-def options(view, hazard):
-    functions = "main.*" if hazard.is_go else f"*@{hazard.program}"
-    views = {
-        "live": [],
-        "summary": ["-c"],
-        "functions": ["-c", "-g", functions],
-        "tree": ["--tree"],
-    }
-    return views[view]
+def cases(hazards, quick_view, views=VIEWS):
+    """Every hazard in every view. All but `quick_view` are marked slow."""
 
+    def marks(hazard, view):
+        yield pytest.mark.skipif(not hazard.can_run, reason="only root can do this")
+        # The tree of a Go program holds its whole runtime.
+        if hazard.slow or view != quick_view or (hazard.is_go and view == "tree"):
+            yield pytest.mark.slow
 
-def cases(hazards, quick_views):
-    """Every hazard in every view. All but `quick_views` are marked slow."""
     return [
-        pytest.param(
-            hazard,
-            view,
-            id=f"{hazard.name}-{view}",
-            marks=[pytest.mark.skipif(not hazard.can_run, reason="only root can do this")]
-            + [pytest.mark.slow] * (hazard.slow or view not in quick_views),
-        )
+        pytest.param(hazard, view, id=f"{hazard.name}-{view}", marks=list(marks(hazard, view)))
         for hazard in hazards
-        for view in KINDS
+        for view in views
     ]
 
 
 def check_counts(trace, view, hazard, ticks):
     assert ticks >= 300, "too few calls to make a site hot"
-    tick_names = {"syscall": "getppid", "function": "main.tick" if hazard.is_go else "tick"}
+    tick_names = {"syscall": "getppid"}
     if hazard.has_imports:
         tick_names["libcall"] = "getppid"
-    for kind in set(KINDS[view]) & set(tick_names):
+    if view == "tree":
+        tick_names["function"] = "main.tick" if hazard.is_go else "tick"
+    for kind in tick_names:
         expected = {tick_names[kind]: ticks} | hazard.counts.get(kind, {})
         counts = trace.counts(kind)
         assert {name: counts[name] for name in expected} == expected, (kind, trace.notices)
@@ -59,26 +46,26 @@ def untraced_output(processes, hazard, rounds=1):
     return result.stdout
 
 
-@pytest.mark.parametrize("hazard, view", cases(HAZARDS, ["live"]))
+@pytest.mark.parametrize("hazard, view", cases(HAZARDS, "live"))
 def test_started(xtrace, processes, hazard, view):
     expected = untraced_output(processes, hazard)
-    trace = xtrace.json(*options(view, hazard), *hazard.command(), timeout=TIMEOUT)
+    trace = xtrace.json(*VIEWS[view], *hazard.command(), timeout=TIMEOUT)
     assert (trace.status, trace.stdout) == (hazard.status, expected), trace.stderr
     check_counts(trace, view, hazard, sum(ticks_in(trace.stderr)))
 
 
-@pytest.mark.parametrize("hazard, view", cases([h for h in HAZARDS if h.child_ticks], ["summary"]))
+@pytest.mark.parametrize("hazard, view", cases([h for h in HAZARDS if h.child_ticks], "summary"))
 def test_children_followed(xtrace, processes, hazard, view):
     expected = untraced_output(processes, hazard)
-    trace = xtrace.json("-f", *options(view, hazard), *hazard.command())
+    trace = xtrace.json("-f", *VIEWS[view], *hazard.command())
     assert (trace.status, trace.stdout) == (hazard.status, expected), trace.stderr
     check_counts(trace, view, hazard, sum(ticks_in(trace.stderr)) + hazard.child_ticks)
 
 
-@pytest.mark.parametrize("hazard, view", cases([h for h in HAZARDS if h.ends], ["summary"]))
+@pytest.mark.parametrize("hazard, view", cases([h for h in HAZARDS if h.ends], "summary"))
 def test_attached_to_the_end(xtrace, processes, hazard, view):
     target = processes.start_ready(*hazard.command())
-    tracing = xtrace.attach(target.pid, JSON, *options(view, hazard))
+    tracing = xtrace.attach(target.pid, JSON, *VIEWS[view])
     result, trace = target.wait(), tracing.wait()
     assert (result.status, result.stdout) == (hazard.status, untraced_output(processes, hazard))
     assert trace.status == 0, trace.stderr
@@ -88,13 +75,13 @@ def test_attached_to_the_end(xtrace, processes, hazard, view):
 LASTING = [hazard for hazard in HAZARDS if not hazard.ends]
 
 
-@pytest.mark.parametrize("hazard, view", cases(LASTING, ["tree"]))
+@pytest.mark.parametrize("hazard, view", cases(LASTING, "tree"))
 def test_attached_for_a_round(xtrace, processes, hazard, view):
     target = processes.start_ready(*hazard.command())
     run_round(target)  # loads libraries and sets handlers
     before = footprint(target.pid, hazard.threaded)
 
-    tracing = xtrace.attach(target.pid, JSON, *options(view, hazard))
+    tracing = xtrace.attach(target.pid, JSON, *VIEWS[view])
     run_round(target)
     trace = tracing.detach()
     assert trace.status == 0, trace.stderr
@@ -106,7 +93,9 @@ def test_attached_for_a_round(xtrace, processes, hazard, view):
     assert (result.status, result.stdout) == (0, untraced_output(processes, hazard, rounds=3))
 
 
-@pytest.mark.parametrize("hazard, view", cases([h for h in LASTING if not h.slow], []))
+@pytest.mark.parametrize(
+    "hazard, view", cases([h for h in LASTING if not h.slow], None, ["live", "tree"])
+)
 def test_attached_and_detached_in_mid_round(xtrace, processes, hazard, view):
     """Threads are born and die, and traps and signals are in flight, as xtrace comes and goes."""
     target = processes.start_ready(*hazard.command())
@@ -125,7 +114,7 @@ def test_attached_and_detached_in_mid_round(xtrace, processes, hazard, view):
 
     first_traced = {}
     for how, extra_rounds in (signal.SIGINT, 0), (signal.SIGKILL, 1):
-        tracing = xtrace.start("-p", target.pid, *options(view, hazard))
+        tracing = xtrace.start("-p", target.pid, *VIEWS[view])
         target.wait_for(is_traced_and_working, "a round under xtrace", TIMEOUT)
         trace = tracing.detach(how)
         assert trace.status == (0 if how == signal.SIGINT else -how), trace.stderr

@@ -1,4 +1,4 @@
-/* C++ exceptions thrown through qsort, and through frames that have destructors. */
+/* Throws as many C++ exceptions as the argument says, through qsort and through destructors. */
 #include "hazard.h"
 
 struct ticks_when_unwound {
@@ -17,7 +17,8 @@ extern "C" TRACED int throwing_compare(const void *a, const void *)
 static void run(void)
 {
     int sum = 0;
-    for (int i = 0; i < HOT; i++) {
+    tick_times(HOT);
+    for (int i = 0; i < atoi(arguments[1]); i++) {
         int values[] = {i, i};
         try {
             ticks_when_unwound guard;
