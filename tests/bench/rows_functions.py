@@ -37,3 +37,12 @@ def arm_python(bench: Bench) -> Iterator[Figure]:
     (seconds,) = bench.times(Job("xtrace", visit))
     work = "arm all of stripped `python3`, and leave"
     yield Figure(work, duration(seconds), "", seconds, " s", at_most=2)
+
+
+@row
+def locks(bench: Bench) -> Iterator[Figure]:
+    acquisitions = 1_000_000
+    command = xtrace("--locks", build("bench/mutex"), acquisitions)
+    (seconds,) = bench.times(Job("xtrace", command, acquisitions, proof=f"{acquisitions:,}"))
+    work = "`--locks`, per lock and unlock"
+    yield Figure(work, duration(seconds), "", seconds * 1e6, " µs", at_most=5)

@@ -12,7 +12,9 @@ from harness.exports import callgrind_calls, folded, perfetto_slices, protobuf, 
 from harness.programs import build
 
 SVG = "{http://www.w3.org/2000/svg}"
-HOSTILE = b"</text><script>document.title='run'</script>]]>&\";\x1b[31m\n\xff\xef\xbf\xbf" + b"x" * 200
+HOSTILE = (
+    b"</text><script>document.title='run'</script>]]>&\";\x1b[31m\n\xff\xef\xbf\xbf" + b"x" * 200
+)
 
 
 @pytest.fixture
@@ -82,7 +84,9 @@ def test_timeline_is_streamed(xtrace, processes):
 
 def test_flame_graph_geometry_and_kinds(plain_xtrace, tmp_path):
     path = export(plain_xtrace, tmp_path / "tree.svg", "--tree", build("paths/calls"), "naps")
-    nodes = [node for node in ElementTree.parse(path).iter(f"{SVG}svg") if "data-size" in node.attrib]
+    nodes = [
+        node for node in ElementTree.parse(path).iter(f"{SVG}svg") if "data-size" in node.attrib
+    ]
     frames = {node.findtext(f"{SVG}text"): node for node in nodes}
     chain = [frames[name] for name in ("all", "main", "naps", "nap", "usleep", "clock_nanosleep")]
     for outer, inner in zip(chain, chain[1:]):
@@ -107,7 +111,9 @@ def test_names_stay_text(plain_xtrace, hostile_program, tmp_path):
     graph = ElementTree.fromstring(written("svg"))
     assert len(list(graph.iter(f"{SVG}script"))) == 1
     assert any((node.text or "").startswith("</text><script>") for node in graph.iter(f"{SVG}text"))
-    assert any("<script>" in text.decode() for text in protobuf(gzip.decompress(written("pprof")))[6])
+    assert any(
+        "<script>" in text.decode() for text in protobuf(gzip.decompress(written("pprof")))[6]
+    )
     assert any("<script>" in each.path for each in perfetto_slices(written("perfetto")))
 
 
@@ -143,7 +149,9 @@ def test_flame_graph_in_a_browser(plain_xtrace, hostile_program, browser, tmp_pa
         return browser.find_element("xpath", f"//*[local-name()='text'][.='{name}']/../*[2]")
 
     def width(name):
-        return browser.execute_script("return arguments[0].getBoundingClientRect().width", box(name))
+        return browser.execute_script(
+            "return arguments[0].getBoundingClientRect().width", box(name)
+        )
 
     before = width("nap")
     assert before < 0.6 * width("all") and width("spin") > 0
@@ -155,7 +163,8 @@ def test_flame_graph_in_a_browser(plain_xtrace, hostile_program, browser, tmp_pa
     element("reset").click()
     assert width("nap") == pytest.approx(before, abs=1)
 
-    element("search").send_keys("^nap|usleep")
+    element("search").click()
+    browser.switch_to.active_element.send_keys("^nap|usleep")
     matches = browser.find_elements("css selector", ".match text")
     assert [match.get_attribute("textContent") for match in matches] == ["nap", "usleep"]
     share = float(re.fullmatch(r"Matched: (.*)%", element("matched").text)[1])

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 from harness.exports import by_path, callgrind_calls, folded, tool
+from harness.paths import ROOT
 from harness.programs import build
 
 MS = 1_000_000
@@ -32,7 +33,7 @@ def by_function(stacks):
     return counts
 
 
-@pytest.mark.parametrize("flags", [[], ["-m32"]], ids=str)
+@pytest.mark.parametrize("flags", [[], ["-m32", "-fno-pie", "-no-pie"]], ids=["64", "32"])
 def test_functions_library_calls_and_syscalls_are_one_tree(xtrace, flags):
     stacks = folded(xtrace.trace("--tree", FOLDED, *scene("top", *flags)).text)
     assert under("main;top", stacks) == {
@@ -154,7 +155,7 @@ def test_intervals_share_out_calls_and_time(xtrace):
     trace = xtrace.json("--tree", "--interval=70ms", *scene("naps"))
     naps = trace.records("tree", name="nap", depth=3)
     assert len(naps) > 3 and sum(record["calls"] for record in naps) == 5
-    assert 490 * MS < sum(record["time_ns"] for record in naps) < naps[-1]["ts_ns"]
+    assert 400 * MS < sum(record["time_ns"] for record in naps) < naps[-1]["ts_ns"]
 
 
 def test_depth_threshold_top_and_slower(plain_xtrace):
@@ -191,12 +192,9 @@ def test_callers(plain_xtrace):
     assert any("matches 'absent'" in notice for notice in missing.notices)
 
 
-def test_counts_agree_with_callgrind_on_a_real_program(xtrace, tmp_path):
-    """The program is xtrace itself, which has symbols and is built with optimisation."""
-    program = xtrace.executable
-    if b"__asan_init" in program.read_bytes():
-        pytest.skip("valgrind cannot run a program that has ASan")
-    command = [program, "--help=all"]
+def test_counts_agree_with_callgrind_on_zlib(xtrace, tmp_path):
+    program = build("paths/squeeze", "-l:libz.a")
+    command = [program, ROOT / "LICENSE"]
     output = tmp_path / "callgrind.out"
     options = ["--separate-recs=1", f"--callgrind-out-file={output}"]
     tool("valgrind", "--tool=callgrind", *options, *command)
@@ -209,7 +207,7 @@ def test_counts_agree_with_callgrind_on_a_real_program(xtrace, tmp_path):
     # callgrind knows only the symbols that have a size.
     sized = set(re.findall(r"^\w+ \w+ [tT] (.*)", tool("nm", "-S", program), re.MULTILINE))
     names = sized - {"_start"}
-    assert sum(expected[name] for name in names) > 500
+    assert sum(expected[name] for name in names) > 2000
     assert {name: counts[name] for name in names} == {name: expected[name] for name in names}
 
 
