@@ -258,6 +258,27 @@ static void plan_pointer(struct planner *planner, const struct type *pointer,
         stop_unless_null(planner, address, time);
 }
 
+/* The same for a struct that a function takes or returns by value. */
+static bool plan_passed_struct(struct planner *planner, const struct type *type,
+                               struct source place, enum capture_time time)
+{
+    size_t word = planner->abi->word_size;
+    size_t end = 0;
+    field_for_each (field, type) {
+        size_t offset = field_offset(type, field, end, planner->abi);
+        end = offset + type_size(field->type, planner->abi);
+        if (is_flat(planner, field->type))
+            continue;
+        struct source member = place;
+        member.index += (uint32_t)(place.kind == SOURCE_STACK ? offset : offset / word);
+        struct capture_operand address;
+        if (field->type->kind != TYPE_POINTER || !source_operand(planner, member, NULL, &address))
+            return false;
+        plan_pointer(planner, field->type, address, NULL, time);
+    }
+    return !(type->flags & TYPE_NEEDS_STOP);
+}
+
 static void plan_value(struct planner *planner, const struct type *type, struct source place,
                        enum capture_time time)
 {
@@ -271,6 +292,8 @@ static void plan_value(struct planner *planner, const struct type *type, struct 
     }
     if (type->flags & TYPE_DATA && planner->options->dumps_buffers) {
         planner->must_stop = true;
+    } else if (type->kind == TYPE_STRUCT) {
+        planner->must_stop |= !plan_passed_struct(planner, type, place, time);
     } else if (type->kind != TYPE_POINTER) {
         struct type shown = *type;
         shown.direction = DIRECTION_IN;

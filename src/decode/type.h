@@ -102,10 +102,11 @@ enum type_flags {
     TYPE_DATA = 1 << 7,       /* the payload of a read- or write-like call */
     TYPE_READ_FROM = 1 << 8,  /* the descriptor that such a call reads */
     TYPE_WRITTEN_TO = 1 << 9,
-    TYPE_TRIMMED = 1 << 10,   /* bytes without one final NUL; a sized struct without its tail */
-    TYPE_UNLIMITED = 1 << 11, /* bytes that a hook reads all of, however many */
+    TYPE_TRIMMED = 1 << 10,       /* bytes without one final NUL; a sized struct without its tail */
+    TYPE_UNLIMITED = 1 << 11,     /* bytes that a hook reads all of, however many */
     TYPE_MAY_BE_FRAMED = 1 << 15, /* a socket's payload, which takes a stop if it may be netlink */
     TYPE_RECURSIVE = 1 << 16,     /* a struct that may point to its own kind */
+    TYPE_UNION = 1 << 17,         /* a struct whose members overlap */
 };
 
 enum {

@@ -12,8 +12,6 @@ struct binder {
     unsigned capture_flags;
 };
 
-static const struct type *const open_ending = TYPE(.width = 1, .shown_as = VALUE_MORE);
-
 static size_t natural_alignment(const struct type *type, const struct abi *abi)
 {
     bool is_wide = type == &type_long_double || type == &type_int128 || type == &type_uint128;
@@ -231,7 +229,7 @@ void prototype_bind(const struct prototype *prototype, struct callee *callee,
         format->type = format_type_create(format->name, cursor, options);
         binder.capture_flags |= CAPTURE_FLOATS;
     } else if (prototype->ending == ENDS_OPEN) {
-        binder.fields[count++] = (struct field){NULL, open_ending, 0, {SOURCE_CONSTANT}};
+        binder.fields[count++] = (struct field){NULL, &type_more, 0, {SOURCE_CONSTANT}};
     }
     if (prototype->failure.kind == FAILS_WITH_ERRNO)
         binder.capture_flags |= CAPTURE_ERRNO;

@@ -9,6 +9,7 @@
 
 const struct type type_char = {.width = 1, .shown_as = VALUE_CHAR};
 const struct type type_bool = {.width = 1, .show = show_bool};
+const struct type type_more = {.width = 1, .shown_as = VALUE_MORE};
 const struct type type_float = {.width = 4, .shown_as = VALUE_FLOAT};
 const struct type type_double = {.width = 8, .shown_as = VALUE_FLOAT};
 

@@ -2,10 +2,12 @@
 
 #include "base/intern.h"
 #include "prototypes/bind.h"
+#include "prototypes/dwarf_prototype.h"
 #include "prototypes/lenses.h"
 #include "symbols/demangle.h"
 #include "symbols/dynamic.h"
 #include "symbols/object_file.h"
+#include "symbols/symbol_table.h"
 
 static const struct prototype *given_prototype(const struct describer *describer,
                                                const char *symbol)
@@ -26,9 +28,45 @@ static bool may_stand_for_libc(const struct callee_origin *origin)
            !dynamic_of(origin->file)->needed.count;
 }
 
-static const struct prototype *function_prototype(const struct callee_origin *origin)
+/* Their debug files are large, and the shipped prototypes say more than DWARF can. */
+static bool is_c_library(const struct object_file *file)
 {
-    return origin->symbol && may_stand_for_libc(origin) ? shipped_prototype(origin->symbol) : NULL;
+    static const char *const stems[] = {"libc.", "libm.", "libpthread.", "ld-"};
+    for (size_t i = 0; i < COUNT_OF(stems); i++)
+        if (strncmp(object_file_name(file), stems[i], strlen(stems[i])) == 0)
+            return true;
+    return false;
+}
+
+static const struct prototype *function_prototype(const struct describer *describer,
+                                                  const struct callee_origin *origin)
+{
+    const struct prototype *shipped = origin->symbol ? shipped_prototype(origin->symbol) : NULL;
+    if (shipped && is_c_library(origin->file))
+        return shipped;
+    const struct prototype *own =
+        dwarf_prototype(origin->file, origin->address, origin->symbol, describer->options);
+    return !own && shipped && may_stand_for_libc(origin) ? shipped : own;
+}
+
+static const struct prototype *import_prototype(const struct describer *describer,
+                                                const struct callee_origin *origin)
+{
+    const struct prototype *prototype = shipped_prototype(origin->symbol);
+    if (prototype)
+        return prototype;
+    struct object_file *definer = finder_definer(describer->finder, origin->file, origin->symbol);
+    if (!definer || is_c_library(definer) || !object_file_dwarf(definer))
+        return NULL;
+    target_addr address = dynamic_address_of(definer, origin->symbol);
+    const struct symbol *symbol = symbol_at(&own_symbols(definer)->code, address);
+    /* The address of an IFUNC is that of another function, which chooses it. */
+    for (; symbol && symbol < &vec_last(&own_symbols(definer)->code) + 1 &&
+           symbol->address == address;
+         symbol++)
+        if (symbol->kind == SYMBOL_RESOLVER)
+            return NULL;
+    return dwarf_prototype(definer, address, origin->symbol, describer->options);
 }
 
 static const struct prototype *probe_prototype(const struct describer *describer,
@@ -92,8 +130,8 @@ void describe_callee(const struct describer *describer, struct callee *callee,
     }
     const struct prototype *prototype = given_prototype(describer, origin->symbol);
     if (!prototype)
-        prototype = callee->kind == CALL_LIBCALL ? shipped_prototype(origin->symbol)
-                                                 : function_prototype(origin);
+        prototype = callee->kind == CALL_LIBCALL ? import_prototype(describer, origin)
+                                                 : function_prototype(describer, origin);
     if (prototype)
         prototype_bind(prototype, callee, describer->options);
     else

@@ -1,11 +1,24 @@
 #include "prototypes/lenses.h"
 
 #include "base/buffer.h"
+#include "prototypes/prototype.h"
 
 enum {
     LINK_LIMIT = 32,        /* links followed for one call, however the structs branch */
     ZERO_ENDED_LIMIT = 4096 /* items, under -v */
 };
+
+const struct type *enum_over(const struct type *base, enum value_kind kind,
+                             const struct constant *constants, size_t count)
+{
+    struct constants names = {NULL, keep_bytes(constants, count * sizeof *constants), count};
+    unsigned decimal = base->flags & TYPE_SIGNED ? MARK_RAW_SIGNED : MARK_RAW_UNSIGNED;
+    return keep_type((struct type){.width = base->width,
+                                   .flags = base->flags & TYPE_SIGNED,
+                                   .shown_as = kind,
+                                   .marks = kind == VALUE_SYMBOL ? decimal : 0,
+                                   .constants = keep_bytes(&names, sizeof names)});
+}
 
 struct value *show_bool(struct decoder *decoder, const struct type *type UNUSED, uint64_t number)
 {

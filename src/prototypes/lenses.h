@@ -8,7 +8,11 @@
 
 extern const struct type type_char, type_bool, type_float, type_double, type_long_double;
 extern const struct type type_int128, type_uint128;
-extern const struct type type_unknown; /* shows as "?" */
+extern const struct type type_unknown, type_more; /* show as "?" and "..." */
+
+/* An integer with named values or bits, as `kind` says. It copies the constants. */
+const struct type *enum_over(const struct type *base, enum value_kind kind,
+                             const struct constant *constants, size_t count);
 
 /* The type that text may call `name` with no typedef, or NULL. */
 const struct type *builtin_type(const char *name);

@@ -4,6 +4,14 @@ libxtrace_a_SOURCES += \
 	src/prototypes/builtin_types.c \
 	src/prototypes/describe.c \
 	src/prototypes/describe.h \
+	src/prototypes/dwarf_entry.c \
+	src/prototypes/dwarf_entry.h \
+	src/prototypes/dwarf_place.c \
+	src/prototypes/dwarf_place.h \
+	src/prototypes/dwarf_prototype.c \
+	src/prototypes/dwarf_prototype.h \
+	src/prototypes/dwarf_type.c \
+	src/prototypes/dwarf_type.h \
 	src/prototypes/format_type.c \
 	src/prototypes/format_type.h \
 	src/prototypes/lenses.c \

@@ -315,17 +315,9 @@ static const struct type *parse_named(struct parser *parser, enum value_kind kin
         if (!parser_accept(parser, ","))
             break;
     }
-    struct constants names = {NULL, keep_bytes(list.items, list.count * sizeof constant),
-                              list.count};
+    const struct type *type = enum_over(base, kind, list.items, list.count);
     vec_deinit(&list);
-    if (!parsed || !parser_expect(parser, ")"))
-        return NULL;
-    unsigned decimal = base->flags & TYPE_SIGNED ? MARK_RAW_SIGNED : MARK_RAW_UNSIGNED;
-    return keep_type((struct type){.width = base->width,
-                                   .flags = base->flags & TYPE_SIGNED,
-                                   .shown_as = kind,
-                                   .marks = kind == VALUE_SYMBOL ? decimal : 0,
-                                   .constants = keep_bytes(&names, sizeof names)});
+    return parsed && parser_expect(parser, ")") ? type : NULL;
 }
 
 static const struct type *parse_enum(struct parser *parser)

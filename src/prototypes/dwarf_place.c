@@ -1,0 +1,103 @@
+#include "prototypes/dwarf_place.h"
+
+#include "prototypes/lenses.h"
+
+enum {
+    LOCATION_LIMIT = 4, /* that hold at one address */
+    STACK_LIMIT = 1 << 15,
+};
+
+/* The one operation that an attribute holds everywhere, or 0. */
+static unsigned sole_operation(Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    Dwarf_Op *operations;
+    size_t count;
+    bool is_sole = dwarf_attr(die, attribute, &found) &&
+                   dwarf_getlocation(&found, &operations, &count) == 0 && count == 1;
+    return is_sole ? operations->atom : 0;
+}
+
+bool dwarf_is_in_frame(Dwarf_Die *die)
+{
+    return sole_operation(die, DW_AT_location) == DW_OP_fbreg;
+}
+
+static struct piece in_register(const Dwarf_Op *operation, const struct abi *abi)
+{
+    if (operation->atom >= DW_OP_reg0 && operation->atom <= DW_OP_reg31)
+        return abi->calling->argument_in_register(operation->atom - DW_OP_reg0);
+    return (struct piece){PIECE_UNKNOWN};
+}
+
+/* An unused parameter is often "what this register held at entry". */
+static struct piece at_entry(Dwarf_Attribute *location, const Dwarf_Op *operation,
+                             const struct abi *abi)
+{
+    Dwarf_Attribute inner;
+    Dwarf_Op *operations;
+    size_t count;
+    if ((operation->atom != DW_OP_entry_value && operation->atom != DW_OP_GNU_entry_value) ||
+        dwarf_getlocation_attr(location, operation, &inner) != 0 ||
+        dwarf_getlocation(&inner, &operations, &count) != 0 || count != 1)
+        return (struct piece){PIECE_UNKNOWN};
+    return in_register(operations, abi);
+}
+
+static struct value_place place_of(Dwarf_Die *function, Dwarf_Attribute *location,
+                                   const Dwarf_Op *operations, size_t count, const struct abi *abi)
+{
+    struct value_place place = {0};
+    if (count == 1 && operations->atom == DW_OP_fbreg) {
+        if (operations->number < STACK_LIMIT &&
+            sole_operation(function, DW_AT_frame_base) == DW_OP_call_frame_cfa)
+            place.first = (struct piece){PIECE_STACK, (uint32_t)operations->number};
+    } else if (count == 1) {
+        place.first = in_register(operations, abi);
+    } else if (count == 2 && operations[1].atom == DW_OP_stack_value) {
+        place.first = at_entry(location, operations, abi);
+    } else if (count == 4 && operations[1].atom == DW_OP_piece && operations[1].number == 8 &&
+               operations[3].atom == DW_OP_piece) {
+        place.second = in_register(&operations[2], abi);
+        if (place.second.kind != PIECE_UNKNOWN)
+            place.first = in_register(operations, abi);
+    }
+    return place;
+}
+
+struct constant_type {
+    struct type type;
+    uint64_t value;
+};
+
+static struct value *show_constant(struct decoder *decoder, const struct type *type,
+                                   uint64_t number UNUSED)
+{
+    return show_as(decoder, type->target, CONTAINER_OF(type, struct constant_type, type)->value);
+}
+
+void dwarf_place_parameter(Dwarf_Die *function, Dwarf_Die *die, target_addr entry,
+                           const struct abi *abi, struct parameter *parameter)
+{
+    if (dwarf_hasattr(die, DW_AT_const_value) && is_integer(parameter->type)) {
+        struct constant_type constant = {
+            {.width = 1, .target = parameter->type, .show = show_constant},
+            die_number(die, DW_AT_const_value)};
+        parameter->type = keep_bytes(&constant, sizeof constant);
+        parameter->place.first.kind = PIECE_PADDING;
+        return;
+    }
+    Dwarf_Attribute location;
+    Dwarf_Op *operations[LOCATION_LIMIT];
+    size_t counts[LOCATION_LIMIT];
+    int found = dwarf_attr(die, DW_AT_location, &location)
+                    ? dwarf_getlocation_addr(&location, entry, operations, counts, LOCATION_LIMIT)
+                    : 0;
+    size_t size = type_size(parameter->type, abi);
+    for (int i = 0; i < found && parameter->place.first.kind == PIECE_UNKNOWN; i++) {
+        struct value_place place = place_of(function, &location, operations[i], counts[i], abi);
+        size_t room = place.second.kind == PIECE_UNKNOWN ? 8 : 16;
+        if (!parameter->is_by_reference && (place.first.kind == PIECE_STACK || size <= room))
+            parameter->place = place;
+    }
+}

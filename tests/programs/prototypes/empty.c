@@ -1,0 +1,2 @@
+/* A program that takes even its main from a library. */
+typedef int nothing;
