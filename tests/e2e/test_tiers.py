@@ -103,3 +103,10 @@ def test_every_engine_writes_the_same_text(plain_xtrace, tmp_path, name):
     expected = masked_trace("ptrace")
     for engine in set(ENGINES) - {"ptrace"}:
         assert masked_trace(engine) == expected, engine
+
+
+def test_hot_socket_calls_are_decoded_without_stops(plain_xtrace):
+    trace = plain_xtrace.json("-e", "trace=%net,sched_yield", build("hot_sockets"))
+    names = ["sendto", "recvfrom", "sendmsg", "recvmsg", "accept4", "setsockopt", "sched_yield"]
+    assert trace.counts("syscall") == dict.fromkeys(names, 2000) | {"socketpair": 1}
+    assert int(trace.stdout) < 1000

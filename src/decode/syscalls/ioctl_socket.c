@@ -10,21 +10,19 @@ enum {
     HARDWARE_LOOPBACK = 772
 };
 
-static struct value *show_hardware_address(struct decoder *decoder, const struct record *record)
+static struct value *show_address_data(struct decoder *decoder, const struct record *record)
 {
     uint64_t family = record_number(decoder, decoder->record, "sa_family");
     bool is_ethernet = family == HARDWARE_ETHERNET || family == HARDWARE_LOOPBACK;
-    const char *text = arena_printf(decoder->arena, "%02x", record->bytes[0]);
-    for (size_t i = 1; i < (is_ethernet ? ETHERNET_ADDRESS_SIZE : record->size); i++)
-        text = arena_printf(decoder->arena, "%s:%02x", text, record->bytes[i]);
-    return show_text(decoder, text);
+    return show_hardware_address(decoder, record->bytes,
+                                 is_ethernet ? ETHERNET_ADDRESS_SIZE : record->size);
 }
 
 /* clang-format off */
 
 static const struct type hardware_address = {STRUCT_OF(
     {"sa_family", ENUM_OF(2, hardware_types)},
-    {"sa_data", BYTES(HARDWARE_ADDRESS_SIZE, .show_record = show_hardware_address)})};
+    {"sa_data", BYTES(HARDWARE_ADDRESS_SIZE, .show_record = show_address_data)})};
 
 static const struct type device_map = {STRUCT_OF(
     {"mem_start", HEX_LONG}, {"mem_end", HEX_LONG}, {"base_addr", HEX16}, {"irq", HEX8},

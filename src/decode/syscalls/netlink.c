@@ -103,7 +103,7 @@ static struct value *show_attribute_value(struct decoder *decoder, struct span s
     if (type->kind == TYPE_POINTER) {
         struct type counted = *type;
         counted.count = (struct source){SOURCE_CONSTANT, (uint32_t)span.size};
-        return show_pointer(decoder, &counted, span.address);
+        return show_as(decoder, &counted, span.address);
     }
     struct record value;
     if (type == VOID || span.size < type_size(type, decoder->abi) ||
@@ -201,7 +201,7 @@ static const struct constants *message_flag_names(int protocol, unsigned type)
                                                       &common_flags};
     if (type < NLMSG_MIN_TYPE)
         return type == NLMSG_ERROR ? &reply_flags : &common_flags;
-    if (protocol == NETLINK_ROUTE)
+    if (protocol == NETLINK_ROUTE && constant_name(&routing_messages, type))
         return by_verb[type % 4];
     return protocol == NETLINK_SOCK_DIAG ? &get_flags : &common_flags;
 }

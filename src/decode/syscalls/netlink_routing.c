@@ -1,6 +1,16 @@
 /* The messages of NETLINK_ROUTE, and the bodies of those about links, addresses and routes. */
 #include "decode/syscalls/netlink.h"
 
+static struct value *show_link_address(struct decoder *decoder, const struct type *pointer,
+                                       uint64_t address)
+{
+    uint8_t bytes[32]; /* the longest that the kernel has */
+    size_t size = min_u64(pointer_count(decoder, pointer), sizeof bytes);
+    if (!fetch(decoder, address, bytes, size))
+        return show_address(decoder, address);
+    return show_hardware_address(decoder, bytes, size);
+}
+
 /* clang-format off */
 
 static CONSTANTS(scopes, NULL,
@@ -39,6 +49,16 @@ static CONSTANTS(link_filters, "RTEXT_FILTER_???",
 
 /* A pointer stands for a value as long as its attribute. */
 #define NAME IN_BYTES(FIXED(0), .flags = TYPE_TRIMMED)
+#define HARDWARE IN_BYTES(FIXED(0), .show = show_link_address)
+#define COUNTERS(type) IN_SIZED(STRUCT( \
+    {"rx_packets", type}, {"tx_packets", type}, {"rx_bytes", type}, {"tx_bytes", type}, \
+    {"rx_errors", type}, {"tx_errors", type}, {"rx_dropped", type}, {"tx_dropped", type}, \
+    {"multicast", type}, {"collisions", type}, {"rx_length_errors", type}, \
+    {"rx_over_errors", type}, {"rx_crc_errors", type}, {"rx_frame_errors", type}, \
+    {"rx_fifo_errors", type}, {"rx_missed_errors", type}, {"tx_aborted_errors", type}, \
+    {"tx_carrier_errors", type}, {"tx_fifo_errors", type}, {"tx_heartbeat_errors", type}, \
+    {"tx_window_errors", type}, {"rx_compressed", type}, {"tx_compressed", type}, \
+    {"rx_nohandler", type}, {"rx_otherhost_dropped", type}), FIXED(0), .flags = TYPE_TRIMMED)
 #define FAMILY_MEMBER(name) {name, ENUM_OF(1, address_families)}
 #define ADDRESS_OF(family) CHOICE( \
     CASES({"AF_INET", 2, .type = &ipv4_address_type}, \
@@ -46,16 +66,17 @@ static CONSTANTS(link_filters, "RTEXT_FILTER_???",
     VOID, FIELD(family))
 
 static CONSTANTS(link_attributes, "IFLA_???",
-    {"IFLA_UNSPEC", 0}, {"IFLA_ADDRESS", 1}, {"IFLA_BROADCAST", 2},
-    {"IFLA_IFNAME", 3, .type = NAME}, {"IFLA_MTU", 4, .type = UINT}, {"IFLA_LINK", 5, .type = UINT},
-    {"IFLA_QDISC", 6, .type = NAME}, {"IFLA_STATS", 7}, {"IFLA_COST", 8}, {"IFLA_PRIORITY", 9},
+    {"IFLA_UNSPEC", 0}, {"IFLA_ADDRESS", 1, .type = HARDWARE},
+    {"IFLA_BROADCAST", 2, .type = HARDWARE}, {"IFLA_IFNAME", 3, .type = NAME},
+    {"IFLA_MTU", 4, .type = UINT}, {"IFLA_LINK", 5, .type = UINT}, {"IFLA_QDISC", 6, .type = NAME},
+    {"IFLA_STATS", 7, .type = COUNTERS(UINT)}, {"IFLA_COST", 8}, {"IFLA_PRIORITY", 9},
     {"IFLA_MASTER", 10, .type = UINT}, {"IFLA_WIRELESS", 11}, {"IFLA_PROTINFO", 12},
     {"IFLA_TXQLEN", 13, .type = UINT}, {"IFLA_MAP", 14}, {"IFLA_WEIGHT", 15, .type = UINT},
     {"IFLA_OPERSTATE", 16, .type = U8}, {"IFLA_LINKMODE", 17, .type = U8}, {"IFLA_LINKINFO", 18},
     {"IFLA_NET_NS_PID", 19, .type = UINT}, {"IFLA_IFALIAS", 20, .type = NAME},
-    {"IFLA_NUM_VF", 21, .type = UINT}, {"IFLA_VFINFO_LIST", 22}, {"IFLA_STATS64", 23},
-    {"IFLA_VF_PORTS", 24}, {"IFLA_PORT_SELF", 25}, {"IFLA_AF_SPEC", 26},
-    {"IFLA_GROUP", 27, .type = UINT}, {"IFLA_NET_NS_FD", 28, .type = FD},
+    {"IFLA_NUM_VF", 21, .type = UINT}, {"IFLA_VFINFO_LIST", 22},
+    {"IFLA_STATS64", 23, .type = COUNTERS(U64)}, {"IFLA_VF_PORTS", 24}, {"IFLA_PORT_SELF", 25},
+    {"IFLA_AF_SPEC", 26}, {"IFLA_GROUP", 27, .type = UINT}, {"IFLA_NET_NS_FD", 28, .type = FD},
     {"IFLA_EXT_MASK", 29, .type = FLAGS(link_filters)}, {"IFLA_PROMISCUITY", 30, .type = UINT},
     {"IFLA_NUM_TX_QUEUES", 31, .type = UINT}, {"IFLA_NUM_RX_QUEUES", 32, .type = UINT},
     {"IFLA_CARRIER", 33, .type = U8}, {"IFLA_PHYS_PORT_ID", 34},
@@ -67,7 +88,15 @@ static CONSTANTS(link_attributes, "IFLA_???",
     {"IFLA_CARRIER_UP_COUNT", 47, .type = UINT}, {"IFLA_CARRIER_DOWN_COUNT", 48, .type = UINT},
     {"IFLA_NEW_IFINDEX", 49, .type = INTERFACE}, {"IFLA_MIN_MTU", 50, .type = UINT},
     {"IFLA_MAX_MTU", 51, .type = UINT}, {"IFLA_PROP_LIST", 52},
-    {"IFLA_ALT_IFNAME", 53, .type = NAME}, {"IFLA_PERM_ADDRESS", 54});
+    {"IFLA_ALT_IFNAME", 53, .type = NAME}, {"IFLA_PERM_ADDRESS", 54, .type = HARDWARE},
+    {"IFLA_PROTO_DOWN_REASON", 55}, {"IFLA_PARENT_DEV_NAME", 56, .type = NAME},
+    {"IFLA_PARENT_DEV_BUS_NAME", 57, .type = NAME}, {"IFLA_GRO_MAX_SIZE", 58, .type = UINT},
+    {"IFLA_TSO_MAX_SIZE", 59, .type = UINT}, {"IFLA_TSO_MAX_SEGS", 60, .type = UINT},
+    {"IFLA_ALLMULTI", 61, .type = UINT}, {"IFLA_DEVLINK_PORT", 62},
+    {"IFLA_GSO_IPV4_MAX_SIZE", 63, .type = UINT}, {"IFLA_GRO_IPV4_MAX_SIZE", 64, .type = UINT},
+    {"IFLA_DPLL_PIN", 65}, {"IFLA_MAX_PACING_OFFLOAD_HORIZON", 66},
+    {"IFLA_NETNS_IMMUTABLE", 67, .type = U8}, {"IFLA_HEADROOM", 68, .type = U16},
+    {"IFLA_TAILROOM", 69, .type = U16});
 
 static CONSTANTS(address_attributes, "IFA_???",
     {"IFA_UNSPEC", 0}, {"IFA_ADDRESS", 1, .type = ADDRESS_OF("ifa_family")},
@@ -90,7 +119,9 @@ static CONSTANTS(route_attributes, "RTA_???",
     {"RTA_MP_ALGO", 14, .type = UINT}, {"RTA_TABLE", 15, .type = ENUM(tables)},
     {"RTA_MARK", 16, .type = UINT}, {"RTA_MFC_STATS", 17}, {"RTA_VIA", 18}, {"RTA_NEWDST", 19},
     {"RTA_PREF", 20, .type = U8}, {"RTA_ENCAP_TYPE", 21}, {"RTA_ENCAP", 22},
-    {"RTA_EXPIRES", 23, .type = U64}, {"RTA_PAD", 24}, {"RTA_UID", 25, .type = UINT});
+    {"RTA_EXPIRES", 23, .type = U64}, {"RTA_PAD", 24}, {"RTA_UID", 25, .type = UINT},
+    {"RTA_TTL_PROPAGATE", 26, .type = U8}, {"RTA_IP_PROTO", 27}, {"RTA_SPORT", 28},
+    {"RTA_DPORT", 29}, {"RTA_NH_ID", 30, .type = UINT}, {"RTA_FLOWLABEL", 31});
 
 static const struct type link_body = {.constants = &link_attributes, STRUCT_OF(
     FAMILY_MEMBER("ifi_family"), {"ifi_type", ENUM_OF(2, hardware_types)}, {"ifi_index", INTERFACE},
@@ -126,6 +157,7 @@ CONSTANTS(routing_messages, "RTM_???",
     {"RTM_NEWLINKPROP", 108}, {"RTM_DELLINKPROP", 109}, {"RTM_GETLINKPROP", 110},
     {"RTM_NEWVLAN", 112}, {"RTM_DELVLAN", 113}, {"RTM_GETVLAN", 114}, {"RTM_NEWNEXTHOPBUCKET", 116},
     {"RTM_DELNEXTHOPBUCKET", 117}, {"RTM_GETNEXTHOPBUCKET", 118}, {"RTM_NEWTUNNEL", 120},
-    {"RTM_DELTUNNEL", 121}, {"RTM_GETTUNNEL", 122});
+    {"RTM_DELTUNNEL", 121}, {"RTM_GETTUNNEL", 122}, {"RTM_NEWMULTICAST", 56},
+    {"RTM_DELMULTICAST", 57}, {"RTM_NEWANYCAST", 60}, {"RTM_DELANYCAST", 61});
 
 /* clang-format on */

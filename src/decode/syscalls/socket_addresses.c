@@ -84,6 +84,14 @@ static struct value *show_path_member(struct decoder *decoder, const struct reco
     return show_unix_path(decoder, (const char *)path->bytes, path->size);
 }
 
+struct value *show_hardware_address(struct decoder *decoder, const uint8_t *bytes, size_t size)
+{
+    const char *text = "";
+    for (size_t i = 0; i < size; i++)
+        text = arena_printf(decoder->arena, "%s%s%02x", text, i ? ":" : "", bytes[i]);
+    return show_text(decoder, text);
+}
+
 static struct value *show_padded_hex(struct decoder *decoder, uint64_t number, int width)
 {
     return show_symbol(decoder, number, arena_printf(decoder->arena, "%#0*" PRIx64, width, number));

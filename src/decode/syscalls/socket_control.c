@@ -31,10 +31,12 @@ static CONSTANTS(socket_messages, "SCM_???",
     {"SO_TIMESTAMP_OLD", 29, .type = TIMEVAL},
     {"SO_TIMESTAMPNS_OLD", 35, .type = TIMESPEC},
     {"SO_TIMESTAMPING_OLD", 37, .type = ARRAY(TIMESPEC, 3)},
-    {"SCM_WIFI_STATUS", 41}, {"SCM_TIMESTAMPING_OPT_STATS", 54}, {"SCM_TIMESTAMPING_PKTINFO", 58},
+    {"SO_WIFI_STATUS", 41}, {"SCM_TIMESTAMPING_OPT_STATS", 54}, {"SCM_TIMESTAMPING_PKTINFO", 58},
+    {"SO_TXTIME", 61},
     {"SO_TIMESTAMP_NEW", 63, .type = STRUCT({"tv_sec", S64}, {"tv_usec", U64})},
     {"SO_TIMESTAMPNS_NEW", 64, .type = TIMESPEC64},
-    {"SO_TIMESTAMPING_NEW", 65, .type = ARRAY(TIMESPEC64, 3)});
+    {"SO_TIMESTAMPING_NEW", 65, .type = ARRAY(TIMESPEC64, 3)},
+    {"SCM_DEVMEM_LINEAR", 78}, {"SCM_DEVMEM_DMABUF", 79}, {"SCM_TS_OPT_ID", 81}, {"SCM_INQ", 84});
 
 static CONSTANTS(ip_messages, "IP_???",
     {"IP_TOS", 1, .type = ARRAY(HEX8, 1)},
@@ -49,6 +51,7 @@ static CONSTANTS(ip_messages, "IP_???",
         {"ee_data", UINT}, {"offender", &short_socket_address_type})},
     {"IP_ORIGDSTADDR", 20, .type = &short_socket_address_type},
     {"IP_CHECKSUM", 23, .type = ARRAY(UINT, 1)},
+    {"IP_PROTOCOL", 52, .type = ARRAY(ENUM(internet_protocols), 1)},
     {"SCM_SECURITY", 3, .type = LABEL});
 
 static const struct type *const header_type = STRUCT(

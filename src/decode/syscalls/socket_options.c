@@ -49,10 +49,7 @@ static struct value *show_icmp_filter(struct decoder *decoder, const struct reco
 static struct value *show_member_address(struct decoder *decoder, const struct record *record)
 {
     size_t size = min_u64(record_number(decoder, decoder->record, "mr_alen"), record->size);
-    const char *text = "";
-    for (size_t i = 0; i < size; i++)
-        text = arena_printf(decoder->arena, "%s%s%02x", text, i ? ":" : "", record->bytes[i]);
-    return show_text(decoder, text);
+    return show_hardware_address(decoder, record->bytes, size);
 }
 
 /* clang-format off */
@@ -170,6 +167,14 @@ static struct value *show_value(struct decoder *decoder, const struct type *poin
                             : show_address(decoder, address);
 }
 
+static struct value *show_filter(struct decoder *decoder, const struct type *pointer,
+                                 uint64_t address)
+{
+    if ((uint32_t)argument(decoder, 4) != type_size(pointer->target, decoder->abi))
+        return show_address(decoder, address);
+    return show_pointer(decoder, pointer, address);
+}
+
 /* strace's comment on an unknown level has a question mark fewer here than in a control message. */
 static struct value *show_level(struct decoder *decoder, UNUSED const struct type *type,
                                 uint64_t level)
@@ -189,7 +194,8 @@ static struct value *show_level(struct decoder *decoder, UNUSED const struct typ
 
 static const struct type set_value = VALUE(DIRECTION_IN, INT_ARG(4));
 static const struct type got_value = VALUE(DIRECTION_OUT, POINTED(4));
-static const struct type set_filter = {TYPE_POINTER, .target = &socket_filter_program};
+static const struct type set_filter = {TYPE_POINTER, .target = &socket_filter_program,
+    .show = show_filter};
 
 /* Filters lie behind a second pointer, so they have plans of their own. */
 #define FILTER_OR(otherwise, ...) \

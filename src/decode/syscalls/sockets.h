@@ -37,6 +37,8 @@ struct value *show_network_order(struct decoder *decoder, const struct type *typ
 struct value *show_socket_address_at(struct decoder *decoder, const struct type *pointer,
                                      uint64_t address);
 struct value *show_sized_socket_address(struct decoder *decoder, target_addr address, int size);
+/* 02:00:5e:00:00:01 */
+struct value *show_hardware_address(struct decoder *decoder, const uint8_t *bytes, size_t size);
 /* Of at least one byte. */
 struct value *show_unix_path(struct decoder *decoder, const char *path, size_t size);
 

@@ -58,6 +58,7 @@ static void routing(long route)
 {
     SEND_ROUTING(route, RTM_GETLINK, ifinfomsg, IFLA_EXT_MASK, 9, AF_UNSPEC, 0, 772, 1, 0x49, 1);
     SEND_ROUTING(route, RTM_NEWLINK, ifinfomsg, IFLA_IFNAME, 0x6f6c, AF_UNSPEC);
+    SEND_ROUTING(route, RTM_NEWLINK, ifinfomsg, IFLA_ADDRESS, 0xab0002, AF_UNSPEC, 0, 1);
     SEND_ROUTING(route, RTM_NEWLINK, ifinfomsg, 999 | NLA_F_NESTED, 1, AF_UNSPEC);
     SEND_ROUTING(route, RTM_NEWADDR, ifaddrmsg, IFA_LOCAL, 0x100007f, AF_INET, 8, 0x80, 254, 1);
     SEND_ROUTING(route, RTM_NEWADDR, ifaddrmsg, IFA_ADDRESS, 1, AF_INET6, 8, 0, 77, 0);

@@ -79,6 +79,7 @@ static void filters(void)
     struct sock_filter *accept_all = PUT(struct sock_filter, BPF_RET | BPF_K, 0, 0, 0xffff);
     CALL(setsockopt, 3, SOL_SOCKET, SO_ATTACH_FILTER, PUT(struct sock_fprog, 1, accept_all),
          sizeof(struct sock_fprog));
+    CALL(setsockopt, 3, SOL_SOCKET, SO_ATTACH_FILTER, room(16), 4);
     CALL(getsockopt, 3, SOL_SOCKET, SO_GET_FILTER, room(8), PUT(int, 1));
     CALL(getsockopt, 3, SOL_SOCKET, SO_GET_FILTER, NULL, PUT(int, 0));
 }
