@@ -10,3 +10,4 @@ check_PROGRAMS += tests/unit/test_cursor
 check_PROGRAMS += tests/unit/test_pattern
 check_PROGRAMS += tests/unit/test_symbols
 check_PROGRAMS += tests/unit/test_prototypes
+check_PROGRAMS += tests/unit/test_decode
