@@ -12,6 +12,7 @@ enum {
     SIZED_STRUCT_LIMIT = 4096, /* the kernel takes none that is larger */
     UNKNOWN_ERROR = -1,
     IOVEC_LIMIT = 1024,
+    ITEM_LIMIT = 1 << 18, /* even under -v, so that a wild count cannot use up memory */
     POINTER_DEPTH_LIMIT = 8
 };
 
@@ -117,7 +118,7 @@ struct value *show_iovecs_at(struct decoder *decoder, target_addr address, uint6
 /* How many items of an array are shown. */
 static inline uint64_t item_limit(const struct decoder *decoder)
 {
-    return decoder->options->unabbreviated ? UINT64_MAX : decoder->options->string_limit;
+    return decoder->options->unabbreviated ? ITEM_LIMIT : decoder->options->string_limit;
 }
 
 /* Ends an array that runs into memory which cannot be read. */

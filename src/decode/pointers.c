@@ -213,7 +213,7 @@ static struct value *show_target(struct decoder *decoder, const struct type *poi
     case SHAPE_ARRAY:
         return show_limited_array(decoder, pointer->target, address,
                                   pointer_count(decoder, pointer),
-                                  is_whole ? UINT64_MAX : item_limit(decoder));
+                                  is_whole ? ITEM_LIMIT : item_limit(decoder));
     case SHAPE_SIZED:
         return show_sized(decoder, pointer, address);
     case SHAPE_BYTES:

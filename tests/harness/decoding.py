@@ -77,6 +77,8 @@ def _marked_lines(text: str, pid: int) -> list[str]:
 
 def matches(expected: str, actual: str) -> bool:
     pattern = ".*".join(map(re.escape, expected.split(WILDCARD)))
+    if "PID" in actual:  # the program's pid may happen to equal any other number
+        pattern = re.sub(r"\b\d+\b", r"(?:\g<0>|PID)", pattern)
     return expected == actual or bool(re.fullmatch(pattern, actual))
 
 

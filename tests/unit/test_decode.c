@@ -132,6 +132,13 @@ TEST(hot_calls_need_no_stop)
     }
 }
 
+static void *map_before_guard(size_t size)
+{
+    char *pages = mmap(NULL, size + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(mprotect(pages + size, PAGE, PROT_NONE), 0);
+    return pages;
+}
+
 static uint64_t next_random(uint64_t *seed)
 {
     *seed = *seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
@@ -174,8 +181,7 @@ TEST(a_plan_copies_all_that_the_decoder_reads)
         POOL_WORDS = 2048,
         ROUNDS = 150
     };
-    /* Far from anything that a sanitizer watches, and followed by zeroes. */
-    uint64_t *pool = mmap(NULL, 1 << 24, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint64_t *pool = map_before_guard(POOL_WORDS * sizeof *pool + PAGE);
     uint64_t seed = 1;
     for (size_t i = 0; i < POOL_WORDS; i++)
         pool[i] = random_word(&seed, pool, POOL_WORDS);
@@ -215,8 +221,7 @@ TEST(a_plan_copies_all_that_the_decoder_reads)
 
 TEST(a_string_is_not_read_into_the_next_page)
 {
-    char *pages = mmap(NULL, 2 * (size_t)PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_int_equal(mprotect(pages + PAGE, PAGE, PROT_NONE), 0);
+    char *pages = map_before_guard(PAGE);
     memset(pages, 'a', PAGE - 1);
     struct call call = {describe_named("chdir")};
     for (size_t size = 1; size < 20; size++) {
