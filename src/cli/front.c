@@ -175,11 +175,11 @@ static void relay_termination(struct front *front, int signal)
     bool shared = front->command && job_shared_signal(&front->job, signal);
     if (front->options->interruptible >= INTERRUPT_NEVER)
         return;
+    /* A filtered command cannot run on without its tracer. */
+    bool inseparable = front->command && front->options->engine.seccomp_filtered;
     if (shared) {
         tell(front->engine, SIGNAL_DETACH_IF_STALLED);
-    } else if (front->engine && front->command && front->options->engine.seccomp_filtered) {
-        tell(front->command, signal); /* it cannot run on without its tracer */
-    } else if (front->engine) {
+    } else if (front->engine && !inseparable) {
         tell(front->engine, SIGTERM);
         front->owed_signal = signal;
     } else {
