@@ -38,13 +38,13 @@ def test_a_signal_detaches(xtrace, target, how):
     assert_unharmed(target, before)
 
 
-@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
 def test_a_signal_to_the_whole_job_detaches(xtrace, target, how):
     before = footprint(target.pid)
     tracing = xtrace.attach(target.pid, "-c")
     run_round(target)
     os.killpg(tracing.process.pid, signal.Signals[how])
-    assert tracing.wait().status == 0
+    assert tracing.wait().status == (-signal.SIGKILL if how == "SIGKILL" else 0)
     assert_unharmed(target, before)
 
 
