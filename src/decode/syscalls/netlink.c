@@ -37,6 +37,12 @@ static CONSTANTS(diagnostic_messages, "SOCK_DIAG_???",
 static CONSTANTS(generic_messages, "GENERIC_FAMILY_???", {"nlctrl", 16});
 static CONSTANTS(attribute_flags, NULL, {"NLA_F_NESTED", 0x8000}, {"NLA_F_NET_BYTEORDER", 0x4000});
 
+static CONSTANTS(explanations, "NLMSGERR_ATTR_???",
+    {"NLMSGERR_ATTR_UNUSED", 0}, {"NLMSGERR_ATTR_MSG", 1, .type = ATTRIBUTE_TEXT},
+    {"NLMSGERR_ATTR_OFFS", 2, .type = UINT}, {"NLMSGERR_ATTR_COOKIE", 3},
+    {"NLMSGERR_ATTR_POLICY", 4}, {"NLMSGERR_ATTR_MISS_TYPE", 5}, {"NLMSGERR_ATTR_MISS_NEST", 6});
+static const struct type acknowledgement = {TYPE_STRUCT, .constants = &explanations};
+
 /* clang-format on */
 
 /* Bytes in the target, and the protocol that they belong to: -1 if that is not known. */
@@ -52,13 +58,6 @@ static struct span part_of(struct span span, uint64_t from, uint64_t to)
     span.address += from;
     span.size = excess(min_u64(to, span.size), from);
     return span;
-}
-
-struct value *show_hex_bytes(struct decoder *decoder, const void *bytes, size_t size)
-{
-    size_t shown = min_u64(size, decoder->options->string_limit);
-    return marked(show_string(decoder, bytes, shown),
-                  MARK_HEX_BYTES | (shown < size ? MARK_TRUNCATED : 0));
 }
 
 static struct value *show_undecoded(struct decoder *decoder, struct span span)
@@ -138,6 +137,15 @@ static struct value *show_attribute(struct decoder *decoder, struct span span, c
     return unboxed(list);
 }
 
+static void add_attributes(struct decoder *decoder, struct value *list, struct span span,
+                           const struct record *body)
+{
+    if (span.size)
+        value_add(list, NULL,
+                  show_items(decoder, span, sizeof(uint16_t), sizeof(struct nlattr), show_attribute,
+                             body));
+}
+
 /* Every routing message starts with an address family, which is all that a short one shows. */
 static void add_routing_body(struct decoder *decoder, struct value *list, struct span span,
                              unsigned message_type)
@@ -149,11 +157,7 @@ static void add_routing_body(struct decoder *decoder, struct value *list, struct
     if (type && span.size >= type_size(type, decoder->abi) &&
         fetch_record(decoder, type, span.address, &body)) {
         value_add(list, NULL, show_members(decoder, &body));
-        span = part_of(span, align_up(body.size, 4), span.size);
-        if (span.size)
-            value_add(list, NULL,
-                      show_items(decoder, span, sizeof(uint16_t), sizeof(struct nlattr),
-                                 show_attribute, &body));
+        add_attributes(decoder, list, part_of(span, align_up(body.size, 4), span.size), &body);
     } else if (fetch_number(decoder, span.address, 1, &family)) {
         struct value *start = value_add(list, NULL, show_empty(decoder, VALUE_STRUCT));
         value_add(start, type ? type->fields[0].name : "family",
@@ -180,7 +184,10 @@ static struct value *show_acknowledgement(struct decoder *decoder, struct span s
     uint64_t quoted = flags & NLM_F_CAPPED ? 0 : reply.msg.nlmsg_len;
     uint64_t end = sizeof reply.error + max_u64(quoted, sizeof reply.msg);
     value_add(shown, "msg", show_message(decoder, part_of(span, sizeof reply.error, end), NULL));
-    return shown;
+    struct value *list = show_boxed(decoder, shown);
+    add_attributes(decoder, list, part_of(span, align_up(end, 4), span.size),
+                   &(struct record){&acknowledgement});
+    return unboxed(list);
 }
 
 static const struct constants *message_types(int protocol, unsigned type)
@@ -201,7 +208,7 @@ static const struct constants *message_flag_names(int protocol, unsigned type)
                                                       &common_flags};
     if (type < NLMSG_MIN_TYPE)
         return type == NLMSG_ERROR ? &reply_flags : &common_flags;
-    if (protocol == NETLINK_ROUTE && constant_name(&routing_messages, type))
+    if (protocol == NETLINK_ROUTE)
         return by_verb[type % 4];
     return protocol == NETLINK_SOCK_DIAG ? &get_flags : &common_flags;
 }

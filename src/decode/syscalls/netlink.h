@@ -7,4 +7,7 @@
 
 #include "decode/syscalls/sockets.h"
 
+/* A pointer stands for a value as long as its attribute. */
+#define ATTRIBUTE_TEXT IN_BYTES(FIXED(0), .flags = TYPE_TRIMMED)
+
 extern const struct constants routing_messages;

@@ -34,7 +34,7 @@ static CONSTANTS(route_flags, "RTM_F_???",
     {"RTM_F_NOTIFY", 0x100}, {"RTM_F_CLONED", 0x200}, {"RTM_F_EQUALIZE", 0x400},
     {"RTM_F_PREFIX", 0x800}, {"RTM_F_LOOKUP_TABLE", 0x1000}, {"RTM_F_FIB_MATCH", 0x2000},
     {"RTM_F_OFFLOAD", 0x4000}, {"RTM_F_TRAP", 0x8000}, {"RTM_F_OFFLOAD_FAILED", 0x20000000});
-static CONSTANTS(service_types, "IPTOS_TOS_???",
+static CONSTANTS(service_types, "IPTOS_???",
     {"IPTOS_LOWDELAY", 0x10}, {"IPTOS_THROUGHPUT", 0x8}, {"IPTOS_RELIABILITY", 0x4},
     {"IPTOS_MINCOST", 0x2});
 static CONSTANTS(address_flags, "IFA_F_???",
@@ -47,8 +47,7 @@ static CONSTANTS(link_filters, "RTEXT_FILTER_???",
     {"RTEXT_FILTER_SKIP_STATS", 0x8}, {"RTEXT_FILTER_MRP", 0x10}, {"RTEXT_FILTER_CFM_CONFIG", 0x20},
     {"RTEXT_FILTER_CFM_STATUS", 0x40}, {"RTEXT_FILTER_MST", 0x80});
 
-/* A pointer stands for a value as long as its attribute. */
-#define NAME IN_BYTES(FIXED(0), .flags = TYPE_TRIMMED)
+#define NAME ATTRIBUTE_TEXT
 #define HARDWARE IN_BYTES(FIXED(0), .show = show_link_address)
 #define COUNTERS(type) IN_SIZED(STRUCT( \
     {"rx_packets", type}, {"tx_packets", type}, {"rx_bytes", type}, {"tx_bytes", type}, \

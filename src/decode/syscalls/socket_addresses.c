@@ -9,7 +9,6 @@
 enum {
     FAMILY_SIZE = 2,
     UNIX_PATH_SIZE = 108,
-    LINK_ADDRESS_SIZE = 8,
     STORAGE_SIZE = 128
 };
 
@@ -151,7 +150,7 @@ static const struct type *const address_by_family = CHOICE(
             {"sll_protocol", NETWORK_ORDER(2, ENUM(ethernet_protocols))},
             {"sll_ifindex", INTERFACE}, {"sll_hatype", ENUM_OF(2, hardware_types)},
             {"sll_pkttype", ENUM_OF(1, packet_types)}, {"sll_halen", U8},
-            {"sll_addr", BYTES(LINK_ADDRESS_SIZE, .show_record = show_link_address)})},
+            {"sll_addr", BYTES(STORAGE_SIZE, .show_record = show_link_address)})},
         {"AF_ALG", 38, .type = ADDRESS(25,
             {"salg_type", CHARS(14)}, {"salg_feat", FLAGS(crypto_flags)},
             {"salg_mask", FLAGS(crypto_flags)}, {"salg_name", CHARS(104)})},
@@ -159,10 +158,12 @@ static const struct type *const address_by_family = CHOICE(
             {"svm_reserved1", HEX16, FIELD_IF_NONZERO},
             {"svm_cid", ENUM(vsock_peers), .at = FIXED(8)},
             {"svm_port", ENUM(vsock_ports), .at = FIXED(4)},
-            {"svm_flags", FLAGS_OF(1, vsock_flags), .at = FIXED(12)})},
+            {"svm_flags", FLAGS_OF(1, vsock_flags), .at = FIXED(12)},
+            {"svm_zero", BYTES(3, .marks = MARK_HEX_BYTES), FIELD_IF_NONZERO})},
         {"AF_XDP", 44, .type = ADDRESS(16,
             {"sxdp_flags", FLAGS_OF(2, xdp_flags)}, {"sxdp_ifindex", INTERFACE},
-            {"sxdp_queue_id", UINT}, {"sxdp_shared_umem_fd", INT, FIELD_IF_NONZERO})}),
+            {"sxdp_queue_id", UINT},
+            {"sxdp_shared_umem_fd", IF_ANY(0x1, INT, HEX, FIELD("sxdp_flags")), FIELD_IF_NONZERO})}),
     ADDRESS(0, {"sa_data", BYTES(STORAGE_SIZE - FAMILY_SIZE)}), FIELD("sa_family"));
 
 /* clang-format on */

@@ -39,8 +39,8 @@ static CONSTANTS(socket_messages, "SCM_???",
     {"SCM_DEVMEM_LINEAR", 78}, {"SCM_DEVMEM_DMABUF", 79}, {"SCM_TS_OPT_ID", 81}, {"SCM_INQ", 84});
 
 static CONSTANTS(ip_messages, "IP_???",
-    {"IP_TOS", 1, .type = ARRAY(HEX8, 1)},
-    {"IP_TTL", 2, .type = ARRAY(UINT, 1)},
+    {"IP_TOS", 1, .type = ALL(HEX8)},
+    {"IP_TTL", 2, .type = ALL(UINT)},
     {"IP_RECVOPTS", 6, .type = ALL(HEX8)},
     {"IP_RETOPTS", 7, .type = ALL(HEX8)},
     {"IP_PKTINFO", 8, .type = STRUCT(
@@ -50,7 +50,7 @@ static CONSTANTS(ip_messages, "IP_???",
         {"ee_errno", UINT}, {"ee_origin", U8}, {"ee_type", U8}, {"ee_code", U8}, {"ee_info", UINT},
         {"ee_data", UINT}, {"offender", &short_socket_address_type})},
     {"IP_ORIGDSTADDR", 20, .type = &short_socket_address_type},
-    {"IP_CHECKSUM", 23, .type = ARRAY(UINT, 1)},
+    {"IP_CHECKSUM", 23, .type = ALL(UINT)},
     {"IP_PROTOCOL", 52, .type = ARRAY(ENUM(internet_protocols), 1)},
     {"SCM_SECURITY", 3, .type = LABEL});
 

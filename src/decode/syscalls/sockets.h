@@ -44,8 +44,11 @@ struct value *show_unix_path(struct decoder *decoder, const char *path, size_t s
 
 extern const struct type credentials_type;
 
-/* "\x01\x02", cut short by -s. */
-struct value *show_hex_bytes(struct decoder *decoder, const void *bytes, size_t size);
+/* "\x01\x02" */
+static inline struct value *show_hex_bytes(struct decoder *decoder, const void *bytes, size_t size)
+{
+    return marked(show_string(decoder, bytes, size), MARK_HEX_BYTES);
+}
 
 /* What is sent or received on the call's first argument: netlink messages, or else bytes. */
 struct value *show_payload_at(struct decoder *decoder, target_addr address, uint64_t size);

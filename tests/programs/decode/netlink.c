@@ -35,6 +35,14 @@ static void headers(long route)
 
 static void acknowledgement(long route)
 {
+    struct explained {
+        struct nlmsghdr header;
+        struct nlmsgerr reply;
+        struct nlattr attribute;
+        char text[4];
+    };
+    SEND(route, struct explained, {44, NLMSG_ERROR, NLM_F_CAPPED | NLM_F_ACK_TLVS},
+         {-22, {99, RTM_NEWLINK}}, {8, NLMSGERR_ATTR_MSG}, "why");
     void *request = PUT(struct nlmsghdr, 16, NLMSG_NOOP, NLM_F_REQUEST | NLM_F_ACK, 7);
     CALL(sendmsg, route,
          PUT(struct msghdr, .msg_iov = PUT(struct iovec, request, 16), .msg_iovlen = 1), 0);

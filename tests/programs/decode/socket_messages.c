@@ -90,7 +90,7 @@ static void control_messages(void)
     show_control(SOL_IP, 200, numbers, 4);
     show_control(SOL_IPV6, IPV6_PKTINFO, numbers, 20);
     show_control(17, 103, numbers, 2);
-    show_control(999, 1, numbers, 4);
+    show_control(999, 1, numbers, 40);
     CALL(sendmsg, -1, control(SOL_SOCKET, SCM_RIGHTS, numbers, 40, CMSG_LEN(8)), 0);
     CALL(sendmsg, -1, control(SOL_SOCKET, SCM_RIGHTS, numbers, 4, CMSG_SPACE(4) + 4), 0);
     CALL(sendmsg, -1, control(SOL_SOCKET, SCM_RIGHTS, numbers, 4, CMSG_SPACE(4) + 40), 0);
