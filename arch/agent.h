@@ -50,7 +50,8 @@ struct abi_agent {
     /*
      * A jump over the program's code comes in `jump_forms` sizes, form n taking jump_size + n
      * bytes. Says where it may lead if its byte k must be a breakpoint for each bit k of
-     * `boundaries`; or fails, if that form cannot have them.
+     * `boundaries`; or fails, if that form cannot have them. A byte that faults as a privileged
+     * instruction will do too.
      */
     uint8_t jump_size, jump_forms;
     bool (*place_jump)(target_addr from, unsigned form, uint32_t boundaries,

@@ -15,6 +15,10 @@ enum {
     LABEL_FRAME_COMPLETE
 };
 
+enum {
+    PRIVILEGED_OUTS = 0x6f
+};
+
 /* Each takes an offset from %gs. */
 static const uint8_t store_sp[] = {0x65, 0x48, 0x89, 0x24, 0x25};
 static const uint8_t load_sp[] = {0x65, 0x48, 0x8b, 0x24, 0x25};
@@ -77,13 +81,20 @@ static enum agent_progress recover(uint32_t offset, const struct agent_frame *fr
 static bool place_jump(target_addr from, unsigned form, uint32_t boundaries,
                        struct placement *placement)
 {
-    *placement = (struct placement){.origin = from + X86_JUMP_SIZE + form, .reach = 3U << 29};
+    *placement = (struct placement){.origin = from + X86_JUMP_SIZE + form, .reach = 0x7f000000};
     for (unsigned byte = 0; byte < sizeof(int32_t); byte++) {
         if (boundaries >> (form + 1 + byte) & 1) {
             placement->mask |= 0xffU << 8 * byte;
             placement->value |= (uint32_t)X86_BREAKPOINT << 8 * byte;
         }
     }
+    /*
+     * A breakpoint as the top byte leads 850 MB down, which is below zero for a program that is not
+     * position-independent. `outs` leads up instead, and stops a thread as surely, with SIGSEGV.
+     */
+    const uint32_t top = UINT32_C(0xff) << 24;
+    if ((placement->mask & top) && from < (uint32_t) - (placement->value & top))
+        placement->value = (placement->value & ~top) | (uint32_t)PRIVILEGED_OUTS << 24;
     return (boundaries & ((2U << form) - 1)) == 0;
 }
 

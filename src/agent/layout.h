@@ -71,6 +71,7 @@ enum syscall_check {
     CHECK_NOTHING,
     CHECK_MMAP,        /* stop if it maps a file's code, or over a guarded range */
     CHECK_RANGE,       /* stop if its first two arguments touch a guarded range */
+    CHECK_BRK,         /* stop if the heap would reach xtrace's memory */
     CHECK_SIGACTION,   /* stop if it sets the action of a forced signal */
     CHECK_SIGPROCMASK, /* keep `blocked` in the block true */
     CHECK_EINTR,       /* stop if it fails with EINTR */
@@ -101,6 +102,7 @@ struct agent_tables {
     bool errno_known;
     int64_t errno_offset; /* from the thread pointer; 0 if the program has none */
     uint64_t forced_signals;
+    target_addr heap_limit; /* see break_reaches */
     struct agent_syscall syscalls[SYSCALL_NUMBER_LIMIT];
     /* Memory that has patches or is xtrace's own. */
     uint64_t guarded_count;
@@ -110,6 +112,13 @@ struct agent_tables {
     /* Hooks and plans. */
     _Alignas(8) uint8_t pool[];
 };
+
+/* Whether a heap that ends at `end` would run into a mapping at `limit`, which is 0 for none. */
+static inline bool break_reaches(target_addr end, target_addr limit)
+{
+    const uint64_t kernels_gap = 1 << 20;
+    return limit && end > limit - kernels_gap;
+}
 
 /* An address is in this entry or one of the next RETURN_TABLE_PROBES - 1. */
 static inline size_t return_table_home(target_addr address)

@@ -39,6 +39,8 @@ static bool needs_engine(const struct agent_tables *tables, enum syscall_check c
                ((args[3] & MAP_FIXED) && touches_guarded(tables, args[0], args[1]));
     case CHECK_RANGE:
         return touches_guarded(tables, args[0], args[1]);
+    case CHECK_BRK:
+        return break_reaches(args[0], tables->heap_limit);
     case CHECK_SIGACTION:
         return args[1] && (tables->forced_signals >> ((args[0] - 1) & 63) & 1);
     default:

@@ -56,6 +56,7 @@ bool agent_install(struct task *task)
         agent_guard(task, *mapping);
     vec_for_each (module, &space->sites->modules)
         agent_guard(task, module->whole);
+    agent_publish_heap_limit(task);
     rings_calibrate(&task->engine->rings, port);
     return true;
 }
@@ -165,6 +166,8 @@ static enum syscall_check check_for(enum syscall_role role)
     case ROLE_MPROTECT:
     case ROLE_MADVISE:
         return CHECK_RANGE;
+    case ROLE_BRK:
+        return CHECK_BRK;
     case ROLE_SIGACTION:
         return CHECK_SIGACTION;
     case ROLE_SIGPROCMASK:
@@ -285,6 +288,12 @@ void agent_unguard(struct task *task, struct address_range range)
             return;
         }
     }
+}
+
+void agent_publish_heap_limit(struct task *task)
+{
+    if (task->space->agent)
+        TABLES_WRITE(task, heap_limit, &task->space->sites->heap_limit);
 }
 
 void agent_abandon(struct task *task)

@@ -70,5 +70,7 @@ void agent_forget_errno(struct task *task);
 void agent_guard(struct task *task, struct address_range range);
 void agent_unguard(struct task *task, struct address_range range);
 
+void agent_publish_heap_limit(struct task *task);
+
 /* Makes every hook do nothing, for when the agent must be left behind. */
 void agent_abandon(struct task *task);

@@ -96,7 +96,8 @@ bool forced_learn_actions(struct task *task, const char **problem)
 
 bool forced_can_repair(struct task *task)
 {
-    if (!forced_handler(task, SIGTRAP) && !(task->slot && forced_handler(task, SIGSYS)))
+    if (!forced_handler(task, SIGTRAP) &&
+        !(task->slot && (forced_handler(task, SIGSYS) || forced_handler(task, SIGSEGV))))
         return true;
     return REMOTE_SYSCALL(task, "rt_sigaction", SIGTRAP, 0, 0, sizeof(uint64_t)) != -EACCES;
 }

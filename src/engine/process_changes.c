@@ -65,6 +65,8 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         retreat_begin(task, REACH_NOTHING, "it denies access to its memory; run with sudo");
     else if (clone_flags_of(task, rule, args[0]) & CLONE_UNTRACED)
         retreat_begin(task, REACH_NOTHING, "it makes a child that cannot be traced");
+    else if (sites && role == ROLE_BRK && break_reaches(args[0], sites->heap_limit))
+        retreat_and_return(task);
     else if (sites && alters_range(role, args) && sites_own_memory(sites, args[0], args[1]))
         retreat_begin(task, REACH_NOTHING, "it is taking over memory that xtrace had mapped");
 }

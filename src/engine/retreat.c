@@ -36,6 +36,11 @@ void retreat_begin(struct task *task, enum reach reach, const char *reason)
     park_space(space, engine, NULL);
 }
 
+void retreat_and_return(struct task *task)
+{
+    park_space(task->space, task->engine, NULL);
+}
+
 void retreat_if_only_guests(struct space *space, const struct task *leaving)
 {
     vec_for_each (member, &space->tasks)

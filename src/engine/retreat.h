@@ -9,6 +9,9 @@
 /* Lowers the space's reach, with a notice, and parks its tasks if anything must be undone. */
 void retreat_begin(struct task *task, enum reach reach, const char *reason);
 
+/* Undoes everything, to get out of the program's way, and then arms it afresh. */
+void retreat_and_return(struct task *task);
+
 /* Once no traced process is left in a space, those that only shared it are let go. */
 void retreat_if_only_guests(struct space *space, const struct task *leaving);
 

@@ -32,6 +32,7 @@ static const struct role_row {
     {"mprotect", ROLE_MPROTECT, 0},
     {"pkey_mprotect", ROLE_MPROTECT, 0},
     {"madvise", ROLE_MADVISE, 0},
+    {"brk", ROLE_BRK, 0},
     {"prctl", ROLE_PRCTL, 0},
     {"arch_prctl", ROLE_ARCH_PRCTL, 0},
     {"seccomp", ROLE_SECCOMP, 0},

@@ -23,6 +23,7 @@ enum syscall_role {
     ROLE_UNMAP, /* munmap and mremap */
     ROLE_MPROTECT,
     ROLE_MADVISE,
+    ROLE_BRK,
     ROLE_PRCTL,
     ROLE_ARCH_PRCTL,
     ROLE_SECCOMP,

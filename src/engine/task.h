@@ -97,6 +97,7 @@ struct task {
 
     uint64_t blocked; /* its signal mask, while the space has sites: see forced_signals.h */
     bool entering_handler;
+    target_addr stale_site;  /* where it last stopped at a site that had gone */
     uint64_t work_at_resume; /* see stop_queue */
     uint64_t held_until;     /* a tamper's delay, or 0 */
     struct seccomp_state seccomp;

@@ -65,13 +65,27 @@ static bool take_over_hook(struct task *task, const siginfo_t *info)
     return true;
 }
 
+/* A site may have gone since the thread hit it. If it stops there again, that is its own doing. */
+static bool is_our_breakpoint(struct task *task, target_addr address)
+{
+    const struct sites *sites = task->space->sites;
+    bool is_again = task->stale_site == address;
+    task->stale_site = 0;
+    if (sites_find(sites, address))
+        return true;
+    if (is_again || !map_get(&sites->withdrawn, address))
+        return false;
+    task->stale_site = address;
+    return true;
+}
+
 static bool claim_breakpoint(struct task *task, const siginfo_t *info)
 {
     struct space *space = task->space;
     target_addr address = task_pc(task) - task_cpu(task)->breakpoint_advance;
     if (space->agent && address == agent_stop_address(space->agent))
         return take_over_hook(task, info);
-    if (!sites_had_breakpoint(space->sites, address))
+    if (!is_our_breakpoint(task, address))
         return false;
     /* A sent signal may find the thread just past a one-byte instruction that has a site. */
     if (!is_from_kernel(info) && !forced_is_blocked(task, SIGTRAP) &&
@@ -105,6 +119,13 @@ static bool claim_fault(struct task *task, const siginfo_t *info)
 {
     if (!is_from_kernel(info) && !forced_is_blocked(task, info->si_signo))
         return false;
+    /* Some jumps have a privileged instruction in place of a breakpoint: see arch/agent.h. */
+    if ((info->si_code == SI_KERNEL || !is_from_kernel(info)) &&
+        is_our_breakpoint(task, task_pc(task))) {
+        repair(task, info);
+        pass_site(task, task_pc(task), 0, true);
+        return true;
+    }
     /* The agent followed a bad pointer of the program's. A stop can do that safely. */
     if (agent_contains(task->space->agent, task_pc(task))) {
         if (take_over_hook(task, info))

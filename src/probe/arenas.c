@@ -1,6 +1,7 @@
 #include "probe/arenas.h"
 
 #include "base/search.h"
+#include "engine/agent_link.h"
 #include "engine/remote_memory.h"
 #include "engine/remote_syscall.h"
 #include "engine/task.h"
@@ -63,6 +64,15 @@ static struct arena *add_arena(struct arenas *arenas, enum arena_kind kind, targ
     return arena;
 }
 
+static void note_in_heaps_way(struct task *task, target_addr start)
+{
+    struct sites *sites = task->space->sites;
+    if (sites->heap_limit && sites->heap_limit <= start)
+        return;
+    sites->heap_limit = start;
+    agent_publish_heap_limit(task);
+}
+
 static struct arena *map_arena(struct task *task, enum arena_kind kind,
                                const struct placement *placement, size_t room, bool last_resort)
 {
@@ -77,6 +87,8 @@ static struct arena *map_arena(struct task *task, enum arena_kind kind,
                 : 0;
         if (!start)
             return NULL;
+        if (last_resort && start > free_space.heap)
+            note_in_heaps_way(task, start);
         result = sites_map(task, start, ARENA_SIZE, PROT_READ | PROT_EXEC, NULL);
     }
     if (result < 0) {

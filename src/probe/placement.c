@@ -8,7 +8,7 @@ enum {
 
 /* The usual vm.mmap_min_addr, and what a near-null pointer may be trusted to fault in. */
 #define LOWEST_ADDRESS (UINT64_C(256) << 10)
-#define HEAP_ALLOWANCE (UINT64_C(1) << 30)
+#define HEAP_ALLOWANCE (UINT64_C(512) << 20)
 
 /* The least value >= `from` that has `value` under `mask`, a mask of whole bytes. */
 static uint64_t next_match(uint64_t from, uint32_t mask, uint32_t value)
@@ -60,10 +60,15 @@ bool free_space_init(struct free_space *free_space, pid_t tid)
         bool holds_break = heap >= start && heap < mapping->start;
         if (holds_break) {
             add_gap(free_space, start, heap);
-            free_space->beyond_heap = (struct address_range){heap + HEAP_ALLOWANCE, mapping->start};
-        } else if (strcmp(mapping->path, "[stack]") != 0) {
-            add_gap(free_space, start, mapping->start);
+            free_space->heap = heap;
         }
+        /* The heap's way is as long as a jump can reach, whatever is mapped there already. */
+        bool in_heaps_way = heap && start < heap + (UINT64_C(1) << 31) && mapping->start > heap;
+        if (in_heaps_way && max_u64(start, heap + HEAP_ALLOWANCE) < mapping->start)
+            vec_push(&free_space->beyond_heap,
+                     (struct address_range){max_u64(start, heap + HEAP_ALLOWANCE), mapping->start});
+        else if (!in_heaps_way && strcmp(mapping->path, "[stack]") != 0)
+            add_gap(free_space, start, mapping->start);
         start = max_u64(start, mapping->end);
         if (strcmp(mapping->path, "[heap]") == 0)
             heap = mapping->end;
@@ -74,6 +79,7 @@ bool free_space_init(struct free_space *free_space, pid_t tid)
 void free_space_deinit(struct free_space *free_space)
 {
     vec_deinit(&free_space->gaps);
+    vec_deinit(&free_space->beyond_heap);
 }
 
 static target_addr fit(struct address_range gap, target_addr from,
@@ -99,5 +105,8 @@ target_addr free_space_find(const struct free_space *free_space, const struct pl
     vec_for_each (gap, &free_space->gaps)
         if (!found)
             found = fit(*gap, 0, placement, size, room);
-    return found || !last_resort ? found : fit(free_space->beyond_heap, 0, placement, size, room);
+    vec_for_each (gap, &free_space->beyond_heap)
+        if (!found && last_resort)
+            found = fit(*gap, 0, placement, size, room);
+    return found;
 }

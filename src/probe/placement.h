@@ -11,7 +11,8 @@ target_addr placement_next(const struct placement *placement, target_addr from);
 struct free_space {
     VEC(struct address_range) gaps; /* ascending */
     /* Far above the heap, but in its way if it grows that large. A last resort. */
-    struct address_range beyond_heap;
+    VEC(struct address_range) beyond_heap;
+    target_addr heap;
 };
 
 bool free_space_init(struct free_space *free_space, pid_t tid);

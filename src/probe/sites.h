@@ -45,6 +45,7 @@ struct sites {
     VEC(struct armed_module) modules;
     VEC(struct address_range) mappings; /* all that xtrace has mapped */
     struct map returns;                 /* see returns.h */
+    target_addr heap_limit;             /* the lowest of them that the heap could grow into, or 0 */
     int64_t mapping_failure;            /* the latest, to explain a lack of room */
     uint64_t trap_count;
     bool sync_registered;
@@ -55,11 +56,6 @@ void sites_destroy(struct sites *sites);
 static inline struct site *sites_find(const struct sites *sites, target_addr address)
 {
     return map_get(&sites->by_address, address);
-}
-
-static inline bool sites_had_breakpoint(const struct sites *sites, target_addr address)
-{
-    return sites_find(sites, address) || map_get(&sites->withdrawn, address);
 }
 
 /* Only makes the entry: the caller writes the breakpoint. */
