@@ -9,5 +9,6 @@ check_PROGRAMS += tests/unit/test_vec
 check_PROGRAMS += tests/unit/test_cursor
 check_PROGRAMS += tests/unit/test_pattern
 check_PROGRAMS += tests/unit/test_symbols
+check_PROGRAMS += tests/unit/test_command_plans
 check_PROGRAMS += tests/unit/test_prototypes
 check_PROGRAMS += tests/unit/test_decode

@@ -66,8 +66,8 @@ unsigned syscall_class_by_name(const char *name)
 static unsigned count_registers(const struct field *parameter, const struct abi *abi,
                                 unsigned next);
 
-static unsigned count_after(const struct field *parameter, const struct type *type,
-                            const struct abi *abi, unsigned next)
+static unsigned count_from(const struct field *parameter, const struct type *type,
+                           const struct abi *abi, unsigned next)
 {
     if (type->kind == TYPE_CALL && type->count.index)
         return 1;
@@ -75,25 +75,20 @@ static unsigned count_after(const struct field *parameter, const struct type *ty
         return max_u64(next, count_registers(type->fields, abi, next));
     if (type->kind != TYPE_CHOICE) {
         parameter_place(parameter, type, abi, &next);
-        return next;
+        return max_u64(next, count_registers(parameter + 1, abi, next));
     }
     if (type->selector.kind == SOURCE_WORD_SIZE)
-        return count_after(parameter, choice_pick(type, abi->word_size), abi, next);
-    unsigned most = count_after(parameter, type->target, abi, next);
+        return count_from(parameter, choice_pick(type, abi->word_size), abi, next);
+    unsigned most = count_from(parameter, type->target, abi, next);
     for (size_t i = 0; i < type->constants->count; i++)
         if (type->constants->items[i].type)
-            most = max_u64(most, count_after(parameter, type->constants->items[i].type, abi, next));
+            most = max_u64(most, count_from(parameter, type->constants->items[i].type, abi, next));
     return most;
 }
 
 static unsigned count_registers(const struct field *parameter, const struct abi *abi, unsigned next)
 {
-    unsigned most = 0;
-    for (; parameter->type; parameter++) {
-        next = count_after(parameter, parameter->type, abi, next);
-        most = max_u64(most, next);
-    }
-    return most;
+    return parameter->type ? count_from(parameter, parameter->type, abi, next) : 0;
 }
 
 #define RAW(n)             \

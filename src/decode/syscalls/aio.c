@@ -30,11 +30,12 @@ static CONSTANTS(commands, "IOCB_CMD_???",
     {"IOCB_CMD_PWRITEV", 8,
      .type = VECTORED(POINTER(IN, IOVEC, .count = FIELD("aio_nbytes"), .width = 8))});
 
+#define PRIORITY IF_ANY(0x2, SHOWN_BY(2, show_io_priority), S16, FIELD("aio_flags"))
 #define REQUEST_HEAD                                                                           \
     {"aio_data", HEX64}, {"aio_key", UINT, FIELD_IF_NONZERO},                                  \
     {"aio_rw_flags", FLAGS(read_write_flags), FIELD_IF_NONZERO},                               \
     {"aio_lio_opcode", ENUM_OF(2, commands, .marks = MARK_RAW_UNSIGNED)},                      \
-    {"aio_reqprio", IF_ANY(0x2, S16, S16, FIELD("aio_flags")), FIELD_IF_NONZERO}, \
+    {"aio_reqprio", PRIORITY, FIELD_IF_NONZERO},                                               \
     {"aio_fildes", FD}
 
 static const struct type request = {STRUCT_OF(

@@ -1,6 +1,7 @@
 /* The bpf syscall. Each command has its own member of one large union. */
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/security.h"
+#include "decode/syscalls/sockets.h"
 
 #include <string.h>
 
@@ -195,7 +196,7 @@ static const struct type instruction = {STRUCT_OF(
     {"map_type", ENUM(map_types)}, {"key_size", UINT}, {"value_size", UINT},                  \
     {"max_entries", UINT}, {"map_flags", FLAGS(map_flags)}, {"inner_map_fd", FD},             \
     {"numa_node", IF_ANY(0x4, UINT, VOID, FIELD("map_flags"))}, {"map_name", CHARS(16)},      \
-    {"map_ifindex", UINT}, {"btf_fd", FD}, {"btf_key_type_id", UINT},                         \
+    {"map_ifindex", INTERFACE}, {"btf_fd", FD}, {"btf_key_type_id", UINT},                    \
     {"btf_value_type_id", UINT}, {"btf_vmlinux_value_type_id", UINT}, {"map_extra", U64},     \
     {"value_type_btf_obj_fd", FD}, {"map_token_fd", FD}, {"excl_prog_hash", ADDR64},          \
     {"excl_prog_hash_size", UINT})
@@ -206,7 +207,8 @@ static const struct type instruction = {STRUCT_OF(
     {"license", NAME_AT}, {"log_level", UINT}, {"log_size", UINT},                            \
     {"log_buf", POINTER(IN, STRING, .width = 8, .count = FIELD("log_size"))},                 \
     {"kern_version", SHOWN_BY(4, show_kernel_version)}, {"prog_flags", FLAGS(program_flags)}, \
-    {"prog_name", CHARS(16)}, {"prog_ifindex", UINT}, {"expected_attach_type", ATTACH_TYPE},  \
+    {"prog_name", CHARS(16)}, {"prog_ifindex", INTERFACE},                                    \
+    {"expected_attach_type", ATTACH_TYPE},                                                    \
     {"prog_btf_fd", FD}, {"func_info_rec_size", UINT}, {"func_info", ADDR64},                 \
     {"func_info_cnt", UINT}, {"line_info_rec_size", UINT}, {"line_info", ADDR64},             \
     {"line_info_cnt", UINT}, {"attach_btf_id", UINT}, {"attach_prog_fd", FD},                 \

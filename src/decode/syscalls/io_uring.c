@@ -207,7 +207,7 @@ static CONSTANTS(opcodes, "IORING_REGISTER_???",
     {"IORING_REGISTER_FILES_UPDATE2", 14, .type = RESOURCES_UPDATE(FILE_SLOT)},
     {"IORING_REGISTER_BUFFERS2", 15, .type = RESOURCES(&iovec_addresses)},
     {"IORING_REGISTER_BUFFERS_UPDATE", 16, .type = RESOURCES_UPDATE(&iovec_addresses)},
-    {"IORING_REGISTER_IOWQ_AFF", 17},
+    {"IORING_REGISTER_IOWQ_AFF", 17, .type = CPU_MASK(IN, INT_ARG(3))},
     {"IORING_REGISTER_IOWQ_MAX_WORKERS", 19, .type = REST(
         {"arg", IN_ARRAY(UINT, INT_ARG(3), .show = show_worker_limits)},
         {"arg", OUT_ARRAY(UINT, INT_ARG(3), .show = show_worker_limits, .marks = MARK_AMENDS),

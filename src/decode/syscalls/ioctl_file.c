@@ -129,8 +129,10 @@ CONSTANTS(sharing_ioctls, NULL,
     {"FS_IOC_SETFSLABEL", 0x41009432, .type = LABEL(IN)});
 
 CONSTANTS(identity_ioctls, NULL,
-    {"FS_IOC_GETFSUUID", 0x80111500, .type = CALLED("arg", ADDR)},
-    {"FS_IOC_GETFSSYSFSPATH", 0x80811501, .type = CALLED("arg", ADDR)});
+    {"FS_IOC_GETFSUUID", 0x80111500, .type = CALLED("arg", OUT(STRUCT(
+        {"len", U8}, {"uuid", BYTES(16, .bound = FIELD("len"), .marks = MARK_HEX_BYTES)})))},
+    {"FS_IOC_GETFSSYSFSPATH", 0x80811501,
+     .type = CALLED("arg", OUT(STRUCT({"len", U8}, {"name", CHARS(128)})))});
 
 CONSTANTS(version_ioctls, NULL,
     {"FS_IOC32_SETVERSION", 0x40047602}, {"FS_IOC_SETVERSION", 0x40087602},

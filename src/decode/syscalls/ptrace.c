@@ -61,9 +61,10 @@ static struct value *show_user_offset(struct decoder *decoder, UNUSED const stru
         return show_address(decoder, offset);
     while (member->value > offset)
         member--;
-    uint64_t past = offset - member->value;
-    return show_joined(decoder, show_symbol(decoder, member->value, member->name), "+",
-                       past ? show_unsigned(decoder, past) : NULL);
+    unsigned past = (unsigned)(offset - member->value);
+    return show_symbol(decoder, offset,
+                       past ? arena_printf(decoder->arena, "%s+%u", member->name, past)
+                            : member->name);
 }
 
 /* clang-format off */
