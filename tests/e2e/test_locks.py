@@ -5,6 +5,8 @@ import re
 import pytest
 from harness.exports import folded
 from harness.programs import build
+from harness.servers import SERVERS
+from soak.load import Load
 
 MS = 1_000_000
 
@@ -119,3 +121,15 @@ def test_text_and_folded(plain_xtrace):
     stack, microseconds = stacks.most_common(1)[0]
     assert stack.endswith("victim;touch;pthread_mutex_lock;queue_lock")
     assert 200_000 < microseconds < 30_000_000
+
+
+@pytest.mark.slow
+def test_a_database_under_load(plain_xtrace):
+    with SERVERS["mariadb"]() as server, Load(server) as load:
+        load.check()
+        trace = plain_xtrace.json("--locks", "--duration=2s", "-p", server.process.pid)
+        load.check()
+    locks = trace.records("lock")
+    names = {f["name"] for each in locks for stack in each["stacks"] for f in stack["frames"]}
+    assert "dispatch_command" in names and "[truncated]" not in names
+    assert any(each["name"] and each["acquisitions"] > 10 for each in locks)

@@ -8,6 +8,8 @@ import pytest
 from harness.exports import by_path, callgrind_calls, folded, tool
 from harness.paths import ROOT
 from harness.programs import build
+from harness.servers import SERVERS
+from soak.load import Load
 
 MS = 1_000_000
 FOLDED = "--format=folded"
@@ -225,3 +227,13 @@ def test_counts_agree_with_callgrind_on_zlib(xtrace, tmp_path):
 def test_usage_errors(plain_xtrace, options, message):
     result = plain_xtrace.run(*options, "true")
     assert result.status == 2 and message in result.stderr
+
+
+@pytest.mark.slow
+def test_a_server_under_load(plain_xtrace):
+    with SERVERS["redis"]() as server, Load(server) as load:
+        load.check()
+        trace = plain_xtrace.trace("--tree", FOLDED, "--duration=3s", "-p", server.process.pid)
+        load.check()
+    commands = [stack for stack in folded(trace.text) if "processCommand" in stack]
+    assert commands and all(";main;aeMain;" in stack for stack in commands)

@@ -208,10 +208,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"top", top},       {"timed", timed},       {"naps", naps},
-                  {"tail", tail},     {"escape", escape},     {"deep", deep},
-                  {"wide", wide},     {"threads", threads},   {"family", family},
-                  {"crash", crash},   {"attached", attached}, {"stuck", stuck}};
+    } scenes[] = {{"top", top},     {"timed", timed},       {"naps", naps},
+                  {"tail", tail},   {"escape", escape},     {"deep", deep},
+                  {"wide", wide},   {"threads", threads},   {"family", family},
+                  {"crash", crash}, {"attached", attached}, {"stuck", stuck}};
     CHECK(argc == 2);
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)

@@ -11,6 +11,7 @@ enum {
     ROUNDS = 3,
     HOLD_MS = 100,
     THREADS = 4,
+    MANY = 200,
 };
 
 pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -158,8 +159,8 @@ TRACED void crowd(void)
 
 TRACED void many(void)
 {
-    static pthread_mutex_t mutexes[200];
-    for (size_t i = 0; i < sizeof mutexes / sizeof *mutexes; i++)
+    static pthread_mutex_t mutexes[MANY];
+    for (int i = 0; i < MANY; i++)
         touch(&mutexes[i]);
 }
 

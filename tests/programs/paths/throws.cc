@@ -1,7 +1,8 @@
 /* Exceptions through two frames, and functions that only their parameters tell apart. */
 #include "checkpoint.h"
 
-namespace shop {
+namespace shop
+{
 volatile int total;
 
 TRACED void refuse(int code)
@@ -19,7 +20,7 @@ TRACED void order(const char *)
 {
     total++;
 }
-}
+} // namespace shop
 
 int main()
 {
