@@ -92,7 +92,7 @@ static int become_engine(struct front *front, pid_t parent)
 {
     const struct options *options = front->options;
     bool needs_terminal = options->views.items[0]->needs_terminal;
-    prctl(PR_SET_NAME, "xtrace-engine");
+    prctl(PR_SET_NAME, "xt-engine");
     if (options->daemon == DAEMON_SESSION)
         setsid();
     else if (!needs_terminal && options->daemon != DAEMON_GRANDCHILD)

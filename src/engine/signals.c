@@ -31,13 +31,16 @@ static enum effect effect_of(const struct task *task, int signal)
     return harmless & SIGNAL_BIT(signal) ? EFFECT_NONE : EFFECT_DEATH;
 }
 
+static bool signal_is_fault(int signal)
+{
+    return signal_is_forced(signal) || signal == SIGILL || signal == SIGFPE;
+}
+
 /* A fault, or a seccomp trap, names the instruction as well as leaving the pc there. */
 static void correct_fault_address(struct task *task, siginfo_t *info, target_addr old_pc)
 {
     void **address = info->si_signo == SIGSYS ? &info->si_call_addr : &info->si_addr;
-    bool has_address =
-        signal_is_forced(info->si_signo) || info->si_signo == SIGILL || info->si_signo == SIGFPE;
-    if (info->si_code > 0 && has_address && (uintptr_t)*address == old_pc) {
+    if (info->si_code > 0 && signal_is_fault(info->si_signo) && (uintptr_t)*address == old_pc) {
         *address = (void *)(uintptr_t)task_pc(task);
         ptrace(PTRACE_SETSIGINFO, task->thread.tid, NULL, info);
     }
@@ -109,6 +112,8 @@ void signals_on_delivery_stop(struct task *task)
     }
     if (effect != EFFECT_NONE)
         position_evict(task);
+    if (effect != EFFECT_NONE && info.si_code > 0 && signal_is_fault(signal))
+        traps_check_for_harm(task);
     syscall_report_interruption(task, effect != EFFECT_NONE);
     if (effect != EFFECT_NONE) {
         correct_fault_address(task, &info, old_pc);

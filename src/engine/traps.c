@@ -127,13 +127,8 @@ static bool claim_fault(struct task *task, const siginfo_t *info)
         return true;
     }
     /* The agent followed a bad pointer of the program's. A stop can do that safely. */
-    if (agent_contains(task->space->agent, task_pc(task))) {
-        if (take_over_hook(task, info))
-            return true;
-        task->engine->harmed = true;
-        task_notice(task, "it faulted in xtrace's code, and its state there is lost");
-        return false;
-    }
+    if (agent_contains(task->space->agent, task_pc(task)))
+        return take_over_hook(task, info);
     const struct code_point *point = arenas_point_at(&task->space->sites->arenas, task_pc(task));
     if (!point || !point->is_hook)
         return false;
@@ -157,4 +152,14 @@ bool traps_claim(struct task *task, const siginfo_t *info)
     default:
         return false;
     }
+}
+
+void traps_check_for_harm(struct task *task)
+{
+    const struct sites *sites = task->space->sites;
+    if (!sites ||
+        !(sites_own_memory(sites, task_pc(task), 1) || sites_own_memory(sites, task_sp(task), 1)))
+        return;
+    task->engine->harmed = true;
+    task_notice(task, "it faulted in xtrace's code, and could not be taken back to its own");
 }

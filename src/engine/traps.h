@@ -12,3 +12,6 @@ bool traps_claim(struct task *task, const siginfo_t *info);
 
 /* The task is back before a site, the first `count` of whose probe points it has already passed. */
 void traps_expect_repeats(struct task *task, size_t count);
+
+/* For a fault that is passed on to the program: says so if it happened in xtrace's code. */
+void traps_check_for_harm(struct task *task);

@@ -125,7 +125,8 @@ static void consider(struct function_search *functions, const struct function_na
         omit(&functions->not_called, name->symbol);
     else if (kind == FUNCTION_CALLED && search->is_patchable)
         add_point(search, name, entry);
-    else if (kind == FUNCTION_CALLED && name->symbol)
+    else if (kind == FUNCTION_CALLED && name->symbol && entry >= search->mapped_start &&
+             entry < search->mapped_end)
         omit(&functions->unpatchable, name->symbol);
 }
 

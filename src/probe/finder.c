@@ -103,7 +103,9 @@ static const struct search *search_module(struct finder *finder, const struct mo
     *search = (struct search){.finder = finder,
                               .file = module->file,
                               .is_main = module->is_main,
-                              .is_patchable = module->is_patchable};
+                              .is_patchable = module->is_patchable,
+                              .mapped_start = module->code_start - module->bias,
+                              .mapped_end = module->code_end - module->bias};
     map_put(&finder->searches_by_file, key, search);
     vec_push(&finder->searches, search);
 

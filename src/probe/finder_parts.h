@@ -12,6 +12,8 @@ struct search {
     struct object_file *file;
     bool is_main;
     bool is_patchable;
+    target_addr mapped_start,
+        mapped_end;   /* if it is not: the part of the file's code that is there */
     bool is_importer; /* --from selects it */
     VEC(struct probe_point) points;
     struct map findings; /* by a key that each kind of search chooses */

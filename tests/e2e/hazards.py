@@ -130,6 +130,9 @@ CODE = [
         more_flags=assembly("registers"),
         counts={"syscall": each("getpgrp"), "function": each("changes_nothing")},
     ),
+    Hazard("own_code", counts={"function": each("answer", times=2 * HOT)}),
+    Hazard("own_segment"),
+    Hazard("large_heap", flags="-no-pie", counts={"function": each("crowded", times=2 * HOT)}),
     Hazard("own_traps", counts={"function": each("begins_with_load")}),
 ]
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -76,3 +77,12 @@ def test_a_setuid_program_works_under_root(xtrace, setuid_id):
     trace = xtrace.json("-c", setuid_id, "-u")
     assert (trace.status, trace.stdout) == (0, "1\n")
     assert trace.counts("libcall")["geteuid"] == 1
+
+
+def test_a_death_in_the_agent_is_owned_up_to(plain_xtrace, processes):
+    target = processes.start_ready(build("hazards/own_segment"), "vandalize")
+    tracing = plain_xtrace.attach(target.pid, "--engine=agent", JSON, "-c")
+    assert target.wait().status == -signal.SIGSEGV
+    trace = tracing.wait()
+    assert trace.status == 1
+    assert any("in xtrace's code" in notice for notice in trace.notices), trace.notices

@@ -183,7 +183,7 @@ def start_stalled(xtrace, *arguments):
 
     def is_blocked():
         for child in procfs.children(tracer.pid):
-            if procfs.status(child).get("Name") == "xtrace-engine":
+            if procfs.status(child).get("Name") == "xt-engine":
                 return "pipe_write" in open(f"/proc/{child}/wchan").read()
 
     tracer.wait_for(is_blocked, "the stall")
