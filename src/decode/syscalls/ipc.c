@@ -180,7 +180,8 @@ const struct syscall_row ipc_syscalls[] = {
         {"msgflg", FLAGS(transfer_flags)}),
     SYSCALL("msgctl", CLASS_IPC, ULONG, {"msqid", INT}, COMMAND(queue_commands, 1, "buf")),
 
-    SYSCALL("semget", CLASS_IPC, ULONG, KEY, {"nsems", INT}, {"semflg", SHOWN_BY(4, show_creation)}),
+    SYSCALL("semget", CLASS_IPC, ULONG,
+        KEY, {"nsems", INT}, {"semflg", SHOWN_BY(4, show_creation)}),
     SYSCALL("semop", CLASS_IPC, ULONG, OPERATIONS),
     SYSCALL("semtimedop", CLASS_IPC, ULONG, OPERATIONS, {"timeout", IN(TIMESPEC)}),
     SYSCALL("semtimedop_time64", CLASS_IPC, ULONG, OPERATIONS, {"timeout", IN(TIMESPEC64)}),

@@ -157,7 +157,8 @@ static struct value *show_status_strings(struct decoder *decoder, const struct t
 static const struct type status = {STRUCT_OF(
     {"size", UINT}, {"mnt_opts", TEXT(0x80)}, {"mask", FLAGS_OF(8, status_parts)},
     {"sb_dev_major", PART(0x1, UINT)}, {"sb_dev_minor", PART(0x1, UINT)},
-    {"sb_magic", PART(0x1, ENUM_OF(8, file_system_types))}, {"sb_flags", PART(0x1, FLAGS(superblock_flags))},
+    {"sb_magic", PART(0x1, ENUM_OF(8, file_system_types))},
+    {"sb_flags", PART(0x1, FLAGS(superblock_flags))},
     {"fs_type", TEXT(0x20)}, {"mnt_id", PART(0x2, HEX64)}, {"mnt_parent_id", PART(0x2, HEX64)},
     {"mnt_id_old", PART(0x2, HEX)}, {"mnt_parent_id_old", PART(0x2, HEX)},
     {"mnt_attr", PART(0x2, FLAGS_OF(8, attributes))},

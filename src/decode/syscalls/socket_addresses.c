@@ -163,7 +163,8 @@ static const struct type *const address_by_family = CHOICE(
         {"AF_XDP", 44, .type = ADDRESS(16,
             {"sxdp_flags", FLAGS_OF(2, xdp_flags)}, {"sxdp_ifindex", INTERFACE},
             {"sxdp_queue_id", UINT},
-            {"sxdp_shared_umem_fd", IF_ANY(0x1, INT, HEX, FIELD("sxdp_flags")), FIELD_IF_NONZERO})}),
+            {"sxdp_shared_umem_fd", IF_ANY(0x1, INT, HEX, FIELD("sxdp_flags")),
+             FIELD_IF_NONZERO})}),
     ADDRESS(0, {"sa_data", BYTES(STORAGE_SIZE - FAMILY_SIZE)}), FIELD("sa_family"));
 
 /* clang-format on */
