@@ -1,6 +1,8 @@
 libxtrace_a_SOURCES += \
 	src/cli/command.c \
 	src/cli/command.h \
+	src/cli/descendants.c \
+	src/cli/descendants.h \
 	src/cli/destination.c \
 	src/cli/destination.h \
 	src/cli/front.c \
@@ -11,6 +13,7 @@ libxtrace_a_SOURCES += \
 	src/cli/injection.h \
 	src/cli/job.c \
 	src/cli/job.h \
+	src/cli/ltrace_personality.c \
 	src/cli/message.c \
 	src/cli/message.h \
 	src/cli/option_table.c \
@@ -61,7 +64,7 @@ dist_zshcompletion_DATA = shell/_xtrace
 EXTRA_DIST += shell/xtrace.bash
 
 # The links have a folder of their own, so they shadow the system's tools only once it is on PATH.
-PERSONALITIES = pstack strace
+PERSONALITIES = ltrace pstack strace
 personalitydir = $(pkglibexecdir)
 
 install-data-local:

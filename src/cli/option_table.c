@@ -63,9 +63,20 @@ static const struct option_row *row_for(const struct getopt_tables *tables, int 
     return NULL;
 }
 
+static const struct option_row *own_row(const char *name)
+{
+    for (const struct option_group *const *group = xtrace_personality.groups; *group; group++)
+        for (size_t i = 0; i < (*group)->count; i++)
+            if ((*group)->rows[i].name && strcmp((*group)->rows[i].name, name) == 0)
+                return &(*group)->rows[i];
+    abort();
+}
+
 bool option_apply(const struct option_row *row, struct options *options, const char *value,
                   struct error *error)
 {
+    if (row->same_as)
+        row = own_row(row->same_as);
     if (row->refusal)
         return fail(error, "not supported: %s", row->refusal);
     if (row->apply)

@@ -6,7 +6,7 @@
 
 #include "cli/options.h"
 
-/* One of `apply`, `flag`, `view` and `refusal` is set. */
+/* One of `apply`, `flag`, `view`, `same_as` and `refusal` is set. */
 struct option_row {
     char letter;      /* or 0 */
     const char *name; /* or NULL */
@@ -21,6 +21,7 @@ struct option_row {
     bool (*apply)(struct options *options, const char *value, struct error *error);
     size_t flag; /* OPTION_FLAG(member), a bool to set */
     const struct view_type *view;
+    const char *same_as; /* the long name of the option of xtrace's that this one is */
     const char
         *refusal; /* why xtrace does not have this option of the tool that it stands in for */
 };
@@ -52,4 +53,3 @@ extern const struct option_group target_options, qualifier_options, line_options
 bool option_attach(struct options *options, const char *value, struct error *error);
 
 extern const struct option_group prototype_options;
-bool option_prototype_file(struct options *options, const char *value, struct error *error);

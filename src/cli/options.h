@@ -80,6 +80,7 @@ struct options {
 
     /* The targets. */
     pid_list pids;
+    bool attaches_children;
     char **command;      /* ends with NULL; NULL if there is none */
     const char *program; /* interned: the file that command[0] names; set before any view runs */
     const char *argv0;
@@ -107,6 +108,7 @@ struct options {
     struct decode_options decode;
     struct syscall_set unabbreviated, terse, raw;
     struct prototype_library prototypes;
+    bool has_prototype_file; /* ltrace's -F, which replaces ~/.ltrace.conf */
 
     /* How to show it. */
     VEC(const struct view_type *) views;

@@ -2,6 +2,7 @@
 
 static const struct personality *const personalities[] = {
     &strace_personality,
+    &ltrace_personality,
     &pstack_personality,
 };
 

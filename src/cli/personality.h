@@ -19,3 +19,4 @@ const struct personality *personality_for(const char *invoked_as);
 extern const struct personality xtrace_personality;
 extern const struct personality strace_personality;
 extern const struct personality pstack_personality;
+extern const struct personality ltrace_personality;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/command.h"
+#include "cli/descendants.h"
 #include "cli/destination.h"
 #include "cli/message.h"
 #include "cli/router.h"
@@ -203,6 +204,8 @@ static bool attach(struct runner *runner, int link, struct error *error)
         else
             sink_notice(session->events, "%s", error->message);
     }
+    if (options->attaches_children)
+        attach_descendants(session);
     return !options->command || (command_greet(link, &session->command, error) &&
                                  engine_adopt(session->engine, session->command, error));
 }

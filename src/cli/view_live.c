@@ -26,6 +26,8 @@ static struct live_output *create_output(const struct session *session, struct s
         .shares_messages = out == session->messages,
         .start_time = session->start_time,
     };
+    if (options->live.ltrace.is_used)
+        return live_ltrace_create(&config);
     return options->format == FORMAT_JSON ? live_json_create(&config) : live_text_create(&config);
 }
 
@@ -134,6 +136,11 @@ static bool configure(struct options *options, struct error *error UNUSED)
     live->pid_prefix = choose_pid_prefix(options);
     live->shows_comm = options->decode.pid_comms;
     live->filter = options->filter;
+    /* Whoever asks for the slow calls wants to know how slow. */
+    if (options->filter.slower && !live->shows_durations) {
+        live->shows_durations = true;
+        live->duration_precision = 6;
+    }
     live->hides_exits = options->quiet & QUIET_EXIT;
     live->hides_thread_execs = options->quiet & QUIET_THREAD_EXECVE;
     live->hides_abi_changes = options->quiet & QUIET_PERSONALITY;

@@ -15,6 +15,8 @@ static void report(struct view *view, const struct period *period)
     if (session->options->format == FORMAT_JSON) {
         summary_write_json(session->out, state->summary, format, period->end,
                            period->end - session->start_time);
+    } else if (session->options->live.ltrace.is_used) {
+        summary_write_ltrace(session->out, state->summary, session->options->live.ltrace.demangles);
     } else {
         period_write_heading(session, period);
         summary_write_text(session->out, state->summary, format, period->end);

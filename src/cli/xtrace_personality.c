@@ -38,6 +38,13 @@ static bool set_slower(struct options *options, const char *value, struct error 
     return parse_duration(value, NS_PER_SECOND, &options->filter.slower, error);
 }
 
+static bool set_children(struct options *options, const char *value UNUSED,
+                         struct error *error UNUSED)
+{
+    options->attaches_children = options->engine.follow_forks = true;
+    return true;
+}
+
 static const struct option_row selector_rows[] = {
     {'l', "lib", "PATTERNS", "trace calls to imported functions", .apply = select_imports},
     {0, "from", "OBJECTS", "whose imports to watch (the main program's)",
@@ -46,6 +53,7 @@ static const struct option_row selector_rows[] = {
     {0, "usdt", "PATTERNS", "trace USDT probes", .apply = select_usdt},
     {0, "span", "START,END", "time the span between two USDT probes", .apply = select_span},
     {0, "slower", "DURATION", "keep calls that took at least this long", .apply = set_slower},
+    {0, "children", NULL, "-f, and with -p the children that already exist", .apply = set_children},
 };
 
 static OPTION_GROUP(selector_options, "What to watch", selector_rows);
@@ -129,7 +137,7 @@ static const char usage[] =
     "  -g PATTERNS         any function, at its definition\n"
     "  --usdt PATTERNS     USDT probes; --span START,END times two as one call\n"
     "  --list              print what these match, and trace nothing\n"
-    "  -f                  child processes too\n"
+    "  -f, --children      child processes too; also those that a -p process has already\n"
     "  -P PATH, -z, -Z     only calls on a path; that succeed; that fail\n"
     "  --slower DURATION   only calls that took this long: 250us, 10ms, 1.5s\n"
     "\n"

@@ -25,6 +25,7 @@ enum fd_details {
 /* All zeroes but `string_limit` is strace's default. They may differ from callee to callee. */
 struct decode_options {
     uint32_t string_limit; /* -s: bytes of a buffer, and items of an array */
+    uint32_t array_limit;  /* if not 0, items of an array, in place of that */
     bool unabbreviated;    /* -v, or not in -e abbrev= */
     bool terse;            /* not in -e verbose=: structs and arrays show as addresses */
     bool raw;              /* -e raw= */

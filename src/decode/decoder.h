@@ -118,7 +118,10 @@ struct value *show_iovecs_at(struct decoder *decoder, target_addr address, uint6
 /* How many items of an array are shown. */
 static inline uint64_t item_limit(const struct decoder *decoder)
 {
-    return decoder->options->unabbreviated ? ITEM_LIMIT : decoder->options->string_limit;
+    const struct decode_options *options = decoder->options;
+    if (options->unabbreviated)
+        return ITEM_LIMIT;
+    return options->array_limit ? options->array_limit : options->string_limit;
 }
 
 /* Ends an array that runs into memory which cannot be read. */

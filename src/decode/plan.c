@@ -149,7 +149,9 @@ static bool size_step(const struct planner *planner, const struct type *pointer,
     const struct decode_options *options = planner->options;
     bool is_whole = pointer->flags & TYPE_WHOLE;
     uint64_t bytes = is_whole ? PATH_LIMIT : options->string_limit + UINT64_C(1);
-    uint64_t items = is_whole || options->unabbreviated ? UINT32_MAX : bytes;
+    uint64_t items = is_whole || options->unabbreviated
+                         ? UINT32_MAX
+                         : max_u64(bytes, options->array_limit + UINT64_C(1));
     size_t size = target ? type_size(target, planner->abi) : 0;
     step->unit = 1;
     step->limit = pointer->flags & TYPE_UNLIMITED ? UINT32_MAX : to_limit(bytes);

@@ -78,7 +78,7 @@ struct value *show_at(struct decoder *decoder, const struct type *type, target_a
         return show_address(decoder, address);
     struct value *value = show_copied(decoder, record.type, record.bytes, record.size);
     bool is_number = record.type->kind == TYPE_SCALAR || record.type->kind == TYPE_POINTER;
-    return is_number ? show_boxed(decoder, value) : value;
+    return is_number ? marked(show_boxed(decoder, value), MARK_BOXED) : value;
 }
 
 void add_fault(struct decoder *decoder, struct value *array, target_addr address)
@@ -244,5 +244,5 @@ struct value *show_pointer(struct decoder *decoder, const struct type *pointer, 
     decoder->depth++;
     struct value *value = show_target(decoder, pointer, address);
     decoder->depth--;
-    return value;
+    return marked(value, MARK_POINTER);
 }

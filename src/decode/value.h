@@ -51,6 +51,8 @@ enum value_marks {
     MARK_UNLABELLED = 1 << 12, /* a struct member whose name is for JSON only */
     MARK_BARE = 1 << 13,       /* flags that follow others, and need no comment if unknown */
     MARK_ONE_WORD = 1 << 14,   /* a join of the parts of `number`, which -X shows whole */
+    MARK_POINTER = 1 << 15,    /* what a pointer came to, as opposed to a mere address */
+    MARK_BOXED = 1 << 16,      /* an array that only stands for a pointer to its one member */
 };
 
 struct value {

@@ -20,7 +20,15 @@ enum stack_style {
     STACK_SOURCE,
 };
 
+struct ltrace_format {
+    bool is_used;
+    bool demangles;
+    bool shows_importers; /* program->function() */
+    bool shows_pids;      /* even while there is only one thread */
+};
+
 struct live_format {
+    struct ltrace_format ltrace;
     struct text_style style;
     unsigned result_column;
     unsigned indent;        /* columns for each level of nesting */
@@ -71,3 +79,4 @@ struct live_output {
 
 struct live_output *live_text_create(const struct live_config *config);
 struct live_output *live_json_create(const struct live_config *config);
+struct live_output *live_ltrace_create(const struct live_config *config);

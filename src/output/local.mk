@@ -58,3 +58,8 @@ libxtrace_a_SOURCES += \
 
 # The assembler includes it, which the compiler does not report.
 $(builddir)/src/output/path_svg.o: $(srcdir)/src/output/flame_graph.js
+libxtrace_a_SOURCES += \
+	src/output/live_ltrace.c \
+	src/output/ltrace_notation.c \
+	src/output/ltrace_notation.h \
+	src/output/summary_ltrace.c

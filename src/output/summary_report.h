@@ -39,6 +39,8 @@ bool summary_format_needs_distributions(const struct summary_format *format);
 void summary_write_text(struct stream *out, const struct summary *summary,
                         const struct summary_format *format, uint64_t now);
 
+void summary_write_ltrace(struct stream *out, const struct summary *summary, bool demangles);
+
 /* `elapsed` is the time since the trace began. It needs `distributions`. */
 void summary_write_json(struct stream *out, const struct summary *summary,
                         const struct summary_format *format, uint64_t now, uint64_t elapsed);

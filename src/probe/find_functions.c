@@ -81,10 +81,20 @@ static void spell(struct function_search *functions, const struct function_name 
     vec_push(&functions->spellings, demangle_into(&scratch[2], symbol, DEMANGLE_FULL));
 }
 
+/* With a NULL symbol: whether any of the file's functions could be. */
+static bool is_selected_by_ltrace(const struct search *search, const char *symbol)
+{
+    return ltrace_filter_selects(&search->finder->selection->ltrace.functions, symbol, search->file,
+                                 search->is_main);
+}
+
 /* The name under which the function with these names is selected, or NULL. */
 static const struct function_name *choose(struct function_search *functions,
                                           const struct function_name *names, size_t count)
 {
+    for (size_t i = 0; i < count; i++)
+        if (names[i].symbol && is_selected_by_ltrace(functions->search, names[i].symbol))
+            return &names[i];
     if (pattern_list_is_empty(functions->patterns))
         return functions->takes_all ? names : NULL;
     functions->spellings.count = 0;
@@ -180,7 +190,8 @@ void find_functions(struct search *search)
     };
     if (!pattern_list_is_empty(functions.patterns))
         follow_move_to_libc(search);
-    if (!functions.takes_all && !pattern_list_reaches(functions.patterns, search->file->path))
+    if (!functions.takes_all && !pattern_list_reaches(functions.patterns, search->file->path) &&
+        !is_selected_by_ltrace(search, NULL))
         return;
     consider_all(&functions);
     report(search, &functions.not_called, "not entered and left as a function is");

@@ -39,8 +39,22 @@ static bool is_left_out_of_wildcards(const struct pattern_list *list, const char
     return true;
 }
 
+/* With a NULL symbol: whether any of the file's imports could be. */
+static bool is_selected_by_ltrace(const struct search *search, const char *symbol)
+{
+    const struct ltrace_selection *ltrace = &search->finder->selection->ltrace;
+    if (ltrace_filter_selects(&ltrace->imports, symbol, search->file, search->is_main))
+        return true;
+    if (ltrace_filter_is_empty(&ltrace->definers) || !symbol)
+        return !ltrace_filter_is_empty(&ltrace->definers);
+    struct object_file *definer = finder_definer(search->finder, search->file, symbol);
+    return definer && ltrace_filter_selects(&ltrace->definers, symbol, definer, false);
+}
+
 static bool is_selected(struct search *search, const char *symbol)
 {
+    if (!search->is_importer)
+        return is_selected_by_ltrace(search, symbol);
     struct pattern_list *patterns = &search->finder->selection->imports;
     if (is_left_out_of_wildcards(patterns, symbol))
         return false;
@@ -71,7 +85,7 @@ void find_library_calls(struct search *search)
 {
     search->is_importer =
         !pattern_list_is_empty(&search->finder->selection->imports) && is_importer(search);
-    if (!search->is_importer)
+    if (!search->is_importer && !is_selected_by_ltrace(search, NULL))
         return;
     size_t count;
     const struct import *imports = dynamic_imports(search->file, &count);

@@ -1,6 +1,7 @@
 /* --usdt and --span. */
 #include "base/intern.h"
 #include "probe/finder_parts.h"
+#include "symbols/dynamic.h"
 #include "symbols/object_parts.h"
 #include "symbols/usdt_notes.h"
 
@@ -17,19 +18,41 @@ static bool selects(const struct search *search, struct pattern_list *patterns,
     return pattern_list_choose(patterns, names, COUNT_OF(names), search->file->path) >= 0;
 }
 
+/*
+ * A prepared statement fires only this probe of PostgreSQL's, which has no operand. The text of the
+ * query is in a variable, so that is read in its place. Returns how many operands that makes.
+ */
+static size_t supply_operand(struct object_file *file, const struct usdt_note *note,
+                             struct probe_operand *operand)
+{
+    if (strcmp(note->provider, "postgresql") != 0 ||
+        strcmp(note->name, "query__execute__start") != 0)
+        return 0;
+    *operand = (struct probe_operand){
+        .base = NO_REGISTER,
+        .index = NO_REGISTER,
+        .size = (uint8_t)file->abi->word_size,
+        .in_memory = true,
+        .in_module = true,
+        .offset = (int64_t)dynamic_address_of(file, "debug_query_string"),
+    };
+    return operand->offset != 0;
+}
+
 /* Operands outlive the finder, as a callee's description may point to them. */
 static struct callee_origin origin_of(const struct search *search, const struct usdt_note *note)
 {
     static VEC(struct probe_operand *) kept;
     struct probe_operand *operands = xcalloc(CALL_INTEGER_WORDS, sizeof *operands);
     vec_push(&kept, operands);
+    size_t count = usdt_note_operands(search->file, note, operands);
     return (struct callee_origin){
         .file = search->file,
         .address = note->address,
         .symbol = intern(note->name),
         .provider = intern(note->provider),
         .operands = operands,
-        .operand_count = usdt_note_operands(search->file, note, operands),
+        .operand_count = count ? count : supply_operand(search->file, note, operands),
     };
 }
 

@@ -27,7 +27,9 @@ bool probe_selection_is_empty(const struct probe_selection *selection)
     return pattern_list_is_empty(&selection->imports) &&
            pattern_list_is_empty(&selection->functions) &&
            pattern_list_is_empty(&selection->usdt) && !selection->spans.count &&
-           !selection->main_functions;
+           ltrace_filter_is_empty(&selection->ltrace.imports) &&
+           ltrace_filter_is_empty(&selection->ltrace.definers) &&
+           ltrace_filter_is_empty(&selection->ltrace.functions) && !selection->main_functions;
 }
 
 void probe_selection_deinit(struct probe_selection *selection)
@@ -37,6 +39,9 @@ void probe_selection_deinit(struct probe_selection *selection)
     pattern_list_deinit(&selection->functions);
     pattern_list_deinit(&selection->usdt);
     vec_deinit(&selection->spans);
+    ltrace_filter_deinit(&selection->ltrace.imports);
+    ltrace_filter_deinit(&selection->ltrace.definers);
+    ltrace_filter_deinit(&selection->ltrace.functions);
 }
 
 size_t finder_add(struct finder *finder, enum call_kind kind, const char *name,

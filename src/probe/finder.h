@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "probe/ltrace_filter.h"
 #include "probe/pattern.h"
 #include "probe/point.h"
 
@@ -18,6 +19,13 @@ struct span_selection {
     const char *start, *end; /* interned globs, [PROVIDER:]NAME */
 };
 
+/* What the ltrace personality has in place of -l, --from and -g. */
+struct ltrace_selection {
+    struct ltrace_filter imports;   /* -e: by the library that makes the call */
+    struct ltrace_filter definers;  /* -l: by the library that it goes to */
+    struct ltrace_filter functions; /* -x */
+};
+
 /* All zeroes selects nothing. */
 struct probe_selection {
     struct pattern_list imports;   /* -l, PATTERN_PLAIN; @OBJECT is the library that defines it */
@@ -25,6 +33,7 @@ struct probe_selection {
     struct pattern_list functions; /* -g, PATTERN_FUNCTIONS */
     struct pattern_list usdt;      /* --usdt, PATTERN_PLAIN */
     VEC(struct span_selection) spans;
+    struct ltrace_selection ltrace;
     bool main_functions; /* every function of the main executable, as for --tree */
     bool is_default;     /* the user named none of it, so it is no news if nothing matches */
 };

@@ -32,3 +32,4 @@ libxtrace_a_SOURCES += \
 	src/probe/returns.h \
 	src/probe/sites.c \
 	src/probe/sites.h
+libxtrace_a_SOURCES += src/probe/ltrace_filter.c src/probe/ltrace_filter.h

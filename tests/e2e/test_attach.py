@@ -189,3 +189,16 @@ def test_one_refusal_leaves_the_other_processes_unharmed(plain_xtrace, target):
     result = plain_xtrace.run("--duration", "50ms", "-p", f"{target.pid},{missing}")
     assert str(missing) in result.stderr
     assert_unharmed(target, before)
+
+
+def test_children_that_already_exist(xtrace, processes):
+    script = "sh -c 'echo ready; read line; exec /bin/echo grandchild'; :"
+    target = processes.start_ready("sh", "-c", f"({script}); :")
+    (child,) = procfs.children(target.pid)
+    (grandchild,) = procfs.children(child)
+    tracing = xtrace.start("-p", str(target.pid), "--children", "-e", "read,execve")
+    tracing.wait_for_trace("read(0")
+    target.send()
+    lines = tracing.wait().lines
+    assert any(line.startswith(f"{grandchild} ") and "/bin/echo" in line for line in lines)
+    assert sum("+++ exited with 0 +++" in line for line in lines) == 3
