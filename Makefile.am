@@ -32,6 +32,7 @@ include src/cli/local.mk
 include src/decode/local.mk
 include src/engine/local.mk
 include src/event/local.mk
+include src/kernel/local.mk
 include src/output/local.mk
 include src/probe/local.mk
 include src/prototypes/local.mk

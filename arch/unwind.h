@@ -22,4 +22,7 @@ struct abi_unwind {
     uint8_t register_count; /* those that matter, from 0 */
     const struct signal_trampoline *trampolines;
     size_t trampoline_count;
+    /* perf's sample_regs_user for those registers, and the order in which a sample has them. */
+    uint64_t perf_mask;
+    const uint8_t *perf_order;
 };

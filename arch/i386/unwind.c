@@ -23,6 +23,9 @@ static const struct signal_trampoline trampolines[] = {
     },
 };
 
+/* enum perf_event_x86_regs: ax, bx, cx, dx, si, di, bp, sp, ip. */
+static const uint8_t perf_order[] = {0, 3, 1, 2, 6, 7, 5, 4, 8};
+
 const struct abi_unwind i386_unwind = {
     .stack_pointer = 4,
     .frame_pointer = 5,
@@ -30,4 +33,6 @@ const struct abi_unwind i386_unwind = {
     .register_count = 9,
     .trampolines = trampolines,
     .trampoline_count = COUNT_OF(trampolines),
+    .perf_mask = 0x1ff,
+    .perf_order = perf_order,
 };

@@ -15,6 +15,9 @@ static const struct signal_trampoline trampolines[] = {
     },
 };
 
+/* enum perf_event_x86_regs: ax, bx, cx, dx, si, di, bp, sp, ip; and from bit 16, r8 to r15. */
+static const uint8_t perf_order[] = {0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15};
+
 const struct abi_unwind x86_64_unwind = {
     .stack_pointer = 7,
     .frame_pointer = 6,
@@ -22,4 +25,6 @@ const struct abi_unwind x86_64_unwind = {
     .register_count = 17,
     .trampolines = trampolines,
     .trampoline_count = COUNT_OF(trampolines),
+    .perf_mask = 0xff01ff,
+    .perf_order = perf_order,
 };

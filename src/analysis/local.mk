@@ -26,3 +26,15 @@ libxtrace_a_SOURCES += \
 	src/analysis/stack_dump.h \
 	src/analysis/summary.c \
 	src/analysis/summary.h
+
+libxtrace_a_SOURCES += \
+	src/analysis/culprits.c \
+	src/analysis/culprits.h \
+	src/analysis/explanation.c \
+	src/analysis/explanation.h \
+	src/analysis/io_profile.c \
+	src/analysis/io_profile.h \
+	src/analysis/profile.c \
+	src/analysis/profile.h \
+	src/analysis/sample_path.c \
+	src/analysis/sample_path.h

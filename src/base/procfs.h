@@ -22,6 +22,7 @@ pid_t procfs_innermost_id(struct buffer *text, const char *key);
 enum procfs_stat_field {
     PROCFS_STAT_STATE = 3,
     PROCFS_STAT_FLAGS = 9,
+    PROCFS_STAT_SYSTEM_TIME = 15,
     PROCFS_STAT_START_STACK = 28,
     PROCFS_STAT_PROCESSOR = 39,
     PROCFS_STAT_START_BRK = 47,

@@ -80,3 +80,13 @@ install-exec-hook:
 uninstall-local:
 	rm -f '$(DESTDIR)$(bashcompletiondir)/xtrace'
 	for name in $(PERSONALITIES); do rm -f '$(DESTDIR)$(personalitydir)'/$$name; done
+
+libxtrace_a_SOURCES += \
+	src/cli/options_profile.c \
+	src/cli/sampling.c \
+	src/cli/sampling.h \
+	src/cli/suggestions.c \
+	src/cli/suggestions.h \
+	src/cli/view_explain.c \
+	src/cli/view_io_profile.c \
+	src/cli/view_profile.c

@@ -48,7 +48,7 @@ void options_list(struct buffer *out, const struct personality *personality);
 
 /* The groups that xtrace shares with strace. */
 extern const struct option_group target_options, qualifier_options, line_options, output_options,
-    summary_options, path_options, program_options;
+    summary_options, path_options, profile_options, program_options;
 
 bool option_attach(struct options *options, const char *value, struct error *error);
 

@@ -141,6 +141,8 @@ static bool settle_views(struct options *options, struct error *error)
                                   options->threshold_chosen || options->path_limit))
         return fail(error, "--depth, --threshold, --callers and --max-paths need a report of "
                            "paths, such as --tree");
+    if (options->sample_rate && !options->samples)
+        return fail(error, "--rate needs a report that samples: --explain, or --profile of time");
     if (options->interval && !reports_periods)
         return fail(error, "--interval needs a report to repeat, such as -c");
     if (options->views.count == 1 && options->views.items[0] == &live_view &&

@@ -122,6 +122,8 @@ struct options {
     bool shows_paths; /* a view has taken those three */
     uint64_t top;     /* or 0 */
     bool histogram;
+    uint64_t sample_rate;
+    bool samples; /* a view has taken that */
     enum split_by by;
     bool like_strace; /* in the wording of messages and tables */
     unsigned quiet;

@@ -8,6 +8,9 @@
     (TEXT_AND_JSON | FORMAT_BIT(FORMAT_FOLDED) | FORMAT_BIT(FORMAT_SVG) | \
      FORMAT_BIT(FORMAT_PPROF) | FORMAT_BIT(FORMAT_CALLGRIND))
 
+/* What the text of a profile hides by default. */
+#define PROFILE_THRESHOLD 0.5
+
 /*
  * For the view's `configure`: takes --depth, --threshold, --callers, --max-paths and --top, and
  * refuses --interval where the format is one document. Text hides branches under

@@ -149,6 +149,8 @@ static const char usage[] =
     "  --histogram         add latency histograms\n"
     "  --tree              every call of the program, by path; --callers turns it round\n"
     "  --locks             who waits for each mutex and rwlock, and who holds it\n"
+    "  --explain           where the wall-clock time went, and the code responsible\n"
+    "  --profile[=KIND]    stacks by cpu, offcpu, wall or io; -o FILE.svg is a flame graph\n"
     "  --stack PID         every thread's stack, now; --group shows equal ones once\n"
     "  --duration DURATION, --interval DURATION, --top N\n"
     "                      end after a time; report each period; keep the largest rows\n"
@@ -166,7 +168,7 @@ const struct personality xtrace_personality = {
     .groups =
         (const struct option_group *const[]){&selector_options, &prototype_options, &view_options,
                                              &target_options, &qualifier_options, &line_options,
-                                             &summary_options, &path_options, &output_options,
-                                             &program_options, NULL},
+                                             &summary_options, &path_options, &profile_options,
+                                             &output_options, &program_options, NULL},
     .set_defaults = set_defaults,
 };

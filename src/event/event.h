@@ -16,6 +16,7 @@
 #include <sys/types.h>
 
 struct address_space;
+struct sample;
 
 struct thread {
     uint32_t index; /* dense from 0, for tables; reused after THREAD_END */
@@ -57,6 +58,8 @@ enum event_type {
     EVENT_GROUP_STOP, /* stopped by job control */
     EVENT_SNAPSHOT,   /* one thread's registers and stack: see engine_snapshot */
     EVENT_TAMPER,     /* the call just entered will be poked or delayed, or otherwise changed */
+    EVENT_SAMPLE,     /* some of a thread's time, and how it was spent: see event/sample.h */
+    EVENT_PAUSE,      /* the thread is back on a processor */
     EVENT_NOTICE,     /* something skipped, lost or refused; `thread` may be NULL */
     EVENT_IDLE,       /* all is delivered and the source will wait: flush; `thread` is NULL */
 };
@@ -94,6 +97,11 @@ struct event {
             uint64_t syscall_number;
             uint64_t syscall_args[CALL_INTEGER_WORDS];
         } snapshot;
+        const struct sample *sample;
+        struct {
+            uint64_t duration;
+            bool was_preempted; /* otherwise it blocked */
+        } pause;
         const char *notice;
     };
 };

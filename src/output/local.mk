@@ -63,3 +63,9 @@ libxtrace_a_SOURCES += \
 	src/output/ltrace_notation.c \
 	src/output/ltrace_notation.h \
 	src/output/summary_ltrace.c
+
+libxtrace_a_SOURCES += \
+	src/output/explanation_report.c \
+	src/output/explanation_report.h \
+	src/output/profile_report.c \
+	src/output/profile_report.h

@@ -52,7 +52,7 @@ struct amount_text amount_text(uint64_t amount, enum metric_unit unit)
 
 const char *path_frame_origin(const struct path_frame *frame)
 {
-    if (frame->kind == FRAME_USER || frame->kind == FRAME_GROUP)
+    if (frame->kind == FRAME_USER || frame->kind == FRAME_GROUP || *frame->name == '[')
         return NULL;
     return frame->object ? frame->object : frame_kind_name(frame->kind);
 }

@@ -50,6 +50,11 @@ void address_space_invalidate(struct address_space *space, pid_t tid)
     space->is_stale = true;
 }
 
+void address_space_expire(struct address_space *space)
+{
+    space->is_stale = true;
+}
+
 static uint64_t page_size(void)
 {
     return (uint64_t)getpagesize();

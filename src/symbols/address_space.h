@@ -31,6 +31,8 @@ void address_space_destroy(struct address_space *space);
 
 /* The mappings may have changed, or the thread last named has ended: `tid` is a live one. */
 void address_space_invalidate(struct address_space *space, pid_t tid);
+/* The same, through the thread last named. */
+void address_space_expire(struct address_space *space);
 
 /* Sorted by address, and valid until the first call after an invalidation. */
 const struct module *address_space_modules(struct address_space *space, size_t *count);

@@ -7,6 +7,7 @@
 
 enum {
     NO_IMPORT = -1,
+    LONGEST_CALL = 7,
 };
 
 /* An import that some registers of the function hold at some time. */
@@ -245,4 +246,23 @@ const char *plt_stub_import(struct object_file *file, target_addr address)
     const struct import *imports = dynamic_imports(file, &count);
     ptrdiff_t import = import_at(imports, count, step.target);
     return step.kind == STEP_JUMP_SLOT && import != NO_IMPORT ? imports[import].symbol : NULL;
+}
+
+const char *import_called_before(struct object_file *file, target_addr address)
+{
+    size_t count;
+    const struct import *imports = dynamic_imports(file, &count);
+    for (target_addr length = 1; file->abi && length <= LONGEST_CALL; length++) {
+        struct code code = object_file_code(file, address - length, address);
+        struct code_step step;
+        if (!file->abi->linkage->step(&code, &step) || step.length != length)
+            continue;
+        const char *name = step.kind == STEP_CALL ? plt_stub_import(file, step.target) : NULL;
+        ptrdiff_t import = import_at(imports, count, step.target);
+        if (step.kind == STEP_CALL_SLOT && import != NO_IMPORT)
+            name = imports[import].symbol;
+        if (name)
+            return name;
+    }
+    return NULL;
 }

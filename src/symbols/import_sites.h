@@ -24,3 +24,6 @@ void find_import_sites(struct object_file *file, const bool *wanted, import_site
 
 /* The import that the PLT stub is about to jump to from `address`, or NULL. */
 const char *plt_stub_import(struct object_file *file, target_addr address);
+
+/* The import that the call which returns to `address` goes to, by its PLT stub or slot; or NULL. */
+const char *import_called_before(struct object_file *file, target_addr address);

@@ -15,6 +15,8 @@ libxtrace_a_SOURCES += \
 	src/symbols/expression.h \
 	src/symbols/frame_index.c \
 	src/symbols/frame_index.h \
+	src/symbols/frame_pointer.c \
+	src/symbols/frame_pointer.h \
 	src/symbols/frame_size.c \
 	src/symbols/frame_size.h \
 	src/symbols/function_list.c \

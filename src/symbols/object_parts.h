@@ -28,7 +28,7 @@ struct object_file {
     struct symbol_table *own_symbols, *all_symbols;
     struct debug_info *debug_info;
     struct unwind_tables *unwind_tables;
-    struct map locations; /* by pc_key */
+    struct map locations, frame_heights; /* by pc_key */
 };
 
 /* The file that xtrace can open as `reachable_path`, and that the thread `user` calls `path`. */

@@ -3,6 +3,7 @@
 #include "arch/unwind.h"
 #include "base/search.h"
 #include "symbols/expression.h"
+#include "symbols/frame_pointer.h"
 #include "symbols/object_parts.h"
 #include "symbols/space_parts.h"
 #include "symbols/unwind_rule.h"
@@ -102,10 +103,24 @@ static const struct unwind_rule *find_rule(struct walker *walker)
     return rule;
 }
 
+__attribute__((cold)) static bool recover_frame_pointer(struct walker *walker, unsigned number)
+{
+    target_addr pc = walker->registers.pc;
+    const struct module *module = address_space_module_at(walker->space, pc);
+    uint64_t height;
+    if (number != walker->abi->unwind->frame_pointer || !module ||
+        module->file->abi != walker->abi ||
+        !frame_pointer_height(module->file, pc - module->bias, walker->at_return_address, &height))
+        return false;
+    set_register(&walker->registers, number, stack_pointer(walker) + height);
+    return true;
+}
+
 static bool apply_offsets(struct walker *walker, const struct unwind_rule *rule)
 {
     struct frame_registers *registers = &walker->registers;
-    if (!(registers->known & 1U << rule->cfa_register))
+    if (!(registers->known & 1U << rule->cfa_register) &&
+        !recover_frame_pointer(walker, rule->cfa_register))
         return stop(walker, UNWIND_NO_RULE);
     target_addr cfa = registers->value[rule->cfa_register] + (uint64_t)rule->cfa_offset;
     uint32_t restored = 0;

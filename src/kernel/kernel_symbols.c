@@ -1,0 +1,38 @@
+#include "kernel/kernel_symbols.h"
+
+#include "base/buffer.h"
+#include "base/search.h"
+#include "base/vec.h"
+
+struct kernel_symbol {
+    target_addr address;
+    const char *name;
+};
+
+static struct buffer text;
+static VEC(struct kernel_symbol) symbols;
+
+/* Each line is "ADDRESS TYPE NAME", and perhaps a tab and a module. */
+void kernel_symbols_read(void)
+{
+    if (text.data)
+        return;
+    buffer_add_file(&text, "/proc/kallsyms");
+    buffer_text(&text);
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
+        char *end;
+        target_addr address = strtoull(line, &end, 16);
+        if (!address || strnlen(end, 3) < 3 || !strchr("TtWw", end[1]))
+            continue;
+        char *name = end + 3;
+        *strchrnul(name, '\t') = '\0';
+        vec_push(&symbols, (struct kernel_symbol){address, name});
+    }
+    vec_sort(&symbols, compare_leading_addresses);
+}
+
+const char *kernel_function_at(target_addr address)
+{
+    size_t before = COUNT_UP_TO(symbols.items, symbols.count, address);
+    return before ? symbols.items[before - 1].name : NULL;
+}

@@ -1,0 +1,10 @@
+/* The names of the kernel's functions, from /proc/kallsyms. They last until exit. */
+#pragma once
+
+#include "base/types.h"
+
+/* This takes tens of milliseconds, so do it before there are samples to keep up with. */
+void kernel_symbols_read(void);
+
+/* NULL if there is none, or the kernel hides its addresses from this user. */
+const char *kernel_function_at(target_addr address);

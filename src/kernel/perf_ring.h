@@ -1,0 +1,32 @@
+/* One processor's ring of perf records. Events write to it through PERF_EVENT_IOC_SET_OUTPUT. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/error.h"
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+struct perf_ring {
+    int processor;
+    int fd; /* of an idle event on xtrace itself, so that the ring outlives every target */
+    struct perf_event_mmap_page *control;
+    uint8_t *joined; /* room for a record that wraps round the end */
+
+    /* The oldest record, from perf_ring_peek until perf_ring_pop. */
+    struct perf_event_header header;
+    struct cursor body;
+};
+
+/* `size` is a power of two. */
+bool perf_ring_init(struct perf_ring *ring, int processor, size_t size, struct error *error);
+void perf_ring_deinit(struct perf_ring *ring);
+
+/* False if the ring is empty. */
+bool perf_ring_peek(struct perf_ring *ring);
+void perf_ring_pop(struct perf_ring *ring);
+
+/* An event that needs no privilege and keeps xtrace's clock, as all that share a ring must. */
+struct perf_event_attr perf_software_event(enum perf_sw_ids id);
+/* perf_event_open(2). */
+int perf_open(const struct perf_event_attr *attributes, pid_t tid, int processor);

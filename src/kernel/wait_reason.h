@@ -1,0 +1,28 @@
+/* Why a thread is blocked, from its syscall and the descriptors that it waits on. */
+#pragma once
+
+#include "event/event.h"
+#include "event/sample.h"
+#include "kernel/scheduler.h"
+
+struct wait_reason {
+    enum activity activity;
+    const char *syscall; /* or NULL */
+    /* A stop would not show: the call goes on afterwards, and cannot come out short. */
+    bool survives_stop;
+};
+
+/*
+ * The kernel lists an epoll set only whole and with its lock held, which would hold up a server
+ * with many connections. So each thread remembers the answer for a while. All zeroes is an empty
+ * one.
+ */
+struct epoll_memo {
+    int fd;
+    enum activity activity;
+    uint64_t good_until;
+};
+
+/* `state` is the thread's letter in /proc. */
+struct wait_reason wait_reason_of(const struct thread *thread, const struct blocked_call *call,
+                                  char state, struct epoll_memo *memo);

@@ -1,0 +1,272 @@
+"""--profile. Times are compared with what the program itself measured, which holds under any load."""
+
+import os
+import re
+import shutil
+import signal
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import procfs
+from harness.paths import XTRACE, Unavailable
+from harness.processes import NOBODY, wait_until
+from harness.profiles import measured, start_sampling, weight
+from harness.programs import build
+from harness.servers import SERVERS
+from harness.workloads import dd
+from harness.xtrace import JSON, Xtrace
+from soak.load import Load
+
+FOLDED = "--format=folded"
+FAST = "--rate=999"
+QUEUED = "[waiting for a CPU]"
+
+
+@pytest.fixture
+def program():
+    return build("known_split")
+
+
+def need_perf(trace):
+    if "perf events are not available" in trace.stderr + trace.text:
+        raise Unavailable("perf events are forbidden here")
+
+
+def assert_near(found, expected, whole):
+    assert abs(found - expected) <= 0.05 * whole, (found, expected, whole)
+
+
+@pytest.mark.parametrize("flags", [[], ["-m32"], ["-static"]], ids=" ".join)
+def test_cpu_time_goes_to_whole_stacks(plain_xtrace, flags):
+    program = build("known_split", *flags, "-w")
+    trace = plain_xtrace.trace(
+        "--profile", FOLDED, FAST, program, "compute=150", "compute_more=50", "sleep=50"
+    )
+    need_perf(trace)
+    spent = measured(trace.stdout)
+    whole = weight(trace.text)
+    for name in "compute", "compute_more":
+        found = weight(trace.text, "_start", "main", "run_round", name, "spin")
+        assert_near(found / whole, spent[name].on_cpu / 200_000, 1)
+    assert 0.9 < whole / 200_000 < 1.5  # perf's clock runs on while a hypervisor has the processor
+    assert_near(weight(trace.text, "nap"), 0, whole)
+
+
+def test_new_threads_children_and_libraries_are_followed(plain_xtrace, program):
+    work = [program, "plugin=60", "thread=60", "child=60"]
+    alone = plain_xtrace.trace("--profile", "--by=thread", FOLDED, FAST, *work)
+    assert weight(alone.text, "main", "use_plugin") > 40_000
+    assert re.search(r"use_plugin;[^;\n]*cos|use_plugin;libm", alone.text)
+    assert re.search(r"^thread \d+ \(cruncher\);.*;cruncher;compute_more", alone.text, re.M)
+    assert weight(alone.text, "wait_for_child", "compute_more") == 0
+
+    followed = plain_xtrace.trace(
+        "-f", "--profile", FOLDED, FAST, "sh", "-c", '"$@"; :', "sh", *work
+    )
+    assert weight(followed.text, "main", "wait_for_child", "compute_more") > 40_000
+
+
+def test_kernel_frames_follow_the_user_stack(plain_xtrace, program):
+    trace = plain_xtrace.json("--profile", FAST, program, "kernel=100")
+    if trace.notices or Path("/proc/kallsyms").read_text().startswith("0" * 16):
+        raise Unavailable("the kernel may not be sampled here")
+    by_id = {record["id"]: record for record in trace.records("profile")}
+    frame = max(
+        trace.records("profile", name="vfs_read", kind="kernel"), key=lambda r: r["time_ns"]
+    )
+    assert frame["time_ns"] > 70e6
+    while frame["kind"] != "user":
+        frame = by_id[frame["parent"]]
+    assert frame["name"] == "work_in_kernel"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to become another user")
+def test_an_ordinary_user_gets_the_kernels_share(processes, program):
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        command = [shutil.copy(XTRACE, folder), "--profile", FOLDED, FAST, "-o", "|cat"]
+        command += [shutil.copy(program, folder), "compute=150", "kernel=150"]
+        result = processes.run(*command, user=NOBODY, group=NOBODY, extra_groups=[], cwd=folder)
+    folded = "\n".join(re.findall(r"^[_\[].* \d+$", result.stdout, re.M))
+    in_kernel = weight(folded, "[kernel CPU]") or weight(folded, "work_in_kernel")
+    assert weight(folded, "main", "compute") > 100_000 and in_kernel > 75_000, result
+    assert not weight(folded, "[kernel CPU]") or result.stderr
+
+
+def test_without_perf_events_it_samples_by_ptrace_and_says_so(processes, program):
+    command = [build("without_perf"), XTRACE, "--profile", FOLDED, "--rate=499", "-o", "folded"]
+    result = processes.run(*command, program, "compute=300", "plugin=100", "sleep=100")
+    assert result.status == 0
+    assert re.search("perf events are not available: Permission denied.*ptrace", result.stderr)
+    folded = (processes.folder / "folded").read_text()
+    assert weight(folded, "main", "compute") > 2 * weight(folded, "main", "use_plugin") > 100_000
+    assert weight(folded, "nap") + weight(folded, "[truncated]") < 20_000
+
+
+def test_lost_samples_are_reported_and_their_time_kept(plain_xtrace, processes, program):
+    target = processes.start_ready(program, "wait", "compute=300")
+    tracing = start_sampling(plain_xtrace, target.pid, "--profile", "--rate=10000", JSON)
+    engine = procfs.tracer(target.pid)
+    os.kill(engine, signal.SIGSTOP)
+    target.send()
+    target.wait_for_output("done\n")
+    os.kill(engine, signal.SIGCONT)
+    trace = tracing.detach()
+    need_perf(trace)
+    assert any(re.match(r"\d+ samples .* lost", notice) for notice in trace.notices), trace.notices
+    assert trace.records("reason", reason="unsampled_cpu")[0]["time_ns"] > 150e6
+
+
+REASONS = {
+    "sleep": ("nap", "[sleep]"),
+    "network": ("wait_for_network", "epoll_wait", "[network]"),
+    "pipe": ("wait_for_pipe", "poll", "[pipe]"),
+    "lock": ("wait_for_lock", "futex", "[lock]"),
+    "child": ("wait_for_child", "wait4", "[child]"),
+    "thread": ("wait_for_thread", "futex", "[another thread]"),
+    "array": ("nap_under_array", "nap", "[sleep]"),
+}
+
+
+@pytest.mark.parametrize("optimization", ["-O2", "-O0"])
+def test_blocked_time_by_stack_and_reason(plain_xtrace, optimization):
+    work = [f"{kind}=100" for kind in ["compute", *REASONS]]
+    trace = plain_xtrace.trace(
+        "--profile=offcpu", FOLDED, FAST, build("known_split", optimization), *work
+    )
+    spent = measured(trace.stdout)
+    whole = sum(map(sum, spent.values()))
+    for kind, frames in REASONS.items():
+        found = weight(trace.text, "main", "run_round", *frames)
+        under_array = weight(trace.text, *REASONS["array"]) if kind == "sleep" else 0
+        assert_near(found - under_array, spent[kind].blocked, whole)
+    assert weight(trace.text, "compute") == weight(trace.text, "compute", QUEUED)
+
+
+def test_waiting_for_a_cpu_goes_to_the_code_that_was_preempted(plain_xtrace, processes, program):
+    pinned = ["taskset", "-c", min(os.sched_getaffinity(0)), program]
+    processes.start(*pinned, "compute=30000")
+    trace = plain_xtrace.trace("--profile=wall", FOLDED, FAST, *pinned, "compute=200", "sleep=100")
+    need_perf(trace)
+    spent = measured(trace.stdout)["compute"]
+    assert spent.queued > 50_000
+    assert weight(trace.text, "main", "compute", QUEUED) > 0.8 * spent.queued
+    assert weight(trace.text, "main", "compute") == pytest.approx(sum(spent), rel=0.15)
+
+
+def test_waiting_for_a_disk(plain_xtrace, program):
+    trace = plain_xtrace.trace("--profile=offcpu", FOLDED, FAST, program, "disk=300")
+    blocked = measured(trace.stdout)["disk"].blocked
+    if blocked < 50_000:
+        raise Unavailable("fsync hardly waits on this file system")
+    assert weight(trace.text, "flush_to_disk", "[disk]") > blocked / 2
+
+
+def test_a_blocked_write_is_not_cut_short(plain_xtrace, program):
+    trace = plain_xtrace.trace("--profile=wall", FOLDED, FAST, program, "fill=150")
+    assert trace.status == 0, trace.stderr
+    assert weight(trace.text, "fill_pipe", "write", "[pipe]") > 75_000
+
+
+def test_idle_threads_are_never_woken(plain_xtrace, processes):
+    target = processes.start_ready(build("known_split", "-O0"), "idle=50", "wait")
+    tracing = start_sampling(plain_xtrace, target.pid, "--profile=wall", "--interval=100ms", FOLDED)
+
+    def switches_after_a_report():
+        reports = tracing.text.count("idle_worker")
+        wait_until(lambda: tracing.text.count("idle_worker") > reports + 2, "reports")
+        return list(map(procfs.times_blocked, procfs.threads(target.pid)))
+
+    assert switches_after_a_report() == switches_after_a_report()
+    text = tracing.detach().text
+    assert weight(text, "idle_worker", "[another thread]") > 0.9 * weight(text)
+
+
+@pytest.mark.parametrize(
+    "kind, frames",
+    [("sleep", REASONS["sleep"]), ("pipe", REASONS["pipe"]), ("lock", REASONS["lock"])],
+)
+def test_a_wait_that_a_stop_restarted_keeps_its_reason(
+    plain_xtrace, processes, program, kind, frames
+):
+    target = processes.start(program, f"{kind}=60000")
+    target.wait_for(lambda: procfs.state(target.pid) == "S", "the wait")
+    assert plain_xtrace.run("--stack", target.pid).status == 0
+    trace = plain_xtrace.trace("--profile=offcpu", FOLDED, "--duration=100ms", "-p", target.pid)
+    assert weight(trace.text, "main", *frames) > 50_000, trace.text
+
+
+def test_the_histogram_has_every_wait(plain_xtrace, program):
+    trace = plain_xtrace.json("--profile=offcpu", "--histogram", program, "sleep=3", "rounds=40")
+    need_perf(trace)
+    bands = trace.records("pauses")[0]["blocked"]
+    assert 40 <= sum(band["count"] for band in bands if band["to_ns"] > 3e6) <= 45
+
+
+def test_the_text_report(plain_xtrace, program):
+    trace = plain_xtrace.trace("--profile=wall", "--histogram", program, "sleep=100")
+    need_perf(trace)
+    assert re.search(
+        r"(?s)^Wall-clock time: .* nap\n.*\[sleep\]\n.*By reason\n.*Each wait", trace.text
+    )
+
+
+def test_io_is_exact(xtrace):
+    trace = xtrace.json("--profile=io", *dd(6000))
+    for name, direction in ("read", "read"), ("write", "written"):
+        row = max(trace.records("profile", kind="syscall", name=name), key=lambda r: r["calls"])
+        assert (row["calls"], row["bytes"], row[direction]) == (3000, 3000 * 64, 3000 * 64)
+
+
+def test_io_by_stack(xtrace, program):
+    trace = xtrace.trace("--profile=io", "-e", "write", FOLDED, program, "fill=1", "rounds=3")
+    assert weight(trace.text, "main", "run_round", "fill_pipe", "write") == 3 << 18
+    assert weight(trace.text, "read") == 0
+
+
+def test_io_counts_the_bytes_of_batched_messages(xtrace):
+    for flags in [], ["-m32"]:
+        trace = xtrace.trace("--profile=io", FOLDED, build("message_batches", *flags))
+        assert (
+            weight(trace.text, "main", "sendmmsg") == weight(trace.text, "main", "recvmmsg") == 30
+        )
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        ("--profile=heap", "offcpu"),
+        ("--profile --rate=0", "--rate"),
+        ("--rate=99", "--rate needs"),
+        ("--profile=io --rate=99", "--rate needs"),
+        ("--profile -e read", "no selector"),
+        ("--profile --histogram", "offcpu"),
+        ("--profile=wall --histogram --format=svg", "text or json"),
+        ("--profile=io -l malloc", "read or write"),
+        ("--profile=cpu --profile=wall", "cannot be used with"),
+        ("--explain --top=3", "takes no"),
+        ("--explain --format=folded", "cannot be written"),
+    ],
+)
+def test_usage_errors(plain_xtrace, options, cause):
+    result = plain_xtrace.run(*options.split(), "true")
+    assert result.status == 2 and cause in result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name, loop", [("redis", "aeMain"), ("mariadb", "do_command")])
+def test_a_server_under_load(processes, name, loop):
+    xtrace = Xtrace(processes)
+    with SERVERS[name]() as server, Load(server) as load:
+        attach = ["--duration=1.5s", "-p", server.process.pid]
+        for kind in "cpu", "wall", "io":
+            load.check()
+            trace = xtrace.trace(f"--profile={kind}", FOLDED, *[FAST] * (kind != "io"), *attach)
+            assert trace.status == 0 and weight(trace.text, loop) > 0
+            assert weight(trace.text, "[truncated]") < 0.02 * weight(trace.text), trace.text
+            assert kind != "wall" or weight(trace.text, loop, "[network]") > 0
+        (explanation,) = xtrace.json("--explain", *attach).records("explanation")
+        assert "network" in [share["reason"] for share in explanation["shares"][:3]], explanation
+        assert explanation["idle_threads"] > 0
+        load.check()
