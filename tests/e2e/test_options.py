@@ -121,6 +121,7 @@ def test_options_end_at_the_command(plain_xtrace):
     assert plain_xtrace.trace("-e", "none", "echo", "-c", "--help").stdout == "-c --help\n"
 
 
+@pytest.mark.skipif(not (BUILD / "Makefile").exists(), reason="only the executable was copied here")
 def test_the_install_has_the_manual_the_completions_and_the_links(processes, tmp_path):
     make = ["make", "-s", "-C", BUILD, f"DESTDIR={tmp_path}/root", "prefix=/usr"]
     assert processes.run(*make, "install").status == 0

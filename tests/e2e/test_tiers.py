@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 
 import pytest
@@ -79,11 +80,13 @@ def test_a_target_with_a_seccomp_filter_is_reported(plain_xtrace):
 
 
 COMMANDS = {
-    "find": ["find", "tree", "-name", "*7", "-printf", "%s %p\n"],
+    "find": ["find", "tree", "-printf", "%s %p\n"],
     "tar": ["tar", "--numeric-owner", "-cf", "/dev/zero", "tree"],
     "grep": ["grep", "-r", "7", "tree"],
     "perl": ["perl", "-e", "for (<tree/*>) { open F, $_; print <F>; readlink; close F }"],
 }
+# Calls that describe the machine, or the file that the output goes to.
+VARYING = r"getrandom|sysinfo|statfs|stat\w*\([12],"
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -93,11 +96,11 @@ def test_every_engine_writes_the_same_text(plain_xtrace, tmp_path, name):
         (tmp_path / "tree" / f"file-{number}").write_text(f"{number}\n" * (number % 40))
 
     def masked_trace(engine):
-        options = ["-e", "trace=!getrandom,getpid,getppid,set_tid_address,sysinfo,statfs,fstatfs"]
-        trace = replace(plain_xtrace, engine=engine).trace(*options, *COMMANDS[name])
-        assert trace.status == 0 and len(trace.lines) > HOT // 2
-        # The output file's size, and addresses, differ from run to run.
-        lines = (line for line in trace.lines if not re.search(r"stat\w*\([12],|/proc/", line))
+        trace = replace(plain_xtrace, engine=engine).trace("-e", "trace=all", *COMMANDS[name])
+        # Start-up reads random bytes and the process's own maps.
+        work = dropwhile(lambda line: '"tree' not in line, trace.lines[1:])
+        lines = [line for line in work if not re.search(VARYING, line)]
+        assert trace.status == 0 and len(lines) >= HOT
         return [re.sub(r"0x[0-9a-f]{6,}", "ADDRESS", line) for line in lines]
 
     expected = masked_trace("ptrace")

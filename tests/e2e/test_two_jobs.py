@@ -15,12 +15,12 @@ CLOCK_NANOSLEEP = 230
 
 def table_rows(text):
     """The calls and the name of each row of the -c tables, in order."""
-    row = r"^ *[\d.]+ +[\d.]+ +[\d.]+ +(\d+) +(?:\d+ +)?(\S+)$"
+    row = r"^ *[\d.]+ +[\d.]+ +[\d.]+ +(\d+) +(?:\d+ +)?(?!total)(\S+)$"
     return [(int(calls), name) for calls, name in re.findall(row, text, re.MULTILINE)]
 
 
 def test_why_is_last_slow(xtrace, processes, tmp_path):
-    expected = write_wtmp(tmp_path / "wtmp", 100 if xtrace.engine == "ptrace" else 1000)
+    expected = write_wtmp(tmp_path / "wtmp", 200 if xtrace.engine == "ptrace" else 1000)
     trace = xtrace.trace("-c", "last", "-f", "wtmp")
     assert (trace.status, trace.stdout) == (0, processes.run("last", "-f", "wtmp").stdout)
     assert max(table_rows(trace.text)) == (expected, "strncmp")
