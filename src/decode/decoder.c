@@ -101,13 +101,6 @@ uint64_t source_number(const struct decoder *decoder, struct source source)
     return 0;
 }
 
-const struct type *resolve_type(const struct decoder *decoder, const struct type *type)
-{
-    while (type->kind == TYPE_CHOICE)
-        type = choice_pick(type, source_number(decoder, type->selector));
-    return type;
-}
-
 static uint64_t widen_float(uint64_t bits)
 {
     float narrow;

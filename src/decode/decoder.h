@@ -68,7 +68,13 @@ uint64_t source_number(const struct decoder *decoder, struct source source);
 /* A pointer's count, cut to its bound. */
 uint64_t pointer_count(const struct decoder *decoder, const struct type *pointer);
 /* What a choice comes to for this call. Any other type is itself. */
-const struct type *resolve_type(const struct decoder *decoder, const struct type *type);
+static inline const struct type *resolve_type(const struct decoder *decoder,
+                                              const struct type *type)
+{
+    while (type->kind == TYPE_CHOICE)
+        type = choice_pick(type, source_number(decoder, type->selector));
+    return type;
+}
 
 /* Reading the target. Each fails for NULL, for memory that cannot be read, and if `terse`. */
 

@@ -30,10 +30,10 @@ static size_t struct_size(const struct type *type, const struct abi *abi)
         end = field_offset(type, field, end, abi) + type_size(field->type, abi);
         size = max_u64(size, end);
     }
-    return align_up(size, type_alignment(type, abi));
+    return size % sizeof(uint64_t) ? align_up(size, type_alignment(type, abi)) : size;
 }
 
-size_t type_size(const struct type *type, const struct abi *abi)
+size_t computed_type_size(const struct type *type, const struct abi *abi)
 {
     switch (type->kind) {
     case TYPE_SCALAR:
@@ -75,12 +75,13 @@ size_t type_alignment(const struct type *type, const struct abi *abi)
     }
 }
 
+/* Nothing is aligned to more than 8, which spares most members the question. */
 size_t field_offset(const struct type *parent, const struct field *field, size_t previous_end,
                     const struct abi *abi)
 {
     if (field->at.kind == SOURCE_CONSTANT)
         return field->at.index;
-    if (parent->flags & TYPE_PACKED)
+    if (parent->flags & TYPE_PACKED || previous_end % sizeof(uint64_t) == 0)
         return previous_end;
     return align_up(previous_end, type_alignment(field->type, abi));
 }
@@ -91,7 +92,7 @@ const struct field *type_field(const struct type *type, const char *name, const 
     size_t end = 0;
     field_for_each (field, type) {
         *offset = field_offset(type, field, end, abi);
-        if (field->name && !strcmp(field->name, name))
+        if (field->name && (field->name == name || !strcmp(field->name, name)))
             return field;
         end = *offset + type_size(field->type, abi);
     }
@@ -113,17 +114,4 @@ const struct type *choice_pick(const struct type *choice, uint64_t selector)
             return entry->type;
     }
     return choice->target;
-}
-
-struct source parameter_place(const struct field *parameter, const struct type *type,
-                              const struct abi *abi, unsigned *next_register)
-{
-    struct source place = parameter->at;
-    if (place.kind == SOURCE_NONE)
-        place = (struct source){SOURCE_ARG, *next_register};
-    if (place.kind == SOURCE_ARG) {
-        bool is_split = type->kind == TYPE_SCALAR && type->width == 8 && abi->word_size < 8;
-        *next_register = place.index + (is_split ? 2 : 1);
-    }
-    return place;
 }

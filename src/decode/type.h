@@ -157,7 +157,17 @@ struct type {
 #define field_for_each(field_, type_) \
     for (const struct field *field_ = (type_)->fields; field_ && field_->type; field_++)
 
-size_t type_size(const struct type *type, const struct abi *abi);
+size_t computed_type_size(const struct type *type, const struct abi *abi);
+
+static inline size_t type_size(const struct type *type, const struct abi *abi)
+{
+    if (type->width && type->width < WIDTH_OLD_ID && type->kind <= TYPE_STRUCT)
+        return type->width;
+    if (type->width == WIDTH_WORD || type->kind == TYPE_POINTER)
+        return abi->word_size;
+    return computed_type_size(type, abi);
+}
+
 size_t type_alignment(const struct type *type, const struct abi *abi);
 
 /* The offset of a member of `parent`, given where the one before it ends. */
@@ -172,5 +182,15 @@ uint32_t choice_mask(const struct type *choice, const struct constant *entry);
 const struct type *choice_pick(const struct type *choice, uint64_t selector);
 
 /* Where a parameter is. Advances `next_register` past it. */
-struct source parameter_place(const struct field *parameter, const struct type *type,
-                              const struct abi *abi, unsigned *next_register);
+static inline struct source parameter_place(const struct field *parameter, const struct type *type,
+                                            const struct abi *abi, unsigned *next_register)
+{
+    struct source place = parameter->at;
+    if (place.kind == SOURCE_NONE)
+        place = (struct source){SOURCE_ARG, *next_register};
+    if (place.kind == SOURCE_ARG) {
+        bool is_split = abi->word_size < 8 && type->kind == TYPE_SCALAR && type->width == 8;
+        *next_register = place.index + (is_split ? 2 : 1);
+    }
+    return place;
+}

@@ -45,26 +45,50 @@ struct escaping {
     bool angle_brackets; /* they would end the <path> that the string is in */
 };
 
-static void add_escaped(struct buffer *out, const uint8_t *bytes, size_t size,
-                        struct escaping escaping)
+static char *put_escaped(char *to, uint8_t byte, bool digit_follows, struct escaping escaping)
 {
+    char letter = escape_letter(byte);
+    bool is_plain =
+        is_printable(byte) && !(escaping.angle_brackets && (byte == '<' || byte == '>'));
+    if (escaping.all_hex || (escaping.hex_for_octal && !is_plain && !letter))
+        return put_hex_escape(to, byte);
+    if (!letter && !is_plain)
+        return put_octal_escape(to, byte, digit_follows);
+    if (letter)
+        *to++ = '\\';
+    *to++ = (char)(letter ? letter : byte);
+    return to;
+}
+
+/* How each byte is written by default, with and without a digit after it. */
+static struct spelling {
+    char text[4];
+    uint32_t length;
+} spellings[2][256];
+
+__attribute__((constructor)) static void spell_bytes(void)
+{
+    for (unsigned i = 0; i < 2 * 256; i++) {
+        struct spelling *spelling = &spellings[i / 256][i % 256];
+        char *end = put_escaped(spelling->text, (uint8_t)i, i / 256, (struct escaping){0});
+        spelling->length = (uint32_t)(end - spelling->text);
+    }
+}
+
+static inline void add_escaped(struct buffer *out, const uint8_t *bytes, size_t size,
+                               struct escaping escaping)
+{
+    bool is_default = !escaping.all_hex && !escaping.hex_for_octal && !escaping.angle_brackets;
     char *start = buffer_room(out, 4 * size);
     char *to = start;
     for (size_t i = 0; i < size; i++) {
-        uint8_t byte = bytes[i];
-        char letter = escape_letter(byte);
-        bool is_plain =
-            is_printable(byte) && !(escaping.angle_brackets && (byte == '<' || byte == '>'));
-        if (escaping.all_hex || (escaping.hex_for_octal && !is_plain && !letter)) {
-            to = put_hex_escape(to, byte);
-        } else if (letter) {
-            *to++ = '\\';
-            *to++ = letter;
-        } else if (is_plain) {
-            *to++ = (char)byte;
+        bool digit_follows = i + 1 < size && (bytes[i + 1] & ~7) == '0';
+        if (is_default) {
+            const struct spelling *spelling = &spellings[digit_follows][bytes[i]];
+            memcpy(to, spelling->text, sizeof spelling->text);
+            to += spelling->length;
         } else {
-            to = put_octal_escape(to, byte,
-                                  i + 1 < size && bytes[i + 1] >= '0' && bytes[i + 1] <= '7');
+            to = put_escaped(to, bytes[i], digit_follows, escaping);
         }
     }
     out->length += (size_t)(to - start);
@@ -284,32 +308,31 @@ static void add_join(struct buffer *out, const struct value *value, const struct
         add_members(out, value, " /* ", value->text, " */", &named);
 }
 
-/* False if the value is not one that has members. */
-static bool add_compound(struct buffer *out, const struct value *value,
+static void add_compound(struct buffer *out, const struct value *value,
                          const struct text_style *style)
 {
     switch (value->kind) {
     case VALUE_STRUCT:
         add_struct(out, value, style);
-        return true;
+        break;
     case VALUE_ARRAY:
         add_members(out, value, "[", ", ", "]", style);
-        return true;
+        break;
     case VALUE_SET:
         add_members(out, value, value->marks & MARK_INVERTED ? "~[" : "[", " ", "]", style);
-        return true;
+        break;
     case VALUE_CHANGE:
         add_members(out, value, "", " => ", "", style);
-        return true;
+        break;
     case VALUE_MACRO:
         buffer_add(out, value->text);
         add_members(out, value, "(", ", ", ")", style);
-        return true;
+        break;
     case VALUE_JOIN:
         add_join(out, value, style);
-        return true;
+        break;
     default:
-        return false;
+        break;
     }
 }
 
@@ -332,8 +355,10 @@ static void add_simple(struct buffer *out, const struct value *value,
 
 void value_text(struct buffer *out, const struct value *value, const struct text_style *style)
 {
-    if (!add_compound(out, value, style))
+    if (value->kind < VALUE_STRUCT)
         add_simple(out, value, style);
+    else
+        add_compound(out, value, style);
     if (value->comment && (value->kind != VALUE_SYMBOL || style->constants != CONSTANTS_RAW))
         add_comment(out, value->comment, style);
 }

@@ -95,7 +95,7 @@ const struct syscall_row time_syscalls[] = {
     TIMED_ROWS("64", "_time64", TIMESPEC64),
 
     SYSCALL("time", CLASS_CLOCK, SHOWN_BY(WORD, show_now), {"tloc", OUT(TIME)}),
-    SYSCALL("stime", CLASS_CLOCK, ULONG, {"tloc", IN(TIME)}),
+    SYSCALL("stime", 0, ULONG, {"tloc", IN(TIME)}),
     SYSCALL("gettimeofday", CLASS_CLOCK, ULONG, {"tv", OUT(TIMEVAL)}, {"tz", OUT(ZONE)}),
     SYSCALL("settimeofday", CLASS_CLOCK, ULONG, {"tv", IN(TIMEVAL)}, {"tz", IN(ZONE)}),
     SYSCALL("adjtimex", CLASS_CLOCK, CLOCK_STATE, {"buf", TIMEX(LONG, TIMEVAL, 0)}),
