@@ -74,7 +74,9 @@ def traced_lines(processes, tracer, name, masks):
     traces.mkdir()
     command = COMMANDS[name] or [build("loopback_echo")]
     environment = {"PATH": "/usr/bin:/bin", "HOME": str(folder), "TMPDIR": str(folder)}
-    result = processes.run(*tracer, "-ff", "-o", traces / "t", *command, cwd=folder, env=environment)
+    result = processes.run(
+        *tracer, "-ff", "-o", traces / "t", *command, cwd=folder, env=environment
+    )
     assert result.status == 0, result.stderr
 
     ids = "|".join(path.suffix[1:] for path in traces.iterdir())
@@ -89,7 +91,9 @@ def assert_agreement(expected, actual):
     missing, extra = expected - actual, actual - expected
     agreement = 1 - max(missing.total(), extra.total()) / expected.total()
     print(f"{agreement:.2%} of {expected.total()} lines agree")
-    report = [f"-{line}" for line in sorted(missing)[:20]] + [f"+{line}" for line in sorted(extra)[:20]]
+    report = [f"-{line}" for line in sorted(missing)[:20]] + [
+        f"+{line}" for line in sorted(extra)[:20]
+    ]
     print("\n".join(report))
     assert expected.total() > 100 and agreement >= 0.99
 

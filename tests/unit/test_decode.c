@@ -15,7 +15,8 @@ enum {
 };
 
 /* This process's memory, as a stopped thread's is read. */
-static size_t read_own(UNUSED const struct memory *self, target_addr address, void *out, size_t size)
+static size_t read_own(UNUSED const struct memory *self, target_addr address, void *out,
+                       size_t size)
 {
     size_t done = 0;
     while (done < size) {
@@ -98,7 +99,9 @@ static bool run_plan(const struct call *call, bool at_exit, struct copies *copie
     const struct capture_plan *plan =
         capture_choose(callee->plans, callee->plan_count, call->words.integers);
     copies->memory.read = read_copies;
-    copies->end = plan ? capture_run(plan, at_exit, &call->words, copies->bytes, copies->bytes + COPY_ROOM) : NULL;
+    copies->end =
+        plan ? capture_run(plan, at_exit, &call->words, copies->bytes, copies->bytes + COPY_ROOM)
+             : NULL;
     return copies->end != NULL;
 }
 
@@ -117,9 +120,11 @@ TEST(every_syscall_has_a_typed_row)
 TEST(hot_calls_need_no_stop)
 {
     static const char *const names[] = {
-        "read", "write", "readv", "writev", "pread64", "openat", "close", "newfstatat", "statx",
-        "getdents64", "fcntl", "futex", "epoll_wait", "epoll_pwait", "epoll_ctl", "poll", "ppoll",
-        "select", "pselect6", "mmap", "rt_sigprocmask", "clock_nanosleep", "recvfrom", "sendto"};
+        "read",           "write",           "readv",      "writev",      "pread64",
+        "openat",         "close",           "newfstatat", "statx",       "getdents64",
+        "fcntl",          "futex",           "epoll_wait", "epoll_pwait", "epoll_ctl",
+        "poll",           "ppoll",           "select",     "pselect6",    "mmap",
+        "rt_sigprocmask", "clock_nanosleep", "recvfrom",   "sendto"};
     static uint64_t zeroes[PAGE];
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct call call = {describe_named(names[i])};
@@ -134,7 +139,8 @@ TEST(hot_calls_need_no_stop)
 
 static void *map_before_guard(size_t size)
 {
-    char *pages = mmap(NULL, size + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *pages =
+        mmap(NULL, size + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_int_equal(mprotect(pages + size, PAGE, PROT_NONE), 0);
     return pages;
 }
@@ -208,8 +214,10 @@ TEST(a_plan_copies_all_that_the_decoder_reads)
             if (!is_planned)
                 continue;
             compared++;
-            if (strcmp(as_text(&copied, &call, &entry_copies.memory, &exit_copies.memory), stopped.data) != 0) {
-                print_error("%s\n  stopped: %s\n  copied:  %s\n", call.callee->name, stopped.data, copied.data);
+            if (strcmp(as_text(&copied, &call, &entry_copies.memory, &exit_copies.memory),
+                       stopped.data) != 0) {
+                print_error("%s\n  stopped: %s\n  copied:  %s\n", call.callee->name, stopped.data,
+                            copied.data);
                 wrong++;
                 break;
             }

@@ -11,7 +11,7 @@ enum {
 static struct value *show_groups(struct decoder *decoder, const struct type *type, uint64_t address)
 {
     uint32_t size = (uint32_t)argument(decoder, 0);
-    if (pointer_count(decoder, type) > GROUP_LIMIT || (decoder->exiting && !size))
+    if (pointer_count(decoder, type) > GROUP_LIMIT || (!size && call_result(decoder)))
         return show_address(decoder, address);
     return show_pointer(decoder, type, address);
 }

@@ -58,9 +58,7 @@ static void add_handle_body(struct decoder *decoder, struct value *handle, targe
     uint8_t bytes[HANDLE_LIMIT];
     size_t size = min_u64(header[0], sizeof bytes);
     value_add(handle, "handle_type", show_signed(decoder, (int32_t)header[1]));
-    if (!size)
-        return;
-    if (!fetch(decoder, address + HANDLE_HEADER_SIZE, bytes, size))
+    if (size && !fetch(decoder, address + HANDLE_HEADER_SIZE, bytes, size))
         value_add(handle, "f_handle", show_text(decoder, "???"));
     else
         value_add(handle, "f_handle",

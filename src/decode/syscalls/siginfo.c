@@ -80,6 +80,7 @@ static struct value *show_refused_syscall(struct decoder *decoder, UNUSED const 
 
 static const struct type from_sender = {STRUCT_OF(SENDER)};
 static const struct type with_value = {STRUCT_OF(SENDER, VALUE)};
+static const struct type only_value = {STRUCT_OF(PAD(8), VALUE)};
 static const struct type from_timer = {STRUCT_OF({"si_timerid", HEX}, {"si_overrun", INT}, VALUE)};
 static const struct type from_poll = {STRUCT_OF({"si_band", LONG}, {"si_fd", FD})};
 static const struct type child_exit = {STRUCT_OF(SENDER, {"si_status", INT}, TIMES)};
@@ -131,9 +132,9 @@ static const struct type *details_type(const struct decoder *decoder, int signal
         return code == SI_TIMER ? &from_timer : &from_poll;
     if (code > 0 && (kernel_details(signal, code) || signal == SIGIO))
         return kernel_details(signal, code);
-    if (has_value)
-        return &with_value;
-    return code < 0 || load_number(details, 8) ? &from_sender : NULL;
+    if (code < 0 || load_number(details, 8))
+        return has_value ? &with_value : &from_sender;
+    return has_value ? &only_value : NULL;
 }
 
 static struct value *show_code(struct decoder *decoder, int signal, uint32_t code)

@@ -11,7 +11,7 @@ static CONSTANTS(special_handlers, NULL, {"SIG_ERR", UINT64_MAX}, {"SIG_DFL", 0}
 static CONSTANTS(action_flags, "SA_???",
     {"SA_RESTORER", 0x4000000}, {"SA_ONSTACK", 0x8000000}, {"SA_RESTART", 0x10000000},
     {"SA_INTERRUPT", 0x20000000}, {"SA_NODEFER", 0x40000000}, {"SA_RESETHAND", 0x80000000},
-    {"SA_SIGINFO", 0x4}, {"SA_NOCLDSTOP", 0x1}, {"SA_NOCLDWAIT", 0x2}, {"SA_UNSUPPORTED", 0x400},
+    {"SA_SIGINFO", 0x4}, {"SA_NOCLDSTOP", 0x1}, {"SA_NOCLDWAIT", 0x2}, 
     {"SA_EXPOSE_TAGBITS", 0x800});
 static CONSTANTS(mask_changes, "SIG_???", {"SIG_BLOCK", 0}, {"SIG_UNBLOCK", 1}, {"SIG_SETMASK", 2});
 static CONSTANTS(stack_flags, "SS_???",

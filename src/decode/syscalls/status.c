@@ -143,6 +143,13 @@ static struct value *show_statx(struct decoder *decoder, const struct record *re
     return status;
 }
 
+static struct value *show_mount_state(struct decoder *decoder, UNUSED const struct type *type,
+                                      uint64_t flags)
+{
+    const uint64_t is_valid = 0x20;
+    return flags & is_valid ? show_flags(decoder, &mount_states, flags) : NULL;
+}
+
 static struct value *show_new_time(struct decoder *decoder, const struct record *record)
 {
     uint64_t fraction = record_number(decoder, record, "tv_nsec");
@@ -173,7 +180,8 @@ static const struct type statx_type = {.width = 256, .show_record = show_statx, 
     {"f_type", ENUM_OF(WORD, file_system_types)}, {"f_bsize", ULONG}, {"f_blocks", count}, \
     {"f_bfree", count}, {"f_bavail", count}, {"f_files", count}, {"f_ffree", count}, \
     {"f_fsid", STRUCT({"val", ARRAY(HEX, 2, .flags = TYPE_WHOLE)})}, {"f_namelen", ULONG}, \
-    {"f_frsize", ULONG}, {"f_flags", FLAGS_OF(WORD, mount_states)}, \
+    {"f_frsize", ULONG}, \
+    {"f_flags", SHOWN_BY(WORD, show_mount_state)}, \
     {NULL, ARRAY(LONG, 4), FIELD_HIDDEN})
 
 #define TWO(type) IN(ARRAY(type, 2, .flags = TYPE_WHOLE))
