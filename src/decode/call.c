@@ -5,13 +5,13 @@
 
 static const struct decode_options default_options = {.string_limit = DEFAULT_STRING_LIMIT};
 
-static int function_error(const struct call *call)
+static int function_error(const struct call *call, const struct abi *abi)
 {
     const struct failure *failure = &call->callee->signature->failure;
     if (failure->kind == FAILS_NEVER)
         return 0;
     uint64_t number = call->words.results[0];
-    if (failure->size > call->callee->abi->word_size)
+    if (failure->size > abi->word_size)
         number = (uint32_t)number | call->words.results[1] << 32;
     int64_t result = sign_extend(number, failure->size);
     if (failure->kind == FAILS_WITH_CODE)
@@ -21,21 +21,22 @@ static int function_error(const struct call *call)
     return failure->kind == FAILS_WITH_ERRNO && call->error > 0 ? call->error : UNKNOWN_ERROR;
 }
 
-static int error_at_exit(const struct call *call)
+static int error_at_exit(const struct call *call, const struct abi *abi)
 {
     if (call->callee->kind == CALL_SYSCALL)
         return call->error;
-    return call->callee->signature ? function_error(call) : 0;
+    return call->callee->signature ? function_error(call, abi) : 0;
 }
 
 struct decoder decoder_for_call(const struct event *event, struct decoded_call *decoded)
 {
     const struct call *call = event->call;
     const struct callee *callee = call->callee;
+    const struct abi *abi = callee->abi ? callee->abi : event->thread->abi;
     bool exiting = event->type == EVENT_CALL_EXIT;
     return (struct decoder){
         .arena = decoded ? &decoded->arena : NULL,
-        .abi = callee->abi ? callee->abi : event->thread->abi,
+        .abi = abi,
         .memory = event->memory,
         .options = callee->signature ? &callee->signature->options : &default_options,
         .event = event,
@@ -43,7 +44,7 @@ struct decoder decoder_for_call(const struct event *event, struct decoded_call *
         .words = &call->words,
         .arguments = call->words.integers,
         .exiting = exiting,
-        .error = exiting ? error_at_exit(call) : 0,
+        .error = exiting ? error_at_exit(call, abi) : 0,
     };
 }
 

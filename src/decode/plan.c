@@ -292,9 +292,8 @@ static void plan_value(struct planner *planner, const struct type *type, struct 
         add_step(planner,
                  (struct capture_step){CAPTURE_BYTES, time, (uint16_t)size, operand, always, size});
     }
-    if (type->flags & TYPE_DATA && planner->options->dumps_buffers) {
-        planner->must_stop = true;
-    } else if (type->kind == TYPE_STRUCT) {
+    planner->must_stop |= type->flags & TYPE_DATA && planner->options->dumps_buffers;
+    if (type->kind == TYPE_STRUCT) {
         planner->must_stop |= !plan_passed_struct(planner, type, place, time);
     } else if (type->kind != TYPE_POINTER) {
         struct type shown = *type;

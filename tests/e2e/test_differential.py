@@ -37,6 +37,7 @@ MASKS = [
     (r"^(getppid|getpgrp)\(\) += \d+", r"\1() = PID"),
     (r'^(read\(\d+, )".*"(, ([48])\) += \3)$', r"\1RANDOM\2"),
     (r'"DIRC.*"\.\.\.|(?<=^write\(3, )".*"(?=, 20\))', "GIT_INDEX_WITH_TIMES"),
+    (r"^(rt_sigreturn.*) = .*", r"\1 = WHATEVER_WAS_INTERRUPTED"),
     (r"htons\(\d+\)", "htons(PORT)"),
     (r"\b(si_[us]time)=\d+( /\*.*?\*/)?", r"\1=TICKS"),
     (r"\b(tv_[nu]?sec|f_bfree|f_bavail|f_ffree)=\d+", r"\1=N"),
@@ -46,8 +47,8 @@ MASKS = [
     (r"(?<=\)) +=", " ="),
 ]
 
-# How often a heap grows depends on where it happens to start.
-HEAP_GROWTH = (r"^(brk|munmap|mremap|madvise|mmap\(NULL.*MAP_ANONYMOUS).*\n", "")
+# How often a heap grows, or mkstemp draws again, is a matter of chance.
+BY_CHANCE = (r"^(getrandom|brk|munmap|mremap|madvise|mmap\(NULL.*MAP_ANONYMOUS).*\n", "")
 
 # Where strace 6.1 is known to differ from 7.2, both are brought to a common form.
 MASKS_FOR_6_1 = [
@@ -121,7 +122,7 @@ def test_engines_agree(processes, program):
     traces = {}
     for engine in ENGINES:
         tracer = Xtrace(processes, engine).named("strace").command()
-        traces[engine] = traced_lines(processes, tracer, program, [*MASKS, HEAP_GROWTH])
+        traces[engine] = traced_lines(processes, tracer, program, [*MASKS, BY_CHANCE])
     for engine in "auto", "agent":
         missing, extra = traces["ptrace"] - traces[engine], traces[engine] - traces["ptrace"]
         assert not missing and not extra, f"{engine} lacks {list(missing)} and has {list(extra)}"
