@@ -177,9 +177,10 @@ static struct value *show_attributes(struct decoder *decoder, const struct type 
 /* clang-format off */
 
 /* A command's name in the union, its first and its present size, and its members. */
-#define ATTRIBUTES(way, name, first_size, size, ...)                                  \
-    POINTER(way, SIZED, .count = INT_ARG(2), .show = show_attributes, .label = (name), \
-            .least = (first_size), .target = TYPE(.width = (size), STRUCT_OF(__VA_ARGS__)))
+#define ATTRIBUTES_OF(way, name, first_size, size, ...)                            \
+    .kind = TYPE_POINTER, .direction = DIRECTION_##way, .shape = SHAPE_SIZED,      \
+    .count = INT_ARG(2), .show = show_attributes, .label = (name),                 \
+    .least = (first_size), .target = TYPE(.width = (size), STRUCT_OF(__VA_ARGS__))
 #define GIVING_FD(attributes) CALL(FD, {"attr", attributes}, {"size", UINT})
 
 #define NAME_AT          POINTER(IN, STRING, .width = 8)
@@ -192,126 +193,153 @@ static const struct type instruction = {STRUCT_OF(
     {"code", SHOWN_BY(1, show_code)}, {NULL, SHOWN_BY(1, show_registers)}, {"off", S16},
     {"imm", HEX})};
 
-#define MAP_CREATION ATTRIBUTES(IN, NULL, 16, 92,                                             \
-    {"map_type", ENUM(map_types)}, {"key_size", UINT}, {"value_size", UINT},                  \
-    {"max_entries", UINT}, {"map_flags", FLAGS(map_flags)}, {"inner_map_fd", FD},             \
-    {"numa_node", IF_ANY(0x4, UINT, VOID, FIELD("map_flags"))}, {"map_name", CHARS(16)},      \
-    {"map_ifindex", INTERFACE}, {"btf_fd", FD}, {"btf_key_type_id", UINT},                    \
-    {"btf_value_type_id", UINT}, {"btf_vmlinux_value_type_id", UINT}, {"map_extra", U64},     \
-    {"value_type_btf_obj_fd", FD}, {"map_token_fd", FD}, {"excl_prog_hash", ADDR64},          \
-    {"excl_prog_hash_size", UINT})
+static const struct type map_creation = {ATTRIBUTES_OF(IN, NULL, 16, 92,
+    {"map_type", ENUM(map_types)}, {"key_size", UINT}, {"value_size", UINT},
+    {"max_entries", UINT}, {"map_flags", FLAGS(map_flags)}, {"inner_map_fd", FD},
+    {"numa_node", IF_ANY(0x4, UINT, VOID, FIELD("map_flags"))}, {"map_name", CHARS(16)},
+    {"map_ifindex", INTERFACE}, {"btf_fd", FD}, {"btf_key_type_id", UINT},
+    {"btf_value_type_id", UINT}, {"btf_vmlinux_value_type_id", UINT}, {"map_extra", U64},
+    {"value_type_btf_obj_fd", FD}, {"map_token_fd", FD}, {"excl_prog_hash", ADDR64},
+    {"excl_prog_hash_size", UINT})};
 
-#define PROGRAM_LOADING ATTRIBUTES(IN, NULL, 24, 168,                                         \
-    {"prog_type", ENUM(program_types)}, {"insn_cnt", UINT},                                   \
-    {"insns", IF_VERBOSE(IN_ARRAY(&instruction, FIELD("insn_cnt"), .width = 8), ADDR64)},     \
-    {"license", NAME_AT}, {"log_level", UINT}, {"log_size", UINT},                            \
-    {"log_buf", POINTER(IN, STRING, .width = 8, .count = FIELD("log_size"))},                 \
-    {"kern_version", SHOWN_BY(4, show_kernel_version)}, {"prog_flags", FLAGS(program_flags)}, \
-    {"prog_name", CHARS(16)}, {"prog_ifindex", INTERFACE},                                    \
-    {"expected_attach_type", ATTACH_TYPE},                                                    \
-    {"prog_btf_fd", FD}, {"func_info_rec_size", UINT}, {"func_info", ADDR64},                 \
-    {"func_info_cnt", UINT}, {"line_info_rec_size", UINT}, {"line_info", ADDR64},             \
-    {"line_info_cnt", UINT}, {"attach_btf_id", UINT}, {"attach_prog_fd", FD},                 \
-    {"core_relo_cnt", UINT}, {"fd_array", ADDR64}, {"core_relos", ADDR64},                    \
-    {"core_relo_rec_size", UINT}, {"log_true_size", UINT}, {"prog_token_fd", FD},             \
-    {"fd_array_cnt", UINT}, {"signature", ADDR64}, {"signature_size", UINT},                  \
-    {"keyring_id", INT})
+static const struct type program_loading = {ATTRIBUTES_OF(IN, NULL, 24, 168,
+    {"prog_type", ENUM(program_types)}, {"insn_cnt", UINT},
+    {"insns", IF_VERBOSE(IN_ARRAY(&instruction, FIELD("insn_cnt"), .width = 8), ADDR64)},
+    {"license", NAME_AT}, {"log_level", UINT}, {"log_size", UINT},
+    {"log_buf", POINTER(IN, STRING, .width = 8, .count = FIELD("log_size"))},
+    {"kern_version", SHOWN_BY(4, show_kernel_version)}, {"prog_flags", FLAGS(program_flags)},
+    {"prog_name", CHARS(16)}, {"prog_ifindex", INTERFACE},
+    {"expected_attach_type", ATTACH_TYPE},
+    {"prog_btf_fd", FD}, {"func_info_rec_size", UINT}, {"func_info", ADDR64},
+    {"func_info_cnt", UINT}, {"line_info_rec_size", UINT}, {"line_info", ADDR64},
+    {"line_info_cnt", UINT}, {"attach_btf_id", UINT}, {"attach_prog_fd", FD},
+    {"core_relo_cnt", UINT}, {"fd_array", ADDR64}, {"core_relos", ADDR64},
+    {"core_relo_rec_size", UINT}, {"log_true_size", UINT}, {"prog_token_fd", FD},
+    {"fd_array_cnt", UINT}, {"signature", ADDR64}, {"signature_size", UINT},
+    {"keyring_id", INT})};
 
-#define LOOKUP ATTRIBUTES(IN, NULL, 24, 32, \
-    MAP_AND_KEY, {"value", ADDR64}, {"flags", FLAGS_OF(8, lookup_flags)})
+static const struct type lookup = {ATTRIBUTES_OF(IN, NULL, 24, 32,
+    MAP_AND_KEY, {"value", ADDR64}, {"flags", FLAGS_OF(8, lookup_flags)})};
 
-#define PINNED_OBJECT ATTRIBUTES(IN, NULL, 12, 20, \
-    {"pathname", PATH_AT}, {"bpf_fd", FD}, {"file_flags", FLAGS(file_flags)}, {"path_fd", DIRFD})
+static const struct type pinned_object = {ATTRIBUTES_OF(IN, NULL, 12, 20,
+    {"pathname", PATH_AT}, {"bpf_fd", FD}, {"file_flags", FLAGS(file_flags)}, {"path_fd", DIRFD})};
 
-#define ATTACHMENT ATTRIBUTES(IN, NULL, 16, 32,                                          \
-    {"target_fd", FD}, {"attach_bpf_fd", FD}, {"attach_type", ATTACH_TYPE},              \
-    {"attach_flags", FLAGS(attach_flags)}, {"replace_bpf_fd", FD}, {"relative_fd", FD},  \
-    {"expected_revision", U64})
+static const struct type attachment = {ATTRIBUTES_OF(IN, NULL, 16, 32,
+    {"target_fd", FD}, {"attach_bpf_fd", FD}, {"attach_type", ATTACH_TYPE},
+    {"attach_flags", FLAGS(attach_flags)}, {"replace_bpf_fd", FD}, {"relative_fd", FD},
+    {"expected_revision", U64})};
 
-#define NEXT_ID ATTRIBUTES(LATE, NULL, 8, 8, {"start_id", UINT}, {"next_id", UINT})
+static const struct type next_id = {ATTRIBUTES_OF(LATE, NULL, 8, 8,
+    {"start_id", UINT}, {"next_id", UINT})};
 
-#define BATCH(flags, ...) ATTRIBUTES(IN, "batch", 56, 56, __VA_ARGS__,                   \
+#define BATCH(flags, ...) ATTRIBUTES_OF(IN, "batch", 56, 56, __VA_ARGS__,                      \
     {"count", UINT}, {"map_fd", FD}, {"elem_flags", FLAGS_OF(8, flags)}, {"flags", HEX64})
-#define BATCH_LOOKUP BATCH(lookup_flags, \
-    {"in_batch", ADDR64}, {"out_batch", ADDR64}, {"keys", ADDR64}, {"values", ADDR64})
+static const struct type batch_lookup = {BATCH(lookup_flags,
+    {"in_batch", ADDR64}, {"out_batch", ADDR64}, {"keys", ADDR64}, {"values", ADDR64})};
+
+static const struct type map_update_elem = {ATTRIBUTES_OF(IN, NULL, 32, 32,
+    MAP_AND_KEY, {"value", ADDR64}, {"flags", FLAGS_OF(8, update_flags)})};
+static const struct type map_delete_elem = {ATTRIBUTES_OF(IN, NULL, 16, 16, MAP_AND_KEY)};
+static const struct type map_get_next_key = {
+    ATTRIBUTES_OF(IN, NULL, 24, 24, MAP_AND_KEY, {"next_key", ADDR64})};
+static const struct type map_update_batch = {
+    BATCH(update_flags, PAD(16), {"keys", ADDR64}, {"values", ADDR64})};
+static const struct type map_delete_batch = {
+    BATCH(lookup_flags, PAD(16), {"keys", ADDR64}, PAD(8))};
+static const struct type map_freeze = {ATTRIBUTES_OF(IN, NULL, 4, 4, {"map_fd", FD})};
+static const struct type prog_test_run = {ATTRIBUTES_OF(IN, "test", 40, 76,
+    {"prog_fd", FD}, {"retval", UINT}, {"data_size_in", UINT}, {"data_size_out", UINT},
+    {"data_in", ADDR64}, {"data_out", ADDR64}, {"repeat", UINT}, {"duration", UINT},
+    {"ctx_size_in", UINT}, {"ctx_size_out", UINT}, {"ctx_in", ADDR64}, {"ctx_out", ADDR64},
+    {"flags", FLAGS(test_flags)}, {"cpu", UINT}, {"batch_size", UINT})};
+static const struct type prog_query = {ATTRIBUTES_OF(LATE, "query", 28, 64,
+    {"target_fd", FD}, {"attach_type", ATTACH_TYPE}, {"query_flags", FLAGS(query_flags)},
+    {"attach_flags", FLAGS(attach_flags)},
+    {"prog_ids", OUT_ARRAY(UINT, FIELD("prog_cnt"), .width = 8)}, {"prog_cnt", UINT}, PAD(4),
+    {"prog_attach_flags", ADDR64}, {"link_ids", ADDR64}, {"link_attach_flags", ADDR64},
+    {"revision", HEX64})};
+static const struct type prog_bind_map = {ATTRIBUTES_OF(IN, "prog_bind_map", 12, 12,
+    {"prog_fd", FD}, {"map_fd", FD}, {"flags", HEX})};
+static const struct type prog_stream_read_by_fd = {ATTRIBUTES_OF(LATE, "prog_stream_read", 20, 20,
+    {"stream_buf", POINTER(LATE, BYTES, .width = 8, .count = FIELD("stream_buf_len"))},
+    {"stream_buf_len", UINT}, {"stream_id", UINT}, {"prog_fd", FD})};
+static const struct type prog_assoc_struct_ops = {ATTRIBUTES_OF(IN, "prog_assoc_struct_ops", 12, 12,
+    {"map_fd", FD}, {"prog_fd", FD}, {"flags", HEX})};
+static const struct type obj_get_info_by_fd = {ATTRIBUTES_OF(IN, "info", 16, 16,
+    {"bpf_fd", FD}, {"info_len", UINT}, {"info", ADDR64})};
+static const struct type prog_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 4, {"prog_id", UINT})};
+static const struct type link_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 4, {"link_id", UINT})};
+static const struct type map_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 12,
+    {"map_id", UINT}, PAD(4), {"open_flags", FLAGS(file_flags)})};
+static const struct type btf_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 16,
+    {"btf_id", UINT}, PAD(4), {"open_flags", FLAGS(file_flags)}, {"fd_by_id_token_fd", FD})};
+static const struct type btf_load = {ATTRIBUTES_OF(IN, NULL, 28, 40,
+    {"btf", IN_BYTES(FIELD("btf_size"), .width = 8)}, {"btf_log_buf", ADDR64},
+    {"btf_size", UINT}, {"btf_log_size", UINT}, {"btf_log_level", UINT},
+    {"btf_log_true_size", UINT}, {"btf_flags", FLAGS(file_flags)}, {"btf_token_fd", FD})};
+static const struct type raw_tracepoint_open = {ATTRIBUTES_OF(IN, "raw_tracepoint", 12, 24,
+    {"name", NAME_AT}, {"prog_fd", FD}, PAD(4), {"cookie", HEX64})};
+static const struct type task_fd_query = {ATTRIBUTES_OF(LATE, "task_fd_query", 48, 48,
+    {"pid", PID}, {"fd", FD}, {"flags", UINT}, {"buf_len", UINT},
+    {"buf", POINTER(OUT, STRING, .width = 8, .count = FIELD("buf_len"))}, {"prog_id", UINT},
+    {"fd_type", ENUM(probe_types)}, {"probe_offset", HEX64}, {"probe_addr", HEX64})};
+static const struct type link_create = {ATTRIBUTES_OF(IN, "link_create", 16, 20,
+    {"prog_fd", FD}, {"target_fd", FD}, {"attach_type", ATTACH_TYPE},
+    {"flags", FLAGS(attach_flags)}, {"target_btf_id", UINT, FIELD_IF_NONZERO})};
+static const struct type link_update = {ATTRIBUTES_OF(IN, "link_update", 12, 16,
+    {"link_fd", FD}, {"new_prog_fd", FD}, {"flags", FLAGS(attach_flags)},
+    {"old_prog_fd", IF_ANY(0x4, FD, VOID, FIELD("flags"))})};
+static const struct type link_detach = {ATTRIBUTES_OF(IN, "link_detach", 4, 4, {"link_fd", FD})};
+static const struct type iter_create = {
+    ATTRIBUTES_OF(IN, "iter_create", 8, 8, {"link_fd", FD}, {"flags", HEX})};
+static const struct type enable_stats = {
+    ATTRIBUTES_OF(IN, "enable_stats", 4, 4, {"type", ENUM(statistics)})};
+static const struct type token_create = {
+    ATTRIBUTES_OF(IN, "token_create", 8, 8, {"flags", HEX}, {"bpffs_fd", FD})};
 
 static CONSTANTS(commands, "BPF_???",
-    {"BPF_MAP_LOOKUP_ELEM", 1, .type = LOOKUP},
-    {"BPF_MAP_UPDATE_ELEM", 2, .type = ATTRIBUTES(IN, NULL, 32, 32,
-        MAP_AND_KEY, {"value", ADDR64}, {"flags", FLAGS_OF(8, update_flags)})},
-    {"BPF_MAP_DELETE_ELEM", 3, .type = ATTRIBUTES(IN, NULL, 16, 16, MAP_AND_KEY)},
-    {"BPF_MAP_GET_NEXT_KEY", 4,
-     .type = ATTRIBUTES(IN, NULL, 24, 24, MAP_AND_KEY, {"next_key", ADDR64})},
-    {"BPF_MAP_LOOKUP_AND_DELETE_ELEM", 21, .type = LOOKUP},
-    {"BPF_MAP_LOOKUP_BATCH", 24, .type = BATCH_LOOKUP},
-    {"BPF_MAP_LOOKUP_AND_DELETE_BATCH", 25, .type = BATCH_LOOKUP},
-    {"BPF_MAP_UPDATE_BATCH", 26,
-     .type = BATCH(update_flags, PAD(16), {"keys", ADDR64}, {"values", ADDR64})},
-    {"BPF_MAP_DELETE_BATCH", 27,
-     .type = BATCH(lookup_flags, PAD(16), {"keys", ADDR64}, PAD(8))},
-    {"BPF_MAP_CREATE", 0, .type = GIVING_FD(MAP_CREATION)},
-    {"BPF_MAP_FREEZE", 22, .type = ATTRIBUTES(IN, NULL, 4, 4, {"map_fd", FD})},
+    {"BPF_MAP_LOOKUP_ELEM", 1, .type = &lookup},
+    {"BPF_MAP_UPDATE_ELEM", 2, .type = &map_update_elem},
+    {"BPF_MAP_DELETE_ELEM", 3, .type = &map_delete_elem},
+    {"BPF_MAP_GET_NEXT_KEY", 4, .type = &map_get_next_key},
+    {"BPF_MAP_LOOKUP_AND_DELETE_ELEM", 21, .type = &lookup},
+    {"BPF_MAP_LOOKUP_BATCH", 24, .type = &batch_lookup},
+    {"BPF_MAP_LOOKUP_AND_DELETE_BATCH", 25, .type = &batch_lookup},
+    {"BPF_MAP_UPDATE_BATCH", 26, .type = &map_update_batch},
+    {"BPF_MAP_DELETE_BATCH", 27, .type = &map_delete_batch},
+    {"BPF_MAP_CREATE", 0, .type = GIVING_FD(&map_creation)},
+    {"BPF_MAP_FREEZE", 22, .type = &map_freeze},
 
-    {"BPF_PROG_LOAD", 5, .type = GIVING_FD(PROGRAM_LOADING)},
-    {"BPF_PROG_ATTACH", 8, .type = ATTACHMENT},
-    {"BPF_PROG_DETACH", 9, .type = ATTACHMENT},
-    {"BPF_PROG_TEST_RUN", 10, .type = ATTRIBUTES(IN, "test", 40, 76,
-        {"prog_fd", FD}, {"retval", UINT}, {"data_size_in", UINT}, {"data_size_out", UINT},
-        {"data_in", ADDR64}, {"data_out", ADDR64}, {"repeat", UINT}, {"duration", UINT},
-        {"ctx_size_in", UINT}, {"ctx_size_out", UINT}, {"ctx_in", ADDR64}, {"ctx_out", ADDR64},
-        {"flags", FLAGS(test_flags)}, {"cpu", UINT}, {"batch_size", UINT})},
-    {"BPF_PROG_QUERY", 16, .type = ATTRIBUTES(LATE, "query", 28, 64,
-        {"target_fd", FD}, {"attach_type", ATTACH_TYPE}, {"query_flags", FLAGS(query_flags)},
-        {"attach_flags", FLAGS(attach_flags)},
-        {"prog_ids", OUT_ARRAY(UINT, FIELD("prog_cnt"), .width = 8)}, {"prog_cnt", UINT}, PAD(4),
-        {"prog_attach_flags", ADDR64}, {"link_ids", ADDR64}, {"link_attach_flags", ADDR64},
-        {"revision", HEX64})},
-    {"BPF_PROG_BIND_MAP", 35, .type = ATTRIBUTES(IN, "prog_bind_map", 12, 12,
-        {"prog_fd", FD}, {"map_fd", FD}, {"flags", HEX})},
-    {"BPF_PROG_STREAM_READ_BY_FD", 37, .type = ATTRIBUTES(LATE, "prog_stream_read", 20, 20,
-        {"stream_buf", POINTER(LATE, BYTES, .width = 8, .count = FIELD("stream_buf_len"))},
-        {"stream_buf_len", UINT}, {"stream_id", UINT}, {"prog_fd", FD})},
-    {"BPF_PROG_ASSOC_STRUCT_OPS", 38, .type = ATTRIBUTES(IN, "prog_assoc_struct_ops", 12, 12,
-        {"map_fd", FD}, {"prog_fd", FD}, {"flags", HEX})},
+    {"BPF_PROG_LOAD", 5, .type = GIVING_FD(&program_loading)},
+    {"BPF_PROG_ATTACH", 8, .type = &attachment},
+    {"BPF_PROG_DETACH", 9, .type = &attachment},
+    {"BPF_PROG_TEST_RUN", 10, .type = &prog_test_run},
+    {"BPF_PROG_QUERY", 16, .type = &prog_query},
+    {"BPF_PROG_BIND_MAP", 35, .type = &prog_bind_map},
+    {"BPF_PROG_STREAM_READ_BY_FD", 37, .type = &prog_stream_read_by_fd},
+    {"BPF_PROG_ASSOC_STRUCT_OPS", 38, .type = &prog_assoc_struct_ops},
 
-    {"BPF_OBJ_PIN", 6, .type = PINNED_OBJECT},
-    {"BPF_OBJ_GET", 7, .type = GIVING_FD(PINNED_OBJECT)},
-    {"BPF_OBJ_GET_INFO_BY_FD", 15, .type = ATTRIBUTES(IN, "info", 16, 16,
-        {"bpf_fd", FD}, {"info_len", UINT}, {"info", ADDR64})},
-    {"BPF_PROG_GET_NEXT_ID", 11, .type = NEXT_ID},
-    {"BPF_MAP_GET_NEXT_ID", 12, .type = NEXT_ID},
-    {"BPF_BTF_GET_NEXT_ID", 23, .type = NEXT_ID},
-    {"BPF_LINK_GET_NEXT_ID", 31, .type = NEXT_ID},
-    {"BPF_PROG_GET_FD_BY_ID", 13, .type = GIVING_FD(ATTRIBUTES(IN, NULL, 4, 4, {"prog_id", UINT}))},
-    {"BPF_LINK_GET_FD_BY_ID", 30, .type = GIVING_FD(ATTRIBUTES(IN, NULL, 4, 4, {"link_id", UINT}))},
-    {"BPF_MAP_GET_FD_BY_ID", 14, .type = GIVING_FD(ATTRIBUTES(IN, NULL, 4, 12,
-        {"map_id", UINT}, PAD(4), {"open_flags", FLAGS(file_flags)}))},
-    {"BPF_BTF_GET_FD_BY_ID", 19, .type = GIVING_FD(ATTRIBUTES(IN, NULL, 4, 16,
-        {"btf_id", UINT}, PAD(4), {"open_flags", FLAGS(file_flags)}, {"fd_by_id_token_fd", FD}))},
-    {"BPF_BTF_LOAD", 18, .type = GIVING_FD(ATTRIBUTES(IN, NULL, 28, 40,
-        {"btf", IN_BYTES(FIELD("btf_size"), .width = 8)}, {"btf_log_buf", ADDR64},
-        {"btf_size", UINT}, {"btf_log_size", UINT}, {"btf_log_level", UINT},
-        {"btf_log_true_size", UINT}, {"btf_flags", FLAGS(file_flags)}, {"btf_token_fd", FD}))},
+    {"BPF_OBJ_PIN", 6, .type = &pinned_object},
+    {"BPF_OBJ_GET", 7, .type = GIVING_FD(&pinned_object)},
+    {"BPF_OBJ_GET_INFO_BY_FD", 15, .type = &obj_get_info_by_fd},
+    {"BPF_PROG_GET_NEXT_ID", 11, .type = &next_id},
+    {"BPF_MAP_GET_NEXT_ID", 12, .type = &next_id},
+    {"BPF_BTF_GET_NEXT_ID", 23, .type = &next_id},
+    {"BPF_LINK_GET_NEXT_ID", 31, .type = &next_id},
+    {"BPF_PROG_GET_FD_BY_ID", 13, .type = GIVING_FD(&prog_get_fd_by_id)},
+    {"BPF_LINK_GET_FD_BY_ID", 30, .type = GIVING_FD(&link_get_fd_by_id)},
+    {"BPF_MAP_GET_FD_BY_ID", 14, .type = GIVING_FD(&map_get_fd_by_id)},
+    {"BPF_BTF_GET_FD_BY_ID", 19, .type = GIVING_FD(&btf_get_fd_by_id)},
+    {"BPF_BTF_LOAD", 18, .type = GIVING_FD(&btf_load)},
 
-    {"BPF_RAW_TRACEPOINT_OPEN", 17, .type = GIVING_FD(ATTRIBUTES(IN, "raw_tracepoint", 12, 24,
-        {"name", NAME_AT}, {"prog_fd", FD}, PAD(4), {"cookie", HEX64}))},
-    {"BPF_TASK_FD_QUERY", 20, .type = ATTRIBUTES(LATE, "task_fd_query", 48, 48,
-        {"pid", PID}, {"fd", FD}, {"flags", UINT}, {"buf_len", UINT},
-        {"buf", POINTER(OUT, STRING, .width = 8, .count = FIELD("buf_len"))}, {"prog_id", UINT},
-        {"fd_type", ENUM(probe_types)}, {"probe_offset", HEX64}, {"probe_addr", HEX64})},
-    {"BPF_LINK_CREATE", 28, .type = GIVING_FD(ATTRIBUTES(IN, "link_create", 16, 20,
-        {"prog_fd", FD}, {"target_fd", FD}, {"attach_type", ATTACH_TYPE},
-        {"flags", FLAGS(attach_flags)}, {"target_btf_id", UINT, FIELD_IF_NONZERO}))},
-    {"BPF_LINK_UPDATE", 29, .type = ATTRIBUTES(IN, "link_update", 12, 16,
-        {"link_fd", FD}, {"new_prog_fd", FD}, {"flags", FLAGS(attach_flags)},
-        {"old_prog_fd", IF_ANY(0x4, FD, VOID, FIELD("flags"))})},
-    {"BPF_LINK_DETACH", 34, .type = ATTRIBUTES(IN, "link_detach", 4, 4, {"link_fd", FD})},
-    {"BPF_ITER_CREATE", 33,
-     .type = GIVING_FD(ATTRIBUTES(IN, "iter_create", 8, 8, {"link_fd", FD}, {"flags", HEX}))},
-    {"BPF_ENABLE_STATS", 32,
-     .type = GIVING_FD(ATTRIBUTES(IN, "enable_stats", 4, 4, {"type", ENUM(statistics)}))},
-    {"BPF_TOKEN_CREATE", 36,
-     .type = GIVING_FD(ATTRIBUTES(IN, "token_create", 8, 8, {"flags", HEX}, {"bpffs_fd", FD}))});
+    {"BPF_RAW_TRACEPOINT_OPEN", 17, .type = GIVING_FD(&raw_tracepoint_open)},
+    {"BPF_TASK_FD_QUERY", 20, .type = &task_fd_query},
+    {"BPF_LINK_CREATE", 28, .type = GIVING_FD(&link_create)},
+    {"BPF_LINK_UPDATE", 29, .type = &link_update},
+    {"BPF_LINK_DETACH", 34, .type = &link_detach},
+    {"BPF_ITER_CREATE", 33, .type = GIVING_FD(&iter_create)},
+    {"BPF_ENABLE_STATS", 32, .type = GIVING_FD(&enable_stats)},
+    {"BPF_TOKEN_CREATE", 36, .type = GIVING_FD(&token_create)});
 
 const struct syscall_row bpf_syscalls[] = {
     SYSCALL("bpf", CLASS_DESC, ULONG,

@@ -45,7 +45,9 @@ static const struct type narrow_registers = {STRUCT_OF(
     REGISTER(eax), REGISTER(xds), REGISTER(xes), REGISTER(xfs), REGISTER(xgs), REGISTER(orig_eax),
     REGISTER(eip), REGISTER(xcs), REGISTER(eflags), REGISTER(esp), REGISTER(xss))};
 
-#define REGISTERS BY_WORD_SIZE(&wide_registers, &narrow_registers)
+static const struct type registers = {
+    .kind = TYPE_CHOICE, .selector = {SOURCE_WORD_SIZE}, .target = &wide_registers,
+    .constants = CASES({NULL, 4, .type = &narrow_registers})};
 
 static CONSTANTS(peek_flags, "PTRACE_PEEKSIGINFO_???", {"PTRACE_PEEKSIGINFO_SHARED", 0x1});
 static const struct type peek_range = {STRUCT_OF(
@@ -69,58 +71,67 @@ static struct value *show_user_offset(struct decoder *decoder, UNUSED const stru
 
 /* clang-format off */
 
-#define WITH(address, data) REST({"pid", PID}, {"addr", address}, {"data", data})
-#define ONLY(address)       REST({"pid", PID}, {"addr", address, .at = ARG(3)})
-#define PROCESS             REST({"pid", PID})
-#define USER_OFFSET         SHOWN_BY(WORD, show_user_offset)
-#define RESUMING            WITH(ADDR, SIGNAL)
-#define OPTIONS             WITH(ADDR, FLAGS_OF(WORD, options))
+#define WITH_OF(address, data) CALL_OF(NULL, {"pid", PID}, {"addr", address}, {"data", data})
+#define WITH(address, data)    TYPE(WITH_OF(address, data))
+#define ONLY(address)          REST({"pid", PID}, {"addr", address, .at = ARG(3)})
+
+static const struct type user_offset = {.width = WORD, .show = show_user_offset};
+static const struct type process_alone = {CALL_OF(NULL, {"pid", PID})};
+static const struct type addresses = {WITH_OF(ADDR, ADDR)};
+static const struct type size_and_address = {WITH_OF(ULONG, ADDR)};
+static const struct type peeking = {WITH_OF(ADDR, OUT(ADDR))};
+static const struct type resuming = {WITH_OF(ADDR, SIGNAL)};
+static const struct type setting_options = {WITH_OF(ADDR, FLAGS_OF(WORD, options))};
 
 /* Only the general registers, NT_PRSTATUS, are decoded. */
-#define GENERAL_SET(set) STRUCT(                                                           \
-    {"iov_base", set(REGISTERS, FIELD("iov_len"), .flags = TYPE_TRIMMED)},                 \
-    {"iov_len", ULONG})
-#define REGISTER_SET(when, set) WITH(ENUM_OF(WORD, register_sets), POINTER(when, ONE,      \
-    .target = CHOICE(CASES({NULL, 1, .type = GENERAL_SET(set)}), &iovec_addresses, ARG(2))))
+#define GENERAL_SET(sized) {STRUCT_OF( \
+    {"iov_base", sized(&registers, FIELD("iov_len"), .flags = TYPE_TRIMMED)}, {"iov_len", ULONG})}
+#define REGISTER_SET(way, general) {WITH_OF(ENUM_OF(WORD, register_sets), POINTER(way, ONE, \
+    .target = CHOICE(CASES({NULL, 1, .type = &(general)}), &iovec_addresses, ARG(2))))}
+
+static const struct type general_set_out = GENERAL_SET(OUT_SIZED);
+static const struct type general_set_in = GENERAL_SET(IN_SIZED);
+static const struct type getting_set = REGISTER_SET(LATE, general_set_out);
+static const struct type setting_set = REGISTER_SET(IN, general_set_in);
 
 static CONSTANTS(requests, "PTRACE_???",
     {"PTRACE_TRACEME", 0, .type = REST(NO_ARGS)},
-    {"PTRACE_PEEKTEXT", 1, .type = WITH(ADDR, OUT(ADDR))},
-    {"PTRACE_PEEKDATA", 2, .type = WITH(ADDR, OUT(ADDR))},
-    {"PTRACE_PEEKUSER", 3, .type = WITH(USER_OFFSET, OUT(ADDR))},
-    {"PTRACE_POKETEXT", 4, .type = WITH(ADDR, ADDR)},
-    {"PTRACE_POKEDATA", 5, .type = WITH(ADDR, ADDR)},
-    {"PTRACE_POKEUSER", 6, .type = WITH(USER_OFFSET, ADDR)},
-    {"PTRACE_CONT", 7, .type = RESUMING},
-    {"PTRACE_KILL", 8, .type = PROCESS},
-    {"PTRACE_SINGLESTEP", 9, .type = RESUMING},
-    {"PTRACE_GETREGS", 12, .type = ONLY(OUT(REGISTERS))},
-    {"PTRACE_SETREGS", 13, .type = ONLY(IN(REGISTERS))},
+    {"PTRACE_PEEKTEXT", 1, .type = &peeking},
+    {"PTRACE_PEEKDATA", 2, .type = &peeking},
+    {"PTRACE_PEEKUSER", 3, .type = WITH(&user_offset, OUT(ADDR))},
+    {"PTRACE_POKETEXT", 4, .type = &addresses},
+    {"PTRACE_POKEDATA", 5, .type = &addresses},
+    {"PTRACE_POKEUSER", 6, .type = WITH(&user_offset, ADDR)},
+    {"PTRACE_CONT", 7, .type = &resuming},
+    {"PTRACE_KILL", 8, .type = &process_alone},
+    {"PTRACE_SINGLESTEP", 9, .type = &resuming},
+    {"PTRACE_GETREGS", 12, .type = ONLY(OUT(&registers))},
+    {"PTRACE_SETREGS", 13, .type = ONLY(IN(&registers))},
     {"PTRACE_GETFPREGS", 14, .type = ONLY(ADDR)},
     {"PTRACE_SETFPREGS", 15, .type = ONLY(ADDR)},
-    {"PTRACE_ATTACH", 16, .type = PROCESS},
-    {"PTRACE_DETACH", 17, .type = RESUMING},
-    {"PTRACE_OLDSETOPTIONS", 21, .type = OPTIONS},
-    {"PTRACE_SYSCALL", 24, .type = RESUMING},
-    {"PTRACE_SYSEMU", 31, .type = RESUMING},
-    {"PTRACE_SYSEMU_SINGLESTEP", 32, .type = RESUMING},
-    {"PTRACE_SINGLEBLOCK", 33, .type = RESUMING},
-    {"PTRACE_SETOPTIONS", 0x4200, .type = OPTIONS},
+    {"PTRACE_ATTACH", 16, .type = &process_alone},
+    {"PTRACE_DETACH", 17, .type = &resuming},
+    {"PTRACE_OLDSETOPTIONS", 21, .type = &setting_options},
+    {"PTRACE_SYSCALL", 24, .type = &resuming},
+    {"PTRACE_SYSEMU", 31, .type = &resuming},
+    {"PTRACE_SYSEMU_SINGLESTEP", 32, .type = &resuming},
+    {"PTRACE_SINGLEBLOCK", 33, .type = &resuming},
+    {"PTRACE_SETOPTIONS", 0x4200, .type = &setting_options},
     {"PTRACE_GETEVENTMSG", 0x4201, .type = WITH(ADDR, OUT(ULONG))},
     {"PTRACE_GETSIGINFO", 0x4202, .type = WITH(ADDR, OUT(&siginfo_type))},
     {"PTRACE_SETSIGINFO", 0x4203, .type = WITH(ADDR, IN(&siginfo_type))},
-    {"PTRACE_GETREGSET", 0x4204, .type = REGISTER_SET(LATE, OUT_SIZED)},
-    {"PTRACE_SETREGSET", 0x4205, .type = REGISTER_SET(IN, IN_SIZED)},
-    {"PTRACE_SEIZE", 0x4206, .type = OPTIONS},
-    {"PTRACE_INTERRUPT", 0x4207, .type = PROCESS},
-    {"PTRACE_LISTEN", 0x4208, .type = PROCESS},
+    {"PTRACE_GETREGSET", 0x4204, .type = &getting_set},
+    {"PTRACE_SETREGSET", 0x4205, .type = &setting_set},
+    {"PTRACE_SEIZE", 0x4206, .type = &setting_options},
+    {"PTRACE_INTERRUPT", 0x4207, .type = &process_alone},
+    {"PTRACE_LISTEN", 0x4208, .type = &process_alone},
     {"PTRACE_PEEKSIGINFO", 0x4209, .type = WITH(IN(&peek_range), OUT_ARRAY(&siginfo_type, RESULT))},
     {"PTRACE_GETSIGMASK", 0x420a, .type = WITH(ULONG, SIGSET(OUT, ARG(2)))},
     {"PTRACE_SETSIGMASK", 0x420b, .type = WITH(ULONG, SIGSET(IN, ARG(2)))},
-    {"PTRACE_SECCOMP_GET_FILTER", 0x420c, .type = WITH(ULONG, ADDR)},
-    {"PTRACE_SECCOMP_GET_METADATA", 0x420d, .type = WITH(ULONG, ADDR)},
-    {"PTRACE_GET_SYSCALL_INFO", 0x420e, .type = WITH(ULONG, ADDR)},
-    {"PTRACE_SET_SYSCALL_INFO", 0x4212, .type = WITH(ULONG, ADDR)},
+    {"PTRACE_SECCOMP_GET_FILTER", 0x420c, .type = &size_and_address},
+    {"PTRACE_SECCOMP_GET_METADATA", 0x420d, .type = &size_and_address},
+    {"PTRACE_GET_SYSCALL_INFO", 0x420e, .type = &size_and_address},
+    {"PTRACE_SET_SYSCALL_INFO", 0x4212, .type = &size_and_address},
 
     {"PTRACE_GETFPXREGS", 0x12}, {"PTRACE_SETFPXREGS", 0x13}, {"PTRACE_GET_THREAD_AREA", 0x19},
     {"PTRACE_SET_THREAD_AREA", 0x1a}, {"PTRACE_ARCH_PRCTL", 0x1e},
@@ -129,7 +140,7 @@ static CONSTANTS(requests, "PTRACE_???",
 
 const struct syscall_row ptrace_syscalls[] = {
     SYSCALL("ptrace", 0, ULONG,
-        {"op", ENUM_OF(WORD, requests)}, {NULL, CHOICE(&requests, WITH(ADDR, ADDR), ARG(0))}),
+        {"op", ENUM_OF(WORD, requests)}, {NULL, CHOICE(&requests, &addresses, ARG(0))}),
     {0},
 };
 
