@@ -62,7 +62,7 @@ def trace(tracer: Sequence[str | Path], family: str, bits: int, options: str) ->
 
 def _marked_lines(text: str, pid: int) -> list[str]:
     text = re.sub(rf"(?<![\w.]){pid}(?![\w.])", "PID", text)
-    text = re.sub(r"\b0x(7f[0-9a-f]{10}|5[56][0-9a-f]{10})\b", "ADDRESS", text)
+    text = re.sub(r"\b0x(7[0-9a-f]{11}|5[56][0-9a-f]{10})\b", "ADDRESS", text)
     text = re.sub(r"(?m)= -1 E\w+ \([^()]*\)$", FAILURE, text)
     lines = []
     comparing = False
