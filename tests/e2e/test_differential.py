@@ -38,6 +38,7 @@ MASKS = [
     (r'^(read\(\d+, )".*"(, ([48])\) += \3)$', r"\1RANDOM\2"),
     (r'"DIRC.*"\.\.\.|(?<=^write\(3, )".*"(?=, 20\))', "GIT_INDEX_WITH_TIMES"),
     (r"^(rt_sigreturn.*) = .*", r"\1 = WHATEVER_WAS_INTERRUPTED"),
+    (r"^brk\(ADDRESS\) += ADDRESS\n", ""),  # their number depends on where the heap starts
     (r"htons\(\d+\)", "htons(PORT)"),
     (r"\b(si_[us]time)=\d+( /\*.*?\*/)?", r"\1=TICKS"),
     (r"\b(tv_[nu]?sec|f_bfree|f_bavail|f_ffree)=\d+", r"\1=N"),
@@ -48,7 +49,7 @@ MASKS = [
 ]
 
 # How often a heap grows, or mkstemp draws again, is a matter of chance.
-BY_CHANCE = (r"^(getrandom|brk|munmap|mremap|madvise|mmap\(NULL.*MAP_ANONYMOUS).*\n", "")
+BY_CHANCE = (r"^(getrandom|munmap|mremap|madvise|mmap\(NULL.*MAP_ANONYMOUS).*\n", "")
 
 # Where strace 6.1 is known to differ from 7.2, both are brought to a common form.
 MASKS_FOR_6_1 = [
