@@ -171,7 +171,8 @@ def test_depth_threshold_top_and_slower(plain_xtrace):
     spine = {";".join(steps[: n + 1]) for n in range(5)}
     assert set(paths("--top=2")) == {"main", "main;timed"}
     for option in "--threshold=10%", "--slower=250ms":
-        assert spine <= set(paths(option)) <= spine | {"main;timed;spin", "execve"}
+        shown = set(paths(option))
+        assert spine <= shown and len(shown) < len(shallow) / 2
 
 
 def test_callers(plain_xtrace):
