@@ -28,25 +28,15 @@ static struct amount_text count_text(uint64_t count)
     return result;
 }
 
-static struct amount_text bytes_text(uint64_t bytes)
-{
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
-    double value = (double)bytes;
-    size_t unit = 0;
-    for (; value >= 1024 && unit + 1 < COUNT_OF(units); unit++)
-        value /= 1024;
-    int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-    struct amount_text result;
-    snprintf(result.text, sizeof result.text, "%.*f %s", decimals, value, units[unit]);
-    return result;
-}
-
 struct amount_text amount_text(uint64_t amount, enum metric_unit unit)
 {
-    if (unit != UNIT_NANOSECONDS)
-        return unit == UNIT_BYTES ? bytes_text(amount) : count_text(amount);
+    static const char *const sizes[] = {"B", "KiB", "MiB", "GiB", "TiB", NULL};
+    if (unit == UNIT_COUNT)
+        return count_text(amount);
+    struct duration_text scaled =
+        unit == UNIT_BYTES ? scaled_text(amount, 1024, sizes) : duration_text(amount);
     struct amount_text result;
-    snprintf(result.text, sizeof result.text, "%s", duration_text(amount).text);
+    snprintf(result.text, sizeof result.text, "%s", scaled.text);
     return result;
 }
 

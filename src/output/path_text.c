@@ -4,7 +4,7 @@
 #include "output/path_parts.h"
 
 enum {
-    COLUMN_WIDTH = 11,
+    COLUMN_WIDTH = 12,
     DEEPEST_INDENT = 48,    /* past it, indentation starts again, and rows give their depth */
     LONGEST_RECURSION = 64, /* a longer one that never branches takes one row */
 };

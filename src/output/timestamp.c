@@ -43,15 +43,19 @@ void seconds_add(struct buffer *out, uint64_t duration, unsigned precision, unsi
     add_fraction(out, duration % NS_PER_SECOND, precision);
 }
 
-struct duration_text duration_text(uint64_t duration)
+struct duration_text scaled_text(uint64_t amount, unsigned step, const char *const *units)
 {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    double value = (double)duration;
+    double value = (double)amount;
     size_t unit = 0;
-    for (; value >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
-        value /= 1000;
+    for (; value >= step - 0.5 && units[unit + 1]; unit++)
+        value /= step;
     int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
     struct duration_text result;
     snprintf(result.text, sizeof result.text, "%.*f %s", decimals, value, units[unit]);
     return result;
+}
+
+struct duration_text duration_text(uint64_t duration)
+{
+    return scaled_text(duration, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
 }

@@ -29,3 +29,5 @@ struct duration_text {
     char text[24];
 };
 struct duration_text duration_text(uint64_t duration);
+/* The same for any amount. Each of `units`, which end with NULL, is `step` times the last. */
+struct duration_text scaled_text(uint64_t amount, unsigned step, const char *const *units);
