@@ -33,6 +33,11 @@ struct agent_link {
 bool agent_install(struct task *task);
 void agent_link_destroy(struct agent_link *link);
 
+static inline bool agent_dispatches(const struct agent_link *link)
+{
+    return link && link->dispatches;
+}
+
 static inline bool agent_contains(const struct agent_link *link, target_addr address)
 {
     return link && address >= link->image && address < link->tables;

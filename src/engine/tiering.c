@@ -216,7 +216,7 @@ void tiering_note_syscall(struct task *task)
     if (!heat)
         map_put(&space->syscall_hits, address, heat = NEW(struct syscall_heat));
     if (++heat->hits < threshold(task, SYSCALL_HITS_FOR_JUMP, heat->attempts) ||
-        !can_write_jumps(task) || !space->agent->dispatches)
+        !can_write_jumps(task) || !agent_dispatches(space->agent))
         return;
     *heat = (struct syscall_heat){.attempts = heat->attempts + 1};
     const struct armed_module *module = modules_at(space->sites, address);

@@ -150,17 +150,22 @@ static size_t first_point_from(const struct arena *arena, target_addr address)
     return COUNT_UP_TO(arena->points.items, arena->points.count, address - 1);
 }
 
+static const struct code_point *point_from(const struct arena *arena, target_addr address)
+{
+    size_t at = first_point_from(arena, address);
+    return arena->points.items && at < arena->points.count ? &arena->points.items[at] : NULL;
+}
+
 static target_addr find_island(const struct arena *arena, const struct placement *placement)
 {
     if (!arena || arena->kind != ARENA_ISLANDS)
         return 0;
     for (target_addr at = placement_next(placement, arena->start);
          at && at + ISLAND_UNIT <= arena->end;) {
-        size_t neighbour = first_point_from(arena, at - ISLAND_UNIT + 1);
-        if (neighbour == arena->points.count ||
-            arena->points.items[neighbour].address >= at + ISLAND_UNIT)
+        const struct code_point *neighbour = point_from(arena, at - ISLAND_UNIT + 1);
+        if (!neighbour || neighbour->address >= at + ISLAND_UNIT)
             return at;
-        at = placement_next(placement, arena->points.items[neighbour].address + ISLAND_UNIT);
+        at = placement_next(placement, neighbour->address + ISLAND_UNIT);
     }
     return 0;
 }
@@ -198,11 +203,8 @@ bool arenas_install(struct task *task, const struct code_writer *code)
 const struct code_point *arenas_point_at(const struct arenas *arenas, target_addr address)
 {
     const struct arena *arena = arena_at(arenas, address);
-    if (!arena)
-        return NULL;
-    size_t at = first_point_from(arena, address);
-    bool found = at < arena->points.count && arena->points.items[at].address == address;
-    return found ? &arena->points.items[at] : NULL;
+    const struct code_point *point = arena ? point_from(arena, address) : NULL;
+    return point && point->address == address ? point : NULL;
 }
 
 void arenas_return_borrowed(struct arenas *arenas, target_addr start, target_addr end)

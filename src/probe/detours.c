@@ -126,7 +126,7 @@ static void add_instruction(struct builder *builder, size_t index)
     if (instruction->flow == FLOW_SYSCALL) {
         code->state.stage = STAGE_PLAIN;
         code->state.plain_syscall = builder->plain_syscall[index];
-        if (detour->has_hooks && builder->task->space->agent->dispatches)
+        if (detour->has_hooks && agent_dispatches(builder->task->space->agent))
             add_syscall_hooks(builder, index, after);
         builder->plain_syscall[index] = code_here(code);
     }

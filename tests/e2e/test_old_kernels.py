@@ -1,0 +1,40 @@
+"""Without the newer ways to set syscall user dispatch, the counts are still exact."""
+
+import re
+import signal
+
+import pytest
+from harness.footprint import footprint, wait_for_footprint
+from harness.paths import XTRACE
+from harness.programs import build
+from hazards import HOT, run_round, ticks_in
+
+
+def calls_of(name, text):
+    return [int(count) for count in re.findall(rf"(\d+) +{name}$", text, re.MULTILINE)]
+
+
+@pytest.mark.parametrize("program", ["plain", "threads", "children vfork", "timer_signals"])
+@pytest.mark.parametrize("kernel", ["5.10", "6.1"])
+@pytest.mark.parametrize("selection, tables", [([], 2), (["-e", "trace=all"], 1)])
+def test_a_command(processes, kernel, program, selection, tables):
+    name, *arguments = program.split()
+    command = [XTRACE, "--engine=agent", "-c", *selection, build(f"hazards/{name}"), *arguments]
+    result = processes.run(build("old_kernel"), kernel, *command)
+    assert result.status == 0, result.stderr
+    assert calls_of("getppid", result.stderr) == [sum(ticks_in(result.stderr))] * tables
+    assert ("lacks or forbids syscall user dispatch" in result.stderr) == (kernel == "5.10")
+
+
+def test_dispatch_set_by_the_thread_itself_is_cleared_at_detach(processes):
+    target = processes.start_ready(build("hazards/plain"))
+    run_round(target)
+    before = footprint(target.pid, busy=False)
+    tracer = processes.start(build("old_kernel"), "6.1", XTRACE, "-e", "getppid", "-p", target.pid)
+    while tracer.stderr.count("getppid") < 2 * HOT:
+        run_round(target)
+    assert footprint(target.pid, busy=False) != before
+    tracer.signal(signal.SIGINT)
+    assert tracer.wait().status == 0
+    wait_for_footprint(target.pid, before, busy=False)
+    run_round(target)
