@@ -40,10 +40,12 @@ static void add_own(struct culprit *culprit, const struct path_frame *frame, boo
     }
 }
 
+/* The C library's private names give it away in a static program. */
 static bool is_own(const struct path *path)
 {
-    return path->frame && path->frame->kind == FRAME_USER &&
-           strcmp(path->frame->name, "_start") != 0;
+    const struct path_frame *frame = path->frame;
+    return frame && frame->kind == FRAME_USER && strcmp(frame->name, "_start") != 0 &&
+           strncmp(frame->name, "__", 2) != 0;
 }
 
 static bool is_code(const struct path *path)

@@ -191,7 +191,8 @@ static void list_idle_groups(const struct explainer *explainer, unsigned ranks,
             continue;
         group.place = culprit_of(&explainer->paths[place->activity], place->path);
         explanation->idle_threads += group.threads;
-        vec_push(&groups, group);
+        if (group.place.frame_count)
+            vec_push(&groups, group);
     }
     vec_sort(&groups, compare_groups);
     vec_for_each (group, &groups)

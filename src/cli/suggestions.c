@@ -2,9 +2,12 @@
 
 #include "base/intern.h"
 
+#include <ctype.h>
+
 enum {
     /* A share or a path of at least one part in this many is worth a command of its own. */
-    WORTHY_PART = 5
+    WORTHY_PART = 5,
+    LONGEST_ARGUMENTS = 160,
 };
 
 struct suggester {
@@ -18,9 +21,28 @@ static void add_word(struct buffer *out, const char *word)
                                 "_-+=%@:,./";
     const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
     buffer_printf(out, " %s", quote);
-    for (; *word; word++)
-        *word == '\'' ? buffer_add(out, "'\\''") : buffer_add_char(out, *word);
+    for (; *word; word++) {
+        if (*word == '\'')
+            buffer_add(out, "'\\''");
+        else if (iscntrl((unsigned char)*word))
+            buffer_printf(out, "'$'\\%03o''", *word);
+        else
+            buffer_add_char(out, *word);
+    }
     buffer_add(out, quote);
+}
+
+/* The user has the arguments of a long one at hand. */
+static void add_command(struct buffer *out, char **command)
+{
+    add_word(out, command[0]);
+    size_t start = out->length;
+    for (char **word = command + 1; *word; word++)
+        add_word(out, *word);
+    if (out->length - start > LONGEST_ARGUMENTS) {
+        out->length = start;
+        buffer_add(out, " ...");
+    }
 }
 
 /* `value` may be NULL. */
@@ -34,8 +56,8 @@ static void suggest(const struct suggester *suggester, const char *arguments, co
         add_word(&line, value);
     vec_for_each (pid, &options->pids)
         buffer_printf(&line, " -p %d", *pid);
-    for (char **word = options->command; word && *word; word++)
-        add_word(&line, *word);
+    if (options->command)
+        add_command(&line, options->command);
 
     const char *command = intern(buffer_text(&line));
     for (size_t i = 0; i < report->suggestion_count; i++)
@@ -105,19 +127,28 @@ static void suggest_for(const struct suggester *suggester, const struct share *s
     }
 }
 
-/* A busy machine is worth a look, but after the program's own doing. */
+/* Such time says less about the program than any other. */
+static bool is_incidental(enum activity activity)
+{
+    return activity == ACTIVITY_RUN_QUEUE || activity == ACTIVITY_UNSAMPLED_CPU ||
+           activity == ACTIVITY_UNSEEN;
+}
+
+static void suggest_for_shares(const struct suggester *suggester, bool incidental)
+{
+    const struct explanation *explanation = &suggester->report->explanation;
+    for (size_t i = 0; i < explanation->share_count; i++) {
+        const struct share *share = &explanation->shares[i];
+        if (is_incidental(share->activity) == incidental &&
+            (share->time >= explanation->thread_time / WORTHY_PART ||
+             !suggester->report->suggestion_count))
+            suggest_for(suggester, share);
+    }
+}
+
 void suggest_commands(struct explanation_report *report, const struct options *options)
 {
-    const struct explanation *explanation = &report->explanation;
-    const struct share *end = explanation->shares + explanation->share_count, *queued = NULL;
     struct suggester suggester = {report, options};
-    for (const struct share *share = explanation->shares; share < end; share++) {
-        bool is_worthy = share->time >= explanation->thread_time / WORTHY_PART;
-        if (share->activity == ACTIVITY_RUN_QUEUE)
-            queued = is_worthy ? share : NULL;
-        else if (is_worthy || !report->suggestion_count)
-            suggest_for(&suggester, share);
-    }
-    if (queued)
-        suggest_for(&suggester, queued);
+    suggest_for_shares(&suggester, false);
+    suggest_for_shares(&suggester, true);
 }

@@ -15,6 +15,7 @@ enum {
     SMALLEST_RING = 128 << 10,
     LARGEST_RING = 16 << 20,
     ALL_RINGS = 64 << 20,
+    FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which older headers lack */
 };
 
 /* Reading a large program's symbols keeps xtrace from the rings for about this long. */
@@ -48,18 +49,22 @@ static struct perf_event_attr clock_attributes(const struct perf_config *config)
     return attributes;
 }
 
-/* Tries the event on xtrace itself, and keeps to user code if the kernel's is forbidden. */
+static bool can_open(const struct perf_event_attr *attributes)
+{
+    int fd = perf_open(attributes, 0, -1);
+    return fd >= 0 && close(fd) == 0;
+}
+
+/* Tries the event on xtrace itself, with each thing that the kernel may lack or forbid. */
 static bool settle_attributes(struct perf_event_attr *attributes, struct error *error)
 {
-    attributes->exclude_kernel = false;
-    int fd = perf_open(attributes, 0, -1);
-    if (fd < 0) {
-        attributes->exclude_kernel = true;
-        fd = perf_open(attributes, 0, -1);
-    }
-    if (fd < 0)
+    if (!can_open(attributes))
         return fail_errno(error, "perf events are not available");
-    close(fd);
+    attributes->exclude_kernel = false;
+    attributes->exclude_kernel = !can_open(attributes);
+    /* A ring tells of its losses only before its next record, and there may be none. */
+    attributes->read_format = FORMAT_LOST;
+    attributes->read_format = can_open(attributes) ? FORMAT_LOST : 0;
     return true;
 }
 
@@ -214,7 +219,7 @@ uint64_t perf_events_drain(struct perf_events *events,
         struct perf_record record = {0};
         if (ring->header.type == PERF_RECORD_LOST) {
             struct cursor past_id = cursor_from(ring->body, sizeof(uint64_t));
-            lost += next_word(&past_id);
+            lost += events->attributes.read_format ? 0 : next_word(&past_id);
         } else if (parse(ring, &record)) {
             handle(context, &record);
         }
@@ -260,11 +265,15 @@ void perf_clock_destroy(struct perf_clock *clock)
     free(clock);
 }
 
-uint64_t perf_clock_read(const struct perf_clock *clock)
+struct perf_reading perf_clock_read(const struct perf_clock *clock)
 {
-    uint64_t total = 0, count;
-    vec_for_each (fd, &clock->fds)
-        if (read(*fd, &count, sizeof count) == sizeof count)
-            total += count;
+    struct perf_reading total = {0};
+    vec_for_each (fd, &clock->fds) {
+        struct perf_reading part = {0};
+        if (read(*fd, &part, sizeof part) > 0) {
+            total.time += part.time;
+            total.lost += part.lost;
+        }
+    }
     return total;
 }

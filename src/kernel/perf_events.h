@@ -48,7 +48,8 @@ int perf_events_fd(const struct perf_events *events);
 /* If not, a thread is not sampled while it is in the kernel. */
 bool perf_events_see_kernel(const struct perf_events *events);
 
-/* Hands over every record so far, in order of time. Returns how many the kernel had to drop. */
+/* Hands over every record so far, in order of time. Returns how many were lost, on a kernel whose
+ * clocks do not count that. */
 uint64_t perf_events_drain(struct perf_events *events,
                            void (*handle)(void *context, const struct perf_record *record),
                            void *context);
@@ -59,5 +60,12 @@ bool perf_record_registers(const struct perf_record *record, const struct abi *a
 /* One thread's events. Destroy it before `events`. */
 struct perf_clock *perf_clock_create(struct perf_events *events, pid_t tid, struct error *error);
 void perf_clock_destroy(struct perf_clock *clock);
-/* The thread's CPU time since then. It can still be read when the thread is gone. */
-uint64_t perf_clock_read(const struct perf_clock *clock);
+
+/* Since the clock was created, in the order of read(2). */
+struct perf_reading {
+    uint64_t time;
+    uint64_t lost; /* records that the kernel had to drop */
+};
+
+/* It can still be read when the thread is gone. */
+struct perf_reading perf_clock_read(const struct perf_clock *clock);

@@ -14,6 +14,8 @@ enum {
     MOST_KNOWN_REGISTERS = 32,
 };
 
+#define LONGEST_GAP (250 * NS_PER_MS)
+
 /* While the counters lagged, the wait may have been given time that the thread spent queued. */
 static void send_wait(const struct sampler *sampler, struct sampled_thread *sampled)
 {
@@ -147,6 +149,21 @@ static void open_wait(struct sampler *sampler, struct sampled_thread *sampled,
         wait_reason_of(sampled->thread, &look->call, look->status.state, &sampled->epoll);
     wait->time = take_all_blocked(sampled);
     unwind_wait(sampler, sampled, &look->stack.memory);
+    if (wait->reason.activity == ACTIVITY_LOCK &&
+        frames_wait_for_thread(wait->stack.frames.items, wait->stack.frames.count))
+        wait->reason.activity = ACTIVITY_THREAD;
+}
+
+/* It goes to the wait that the thread woke from, or else to where it last ran, if that is recent.
+ */
+static void send_queued(const struct sampler *sampler, const struct sampled_thread *sampled,
+                        const struct look *look)
+{
+    struct sample sample = {ACTIVITY_RUN_QUEUE,
+                            excess(look->schedule.queued, sampled->schedule.queued)};
+    bool is_recent = look->time - sampled->looked_at < LONGEST_GAP + 2 * sampler->config.period;
+    const struct sampled_stack *last_ran = is_recent ? &sampled->stack : NULL;
+    sampler_send(sampler, sampled, sample, sampled->wait.is_open ? &sampled->wait.stack : last_ran);
 }
 
 static void follow_waits(struct sampler *sampler, struct sampled_thread *sampled,
@@ -154,9 +171,7 @@ static void follow_waits(struct sampler *sampler, struct sampled_thread *sampled
 {
     struct sampled_wait *wait = &sampled->wait;
     uint64_t new_waits = look->status.times_blocked - sampled->status.times_blocked;
-    struct sample queued = {ACTIVITY_RUN_QUEUE,
-                            excess(look->schedule.queued, sampled->schedule.queued)};
-    sampler_send(sampler, sampled, queued, wait->is_open ? &wait->stack : &sampled->stack);
+    send_queued(sampler, sampled, look);
     count(sampled, &look->schedule, look->time,
           wait->is_open || new_waits || look->is_blocked || !strchr("RZX", look->status.state));
     /* The stop is one wait, and the return to the call another. */
@@ -213,7 +228,7 @@ void waits_end(struct sampled_thread *sampled, uint64_t end)
 {
     struct schedule schedule = sampled->schedule;
     if (sampled->clock)
-        schedule.on_cpu += excess(perf_clock_read(sampled->clock), sampled->cpu_counted);
+        schedule.on_cpu += excess(perf_clock_read(sampled->clock).time, sampled->cpu_counted);
     count(sampled, &schedule, end, true);
 }
 

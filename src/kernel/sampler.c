@@ -72,8 +72,11 @@ static void destroy_thread(struct sampled_thread *sampled)
     free(sampled);
 }
 
-static void settle(const struct sampler *sampler, struct sampled_thread *sampled)
+static void settle(struct sampler *sampler, struct sampled_thread *sampled)
 {
+    uint64_t lost = sampled->clock ? perf_clock_read(sampled->clock).lost : 0;
+    sampler->lost += lost - sampled->lost;
+    sampled->lost = lost;
     cpu_settle(sampler, sampled);
     waits_settle(sampler, sampled);
 }

@@ -47,6 +47,7 @@ struct sampled_thread {
     /* CPU time since the start: counted by the scheduler, and sent. */
     struct perf_clock *clock; /* NULL if it is sampled by stops */
     uint64_t cpu_counted, cpu_sent;
+    uint64_t lost;
     uint64_t system_time, hidden_system_time; /* only if perf does not sample the kernel */
     struct sampled_stack stack;               /* of the latest sample */
     uint64_t paused_at;                       /* or 0 */

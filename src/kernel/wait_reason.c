@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/procfs.h"
 #include "decode/operands.h"
+#include "symbols/locate.h"
 #include "symbols/mappings.h"
 
 #include <fcntl.h>
@@ -18,6 +19,7 @@
 enum {
     MOST_DESCRIPTORS = 16, /* of a set, that are looked at */
     HIGHEST_LOCK_STATE = 3,
+    WAIT_FRAMES = 4,        /* that a library may have between its entry and a futex */
     LISTING_SPACING = 1000, /* listing an epoll set takes one part in this many of the time */
 };
 
@@ -151,7 +153,7 @@ static enum activity by_epoll_set(const struct wait *wait)
 
 /*
  * A lock's word holds a small state or a top flag while it has waiters. That of a condition or a
- * semaphore is zero or a count, and that of a join is a thread's id.
+ * semaphore is zero or a count, which may be small too, and that of a join is a thread's id.
  */
 static enum activity by_futex_word(const struct wait *wait)
 {
@@ -249,4 +251,20 @@ struct wait_reason wait_reason_of(const struct thread *thread, const struct bloc
         .syscall = name,
         .survives_stop = state == 'S' && !may_come_out_short(name, call->args),
     };
+}
+
+bool frames_wait_for_thread(const struct location *const *frames, size_t count)
+{
+    static const char *const waits[] = {
+        "cond_wait", "cond_timedwait", "cond_clockwait", "Condvar::",
+        "sem_wait",  "sem_timedwait",  "sem_clockwait",  "pthread_barrier_wait"};
+    for (size_t i = 0; i < min_u64(count, WAIT_FRAMES); i++) {
+        /* A condition takes its mutex back before it returns. */
+        if (strstr(frames[i]->label, "lll_lock") || strstr(frames[i]->label, "pthread_mutex"))
+            return false;
+        for (size_t wait = 0; wait < COUNT_OF(waits); wait++)
+            if (strstr(frames[i]->label, waits[wait]))
+                return true;
+    }
+    return false;
 }

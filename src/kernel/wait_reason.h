@@ -26,3 +26,6 @@ struct epoll_memo {
 /* `state` is the thread's letter in /proc. */
 struct wait_reason wait_reason_of(const struct thread *thread, const struct blocked_call *call,
                                   char state, struct epoll_memo *memo);
+
+/* Whether the innermost frames show that what looked like a wait for a lock is none. */
+bool frames_wait_for_thread(const struct location *const *frames, size_t count);

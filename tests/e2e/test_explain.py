@@ -1,7 +1,6 @@
 """--explain."""
 
 import re
-import shlex
 import socket
 
 import pytest
@@ -9,7 +8,6 @@ from harness.paths import PROGRAM_SOURCES, XTRACE
 from harness.profiles import WAITS, share_errors, start_sampling
 from harness.programs import build
 from harness.workloads import write_wtmp
-from harness.xtrace import JSON
 
 EVERYTHING = [f"{kind}=120" for kind in ["compute", "kernel", *WAITS]]
 
@@ -88,10 +86,10 @@ def test_why_does_the_server_answer_late(plain_xtrace, processes, tmp_path, monk
 
 
 @pytest.mark.parametrize("kind", ["compute", "kernel", "sleep", "lock", "child"])
-def test_the_suggested_commands_run(plain_xtrace, kind):
-    command = [str(build("known_split")), f"{kind}=40", "it's odd"]
-    suggestions = explanation_of(plain_xtrace.trace("--explain", JSON, *command))["next"]
-    assert suggestions
-    for words in map(shlex.split, suggestions):
+def test_the_suggested_commands_run(plain_xtrace, processes, kind):
+    command = [str(build("known_split")), f"{kind}=40", "it's\nodd"]
+    text = plain_xtrace.trace("--explain", *command).text
+    for line in text.split("To dig further:\n")[1].splitlines():
+        words = processes.run("bash", "-c", f"printf '%s\\0' {line}").stdout.split("\0")[:-1]
         assert (words[0], words[-3:]) == ("xtrace", command)
         assert plain_xtrace.run(*words[1:]).status == 0

@@ -265,6 +265,9 @@ def test_a_server_under_load(processes, name, loop):
             trace = xtrace.trace(f"--profile={kind}", FOLDED, *[FAST] * (kind != "io"), *attach)
             assert trace.status == 0 and weight(trace.text, loop) > 0
             assert weight(trace.text, "[truncated]") < 0.02 * weight(trace.text), trace.text
+            assert not re.search(
+                r"pthread_cond_\w*wait;(?!.*mutex).*abstimed.*\[lock\]", trace.text
+            )
             assert kind != "wall" or weight(trace.text, loop, "[network]") > 0
         (explanation,) = xtrace.json("--explain", *attach).records("explanation")
         assert "network" in [share["reason"] for share in explanation["shares"][:3]], explanation
