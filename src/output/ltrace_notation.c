@@ -3,7 +3,7 @@
 #include "output/escape.h"
 #include "output/value_text.h"
 
-static void add_byte(struct buffer *out, uint8_t byte, char quote)
+static void add_byte(struct buffer *out, uint8_t byte, uint8_t quote)
 {
     if (byte == '\\' || byte == quote)
         buffer_add_char(out, '\\');
@@ -15,7 +15,7 @@ static void add_byte(struct buffer *out, uint8_t byte, char quote)
         buffer_printf(out, byte ? "\\%03o" : "\\%o", byte);
 }
 
-static void add_quoted(struct buffer *out, const uint8_t *bytes, size_t size, char quote)
+static void add_quoted(struct buffer *out, const uint8_t *bytes, size_t size, uint8_t quote)
 {
     buffer_add_char(out, quote);
     for (size_t i = 0; i < size; i++)

@@ -2,6 +2,7 @@
 
 #include "arch/calling.h"
 #include "decode/syscalls/shared.h"
+#include "decode/syscalls/sockets.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -59,6 +60,12 @@ static struct value *show_error_number(struct decoder *decoder, const struct typ
     return show_errno(decoder, number);
 }
 
+/* The kernel's signals are the first 8 bytes of libc's much larger set. */
+static struct value *show_signals(struct decoder *decoder, const struct record *record)
+{
+    return show_copied(decoder, &sigset_type, record->bytes, record->size);
+}
+
 /* What getc returns. */
 static struct value *show_character(struct decoder *decoder, const struct type *type UNUSED,
                                     uint64_t number)
@@ -112,9 +119,15 @@ static const struct {
     {"pid", PID},
     {"uid", UID},
     {"signo", SIGNAL},
-    {"sigset", &sigset_type},
+    {"sigset", TYPE(.kind = TYPE_STRUCT, .width = 8, .show_record = show_signals)},
     {"errnum", SHOWN_BY(4, show_error_number)},
     {"clockid", CLOCK_ID},
+    {"open_flags", FLAGS(open_flags)},
+    {"at_flags", FLAGS(at_flags)},
+    {"protection", FLAGS(protection_flags)},
+    {"poll_events", FLAGS_OF(2, poll_events)},
+    {"whence", ENUM(whences)},
+    {"family", ENUM(address_families)},
     {"timespec", TIMESPEC},
     {"timeval", TIMEVAL},
 };

@@ -220,9 +220,9 @@ static bool is_unoptimised(struct function *function)
     return true;
 }
 
-static bool has_suffix(const char *symbol, const char *suffix)
+static bool contains(const char *text, const char *part)
 {
-    return symbol && strstr(symbol, suffix);
+    return text && strstr(text, part);
 }
 
 enum convention {
@@ -238,29 +238,30 @@ static enum convention convention_of(struct function *function, const struct pro
     Dwarf_Die unit = unit_of(&function->die);
     Dwarf_Attribute found;
     int language = dwarf_srclang(&unit);
-    if (has_suffix(symbol, ".isra") || has_suffix(symbol, ".part") || language == DW_LANG_Go ||
+    if (contains(symbol, ".isra") || contains(symbol, ".part") || language == DW_LANG_Go ||
         die_number(&function->die, DW_AT_calling_convention) > DW_CC_normal)
         return CONVENTION_LOST;
-    if (has_suffix(symbol, ".constprop"))
+    if (contains(symbol, ".constprop"))
         return CONVENTION_OF_ARGUMENTS_LOST;
     bool may_differ = true;
     if (is_c_or_cxx(language)) {
         const char *producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &found));
         may_differ =
             !die_flag(&function->die, DW_AT_external) &&
-            (function->abi->calling->has_private_conventions || has_suffix(producer, "clang"));
+            (function->abi->calling->has_private_conventions || contains(producer, "clang"));
     } else {
-        for (size_t i = 0; i <= function->count; i++)
-            if (!is_word(i < function->count ? prototype->parameters[i].type
-                                             : prototype->result.type))
-                return CONVENTION_OF_ARGUMENTS_LOST;
+        bool has_only_words = is_word(prototype->result.type);
+        for (size_t i = 0; i < prototype->parameter_count; i++)
+            has_only_words &= is_word(prototype->parameters[i].type);
+        if (!has_only_words)
+            return CONVENTION_OF_ARGUMENTS_LOST;
     }
     return may_differ && !is_unoptimised(function) ? CONVENTION_OF_ARGUMENTS_LOST : CONVENTION_KEPT;
 }
 
 static const struct prototype *make_prototype(struct function *function, const char *symbol)
 {
-    struct parameter parameters[PARAMETER_LIMIT];
+    struct parameter parameters[PARAMETER_LIMIT] = {0};
     struct prototype prototype = {
         .result.type = VOID,
         .parameters = parameters,

@@ -77,7 +77,9 @@ def test_a_library_call_is_described_by_its_library(xtrace):
 def test_corrupt_dwarf_does_not_end_the_trace(plain_xtrace, tmp_path, seed):
     program, section = tmp_path / "typed", tmp_path / "info"
     original = build("prototypes/typed", "-O0")
-    subprocess.run(["objcopy", f"--dump-section=.debug_info={section}", original, program], check=True)
+    subprocess.run(
+        ["objcopy", f"--dump-section=.debug_info={section}", original, program], check=True
+    )
     data, chance = bytearray(section.read_bytes()), random.Random(seed)
     for _ in range(40):
         data[chance.randrange(50, len(data))] = chance.choice([0x1B, chance.randrange(256)])

@@ -50,7 +50,10 @@ def test_a_file_as_windows_saves_it(plain_xtrace, tmp_path):
     (conf := tmp_path / "windows.conf").write_text(text, encoding="utf-8-sig", newline="\r\n")
     options = [*DESCRIBED, "--prototype-file", conf]
     assert_rounds(
-        plain_xtrace, build("prototypes/described", "-m64"), expected_lines("described.txt"), *options
+        plain_xtrace,
+        build("prototypes/described", "-m64"),
+        expected_lines("described.txt"),
+        *options,
     )
 
 

@@ -138,7 +138,7 @@ static void one_round(void)
     sink = t_integers(-1, 65535, -3, 1LL << 40, 'a', true);
     sink = (int64_t)t_floats(0.5F, 2, 0.25, 4);
     sink = t_enum(BLUE, 3);
-    sink = *t_strings("text", NULL, (void *)16);
+    sink = !t_strings("text", NULL, (void *)16);
     sink = t_small((struct point){1, -2}, 10).x;
     sink = t_mixed((struct mixed){1.5, 2}, (struct floats){1, 2, 3}, 4).count;
     sink = t_large(1, (struct large){2, 3, 4}, 5).a;
