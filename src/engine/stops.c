@@ -13,6 +13,11 @@
 
 #define SPIN_TIME (60 * NS_PER_US)
 
+enum {
+    ANY_TASK = -1,
+    CROWD = 64
+};
+
 void stops_init(struct stop_queue *queue)
 {
     sigset_t child;
@@ -53,13 +58,21 @@ static void enqueue(struct stop_queue *queue, const struct stop *stop)
     vec_push(&queue->waiting, *stop);
 }
 
+static void note_recent(struct stop_queue *queue, pid_t tid)
+{
+    for (size_t i = 0; i < COUNT_OF(queue->recent); i++)
+        if (queue->recent[i] == tid)
+            return;
+    queue->recent[queue->next_recent++ % COUNT_OF(queue->recent)] = tid;
+}
+
 /* Returns as waitpid does. */
-static pid_t collect(struct engine *engine, int options)
+static pid_t collect(struct engine *engine, pid_t which, int options)
 {
     struct stop_queue *queue = &engine->stops;
     struct stop stop = {0};
     struct rusage usage = {0};
-    stop.tid = wait4(-1, &stop.status, __WALL | options,
+    stop.tid = wait4(which, &stop.status, __WALL | options,
                      engine->config.measure_system_time ? &usage : NULL);
     stop.time = clock_now();
     if (stop.tid <= 0 || !(options & WNOHANG))
@@ -70,19 +83,67 @@ static pid_t collect(struct engine *engine, int options)
         stop.system_time = (uint64_t)usage.ru_stime.tv_sec * NS_PER_SECOND +
                            (uint64_t)usage.ru_stime.tv_usec * NS_PER_US;
         enqueue(queue, &stop);
+        note_recent(queue, stop.tid);
     }
     return stop.tid;
+}
+
+/* Several stops may share one signal, which names only the first. */
+static void take_child_signal(struct stop_queue *queue)
+{
+    struct signalfd_siginfo signal;
+    if (read(queue->child_signal_fd, &signal, sizeof signal) == sizeof signal) {
+        note_recent(queue, (pid_t)signal.ssi_pid);
+        queue->scan_owed = true;
+    }
+}
+
+static void scan_crowd(struct engine *engine)
+{
+    enum {
+        FEW = 4
+    };
+    for (int found = 0; collect(engine, ANY_TASK, WNOHANG) > 0;)
+        if (++found == FEW)
+            map_for_each (entry, &engine->tasks)
+                collect(engine, (pid_t)entry->key, WNOHANG);
+}
+
+/*
+ * Waiting for any task makes the kernel look at each one, which for thousands would be most of the
+ * engine's time. So the likely ones are asked by name, and scans get a fixed share of the time.
+ */
+static bool collect_from_crowd(struct engine *engine)
+{
+    enum {
+        TIME_PER_SCAN_TIME = 10
+    };
+    struct stop_queue *queue = &engine->stops;
+    size_t before = queue->waiting.count;
+    take_child_signal(queue);
+    for (size_t i = 0; i < COUNT_OF(queue->recent); i++)
+        if (queue->recent[i] > 0)
+            collect(engine, queue->recent[i], WNOHANG);
+    uint64_t now = clock_now();
+    if (queue->scan_owed && now >= queue->next_scan) {
+        queue->scan_owed = false;
+        scan_crowd(engine);
+        queue->next_scan = now + min_u64(TIME_PER_SCAN_TIME * (clock_now() - now), 5 * NS_PER_MS);
+    }
+    return queue->waiting.count > before;
 }
 
 /* All that are ready, so that a thread that stops often cannot starve those after it. */
 static bool collect_ready(struct engine *engine)
 {
-    if (collect(engine, WNOHANG) <= 0)
+    if (engine->tasks.count > CROWD)
+        return collect_from_crowd(engine);
+    if (collect(engine, ANY_TASK, WNOHANG) <= 0)
         return false;
     if (engine->tasks.count == 1)
         engine->stops.work_at_look = engine->stops.work;
     else
-        while (collect(engine, WNOHANG) > 0)
+        while (collect(engine, ANY_TASK, WNOHANG) > 0)
             continue;
     return true;
 }
@@ -123,12 +184,13 @@ bool stops_sleep(struct engine *engine, uint64_t deadline, struct pollfd *wakers
     for (size_t i = 0; i < count; i++)
         all[i] = (struct pollfd){.fd = wakers[i].fd, .events = wakers[i].events};
 
+    if (queue->scan_owed && engine->tasks.count > CROWD)
+        deadline = min_u64(deadline, queue->next_scan);
     uint64_t wait = min_u64(excess(deadline, clock_now()), 3600 * NS_PER_SECOND);
     struct timespec timeout = {(time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND)};
     ppoll(all, count + 1, &timeout, NULL);
-    struct signalfd_siginfo discarded;
     if (all[count].revents)
-        (void)!read(queue->child_signal_fd, &discarded, sizeof discarded);
+        take_child_signal(queue);
 
     bool woken = false;
     for (size_t i = 0; i < count; i++) {
@@ -138,12 +200,23 @@ bool stops_sleep(struct engine *engine, uint64_t deadline, struct pollfd *wakers
     return woken;
 }
 
+/* May return early. Fails if there is nothing to wait for. */
+static bool block_for_stop(struct engine *engine)
+{
+    if (engine->tasks.count <= CROWD)
+        return collect(engine, ANY_TASK, 0) > 0 || errno == EINTR;
+    if (!collect_from_crowd(engine))
+        stops_sleep(engine, TIME_NEVER, NULL, 0);
+    return true;
+}
+
 bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop)
 {
     struct stop_queue *queue = &engine->stops;
     for (size_t at = queue->next;; at++) {
+        note_recent(queue, tid);
         while (at == queue->waiting.count && !stops_spin(engine))
-            if (collect(engine, 0) < 0 && errno != EINTR)
+            if (!block_for_stop(engine))
                 return false;
         struct stop *queued = &queue->waiting.items[at];
         if (queued->tid != tid)

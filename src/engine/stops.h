@@ -23,6 +23,11 @@ struct stop_queue {
     VEC(struct stop) strays; /* of new tasks whose parent has not yet reported them */
     /* Time spent on other things than looking: a thread may have been stopped for any of it. */
     uint64_t work, work_at_look;
+    /* For a crowd of tasks: see collect_from_crowd. */
+    pid_t recent[4];
+    size_t next_recent;
+    bool scan_owed;
+    uint64_t next_scan;
     int child_signal_fd;
     bool may_spin;
 };
