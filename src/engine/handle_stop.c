@@ -26,7 +26,8 @@ static void begin_stop(struct task *task, const struct stop *stop)
     engine->stop_taken_at = engine->tasks.count > 1 ? clock_now() : stop->time;
     rings_drain_before(task);
     uint64_t unseen = excess(stop->work, max_u64(stop->work_before, task->work_at_resume));
-    calls_advance(task, stop->time, engine->stop_cost / 2 + unseen);
+    calls_advance(task, stop->time,
+                  engine->stop_cost / 2 + max_u64(unseen, stop_delay_measure(task)));
 }
 
 static void dispatch(struct task *task)

@@ -133,6 +133,7 @@ struct task *lifecycle_exec_task(struct engine *engine, pid_t tid)
     map_remove(&engine->tasks, (uint64_t)former_tid);
     map_put(&engine->tasks, (uint64_t)tid, task);
     task->thread.tid = tid;
+    stop_delay_deinit(&task->delay);
     return task;
 }
 

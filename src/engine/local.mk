@@ -52,6 +52,8 @@ libxtrace_a_SOURCES += \
 	src/engine/site_hits.c \
 	src/engine/site_hits.h \
 	src/engine/snapshot.c \
+	src/engine/stop_delay.c \
+	src/engine/stop_delay.h \
 	src/engine/stops.c \
 	src/engine/stops.h \
 	src/engine/subcalls.c \

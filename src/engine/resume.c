@@ -47,7 +47,8 @@ static void restart(struct task *task)
     task->runs_free = !with_stops;
     task->state = TASK_RUNNING;
     struct engine *engine = task->engine;
-    uint64_t now = clock_now();
+    stop_delay_note_resume(task);
+    uint64_t now = task->resumed_at = clock_now();
     if (task == engine->stop_in_hand)
         engine->stops.work += now - engine->stop_taken_at;
     task->work_at_resume = engine->stops.work;

@@ -111,6 +111,7 @@ void task_destroy(struct task *task)
         free(task->process);
     calls_deinit(&task->calls);
     seccomp_forget(&task->seccomp);
+    stop_delay_deinit(&task->delay);
     free(task);
 }
 

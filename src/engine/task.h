@@ -15,6 +15,7 @@
 #include "engine/open_calls.h"
 #include "engine/rings.h"
 #include "engine/seccomp.h"
+#include "engine/stop_delay.h"
 #include "engine/stops.h"
 #include "engine/syscall_rules.h"
 #include "engine/syscalls.h"
@@ -100,6 +101,8 @@ struct task {
     target_addr stale_site;  /* where it last stopped at a site that had gone */
     uint64_t work_at_resume; /* see stop_queue */
     uint64_t held_until;     /* a tamper's delay, or 0 */
+    uint64_t resumed_at;
+    struct stop_delay delay;
     struct seccomp_state seccomp;
     struct syscall_state syscall;
     struct open_calls calls;
