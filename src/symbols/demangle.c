@@ -4,10 +4,37 @@
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares one that clashes with glibc's */
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 
-static void append(const char *text, size_t length, void *buffer)
+/* Back references let a name of a few hundred bytes stand for terabytes. */
+enum {
+    LENGTH_LIMIT = 64 << 10
+};
+
+struct expansion {
+    struct buffer *text;
+    jmp_buf too_long; /* the demanglers have no other way to be stopped */
+};
+
+static void append(const char *text, size_t length, void *context)
 {
-    buffer_add_bytes(buffer, text, length);
+    struct expansion *expansion = context;
+    if (expansion->text->length + length > LENGTH_LIMIT)
+        longjmp(expansion->too_long, 1);
+    buffer_add_bytes(expansion->text, text, length);
+}
+
+static bool expand(struct buffer *text, const char *symbol, int options)
+{
+    struct expansion expansion = {text};
+    if (setjmp(expansion.too_long))
+        return false;
+    /* Rust first: its older names are also valid C++ names, with a hash at the end. */
+    text->length = 0;
+    if (rust_demangle_callback(symbol, options, append, &expansion))
+        return true;
+    text->length = 0;
+    return cplus_demangle_v3_callback(symbol, options, append, &expansion);
 }
 
 const char *demangle_into(struct buffer *scratch, const char *symbol, enum demangle_style style)
@@ -15,14 +42,7 @@ const char *demangle_into(struct buffer *scratch, const char *symbol, enum deman
     if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
         return symbol;
     int options = DMGL_ANSI | (style == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_RET_DROP : 0);
-    /* Rust first: its older names are also valid C++ names, with a hash at the end. */
-    scratch->length = 0;
-    if (rust_demangle_callback(symbol, options, append, scratch))
-        return buffer_text(scratch);
-    scratch->length = 0;
-    if (cplus_demangle_v3_callback(symbol, options, append, scratch))
-        return buffer_text(scratch);
-    return symbol;
+    return expand(scratch, symbol, options) ? buffer_text(scratch) : symbol;
 }
 
 const char *demangle(const char *symbol, enum demangle_style style)

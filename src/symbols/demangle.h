@@ -1,4 +1,4 @@
-/* C++ and Rust names as their authors wrote them. Any other name stays as it is. */
+/* C++ and Rust names as their authors wrote them. Any other name, or a huge one, stays as it is. */
 #pragma once
 
 #include "base/buffer.h"
