@@ -76,10 +76,13 @@ static struct value *show_environment(struct decoder *decoder, const struct type
     size_t count = 0;
     bool is_readable;
     for (uint64_t string;
-         (is_readable = fetch_number(decoder, address + count * word, word, &string)) && string;)
+         (is_readable = fetch_number(decoder, address + count * word, word, &string)) && string &&
+         count <= ITEM_LIMIT;)
         count++;
     struct value *value = show_address(decoder, address);
-    if (count || is_readable)
+    if (count > ITEM_LIMIT)
+        value->comment = arena_printf(decoder->arena, "over %d vars", ITEM_LIMIT);
+    else if (count || is_readable)
         value->comment = arena_printf(decoder->arena, "%zu var%s%s", count, count == 1 ? "" : "s",
                                       is_readable ? "" : ", unterminated");
     return value;
