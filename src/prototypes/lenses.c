@@ -106,7 +106,13 @@ struct value *show_zero_ended_at(struct decoder *decoder, const struct type *typ
         if (readable && is_all_zero(item, unit))
             break;
     }
-    return show_pointer(decoder, &array, address);
+    /* Past item_limit an array marks itself as cut, but this limit may be the lower. */
+    bool is_cut = array.count.index > ZERO_ENDED_LIMIT && item_limit(decoder) > ZERO_ENDED_LIMIT;
+    array.count.index -= is_cut;
+    struct value *value = show_pointer(decoder, &array, address);
+    if (is_cut && value->kind == VALUE_ARRAY)
+        value_add(value, NULL, show_empty(decoder, VALUE_MORE));
+    return value;
 }
 
 struct value *show_char_array(struct decoder *decoder, const struct record *record)
