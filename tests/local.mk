@@ -12,3 +12,7 @@ check_PROGRAMS += tests/unit/test_symbols
 check_PROGRAMS += tests/unit/test_command_plans
 check_PROGRAMS += tests/unit/test_prototypes
 check_PROGRAMS += tests/unit/test_decode
+check_PROGRAMS += tests/unit/test_bpf_filter
+check_PROGRAMS += tests/unit/test_placement
+check_PROGRAMS += tests/unit/test_x86_relocate
+check_PROGRAMS += tests/unit/test_input_limits
