@@ -38,3 +38,4 @@ include src/probe/local.mk
 include src/prototypes/local.mk
 include src/symbols/local.mk
 include tests/local.mk
+include tests/fuzz/local.mk

@@ -1,0 +1,72 @@
+"""A pytest file that only `./dev fuzz` names, as the targets need a build of their own."""
+
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from harness.paths import BUILD
+
+from .seeds import SEEDS
+
+
+class Target(NamedTuple):
+    # xtrace keeps files, types and names until it exits, so a long run takes many rounds, each in
+    # a new process.
+    runs_per_round: int
+    # Seeds that reach fewer edges than this no longer have the layout that the target reads.
+    least_coverage: int
+
+
+TARGETS = {
+    "arguments": Target(15000, 1500),
+    "elf": Target(4000, 1700),
+    "patterns": Target(40000, 150),
+    "prototypes": Target(3000, 1200),
+    "records": Target(30000, 1200),
+}
+SECONDS = int(os.environ.get("FUZZ_SECONDS") or 0)
+
+
+def fuzz(target: str, corpus: Path, *options: str) -> None:
+    """Runs one round."""
+    findings = BUILD / "findings"
+    findings.mkdir(exist_ok=True)
+    command = [
+        str(BUILD / "tests" / "fuzz" / target),
+        f"-runs={TARGETS[target].runs_per_round}",
+        f"-artifact_prefix={findings}/{target}-",
+        "-timeout=20",
+        "-malloc_limit_mb=512",
+        "-reload=0",
+        "-detect_leaks=0",  # after each input, which is slow; they are still sought at exit
+        *options,
+        str(corpus),
+    ]
+    # Small inputs need no larger a quarantine, and filling the default one is slow.
+    environment = {"ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=8", **os.environ}
+    result = subprocess.run(
+        command, env=environment, stderr=subprocess.PIPE, text=True, errors="replace"
+    )
+    if result.returncode != 0:
+        report = [line[:300] for line in result.stderr.splitlines() if not re.match(r"#\d", line)]
+        pytest.fail("\n".join(report[-80:]), pytrace=False)
+    coverage = re.search(r"INITED cov: (\d+)", result.stderr)
+    assert coverage and int(coverage[1]) >= TARGETS[target].least_coverage
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_fuzz(target: str, tmp_path: Path) -> None:
+    corpus = BUILD / "corpus" / target if SECONDS else tmp_path
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(SEEDS[target]()):
+        (corpus / f"seed-{number}").write_bytes(seed)
+
+    if not SECONDS:
+        fuzz(target, corpus, "-seed=1")
+    deadline = time.monotonic() + SECONDS
+    while (left := round(deadline - time.monotonic())) > 0:
+        fuzz(target, corpus, f"-max_total_time={left}")

@@ -1,0 +1,22 @@
+# The libFuzzer targets. Only `./dev fuzz` builds them, with clang, in a tree of their own.
+FUZZERS = \
+	tests/fuzz/arguments \
+	tests/fuzz/elf \
+	tests/fuzz/patterns \
+	tests/fuzz/prototypes \
+	tests/fuzz/records
+EXTRA_PROGRAMS = $(FUZZERS)
+EXTRA_LIBRARIES = tests/fuzz/libfuzz.a
+CLEANFILES += $(FUZZERS) $(EXTRA_LIBRARIES)
+
+tests_fuzz_libfuzz_a_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
+FUZZER_LIBS = tests/fuzz/libfuzz.a libxtrace.a -ljansson
+tests_fuzz_arguments_LDADD = $(FUZZER_LIBS)
+tests_fuzz_elf_LDADD = $(FUZZER_LIBS)
+tests_fuzz_patterns_LDADD = $(FUZZER_LIBS)
+tests_fuzz_prototypes_LDADD = $(FUZZER_LIBS)
+tests_fuzz_records_LDADD = $(FUZZER_LIBS)
+
+.PHONY: fuzzers
+fuzzers:
+	$(MAKE) $(AM_MAKEFLAGS) LDFLAGS='$(LDFLAGS) -fsanitize=fuzzer' $(FUZZERS)
