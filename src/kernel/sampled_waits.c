@@ -206,7 +206,8 @@ void waits_look(struct sampler *sampler, struct sampled_thread *sampled)
     bool has_run = memcmp(&look.schedule, &sampled->schedule, sizeof look.schedule) != 0;
     if (!has_run && (sampled->wait.is_open || !sampler->config.off_cpu)) {
         count(sampled, &look.schedule, look.time, true);
-        sampled->wait.time += take_all_blocked(sampled);
+        if (sampled->wait.is_open)
+            sampled->wait.time += take_all_blocked(sampled);
         sampled->idle_looks++;
         return;
     }

@@ -95,7 +95,8 @@ void sampler_send(const struct sampler *sampler, const struct sampled_thread *sa
                   struct sample sample, const struct sampled_stack *stack);
 
 /* sampled_cpu.c */
-void cpu_take_record(void *sampler, const struct perf_record *record);
+/* `context` is the sampler. */
+void cpu_take_record(void *context, const struct perf_record *record);
 void cpu_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
                        const struct event *snapshot);
 /* Sends the CPU time that was counted but is in no sample. */

@@ -42,8 +42,9 @@ static int64_t height_after(const struct abi_unwind *abi, const struct code_step
                             int64_t height)
 {
     if (height == NO_FRAME_YET) {
-        bool sets_frame = step->kind == STEP_COPY && step->destination == abi->frame_pointer &&
-                          step->source == abi->stack_pointer;
+        bool sets_frame = step->kind == STEP_COPY &&
+                          (uint8_t)step->destination == abi->frame_pointer &&
+                          (uint8_t)step->source == abi->stack_pointer;
         return sets_frame ? 0 : NO_FRAME_YET;
     }
     bool varies = height == VARIES || step->loses_stack || step->stack_change > height;

@@ -18,7 +18,7 @@ CROWD = 200
 @row
 def stack(bench: Bench) -> Iterator[Figure]:
     pid = bench.processes.start_ready(build("bench/fixed_work"), CROWD).pid
-    ours = Job("xtrace", xtrace("--stack", pid), proof=r"fixed_work\.c:\d", lines=CROWD * 30)
+    ours = Job("xtrace", xtrace("--stack", pid), proof=r"#32 .* idle.*\.c:\d", lines=CROWD * 6)
     peer = Job("eu-stack", ["sh", "-c", f"exec eu-stack -s -i -p {pid} >trace"], lines=CROWD * 30)
     yield bench.speedup(f"`--stack` on {CROWD} threads, 30 frames deep", ours, peer, 3)
 
@@ -60,7 +60,7 @@ def known_split(rounds: int) -> list[str]:
 
 @row
 def profile_shares(bench: Bench) -> Iterator[Figure]:
-    errors = []
+    errors: list[float] = []
     for _ in range(bench.runs):
         trace = Xtrace(bench.processes).json("--explain", *known_split(6))
         errors += share_errors(trace.records("explanation")[0], trace.stdout).values()

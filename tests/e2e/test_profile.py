@@ -16,6 +16,7 @@ from harness.programs import build
 from harness.servers import SERVERS
 from harness.workloads import dd
 from harness.xtrace import JSON, Xtrace
+from hazards import HAZARDS, TIMEOUT
 from soak.load import Load
 
 FOLDED = "--format=folded"
@@ -51,6 +52,12 @@ def test_cpu_time_goes_to_whole_stacks(plain_xtrace, flags):
         assert_near(found / whole, spent[name].on_cpu / 200_000, 1)
     assert 0.9 < whole / 200_000 < 1.5  # perf's clock runs on while a hypervisor has the processor
     assert_near(weight(trace.text, "nap"), 0, whole)
+
+
+def test_idle_threads_use_no_cpu(plain_xtrace, processes, program):
+    target = processes.start_ready(program, "idle=20", "wait")
+    trace = plain_xtrace.trace("--profile", FOLDED, "--duration=300ms", "-p", target.pid)
+    assert trace.status == 0 and weight(trace.text) < 5000
 
 
 def test_new_threads_children_and_libraries_are_followed(plain_xtrace, program):
@@ -273,3 +280,15 @@ def test_a_server_under_load(processes, name, loop):
         assert "network" in [share["reason"] for share in explanation["shares"][:3]], explanation
         assert explanation["idle_threads"] > 0
         load.check()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("with_perf", [True, False], ids=["perf", "ptrace"])
+@pytest.mark.parametrize("hazard", [h for h in HAZARDS if h.can_run], ids=lambda h: h.name)
+def test_a_sampled_program_is_unharmed(processes, hazard, with_perf):
+    prefix = [] if with_perf else [build("without_perf")]
+    options = ["-f", "--profile=wall", "--rate=5000", FOLDED, "-o", "folded"]
+    untraced = processes.run(*hazard.command(), input="+")
+    result = processes.run(*prefix, XTRACE, *options, *hazard.command(), input="+", timeout=TIMEOUT)
+    assert (result.status, result.stdout) == (hazard.status, untraced.stdout), result.stderr
+    assert weight((processes.folder / "folded").read_text()) > 0

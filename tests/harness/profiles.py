@@ -56,6 +56,6 @@ def share_errors(explanation: Record, output: str) -> dict[str, float]:
     expected["user_cpu"] = spent["compute"].on_cpu
     expected["kernel_cpu"] = spent["kernel"].on_cpu
     expected["run_queue"] = sum(each.queued for each in spent.values())
-    whole = sum(map(sum, spent.values()))
+    whole = sum(time for each in spent.values() for time in each)
     found = Counter({share["reason"]: share["time_ns"] / 1000 for share in explanation["shares"]})
     return {reason: 100 * abs(found[reason] - time) / whole for reason, time in expected.items()}
