@@ -73,35 +73,22 @@ static void take(struct task *task, void *context)
     snapshot->stack = xmemdup(scratch, snapshot->size);
 }
 
-/* For a thread that will not stop: "NUMBER ARG*6 SP PC", or "-1 SP PC" outside a syscall. */
+/* For a thread that will not stop. */
 static void take_from_proc(struct snapshot *snapshot, struct task *task)
 {
     struct event *event = &snapshot->event;
     event->snapshot.unstoppable = true;
-    CLEANUP(buffer_deinit) struct buffer text = {0};
-    if (!procfs_read(snapshot->tid, "syscall", &text))
+    struct blocked_call call;
+    if (!blocked_call_read(snapshot->tid, &call))
         return;
-    uint64_t fields[CALL_INTEGER_WORDS + 3];
-    size_t count = 0;
-    char *end;
-    for (const char *at = buffer_text(&text); count < COUNT_OF(fields); at = end) {
-        fields[count] = strtoull(at, &end, 0);
-        if (end == at)
-            break;
-        count++;
-    }
-    if (count < 3)
-        return;
-    if (count == COUNT_OF(fields)) {
-        event->snapshot.in_syscall = true;
-        event->snapshot.syscall_number = fields[0];
-        memcpy(event->snapshot.syscall_args, fields + 1, sizeof event->snapshot.syscall_args);
-    }
+    event->snapshot.in_syscall = call.in_syscall;
+    event->snapshot.syscall_number = call.number;
+    memcpy(event->snapshot.syscall_args, call.args, sizeof call.args);
 
     const struct abi_cpu *cpu = task_cpu(task);
     task->registers = (struct registers){0};
-    task->registers.word[cpu->sp] = fields[count - 2];
-    task->registers.word[cpu->pc] = fields[count - 1];
+    task->registers.word[cpu->sp] = call.sp;
+    task->registers.word[cpu->pc] = call.pc;
     task->registers_fetched = true;
     struct position position;
     frame_registers_from(cpu,

@@ -5,18 +5,14 @@
  */
 #pragma once
 
-#include "base/types.h"
+#include "kernel/scheduler.h"
 
 struct task;
 
-struct run_figures {
-    uint64_t time_running, times_scheduled;
-};
-
 struct stop_delay {
-    int fd;                       /* of the thread's schedstat, plus one; 0 until it is opened */
-    struct run_figures at_resume; /* zero if they were not read */
-    unsigned prompt_stops;        /* in a row */
+    int fd;                    /* of the thread's schedstat, plus one; 0 until it is opened */
+    struct schedule at_resume; /* zero if they were not read */
+    unsigned prompt_stops;     /* in a row */
 };
 
 void stop_delay_deinit(struct stop_delay *delay);

@@ -1,6 +1,5 @@
 #include "engine/syscalls.h"
 
-#include "base/procfs.h"
 #include "engine/calls.h"
 #include "engine/position.h"
 #include "engine/process_changes.h"
@@ -25,14 +24,10 @@ static int64_t signed_word(const struct abi *abi, uint64_t word)
 
 const struct syscall_rule *syscall_blocked_in(struct task *task)
 {
-    CLEANUP(buffer_deinit) struct buffer text = {0};
-    if (!procfs_read(task->thread.tid, "syscall", &text))
+    struct blocked_call call;
+    if (!blocked_call_read(task->thread.tid, &call) || !call.in_syscall)
         return NULL;
-    char *end;
-    uint64_t number = strtoull(buffer_text(&text), &end, 10);
-    if (end == text.data || !abi_syscall_name(task->thread.abi, number))
-        return NULL;
-    return syscall_rule_for(&task->engine->rules, task->thread.abi, number);
+    return syscall_rule_for(&task->engine->rules, task->thread.abi, call.number);
 }
 
 static bool continues_call(const struct syscall_state *state, const struct syscall_rule *rule)

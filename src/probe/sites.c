@@ -173,7 +173,7 @@ void sites_prepare_entry(struct task *task, struct site *site)
 void sites_bypass_breakpoint(struct task *task)
 {
     const struct site *site = sites_find(task->space->sites, task_pc(task));
-    if (site && site->arrival && site->jump_start != site->address)
+    if (site && site->arrival && site->jump_start != site->address && !site->is_return)
         task_set_pc(task, site->arrival);
 }
 
