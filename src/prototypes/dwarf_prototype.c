@@ -261,7 +261,7 @@ static enum convention convention_of(struct function *function, const struct pro
 
 static const struct prototype *make_prototype(struct function *function, const char *symbol)
 {
-    struct parameter parameters[PARAMETER_LIMIT] = {0};
+    struct parameter parameters[PARAMETER_LIMIT];
     struct prototype prototype = {
         .result.type = VOID,
         .parameters = parameters,
@@ -271,7 +271,7 @@ static const struct prototype *make_prototype(struct function *function, const c
     Dwarf_Die result;
     bool is_known = !die_type(&function->die, &result) ||
                     describe_value(function, &function->die, &prototype.result);
-    for (size_t i = 0; i < function->count; i++) {
+    for (size_t i = 0; i < prototype.parameter_count; i++) {
         is_known &= describe_value(function, &function->parameters[i], &parameters[i]);
         parameters[i].name = die_name(&function->parameters[i]);
     }
