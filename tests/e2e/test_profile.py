@@ -38,19 +38,26 @@ def assert_near(found, expected, whole):
     assert abs(found - expected) <= 0.05 * whole, (found, expected, whole)
 
 
+def stolen_microseconds():
+    """perf's clock runs on while a hypervisor has the processor, and the program's does not."""
+    ticks = int(Path("/proc/stat").read_text().split()[8])
+    return ticks * 1_000_000 // os.sysconf("SC_CLK_TCK")
+
+
 @pytest.mark.parametrize("flags", [[], ["-m32"], ["-static"]], ids=" ".join)
 def test_cpu_time_goes_to_whole_stacks(plain_xtrace, flags):
     program = build("known_split", *flags, "-w")
+    stolen_before = stolen_microseconds()
     trace = plain_xtrace.trace(
         "--profile", FOLDED, FAST, program, "compute=150", "compute_more=50", "sleep=50"
     )
+    slack = 0.05 * 200_000 + stolen_microseconds() - stolen_before
     need_perf(trace)
     spent = measured(trace.stdout)
     whole = weight(trace.text)
     for name in "compute", "compute_more":
         found = weight(trace.text, "_start", "main", "run_round", name, "spin")
-        assert_near(found / whole, spent[name].on_cpu / 200_000, 1)
-    assert 0.9 < whole / 200_000 < 1.5  # perf's clock runs on while a hypervisor has the processor
+        assert abs(found - spent[name].on_cpu) <= slack, (name, trace.text)
     assert_near(weight(trace.text, "nap"), 0, whole)
 
 
