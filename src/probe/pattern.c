@@ -8,7 +8,8 @@
 static bool follows_operator(const char *text, const char *at)
 {
     static const char keyword[] = "operator";
-    while (at > text && strchr("<>-=", at[-1]))
+    /* No operator has more than three characters. */
+    for (int before = 0; before < 2 && at > text && strchr("<>-=", at[-1]); before++)
         at--;
     size_t length = strlen(keyword);
     return (size_t)(at - text) >= length && memcmp(at - length, keyword, length) == 0;
