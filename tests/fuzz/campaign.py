@@ -35,9 +35,11 @@ def fuzz(target: str, corpus: Path, *options: str) -> None:
     """Runs one round."""
     findings = BUILD / "findings"
     findings.mkdir(exist_ok=True)
+    # libFuzzer counts the corpus among its runs.
+    runs = len(os.listdir(corpus)) + TARGETS[target].runs_per_round
     command = [
         str(BUILD / "tests" / "fuzz" / target),
-        f"-runs={TARGETS[target].runs_per_round}",
+        f"-runs={runs}",
         f"-artifact_prefix={findings}/{target}-",
         "-timeout=20",
         "-malloc_limit_mb=512",

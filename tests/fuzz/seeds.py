@@ -61,6 +61,8 @@ def elf() -> Iterator[bytes]:
         ["-s", "-m32"],
         ["-g0", "-fcf-protection", "-Wl,-z,ibtplt,-z,now,--hash-style=sysv"],
         ["-g0", "-fno-asynchronous-unwind-tables", "-fuse-ld=lld"],
+        ["-s", "-fno-asynchronous-unwind-tables", "-DGO_TABLE"],
+        ["-g0", "-O0", "-fno-asynchronous-unwind-tables"],
         ["-gdwarf-5"],
         ["-gdwarf-4", "-m32", "-gz"],
     ):
