@@ -71,4 +71,4 @@ def test_fuzz(target: str, tmp_path: Path) -> None:
         fuzz(target, corpus, "-seed=1")
     deadline = time.monotonic() + SECONDS
     while (left := round(deadline - time.monotonic())) > 0:
-        fuzz(target, corpus, f"-max_total_time={left}")
+        fuzz(target, corpus, f"-max_total_time={left}", "-entropic_scale_per_exec_time=1")
