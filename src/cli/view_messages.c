@@ -46,6 +46,12 @@ static void announce_attach(struct messages *messages, const struct thread *thre
     vec_deinit(&threads);
 }
 
+/* Under -D, strace attaches to the command, which is not its child. */
+static bool strace_announces(const struct options *options, enum thread_origin origin)
+{
+    return options->like_strace && (origin == THREAD_CLONED || options->daemon);
+}
+
 static void accept_event(struct sink *sink, const struct event *event)
 {
     struct messages *messages = CONTAINER_OF(sink, struct messages, sink);
@@ -55,8 +61,7 @@ static void accept_event(struct sink *sink, const struct event *event)
         write_notice(messages->session, event->notice);
     else if (event->type == EVENT_THREAD_BEGIN && event->begin.origin == THREAD_ATTACHED)
         announce_attach(messages, thread);
-    else if (event->type == EVENT_THREAD_BEGIN && event->begin.origin == THREAD_CLONED &&
-             options->like_strace)
+    else if (event->type == EVENT_THREAD_BEGIN && strace_announces(options, event->begin.origin))
         say(messages, xasprintf("Process %d attached", thread->tid));
     else if (event->type == EVENT_THREAD_END && event->end.fate == THREAD_DETACHED &&
              (options->like_strace || (options->pids.count && thread->tid == thread->pid)))

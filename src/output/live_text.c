@@ -25,6 +25,7 @@ struct live_text {
     struct stream *stream;
     struct text_style style;
     bool waits_for_exit;
+    bool announces_in_mid_line; /* as strace does: read(0strace: Process 812 detached */
     struct line_prefix prefix;
     struct open_calls calls;
     struct call_stack_writer stacks;
@@ -35,6 +36,7 @@ struct live_text {
     const struct call *unfinished;
     pid_t unfinished_tid;
     size_t width;
+    bool was_detached; /* that call, whose line waits for the message that says so */
 };
 
 static void add_colored(struct live_text *live, const char *sgr, const char *text)
@@ -49,13 +51,14 @@ static void end_line_with(struct live_text *live, const char *mark)
     add_colored(live, SGR_DIM, mark);
     buffer_add_char(&live->stream->text, '\n');
     live->unfinished = NULL;
+    live->was_detached = false;
 }
 
 static void break_line(struct live_output *output)
 {
     struct live_text *live = CONTAINER_OF(output, struct live_text, output);
     if (live->unfinished)
-        end_line_with(live, " <unfinished ...>");
+        end_line_with(live, live->was_detached ? " <detached ...>" : " <unfinished ...>");
 }
 
 static size_t width_since(const struct live_text *live, size_t start)
@@ -169,7 +172,11 @@ static void write_ending(struct live_text *live, const struct event *exit,
     struct buffer *out = &live->stream->text;
     const struct call *call = exit->call;
     if (call->outcome == CALL_DETACHED) {
-        end_line_with(live, " <detached ...>");
+        live->unfinished = call;
+        live->unfinished_tid = exit->thread->tid;
+        live->was_detached = true;
+        if (!live->announces_in_mid_line)
+            break_line(&live->output);
         return;
     }
     size_t start = out->length;
@@ -320,6 +327,13 @@ static void begin_thread(struct live_text *live, const struct event *event)
     open_calls_thread(&live->calls, event->thread)->abi = parent ? parent->abi : abis[0];
 }
 
+static void make_way_for_detach(struct live_text *live, const struct thread *thread)
+{
+    if (live->announces_in_mid_line ? live->was_detached && live->unfinished_tid != thread->tid
+                                    : live->config.shares_messages)
+        break_line(&live->output);
+}
+
 static void end_thread(struct live_text *live, const struct event *event)
 {
     if (event->end.fate == THREAD_EXITED)
@@ -327,8 +341,8 @@ static void end_thread(struct live_text *live, const struct event *event)
     live->prefix.thread_count--;
     if (event->end.fate == THREAD_SUPERSEDED)
         write_supersession(live, event);
-    else if (event->end.fate == THREAD_DETACHED && live->config.shares_messages)
-        break_line(&live->output);
+    else if (event->end.fate == THREAD_DETACHED)
+        make_way_for_detach(live, event->thread);
 }
 
 static void accept_other(struct live_text *live, const struct event *event)
@@ -341,7 +355,7 @@ static void accept_other(struct live_text *live, const struct event *event)
         note_exec(live, event);
     else if (event->type == EVENT_SIGNAL || event->type == EVENT_GROUP_STOP)
         write_signal(live, event);
-    else if (event->type == EVENT_SNAPSHOT ||
+    else if (event->type == EVENT_SNAPSHOT || (event->type == EVENT_IDLE && live->was_detached) ||
              (event->type == EVENT_NOTICE && live->config.shares_messages))
         break_line(&live->output);
     open_calls_observe(&live->calls, event);
@@ -382,6 +396,8 @@ struct live_output *live_text_create(const struct live_config *config)
         .stream = config->out,
         .style = format->style,
         .waits_for_exit = call_filter_is_active(&format->filter),
+        .announces_in_mid_line = config->shares_messages && !format->marks_outcomes &&
+                                 !format->stacks && !call_filter_is_active(&format->filter),
         .calls.frame_limit = format->stacks ? format->frame_limit : 0,
         .stacks.with_source = format->stacks == STACK_SOURCE,
     };

@@ -114,8 +114,17 @@ def test_attach_and_detach_are_announced(strace, processes, errands):
     tracer.wait_for(lambda: "read(0" in tracer.stderr, "the blocked call")
     tracer.signal(signal.SIGINT)
     pid = target.pid
-    pattern = rf"strace: Process {pid} attached\nread\(0(, )? <detached \.\.\.>\n"
-    assert re.fullmatch(rf"{pattern}strace: Process {pid} detached\n", tracer.wait().stderr)
+    pattern = rf"strace: Process {pid} attached\nread\(0(, )?strace: Process {pid} detached\n"
+    assert re.fullmatch(rf"{pattern} <detached \.\.\.>\n", tracer.wait().stderr)
+
+
+def test_a_detach_at_exec_is_announced_in_mid_line(strace):
+    text = strace.run("-b", "execve", "-e", "execve", "env", "/bin/true").stderr
+    assert re.search(r"\*/strace: Process \d+ detached\n <detached \.\.\.>\n\Z", text)
+
+
+def test_a_daemonized_tracer_says_that_it_attached(strace, errands):
+    assert re.match(r"strace: Process \d+ attached\nexecve", strace.run("-D", errands).stderr)
 
 
 def test_a_change_of_abi_is_announced_and_counted_apart(strace):
