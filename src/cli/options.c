@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "cli/message.h"
 #include "cli/personality.h"
 #include "cli/view.h"
 
@@ -159,8 +160,22 @@ static void add_standing_views(struct options *options)
         options_add_view(options, &stack_on_request_view);
 }
 
+/* Unlike a second -f, -F never makes -ff. */
+static void settle_old_follow(struct options *options)
+{
+    struct error warning;
+    error_set(&warning, 0, "%s",
+              options->engine.follow_forks
+                  ? "deprecated option -F ignored"
+                  : "option -F is deprecated, please use -f/--follow-forks instead");
+    show_error(options, &warning);
+    options->engine.follow_forks = true;
+}
+
 bool options_complete(struct options *options, struct error *error)
 {
+    if (options->has_old_follow)
+        settle_old_follow(options);
     if (options->personality->finish && !options->personality->finish(options, error))
         return false;
     if (!settle_output(options, error))

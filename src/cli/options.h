@@ -81,6 +81,7 @@ struct options {
     /* The targets. */
     pid_list pids;
     bool attaches_children;
+    bool has_old_follow; /* -F */
     char **command;      /* ends with NULL; NULL if there is none */
     const char *program; /* interned: the file that command[0] names; set before any view runs */
     const char *argv0;

@@ -43,7 +43,6 @@ static const struct option_row program_rows[] = {
     {'h', "help", "[all]", "show help; with all, every option", .apply = ask_for_help},
     {'V', "version", NULL, "show the version, and what was built in", .apply = ask_for_version},
     {'d', "debug", .refusal = "xtrace has no debugging output"},
-    {'F', .refusal = "use -f"},
     {0, "tips", "[WHICH]", .refusal = "xtrace has no tips"},
 };
 

@@ -94,6 +94,7 @@ static bool set_engine(struct options *options, const char *value, struct error 
 static const struct option_row rows[] = {
     {'p', "attach", "PID", "trace running processes", .apply = option_attach},
     {'f', "follow-forks", NULL, "trace child processes too; -ff: a file each", .apply = set_follow},
+    {'F', NULL, NULL, "an old spelling of -f", .flag = OPTION_FLAG(has_old_follow)},
     {'E', "env", "VAR[=VALUE]", "set or remove a variable for the command",
      .apply = set_environment},
     {'u', "user", "USER", "run the command as USER, or as UID:GID", .apply = set_user},

@@ -93,6 +93,12 @@ def test_threads_are_traced_only_with_f(strace, errands):
     assert strace.trace("-f", errands, "thread").text.count("getppid(") == 301
 
 
+@pytest.mark.parametrize("option", ["-F", "-fF", "-Ff"])
+def test_the_old_spelling_of_f_follows_into_one_file(strace, errands, option):
+    trace = strace.trace(option, "-e", "none", errands, "child")
+    assert "+++ exited with 7 +++" in trace.text and "deprecated" in trace.stderr
+
+
 def test_children_on_standard_error(strace, errands):
     text = strace.run("-f", "-e", "wait4,exit_group", errands, "child").stderr
     child = re.search(r"strace: Process (\d+) attached\n", text)[1]
