@@ -151,6 +151,10 @@ void gate_tamper(struct gate *gate, const struct event *entry, struct tamper *ta
     if (!injection_applies(injection, ++*vec_slot(&thread->occurrences, callee->id)))
         return;
     *tamper = injection->tamper;
+    int64_t substitute =
+        injection->substitute ? abi_syscall_number(callee->abi, injection->substitute) : -1;
+    if (substitute > 0)
+        tamper->substitute = (uint64_t)substitute;
     sink_send(gate->session->events, &(struct event){.type = EVENT_TAMPER,
                                                      .time = entry->time,
                                                      .thread = entry->thread,

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cli/option_values.h"
 #include "decode/names.h"
+#include "decode/operands.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -110,10 +111,14 @@ static bool parse_when(struct injection *injection, const char *text, struct err
     return true;
 }
 
-static bool refuse_substitute(struct injection *injection UNUSED, const char *text UNUSED,
-                              struct error *error)
+static bool parse_substitute(struct injection *injection, const char *text, struct error *error)
 {
-    return fail(error, "syscall= is not supported: xtrace skips the call, and runs no other");
+    int64_t number = abi_syscall_number(abis[0], text);
+    if (number < 0 ||
+        !(syscall_classes(abis[0], (uint64_t)number) & syscall_class_by_name("%pure")))
+        return fail(error, "'%s' is not a syscall without effects, as those of %%pure are", text);
+    injection->substitute = abi_syscall_name(abis[0], (uint64_t)number);
+    return true;
 }
 
 static const struct term {
@@ -129,7 +134,7 @@ static const struct term {
     {"delay_exit", parse_delay_exit, false},
     {"poke_enter", parse_poke_enter, false},
     {"poke_exit", parse_poke_exit, false},
-    {"syscall", refuse_substitute, true},
+    {"syscall", parse_substitute, true},
 };
 
 struct injection_parser {
@@ -153,7 +158,7 @@ static bool take_term(void *context, const char *item, struct error *error)
         if ((term->parse == parse_error || term->parse == parse_retval) &&
             parser->injection->tamper.skip)
             return fail(error, "only one error= or retval= may be given");
-        parser->has_action |= term->parse != parse_when;
+        parser->has_action |= term->parse != parse_when && term->parse != parse_substitute;
         return term->parse(parser->injection, item + length + 1, error);
     }
     return fail(error, "invalid term '%s'", item);

@@ -8,6 +8,7 @@
 struct injection {
     struct syscall_set syscalls;
     struct tamper tamper;
+    const char *substitute; /* syscall=: what runs in place of a skipped call, or NULL */
     /* Of each thread's calls of one syscall, counted from 1: first, first + step, ... last. */
     uint64_t first, last, step;
 };
@@ -15,7 +16,7 @@ struct injection {
 /* Where several name one syscall, the last holds. */
 typedef VEC(struct injection) injection_list;
 
-/* `is_fault` allows only error= and when=, and makes ENOSYS the default. */
+/* `is_fault` allows only error=, when= and syscall=, and makes ENOSYS the default. */
 bool injections_add(injection_list *list, const char *text, bool is_fault, struct error *error);
 void injections_deinit(injection_list *list);
 

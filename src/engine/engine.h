@@ -28,6 +28,7 @@ struct poke {
 struct tamper {
     bool skip; /* do not run it, and return `result` */
     int64_t result;
+    uint64_t substitute; /* if not 0, the number of a syscall to run in place of a skipped one */
     int signal;
     uint64_t delay_enter, delay_exit;
     struct poke poke_enter[CALL_INTEGER_WORDS], poke_exit[CALL_INTEGER_WORDS];

@@ -236,7 +236,8 @@ static void apply_tamper(struct task *task, struct open_call *open)
     source->tamper(source, &entry, tamper);
     poke_arguments(task, tamper->poke_enter);
     if (tamper->skip)
-        task_edit_registers(task)->word[task_cpu(task)->syscall_active] = (uint64_t)-1;
+        task_edit_registers(task)->word[task_cpu(task)->syscall_active] =
+            tamper->substitute ? tamper->substitute : (uint64_t)-1;
     task->signal_to_send = tamper->signal;
     if (tamper->delay_enter)
         task->held_until = task->stop.time + tamper->delay_enter;

@@ -1,5 +1,6 @@
 """The strace personality and strace's options, beside strace itself where its releases agree."""
 
+import errno
 import os
 import re
 import shutil
@@ -169,6 +170,15 @@ def test_an_injected_signal_poke_and_delay_reach_the_program(xtrace, errands, tm
     assert trace.stdout == "99000000\n" and trace.calls("write")[0]["poked"]
     calls = xtrace.json("--inject=chdir:delay_exit=50ms:when=1", errands, "attempts").calls("chdir")
     assert calls[0]["delayed"] and calls[1]["ts_ns"] - calls[0]["ts_ns"] >= 50e6
+
+
+def test_a_substitute_runs_in_place_of_a_skipped_call(strace):
+    """The program's filter kills it for a syscall numbered -1, as a skipped one is."""
+    program = build("known_numbers_only")
+    assert strace.trace("--fault=chdir", program).status == -signal.SIGSYS
+    trace = strace.trace("-e", "chdir", "--fault=chdir:syscall=getpid", program)
+    assert trace.status == errno.ENOSYS and trace.lines[0].endswith(" (INJECTED)")
+    assert "without effects" in strace.run("--fault=chdir:syscall=rmdir", program).stderr
 
 
 def test_only_calls_on_the_path_are_tampered_with(xtrace, errands):
