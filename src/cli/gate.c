@@ -83,6 +83,51 @@ static void forget(struct gate_thread *thread)
     vec_deinit(&thread->occurrences);
 }
 
+/* A call's memory as it will be once poked, which the engine does after announcing the call. */
+struct poked_memory {
+    struct memory memory;
+    const struct event *entry;
+    const struct poke *pokes;
+};
+
+static size_t read_poked(const struct memory *memory, target_addr address, void *out, size_t size)
+{
+    const struct poked_memory *poked = CONTAINER_OF(memory, struct poked_memory, memory);
+    const struct event *entry = poked->entry;
+    size = entry->memory->read(entry->memory, address, out, size);
+    for (size_t i = 0; i < CALL_INTEGER_WORDS; i++) {
+        for (size_t byte = 0; byte < poked->pokes[i].size; byte++) {
+            uint64_t offset = entry->call->words.integers[i] + byte - address;
+            if (offset < size)
+                ((uint8_t *)out)[offset] = poked->pokes[i].bytes[byte];
+        }
+    }
+    return size;
+}
+
+static uint64_t *occurrences(struct gate *gate, const struct event *entry)
+{
+    struct gate_thread *thread = &gate->threads.items[entry->thread->index];
+    return vec_slot(&thread->occurrences, entry->call->callee->id);
+}
+
+static void send_entry(struct gate *gate, const struct event *entry)
+{
+    const struct call *call = entry->call;
+    const struct injection *injection =
+        call->callee->kind == CALL_SYSCALL && !call->already_running
+            ? injection_for(&gate->options->injections, call->callee)
+            : NULL;
+    if (!injection || !injection_applies(injection, *occurrences(gate, entry) + 1)) {
+        sink_send(gate->session->events, entry);
+        return;
+    }
+    struct poked_memory poked = {{read_poked}, entry, injection->tamper.poke_enter};
+    struct event changed = *entry;
+    changed.memory = &poked.memory;
+    sink_send(gate->session->events, &changed);
+}
+
 static void accept_event(struct sink *sink, const struct event *event)
 {
     struct gate *gate = CONTAINER_OF(sink, struct gate, sink);
@@ -93,7 +138,10 @@ static void accept_event(struct sink *sink, const struct event *event)
     bool is_call = event->type == EVENT_CALL_ENTER || event->type == EVENT_CALL_EXIT;
     if (is_call && !*admission(gate, event))
         return;
-    sink_send(gate->session->events, event);
+    if (event->type == EVENT_CALL_ENTER)
+        send_entry(gate, event);
+    else
+        sink_send(gate->session->events, event);
     if (event->type == EVENT_CALL_EXIT)
         count_toward_limit(gate, event->call);
     else if (event->type == EVENT_THREAD_END)
@@ -147,8 +195,7 @@ void gate_tamper(struct gate *gate, const struct event *entry, struct tamper *ta
     const struct injection *injection = injection_for(&gate->options->injections, callee);
     if (!injection || !*admission(gate, entry))
         return;
-    struct gate_thread *thread = &gate->threads.items[entry->thread->index];
-    if (!injection_applies(injection, ++*vec_slot(&thread->occurrences, callee->id)))
+    if (!injection_applies(injection, ++*occurrences(gate, entry)))
         return;
     *tamper = injection->tamper;
     int64_t substitute =

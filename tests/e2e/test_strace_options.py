@@ -59,6 +59,7 @@ def masked(text):
         "-e %signal -e dup2",
         f"{FILES} -e inject=chdir:retval=7:when=1 -e fault=rmdir -e inject=lseek:delay_exit=1",
         f"{FILES} -e inject=rmdir:poke_exit=@arg1=74 -e inject=chdir:error=EIO:when=3+",
+        f"{FILES} -e inject=write:poke_enter=@arg2=4142:when=1",
         f"{FILES} -c -U name,calls,errors -S name",
         f"{FILES} -C -w -U errors,calls -S calls",
     ],
