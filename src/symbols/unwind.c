@@ -202,6 +202,17 @@ static bool step_out(struct walker *walker, const struct unwind_rule *rule,
     return true;
 }
 
+/* The dynamic loader starts in a few instructions of assembly, which no table marks as the end. */
+static bool is_start_code(struct address_space *space, target_addr pc)
+{
+    enum {
+        START_CODE_SIZE = 64
+    };
+    const struct module *module = address_space_module_at(space, pc);
+    target_addr entry = module ? module->file->image.header.e_entry : 0;
+    return entry && pc - module->bias - entry < START_CODE_SIZE;
+}
+
 size_t unwind(struct address_space *space, const struct abi *abi,
               const struct frame_registers *registers, const struct memory *memory,
               struct frame *frames, size_t capacity, enum unwind_end *end)
@@ -231,6 +242,8 @@ size_t unwind(struct address_space *space, const struct abi *abi,
         if (!step_out(&walker, rule, frame))
             break;
     }
+    if (walker.end == UNWIND_NO_RULE && is_start_code(space, frames[count - 1].pc))
+        walker.end = UNWIND_COMPLETE;
     if (end)
         *end = walker.end;
     return count;

@@ -263,6 +263,11 @@ def test_a_stack_under_each_call(strace):
     assert strace.trace(*limit, build("errands"), "hot").lines[2] == " > too many stack frames"
 
 
+def test_a_stack_in_the_dynamic_loader_is_whole(strace):
+    lines = strace.trace("-k", "-e", "openat", build("errands")).lines
+    assert "/ld-" in lines[-2] and not [line for line in lines if line.startswith(" > (")]
+
+
 @pytest.mark.parametrize("follow, calls", [([], 301), (["-f"], 302)])
 def test_a_seccomp_filter_selects_and_harms_no_child(xtrace, errands, follow, calls):
     options = ["--seccomp-bpf", *follow, "-e", "getppid"]
