@@ -38,7 +38,7 @@ static struct value *show_limited_bytes(struct decoder *decoder, target_addr add
         return show_address(decoder, address);
     if (flags & TYPE_TERMINATED && memchr(bytes, 0, wanted))
         size = strlen(bytes);
-    if (flags & TYPE_TRIMMED && size && size == wanted && !bytes[size - 1])
+    if (flags & TYPE_TRIMMED && size && size <= limit && !bytes[size - 1])
         size--;
     return string_value(decoder, bytes, min_u64(size, limit), size > limit);
 }

@@ -109,6 +109,7 @@ static void attributes(void)
     char *name = text("user.name");
     CALL(setxattr, missing, name, text("value"), 6, 1);
     CALL(fsetxattr, -1, name, copy("a\0b", 3), 3, 0);
+    CALL(setxattr, missing, name, text("thirty-two bytes, and then a NUL"), 33, 0);
     CALL(lsetxattr, missing, BAD, name, 70000, 4);
     CALL(getxattr, missing, name, room(8), 8);
     CALL(flistxattr, -1, NULL, 0);
