@@ -68,6 +68,8 @@ struct value {
     };
     /* The members. A number may have one too, which says what it refers to: 3</etc/passwd>. */
     struct value *first, *last;
+    /* What a macro or a text stands for, which -X shows in its place; or NULL. */
+    const struct value *raw;
 };
 
 #define value_for_each(member, parent) \

@@ -257,6 +257,11 @@ static void add_flags(struct buffer *out, const struct value *value, const struc
     color_set(out, style->color, SGR_RESET);
 }
 
+static bool shows_raw(const struct value *value, const struct text_style *style)
+{
+    return value->raw && style->constants != CONSTANTS_NAMED;
+}
+
 static void add_labelled(struct buffer *out, const struct value *member, bool shows_names,
                          const struct text_style *style)
 {
@@ -265,7 +270,8 @@ static void add_labelled(struct buffer *out, const struct value *member, bool sh
         buffer_add(out, member->name);
         buffer_add(out, "]=");
     } else if (member->name && (member->marks & MARK_LABELLED ||
-                                (shows_names && !(member->marks & MARK_UNLABELLED)))) {
+                                (shows_names && (!(member->marks & MARK_UNLABELLED) ||
+                                                 shows_raw(member, style))))) {
         buffer_add(out, member->name);
         buffer_add_char(out, '=');
     }
@@ -353,9 +359,28 @@ static void add_simple(struct buffer *out, const struct value *value,
         add_members(out, value, "<", "", value->marks & MARK_DELETED ? ">(deleted)" : ">", style);
 }
 
+/* The comment leaves out a macro's "&member", as the member then has its label. */
+static void add_raw(struct buffer *out, const struct value *value, const struct text_style *style)
+{
+    value_text(out, value->raw, style);
+    if (style->constants != CONSTANTS_VERBOSE)
+        return;
+    buffer_add(out, " /* ");
+    buffer_add(out, value->text);
+    value_for_each (member, value) {
+        if (member->kind != VALUE_TEXT) {
+            buffer_add(out, member == value->first ? "(" : ", ");
+            value_text(out, member, &(struct text_style){0});
+        }
+    }
+    buffer_add(out, value->first ? ") */" : " */");
+}
+
 void value_text(struct buffer *out, const struct value *value, const struct text_style *style)
 {
-    if (value->kind < VALUE_STRUCT)
+    if (shows_raw(value, style))
+        add_raw(out, value, style);
+    else if (value->kind < VALUE_STRUCT)
         add_simple(out, value, style);
     else
         add_compound(out, value, style);

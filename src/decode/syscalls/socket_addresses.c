@@ -12,12 +12,27 @@ enum {
     STORAGE_SIZE = 128
 };
 
+static struct value *standing_for(struct decoder *decoder, struct value *value, const void *bytes,
+                                  size_t size)
+{
+    value->raw = marked(show_string(decoder, bytes, size), MARK_HEX_BYTES);
+    return value;
+}
+
 struct value *show_network_order(struct decoder *decoder, const struct type *type, uint64_t number)
 {
     if (type->width == 2)
         return show_macro(decoder, "htons",
                           show_as(decoder, type->target, ntohs((uint16_t)number)));
     return show_macro(decoder, "htonl", show_as(decoder, type->target, ntohl((uint32_t)number)));
+}
+
+/* In an address, such a number is bytes under -X. */
+static struct value *show_network_bytes(struct decoder *decoder, const struct type *type,
+                                        uint64_t number)
+{
+    return standing_for(decoder, show_network_order(decoder, type, number), &number,
+                        (size_t)type->width);
 }
 
 static struct value *show_internet_address(struct decoder *decoder, int family, const void *bytes)
@@ -31,7 +46,9 @@ static struct value *show_ipv4_address(struct decoder *decoder, UNUSED const str
                                        uint64_t number)
 {
     struct in_addr address = {(uint32_t)number};
-    return show_macro(decoder, "inet_addr", show_internet_address(decoder, AF_INET, &address));
+    struct value *call =
+        show_macro(decoder, "inet_addr", show_internet_address(decoder, AF_INET, &address));
+    return standing_for(decoder, call, &address, sizeof address);
 }
 
 const struct type ipv4_address_type = {.width = 4, .show = show_ipv4_address};
@@ -45,7 +62,7 @@ struct value *show_ipv6_address(struct decoder *decoder, const struct record *re
     value_add(call, NULL, show_internet_address(decoder, AF_INET6, record->bytes));
     if (record->type->label)
         value_add(call, NULL, show_text(decoder, record->type->label));
-    return call;
+    return standing_for(decoder, call, record->bytes, sizeof(struct in6_addr));
 }
 
 static struct value *show_interface(struct decoder *decoder, UNUSED const struct type *type,
@@ -54,7 +71,10 @@ static struct value *show_interface(struct decoder *decoder, UNUSED const struct
     char name[IF_NAMESIZE];
     if (!index || !if_indextoname((unsigned)index, name))
         return show_unsigned(decoder, index);
-    return show_macro(decoder, "if_nametoindex", show_string(decoder, name, strlen(name)));
+    struct value *call =
+        show_macro(decoder, "if_nametoindex", show_string(decoder, name, strlen(name)));
+    call->raw = show_unsigned(decoder, index);
+    return call;
 }
 
 const struct type interface_index_type = {.width = 4, .show = show_interface};
@@ -88,12 +108,12 @@ struct value *show_hardware_address(struct decoder *decoder, const uint8_t *byte
     const char *text = "";
     for (size_t i = 0; i < size; i++)
         text = arena_printf(decoder->arena, "%s%s%02x", text, i ? ":" : "", bytes[i]);
-    return show_text(decoder, text);
+    return standing_for(decoder, show_text(decoder, text), bytes, size);
 }
 
 static struct value *show_padded_hex(struct decoder *decoder, uint64_t number, int width)
 {
-    return show_symbol(decoder, number, arena_printf(decoder->arena, "%#0*" PRIx64, width, number));
+    return show_text(decoder, arena_printf(decoder->arena, "%#0*" PRIx64, width, number));
 }
 
 static struct value *show_groups(struct decoder *decoder, UNUSED const struct type *type,
@@ -117,6 +137,8 @@ static struct value *show_link_address(struct decoder *decoder, const struct rec
 
 /* clang-format off */
 
+#define NETWORK_BYTES(size, type) SHOWN_BY(size, show_network_bytes, .target = (type))
+
 static CONSTANTS(packet_types, "PACKET_???",
     {"PACKET_HOST", 0}, {"PACKET_BROADCAST", 1}, {"PACKET_MULTICAST", 2}, {"PACKET_OTHERHOST", 3},
     {"PACKET_OUTGOING", 4}, {"PACKET_LOOPBACK", 5}, {"PACKET_USER", 6}, {"PACKET_KERNEL", 7});
@@ -139,15 +161,15 @@ static const struct type *const address_by_family = CHOICE(
         {"AF_UNIX", 1, .type = ADDRESS(3,
             {"sun_path", BYTES(UNIX_PATH_SIZE, .show_record = show_path_member)})},
         {"AF_INET", 2, .type = ADDRESS(16,
-            {"sin_port", NETWORK_ORDER(2, U16)}, {"sin_addr", &ipv4_address_type})},
+            {"sin_port", NETWORK_BYTES(2, U16)}, {"sin_addr", &ipv4_address_type})},
         {"AF_INET6", 10, .type = ADDRESS(24,
-            {"sin6_port", NETWORK_ORDER(2, U16)}, {"sin6_flowinfo", NETWORK_ORDER(4, UINT)},
+            {"sin6_port", NETWORK_BYTES(2, U16)}, {"sin6_flowinfo", NETWORK_BYTES(4, UINT)},
             IPV6_MEMBER("sin6_addr"), {"sin6_scope_id", SHOWN_BY(4, show_scope)})},
         {"AF_NETLINK", 16, .type = ADDRESS(12,
             {"nl_pad", HEX16, FIELD_IF_NONZERO}, {"nl_pid", PID},
             {"nl_groups", SHOWN_BY(4, show_groups)})},
         {"AF_PACKET", 17, .type = ADDRESS(20,
-            {"sll_protocol", NETWORK_ORDER(2, ENUM(ethernet_protocols))},
+            {"sll_protocol", NETWORK_BYTES(2, ENUM(ethernet_protocols))},
             {"sll_ifindex", INTERFACE}, {"sll_hatype", ENUM_OF(2, hardware_types)},
             {"sll_pkttype", ENUM_OF(1, packet_types)}, {"sll_halen", U8},
             {"sll_addr", BYTES(STORAGE_SIZE, .show_record = show_link_address)})},
