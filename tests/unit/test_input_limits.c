@@ -100,7 +100,8 @@ TEST(a_name_that_expands_without_end_stays_mangled)
     CLEANUP(buffer_deinit) struct buffer name = {0};
     assert_string_equal(demangle(doubling_name(&name, 1), DEMANGLE_FULL),
                         "f(p<int, int>, p<p<int, int>, p<int, int> >)");
-    assert_string_equal(demangle(doubling_name(&name, 35), DEMANGLE_FULL), buffer_text(&name));
+    const char *endless = doubling_name(&name, 35);
+    assert_string_equal(demangle(endless, DEMANGLE_FULL), endless);
     static const char many_lifetimes[] = "_RINvC1a1fFGzzzzzzzz_EuE";
     assert_string_equal(demangle(many_lifetimes, DEMANGLE_FULL), many_lifetimes);
 }
