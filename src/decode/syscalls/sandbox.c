@@ -129,6 +129,10 @@ static struct value *show_contexts(struct decoder *decoder, UNUSED const struct 
         return show_address(decoder, address);
     struct value *contexts = show_empty(decoder, VALUE_ARRAY);
     for (uint64_t i = 0, length; i < call_result(decoder) && room; i++) {
+        if (i == item_limit(decoder)) {
+            value_add(contexts, NULL, show_empty(decoder, VALUE_MORE));
+            break;
+        }
         value_add(contexts, NULL, show_context(decoder, address, room, &length));
         address += length;
         room =
