@@ -49,12 +49,17 @@ def fuzz(target: str, corpus: Path, *options: str) -> None:
         str(corpus),
     ]
     # Small inputs need no larger a quarantine, and filling the default one is slow.
-    environment = {"ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=8", **os.environ}
+    environment = {**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=8"}
+    environment["UBSAN_OPTIONS"] = "print_stacktrace=1"
     result = subprocess.run(
         command, env=environment, stderr=subprocess.PIPE, text=True, errors="replace"
     )
     if result.returncode != 0:
-        report = [line[:300] for line in result.stderr.splitlines() if not re.match(r"#\d", line)]
+        report = [
+            line[:300]
+            for line in result.stderr.splitlines()
+            if not re.match(r"#\d|\tNEW_FUNC", line)
+        ]
         pytest.fail("\n".join(report[-80:]), pytrace=False)
     coverage = re.search(r"INITED cov: (\d+)", result.stderr)
     assert coverage and int(coverage[1]) >= TARGETS[target].least_coverage
