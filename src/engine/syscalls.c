@@ -178,6 +178,7 @@ static void announce(struct task *task, struct open_call *open)
         registers.pc = open->call.caller;
         scene.registers = &registers;
     }
+    open->call.entered_at_stop = true;
     calls_announce(task, open, &scene);
 }
 

@@ -78,6 +78,7 @@ struct call {
      */
     int error;
     bool injected;           /* a tamper supplied the result */
+    bool entered_at_stop;    /* a syscall that waits until its entry has been delivered */
     bool already_running;    /* the syscall was blocked at attach, so `start` is the attach */
     struct call_words words; /* a syscall's are always there; a function's as its plan asks */
 };

@@ -13,6 +13,7 @@
 #include "output/open_calls.h"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     DEEPEST_INDENT = 64 /* levels; past it the depth is written as a number */
@@ -25,6 +26,7 @@ struct live_text {
     struct stream *stream;
     struct text_style style;
     bool waits_for_exit;
+    bool keeps_order;           /* with the output of the program */
     bool announces_in_mid_line; /* as strace does: read(0strace: Process 812 detached */
     struct line_prefix prefix;
     struct open_calls calls;
@@ -212,6 +214,14 @@ static void note_exec(struct live_text *live, const struct event *event)
         note_abi(live, event, event->thread->abi);
 }
 
+/* The trace may share a terminal or a pipe with what such a call is about to write. */
+static bool is_about_to_print(const struct call *call)
+{
+    uint64_t fd = call->words.integers[0];
+    return call->entered_at_stop && (fd == STDOUT_FILENO || fd == STDERR_FILENO) &&
+           strncmp(call->callee->name, "write", strlen("write")) == 0;
+}
+
 static void enter_call(struct live_text *live, const struct event *entry)
 {
     const struct open_call *open = open_calls_enter(&live->calls, entry);
@@ -219,6 +229,8 @@ static void enter_call(struct live_text *live, const struct event *entry)
         note_abi(live, entry, entry->call->callee->abi);
     if (!live->waits_for_exit)
         write_entry(live, entry, open);
+    if (live->keeps_order && is_about_to_print(entry->call) && !live->stream->stalled)
+        stream_flush(live->stream);
 }
 
 static void write_exit(struct live_text *live, const struct event *exit)
@@ -396,6 +408,7 @@ struct live_output *live_text_create(const struct live_config *config)
         .stream = config->out,
         .style = format->style,
         .waits_for_exit = call_filter_is_active(&format->filter),
+        .keeps_order = config->shares_messages && !format->marks_outcomes,
         .announces_in_mid_line = config->shares_messages && !format->marks_outcomes &&
                                  !format->stacks && !call_filter_is_active(&format->filter),
         .calls.frame_limit = format->stacks ? format->frame_limit : 0,

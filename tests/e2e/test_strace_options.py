@@ -126,6 +126,11 @@ def test_attach_and_detach_are_announced(strace, processes, errands):
     assert re.fullmatch(rf"{pattern} <detached \.\.\.>\n", tracer.wait().stderr)
 
 
+def test_the_programs_output_keeps_its_place_in_the_trace(plain_xtrace):
+    text = plain_xtrace.named("strace").run("-a0", "-e", "write", "sh", "-c", "echo a >&2").stderr
+    assert text == 'write(1, "a\\n", 2a\n) = 2\n+++ exited with 0 +++\n'
+
+
 def test_a_detach_at_exec_is_announced_in_mid_line(strace):
     text = strace.run("-b", "execve", "-e", "execve", "env", "/bin/true").stderr
     assert re.search(r"\*/strace: Process \d+ detached\n <detached \.\.\.>\n\Z", text)
