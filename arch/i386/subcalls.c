@@ -45,7 +45,7 @@ static const struct subcall subcalls[] = {
     IPC(12, 401, {1}, {4}, {2}, {5}, {3}),                       /* msgrcv */
     IPC(13, 399, {1}, {2}),                                      /* msgget */
     IPC(14, 402, {1}, {2}, {4}),                                 /* msgctl */
-    IPC(21, 397, {1}, {4}, {2}),                                 /* shmat */
+    IPC(21, 397, {1}, {4}, {2}, {3}),                            /* shmat */
     IPC(22, 398, {4}),                                           /* shmdt */
     IPC(23, 395, {1}, {2}, {3}),                                 /* shmget */
     IPC(24, 396, {1}, {2}, {4}),                                 /* shmctl */

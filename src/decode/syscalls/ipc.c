@@ -75,6 +75,16 @@ static struct value *show_message(struct decoder *decoder, UNUSED const struct t
     return message;
 }
 
+/* Through ipc it returns 0, and stores the address where a fourth argument points. */
+static void finish_shmat(struct decoder *decoder)
+{
+    uint64_t address;
+    if (decoder->exiting && succeeded(decoder) && decoder->abi->subcalls &&
+        !decoder->words->results[0] &&
+        fetch_number(decoder, argument(decoder, 3), decoder->abi->word_size, &address))
+        decoder->decoded->result = show_as(decoder, HEX_LONG, address);
+}
+
 /* clang-format off */
 
 #define SECONDS        SHOWN_BY(8, show_seconds)
@@ -166,8 +176,8 @@ static const struct type operation = {STRUCT_OF(
 const struct syscall_row ipc_syscalls[] = {
     SYSCALL("shmget", CLASS_IPC, ULONG,
         KEY, {"size", ULONG}, {"shmflg", SHOWN_BY(4, show_segment_creation)}),
-    SYSCALL("shmat", CLASS_IPC | CLASS_MEMORY, HEX_LONG,
-        {"shmid", INT}, {"shmaddr", ADDR}, {"shmflg", FLAGS(attach_flags)}),
+    {"shmat", CLASS_IPC | CLASS_MEMORY, TYPE(.finish = finish_shmat, CALL_OF(HEX_LONG,
+        {"shmid", INT}, {"shmaddr", ADDR}, {"shmflg", FLAGS(attach_flags)}))},
     SYSCALL("shmdt", CLASS_IPC | CLASS_MEMORY, ULONG, {"shmaddr", ADDR}),
     SYSCALL("shmctl", CLASS_IPC, ULONG, {"shmid", INT}, COMMAND(segment_commands, 1, "buf")),
 
