@@ -1,4 +1,4 @@
-# One non-recursive build. Each directory lists its own files in local.mk.
+# One non-recursive build. Each directory lists the files to compile in local.mk.
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
 ARFLAGS = cr
@@ -18,10 +18,14 @@ CLEANFILES =
 TESTS = $(check_PROGRAMS)
 LDADD = libxtrace.a -lcmocka
 
-EXTRA_DIST = .ci .clang-format .clang-tidy LICENSE README.md dev packages.txt pyproject.toml \
-	docs tests tools
+# Folders go into the tarball whole, so headers and data need no list.
+EXTRA_DIST = .ci arch docs shell src tests tools \
+	.clang-format .clang-tidy LICENSE README.md dev packages.txt pyproject.toml
 dist-hook:
-	find $(distdir) \( -name __pycache__ -o -name .deps -o -name '*.o' \) -prune -exec rm -rf {} +
+	find $(distdir) \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \) \
+		-prune -exec rm -rf {} +
+
+include install.mk
 
 include arch/local.mk
 include src/agent/image.mk

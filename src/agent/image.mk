@@ -29,5 +29,4 @@ agent.bin: $(AGENT_CODE) $(AGENT_INCLUDES) src/agent/agent.ld
 
 libxtrace_a_SOURCES += src/agent/image.S
 src/agent/image.$(OBJEXT): agent.bin
-EXTRA_DIST += $(AGENT_CODE) $(AGENT_INCLUDES) src/agent/agent.ld
 CLEANFILES += agent.bin agent.elf

@@ -1,4 +1,3 @@
 libxtrace_a_SOURCES += \
-	src/agent/capture.h
-libxtrace_a_SOURCES += src/agent/capture.c
-libxtrace_a_SOURCES += src/agent/format.c src/agent/format.h
+	src/agent/capture.c \
+	src/agent/format.c

@@ -1,74 +1,39 @@
 libxtrace_a_SOURCES += \
 	src/engine/agent_link.c \
-	src/engine/agent_link.h \
 	src/engine/agent_slots.c \
-	src/engine/agent_slots.h \
 	src/engine/attach.c \
 	src/engine/bpf_filter.c \
-	src/engine/bpf_filter.h \
 	src/engine/calls.c \
-	src/engine/calls.h \
 	src/engine/crash.c \
-	src/engine/crash.h \
 	src/engine/detach.c \
 	src/engine/dispatch.c \
-	src/engine/dispatch.h \
 	src/engine/engine.c \
-	src/engine/engine.h \
 	src/engine/forced_signals.c \
-	src/engine/forced_signals.h \
 	src/engine/handle_stop.c \
-	src/engine/handle_stop.h \
 	src/engine/hook_cost.c \
-	src/engine/hook_cost.h \
 	src/engine/lifecycle.c \
-	src/engine/lifecycle.h \
-	src/engine/open_calls.h \
 	src/engine/park.c \
-	src/engine/park.h \
 	src/engine/position.c \
-	src/engine/position.h \
 	src/engine/process_changes.c \
-	src/engine/process_changes.h \
 	src/engine/records.c \
-	src/engine/records.h \
 	src/engine/refusals.c \
-	src/engine/refusals.h \
 	src/engine/remote_memory.c \
-	src/engine/remote_memory.h \
 	src/engine/remote_syscall.c \
-	src/engine/remote_syscall.h \
 	src/engine/resume.c \
-	src/engine/resume.h \
 	src/engine/retreat.c \
-	src/engine/retreat.h \
 	src/engine/rings.c \
-	src/engine/rings.h \
 	src/engine/seccomp.c \
-	src/engine/seccomp.h \
 	src/engine/seccomp_install.c \
 	src/engine/signals.c \
-	src/engine/signals.h \
 	src/engine/site_hits.c \
-	src/engine/site_hits.h \
 	src/engine/snapshot.c \
 	src/engine/stop_delay.c \
-	src/engine/stop_delay.h \
 	src/engine/stops.c \
-	src/engine/stops.h \
 	src/engine/subcalls.c \
-	src/engine/subcalls.h \
 	src/engine/syscall_rules.c \
-	src/engine/syscall_rules.h \
 	src/engine/syscalls.c \
-	src/engine/syscalls.h \
 	src/engine/task.c \
-	src/engine/task.h \
 	src/engine/ticks.c \
-	src/engine/ticks.h \
 	src/engine/tiering.c \
-	src/engine/tiering.h \
 	src/engine/timeouts.c \
-	src/engine/timeouts.h \
-	src/engine/traps.c \
-	src/engine/traps.h
+	src/engine/traps.c

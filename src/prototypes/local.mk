@@ -1,29 +1,18 @@
 libxtrace_a_SOURCES += \
 	src/prototypes/bind.c \
-	src/prototypes/bind.h \
 	src/prototypes/builtin_types.c \
 	src/prototypes/describe.c \
-	src/prototypes/describe.h \
 	src/prototypes/dwarf_entry.c \
-	src/prototypes/dwarf_entry.h \
 	src/prototypes/dwarf_place.c \
-	src/prototypes/dwarf_place.h \
 	src/prototypes/dwarf_prototype.c \
-	src/prototypes/dwarf_prototype.h \
 	src/prototypes/dwarf_type.c \
-	src/prototypes/dwarf_type.h \
 	src/prototypes/format_type.c \
-	src/prototypes/format_type.h \
 	src/prototypes/lenses.c \
-	src/prototypes/lenses.h \
 	src/prototypes/library.c \
-	src/prototypes/library.h \
 	src/prototypes/parse_item.c \
 	src/prototypes/parse_type.c \
 	src/prototypes/parser.c \
-	src/prototypes/parser.h \
 	src/prototypes/prototype.c \
-	src/prototypes/prototype.h \
 	src/prototypes/shipped.S
 
 SHIPPED_PROTOTYPES = \
@@ -34,4 +23,3 @@ SHIPPED_PROTOTYPES = \
 	src/prototypes/shipped/types.conf
 src/prototypes/shipped.$(OBJEXT): $(SHIPPED_PROTOTYPES)
 AM_CCASFLAGS = -Wa,-I$(srcdir)
-EXTRA_DIST += $(SHIPPED_PROTOTYPES)

@@ -1,49 +1,24 @@
 libxtrace_a_SOURCES += \
 	src/symbols/address_space.c \
-	src/symbols/address_space.h \
 	src/symbols/debug_file.c \
-	src/symbols/debug_file.h \
 	src/symbols/demangle.c \
-	src/symbols/demangle.h \
 	src/symbols/dwarf_open.c \
-	src/symbols/dwarf_open.h \
 	src/symbols/dynamic.c \
-	src/symbols/dynamic.h \
 	src/symbols/elf_image.c \
-	src/symbols/elf_image.h \
 	src/symbols/expression.c \
-	src/symbols/expression.h \
 	src/symbols/frame_index.c \
-	src/symbols/frame_index.h \
 	src/symbols/frame_pointer.c \
-	src/symbols/frame_pointer.h \
 	src/symbols/frame_size.c \
-	src/symbols/frame_size.h \
 	src/symbols/function_list.c \
-	src/symbols/function_list.h \
 	src/symbols/go_table.c \
-	src/symbols/go_table.h \
 	src/symbols/import_sites.c \
-	src/symbols/import_sites.h \
 	src/symbols/locate.c \
-	src/symbols/locate.h \
-	src/symbols/location_parts.h \
 	src/symbols/mappings.c \
-	src/symbols/mappings.h \
 	src/symbols/needed.c \
-	src/symbols/needed.h \
 	src/symbols/object_file.c \
-	src/symbols/object_file.h \
-	src/symbols/object_parts.h \
 	src/symbols/perf_map.c \
-	src/symbols/perf_map.h \
 	src/symbols/source.c \
-	src/symbols/space_parts.h \
 	src/symbols/symbol_table.c \
-	src/symbols/symbol_table.h \
 	src/symbols/unwind.c \
-	src/symbols/unwind.h \
 	src/symbols/unwind_rule.c \
-	src/symbols/unwind_rule.h \
-	src/symbols/usdt_notes.c \
-	src/symbols/usdt_notes.h
+	src/symbols/usdt_notes.c
