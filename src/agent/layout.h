@@ -83,10 +83,6 @@ struct agent_syscall {
     uint8_t action;
 };
 
-struct address_range {
-    target_addr start, end;
-};
-
 enum {
     GUARDED_RANGE_LIMIT = 2048,
     RETURN_TABLE_BITS = 16,

@@ -8,6 +8,10 @@
 /* An address in a traced process. It is never a pointer in xtrace. */
 typedef uint64_t target_addr;
 
+struct address_range {
+    target_addr start, end;
+};
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define CLEANUP(function) __attribute__((cleanup(function)))

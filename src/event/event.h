@@ -54,6 +54,8 @@ enum event_type {
     EVENT_THREAD_BEGIN,
     EVENT_THREAD_END,
     EVENT_EXEC,       /* the thread runs a new program; the exit of its execve follows */
+    /* Its process is exiting. The thread is held, and /proc/TID still shows the memory. */
+    EVENT_PROCESS_ENDING,
     EVENT_SIGNAL,     /* about to be delivered */
     EVENT_GROUP_STOP, /* stopped by job control */
     EVENT_SNAPSHOT,   /* one thread's registers and stack: see engine_snapshot */
