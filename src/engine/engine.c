@@ -99,6 +99,7 @@ enum engine_status engine_run(struct engine *engine, uint64_t deadline, struct p
         wakers[i].revents = 0;
     for (uint64_t polled_at = 0;;) {
         crash_if_signalled(engine);
+        uint64_t looked_at = engine->stops.strays.count ? clock_now() : 0;
         bool was_busy = handle_ready_stops(engine) > 0;
         if (!engine->tasks.count)
             return leave_with(engine, ENGINE_FINISHED);
@@ -109,6 +110,7 @@ enum engine_status engine_run(struct engine *engine, uint64_t deadline, struct p
         if (now >= deadline)
             return leave_with(engine, ENGINE_DEADLINE);
         due = min_u64(min_u64(due, deadline), resume_held_tasks(engine, now));
+        due = min_u64(due, stops_expire_strays(&engine->stops, looked_at));
 
         bool has_work =
             due <= now || stops_queued(&engine->stops) || (was_busy && stops_spin(engine));

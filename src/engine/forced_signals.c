@@ -131,6 +131,19 @@ void forced_repair(struct task *task, int signal)
         forced_restore_action(task, signal);
 }
 
+bool forced_hold_blockers(struct task *task, int signal)
+{
+    if (!signal_is_forced(signal) || forced_handler(task, signal) == (uintptr_t)SIG_DFL)
+        return false;
+    vec_for_each (member, &task->space->tasks) {
+        struct task *other = *member;
+        if (other->process == task->process && other->state == TASK_RUNNING &&
+            other->syscall.phase != SYSCALL_INSIDE && forced_is_blocked(other, signal))
+            stops_force(task->engine, other->thread.tid);
+    }
+    return true;
+}
+
 bool forced_is_pending(struct task *task)
 {
     siginfo_t queued[16];

@@ -56,5 +56,11 @@ void forced_repair(struct task *task, int signal);
 uint64_t forced_handler(const struct task *task, int signal);
 void forced_restore_action(struct task *task, int signal);
 
+/*
+ * Before the program's own signal is delivered: stops the threads whose next trap would reset its
+ * handler. Returns whether it has one, so that no thread may be resumed until the kernel has acted.
+ */
+bool forced_hold_blockers(struct task *task, int signal);
+
 /* Whether a forced signal is queued for a task that stopped for another reason. */
 bool forced_is_pending(struct task *task);

@@ -14,7 +14,7 @@ static void begin_stop(struct task *task, const struct stop *stop)
     task->state = WIFSTOPPED(stop->status) && stop_event(stop) != PTRACE_EVENT_EXIT ? TASK_STOPPED
                                                                                     : TASK_EXITING;
     task->registers_fetched = task->registers_changed = false;
-    task->at_safe_point = task->group_stopped = task->restop_requested = false;
+    task->at_safe_point = task->group_stopped = false;
     task->vfork_child = 0;
     task->thread.system_time = max_u64(task->thread.system_time, stop->system_time);
     engine->stop_in_hand = task;
@@ -59,25 +59,38 @@ static void dispatch(struct task *task)
     }
 }
 
-void handle_stop(struct engine *engine, const struct stop *stop)
+/* Returns whether the task is about to stop again, and that stop must be handled next. */
+static bool handle_one(struct engine *engine, const struct stop *stop)
 {
     struct task *task = stop_event(stop) == PTRACE_EVENT_EXEC
                             ? lifecycle_exec_task(engine, stop->tid)
                             : task_find(engine, stop->tid);
     if (!task) {
         stops_keep_stray(&engine->stops, stop);
-        return;
+        return false;
     }
+    bool goes_first = false;
     begin_stop(task, stop);
     if (!WIFSTOPPED(stop->status)) {
         lifecycle_end(task, THREAD_EXITED);
     } else {
         dispatch(task);
         task->seen = true;
-        if (lifecycle_should_release(task))
+        task->goes_first &= (task->restop || task->restop_after_signal) && !task->group_stopped;
+        if (lifecycle_should_release(task)) {
             lifecycle_release(task);
-        else
+        } else {
             resume_task(task);
+            goes_first = task->goes_first && task->state == TASK_RUNNING;
+        }
     }
     engine->stop_in_hand = NULL;
+    return goes_first;
+}
+
+void handle_stop(struct engine *engine, const struct stop *stop)
+{
+    struct stop next = *stop;
+    while (handle_one(engine, &next) && stops_wait_for(engine, next.tid, &next))
+        continue;
 }

@@ -40,16 +40,36 @@ static void end_with(struct task *task, enum thread_fate fate, pid_t successor)
     task_destroy(task);
 }
 
+/* Killed inside exec, a thread has taken the leader's id, and nothing is heard under its own. */
+static void end_lost_threads(const struct task *leader)
+{
+    const struct space *space = leader->space;
+    for (size_t i = space->tasks.count; leader->process->task_count > 1 && i-- > 0;) {
+        struct task *other = space->tasks.items[i];
+        if (other != leader && other->process == leader->process) {
+            rings_drain_before(other);
+            other->stop.status = leader->stop.status;
+            end_with(other, THREAD_EXITED, 0);
+        }
+    }
+}
+
 void lifecycle_end(struct task *task, enum thread_fate fate)
 {
+    if (fate == THREAD_EXITED && task->thread.tid == task->thread.pid)
+        end_lost_threads(task);
     end_with(task, fate, 0);
 }
 
+/* 0 if SIGKILL has moved the thread on to its exit stop, whose message is something else. */
 static pid_t event_message(pid_t tid)
 {
     unsigned long message = 0;
-    ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message);
-    return (pid_t)message;
+    siginfo_t stop;
+    bool is_sound = ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message) == 0 &&
+                    ptrace(PTRACE_GETSIGINFO, tid, NULL, &stop) == 0 &&
+                    stop.si_code >> 8 != PTRACE_EVENT_EXIT;
+    return is_sound ? (pid_t)message : 0;
 }
 
 static uint64_t flags_of_running_clone(struct task *task)
@@ -88,6 +108,7 @@ static struct task *create_child(struct task *parent, pid_t tid, uint64_t flags)
 static void prepare_for_vfork_wait(struct task *task, pid_t child)
 {
     position_evict(task);
+    forced_note_mask(task);
     agent_clear_block_register(task, task->space->agent);
     dispatch_bypass(task, true);
     task->dispatch_lingers |= !dispatch_disable(task);
@@ -99,6 +120,7 @@ void lifecycle_on_clone(struct task *task)
 {
     struct engine *engine = task->engine;
     pid_t tid = event_message(task->thread.tid);
+    task->syscall.is_cloning = false;
     if (tid <= 0 || task_find(engine, tid))
         return;
     uint64_t flags = flags_of_running_clone(task);

@@ -71,12 +71,25 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         retreat_begin(task, REACH_NOTHING, "it is taking over memory that xtrace had mapped");
 }
 
+bool process_changes_must_wait(struct task *task, const struct syscall_rule *rule,
+                               const uint64_t *args)
+{
+    const struct sites *sites = task->space->sites;
+    if (!sites || !alters_range(rule->role, args) || !modules_have_code_in(sites, args[0], args[1]))
+        return false;
+    vec_for_each (other, &task->space->tasks)
+        if ((*other)->syscall.is_cloning && (*other)->state != TASK_EXITING)
+            return true;
+    return false;
+}
+
 void process_changes_before(struct task *task)
 {
     struct syscall_state *state = &task->syscall;
     enum syscall_role role = state->rule->role;
     const uint64_t *args = state->args;
     state->mappings_before = task->space->sites ? task->space->sites->mappings.count : 0;
+    state->is_cloning = role_makes_task(role);
     if (role == ROLE_SIGACTION && signal_is_forced((int)args[0])) {
         /* Read now, as the old action may be written over it. */
         state->sets_action = args[1] || !syscall_is_named(state->rule, "rt_sigaction");
@@ -88,6 +101,10 @@ void process_changes_before(struct task *task)
     } else if (role == ROLE_EXEC) {
         lifecycle_before_exec(task);
     } else if (task->space->sites && alters_range(role, args)) {
+        if (role != ROLE_UNMAP && task->engine->config.probes && task->space->tasks.count > 1 &&
+            modules_have_code_in(task->space->sites, args[0], args[1]))
+            task_notice(task, "it changed a mapping of its code, and other threads' calls there "
+                              "were missed meanwhile");
         state->changes_modules = modules_before_change(task, args[0], args[1]);
     }
 }
@@ -136,8 +153,7 @@ void process_changes_after(struct task *task, int64_t result)
     }
     if (role == ROLE_SIGPROCMASK || role == ROLE_SIGRETURN)
         forced_note_mask(task);
-    if (task->space->sites &&
-        (role == ROLE_SIGRETURN || (role >= ROLE_CLONE && role <= ROLE_VFORK)))
+    if (task->space->sites && (role == ROLE_SIGRETURN || role_makes_task(role)))
         sites_bypass_breakpoint(task);
     if (role == ROLE_EXEC)
         lifecycle_after_exec(task, result == 0);
@@ -147,5 +163,6 @@ void process_changes_after(struct task *task, int64_t result)
         after_sigaction(task);
     if (state->installs_filter)
         after_filter(task);
-    state->sets_action = state->installs_filter = state->changes_modules = false;
+    state->sets_action = state->installs_filter = state->changes_modules = state->is_cloning =
+        false;
 }

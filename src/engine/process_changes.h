@@ -10,6 +10,10 @@ struct task;
 void process_changes_check(struct task *task, const struct syscall_rule *rule,
                            const uint64_t *args);
 
+/* A child that is being forked may get sites that this call would make the engine forget. */
+bool process_changes_must_wait(struct task *task, const struct syscall_rule *rule,
+                               const uint64_t *args);
+
 /* At the two stops of task->syscall. */
 void process_changes_before(struct task *task);
 void process_changes_after(struct task *task, int64_t result);

@@ -43,12 +43,39 @@ bool remote_write_data(struct task *task, target_addr address, const void *bytes
     return process_vm_writev(task->thread.tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
+/* A word at a time, for when xtrace is out of descriptors. Only this needs the task stopped. */
+static bool peek_and_poke(struct task *task, target_addr address, size_t size, uint8_t *out,
+                          const uint8_t *bytes)
+{
+    for (size_t done = 0, part; done < size; done += part) {
+        void *place = (void *)(uintptr_t)align_down(address + done, sizeof(long));
+        size_t skipped = (address + done) % sizeof(long);
+        part = min_u64(sizeof(long) - skipped, size - done);
+        errno = 0;
+        long word = ptrace(PTRACE_PEEKTEXT, task->thread.tid, place, NULL);
+        if (errno)
+            return false;
+        if (out) {
+            memcpy(out + done, (uint8_t *)&word + skipped, part);
+        } else if (memcmp((uint8_t *)&word + skipped, bytes + done, part) != 0) {
+            memcpy((uint8_t *)&word + skipped, bytes + done, part);
+            if (ptrace(PTRACE_POKETEXT, task->thread.tid, place, (void *)word) != 0)
+                return false;
+        }
+    }
+    return true;
+}
+
 bool remote_read(struct task *task, target_addr address, void *out, size_t size)
 {
-    return pread(memory_fd(task), out, size, (off_t)address) == (ssize_t)size;
+    int fd = memory_fd(task);
+    return fd < 0 ? peek_and_poke(task, address, size, out, NULL)
+                  : pread(fd, out, size, (off_t)address) == (ssize_t)size;
 }
 
 bool remote_write(struct task *task, target_addr address, const void *bytes, size_t size)
 {
-    return pwrite(memory_fd(task), bytes, size, (off_t)address) == (ssize_t)size;
+    int fd = memory_fd(task);
+    return fd < 0 ? peek_and_poke(task, address, size, NULL, bytes)
+                  : pwrite(fd, bytes, size, (off_t)address) == (ssize_t)size;
 }

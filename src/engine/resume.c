@@ -34,7 +34,8 @@ static void restart(struct task *task)
 
     /* A group stop takes the place of any other; and a pending trap must be let through first. */
     bool lets_signal_through = task->restop_after_signal;
-    if (!task->group_stopped && !lets_signal_through && (task->restop || task->park_wanted))
+    if (!task->group_stopped && !lets_signal_through &&
+        (task->restop || task->restop_requested || task->park_wanted))
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
     task->restop = lets_signal_through;
     task->restop_after_signal = false;

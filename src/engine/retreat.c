@@ -114,6 +114,7 @@ void retreat_undo(struct space *space)
         struct task *task = *member;
         if (task->state == TASK_PARKED) {
             position_evict(task);
+            forced_note_mask(task);
             parked = task;
         }
         all_left &= agent_unequip(task);

@@ -40,18 +40,18 @@ static bool signal_is_fault(int signal)
 static void correct_fault_address(struct task *task, siginfo_t *info, target_addr old_pc)
 {
     void **address = info->si_signo == SIGSYS ? &info->si_call_addr : &info->si_addr;
-    if (info->si_code > 0 && signal_is_fault(info->si_signo) && (uintptr_t)*address == old_pc) {
+    if ((uintptr_t)*address == old_pc && old_pc != task_pc(task)) {
         *address = (void *)(uintptr_t)task_pc(task);
         ptrace(PTRACE_SETSIGINFO, task->thread.tid, NULL, info);
     }
 }
 
 /* The handler may never come back, and if it does the kernel restarts the call afresh. */
-static void leave_syscall_for_handler(struct task *task)
+static void leave_syscall_for_handler(struct task *task, target_addr sp)
 {
     struct syscall_state *syscall = &task->syscall;
     if (syscall->phase == SYSCALL_RESUMING && syscall->open)
-        calls_expect_repeat(task, syscall->open->call.callee, task_sp(task));
+        calls_expect_repeat(task, syscall->open->call.callee, sp);
     syscall->phase = SYSCALL_OUTSIDE;
     syscall->open = NULL;
     syscall->take_stop = false;
@@ -102,6 +102,8 @@ void signals_on_delivery_stop(struct task *task)
     target_addr old_pc = task_pc(task);
     catch_up_with_syscall(task);
 
+    task->goes_first = has_sites && forced_hold_blockers(task, signal);
+    task->restop |= task->goes_first;
     bool matters = has_sites || task->syscall.phase == SYSCALL_RESUMING;
     enum effect effect = matters ? effect_of(task, signal) : EFFECT_NONE;
     if (action_is_lost(task, &info, effect)) {
@@ -110,37 +112,43 @@ void signals_on_delivery_stop(struct task *task)
         if (!task->signal_to_send)
             return;
     }
-    if (effect != EFFECT_NONE)
-        position_evict(task);
-    if (effect != EFFECT_NONE && info.si_code > 0 && signal_is_fault(signal))
+    /* Whatever the effect seems: another thread may set a handler before this one runs again. */
+    position_evict(task);
+    if (info.si_code > 0 && signal_is_fault(signal)) {
         traps_check_for_harm(task);
-    syscall_report_interruption(task, effect != EFFECT_NONE);
-    if (effect != EFFECT_NONE) {
         correct_fault_address(task, &info, old_pc);
-        leave_syscall_for_handler(task);
     }
+    syscall_report_interruption(task, effect != EFFECT_NONE);
     emit_signal(task, &info);
 
-    if (effect == EFFECT_HANDLER && has_sites) {
-        forced_note_delivery(task, signal);
-        task->entering_handler = task->restop = true;
-        task->calls.interrupted_sp = task_sp(task) - task_cpu(task)->red_zone;
+    if (has_sites) {
+        task->restop = true;
+        task->calls.interrupted_sp = task_sp(task);
+        task->signal_in_flight = signal;
+    } else if (effect != EFFECT_NONE) {
+        leave_syscall_for_handler(task, task_sp(task));
     }
 }
 
-/* The kernel has built the handler's frame and changed the mask. */
+/* If the signal had a handler, the kernel has built its frame and changed the mask. */
 static void enter_handler(struct task *task)
 {
     struct open_calls *calls = &task->calls;
     target_addr sp = task_sp(task);
-    target_addr base;
-    task->entering_handler = false;
+    int signal = task->signal_in_flight;
+    task->signal_in_flight = 0;
+    task->goes_first = false;
+    if (sp == calls->interrupted_sp)
+        return;
+    leave_syscall_for_handler(task, calls->interrupted_sp);
+    forced_note_delivery(task, signal);
     forced_note_mask(task);
-    if (sp > calls->interrupted_sp + task_cpu(task)->red_zone &&
+    target_addr base;
+    if (sp > calls->interrupted_sp &&
         task_cpu(task)->signal_stack(task_registers(task), &task->memory, &base) && base < sp) {
         calls->signal_stack_base = base;
         calls->signal_stack_size = sp + 2 * sizeof sp - base;
-        calls->signal_stack_floor = calls->interrupted_sp;
+        calls->signal_stack_floor = calls->interrupted_sp - task_cpu(task)->red_zone;
     }
 }
 
@@ -148,7 +156,7 @@ void signals_on_event_stop(struct task *task)
 {
     int signal = WSTOPSIG(task->stop.status);
     task->group_stopped = STOPS_BY_DEFAULT & SIGNAL_BIT(signal);
-    if (task->entering_handler) {
+    if (task->signal_in_flight) {
         enter_handler(task);
     } else if (forced_is_pending(task)) {
         /* The pc and the mask mean nothing until that trap is reported, which comes next. */

@@ -148,7 +148,9 @@ void engine_snapshot(struct engine *engine,
     };
     for (size_t i = 0; i < snapshots.count; i++) {
         struct task *task = task_find(engine, snapshots.items[i].tid);
-        if (task)
+        if (task && task->state == TASK_PARKED)
+            take(task, &by_tid);
+        else if (task)
             park_request(task);
         if (i % BATCH == BATCH - 1 || i + 1 == snapshots.count)
             park_wait(engine);

@@ -9,14 +9,15 @@
 
 /* Reading the figures adds a tenth to a stop, so it is left off while stops come promptly. */
 enum {
-    PROMPT_STOP_LIMIT = 500
+    PROMPT_STOP_LIMIT = 500,
+    KEPT_OPEN = 8
 };
 
 void stop_delay_deinit(struct stop_delay *delay)
 {
     if (delay->fd > 0)
         close(delay->fd - 1);
-    *delay = (struct stop_delay){0};
+    delay->fd = 0;
 }
 
 static struct schedule read_figures(struct task *task)
@@ -29,6 +30,9 @@ static struct schedule read_figures(struct task *task)
     struct schedule figures = {0};
     if (delay->fd > 0)
         schedule_read(delay->fd - 1, &figures);
+    /* Descriptors must be left for what keeps the target safe. */
+    if (task->thread.index >= KEPT_OPEN)
+        stop_delay_deinit(delay);
     return figures;
 }
 

@@ -210,23 +210,38 @@ static bool block_for_stop(struct engine *engine)
     return true;
 }
 
-bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop)
+/* The task's next stop, left in the queue; or NULL if there is nothing to wait for. */
+static struct stop *await_queued(struct engine *engine, pid_t tid)
 {
     struct stop_queue *queue = &engine->stops;
     for (size_t at = queue->next;; at++) {
         note_recent(queue, tid);
         while (at == queue->waiting.count && !stops_spin(engine))
             if (!block_for_stop(engine))
-                return false;
-        struct stop *queued = &queue->waiting.items[at];
-        if (queued->tid != tid)
-            continue;
-        if (ends_task(queued))
-            return false;
-        *stop = *queued;
-        queued->tid = 0;
-        return true;
+                return NULL;
+        if (queue->waiting.items[at].tid == tid)
+            return &queue->waiting.items[at];
     }
+}
+
+bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop)
+{
+    struct stop *queued = await_queued(engine, tid);
+    if (!queued || ends_task(queued))
+        return false;
+    *stop = *queued;
+    queued->tid = 0;
+    return true;
+}
+
+void stops_force(struct engine *engine, pid_t tid)
+{
+    const struct stop_queue *queue = &engine->stops;
+    for (size_t at = queue->next; at < queue->waiting.count; at++)
+        if (queue->waiting.items[at].tid == tid)
+            return;
+    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0)
+        await_queued(engine, tid);
 }
 
 void stops_keep_stray(struct stop_queue *queue, const struct stop *stop)
@@ -244,6 +259,19 @@ void stops_recall_stray(struct stop_queue *queue, pid_t tid)
             queue->strays.items[kept++] = *stray;
     }
     queue->strays.count = kept;
+}
+
+uint64_t stops_expire_strays(struct stop_queue *queue, uint64_t now)
+{
+    const uint64_t patience = 5 * NS_PER_SECOND;
+    while (queue->strays.count && !stops_queued(queue) &&
+           now > queue->strays.items[0].time + patience) {
+        struct stop *oldest = queue->strays.items;
+        if (WIFSTOPPED(oldest->status))
+            ptrace(PTRACE_DETACH, oldest->tid, NULL, NULL);
+        memmove(oldest, oldest + 1, --queue->strays.count * sizeof *oldest);
+    }
+    return queue->strays.count ? queue->strays.items[0].time + patience : TIME_NEVER;
 }
 
 static int compare_gaps(const void *a, const void *b)

@@ -60,9 +60,15 @@ bool stops_sleep(struct engine *engine, uint64_t deadline, struct pollfd *wakers
  */
 bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop);
 
+/* Blocks until a running task has a stop in the queue, interrupting it if need be. */
+void stops_force(struct engine *engine, pid_t tid);
+
 /* Keeps the stop of an unknown task until stops_recall_stray names it. */
 void stops_keep_stray(struct stop_queue *queue, const struct stop *stop);
 void stops_recall_stray(struct stop_queue *queue, pid_t tid);
+
+/* Lets go of those whose parent was killed before it could. Returns when to look again. */
+uint64_t stops_expire_strays(struct stop_queue *queue, uint64_t now);
 
 /* What one stop costs a thread, apart from handling it: measured on a child of the engine's. */
 uint64_t stops_measure_cost(struct engine *engine);

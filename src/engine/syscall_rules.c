@@ -82,7 +82,7 @@ bool syscall_is_named(const struct syscall_rule *rule, const char *name)
 bool syscall_always_stops(const char *name)
 {
     enum syscall_role role = role_of(name).role;
-    return (role >= ROLE_CLONE && role <= ROLE_EXEC) || role == ROLE_MMAP;
+    return role_makes_task(role) || role == ROLE_EXEC || role == ROLE_MMAP;
 }
 
 static struct syscall_rule *rule_create(struct syscall_source *source, const struct abi *abi,

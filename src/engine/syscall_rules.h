@@ -33,6 +33,11 @@ enum syscall_role {
     ROLE_WAIT_OTHER,
 };
 
+static inline bool role_makes_task(enum syscall_role role)
+{
+    return role >= ROLE_CLONE && role <= ROLE_VFORK;
+}
+
 struct syscall_rule {
     const struct abi *abi;
     uint64_t number;

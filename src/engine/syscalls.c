@@ -276,7 +276,9 @@ static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
     if (state->phase == SYSCALL_IN_AGENT)
         state->phase = SYSCALL_RESUMING;
     process_changes_check(task, rule, info->entry.args);
-    if (task->park_wanted && cancel(task, info))
+    if ((task->park_wanted || task->restop_requested ||
+         process_changes_must_wait(task, rule, info->entry.args)) &&
+        cancel(task, info))
         return;
 
     bool resumed = continues_call(state, rule);

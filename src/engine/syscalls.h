@@ -42,6 +42,7 @@ struct syscall_state {
     struct tamper tamper;
     /* For process_changes.c. */
     bool sets_action, installs_filter, changes_modules;
+    bool is_cloning; /* until its child is reported */
     struct kernel_sigaction new_action;
     size_t mappings_before; /* how many xtrace had made */
 };

@@ -91,13 +91,14 @@ struct task {
     bool at_safe_point;       /* remote syscalls are possible */
     bool restop;              /* stop it again before it reaches user code */
     bool restop_after_signal; /* and let a pending signal be reported first */
+    bool goes_first;          /* handle those stops before any other task's */
     int signal_to_send;
     struct registers registers;
     bool registers_fetched, registers_changed;
     struct memory memory;
 
-    uint64_t blocked; /* its signal mask, while the space has sites: see forced_signals.h */
-    bool entering_handler;
+    uint64_t blocked;        /* its signal mask, while the space has sites: see forced_signals.h */
+    int signal_in_flight;    /* delivered; the next stop shows whether a handler runs */
     target_addr stale_site;  /* where it last stopped at a site that had gone */
     uint64_t work_at_resume; /* see stop_queue */
     uint64_t held_until;     /* a tamper's delay, or 0 */

@@ -31,7 +31,7 @@ static bool has_untraced_child(struct task *task)
     if (task->seen || task->state != TASK_RUNNING)
         return false;
     const struct syscall_rule *rule = syscall_blocked_in(task);
-    return rule && rule->role >= ROLE_CLONE && rule->role <= ROLE_VFORK;
+    return rule && role_makes_task(rule->role);
 }
 
 static bool is_shared_with_strangers(struct space *space)
@@ -85,6 +85,7 @@ static bool open_sites(struct task *task)
 void tiering_prepare(struct task *task)
 {
     struct space *space = task->space;
+    task->restop_requested = false;
     if (task->awaiting_exec)
         return;
     if (space->needs_scan && (space->sites || task->engine->config.probes))

@@ -3,6 +3,7 @@
 #include "engine/agent_link.h"
 #include "engine/agent_slots.h"
 #include "engine/position.h"
+#include "engine/remote_syscall.h"
 #include "engine/retreat.h"
 #include "engine/site_hits.h"
 #include "engine/task.h"
@@ -49,6 +50,9 @@ static void repair(struct task *task, const siginfo_t *info)
     if (!is_from_kernel(info))
         task->signal_to_send = info->si_signo;
     forced_repair(task, info->si_signo);
+    /* Any remote syscall queues it, to come back by the usual way even if it is not blocked. */
+    if (task->signal_to_send)
+        REMOTE_SYSCALL(task, "gettid", 0);
 }
 
 static bool take_over_hook(struct task *task, const siginfo_t *info)

@@ -172,6 +172,14 @@ void modules_scan(struct task *task)
             armed->semaphores = SEMAPHORES_RAISED;
 }
 
+bool modules_have_code_in(const struct sites *sites, target_addr start, uint64_t size)
+{
+    vec_for_each (module, &sites->modules)
+        if (overlaps(module->code, start, size))
+            return true;
+    return false;
+}
+
 bool modules_before_change(struct task *task, target_addr start, uint64_t size)
 {
     bool matters = false;

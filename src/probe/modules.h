@@ -30,6 +30,8 @@ void modules_scan(struct task *task);
 /* The module whose code holds `address`, or NULL. Valid until the next scan. */
 const struct armed_module *modules_at(const struct sites *sites, target_addr address);
 
+bool modules_have_code_in(const struct sites *sites, target_addr start, uint64_t size);
+
 /*
  * Around a syscall that may change this memory. Sites in any code there are withdrawn first, and
  * come back with the next scan if they still can. Returns whether any module is touched.

@@ -66,9 +66,12 @@ void sites_drop(struct task *task, struct site *site)
 {
     struct code_pages *pages = &task->space->sites->pages;
     uint8_t original[INSTRUCTION_MAX_SIZE];
-    size_t size =
-        code_pages_read(pages, task, site->address, original, task_cpu(task)->breakpoint_size);
-    code_pages_write(pages, task, site->address, original, size);
+    size_t first = task_cpu(task)->breakpoint_size;
+    size_t size = max_u64(sites_instruction_size(task, site->address), first);
+    code_pages_read(pages, task, site->address, original, size);
+    /* The rest may be what is left of a jump, and must be right before the breakpoint goes. */
+    code_pages_write(pages, task, site->address + first, original + first, size - first);
+    code_pages_write(pages, task, site->address, original, first);
     remove_site(task, site);
 }
 
@@ -87,6 +90,8 @@ void sites_forget(struct task *task, struct address_range range)
     vec_for_each (site, &doomed)
         remove_site(task, *site);
     vec_deinit(&doomed);
+    vec_for_each (member, &task->space->tasks)
+        (*member)->stale_site = 0;
     code_pages_forget(&sites->pages, range.start, range.end);
     arenas_return_borrowed(&sites->arenas, range.start, range.end);
     returns_forget(task, range);

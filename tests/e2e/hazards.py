@@ -163,6 +163,8 @@ SIGNALS = [
     Hazard("tracer_signals", "blocked"),
     Hazard("tracer_signals", "ignored"),
     Hazard("tracer_signals", "handled"),
+    Hazard("tracer_signals", "threads", threaded=True),
+    Hazard("late_handler", threaded=True),
     Hazard("all_blocked", threaded=True),
     Hazard("own_dispatch"),
 ]

@@ -1,6 +1,7 @@
 """Crowds of threads and children, and targets that xtrace must neither trust nor empower."""
 
 import os
+import resource
 import shutil
 import signal
 import tempfile
@@ -34,6 +35,27 @@ def test_attaching_to_a_crowd(xtrace, processes):
     assert xtrace.attach(target.pid, "-c").detach().status == 0
     wait_for_footprint(target.pid, before, busy=True)
     assert target.wait().status == 0
+
+
+def test_a_crowd_when_xtrace_is_short_of_descriptors(xtrace):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (48, 48))
+
+    trace = xtrace.json("-f", "-c", build("hazards/crowd"), "threads", 100, preexec_fn=limit)
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("libcall")["getppid"] == 100
+
+
+@pytest.mark.parametrize("moment", ["clone", "exec"])
+def test_processes_killed_at_awkward_moments(xtrace, moment):
+    trace = xtrace.json("-f", "-c", build("hazards/killed"), moment, timeout=120)
+    assert (trace.status, trace.stdout) == (0, "ready\nall killed\ndone\n"), trace.stderr
+
+
+def test_code_remapped_while_another_thread_forks(xtrace):
+    trace = xtrace.json("-c", build("hazards/remapped_code"), timeout=120)
+    assert trace.status == 0, trace.stderr
+    assert any("changed a mapping of its code" in notice for notice in trace.notices)
 
 
 @pytest.mark.parametrize("byte", [0x01, 0x7F, 0xFF])

@@ -7,7 +7,7 @@ static volatile int handled;
 HANDLER(count)
 {
     tick(); /* with the signal blocked */
-    handled++;
+    __atomic_fetch_add(&handled, 1, __ATOMIC_RELAXED);
 }
 
 static void stay_blocked(int number)
@@ -40,6 +40,25 @@ static void stay_handled(int number)
         raise(number);
 }
 
+static void *raise_both(void *unused)
+{
+    for (int i = 0; i < HOT; i++)
+        raise(numbers[i % 2]);
+    return unused;
+}
+
+/* One thread traps inside the handler, which resets it, as the signal reaches another. */
+static void stay_handled_in_threads(void)
+{
+    pthread_t threads[3];
+    handle(SIGTRAP, count, 0);
+    handle(SIGSYS, count, 0);
+    for (int i = 0; i < 3; i++)
+        threads[i] = start_thread(raise_both);
+    for (int i = 0; i < 3; i++)
+        join_thread(threads[i]);
+}
+
 static void run(void)
 {
     handled = 0;
@@ -48,6 +67,8 @@ static void run(void)
             stay_blocked(numbers[i]);
         else if (has_argument("ignored"))
             stay_ignored(numbers[i]);
+        else if (has_argument("threads"))
+            stay_handled_in_threads();
         else
             stay_handled(numbers[i]);
     }
