@@ -2,8 +2,8 @@
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
 ARFLAGS = cr
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)
-AM_CFLAGS = -std=gnu11 $(WARNINGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -I$(srcdir)/arch/$(PORT)
+AM_CFLAGS = -std=gnu11 -fsigned-char $(WARNINGS)
 
 bin_PROGRAMS = xtrace
 xtrace_SOURCES = src/cli/main.c

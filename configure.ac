@@ -11,7 +11,10 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 AC_CHECK_TOOL([OBJCOPY], [objcopy])
 
-AS_CASE([$host_cpu], [x86_64], [AC_SUBST([PORT], [$host_cpu])], [AC_MSG_ERROR([xtrace has no port to $host_cpu])])
+AS_CASE([$host_cpu], [x86_64 | aarch64], [AC_SUBST([PORT], [$host_cpu])],
+    [AC_MSG_ERROR([xtrace has no port to $host_cpu])])
+AM_CONDITIONAL([PORT_X86_64], [test "$PORT" = x86_64])
+AM_CONDITIONAL([PORT_AARCH64], [test "$PORT" = aarch64])
 
 # XTRACE_REQUIRE(library, function, header, Debian package)
 AC_DEFUN([XTRACE_REQUIRE], [
@@ -24,7 +27,8 @@ XTRACE_REQUIRE([deflate], [libdeflate_zlib_decompress], [libdeflate.h], [libdefl
 XTRACE_REQUIRE([z], [deflate], [zlib.h], [zlib1g-dev])
 XTRACE_REQUIRE([lzma], [lzma_code], [lzma.h], [liblzma-dev])
 XTRACE_REQUIRE([seccomp], [seccomp_init], [seccomp.h], [libseccomp-dev])
-XTRACE_REQUIRE([Zydis], [ZydisDecoderInit], [Zydis/Zydis.h], [libzydis-dev])
+AM_COND_IF([PORT_X86_64],
+    [XTRACE_REQUIRE([Zydis], [ZydisDecoderInit], [Zydis/Zydis.h], [libzydis-dev])])
 XTRACE_REQUIRE([iberty], [cplus_demangle], [libiberty/demangle.h], [libiberty-dev])
 
 AC_CHECK_LIB([cmocka], [_cmocka_run_group_tests], [:],

@@ -45,7 +45,7 @@ struct abi_cpu {
     uint8_t syscall_number; /* what a program loads before the instruction */
     uint8_t syscall_active; /* the call that the kernel is running or may restart, else -1 */
     uint8_t syscall_result;
-    uint8_t syscall_args[CALL_INTEGER_WORDS];
+    uint8_t syscall_args[SYSCALL_ARG_COUNT];
     const uint8_t *by_dwarf_number;
     uint8_t dwarf_count;
 

@@ -1,5 +1,16 @@
+libxtrace_a_SOURCES += arch/abi.c
+
+if PORT_AARCH64
 libxtrace_a_SOURCES += \
-	arch/abi.c \
+	arch/aarch64/abi.c \
+	arch/aarch64/calling.c \
+	arch/aarch64/layouts.c \
+	arch/aarch64/syscall_names.c \
+	arch/aarch64/unwind.c
+endif
+
+if PORT_X86_64
+libxtrace_a_SOURCES += \
 	arch/i386/abi.c \
 	arch/i386/calling.c \
 	arch/i386/cpu.c \
@@ -22,3 +33,4 @@ libxtrace_a_SOURCES += \
 	arch/x86_64/x86_relocate.c \
 	arch/x86_64/x86_scan.c \
 	arch/x86_64/x86_step.c
+endif

@@ -4,6 +4,7 @@
 #include "base/types.h"
 
 enum {
+    PROGRAM_COUNTER = 0xfe, /* in a list of registers, where DWARF has no number for it */
     NOT_A_REGISTER = 0xff
 };
 
@@ -20,6 +21,13 @@ struct signal_trampoline {
 struct abi_unwind {
     uint8_t stack_pointer, frame_pointer, return_address;
     uint8_t register_count; /* those that matter, from 0 */
+    /*
+     * A call leaves `return_address` in that register, and pushes nothing. Otherwise it pushes it,
+     * and that number also stands for the pc.
+     */
+    bool has_link_register;
+    /* The bits of a return address that say where it is. The rest may hold a signature. */
+    uint64_t code_address_mask;
     const struct signal_trampoline *trampolines;
     size_t trampoline_count;
     /* perf's sample_regs_user for those registers, and the order in which a sample has them. */

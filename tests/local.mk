@@ -14,5 +14,7 @@ check_PROGRAMS = \
 	tests/unit/test_procfs \
 	tests/unit/test_prototypes \
 	tests/unit/test_symbols \
-	tests/unit/test_vec \
-	tests/unit/test_x86_relocate
+	tests/unit/test_vec
+if PORT_X86_64
+check_PROGRAMS += tests/unit/test_x86_relocate
+endif

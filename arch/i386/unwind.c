@@ -31,6 +31,7 @@ const struct abi_unwind i386_unwind = {
     .frame_pointer = 5,
     .return_address = 8,
     .register_count = 9,
+    .code_address_mask = UINT32_MAX,
     .trampolines = trampolines,
     .trampoline_count = COUNT_OF(trampolines),
     .perf_mask = 0x1ff,

@@ -30,7 +30,7 @@ static void read_results(pid_t tid, const struct registers *registers, unsigned 
     words->results[0] = registers->word[RAX];
     words->results[1] = registers->word[RDX];
     if (flags & CAPTURE_FLOATS)
-        read_floats(tid, words->float_results, CALL_RESULT_WORDS);
+        read_floats(tid, words->float_results, CALL_FLOAT_RESULT_WORDS);
 }
 
 /* As machine_just_returned in agent_machine.h. */

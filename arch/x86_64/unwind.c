@@ -23,6 +23,7 @@ const struct abi_unwind x86_64_unwind = {
     .frame_pointer = 6,
     .return_address = 16,
     .register_count = 17,
+    .code_address_mask = UINT64_MAX,
     .trampolines = trampolines,
     .trampoline_count = COUNT_OF(trampolines),
     .perf_mask = 0xff01ff,

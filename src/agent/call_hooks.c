@@ -148,7 +148,7 @@ static bool finish_pending(const struct hook_context *context, struct record *re
     if (plan->flags & CAPTURE_FLOATS) {
         record->parts |= PART_FLOATS;
         machine_floats(words.floats);
-        out = copy_words(out, words.floats, CALL_RESULT_WORDS);
+        out = copy_words(out, words.floats, CALL_FLOAT_RESULT_WORDS);
     }
     if (plan->flags & CAPTURE_ERRNO) {
         if (!context->tables->errno_known)

@@ -10,10 +10,10 @@
 #pragma once
 
 #include "base/types.h"
+#include "port.h"
 
 enum {
-    CALL_INTEGER_WORDS = 6,
-    CALL_FLOAT_WORDS = 8,
+    SYSCALL_ARG_COUNT = 6,
     CALL_RESULT_WORDS = 2
 };
 
@@ -22,8 +22,8 @@ struct call_words {
     uint64_t integers[CALL_INTEGER_WORDS]; /* syscall arguments, or the argument registers */
     uint64_t results[CALL_RESULT_WORDS];   /* a failed syscall's is -errno, sign-extended */
     target_addr stack_args;                /* where a function's arguments in memory begin */
-    uint64_t floats[CALL_FLOAT_WORDS];     /* the low half of each vector argument register */
-    uint64_t float_results[CALL_RESULT_WORDS];
+    uint64_t floats[CALL_FLOAT_WORDS];     /* the vector argument registers */
+    uint64_t float_results[CALL_FLOAT_RESULT_WORDS];
 };
 
 enum capture_base {

@@ -135,9 +135,11 @@ static bool read_conversion(struct scan *scan)
 static void place(struct format_argument *argument, struct argument_cursor *cursor)
 {
     bool is_long_double = argument->class == FORMAT_LONG_DOUBLE;
-    if (argument->class == FORMAT_DOUBLE && cursor->floats < CALL_FLOAT_WORDS) {
-        argument->index = cursor->floats++;
-    } else if (argument->class < FORMAT_DOUBLE && cursor->integers < CALL_INTEGER_WORDS) {
+    if (argument->class >= FORMAT_DOUBLE && cursor->floats < CALL_FLOAT_WORDS &&
+        argument->size <= FLOAT_REGISTER_WORDS * sizeof(uint64_t)) {
+        argument->index = cursor->floats;
+        cursor->floats += FLOAT_REGISTER_WORDS;
+    } else if (argument->class < FORMAT_DOUBLE && cursor->integers < ARGUMENT_REGISTERS) {
         argument->index = cursor->integers++;
     } else {
         size_t alignment = is_long_double && argument->size == 16 ? 16 : cursor->word_size;

@@ -8,7 +8,7 @@
 
 /* How much of a convention's registers and stack the arguments so far have taken. */
 struct argument_cursor {
-    uint8_t integers, floats;
+    uint8_t integers, floats; /* words of `struct call_words` */
     uint8_t word_size, long_double_size;
     uint32_t stack;
 };

@@ -8,6 +8,7 @@ AGENT_CODE = \
 	src/agent/syscall_hooks.c
 AGENT_INCLUDES = \
 	arch/$(PORT)/agent_machine.h \
+	arch/$(PORT)/port.h \
 	arch/abi.h \
 	src/agent/agent.h \
 	src/agent/capture.h \
@@ -23,7 +24,7 @@ AGENT_COMPILING = -O2 -fPIE -ffreestanding -fno-builtin -mgeneral-regs-only -fno
 AGENT_LINKING = -nostdlib -static -Wl,--build-id=none -Wl,-e,0 -Wl,-T,$(srcdir)/src/agent/agent.ld
 
 agent.bin: $(AGENT_CODE) $(AGENT_INCLUDES) src/agent/agent.ld
-	$(AM_V_GEN)$(CC) $(AM_CPPFLAGS) -I$(srcdir)/arch/$(PORT) $(AM_CFLAGS) $(AGENT_COMPILING) \
+	$(AM_V_GEN)$(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) $(AGENT_COMPILING) \
 		$(AGENT_LINKING) -o agent.elf $(AGENT_CODE:%=$(srcdir)/%) && \
 		$(OBJCOPY) -O binary -j .image agent.elf $@
 

@@ -135,7 +135,7 @@ enum record_type {
 /* Which optional parts follow a record, in this order. The rest of it is capture chunks. */
 enum record_parts {
     PART_INTEGERS = 1 << 0,  /* CALL_INTEGER_WORDS words; at a return, the second result */
-    PART_FLOATS = 1 << 1,    /* CALL_FLOAT_WORDS words; at a return, CALL_RESULT_WORDS */
+    PART_FLOATS = 1 << 1,    /* CALL_FLOAT_WORDS words; at a return, CALL_FLOAT_RESULT_WORDS */
     PART_ERRNO = 1 << 2,     /* one word */
     PART_REGISTERS = 1 << 3, /* the pc, then AGENT_FRAME_REGISTERS words */
     PART_COST = 1 << 4,      /* one word: the ticks that copying took */

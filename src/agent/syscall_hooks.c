@@ -80,7 +80,7 @@ bool hook_syscall_entry(const struct hook_context *context)
         .frame = context->frame->value[MACHINE_SP],
         .value = context->hook->after,
     };
-    uint64_t *out = copy_words((uint64_t *)(record + 1), words.integers, CALL_INTEGER_WORDS);
+    uint64_t *out = copy_words((uint64_t *)(record + 1), words.integers, SYSCALL_ARG_COUNT);
     return record_finish_entry(context, record, out, plan, &words);
 }
 

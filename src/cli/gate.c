@@ -95,7 +95,7 @@ static size_t read_poked(const struct memory *memory, target_addr address, void 
     const struct poked_memory *poked = CONTAINER_OF(memory, struct poked_memory, memory);
     const struct event *entry = poked->entry;
     size = entry->memory->read(entry->memory, address, out, size);
-    for (size_t i = 0; i < CALL_INTEGER_WORDS; i++) {
+    for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++) {
         for (size_t byte = 0; byte < poked->pokes[i].size; byte++) {
             uint64_t offset = entry->call->words.integers[i] + byte - address;
             if (offset < size)

@@ -51,9 +51,9 @@ static bool parse_delay_exit(struct injection *injection, const char *text, stru
 static bool take_poke(void *context, const char *item, struct error *error)
 {
     struct poke *pokes = context;
-    if (strncmp(item, "@arg", 4) != 0 || item[4] < '1' || item[4] > '0' + CALL_INTEGER_WORDS ||
+    if (strncmp(item, "@arg", 4) != 0 || item[4] < '1' || item[4] > '0' + SYSCALL_ARG_COUNT ||
         item[5] != '=')
-        return fail(error, "'%s' is not @argN=HEX, with N from 1 to %d", item, CALL_INTEGER_WORDS);
+        return fail(error, "'%s' is not @argN=HEX, with N from 1 to %d", item, SYSCALL_ARG_COUNT);
     struct poke *poke = &pokes[item[4] - '1'];
     const char *hex = item + 6;
     size_t digits = strspn(hex, "0123456789abcdefABCDEF");
@@ -179,7 +179,7 @@ bool injections_add(injection_list *list, const char *text, bool is_fault, struc
 void injections_deinit(injection_list *list)
 {
     vec_for_each (injection, list) {
-        for (size_t i = 0; i < CALL_INTEGER_WORDS; i++) {
+        for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++) {
             free((void *)injection->tamper.poke_enter[i].bytes);
             free((void *)injection->tamper.poke_exit[i].bytes);
         }
@@ -205,7 +205,7 @@ unsigned injection_effects(const struct injection *injection)
 {
     const struct tamper *tamper = &injection->tamper;
     unsigned effects = tamper->delay_enter || tamper->delay_exit ? TAMPER_DELAYED : 0;
-    for (size_t i = 0; i < CALL_INTEGER_WORDS; i++)
+    for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
         if (tamper->poke_enter[i].size || tamper->poke_exit[i].size)
             effects |= TAMPER_POKED;
     return effects;

@@ -61,7 +61,7 @@ static const struct type *call_type(const struct callee *callee)
 {
     if (callee->signature)
         return callee->signature->call;
-    return callee->kind == CALL_SYSCALL ? raw_syscall(CALL_INTEGER_WORDS) : raw_function;
+    return callee->kind == CALL_SYSCALL ? raw_syscall(SYSCALL_ARG_COUNT) : raw_function;
 }
 
 /* A value that is passed in memory, or in a register or two. */

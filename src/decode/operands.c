@@ -93,8 +93,7 @@ bool decode_transfer(const struct call *call, struct transfer *transfer)
     *transfer = (struct transfer){-1, -1};
     const struct field *parameter = first_of_row(call->callee).next;
     bool found = false;
-    for (unsigned next = 0; parameter && parameter->type && next < CALL_INTEGER_WORDS;
-         parameter++) {
+    for (unsigned next = 0; parameter && parameter->type && next < SYSCALL_ARG_COUNT; parameter++) {
         unsigned flags = parameter->type->flags;
         struct source place = parameter_place(parameter, parameter->type, call->callee->abi, &next);
         if (flags & TYPE_READ_FROM)

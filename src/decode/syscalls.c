@@ -95,7 +95,7 @@ static unsigned count_registers(const struct field *parameter, const struct abi 
     {                      \
         "arg" #n, HEX_LONG \
     }
-static const struct type *const raw_calls[CALL_INTEGER_WORDS + 1] = {
+static const struct type *const raw_calls[SYSCALL_ARG_COUNT + 1] = {
     CALL(HEX_LONG, NO_ARGS),
     CALL(HEX_LONG, RAW(1)),
     CALL(HEX_LONG, RAW(1), RAW(2)),
@@ -107,7 +107,7 @@ static const struct type *const raw_calls[CALL_INTEGER_WORDS + 1] = {
 
 const struct type *raw_syscall(size_t count)
 {
-    return raw_calls[min_u64(count, CALL_INTEGER_WORDS)];
+    return raw_calls[min_u64(count, SYSCALL_ARG_COUNT)];
 }
 
 /* Hooks may show a descriptor or a process that no type names, so this goes by class. */
@@ -122,7 +122,7 @@ static bool looks_in_proc(const struct syscall_row *row, const struct decode_opt
 void decode_describe_syscall(struct callee *callee, const struct decode_options *options)
 {
     const struct syscall_row *row = syscall_row(callee->abi, callee->number);
-    struct signature signature = {.call = raw_syscall(CALL_INTEGER_WORDS), .options = *options};
+    struct signature signature = {.call = raw_syscall(SYSCALL_ARG_COUNT), .options = *options};
     if (row)
         signature.call = options->raw
                              ? raw_syscall(count_registers(row->call->fields, callee->abi, 0))

@@ -31,7 +31,7 @@ struct tamper {
     uint64_t substitute; /* if not 0, the number of a syscall to run in place of a skipped one */
     int signal;
     uint64_t delay_enter, delay_exit;
-    struct poke poke_enter[CALL_INTEGER_WORDS], poke_exit[CALL_INTEGER_WORDS];
+    struct poke poke_enter[SYSCALL_ARG_COUNT], poke_exit[SYSCALL_ARG_COUNT];
 };
 
 struct syscall_source {

@@ -125,11 +125,11 @@ static inline void deliver_return(struct task *task, const struct record *record
                                   struct reader *reader)
 {
     uint64_t second_result;
-    uint64_t floats[CALL_RESULT_WORDS] = {0};
+    uint64_t floats[CALL_FLOAT_RESULT_WORDS] = {0};
     uint64_t error = 0;
     take_words(reader, &second_result, 1);
     if (record->parts & PART_FLOATS)
-        take_words(reader, floats, CALL_RESULT_WORDS);
+        take_words(reader, floats, CALL_FLOAT_RESULT_WORDS);
     if (record->parts & PART_ERRNO)
         take_words(reader, &error, 1);
     advance_to(task, record, 0);
@@ -152,8 +152,8 @@ static bool deliver_syscall_entry(struct task *task, const struct record *record
         return false;
     const struct syscall_rule *rule =
         syscall_rule_for(&task->engine->rules, task->thread.abi, record->subject);
-    uint64_t args[CALL_INTEGER_WORDS];
-    take_words(reader, args, CALL_INTEGER_WORDS);
+    uint64_t args[SYSCALL_ARG_COUNT];
+    take_words(reader, args, SYSCALL_ARG_COUNT);
     struct frame_registers registers;
     struct call_scene scene = take_scene(task, record, reader, &registers);
     if (task->syscall.phase == SYSCALL_INSIDE ||

@@ -96,7 +96,7 @@ static int64_t run(struct task *task, target_addr instruction, int number, const
     registers.word[cpu->pc] = instruction;
     registers.word[cpu->syscall_active] = (uint64_t)-1;
     registers.word[cpu->syscall_number] = (uint64_t)number;
-    for (size_t i = 0; i < CALL_INTEGER_WORDS; i++)
+    for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
         registers.word[cpu->syscall_args[i]] = args[i];
     uint64_t blocked = signal_mask_get(tid);
     if (!cpu->store(tid, &registers))
@@ -119,7 +119,7 @@ int64_t remote_syscall(struct task *task, const struct remote_syscall *call)
     if (number < 0 || !instruction)
         return -ENOSYS;
 
-    uint64_t args[CALL_INTEGER_WORDS];
+    uint64_t args[SYSCALL_ARG_COUNT];
     memcpy(args, call->args, sizeof args);
     target_addr scratch =
         align_down(task_sp(task) - task_cpu(task)->red_zone - call->data_size, 16);

@@ -13,7 +13,7 @@ struct task;
 
 struct remote_syscall {
     const char *name;
-    uint64_t args[CALL_INTEGER_WORDS];
+    uint64_t args[SYSCALL_ARG_COUNT];
     /* If not NULL, argument `data_arg` points to a copy of this, which is copied back afterwards.
      */
     void *data;

@@ -8,7 +8,7 @@
 static bool read_arguments(const struct subcall *subcall, size_t word_size,
                            const struct memory *memory, uint64_t *args)
 {
-    uint64_t inner[CALL_INTEGER_WORDS] = {0};
+    uint64_t inner[SYSCALL_ARG_COUNT] = {0};
     for (size_t i = 0; i < COUNT_OF(inner) && subcall->arguments[i].from; i++) {
         struct subcall_argument place = subcall->arguments[i];
         if (!place.word)

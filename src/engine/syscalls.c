@@ -55,7 +55,7 @@ struct open_call *syscall_begin(struct task *task, const struct syscall_rule *ru
     memmove(state->args, args, sizeof state->args);
     if (rule->role == ROLE_SIGRETURN)
         calls_leave_handler(task, sp);
-    uint64_t inner_args[CALL_INTEGER_WORDS];
+    uint64_t inner_args[SYSCALL_ARG_COUNT];
     args = state->args;
     if (rule->abi->subcalls) {
         args = memcpy(inner_args, args, sizeof inner_args);
@@ -140,7 +140,7 @@ void syscall_report_interruption(struct task *task, bool noticed)
 static void poke_arguments(struct task *task, const struct poke *pokes)
 {
     const struct open_call *open = task->syscall.open;
-    for (size_t i = 0; open && i < CALL_INTEGER_WORDS; i++)
+    for (size_t i = 0; open && i < SYSCALL_ARG_COUNT; i++)
         if (pokes[i].size)
             remote_write(task, open->call.words.integers[i], pokes[i].bytes, pokes[i].size);
 }
@@ -199,7 +199,7 @@ void syscall_take_over(struct task *task)
         return;
     const struct abi *abi = abi_for_audit_arch(info.arch);
     state->rule = syscall_rule_for(&task->engine->rules, abi, (uint64_t)number);
-    for (size_t i = 0; i < CALL_INTEGER_WORDS; i++)
+    for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
         state->args[i] = abi_word(abi, registers->word[abi->cpu->syscall_args[i]]);
     state->open = NULL;
     state->exit_reported = false;
@@ -269,7 +269,7 @@ static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
         syscall_rule_for(&task->engine->rules, abi, abi_word(abi, info->entry.nr));
     if (task->awaiting_exec && rule->role != ROLE_EXEC)
         return;
-    for (size_t i = 0; i < CALL_INTEGER_WORDS; i++)
+    for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
         info->entry.args[i] = abi_word(abi, info->entry.args[i]);
 
     target_addr after = position_at_syscall_entry(task, info->instruction_pointer);

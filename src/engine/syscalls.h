@@ -28,7 +28,7 @@ enum syscall_phase {
 struct syscall_state {
     enum syscall_phase phase;
     const struct syscall_rule *rule;
-    uint64_t args[CALL_INTEGER_WORDS];
+    uint64_t args[SYSCALL_ARG_COUNT];
     target_addr after;      /* the program's address just past the instruction */
     struct open_call *open; /* NULL if it is not selected, or its exit is reported */
     bool take_stop;         /* the next syscall goes to the kernel with stops, not to dispatch */

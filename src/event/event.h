@@ -53,7 +53,7 @@ enum event_type {
     EVENT_CALL_EXIT,
     EVENT_THREAD_BEGIN,
     EVENT_THREAD_END,
-    EVENT_EXEC,       /* the thread runs a new program; the exit of its execve follows */
+    EVENT_EXEC, /* the thread runs a new program; the exit of its execve follows */
     /* Its process is exiting. The thread is held, and /proc/TID still shows the memory. */
     EVENT_PROCESS_ENDING,
     EVENT_SIGNAL,     /* about to be delivered */
@@ -97,7 +97,7 @@ struct event {
             bool unstoppable;
             bool in_syscall;
             uint64_t syscall_number;
-            uint64_t syscall_args[CALL_INTEGER_WORDS];
+            uint64_t syscall_args[SYSCALL_ARG_COUNT];
         } snapshot;
         const struct sample *sample;
         struct {

@@ -55,7 +55,7 @@ uint64_t thread_system_time(pid_t tid)
 bool blocked_call_read(pid_t tid, struct blocked_call *call)
 {
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    uint64_t fields[CALL_INTEGER_WORDS + 3];
+    uint64_t fields[SYSCALL_ARG_COUNT + 3];
     if (!procfs_read(tid, "syscall", &text))
         return false;
     size_t count = parse_numbers(buffer_text(&text), fields, COUNT_OF(fields));

@@ -32,7 +32,7 @@ uint64_t thread_system_time(pid_t tid);
 struct blocked_call {
     bool in_syscall; /* otherwise in a page fault, or stopped */
     uint64_t number;
-    uint64_t args[CALL_INTEGER_WORDS];
+    uint64_t args[SYSCALL_ARG_COUNT];
     target_addr sp, pc;
 };
 

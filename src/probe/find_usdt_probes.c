@@ -43,7 +43,7 @@ static size_t supply_operand(struct object_file *file, const struct usdt_note *n
 static struct callee_origin origin_of(const struct search *search, const struct usdt_note *note)
 {
     static VEC(struct probe_operand *) kept;
-    struct probe_operand *operands = xcalloc(CALL_INTEGER_WORDS, sizeof *operands);
+    struct probe_operand *operands = xcalloc(PROBE_OPERAND_LIMIT, sizeof *operands);
     vec_push(&kept, operands);
     size_t count = usdt_note_operands(search->file, note, operands);
     return (struct callee_origin){

@@ -5,6 +5,10 @@
 
 struct module;
 
+enum {
+    PROBE_OPERAND_LIMIT = 6
+};
+
 enum probe_form {
     /* A function's first instruction, a PLT stub, or a jump through the GOT: the call is made. */
     PROBE_AT_ENTRY,
@@ -55,7 +59,7 @@ struct probe_point {
     target_addr semaphore;
     /* These become the call's integer words. */
     const struct probe_operand *operands;
-    uint8_t operand_count; /* at most CALL_INTEGER_WORDS */
+    uint8_t operand_count; /* at most PROBE_OPERAND_LIMIT */
 };
 
 /* Says where to probe. The engine asks once for each module that a process maps. */

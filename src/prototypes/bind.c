@@ -51,6 +51,30 @@ static void classify(struct passed_value *value, const struct type *type, size_t
     }
 }
 
+/* Returns 0 if it has any other member, or padding. */
+static size_t uniform_float_size(const struct type *type, const struct abi *abi)
+{
+    if (type == &type_long_double || (type->kind == TYPE_SCALAR && type->shown_as == VALUE_FLOAT))
+        return type_size(type, abi);
+    if (type->kind == TYPE_ARRAY)
+        return uniform_float_size(type->target, abi);
+    if (type->kind != TYPE_STRUCT || !type->fields)
+        return 0;
+    size_t common = 0;
+    size_t end = 0;
+    size_t filled = 0;
+    field_for_each (field, type) {
+        size_t size = uniform_float_size(field->type, abi);
+        size_t at = field_offset(type, field, end, abi);
+        if (!size || (common && size != common) || at > filled)
+            return 0;
+        common = size;
+        end = at + type_size(field->type, abi);
+        filled = max_u64(filled, end);
+    }
+    return filled == type_size(type, abi) ? common : 0;
+}
+
 static struct passed_value digest(const struct parameter *parameter, const struct abi *abi)
 {
     const struct type *type = parameter->is_by_reference ? ADDR : parameter->type;
@@ -58,6 +82,7 @@ static struct passed_value digest(const struct parameter *parameter, const struc
         .kind = PASSED_AGGREGATE,
         .size = type_size(type, abi),
         .alignment = max_u64(natural_alignment(type, abi), parameter->alignment),
+        .uniform_float_size = (uint8_t)uniform_float_size(type, abi),
     };
     if (type == &type_long_double)
         value.kind = PASSED_LONG_DOUBLE;
@@ -73,6 +98,8 @@ static struct source source_of(struct piece piece, bool is_result)
     switch (piece.kind) {
     case PIECE_INTEGER:
         return (struct source){is_result ? SOURCE_RESULT : SOURCE_ARG, piece.index};
+    case PIECE_ENTRY_INTEGER:
+        return (struct source){SOURCE_ARG, piece.index};
     case PIECE_FLOAT:
         return (struct source){is_result ? SOURCE_FLOAT_RESULT : SOURCE_FLOAT, piece.index};
     case PIECE_STACK:
@@ -103,6 +130,36 @@ static const struct type *split(const struct type *whole, struct source second)
         sizeof(struct split_type));
 }
 
+/* A value whose members travel in a vector register each. The type's target is the whole. */
+struct scattered_type {
+    struct type type;
+    struct source first;
+    size_t member_size;
+};
+
+static struct value *show_scattered(struct decoder *decoder, const struct type *type,
+                                    uint64_t first UNUSED)
+{
+    const struct scattered_type *scattered = CONTAINER_OF(type, struct scattered_type, type);
+    const struct call_words *words = decoder->words;
+    const uint64_t *member =
+        (scattered->first.kind == SOURCE_FLOAT ? words->floats : words->float_results) +
+        scattered->first.index;
+    size_t size = type_size(type->target, decoder->abi);
+    uint8_t *bytes = arena_alloc(decoder->arena, size);
+    for (size_t at = 0; at < size; at += scattered->member_size, member += FLOAT_REGISTER_WORDS)
+        memcpy(bytes + at, member, scattered->member_size);
+    return show_copied(decoder, type->target, bytes, size);
+}
+
+static const struct type *scattered(const struct type *whole, struct source first,
+                                    size_t member_size)
+{
+    struct type type = {.width = 8, .target = whole, .show = show_scattered};
+    return keep_bytes(&(struct scattered_type){type, first, member_size},
+                      sizeof(struct scattered_type));
+}
+
 static const struct type *widened(const struct type *type)
 {
     struct type wide = type == &type_long_double ? type_double : *type;
@@ -124,6 +181,8 @@ static struct field place_field(struct binder *binder, const struct parameter *p
         field.type = keep_type((struct type){.kind = TYPE_POINTER, .target = field.type});
     else if (place.is_widened)
         field.type = widened(field.type);
+    else if (place.member_size)
+        field.type = scattered(field.type, field.at, place.member_size);
     else if (!runs_on)
         field.type = split(field.type, source_of(place.second, is_result));
     if (place.first.kind == PIECE_FLOAT || place.second.kind == PIECE_FLOAT)
@@ -173,7 +232,7 @@ static const struct field *relocate_fields(const struct binder *binder, const st
 /* Types are shared, so those that name a parameter are copied. */
 static const struct type *relocate(const struct binder *binder, const struct type *type)
 {
-    if (!type || type->show == show_link)
+    if (!type || type->show == show_link || type->show == show_scattered)
         return type;
     struct type copy = *type;
     copy.target = relocate(binder, type->target);

@@ -94,7 +94,7 @@ static void describe_probe(const struct describer *describer, struct callee *cal
 {
     const struct prototype *known = probe_prototype(describer, origin);
     size_t known_count = known ? known->parameter_count : 0;
-    struct parameter parameters[CALL_INTEGER_WORDS];
+    struct parameter parameters[PROBE_OPERAND_LIMIT];
     struct prototype prototype = {
         .result.type = VOID,
         .parameters = parameters,
@@ -103,7 +103,7 @@ static void describe_probe(const struct describer *describer, struct callee *cal
     };
     /* A span that was first met at its end does not know the operands of its start. */
     if (callee->kind == CALL_SPAN && !origin->operand_count)
-        prototype.parameter_count = min_u64(known_count, CALL_INTEGER_WORDS);
+        prototype.parameter_count = min_u64(known_count, PROBE_OPERAND_LIMIT);
     for (uint32_t i = 0; i < prototype.parameter_count; i++) {
         parameters[i] =
             i < known_count

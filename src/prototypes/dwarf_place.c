@@ -2,6 +2,8 @@
 
 #include "prototypes/lenses.h"
 
+#include <limits.h>
+
 enum {
     LOCATION_LIMIT = 4, /* that hold at one address */
     STACK_LIMIT = 1 << 15,
@@ -27,6 +29,8 @@ static struct piece in_register(const Dwarf_Op *operation, const struct abi *abi
 {
     if (operation->atom >= DW_OP_reg0 && operation->atom <= DW_OP_reg31)
         return abi->calling->argument_in_register(operation->atom - DW_OP_reg0);
+    if (operation->atom == DW_OP_regx && operation->number <= UINT_MAX)
+        return abi->calling->argument_in_register((unsigned)operation->number);
     return (struct piece){PIECE_UNKNOWN};
 }
 

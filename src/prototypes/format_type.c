@@ -19,8 +19,8 @@ static bool read_argument(const struct decoder *decoder, const struct format_arg
     if (argument->is_on_stack)
         return memory_read(decoder->memory, words->stack_args + argument->index, bytes,
                            argument->size);
-    bytes[0] =
-        (argument->class == FORMAT_DOUBLE ? words->floats : words->integers)[argument->index];
+    const uint64_t *registers = argument->class >= FORMAT_DOUBLE ? words->floats : words->integers;
+    memcpy(bytes, &registers[argument->index], argument->size);
     return true;
 }
 

@@ -88,7 +88,7 @@ static bool parse_operand(struct object_file *file, char *text, struct probe_ope
 }
 
 size_t usdt_note_operands(struct object_file *file, const struct usdt_note *note,
-                          struct probe_operand operands[CALL_INTEGER_WORDS])
+                          struct probe_operand operands[PROBE_OPERAND_LIMIT])
 {
     static const struct probe_operand zero = {.base = NO_REGISTER, .index = NO_REGISTER, .size = 8};
     AUTO_FREE char *list = xstrdup(note->arguments);
@@ -96,9 +96,9 @@ size_t usdt_note_operands(struct object_file *file, const struct usdt_note *note
     for (char *rest = list, *text; (text = strsep(&rest, " "));) {
         if (!*text)
             continue;
-        if (count == CALL_INTEGER_WORDS) {
+        if (count == PROBE_OPERAND_LIMIT) {
             object_file_complain(file, "only the first %d arguments of probe %s:%s are shown",
-                                 CALL_INTEGER_WORDS, note->provider, note->name);
+                                 PROBE_OPERAND_LIMIT, note->provider, note->name);
             break;
         }
         if (!parse_operand(file, text, &operands[count++])) {

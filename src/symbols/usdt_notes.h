@@ -19,4 +19,4 @@ void usdt_notes_read(struct object_file *file, usdt_note_list *notes);
 
 /* Returns how many there are. One that cannot be fetched is a constant 0, and a file's problem. */
 size_t usdt_note_operands(struct object_file *file, const struct usdt_note *note,
-                          struct probe_operand operands[CALL_INTEGER_WORDS]);
+                          struct probe_operand operands[PROBE_OPERAND_LIMIT]);

@@ -50,7 +50,7 @@ static void visit(const struct module *module, const struct probe_point *points,
     vec_push(&space->modules, *module);
     for (size_t i = 0; i < min_u64(count, VISITED_POINTS); i++) {
         REQUIRE(probe_form_suits(points[i].form, points[i].callee));
-        REQUIRE(points[i].operand_count <= CALL_INTEGER_WORDS);
+        REQUIRE(points[i].operand_count <= PROBE_OPERAND_LIMIT);
         unwind_from(space, module->file, points[i].address);
         unwind_from(space, module->file, points[i].address + 11);
         REQUIRE(locate_data(space, points[i].semaphore)->label);

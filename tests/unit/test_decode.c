@@ -129,7 +129,7 @@ TEST(hot_calls_need_no_stop)
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct call call = {describe_named(names[i])};
         const struct field *parameter = syscall_row(abis[0], call.callee->number)->call->fields;
-        for (size_t n = 0; parameter[n].type && n < CALL_INTEGER_WORDS; n++)
+        for (size_t n = 0; parameter[n].type && n < SYSCALL_ARG_COUNT; n++)
             if (parameter[n].type->kind == TYPE_POINTER && !(parameter[n].flags & FIELD_HIDDEN))
                 call.words.integers[n] = (uintptr_t)zeroes;
         if (!run_plan(&call, false, &entry_copies) || !run_plan(&call, true, &exit_copies))

@@ -1,0 +1,20 @@
+#include "arch/aarch64/aarch64.h"
+
+#include <elf.h>
+#include <linux/audit.h>
+
+const struct abi aarch64_abi = {
+    .name = "aarch64",
+    .index = 0,
+    .word_size = 8,
+    .audit_arch = AUDIT_ARCH_AARCH64,
+    .elf_machine = EM_AARCH64,
+    .syscall_names = aarch64_syscall_names,
+    .syscall_count = SYSCALL_NUMBER_LIMIT,
+    .layouts = &aarch64_layouts,
+    .calling = &aarch64_calling,
+    .unwind = &aarch64_unwind,
+};
+
+const struct abi *const abis[] = {&aarch64_abi};
+const size_t abi_count = COUNT_OF(abis);

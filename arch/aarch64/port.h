@@ -1,0 +1,10 @@
+/* See arch/abi.h. */
+#pragma once
+
+enum {
+    ARGUMENT_REGISTERS = 8,
+    CALL_INTEGER_WORDS = ARGUMENT_REGISTERS + 1, /* x8 says where a large result goes */
+    FLOAT_REGISTER_WORDS = 2,                    /* a long double fills one */
+    CALL_FLOAT_WORDS = 8 * FLOAT_REGISTER_WORDS,
+    CALL_FLOAT_RESULT_WORDS = 4 * FLOAT_REGISTER_WORDS,
+};

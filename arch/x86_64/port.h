@@ -1,0 +1,10 @@
+/* See arch/abi.h. These serve i386 too. */
+#pragma once
+
+enum {
+    ARGUMENT_REGISTERS = 6,
+    CALL_INTEGER_WORDS = ARGUMENT_REGISTERS,
+    FLOAT_REGISTER_WORDS = 1, /* the low half */
+    CALL_FLOAT_WORDS = 8,
+    CALL_FLOAT_RESULT_WORDS = 2,
+};
