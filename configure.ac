@@ -16,10 +16,13 @@ AS_CASE([$host_cpu], [x86_64 | aarch64], [AC_SUBST([PORT], [$host_cpu])],
 AM_CONDITIONAL([PORT_X86_64], [test "$PORT" = x86_64])
 AM_CONDITIONAL([PORT_AARCH64], [test "$PORT" = aarch64])
 
+missing_packages=
+AC_SUBST([LINKED_LIBRARIES], [""])
 # XTRACE_REQUIRE(library, function, header, Debian package)
 AC_DEFUN([XTRACE_REQUIRE], [
-    AC_CHECK_HEADER([$3], [], [AC_MSG_ERROR([$3 is missing; on Debian, install $4])])
-    AC_SEARCH_LIBS([$2], [$1], [], [AC_MSG_ERROR([lib$1 is missing; on Debian, install $4])])
+    AC_CHECK_HEADER([$3], [AC_SEARCH_LIBS([$2], [$1], [found=yes], [found=no])], [found=no])
+    AS_IF([test $found = no], [missing_packages="$missing_packages $4"])
+    LINKED_LIBRARIES="${LINKED_LIBRARIES:+$LINKED_LIBRARIES }lib$1"
 ])
 XTRACE_REQUIRE([elf], [elf_begin], [libelf.h], [libelf-dev])
 XTRACE_REQUIRE([dw], [dwarf_begin_elf], [elfutils/libdw.h], [libdw-dev])
@@ -31,11 +34,14 @@ AM_COND_IF([PORT_X86_64],
     [XTRACE_REQUIRE([Zydis], [ZydisDecoderInit], [Zydis/Zydis.h], [libzydis-dev])])
 XTRACE_REQUIRE([iberty], [cplus_demangle], [libiberty/demangle.h], [libiberty-dev])
 
+AS_IF([test -n "$missing_packages"],
+    [AC_MSG_ERROR([libraries are missing; on Debian, run: apt-get install$missing_packages])])
+
 AC_CHECK_LIB([cmocka], [_cmocka_run_group_tests], [:],
     [AC_MSG_WARN([make check needs cmocka; on Debian, install libcmocka-dev])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile configured.h:src/cli/configured.h.in])
 AC_OUTPUT

@@ -1,5 +1,7 @@
 # What `make install` puts beside the executable.
 man1_MANS = docs/xtrace.1
+doc_DATA = README.md
+pagesdir = $(docdir)/docs
 
 # bash looks for a file named after the command.
 bashcompletiondir = $(datadir)/bash-completion/completions
@@ -11,8 +13,9 @@ PERSONALITIES = ltrace pstack strace
 personalitydir = $(pkglibexecdir)
 
 install-data-local:
-	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)'
+	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)' '$(DESTDIR)$(pagesdir)'
 	$(INSTALL_DATA) $(srcdir)/shell/xtrace.bash '$(DESTDIR)$(bashcompletiondir)/xtrace'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(pagesdir)'
 
 install-exec-hook:
 	$(MKDIR_P) '$(DESTDIR)$(personalitydir)'
@@ -22,4 +25,5 @@ install-exec-hook:
 
 uninstall-local:
 	rm -f '$(DESTDIR)$(bashcompletiondir)/xtrace'
+	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(pagesdir)'/"$${page##*/}"; done
 	for name in $(PERSONALITIES); do rm -f '$(DESTDIR)$(personalitydir)'/$$name; done

@@ -29,6 +29,7 @@ libxtrace_a_SOURCES += \
 	src/cli/strace_personality.c \
 	src/cli/suggestions.c \
 	src/cli/syscall_set.c \
+	src/cli/version.c \
 	src/cli/view.c \
 	src/cli/view_explain.c \
 	src/cli/view_io_profile.c \

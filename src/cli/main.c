@@ -1,29 +1,16 @@
 #include "cli/front.h"
 #include "cli/message.h"
 #include "cli/personality.h"
+#include "cli/version.h"
 
 #include <stdio.h>
-
-static void describe_version(struct buffer *out, const struct personality *personality)
-{
-    if (personality != &xtrace_personality)
-        buffer_printf(out, "%s -- provided by ", personality->name);
-    buffer_add(out, "xtrace " PACKAGE_VERSION "\nTraces:");
-    for (size_t i = 0; i < abi_count; i++)
-        buffer_printf(out, " %s", abis[i]->name);
-    buffer_add(out, "\nProbes in the process:");
-    for (size_t i = 0; i < abi_count; i++)
-        if (abis[i]->agent)
-            buffer_printf(out, " %s", abis[i]->name);
-    buffer_add_char(out, '\n');
-}
 
 static int answer_request(const struct options *options)
 {
     const struct personality *personality = options->personality;
     CLEANUP(buffer_deinit) struct buffer text = {0};
     if (options->request == REQUEST_VERSION)
-        describe_version(&text, personality);
+        version_describe(&text, personality);
     else if (options->request == REQUEST_HELP)
         buffer_add(&text, personality->usage);
     else

@@ -1,17 +1,18 @@
 #include "cli/personality.h"
 
-static const struct personality *const personalities[] = {
+const struct personality *const stand_ins[] = {
     &strace_personality,
     &ltrace_personality,
     &pstack_personality,
+    NULL,
 };
 
 const struct personality *personality_for(const char *invoked_as)
 {
     const char *slash = strrchr(invoked_as, '/');
     const char *name = slash ? slash + 1 : invoked_as;
-    for (size_t i = 0; i < COUNT_OF(personalities); i++)
-        if (strcmp(name, personalities[i]->name) == 0)
-            return personalities[i];
+    for (const struct personality *const *other = stand_ins; *other; other++)
+        if (strcmp(name, (*other)->name) == 0)
+            return *other;
     return &xtrace_personality;
 }

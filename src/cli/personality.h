@@ -13,6 +13,9 @@ struct personality {
     bool (*finish)(struct options *options, struct error *error);
 };
 
+/* Every personality but xtrace's own. It ends with NULL. */
+extern const struct personality *const stand_ins[];
+
 /* By the last part of argv[0]; xtrace's own for a name that is no other's. */
 const struct personality *personality_for(const char *invoked_as);
 

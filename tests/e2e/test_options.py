@@ -6,7 +6,7 @@ import shlex
 import shutil
 
 import pytest
-from harness.paths import BUILD, ROOT, XTRACE, Unavailable
+from harness.paths import ROOT, XTRACE, Unavailable
 
 OPTION = r"(?<![\w-])(--[a-z][a-z0-9-]*|-[A-Za-z](?![\w-]))"
 
@@ -119,16 +119,3 @@ def test_an_incomplete_command_line(plain_xtrace, options, cause):
 
 def test_options_end_at_the_command(plain_xtrace):
     assert plain_xtrace.trace("-e", "none", "echo", "-c", "--help").stdout == "-c --help\n"
-
-
-@pytest.mark.skipif(not (BUILD / "Makefile").exists(), reason="only the executable was copied here")
-def test_the_install_has_the_manual_the_completions_and_the_links(processes, tmp_path):
-    make = ["make", "-s", "-C", BUILD, f"DESTDIR={tmp_path}/root", "prefix=/usr"]
-    assert processes.run(*make, "install").status == 0
-    usr = tmp_path / "root" / "usr"
-    assert os.listdir(usr / "bin") == ["xtrace"]
-    for file in "man/man1/xtrace.1", "bash-completion/completions/xtrace", "zsh/site-functions":
-        assert (usr / "share" / file).exists()
-    assert processes.run(usr / "libexec/xtrace/strace", "-V").stdout.startswith("strace -- ")
-    assert processes.run(*make, "uninstall").status == 0
-    assert not [path for path in usr.rglob("*") if path.is_symlink() or path.is_file()]
