@@ -5,13 +5,21 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from harness.guest import IN_GUEST
 from harness.paths import Unavailable
 from harness.processes import Processes, clean_up_on_termination
 from harness.xtrace import ENGINES, Xtrace
 
 
-def pytest_configure() -> None:
+def pytest_configure(config: pytest.Config) -> None:
     clean_up_on_termination()
+    if IN_GUEST and config.option.basetemp:  # its parent was made on the host
+        Path(config.option.basetemp).mkdir(parents=True, exist_ok=True)
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    if not IN_GUEST:
+        items[:] = [item for item in items if not item.get_closest_marker("guest")]
 
 
 @pytest.fixture(params=ENGINES)

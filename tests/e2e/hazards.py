@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.paths import PROGRAM_SOURCES
-from harness.processes import Process
+from harness.processes import SLOWDOWN, Process
 from harness.programs import build
 
 HOT = 300
-TIMEOUT = 120
+TIMEOUT = 120 * SLOWDOWN
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .paths import ROOT, XTRACE
+from .processes import TIMEOUT
 from .programs import build
 
 EXPECTED = ROOT / "tests" / "e2e" / "decode"
@@ -53,7 +54,7 @@ def trace(tracer: Sequence[str | Path], family: str, bits: int, options: str) ->
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             umask=0o022,
-            timeout=60,
+            timeout=2 * TIMEOUT,
             check=True,
         )
         pid = int(result.stdout.split()[0])

@@ -11,7 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-TIMEOUT = 30.0
+from .guest import IN_GUEST
+
+# Emulation is this much slower, at least.
+SLOWDOWN = 10 if IN_GUEST else 1
+TIMEOUT = 30.0 * SLOWDOWN
 NOBODY = 65534
 
 Argument = str | int | Path
@@ -21,12 +25,12 @@ T = TypeVar("T")
 def wait_until(condition: Callable[[], T | None], what: str, timeout: float = TIMEOUT) -> T:
     """Returns the first true value of `condition`."""
     deadline = time.monotonic() + timeout
-    pause = 0.0005
+    pause = 0.0005 * SLOWDOWN
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {timeout} s for {what}")
         time.sleep(pause)
-        pause = min(pause * 1.5, 0.02)
+        pause = min(pause * 1.5, 0.02 * SLOWDOWN)
     return value
 
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from .guest import IN_GUEST, build_on_host
 from .paths import PROGRAM_CACHE, PROGRAM_SOURCES, Unavailable, locked
 
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cc": "g++", ".go": "go", ".rs": "rustc", ".java": "javac"}
@@ -22,8 +23,10 @@ def build(name: str, *flags: str | Path, cc: str | None = None, output: str | No
     `cc` names another compiler, such as "clang" or "musl-gcc". The file is called `output`, or
     else after its source. It is shared between tests: copy it before changing it.
     """
+    if IN_GUEST:
+        return build_on_host(name, flags, cc, output)
     source = _source_of(name)
-    compiler = cc or COMPILERS[source.suffix]
+    compiler = cc or default_compiler(name)
     if not shutil.which(compiler):
         raise Unavailable(f"{compiler} is not installed")
     arguments = _arguments(source, [str(flag) for flag in flags])
@@ -40,6 +43,10 @@ def build(name: str, *flags: str | Path, cc: str | None = None, output: str | No
             _compile([compiler, *output_option, str(executable), *arguments])
             (folder / ".built").touch()
     return executable
+
+
+def default_compiler(name: str) -> str:
+    return COMPILERS[_source_of(name).suffix]
 
 
 def _source_of(name: str) -> Path:

@@ -1,0 +1,53 @@
+"""What differs between the kinds of guest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.paths import BUILD, ROOT
+
+
+@dataclass(frozen=True)
+class Architecture:
+    name: str
+    debian_name: str
+    qemu: list[str]
+    kernel_options: list[str]
+    # Besides those that packages.txt lists for every guest.
+    packages: list[str]
+    # The command of ./dev that builds its xtrace, and the folder where that goes.
+    dev_command: str
+    build: Path
+    # The host's compiler that stands in for "gcc", "clang" and so on. May raise Unavailable.
+    compiler: Callable[[str], str]
+    # For pytest's -k: the ordinary tests that run by default, with those marked `guest`.
+    selection: str
+
+
+X86_64 = Architecture(
+    name="x86_64",
+    debian_name="amd64",
+    # Five-level paging only makes each emulated page walk longer.
+    qemu=["qemu-system-x86_64", "-machine", "q35", "-cpu", "max,la57=off"],
+    kernel_options=["console=ttyS0", "tsc=reliable", "no_timer_check"],
+    packages=["libc6-i386", "lib32gcc-s1", "lib32stdc++6"],
+    dev_command="build",
+    build=BUILD,
+    compiler=lambda name: name,
+    selection="test_attach",
+)
+
+AARCH64 = Architecture(
+    name="aarch64",
+    debian_name="arm64",
+    # The architected algorithm for pointer authentication is many times slower to emulate.
+    qemu=["qemu-system-aarch64", "-machine", "virt", "-cpu", "max,pauth-impdef=on"],
+    kernel_options=["console=ttyAMA0"],
+    packages=[],
+    dev_command="cross",
+    build=ROOT / "build" / "aarch64",
+    compiler=lambda name: str(ROOT / "build" / "cross" / "bin" / f"aarch64-linux-gnu-{name}"),
+    selection="test_attach",
+)
+
+ARCHITECTURES = {architecture.name: architecture for architecture in (X86_64, AARCH64)}
