@@ -146,6 +146,8 @@ static bool configure(struct options *options, struct error *error UNUSED)
     live->hides_abi_changes = options->quiet & QUIET_PERSONALITY;
     options->decode.dumps_buffers =
         !number_set_is_empty(&live->dumped_reads) || !number_set_is_empty(&live->dumped_writes);
+    options->engine.ignores_durations =
+        options->views.count == 1 && options->format == FORMAT_TEXT && !live->shows_durations;
     options->engine.merge_by_time = !options->output_separately;
     return true;
 }

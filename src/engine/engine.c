@@ -23,7 +23,7 @@ struct engine *engine_create(const struct engine_config *config)
     engine->rules.source = config->syscalls;
     stops_init(&engine->stops);
     rings_init(&engine->rings);
-    if (config->syscalls || config->probes)
+    if ((config->syscalls || config->probes) && !config->ignores_durations)
         engine->stop_cost = stops_measure_cost(engine);
     crash_guard(engine);
     return engine;

@@ -53,6 +53,7 @@ struct engine_config {
     bool one_thread_only;     /* report only the threads named, as strace does without -f */
     bool merge_by_time;       /* order events across threads too, which costs a little */
     bool measure_system_time; /* every syscall takes stops, for thread.system_time */
+    bool ignores_durations;   /* none is shown, so the cost of stops is not measured */
     bool detach_at_exec;
     bool kill_on_exit;
     bool seccomp_filtered; /* the command installs engine_install_seccomp_filter */

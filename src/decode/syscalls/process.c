@@ -4,6 +4,7 @@
 
 #include "decode/names.h"
 
+#include <string.h>
 #include <sys/wait.h>
 
 /* clang-format off */
@@ -67,18 +68,30 @@ static struct value *show_strings(struct decoder *decoder, UNUSED const struct t
     }
 }
 
+/* Up to the null one, or just past the limit. They are read in bulk, as each read is a syscall. */
+static size_t count_pointers(const struct decoder *decoder, uint64_t address, bool *is_readable)
+{
+    size_t word = decoder->abi->word_size;
+    uint8_t chunk[512];
+    for (size_t count = 0;;) {
+        target_addr next = address + count * word;
+        size_t size = fetch(decoder, next, chunk, sizeof chunk) ? sizeof chunk : word;
+        *is_readable = size > word || fetch(decoder, next, chunk, word);
+        if (!*is_readable)
+            return count;
+        for (size_t at = 0; at + word <= size; at += word, count++)
+            if (count > ITEM_LIMIT || memcmp(chunk + at, &(uint64_t){0}, word) == 0)
+                return count;
+    }
+}
+
 static struct value *show_environment(struct decoder *decoder, const struct type *type,
                                       uint64_t address)
 {
     if (decoder->options->unabbreviated)
         return show_strings(decoder, type, address);
-    size_t word = decoder->abi->word_size;
-    size_t count = 0;
     bool is_readable;
-    for (uint64_t string;
-         (is_readable = fetch_number(decoder, address + count * word, word, &string)) && string &&
-         count <= ITEM_LIMIT;)
-        count++;
+    size_t count = count_pointers(decoder, address, &is_readable);
     struct value *value = show_address(decoder, address);
     if (count > ITEM_LIMIT)
         value->comment = arena_printf(decoder->arena, "over %d vars", ITEM_LIMIT);
