@@ -29,6 +29,7 @@ struct path {
     path_id parent;
     uint32_t depth;
     uint64_t weights[PATH_METRICS];
+    path_id recent_child; /* loops and recursion ask for the same one again */
 };
 
 struct path_tree {
@@ -67,7 +68,10 @@ path_id path_tree_grow(struct path_tree *tree, path_id parent, const struct path
 static inline path_id path_extend(struct path_tree *tree, path_id parent,
                                   const struct path_frame *frame)
 {
-    path_id known = *path_tree_slot(tree, parent, frame);
+    path_id *recent = &tree->paths.items[parent].recent_child;
+    if (*recent && tree->paths.items[*recent].frame == frame)
+        return *recent;
+    path_id known = *recent = *path_tree_slot(tree, parent, frame);
     return known ? known : path_tree_grow(tree, parent, frame);
 }
 
