@@ -18,9 +18,9 @@ AM_CONDITIONAL([PORT_AARCH64], [test "$PORT" = aarch64])
 
 missing_packages=
 AC_SUBST([LINKED_LIBRARIES], [""])
-# XTRACE_REQUIRE(library, function, header, Debian package)
+# XTRACE_REQUIRE(library, function, header, Debian package, [archive to prefer])
 AC_DEFUN([XTRACE_REQUIRE], [
-    AC_CHECK_HEADER([$3], [AC_SEARCH_LIBS([$2], [$1], [found=yes], [found=no])], [found=no])
+    AC_CHECK_HEADER([$3], [AC_SEARCH_LIBS([$2], [$5 $1], [found=yes], [found=no])], [found=no])
     AS_IF([test $found = no], [missing_packages="$missing_packages $4"])
     LINKED_LIBRARIES="${LINKED_LIBRARIES:+$LINKED_LIBRARIES }lib$1"
 ])
@@ -33,6 +33,15 @@ XTRACE_REQUIRE([seccomp], [seccomp_init], [seccomp.h], [libseccomp-dev])
 AM_COND_IF([PORT_X86_64],
     [XTRACE_REQUIRE([Zydis], [ZydisDecoderInit], [Zydis/Zydis.h], [libzydis-dev])])
 XTRACE_REQUIRE([iberty], [cplus_demangle], [libiberty/demangle.h], [libiberty-dev])
+# Few runs use these, and loading them would slow the start of every one.
+XTRACE_REQUIRE([traceevent], [tep_parse_format], [traceevent/event-parse.h], [libtraceevent-dev],
+    [:libtraceevent.a])
+# tracefs.h includes that library's header by its bare name.
+folder=`echo '#include <traceevent/event-parse.h>' | $CC $CPPFLAGS -M -x c - 2>/dev/null |
+    sed -n 's|.* \(.*/traceevent\)/event-parse\.h.*|\1|p'`
+CPPFLAGS="$CPPFLAGS${folder:+ -isystem $folder}"
+XTRACE_REQUIRE([tracefs], [tracefs_tracing_dir_is_mounted], [tracefs/tracefs.h], [libtracefs-dev],
+    [:libtracefs.a])
 
 AS_IF([test -n "$missing_packages"],
     [AC_MSG_ERROR([libraries are missing; on Debian, run: apt-get install$missing_packages])])

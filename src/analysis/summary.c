@@ -96,14 +96,14 @@ static struct group *find_group(struct summary *summary, const struct event *exi
     return group;
 }
 
-static struct summary_row *row_for(struct summary *summary, const struct event *exit)
+static struct summary_row *row_for(struct summary *summary, const struct callee *callee,
+                                   const struct event *event)
 {
-    const struct callee *callee = exit->call->callee;
-    if (summary->config.by == BY_NOTHING) {
+    if (summary->config.by == BY_NOTHING || !event->thread) {
         struct summary_row **row = vec_slot(&summary->by_callee, callee->id);
         return *row ? *row : (*row = find_row(summary, callee, NULL));
     }
-    const struct group *group = find_group(summary, exit);
+    const struct group *group = find_group(summary, event);
     uint64_t key = (uint64_t)group->id << 32 | callee->id;
     struct summary_row *row = map_get(&summary->by_group, key);
     if (!row) {
@@ -156,13 +156,20 @@ static void end_call(struct summary *summary, struct summary_thread *thread,
     if (!kept)
         return;
 
-    struct summary_row *row = row_for(summary, exit);
+    struct summary_row *row = row_for(summary, call->callee, exit);
     uint64_t time = call->duration;
     if (config->system_time) {
         timing_add(&row->wall, excess(time, config->extra_cost));
         time = excess(exit->thread->system_time, thread->system_time_at_entry);
     }
     count_call(row, call, excess(time, config->extra_cost));
+}
+
+static void add_count(struct summary *summary, const struct event *event)
+{
+    struct summary_row *row = row_for(summary, event->counted.callee, event);
+    row->calls += event->counted.amount;
+    row->is_shown_empty |= !event->counted.amount;
 }
 
 static uint64_t time_of(const struct summary_thread *thread, uint64_t now)
@@ -174,6 +181,10 @@ static uint64_t time_of(const struct summary_thread *thread, uint64_t now)
 static __attribute__((noinline)) void accept_any(struct sink *sink, const struct event *event)
 {
     struct summary *summary = CONTAINER_OF(sink, struct summary, sink);
+    if (event->type == EVENT_COUNTED) {
+        add_count(summary, event);
+        return;
+    }
     struct summary_thread *thread = vec_slot(&summary->threads, event->thread->index);
     switch (event->type) {
     case EVENT_CALL_ENTER:
@@ -281,6 +292,7 @@ void summary_reset(struct summary *summary, uint64_t now)
         if (row->calls && row->histogram)
             *row->histogram = (struct histogram){0};
         row->calls = row->errors = 0;
+        row->is_shown_empty = false;
         row->time = row->wall = no_timing;
     }
     vec_for_each (thread, &summary->threads) {

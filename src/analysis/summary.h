@@ -47,7 +47,8 @@ struct summary_row {
     struct histogram *histogram; /* of `time`; NULL without `distributions` */
     struct timing wall;          /* kept only where `time` is system time */
     const struct callee *callee;
-    const struct summary_group *group; /* NULL without --by */
+    const struct summary_group *group; /* NULL without --by, or if the thread is not known */
+    bool is_shown_empty;
 };
 
 /* Summed over threads, and less what the probes cost. */
@@ -59,7 +60,7 @@ struct summary_coverage {
 struct summary *summary_create(const struct summary_config *config);
 void summary_destroy(struct summary *summary);
 
-/* It wants thread events and call exits; call entries too if summary_needs_entries. */
+/* It wants thread events, counts and call exits; call entries too if summary_needs_entries. */
 struct sink *summary_sink(struct summary *summary);
 bool summary_needs_entries(const struct summary_config *config);
 

@@ -21,11 +21,13 @@ static size_t attach_children(struct session *session, struct map *family)
             !map_get(family, procfs_number(&status, "PPid", 10)))
             continue;
         map_put(family, (uint64_t)pid, family);
+        vec_push(&session->scope->pids, pid);
         if ((pid_t)procfs_number(&status, "TracerPid", 10) == getpid())
             continue;
         struct error error;
         attached++;
-        if (!engine_attach(session->engine, pid, &error) && !strchr("?Z", procfs_state(pid, NULL)))
+        if (session->engine && !engine_attach(session->engine, pid, &error) &&
+            !strchr("?Z", procfs_state(pid, NULL)))
             sink_notice(session->events, "%s", error.message);
     }
     closedir(processes);

@@ -11,6 +11,7 @@ libxtrace_a_SOURCES += \
 	src/cli/option_table.c \
 	src/cli/option_values.c \
 	src/cli/options.c \
+	src/cli/options_kernel.c \
 	src/cli/options_line.c \
 	src/cli/options_output.c \
 	src/cli/options_paths.c \

@@ -88,7 +88,8 @@ static bool check_targets(const struct options *options, struct error *error)
                               : options->engine.seccomp_filtered ? "--seccomp-bpf"
                               : options->engine.kill_on_exit     ? "--kill-on-exit"
                                                                  : NULL;
-    if (!options->command && !options->pids.count && !options->views.items[0]->ignores_commands)
+    if (!options->command && !options->pids.count && !options->system &&
+        !options->views.items[0]->ignores_commands)
         return fail(error, "nothing to trace: give a command, or -p PID");
     if (for_command && !options->command)
         return fail(error, "%s needs a command to start", for_command);
@@ -120,8 +121,9 @@ static bool check_view(const struct options *options, const struct view_type *vi
 static bool select_by_default(struct options *options, struct error *error)
 {
     syscall_set_fill(&options->syscalls);
-    /* These filters are about syscalls. */
-    if (options->paths.count || options->filters_fds || options->filter.dropped_statuses)
+    /* These are about syscalls alone. */
+    if (options->system || options->paths.count || options->filters_fds ||
+        options->filter.dropped_statuses)
         return true;
     options->probes.is_default = true;
     return pattern_list_parse(&options->probes.imports, "*", PATTERN_PLAIN, error);
@@ -182,7 +184,8 @@ bool options_complete(struct options *options, struct error *error)
         return false;
     if (!options->views.count)
         options_add_view(options, options->format == FORMAT_PERFETTO ? &timeline_view : &live_view);
-    if (!check_targets(options, error) || !settle_views(options, error))
+    if (!check_targets(options, error) || !options_settle_kernel(options, error) ||
+        !settle_views(options, error))
         return false;
     add_standing_views(options);
     return true;

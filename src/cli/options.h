@@ -79,6 +79,7 @@ struct options {
     enum request request;
 
     /* The targets. */
+    bool system;
     pid_list pids;
     bool attaches_children;
     bool has_old_follow; /* -F */
@@ -90,6 +91,7 @@ struct options {
 
     /* How to trace. The session adds the sink and the sources. */
     struct engine_config engine;
+    bool without_engine; /* kernel events are all that is needed */
     enum daemon_mode daemon;
     enum interruptible interruptible;
     uint64_t duration, interval; /* or 0 */
@@ -97,6 +99,7 @@ struct options {
 
     /* What to watch. */
     bool has_selector;
+    bool has_kernel_selector; /* among them */
     struct syscall_set syscalls;
     struct probe_selection probes;
     struct call_filter filter;
@@ -149,6 +152,8 @@ bool options_have_view(const struct options *options, const struct view_type *vi
 
 /* Failure is a usage error. */
 bool options_complete(struct options *options, struct error *error);
+/* Its part for --system and the kernel's selectors, once the views are chosen. */
+bool options_settle_kernel(struct options *options, struct error *error);
 
 extern const struct keyword format_names[];
 

@@ -8,6 +8,7 @@
 #include "cli/router.h"
 #include "cli/selection.h"
 #include "cli/view.h"
+#include "kernel/lifeline.h"
 
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -21,6 +22,9 @@ struct runner {
     struct router router;
     VEC(struct view *) views;
     struct selection *selection;
+    struct perf_scope scope;
+    struct lifeline
+        *lifeline; /* in place of an engine; NULL if only --duration or a signal ends it */
 
     int signals;           /* a signalfd */
     uint64_t end_time;     /* of --duration */
@@ -80,6 +84,8 @@ static void runner_init(struct runner *runner, const struct options *options, st
     };
     router_init(&runner->router);
     runner->session.events = &runner->router.sink;
+    runner->session.scope = &runner->scope;
+    runner->session.recorder = recorder_create(&runner->scope, runner->session.events);
     if (out->fd != STDERR_FILENO) {
         stream_init(&runner->standard_error, STDERR_FILENO, "standard error");
         runner->session.messages = &runner->standard_error;
@@ -146,6 +152,9 @@ static int runner_deinit(struct runner *runner)
     vec_deinit(&runner->views);
     router_deinit(&runner->router);
     drain(runner);
+    lifeline_destroy(runner->lifeline);
+    recorder_destroy(session->recorder);
+    vec_deinit(&runner->scope.pids);
     stream_deinit(session->out);
     if (session->messages != session->out)
         stream_deinit(session->messages);
@@ -183,7 +192,7 @@ static bool prepare_process(struct runner *runner, struct error *error)
     return runner->signals >= 0 || fail_errno(error, "cannot make a signalfd");
 }
 
-static bool attach(struct runner *runner, int link, struct error *error)
+static void create_engine(struct runner *runner)
 {
     struct session *session = &runner->session;
     const struct options *options = session->options;
@@ -192,35 +201,69 @@ static bool attach(struct runner *runner, int link, struct error *error)
     struct engine_config config = options->engine;
     selection_configure(runner->selection, &config);
     session->engine = engine_create(&config);
+}
+
+static bool attach_process(struct session *session, pid_t pid, struct error *error)
+{
+    if (session->engine && !engine_attach(session->engine, pid, error))
+        return false;
+    if (!session->engine && procfs_state(pid, NULL) == '?')
+        return fail(error, "cannot watch %d: there is no such process", pid);
+    vec_push(&session->scope->pids, pid);
+    return true;
+}
+
+static bool attach(struct runner *runner, int link, struct error *error)
+{
+    struct session *session = &runner->session;
+    const struct options *options = session->options;
+    if (!options->without_engine)
+        create_engine(runner);
     runner->period_start = clock_now();
 
     /* One of several pids may be gone already, such as the pgrep that listed them. */
-    size_t attached = 0;
     for (size_t i = 0; i < options->pids.count; i++) {
-        if (engine_attach(session->engine, options->pids.items[i], error))
-            attached++;
-        else if (!attached && i + 1 == options->pids.count)
+        if (attach_process(session, options->pids.items[i], error))
+            continue;
+        if (!runner->scope.pids.count && i + 1 == options->pids.count)
             return false;
-        else
-            sink_notice(session->events, "%s", error->message);
+        sink_notice(session->events, "%s", error->message);
     }
     if (options->attaches_children)
         attach_descendants(session);
-    return !options->command || (command_greet(link, &session->command, error) &&
-                                 engine_adopt(session->engine, session->command, error));
+    if (options->command && !command_greet(link, &session->command, error))
+        return false;
+    runner->scope.command = session->command;
+    runner->scope.follows_forks = options->engine.follow_forks;
+    if (session->engine)
+        return !options->command || engine_adopt(session->engine, session->command, error);
+    return !(options->command || options->pids.count) ||
+           (runner->lifeline = lifeline_create(&runner->scope, error));
 }
 
 static bool start_views(struct runner *runner, struct error *error)
 {
+    struct session *session = &runner->session;
+    /* Only now, as the lifeline is of the command alone. */
+    runner->scope.is_machine = session->options->system;
     vec_for_each (view, &runner->views)
         if ((*view)->start && !(*view)->start(*view, error))
             return false;
+    if (!recorder_start(session->recorder, error))
+        return false;
+    if (runner->scope.may_miss_threads)
+        sink_notice(session->events, "threads began faster than xtrace could attach, so the kernel "
+                                     "events of some may be missed");
     return true;
 }
 
 static void report(struct runner *runner, uint64_t now, bool is_last)
 {
     struct period period = {.start = runner->period_start, .end = now, .is_last = is_last};
+    recorder_flush(runner->session.recorder);
+    vec_for_each (view, &runner->views)
+        if ((*view)->settle)
+            (*view)->settle(*view);
     vec_for_each (view, &runner->views)
         if ((*view)->report)
             (*view)->report(*view, &period);
@@ -229,25 +272,44 @@ static void report(struct runner *runner, uint64_t now, bool is_last)
 
 static uint64_t earliest_tick(const struct runner *runner)
 {
-    uint64_t earliest = TIME_NEVER;
+    uint64_t earliest = recorder_deadline(runner->session.recorder);
     vec_for_each (view, &runner->views)
         if ((*view)->tick && (*view)->next_tick)
             earliest = min_u64(earliest, (*view)->next_tick);
     return earliest;
 }
 
+/* Stands in for engine_run. The last of `wakers` is for the lifeline. */
+static bool wait_untraced(struct runner *runner, uint64_t deadline, struct pollfd *wakers,
+                          size_t count)
+{
+    uint64_t wait = excess(deadline, clock_now());
+    struct timespec timeout = {(time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND)};
+    wakers[count - 1] =
+        (struct pollfd){runner->lifeline ? lifeline_fd(runner->lifeline) : -1, POLLIN};
+    if (runner->lifeline && lifeline_has_ended(runner->lifeline))
+        return false;
+    ppoll(wakers, count, deadline == TIME_NEVER ? NULL : &timeout, NULL);
+    return true;
+}
+
 /* Returns false once no target is left. */
 static bool run_until(struct runner *runner, uint64_t deadline)
 {
-    AUTO_FREE struct pollfd *wakers = xcalloc(1 + runner->views.count, sizeof *wakers);
+    AUTO_FREE struct pollfd *wakers = xcalloc(3 + runner->views.count, sizeof *wakers);
+    struct session *session = &runner->session;
     struct view **views = runner->views.items;
     size_t count = runner->views.count;
     for (size_t i = 0; i < count; i++)
         wakers[i] = (struct pollfd){.fd = views[i]->ready ? views[i]->fd : -1, .events = POLLIN};
     wakers[count] = (struct pollfd){.fd = runner->signals, .events = POLLIN};
-    if (engine_run(runner->session.engine, deadline, wakers, count + 1) == ENGINE_FINISHED)
+    wakers[count + 1] = (struct pollfd){.fd = recorder_fd(session->recorder), .events = POLLIN};
+    if (session->engine
+            ? engine_run(session->engine, deadline, wakers, count + 2) == ENGINE_FINISHED
+            : !wait_untraced(runner, deadline, wakers, count + 3))
         return false;
 
+    recorder_drain(session->recorder);
     for (size_t i = 0; i < count; i++) {
         uint64_t now = clock_now();
         if (views[i]->ready && wakers[i].revents)
@@ -286,14 +348,18 @@ static void conclude(struct runner *runner)
 {
     struct session *session = &runner->session;
     runner->owner.deadline = 0; /* no reader may hold up the detach */
+    recorder_drain(session->recorder);
     vec_for_each (view, &runner->views)
         if ((*view)->stop)
             (*view)->stop(*view);
     uint64_t end = clock_now();
-    engine_detach(session->engine);
-    selection_report_unmatched(runner->selection);
+    recorder_stop(session->recorder);
+    if (session->engine) {
+        engine_detach(session->engine);
+        selection_report_unmatched(runner->selection);
+    }
     report(runner, end, true);
-    if (engine_harmed_target(session->engine))
+    if (session->engine && engine_harmed_target(session->engine))
         session_fail(session, &(struct error){.message = "a target died in xtrace's code"});
 }
 

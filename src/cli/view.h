@@ -10,17 +10,20 @@
 
 #include "cli/options.h"
 #include "engine/engine.h"
+#include "kernel/recorder.h"
 #include "output/stream.h"
 
 /* What a view may use. It outlives the views. */
 struct session {
     const struct options *options;
-    struct stream *out;      /* the session flushes it, and has written any JSON header */
-    struct stream *messages; /* standard error, which may be `out` too */
-    struct sink *events;     /* reaches every view: for notices, and for sources of a view's own */
-    struct engine *engine;   /* from `start` on */
-    pid_t command;           /* from `start` on; 0 if there is none */
-    uint64_t start_time;     /* JSON times count from here */
+    struct stream *out;       /* the session flushes it, and has written any JSON header */
+    struct stream *messages;  /* standard error, which may be `out` too */
+    struct sink *events;      /* reaches every view: for notices, and for sources of a view's own */
+    struct engine *engine;    /* from `start` on; NULL under options->without_engine */
+    struct perf_scope *scope; /* from `start` on: the targets, for perf events */
+    struct recorder *recorder; /* takes requests until `start`; the session runs it */
+    pid_t command;             /* from `start` on; 0 if there is none */
+    uint64_t start_time;       /* JSON times count from here */
 };
 
 /* Both end the trace soon, with its reports; the second with exit status 1. A sink may call them.
@@ -64,6 +67,8 @@ struct view {
     void (*signalled)(struct view *self, int signal);
     /* Just before the detach, while the targets that are left can still be looked at. */
     void (*stop)(struct view *self);
+    /* Before any view's `report`: a source sends what it has counted. */
+    void (*settle)(struct view *self);
     /* Prints and resets, at each --interval and at the end. */
     void (*report)(struct view *self, const struct period *period);
     void (*destroy)(struct view *self);
@@ -80,6 +85,7 @@ struct view_type {
     bool needs_terminal;   /* it reads keys, so the engine stays in the foreground */
     bool takes_pid;        /* a lone number in place of the command is a -p */
     bool reports_periods;  /* --interval means something to it */
+    bool takes_system;     /* it works under --system, with no engine */
     bool ignores_commands; /* with `run_alone`: needs neither a command nor -p */
 
     /*

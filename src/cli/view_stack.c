@@ -89,7 +89,11 @@ static void report(struct view *view, const struct period *period)
 
 static void dump_when_asked(struct view *view, int signal)
 {
-    if (signal == SIGUSR1)
+    struct session *session = state_of(view)->session;
+    if (signal == SIGUSR1 && !session->engine)
+        sink_notice(session->events,
+                    "there is no stack to show: no process is traced; use xtrace --stack PID");
+    else if (signal == SIGUSR1)
         dump_stacks(view);
 }
 

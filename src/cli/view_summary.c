@@ -39,7 +39,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     state->summary = summary_create(config);
     state->view = (struct view){
         .sink = summary_sink(state->summary),
-        .events = THREAD_EVENTS |
+        .events = THREAD_EVENTS | EVENT_BIT(EVENT_COUNTED) |
                   (summary_needs_entries(config) ? CALL_EVENTS : EVENT_BIT(EVENT_CALL_EXIT)),
         .report = report,
         .destroy = destroy,
@@ -47,7 +47,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     return &state->view;
 }
 
-static bool configure(struct options *options, struct error *error UNUSED)
+static bool configure(struct options *options, struct error *error)
 {
     struct summary_config *config = &options->summary;
     struct summary_format *table = &options->table;
@@ -56,6 +56,10 @@ static bool configure(struct options *options, struct error *error UNUSED)
     table->histograms = options->histogram;
     table->by = config->by = options->by;
     table->top = options->top;
+    table->of_machine = options->system;
+    if (options->by == BY_CALLER && options->has_kernel_selector)
+        return fail(error,
+                    "what the kernel counts has no caller; use --by thread, process or comm");
     config->filter = options->filter;
     config->periodic = options->interval;
     config->distributions =
@@ -69,6 +73,7 @@ const struct view_type summary_view = {
     .formats = TEXT_AND_JSON,
     .shows_calls = true,
     .reports_periods = true,
+    .takes_system = true,
     .configure = configure,
     .create = create,
 };

@@ -40,7 +40,8 @@ const char *call_kind_name(enum call_kind kind)
 {
     static const char *const names[CALL_KIND_COUNT] = {
         [CALL_SYSCALL] = "syscall", [CALL_LIBCALL] = "libcall", [CALL_FUNCTION] = "function",
-        [CALL_USDT] = "usdt",       [CALL_SPAN] = "span",
+        [CALL_USDT] = "usdt",       [CALL_SPAN] = "span",       [CALL_KFUNC] = "kfunc",
+        [CALL_EVENT] = "event",
     };
     return names[kind];
 }

@@ -12,8 +12,15 @@ enum call_kind {
     CALL_FUNCTION,
     CALL_USDT, /* an instant: its exit follows its entry at once */
     CALL_SPAN,
+    CALL_KFUNC, /* these two are only counted: see EVENT_COUNTED */
+    CALL_EVENT,
     CALL_KIND_COUNT,
 };
+
+static inline bool call_kind_is_timed(enum call_kind kind)
+{
+    return kind < CALL_KFUNC;
+}
 
 /* There is one for each distinct thing traced, shared by all processes and kept until exit. */
 struct callee {
@@ -51,7 +58,7 @@ static inline bool callee_copies_nothing(const struct callee *callee)
            !plan->step_count;
 }
 
-/* "syscall", "libcall", "function", "usdt", "span". */
+/* "syscall", "libcall", "function", "usdt", "span", "kfunc", "event". */
 const char *call_kind_name(enum call_kind kind);
 
 enum call_outcome {

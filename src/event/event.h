@@ -16,6 +16,7 @@
 #include <sys/types.h>
 
 struct address_space;
+struct hit;
 struct sample;
 
 struct thread {
@@ -62,6 +63,8 @@ enum event_type {
     EVENT_TAMPER,     /* the call just entered will be poked or delayed, or otherwise changed */
     EVENT_SAMPLE,     /* some of a thread's time, and how it was spent: see event/sample.h */
     EVENT_PAUSE,      /* the thread is back on a processor */
+    EVENT_HIT,        /* a tracepoint or other kernel event: see kernel/recorder.h */
+    EVENT_COUNTED,    /* counted in the kernel; `thread` is NULL if it is not known */
     EVENT_NOTICE,     /* something skipped, lost or refused; `thread` may be NULL */
     EVENT_IDLE,       /* all is delivered and the source will wait: flush; `thread` is NULL */
 };
@@ -104,6 +107,11 @@ struct event {
             uint64_t duration;
             bool was_preempted; /* otherwise it blocked */
         } pause;
+        const struct hit *hit;
+        struct {
+            const struct callee *callee;
+            uint64_t amount; /* since the last; 0 asks for a row all the same */
+        } counted;
         const char *notice;
     };
 };

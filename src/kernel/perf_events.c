@@ -3,19 +3,13 @@
 #include "arch/unwind.h"
 #include "base/clock.h"
 #include "base/vec.h"
-#include "kernel/perf_ring.h"
+#include "kernel/perf_rings.h"
 
-#include <errno.h>
-#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
     STACK_COPY_SIZE = 60 << 10, /* a whole record must be under 64 KiB */
-    SMALLEST_RING = 128 << 10,
-    LARGEST_RING = 16 << 20,
-    ALL_RINGS = 64 << 20,
-    FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which older headers lack */
 };
 
 /* Reading a large program's symbols keeps xtrace from the rings for about this long. */
@@ -25,8 +19,7 @@ enum {
 
 struct perf_events {
     struct perf_event_attr attributes;
-    VEC(struct perf_ring) rings;
-    int epoll;
+    struct perf_rings rings;
 };
 
 struct perf_clock {
@@ -49,68 +42,27 @@ static struct perf_event_attr clock_attributes(const struct perf_config *config)
     return attributes;
 }
 
-static bool can_open(const struct perf_event_attr *attributes)
-{
-    int fd = perf_open(attributes, 0, -1);
-    return fd >= 0 && close(fd) == 0;
-}
-
 /* Tries the event on xtrace itself, with each thing that the kernel may lack or forbid. */
 static bool settle_attributes(struct perf_event_attr *attributes, struct error *error)
 {
-    if (!can_open(attributes))
+    if (!perf_can_open(attributes))
         return fail_errno(error, "perf events are not available");
     attributes->exclude_kernel = false;
-    attributes->exclude_kernel = !can_open(attributes);
+    attributes->exclude_kernel = !perf_can_open(attributes);
     /* A ring tells of its losses only before its next record, and there may be none. */
-    attributes->read_format = FORMAT_LOST;
-    attributes->read_format = can_open(attributes) ? FORMAT_LOST : 0;
+    attributes->read_format = PERF_READ_LOST;
+    attributes->read_format = perf_can_open(attributes) ? PERF_READ_LOST : 0;
     return true;
-}
-
-static void close_rings(struct perf_events *events)
-{
-    vec_for_each (ring, &events->rings)
-        perf_ring_deinit(ring);
-    vec_deinit(&events->rings);
-}
-
-static bool open_rings(struct perf_events *events, int processors, size_t size, struct error *error)
-{
-    for (int processor = 0; processor < processors; processor++) {
-        struct perf_ring ring;
-        if (perf_ring_init(&ring, processor, size, error)) {
-            vec_push(&events->rings, ring);
-            epoll_ctl(events->epoll, EPOLL_CTL_ADD, ring.fd, &(struct epoll_event){EPOLLIN});
-        } else if (error->code != ENODEV) { /* which is a processor that is offline */
-            close_rings(events);
-            return false;
-        }
-    }
-    return events->rings.count > 0;
-}
-
-/* As large as the rate calls for, and the limit on locked memory allows. */
-static bool open_largest_rings(struct perf_events *events, const struct perf_config *config,
-                               struct error *error)
-{
-    int processors = (int)sysconf(_SC_NPROCESSORS_CONF);
-    uint64_t wanted = config->switches ? LARGEST_RING : SLACK / config->period * STACK_COPY_SIZE;
-    size_t size = SMALLEST_RING;
-    while (size < wanted && size < LARGEST_RING && size * (size_t)processors < ALL_RINGS)
-        size *= 2;
-    for (; size >= SMALLEST_RING; size /= 2)
-        if (open_rings(events, processors, size, error))
-            return true;
-    return false;
 }
 
 struct perf_events *perf_events_create(const struct perf_config *config, struct error *error)
 {
     struct perf_events *events = NEW(struct perf_events);
     events->attributes = clock_attributes(config);
-    events->epoll = epoll_create1(EPOLL_CLOEXEC);
-    if (settle_attributes(&events->attributes, error) && open_largest_rings(events, config, error))
+    events->rings = (struct perf_rings){sizeof(uint64_t), sizeof(uint64_t)};
+    uint64_t wanted = config->switches ? UINT64_MAX : SLACK / config->period * STACK_COPY_SIZE;
+    if (settle_attributes(&events->attributes, error) &&
+        perf_rings_open(&events->rings, wanted, error))
         return events;
     perf_events_destroy(events);
     return NULL;
@@ -120,14 +72,13 @@ void perf_events_destroy(struct perf_events *events)
 {
     if (!events)
         return;
-    close_rings(events);
-    close(events->epoll);
+    perf_rings_close(&events->rings);
     free(events);
 }
 
 int perf_events_fd(const struct perf_events *events)
 {
-    return events->epoll;
+    return events->rings.epoll;
 }
 
 bool perf_events_see_kernel(const struct perf_events *events)
@@ -146,13 +97,6 @@ static struct cursor identity_of(const struct perf_ring *ring)
     size_t size = 2 * sizeof(uint64_t);
     bool is_first = ring->header.type == PERF_RECORD_SAMPLE;
     return cursor_from(ring->body, is_first ? 0 : excess(ring->body.left, size));
-}
-
-static uint64_t time_of(const struct perf_ring *ring)
-{
-    struct cursor identity = identity_of(ring);
-    next_word(&identity);
-    return next_word(&identity);
 }
 
 static void parse_sample(struct cursor body, struct perf_record *record)
@@ -198,24 +142,13 @@ static bool parse(const struct perf_ring *ring, struct perf_record *record)
     }
 }
 
-static struct perf_ring *earliest_ring(struct perf_events *events, uint64_t before)
-{
-    struct perf_ring *earliest = NULL;
-    vec_for_each (ring, &events->rings) {
-        if (perf_ring_peek(ring) && time_of(ring) < before) {
-            earliest = ring;
-            before = time_of(ring);
-        }
-    }
-    return earliest;
-}
-
 uint64_t perf_events_drain(struct perf_events *events,
                            void (*handle)(void *context, const struct perf_record *record),
                            void *context)
 {
     uint64_t lost = 0, now = clock_now();
-    for (struct perf_ring *ring; (ring = earliest_ring(events, now)); perf_ring_pop(ring)) {
+    for (struct perf_ring *ring; (ring = perf_rings_earliest(&events->rings, now));
+         perf_ring_pop(ring)) {
         struct perf_record record = {0};
         if (ring->header.type == PERF_RECORD_LOST) {
             struct cursor past_id = cursor_from(ring->body, sizeof(uint64_t));
@@ -242,7 +175,7 @@ bool perf_record_registers(const struct perf_record *record, const struct abi *a
 struct perf_clock *perf_clock_create(struct perf_events *events, pid_t tid, struct error *error)
 {
     struct perf_clock *clock = NEW(struct perf_clock);
-    vec_for_each (ring, &events->rings) {
+    vec_for_each (ring, &events->rings.rings) {
         int fd = perf_open(&events->attributes, tid, ring->processor);
         if (fd >= 0)
             vec_push(&clock->fds, fd);

@@ -26,6 +26,12 @@ int perf_open(const struct perf_event_attr *attributes, pid_t tid, int processor
     return (int)syscall(SYS_perf_event_open, attributes, tid, processor, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+bool perf_can_open(const struct perf_event_attr *attributes)
+{
+    int fd = perf_open(attributes, 0, -1);
+    return fd >= 0 && close(fd) == 0;
+}
+
 bool perf_ring_init(struct perf_ring *ring, int processor, size_t size, struct error *error)
 {
     struct perf_event_attr idle = perf_software_event(PERF_COUNT_SW_DUMMY);

@@ -7,6 +7,10 @@
 #include <linux/perf_event.h>
 #include <sys/types.h>
 
+enum {
+    PERF_READ_LOST = 1 << 4 /* PERF_FORMAT_LOST, which older headers lack */
+};
+
 struct perf_ring {
     int processor;
     int fd; /* of an idle event on xtrace itself, so that the ring outlives every target */
@@ -30,3 +34,5 @@ void perf_ring_pop(struct perf_ring *ring);
 struct perf_event_attr perf_software_event(enum perf_sw_ids id);
 /* perf_event_open(2). */
 int perf_open(const struct perf_event_attr *attributes, pid_t tid, int processor);
+/* Tries it on xtrace itself. */
+bool perf_can_open(const struct perf_event_attr *attributes);

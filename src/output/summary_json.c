@@ -24,6 +24,18 @@ static void write_group(struct buffer *out, const struct summary_group *group)
     }
 }
 
+static void write_distribution(struct buffer *out, const struct summary_row *row,
+                               const struct summary_format *format)
+{
+    json_unsigned(out, "min_ns", row->time.min);
+    json_unsigned(out, "p50_ns", summary_percentile(row, 50));
+    json_unsigned(out, "p90_ns", summary_percentile(row, 90));
+    json_unsigned(out, "p99_ns", summary_percentile(row, 99));
+    json_unsigned(out, "max_ns", row->time.max);
+    if (format->histograms)
+        histogram_write_json(out, "histogram", row->histogram);
+}
+
 static void write_row(const struct writer *writer, const struct summary_row *row)
 {
     struct buffer *out = &writer->out->text;
@@ -41,13 +53,8 @@ static void write_row(const struct writer *writer, const struct summary_row *row
     json_unsigned(out, "calls", row->calls);
     json_unsigned(out, "errors", row->errors);
     json_unsigned(out, "total_ns", row->time.total);
-    json_unsigned(out, "min_ns", row->time.min);
-    json_unsigned(out, "p50_ns", summary_percentile(row, 50));
-    json_unsigned(out, "p90_ns", summary_percentile(row, 90));
-    json_unsigned(out, "p99_ns", summary_percentile(row, 99));
-    json_unsigned(out, "max_ns", row->time.max);
-    if (writer->format->histograms)
-        histogram_write_json(out, "histogram", row->histogram);
+    if (call_kind_is_timed(callee->kind))
+        write_distribution(out, row, writer->format);
     json_end_record(out);
     stream_commit(writer->out);
 }

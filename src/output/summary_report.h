@@ -30,6 +30,7 @@ struct summary_format {
     bool like_strace;                          /* whole microseconds, and no remarks */
     bool system_time;
     bool histograms;
+    bool of_machine; /* --system */
     enum split_by by;
     uint64_t top; /* or 0 */
 };

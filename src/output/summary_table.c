@@ -81,6 +81,7 @@ static void timing_merge(struct timing *into, const struct timing *from)
 static void add_row(struct summary_table *table, const struct summary_row *row)
 {
     vec_push(&table->rows, row);
+    table->has_several_callees |= row->callee != table->rows.items[0]->callee;
     table->total.calls += row->calls;
     table->total.errors += row->errors;
     timing_merge(&table->total.time, &row->time);
@@ -92,13 +93,16 @@ static void add_row(struct summary_table *table, const struct summary_row *row)
 static void fill_table(struct summary_table *table, const struct summary *summary,
                        const struct summary_format *format)
 {
+    struct summary_format by_count = {.sort_by = COLUMN_CALLS, .top = format->top};
+    if (!call_kind_is_timed(table->kind) && format->sort_by != COLUMN_NAME)
+        format = &by_count;
     table->total = (struct summary_row){
         .time.min = UINT64_MAX, .wall.min = UINT64_MAX, .histogram = &table->total_histogram};
     size_t count;
     struct summary_row *const *rows = summary_rows(summary, &count);
     for (size_t i = 0; i < count; i++) {
         const struct callee *callee = rows[i]->callee;
-        if (rows[i]->calls && callee->kind == table->kind &&
+        if ((rows[i]->calls || rows[i]->is_shown_empty) && callee->kind == table->kind &&
             (!table->abi || callee->abi == table->abi))
             add_row(table, rows[i]);
     }

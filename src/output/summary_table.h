@@ -10,6 +10,7 @@ struct summary_table {
     VEC(const struct summary_row *) rows;
     struct summary_row total; /* also of the rows that --top left out */
     struct histogram total_histogram;
+    bool has_several_callees; /* in that total */
 };
 
 /* Visits each table that has rows, in the order that they are shown. */

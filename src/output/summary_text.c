@@ -49,9 +49,10 @@ enum {
 struct writer {
     struct stream *out;
     const struct summary_format *format;
-    VEC(enum summary_column) columns;
     size_t table_count;
+    bool has_times;
     /* Of the table being written. */
+    VEC(enum summary_column) columns;
     const struct summary_table *table;
     size_t widths[COLUMN_GROUP + 1];
     struct buffer cell;
@@ -61,7 +62,11 @@ static void choose_columns(struct writer *writer)
 {
     static const enum summary_column usual[] = {COLUMN_PERCENT, COLUMN_TOTAL,  COLUMN_AVERAGE,
                                                 COLUMN_CALLS,   COLUMN_ERRORS, COLUMN_NONE};
-    const enum summary_column *column = *writer->format->columns ? writer->format->columns : usual;
+    static const enum summary_column untimed[] = {COLUMN_CALLS, COLUMN_NONE};
+    const enum summary_column *column = !call_kind_is_timed(writer->table->kind) ? untimed
+                                        : *writer->format->columns ? writer->format->columns
+                                                                   : usual;
+    writer->columns.count = 0;
     bool has_name = false;
     for (; *column; column++) {
         vec_push(&writer->columns, *column);
@@ -96,6 +101,8 @@ static const char *heading_of(const struct writer *writer, enum summary_column c
                                          [BY_CALLER] = "caller"};
     if (column == COLUMN_NAME)
         return call_kind_name(writer->table->kind);
+    if (column == COLUMN_CALLS && writer->table->kind == CALL_EVENT)
+        return "count";
     return column == COLUMN_GROUP ? splits[writer->format->by] : styles[column].heading;
 }
 
@@ -119,7 +126,7 @@ static void format_number(struct writer *writer, const struct summary_row *row,
             buffer_printf(cell, "%.3f", value / NS_PER_US);
         break;
     default:
-        if (value > 0)
+        if (value > 0 || column == COLUMN_CALLS)
             buffer_add_unsigned(cell, (uint64_t)value);
     }
 }
@@ -137,6 +144,8 @@ static const char *cell_text(struct writer *writer, const struct summary_row *ro
         format_number(writer, row, column);
     else if (row->group)
         describe_group(&writer->cell, row->group);
+    else if (row->callee && row->calls)
+        buffer_add(&writer->cell, "[unattributed]");
     return buffer_text(&writer->cell);
 }
 
@@ -192,6 +201,14 @@ static void write_histogram(struct writer *writer, const struct summary_row *row
     stream_commit(writer->out);
 }
 
+/* Cycles and faults do not add up to anything. */
+static bool has_total(const struct summary_table *table)
+{
+    if (table->kind != CALL_EVENT)
+        return true;
+    return !table->has_several_callees && table->rows.items[0]->group;
+}
+
 static void write_table(void *context, const struct summary_table *table)
 {
     struct writer *writer = context;
@@ -202,14 +219,18 @@ static void write_table(void *context, const struct summary_table *table)
     if (table->abi && table->abi != abis[0])
         buffer_printf(out, "System call usage summary for %u bit mode:\n",
                       table->abi->word_size * 8);
+    writer->has_times |= call_kind_is_timed(table->kind);
+    choose_columns(writer);
     measure_columns(writer);
     write_row(writer, NULL);
     write_rule(writer);
     vec_for_each (row, &table->rows)
         write_row(writer, *row);
-    write_rule(writer);
-    write_row(writer, &table->total);
-    if (writer->format->histograms)
+    if (has_total(table)) {
+        write_rule(writer);
+        write_row(writer, &table->total);
+    }
+    if (writer->format->histograms && call_kind_is_timed(table->kind))
         vec_for_each (row, &table->rows)
             write_histogram(writer, *row);
 }
@@ -221,6 +242,10 @@ static void write_remarks(const struct writer *writer, struct summary_coverage c
         buffer_add(out, "No calls.\n");
         return;
     }
+    if (writer->has_times && writer->format->of_machine)
+        buffer_add(out, "\nTimes are wall-clock, and include the cost of the tracepoints.\n");
+    if (!writer->has_times || writer->format->of_machine)
+        return;
     buffer_add(out, "\nTimes are wall-clock, less the measured cost of the probes.\n");
     buffer_printf(out, "%s of %s elapsed (%.1f%%) lay in none of the calls shown",
                   duration_text(coverage.outside_calls).text, duration_text(coverage.elapsed).text,
@@ -234,7 +259,6 @@ void summary_write_text(struct stream *out, const struct summary *summary,
                         const struct summary_format *format, uint64_t now)
 {
     struct writer writer = {.out = out, .format = format};
-    choose_columns(&writer);
     summary_each_table(summary, format, write_table, &writer);
     if (!format->like_strace)
         write_remarks(&writer, summary_coverage(summary, now));

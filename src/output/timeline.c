@@ -176,7 +176,7 @@ struct timeline *timeline_create(struct stream *out, const struct call_filter *f
     struct timeline *timeline = NEW(struct timeline);
     *timeline = (struct timeline){
         .sink = {accept_event}, .out = out, .filter = *filter, .depth = depth ? depth : SIZE_MAX};
-    for (enum call_kind kind = 0; kind < CALL_KIND_COUNT; kind++) {
+    for (enum call_kind kind = 0; call_kind_is_timed(kind); kind++) {
         size_t packet = begin_packet(&out->text, kind == 0 ? STATE_CLEARED : NEEDS_STATE);
         write_interned(&out->text, INTERNED_CATEGORY, kind + 1, call_kind_name(kind));
         proto_end(&out->text, packet);

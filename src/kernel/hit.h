@@ -1,0 +1,24 @@
+/* One occurrence of a kernel event, and its fields. It lasts only while it is being delivered. */
+#pragma once
+
+#include "base/cursor.h"
+#include "kernel/kernel_event.h"
+
+struct abi;
+
+struct hit {
+    const struct kernel_event *event;
+    int processor;
+    target_addr pc;
+    target_addr address; /* of a fault */
+    uint64_t amount;     /* that it adds to the event's count */
+    struct cursor fields;
+    const struct abi *abi; /* that the thread runs, if the watch `finds_abi`; otherwise NULL */
+};
+
+/* A tracepoint's field, by name. One that it lacks is empty, 0 or "". */
+struct cursor hit_bytes(const struct hit *hit, const char *field);
+/* Extended by its sign, if it has one. */
+int64_t hit_number(const struct hit *hit, const char *field);
+/* It is the target's text: escape it. */
+const char *hit_string(const struct hit *hit, const char *field);

@@ -1,0 +1,39 @@
+/* What the recorder is made of, for its own files. */
+#pragma once
+
+#include "kernel/perf_rings.h"
+#include "kernel/recorder.h"
+#include "kernel/thread_table.h"
+
+/* What every sample begins with. Any other record ends with the thread, the time and the id. */
+#define SAMPLE_BASICS                                                               \
+    (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+     PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
+
+enum {
+    TIME_IN_SAMPLE = 3 * sizeof(uint64_t),
+    TIME_FROM_END = 2 * sizeof(uint64_t),
+};
+
+struct subscription {
+    struct watch watch; /* with no event for the one that brings threads */
+    struct perf_spread spread;
+};
+
+struct recorder {
+    struct perf_scope *scope;
+    struct sink *notices;
+    VEC(struct subscription) subscriptions;
+    struct map by_id; /* the subscription of each descriptor */
+    struct perf_rings rings;
+    struct thread_table threads;
+    pid_t own_pid;
+    bool is_running, is_delivering;
+    uint64_t drained_at;
+
+    uint64_t lost, lost_told, told_at;
+    bool counts_losses; /* each descriptor does, from Linux 6.0 */
+};
+
+/* recorder_records.c: delivers the ring's oldest record. */
+void recorder_take(struct recorder *recorder, const struct perf_ring *ring);

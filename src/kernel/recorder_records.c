@@ -1,0 +1,104 @@
+/* From the recorder's perf records to events. */
+#include "kernel/recorder_parts.h"
+
+static uint64_t next_word(struct cursor *cursor)
+{
+    return cursor_unsigned(cursor, sizeof(uint64_t));
+}
+
+static pid_t next_id(struct cursor *cursor)
+{
+    return (pid_t)cursor_signed(cursor, sizeof(pid_t));
+}
+
+static const struct abi *abi_of_registers(uint64_t kind)
+{
+    size_t word_size = kind == PERF_SAMPLE_REGS_ABI_32 ? sizeof(uint32_t) : sizeof(uint64_t);
+    for (size_t i = 0; i < abi_count; i++)
+        if (abis[i]->word_size == word_size)
+            return abis[i];
+    return NULL;
+}
+
+static void take_sample(struct recorder *recorder, const struct perf_ring *ring)
+{
+    struct cursor body = ring->body;
+    const struct subscription *subscription = map_get(&recorder->by_id, next_word(&body));
+    if (!subscription)
+        return;
+    const struct watch *watch = &subscription->watch;
+    struct hit hit = {.event = watch->event, .processor = ring->processor, .pc = next_word(&body)};
+    pid_t pid = next_id(&body);
+    pid_t tid = next_id(&body);
+    struct event event = {.type = EVENT_HIT, .time = next_word(&body), .hit = &hit};
+    if (watch->skips_own && pid == recorder->own_pid)
+        return;
+    hit.address = next_word(&body);
+    hit.amount = next_word(&body);
+    if (watch->event->format)
+        hit.fields = cursor_take(&body, cursor_unsigned(&body, sizeof(uint32_t)));
+    if (watch->finds_abi)
+        hit.abi = abi_of_registers(next_word(&body));
+    /* A thread that has been reaped has -1 for its ids. */
+    event.thread = thread_table_get(&recorder->threads, tid < 0 ? -1 : pid, tid, event.time);
+    sink_send(watch->sink, &event);
+}
+
+static void take_birth_or_death(struct recorder *recorder, const struct perf_ring *ring,
+                                uint64_t time)
+{
+    struct thread_table *threads = &recorder->threads;
+    struct cursor body = ring->body;
+    pid_t pid = next_id(&body);
+    pid_t parent_pid = next_id(&body);
+    pid_t tid = next_id(&body);
+    pid_t parent_tid = next_id(&body);
+    if (ring->header.type == PERF_RECORD_EXIT)
+        thread_table_exit(threads, tid, time);
+    else if (tid)
+        thread_table_fork(threads, thread_table_get(threads, parent_pid, parent_tid, time), pid,
+                          tid, time);
+}
+
+static void take_name(struct recorder *recorder, const struct perf_ring *ring, uint64_t time)
+{
+    struct cursor body = ring->body;
+    pid_t pid = next_id(&body);
+    pid_t tid = next_id(&body);
+    if (tid && ring->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+        thread_table_exec(&recorder->threads, pid, cursor_string(&body), time);
+    else if (tid)
+        thread_table_rename(&recorder->threads, pid, tid, cursor_string(&body), time);
+}
+
+static uint64_t word_at(struct cursor body, size_t offset)
+{
+    body = cursor_from(body, offset);
+    return next_word(&body);
+}
+
+static uint64_t time_at_end(const struct perf_ring *ring)
+{
+    return word_at(ring->body, excess(ring->body.left, TIME_FROM_END));
+}
+
+void recorder_take(struct recorder *recorder, const struct perf_ring *ring)
+{
+    switch (ring->header.type) {
+    case PERF_RECORD_SAMPLE:
+        take_sample(recorder, ring);
+        break;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        take_birth_or_death(recorder, ring, time_at_end(ring));
+        break;
+    case PERF_RECORD_COMM:
+        take_name(recorder, ring, time_at_end(ring));
+        break;
+    case PERF_RECORD_LOST:
+        recorder->lost += word_at(ring->body, sizeof(uint64_t));
+        break;
+    default:
+        break;
+    }
+}
