@@ -5,9 +5,9 @@
  * To port xtrace, add arch/NAME with a `struct abi` and each of its parts; the header named beside
  * a part says what that part must do. Name the port in configure.ac, and its files in
  * arch/local.mk. A build has one port, whose folder is on the include path for two headers:
- * agent_machine.h (arch/agent.h), and port.h, which sizes `struct call_words` for all of the port's
- * ABIs:
+ * agent_machine.h (arch/agent.h), and port.h, which has these sizes for all of the port's ABIs:
  *
+ *     AGENT_FRAME_REGISTERS    how many registers a hook saves, by DWARF number; for assembly too
  *     ARGUMENT_REGISTERS       how many integer registers carry arguments
  *     CALL_INTEGER_WORDS       those, and any others that are read at a function's entry
  *     FLOAT_REGISTER_WORDS     how many words of each vector register are kept

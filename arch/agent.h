@@ -24,27 +24,40 @@ enum agent_progress {
     AGENT_AFTER_SYSCALL,
     AGENT_IN_HOOK,        /* it has not begun a record */
     AGENT_MAYBE_RECORDED, /* it has finished one if the ring's head is no longer `frame->head` */
+    AGENT_FINISHED,
 };
 
 struct abi_agent {
     /* Position-independent, and begins with a `struct agent_header`. */
     const uint8_t *image, *image_end;
-    /* The register, unused by programs, that points to each thread's agent block. */
+    /*
+     * A thread finds its block in one of two ways. A register that programs leave alone points to
+     * it; or else the entry code looks up the thread pointer (engine/thread_table.h), and locks the
+     * block. Then `locked_block` gives, for a thread at `offset` in the image, an address in the
+     * block whose lock it holds, or 0.
+     */
     uint8_t block_register;
+    target_addr (*locked_block)(uint32_t offset, const struct registers *registers);
     /* The counter that records are stamped with. */
     uint64_t (*ticks)(void);
 
     /*
      * A hook is open, call, close; or for a syscall open, call, open, call through the gate, close.
-     * `descriptor` is the offset of a `struct agent_hook` in the tables.
+     * `descriptor` is the offset of a `struct agent_hook` in the tables. A port whose kernel has no
+     * Syscall User Dispatch needs no gate.
      */
     void (*open_hook)(struct code_writer *code);
-    void (*call_hook)(struct code_writer *code, uint32_t descriptor, bool through_gate);
+    void (*call_hook)(struct code_writer *code, target_addr image, uint32_t descriptor,
+                      bool through_gate);
     void (*close_hook)(struct code_writer *code);
     uint8_t hook_call_size; /* of the last instruction that call_hook writes */
 
-    /* For a thread at `offset` in the image: makes `registers` the program's, but for pc and sp. */
-    enum agent_progress (*recover)(uint32_t offset, const struct agent_frame *frame,
+    /*
+     * For a thread at `offset` in the image: makes `registers` what they were in the detour.
+     * `frame` is its block's, if it has one; this sets `frame->resume` if the thread has that
+     * elsewhere.
+     */
+    enum agent_progress (*recover)(uint32_t offset, struct agent_frame *frame,
                                    struct registers *registers);
 
     /*
@@ -60,14 +73,25 @@ struct abi_agent {
 
     /*
      * To measure a hook in xtrace's own process: write_rehearsal writes a function that calls an
-     * empty one between two hooks, and use_block sets the block register for the calling thread.
+     * empty one between two hooks, and returns the return site; use_block gives the calling thread
+     * a block, or none.
      */
-    void (*write_rehearsal)(struct code_writer *code, uint32_t entry_hook, uint32_t return_hook,
-                            target_addr *return_site);
+    target_addr (*write_rehearsal)(struct code_writer *code, target_addr image, uint32_t entry_hook,
+                                   uint32_t return_hook);
     bool (*use_block)(struct agent_block *block);
 };
 
 static inline const struct agent_header *agent_image_header(const struct abi_agent *agent)
 {
     return (const struct agent_header *)(const void *)agent->image;
+}
+
+static inline bool agent_finds_block_in_table(const struct abi_agent *agent)
+{
+    return agent->locked_block;
+}
+
+static inline bool agent_makes_syscalls(const struct abi_agent *agent)
+{
+    return agent_image_header(agent)->gate;
 }

@@ -17,8 +17,9 @@ enum {
 /* Where the program's stack pointer is. */
 enum stack_state {
     STACK_INTACT,
-    STACK_PUSHED, /* in its register, but a moved call has pushed its return address */
-    STACK_SAVED,  /* in the thread's agent block */
+    STACK_PUSHED,  /* in its register, but a moved call has pushed its return address */
+    STACK_SAVED,   /* in the thread's agent block */
+    STACK_SPILLED, /* in its register, with other registers below it: see reload_spilled */
 };
 
 enum syscall_stage {
@@ -34,6 +35,7 @@ struct code_point {
     target_addr address;
     target_addr original;      /* the program's instruction that runs next */
     target_addr plain_syscall; /* with a stage: a copy of the syscall that bypasses the agent */
+    target_addr far_target;    /* if not 0, it is a breakpoint that stands for a jump there */
     uint8_t stack;             /* enum stack_state */
     uint8_t stage;             /* enum syscall_stage */
     uint8_t probes_done;       /* how many probe points at `original` have been recorded */

@@ -25,10 +25,28 @@ enum instruction_flow {
     FLOW_JUMP,   /* never falls through: also returns and traps */
 };
 
+/* Instructions that work only if no stop, or no other instruction, comes between them. */
+enum instruction_bond {
+    BOND_NONE,
+    BOND_TO_NEXT,
+    BOND_OPENS, /* to all up to the next that closes: a load-exclusive and its store */
+    BOND_CLOSES,
+};
+
+/* An instruction that an indirect branch must find at its target. A breakpoint will do, a jump not.
+ */
+enum landing_pad {
+    PAD_NONE,
+    PAD_FOR_CALLS,
+    PAD_FOR_JUMPS,
+};
+
 struct instruction {
     target_addr address;
     target_addr target; /* of a direct call, branch or jump; else 0 */
     enum instruction_flow flow;
+    uint8_t bond;        /* enum instruction_bond */
+    uint8_t landing_pad; /* enum landing_pad */
     bool is_padding;
     uint8_t size;
     uint8_t bytes[INSTRUCTION_MAX_SIZE];
@@ -37,8 +55,17 @@ struct instruction {
 struct abi_cpu {
     bool (*fetch)(pid_t tid, struct registers *registers);
     bool (*store)(pid_t tid, const struct registers *registers);
-    /* The ABI of the code that a thread runs, which need not be this one. */
+    /* The ABI of the code that a thread runs, which need not be this one; NULL if it has no port.
+     */
     const struct abi *(*running_abi)(const struct registers *registers);
+    /*
+     * If a syscall destroys other registers: saves those that are live, or returns NULL; and puts
+     * them back and frees the copy.
+     */
+    void *(*save_volatile)(pid_t tid);
+    void (*restore_volatile)(pid_t tid, void *saved);
+    /* A moved call could not push to one, so such a thread gets no sites. */
+    bool (*has_shadow_stack)(pid_t tid);
 
     /* Indices into `struct registers`. */
     uint8_t pc, sp, thread_pointer;
@@ -46,6 +73,8 @@ struct abi_cpu {
     uint8_t syscall_active; /* the call that the kernel is running or may restart, else -1 */
     uint8_t syscall_result;
     uint8_t syscall_args[SYSCALL_ARG_COUNT];
+    /* The kernel prepares a restart before it reports a signal or a stop: see engine/rewinds.h. */
+    bool rewinds_before_stops;
     const uint8_t *by_dwarf_number;
     uint8_t dwarf_count;
 
@@ -69,9 +98,10 @@ struct abi_cpu {
                          target_addr *base);
 
     const uint8_t *breakpoint, *syscall;
-    uint8_t breakpoint_size, syscall_size;
+    uint8_t breakpoint_size, syscall_size; /* instructions are aligned to the first */
     /* How far past a breakpoint the pc is when its trap is reported. */
     uint8_t breakpoint_advance;
+    bool has_landing_pads;
 
     bool (*decode)(const uint8_t *bytes, size_t size, target_addr address,
                    struct instruction *instruction);
@@ -83,6 +113,13 @@ struct abi_cpu {
     bool (*relocate)(struct code_writer *code, const struct instruction *instruction,
                      target_addr target);
     bool (*write_jump)(struct code_writer *code, target_addr target);
+    /* For a port whose code uses STACK_SPILLED. */
+    void (*reload_spilled)(const struct memory *memory, struct registers *registers);
+
+    /* How far from its site a detour may lie. */
+    uint32_t detour_reach;
+    /* A jump that cannot reach gets a `far_target`, so a breakpoint's detour may lie anywhere. */
+    bool has_far_jumps;
 };
 
 static inline void frame_registers_from(const struct abi_cpu *cpu,

@@ -4,7 +4,11 @@ if PORT_AARCH64
 libxtrace_a_SOURCES += \
 	arch/aarch64/abi.c \
 	arch/aarch64/calling.c \
+	arch/aarch64/cpu.c \
+	arch/aarch64/hooks.c \
 	arch/aarch64/layouts.c \
+	arch/aarch64/registers.c \
+	arch/aarch64/relocate.c \
 	arch/aarch64/syscall_names.c \
 	arch/aarch64/unwind.c
 endif

@@ -14,6 +14,8 @@ const struct abi aarch64_abi = {
     .layouts = &aarch64_layouts,
     .calling = &aarch64_calling,
     .unwind = &aarch64_unwind,
+    .cpu = &aarch64_cpu,
+    .agent = &aarch64_agent,
 };
 
 const struct abi *const abis[] = {&aarch64_abi};

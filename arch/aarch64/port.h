@@ -1,6 +1,12 @@
 /* See arch/abi.h. */
 #pragma once
 
+#define AGENT_FRAME_REGISTERS 32
+
+/* The rest of a return address may hold a signature. */
+#define CODE_ADDRESS_MASK 0xffffffffffffULL
+
+#ifndef __ASSEMBLER__
 enum {
     ARGUMENT_REGISTERS = 8,
     CALL_INTEGER_WORDS = ARGUMENT_REGISTERS + 1, /* x8 says where a large result goes */
@@ -8,3 +14,4 @@ enum {
     CALL_FLOAT_WORDS = 8 * FLOAT_REGISTER_WORDS,
     CALL_FLOAT_RESULT_WORDS = 4 * FLOAT_REGISTER_WORDS,
 };
+#endif

@@ -1,6 +1,7 @@
 #include "arch/unwind.h"
 
 #include "arch/aarch64/aarch64.h"
+#include "port.h"
 
 /* Both struct sigcontext and enum perf_event_arm_regs have x0 to x30, sp and pc. */
 static const uint8_t in_order[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
@@ -23,7 +24,7 @@ const struct abi_unwind aarch64_unwind = {
     .return_address = 30,
     .register_count = 32,
     .has_link_register = true,
-    .code_address_mask = (UINT64_C(1) << 48) - 1,
+    .code_address_mask = CODE_ADDRESS_MASK,
     .trampolines = trampolines,
     .trampoline_count = COUNT_OF(trampolines),
     .perf_mask = (UINT64_C(1) << COUNT_OF(in_order)) - 1,

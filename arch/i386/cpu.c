@@ -54,6 +54,7 @@ const struct abi_cpu i386_cpu = {
     .fetch = x86_fetch,
     .store = x86_store,
     .running_abi = x86_running_abi,
+    .has_shadow_stack = x86_has_shadow_stack,
     .pc = RIP,
     .sp = RSP,
     .thread_pointer = GS_BASE,
@@ -78,4 +79,5 @@ const struct abi_cpu i386_cpu = {
     .decode = i386_decode,
     .relocate = i386_relocate,
     .write_jump = x86_write_jump,
+    .detour_reach = X86_DETOUR_REACH,
 };

@@ -58,6 +58,7 @@ const struct abi_cpu x86_64_cpu = {
     .fetch = x86_fetch,
     .store = x86_store,
     .running_abi = x86_running_abi,
+    .has_shadow_stack = x86_has_shadow_stack,
     .pc = RIP,
     .sp = RSP,
     .thread_pointer = FS_BASE,
@@ -82,4 +83,5 @@ const struct abi_cpu x86_64_cpu = {
     .decode = x86_64_decode,
     .relocate = x86_64_relocate,
     .write_jump = x86_write_jump,
+    .detour_reach = X86_DETOUR_REACH,
 };

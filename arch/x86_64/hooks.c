@@ -33,7 +33,8 @@ static void open_hook(struct code_writer *code)
     code->state.stack = STACK_SAVED;
 }
 
-static void call_hook(struct code_writer *code, uint32_t descriptor, bool through_gate)
+static void call_hook(struct code_writer *code, target_addr image UNUSED, uint32_t descriptor,
+                      bool through_gate)
 {
     x86_add_with_operand(code, (const uint8_t[]){0x68}, 1, descriptor); /* push */
     x86_add_with_operand(code, call_indirect, sizeof call_indirect,
@@ -56,7 +57,7 @@ static uint64_t flags_from_frame(uint64_t flags, uint64_t saved)
            (saved & 1 ? overflow : 0);
 }
 
-static enum agent_progress recover(uint32_t offset, const struct agent_frame *frame,
+static enum agent_progress recover(uint32_t offset, struct agent_frame *frame,
                                    struct registers *registers)
 {
     const struct agent_header *header = agent_image_header(&x86_64_agent);
@@ -112,22 +113,23 @@ static void encode_jump(target_addr from, unsigned form, target_addr to, uint8_t
 static void add_hook_and_return(struct code_writer *code, uint32_t descriptor)
 {
     open_hook(code);
-    call_hook(code, descriptor, false);
+    call_hook(code, 0, descriptor, false);
     close_hook(code);
     code_add(code, (const uint8_t[]){0xc3}, 1);
 }
 
-static void write_rehearsal(struct code_writer *code, uint32_t entry_hook, uint32_t return_hook,
-                            target_addr *return_site)
+static target_addr write_rehearsal(struct code_writer *code, target_addr image UNUSED,
+                                   uint32_t entry_hook, uint32_t return_hook)
 {
     x86_add_with_operand(code, (const uint8_t[]){0xe8}, 1, 0); /* call, aimed below */
     size_t after_call = code->size;
-    *return_site = code_here(code);
+    target_addr return_site = code_here(code);
     x86_write_jump(code, code_here(code) + X86_JUMP_SIZE); /* as a site would */
     add_hook_and_return(code, return_hook);
     uint32_t distance = (uint32_t)(code->size - after_call);
     memcpy(code->bytes + after_call - sizeof distance, &distance, sizeof distance);
     add_hook_and_return(code, entry_hook);
+    return return_site;
 }
 
 static bool use_block(struct agent_block *block)

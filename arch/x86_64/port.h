@@ -1,6 +1,9 @@
 /* See arch/abi.h. These serve i386 too. */
 #pragma once
 
+#define AGENT_FRAME_REGISTERS 16
+
+#ifndef __ASSEMBLER__
 enum {
     ARGUMENT_REGISTERS = 6,
     CALL_INTEGER_WORDS = ARGUMENT_REGISTERS,
@@ -8,3 +11,4 @@ enum {
     CALL_FLOAT_WORDS = 8,
     CALL_FLOAT_RESULT_WORDS = 2,
 };
+#endif

@@ -8,7 +8,8 @@
 enum {
     X86_BREAKPOINT = 0xcc,
     X86_JUMP = 0xe9,
-    X86_JUMP_SIZE = 5
+    X86_JUMP_SIZE = 5,
+    X86_DETOUR_REACH = 3 << 29, /* leaves a quarter of a 32-bit distance for the module */
 };
 
 extern const uint8_t x86_breakpoint[1];
@@ -16,6 +17,7 @@ extern const uint8_t x86_breakpoint[1];
 bool x86_fetch(pid_t tid, struct registers *registers);
 bool x86_store(pid_t tid, const struct registers *registers);
 const struct abi *x86_running_abi(const struct registers *registers);
+bool x86_has_shadow_stack(pid_t tid);
 bool x86_return_address(const struct registers *registers, const struct memory *memory,
                         target_addr *address);
 

@@ -1,6 +1,7 @@
 #include "arch/i386/i386.h"
 #include "arch/x86_64/x86_64.h"
 #include "arch/x86_64/x86_cpu.h"
+#include "base/procfs.h"
 
 #include <sys/ptrace.h>
 #include <sys/user.h>
@@ -27,6 +28,14 @@ bool x86_store(pid_t tid, const struct registers *registers)
 const struct abi *x86_running_abi(const struct registers *registers)
 {
     return registers->word[CS] == COMPAT_CODE_SEGMENT ? &i386_abi : &x86_64_abi;
+}
+
+bool x86_has_shadow_stack(pid_t tid)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    const char *features =
+        procfs_read(tid, "status", &status) ? procfs_field(&status, "x86_Thread_features") : NULL;
+    return features && strncmp(features, "shstk", strlen("shstk")) == 0;
 }
 
 bool x86_return_address(const struct registers *registers, const struct memory *memory,

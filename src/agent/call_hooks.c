@@ -151,7 +151,7 @@ static bool finish_pending(const struct hook_context *context, struct record *re
         out = copy_words(out, words.floats, CALL_FLOAT_RESULT_WORDS);
     }
     if (plan->flags & CAPTURE_ERRNO) {
-        if (!context->tables->errno_known)
+        if (!__atomic_load_n(&context->tables->errno_known, __ATOMIC_ACQUIRE))
             return false;
         record->parts |= PART_ERRNO;
         int64_t offset = context->tables->errno_offset;

@@ -7,8 +7,7 @@ AGENT_CODE = \
 	src/agent/record.c \
 	src/agent/syscall_hooks.c
 AGENT_INCLUDES = \
-	arch/$(PORT)/agent_machine.h \
-	arch/$(PORT)/port.h \
+	$(wildcard $(srcdir)/arch/$(PORT)/*.h) \
 	arch/abi.h \
 	src/agent/agent.h \
 	src/agent/capture.h \

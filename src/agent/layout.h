@@ -21,8 +21,9 @@ enum {
 
 /* Offsets in the image. */
 struct agent_header {
-    uint32_t hook, gate;
-    uint32_t syscall; /* the gate's syscall instruction */
+    uint32_t hook;
+    uint32_t gate;    /* makes a syscall and then runs a hook; 0 if the port has none */
+    uint32_t syscall; /* a syscall instruction: the gate's, if there is one */
     uint32_t stop;    /* the breakpoint by which the agent hands a call to the engine */
     uint32_t port[4]; /* for the port's own use */
 };
@@ -93,6 +94,8 @@ enum {
 #define RETURN_UNWATCHED (UINT64_C(1) << 63)
 
 struct agent_tables {
+    /* Blocks, or 0, for a port that finds them by thread pointer: see thread_table_home. */
+    target_addr threads[(1 << AGENT_THREAD_TABLE_BITS) + AGENT_THREAD_TABLE_PROBES];
     /* The engine has left but could not take the agent away: do nothing. */
     bool abandoned;
     bool errno_known;
@@ -120,8 +123,14 @@ static inline bool break_reaches(target_addr end, target_addr limit)
 static inline size_t return_table_home(target_addr address)
 {
     /* Neighbours share a page of the table, so a small program touches few of them. */
-    uint64_t region = (address >> 12) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RETURN_TABLE_BITS);
+    uint64_t region = (address >> 12) * AGENT_HASH_MULTIPLIER >> (64 - RETURN_TABLE_BITS);
     return (region + (address >> 2 & 0x3ff)) & ((1 << RETURN_TABLE_BITS) - 1);
+}
+
+/* A thread's block is in this entry or one of the next AGENT_THREAD_TABLE_PROBES - 1. */
+static inline size_t thread_table_home(uint64_t thread_pointer)
+{
+    return thread_pointer * AGENT_HASH_MULTIPLIER >> (64 - AGENT_THREAD_TABLE_BITS);
 }
 
 enum record_type {
@@ -193,15 +202,14 @@ struct agent_frame {
     uint64_t descriptor;
 };
 
-enum {
-    AGENT_BLOCK_SIZE = 12 << 10
-};
-
 /* The first of a block's AGENT_BLOCK_SIZE bytes; the hook stack grows down from their end. */
 struct agent_block {
     target_addr saved_sp, stack_top;
     target_addr hook, gate;
-    target_addr self, ring, tables;
+    target_addr self, ring;
+    /* If it is found in the table of threads: by what, and not 0 while a thread is using it. */
+    uint64_t thread_pointer, lock;
+    target_addr tables;
     /* The ring has room up to here: a copy, which spares the agent the engine's cache line. */
     uint64_t head_limit;
     struct address_range stack; /* what CAPTURE_STACK may copy */
@@ -222,6 +230,10 @@ _Static_assert(offsetof(struct agent_block, hook) == AGENT_BLOCK_HOOK, "offsets.
 _Static_assert(offsetof(struct agent_block, gate) == AGENT_BLOCK_GATE, "offsets.h");
 _Static_assert(offsetof(struct agent_block, self) == AGENT_BLOCK_SELF, "offsets.h");
 _Static_assert(offsetof(struct agent_block, ring) == AGENT_BLOCK_RING, "offsets.h");
+_Static_assert(offsetof(struct agent_block, thread_pointer) == AGENT_BLOCK_THREAD_POINTER,
+               "offsets.h");
+_Static_assert(offsetof(struct agent_block, lock) == AGENT_BLOCK_LOCK, "offsets.h");
+_Static_assert(offsetof(struct agent_tables, threads) == AGENT_TABLES_THREADS, "offsets.h");
 _Static_assert(offsetof(struct agent_ring, head) == AGENT_RING_HEAD, "offsets.h");
 
 static inline bool plan_needs_pending(const struct capture_plan *plan)

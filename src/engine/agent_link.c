@@ -10,6 +10,7 @@
 #include "probe/sites.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* Pages of the pool that are never written take no memory. */
 enum {
@@ -35,6 +36,7 @@ bool agent_install(struct task *task)
     size_t pool_size = task->engine->config.probes ? POOL_FOR_PROBES : POOL_FOR_SYSCALLS;
     size_t size =
         align_up(image_size, PAGE) + align_up(sizeof(struct agent_tables), PAGE) + pool_size;
+    size = align_up(size, (size_t)getpagesize());
     int64_t image = sites_map(task, 0, size, PROT_READ | PROT_EXEC, NULL);
     if (image < 0 || !remote_write(task, (target_addr)image, port->image, image_size)) {
         retreat_begin(task, REACH_TRAPS,
@@ -49,7 +51,7 @@ bool agent_install(struct task *task)
         .tables = (target_addr)image + align_up(image_size, PAGE),
         .pool_used = sizeof(struct capture_plan),
         .pool_size = pool_size,
-        .dispatches = true,
+        .dispatches = agent_makes_syscalls(port),
     };
     TABLES_WRITE(task, forced_signals, &(uint64_t){FORCED_SIGNALS});
     vec_for_each (mapping, &space->sites->mappings)
@@ -68,6 +70,7 @@ void agent_link_destroy(struct agent_link *link)
     agent_slots_destroy(link);
     map_deinit_and_free(&link->plans_by_callee);
     vec_deinit(&link->guarded);
+    vec_deinit(&link->threads);
     free(link->returns);
     free(link);
 }

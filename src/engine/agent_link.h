@@ -22,6 +22,7 @@ struct agent_link {
     struct map plans_by_callee;
     bool syscall_published[SYSCALL_NUMBER_LIMIT];
     VEC(struct address_range) guarded;
+    VEC(target_addr) threads;
     uint64_t *returns;
     bool errno_published;
 

@@ -7,6 +7,7 @@
 #include "engine/remote_syscall.h"
 #include "engine/retreat.h"
 #include "engine/task.h"
+#include "engine/thread_table.h"
 #include "probe/sites.h"
 #include "symbols/mappings.h"
 
@@ -85,20 +86,20 @@ static int64_t add_slots(struct task *task)
     return rings;
 }
 
-static bool is_block(const struct agent_link *link, uint64_t value)
+struct agent_slot *agent_slot_at(const struct agent_link *link, target_addr address)
 {
     vec_for_each (slot, &link->slots)
-        if ((*slot)->block == value)
-            return true;
-    return false;
+        if (address - (*slot)->block < AGENT_BLOCK_SIZE)
+            return *slot;
+    return NULL;
 }
 
 void agent_clear_block_register(struct task *task, const struct agent_link *link)
 {
-    if (!link)
+    if (!link || agent_finds_block_in_table(link->port))
         return;
     uint64_t value = task_registers(task)->word[link->port->block_register];
-    if (value && is_block(link, value))
+    if (value && agent_slot_at(link, value))
         task_edit_registers(task)->word[link->port->block_register] = 0;
 }
 
@@ -121,7 +122,10 @@ static void assign_slot(struct task *task)
     remote_write(task, slot->block, &block, sizeof block);
     task->slot = slot;
     task->calls.pending_stale = true;
-    task_edit_registers(task)->word[link->port->block_register] = slot->block;
+    if (agent_finds_block_in_table(link->port))
+        thread_table_update(task);
+    else
+        task_edit_registers(task)->word[link->port->block_register] = slot->block;
     vec_push(&task->engine->rings.tasks, task);
 }
 
@@ -130,7 +134,8 @@ static const char *equip(struct task *task)
     struct agent_link *link = task->space->agent;
     const char *problem;
     agent_clear_block_register(task, link);
-    if (task_registers(task)->word[link->port->block_register])
+    if (!agent_finds_block_in_table(link->port) &&
+        task_registers(task)->word[link->port->block_register])
         return "it uses the register that the agent needs";
     if (!forced_learn_actions(task, &problem))
         return problem;
@@ -154,7 +159,7 @@ bool agent_equip(struct task *task)
     const char *problem = equip(task);
     if (problem)
         retreat_begin(task, REACH_TRAPS, problem);
-    return !problem;
+    return !task->space->retreating && !problem;
 }
 
 bool agent_unequip(struct task *task)
@@ -172,6 +177,7 @@ void agent_release_slot(struct task *task)
 {
     if (!task->slot)
         return;
+    thread_table_remove(task);
     vec_push(&task->space->agent->free_slots, task->slot);
     vec_remove_value(&task->engine->rings.tasks, task);
     task->slot = NULL;

@@ -13,6 +13,8 @@ struct agent_slot {
     uint64_t tail;               /* the ring's copy cannot be trusted */
     bool dispatching, bypassing; /* see dispatch.h */
     struct address_range stack;
+    uint64_t thread_pointer; /* see thread_table.h */
+    bool is_listed;
 };
 
 #define AGENT_BLOCK_READ(task, member, out)                                            \
@@ -27,6 +29,9 @@ bool agent_equip(struct task *task);
 
 /* Undoes that in the task, and says whether it no longer needs any of the agent's memory. */
 bool agent_unequip(struct task *task);
+
+/* The slot whose block holds this address, or NULL. */
+struct agent_slot *agent_slot_at(const struct agent_link *link, target_addr address);
 
 /* A new thread inherits the register that points to its parent's block. */
 void agent_clear_block_register(struct task *task, const struct agent_link *link);

@@ -96,7 +96,8 @@ struct open_call *calls_enter_unusual_probe(struct task *task, const struct call
     if (probe_form_is_call(form))
         return enter_function(task, callee, frame, caller);
 
-    frame = calls_unwind_to(task, frame + 1) - 1;
+    /* Where a call pushes nothing, a leaf function may be running with this very frame. */
+    frame = calls_unwind_to(task, frame + (task_cpu(task)->call_push_size > 0)) - 1;
     if (form == PROBE_SPAN_START) {
         end_span(task, callee, CALL_UNWOUND);
         /* A span outlives the function that opens it, unless that one is traced. */

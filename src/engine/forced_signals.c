@@ -73,9 +73,8 @@ bool forced_learn_actions(struct task *task, const char **problem)
     *problem = "it has ended";
     if (!procfs_read(task->thread.tid, "status", &status))
         return false;
-    const char *features = procfs_field(&status, "x86_Thread_features");
     *problem = "it uses a shadow stack";
-    if (features && strncmp(features, "shstk", strlen("shstk")) == 0)
+    if (task_cpu(task)->has_shadow_stack(task->thread.tid))
         return false;
 
     uint64_t changed = procfs_number(&status, "SigCgt", 16) | procfs_number(&status, "SigIgn", 16);

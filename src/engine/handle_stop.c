@@ -19,7 +19,7 @@ static void begin_stop(struct task *task, const struct stop *stop)
     task->thread.system_time = max_u64(task->thread.system_time, stop->system_time);
     engine->stop_in_hand = task;
     if (!task->seen && task->state == TASK_STOPPED) {
-        task->thread.abi = task_cpu(task)->running_abi(task_registers(task));
+        task_learn_abi(task);
         forced_note_mask(task);
     }
 

@@ -1,6 +1,7 @@
 #include "engine/hook_cost.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     PAGE = 4096,
@@ -25,10 +26,10 @@ static void set_stage(const struct abi_agent *port, const struct stage *stage)
     uint8_t *image = stage->code + PAGE;
     memcpy(image, port->image, (size_t)(port->image_end - port->image));
     struct code_writer code;
-    target_addr site;
     code_start(&code, (uintptr_t)stage->code);
-    port->write_rehearsal(&code, ENTRY_HOOK, RETURN_HOOK, &site);
+    target_addr site = port->write_rehearsal(&code, (uintptr_t)image, ENTRY_HOOK, RETURN_HOOK);
     memcpy(stage->code, code.bytes, code.size);
+    __builtin___clear_cache((char *)stage->code, (char *)stage->tables);
 
     const struct agent_hook entry = {.kind = HOOK_PROBE, .form = PROBE_AT_ENTRY};
     const struct agent_hook back = {.kind = HOOK_RETURN, .pc = site};
@@ -58,33 +59,36 @@ __attribute__((no_sanitize("undefined"))) static uint64_t play_round(const struc
         inside += record->type == RECORD_RETURN ? record->ticks : -record->ticks;
         at += record->words * sizeof(uint64_t);
     }
-    return inside / CALLS_PER_ROUND;
+    return inside;
 }
 
-uint64_t hook_cost_measure(const struct abi_agent *port)
+uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock)
 {
     size_t code_size = PAGE + align_up((size_t)(port->image_end - port->image), PAGE);
-    size_t tables_size = align_up(sizeof(struct agent_tables) + POOL_SIZE, PAGE);
-    size_t size = code_size + tables_size + AGENT_BLOCK_SIZE + sizeof(struct agent_ring);
+    size_t fixed_size =
+        align_up(code_size + sizeof(struct agent_tables) + POOL_SIZE, (size_t)getpagesize());
+    size_t size = fixed_size + AGENT_BLOCK_SIZE + sizeof(struct agent_ring);
     uint8_t *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return 0;
     const struct stage stage = {
         .code = memory,
         .tables = (void *)(memory + code_size),
-        .block = (void *)(memory + code_size + tables_size),
-        .ring = (void *)(memory + code_size + tables_size + AGENT_BLOCK_SIZE),
+        .block = (void *)(memory + fixed_size),
+        .ring = (void *)(memory + fixed_size + AGENT_BLOCK_SIZE),
     };
     set_stage(port, &stage);
 
     /* The fastest round is the one that nothing disturbed. */
     uint64_t best = 0;
-    if (mprotect(memory, code_size, PROT_READ | PROT_EXEC) == 0 && port->use_block(stage.block)) {
+    if (port->use_block(stage.block) && mprotect(memory, fixed_size, PROT_READ | PROT_EXEC) == 0) {
         best = UINT64_MAX;
         for (int round = 0; round < ROUNDS; round++)
             best = min_u64(best, play_round(&stage));
-        port->use_block(NULL);
     }
+    port->use_block(NULL);
     munmap(memory, size);
-    return best;
+    /* Divided last, as a tick may be longer than a hook. */
+    tick_clock_update(clock);
+    return tick_clock_duration(clock, best) / CALLS_PER_ROUND;
 }

@@ -195,12 +195,12 @@ void lifecycle_on_exec(struct task *task)
     task_enter_new_space(task, address_space_create(tid));
     task->awaiting_exec = task->dispatch_lingers = false;
     task->park_wanted = engine->detaching;
-    task->thread.abi = task_cpu(task)->running_abi(task_registers(task));
     task->thread.comm = procfs_comm(tid);
     task->process->forced.known = false;
     task->calls.signal_stack_size = 0;
     forced_note_mask(task);
     task->leave_now = engine->config.detach_at_exec && !was_command_start;
+    task_learn_abi(task);
     if (!task->leave_now)
         task_emit(task, &(struct event){.type = EVENT_EXEC, .time = task->calls.now});
 }

@@ -21,6 +21,7 @@ libxtrace_a_SOURCES += \
 	src/engine/remote_syscall.c \
 	src/engine/resume.c \
 	src/engine/retreat.c \
+	src/engine/rewinds.c \
 	src/engine/rings.c \
 	src/engine/seccomp.c \
 	src/engine/seccomp_install.c \
@@ -33,6 +34,7 @@ libxtrace_a_SOURCES += \
 	src/engine/syscall_rules.c \
 	src/engine/syscalls.c \
 	src/engine/task.c \
+	src/engine/thread_table.c \
 	src/engine/ticks.c \
 	src/engine/tiering.c \
 	src/engine/timeouts.c \

@@ -9,19 +9,26 @@
 static bool locate_in_agent(struct task *task, struct position *position)
 {
     const struct abi_agent *agent = task->thread.abi->agent;
-    struct agent_frame frame;
-    if (!task->slot || !remote_read(task, task->slot->block + AGENT_BLOCK_SIZE - sizeof frame,
-                                    &frame, sizeof frame))
+    const struct agent_link *link = task->space->agent;
+    uint32_t offset = (uint32_t)(task_pc(task) - link->image);
+    const struct agent_slot *slot = task->slot;
+    if (agent_finds_block_in_table(agent)) {
+        slot = agent_slot_at(link, agent->locked_block(offset, &position->registers));
+        position->locked_block = slot ? slot->block : 0;
+    }
+    struct agent_frame frame = {0};
+    if (slot &&
+        !remote_read(task, slot->block + AGENT_BLOCK_SIZE - sizeof frame, &frame, sizeof frame))
         return false;
+    enum agent_progress progress = agent->recover(offset, &frame, &position->registers);
     const struct arenas *arenas = &task->space->sites->arenas;
     const struct code_point *before = arenas_point_at(arenas, frame.resume - agent->hook_call_size);
     const struct code_point *after = arenas_point_at(arenas, frame.resume);
     if (!before || !after)
         return false;
 
-    uint32_t offset = (uint32_t)(task_pc(task) - task->space->agent->image);
-    enum agent_progress progress = agent->recover(offset, &frame, &position->registers);
-    if (progress == AGENT_MAYBE_RECORDED && task->slot->ring->head != frame.head) {
+    if (progress == AGENT_FINISHED ||
+        (progress == AGENT_MAYBE_RECORDED && slot && slot->ring->head != frame.head)) {
         position->point = *after;
     } else if (progress != AGENT_BEFORE_SYSCALL && after->stage == STAGE_FINISHED) {
         position->point = *after;
@@ -39,6 +46,7 @@ bool position_locate(struct task *task, struct position *position)
         return false;
     const struct abi_cpu *cpu = task_cpu(task);
     position->registers = *task_registers(task);
+    position->locked_block = 0;
     if (agent_contains(space->agent, task_pc(task))) {
         if (!locate_in_agent(task, position))
             return false;
@@ -55,6 +63,8 @@ bool position_locate(struct task *task, struct position *position)
         word[cpu->sp] += cpu->call_push_size;
     else if (position->point.stack == STACK_SAVED && task->slot)
         AGENT_BLOCK_READ(task, saved_sp, &word[cpu->sp]);
+    else if (position->point.stack == STACK_SPILLED)
+        cpu->reload_spilled(&task->memory, &position->registers);
     return true;
 }
 
@@ -69,6 +79,9 @@ void position_abandon_hook(struct task *task, const struct position *position)
     struct syscall_state *syscall = &task->syscall;
     *task_edit_registers(task) = position->registers;
     task->calls.pending_stale = true;
+    if (position->locked_block)
+        remote_write(task, position->locked_block + offsetof(struct agent_block, lock),
+                     &(uint64_t){0}, sizeof(uint64_t));
     if (point->stage == STAGE_NONE)
         return;
 

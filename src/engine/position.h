@@ -11,6 +11,7 @@ struct task;
 struct position {
     struct registers registers; /* the program's, with the pc at point.original */
     struct code_point point;
+    target_addr locked_block; /* or 0 */
 };
 
 /* Changes nothing. Returns false if the task is in the program's own code. */

@@ -18,6 +18,7 @@ enum {
     ARCH_PRCTL_SET_GS = 0x1001,
     ARCH_PRCTL_GET_GS = 0x1004,
     ARCH_PRCTL_ENABLE_SHADOW_STACK = 0x5001,
+    PRCTL_SET_SHADOW_STACK = 75,
 };
 
 uint64_t clone_flags_of(struct task *task, const struct syscall_rule *rule, uint64_t first_arg)
@@ -59,7 +60,8 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         retreat_begin(task, REACH_TRAPS, "it uses syscall dispatch itself");
     else if (is_prctl && option == PR_SET_TSC)
         retreat_begin(task, REACH_TRAPS, "it restricts the counter that the agent reads");
-    else if (role == ROLE_ARCH_PRCTL && option == ARCH_PRCTL_ENABLE_SHADOW_STACK && sites)
+    else if (sites && ((role == ROLE_ARCH_PRCTL && option == ARCH_PRCTL_ENABLE_SHADOW_STACK) ||
+                       (is_prctl && option == PRCTL_SET_SHADOW_STACK && args[1])))
         retreat_begin(task, REACH_NOTHING, "it uses a shadow stack");
     else if (is_prctl && option == PR_SET_DUMPABLE && !args[1] && geteuid() != 0)
         retreat_begin(task, REACH_NOTHING, "it denies access to its memory; run with sudo");

@@ -30,7 +30,7 @@ static target_addr vdso_address(struct task *task)
     return 0;
 }
 
-/* The vDSO has one in every kind of program. It need not even be on an instruction boundary. */
+/* The vDSO has one in every kind of program. It need not even be meant as an instruction. */
 static target_addr find_syscall_instruction(struct task *task)
 {
     struct space *space = task->space;
@@ -41,9 +41,10 @@ static target_addr find_syscall_instruction(struct task *task)
         uint8_t code[8192];
         target_addr vdso = vdso_address(task);
         size_t size = task->memory.read(&task->memory, vdso, code, sizeof code);
-        const uint8_t *found = memmem(code, size, cpu->syscall, cpu->syscall_size);
-        if (found)
-            space->syscall_instruction = vdso + (size_t)(found - code);
+        for (size_t at = 0; at + cpu->syscall_size <= size && !space->syscall_instruction;
+             at += cpu->breakpoint_size)
+            if (memcmp(code + at, cpu->syscall, cpu->syscall_size) == 0)
+                space->syscall_instruction = vdso + at;
     }
     return space->syscall_instruction;
 }
@@ -104,7 +105,10 @@ static int64_t run(struct task *task, target_addr instruction, int number, const
     /* Where dispatch cannot be suspended, a blocked SIGSYS would cost the program its handler. */
     signal_mask_set(tid, task->signal_to_send ? UINT64_MAX : blocked | ~SIGNAL_BIT(SIGSYS));
     struct dispatch_config dispatch = dispatch_suspend_programs(task);
+    void *saved = cpu->save_volatile ? cpu->save_volatile(tid) : NULL;
     int64_t result = run_to_exit(task);
+    if (saved)
+        cpu->restore_volatile(tid, saved);
     dispatch_restore_programs(task, dispatch);
     signal_mask_set(tid, blocked);
     return result;

@@ -46,6 +46,7 @@ static void restart(struct task *task)
     int signal = task->signal_to_send;
     task->signal_to_send = 0;
     task->runs_free = !with_stops;
+    task->syscall.slept_at = 0;
     task->state = TASK_RUNNING;
     struct engine *engine = task->engine;
     stop_delay_note_resume(task);

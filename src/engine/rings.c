@@ -32,11 +32,8 @@ void rings_deinit(struct rings *rings)
 
 void rings_calibrate(struct rings *rings, const struct abi_agent *port)
 {
-    if (rings->hook_cost)
-        return;
-    uint64_t ticks = hook_cost_measure(port);
-    tick_clock_update(&rings->clock);
-    rings->hook_cost = tick_clock_duration(&rings->clock, ticks);
+    if (!rings->hook_cost)
+        rings->hook_cost = hook_cost_measure(port, &rings->clock);
 }
 
 void rings_expect_callee(struct engine *engine, const struct callee *callee)

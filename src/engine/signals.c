@@ -4,6 +4,7 @@
 #include "engine/calls.h"
 #include "engine/park.h"
 #include "engine/position.h"
+#include "engine/rewinds.h"
 #include "engine/task.h"
 #include "engine/traps.h"
 
@@ -120,6 +121,8 @@ void signals_on_delivery_stop(struct task *task)
     }
     syscall_report_interruption(task, effect != EFFECT_NONE);
     emit_signal(task, &info);
+    if (effect == EFFECT_HANDLER)
+        rewind_fail_for_handler(task);
 
     if (has_sites) {
         task->restop = true;

@@ -27,6 +27,7 @@ const struct syscall_rule *syscall_blocked_in(struct task *task)
     struct blocked_call call;
     if (!blocked_call_read(task->thread.tid, &call) || !call.in_syscall)
         return NULL;
+    task->syscall.slept_at = call.pc;
     return syscall_rule_for(&task->engine->rules, task->thread.abi, call.number);
 }
 
@@ -111,7 +112,7 @@ static bool await_restart(struct task *task, int64_t result)
         set_result(task, -ERESTARTNOHAND);
         task_edit_registers(task)->word[task_cpu(task)->syscall_active] = state->rule->number;
         task->restop |= stop_is_syscall(&task->stop);
-    } else if (result > -ERESTARTSYS || result < -ERESTART_RESTARTBLOCK) {
+    } else if (!syscall_is_restarting(result)) {
         return false;
     }
     state->phase = SYSCALL_RESUMING;
@@ -199,7 +200,8 @@ void syscall_take_over(struct task *task)
         return;
     const struct abi *abi = abi_for_audit_arch(info.arch);
     state->rule = syscall_rule_for(&task->engine->rules, abi, (uint64_t)number);
-    for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
+    /* rewind_undo has found the argument that shares a register with the result. */
+    for (size_t i = cpu->rewinds_before_stops; i < SYSCALL_ARG_COUNT; i++)
         state->args[i] = abi_word(abi, registers->word[abi->cpu->syscall_args[i]]);
     state->open = NULL;
     state->exit_reported = false;
@@ -265,6 +267,8 @@ static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
 {
     struct syscall_state *state = &task->syscall;
     const struct abi *abi = abi_for_audit_arch(info->arch);
+    if (!abi)
+        return;
     const struct syscall_rule *rule =
         syscall_rule_for(&task->engine->rules, abi, abi_word(abi, info->entry.nr));
     if (task->awaiting_exec && rule->role != ROLE_EXEC)
@@ -304,6 +308,10 @@ void syscalls_on_stop(struct task *task)
         task->at_safe_point = true;
         if (inside)
             end_at_stop(task, info.exit.rval);
+        /* A remote syscall would replace the first argument that such a kernel is to put back. */
+        if (task_cpu(task)->rewinds_before_stops && task->syscall.phase == SYSCALL_RESUMING &&
+            task->syscall.interruption)
+            task->at_safe_point = false;
     } else if (!inside) {
         on_entry(task, &info);
     }

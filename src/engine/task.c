@@ -5,6 +5,7 @@
 #include "engine/agent_link.h"
 #include "engine/agent_slots.h"
 #include "engine/remote_memory.h"
+#include "engine/rewinds.h"
 #include "probe/sites.h"
 #include "symbols/address_space.h"
 
@@ -17,7 +18,8 @@ static struct space *space_create(struct engine *engine, struct address_space *s
     struct space *space = NEW(struct space);
     const struct engine_config *config = &engine->config;
     bool wants_agent = config->mode != ENGINE_PTRACE && !config->measure_system_time &&
-                       (config->probes || (config->syscalls && !config->seccomp_filtered));
+                       (config->probes || (config->syscalls && !config->seccomp_filtered &&
+                                           abis[0]->agent && agent_makes_syscalls(abis[0]->agent)));
     *space = (struct space){
         .symbols = symbols,
         .memory_fd = -1,
@@ -127,6 +129,7 @@ const struct registers *task_registers(struct task *task)
         if (!task_cpu(task)->fetch(task->thread.tid, &task->registers))
             task->registers = (struct registers){0};
         task->registers_fetched = true;
+        rewind_undo(task);
     }
     return &task->registers;
 }
@@ -140,9 +143,24 @@ struct registers *task_edit_registers(struct task *task)
 
 void task_flush_registers(struct task *task)
 {
-    if (task->registers_changed)
-        task_cpu(task)->store(task->thread.tid, &task->registers);
+    if (!task->registers_changed)
+        return;
+    struct registers registers = task->registers;
+    rewind_redo(task, &registers);
+    task_cpu(task)->store(task->thread.tid, &registers);
     task->registers_changed = false;
+}
+
+void task_learn_abi(struct task *task)
+{
+    const struct abi *abi = task_cpu(task)->running_abi(task_registers(task));
+    if (abi) {
+        task->thread.abi = abi;
+        return;
+    }
+    task_notice(task, "it is not traced: xtrace has no port to its instruction set");
+    task->space->reach = REACH_NOTHING;
+    task->leave_now = true;
 }
 
 void task_notice(struct task *task, const char *format, ...)

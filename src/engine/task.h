@@ -50,6 +50,7 @@ struct space {
     struct sites *sites;      /* NULL while nothing in it is changed */
     struct agent_link *agent; /* or NULL */
     struct map syscall_hits;  /* by address, to find the hot ones */
+    uint64_t syscall_stops;   /* counted only where the agent makes no syscalls */
     VEC(struct repeat) repeats;
 };
 
@@ -164,6 +165,9 @@ int task_compare_tids(const void *a, const void *b);
 const struct registers *task_registers(struct task *task);
 struct registers *task_edit_registers(struct task *task);
 void task_flush_registers(struct task *task);
+
+/* At its first stop, and after an exec. A task whose ABI has no port is let go. */
+void task_learn_abi(struct task *task);
 
 static inline target_addr task_pc(struct task *task)
 {

@@ -6,6 +6,7 @@
 #include "engine/resume.h"
 #include "engine/retreat.h"
 #include "engine/task.h"
+#include "engine/thread_table.h"
 #include "probe/jumps.h"
 #include "probe/modules.h"
 #include "probe/returns.h"
@@ -92,6 +93,8 @@ void tiering_prepare(struct task *task)
         open_sites(task);
     if (space->agent && !task->slot && !space->retreating)
         agent_equip(task);
+    else if (task->slot && task->registers_fetched)
+        thread_table_update(task);
 }
 
 void tiering_arm_parked(struct space *space)
@@ -197,10 +200,26 @@ struct syscall_heat {
     unsigned attempts;
 };
 
+/* Whoever asked for the agent by name should know, once it matters. */
+static void note_syscall_without_gate(struct task *task)
+{
+    enum {
+        STOPS_FOR_NOTICE = 256
+    };
+    if (task->engine->config.mode == ENGINE_AGENT && task->syscall.rule->callee &&
+        ++task->space->syscall_stops == STOPS_FOR_NOTICE)
+        task_notice(task, "syscalls are traced with stops, which is slower: the agent would miss "
+                          "some, as this architecture has no syscall user dispatch");
+}
+
 void tiering_note_syscall(struct task *task)
 {
     struct space *space = task->space;
     const struct syscall_state *syscall = &task->syscall;
+    if (task->thread.abi->agent && !agent_makes_syscalls(task->thread.abi->agent)) {
+        note_syscall_without_gate(task);
+        return;
+    }
     if (space->reach != REACH_AGENT || !task->at_safe_point ||
         syscall->rule->abi != task->thread.abi || !is_worth_a_jump(syscall->rule) ||
         (space->agent && !space->agent->dispatches))

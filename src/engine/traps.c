@@ -63,7 +63,8 @@ static bool take_over_hook(struct task *task, const siginfo_t *info)
     *task_edit_registers(task) = position.registers;
     repair(task, info);
     position_abandon_hook(task, &position);
-    agent_note_stack(task);
+    if (task->slot)
+        agent_note_stack(task);
     if (position.point.stage == STAGE_NONE)
         pass_site(task, position.point.original, position.point.probes_done, false);
     return true;
@@ -83,6 +84,16 @@ static bool is_our_breakpoint(struct task *task, target_addr address)
     return true;
 }
 
+static bool take_far_jump(struct task *task, const siginfo_t *info, target_addr address)
+{
+    const struct code_point *point = arenas_point_at(&task->space->sites->arenas, address);
+    if (!point || !point->far_target)
+        return false;
+    task_set_pc(task, point->far_target);
+    repair(task, info);
+    return true;
+}
+
 static bool claim_breakpoint(struct task *task, const siginfo_t *info)
 {
     struct space *space = task->space;
@@ -90,7 +101,7 @@ static bool claim_breakpoint(struct task *task, const siginfo_t *info)
     if (space->agent && address == agent_stop_address(space->agent))
         return take_over_hook(task, info);
     if (!is_our_breakpoint(task, address))
-        return false;
+        return take_far_jump(task, info, address);
     /* A sent signal may find the thread just past a one-byte instruction that has a site. */
     if (!is_from_kernel(info) && !forced_is_blocked(task, SIGTRAP) &&
         address + sites_instruction_size(task, address) == task_pc(task))
@@ -136,6 +147,9 @@ static bool claim_fault(struct task *task, const siginfo_t *info)
     const struct code_point *point = arenas_point_at(&task->space->sites->arenas, task_pc(task));
     if (!point || !point->is_hook)
         return false;
+    /* With no block yet, the hook wanted a few words of a stack that has none left. */
+    if (agent_finds_block_in_table(task->thread.abi->agent))
+        return take_over_hook(task, info);
     repair(task, info);
     retreat_begin(task, REACH_TRAPS, "it has taken the register or the memory of the agent");
     return true;

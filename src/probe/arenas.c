@@ -18,9 +18,6 @@ enum {
     CODE_ALIGNMENT = 16
 };
 
-/* Leaves half of a 32-bit distance for the size of the module. */
-#define CODE_REACH (UINT32_C(3) << 29)
-
 enum arena_kind {
     ARENA_DETOURS,  /* filled from the start */
     ARENA_ISLANDS,  /* filled wherever a jump needs one */
@@ -114,6 +111,7 @@ static struct arena *borrow_arena(struct task *task, target_addr near)
     size_t zeroes = 0;
     while (zeroes < PAGE && !page[PAGE - 1 - zeroes])
         zeroes++;
+    zeroes = align_down(zeroes, task_cpu(task)->breakpoint_size);
     if (zeroes <= MARGIN)
         return NULL;
     return add_arena(&sites->arenas, ARENA_BORROWED, module->code.end - zeroes + MARGIN,
@@ -131,7 +129,7 @@ static target_addr take(struct arena *arena, size_t size)
 
 target_addr arenas_reserve(struct task *task, target_addr near, size_t size)
 {
-    const struct placement placement = {.origin = near, .reach = CODE_REACH};
+    const struct placement placement = {.origin = near, .reach = task_cpu(task)->detour_reach};
     struct arenas *arenas = &task->space->sites->arenas;
     target_addr address = 0;
     for (size_t i = arenas->all.count; i-- > 0 && !address;) {
@@ -142,6 +140,22 @@ target_addr arenas_reserve(struct task *task, target_addr near, size_t size)
     if (!address)
         address = take(map_arena(task, ARENA_DETOURS, &placement, size, true), size);
     return address ? address : take(borrow_arena(task, near), size);
+}
+
+target_addr arenas_reserve_anywhere(struct task *task, size_t size)
+{
+    struct arenas *arenas = &task->space->sites->arenas;
+    vec_for_each (arena, &arenas->all) {
+        target_addr address = (*arena)->kind == ARENA_DETOURS ? take(*arena, size) : 0;
+        if (address)
+            return address;
+    }
+    int64_t start = sites_map(task, 0, ARENA_SIZE, PROT_READ | PROT_EXEC, NULL);
+    if (start < 0)
+        return 0;
+    return take(
+        add_arena(arenas, ARENA_DETOURS, (target_addr)start, (target_addr)start + ARENA_SIZE),
+        size);
 }
 
 /* The index of the first point at or above `address`. */

@@ -18,6 +18,7 @@ void arenas_deinit(struct arenas *arenas);
 
 /* Room for `size` bytes within reach of `near`, or 0. */
 target_addr arenas_reserve(struct task *task, target_addr near, size_t size);
+target_addr arenas_reserve_anywhere(struct task *task, size_t size);
 
 /*
  * Room for an island, which is a single jump on to a detour, at an address that suits `placement`;

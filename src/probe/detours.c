@@ -51,7 +51,8 @@ static void call_hook(struct builder *builder, struct agent_hook *hook,
     if (builder->is_final)
         builder->failed |= !agent_publish_hook(builder->task, hook, point, descriptor);
     agent->open_hook(&builder->code);
-    agent->call_hook(&builder->code, *descriptor, hook->kind == HOOK_SYSCALL_EXIT);
+    agent->call_hook(&builder->code, builder->task->space->agent->image, *descriptor,
+                     hook->kind == HOOK_SYSCALL_EXIT);
 }
 
 static void close_hook(struct builder *builder)
@@ -167,11 +168,21 @@ bool detour_install(struct task *task, struct detour *detour)
     target_addr near = detour->instructions[0].address;
     build(&builder, near);
     target_addr room = builder.failed ? 0 : arenas_reserve(task, near, builder.code.size);
+    if (!room && !builder.failed && !detour->has_hooks && task_cpu(task)->has_far_jumps)
+        room = arenas_reserve_anywhere(task, builder.code.size);
     if (!room)
         return false;
     builder.is_final = true;
     build(&builder, room);
     return !builder.failed && arenas_install(task, &builder.code);
+}
+
+bool detour_is_bound_to_next(const struct detour *detour)
+{
+    if (detour->instructions[detour->count - 1].bond == BOND_TO_NEXT)
+        return true;
+    return detour->count < DETOUR_MAX_INSTRUCTIONS &&
+           instructions_open_sequence(detour->instructions, detour->count);
 }
 
 static bool is_idle_breakpoint(const struct site *site)
@@ -188,7 +199,8 @@ static bool install_trap_detour(struct task *task, struct site *site)
     /* Breakpoints left by a jump that gave way would otherwise cost a stop each. */
     while (detour.count < DETOUR_MAX_INSTRUCTIONS &&
            detour.instructions[detour.count - 1].flow != FLOW_CALL &&
-           is_idle_breakpoint(sites_find(sites, detour_original_end(&detour))) &&
+           (is_idle_breakpoint(sites_find(sites, detour_original_end(&detour))) ||
+            detour_is_bound_to_next(&detour)) &&
            sites_decode(task, detour_original_end(&detour), &detour.instructions[detour.count]))
         detour.count++;
     if (!detour_install(task, &detour))

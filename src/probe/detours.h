@@ -30,6 +30,9 @@ static inline target_addr detour_original_end(const struct detour *detour)
     return last->address + last->size;
 }
 
+/* Whether the program's next instruction must move with these: see `enum instruction_bond`. */
+bool detour_is_bound_to_next(const struct detour *detour);
+
 /* Writes the detour into the target. Nothing leads to it yet. */
 bool detour_install(struct task *task, struct detour *detour);
 

@@ -40,10 +40,12 @@ static bool is_code(struct task *task, const struct detour *detour, const struct
 static bool gather(struct task *task, target_addr start, target_addr end, struct detour *detour)
 {
     *detour = (struct detour){.has_hooks = true};
-    for (target_addr at = start; at < end; at = detour_original_end(detour)) {
+    for (target_addr at = start; at < end || detour_is_bound_to_next(detour);
+         at = detour_original_end(detour)) {
         struct instruction next;
         struct site *site = sites_find(task->space->sites, at);
-        if (detour->count == DETOUR_MAX_INSTRUCTIONS || !sites_decode(task, at, &next))
+        if (detour->count == DETOUR_MAX_INSTRUCTIONS || !sites_decode(task, at, &next) ||
+            (at == start && next.landing_pad))
             return false;
         /* A call returns to the real address, which must be free to take a jump of its own. */
         if (detour->count && (detour->instructions[detour->count - 1].flow == FLOW_CALL ||
@@ -165,9 +167,9 @@ static bool write_jump(struct task *task, const struct jump_plan *plan)
     uint8_t bytes[JUMP_MAX_SIZE];
     size_t first = task_cpu(task)->breakpoint_size;
     agent->encode_jump(start, plan->form, plan->island ? plan->island : detour->start, bytes);
-    if (!sites_synchronize(task) ||
-        !code_pages_write(&sites->pages, task, start + first, bytes + first,
-                          agent->jump_size + plan->form - first) ||
+    size_t rest = agent->jump_size + plan->form - first;
+    if ((rest && (!sites_synchronize(task) ||
+                  !code_pages_write(&sites->pages, task, start + first, bytes + first, rest))) ||
         !sites_synchronize(task) || !code_pages_write(&sites->pages, task, start, bytes, first))
         return false;
 

@@ -60,6 +60,8 @@ static bool arm_points(struct task *task, struct armed_module *module)
         target_addr address = module->bias + point->address;
         if (!overlaps(module->code, address, 1))
             continue;
+        if (point->form == PROBE_AT_ENTRY)
+            address = sites_entry_address(task, address);
         struct site *site = sites_enter(sites, address);
         site->bias = module->bias;
         vec_push(&site->points, point);

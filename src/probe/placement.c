@@ -2,13 +2,16 @@
 
 #include "base/procfs.h"
 
-enum {
-    PAGE = 4096
-};
+#include <unistd.h>
+
+#define PAGE ((uint64_t)getpagesize())
 
 /* The usual vm.mmap_min_addr, and what a near-null pointer may be trusted to fault in. */
 #define LOWEST_ADDRESS (UINT64_C(256) << 10)
 #define HEAP_ALLOWANCE (UINT64_C(512) << 20)
+/* The kernel leaves a stack at least 128 MB, and at least its limit, to grow into. */
+#define STACK_ALLOWANCE (UINT64_C(120) << 20)
+#define ROOM_BELOW_STACK (UINT64_C(1) << 20)
 
 /* The least value >= `from` that has `value` under `mask`, a mask of whole bytes. */
 static uint64_t next_match(uint64_t from, uint32_t mask, uint32_t value)
@@ -69,6 +72,8 @@ bool free_space_init(struct free_space *free_space, pid_t tid)
                      (struct address_range){max_u64(start, heap + HEAP_ALLOWANCE), mapping->start});
         else if (!in_heaps_way && strcmp(mapping->path, "[stack]") != 0)
             add_gap(free_space, start, mapping->start);
+        else if (!in_heaps_way && mapping->start - start > STACK_ALLOWANCE + ROOM_BELOW_STACK)
+            free_space->below_stack = (struct address_range){start, start + ROOM_BELOW_STACK};
         start = max_u64(start, mapping->end);
         if (strcmp(mapping->path, "[heap]") == 0)
             heap = mapping->end;
@@ -108,5 +113,5 @@ target_addr free_space_find(const struct free_space *free_space, const struct pl
     vec_for_each (gap, &free_space->beyond_heap)
         if (!found && last_resort)
             found = fit(*gap, 0, placement, size, room);
-    return found;
+    return found || !last_resort ? found : fit(free_space->below_stack, 0, placement, size, room);
 }

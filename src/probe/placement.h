@@ -12,6 +12,8 @@ struct free_space {
     VEC(struct address_range) gaps; /* ascending */
     /* Far above the heap, but in its way if it grows that large. A last resort. */
     VEC(struct address_range) beyond_heap;
+    /* The far end of the stack's way, just above the libraries. A last resort too. */
+    struct address_range below_stack;
     target_addr heap;
 };
 

@@ -28,15 +28,25 @@ static bool follows_call(struct task *task, target_addr address)
     return false;
 }
 
+/* After a call that never returns comes the next function, whose pad would stay a breakpoint. */
+static bool is_next_function(struct task *task, target_addr address)
+{
+    struct instruction next;
+    return task_cpu(task)->has_landing_pads && sites_decode(task, address, &next) &&
+           next.landing_pad == PAD_FOR_CALLS;
+}
+
 static bool arm_return(struct task *task, target_addr address)
 {
     const struct armed_module *module = modules_at(task->space->sites, address);
+    /* A signal handler may return into the vDSO. */
+    if (module && module->takes_syscall_sites &&
+        (!follows_call(task, address) || is_next_function(task, address)))
+        return true;
     if (!module || !module->takes_sites) {
         task_notice(task, "calls made by generated or writable code are counted but not timed");
         return false;
     }
-    if (!follows_call(task, address))
-        return true;
     struct site *site = sites_add(task, address);
     if (!site)
         return false;

@@ -3,11 +3,13 @@
 #include "engine/agent_link.h"
 #include "engine/remote_syscall.h"
 #include "engine/task.h"
+#include "probe/detours.h"
 #include "probe/modules.h"
 #include "probe/returns.h"
 #include "symbols/address_space.h"
 
 #include <linux/membarrier.h>
+#include <unistd.h>
 
 static void site_destroy(struct site *site)
 {
@@ -97,9 +99,10 @@ void sites_forget(struct task *task, struct address_range range)
     returns_forget(task, range);
 }
 
-static bool is_site(void *sites, target_addr address)
+static bool is_in_breakpoint(void *context, target_addr address)
 {
-    return sites_find(sites, address);
+    const struct task *task = context;
+    return sites_find(task->space->sites, align_down(address, task_cpu(task)->breakpoint_size));
 }
 
 /* The reverse of writing a jump: see jumps.c. */
@@ -113,7 +116,7 @@ void sites_withdraw(struct task *task, struct address_range range)
             code_pages_write(&sites->pages, task, site->address, cpu->breakpoint,
                              cpu->breakpoint_size);
     }
-    code_pages_restore(&sites->pages, task, range.start, range.end, is_site, sites);
+    code_pages_restore(&sites->pages, task, range.start, range.end, is_in_breakpoint, task);
     code_pages_restore(&sites->pages, task, range.start, range.end, NULL, NULL);
     sites_forget(task, range);
 }
@@ -159,6 +162,30 @@ bool site_is_function_entry(const struct site *site)
     return false;
 }
 
+const struct instruction *instructions_open_sequence(const struct instruction *first, size_t count)
+{
+    for (size_t back = 1; back <= count && back < DETOUR_MAX_INSTRUCTIONS; back++) {
+        const struct instruction *earlier = &first[count - back];
+        if (earlier->bond == BOND_OPENS)
+            return earlier;
+        if (earlier->bond == BOND_CLOSES || earlier->flow == FLOW_JUMP ||
+            earlier->flow == FLOW_CALL)
+            break;
+    }
+    return NULL;
+}
+
+target_addr sites_entry_address(struct task *task, target_addr entry)
+{
+    struct instruction first;
+    struct instruction second;
+    /* A second pad is the entry of another function, which this one falls into. */
+    bool skips = task_cpu(task)->has_landing_pads && sites_decode(task, entry, &first) &&
+                 first.landing_pad && sites_decode(task, entry + first.size, &second) &&
+                 second.landing_pad != PAD_FOR_CALLS;
+    return skips ? entry + first.size : entry;
+}
+
 void sites_prepare_entry(struct task *task, struct site *site)
 {
     if (site->entry_prepared)
@@ -168,10 +195,16 @@ void sites_prepare_entry(struct task *task, struct site *site)
         return;
     instruction_list function = {0};
     target_addr end = sites_decode_function(task, site->address, &function);
-    vec_for_each (instruction, &function)
-        if (instruction->address > site->address && instruction->target == site->address &&
-            instruction->flow != FLOW_CALL && sites_add(task, instruction->address))
+    for (size_t i = 0; i < function.count; i++) {
+        const struct instruction *branch = &function.items[i];
+        if (branch->address <= site->address || branch->target != site->address ||
+            branch->flow == FLOW_CALL)
+            continue;
+        /* A stop inside an exclusive sequence would make it fail for ever, so all of it moves. */
+        const struct instruction *opener = instructions_open_sequence(function.items, i);
+        if (sites_add(task, opener ? opener->address : branch->address))
             site->loop_limit = end;
+    }
     vec_deinit(&function);
 }
 
@@ -187,7 +220,8 @@ int64_t sites_map(struct task *task, target_addr address, size_t size, int prote
 {
     int64_t result = remote_mmap(task, address, size, protection, fd);
     if (result >= 0) {
-        struct address_range range = {(target_addr)result, (target_addr)result + size};
+        struct address_range range = {(target_addr)result,
+                                      (target_addr)result + align_up(size, (size_t)getpagesize())};
         vec_push(&task->space->sites->mappings, range);
         agent_guard(task, range);
     }

@@ -80,6 +80,12 @@ typedef VEC(struct instruction) instruction_list;
  */
 target_addr sites_decode_function(struct task *task, target_addr address, instruction_list *list);
 
+/* The instruction that opens a bond which is still open after the last of these, or NULL. */
+const struct instruction *instructions_open_sequence(const struct instruction *first, size_t count);
+
+/* Where the site for a function's entry goes: past a landing pad, which a jump cannot replace. */
+target_addr sites_entry_address(struct task *task, target_addr entry);
+
 /* On the first hit of a function's entry: puts sites on the jumps that loop back to it. */
 void sites_prepare_entry(struct task *task, struct site *site);
 bool site_is_function_entry(const struct site *site);
