@@ -61,6 +61,7 @@ void sampling_init(struct sampling *sampling, struct session *session, struct si
                    struct sampler_config config)
 {
     config.sink = session->events;
+    config.original_pc = engine_original_pc;
     config.period = NS_PER_SECOND / session->options->sample_rate;
     *sampling = (struct sampling){
         .sink = {accept},

@@ -1,5 +1,5 @@
 /* Taking control of a process: one that is running, or the command before its exec. */
-#include "engine/engine.h"
+#include "engine/attach.h"
 
 #include "base/clock.h"
 #include "base/procfs.h"
@@ -117,15 +117,15 @@ static size_t seize_sharers(struct engine *engine, pid_t pid)
     return added;
 }
 
-/* Reading symbols can take a second, and is done before anything is stopped. */
-static void find_points_early(struct engine *engine, struct address_space *symbols)
+void attach_find_points(struct probe_source *probes, pid_t tid)
 {
-    struct probe_source *probes = engine->config.probes;
+    struct address_space *symbols = address_space_create(tid);
     size_t count = 0;
-    const struct module *modules = probes ? address_space_modules(symbols, &count) : NULL;
+    const struct module *modules = address_space_modules(symbols, &count);
     for (size_t i = 0, points; i < count; i++)
         if (modules[i].is_patchable)
             probes->points_in(probes, &modules[i], &points);
+    address_space_destroy(symbols);
 }
 
 static void park_process(struct engine *engine, pid_t pid)
@@ -148,26 +148,10 @@ static void arm_and_resume(struct engine *engine, pid_t pid)
         unpark_task(entry->value);
 }
 
-bool engine_attach(struct engine *engine, pid_t named, struct error *error)
+bool attach_gather(struct engine *engine, pid_t pid, struct error *error)
 {
-    CLEANUP(buffer_deinit) struct buffer status = {0};
-    if (!procfs_read(named, "status", &status))
-        return refusal_explain(named, ESRCH, error);
-    pid_t pid = (pid_t)procfs_number(&status, "Tgid", 10);
-
     pid_t refused = 0;
     int cause = ESRCH;
-    if (engine->config.probes) {
-        struct address_space *symbols = address_space_create(named);
-        find_points_early(engine, symbols);
-        address_space_destroy(symbols);
-    }
-    seize_new_threads(engine, pid, &refused, &cause);
-    if (!any_task_of(engine, pid))
-        return refusal_explain(refused ? refused : named, cause, error);
-    if (task_find(engine, named))
-        start_reporting(task_find(engine, named));
-
     /* A thread that was inside clone when it was seized has a child that was not. */
     engine->attaching = true;
     do {
@@ -177,14 +161,33 @@ bool engine_attach(struct engine *engine, pid_t named, struct error *error)
     engine->attaching = false;
 
     struct task *member = any_task_of(engine, pid);
-    if (refused && member) {
-        /* That thread would die at the first breakpoint. */
-        member->space->reach = REACH_NOTHING;
-        arm_and_resume(engine, pid);
-        return refusal_explain(refused, cause, error);
-    }
+    if (!refused || !member)
+        return true;
+    /* That thread would die at the first breakpoint. */
+    member->space->reach = REACH_NOTHING;
+    return refusal_explain(refused, cause, error);
+}
+
+bool engine_attach(struct engine *engine, pid_t named, struct error *error)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    if (!procfs_read(named, "status", &status))
+        return refusal_explain(named, ESRCH, error);
+    pid_t pid = (pid_t)procfs_number(&status, "Tgid", 10);
+
+    pid_t refused = 0;
+    int cause = ESRCH;
+    if (engine->config.probes)
+        attach_find_points(engine->config.probes, named);
+    seize_new_threads(engine, pid, &refused, &cause);
+    if (!any_task_of(engine, pid))
+        return refusal_explain(refused ? refused : named, cause, error);
+    if (task_find(engine, named))
+        start_reporting(task_find(engine, named));
+
+    bool gathered = attach_gather(engine, pid, error);
     arm_and_resume(engine, pid);
-    return true;
+    return gathered;
 }
 
 bool engine_adopt(struct engine *engine, pid_t pid, struct error *error)

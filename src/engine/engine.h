@@ -93,6 +93,17 @@ void engine_wake(struct engine *engine);
 void engine_snapshot(struct engine *engine,
                      bool (*wanted)(void *context, const struct thread *thread), void *context);
 
+/*
+ * Takes out all that is armed, and goes on with the `syscalls`, `probes` and `merge_by_time` of
+ * `config`. Running calls end as CALL_DETACHED, and blocked syscalls are entered again. It stops
+ * every thread once; if one will not stop, nothing changes and it fails, so try again later.
+ * Not for a command under a seccomp filter of xtrace's.
+ */
+bool engine_reselect(struct engine *engine, const struct engine_config *config);
+
+/* Where in the program a blocked thread is, whose pc in /proc may be in xtrace's code. */
+target_addr engine_original_pc(const struct thread *thread, target_addr pc);
+
 /* Delivers the last events, undoes every change to the targets, and lets them go. */
 void engine_detach(struct engine *engine);
 

@@ -19,6 +19,7 @@ libxtrace_a_SOURCES += \
 	src/engine/refusals.c \
 	src/engine/remote_memory.c \
 	src/engine/remote_syscall.c \
+	src/engine/reselect.c \
 	src/engine/resume.c \
 	src/engine/retreat.c \
 	src/engine/rewinds.c \

@@ -73,6 +73,15 @@ static void take(struct task *task, void *context)
     snapshot->stack = xmemdup(scratch, snapshot->size);
 }
 
+/* For a task that is not stopped, from what /proc says. They hold until its next stop. */
+static void assume_registers(struct task *task, target_addr sp, target_addr pc)
+{
+    task->registers = (struct registers){0};
+    task->registers.word[task_cpu(task)->sp] = sp;
+    task->registers.word[task_cpu(task)->pc] = pc;
+    task->registers_fetched = true;
+}
+
 /* For a thread that will not stop. */
 static void take_from_proc(struct snapshot *snapshot, struct task *task)
 {
@@ -86,10 +95,7 @@ static void take_from_proc(struct snapshot *snapshot, struct task *task)
     memcpy(event->snapshot.syscall_args, call.args, sizeof call.args);
 
     const struct abi_cpu *cpu = task_cpu(task);
-    task->registers = (struct registers){0};
-    task->registers.word[cpu->sp] = call.sp;
-    task->registers.word[cpu->pc] = call.pc;
-    task->registers_fetched = true;
+    assume_registers(task, call.sp, call.pc);
     struct position position;
     frame_registers_from(cpu,
                          position_locate(task, &position) ? &position.registers : &task->registers,
@@ -98,6 +104,16 @@ static void take_from_proc(struct snapshot *snapshot, struct task *task)
     for (size_t i = 0; i < cpu->dwarf_count; i++)
         snapshot->registers.known |= (uint32_t)(cpu->by_dwarf_number[i] == cpu->sp) << i;
     event->registers = &snapshot->registers;
+}
+
+target_addr engine_original_pc(const struct thread *thread, target_addr pc)
+{
+    struct task *task = CONTAINER_OF(thread, struct task, thread);
+    if (task->state != TASK_RUNNING)
+        return pc;
+    struct position position;
+    assume_registers(task, 0, pc);
+    return position_locate(task, &position) ? position.point.original : pc;
 }
 
 static int compare_snapshots(const void *a, const void *b)

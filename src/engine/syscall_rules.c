@@ -85,6 +85,11 @@ bool syscall_always_stops(const char *name)
     return role_makes_task(role) || role == ROLE_EXEC || role == ROLE_MMAP;
 }
 
+static void choose_callee(struct syscall_rule *rule, struct syscall_source *source)
+{
+    rule->callee = source ? source->callee_for(source, rule->abi, rule->number) : NULL;
+}
+
 static struct syscall_rule *rule_create(struct syscall_source *source, const struct abi *abi,
                                         uint64_t number)
 {
@@ -93,10 +98,10 @@ static struct syscall_rule *rule_create(struct syscall_source *source, const str
     *rule = (struct syscall_rule){
         .abi = abi,
         .number = number,
-        .callee = source ? source->callee_for(source, abi, number) : NULL,
         .role = row.role,
         .timeout_arg = row.timeout_arg,
     };
+    choose_callee(rule, source);
     return rule;
 }
 
@@ -115,6 +120,18 @@ const struct syscall_rule *syscall_rule_for(struct syscall_rules *rules, const s
         map_put(&rules->unassigned[abi->index], number, rule);
     }
     return rule;
+}
+
+void syscall_rules_reselect(struct syscall_rules *rules, struct syscall_source *source)
+{
+    rules->source = source;
+    for (size_t abi = 0; abi < ABI_MAX; abi++) {
+        for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
+            if (rules->known[abi][number])
+                choose_callee(rules->known[abi][number], source);
+        map_for_each (entry, &rules->unassigned[abi])
+            choose_callee(entry->value, source);
+    }
 }
 
 void syscall_rules_deinit(struct syscall_rules *rules)

@@ -54,6 +54,9 @@ struct syscall_rules {
 
 void syscall_rules_deinit(struct syscall_rules *rules);
 
+/* Asks the new source, which may be NULL, about each rule. */
+void syscall_rules_reselect(struct syscall_rules *rules, struct syscall_source *source);
+
 /* The rule lasts as long as `rules`. */
 const struct syscall_rule *syscall_rule_for(struct syscall_rules *rules, const struct abi *abi,
                                             uint64_t number);

@@ -183,6 +183,24 @@ static void announce(struct task *task, struct open_call *open)
     calls_announce(task, open, &scene);
 }
 
+/* The task was blocked in this call when the trace of it began. */
+static void announce_blocked(struct task *task)
+{
+    struct syscall_state *state = &task->syscall;
+    uint64_t since = state->since;
+    int64_t interruption = state->interruption;
+    state->phase = SYSCALL_OUTSIDE;
+    struct open_call *open =
+        syscall_begin(task, state->rule, state->args, task_sp(task), task_pc(task));
+    state->phase = SYSCALL_RESUMING;
+    state->interruption = interruption;
+    state->since = since;
+    if (open) {
+        open->call.already_running = true;
+        announce(task, open);
+    }
+}
+
 void syscall_take_over(struct task *task)
 {
     struct syscall_state *state = &task->syscall;
@@ -206,21 +224,19 @@ void syscall_take_over(struct task *task)
     state->open = NULL;
     state->exit_reported = false;
     state->causeless_interruptions = 0;
-    if (!await_restart(task, result) || task->seen || task->awaiting_exec)
-        return;
+    if (await_restart(task, result) && !task->seen && !task->awaiting_exec)
+        announce_blocked(task);
+}
 
-    /* It was blocked here when the trace began. */
-    uint64_t since = state->since;
-    state->phase = SYSCALL_OUTSIDE;
-    struct open_call *open =
-        syscall_begin(task, state->rule, state->args, task_sp(task), task_pc(task));
-    state->phase = SYSCALL_RESUMING;
-    state->interruption = result;
-    state->since = since;
-    if (open) {
-        open->call.already_running = true;
-        announce(task, open);
-    }
+void syscall_announce_again(struct task *task)
+{
+    struct syscall_state *state = &task->syscall;
+    if (state->phase != SYSCALL_RESUMING || state->exit_reported)
+        return;
+    if (state->interruption)
+        announce_blocked(task);
+    else
+        state->exit_reported = true; /* it has yet to run, so its entry will do */
 }
 
 static void apply_tamper(struct task *task, struct open_call *open)

@@ -89,6 +89,9 @@ void syscall_finish(struct task *task, int64_t result, const struct memory *memo
 /* For a stop just after a syscall whose exit has been neither recorded nor stopped at. */
 void syscall_take_over(struct task *task);
 
+/* The selection has changed, so a parked task's interrupted call is a new one to the sinks. */
+void syscall_announce_again(struct task *task);
+
 /*
  * The program's own signal or a group stop has interrupted the call, so report its exit. `noticed`
  * says that the program would have seen this untraced too.

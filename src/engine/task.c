@@ -13,19 +13,21 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static struct space *space_create(struct engine *engine, struct address_space *symbols)
+enum reach reach_wanted(const struct engine_config *config)
 {
-    struct space *space = NEW(struct space);
-    const struct engine_config *config = &engine->config;
     bool wants_agent = config->mode != ENGINE_PTRACE && !config->measure_system_time &&
                        (config->probes || (config->syscalls && !config->seccomp_filtered &&
                                            abis[0]->agent && agent_makes_syscalls(abis[0]->agent)));
+    return wants_agent ? REACH_AGENT : config->probes ? REACH_TRAPS : REACH_NOTHING;
+}
+
+static struct space *space_create(struct engine *engine, struct address_space *symbols)
+{
+    struct space *space = NEW(struct space);
     *space = (struct space){
         .symbols = symbols,
         .memory_fd = -1,
-        .reach = wants_agent      ? REACH_AGENT
-                 : config->probes ? REACH_TRAPS
-                                  : REACH_NOTHING,
+        .reach = reach_wanted(&engine->config),
         .needs_scan = true,
     };
     vec_push(&engine->spaces, space);

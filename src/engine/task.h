@@ -24,12 +24,14 @@ struct agent_link;
 struct agent_slot;
 struct sites;
 
-/* How much xtrace may change in a space. It only ever goes down, until the next exec. */
+/* How much xtrace may change in a space. It only goes down, until an exec or a new selection. */
 enum reach {
     REACH_NOTHING,
     REACH_TRAPS,
     REACH_AGENT,
 };
+
+enum reach reach_wanted(const struct engine_config *config);
 
 /* See calls_expect_repeat. */
 struct repeat {
@@ -79,6 +81,7 @@ struct task {
     bool seen;          /* it has stopped at least once */
     bool awaiting_exec; /* it still runs xtrace's code for starting the command */
     bool park_wanted;
+    bool stop_overdue;     /* engine_reselect waited for it in vain, and it has not stopped since */
     bool restop_requested; /* it has been interrupted to be given a slot */
     pid_t vfork_child;     /* while it waits for one, with nothing of xtrace's in its registers */
     bool dispatch_lingers; /* it has no slot, yet dispatch still reads its old one */

@@ -127,6 +127,7 @@ static bool copy_blocked_stack(struct sampler *sampler, const struct sampled_thr
 {
     if (!blocked_call_read(sampled->tid, &look->call) || !look->call.sp)
         return false;
+    look->call.pc = sampler->config.original_pc(sampled->thread, look->call.pc);
     if (!sampler->stack_copy)
         sampler->stack_copy = xcalloc(STACK_COPY_SIZE, 1);
     struct process_memory process = process_memory_of(sampled->tid);

@@ -20,6 +20,8 @@ struct sampler_config {
     bool on_cpu, off_cpu; /* the activities wanted */
     bool kernel_frames;
     bool pauses; /* also EVENT_PAUSE, for each context switch */
+    /* For a thread that is blocked in code of the tracer's: the place in the program. */
+    target_addr (*original_pc)(const struct thread *thread, target_addr pc);
 };
 
 struct sampler *sampler_create(const struct sampler_config *config);
