@@ -7,4 +7,50 @@
 /* For syscall_set_parse. */
 #define ALLOCATION_SYSCALLS "?mmap,?mmap2,munmap,mremap,mprotect,brk,?shmat,?shmdt"
 
+enum allocation_action {
+    ACTION_NONE,
+    /* An allocator's functions. */
+    ACTION_ALLOCATE,
+    ACTION_REALLOCATE,
+    ACTION_RESIZE, /* in place; the result is the size that it could give */
+    ACTION_FREE,
+    /* The C library's sbrk, which tells by how much its brk moves the break. */
+    ACTION_SBRK,
+    /* Syscalls. */
+    ACTION_MMAP,
+    ACTION_MUNMAP,
+    ACTION_MREMAP,
+    ACTION_MPROTECT,
+    ACTION_BRK,
+    ACTION_SHMAT,
+    ACTION_SHMDT,
+};
+
+struct allocation_call {
+    const char *name; /* a glob */
+    enum allocation_action action;
+    uint8_t size_at;     /* which argument is the size */
+    bool has_count;      /* the argument before it multiplies it */
+    bool stores_address; /* where the first argument points; the result is an error number */
+};
+
+static inline bool is_allocator_action(enum allocation_action action)
+{
+    return action >= ACTION_ALLOCATE && action <= ACTION_FREE;
+}
+
 bool allocation_functions_select(struct pattern_list *patterns, struct error *error);
+
+/* NULL if the callee is none of them. Otherwise it has the agent copy what the rest here need. */
+const struct allocation_call *allocation_call_prepare(struct callee *callee);
+
+/* For an allocator's function that has returned. The address is 0 if it failed. */
+uint64_t allocation_call_size(const struct allocation_call *kind, const struct call *call);
+target_addr allocation_call_address(const struct allocation_call *kind, const struct event *exit);
+
+struct mmap_request {
+    uint64_t size;
+    bool is_accessible;
+};
+
+struct mmap_request mmap_call_request(const struct event *exit);

@@ -10,6 +10,8 @@
 #include "analysis/path_tree.h"
 #include "analysis/region.h"
 
+struct ledger;
+
 enum allocation_metric {
     ALLOCATION_BYTES, /* all that was asked for, freed since or not */
     ALLOCATION_CALLS,
@@ -38,6 +40,10 @@ struct sink *allocations_sink(struct allocations *allocations);
 const struct path_tree *allocations_paths(struct allocations *allocations);
 const struct path_tree *allocations_paths_in(struct allocations *allocations, pid_t pid,
                                              const struct region *region);
+
+/* What is known of the thread's address space, for the survey of its regions; or NULL. */
+const struct ledger *allocations_ledger(struct allocations *allocations,
+                                        const struct thread *thread);
 
 struct allocation_totals allocations_totals(const struct allocations *allocations);
 

@@ -1,6 +1,7 @@
 /*
  * The regions of every traced process. They come from /proc, so they need no probe and stop
- * nothing. A process that ends is measured just before its memory goes.
+ * nothing. Under engine_config.announces_endings, a process that ends is measured just before its
+ * memory goes.
  */
 #pragma once
 
@@ -9,7 +10,8 @@
 
 struct allocations;
 
-/* `allocations` may be NULL. It tells an allocator's mappings from others, and must outlive this. */
+/* `allocations` may be NULL. It tells an allocator's mappings from others, and must outlive this.
+ */
 struct regions *regions_create(struct allocations *allocations);
 void regions_destroy(struct regions *regions);
 

@@ -50,3 +50,19 @@ static inline uint64_t align_up(uint64_t value, uint64_t unit)
 {
     return align_down(value + unit - 1, unit);
 }
+
+static inline uint64_t range_size(struct address_range range)
+{
+    return range.end - range.start;
+}
+
+static inline bool range_holds(struct address_range range, target_addr address)
+{
+    return address >= range.start && address < range.end;
+}
+
+/* Of two ranges that do overlap. */
+static inline struct address_range range_overlap(struct address_range a, struct address_range b)
+{
+    return (struct address_range){max_u64(a.start, b.start), min_u64(a.end, b.end)};
+}

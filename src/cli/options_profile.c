@@ -8,9 +8,11 @@ enum {
 
 static bool choose_profile(struct options *options, const char *value, struct error *error)
 {
-    static const struct keyword kinds[] = {{"cpu", 0}, {"offcpu", 1}, {"wall", 2}, {"io", 3}, {0}};
+    static const struct keyword kinds[] = {{"cpu", 0}, {"offcpu", 1}, {"wall", 2},
+                                           {"io", 3},  {"alloc", 4},  {0}};
     static const struct view_type *const views[] = {&cpu_profile_view, &offcpu_profile_view,
-                                                    &wall_profile_view, &io_profile_view};
+                                                    &wall_profile_view, &io_profile_view,
+                                                    &alloc_profile_view};
     unsigned kind = 0;
     if (value && !parse_keyword(value, kinds, &kind, error))
         return false;
@@ -25,7 +27,7 @@ static bool set_rate(struct options *options, const char *value, struct error *e
 
 static const struct option_row rows[] = {
     {0, "explain", NULL, "say where the time went, in a few lines", .view = &explain_view},
-    {0, "profile", "[cpu|offcpu|wall|io]", "show stacks by CPU time, blocked time, both, or I/O",
+    {0, "profile", "[cpu|offcpu|wall|io|alloc]", "show stacks by time, I/O or bytes allocated",
      .apply = choose_profile},
     {0, "rate", "HZ", "take this many samples a second (99)", .apply = set_rate},
 };

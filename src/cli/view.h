@@ -105,6 +105,7 @@ extern const struct view_type messages_view;
 extern const struct view_type list_view;
 extern const struct view_type cpu_profile_view, offcpu_profile_view, wall_profile_view;
 extern const struct view_type io_profile_view;
+extern const struct view_type memory_view, alloc_profile_view;
 extern const struct view_type explain_view;
 extern const struct view_type stack_view;
 extern const struct view_type stack_on_request_view;

@@ -32,7 +32,8 @@ static void rescue_and_die(struct engine *engine, int signal)
     engine->rings.discard = true;
     /* The kernel still has the stop as it was reported, so handle it again, without the sinks. */
     struct task *task = engine->stop_in_hand;
-    if (task && task_find(engine, task->stop.tid) == task && task->state == TASK_STOPPED) {
+    if (task && task_find(engine, task->stop.tid) == task &&
+        (task->state == TASK_STOPPED || task->stop.holds_exit)) {
         struct stop stop = task->stop;
         handle_stop(engine, &stop);
     }

@@ -54,6 +54,7 @@ struct engine_config {
     bool merge_by_time;       /* order events across threads too, which costs a little */
     bool measure_system_time; /* every syscall takes stops, for thread.system_time */
     bool ignores_durations;   /* none is shown, so the cost of stops is not measured */
+    bool announces_endings;   /* hold each thread at its exit, for EVENT_PROCESS_ENDING */
     bool detach_at_exec;
     bool kill_on_exit;
     bool seccomp_filtered; /* the command installs engine_install_seccomp_filter */

@@ -21,6 +21,7 @@ static void begin_stop(struct task *task, const struct stop *stop)
     engine->stop_in_hand = task;
     if (!task->seen && task->state == TASK_STOPPED) {
         task_learn_abi(task);
+        task->thread.first_sp = task_sp(task);
         forced_note_mask(task);
     }
 

@@ -135,10 +135,34 @@ void lifecycle_on_clone(struct task *task)
     lifecycle_begin(child, THREAD_CLONED, task);
 }
 
+static bool has_running_sibling(const struct task *task)
+{
+    vec_for_each (other, &task->space->tasks)
+        if ((*other)->process == task->process && (*other)->state != TASK_EXITING)
+            return true;
+    return false;
+}
+
+/* Only by the exit syscall does a thread end alone. */
+static bool ends_process(struct task *task)
+{
+    if (!has_running_sibling(task))
+        return true;
+    const struct abi *abi = task->thread.abi;
+    uint64_t number = abi_word(abi, task_registers(task)->word[abi->cpu->syscall_active]);
+    const char *name = abi_syscall_name(abi, number);
+    return !name || strcmp(name, "exit") != 0;
+}
+
 void lifecycle_on_exit_stop(struct task *task)
 {
     calls_abandon(task, 0, CALL_DIED);
+    if (task->stop.holds_exit && !task->process->is_ending && ends_process(task)) {
+        task->process->is_ending = true;
+        task_emit(task, &(struct event){.type = EVENT_PROCESS_ENDING, .time = task->calls.now});
+    }
     task_stop_naming_space(task);
+    stop_release_exit(&task->stop);
 }
 
 struct task *lifecycle_exec_task(struct engine *engine, pid_t tid)
@@ -196,6 +220,8 @@ void lifecycle_on_exec(struct task *task)
     task->awaiting_exec = task->dispatch_lingers = false;
     task->park_wanted = engine->detaching;
     task->thread.comm = procfs_comm(tid);
+    task->thread.first_sp = task_sp(task);
+    task->process->is_ending = false;
     task->process->forced.known = false;
     task->calls.signal_stack_size = 0;
     forced_note_mask(task);

@@ -130,8 +130,10 @@ void retreat_undo(struct space *space)
         agent_release_slot(*member);
     agent_link_destroy(space->agent);
     space->agent = NULL;
-    if (all_left && parked)
+    if (all_left && parked) {
         unmap_first(parked, sites, sites->mappings.count);
+        address_space_forget_tracer_memory(space->symbols);
+    }
     sites_destroy(sites);
     space->sites = NULL;
     space->needs_scan = true;

@@ -52,8 +52,8 @@ static void enqueue(struct stop_queue *queue, const struct stop *stop)
         for (size_t i = queue->next; i < queue->waiting.count; i++)
             if (queue->waiting.items[i].tid == stop->tid && !ends_task(&queue->waiting.items[i]))
                 queue->waiting.items[i].tid = 0;
-    /* Others may be waiting for this thread to finish, and nothing here needs it held. */
-    if (stop_event(stop) == PTRACE_EVENT_EXIT)
+    /* Others may be waiting for this thread to finish. */
+    if (stop_event(stop) == PTRACE_EVENT_EXIT && !stop->holds_exit)
         ptrace(PTRACE_CONT, stop->tid, NULL, NULL);
     vec_push(&queue->waiting, *stop);
 }
@@ -82,6 +82,8 @@ static pid_t collect(struct engine *engine, pid_t which, int options)
         stop.work = queue->work;
         stop.system_time = (uint64_t)usage.ru_stime.tv_sec * NS_PER_SECOND +
                            (uint64_t)usage.ru_stime.tv_usec * NS_PER_US;
+        stop.holds_exit = engine->config.announces_endings &&
+                          stop_event(&stop) == PTRACE_EVENT_EXIT && task_find(engine, stop.tid);
         enqueue(queue, &stop);
         note_recent(queue, stop.tid);
     }
@@ -211,14 +213,36 @@ static bool block_for_stop(struct engine *engine)
 }
 
 /* The task's next stop, left in the queue; or NULL if there is nothing to wait for. */
+void stop_release_exit(struct stop *stop)
+{
+    if (stop->holds_exit)
+        ptrace(PTRACE_CONT, stop->tid, NULL, NULL);
+    stop->holds_exit = false;
+}
+
+/* An exec, a vfork and a leader's death each wait for the exits of others in the same space. */
+static void release_exits_around(struct engine *engine, pid_t tid)
+{
+    const struct task *awaited = task_find(engine, tid);
+    struct stop_queue *queue = &engine->stops;
+    for (size_t at = queue->next; at < queue->waiting.count; at++) {
+        struct stop *stop = &queue->waiting.items[at];
+        const struct task *task = stop->holds_exit ? task_find(engine, stop->tid) : NULL;
+        if (task && (!awaited || task->space == awaited->space))
+            stop_release_exit(stop);
+    }
+}
+
 static struct stop *await_queued(struct engine *engine, pid_t tid)
 {
     struct stop_queue *queue = &engine->stops;
     for (size_t at = queue->next;; at++) {
         note_recent(queue, tid);
-        while (at == queue->waiting.count && !stops_spin(engine))
+        while (at == queue->waiting.count && !stops_spin(engine)) {
+            release_exits_around(engine, tid);
             if (!block_for_stop(engine))
                 return NULL;
+        }
         if (queue->waiting.items[at].tid == tid)
             return &queue->waiting.items[at];
     }

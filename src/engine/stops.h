@@ -15,6 +15,7 @@ struct stop {
     /* The queue's `work` at the look before, and at the one that found this stop. */
     uint64_t work_before, work;
     uint64_t system_time;
+    bool holds_exit; /* an exit stop that lasts until it is handled; others end when collected */
 };
 
 struct stop_queue {
@@ -62,6 +63,8 @@ bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop);
 
 /* Blocks until a running task has a stop in the queue, interrupting it if need be. */
 void stops_force(struct engine *engine, pid_t tid);
+
+void stop_release_exit(struct stop *stop);
 
 /* Keeps the stop of an unknown task until stops_recall_stray names it. */
 void stops_keep_stray(struct stop_queue *queue, const struct stop *stop);

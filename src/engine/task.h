@@ -60,6 +60,7 @@ struct process {
     size_t task_count;
     struct forced_actions forced;
     unsigned filters_arriving; /* how many of its threads are installing a seccomp filter */
+    bool is_ending;            /* EVENT_PROCESS_ENDING has been sent */
     bool is_guest;             /* a child that is traced only until it stops sharing a space */
 };
 

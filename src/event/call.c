@@ -23,17 +23,34 @@ struct callee *callee_create(enum call_kind kind, const char *name, const char *
     return callee;
 }
 
-void callee_capture_also(struct callee *callee, unsigned flags)
+/* Plans may be shared or constant, so a change is made in a copy. Both last until exit. */
+static struct capture_plan *edit_plans(struct callee *callee)
 {
-    /* Plans may be shared or constant, so the change is made in a copy. Both last until exit. */
     static VEC(const struct capture_plan *) replaced;
     if (!callee->plan_count)
-        return;
+        return NULL;
     vec_push(&replaced, callee->plans);
     struct capture_plan *plans = xmemdup(callee->plans, callee->plan_count * sizeof *plans);
+    callee->plans = plans;
+    return plans;
+}
+
+void callee_capture_also(struct callee *callee, unsigned flags)
+{
+    struct capture_plan *plans = edit_plans(callee);
     for (size_t i = 0; i < callee->plan_count; i++)
         plans[i].flags |= flags;
-    callee->plans = plans;
+}
+
+void callee_capture_step(struct callee *callee, struct capture_step step)
+{
+    struct capture_plan *plans = edit_plans(callee);
+    for (size_t i = 0; i < callee->plan_count; i++) {
+        if (plans[i].step_count < CAPTURE_MAX_STEPS)
+            plans[i].steps[plans[i].step_count++] = step;
+        else
+            callee->plan_count = 0;
+    }
 }
 
 const char *call_kind_name(enum call_kind kind)

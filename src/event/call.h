@@ -46,6 +46,9 @@ struct callee *callee_create(enum call_kind kind, const char *name, const char *
 /* Adds `enum capture_flags` to each of its plans. */
 void callee_capture_also(struct callee *callee, unsigned flags);
 
+/* Adds a step to each of its plans. If one has no room, its calls take stops. */
+void callee_capture_step(struct callee *callee, struct capture_step step);
+
 static inline bool callee_is_function(const struct callee *callee)
 {
     return callee->kind == CALL_LIBCALL || callee->kind == CALL_FUNCTION;

@@ -25,6 +25,7 @@ struct thread {
     const char *comm; /* interned; follows exec and PR_SET_NAME */
     const struct abi *abi;
     struct address_space *space; /* for symbols and unwinding; exec replaces it */
+    target_addr first_sp;        /* at its first stop in this program, or 0: it marks its stack */
     /* How much of the thread's time so far went to xtrace's probes and stops. */
     uint64_t overhead;
     /* Its system time at the latest syscall stop, if engine_config.measure_system_time. */
@@ -55,7 +56,7 @@ enum event_type {
     EVENT_THREAD_BEGIN,
     EVENT_THREAD_END,
     EVENT_EXEC, /* the thread runs a new program; the exit of its execve follows */
-    /* Its process is exiting. The thread is held, and /proc/TID still shows the memory. */
+    /* Its process exits, or another thread's exec ends it. /proc/TID still shows the memory. */
     EVENT_PROCESS_ENDING,
     EVENT_SIGNAL,     /* about to be delivered */
     EVENT_GROUP_STOP, /* stopped by job control */

@@ -3,6 +3,7 @@ libxtrace_a_SOURCES += \
 	src/kernel/hit.c \
 	src/kernel/kernel_symbols.c \
 	src/kernel/lifeline.c \
+	src/kernel/pagemap.c \
 	src/kernel/perf_events.c \
 	src/kernel/perf_refusal.c \
 	src/kernel/perf_ring.c \

@@ -14,12 +14,15 @@ libxtrace_a_SOURCES += \
 	src/output/lock_table.c \
 	src/output/lock_text.c \
 	src/output/ltrace_notation.c \
+	src/output/memory_json.c \
+	src/output/memory_text.c \
 	src/output/open_calls.c \
 	src/output/path_callgrind.c \
 	src/output/path_folded.c \
 	src/output/path_json.c \
 	src/output/path_parts.c \
 	src/output/path_pprof.c \
+	src/output/path_stacks.c \
 	src/output/path_svg.c \
 	src/output/path_text.c \
 	src/output/profile_report.c \

@@ -12,16 +12,9 @@ static void write_weights(struct buffer *out, const struct lock_table *table,
 static void write_stack(struct buffer *out, const struct lock_table *table,
                         const struct path_row *stack, unsigned depth)
 {
-    const struct path_row *rows = table->paths.rows.items;
     json_begin_object(out, NULL);
     write_weights(out, table, stack->self);
-    json_begin_array(out, "frames");
-    for (uint32_t at = stack->parent; at && depth; at = rows[at].parent, depth--) {
-        json_begin_object(out, NULL);
-        path_frame_write_json(out, rows[at].frame);
-        json_end_object(out);
-    }
-    json_end_array(out);
+    path_stack_write_json(out, &table->paths, stack->parent, depth);
     json_end_object(out);
 }
 
@@ -42,9 +35,9 @@ void locks_write_json(struct stream *stream, const struct locks *locks,
         json_string(out, "kind", row->identity->is_rwlock ? "rwlock" : "mutex");
         write_weights(out, &table, row->weights);
         json_begin_array(out, "stacks");
-        lock_row_sort_stacks(row, LOCK_WAIT);
+        path_stacks_sort(&row->stacks, LOCK_WAIT);
         vec_for_each (stack, &row->stacks)
-            write_stack(out, &table, *stack, shape->depth ? shape->depth : UINT32_MAX);
+            write_stack(out, &table, *stack, shape->depth);
         json_end_array(out);
         json_end_record(out);
         stream_commit(stream);

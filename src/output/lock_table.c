@@ -1,7 +1,5 @@
 #include "output/lock_table.h"
 
-#include "output/path_parts.h"
-
 static int compare_locks(const void *left, const void *right)
 {
     const struct lock_row *a = *(struct lock_row *const *)left;
@@ -14,10 +12,8 @@ static int compare_locks(const void *left, const void *right)
 void lock_table_init(struct lock_table *table, const struct locks *locks,
                      const struct path_report *report)
 {
-    static const struct path_shape everything;
     *table = (struct lock_table){0};
-    path_report_table(&table->paths, report,
-                      (struct path_table_config){.shape = &everything, .by_line = true});
+    path_stacks_table(&table->paths, report);
     vec_for_each (path, &table->paths.rows) {
         const struct lock_identity *lock = path->frame ? locks_identify(locks, path->frame) : NULL;
         if (!lock)
@@ -43,19 +39,4 @@ void lock_table_deinit(struct lock_table *table)
     vec_deinit(&table->rows);
     map_deinit_and_free(&table->by_frame);
     path_table_deinit(&table->paths);
-}
-
-static int compare_stacks(const void *left, const void *right, void *context)
-{
-    const struct path_row *a = *(const struct path_row *const *)left;
-    const struct path_row *b = *(const struct path_row *const *)right;
-    enum lock_metric metric = *(enum lock_metric *)context;
-    int order = compare_u64(b->self[metric], a->self[metric]);
-    return order ? order : compare_u64((uintptr_t)a, (uintptr_t)b);
-}
-
-void lock_row_sort_stacks(struct lock_row *row, enum lock_metric metric)
-{
-    qsort_r(row->stacks.items, row->stacks.count, VEC_ITEM_SIZE(&row->stacks), compare_stacks,
-            &metric);
 }

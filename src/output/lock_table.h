@@ -3,12 +3,13 @@
 
 #include "base/map.h"
 #include "output/lock_report.h"
+#include "output/path_stacks.h"
 
 struct lock_row {
     const struct path_frame *frame;
     const struct lock_identity *identity;
     uint64_t weights[PATH_METRICS];
-    VEC(const struct path_row *) stacks; /* each is the lock's frame; its parents are the stack */
+    path_stacks stacks; /* each is the lock's frame; its parents are the stack */
 };
 
 struct lock_table {
@@ -20,6 +21,3 @@ struct lock_table {
 void lock_table_init(struct lock_table *table, const struct locks *locks,
                      const struct path_report *report);
 void lock_table_deinit(struct lock_table *table);
-
-/* Largest first. */
-void lock_row_sort_stacks(struct lock_row *row, enum lock_metric metric);

@@ -7,7 +7,6 @@ enum {
     DEFAULT_LOCKS = 20,
     DETAILED_LOCKS = 5,
     STACKS_SHOWN = 3,
-    DEFAULT_FRAMES = 8,
 };
 
 struct writer {
@@ -50,35 +49,9 @@ static void write_summary(const struct writer *writer, size_t count)
         buffer_printf(out, "and %zu more; --top N shows them\n", table->rows.count - count);
 }
 
-static void write_frame(struct buffer *out, const struct path_frame *frame)
-{
-    buffer_add_repeated(out, ' ', 6);
-    escape_text(out, frame->name);
-    if (frame->file) {
-        const char *slash = strrchr(frame->file, '/');
-        buffer_add(out, " at ");
-        escape_text(out, slash ? slash + 1 : frame->file);
-        buffer_printf(out, ":%u", frame->line);
-    } else if (frame->object) {
-        buffer_add(out, " in ");
-        escape_text(out, frame->object);
-    }
-    buffer_add_char(out, '\n');
-}
-
-static void write_stack(const struct writer *writer, const struct path_row *stack)
-{
-    const struct path_row *rows = writer->table.paths.rows.items;
-    unsigned room = writer->shape->depth ? writer->shape->depth : DEFAULT_FRAMES;
-    /* What --by adds is outermost, and is shown however deep the stack is. */
-    for (uint32_t at = stack->parent; at; at = rows[at].parent, room -= room > 0)
-        if (room || rows[at].frame->kind == FRAME_GROUP)
-            write_frame(&writer->out->text, rows[at].frame);
-}
-
 static void write_stacks(const struct writer *writer, struct lock_row *row, enum lock_metric metric)
 {
-    lock_row_sort_stacks(row, metric);
+    path_stacks_sort(&row->stacks, metric);
     for (size_t at = 0; at < min_u64(row->stacks.count, STACKS_SHOWN); at++) {
         const uint64_t *weights = row->stacks.items[at]->self;
         double share = percent_of(weights[metric], row->weights[metric]);
@@ -95,7 +68,8 @@ static void write_stacks(const struct writer *writer, struct lock_row *row, enum
                       amount_text(weights[LOCK_ACQUISITIONS], UNIT_COUNT).text);
         buffer_printf(out, ", contended %s)\n",
                       amount_text(weights[LOCK_CONTENDED], UNIT_COUNT).text);
-        write_stack(writer, row->stacks.items[at]);
+        path_stack_write_text(out, &writer->table.paths, row->stacks.items[at]->parent,
+                              writer->shape->depth);
     }
 }
 

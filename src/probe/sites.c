@@ -77,17 +77,12 @@ void sites_drop(struct task *task, struct site *site)
     remove_site(task, site);
 }
 
-static bool in_range(struct address_range range, target_addr address)
-{
-    return address >= range.start && address < range.end;
-}
-
 void sites_forget(struct task *task, struct address_range range)
 {
     struct sites *sites = task->space->sites;
     VEC(struct site *) doomed = {0};
     map_for_each (entry, &sites->by_address)
-        if (in_range(range, entry->key))
+        if (range_holds(range, entry->key))
             vec_push(&doomed, entry->value);
     vec_for_each (site, &doomed)
         remove_site(task, *site);
@@ -112,7 +107,7 @@ void sites_withdraw(struct task *task, struct address_range range)
     const struct abi_cpu *cpu = task_cpu(task);
     map_for_each (entry, &sites->by_address) {
         const struct site *site = entry->value;
-        if (in_range(range, site->address) && site->jump_start == site->address)
+        if (range_holds(range, site->address) && site->jump_start == site->address)
             code_pages_write(&sites->pages, task, site->address, cpu->breakpoint,
                              cpu->breakpoint_size);
     }
@@ -223,6 +218,7 @@ int64_t sites_map(struct task *task, target_addr address, size_t size, int prote
         struct address_range range = {(target_addr)result,
                                       (target_addr)result + align_up(size, (size_t)getpagesize())};
         vec_push(&task->space->sites->mappings, range);
+        address_space_add_tracer_memory(task->space->symbols, range);
         agent_guard(task, range);
     }
     return result;

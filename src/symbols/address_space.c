@@ -41,7 +41,25 @@ void address_space_destroy(struct address_space *space)
     vec_deinit(&space->modules);
     vec_deinit(&space->origins);
     vec_deinit(&space->executable);
+    vec_deinit(&space->tracer_memory);
     free(space);
+}
+
+void address_space_add_tracer_memory(struct address_space *space, struct address_range range)
+{
+    vec_push(&space->tracer_memory, range);
+}
+
+void address_space_forget_tracer_memory(struct address_space *space)
+{
+    space->tracer_memory.count = 0;
+}
+
+const struct address_range *address_space_tracer_memory(const struct address_space *space,
+                                                        size_t *count)
+{
+    *count = space->tracer_memory.count;
+    return space->tracer_memory.items;
 }
 
 void address_space_invalidate(struct address_space *space, pid_t tid)

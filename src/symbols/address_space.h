@@ -38,6 +38,12 @@ void address_space_expire(struct address_space *space);
 const struct module *address_space_modules(struct address_space *space, size_t *count);
 const struct module *address_space_module_at(struct address_space *space, target_addr address);
 
+/* What xtrace has mapped in the process, in no order. */
+void address_space_add_tracer_memory(struct address_space *space, struct address_range range);
+void address_space_forget_tracer_memory(struct address_space *space);
+const struct address_range *address_space_tracer_memory(const struct address_space *space,
+                                                        size_t *count);
+
 /* The function that holds `address`, from unwind tables or symbols. */
 bool module_function_bounds(const struct module *module, target_addr address, target_addr *start,
                             target_addr *end);

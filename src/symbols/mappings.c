@@ -3,6 +3,7 @@
 #include "base/procfs.h"
 #include "symbols/object_parts.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -57,6 +58,7 @@ static bool parse_line(char *at, struct mapping *mapping)
     mapping->end = strtoull(at + (*at == '-'), &at, 16);
     if (strnlen(at, 6) < 6)
         return false;
+    mapping->is_readable = at[1] == 'r';
     mapping->is_writable = at[2] == 'w';
     mapping->is_executable = at[3] == 'x';
     mapping->is_shared = at[4] == 's';
@@ -71,10 +73,21 @@ static bool parse_line(char *at, struct mapping *mapping)
     return true;
 }
 
-static bool read_list(struct mapping_list *list, pid_t tid, bool whole)
+/* In smaps, lines such as "Rss:   12 kB" follow each mapping. */
+static void parse_figure(const char *line, struct mapping *mapping)
+{
+    uint64_t *figure = strncmp(line, "Rss:", 4) == 0    ? &mapping->rss
+                       : strncmp(line, "Pss:", 4) == 0  ? &mapping->pss
+                       : strncmp(line, "Swap:", 5) == 0 ? &mapping->swap
+                                                        : NULL;
+    if (figure)
+        *figure = strtoull(strchr(line, ':') + 1, NULL, 10) * 1024;
+}
+
+static bool read_list(struct mapping_list *list, pid_t tid, const char *file, bool whole)
 {
     *list = (struct mapping_list){.tid = tid};
-    if (!procfs_read(tid, "maps", &list->text))
+    if (!procfs_read(tid, file, &list->text))
         return false;
     if (!list->text.length) {
         errno = ESRCH;
@@ -82,9 +95,11 @@ static bool read_list(struct mapping_list *list, pid_t tid, bool whole)
     }
     buffer_text(&list->text);
     for (char *rest = list->text.data, *line; (line = strsep(&rest, "\n"));) {
-        struct mapping mapping;
-        if (parse_line(line, &mapping) &&
-            (whole || *mapping.path == '/' || strcmp(mapping.path, "[vdso]") == 0))
+        struct mapping mapping = {0};
+        if (isupper((unsigned char)*line) && list->mappings.count)
+            parse_figure(line, &vec_last(&list->mappings));
+        else if (parse_line(line, &mapping) &&
+                 (whole || *mapping.path == '/' || strcmp(mapping.path, "[vdso]") == 0))
             vec_push(&list->mappings, mapping);
     }
     return true;
@@ -92,12 +107,17 @@ static bool read_list(struct mapping_list *list, pid_t tid, bool whole)
 
 bool mapping_list_init(struct mapping_list *list, pid_t tid)
 {
-    return read_list(list, tid, false);
+    return read_list(list, tid, "maps", false);
 }
 
 bool mapping_list_init_whole(struct mapping_list *list, pid_t tid)
 {
-    return read_list(list, tid, true);
+    return read_list(list, tid, "maps", true);
+}
+
+bool mapping_list_init_measured(struct mapping_list *list, pid_t tid)
+{
+    return read_list(list, tid, "smaps", true);
 }
 
 void mapping_list_deinit(struct mapping_list *list)

@@ -14,8 +14,9 @@ struct mapping {
     target_addr start, end;
     uint64_t offset;
     dev_t device;
-    ino_t inode; /* 0 if there is no file */
-    bool is_writable, is_executable, is_shared, is_deleted;
+    ino_t inode;             /* 0 if there is no file */
+    uint64_t rss, pss, swap; /* in bytes; 0 unless the list is measured */
+    bool is_readable, is_writable, is_executable, is_shared, is_deleted;
     const char *path; /* in the list's text, without any " (deleted)" */
 };
 
@@ -31,6 +32,8 @@ struct mapping_list {
  */
 bool mapping_list_init(struct mapping_list *list, pid_t tid);
 bool mapping_list_init_whole(struct mapping_list *list, pid_t tid);
+/* Whole, from smaps. The kernel walks the page tables for it, so it costs far more. */
+bool mapping_list_init_measured(struct mapping_list *list, pid_t tid);
 void mapping_list_deinit(struct mapping_list *list);
 
 static inline bool mappings_share_file(const struct mapping *a, const struct mapping *b)

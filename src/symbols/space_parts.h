@@ -19,8 +19,9 @@ struct address_space {
     VEC(struct module) modules;
     VEC(struct module_origin) origins; /* one for each module */
     VEC(struct code_range) executable; /* in modules or not; sorted */
-    int64_t errno_offset;              /* 0 until known */
-    struct perf_map *perf_map;         /* NULL until needed */
+    VEC(struct address_range) tracer_memory;
+    int64_t errno_offset;      /* 0 until known */
+    struct perf_map *perf_map; /* NULL until needed */
 
     /* By pc_key. They own nothing, and are emptied when the modules change. */
     struct map locations, unwind_rules;
