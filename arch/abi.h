@@ -4,8 +4,9 @@
  *
  * To port xtrace, add arch/NAME with a `struct abi` and each of its parts; the header named beside
  * a part says what that part must do. Name the port in configure.ac, and its files in
- * arch/local.mk. A build has one port, whose folder is on the include path for two headers:
- * agent_machine.h (arch/agent.h), and port.h, which has these sizes for all of the port's ABIs:
+ * arch/local.mk. A build has one port, whose folder is on the include path for what must be known
+ * at compile time: agent_machine.h (see arch/agent.h), kernel_constants.h (see arch/layouts.h) and
+ * port.h, which has these sizes for all of the port's ABIs:
  *
  *     AGENT_FRAME_REGISTERS    how many registers a hook saves, by DWARF number; for assembly too
  *     ARGUMENT_REGISTERS       how many integer registers carry arguments

@@ -1,10 +1,19 @@
 /*
  * How the kernel's interface differs from one ABI to the next, beyond what follows from the size
  * of a word. src/decode computes every other layout from field types.
+ *
+ * What goes into tables of constants must be known when they are compiled, so it is the same for
+ * all ABIs of a port, and lies in its kernel_constants.h: the PORT_ values of four open flags,
+ * whether struct epoll_event is packed, whether a word follows each time in struct semid64_ds, and
+ * entries for the tables of mmap, mprotect and ptrace.
  */
 #pragma once
 
 #include "base/types.h"
+#include "kernel_constants.h"
+
+/* For decoding ptrace: the set of general registers, and PTRACE_PEEKUSER's offset. */
+extern const struct type port_registers, port_user_offset;
 
 /* A size of 0 means that the struct has no such member. */
 struct member_place {

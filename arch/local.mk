@@ -2,6 +2,9 @@ libxtrace_a_SOURCES += arch/abi.c
 
 if PORT_AARCH64
 libxtrace_a_SOURCES += \
+	arch/aarch64/a64_errno.c \
+	arch/aarch64/a64_operand.c \
+	arch/aarch64/a64_step.c \
 	arch/aarch64/abi.c \
 	arch/aarch64/calling.c \
 	arch/aarch64/cpu.c \
@@ -9,6 +12,8 @@ libxtrace_a_SOURCES += \
 	arch/aarch64/layouts.c \
 	arch/aarch64/registers.c \
 	arch/aarch64/relocate.c \
+	arch/aarch64/linkage.c \
+	arch/aarch64/ptrace_types.c \
 	arch/aarch64/syscall_names.c \
 	arch/aarch64/unwind.c
 endif
@@ -29,6 +34,7 @@ libxtrace_a_SOURCES += \
 	arch/x86_64/hooks.c \
 	arch/x86_64/layouts.c \
 	arch/x86_64/linkage.c \
+	arch/x86_64/ptrace_types.c \
 	arch/x86_64/syscall_names.c \
 	arch/x86_64/unwind.c \
 	arch/x86_64/x86_errno.c \

@@ -26,11 +26,19 @@ struct abi_unwind {
      * and that number also stands for the pc.
      */
     bool has_link_register;
+    /*
+     * The frame pointer leads to a record of the caller's and of the return address. That is the
+     * top of the frame, unless this is set: then it tells nothing of the caller's stack pointer.
+     */
+    bool frame_record_is_loose;
     /* The bits of a return address that say where it is. The rest may hold a signature. */
     uint64_t code_address_mask;
     const struct signal_trampoline *trampolines;
     size_t trampoline_count;
-    /* perf's sample_regs_user for those registers, and the order in which a sample has them. */
+    /*
+     * perf's sample_regs_user for those registers, and the order in which a sample has them. With a
+     * link register, the pc follows them.
+     */
     uint64_t perf_mask;
     const uint8_t *perf_order;
 };

@@ -16,5 +16,5 @@ check_PROGRAMS = \
 	tests/unit/test_symbols \
 	tests/unit/test_vec
 if PORT_X86_64
-check_PROGRAMS += tests/unit/test_x86_relocate
+check_PROGRAMS += tests/unit/test_x86_operands tests/unit/test_x86_relocate
 endif

@@ -13,6 +13,7 @@ const struct abi aarch64_abi = {
     .syscall_count = SYSCALL_NUMBER_LIMIT,
     .layouts = &aarch64_layouts,
     .calling = &aarch64_calling,
+    .linkage = &aarch64_linkage,
     .unwind = &aarch64_unwind,
     .cpu = &aarch64_cpu,
     .agent = &aarch64_agent,

@@ -24,6 +24,7 @@ const struct abi_unwind aarch64_unwind = {
     .return_address = 30,
     .register_count = 32,
     .has_link_register = true,
+    .frame_record_is_loose = true,
     .code_address_mask = CODE_ADDRESS_MASK,
     .trampolines = trampolines,
     .trampoline_count = COUNT_OF(trampolines),

@@ -8,9 +8,10 @@ static bool decode_step(struct code *code, struct code_step *step)
     return x86_step(true, code, step);
 }
 
-static bool scan_for_slot(struct code *code, target_addr low, target_addr high, target_addr *slot)
+static bool scan_for_slot(struct code *code, target_addr low, target_addr high,
+                          struct address_range *slots)
 {
-    return x86_scan_for_slot(true, code, low, high, slot);
+    return x86_scan_for_slot(true, code, low, high, slots);
 }
 
 static bool errno_offset(struct code function, const struct memory *memory, int64_t *offset)
@@ -18,7 +19,8 @@ static bool errno_offset(struct code function, const struct memory *memory, int6
     return x86_errno_offset(true, function, memory, offset);
 }
 
-static bool parse_operand(const char *text, struct probe_operand *operand, struct cursor *symbol)
+static bool parse_operand(const char *text, struct probe_operand *operand,
+                          struct operand_symbol *symbol)
 {
     return x86_parse_operand(true, text, operand, symbol);
 }

@@ -18,8 +18,8 @@ int8_t x86_dwarf_number(bool wide, ZydisRegister part);
 
 bool x86_step(bool wide, struct code *code, struct code_step *step);
 bool x86_scan_for_slot(bool wide, struct code *code, target_addr low, target_addr high,
-                       target_addr *slot);
+                       struct address_range *slots);
 bool x86_errno_offset(bool wide, struct code function, const struct memory *memory,
                       int64_t *offset);
 bool x86_parse_operand(bool wide, const char *text, struct probe_operand *operand,
-                       struct cursor *symbol);
+                       struct operand_symbol *symbol);

@@ -32,8 +32,9 @@ static bool parse_register(bool wide, const char **text, int8_t *number)
 }
 
 /* A sum of numbers and at most one symbol. */
-static bool parse_displacement(const char **text, int64_t *offset, struct cursor *symbol)
+static bool parse_displacement(const char **text, int64_t *offset, struct operand_symbol *symbol)
 {
+    static const char from_got[] = "@GOTOFF";
     while (**text && **text != '(') {
         skip(text, '+');
         if (isdigit((unsigned char)(*text)[**text == '-'])) {
@@ -42,11 +43,13 @@ static bool parse_displacement(const char **text, int64_t *offset, struct cursor
             *text = end;
             continue;
         }
-        size_t length = strcspn(*text, "+-(%:");
-        if (!length || symbol->left)
+        size_t length = strcspn(*text, "+-(%:@");
+        if (!length || symbol->name.left)
             return false;
-        *symbol = (struct cursor){.at = (const uint8_t *)*text, .left = length};
+        symbol->name = (struct cursor){.at = (const uint8_t *)*text, .left = length};
         *text += length;
+        symbol->is_from_got = strncmp(*text, from_got, strlen(from_got)) == 0;
+        *text += symbol->is_from_got ? strlen(from_got) : 0;
     }
     return true;
 }
@@ -66,11 +69,11 @@ static bool parse_addressing(bool wide, const char **text, struct probe_operand 
 }
 
 bool x86_parse_operand(bool wide, const char *text, struct probe_operand *operand,
-                       struct cursor *symbol)
+                       struct operand_symbol *symbol)
 {
     operand->base = operand->index = NO_REGISTER;
     operand->scale = 1;
-    *symbol = (struct cursor){0};
+    *symbol = (struct operand_symbol){0};
     if (!*text)
         return false;
     if (*text == '%')
@@ -79,6 +82,6 @@ bool x86_parse_operand(bool wide, const char *text, struct probe_operand *operan
     if (!parse_displacement(&text, &operand->offset, symbol))
         return false;
     if (strcmp(text, "(%rip)") == 0)
-        return symbol->left != 0;
+        return symbol->name.left != 0;
     return (!skip(&text, '(') || parse_addressing(wide, &text, operand)) && !*text;
 }

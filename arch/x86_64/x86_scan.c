@@ -33,7 +33,7 @@ static target_addr addressed_at(bool wide, const struct code *code, size_t offse
 }
 
 bool x86_scan_for_slot(bool wide, struct code *code, target_addr low, target_addr high,
-                       target_addr *slot)
+                       struct address_range *slots)
 {
     const uint8_t *bytes = code->bytes.at;
     for (size_t at = 0; at + USE_SIZE <= code->bytes.left; at++) {
@@ -41,8 +41,9 @@ bool x86_scan_for_slot(bool wide, struct code *code, target_addr low, target_add
         if ((wide && (bytes[at + 1] & 0xc7) != 0x05) ||
             !is_call_jump_or_load(bytes[at], bytes[at + 1]))
             continue;
-        *slot = addressed_at(wide, code, at);
-        if (*slot >= low && *slot < high) {
+        target_addr slot = addressed_at(wide, code, at);
+        if (slot >= low && slot < high) {
+            *slots = (struct address_range){slot, slot + 1};
             cursor_take(&code->bytes, at + 1);
             code->address += at + 1;
             return true;

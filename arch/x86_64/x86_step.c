@@ -145,12 +145,7 @@ static void describe_writes(bool wide, const struct x86_decoded *from, struct co
 
 bool x86_step(bool wide, struct code *code, struct code_step *step)
 {
-    *step = (struct code_step){
-        .address = code->address,
-        .destination = NO_REGISTER,
-        .source = NO_REGISTER,
-        .got_register = NO_REGISTER,
-    };
+    *step = code_step_at(code->address);
     struct x86_decoded decoded;
     if (!x86_decode_next(wide, code, &decoded))
         return false;

@@ -165,10 +165,11 @@ bool perf_record_registers(const struct perf_record *record, const struct abi *a
 {
     const struct abi_unwind *unwind = abi->unwind;
     struct cursor words = record->registers;
-    registers->known = (1U << unwind->register_count) - 1;
+    registers->known = (uint32_t)((UINT64_C(1) << unwind->register_count) - 1);
     for (size_t i = 0; i < unwind->register_count; i++)
         registers->value[unwind->perf_order[i]] = abi_word(abi, next_word(&words));
-    registers->pc = registers->value[unwind->return_address];
+    registers->pc =
+        unwind->has_link_register ? next_word(&words) : registers->value[unwind->return_address];
     return !words.failed;
 }
 

@@ -63,37 +63,38 @@ static void count(struct sampled_thread *sampled, const struct schedule *schedul
     sampled->looked_at = now;
 }
 
-static const struct frame_registers *registers_known_at(const struct sampled_thread *sampled,
-                                                        uint64_t place)
+static uint64_t hash_of(const struct sampled_stack *stack)
 {
-    vec_for_each (known, &sampled->known_registers)
-        if (known->place == place)
-            return &known->registers;
-    return NULL;
+    return hash_bytes(stack->frames.items, stack->frames.count * VEC_ITEM_SIZE(&stack->frames));
 }
 
 /*
  * /proc gives only the pc and the stack pointer, which is enough unless a frame's size
  * varies. One stop finds the frame pointer, which holds whenever the thread is back at the same
- * place.
+ * place. A link register that it finds may not, so that must lead to the same stack again.
  */
 static void unwind_wait(struct sampler *sampler, struct sampled_thread *sampled,
                         const struct memory *memory)
 {
     struct sampled_wait *wait = &sampled->wait;
-    unsigned stack_pointer = sampled->thread->abi->unwind->stack_pointer;
+    const struct abi_unwind *abi = sampled->thread->abi->unwind;
+    unsigned stack_pointer = abi->stack_pointer;
     struct frame_registers registers = {.pc = wait->call.pc, .known = 1U << stack_pointer};
     registers.value[stack_pointer] = wait->call.sp;
     sampler_unwind(sampler, sampled, &registers, memory, &wait->stack);
     if (!wait->stack.is_truncated)
         return;
-    size_t size = wait->stack.frames.count * VEC_ITEM_SIZE(&wait->stack.frames);
-    wait->place = hash_bytes(wait->stack.frames.items, size) ^ wait->call.sp;
-    const struct frame_registers *known = registers_known_at(sampled, wait->place);
-    if (known)
-        sampler_unwind(sampler, sampled, known, memory, &wait->stack);
-    else
-        sampled->wants_snapshot = wait->reason.survives_stop;
+    wait->place = hash_of(&wait->stack) ^ wait->call.sp;
+    bool lacks_link = wait->stack.frames.count == 1 && abi->has_link_register;
+    vec_for_each (known, &sampled->known_registers) {
+        if (known->place != wait->place)
+            continue;
+        sampler_unwind(sampler, sampled, &known->registers, memory, &wait->stack);
+        if (!lacks_link || hash_of(&wait->stack) == known->stack)
+            return;
+        sampler_unwind(sampler, sampled, &registers, memory, &wait->stack);
+    }
+    sampled->wants_snapshot = wait->reason.survives_stop;
 }
 
 void waits_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
@@ -105,9 +106,10 @@ void waits_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled
         known.registers.value[sampled->thread->abi->unwind->stack_pointer] != wait->call.sp)
         return;
     known.registers.pc = wait->call.pc;
+    sampler_unwind(sampler, sampled, &known.registers, snapshot->memory, &wait->stack);
+    known.stack = hash_of(&wait->stack);
     size_t slot = sampled->stops++ % MOST_KNOWN_REGISTERS;
     *vec_slot(&sampled->known_registers, slot) = known;
-    sampler_unwind(sampler, sampled, &known.registers, snapshot->memory, &wait->stack);
     wait->was_stopped = true;
 }
 

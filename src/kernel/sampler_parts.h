@@ -17,6 +17,7 @@ struct sampled_stack {
 struct known_registers {
     uint64_t place;
     struct frame_registers registers;
+    uint64_t stack; /* a hash of the frames that they led to */
 };
 
 /* The wait that a thread was last seen in. */

@@ -42,10 +42,10 @@ static int64_t height_after(const struct abi_unwind *abi, const struct code_step
                             int64_t height)
 {
     if (height == NO_FRAME_YET) {
-        bool sets_frame = step->kind == STEP_COPY &&
+        bool sets_frame = (step->kind == STEP_COPY || step->kind == STEP_ADD) &&
                           (uint8_t)step->destination == abi->frame_pointer &&
                           (uint8_t)step->source == abi->stack_pointer;
-        return sets_frame ? 0 : NO_FRAME_YET;
+        return !sets_frame ? NO_FRAME_YET : step->offset < 0 ? VARIES : step->offset;
     }
     bool varies = height == VARIES || step->loses_stack || step->stack_change > height;
     return varies ? VARIES : height - step->stack_change;

@@ -1,6 +1,5 @@
 #include "symbols/frame_size.h"
 
-#include "arch/unwind.h"
 #include "symbols/frame_index.h"
 #include "symbols/object_parts.h"
 
@@ -12,7 +11,7 @@ enum {
 struct path {
     target_addr at;
     int64_t height;
-    uint32_t popped;
+    uint32_t pushed, popped;
     int32_t popped_from[FRAME_REGISTER_COUNT];
 };
 
@@ -27,18 +26,29 @@ static bool leaves_function(const struct walk *walk, const struct code_step *ste
 {
     if (step->kind == STEP_RETURN || step->kind == STEP_JUMP_SLOT)
         return true;
+    if (step->kind == STEP_JUMP_REGISTER)
+        return object_file_in_plt(walk->file, step->address);
     const struct code_range *function = &walk->function;
     return step->kind == STEP_BRANCH && function->end &&
            (step->target < function->start || step->target >= function->end);
 }
 
-static void follow_stack(struct path *path, const struct code_step *step)
+static void note_pop(struct path *path, int8_t number, int64_t from)
 {
-    /* What is popped from below the start was pushed on the way, and is not there yet. */
-    if (step->kind == STEP_POP && path->height >= 0) {
-        path->popped |= 1U << step->destination;
-        path->popped_from[step->destination] = (int32_t)path->height;
+    /* What is pushed on the way, as all that lies below the start is, is not there yet. */
+    if (number != NO_REGISTER && from >= 0 && !(path->pushed & 1U << number)) {
+        path->popped |= 1U << number;
+        path->popped_from[number] = (int32_t)from;
     }
+}
+
+static void follow_stack(const struct abi *abi, struct path *path, const struct code_step *step)
+{
+    if (step->kind == STEP_POP) {
+        note_pop(path, step->destination, path->height + step->offset);
+        note_pop(path, step->second, path->height + step->offset + abi->word_size);
+    }
+    path->pushed |= step->pushed;
     path->height += step->stack_change;
 }
 
@@ -54,7 +64,7 @@ static bool follow(struct walk *walk, struct path *path)
             return false;
         if (leaves_function(walk, &step))
             return path->height >= 0 && path->height < INT32_MAX / 2;
-        follow_stack(path, &step);
+        follow_stack(walk->file->abi, path, &step);
         if (step.kind == STEP_BRANCH) {
             path->at = step.target;
             vec_push(&walk->pending, *path);
@@ -70,8 +80,11 @@ static void make_rule(const struct abi *abi, const struct path *path, struct unw
 {
     rule->is_guess = true;
     rule->cfa_register = abi->unwind->stack_pointer;
-    rule->cfa_offset = (int32_t)(path->height + abi->word_size);
-    unwind_rule_save(rule, abi->unwind->return_address, path->height - rule->cfa_offset);
+    rule->cfa_offset = (int32_t)path->height + pushed_by_call(abi);
+    if (abi->unwind->has_link_register)
+        rule->returns_by_link = !(path->popped & 1U << abi->unwind->return_address);
+    else
+        unwind_rule_save(rule, abi->unwind->return_address, path->height - rule->cfa_offset);
     for (unsigned number = 0; number < abi->unwind->register_count; number++)
         if (path->popped & 1U << number)
             unwind_rule_save(rule, number, path->popped_from[number] - rule->cfa_offset);

@@ -1,5 +1,6 @@
 #include "symbols/function_list.h"
 
+#include "symbols/code_steps.h"
 #include "symbols/frame_index.h"
 #include "symbols/go_table.h"
 #include "symbols/object_parts.h"
@@ -25,14 +26,15 @@ static void add_implementations(struct function_list *list, struct object_file *
                                 const struct symbol *resolver)
 {
     size_t count_before = list->names.count;
-    struct code code =
-        object_file_code(file, resolver->address, resolver->address + resolver->size);
-    for (struct code_step step; file->abi->linkage->step(&code, &step);)
-        if (step.kind == STEP_ADDRESS && starts_function(file, step.target))
-            vec_push(&list->names, (struct function_name){.address = step.target,
+    code_step_list steps = {0};
+    code_steps_read(&steps, file, resolver->address, resolver->address + resolver->size);
+    vec_for_each (step, &steps)
+        if (step->kind == STEP_ADDRESS && starts_function(file, step->target))
+            vec_push(&list->names, (struct function_name){.address = step->target,
                                                           .symbol = resolver->name,
                                                           .obscurity = resolver->obscurity,
                                                           .is_indirect = true});
+    vec_deinit(&steps);
     if (list->names.count == count_before)
         vec_push(&list->unresolved, resolver->name);
 }

@@ -19,7 +19,7 @@ struct go_function {
 bool go_function_by_index(struct object_file *file, size_t index, struct go_function *function);
 bool go_function_at(struct object_file *file, target_addr address, struct go_function *function);
 
-/* How far the stack pointer lies below the return address at `address`. */
+/* How far the stack pointer at `address` lies below where it was at the entry. */
 bool go_frame_size(struct object_file *file, const struct go_function *function,
                    target_addr address, int32_t *size);
 

@@ -2,6 +2,7 @@
 
 #include "base/search.h"
 #include "probe/point.h"
+#include "symbols/code_steps.h"
 #include "symbols/frame_index.h"
 #include "symbols/object_parts.h"
 
@@ -24,7 +25,7 @@ struct site_search {
     import_site_list *sites;
 
     /* Of the function being searched. */
-    VEC(struct code_step) steps;
+    code_step_list steps;
     struct map branch_targets;
     VEC(struct held_import) held;
 };
@@ -39,6 +40,16 @@ static ptrdiff_t wanted_import_at(const struct site_search *search, target_addr 
 {
     ptrdiff_t import = import_at(search->imports, search->import_count, slot);
     return import != NO_IMPORT && search->wanted[import] ? import : NO_IMPORT;
+}
+
+static ptrdiff_t first_wanted_in(const struct site_search *search, struct address_range slots)
+{
+    size_t i =
+        slots.start ? COUNT_UP_TO(search->imports, search->import_count, slots.start - 1) : 0;
+    for (; i < search->import_count && search->imports[i].slot < slots.end; i++)
+        if (search->wanted[i])
+            return (ptrdiff_t)i;
+    return NO_IMPORT;
 }
 
 /* The step that surely last wrote register `number` before step `index`; NULL if paths join. */
@@ -82,30 +93,14 @@ static ptrdiff_t import_used_by(const struct site_search *search, const struct c
     return import;
 }
 
-/* Linkers fill the space between sections with zeroes, which may not be whole instructions. */
-static void skip_padding(const struct abi_linkage *linkage, struct code *code)
-{
-    for (struct cursor ahead = code->bytes;
-         cursor_unsigned(&ahead, linkage->instruction_alignment) == 0 && !ahead.failed;) {
-        code->bytes = ahead;
-        code->address += linkage->instruction_alignment;
-    }
-}
-
 static void decode(struct site_search *search, struct code_range range)
 {
-    search->steps.count = search->held.count = 0;
+    search->held.count = 0;
     map_deinit(&search->branch_targets);
-    struct code code = object_file_code(search->file, range.start, range.end);
-    const struct abi_linkage *linkage = search->file->abi->linkage;
-    skip_padding(linkage, &code);
-    for (struct code_step step; linkage->step(&code, &step);) {
-        vec_push(&search->steps, step);
-        if (step.ends_flow)
-            skip_padding(linkage, &code);
-        if (step.kind == STEP_BRANCH)
-            map_put(&search->branch_targets, step.target, search);
-    }
+    code_steps_read(&search->steps, search->file, range.start, range.end);
+    vec_for_each (step, &search->steps)
+        if (step->kind == STEP_BRANCH)
+            map_put(&search->branch_targets, step->target, search);
 }
 
 static void note_held(struct site_search *search, size_t import, int8_t number)
@@ -131,9 +126,8 @@ static const struct code_step *origin_of(const struct site_search *search, size_
     return write;
 }
 
-static void note_copy(struct site_search *search, const struct code_step *copy)
+static void note_copy(struct site_search *search, const struct code_step *copy, int8_t source)
 {
-    int8_t source = copy->source;
     const struct code_step *origin = origin_of(search, index_of(search, copy), &source);
     ptrdiff_t loaded = origin ? import_used_by(search, origin) : NO_IMPORT;
     vec_for_each (held, &search->held)
@@ -148,9 +142,13 @@ static void find_held_imports(struct site_search *search)
         if (import != NO_IMPORT && !search->imports[import].is_for_plt)
             note_held(search, (size_t)import, step->destination);
     }
-    vec_for_each (step, &search->steps)
-        if (step->kind == STEP_COPY && search->held.count)
-            note_copy(search, step);
+    vec_for_each (step, &search->steps) {
+        if (step->kind != STEP_COPY || !search->held.count)
+            continue;
+        note_copy(search, step, step->source);
+        if (step->second != NO_REGISTER)
+            note_copy(search, step, step->second);
+    }
 }
 
 static void add_site(struct site_search *search, const struct code_step *step, size_t import,
@@ -178,7 +176,7 @@ static void search_function(struct site_search *search, struct code_range range)
     find_held_imports(search);
     vec_for_each (step, &search->steps) {
         ptrdiff_t import = import_used_by(search, step);
-        /* A retpoline PLT stub loads its slot, and jumps by way of a thunk. */
+        /* A PLT stub may load its slot, and jump by way of a register or a retpoline thunk. */
         if (import != NO_IMPORT &&
             (step->kind != STEP_LOAD_SLOT || search->imports[import].is_for_plt))
             add_site(search, step, (size_t)import, NO_REGISTER);
@@ -202,8 +200,8 @@ static void search_segment(struct site_search *search, const GElf_Phdr *segment)
     struct code code =
         object_file_code(file, segment->p_vaddr, segment->p_vaddr + segment->p_filesz);
     target_addr searched_to = 0;
-    for (target_addr slot; file->abi->linkage->scan_for_slot(&code, low, high, &slot);) {
-        ptrdiff_t import = wanted_import_at(search, slot);
+    for (struct address_range slots; file->abi->linkage->scan_for_slot(&code, low, high, &slots);) {
+        ptrdiff_t import = first_wanted_in(search, slots);
         /* Without -z separate-code, the segment holds constants too. */
         if (import == NO_IMPORT || (file->image.sections.count && !file->image.is_damaged &&
                                     !elf_image_code_section_at(&file->image, code.address)))
@@ -234,6 +232,28 @@ void find_import_sites(struct object_file *file, const bool *wanted, import_site
     vec_deinit(&search.held);
 }
 
+/* The import whose slot a jump or call goes through, be it by way of a register just loaded. */
+static const char *import_reached_by(struct object_file *file, const struct code_step *transfer)
+{
+    target_addr slot = 0;
+    if (transfer->kind == STEP_JUMP_SLOT || transfer->kind == STEP_CALL_SLOT) {
+        slot = transfer->target;
+    } else if (transfer->kind == STEP_JUMP_REGISTER || transfer->kind == STEP_CALL_REGISTER) {
+        target_addr start = transfer->address + transfer->length;
+        start = excess(start, file->abi->linkage->longest_slot_jump);
+        code_step_list steps = {0};
+        code_steps_read(&steps, file, start, transfer->address);
+        vec_for_each (step, &steps)
+            if (step->ends_flow || (step->written & 1U << transfer->source))
+                slot = step->kind == STEP_LOAD_SLOT ? step->target : 0;
+        vec_deinit(&steps);
+    }
+    size_t count;
+    const struct import *imports = dynamic_imports(file, &count);
+    ptrdiff_t import = import_at(imports, count, slot);
+    return import == NO_IMPORT ? NULL : imports[import].symbol;
+}
+
 const char *plt_stub_import(struct object_file *file, target_addr address)
 {
     if (!file->abi || !object_file_in_plt(file, address))
@@ -242,25 +262,18 @@ const char *plt_stub_import(struct object_file *file, target_addr address)
     struct code_step step;
     while (file->abi->linkage->step(&code, &step) && !step.ends_flow)
         continue;
-    size_t count;
-    const struct import *imports = dynamic_imports(file, &count);
-    ptrdiff_t import = import_at(imports, count, step.target);
-    return step.kind == STEP_JUMP_SLOT && import != NO_IMPORT ? imports[import].symbol : NULL;
+    return import_reached_by(file, &step);
 }
 
 const char *import_called_before(struct object_file *file, target_addr address)
 {
-    size_t count;
-    const struct import *imports = dynamic_imports(file, &count);
     for (target_addr length = 1; file->abi && length <= LONGEST_CALL; length++) {
         struct code code = object_file_code(file, address - length, address);
         struct code_step step;
-        if (!file->abi->linkage->step(&code, &step) || step.length != length)
+        if (!file->abi->linkage->step(&code, &step) || step.length != length || step.ends_flow)
             continue;
-        const char *name = step.kind == STEP_CALL ? plt_stub_import(file, step.target) : NULL;
-        ptrdiff_t import = import_at(imports, count, step.target);
-        if (step.kind == STEP_CALL_SLOT && import != NO_IMPORT)
-            name = imports[import].symbol;
+        const char *name = step.kind == STEP_CALL ? plt_stub_import(file, step.target)
+                                                  : import_reached_by(file, &step);
         if (name)
             return name;
     }

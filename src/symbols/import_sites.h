@@ -12,7 +12,7 @@
 struct import_site {
     target_addr address;
     size_t import; /* an index into dynamic_imports */
-    bool is_call;  /* otherwise the return address is already on the stack */
+    bool is_call;  /* otherwise the return address is already in place */
     /* Or NO_REGISTER. The instruction calls the import only while this holds the slot's value. */
     int8_t through_register;
 };

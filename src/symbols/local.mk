@@ -1,5 +1,6 @@
 libxtrace_a_SOURCES += \
 	src/symbols/address_space.c \
+	src/symbols/code_steps.c \
 	src/symbols/debug_file.c \
 	src/symbols/demangle.c \
 	src/symbols/dwarf_open.c \

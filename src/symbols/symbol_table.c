@@ -49,6 +49,9 @@ static void add_symbol(struct symbol_table *table, const struct object_file *fil
     if (!name || !*name || raw->st_shndx == SHN_UNDEF || raw->st_shndx == SHN_ABS ||
         !kind_of(file, raw, &kind))
         return;
+    /* Such as $x and $d, which only mark where code and data begin. */
+    if (kind == SYMBOL_LABEL && *name == '$')
+        return;
     const char *version = strchr(name + 1, '@');
     if (version)
         name = intern_bytes(name, (size_t)(version - name));

@@ -1,6 +1,5 @@
 #include "symbols/unwind.h"
 
-#include "arch/unwind.h"
 #include "base/search.h"
 #include "symbols/expression.h"
 #include "symbols/frame_pointer.h"
@@ -28,6 +27,7 @@ struct walker {
     const struct abi *abi;
     struct frame_registers registers;
     bool at_return_address;
+    bool sp_is_loose; /* it is only known to be no lower than `registers` says */
     enum unwind_end end;
     struct window window;
 };
@@ -103,17 +103,39 @@ static const struct unwind_rule *find_rule(struct walker *walker)
     return rule;
 }
 
-__attribute__((cold)) static bool recover_frame_pointer(struct walker *walker, unsigned number)
+static bool find_frame_height(struct walker *walker, uint64_t *height)
 {
     target_addr pc = walker->registers.pc;
     const struct module *module = address_space_module_at(walker->space, pc);
+    return module && module->file->abi == walker->abi &&
+           frame_pointer_height(module->file, pc - module->bias, walker->at_return_address, height);
+}
+
+__attribute__((cold)) static bool recover_frame_pointer(struct walker *walker, unsigned number)
+{
     uint64_t height;
-    if (number != walker->abi->unwind->frame_pointer || !module ||
-        module->file->abi != walker->abi ||
-        !frame_pointer_height(module->file, pc - module->bias, walker->at_return_address, &height))
+    if (number != walker->abi->unwind->frame_pointer || !find_frame_height(walker, &height))
         return false;
     set_register(&walker->registers, number, stack_pointer(walker) + height);
     return true;
+}
+
+/* Finds the stack pointer that `rule` needs from the frame pointer, or else does without it. */
+__attribute__((cold)) static const struct unwind_rule *
+rule_for_loose_sp(struct walker *walker, const struct unwind_rule *rule)
+{
+    const struct abi_unwind *abi = walker->abi->unwind;
+    if (rule->kind != RULE_OFFSETS || rule->cfa_register != abi->stack_pointer)
+        return rule;
+    /* A handler's frame record leads to another that the kernel made, above the signal's frame. */
+    if (rule->is_signal_return)
+        return frame_pointer_rule(walker->abi);
+    uint64_t height;
+    target_addr record = walker->registers.value[abi->frame_pointer];
+    if (!find_frame_height(walker, &height) || excess(record, height) < stack_pointer(walker))
+        return frame_pointer_rule(walker->abi);
+    set_register(&walker->registers, abi->stack_pointer, record - height);
+    return rule;
 }
 
 static bool apply_offsets(struct walker *walker, const struct unwind_rule *rule)
@@ -133,8 +155,12 @@ static bool apply_offsets(struct walker *walker, const struct unwind_rule *rule)
     registers->known |= restored;
     if (!(restored & 1U << abi->stack_pointer))
         set_register(registers, abi->stack_pointer, cfa);
+    if (rule->pc_offset)
+        return read_word(walker, cfa + (uint64_t)rule->pc_offset, &registers->pc) ||
+               stop(walker, UNWIND_UNREADABLE);
     /* Only this one is a must: late in an epilogue, the others' slots are below the stack. */
-    return (restored & 1U << abi->return_address) || stop(walker, UNWIND_UNREADABLE);
+    return (restored & 1U << abi->return_address) || rule->returns_by_link ||
+           stop(walker, UNWIND_UNREADABLE);
 }
 
 static bool apply_expressions(struct walker *walker, const struct unwind_rule *rule)
@@ -179,20 +205,27 @@ static bool could_be_code(struct walker *walker, const struct frame *callee, tar
 static bool step_out(struct walker *walker, const struct unwind_rule *rule,
                      const struct frame *frame)
 {
+    const struct abi_unwind *abi = walker->abi->unwind;
     struct frame_registers *registers = &walker->registers;
     if (rule->kind == RULE_OUTERMOST)
         return stop(walker, UNWIND_COMPLETE);
+    /* Only a frame that was interrupted can still have its own return address there. */
+    if (rule->returns_by_link &&
+        (walker->at_return_address || !(registers->known & 1U << abi->return_address)))
+        return stop(walker, UNWIND_NO_RULE);
     bool stepped =
         rule->kind == RULE_OFFSETS ? apply_offsets(walker, rule) : apply_expressions(walker, rule);
     if (!stepped)
         return rule->is_guess ? stop(walker, UNWIND_NO_RULE) : false;
-    registers->pc = registers->value[walker->abi->unwind->return_address];
+    if (!rule->pc_offset)
+        registers->pc = registers->value[abi->return_address] & abi->code_address_mask;
+    walker->sp_is_loose = rule->uses_frame_record && abi->frame_record_is_loose;
     walker->at_return_address = !rule->is_signal_return;
     /* A handler may run on another stack; and a signal may come of calling a null pointer. */
     if (rule->is_signal_return)
         return true;
-    if (rule->is_guess &&
-        (stack_pointer(walker) <= frame->sp || !could_be_code(walker, frame, registers->pc)))
+    bool has_climbed = stack_pointer(walker) > frame->sp || rule->returns_by_link;
+    if (rule->is_guess && (!has_climbed || !could_be_code(walker, frame, registers->pc)))
         return stop(walker, UNWIND_NO_RULE);
     if (!registers->pc)
         return stop(walker, UNWIND_COMPLETE);
@@ -223,21 +256,25 @@ size_t unwind(struct address_space *space, const struct abi *abi,
     walker.space = space;
     walker.abi = abi;
     walker.registers = *registers;
-    walker.at_return_address = false;
+    walker.at_return_address = walker.sp_is_loose = false;
     walker.end = UNWIND_TOO_DEEP;
     walker.window.memory = memory;
     walker.window.start = walker.window.size = 0;
-    set_register(&walker.registers, abi->unwind->return_address, registers->pc);
+    if (!abi->unwind->has_link_register)
+        set_register(&walker.registers, abi->unwind->return_address, registers->pc);
 
     size_t count = 0;
     while (count < capacity) {
         const struct unwind_rule *rule = find_rule(&walker);
+        bool is_signal_return = rule->is_signal_return;
+        if (walker.sp_is_loose)
+            rule = rule_for_loose_sp(&walker, rule);
         struct frame *frame = &frames[count++];
         *frame = (struct frame){
             .pc = walker.registers.pc,
             .sp = stack_pointer(&walker),
-            .is_return_address = walker.at_return_address && !rule->is_signal_return,
-            .is_signal_return = rule->is_signal_return,
+            .is_return_address = walker.at_return_address && !is_signal_return,
+            .is_signal_return = is_signal_return,
         };
         if (!step_out(&walker, rule, frame))
             break;

@@ -1,6 +1,5 @@
 #include "symbols/unwind_rule.h"
 
-#include "arch/unwind.h"
 #include "symbols/frame_size.h"
 #include "symbols/go_table.h"
 #include "symbols/object_parts.h"
@@ -45,20 +44,25 @@ static bool take_register(Dwarf_Frame *row, const struct abi_unwind *unwind, uns
     return true;
 }
 
-static bool has_no_caller(Dwarf_Frame *row, const struct abi_unwind *unwind)
+/* Returns false if there is none. */
+static bool find_return_address(Dwarf_Frame *row, const struct abi_unwind *unwind,
+                                struct unwind_rule *rule)
 {
     Dwarf_Op storage[3];
     Dwarf_Op *ops;
     size_t count;
-    return dwarf_frame_register(row, unwind->return_address, storage, &ops, &count) != 0 ||
-           count == 0;
+    if (dwarf_frame_register(row, unwind->return_address, storage, &ops, &count) != 0)
+        return false;
+    /* That is how libdw says "same value", as against "undefined". */
+    rule->returns_by_link = unwind->has_link_register && !count && !ops;
+    return count || rule->returns_by_link;
 }
 
 static enum rule_kind take_row(Dwarf_Frame *row, const struct abi_unwind *unwind,
                                struct unwind_rule *rule)
 {
     dwarf_frame_info(row, NULL, NULL, &rule->is_signal_return);
-    if (has_no_caller(row, unwind))
+    if (!find_return_address(row, unwind, rule))
         return RULE_OUTERMOST;
     Dwarf_Op *cfa;
     size_t count;
@@ -134,6 +138,15 @@ static bool rule_from_go_table(struct object_file *file, target_addr address,
         rule->kind = RULE_OUTERMOST;
     } else if (function.switches_stack) {
         *rule = *frame_pointer_rule(abi);
+    } else if (abi->unwind->has_link_register) {
+        /* Go keeps the link at the bottom of a frame, and the frame pointer just below that. */
+        rule->cfa_register = abi->unwind->stack_pointer;
+        rule->cfa_offset = size;
+        rule->returns_by_link = size == 0;
+        if (size) {
+            unwind_rule_save(rule, abi->unwind->return_address, -size);
+            unwind_rule_save(rule, abi->unwind->frame_pointer, -size - word);
+        }
     } else {
         rule->cfa_register = abi->unwind->stack_pointer;
         rule->cfa_offset = size + word;
@@ -148,7 +161,7 @@ const struct unwind_rule *frame_pointer_rule(const struct abi *abi)
     struct unwind_rule *rule = &rules[abi->index];
     if (!rule->is_guess) {
         int64_t word = abi->word_size;
-        rule->is_guess = true;
+        rule->is_guess = rule->uses_frame_record = true;
         rule->cfa_register = abi->unwind->frame_pointer;
         rule->cfa_offset = (int32_t)(2 * word);
         unwind_rule_save(rule, abi->unwind->frame_pointer, -2 * word);
@@ -185,6 +198,6 @@ enum entry_verdict unwind_entry_verdict(struct object_file *file, target_addr ad
     struct unwind_rule rule = {0};
     bool is_called = take_row(row, abi->unwind, &rule) == RULE_OFFSETS && !rule.is_signal_return &&
                      rule.cfa_register == abi->unwind->stack_pointer &&
-                     rule.cfa_offset == (int32_t)abi->word_size;
+                     rule.cfa_offset == pushed_by_call(abi);
     return is_called ? ENTRY_CALLED : ENTRY_NOT_CALLED;
 }

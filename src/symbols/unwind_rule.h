@@ -8,6 +8,7 @@
 #pragma once
 
 #include "arch/abi.h"
+#include "arch/unwind.h"
 
 #include <elfutils/libdw.h>
 
@@ -27,19 +28,29 @@ struct saved_register {
 struct unwind_rule {
     enum rule_kind kind;
     bool is_signal_return;
-    bool is_guess; /* no table vouches for it */
+    bool is_guess;        /* no table vouches for it */
+    bool returns_by_link; /* the return address is still in the link register */
+    bool uses_frame_record;
     uint8_t cfa_register;
     uint8_t saved_count;
     int32_t cfa_offset;
+    int32_t pc_offset; /* if not 0, where a signal frame keeps the pc apart from the registers */
     Dwarf_Frame *table_row;
     struct saved_register saved[FRAME_REGISTER_COUNT];
 };
 
 static inline void unwind_rule_save(struct unwind_rule *rule, unsigned number, int64_t offset)
 {
-    if (rule->saved_count < COUNT_OF(rule->saved))
+    if (number == PROGRAM_COUNTER)
+        rule->pc_offset = (int32_t)offset;
+    else if (rule->saved_count < COUNT_OF(rule->saved))
         rule->saved[rule->saved_count++] =
             (struct saved_register){(int32_t)offset, (uint8_t)number};
+}
+
+static inline int32_t pushed_by_call(const struct abi *abi)
+{
+    return abi->unwind->has_link_register ? 0 : (int32_t)abi->word_size;
 }
 
 /* From the file's tables, or else from its code. `file` must have an ABI. */
@@ -54,7 +65,7 @@ const struct signal_trampoline *signal_trampoline_at(struct object_file *file, t
 
 enum entry_verdict {
     ENTRY_UNKNOWN,
-    ENTRY_CALLED,     /* the return address is on top of the stack */
+    ENTRY_CALLED,     /* the return address is where a call leaves it */
     ENTRY_NOT_CALLED, /* the middle of a function, a trampoline, or where a thread begins */
 };
 

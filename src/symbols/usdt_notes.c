@@ -54,18 +54,17 @@ void usdt_notes_read(struct object_file *file, usdt_note_list *notes)
     }
 }
 
-static bool add_symbol_address(struct object_file *file, struct cursor name,
+static bool add_symbol_address(struct object_file *file, const struct operand_symbol *use,
                                struct probe_operand *operand)
 {
-    AUTO_FREE char *text = xstrndup((const char *)name.at, name.left);
-    char *suffix = text;
-    const struct symbol *symbol = symbol_named(&all_symbols(file)->data, strsep(&suffix, "@"));
-    if (!symbol || (suffix && strcmp(suffix, "GOTOFF") != 0))
+    AUTO_FREE char *name = xstrndup((const char *)use->name.at, use->name.left);
+    const struct symbol *symbol = symbol_named(&all_symbols(file)->data, name);
+    if (!symbol)
         return false;
-    /* With that suffix, one of the operand's registers holds the GOT's address. */
-    operand->in_module = !suffix;
-    target_addr base = suffix ? dynamic_of(file)->got : 0;
-    operand->offset = (int64_t)((uint64_t)operand->offset + symbol->address - base);
+    operand->in_module = !use->is_from_got && !use->mask;
+    target_addr base = use->is_from_got ? dynamic_of(file)->got : 0;
+    uint64_t sum = (uint64_t)operand->offset + symbol->address - base;
+    operand->offset = (int64_t)(use->mask ? sum & use->mask : sum);
     return true;
 }
 
@@ -82,9 +81,23 @@ static bool parse_operand(struct object_file *file, char *text, struct probe_ope
     if (size < -8 || size > 8 || __builtin_popcountl((unsigned long)labs(size)) != 1)
         return false;
     *operand = (struct probe_operand){.size = (uint8_t)labs(size), .is_signed = size < 0};
-    struct cursor symbol;
+    struct operand_symbol symbol;
     return file->abi->linkage->parse_operand(rest, operand, &symbol) &&
-           (!symbol.left || add_symbol_address(file, symbol, operand));
+           (!symbol.name.left || add_symbol_address(file, &symbol, operand));
+}
+
+/* As strsep at spaces, but for those in brackets. */
+static char *next_operand(char **rest)
+{
+    char *operand = *rest;
+    char *space = operand ? strchr(operand, ' ') : NULL;
+    while (space && space > operand && memchr(operand, '[', (size_t)(space - operand)) &&
+           space[-1] != ']')
+        space = strchr(space + 1, ' ');
+    *rest = space ? space + 1 : NULL;
+    if (space)
+        *space = '\0';
+    return operand;
 }
 
 size_t usdt_note_operands(struct object_file *file, const struct usdt_note *note,
@@ -93,7 +106,7 @@ size_t usdt_note_operands(struct object_file *file, const struct usdt_note *note
     static const struct probe_operand zero = {.base = NO_REGISTER, .index = NO_REGISTER, .size = 8};
     AUTO_FREE char *list = xstrdup(note->arguments);
     size_t count = 0;
-    for (char *rest = list, *text; (text = strsep(&rest, " "));) {
+    for (char *rest = list, *text; (text = next_operand(&rest));) {
         if (!*text)
             continue;
         if (count == PROBE_OPERAND_LIMIT) {

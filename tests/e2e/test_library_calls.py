@@ -4,6 +4,7 @@ import shutil
 import struct
 
 import pytest
+from harness.machine import LOADER, MACHINE
 from harness.programs import build
 
 EXPECTED = dict(strlen=300, strncmp=300, memcpy=300, memmove=600, strspn=300, labs=300)
@@ -29,6 +30,13 @@ BUILDS = [
     "gcc -m32 -fno-pie -no-pie",
     "gcc -m32 -fno-plt -Wl,-z,now",
 ]
+if MACHINE == "aarch64":
+    BUILDS += [
+        "gcc -mbranch-protection=standard -fno-pie -no-pie -Wl,-z,force-bti,-z,pac-plt",
+        "clang -mbranch-protection=standard -fuse-ld=lld -Wl,-z,force-bti,-z,pac-plt",
+        "gcc -fno-plt -fpic",
+        "gcc -fno-plt -mcmodel=tiny",
+    ]
 
 
 def imports(command: str = "gcc"):
@@ -69,7 +77,7 @@ def test_truncated_program_gets_a_notice_and_exact_counts(plain_xtrace, tmp_path
 
 
 def test_program_started_through_the_loader(plain_xtrace):
-    trace = plain_xtrace.json("-c", "-l", PATTERNS, "/lib64/ld-linux-x86-64.so.2", imports())
+    trace = plain_xtrace.json("-c", "-l", PATTERNS, LOADER, imports())
     assert trace.counts("libcall") == EXPECTED
 
 

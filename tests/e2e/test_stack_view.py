@@ -9,11 +9,14 @@ import subprocess
 
 import pytest
 from harness import procfs
+from harness.machine import LIBRARIES, MACHINE
 from harness.paths import PROGRAM_SOURCES
 from harness.processes import wait_until
 from harness.programs import build
 
 CHAIN = ["inlined_wait", "inner", "outer", "main"]
+SIGNING = ["gcc -mbranch-protection=pac-ret+leaf", "clang -mbranch-protection=pac-ret+b-key"]
+SIGNING = SIGNING if MACHINE == "aarch64" else []
 
 
 def line_of(function: str) -> int:
@@ -52,6 +55,7 @@ def waiting(processes):
         "gcc -gz",
         "clang -fuse-ld=lld",
         "musl-gcc",
+        *SIGNING,
     ],
 )
 def test_frames_with_lines_and_inlining(plain_xtrace, waiting, command):
@@ -67,7 +71,7 @@ def test_frames_with_lines_and_inlining(plain_xtrace, waiting, command):
 
 
 @pytest.mark.parametrize("mode", ["signal", "siginfo"])
-@pytest.mark.parametrize("command", ["gcc", "gcc -m32", "musl-gcc"])
+@pytest.mark.parametrize("command", ["gcc", "gcc -m32", "musl-gcc", *SIGNING])
 def test_signal_frame_on_another_stack(plain_xtrace, waiting, command, mode):
     compiler, *flags = command.split()
     target = waiting(build("symbols/stacks", *flags, cc=compiler), mode)
@@ -128,7 +132,7 @@ def test_deleted_or_replaced_program(plain_xtrace, waiting, tmp_path, replaced):
 
 
 def test_deleted_library_is_copied_from_the_process(plain_xtrace, processes, tmp_path):
-    shutil.copy("/lib/x86_64-linux-gnu/libc.so.6", tmp_path)
+    shutil.copy(LIBRARIES / "libc.so.6", tmp_path)
     target = processes.start_ready(build("symbols/stacks"), env={"LD_LIBRARY_PATH": str(tmp_path)})
     (tmp_path / "libc.so.6").unlink()
     # With either of these, /proc/PID/map_files would still lead to the file.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.paths import BUILD, ROOT
+from harness.paths import BUILD, ROOT, Unavailable
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,14 @@ X86_64 = Architecture(
     selection="test_attach",
 )
 
+
+def _cross_compiler(name: str) -> str:
+    path = ROOT / "build" / "cross" / "bin" / f"aarch64-linux-gnu-{name}"
+    if not path.exists():
+        raise Unavailable(f"there is no {name} for aarch64")
+    return str(path)
+
+
 AARCH64 = Architecture(
     name="aarch64",
     debian_name="arm64",
@@ -46,7 +54,7 @@ AARCH64 = Architecture(
     packages=[],
     dev_command="cross",
     build=ROOT / "build" / "aarch64",
-    compiler=lambda name: str(ROOT / "build" / "cross" / "bin" / f"aarch64-linux-gnu-{name}"),
+    compiler=_cross_compiler,
     selection="test_attach",
 )
 

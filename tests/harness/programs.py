@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from .guest import IN_GUEST, build_on_host
+from .machine import IS_X86
 from .paths import PROGRAM_CACHE, PROGRAM_SOURCES, Unavailable, locked
 
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cc": "g++", ".go": "go", ".rs": "rustc", ".java": "javac"}
@@ -14,6 +15,7 @@ OUTPUT_OPTIONS = {".go": ["build", "-o"], ".java": ["-d"]}
 C_FLAGS = ["-g", "-O2", "-Wall", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAM_SOURCES}"]
 # gcc-multilib would link the kernel's headers into place, but it conflicts with cross compilers.
 FLAGS_FOR_32_BITS = ["-idirafter", "/usr/include/x86_64-linux-gnu"]
+X86_FLAGS = re.compile(r"-m32|-fcf-protection|-mretpoline|-Wl,-z,(ibt|retpoline)plt")
 
 
 def build(name: str, *flags: str | Path, cc: str | None = None, output: str | None = None) -> Path:
@@ -23,6 +25,10 @@ def build(name: str, *flags: str | Path, cc: str | None = None, output: str | No
     `cc` names another compiler, such as "clang" or "musl-gcc". The file is called `output`, or
     else after its source. It is shared between tests: copy it before changing it.
     """
+    if not IS_X86:
+        if x86_flags := [flag for flag in flags if X86_FLAGS.match(str(flag))]:
+            raise Unavailable(f"{x86_flags[0]} is particular to x86")
+        flags = tuple(flag for flag in flags if flag != "-m64")
     if IN_GUEST:
         return build_on_host(name, flags, cc, output)
     source = _source_of(name)

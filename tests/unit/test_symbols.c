@@ -1,6 +1,5 @@
 /* The test looks at its own process, and at damaged copies of a small program. */
 #include "base/buffer.h"
-#include "probe/point.h"
 #include "symbols/address_space.h"
 #include "symbols/function_list.h"
 #include "symbols/import_sites.h"
@@ -41,24 +40,6 @@ TEST(finds_errno)
     assert_true(address_space_errno_offset(space, &offset));
     assert_ptr_equal((char *)__builtin_thread_pointer() + offset, &errno);
     address_space_destroy(space);
-}
-
-TEST(parses_usdt_operands)
-{
-    const struct abi_linkage *linkage = abi_for_elf_machine(EM_X86_64)->linkage;
-    struct probe_operand operand = {0};
-    struct cursor symbol;
-    assert_true(linkage->parse_operand("-16(%rbp,%r9,4)", &operand, &symbol));
-    assert_true(operand.in_memory && operand.offset == -16);
-    assert_true(operand.base == 6 && operand.index == 9 && operand.scale == 4);
-    operand = (struct probe_operand){0};
-    assert_true(linkage->parse_operand("8+table(%rip)", &operand, &symbol));
-    assert_true(operand.offset == 8 && symbol.left == strlen("table"));
-
-    static const char *const refused[] = {"",      "%xmm0", "%ah",    "8(%rip)",
-                                          "(%rax", "%fs:8", "(,%rax,"};
-    for (size_t i = 0; i < COUNT_OF(refused); i++)
-        assert_false(linkage->parse_operand(refused[i], &operand, &symbol));
 }
 
 /* Reads all that there is, and returns how many sites it found. */
@@ -105,4 +86,4 @@ TEST(survives_damaged_files)
 }
 
 RUN_TESTS(cmocka_unit_test(finds_its_own_code_and_data), cmocka_unit_test(finds_errno),
-          cmocka_unit_test(parses_usdt_operands), cmocka_unit_test(survives_damaged_files))
+          cmocka_unit_test(survives_damaged_files))

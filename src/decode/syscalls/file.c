@@ -1,4 +1,5 @@
 /* Opening, naming and changing files. */
+#include "arch/layouts.h"
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
 
@@ -9,10 +10,10 @@
 #define OPEN_MODIFIERS \
     {"O_CREAT", 0100}, {"O_EXCL", 0200}, {"O_NOCTTY", 0400}, {"O_TRUNC", 01000}, \
     {"O_APPEND", 02000}, {"O_NONBLOCK", 04000}, {"O_SYNC", 04010000}, {"O_DSYNC", 010000}, \
-    {"__O_SYNC", 04000000}, {"O_DIRECT", 040000}, {"O_LARGEFILE", 0100000}, \
-    {"O_NOFOLLOW", 0400000}, {"O_NOATIME", 01000000}, {"O_CLOEXEC", 02000000}, \
-    {"O_PATH", 010000000}, {"O_TMPFILE", 020200000}, {"__O_TMPFILE", 020000000}, \
-    {"O_DIRECTORY", 0200000}, {"O_EMPTYPATH", 0400000000}, {"FASYNC", 020000}
+    {"__O_SYNC", 04000000}, {"O_DIRECT", PORT_O_DIRECT}, {"O_LARGEFILE", PORT_O_LARGEFILE}, \
+    {"O_NOFOLLOW", PORT_O_NOFOLLOW}, {"O_NOATIME", 01000000}, {"O_CLOEXEC", 02000000}, \
+    {"O_PATH", 010000000}, {"O_TMPFILE", 020000000 | PORT_O_DIRECTORY}, {"__O_TMPFILE", 020000000}, \
+    {"O_DIRECTORY", PORT_O_DIRECTORY}, {"O_EMPTYPATH", 0400000000}, {"FASYNC", 020000}
 
 CONSTANTS(open_modifiers, "O_???", OPEN_MODIFIERS);
 CONSTANTS(open_flags, "O_???",

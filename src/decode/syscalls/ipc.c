@@ -1,4 +1,5 @@
 /* System V IPC, and POSIX message queues. */
+#include "arch/layouts.h"
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
 
@@ -137,8 +138,8 @@ static CONSTANTS(queue_commands, "MSG_???",
     {"MSG_STAT_ANY", 13, .type = OUT(&queue_status)});
 
 static const struct type semaphore_status = {STRUCT_OF(
-    {"sem_perm", &permission}, {"sem_otime", ULONG}, SKIP(ULONG), {"sem_ctime", ULONG}, SKIP(ULONG),
-    {"sem_nsems", ULONG})};
+    {"sem_perm", &permission}, {"sem_otime", ULONG}, SKIP(ARRAY(ULONG, PORT_PADS_SEMID_TIMES)),
+    {"sem_ctime", ULONG}, SKIP(ARRAY(ULONG, PORT_PADS_SEMID_TIMES)), {"sem_nsems", ULONG})};
 static const struct type semaphore_limits = {STRUCT_OF(
     {"semmap", INT}, {"semmni", INT}, {"semmns", INT}, {"semmnu", INT}, {"semmsl", INT},
     {"semopm", INT}, {"semume", INT}, {"semusz", INT}, {"semvmx", INT}, {"semaem", INT})};

@@ -1,19 +1,22 @@
 /* Mapping, protecting and locking memory. */
+#include "arch/layouts.h"
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+
+#include <unistd.h>
 
 /* clang-format off */
 
 CONSTANTS(protection_flags, "PROT_???",
     {"PROT_NONE", 0}, {"PROT_READ", 0x1}, {"PROT_WRITE", 0x2}, {"PROT_EXEC", 0x4}, {"PROT_SEM", 0x8},
-    {"PROT_GROWSDOWN", 0x1000000}, {"PROT_GROWSUP", 0x2000000});
+    {"PROT_GROWSDOWN", 0x1000000}, {"PROT_GROWSUP", 0x2000000}, PORT_PROT_FLAGS);
 
 static CONSTANTS(map_types, "MAP_???",
     {"MAP_FILE", 0}, {"MAP_SHARED", 1}, {"MAP_PRIVATE", 2}, {"MAP_SHARED_VALIDATE", 3},
     {"MAP_DROPPABLE", 8});
 
 #define MAP_MODIFIERS \
-    {"MAP_FIXED", 0x10}, {"MAP_ANONYMOUS", 0x20}, {"MAP_32BIT", 0x40}, {"MAP_ABOVE4G", 0x80}, \
+    {"MAP_FIXED", 0x10}, {"MAP_ANONYMOUS", 0x20}, PORT_MAP_FLAGS \
     {"MAP_NORESERVE", 0x4000}, {"MAP_POPULATE", 0x8000}, {"MAP_NONBLOCK", 0x10000}, \
     {"MAP_GROWSDOWN", 0x100}, {"MAP_DENYWRITE", 0x800}, {"MAP_EXECUTABLE", 0x1000}, \
     {"MAP_LOCKED", 0x2000}, {"MAP_STACK", 0x20000}, {"MAP_HUGETLB", 0x40000}, {"MAP_SYNC", 0x80000}, \
@@ -65,7 +68,7 @@ static CONSTANTS(barrier_flags, "MEMBARRIER_CMD_FLAG_???", {"MEMBARRIER_CMD_FLAG
 /* clang-format on */
 
 enum {
-    PAGE_BYTES = 4096,
+    MMAP2_UNIT = 4096,
     MAP_TYPE_MASK = 0xf
 };
 
@@ -107,7 +110,7 @@ static struct value *show_memfd_flags(struct decoder *decoder, UNUSED const stru
 static struct value *show_page_offset(struct decoder *decoder, UNUSED const struct type *type,
                                       uint64_t pages)
 {
-    return show_hex(decoder, pages * PAGE_BYTES);
+    return show_hex(decoder, pages * MMAP2_UNIT);
 }
 
 static struct value *show_resident(struct decoder *decoder, UNUSED const struct type *type,
@@ -121,8 +124,8 @@ static const struct type resident = {.width = 1, .show = show_resident};
 static struct value *show_residency(struct decoder *decoder, UNUSED const struct type *type,
                                     uint64_t address)
 {
-    return show_array_at(decoder, &resident, address,
-                         align_up(argument(decoder, 1), PAGE_BYTES) / PAGE_BYTES);
+    uint64_t page = (uint64_t)getpagesize();
+    return show_array_at(decoder, &resident, address, align_up(argument(decoder, 1), page) / page);
 }
 
 /* clang-format off */

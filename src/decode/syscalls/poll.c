@@ -1,4 +1,5 @@
 /* Waiting for descriptors: poll, select and epoll. */
+#include "arch/layouts.h"
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
 
@@ -157,7 +158,7 @@ static void finish_pselect_time64(struct decoder *decoder)
 static const struct type poll_entry = {.show_record = show_poll_entry, STRUCT_OF(
     {"fd", FD}, {"events", FLAGS_OF(2, poll_events)}, PAD(2))};
 
-static const struct type epoll_event = {.flags = TYPE_PACKED, STRUCT_OF(
+static const struct type epoll_event = {.flags = PORT_PACKS_EPOLL_EVENT ? TYPE_PACKED : 0, STRUCT_OF(
     {"events", FLAGS(epoll_events)}, {"data", HEX64})};
 
 static CONSTANTS(epoll_operations, "EPOLL_CTL_???",

@@ -1,0 +1,28 @@
+/* See arch/layouts.h. These serve i386 too. */
+#pragma once
+
+enum {
+    PORT_O_DIRECT = 040000,
+    PORT_O_LARGEFILE = 0100000,
+    PORT_O_DIRECTORY = 0200000,
+    PORT_O_NOFOLLOW = 0400000,
+    PORT_PACKS_EPOLL_EVENT = 1,
+    PORT_PADS_SEMID_TIMES = 1,
+};
+
+/* clang-format off */
+#define PORT_MAP_FLAGS {"MAP_32BIT", 0x40}, {"MAP_ABOVE4G", 0x80},
+#define PORT_PROT_FLAGS
+#define PORT_REGISTER_SETS \
+    {"NT_386_TLS", 0x200}, {"NT_386_IOPERM", 0x201}, {"NT_X86_XSTATE", 0x202}, \
+    {"NT_X86_SHSTK", 0x204}, {"NT_X86_XSAVE_LAYOUT", 0x205},
+#define PORT_PTRACE_REQUESTS \
+    {"PTRACE_GETREGS", 12, .type = ONLY(OUT(&port_registers))}, \
+    {"PTRACE_SETREGS", 13, .type = ONLY(IN(&port_registers))}, \
+    {"PTRACE_GETFPREGS", 14, .type = ONLY(ADDR)}, \
+    {"PTRACE_SETFPREGS", 15, .type = ONLY(ADDR)}, \
+    {"PTRACE_OLDSETOPTIONS", 21, .type = &setting_options}, \
+    {"PTRACE_SINGLEBLOCK", 33, .type = &resuming}, \
+    {"PTRACE_GETFPXREGS", 0x12}, {"PTRACE_SETFPXREGS", 0x13}, {"PTRACE_GET_THREAD_AREA", 0x19}, \
+    {"PTRACE_SET_THREAD_AREA", 0x1a}, {"PTRACE_ARCH_PRCTL", 0x1e},
+/* clang-format on */
