@@ -27,6 +27,8 @@ libxtrace_a_SOURCES += \
 	src/cli/sampling.c \
 	src/cli/selection.c \
 	src/cli/session.c \
+	src/cli/source_events.c \
+	src/cli/source_syscalls.c \
 	src/cli/strace_personality.c \
 	src/cli/suggestions.c \
 	src/cli/syscall_set.c \

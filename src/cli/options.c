@@ -34,6 +34,7 @@ void options_deinit(struct options *options)
     vec_deinit(&options->paths);
     vec_deinit(&options->views);
     probe_selection_deinit(&options->probes);
+    pattern_list_deinit(&options->events);
     pattern_list_deinit(&options->shape.callees);
     prototype_library_deinit(&options->prototypes);
     injections_deinit(&options->injections);
@@ -158,6 +159,7 @@ static bool settle_views(struct options *options, struct error *error)
 static void add_standing_views(struct options *options)
 {
     options_add_view(options, &messages_view);
+    options_add_kernel_sources(options);
     if (!options->views.items[0]->needs_terminal)
         options_add_view(options, &stack_on_request_view);
 }

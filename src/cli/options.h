@@ -102,6 +102,7 @@ struct options {
     bool has_kernel_selector; /* among them */
     struct syscall_set syscalls;
     struct probe_selection probes;
+    struct pattern_list events;
     struct call_filter filter;
     string_list paths;           /* -P */
     struct number_set trace_fds; /* -e trace-fds= */
@@ -154,6 +155,7 @@ bool options_have_view(const struct options *options, const struct view_type *vi
 bool options_complete(struct options *options, struct error *error);
 /* Its part for --system and the kernel's selectors, once the views are chosen. */
 bool options_settle_kernel(struct options *options, struct error *error);
+void options_add_kernel_sources(struct options *options);
 
 extern const struct keyword format_names[];
 

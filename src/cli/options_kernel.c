@@ -2,7 +2,17 @@
 #include "cli/option_table.h"
 #include "cli/view.h"
 
+static bool select_events(struct options *options, const char *value, struct error *error)
+{
+    options->has_selector = options->has_kernel_selector = true;
+    if (strchr(value, '@'))
+        return fail(error, "an event is in no object; write SYSTEM:NAME, or a counter's name");
+    return pattern_list_parse(&options->events, value, PATTERN_PLAIN, error);
+}
+
 static const struct option_row rows[] = {
+    {0, "event", "PATTERNS", "trace tracepoints, and software and hardware counters",
+     .apply = select_events},
     {0, "system", NULL, "watch the whole machine, and stop nothing", .flag = OPTION_FLAG(system)},
 };
 
@@ -30,10 +40,10 @@ static const char *option_that_traces(const struct options *options)
         {options->syscall_limit, "--syscall-limit"},
         {options->output_separately, "-ff"},
         {options->by == BY_CALLER, "--by caller"},
-        {engine->mode != ENGINE_AUTO, "--engine"},
         {engine->seccomp_filtered, "--seccomp-bpf"},
         {engine->kill_on_exit, "--kill-on-exit"},
         {engine->detach_at_exec, "-b"},
+        {options->decode.fd_details, "-y"},
         {live->stacks, "-k"},
         {live->shows_addresses, "-i"},
         {!number_set_is_empty(&live->dumped_reads), "-e read="},
@@ -49,7 +59,8 @@ static bool check_system(const struct options *options, struct error *error)
 {
     if (options->pids.count)
         return fail(error, "--system watches every process, so it cannot be used with -p");
-    const char *refused = option_that_traces(options);
+    const char *refused =
+        options->engine.mode != ENGINE_AUTO ? "--engine" : option_that_traces(options);
     vec_for_each (view, &options->views)
         if (!(*view)->takes_system)
             refused = (*view)->name;
@@ -59,8 +70,39 @@ static bool check_system(const struct options *options, struct error *error)
                             refused);
 }
 
+static bool check_events(const struct options *options, struct error *error)
+{
+    vec_for_each (view, &options->views)
+        if (*view != &live_view && *view != &summary_view && *view != &list_view)
+            return fail(error, "--event cannot be used with %s; it is shown live, or with -c",
+                        (*view)->name);
+    if (options->output_separately)
+        return fail(error, "--event cannot be used with -ff");
+    bool selects_calls = !syscall_set_is_empty(&options->syscalls) || selects_probes(options);
+    const char *refused = call_filter_is_active(&options->filter) ? "-z, -Z or --slower"
+                                                                  : option_that_traces(options);
+    return selects_calls || !refused ||
+           fail(error, "%s applies to calls, not to --event; select some with -e, -l or -g",
+                refused);
+}
+
 bool options_settle_kernel(struct options *options, struct error *error)
 {
-    options->without_engine = options->system;
-    return !options->system || check_system(options, error);
+    bool has_events = !pattern_list_is_empty(&options->events);
+    /* Even an engine with nothing to trace would add context switches of its own. */
+    options->without_engine =
+        options->system ||
+        (has_events && syscall_set_is_empty(&options->syscalls) && !selects_probes(options));
+    return (!options->system || check_system(options, error)) &&
+           (!has_events || check_events(options, error));
+}
+
+void options_add_kernel_sources(struct options *options)
+{
+    if (options->views.items[0]->run_alone)
+        return;
+    if (!pattern_list_is_empty(&options->events))
+        options_add_view(options, &events_source);
+    if (options->system && !syscall_set_is_empty(&options->syscalls))
+        options_add_view(options, &machine_syscalls_source);
 }

@@ -19,6 +19,7 @@ struct runner {
     struct stream standard_error; /* unless the output is that */
     struct stream_owner owner;
     struct sink flusher;
+    struct sink merger, *past_merger;
     struct router router;
     VEC(struct view *) views;
     struct selection *selection;
@@ -73,12 +74,21 @@ static void flush_when_idle(struct sink *sink, const struct event *event UNUSED)
         flush(runner);
 }
 
+/* Puts the recorder's events among the engine's, in order of time. */
+static void merge_with_recorder(struct sink *sink, const struct event *event)
+{
+    struct runner *runner = CONTAINER_OF(sink, struct runner, merger);
+    recorder_catch_up(runner->session.recorder, event->time);
+    sink_send(runner->past_merger, event);
+}
+
 static void runner_init(struct runner *runner, const struct options *options, struct stream *out)
 {
     *runner = (struct runner){
         .session = {.options = options, .out = out, .messages = out, .start_time = clock_now()},
         .owner = {.wake_fd = -1, .deadline = TIME_NEVER, .failed = output_failed},
         .flusher = {flush_when_idle},
+        .merger = {merge_with_recorder},
         .signals = -1,
         .end_time = TIME_NEVER,
     };
@@ -195,11 +205,12 @@ static bool prepare_process(struct runner *runner, struct error *error)
 static void create_engine(struct runner *runner)
 {
     struct session *session = &runner->session;
-    const struct options *options = session->options;
-    runner->selection =
-        selection_create(options, session, runner->views.items, runner->views.count);
-    struct engine_config config = options->engine;
+    struct engine_config config = session->options->engine;
     selection_configure(runner->selection, &config);
+    if (session->options->has_kernel_selector && config.merge_by_time) {
+        runner->past_merger = config.sink;
+        config.sink = &runner->merger;
+    }
     session->engine = engine_create(&config);
 }
 
@@ -217,6 +228,9 @@ static bool attach(struct runner *runner, int link, struct error *error)
 {
     struct session *session = &runner->session;
     const struct options *options = session->options;
+    runner->selection =
+        selection_create(options, session, runner->views.items, runner->views.count);
+    session->syscalls = selection_syscalls(runner->selection);
     if (!options->without_engine)
         create_engine(runner);
     runner->period_start = clock_now();
@@ -372,6 +386,7 @@ int session_run(const struct options *options, struct stream *out, int link)
         attach(&runner, link, &error) && start_views(&runner, &error)) {
         if (options->command)
             command_release(link);
+        flush(&runner); /* a JSON header tells its reader that the trace has begun */
         trace(&runner);
         conclude(&runner);
     } else {

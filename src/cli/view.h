@@ -21,9 +21,10 @@ struct session {
     struct sink *events;      /* reaches every view: for notices, and for sources of a view's own */
     struct engine *engine;    /* from `start` on; NULL under options->without_engine */
     struct perf_scope *scope; /* from `start` on: the targets, for perf events */
-    struct recorder *recorder; /* takes requests until `start`; the session runs it */
-    pid_t command;             /* from `start` on; 0 if there is none */
-    uint64_t start_time;       /* JSON times count from here */
+    struct syscall_source *syscalls; /* from `start` on: those selected */
+    struct recorder *recorder;       /* takes requests until `start`; the session runs it */
+    pid_t command;                   /* from `start` on; 0 if there is none */
+    uint64_t start_time;             /* JSON times count from here */
 };
 
 /* Both end the trace soon, with its reports; the second with exit status 1. A sink may call them.
@@ -102,6 +103,7 @@ struct view_type {
 extern const struct view_type live_view;
 extern const struct view_type summary_view;
 extern const struct view_type messages_view;
+extern const struct view_type events_source, machine_syscalls_source;
 extern const struct view_type list_view;
 extern const struct view_type cpu_profile_view, offcpu_profile_view, wall_profile_view;
 extern const struct view_type io_profile_view;

@@ -1,5 +1,6 @@
 /* --list. */
 #include "cli/view.h"
+#include "kernel/event_choice.h"
 #include "output/listing.h"
 
 static void list_syscalls(struct session *session, bool as_json)
@@ -8,7 +9,7 @@ static void list_syscalls(struct session *session, bool as_json)
     for (size_t number = 0; number < abi->syscall_count; number++) {
         const char *name = abi_syscall_name(abi, number);
         if (name && syscall_set_has(&session->options->syscalls, abi, number))
-            listing_write_syscall(session->out, name, as_json);
+            listing_write_name(session->out, CALL_SYSCALL, name, as_json);
     }
 }
 
@@ -39,10 +40,28 @@ static bool list_probes(struct session *session, bool as_json, struct error *err
     return searched;
 }
 
+/* The counters are listed even if tracefs cannot be read. */
+static bool list_events(struct session *session, bool as_json, struct error *error)
+{
+    event_choice choice = {0};
+    bool listed = choose_events(&choice, &session->options->events, session->events, error);
+    vec_for_each (chosen, &choice) {
+        const struct kernel_event *counter = kernel_counter_find(chosen->name);
+        if (!counter || machine_has_counter(counter))
+            listing_write_name(session->out, CALL_EVENT, chosen->name, as_json);
+        else
+            listed = fail(error, "this machine has no hardware counter for %s", chosen->name);
+    }
+    vec_deinit(&choice);
+    return listed;
+}
+
 static bool run(struct session *session, struct error *error)
 {
     bool as_json = session->options->format == FORMAT_JSON;
     list_syscalls(session, as_json);
+    if (!pattern_list_is_empty(&session->options->events) && !list_events(session, as_json, error))
+        return false;
     return probe_selection_is_empty(&session->options->probes) ||
            list_probes(session, as_json, error);
 }
@@ -60,6 +79,7 @@ const struct view_type list_view = {
     .shows_calls = true,
     .to_stdout = true,
     .takes_pid = true,
+    .takes_system = true,
     .ignores_commands = true,
     .configure = configure,
     .run_alone = run,

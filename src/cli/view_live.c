@@ -123,7 +123,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
 static enum pid_prefix choose_pid_prefix(const struct options *options)
 {
     bool several = options->engine.follow_forks || options->pids.count + !!options->command > 1;
-    if (options->always_show_pid)
+    if (options->always_show_pid || options->without_engine)
         return PID_COLUMN;
     if (options->output_separately)
         return PID_NEVER;
@@ -134,7 +134,7 @@ static bool configure(struct options *options, struct error *error UNUSED)
 {
     struct live_format *live = &options->live;
     live->pid_prefix = choose_pid_prefix(options);
-    live->shows_comm = options->decode.pid_comms;
+    live->shows_comm = options->decode.pid_comms || options->without_engine;
     live->filter = options->filter;
     /* Whoever asks for the slow calls wants to know how slow. */
     if (options->filter.slower && !live->shows_durations) {
@@ -143,7 +143,7 @@ static bool configure(struct options *options, struct error *error UNUSED)
     }
     live->hides_exits = options->quiet & QUIET_EXIT;
     live->hides_thread_execs = options->quiet & QUIET_THREAD_EXECVE;
-    live->hides_abi_changes = options->quiet & QUIET_PERSONALITY;
+    live->hides_abi_changes = options->quiet & QUIET_PERSONALITY || options->system;
     options->decode.dumps_buffers =
         !number_set_is_empty(&live->dumped_reads) || !number_set_is_empty(&live->dumped_writes);
     options->engine.ignores_durations =
@@ -156,6 +156,7 @@ const struct view_type live_view = {
     .name = "live output",
     .formats = TEXT_AND_JSON,
     .shows_calls = true,
+    .takes_system = true,
     .configure = configure,
     .create = create,
 };

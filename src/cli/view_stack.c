@@ -18,7 +18,7 @@ static struct stack_state *state_of(struct view *view)
 static void accept(struct sink *sink, const struct event *event)
 {
     struct stack_dump *dump = CONTAINER_OF(sink, struct stack_state, sink)->dump;
-    if (dump)
+    if (dump && event->type == EVENT_SNAPSHOT)
         sink_send(&dump->sink, event);
 }
 
@@ -87,13 +87,33 @@ static void report(struct view *view, const struct period *period)
         dump_stacks(view);
 }
 
+/* A trace of kernel events alone has no engine, so it borrows one. */
+static void dump_stacks_of_untraced(struct view *view)
+{
+    struct session *session = state_of(view)->session;
+    struct error error;
+    session->engine = engine_create(&(struct engine_config){.sink = &state_of(view)->sink});
+    vec_for_each (pid, &session->scope->pids)
+        if (!engine_attach(session->engine, *pid, &error))
+            sink_notice(session->events, "%s", error.message);
+    if (session->command && !engine_attach(session->engine, session->command, &error))
+        sink_notice(session->events, "%s", error.message);
+    dump_stacks(view);
+    engine_destroy(session->engine);
+    session->engine = NULL;
+}
+
 static void dump_when_asked(struct view *view, int signal)
 {
     struct session *session = state_of(view)->session;
-    if (signal == SIGUSR1 && !session->engine)
+    if (signal != SIGUSR1)
+        return;
+    if (session->options->system)
         sink_notice(session->events,
-                    "there is no stack to show: no process is traced; use xtrace --stack PID");
-    else if (signal == SIGUSR1)
+                    "--system stops nothing, so it shows no stacks; use xtrace --stack PID");
+    else if (!session->engine)
+        dump_stacks_of_untraced(view);
+    else
         dump_stacks(view);
 }
 

@@ -3,7 +3,7 @@
 #include <traceevent/event-parse.h>
 
 /* In place of a dynamic field is a word with its offset and, in the upper half, its size. */
-static struct cursor field_bytes(const struct hit *hit, const struct tep_format_field *field)
+struct cursor hit_field_bytes(const struct hit *hit, const struct tep_format_field *field)
 {
     if (!field)
         return (struct cursor){0};
@@ -21,13 +21,13 @@ static struct cursor field_bytes(const struct hit *hit, const struct tep_format_
 
 struct cursor hit_bytes(const struct hit *hit, const char *field)
 {
-    return field_bytes(hit, tep_find_field(hit->event->format, field));
+    return hit_field_bytes(hit, tep_find_field(hit->event->format, field));
 }
 
 int64_t hit_number(const struct hit *hit, const char *name)
 {
     const struct tep_format_field *field = tep_find_field(hit->event->format, name);
-    struct cursor bytes = field_bytes(hit, field);
+    struct cursor bytes = hit_field_bytes(hit, field);
     if (!field || !bytes.left || bytes.left > sizeof(int64_t))
         return 0;
     return field->flags & TEP_FIELD_IS_SIGNED ? cursor_signed(&bytes, bytes.left)

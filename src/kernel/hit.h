@@ -5,6 +5,7 @@
 #include "kernel/kernel_event.h"
 
 struct abi;
+struct tep_format_field;
 
 struct hit {
     const struct kernel_event *event;
@@ -18,6 +19,7 @@ struct hit {
 
 /* A tracepoint's field, by name. One that it lacks is empty, 0 or "". */
 struct cursor hit_bytes(const struct hit *hit, const char *field);
+struct cursor hit_field_bytes(const struct hit *hit, const struct tep_format_field *field);
 /* Extended by its sign, if it has one. */
 int64_t hit_number(const struct hit *hit, const char *field);
 /* It is the target's text: escape it. */

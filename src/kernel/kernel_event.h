@@ -42,3 +42,8 @@ const struct kernel_event *kernel_counter_find(const char *name);
 
 /* To count it, in the kernel too, and disabled. */
 struct perf_event_attr kernel_event_attributes(const struct kernel_event *event);
+
+static inline bool is_hardware_counter(const struct perf_event_attr *attributes)
+{
+    return attributes->type == PERF_TYPE_HARDWARE || attributes->type == PERF_TYPE_HW_CACHE;
+}

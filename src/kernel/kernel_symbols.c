@@ -31,8 +31,15 @@ void kernel_symbols_read(void)
     vec_sort(&symbols, compare_leading_addresses);
 }
 
-const char *kernel_function_at(target_addr address)
+const char *kernel_function_around(target_addr address, target_addr *start)
 {
     size_t before = COUNT_UP_TO(symbols.items, symbols.count, address);
+    *start = before ? symbols.items[before - 1].address : 0;
     return before ? symbols.items[before - 1].name : NULL;
+}
+
+const char *kernel_function_at(target_addr address)
+{
+    target_addr start;
+    return kernel_function_around(address, &start);
 }

@@ -8,3 +8,5 @@ void kernel_symbols_read(void);
 
 /* NULL if there is none, or the kernel hides its addresses from this user. */
 const char *kernel_function_at(target_addr address);
+/* The same, and where that function starts. */
+const char *kernel_function_around(target_addr address, target_addr *start);

@@ -1,9 +1,13 @@
 libxtrace_a_SOURCES += \
 	src/kernel/counter_names.c \
+	src/kernel/counters.c \
+	src/kernel/event_choice.c \
 	src/kernel/hit.c \
+	src/kernel/hit_values.c \
 	src/kernel/kernel_symbols.c \
 	src/kernel/lifeline.c \
 	src/kernel/pagemap.c \
+	src/kernel/machine_syscalls.c \
 	src/kernel/perf_events.c \
 	src/kernel/perf_refusal.c \
 	src/kernel/perf_ring.c \

@@ -28,8 +28,7 @@ static bool lacks_thread_inheritance(struct perf_event_attr attributes)
 
 static char *explain(int cause, const struct perf_event_attr *attributes, pid_t tid)
 {
-    bool is_hardware =
-        attributes->type == PERF_TYPE_HARDWARE || attributes->type == PERF_TYPE_HW_CACHE;
+    bool is_hardware = is_hardware_counter(attributes);
     if (cause == EACCES || cause == EPERM)
         return explain_denial(attributes, tid);
     if (cause == ENOSYS)

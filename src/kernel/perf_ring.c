@@ -21,9 +21,16 @@ struct perf_event_attr perf_software_event(enum perf_sw_ids id)
     };
 }
 
+int perf_open_in_group(const struct perf_event_attr *attributes, pid_t tid, int processor,
+                       int leader)
+{
+    return (int)syscall(SYS_perf_event_open, attributes, tid, processor, leader,
+                        PERF_FLAG_FD_CLOEXEC);
+}
+
 int perf_open(const struct perf_event_attr *attributes, pid_t tid, int processor)
 {
-    return (int)syscall(SYS_perf_event_open, attributes, tid, processor, -1, PERF_FLAG_FD_CLOEXEC);
+    return perf_open_in_group(attributes, tid, processor, -1);
 }
 
 bool perf_can_open(const struct perf_event_attr *attributes)

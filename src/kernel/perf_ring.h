@@ -34,5 +34,7 @@ void perf_ring_pop(struct perf_ring *ring);
 struct perf_event_attr perf_software_event(enum perf_sw_ids id);
 /* perf_event_open(2). */
 int perf_open(const struct perf_event_attr *attributes, pid_t tid, int processor);
+int perf_open_in_group(const struct perf_event_attr *attributes, pid_t tid, int processor,
+                       int leader);
 /* Tries it on xtrace itself. */
 bool perf_can_open(const struct perf_event_attr *attributes);

@@ -5,13 +5,13 @@
 #include "kernel/recorder_parts.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
     RING_SIZE = 8 << 20,
-    STEADY_RATE = 99, /* samples a second */
 };
 
 /* A ring wakes its reader only when half full, lest a wakeup's own events cause the next. */
@@ -62,8 +62,8 @@ static struct perf_event_attr hit_attributes(const struct watch *watch)
     struct perf_event_attr attributes = kernel_event_attributes(watch->event);
     attributes.exclude_kernel = attributes.exclude_hv = watch->user_only;
     attributes.freq = watch->event->occurs == OCCURS_STEADILY;
-    attributes.sample_period = attributes.freq ? STEADY_RATE : 1;
-    if (watch->event->format)
+    attributes.sample_period = attributes.freq ? watch->rate : 1;
+    if (watch_has_fields(watch))
         attributes.sample_type |= PERF_SAMPLE_RAW;
     if (watch->finds_abi) {
         /* The kernel says which ABI only along with a register. */
@@ -111,9 +111,16 @@ static bool connect_descriptor(struct recorder *recorder, struct subscription *s
 
 static bool open_all(struct recorder *recorder, struct error *error)
 {
-    vec_for_each (subscription, &recorder->subscriptions)
-        if (!open_subscription(recorder, subscription, error))
+    vec_for_each (subscription, &recorder->subscriptions) {
+        if (open_subscription(recorder, subscription, error))
+            continue;
+        /* If the first is refused, so would all be. */
+        if (!subscription->watch.is_optional || error->code != EPERM ||
+            subscription == recorder->subscriptions.items)
             return false;
+        sink_notice(recorder->notices, "%s is left out: the kernel will not record it",
+                    subscription->watch.event->name);
+    }
     if (!perf_rings_open(&recorder->rings, RING_SIZE, error))
         return false;
     vec_for_each (subscription, &recorder->subscriptions)
@@ -210,27 +217,39 @@ void recorder_drain(struct recorder *recorder)
     sink_send(recorder->notices, &(struct event){.type = EVENT_IDLE, .time = now});
 }
 
-/* A ring tells of its losses only before its next record, and there may be none. */
-static uint64_t read_losses(const struct recorder *recorder)
+/* In the order of read(2). */
+struct reading {
+    uint64_t count, lost;
+};
+
+/* Of the watches with this sink, or of all for NULL. */
+static struct reading read_total(const struct recorder *recorder, const struct sink *sink)
 {
-    uint64_t lost = 0;
+    struct reading total = {0};
     vec_for_each (subscription, &recorder->subscriptions) {
+        if (sink && subscription->watch.sink != sink)
+            continue;
         vec_for_each (descriptor, &subscription->spread.descriptors) {
-            struct {
-                uint64_t count, lost;
-            } reading = {0};
-            if (read(descriptor->fd, &reading, sizeof reading) > 0)
-                lost += reading.lost;
+            struct reading part = {0};
+            if (read(descriptor->fd, &part, sizeof part) > 0)
+                total = (struct reading){total.count + part.count, total.lost + part.lost};
         }
     }
-    return lost;
+    return total;
 }
 
+uint64_t recorder_count(const struct recorder *recorder, const struct sink *sink)
+{
+    return read_total(recorder, sink).count;
+}
+
+/* A ring tells of its losses only before its next record, and there may be none. */
 void recorder_flush(struct recorder *recorder)
 {
     recorder_drain(recorder);
     if (recorder->is_running)
-        tell_losses(recorder, recorder->counts_losses ? read_losses(recorder) : recorder->lost);
+        tell_losses(recorder,
+                    recorder->counts_losses ? read_total(recorder, NULL).lost : recorder->lost);
 }
 
 void recorder_stop(struct recorder *recorder)

@@ -20,6 +20,9 @@ struct watch {
     bool skips_own;     /* leave out what xtrace itself does */
     bool finds_abi;
     bool user_only;
+    bool skips_fields;
+    bool is_optional; /* if the kernel will not record this one event, a notice says so */
+    unsigned rate;    /* samples a second, for an event that OCCURS_STEADILY */
 };
 
 /* `notices` also gets EVENT_IDLE. The scope is not read before recorder_start. */
@@ -48,5 +51,7 @@ void recorder_stop(struct recorder *recorder);
 
 /* NULL if no such thread is known. */
 const struct thread *recorder_thread(const struct recorder *recorder, pid_t tid);
+/* The kernel's own count for the watches with this sink, whatever was lost or not sampled. */
+uint64_t recorder_count(const struct recorder *recorder, const struct sink *sink);
 /* How many records the notices have told of, since the start. */
 uint64_t recorder_lost(const struct recorder *recorder);

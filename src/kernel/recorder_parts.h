@@ -20,6 +20,11 @@ struct subscription {
     struct perf_spread spread;
 };
 
+static inline bool watch_has_fields(const struct watch *watch)
+{
+    return watch->event->format && !watch->skips_fields;
+}
+
 struct recorder {
     struct perf_scope *scope;
     struct sink *notices;

@@ -35,7 +35,7 @@ static void take_sample(struct recorder *recorder, const struct perf_ring *ring)
         return;
     hit.address = next_word(&body);
     hit.amount = next_word(&body);
-    if (watch->event->format)
+    if (watch_has_fields(watch))
         hit.fields = cursor_take(&body, cursor_unsigned(&body, sizeof(uint32_t)));
     if (watch->finds_abi)
         hit.abi = abi_of_registers(next_word(&body));

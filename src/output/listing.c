@@ -8,16 +8,15 @@ enum {
     KIND_WIDTH = 9
 };
 
-void listing_write_syscall(struct stream *out, const char *name, bool as_json)
+void listing_write_name(struct stream *out, enum call_kind kind, const char *name, bool as_json)
 {
-    const char *kind = call_kind_name(CALL_SYSCALL);
     if (as_json) {
         json_begin_record(&out->text, "probe");
-        json_string(&out->text, "kind", kind);
+        json_string(&out->text, "kind", call_kind_name(kind));
         json_string(&out->text, "name", name);
         json_end_record(&out->text);
     } else {
-        buffer_printf(&out->text, "%-*s%s\n", KIND_WIDTH, kind, name);
+        buffer_printf(&out->text, "%-*s%s\n", KIND_WIDTH, call_kind_name(kind), name);
     }
     stream_commit(out);
 }

@@ -4,7 +4,7 @@
 #include "output/stream.h"
 #include "probe/finder.h"
 
-void listing_write_syscall(struct stream *out, const char *name, bool as_json);
+void listing_write_name(struct stream *out, enum call_kind kind, const char *name, bool as_json);
 
 /* Sorted by kind, object and name. */
 void listing_write_findings(struct stream *out, const struct finding *findings, size_t count,

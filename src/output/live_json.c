@@ -3,6 +3,7 @@
 
 #include "decode/names.h"
 #include "output/hex_dump.h"
+#include "output/hit_report.h"
 #include "output/json.h"
 #include "output/open_calls.h"
 #include "output/value_json.h"
@@ -108,6 +109,15 @@ static void write_exit(struct live_json *live, const struct event *event)
     json_end_record(out);
 }
 
+static void write_hit(struct live_json *live, const struct event *event)
+{
+    struct buffer *out = begin_record(live, "event", event->thread, event->time);
+    if (!live->config.format->shows_comm)
+        json_string(out, "comm", event->thread->comm);
+    hit_write_json(out, event->hit, &live->scratch);
+    json_end_record(out);
+}
+
 static void accept_event(struct sink *sink, const struct event *event)
 {
     struct live_json *live = CONTAINER_OF(sink, struct live_json, output.sink);
@@ -117,6 +127,8 @@ static void accept_event(struct sink *sink, const struct event *event)
         write_call(live, event);
     else if (event->type == EVENT_SIGNAL || event->type == EVENT_GROUP_STOP)
         write_signal(live, event);
+    else if (event->type == EVENT_HIT)
+        write_hit(live, event);
     else if (event->type == EVENT_THREAD_END)
         write_exit(live, event);
     open_calls_observe(&live->calls, event);

@@ -9,6 +9,7 @@
 #include "output/color.h"
 #include "output/escape.h"
 #include "output/hex_dump.h"
+#include "output/hit_report.h"
 #include "output/line_prefix.h"
 #include "output/open_calls.h"
 
@@ -332,6 +333,15 @@ static void write_death(struct live_text *live, const struct event *event)
     }
 }
 
+static void write_hit(struct live_text *live, const struct event *event)
+{
+    struct buffer *out = &live->stream->text;
+    begin_line(live, &(struct line_origin){.thread = event->thread, .time = event->time}, 0);
+    add_colored(live, SGR_MAGENTA, event->hit->event->name);
+    hit_write_text(out, event->hit, &live->style, &live->scratch);
+    buffer_add_char(out, '\n');
+}
+
 static void begin_thread(struct live_text *live, const struct event *event)
 {
     live->prefix.thread_count++;
@@ -363,6 +373,8 @@ static void accept_other(struct live_text *live, const struct event *event)
         begin_thread(live, event);
     else if (event->type == EVENT_THREAD_END)
         end_thread(live, event);
+    else if (event->type == EVENT_HIT)
+        write_hit(live, event);
     else if (event->type == EVENT_EXEC)
         note_exec(live, event);
     else if (event->type == EVENT_SIGNAL || event->type == EVENT_GROUP_STOP)

@@ -4,6 +4,7 @@ libxtrace_a_SOURCES += \
 	src/output/explanation_report.c \
 	src/output/hex_dump.c \
 	src/output/histogram_report.c \
+	src/output/hit_report.c \
 	src/output/json.c \
 	src/output/line_prefix.c \
 	src/output/listing.c \
@@ -38,6 +39,3 @@ libxtrace_a_SOURCES += \
 	src/output/timestamp.c \
 	src/output/value_json.c \
 	src/output/value_text.c
-
-# The assembler includes it, which the compiler does not report.
-$(builddir)/src/output/path_svg.o: $(srcdir)/src/output/flame_graph.js
