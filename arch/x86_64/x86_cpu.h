@@ -31,6 +31,15 @@ bool i386_relocate(struct code_writer *code, const struct instruction *instructi
                    target_addr target);
 bool x86_write_jump(struct code_writer *code, target_addr target);
 
+/* The members of struct abi_cpu that are the same for both. */
+#define X86_CPU_MEMBERS                                                                           \
+    .fetch = x86_fetch, .store = x86_store, .running_abi = x86_running_abi, .pc = RIP, .sp = RSP, \
+    .syscall_number = RAX, .syscall_active = ORIG_RAX, .syscall_result = RAX,                     \
+    .return_address = x86_return_address, .breakpoint = x86_breakpoint,                           \
+    .breakpoint_size = sizeof x86_breakpoint, .breakpoint_advance = sizeof x86_breakpoint,        \
+    .write_jump = x86_write_jump, .detour_reach = X86_DETOUR_REACH,                               \
+    .has_shadow_stack = x86_has_shadow_stack
+
 /* Adds an instruction made of `opcode` and a 32-bit operand. */
 void x86_add_with_operand(struct code_writer *code, const uint8_t *opcode, size_t opcode_size,
                           uint32_t operand);

@@ -149,7 +149,7 @@ struct live_output *live_json_create(const struct live_config *config)
     *live = (struct live_json){
         .output = {.sink = {accept_event}, .destroy = destroy},
         .config = *config,
-        .calls.frame_limit = config->format->stacks ? config->format->frame_limit : 0,
     };
+    open_calls_init(&live->calls, config->format);
     return &live->output;
 }

@@ -21,9 +21,7 @@ struct live_ltrace {
     const struct live_format *format;
     struct buffer *out;
     struct open_calls calls;
-    struct call_stack_writer stacks;
     struct timestamp_writer stamps;
-    VEC(struct buffer) titles; /* by callee id */
     uint64_t previous_time;
     size_t thread_count;
     bool awaits_command; /* the exec that starts it is no news */
@@ -90,7 +88,7 @@ static size_t begin_call_line(struct live_ltrace *live, const struct event *even
 /* importer->name for a library call, and name@library for a function. */
 static void add_title(struct live_ltrace *live, const struct callee *callee)
 {
-    struct buffer *title = vec_slot(&live->titles, callee->id);
+    struct buffer *title = open_calls_title(&live->calls, callee);
     if (!title->length) {
         if (callee->kind == CALL_LIBCALL && live->format->ltrace.shows_importers) {
             escape_text(title, callee->object);
@@ -178,7 +176,7 @@ static void exit_call(struct live_ltrace *live, const struct event *exit)
     else
         return;
     if (live->format->stacks)
-        call_stack_write_text(live->out, &live->stacks, &open->stack);
+        call_stack_write_text(live->out, &live->calls.stacks, &open->stack);
 }
 
 static void begin_thread_line(struct live_ltrace *live, const struct event *event)
@@ -252,10 +250,6 @@ static void destroy(struct live_output *output)
 {
     struct live_ltrace *live = CONTAINER_OF(output, struct live_ltrace, output);
     open_calls_deinit(&live->calls);
-    call_stack_writer_deinit(&live->stacks);
-    vec_for_each (title, &live->titles)
-        buffer_deinit(title);
-    vec_deinit(&live->titles);
     free(live);
 }
 
@@ -268,8 +262,8 @@ struct live_output *live_ltrace_create(const struct live_config *config)
         .config = *config,
         .format = format,
         .out = &config->out->text,
-        .calls.frame_limit = format->stacks ? format->frame_limit : 0,
         .stamps = {.style = format->time_style, .precision = format->time_precision},
     };
+    open_calls_init(&live->calls, format);
     return &live->output;
 }

@@ -31,8 +31,6 @@ struct live_text {
     bool announces_in_mid_line; /* as strace does: read(0strace: Process 812 detached */
     struct line_prefix prefix;
     struct open_calls calls;
-    struct call_stack_writer stacks;
-    VEC(struct buffer) names; /* by callee id: escaped and coloured */
     struct arena scratch;
 
     /* The call whose line is not ended yet, or NULL; and how wide that line is. */
@@ -101,7 +99,7 @@ static size_t begin_call_line(struct live_text *live, const struct event *event,
 
 static void add_name(struct live_text *live, const struct callee *callee)
 {
-    struct buffer *name = vec_slot(&live->names, callee->id);
+    struct buffer *name = open_calls_title(&live->calls, callee);
     if (!name->length) {
         color_set(name, live->style.color, callee->kind == CALL_SYSCALL ? SGR_YELLOW : SGR_CYAN);
         escape_text(name, callee->name);
@@ -252,7 +250,7 @@ static void write_exit(struct live_text *live, const struct event *exit)
         call->outcome == CALL_RETURNED)
         hex_dump_text(live->stream, exit, live->format);
     if (live->format->stacks)
-        call_stack_write_text(&live->stream->text, &live->stacks, &open->stack);
+        call_stack_write_text(&live->stream->text, &live->calls.stacks, &open->stack);
 }
 
 static void exit_call(struct live_text *live, const struct event *exit)
@@ -302,7 +300,7 @@ static void write_signal(struct live_text *live, const struct event *event)
     if (live->format->stacks && !stops) {
         CLEANUP(call_stack_deinit) struct call_stack stack = {0};
         call_stack_capture(&stack, event, live->format->frame_limit);
-        call_stack_write_text(out, &live->stacks, &stack);
+        call_stack_write_text(out, &live->calls.stacks, &stack);
     }
 }
 
@@ -401,10 +399,6 @@ static void destroy(struct live_output *output)
 {
     struct live_text *live = CONTAINER_OF(output, struct live_text, output);
     open_calls_deinit(&live->calls);
-    call_stack_writer_deinit(&live->stacks);
-    vec_for_each (name, &live->names)
-        buffer_deinit(name);
-    vec_deinit(&live->names);
     arena_deinit(&live->scratch);
     free(live);
 }
@@ -423,10 +417,9 @@ struct live_output *live_text_create(const struct live_config *config)
         .keeps_order = config->shares_messages && !format->marks_outcomes,
         .announces_in_mid_line = config->shares_messages && !format->marks_outcomes &&
                                  !format->stacks && !call_filter_is_active(&format->filter),
-        .calls.frame_limit = format->stacks ? format->frame_limit : 0,
-        .stacks.with_source = format->stacks == STACK_SOURCE,
     };
     live->style.color = config->out->color;
     line_prefix_init(&live->prefix, format);
+    open_calls_init(&live->calls, format);
     return &live->output;
 }

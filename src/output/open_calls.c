@@ -13,11 +13,23 @@ static void forget_thread(struct open_thread *thread)
     *thread = (struct open_thread){0};
 }
 
+void open_calls_init(struct open_calls *calls, const struct live_format *format)
+{
+    *calls = (struct open_calls){
+        .frame_limit = format->stacks ? format->frame_limit : 0,
+        .stacks.with_source = format->stacks == STACK_SOURCE,
+    };
+}
+
 void open_calls_deinit(struct open_calls *calls)
 {
     vec_for_each (thread, &calls->threads)
         forget_thread(thread);
     vec_deinit(&calls->threads);
+    call_stack_writer_deinit(&calls->stacks);
+    vec_for_each (title, &calls->titles)
+        buffer_deinit(title);
+    vec_deinit(&calls->titles);
 }
 
 struct open_call *open_calls_enter(struct open_calls *calls, const struct event *entry)

@@ -4,6 +4,7 @@
 #include "base/vec.h"
 #include "decode/decode.h"
 #include "output/call_stack.h"
+#include "output/live.h"
 
 struct open_call {
     struct decoded_call decoded;
@@ -20,18 +21,26 @@ struct open_thread {
     bool has_new_program; /* and its execve has yet to return */
 };
 
-/* All zeroes but `frame_limit` is empty. */
 struct open_calls {
     VEC(struct open_thread) threads; /* by index */
     unsigned frame_limit;            /* 0 keeps no stacks */
+    struct call_stack_writer stacks;
+    VEC(struct buffer) titles; /* by callee id */
 };
 
+void open_calls_init(struct open_calls *calls, const struct live_format *format);
 void open_calls_deinit(struct open_calls *calls);
 
 static inline struct open_thread *open_calls_thread(struct open_calls *calls,
                                                     const struct thread *thread)
 {
     return vec_slot(&calls->threads, thread->index);
+}
+
+/* Where an output keeps the callee's name as it shows it. It is empty at first. */
+static inline struct buffer *open_calls_title(struct open_calls *calls, const struct callee *callee)
+{
+    return vec_slot(&calls->titles, callee->id);
 }
 
 /* Each decodes its half of the call. */
