@@ -36,10 +36,11 @@ static const struct callee *callee_for(struct syscall_source *source, const stru
 {
     struct selection *selection = CONTAINER_OF(source, struct selection, source);
     const struct options *options = selection->options;
-    if (!syscall_set_has(&options->syscalls, abi, number))
+    const char *name = abi_syscall_name(abi, number);
+    /* strace shows a syscall that it cannot name, whatever was selected. */
+    if (!syscall_set_has(&options->syscalls, abi, number) && (name || !options->like_strace))
         return NULL;
 
-    const char *name = abi_syscall_name(abi, number);
     AUTO_FREE char *unknown = name ? NULL : xasprintf("syscall_%#llx", (unsigned long long)number);
     struct callee *callee = callee_create(CALL_SYSCALL, name ? name : unknown, "kernel", abi);
     callee->number = number;

@@ -139,8 +139,8 @@ static bool load_block(struct decoder *decoder, const struct type *call)
 {
     size_t word = decoder->abi->word_size;
     uint8_t bytes[sizeof decoder->block];
-    if (!fetch(decoder, to_word(decoder, decoder->words->integers[0]), bytes,
-               call->count.index * word))
+    if (!memory_read(decoder->memory, to_word(decoder, decoder->words->integers[0]), bytes,
+                     call->count.index * word))
         return false;
     for (size_t i = 0; i < call->count.index; i++)
         decoder->block[i] = load_number(bytes + i * word, word);

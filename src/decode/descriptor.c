@@ -138,20 +138,39 @@ static struct value *describe(struct decoder *decoder, const struct open_file *f
     return description;
 }
 
-static void add_description(struct decoder *decoder, struct value *value, int fd)
+static struct value *show_fd_of(struct decoder *decoder, pid_t owner, int fd)
 {
+    struct value *value = show_signed(decoder, fd);
     struct open_file file;
-    if (find_open_file(&file, decoder->event->thread->tid, fd) &&
-        value_add(value, NULL, describe(decoder, &file)) && file.is_deleted)
+    if (find_open_file(&file, owner, fd) && value_add(value, NULL, describe(decoder, &file)) &&
+        file.is_deleted)
         value->marks |= MARK_DELETED;
+    return value;
 }
 
 struct value *show_fd(struct decoder *decoder, int fd)
 {
-    struct value *value = show_signed(decoder, fd);
-    if (decoder->options->fd_details)
-        add_description(decoder, value, fd);
-    return value;
+    return decoder->options->fd_details ? show_fd_of(decoder, decoder->event->thread->tid, fd)
+                                        : show_signed(decoder, fd);
+}
+
+struct value *show_fd_of_pid(struct decoder *decoder, const struct type *type, uint64_t fd)
+{
+    if (!decoder->options->fd_details)
+        return show_signed(decoder, (int)fd);
+    pid_t pid = (pid_t)argument(decoder, type->selector.index);
+    return show_fd_of(decoder, translate_pid(decoder->event->thread->tid, pid), (int)fd);
+}
+
+struct value *show_fd_of_pidfd(struct decoder *decoder, const struct type *type, uint64_t fd)
+{
+    CLEANUP(buffer_deinit) struct buffer info = {0};
+    int pidfd = (int)argument(decoder, type->selector.index);
+    if (!decoder->options->fd_details ||
+        !procfs_read(decoder->event->thread->tid, arena_printf(decoder->arena, "fdinfo/%d", pidfd),
+                     &info))
+        return show_signed(decoder, (int)fd);
+    return show_fd_of(decoder, (pid_t)procfs_number(&info, "Pid", 10), (int)fd);
 }
 
 void add_working_directory(struct decoder *decoder, struct value *value)

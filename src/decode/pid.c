@@ -41,8 +41,7 @@ static pid_t find_among_threads(pid_t process, pid_t id)
     return found;
 }
 
-/* xtrace's id for the thread that `viewer` knows as `id`, or 0. */
-static pid_t translate(pid_t viewer, pid_t id)
+pid_t translate_pid(pid_t viewer, pid_t id)
 {
     ino_t namespace = pid_namespace(viewer);
     if (namespace == pid_namespace(getpid()))
@@ -66,7 +65,7 @@ struct value *show_pid(struct decoder *decoder, int pid)
     struct value *value = show_signed(decoder, pid);
     if (pid <= 0 || !(options->pid_comms || options->pid_namespaces))
         return value;
-    pid_t own = translate(decoder->event->thread->tid, pid);
+    pid_t own = translate_pid(decoder->event->thread->tid, pid);
     CLEANUP(buffer_deinit) struct buffer comm = {0};
     if (own && options->pid_comms && procfs_read(own, "comm", &comm) && comm.length)
         value_add(value, NULL,

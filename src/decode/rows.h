@@ -33,7 +33,7 @@
 #define INT_ENUM(names)            ENUM_OF(4, names, .flags = TYPE_SIGNED, .marks = MARK_RAW_SIGNED)
 #define SHOWN_BY(size, hook, ...)  TYPE(.width = (size), .show = (hook), __VA_ARGS__)
 /* A result in hexadecimal, which a note explains: 0x1 (flags FD_CLOEXEC). */
-#define NOTED(name, type)          SHOWN_BY(WORD, show_noted, .label = (name), .target = (type))
+#define NOTED(name, ...)           SHOWN_BY(WORD, show_noted, .label = (name), .target = __VA_ARGS__)
 /* A number whose names are only ever a comment. `how` is VALUE_SYMBOL or VALUE_FLAGS. */
 #define EXPLAINED(size, how, names) SCALAR(size, how, .constants = &(names), .show = show_explained)
 

@@ -136,6 +136,6 @@ struct value *show_noted(struct decoder *decoder, const struct type *type, uint6
     struct value *note = show_as(decoder, type->target, number);
     if (number || (note && note->kind != VALUE_FLAGS) ||
         (note && flag_walk_next(&(struct flag_walk){note->constants})))
-        add_note(decoder, type->label, note);
+        add_note(decoder, type->label, marked(note, type->marks & MARK_NAMED));
     return show_hex(decoder, number);
 }

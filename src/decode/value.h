@@ -53,6 +53,7 @@ enum value_marks {
     MARK_ONE_WORD = 1 << 14,   /* a join of the parts of `number`, which -X shows whole */
     MARK_POINTER = 1 << 15,    /* what a pointer came to, as opposed to a mere address */
     MARK_BOXED = 1 << 16,      /* an array that only stands for a pointer to its one member */
+    MARK_NAMED = 1 << 17,      /* a note that keeps its names under -X */
 };
 
 struct value {

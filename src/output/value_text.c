@@ -449,7 +449,10 @@ static void add_notes(struct buffer *out, const struct value *notes, const struc
             buffer_add(out, note->name);
             buffer_add_char(out, ' ');
         }
-        value_text(out, note, style);
+        struct text_style own = *style;
+        if (note->marks & MARK_NAMED)
+            own.constants = CONSTANTS_NAMED;
+        value_text(out, note, &own);
     }
     if (notes->first)
         buffer_add_char(out, ')');

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 
 import pytest
 from harness import procfs
@@ -25,12 +26,16 @@ def errands():
     return build("errands", "-static")
 
 
-def real_trace(processes, *arguments):
+def real_strace():
     """STRACE may name another release than the system's."""
     if not (real := shutil.which(os.environ.get("STRACE", "strace"))):
         raise Unavailable("strace is not installed")
+    return real
+
+
+def real_trace(processes, *arguments):
     path = processes.new_path("real")
-    result = processes.run(real, "-o", path, *arguments)
+    result = processes.run(real_strace(), "-o", path, *arguments)
     return result, path.read_text()
 
 
@@ -88,6 +93,27 @@ def test_the_summary_is_in_system_time_unless_asked(strace, errands):
 
     assert seconds_asleep() < 0.1 and seconds_asleep("-w") > 0.19
     assert seconds_asleep("-w", "-O", "1h") == 0
+
+
+@pytest.mark.parametrize("options", ["-c -i -n -r -t -T -y", "-C -T", "-S name", "-A"])
+def test_an_option_with_no_effect_gets_straces_warning(plain_xtrace, processes, options):
+    def warnings(*strace):
+        stderr = processes.run(*strace, *options.split(), "true").stderr
+        return re.findall(r"strace: (.* has no effect .*)", stderr)
+
+    assert warnings(plain_xtrace.named("strace").executable) == warnings(real_strace())
+
+
+def test_a_files_flags_keep_their_names_under_x(strace):
+    script = "import fcntl, os; fcntl.fcntl(os.pipe()[1], fcntl.F_GETFL)"
+    trace = strace.trace("-a0", "-X", "raw", "-e", "fcntl", sys.executable, "-ISc", script)
+    assert trace.lines[-2] == "fcntl(4, 0x3) = 0x1 (flags O_WRONLY)"
+
+
+def test_a_syscall_with_no_name_is_always_shown(strace):
+    script = "import ctypes; ctypes.CDLL(None).syscall(999)"
+    trace = strace.trace("-e", "chdir", sys.executable, "-ISc", script)
+    assert trace.lines[0].startswith("syscall_0x3e7(")
 
 
 def test_threads_are_traced_only_with_f(strace, errands):

@@ -13,6 +13,10 @@ static const struct type partition_request = {STRUCT_OF(
     {"op", ENUM(partition_operations)}, {"flags", INT}, {"datalen", INT},
     {"data", IN(&partition)})};
 
+static const struct type trace_setup = {STRUCT_OF(
+    {"act_mask", U16, .at = FIXED(32)}, {"buf_size", UINT}, {"buf_nr", UINT}, {"start_lba", U64},
+    {"end_lba", U64}, {"pid", PID}, {"name", CHARS(32), FIELD_ON_SUCCESS, FIXED(0)})};
+
 #define RANGE IN(ARRAY(U64, 2, .flags = TYPE_WHOLE))
 
 /* A request whose number has the size of a long in it is here in both sizes. */
@@ -48,6 +52,8 @@ CONSTANTS(block_ioctls, NULL,
     {"BLKPG", 0x1269, .type = IN(&partition_request)},
     {"BLKRRPART", 0x125f, .type = NO_ARGUMENT},
     {"BLKFLSBUF", 0x1261, .type = NO_ARGUMENT},
+    {"BLKTRACESETUP", 0xc0481273, .type = POINTER(LATE, ONE, .target = &trace_setup)},
+    {"BLKTRACESETUP", 0xc0401273, .type = POINTER(LATE, ONE, .target = &trace_setup)},
     {"BLKTRACESTART", 0x1274, .type = NO_ARGUMENT},
     {"BLKTRACESTOP", 0x1275, .type = NO_ARGUMENT},
     {"BLKTRACETEARDOWN", 0x1276, .type = NO_ARGUMENT},

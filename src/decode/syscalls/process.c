@@ -2,6 +2,7 @@
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
 
+#include "decode/descriptor.h"
 #include "decode/names.h"
 
 #include <string.h>
@@ -23,12 +24,16 @@ static CONSTANTS(ptrace_events, "PTRACE_EVENT_???",
 static CONSTANTS(pidfd_flags, "PIDFD_???",
     {"PIDFD_NONBLOCK", 04000}, {"PIDFD_THREAD", 0200}, {"PIDFD_AUTOKILL", 01000});
 
+#define FD_OF_PID(n) SHOWN_BY(4, show_fd_of_pid, .selector = ARG(n), .flags = TYPE_NEEDS_STOP)
+
 static CONSTANTS(comparisons, "KCMP_???",
-    {"KCMP_FILE", 0, .type = REST({"idx1", INT}, {"idx2", INT})}, {"KCMP_VM", 1, .type = VOID},
+    {"KCMP_FILE", 0, .type = REST({"idx1", FD_OF_PID(0)}, {"idx2", FD_OF_PID(1)})},
+    {"KCMP_VM", 1, .type = VOID},
     {"KCMP_FILES", 2, .type = VOID}, {"KCMP_FS", 3, .type = VOID}, {"KCMP_SIGHAND", 4, .type = VOID},
     {"KCMP_IO", 5, .type = VOID}, {"KCMP_SYSVSEM", 6, .type = VOID},
     {"KCMP_EPOLL_TFD", 7,
-        .type = REST({"idx1", INT}, {"idx2", IN(STRUCT({"efd", INT}, {"tfd", INT}, {"toff", UINT}))})});
+        .type = REST({"idx1", FD_OF_PID(0)},
+            {"idx2", IN(STRUCT({"efd", FD_OF_PID(1)}, {"tfd", INT}, {"toff", UINT}))})});
 
 static CONSTANTS(personalities, "PER_???",
     {"PER_LINUX", 0}, {"PER_LINUX_32BIT", 0x800000}, {"PER_LINUX_FDPIC", 0x80000},
@@ -201,7 +206,8 @@ const struct syscall_row process_syscalls[] = {
     SYSCALL("setpgid", 0, ULONG, {"pid", PID}, {"pgid", PID}),
     SYSCALL("setsid", 0, PID, NO_ARGS),
     SYSCALL("pidfd_open", CLASS_DESC, FD, {"pid", PID}, {"flags", FLAGS(pidfd_flags)}),
-    SYSCALL("pidfd_getfd", CLASS_DESC, FD, {"pidfd", FD}, {"targetfd", INT}, {"flags", HEX}),
+    SYSCALL("pidfd_getfd", CLASS_DESC, FD,
+        {"pidfd", FD}, {"targetfd", SHOWN_BY(4, show_fd_of_pidfd, .selector = ARG(0))}, {"flags", HEX}),
     SYSCALL("kcmp", 0, ULONG,
         {"pid1", PID}, {"pid2", PID}, {"type", ENUM(comparisons)},
         {NULL, CHOICE(&comparisons, REST({"idx1", HEX_LONG}, {"idx2", HEX_LONG}), ARG(2))}),

@@ -2,6 +2,7 @@
 
 #include <asm/termbits.h>
 #include <linux/blkpg.h>
+#include <linux/blktrace_api.h>
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <linux/sockios.h>
@@ -149,5 +150,6 @@ int main(void)
     CALL(ioctl, -1, _IOW(0xde, 1, int), -1);
     CALL(ioctl, -1, -1, BAD);
     CALL(ioctl, -1, _IOWR(0xde, 1, char[40]), numbered(40));
+    CALL(ioctl, -1, BLKTRACESETUP, PUT(struct blk_user_trace_setup, "name", 1, 2, 3, 4, 5, 6));
     return end_calls();
 }

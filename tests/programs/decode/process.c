@@ -97,6 +97,8 @@ static void identities(void)
     CALL(setpgid, -1, -2);
     CALL(pidfd_getfd, -1, 1, 1);
     CALL(kcmp, -1, -1, 0, 1, 2);
+    CALL(kcmp, getpid(), getpid(), 0, 0, 0);
+    CALL(pidfd_getfd, CALL(pidfd_open, getpid(), 0), 0, 1);
     CALL(kcmp, -1, -1, 1, 1, 2);
     CALL(kcmp, -1, -1, 7, 1, PUT(uint32_t[3], 1, 2, 3));
     CALL(personality, 0xffffffff);
