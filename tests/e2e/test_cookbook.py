@@ -1,0 +1,119 @@
+"""Runs the recipes of docs/cookbook.md, and holds their output to what the page shows.
+
+Each line shown must be printed, in that order; other lines may come between. Times, shares, rates,
+addresses, line and frame numbers, and the ids 812 to 819 may differ, and ... is any text.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import threading
+from contextlib import ExitStack, contextmanager
+
+import pytest
+from harness.guest import IN_GUEST, scratch_disk_at
+from harness.paths import ROOT, XTRACE
+from harness.processes import TIMEOUT
+from harness.programs import build
+from harness.servers import PostgreSQL
+
+PAGE = (ROOT / "docs" / "cookbook.md").read_text()
+SEPARATOR = "=== next command ==="
+ATTEMPTS = 3  # what a sample or a short look catches is up to the scheduler
+
+# What may differ from run to run. The first that fits applies.
+VARYING = [
+    r"\d\d:\d\d:\d\d(?:\.\d+)?",
+    r"\d[\d.,]* ?(?:[KMG]i?)?B?/s",
+    r"\d[\d.]* (?:ns|us|ms|s)\b",
+    r"\d[\d.]*%",
+    r"0x[0-9a-f]+",
+    r"(?<=\.c:)\d+|(?<=#)\d+",
+    r"\d+\.\d+\b(?! [KMG]iB)",
+]
+
+
+def recipes():
+    for title, text in re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", PAGE, re.MULTILINE):
+        steps = re.findall(r"^    \$ (.*)\n((?:    (?!\$ ).*\n)*)", text, re.MULTILINE)
+        assert any(shown for _, shown in steps), f"{title} shows no answer"
+        marks = [pytest.mark.guest] * ("$ sudo " in text) + [pytest.mark.slow] * ("PGDATA" in text)
+        yield pytest.param(steps, id=re.sub(r"\W+", "_", title.lower()).strip("_"), marks=marks)
+
+
+def pattern_for(shown):
+    special = [*((varying, varying) for varying in VARYING), (r"\b81[2-9]\b", r"\d+")]
+    special += [(r"\.\.\.", ".*"), (r" +", " +")]
+
+    def translate(found):
+        return f"(?:{special[found.lastindex - 1][1]})" if found.lastindex else re.escape(found[0])
+
+    return re.sub("|".join(f"({each})" for each, _ in special) + "|.", translate, shown.strip())
+
+
+def first_missing(shown, printed):
+    lines = iter(printed.splitlines())
+    for line in shown.splitlines():
+        if not any(re.fullmatch(pattern_for(line), each.strip()) for each in lines):
+            return line
+    return None if shown or not printed else "(nothing)"
+
+
+def run_recipe(processes, steps, folder, variables):
+    """Returns the first disagreement with the page, if there is one."""
+    script = f"\necho {SEPARATOR}\n".join(command for command, _ in steps)
+    script = f'exec 2>&1 </dev/null; sudo() {{ "$@"; }}\n{script}'
+    environment = os.environ | variables | {"PATH": f"{XTRACE.parent}:{os.environ['PATH']}"}
+    result = processes.run("bash", "-c", script, cwd=folder, env=environment, timeout=4 * TIMEOUT)
+    outputs = result.stdout.split(SEPARATOR + "\n")
+    for (command, shown), printed in zip(steps, outputs, strict=True):
+        if missing := first_missing(shown, printed):
+            return f"$ {command}\ndid not print\n{missing}\nbut\n{printed}"
+    return None
+
+
+@contextmanager
+def slow_database():
+    with PostgreSQL() as server, server.connect() as client:
+        done = threading.Event()
+
+        def ask_until_done():
+            while not done.is_set():
+                client.ask("SELECT pg_sleep(0.2);\n")
+
+        client.request(1)
+        asker = threading.Thread(target=ask_until_done)
+        asker.start()
+        try:
+            yield {"PGDATA": str(server.folder / "data")}
+        finally:
+            done.set()
+            asker.join()
+
+
+@pytest.mark.parametrize("steps", recipes())
+def test_recipe(processes, tmp_path, steps):
+    with ExitStack() as stack:
+        folder = stack.enter_context(scratch_disk_at(tmp_path / "disk")) if IN_GUEST else tmp_path
+        variables = stack.enter_context(slow_database()) if "PGDATA" in str(steps) else {}
+        shutil.copy(build("shop"), folder)
+        for _ in range(ATTEMPTS):
+            if not (problem := run_recipe(processes, steps, folder, variables)):
+                return
+    pytest.fail(problem, pytrace=False)
+
+
+def test_a_wrong_answer_is_noticed():
+    shown = "99.7%  1.95 MiB  2,000  strcmp at .../shop.c:44\n"
+    assert not first_missing(shown, "other\n 1.0%   1.95 MiB 2,000 strcmp at /a/shop.c:7\n")
+    for right, wrong in ("1.95", "1.96"), ("2,000", "2,001"), ("strcmp", "strlen"):
+        assert first_missing(shown, shown.replace(right, wrong))
+
+
+@pytest.mark.host("it needs a compiler")
+def test_the_example_builds_as_the_page_says(processes, tmp_path):
+    [command] = re.findall(r"^    (cc .*?) &&", PAGE, re.MULTILINE)
+    words = shlex.split(command.replace("build/shop", f"{tmp_path}/shop"))
+    result = processes.run(*words, cwd=ROOT)
+    assert (result.status, result.stderr) == (0, "")
