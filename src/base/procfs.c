@@ -43,6 +43,14 @@ pid_t procfs_innermost_id(struct buffer *text, const char *key)
     return id;
 }
 
+bool procfs_is_kernel_thread(pid_t tid)
+{
+    const unsigned long kernel_thread = 0x200000; /* PF_KTHREAD */
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    const char *flags = procfs_stat_field(tid, PROCFS_STAT_FLAGS, &text);
+    return flags && (strtoul(flags, NULL, 10) & kernel_thread);
+}
+
 bool procfs_threads(pid_t pid, pid_list *threads)
 {
     char path[48];

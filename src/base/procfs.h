@@ -34,6 +34,8 @@ const char *procfs_stat_field(pid_t tid, enum procfs_stat_field field, struct bu
 /* The thread's state letter, or '?' if it is gone. `comm`, unless NULL, gets its name, interned. */
 char procfs_state(pid_t tid, const char **comm);
 
+bool procfs_is_kernel_thread(pid_t tid);
+
 /* Appends the ids of the threads of `pid`. */
 bool procfs_threads(pid_t pid, pid_list *threads);
 

@@ -1,4 +1,5 @@
 libxtrace_a_SOURCES += \
+	src/cli/closer.c \
 	src/cli/command.c \
 	src/cli/descendants.c \
 	src/cli/destination.c \

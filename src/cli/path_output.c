@@ -23,6 +23,8 @@ bool path_output_configure(struct options *options, double default_threshold, st
 
 static void describe_targets(struct buffer *out, const struct options *options)
 {
+    if (options->system)
+        buffer_add(out, options->command ? "the whole machine, during" : "the whole machine");
     for (char **word = options->command; word && *word; word++)
         buffer_printf(out, "%s%s", out->length ? " " : "", *word);
     vec_for_each (pid, &options->pids)

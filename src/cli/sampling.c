@@ -62,6 +62,10 @@ void sampling_init(struct sampling *sampling, struct session *session, struct si
 {
     config.sink = session->events;
     config.original_pc = engine_original_pc;
+    if (session->options->system) {
+        config.recorder = session->recorder;
+        config.scope = session->scope;
+    }
     config.period = NS_PER_SECOND / session->options->sample_rate;
     *sampling = (struct sampling){
         .sink = {accept},

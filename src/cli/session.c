@@ -89,6 +89,7 @@ static void runner_init(struct runner *runner, const struct options *options, st
         .owner = {.wake_fd = -1, .deadline = TIME_NEVER, .failed = output_failed},
         .flusher = {flush_when_idle},
         .merger = {merge_with_recorder},
+        .scope.own = {getpid(), options->daemon ? getpid() : getppid()},
         .signals = -1,
         .end_time = TIME_NEVER,
     };

@@ -1,17 +1,20 @@
 /* --event: a view that shows nothing, and feeds the live lines and the summary. */
+#include "cli/closer.h"
 #include "cli/view.h"
 #include "kernel/counters.h"
 #include "kernel/event_choice.h"
 #include "kernel/perf_ring.h"
 
 enum {
-    LIVE_RATE = 99 /* lines a second, for an event that occurs steadily */
+    FEW_TRACEPOINTS = 4,
+    LIVE_RATE = 99, /* lines a second, for an event that occurs steadily */
 };
 
 struct events_state {
     struct view view;
     struct session *session;
     struct counters *counters;
+    size_t tracepoint_count;
     bool has_user_only, has_sampled;
 };
 
@@ -40,6 +43,7 @@ static void add_event(struct events_state *state, const struct kernel_event *eve
     /* The clocks run on in the kernel regardless. */
     state->has_user_only |=
         watch.user_only && (event->type != PERF_TYPE_SOFTWARE || event->occurs != OCCURS_STEADILY);
+    state->tracepoint_count += event->type == PERF_TYPE_TRACEPOINT;
     state->has_sampled |= options->by && event->occurs == OCCURS_STEADILY;
     if (options_have_view(options, &summary_view))
         counters_add(state->counters, &watch, is_named);
@@ -94,6 +98,8 @@ static void settle(struct view *view)
 
 static void destroy(struct view *view)
 {
+    if (state_of(view)->tracepoint_count > FEW_TRACEPOINTS)
+        closer_start();
     counters_destroy(state_of(view)->counters);
     free(state_of(view));
 }

@@ -84,6 +84,11 @@ static bool configure(struct options *options, struct error *error)
         return fail(error, "--histogram is of waits; use it with --profile=offcpu or wall");
     if (options->histogram && !(FORMAT_BIT(options->format) & TEXT_AND_JSON))
         return fail(error, "--histogram can be written only as text or json");
+    if (options->histogram && options->system)
+        return fail(error,
+                    "--histogram of waits cannot be used with --system; give a command or -p PID");
+    if (options->system && !options->by)
+        options->by = BY_COMM;
     return sampling_configure(options, "--profile", DEFAULT_RATE, error) &&
            path_output_configure(options, PROFILE_THRESHOLD, error);
 }
@@ -91,7 +96,7 @@ static bool configure(struct options *options, struct error *error)
 #define PROFILE_VIEW(kind)                                                           \
     {                                                                                \
         .name = "--profile=" kind, .formats = PATH_FORMATS, .reports_periods = true, \
-        .configure = configure, .create = create,                                    \
+        .takes_system = true, .configure = configure, .create = create,              \
     }
 
 const struct view_type cpu_profile_view = PROFILE_VIEW("cpu");

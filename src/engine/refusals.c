@@ -6,10 +6,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum {
-    FLAG_KERNEL_THREAD = 0x00200000
-};
-
 static bool has_ended(struct buffer *status)
 {
     const char *state = procfs_field(status, "State");
@@ -21,13 +17,6 @@ bool refusal_is_harmless(pid_t tid)
     CLEANUP(buffer_deinit) struct buffer status = {0};
     return !procfs_read(tid, "status", &status) || has_ended(&status) ||
            procfs_number(&status, "TracerPid", 10) == (uint64_t)getpid();
-}
-
-static bool is_kernel_thread(pid_t tid)
-{
-    CLEANUP(buffer_deinit) struct buffer text = {0};
-    const char *flags = procfs_stat_field(tid, PROCFS_STAT_FLAGS, &text);
-    return flags && (strtoul(flags, NULL, 10) & FLAG_KERNEL_THREAD);
 }
 
 static int yama_scope(void)
@@ -62,7 +51,7 @@ static char *reason_for(pid_t tid, int cause, struct buffer *status)
     pid_t tracer = (pid_t)procfs_number(status, "TracerPid", 10);
     if (has_ended(status))
         return xstrdup("it has exited, and only waits for its parent to notice");
-    if (is_kernel_thread(tid))
+    if (procfs_is_kernel_thread(tid))
         return xstrdup("it is a kernel thread, which has no program to trace; name a process");
     if (tid == getpid())
         return xstrdup("it is this xtrace; name another process");

@@ -5,6 +5,7 @@
 #include "kernel/kernel_event.h"
 
 struct abi;
+struct perf_record;
 struct tep_format_field;
 
 struct hit {
@@ -14,7 +15,8 @@ struct hit {
     target_addr address; /* of a fault */
     uint64_t amount;     /* that it adds to the event's count */
     struct cursor fields;
-    const struct abi *abi; /* that the thread runs, if the watch `finds_abi`; otherwise NULL */
+    const struct perf_record *stacks; /* if the watch `copies_stacks`; otherwise NULL */
+    const struct abi *abi; /* that the thread runs, if the watch `finds_abi` or `copies_stacks` */
 };
 
 /* A tracepoint's field, by name. One that it lacks is empty, 0 or "". */

@@ -26,19 +26,25 @@ struct perf_clock {
     VEC(int) fds;
 };
 
+void perf_ask_for_stacks(struct perf_event_attr *attributes, uint64_t period)
+{
+    attributes->sample_type |=
+        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attributes->sample_regs_user = abis[0]->unwind->perf_mask;
+    attributes->sample_stack_user = STACK_COPY_SIZE;
+    attributes->exclude_callchain_user = attributes->mmap = true;
+    attributes->wakeup_events = 1 + WAKE_PERIOD / period;
+}
+
 static struct perf_event_attr clock_attributes(const struct perf_config *config)
 {
     struct perf_event_attr attributes = perf_software_event(PERF_COUNT_SW_CPU_CLOCK);
     attributes.sample_period = config->period;
-    attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN |
-                             PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attributes.sample_regs_user = abis[0]->unwind->perf_mask;
-    attributes.sample_stack_user = STACK_COPY_SIZE;
-    attributes.exclude_callchain_user = true;
+    attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    perf_ask_for_stacks(&attributes, config->period);
     attributes.exclude_callchain_kernel = !config->kernel_frames;
-    attributes.sample_id_all = attributes.mmap = attributes.comm = true;
+    attributes.sample_id_all = attributes.comm = true;
     attributes.context_switch = config->switches;
-    attributes.wakeup_events = 1 + WAKE_PERIOD / config->period;
     return attributes;
 }
 
@@ -99,11 +105,12 @@ static struct cursor identity_of(const struct perf_ring *ring)
     return cursor_from(ring->body, is_first ? 0 : excess(ring->body.left, size));
 }
 
-static void parse_sample(struct cursor body, struct perf_record *record)
+void perf_record_parse_stacks(struct perf_record *record, struct cursor body)
 {
     size_t register_count = (size_t)__builtin_popcountll(abis[0]->unwind->perf_mask);
     record->kernel_chain = cursor_take(&body, next_word(&body) * sizeof(uint64_t));
-    if (next_word(&body) != PERF_SAMPLE_REGS_ABI_NONE)
+    record->register_abi = next_word(&body);
+    if (record->register_abi != PERF_SAMPLE_REGS_ABI_NONE)
         record->registers = cursor_take(&body, register_count * sizeof(uint64_t));
     struct cursor room = cursor_take(&body, next_word(&body));
     if (room.left)
@@ -120,8 +127,8 @@ static bool parse(const struct perf_ring *ring, struct perf_record *record)
     switch (ring->header.type) {
     case PERF_RECORD_SAMPLE:
         record->type = RECORD_SAMPLE;
-        record->in_kernel = (flags & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-        parse_sample(identity, record);
+        record->in_kernel = perf_ring_is_of_kernel(ring);
+        perf_record_parse_stacks(record, identity);
         return true;
     case PERF_RECORD_MMAP:
         record->type = RECORD_MAPPING;

@@ -11,6 +11,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
+#include <linux/perf_event.h>
 #include <sys/types.h>
 
 struct perf_config {
@@ -36,9 +37,15 @@ struct perf_record {
     const char *name;
     bool in_kernel;
     struct cursor kernel_chain; /* 64-bit addresses, innermost first, among PERF_CONTEXT marks */
+    uint64_t register_abi;      /* enum perf_sample_regs_abi */
     struct cursor registers;    /* empty if the thread has none, as late in its exit */
     struct cursor stack;        /* from the stack pointer up */
 };
+
+/* Makes an event's samples end with the stacks, and makes it tell of new mappings. */
+void perf_ask_for_stacks(struct perf_event_attr *attributes, uint64_t period);
+/* Parses that end of a sample. */
+void perf_record_parse_stacks(struct perf_record *record, struct cursor body);
 
 struct perf_events *perf_events_create(const struct perf_config *config, struct error *error);
 void perf_events_destroy(struct perf_events *events);

@@ -30,6 +30,12 @@ void perf_ring_deinit(struct perf_ring *ring);
 bool perf_ring_peek(struct perf_ring *ring);
 void perf_ring_pop(struct perf_ring *ring);
 
+/* Whether that record is a sample taken in the kernel. */
+static inline bool perf_ring_is_of_kernel(const struct perf_ring *ring)
+{
+    return (ring->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+}
+
 /* An event that needs no privilege and keeps xtrace's clock, as all that share a ring must. */
 struct perf_event_attr perf_software_event(enum perf_sw_ids id);
 /* perf_event_open(2). */

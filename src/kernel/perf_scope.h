@@ -12,9 +12,15 @@ struct perf_scope {
     pid_list pids;
     pid_t command; /* or 0; it is watched from its exec on */
     bool follows_forks;
+    pid_t own[2]; /* xtrace's processes */
     /* Set if threads began too fast for an event to be sure of having them all. */
     bool may_miss_threads;
 };
+
+static inline bool perf_scope_is_own(const struct perf_scope *scope, pid_t pid)
+{
+    return pid == scope->own[0] || pid == scope->own[1];
+}
 
 /* One event's descriptors. All zeroes is none. */
 struct perf_spread {

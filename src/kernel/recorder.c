@@ -2,6 +2,7 @@
 
 #include "arch/unwind.h"
 #include "base/clock.h"
+#include "kernel/perf_events.h"
 #include "kernel/recorder_parts.h"
 
 #include <dirent.h>
@@ -65,7 +66,10 @@ static struct perf_event_attr hit_attributes(const struct watch *watch)
     attributes.sample_period = attributes.freq ? watch->rate : 1;
     if (watch_has_fields(watch))
         attributes.sample_type |= PERF_SAMPLE_RAW;
-    if (watch->finds_abi) {
+    if (watch->copies_stacks) {
+        perf_ask_for_stacks(&attributes, NS_PER_SECOND / watch->rate);
+        attributes.exclude_idle = true;
+    } else if (watch->finds_abi) {
         /* The kernel says which ABI only along with a register. */
         uint64_t registers = abis[0]->unwind->perf_mask;
         attributes.sample_type |= PERF_SAMPLE_REGS_USER;
@@ -153,7 +157,6 @@ bool recorder_start(struct recorder *recorder, struct error *error)
     struct perf_event_attr probe = thread_attributes();
     probe.read_format = PERF_READ_LOST;
     recorder->counts_losses = perf_can_open(&probe);
-    recorder->own_pid = getpid();
     vec_push(&recorder->subscriptions, (struct subscription){0});
     if (!open_all(recorder, error))
         return false;

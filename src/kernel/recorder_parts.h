@@ -32,7 +32,6 @@ struct recorder {
     struct map by_id; /* the subscription of each descriptor */
     struct perf_rings rings;
     struct thread_table threads;
-    pid_t own_pid;
     bool is_running, is_delivering;
     uint64_t drained_at;
 

@@ -1,5 +1,7 @@
 /* From the recorder's perf records to events. */
+#include "kernel/perf_events.h"
 #include "kernel/recorder_parts.h"
+#include "symbols/address_space.h"
 
 static uint64_t next_word(struct cursor *cursor)
 {
@@ -31,14 +33,22 @@ static void take_sample(struct recorder *recorder, const struct perf_ring *ring)
     pid_t pid = next_id(&body);
     pid_t tid = next_id(&body);
     struct event event = {.type = EVENT_HIT, .time = next_word(&body), .hit = &hit};
-    if (watch->skips_own && pid == recorder->own_pid)
+    if (watch->skips_own && perf_scope_is_own(recorder->scope, pid))
         return;
     hit.address = next_word(&body);
     hit.amount = next_word(&body);
     if (watch_has_fields(watch))
         hit.fields = cursor_take(&body, cursor_unsigned(&body, sizeof(uint32_t)));
-    if (watch->finds_abi)
+    struct perf_record stacks;
+    if (watch->copies_stacks) {
+        stacks = (struct perf_record){RECORD_SAMPLE, tid, event.time,
+                                      .in_kernel = perf_ring_is_of_kernel(ring)};
+        perf_record_parse_stacks(&stacks, body);
+        hit.stacks = &stacks;
+        hit.abi = abi_of_registers(stacks.register_abi);
+    } else if (watch->finds_abi) {
         hit.abi = abi_of_registers(next_word(&body));
+    }
     /* A thread that has been reaped has -1 for its ids. */
     event.thread = thread_table_get(&recorder->threads, tid < 0 ? -1 : pid, tid, event.time);
     sink_send(watch->sink, &event);
@@ -71,6 +81,14 @@ static void take_name(struct recorder *recorder, const struct perf_ring *ring, u
         thread_table_rename(&recorder->threads, pid, tid, cursor_string(&body), time);
 }
 
+static void take_mapping(struct recorder *recorder, struct cursor body)
+{
+    next_id(&body);
+    const struct thread *thread = thread_table_find(&recorder->threads, next_id(&body));
+    if (thread)
+        address_space_invalidate(thread->space, thread->tid);
+}
+
 static uint64_t word_at(struct cursor body, size_t offset)
 {
     body = cursor_from(body, offset);
@@ -94,6 +112,9 @@ void recorder_take(struct recorder *recorder, const struct perf_ring *ring)
         break;
     case PERF_RECORD_COMM:
         take_name(recorder, ring, time_at_end(ring));
+        break;
+    case PERF_RECORD_MMAP:
+        take_mapping(recorder, ring->body);
         break;
     case PERF_RECORD_LOST:
         recorder->lost += word_at(ring->body, sizeof(uint64_t));

@@ -2,6 +2,7 @@
 #include "arch/cpu.h"
 #include "arch/unwind.h"
 #include "base/intern.h"
+#include "kernel/hit.h"
 #include "kernel/kernel_symbols.h"
 #include "kernel/sampler_parts.h"
 #include "symbols/address_space.h"
@@ -47,6 +48,17 @@ static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
         sampler_unwind(sampler, sampled, &registers, &copy.memory, &sampled->stack);
     }
     send_running(sampler, sampled, sample, has_stack ? &sampled->stack : NULL);
+}
+
+/* A processor's clock catches threads that the sampler does not follow, such as the kernel's. */
+void cpu_take_hit(struct sampler *sampler, const struct event *event)
+{
+    struct thread thread = *event->thread;
+    thread.abi = event->hit->abi ? event->hit->abi : thread.abi;
+    struct sampled_thread sampled = {
+        .thread = &thread, .comm = thread.comm, .stack = sampler->hit_stack};
+    take_sample(sampler, &sampled, event->hit->stacks);
+    sampler->hit_stack = sampled.stack;
 }
 
 static void take_switch_in(const struct sampler *sampler, struct sampled_thread *sampled,

@@ -220,7 +220,8 @@ void waits_look(struct sampler *sampler, struct sampled_thread *sampled)
         return;
     if (!sampled->clock)
         sampled->comm = procfs_comm(sampled->tid);
-    if (sampler->config.on_cpu && !(sampled->clock && perf_events_see_kernel(sampler->perf)))
+    if (sampler->config.on_cpu && !sampler->config.recorder &&
+        !(sampled->clock && perf_events_see_kernel(sampler->perf)))
         note_system_time(sampled);
     follow_waits(sampler, sampled, &look);
     sampled->status = look.status;

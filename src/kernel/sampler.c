@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/procfs.h"
 #include "kernel/kernel_symbols.h"
+#include "kernel/recorder.h"
 #include "kernel/sampler_parts.h"
 
 #include <errno.h>
@@ -77,14 +78,15 @@ static void settle(struct sampler *sampler, struct sampled_thread *sampled)
     uint64_t lost = sampled->clock ? perf_clock_read(sampled->clock).lost : 0;
     sampler->lost += lost - sampled->lost;
     sampled->lost = lost;
-    cpu_settle(sampler, sampled);
+    if (!sampler->config.recorder)
+        cpu_settle(sampler, sampled);
     waits_settle(sampler, sampled);
 }
 
-static void end_thread(struct sampler *sampler, struct sampled_thread *sampled)
+static void end_thread(struct sampler *sampler, struct sampled_thread *sampled, uint64_t time)
 {
     if (sampler->is_running) {
-        waits_end(sampled, clock_now());
+        waits_end(sampled, time);
         sampler_drain(sampler);
         settle(sampler, sampled);
     }
@@ -97,7 +99,7 @@ static struct sampled_thread *add_after_exec(struct sampler *sampler, const stru
     map_for_each (entry, &sampler->threads) {
         struct sampled_thread *sampled = entry->value;
         if (sampled->thread == thread) {
-            end_thread(sampler, sampled);
+            end_thread(sampler, sampled, clock_now());
             break;
         }
     }
@@ -135,16 +137,36 @@ static void accept(struct sink *sink, const struct event *event)
     } else if (event->type == EVENT_EXEC) {
         take_exec(sampler, sampled, event->thread);
     } else if (sampled && event->type == EVENT_THREAD_END) {
-        end_thread(sampler, sampled);
+        end_thread(sampler, sampled, clock_now());
     } else if (sampled && event->type == EVENT_SNAPSHOT) {
         take_snapshot(sampler, sampled, event);
     }
 }
 
+/* The kernel's threads wait nearly always, and for nothing that a user could change. */
+static bool is_worth_watching(const struct sampler *sampler, const struct thread *thread)
+{
+    return thread->tid > 0 && !perf_scope_is_own(sampler->config.scope, thread->pid) &&
+           !procfs_is_kernel_thread(thread->tid);
+}
+
+static void accept_from_recorder(struct sink *sink, const struct event *event)
+{
+    struct sampler *sampler = CONTAINER_OF(sink, struct sampler, from_recorder);
+    struct sampled_thread *sampled = map_get(&sampler->threads, (uint64_t)event->thread->tid);
+    if (event->type == EVENT_HIT && sampler->is_running)
+        cpu_take_hit(sampler, event);
+    else if (event->type == EVENT_THREAD_BEGIN && is_worth_watching(sampler, event->thread))
+        add_thread(sampler, event->thread);
+    else if (event->type == EVENT_THREAD_END && sampled)
+        end_thread(sampler, sampled, event->time);
+}
+
 struct sampler *sampler_create(const struct sampler_config *config)
 {
     struct sampler *sampler = NEW(struct sampler);
-    *sampler = (struct sampler){.sink = {accept}, .config = *config};
+    *sampler = (struct sampler){
+        .sink = {accept}, .from_recorder = {accept_from_recorder}, .config = *config};
     return sampler;
 }
 
@@ -155,6 +177,7 @@ void sampler_destroy(struct sampler *sampler)
     map_deinit(&sampler->threads);
     perf_events_destroy(sampler->perf);
     free(sampler->stack_copy);
+    vec_deinit(&sampler->hit_stack.frames);
     free(sampler);
 }
 
@@ -186,12 +209,27 @@ static void open_perf(struct sampler *sampler)
         kernel_symbols_read();
 }
 
+static void watch_machine(struct sampler *sampler)
+{
+    const struct sampler_config *config = &sampler->config;
+    if (config->off_cpu)
+        recorder_follow_threads(config->recorder, &sampler->from_recorder);
+    if (!config->on_cpu)
+        return;
+    kernel_symbols_read();
+    recorder_watch(config->recorder,
+                   &(struct watch){.event = kernel_counter_find("cpu-clock"),
+                                   .sink = &sampler->from_recorder,
+                                   .copies_stacks = true,
+                                   .rate = (unsigned)(NS_PER_SECOND / config->period)});
+}
+
 bool sampler_start(struct sampler *sampler, struct error *error)
 {
     if (access("/proc/self/schedstat", R_OK) != 0)
         return fail_errno(error, "profiles need a kernel built with CONFIG_SCHED_INFO: cannot "
                                  "read /proc/self/schedstat");
-    open_perf(sampler);
+    (sampler->config.recorder ? watch_machine : open_perf)(sampler);
     sampler->is_running = true;
     map_for_each (entry, &sampler->threads)
         start_thread(sampler, entry->value);
@@ -253,7 +291,7 @@ uint64_t sampler_tick(struct sampler *sampler)
 
 bool sampler_wants_snapshots(const struct sampler *sampler)
 {
-    return sampler->wants_snapshots;
+    return sampler->wants_snapshots && !sampler->config.recorder;
 }
 
 bool sampler_wants_snapshot(void *context, const struct thread *thread)

@@ -8,14 +8,22 @@
  *
  * It learns of threads from the engine's events, and must get each before the analyses do, as it
  * sends a thread's last samples when it sees its end.
+ *
+ * For the whole machine, the recorder tells it of threads and brings a clock's samples from each
+ * processor. It then wants no snapshots.
  */
 #pragma once
 
 #include "base/error.h"
 #include "event/event.h"
 
+struct perf_scope;
+struct recorder;
+
 struct sampler_config {
     struct sink *sink;
+    struct recorder *recorder; /* these two only for the whole machine */
+    const struct perf_scope *scope;
     uint64_t period;
     bool on_cpu, off_cpu; /* the activities wanted */
     bool kernel_frames;

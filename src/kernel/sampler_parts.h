@@ -66,6 +66,7 @@ struct sampled_thread {
 
 struct sampler {
     struct sink sink;
+    struct sink from_recorder;
     struct sampler_config config;
     struct perf_events *perf; /* NULL if they are forbidden */
     struct map threads;       /* by tid */
@@ -77,6 +78,7 @@ struct sampler {
     uint64_t began_at, flushed_at;
     uint64_t rereads_from; /* when an unknown address may next have the mappings read again */
     uint8_t *stack_copy;
+    struct sampled_stack hit_stack;
 };
 
 /* A copy of the top of a stack, as memory. */
@@ -98,6 +100,7 @@ void sampler_send(const struct sampler *sampler, const struct sampled_thread *sa
 /* sampled_cpu.c */
 /* `context` is the sampler. */
 void cpu_take_record(void *context, const struct perf_record *record);
+void cpu_take_hit(struct sampler *sampler, const struct event *event);
 void cpu_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
                        const struct event *snapshot);
 /* Sends the CPU time that was counted but is in no sample. */
