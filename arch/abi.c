@@ -18,6 +18,14 @@ const struct abi *abi_for_elf_machine(uint16_t machine)
     return NULL;
 }
 
+const struct abi *abi_for_word_size(size_t word_size)
+{
+    for (size_t i = 0; i < abi_count; i++)
+        if (abis[i]->word_size == word_size)
+            return abis[i];
+    return NULL;
+}
+
 const char *abi_syscall_name(const struct abi *abi, uint64_t number)
 {
     return number < abi->syscall_count ? abi->syscall_names[number] : NULL;

@@ -58,6 +58,7 @@ extern const size_t abi_count;
 /* Each returns NULL if there is none. */
 const struct abi *abi_for_audit_arch(uint32_t audit_arch);
 const struct abi *abi_for_elf_machine(uint16_t machine);
+const struct abi *abi_for_word_size(size_t word_size);
 const char *abi_syscall_name(const struct abi *abi, uint64_t number);
 
 /* Cuts a value to the ABI's word. */

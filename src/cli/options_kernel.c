@@ -91,8 +91,8 @@ bool options_settle_kernel(struct options *options, struct error *error)
     bool has_events = !pattern_list_is_empty(&options->events);
     /* Even an engine with nothing to trace would add context switches of its own. */
     options->without_engine =
-        options->system ||
-        (has_events && syscall_set_is_empty(&options->syscalls) && !selects_probes(options));
+        options->system || (options->has_kernel_selector &&
+                            syscall_set_is_empty(&options->syscalls) && !selects_probes(options));
     return (!options->system || check_system(options, error)) &&
            (!has_events || check_events(options, error));
 }

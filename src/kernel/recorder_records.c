@@ -15,11 +15,7 @@ static pid_t next_id(struct cursor *cursor)
 
 static const struct abi *abi_of_registers(uint64_t kind)
 {
-    size_t word_size = kind == PERF_SAMPLE_REGS_ABI_32 ? sizeof(uint32_t) : sizeof(uint64_t);
-    for (size_t i = 0; i < abi_count; i++)
-        if (abis[i]->word_size == word_size)
-            return abis[i];
-    return NULL;
+    return abi_for_word_size(kind == PERF_SAMPLE_REGS_ABI_32 ? sizeof(uint32_t) : sizeof(uint64_t));
 }
 
 static void take_sample(struct recorder *recorder, const struct perf_ring *ring)

@@ -100,6 +100,18 @@ const struct thread *thread_table_find(const struct thread_table *table, pid_t t
     return known ? &known->thread : NULL;
 }
 
+/* The auxiliary vector opens with a small key: only in 32-bit words does a value follow so soon. */
+static void find_abi(const struct thread_table *table, struct thread *thread)
+{
+    CLEANUP(buffer_deinit) struct buffer vector = {0};
+    uint32_t words[2] = {0};
+    if (table->sinks.count && abi_count > 1 && procfs_read(thread->tid, "auxv", &vector) &&
+        vector.length >= sizeof words)
+        memcpy(words, vector.data, sizeof words);
+    const struct abi *abi = words[1] ? abi_for_word_size(sizeof *words) : NULL;
+    thread->abi = abi ? abi : abis[0];
+}
+
 /* Id 0 is each processor's idle thread, and any thread outside xtrace's pid namespace. */
 static struct known_thread *get(struct thread_table *table, pid_t pid, pid_t tid, uint64_t time)
 {
@@ -107,6 +119,7 @@ static struct known_thread *get(struct thread_table *table, pid_t pid, pid_t tid
     if (known)
         return known;
     known = add(table, pid, tid, tid ? procfs_comm(tid) : intern("swapper"), time);
+    find_abi(table, &known->thread);
     announce(table, known,
              (struct event){EVENT_THREAD_BEGIN, time, .begin.origin = THREAD_ATTACHED});
     return known;
@@ -132,7 +145,9 @@ void thread_table_fork(struct thread_table *table, const struct thread *parent, 
 {
     if (pid == tid)
         add_process(table, pid, address_space_clone(parent->space, pid));
-    announce(table, add(table, pid, tid, parent->comm, time),
+    struct known_thread *child = add(table, pid, tid, parent->comm, time);
+    child->thread.abi = parent->abi;
+    announce(table, child,
              (struct event){EVENT_THREAD_BEGIN, time, .begin = {THREAD_CLONED, parent}});
 }
 
@@ -163,6 +178,7 @@ void thread_table_exec(struct thread_table *table, pid_t pid, const char *name, 
     if (known->ended_at)
         known = replace_leader(table, pid, intern(name), time);
     known->thread.comm = intern(name);
+    find_abi(table, &known->thread);
     address_space_invalidate(known->thread.space, pid);
     announce(table, known, (struct event){EVENT_EXEC, time});
 }
