@@ -31,7 +31,7 @@ def build_on_host(
     program = Path(reply["program"])
     if not program.parent.exists():
         program.parent.mkdir(parents=True)
-        subprocess.run(["tar", "-xC", program.parent], input=archive, check=True)
+        subprocess.run(["tar", "-xmC", program.parent], input=archive, check=True)
     return program
 
 
