@@ -20,6 +20,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if not IN_GUEST:
         items[:] = [item for item in items if not item.get_closest_marker("guest")]
+    items.sort(key=lambda item: any(mark.kwargs.get("last") for mark in item.iter_markers("guest")))
 
 
 @pytest.fixture(params=ENGINES)

@@ -193,7 +193,7 @@ bool engine_attach(struct engine *engine, pid_t named, struct error *error)
 bool engine_adopt(struct engine *engine, pid_t pid, struct error *error)
 {
     if (!seize(&engine->config, pid))
-        return refusal_explain(pid, errno, error);
+        return refusal_explain_command(pid, errno, error);
     struct task *task = add_task(engine, pid, pid, NULL, NULL);
     task->reported = task->awaiting_exec = true;
     task->space->reach = REACH_NOTHING;

@@ -69,3 +69,11 @@ bool refusal_explain(pid_t tid, int cause, struct error *error)
     AUTO_FREE char *reason = reason_for(tid, cause, &status);
     return fail(error, "cannot attach to %d (%s): %s", tid, procfs_comm(tid), reason);
 }
+
+bool refusal_explain_command(pid_t pid, int cause, struct error *error)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    procfs_read(pid, "status", &status);
+    AUTO_FREE char *reason = reason_for(pid, cause, &status);
+    return fail(error, "cannot trace the command: %s", reason);
+}

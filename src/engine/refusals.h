@@ -10,3 +10,5 @@ bool refusal_is_harmless(pid_t tid);
 
 /* Always fails. `cause` is the errno from ptrace. */
 bool refusal_explain(pid_t tid, int cause, struct error *error);
+/* The same for a command, which before its exec has no name of its own. */
+bool refusal_explain_command(pid_t pid, int cause, struct error *error);

@@ -4,7 +4,9 @@
 #include "base/clock.h"
 #include "base/vec.h"
 #include "kernel/perf_rings.h"
+#include "kernel/perf_scope.h"
 
+#include <errno.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -51,8 +53,11 @@ static struct perf_event_attr clock_attributes(const struct perf_config *config)
 /* Tries the event on xtrace itself, with each thing that the kernel may lack or forbid. */
 static bool settle_attributes(struct perf_event_attr *attributes, struct error *error)
 {
-    if (!perf_can_open(attributes))
-        return fail_errno(error, "perf events are not available");
+    if (!perf_can_open(attributes)) {
+        int cause = errno;
+        AUTO_FREE char *reason = perf_refusal_reason(cause, attributes, 0);
+        return fail(error, "perf events are not available: %s (%s)", strerror(cause), reason);
+    }
     attributes->exclude_kernel = false;
     attributes->exclude_kernel = !perf_can_open(attributes);
     /* A ring tells of its losses only before its next record, and there may be none. */

@@ -26,7 +26,7 @@ static bool lacks_thread_inheritance(struct perf_event_attr attributes)
     return was_wanted && perf_can_open(&attributes);
 }
 
-static char *explain(int cause, const struct perf_event_attr *attributes, pid_t tid)
+char *perf_refusal_reason(int cause, const struct perf_event_attr *attributes, pid_t tid)
 {
     bool is_hardware = is_hardware_counter(attributes);
     if (cause == EACCES || cause == EPERM)
@@ -51,7 +51,7 @@ bool perf_explain_refusal(const struct perf_event_attr *attributes, pid_t tid, c
                           struct error *error)
 {
     int cause = errno;
-    AUTO_FREE char *explanation = explain(cause, attributes, tid);
+    AUTO_FREE char *explanation = perf_refusal_reason(cause, attributes, tid);
     error_set(error, cause, "cannot watch %s: %s", name, explanation);
     return false;
 }

@@ -49,3 +49,5 @@ void perf_spread_close(struct perf_spread *spread);
 /* Says why perf_event_open failed with errno. `tid` is -1 for the whole machine. Returns false. */
 bool perf_explain_refusal(const struct perf_event_attr *attributes, pid_t tid, const char *name,
                           struct error *error);
+/* Only the cause and the remedy. The caller frees it. */
+char *perf_refusal_reason(int cause, const struct perf_event_attr *attributes, pid_t tid);
