@@ -9,7 +9,7 @@ zshcompletiondir = $(datadir)/zsh/site-functions
 zshcompletion_DATA = shell/_xtrace
 
 # The links have a folder of their own, so they shadow the system's tools only once it is on PATH.
-PERSONALITIES = ltrace pstack strace
+PERSONALITIES = funccount ltrace pstack strace
 personalitydir = $(pkglibexecdir)
 
 install-data-local:

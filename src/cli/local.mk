@@ -4,6 +4,7 @@ libxtrace_a_SOURCES += \
 	src/cli/descendants.c \
 	src/cli/destination.c \
 	src/cli/front.c \
+	src/cli/funccount_personality.c \
 	src/cli/gate.c \
 	src/cli/injection.c \
 	src/cli/job.c \
@@ -29,6 +30,7 @@ libxtrace_a_SOURCES += \
 	src/cli/selection.c \
 	src/cli/session.c \
 	src/cli/source_events.c \
+	src/cli/source_kfunc.c \
 	src/cli/source_syscalls.c \
 	src/cli/strace_personality.c \
 	src/cli/suggestions.c \
@@ -36,6 +38,7 @@ libxtrace_a_SOURCES += \
 	src/cli/version.c \
 	src/cli/view.c \
 	src/cli/view_explain.c \
+	src/cli/view_funccount.c \
 	src/cli/view_io_profile.c \
 	src/cli/view_list.c \
 	src/cli/view_live.c \

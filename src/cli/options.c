@@ -35,6 +35,7 @@ void options_deinit(struct options *options)
     vec_deinit(&options->views);
     probe_selection_deinit(&options->probes);
     pattern_list_deinit(&options->events);
+    pattern_list_deinit(&options->kfuncs);
     pattern_list_deinit(&options->shape.callees);
     prototype_library_deinit(&options->prototypes);
     injections_deinit(&options->injections);
@@ -184,6 +185,8 @@ bool options_complete(struct options *options, struct error *error)
         return false;
     if (!settle_output(options, error))
         return false;
+    if (!options->views.count && !pattern_list_is_empty(&options->kfuncs))
+        options_add_view(options, &summary_view);
     if (!options->views.count)
         options_add_view(options, options->format == FORMAT_PERFETTO ? &timeline_view : &live_view);
     if (!check_targets(options, error) || !options_settle_kernel(options, error) ||

@@ -103,6 +103,8 @@ struct options {
     struct syscall_set syscalls;
     struct probe_selection probes;
     struct pattern_list events;
+    struct pattern_list kfuncs;
+    const char *funccount_pattern; /* as it was given */
     struct call_filter filter;
     string_list paths;           /* -P */
     struct number_set trace_fds; /* -e trace-fds= */

@@ -1,4 +1,4 @@
-/* The options for the kernel's side: --system and --event. */
+/* The options for the kernel's side: --system, --event and --kfunc. */
 #include "cli/option_table.h"
 #include "cli/view.h"
 
@@ -10,7 +10,14 @@ static bool select_events(struct options *options, const char *value, struct err
     return pattern_list_parse(&options->events, value, PATTERN_PLAIN, error);
 }
 
+bool option_select_kfuncs(struct options *options, const char *value, struct error *error)
+{
+    options->has_selector = options->has_kernel_selector = true;
+    return pattern_list_parse(&options->kfuncs, value, PATTERN_PLAIN, error);
+}
+
 static const struct option_row rows[] = {
+    {0, "kfunc", "PATTERNS", "count calls of kernel functions", .apply = option_select_kfuncs},
     {0, "event", "PATTERNS", "trace tracepoints, and software and hardware counters",
      .apply = select_events},
     {0, "system", NULL, "watch the whole machine, and stop nothing", .flag = OPTION_FLAG(system)},
@@ -70,6 +77,30 @@ static bool check_system(const struct options *options, struct error *error)
                             refused);
 }
 
+static bool selects_calls(const struct options *options)
+{
+    return !syscall_set_is_empty(&options->syscalls) || selects_probes(options);
+}
+
+static bool check_call_options(const struct options *options, const char *selector,
+                               struct error *error)
+{
+    const char *refused = call_filter_is_active(&options->filter) ? "-z, -Z or --slower"
+                                                                  : option_that_traces(options);
+    return selects_calls(options) || !refused ||
+           fail(error, "%s applies to calls, not to %s; select some with -e, -l or -g", refused,
+                selector);
+}
+
+static bool check_kfuncs(const struct options *options, struct error *error)
+{
+    if (!options_have_view(options, &summary_view) && !options_have_view(options, &list_view) &&
+        !options_have_view(options, &funccount_view))
+        return fail(error, "--kfunc only counts calls, so it cannot be used with %s; use -c",
+                    options->views.items[0]->name);
+    return check_call_options(options, "--kfunc", error);
+}
+
 static bool check_events(const struct options *options, struct error *error)
 {
     vec_for_each (view, &options->views)
@@ -78,12 +109,7 @@ static bool check_events(const struct options *options, struct error *error)
                         (*view)->name);
     if (options->output_separately)
         return fail(error, "--event cannot be used with -ff");
-    bool selects_calls = !syscall_set_is_empty(&options->syscalls) || selects_probes(options);
-    const char *refused = call_filter_is_active(&options->filter) ? "-z, -Z or --slower"
-                                                                  : option_that_traces(options);
-    return selects_calls || !refused ||
-           fail(error, "%s applies to calls, not to --event; select some with -e, -l or -g",
-                refused);
+    return check_call_options(options, "--event", error);
 }
 
 bool options_settle_kernel(struct options *options, struct error *error)
@@ -91,10 +117,10 @@ bool options_settle_kernel(struct options *options, struct error *error)
     bool has_events = !pattern_list_is_empty(&options->events);
     /* Even an engine with nothing to trace would add context switches of its own. */
     options->without_engine =
-        options->system || (options->has_kernel_selector &&
-                            syscall_set_is_empty(&options->syscalls) && !selects_probes(options));
+        options->system || (options->has_kernel_selector && !selects_calls(options));
     return (!options->system || check_system(options, error)) &&
-           (!has_events || check_events(options, error));
+           (!has_events || check_events(options, error)) &&
+           (pattern_list_is_empty(&options->kfuncs) || check_kfuncs(options, error));
 }
 
 void options_add_kernel_sources(struct options *options)
@@ -103,6 +129,8 @@ void options_add_kernel_sources(struct options *options)
         return;
     if (!pattern_list_is_empty(&options->events))
         options_add_view(options, &events_source);
+    if (!pattern_list_is_empty(&options->kfuncs))
+        options_add_view(options, &kfunc_source);
     if (options->system && !syscall_set_is_empty(&options->syscalls))
         options_add_view(options, &machine_syscalls_source);
 }

@@ -1,10 +1,7 @@
 #include "cli/personality.h"
 
 const struct personality *const stand_ins[] = {
-    &strace_personality,
-    &ltrace_personality,
-    &pstack_personality,
-    NULL,
+    &strace_personality, &ltrace_personality, &pstack_personality, &funccount_personality, NULL,
 };
 
 const struct personality *personality_for(const char *invoked_as)

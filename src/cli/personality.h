@@ -23,3 +23,4 @@ extern const struct personality xtrace_personality;
 extern const struct personality strace_personality;
 extern const struct personality pstack_personality;
 extern const struct personality ltrace_personality;
+extern const struct personality funccount_personality;

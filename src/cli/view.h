@@ -103,12 +103,13 @@ struct view_type {
 extern const struct view_type live_view;
 extern const struct view_type summary_view;
 extern const struct view_type messages_view;
-extern const struct view_type events_source, machine_syscalls_source;
+extern const struct view_type events_source, kfunc_source, machine_syscalls_source;
 extern const struct view_type list_view;
 extern const struct view_type cpu_profile_view, offcpu_profile_view, wall_profile_view;
 extern const struct view_type io_profile_view;
 extern const struct view_type memory_view, alloc_profile_view;
 extern const struct view_type explain_view;
+extern const struct view_type funccount_view;
 extern const struct view_type stack_view;
 extern const struct view_type stack_on_request_view;
 extern const struct view_type tree_view;

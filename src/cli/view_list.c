@@ -1,6 +1,7 @@
 /* --list. */
 #include "cli/view.h"
 #include "kernel/event_choice.h"
+#include "kernel/kfunc_list.h"
 #include "output/listing.h"
 
 static void list_syscalls(struct session *session, bool as_json)
@@ -56,10 +57,22 @@ static bool list_events(struct session *session, bool as_json, struct error *err
     return listed;
 }
 
+static bool list_kfuncs(struct session *session, bool as_json, struct error *error)
+{
+    kfunc_list functions = {0};
+    bool listed = kfunc_select(&session->options->kfuncs, &functions, session->events, error);
+    vec_for_each (function, &functions)
+        listing_write_member(session->out, CALL_KFUNC, function->name, function->module, as_json);
+    vec_deinit(&functions);
+    return listed;
+}
+
 static bool run(struct session *session, struct error *error)
 {
     bool as_json = session->options->format == FORMAT_JSON;
     list_syscalls(session, as_json);
+    if (!pattern_list_is_empty(&session->options->kfuncs) && !list_kfuncs(session, as_json, error))
+        return false;
     if (!pattern_list_is_empty(&session->options->events) && !list_events(session, as_json, error))
         return false;
     return probe_selection_is_empty(&session->options->probes) ||

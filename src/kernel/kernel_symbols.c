@@ -43,3 +43,12 @@ const char *kernel_function_at(target_addr address)
     target_addr start;
     return kernel_function_around(address, &start);
 }
+
+const char *kernel_function_alias(target_addr address, size_t index)
+{
+    size_t before = COUNT_UP_TO(symbols.items, symbols.count, address);
+    if (index >= before)
+        return NULL;
+    const struct kernel_symbol *last = &symbols.items[before - 1], *alias = last - index;
+    return alias->address == last->address ? alias->name : NULL;
+}

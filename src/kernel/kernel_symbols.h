@@ -10,3 +10,5 @@ void kernel_symbols_read(void);
 const char *kernel_function_at(target_addr address);
 /* The same, and where that function starts. */
 const char *kernel_function_around(target_addr address, target_addr *start);
+/* It may have several names. They count from 0, and past the last there is NULL. */
+const char *kernel_function_alias(target_addr address, size_t index);

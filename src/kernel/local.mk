@@ -5,6 +5,10 @@ libxtrace_a_SOURCES += \
 	src/kernel/hit.c \
 	src/kernel/hit_values.c \
 	src/kernel/kernel_symbols.c \
+	src/kernel/kfunc.c \
+	src/kernel/kfunc_list.c \
+	src/kernel/kfunc_probes.c \
+	src/kernel/kfunc_tracer.c \
 	src/kernel/lifeline.c \
 	src/kernel/pagemap.c \
 	src/kernel/machine_syscalls.c \
@@ -21,6 +25,7 @@ libxtrace_a_SOURCES += \
 	src/kernel/sampler.c \
 	src/kernel/scheduler.c \
 	src/kernel/thread_table.c \
+	src/kernel/trace_instance.c \
 	src/kernel/tracefs.c \
 	src/kernel/tracepoints.c \
 	src/kernel/wait_reason.c

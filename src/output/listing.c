@@ -8,17 +8,26 @@ enum {
     KIND_WIDTH = 9
 };
 
-void listing_write_name(struct stream *out, enum call_kind kind, const char *name, bool as_json)
+void listing_write_member(struct stream *out, enum call_kind kind, const char *name,
+                          const char *object, bool as_json)
 {
     if (as_json) {
         json_begin_record(&out->text, "probe");
         json_string(&out->text, "kind", call_kind_name(kind));
         json_string(&out->text, "name", name);
+        if (object)
+            json_string(&out->text, "object", object);
         json_end_record(&out->text);
     } else {
-        buffer_printf(&out->text, "%-*s%s\n", KIND_WIDTH, call_kind_name(kind), name);
+        buffer_printf(&out->text, "%-*s%s%s%s\n", KIND_WIDTH, call_kind_name(kind), name,
+                      object ? "@" : "", object ? object : "");
     }
     stream_commit(out);
+}
+
+void listing_write_name(struct stream *out, enum call_kind kind, const char *name, bool as_json)
+{
+    listing_write_member(out, kind, name, NULL, as_json);
 }
 
 static void add_json(struct buffer *text, const struct finding *finding)

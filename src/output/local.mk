@@ -31,6 +31,7 @@ libxtrace_a_SOURCES += \
 	src/output/stack_json.c \
 	src/output/stack_text.c \
 	src/output/stream.c \
+	src/output/summary_funccount.c \
 	src/output/summary_json.c \
 	src/output/summary_ltrace.c \
 	src/output/summary_table.c \

@@ -42,6 +42,10 @@ void summary_write_text(struct stream *out, const struct summary *summary,
 
 void summary_write_ltrace(struct stream *out, const struct summary *summary, bool demangles);
 
+/* `top` and `time` may be 0: for all rows, and for no date. */
+void summary_write_funccount(struct stream *out, const struct summary *summary, uint64_t top,
+                             uint64_t time);
+
 /* `elapsed` is the time since the trace began. It needs `distributions`. */
 void summary_write_json(struct stream *out, const struct summary *summary,
                         const struct summary_format *format, uint64_t now, uint64_t elapsed);
