@@ -26,6 +26,10 @@ struct hook_context {
 /* Called by the entry code. */
 bool agent_run_hook(const struct agent_frame *frame, struct agent_block *block);
 
+/* Writes PART_CALLERS for a function's entry, and returns its end; or NULL if a step is unknown. */
+uint64_t *walk_callers(const struct hook_context *context, const struct record *entry,
+                       uint64_t *out);
+
 bool hook_syscall_entry(const struct hook_context *context);
 bool hook_syscall_exit(const struct hook_context *context);
 
@@ -77,7 +81,7 @@ static inline void record_commit(const struct hook_context *context, struct reco
 
 static inline bool plan_copies_memory(const struct capture_plan *plan)
 {
-    return plan->step_count || (plan->flags & CAPTURE_STACK);
+    return plan->step_count || plan_needs_stack(plan);
 }
 
 /* How much free ring a record with this plan wants before it begins. */

@@ -114,7 +114,9 @@ static inline bool hook_probe(const struct hook_context *context)
         outer_sp += MACHINE_CALL_PUSH_SIZE;
     }
     bool is_call = probe_form_is_call(hook->form);
-    uint64_t known = is_call ? look_up_return(context->tables, caller) : caller;
+    uint64_t known = !is_call              ? caller
+                     : hook->is_entry_only ? RETURN_UNWATCHED
+                                           : look_up_return(context->tables, caller);
     struct record *record = record_begin(context, RECORD_FIXED_ROOM);
     if (!known || !record)
         return false;

@@ -72,6 +72,7 @@ enum capture_flags {
     CAPTURE_FLOATS = 1 << 1,   /* its floats and float_results */
     CAPTURE_ERRNO = 1 << 2,    /* errno after it */
     CAPTURE_STACK = 1 << 3,    /* the registers and stack at entry, to unwind */
+    CAPTURE_CALLERS = 1 << 4,  /* the same, or else only the return addresses: see event.callers */
 };
 
 enum {
@@ -91,6 +92,16 @@ struct capture_plan {
     uint8_t step_count;
     struct capture_step steps[CAPTURE_MAX_STEPS];
 };
+
+static inline bool plan_walks_callers(const struct capture_plan *plan)
+{
+    return (plan->flags & (CAPTURE_STACK | CAPTURE_CALLERS)) == CAPTURE_CALLERS;
+}
+
+static inline bool plan_needs_stack(const struct capture_plan *plan)
+{
+    return plan->flags & (CAPTURE_STACK | CAPTURE_CALLERS);
+}
 
 static inline const struct capture_plan *capture_choose(const struct capture_plan *plans,
                                                         size_t count, const uint64_t *integers)

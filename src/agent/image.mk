@@ -5,7 +5,8 @@ AGENT_CODE = \
 	src/agent/capture.c \
 	src/agent/format.c \
 	src/agent/record.c \
-	src/agent/syscall_hooks.c
+	src/agent/syscall_hooks.c \
+	src/agent/walk.c
 AGENT_INCLUDES = \
 	$(wildcard $(srcdir)/arch/$(PORT)/*.h) \
 	arch/abi.h \

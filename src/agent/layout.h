@@ -54,6 +54,7 @@ struct agent_hook {
     /* Of the guarded hooks at one site, only the first that matches counts. 0 ends the chain. */
     uint32_t earlier_guarded;
     struct plan_list plans;
+    bool is_entry_only;
     target_addr pc;    /* the site; for a syscall, the address after it */
     target_addr after; /* the address after the site's instruction */
     target_addr guard_slot;
@@ -88,10 +89,38 @@ enum {
     GUARDED_RANGE_LIMIT = 2048,
     RETURN_TABLE_BITS = 16,
     RETURN_TABLE_PROBES = 32,
+    RETURN_TABLE_SIZE = (1 << RETURN_TABLE_BITS) + RETURN_TABLE_PROBES,
 };
 
 /* In a return table entry: the address is known, but nothing watches it. */
 #define RETURN_UNWATCHED (UINT64_C(1) << 63)
+
+enum walk_base {
+    WALK_FROM_SP,
+    WALK_FROM_FRAME_POINTER,
+    WALK_ENDS, /* the outermost frame */
+};
+
+enum {
+    WALK_LIMIT = 1024, /* of frames */
+    WALK_LARGEST_FRAME = (1 << 30) - 1,
+};
+
+/* From the frame that a call returns to at `pc`, to the frame outside it. */
+struct walk_step {
+    target_addr pc;
+    /* The outer frame's stack pointer is the base and `frame_size`. */
+    uint32_t base : 2;
+    uint32_t frame_size : 30;
+    /* How far below that these are saved. The frame pointer's is 0 if it is unchanged. */
+    uint16_t return_depth, frame_pointer_depth;
+};
+
+struct walk_table {
+    uint64_t frame_pointer; /* its DWARF number */
+    uint64_t code_address_mask;
+    struct walk_step steps[RETURN_TABLE_SIZE]; /* placed as in the return table */
+};
 
 struct agent_tables {
     /* Blocks, or 0, for a port that finds them by thread pointer: see thread_table_home. */
@@ -107,7 +136,8 @@ struct agent_tables {
     uint64_t guarded_count;
     struct address_range guarded[GUARDED_RANGE_LIMIT];
     /* The return addresses that the engine has dealt with: see return_table_home. */
-    uint64_t returns[(1 << RETURN_TABLE_BITS) + RETURN_TABLE_PROBES];
+    uint64_t returns[RETURN_TABLE_SIZE];
+    struct walk_table walk;
     /* Hooks and plans. */
     _Alignas(8) uint8_t pool[];
 };
@@ -147,6 +177,7 @@ enum record_parts {
     PART_FLOATS = 1 << 1,    /* CALL_FLOAT_WORDS words; at a return, CALL_FLOAT_RESULT_WORDS */
     PART_ERRNO = 1 << 2,     /* one word */
     PART_REGISTERS = 1 << 3, /* the pc, then AGENT_FRAME_REGISTERS words */
+    PART_CALLERS = 1 << 6,   /* in place of those: a count, then that many words of a call_chain */
     PART_COST = 1 << 4,      /* one word: the ticks that copying took */
     PART_UNWATCHED = 1 << 5, /* no words: this call's return will not be seen */
 };

@@ -18,14 +18,22 @@ static uint8_t *copy_stack(const struct hook_context *context, uint8_t *out, con
 bool record_finish_entry(const struct hook_context *context, struct record *record, uint64_t *out,
                          const struct capture_plan *plan, const struct call_words *words)
 {
+    bool may_walk =
+        plan_walks_callers(plan) && record->type == RECORD_ENTRY && record->form == PROBE_AT_ENTRY;
+    uint64_t *walked = may_walk ? walk_callers(context, record, out) : NULL;
+    if (walked) {
+        record->parts |= PART_CALLERS;
+        out = walked;
+    }
+    /* A walk takes about as long as reading the clock to time it would. */
     uint64_t began = machine_ticks();
-    if (!plan_copies_memory(plan)) {
+    if (walked ? !plan->step_count : !plan_copies_memory(plan)) {
         record->ticks = began;
         record_commit(context, record, out);
         return true;
     }
 
-    if (plan->flags & CAPTURE_STACK) {
+    if (!walked && plan_needs_stack(plan)) {
         record->parts |= PART_REGISTERS;
         *out++ = context->hook->pc;
         out = copy_words(out, context->frame->value, AGENT_FRAME_REGISTERS);
@@ -33,7 +41,7 @@ bool record_finish_entry(const struct hook_context *context, struct record *reco
     record->parts |= PART_COST;
     uint64_t *cost = out++;
     uint8_t *end = capture_run(plan, false, words, (uint8_t *)out, record_limit(record));
-    if (end && (plan->flags & CAPTURE_STACK))
+    if (end && !walked && plan_needs_stack(plan))
         end = copy_stack(context, end, record_limit(record));
     if (!end)
         return false;

@@ -100,7 +100,7 @@ const struct allocation_call *allocation_call_prepare(struct callee *callee)
     bool gains_nothing = kind->action == ACTION_FREE || kind->action == ACTION_SBRK ||
                          kind->action == ACTION_MUNMAP || kind->action == ACTION_SHMDT;
     callee_capture_also(callee, (callee->kind == CALL_SYSCALL ? 0 : CAPTURE_INTEGERS) |
-                                    (gains_nothing ? 0 : CAPTURE_STACK));
+                                    (gains_nothing ? 0 : CAPTURE_CALLERS));
     if (kind->stores_address)
         callee_capture_step(callee, (struct capture_step){
                                         .kind = CAPTURE_BYTES,
@@ -114,6 +114,14 @@ const struct allocation_call *allocation_call_prepare(struct callee *callee)
     if (kind->action == ACTION_SHMAT || is_old_mmap(callee))
         callee->plan_count = 0;
     return kind;
+}
+
+/* In the program itself, only the running call shows that a mapping is the allocator's. */
+void allocation_call_trim(struct callee *callee)
+{
+    const struct allocation_call *kind = identify(callee);
+    callee->is_entry_only =
+        kind && kind->action == ACTION_FREE && strstr(callee->object, ".so") != NULL;
 }
 
 uint64_t allocation_call_size(const struct allocation_call *kind, const struct call *call)

@@ -44,6 +44,9 @@ bool allocation_functions_select(struct pattern_list *patterns, struct error *er
 /* NULL if the callee is none of them. Otherwise it has the agent copy what the rest here need. */
 const struct allocation_call *allocation_call_prepare(struct callee *callee);
 
+/* Spares a free its return probe, for a trace in which no other view needs that. */
+void allocation_call_trim(struct callee *callee);
+
 /* For an allocator's function that has returned. The address is 0 if it failed. */
 uint64_t allocation_call_size(const struct allocation_call *kind, const struct call *call);
 target_addr allocation_call_address(const struct allocation_call *kind, const struct event *exit);

@@ -1,6 +1,7 @@
 #include "analysis/allocations.h"
 
 #include "analysis/mapping_calls.h"
+#include "analysis/stack_paths.h"
 
 /* One program's memory, shared by its threads and by a vfork child. */
 struct allocation_space {
@@ -16,13 +17,14 @@ struct allocator_call {
     const struct call *call; /* NULL if there is none */
     const struct allocation_call *kind;
     path_id path;
-    struct block moved; /* by realloc, to be put back if it fails; with no path if unknown */
+    struct block moved; /* by realloc, to be put back if it fails */
 };
 
 struct allocating_thread {
     const struct thread *thread;
     struct allocation_space *space;
     struct allocator_call outermost; /* `new` may call malloc, and calloc may too */
+    target_addr latest_freed;
     const struct call *sbrk;
     struct mapping_call syscall;
 };
@@ -31,6 +33,7 @@ struct allocations {
     struct sink sink;
     enum split_by by;
     struct path_tree paths;
+    struct stack_paths stacks;
     struct holdings holdings;
     VEC(const struct allocation_call *) kinds; /* by callee id */
     VEC(struct allocating_thread) threads;
@@ -52,30 +55,42 @@ static path_id stack_of(struct allocations *allocations, const struct event *ent
     struct path_tree *paths = &allocations->paths;
     const struct path_frame *group = path_frame_of_thread(entry->thread, allocations->by);
     path_id path = group ? path_extend(paths, PATH_ROOT, group) : PATH_ROOT;
-    return path_extend_by_stack(paths, path, entry->thread, entry->registers, entry->memory);
+    return stack_paths_extend(&allocations->stacks, paths, path, entry);
+}
+
+/* A delete goes on to call free, which may be given another address. */
+static void take_free(struct allocations *allocations, struct allocating_thread *thread,
+                      target_addr address)
+{
+    struct ledger *ledger = ledger_of(thread);
+    bool is_repeat = thread->outermost.call || address == thread->latest_freed;
+    thread->latest_freed = address;
+    if (!address || ledger_remove_block(ledger, address).address || is_repeat)
+        return;
+    /* The C library also frees blocks that it got behind malloc's back. */
+    const struct span *span = ledger_span_at(ledger, address);
+    allocations->totals.older_frees += span && span->is_older;
 }
 
 /* A block is taken out at the entry, as another thread may be given it before the return. */
 static void enter_allocator(struct allocations *allocations, struct allocating_thread *thread,
                             const struct allocation_call *kind, const struct event *entry)
 {
-    struct ledger *ledger = ledger_of(thread);
     struct allocator_call *outermost = &thread->outermost;
-    target_addr given = kind->action == ACTION_ALLOCATE ? 0 : entry->call->words.integers[0];
-    if (outermost->call) {
-        /* A delete may pass free another address than it was given. */
-        if (given && kind->action == ACTION_FREE && outermost->kind->action == ACTION_FREE)
-            ledger_remove_block(ledger, given, NULL);
+    target_addr given = entry->call->words.integers[0];
+    if (kind->action == ACTION_FREE && (!outermost->call || outermost->kind->action == ACTION_FREE))
+        take_free(allocations, thread, given);
+    if (outermost->call)
         return;
-    }
-    *outermost = (struct allocator_call){entry->call, kind};
-    if (given && !ledger_remove_block(ledger, given, &outermost->moved)) {
-        /* The C library also frees blocks that it got behind malloc's back. */
-        const struct span *span = ledger_span_at(ledger, given);
-        allocations->totals.older_frees += kind->action == ACTION_FREE && span && span->is_older;
-    }
-    if (kind->action != ACTION_FREE)
-        outermost->path = stack_of(allocations, entry);
+    outermost->call = entry->call;
+    outermost->kind = kind;
+    if (kind->action == ACTION_FREE)
+        return;
+    struct ledger *ledger = ledger_of(thread);
+    outermost->path = stack_of(allocations, entry);
+    outermost->moved.address = 0;
+    if (kind->action != ACTION_ALLOCATE)
+        outermost->moved = ledger_remove_block(ledger, given);
 }
 
 static void leave_allocator(struct allocations *allocations, struct allocating_thread *thread,
@@ -94,8 +109,8 @@ static void leave_allocator(struct allocations *allocations, struct allocating_t
         call->outcome == CALL_UNWOUND && strncmp(kind->name, "_Z", 2) != 0;
     if (address)
         ledger_add_block(&thread->space->ledger, address, size, outermost->path);
-    else if (outermost->moved.path && size)
-        ledger_restore_block(&thread->space->ledger, call->words.integers[0], outermost->moved);
+    else if (outermost->moved.address && size)
+        ledger_restore_block(&thread->space->ledger, outermost->moved);
 }
 
 static void enter_syscall(struct allocations *allocations, struct allocating_thread *thread,
@@ -214,6 +229,7 @@ void allocations_destroy(struct allocations *allocations)
     vec_deinit(&allocations->kinds);
     map_deinit(&allocations->spaces);
     holdings_deinit(&allocations->holdings);
+    stack_paths_deinit(&allocations->stacks);
     path_tree_deinit(&allocations->paths);
     free(allocations);
 }

@@ -13,16 +13,12 @@ static void let_go(struct ledger *ledger, path_id path, uint64_t size, bool as_l
 
 void ledger_clear(struct ledger *ledger, bool as_leaks)
 {
-    map_for_each (entry, &ledger->blocks) {
-        const struct block *block = entry->value;
-        let_go(ledger, block->path, block->size, as_leaks);
-    }
+    for (struct block_walk walk = {0}; block_table_next(&ledger->blocks, &walk);)
+        let_go(ledger, walk.block.path, walk.block.size, as_leaks);
     vec_for_each (span, &ledger->spans)
         if (span->path)
             let_go(ledger, span->path, range_size(span->range), as_leaks);
-    map_deinit(&ledger->blocks);
-    arena_deinit(&ledger->block_storage);
-    vec_deinit(&ledger->spare_blocks);
+    block_table_deinit(&ledger->blocks);
     vec_deinit(&ledger->spans);
     *ledger = (struct ledger){ledger->holdings};
 }
@@ -164,20 +160,23 @@ static struct span *span_under_block(struct ledger *ledger, target_addr address)
     return span && span->range.start <= address ? span : NULL;
 }
 
-static void store_block(struct ledger *ledger, target_addr address, struct block block)
+static inline struct block release_block(struct ledger *ledger, struct block block)
 {
-    struct block *stored = ledger->spare_blocks.count
-                               ? ledger->spare_blocks.items[--ledger->spare_blocks.count]
-                               : arena_alloc(&ledger->block_storage, sizeof block);
-    *stored = block;
-    map_put(&ledger->blocks, address, stored);
+    ledger->in_older_spans -= block.in_older_span ? block.size : 0;
+    if (block.address)
+        holdings_release(ledger->holdings, block.path, block.size, 1);
+    return block;
+}
+
+/* A block that had the address was freed unseen, as by an inlined free. */
+static inline void store_block(struct ledger *ledger, struct block block)
+{
+    release_block(ledger, block_table_put(&ledger->blocks, block));
     ledger->in_older_spans += block.in_older_span ? block.size : 0;
 }
 
 void ledger_add_block(struct ledger *ledger, target_addr address, uint64_t size, path_id path)
 {
-    /* Its last owner's free went unseen, as an inlined one does. */
-    ledger_remove_block(ledger, address, NULL);
     struct span *span = span_under_block(ledger, address);
     if (span && span->use != SPAN_HEAP) {
         if (span->path)
@@ -185,27 +184,18 @@ void ledger_add_block(struct ledger *ledger, target_addr address, uint64_t size,
         span->path = PATH_ROOT;
         span->use = SPAN_HEAP;
     }
-    store_block(ledger, address, (struct block){size, path, span && span->is_older});
+    store_block(ledger, (struct block){address, size, path, span && span->is_older});
     holdings_gain(ledger->holdings, path, size);
 }
 
-bool ledger_remove_block(struct ledger *ledger, target_addr address, struct block *removed)
+struct block ledger_remove_block(struct ledger *ledger, target_addr address)
 {
-    struct block *block = map_remove(&ledger->blocks, address);
-    if (!block)
-        return false;
-    if (removed)
-        *removed = *block;
-    ledger->in_older_spans -= block->in_older_span ? block->size : 0;
-    holdings_release(ledger->holdings, block->path, block->size, 1);
-    vec_push(&ledger->spare_blocks, block);
-    return true;
+    return release_block(ledger, block_table_take(&ledger->blocks, address));
 }
 
-void ledger_restore_block(struct ledger *ledger, target_addr address, struct block block)
+void ledger_restore_block(struct ledger *ledger, struct block block)
 {
-    ledger_remove_block(ledger, address, NULL);
-    store_block(ledger, address, block);
+    store_block(ledger, block);
     holdings_restore(ledger->holdings, block.path, block.size);
 }
 
@@ -222,10 +212,8 @@ static void weigh_if_inside(const struct region *region, target_addr address, ui
 void ledger_weigh_region(const struct ledger *ledger, const struct region *region,
                          struct path_tree *tree)
 {
-    map_for_each (entry, &ledger->blocks) {
-        const struct block *block = entry->value;
-        weigh_if_inside(region, entry->key, block->size, block->path, tree);
-    }
+    for (struct block_walk walk = {0}; block_table_next(&ledger->blocks, &walk);)
+        weigh_if_inside(region, walk.block.address, walk.block.size, walk.block.path, tree);
     vec_for_each (span, &ledger->spans)
         weigh_if_inside(region, span->range.start, range_size(span->range), span->path, tree);
 }

@@ -4,15 +4,8 @@
  */
 #pragma once
 
+#include "analysis/block_table.h"
 #include "analysis/holdings.h"
-#include "base/arena.h"
-#include "base/map.h"
-
-struct block {
-    uint64_t size;
-    path_id path;
-    bool in_older_span;
-};
 
 enum span_use {
     SPAN_OTHER,
@@ -33,9 +26,7 @@ typedef VEC(struct span) span_list;
 /* Start from {holdings}. */
 struct ledger {
     struct holdings *holdings;
-    struct map blocks;
-    struct arena block_storage;
-    VEC(struct block *) spare_blocks;
+    struct block_table blocks;
     span_list spans;           /* ascending and disjoint */
     size_t latest_span;        /* that a block lay in */
     uint64_t in_older_spans;   /* the bytes of the blocks there */
@@ -50,9 +41,9 @@ void ledger_add_older(struct ledger *ledger, pid_t tid);
 
 /* The span that the block lies in is thereby known to be an allocator's, and no longer charged. */
 void ledger_add_block(struct ledger *ledger, target_addr address, uint64_t size, path_id path);
-/* Fails if there is none. `removed` may be NULL. */
-bool ledger_remove_block(struct ledger *ledger, target_addr address, struct block *removed);
-void ledger_restore_block(struct ledger *ledger, target_addr address, struct block block);
+/* All zeroes if there is none. */
+struct block ledger_remove_block(struct ledger *ledger, target_addr address);
+void ledger_restore_block(struct ledger *ledger, struct block block);
 
 /* Replaces whatever was there. */
 void ledger_map(struct ledger *ledger, struct span span);

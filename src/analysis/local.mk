@@ -1,6 +1,7 @@
 libxtrace_a_SOURCES += \
 	src/analysis/allocation_calls.c \
 	src/analysis/allocations.c \
+	src/analysis/block_table.c \
 	src/analysis/blockers.c \
 	src/analysis/call_tree.c \
 	src/analysis/culprits.c \
@@ -24,4 +25,5 @@ libxtrace_a_SOURCES += \
 	src/analysis/regions.c \
 	src/analysis/sample_path.c \
 	src/analysis/stack_dump.c \
+	src/analysis/stack_paths.c \
 	src/analysis/summary.c

@@ -1,6 +1,7 @@
 #include "analysis/region_survey.h"
 
 #include "base/intern.h"
+#include "base/map.h"
 #include "base/search.h"
 #include "kernel/pagemap.h"
 #include "symbols/address_space.h"

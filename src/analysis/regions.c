@@ -1,6 +1,7 @@
 #include "analysis/regions.h"
 
 #include "analysis/region_survey.h"
+#include "base/map.h"
 #include "base/search.h"
 #include "kernel/scheduler.h"
 

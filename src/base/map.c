@@ -56,12 +56,13 @@ void map_put(struct map *map, uint64_t key, void *value)
 
 void *map_remove(struct map *map, uint64_t key)
 {
-    void *removed = map_get(map, key);
+    struct map_entry *entry = map->count ? find(map, key) : NULL;
+    void *removed = entry ? entry->value : NULL;
     if (!removed)
         return NULL;
     /* Pull back each later entry whose probe sequence crosses the hole. */
     size_t mask = map->capacity - 1;
-    size_t hole = (size_t)(find(map, key) - map->entries);
+    size_t hole = (size_t)(entry - map->entries);
     for (size_t at = (hole + 1) & mask; map->entries[at].value; at = (at + 1) & mask) {
         if (((at - home_of(map, map->entries[at].key)) & mask) >= ((at - hole) & mask)) {
             map->entries[hole] = map->entries[at];

@@ -33,6 +33,7 @@ static void accept_event(struct sink *sink, const struct event *event)
 static void prepare(struct view *view, struct callee *callee)
 {
     allocations_prepare(state_of(view)->allocations, callee);
+    allocation_call_trim(callee);
 }
 
 static void stop(struct view *view)

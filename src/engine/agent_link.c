@@ -1,5 +1,6 @@
 #include "engine/agent_link.h"
 
+#include "arch/unwind.h"
 #include "engine/agent_slots.h"
 #include "engine/dispatch.h"
 #include "engine/remote_memory.h"
@@ -72,6 +73,7 @@ void agent_link_destroy(struct agent_link *link)
     vec_deinit(&link->guarded);
     vec_deinit(&link->threads);
     free(link->returns);
+    free(link->walk_pcs);
     free(link);
 }
 
@@ -122,6 +124,7 @@ bool agent_publish_hook(struct task *task, struct agent_hook *hook, const struct
         return add_to_pool(task, hook, sizeof *hook, offset);
     hook->form = point->form;
     hook->callee = point->callee->id;
+    hook->is_entry_only = point->callee->is_entry_only;
     hook->guard_register = point->guard_register;
     hook->guard_slot = point->guard_slot ? hook->bias + point->guard_slot : 0;
     hook->operand_count = point->operand_count;
@@ -208,15 +211,15 @@ static void write_return(struct task *task, size_t index, uint64_t entry)
 }
 
 /* The entry that has `address`, or else a free one, or else SIZE_MAX. */
-static size_t find_return(struct agent_link *link, target_addr address)
+static size_t find_entry(uint64_t **table, target_addr address)
 {
-    if (!link->returns)
-        link->returns = xcalloc(1, sizeof((struct agent_tables *)0)->returns);
+    if (!*table)
+        *table = xcalloc(RETURN_TABLE_SIZE, sizeof **table);
     size_t found = SIZE_MAX;
     for (size_t i = RETURN_TABLE_PROBES, home = return_table_home(address); i-- > 0;) {
-        if ((link->returns[home + i] & ~RETURN_UNWATCHED) == address)
+        if (((*table)[home + i] & ~RETURN_UNWATCHED) == address)
             return home + i;
-        if (link->returns[home + i] == RETURN_FREE)
+        if ((*table)[home + i] == RETURN_FREE)
             found = home + i;
     }
     return found;
@@ -225,7 +228,7 @@ static size_t find_return(struct agent_link *link, target_addr address)
 void agent_publish_return(struct task *task, target_addr address, bool is_watched)
 {
     struct agent_link *link = task->space->agent;
-    size_t index = link ? find_return(link, address) : SIZE_MAX;
+    size_t index = link ? find_entry(&link->returns, address) : SIZE_MAX;
     uint64_t entry = address | (is_watched ? 0 : RETURN_UNWATCHED);
     if (index != SIZE_MAX && link->returns[index] != entry)
         write_return(task, index, entry);
@@ -234,9 +237,48 @@ void agent_publish_return(struct task *task, target_addr address, bool is_watche
 void agent_withdraw_return(struct task *task, target_addr address)
 {
     struct agent_link *link = task->space->agent;
-    size_t index = link ? find_return(link, address) : SIZE_MAX;
+    size_t index = link ? find_entry(&link->returns, address) : SIZE_MAX;
     if (index != SIZE_MAX)
         write_return(task, index, RETURN_FREE);
+}
+
+static bool write_walk_step(struct task *task, size_t index, const struct walk_step *step,
+                            size_t size)
+{
+    target_addr steps = task->space->agent->tables + offsetof(struct agent_tables, walk.steps);
+    return remote_write(task, steps + index * sizeof *step, step, size);
+}
+
+bool agent_publish_walk_step(struct task *task, const struct walk_step *step)
+{
+    struct agent_link *link = task->space->agent;
+    const struct abi_unwind *abi = task->thread.abi->unwind;
+    if (!link->walk_pcs &&
+        !(TABLES_WRITE(task, walk.frame_pointer, &(uint64_t){abi->frame_pointer}) &&
+          TABLES_WRITE(task, walk.code_address_mask, &abi->code_address_mask)))
+        return false;
+    size_t index = find_entry(&link->walk_pcs, step->pc);
+    if (index == SIZE_MAX || link->walk_pcs[index] == step->pc)
+        return index != SIZE_MAX;
+    /* Other threads are reading this, so the pc goes in last. */
+    struct walk_step unnamed = *step;
+    unnamed.pc = RETURN_FREE;
+    if (!write_walk_step(task, index, &unnamed, sizeof unnamed) ||
+        !write_walk_step(task, index, step, sizeof step->pc))
+        return false;
+    link->walk_pcs[index] = step->pc;
+    return true;
+}
+
+void agent_withdraw_walk_steps(struct task *task, struct address_range range)
+{
+    struct agent_link *link = task->space->agent;
+    for (size_t index = 0; link && link->walk_pcs && index < RETURN_TABLE_SIZE; index++) {
+        if (range_holds(range, link->walk_pcs[index])) {
+            link->walk_pcs[index] = RETURN_FREE;
+            write_walk_step(task, index, &(struct walk_step){RETURN_FREE}, sizeof(target_addr));
+        }
+    }
 }
 
 void agent_publish_errno(struct task *task, int64_t offset)

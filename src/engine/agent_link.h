@@ -23,7 +23,7 @@ struct agent_link {
     bool syscall_published[SYSCALL_NUMBER_LIMIT];
     VEC(struct address_range) guarded;
     VEC(target_addr) threads;
-    uint64_t *returns;
+    uint64_t *returns, *walk_pcs;
     bool errno_published;
 
     VEC(struct agent_slot *) slots, free_slots;
@@ -67,6 +67,10 @@ void agent_publish_syscall(struct task *task, const struct syscall_rule *rule);
 
 void agent_publish_return(struct task *task, target_addr address, bool is_watched);
 void agent_withdraw_return(struct task *task, target_addr address);
+
+/* Needs an agent. Fails if the table has no room there. */
+bool agent_publish_walk_step(struct task *task, const struct walk_step *step);
+void agent_withdraw_walk_steps(struct task *task, struct address_range range);
 
 /* `offset` is 0 if the program has no errno, or none yet. */
 void agent_publish_errno(struct task *task, int64_t offset);

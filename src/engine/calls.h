@@ -20,6 +20,7 @@
 struct call_scene {
     const struct memory *memory;
     const struct frame_registers *registers;
+    struct call_chain callers;
 };
 
 void calls_deinit(struct open_calls *stack);
@@ -93,6 +94,7 @@ static inline void calls_announce(struct task *task, struct open_call *open,
     event.time = open->call.start;
     event.memory = scene->memory;
     event.registers = scene->registers;
+    event.callers = scene->callers.count ? &scene->callers : NULL;
     event.call = &open->call;
     task_emit(task, &event);
 }
@@ -113,6 +115,7 @@ static inline void calls_pop(struct task *task, enum call_outcome outcome,
     event.time = stack->now;
     event.memory = memory;
     event.registers = NULL;
+    event.callers = NULL;
     event.call = &open->call;
     task_emit(task, &event);
 }

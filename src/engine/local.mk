@@ -39,4 +39,5 @@ libxtrace_a_SOURCES += \
 	src/engine/ticks.c \
 	src/engine/tiering.c \
 	src/engine/timeouts.c \
-	src/engine/traps.c
+	src/engine/traps.c \
+	src/engine/walk_steps.c

@@ -2,6 +2,7 @@
 
 #include "engine/calls.h"
 #include "engine/task.h"
+#include "engine/walk_steps.h"
 
 /* The words of a record that are not yet read: its optional parts, and then its chunks. */
 struct reader {
@@ -62,6 +63,18 @@ static inline void advance_to(struct task *task, const struct record *record, ui
     calls_advance(task, tick_clock_time(&rings->clock, record->ticks), rings->hook_cost + copying);
 }
 
+static inline struct call_chain take_callers(struct reader *reader)
+{
+    uint64_t count;
+    take_words(reader, &count, 1);
+    if (count > (size_t)(reader->end - reader->next)) {
+        reader->overrun = true;
+        count = 0;
+    }
+    reader->next += count;
+    return (struct call_chain){reader->next - count, count};
+}
+
 /* Takes the last parts of an entry, and moves the clock to it. */
 static inline struct call_scene take_scene(struct task *task, const struct record *record,
                                            struct reader *reader, struct frame_registers *registers)
@@ -72,6 +85,8 @@ static inline struct call_scene take_scene(struct task *task, const struct recor
         take_words(reader, registers->value, AGENT_FRAME_REGISTERS);
         registers->known = (uint32_t)((UINT64_C(1) << AGENT_FRAME_REGISTERS) - 1);
         scene.registers = registers;
+    } else if (record->parts & PART_CALLERS) {
+        scene.callers = take_callers(reader);
     }
     advance_to(task, record, take_cost(task, record, reader));
     return scene;
@@ -84,7 +99,7 @@ static inline bool lacks_registers(const struct callee *callee, const uint64_t *
     if (scene->registers)
         return false;
     const struct capture_plan *plan = capture_choose(callee->plans, callee->plan_count, integers);
-    return !plan || (plan->flags & CAPTURE_STACK);
+    return !plan || (plan_needs_stack(plan) && !(plan_walks_callers(plan) && scene->callers.count));
 }
 
 static inline bool deliver_entry(struct task *task, const struct record *record,
@@ -116,6 +131,8 @@ static inline bool deliver_entry(struct task *task, const struct record *record,
         memcpy(open->call.words.integers, integers, sizeof integers);
     if (record->parts & PART_FLOATS)
         memcpy(open->call.words.floats, floats, sizeof floats);
+    if (scene.registers)
+        walk_steps_learn(task, &open->call, &scene);
     calls_announce(task, open, &scene);
     calls_after_probe(task, record->form, record->parts & PART_UNWATCHED, &reader->memory);
     return true;

@@ -42,7 +42,7 @@ void rings_expect_callee(struct engine *engine, const struct callee *callee)
         callee, callee_is_function(callee) && callee_copies_nothing(callee)};
     for (size_t i = 0; i < callee->plan_count; i++) {
         engine->returns_need_captures |= plan_needs_pending(&callee->plans[i]);
-        engine->calls_need_stacks |= callee->plans[i].flags & CAPTURE_STACK;
+        engine->calls_need_stacks |= plan_needs_stack(&callee->plans[i]);
     }
 }
 

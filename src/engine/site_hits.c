@@ -3,6 +3,7 @@
 #include "engine/agent_link.h"
 #include "engine/calls.h"
 #include "engine/task.h"
+#include "engine/walk_steps.h"
 #include "probe/operand.h"
 #include "probe/returns.h"
 #include "probe/sites.h"
@@ -118,7 +119,7 @@ static void run_point(struct task *task, struct site *site, const struct probe_p
     else
         caller += sites_instruction_size(task, site->address);
     bool is_call = probe_form_is_call(point->form);
-    bool unwatched = is_call && !returns_watch(task, caller);
+    bool unwatched = is_call && (point->callee->is_entry_only || !returns_watch(task, caller));
 
     target_addr frame = frame_at(task, point);
     struct open_call *open = calls_enter_probe(task, point->callee, point->form, frame, caller);
@@ -130,7 +131,9 @@ static void run_point(struct task *task, struct site *site, const struct probe_p
         read_arguments(task, &open->call);
     else
         read_operands(task, site, point, &registers, open->call.words.integers);
-    calls_announce(task, open, &(struct call_scene){&task->memory, &registers});
+    struct call_scene scene = {&task->memory, &registers};
+    walk_steps_learn(task, &open->call, &scene);
+    calls_announce(task, open, &scene);
     calls_after_probe(task, point->form, unwatched, &task->memory);
 }
 

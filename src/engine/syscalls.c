@@ -174,7 +174,7 @@ static void announce(struct task *task, struct open_call *open)
     const struct capture_plan *plan = call_plan(&open->call);
     struct frame_registers registers;
     struct call_scene scene = {.memory = &task->memory};
-    if (!plan || (plan->flags & CAPTURE_STACK)) {
+    if (!plan || plan_needs_stack(plan)) {
         frame_registers_from(task_cpu(task), task_registers(task), &registers);
         registers.pc = open->call.caller;
         scene.registers = &registers;

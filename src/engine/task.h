@@ -134,7 +134,7 @@ struct engine {
     volatile sig_atomic_t fatal_signal;
     bool unflushed, woken, harmed, attaching, detaching, retreat_wanted;
     bool returns_need_captures; /* some function's plan copies more than its result */
-    bool calls_need_stacks;     /* some plan has CAPTURE_STACK */
+    bool calls_need_stacks;     /* see plan_needs_stack */
     struct map notices_given;
     /* Called as each task parks, or NULL. */
     void (*on_park)(struct task *task, void *context);

@@ -37,6 +37,8 @@ struct callee {
     /* What the agent copies for a call: the first plan that applies. With none, it takes a stop. */
     const struct capture_plan *plans;
     size_t plan_count;
+    /* Of a function: nothing watches its return, so each call ends at once, as unwound. */
+    bool is_entry_only;
 };
 
 /* A new callee with the next id, whose one plan copies nothing. */

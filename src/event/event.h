@@ -70,6 +70,12 @@ enum event_type {
     EVENT_IDLE,       /* all is delivered and the source will wait: flush; `thread` is NULL */
 };
 
+/* A function's own address, and then every return address above it. */
+struct call_chain {
+    const target_addr *pcs;
+    size_t count;
+};
+
 struct event {
     enum event_type type;
     uint64_t time;
@@ -81,6 +87,8 @@ struct event {
      * has CAPTURE_STACK or that has no plan; otherwise it may be NULL.
      */
     const struct frame_registers *registers;
+    /* At the entry of a call whose plan has CAPTURE_CALLERS, this may be set in their place. */
+    const struct call_chain *callers;
     union {
         const struct call *call;
         struct {

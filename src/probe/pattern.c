@@ -108,7 +108,8 @@ bool object_glob_matches(const char *glob, const char *path)
 
 static bool name_matches(const struct pattern *pattern, const char *name)
 {
-    if (strncmp(pattern->name, name, pattern->literal) != 0)
+    if (pattern->literal &&
+        (*pattern->name != *name || strncmp(pattern->name, name, pattern->literal) != 0))
         return false;
     const char *glob = pattern->name + pattern->literal;
     name += pattern->literal;

@@ -80,4 +80,5 @@ void returns_forget(struct task *task, struct address_range range)
         agent_withdraw_return(task, *address);
     }
     vec_deinit(&doomed);
+    agent_withdraw_walk_steps(task, range);
 }

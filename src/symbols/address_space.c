@@ -30,6 +30,14 @@ static void forget_lookups(struct address_space *space)
 {
     map_deinit(&space->locations);
     map_deinit(&space->unwind_rules);
+    space->version = 0;
+}
+
+uint64_t address_space_version(struct address_space *space)
+{
+    static uint64_t latest;
+    address_space_refresh(space);
+    return space->version ? space->version : (space->version = ++latest);
 }
 
 void address_space_destroy(struct address_space *space)

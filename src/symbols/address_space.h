@@ -38,6 +38,9 @@ void address_space_expire(struct address_space *space);
 const struct module *address_space_modules(struct address_space *space, size_t *count);
 const struct module *address_space_module_at(struct address_space *space, target_addr address);
 
+/* Changes with the modules, and no two spaces share one: a key for what is known of addresses. */
+uint64_t address_space_version(struct address_space *space);
+
 /* What xtrace has mapped in the process, in no order. */
 void address_space_add_tracer_memory(struct address_space *space, struct address_range range);
 void address_space_forget_tracer_memory(struct address_space *space);

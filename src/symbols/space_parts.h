@@ -25,6 +25,7 @@ struct address_space {
 
     /* By pc_key. They own nothing, and are emptied when the modules change. */
     struct map locations, unwind_rules;
+    uint64_t version; /* 0 until asked for */
 };
 
 void address_space_reread(struct address_space *space);

@@ -121,6 +121,17 @@ def test_new_and_delete(plain_xtrace, flags):
     assert sums(trace, "thrown", ["live_bytes"]) == (0,)
 
 
+@pytest.mark.parametrize("flags", [[], ["-O0"]], ids=str)
+def test_the_agent_walks_stacks_as_the_engine_unwinds_them(plain_xtrace, flags):
+    command = ["--profile=alloc", "--format=folded", *scene("stacks", *flags)]
+    walked, unwound = (
+        folded(plain_xtrace.trace(f"--engine={engine}", *command).text)
+        for engine in ("agent", "ptrace")
+    )
+    assert walked == unwound and list(walked.values()) == [30_000] * 4
+    assert sorted(stack.count("recurse") for stack in walked) == [0, 1, 15, 29]
+
+
 def test_who_held_the_peak(plain_xtrace):
     trace = plain_xtrace.json("--memory", *scene("peak"))
     expected = {"early_hill": 0, "foothill": MIB, "summit": 4 * MIB, "late_hill": 0}
@@ -215,6 +226,11 @@ def test_the_profile_of_an_attached_process(plain_xtrace, processes):
     (leak,) = trace.records("profile", name="leak")
     assert tuple(leak[figure] for figure in FIGURES) == HEAP["leak"]
     assert any("unattributed" in notice for notice in trace.notices)
+
+
+def test_selectors_are_refused(plain_xtrace):
+    result = plain_xtrace.run("--memory", "-e", "mmap", "true")
+    assert result.status == 2 and "takes no selector" in result.stderr
 
 
 def test_a_stripped_static_program_is_said_to_hide_its_malloc(plain_xtrace):

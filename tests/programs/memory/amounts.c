@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -214,6 +215,39 @@ static void peak(void)
     free(base);
 }
 
+TRACED void variable_frame(size_t size)
+{
+    char bytes[size];
+    keep(bytes);
+    churn();
+    keep(bytes);
+}
+
+TRACED void recurse(int depth)
+{
+    char bytes[4 * KIB];
+    keep(bytes);
+    if (depth)
+        recurse(depth - 1);
+    else
+        variable_frame(100);
+    keep(bytes);
+}
+
+static void handle(int signal)
+{
+    variable_frame((size_t)signal);
+    seen = NULL;
+}
+
+static void stacks(void)
+{
+    for (int depth = 0; depth < 30; depth += 14)
+        recurse(depth);
+    signal(SIGUSR1, handle);
+    raise(SIGUSR1);
+}
+
 /* Each thread frees what another has left. */
 TRACED void *trade(void *unused)
 {
@@ -307,7 +341,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenes[] = {{"heap", heap},       {"mappings", mappings}, {"peak", peak},
                   {"threads", threads}, {"family", family},     {"regions", regions},
-                  {"crash", crash},     {"older", older}};
+                  {"crash", crash},     {"older", older},       {"stacks", stacks}};
     program = argv[0];
     if (argc > 2) {
         older_block = keep(malloc(1000));
