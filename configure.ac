@@ -47,7 +47,7 @@ AS_IF([test -n "$missing_packages"],
     [AC_MSG_ERROR([libraries are missing; on Debian, run: apt-get install$missing_packages])])
 
 AC_CHECK_LIB([cmocka], [_cmocka_run_group_tests], [:],
-    [AC_MSG_WARN([make check needs cmocka; on Debian, install libcmocka-dev])])
+    [AC_MSG_NOTICE([make check needs cmocka; on Debian, install libcmocka-dev])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
