@@ -174,10 +174,10 @@ static CONSTANTS(epoll_operations, "EPOLL_CTL_???",
     POLLED_AGAIN, AGAIN(2, OUT(time))))
 
 #define FD_SET_OF(way) POINTER(way, BITS, .flags = TYPE_DESCRIPTOR, .count = INT_ARG(0), .show = show_set)
-#define SELECT(time, hook, ...) TYPE(.finish = (hook), CALL_OF(ULONG, \
+#define SELECT(time, hook, ...) {.finish = (hook), CALL_OF(ULONG, \
     {"nfds", INT}, {"readfds", FD_SET_OF(IN)}, {"writefds", FD_SET_OF(IN)}, \
     {"exceptfds", FD_SET_OF(IN)}, {"timeout", IN(time)}, __VA_ARGS__ AGAIN(1, FD_SET_OF(OUT)), \
-    AGAIN(2, FD_SET_OF(OUT)), AGAIN(3, FD_SET_OF(OUT)), AGAIN(4, OUT(time))))
+    AGAIN(2, FD_SET_OF(OUT)), AGAIN(3, FD_SET_OF(OUT)), AGAIN(4, OUT(time)))}
 #define MASK_AND_SIZE \
     {"sig", IN(STRUCT({"sigmask", SIGSET(IN, FIELD("sigsetsize"))}, {"sigsetsize", ULONG}))},
 
@@ -185,7 +185,9 @@ static CONSTANTS(epoll_operations, "EPOLL_CTL_???",
 #define EPOLL_WAIT {"epfd", FD}, {"events", OUT_ARRAY(&epoll_event, RESULT)}, {"maxevents", INT}
 #define EPOLL_MASK {"sigmask", SIGSET(OUT, ARG(5))}, {"sigsetsize", ULONG}
 
-#define PLAIN_SELECT SELECT(TIMEVAL, finish_select, )
+static const struct type plain_select = SELECT(TIMEVAL, finish_select, );
+static const struct type masked_select = SELECT(TIMESPEC, finish_pselect, MASK_AND_SIZE);
+static const struct type masked_select64 = SELECT(TIMESPEC64, finish_pselect_time64, MASK_AND_SIZE);
 
 const struct syscall_row poll_syscalls[] = {
     {"poll", CLASS_DESC, TYPE(.finish = finish_poll, CALL_OF(ULONG,
@@ -193,10 +195,10 @@ const struct syscall_row poll_syscalls[] = {
     {"ppoll", CLASS_DESC, PPOLL(TIMESPEC, finish_ppoll)},
     {"ppoll_time64", CLASS_DESC, PPOLL(TIMESPEC64, finish_ppoll_time64)},
 
-    SYSCALL("select", CLASS_DESC, ULONG, {NULL, BY_WORD_SIZE(PLAIN_SELECT, IN_BLOCK(PLAIN_SELECT, 5))}),
-    {"_newselect", CLASS_DESC, PLAIN_SELECT},
-    {"pselect6", CLASS_DESC, SELECT(TIMESPEC, finish_pselect, MASK_AND_SIZE)},
-    {"pselect6_time64", CLASS_DESC, SELECT(TIMESPEC64, finish_pselect_time64, MASK_AND_SIZE)},
+    SYSCALL("select", CLASS_DESC, ULONG, {NULL, BY_WORD_SIZE(&plain_select, IN_BLOCK(&plain_select, 5))}),
+    {"_newselect", CLASS_DESC, &plain_select},
+    {"pselect6", CLASS_DESC, &masked_select},
+    {"pselect6_time64", CLASS_DESC, &masked_select64},
 
     SYSCALL("epoll_create", CLASS_DESC, FD, {"size", INT}),
     SYSCALL("epoll_create1", CLASS_DESC, FD, {"flags", FLAGS(epoll_flags)}),
