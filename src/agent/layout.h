@@ -168,7 +168,6 @@ enum record_type {
     RECORD_RETURN,
     RECORD_SYSCALL_ENTRY,
     RECORD_SYSCALL_EXIT,
-    RECORD_TYPE_COUNT,
 };
 
 /* Which optional parts follow a record, in this order. The rest of it is capture chunks. */

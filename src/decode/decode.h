@@ -19,7 +19,6 @@ enum fd_details {
     FD_DETAIL_PIDFD = 1 << 3,
     FD_DETAIL_SIGNALFD = 1 << 4,
     FD_DETAIL_EVENTFD = 1 << 5,
-    FD_DETAIL_ALL = (1 << 6) - 1,
 };
 
 /* All zeroes but `string_limit` is strace's default. They may differ from callee to callee. */

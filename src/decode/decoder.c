@@ -245,7 +245,8 @@ uint64_t record_number(const struct decoder *decoder, const struct record *recor
     return fit(decoder, field->type, load_number(record->bytes + offset, size));
 }
 
-struct value *record_value(struct decoder *decoder, const struct record *record, const char *name)
+static struct value *record_value(struct decoder *decoder, const struct record *record,
+                                  const char *name)
 {
     size_t offset;
     const struct field *field = type_field(record->type, name, decoder->abi, &offset);

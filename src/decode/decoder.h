@@ -87,11 +87,10 @@ bool fetch_record(struct decoder *decoder, const struct type *type, target_addr 
 uint64_t load_number(const void *bytes, size_t size);
 int64_t sign_extend(uint64_t number, size_t size);
 
-/* A member by name. One that is absent is 0, or NULL. */
+/* A member by name. One that is absent is 0. */
 uint64_t record_number(const struct decoder *decoder, const struct record *record,
                        const char *name);
-struct value *record_value(struct decoder *decoder, const struct record *record, const char *name);
-/* Adds that member's value to `parent`. */
+/* Adds such a member's value to `parent`. */
 struct value *add_member(struct decoder *decoder, struct value *parent, const struct record *record,
                          const char *name);
 

@@ -67,7 +67,6 @@
 #define MODE     (&type_mode)        /* S_IFREG|0644 */
 #define DEVICE   (&type_device)
 #define TIME     (&type_time)        /* a long, with its date */
-#define TIME64   (&type_time64)
 
 /* Pointers. One kept in a 64-bit member whatever the ABI takes `.width = 8`. */
 #define POINTER(way, form, ...) \
@@ -126,7 +125,7 @@ extern const struct type type_void, type_s8, type_s16, type_s32, type_s64, type_
     type_u16, type_u32, type_u64, type_ulong, type_hex8, type_hex16, type_hex32, type_hex64,
     type_hex_long, type_address, type_address64, type_fd, type_read_fd, type_write_fd, type_dirfd,
     type_pid, type_uid, type_signal, type_errno, type_permissions, type_mode, type_device,
-    type_time, type_time64, type_string, type_path;
+    type_time, type_string, type_path;
 
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number);
 struct value *show_explained(struct decoder *decoder, const struct type *type, uint64_t number);

@@ -109,7 +109,6 @@ static struct value *as_time(struct decoder *decoder, UNUSED const struct type *
 }
 
 const struct type type_time = {.width = WORD, .flags = TYPE_SIGNED, .show = as_time};
-const struct type type_time64 = {.width = 8, .flags = TYPE_SIGNED, .show = as_time};
 
 static const char *spell_flags(struct decoder *decoder, const struct constants *names,
                                uint64_t word)

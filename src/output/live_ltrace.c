@@ -213,9 +213,14 @@ static void end_thread(struct live_ltrace *live, const struct event *event)
     live->thread_count--;
 }
 
-static void accept_other(struct live_ltrace *live, const struct event *event)
+static void accept_event(struct sink *sink, const struct event *event)
 {
-    if (event->type == EVENT_THREAD_BEGIN) {
+    struct live_ltrace *live = CONTAINER_OF(sink, struct live_ltrace, output.sink);
+    if (event->type == EVENT_CALL_ENTER) {
+        enter_call(live, event);
+    } else if (event->type == EVENT_CALL_EXIT) {
+        exit_call(live, event);
+    } else if (event->type == EVENT_THREAD_BEGIN) {
         live->thread_count++;
         live->awaits_command |= event->begin.origin == THREAD_STARTED;
     } else if (event->type == EVENT_THREAD_END) {
@@ -232,17 +237,6 @@ static void accept_other(struct live_ltrace *live, const struct event *event)
         break_line(&live->output);
     }
     open_calls_observe(&live->calls, event);
-}
-
-static void accept_event(struct sink *sink, const struct event *event)
-{
-    struct live_ltrace *live = CONTAINER_OF(sink, struct live_ltrace, output.sink);
-    if (event->type == EVENT_CALL_ENTER)
-        enter_call(live, event);
-    else if (event->type == EVENT_CALL_EXIT)
-        exit_call(live, event);
-    else
-        accept_other(live, event);
     stream_commit(live->config.out);
 }
 

@@ -365,9 +365,14 @@ static void end_thread(struct live_text *live, const struct event *event)
         make_way_for_detach(live, event->thread);
 }
 
-static void accept_other(struct live_text *live, const struct event *event)
+static void accept_event(struct sink *sink, const struct event *event)
 {
-    if (event->type == EVENT_THREAD_BEGIN)
+    struct live_text *live = CONTAINER_OF(sink, struct live_text, output.sink);
+    if (event->type == EVENT_CALL_ENTER)
+        enter_call(live, event);
+    else if (event->type == EVENT_CALL_EXIT)
+        exit_call(live, event);
+    else if (event->type == EVENT_THREAD_BEGIN)
         begin_thread(live, event);
     else if (event->type == EVENT_THREAD_END)
         end_thread(live, event);
@@ -381,17 +386,6 @@ static void accept_other(struct live_text *live, const struct event *event)
              (event->type == EVENT_NOTICE && live->config.shares_messages))
         break_line(&live->output);
     open_calls_observe(&live->calls, event);
-}
-
-static void accept_event(struct sink *sink, const struct event *event)
-{
-    struct live_text *live = CONTAINER_OF(sink, struct live_text, output.sink);
-    if (event->type == EVENT_CALL_ENTER)
-        enter_call(live, event);
-    else if (event->type == EVENT_CALL_EXIT)
-        exit_call(live, event);
-    else
-        accept_other(live, event);
     stream_commit(live->stream);
 }
 

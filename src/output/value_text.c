@@ -94,11 +94,6 @@ static inline void add_escaped(struct buffer *out, const uint8_t *bytes, size_t 
     out->length += (size_t)(to - start);
 }
 
-void text_escape(struct buffer *out, const char *bytes, size_t size)
-{
-    add_escaped(out, (const uint8_t *)bytes, size, (struct escaping){0});
-}
-
 static bool is_ascii_text(const uint8_t *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)

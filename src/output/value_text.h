@@ -28,9 +28,6 @@ struct text_style {
 
 void value_text(struct buffer *out, const struct value *value, const struct text_style *style);
 
-/* The target's bytes with C escapes, and no quotes around them. */
-void text_escape(struct buffer *out, const char *bytes, size_t size);
-
 /* What goes between the parentheses is these two, one after the other. */
 void call_text_entry_arguments(struct buffer *out, const struct decoded_call *call,
                                const struct text_style *style);

@@ -31,7 +31,8 @@ static bool fits(const struct type *type, uint64_t copies, unsigned depth, uint6
     return !type->target || fits(type->target, copies, depth + 1, weight);
 }
 
-bool parser_check_weight(struct parser *parser, const struct type *type)
+/* Refuses a type that would take too long to size or to show. */
+static bool check_weight(struct parser *parser, const struct type *type)
 {
     uint64_t weight = 0;
     if (!fits(type, 1, 0, &weight))
@@ -442,7 +443,7 @@ const struct type *parse_type(struct parser *parser, bool *is_hidden)
     const struct type *type =
         parser_accept_word(parser, "hide") ? parse_hidden(parser, is_hidden) : parse_base(parser);
     parser->depth--;
-    while (type && parser_check_weight(parser, type)) {
+    while (type && check_weight(parser, type)) {
         if (!parser_accept(parser, "*"))
             return type;
         type = pointer_to(type);

@@ -34,8 +34,6 @@ bool parse_item(struct parser *parser, struct item *item);
 
 /* A type, and whether hide() was around it. */
 const struct type *parse_type(struct parser *parser, bool *is_hidden);
-/* Refuses a type that would take too long to size or to show. */
-bool parser_check_weight(struct parser *parser, const struct type *type);
 const struct type *pointer_to(const struct type *target);
 
 /* A struct that "typedef NAME = struct;" has declared has this flag, and at first no fields. */

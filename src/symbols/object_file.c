@@ -94,12 +94,6 @@ struct object_file *object_file_from_bytes(void *bytes, size_t size, const char 
     return file;
 }
 
-struct object_file *const *object_files(size_t *count)
-{
-    *count = all_files.count;
-    return all_files.items;
-}
-
 const char *object_file_path(const struct object_file *file)
 {
     return file->path;

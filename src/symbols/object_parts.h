@@ -40,9 +40,6 @@ struct object_file *object_file_by_inode(dev_t device, ino_t inode);
 /* Takes over `bytes`, from malloc. An equal image gives the same file again. */
 struct object_file *object_file_from_bytes(void *bytes, size_t size, const char *path);
 
-/* Every file so far. Valid until another is opened. */
-struct object_file *const *object_files(size_t *count);
-
 /* Keeps a message for object_file_report, unless it has been kept before. */
 void object_file_complain(struct object_file *file, const char *format, ...) PRINTF_LIKE(2, 3);
 
