@@ -1,5 +1,6 @@
 # Unit tests. To add one, write tests/unit/test_NAME.c and give it a line here.
 check_PROGRAMS = \
+	tests/unit/test_a64_linkage \
 	tests/unit/test_bpf_filter \
 	tests/unit/test_buffer \
 	tests/unit/test_command_plans \
@@ -18,3 +19,8 @@ check_PROGRAMS = \
 if PORT_X86_64
 check_PROGRAMS += tests/unit/test_x86_operands tests/unit/test_x86_relocate
 endif
+
+tests_unit_test_a64_linkage_SOURCES = \
+	arch/aarch64/a64_operand.c \
+	arch/aarch64/a64_step.c \
+	tests/unit/test_a64_linkage.c

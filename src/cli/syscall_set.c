@@ -1,6 +1,7 @@
 #include "cli/syscall_set.h"
 
 #include "base/alloc.h"
+#include "base/intern.h"
 #include "cli/option_values.h"
 #include "decode/operands.h"
 #include "probe/near_miss.h"
@@ -15,6 +16,11 @@ struct matcher {
     bool by_number, all;
     uint64_t number;
     unsigned word_size; /* from @64 or @32; 0 for any */
+};
+
+struct parsed_list {
+    struct syscall_set set;
+    const char *absent; /* the last name that only other machines have, such as open on aarch64 */
 };
 
 static bool matches(const struct matcher *matcher, const struct abi *abi, uint64_t number)
@@ -46,7 +52,7 @@ static bool add_matches(struct syscall_set *set, const struct matcher *matcher)
     return found;
 }
 
-static bool refuse_name(const char *name, struct error *error)
+static bool refuse_name(const char *name, bool is_absent, struct error *error)
 {
     struct near_misses misses = {.glob = name};
     for (uint64_t number = 0; number < abis[0]->syscall_count; number++)
@@ -54,6 +60,8 @@ static bool refuse_name(const char *name, struct error *error)
             near_misses_consider(&misses, abi_syscall_name(abis[0], number));
     CLEANUP(buffer_deinit) struct buffer hint = {0};
     near_misses_suggest(&misses, &hint);
+    if (is_absent)
+        return fail(error, "%s has no system call '%s'%s", abis[0]->name, name, buffer_text(&hint));
     return fail(error, "invalid system call '%s'%s", name, buffer_text(&hint));
 }
 
@@ -67,8 +75,9 @@ static bool compile(regex_t *regex, const char *pattern, struct error *error)
     return fail(error, "invalid regular expression '%s': %s", pattern, reason);
 }
 
-static bool take_item(void *set, const char *item, struct error *error)
+static bool take_item(void *context, const char *item, struct error *error)
 {
+    struct parsed_list *list = context;
     static const struct keyword personalities[] = {{"64", 8}, {"32", 4}, {0}};
     bool optional = *item == '?';
     AUTO_FREE char *name = xstrdup(item + strspn(item, "?"));
@@ -92,22 +101,30 @@ static bool take_item(void *set, const char *item, struct error *error)
     matcher.by_number = parse_number(name, 0, UINT64_MAX, &matcher.number, error);
     if (abi_syscall_number(abis[0], name) < 0)
         matcher.classes = syscall_class_by_name(name);
-    bool found = add_matches(set, &matcher);
+    bool found = add_matches(&list->set, &matcher);
     if (matcher.regex)
         regfree(&regex);
-    return found || optional || refuse_name(name, error);
+    if (found || optional)
+        return true;
+    if (at || !syscall_exists_somewhere(name))
+        return refuse_name(name, false, error);
+    list->absent = intern(name);
+    return true;
 }
 
 bool syscall_set_parse(struct syscall_set *set, const char *text, struct error *error)
 {
-    struct syscall_set parsed = {0};
+    struct parsed_list parsed = {0};
     bool inverted;
     if (!parse_set(text, take_item, &parsed, &inverted, error))
         return false;
+    /* `open,openat` works everywhere, but a list that selects nothing is a mistake. */
+    if (parsed.absent && !inverted && syscall_set_is_empty(&parsed.set))
+        return refuse_name(parsed.absent, true, error);
     for (size_t i = 0; i < abi_count; i++) {
-        set->beyond[i] |= parsed.beyond[i] != inverted;
+        set->beyond[i] |= parsed.set.beyond[i] != inverted;
         for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
-            set->named[i][number] |= parsed.named[i][number] != inverted;
+            set->named[i][number] |= parsed.set.named[i][number] != inverted;
     }
     return true;
 }

@@ -25,6 +25,8 @@ enum syscall_class {
 
 /* The class that -e trace= spells `name` ("%file", "%%stat", the older "file"), or 0. */
 unsigned syscall_class_by_name(const char *name);
+/* In the ABI of any port, not just of this one. */
+bool syscall_exists_somewhere(const char *name);
 unsigned syscall_classes(const struct abi *abi, uint64_t number);
 
 /* Either function may be NULL. */

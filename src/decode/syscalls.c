@@ -40,6 +40,11 @@ const struct syscall_row *syscall_row(const struct abi *abi, uint64_t number)
     return name ? found[abi->index][number] : NULL;
 }
 
+bool syscall_exists_somewhere(const char *name)
+{
+    return row_by_name(name) != NULL;
+}
+
 unsigned syscall_classes(const struct abi *abi, uint64_t number)
 {
     const struct syscall_row *row = syscall_row(abi, number);

@@ -232,13 +232,29 @@ const struct module *address_space_modules(struct address_space *space, size_t *
     return space->modules.items;
 }
 
+/* Segments that are aligned for larger pages leave room between them, which mmap gives out. */
+static bool is_in_hole(const struct module *module, target_addr address)
+{
+    if (address >= module->code_start && address < module->code_end)
+        return false;
+    vec_for_each (segment, &module->file->image.segments) {
+        target_addr start = module->bias + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && address >= align_down(start, page_size()) &&
+            address < align_up(start + segment->p_memsz, page_size()))
+            return false;
+    }
+    return true;
+}
+
 const struct module *address_space_module_at(struct address_space *space, target_addr address)
 {
     address_space_refresh(space);
     /* From the top, as one module may lie in a hole of another. */
-    for (size_t i = space->modules.count; i-- > 0;)
-        if (address >= space->modules.items[i].start && address < space->modules.items[i].end)
-            return &space->modules.items[i];
+    for (size_t i = space->modules.count; i-- > 0;) {
+        const struct module *module = &space->modules.items[i];
+        if (address >= module->start && address < module->end && !is_in_hole(module, address))
+            return module;
+    }
     return NULL;
 }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
+from harness.machine import IS_X86
 from harness.processes import wait_until
 from harness.programs import build
 from harness.xtrace import JSON
@@ -122,6 +123,16 @@ WAITS = {
     "futex": (202, "ETIMEDOUT"),
     "recvfrom": (45, "EAGAIN"),
 }
+if not IS_X86:
+    NUMBERS = dict(
+        epoll_pwait=22,
+        rt_sigtimedwait=137,
+        clock_nanosleep=115,
+        pselect6=72,
+        futex=98,
+        recvfrom=207,
+    )
+    WAITS = {call: (number, WAITS[call][1]) for call, number in NUMBERS.items()}
 
 
 def start_wait(processes, call, milliseconds):

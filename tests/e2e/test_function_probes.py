@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+from harness.machine import IS_X86
 from harness.programs import build
 
 
@@ -32,7 +33,7 @@ def test_stripped_functions_come_from_unwind_tables(xtrace, tmp_path):
     counts = xtrace.json("-c", "-g", "*@bare", tmp_path / "bare").counts("function")
     assert counts[f"bare+{known['plain']:#x}"] == 200
     assert counts[f"bare+{known['main']:#x}"] == 1
-    for not_called in "with_cold_part.cold", "_start":
+    for not_called in ["_start", "with_cold_part.cold"] if IS_X86 else ["_start"]:
         assert f"bare+{known[not_called]:#x}" not in counts
 
 
@@ -105,8 +106,9 @@ def test_libpthread_is_followed_into_libc(plain_xtrace):
 
 
 def test_function_in_the_vdso_is_reported(plain_xtrace):
-    [notice] = plain_xtrace.json("-c", "-g", "__vdso_time", "true").notices
-    assert "not tracing __vdso_time in [vdso]" in notice
+    function = "__vdso_time" if IS_X86 else "__kernel_clock_getres"
+    [notice] = plain_xtrace.json("-c", "-g", function, "true").notices
+    assert f"not tracing {function} in [vdso]" in notice
 
 
 def test_misspelt_function_is_reported(plain_xtrace):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import procfs
+from harness.machine import syscall_for
 from harness.paths import XTRACE, Unavailable
 from harness.processes import NOBODY, wait_until
 from harness.profiles import measured, start_sampling, weight
@@ -134,8 +135,8 @@ def test_lost_samples_are_reported_and_their_time_kept(plain_xtrace, processes, 
 
 REASONS = {
     "sleep": ("nap", "[sleep]"),
-    "network": ("wait_for_network", "epoll_wait", "[network]"),
-    "pipe": ("wait_for_pipe", "poll", "[pipe]"),
+    "network": ("wait_for_network", syscall_for("epoll_wait"), "[network]"),
+    "pipe": ("wait_for_pipe", syscall_for("poll"), "[pipe]"),
     "lock": ("wait_for_lock", "futex", "[lock]"),
     "child": ("wait_for_child", "wait4", "[child]"),
     "thread": ("wait_for_thread", "futex", "[another thread]"),

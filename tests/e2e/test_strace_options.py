@@ -9,11 +9,13 @@ import sys
 
 import pytest
 from harness import procfs
+from harness.machine import only_on, syscall_for
 from harness.paths import Unavailable
 from harness.processes import wait_until
 from harness.programs import build
 
-FILES = "-e dup2,write,writev,lseek,fchmod,chdir,rmdir,exit_group"
+DUP, RMDIR = syscall_for("dup2"), syscall_for("rmdir")
+FILES = f"-e {DUP},write,writev,lseek,fchmod,chdir,{RMDIR},exit_group"
 
 
 @pytest.fixture
@@ -56,14 +58,14 @@ def masked(text):
         f"{FILES} -f -Y --relative-timestamps=ms --syscall-times=ns -xx -X verbose",
         f"{FILES} --timestamps=time,ms --strings-in-hex=non-ascii-chars -X raw -e s=!USR1",
         f"{FILES} -Z -e signal=none",
-        f"{FILES} -z -y -e raw=lseek,dup2 -e verbose=!writev",
+        f"{FILES} -z -y -e raw=lseek,{DUP} -e verbose=!writev",
         f"{FILES} -e status=unfinished,failed",
         "-e read,write,writev -e read=20 -e write=!1,2",
         "-P missing -P {folder}/one.txt -e !newfstatat,fstat",
-        "-e t=/^(ch|rm)dir$,?nosuchcall,lseek@64,fchmod@32",
-        "-e %signal -e dup2",
-        f"{FILES} -e inject=chdir:retval=7:when=1 -e fault=rmdir -e inject=lseek:delay_exit=1",
-        f"{FILES} -e inject=rmdir:poke_exit=@arg1=74 -e inject=chdir:error=EIO:when=3+",
+        "-e t=/^(ch|rm)dir$,?nosuchcall,lseek@64,?fchmod@32",
+        f"-e %signal -e {DUP}",
+        f"{FILES} -e inject=chdir:retval=7:when=1 -e fault={RMDIR} -e inject=lseek:delay_exit=1",
+        f"{FILES} -e inject={RMDIR}:poke_exit=@arg1=74 -e inject=chdir:error=EIO:when=3+",
         f"{FILES} -e inject=write:poke_enter=@arg2=4142:when=1",
         f"{FILES} -c -U name,calls,errors -S name",
         f"{FILES} -C -w -U errors,calls -S calls",
@@ -210,7 +212,7 @@ def test_a_substitute_runs_in_place_of_a_skipped_call(strace):
     assert strace.trace("--fault=chdir", program).status == -signal.SIGSYS
     trace = strace.trace("-e", "chdir", "--fault=chdir:syscall=getpid", program)
     assert trace.status == errno.ENOSYS and trace.lines[0].endswith(" (INJECTED)")
-    assert "without effects" in strace.run("--fault=chdir:syscall=rmdir", program).stderr
+    assert "without effects" in strace.run("--fault=chdir:syscall=unlinkat", program).stderr
 
 
 def test_only_calls_on_the_path_are_tampered_with(xtrace, errands):
@@ -218,9 +220,16 @@ def test_only_calls_on_the_path_are_tampered_with(xtrace, errands):
     assert xtrace.trace("-P", ".", "--fault=chdir", errands, "attempts").stdout == "11111111\n"
 
 
+@only_on("aarch64", "the lack of open")
+def test_a_syscall_of_other_machines_is_refused_only_alone(plain_xtrace, errands):
+    assert plain_xtrace.json("-e", "open,openat", errands).calls("openat")
+    result = plain_xtrace.run("-e", "open", errands)
+    assert result.status == 2 and "aarch64 has no system call 'open'" in result.stderr
+
+
 def test_a_path_may_be_a_glob(xtrace, errands):
     names = [call["name"] for call in xtrace.json("-P", "*.txt", errands, "files").calls()]
-    assert names[:2] == ["openat", "dup2"] and names[-1] == "rmdir" and "chdir" not in names
+    assert names[:2] == ["openat", DUP] and names[-1] == RMDIR and "chdir" not in names
 
 
 def test_descriptors_filter(xtrace, errands):

@@ -13,13 +13,15 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from .machine import IS_X86
 from .paths import ROOT, XTRACE
 from .processes import TIMEOUT
 from .programs import build
 
 EXPECTED = ROOT / "tests" / "e2e" / "decode"
 WILDCARD = "<*>"
-MARKER = "afs_syscall("
+MARKER = "afs_syscall" if IS_X86 else "lookup_dcookie"
+RANDOM_ADDRESS = rf"\b0x({'7.|5[56]' if IS_X86 else 'aa|ff'})[0-9a-f]{{10}}\b"
 FAILURE = "= -1 ERRNO"
 
 Runs = dict[str, list[str]]  # the expected lines, by options
@@ -46,7 +48,8 @@ def trace(tracer: Sequence[str | Path], family: str, bits: int, options: str) ->
         folder = Path(scratch).resolve() / "cwd"
         folder.mkdir()
         output = folder.with_name("trace")
-        chosen = [re.sub(r"^(--)?trace=", r"\g<0>afs_syscall,", o) for o in shlex.split(options)]
+        words = shlex.split(options.replace("afs_syscall", MARKER))
+        chosen = [re.sub(r"^(--)?trace=", rf"\g<0>{MARKER},", word) for word in words]
         result = subprocess.run(
             [*tracer, "-a0", "-o", output, *chosen, program],
             cwd=folder,
@@ -63,12 +66,12 @@ def trace(tracer: Sequence[str | Path], family: str, bits: int, options: str) ->
 
 def _marked_lines(text: str, pid: int) -> list[str]:
     text = re.sub(rf"(?<![\w.]){pid}(?![\w.])", "PID", text)
-    text = re.sub(r"\b0x(7[0-9a-f]{11}|5[56][0-9a-f]{10})\b", "ADDRESS", text)
+    text = re.sub(RANDOM_ADDRESS, "ADDRESS", text)
     text = re.sub(r"(?m)= -1 E\w+ \([^()]*\)$", FAILURE, text)
     lines = []
     comparing = False
     for line in text.splitlines():
-        if line.startswith(MARKER):
+        if line.startswith(f"{MARKER}("):
             comparing = not comparing
         elif comparing:
             lines.append(line)
@@ -101,6 +104,22 @@ def differences(tracer: Sequence[str | Path], family: str, bits: int) -> str:
         actual = align(expected, trace(tracer, family, bits, options))
         title = f"{family}.{bits} $ {options}"
         report += difflib.unified_diff(expected, actual, title, "actual", n=0, lineterm="")
+    return "\n".join(report)
+
+
+def differences_from_peer(tracer: Sequence[str | Path], family: str) -> str:
+    """For a machine of which there is no record.
+
+    Each line must be as the machine's own, older strace has it, or else as recorded on x86-64.
+    """
+    report = []
+    for options, recorded in read_runs(expected_path(family, 64)).items():
+        peer, actual = (trace(each, family, 64, options) for each in (["strace"], tracer))
+        if len(peer) != len(actual):
+            report.append(f"{family} $ {options}: {len(actual)} lines, not {len(peer)}")
+        for expected, line in zip(peer, actual):
+            if line != expected and not any(matches(each, line) for each in recorded):
+                report += [f"-{expected}", f"+{line}"]
     return "\n".join(report)
 
 

@@ -14,6 +14,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifdef SYS_open
+#define make_call syscall
+#else
+#include "old_calls.h"
+#endif
+
 enum {
     PAGE = 4096,
     AREA = 0x10000000,
@@ -40,7 +46,7 @@ enum {
 #define CALL_NUMBER(number, ...) CALL_PADDED(number, __VA_ARGS__ __VA_OPT__(, ) 0, 0, 0, 0, 0, 0, 0)
 #define CALL_PADDED(...) CALL_SIX(__VA_ARGS__)
 #define CALL_SIX(number, a, b, c, d, e, f, ...) \
-    syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+    make_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 /* `size` zeroed bytes that end at a guard page. */
 static inline void *room(size_t size)

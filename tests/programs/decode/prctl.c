@@ -1,10 +1,12 @@
 #include "calls.h"
 
-#include <asm/ldt.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/prctl.h>
 #include <signal.h>
+#ifdef SYS_modify_ldt
+#include <asm/ldt.h>
+#endif
 
 enum {
     LAST_OPTION = 83,
@@ -83,6 +85,7 @@ static void ordinary_options(void)
 
 static void architecture(void)
 {
+#ifdef SYS_modify_ldt
     static const int groups[] = {0x1000, 0x1010, 0x1020, 0x2000, 0x3000, 0x4000, 0x5000};
     for (size_t group = 0; group < sizeof groups / sizeof *groups; group++)
         for (int code = groups[group] + 1; code <= groups[group] + 5; code++)
@@ -110,6 +113,7 @@ static void architecture(void)
     CALL(get_thread_area, NULL);
     CALL(iopl, DIRTY(77));
     CALL(ioperm, 0x100000, 8, DIRTY(1));
+#endif
 }
 
 static void capabilities(void)

@@ -9,6 +9,7 @@
 
 enum {
     NO_PROCESS = 0x7fffffff,
+    GET_REGISTERS = 12, /* on x86 */
     LAST_COMMAND = 40
 };
 
@@ -25,7 +26,7 @@ static void debugging(void)
         CALL(ptrace, PTRACE_POKEUSER, NO_PROCESS, 904, 0);
     CALL(ptrace, PTRACE_PEEKDATA, NO_PROCESS, BAD, PUT(long, 0x1234));
     CALL(ptrace, PTRACE_GETEVENTMSG, NO_PROCESS, 0, PUT(long, 1234));
-    CALL(ptrace, PTRACE_GETREGS, NO_PROCESS, 0, numbered(216));
+    CALL(ptrace, GET_REGISTERS, NO_PROCESS, 0, numbered(216));
     CALL(ptrace, PTRACE_SETREGSET, NO_PROCESS, NT_PRSTATUS, PUT(struct iovec, pattern, 16));
     CALL(ptrace, PTRACE_SEIZE, DIRTY(NO_PROCESS), 0, -1);
     CALL(ptrace, PTRACE_SETSIGMASK, NO_PROCESS, 8, PUT(uint64_t, 6));

@@ -29,6 +29,9 @@ struct floats {
 struct large {
     long a, b, c;
 };
+struct corners {
+    double at[4];
+};
 struct named {
     const char *name;
     short id;
@@ -120,6 +123,28 @@ TYPED void t_spilled(int a, int b, int c, int d, int e, struct named pair, int f
     KEEP(f);
     KEEP(last);
 }
+TYPED struct corners t_crowded(struct corners first, struct floats floats, struct corners spilled,
+                               double after)
+{
+    KEEP(floats);
+    KEEP(spilled);
+    first.at[3] += after;
+    return first;
+}
+TYPED void t_many(int a, int b, int c, int d, int e, int f, const char *g, struct named pair,
+                  struct large large, char last)
+{
+    KEEP(a);
+    KEEP(b);
+    KEEP(c);
+    KEEP(d);
+    KEEP(e);
+    KEEP(f);
+    KEEP(g);
+    KEEP(pair);
+    KEEP(large);
+    KEEP(last);
+}
 TYPED struct node *t_pointers(struct node *node, const int *number, struct wide *wide)
 {
     KEEP(number);
@@ -145,6 +170,10 @@ static void one_round(void)
     sink = t_named((struct named){"first", 1}).id;
     t_odd((struct packed){'p', 7}, (struct bits){5, -3, true}, (union either){.real = 1}, 9);
     t_spilled(1, 2, 3, 4, 5, (struct named){"pair", 6}, 7, "last");
+    sink = (int64_t)t_crowded((struct corners){{1, 2, 3, 4}}, (struct floats){5, 6, 7},
+                              (struct corners){{8, 9, 10, 11}}, 12)
+               .at[3];
+    t_many(1, 2, 3, 4, 5, 6, "seventh", (struct named){"pair", 8}, (struct large){9, 10, 11}, 'z');
     struct node node = {"label", {1, 2}, {3, 4}, NULL, "note"};
     sink = !t_pointers(&node, &(int){42}, &(struct wide){1, 2, 3, 4, 5, 6, 7, 8, 9, 10});
     t_variadic(1, 2);
