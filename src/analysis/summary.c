@@ -7,7 +7,7 @@
 
 struct group {
     struct summary_group public;
-    uint32_t id;
+    uint32_t id; /* from 1: 0 stands for no group */
 };
 
 struct summary_thread {
@@ -87,7 +87,7 @@ static struct group *find_group(struct summary *summary, const struct event *exi
     struct group *group = map_get(&summary->groups, key);
     if (!group) {
         group = NEW(struct group);
-        *group = (struct group){wanted, (uint32_t)summary->groups.count};
+        *group = (struct group){wanted, (uint32_t)summary->groups.count + 1};
         map_put(&summary->groups, key, group);
     }
     /* A thread or process goes by its latest name. */
