@@ -157,6 +157,7 @@ static void drain(struct runner *runner)
 static int runner_deinit(struct runner *runner)
 {
     struct session *session = &runner->session;
+    recorder_destroy(session->recorder); /* first, as a view may remove an event that it made */
     vec_for_each (view, &runner->views)
         if ((*view)->destroy)
             (*view)->destroy(*view);
@@ -164,7 +165,6 @@ static int runner_deinit(struct runner *runner)
     router_deinit(&runner->router);
     drain(runner);
     lifeline_destroy(runner->lifeline);
-    recorder_destroy(session->recorder);
     vec_deinit(&runner->scope.pids);
     stream_deinit(session->out);
     if (session->messages != session->out)

@@ -82,6 +82,12 @@ static void stop(struct view *view)
     counters_stop(state_of(view)->counters);
 }
 
+static void report(struct view *view, const struct period *period)
+{
+    if (period->is_last && state_of(view)->tracepoint_count > FEW_TRACEPOINTS)
+        closer_start();
+}
+
 static void settle(struct view *view)
 {
     struct events_state *state = state_of(view);
@@ -98,8 +104,6 @@ static void settle(struct view *view)
 
 static void destroy(struct view *view)
 {
-    if (state_of(view)->tracepoint_count > FEW_TRACEPOINTS)
-        closer_start();
     counters_destroy(state_of(view)->counters);
     free(state_of(view));
 }
@@ -110,7 +114,8 @@ static struct view *create(struct session *session, struct error *error UNUSED)
                                      session->options->by ? session->recorder : NULL};
     struct events_state *state = NEW(struct events_state);
     *state = (struct events_state){
-        .view = {.start = start, .stop = stop, .settle = settle, .destroy = destroy},
+        .view =
+            {.start = start, .stop = stop, .settle = settle, .report = report, .destroy = destroy},
         .session = session,
         .counters = counters_create(&config),
     };

@@ -67,8 +67,8 @@ static struct perf_event_attr hit_attributes(const struct watch *watch)
     if (watch_has_fields(watch))
         attributes.sample_type |= PERF_SAMPLE_RAW;
     if (watch->copies_stacks) {
-        perf_ask_for_stacks(&attributes, NS_PER_SECOND / watch->rate);
-        attributes.exclude_idle = true;
+        perf_ask_for_stacks(&attributes, watch->rate ? NS_PER_SECOND / watch->rate : TIME_NEVER);
+        attributes.exclude_idle = attributes.mmap = attributes.mmap2 = attributes.freq;
     } else if (watch->finds_abi) {
         /* The kernel says which ABI only along with a register. */
         uint64_t registers = abis[0]->unwind->perf_mask;

@@ -1,7 +1,11 @@
 /* From the recorder's perf records to events. */
+#include "base/intern.h"
 #include "kernel/perf_events.h"
 #include "kernel/recorder_parts.h"
 #include "symbols/address_space.h"
+#include "symbols/mappings.h"
+
+#include <sys/sysmacros.h>
 
 static uint64_t next_word(struct cursor *cursor)
 {
@@ -81,8 +85,18 @@ static void take_mapping(struct recorder *recorder, struct cursor body)
 {
     next_id(&body);
     const struct thread *thread = thread_table_find(&recorder->threads, next_id(&body));
-    if (thread)
-        address_space_invalidate(thread->space, thread->tid);
+    if (!thread)
+        return;
+    struct mapping mapping = {.start = next_word(&body), .is_executable = true};
+    mapping.end = mapping.start + next_word(&body);
+    mapping.offset = next_word(&body);
+    unsigned major_number = (unsigned)cursor_unsigned(&body, sizeof(uint32_t));
+    mapping.device = makedev(major_number, (unsigned)cursor_unsigned(&body, sizeof(uint32_t)));
+    mapping.inode = next_word(&body);
+    cursor_take(&body, 2 * sizeof(uint64_t)); /* the inode's generation, and mmap's flags */
+    mapping.path = intern(cursor_string(&body));
+    address_space_record(thread->space, &mapping);
+    address_space_invalidate(thread->space, thread->tid);
 }
 
 static uint64_t word_at(struct cursor body, size_t offset)
@@ -109,7 +123,7 @@ void recorder_take(struct recorder *recorder, const struct perf_ring *ring)
     case PERF_RECORD_COMM:
         take_name(recorder, ring, time_at_end(ring));
         break;
-    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
         take_mapping(recorder, ring->body);
         break;
     case PERF_RECORD_LOST:

@@ -179,6 +179,7 @@ void thread_table_exec(struct thread_table *table, pid_t pid, const char *name, 
         known = replace_leader(table, pid, intern(name), time);
     known->thread.comm = intern(name);
     find_abi(table, &known->thread);
+    address_space_begin_recording(known->thread.space);
     address_space_invalidate(known->thread.space, pid);
     announce(table, known, (struct event){EVENT_EXEC, time});
 }

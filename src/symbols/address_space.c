@@ -1,4 +1,5 @@
 #include "base/intern.h"
+#include "base/search.h"
 #include "symbols/dynamic.h"
 #include "symbols/frame_index.h"
 #include "symbols/mappings.h"
@@ -21,6 +22,8 @@ struct address_space *address_space_clone(const struct address_space *parent, pi
     vec_copy(&space->modules, &parent->modules);
     vec_copy(&space->origins, &parent->origins);
     vec_copy(&space->executable, &parent->executable);
+    vec_copy(&space->recorded, &parent->recorded);
+    space->is_recorded = parent->is_recorded;
     space->is_stale = parent->is_stale;
     space->errno_offset = parent->errno_offset;
     return space;
@@ -50,6 +53,7 @@ void address_space_destroy(struct address_space *space)
     vec_deinit(&space->origins);
     vec_deinit(&space->executable);
     vec_deinit(&space->tracer_memory);
+    vec_deinit(&space->recorded);
     free(space);
 }
 
@@ -79,6 +83,25 @@ void address_space_invalidate(struct address_space *space, pid_t tid)
 void address_space_expire(struct address_space *space)
 {
     space->is_stale = true;
+}
+
+void address_space_begin_recording(struct address_space *space)
+{
+    space->recorded.count = 0;
+    space->is_recorded = true;
+}
+
+void address_space_record(struct address_space *space, const struct mapping *mapping)
+{
+    if (!space->is_recorded || !mapping->inode)
+        return;
+    size_t kept = 0;
+    vec_for_each (earlier, &space->recorded)
+        if (earlier->end <= mapping->start || earlier->start >= mapping->end)
+            space->recorded.items[kept++] = *earlier;
+    space->recorded.count = kept;
+    vec_push(&space->recorded, *mapping);
+    vec_sort(&space->recorded, compare_leading_addresses);
 }
 
 static uint64_t page_size(void)
@@ -209,8 +232,11 @@ void address_space_reread(struct address_space *space)
 {
     space->is_stale = false;
     CLEANUP(mapping_list_deinit) struct mapping_list list;
-    if (!mapping_list_init_whole(&list, space->tid))
-        return;
+    if (!mapping_list_init_whole(&list, space->tid)) {
+        if (!space->recorded.count)
+            return;
+        vec_copy(&list.mappings, &space->recorded);
+    }
     struct address_space before = *space;
     space->executable.count = 0;
     memset(&space->modules, 0, sizeof space->modules);

@@ -10,6 +10,7 @@
 
 #include <sys/types.h>
 
+struct mapping;
 struct object_file;
 struct address_space;
 
@@ -33,6 +34,13 @@ void address_space_destroy(struct address_space *space);
 void address_space_invalidate(struct address_space *space, pid_t tid);
 /* The same, through the thread last named. */
 void address_space_expire(struct address_space *space);
+
+/*
+ * For a process that is not held, and may be gone before it is looked at: from an exec on, the
+ * mappings of code that the kernel announces stand in for /proc. Their paths must be interned.
+ */
+void address_space_begin_recording(struct address_space *space);
+void address_space_record(struct address_space *space, const struct mapping *mapping);
 
 /* Sorted by address, and valid until the first call after an invalidation. */
 const struct module *address_space_modules(struct address_space *space, size_t *count);

@@ -5,6 +5,7 @@
 #include "base/vec.h"
 #include "symbols/address_space.h"
 #include "symbols/frame_index.h"
+#include "symbols/mappings.h"
 
 /* The first executable mapping of a module: while it stands, the file need not be sought again. */
 struct module_origin {
@@ -20,6 +21,8 @@ struct address_space {
     VEC(struct module_origin) origins; /* one for each module */
     VEC(struct code_range) executable; /* in modules or not; sorted */
     VEC(struct address_range) tracer_memory;
+    VEC(struct mapping) recorded; /* sorted */
+    bool is_recorded;
     int64_t errno_offset;      /* 0 until known */
     struct perf_map *perf_map; /* NULL until needed */
 

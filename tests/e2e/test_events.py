@@ -4,6 +4,8 @@ import os
 import re
 import signal
 from collections import Counter
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from harness import procfs
@@ -14,6 +16,7 @@ from harness.kernel_events import (
     UNMOUNT,
     XtraceInNamespace,
     counts_by,
+    engine_stopped,
     in_private_mounts,
     lost,
     start_watching,
@@ -60,7 +63,9 @@ def test_counts_every_thread_and_with_f_every_child(tracer, work, options, calls
 
 
 def test_the_table_shows_a_zero_only_for_an_event_that_was_named(tracer, work):
-    trace = tracer.trace("-c", "--event", "sys_enter_getpp*,sys_enter_getpg*,sys_enter_sync", work, 9)
+    trace = tracer.trace(
+        "-c", "--event", "sys_enter_getpp*,sys_enter_getpg*,sys_enter_sync", work, 9
+    )
     assert [line.split() for line in trace.lines if "--" not in line] == [
         ["count", "event"],
         ["27", GETPPID],
@@ -140,15 +145,13 @@ def test_intervals_add_up(tracer, processes, work):
 
 @pytest.mark.parametrize("options", [[], ["-c", "--by=comm"]])
 def test_what_is_lost_is_counted(tracer, processes, work, options):
-    calls = 100_000
+    calls = 60_000
     target = processes.start_ready(work, calls, "held")
     tracing = start_watching(tracer, *options, "--event", GETPPID, "-p", target.pid)
-    [engine] = procfs.children(tracing.process.pid)
     os.sched_setaffinity(target.pid, [min(os.sched_getaffinity(0))])  # so it fills one ring
-    os.kill(engine, signal.SIGSTOP)
-    target.send()
-    target.wait_for_output("done\n")
-    os.kill(engine, signal.SIGCONT)
+    with engine_stopped(tracing):
+        target.send()
+        target.wait_for_output("done\n")
     trace = tracing.detach()
     if options:
         counts = counts_by(trace, "comm", GETPPID)
@@ -158,6 +161,23 @@ def test_what_is_lost_is_counted(tracer, processes, work, options):
         missing = 3 * calls - trace.text.count('"type":"event"')
         trace.text = "\n".join(line for line in trace.lines if '"notice"' in line)
     assert 0 < missing <= lost(trace) <= missing + 4  # the others told of threads
+
+
+def test_many_tracepoints_leave_no_process_for_long(tracer, work):
+    trace = tracer.json("-c", "--event", "sys_enter_getp*,sys_enter_gete*", work, 10)
+    assert trace.status == 0 and trace.counts("event")[GETPPID] == 30
+    marked = f"\0-o\0{tracer.processes.folder}".encode()
+
+    def has_leftover():
+        return any(marked in read_command(path) for path in Path("/proc").glob("[0-9]*/cmdline"))
+
+    wait_until(lambda: not has_leftover(), "xt-closer to end")
+
+
+def read_command(path):
+    with suppress(OSError):
+        return path.read_bytes()
+    return b""
 
 
 def test_sigusr1_still_shows_stacks(unprivileged, processes, work):
@@ -174,7 +194,9 @@ def test_sigusr1_still_shows_stacks(unprivileged, processes, work):
 def test_software_counters_live_and_counted(unprivileged, work):
     trace = unprivileged.json("-C", "--event", "page-faults,task-clock", work, 1)
     first, size = int(trace.stdout.split()[1], 16), os.sysconf("SC_PAGESIZE")
-    faults = [int(r["fields"]["address"] or "0", 16) for r in trace.records("event", name="page-faults")]
+    faults = [
+        int(r["fields"]["address"] or "0", 16) for r in trace.records("event", name="page-faults")
+    ]
     pages = range(first, first + PAGES * size, size)
     assert [address for address in faults if address in pages] == list(pages)
     assert trace.counts("event")["page-faults"] == len(faults)
@@ -195,9 +217,15 @@ def test_a_counter_that_the_machine_lacks_is_an_error(unprivileged):
 
 def test_lists_what_the_patterns_match(tracer):
     result = tracer.run("--list", "--event", "sched:sched_process_e*,!*exit,m*-faults")
-    assert result.stdout.split()[1::2] == ["minor-faults", "major-faults", "sched:sched_process_exec"]
+    assert result.stdout.split()[1::2] == [
+        "minor-faults",
+        "major-faults",
+        "sched:sched_process_exec",
+    ]
     trace = tracer.json("--list", "--event", "sched_switch")
-    assert trace.records("probe") == [{"type": "probe", "kind": "event", "name": "sched:sched_switch"}]
+    assert trace.records("probe") == [
+        {"type": "probe", "kind": "event", "name": "sched:sched_switch"}
+    ]
 
 
 def test_a_pattern_that_matches_nothing(tracer):
@@ -207,7 +235,9 @@ def test_a_pattern_that_matches_nothing(tracer):
 
 
 def test_tracefs_is_never_mounted_by_xtrace(processes):
-    script = f"{XTRACE} --event 'sched:*' echo ran; status=$?; grep tracefs /proc/mounts; exit $status"
+    script = (
+        f"{XTRACE} --event 'sched:*' echo ran; status=$?; grep tracefs /proc/mounts; exit $status"
+    )
     result = processes.run(*in_private_mounts(UNMOUNT), "sh", "-c", script)
     one_line(result, "tracefs is not mounted", "mount -t tracefs")
     assert not result.stdout
@@ -223,7 +253,9 @@ def as_nobody(processes, *arguments):
 @pytest.mark.guest
 def test_missing_privilege(processes):
     one_line(as_nobody(processes, "--event", "sched:*", "true"), "cannot read tracefs", "sudo")
-    one_line(as_nobody(processes, "-c", "--event=context-switches", "true"), "paranoid is 2", "sudo")
+    one_line(
+        as_nobody(processes, "-c", "--event=context-switches", "true"), "paranoid is 2", "sudo"
+    )
     one_line(as_nobody(processes, "--system", "--profile"), "paranoid is 2", "sudo")
     one_line(as_nobody(processes, "-c", "--event=page-faults", "-p", os.getpid()), "may not watch")
     result = as_nobody(processes, "-c", "--event=page-faults", "true")

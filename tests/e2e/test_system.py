@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 from harness import procfs
-from harness.kernel_events import counts_by, start_watching
+from harness.kernel_events import counts_by, engine_stopped, start_watching
 from harness.processes import wait_until
 from harness.programs import build
 
@@ -71,10 +71,17 @@ def stacks(trace, comm):
     return [line for line in trace.lines if line.startswith(comm + ";")]
 
 
-def test_cpu_profile_has_user_and_kernel_frames(plain_xtrace):
+def test_cpu_profile_names_frames_even_of_a_process_that_is_gone(plain_xtrace, processes):
     program = build("known_split")
+    script = f"echo ready; read go; {program} compute=300 kernel=300; echo done; read go"
     options = "--system", "--profile", "--format=folded"
-    trace = plain_xtrace.trace(*options, program, "compute=500", "kernel=500", "rounds=1")
+    tracing = plain_xtrace.start(*options, "sh", "-c", script)
+    tracing.process.wait_for_output("ready\n")
+    with engine_stopped(tracing):
+        tracing.process.send()
+        tracing.process.wait_for_output("done\n")
+    tracing.process.send()
+    trace = tracing.wait()
     lines = stacks(trace, "known_split")
     assert any(re.search(r";main;.*compute", line) for line in lines)
     assert any(re.search(r";main;.*;vfs_read;", line) for line in lines)

@@ -1,14 +1,20 @@
 """Running xtrace on the kernel's events, with no change to the machine's mounts."""
 
+import os
+import signal
 import subprocess
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+from . import procfs
 from .guest import TRACEFS
 from .paths import Unavailable
-from .processes import Argument
+from .processes import Argument, wait_until
 from .xtrace import JSON, Trace, Tracing, Xtrace
 
 MOUNT = f"{{ mountpoint -q {TRACEFS} || mount -t tracefs tracefs {TRACEFS}; }}"
@@ -39,6 +45,19 @@ def start_watching(xtrace: Xtrace, *arguments: Argument, **options: Any) -> Trac
     tracing = xtrace.start(JSON, *arguments, **options)
     tracing.wait_for_trace('"header"')
     return tracing
+
+
+@contextmanager
+def engine_stopped(tracing: Tracing) -> Iterator[None]:
+    """Keeps xtrace from reading the kernel's buffers."""
+    children = procfs.children(tracing.process.pid)
+    [engine] = [pid for pid in children if Path(f"/proc/{pid}/comm").read_text() == "xt-engine\n"]
+    os.kill(engine, signal.SIGSTOP)
+    try:
+        wait_until(lambda: procfs.state(engine) == "T", "the engine to stop")
+        yield
+    finally:
+        os.kill(engine, signal.SIGCONT)
 
 
 def counts_by(trace: Trace, key: str, name: str) -> Counter[Any]:
