@@ -121,6 +121,38 @@ static uint8_t *copy_iovecs(const struct capture_step *step, target_addr address
     return out;
 }
 
+static bool passes_descriptors(target_addr control, uint64_t size)
+{
+    const size_t word = sizeof(uintptr_t), header = word + sizeof CONTROL_RIGHTS;
+    for (uint64_t offset = 0; offset + header <= size;) {
+        uint64_t length = load(at(control + offset), word);
+        if (length < header || length > size)
+            break;
+        if (load(at(control + offset + word), sizeof CONTROL_RIGHTS) == CONTROL_RIGHTS)
+            return true;
+        offset += align_up(length, word);
+    }
+    return false;
+}
+
+static uint8_t *copy_messages(const struct capture_step *step, target_addr address, uint64_t count,
+                              uint8_t *out, const uint8_t *end)
+{
+    const size_t word = sizeof(uintptr_t);
+    const uint8_t *header = out + sizeof(struct capture_chunk);
+    out = capture_copy(address, count * step->unit, out, end);
+    for (; out && count; count--, header += step->unit) {
+        target_addr name = load(header + MESSAGE_NAME * word, word);
+        uint64_t size = load(header + MESSAGE_NAME_SIZE * word, sizeof(uint32_t));
+        if (passes_descriptors(load(header + MESSAGE_CONTROL * word, word),
+                               load(header + MESSAGE_CONTROL_SIZE * word, word)))
+            return NULL;
+        if (name && size)
+            out = capture_copy(name, min_u64(size, step->limit), out, end);
+    }
+    return out;
+}
+
 static uint8_t *run_step(const struct capture_step *step, const struct call_words *words,
                          uint8_t *out, const uint8_t *end)
 {
@@ -136,6 +168,8 @@ static uint8_t *run_step(const struct capture_step *step, const struct call_word
         return NULL;
     if (step->kind == CAPTURE_IOVEC || step->kind == CAPTURE_PAYLOAD_IOVEC)
         return copy_iovecs(step, address, min_u64(count, step->unit), out, end);
+    if (step->kind == CAPTURE_MESSAGES)
+        return copy_messages(step, address, count, out, end);
     if (step->kind == CAPTURE_BITS)
         count = align_up(count, 8 * sizeof(uintptr_t)) / 8;
     uint64_t size = min_u64(count * step->unit, step->limit);

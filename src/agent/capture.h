@@ -48,6 +48,9 @@ enum capture_kind {
     /* As CAPTURE_BYTES and CAPTURE_IOVEC, but a buffer that capture_is_framed takes a stop. */
     CAPTURE_PAYLOAD,
     CAPTURE_PAYLOAD_IOVEC,
+    /* `count` msghdrs, `unit` bytes apart, and their addresses. Passing descriptors takes a stop.
+     */
+    CAPTURE_MESSAGES,
     CAPTURE_FORMAT, /* a printf format and what it describes: see agent/format.h */
     CAPTURE_STOP,   /* what lies there is more than a plan can say, so the call takes a stop */
 };
@@ -124,6 +127,19 @@ static inline bool capture_is_framed(uint32_t length, uint64_t size)
 {
     return length >= CAPTURE_SMALLEST_FRAME && length <= size;
 }
+
+/* The words of a struct msghdr, and the one that a struct mmsghdr adds. */
+enum message_word {
+    MESSAGE_NAME = 0,
+    MESSAGE_NAME_SIZE = 1,
+    MESSAGE_CONTROL = 4,
+    MESSAGE_CONTROL_SIZE = 5,
+    MESSAGE_LENGTH = 7,
+    MESSAGE_WORDS,
+};
+
+/* The level and type of a control message that passes descriptors, SOL_SOCKET and SCM_RIGHTS. */
+#define CONTROL_RIGHTS UINT64_C(0x100000001)
 
 /* What a step copied. The bytes follow, padded to a multiple of 8. */
 struct capture_chunk {

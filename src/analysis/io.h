@@ -14,13 +14,16 @@ struct io_unattributed {
 struct io_totals {
     const struct io_table *table; /* rolled up */
     struct io_unattributed unattributed;
+    uint64_t unlisted_sockets; /* see struct transfer_counts */
+    const struct devices *devices;
 };
 
 /* It listens to `transfers`, which must outlive it. */
 struct io *io_create(struct transfers *transfers, enum split_by by, struct sink *notices);
 void io_destroy(struct io *io);
 
-/* It wants thread and idle events. */
+#define IO_EVENTS (THREAD_EVENTS | EVENT_BIT(EVENT_THREAD_EXITING) | EVENT_BIT(EVENT_IDLE))
+
 struct sink *io_sink(struct io *io);
 
 /* Reads the kernel's counters of threads and devices. Call it before a detach, too. */

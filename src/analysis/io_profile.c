@@ -1,8 +1,7 @@
 #include "analysis/io_profile.h"
 
+#include "analysis/message_headers.h"
 #include "decode/operands.h"
-
-#include <sys/uio.h>
 
 bool io_profile_counts(const struct abi *abi, uint64_t number)
 {
@@ -20,33 +19,31 @@ static bool counts_messages(const struct callee *callee)
 void io_profile_prepare(struct callee *callee)
 {
     if (counts_messages(callee))
-        callee->plan_count = 0; /* the lengths are in memory, so it takes a stop */
-    else
-        callee_capture_also(callee, CAPTURE_STACK);
+        message_headers_prepare(callee, true);
+    callee_capture_also(callee, CAPTURE_STACK);
 }
 
-/* A struct mmsghdr is eight words, the last of which starts with msg_len. */
 static uint64_t message_bytes(const struct event *exit)
 {
-    const struct call *call = exit->call;
-    uint64_t word = call->callee->abi->word_size, total = 0;
-    for (uint64_t i = 0; i < min_u64(call->words.results[0], UIO_MAXIOV); i++) {
-        uint32_t length;
-        if (exit->memory && memory_read(exit->memory, call->words.integers[1] + (8 * i + 7) * word,
-                                        &length, sizeof length))
-            total += length;
-    }
+    uint64_t total = 0;
+    struct message_header header;
+    for (size_t i = 0; message_header_read(exit, true, i, &header); i++)
+        total += header.bytes;
     return total;
+}
+
+path_id io_profile_path(struct path_tree *paths, path_id parent, const struct event *entry)
+{
+    const struct thread *thread = entry->thread;
+    path_id path = path_extend_by_stack(paths, parent, thread, entry->registers, entry->memory);
+    return path_extend(paths, path, path_frame_of_callee(thread->space, entry->call->callee));
 }
 
 static path_id path_of_call(struct io_profile *profile, const struct event *entry)
 {
     struct path_tree *paths = &profile->paths;
-    const struct thread *thread = entry->thread;
-    const struct path_frame *group = path_frame_of_thread(thread, profile->by);
-    path_id path = group ? path_extend(paths, PATH_ROOT, group) : PATH_ROOT;
-    path = path_extend_by_stack(paths, path, thread, entry->registers, entry->memory);
-    return path_extend(paths, path, path_frame_of_callee(thread->space, entry->call->callee));
+    const struct path_frame *group = path_frame_of_thread(entry->thread, profile->by);
+    return io_profile_path(paths, group ? path_extend(paths, PATH_ROOT, group) : PATH_ROOT, entry);
 }
 
 static void count_call(struct io_profile *profile, path_id path, const struct event *exit)
@@ -66,7 +63,7 @@ static void count_call(struct io_profile *profile, path_id path, const struct ev
     path_add(paths, path, IO_PROFILE_WRITTEN, transfer.write_fd >= 0 ? bytes : 0);
 }
 
-static void accept(struct sink *sink, const struct event *event)
+static void accept_event(struct sink *sink, const struct event *event)
 {
     struct io_profile *profile = CONTAINER_OF(sink, struct io_profile, sink);
     __auto_type open = vec_slot(&profile->open_calls, event->thread->index);
@@ -79,7 +76,7 @@ static void accept(struct sink *sink, const struct event *event)
 void io_profile_init(struct io_profile *profile, enum split_by by, struct call_filter filter,
                      size_t path_limit)
 {
-    *profile = (struct io_profile){.sink = {accept}, .by = by, .filter = filter};
+    *profile = (struct io_profile){.sink = {accept_event}, .by = by, .filter = filter};
     path_tree_init(&profile->paths, path_limit);
 }
 
@@ -93,6 +90,5 @@ void io_profile_deinit(struct io_profile *profile)
 
 void io_profile_reset(struct io_profile *profile)
 {
-    vec_for_each (path, &profile->paths.paths)
-        memset(path->weights, 0, sizeof path->weights);
+    path_tree_clear_weights(&profile->paths);
 }

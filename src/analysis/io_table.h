@@ -31,8 +31,12 @@ const char *io_scope_name(enum io_scope scope);
 struct io_flow {
     uint64_t bytes, calls;
     uint64_t time, longest;
-    struct histogram *latency; /* NULL if no call was timed */
+    struct histogram *latency; /* NULL until the second call */
 };
+
+void io_flow_add_call(struct io_flow *flow, uint64_t duration);
+void io_flow_add(struct io_flow *into, const struct io_flow *from);
+uint64_t io_flow_percentile(const struct io_flow *flow, unsigned percent);
 
 /* What tells one row from another. Names are the target's text: escape them. */
 struct io_key {
@@ -44,6 +48,8 @@ struct io_key {
     const char *comm;            /* interned; NULL unless they are split */
 };
 
+bool io_keys_are_equal(const struct io_key *a, const struct io_key *b);
+
 struct io_row {
     struct io_key key;
     struct io_flow flows[TRANSFER_DIRECTIONS];
@@ -51,6 +57,17 @@ struct io_row {
     uint64_t fetched_bytes; /* read from the disk, read-ahead included; the rest was cached */
     bool is_merged;
 };
+
+/* It copies the key's text. */
+struct io_row *io_row_create(const struct io_key *key);
+/* Takes NULL too. */
+void io_row_destroy(struct io_row *row);
+
+/* Whether `fetched_bytes` means anything. */
+static inline bool io_row_tells_cache(const struct io_row *row)
+{
+    return row->key.device && row->key.device->kind == DEVICE_DISK;
+}
 
 static inline uint64_t io_row_bytes(const struct io_row *row)
 {
@@ -92,6 +109,7 @@ struct io_table {
     io_row_list rows;
     io_row_list devices;  /* made by io_table_roll_up */
     uint64_t merged_rows; /* in this period */
+    size_t merges_at;     /* so many rows, once some are merged ones */
     uint64_t generation;  /* changes whenever rows are freed */
 };
 

@@ -4,16 +4,25 @@ libxtrace_a_SOURCES += \
 	src/analysis/block_table.c \
 	src/analysis/blockers.c \
 	src/analysis/call_tree.c \
+	src/analysis/channel.c \
 	src/analysis/culprits.c \
+	src/analysis/descriptor_calls.c \
+	src/analysis/descriptor_effects.c \
+	src/analysis/descriptor_lookup.c \
+	src/analysis/descriptor_table.c \
+	src/analysis/disk_reads.c \
 	src/analysis/explanation.c \
 	src/analysis/histogram.c \
 	src/analysis/holdings.c \
+	src/analysis/io.c \
 	src/analysis/io_profile.c \
+	src/analysis/io_table.c \
 	src/analysis/ledger.c \
 	src/analysis/lock_calls.c \
 	src/analysis/lock_state.c \
 	src/analysis/locks.c \
 	src/analysis/mapping_calls.c \
+	src/analysis/message_headers.c \
 	src/analysis/outer_frames.c \
 	src/analysis/path_frame.c \
 	src/analysis/path_reshape.c \
@@ -26,4 +35,6 @@ libxtrace_a_SOURCES += \
 	src/analysis/sample_path.c \
 	src/analysis/stack_dump.c \
 	src/analysis/stack_paths.c \
-	src/analysis/summary.c
+	src/analysis/stats.c \
+	src/analysis/summary.c \
+	src/analysis/transfers.c

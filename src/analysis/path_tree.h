@@ -87,6 +87,12 @@ static inline void path_add(struct path_tree *tree, path_id path, unsigned metri
     tree->paths.items[path].weights[metric] += weight;
 }
 
+static inline void path_tree_clear_weights(struct path_tree *tree)
+{
+    vec_for_each (path, &tree->paths)
+        memset(path->weights, 0, sizeof path->weights);
+}
+
 static inline bool path_weights_are_zero(const uint64_t weights[PATH_METRICS])
 {
     static const uint64_t zeroes[PATH_METRICS];

@@ -6,6 +6,10 @@
 
 #include "analysis/transfers.h"
 
+enum {
+    STATS_BLOCK_SIZE = 512
+};
+
 enum stats_counter {
     /* These are for the period: divide by its length for a rate. Times are nanoseconds. */
     STATS_USER_TIME,
@@ -14,7 +18,7 @@ enum stats_counter {
     STATS_SYSCALLS,
     STATS_MINOR_FAULTS,
     STATS_MAJOR_FAULTS,
-    STATS_BLOCKS_IN, /* of 512 bytes */
+    STATS_BLOCKS_IN,
     STATS_BLOCKS_OUT,
     STATS_VOLUNTARY_SWITCHES, /* less STATS_STOPS, which the kernel counts among them */
     STATS_INVOLUNTARY_SWITCHES,
@@ -24,7 +28,7 @@ enum stats_counter {
 
     /* These are levels at its end, or as the last process exited. */
     STATS_FIRST_LEVEL,
-    STATS_THREADS = STATS_FIRST_LEVEL,
+    STATS_THREADS = STATS_FIRST_LEVEL, /* the most at once */
     STATS_DESCRIPTORS,
     STATS_RSS,      /* bytes */
     STATS_PEAK_RSS, /* of the largest process, in its whole life */
@@ -39,7 +43,9 @@ struct stats_totals {
 struct stats *stats_create(const struct transfers *transfers, struct sink *notices);
 void stats_destroy(struct stats *stats);
 
-/* It wants thread and exec events from the start, and the entry of every syscall. */
+#define STATS_EVENTS (THREAD_EVENTS | EVENT_BIT(EVENT_THREAD_EXITING) | EVENT_BIT(EVENT_CALL_ENTER))
+
+/* It wants its events from the start. */
 struct sink *stats_sink(struct stats *stats);
 
 /* Reads the kernel's counters of the threads that are left. Call it before a detach, too. */

@@ -21,17 +21,19 @@ enum direction_of_transfer {
 
 /* One side of a call: sendfile has two, and sendmmsg has one for each message. */
 struct channel_transfer {
-    const struct event *event; /* the call's entry or exit */
+    const struct event *exit;
     struct channel *channel;
     enum direction_of_transfer direction;
-    /* The rest is set at the exit. */
+    uint32_t token;                    /* that `began` returned */
     const struct socket_address *peer; /* of a datagram that names one, or NULL */
     uint64_t bytes;
     bool continues_call; /* a later message of the same call */
 };
 
 struct transfer_listener {
-    void (*began)(struct transfer_listener *self, const struct channel_transfer *transfer);
+    /* Once for each call. `source` is what it reads, or NULL. */
+    uint32_t (*began)(struct transfer_listener *self, const struct event *entry,
+                      struct channel *source);
     void (*ended)(struct transfer_listener *self, const struct channel_transfer *transfer);
 };
 
@@ -40,6 +42,7 @@ struct transfer_counts {
     uint64_t messages[TRANSFER_DIRECTIONS]; /* on pipes and sockets */
     uint64_t asynchronous_requests;         /* submitted to io_uring or AIO */
     uint64_t mapped_bytes;                  /* of files, other than by the loader */
+    uint64_t unlisted_sockets;              /* whose ends there was no time to look up */
 };
 
 struct transfers *transfers_create(void);
@@ -50,7 +53,10 @@ bool transfers_need(const struct abi *abi, uint64_t number);
 /* Has the agent copy what is needed of a call. It ignores other callees. */
 void transfers_prepare(struct callee *callee);
 
-/* It wants call, thread and exec events. It may join a trace that is under way. */
+#define TRANSFERS_EVENTS \
+    (CALL_EVENTS | THREAD_EVENTS | EVENT_BIT(EVENT_EXEC) | EVENT_BIT(EVENT_PROCESS_HELD))
+
+/* It may join a trace that is under way. */
 struct sink *transfers_sink(struct transfers *transfers);
 /* After a time in which it got no calls: descriptors are looked up afresh. */
 void transfers_forget(struct transfers *transfers);
@@ -58,6 +64,6 @@ void transfers_forget(struct transfers *transfers);
 /* There is one listener, or NULL. */
 void transfers_listen(struct transfers *transfers, struct transfer_listener *listener);
 
-const struct transfer_counts *transfers_counts(const struct transfers *transfers);
+struct transfer_counts transfers_counts(const struct transfers *transfers);
 /* The disks and interfaces that channels lead to. */
 struct devices *transfers_devices(struct transfers *transfers);

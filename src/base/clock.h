@@ -8,6 +8,11 @@
 #define NS_PER_SECOND UINT64_C(1000000000)
 #define TIME_NEVER UINT64_MAX
 
+static inline uint64_t per_second(uint64_t amount, uint64_t elapsed)
+{
+    return elapsed ? (uint64_t)((double)amount * NS_PER_SECOND / (double)elapsed + 0.5) : 0;
+}
+
 uint64_t clock_now(void);
 /* Nanoseconds since the Unix epoch, for a time from clock_now. */
 uint64_t clock_to_epoch(uint64_t time);

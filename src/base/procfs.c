@@ -51,18 +51,28 @@ bool procfs_is_kernel_thread(pid_t tid)
     return flags && (strtoul(flags, NULL, 10) & kernel_thread);
 }
 
-bool procfs_threads(pid_t pid, pid_list *threads)
+static bool list_numbers(pid_t tid, const char *name, number_list *numbers)
 {
     char path[48];
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    snprintf(path, sizeof path, "/proc/%d/%s", tid, name);
     DIR *directory = opendir(path);
     if (!directory)
         return false;
     for (struct dirent *entry; (entry = readdir(directory));)
         if (entry->d_name[0] != '.')
-            vec_push(threads, (pid_t)strtol(entry->d_name, NULL, 10));
+            vec_push(numbers, (int)strtol(entry->d_name, NULL, 10));
     closedir(directory);
     return true;
+}
+
+bool procfs_threads(pid_t pid, pid_list *threads)
+{
+    return list_numbers(pid, "task", threads);
+}
+
+bool procfs_descriptors(pid_t tid, number_list *descriptors)
+{
+    return list_numbers(tid, "fd", descriptors);
 }
 
 const char *procfs_comm(pid_t tid)
@@ -78,8 +88,13 @@ const char *procfs_stat_field(pid_t tid, enum procfs_stat_field field, struct bu
     /* The process's own file would add up all its threads, which is slow. */
     char name[32];
     snprintf(name, sizeof name, "task/%d/stat", tid);
+    return procfs_read(tid, name, text) ? procfs_field_of_stat(text, field) : NULL;
+}
+
+const char *procfs_field_of_stat(struct buffer *text, enum procfs_stat_field field)
+{
     /* The thread's name, in parentheses, may hold anything. */
-    const char *at = procfs_read(tid, name, text) ? strrchr(buffer_text(text), ')') : NULL;
+    const char *at = strrchr(buffer_text(text), ')');
     for (unsigned number = PROCFS_STAT_STATE; at && number <= field; number++)
         at = strchr(at + 1, ' ');
     return at ? at + 1 : NULL;

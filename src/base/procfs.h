@@ -6,7 +6,8 @@
 
 #include <sys/types.h>
 
-typedef VEC(pid_t) pid_list;
+typedef VEC(int) number_list;
+typedef number_list pid_list;
 
 /* Replaces the contents of `text` with /proc/TID/NAME. */
 bool procfs_read(pid_t tid, const char *name, struct buffer *text);
@@ -22,6 +23,9 @@ pid_t procfs_innermost_id(struct buffer *text, const char *key);
 enum procfs_stat_field {
     PROCFS_STAT_STATE = 3,
     PROCFS_STAT_FLAGS = 9,
+    PROCFS_STAT_MINOR_FAULTS = 10,
+    PROCFS_STAT_FAULTS_OF_CHILDREN = 11,
+    PROCFS_STAT_MAJOR_FAULTS = 12,
     PROCFS_STAT_SYSTEM_TIME = 15,
     PROCFS_STAT_START_STACK = 28,
     PROCFS_STAT_PROCESSOR = 39,
@@ -30,6 +34,8 @@ enum procfs_stat_field {
 
 /* Reads that file into `text`, and returns where the field starts, or NULL. */
 const char *procfs_stat_field(pid_t tid, enum procfs_stat_field field, struct buffer *text);
+/* The same, in such a file that has been read. */
+const char *procfs_field_of_stat(struct buffer *text, enum procfs_stat_field field);
 
 /* The thread's state letter, or '?' if it is gone. `comm`, unless NULL, gets its name, interned. */
 char procfs_state(pid_t tid, const char **comm);
@@ -38,6 +44,8 @@ bool procfs_is_kernel_thread(pid_t tid);
 
 /* Appends the ids of the threads of `pid`. */
 bool procfs_threads(pid_t pid, pid_list *threads);
+/* Appends the numbers of the thread's open descriptors. */
+bool procfs_descriptors(pid_t tid, number_list *descriptors);
 
 /* The thread's name, interned; "?" if it is gone. It is the target's text: escape it. */
 const char *procfs_comm(pid_t tid);

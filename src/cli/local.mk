@@ -7,12 +7,14 @@ libxtrace_a_SOURCES += \
 	src/cli/funccount_personality.c \
 	src/cli/gate.c \
 	src/cli/injection.c \
+	src/cli/io_output.c \
 	src/cli/job.c \
 	src/cli/ltrace_personality.c \
 	src/cli/message.c \
 	src/cli/option_table.c \
 	src/cli/option_values.c \
 	src/cli/options.c \
+	src/cli/options_io.c \
 	src/cli/options_kernel.c \
 	src/cli/options_line.c \
 	src/cli/options_output.c \
@@ -35,10 +37,12 @@ libxtrace_a_SOURCES += \
 	src/cli/strace_personality.c \
 	src/cli/suggestions.c \
 	src/cli/syscall_set.c \
+	src/cli/transfers_view.c \
 	src/cli/version.c \
 	src/cli/view.c \
 	src/cli/view_explain.c \
 	src/cli/view_funccount.c \
+	src/cli/view_io.c \
 	src/cli/view_io_profile.c \
 	src/cli/view_list.c \
 	src/cli/view_live.c \
@@ -47,6 +51,7 @@ libxtrace_a_SOURCES += \
 	src/cli/view_messages.c \
 	src/cli/view_profile.c \
 	src/cli/view_stack.c \
+	src/cli/view_stats.c \
 	src/cli/view_summary.c \
 	src/cli/view_timeline.c \
 	src/cli/view_tree.c \

@@ -54,4 +54,5 @@ bool option_attach(struct options *options, const char *value, struct error *err
 bool option_select_kfuncs(struct options *options, const char *value, struct error *error);
 
 extern const struct option_group kernel_options;
+extern const struct option_group io_options;
 extern const struct option_group prototype_options;

@@ -32,6 +32,7 @@ void options_deinit(struct options *options)
     vec_deinit(&options->pids);
     vec_deinit(&options->environment);
     vec_deinit(&options->paths);
+    vec_deinit(&options->capacities);
     vec_deinit(&options->views);
     probe_selection_deinit(&options->probes);
     pattern_list_deinit(&options->events);
@@ -148,6 +149,8 @@ static bool settle_views(struct options *options, struct error *error)
                            "paths, such as --tree");
     if (options->sample_rate && !options->samples)
         return fail(error, "--rate needs a report that samples: --explain, or --profile of time");
+    if (options->capacities.count && !options->takes_capacities)
+        return fail(error, "--capacity needs a report of devices, such as --io");
     if (options->interval && !reports_periods)
         return fail(error, "--interval needs a report to repeat, such as -c");
     if (options->views.count == 1 && options->views.items[0] == &live_view &&

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/call_filter.h"
+#include "analysis/io_table.h"
 #include "analysis/path_table.h"
 #include "analysis/summary.h"
 #include "base/procfs.h"
@@ -131,6 +132,8 @@ struct options {
     bool histogram;
     uint64_t sample_rate;
     bool samples; /* a view has taken that */
+    io_capacity_list capacities;
+    bool takes_capacities; /* a view has taken those */
     enum split_by by;
     bool like_strace; /* in the wording of messages and tables */
     unsigned quiet;

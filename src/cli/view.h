@@ -41,11 +41,6 @@ struct period {
 /* For text under --interval: a blank line, and with -t the time. */
 void period_write_heading(const struct session *session, const struct period *period);
 
-#define EVENT_BIT(type) (1U << (type))
-#define CALL_EVENTS (EVENT_BIT(EVENT_CALL_ENTER) | EVENT_BIT(EVENT_CALL_EXIT))
-#define THREAD_EVENTS (EVENT_BIT(EVENT_THREAD_BEGIN) | EVENT_BIT(EVENT_THREAD_END))
-#define ALL_EVENTS (~0U)
-
 /* Embed it in the view's own state. */
 struct view {
     struct sink *sink;
@@ -115,3 +110,4 @@ extern const struct view_type stack_on_request_view;
 extern const struct view_type tree_view;
 extern const struct view_type timeline_view;
 extern const struct view_type locks_view;
+extern const struct view_type stats_view, io_view;

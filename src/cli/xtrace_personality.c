@@ -170,6 +170,6 @@ const struct personality xtrace_personality = {
         (const struct option_group *const[]){
             &selector_options, &prototype_options, &view_options, &kernel_options, &target_options,
             &qualifier_options, &line_options, &summary_options, &path_options, &profile_options,
-            &output_options, &program_options, NULL},
+            &io_options, &output_options, &program_options, NULL},
     .set_defaults = set_defaults,
 };

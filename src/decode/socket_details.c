@@ -1,6 +1,8 @@
 #include "decode/socket_details.h"
 
 #include "decode/syscalls/sockets.h"
+#include "kernel/netlink.h"
+#include "kernel/socket_table.h"
 
 #include <arpa/inet.h>
 #include <linux/inet_diag.h>
@@ -12,11 +14,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/un.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 enum {
-    REPLY_SIZE = 32768,
     REMEMBERED_COUNT = 256
 };
 
@@ -30,30 +30,15 @@ struct socket_facts {
     char path[sizeof(struct sockaddr_un)];
 };
 
-/* Fills in `facts` and returns true, if `reply` is about its socket. */
-typedef bool reply_reader(const struct nlmsghdr *reply, struct socket_facts *facts);
-
-static void read_replies(int diagnostics, reply_reader *read, struct socket_facts *facts)
-{
-    uint32_t replies[REPLY_SIZE / sizeof(uint32_t)];
-    for (ssize_t size; (size = recv(diagnostics, replies, sizeof replies, MSG_DONTWAIT)) > 0;)
-        for (const struct nlmsghdr *reply = (void *)replies; NLMSG_OK(reply, size);
-             reply = NLMSG_NEXT(reply, size))
-            if (reply->nlmsg_type != SOCK_DIAG_BY_FAMILY || read(reply, facts))
-                return;
-}
-
 /* See sock_diag(7). It knows only the sockets of xtrace's own network namespace. */
-static void ask(void *request, size_t size, uint16_t flags, reply_reader *read,
+static void ask(void *request, size_t size, uint16_t flags, netlink_reader *read,
                 struct socket_facts *facts)
 {
     int diagnostics = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
     if (diagnostics < 0)
         return;
-    struct nlmsghdr header = {NLMSG_LENGTH(size), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST | flags};
-    struct iovec parts[] = {{&header, sizeof header}, {request, size}};
-    if (sendmsg(diagnostics, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, 0) > 0)
-        read_replies(diagnostics, read, facts);
+    netlink_ask(diagnostics, (struct netlink_question){SOCK_DIAG_BY_FAMILY, flags, request, size},
+                read, facts);
     close(diagnostics);
 }
 
@@ -67,8 +52,9 @@ static void add_end(struct socket_facts *facts, int family, const void *address,
                    ntohs(port));
 }
 
-static bool read_internet(const struct nlmsghdr *reply, struct socket_facts *facts)
+static bool read_internet(const struct nlmsghdr *reply, void *context)
 {
+    struct socket_facts *facts = context;
     const struct inet_diag_msg *found = NLMSG_DATA(reply);
     if (found->idiag_inode != facts->inode)
         return false;
@@ -79,8 +65,9 @@ static bool read_internet(const struct nlmsghdr *reply, struct socket_facts *fac
     return true;
 }
 
-static bool read_unix(const struct nlmsghdr *reply, struct socket_facts *facts)
+static bool read_unix(const struct nlmsghdr *reply, void *context)
 {
+    struct socket_facts *facts = context;
     const struct unix_diag_msg *found = NLMSG_DATA(reply);
     size_t size = NLMSG_PAYLOAD(reply, sizeof *found);
     for (const struct rtattr *item = (const void *)(found + 1); RTA_OK(item, size);
@@ -97,8 +84,9 @@ static bool read_unix(const struct nlmsghdr *reply, struct socket_facts *facts)
     return true;
 }
 
-static bool read_netlink(const struct nlmsghdr *reply, struct socket_facts *facts)
+static bool read_netlink(const struct nlmsghdr *reply, void *context)
 {
+    struct socket_facts *facts = context;
     const struct netlink_diag_msg *found = NLMSG_DATA(reply);
     if (found->ndiag_ino != facts->inode)
         return false;
@@ -149,7 +137,7 @@ static bool identify(struct socket_facts *facts, pid_t tid, int fd)
         strncmp(target, "socket:[", strlen("socket:[")) != 0)
         return false;
     facts->inode = (uint32_t)strtoul(target + strlen("socket:["), NULL, 10);
-    return getxattr(link, "system.sockprotoname", facts->protocol, sizeof facts->protocol - 1) > 0;
+    return socket_protocol_read(link, facts->protocol, sizeof facts->protocol);
 }
 
 /* A search goes through every socket of the protocol, and a stream's ends never change. */

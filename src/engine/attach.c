@@ -161,6 +161,8 @@ bool attach_gather(struct engine *engine, pid_t pid, struct error *error)
     engine->attaching = false;
 
     struct task *member = any_task_of(engine, pid);
+    if (member && !refused && watches_anything(engine))
+        task_emit(member, &(struct event){.type = EVENT_PROCESS_HELD, .time = member->calls.now});
     if (!refused || !member)
         return true;
     /* That thread would die at the first breakpoint. */

@@ -66,6 +66,16 @@ static void note_recent(struct stop_queue *queue, pid_t tid)
     queue->recent[queue->next_recent++ % COUNT_OF(queue->recent)] = tid;
 }
 
+static void note_stop(struct engine *engine, const struct stop *stop)
+{
+    struct task *task = WIFSTOPPED(stop->status) ? task_find(engine, stop->tid) : NULL;
+    if (!task)
+        return;
+    task->thread.stops++;
+    if (stop_event(stop) == PTRACE_EVENT_EXIT)
+        task_emit(task, &(struct event){.type = EVENT_THREAD_EXITING, .time = task->calls.now});
+}
+
 /* Returns as waitpid does. */
 static pid_t collect(struct engine *engine, pid_t which, int options)
 {
@@ -84,6 +94,7 @@ static pid_t collect(struct engine *engine, pid_t which, int options)
                            (uint64_t)usage.ru_stime.tv_usec * NS_PER_US;
         stop.holds_exit = engine->config.announces_endings &&
                           stop_event(&stop) == PTRACE_EVENT_EXIT && task_find(engine, stop.tid);
+        note_stop(engine, &stop);
         enqueue(queue, &stop);
         note_recent(queue, stop.tid);
     }

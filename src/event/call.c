@@ -24,33 +24,44 @@ struct callee *callee_create(enum call_kind kind, const char *name, const char *
 }
 
 /* Plans may be shared or constant, so a change is made in a copy. Both last until exit. */
-static struct capture_plan *edit_plans(struct callee *callee)
+static struct capture_plan *edit_plans(struct callee *callee, size_t added_in_front)
 {
     static VEC(const struct capture_plan *) replaced;
-    if (!callee->plan_count)
-        return NULL;
     vec_push(&replaced, callee->plans);
-    struct capture_plan *plans = xmemdup(callee->plans, callee->plan_count * sizeof *plans);
+    struct capture_plan *plans = xcalloc(added_in_front + callee->plan_count, sizeof *plans);
+    memcpy(plans + added_in_front, callee->plans, callee->plan_count * sizeof *plans);
     callee->plans = plans;
+    callee->plan_count += added_in_front;
     return plans;
 }
 
 void callee_capture_also(struct callee *callee, unsigned flags)
 {
-    struct capture_plan *plans = edit_plans(callee);
+    if (!callee->plan_count)
+        return;
+    struct capture_plan *plans = edit_plans(callee, 0);
     for (size_t i = 0; i < callee->plan_count; i++)
         plans[i].flags |= flags;
 }
 
 void callee_capture_step(struct callee *callee, struct capture_step step)
 {
-    struct capture_plan *plans = edit_plans(callee);
+    if (!callee->plan_count)
+        return;
+    struct capture_plan *plans = edit_plans(callee, 0);
     for (size_t i = 0; i < callee->plan_count; i++) {
         if (plans[i].step_count < CAPTURE_MAX_STEPS)
             plans[i].steps[plans[i].step_count++] = step;
         else
             callee->plan_count = 0;
     }
+}
+
+void callee_stop_if(struct callee *callee, struct capture_match match)
+{
+    const struct capture_step stop = {CAPTURE_STOP, CAPTURE_AT_ENTRY, .address.offset = 1};
+    if (callee->plan_count)
+        *edit_plans(callee, 1) = (struct capture_plan){{match}, .step_count = 1, .steps = {stop}};
 }
 
 const char *call_kind_name(enum call_kind kind)

@@ -47,6 +47,8 @@ struct callee *callee_create(enum call_kind kind, const char *name, const char *
 
 /* Adds `enum capture_flags` to each of its plans. */
 void callee_capture_also(struct callee *callee, unsigned flags);
+/* Has the calls that match take a stop. */
+void callee_stop_if(struct callee *callee, struct capture_match match);
 
 /* Adds a step to each of its plans. If one has no room, its calls take stops. */
 void callee_capture_step(struct callee *callee, struct capture_step step);
@@ -73,6 +75,12 @@ enum call_outcome {
     CALL_DIED,     /* its thread ended inside it */
     CALL_DETACHED, /* still running when the trace ended */
 };
+
+/* The kernel's own errors, with which an interrupted syscall asks to be run again. */
+static inline bool is_restart_code(int error)
+{
+    return error >= 512 && error <= 516;
+}
 
 struct call {
     const struct callee *callee;

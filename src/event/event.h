@@ -28,6 +28,7 @@ struct thread {
     target_addr first_sp;        /* at its first stop in this program, or 0: it marks its stack */
     /* How much of the thread's time so far went to xtrace's probes and stops. */
     uint64_t overhead;
+    uint64_t stops; /* how many times it has stopped for xtrace */
     /* Its system time at the latest syscall stop, if engine_config.measure_system_time. */
     uint64_t system_time;
 };
@@ -58,6 +59,10 @@ enum event_type {
     EVENT_EXEC, /* the thread runs a new program; the exit of its execve follows */
     /* Its process exits, or another thread's exec ends it. /proc/TID still shows the memory. */
     EVENT_PROCESS_ENDING,
+    /* The last chance to read /proc/TID. It may overtake the thread's last calls. */
+    EVENT_THREAD_EXITING,
+    /* Every thread of its newly attached process is stopped, and no later call will be missed. */
+    EVENT_PROCESS_HELD,
     EVENT_SIGNAL,     /* about to be delivered */
     EVENT_GROUP_STOP, /* stopped by job control */
     EVENT_SNAPSHOT,   /* one thread's registers and stack: see engine_snapshot */
@@ -69,6 +74,12 @@ enum event_type {
     EVENT_NOTICE,     /* something skipped, lost or refused; `thread` may be NULL */
     EVENT_IDLE,       /* all is delivered and the source will wait: flush; `thread` is NULL */
 };
+
+/* Sets of them. */
+#define EVENT_BIT(type) (1U << (type))
+#define CALL_EVENTS (EVENT_BIT(EVENT_CALL_ENTER) | EVENT_BIT(EVENT_CALL_EXIT))
+#define THREAD_EVENTS (EVENT_BIT(EVENT_THREAD_BEGIN) | EVENT_BIT(EVENT_THREAD_END))
+#define ALL_EVENTS (~0U)
 
 /* A function's own address, and then every return address above it. */
 struct call_chain {

@@ -1,7 +1,9 @@
 libxtrace_a_SOURCES += \
 	src/kernel/counter_names.c \
 	src/kernel/counters.c \
+	src/kernel/devices.c \
 	src/kernel/event_choice.c \
+	src/kernel/file_finder.c \
 	src/kernel/hit.c \
 	src/kernel/hit_values.c \
 	src/kernel/kernel_symbols.c \
@@ -10,8 +12,11 @@ libxtrace_a_SOURCES += \
 	src/kernel/kfunc_probes.c \
 	src/kernel/kfunc_tracer.c \
 	src/kernel/lifeline.c \
-	src/kernel/pagemap.c \
 	src/kernel/machine_syscalls.c \
+	src/kernel/mounts.c \
+	src/kernel/netlink.c \
+	src/kernel/network.c \
+	src/kernel/pagemap.c \
 	src/kernel/perf_events.c \
 	src/kernel/perf_refusal.c \
 	src/kernel/perf_ring.c \
@@ -19,11 +24,14 @@ libxtrace_a_SOURCES += \
 	src/kernel/perf_scope.c \
 	src/kernel/recorder.c \
 	src/kernel/recorder_records.c \
+	src/kernel/resource_usage.c \
 	src/kernel/sampled_cpu.c \
 	src/kernel/sampled_stack.c \
 	src/kernel/sampled_waits.c \
 	src/kernel/sampler.c \
 	src/kernel/scheduler.c \
+	src/kernel/socket_address.c \
+	src/kernel/socket_table.c \
 	src/kernel/thread_table.c \
 	src/kernel/trace_instance.c \
 	src/kernel/tracefs.c \

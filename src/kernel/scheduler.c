@@ -40,7 +40,8 @@ bool thread_status_read(pid_t tid, struct thread_status *status)
     const char *state = procfs_read(tid, "status", &text) ? procfs_field(&text, "State") : NULL;
     if (state)
         *status =
-            (struct thread_status){*state, procfs_number(&text, "voluntary_ctxt_switches", 10)};
+            (struct thread_status){*state, procfs_number(&text, "voluntary_ctxt_switches", 10),
+                                   procfs_number(&text, "nonvoluntary_ctxt_switches", 10)};
     return state != NULL;
 }
 

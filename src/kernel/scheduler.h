@@ -20,7 +20,7 @@ bool schedule_read(int fd, struct schedule *schedule);
 
 struct thread_status {
     char state;
-    uint64_t times_blocked;
+    uint64_t times_blocked, times_preempted;
 };
 
 bool thread_status_read(pid_t tid, struct thread_status *status);

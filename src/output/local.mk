@@ -5,6 +5,8 @@ libxtrace_a_SOURCES += \
 	src/output/hex_dump.c \
 	src/output/histogram_report.c \
 	src/output/hit_report.c \
+	src/output/io_json.c \
+	src/output/io_text.c \
 	src/output/json.c \
 	src/output/line_prefix.c \
 	src/output/listing.c \
@@ -30,6 +32,7 @@ libxtrace_a_SOURCES += \
 	src/output/protobuf.c \
 	src/output/stack_json.c \
 	src/output/stack_text.c \
+	src/output/stats_report.c \
 	src/output/stream.c \
 	src/output/summary_funccount.c \
 	src/output/summary_json.c \

@@ -1,0 +1,7 @@
+/* Writes an I/O report in the format that was asked for, with its notices. */
+#pragma once
+
+#include "analysis/io.h"
+#include "cli/view.h"
+
+void io_output_write(struct session *session, struct io_totals totals, const struct period *period);

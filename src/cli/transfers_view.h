@@ -1,0 +1,23 @@
+/* What --stats and --io share: a view that models descriptors, and passes events on to an analysis.
+ */
+#pragma once
+
+#include "analysis/transfers.h"
+#include "cli/view.h"
+
+struct transfers_view {
+    struct view view;
+    struct sink sink;
+    struct session *session;
+    struct transfers *transfers;
+    struct sink *analysis;
+    unsigned analysis_events;
+};
+
+/* The caller then sets the analysis, and adds its hooks to `view`. */
+void transfers_view_init(struct transfers_view *view, struct session *session);
+void transfers_view_feed(struct transfers_view *view, struct sink *analysis, unsigned events);
+void transfers_view_deinit(struct transfers_view *view);
+
+/* Selects the syscalls that the model needs. `name` is the view's. */
+bool transfers_view_configure(struct options *options, const char *name, struct error *error);
