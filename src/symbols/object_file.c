@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+/* Files last until exit. This keeps each reachable, for leak checkers. */
 static VEC(struct object_file *) all_files;
 /* A file's mapping pins its inode, so the number cannot pass to another file. */
 static struct map files_by_inode;

@@ -57,7 +57,8 @@ def first_missing(shown, printed):
     for line in shown.splitlines():
         if not any(re.fullmatch(pattern_for(line), each.strip()) for each in lines):
             return line
-    return None if shown or not printed else "(nothing)"
+    only_notices = all(line.startswith("xtrace: ") for line in printed.splitlines())
+    return None if shown or only_notices else "(nothing)"
 
 
 def run_recipe(processes, steps, folder, variables):
