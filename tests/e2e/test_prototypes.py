@@ -22,7 +22,7 @@ def test_json_has_typed_values_and_errno_only_on_failure(xtrace):
     trace = xtrace.json("-l", "*", libc_calls("-m64"))
     (compared,) = trace.calls("strncmp")
     assert list(compared["args"].values()) == ["tty1", "tty2", 32]
-    assert compared["ret"] == -1 and "errno" not in compared
+    assert -128 < compared["ret"] < 0 and "errno" not in compared
     (opened,) = trace.calls("fopen")
     assert (opened["ret"], opened["errno"]) == (None, "ENOENT")
     assert [call.get("errno") for call in trace.calls("read")] == [None, "EBADF"]

@@ -9,12 +9,13 @@ import subprocess
 
 import pytest
 from harness import procfs
-from harness.machine import LIBRARIES, MACHINE
+from harness.machine import LIBRARIES, MACHINE, syscall_for
 from harness.paths import PROGRAM_SOURCES
 from harness.processes import wait_until
 from harness.programs import build
 
 CHAIN = ["inlined_wait", "inner", "outer", "main"]
+MUTEX_SIZE = 48 if MACHINE == "aarch64" else 40
 SIGNING = ["gcc -mbranch-protection=pac-ret+leaf", "clang -mbranch-protection=pac-ret+b-key"]
 SIGNING = SIGNING if MACHINE == "aarch64" else []
 
@@ -182,7 +183,7 @@ def test_deadlock_names_mutexes_and_owners(plain_xtrace, waiting):
     assert "waits_for" not in main
     assert (first["waits_for"]["tid"], second["waits_for"]["tid"]) == (second["tid"], first["tid"])
     cycle = plain_xtrace.run("--stack", target.pid).stdout.split("Deadlock:\n")[1]
-    assert re.findall(r"\((locks.*)\), held by", cycle) == ["locks+0x28", "locks"]
+    assert re.findall(r"\((locks.*)\), held by", cycle) == [f"locks+{MUTEX_SIZE:#x}", "locks"]
 
 
 @pytest.mark.parametrize("flags", [[], ["-m32"], ["-static", "-s"]], ids=str)
@@ -197,7 +198,7 @@ def test_equal_stacks_are_grouped_on_request(plain_xtrace, waiting):
     target = waiting(build("symbols/stacks"), "threads")
     assert len(plain_xtrace.json("--stack", target.pid).records("stack")) == 6
     text = plain_xtrace.run("--stack", "--group", target.pid).stdout
-    assert text.count("5 threads: sleeping in pause") == 1
+    assert text.count(f"5 threads: sleeping in {syscall_for('pause')}") == 1
     assert text.count('"idle\\033[31m"') == 5 and "\033" not in text
 
 

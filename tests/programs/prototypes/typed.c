@@ -131,7 +131,7 @@ TYPED struct corners t_crowded(struct corners first, struct floats floats, struc
     first.at[3] += after;
     return first;
 }
-TYPED void t_many(int a, int b, int c, int d, int e, int f, const char *g, struct named pair,
+TYPED void t_many(int a, int b, int c, int d, int e, int f, const char *g, struct mixed pair,
                   struct large large, char last)
 {
     KEEP(a);
@@ -173,7 +173,7 @@ static void one_round(void)
     sink = (int64_t)t_crowded((struct corners){{1, 2, 3, 4}}, (struct floats){5, 6, 7},
                               (struct corners){{8, 9, 10, 11}}, 12)
                .at[3];
-    t_many(1, 2, 3, 4, 5, 6, "seventh", (struct named){"pair", 8}, (struct large){9, 10, 11}, 'z');
+    t_many(1, 2, 3, 4, 5, 6, "seventh", (struct mixed){0.5, 8}, (struct large){9, 10, 11}, 'z');
     struct node node = {"label", {1, 2}, {3, 4}, NULL, "note"};
     sink = !t_pointers(&node, &(int){42}, &(struct wide){1, 2, 3, 4, 5, 6, 7, 8, 9, 10});
     t_variadic(1, 2);
