@@ -78,6 +78,9 @@ struct abi_cpu {
     const uint8_t *by_dwarf_number;
     uint8_t dwarf_count;
 
+    /* The bits of a pointer that loads and stores ignore, and that may hold a tag. */
+    uint64_t tag_bits;
+
     /* How much a call instruction pushes, and how much below sp a function may use. */
     uint8_t call_push_size, red_zone;
     /* How much more a function pops if it returns a struct: the address that it was given. */

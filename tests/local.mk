@@ -16,6 +16,9 @@ check_PROGRAMS = \
 	tests/unit/test_prototypes \
 	tests/unit/test_symbols \
 	tests/unit/test_vec
+# On any host: the moved code runs in a model.
+check_PROGRAMS += tests/unit/test_aarch64_relocate
+tests_unit_test_aarch64_relocate_SOURCES = tests/unit/test_aarch64_relocate.c arch/aarch64/relocate.c
 if PORT_X86_64
 check_PROGRAMS += tests/unit/test_x86_operands tests/unit/test_x86_relocate
 endif

@@ -1,28 +1,24 @@
 /* What the parts of the aarch64 processor descriptor share. */
 #pragma once
 
+#include "arch/aarch64/encoding.h"
 #include "arch/cpu.h"
 
 /* The words of `struct registers`, which begin with x0 to x30. */
 enum {
     X0,
-    X1,
     X8 = 8,
     X13 = 13,
     X14,
     X15,
     X16,
     X17,
-    LINK = 30,
+    LINK = A64_LINK,
     SP,
     PC,
     PSTATE,
     SYSCALL_ACTIVE,
     THREAD_POINTER,
-};
-
-enum {
-    INSTRUCTION_SIZE = 4
 };
 
 #define OPCODE_BRK UINT32_C(0xd4200000)
@@ -51,7 +47,7 @@ static inline void aarch64_add(struct code_writer *code, uint32_t instruction)
 /* `b`, or with the top bit set `bl`. The distance must be within 128 MB. */
 static inline uint32_t aarch64_branch(target_addr from, target_addr to)
 {
-    return OPCODE_B | ((uint32_t)(to - from) / INSTRUCTION_SIZE & 0x3ffffff);
+    return OPCODE_B | ((uint32_t)(to - from) / A64_SIZE & 0x3ffffff);
 }
 
 /* Loads the low `size` bytes of `value` into a register, in one instruction for every two. */

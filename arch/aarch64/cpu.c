@@ -67,6 +67,7 @@ const struct abi_cpu aarch64_cpu = {
     .rewinds_before_stops = true,
     .by_dwarf_number = by_dwarf_number,
     .dwarf_count = COUNT_OF(by_dwarf_number),
+    .tag_bits = UINT64_C(0xff) << 56,
     .red_zone = RED_ZONE,
     .return_address = return_address,
     .just_returned = just_returned,

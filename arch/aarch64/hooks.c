@@ -99,7 +99,7 @@ static target_addr write_rehearsal(struct code_writer *code, target_addr image, 
     size_t call = code->size;
     aarch64_add(code, 0); /* aimed below */
     target_addr return_site = code_here(code);
-    aarch64_write_jump(code, return_site + INSTRUCTION_SIZE); /* as a site would */
+    aarch64_write_jump(code, return_site + A64_SIZE); /* as a site would */
     add_hook(code, image, return_hook);
     aarch64_add(code, 0xf84107fe); /* ldr x30, [sp], #16 */
     aarch64_add(code, OPCODE_RET);
@@ -129,9 +129,9 @@ const struct abi_agent aarch64_agent = {
     .open_hook = open_hook,
     .call_hook = call_hook,
     .close_hook = close_hook,
-    .hook_call_size = INSTRUCTION_SIZE,
+    .hook_call_size = A64_SIZE,
     .recover = recover,
-    .jump_size = INSTRUCTION_SIZE,
+    .jump_size = A64_SIZE,
     .jump_forms = 1,
     .place_jump = place_jump,
     .encode_jump = encode_jump,

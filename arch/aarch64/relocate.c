@@ -63,34 +63,18 @@ static const struct form {
 
 #define OPCODE_NOP UINT32_C(0xd503201f)
 
-enum {
-    ZERO_REGISTER = 31,
-    PAGE_BITS = 12
-};
-
 static const struct form *form_of(uint32_t word)
 {
     const struct form *form = forms;
-    while ((word & form->mask) != form->value)
+    while (!a64_is(word, form->mask, form->value))
         form++;
     return form;
 }
 
-static uint32_t field(uint32_t word, unsigned shift, unsigned bits)
-{
-    return word >> shift & ((UINT32_C(1) << bits) - 1);
-}
-
-static uint64_t signed_field(uint32_t word, unsigned shift, unsigned bits)
-{
-    uint64_t sign = UINT64_C(1) << (bits - 1);
-    return (field(word, shift, bits) ^ sign) - sign;
-}
-
 static target_addr aimed_at(const struct form *form, uint32_t word, target_addr address)
 {
-    return address +
-           signed_field(word, form->distance_shift, form->distance_bits) * INSTRUCTION_SIZE;
+    return a64_target(word, address, form->distance_shift + form->distance_bits - 1,
+                      form->distance_shift);
 }
 
 static enum instruction_flow flow_of(enum kind kind)
@@ -189,9 +173,9 @@ static bool relocate_conditional(struct code_writer *code, const struct instruct
                                  uint32_t word, target_addr target)
 {
     const struct form *form = form_of(word);
-    uint32_t distance_mask = field(UINT32_MAX, 0, form->distance_bits) << form->distance_shift;
+    uint32_t distance_mask = ((UINT32_C(1) << form->distance_bits) - 1) << form->distance_shift;
     aarch64_add(code, (word & ~distance_mask) | UINT32_C(2) << form->distance_shift);
-    code->state = (struct code_point){.original = instruction->address + INSTRUCTION_SIZE};
+    code->state = (struct code_point){.original = instruction->address + A64_SIZE};
     aarch64_add(code, OPCODE_B | 2);
     code->state.original = instruction->target;
     return aarch64_write_jump(code, target);
@@ -202,21 +186,11 @@ static bool relocate_call(struct code_writer *code, const struct instruction *in
 {
     const uint32_t links = 1 << 21;
     const uint32_t has_modifier = 1 << 24;
-    aarch64_add_constant(code, LINK, instruction->address + INSTRUCTION_SIZE, sizeof(target_addr));
+    aarch64_add_constant(code, LINK, instruction->address + A64_SIZE, sizeof(target_addr));
     if (form_of(word)->kind == KIND_CALL)
         return aarch64_write_jump(code, instruction->target);
     aarch64_add(code, word & ~links);
-    return field(word, 5, 5) != LINK && !((word & has_modifier) && field(word, 0, 5) == LINK);
-}
-
-static void relocate_address(struct code_writer *code, uint32_t word, target_addr address)
-{
-    uint64_t distance = signed_field(word, 5, 19) << 2 | field(word, 29, 2);
-    bool is_page = word >> 31;
-    aarch64_add_constant(code, field(word, 0, 5),
-                         is_page ? ((address >> PAGE_BITS) + distance) << PAGE_BITS
-                                 : address + distance,
-                         sizeof address);
+    return a64_rn(word) != LINK && !((word & has_modifier) && a64_rd(word) == LINK);
 }
 
 static bool relocate_literal(struct code_writer *code, uint32_t word, target_addr address)
@@ -224,10 +198,10 @@ static bool relocate_literal(struct code_writer *code, uint32_t word, target_add
     /* The same loads through a register: of w, x and a signed word; of s, d and q. */
     static const uint32_t loads[2][4] = {{0xb9400000, 0xf9400000, 0xb9800000},
                                          {0xbd400000, 0xfd400000, 0x3dc00000}};
-    bool is_vector = field(word, 26, 1);
-    uint32_t load = loads[is_vector][field(word, 30, 2)];
-    uint32_t destination = field(word, 0, 5);
-    if (!load || (!is_vector && destination == ZERO_REGISTER)) {
+    bool is_vector = a64_bits(word, 26, 26);
+    uint32_t load = loads[is_vector][a64_bits(word, 31, 30)];
+    uint32_t destination = a64_bits(word, 4, 0);
+    if (!load || (!is_vector && destination == A64_SP_OR_ZERO)) {
         aarch64_add(code, OPCODE_NOP); /* for a prefetch */
         return !is_vector;
     }
@@ -256,7 +230,8 @@ bool aarch64_relocate(struct code_writer *code, const struct instruction *instru
     case KIND_CONDITIONAL:
         return relocate_conditional(code, instruction, word, target);
     case KIND_ADDRESS:
-        relocate_address(code, word, instruction->address);
+        aarch64_add_constant(code, a64_bits(word, 4, 0), a64_adr_result(word, instruction->address),
+                             sizeof(target_addr));
         return true;
     case KIND_LITERAL:
         return relocate_literal(code, word, instruction->address);

@@ -28,6 +28,7 @@ size_t remote_read_for_event(const struct memory *memory, target_addr address, v
                              size_t size)
 {
     struct task *task = CONTAINER_OF(memory, struct task, memory);
+    address &= ~task_cpu(task)->tag_bits;
     struct iovec local = {out, size};
     struct iovec remote = remote_range(address, size);
     ssize_t got = process_vm_readv(task->thread.tid, &local, 1, &remote, 1, 0);

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from harness.machine import MACHINE
 from harness.paths import PROGRAM_SOURCES
 from harness.processes import SLOWDOWN, Process
 from harness.programs import build
@@ -28,6 +29,7 @@ class Hazard:
     ends: bool = False  # the process does not outlive its first round
     threaded: bool = False  # so its private mappings vary from round to round
     needs_root: bool = False
+    machine: str = MACHINE  # the only one that it runs on
     slow: bool = False
 
     @property
@@ -64,7 +66,7 @@ def run_round(target: Process) -> None:
 
 
 def assembly(name: str) -> Callable[[], list[str | Path]]:
-    return lambda: [PROGRAM_SOURCES / "hazards" / f"{name}_x86_64.S"]
+    return lambda: [PROGRAM_SOURCES / "hazards" / f"{name}.S"]
 
 
 def plugin_search_path() -> list[str | Path]:
@@ -83,7 +85,7 @@ BUILDS = [
     Hazard("plain"),
     Hazard("plain", flags="-static"),
     Hazard("plain", flags="-static-pie"),
-    Hazard("plain", flags="-m32"),
+    Hazard("plain", flags="-m32", machine="x86_64"),
     Hazard("plain", flags="-O0", cc="clang"),
     Hazard("plain", cc="musl-gcc"),
     Hazard("plain", flags="-static", cc="musl-gcc"),
@@ -102,11 +104,11 @@ CALLS = [
     Hazard(
         "plugins",
         more_flags=plugin_search_path,
-        counts={"syscall": {"getpgrp": 4 * HOT}, "libcall": each("dlopen", "dlclose", times=4)},
+        counts={"syscall": {"getegid": 4 * HOT}, "libcall": each("dlopen", "dlclose", times=4)},
     ),
     Hazard(
         "syscall_origins",
-        counts={"syscall": {"getpgrp": 5 * HOT, "sched_get_priority_max": HOT}},
+        counts={"syscall": {"getegid": 5 * HOT, "sched_get_priority_max": HOT}},
     ),
     Hazard("bad_pointers", flags="-fno-builtin", counts={"syscall": {"writev": HOT // 2}}),
     Hazard("float_calls", counts={"libcall": each("snprintf", "strtold", "strtod", "ldiv")}),
@@ -117,23 +119,46 @@ CALLS = [
 CODE = [
     Hazard(
         "awkward_code",
-        more_flags=assembly("awkward_code"),
+        more_flags=assembly(f"awkward_code_{MACHINE}"),
         counts={
-            "syscall": {"getpgrp": 2 * HOT // 3},
+            "syscall": {"getegid": 2 * HOT // 3},
             "function": {"one_byte": 5 * HOT + HOT // 2, "three_bytes": 2 * HOT}
-            | each("loop_at_entry", "branch_at_entry", "call_at_entry", "rip_relative")
+            | each("loop_at_entry", "branch_at_entry", "call_at_entry", "pc_relative")
             | each("calls_back_to_back", "jump_past_return_site", "branch_around_syscall"),
         },
     ),
     Hazard(
-        "registers",
-        more_flags=assembly("registers"),
-        counts={"syscall": each("getpgrp"), "function": each("changes_nothing")},
+        f"{MACHINE}_registers",
+        more_flags=assembly(f"{MACHINE}_registers_around"),
+        counts={"syscall": each("getegid"), "function": each("changes_nothing")},
     ),
     Hazard("own_code", counts={"function": each("answer", times=2 * HOT)}),
-    Hazard("own_segment"),
-    Hazard("large_heap", flags="-no-pie", counts={"function": each("crowded", times=2 * HOT)}),
+    Hazard("own_segment", machine="x86_64"),
+    Hazard("large_heap", flags="-no-pie", counts={"function": each("crowded", times=2 * HOT)}, machine="x86_64"),
     Hazard("own_traps", counts={"function": each("begins_with_load")}),
+]
+
+AARCH64 = [
+    Hazard(
+        "aarch64_moved",
+        more_flags=assembly("aarch64_moved_code"),
+        counts={
+            "function": each("begins_with_adr", "loads_word", "loads_signed_word", "loads_quad")
+            | each("tests_bit", "takes_flags", "branches_away", "takes_lock", "takes_lock_later")
+        },
+        threaded=True,
+    ),
+    Hazard(
+        "aarch64_guarded",
+        flags="-mbranch-protection=standard -Wl,-z,now",
+        counts={"libcall": each("_setjmp"), "function": each("leaf", "signs_its_return")},
+    ),
+    *(
+        Hazard("aarch64_thread_pointer", way, counts={"function": {"busy": 6 * HOT}}, threaded=True)
+        for way in ("inherited", "borrowed", "changing")
+    ),
+    # Linked so that the last page of its code has no room to spare either.
+    Hazard("no_room_nearby", flags="-Wl,-z,norelro,-z,max-page-size=4096"),
 ]
 
 STACKS = [
@@ -166,7 +191,7 @@ SIGNALS = [
     Hazard("tracer_signals", "threads", threaded=True),
     Hazard("late_handler", threaded=True),
     Hazard("all_blocked", threaded=True),
-    Hazard("own_dispatch"),
+    Hazard("own_dispatch", machine="x86_64"),
 ]
 
 THREADS = [
@@ -201,4 +226,8 @@ RESTRICTIONS = [
     Hazard("restricted", "chroot", needs_root=True),
 ]
 
-HAZARDS = BUILDS + CALLS + CODE + STACKS + SIGNALS + THREADS + PROCESSES + RESTRICTIONS
+HAZARDS = [
+    hazard
+    for hazard in BUILDS + CALLS + CODE + STACKS + SIGNALS + THREADS + PROCESSES + RESTRICTIONS
+    if hazard.machine == MACHINE
+] + (AARCH64 if MACHINE == "aarch64" else [])

@@ -4,11 +4,13 @@ import os
 import resource
 import shutil
 import signal
+import struct
 import tempfile
 from pathlib import Path
 
 import pytest
 from harness.footprint import footprint, wait_for_footprint
+from harness.machine import only_on
 from harness.paths import XTRACE
 from harness.processes import NOBODY
 from harness.programs import build
@@ -101,6 +103,7 @@ def test_a_setuid_program_works_under_root(xtrace, setuid_id):
     assert trace.counts("libcall")["geteuid"] == 1
 
 
+@only_on("x86_64", "%gs")
 def test_a_death_in_the_agent_is_owned_up_to(plain_xtrace, processes):
     target = processes.start_ready(build("hazards/own_segment"), "vandalize")
     tracing = plain_xtrace.attach(target.pid, "--engine=agent", JSON, "-c")
@@ -108,3 +111,23 @@ def test_a_death_in_the_agent_is_owned_up_to(plain_xtrace, processes):
     trace = tracing.wait()
     assert trace.status == 1
     assert any("in xtrace's code" in notice for notice in trace.notices), trace.notices
+
+
+@only_on("aarch64", "32-bit Arm code")
+def test_a_program_with_no_port_is_let_go(xtrace, processes, tmp_path):
+    code = struct.pack("<3I", 0xE3A00007, 0xE3A07001, 0xEF000000)  # exit(7)
+    base, headers, arm, eabi = 0x10000, 52 + 32, 40, 0x5000000
+    fields = 2, arm, 1, base + headers, 52, 0, eabi, 52, 32, 1, 0, 0, 0
+    size = headers + len(code)
+    program = tmp_path / "arm32"
+    program.write_bytes(
+        struct.pack("<16s2H5I6H", b"\x7fELF\1\1\1", *fields)
+        + struct.pack("<8I", 1, 0, base, base, size, size, 5, 0x10000)
+        + code
+    )
+    program.chmod(0o755)
+    if processes.run("env", program).status != 7:
+        pytest.skip("this machine runs no 32-bit code")
+    trace = xtrace.json("-c", program)
+    assert trace.status == 7, trace.stderr
+    assert any("no port" in notice for notice in trace.notices), trace.notices

@@ -2,7 +2,11 @@
 #include "hazard.h"
 
 void *old_memcpy(void *to, const void *from, size_t size);
+#ifdef __aarch64__
+__asm__(".symver old_memcpy, memcpy@GLIBC_2.17");
+#else
 __asm__(".symver old_memcpy, memcpy@GLIBC_2.2.5");
+#endif
 
 TRACED int chosen(int value)
 {

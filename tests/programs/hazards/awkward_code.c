@@ -1,4 +1,4 @@
-/* Calls the functions of awkward_code_x86_64.S. */
+/* Calls the functions of awkward_code_*.S. */
 #include "hazard.h"
 
 void one_byte(void);
@@ -6,7 +6,7 @@ int three_bytes(int value);
 int loop_at_entry(int count);
 int branch_at_entry(int value);
 int call_at_entry(int value);
-int rip_relative(void);
+int pc_relative(void);
 void calls_back_to_back(void);
 int jump_past_return_site(int jumps);
 int branch_around_syscall(int way);
@@ -20,7 +20,7 @@ static void run(void)
         CHECK(loop_at_entry(4) == 10);
         CHECK(branch_at_entry(i % 2) == (i % 2 ? 8 : 1));
         CHECK(call_at_entry(i) == i + 1);
-        CHECK(rip_relative() == 1000);
+        CHECK(pc_relative() == 1000);
         CHECK(jump_past_return_site(i % 2) == 3 - i % 2);
         CHECK(branch_around_syscall(i % 3) == i % 3 + 1);
         tick();

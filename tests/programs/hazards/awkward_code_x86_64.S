@@ -35,13 +35,13 @@ FUNCTION(call_at_entry)
 END(call_at_entry)
 
 /* The immediate follows the displacement, which is relative to the end of both. */
-FUNCTION(rip_relative)
+FUNCTION(pc_relative)
     addl $1000, counter(%rip)
     call one_byte
     mov counter(%rip), %eax
     movl $0, counter(%rip)
     ret
-END(rip_relative)
+END(pc_relative)
 
 /* Each return site holds the next call. */
 FUNCTION(calls_back_to_back)
@@ -68,11 +68,11 @@ END(jump_past_return_site)
 
 /* Argument 0 makes the syscall; 1 branches to just after it, and 2 to the syscall itself. */
 FUNCTION(branch_around_syscall)
-    mov $__NR_getpgrp, %eax
+    mov $__NR_getegid, %eax
     cmp $1, %edi
     je 2f
     ja 1f
-    mov $__NR_getpgrp, %eax
+    mov $__NR_getegid, %eax
 1:  syscall
 2:  mov %edi, %eax
     inc %eax

@@ -6,10 +6,18 @@
 
 static void tick_on(char *stack)
 {
+#ifdef __aarch64__
+    register char *top __asm__("x0") = stack;
+    __asm__ volatile("mov x19, sp; mov sp, %0; bl tick; mov sp, x19"
+                     : "+r"(top)
+                     :
+                     : "x1", "x2", "x8", "x16", "x17", "x19", "x30", "cc", "memory");
+#else
     __asm__ volatile("mov %%rsp, %%rbx; mov %0, %%rsp; call tick; mov %%rbx, %%rsp"
                      : "+D"(stack)
                      :
                      : "rax", "rbx", "rcx", "rdx", "rsi", "r8", "r9", "r10", "r11", "memory");
+#endif
 }
 
 static void run(void)

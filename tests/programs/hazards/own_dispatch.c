@@ -19,7 +19,7 @@ static void run(void)
     for (int i = 0; i < HOT; i++) {
         long result;
         selector = SYSCALL_DISPATCH_FILTER_BLOCK;
-        __asm__ volatile("syscall" : "=a"(result) : "a"(SYS_getpgrp) : "rcx", "r11", "memory");
+        __asm__ volatile("syscall" : "=a"(result) : "a"(SYS_getegid) : "rcx", "r11", "memory");
         CHECK(result == 1234);
         tick();
     }

@@ -1,15 +1,28 @@
-/* The program's own int3 and its own faults, at the very instructions that a tracer displaces. */
+/* The program's own breakpoint and faults, at the very instructions that a tracer displaces. */
 #include "hazard.h"
+#include "machine.h"
 
-void begins_with_int3(void);
+void begins_with_trap(void);
 int begins_with_load(const int *pointer);
 
-__asm__(".text\n"
-        ".type begins_with_int3, @function\n"
-        "begins_with_int3: int3; nop; nop; nop; nop; nop; ret\n"
-        ".size begins_with_int3, . - begins_with_int3\n"
+#ifdef __aarch64__
+#define TRAP "brk #0"
+#define LOAD "ldr w0, [x0]"
+#define PC_AT_TRAP 0
+#define PC_AT_LOAD 4
+#else
+#define TRAP "int3"
+#define LOAD "movl (%rdi), %eax"
+#define PC_AT_TRAP 1
+#define PC_AT_LOAD 1
+#endif
+
+__asm__(".text\n.globl begins_with_trap, begins_with_load\n"
+        ".type begins_with_trap, @function\n"
+        "begins_with_trap: " TRAP "; nop; nop; nop; nop; nop; ret\n"
+        ".size begins_with_trap, . - begins_with_trap\n"
         ".type begins_with_load, @function\n"
-        "begins_with_load: nop; movl (%rdi), %eax; nop; nop; nop; ret\n"
+        "begins_with_load: nop; " LOAD "; nop; nop; nop; ret\n"
         ".size begins_with_load, . - begins_with_load\n");
 
 static const int answer = 42;
@@ -17,17 +30,17 @@ static volatile int traps;
 
 HANDLER(on_trap)
 {
-    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    CHECK(registers[REG_RIP] == (greg_t)begins_with_int3 + 1);
+    CHECK((uintptr_t)CONTEXT_PC(context) == (uintptr_t)begins_with_trap + PC_AT_TRAP);
+    CONTEXT_PC(context) += INSTRUCTION_ALIGNMENT - PC_AT_TRAP;
     traps++;
 }
 
 /* Mends the pointer and tries again, as a garbage collector's barrier does. */
 HANDLER(on_fault)
 {
-    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    CHECK(registers[REG_RIP] == (greg_t)begins_with_load + 1 && info->si_addr == NULL);
-    registers[REG_RDI] = (greg_t)&answer;
+    CHECK((uintptr_t)CONTEXT_PC(context) == (uintptr_t)begins_with_load + PC_AT_LOAD);
+    CHECK(info->si_addr == NULL);
+    CONTEXT_FIRST_ARGUMENT(context) = (intptr_t)&answer;
 }
 
 static void run(void)
@@ -36,7 +49,7 @@ static void run(void)
     handle(SIGSEGV, on_fault, 0);
     traps = 0;
     for (int i = 0; i < HOT; i++) {
-        begins_with_int3();
+        begins_with_trap();
         CHECK(begins_with_load(NULL) == answer);
         tick();
     }

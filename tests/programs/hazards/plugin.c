@@ -1,4 +1,6 @@
 /* A library for plugins.c. Built with different values of VALUE, its code lies differently. */
+#include "machine.h"
+
 #include <sys/syscall.h>
 
 #ifndef VALUE
@@ -14,9 +16,8 @@ __attribute__((constructor)) static void construct(void)
 
 int plugin_work(void (*callback)(void))
 {
-    __asm__ volatile(".fill %c0, 1, 0x90" : : "i"(VALUE));
-    long result;
-    __asm__ volatile("syscall" : "=a"(result) : "a"(SYS_getpgrp) : "rcx", "r11");
+    __asm__ volatile(".rept %c0\n nop\n .endr" : : "i"(VALUE));
+    long result = inline_syscall(SYS_getegid);
     callback();
     return result >= 0 ? constructed : -1;
 }

@@ -13,5 +13,5 @@ static void run(void)
     tick_times(HOT);
     if (by_kill)
         kill(self, SIGKILL);
-    __builtin_trap();
+    __asm__ volatile(".long 0x0b0f"); /* ud2 on x86, udf on aarch64 */
 }

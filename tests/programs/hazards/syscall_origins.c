@@ -1,14 +1,6 @@
 /* Syscalls from inline code, from syscall(2), and from generated code that is then rewritten. */
 #include "hazard.h"
-
-/* mov $number, %eax; syscall; add $addend, %rax; ret */
-static void generate(char *code, int number, int addend)
-{
-    static const uint8_t blank[] = {0xb8, 0, 0, 0, 0, 0x0f, 0x05, 0x48, 0x05, 0, 0, 0, 0, 0xc3};
-    memcpy(code, blank, sizeof blank);
-    memcpy(code + 1, &number, sizeof number);
-    memcpy(code + 9, &addend, sizeof addend);
-}
+#include "machine.h"
 
 static void call_generated(const char *code, long expected)
 {
@@ -18,10 +10,9 @@ static void call_generated(const char *code, long expected)
 
 static void run(void)
 {
-    long group = getpgid(0);
+    long group = getgid();
     for (int i = 0; i < HOT; i++) {
-        long result;
-        __asm__ volatile("syscall" : "=a"(result) : "a"(SYS_getpgrp) : "rcx", "r11");
+        long result = inline_syscall(SYS_getegid);
         CHECK(result == group && syscall(SYS_sched_get_priority_max, SCHED_OTHER) == 0);
         tick();
     }
@@ -29,15 +20,16 @@ static void run(void)
     /* Rewritten in place, with no syscall to announce it. */
     char *code = map_pages(1, PROT_READ | PROT_WRITE | PROT_EXEC);
     for (int addend = 0; addend < 2; addend++) {
-        generate(code, SYS_getpgrp, addend);
+        generate_syscall(code, SYS_getegid, addend);
         call_generated(code, group + addend);
     }
     /* Never writable and executable at once, and each version overlaps the last. */
     for (int addend = 0; addend < 2; addend++) {
         CHECK(mprotect(code, PAGE, PROT_READ | PROT_WRITE) == 0);
-        generate(code + addend, SYS_getpgrp, addend);
+        char *start = code + addend * INSTRUCTION_ALIGNMENT;
+        generate_syscall(start, SYS_getegid, addend);
         CHECK(mprotect(code, PAGE, PROT_READ | PROT_EXEC) == 0);
-        call_generated(code + addend, group + addend);
+        call_generated(start, group + addend);
     }
     munmap(code, PAGE);
 }

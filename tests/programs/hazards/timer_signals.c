@@ -3,6 +3,7 @@
  * It must never see a pc outside the program's own code. Given "jump", it leaves by siglongjmp.
  */
 #include "hazard.h"
+#include "machine.h"
 
 #include <dlfcn.h>
 #include <setjmp.h>
@@ -20,7 +21,7 @@ HANDLER(on_alarm)
 {
     interruptible();
     tick_times(2);
-    interrupted_at = (void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    interrupted_at = (void *)CONTEXT_PC(context);
     if (jumps)
         siglongjmp(restart, 1);
 }

@@ -42,7 +42,7 @@ static void scramble(void *memory, size_t size)
 static void choose_machine(void)
 {
     scramble(&before, offsetof(struct machine, vectors));
-    before.general[RAX] = SYS_getpgrp;
+    before.general[RAX] = SYS_getegid;
     before.flags &= STATUS_AND_DIRECTION_FLAGS;
 
     struct vectors *vectors = &before.vectors;
