@@ -118,6 +118,10 @@ static struct object_file *find_library(struct loader *loader, struct object_fil
         file = try_directories(loader, dynamic->runpath, importer, name);
     if (!file)
         file = try_cache(loader, name);
+    if (!file && first->abi) {
+        AUTO_FREE char *multiarch = xasprintf("/lib/%s-linux-gnu", first->abi->name);
+        file = try_directories(loader, multiarch, first, name);
+    }
     return file ? file : try_directories(loader, DEFAULT_DIRECTORIES, first, name);
 }
 

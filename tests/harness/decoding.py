@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from .machine import IS_X86
+from .machine import IS_X86, syscall_for
 from .paths import ROOT, XTRACE
 from .processes import TIMEOUT
 from .programs import build
@@ -114,6 +114,7 @@ def differences_from_peer(tracer: Sequence[str | Path], family: str) -> str:
     """
     report = []
     for options, recorded in read_runs(expected_path(family, 64)).items():
+        options = re.sub(r"\w+", lambda word: syscall_for(word[0]), options)
         peer, actual = (trace(each, family, 64, options) for each in (["strace"], tracer))
         if len(peer) != len(actual):
             report.append(f"{family} $ {options}: {len(actual)} lines, not {len(peer)}")
