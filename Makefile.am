@@ -41,5 +41,6 @@ include src/output/local.mk
 include src/probe/local.mk
 include src/prototypes/local.mk
 include src/symbols/local.mk
+include src/watch/local.mk
 include tests/local.mk
 include tests/fuzz/local.mk

@@ -8,6 +8,7 @@ import pytest
 from harness.guest import IN_GUEST
 from harness.paths import Unavailable
 from harness.processes import Processes, clean_up_on_termination
+from harness.terminal import Terminal
 from harness.xtrace import ENGINES, Xtrace
 
 
@@ -46,6 +47,14 @@ def xtrace(processes: Processes, engine: str) -> Xtrace:
 def plain_xtrace(processes: Processes) -> Xtrace:
     """xtrace with no --engine option, for what no engine takes part in."""
     return Xtrace(processes)
+
+
+@pytest.fixture
+def terminal(processes: Processes) -> Iterator[Terminal]:
+    """A shell on a screen of 80 by 24."""
+    opened = Terminal(processes)
+    yield opened
+    opened.close()
 
 
 @pytest.fixture(autouse=True)

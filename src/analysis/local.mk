@@ -37,4 +37,5 @@ libxtrace_a_SOURCES += \
 	src/analysis/stack_paths.c \
 	src/analysis/stats.c \
 	src/analysis/summary.c \
+	src/analysis/thread_times.c \
 	src/analysis/transfers.c

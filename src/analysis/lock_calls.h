@@ -4,6 +4,9 @@
 #include "event/call.h"
 #include "probe/pattern.h"
 
+/* For syscall_set_parse. */
+#define LOCK_SYSCALLS "futex,?futex_time64"
+
 enum lock_action {
     LOCK_ACQUIRE,
     LOCK_RELEASE,

@@ -51,18 +51,28 @@ bool procfs_is_kernel_thread(pid_t tid)
     return flags && (strtoul(flags, NULL, 10) & kernel_thread);
 }
 
-static bool list_numbers(pid_t tid, const char *name, number_list *numbers)
+static bool list_numbers_in(const char *path, number_list *numbers)
 {
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%d/%s", tid, name);
     DIR *directory = opendir(path);
     if (!directory)
         return false;
     for (struct dirent *entry; (entry = readdir(directory));)
-        if (entry->d_name[0] != '.')
+        if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
             vec_push(numbers, (int)strtol(entry->d_name, NULL, 10));
     closedir(directory);
     return true;
+}
+
+static bool list_numbers(pid_t tid, const char *name, number_list *numbers)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/%s", tid, name);
+    return list_numbers_in(path, numbers);
+}
+
+bool procfs_processes(pid_list *processes)
+{
+    return list_numbers_in("/proc", processes);
 }
 
 bool procfs_threads(pid_t pid, pid_list *threads)

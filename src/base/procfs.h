@@ -22,11 +22,14 @@ pid_t procfs_innermost_id(struct buffer *text, const char *key);
 /* Fields of /proc/TID/stat, numbered as in proc(5). */
 enum procfs_stat_field {
     PROCFS_STAT_STATE = 3,
+    PROCFS_STAT_FOREGROUND_GROUP = 8,
     PROCFS_STAT_FLAGS = 9,
     PROCFS_STAT_MINOR_FAULTS = 10,
     PROCFS_STAT_FAULTS_OF_CHILDREN = 11,
     PROCFS_STAT_MAJOR_FAULTS = 12,
+    PROCFS_STAT_USER_TIME = 14,
     PROCFS_STAT_SYSTEM_TIME = 15,
+    PROCFS_STAT_START_TIME = 22,
     PROCFS_STAT_START_STACK = 28,
     PROCFS_STAT_PROCESSOR = 39,
     PROCFS_STAT_START_BRK = 47,
@@ -42,6 +45,8 @@ char procfs_state(pid_t tid, const char **comm);
 
 bool procfs_is_kernel_thread(pid_t tid);
 
+/* Appends the id of every process. */
+bool procfs_processes(pid_list *processes);
 /* Appends the ids of the threads of `pid`. */
 bool procfs_threads(pid_t pid, pid_list *threads);
 /* Appends the numbers of the thread's open descriptors. */

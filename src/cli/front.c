@@ -2,10 +2,12 @@
 
 #include "cli/command.h"
 #include "cli/destination.h"
+#include "cli/held_output.h"
 #include "cli/job.h"
 #include "cli/message.h"
 #include "cli/session.h"
 #include "cli/view.h"
+#include "watch/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +24,9 @@ enum {
 struct front {
     const struct options *options;
     struct stream out;
-    int link[2]; /* between the command and the engine, or -1 */
+    struct held_output held;
+    struct termios modes; /* of the terminal, if a view takes it */
+    int link[2];          /* between the command and the engine, or -1 */
     /* What the command inherits in place of the front's own. */
     sigset_t given_mask;
     struct sigaction given_child_action;
@@ -84,6 +88,7 @@ static _Noreturn void become_command(struct front *front)
 {
     sigaction(SIGCHLD, &front->given_child_action, NULL);
     sigprocmask(SIG_SETMASK, &front->given_mask, NULL);
+    held_output_redirect(&front->held);
     command_run(front->options, front->link[COMMAND_END]);
 }
 
@@ -91,11 +96,10 @@ static _Noreturn void become_command(struct front *front)
 static int become_engine(struct front *front, pid_t parent)
 {
     const struct options *options = front->options;
-    bool needs_terminal = options->views.items[0]->needs_terminal;
     prctl(PR_SET_NAME, "xt-engine");
     if (options->daemon == DAEMON_SESSION)
         setsid();
-    else if (!needs_terminal && options->daemon != DAEMON_GRANDCHILD)
+    else if (options->daemon != DAEMON_GRANDCHILD)
         setpgid(0, 0);
     if (parent) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -104,11 +108,9 @@ static int become_engine(struct front *front, pid_t parent)
     }
     if (options->command)
         close(front->link[COMMAND_END]);
-    if (!needs_terminal) {
-        let_go_of(STDIN_FILENO);
-        if (front->out.fd != STDOUT_FILENO)
-            let_go_of(STDOUT_FILENO);
-    }
+    let_go_of(STDIN_FILENO);
+    if (front->out.fd != STDOUT_FILENO)
+        let_go_of(STDOUT_FILENO);
     return session_run(options, &front->out, front->link[ENGINE_END]);
 }
 
@@ -152,6 +154,8 @@ static void reap(struct front *front)
         } else if (child == front->engine) {
             front->engine = 0;
             front->engine_status = status;
+            if (WIFSIGNALED(status) && front->options->takes_screen)
+                terminal_recover(STDERR_FILENO, &front->modes);
         } else if (child == front->reader) {
             front->reader = 0;
         } else {
@@ -252,6 +256,7 @@ static int run_in_front(struct front *front)
     if (front->engine == 0)
         return become_engine(front, self);
     stream_deinit(&front->out);
+    held_output_leave_to_engine(&front->held);
     if (front->options->command)
         start_command(front);
     let_go_of(STDIN_FILENO);
@@ -264,12 +269,13 @@ static int run_in_front(struct front *front)
             relay(front, signal);
     }
     job_deinit(&front->job);
+    held_output_finish(&front->held);
     return conclude(front);
 }
 
 int front_run(struct options *options)
 {
-    struct front front = {.options = options, .link = {-1, -1}};
+    struct front front = {.options = options, .held = NO_HELD_OUTPUT, .link = {-1, -1}};
     struct error error;
     if (options->command && !command_find(options, &error)) {
         show_error(options, &error);
@@ -286,8 +292,12 @@ int front_run(struct options *options)
             waitpid(front.reader, NULL, 0);
         return status;
     }
+    take_over_signals(&front);
+    if (options->takes_screen)
+        tcgetattr(STDERR_FILENO, &front.modes);
+    if (options->command && options->takes_screen && !held_output_start(&front.held))
+        return fail_to_start(options);
     if (options->command && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, front.link) != 0)
         return fail_to_start(options);
-    take_over_signals(&front);
     return options->daemon ? run_daemonized(&front) : run_in_front(&front);
 }

@@ -6,6 +6,7 @@ libxtrace_a_SOURCES += \
 	src/cli/front.c \
 	src/cli/funccount_personality.c \
 	src/cli/gate.c \
+	src/cli/held_output.c \
 	src/cli/injection.c \
 	src/cli/io_output.c \
 	src/cli/job.c \
@@ -49,10 +50,14 @@ libxtrace_a_SOURCES += \
 	src/cli/view_locks.c \
 	src/cli/view_memory.c \
 	src/cli/view_messages.c \
+	src/cli/view_processes.c \
 	src/cli/view_profile.c \
 	src/cli/view_stack.c \
 	src/cli/view_stats.c \
 	src/cli/view_summary.c \
 	src/cli/view_timeline.c \
 	src/cli/view_tree.c \
+	src/cli/view_watch.c \
+	src/cli/watch_instruments.c \
+	src/cli/watch_selection.c \
 	src/cli/xtrace_personality.c

@@ -162,10 +162,11 @@ static bool settle_views(struct options *options, struct error *error)
 /* The views that come with any trace. */
 static void add_standing_views(struct options *options)
 {
+    if (options->views.items[0]->shows_notices)
+        return;
     options_add_view(options, &messages_view);
     options_add_kernel_sources(options);
-    if (!options->views.items[0]->needs_terminal)
-        options_add_view(options, &stack_on_request_view);
+    options_add_view(options, &stack_on_request_view);
 }
 
 /* Unlike a second -f, -F never makes -ff. */

@@ -147,6 +147,7 @@ struct options {
     enum color_choice color;
     bool append;
     bool output_separately;
+    bool takes_screen; /* a view does, so a command is kept off the terminal */
 };
 
 void options_init(struct options *options, const struct personality *personality);

@@ -78,7 +78,7 @@ struct view_type {
     unsigned formats;      /* the FORMAT_BITs that it can write */
     bool shows_calls;      /* with no selector, it gets the default selection */
     bool to_stdout;        /* unless there is -o */
-    bool needs_terminal;   /* it reads keys, so the engine stays in the foreground */
+    bool shows_notices;    /* and nothing else may write where it draws */
     bool takes_pid;        /* a lone number in place of the command is a -p */
     bool reports_periods;  /* --interval means something to it */
     bool takes_system;     /* it works under --system, with no engine */
@@ -111,3 +111,4 @@ extern const struct view_type tree_view;
 extern const struct view_type timeline_view;
 extern const struct view_type locks_view;
 extern const struct view_type stats_view, io_view;
+extern const struct view_type watch_view, processes_view;

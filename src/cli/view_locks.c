@@ -91,7 +91,7 @@ static bool configure(struct options *options, struct error *error)
                            "--histogram");
     options->engine.merge_by_time = true;
     options->probes.is_default = true;
-    return syscall_set_parse(&options->syscalls, "futex,?futex_time64", error) &&
+    return syscall_set_parse(&options->syscalls, LOCK_SYSCALLS, error) &&
            lock_functions_select(&options->probes.functions, error) &&
            path_output_configure(options, smallest_stack_shown, error);
 }

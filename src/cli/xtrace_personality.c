@@ -99,6 +99,7 @@ static const struct option_row view_rows[] = {
     {0, "tree", NULL, "show every call by its path, with counts and times", .view = &tree_view},
     {0, "locks", NULL, "show who waits for locks, and who holds them", .view = &locks_view},
     {0, "memory", NULL, "show memory by region, and who allocated it", .view = &memory_view},
+    {0, "watch", NULL, "show it all live, on one screen with drill-down", .view = &watch_view},
     {0, "stack", NULL, "print every thread's stack", .view = &stack_view},
     {0, "group", NULL, "with --stack: show equal stacks once", .flag = OPTION_FLAG(stacks.groups)},
     {0, "duration", "DURATION", "end the trace after this long", .apply = set_duration},

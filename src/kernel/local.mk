@@ -22,6 +22,7 @@ libxtrace_a_SOURCES += \
 	src/kernel/perf_ring.c \
 	src/kernel/perf_rings.c \
 	src/kernel/perf_scope.c \
+	src/kernel/process_list.c \
 	src/kernel/recorder.c \
 	src/kernel/recorder_records.c \
 	src/kernel/resource_usage.c \

@@ -94,29 +94,23 @@ def startup(bench: Bench) -> Iterator[Figure]:
     yield bench.slowdown("`xtrace true`", ours, peer, 3, repeat=20)
 
 
+REQUESTS = 200_000
+
+
+def redis_throughput(bench: Bench, server: Redis) -> float:
+    command: list[Argument] = ["redis-benchmark", "-s", server.socket_path, "-t", "get"]
+    return 1 / bench.run(Job("redis-benchmark", [*command, "-n", REQUESTS], REQUESTS))
+
+
 @row
 def redis(bench: Bench) -> Iterator[Figure]:
-    requests = 200_000
-
-    def throughput(server: Redis) -> float:
-        command = [
-            "redis-benchmark",
-            "-s",
-            str(server.socket_path),
-            "-t",
-            "get",
-            "-n",
-            f"{requests}",
-        ]
-        return 1 / bench.run(Job("redis-benchmark", [*command], requests))
-
     untraced, traced = [], []
     with Redis() as server:
         for _ in range(bench.runs):
-            untraced.append(throughput(server))
+            untraced.append(redis_throughput(bench, server))
             tracing = Xtrace(bench.processes).attach(server.process.pid, JSON, "-c", *ALL)
-            traced.append(throughput(server))
-            assert tracing.detach().counts("syscall")["write"] >= requests
+            traced.append(redis_throughput(bench, server))
+            assert tracing.detach().counts("syscall")["write"] >= REQUESTS
     ours, theirs = statistics.median(traced), statistics.median(untraced)
     work = "Redis throughput under `-c -e trace=all -p`"
     yield Figure(work, f"{ours:,.0f}/s", f"untraced {theirs:,.0f}/s", 100 * ours / theirs, "%", 85)

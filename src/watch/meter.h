@@ -1,0 +1,67 @@
+/* A figure that is read again and again: its rate between readings, and its recent past. */
+#pragma once
+
+#include "analysis/path_table.h"
+
+enum figure_kind {
+    FIGURE_AMOUNT,  /* shown as it is read */
+    FIGURE_TOTAL,   /* a running total, shown as it is */
+    FIGURE_RATE,    /* a running total, shown as its growth in a second */
+    FIGURE_SHARE,   /* a running total of time, shown as a percentage of the time that passed */
+    FIGURE_PERCENT, /* in parts of FIGURE_WHOLE */
+};
+
+enum {
+    FIGURE_WHOLE = 100000,
+    TREND_LENGTH = 32,
+};
+
+#define NO_FIGURE UINT64_MAX
+
+struct figure {
+    const char *title; /* NULL ends a list */
+    enum figure_kind kind;
+    enum metric_unit unit;
+};
+
+static inline bool figure_is_running_total(const struct figure *figure)
+{
+    return figure->kind != FIGURE_AMOUNT && figure->kind != FIGURE_PERCENT;
+}
+
+static inline bool figure_is_percentage(const struct figure *figure)
+{
+    return figure->kind == FIGURE_SHARE || figure->kind == FIGURE_PERCENT;
+}
+
+struct meter {
+    uint64_t reading; /* for the owner to set; NO_FIGURE if it is not known */
+    uint64_t previous;
+    uint64_t shown;
+};
+
+struct trend {
+    float values[TREND_LENGTH]; /* the newest first */
+    unsigned count;
+};
+
+/* `elapsed` is the time since the previous reading, or 0 if there is none to compare with. */
+void meter_update(struct meter *meter, const struct figure *figure, uint64_t elapsed);
+
+/* Does nothing for NO_FIGURE. */
+void trend_add(struct trend *trend, uint64_t value);
+
+/* `part` of `whole`, for a FIGURE_PERCENT. */
+uint64_t figure_fraction(uint64_t part, uint64_t whole);
+
+static inline uint64_t figure_mean(uint64_t total, uint64_t count)
+{
+    return count ? total / count : NO_FIGURE;
+}
+
+struct figure_text {
+    char text[40];
+};
+struct figure_text figure_text(const struct figure *figure, uint64_t shown);
+/* The columns that its text can take. */
+int figure_width(const struct figure *figure);
