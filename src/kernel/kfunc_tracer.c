@@ -167,10 +167,10 @@ static bool prepare_to_read(struct tracer *tracer, struct error *error)
 }
 
 /* By number, as the kernel would search all its symbols for each name. */
-static bool hook_functions(struct tracer *tracer, int processors, struct error *error)
+static bool hook_functions(struct tracer *tracer, struct error *error)
 {
     const struct trace_instance *instance = &tracer->job->instance;
-    uint64_t kilobytes = ALL_BUFFERS_KB / (unsigned)processors;
+    uint64_t kilobytes = ALL_BUFFERS_KB / (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
     kilobytes = min_u64(max_u64(kilobytes, SMALLEST_BUFFER_KB), LARGEST_BUFFER_KB);
     tracer->buffer_size = kilobytes << 10;
     AUTO_FREE char *size = xasprintf("%" PRIu64, kilobytes);
@@ -182,8 +182,10 @@ static bool hook_functions(struct tracer *tracer, int processors, struct error *
            trace_instance_write(instance, "current_tracer", "function", error);
 }
 
-static bool open_buffers(struct tracer *tracer, int processors, struct error *error)
+/* Those of processors that are offline too, as they may come back. */
+static bool open_buffers(struct tracer *tracer, struct error *error)
 {
+    int processors = (int)sysconf(_SC_NPROCESSORS_CONF);
     for (int number = 0; number < processors; number++) {
         AUTO_FREE char *file = xasprintf("per_cpu/cpu%d/trace_pipe_raw", number);
         AUTO_FREE char *path = trace_instance_path(&tracer->job->instance, file);
@@ -203,9 +205,8 @@ struct kfunc_method *kfunc_tracer_create(struct kfunc_job *job, struct error *er
                    destroy},
         .job = job,
     };
-    int processors = (int)sysconf(_SC_NPROCESSORS_CONF);
-    if (hook_functions(tracer, processors, error) && prepare_to_read(tracer, error) &&
-        open_buffers(tracer, processors, error))
+    if (hook_functions(tracer, error) && prepare_to_read(tracer, error) &&
+        open_buffers(tracer, error))
         return &tracer->method;
     destroy(&tracer->method);
     return NULL;

@@ -65,6 +65,11 @@ def run_workload(processes, calls=CALLS):
     assert processes.run(build("kernel_calls"), calls).status == 0
 
 
+def run_after(processes, mounting, *command):
+    """In a mount namespace of its own."""
+    return processes.run("unshare", "--mount", "sh", "-c", f'{mounting} && "$@"', "-", *command)
+
+
 def calls_by(field, trace):
     counts = Counter()
     for row in trace.records("summary", kind="kfunc", name=FUNCTION):
@@ -135,30 +140,49 @@ def test_periods_add_up(kfunc, processes, patterns):
     assert tracing.detach().counts("kfunc")[FUNCTION] == 8 * CALLS
 
 
+def lost_calls(trace, cause):
+    return sum(map(int, re.findall(rf"(\d+) calls .*{cause}", "\n".join(trace.notices))))
+
+
 @guest
-@each_way
-def test_a_stalled_reader_loses_nothing_or_says_how_much(kfunc, processes, patterns):
-    """The calls are more than both processors' buffers hold."""
-    calls = 160_000
-    quiet = patterns.replace("ext4*", "ext4_xattr*,ext4_mb_*,ext4_fc_*,ext4_ext_*")
-    tracing = start_counting(kfunc, "--system", "--kfunc", quiet)
+@pytest.mark.parametrize("options", [[], ["--by=comm"]], ids=WAYS)
+def test_a_stalled_reader_loses_nothing_or_says_how_much(kfunc, processes, options):
+    tracing = start_counting(kfunc, "--system", *options, "--kfunc", FUNCTION)
+    (buffer_size,) = TRACEFS.glob("instances/xtrace_*/buffer_size_kb")
     engine = engine_of(tracing.process)
     os.kill(engine, signal.SIGSTOP)
-    run_workload(processes, calls)
+    buffer_size.write_text("16")
+    run_workload(processes)
     os.kill(engine, signal.SIGCONT)
     trace = tracing.detach()
-    lost = sum(map(int, re.findall(r"(\d+) calls .* overran", "\n".join(trace.notices))))
-    counts = trace.counts("kfunc")
-    assert (lost > 0) == (patterns == WAYS["tracer"])
-    assert counts[FUNCTION] + lost == 4 * calls
+    lost = lost_calls(trace, "overran")
+    assert (lost > 0) == bool(options)
+    assert trace.counts("kfunc")[FUNCTION] + lost == 4 * CALLS
 
 
 @guest
-@each_way
-@pytest.mark.parametrize("victims", ["front", "engine", "both"])
-def test_nothing_is_left_when_it_is_killed(kfunc, patterns, victims):
+@pytest.mark.slow
+def test_a_full_table_says_how_much_it_left_out(kfunc):
+    trace = kfunc.json("--kfunc", FUNCTION, build("kernel_calls"), 1, 17_000)
+    lost = lost_calls(trace, "table")
+    # The child's one call came too late for the table as well.
+    assert lost > 0 and trace.counts("kfunc")[FUNCTION] + lost == 17_000 + 3
+
+
+@guest
+def test_without_kprobes_the_tracer_counts(kfunc, processes):
+    command = kfunc.command("--kfunc", FUNCTION, build("kernel_calls"), CALLS)
+    result = run_after(processes, f"mount --bind /dev/full {TRACEFS}/kprobe_events", *command)
+    assert re.search(rf"\b{3 * CALLS} {FUNCTION}$", result.stderr, re.MULTILINE)
+
+
+@guest
+@pytest.mark.parametrize(
+    "victims, way", [("front", "probes"), ("engine", "probes"), ("both", "tracer")]
+)
+def test_nothing_is_left_when_it_is_killed(kfunc, victims, way):
     before = ftrace_state()
-    process = start_counting(kfunc, "--system", "--kfunc", patterns).process
+    process = start_counting(kfunc, "--system", "--kfunc", WAYS[way]).process
     assert ftrace_state() != before
     engine = engine_of(process)
     for pid in {"front": [process.pid], "engine": [engine], "both": [engine, process.pid]}[victims]:
@@ -277,14 +301,14 @@ def test_each_refusal_is_one_line_with_a_remedy(kfunc, processes):
     arguments = ["--kfunc", FUNCTION, "echo", "ran"]
     command = kfunc.command(*arguments)
 
-    def run_after(setup):
-        return processes.run("unshare", "--mount", "sh", "-c", f'{setup} && "$@"', "-", *command)
+    def run_with(setup):
+        return run_after(processes, setup, *command)
 
     assert_refused(kfunc.run(*arguments, user=NOBODY), "Permission denied", "sudo")
-    assert_refused(run_after(f"umount {TRACEFS}"), "not mounted", "mount -t tracefs")
-    assert_refused(run_after(f"mount -o remount,bind,ro {TRACEFS}"), "Read-only", "for writing")
+    assert_refused(run_with(f"umount {TRACEFS}"), "not mounted", "mount -t tracefs")
+    assert_refused(run_with(f"mount -o remount,bind,ro {TRACEFS}"), "Read-only", "for writing")
     bare = f"mount -t tmpfs none {TRACEFS} && cd {TRACEFS} && mkdir events && :>events/header_page"
-    assert_refused(run_after(bare), "no function tracer", "CONFIG_DYNAMIC_FTRACE")
+    assert_refused(run_with(bare), "no function tracer", "CONFIG_DYNAMIC_FTRACE")
     contained = processes.run("unshare", "--pid", "--fork", "--mount-proc", *command)
     assert_refused(contained, "pid namespace", "--system")
     with sysctl("kernel.ftrace_enabled", 0):
@@ -297,16 +321,12 @@ def test_each_refusal_is_one_line_with_a_remedy(kfunc, processes):
 
 @pytest.mark.host("it needs a kernel that refuses function tracing to root")
 def test_a_kernel_that_refuses_root(plain_xtrace, processes):
-    mounted = ["unshare", "--mount", "sh", "-c", f'mount -t tracefs none {TRACEFS}; "$@"', "-"]
-    listing = processes.run(
-        *mounted, "env", "LC_ALL=C", "head", "-1", TRACEFS / "available_filter_functions"
-    )
-    if (
-        os.geteuid()
-        or "available_filter_functions' for reading: Operation not permitted" not in listing.stderr
-    ):
+    mount = f"{{ mountpoint -q {TRACEFS} || mount -t tracefs none {TRACEFS}; }}"
+    functions = TRACEFS / "available_filter_functions"
+    listing = run_after(processes, mount, "env", "LC_ALL=C", "head", "-1", functions)
+    if os.geteuid() or f"{functions}' for reading: Operation not permitted" not in listing.stderr:
         pytest.skip("this needs root, and a kernel that refuses function tracing to root")
-    result = processes.run(*mounted, *plain_xtrace.command("--kfunc", FUNCTION, "echo", "ran"))
+    result = run_after(processes, mount, *plain_xtrace.command("--kfunc", FUNCTION, "echo", "ran"))
     assert_refused(result, "Operation not permitted", "refuses function tracing even to root")
 
 

@@ -16,6 +16,9 @@ from . import images
 from .architectures import ARCHITECTURES, Architecture
 from .machine import Machine
 
+# A worker that says nothing for this long is taken to have a hung kernel.
+LONGEST_TEST_SECONDS = 1800
+
 
 def parse_options() -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(
@@ -67,6 +70,7 @@ def run_tests(architecture: Architecture, options: argparse.Namespace, arguments
 
 def main() -> int:
     clean_up_on_termination()
+    os.umask(0o022)  # tests also run programs as an ordinary user
     options, arguments = parse_options()
     architecture = ARCHITECTURES[options.arch]
     if not options.run and subprocess.run([ROOT / "dev", architecture.dev_command]).returncode:
@@ -75,7 +79,8 @@ def main() -> int:
     if not command:
         return run_tests(architecture, options, arguments)
     more_files = [Path(path).absolute() for path in options.copy]
-    return Machine(architecture, more_files, shlex.split(options.qemu)).run(command)
+    machine = Machine(architecture, more_files, shlex.split(options.qemu))
+    return machine.run(command, LONGEST_TEST_SECONDS if options.run else None)
 
 
 sys.exit(main())

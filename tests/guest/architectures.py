@@ -27,8 +27,8 @@ class Architecture:
 X86_64 = Architecture(
     name="x86_64",
     debian_name="amd64",
-    # Five-level paging only makes each emulated page walk longer.
-    qemu=["qemu-system-x86_64", "-machine", "q35", "-cpu", "max,la57=off"],
+    # These features only make emulation slower, and xtrace cannot tell that they are gone.
+    qemu="qemu-system-x86_64 -machine q35 -cpu max,la57=off,erms=off,smap=off,smep=off".split(),
     kernel_options=["console=ttyS0", "tsc=reliable", "no_timer_check"],
     packages=["libc6-i386", "lib32gcc-s1", "lib32stdc++6"],
     dev_command="build",

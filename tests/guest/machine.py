@@ -21,7 +21,7 @@ from .architectures import Architecture
 from .compiling import serve_builds
 
 PORTS = ["control", "stdin", "stdout", "stderr", "builds"]
-KERNEL_OPTIONS = ["quiet", "panic=-1", "mitigations=off", "cryptomgr.notests"]
+KERNEL_OPTIONS = ["quiet", "panic=-1", "mitigations=off", "cryptomgr.notests", "init_on_alloc=0"]
 SCRATCH_SIZE = "512M"
 # How long the output must be silent, after the command has ended, to be complete.
 LAST_OUTPUT_SECONDS = 0.2
@@ -33,7 +33,7 @@ class Machine:
     more_files: list[Path]
     more_qemu_options: list[str]
 
-    def run(self, command: list[str]) -> int:
+    def run(self, command: list[str], longest_silence: float | None = None) -> int:
         """The command runs as root, in the project's folder, with this process's standard streams."""
         system = images.system_for(self.architecture)
         with tempfile.TemporaryDirectory(prefix="xtrace-guest-") as name:
@@ -45,15 +45,13 @@ class Machine:
                 ports["control"].sendall(base64.b64encode(self._script(command).encode()) + b"\n")
                 _in_background(lambda: _forward_input(ports["stdin"]))
                 _in_background(lambda: serve_builds(ports["builds"], self.architecture))
-                status = _forward_output(ports)
+                status = _forward_output(ports, longest_silence)
             finally:
                 qemu.kill()
                 qemu.wait()
             if status is None:
                 console = (work / "console").read_text(errors="replace")
-                print(
-                    f"{console}guest: the machine stopped before its command did", file=sys.stderr
-                )
+                print(f"{console}guest: the machine stopped or hung", file=sys.stderr)
                 return 1
             return status
 
@@ -115,10 +113,10 @@ def _forward_input(port: socket.socket) -> None:
         port.shutdown(socket.SHUT_WR)
 
 
-def _forward_output(ports: dict[str, socket.socket]) -> int | None:
-    """Returns the command's status, or None if the machine stopped first."""
+def _forward_output(ports: dict[str, socket.socket], timeout: float | None) -> int | None:
+    """Returns the command's status, or None if the machine stopped or fell silent first."""
     streams = {ports["stdout"]: sys.stdout.buffer, ports["stderr"]: sys.stderr.buffer}
-    status, timeout = None, None
+    status = None
     while ready := select.select([*streams, ports["control"]], [], [], timeout)[0]:
         try:
             data = ready[0].recv(65536)

@@ -1,6 +1,6 @@
 /*
- * Usage: kernel_calls N. Calls the kernel's vfs_fallocate, which nothing else in a guest does, N
- * times in each of: the main thread, an older thread, a new thread and a child process.
+ * Usage: kernel_calls N [THREADS]. Calls the kernel's vfs_fallocate, which nothing else in a guest
+ * does, N times in each of: an older thread, THREADS new ones (1), a child and the main thread.
  */
 #include "checkpoint.h"
 
@@ -27,16 +27,18 @@ static void *call_later(void *name)
 
 int main(int argc, char **argv)
 {
-    CHECK(argc == 2);
+    CHECK(argc >= 2);
     calls = strtol(argv[1], NULL, 10);
     pthread_t older, newer;
     pthread_barrier_init(&start, NULL, 2);
     CHECK(pthread_create(&older, NULL, call_later, "older") == 0);
     checkpoint("ready");
     pthread_barrier_wait(&start);
-    CHECK(pthread_create(&newer, NULL, call, "newer") == 0);
+    for (long left = argc > 2 ? strtol(argv[2], NULL, 10) : 1; left; left--) {
+        CHECK(pthread_create(&newer, NULL, call, "newer") == 0);
+        pthread_join(newer, NULL);
+    }
     pthread_join(older, NULL);
-    pthread_join(newer, NULL);
     if (fork() == 0) {
         call("child");
         _exit(0);
