@@ -19,7 +19,7 @@ guest = pytest.mark.guest
 CALLS = 2000
 FUNCTION = "vfs_fallocate"
 # A few functions get kprobes, and many the function tracer.
-WAYS = {"probes": f"{FUNCTION},vfs_mkdir", "tracer": f"{FUNCTION},vfs_mkdir,ext4*"}
+WAYS = {"probes": f"{FUNCTION},vfs_symlink", "tracer": f"{FUNCTION},vfs_symlink,ext4*"}
 each_way = pytest.mark.parametrize("patterns", WAYS.values(), ids=WAYS)
 
 
@@ -206,7 +206,7 @@ def another_users_trace():
     """In the top-level instance, with a kprobe on the function that xtrace counts."""
     settings = [
         ("kprobe_events", f"p:theirs {FUNCTION}", ""),
-        ("set_ftrace_filter", "vfs_mkdir", ""),
+        ("set_ftrace_filter", "vfs_symlink", ""),
         ("current_tracer", "function", "nop"),
         ("events/kprobes/theirs/enable", "1", "0"),
     ]
@@ -223,23 +223,23 @@ def another_users_trace():
 def test_other_users_of_ftrace_are_not_disturbed(kfunc, processes, tmp_path):
     with another_users_trace():
         before = ftrace_state()
-        (tmp_path / "before").mkdir()
+        (tmp_path / "before").symlink_to("/")
         tracings = [start_counting(kfunc, "--system", "--kfunc", way) for way in WAYS.values()]
         run_workload(processes, 10)
-        (tmp_path / "during").mkdir()
+        (tmp_path / "during").symlink_to("/")
         for tracing in tracings:
             counts = tracing.detach().counts("kfunc")
-            assert (counts[FUNCTION], counts["vfs_mkdir"]) == (40, 1)
-        (tmp_path / "after").mkdir()
+            assert (counts[FUNCTION], counts["vfs_symlink"]) == (40, 1)
+        (tmp_path / "after").symlink_to("/")
         assert ftrace_state() == before
         theirs = (TRACEFS / "trace").read_text()
-    assert (theirs.count(" theirs: "), theirs.count(" vfs_mkdir <-")) == (40, 3)
+    assert (theirs.count(" theirs: "), theirs.count(" vfs_symlink <-")) == (40, 3)
 
 
 @guest
 def test_a_function_with_several_names(kfunc):
     """A syscall with no arguments has a name for each ABI."""
-    trace = kfunc.json("-f", "--kfunc", "*_sys_getppid", build("hazards/plain"), input="+")
+    trace = kfunc.json("-f", "--kfunc", "*_sys_getppid", build("hazards/plain"))
     assert list(trace.counts("kfunc").values()) == [sum(ticks_in(trace.stderr))]
 
 
