@@ -34,7 +34,10 @@ X86_64 = Architecture(
     dev_command="build",
     build=BUILD,
     compiler=lambda name: name,
-    selection="test_attach",
+    # Each under one engine. The hazards that storm their thread with signals take too long.
+    selection="(test_attach.py or test_command.py) and not (auto or ptrace)"
+    " or test_hazards.py and auto and (test_started or test_children_followed or test_attached_to)"
+    " and not (interrupted or late_handler or tracer_signals or timer_signals)",
 )
 
 
