@@ -43,12 +43,27 @@ pid_t procfs_innermost_id(struct buffer *text, const char *key)
     return id;
 }
 
-bool procfs_is_kernel_thread(pid_t tid)
+/* The kernel's PF_ flags. */
+enum {
+    FLAG_EXITING = 0x4,
+    FLAG_KERNEL_THREAD = 0x200000,
+};
+
+static unsigned long flags_of(pid_t tid)
 {
-    const unsigned long kernel_thread = 0x200000; /* PF_KTHREAD */
     CLEANUP(buffer_deinit) struct buffer text = {0};
     const char *flags = procfs_stat_field(tid, PROCFS_STAT_FLAGS, &text);
-    return flags && (strtoul(flags, NULL, 10) & kernel_thread);
+    return flags ? strtoul(flags, NULL, 10) : FLAG_EXITING;
+}
+
+bool procfs_is_kernel_thread(pid_t tid)
+{
+    return flags_of(tid) & FLAG_KERNEL_THREAD;
+}
+
+bool procfs_is_running(pid_t tid)
+{
+    return !(flags_of(tid) & FLAG_EXITING);
 }
 
 static bool list_numbers_in(const char *path, number_list *numbers)

@@ -44,6 +44,8 @@ const char *procfs_field_of_stat(struct buffer *text, enum procfs_stat_field fie
 char procfs_state(pid_t tid, const char **comm);
 
 bool procfs_is_kernel_thread(pid_t tid);
+/* It exists, and has not begun to exit. */
+bool procfs_is_running(pid_t tid);
 
 /* Appends the id of every process. */
 bool procfs_processes(pid_list *processes);

@@ -302,8 +302,10 @@ static bool wait_untraced(struct runner *runner, uint64_t deadline, struct pollf
     struct timespec timeout = {(time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND)};
     wakers[count - 1] =
         (struct pollfd){runner->lifeline ? lifeline_fd(runner->lifeline) : -1, POLLIN};
-    if (runner->lifeline && lifeline_has_ended(runner->lifeline))
+    if (runner->lifeline && lifeline_has_ended(runner->lifeline)) {
+        lifeline_tell_survivors(&runner->scope, runner->session.events);
         return false;
+    }
     ppoll(wakers, count, deadline == TIME_NEVER ? NULL : &timeout, NULL);
     return true;
 }

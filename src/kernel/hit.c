@@ -19,9 +19,9 @@ struct cursor hit_field_bytes(const struct hit *hit, const struct tep_format_fie
     return field->size ? cursor_take(&rest, size) : rest;
 }
 
-struct cursor hit_bytes(const struct hit *hit, const char *field)
+struct cursor hit_bytes(const struct hit *hit, const char *name)
 {
-    return hit_field_bytes(hit, tep_find_field(hit->event->format, field));
+    return hit_field_bytes(hit, tep_find_field(hit->event->format, name));
 }
 
 int64_t hit_number(const struct hit *hit, const char *name)
@@ -34,8 +34,8 @@ int64_t hit_number(const struct hit *hit, const char *name)
                                               : (int64_t)cursor_unsigned(&bytes, bytes.left);
 }
 
-const char *hit_string(const struct hit *hit, const char *field)
+const char *hit_string(const struct hit *hit, const char *name)
 {
-    struct cursor bytes = hit_bytes(hit, field);
+    struct cursor bytes = hit_bytes(hit, name);
     return cursor_string(&bytes);
 }

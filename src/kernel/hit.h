@@ -20,9 +20,9 @@ struct hit {
 };
 
 /* A tracepoint's field, by name. One that it lacks is empty, 0 or "". */
-struct cursor hit_bytes(const struct hit *hit, const char *field);
+struct cursor hit_bytes(const struct hit *hit, const char *name);
 struct cursor hit_field_bytes(const struct hit *hit, const struct tep_format_field *field);
 /* Extended by its sign, if it has one. */
-int64_t hit_number(const struct hit *hit, const char *field);
+int64_t hit_number(const struct hit *hit, const char *name);
 /* It is the target's text: escape it. */
-const char *hit_string(const struct hit *hit, const char *field);
+const char *hit_string(const struct hit *hit, const char *name);

@@ -59,3 +59,20 @@ bool lifeline_has_ended(struct lifeline *lifeline)
         lifeline->ended++;
     return lifeline->ended == lifeline->spread.descriptors.count;
 }
+
+static void tell_if_running(pid_t pid, struct sink *notices)
+{
+    if (procfs_is_running(pid))
+        sink_notice(notices,
+                    "process %d ran a setuid program, and the kernel hides its events from "
+                    "then on; start that program as root",
+                    pid);
+}
+
+void lifeline_tell_survivors(const struct perf_scope *scope, struct sink *notices)
+{
+    vec_for_each (pid, &scope->pids)
+        tell_if_running(*pid, notices);
+    if (scope->command)
+        tell_if_running(scope->command, notices);
+}

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "event/event.h"
 #include "kernel/perf_scope.h"
 
 struct lifeline *lifeline_create(struct perf_scope *scope, struct error *error);
@@ -13,3 +14,6 @@ void lifeline_destroy(struct lifeline *lifeline);
 /* Ask again when this is readable. */
 int lifeline_fd(const struct lifeline *lifeline);
 bool lifeline_has_ended(struct lifeline *lifeline);
+
+/* Once it has ended. The kernel also takes away the events of a process that gains privilege. */
+void lifeline_tell_survivors(const struct perf_scope *scope, struct sink *notices);

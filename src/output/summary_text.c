@@ -54,6 +54,7 @@ struct writer {
     /* Of the table being written. */
     VEC(enum summary_column) columns;
     const struct summary_table *table;
+    enum call_kind kind;
     size_t widths[COLUMN_GROUP + 1];
     struct buffer cell;
 };
@@ -63,9 +64,9 @@ static void choose_columns(struct writer *writer)
     static const enum summary_column usual[] = {COLUMN_PERCENT, COLUMN_TOTAL,  COLUMN_AVERAGE,
                                                 COLUMN_CALLS,   COLUMN_ERRORS, COLUMN_NONE};
     static const enum summary_column untimed[] = {COLUMN_CALLS, COLUMN_NONE};
-    const enum summary_column *column = !call_kind_is_timed(writer->table->kind) ? untimed
-                                        : *writer->format->columns ? writer->format->columns
-                                                                   : usual;
+    const enum summary_column *column = !call_kind_is_timed(writer->kind) ? untimed
+                                        : *writer->format->columns        ? writer->format->columns
+                                                                          : usual;
     writer->columns.count = 0;
     bool has_name = false;
     for (; *column; column++) {
@@ -100,8 +101,8 @@ static const char *heading_of(const struct writer *writer, enum summary_column c
                                          [BY_COMM] = "comm",
                                          [BY_CALLER] = "caller"};
     if (column == COLUMN_NAME)
-        return call_kind_name(writer->table->kind);
-    if (column == COLUMN_CALLS && writer->table->kind == CALL_EVENT)
+        return call_kind_name(writer->kind);
+    if (column == COLUMN_CALLS && writer->kind == CALL_EVENT)
         return "count";
     return column == COLUMN_GROUP ? splits[writer->format->by] : styles[column].heading;
 }
@@ -214,6 +215,7 @@ static void write_table(void *context, const struct summary_table *table)
     struct writer *writer = context;
     struct buffer *out = &writer->out->text;
     writer->table = table;
+    writer->kind = table->kind;
     if (writer->table_count++ && !writer->format->like_strace)
         buffer_add_char(out, '\n');
     if (table->abi && table->abi != abis[0])

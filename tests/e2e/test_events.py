@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 from collections import Counter
 from contextlib import suppress
@@ -178,6 +179,18 @@ def read_command(path):
     with suppress(OSError):
         return path.read_bytes()
     return b""
+
+
+def test_a_setuid_program_gets_a_notice(tracer, work, tmp_path):
+    if os.geteuid() != 0 or os.statvfs(tmp_path).f_flag & os.ST_NOSUID:
+        pytest.skip("it needs root, and a temporary folder that allows setuid")
+    program = shutil.copy(work, tmp_path)
+    shutil.chown(program, "nobody")
+    os.chmod(program, 0o4755)
+    tracing = tracer.start("-c", "--event", GETPPID, program, 1, "held")
+    tracing.process.wait_for(lambda: "ran a setuid" in tracing.process.stderr, "the notice")
+    tracing.process.send("\n\n")
+    assert tracing.wait().status == 0
 
 
 def test_sigusr1_still_shows_stacks(unprivileged, processes, work):
