@@ -90,13 +90,14 @@ static uint64_t hash_link(const struct link *link)
     return hash_bytes(link->text, strlen(link->text));
 }
 
-static struct channel *socket_at(const struct descriptor_scope *scope, const struct link *link,
-                                 uint32_t inode, struct socket_table *sockets)
+static struct channel *socket_at(const struct descriptor_scope *scope, int fd,
+                                 struct socket_table *sockets)
 {
-    char protocol[32];
-    if (!socket_protocol_read(link->path, protocol, sizeof protocol))
+    struct socket_identity identity;
+    if (!socket_identify(scope->thread->tid, fd, &identity))
         return channel_create_socket("socket", false, NULL);
-    struct socket_ends ends = socket_table_find(sockets, protocol, inode);
+    char *protocol = identity.protocol;
+    struct socket_ends ends = socket_table_find(sockets, protocol, identity.inode);
     bool is_stream =
         after(protocol, "TCP") || after(protocol, "MPTCP") || strstr(protocol, "STREAM");
     bool is_unix = after(protocol, "UNIX"),
@@ -105,19 +106,15 @@ static struct channel *socket_at(const struct descriptor_scope *scope, const str
     struct channel *socket =
         channel_create_socket(protocol, is_stream, is_internet ? scope->network : NULL);
     if (is_unix && !ends.local.family)
-        ends.local = socket_address_unix(NULL, 0, inode);
+        ends.local = socket_address_unix(NULL, 0, identity.inode);
     *socket->ends = ends;
     return socket;
 }
 
-static struct channel *channel_at(struct descriptor_lookup *lookup,
-                                  const struct descriptor_scope *scope, struct link *link,
-                                  struct socket_table *sockets)
+static struct channel *file_at(struct descriptor_lookup *lookup,
+                               const struct descriptor_scope *scope, struct link *link)
 {
     static const char deleted[] = " (deleted)";
-    const char *inode = after(link->text, "socket:[");
-    if (inode)
-        return socket_at(scope, link, (uint32_t)strtoul(inode, NULL, 10), sockets);
     size_t stem = excess(strlen(link->text), strlen(deleted));
     if (strcmp(link->text + stem, deleted) == 0)
         link->text[stem] = '\0';
@@ -137,7 +134,8 @@ static struct channel *enter(struct descriptor_lookup *lookup, const struct desc
     struct channel *channel = NULL;
     if (read_link(scope->thread->tid, fd, &link)) {
         uint64_t hash = hash_link(&link);
-        channel = channel_at(lookup, scope, &link, sockets);
+        channel = after(link.text, "socket:[") ? socket_at(scope, fd, sockets)
+                                               : file_at(lookup, scope, &link);
         channel->link_hash = hash;
     }
     descriptor_set(scope->table, fd, channel);

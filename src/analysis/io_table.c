@@ -1,6 +1,7 @@
 #include "analysis/io_table.h"
 
 #include "base/clock.h"
+#include "base/intern.h"
 
 const char *io_scope_name(enum io_scope scope)
 {
@@ -19,6 +20,12 @@ bool io_keys_are_equal(const struct io_key *a, const struct io_key *b)
 {
     return a->scope == b->scope && a->device == b->device && a->pid == b->pid &&
            a->comm == b->comm && strcmp(a->name, b->name) == 0;
+}
+
+struct io_key io_key_of_device(const struct device *device)
+{
+    return (struct io_key){device->kind == DEVICE_DISK ? IO_DISK : IO_INTERFACE, device->name,
+                           .device = device};
 }
 
 struct io_row *io_row_create(const struct io_key *key)
@@ -125,8 +132,10 @@ static int compare_rows(const void *a, const void *b)
 static struct io_key merged_key(const struct io_key *key)
 {
     static const char *const names[] = {"[other files]", "[other pipes]", "[other sockets]"};
-    return (struct io_key){key->scope, key->scope < COUNT_OF(names) ? names[key->scope] : key->name,
-                           .device = key->device};
+    if (key->scope < COUNT_OF(names))
+        return (struct io_key){key->scope, names[key->scope], .device = key->device};
+    return (struct io_key){key->scope, key->name, .device = key->device,
+                           .comm = intern("[other processes]")};
 }
 
 static void merge_smaller_half(struct io_table *table)
@@ -172,8 +181,7 @@ void io_table_roll_up(struct io_table *table)
         const struct device *device = (*row)->key.device;
         if (!device)
             continue;
-        struct io_key key = {device->kind == DEVICE_DISK ? IO_DISK : IO_INTERFACE, device->name,
-                             .device = device};
+        struct io_key key = io_key_of_device(device);
         add_row(find_or_add(&index, &table->devices, &key), *row);
     }
     vec_sort(&table->rows, compare_rows);

@@ -48,6 +48,7 @@ struct io_key {
     const char *comm;            /* interned; NULL unless they are split */
 };
 
+struct io_key io_key_of_device(const struct device *device);
 bool io_keys_are_equal(const struct io_key *a, const struct io_key *b);
 
 struct io_row {

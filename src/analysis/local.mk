@@ -10,6 +10,7 @@ libxtrace_a_SOURCES += \
 	src/analysis/descriptor_effects.c \
 	src/analysis/descriptor_lookup.c \
 	src/analysis/descriptor_table.c \
+	src/analysis/dirty_files.c \
 	src/analysis/disk_reads.c \
 	src/analysis/explanation.c \
 	src/analysis/histogram.c \
@@ -21,6 +22,10 @@ libxtrace_a_SOURCES += \
 	src/analysis/lock_calls.c \
 	src/analysis/lock_state.c \
 	src/analysis/locks.c \
+	src/analysis/machine_account.c \
+	src/analysis/machine_disks.c \
+	src/analysis/machine_io.c \
+	src/analysis/machine_sockets.c \
 	src/analysis/mapping_calls.c \
 	src/analysis/message_headers.c \
 	src/analysis/outer_frames.c \

@@ -25,8 +25,12 @@ static void write_notices(struct session *session, const struct io_totals *total
 void io_output_write(struct session *session, struct io_totals totals, const struct period *period)
 {
     const struct options *options = session->options;
-    struct io_report report = {totals, &options->capacities, period->end - period->start,
-                               period->end - session->start_time, options->top};
+    struct io_report report = {totals,
+                               &options->capacities,
+                               period->end - period->start,
+                               period->end - session->start_time,
+                               options->top,
+                               options->system};
     if (options->format == FORMAT_JSON) {
         io_write_json(session->out, &report);
     } else {

@@ -4,4 +4,7 @@
 #include "analysis/io.h"
 #include "cli/view.h"
 
+/* The view that --io makes under --system. */
+struct view *machine_io_view_create(struct session *session, struct error *error);
+
 void io_output_write(struct session *session, struct io_totals totals, const struct period *period);

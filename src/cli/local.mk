@@ -48,6 +48,7 @@ libxtrace_a_SOURCES += \
 	src/cli/view_list.c \
 	src/cli/view_live.c \
 	src/cli/view_locks.c \
+	src/cli/view_machine_io.c \
 	src/cli/view_memory.c \
 	src/cli/view_messages.c \
 	src/cli/view_processes.c \

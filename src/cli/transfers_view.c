@@ -36,7 +36,9 @@ void transfers_view_deinit(struct transfers_view *view)
     transfers_destroy(view->transfers);
 }
 
-bool transfers_view_configure(struct options *options, const char *name, struct error *error)
+bool transfers_view_configure(struct options *options, const char *name,
+                              bool (*needs)(const struct abi *abi, uint64_t number),
+                              struct error *error)
 {
     if (options->has_selector || call_filter_is_active(&options->filter) || options->paths.count ||
         options->filters_fds || options->histogram)
@@ -45,6 +47,6 @@ bool transfers_view_configure(struct options *options, const char *name, struct 
     options->engine.merge_by_time = true;
     for (size_t i = 0; i < abi_count; i++)
         for (uint64_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
-            options->syscalls.named[i][number] = transfers_need(abis[i], number);
+            options->syscalls.named[i][number] = needs(abis[i], number);
     return true;
 }

@@ -19,5 +19,7 @@ void transfers_view_init(struct transfers_view *view, struct session *session);
 void transfers_view_feed(struct transfers_view *view, struct sink *analysis, unsigned events);
 void transfers_view_deinit(struct transfers_view *view);
 
-/* Selects the syscalls that the model needs. `name` is the view's. */
-bool transfers_view_configure(struct options *options, const char *name, struct error *error);
+/* Selects the syscalls that it `needs`. `name` is the view's. */
+bool transfers_view_configure(struct options *options, const char *name,
+                              bool (*needs)(const struct abi *abi, uint64_t number),
+                              struct error *error);

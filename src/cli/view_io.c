@@ -1,4 +1,5 @@
 /* --io. */
+#include "analysis/machine_io.h"
 #include "cli/io_output.h"
 #include "cli/transfers_view.h"
 
@@ -34,8 +35,10 @@ static void destroy(struct view *view)
     free(state);
 }
 
-static struct view *create(struct session *session, struct error *error UNUSED)
+static struct view *create(struct session *session, struct error *error)
 {
+    if (session->options->system)
+        return machine_io_view_create(session, error);
     struct io_state *state = NEW(struct io_state);
     transfers_view_init(&state->base, session);
     state->io = io_create(state->base.transfers, session->options->by, session->events);
@@ -53,13 +56,15 @@ static bool configure(struct options *options, struct error *error)
         return fail(error,
                     "--io splits by process or comm; --profile=io shows threads and callers");
     options->takes_capacities = true;
-    return transfers_view_configure(options, "--io", error);
+    return transfers_view_configure(options, "--io",
+                                    options->system ? machine_io_needs : transfers_need, error);
 }
 
 const struct view_type io_view = {
     .name = "--io",
     .formats = TEXT_AND_JSON,
     .reports_periods = true,
+    .takes_system = true,
     .configure = configure,
     .create = create,
 };

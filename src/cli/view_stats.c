@@ -76,7 +76,7 @@ static bool configure(struct options *options, struct error *error)
 {
     if (options->by || options->top)
         return fail(error, "--stats is one sum of all that is traced, and takes no --by or --top");
-    if (!transfers_view_configure(options, "--stats", error))
+    if (!transfers_view_configure(options, "--stats", transfers_need, error))
         return false;
     syscall_set_fill(&options->syscalls);
     options->engine.ignores_durations = true;

@@ -128,16 +128,12 @@ static void find_ends(struct socket_facts *facts)
 
 static bool identify(struct socket_facts *facts, pid_t tid, int fd)
 {
-    char link[48];
-    (void)snprintf(link, sizeof link, "/proc/%d/fd/%d", tid, fd);
-    char target[32] = "";
-    *facts = (struct socket_facts){.netlink_protocol = -1};
-    /* Reading the link first keeps getxattr off file systems, which may block. */
-    if (readlink(link, target, sizeof target - 1) < 0 ||
-        strncmp(target, "socket:[", strlen("socket:[")) != 0)
+    struct socket_identity identity;
+    if (!socket_identify(tid, fd, &identity))
         return false;
-    facts->inode = (uint32_t)strtoul(target + strlen("socket:["), NULL, 10);
-    return socket_protocol_read(link, facts->protocol, sizeof facts->protocol);
+    *facts = (struct socket_facts){identity.inode, .netlink_protocol = -1};
+    memcpy(facts->protocol, identity.protocol, sizeof facts->protocol);
+    return true;
 }
 
 /* A search goes through every socket of the protocol, and a stream's ends never change. */

@@ -121,8 +121,14 @@ static void sample_disks(struct devices *devices)
 
 const struct device *devices_disk(struct devices *devices, dev_t number)
 {
-    if (major(number) && !map_get(&devices->disks, number))
+    if (!major(number))
+        return NULL;
+    if (!map_get(&devices->disks, number))
         sample_disks(devices);
+    if (!map_get(&devices->disks, number)) {
+        AUTO_FREE char *name = xasprintf("%u:%u", major(number), minor(number));
+        map_put(&devices->disks, number, devices_named(devices, DEVICE_DISK, 0, name));
+    }
     return map_get(&devices->disks, number);
 }
 

@@ -45,7 +45,7 @@ struct device *devices_named(struct devices *devices, enum device_kind kind, uin
 
 bool devices_have(const struct devices *devices, const char *name);
 
-/* The disk that a block device is, or is a partition of. NULL if there is no such block device. */
+/* The disk that a block device is, or is a partition of. NULL for a number that none can have. */
 const struct device *devices_disk(struct devices *devices, dev_t number);
 
 /* Reads the counters of every disk, and of the interfaces of the networks in use. */

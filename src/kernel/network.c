@@ -93,9 +93,8 @@ static uint64_t namespace_inode(pid_t tid)
     return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
-struct network *network_of(struct devices *devices, pid_t tid)
+static struct network *network_at(struct devices *devices, pid_t tid, uint64_t inode)
 {
-    uint64_t inode = namespace_inode(tid);
     vec_for_each (known, &devices->networks)
         if ((*known)->inode == inode)
             return network_share(*known);
@@ -111,6 +110,17 @@ struct network *network_of(struct devices *devices, pid_t tid)
     vec_push(&devices->networks, network);
     network_sample(network);
     return network_share(network);
+}
+
+struct network *network_of(struct devices *devices, pid_t tid)
+{
+    return network_at(devices, tid, namespace_inode(tid));
+}
+
+struct network *network_if_alive(struct devices *devices, pid_t tid)
+{
+    uint64_t inode = namespace_inode(tid);
+    return inode ? network_at(devices, tid, inode) : NULL;
 }
 
 struct network *network_share(struct network *network)

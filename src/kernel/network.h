@@ -11,6 +11,8 @@
 
 /* The thread's namespace, with a reference. */
 struct network *network_of(struct devices *devices, pid_t tid);
+/* The same, or NULL if the thread is gone. */
+struct network *network_if_alive(struct devices *devices, pid_t tid);
 struct network *network_share(struct network *network);
 /* Takes NULL too. */
 void network_release(struct network *network);

@@ -8,7 +8,9 @@
 #include <linux/unix_diag.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <stdio.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 static const struct protocol {
     const char *name;
@@ -89,8 +91,26 @@ void socket_table_deinit(struct socket_table *table)
     map_deinit_and_free(&table->by_inode);
 }
 
-bool socket_protocol_read(const char *link, char *protocol, size_t size)
+bool socket_table_find_internet(struct socket_table *table, pid_t tid, int fd,
+                                struct socket_ends *ends)
 {
-    memset(protocol, 0, size);
-    return getxattr(link, "system.sockprotoname", protocol, size - 1) > 0;
+    struct socket_identity socket;
+    if (!socket_identify(tid, fd, &socket) || strstr(socket.protocol, "UNIX"))
+        return false;
+    *ends = socket_table_find(table, socket.protocol, socket.inode);
+    return socket_address_is_internet(&ends->local);
+}
+
+bool socket_identify(pid_t tid, int fd, struct socket_identity *identity)
+{
+    static const char prefix[] = "socket:[";
+    char link[48], target[32] = "";
+    snprintf(link, sizeof link, "/proc/%d/fd/%d", tid, fd);
+    /* Reading the link first keeps getxattr off file systems, which may block. */
+    if (readlink(link, target, sizeof target - 1) < 0 ||
+        strncmp(target, prefix, strlen(prefix)) != 0)
+        return false;
+    *identity = (struct socket_identity){(uint32_t)strtoul(target + strlen(prefix), NULL, 10)};
+    return getxattr(link, "system.sockprotoname", identity->protocol,
+                    sizeof identity->protocol - 1) > 0;
 }

@@ -7,6 +7,8 @@
 #include "base/map.h"
 #include "kernel/socket_address.h"
 
+#include <sys/types.h>
+
 struct socket_ends {
     struct socket_address local, peer;
 };
@@ -25,5 +27,14 @@ void socket_table_deinit(struct socket_table *table);
 struct socket_ends socket_table_find(struct socket_table *table, const char *protocol,
                                      uint32_t inode);
 
-/* Reads that name through a link in /proc/PID/fd, which must lead to a socket. */
-bool socket_protocol_read(const char *link, char *protocol, size_t size);
+/* False unless the descriptor is a TCP or UDP socket that the table has. */
+bool socket_table_find_internet(struct socket_table *table, pid_t tid, int fd,
+                                struct socket_ends *ends);
+
+struct socket_identity {
+    uint32_t inode;
+    char protocol[32];
+};
+
+/* From /proc. False unless the descriptor is a socket. */
+bool socket_identify(pid_t tid, int fd, struct socket_identity *identity);

@@ -13,11 +13,12 @@ static void write_field(struct buffer *out, const char *side, const char *name, 
 }
 
 static void write_flow(struct buffer *out, const char *side, const struct io_flow *flow,
-                       uint64_t elapsed)
+                       const struct io_report *report)
 {
     write_field(out, side, "bytes", flow->bytes);
-    write_field(out, side, "bytes_per_s", per_second(flow->bytes, elapsed));
-    write_field(out, side, "calls", flow->calls);
+    write_field(out, side, "bytes_per_s", per_second(flow->bytes, report->elapsed));
+    if (!report->is_of_machine)
+        write_field(out, side, "calls", flow->calls);
     if (!flow->calls)
         return;
     write_field(out, side, "ns", flow->time);
@@ -65,8 +66,8 @@ static void begin_row(struct buffer *out, const struct io_report *report, const 
         json_string(out, "comm", key->comm);
     json_unsigned(out, "ts_ns", report->timestamp);
     json_unsigned(out, "elapsed_ns", report->elapsed);
-    write_flow(out, "read", &row->flows[TRANSFER_READ], report->elapsed);
-    write_flow(out, "write", &row->flows[TRANSFER_WRITE], report->elapsed);
+    write_flow(out, "read", &row->flows[TRANSFER_READ], report);
+    write_flow(out, "write", &row->flows[TRANSFER_WRITE], report);
 }
 
 static void write_row(struct stream *stream, const struct io_report *report,
@@ -74,8 +75,9 @@ static void write_row(struct stream *stream, const struct io_report *report,
 {
     struct buffer *out = &stream->text;
     begin_row(out, report, row);
-    json_unsigned(out, "errors", row->errors);
-    if (io_row_tells_cache(row)) {
+    if (!report->is_of_machine)
+        json_unsigned(out, "errors", row->errors);
+    if (!report->is_of_machine && io_row_tells_cache(row)) {
         json_unsigned(out, "disk_read_bytes", row->fetched_bytes);
         json_unsigned(out, "cached_read_bytes",
                       excess(row->flows[TRANSFER_READ].bytes, row->fetched_bytes));
@@ -98,9 +100,28 @@ static void write_unattributed(struct buffer *out, const struct io_report *repor
     json_end_record(out);
 }
 
+static void write_machine(struct stream *out, const struct io_report *report)
+{
+    const struct io_table *table = report->totals.table;
+    vec_for_each (device, &table->devices) {
+        uint64_t room = report->top ? report->top : UINT64_MAX;
+        write_row(out, report, *device);
+        vec_for_each (row, &table->rows) {
+            if ((*row)->key.device == (*device)->key.device && room) {
+                write_row(out, report, *row);
+                room--;
+            }
+        }
+    }
+}
+
 void io_write_json(struct stream *out, const struct io_report *report)
 {
     const struct io_table *table = report->totals.table;
+    if (report->is_of_machine) {
+        write_machine(out, report);
+        return;
+    }
     vec_for_each (row, &table->devices)
         write_row(out, report, *row);
     write_unattributed(&out->text, report);

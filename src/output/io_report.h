@@ -10,6 +10,7 @@ struct io_report {
     uint64_t elapsed;   /* the period's length */
     uint64_t timestamp; /* its end, for JSON */
     uint64_t top;       /* or 0 */
+    bool is_of_machine; /* the rows are each device's users, and `top` is for each device */
 };
 
 void io_write_text(struct stream *out, const struct io_report *report);

@@ -9,6 +9,7 @@
 
 enum {
     DEFAULT_ROWS = 20,
+    DEFAULT_USERS = 10,
     WIDTH = 9,
 };
 
@@ -47,7 +48,9 @@ static void add_bytes(struct buffer *out, const struct io_report *report, const 
         add_amount(out, row->flows[side].bytes, UNIT_BYTES);
     for (size_t side = 0; side < TRANSFER_DIRECTIONS; side++)
         add_amount(out, per_second(row->flows[side].bytes, report->elapsed), UNIT_BYTES);
-    add_cell(out, io_row_tells_cache(row) ? amount_text(row->fetched_bytes, UNIT_BYTES).text : "-");
+    if (!report->is_of_machine)
+        add_cell(out,
+                 io_row_tells_cache(row) ? amount_text(row->fetched_bytes, UNIT_BYTES).text : "-");
 }
 
 static void add_percent(struct buffer *out, bool is_known, double percent)
@@ -79,7 +82,8 @@ static void write_device(struct buffer *out, const struct io_report *report,
     const struct device *device = row->key.device;
     struct io_load load = io_load_of(row, report->elapsed, report->capacities);
     add_bytes(out, report, row);
-    add_percent(out, load.basis, load.percent);
+    if (!report->is_of_machine)
+        add_percent(out, load.basis, load.percent);
     add_percent(out, load.basis && device->has_counters, load.device_percent);
     buffer_printf(out, " %s ", io_scope_name(row->key.scope));
     escape_text(out, row->key.name);
@@ -166,8 +170,45 @@ static void explain_unattributed(struct buffer *out, const struct io_unattribute
                       amount_text(rest->asynchronous_requests, UNIT_COUNT).text);
 }
 
+static void write_users(struct buffer *out, const struct io_report *report,
+                        const struct device *device)
+{
+    size_t count = 0, limit = report->top ? report->top : DEFAULT_USERS;
+    vec_for_each (row, &report->totals.table->rows) {
+        if ((*row)->key.device != device || ++count > limit)
+            continue;
+        struct io_load load = io_load_of(*row, report->elapsed, report->capacities);
+        add_bytes(out, report, *row);
+        add_percent(out, load.basis, load.percent);
+        buffer_add(out, "   ");
+        add_user(out, &(*row)->key);
+        buffer_add_char(out, '\n');
+    }
+    if (count > limit)
+        buffer_printf(out, "and %zu more; --top N shows them\n", count - limit);
+}
+
+static void write_machine(struct stream *stream, const struct io_report *report)
+{
+    const io_row_list *devices = &report->totals.table->devices;
+    if (devices->count)
+        write_heading(stream, (const char *const[]){"read", "written", "read/s", "written/s",
+                                                    "share", "device and process", NULL});
+    else
+        buffer_add(&stream->text, "No disk or interface was used.\n");
+    vec_for_each (row, devices) {
+        write_device(&stream->text, report, *row);
+        write_users(&stream->text, report, (*row)->key.device);
+        stream_commit(stream);
+    }
+}
+
 void io_write_text(struct stream *stream, const struct io_report *report)
 {
+    if (report->is_of_machine) {
+        write_machine(stream, report);
+        return;
+    }
     write_devices(stream, report);
     write_rows(stream, report);
     explain_unattributed(&stream->text, &report->totals.unattributed);
