@@ -30,6 +30,9 @@ struct abi {
     const char *const *syscall_names;
     size_t syscall_count;
 
+    /* For xtrace's own ABI: what the kernel's function for a syscall has before that name. */
+    const char *kernel_entry_prefix;
+
     /* arch/subcalls.h, or NULL. They are seen only at a stop, so such an ABI has no agent. */
     const struct abi_subcalls *subcalls;
 

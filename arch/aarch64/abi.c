@@ -11,6 +11,7 @@ const struct abi aarch64_abi = {
     .elf_machine = EM_AARCH64,
     .syscall_names = aarch64_syscall_names,
     .syscall_count = SYSCALL_NUMBER_LIMIT,
+    .kernel_entry_prefix = "__arm64_sys_",
     .layouts = &aarch64_layouts,
     .calling = &aarch64_calling,
     .linkage = &aarch64_linkage,

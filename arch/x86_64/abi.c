@@ -17,6 +17,7 @@ const struct abi x86_64_abi = {
     .calling = &x86_64_calling,
     .linkage = &x86_64_linkage,
     .unwind = &x86_64_unwind,
+    .kernel_entry_prefix = "__x64_sys_",
     .layouts = &x86_64_layouts,
 };
 

@@ -38,6 +38,8 @@ libxtrace_a_SOURCES += \
 	src/analysis/region_survey.c \
 	src/analysis/regions.c \
 	src/analysis/sample_path.c \
+	src/analysis/snoop.c \
+	src/analysis/snoop_calls.c \
 	src/analysis/stack_dump.c \
 	src/analysis/stack_paths.c \
 	src/analysis/stats.c \

@@ -23,6 +23,7 @@ libxtrace_a_SOURCES += \
 	src/cli/options_profile.c \
 	src/cli/options_prototypes.c \
 	src/cli/options_qualifier.c \
+	src/cli/options_snoop.c \
 	src/cli/options_summary.c \
 	src/cli/options_target.c \
 	src/cli/path_output.c \
@@ -53,6 +54,7 @@ libxtrace_a_SOURCES += \
 	src/cli/view_messages.c \
 	src/cli/view_processes.c \
 	src/cli/view_profile.c \
+	src/cli/view_snoop.c \
 	src/cli/view_stack.c \
 	src/cli/view_stats.c \
 	src/cli/view_summary.c \

@@ -53,6 +53,6 @@ extern const struct option_group target_options, qualifier_options, line_options
 bool option_attach(struct options *options, const char *value, struct error *error);
 bool option_select_kfuncs(struct options *options, const char *value, struct error *error);
 
-extern const struct option_group kernel_options;
+extern const struct option_group kernel_options, snoop_options;
 extern const struct option_group io_options;
 extern const struct option_group prototype_options;

@@ -189,6 +189,7 @@ bool options_complete(struct options *options, struct error *error)
         return false;
     if (!settle_output(options, error))
         return false;
+    options_settle_snoop(options);
     if (!options->views.count && !pattern_list_is_empty(&options->kfuncs))
         options_add_view(options, &summary_view);
     if (!options->views.count)

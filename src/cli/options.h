@@ -124,6 +124,10 @@ struct options {
     struct summary_config summary;
     struct summary_format table;
     struct stack_format stacks;
+    struct {
+        unsigned kinds; /* enum snoop_kind */
+        bool has_lines, has_counts;
+    } snoop;
     struct path_shape shape;
     bool threshold_chosen;
     uint64_t path_limit;
@@ -159,6 +163,8 @@ bool options_have_view(const struct options *options, const struct view_type *vi
 
 /* Failure is a usage error. */
 bool options_complete(struct options *options, struct error *error);
+/* Its part for --snoop, which takes the place of the live and summary views. */
+void options_settle_snoop(struct options *options);
 /* Its part for --system and the kernel's selectors, once the views are chosen. */
 bool options_settle_kernel(struct options *options, struct error *error);
 void options_add_kernel_sources(struct options *options);

@@ -102,6 +102,7 @@ extern const struct view_type events_source, kfunc_source, machine_syscalls_sour
 extern const struct view_type list_view;
 extern const struct view_type cpu_profile_view, offcpu_profile_view, wall_profile_view;
 extern const struct view_type io_profile_view;
+extern const struct view_type snoop_view;
 extern const struct view_type memory_view, alloc_profile_view;
 extern const struct view_type explain_view;
 extern const struct view_type funccount_view;

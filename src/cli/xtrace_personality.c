@@ -169,8 +169,8 @@ const struct personality xtrace_personality = {
     .usage = usage,
     .groups =
         (const struct option_group *const[]){
-            &selector_options, &prototype_options, &view_options, &kernel_options, &target_options,
-            &qualifier_options, &line_options, &summary_options, &path_options, &profile_options,
-            &io_options, &output_options, &program_options, NULL},
+            &selector_options, &prototype_options, &view_options, &kernel_options, &snoop_options,
+            &target_options, &qualifier_options, &line_options, &summary_options, &path_options,
+            &profile_options, &io_options, &output_options, &program_options, NULL},
     .set_defaults = set_defaults,
 };

@@ -17,6 +17,10 @@ libxtrace_a_SOURCES += \
 	src/kernel/netlink.c \
 	src/kernel/network.c \
 	src/kernel/pagemap.c \
+	src/kernel/machine_snoop.c \
+	src/kernel/machine_syscalls.c \
+	src/kernel/pagemap.c \
+	src/kernel/peeks.c \
 	src/kernel/perf_events.c \
 	src/kernel/perf_refusal.c \
 	src/kernel/perf_ring.c \

@@ -110,10 +110,12 @@ static struct cursor identity_of(const struct perf_ring *ring)
     return cursor_from(ring->body, is_first ? 0 : excess(ring->body.left, size));
 }
 
-void perf_record_parse_stacks(struct perf_record *record, struct cursor body)
+void perf_record_parse_stacks(struct perf_record *record, struct cursor body, struct cursor *fields)
 {
     size_t register_count = (size_t)__builtin_popcountll(abis[0]->unwind->perf_mask);
     record->kernel_chain = cursor_take(&body, next_word(&body) * sizeof(uint64_t));
+    if (fields)
+        *fields = cursor_take(&body, cursor_unsigned(&body, sizeof(uint32_t)));
     record->register_abi = next_word(&body);
     if (record->register_abi != PERF_SAMPLE_REGS_ABI_NONE)
         record->registers = cursor_take(&body, register_count * sizeof(uint64_t));
@@ -133,7 +135,7 @@ static bool parse(const struct perf_ring *ring, struct perf_record *record)
     case PERF_RECORD_SAMPLE:
         record->type = RECORD_SAMPLE;
         record->in_kernel = perf_ring_is_of_kernel(ring);
-        perf_record_parse_stacks(record, identity);
+        perf_record_parse_stacks(record, identity, NULL);
         return true;
     case PERF_RECORD_MMAP:
         record->type = RECORD_MAPPING;

@@ -44,8 +44,9 @@ struct perf_record {
 
 /* Makes an event's samples end with the stacks, and makes it tell of new mappings. */
 void perf_ask_for_stacks(struct perf_event_attr *attributes, uint64_t period);
-/* Parses that end of a sample. */
-void perf_record_parse_stacks(struct perf_record *record, struct cursor body);
+/* Parses that end of a sample. A tracepoint's `fields` lie inside it; otherwise give NULL. */
+void perf_record_parse_stacks(struct perf_record *record, struct cursor body,
+                              struct cursor *fields);
 
 struct perf_events *perf_events_create(const struct perf_config *config, struct error *error);
 void perf_events_destroy(struct perf_events *events);

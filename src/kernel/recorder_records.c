@@ -37,13 +37,13 @@ static void take_sample(struct recorder *recorder, const struct perf_ring *ring)
         return;
     hit.address = next_word(&body);
     hit.amount = next_word(&body);
-    if (watch_has_fields(watch))
+    if (watch_has_fields(watch) && !watch->copies_stacks)
         hit.fields = cursor_take(&body, cursor_unsigned(&body, sizeof(uint32_t)));
     struct perf_record stacks;
     if (watch->copies_stacks) {
         stacks = (struct perf_record){RECORD_SAMPLE, tid, event.time,
                                       .in_kernel = perf_ring_is_of_kernel(ring)};
-        perf_record_parse_stacks(&stacks, body);
+        perf_record_parse_stacks(&stacks, body, watch_has_fields(watch) ? &hit.fields : NULL);
         hit.stacks = &stacks;
         hit.abi = abi_of_registers(stacks.register_abi);
     } else if (watch->finds_abi) {

@@ -30,6 +30,8 @@ libxtrace_a_SOURCES += \
 	src/output/path_text.c \
 	src/output/profile_report.c \
 	src/output/protobuf.c \
+	src/output/snoop_json.c \
+	src/output/snoop_text.c \
 	src/output/stack_json.c \
 	src/output/stack_text.c \
 	src/output/stats_report.c \

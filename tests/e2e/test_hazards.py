@@ -54,6 +54,14 @@ def test_started(xtrace, processes, hazard, view):
     check_counts(trace, view, hazard, sum(ticks_in(trace.stderr)))
 
 
+@pytest.mark.parametrize("hazard, view", cases(HAZARDS, None, ["--memory"]))
+def test_stacks_walked_and_exits_held(plain_xtrace, processes, hazard, view):
+    expected = untraced_output(processes, hazard)
+    trace = plain_xtrace.json(view, "--engine=agent", "-f", *hazard.command(), timeout=TIMEOUT)
+    assert (trace.status, trace.stdout) == (hazard.status, expected), trace.stderr
+    assert trace.records("memory"), trace.notices
+
+
 @pytest.mark.parametrize("hazard, view", cases([h for h in HAZARDS if h.child_ticks], "summary"))
 def test_children_followed(xtrace, processes, hazard, view):
     expected = untraced_output(processes, hazard)
