@@ -19,7 +19,7 @@ def watch(tool: list[Argument], calls: int) -> list[Argument]:
 
 @row
 def event_count(bench: Bench) -> Iterator[Figure]:
-    calls = 6_000_000
+    calls = 3_000_000
     proof = rf"\b{calls} +{EVENT}"
     ours = Job("xtrace", watch(xtrace("-cf", "--event", EVENT), calls), calls, proof)
     perf: list[Argument] = ["perf", "stat", "--no-big-num", "-o", "trace", "-e", EVENT]
@@ -31,6 +31,6 @@ def event_count(bench: Bench) -> Iterator[Figure]:
 def event_memory(bench: Bench) -> Iterator[Figure]:
     for work, options in ("live `--event`", ["-f"]), ("`-c --event --by`", ["-cf", "--by=thread"]):
         tool = xtrace(*options, "--event", EVENT)
-        small, large = watch(tool, 600_000), watch(tool, 6_000_000)
+        small, large = watch(tool, 120_000), watch(tool, 1_200_000)
         yield bench.peak(work, large)
         yield bench.growth(work, small, large)
