@@ -22,6 +22,7 @@ def main_path(explanation, reason):
     return [frame["name"] for frame in share["paths"][0]["frames"]]
 
 
+@pytest.mark.host("emulation changes the shares of time")
 def test_each_share_is_within_five_points(plain_xtrace):
     target = build("known_split")
     trace = plain_xtrace.json("--explain", target, *EVERYTHING)
@@ -35,6 +36,7 @@ def test_each_share_is_within_five_points(plain_xtrace):
         assert f"wait_for_{wait}" in main_path(explanation, wait)
 
 
+@pytest.mark.host("emulation changes the shares of time")
 def test_idle_workers_do_not_drown_the_busy_thread(plain_xtrace, processes):
     target = processes.start_ready(build("known_split"), "idle=200", "wait", "thread=60000")
     target.send()

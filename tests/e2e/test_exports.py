@@ -82,6 +82,7 @@ def test_timeline_is_streamed(xtrace, processes):
     assert target.running
 
 
+@pytest.mark.host("emulation changes the shares of time")
 def test_flame_graph_geometry_and_kinds(plain_xtrace, tmp_path):
     path = export(plain_xtrace, tmp_path / "tree.svg", "--tree", build("paths/calls"), "naps")
     nodes = [

@@ -26,6 +26,8 @@ each_way = pytest.mark.parametrize("patterns", WAYS.values(), ids=WAYS)
 def ftrace_state():
     files = "kprobe_events enabled_functions current_tracer set_ftrace_filter set_ftrace_pid"
     state = {name: (TRACEFS / name).read_text() for name in [*files.split(), "tracing_on"]}
+    # Each function and how many have hooked it. How the kernel calls them is its own business.
+    state["enabled_functions"] = re.findall(r"^\S.*?\(\d+\)", state["enabled_functions"], re.M)
     return state | {"instances": sorted(os.listdir(TRACEFS / "instances"))}
 
 
