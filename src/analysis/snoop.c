@@ -107,6 +107,7 @@ static void enter_call(struct snoop *snoop, const struct event *entry)
     if (kind == SNOOP_THREAD) {
         state->routine = entry->call->words.integers[2];
     } else if (kind == SNOOP_EXEC) {
+        exec_request_deinit(&state->exec);
         exec_request_read(&state->exec, entry);
     } else if (kind == SNOOP_KILL) {
         *kill = (struct happening){SNOOP_KILL};

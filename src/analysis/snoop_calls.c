@@ -118,8 +118,7 @@ void exec_request_read(struct exec_request *request, const struct event *entry)
     const struct callee *callee = entry->call->callee;
     const uint64_t *args = entry->call->words.integers + row_of(callee)->subject_at;
     size_t word_size = callee->abi->word_size, room = LONGEST_COMMAND_LINE;
-    exec_request_deinit(request);
-    request->path = read_string(entry->memory, args[0], &room);
+    *request = (struct exec_request){read_string(entry->memory, args[0], &room)};
     room = LONGEST_COMMAND_LINE;
     for (target_addr slot = args[1]; slot; slot += word_size) {
         target_addr address = 0;
