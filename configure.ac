@@ -21,7 +21,7 @@ AC_SUBST([LINKED_LIBRARIES], [""])
 # XTRACE_REQUIRE(library, function, header, Debian package, [archive to prefer])
 AC_DEFUN([XTRACE_REQUIRE], [
     AC_CHECK_HEADER([$3], [AC_SEARCH_LIBS([$2], [$5 $1], [found=yes], [found=no])], [found=no])
-    AS_IF([test $found = no], [missing_packages="$missing_packages $4"])
+    AS_CASE(["$found$missing_packages"], [yes* | *" $4"], [], [missing_packages="$missing_packages $4"])
     LINKED_LIBRARIES="${LINKED_LIBRARIES:+$LINKED_LIBRARIES }lib$1"
 ])
 XTRACE_REQUIRE([elf], [elf_begin], [libelf.h], [libelf-dev])

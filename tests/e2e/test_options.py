@@ -20,18 +20,33 @@ def listed(plain_xtrace):
     return options
 
 
-def test_the_manual_has_an_entry_for_each_option_and_no_other(listed):
+def manual_entries():
+    """The text of each, by the options in its tag."""
     manual = (ROOT / "docs" / "xtrace.1").read_text()
-    section = manual.split(".SH OPTIONS")[1].split("\n.SH ")[0]
-    tags = [re.sub(r"\\f.|\\", "", tag) for tag in re.findall(r"^\.TP\n(.*)", section, re.M)]
-    assert {option for tag in tags for option in re.findall(OPTION, tag)} == listed
+    section = re.sub(r"\\f.|\\", "", manual.split(".SH OPTIONS")[1].split("\n.SH ")[0])
+    entries = re.split(r"^\.TP\n", section, flags=re.M)[1:]
+    return {option: text for text in entries for option in re.findall(OPTION, text.split("\n")[0])}
+
+
+def test_the_manual_has_an_entry_for_each_option_and_no_other(listed):
+    assert set(manual_entries()) == listed
+
+
+def test_the_manual_names_each_choice_that_is_completed(plain_xtrace):
+    entries = manual_entries()
+    rows = re.findall(r"(--[\w-]+)\[?=([\w-]+(?:\|[\w-]+)+)", plain_xtrace.run("--help=all").stdout)
+    assert len(rows) > 10
+    for option, choices in rows:
+        # These take what another entry, or their section's opening, lists.
+        if option not in ("--summary-sort-by", "--relative-timestamps", "--syscall-times"):
+            assert set(choices.split("|")) <= set(re.findall(r"[\w-]+", entries[option])), option
 
 
 def test_the_help_is_short_leads_with_examples_and_names_real_options(plain_xtrace, listed):
     result = plain_xtrace.run("--help")
     lines = result.stdout.splitlines()
     assert (result.status, result.stderr) == (0, "")
-    assert len(lines) <= 60 and max(map(len, lines)) <= 100 and "Examples:" in lines[:8]
+    assert len(lines) <= 60 and max(map(len, lines)) <= 80 and "Examples:" in lines[:8]
     assert set(re.findall(OPTION, result.stdout)) <= listed
 
 

@@ -18,7 +18,7 @@ CACHE = ROOT / "build" / "guest"
 INIT = Path(__file__).with_name("init.sh")
 # What it takes to reach the disks and the host. The guest loads any other module on demand.
 BOOT_MODULES = ["virtio_pci", "virtio_blk", "virtio_console", "ext4"]
-PROJECT_FILES = ["LICENSE", "pyproject.toml", "docs", "shell", "tests"]
+PROJECT_FILES = ["LICENSE", "pyproject.toml", "docs", "README.md", "shell", "tests"]
 # Files that Debian's installation scripts would have made.
 CONFIGURATION = {
     "etc/passwd": "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/nonexistent:/bin/false\n",

@@ -137,6 +137,6 @@ def test_configure_names_the_missing_packages(release: Release, processes: Proce
     missing += ["ac_cv_header_" + re.sub(r"\W", "_", header) + "=no" for header in headers[1:]]
     result = processes.run("./configure", *missing, timeout=120)
     assert result.status == 1
-    assert set(result.stderr.partition("apt-get install ")[2].split()) == set(packages)
+    assert sorted(result.stderr.partition("apt-get install ")[2].split()) == sorted(set(packages))
     listed = re.findall(r"^build\S* (\S+)", (ROOT / "packages.txt").read_text(), re.MULTILINE)
     assert set(packages) <= set(listed)
