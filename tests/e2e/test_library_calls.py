@@ -4,7 +4,7 @@ import shutil
 import struct
 
 import pytest
-from harness.machine import LOADER, MACHINE
+from harness.machine import LOADER, MACHINE, only_on
 from harness.programs import build
 
 EXPECTED = dict(strlen=300, strncmp=300, memcpy=300, memmove=600, strspn=300, labs=300)
@@ -32,8 +32,7 @@ BUILDS = [
 ]
 if MACHINE == "aarch64":
     BUILDS += [
-        "gcc -mbranch-protection=standard -fno-pie -no-pie -Wl,-z,force-bti,-z,pac-plt",
-        "clang -mbranch-protection=standard -fuse-ld=lld -Wl,-z,force-bti,-z,pac-plt",
+        "gcc -mbranch-protection=standard",
         "gcc -fno-plt -fpic",
         "gcc -fno-plt -mcmodel=tiny",
     ]
@@ -54,6 +53,15 @@ def test_counts_are_exact(xtrace, command):
     trace = xtrace.json("-c", "-l", PATTERNS, imports(command))
     assert trace.status == 0
     assert trace.counts("libcall") == EXPECTED
+
+
+@only_on("aarch64", "this form of PLT")
+@pytest.mark.parametrize("command", ["gcc -fno-pie -no-pie", "clang -fuse-ld=lld"])
+def test_guarded_and_signed_stubs_are_found(plain_xtrace, command):
+    """Such a program cannot run with a C library that has no landing pads and signs no slots."""
+    program = imports(f"{command} -mbranch-protection=standard -Wl,-z,force-bti,-z,pac-plt")
+    lines = plain_xtrace.run("--list", "-l", PATTERNS, program).stdout.splitlines()
+    assert sorted(line.split()[1] for line in lines) == sorted(EXPECTED)
 
 
 def test_program_without_section_headers(xtrace, tmp_path):

@@ -5,9 +5,12 @@ import signal
 
 import pytest
 from harness.footprint import footprint, wait_for_footprint
+from harness.machine import only_on
 from harness.paths import XTRACE
 from harness.programs import build
 from hazards import HOT, run_round, ticks_in
+
+pytestmark = only_on("x86_64", "syscall user dispatch")
 
 
 def calls_of(name, text):

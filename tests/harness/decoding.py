@@ -22,6 +22,7 @@ EXPECTED = ROOT / "tests" / "e2e" / "decode"
 WILDCARD = "<*>"
 MARKER = "afs_syscall" if IS_X86 else "lookup_dcookie"
 RANDOM_ADDRESS = rf"\b0x({'7.|5[56]' if IS_X86 else 'aa|ff'})[0-9a-f]{{10}}\b"
+UNNAMED = "syscall_0x"
 FAILURE = "= -1 ERRNO"
 
 Runs = dict[str, list[str]]  # the expected lines, by options
@@ -115,7 +116,15 @@ def differences_from_peer(tracer: Sequence[str | Path], family: str) -> str:
     report = []
     for options, recorded in read_runs(expected_path(family, 64)).items():
         options = re.sub(r"\w+", lambda word: syscall_for(word[0]), options)
+        if "-N" in options.split():  # too new for it
+            continue
         peer, actual = (trace(each, family, 64, options) for each in (["strace"], tracer))
+        if any(line.startswith(UNNAMED) for line in peer):  # calls that are too new for it
+            named = {line.partition("(")[0] for line in peer if not line.startswith(UNNAMED)}
+            peer, actual = (
+                [line for line in lines if line.partition("(")[0] in named]
+                for lines in (peer, actual)
+            )
         if len(peer) != len(actual):
             report.append(f"{family} $ {options}: {len(actual)} lines, not {len(peer)}")
         for expected, line in zip(peer, actual):

@@ -9,7 +9,9 @@ MACHINE = platform.machine()
 IS_X86 = MACHINE == "x86_64"
 LIBRARIES = Path(f"/lib/{MACHINE}-linux-gnu")
 LOADER = Path("/lib64/ld-linux-x86-64.so.2" if IS_X86 else "/lib/ld-linux-aarch64.so.1")
-MODERN_FORMS = dict(dup2="dup3", epoll_wait="epoll_pwait", pause="ppoll", poll="ppoll", rmdir="unlinkat")
+MODERN_FORMS = dict(
+    dup2="dup3", epoll_wait="epoll_pwait", pause="ppoll", poll="ppoll", rmdir="unlinkat"
+)
 
 
 def only_on(machine: str, subject: str) -> pytest.MarkDecorator:
