@@ -24,7 +24,7 @@ def parse_options() -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(
         prog="./dev test-guest",
         description="Runs tests in a guest. Other arguments are pytest's. Unless they name a file "
-        "or have -k, the tests are those marked `guest` and a selection of the rest.",
+        "or have -k, the tests are a selection.",
         allow_abbrev=False,
     )
     add = parser.add_argument
@@ -57,7 +57,7 @@ def run_tests(architecture: Architecture, options: argparse.Namespace, arguments
     if not names_files:
         selection += ["tests/e2e"]
         if not options.all:
-            selection += ["-k", f"guest or ({architecture.selection})"]
+            selection += ["-k", architecture.selection]
     arguments = selection + arguments
 
     images.system_for(architecture)

@@ -20,7 +20,7 @@ class Architecture:
     build: Path
     # The host's compiler that stands in for "gcc", "clang" and so on. May raise Unavailable.
     compiler: Callable[[str], str]
-    # For pytest's -k: the ordinary tests that run by default, with those marked `guest`.
+    # For pytest's -k: the tests that run by default.
     selection: str
 
 
@@ -35,7 +35,7 @@ X86_64 = Architecture(
     build=BUILD,
     compiler=lambda name: name,
     # Each under one engine. The hazards that storm their thread with signals take too long.
-    selection="(test_attach.py or test_command.py) and not (auto or ptrace)"
+    selection="guest or (test_attach.py or test_command.py) and not (auto or ptrace)"
     " or test_hazards.py and auto and (test_started or test_children_followed or test_attached_to)"
     " and not (interrupted or late_handler or tracer_signals or timer_signals)",
 )
@@ -48,6 +48,24 @@ def _cross_compiler(name: str) -> str:
     return str(path)
 
 
+def _any_of(*selections: str) -> str:
+    return "(" + " or ".join(f"({selection})" for selection in selections) + ")"
+
+
+# What the port has its own code for. None of these measures time, which emulation distorts.
+AARCH64_UNDER_ONE_ENGINE = [
+    "test_decode.py and (descriptor or file or ipc or memory or process or signal or tracing)",
+    "test_attach.py and (detaches or test_waits or in_progress or again)",
+    "test_dwarf_arguments.py or test_prototypes.py",
+    "test_function_probes.py or test_library_calls.py",
+    "test_stack_view.py",
+    "other_machines",
+]
+AARCH64_UNDER_EVERY_ENGINE = [
+    "test_every_way_to_pass_a_value or test_usdt_operands or has_its_direct_caller",
+    "test_attached_for_a_round and (aarch64 or awkward or no_room or own_traps)",
+]
+
 AARCH64 = Architecture(
     name="aarch64",
     debian_name="arm64",
@@ -58,7 +76,10 @@ AARCH64 = Architecture(
     dev_command="cross",
     build=ROOT / "build" / "aarch64",
     compiler=_cross_compiler,
-    selection="test_attach",
+    selection=_any_of(
+        f"{_any_of(*AARCH64_UNDER_ONE_ENGINE)} and not (ptrace or agent)",
+        *AARCH64_UNDER_EVERY_ENGINE,
+    ),
 )
 
 ARCHITECTURES = {architecture.name: architecture for architecture in (X86_64, AARCH64)}
