@@ -32,10 +32,10 @@ XTRACE_REQUIRE([lzma], [lzma_code], [lzma.h], [liblzma-dev])
 XTRACE_REQUIRE([seccomp], [seccomp_init], [seccomp.h], [libseccomp-dev])
 AM_COND_IF([PORT_X86_64],
     [XTRACE_REQUIRE([Zydis], [ZydisDecoderInit], [Zydis/Zydis.h], [libzydis-dev])])
-XTRACE_REQUIRE([tinfo], [tigetstr], [curses.h], [libncurses-dev])
-XTRACE_REQUIRE([ncursesw], [wget_wch], [curses.h], [libncurses-dev])
 XTRACE_REQUIRE([iberty], [cplus_demangle], [libiberty/demangle.h], [libiberty-dev])
 # Few runs use these, and loading them would slow the start of every one.
+XTRACE_REQUIRE([tinfo], [tigetstr], [curses.h], [libncurses-dev], [:libtinfo.a])
+XTRACE_REQUIRE([ncursesw], [wget_wch], [curses.h], [libncurses-dev], [:libncursesw.a])
 XTRACE_REQUIRE([traceevent], [tep_parse_format], [traceevent/event-parse.h], [libtraceevent-dev],
     [:libtraceevent.a])
 # tracefs.h includes that library's header by its bare name.

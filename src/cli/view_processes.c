@@ -117,6 +117,7 @@ static void take_key(struct lister *lister, int key)
 static void use_terminal(struct lister *lister)
 {
     struct terminal *terminal = lister->terminal;
+    lister->is_finished |= terminal_is_gone(terminal);
     terminal_follow_job(terminal);
     for (int key; !lister->is_finished && (key = terminal_read_key(terminal)) != KEY_IS_NONE;)
         take_key(lister, key);

@@ -19,6 +19,8 @@
 enum {
     DEFAULT_TEXT_ROWS = 7,
     NOTICE_LIMIT = 200,
+    /* Refreshing takes no more than one part in this many of the time. */
+    REFRESH_SPACING = 10,
 };
 
 struct watcher {
@@ -31,6 +33,7 @@ struct watcher {
     struct terminal *terminal; /* NULL for text */
     pid_t job;                 /* the front process */
     uint64_t next_refresh, next_chores;
+    uint64_t refresh_cost; /* of the latest */
     bool needs_drawing, has_written, was_interrupted;
 };
 
@@ -103,6 +106,19 @@ static void refresh(struct watcher *watch)
     watch->needs_drawing = true;
 }
 
+/* Thousands of threads take long to read, and meanwhile none of their stops is handled. */
+static void refresh_in_turn(struct watcher *watch)
+{
+    uint64_t start = clock_now();
+    if (!watch->screen.is_paused)
+        refresh(watch);
+    /* The lesser of two, as one that had to read a file's symbols says nothing of the next. */
+    uint64_t cost = clock_now() - start, usual_cost = min_u64(cost, watch->refresh_cost);
+    watch->refresh_cost = cost;
+    watch->next_refresh =
+        start + max_u64(watch->session->options->interval, REFRESH_SPACING * usual_cost);
+}
+
 static void begin_rates(struct watcher *watch)
 {
     screen_restart_rates(&watch->screen);
@@ -128,6 +144,8 @@ static void draw(struct watcher *watch)
 
 static void follow_job(struct watcher *watch)
 {
+    if (terminal_is_gone(watch->terminal))
+        session_finish(watch->session);
     watch->needs_drawing |= !terminal_follow_job(watch->terminal);
     watch->view.fd = terminal_fd(watch->terminal);
 }
@@ -137,9 +155,7 @@ static void tick(struct view *view, uint64_t now)
     struct watcher *watch = watch_of(view);
     uint64_t next = instruments_tick(&watch->instruments, now);
     if (watch->terminal && now >= watch->next_refresh) {
-        watch->next_refresh = now + watch->session->options->interval;
-        if (!watch->screen.is_paused)
-            refresh(watch);
+        refresh_in_turn(watch);
         watch->next_chores = now;
     }
     if (now >= watch->next_chores) {

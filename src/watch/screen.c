@@ -192,7 +192,7 @@ enum screen_change screen_take_key(struct screen *screen, int key)
 {
     struct page *page = screen_page(screen);
     struct table *table = page ? &page->table : &screen->panes[screen->chosen_pane].table;
-    if (key == KEY_IS_INTERRUPT || key == KEY_IS_HANGUP)
+    if (key == KEY_IS_INTERRUPT)
         return SCREEN_QUIT;
     if (screen->is_typing_filter)
         type_filter(screen, table, key);

@@ -243,6 +243,11 @@ void terminal_suspend_job(struct terminal *terminal)
     killpg(group, SIGTSTP);
 }
 
+bool terminal_is_gone(const struct terminal *terminal)
+{
+    return poll(&(struct pollfd){.fd = fileno(terminal->keys)}, 1, 0) > 0;
+}
+
 int terminal_fd(const struct terminal *terminal)
 {
     return terminal->is_taken ? fileno(terminal->keys) : -1;
@@ -279,11 +284,8 @@ static int function_key(wint_t code)
 
 int terminal_read_key(struct terminal *terminal)
 {
-    struct pollfd line = {.fd = terminal_fd(terminal)};
     if (!terminal->is_taken)
         return KEY_IS_NONE;
-    if (poll(&line, 1, 0) > 0)
-        return KEY_IS_HANGUP;
     wint_t code;
     int kind = get_wch(&code);
     if (kind != OK)

@@ -30,7 +30,6 @@ enum key {
     KEY_IS_PAGE_DOWN,
     KEY_IS_HOME,
     KEY_IS_END,
-    KEY_IS_HANGUP, /* the terminal is gone */
 };
 
 /* Whether `fd` is a terminal, and TERM does not say that it only prints lines. */
@@ -55,6 +54,8 @@ bool terminal_follow_job(struct terminal *terminal);
 void terminal_give_back(struct terminal *terminal);
 /* Does what Ctrl-Z does elsewhere. */
 void terminal_suspend_job(struct terminal *terminal);
+
+bool terminal_is_gone(const struct terminal *terminal);
 
 /* Readable when there are keys; -1 while the screen is not taken. */
 int terminal_fd(const struct terminal *terminal);

@@ -355,6 +355,16 @@ def test_quitting_leaves_a_command_running(terminal, tmp_path):
     terminal.wait_for(r"^before\nafter\nstatus 0")
 
 
+def test_hangup_detaches_from_a_command_that_ignores_it(terminal, tmp_path):
+    os.mkfifo(tmp_path / "gate")
+    terminal.run(*WATCH, "sh", "-c", "trap '' HUP; read x <gate")
+    command = int(terminal.wait_for(r"^xtrace  (\d+) sh ")[1])
+    with open(tmp_path / "gate", "w"):
+        terminal.close()
+        wait_until(lambda: not procfs.tracer(command), "the detach")
+        assert procfs.is_alive(command)
+
+
 def test_interrupting_a_command(terminal):
     terminal.run(*WATCH, "sleep", "1000")
     terminal.wait_for(r"^xtrace  \d+ sleep")
