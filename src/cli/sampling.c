@@ -66,7 +66,8 @@ void sampling_init(struct sampling *sampling, struct session *session, struct si
         config.recorder = session->recorder;
         config.scope = session->scope;
     }
-    config.period = NS_PER_SECOND / session->options->sample_rate;
+    if (!config.period)
+        config.period = NS_PER_SECOND / session->options->sample_rate;
     *sampling = (struct sampling){
         .sink = {accept},
         .session = session,

@@ -4,6 +4,8 @@
 #include "cli/watch_selection.h"
 
 #define COST_PERIOD NS_PER_SECOND
+/* Between looks at the threads, on pages that show no sampled stack. */
+#define GLANCE_PERIOD (50 * NS_PER_MS)
 /* Reading the regions of more would hold the process up, so it is done only on request. */
 #define RSS_MEASURED_UNASKED (UINT64_C(1) << 30)
 
@@ -29,10 +31,10 @@ static void sort_sample(struct sink *sink, const struct event *event)
     struct readings *readings = &instruments->readings;
     enum activity activity = event->sample->activity;
     enum probes armed = readings->armed;
-    /* Other probes would show in it. */
-    if (activity == ACTIVITY_USER && (armed == PROBES_NONE || armed == PROBES_SYSCALLS))
+    /* Any probe would show in it. */
+    if (activity == ACTIVITY_USER && armed == PROBES_NONE)
         sink_send(&readings->user.sink, event);
-    if (activity == ACTIVITY_KERNEL)
+    if (activity == ACTIVITY_KERNEL && instruments->samples_cpu_stacks)
         sink_send(&readings->kernel.sink, event);
     if (activity == ACTIVITY_LOCK)
         sink_send(&readings->lock_waits.sink, event);
@@ -151,8 +153,35 @@ static bool reselect(struct instruments *instruments, const struct probe_request
     return true;
 }
 
+static void init_sampling(struct instruments *instruments)
+{
+    bool has_stacks = instruments->samples_cpu_stacks;
+    sampling_init(&instruments->sampling, instruments->session, &instruments->router.sink,
+                  (struct sampler_config){.period = has_stacks ? 0 : GLANCE_PERIOD,
+                                          .on_cpu = true,
+                                          .off_cpu = true,
+                                          .kernel_frames = true,
+                                          .only_counts_cpu = !has_stacks});
+}
+
+static void sample_cpu_stacks(struct instruments *instruments, bool is_wanted)
+{
+    struct sampling *sampling = &instruments->sampling;
+    struct error error;
+    if (is_wanted == instruments->samples_cpu_stacks)
+        return;
+    instruments_stop(instruments);
+    sampling_deinit(sampling);
+    instruments->samples_cpu_stacks = is_wanted;
+    init_sampling(instruments);
+    thread_times_replay(&instruments->readings.threads, EVENT_THREAD_BEGIN,
+                        sampler_sink(sampling->sampler));
+    if (!sampling->view.start(&sampling->view, &error))
+        session_fail(instruments->session, &error);
+}
+
 /* In two steps, so that the old analysis sees its calls end, and the new one only its own. */
-bool instruments_arm(struct instruments *instruments, struct probe_request request)
+static bool change_probes(struct instruments *instruments, struct probe_request request)
 {
     static const struct probe_request nothing = {PROBES_NONE};
     struct readings *readings = &instruments->readings;
@@ -170,6 +199,13 @@ bool instruments_arm(struct instruments *instruments, struct probe_request reque
     readings->slowed_percent = instruments->costly_checks = 0;
     instruments->cost_checked_at = 0;
     return readings->is_as_requested || !was_idle;
+}
+
+bool instruments_arm(struct instruments *instruments, struct probe_request request)
+{
+    bool has_changed = change_probes(instruments, request);
+    sample_cpu_stacks(instruments, request.needs_cpu_stacks);
+    return has_changed;
 }
 
 static void check_cost(struct instruments *instruments, uint64_t now)
@@ -270,8 +306,7 @@ void instruments_init(struct instruments *instruments, struct session *session)
     };
     struct readings *readings = &instruments->readings;
     router_init(&instruments->router);
-    sampling_init(&instruments->sampling, session, &instruments->router.sink,
-                  (struct sampler_config){.on_cpu = true, .off_cpu = true, .kernel_frames = true});
+    init_sampling(instruments);
     instruments->stats = stats_create(instruments->transfers, session->events);
     readings->io = io_create(instruments->transfers, BY_NOTHING, session->events);
     readings->allocations = allocations_create(BY_NOTHING, PATH_LIMIT);

@@ -15,6 +15,7 @@ struct instruments {
 
     struct session *session;
     struct sampling sampling;
+    bool samples_cpu_stacks;
     struct router router;
     struct sink sample_sorter;
     struct transfers *transfers;

@@ -225,8 +225,9 @@ void waits_look(struct sampler *sampler, struct sampled_thread *sampled)
         note_system_time(sampled);
     follow_waits(sampler, sampled, &look);
     sampled->status = look.status;
-    sampled->wants_snapshot |= sampler->config.on_cpu && !sampled->clock && has_run &&
-                               !look.is_blocked && look.status.state == 'R';
+    sampled->wants_snapshot |= sampler->config.on_cpu && !sampler->config.only_counts_cpu &&
+                               !sampled->clock && has_run && !look.is_blocked &&
+                               look.status.state == 'R';
 }
 
 void waits_end(struct sampled_thread *sampled, uint64_t end)

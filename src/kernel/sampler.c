@@ -189,6 +189,8 @@ struct sink *sampler_sink(struct sampler *sampler)
 static void open_perf(struct sampler *sampler)
 {
     const struct sampler_config *config = &sampler->config;
+    if (config->only_counts_cpu)
+        return;
     struct perf_config wanted = {
         .period = config->period, /* also off the CPU, for where a thread is preempted */
         .kernel_frames = config->kernel_frames && config->on_cpu,

@@ -27,7 +27,8 @@ struct sampler_config {
     uint64_t period;
     bool on_cpu, off_cpu; /* the activities wanted */
     bool kernel_frames;
-    bool pauses; /* also EVENT_PAUSE, for each context switch */
+    bool only_counts_cpu; /* that time has no stacks, and so needs no perf event or stop */
+    bool pauses;          /* also EVENT_PAUSE, for each context switch */
     /* For a thread that is blocked in code of the tracer's: the place in the program. */
     target_addr (*original_pc)(const struct thread *thread, target_addr pc);
 };

@@ -21,6 +21,7 @@ struct page_type {
     const char *title; /* NULL for the subject's name */
     enum probes probes;
     bool needs_regions;
+    bool needs_cpu_stacks;
     bool is_still;          /* it is filled once */
     struct figure headline; /* with no title, there is none */
     struct columns columns;

@@ -161,6 +161,7 @@ static void fill_system(struct page *page, const struct readings *readings)
 
 const struct page_type system_page = {
     .probes = PROBES_SYSCALLS,
+    .needs_cpu_stacks = true,
     .headline = {"system time", FIGURE_SHARE},
     .columns = {"syscall",
                 NULL,

@@ -120,6 +120,7 @@ static void fill_functions(struct page *page, const struct readings *readings)
 
 static const struct page_type functions_page = {
     .probes = PROBES_NONE,
+    .needs_cpu_stacks = true,
     .headline = {"user time", FIGURE_SHARE},
     .columns = {"function",
                 "object",

@@ -18,6 +18,7 @@ static void fill_stacks(struct page *page, const struct readings *readings)
 
 static const struct page_type stacks_page = {
     .probes = PROBES_THREAD,
+    .needs_cpu_stacks = true,
     .columns = {"stack", NULL, {{"now", FIGURE_SHARE}, {"total", FIGURE_TOTAL, UNIT_NANOSECONDS}}},
     .fill = fill_stacks,
 };

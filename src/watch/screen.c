@@ -61,7 +61,8 @@ struct probe_request screen_request(const struct screen *screen)
     for (size_t i = screen->pages.count; i-- > 0;) {
         const struct subject *subject = &screen->pages.items[i]->subject;
         if (subject->type->probes != PROBES_OF_PARENT)
-            return (struct probe_request){subject->type->probes, *subject};
+            return (struct probe_request){subject->type->probes, *subject,
+                                          subject->type->needs_cpu_stacks};
     }
     return (struct probe_request){PROBES_IF_CHEAP};
 }

@@ -32,6 +32,7 @@ enum probes {
 struct probe_request {
     enum probes probes;
     struct subject subject;
+    bool needs_cpu_stacks; /* from perf events, which cost a little at each context switch */
 };
 
 static inline bool probe_requests_match(const struct probe_request *a,
