@@ -14,10 +14,12 @@ static void prepare(struct view *view UNUSED, struct callee *callee)
     transfers_prepare(callee);
 }
 
-void transfers_view_init(struct transfers_view *view, struct session *session)
+void transfers_view_init(struct transfers_view *view, struct session *session, struct view hooks)
 {
+    hooks.sink = &view->sink;
+    hooks.prepare = prepare;
     *view = (struct transfers_view){
-        .view = {.sink = &view->sink, .prepare = prepare},
+        .view = hooks,
         .sink = {accept_event},
         .session = session,
         .transfers = transfers_create(),

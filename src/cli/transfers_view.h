@@ -14,8 +14,8 @@ struct transfers_view {
     unsigned analysis_events;
 };
 
-/* The caller then sets the analysis, and adds its hooks to `view`. */
-void transfers_view_init(struct transfers_view *view, struct session *session);
+/* `hooks` has the caller's own. It then makes its analysis from `transfers`, and has that fed. */
+void transfers_view_init(struct transfers_view *view, struct session *session, struct view hooks);
 void transfers_view_feed(struct transfers_view *view, struct sink *analysis, unsigned events);
 void transfers_view_deinit(struct transfers_view *view);
 

@@ -40,14 +40,11 @@ static struct view *create(struct session *session, struct error *error)
     if (session->options->system)
         return machine_io_view_create(session, error);
     struct io_state *state = NEW(struct io_state);
-    transfers_view_init(&state->base, session);
+    transfers_view_init(&state->base, session,
+                        (struct view){.stop = stop, .report = report, .destroy = destroy});
     state->io = io_create(state->base.transfers, session->options->by, session->events);
     transfers_view_feed(&state->base, io_sink(state->io), IO_EVENTS);
-    struct view *view = &state->base.view;
-    view->stop = stop;
-    view->report = report;
-    view->destroy = destroy;
-    return view;
+    return &state->base.view;
 }
 
 static bool configure(struct options *options, struct error *error)

@@ -62,14 +62,11 @@ static void destroy(struct view *view)
 static struct view *create(struct session *session, struct error *error UNUSED)
 {
     struct stats_state *state = NEW(struct stats_state);
-    transfers_view_init(&state->base, session);
+    transfers_view_init(&state->base, session,
+                        (struct view){.stop = stop, .report = report, .destroy = destroy});
     state->stats = stats_create(state->base.transfers, session->events);
     transfers_view_feed(&state->base, stats_sink(state->stats), STATS_EVENTS);
-    struct view *view = &state->base.view;
-    view->stop = stop;
-    view->report = report;
-    view->destroy = destroy;
-    return view;
+    return &state->base.view;
 }
 
 static bool configure(struct options *options, struct error *error)

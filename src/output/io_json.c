@@ -82,7 +82,7 @@ static void write_row(struct stream *stream, const struct io_report *report,
         json_unsigned(out, "cached_read_bytes",
                       excess(row->flows[TRANSFER_READ].bytes, row->fetched_bytes));
     }
-    if (row->key.scope >= IO_DISK)
+    if (row->key.scope >= IO_DISK && row->key.device)
         write_load(out, report, row);
     json_end_record(out);
     stream_commit(stream);

@@ -13,7 +13,7 @@ struct io_report {
     bool is_of_machine; /* the rows are each device's users, and `top` is for each device */
 };
 
-void io_write_text(struct stream *out, const struct io_report *report);
+void io_write_text(struct stream *stream, const struct io_report *report);
 void io_write_json(struct stream *out, const struct io_report *report);
 
 /* What only the kernel's counts show, as a disk's row. */

@@ -247,3 +247,18 @@ def test_text(plain_xtrace, folder):
 def test_usage_errors(plain_xtrace, options, complaint):
     result = plain_xtrace.run(*options.split(), "true")
     assert result.status == 2 and complaint in result.stderr
+
+
+def test_files_are_found_in_the_programs_own_mounts(xtrace, folder, disk):
+    unshare = "unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])
+    (folder / "covered").mkdir()
+    mount = "mount -t tmpfs none covered"
+    if xtrace.processes.run(*unshare, "sh", "-c", mount).status:
+        pytest.skip("cannot make a mount namespace")
+    script = (
+        f"{mount}; ln -s ../outside covered/link; echo 1 >covered/inside; echo 22 >covered/link"
+    )
+    trace = xtrace.json("--io", *unshare, "sh", "-ec", script)
+    assert files_in(folder, trace) == {"covered/inside": (0, 2), "outside": (0, 3)}
+    assert trace.records("io", name=str(folder / "covered/inside"), device=None)
+    assert trace.records("io", name=str(folder / "outside"), device=disk)

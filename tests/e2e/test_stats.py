@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import procfs
+from harness.machine import only_on
 from harness.processes import wait_until
 from harness.programs import build
 from harness.workloads import dd
@@ -98,3 +99,14 @@ def test_text(plain_xtrace):
     rates = plain_xtrace.trace("--stats", "-t", "--interval", "30ms", build("known_counts")).lines
     assert "msgsnd/s" in rates[0] and re.match(r"\d\d:\d\d:\d\d ", rates[1])
     assert len(rates[1].split()) == len(rates[0].split()) + 2  # the time, and RSS's unit
+
+
+@only_on("x86_64", "making syscalls in the agent")
+@pytest.mark.parametrize("mode", ["every_call", "descriptors", "datagrams"])
+def test_calls_on_descriptors_take_no_stops(plain_xtrace, processes, mode):
+    target = processes.start_ready(build("known_io"), mode)
+    tracing = plain_xtrace.attach(target.pid, JSON, "--stats", "--engine=agent")
+    target.send()
+    target.wait_for_output("done\n")
+    [stats] = tracing.detach().records("stats")
+    assert stats["syscalls"] > 1200 and stats["stops"] < 400  # one call's stops in each round
