@@ -36,6 +36,7 @@ X86_64 = Architecture(
     compiler=lambda name: name,
     # Each under one engine. The hazards that storm their thread with signals take too long.
     selection="guest or (test_attach.py or test_command.py) and not (auto or ptrace)"
+    " or (test_job_control.py or test_stack_view.py) and not (agent or ptrace)"
     " or test_hazards.py and auto and (test_started or test_children_followed or test_attached_to)"
     " and not (interrupted or late_handler or tracer_signals or timer_signals)",
 )
