@@ -17,16 +17,23 @@ from harness.programs import build
 from harness.xtrace import JSON
 
 
-@pytest.mark.parametrize(
-    "kind, count",
-    [("threads", 100), ("children", 50)]
-    + [pytest.param("threads", 2000, marks=pytest.mark.slow)]
-    + [pytest.param("children", 10_000, marks=pytest.mark.slow)],
-)
-def test_a_crowd(xtrace, kind, count):
+def check_crowd(xtrace, kind, count):
     trace = xtrace.json("-f", "-c", build("hazards/crowd"), kind, count, timeout=600)
     assert trace.status == 0, trace.stderr
     assert trace.counts("syscall")["getppid"] == trace.counts("libcall")["getppid"] == count
+
+
+@pytest.mark.parametrize(
+    "kind, count",
+    [("threads", 100), ("children", 50), pytest.param("threads", 2000, marks=pytest.mark.slow)],
+)
+def test_a_crowd(xtrace, kind, count):
+    check_crowd(xtrace, kind, count)
+
+
+@pytest.mark.slow
+def test_ten_thousand_children(plain_xtrace):
+    check_crowd(plain_xtrace, "children", 10_000)
 
 
 def test_attaching_to_a_crowd(xtrace, processes):

@@ -6,6 +6,7 @@ import pytest
 from harness.exports import folded
 from harness.programs import build
 from harness.servers import SERVERS
+from harness.xtrace import JSON
 from soak.load import Load
 
 MS = 1_000_000
@@ -127,7 +128,9 @@ def test_text_and_folded(plain_xtrace):
 def test_a_database_under_load(plain_xtrace):
     with SERVERS["mariadb"]() as server, Load(server) as load:
         load.check()
-        trace = plain_xtrace.json("--locks", "--duration=2s", "-p", server.process.pid)
+        tracing = plain_xtrace.attach(server.process.pid, JSON, "--locks")
+        load.check(100)
+        trace = tracing.detach()
         load.check()
     locks = trace.records("lock")
     names = {f["name"] for each in locks for stack in each["stacks"] for f in stack["frames"]}

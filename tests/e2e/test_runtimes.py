@@ -37,6 +37,7 @@ COMMANDS = {
     "rust": lambda: [build("runtimes/unwinding")],
 }
 VIEWS = {"live": [], "summary": ["-c"], "tree": ["--tree"]}
+MILLIONS_OF_CALLS = ["python", "gcc", "node"]
 QUICK = [("perl", "live"), ("bash", "summary")]
 
 
@@ -49,6 +50,8 @@ QUICK = [("perl", "live"), ("bash", "summary")]
     ],
 )
 def test_normal_output(xtrace, processes, name, view):
+    if xtrace.engine == "ptrace" and view == "tree" and name in MILLIONS_OF_CALLS:
+        pytest.skip("a stop for each of its calls would take minutes")
     command = COMMANDS[name]()
     if not shutil.which(command[0]):
         raise Unavailable(f"{command[0]} is not installed")

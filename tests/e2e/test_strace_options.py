@@ -164,8 +164,11 @@ def test_a_detach_at_exec_is_announced_in_mid_line(strace):
     assert re.search(r"\*/strace: Process \d+ detached\n <detached \.\.\.>\n\Z", text)
 
 
-def test_a_daemonized_tracer_says_that_it_attached(strace, errands):
-    assert re.match(r"strace: Process \d+ attached\nexecve", strace.run("-D", errands).stderr)
+def test_a_daemonized_tracer_says_that_it_attached(strace, errands, processes):
+    command = processes.start(*strace.command("-D", errands))
+    command.wait()
+    wait_until(lambda: "+++ exited" in command.stderr, "the tracer, which outlives the command")
+    assert re.match(r"strace: Process \d+ attached\nexecve", command.stderr)
 
 
 def test_a_change_of_abi_is_announced_and_counted_apart(strace):

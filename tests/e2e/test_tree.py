@@ -234,7 +234,9 @@ def test_usage_errors(plain_xtrace, options, message):
 def test_a_server_under_load(plain_xtrace):
     with SERVERS["redis"]() as server, Load(server) as load:
         load.check()
-        trace = plain_xtrace.trace("--tree", FOLDED, "--duration=3s", "-p", server.process.pid)
+        tracing = plain_xtrace.attach(server.process.pid, "--tree", FOLDED)
+        load.check(100)
+        trace = tracing.detach()
         load.check()
     commands = [stack for stack in folded(trace.text) if "processCommand" in stack]
     assert commands and all(";main;aeMain;" in stack for stack in commands)
