@@ -39,11 +39,11 @@ static void inflate_section(struct libdeflate_decompressor *inflater, const stru
     gelf_update_shdr(section->handle, &header);
 }
 
-/* These are large, and xtrace reads no variables or macros. */
-static bool is_unused(const struct elf_section *section)
+/* These are large. Macros are never read, and location lists only for a clone's parameters. */
+static bool is_worth_inflating(const struct elf_section *section)
 {
-    return strncmp(section->name, ".debug_loc", strlen(".debug_loc")) == 0 ||
-           strcmp(section->name, ".debug_macro") == 0;
+    return strncmp(section->name, ".debug_loc", strlen(".debug_loc")) != 0 &&
+           strcmp(section->name, ".debug_macro") != 0;
 }
 
 static void hide_section(const struct elf_section *section)
@@ -57,9 +57,11 @@ Dwarf *dwarf_open_image(const struct elf_image *image)
 {
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     vec_for_each (section, &image->sections) {
-        if (is_unused(section))
+        if (!(section->header.sh_flags & SHF_COMPRESSED))
+            continue;
+        if (!is_worth_inflating(section))
             hide_section(section);
-        else if (inflater && (section->header.sh_flags & SHF_COMPRESSED))
+        else if (inflater)
             inflate_section(inflater, image, section);
     }
     libdeflate_free_decompressor(inflater);

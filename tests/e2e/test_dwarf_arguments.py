@@ -4,7 +4,6 @@ import random
 import subprocess
 
 import pytest
-from harness.machine import IS_X86
 from harness.programs import build
 from harness.rounds import assert_lines, assert_rounds, expected_lines, trace_rounds
 
@@ -48,8 +47,7 @@ def test_methods_and_classes(xtrace, cc, width):
 def test_a_clone_shows_each_argument_rightly_or_not_at_all(xtrace, cc, width):
     trace = xtrace.json("-g", "t_*@clones", build("prototypes/clones", width, cc=cc))
     folded, narrowed = trace.calls()
-    # On aarch64 the result overwrites that register, so its place is in a list, which is not read.
-    assert folded["args"] == {"constant": 3, "value": 7 if IS_X86 and width == "-m64" else "?"}
+    assert folded["args"] == {"constant": 3, "value": 7 if width == "-m64" else "?"}
     truth = {"unused": 121, "pair": {"first": 21, "second": 22}, "value": 23}
     assert list(narrowed["args"]) == list(truth)
     assert all(narrowed["args"][name] in (value, "?") for name, value in truth.items())
