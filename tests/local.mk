@@ -9,6 +9,7 @@ check_PROGRAMS = \
 	tests/unit/test_error \
 	tests/unit/test_formats \
 	tests/unit/test_input_limits \
+	tests/unit/test_ledger \
 	tests/unit/test_map \
 	tests/unit/test_pattern \
 	tests/unit/test_placement \
