@@ -35,9 +35,14 @@ static const struct page_type stacks_page = {
     .fill = fill_stacks,
 };
 
+static uint64_t key_of_call(enum call_kind kind, const char *name)
+{
+    return key_of_pair(kind, (uintptr_t)name);
+}
+
 static struct row *call_row(struct table *table, enum call_kind kind, const char *name)
 {
-    struct row *row = table_row(table, key_of_pair(kind, (uintptr_t)name));
+    struct row *row = table_row(table, key_of_call(kind, name));
     if (!row->name) {
         row_name(row, "%s", name);
         row_remark(row, "%s", call_kind_name(kind));
@@ -95,26 +100,41 @@ const struct page_type calls_page = {
     .fill = fill_calls,
 };
 
-/* The kernel enters a syscall at a function such as __x64_sys_read. NULL for any other. */
+/* For a function such as __x64_sys_read, or the ksys_read that it jumps to; otherwise NULL. */
 static const char *syscall_entered_at(const char *function)
 {
     static const struct {
         const char *in_kernel, *name;
     } renamed[] = {{"newstat", "stat"},   {"newlstat", "lstat"},      {"newfstat", "fstat"},
-                   {"newuname", "uname"}, {"sendfile64", "sendfile"}, {"umount", "umount2"}};
-    const char *mark = strncmp(function, "__", 2) == 0 ? strstr(function, "_sys_") : NULL;
-    if (!mark)
+                   {"newuname", "uname"}, {"sendfile64", "sendfile"}, {"umount", "umount2"},
+                   {"mmap_pgoff", "mmap"}};
+    const char *mark = strstr(function, "sys_");
+    bool is_entry = mark && ((strncmp(function, "__", 2) == 0 && mark[-1] == '_') ||
+                             (*function == 'k' && mark == function + 1));
+    if (!is_entry)
         return NULL;
-    const char *name = mark + strlen("_sys_");
+    const char *name = mark + strlen("sys_");
     for (size_t i = 0; i < COUNT_OF(renamed); i++)
         if (strcmp(name, renamed[i].in_kernel) == 0)
             name = renamed[i].name;
     return intern(name);
 }
 
+/* A tail call can hide the kernel's name for a syscall, but its wrapper may have that name too. */
+static const char *syscall_wrapped_on(const struct table *table, const struct path_tree *tree,
+                                      const struct path *path)
+{
+    for (; path->frame; path = &tree->paths.items[path->parent]) {
+        const char *name = path->frame->name;
+        if (path->frame->kind != FRAME_KERNEL && strncmp(name, "__", 2) != 0)
+            return map_get(&table->by_key, key_of_call(CALL_SYSCALL, name)) ? name : NULL;
+    }
+    return NULL;
+}
+
 static struct row *other_row(struct table *table)
 {
-    struct row *row = table_named_row(table, intern("[faults, interrupts, entry]"));
+    struct row *row = table_named_row(table, intern("[faults, interrupts, other]"));
     for (int figure = SYSTEM_CALLS; figure <= SYSTEM_EACH; figure++)
         row_set(row, figure, NO_FIGURE);
     return row;
@@ -132,16 +152,19 @@ static bool add_kernel_time(struct table *table, const struct path_tree *tree)
         syscalls[id] = syscalls[path->parent];
         if (is_kernel_code && !syscalls[id])
             syscalls[id] = syscall_entered_at(path->frame->name);
-        if (is_kernel_code && path->weights[0])
-            row_add(syscalls[id] ? call_row(table, CALL_SYSCALL, syscalls[id]) : other_row(table),
-                    SYSTEM_CPU, path->weights[0]);
+        if (!is_kernel_code || !path->weights[0])
+            continue;
+        const char *name = syscalls[id] ? syscalls[id] : syscall_wrapped_on(table, tree, path);
+        row_add(name ? call_row(table, CALL_SYSCALL, name) : other_row(table), SYSTEM_CPU,
+                path->weights[0]);
     }
     return has_frames;
 }
 
 static void fill_system(struct page *page, const struct readings *readings)
 {
-    bool has_cpu = add_kernel_time(&page->table, &readings->kernel.paths);
+    bool has_cpu = add_kernel_time(&page->table, &readings->kernel.paths) ||
+                   !readings->kernel.time[ACTIVITY_KERNEL];
     size_t count;
     struct summary_row *const *counted = summary_rows(readings->summary, &count);
     for (size_t i = 0; i < count; i++) {
@@ -156,7 +179,7 @@ static void fill_system(struct page *page, const struct readings *readings)
     page->headline.reading = readings->counters.values[STATS_SYSTEM_TIME];
     buffer_add(&page->caption,
                has_cpu ? "CPU is sampled. \"each\" is wall-clock time, so it includes waiting."
-                       : "No sample has shown the kernel's stack, so the time is not split.");
+                       : "The kernel's stacks cannot be sampled, so its time is not split.");
 }
 
 const struct page_type system_page = {

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import termios
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from harness import procfs
@@ -60,6 +61,7 @@ def test_first_screen(watch, target):
     target.send("L")
     watch.wait_for(r"^   post_entry +(9\d|10\d)\.\d%")
     watch.wait_for(r"clerk\\033\[2J")
+    assert "perf_event" not in Path(f"/proc/{procfs.tracer(target.pid)}/maps").read_text()
 
 
 def test_user_time_to_functions_to_callers(watch, target):
@@ -92,6 +94,14 @@ def test_system_time_to_syscalls_to_stacks(watch, target):
     watch.wait_for(r"^> \w*getppid < ask_parent < main.* 1,400 ")
     watch.press("Enter")
     watch.wait_for(r"ask_parent +watched.c:\d+\n +main +watched.c:\d+")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root may sample the kernel everywhere")
+def test_system_time_goes_to_its_syscall(watch, target):
+    watch.press("1", "Down", "Enter")
+    watch.wait_for(r"^CPU > system")
+    target.send("W")
+    watch.wait_for(r"CPU is sampled.*\n.*\n> pwrite64 +[1-9]\d*\.\d% ")
 
 
 def test_library_calls_to_stacks(watch, target):

@@ -107,6 +107,8 @@ int main(void)
             count_calls(5000);
         while (work == 'S' && !has_input())
             ask_parent();
+        while (work == 'W' && !has_input())
+            write_journal(journal);
         if (work == 'c')
             count_calls(1);
         if (work == 's')
