@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <term.h>
 #include <unistd.h>
 
 /* For a job to stop, if it is going to. */
@@ -79,6 +80,16 @@ static void choose_colors(struct terminal *terminal)
             init_pair(style, looks[style].color, -1);
 }
 
+static bool can_move_cursor(int fd)
+{
+    int status;
+    if (setupterm(NULL, fd, &status) != OK)
+        return false;
+    bool can = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
 /* Without the signal handlers that ncurses would set. */
 static SCREEN *new_screen(const struct terminal *terminal)
 {
@@ -112,8 +123,7 @@ static bool start_curses(struct terminal *terminal, struct error *error)
     int drawn = memfd_create("screen", MFD_CLOEXEC);
     if (drawn < 0 || !(terminal->drawn = fdopen(drawn, "w")))
         return fail_errno(error, "cannot make a file in memory for the screen");
-    terminal->screen = new_screen(terminal);
-    if (!terminal->screen || !tigetstr("cup"))
+    if (!can_move_cursor(drawn) || !(terminal->screen = new_screen(terminal)))
         return fail(error,
                     "cannot draw on a terminal of type '%s'; set TERM to one that terminfo "
                     "describes, or add -o FILE for plain text",
