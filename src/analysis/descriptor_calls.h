@@ -48,7 +48,7 @@ enum descriptor_role {
 struct descriptor_call {
     const char *name;
     enum descriptor_role role;
-    /* The argument with the path, the pair, the flags of a receive, or the size of an address. */
+    /* The argument with the path, the pair, or the size of an address. */
     uint8_t argument;
     const char *made; /* what an anonymous descriptor is called */
 };
