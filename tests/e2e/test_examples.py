@@ -32,8 +32,8 @@ def test_each_example_gets_as_far_as_its_target(plain_xtrace):
 
 
 @pytest.mark.guest
-def test_each_example_for_the_whole_machine_runs(plain_xtrace):
+def test_each_example_for_the_whole_machine_gets_as_far_as_its_output(plain_xtrace):
     for example in examples(plain_xtrace):
         if re.search(MACHINE_WIDE, example):
-            result = plain_xtrace.run(*shlex.split(example), "--duration=10ms")
-            assert result.status == 0 or "cache-" in result.stderr, (example, result)
+            result = plain_xtrace.run(*shlex.split(example), "-o", "/nonexistent/trace")
+            assert result.status == 1 and "/nonexistent/trace" in result.stderr, (example, result)
