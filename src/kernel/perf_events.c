@@ -53,13 +53,17 @@ static struct perf_event_attr clock_attributes(const struct perf_config *config)
 /* Tries the event on xtrace itself, with each thing that the kernel may lack or forbid. */
 static bool settle_attributes(struct perf_event_attr *attributes, struct error *error)
 {
+    /* Some kernels refuse a request for their frames, even from an event that excludes them. */
+    struct perf_event_attr with_kernel = *attributes;
+    with_kernel.exclude_kernel = false;
+    attributes->exclude_callchain_kernel = true;
     if (!perf_can_open(attributes)) {
         int cause = errno;
         AUTO_FREE char *reason = perf_refusal_reason(cause, attributes, 0);
         return fail(error, "perf events are not available: %s (%s)", strerror(cause), reason);
     }
-    attributes->exclude_kernel = false;
-    attributes->exclude_kernel = !perf_can_open(attributes);
+    if (perf_can_open(&with_kernel))
+        *attributes = with_kernel;
     /* A ring tells of its losses only before its next record, and there may be none. */
     attributes->read_format = PERF_READ_LOST;
     attributes->read_format = perf_can_open(attributes) ? PERF_READ_LOST : 0;
