@@ -27,7 +27,6 @@ struct kernel_event {
 
 /* `name` is SYSTEM:NAME. error->code is ENOENT if the kernel has no such tracepoint. */
 const struct kernel_event *tracepoint_find(const char *name, struct error *error);
-bool tracepoint_has_field(const struct kernel_event *tracepoint, const char *field);
 
 /* Visits the interned name of every tracepoint. */
 bool tracepoints_list(void (*visit)(void *context, const char *name), void *context,

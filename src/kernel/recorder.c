@@ -171,11 +171,6 @@ bool recorder_start(struct recorder *recorder, struct error *error)
     return true;
 }
 
-bool recorder_is_running(const struct recorder *recorder)
-{
-    return recorder->is_running;
-}
-
 int recorder_fd(const struct recorder *recorder)
 {
     return recorder->is_running ? recorder->rings.epoll : -1;
@@ -267,9 +262,4 @@ void recorder_stop(struct recorder *recorder)
 const struct thread *recorder_thread(const struct recorder *recorder, pid_t tid)
 {
     return thread_table_find(&recorder->threads, tid);
-}
-
-uint64_t recorder_lost(const struct recorder *recorder)
-{
-    return recorder->lost_told;
 }

@@ -36,7 +36,6 @@ void recorder_follow_threads(struct recorder *recorder, struct sink *sink);
 
 /* Opens nothing if nothing was asked for. */
 bool recorder_start(struct recorder *recorder, struct error *error);
-bool recorder_is_running(const struct recorder *recorder);
 
 /* Drain it when this is readable, and at recorder_deadline. They may be -1 and TIME_NEVER. */
 int recorder_fd(const struct recorder *recorder);
@@ -54,5 +53,3 @@ void recorder_stop(struct recorder *recorder);
 const struct thread *recorder_thread(const struct recorder *recorder, pid_t tid);
 /* The kernel's own count for the watches with this sink, whatever was lost or not sampled. */
 uint64_t recorder_count(const struct recorder *recorder, const struct sink *sink);
-/* How many records the notices have told of, since the start. */
-uint64_t recorder_lost(const struct recorder *recorder);

@@ -68,11 +68,6 @@ const struct kernel_event *tracepoint_find(const char *name, struct error *error
     return tracepoint;
 }
 
-bool tracepoint_has_field(const struct kernel_event *tracepoint, const char *field)
-{
-    return tep_find_field(tracepoint->format, field) != NULL;
-}
-
 bool tracepoints_list(void (*visit)(void *context, const char *name), void *context,
                       struct error *error)
 {
