@@ -22,6 +22,7 @@ EXPECTED = ROOT / "tests" / "e2e" / "decode"
 WILDCARD = "<*>"
 MARKER = "afs_syscall" if IS_X86 else "lookup_dcookie"
 RANDOM_ADDRESS = rf"\b0x({'7.|5[56]' if IS_X86 else 'aa|ff'})[0-9a-f]{{10}}\b"
+OF_THIS_RUN = re.compile(r"st_ino=\d+|st_ctime=.*st_ctime_nsec=\d+")
 UNNAMED = "syscall_0x"
 FAILURE = "= -1 ERRNO"
 
@@ -116,7 +117,7 @@ def differences_from_peer(tracer: Sequence[str | Path], family: str) -> str:
     report = []
     for options, recorded in read_runs(expected_path(family, 64)).items():
         options = re.sub(r"\w+", lambda word: syscall_for(word[0]), options)
-        if "-N" in options.split():  # too new for it
+        if re.search(r"-N |=select", options):  # an option too new for it; a call that is absent
             continue
         peer, actual = (trace(each, family, 64, options) for each in (["strace"], tracer))
         if any(line.startswith(UNNAMED) for line in peer):  # calls that are too new for it
@@ -128,7 +129,8 @@ def differences_from_peer(tracer: Sequence[str | Path], family: str) -> str:
         if len(peer) != len(actual):
             report.append(f"{family} $ {options}: {len(actual)} lines, not {len(peer)}")
         for expected, line in zip(peer, actual):
-            if line != expected and not any(matches(each, line) for each in recorded):
+            agrees = OF_THIS_RUN.sub("", line) == OF_THIS_RUN.sub("", expected)
+            if not agrees and not any(matches(each, line) for each in recorded):
                 report += [f"-{expected}", f"+{line}"]
     return "\n".join(report)
 
