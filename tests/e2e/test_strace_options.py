@@ -225,7 +225,7 @@ def test_only_calls_on_the_path_are_tampered_with(xtrace, errands):
 
 @only_on("aarch64", "the lack of open")
 def test_a_syscall_of_other_machines_is_refused_only_alone(plain_xtrace, errands):
-    assert plain_xtrace.json("-e", "open,openat", errands).calls("openat")
+    assert plain_xtrace.json("-e", "open,openat", errands, "files").calls("openat")
     result = plain_xtrace.run("-e", "open", errands)
     assert result.status == 2 and "aarch64 has no system call 'open'" in result.stderr
 

@@ -55,16 +55,19 @@ def _any_of(*selections: str) -> str:
 
 # What the port has its own code for. None of these measures time, which emulation distorts.
 AARCH64_UNDER_ONE_ENGINE = [
-    "test_decode.py and (descriptor or file or ipc or memory or process or signal or tracing)",
-    "test_attach.py and (detaches or test_waits or in_progress or again)",
-    "test_dwarf_arguments.py or test_prototypes.py",
+    "test_decode.py and (admin or async or ioctl or ipc or memory or process or signal)",
+    "test_attach.py and (detaches or again)",
+    "test_dwarf_arguments.py and not a_clone or test_prototypes.py",
     "test_function_probes.py or test_library_calls.py",
     "test_stack_view.py",
-    "other_machines",
 ]
 AARCH64_UNDER_EVERY_ENGINE = [
     "test_every_way_to_pass_a_value or test_usdt_operands or has_its_direct_caller",
-    "test_attached_for_a_round and (aarch64 or awkward or no_room or own_traps)",
+    "test_started and plain-live",
+]
+AARCH64_ENGINE = [
+    "(waits_are_not or wait_in_progress or no_port) and agent",
+    "inside_hooks or keep_to_stops or shared_thread or hot_site_stops and summary and auto",
 ]
 
 AARCH64 = Architecture(
@@ -80,6 +83,7 @@ AARCH64 = Architecture(
     selection=_any_of(
         f"{_any_of(*AARCH64_UNDER_ONE_ENGINE)} and not (ptrace or agent)",
         *AARCH64_UNDER_EVERY_ENGINE,
+        f"(test_attach.py or test_tiers.py or test_limits.py) and {_any_of(*AARCH64_ENGINE)}",
     ),
 )
 
