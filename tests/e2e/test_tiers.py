@@ -10,7 +10,7 @@ from harness import procfs
 from harness.machine import IS_X86, only_on
 from harness.programs import build
 from harness.xtrace import ENGINES, JSON
-from hazards import HOT, run_round
+from hazards import HOT, assembly, run_round, ticks_in
 
 SELECTORS = {"syscall": ["-e", "trace=all"], "libcall": ["-l", "*"], "function": ["-g", "*tick"]}
 HOT_SYSCALLS = only_on("x86_64", "making syscalls in the agent")
@@ -92,6 +92,14 @@ def test_syscalls_that_keep_to_stops_are_reported(plain_xtrace, engine, is_said)
 def test_a_shared_thread_pointer_is_reported(plain_xtrace, way, is_said):
     trace = plain_xtrace.json("-c", "-g", "busy", build("hazards/aarch64_thread_pointer"), way)
     assert any("share one thread pointer" in notice for notice in trace.notices) == is_said
+
+
+@only_on("aarch64", "spilling registers")
+def test_signals_inside_hooks_lose_no_register_and_no_call(plain_xtrace):
+    program = build("hazards/aarch64_registers", *assembly("aarch64_registers_around")())
+    trace = plain_xtrace.json("-c", "-g", "changes_nothing", program, "storm")
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("function") == {"changes_nothing": sum(ticks_in(trace.stderr))}
 
 
 def test_a_target_with_a_seccomp_filter_is_reported(plain_xtrace):

@@ -36,8 +36,33 @@ static void check_machine(int first_register, size_t vector_size)
     CHECK(memcmp(before.vectors, after.vectors, 32 * vector_size) == 0);
 }
 
+static volatile int alarms;
+
+HANDLER(count_alarm)
+{
+    alarms++;
+}
+
+/* With no syscall in the loop, signals land all over the hooks. Each call is a tick. */
+static void call_in_storm(void)
+{
+    choose_machine();
+    handle(SIGALRM, count_alarm, 0);
+    set_alarm(5003, 5003);
+    for (alarms = 0; alarms < HOT; ticks++) {
+        around_call();
+        after.below_sp = before.below_sp; /* a signal's frame lands there */
+        check_machine(0, 0);
+    }
+    set_alarm(0, 0);
+}
+
 static void run(void)
 {
+    if (has_argument("storm")) {
+        call_in_storm();
+        return;
+    }
     /* So that xtrace makes a syscall in the thread at each breakpoint. */
     signal(SIGTRAP, SIG_IGN);
     size_t scalable =
