@@ -46,7 +46,7 @@ static void restart(struct task *task)
     int signal = task->signal_to_send;
     task->signal_to_send = 0;
     task->runs_free = !with_stops;
-    task->syscall.slept_at = 0;
+    task->sleep.call.in_syscall = false;
     task->state = TASK_RUNNING;
     struct engine *engine = task->engine;
     stop_delay_note_resume(task);
@@ -100,8 +100,10 @@ void interrupt_task(struct task *task)
     if (task->held_until) {
         release_held(task);
     } else if (task->state == TASK_RUNNING) {
-        if (task->runs_free && !task->slot && !task->group_stopped)
+        if (task->runs_free && !task->slot && !task->group_stopped) {
             timeout_note_sleeper(task);
+            rewind_note_sleep(task);
+        }
         ptrace(PTRACE_INTERRUPT, task->thread.tid, NULL, NULL);
     }
 }

@@ -1,8 +1,6 @@
 #include "engine/rewinds.h"
 
-#include "base/procfs.h"
 #include "engine/task.h"
-#include "kernel/scheduler.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -21,6 +19,35 @@ static bool has_syscall_at(struct task *task, target_addr address)
     uint8_t bytes[INSTRUCTION_MAX_SIZE];
     return memory_read(&task->memory, address, bytes, cpu->syscall_size) &&
            memcmp(bytes, cpu->syscall, cpu->syscall_size) == 0;
+}
+
+static uint64_t times_slept(const struct task *task)
+{
+    struct thread_status status;
+    return thread_status_read(task->thread.tid, &status) ? status.times_blocked : 0;
+}
+
+void rewind_note_sleep(struct task *task)
+{
+    struct noted_sleep *sleep = &task->sleep;
+    if (!task_cpu(task)->rewinds_before_stops)
+        return;
+    sleep->times_slept = times_slept(task);
+    if (!blocked_call_read(task->thread.tid, &sleep->call))
+        sleep->call.in_syscall = false;
+}
+
+/* Whether the task has come straight from that call, which ends at `after`, to this stop. */
+static bool comes_from_noted_sleep(const struct task *task, target_addr after)
+{
+    const struct abi_cpu *cpu = task_cpu(task);
+    const struct blocked_call *call = &task->sleep.call;
+    const uint64_t *word = task->registers.word;
+    bool is_same = call->in_syscall && call->pc == after && call->sp == word[cpu->sp] &&
+                   call->number == word[cpu->syscall_number];
+    for (size_t i = 1; i < SYSCALL_ARG_COUNT; i++)
+        is_same &= call->args[i] == word[cpu->syscall_args[i]];
+    return is_same && times_slept(task) == task->sleep.times_slept + 1;
 }
 
 static void show_interrupted(struct task *task, uint64_t number, int64_t code)
@@ -48,39 +75,17 @@ static int64_t likely_code(struct task *task)
                   (syscall_is_named(rule, "clock_nanosleep") && !(flags & TIMER_ABSTIME)) ||
                   (syscall_is_named(rule, "futex") && ((int)flags & FUTEX_CMD_MASK) == FUTEX_WAIT &&
                    word[cpu->syscall_args[3]]);
-    return sleeps && task->syscall.slept_at == word[cpu->pc] + cpu->syscall_size
+    return sleeps && comes_from_noted_sleep(task, word[cpu->pc] + cpu->syscall_size)
                ? -ERESTART_RESTARTBLOCK
                : -ERESTARTSYS;
 }
 
-static bool has_handlers(const struct task *task)
-{
-    const uint64_t kept_by_libc = SIGNAL_BIT(32) | SIGNAL_BIT(33);
-    CLEANUP(buffer_deinit) struct buffer status = {0};
-    procfs_read(task->thread.tid, "status", &status);
-    return procfs_number(&status, "SigCgt", 16) & ~kept_by_libc;
-}
-
-/*
- * A call that has failed with EINTR is not rewound, and has lost its first argument. /proc shows
- * the kernel's copy while a syscall is active. But a thread that is returning from a handler looks
- * the same, and its copy is sigreturn's.
- */
+/* A call that has failed with EINTR is not rewound, and the kernel will not show what it lost. */
 static void show_failed(struct task *task)
 {
     const struct abi_cpu *cpu = task_cpu(task);
-    pid_t tid = task->thread.tid;
-    struct registers active = task->registers;
-    active.word[cpu->syscall_active] = active.word[cpu->syscall_number];
-    if (task->syscall.slept_at != active.word[cpu->pc] && has_handlers(task))
-        return;
-    struct blocked_call call;
-    bool is_known = cpu->store(tid, &active) && blocked_call_read(tid, &call) && call.in_syscall;
-    cpu->store(tid, &task->registers);
-    if (is_known) {
-        task->registers = active;
-        task->syscall.args[0] = call.args[0];
-    }
+    task->registers.word[cpu->syscall_active] = task->sleep.call.number;
+    task->syscall.args[0] = task->sleep.call.args[0];
 }
 
 void rewind_undo(struct task *task)
@@ -98,7 +103,7 @@ void rewind_undo(struct task *task)
         if (has_syscall_at(task, word[cpu->pc]))
             show_interrupted(task, word[cpu->syscall_number], likely_code(task));
         else if ((int64_t)word[cpu->syscall_result] == -EINTR &&
-                 has_syscall_at(task, word[cpu->pc] - cpu->syscall_size))
+                 comes_from_noted_sleep(task, word[cpu->pc]))
             show_failed(task);
     }
 }

@@ -6,10 +6,18 @@
  */
 #pragma once
 
-#include "base/types.h"
+#include "kernel/scheduler.h"
 
 struct registers;
 struct task;
+
+struct noted_sleep {
+    struct blocked_call call;
+    uint64_t times_slept;
+};
+
+/* Before stopping a task whose syscalls are not being followed: notes the one that it sleeps in. */
+void rewind_note_sleep(struct task *task);
 
 /* For registers just fetched; and for a copy of them that is about to be stored. */
 void rewind_undo(struct task *task);

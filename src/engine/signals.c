@@ -4,7 +4,6 @@
 #include "engine/calls.h"
 #include "engine/park.h"
 #include "engine/position.h"
-#include "engine/rewinds.h"
 #include "engine/task.h"
 #include "engine/traps.h"
 

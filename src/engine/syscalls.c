@@ -27,7 +27,6 @@ const struct syscall_rule *syscall_blocked_in(struct task *task)
     struct blocked_call call;
     if (!blocked_call_read(task->thread.tid, &call) || !call.in_syscall)
         return NULL;
-    task->syscall.slept_at = call.pc;
     return syscall_rule_for(&task->engine->rules, task->thread.abi, call.number);
 }
 

@@ -34,7 +34,6 @@ struct syscall_state {
     bool take_stop;         /* the next syscall goes to the kernel with stops, not to dispatch */
 
     uint64_t since;       /* when its timeout began */
-    target_addr slept_at; /* past the syscall that it was in when it was last asked to stop, or 0 */
     int64_t interruption; /* what it was interrupted with, or 0 */
     bool exit_reported;
     bool timeout_shortened;
@@ -71,7 +70,7 @@ static inline bool syscall_info(pid_t tid, struct __ptrace_syscall_info *info)
     return ptrace(PTRACE_GET_SYSCALL_INFO, tid, (void *)sizeof *info, info) > 0;
 }
 
-/* What a task that is not stopped sleeps in, going by /proc; or NULL. Sets `slept_at`. */
+/* What a task that is not stopped sleeps in, going by /proc; or NULL. */
 const struct syscall_rule *syscall_blocked_in(struct task *task);
 
 /* Handles a syscall stop or a seccomp stop. */

@@ -5,7 +5,6 @@
 #include "engine/agent_link.h"
 #include "engine/agent_slots.h"
 #include "engine/remote_memory.h"
-#include "engine/rewinds.h"
 #include "probe/sites.h"
 #include "symbols/address_space.h"
 

@@ -13,6 +13,7 @@
 #include "engine/engine.h"
 #include "engine/forced_signals.h"
 #include "engine/open_calls.h"
+#include "engine/rewinds.h"
 #include "engine/rings.h"
 #include "engine/seccomp.h"
 #include "engine/stop_delay.h"
@@ -111,6 +112,7 @@ struct task {
     struct stop_delay delay;
     struct seccomp_state seccomp;
     struct syscall_state syscall;
+    struct noted_sleep sleep;
     struct open_calls calls;
     struct agent_slot *slot; /* or NULL */
 };
