@@ -134,7 +134,12 @@ CODE = [
     ),
     Hazard("own_code", counts={"function": each("answer", times=2 * HOT)}),
     Hazard("own_segment", machine="x86_64"),
-    Hazard("large_heap", flags="-no-pie", counts={"function": each("crowded", times=2 * HOT)}, machine="x86_64"),
+    Hazard(
+        "large_heap",
+        flags="-no-pie",
+        counts={"function": each("crowded", times=2 * HOT)},
+        machine="x86_64",
+    ),
     Hazard("own_traps", counts={"function": each("begins_with_load")}),
 ]
 
