@@ -73,8 +73,9 @@ def stacks(trace, comm):
 
 def test_cpu_profile_names_frames_even_of_a_process_that_is_gone(plain_xtrace, processes):
     program = build("known_split")
-    script = f"echo ready; read go; {program} compute=300 kernel=300; echo done; read go"
-    options = "--system", "--profile", "--format=folded"
+    script = f"echo ready; read go; {program} compute=1000 kernel=1000; echo done; read go"
+    # A buffer holds about 130 stacks, and must not fill while nothing reads it.
+    options = "--system", "--profile", "--rate=19", "--format=folded"
     tracing = plain_xtrace.start(*options, "sh", "-c", script)
     tracing.process.wait_for_output("ready\n")
     with engine_stopped(tracing):
@@ -83,6 +84,7 @@ def test_cpu_profile_names_frames_even_of_a_process_that_is_gone(plain_xtrace, p
     tracing.process.send()
     trace = tracing.wait()
     lines = stacks(trace, "known_split")
+    assert "were lost" not in trace.stderr
     assert any(re.search(r";main;.*compute", line) for line in lines)
     assert any(re.search(r";main;.*;vfs_read;", line) for line in lines)
     assert not stacks(trace, "swapper")
