@@ -83,6 +83,7 @@ AARCH64 = Architecture(
     selection=_any_of(
         f"{_any_of(*AARCH64_UNDER_ONE_ENGINE)} and not (ptrace or agent)",
         *AARCH64_UNDER_EVERY_ENGINE,
+        "for_a_round and agent and (awkward_code or aarch64_registers or full_stack)",
         f"(test_attach.py or test_tiers.py or test_limits.py) and {_any_of(*AARCH64_ENGINE)}",
     ),
 )
