@@ -19,7 +19,7 @@ from harness.processes import Processes
 from harness.xtrace import Xtrace
 
 COMPILERS = {"tarball": "clang", "clone": "gcc", "package": "gcc"}
-REQUIREMENT = r"XTRACE_REQUIRE\(\[\w+\], \[(\w+)\], \[(\S+)\], \[(\S+)\]"
+REQUIREMENT = r"XTRACE_REQUIRE\(\[\w+\], \[(\w+)\], \[([\w./-]+)\], \[([\w./-]+)\]"
 
 # xtrace's three main commands, which the `xtrace` fixture below turns to each install.
 test_a_summary = jobs.test_why_is_last_slow
