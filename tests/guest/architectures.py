@@ -57,13 +57,17 @@ def _any_of(*selections: str) -> str:
 AARCH64_UNDER_ONE_ENGINE = [
     "test_decode.py and (admin or async or ioctl or ipc or memory or process or signal)",
     "test_attach.py and (detaches or again)",
-    "test_dwarf_arguments.py and not a_clone or test_prototypes.py",
+    "test_dwarf_arguments.py or test_prototypes.py",
     "test_function_probes.py or test_library_calls.py",
     "test_stack_view.py",
+    "test_attached_for_a_round and tree and (aarch64_guarded or aarch64_moved or aarch64_registers)",
+    "test_attached_for_a_round and tree and (own_traps or no_room_nearby)",
+    "other_machines",
 ]
 AARCH64_UNDER_EVERY_ENGINE = [
     "test_every_way_to_pass_a_value or test_usdt_operands or has_its_direct_caller",
     "test_started and plain-live",
+    "test_attached_for_a_round and awkward_code-tree",
 ]
 AARCH64_ENGINE = [
     "(waits_are_not or wait_in_progress or no_port) and agent",

@@ -22,7 +22,6 @@ EXPECTED = ROOT / "tests" / "e2e" / "decode"
 WILDCARD = "<*>"
 MARKER = "afs_syscall" if IS_X86 else "lookup_dcookie"
 RANDOM_ADDRESS = rf"\b0x({'7.|5[56]' if IS_X86 else 'aa|ff'})[0-9a-f]{{10}}\b"
-OF_THIS_RUN = re.compile(r"st_ino=\d+|st_ctime=.*st_ctime_nsec=\d+")
 UNNAMED = "syscall_0x"
 FAILURE = "= -1 ERRNO"
 
@@ -109,6 +108,14 @@ def differences(tracer: Sequence[str | Path], family: str, bits: int) -> str:
     return "\n".join(report)
 
 
+def _common_form(line: str) -> str:
+    """Without what differs between runs, or the ptrace constants of other ABIs."""
+    line = re.sub(r"st_ino=\d+|st_ctime=.*st_ctime_nsec=\d+", "", line)
+    line = re.sub(r" /\* (COMPAT_PTRACE_\w+|(PTRACE|NT)_\?\?\?) \*/", "", line)
+    line = line.replace("NT_X86_XSTATE", "0x202")
+    return re.sub(r"\{u32=\d+, u64=(\d+)\}", lambda data: hex(int(data[1])), line)
+
+
 def differences_from_peer(tracer: Sequence[str | Path], family: str) -> str:
     """For a machine of which there is no record.
 
@@ -129,7 +136,7 @@ def differences_from_peer(tracer: Sequence[str | Path], family: str) -> str:
         if len(peer) != len(actual):
             report.append(f"{family} $ {options}: {len(actual)} lines, not {len(peer)}")
         for expected, line in zip(peer, actual):
-            agrees = OF_THIS_RUN.sub("", line) == OF_THIS_RUN.sub("", expected)
+            agrees = _common_form(line) == _common_form(expected)
             if not agrees and not any(matches(each, line) for each in recorded):
                 report += [f"-{expected}", f"+{line}"]
     return "\n".join(report)
