@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 #define SPIN_TIME (60 * NS_PER_US)
+#define LOST_SLICE NS_PER_MS
+#define SPIN_REST (50 * NS_PER_MS)
 
 enum {
     ANY_TASK = -1,
@@ -28,7 +30,8 @@ void stops_init(struct stop_queue *queue)
     cpu_set_t cpus;
     *queue = (struct stop_queue){
         .child_signal_fd = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK),
-        .may_spin = sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) > 1,
+        .spins_from =
+            sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) > 1 ? 0 : TIME_NEVER,
     };
 }
 
@@ -177,16 +180,20 @@ bool stops_next(struct engine *engine, struct stop *stop)
 
 bool stops_spin(struct engine *engine)
 {
-    if (!engine->stops.may_spin)
+    uint64_t start = clock_now(), spun;
+    if (start < engine->stops.spins_from)
         return false;
-    uint64_t until = clock_now() + SPIN_TIME;
+    bool found;
     do {
         /* The thread just resumed may be waiting for this very processor. */
         sched_yield();
-        if (collect_ready(engine))
-            return true;
-    } while (clock_now() < until);
-    return false;
+        spun = clock_now() - start;
+        found = collect_ready(engine);
+    } while (!found && spun < SPIN_TIME);
+    /* On a busy machine a yield gives away a whole time slice, where a sleeper would be woken. */
+    if (spun > LOST_SLICE)
+        engine->stops.spins_from = start + spun + SPIN_REST;
+    return found;
 }
 
 bool stops_sleep(struct engine *engine, uint64_t deadline, struct pollfd *wakers, size_t count)

@@ -30,7 +30,7 @@ struct stop_queue {
     bool scan_owed;
     uint64_t next_scan;
     int child_signal_fd;
-    bool may_spin;
+    uint64_t spins_from; /* until then, waiting for a stop sleeps at once */
 };
 
 static inline int stop_event(const struct stop *stop)
