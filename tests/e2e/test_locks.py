@@ -129,10 +129,11 @@ def test_a_database_under_load(plain_xtrace):
     with SERVERS["mariadb"]() as server, Load(server) as load:
         load.check()
         tracing = plain_xtrace.attach(server.process.pid, JSON, "--locks")
-        load.check(100)
+        load.check(250)  # with new connections, which take global locks
         trace = tracing.detach()
         load.check()
     locks = trace.records("lock")
     names = {f["name"] for each in locks for stack in each["stacks"] for f in stack["frames"]}
     assert "dispatch_command" in names and "[truncated]" not in names
-    assert any(each["name"] and each["acquisitions"] > 10 for each in locks)
+    assert "LOCK_thread_id" in [each["name"] for each in locks]
+    assert max(each["acquisitions"] for each in locks) > 250

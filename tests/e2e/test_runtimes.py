@@ -37,7 +37,7 @@ COMMANDS = {
     "rust": lambda: [build("runtimes/unwinding")],
 }
 VIEWS = {"live": [], "summary": ["-c"], "tree": ["--tree"]}
-MILLIONS_OF_CALLS = ["python", "gcc", "node"]
+MILLIONS_OF_CALLS = {"python": ["tree"], "gcc": ["tree"], "node": list(VIEWS)}
 QUICK = [("perl", "live"), ("bash", "summary")]
 
 
@@ -50,7 +50,7 @@ QUICK = [("perl", "live"), ("bash", "summary")]
     ],
 )
 def test_normal_output(xtrace, processes, name, view):
-    if xtrace.engine == "ptrace" and view == "tree" and name in MILLIONS_OF_CALLS:
+    if xtrace.engine == "ptrace" and view in MILLIONS_OF_CALLS.get(name, []):
         pytest.skip("a stop for each of its calls would take minutes")
     command = COMMANDS[name]()
     if not shutil.which(command[0]):

@@ -75,7 +75,7 @@ enum {
 struct value *show_with_huge_size(struct decoder *decoder, struct value *flags, uint32_t word,
                                   const char *shift_name)
 {
-    if (word & HUGE_SIZE_MASK) {
+    if (!flags || (word & HUGE_SIZE_MASK)) {
         struct value *size = show_joined(decoder, show_unsigned(decoder, word >> HUGE_SIZE_SHIFT),
                                          "<<", show_text(decoder, shift_name));
         flags = show_joined(decoder, flags, "|", size);
