@@ -113,8 +113,8 @@ COMMANDS = {
     "grep": ["grep", "-r", "7", "tree"],
     "perl": ["perl", "-e", "for (<tree/*>) { open F, $_; print <F>; readlink; close F }"],
 }
-# Calls that describe the machine, or the file that the output goes to.
-VARYING = r"getrandom|sysinfo|statfs|stat\w*\([12],"
+# Calls that describe the machine or the output's file, or that depend on where the heap starts.
+VARYING = r"^brk|getrandom|sysinfo|statfs|stat\w*\([12],"
 
 
 @pytest.mark.parametrize("name", COMMANDS)

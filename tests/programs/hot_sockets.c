@@ -1,4 +1,6 @@
 /* Repeats the calls that a server makes most, and prints how often the thread was stopped. */
+#include "checkpoint.h"
+
 #include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -27,8 +29,8 @@ static void run_rounds(const int *pair)
         send(pair[0], data, sizeof data, 0);
         recvfrom(pair[1], data, sizeof data, 0, (struct sockaddr *)&peer, &size);
         sendmsg(pair[0], &(struct msghdr){.msg_iov = &buffer, .msg_iovlen = 1}, 0);
-        recvmsg(pair[1], &(struct msghdr){&peer, sizeof peer, &buffer, 1, control, sizeof control},
-                0);
+        struct msghdr message = {&peer, sizeof peer, &buffer, 1, control, sizeof control};
+        CHECK(recvmsg(pair[1], &message, 0) == sizeof data);
         accept4(pair[0], (struct sockaddr *)&peer, &size, 0);
         setsockopt(pair[0], SOL_SOCKET, SO_KEEPALIVE, &i, sizeof i);
         sched_yield();
