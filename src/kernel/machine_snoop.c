@@ -14,6 +14,7 @@ static const char *const sleep_names[] = {"nanosleep", "clock_nanosleep", "clock
 struct snooping_thread {
     struct peeked_memory memory;
     struct call sleep; /* that waits for its peek; with no callee if there is none */
+    bool exec_untold;  /* its stack did not show the arguments, so its peeks must */
 };
 
 struct machine_snoop {
@@ -47,8 +48,10 @@ static void take_thread(struct sink *sink, const struct event *event)
     struct machine_snoop *snoop = CONTAINER_OF(sink, struct machine_snoop, threads);
     struct snooping_thread *state = state_of(snoop, event);
     const struct thread *parent = event->type == EVENT_THREAD_BEGIN ? event->begin.parent : NULL;
-    peeked_memory_clear(&state->memory);
+    if (event->type != EVENT_EXEC)
+        peeked_memory_clear(&state->memory);
     state->sleep.callee = NULL;
+    state->exec_untold = false;
     /* A child that fails to exec is soon gone, but its parent has the same files mapped. */
     state->memory.twin = parent ? parent->pid : event->thread->pid;
     sink_send(snoop->sink, event);
@@ -57,20 +60,33 @@ static void take_thread(struct sink *sink, const struct event *event)
 static void take_call(struct sink *sink, const struct event *event)
 {
     struct machine_snoop *snoop = CONTAINER_OF(sink, struct machine_snoop, calls);
-    struct peeked_memory *memory = &state_of(snoop, event)->memory;
+    struct snooping_thread *state = state_of(snoop, event);
+    struct peeked_memory *memory = &state->memory;
     const struct call *call = event->call;
     if (strncmp(call->callee->name, "exec", 4) != 0) {
         sink_send(snoop->sink, event);
     } else if (event->type == EVENT_CALL_EXIT) {
         /* Where a pointer was bad, a kprobe's record holds whatever was there before. */
-        if (call->error)
+        if (call->error || state->exec_untold)
             send_call(snoop, event, *call,
                       call->error == EFAULT ? &memory_nothing : &memory->memory);
         peeked_memory_clear(memory);
+        state->exec_untold = false;
     }
 }
 
-/* The stack starts with the count of the arguments, and then their addresses. */
+static bool shows_arguments(const struct memory *memory, target_addr argv, const struct abi *abi)
+{
+    target_addr first = 0;
+    char byte;
+    return memory_read(memory, argv, &first, abi->word_size) &&
+           memory_read(memory, first, &byte, 1);
+}
+
+/*
+ * The stack starts with the count of the arguments, and then their addresses. The kernel leaves a
+ * random gap before their text, and its copy ends there if the gap holds a whole page.
+ */
 static void take_exec(struct sink *sink, const struct event *event)
 {
     const target_addr path_at = 1;
@@ -85,9 +101,15 @@ static void take_exec(struct sink *sink, const struct event *event)
     peeked_memory_clear(&memory);
     peeked_memory_add(&memory, path_at, hit_bytes(hit, "filename"));
     peeked_memory_add(&memory, sp, hit->stacks->stack);
-    send_call(snoop, event,
-              (struct call){snoop->execve[abi->index], .words = {{path_at, sp + abi->word_size}}},
-              &memory.memory);
+    vec_push(&memory.peeks, (struct peek){sp, sp ? UINT32_MAX : 0});
+    memory.twin = event->thread->pid;
+    target_addr argv = sp + abi->word_size;
+    struct snooping_thread *state = state_of(snoop, event);
+    state->exec_untold = state->memory.peeks.count && !shows_arguments(&memory.memory, argv, abi);
+    if (!state->exec_untold)
+        send_call(snoop, event,
+                  (struct call){snoop->execve[abi->index], .words = {{path_at, argv}}},
+                  &memory.memory);
 }
 
 static void take_peek(struct sink *sink, const struct event *event)

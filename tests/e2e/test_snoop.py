@@ -13,7 +13,12 @@ NO_INPUT = {"stdin": subprocess.DEVNULL}
 SECOND = 1_000_000_000
 
 
-def check_story(trace, program, pid):
+def check_story(trace, program, pid, may_cut=False):
+    def has_args(record, args, at_least):
+        if may_cut and record.get("truncated"):
+            args = args[: max(at_least, len(record["args"]))]
+        return record["args"] == args
+
     def told(kind, **fields):
         return trace.records("snoop", kind=kind, comm=program.name, **fields)
 
@@ -22,9 +27,9 @@ def check_story(trace, program, pid):
     assert (folder["path"], folder["args"], folder["errno"]) == ("/", ["folder"], "EACCES")
     assert (failed["path"], failed["args"]) == ("/no/such/program", ["missing", "one"])
     assert (failed["ret"], failed["errno"], failed["ppid"]) == (-1, "ENOENT", pid)
-    assert child["args"] == ["child", "two words", "\033[2J", *"x" * 40]
+    assert has_args(child, ["child", "two words", "\033[2J", *"x" * 40], 16), child
     assert (child["path"], child["ret"], child["ppid"]) == (str(program), 0, pid)
-    assert (again["pid"], again["args"]) == (pid, ["again", "from a thread"]) and again["ppid"]
+    assert again["pid"] == pid and again["ppid"] and has_args(again, ["again", "from a thread"], 0)
 
     napper, _ = told("thread", pid=pid, tid=pid)
     assert [each["requested_ns"] for each in told("sleep", tid=napper["new_tid"])] == [1500] * 200
@@ -121,7 +126,15 @@ def test_the_whole_machine(plain_xtrace):
     program = build("snooped")
     trace = plain_xtrace.json("--system", ALL, "-C", program, **NO_INPUT)
     assert (trace.status, trace.notices) == (0, [])
-    check_story(trace, program, first_pid(trace, program))
+    check_story(trace, program, first_pid(trace, program), may_cut=True)
     check_counts(trace)
     assert not (TRACEFS / "kprobe_events").read_text()
     assert not list((TRACEFS / "instances").iterdir())
+
+
+@pytest.mark.guest
+def test_every_short_command_on_the_machine_shows_its_arguments(plain_xtrace):
+    script = "for n in $(seq 30); do /bin/true $n; done"
+    trace = plain_xtrace.json("--system", "--snoop=exec", "sh", "-c", script)
+    commands = [each["args"] for each in trace.records("snoop", path="/bin/true")]
+    assert commands == [["/bin/true", str(n)] for n in range(1, 31)]
