@@ -81,7 +81,9 @@ class Machine:
         pairs = {name: socket.socketpair() for name in PORTS}
         kernel_options = " ".join(KERNEL_OPTIONS + self.architecture.kernel_options)
         command = ["setpriv", "--pdeathsig", "KILL", *self.architecture.qemu]
-        command += "-accel tcg -nic none -nodefaults -display none -no-reboot -smp 2 -m 2G".split()
+        # With a thread for each processor, QEMU 7.2 can hang a kernel that patches its own code.
+        command += "-accel tcg,thread=single -smp 2 -m 2G".split()
+        command += "-nic none -nodefaults -display none -no-reboot".split()
         command += ["-kernel", str(system.kernel), "-initrd", str(system.initramfs)]
         command += ["-append", kernel_options, "-serial", f"file:{work}/console"]
         for disk in f"{system.root_disk},snapshot=on", work / "project", work / "scratch":
