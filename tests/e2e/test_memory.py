@@ -104,6 +104,7 @@ def test_32_bits(plain_xtrace):
         assert trace.status == 0 and amounts(trace, expected) == expected
 
 
+@pytest.mark.host("a guest lacks these libraries")
 @pytest.mark.parametrize("library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4"])
 def test_another_allocators_own_mappings_are_not_counted(plain_xtrace, library):
     trace = plain_xtrace.json("--memory", *scene("peak", "-Wl,--no-as-needed", f"-l:{library}"))

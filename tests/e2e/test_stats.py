@@ -25,7 +25,8 @@ def check_against_getrusage(stats, usage):
     assert usage["inblk"] <= stats["inblk"] <= usage["inblk"] + 2048
     assert usage["oublk"] <= stats["oublk"] <= usage["oublk"] + 64
     assert PAGES <= usage["minflt"] <= stats["minflt"] <= usage["minflt"] + 400
-    assert usage["invcsw"] <= stats["invcsw"]
+    # A thread can be preempted a few times more after its last stop, as it wakes its waiters.
+    assert usage["invcsw"] <= stats["invcsw"] + 3 * THREADS
     assert NAPS * THREADS // 2 <= stats["vcsw"] <= usage["vcsw"] + 50
     cpu_time = usage["user_ns"] + usage["system_ns"]
     assert cpu_time - 10e6 <= stats["user_ns"] + stats["system_ns"] <= cpu_time * 1.2 + 50e6
