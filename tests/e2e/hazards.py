@@ -65,6 +65,24 @@ def run_round(target: Process) -> None:
     target.wait_for(lambda: target.stdout.count("done\n") > rounds, "the round to end", TIMEOUT)
 
 
+@dataclass
+class Rounds:
+    """Keeps a program that has run one round supplied with more."""
+
+    target: Process
+    asked: int = 1
+
+    def feed(self) -> int:
+        """Returns how many it has finished."""
+        finished = self.target.stdout.count("done\n")
+        self.target.send("+" * (finished + 8 - self.asked))
+        self.asked = finished + 8
+        return finished
+
+    def are_finished(self) -> bool:
+        return self.target.stdout.count("done\n") == self.asked
+
+
 def assembly(name: str) -> Callable[[], list[str | Path]]:
     return lambda: [PROGRAM_SOURCES / "hazards" / f"{name}.S"]
 

@@ -6,7 +6,7 @@ import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
 from harness.xtrace import JSON
-from hazards import HAZARDS, TIMEOUT, run_round, ticks_in
+from hazards import HAZARDS, TIMEOUT, Rounds, run_round, ticks_in
 
 VIEWS = {"live": [], "summary": ["-c"], "tree": ["--tree"]}
 
@@ -109,13 +109,10 @@ def test_attached_and_detached_in_mid_round(xtrace, processes, hazard, view):
     target = processes.start_ready(*hazard.command())
     run_round(target)
     before = footprint(target.pid, hazard.threaded)
-    rounds = 1
+    rounds = Rounds(target)
 
     def is_traced_and_working():
-        nonlocal rounds
-        finished = target.stdout.count("done\n")
-        target.send("+" * (finished + 8 - rounds))
-        rounds = finished + 8
+        finished = rounds.feed()
         if procfs.tracer(target.pid):
             first_traced.setdefault(how, finished)
         return finished > first_traced.get(how, finished) + extra_rounds
@@ -127,8 +124,11 @@ def test_attached_and_detached_in_mid_round(xtrace, processes, hazard, view):
         trace = tracing.detach(how)
         assert trace.status == (0 if how == signal.SIGINT else -how), trace.stderr
 
-    target.wait_for(lambda: target.stdout.count("done\n") == rounds, "the last round")
+    target.wait_for(rounds.are_finished, "the last round")
     wait_for_footprint(target.pid, before, hazard.threaded)
     result = target.wait()
     one_round = untraced_output(processes, hazard).removeprefix("ready\n")
-    assert (result.status, result.stdout) == (0, "ready\n" + one_round * rounds), result.stderr
+    assert (result.status, result.stdout) == (
+        0,
+        "ready\n" + one_round * rounds.asked,
+    ), result.stderr

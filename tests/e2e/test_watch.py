@@ -15,7 +15,7 @@ from harness.footprint import footprint, wait_for_footprint
 from harness.paths import XTRACE
 from harness.processes import wait_until
 from harness.programs import build
-from hazards import HAZARDS, TIMEOUT, run_round
+from hazards import HAZARDS, TIMEOUT, Rounds, run_round
 
 PANES = ["1 CPU", "2 Calls", "3 Memory", "4 I/O", "5 Locks", "6 Threads"]
 FIRST_SCREEN = r"[\s\S]*".join(PANES) + r"[\s\S]*^q quit"
@@ -481,28 +481,21 @@ def test_probes_change_in_mid_round(terminal, processes, hazard):
     target = processes.start_ready(*hazard.command())
     run_round(target)
     before = footprint(target.pid, hazard.threaded)
-    rounds = 1
-
-    def finished_rounds():
-        nonlocal rounds
-        finished = target.stdout.count("done\n")
-        target.send("+" * (finished + 8 - rounds))
-        rounds = finished + 8
-        return finished
+    rounds = Rounds(target)
 
     terminal.run(*WATCH, "-p", target.pid)
     terminal.wait_for(FIRST_SCREEN)
     for keys, probes in TOUR * 2:
-        finished_rounds()
+        rounds.feed()
         terminal.press(*keys.split())
-        target.wait_for(lambda: finished_rounds() and f"probes: {probes}" in terminal.text, probes)
-        armed_at = finished_rounds()
-        target.wait_for(lambda: finished_rounds() > armed_at, "another round", TIMEOUT)
+        target.wait_for(lambda: rounds.feed() and f"probes: {probes}" in terminal.text, probes)
+        armed_at = rounds.feed()
+        target.wait_for(lambda: rounds.feed() > armed_at, "another round", TIMEOUT)
     terminal.press("q")
     terminal.wait_for("^status 0")
 
-    target.wait_for(lambda: target.stdout.count("done\n") == rounds, "the last round", TIMEOUT)
+    target.wait_for(rounds.are_finished, "the last round", TIMEOUT)
     wait_for_footprint(target.pid, before, hazard.threaded)
     result = target.wait()
     untraced = processes.run(*hazard.command()).stdout.removeprefix("ready\n")
-    assert (result.status, result.stdout) == (0, "ready\n" + untraced * rounds), result.stderr
+    assert (result.status, result.stdout) == (0, "ready\n" + untraced * rounds.asked), result.stderr
