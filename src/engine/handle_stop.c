@@ -64,6 +64,8 @@ static void dispatch(struct task *task)
 /* Returns whether the task is about to stop again, and that stop must be handled next. */
 static bool handle_one(struct engine *engine, const struct stop *stop)
 {
+    if (!WIFSTOPPED(stop->status))
+        lifecycle_end_lost_threads(engine, stop);
     struct task *task = stop_event(stop) == PTRACE_EVENT_EXEC
                             ? lifecycle_exec_task(engine, stop->tid)
                             : task_find(engine, stop->tid);

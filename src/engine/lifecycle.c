@@ -40,25 +40,28 @@ static void end_with(struct task *task, enum thread_fate fate, pid_t successor)
     task_destroy(task);
 }
 
-/* Killed inside exec, a thread has taken the leader's id, and nothing is heard under its own. */
-static void end_lost_threads(const struct task *leader)
-{
-    const struct space *space = leader->space;
-    for (size_t i = space->tasks.count; leader->process->task_count > 1 && i-- > 0;) {
-        struct task *other = space->tasks.items[i];
-        if (other != leader && other->process == leader->process) {
-            rings_drain_before(other);
-            other->stop.status = leader->stop.status;
-            end_with(other, THREAD_EXITED, 0);
-        }
-    }
-}
-
 void lifecycle_end(struct task *task, enum thread_fate fate)
 {
-    if (fate == THREAD_EXITED && task->thread.tid == task->thread.pid)
-        end_lost_threads(task);
     end_with(task, fate, 0);
+}
+
+void lifecycle_end_lost_threads(struct engine *engine, const struct stop *death)
+{
+    const struct task *dead = task_find(engine, death->tid);
+    if (dead && (dead->thread.pid != death->tid || dead->process->task_count == 1))
+        return;
+    VEC(struct task *) lost = {0};
+    map_for_each (entry, &engine->tasks) {
+        struct task *task = entry->value;
+        if (task != dead && task->thread.pid == death->tid)
+            vec_push(&lost, task);
+    }
+    vec_for_each (task, &lost) {
+        rings_drain_before(*task);
+        (*task)->stop.status = death->status;
+        end_with(*task, THREAD_EXITED, 0);
+    }
+    vec_deinit(&lost);
 }
 
 /* 0 if SIGKILL has moved the thread on to its exit stop, whose message is something else. */

@@ -4,11 +4,17 @@
 #include "event/event.h"
 
 struct engine;
+struct stop;
 struct task;
 
 void lifecycle_begin(struct task *task, enum thread_origin origin, const struct task *parent);
 /* Reports the end and destroys the task. */
 void lifecycle_end(struct task *task, enum thread_fate fate);
+/*
+ * A leader dies last, so its death ends every task left of its process. Killed inside exec, a
+ * thread has taken the leader's id, and nothing is heard under its own.
+ */
+void lifecycle_end_lost_threads(struct engine *engine, const struct stop *death);
 
 void lifecycle_on_clone(struct task *task);
 void lifecycle_on_exit_stop(struct task *task);
