@@ -26,8 +26,11 @@ def start_sampling(xtrace: Xtrace, pid: int, *arguments: Argument) -> Tracing:
 
     def has_begun() -> bool:
         with suppress(OSError):
-            descriptors = Path(f"/proc/{procfs.tracer(pid)}/fd").iterdir()
-            return any(each.readlink().match(f"{pid}/schedstat") for each in descriptors)
+            engine = procfs.tracer(pid)
+            descriptors = Path(f"/proc/{engine}/fd").iterdir()
+            is_open = any(each.readlink().match(f"{pid}/schedstat") for each in descriptors)
+            # It reads the thread's starting times after opening the file, and before it sleeps.
+            return is_open and procfs.state(engine) == "S"
         return False
 
     tracing.process.wait_for(has_begun, "the sampling to begin")
