@@ -33,7 +33,8 @@ enum instruction_bond {
     BOND_CLOSES,
 };
 
-/* An instruction that an indirect branch must find at its target. A breakpoint will do, a jump not.
+/*
+ * An instruction that an indirect branch must find at its target. A breakpoint will do, a jump not.
  */
 enum landing_pad {
     PAD_NONE,
@@ -55,7 +56,8 @@ struct instruction {
 struct abi_cpu {
     bool (*fetch)(pid_t tid, struct registers *registers);
     bool (*store)(pid_t tid, const struct registers *registers);
-    /* The ABI of the code that a thread runs, which need not be this one; NULL if it has no port.
+    /*
+     * The ABI of the code that a thread runs, which need not be this one; NULL if it has no port.
      */
     const struct abi *(*running_abi)(const struct registers *registers);
     /*

@@ -2,7 +2,8 @@
 
 #include "arch/i386/i386.h"
 
-/* struct sigcontext, past its segments: edi, esi, ebp, esp, ebx, edx, ecx, eax, trapno, err, eip.
+/*
+ * struct sigcontext, past its segments: edi, esi, ebp, esp, ebx, edx, ecx, eax, trapno, err, eip.
  */
 static const uint8_t sigcontext[] = {7, 6, 5, 4, 3, 2, 1, 0, NOT_A_REGISTER, NOT_A_REGISTER, 8};
 

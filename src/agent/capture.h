@@ -48,7 +48,8 @@ enum capture_kind {
     /* As CAPTURE_BYTES and CAPTURE_IOVEC, but a buffer that capture_is_framed takes a stop. */
     CAPTURE_PAYLOAD,
     CAPTURE_PAYLOAD_IOVEC,
-    /* `count` msghdrs, `unit` bytes apart, and their addresses. Passing descriptors takes a stop.
+    /*
+     * `count` msghdrs, `unit` bytes apart, and their addresses. Passing descriptors takes a stop.
      */
     CAPTURE_MESSAGES,
     CAPTURE_FORMAT, /* a printf format and what it describes: see agent/format.h */

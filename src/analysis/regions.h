@@ -10,7 +10,8 @@
 
 struct allocations;
 
-/* `allocations` may be NULL. It tells an allocator's mappings from others, and must outlive this.
+/*
+ * `allocations` may be NULL. It tells an allocator's mappings from others, and must outlive this.
  */
 struct regions *regions_create(struct allocations *allocations);
 void regions_destroy(struct regions *regions);

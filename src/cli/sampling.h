@@ -17,7 +17,8 @@ struct sampling {
 bool sampling_configure(struct options *options, const char *name, unsigned default_rate,
                         struct error *error);
 
-/* Sets every hook but `report` and `destroy`. It adds the sink and any missing period to `config`.
+/*
+ * Sets every hook but `report` and `destroy`. It adds the sink and any missing period to `config`.
  */
 void sampling_init(struct sampling *sampling, struct session *session, struct sink *analysis,
                    struct sampler_config config);

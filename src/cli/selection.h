@@ -6,7 +6,8 @@
 
 #include "cli/view.h"
 
-/* All must outlive it. With no session and no views it can only tell which syscalls are selected.
+/*
+ * All must outlive it. With no session and no views it can only tell which syscalls are selected.
  */
 struct selection *selection_create(const struct options *options, struct session *session,
                                    struct view *const *views, size_t view_count);

@@ -1,4 +1,5 @@
-/* A session: one trace from its attach to its last report. It is all that the engine process does.
+/*
+ * A session: one trace from its attach to its last report. It is all that the engine process does.
  */
 #pragma once
 

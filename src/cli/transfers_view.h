@@ -1,4 +1,5 @@
-/* What --stats and --io share: a view that models descriptors, and passes events on to an analysis.
+/*
+ * What --stats and --io share: a view that models descriptors, and passes events on to an analysis.
  */
 #pragma once
 

@@ -27,7 +27,8 @@ struct session {
     uint64_t start_time;             /* JSON times count from here */
 };
 
-/* Both end the trace soon, with its reports; the second with exit status 1. A sink may call them.
+/*
+ * Both end the trace soon, with its reports; the second with exit status 1. A sink may call them.
  */
 void session_finish(struct session *session);
 void session_fail(struct session *session, const struct error *error);

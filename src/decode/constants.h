@@ -35,7 +35,8 @@ const char *constant_name(const struct constants *constants, uint64_t value);
 /* Ignores case. NULL if there is none. */
 const struct constant *constant_by_name(const struct constants *constants, const char *name);
 
-/* Walks the names in a flag word. Start it as {constants, word}; `rest` ends as the unnamed bits.
+/*
+ * Walks the names in a flag word. Start it as {constants, word}; `rest` ends as the unnamed bits.
  */
 struct flag_walk {
     const struct constants *constants;

@@ -134,7 +134,8 @@ static inline void calls_after_probe(struct task *task, enum probe_form form, bo
         calls_pop(task, CALL_RETURNED, memory);
 }
 
-/* Ends the calls that the thread has left if it has this stack pointer. Returns it in stack order.
+/*
+ * Ends the calls that the thread has left if it has this stack pointer. Returns it in stack order.
  */
 target_addr calls_unwind_to(struct task *task, target_addr sp);
 

@@ -38,7 +38,8 @@ struct syscall_source {
     /* NULL if the syscall is not selected. Asked once for each number. */
     const struct callee *(*callee_for)(struct syscall_source *self, const struct abi *abi,
                                        uint64_t number);
-    /* May be NULL. Called after CALL_ENTER of a syscall that took a stop, as one with no plan does.
+    /*
+     * May be NULL. Called after CALL_ENTER of a syscall that took a stop, as one with no plan does.
      */
     void (*tamper)(struct syscall_source *self, const struct event *entry, struct tamper *tamper);
 };

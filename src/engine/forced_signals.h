@@ -38,7 +38,8 @@ void signal_mask_set(pid_t tid, uint64_t blocked);
 void forced_note_mask(struct task *task);
 bool forced_is_blocked(struct task *task, int signal);
 
-/* Reads the actions, unless known. Fails, saying why, if they could not be put back after a trap.
+/*
+ * Reads the actions, unless known. Fails, saying why, if they could not be put back after a trap.
  */
 bool forced_learn_actions(struct task *task, const char **problem);
 

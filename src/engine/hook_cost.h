@@ -4,6 +4,7 @@
 #include "arch/agent.h"
 #include "engine/ticks.h"
 
-/* The nanoseconds between the entry and the return of a function that does nothing; 0 if unknown.
+/*
+ * The nanoseconds between the entry and the return of a function that does nothing; 0 if unknown.
  */
 uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock);

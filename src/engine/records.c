@@ -193,7 +193,8 @@ static void deliver_syscall_exit(struct task *task, const struct record *record,
         syscall_finish(task, (int64_t)record->value, &reader->memory);
 }
 
-/* The entry or the return of a call whose plan copies nothing: nearly all of a summary or a tree.
+/*
+ * The entry or the return of a call whose plan copies nothing: nearly all of a summary or a tree.
  */
 static inline bool deliver_if_bare(struct task *task, const struct record *record,
                                    const uint64_t *words)

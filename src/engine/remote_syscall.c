@@ -53,7 +53,8 @@ static target_addr find_syscall_instruction(struct task *task)
 static int64_t run_to_exit(struct task *task)
 {
     pid_t tid = task->thread.tid;
-    /* With every signal blocked, the kernel queues a signal that was about to be delivered again.
+    /*
+     * With every signal blocked, the kernel queues a signal that was about to be delivered again.
      */
     int signal = task->signal_to_send;
     task->signal_to_send = 0;

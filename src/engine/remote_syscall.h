@@ -14,7 +14,8 @@ struct task;
 struct remote_syscall {
     const char *name;
     uint64_t args[SYSCALL_ARG_COUNT];
-    /* If not NULL, argument `data_arg` points to a copy of this, which is copied back afterwards.
+    /*
+     * If not NULL, argument `data_arg` points to a copy of this, which is copied back afterwards.
      */
     void *data;
     size_t data_size;
@@ -25,7 +26,8 @@ enum {
     REMOTE_DATA_LIMIT = 64
 };
 
-/* Returns the result, or -errno: EACCES if a seccomp filter may forbid it, ESRCH if the task died.
+/*
+ * Returns the result, or -errno: EACCES if a seccomp filter may forbid it, ESRCH if the task died.
  */
 int64_t remote_syscall(struct task *task, const struct remote_syscall *call);
 

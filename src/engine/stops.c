@@ -230,7 +230,6 @@ static bool block_for_stop(struct engine *engine)
     return true;
 }
 
-/* The task's next stop, left in the queue; or NULL if there is nothing to wait for. */
 void stop_release_exit(struct stop *stop)
 {
     if (stop->holds_exit)
@@ -251,6 +250,7 @@ static void release_exits_around(struct engine *engine, pid_t tid)
     }
 }
 
+/* The task's next stop, left in the queue; or NULL if there is nothing to wait for. */
 static struct stop *await_queued(struct engine *engine, pid_t tid)
 {
     struct stop_queue *queue = &engine->stops;

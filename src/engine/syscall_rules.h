@@ -1,4 +1,5 @@
-/* What the engine knows of each syscall: whether it is selected, and what it may do to the trace.
+/*
+ * What the engine knows of each syscall: whether it is selected, and what it may do to the trace.
  */
 #pragma once
 

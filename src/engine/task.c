@@ -1,9 +1,9 @@
 #include "engine/task.h"
-#include "engine/calls.h"
 
 #include "base/intern.h"
 #include "engine/agent_link.h"
 #include "engine/agent_slots.h"
+#include "engine/calls.h"
 #include "engine/remote_memory.h"
 #include "probe/sites.h"
 #include "symbols/address_space.h"

@@ -204,6 +204,7 @@ static inline void task_emit(struct task *task, struct event *event)
     sink_send(engine->config.sink, event);
 }
 
-/* A notice that names the task's process. Each distinct text is given once for each program name.
+/*
+ * A notice that names the task's process. Each distinct text is given once for each program name.
  */
 void task_notice(struct task *task, const char *format, ...) PRINTF_LIKE(2, 3);

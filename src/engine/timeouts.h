@@ -6,7 +6,8 @@
 
 struct task;
 
-/* Before stopping a task whose syscalls are not being followed: finds out how long it has waited.
+/*
+ * Before stopping a task whose syscalls are not being followed: finds out how long it has waited.
  */
 void timeout_note_sleeper(struct task *task);
 

@@ -1,4 +1,5 @@
-/* What getrusage would tell a thread or a process, read from outside. Nothing is stopped or woken.
+/*
+ * What getrusage would tell a thread or a process, read from outside. Nothing is stopped or woken.
  */
 #pragma once
 

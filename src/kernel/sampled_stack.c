@@ -6,7 +6,8 @@
 
 enum {
     FRAME_LIMIT = 1024,
-    /* Generated code is in no module however often one looks, so looking gets a part of the time.
+    /*
+     * Generated code is in no module however often one looks, so looking gets a part of the time.
      */
     REREAD_SPACING = 20,
 };

@@ -157,7 +157,8 @@ static void open_wait(struct sampler *sampler, struct sampled_thread *sampled,
         wait->reason.activity = ACTIVITY_THREAD;
 }
 
-/* It goes to the wait that the thread woke from, or else to where it last ran, if that is recent.
+/*
+ * It goes to the wait that the thread woke from, or else to where it last ran, if that is recent.
  */
 static void send_queued(const struct sampler *sampler, const struct sampled_thread *sampled,
                         const struct look *look)

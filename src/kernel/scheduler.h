@@ -1,4 +1,5 @@
-/* What the scheduler knows of a thread, from /proc. Reading it neither stops nor wakes the thread.
+/*
+ * What the scheduler knows of a thread, from /proc. Reading it neither stops nor wakes the thread.
  */
 #pragma once
 
@@ -7,7 +8,8 @@
 
 #include <sys/types.h>
 
-/* Exact while the thread is blocked. Otherwise they lag by up to a turn on, or in line for, a CPU.
+/*
+ * Exact while the thread is blocked. Otherwise they lag by up to a turn on, or in line for, a CPU.
  */
 struct schedule {
     uint64_t on_cpu, queued;

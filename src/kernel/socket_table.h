@@ -22,7 +22,8 @@ struct socket_table {
 
 void socket_table_deinit(struct socket_table *table);
 
-/* `protocol` is as the kernel names it: "TCPv6", "UNIX-STREAM". The ends are unknown if it fails.
+/*
+ * `protocol` is as the kernel names it: "TCPv6", "UNIX-STREAM". The ends are unknown if it fails.
  */
 struct socket_ends socket_table_find(struct socket_table *table, const char *protocol,
                                      uint32_t inode);

@@ -1,4 +1,5 @@
-/* The stack that -k shows under a call. It is named at the entry, while the code is still mapped.
+/*
+ * The stack that -k shows under a call. It is named at the entry, while the code is still mapped.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Writing over a program's code, with a copy of each page as it was, to read from and to restore.
+/*
+ * Writing over a program's code, with a copy of each page as it was, to read from and to restore.
  */
 #pragma once
 

@@ -81,7 +81,8 @@ static void add_probe_hooks(struct builder *builder, const struct site *site, ta
     }
 }
 
-/* The agent makes the syscall; the plain copy after this is for when the engine takes it instead.
+/*
+ * The agent makes the syscall; the plain copy after this is for when the engine takes it instead.
  */
 static void add_syscall_hooks(struct builder *builder, size_t index, target_addr after)
 {

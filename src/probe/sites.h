@@ -76,7 +76,8 @@ size_t sites_instruction_size(struct task *task, target_addr address);
 
 typedef VEC(struct instruction) instruction_list;
 
-/* Every instruction of the function that holds `address`. Returns its end, or 0 if it is unknown.
+/*
+ * Every instruction of the function that holds `address`. Returns its end, or 0 if it is unknown.
  */
 target_addr sites_decode_function(struct task *task, target_addr address, instruction_list *list);
 

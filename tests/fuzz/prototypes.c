@@ -1,4 +1,5 @@
-/* A prototype file, up to the first NUL. What follows is a call of each function that it defines.
+/*
+ * A prototype file, up to the first NUL. What follows is a call of each function that it defines.
  */
 #include "fuzz.h"
 

@@ -1,4 +1,5 @@
-/* Administering the machine: kernel code, the log, swap and names, and what is left of old calls.
+/*
+ * Administering the machine: kernel code, the log, swap and names, and what is left of old calls.
  */
 #include "decode/syscalls/families.h"
 

@@ -1,4 +1,5 @@
-/* What a signal carries. Which members of a siginfo mean anything depends on its signal and code.
+/*
+ * What a signal carries. Which members of a siginfo mean anything depends on its signal and code.
  */
 #include "decode/syscalls/shared.h"
 

@@ -1,4 +1,5 @@
-/* Replaces itself, with an empty environment; given "thread", from a thread that is not the leader.
+/*
+ * Replaces itself, with an empty environment; given "thread", from a thread that is not the leader.
  */
 #include "hazard.h"
 

@@ -1,4 +1,5 @@
-/* Children are killed as they "clone" threads, or as a thread that is not the leader calls "exec".
+/*
+ * Children are killed as they "clone" threads, or as a thread that is not the leader calls "exec".
  */
 #include "hazard.h"
 

@@ -1,4 +1,5 @@
-/* Forbids, on pain of death, every syscall that it does not make. Given "late", it is hot by then.
+/*
+ * Forbids, on pain of death, every syscall that it does not make. Given "late", it is hot by then.
  */
 #include "hazard.h"
 

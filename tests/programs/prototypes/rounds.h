@@ -1,4 +1,5 @@
-/* Calls `one_round` often enough for every site to move into the process, with a mark after each.
+/*
+ * Calls `one_round` often enough for every site to move into the process, with a mark after each.
  */
 #pragma once
 
