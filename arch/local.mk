@@ -10,10 +10,10 @@ libxtrace_a_SOURCES += \
 	arch/aarch64/cpu.c \
 	arch/aarch64/hooks.c \
 	arch/aarch64/layouts.c \
-	arch/aarch64/registers.c \
-	arch/aarch64/relocate.c \
 	arch/aarch64/linkage.c \
 	arch/aarch64/ptrace_types.c \
+	arch/aarch64/registers.c \
+	arch/aarch64/relocate.c \
 	arch/aarch64/syscall_names.c \
 	arch/aarch64/unwind.c
 endif

@@ -11,14 +11,13 @@ libxtrace_a_SOURCES += \
 	src/kernel/kfunc_list.c \
 	src/kernel/kfunc_probes.c \
 	src/kernel/kfunc_tracer.c \
+	src/kernel/known_threads.c \
 	src/kernel/lifeline.c \
+	src/kernel/machine_snoop.c \
 	src/kernel/machine_syscalls.c \
 	src/kernel/mounts.c \
 	src/kernel/netlink.c \
 	src/kernel/network.c \
-	src/kernel/pagemap.c \
-	src/kernel/machine_snoop.c \
-	src/kernel/machine_syscalls.c \
 	src/kernel/pagemap.c \
 	src/kernel/peeks.c \
 	src/kernel/perf_events.c \
@@ -37,7 +36,6 @@ libxtrace_a_SOURCES += \
 	src/kernel/scheduler.c \
 	src/kernel/socket_address.c \
 	src/kernel/socket_table.c \
-	src/kernel/thread_table.c \
 	src/kernel/trace_instance.c \
 	src/kernel/tracefs.c \
 	src/kernel/tracepoints.c \

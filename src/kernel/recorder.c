@@ -37,7 +37,7 @@ void recorder_destroy(struct recorder *recorder)
     vec_deinit(&recorder->subscriptions);
     map_deinit(&recorder->by_id);
     perf_rings_close(&recorder->rings);
-    thread_table_deinit(&recorder->threads);
+    known_threads_deinit(&recorder->threads);
     free(recorder);
 }
 
@@ -139,13 +139,13 @@ static void learn_names(struct recorder *recorder, uint64_t now)
 {
     DIR *processes = recorder->scope->is_machine ? opendir("/proc") : NULL;
     vec_for_each (pid, &recorder->scope->pids)
-        thread_table_add_process(&recorder->threads, *pid, now);
+        known_threads_add_process(&recorder->threads, *pid, now);
     if (!processes)
         return;
     for (struct dirent *entry; (entry = readdir(processes));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         if (pid > 0)
-            thread_table_add_process(&recorder->threads, pid, now);
+            known_threads_add_process(&recorder->threads, pid, now);
     }
     closedir(processes);
 }
@@ -209,7 +209,7 @@ void recorder_drain(struct recorder *recorder)
         return;
     uint64_t now = recorder->drained_at = clock_now();
     recorder_catch_up(recorder, now);
-    thread_table_prune(&recorder->threads, now);
+    known_threads_prune(&recorder->threads, now);
     if (now - recorder->told_at > LOSS_NOTICE_PERIOD)
         tell_losses(recorder, recorder->lost);
     sink_send(recorder->notices, &(struct event){.type = EVENT_IDLE, .time = now});
@@ -256,10 +256,10 @@ void recorder_stop(struct recorder *recorder)
         perf_spread_disable(&subscription->spread);
     recorder_flush(recorder);
     recorder->is_running = false;
-    thread_table_end_all(&recorder->threads, clock_now());
+    known_threads_end_all(&recorder->threads, clock_now());
 }
 
 const struct thread *recorder_thread(const struct recorder *recorder, pid_t tid)
 {
-    return thread_table_find(&recorder->threads, tid);
+    return known_threads_find(&recorder->threads, tid);
 }

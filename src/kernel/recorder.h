@@ -4,7 +4,7 @@
  * The kernel writes them to a ring for each processor and never waits, so memory is bounded and a
  * slow reader loses records. Those are counted, and told in notices. Events come in order of time.
  *
- * Its threads are its own, with other indices than the engine's: see thread_table.h. The ids in a
+ * Its threads are its own, with other indices than the engine's: see known_threads.h. The ids in a
  * tracepoint's fields are the kernel's, which differ from these inside a pid namespace.
  */
 #pragma once

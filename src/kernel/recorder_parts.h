@@ -1,9 +1,9 @@
 /* What the recorder is made of, for its own files. */
 #pragma once
 
+#include "kernel/known_threads.h"
 #include "kernel/perf_rings.h"
 #include "kernel/recorder.h"
-#include "kernel/thread_table.h"
 
 /* What every sample begins with. Any other record ends with the thread, the time and the id. */
 #define SAMPLE_BASICS                                                               \
@@ -31,7 +31,7 @@ struct recorder {
     VEC(struct subscription) subscriptions;
     struct map by_id; /* the subscription of each descriptor */
     struct perf_rings rings;
-    struct thread_table threads;
+    struct known_threads threads;
     bool is_running, is_delivering;
     uint64_t drained_at;
 

@@ -50,24 +50,24 @@ static void take_sample(struct recorder *recorder, const struct perf_ring *ring)
         hit.abi = abi_of_registers(next_word(&body));
     }
     /* A thread that has been reaped has -1 for its ids. */
-    event.thread = thread_table_get(&recorder->threads, tid < 0 ? -1 : pid, tid, event.time);
+    event.thread = known_threads_get(&recorder->threads, tid < 0 ? -1 : pid, tid, event.time);
     sink_send(watch->sink, &event);
 }
 
 static void take_birth_or_death(struct recorder *recorder, const struct perf_ring *ring,
                                 uint64_t time)
 {
-    struct thread_table *threads = &recorder->threads;
+    struct known_threads *threads = &recorder->threads;
     struct cursor body = ring->body;
     pid_t pid = next_id(&body);
     pid_t parent_pid = next_id(&body);
     pid_t tid = next_id(&body);
     pid_t parent_tid = next_id(&body);
     if (ring->header.type == PERF_RECORD_EXIT)
-        thread_table_exit(threads, tid, time);
+        known_threads_exit(threads, tid, time);
     else if (tid)
-        thread_table_fork(threads, thread_table_get(threads, parent_pid, parent_tid, time), pid,
-                          tid, time);
+        known_threads_fork(threads, known_threads_get(threads, parent_pid, parent_tid, time), pid,
+                           tid, time);
 }
 
 static void take_name(struct recorder *recorder, const struct perf_ring *ring, uint64_t time)
@@ -76,15 +76,15 @@ static void take_name(struct recorder *recorder, const struct perf_ring *ring, u
     pid_t pid = next_id(&body);
     pid_t tid = next_id(&body);
     if (tid && ring->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-        thread_table_exec(&recorder->threads, pid, cursor_string(&body), time);
+        known_threads_exec(&recorder->threads, pid, cursor_string(&body), time);
     else if (tid)
-        thread_table_rename(&recorder->threads, pid, tid, cursor_string(&body), time);
+        known_threads_rename(&recorder->threads, pid, tid, cursor_string(&body), time);
 }
 
 static void take_mapping(struct recorder *recorder, struct cursor body)
 {
     next_id(&body);
-    const struct thread *thread = thread_table_find(&recorder->threads, next_id(&body));
+    const struct thread *thread = known_threads_find(&recorder->threads, next_id(&body));
     if (!thread)
         return;
     struct mapping mapping = {.start = next_word(&body), .is_executable = true};

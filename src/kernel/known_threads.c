@@ -1,4 +1,4 @@
-#include "kernel/thread_table.h"
+#include "kernel/known_threads.h"
 
 #include "base/clock.h"
 #include "base/intern.h"
@@ -18,7 +18,7 @@ struct known_thread {
     uint64_t ended_at; /* or 0 */
 };
 
-static void announce(const struct thread_table *table, const struct known_thread *known,
+static void announce(const struct known_threads *table, const struct known_thread *known,
                      struct event event)
 {
     event.thread = &known->thread;
@@ -26,12 +26,12 @@ static void announce(const struct thread_table *table, const struct known_thread
         sink_send(*sink, &event);
 }
 
-static struct known_thread *find(const struct thread_table *table, pid_t tid)
+static struct known_thread *find(const struct known_threads *table, pid_t tid)
 {
     return map_get(&table->threads, (uint64_t)tid);
 }
 
-static void end(struct thread_table *table, struct known_thread *known, enum thread_fate fate,
+static void end(struct known_threads *table, struct known_thread *known, enum thread_fate fate,
                 uint64_t time)
 {
     if (!known || known->ended_at)
@@ -41,7 +41,7 @@ static void end(struct thread_table *table, struct known_thread *known, enum thr
     announce(table, known, (struct event){EVENT_THREAD_END, time, .end.fate = fate});
 }
 
-static struct known_process *add_process(struct thread_table *table, pid_t pid,
+static struct known_process *add_process(struct known_threads *table, pid_t pid,
                                          struct address_space *space)
 {
     struct known_process *process = NEW(struct known_process);
@@ -51,7 +51,7 @@ static struct known_process *add_process(struct thread_table *table, pid_t pid,
 }
 
 /* It takes the place of any thread that had its id. */
-static struct known_thread *add(struct thread_table *table, pid_t pid, pid_t tid, const char *comm,
+static struct known_thread *add(struct known_threads *table, pid_t pid, pid_t tid, const char *comm,
                                 uint64_t time)
 {
     end(table, find(table, tid), THREAD_EXITED, time);
@@ -68,7 +68,7 @@ static struct known_thread *add(struct thread_table *table, pid_t pid, pid_t tid
     return known;
 }
 
-static void destroy(struct thread_table *table, struct known_thread *known)
+static void destroy(struct known_threads *table, struct known_thread *known)
 {
     const struct thread *thread = &known->thread;
     if (find(table, thread->tid) == known)
@@ -83,25 +83,25 @@ static void destroy(struct thread_table *table, struct known_thread *known)
     free(known);
 }
 
-void thread_table_deinit(struct thread_table *table)
+void known_threads_deinit(struct known_threads *table)
 {
     vec_deinit(&table->sinks);
-    thread_table_end_all(table, clock_now());
-    thread_table_prune(table, TIME_NEVER);
+    known_threads_end_all(table, clock_now());
+    known_threads_prune(table, TIME_NEVER);
     map_deinit(&table->threads);
     map_deinit(&table->processes);
     vec_deinit(&table->ended);
     vec_deinit(&table->free_indices);
 }
 
-const struct thread *thread_table_find(const struct thread_table *table, pid_t tid)
+const struct thread *known_threads_find(const struct known_threads *table, pid_t tid)
 {
     const struct known_thread *known = find(table, tid);
     return known ? &known->thread : NULL;
 }
 
 /* The auxiliary vector opens with a small key: only in 32-bit words does a value follow so soon. */
-static void find_abi(const struct thread_table *table, struct thread *thread)
+static void find_abi(const struct known_threads *table, struct thread *thread)
 {
     CLEANUP(buffer_deinit) struct buffer vector = {0};
     uint32_t words[2] = {0};
@@ -113,7 +113,7 @@ static void find_abi(const struct thread_table *table, struct thread *thread)
 }
 
 /* Id 0 is each processor's idle thread, and any thread outside xtrace's pid namespace. */
-static struct known_thread *get(struct thread_table *table, pid_t pid, pid_t tid, uint64_t time)
+static struct known_thread *get(struct known_threads *table, pid_t pid, pid_t tid, uint64_t time)
 {
     struct known_thread *known = find(table, tid);
     if (known)
@@ -125,13 +125,13 @@ static struct known_thread *get(struct thread_table *table, pid_t pid, pid_t tid
     return known;
 }
 
-const struct thread *thread_table_get(struct thread_table *table, pid_t pid, pid_t tid,
-                                      uint64_t time)
+const struct thread *known_threads_get(struct known_threads *table, pid_t pid, pid_t tid,
+                                       uint64_t time)
 {
     return &get(table, pid, tid, time)->thread;
 }
 
-void thread_table_add_process(struct thread_table *table, pid_t pid, uint64_t time)
+void known_threads_add_process(struct known_threads *table, pid_t pid, uint64_t time)
 {
     pid_list tids = {0};
     procfs_threads(pid, &tids);
@@ -140,8 +140,8 @@ void thread_table_add_process(struct thread_table *table, pid_t pid, uint64_t ti
     vec_deinit(&tids);
 }
 
-void thread_table_fork(struct thread_table *table, const struct thread *parent, pid_t pid,
-                       pid_t tid, uint64_t time)
+void known_threads_fork(struct known_threads *table, const struct thread *parent, pid_t pid,
+                        pid_t tid, uint64_t time)
 {
     if (pid == tid)
         add_process(table, pid, address_space_clone(parent->space, pid));
@@ -151,14 +151,14 @@ void thread_table_fork(struct thread_table *table, const struct thread *parent, 
              (struct event){EVENT_THREAD_BEGIN, time, .begin = {THREAD_CLONED, parent}});
 }
 
-void thread_table_rename(struct thread_table *table, pid_t pid, pid_t tid, const char *name,
-                         uint64_t time)
+void known_threads_rename(struct known_threads *table, pid_t pid, pid_t tid, const char *name,
+                          uint64_t time)
 {
     get(table, pid, tid, time)->thread.comm = intern(name);
 }
 
 /* A thread other than the leader called exec, and took the leader's id with no exit of its own. */
-static struct known_thread *replace_leader(struct thread_table *table, pid_t pid, const char *comm,
+static struct known_thread *replace_leader(struct known_threads *table, pid_t pid, const char *comm,
                                            uint64_t time)
 {
     map_for_each (entry, &table->threads) {
@@ -172,7 +172,7 @@ static struct known_thread *replace_leader(struct thread_table *table, pid_t pid
     return leader;
 }
 
-void thread_table_exec(struct thread_table *table, pid_t pid, const char *name, uint64_t time)
+void known_threads_exec(struct known_threads *table, pid_t pid, const char *name, uint64_t time)
 {
     struct known_thread *known = get(table, pid, pid, time);
     if (known->ended_at)
@@ -184,13 +184,13 @@ void thread_table_exec(struct thread_table *table, pid_t pid, const char *name, 
     announce(table, known, (struct event){EVENT_EXEC, time});
 }
 
-void thread_table_exit(struct thread_table *table, pid_t tid, uint64_t time)
+void known_threads_exit(struct known_threads *table, pid_t tid, uint64_t time)
 {
     if (tid)
         end(table, find(table, tid), THREAD_EXITED, time);
 }
 
-void thread_table_prune(struct thread_table *table, uint64_t now)
+void known_threads_prune(struct known_threads *table, uint64_t now)
 {
     size_t kept = 0;
     vec_for_each (known, &table->ended) {
@@ -202,7 +202,7 @@ void thread_table_prune(struct thread_table *table, uint64_t now)
     table->ended.count = kept;
 }
 
-void thread_table_end_all(struct thread_table *table, uint64_t time)
+void known_threads_end_all(struct known_threads *table, uint64_t time)
 {
     map_for_each (entry, &table->threads)
         end(table, entry->value, THREAD_DETACHED, time);
