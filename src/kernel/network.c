@@ -179,7 +179,7 @@ static uint64_t link_speed(const struct network *network, const char *name)
     return is_unknown ? 0 : (uint64_t)megabits * BYTES_PER_MEGABIT;
 }
 
-const struct device *network_interface(struct network *network, uint32_t index)
+static const struct device *network_interface(struct network *network, uint32_t index)
 {
     if (index && !map_get(&network->interfaces, index))
         network_sample(network);

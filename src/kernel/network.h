@@ -20,9 +20,7 @@ void network_release(struct network *network);
 /* Reads its interfaces' counters. */
 void network_sample(struct network *network);
 
-/* Each gives the interface "[unknown]" if it cannot tell. */
-const struct device *network_interface(struct network *network, uint32_t index);
-/* The one that the route to the peer uses. */
+/* The interface that the route to the peer uses, or "[unknown]". */
 const struct device *network_route(struct network *network, const struct socket_ends *ends);
 
 /* An empty table of its sockets. */
