@@ -34,7 +34,7 @@ NAMES_PROCESSES = re.compile(
 # What differs between any two runs: addresses, ids, times and random bytes.
 MASKS = [
     (r"\b0x[0-9a-f]{6,12}\b", "ADDRESS"),
-    (r"^(getppid|getpgrp)\(\) += \d+", r"\1() = PID"),
+    (r"^(getppid\(\)|getpgrp\(\)|getpgid\(0\)) += \d+", r"\1 = PID"),
     (r'^(read\(\d+, )".*"(, ([48])\) += \3)$', r"\1RANDOM\2"),
     (r'"DIRC.*"\.\.\.|(?<=^write\(3, )".*"(?=, 20\))', "GIT_INDEX_WITH_TIMES"),
     (r"^(rt_sigreturn.*) = .*", r"\1 = WHATEVER_WAS_INTERRUPTED"),

@@ -5,6 +5,7 @@ import socket
 
 import pytest
 from harness.paths import PROGRAM_SOURCES, XTRACE
+from harness.processes import TIMEOUT
 from harness.profiles import WAITS, share_errors, start_sampling
 from harness.programs import build
 from harness.workloads import write_wtmp
@@ -77,7 +78,7 @@ def test_why_does_the_server_answer_late(plain_xtrace, processes, tmp_path, monk
     server.send()
     tracing = start_sampling(plain_xtrace, server.pid, "--explain", "--duration=60")
     with socket.socket(socket.AF_UNIX) as client:
-        client.settimeout(30)
+        client.settimeout(TIMEOUT)
         client.connect("socket")
         assert client.recv(16) == b"hello\n"
     text = tracing.detach().text

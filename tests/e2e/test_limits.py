@@ -12,13 +12,13 @@ import pytest
 from harness.footprint import footprint, wait_for_footprint
 from harness.machine import only_on
 from harness.paths import XTRACE
-from harness.processes import NOBODY
+from harness.processes import NOBODY, TIMEOUT
 from harness.programs import build
 from harness.xtrace import JSON
 
 
 def check_crowd(xtrace, kind, count):
-    trace = xtrace.json("-f", "-c", build("hazards/crowd"), kind, count, timeout=600)
+    trace = xtrace.json("-f", "-c", build("hazards/crowd"), kind, count, timeout=20 * TIMEOUT)
     assert trace.status == 0, trace.stderr
     assert trace.counts("syscall")["getppid"] == trace.counts("libcall")["getppid"] == count
 
@@ -57,12 +57,12 @@ def test_a_crowd_when_xtrace_is_short_of_descriptors(xtrace):
 
 @pytest.mark.parametrize("moment", ["clone", "exec"])
 def test_processes_killed_at_awkward_moments(xtrace, moment):
-    trace = xtrace.json("-f", "-c", build("hazards/killed"), moment, timeout=120)
+    trace = xtrace.json("-f", "-c", build("hazards/killed"), moment, timeout=4 * TIMEOUT)
     assert (trace.status, trace.stdout) == (0, "ready\nall killed\ndone\n"), trace.stderr
 
 
 def test_code_remapped_while_another_thread_forks(xtrace):
-    trace = xtrace.json("-c", build("hazards/remapped_code"), timeout=120)
+    trace = xtrace.json("-c", build("hazards/remapped_code"), timeout=4 * TIMEOUT)
     assert trace.status == 0, trace.stderr
     assert any("changed a mapping of its code" in notice for notice in trace.notices)
 

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from harness.paths import PROGRAM_SOURCES, Unavailable
+from harness.processes import TIMEOUT
 from harness.programs import build
 
 PYTHON = """
@@ -57,6 +58,6 @@ def test_normal_output(xtrace, processes, name, view):
         raise Unavailable(f"{command[0]} is not installed")
     expected = processes.run(*command)
     assert expected.status == 0 and expected.stdout, expected
-    trace = xtrace.trace("-f", *VIEWS[view], *command, timeout=600)
+    trace = xtrace.trace("-f", *VIEWS[view], *command, timeout=20 * TIMEOUT)
     assert (trace.status, trace.stdout) == (0, expected.stdout), trace.stderr
     assert len(trace.lines) > 10

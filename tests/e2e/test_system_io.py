@@ -96,7 +96,7 @@ def test_text_and_sockets_that_only_send(plain_xtrace, processes):
     tracing = plain_xtrace.start("--system", "--io", "--interval", "300ms")
     tracing.wait_for_trace("\n")
     sender.send()
-    tracing.process.wait_for(lambda: " 999 B " in tracing.text, "a report of it", timeout=60)
+    tracing.process.wait_for(lambda: " 999 B " in tracing.text, "a report of it")
     text = tracing.detach().text
     assert f"interface near in net:[{near.namespace}] (of 10.0 Gbit/s)\n" in text
     assert re.search(rf"^ +0 B +999 B .*% +bash \({sender.pid}\)$", text, re.M), text

@@ -6,11 +6,13 @@ import subprocess
 
 import pytest
 from harness import procfs
+from harness.machine import IS_X86
 from harness.paths import PROGRAM_SOURCES
+from harness.processes import TIMEOUT
 from harness.programs import build
 from harness.workloads import write_wtmp
 
-CLOCK_NANOSLEEP = 230
+CLOCK_NANOSLEEP = 230 if IS_X86 else 115
 
 
 def table_rows(text):
@@ -29,7 +31,7 @@ def test_why_is_last_slow(xtrace, processes, tmp_path):
 @pytest.mark.slow
 def test_strncmp_heads_the_table_at_full_size(plain_xtrace, tmp_path):
     expected = write_wtmp(tmp_path / "wtmp", 17_500)
-    trace = plain_xtrace.trace("-c", "last", "-f", "wtmp", timeout=300)
+    trace = plain_xtrace.trace("-c", "last", "-f", "wtmp", timeout=10 * TIMEOUT)
     assert table_rows(trace.text)[0] == (expected, "strncmp")
 
 
@@ -61,7 +63,7 @@ def server(processes):
 def client(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # the path of a socket must be short
     with socket.socket(socket.AF_UNIX) as client:
-        client.settimeout(30)
+        client.settimeout(TIMEOUT)
         yield client
 
 

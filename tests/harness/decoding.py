@@ -124,7 +124,8 @@ def differences_from_peer(tracer: Sequence[str | Path], family: str) -> str:
     report = []
     for options, recorded in read_runs(expected_path(family, 64)).items():
         options = re.sub(r"\w+", lambda word: syscall_for(word[0]), options)
-        if re.search(r"-N |=select", options):  # an option too new for it; a call that is absent
+        # An option and calls that are too new for it, and a call that the machine lacks.
+        if re.search(r"-N |\^lsm|=select", options):
             continue
         peer, actual = (trace(each, family, 64, options) for each in (["strace"], tracer))
         if any(line.startswith(UNNAMED) for line in peer):  # calls that are too new for it

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import procfs
 from .paths import Unavailable
-from .processes import Argument, Processes, wait_until
+from .processes import TIMEOUT, Argument, Processes, wait_until
 
 PROMPT = "shell>"
 
@@ -46,7 +46,7 @@ class Terminal:
 
     def tmux(self, *arguments: Argument) -> str:
         command = [*self._tmux, *map(str, arguments)]
-        return subprocess.check_output(command, encoding="utf-8", timeout=60)
+        return subprocess.check_output(command, encoding="utf-8", timeout=TIMEOUT)
 
     def ask(self, variable: str) -> str:
         return self.tmux("display-message", "-p", f"#{{{variable}}}").strip()

@@ -3,8 +3,11 @@
 import struct
 from pathlib import Path
 
+from .machine import IS_X86
+
 USER_PROCESS = 7
-UTMP = struct.Struct("<h2xi32s4s32s256s4xiii36x")
+# x86-64 keeps the session and the time in 32 bits, as i386 has them.
+UTMP = struct.Struct("<h2xi32s4s32s256s4x" + ("iii36x" if IS_X86 else "qqq40x"))
 
 
 def write_wtmp(path: Path, logins: int) -> int:

@@ -4,9 +4,17 @@
 #include <poll.h>
 
 static int ends[2];
+static int alarm_period;
 
 HANDLER(do_nothing)
 {
+}
+
+/* At a fixed rate, a slow machine would do nothing but take the signal. */
+HANDLER(ring_again_later)
+{
+    alarm_period = alarm_period < 100000 ? 2 * alarm_period : alarm_period;
+    set_alarm(alarm_period, 0);
 }
 
 HANDLER(feed_pipe)
@@ -18,11 +26,13 @@ static void fail_with_eintr(void)
 {
     char byte;
     struct timespec left = {0};
-    handle(SIGALRM, do_nothing, 0);
-    set_alarm(300, 1000);
+    handle(SIGALRM, ring_again_later, 0);
+    alarm_period = 300;
+    set_alarm(alarm_period, 0);
     CHECK(read(ends[0], &byte, 1) == -1 && errno == EINTR);
     CHECK(nanosleep(&(struct timespec){100, 0}, &left) == -1 && errno == EINTR);
     CHECK(left.tv_sec > 50);
+    handle(SIGALRM, do_nothing, 0);
     set_alarm(0, 0);
 }
 
