@@ -202,8 +202,4 @@ void gate_tamper(struct gate *gate, const struct event *entry, struct tamper *ta
         injection->substitute ? abi_syscall_number(callee->abi, injection->substitute) : -1;
     if (substitute > 0)
         tamper->substitute = (uint64_t)substitute;
-    sink_send(gate->session->events, &(struct event){.type = EVENT_TAMPER,
-                                                     .time = entry->time,
-                                                     .thread = entry->thread,
-                                                     .tamper = injection_effects(injection)});
 }

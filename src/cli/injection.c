@@ -200,13 +200,3 @@ bool injection_applies(const struct injection *injection, uint64_t occurrence)
     return occurrence >= injection->first && occurrence <= injection->last &&
            (occurrence - injection->first) % injection->step == 0;
 }
-
-unsigned injection_effects(const struct injection *injection)
-{
-    const struct tamper *tamper = &injection->tamper;
-    unsigned effects = tamper->delay_enter || tamper->delay_exit ? TAMPER_DELAYED : 0;
-    for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
-        if (tamper->poke_enter[i].size || tamper->poke_exit[i].size)
-            effects |= TAMPER_POKED;
-    return effects;
-}

@@ -23,6 +23,3 @@ void injections_deinit(injection_list *list);
 /* NULL if there is none. */
 const struct injection *injection_for(const injection_list *list, const struct callee *callee);
 bool injection_applies(const struct injection *injection, uint64_t occurrence);
-
-/* Its `enum tamper_effects`. */
-unsigned injection_effects(const struct injection *injection);

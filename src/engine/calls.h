@@ -53,7 +53,8 @@ static inline struct open_call *calls_push(struct task *task, const struct calle
     call->caller = caller;
     call->start = stack->now;
     call->error = 0;
-    call->injected = call->entered_at_stop = call->already_running = false;
+    call->tampered = 0;
+    call->entered_at_stop = call->already_running = false;
     return stack->top = open;
 }
 

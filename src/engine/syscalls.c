@@ -139,10 +139,16 @@ void syscall_report_interruption(struct task *task, bool noticed)
 
 static void poke_arguments(struct task *task, const struct poke *pokes)
 {
-    const struct open_call *open = task->syscall.open;
-    for (size_t i = 0; open && i < SYSCALL_ARG_COUNT; i++)
-        if (pokes[i].size)
-            remote_write(task, open->call.words.integers[i], pokes[i].bytes, pokes[i].size);
+    struct open_call *open = task->syscall.open;
+    for (size_t i = 0; open && i < SYSCALL_ARG_COUNT; i++) {
+        if (!pokes[i].size)
+            continue;
+        if (remote_write(task, open->call.words.integers[i], pokes[i].bytes, pokes[i].size))
+            open->call.tampered |= TAMPER_POKED;
+        else
+            task_notice(task, "cannot poke argument %zu of %s: it points to no writable memory",
+                        i + 1, open->call.callee->name);
+    }
 }
 
 static void end_at_stop(struct task *task, int64_t result)
@@ -156,7 +162,7 @@ static void end_at_stop(struct task *task, int64_t result)
         result = tamper.result;
         set_result(task, result);
         if (state->open)
-            state->open->call.injected = true;
+            state->open->call.tampered |= TAMPER_RESULT;
     } else if (await_restart(task, result)) {
         return;
     }
@@ -257,6 +263,8 @@ static void apply_tamper(struct task *task, struct open_call *open)
         task_edit_registers(task)->word[task_cpu(task)->syscall_active] =
             tamper->substitute ? tamper->substitute : (uint64_t)-1;
     task->signal_to_send = tamper->signal;
+    if (tamper->delay_enter || tamper->delay_exit)
+        open->call.tampered |= TAMPER_DELAYED;
     if (tamper->delay_enter)
         task->held_until = task->stop.time + tamper->delay_enter;
 }

@@ -82,6 +82,12 @@ static inline bool is_restart_code(int error)
     return error >= 512 && error <= 516;
 }
 
+enum tamper_effect {
+    TAMPER_RESULT = 1 << 0,
+    TAMPER_POKED = 1 << 1,
+    TAMPER_DELAYED = 1 << 2,
+};
+
 struct call {
     const struct callee *callee;
     const struct call *parent; /* the traced call that it runs in, or NULL */
@@ -97,7 +103,7 @@ struct call {
      * or errno after a function whose plan asks for it.
      */
     int error;
-    bool injected;           /* a tamper supplied the result */
+    uint8_t tampered;        /* bits of enum tamper_effect: what was done to the syscall */
     bool entered_at_stop;    /* a syscall that waits until its entry has been delivered */
     bool already_running;    /* the syscall was blocked at attach, so `start` is the attach */
     struct call_words words; /* a syscall's are always there; a function's as its plan asks */

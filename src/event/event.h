@@ -46,11 +46,6 @@ enum thread_fate {
     THREAD_SUPERSEDED,
 };
 
-enum tamper_effects {
-    TAMPER_POKED = 1 << 0,
-    TAMPER_DELAYED = 1 << 1,
-};
-
 enum event_type {
     EVENT_CALL_ENTER,
     EVENT_CALL_EXIT,
@@ -66,7 +61,6 @@ enum event_type {
     EVENT_SIGNAL,     /* about to be delivered */
     EVENT_GROUP_STOP, /* stopped by job control */
     EVENT_SNAPSHOT,   /* one thread's registers and stack: see engine_snapshot */
-    EVENT_TAMPER,     /* the call just entered will be poked or delayed, or otherwise changed */
     EVENT_SAMPLE,     /* some of a thread's time, and how it was spent: see event/sample.h */
     EVENT_PAUSE,      /* the thread is back on a processor */
     EVENT_HIT,        /* a tracepoint or other kernel event: see kernel/recorder.h */
@@ -113,7 +107,6 @@ struct event {
         } end;
         const siginfo_t *signal;
         int stop_signal;
-        unsigned tamper; /* enum tamper_effects */
         struct {
             char state; /* the letter in /proc/PID/stat before the thread was stopped */
             /* If it would not stop, only the pc and sp are known, or `registers` is NULL. */

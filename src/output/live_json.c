@@ -30,7 +30,7 @@ static struct buffer *begin_record(struct live_json *live, const char *type,
     return out;
 }
 
-static void write_marks(struct buffer *out, const struct call *call, const struct open_call *open)
+static void write_marks(struct buffer *out, const struct call *call)
 {
     static const char *const outcomes[] = {
         [CALL_UNWOUND] = "unwound", [CALL_DIED] = "died", [CALL_DETACHED] = "detached"};
@@ -38,11 +38,11 @@ static void write_marks(struct buffer *out, const struct call *call, const struc
         json_string(out, "outcome", outcomes[call->outcome]);
     if (call->already_running)
         json_bool(out, "already_running", true);
-    if (call->injected)
+    if (call->tampered & TAMPER_RESULT)
         json_bool(out, "injected", true);
-    if (open->tamper_effects & TAMPER_POKED)
+    if (call->tampered & TAMPER_POKED)
         json_bool(out, "poked", true);
-    if (open->tamper_effects & TAMPER_DELAYED)
+    if (call->tampered & TAMPER_DELAYED)
         json_bool(out, "delayed", true);
 }
 
@@ -65,7 +65,7 @@ static void write_call(struct live_json *live, const struct event *exit)
         json_string(out, "abi", callee->abi->name);
     buffer_add_char(out, ',');
     call_json_members(out, &open->decoded);
-    write_marks(out, call, open);
+    write_marks(out, call);
     if (format->shows_numbers && callee->kind == CALL_SYSCALL)
         json_unsigned(out, "number", callee->number);
     if (format->shows_addresses)

@@ -137,12 +137,12 @@ static void write_resumption(struct live_text *live, const struct event *exit,
     live->width = width_since(live, start);
 }
 
-static void add_tamper_marks(struct live_text *live, const struct call *call, unsigned effects)
+static void add_tamper_marks(struct live_text *live, unsigned effects)
 {
     if (effects & TAMPER_POKED)
         add_colored(live, SGR_RED,
-                    call->injected ? " (INJECTED: args, retval)" : " (INJECTED: args)");
-    else if (call->injected)
+                    effects & TAMPER_RESULT ? " (INJECTED: args, retval)" : " (INJECTED: args)");
+    else if (effects & TAMPER_RESULT)
         add_colored(live, SGR_RED, " (INJECTED)");
     if (effects & TAMPER_DELAYED)
         add_colored(live, SGR_RED, " (DELAYED)");
@@ -156,8 +156,8 @@ static void add_result(struct live_text *live, const struct call *call,
     buffer_add_repeated(out, ' ', max_u64(excess(format->result_column, live->width), 1));
     buffer_add(out, "= ");
     call_text_result(out, &open->decoded, &live->style);
-    if (call->injected || open->tamper_effects)
-        add_tamper_marks(live, call, open->tamper_effects);
+    if (call->tampered)
+        add_tamper_marks(live, call->tampered);
     if (call->outcome != CALL_RETURNED && format->marks_outcomes)
         add_colored(live, SGR_DIM, call->outcome == CALL_UNWOUND ? " <unwound>" : " <no return>");
     if (call->outcome == CALL_RETURNED && format->shows_durations) {

@@ -42,7 +42,6 @@ struct open_call *open_calls_enter(struct open_calls *calls, const struct event 
     thread->in_syscall = entry->call->callee->kind == CALL_SYSCALL;
     if (thread->in_syscall)
         thread->syscall_number = entry->call->callee->number;
-    call->tamper_effects = 0;
     decode_entry(&call->decoded, entry);
     if (calls->frame_limit)
         call_stack_capture(&call->stack, entry, calls->frame_limit);
@@ -60,8 +59,6 @@ struct open_call *open_calls_exit(struct open_calls *calls, const struct event *
 
 void open_calls_observe(struct open_calls *calls, const struct event *event)
 {
-    if (event->type == EVENT_TAMPER)
-        open_calls_thread(calls, event->thread)->latest->tamper_effects = event->tamper;
-    else if (event->type == EVENT_THREAD_END)
+    if (event->type == EVENT_THREAD_END)
         forget_thread(open_calls_thread(calls, event->thread));
 }

@@ -9,7 +9,6 @@
 struct open_call {
     struct decoded_call decoded;
     struct call_stack stack; /* under -k */
-    unsigned tamper_effects;
 };
 
 struct open_thread {
@@ -47,5 +46,5 @@ static inline struct buffer *open_calls_title(struct open_calls *calls, const st
 struct open_call *open_calls_enter(struct open_calls *calls, const struct event *entry);
 struct open_call *open_calls_exit(struct open_calls *calls, const struct event *exit);
 
-/* Takes note of EVENT_TAMPER and EVENT_THREAD_END, and ignores the rest. */
+/* Takes note of EVENT_THREAD_END, and ignores the rest. */
 void open_calls_observe(struct open_calls *calls, const struct event *event);

@@ -9,12 +9,13 @@ import sys
 
 import pytest
 from harness import procfs
-from harness.machine import only_on, syscall_for
+from harness.machine import IS_X86, only_on, syscall_for
 from harness.paths import Unavailable
 from harness.processes import wait_until
 from harness.programs import build
 
 DUP, RMDIR = syscall_for("dup2"), syscall_for("rmdir")
+RMDIR_PATH = "arg1" if IS_X86 else "arg2"
 FILES = f"-e {DUP},write,writev,lseek,fchmod,chdir,{RMDIR},exit_group"
 
 
@@ -65,7 +66,7 @@ def masked(text):
         "-e t=/^(ch|rm)dir$,?nosuchcall,lseek@64,?fchmod@32",
         f"-e %signal -e {DUP}",
         f"{FILES} -e inject=chdir:retval=7:when=1 -e fault={RMDIR} -e inject=lseek:delay_exit=1",
-        f"{FILES} -e inject={RMDIR}:poke_exit=@arg1=74 -e inject=chdir:error=EIO:when=3+",
+        f"{FILES} -e inject={RMDIR}:poke_exit=@{RMDIR_PATH}=74 -e inject=chdir:error=EIO:when=3+",
         f"{FILES} -e inject=write:poke_enter=@arg2=4142:when=1",
         f"{FILES} -c -U name,calls,errors -S name",
         f"{FILES} -C -w -U errors,calls -S calls",
@@ -207,6 +208,13 @@ def test_an_injected_signal_poke_and_delay_reach_the_program(xtrace, errands, tm
     assert trace.stdout == "99000000\n" and trace.calls("write")[0]["poked"]
     calls = xtrace.json("--inject=chdir:delay_exit=50ms:when=1", errands, "attempts").calls("chdir")
     assert calls[0]["delayed"] and calls[1]["ts_ns"] - calls[0]["ts_ns"] >= 50e6
+
+
+def test_a_poke_that_misses_is_not_marked(xtrace, errands):
+    """The first argument is a descriptor."""
+    trace = xtrace.json("-e", "write", "--inject=write:poke_enter=@arg1=39", errands, "attempts")
+    assert trace.stdout == "00000000\n" and "poked" not in trace.calls("write")[0]
+    assert any("cannot poke argument 1 of write" in notice for notice in trace.notices)
 
 
 def test_a_substitute_runs_in_place_of_a_skipped_call(strace):
