@@ -80,13 +80,19 @@ def test_usage_errors(plain_xtrace, option, words):
 
 
 def test_the_agent_needs_no_stop_for_formats_or_structs(plain_xtrace):
-    """A stop is two context switches."""
+    """A stop is two context switches. On aarch64 the program's syscalls stop in any case."""
     rounds = 2000
+
+    def run(*arguments):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nvcsw
+        trace = plain_xtrace.trace("--engine=agent", *arguments, rounds)
+        return trace, resource.getrusage(resource.RUSAGE_CHILDREN).ru_nvcsw - before
+
     for program, selector in [
         (build("prototypes/typed", "-O0"), ["-g", "t_spilled,t_pointers,t_large"]),
         (build("prototypes/described", "-m64"), ["-g", "d_log", "--prototype-file", CONF]),
     ]:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nvcsw
-        trace = plain_xtrace.trace("--engine=agent", *selector, program, str(rounds))
+        trace, switches = run(*selector, program)
+        _, switches_for_one_call = run("-g", "main", program)
         assert len(trace.lines) > rounds
-        assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_nvcsw - before < rounds
+        assert switches - switches_for_one_call < rounds
