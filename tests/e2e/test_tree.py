@@ -97,7 +97,9 @@ def test_paths_past_the_limit_are_merged_and_counts_stay_exact(plain_xtrace):
     assert len(whole.lines) > 1023 and not whole.stderr
     assert len(capped.lines) < 120 and "[merged paths]" in capped.text
     assert "limit of 100" in capped.stderr
-    assert by_function(folded(capped.text)) == by_function(folded(whole.text))
+    actual, expected = by_function(folded(capped.text)), by_function(folded(whole.text))
+    del actual["munmap"], expected["munmap"]  # the loader trims a mapping only if it is misaligned
+    assert actual == expected
 
 
 def test_threads_merge_unless_split(xtrace):

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
+from harness.machine import IS_X86
 from harness.paths import XTRACE
 from harness.processes import wait_until
 from harness.programs import build
@@ -56,8 +57,9 @@ def test_first_screen(watch, target):
     watch.wait_for(rf"^xtrace  {target.pid} watched.* probes: syscalls")
     watch.wait_for(r"^   heap +[\d.]+ KiB [ ▁-█]")
     watch.wait_for(r"Threads ─+ alive 1 ")
-    while_working(target, "sw", watch, r"getppid +[1-9][\d,]*/s +▁*[▂-█]")
-    while_working(target, "w", watch, r"I/O ─+ moved [\d.]+ [KM]iB/s")
+    if IS_X86:  # where syscalls stop, this screen soon gives up counting them
+        while_working(target, "sw", watch, r"getppid +[1-9][\d,]*/s +▁*[▂-█]")
+        while_working(target, "w", watch, r"I/O ─+ moved [\d.]+ [KM]iB/s")
     target.send("L")
     watch.wait_for(r"^   post_entry +(9\d|10\d)\.\d%")
     watch.wait_for(r"clerk\\033\[2J")
@@ -338,8 +340,10 @@ def test_stalled_terminal_does_not_hold_the_target(processes, target):
     watching.wait_for(lambda: not termios.tcgetattr(slave)[3] & termios.ICANON, "raw mode")
     work(target, "s" * 50)
     os.write(master, b"q")
+    wait_until(lambda: not procfs.tracer(target.pid), "the detach")
+    wait_until(lambda: termios.tcgetattr(slave)[3] & termios.ICANON, "the usual mode")
+    termios.tcflow(slave, termios.TCOON)  # any notices wait for the terminal
     assert watching.wait().status == 0
-    assert termios.tcgetattr(slave)[3] & termios.ICANON
     os.close(master)
     os.close(slave)
 

@@ -23,8 +23,8 @@ LONGEST_TEST_SECONDS = 1800
 def parse_options() -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(
         prog="./dev test-guest",
-        description="Runs tests in a guest. Other arguments are pytest's. Unless they name a file "
-        "or have -k, the tests are a selection.",
+        description="Runs tests in a guest. Other arguments are pytest's. On x86_64 the tests are "
+        "a selection, unless these name a file or have -k.",
         allow_abbrev=False,
     )
     add = parser.add_argument
