@@ -35,8 +35,12 @@ def wait_until(condition: Callable[[], T | None], what: str, timeout: float = TI
 
 
 def clean_up_on_termination() -> None:
-    """Makes SIGTERM unwind as Ctrl-C does, since it does not reach the groups started here."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """Makes these signals unwind as Ctrl-C does, since they do not reach the groups started here.
+
+    Children also get their default actions this way, which `nohup` or a shell's `&` took away.
+    """
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM:
+        signal.signal(number, signal.default_int_handler)
 
 
 def read_text(path: Path) -> str:
