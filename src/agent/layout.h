@@ -130,6 +130,7 @@ struct agent_tables {
     bool errno_known;
     int64_t errno_offset; /* from the thread pointer; 0 if the program has none */
     uint64_t forced_signals;
+    uint64_t delivered_signals; /* those of them that the program has had for itself */
     target_addr heap_limit; /* see break_reaches */
     struct agent_syscall syscalls[SYSCALL_NUMBER_LIMIT];
     /* Memory that has patches or is xtrace's own. */
@@ -249,7 +250,7 @@ struct agent_block {
     /* The syscall in progress. Without a plan, its entry was not recorded. */
     uint8_t syscall_check;
     target_addr syscall_plan;
-    uint64_t next_blocked;
+    uint64_t next_blocked; /* what `blocked` may be already, or soon */
 
     struct pending_calls pending;
 };

@@ -30,6 +30,19 @@ static uint64_t mask_after_sigprocmask(uint64_t blocked, const uint64_t *args)
     }
 }
 
+/* The store comes first, so either this sees the engine's delivery or the engine sees the mask. */
+static bool announce_mask(const struct hook_context *context, const uint64_t *args)
+{
+    struct agent_block *block = context->block;
+    uint64_t next = mask_after_sigprocmask(block->blocked, args);
+    __atomic_store_n(&block->next_blocked, next, __ATOMIC_SEQ_CST);
+    uint64_t delivered = __atomic_load_n(&context->tables->delivered_signals, __ATOMIC_SEQ_CST);
+    if (!(next & ~block->blocked & delivered))
+        return true;
+    block->next_blocked = block->blocked;
+    return false;
+}
+
 static bool needs_engine(const struct agent_tables *tables, enum syscall_check check,
                          const uint64_t *args)
 {
@@ -61,9 +74,9 @@ bool hook_syscall_entry(const struct hook_context *context)
     machine_syscall_arguments(context->frame, words.integers);
     if (action == SYSCALL_STOP || needs_engine(context->tables, rule->check, words.integers))
         return false;
+    if (rule->check == CHECK_SIGPROCMASK && !announce_mask(context, words.integers))
+        return false;
     block->syscall_check = rule->check;
-    if (rule->check == CHECK_SIGPROCMASK)
-        block->next_blocked = mask_after_sigprocmask(block->blocked, words.integers);
     block->syscall_plan = 0;
     if (action == SYSCALL_PASS)
         return true;

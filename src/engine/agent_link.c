@@ -335,6 +335,15 @@ void agent_unguard(struct task *task, struct address_range range)
     }
 }
 
+void agent_publish_delivery(struct task *task, int signal)
+{
+    struct agent_link *link = task->space->agent;
+    if (!link || (link->delivered_signals & SIGNAL_BIT(signal)))
+        return;
+    link->delivered_signals |= SIGNAL_BIT(signal);
+    TABLES_WRITE(task, delivered_signals, &link->delivered_signals);
+}
+
 void agent_publish_heap_limit(struct task *task)
 {
     if (task->space->agent)

@@ -1,6 +1,7 @@
 #include "engine/forced_signals.h"
 
 #include "base/procfs.h"
+#include "engine/agent_link.h"
 #include "engine/agent_slots.h"
 #include "engine/remote_syscall.h"
 #include "engine/task.h"
@@ -130,14 +131,23 @@ void forced_repair(struct task *task, int signal)
         forced_restore_action(task, signal);
 }
 
+static bool may_block(struct task *task, int signal)
+{
+    uint64_t next = 0;
+    if (task->slot)
+        AGENT_BLOCK_READ(task, next_blocked, &next);
+    return (next & SIGNAL_BIT(signal)) || forced_is_blocked(task, signal);
+}
+
 bool forced_hold_blockers(struct task *task, int signal)
 {
     if (!signal_is_forced(signal) || forced_handler(task, signal) == (uintptr_t)SIG_DFL)
         return false;
+    agent_publish_delivery(task, signal);
     vec_for_each (member, &task->space->tasks) {
         struct task *other = *member;
         if (other->process == task->process && other->state == TASK_RUNNING &&
-            other->syscall.phase != SYSCALL_INSIDE && forced_is_blocked(other, signal))
+            other->syscall.phase != SYSCALL_INSIDE && may_block(other, signal))
             stops_force(task->engine, other->thread.tid);
     }
     return true;

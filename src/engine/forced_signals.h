@@ -59,7 +59,8 @@ void forced_restore_action(struct task *task, int signal);
 
 /*
  * Before the program's own signal is delivered: stops the threads whose next trap would reset its
- * handler. Returns whether it has one, so that no thread may be resumed until the kernel has acted.
+ * handler, and keeps any other from blocking it without a stop. Returns whether it has a handler,
+ * so that no thread may be resumed until the kernel has acted.
  */
 bool forced_hold_blockers(struct task *task, int signal);
 

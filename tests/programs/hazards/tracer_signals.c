@@ -1,6 +1,9 @@
 /* SIGTRAP and SIGSYS, which tracers use, are "blocked", "ignored" or "handled" by the program. */
 #include "hazard.h"
 
+#include <sched.h>
+#include <sys/prctl.h>
+
 static const int numbers[] = {SIGTRAP, SIGSYS};
 static volatile int handled;
 
@@ -47,14 +50,26 @@ static void *raise_both(void *unused)
     return unused;
 }
 
-/* One thread traps inside the handler, which resets it, as the signal reaches another. */
+/* prctl always takes a stop. */
+static void *stop_with_signal_blocked(void *unused)
+{
+    for (int i = 0; i < HOT; i++) {
+        mask_signal(SIG_BLOCK, numbers[i % 2]);
+        prctl(PR_GET_DUMPABLE);
+        mask_signal(SIG_UNBLOCK, numbers[i % 2]);
+        sched_yield();
+    }
+    return unused;
+}
+
+/* One thread traps with the signal blocked, which resets its handler, as it reaches another. */
 static void stay_handled_in_threads(void)
 {
     pthread_t threads[3];
     handle(SIGTRAP, count, 0);
     handle(SIGSYS, count, 0);
     for (int i = 0; i < 3; i++)
-        threads[i] = start_thread(raise_both);
+        threads[i] = start_thread(i ? raise_both : stop_with_signal_blocked);
     for (int i = 0; i < 3; i++)
         join_thread(threads[i]);
 }
