@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import procfs
+from harness.guest import IN_GUEST
 from harness.machine import syscall_for
 from harness.paths import XTRACE, Unavailable
 from harness.processes import NOBODY, wait_until
@@ -23,6 +24,8 @@ from soak.load import Load
 FOLDED = "--format=folded"
 FAST = "--rate=999"
 QUEUED = "[waiting for a CPU]"
+# The share of samples that surely come: an emulated timer cannot keep up.
+SAMPLED = 0.4 if IN_GUEST else 1
 
 
 @pytest.fixture
@@ -58,7 +61,8 @@ def test_cpu_time_goes_to_whole_stacks(plain_xtrace, flags):
     whole = weight(trace.text)
     for name in "compute", "compute_more":
         found = weight(trace.text, "_start", "main", "run_round", name, "spin")
-        assert abs(found - spent[name].on_cpu) <= slack, (name, trace.text)
+        on_cpu = spent[name].on_cpu
+        assert SAMPLED * (on_cpu - slack) <= found <= on_cpu + slack, (name, trace.text)
     assert_near(weight(trace.text, "nap"), 0, whole)
 
 
@@ -71,7 +75,7 @@ def test_idle_threads_use_no_cpu(plain_xtrace, processes, program):
 def test_new_threads_children_and_libraries_are_followed(plain_xtrace, program):
     work = [program, "plugin=60", "thread=60", "child=60"]
     alone = plain_xtrace.trace("--profile", "--by=thread", FOLDED, FAST, *work)
-    assert weight(alone.text, "main", "use_plugin") > 40_000
+    assert weight(alone.text, "main", "use_plugin") > SAMPLED * 40_000
     assert re.search(r"use_plugin;[^;\n]*cos|use_plugin;libm", alone.text)
     assert re.search(r"^thread \d+ \(cruncher\);.*;cruncher;compute_more", alone.text, re.M)
     assert weight(alone.text, "wait_for_child", "compute_more") == 0
@@ -79,7 +83,7 @@ def test_new_threads_children_and_libraries_are_followed(plain_xtrace, program):
     followed = plain_xtrace.trace(
         "-f", "--profile", FOLDED, FAST, "sh", "-c", '"$@"; :', "sh", *work
     )
-    assert weight(followed.text, "main", "wait_for_child", "compute_more") > 40_000
+    assert weight(followed.text, "main", "wait_for_child", "compute_more") > SAMPLED * 40_000
 
 
 def test_kernel_frames_follow_the_user_stack(plain_xtrace, program):
@@ -90,7 +94,7 @@ def test_kernel_frames_follow_the_user_stack(plain_xtrace, program):
     frame = max(
         trace.records("profile", name="vfs_read", kind="kernel"), key=lambda r: r["time_ns"]
     )
-    assert frame["time_ns"] > 70e6
+    assert frame["time_ns"] > SAMPLED * 70e6
     while frame["kind"] != "user":
         frame = by_id[frame["parent"]]
     assert frame["name"] == "work_in_kernel"
@@ -105,7 +109,8 @@ def test_an_ordinary_user_gets_the_kernels_share(processes, program):
         result = processes.run(*command, user=NOBODY, group=NOBODY, extra_groups=[], cwd=folder)
     folded = "\n".join(re.findall(r"^[_\[].* \d+$", result.stdout, re.M))
     in_kernel = weight(folded, "[kernel CPU]") or weight(folded, "work_in_kernel")
-    assert weight(folded, "main", "compute") > 100_000 and in_kernel > 75_000, result
+    assert weight(folded, "main", "compute") > SAMPLED * 100_000, result
+    assert in_kernel > SAMPLED * 75_000, result
     assert not weight(folded, "[kernel CPU]") or result.stderr
 
 
@@ -115,8 +120,9 @@ def test_without_perf_events_it_samples_by_ptrace_and_says_so(processes, program
     assert result.status == 0
     assert re.search("perf events are not available: Permission denied.*ptrace", result.stderr)
     folded = (processes.folder / "folded").read_text()
-    assert weight(folded, "main", "compute") > 2 * weight(folded, "main", "use_plugin") > 100_000
-    assert weight(folded, "nap") + weight(folded, "[truncated]") < 20_000
+    compute, plugin = (weight(folded, "main", name) for name in ("compute", "use_plugin"))
+    assert compute > SAMPLED * 2 * plugin and plugin > SAMPLED * 50_000
+    assert weight(folded, "nap") + weight(folded, "[truncated]") < 20_000 / SAMPLED
 
 
 def test_lost_samples_are_reported_and_their_time_kept(plain_xtrace, processes, program):
@@ -159,6 +165,7 @@ def test_blocked_time_by_stack_and_reason(plain_xtrace, optimization):
     assert weight(trace.text, "compute") == weight(trace.text, "compute", QUEUED)
 
 
+@pytest.mark.host("emulation changes the shares of time")
 def test_waiting_for_a_cpu_goes_to_the_code_that_was_preempted(plain_xtrace, processes, program):
     pinned = ["taskset", "-c", min(os.sched_getaffinity(0)), program]
     processes.start(*pinned, "compute=30000")

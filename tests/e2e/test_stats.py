@@ -8,7 +8,7 @@ import pytest
 
 from harness import procfs
 from harness.machine import only_on
-from harness.processes import wait_until
+from harness.processes import SLOWDOWN, wait_until
 from harness.programs import build
 from harness.workloads import dd
 from harness.xtrace import JSON
@@ -29,8 +29,9 @@ def check_against_getrusage(stats, usage):
     assert usage["invcsw"] <= stats["invcsw"] + 3 * THREADS
     assert NAPS * THREADS // 2 <= stats["vcsw"] <= usage["vcsw"] + 50
     cpu_time = usage["user_ns"] + usage["system_ns"]
-    assert cpu_time - 10e6 <= stats["user_ns"] + stats["system_ns"] <= cpu_time * 1.2 + 50e6
-    assert stats["user_ns"] == pytest.approx(usage["user_ns"], rel=0.3, abs=50e6)
+    start_up = 50e6 * SLOWDOWN
+    assert cpu_time - 10e6 <= stats["user_ns"] + stats["system_ns"] <= cpu_time * 1.2 + start_up
+    assert stats["user_ns"] == pytest.approx(usage["user_ns"], rel=0.3, abs=start_up)
     assert stats["threads"] == THREADS + 1
 
 

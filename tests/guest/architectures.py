@@ -54,7 +54,8 @@ AARCH64 = Architecture(
     debian_name="arm64",
     # The architected algorithm for pointer authentication is many times slower to emulate.
     qemu=["qemu-system-aarch64", "-machine", "virt", "-cpu", "max,pauth-impdef=on"],
-    kernel_options=["console=ttyAMA0"],
+    # The loader's syscalls here depend on where mappings fall, and some tests compare two runs.
+    kernel_options=["console=ttyAMA0", "norandmaps"],
     packages=[],
     dev_command="cross",
     build=ROOT / "build" / "aarch64",
