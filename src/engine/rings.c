@@ -158,14 +158,15 @@ void rings_drain_all(struct engine *engine)
 
 void rings_drain_before(struct task *task)
 {
+    struct rings *rings = &task->engine->rings;
+    struct ring_cursor cursor;
+    /* Polls would find the ring emptied by each such stop, and come ever more seldom. */
+    if (task->slot && open_cursor(task, &cursor) && cursor.head - task->slot->tail > RING_SIZE / 2)
+        rings->next_poll = 0;
     if (task->engine->config.merge_by_time)
         rings_drain_all(task->engine);
-    struct ring_cursor cursor;
     if (!task->slot || !open_cursor(task, &cursor))
         return;
-    struct rings *rings = &task->engine->rings;
-    if (cursor.head - task->slot->tail > RING_SIZE / 2)
-        rings->next_poll = 0;
     tick_clock_update(&rings->clock);
     advance(&cursor, UINT64_MAX);
 }
