@@ -131,7 +131,7 @@ struct agent_tables {
     int64_t errno_offset; /* from the thread pointer; 0 if the program has none */
     uint64_t forced_signals;
     uint64_t delivered_signals; /* those of them that the program has had for itself */
-    target_addr heap_limit; /* see break_reaches */
+    target_addr heap_limit;     /* see break_reaches */
     struct agent_syscall syscalls[SYSCALL_NUMBER_LIMIT];
     /* Memory that has patches or is xtrace's own. */
     uint64_t guarded_count;
