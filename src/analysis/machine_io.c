@@ -60,8 +60,8 @@ struct sink *machine_io_sink(struct machine_io *io)
 
 struct io_totals machine_io_totals(struct machine_io *io)
 {
-    devices_sample(&io->devices);
     machine_sockets_settle(io->sockets);
+    devices_sample(&io->devices);
     machine_balance(&io->account);
     return (struct io_totals){.table = &io->account.table, .devices = &io->devices};
 }

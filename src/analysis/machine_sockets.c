@@ -267,7 +267,10 @@ static void look_up(struct machine_sockets *sockets, uint64_t confirmed)
 
 void machine_sockets_settle(struct machine_sockets *sockets)
 {
-    look_up(sockets, TIME_NEVER);
+    look_up(sockets, 0);
+    uint64_t now = clock_now();
+    recorder_catch_up(sockets->account->recorder, now);
+    look_up(sockets, now);
 }
 
 void machine_sockets_accept(struct machine_sockets *sockets, const struct event *event)

@@ -22,5 +22,5 @@ bool machine_sockets_need(const char *syscall);
 /* It wants those, and thread, exec and idle events. */
 void machine_sockets_accept(struct machine_sockets *sockets, const struct event *event);
 
-/* Charges what it can of the bytes that wait. */
+/* Charges what it can of the bytes that wait. It has the recorder deliver what it holds. */
 void machine_sockets_settle(struct machine_sockets *sockets);

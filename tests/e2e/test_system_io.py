@@ -89,6 +89,25 @@ def test_interfaces_in_real_time(plain_xtrace, processes):
     assert row["percent"] == pytest.approx(100 * busier / VETH_BYTES_PER_SECOND, rel=0.01)
 
 
+def test_a_file_is_not_taken_for_the_socket_that_gets_its_descriptor(plain_xtrace, processes):
+    near, far = make_link(processes)
+    script = f"""
+        echo ready; read
+        for round in {{1..300}}; do
+            exec 3</etc/passwd; read -u3; read -t0.002; exec 3<&-
+            exec 3>/dev/udp/{far.ipv4}/9; read -t0.002; exec 3>&-
+        done
+        echo done; read
+    """
+    shell = processes.start_ready(*near.enter, "bash", "-c", script)
+    tracing = plain_xtrace.start(JSON, "--system", "--io", "--interval", "30ms")
+    tracing.wait_for_trace('"header"')
+    shell.send()
+    shell.wait_for_output("done\n")
+    trace = tracing.detach()
+    assert trace.status == 0 and "bash" not in usage(trace, "near")
+
+
 def test_text_and_sockets_that_only_send(plain_xtrace, processes):
     near, far = make_link(processes)
     script = f"echo ready; exec >/dev/udp/{far.ipv4}/9; read; printf %999s; read"
