@@ -1,5 +1,6 @@
 """The fixtures. docs/testing.md shows how to use them."""
 
+import fcntl
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if not IN_GUEST:
         items[:] = [item for item in items if not item.get_closest_marker("guest")]
+    # First, when there is no long test to wait for.
+    items.sort(key=lambda item: not item.get_closest_marker("alone"))
     items.sort(key=lambda item: any(mark.kwargs.get("last") for mark in item.iter_markers("guest")))
 
 
@@ -55,6 +58,21 @@ def terminal(processes: Processes) -> Iterator[Terminal]:
     opened = Terminal(processes)
     yield opened
     opened.close()
+
+
+@pytest.fixture(autouse=True)
+def take_turn(
+    request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[None]:
+    """A neighbour's ptrace stops preempt a thread so often that its clocks disagree."""
+    common = tmp_path_factory.getbasetemp().parent
+    is_alone = request.node.get_closest_marker("alone")
+    with open(common / "turn", "w") as turn:
+        # Without a queue, tests that share their turns could keep one that does not waiting.
+        with open(common / "queue", "w") as queue:
+            fcntl.flock(queue, fcntl.LOCK_EX)
+            fcntl.flock(turn, fcntl.LOCK_EX if is_alone else fcntl.LOCK_SH)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -24,6 +24,7 @@ def main_path(explanation, reason):
 
 
 @pytest.mark.host("emulation changes the shares of time")
+@pytest.mark.alone
 def test_each_share_is_within_five_points(plain_xtrace):
     target = build("known_split")
     trace = plain_xtrace.json("--explain", target, *EVERYTHING)

@@ -1,4 +1,4 @@
-"""--profile. Times are compared with what the program itself measured, which holds under any load."""
+"""--profile. Times are compared with what the program itself measured."""
 
 import os
 import re
@@ -49,6 +49,7 @@ def stolen_microseconds():
 
 
 @pytest.mark.parametrize("flags", [[], ["-m32"], ["-static"]], ids=" ".join)
+@pytest.mark.alone
 def test_cpu_time_goes_to_whole_stacks(plain_xtrace, flags):
     program = build("known_split", *flags, "-w")
     stolen_before = stolen_microseconds()
@@ -72,6 +73,7 @@ def test_idle_threads_use_no_cpu(plain_xtrace, processes, program):
     assert trace.status == 0 and weight(trace.text) < 5000
 
 
+@pytest.mark.alone
 def test_new_threads_children_and_libraries_are_followed(plain_xtrace, program):
     work = [program, "plugin=60", "thread=60", "child=60"]
     alone = plain_xtrace.trace("--profile", "--by=thread", FOLDED, FAST, *work)
@@ -86,6 +88,7 @@ def test_new_threads_children_and_libraries_are_followed(plain_xtrace, program):
     assert weight(followed.text, "main", "wait_for_child", "compute_more") > SAMPLED * 40_000
 
 
+@pytest.mark.alone
 def test_kernel_frames_follow_the_user_stack(plain_xtrace, program):
     trace = plain_xtrace.json("--profile", FAST, program, "kernel=100")
     if trace.notices or Path("/proc/kallsyms").read_text().startswith("0" * 16):
@@ -101,6 +104,7 @@ def test_kernel_frames_follow_the_user_stack(plain_xtrace, program):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to become another user")
+@pytest.mark.alone
 def test_an_ordinary_user_gets_the_kernels_share(processes, program):
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
@@ -114,6 +118,7 @@ def test_an_ordinary_user_gets_the_kernels_share(processes, program):
     assert not weight(folded, "[kernel CPU]") or result.stderr
 
 
+@pytest.mark.alone
 def test_without_perf_events_it_samples_by_ptrace_and_says_so(processes, program):
     command = [build("without_perf"), XTRACE, "--profile", FOLDED, "--rate=499", "-o", "folded"]
     result = processes.run(*command, program, "compute=300", "plugin=100", "sleep=100")
@@ -151,6 +156,7 @@ REASONS = {
 
 
 @pytest.mark.parametrize("optimization", ["-O2", "-O0"])
+@pytest.mark.alone
 def test_blocked_time_by_stack_and_reason(plain_xtrace, optimization):
     work = [f"{kind}=100" for kind in ["compute", *REASONS]]
     trace = plain_xtrace.trace(
@@ -166,6 +172,7 @@ def test_blocked_time_by_stack_and_reason(plain_xtrace, optimization):
 
 
 @pytest.mark.host("emulation changes the shares of time")
+@pytest.mark.alone
 def test_waiting_for_a_cpu_goes_to_the_code_that_was_preempted(plain_xtrace, processes, program):
     pinned = ["taskset", "-c", min(os.sched_getaffinity(0)), program]
     processes.start(*pinned, "compute=30000")
