@@ -131,7 +131,9 @@ def test_without_perf_events_it_samples_by_ptrace_and_says_so(processes, program
 
 
 def test_lost_samples_are_reported_and_their_time_kept(plain_xtrace, processes, program):
-    target = processes.start_ready(program, "wait", "compute=300")
+    # Without it, a stack at the very end of the address space makes small samples, and all fit.
+    padding = "x" * (64 << 10)
+    target = processes.start_ready(program, "wait", "compute=300", padding)
     tracing = start_sampling(plain_xtrace, target.pid, "--profile", "--rate=10000", JSON)
     engine = procfs.tracer(target.pid)
     os.kill(engine, signal.SIGSTOP)
