@@ -202,6 +202,13 @@ static void note_system_time(struct sampled_thread *sampled)
     sampled->hidden_system_time += gained;
 }
 
+/* With a clock, perf tells of each new name. */
+static void note_name(struct sampled_thread *sampled)
+{
+    if (!sampled->clock)
+        sampled->comm = procfs_comm(sampled->tid);
+}
+
 void waits_look(struct sampler *sampler, struct sampled_thread *sampled)
 {
     struct look look = {.time = clock_now()};
@@ -212,15 +219,16 @@ void waits_look(struct sampler *sampler, struct sampled_thread *sampled)
         count(sampled, &look.schedule, look.time, true);
         if (sampled->wait.is_open)
             sampled->wait.time += take_all_blocked(sampled);
-        sampled->idle_looks++;
+        /* Its creator may name it after it has blocked, so look again, ever more seldom. */
+        if (__builtin_popcount(++sampled->idle_looks) == 1)
+            note_name(sampled);
         return;
     }
     sampled->idle_looks = 0;
     look.is_blocked = sampler->config.off_cpu && copy_blocked_stack(sampler, sampled, &look);
     if (!thread_status_read(sampled->tid, &look.status))
         return;
-    if (!sampled->clock)
-        sampled->comm = procfs_comm(sampled->tid);
+    note_name(sampled);
     if (sampler->config.on_cpu && !sampler->config.recorder &&
         !(sampled->clock && perf_events_see_kernel(sampler->perf)))
         note_system_time(sampled);

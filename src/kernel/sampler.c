@@ -37,12 +37,12 @@ static void open_clock(struct sampler *sampler, struct sampled_thread *sampled)
 
 static void start_thread(struct sampler *sampler, struct sampled_thread *sampled)
 {
-    sampled->comm = procfs_comm(sampled->tid);
     sampled->schedule_fd = schedule_open(sampled->tid);
     if (sampled->schedule_fd < 0 && errno != ENOENT && errno != ESRCH)
         sink_notice(sampler->config.sink, "cannot watch thread %d: %s", sampled->tid,
                     strerror(errno));
     open_clock(sampler, sampled);
+    sampled->comm = procfs_comm(sampled->tid);
     sampled->system_time = thread_system_time(sampled->tid);
     thread_status_read(sampled->tid, &sampled->status);
     schedule_read(sampled->schedule_fd, &sampled->schedule);

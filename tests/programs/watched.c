@@ -76,6 +76,7 @@ TRACED void hold_ledger(void)
     pthread_t waiter;
     pthread_mutex_lock(&ledger_lock);
     CHECK(pthread_create(&waiter, NULL, post_entry, NULL) == 0);
+    usleep(300000); /* so that it is named while it is blocked */
     pthread_setname_np(waiter, "clerk\033[2J");
     poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, -1);
     pthread_mutex_unlock(&ledger_lock);
