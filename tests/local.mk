@@ -6,6 +6,7 @@ check_PROGRAMS = \
 	tests/unit/test_command_plans \
 	tests/unit/test_cursor \
 	tests/unit/test_decode \
+	tests/unit/test_engine \
 	tests/unit/test_error \
 	tests/unit/test_formats \
 	tests/unit/test_input_limits \

@@ -107,8 +107,11 @@ enum engine_status engine_run(struct engine *engine, uint64_t deadline, struct p
         uint64_t now = clock_now();
         if (engine->woken)
             return leave_with(engine, ENGINE_WOKEN);
-        if (now >= deadline)
-            return leave_with(engine, ENGINE_DEADLINE);
+        if (now >= deadline) {
+            /* Under load every deadline is past, and a key would never be read. */
+            bool is_woken = stops_sleep(engine, now, wakers, waker_count);
+            return leave_with(engine, is_woken ? ENGINE_WOKEN : ENGINE_DEADLINE);
+        }
         due = min_u64(min_u64(due, deadline), resume_held_tasks(engine, now));
         due = min_u64(due, stops_expire_strays(&engine->stops, looked_at));
 
