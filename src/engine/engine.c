@@ -107,11 +107,6 @@ enum engine_status engine_run(struct engine *engine, uint64_t deadline, struct p
         uint64_t now = clock_now();
         if (engine->woken)
             return leave_with(engine, ENGINE_WOKEN);
-        if (now >= deadline) {
-            /* Under load every deadline is past, and a key would never be read. */
-            bool is_woken = stops_sleep(engine, now, wakers, waker_count);
-            return leave_with(engine, is_woken ? ENGINE_WOKEN : ENGINE_DEADLINE);
-        }
         due = min_u64(min_u64(due, deadline), resume_held_tasks(engine, now));
         due = min_u64(due, stops_expire_strays(&engine->stops, looked_at));
 
@@ -119,10 +114,13 @@ enum engine_status engine_run(struct engine *engine, uint64_t deadline, struct p
             due <= now || stops_queued(&engine->stops) || (was_busy && stops_spin(engine));
         if (!has_work || now - engine->flushed_at > FLUSH_PERIOD)
             flush(engine, now);
-        if (has_work && now - polled_at < WAKER_PERIOD)
+        if (has_work && now < min_u64(deadline, polled_at + WAKER_PERIOD))
             continue;
         if (stops_sleep(engine, has_work || engine->woken ? now : due, wakers, waker_count))
             return leave_with(engine, ENGINE_WOKEN);
+        /* Last, since under load every deadline is past and the rest must still get its turn. */
+        if (now >= deadline)
+            return leave_with(engine, ENGINE_DEADLINE);
         polled_at = clock_now();
     }
 }

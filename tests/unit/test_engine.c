@@ -1,13 +1,10 @@
 #include "unit.h"
 
+#include "engine/crash.h"
 #include "engine/engine.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
-
-static void ignore(struct sink *sink UNUSED, const struct event *event UNUSED)
-{
-}
 
 /* It ends when the returned descriptor is closed. */
 static int start_idler(pid_t *pid)
@@ -30,9 +27,8 @@ TEST(a_past_deadline_does_not_hide_a_ready_waker)
 {
     pid_t idler;
     int leash = start_idler(&idler);
-    struct sink sink = {ignore};
     struct error error;
-    struct engine *engine = engine_create(&(struct engine_config){.sink = &sink});
+    struct engine *engine = engine_create(&(struct engine_config){.sink = &crash_silent_sink});
     if (!engine_attach(engine, idler, &error))
         fail_msg("%s", error.message);
 
