@@ -64,7 +64,9 @@ static void begin_thread(struct snoop *snoop, const struct event *event)
 {
     const struct thread *thread = event->thread, *creator = event->begin.parent;
     struct snooped_thread state = {0};
-    if (creator && creator->pid == thread->pid) {
+    if (creator && creator->tid == thread->tid) { /* the leader that an exec replaced */
+        state.parent = state_of(snoop, creator)->parent;
+    } else if (creator && creator->pid == thread->pid) {
         const struct snooped_thread *making = state_of(snoop, creator);
         state.parent = making->parent;
         const char *routine =

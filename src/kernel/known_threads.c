@@ -158,9 +158,10 @@ void known_threads_rename(struct known_threads *table, pid_t pid, pid_t tid, con
 }
 
 /* A thread other than the leader called exec, and took the leader's id with no exit of its own. */
-static struct known_thread *replace_leader(struct known_threads *table, pid_t pid, const char *comm,
-                                           uint64_t time)
+static struct known_thread *replace_leader(struct known_threads *table, const struct thread *old,
+                                           const char *comm, uint64_t time)
 {
+    pid_t pid = old->pid;
     map_for_each (entry, &table->threads) {
         struct known_thread *known = entry->value;
         if (known->thread.pid == pid)
@@ -168,7 +169,7 @@ static struct known_thread *replace_leader(struct known_threads *table, pid_t pi
     }
     struct known_thread *leader = add(table, pid, pid, comm, time);
     announce(table, leader,
-             (struct event){EVENT_THREAD_BEGIN, time, .begin.origin = THREAD_CLONED});
+             (struct event){EVENT_THREAD_BEGIN, time, .begin = {THREAD_CLONED, old}});
     return leader;
 }
 
@@ -176,7 +177,7 @@ void known_threads_exec(struct known_threads *table, pid_t pid, const char *name
 {
     struct known_thread *known = get(table, pid, pid, time);
     if (known->ended_at)
-        known = replace_leader(table, pid, intern(name), time);
+        known = replace_leader(table, &known->thread, intern(name), time);
     known->thread.comm = intern(name);
     find_abi(table, &known->thread);
     address_space_begin_recording(known->thread.space);

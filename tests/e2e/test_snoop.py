@@ -6,7 +6,9 @@ from collections import Counter
 
 import pytest
 from harness.guest import TRACEFS
+from harness.kernel_events import engine_stopped
 from harness.programs import build
+from harness.xtrace import JSON
 
 ALL = "--snoop=exec,thread,signal,kill,sleep"
 NO_INPUT = {"stdin": subprocess.DEVNULL}
@@ -138,3 +140,20 @@ def test_every_short_command_on_the_machine_shows_its_arguments(plain_xtrace):
     trace = plain_xtrace.json("--system", "--snoop=exec", "sh", "-c", script)
     commands = [each["args"] for each in trace.records("snoop", path="/bin/true")]
     assert commands == [["/bin/true", str(n)] for n in range(1, 31)]
+
+
+@pytest.mark.guest
+def test_a_threads_exec_keeps_its_parent_once_the_process_is_gone(plain_xtrace):
+    program = build("snooped")
+    script = 'echo shell $$; read go; "$0" </dev/null; echo reaped; read go'
+    tracing = plain_xtrace.start(JSON, "--system", "--snoop=exec", "sh", "-c", script, program)
+    shell = tracing.process.wait_for(
+        lambda: re.match(r"shell (\d+)\n", tracing.process.stdout), "the shell"
+    )
+    with engine_stopped(tracing):
+        tracing.process.send()
+        tracing.process.wait_for_output("reaped\n")
+    tracing.process.send()
+    trace = tracing.wait()
+    execs = trace.records("snoop", kind="exec", pid=first_pid(trace, program))
+    assert [each["ppid"] for each in execs] == [int(shell[1])] * 2
