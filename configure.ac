@@ -34,6 +34,7 @@ AM_COND_IF([PORT_X86_64],
     [XTRACE_REQUIRE([Zydis], [ZydisDecoderInit], [Zydis/Zydis.h], [libzydis-dev])])
 XTRACE_REQUIRE([iberty], [cplus_demangle], [libiberty/demangle.h], [libiberty-dev])
 # Few runs use these, and loading them would slow the start of every one.
+XTRACE_REQUIRE([zstd], [ZSTD_decompress], [zstd.h], [libzstd-dev], [:libzstd.a])
 XTRACE_REQUIRE([tinfo], [tigetstr], [curses.h], [libncurses-dev], [:libtinfo.a])
 XTRACE_REQUIRE([ncursesw], [wget_wch], [curses.h], [libncurses-dev], [:libncursesw.a])
 XTRACE_REQUIRE([traceevent], [tep_parse_format], [traceevent/event-parse.h], [libtraceevent-dev],

@@ -17,6 +17,7 @@ enum step_kind {
     STEP_CALL_SLOT,     /* likewise */
     STEP_JUMP_REGISTER, /* through `source` */
     STEP_CALL_REGISTER, /* likewise */
+    STEP_CALL_POINTER,  /* through a word whose address is computed */
     STEP_RETURN,
     STEP_LOAD_SLOT,    /* `destination` = the word at `target` */
     STEP_LOAD_POINTER, /* `destination` = a word not on the stack: at any `source` + `offset` */

@@ -79,6 +79,8 @@ static void describe_transfer(bool wide, const struct code *after, const struct 
         step->kind = is_call ? STEP_CALL_REGISTER : STEP_JUMP_REGISTER;
     } else if (find_fixed_address(wide, after, from, operand, step)) {
         step->kind = is_call ? STEP_CALL_SLOT : STEP_JUMP_SLOT;
+    } else if (is_call) {
+        step->kind = STEP_CALL_POINTER;
     }
     /* A callee may change rax, rcx and rdx, and on x86-64 also rsi, rdi and r8 to r11. */
     if (is_call)

@@ -8,16 +8,23 @@
 #include "probe/sites.h"
 #include "symbols/address_space.h"
 #include "symbols/mappings.h"
+#include "symbols/object_file.h"
 
 static bool overlaps(struct address_range range, target_addr start, uint64_t size)
 {
     return start < range.end && start + size > range.start;
 }
 
+static bool has_code_in(const struct armed_module *module, target_addr start, uint64_t size)
+{
+    return overlaps(module->code, start, size) &&
+           object_file_has_code_in(module->file, start - module->bias, size);
+}
+
 const struct armed_module *modules_at(const struct sites *sites, target_addr address)
 {
     vec_for_each (module, &sites->modules)
-        if (overlaps(module->code, address, 1))
+        if (has_code_in(module, address, 1))
             return module;
     return NULL;
 }
@@ -77,10 +84,11 @@ static bool arm_points(struct task *task, struct armed_module *module)
 }
 
 /* A program that writes to its code would read xtrace's bytes, or write over them. */
-static bool has_writable_code(const struct mapping_list *list, struct address_range code)
+static bool has_writable_code(const struct mapping_list *list, const struct armed_module *module)
 {
     vec_for_each (mapping, &list->mappings)
-        if (mapping->is_writable && overlaps(code, mapping->start, mapping->end - mapping->start))
+        if (mapping->is_writable &&
+            has_code_in(module, mapping->start, mapping->end - mapping->start))
             return true;
     return false;
 }
@@ -96,7 +104,7 @@ static void add_module(struct task *task, const struct module *module,
     };
     if (!mappings->tid)
         mapping_list_init(mappings, task->thread.tid);
-    bool is_writable = has_writable_code(mappings, armed.code);
+    bool is_writable = has_writable_code(mappings, &armed);
     armed.takes_sites = module->is_patchable && !is_writable;
     armed.takes_syscall_sites = armed.takes_sites || strcmp(module->path, "[vdso]") == 0;
     agent_guard(task, armed.whole);
@@ -177,7 +185,7 @@ void modules_scan(struct task *task)
 bool modules_have_code_in(const struct sites *sites, target_addr start, uint64_t size)
 {
     vec_for_each (module, &sites->modules)
-        if (overlaps(module->code, start, size))
+        if (has_code_in(module, start, size))
             return true;
     return false;
 }
@@ -186,7 +194,7 @@ bool modules_before_change(struct task *task, target_addr start, uint64_t size)
 {
     bool matters = false;
     vec_for_each (module, &task->space->sites->modules) {
-        if (overlaps(module->code, start, size)) {
+        if (has_code_in(module, start, size)) {
             withdraw_module(task, module);
             module->changed_by = task;
             matters = true;

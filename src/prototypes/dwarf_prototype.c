@@ -39,6 +39,8 @@ static bool find_function(struct object_file *file, target_addr address, Dwarf_D
     struct map *functions = map_get(&units, (uintptr_t)unit.addr);
     if (!functions) {
         map_put(&units, (uintptr_t)unit.addr, functions = NEW(struct map));
+        unit = object_file_whole_unit(file, &unit);
+        object_file_unpack_locations(file);
         dwarf_getfuncs(&unit, index_function, functions, 0);
     }
     const Dwarf_Die *found = map_get(functions, address);

@@ -122,3 +122,21 @@ void code_steps_read(code_step_list *steps, struct object_file *file, target_add
     spread_bases(steps, false);
     spread_bases(steps, true);
 }
+
+bool code_follows_call(struct object_file *file, target_addr address)
+{
+    enum {
+        LONGEST_CALL = 8
+    };
+    const struct abi_linkage *linkage = file->abi->linkage;
+    unsigned unit = linkage->instruction_alignment;
+    for (unsigned length = unit; length <= LONGEST_CALL; length += unit) {
+        struct code code = object_file_code(file, address - length, address);
+        struct code_step step;
+        if (linkage->step(&code, &step) && step.length == length &&
+            (step.kind == STEP_CALL || step.kind == STEP_CALL_SLOT ||
+             step.kind == STEP_CALL_REGISTER || step.kind == STEP_CALL_POINTER))
+            return true;
+    }
+    return false;
+}

@@ -17,3 +17,6 @@ typedef VEC(struct code_step) code_step_list;
 /* Replaces `steps`. It stops early at bytes that do not decode. */
 void code_steps_read(code_step_list *steps, struct object_file *file, target_addr start,
                      target_addr end);
+
+/* Whether the bytes that end at `address` can be read as a call. */
+bool code_follows_call(struct object_file *file, target_addr address);

@@ -26,6 +26,7 @@ struct debug_info {
     struct elf_image shared; /* what dwz moved out of several debug files */
     char *separate_path;
     Dwarf *dwarf;
+    deferred_list deferred;
     VEC(struct unit_range) units;
 };
 
@@ -42,18 +43,35 @@ static struct debug_info *info_of(struct object_file *file)
     return file->debug_info;
 }
 
+/* DWARF 5's .debug_sup, in a file that shares data and in the one that holds it. Gives the id. */
+static struct cursor read_supplement(const struct elf_image *image, const char **name)
+{
+    struct cursor section = elf_image_section_bytes(image, ".debug_sup");
+    cursor_take(&section, 3); /* the version, and which of the two this is */
+    *name = cursor_string(&section);
+    return cursor_take(&section, cursor_uleb128(&section));
+}
+
 static bool has_identity(const struct elf_image *image, struct identity identity)
 {
+    const char *name;
     if (identity.build_id)
-        return elf_image_build_id(image) == identity.build_id;
+        return elf_image_build_id(image) == identity.build_id ||
+               (build_id_text(read_supplement(image, &name)) == identity.build_id && !*name);
     return lzma_crc32(image->bytes.at, image->bytes.left, 0) == identity.crc;
+}
+
+bool debug_image_init(struct elf_image *image, const struct object_file *file, const char *path)
+{
+    AUTO_FREE char *in_target = xasprintf("/proc/%d/root/%s", file->user, path);
+    return (file->user && elf_image_init_path(image, in_target)) ||
+           elf_image_init_path(image, path);
 }
 
 static bool try_path(struct object_file *file, const char *path, struct identity identity,
                      struct elf_image *image)
 {
-    AUTO_FREE char *in_target = xasprintf("/proc/%d/root/%s", file->user, path);
-    if (!(file->user && elf_image_init_path(image, in_target)) && !elf_image_init_path(image, path))
+    if (!debug_image_init(image, file, path))
         return false;
     if (has_identity(image, identity))
         return true;
@@ -114,6 +132,11 @@ const struct elf_image *separate_debug_image(struct object_file *file)
     return info->separate.elf ? &info->separate : NULL;
 }
 
+const char *separate_debug_path(struct object_file *file)
+{
+    return separate_debug_image(file) ? file->debug_info->separate_path : NULL;
+}
+
 static bool inflate_xz(struct cursor compressed, struct buffer *out)
 {
     lzma_stream stream = {.next_in = compressed.at, .avail_in = compressed.left};
@@ -145,29 +168,38 @@ const struct elf_image *mini_debug_image(struct object_file *file)
 }
 
 /* libdw would look for this file itself, but not under the target's root or a relative path. */
-static void attach_shared_dwarf(struct object_file *file, const char *dwarf_path)
+static void attach_shared_dwarf(struct object_file *file, const struct elf_image *image,
+                                const char *dwarf_path)
 {
     struct debug_info *info = file->debug_info;
     const char *name;
     const void *id;
     ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &name, &id);
-    if (id_size <= 0)
-        return;
     struct identity identity = {
-        .build_id = build_id_text((struct cursor){.at = id, .left = (size_t)id_size})};
+        .build_id = build_id_text(id_size > 0 ? (struct cursor){.at = id, .left = (size_t)id_size}
+                                              : read_supplement(image, &name))};
+    if (!identity.build_id)
+        return;
     AUTO_FREE char *by_id = path_for_build_id(identity.build_id);
     AUTO_FREE char *by_name =
         xasprintf("%.*s%s", *name == '/' ? 0 : directory_length(dwarf_path), dwarf_path, name);
     if (try_path(file, by_id, identity, &info->shared) ||
         try_path(file, by_name, identity, &info->shared))
-        dwarf_setalt(info->dwarf, dwarf_open_image(&info->shared));
+        dwarf_setalt(info->dwarf, dwarf_open_image(&info->shared, &info->deferred));
+    else
+        object_file_complain(file, "the DWARF of %s is incomplete: its shared part, %s, is missing",
+                             file->path, name);
+}
+
+static bool has_units(const struct elf_image *image)
+{
+    return image &&
+           (elf_image_section(image, ".debug_info") || elf_image_section(image, ".zdebug_info"));
 }
 
 static bool has_dwarf(const struct elf_image *image)
 {
-    return image &&
-           (elf_image_section(image, ".debug_info") || elf_image_section(image, ".zdebug_info") ||
-            elf_image_section(image, ".debug_frame"));
+    return has_units(image) || (image && elf_image_section(image, ".debug_frame"));
 }
 
 Dwarf *object_file_dwarf(struct object_file *file)
@@ -176,17 +208,24 @@ Dwarf *object_file_dwarf(struct object_file *file)
     if (info->sought_dwarf)
         return info->dwarf;
     info->sought_dwarf = true;
-    bool is_own = has_dwarf(&file->image);
+    bool is_own = has_units(&file->image) ||
+                  (has_dwarf(&file->image) && !has_units(separate_debug_image(file)));
     const struct elf_image *image = is_own ? &file->image : separate_debug_image(file);
     if (!has_dwarf(image))
         return NULL;
     const char *path = is_own ? file->path : info->separate_path;
-    info->dwarf = dwarf_open_image(image);
+    info->dwarf = dwarf_open_image(image, &info->deferred);
     if (info->dwarf)
-        attach_shared_dwarf(file, path);
+        attach_shared_dwarf(file, image, path);
     else
         object_file_complain(file, "cannot read the DWARF of %s: %s", path, dwarf_errmsg(-1));
     return info->dwarf;
+}
+
+void object_file_unpack_locations(struct object_file *file)
+{
+    if (object_file_dwarf(file))
+        dwarf_unpack_deferred(&file->debug_info->deferred);
 }
 
 static void index_units(struct object_file *file)

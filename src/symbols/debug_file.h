@@ -1,11 +1,17 @@
 /* Debug information that was split from a file. Images last until exit; each may be NULL. */
 #pragma once
 
+#include "base/types.h"
+
 struct elf_image;
 struct object_file;
 
-/* Found by build id or .gnu_debuglink, in the target's file system and then in xtrace's. */
+/* Maps `path` from the file system of the process that uses `file`, or else from xtrace's. */
+bool debug_image_init(struct elf_image *image, const struct object_file *file, const char *path);
+
+/* Found by build id or .gnu_debuglink. */
 const struct elf_image *separate_debug_image(struct object_file *file);
+const char *separate_debug_path(struct object_file *file);
 
 /* MiniDebugInfo: a compressed symbol table in the file's own .gnu_debugdata. */
 const struct elf_image *mini_debug_image(struct object_file *file);

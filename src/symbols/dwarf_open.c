@@ -1,49 +1,42 @@
 #include "symbols/dwarf_open.h"
 
-#include <libdeflate.h>
+#include "symbols/supplement_forms.h"
+
 #include <sys/mman.h>
 
-enum {
-    BEST_DEFLATE_RATIO = 1032
-};
-
-/* A section that this leaves alone is inflated by libdw, or found to be corrupt. */
-static void inflate_section(struct libdeflate_decompressor *inflater, const struct elf_image *image,
-                            const struct elf_section *section)
+bool section_replace_bytes(Elf_Scn *section, const void *bytes, size_t size)
 {
-    GElf_Chdr compression;
-    if (!gelf_getchdr(section->handle, &compression) || compression.ch_type != ELFCOMPRESS_ZLIB ||
-        compression.ch_size / BEST_DEFLATE_RATIO > section->header.sh_size)
-        return;
-    struct cursor packed = cursor_from(elf_image_section_bytes(image, section->name),
-                                       gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT));
-    Elf_Data *views[] = {elf_getdata(section->handle, NULL), elf_rawdata(section->handle, NULL)};
-    void *bytes = mmap(NULL, compression.ch_size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-    if (bytes == MAP_FAILED)
-        return;
-    if (!views[0] || !views[1] ||
-        libdeflate_zlib_decompress(inflater, packed.at, packed.left, bytes, compression.ch_size,
-                                   NULL) != LIBDEFLATE_SUCCESS) {
-        munmap(bytes, compression.ch_size);
-        return;
-    }
+    Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+    GElf_Shdr header;
+    if (!views[0] || !views[1] || !gelf_getshdr(section, &header))
+        return false;
     for (size_t i = 0; i < COUNT_OF(views); i++) {
-        views[i]->d_buf = bytes;
-        views[i]->d_size = compression.ch_size;
+        views[i]->d_buf = (void *)bytes;
+        views[i]->d_size = size;
         views[i]->d_type = ELF_T_BYTE;
     }
-    GElf_Shdr header = section->header;
     header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-    header.sh_size = compression.ch_size;
-    gelf_update_shdr(section->handle, &header);
+    header.sh_size = size;
+    return gelf_update_shdr(section, &header);
 }
 
-/* These are large. Macros are never read, and location lists only for a clone's parameters. */
-static bool is_worth_inflating(const struct elf_section *section)
+/* A section that this leaves alone is unpacked by libdw, or found to be corrupt. */
+static void unpack_section(const struct elf_image *image, const struct elf_section *section,
+                           deferred_list *deferred)
 {
-    return strncmp(section->name, ".debug_loc", strlen(".debug_loc")) != 0 &&
-           strcmp(section->name, ".debug_macro") != 0;
+    struct packed_section packed;
+    if (!packed_section_init(&packed, image, section))
+        return;
+    bool can_wait = strncmp(section->name, ".debug_loc", strlen(".debug_loc")) == 0;
+    void *room = mmap(NULL, packed.size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | (can_wait ? 0 : MAP_POPULATE), -1, 0);
+    if (room == MAP_FAILED)
+        return;
+    if (!(can_wait || packed_section_unpack(&packed, room)) ||
+        !section_replace_bytes(section->handle, room, packed.size))
+        munmap(room, packed.size);
+    else if (can_wait)
+        vec_push(deferred, (struct deferred_section){packed, room});
 }
 
 static void hide_section(const struct elf_section *section)
@@ -53,17 +46,24 @@ static void hide_section(const struct elf_section *section)
     gelf_update_shdr(section->handle, &header);
 }
 
-Dwarf *dwarf_open_image(const struct elf_image *image)
+Dwarf *dwarf_open_image(const struct elf_image *image, deferred_list *deferred)
 {
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     vec_for_each (section, &image->sections) {
         if (!(section->header.sh_flags & SHF_COMPRESSED))
             continue;
-        if (!is_worth_inflating(section))
+        if (strcmp(section->name, ".debug_macro") == 0)
             hide_section(section);
-        else if (inflater)
-            inflate_section(inflater, image, section);
+        else
+            unpack_section(image, section, deferred);
     }
-    libdeflate_free_decompressor(inflater);
+    supplement_forms_convert(image);
     return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+}
+
+void dwarf_unpack_deferred(deferred_list *deferred)
+{
+    vec_for_each (section, deferred)
+        if (!packed_section_unpack(&section->packed, section->room))
+            memset(section->room, 0, section->packed.size);
+    vec_deinit(deferred);
 }

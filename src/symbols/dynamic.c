@@ -251,3 +251,52 @@ target_addr dynamic_address_of(struct object_file *file, const char *name)
     }
     return 0;
 }
+
+/* Only a relocation with no symbol and with an addend says more than its slot does. */
+static struct cursor relocations_with_addends(struct object_file *file)
+{
+    const struct relocation_table *table = &dynamic_of(file)->relocations;
+    struct cursor entries = elf_image_at(&file->image, table->address);
+    entries.left = table->has_addends ? min_u64(entries.left, table->size) : 0;
+    return entries;
+}
+
+static bool next_own_pointer(struct cursor *entries, target_addr *slot, target_addr *target)
+{
+    for (Elf64_Rela entry; entries->left >= sizeof entry;) {
+        memcpy(&entry, cursor_take(entries, sizeof entry).at, sizeof entry);
+        *slot = entry.r_offset;
+        *target = (target_addr)entry.r_addend;
+        if (!ELF64_R_SYM(entry.r_info))
+            return true;
+    }
+    return false;
+}
+
+target_addr dynamic_pointer_at(struct object_file *file, target_addr slot)
+{
+    struct cursor entries = relocations_with_addends(file);
+    for (target_addr at, target; next_own_pointer(&entries, &at, &target);)
+        if (at == slot)
+            return target;
+    struct cursor bytes = elf_image_at(&file->image, slot);
+    return file_address(file, cursor_unsigned(&bytes, file->image.word_size));
+}
+
+void dynamic_find_pointers_to(struct object_file *file, target_addr target, address_list *slots)
+{
+    struct cursor entries = relocations_with_addends(file);
+    for (target_addr at, value; next_own_pointer(&entries, &at, &value);)
+        if (value == target)
+            vec_push(slots, at);
+    unsigned word = file->image.word_size;
+    target_addr stored = target + file->applied_bias;
+    vec_for_each (segment, &file->image.segments) {
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+            continue;
+        struct cursor bytes = elf_image_segment_bytes(&file->image, segment);
+        for (size_t at = -segment->p_vaddr % word; at + word <= bytes.left; at += word)
+            if (bytes.at[at] == (uint8_t)stored && memcmp(bytes.at + at, &stored, word) == 0)
+                vec_push(slots, segment->p_vaddr + at);
+    }
+}

@@ -49,3 +49,12 @@ const char *dynamic_symbol(struct object_file *file, size_t index, GElf_Sym *sym
 
 /* Where the file defines `name` for other objects, or 0. */
 target_addr dynamic_address_of(struct object_file *file, const char *name);
+
+typedef VEC(target_addr) address_list;
+
+/*
+ * Pointers from the file's data to a place in the file. A linker may leave such a pointer to its
+ * relocation alone. Each of these takes a linear search.
+ */
+target_addr dynamic_pointer_at(struct object_file *file, target_addr slot);
+void dynamic_find_pointers_to(struct object_file *file, target_addr target, address_list *slots);

@@ -173,12 +173,16 @@ const GElf_Phdr *elf_image_code_segment_at(const struct elf_image *image, target
     return NULL;
 }
 
-struct cursor elf_image_section_bytes(const struct elf_image *image, const char *name)
+struct cursor elf_section_bytes(const struct elf_image *image, const struct elf_section *section)
 {
-    const struct elf_section *section = elf_image_section(image, name);
-    if (!section)
+    if (!section || section->header.sh_type == SHT_NOBITS)
         return (struct cursor){0};
     return bytes_at_offset(image, section->header.sh_offset, section->header.sh_size);
+}
+
+struct cursor elf_image_section_bytes(const struct elf_image *image, const char *name)
+{
+    return elf_section_bytes(image, elf_image_section(image, name));
 }
 
 struct cursor elf_image_segment_bytes(const struct elf_image *image, const GElf_Phdr *segment)

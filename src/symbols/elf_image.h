@@ -50,6 +50,7 @@ const struct elf_section *elf_image_code_section_at(const struct elf_image *imag
                                                     target_addr address);
 const GElf_Phdr *elf_image_code_segment_at(const struct elf_image *image, target_addr address);
 
+struct cursor elf_section_bytes(const struct elf_image *image, const struct elf_section *section);
 struct cursor elf_image_section_bytes(const struct elf_image *image, const char *name);
 struct cursor elf_image_segment_bytes(const struct elf_image *image, const GElf_Phdr *segment);
 /* From `address` to the end of its segment. */

@@ -1,56 +1,50 @@
 #include "symbols/go_table.h"
 
+#include "symbols/go_module.h"
 #include "symbols/object_parts.h"
-
-#define MAGIC_1_18 0xfffffff0U
-#define MAGIC_1_20 0xfffffff1U
 
 enum {
     FLAG_TOP_FRAME = 1,
     FLAG_WRITES_SP = 2,
     INDEX_ENTRY_SIZE = 8,
+    PROGRAM_OF_INLINED_CALLS = 2,
+    DATA_OF_INLINED_CALLS = 3,
 };
 
 struct go_table {
     size_t function_count;
-    target_addr text;
+    target_addr text, function_data;
     unsigned instruction_unit;
     bool has_start_lines;
     struct cursor names, units, paths, programs, functions;
 };
 
-static void read_header(struct object_file *file, struct cursor bytes, struct go_table *table)
+static void read_header(struct object_file *file, const struct go_module *module,
+                        struct go_table *table)
 {
+    struct cursor bytes = module->table;
     struct cursor header = bytes;
-    uint64_t magic = cursor_unsigned(&header, 4);
-    if (magic != MAGIC_1_18 && magic != MAGIC_1_20)
-        return;
     unsigned word = file->image.word_size;
-    table->has_start_lines = magic == MAGIC_1_20;
+    table->has_start_lines = cursor_unsigned(&header, 4) == GO_MAGIC_1_20;
     table->instruction_unit = cursor_unsigned(&header, 4) >> 16 & 0xff;
     uint64_t function_count = cursor_unsigned(&header, word);
-    cursor_take(&header, word);
-    table->text = cursor_unsigned(&header, word);
+    cursor_take(&header, 2 * (uint64_t)word); /* nfiles, textStart */
+    table->text = module->text;
+    table->function_data = module->function_data;
     struct cursor *parts[] = {&table->names, &table->units, &table->paths, &table->programs,
                               &table->functions};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         *parts[i] = cursor_from(bytes, cursor_unsigned(&header, word));
     table->function_count = min_u64(function_count, table->functions.left / INDEX_ENTRY_SIZE);
-
-    /* The header may leave the address to a relocation. */
-    const struct elf_section *text = elf_image_section(&file->image, ".text");
-    if (!table->text && text)
-        table->text = text->header.sh_addr;
 }
 
 static const struct go_table *table_of(struct object_file *file)
 {
     if (!file->go_table) {
         file->go_table = NEW(struct go_table);
-        struct cursor bytes = elf_image_section_bytes(&file->image, ".gopclntab");
-        if (!bytes.left)
-            bytes = elf_image_section_bytes(&file->image, ".data.rel.ro.gopclntab");
-        read_header(file, bytes, file->go_table);
+        struct go_module module;
+        if (go_module_find(file, &module))
+            read_header(file, &module, file->go_table);
     }
     return file->go_table;
 }
@@ -75,12 +69,15 @@ bool go_function_by_index(struct object_file *file, size_t index, struct go_func
     function->frame_sizes = (uint32_t)cursor_unsigned(&record, 4);
     function->files = (uint32_t)cursor_unsigned(&record, 4);
     function->lines = (uint32_t)cursor_unsigned(&record, 4);
-    cursor_take(&record, 4); /* npcdata */
+    uint64_t program_count = cursor_unsigned(&record, 4);
     function->unit = (uint32_t)cursor_unsigned(&record, 4);
     cursor_take(&record, table->has_start_lines ? 5 : 1); /* startLine, funcID */
     uint64_t flags = cursor_unsigned(&record, 1);
     function->is_outermost = flags & FLAG_TOP_FRAME;
     function->switches_stack = flags & FLAG_WRITES_SP;
+    uint64_t data_count = cursor_unsigned(&record, 2) >> 8;
+    function->programs = cursor_take(&record, program_count * 4);
+    function->data = cursor_take(&record, data_count * 4);
     return !record.failed && function->start <= function->end;
 }
 
@@ -140,4 +137,34 @@ bool go_source_line(struct object_file *file, target_addr address, const char **
     *path = cursor_string_at(table->paths, cursor_unsigned(&entry, 4));
     *line = (unsigned)line_number;
     return !entry.failed && **path;
+}
+
+static struct cursor function_data(struct object_file *file, const struct go_function *function,
+                                   unsigned index)
+{
+    struct cursor entry = cursor_from(function->data, (uint64_t)index * 4);
+    uint64_t offset = cursor_unsigned(&entry, 4);
+    if (entry.failed || offset == UINT32_MAX)
+        return (struct cursor){0};
+    return elf_image_at(&file->image, table_of(file)->function_data + offset);
+}
+
+bool go_inlined_at(struct object_file *file, target_addr address, const char **name,
+                   target_addr *call)
+{
+    const struct go_table *table = table_of(file);
+    struct go_function function;
+    if (!go_function_at(file, address, &function))
+        return false;
+    struct cursor program = cursor_from(function.programs, (uint64_t)PROGRAM_OF_INLINED_CALLS * 4);
+    int32_t index;
+    if (!value_at(table, (uint32_t)cursor_unsigned(&program, 4), address - function.start, &index))
+        return false;
+    /* Go 1.20 took the parent, file and line from before the name, and put a line at the end. */
+    uint64_t size = table->has_start_lines ? 16 : 20;
+    struct cursor record = cursor_from(function_data(file, &function, DATA_OF_INLINED_CALLS),
+                                       (uint64_t)index * size + (table->has_start_lines ? 4 : 12));
+    *name = cursor_string_at(table->names, cursor_unsigned(&record, 4));
+    *call = function.start + cursor_unsigned(&record, 4);
+    return !record.failed && **name && *call < function.end && *call != address;
 }

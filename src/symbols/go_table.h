@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/types.h"
+#include "base/cursor.h"
 
 struct object_file;
 
@@ -14,6 +14,7 @@ struct go_function {
     bool is_outermost;   /* nothing calls it */
     bool switches_stack; /* its frame size does not tell where its caller's frame is */
     uint32_t frame_sizes, files, lines, unit; /* offsets, for the functions below */
+    struct cursor programs, data;             /* tables of more offsets */
 };
 
 bool go_function_by_index(struct object_file *file, size_t index, struct go_function *function);
@@ -25,3 +26,8 @@ bool go_frame_size(struct object_file *file, const struct go_function *function,
 
 bool go_source_line(struct object_file *file, target_addr address, const char **path,
                     unsigned *line);
+
+/* The innermost function inlined at `address`, and an address whose source line is that of its
+ * call. */
+bool go_inlined_at(struct object_file *file, target_addr address, const char **name,
+                   target_addr *call);

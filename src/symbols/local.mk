@@ -11,15 +11,22 @@ libxtrace_a_SOURCES += \
 	src/symbols/frame_pointer.c \
 	src/symbols/frame_size.c \
 	src/symbols/function_list.c \
+	src/symbols/go_module.c \
 	src/symbols/go_table.c \
 	src/symbols/import_sites.c \
 	src/symbols/locate.c \
 	src/symbols/mappings.c \
 	src/symbols/needed.c \
 	src/symbols/object_file.c \
+	src/symbols/packed_section.c \
 	src/symbols/perf_map.c \
 	src/symbols/source.c \
+	src/symbols/split_dwarf.c \
+	src/symbols/split_link.c \
+	src/symbols/split_parts.c \
+	src/symbols/supplement_forms.c \
 	src/symbols/symbol_table.c \
 	src/symbols/unwind.c \
 	src/symbols/unwind_rule.c \
-	src/symbols/usdt_notes.c
+	src/symbols/usdt_notes.c \
+	src/symbols/variables.c

@@ -122,6 +122,16 @@ struct code object_file_code(struct object_file *file, target_addr start, target
     return (struct code){.bytes = bytes, .address = start, .got = dynamic_of(file)->got};
 }
 
+bool object_file_has_code_in(const struct object_file *file, target_addr start, uint64_t size)
+{
+    /* Each difference wraps round if it would be negative, and so may `start`. */
+    vec_for_each (segment, &file->image.segments)
+        if (segment_is_code(segment) &&
+            (start - segment->p_vaddr < segment->p_memsz || segment->p_vaddr - start < size))
+            return true;
+    return false;
+}
+
 bool object_file_in_plt(const struct object_file *file, target_addr address)
 {
     const struct elf_section *section = elf_image_code_section_at(&file->image, address);

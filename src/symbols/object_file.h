@@ -29,13 +29,23 @@ const struct abi *object_file_abi(const struct object_file *file);
 const char *object_file_build_id(struct object_file *file);
 
 /*
- * The file's own DWARF, or that of its separate debug file, or NULL. It has no location lists. The
- * first call may be slow.
+ * The file's own DWARF, or that of its separate debug file, or NULL. The first call may be slow.
  */
 Dwarf *object_file_dwarf(struct object_file *file);
+/* Call before reading a location list. */
+void object_file_unpack_locations(struct object_file *file);
 
 /* The compilation unit that holds `address`, also in files that have no .debug_aranges. */
 bool object_file_unit_at(struct object_file *file, target_addr address, Dwarf_Die *unit);
+
+/*
+ * With split DWARF, that unit has only lines, and this is the one with its functions and types. Any
+ * other unit is its own.
+ */
+Dwarf_Die object_file_whole_unit(struct object_file *file, Dwarf_Die *unit);
+
+/* Whether any of these bytes is in a segment of code. A file may have data between two. */
+bool object_file_has_code_in(const struct object_file *file, target_addr start, uint64_t size);
 
 /* The address of the function that the file defines under this mangled name, or 0. */
 target_addr object_file_function_address(struct object_file *file, const char *symbol);

@@ -27,6 +27,7 @@ struct object_file {
     struct go_table *go_table;
     struct symbol_table *own_symbols, *all_symbols;
     struct debug_info *debug_info;
+    struct split_dwarf *split_dwarf;
     struct unwind_tables *unwind_tables;
     struct map locations, frame_heights; /* by pc_key */
 };

@@ -104,18 +104,13 @@ static void place_at_address(Dwarf_Die *unit, target_addr address, struct source
 }
 
 /* Appends the inlined frames, and leaves `frame` at the place in the function that holds them. */
-static void read_dwarf(Dwarf_Die *unit, target_addr address, source_list *frames,
-                       struct source_frame *frame)
+static void read_dwarf(struct object_file *file, Dwarf_Die *unit, target_addr address,
+                       source_list *frames, struct source_frame *frame)
 {
     place_at_address(unit, address, frame);
-    /* With split DWARF, the unit here has only lines, and its functions are in a .dwo file. */
-    Dwarf_Die split = {0};
-    dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-    if (split.cu)
-        unit = &split;
-
+    Dwarf_Die whole = object_file_whole_unit(file, unit);
     die_list scopes = {0};
-    find_scopes(unit, address, 0, &scopes);
+    find_scopes(&whole, address, 0, &scopes);
     for (size_t i = scopes.count; i-- > 0;) {
         Dwarf_Die *scope = &scopes.items[i];
         name_from(scope, frame);
@@ -129,6 +124,25 @@ static void read_dwarf(Dwarf_Die *unit, target_addr address, source_list *frames
     vec_deinit(&scopes);
 }
 
+/* As read_dwarf, which is slower, and has other lines than Go's own tracebacks under cgo. */
+static bool read_go_table(struct object_file *file, target_addr address, source_list *frames,
+                          struct source_frame *frame)
+{
+    const char *path;
+    const char *inlined;
+    while (go_source_line(file, address, &path, &frame->line)) {
+        frame->file = intern(path);
+        if (frames->count == MOST_NESTED_SCOPES ||
+            !go_inlined_at(file, address, &inlined, &address))
+            return true;
+        frame->function = frame->label = intern(inlined);
+        frame->is_inlined = true;
+        vec_push(frames, *frame);
+        *frame = (struct source_frame){.label = intern("[unknown]")};
+    }
+    return frames->count > 0;
+}
+
 static void read_source(struct location_record *record)
 {
     const struct location *location = &record->location;
@@ -137,13 +151,11 @@ static void read_source(struct location_record *record)
     source_list frames = {0};
     struct source_frame frame = {.label = intern("[unknown]")};
     Dwarf_Die unit;
-    const char *path;
-    if (file && object_file_unit_at(file, address, &unit)) {
+    if (file && !read_go_table(file, address, &frames, &frame) &&
+        object_file_unit_at(file, address, &unit)) {
         if (has_corrupt_lines(&unit))
             object_file_complain(file, "some line tables of %s are corrupt", file->path);
-        read_dwarf(&unit, address, &frames, &frame);
-    } else if (file && go_source_line(file, address, &path, &frame.line)) {
-        frame.file = intern(path);
+        read_dwarf(file, &unit, address, &frames, &frame);
     }
     /* The symbol is the better name: it is the public one, and has its namespaces. */
     if (location->function || !frame.function) {

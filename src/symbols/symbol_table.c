@@ -43,7 +43,7 @@ static bool kind_of(const struct object_file *file, const GElf_Sym *raw, enum sy
 }
 
 static void add_symbol(struct symbol_table *table, const struct object_file *file, const char *name,
-                       const GElf_Sym *raw)
+                       const GElf_Sym *raw, uint32_t source)
 {
     enum symbol_kind kind;
     if (!name || !*name || raw->st_shndx == SHN_UNDEF || raw->st_shndx == SHN_ABS ||
@@ -56,8 +56,11 @@ static void add_symbol(struct symbol_table *table, const struct object_file *fil
     if (version)
         name = intern_bytes(name, (size_t)(version - name));
     symbol_list *list = kind == SYMBOL_DATA ? &table->data : &table->code;
+    /* The linker makes hidden symbols local, though other source files use them. */
+    bool is_static =
+        GELF_ST_BIND(raw->st_info) == STB_LOCAL && GELF_ST_VISIBILITY(raw->st_other) == STV_DEFAULT;
     vec_push(list, (struct symbol){raw->st_value, raw->st_size, name, kind,
-                                   obscurity_of(name, raw, kind)});
+                                   obscurity_of(name, raw, kind), is_static ? source : 0});
 }
 
 /* `image` is the file's own, or one that was split from it. */
@@ -70,11 +73,15 @@ static bool add_symtab(struct symbol_table *table, struct object_file *file,
     Elf_Data *data = elf_getdata(section->handle, NULL);
     GElf_Sym raw;
     int index = 1;
+    uint32_t source = 0;
     for (; data && gelf_getsym(data, index, &raw); index++) {
         const char *name = elf_strptr(image->elf, section->header.sh_link, raw.st_name);
         if (!name)
             object_file_complain(file, "the symbol table of %s is corrupt", file->path);
-        add_symbol(table, file, name, &raw);
+        /* Each source file's statics follow its name. GNU ld's own follow an empty one. */
+        if (GELF_ST_TYPE(raw.st_info) == STT_FILE)
+            source = name && *name ? (uint32_t)index : 0;
+        add_symbol(table, file, name, &raw, source);
     }
     return index > 1;
 }
@@ -85,7 +92,7 @@ static void add_dynamic_symbols(struct symbol_table *table, struct object_file *
     for (size_t i = 1; i < count; i++) {
         GElf_Sym raw;
         const char *name = dynamic_symbol(file, i, &raw);
-        add_symbol(table, file, name, &raw);
+        add_symbol(table, file, name, &raw, 0);
     }
 }
 
@@ -99,7 +106,7 @@ static void add_go_functions(struct symbol_table *table, struct object_file *fil
             .st_value = function.start,
             .st_size = function.end - function.start,
         };
-        add_symbol(table, file, function.name, &raw);
+        add_symbol(table, file, function.name, &raw, 0);
     }
 }
 

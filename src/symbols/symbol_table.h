@@ -18,6 +18,7 @@ struct symbol {
     const char *name; /* mangled, with no version */
     enum symbol_kind kind;
     uint32_t obscurity; /* among names for one address, people know the lowest best */
+    uint32_t source;    /* of a static one, a number for its source file; else 0 */
 };
 
 /* Sorted by address, then by obscurity. */

@@ -1,6 +1,7 @@
 #include "symbols/unwind.h"
 
 #include "base/search.h"
+#include "symbols/code_steps.h"
 #include "symbols/expression.h"
 #include "symbols/frame_pointer.h"
 #include "symbols/object_parts.h"
@@ -87,6 +88,32 @@ static bool stop(struct walker *walker, enum unwind_end end)
     return false;
 }
 
+static bool is_executable(const struct address_space *space, target_addr address)
+{
+    size_t before = COUNT_UP_TO(space->executable.items, space->executable.count, address);
+    return before && address < space->executable.items[before - 1].end;
+}
+
+/* Generated code is not read, and so is taken on trust. */
+static bool could_be_return_address(struct walker *walker, target_addr address)
+{
+    const struct module *module = address_space_module_at(walker->space, address);
+    return is_executable(walker->space, address) &&
+           (!module || module->file->abi != walker->abi ||
+            code_follows_call(module->file, address - module->bias));
+}
+
+/* A call through a null or wild pointer faults at once, with its return address just as it left it.
+ */
+__attribute__((cold)) static bool was_just_called(struct walker *walker)
+{
+    const struct abi_unwind *abi = walker->abi->unwind;
+    uint64_t link = walker->registers.value[abi->return_address];
+    bool is_known = abi->has_link_register ? walker->registers.known & 1U << abi->return_address
+                                           : read_word(walker, stack_pointer(walker), &link);
+    return is_known && could_be_return_address(walker, link & abi->code_address_mask);
+}
+
 static const struct unwind_rule *find_rule(struct walker *walker)
 {
     struct address_space *space = walker->space;
@@ -95,11 +122,15 @@ static const struct unwind_rule *find_rule(struct walker *walker)
     const struct unwind_rule *rule = map_get(&space->unwind_rules, key);
     if (rule)
         return rule;
+    bool is_wild = !walker->at_return_address && !is_executable(space, pc);
+    if (is_wild && was_just_called(walker))
+        return entry_rule(walker->abi);
     const struct module *module = address_space_module_at(space, pc);
     if (!module || module->file->abi != walker->abi)
         return frame_pointer_rule(walker->abi);
     rule = unwind_rule_at(module->file, pc - module->bias, walker->at_return_address);
-    map_put(&space->unwind_rules, key, (void *)rule);
+    if (!is_wild)
+        map_put(&space->unwind_rules, key, (void *)rule);
     return rule;
 }
 
@@ -188,12 +219,6 @@ static bool apply_expressions(struct walker *walker, const struct unwind_rule *r
     return true;
 }
 
-static bool is_executable(const struct address_space *space, target_addr address)
-{
-    size_t before = COUNT_UP_TO(space->executable.items, space->executable.count, address);
-    return before && address < space->executable.items[before - 1].end;
-}
-
 /* A guessed rule may have fetched anything. Generated code may be newer than the mappings read. */
 static bool could_be_code(struct walker *walker, const struct frame *callee, target_addr pc)
 {
@@ -246,6 +271,19 @@ static bool is_start_code(struct address_space *space, target_addr pc)
     return entry && pc - module->bias - entry < START_CODE_SIZE;
 }
 
+/*
+ * Frame pointers are followed through addresses that are in no known code, which may be newer than
+ * the mappings read. If they never lead back to known code, nothing says that they were frames.
+ */
+static size_t without_made_up_frames(const struct address_space *space, const struct frame *frames,
+                                     size_t count)
+{
+    while (count > 1 && !is_executable(space, frames[count - 1].pc) &&
+           !is_executable(space, frames[count - 2].pc))
+        count--;
+    return count;
+}
+
 size_t unwind(struct address_space *space, const struct abi *abi,
               const struct frame_registers *registers, const struct memory *memory,
               struct frame *frames, size_t capacity, enum unwind_end *end)
@@ -279,6 +317,8 @@ size_t unwind(struct address_space *space, const struct abi *abi,
         if (!step_out(&walker, rule, frame))
             break;
     }
+    if (walker.end == UNWIND_NO_RULE)
+        count = without_made_up_frames(space, frames, count);
     if (walker.end == UNWIND_NO_RULE && is_start_code(space, frames[count - 1].pc))
         walker.end = UNWIND_COMPLETE;
     if (end)

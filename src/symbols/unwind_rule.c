@@ -170,6 +170,20 @@ const struct unwind_rule *frame_pointer_rule(const struct abi *abi)
     return rule;
 }
 
+const struct unwind_rule *entry_rule(const struct abi *abi)
+{
+    static struct unwind_rule rules[ABI_MAX];
+    struct unwind_rule *rule = &rules[abi->index];
+    *rule = (struct unwind_rule){
+        .returns_by_link = abi->unwind->has_link_register,
+        .cfa_register = abi->unwind->stack_pointer,
+        .cfa_offset = pushed_by_call(abi),
+    };
+    if (!rule->returns_by_link)
+        unwind_rule_save(rule, abi->unwind->return_address, -rule->cfa_offset);
+    return rule;
+}
+
 const struct unwind_rule *unwind_rule_at(struct object_file *file, target_addr pc,
                                          bool is_return_address)
 {

@@ -60,6 +60,9 @@ const struct unwind_rule *unwind_rule_at(struct object_file *file, target_addr p
 /* For code of which nothing is known. */
 const struct unwind_rule *frame_pointer_rule(const struct abi *abi);
 
+/* For the first instruction of any function. */
+const struct unwind_rule *entry_rule(const struct abi *abi);
+
 /* NULL if the code at `pc` is none that the ABI knows. */
 const struct signal_trampoline *signal_trampoline_at(struct object_file *file, target_addr pc);
 

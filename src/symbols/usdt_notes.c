@@ -3,6 +3,7 @@
 #include "symbols/dynamic.h"
 #include "symbols/object_parts.h"
 #include "symbols/symbol_table.h"
+#include "symbols/variables.h"
 
 enum {
     NOTE_TYPE_STAPSDT = 3
@@ -54,11 +55,11 @@ void usdt_notes_read(struct object_file *file, usdt_note_list *notes)
     }
 }
 
-static bool add_symbol_address(struct object_file *file, const struct operand_symbol *use,
-                               struct probe_operand *operand)
+static bool add_symbol_address(struct object_file *file, target_addr probe,
+                               const struct operand_symbol *use, struct probe_operand *operand)
 {
     AUTO_FREE char *name = xstrndup((const char *)use->name.at, use->name.left);
-    const struct symbol *symbol = symbol_named(&all_symbols(file)->data, name);
+    const struct symbol *symbol = variable_seen_from(file, name, probe);
     if (!symbol)
         return false;
     operand->in_module = !use->is_from_got && !use->mask;
@@ -69,7 +70,8 @@ static bool add_symbol_address(struct object_file *file, const struct operand_sy
 }
 
 /* SIZE@OPERAND. A negative size is signed, and an f after it marks a float, whose bits are kept. */
-static bool parse_operand(struct object_file *file, char *text, struct probe_operand *operand)
+static bool parse_operand(struct object_file *file, target_addr probe, char *text,
+                          struct probe_operand *operand)
 {
     char *rest;
     long size = strtol(text, &rest, 10);
@@ -83,7 +85,7 @@ static bool parse_operand(struct object_file *file, char *text, struct probe_ope
     *operand = (struct probe_operand){.size = (uint8_t)labs(size), .is_signed = size < 0};
     struct operand_symbol symbol;
     return file->abi->linkage->parse_operand(rest, operand, &symbol) &&
-           (!symbol.name.left || add_symbol_address(file, &symbol, operand));
+           (!symbol.name.left || add_symbol_address(file, probe, &symbol, operand));
 }
 
 /* As strsep at spaces, but for those in brackets. */
@@ -114,7 +116,7 @@ size_t usdt_note_operands(struct object_file *file, const struct usdt_note *note
                                  PROBE_OPERAND_LIMIT, note->provider, note->name);
             break;
         }
-        if (!parse_operand(file, text, &operands[count++])) {
+        if (!parse_operand(file, note->address, text, &operands[count++])) {
             operands[count - 1] = zero;
             object_file_complain(file,
                                  "cannot fetch argument %zu of probe %s:%s (%s): it shows as 0",

@@ -82,6 +82,16 @@ def test_signal_frame_on_another_stack(plain_xtrace, waiting, command, mode):
     assert [name for name in names if name in wanted] == wanted
 
 
+@pytest.mark.parametrize("pointer", ["null", "unmapped", "data", "heap"])
+@pytest.mark.parametrize("flag", ["-fomit-frame-pointer", "-fno-omit-frame-pointer", "-m32"])
+def test_call_through_a_bad_pointer(plain_xtrace, waiting, flag, pointer):
+    target = waiting(build("symbols/wild_call", flag), pointer)
+    [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
+    trampoline = next(at for at, frame in enumerate(stack["frames"]) if frame.get("signal"))
+    assert functions(stack)[trampoline + 2 :][:3] == ["dispatch", "event_loop", "main"]
+    assert "cut_short" not in stack
+
+
 def test_deep_recursion_is_whole_and_folded(plain_xtrace, waiting):
     target = waiting(build("symbols/stacks"), "deep")
     [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
