@@ -20,6 +20,17 @@ static inline uint64_t machine_ticks(void)
     return ticks;
 }
 
+/* It clears SVE state, so it is only for the hooks around a syscall of the program's. */
+static inline int64_t machine_syscall(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
+                                      uint64_t e)
+{
+    register uint64_t x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+    register uint64_t x3 __asm__("x3") = d, x4 __asm__("x4") = e;
+    register long x8 __asm__("x8") = number;
+    __asm__ volatile("svc #0" : "+r"(x0) : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x8) : "memory");
+    return (int64_t)x0;
+}
+
 static inline void machine_prefetch_for_writing(const void *address)
 {
     __builtin_prefetch(address, 1);

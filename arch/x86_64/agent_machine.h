@@ -31,6 +31,17 @@ static inline uint64_t machine_ticks(void)
     return __builtin_ia32_rdtsc();
 }
 
+static inline int64_t machine_syscall(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
+                                      uint64_t e)
+{
+    register uint64_t r10 __asm__("r10") = d, r8 __asm__("r8") = e;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
 /* Processors that lack prefetchw ignore it. */
 static inline void machine_prefetch_for_writing(const void *address)
 {

@@ -1,6 +1,7 @@
 #include "agent/capture.h"
 
 #include "agent/format.h"
+#include "agent/inquiry.h"
 
 /* No page is smaller, so a read that stays within one of these stays within its page. */
 enum {
@@ -42,32 +43,24 @@ static uint64_t evaluate(struct capture_operand operand, const struct call_words
     return base ? load(at(base + operand.offset), operand.load) : 0;
 }
 
-static inline bool has_room(uint64_t size, const uint8_t *out, const uint8_t *end)
+uint8_t *capture_put(target_addr address, const void *bytes, uint64_t size, uint8_t *out,
+                     const uint8_t *end)
 {
-    uint64_t room = (uint64_t)(end - out);
-    return size <= room && sizeof(struct capture_chunk) + align_up(size, 8) <= room;
-}
-
-static inline uint8_t *close_chunk(target_addr address, uint64_t size, uint8_t *out)
-{
-    struct capture_chunk *chunk = (struct capture_chunk *)out;
-    chunk->address = address;
-    chunk->size = size;
-    return out + sizeof *chunk + align_up(size, 8);
-}
-
-uint8_t *capture_copy(target_addr address, uint64_t size, uint8_t *out, const uint8_t *end)
-{
-    if (!has_room(size, out, end))
+    if (!capture_has_room(size, out, end))
         return NULL;
-    const uint8_t *from = at(address);
+    const uint8_t *from = bytes;
     uint8_t *to = out + sizeof(struct capture_chunk);
     size_t done = 0;
     for (; done + 8 <= size; done += 8)
         *(loose_u64 *)(to + done) = load(from + done, 8);
     for (; done < size; done++)
         *(loose_u8 *)(to + done) = (uint8_t)load(from + done, 1);
-    return close_chunk(address, size, out);
+    return capture_close(address, size, out);
+}
+
+uint8_t *capture_copy(target_addr address, uint64_t size, uint8_t *out, const uint8_t *end)
+{
+    return capture_put(address, at(address), size, out, end);
 }
 
 static inline bool has_zero_byte(uint64_t word)
@@ -178,14 +171,78 @@ static uint8_t *run_step(const struct capture_step *step, const struct call_word
     return size ? capture_copy(address, size, out, end) : out;
 }
 
+/* The answers about a call's descriptors, as they are written. */
+struct answers {
+    struct inquirer *inquirer;
+    unsigned details;
+    uint8_t *out;
+    const uint8_t *end;
+};
+
+static void ask_about(struct answers *answers, uint64_t fd)
+{
+    answers->out = inquire_descriptor(answers->inquirer, (int)fd, answers->details, answers->out,
+                                      answers->end);
+}
+
+static void ask_about_items(struct answers *answers, target_addr address, uint64_t size,
+                            size_t unit)
+{
+    for (uint64_t offset = 0; answers->out && offset + sizeof(int) <= size; offset += unit)
+        ask_about(answers, load(at(address + offset), sizeof(int)));
+}
+
+static void ask_about_set(struct answers *answers, target_addr address, uint64_t count)
+{
+    for (uint64_t fd = 0; answers->out && fd < count; fd++)
+        if (load(at(address + fd / 8), 1) >> fd % 8 & 1)
+            ask_about(answers, fd);
+}
+
+static void ask_about_passed(struct answers *answers, target_addr control, uint64_t size)
+{
+    const size_t word = sizeof(uintptr_t), header = word + sizeof CONTROL_RIGHTS;
+    for (uint64_t offset = 0; offset + header <= size;) {
+        uint64_t length = min_u64(load(at(control + offset), word), size - offset);
+        if (length < header)
+            break;
+        uint64_t type = load(at(control + offset + word), sizeof CONTROL_RIGHTS);
+        if (type == CONTROL_RIGHTS || type == CONTROL_PIDFD)
+            ask_about_items(answers, control + offset + header, length - header, sizeof(int));
+        offset += align_up(length, word);
+    }
+}
+
+static uint8_t *run_inquiry(const struct capture_step *step, const struct call_words *words,
+                            struct answers answers)
+{
+    if (step->kind == CAPTURE_CPU_TIME)
+        return inquire_cpu_time(answers.inquirer, answers.out, answers.end);
+    target_addr address = evaluate(step->address, words);
+    uint64_t count = (uint32_t)evaluate(step->count, words);
+    if (step->kind == CAPTURE_DESCRIPTOR)
+        ask_about(&answers, count);
+    else if (address && step->kind == CAPTURE_DESCRIPTOR_ITEMS)
+        ask_about_items(&answers, address, min_u64(count * step->unit, step->limit), step->unit);
+    else if (address && step->kind == CAPTURE_DESCRIPTOR_BITS)
+        ask_about_set(&answers, address, min_u64(count, UINT64_C(8) * step->limit));
+    else if (address)
+        ask_about_passed(&answers, address, min_u64(count, step->limit));
+    return answers.out;
+}
+
 uint8_t *capture_run(const struct capture_plan *plan, bool at_exit, const struct call_words *words,
-                     uint8_t *out, const uint8_t *end)
+                     struct inquirer *inquirer, uint8_t *out, const uint8_t *end)
 {
     for (unsigned i = 0; out && i < plan->step_count; i++) {
         const struct capture_step *step = &plan->steps[i];
         if ((step->time != CAPTURE_AT_ENTRY) != at_exit)
             continue;
-        if (step->time != CAPTURE_AT_SUCCESS || words->results[0] < -(uint64_t)LARGEST_ERRNO)
+        if (step->time == CAPTURE_AT_SUCCESS && words->results[0] >= -(uint64_t)LARGEST_ERRNO)
+            continue;
+        if (step->kind >= CAPTURE_CPU_TIME)
+            out = run_inquiry(step, words, (struct answers){inquirer, plan->fd_details, out, end});
+        else
             out = run_step(step, words, out, end);
     }
     return out;

@@ -54,6 +54,13 @@ enum capture_kind {
     CAPTURE_MESSAGES,
     CAPTURE_FORMAT, /* a printf format and what it describes: see agent/format.h */
     CAPTURE_STOP,   /* what lies there is more than a plan can say, so the call takes a stop */
+
+    /* These copy nothing, and ask the kernel: see agent/inquiry.h. */
+    CAPTURE_CPU_TIME,
+    CAPTURE_DESCRIPTOR,         /* the one that `count` gives */
+    CAPTURE_DESCRIPTOR_ITEMS,   /* that which begins each item, as for CAPTURE_BYTES */
+    CAPTURE_DESCRIPTOR_BITS,    /* those in a set, as for CAPTURE_BITS */
+    CAPTURE_DESCRIPTORS_PASSED, /* those in `count` bytes of control messages */
 };
 
 enum capture_time {
@@ -80,8 +87,18 @@ enum capture_flags {
 };
 
 enum {
-    CAPTURE_MAX_STEPS = 10,
+    CAPTURE_MAX_STEPS = 15,
     CAPTURE_MAX_MATCHES = 2
+};
+
+/* What to say of a descriptor: -y is FD_DETAIL_PATH, -yy is all. */
+enum fd_details {
+    FD_DETAIL_PATH = 1 << 0,
+    FD_DETAIL_DEVICE = 1 << 1,
+    FD_DETAIL_SOCKET = 1 << 2,
+    FD_DETAIL_PIDFD = 1 << 3,
+    FD_DETAIL_SIGNALFD = 1 << 4,
+    FD_DETAIL_EVENTFD = 1 << 5,
 };
 
 /* Holds if (integers[arg] & mask) == value, as all zeroes always does. */
@@ -94,6 +111,7 @@ struct capture_plan {
     struct capture_match matches[CAPTURE_MAX_MATCHES]; /* the plan applies if all hold */
     uint8_t flags;
     uint8_t step_count;
+    uint8_t fd_details;
     struct capture_step steps[CAPTURE_MAX_STEPS];
 };
 
@@ -141,6 +159,8 @@ enum message_word {
 
 /* The level and type of a control message that passes descriptors, SOL_SOCKET and SCM_RIGHTS. */
 #define CONTROL_RIGHTS UINT64_C(0x100000001)
+/* The same for SCM_PIDFD. */
+#define CONTROL_PIDFD UINT64_C(0x400000001)
 
 /* What a step copied. The bytes follow, padded to a multiple of 8. */
 struct capture_chunk {
@@ -148,15 +168,35 @@ struct capture_chunk {
     uint64_t size;
 };
 
+static inline bool capture_has_room(uint64_t size, const uint8_t *out, const uint8_t *end)
+{
+    uint64_t room = (uint64_t)(end - out);
+    return size <= room && sizeof(struct capture_chunk) + align_up(size, 8) <= room;
+}
+
+/* Completes the chunk at `out`, whose bytes are in place, and returns its end. */
+static inline uint8_t *capture_close(target_addr address, uint64_t size, uint8_t *out)
+{
+    struct capture_chunk *chunk = (struct capture_chunk *)out;
+    chunk->address = address;
+    chunk->size = size;
+    return out + sizeof *chunk + align_up(size, 8);
+}
+
+struct inquirer;
+
 /*
  * Runs the entry or exit steps of `plan`, writing chunks from `out` on. Returns where they end, or
  * NULL if they would pass `end` or the call turns out to need a stop. A failed syscall has exit
  * steps too. `out` is aligned to 8.
  */
 uint8_t *capture_run(const struct capture_plan *plan, bool at_exit, const struct call_words *words,
-                     uint8_t *out, const uint8_t *end);
+                     struct inquirer *inquirer, uint8_t *out, const uint8_t *end);
 
-/* Writes one chunk, under the same terms. */
+/* Writes one chunk, under the same terms, which says that these bytes lie at `address`. */
+uint8_t *capture_put(target_addr address, const void *bytes, uint64_t size, uint8_t *out,
+                     const uint8_t *end);
+/* The same for the bytes that do lie there. */
 uint8_t *capture_copy(target_addr address, uint64_t size, uint8_t *out, const uint8_t *end);
 /* The same for a string: through its terminator, or `limit` bytes if that comes first. */
 uint8_t *capture_copy_string(target_addr address, uint64_t limit, uint8_t *out, const uint8_t *end);

@@ -4,6 +4,7 @@ AGENT_CODE = \
 	src/agent/call_hooks.c \
 	src/agent/capture.c \
 	src/agent/format.c \
+	src/agent/inquiry.c \
 	src/agent/record.c \
 	src/agent/syscall_hooks.c \
 	src/agent/walk.c
@@ -13,6 +14,7 @@ AGENT_INCLUDES = \
 	src/agent/agent.h \
 	src/agent/capture.h \
 	src/agent/format.h \
+	src/agent/inquiry.h \
 	src/agent/layout.h \
 	src/agent/offsets.h \
 	src/event/call.h \

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "agent/capture.h"
+#include "agent/inquiry.h"
 #include "agent/offsets.h"
 #include "arch/abi.h"
 #include "probe/point.h"
@@ -253,6 +253,7 @@ struct agent_block {
     uint64_t next_blocked; /* what `blocked` may be already, or soon */
 
     struct pending_calls pending;
+    struct inquirer inquirer;
 };
 
 _Static_assert(offsetof(struct agent_block, saved_sp) == AGENT_BLOCK_SAVED_SP, "offsets.h");

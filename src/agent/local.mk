@@ -1,3 +1,4 @@
 libxtrace_a_SOURCES += \
 	src/agent/capture.c \
-	src/agent/format.c
+	src/agent/format.c \
+	src/agent/inquiry.c

@@ -40,7 +40,8 @@ bool record_finish_entry(const struct hook_context *context, struct record *reco
     }
     record->parts |= PART_COST;
     uint64_t *cost = out++;
-    uint8_t *end = capture_run(plan, false, words, (uint8_t *)out, record_limit(record));
+    uint8_t *end = capture_run(plan, false, words, &context->block->inquirer, (uint8_t *)out,
+                               record_limit(record));
     if (end && !walked && plan_needs_stack(plan))
         end = copy_stack(context, end, record_limit(record));
     if (!end)
@@ -60,7 +61,8 @@ bool record_finish_exit(const struct hook_context *context, struct record *recor
     }
     record->parts |= PART_COST;
     uint64_t *cost = out++;
-    uint8_t *end = capture_run(plan, true, words, (uint8_t *)out, record_limit(record));
+    uint8_t *end = capture_run(plan, true, words, &context->block->inquirer, (uint8_t *)out,
+                               record_limit(record));
     if (!end)
         return false;
     *cost = machine_ticks() - record->ticks;

@@ -15,7 +15,7 @@ struct summary_thread {
     uint64_t since;               /* when it began, or the period did */
     uint64_t overhead_before;     /* its overhead then */
     const struct call *outermost; /* still running; kept only if `periodic` */
-    uint64_t system_time_at_entry;
+    uint64_t cpu_time_at_entry;
     /* Under a filter: for each depth, the time in calls kept since the call above it began. */
     VEC(uint64_t) kept_time;
 };
@@ -160,7 +160,8 @@ static void end_call(struct summary *summary, struct summary_thread *thread,
     uint64_t time = call->duration;
     if (config->system_time) {
         timing_add(&row->wall, excess(time, config->extra_cost));
-        time = excess(exit->thread->system_time, thread->system_time_at_entry);
+        /* Reading the processor's clock takes time too, which the duration leaves out. */
+        time = min_u64(time, excess(exit->thread->cpu_time, thread->cpu_time_at_entry));
     }
     count_call(row, call, excess(time, config->extra_cost));
 }
@@ -188,7 +189,7 @@ static __attribute__((noinline)) void accept_any(struct sink *sink, const struct
     struct summary_thread *thread = vec_slot(&summary->threads, event->thread->index);
     switch (event->type) {
     case EVENT_CALL_ENTER:
-        thread->system_time_at_entry = event->thread->system_time;
+        thread->cpu_time_at_entry = event->thread->cpu_time;
         if (event->call->depth == 0 && !call_filter_is_active(&summary->config.filter))
             thread->outermost = event->call;
         break;

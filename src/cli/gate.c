@@ -38,14 +38,14 @@ static bool accepts_path(const struct operand_filter *filter, const char *path)
     return false;
 }
 
-static bool accepts_descriptor(const struct operand_filter *filter, const struct thread *thread,
+static bool accepts_descriptor(const struct operand_filter *filter, const struct event *entry,
                                int fd)
 {
     const struct gate *gate = CONTAINER_OF(filter, struct gate, operands);
     char path[PATH_MAX];
     if (fd >= 0 && number_set_has(&gate->options->trace_fds, fd))
         return true;
-    return gate->paths.count && descriptor_path(thread->tid, fd, path, sizeof path) &&
+    return gate->paths.count && descriptor_path_in_call(entry, fd, path, sizeof path) &&
            accepts_path(filter, path);
 }
 

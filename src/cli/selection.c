@@ -21,12 +21,16 @@ static void let_views_prepare(const struct selection *selection, struct callee *
             selection->views[i]->prepare(selection->views[i], callee);
 }
 
-static void describe_syscall(const struct options *options, struct callee *callee)
+static void describe_syscall(const struct options *options, bool shows_arguments,
+                             struct callee *callee)
 {
     struct decode_options decode = options->decode;
+    if (!shows_arguments)
+        decode.fd_details = 0;
     decode.unabbreviated = syscall_set_has(&options->unabbreviated, callee->abi, callee->number);
     decode.terse = syscall_set_has(&options->terse, callee->abi, callee->number);
     decode.raw = syscall_set_has(&options->raw, callee->abi, callee->number);
+    decode.reads_operands = options->paths.count || options->filters_fds;
     decode.resolves_descriptors = options->paths.count > 0;
     decode_describe_syscall(callee, &decode);
 }
@@ -45,7 +49,7 @@ static const struct callee *callee_for(struct syscall_source *source, const stru
     struct callee *callee = callee_create(CALL_SYSCALL, name ? name : unknown, "kernel", abi);
     callee->number = number;
     if (selection->decodes_arguments || options->paths.count || options->filters_fds)
-        describe_syscall(options, callee);
+        describe_syscall(options, selection->decodes_arguments, callee);
     let_views_prepare(selection, callee);
     /* Only at a stop can a call be tampered with, or be the last before a detach. */
     if (options->syscall_limit || injection_for(&options->injections, callee))
@@ -102,6 +106,8 @@ void selection_configure(struct selection *selection, struct engine_config *conf
 {
     const struct options *options = selection->options;
     config->sink = selection->session->events;
+    config->inquires = config->measure_system_time || options->paths.count ||
+                       (options->decode.fd_details && selection->decodes_arguments);
     vec_for_each (problem, &options->prototypes.problems)
         sink_notice(config->sink, "%s", *problem);
     if (gate_is_needed(options)) {

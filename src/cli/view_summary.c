@@ -31,6 +31,13 @@ static void destroy(struct view *view)
     free(state);
 }
 
+static void prepare(struct view *view, struct callee *callee)
+{
+    const struct session *session = CONTAINER_OF(view, struct summary_state, view)->session;
+    if (session->options->summary.system_time && callee->kind == CALL_SYSCALL)
+        callee_capture_cpu_time(callee);
+}
+
 static struct view *create(struct session *session, struct error *error UNUSED)
 {
     const struct summary_config *config = &session->options->summary;
@@ -41,6 +48,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
         .sink = summary_sink(state->summary),
         .events = THREAD_EVENTS | EVENT_BIT(EVENT_COUNTED) |
                   (summary_needs_entries(config) ? CALL_EVENTS : EVENT_BIT(EVENT_CALL_EXIT)),
+        .prepare = prepare,
         .report = report,
         .destroy = destroy,
     };

@@ -11,16 +11,6 @@
 #include "decode/value.h"
 #include "event/event.h"
 
-/* What to say of a descriptor: -y is FD_DETAIL_PATH, -yy is all. */
-enum fd_details {
-    FD_DETAIL_PATH = 1 << 0,
-    FD_DETAIL_DEVICE = 1 << 1,
-    FD_DETAIL_SOCKET = 1 << 2,
-    FD_DETAIL_PIDFD = 1 << 3,
-    FD_DETAIL_SIGNALFD = 1 << 4,
-    FD_DETAIL_EVENTFD = 1 << 5,
-};
-
 /* All zeroes but `string_limit` is strace's default. They may differ from callee to callee. */
 struct decode_options {
     uint32_t string_limit; /* -s: bytes of a buffer, and items of an array */
@@ -28,10 +18,12 @@ struct decode_options {
     bool unabbreviated;    /* -v, or not in -e abbrev= */
     bool terse;            /* not in -e verbose=: structs and arrays show as addresses */
     bool raw;              /* -e raw= */
-    unsigned fd_details;
-    bool pid_comms;      /* -Y */
-    bool pid_namespaces; /* --decode-pids=pidns */
-    /* The reader will look descriptors up in /proc (-P), which is only right during a stop. */
+    unsigned fd_details;   /* enum fd_details */
+    bool pid_comms;        /* -Y */
+    bool pid_namespaces;   /* --decode-pids=pidns */
+    /* The reader will call decode_any_operand (-P, --trace-fds). */
+    bool reads_operands;
+    /* And descriptor_path_in_call (-P). */
     bool resolves_descriptors;
     /* The reader will call decode_each_buffer (-e read=, -e write=). */
     bool dumps_buffers;

@@ -1,11 +1,13 @@
 #include "decode/descriptor.h"
 
+#include "agent/inquiry.h"
 #include "base/procfs.h"
 #include "decode/operands.h"
 #include "decode/show.h"
 #include "decode/socket_details.h"
 #include "decode/syscalls/shared.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -14,9 +16,11 @@
 struct open_file {
     pid_t tid;
     int fd;
-    char link[48];
     char path[PATH_LIMIT];
     bool is_deleted;
+    bool is_answer; /* the agent asked about it during the call; otherwise the thread is stopped */
+    struct descriptor_details details; /* of an answer */
+    char link[48];                     /* otherwise: where it is in /proc */
 };
 
 static bool read_link(const char *link, char *path, size_t size)
@@ -29,9 +33,8 @@ static bool read_link(const char *link, char *path, size_t size)
 /* A file's own name may end in " (deleted)" too; then that name still leads to the file. */
 static bool strip_deleted(struct open_file *file)
 {
-    static const char suffix[] = " (deleted)";
-    size_t stem = excess(strlen(file->path), strlen(suffix));
-    if (!stem || strcmp(file->path + stem, suffix) != 0)
+    size_t stem = excess(strlen(file->path), strlen(DELETED_SUFFIX));
+    if (!stem || strcmp(file->path + stem, DELETED_SUFFIX) != 0)
         return false;
     struct stat opened;
     struct stat named;
@@ -46,6 +49,7 @@ static bool find_open_file(struct open_file *file, pid_t tid, int fd)
 {
     file->tid = tid;
     file->fd = fd;
+    file->is_answer = false;
     (void)snprintf(file->link, sizeof file->link, "/proc/%d/fd/%d", tid, fd);
     if (fd < 0 || !read_link(file->link, file->path, sizeof file->path))
         return false;
@@ -59,6 +63,39 @@ bool descriptor_path(pid_t tid, int fd, char *path, size_t size)
     return find_open_file(&file, tid, fd) && (size_t)snprintf(path, size, "%s", file.path) < size;
 }
 
+/* Returns the link's state, or -1 if the agent did not ask. */
+static int read_answer(const struct memory *memory, int fd, char path[static PATH_LIMIT])
+{
+    uint8_t state;
+    if (!memory_read(memory, answer_link(fd), &state, 1))
+        return -1;
+    path[memory->read(memory, answer_link(fd) + 1, path, PATH_LIMIT - 1)] = '\0';
+    return state;
+}
+
+static bool find_open_file_in_call(struct open_file *file, const struct event *event, int fd)
+{
+    int state = fd < 0 ? LINK_CLOSED : read_answer(event->memory, fd, file->path);
+    if (state < 0)
+        return find_open_file(file, event->thread->tid, fd);
+    file->tid = event->thread->tid;
+    file->fd = fd;
+    file->is_answer = true;
+    file->is_deleted = state == LINK_DELETED;
+    if (file->is_deleted)
+        file->path[excess(strlen(file->path), strlen(DELETED_SUFFIX))] = '\0';
+    if (!memory_read(event->memory, answer_details(fd), &file->details, sizeof file->details))
+        file->details = (struct descriptor_details){0};
+    return state != LINK_CLOSED;
+}
+
+bool descriptor_path_in_call(const struct event *event, int fd, char *path, size_t size)
+{
+    struct open_file file;
+    return find_open_file_in_call(&file, event, fd) && strlen(file.path) < size &&
+           memcpy(path, file.path, strlen(file.path) + 1);
+}
+
 static struct value *show_path(struct decoder *decoder, const char *path)
 {
     return marked(show_string(decoder, path, strlen(path)), MARK_UNQUOTED);
@@ -67,8 +104,13 @@ static struct value *show_path(struct decoder *decoder, const char *path)
 static struct value *describe_device(struct decoder *decoder, const struct open_file *file)
 {
     struct stat status;
-    if (file->path[0] != '/' || stat(file->link, &status) ||
-        !(S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
+    if (file->is_answer) {
+        status.st_mode = file->details.mode;
+        status.st_rdev = makedev(file->details.major, file->details.minor);
+    } else if (file->path[0] != '/' || stat(file->link, &status)) {
+        return NULL;
+    }
+    if (!(S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
         return NULL;
     struct value *path = show_path(decoder, file->path);
     const char *device =
@@ -132,26 +174,35 @@ static struct value *describe(struct decoder *decoder, const struct open_file *f
     if (!description && details & FD_DETAIL_DEVICE)
         description = describe_device(decoder, file);
     if (!description && details & FD_DETAIL_SOCKET)
-        description = describe_socket(decoder, file->tid, file->fd);
+        description = file->is_answer
+                          ? describe_answered_socket(decoder, file->path, &file->details)
+                          : describe_socket(decoder, file->tid, file->fd);
     if (!description && details & FD_DETAIL_PATH)
         description = show_path(decoder, file->path);
     return description;
 }
 
-static struct value *show_fd_of(struct decoder *decoder, pid_t owner, int fd)
+static struct value *show_open_file(struct decoder *decoder, const struct open_file *file)
 {
-    struct value *value = show_signed(decoder, fd);
-    struct open_file file;
-    if (find_open_file(&file, owner, fd) && value_add(value, NULL, describe(decoder, &file)) &&
-        file.is_deleted)
+    struct value *value = show_signed(decoder, file->fd);
+    if (value_add(value, NULL, describe(decoder, file)) && file->is_deleted)
         value->marks |= MARK_DELETED;
     return value;
 }
 
+static struct value *show_fd_of(struct decoder *decoder, pid_t owner, int fd)
+{
+    struct open_file file;
+    return find_open_file(&file, owner, fd) ? show_open_file(decoder, &file)
+                                            : show_signed(decoder, fd);
+}
+
 struct value *show_fd(struct decoder *decoder, int fd)
 {
-    return decoder->options->fd_details ? show_fd_of(decoder, decoder->event->thread->tid, fd)
-                                        : show_signed(decoder, fd);
+    struct open_file file;
+    return decoder->options->fd_details && find_open_file_in_call(&file, decoder->event, fd)
+               ? show_open_file(decoder, &file)
+               : show_signed(decoder, fd);
 }
 
 struct value *show_fd_of_pid(struct decoder *decoder, const struct type *type, uint64_t fd)
@@ -178,7 +229,8 @@ void add_working_directory(struct decoder *decoder, struct value *value)
     if (!(decoder->options->fd_details & FD_DETAIL_PATH))
         return;
     char path[PATH_LIMIT];
-    const char *link = arena_printf(decoder->arena, "/proc/%d/cwd", decoder->event->thread->tid);
-    if (read_link(link, path, sizeof path))
+    pid_t tid = decoder->event->thread->tid;
+    if (read_answer(decoder->memory, AT_FDCWD, path) > LINK_CLOSED ||
+        read_link(arena_printf(decoder->arena, "/proc/%d/cwd", tid), path, sizeof path))
         value_add(value, NULL, show_path(decoder, path));
 }

@@ -1,4 +1,5 @@
-/* What -y and -yy say about a descriptor. It comes from /proc, so the thread must be stopped. */
+/* What -y and -yy say about a descriptor. The agent asked the kernel, or else the thread is
+ * stopped. */
 #pragma once
 
 #include "decode/decoder.h"

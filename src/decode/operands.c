@@ -12,8 +12,7 @@ struct search {
 static bool accepts_descriptor(const struct search *search, int fd)
 {
     const struct operand_filter *filter = search->filter;
-    return fd >= 0 && filter->descriptor &&
-           filter->descriptor(filter, search->decoder.event->thread, fd);
+    return fd >= 0 && filter->descriptor && filter->descriptor(filter, search->decoder.event, fd);
 }
 
 static bool accepts_path(const struct search *search, target_addr address)
@@ -35,7 +34,7 @@ static bool accepts_array(const struct search *search, const struct type *pointe
         return false;
     size_t unit = type_size(pointer->target, decoder->abi);
     int fd;
-    for (uint64_t left = pointer_count(decoder, pointer);
+    for (uint64_t left = min_u64(pointer_count(decoder, pointer), DESCRIPTOR_LIMIT);
          left && memory_read(decoder->memory, address, &fd, sizeof fd); left--, address += unit)
         if (accepts_descriptor(search, fd))
             return true;
@@ -45,12 +44,19 @@ static bool accepts_array(const struct search *search, const struct type *pointe
 /* A bit for each of `count` descriptors, as select takes. */
 static bool accepts_set(const struct search *search, target_addr address, uint64_t count)
 {
-    uint8_t bits = 0;
-    for (int fd = 0; address && fd < (int)count; fd++) {
-        if (fd % 8 == 0 && !memory_read(search->decoder.memory, address + fd / 8, &bits, 1))
-            break;
-        if (bits >> fd % 8 & 1 && accepts_descriptor(search, fd))
-            return true;
+    const struct memory *memory = search->decoder.memory;
+    size_t limit = address && (int)count > 0 ? min_u64((uint32_t)count, DESCRIPTOR_LIMIT) : 0;
+    uint8_t block[4096];
+    for (size_t first = 0, size = 1; first < limit && size; first += 8 * size) {
+        size = memory->read(memory, address + first / 8, block,
+                            min_u64((limit - first + 7) / 8, sizeof block));
+        for (size_t byte = 0; byte < size; byte++) {
+            for (unsigned bits = block[byte]; bits; bits &= bits - 1) {
+                size_t fd = first + 8 * byte + (size_t)__builtin_ctz(bits);
+                if (fd < limit && accepts_descriptor(search, (int)fd))
+                    return true;
+            }
+        }
     }
     return false;
 }

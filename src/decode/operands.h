@@ -32,7 +32,7 @@ unsigned syscall_classes(const struct abi *abi, uint64_t number);
 /* Either function may be NULL. */
 struct operand_filter {
     bool (*path)(const struct operand_filter *self, const char *path);
-    bool (*descriptor)(const struct operand_filter *self, const struct thread *thread, int fd);
+    bool (*descriptor)(const struct operand_filter *self, const struct event *entry, int fd);
 };
 
 /*
@@ -43,6 +43,8 @@ bool decode_any_operand(const struct event *entry, const struct operand_filter *
 
 /* Where a descriptor leads now, less any " (deleted)". False if it is not open. */
 bool descriptor_path(pid_t tid, int fd, char *path, size_t size);
+/* The same as of a call's event, for one of its operands. */
+bool descriptor_path_in_call(const struct event *event, int fd, char *path, size_t size);
 
 /* The descriptors that a call moves data out of and into; -1 for none. sendfile has both. */
 struct transfer {

@@ -24,6 +24,7 @@ struct planner {
     struct capture_plan plan;
     const struct type *undecided; /* the first choice met that the plan should be split on */
     bool must_stop;
+    bool is_hidden; /* the parameter is copied for a hook, which describes no descriptor */
 };
 
 /* A struct that a step copies, for the sake of the pointers in it. */
@@ -78,14 +79,19 @@ static const struct type *decide(struct planner *planner, const struct type *typ
     return type;
 }
 
+static bool describes_descriptors(const struct planner *planner)
+{
+    const struct decode_options *options = planner->options;
+    return !planner->is_hidden && (options->fd_details || options->resolves_descriptors);
+}
+
 /* True if copying the type's own bytes is enough to decode it. */
 static bool is_flat(const struct planner *planner, const struct type *type)
 {
-    const struct decode_options *options = planner->options;
     if (type->kind == TYPE_POINTER || type->kind == TYPE_CALL || type->flags & TYPE_NEEDS_STOP ||
         type->direction != DIRECTION_IN)
         return false;
-    if (type->flags & TYPE_DESCRIPTOR && (options->fd_details || options->resolves_descriptors))
+    if (type->flags & (TYPE_DESCRIPTOR | TYPE_HIDES_DESCRIPTOR) && describes_descriptors(planner))
         return false;
     if (type->kind == TYPE_CHOICE)
         for (size_t i = 0; i < type->constants->count; i++)
@@ -142,12 +148,52 @@ static uint32_t to_limit(uint64_t size)
     return (uint32_t)min_u64(size, UINT32_MAX);
 }
 
+/* A descriptor, or a struct whose first member is its only one, as in poll's array. */
+static bool leads_with_descriptor(const struct planner *planner, const struct type *type)
+{
+    if (type->kind != TYPE_STRUCT || !type->fields || type->flags & TYPE_NEEDS_STOP)
+        return type->kind == TYPE_SCALAR && type->flags & TYPE_DESCRIPTOR &&
+               type_size(type, planner->abi) == sizeof(int);
+    field_for_each (field, type)
+        if (field == type->fields ? !leads_with_descriptor(planner, field->type)
+                                  : !is_flat(planner, field->type))
+            return false;
+    return true;
+}
+
+/* Adds the inquiry about the descriptors among what `step` copies. False if there is none. */
+static bool plan_descriptors(struct planner *planner, const struct type *pointer,
+                             const struct type *target, struct capture_step step)
+{
+    bool has_items = target && !pointer->capture &&
+                     (pointer->shape == SHAPE_ONE || pointer->shape == SHAPE_ARRAY);
+    if (!describes_descriptors(planner))
+        return false;
+    if (pointer->flags & TYPE_CONTROL) {
+        step.kind = CAPTURE_DESCRIPTORS_PASSED;
+    } else if (pointer->shape == SHAPE_BITS && pointer->flags & TYPE_DESCRIPTOR) {
+        step.kind = CAPTURE_DESCRIPTOR_BITS;
+    } else if (has_items && leads_with_descriptor(planner, target)) {
+        step.kind = CAPTURE_DESCRIPTOR_ITEMS;
+    } else if (has_items && pointer->shape == SHAPE_ONE && target->kind == TYPE_ARRAY &&
+               leads_with_descriptor(planner, target->target)) {
+        step.kind = CAPTURE_DESCRIPTOR_ITEMS;
+        step.unit = (uint16_t)type_size(target->target, planner->abi);
+        step.count = (struct capture_operand){CAPTURE_ZERO, 0, (uint16_t)target->count.index};
+    } else {
+        return false;
+    }
+    add_step(planner, step);
+    return true;
+}
+
 /* Fills in how much to copy, mirroring pointers.c. False if a step cannot say. */
 static bool size_step(const struct planner *planner, const struct type *pointer,
                       const struct type *target, struct capture_step *step)
 {
     const struct decode_options *options = planner->options;
-    bool is_whole = pointer->flags & TYPE_WHOLE;
+    bool is_whole = pointer->flags & TYPE_WHOLE ||
+                    (options->reads_operands && target && leads_with_descriptor(planner, target));
     uint64_t bytes = is_whole ? PATH_LIMIT : options->string_limit + UINT64_C(1);
     uint64_t items = is_whole || options->unabbreviated
                          ? UINT32_MAX
@@ -171,7 +217,7 @@ static bool size_step(const struct planner *planner, const struct type *pointer,
         return true;
     case SHAPE_BITS:
         step->kind = CAPTURE_BITS;
-        step->limit = UINT32_MAX;
+        step->limit = pointer->flags & TYPE_DESCRIPTOR ? DESCRIPTOR_LIMIT / 8 : UINT32_MAX;
         return true;
     case SHAPE_IOVEC:
         step->kind = pointer->flags & TYPE_MAY_BE_FRAMED ? CAPTURE_PAYLOAD_IOVEC : CAPTURE_IOVEC;
@@ -239,7 +285,9 @@ static void plan_pointer(struct planner *planner, const struct type *pointer,
         return;
     bool is_counted = pointer->count.kind != SOURCE_NONE;
     bool can_copy =
-        !(pointer->flags & TYPE_NEEDS_STOP) && size_step(planner, pointer, target, &step) &&
+        !(pointer->flags & TYPE_NEEDS_STOP) &&
+        !(pointer->flags & TYPE_HIDES_DESCRIPTOR && describes_descriptors(planner)) &&
+        size_step(planner, pointer, target, &step) &&
         (!is_counted || source_operand(planner, pointer->count, enclosure, &step.count));
     /* A step cannot multiply, so it copies as much as could be shown. */
     if (pointer->scale.kind != SOURCE_NONE) {
@@ -253,7 +301,8 @@ static void plan_pointer(struct planner *planner, const struct type *pointer,
     }
     if (can_copy)
         add_step(planner, step);
-    if (can_copy && target && !is_flat(planner, target))
+    if (can_copy && !plan_descriptors(planner, pointer, target, step) && target &&
+        !is_flat(planner, target))
         can_copy = pointer->shape != SHAPE_ARRAY &&
                    plan_members(planner, &(struct enclosure){target, address}, time);
     if (!can_copy)
@@ -281,6 +330,22 @@ static bool plan_passed_struct(struct planner *planner, const struct type *type,
     return !(type->flags & TYPE_NEEDS_STOP);
 }
 
+static void plan_descriptor(struct planner *planner, struct source place, enum capture_time time)
+{
+    struct capture_step step = {CAPTURE_DESCRIPTOR, time, .address = always};
+    planner->must_stop |= !source_operand(planner, place, NULL, &step.count);
+    bool is_result = place.kind == SOURCE_RESULT;
+    if (is_result)
+        step.time = CAPTURE_AT_SUCCESS;
+    if (planner->options->fd_details)
+        add_step(planner, step);
+    /* A filter looks at the entry, wherever the descriptor is shown. */
+    step.time = CAPTURE_AT_ENTRY;
+    if (planner->options->resolves_descriptors && !is_result &&
+        !(planner->options->fd_details && time == CAPTURE_AT_ENTRY))
+        add_step(planner, step);
+}
+
 static void plan_value(struct planner *planner, const struct type *type, struct source place,
                        enum capture_time time)
 {
@@ -295,6 +360,9 @@ static void plan_value(struct planner *planner, const struct type *type, struct 
     planner->must_stop |= type->flags & TYPE_DATA && planner->options->dumps_buffers;
     if (type->kind == TYPE_STRUCT) {
         planner->must_stop |= !plan_passed_struct(planner, type, place, time);
+    } else if (type->kind == TYPE_SCALAR && type->flags & TYPE_DESCRIPTOR &&
+               describes_descriptors(planner)) {
+        plan_descriptor(planner, place, time);
     } else if (type->kind != TYPE_POINTER) {
         struct type shown = *type;
         shown.direction = DIRECTION_IN;
@@ -302,7 +370,10 @@ static void plan_value(struct planner *planner, const struct type *type, struct 
     } else if (!source_operand(planner, place, NULL, &operand)) {
         planner->must_stop = true;
     } else {
-        if (type->direction == DIRECTION_INOUT || type->direction == DIRECTION_AMENDED)
+        bool is_late_path = planner->options->reads_operands && type->flags & TYPE_PATH &&
+                            type->direction == DIRECTION_IN && time != CAPTURE_AT_ENTRY;
+        if (type->direction == DIRECTION_INOUT || type->direction == DIRECTION_AMENDED ||
+            is_late_path)
             plan_pointer(planner, type, operand, NULL, CAPTURE_AT_ENTRY);
         plan_pointer(planner, type, operand, NULL, time);
     }
@@ -322,7 +393,8 @@ static const struct type *decide_parameter(struct planner *planner, const struct
 
 static void plan_call(struct planner *planner)
 {
-    const struct type *call = planner->signature->call;
+    const struct signature *signature = planner->signature;
+    const struct type *call = signature->planned_call ? signature->planned_call : signature->call;
     const struct type *result = call->target;
     enum capture_time time = CAPTURE_AT_ENTRY;
     unsigned next_register = 0;
@@ -338,13 +410,15 @@ static void plan_call(struct planner *planner)
             continue;
         }
         bool is_late = type->direction != DIRECTION_IN;
-        if (is_late && !(parameter->flags & FIELD_HIDDEN))
+        planner->is_hidden = parameter->flags & FIELD_HIDDEN;
+        if (is_late && !planner->is_hidden)
             time = CAPTURE_AT_EXIT;
         plan_value(planner, type, parameter_place(parameter, type, planner->abi, &next_register),
                    is_late ? CAPTURE_AT_EXIT : time);
+        planner->is_hidden = false;
         parameter++;
     }
-    struct source place = planner->signature->result_at;
+    struct source place = signature->result_at;
     if ((result = decide_parameter(planner, result)))
         plan_value(planner, result, place.kind ? place : (struct source){SOURCE_RESULT},
                    CAPTURE_AT_EXIT);
@@ -424,6 +498,7 @@ void signature_attach(struct callee *callee, const struct signature *signature,
         .abi = callee->abi,
         .is_syscall = callee->kind == CALL_SYSCALL,
         .plan.flags = (uint8_t)capture_flags,
+        .plan.fd_details = (uint8_t)signature->options.fd_details,
     };
     plan_list plans = {0};
     add_plans(&planner, &plans);

@@ -1,5 +1,7 @@
 #include "decode/socket_details.h"
 
+#include "agent/inquiry.h"
+#include "base/map.h"
 #include "decode/syscalls/sockets.h"
 #include "kernel/netlink.h"
 #include "kernel/socket_table.h"
@@ -17,7 +19,7 @@
 #include <unistd.h>
 
 enum {
-    REMEMBERED_COUNT = 256
+    REMEMBERED_LIMIT = 16384
 };
 
 struct socket_facts {
@@ -136,20 +138,37 @@ static bool identify(struct socket_facts *facts, pid_t tid, int fd)
     return true;
 }
 
+/* What was last found of each socket, by inode. */
+static struct map remembered;
+
+static void remember(const struct socket_facts *facts)
+{
+    if (remembered.count == REMEMBERED_LIMIT)
+        map_deinit_and_free(&remembered);
+    struct socket_facts *known = map_get(&remembered, facts->inode);
+    if (known)
+        *known = *facts;
+    else
+        map_put(&remembered, facts->inode, xmemdup(facts, sizeof *facts));
+}
+
 /* A search goes through every socket of the protocol, and a stream's ends never change. */
+static bool is_settled(const struct socket_facts *facts)
+{
+    bool is_stream =
+        !strncmp(facts->protocol, "TCP", strlen("TCP")) || !strcmp(facts->protocol, "UNIX-STREAM");
+    return (is_stream && facts->is_connected) || facts->netlink_protocol >= 0;
+}
+
 static void recall_or_find_ends(struct socket_facts *facts)
 {
-    static struct socket_facts remembered[REMEMBERED_COUNT];
-    struct socket_facts *slot = &remembered[facts->inode % REMEMBERED_COUNT];
-    if (slot->inode == facts->inode) {
-        *facts = *slot;
+    const struct socket_facts *known = map_get(&remembered, facts->inode);
+    if (known && is_settled(known)) {
+        *facts = *known;
         return;
     }
     find_ends(facts);
-    bool is_stream =
-        !strncmp(facts->protocol, "TCP", strlen("TCP")) || !strcmp(facts->protocol, "UNIX-STREAM");
-    if ((is_stream && facts->is_connected) || facts->netlink_protocol >= 0)
-        *slot = *facts;
+    remember(facts);
 }
 
 bool is_netlink_socket(pid_t tid, int fd, int *protocol)
@@ -162,19 +181,58 @@ bool is_netlink_socket(pid_t tid, int fd, int *protocol)
     return true;
 }
 
+static struct value *show_facts(struct decoder *decoder, const struct socket_facts *facts)
+{
+    struct value *ends =
+        show_text(decoder, facts->ends[0] ? arena_printf(decoder->arena, "%s", facts->ends)
+                                          : arena_printf(decoder->arena, "%u", facts->inode));
+    if (facts->path_size)
+        ends =
+            show_joined(decoder, ends, ",", show_unix_path(decoder, facts->path, facts->path_size));
+    return show_joined(decoder,
+                       show_text(decoder, arena_printf(decoder->arena, "%s", facts->protocol)), ":",
+                       show_boxed(decoder, ends));
+}
+
 struct value *describe_socket(struct decoder *decoder, pid_t tid, int fd)
 {
     struct socket_facts facts;
     if (!identify(&facts, tid, fd))
         return NULL;
     recall_or_find_ends(&facts);
-    if (!facts.ends[0])
-        (void)snprintf(facts.ends, sizeof facts.ends, "%u", facts.inode);
-    struct value *ends = show_text(decoder, arena_printf(decoder->arena, "%s", facts.ends));
-    if (facts.path_size)
-        ends =
-            show_joined(decoder, ends, ",", show_unix_path(decoder, facts.path, facts.path_size));
-    return show_joined(decoder,
-                       show_text(decoder, arena_printf(decoder->arena, "%s", facts.protocol)), ":",
-                       show_boxed(decoder, ends));
+    return show_facts(decoder, &facts);
+}
+
+static void add_internet_end(struct socket_facts *facts, const struct internet_end *end)
+{
+    add_end(facts, end->family, end->family == AF_INET6 ? end->address6 : end->address4, end->port);
+}
+
+/* It is as it was at its last stop, but a unix client's peer gets an inode only once accepted. */
+static void recall_from_stop(struct socket_facts *facts, bool has_peer)
+{
+    const struct socket_facts *known = map_get(&remembered, facts->inode);
+    if (!known || (has_peer && !known->is_connected))
+        find_ends(facts);
+    if (known && !facts->is_connected)
+        *facts = *known;
+    else
+        remember(facts);
+}
+
+struct value *describe_answered_socket(struct decoder *decoder, const char *link,
+                                       const struct descriptor_details *details)
+{
+    const char *inode = strchr(link, '[');
+    if (!details->protocol[0] || !inode)
+        return NULL;
+    struct socket_facts facts = {(uint32_t)strtoul(inode + 1, NULL, 10), .netlink_protocol = -1};
+    memcpy(facts.protocol, details->protocol, sizeof facts.protocol - 1);
+    if (!details->has_ends) {
+        recall_from_stop(&facts, details->has_peer);
+    } else if (details->has_peer) {
+        add_internet_end(&facts, &details->local);
+        add_internet_end(&facts, &details->peer);
+    }
+    return show_facts(decoder, &facts);
 }

@@ -9,5 +9,11 @@
 /* TCP:[127.0.0.1:80->127.0.0.1:4000], for -yy. NULL if the descriptor is not a socket. */
 struct value *describe_socket(struct decoder *decoder, pid_t tid, int fd);
 
+struct descriptor_details;
+
+/* The same from the agent's answer. */
+struct value *describe_answered_socket(struct decoder *decoder, const char *link,
+                                       const struct descriptor_details *details);
+
 /* If so, `protocol` is its NETLINK_* number, or -1 while it is not bound. */
 bool is_netlink_socket(pid_t tid, int fd, int *protocol);

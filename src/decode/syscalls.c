@@ -115,25 +115,20 @@ const struct type *raw_syscall(size_t count)
     return raw_calls[min_u64(count, SYSCALL_ARG_COUNT)];
 }
 
-/* Hooks may show a descriptor or a process that no type names, so this goes by class. */
-static bool looks_in_proc(const struct syscall_row *row, const struct decode_options *options)
-{
-    if (options->pid_comms || options->pid_namespaces)
-        return true;
-    return (options->fd_details || options->resolves_descriptors) &&
-           row->classes & (CLASS_DESC | CLASS_NET);
-}
-
 void decode_describe_syscall(struct callee *callee, const struct decode_options *options)
 {
     const struct syscall_row *row = syscall_row(callee->abi, callee->number);
     struct signature signature = {.call = raw_syscall(SYSCALL_ARG_COUNT), .options = *options};
-    if (row)
-        signature.call = options->raw
-                             ? raw_syscall(count_registers(row->call->fields, callee->abi, 0))
-                             : row->call;
+    if (row && options->raw) {
+        signature.call = raw_syscall(count_registers(row->call->fields, callee->abi, 0));
+        /* Operands and buffers are found by the row, however the call is shown. */
+        if (options->reads_operands || options->dumps_buffers)
+            signature.planned_call = row->call;
+    } else if (row) {
+        signature.call = row->call;
+    }
     signature_attach(callee, &signature, 0);
-    bool reads_operands = options->resolves_descriptors || options->dumps_buffers;
-    if (row && (looks_in_proc(row, options) || (options->raw && reads_operands)))
+    /* Hooks may show a process that no type names, and each is looked up in /proc. */
+    if (row && (options->pid_comms || options->pid_namespaces))
         callee->plan_count = 0;
 }

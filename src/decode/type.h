@@ -107,6 +107,12 @@ enum type_flags {
     TYPE_MAY_BE_FRAMED = 1 << 15, /* a socket's payload, which takes a stop if it may be netlink */
     TYPE_RECURSIVE = 1 << 16,     /* a struct that may point to its own kind */
     TYPE_UNION = 1 << 17,         /* a struct whose members overlap */
+    TYPE_CONTROL = 1 << 18,       /* control messages, which may pass descriptors */
+    TYPE_HIDES_DESCRIPTOR = 1 << 19, /* a hook shows one that the type does not describe */
+};
+
+enum {
+    DESCRIPTOR_LIMIT = 1 << 20 /* of those looked at in a set or an array */
 };
 
 enum {

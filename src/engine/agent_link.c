@@ -153,6 +153,7 @@ enum syscall_action agent_action_for(const struct syscall_rule *rule)
     case ROLE_PRCTL:
     case ROLE_ARCH_PRCTL:
     case ROLE_SECCOMP:
+    case ROLE_CHROOT:
         return SYSCALL_STOP;
     case ROLE_WAIT_MILLISECONDS:
     case ROLE_WAIT_TIMESPEC:

@@ -4,6 +4,7 @@
 #include "engine/agent_link.h"
 #include "engine/calls.h"
 #include "engine/dispatch.h"
+#include "engine/inquiries.h"
 #include "engine/remote_syscall.h"
 #include "engine/retreat.h"
 #include "engine/task.h"
@@ -118,6 +119,7 @@ static void assign_slot(struct task *task)
         .ring = slot->remote_ring,
         .tables = link->tables,
         .blocked = signal_mask_get(task->thread.tid),
+        .inquirer.is_allowed = inquiries_allow(task),
     };
     remote_write(task, slot->block, &block, sizeof block);
     task->slot = slot;

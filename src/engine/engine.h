@@ -53,7 +53,8 @@ struct engine_config {
     bool follow_forks;
     bool one_thread_only;     /* report only the threads named, as strace does without -f */
     bool merge_by_time;       /* order events across threads too, which costs a little */
-    bool measure_system_time; /* every syscall takes stops, for thread.system_time */
+    bool measure_system_time; /* keep thread.cpu_time: see callee_capture_cpu_time */
+    bool inquires;            /* some plans ask the kernel: see agent/inquiry.h */
     bool ignores_durations;   /* none is shown, so the cost of stops is not measured */
     bool announces_endings;   /* hold each thread at its exit, for EVENT_PROCESS_ENDING */
     bool detach_at_exec;

@@ -17,7 +17,6 @@ static void begin_stop(struct task *task, const struct stop *stop)
     task->at_safe_point = task->group_stopped = false;
     task->stop_overdue = false;
     task->vfork_child = 0;
-    task->thread.system_time = max_u64(task->thread.system_time, stop->system_time);
     engine->stop_in_hand = task;
     if (!task->seen && task->state == TASK_STOPPED) {
         task_learn_abi(task);

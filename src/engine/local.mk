@@ -11,6 +11,7 @@ libxtrace_a_SOURCES += \
 	src/engine/forced_signals.c \
 	src/engine/handle_stop.c \
 	src/engine/hook_cost.c \
+	src/engine/inquiries.c \
 	src/engine/lifecycle.c \
 	src/engine/park.c \
 	src/engine/position.c \

@@ -1,5 +1,6 @@
 #include "engine/records.h"
 
+#include "agent/inquiry.h"
 #include "engine/calls.h"
 #include "engine/task.h"
 #include "engine/walk_steps.h"
@@ -162,6 +163,12 @@ static inline void deliver_return(struct task *task, const struct record *record
     }
 }
 
+static inline void take_cpu_time(struct task *task, const struct reader *reader)
+{
+    if (task->engine->config.measure_system_time)
+        memory_read(&reader->memory, ANSWER_CPU_TIME, &task->thread.cpu_time, sizeof(uint64_t));
+}
+
 static bool deliver_syscall_entry(struct task *task, const struct record *record,
                                   struct reader *reader)
 {
@@ -177,6 +184,7 @@ static bool deliver_syscall_entry(struct task *task, const struct record *record
         (rule->callee && lacks_registers(rule->callee, args, &scene)))
         return false;
 
+    take_cpu_time(task, reader);
     struct open_call *open = syscall_begin(task, rule, args, record->frame, record->value);
     task->syscall.phase = SYSCALL_IN_AGENT;
     if (open)
@@ -189,6 +197,7 @@ static void deliver_syscall_exit(struct task *task, const struct record *record,
 {
     advance_to(task, record, 0);
     task->calls.owed = take_cost(task, record, reader);
+    take_cpu_time(task, reader);
     if (task->syscall.phase == SYSCALL_IN_AGENT)
         syscall_finish(task, (int64_t)record->value, &reader->memory);
 }

@@ -44,6 +44,14 @@ void stop_delay_note_resume(struct task *task)
     delay->at_resume = is_wanted ? read_figures(task) : (struct schedule){0};
 }
 
+void stop_delay_note_cpu_time(struct task *task)
+{
+    if (!task->engine->config.measure_system_time)
+        return;
+    uint64_t on_cpu = read_figures(task).on_cpu;
+    task->thread.cpu_time = on_cpu ? on_cpu : thread_system_time(task->thread.tid);
+}
+
 uint64_t stop_delay_measure(struct task *task)
 {
     struct stop_delay *delay = &task->delay;

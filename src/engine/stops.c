@@ -84,17 +84,13 @@ static pid_t collect(struct engine *engine, pid_t which, int options)
 {
     struct stop_queue *queue = &engine->stops;
     struct stop stop = {0};
-    struct rusage usage = {0};
-    stop.tid = wait4(which, &stop.status, __WALL | options,
-                     engine->config.measure_system_time ? &usage : NULL);
+    stop.tid = waitpid(which, &stop.status, __WALL | options);
     stop.time = clock_now();
     if (stop.tid <= 0 || !(options & WNOHANG))
         queue->work_at_look = queue->work;
     if (stop.tid > 0) {
         stop.work_before = queue->work_at_look;
         stop.work = queue->work;
-        stop.system_time = (uint64_t)usage.ru_stime.tv_sec * NS_PER_SECOND +
-                           (uint64_t)usage.ru_stime.tv_usec * NS_PER_US;
         stop.holds_exit = engine->config.announces_endings &&
                           stop_event(&stop) == PTRACE_EVENT_EXIT && task_find(engine, stop.tid);
         note_stop(engine, &stop);

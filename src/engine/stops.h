@@ -14,7 +14,6 @@ struct stop {
     uint64_t time;
     /* The queue's `work` at the look before, and at the one that found this stop. */
     uint64_t work_before, work;
-    uint64_t system_time;
     bool holds_exit; /* an exit stop that lasts until it is handled; others end when collected */
 };
 

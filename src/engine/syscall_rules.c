@@ -36,6 +36,7 @@ static const struct role_row {
     {"prctl", ROLE_PRCTL, 0},
     {"arch_prctl", ROLE_ARCH_PRCTL, 0},
     {"seccomp", ROLE_SECCOMP, 0},
+    {"chroot", ROLE_CHROOT, 0},
     /* The list in signal(7). The socket calls belong to it only with a timeout set. */
     {"epoll_wait", ROLE_WAIT_MILLISECONDS, 3},
     {"epoll_pwait", ROLE_WAIT_MILLISECONDS, 3},

@@ -28,6 +28,7 @@ enum syscall_role {
     ROLE_PRCTL,
     ROLE_ARCH_PRCTL,
     ROLE_SECCOMP,
+    ROLE_CHROOT,
     /* These fail with EINTR when the thread merely stops, where others restart. */
     ROLE_WAIT_MILLISECONDS,
     ROLE_WAIT_TIMESPEC,

@@ -1,6 +1,7 @@
 #include "engine/syscalls.h"
 
 #include "engine/calls.h"
+#include "engine/inquiries.h"
 #include "engine/position.h"
 #include "engine/process_changes.h"
 #include "engine/remote_memory.h"
@@ -212,6 +213,7 @@ void syscall_take_over(struct task *task)
     const struct abi_cpu *cpu = task_cpu(task);
     const struct registers *registers = task_registers(task);
     int64_t result = signed_word(task->thread.abi, registers->word[cpu->syscall_result]);
+    stop_delay_note_cpu_time(task);
     if (state->phase == SYSCALL_IN_AGENT) {
         end_at_stop(task, result);
         return;
@@ -303,6 +305,7 @@ static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
     if (state->phase == SYSCALL_IN_AGENT)
         state->phase = SYSCALL_RESUMING;
     process_changes_check(task, rule, info->entry.args);
+    inquiries_check(task, rule, info->entry.args);
     if ((task->park_wanted || task->restop_requested ||
          process_changes_must_wait(task, rule, info->entry.args)) &&
         cancel(task, info))
@@ -324,8 +327,10 @@ static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
 void syscalls_on_stop(struct task *task)
 {
     struct __ptrace_syscall_info info;
-    if (!syscall_info(task->thread.tid, &info))
+    if (!syscall_info(task->thread.tid, &info) ||
+        inquiry_stopped_at(task, info.instruction_pointer))
         return;
+    stop_delay_note_cpu_time(task);
     bool inside = task->syscall.phase == SYSCALL_INSIDE;
     if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
         task->at_safe_point = true;

@@ -54,6 +54,7 @@ struct space {
     struct agent_link *agent; /* or NULL */
     struct map syscall_hits;  /* by address, to find the hot ones */
     uint64_t syscall_stops;   /* counted only where the agent makes no syscalls */
+    unsigned confining;       /* how many of its tasks are: see inquiries_check */
     VEC(struct repeat) repeats;
 };
 
@@ -87,6 +88,7 @@ struct task {
     bool restop_requested; /* it has been interrupted to be given a slot */
     pid_t vfork_child;     /* while it waits for one, with nothing of xtrace's in its registers */
     bool dispatch_lingers; /* it has no slot, yet dispatch still reads its old one */
+    bool is_confining;     /* its latest syscall installs a filter, or changes its root */
     bool leave_now;        /* detach at this stop */
     bool stop_reported;    /* the group stop that it is in */
     bool runs_free;        /* last resumed with no stops at syscalls */

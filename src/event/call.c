@@ -57,6 +57,19 @@ void callee_capture_step(struct callee *callee, struct capture_step step)
     }
 }
 
+void callee_capture_cpu_time(struct callee *callee)
+{
+    callee_capture_step(callee, (struct capture_step){CAPTURE_CPU_TIME, CAPTURE_AT_ENTRY});
+    callee_capture_step(callee, (struct capture_step){CAPTURE_CPU_TIME, CAPTURE_AT_EXIT});
+    struct capture_plan *plans = callee->plan_count ? edit_plans(callee, 0) : NULL;
+    for (size_t i = 0; i < callee->plan_count; i++) {
+        /* At the exit it comes before any copying. */
+        struct capture_step *steps = plans[i].steps, at_exit = steps[plans[i].step_count - 1];
+        memmove(steps + 1, steps, (plans[i].step_count - 1U) * sizeof *steps);
+        steps[0] = at_exit;
+    }
+}
+
 void callee_stop_if(struct callee *callee, struct capture_match match)
 {
     const struct capture_step stop = {CAPTURE_STOP, CAPTURE_AT_ENTRY, .address.offset = 1};

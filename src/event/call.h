@@ -53,6 +53,9 @@ void callee_stop_if(struct callee *callee, struct capture_match match);
 /* Adds a step to each of its plans. If one has no room, its calls take stops. */
 void callee_capture_step(struct callee *callee, struct capture_step step);
 
+/* Has the agent read the thread's CPU time, as close to each call as it can. */
+void callee_capture_cpu_time(struct callee *callee);
+
 static inline bool callee_is_function(const struct callee *callee)
 {
     return callee->kind == CALL_LIBCALL || callee->kind == CALL_FUNCTION;

@@ -29,8 +29,8 @@ struct thread {
     /* How much of the thread's time so far went to xtrace's probes and stops. */
     uint64_t overhead;
     uint64_t stops; /* how many times it has stopped for xtrace */
-    /* Its system time at the latest syscall stop, if engine_config.measure_system_time. */
-    uint64_t system_time;
+    /* Its time on a processor, as of a syscall's entry or exit, if engine_config asks for it. */
+    uint64_t cpu_time;
 };
 
 enum thread_origin {

@@ -174,6 +174,7 @@ def test_a_daemonized_tracer_says_that_it_attached(strace, errands, processes):
 
 def test_a_change_of_abi_is_announced_and_counted_apart(strace):
     text = strace.run("-C", "-e", "execve,chdir", build("errands", "-m32"), "attempts").stderr
+    text = re.sub(r"strace: .*no agent.*\n", "", text)
     assert re.search(r"^\[ Process PID=\d+ runs in 32 bit mode\. \]\nchdir", text, re.M)
     native, compatible = text.split("System call usage summary for 32 bit mode:\n")
     assert " execve\n" in native and re.search(r" 8 +chdir\n", compatible)

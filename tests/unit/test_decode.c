@@ -1,3 +1,4 @@
+#include "agent/inquiry.h"
 #include "unit.h"
 
 #include "decode/rows.h"
@@ -98,10 +99,11 @@ static bool run_plan(const struct call *call, bool at_exit, struct copies *copie
     const struct callee *callee = call->callee;
     const struct capture_plan *plan =
         capture_choose(callee->plans, callee->plan_count, call->words.integers);
+    static struct inquirer inquirer = {.is_allowed = true};
     copies->memory.read = read_copies;
-    copies->end =
-        plan ? capture_run(plan, at_exit, &call->words, copies->bytes, copies->bytes + COPY_ROOM)
-             : NULL;
+    copies->end = plan ? capture_run(plan, at_exit, &call->words, &inquirer, copies->bytes,
+                                     copies->bytes + COPY_ROOM)
+                       : NULL;
     return copies->end != NULL;
 }
 

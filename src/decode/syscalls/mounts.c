@@ -177,7 +177,8 @@ static const struct type status = {STRUCT_OF(
 
 static const struct type changes = {STRUCT_OF(
     {"attr_set", FLAGS_OF(8, attributes)}, {"attr_clr", FLAGS_OF(8, attributes)},
-    {"propagation", ENUM_OF(8, propagations)}, {"userns_fd", SHOWN_BY(8, show_namespace)})};
+    {"propagation", ENUM_OF(8, propagations)}, {"userns_fd", SHOWN_BY(8, show_namespace,
+        .flags = TYPE_HIDES_DESCRIPTOR)})};
 #define CHANGES {"attr", IN_SIZED(&changes, ARG(4), .least = 32)}, {"size", ULONG}
 
 #define SETTING(value, aux) REST({"key", STRING}, {"value", value}, {"aux", aux})

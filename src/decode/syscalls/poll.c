@@ -23,7 +23,6 @@ static CONSTANTS(epoll_flags, "EPOLL_???", {"EPOLL_CLOEXEC", 02000000});
 /* clang-format on */
 
 enum {
-    DESCRIPTOR_LIMIT = 1 << 20,
     SELECT_SETS = 3
 };
 

@@ -194,6 +194,8 @@ static struct value *show_level(struct decoder *decoder, UNUSED const struct typ
 
 static const struct type set_value = VALUE(DIRECTION_IN, INT_ARG(4));
 static const struct type got_value = VALUE(DIRECTION_OUT, POINTED(4));
+static const struct type got_descriptor = {TYPE_POINTER, TYPE_WHOLE | TYPE_HIDES_DESCRIPTOR,
+    .direction = DIRECTION_OUT, .shape = SHAPE_BYTES, .show = show_value, .count = POINTED(4)};
 static const struct type set_filter = {TYPE_POINTER, .target = &socket_filter_program,
     .show = show_filter};
 
@@ -211,7 +213,8 @@ const struct syscall_row socket_option_syscalls[] = {
         {"optlen", INT}),
     SYSCALL("getsockopt", CLASS_NET, ULONG,
         OPTION(getting_levels),
-        {"optval", FILTER_OR(&got_value, {"SO_GET_FILTER", 26, .type = ADDR})},
+        {"optval", FILTER_OR(&got_value,
+            {"SO_GET_FILTER", 26, .type = ADDR}, {"SO_PEERPIDFD", 77, .type = &got_descriptor})},
         {"optlen", INOUT(INT)}),
     {0},
 };
