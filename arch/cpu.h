@@ -3,6 +3,7 @@
 
 #include "arch/abi.h"
 #include "arch/code.h"
+#include "arch/finisher.h"
 #include "event/call.h"
 #include "event/memory.h"
 
@@ -77,6 +78,7 @@ struct abi_cpu {
     uint8_t syscall_args[SYSCALL_ARG_COUNT];
     /* The kernel prepares a restart before it reports a signal or a stop: see engine/rewinds.h. */
     bool rewinds_before_stops;
+    const struct abi_finisher *finisher;
     const uint8_t *by_dwarf_number;
     uint8_t dwarf_count;
 

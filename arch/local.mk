@@ -8,6 +8,7 @@ libxtrace_a_SOURCES += \
 	arch/aarch64/abi.c \
 	arch/aarch64/calling.c \
 	arch/aarch64/cpu.c \
+	arch/aarch64/finisher.S \
 	arch/aarch64/hooks.c \
 	arch/aarch64/layouts.c \
 	arch/aarch64/linkage.c \
@@ -23,6 +24,7 @@ libxtrace_a_SOURCES += \
 	arch/i386/abi.c \
 	arch/i386/calling.c \
 	arch/i386/cpu.c \
+	arch/i386/finisher.S \
 	arch/i386/layouts.c \
 	arch/i386/linkage.c \
 	arch/i386/subcalls.c \
@@ -31,6 +33,7 @@ libxtrace_a_SOURCES += \
 	arch/x86_64/abi.c \
 	arch/x86_64/calling.c \
 	arch/x86_64/cpu.c \
+	arch/x86_64/finisher.S \
 	arch/x86_64/hooks.c \
 	arch/x86_64/layouts.c \
 	arch/x86_64/linkage.c \

@@ -65,6 +65,7 @@ const struct abi_cpu aarch64_cpu = {
     .syscall_result = X0,
     .syscall_args = {0, 1, 2, 3, 4, 5},
     .rewinds_before_stops = true,
+    .finisher = &aarch64_finisher,
     .by_dwarf_number = by_dwarf_number,
     .dwarf_count = COUNT_OF(by_dwarf_number),
     .tag_bits = UINT64_C(0xff) << 56,

@@ -54,6 +54,7 @@ const struct abi_cpu i386_cpu = {
     X86_CPU_MEMBERS,
     .thread_pointer = GS_BASE,
     .syscall_args = {RBX, RCX, RDX, RSI, RDI, RBP},
+    .finisher = &i386_finisher,
     .by_dwarf_number = by_dwarf_number,
     .dwarf_count = COUNT_OF(by_dwarf_number),
     .call_push_size = 4,

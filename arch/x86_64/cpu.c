@@ -58,6 +58,7 @@ const struct abi_cpu x86_64_cpu = {
     X86_CPU_MEMBERS,
     .thread_pointer = FS_BASE,
     .syscall_args = {RDI, RSI, RDX, R10, R8, R9},
+    .finisher = &x86_64_finisher,
     .by_dwarf_number = by_dwarf_number,
     .dwarf_count = COUNT_OF(by_dwarf_number),
     .call_push_size = 8,

@@ -251,6 +251,7 @@ struct agent_block {
     uint8_t syscall_check;
     target_addr syscall_plan;
     uint64_t next_blocked; /* what `blocked` may be already, or soon */
+    uint64_t wait_began;   /* in ticks, if it is not recorded and may have a timeout */
 
     struct pending_calls pending;
     struct inquirer inquirer;

@@ -78,6 +78,8 @@ bool hook_syscall_entry(const struct hook_context *context)
         return false;
     block->syscall_check = rule->check;
     block->syscall_plan = 0;
+    if (action == SYSCALL_PASS && rule->check == CHECK_EINTR)
+        block->wait_began = machine_ticks();
     if (action == SYSCALL_PASS)
         return true;
 

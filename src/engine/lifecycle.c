@@ -6,9 +6,9 @@
 #include "engine/dispatch.h"
 #include "engine/position.h"
 #include "engine/process_changes.h"
+#include "engine/restarts.h"
 #include "engine/retreat.h"
 #include "engine/task.h"
-#include "engine/timeouts.h"
 #include "symbols/address_space.h"
 
 #include <limits.h>
@@ -252,7 +252,7 @@ bool lifecycle_should_release(const struct task *task)
 
 void lifecycle_release(struct task *task)
 {
-    timeout_shorten_for_good(task);
+    restart_on_release(task);
     task_flush_registers(task);
     ptrace(PTRACE_DETACH, task->thread.tid, NULL, (void *)(uintptr_t)task->signal_to_send);
     lifecycle_end(task, THREAD_DETACHED);

@@ -8,6 +8,7 @@ libxtrace_a_SOURCES += \
 	src/engine/detach.c \
 	src/engine/dispatch.c \
 	src/engine/engine.c \
+	src/engine/finisher.c \
 	src/engine/forced_signals.c \
 	src/engine/handle_stop.c \
 	src/engine/hook_cost.c \
@@ -18,9 +19,11 @@ libxtrace_a_SOURCES += \
 	src/engine/process_changes.c \
 	src/engine/records.c \
 	src/engine/refusals.c \
+	src/engine/remainder.c \
 	src/engine/remote_memory.c \
 	src/engine/remote_syscall.c \
 	src/engine/reselect.c \
+	src/engine/restarts.c \
 	src/engine/resume.c \
 	src/engine/retreat.c \
 	src/engine/rewinds.c \
@@ -30,6 +33,7 @@ libxtrace_a_SOURCES += \
 	src/engine/signals.c \
 	src/engine/site_hits.c \
 	src/engine/snapshot.c \
+	src/engine/stack_scratch.c \
 	src/engine/stop_delay.c \
 	src/engine/stops.c \
 	src/engine/subcalls.c \
@@ -41,4 +45,5 @@ libxtrace_a_SOURCES += \
 	src/engine/tiering.c \
 	src/engine/timeouts.c \
 	src/engine/traps.c \
+	src/engine/waited_file.c \
 	src/engine/walk_steps.c

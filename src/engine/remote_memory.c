@@ -37,6 +37,20 @@ size_t remote_read_for_event(const struct memory *memory, target_addr address, v
     return got < 0 ? 0 : (size_t)got;
 }
 
+bool remote_read_words(struct task *task, target_addr address, uint64_t *words, size_t count,
+                       size_t word_size)
+{
+    if (!memory_read(&task->memory, address, words, count * word_size))
+        return false;
+    /* Widened in place, from the end. */
+    for (size_t i = count; i-- > 0;) {
+        uint64_t word = 0;
+        memcpy(&word, (uint8_t *)words + i * word_size, word_size);
+        words[i] = word;
+    }
+    return true;
+}
+
 bool remote_write_data(struct task *task, target_addr address, const void *bytes, size_t size)
 {
     struct iovec local = {(void *)bytes, size};

@@ -9,6 +9,10 @@ struct task;
 size_t remote_read_for_event(const struct memory *memory, target_addr address, void *out,
                              size_t size);
 
+/* The same, for `count` of the program's words. */
+bool remote_read_words(struct task *task, target_addr address, uint64_t *words, size_t count,
+                       size_t word_size);
+
 /* Writes only where the program itself could write. */
 bool remote_write_data(struct task *task, target_addr address, const void *bytes, size_t size);
 

@@ -4,6 +4,7 @@
 #include "engine/agent_slots.h"
 #include "engine/calls.h"
 #include "engine/dispatch.h"
+#include "engine/restarts.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
 #include "engine/timeouts.h"
@@ -27,6 +28,7 @@ static bool needs_syscall_stops(const struct task *task)
 static void restart(struct task *task)
 {
     pid_t tid = task->thread.tid;
+    restart_on_resume(task);
     bool with_stops = needs_syscall_stops(task);
     dispatch_bypass(task, with_stops);
     agent_sync_pending(task);

@@ -80,7 +80,7 @@ static int64_t likely_code(struct task *task)
                : -ERESTARTSYS;
 }
 
-/* A call that has failed with EINTR is not rewound, and the kernel will not show what it lost. */
+/* A call that ends with EINTR or a count is not rewound, and its first argument is lost. */
 static void show_failed(struct task *task)
 {
     const struct abi_cpu *cpu = task_cpu(task);
@@ -95,14 +95,15 @@ void rewind_undo(struct task *task)
     const struct abi_cpu *cpu = task_cpu(task);
     const struct syscall_state *state = &task->syscall;
     const uint64_t *word = task->registers.word;
-    if (state->phase == SYSCALL_RESUMING && state->interruption) {
+    if (state->phase == SYSCALL_RESUMING && state->interruption < 0) {
         if (word[cpu->syscall_args[0]] == state->args[0] && has_syscall_at(task, word[cpu->pc]))
             show_interrupted(task, state->rule->number,
                              state->interruption == -EINTR ? -ERESTARTNOHAND : state->interruption);
     } else if (state->phase == SYSCALL_OUTSIDE && task->runs_free) {
         if (has_syscall_at(task, word[cpu->pc]))
             show_interrupted(task, word[cpu->syscall_number], likely_code(task));
-        else if ((int64_t)word[cpu->syscall_result] == -EINTR &&
+        else if (((int64_t)word[cpu->syscall_result] == -EINTR ||
+                  (int64_t)word[cpu->syscall_result] > 0) &&
                  comes_from_noted_sleep(task, word[cpu->pc]))
             show_failed(task);
     }

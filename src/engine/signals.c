@@ -4,6 +4,7 @@
 #include "engine/calls.h"
 #include "engine/park.h"
 #include "engine/position.h"
+#include "engine/restarts.h"
 #include "engine/task.h"
 #include "engine/traps.h"
 
@@ -46,17 +47,6 @@ static void correct_fault_address(struct task *task, siginfo_t *info, target_add
     }
 }
 
-/* The handler may never come back, and if it does the kernel restarts the call afresh. */
-static void leave_syscall_for_handler(struct task *task, target_addr sp)
-{
-    struct syscall_state *syscall = &task->syscall;
-    if (syscall->phase == SYSCALL_RESUMING && syscall->open)
-        calls_expect_repeat(task, syscall->open->call.callee, sp);
-    syscall->phase = SYSCALL_OUTSIDE;
-    syscall->open = NULL;
-    syscall->take_stop = false;
-}
-
 static void emit_signal(struct task *task, const siginfo_t *info)
 {
     struct position position;
@@ -94,6 +84,7 @@ static void catch_up_with_syscall(struct task *task)
 
 void signals_on_delivery_stop(struct task *task)
 {
+    restart_on_stop(task);
     siginfo_t info;
     if (ptrace(PTRACE_GETSIGINFO, task->thread.tid, NULL, &info) != 0 || traps_claim(task, &info))
         return;
@@ -128,7 +119,7 @@ void signals_on_delivery_stop(struct task *task)
         task->calls.interrupted_sp = task_sp(task);
         task->signal_in_flight = signal;
     } else if (effect != EFFECT_NONE) {
-        leave_syscall_for_handler(task, task_sp(task));
+        syscall_leave_for_handler(task, task_sp(task));
     }
 }
 
@@ -142,7 +133,7 @@ static void enter_handler(struct task *task)
     task->goes_first = false;
     if (sp == calls->interrupted_sp)
         return;
-    leave_syscall_for_handler(task, calls->interrupted_sp);
+    syscall_leave_for_handler(task, calls->interrupted_sp);
     forced_note_delivery(task, signal);
     forced_note_mask(task);
     target_addr base;
@@ -158,6 +149,7 @@ void signals_on_event_stop(struct task *task)
 {
     int signal = WSTOPSIG(task->stop.status);
     task->group_stopped = STOPS_BY_DEFAULT & SIGNAL_BIT(signal);
+    restart_on_stop(task);
     if (task->signal_in_flight) {
         enter_handler(task);
     } else if (forced_is_pending(task)) {

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "engine/engine.h"
+#include "engine/remainder.h"
 
 #include <string.h>
 
@@ -44,9 +45,11 @@ static const struct role_row {
     {"rt_sigtimedwait", ROLE_WAIT_TIMESPEC, 2},
     {"semtimedop", ROLE_WAIT_TIMESPEC, 3},
     {"io_getevents", ROLE_WAIT_TIMESPEC, 4},
-    {"rt_sigtimedwait_time64", ROLE_WAIT_OTHER, 0},
-    {"semtimedop_time64", ROLE_WAIT_OTHER, 0},
-    {"io_uring_enter", ROLE_WAIT_OTHER, 0},
+    {"io_pgetevents", ROLE_WAIT_TIMESPEC, 4},
+    {"io_pgetevents_time64", ROLE_WAIT_TIMESPEC, 4},
+    {"rt_sigtimedwait_time64", ROLE_WAIT_TIMESPEC, 2},
+    {"semtimedop_time64", ROLE_WAIT_TIMESPEC, 3},
+    {"io_uring_enter", ROLE_WAIT_TIMESPEC, 4},
     {"semop", ROLE_WAIT_OTHER, 0},
     {"ipc", ROLE_WAIT_OTHER, 0},
     {"socketcall", ROLE_WAIT_OTHER, 0},
@@ -64,6 +67,11 @@ static const struct role_row {
     {"sendmsg", ROLE_WAIT_OTHER, 0},
     {"sendmmsg", ROLE_WAIT_OTHER, 0},
     {"sendfile", ROLE_WAIT_OTHER, 0},
+    {"sendfile64", ROLE_WAIT_OTHER, 0},
+    {"splice", ROLE_WAIT_OTHER, 0},
+    {"preadv2", ROLE_WAIT_OTHER, 0},
+    {"pwritev2", ROLE_WAIT_OTHER, 0},
+    {"recvmmsg_time64", ROLE_WAIT_OTHER, 0},
 };
 
 static struct role_row role_of(const char *name)
@@ -101,6 +109,7 @@ static struct syscall_rule *rule_create(struct syscall_source *source, const str
         .number = number,
         .role = row.role,
         .timeout_arg = row.timeout_arg,
+        .transfer = remainder_form_named(abi_syscall_name(abi, number)),
     };
     choose_callee(rule, source);
     return rule;

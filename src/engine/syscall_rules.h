@@ -8,6 +8,7 @@
 
 struct callee;
 struct syscall_source;
+struct transfer_form;
 
 enum syscall_role {
     ROLE_NONE,
@@ -46,6 +47,7 @@ struct syscall_rule {
     const struct callee *callee; /* NULL if it is not selected */
     enum syscall_role role;
     unsigned timeout_arg;
+    const struct transfer_form *transfer; /* see remainder.h; or NULL */
 };
 
 struct syscall_rules {

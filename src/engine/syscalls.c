@@ -1,10 +1,12 @@
 #include "engine/syscalls.h"
 
 #include "engine/calls.h"
+#include "engine/finisher.h"
 #include "engine/inquiries.h"
 #include "engine/position.h"
 #include "engine/process_changes.h"
 #include "engine/remote_memory.h"
+#include "engine/restarts.h"
 #include "engine/subcalls.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
@@ -14,14 +16,7 @@
 
 enum {
     HIGHEST_ERRNO = 4095,
-    /* A call that keeps failing with EINTR for no reason that xtrace gave really does fail. */
-    CAUSELESS_INTERRUPTION_LIMIT = 3,
 };
-
-static int64_t signed_word(const struct abi *abi, uint64_t word)
-{
-    return abi->word_size == sizeof(int32_t) ? (int32_t)word : (int64_t)word;
-}
 
 const struct syscall_rule *syscall_blocked_in(struct task *task)
 {
@@ -43,6 +38,7 @@ struct open_call *syscall_begin(struct task *task, const struct syscall_rule *ru
     uint64_t interrupted_number = state->rule ? state->rule->number : 0;
     if (!continues_call(state, rule)) {
         state->since = task->calls.now;
+        state->asleep_since = state->timeout = 0;
         state->causeless_interruptions = 0;
         interrupted_number = rule->number;
     } else if (!state->exit_reported) {
@@ -98,34 +94,17 @@ static void set_result(struct task *task, int64_t result)
     task_edit_registers(task)->word[task_cpu(task)->syscall_result] = (uint64_t)result;
 }
 
-/* If the call was only interrupted, prepares for the kernel to run it again. */
-static bool await_restart(struct task *task, int64_t result)
-{
-    struct syscall_state *state = &task->syscall;
-    if (state->rule->role == ROLE_SIGRETURN)
-        return false;
-    if (result == -EINTR) {
-        if (state->rule->role < ROLE_WAIT_MILLISECONDS || task->group_stopped ||
-            ++state->causeless_interruptions > CAUSELESS_INTERRUPTION_LIMIT)
-            return false;
-        /* The kernel turns this back into EINTR if a handler runs, and otherwise restarts. */
-        set_result(task, -ERESTARTNOHAND);
-        task_edit_registers(task)->word[task_cpu(task)->syscall_active] = state->rule->number;
-        task->restop |= stop_is_syscall(&task->stop);
-    } else if (!syscall_is_restarting(result)) {
-        return false;
-    }
-    state->phase = SYSCALL_RESUMING;
-    state->interruption = result;
-    state->take_stop = true;
-    return true;
-}
-
 void syscall_report_interruption(struct task *task, bool noticed)
 {
     struct syscall_state *state = &task->syscall;
     if (state->phase != SYSCALL_RESUMING || !state->interruption)
         return;
+    if (state->interruption > 0) {
+        if (noticed)
+            syscall_finish(task, state->interruption, &task->memory);
+        state->take_stop = !noticed;
+        return;
+    }
     bool fails = state->interruption == -EINTR && noticed;
     int64_t shown = state->interruption == -EINTR && !fails ? -ERESTARTNOHAND : state->interruption;
     syscall_finish(task, shown, &task->memory);
@@ -136,6 +115,16 @@ void syscall_report_interruption(struct task *task, bool noticed)
         state->phase = SYSCALL_RESUMING;
         state->exit_reported = true;
     }
+}
+
+void syscall_leave_for_handler(struct task *task, target_addr sp)
+{
+    struct syscall_state *state = &task->syscall;
+    if (state->phase == SYSCALL_RESUMING && state->open)
+        calls_expect_repeat(task, state->open->call.callee, sp);
+    state->phase = SYSCALL_OUTSIDE;
+    state->open = NULL;
+    state->take_stop = state->is_ready = false;
 }
 
 static void poke_arguments(struct task *task, const struct poke *pokes)
@@ -152,7 +141,7 @@ static void poke_arguments(struct task *task, const struct poke *pokes)
     }
 }
 
-static void end_at_stop(struct task *task, int64_t result)
+void syscall_end_at_stop(struct task *task, int64_t result)
 {
     struct syscall_state *state = &task->syscall;
     struct tamper tamper = state->tamper;
@@ -164,7 +153,7 @@ static void end_at_stop(struct task *task, int64_t result)
         set_result(task, result);
         if (state->open)
             state->open->call.tampered |= TAMPER_RESULT;
-    } else if (await_restart(task, result)) {
+    } else if (restart_await(task, result)) {
         return;
     }
     poke_arguments(task, tamper.poke_exit);
@@ -207,19 +196,28 @@ static void announce_blocked(struct task *task)
     }
 }
 
+void syscall_announce_rerun(struct task *task)
+{
+    struct syscall_state *state = &task->syscall;
+    struct open_call *open =
+        syscall_begin(task, state->rule, state->args, task_sp(task), state->after);
+    if (open)
+        announce(task, open);
+}
+
 void syscall_take_over(struct task *task)
 {
     struct syscall_state *state = &task->syscall;
     const struct abi_cpu *cpu = task_cpu(task);
     const struct registers *registers = task_registers(task);
-    int64_t result = signed_word(task->thread.abi, registers->word[cpu->syscall_result]);
+    int64_t result = syscall_signed(task->thread.abi, registers->word[cpu->syscall_result]);
     stop_delay_note_cpu_time(task);
     if (state->phase == SYSCALL_IN_AGENT) {
-        end_at_stop(task, result);
+        syscall_end_at_stop(task, result);
         return;
     }
 
-    int64_t number = signed_word(task->thread.abi, registers->word[cpu->syscall_active]);
+    int64_t number = syscall_signed(task->thread.abi, registers->word[cpu->syscall_active]);
     struct __ptrace_syscall_info info;
     if (state->phase != SYSCALL_OUTSIDE || number < 0 || !syscall_info(task->thread.tid, &info))
         return;
@@ -229,9 +227,12 @@ void syscall_take_over(struct task *task)
     for (size_t i = cpu->rewinds_before_stops; i < SYSCALL_ARG_COUNT; i++)
         state->args[i] = abi_word(abi, registers->word[abi->cpu->syscall_args[i]]);
     state->open = NULL;
+    state->after = task_pc(task);
+    state->since = timeout_unseen_start(task);
+    state->asleep_since = state->timeout = 0;
     state->exit_reported = false;
     state->causeless_interruptions = 0;
-    if (await_restart(task, result) && !task->seen && !task->awaiting_exec)
+    if (restart_await(task, result) && !task->seen && !task->awaiting_exec)
         announce_blocked(task);
 }
 
@@ -331,11 +332,16 @@ void syscalls_on_stop(struct task *task)
         inquiry_stopped_at(task, info.instruction_pointer))
         return;
     stop_delay_note_cpu_time(task);
+    if (task->syscall.phase == SYSCALL_FINISHING) {
+        if (info.op != PTRACE_SYSCALL_INFO_EXIT && finisher_holds(task))
+            return;
+        restart_on_stop(task);
+    }
     bool inside = task->syscall.phase == SYSCALL_INSIDE;
     if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
         task->at_safe_point = true;
         if (inside)
-            end_at_stop(task, info.exit.rval);
+            syscall_end_at_stop(task, info.exit.rval);
         /* A remote syscall would replace the first argument that such a kernel is to put back. */
         if (task_cpu(task)->rewinds_before_stops && task->syscall.phase == SYSCALL_RESUMING &&
             task->syscall.interruption)

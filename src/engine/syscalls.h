@@ -2,8 +2,8 @@
  * A task's syscall in progress, whether it is seen by stops, by the agent's records, or begun one
  * way and ended the other.
  *
- * Stopping a thread interrupts its syscall, and the kernel then runs it again. Unless a signal of
- * the program's was the cause, this stays one call.
+ * Stopping a thread interrupts its syscall, which then goes on (restarts.h). Unless a signal of the
+ * program's was the cause, this stays one call.
  */
 #pragma once
 
@@ -20,9 +20,17 @@ struct task;
 
 enum syscall_phase {
     SYSCALL_OUTSIDE,
-    SYSCALL_IN_AGENT, /* its entry was recorded */
-    SYSCALL_INSIDE,   /* between its two stops */
-    SYSCALL_RESUMING, /* the next entry is this same call again */
+    SYSCALL_IN_AGENT,  /* its entry was recorded */
+    SYSCALL_INSIDE,    /* between its two stops */
+    SYSCALL_RESUMING,  /* the next entry is this same call again */
+    SYSCALL_FINISHING, /* its remainder runs in the finisher */
+};
+
+/* What the finisher's last step showed of the call. */
+enum remainder_state {
+    REMAINDER_UNKNOWN,
+    REMAINDER_OWED,
+    REMAINDER_SETTLED,
 };
 
 struct syscall_state {
@@ -33,8 +41,12 @@ struct syscall_state {
     struct open_call *open; /* NULL if it is not selected, or its exit is reported */
     bool take_stop;         /* the next syscall goes to the kernel with stops, not to dispatch */
 
-    uint64_t since;       /* when its timeout began */
-    int64_t interruption; /* what it was interrupted with, or 0 */
+    uint64_t since;        /* when its timeout began */
+    uint64_t asleep_since; /* the same, for a call whose entry was not seen; or 0 */
+    uint64_t timeout;      /* its timespec in nanoseconds, once that has been read */
+    int64_t interruption;  /* what it was interrupted with: a count or -errno; or 0 */
+    enum remainder_state remainder;
+    bool is_ready; /* the finisher has waited for its descriptor */
     bool exit_reported;
     bool timeout_shortened;
     unsigned causeless_interruptions;
@@ -58,6 +70,11 @@ enum {
 static inline bool syscall_is_restarting(int64_t result)
 {
     return result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
+}
+
+static inline int64_t syscall_signed(const struct abi *abi, uint64_t word)
+{
+    return abi->word_size == sizeof(int32_t) ? (int32_t)word : (int64_t)word;
 }
 
 static inline bool stop_is_syscall(const struct stop *stop)
@@ -85,11 +102,20 @@ struct open_call *syscall_begin(struct task *task, const struct syscall_rule *ru
 /* Reports its exit. */
 void syscall_finish(struct task *task, int64_t result, const struct memory *memory);
 
+/* The same at a stop, unless the call was only interrupted. */
+void syscall_end_at_stop(struct task *task, int64_t result);
+
 /* For a stop just after a syscall whose exit has been neither recorded nor stopped at. */
 void syscall_take_over(struct task *task);
 
 /* The selection has changed, so a parked task's interrupted call is a new one to the sinks. */
 void syscall_announce_again(struct task *task);
+
+/* An interrupted call goes on with no entry of its own. If its exit was shown, this shows one. */
+void syscall_announce_rerun(struct task *task);
+
+/* The handler may never come back, and if it does the kernel restarts the call afresh. */
+void syscall_leave_for_handler(struct task *task, target_addr sp);
 
 /*
  * The program's own signal or a group stop has interrupted the call, so report its exit. `noticed`

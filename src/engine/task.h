@@ -44,6 +44,7 @@ struct space {
     VEC(struct task *) tasks;
     struct address_space *symbols;
     const struct task *named_by; /* through whose /proc directory `symbols` reads */
+    target_addr finisher;        /* see finisher.h; 0 until it is needed */
     int memory_fd;
     target_addr syscall_instruction; /* for remote syscalls; 0 until one is needed */
 

@@ -4,16 +4,28 @@
  */
 #pragma once
 
+#include "base/types.h"
+
+struct stack_scratch;
 struct task;
 
 /*
- * Before stopping a task whose syscalls are not being followed: finds out how long it has waited.
+ * Before stopping a task whose syscall's entry was not seen: finds out how long it has waited.
  */
 void timeout_note_sleeper(struct task *task);
+
+/* When the syscall in progress began, if there was neither a stop nor a record at its entry. */
+uint64_t timeout_unseen_start(struct task *task);
+
+/* Gives `args` the time that the syscall in progress has left. Fails if it has no timeout. */
+bool timeout_remaining(struct task *task, struct stack_scratch *scratch, uint64_t *args);
 
 /* Changes the timeout argument of the syscall in progress, until timeout_restore. */
 void timeout_shorten(struct task *task);
 void timeout_restore(struct task *task);
 
-/* As timeout_shorten, for a call that will run again after the engine has left. */
-void timeout_shorten_for_good(struct task *task);
+/*
+ * As timeout_shorten, for a call that will run again after the engine has left. Fails if the
+ * program might need the register's old value.
+ */
+bool timeout_shorten_for_good(struct task *task);

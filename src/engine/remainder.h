@@ -1,0 +1,33 @@
+/*
+ * What is left to do of a syscall that the kernel will not restart as it was: one that had moved
+ * some of its data, or that waits on a socket with a timeout.
+ *
+ * Each function is about task->syscall. `done` is the count that the call has so far.
+ */
+#pragma once
+
+#include "base/types.h"
+
+struct finisher_plan;
+struct syscall_rule;
+struct task;
+struct transfer_form;
+
+/* How the syscall with this name moves data, or NULL. */
+const struct transfer_form *remainder_form_named(const char *name);
+
+/*
+ * Whether the call, left alone, would have gone on after `done`. `interrupted` says that a stop or
+ * a signal is known to have come during it.
+ */
+bool remainder_exists(struct task *task, int64_t done, bool interrupted);
+
+/* Whether a call with these arguments waits on a socket that has a timeout. */
+bool remainder_has_timeout(struct task *task, const struct syscall_rule *rule,
+                           const uint64_t *args);
+
+/*
+ * Adds the steps that complete the call. Fails if there is no need, as a restart does as well.
+ * `is_ready` says that its descriptor has just been waited for.
+ */
+bool remainder_plan(struct task *task, int64_t done, bool is_ready, struct finisher_plan *plan);

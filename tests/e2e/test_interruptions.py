@@ -1,0 +1,122 @@
+"""A blocked call ends with the count, and at the time, that it would have had untraced."""
+
+import signal
+import time
+
+import pytest
+from harness import procfs
+from harness.processes import SLOWDOWN, wait_until
+from harness.programs import build
+
+TRANSFERS = "write-pipe writev-pipe write-socket write-terminal sendmsg sendfile".split()
+TRANSFERS += "recv recvmsg recvmmsg".split()
+WAITS = [f"timed-{call}" for call in "read send accept waitall epoll signal ring".split()]
+BUILDS = pytest.mark.parametrize("flag", ["-m64", "-static", "-m32"])
+TIMEOUT_MS = 1000 * SLOWDOWN
+
+
+def start(processes, calls, flag="-m64"):
+    program = build("unfinished", flag, f"-DSLOWDOWN={SLOWDOWN}")
+    return {call: processes.start_ready(program, call) for call in calls}
+
+
+def pids(targets):
+    return [target.pid for target in targets.values()]
+
+
+def settle(targets):
+    for target in targets.values():
+        target.wait_for(lambda: procfs.state(target.pid) == "S", "the call to block")
+
+
+def block(targets):
+    for target in targets.values():
+        target.send()
+    for target in targets.values():
+        target.wait_for_output("calling\n")
+    settle(targets)
+
+
+def interrupt(targets, number):
+    """Returns once each has taken the signal."""
+    for target in targets.values():
+        target.signal(number)
+    for pid in pids(targets):
+        wait_until(lambda: not int(procfs.status(pid).get("ShdPnd", "0"), 16), "the signal")
+
+
+def endings(targets):
+    results = {call: target.wait() for call, target in targets.items()}
+    assert not {call: result for call, result in results.items() if result.status}
+    return {call: result.stdout.split()[-1] for call, result in results.items()}
+
+
+def assert_on_time(targets):
+    """They were disturbed after half of their time, so one that started over is that much late."""
+    times = {call: int(text) / TIMEOUT_MS for call, text in endings(targets).items()}
+    assert not {call: share for call, share in times.items() if not 0.98 < share < 1.45}
+
+
+def visit(xtrace, targets):
+    for options in ["--stack"], ["--duration", "10ms"], ["--stack"]:
+        assert xtrace.trace(*options, "-p", ",".join(map(str, pids(targets)))).status == 0
+
+
+@BUILDS
+def test_a_transfer_outlasts_stacks_and_attaches(plain_xtrace, processes, flag):
+    targets = start(processes, TRANSFERS, flag)
+    block(targets)
+    visit(plain_xtrace, targets)
+    assert not any(map(procfs.tracer, pids(targets)))
+    assert endings(targets) == dict.fromkeys(TRANSFERS, "whole")
+
+
+@BUILDS
+def test_a_timeout_runs_on_through_stacks_and_attaches(plain_xtrace, processes, flag):
+    targets = start(processes, WAITS, flag)
+    block(targets)
+    time.sleep(TIMEOUT_MS / 2000)
+    visit(plain_xtrace, targets)
+    assert_on_time(targets)
+
+
+@pytest.mark.parametrize("selection", ["trace=all", "trace=getppid"])
+def test_an_ignored_signal_changes_nothing(xtrace, processes, selection):
+    transfers, waits = start(processes, TRANSFERS), start(processes, WAITS)
+    tracing = xtrace.attach(pids(transfers | waits), "--format=json", "-e", selection)
+    block(transfers)
+    block(waits)
+    time.sleep(TIMEOUT_MS / 2000)
+    for _ in range(5):
+        interrupt(transfers | waits, signal.SIGWINCH)
+    assert_on_time(waits)
+    assert endings(transfers) == dict.fromkeys(TRANSFERS, "whole")
+    trace = tracing.wait()
+    assert not trace.calls("ppoll")
+    if selection == "trace=all":
+        writes = trace.calls("write", pid=transfers["write-pipe"].pid)
+        assert [call["ret"] for call in writes if call["ret"] > 100] == [600000]
+
+
+@pytest.mark.parametrize("leaves", [False, True], ids=["stays", "leaves"])
+def test_a_handler_still_cuts_a_transfer_short(xtrace, processes, leaves):
+    targets = start(processes, TRANSFERS)
+    block(targets)
+    tracing = xtrace.attach(pids(targets))
+    if leaves:
+        tracing.detach()
+    settle(targets)
+    interrupt(targets, signal.SIGUSR1)
+    for target in targets.values():
+        target.wait_for_output("short\n")
+    assert endings(targets) == dict.fromkeys(TRANSFERS, "short")
+
+
+def test_a_transfer_is_finished_if_the_engine_is_killed(plain_xtrace, processes):
+    targets = start(processes, TRANSFERS)
+    block(targets)
+    tracing = plain_xtrace.attach(pids(targets), "--engine=ptrace", "-e", "trace=all")
+    settle(targets)
+    tracing.process.kill()
+    wait_until(lambda: not any(map(procfs.tracer, pids(targets))), "the engine to die")
+    assert endings(targets) == dict.fromkeys(TRANSFERS, "whole")

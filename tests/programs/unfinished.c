@@ -1,0 +1,212 @@
+/*
+ * Usage: unfinished CALL. Blocks in a call that a stop would cut short or start over, and says how
+ * it ended: "whole", "short", or "expired" with the milliseconds that it took. A child lets a
+ * transfer complete once it reads a byte of input. SIGUSR1 has a handler, with SA_RESTART.
+ */
+#include "checkpoint.h"
+
+#include <fcntl.h>
+#include <linux/io_uring.h>
+#include <netinet/in.h>
+#include <pty.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#ifndef SLOWDOWN
+#define SLOWDOWN 1
+#endif
+
+enum {
+    SIZE = 600000,
+    HEAD = 1000,
+    TIMEOUT_MS = 1000 * SLOWDOWN,
+};
+
+static unsigned char data[SIZE], received[SIZE];
+static int ends[2];
+static const char *call;
+
+static int is(const char *name)
+{
+    return strcmp(call, name) == 0;
+}
+
+static void await_input(void)
+{
+    char byte;
+    CHECK(read(STDIN_FILENO, &byte, 1) >= 0);
+}
+
+static void drain(void)
+{
+    size_t total = 0;
+    for (ssize_t got; total < SIZE && (got = read(ends[1], received + total, SIZE - total)) > 0;)
+        total += got;
+    CHECK(memcmp(received, data, total) == 0);
+}
+
+static void feed(void)
+{
+    CHECK(write(ends[1], data + HEAD, SIZE - HEAD) == SIZE - HEAD || errno == EPIPE);
+}
+
+static void start_peer(void (*serve)(void))
+{
+    if (fork() == 0) {
+        close(ends[0]);
+        await_input();
+        serve();
+        _exit(0);
+    }
+    close(ends[1]);
+}
+
+static void open_ends(void)
+{
+    struct termios raw = {0};
+    cfmakeraw(&raw);
+    int reversed[2];
+    if (is("write-terminal")) {
+        CHECK(openpty(&ends[1], &ends[0], NULL, &raw, NULL) == 0);
+    } else if (strstr(call, "pipe")) {
+        CHECK(pipe(reversed) == 0);
+        ends[0] = reversed[1];
+        ends[1] = reversed[0];
+    } else {
+        CHECK(socketpair(AF_UNIX, is("recvmmsg") ? SOCK_DGRAM : SOCK_STREAM, 0, ends) == 0);
+    }
+}
+
+static void send_second_message(void)
+{
+    CHECK(write(ends[1], data + HEAD, HEAD) == HEAD || errno == ECONNREFUSED);
+}
+
+static int receive_two_messages(void)
+{
+    struct iovec parts[] = {{received, HEAD}, {received + HEAD, HEAD}};
+    struct mmsghdr messages[] = {{.msg_hdr = {.msg_iov = parts, .msg_iovlen = 1}},
+                                 {.msg_hdr = {.msg_iov = parts + 1, .msg_iovlen = 1}}};
+    CHECK(write(ends[1], data, HEAD) == HEAD);
+    start_peer(send_second_message);
+    puts("calling");
+    return recvmmsg(ends[0], messages, 2, 0, NULL) == 2 && memcmp(received, data, 2 * HEAD) == 0;
+}
+
+static int transfer_is_whole(void)
+{
+    int receives = strncmp(call, "recv", 4) == 0;
+    unsigned char *bytes = receives ? received : data;
+    struct iovec parts[] = {
+        {bytes, 10}, {bytes, 0}, {bytes + 10, SIZE - 110}, {bytes + SIZE - 100, 100}};
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = 4};
+    int file = memfd_create("data", 0);
+    CHECK(pwrite(file, data, SIZE, 0) == SIZE);
+    if (receives)
+        CHECK(write(ends[1], data, HEAD) == HEAD);
+    start_peer(receives ? feed : drain);
+    puts("calling");
+    ssize_t moved = is("recv")          ? recv(ends[0], bytes, SIZE, MSG_WAITALL)
+                    : is("recvmsg")     ? recvmsg(ends[0], &message, MSG_WAITALL)
+                    : is("sendmsg")     ? sendmsg(ends[0], &message, 0)
+                    : is("sendfile")    ? sendfile(ends[0], file, NULL, SIZE)
+                    : is("writev-pipe") ? writev(ends[0], parts, 4)
+                                        : write(ends[0], bytes, SIZE);
+    CHECK(moved > 0 && memcmp(bytes, data, moved) == 0);
+    return moved == SIZE;
+}
+
+static void wait_for_ring(void)
+{
+    struct io_uring_params params = {0};
+    int ring = syscall(SYS_io_uring_setup, 4, &params);
+    struct __kernel_timespec span = {TIMEOUT_MS / 1000};
+    struct io_uring_getevents_arg extension = {.ts = (uintptr_t)&span};
+    /* Where io_uring is forbidden, another wait stands in for it. */
+    if (ring < 0)
+        CHECK(usleep(TIMEOUT_MS * 1000) == 0);
+    else
+        CHECK(syscall(SYS_io_uring_enter, ring, 0, 1, IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG,
+                      &extension, sizeof extension) < 0 &&
+              errno == ETIME);
+}
+
+static void wait_in_vain(void)
+{
+    struct timeval limit = {TIMEOUT_MS / 1000};
+    sigset_t none;
+    sigemptyset(&none);
+    int socket_end = is("timed-accept") ? socket(AF_UNIX, SOCK_STREAM, 0) : ends[0];
+    CHECK(setsockopt(socket_end, SOL_SOCKET, is("timed-send") ? SO_SNDTIMEO : SO_RCVTIMEO, &limit,
+                     sizeof limit) == 0);
+    while (is("timed-send") && send(socket_end, data, SIZE, MSG_DONTWAIT) > 0)
+        continue;
+    if (is("timed-accept"))
+        CHECK(bind(socket_end, &(struct sockaddr){AF_UNIX}, sizeof(sa_family_t)) == 0 &&
+              listen(socket_end, 1) == 0);
+    if (is("timed-waitall"))
+        CHECK(write(ends[1], data, HEAD) == HEAD);
+    int poller = epoll_create1(0);
+    puts("calling");
+    if (is("timed-read"))
+        CHECK(read(socket_end, received, 1) < 0 && errno == EAGAIN);
+    else if (is("timed-send"))
+        CHECK(send(socket_end, data, 1, 0) < 0 && errno == EAGAIN);
+    else if (is("timed-accept"))
+        CHECK(accept(socket_end, NULL, NULL) < 0 && errno == EAGAIN);
+    else if (is("timed-waitall"))
+        CHECK(recv(socket_end, received, SIZE, MSG_WAITALL) == HEAD);
+    else if (is("timed-epoll"))
+        CHECK(epoll_wait(poller, &(struct epoll_event){0}, 1, TIMEOUT_MS) == 0);
+    else if (is("timed-signal"))
+        CHECK(sigtimedwait(&none, NULL, &(struct timespec){limit.tv_sec}) < 0 && errno == EAGAIN);
+    else
+        wait_for_ring();
+}
+
+static long long now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+static void do_nothing(int signal)
+{
+}
+
+int main(int argc, char **argv)
+{
+    CHECK(argc == 2);
+    call = argv[1];
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    signal(SIGUSR1, do_nothing);
+    signal(SIGPIPE, SIG_IGN);
+    for (size_t i = 0; i < SIZE; i++)
+        data[i] = i % 251;
+    open_ends();
+    checkpoint("ready");
+    /* Enough to bring in the agent, and to make these calls its own. */
+    for (int i = 0; i < 100; i++)
+        CHECK(read(-1, received, 0) < 0 && write(-1, data, 0) < 0 && recv(-1, data, 0, 0) < 0);
+
+    if (strncmp(call, "timed", 5) == 0) {
+        long long start = now_ms();
+        wait_in_vain();
+        printf("expired %lld\n", now_ms() - start);
+        return 0;
+    }
+    puts((is("recvmmsg") ? receive_two_messages() : transfer_is_whole()) ? "whole" : "short");
+    close(ends[0]);
+    int status;
+    CHECK(wait(&status) > 0 && status == 0);
+    return 0;
+}
