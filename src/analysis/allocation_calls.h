@@ -14,6 +14,10 @@ enum allocation_action {
     ACTION_REALLOCATE,
     ACTION_RESIZE, /* in place; the result is the size that it could give */
     ACTION_FREE,
+    /* Of mimalloc's heaps. */
+    ACTION_CHOOSE_HEAP,  /* for the thread's calls that name none */
+    ACTION_MERGE_HEAP,   /* its blocks live on */
+    ACTION_DESTROY_HEAP, /* its blocks are freed */
     /* The C library's sbrk, which tells by how much its brk moves the break. */
     ACTION_SBRK,
     /* Syscalls. */
@@ -32,11 +36,18 @@ struct allocation_call {
     uint8_t size_at;     /* which argument is the size */
     bool has_count;      /* the argument before it multiplies it */
     bool stores_address; /* where the first argument points; the result is an error number */
+    bool copies_string;  /* the size is that of the string that it returns */
+    bool takes_heap;     /* as its first argument; any block is then the second */
 };
 
 static inline bool is_allocator_action(enum allocation_action action)
 {
     return action >= ACTION_ALLOCATE && action <= ACTION_FREE;
+}
+
+static inline bool is_heap_action(enum allocation_action action)
+{
+    return action >= ACTION_CHOOSE_HEAP && action <= ACTION_DESTROY_HEAP;
 }
 
 bool allocation_functions_select(struct pattern_list *patterns, struct error *error);
@@ -48,7 +59,7 @@ const struct allocation_call *allocation_call_prepare(struct callee *callee);
 void allocation_call_trim(struct callee *callee);
 
 /* For an allocator's function that has returned. The address is 0 if it failed. */
-uint64_t allocation_call_size(const struct allocation_call *kind, const struct call *call);
+uint64_t allocation_call_size(const struct allocation_call *kind, const struct event *exit);
 target_addr allocation_call_address(const struct allocation_call *kind, const struct event *exit);
 
 struct mmap_request {

@@ -1,11 +1,13 @@
 #include "analysis/allocations.h"
 
+#include "analysis/block_heaps.h"
 #include "analysis/mapping_calls.h"
 #include "analysis/stack_paths.h"
 
 /* One program's memory, shared by its threads and by a vfork child. */
 struct allocation_space {
     struct ledger ledger;
+    struct block_heaps heaps;
     const struct address_space *key;
     unsigned threads;
     /* Read as late as can be, since the events that follow correct it and none before them do. */
@@ -25,6 +27,7 @@ struct allocating_thread {
     struct allocation_space *space;
     struct allocator_call outermost; /* `new` may call malloc, and calloc may too */
     target_addr latest_freed;
+    target_addr chosen_heap; /* or 0 */
     const struct call *sbrk;
     struct mapping_call syscall;
 };
@@ -65,6 +68,8 @@ static void take_free(struct allocations *allocations, struct allocating_thread 
     struct ledger *ledger = ledger_of(thread);
     bool is_repeat = thread->outermost.call || address == thread->latest_freed;
     thread->latest_freed = address;
+    if (thread->space->heaps.owners.count)
+        block_heaps_remove(&thread->space->heaps, address);
     if (!address || ledger_remove_block(ledger, address).address || is_repeat)
         return;
     /* The C library also frees blocks that it got behind malloc's back. */
@@ -77,7 +82,7 @@ static void enter_allocator(struct allocations *allocations, struct allocating_t
                             const struct allocation_call *kind, const struct event *entry)
 {
     struct allocator_call *outermost = &thread->outermost;
-    target_addr given = entry->call->words.integers[0];
+    target_addr given = entry->call->words.integers[kind->takes_heap];
     if (kind->action == ACTION_FREE && (!outermost->call || outermost->kind->action == ACTION_FREE))
         take_free(allocations, thread, given);
     if (outermost->call)
@@ -93,6 +98,38 @@ static void enter_allocator(struct allocations *allocations, struct allocating_t
         outermost->moved = ledger_remove_block(ledger, given);
 }
 
+static void note_heap(struct allocating_thread *thread, const struct call *call,
+                      target_addr address)
+{
+    const struct allocator_call *outermost = &thread->outermost;
+    struct block_heaps *heaps = &thread->space->heaps;
+    target_addr heap = outermost->kind->takes_heap ? call->words.integers[0] : thread->chosen_heap;
+    /* A block that is resized in place stays in its heap. */
+    if ((!heap && !heaps->owners.count) || address == outermost->moved.address)
+        return;
+    block_heaps_remove(heaps, outermost->moved.address);
+    if (heap)
+        block_heaps_add(heaps, heap, address);
+    else
+        block_heaps_remove(heaps, address);
+}
+
+static void enter_heap_call(struct allocating_thread *thread, enum allocation_action action,
+                            target_addr heap)
+{
+    if (action == ACTION_CHOOSE_HEAP) {
+        thread->chosen_heap = heap;
+        return;
+    }
+    if (thread->chosen_heap == heap)
+        thread->chosen_heap = 0;
+    struct map blocks = block_heaps_take(&thread->space->heaps, heap);
+    if (action == ACTION_DESTROY_HEAP)
+        map_for_each (block, &blocks)
+            ledger_remove_block(ledger_of(thread), block->key);
+    map_deinit(&blocks);
+}
+
 static void leave_allocator(struct allocations *allocations, struct allocating_thread *thread,
                             const struct event *exit)
 {
@@ -102,11 +139,13 @@ static void leave_allocator(struct allocations *allocations, struct allocating_t
     outermost->call = NULL;
     if (kind->action == ACTION_FREE)
         return;
-    uint64_t size = allocation_call_size(kind, call);
+    uint64_t size = allocation_call_size(kind, exit);
     target_addr address = call->outcome == CALL_RETURNED ? allocation_call_address(kind, exit) : 0;
     /* A `new` that fails leaves by an exception. */
     allocations->totals.missed +=
         call->outcome == CALL_UNWOUND && strncmp(kind->name, "_Z", 2) != 0;
+    if (address)
+        note_heap(thread, call, address);
     if (address)
         ledger_add_block(&thread->space->ledger, address, size, outermost->path);
     else if (outermost->moved.address && size)
@@ -138,6 +177,8 @@ static void enter_call(struct allocations *allocations, struct allocating_thread
         return;
     if (is_allocator_action(kind->action))
         enter_allocator(allocations, thread, kind, entry);
+    else if (is_heap_action(kind->action))
+        enter_heap_call(thread, kind->action, entry->call->words.integers[0]);
     else if (kind->action == ACTION_SBRK)
         thread->sbrk = entry->call;
     else
@@ -193,6 +234,7 @@ static void leave_space(struct allocations *allocations, struct allocating_threa
         return;
     map_remove(&allocations->spaces, (uintptr_t)space->key);
     ledger_clear(&space->ledger, as_leaks);
+    block_heaps_deinit(&space->heaps);
     free(space);
 }
 
@@ -302,6 +344,7 @@ void allocations_restart(struct allocations *allocations)
     map_for_each (entry, &allocations->spaces) {
         struct allocation_space *space = entry->value;
         ledger_clear(&space->ledger, false);
+        block_heaps_deinit(&space->heaps);
         space->lacks_older = true;
     }
     holdings_deinit(&allocations->holdings);

@@ -1,6 +1,7 @@
 libxtrace_a_SOURCES += \
 	src/analysis/allocation_calls.c \
 	src/analysis/allocations.c \
+	src/analysis/block_heaps.c \
 	src/analysis/block_table.c \
 	src/analysis/blockers.c \
 	src/analysis/call_tree.c \
@@ -34,6 +35,7 @@ libxtrace_a_SOURCES += \
 	src/analysis/path_table.c \
 	src/analysis/path_tree.c \
 	src/analysis/profile.c \
+	src/analysis/recursion.c \
 	src/analysis/region.c \
 	src/analysis/region_survey.c \
 	src/analysis/regions.c \

@@ -12,6 +12,12 @@ static bool is_in_library(const struct path_frame *frame, const char *prefix)
 
 static bool is_in_allocator(const struct path_frame *frame)
 {
+    /* Linked into the program, it is known by the functions through which it gets memory. */
+    static const char *const stems[] = {"je_",    "_rjem_",  "tcmalloc::", "TCMalloc_",
+                                        "mi_os_", "_mi_os_", "_mi_prim_",  "mi_process_"};
+    for (size_t i = 0; i < COUNT_OF(stems); i++)
+        if (strncmp(frame->name, stems[i], strlen(stems[i])) == 0)
+            return true;
     return is_in_library(frame, "libjemalloc") || is_in_library(frame, "libtcmalloc") ||
            is_in_library(frame, "libmimalloc");
 }

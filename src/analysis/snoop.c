@@ -13,6 +13,7 @@ struct snooped_thread {
     target_addr routine;   /* of the thread that it is making, or 0 */
     struct happening kill; /* that it has begun */
     struct exec_request exec;
+    struct clock_offsets clocks; /* read early: a short sleep may be told when the thread is gone */
 };
 
 struct snoop {
@@ -60,6 +61,12 @@ static pid_t parent_in_proc(pid_t tid)
     return procfs_read(tid, "status", &status) ? (pid_t)procfs_number(&status, "PPid", 10) : 0;
 }
 
+static void note_clocks(struct snoop *snoop, const struct thread *thread)
+{
+    if (snoop->config.kinds & SNOOP_SLEEP)
+        clock_offsets_update(&state_of(snoop, thread)->clocks, thread->tid);
+}
+
 static void begin_thread(struct snoop *snoop, const struct event *event)
 {
     const struct thread *thread = event->thread, *creator = event->begin.parent;
@@ -76,8 +83,11 @@ static void begin_thread(struct snoop *snoop, const struct event *event)
     } else if (snoop->config.kinds & SNOOP_EXEC) {
         state.parent = creator ? creator->pid : parent_in_proc(thread->tid);
     }
+    state.clocks = creator ? state_of(snoop, creator)->clocks : *own_clock_offsets();
     exec_request_deinit(&state_of(snoop, thread)->exec);
     *state_of(snoop, thread) = state;
+    if (!creator || creator->pid != thread->pid)
+        note_clocks(snoop, thread);
 }
 
 /* No tracer is told of SIGKILL, but for the death. */
@@ -117,7 +127,8 @@ static void enter_call(struct snoop *snoop, const struct event *entry)
         if (kill->kill.to == RECIPIENT_PROCESS || kill->kill.to == RECIPIENT_THREAD)
             kill->kill.name = name_of(snoop, kill->kill.id, entry->thread);
     } else if (kind == SNOOP_SLEEP && !entry->call->already_running) {
-        tell(snoop, entry, (struct happening){SNOOP_SLEEP, .sleep = sleep_request_read(entry)});
+        tell(snoop, entry,
+             (struct happening){SNOOP_SLEEP, .sleep = sleep_request_read(entry, &state->clocks)});
     }
 }
 
@@ -137,7 +148,7 @@ static void leave_call(struct snoop *snoop, const struct event *exit)
     } else if (kind == SNOOP_KILL && is_told) {
         state->kill.error = call.error;
         tell(snoop, exit, state->kill);
-    } else if (kind == SNOOP_EXEC && is_told) {
+    } else if (kind == SNOOP_EXEC && is_told && !exec_is_only_a_check(&call)) {
         tell(snoop, exit,
              (struct happening){SNOOP_EXEC, .error = call.error,
                                 .exec = {state->parent, exec->path, exec->arguments.items,
@@ -156,6 +167,8 @@ static void accept_event(struct sink *sink, const struct event *event)
         take_signal(snoop, event);
     else if (event->type == EVENT_THREAD_BEGIN)
         begin_thread(snoop, event);
+    else if (event->type == EVENT_EXEC)
+        note_clocks(snoop, event->thread);
     else if (event->type == EVENT_THREAD_END)
         end_thread(snoop, event);
 }

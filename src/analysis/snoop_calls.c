@@ -7,7 +7,8 @@
 #include <time.h>
 
 enum {
-    LONGEST_COMMAND_LINE = 64 << 10
+    LONGEST_COMMAND_LINE = 64 << 10,
+    EXEC_ONLY_CHECKS = 0x10000, /* AT_EXECVE_CHECK, from Linux 6.14 */
 };
 
 static const struct snooped_syscall {
@@ -79,6 +80,12 @@ void snoop_call_prepare(struct callee *callee)
                                     });
     else
         callee->plan_count = 0; /* a recipient's name is read before the signal ends it */
+}
+
+bool exec_is_only_a_check(const struct call *call)
+{
+    return strcmp(call->callee->name, "execveat") == 0 &&
+           (call->words.integers[4] & EXEC_ONLY_CHECKS);
 }
 
 void exec_request_deinit(struct exec_request *request)
@@ -163,20 +170,22 @@ void kill_request_read(struct happening *kill, const struct event *entry)
     kill->kill.id = id;
 }
 
-static uint64_t time_until(uint64_t deadline, clockid_t clock, uint64_t from)
+static uint64_t time_until(uint64_t deadline, clockid_t clock, int64_t offset, uint64_t from)
 {
     struct timespec now;
+    deadline = offset < 0 ? deadline - (uint64_t)offset : excess(deadline, (uint64_t)offset);
     if (clock == CLOCK_MONOTONIC)
         return excess(deadline, from);
     /* A clock of CPU time is the sleeper's own. */
     if (clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID ||
         clock_gettime(clock, &now) != 0)
         return SLEEP_UNKNOWN;
-    uint64_t reading = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+    uint64_t reading = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec -
+                       (uint64_t)clock_offset_for(own_clock_offsets(), clock);
     return excess(deadline, reading - (clock_now() - from));
 }
 
-uint64_t sleep_request_read(const struct event *entry)
+uint64_t sleep_request_read(const struct event *entry, const struct clock_offsets *offsets)
 {
     const struct call *call = entry->call;
     const uint64_t *args = call->words.integers;
@@ -190,5 +199,7 @@ uint64_t sleep_request_read(const struct event *entry)
     /* As far as the kernel's own times go. */
     uint64_t time = min_u64(seconds, INT64_MAX / NS_PER_SECOND) * NS_PER_SECOND + nanoseconds;
     bool is_deadline = time_at && (args[1] & TIMER_ABSTIME);
-    return is_deadline ? time_until(time, (clockid_t)args[0], entry->time) : time;
+    clockid_t clock = (clockid_t)args[0];
+    return is_deadline ? time_until(time, clock, clock_offset_for(offsets, clock), entry->time)
+                       : time;
 }

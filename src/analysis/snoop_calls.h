@@ -3,6 +3,7 @@
 
 #include "analysis/happening.h"
 #include "base/buffer.h"
+#include "base/time_namespace.h"
 #include "base/vec.h"
 
 /* Its third argument names a new thread's routine. */
@@ -29,4 +30,7 @@ void exec_request_deinit(struct exec_request *request);
 /* Each takes a call's entry. */
 void exec_request_read(struct exec_request *request, const struct event *entry);
 void kill_request_read(struct happening *kill, const struct event *entry);
-uint64_t sleep_request_read(const struct event *entry);
+uint64_t sleep_request_read(const struct event *entry, const struct clock_offsets *offsets);
+
+/* It asks whether a file could be run, and runs nothing. */
+bool exec_is_only_a_check(const struct call *call);

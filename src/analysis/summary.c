@@ -1,5 +1,6 @@
 #include "analysis/summary.h"
 
+#include "analysis/recursion.h"
 #include "base/intern.h"
 #include "base/map.h"
 #include "base/vec.h"
@@ -18,6 +19,7 @@ struct summary_thread {
     uint64_t cpu_time_at_entry;
     /* Under a filter: for each depth, the time in calls kept since the call above it began. */
     VEC(uint64_t) kept_time;
+    struct recursion recursion; /* its totals are rows */
 };
 
 struct summary {
@@ -29,6 +31,7 @@ struct summary {
     VEC(struct summary_row *) rows;
     struct map groups;
     VEC(struct summary_thread) threads;
+    VEC(const struct call *) outer_calls; /* scratch */
 
     uint64_t period_start;
     uint64_t time_in_calls;
@@ -129,6 +132,37 @@ static inline void count_call(struct summary_row *row, const struct call *call, 
         histogram_add(row->histogram, time);
 }
 
+__attribute__((noinline)) static void
+note_outer_calls(struct summary *summary, struct recursion *recursion, const struct event *exit)
+{
+    summary->outer_calls.count = 0;
+    for (const struct call *outer = exit->call->parent;
+         outer && outer->depth >= recursion->calls.count; outer = outer->parent)
+        vec_push(&summary->outer_calls, outer);
+    struct event event = {.type = EVENT_CALL_EXIT, .thread = exit->thread};
+    while (summary->outer_calls.count) {
+        event.call = summary->outer_calls.items[--summary->outer_calls.count];
+        recursion_enclose(recursion, row_for(summary, event.call->callee, &event));
+    }
+}
+
+/* Follows count_call. `time` is 0 for a call that was not counted. */
+static inline void discount_recursion(struct summary *summary, struct summary_row *row,
+                                      const struct event *exit, uint64_t time)
+{
+    struct recursion *recursion = &summary->threads.items[exit->thread->index].recursion;
+    size_t depth = exit->call->depth;
+    if (!depth && !recursion->calls.count)
+        return;
+    if (recursion->calls.count < depth)
+        note_outer_calls(summary, recursion, exit);
+    uint64_t repeated = time - recursion_leave(recursion, depth, row, time);
+    if (repeated) {
+        row->time.total -= repeated;
+        row->time.nested += repeated;
+    }
+}
+
 /* A call that a filter drops still counts for the calls inside it that were kept. */
 static uint64_t time_shown(struct summary_thread *thread, const struct call *call, bool kept)
 {
@@ -153,8 +187,10 @@ static void end_call(struct summary *summary, struct summary_thread *thread,
         summary->time_in_calls += min_u64(shown, excess(exit->time, summary->period_start));
         thread->outermost = NULL;
     }
-    if (!kept)
+    if (!kept) {
+        discount_recursion(summary, NULL, exit, 0);
         return;
+    }
 
     struct summary_row *row = row_for(summary, call->callee, exit);
     uint64_t time = call->duration;
@@ -163,7 +199,9 @@ static void end_call(struct summary *summary, struct summary_thread *thread,
         /* Reading the processor's clock takes time too, which the duration leaves out. */
         time = min_u64(time, excess(exit->thread->cpu_time, thread->cpu_time_at_entry));
     }
-    count_call(row, call, excess(time, config->extra_cost));
+    time = excess(time, config->extra_cost);
+    count_call(row, call, time);
+    discount_recursion(summary, row, exit, time);
 }
 
 static void add_count(struct summary *summary, const struct event *event)
@@ -205,6 +243,7 @@ static __attribute__((noinline)) void accept_any(struct sink *sink, const struct
         summary->time_of_ended_threads += time_of(thread, event->time);
         summary->ended_threads++;
         vec_deinit(&thread->kept_time);
+        recursion_deinit(&thread->recursion);
         *thread = (struct summary_thread){0};
         break;
     default:
@@ -219,9 +258,11 @@ static void accept_plain(struct sink *sink, const struct event *event)
     if (event->type == EVENT_CALL_EXIT) {
         const struct call *call = event->call;
         uint32_t id = call->callee->id;
-        if (id < summary->by_callee.count && summary->by_callee.items[id]) {
+        if (id < summary->by_callee.count && summary->by_callee.items[id] &&
+            event->thread->index < summary->threads.count) {
             summary->time_in_calls += call->depth ? 0 : call->duration;
             count_call(summary->by_callee.items[id], call, call->duration);
+            discount_recursion(summary, summary->by_callee.items[id], event, call->duration);
             return;
         }
     }
@@ -247,8 +288,11 @@ void summary_destroy(struct summary *summary)
 {
     vec_for_each (row, &summary->rows)
         free((*row)->histogram);
-    vec_for_each (thread, &summary->threads)
+    vec_for_each (thread, &summary->threads) {
         vec_deinit(&thread->kept_time);
+        recursion_deinit(&thread->recursion);
+    }
+    vec_deinit(&summary->outer_calls);
     vec_deinit(&summary->rows);
     vec_deinit(&summary->by_callee);
     vec_deinit(&summary->threads);

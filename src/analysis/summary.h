@@ -38,7 +38,14 @@ struct summary_group {
 
 struct timing {
     uint64_t total, min, max;
+    uint64_t nested; /* in calls inside another of the row, which `total` does not count again */
 };
+
+/* Of every call's time, for a mean. */
+static inline uint64_t timing_sum(const struct timing *timing)
+{
+    return timing->total + timing->nested;
+}
 
 /* Callees that a reader could not tell apart, such as one import of two programs, share a row. */
 struct summary_row {

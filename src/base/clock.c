@@ -1,5 +1,7 @@
 #include "base/clock.h"
 
+#include "base/time_namespace.h"
+
 #include <time.h>
 
 static uint64_t read_clock(clockid_t clock)
@@ -11,7 +13,7 @@ static uint64_t read_clock(clockid_t clock)
 
 uint64_t clock_now(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return read_clock(CLOCK_MONOTONIC) - (uint64_t)own_clock_offsets()->monotonic;
 }
 
 uint64_t clock_to_epoch(uint64_t time)

@@ -1,4 +1,7 @@
-/* Every time in xtrace is CLOCK_MONOTONIC in nanoseconds; only outputs turn it into a date. */
+/*
+ * Every time in xtrace is the machine's CLOCK_MONOTONIC in nanoseconds, as the kernel's records
+ * have it, even if xtrace runs in a time namespace. Only outputs turn it into a date.
+ */
 #pragma once
 
 #include "base/types.h"

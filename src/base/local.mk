@@ -8,4 +8,5 @@ libxtrace_a_SOURCES += \
 	src/base/intern.c \
 	src/base/map.c \
 	src/base/procfs.c \
+	src/base/time_namespace.c \
 	src/base/vec.c

@@ -13,6 +13,7 @@ libxtrace_a_SOURCES += \
 	src/cli/ltrace_personality.c \
 	src/cli/message.c \
 	src/cli/option_table.c \
+	src/cli/option_uses.c \
 	src/cli/option_values.c \
 	src/cli/options.c \
 	src/cli/options_io.c \
@@ -42,6 +43,7 @@ libxtrace_a_SOURCES += \
 	src/cli/transfers_view.c \
 	src/cli/version.c \
 	src/cli/view.c \
+	src/cli/view_crash.c \
 	src/cli/view_explain.c \
 	src/cli/view_funccount.c \
 	src/cli/view_io.c \

@@ -3,6 +3,7 @@
 #include "cli/personality.h"
 #include "cli/view.h"
 
+#include <ctype.h>
 #include <getopt.h>
 
 enum {
@@ -79,6 +80,10 @@ bool option_apply(const struct option_row *row, struct options *options, const c
         row = own_row(row->same_as);
     if (row->refusal)
         return fail(error, "not supported: %s", row->refusal);
+    if (row->use) {
+        vec_remove_value(&options->given, row);
+        vec_push(&options->given, row);
+    }
     if (row->apply)
         return row->apply(options, value, error);
     if (row->view)
@@ -121,6 +126,26 @@ static bool is_bare_pid(const struct options *options, const char *word)
     return false;
 }
 
+/* Whether the word is among choices such as "[auto|always|never]". */
+static bool is_choice(const char *choices, const char *word)
+{
+    for (const char *at = choices + 1; *at; at += strcspn(at, "|]") + 1)
+        if (islower((unsigned char)*at) && strcspn(at, "|]") == strlen(word) &&
+            strncmp(at, word, strlen(word)) == 0)
+            return true;
+    return false;
+}
+
+/* In `--profile wall`, getopt would leave the word to be run as the command. */
+static const char *take_value(const struct options *options, const struct option_row *row, int code,
+                              char **argv)
+{
+    bool follows = !optarg && code >= FIRST_LONG_CODE && argument_need(row) == optional_argument &&
+                   options->personality == &xtrace_personality && argv[optind] &&
+                   is_choice(row->argument, argv[optind]);
+    return follows ? argv[optind++] : optarg;
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
     CLEANUP(tables_deinit) struct getopt_tables tables = {0};
@@ -140,7 +165,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
         if (!row)
             return refuse(&tables, code, argv[optind - 1], error);
         struct error problem;
-        if (!option_apply(row, options, optarg, &problem))
+        if (!option_apply(row, options, take_value(options, row, code, argv), &problem))
             return blame(row, code, problem.message, error);
     }
     options->command = optind < argc ? argv + optind : NULL;

@@ -24,6 +24,7 @@ struct option_row {
     const char *same_as; /* the long name of the option of xtrace's that this one is */
     const char
         *refusal; /* why xtrace does not have this option of the tool that it stands in for */
+    enum option_use use; /* 0 if every view honours it, or checks for it itself */
 };
 
 #define OPTION_FLAG(member) offsetof(struct options, member)

@@ -29,6 +29,7 @@ void options_init(struct options *options, const struct personality *personality
 
 void options_deinit(struct options *options)
 {
+    vec_deinit(&options->given);
     vec_deinit(&options->pids);
     vec_deinit(&options->environment);
     vec_deinit(&options->paths);
@@ -165,6 +166,9 @@ static void add_standing_views(struct options *options)
     if (options->views.items[0]->shows_notices)
         return;
     options_add_view(options, &messages_view);
+    /* Lines tell of a death themselves. */
+    if (options->personality == &xtrace_personality && !options_have_view(options, &live_view))
+        options_add_view(options, &crash_view);
     options_add_kernel_sources(options);
     options_add_view(options, &stack_on_request_view);
 }
@@ -196,6 +200,9 @@ bool options_complete(struct options *options, struct error *error)
         options_add_view(options, options->format == FORMAT_PERFETTO ? &timeline_view : &live_view);
     if (!check_targets(options, error) || !options_settle_kernel(options, error) ||
         !settle_views(options, error))
+        return false;
+    /* The other personalities treat such options as their tools do. */
+    if (options->personality == &xtrace_personality && !options_check_uses(options, error))
         return false;
     add_standing_views(options);
     return true;

@@ -20,6 +20,7 @@
 #include "probe/finder.h"
 #include "prototypes/library.h"
 
+struct option_row;
 struct personality;
 struct view_type;
 
@@ -73,11 +74,20 @@ enum request {
     REQUEST_VERSION,
 };
 
+/* Kinds of option that only some views have a use for. */
+enum option_use {
+    USE_LINES = 1 << 0,
+    USE_GAPS = 1 << 1, /* -r, which other lines than those of calls can have */
+    USE_TABLE = 1 << 2,
+    USE_CALLS = 1 << 3,
+};
+
 typedef VEC(const char *) string_list;
 
 struct options {
     const struct personality *personality;
     enum request request;
+    VEC(const struct option_row *) given; /* those with a `use`, each once */
 
     /* The targets. */
     bool system;
@@ -163,6 +173,8 @@ bool options_have_view(const struct options *options, const struct view_type *vi
 
 /* Failure is a usage error. */
 bool options_complete(struct options *options, struct error *error);
+/* Its part for options that no view honours. */
+bool options_check_uses(const struct options *options, struct error *error);
 /* Its part for --snoop, which takes the place of the live and summary views. */
 void options_settle_snoop(struct options *options);
 /* Its part for --system and the kernel's selectors, once the views are chosen. */

@@ -77,7 +77,8 @@ void sampling_init(struct sampling *sampling, struct session *session, struct si
     sampling->view = (struct view){
         .sink = &sampling->sink,
         .events = THREAD_EVENTS | EVENT_BIT(EVENT_EXEC) | EVENT_BIT(EVENT_SNAPSHOT) |
-                  EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_PAUSE),
+                  EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_PAUSE) |
+                  EVENT_BIT(EVENT_THREAD_EXITING),
         .start = start,
         .tick = tick,
         .ready = drain,

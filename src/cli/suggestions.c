@@ -13,6 +13,7 @@ enum {
 struct suggester {
     struct explanation_report *report;
     const struct options *options;
+    const char *children; /* the option that takes the same ones again, and a space; or "" */
 };
 
 static void add_word(struct buffer *out, const char *word)
@@ -45,19 +46,38 @@ static void add_command(struct buffer *out, char **command)
     }
 }
 
+/* What else it takes to start the command as it was started. */
+static void add_conditions(struct buffer *out, const struct options *options)
+{
+    vec_for_each (setting, &options->environment) {
+        buffer_add(out, " -E");
+        add_word(out, *setting);
+    }
+    if (options->user) {
+        buffer_add(out, " -u");
+        add_word(out, options->user);
+    }
+    if (options->argv0) {
+        buffer_add(out, " --argv0");
+        add_word(out, options->argv0);
+    }
+}
+
 /* `value` may be NULL. */
 static void suggest(const struct suggester *suggester, const char *arguments, const char *value)
 {
     const struct options *options = suggester->options;
     struct explanation_report *report = suggester->report;
     CLEANUP(buffer_deinit) struct buffer line = {0};
-    buffer_printf(&line, "xtrace %s%s", options->engine.follow_forks ? "-f " : "", arguments);
+    buffer_printf(&line, "xtrace %s%s", suggester->children, arguments);
     if (value)
         add_word(&line, value);
     vec_for_each (pid, &options->pids)
         buffer_printf(&line, " -p %d", *pid);
-    if (options->command)
+    if (options->command) {
+        add_conditions(&line, options);
         add_command(&line, options->command);
+    }
 
     const char *command = intern(buffer_text(&line));
     for (size_t i = 0; i < report->suggestion_count; i++)
@@ -88,6 +108,31 @@ static void suggest_for_wait(const struct suggester *suggester, const struct sha
         suggest(suggester, "--profile=offcpu", NULL);
 }
 
+/* --locks follows no other kind of lock. */
+static bool waits_in_pthread(const struct share *share)
+{
+    const struct culprit *culprit = share->culprits.items;
+    for (size_t i = 0; i < culprit->frame_count; i++) {
+        const char *name = culprit->frames[i]->name;
+        if (strstr(name, "pthread_mutex") || strstr(name, "pthread_rwlock") ||
+            strstr(name, "mtx_lock"))
+            return true;
+    }
+    return false;
+}
+
+static void suggest_for_children(const struct suggester *suggester)
+{
+    const struct options *options = suggester->options;
+    struct suggester wider = *suggester;
+    wider.children = options->pids.count ? "--children " : "-f ";
+    bool has_them = options->pids.count ? options->attaches_children : options->engine.follow_forks;
+    if (has_them)
+        suggest(suggester, "--profile=wall --by comm", NULL);
+    else
+        suggest(&wider, "--explain", NULL);
+}
+
 static void suggest_for(const struct suggester *suggester, const struct share *share)
 {
     const char *import = main_callee(share, FRAME_LIBRARY);
@@ -108,16 +153,14 @@ static void suggest_for(const struct suggester *suggester, const struct share *s
         suggest(suggester, "--profile=wall --by thread --histogram", NULL);
         break;
     case ACTIVITY_LOCK:
-        suggest(suggester, "--locks", NULL);
+        suggest(suggester, waits_in_pthread(share) ? "--locks" : "--profile=offcpu --by thread",
+                NULL);
         break;
     case ACTIVITY_DISK:
         suggest(suggester, "--profile=io", NULL);
         break;
     case ACTIVITY_CHILD:
-        suggest(suggester,
-                suggester->options->engine.follow_forks ? "--profile=wall --by comm"
-                                                        : "-f --explain",
-                NULL);
+        suggest_for_children(suggester);
         break;
     case ACTIVITY_THREAD:
         suggest(suggester, "--profile=wall --by thread", NULL);
@@ -148,7 +191,10 @@ static void suggest_for_shares(const struct suggester *suggester, bool incidenta
 
 void suggest_commands(struct explanation_report *report, const struct options *options)
 {
-    struct suggester suggester = {report, options};
+    struct suggester suggester = {report, options,
+                                  options->attaches_children     ? "--children "
+                                  : options->engine.follow_forks ? "-f "
+                                                                 : ""};
     suggest_for_shares(&suggester, false);
     suggest_for_shares(&suggester, true);
 }

@@ -77,6 +77,7 @@ struct view {
 struct view_type {
     const char *name;      /* as messages call it: "--tree" */
     unsigned formats;      /* the FORMAT_BITs that it can write */
+    unsigned honours;      /* bits of enum option_use; other such options are refused */
     bool shows_calls;      /* with no selector, it gets the default selection */
     bool to_stdout;        /* unless there is -o */
     bool shows_notices;    /* and nothing else may write where it draws */
@@ -98,7 +99,7 @@ struct view_type {
 
 extern const struct view_type live_view;
 extern const struct view_type summary_view;
-extern const struct view_type messages_view;
+extern const struct view_type messages_view, crash_view;
 extern const struct view_type events_source, kfunc_source, machine_syscalls_source;
 extern const struct view_type list_view;
 extern const struct view_type cpu_profile_view, offcpu_profile_view, wall_profile_view;

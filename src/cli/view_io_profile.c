@@ -85,6 +85,7 @@ static bool configure(struct options *options, struct error *error)
 const struct view_type io_profile_view = {
     .name = "--profile=io",
     .formats = PATH_FORMATS,
+    .honours = USE_CALLS,
     .reports_periods = true,
     .configure = configure,
     .create = create,

@@ -81,6 +81,8 @@ static bool run(struct session *session, struct error *error)
 
 static bool configure(struct options *options, struct error *error)
 {
+    if (options->top || options->by || options->histogram)
+        return fail(error, "--list takes no --top, --by or --histogram");
     if (!options->command && !options->pids.count && !probe_selection_is_empty(&options->probes))
         return fail(error, "--list needs somewhere to look: give a command, or -p PID");
     return true;
@@ -89,6 +91,7 @@ static bool configure(struct options *options, struct error *error)
 const struct view_type list_view = {
     .name = "--list",
     .formats = TEXT_AND_JSON,
+    .honours = USE_CALLS,
     .shows_calls = true,
     .to_stdout = true,
     .takes_pid = true,

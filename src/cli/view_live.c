@@ -155,6 +155,7 @@ static bool configure(struct options *options, struct error *error UNUSED)
 const struct view_type live_view = {
     .name = "live output",
     .formats = TEXT_AND_JSON,
+    .honours = USE_LINES | USE_GAPS | USE_CALLS,
     .shows_calls = true,
     .takes_system = true,
     .configure = configure,

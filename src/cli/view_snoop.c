@@ -125,8 +125,10 @@ static struct view *create(struct session *session, struct error *error)
     struct snoop_state *state = NEW(struct snoop_state);
     *state = (struct snoop_state){
         .view = {.sink = &state->from_session,
-                 .events =
-                     CALL_EVENTS | (options->system ? 0 : THREAD_EVENTS | EVENT_BIT(EVENT_SIGNAL)),
+                 .events = CALL_EVENTS |
+                           (options->system
+                                ? 0
+                                : THREAD_EVENTS | EVENT_BIT(EVENT_SIGNAL) | EVENT_BIT(EVENT_EXEC)),
                  .prepare = prepare,
                  .start = start,
                  .report = report,
@@ -179,6 +181,7 @@ static bool configure(struct options *options, struct error *error)
 const struct view_type snoop_view = {
     .name = "--snoop",
     .formats = TEXT_AND_JSON,
+    .honours = USE_GAPS | USE_CALLS,
     .reports_periods = true,
     .takes_system = true,
     .configure = configure,

@@ -153,6 +153,8 @@ static bool configure(struct options *options, struct error *error)
 {
     if (options->has_selector)
         return fail(error, "--stack traces no calls; for a stack with each call, use -k");
+    if (options->top || options->by || options->histogram)
+        return fail(error, "--stack takes no --top, --by or --histogram; --group shortens it");
     if (options->command && !options->interval && !options->duration)
         return fail(error, "--stack needs a running process; with a command, say when to look, "
                            "with --duration or --interval");

@@ -79,6 +79,7 @@ static bool configure(struct options *options, struct error *error)
 const struct view_type summary_view = {
     .name = "-c",
     .formats = TEXT_AND_JSON,
+    .honours = USE_TABLE | USE_CALLS,
     .shows_calls = true,
     .reports_periods = true,
     .takes_system = true,

@@ -29,6 +29,8 @@ static struct view *create(struct session *session, struct error *error UNUSED)
 
 static bool configure(struct options *options, struct error *error)
 {
+    if (options->histogram)
+        return fail(error, "a timeline has no histograms; use -c --histogram");
     if (options->top || options->by || options->threshold_chosen || options->shape.by_callers)
         return fail(error, "a timeline has no use for --top, --by, --threshold or --callers; "
                            "--slower and --depth make it smaller");
@@ -38,6 +40,7 @@ static bool configure(struct options *options, struct error *error)
 const struct view_type timeline_view = {
     .name = "a timeline",
     .formats = FORMAT_BIT(FORMAT_PERFETTO),
+    .honours = USE_CALLS,
     .shows_calls = true,
     .configure = configure,
     .create = create,

@@ -85,6 +85,7 @@ static bool configure(struct options *options, struct error *error)
 const struct view_type tree_view = {
     .name = "--tree",
     .formats = PATH_FORMATS | FORMAT_BIT(FORMAT_PERFETTO),
+    .honours = USE_CALLS,
     .shows_calls = true,
     .reports_periods = true,
     .configure = configure,

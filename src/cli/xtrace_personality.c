@@ -47,12 +47,13 @@ static bool set_children(struct options *options, const char *value UNUSED,
 
 static const struct option_row selector_rows[] = {
     {'l', "lib", "PATTERNS", "trace calls to imported functions", .apply = select_imports},
-    {0, "from", "OBJECTS", "whose imports to watch (the main program's)",
-     .apply = select_importers},
+    {0, "from", "OBJECTS", "whose imports to watch (the main program's)", .apply = select_importers,
+     .use = USE_CALLS},
     {'g', "func", "PATTERNS", "trace any function, whoever calls it", .apply = select_functions},
     {0, "usdt", "PATTERNS", "trace USDT probes", .apply = select_usdt},
     {0, "span", "START,END", "time the span between two USDT probes", .apply = select_span},
-    {0, "slower", "DURATION", "keep calls that took at least this long", .apply = set_slower},
+    {0, "slower", "DURATION", "keep calls that took at least this long", .apply = set_slower,
+     .use = USE_CALLS},
     {0, "children", NULL, "-f, and with -p the children that already exist", .apply = set_children},
 };
 

@@ -6,6 +6,7 @@
 #include "engine/dispatch.h"
 #include "engine/position.h"
 #include "engine/process_changes.h"
+#include "engine/remote_memory.h"
 #include "engine/restarts.h"
 #include "engine/retreat.h"
 #include "engine/task.h"
@@ -20,6 +21,8 @@
 
 void lifecycle_begin(struct task *task, enum thread_origin origin, const struct task *parent)
 {
+    if (origin != THREAD_STARTED)
+        remote_memory_open(task);
     task_emit(task, &(struct event){
                         .type = EVENT_THREAD_BEGIN,
                         .time = task->calls.now,
@@ -230,6 +233,7 @@ void lifecycle_on_exec(struct task *task)
     forced_note_mask(task);
     task->leave_now = engine->config.detach_at_exec && !was_command_start;
     task_learn_abi(task);
+    remote_memory_open(task);
     if (!task->leave_now)
         task_emit(task, &(struct event){.type = EVENT_EXEC, .time = task->calls.now});
 }

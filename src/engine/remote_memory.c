@@ -19,6 +19,18 @@ static int memory_fd(struct task *task)
     return space->memory_fd;
 }
 
+void remote_memory_open(struct task *task)
+{
+    static bool is_told;
+    if (!task->reported || memory_fd(task) >= 0 || errno != EACCES || is_told)
+        return;
+    is_told = true;
+    sink_notice(task->engine->config.sink,
+                "the memory of process %d cannot be read, so pointers show as addresses: it is "
+                "not dumpable; run with sudo",
+                task->thread.pid);
+}
+
 static struct iovec remote_range(target_addr address, size_t size)
 {
     return (struct iovec){(void *)(uintptr_t)address, size};

@@ -5,6 +5,12 @@
 
 struct task;
 
+/*
+ * Call it as a program begins or is attached to. Its memory then stays readable when it makes
+ * itself non-dumpable. If it already is, a notice says why its arguments cannot be shown.
+ */
+void remote_memory_open(struct task *task);
+
 /* For task.memory. It reads only what the program itself could read. */
 size_t remote_read_for_event(const struct memory *memory, target_addr address, void *out,
                              size_t size);

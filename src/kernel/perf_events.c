@@ -24,8 +24,16 @@ struct perf_events {
     struct perf_rings rings;
 };
 
+/* A thread's event on one processor. */
+struct clock_part {
+    int fd;
+    uint64_t slowed_at; /* when it was given the usual period; TIME_NEVER until then */
+    uint64_t unclaimed; /* time after the first sample, which the next is to stand for too */
+};
+
 struct perf_clock {
-    VEC(int) fds;
+    VEC(struct clock_part) parts; /* by ring */
+    uint64_t first_period, period;
 };
 
 void perf_ask_for_stacks(struct perf_event_attr *attributes, uint64_t period)
@@ -167,7 +175,7 @@ uint64_t perf_events_drain(struct perf_events *events,
     uint64_t lost = 0, now = clock_now();
     for (struct perf_ring *ring; (ring = perf_rings_earliest(&events->rings, now));
          perf_ring_pop(ring)) {
-        struct perf_record record = {0};
+        struct perf_record record = {.ring = (size_t)(ring - events->rings.rings.items)};
         if (ring->header.type == PERF_RECORD_LOST) {
             struct cursor past_id = cursor_from(ring->body, sizeof(uint64_t));
             lost += events->attributes.read_format ? 0 : next_word(&past_id);
@@ -191,13 +199,17 @@ bool perf_record_registers(const struct perf_record *record, const struct abi *a
     return !words.failed;
 }
 
-struct perf_clock *perf_clock_create(struct perf_events *events, pid_t tid, struct error *error)
+struct perf_clock *perf_clock_create(struct perf_events *events, pid_t tid, uint64_t first_period,
+                                     struct error *error)
 {
+    struct perf_event_attr attributes = events->attributes;
     struct perf_clock *clock = NEW(struct perf_clock);
+    clock->period = attributes.sample_period;
+    clock->first_period = attributes.sample_period = first_period;
     vec_for_each (ring, &events->rings.rings) {
-        int fd = perf_open(&events->attributes, tid, ring->processor);
+        int fd = perf_open(&attributes, tid, ring->processor);
         if (fd >= 0)
-            vec_push(&clock->fds, fd);
+            vec_push(&clock->parts, (struct clock_part){fd, TIME_NEVER});
         if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0) {
             error_set_errno(error, "cannot open perf events for thread %d", tid);
             perf_clock_destroy(clock);
@@ -207,22 +219,39 @@ struct perf_clock *perf_clock_create(struct perf_events *events, pid_t tid, stru
     return clock;
 }
 
+/* The kernel has no first period of its own, so the short one repeats until it is changed here. */
+uint64_t perf_clock_take_sample(struct perf_clock *clock, const struct perf_record *sample)
+{
+    if (clock->first_period == clock->period)
+        return clock->period;
+    struct clock_part *part = &clock->parts.items[sample->ring];
+    if (part->slowed_at == TIME_NEVER) {
+        ioctl(part->fd, PERF_EVENT_IOC_PERIOD, &clock->period);
+        part->slowed_at = clock_now();
+        return clock->period;
+    }
+    part->unclaimed += sample->time < part->slowed_at ? clock->first_period : clock->period;
+    uint64_t time = part->unclaimed < clock->period ? 0 : part->unclaimed;
+    part->unclaimed -= time;
+    return time;
+}
+
 void perf_clock_destroy(struct perf_clock *clock)
 {
     if (!clock)
         return;
-    vec_for_each (fd, &clock->fds)
-        close(*fd);
-    vec_deinit(&clock->fds);
+    vec_for_each (part, &clock->parts)
+        close(part->fd);
+    vec_deinit(&clock->parts);
     free(clock);
 }
 
 struct perf_reading perf_clock_read(const struct perf_clock *clock)
 {
     struct perf_reading total = {0};
-    vec_for_each (fd, &clock->fds) {
+    vec_for_each (event, &clock->parts) {
         struct perf_reading part = {0};
-        if (read(*fd, &part, sizeof part) > 0) {
+        if (read(event->fd, &part, sizeof part) > 0) {
             total.time += part.time;
             total.lost += part.lost;
         }

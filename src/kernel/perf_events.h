@@ -34,6 +34,7 @@ struct perf_record {
     enum perf_record_type type;
     pid_t tid;
     uint64_t time;
+    size_t ring; /* which processor's */
     const char *name;
     bool in_kernel;
     struct cursor kernel_chain; /* 64-bit addresses, innermost first, among PERF_CONTEXT marks */
@@ -65,8 +66,14 @@ uint64_t perf_events_drain(struct perf_events *events,
 bool perf_record_registers(const struct perf_record *record, const struct abi *abi,
                            struct frame_registers *registers);
 
-/* One thread's events. Destroy it before `events`. */
-struct perf_clock *perf_clock_create(struct perf_events *events, pid_t tid, struct error *error);
+/*
+ * One thread's events. Destroy it before `events`. Its first sample on each processor comes after
+ * `first_period`, which is no more than the usual one.
+ */
+struct perf_clock *perf_clock_create(struct perf_events *events, pid_t tid, uint64_t first_period,
+                                     struct error *error);
+/* Call it for each of the clock's samples. Returns how much time that stands for, maybe none. */
+uint64_t perf_clock_take_sample(struct perf_clock *clock, const struct perf_record *sample);
 void perf_clock_destroy(struct perf_clock *clock);
 
 /* Since the clock was created, in the order of read(2). */

@@ -35,10 +35,13 @@ static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
     const char *names[PERF_MAX_STACK_DEPTH];
     struct sample sample = {
         .activity = record->in_kernel ? ACTIVITY_KERNEL : ACTIVITY_USER,
-        .duration = sampler->config.period,
+        .duration = sampled->clock ? perf_clock_take_sample(sampled->clock, record)
+                                   : sampler->config.period,
         .kernel_frames = names,
         .kernel_frame_count = name_kernel_frames(record->kernel_chain, names, COUNT_OF(names)),
     };
+    if (!sample.duration)
+        return;
     struct frame_registers registers;
     bool has_stack = record->time > sampled->exec_time && record->stack.left &&
                      perf_record_registers(record, abi, &registers);
@@ -143,5 +146,9 @@ void cpu_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
 void cpu_settle(const struct sampler *sampler, struct sampled_thread *sampled)
 {
     send_running(sampler, sampled, take_system_time(sampled), NULL);
-    send_running(sampler, sampled, other_time(sampled, ACTIVITY_UNSAMPLED_CPU), NULL);
+    struct sample rest = other_time(sampled, ACTIVITY_UNSAMPLED_CPU);
+    /* What such a thread ran since its last sample, the early samples of others make up for. */
+    if (sampled->clock && sampled->head_start && !sampled->lost)
+        rest.duration = excess(rest.duration, 2 * sampler->config.period);
+    send_running(sampler, sampled, rest, NULL);
 }

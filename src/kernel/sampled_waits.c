@@ -152,9 +152,13 @@ static void open_wait(struct sampler *sampler, struct sampled_thread *sampled,
         wait_reason_of(sampled->thread, &look->call, look->status.state, &sampled->epoll);
     wait->time = take_all_blocked(sampled);
     unwind_wait(sampler, sampled, &look->stack.memory);
-    if (wait->reason.activity == ACTIVITY_LOCK &&
-        frames_wait_for_thread(wait->stack.frames.items, wait->stack.frames.count))
-        wait->reason.activity = ACTIVITY_THREAD;
+    const struct location *const *frames = wait->stack.frames.items;
+    size_t count = wait->stack.frames.count;
+    enum activity *activity = &wait->reason.activity;
+    if (wait->reason.syscall && frames_wait_for_lock(frames, count))
+        *activity = ACTIVITY_LOCK;
+    else if (*activity == ACTIVITY_LOCK && frames_wait_for_thread(frames, count))
+        *activity = ACTIVITY_THREAD;
 }
 
 /*

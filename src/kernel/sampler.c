@@ -21,14 +21,36 @@ enum {
     FEW_THREADS = 16,
     /* Looking takes no more than about one part in this many of a processor. */
     TICK_SPACING = 10,
+    /* With so few, a sample that stood for more than its thread ran would show in the total. */
+    THREADS_WITHOUT_HEAD_START = 4,
 };
+
+#define SHORTEST_FIRST_PERIOD (50 * NS_PER_US)
+
+/*
+ * A thread that began a whole period anew would get no sample if it ended sooner. So each begins
+ * part of the way through one, and its chance of a sample is in proportion to the time that it
+ * runs. Multiples of the golden ratio spread those starts more evenly than random numbers would.
+ */
+static uint64_t next_head_start(struct sampler *sampler)
+{
+    uint64_t count = sampler->clocks_opened++;
+    if (count < THREADS_WITHOUT_HEAD_START)
+        return 0;
+    uint64_t fraction = count * UINT64_C(0x9e3779b97f4a7c15) >> 48;
+    uint64_t period = sampler->config.period;
+    return min_u64(period * fraction >> 16, excess(period, SHORTEST_FIRST_PERIOD));
+}
 
 static void open_clock(struct sampler *sampler, struct sampled_thread *sampled)
 {
     struct error error;
-    if (!sampler->perf || (sampled->clock = perf_clock_create(sampler->perf, sampled->tid, &error)))
+    if (!sampler->perf)
         return;
-    if (error.code == ESRCH || sampler->has_threads_without_clock)
+    sampled->head_start = next_head_start(sampler);
+    sampled->clock = perf_clock_create(sampler->perf, sampled->tid,
+                                       sampler->config.period - sampled->head_start, &error);
+    if (sampled->clock || error.code == ESRCH || sampler->has_threads_without_clock)
         return;
     sampler->has_threads_without_clock = true;
     sink_notice(sampler->config.sink, "%s; such threads are sampled by stopping them with ptrace",
@@ -138,6 +160,8 @@ static void accept(struct sink *sink, const struct event *event)
         take_exec(sampler, sampled, event->thread);
     } else if (sampled && event->type == EVENT_THREAD_END) {
         end_thread(sampler, sampled, clock_now());
+    } else if (event->type == EVENT_THREAD_EXITING) {
+        sampler_drain(sampler); /* while its mappings can still be read */
     } else if (sampled && event->type == EVENT_SNAPSHOT) {
         take_snapshot(sampler, sampled, event);
     }

@@ -36,7 +36,7 @@ struct sampler_config {
 struct sampler *sampler_create(const struct sampler_config *config);
 void sampler_destroy(struct sampler *sampler);
 
-/* For THREAD_BEGIN, THREAD_END, EXEC and SNAPSHOT. */
+/* For THREAD_BEGIN, THREAD_EXITING, THREAD_END, EXEC and SNAPSHOT. */
 struct sink *sampler_sink(struct sampler *sampler);
 
 /* Once the engine has attached. */

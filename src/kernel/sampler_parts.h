@@ -48,6 +48,7 @@ struct sampled_thread {
     /* CPU time since the start: counted by the scheduler, and sent. */
     struct perf_clock *clock; /* NULL if it is sampled by stops */
     uint64_t cpu_counted, cpu_sent;
+    uint64_t head_start; /* by how much its first sample comes early */
     uint64_t lost;
     uint64_t system_time, hidden_system_time; /* only if perf does not sample the kernel */
     struct sampled_stack stack;               /* of the latest sample */
@@ -74,6 +75,7 @@ struct sampler {
     bool wants_snapshots;
     bool has_threads_without_clock;
     uint64_t ticks, last_cost;
+    uint64_t clocks_opened;
     uint64_t lost;
     uint64_t began_at, flushed_at;
     uint64_t rereads_from; /* when an unknown address may next have the mappings read again */

@@ -20,6 +20,7 @@ enum {
     MOST_DESCRIPTORS = 16, /* of a set, that are looked at */
     HIGHEST_LOCK_STATE = 3,
     WAIT_FRAMES = 4,        /* that a library may have between its entry and a futex */
+    LOCK_FRAMES = 12,       /* that a lock may have between its slow path and its wait */
     LISTING_SPACING = 1000, /* listing an epoll set takes one part in this many of the time */
 };
 
@@ -266,5 +267,25 @@ bool frames_wait_for_thread(const struct location *const *frames, size_t count)
             if (strstr(frames[i]->label, waits[wait]))
                 return true;
     }
+    return false;
+}
+
+bool frames_wait_for_lock(const struct location *const *frames, size_t count)
+{
+    static const char *const slow_paths[] = {
+        /* HotSpot's `synchronized`, and its own locks */
+        "ObjectMonitor::enter", "ObjectMonitor::EnterI", "ObjectMonitor::ReenterI",
+        "ObjectMonitor::reenter", "Mutex::lock_contended",
+        /* CPython's */
+        "take_gil",
+        /* PostgreSQL's */
+        "LWLockAcquire", "LWLockWaitForVar", "ProcSleep",
+        /* those of libraries */
+        "Mutex::LockSlow", "RawMutex::lock_slow", "RawRwLock::lock_", "QBasicMutex::lockInternal",
+        "g_mutex_lock", "g_rw_lock_", "gomp_mutex_lock"};
+    for (size_t i = 0; i < min_u64(count, LOCK_FRAMES); i++)
+        for (size_t path = 0; path < COUNT_OF(slow_paths); path++)
+            if (strstr(frames[i]->label, slow_paths[path]))
+                return true;
     return false;
 }

@@ -29,3 +29,5 @@ struct wait_reason wait_reason_of(const struct thread *thread, const struct bloc
 
 /* Whether the innermost frames show that what looked like a wait for a lock is none. */
 bool frames_wait_for_thread(const struct location *const *frames, size_t count);
+/* Many locks wait on a condition, a semaphore or a futex of their own for each thread. */
+bool frames_wait_for_lock(const struct location *const *frames, size_t count);

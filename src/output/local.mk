@@ -1,5 +1,6 @@
 libxtrace_a_SOURCES += \
 	src/output/call_stack.c \
+	src/output/crash_report.c \
 	src/output/escape.c \
 	src/output/explanation_report.c \
 	src/output/hex_dump.c \

@@ -24,7 +24,7 @@ static void add_frame(struct buffer *text, const struct dumped_frame *frame,
     json_end_object(text);
 }
 
-static void add_frames(struct buffer *text, const struct thread_stack *stack)
+void stack_write_frames_json(struct buffer *text, const struct thread_stack *stack)
 {
     json_begin_array(text, "frames");
     vec_for_each (frame, &stack->frames) {
@@ -76,7 +76,7 @@ static void add_stack(struct buffer *text, const struct thread_stack *stack, uin
     }
     if (stack->blocker.kind != BLOCKER_NONE)
         add_blocker(text, &stack->blocker);
-    add_frames(text, stack);
+    stack_write_frames_json(text, stack);
     json_end_record(text);
 }
 

@@ -13,3 +13,7 @@ void stack_dump_write_text(struct stream *out, const struct stack_dump *dump);
 void stack_dump_write_like_gdb(struct stream *out, const struct stack_dump *dump);
 /* A `stack` record for each thread or group, and a `deadlock` record for each cycle. */
 void stack_dump_write_json(struct stream *out, const struct stack_dump *dump, uint64_t start_time);
+
+/* The frames alone, and why they end if that is early. */
+void stack_write_frames_text(struct stream *out, const struct thread_stack *stack);
+void stack_write_frames_json(struct buffer *text, const struct thread_stack *stack);

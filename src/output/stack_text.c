@@ -126,7 +126,7 @@ static size_t run_length(const struct thread_stack *stack, size_t first)
     return end - first;
 }
 
-static void write_frames(struct stream *out, const struct thread_stack *stack)
+void stack_write_frames_text(struct stream *out, const struct thread_stack *stack)
 {
     size_t number = 0;
     for (size_t at = 0; at < stack->frames.count; at++) {
@@ -185,7 +185,7 @@ void stack_dump_write_text(struct stream *out, const struct stack_dump *dump)
             add_blocker(&out->text, &stack->blocker);
         }
         write_kernel_frames(out, stack);
-        write_frames(out, stack);
+        stack_write_frames_text(out, stack);
     }
     write_deadlocks(out, dump);
 }

@@ -26,7 +26,7 @@ double summary_cell_value(const struct summary_row *row, enum summary_column col
         return (double)timing->max;
     case COLUMN_AVERAGE:
     case COLUMN_WALL_AVERAGE:
-        return (double)timing->total / (double)row->calls;
+        return (double)timing_sum(timing) / (double)row->calls;
     case COLUMN_CALLS:
         return (double)row->calls;
     case COLUMN_ERRORS:
@@ -74,6 +74,7 @@ static void sort_rows(struct summary_table *table, const struct summary_format *
 static void timing_merge(struct timing *into, const struct timing *from)
 {
     into->total += from->total;
+    into->nested += from->nested;
     into->min = min_u64(into->min, from->min);
     into->max = max_u64(into->max, from->max);
 }

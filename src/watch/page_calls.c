@@ -60,7 +60,7 @@ static void fill_calls(struct page *page, const struct readings *readings)
         struct row *row = call_row(&page->table, sum->callee->kind, sum->callee->name);
         row_add(row, CALLS_RATE, sum->calls);
         row_add(row, CALLS_ERRORS, sum->errors);
-        row_set(row, CALLS_EACH, figure_mean(sum->time.total, sum->calls));
+        row_set(row, CALLS_EACH, figure_mean(timing_sum(&sum->time), sum->calls));
         row_add(row, CALLS_TOTAL, sum->calls);
         page->headline.reading += sum->calls;
     }
@@ -172,7 +172,7 @@ static void fill_system(struct page *page, const struct readings *readings)
         struct row *row = call_row(&page->table, CALL_SYSCALL, sum->callee->name);
         row_add(row, SYSTEM_CALLS, sum->calls);
         row_add(row, SYSTEM_ERRORS, sum->errors);
-        row_set(row, SYSTEM_EACH, figure_mean(sum->time.total, sum->calls));
+        row_set(row, SYSTEM_EACH, figure_mean(timing_sum(&sum->time), sum->calls));
         if (!has_cpu)
             row_set(row, SYSTEM_CPU, NO_FIGURE);
     }

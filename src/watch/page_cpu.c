@@ -74,7 +74,7 @@ static void fill_function(struct page *page, const struct readings *readings)
                                        caller->file ? object_file_name(caller->file) : NULL);
         row_add(row, CALLER_CALLS, counted[i]->calls);
         row_add(row, CALLER_TOTAL, counted[i]->calls);
-        row_add(row, CALLER_EACH, counted[i]->time.total);
+        row_add(row, CALLER_EACH, timing_sum(&counted[i]->time));
         page->headline.reading += counted[i]->calls;
     }
     add_sampled_callers(page, &readings->user.paths);

@@ -213,3 +213,12 @@ def test_children_that_already_exist(xtrace, processes):
     lines = tracing.wait().lines
     assert any(line.startswith(f"{grandchild} ") and "/bin/echo" in line for line in lines)
     assert sum("+++ exited with 0 +++" in line for line in lines) == 3
+
+
+def test_a_program_that_makes_itself_undumpable(plain_xtrace, processes):
+    as_mortal = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
+    command = plain_xtrace.command("-f", "-e", "openat", build("odd_calls"), "undumpable")
+    result = processes.run(*as_mortal, *command)
+    assert result.status == 0 and '"/no/secret"' in result.stderr
+    # Its child is born unreadable.
+    assert result.stderr.count("not dumpable") == 1

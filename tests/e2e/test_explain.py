@@ -97,3 +97,20 @@ def test_the_suggested_commands_run(plain_xtrace, processes, kind):
         words = processes.run("bash", "-c", f"printf '%s\\0' {line}").stdout.split("\0")[:-1]
         assert (words[0], words[-3:]) == ("xtrace", command)
         assert plain_xtrace.run(*words[1:]).status == 0
+
+
+def test_advice_keeps_the_children_that_were_taken(plain_xtrace, processes):
+    target = processes.start_ready("sh", "-c", '"$0" wait sleep=60000; :', build("known_split"))
+    target.send()
+    for options in [], ["-f"], ["--children"]:
+        trace = plain_xtrace.json("--explain", *options, "--duration=200ms", "-p", target.pid)
+        advice = explanation_of(trace)["next"]
+        assert advice[0].startswith("xtrace --children ")
+
+
+@pytest.mark.slow
+def test_a_queue_for_a_java_monitor_is_a_lock(plain_xtrace, processes):
+    target = processes.start_ready("java", "-cp", build("runtimes/Convoy"), "Convoy")
+    explanation = explanation_of(plain_xtrace.json("--explain", "--duration=1", "-p", target.pid))
+    assert explanation["shares"][0]["reason"] == "lock"
+    assert not any("--locks" in command for command in explanation["next"])

@@ -149,3 +149,15 @@ def test_program_truncated_after_it_ran(plain_xtrace, tmp_path):
     assert trace.status == 0
     assert trace.counts("function") == {"plain": 200}
     assert any("'absent' matched no function" in notice for notice in trace.notices)
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--by=thread"], ["--slower=1us"], ["--by=caller"]], ids=str
+)
+def test_recursion_counts_its_time_once(xtrace, options):
+    trace = xtrace.json("-c", *options, "-g", "even,odd", build("odd_calls"), "recursion")
+    assert trace.counts("function") == {"even": 103, "odd": 101}
+    [elapsed] = trace.records("elapsed")
+    for row in trace.records("summary"):
+        assert row["total_ns"] <= elapsed["thread_ns"]
+        assert row["total_ns"] >= (100e6 if row["calls"] > 1 else 50e6) * 0.9

@@ -249,3 +249,16 @@ def test_redis_under_load(plain_xtrace):
     assert sums(trace, "readQueryFromClient")[1] > 10
     assert trace.records("memory", region="heap")[0]["rss_bytes"] > 512 * KIB
     assert trace.records("memory_total")[0]["unattributed_bytes"] > MIB
+
+
+@pytest.mark.host("a guest lacks these libraries")
+@pytest.mark.parametrize("flags", ["-DWITH_MIMALLOC -lmimalloc", "-l:libtcmalloc_minimal.so.4"])
+def test_an_allocators_own_interface(plain_xtrace, flags):
+    trace = plain_xtrace.json("--memory", build("memory/native", *flags.split()))
+    assert (trace.status, trace.notices) == (0, [])
+    figures = ["bytes", "live_bytes"]
+    assert sums(trace, "leaked", ["live_bytes"]) == (200 * 1023,)
+    allocated, live = sums(trace, "freed", figures)
+    assert allocated >= 200 * 50 and live == 0  # a heap is itself allocated
+    assert sums(trace, "copied", figures) == (200 * 14, 200 * 14)
+    assert trace.records("allocation_total")[0]["live_bytes"] < MIB

@@ -134,3 +134,40 @@ def test_an_incomplete_command_line(plain_xtrace, options, cause):
 
 def test_options_end_at_the_command(plain_xtrace):
     assert plain_xtrace.trace("-e", "none", "echo", "-c", "--help").stdout == "-c --help\n"
+
+
+VIEWS = """--tree --locks --memory --watch --stack --list --explain --profile --profile=offcpu
+    --profile=io --profile=alloc --io --stats --snoop=exec --format=perfetto""".split()
+FILTERING_VIEWS = ["--tree", "--list", "--profile=io", "--format=perfetto"]
+
+
+def options_under(help: str, title: str) -> list[str]:
+    """Each as it can be given, with some value."""
+    rows = help.split(f"\n{title}:\n")[1].split("\n\n")[0]
+    values = {"N": "9", "COLUMNS": "calls", "DURATION": "1us"}
+    return [
+        f"{name}={values.get(value, value)}" if value else name
+        for name, value in re.findall(r"^ +(?:-., )?(-[\w-]+)(?:=([\w-]+))?", rows, re.M)
+    ]
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_view_refuses_the_options_that_it_has_no_use_for(plain_xtrace, view):
+    help = plain_xtrace.run("--help=all").stdout
+    unused = {*options_under(help, "Lines"), *options_under(help, "Summary"), "-y", "-Y", "-v"}
+    # These time the stacks that SIGUSR1 asks for, choose another view, or ask for the default.
+    unused -= {"--absolute-timestamps", "--summary-only", "--summary", "--summary-wall-clock"}
+    if view not in FILTERING_VIEWS:
+        unused |= {"-P/x", "--trace-fds=3", "--slower=1", "-z"}
+    if view == "--snoop=exec":
+        unused -= {"--relative-timestamps", "-z"}
+    assert len(unused) > 15
+    for option in unused:
+        result = plain_xtrace.run(view, "--duration=1", option, "true")
+        assert result.status == 2 and "unknown" not in result.stderr, option
+
+
+def test_a_summary_warns_of_such_options_as_strace_does(plain_xtrace):
+    result = plain_xtrace.run("-c", "-k", "-e", "none", "true")
+    assert result.status == 0 and "-k has no effect with -c" in result.stderr
+    assert "no effect" not in plain_xtrace.run("-C", "-k", "-e", "none", "true").stderr

@@ -12,7 +12,7 @@ from harness import procfs
 from harness.guest import IN_GUEST
 from harness.machine import syscall_for
 from harness.paths import XTRACE, Unavailable
-from harness.processes import NOBODY, wait_until
+from harness.processes import NOBODY, in_time_namespace, wait_until
 from harness.profiles import measured, start_sampling, weight
 from harness.programs import build
 from harness.servers import SERVERS
@@ -316,3 +316,24 @@ def test_a_sampled_program_is_unharmed(processes, hazard, with_perf):
     result = processes.run(*prefix, XTRACE, *options, *hazard.command(), input="+", timeout=TIMEOUT)
     assert (result.status, result.stdout) == (hazard.status, untraced.stdout), result.stderr
     assert weight((processes.folder / "folded").read_text()) > 0
+
+
+@pytest.mark.parametrize("scene", ["short-threads", "short-processes"])
+@pytest.mark.alone
+def test_what_ends_within_one_period_is_sampled(plain_xtrace, scene):
+    stolen_before = stolen_microseconds()
+    trace = plain_xtrace.trace("-f", "--profile", FOLDED, build("odd_calls"), scene)
+    need_perf(trace)
+    slack = 90_000 + stolen_microseconds() - stolen_before
+    assert SAMPLED * (600_000 - slack) <= weight(trace.text, "grind") <= 600_000 + slack
+
+
+def test_xtrace_itself_in_a_time_namespace(processes, program):
+    command = [XTRACE, "--profile", FOLDED, FAST, "-o", "folded", program, "compute=60"]
+    assert processes.run(*in_time_namespace(processes), *command).status == 0
+    assert weight((processes.folder / "folded").read_text(), "main", "compute") > SAMPLED * 20_000
+
+
+def test_a_kind_after_a_space_is_not_run_as_the_command(plain_xtrace):
+    assert plain_xtrace.trace("--profile", "wall", "true").lines[0].startswith("Wall-clock time")
+    assert "alloc" in plain_xtrace.run("--profile", "--", "alloc", "true").stderr

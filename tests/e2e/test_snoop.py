@@ -7,6 +7,8 @@ from collections import Counter
 import pytest
 from harness.guest import TRACEFS
 from harness.kernel_events import engine_stopped
+from harness.paths import XTRACE
+from harness.processes import in_time_namespace
 from harness.programs import build
 from harness.xtrace import JSON
 
@@ -157,3 +159,19 @@ def test_a_threads_exec_keeps_its_parent_once_the_process_is_gone(plain_xtrace):
     trace = tracing.wait()
     execs = trace.records("snoop", kind="exec", pid=first_pid(trace, program))
     assert [each["ppid"] for each in execs] == [int(shell[1])] * 2
+
+
+def test_a_check_whether_a_file_could_be_run_is_no_exec(plain_xtrace):
+    program = build("odd_calls")
+    trace = plain_xtrace.json("--snoop=exec", program, "check-exec")
+    assert [record["path"] for record in trace.records("snoop")] == [str(program)]
+
+
+@pytest.mark.parametrize("who", ["target", "both"])
+def test_deadlines_in_a_time_namespace(processes, who):
+    command = [build("odd_calls"), "deadlines"]
+    xtrace = [XTRACE, JSON, "--snoop=sleep"]
+    shifted = in_time_namespace(processes)
+    result = processes.run(*(xtrace + shifted if who == "target" else shifted + xtrace), *command)
+    sleeps = [int(time) for time in re.findall(r'"requested_ns":(\d+)', result.stderr)]
+    assert len(sleeps) == 2 and all(90 * SECOND < time <= 100 * SECOND for time in sleeps)

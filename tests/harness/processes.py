@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .guest import IN_GUEST
+from .paths import Unavailable
 
 # Emulation is this much slower, at least.
 SLOWDOWN = 10 if IN_GUEST else 1
@@ -169,3 +170,12 @@ class Processes:
         for process in self._started:
             process.popen.wait(TIMEOUT)
         self._started.clear()
+
+
+def in_time_namespace(processes: Processes) -> list[Argument]:
+    """What to put before a command, to run it with clocks that are far ahead."""
+    prefix: list[Argument] = ["unshare", *(["-Ur"] if os.geteuid() else []), "-T", "--fork"]
+    prefix += ["--monotonic=100000", "--boottime=200000"]
+    if processes.run(*prefix, "true").status != 0:
+        raise Unavailable("time namespaces are forbidden here")
+    return prefix

@@ -1,0 +1,35 @@
+"""Every report says when a process died of a signal."""
+
+import re
+import signal
+
+import pytest
+from harness.programs import build
+
+VIEWS = ["-c", "--tree", "--explain", "--profile", "--locks", "--memory", "--io", "--stats"]
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_the_fault_and_its_stack(plain_xtrace, view):
+    trace = plain_xtrace.json(view, build("odd_calls"), "crash")
+    [crash] = trace.records("crash")
+    assert (crash["signal"], crash["address"]) == ("SIGSEGV", "0x1230")
+    assert crash["tid"] != crash["pid"] and crash["frames"][0]["function"] == "crash"
+    assert trace.status == -signal.SIGSEGV
+
+
+def test_text_leads_with_it(plain_xtrace):
+    lines = plain_xtrace.trace("-c", build("odd_calls"), "crash").lines
+    assert re.match(r"Process \d+ \(odd_calls\) was killed by SIGSEGV at address 0x1230", lines[0])
+    assert re.search(r"#0 .* crash\+.*odd_calls.c:\d+", lines[1])
+
+
+def test_an_export_stays_whole(plain_xtrace):
+    trace = plain_xtrace.trace("--tree", "--format=folded", build("odd_calls"), "crash")
+    assert "killed by SIGSEGV" in trace.stderr and "killed" not in trace.text
+
+
+def test_a_childs_ordinary_end_is_no_news(plain_xtrace):
+    script = "sh -c 'kill -TERM $$'; sh -c 'kill -KILL $$'; kill -35 $$"
+    trace = plain_xtrace.json("-f", "-c", "-e", "kill", "sh", "-c", script)
+    assert [crash["signal"] for crash in trace.records("crash")] == ["SIGKILL", "SIGRT_3"]
