@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from fnmatch import fnmatch
 from pathlib import Path
 
 from harness.paths import ROOT
@@ -45,7 +46,7 @@ def print_row(name: str, runs: int) -> bool:
         try:
             for figure in ROWS[name](bench):
                 print(table_line(name, figure), flush=True)
-        except (AssertionError, OSError) as failure:
+        except (AssertionError, OSError, subprocess.CalledProcessError) as failure:
             print(f"bench: {name} failed: {failure}", file=sys.stderr)
             return False
         finally:
@@ -57,19 +58,22 @@ def main() -> int:
     for module in sorted(Path(__file__).parent.glob("rows_*.py")):
         importlib.import_module(f".{module.stem}", __package__)
     parser = argparse.ArgumentParser("./dev bench", epilog=f"rows: {', '.join(ROWS)}")
-    parser.add_argument("rows", nargs="*", metavar="ROW", help="a name or its start; default: all")
+    parser.add_argument(
+        "rows", nargs="*", metavar="ROW", help="a name, its start, or a glob; default: all"
+    )
     parser.add_argument("--runs", type=int, default=3, help="take the median of this many runs")
     arguments = parser.parse_args()
-    for prefix in arguments.rows:
-        if not any(name.startswith(prefix) for name in ROWS):
-            parser.error(f"there is no row {prefix}; there are {', '.join(ROWS)}")
+    for pattern in arguments.rows:
+        if not any(fnmatch(name, pattern + "*") for name in ROWS):
+            parser.error(f"there is no row {pattern}; there are {', '.join(ROWS)}")
     if arguments.runs < 1:
         parser.error("--runs must be 1 or more")
 
     clean_up_on_termination()
     print(describe_machine(Bench(Path.cwd(), arguments.runs)))
     print("| Row | Work | xtrace | Beside | Result | Target |\n|---|---|---|---|---|---|")
-    chosen = [name for name in ROWS if name.startswith(tuple(arguments.rows or [""]))]
+    patterns = arguments.rows or [""]
+    chosen = [name for name in ROWS if any(fnmatch(name, pattern + "*") for pattern in patterns)]
     measured = [print_row(name, arguments.runs) for name in chosen]
     return 0 if all(measured) else 1
 

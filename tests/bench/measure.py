@@ -1,5 +1,6 @@
 """What a row of the benchmark is made from."""
 
+import os
 import re
 import shutil
 import statistics
@@ -38,14 +39,15 @@ class Figure:
 
 @dataclass
 class Job:
-    """A command that does `units` of work. A run counts only if its trace matches `proof`, and has
-    `lines` lines or more."""
+    """A command that does `units` of work. A run counts only if its trace matches `proof` and has
+    `lines` lines or more, and if it prints `output`."""
 
     name: str
     command: list[Argument]
     units: int = 1
     proof: str = ""
     lines: int = 0
+    output: bytes | None = None
 
 
 def xtrace(*arguments: Argument) -> list[Argument]:
@@ -76,21 +78,29 @@ class Bench:
             subprocess.run([*create, "-c", "conda-forge", "strace"], stdout=subprocess.DEVNULL)
         return Path(shutil.which(prefix / "bin/strace") or "/usr/bin/strace")
 
+    def output_of(self, command: list[Argument]) -> bytes:
+        words = [str(word) for word in command]
+        return subprocess.check_output(words, cwd=self.folder, stdin=subprocess.DEVNULL)
+
     def run(self, job: Job) -> float:
         """Seconds for one unit of work, start-up and exit included."""
         trace = self.folder / "trace"
         shutil.rmtree(trace) if trace.is_dir() else trace.unlink(missing_ok=True)
         command = [str(word) for word in job.command]
-        start = time.perf_counter()
-        result = subprocess.run(
-            command,
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-        )
-        seconds = time.perf_counter() - start
+        output = Path(os.devnull) if job.output is None else self.folder / "output"
+        with output.open("wb") as stdout:
+            start = time.perf_counter()
+            result = subprocess.run(
+                command,
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=subprocess.PIPE,
+            )
+            seconds = time.perf_counter() - start
         assert result.returncode == 0, f"{' '.join(command)}: {result.stderr.decode()}"
+        if job.output is not None:
+            assert output.read_bytes() == job.output, f"the output differs under {job.name}"
         if job.proof or job.lines:
             text = trace.read_bytes()
             assert re.search(job.proof.encode(), text), f"{job.name} did not report {job.proof}"

@@ -28,7 +28,7 @@ def libcall_summary(bench: Bench) -> Iterator[Figure]:
     ours = last(bench, "xtrace", xtrace("-c"), 4000)
     uftrace = last(bench, "uftrace", ["uftrace", "record", "--force", "-d", "trace"], 4000)
     yield bench.speedup("`-c` on `last`, per call", ours, ltrace(bench, "-c"), 1000)
-    yield bench.speedup("`-c` on `last`, per call", ours, uftrace, 2)
+    yield bench.speedup("`-c` on `last`, per call", ours, uftrace, 6)
 
 
 @row

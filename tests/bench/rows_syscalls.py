@@ -12,7 +12,7 @@ from harness.servers import Redis
 from harness.workloads import dd
 from harness.xtrace import JSON, Xtrace
 
-from .measure import Bench, Figure, Job, row, xtrace
+from .measure import Bench, Figure, Job, duration, row, xtrace
 
 MANY, FEW = 2_000_000, 100_000
 ALL = "-e", "trace=all"
@@ -47,7 +47,9 @@ def syscall_live(bench: Bench) -> Iterator[Figure]:
 @row
 def syscall_filtered(bench: Bench) -> Iterator[Figure]:
     ours, peer = copy("xtrace", xtrace("-e", "trace=openat"), MANY), copy("untraced", [], MANY)
-    yield bench.slowdown("`-e trace=openat` on `dd`, per syscall", ours, peer, 1.3)
+    mine, alone = bench.times(ours, peer, repeat=3)  # a small difference needs more runs
+    work, beside = "`-e trace=openat` on `dd`, per syscall", f"untraced {duration(alone)}"
+    yield Figure(work, duration(mine), beside, (mine - alone) * 1e9, " ns more", at_most=30)
 
 
 @row
@@ -113,7 +115,7 @@ def redis(bench: Bench) -> Iterator[Figure]:
             assert tracing.detach().counts("syscall")["write"] >= REQUESTS
     ours, theirs = statistics.median(traced), statistics.median(untraced)
     work = "Redis throughput under `-c -e trace=all -p`"
-    yield Figure(work, f"{ours:,.0f}/s", f"untraced {theirs:,.0f}/s", 100 * ours / theirs, "%", 85)
+    yield Figure(work, f"{ours:,.0f}/s", f"untraced {theirs:,.0f}/s", 100 * ours / theirs, "%", 95)
 
 
 @row
