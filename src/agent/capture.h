@@ -86,6 +86,11 @@ enum capture_flags {
     CAPTURE_CALLERS = 1 << 4,  /* the same, or else only the return addresses: see event.callers */
 };
 
+/* In place of the return addresses that lie too far out to follow. */
+enum {
+    CHAIN_TRUNCATED = 0
+};
+
 enum {
     CAPTURE_MAX_STEPS = 15,
     CAPTURE_MAX_MATCHES = 2
@@ -113,6 +118,11 @@ struct capture_plan {
     uint8_t step_count;
     uint8_t fd_details;
     struct capture_step steps[CAPTURE_MAX_STEPS];
+};
+
+/* Enough for every syscall's plans, under any options. */
+enum {
+    AGENT_POOL_FOR_SYSCALLS = 512 << 10
 };
 
 static inline bool plan_walks_callers(const struct capture_plan *plan)

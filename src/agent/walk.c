@@ -30,8 +30,16 @@ uint64_t *walk_callers(const struct hook_context *context, const struct record *
         return NULL;
     uint64_t *pcs = out + 1;
     pcs[0] = context->hook->pc;
-    for (size_t count = 1; count < WALK_LIMIT && pc;) {
-        const struct walk_step *step = look_up_step(table, pc);
+    const struct walk_step *step = NULL;
+    for (size_t count = 1; pc;) {
+        if (count == WALK_LIMIT) {
+            pcs[count++] = CHAIN_TRUNCATED;
+            *out = count;
+            return pcs + count;
+        }
+        /* The deepest stacks are recursions. */
+        if (count == 1 || pc != pcs[count - 1])
+            step = look_up_step(table, pc);
         if (!step)
             return NULL;
         pcs[count++] = pc;

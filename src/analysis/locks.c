@@ -2,6 +2,7 @@
 
 #include "analysis/lock_calls.h"
 #include "analysis/lock_state.h"
+#include "analysis/stack_paths.h"
 #include "base/intern.h"
 #include "base/map.h"
 #include "symbols/locate.h"
@@ -44,6 +45,7 @@ struct locks {
     struct sink sink;
     enum split_by by;
     struct path_tree paths;
+    struct stack_paths stacks;
     VEC(const struct lock_function *) functions; /* by callee id */
     VEC(struct lock_thread) threads;
     struct map spaces;     /* by pid */
@@ -106,8 +108,7 @@ static path_id path_of(struct locks *locks, const struct event *entry, const str
 {
     const struct path_frame *group = path_frame_of_thread(entry->thread, locks->by);
     path_id path = group ? path_extend(&locks->paths, PATH_ROOT, group) : PATH_ROOT;
-    path =
-        path_extend_by_stack(&locks->paths, path, entry->thread, entry->registers, entry->memory);
+    path = stack_paths_extend(&locks->stacks, &locks->paths, path, entry);
     return path_extend(&locks->paths, path, lock->frame);
 }
 
@@ -229,6 +230,7 @@ struct locks *locks_create(enum split_by by, size_t path_limit)
 void locks_destroy(struct locks *locks)
 {
     path_tree_deinit(&locks->paths);
+    stack_paths_deinit(&locks->stacks);
     vec_deinit(&locks->functions);
     vec_deinit(&locks->threads);
     map_deinit_and_free(&locks->spaces);
@@ -243,7 +245,7 @@ void locks_prepare(struct locks *locks, struct callee *callee)
     if (function)
         callee_capture_also(callee, function->action == LOCK_RELEASE
                                         ? CAPTURE_INTEGERS
-                                        : CAPTURE_INTEGERS | CAPTURE_STACK);
+                                        : CAPTURE_INTEGERS | CAPTURE_CALLERS);
 }
 
 struct sink *locks_sink(struct locks *locks)

@@ -82,6 +82,11 @@ path_id path_tree_grow(struct path_tree *tree, path_id parent, const struct path
     return find_or_add(tree, parent, frame);
 }
 
+path_id path_extend_truncated(struct path_tree *tree, path_id parent)
+{
+    return path_extend(tree, parent, path_frame_named(FRAME_GROUP, "[truncated]", NULL));
+}
+
 path_id path_extend_by_stack(struct path_tree *tree, path_id parent, const struct thread *thread,
                              const struct frame_registers *registers, const struct memory *memory)
 {
@@ -92,7 +97,7 @@ path_id path_extend_by_stack(struct path_tree *tree, path_id parent, const struc
         count = unwind(thread->space, thread->abi, registers, memory, frames, STACK_LIMIT, &end);
     path_id path = parent;
     if (end != UNWIND_COMPLETE)
-        path = path_extend(tree, path, path_frame_named(FRAME_GROUP, "[truncated]", NULL));
+        path = path_extend_truncated(tree, path);
     while (count--) {
         const struct location *location = locate_frame(thread->space, &frames[count]);
         path = path_extend(tree, path, path_frame_at(thread->space, location));

@@ -75,6 +75,9 @@ static inline path_id path_extend(struct path_tree *tree, path_id parent,
     return known ? known : path_tree_grow(tree, parent, frame);
 }
 
+/* `parent` and then "[truncated]", which stands for the outer frames of a stack. */
+path_id path_extend_truncated(struct path_tree *tree, path_id parent);
+
 /*
  * `parent` and then the user stack that `registers` and `memory` hold. One that cannot be unwound
  * to its end starts with "[truncated]".

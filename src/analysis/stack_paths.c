@@ -22,7 +22,12 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 static path_id extend_by_chain(struct path_tree *tree, path_id path, struct address_space *space,
                                const struct call_chain *chain)
 {
-    for (size_t at = chain->count; at-- > 0;) {
+    size_t at = chain->count;
+    if (chain->pcs[at - 1] == CHAIN_TRUNCATED) {
+        path = path_extend_truncated(tree, path);
+        at--;
+    }
+    while (at-- > 0) {
         const struct location *location =
             at ? locate_return(space, chain->pcs[at]) : locate_code(space, chain->pcs[at]);
         path = path_extend(tree, path, path_frame_at(space, location));

@@ -3,6 +3,8 @@
 
 #include "base/alloc.h"
 
+#include <string.h>
+
 static size_t home_of(const struct map *map, uint64_t key)
 {
     uint64_t mixed = (key ^ (key >> 32)) * 0x9e3779b97f4a7c15U;
@@ -83,10 +85,21 @@ struct map_entry *map_next(const struct map *map, struct map_entry *previous)
 }
 
 /* FNV-1a. */
+static uint64_t mix_word(uint64_t hash, uint64_t word)
+{
+    __uint128_t product = (__uint128_t)(hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 uint64_t hash_bytes(const void *bytes, size_t size)
 {
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3U;
-    return hash;
+    const uint8_t *at = bytes;
+    uint64_t hash = mix_word(UINT64_C(0xcbf29ce484222325), size), word;
+    for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        hash = mix_word(hash, word);
+    }
+    for (word = 0; size--;)
+        word = word << 8 | at[size];
+    return mix_word(hash, word);
 }

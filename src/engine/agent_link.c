@@ -16,7 +16,6 @@
 /* Pages of the pool that are never written take no memory. */
 enum {
     PAGE = 4096,
-    POOL_FOR_SYSCALLS = 128 << 10,
     POOL_FOR_PROBES = 6 << 20
 };
 
@@ -34,7 +33,7 @@ bool agent_install(struct task *task)
     struct space *space = task->space;
     const struct abi_agent *port = task->thread.abi->agent;
     size_t image_size = (size_t)(port->image_end - port->image);
-    size_t pool_size = task->engine->config.probes ? POOL_FOR_PROBES : POOL_FOR_SYSCALLS;
+    size_t pool_size = task->engine->config.probes ? POOL_FOR_PROBES : AGENT_POOL_FOR_SYSCALLS;
     size_t size =
         align_up(image_size, PAGE) + align_up(sizeof(struct agent_tables), PAGE) + pool_size;
     size = align_up(size, (size_t)getpagesize());
@@ -77,12 +76,19 @@ void agent_link_destroy(struct agent_link *link)
     free(link);
 }
 
+void agent_report_full(struct task *task, const char *table)
+{
+    task_notice(task, "some calls are traced more slowly: the agent's table of %s is full", table);
+}
+
 static bool add_to_pool(struct task *task, const void *bytes, size_t size, uint32_t *offset)
 {
     struct agent_link *link = task->space->agent;
     size_t start = align_up(link->pool_used, sizeof(uint64_t));
-    if (start + size > link->pool_size)
+    if (start + size > link->pool_size) {
+        agent_report_full(task, "hooks and capture plans");
         return false;
+    }
     link->pool_used = start + size;
     *offset = (uint32_t)start;
     return remote_write(task, link->tables + offsetof(struct agent_tables, pool) + start, bytes,
@@ -95,7 +101,9 @@ static bool publish_plans(struct task *task, const struct callee *callee, struct
     *list = (struct plan_list){PLAN_COPIES_NOTHING, 1};
     if (!callee || callee_copies_nothing(callee))
         return true;
-    const struct plan_list *known = map_get(published, callee->id);
+    /* By content, as thousands of functions may be captured alike. */
+    uint64_t key = hash_bytes(callee->plans, callee->plan_count * sizeof *callee->plans);
+    const struct plan_list *known = map_get(published, key);
     if (known) {
         *list = *known;
         return true;
@@ -103,7 +111,7 @@ static bool publish_plans(struct task *task, const struct callee *callee, struct
     list->count = (uint32_t)callee->plan_count;
     if (!add_to_pool(task, callee->plans, list->count * sizeof *callee->plans, &list->offset))
         return false;
-    map_put(published, callee->id, xmemdup(list, sizeof *list));
+    map_put(published, key, xmemdup(list, sizeof *list));
     return true;
 }
 
@@ -233,6 +241,8 @@ void agent_publish_return(struct task *task, target_addr address, bool is_watche
     uint64_t entry = address | (is_watched ? 0 : RETURN_UNWATCHED);
     if (index != SIZE_MAX && link->returns[index] != entry)
         write_return(task, index, entry);
+    else if (link && index == SIZE_MAX)
+        agent_report_full(task, "return addresses");
 }
 
 void agent_withdraw_return(struct task *task, target_addr address)
@@ -259,6 +269,8 @@ bool agent_publish_walk_step(struct task *task, const struct walk_step *step)
           TABLES_WRITE(task, walk.code_address_mask, &abi->code_address_mask)))
         return false;
     size_t index = find_entry(&link->walk_pcs, step->pc);
+    if (index == SIZE_MAX)
+        agent_report_full(task, "stack frames");
     if (index == SIZE_MAX || link->walk_pcs[index] == step->pc)
         return index != SIZE_MAX;
     /* Other threads are reading this, so the pc goes in last. */
@@ -319,10 +331,12 @@ void agent_guard(struct task *task, struct address_range range)
     while (index < link->guarded.count && link->guarded.items[index].end)
         index++;
     /* When the table is full, its last entry guards everything. */
-    if (index >= GUARDED_RANGE_LIMIT - 1)
-        write_guard(task, GUARDED_RANGE_LIMIT - 1, (struct address_range){0, UINT64_MAX});
-    else
-        write_guard(task, index, range);
+    if (index >= GUARDED_RANGE_LIMIT - 1) {
+        agent_report_full(task, "mappings to guard");
+        index = GUARDED_RANGE_LIMIT - 1;
+        range = (struct address_range){0, UINT64_MAX};
+    }
+    write_guard(task, index, range);
 }
 
 void agent_unguard(struct task *task, struct address_range range)

@@ -244,17 +244,16 @@ void agent_note_stack(struct task *task)
     target_addr sp = task_sp(task);
     if (!task->engine->calls_need_stacks || (sp >= stack->start && sp < stack->end))
         return;
-    CLEANUP(mapping_list_deinit) struct mapping_list list;
     CLEANUP(buffer_deinit) struct buffer stat = {0};
-    mapping_list_init_whole(&list, task->thread.tid);
-    vec_for_each (mapping, &list.mappings)
-        if (sp >= mapping->start && sp < mapping->end)
-            *stack = (struct address_range){mapping->start, mapping->end};
+    *stack = mapping_extent_at(task->thread.tid, sp);
 
     /* Above these lie the environment, or a thread's own data, and no frames. */
     const char *field = procfs_stat_field(task->thread.tid, PROCFS_STAT_START_STACK, &stat);
     const target_addr tops[] = {field ? strtoull(field, NULL, 10) + sizeof sp : 0,
                                 task_registers(task)->word[task_cpu(task)->thread_pointer]};
+    /* The first thread's stack grows by the page, into a gap that the kernel keeps free. */
+    if (range_holds(*stack, tops[0]))
+        stack->start = excess(stack->start, 1 << 20);
     for (size_t i = 0; i < COUNT_OF(tops); i++)
         if (tops[i] > sp && tops[i] < stack->end)
             stack->end = tops[i];

@@ -7,6 +7,9 @@
 #include "engine/retreat.h"
 #include "engine/task.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 /* A blocked call shows within this time. Sleeps shorter than the least are not worth taking. */
 #define LONGEST_POLL (20 * NS_PER_MS)
 #define SHORTEST_SLEEP (100 * NS_PER_US)
@@ -14,6 +17,11 @@
 /* Each store to the tail takes a cache line from the thread. */
 enum {
     TAIL_STEP = RING_SIZE / 8
+};
+
+/* With more threads than this, memory matters more than the page faults that saving it costs. */
+enum {
+    RESIDENT_RINGS = 64
 };
 
 void rings_init(struct rings *rings)
@@ -44,6 +52,15 @@ void rings_expect_callee(struct engine *engine, const struct callee *callee)
         engine->returns_need_captures |= plan_needs_pending(&callee->plans[i]);
         engine->calls_need_stacks |= plan_needs_stack(&callee->plans[i]);
     }
+}
+
+/* Frees the pages that are read, before the thread may write there again. */
+static void release_read_pages(struct agent_slot *slot)
+{
+    uint64_t page = (uint64_t)getpagesize();
+    uint64_t from = align_up(slot->ring->tail, page), offset = from % RING_SIZE;
+    uint64_t size = min_u64(excess(align_down(slot->tail, page), from), RING_SIZE - offset);
+    madvise(slot->ring->data + offset, size, MADV_REMOVE);
 }
 
 static void publish_tail(struct agent_slot *slot)
@@ -92,6 +109,8 @@ static bool advance(struct ring_cursor *cursor, uint64_t limit)
         if (!size)
             give_up_on(cursor);
         slot->tail += size;
+        if (size >= step && cursor->task->engine->rings.tasks.count > RESIDENT_RINGS)
+            release_read_pages(slot);
         if (size >= step)
             publish_tail(slot);
     } while (slot->tail != cursor->head &&
@@ -133,6 +152,7 @@ static void merge(struct rings *rings, uint64_t horizon)
 static size_t drain(struct engine *engine)
 {
     struct rings *rings = &engine->rings;
+    rings->drained_at = clock_now();
     uint64_t horizon = tick_clock_update(&rings->clock);
     size_t fullest = 0;
     rings->heap.count = 0;
@@ -163,7 +183,9 @@ void rings_drain_before(struct task *task)
     /* Polls would find the ring emptied by each such stop, and come ever more seldom. */
     if (task->slot && open_cursor(task, &cursor) && cursor.head - task->slot->tail > RING_SIZE / 2)
         rings->next_poll = 0;
-    if (task->engine->config.merge_by_time)
+    /* Looking at every ring is slow with many threads, and once will do for a batch of stops. */
+    bool is_drained = task == task->engine->stop_in_hand && task->stop.time < rings->drained_at;
+    if (task->engine->config.merge_by_time && !is_drained)
         rings_drain_all(task->engine);
     if (!task->slot || !open_cursor(task, &cursor))
         return;

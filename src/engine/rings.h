@@ -26,7 +26,7 @@ struct rings {
     VEC(struct ring_cursor) heap;
     struct tick_clock clock;
     uint64_t hook_cost; /* of one record, to the thread that writes it */
-    uint64_t polled_at, next_poll;
+    uint64_t drained_at, polled_at, next_poll;
     bool discard; /* xtrace is crashing, perhaps because of a record */
 };
 

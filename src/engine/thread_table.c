@@ -63,6 +63,7 @@ void thread_table_update(struct task *task)
         return;
     thread_table_remove(task);
     slot->thread_pointer = pointer;
-    if (!remove_sharers(task) && AGENT_BLOCK_WRITE(task, thread_pointer, &pointer))
-        slot->is_listed = replace_entry(task, 0, slot->block);
+    if (!remove_sharers(task) && AGENT_BLOCK_WRITE(task, thread_pointer, &pointer) &&
+        !(slot->is_listed = replace_entry(task, 0, slot->block)))
+        agent_report_full(task, "threads");
 }

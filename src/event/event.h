@@ -75,7 +75,7 @@ enum event_type {
 #define THREAD_EVENTS (EVENT_BIT(EVENT_THREAD_BEGIN) | EVENT_BIT(EVENT_THREAD_END))
 #define ALL_EVENTS (~0U)
 
-/* A function's own address, and then every return address above it. */
+/* A function's own address, and then every return address above it, or CHAIN_TRUNCATED. */
 struct call_chain {
     const target_addr *pcs;
     size_t count;

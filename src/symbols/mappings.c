@@ -5,9 +5,11 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -124,6 +126,36 @@ void mapping_list_deinit(struct mapping_list *list)
 {
     vec_deinit(&list->mappings);
     buffer_deinit(&list->text);
+}
+
+/* PROCMAP_QUERY, from Linux 6.11, costs the same however many mappings there are. */
+static bool query_extent(pid_t tid, target_addr address, struct address_range *extent)
+{
+    struct {
+        uint64_t size, flags, address, start, end, rest[8];
+    } query = {sizeof query, .address = address};
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/maps", tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_answered = ioctl(fd, _IOWR('f', 17, __typeof__(query)), &query) == 0;
+    close(fd);
+    *extent = (struct address_range){query.start, query.end};
+    return is_answered;
+}
+
+struct address_range mapping_extent_at(pid_t tid, target_addr address)
+{
+    struct address_range extent;
+    if (query_extent(tid, address, &extent))
+        return extent;
+    CLEANUP(mapping_list_deinit) struct mapping_list list;
+    mapping_list_init_whole(&list, tid);
+    vec_for_each (mapping, &list.mappings)
+        if (address >= mapping->start && address < mapping->end)
+            return (struct address_range){mapping->start, mapping->end};
+    return (struct address_range){0};
 }
 
 bool mapping_is_executed_file(const struct mapping_list *list, const struct mapping *mapping)

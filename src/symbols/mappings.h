@@ -36,6 +36,9 @@ bool mapping_list_init_whole(struct mapping_list *list, pid_t tid);
 bool mapping_list_init_measured(struct mapping_list *list, pid_t tid);
 void mapping_list_deinit(struct mapping_list *list);
 
+/* The extent of the mapping that holds `address`, or an empty range. */
+struct address_range mapping_extent_at(pid_t tid, target_addr address);
+
 static inline bool mappings_share_file(const struct mapping *a, const struct mapping *b)
 {
     return a->inode == b->inode && a->device == b->device;

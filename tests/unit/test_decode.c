@@ -139,6 +139,24 @@ TEST(hot_calls_need_no_stop)
     }
 }
 
+TEST(the_pool_holds_the_plans_of_every_syscall)
+{
+    const struct decode_options fullest = {.string_limit = DEFAULT_STRING_LIMIT,
+                                           .unabbreviated = true,
+                                           .fd_details = FD_DETAIL_PATH,
+                                           .reads_operands = true,
+                                           .resolves_descriptors = true};
+    size_t plans = 0;
+    for (uint64_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++) {
+        struct callee *callee = callee_create(CALL_SYSCALL, "any", "kernel", abis[0]);
+        callee->number = number;
+        decode_describe_syscall(callee, &fullest);
+        plans += callee->plan_count;
+    }
+    /* The rest is for hooks. */
+    assert_in_range(plans * sizeof(struct capture_plan), 1, AGENT_POOL_FOR_SYSCALLS / 4 * 3);
+}
+
 static void *map_before_guard(size_t size)
 {
     char *pages =
@@ -275,6 +293,7 @@ TEST(one_description_gives_each_layout)
 }
 
 RUN_TESTS(cmocka_unit_test(every_syscall_has_a_typed_row), cmocka_unit_test(hot_calls_need_no_stop),
+          cmocka_unit_test(the_pool_holds_the_plans_of_every_syscall),
           cmocka_unit_test(a_plan_copies_all_that_the_decoder_reads),
           cmocka_unit_test(a_string_is_not_read_into_the_next_page),
           cmocka_unit_test(json_names_arguments_and_loses_nothing),
