@@ -29,6 +29,13 @@ static void grow(struct map *map)
     free(old.entries);
 }
 
+void map_init_copy(struct map *map, const struct map *source)
+{
+    *map = *source;
+    if (source->entries)
+        map->entries = xmemdup(source->entries, source->capacity * sizeof *source->entries);
+}
+
 void map_deinit(struct map *map)
 {
     free(map->entries);

@@ -16,6 +16,8 @@ struct map {
     size_t count, capacity;
 };
 
+/* The copy has the same values, not copies of them. */
+void map_init_copy(struct map *map, const struct map *source);
 void map_deinit(struct map *map);
 /* Also passes each value to free(). */
 void map_deinit_and_free(struct map *map);

@@ -63,16 +63,30 @@ bool agent_install(struct task *task)
     return true;
 }
 
+struct agent_link *agent_link_copy(const struct agent_link *parent)
+{
+    struct agent_link *link = xmemdup(parent, sizeof *parent);
+    map_init_copy(&link->plans_by_callee, &parent->plans_by_callee);
+    map_for_each (entry, &link->plans_by_callee)
+        entry->value = xmemdup(entry->value, sizeof(struct plan_list));
+    vec_copy(&link->guarded, &parent->guarded);
+    vec_copy(&link->threads, &parent->threads);
+    map_init_copy(&link->returns, &parent->returns);
+    map_init_copy(&link->walk_pcs, &parent->walk_pcs);
+    agent_slots_init_copy(&link->slots, &parent->slots);
+    return link;
+}
+
 void agent_link_destroy(struct agent_link *link)
 {
     if (!link)
         return;
-    agent_slots_destroy(link);
+    agent_slots_deinit(&link->slots);
     map_deinit_and_free(&link->plans_by_callee);
     vec_deinit(&link->guarded);
     vec_deinit(&link->threads);
-    free(link->returns);
-    free(link->walk_pcs);
+    map_deinit(&link->returns);
+    map_deinit(&link->walk_pcs);
     free(link);
 }
 
@@ -91,8 +105,9 @@ static bool add_to_pool(struct task *task, const void *bytes, size_t size, uint3
     }
     link->pool_used = start + size;
     *offset = (uint32_t)start;
-    return remote_write(task, link->tables + offsetof(struct agent_tables, pool) + start, bytes,
-                        size);
+    staging_add(task, PHASE_SUPPORT, link->tables + offsetof(struct agent_tables, pool) + start,
+                bytes, size);
+    return true;
 }
 
 static bool publish_plans(struct task *task, const struct callee *callee, struct plan_list *list)
@@ -121,6 +136,7 @@ target_addr agent_plan_address(struct task *task, const struct callee *callee,
     struct plan_list list;
     if (!publish_plans(task, callee, &list))
         return 0;
+    staging_commit(task);
     return task->space->agent->tables + offsetof(struct agent_tables, pool) + list.offset +
            (size_t)(plan - callee->plans) * sizeof *plan;
 }
@@ -206,29 +222,51 @@ void agent_publish_syscall(struct task *task, const struct syscall_rule *rule)
     /* Other threads are reading this, so the action goes in last. */
     target_addr address =
         link->tables + offsetof(struct agent_tables, syscalls) + rule->number * sizeof entry;
-    remote_write(task, address, &entry, sizeof entry);
+    staging_add(task, PHASE_SUPPORT, address, &entry, sizeof entry);
     entry.action = agent_action_for(rule);
-    remote_write(task, address, &entry, sizeof entry);
+    staging_add(task, PHASE_PUBLISH, address, &entry, sizeof entry);
+}
+
+void agent_publish_known_syscalls(struct task *task)
+{
+    struct syscall_rule *const *rules = task->engine->rules.known[task->thread.abi->index];
+    for (size_t number = 0; agent_dispatches(task->space->agent) && number < SYSCALL_NUMBER_LIMIT;
+         number++)
+        if (rules[number])
+            agent_publish_syscall(task, rules[number]);
+}
+
+static uint64_t entry_at(const struct map *table, size_t index)
+{
+    return (uintptr_t)map_get(table, index);
+}
+
+static void set_entry(struct map *table, size_t index, uint64_t entry)
+{
+    if (entry == RETURN_FREE)
+        map_remove(table, index);
+    else
+        map_put(table, index, (void *)(uintptr_t)entry);
 }
 
 static void write_return(struct task *task, size_t index, uint64_t entry)
 {
     struct agent_link *link = task->space->agent;
-    link->returns[index] = entry;
-    remote_write(task, link->tables + offsetof(struct agent_tables, returns) + index * sizeof entry,
-                 &entry, sizeof entry);
+    set_entry(&link->returns, index, entry);
+    staging_add(task, PHASE_PUBLISH,
+                link->tables + offsetof(struct agent_tables, returns) + index * sizeof entry,
+                &entry, sizeof entry);
 }
 
-/* The entry that has `address`, or else a free one, or else SIZE_MAX. */
-static size_t find_entry(uint64_t **table, target_addr address)
+/* The entry from `home` on that has `address`, or else a free one, or else SIZE_MAX. */
+static size_t find_entry(const struct map *table, size_t home, target_addr address)
 {
-    if (!*table)
-        *table = xcalloc(RETURN_TABLE_SIZE, sizeof **table);
     size_t found = SIZE_MAX;
-    for (size_t i = RETURN_TABLE_PROBES, home = return_table_home(address); i-- > 0;) {
-        if (((*table)[home + i] & ~RETURN_UNWATCHED) == address)
+    for (size_t i = RETURN_TABLE_PROBES; i-- > 0;) {
+        uint64_t entry = entry_at(table, home + i);
+        if ((entry & ~RETURN_UNWATCHED) == address)
             return home + i;
-        if ((*table)[home + i] == RETURN_FREE)
+        if (entry == RETURN_FREE)
             found = home + i;
     }
     return found;
@@ -237,9 +275,10 @@ static size_t find_entry(uint64_t **table, target_addr address)
 void agent_publish_return(struct task *task, target_addr address, bool is_watched)
 {
     struct agent_link *link = task->space->agent;
-    size_t index = link ? find_entry(&link->returns, address) : SIZE_MAX;
+    size_t index =
+        link ? find_entry(&link->returns, return_table_home(address), address) : SIZE_MAX;
     uint64_t entry = address | (is_watched ? 0 : RETURN_UNWATCHED);
-    if (index != SIZE_MAX && link->returns[index] != entry)
+    if (index != SIZE_MAX && entry_at(&link->returns, index) != entry)
         write_return(task, index, entry);
     else if (link && index == SIZE_MAX)
         agent_report_full(task, "return addresses");
@@ -248,7 +287,8 @@ void agent_publish_return(struct task *task, target_addr address, bool is_watche
 void agent_withdraw_return(struct task *task, target_addr address)
 {
     struct agent_link *link = task->space->agent;
-    size_t index = link ? find_entry(&link->returns, address) : SIZE_MAX;
+    size_t index =
+        link ? find_entry(&link->returns, return_table_home(address), address) : SIZE_MAX;
     if (index != SIZE_MAX)
         write_return(task, index, RETURN_FREE);
 }
@@ -264,14 +304,14 @@ bool agent_publish_walk_step(struct task *task, const struct walk_step *step)
 {
     struct agent_link *link = task->space->agent;
     const struct abi_unwind *abi = task->thread.abi->unwind;
-    if (!link->walk_pcs &&
+    if (!link->walk_pcs.count &&
         !(TABLES_WRITE(task, walk.frame_pointer, &(uint64_t){abi->frame_pointer}) &&
           TABLES_WRITE(task, walk.code_address_mask, &abi->code_address_mask)))
         return false;
-    size_t index = find_entry(&link->walk_pcs, step->pc);
+    size_t index = find_entry(&link->walk_pcs, return_table_home(step->pc), step->pc);
     if (index == SIZE_MAX)
         agent_report_full(task, "stack frames");
-    if (index == SIZE_MAX || link->walk_pcs[index] == step->pc)
+    if (index == SIZE_MAX || entry_at(&link->walk_pcs, index) == step->pc)
         return index != SIZE_MAX;
     /* Other threads are reading this, so the pc goes in last. */
     struct walk_step unnamed = *step;
@@ -279,19 +319,24 @@ bool agent_publish_walk_step(struct task *task, const struct walk_step *step)
     if (!write_walk_step(task, index, &unnamed, sizeof unnamed) ||
         !write_walk_step(task, index, step, sizeof step->pc))
         return false;
-    link->walk_pcs[index] = step->pc;
+    set_entry(&link->walk_pcs, index, step->pc);
     return true;
 }
 
 void agent_withdraw_walk_steps(struct task *task, struct address_range range)
 {
     struct agent_link *link = task->space->agent;
-    for (size_t index = 0; link && link->walk_pcs && index < RETURN_TABLE_SIZE; index++) {
-        if (range_holds(range, link->walk_pcs[index])) {
-            link->walk_pcs[index] = RETURN_FREE;
-            write_walk_step(task, index, &(struct walk_step){RETURN_FREE}, sizeof(target_addr));
-        }
+    if (!link)
+        return;
+    VEC(size_t) doomed = {0};
+    map_for_each (entry, &link->walk_pcs)
+        if (range_holds(range, (uintptr_t)entry->value))
+            vec_push(&doomed, entry->key);
+    vec_for_each (index, &doomed) {
+        set_entry(&link->walk_pcs, *index, RETURN_FREE);
+        write_walk_step(task, *index, &(struct walk_step){RETURN_FREE}, sizeof(target_addr));
     }
+    vec_deinit(&doomed);
 }
 
 void agent_publish_errno(struct task *task, int64_t offset)

@@ -1,14 +1,15 @@
 /*
  * The engine's end of one space's agent: mapping it, and keeping its tables (agent/layout.h) up to
- * date. Functions that publish do nothing in a space with no agent.
+ * date. Functions that publish do nothing in a space with no agent, and most only stage their
+ * writes (probe/staging.h).
  */
 #pragma once
 
 #include "arch/agent.h"
 #include "base/map.h"
 #include "base/vec.h"
+#include "engine/agent_slots.h"
 
-struct agent_slot;
 struct syscall_rule;
 struct task;
 
@@ -23,16 +24,17 @@ struct agent_link {
     bool syscall_published[SYSCALL_NUMBER_LIMIT];
     VEC(struct address_range) guarded;
     VEC(target_addr) threads;
-    uint64_t *returns, *walk_pcs;
+    struct map returns, walk_pcs; /* by index */
     uint64_t delivered_signals;
     bool errno_published;
 
-    VEC(struct agent_slot *) slots, free_slots;
-    VEC(struct address_range) local_rings;
+    struct agent_slots slots;
 };
 
 /* On failure the space retreats to stops, with a notice. */
 bool agent_install(struct task *task);
+/* For a forked child. */
+struct agent_link *agent_link_copy(const struct agent_link *parent);
 void agent_link_destroy(struct agent_link *link);
 
 static inline bool agent_dispatches(const struct agent_link *link)
@@ -68,6 +70,8 @@ target_addr agent_plan_address(struct task *task, const struct callee *callee,
 
 enum syscall_action agent_action_for(const struct syscall_rule *rule);
 void agent_publish_syscall(struct task *task, const struct syscall_rule *rule);
+/* All that any process has made so far. */
+void agent_publish_known_syscalls(struct task *task);
 
 void agent_publish_return(struct task *task, target_addr address, bool is_watched);
 void agent_withdraw_return(struct task *task, target_addr address);

@@ -39,11 +39,16 @@ static void *map_locally(pid_t tid, int remote_fd, size_t size)
     return memory;
 }
 
-/* The target has the descriptor only for the moment that this takes. */
-static int64_t map_rings(struct task *task, size_t size, struct agent_ring **local)
+/*
+ * Gives the group rings that no other process has: at a new address, or in place of those that a
+ * fork left it. The target has the descriptor only for the moment that this takes.
+ */
+static int64_t map_rings(struct task *task, const struct slot_group *group)
 {
     char name[] = "xtrace";
-    int64_t result = REMOTE_SYSCALL(task, "close", (uint64_t)-1);
+    size_t size = group->count * sizeof(struct agent_ring);
+    int64_t result =
+        seccomp_may_filter(task) ? REMOTE_SYSCALL(task, "close", (uint64_t)-1) : -EBADF;
     if (result != -EBADF)
         return result;
     result = remote_syscall(task, &(struct remote_syscall){
@@ -55,43 +60,93 @@ static int64_t map_rings(struct task *task, size_t size, struct agent_ring **loc
     if (result < 0)
         return result;
     int fd = (int)result;
-    *local = map_locally(task->thread.tid, fd, size);
-    if (*local == MAP_FAILED) {
-        result = -errno;
-    } else {
-        vec_push(&task->space->agent->local_rings,
-                 (struct address_range){(uintptr_t)*local, (uintptr_t)*local + size});
-        result = sites_map(task, 0, size, PROT_READ | PROT_WRITE, &fd);
-    }
+    struct agent_ring *local = map_locally(task->thread.tid, fd, size);
+    target_addr inherited = group->slots->remote_ring;
+    result = local == MAP_FAILED ? -errno
+             : inherited ? REMOTE_SYSCALL(task, "mmap", inherited, size, PROT_READ | PROT_WRITE,
+                                          MAP_SHARED | MAP_FIXED | MAP_NORESERVE, (uint64_t)fd)
+                         : sites_map(task, 0, size, PROT_READ | PROT_WRITE, &fd);
     REMOTE_SYSCALL(task, "close", (uint64_t)fd);
+    if (result < 0 && local != MAP_FAILED)
+        munmap(local, size);
+    for (size_t i = 0; i < group->count && result >= 0; i++) {
+        group->slots[i].remote_ring = (target_addr)result + i * sizeof *local;
+        group->slots[i].ring = local + i;
+    }
+    return result;
+}
+
+static struct slot_group add_group(struct agent_slots *slots, target_addr blocks, size_t count)
+{
+    struct slot_group group = {xcalloc(count, sizeof *group.slots), count};
+    for (size_t i = 0; i < count; i++)
+        group.slots[i].block = blocks + i * AGENT_BLOCK_SIZE;
+    vec_push(&slots->groups, group);
+    slots->count += count;
+    return group;
+}
+
+static int64_t open_group(struct task *task, const struct slot_group *group)
+{
+    int64_t result = map_rings(task, group);
+    for (size_t i = 0; i < group->count && result >= 0; i++)
+        vec_push(&task->space->agent->slots.free, &group->slots[i]);
     return result;
 }
 
 static int64_t add_slots(struct task *task)
 {
-    struct agent_link *link = task->space->agent;
-    size_t lacking = excess(task->space->tasks.count, link->slots.count);
-    size_t count = max_u64(lacking, min_u64(link->slots.count / 2, SLOTS_AT_ONCE));
+    struct agent_slots *slots = &task->space->agent->slots;
+    size_t lacking = excess(task->space->tasks.count, slots->count);
+    size_t count = max_u64(lacking, min_u64(slots->count / 2, SLOTS_AT_ONCE));
     count = max_u64(count, 1);
     int64_t blocks = sites_map(task, 0, count * AGENT_BLOCK_SIZE, PROT_READ | PROT_WRITE, NULL);
-    struct agent_ring *local = NULL;
-    int64_t rings = blocks < 0 ? blocks : map_rings(task, count * sizeof *local, &local);
-    for (size_t i = 0; i < count && rings >= 0; i++) {
-        struct agent_slot *slot = NEW(struct agent_slot);
-        slot->block = (target_addr)blocks + i * AGENT_BLOCK_SIZE;
-        slot->remote_ring = (target_addr)rings + i * sizeof *local;
-        slot->ring = local + i;
-        vec_push(&link->slots, slot);
-        vec_push(&link->free_slots, slot);
+    if (blocks < 0)
+        return blocks;
+    struct slot_group group = add_group(slots, (target_addr)blocks, count);
+    return open_group(task, &group);
+}
+
+/* A child must not see what its parent records from now on, nor the parent what the child does. */
+static int64_t replace_parents_rings(struct task *task)
+{
+    struct agent_slots *slots = &task->space->agent->slots;
+    slots->has_parents_rings = false;
+    thread_table_clear(task);
+    int64_t result = 0;
+    vec_for_each (group, &slots->groups)
+        if (result >= 0)
+            result = open_group(task, group);
+    return result;
+}
+
+void agent_slots_init_copy(struct agent_slots *slots, const struct agent_slots *parent)
+{
+    *slots = (struct agent_slots){.has_parents_rings = true};
+    vec_for_each (inherited, &parent->groups) {
+        struct slot_group group = add_group(slots, inherited->slots->block, inherited->count);
+        group.slots->remote_ring = inherited->slots->remote_ring;
     }
-    return rings;
+}
+
+void agent_slots_deinit(struct agent_slots *slots)
+{
+    vec_for_each (group, &slots->groups) {
+        if (group->slots->ring)
+            munmap(group->slots->ring, group->count * sizeof(struct agent_ring));
+        free(group->slots);
+    }
+    vec_deinit(&slots->groups);
+    vec_deinit(&slots->free);
 }
 
 struct agent_slot *agent_slot_at(const struct agent_link *link, target_addr address)
 {
-    vec_for_each (slot, &link->slots)
-        if (address - (*slot)->block < AGENT_BLOCK_SIZE)
-            return *slot;
+    vec_for_each (group, &link->slots.groups) {
+        size_t index = (address - group->slots->block) / AGENT_BLOCK_SIZE;
+        if (index < group->count)
+            return &group->slots[index];
+    }
     return NULL;
 }
 
@@ -107,7 +162,7 @@ void agent_clear_block_register(struct task *task, const struct agent_link *link
 static void assign_slot(struct task *task)
 {
     struct agent_link *link = task->space->agent;
-    struct agent_slot *slot = link->free_slots.items[--link->free_slots.count];
+    struct agent_slot *slot = link->slots.free.items[--link->slots.free.count];
     *slot = (struct agent_slot){slot->block, slot->remote_ring, slot->ring, .bypassing = true};
     slot->ring->head = slot->ring->tail = 0;
     const struct agent_header *header = agent_image_header(link->port);
@@ -141,11 +196,13 @@ static const char *equip(struct task *task)
         return "it uses the register that the agent needs";
     if (!forced_learn_actions(task, &problem))
         return problem;
-    int64_t result = link->free_slots.count ? 0 : add_slots(task);
+    int64_t result = link->slots.has_parents_rings ? replace_parents_rings(task)
+                     : link->slots.free.count      ? 0
+                                                   : add_slots(task);
     if (result < 0)
         return remote_failure(result);
 
-    bool is_first = link->free_slots.count == link->slots.count;
+    bool is_first = link->slots.free.count == link->slots.count;
     assign_slot(task);
     problem = link->dispatches ? dispatch_enable(task) : NULL;
     if (!problem || !is_first || !task->engine->config.probes)
@@ -180,20 +237,9 @@ void agent_release_slot(struct task *task)
     if (!task->slot)
         return;
     thread_table_remove(task);
-    vec_push(&task->space->agent->free_slots, task->slot);
+    vec_push(&task->space->agent->slots.free, task->slot);
     vec_remove_value(&task->engine->rings.tasks, task);
     task->slot = NULL;
-}
-
-void agent_slots_destroy(struct agent_link *link)
-{
-    vec_for_each (slot, &link->slots)
-        free(*slot);
-    vec_for_each (rings, &link->local_rings)
-        munmap((void *)(uintptr_t)rings->start, rings->end - rings->start);
-    vec_deinit(&link->slots);
-    vec_deinit(&link->free_slots);
-    vec_deinit(&link->local_rings);
 }
 
 /* Fills `pending` from its end, innermost call last, and returns the first entry used. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/layout.h"
+#include "base/vec.h"
 #include "engine/remote_memory.h"
 
 struct agent_link;
@@ -16,6 +17,22 @@ struct agent_slot {
     uint64_t thread_pointer; /* see thread_table.h */
     bool is_listed;
 };
+
+/* Slots that were mapped together. */
+struct slot_group {
+    struct agent_slot *slots;
+    size_t count;
+};
+
+struct agent_slots {
+    VEC(struct slot_group) groups;
+    VEC(struct agent_slot *) free;
+    size_t count;
+    bool has_parents_rings; /* a forked child, until its first slot is assigned */
+};
+
+void agent_slots_init_copy(struct agent_slots *slots, const struct agent_slots *parent);
+void agent_slots_deinit(struct agent_slots *slots);
 
 #define AGENT_BLOCK_READ(task, member, out)                                            \
     remote_read(task, (task)->slot->block + offsetof(struct agent_block, member), out, \
@@ -38,7 +55,6 @@ void agent_clear_block_register(struct task *task, const struct agent_link *link
 
 /* Takes the slot back, if there is one. Records still in its ring are lost. */
 void agent_release_slot(struct task *task);
-void agent_slots_destroy(struct agent_link *link);
 
 /* Before resuming: tells the agent which open calls want more than their result at their return. */
 void agent_sync_pending(struct task *task);

@@ -41,6 +41,7 @@ void engine_destroy(struct engine *engine)
     crash_guard(NULL);
     stops_deinit(&engine->stops);
     rings_deinit(&engine->rings);
+    history_deinit(&engine->history);
     syscall_rules_deinit(&engine->rules);
     map_deinit(&engine->tasks);
     map_deinit(&engine->notices_given);

@@ -13,7 +13,7 @@
 #include <poll.h>
 
 enum engine_mode {
-    ENGINE_AUTO,   /* stops at first; hot sites move into the process */
+    ENGINE_AUTO,   /* in the process, unless only a few syscalls are traced */
     ENGINE_PTRACE, /* stops only */
     ENGINE_AGENT,  /* in the process from the first call */
 };

@@ -17,6 +17,8 @@ static void begin_stop(struct task *task, const struct stop *stop)
     task->at_safe_point = task->group_stopped = false;
     task->stop_overdue = false;
     task->vfork_child = 0;
+    task->follows_own_stop = task->space->stopped_last == stop->tid;
+    task->space->stopped_last = stop->tid;
     engine->stop_in_hand = task;
     if (!task->seen && task->state == TASK_STOPPED) {
         task_learn_abi(task);

@@ -1,7 +1,7 @@
 #include "engine/lifecycle.h"
 
 #include "base/procfs.h"
-#include "engine/agent_slots.h"
+#include "engine/agent_link.h"
 #include "engine/calls.h"
 #include "engine/dispatch.h"
 #include "engine/position.h"
@@ -10,6 +10,8 @@
 #include "engine/restarts.h"
 #include "engine/retreat.h"
 #include "engine/task.h"
+#include "probe/modules.h"
+#include "probe/sites.h"
 #include "symbols/address_space.h"
 
 #include <limits.h>
@@ -122,6 +124,33 @@ static void prepare_for_vfork_wait(struct task *task, pid_t child)
     task->vfork_child = child;
 }
 
+/* Whether the engine's tables are still as they were when the kernel copied the memory. */
+static bool can_inherit(const struct task *parent)
+{
+    const struct space *space = parent->space;
+    if (!space->sites || space->retreating || !parent->follows_own_stop)
+        return false;
+    vec_for_each (module, &space->sites->modules)
+        if (module->changed_by)
+            return false;
+    return true;
+}
+
+/* The child keeps the sites and the agent that it was born with. */
+static void inherit(struct task *child)
+{
+    const struct space *parent = child->space;
+    task_enter_new_space(child, address_space_clone(parent->symbols, child->thread.tid));
+    struct space *space = child->space;
+    space->reach = parent->reach;
+    space->needs_scan = parent->needs_scan;
+    space->syscall_instruction = parent->syscall_instruction;
+    space->sites = sites_copy(parent->sites);
+    space->agent = parent->agent ? agent_link_copy(parent->agent) : NULL;
+    vec_for_each (mapping, &space->sites->mappings)
+        address_space_add_tracer_memory(space->symbols, *mapping);
+}
+
 void lifecycle_on_clone(struct task *task)
 {
     struct engine *engine = task->engine;
@@ -134,6 +163,8 @@ void lifecycle_on_clone(struct task *task)
     stops_recall_stray(&engine->stops, tid);
     if (flags & CLONE_VM)
         child->park_wanted |= task->space->retreating;
+    else if (child->reported && can_inherit(task))
+        inherit(child);
     else
         retreat_from_fork(child, task);
     if (flags & CLONE_VFORK)

@@ -59,7 +59,6 @@ static void disarm(struct space *space)
 {
     retreat_undo(space);
     space->repeats.count = 0;
-    map_deinit_and_free(&space->syscall_hits);
     vec_for_each (member, &space->tasks) {
         calls_advance(*member, clock_now(), ALL_OVERHEAD);
         calls_abandon(*member, 0, CALL_DETACHED);
@@ -98,6 +97,7 @@ static void take_selection(struct engine *engine, const struct engine_config *co
     engine->config.probes = config->probes;
     engine->config.merge_by_time = config->merge_by_time;
     engine->returns_need_captures = engine->calls_need_stacks = false;
+    history_deinit(&engine->history);
     syscall_rules_reselect(&engine->rules, config->syscalls);
 }
 

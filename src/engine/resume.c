@@ -8,6 +8,7 @@
 #include "engine/task.h"
 #include "engine/tiering.h"
 #include "engine/timeouts.h"
+#include "probe/staging.h"
 
 static bool needs_syscall_stops(const struct task *task)
 {
@@ -65,6 +66,7 @@ void resume_task(struct task *task)
 {
     if (task->state == TASK_STOPPED && task->at_safe_point && !task->park_wanted)
         tiering_prepare(task);
+    staging_commit(task);
     if (task->state != TASK_STOPPED)
         return;
     if (task->held_until && !task->park_wanted) {

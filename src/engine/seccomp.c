@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -91,4 +92,11 @@ bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_
             return false;
     }
     return true;
+}
+
+bool seccomp_may_filter(struct task *task)
+{
+    if (!task->seccomp.known)
+        learn_filters(task);
+    return task->seccomp.opaque || task->seccomp.filters.count || prctl(PR_GET_SECCOMP) > 0;
 }

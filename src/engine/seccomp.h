@@ -18,3 +18,6 @@ struct seccomp_state {
 void seccomp_forget(struct seccomp_state *state);
 
 bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_addr instruction);
+
+/* False if it is sure that the task has no filter. */
+bool seccomp_may_filter(struct task *task);

@@ -39,7 +39,6 @@ static void space_destroy(struct engine *engine, struct space *space)
     agent_link_destroy(space->agent);
     sites_destroy(space->sites);
     address_space_destroy(space->symbols);
-    map_deinit_and_free(&space->syscall_hits);
     if (space->memory_fd >= 0)
         close(space->memory_fd);
     vec_deinit(&space->repeats);

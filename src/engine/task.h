@@ -20,6 +20,7 @@
 #include "engine/stops.h"
 #include "engine/syscall_rules.h"
 #include "engine/syscalls.h"
+#include "probe/history.h"
 
 struct agent_link;
 struct agent_slot;
@@ -48,14 +49,15 @@ struct space {
     int memory_fd;
     target_addr syscall_instruction; /* for remote syscalls; 0 until one is needed */
 
+    pid_t stopped_last; /* whose stop was handled last */
+
     enum reach reach;
     bool needs_scan;          /* its modules may have changed */
     bool retreating;          /* its tasks are parking, so that every change can be undone */
     struct sites *sites;      /* NULL while nothing in it is changed */
     struct agent_link *agent; /* or NULL */
-    struct map syscall_hits;  /* by address, to find the hot ones */
-    uint64_t syscall_stops;   /* counted only where the agent makes no syscalls */
     unsigned confining;       /* how many of its tasks are: see inquiries_check */
+    uint64_t syscall_stops;   /* that the agent could have spared it */
     VEC(struct repeat) repeats;
 };
 
@@ -97,6 +99,7 @@ struct task {
     /* About the current stop. */
     struct stop stop;
     bool group_stopped;
+    bool follows_own_stop;    /* no other in its space was handled since its last */
     bool at_safe_point;       /* remote syscalls are possible */
     bool restop;              /* stop it again before it reaches user code */
     bool restop_after_signal; /* and let a pending signal be reported first */
@@ -130,6 +133,7 @@ struct engine {
     struct syscall_rules rules;
     VEC(struct task *) held;
     struct rings rings;
+    struct history history;
     struct task *stop_in_hand; /* whose stop is being handled, and since when */
     uint64_t stop_taken_at;
 

@@ -33,6 +33,13 @@ void thread_table_remove(struct task *task)
     task->slot->is_listed = false;
 }
 
+void thread_table_clear(struct task *task)
+{
+    for (size_t index = 0; index < task->space->agent->threads.count; index++)
+        if (task->space->agent->threads.items[index])
+            write_entry(task, index, 0);
+}
+
 /* Takes out the others that have the task's thread pointer, and says whether any still runs. */
 static bool remove_sharers(struct task *task)
 {

@@ -10,3 +10,6 @@ struct task;
 void thread_table_update(struct task *task);
 
 void thread_table_remove(struct task *task);
+
+/* For a forked child, which has none of its parent's threads. */
+void thread_table_clear(struct task *task);

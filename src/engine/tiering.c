@@ -2,28 +2,25 @@
 
 #include "engine/agent_link.h"
 #include "engine/agent_slots.h"
-#include "engine/remote_syscall.h"
+#include "engine/process_changes.h"
 #include "engine/resume.h"
 #include "engine/retreat.h"
 #include "engine/task.h"
 #include "engine/thread_table.h"
+#include "probe/history.h"
 #include "probe/jumps.h"
 #include "probe/modules.h"
 #include "probe/returns.h"
 #include "probe/sites.h"
 
-/*
- * Bringing in the agent costs about as much as 50 stops, and each jump after that about as much as
- * 2, or 6 with several threads. A site inside a jump may be hit now and then by a signal's return.
- */
+#include <sched.h>
+
 enum {
-    HITS_FOR_AGENT = 64,
-    TRAPS_FOR_AGENT = 256,
-    HITS_FOR_JUMP = 2,
-    SYSCALL_HITS_FOR_JUMP = 8,
+    /* With no probe, the agent spares only syscalls their stops. It costs about as much as 20. */
+    SYSCALLS_FOR_AGENT = 64,
+    /* A signal's return may hit a site inside a jump now and then. */
     HITS_INSIDE_JUMP = 16,
     MAX_DOUBLINGS = 20,
-    SYSCALL_ADDRESS_LIMIT = 4096,
 };
 
 /* It was attached while waiting in vfork: its child shares the code, and is not traced. */
@@ -83,40 +80,14 @@ static bool open_sites(struct task *task)
     return !space->retreating;
 }
 
-void tiering_prepare(struct task *task)
-{
-    struct space *space = task->space;
-    task->restop_requested = false;
-    if (task->awaiting_exec)
-        return;
-    if (space->needs_scan && (space->sites || task->engine->config.probes))
-        open_sites(task);
-    if (space->agent && !task->slot && !space->retreating)
-        agent_equip(task);
-    else if (task->slot && task->registers_fetched)
-        thread_table_update(task);
-}
-
-void tiering_arm_parked(struct space *space)
-{
-    struct task *parked = NULL;
-    vec_for_each (member, &space->tasks) {
-        struct task *task = *member;
-        if (task->state == TASK_PARKED && !(parked && !parked->syscall.interruption))
-            parked = task;
-    }
-    if (parked)
-        tiering_prepare(parked);
-}
-
 /* No thread may reach a hook without a slot. One that will stop first gets it then. */
 static bool all_equipped(struct space *space)
 {
     bool ready = true;
     vec_for_each (member, &space->tasks) {
         struct task *task = *member;
-        if (task->slot || task->state == TASK_EXITING || task->syscall.phase == SYSCALL_INSIDE ||
-            !task->seen)
+        if (task->slot || task->state == TASK_EXITING || task->state == TASK_PARKED ||
+            task->syscall.phase == SYSCALL_INSIDE || !task->seen)
             continue;
         ready = false;
         if (!task->restop_requested && !task->held_until) {
@@ -134,22 +105,75 @@ static bool can_write_jumps(struct task *task)
         retreat_begin(task, REACH_TRAPS, "there is no agent for its instruction set");
         return false;
     }
-    if (space->reach != REACH_AGENT || task->park_wanted || !open_sites(task) ||
+    bool is_leaving = task->park_wanted && task->state != TASK_PARKED;
+    if (space->reach != REACH_AGENT || is_leaving || !open_sites(task) ||
         (!space->agent && !agent_install(task)) || (!task->slot && !agent_equip(task)) ||
         !all_equipped(space))
         return false;
-    if (space->sites->sync_registered || sites_synchronize(task))
+    if (staging_has_space_to_itself(task) || staging_register(task))
         return true;
     retreat_begin(task, REACH_TRAPS, "membarrier is not available in it");
     return false;
 }
 
-static uint32_t threshold(const struct task *task, uint32_t with_agent, unsigned attempts)
+/* The jumps that are sure to be needed. */
+static void cover_ahead(struct task *task)
 {
-    uint32_t hits = task->engine->config.mode == ENGINE_AGENT ? 1
-                    : task->space->agent                      ? with_agent
-                                                              : HITS_FOR_AGENT;
-    return hits << min_u64(attempts, MAX_DOUBLINGS);
+    struct space *space = task->space;
+    if (!space->sites || space->reach != REACH_AGENT || !history_has_news(task) ||
+        !(space->agent || modules_have_points(space->sites)) || !can_write_jumps(task))
+        return;
+    agent_publish_known_syscalls(task);
+    modules_cover_stubs(task);
+    history_replay(task);
+}
+
+static const struct syscall_rule *rule_of_next_syscall(struct task *task)
+{
+    return syscall_rule_for(&task->engine->rules, task->thread.abi,
+                            task_registers(task)->word[task_cpu(task)->syscall_number]);
+}
+
+/* Once a process has a second thread, registering it holds this one for milliseconds. */
+static void register_before_first_thread(struct task *task)
+{
+    struct space *space = task->space;
+    if (!space->agent || space->tasks.count > 1 || !task->syscall.take_stop ||
+        task->syscall.phase != SYSCALL_OUTSIDE)
+        return;
+    uint64_t first_arg = task_registers(task)->word[task_cpu(task)->syscall_args[0]];
+    if (clone_flags_of(task, rule_of_next_syscall(task), first_arg) & CLONE_THREAD)
+        staging_register(task);
+}
+
+void tiering_prepare(struct task *task)
+{
+    struct space *space = task->space;
+    task->restop_requested = false;
+    if (task->awaiting_exec)
+        return;
+    if (space->needs_scan && (space->sites || task->engine->config.probes))
+        open_sites(task);
+    if (space->agent && !task->slot && !space->retreating)
+        agent_equip(task);
+    else if (task->slot && task->registers_fetched)
+        thread_table_update(task);
+    cover_ahead(task);
+    register_before_first_thread(task);
+}
+
+void tiering_arm_parked(struct space *space)
+{
+    struct task *parked = NULL;
+    vec_for_each (member, &space->tasks) {
+        struct task *task = *member;
+        if (task->state == TASK_PARKED && !(parked && !parked->syscall.interruption))
+            parked = task;
+    }
+    if (parked) {
+        tiering_prepare(parked);
+        staging_commit(parked);
+    }
 }
 
 /*
@@ -158,47 +182,34 @@ static uint32_t threshold(const struct task *task, uint32_t with_agent, unsigned
  */
 void tiering_note_trap(struct task *task, struct site *site)
 {
-    struct space *space = task->space;
     /* It became a jump after the thread hit it. */
-    if (space->reach != REACH_AGENT || site->jump_start == site->address)
+    if (task->space->reach != REACH_AGENT || site->jump_start == site->address)
         return;
-    bool is_inside = site->jump_start;
-    uint32_t needed = is_inside
-                          ? (uint32_t)HITS_INSIDE_JUMP << min_u64(site->attempts, MAX_DOUBLINGS)
-                          : threshold(task, HITS_FOR_JUMP, site->attempts);
-    bool space_is_hot = !space->agent && ++space->sites->trap_count >= TRAPS_FOR_AGENT;
-    if ((++site->hits < needed && !space_is_hot) || !can_write_jumps(task))
+    bool moves_branches = site->jump_start && !site->branches_moved;
+    uint32_t needed = (site->jump_start && !moves_branches ? (uint32_t)HITS_INSIDE_JUMP : 1U)
+                      << site->attempts;
+    if (++site->hits < needed || !can_write_jumps(task))
         return;
     site->hits = 0;
-    site->attempts = (uint8_t)min_u64(site->attempts + 1U, MAX_DOUBLINGS);
-    if (is_inside && !site->branches_moved) {
+    if (moves_branches) {
         site->branches_moved = true;
-        if (jumps_move_branches(task, site->address))
-            return;
+        jumps_move_branches(task, site->address);
+        return;
     }
+    site->attempts = (uint8_t)min_u64(site->attempts + 1U, MAX_DOUBLINGS);
     jumps_cover(task, site->address);
+    if (site->points.count)
+        returns_survey(task, site->address);
 }
 
 void tiering_note_new_return(struct task *task, struct site *site)
 {
-    /* A jump that is there already has no return hook. */
-    if (site->jump_start == site->address &&
-        !(can_write_jumps(task) && jumps_cover(task, site->address)))
-        jumps_dissolve(task, site->address);
-    else if (!site->jump_start && task->space->agent && task->space->tasks.count == 1 &&
-             can_write_jumps(task))
+    if (!task->at_safe_point || !can_write_jumps(task))
+        return;
+    if (!site->jump_start)
         jumps_cover(task, site->address);
+    returns_survey(task, site->address - 1);
 }
-
-static bool is_worth_a_jump(const struct syscall_rule *rule)
-{
-    return agent_action_for(rule) != SYSCALL_STOP;
-}
-
-struct syscall_heat {
-    uint32_t hits;
-    unsigned attempts;
-};
 
 /* Whoever asked for the agent by name should know, once it matters. */
 static void note_syscall_without_gate(struct task *task)
@@ -215,35 +226,48 @@ static void note_syscall_without_gate(struct task *task)
 void tiering_note_syscall(struct task *task)
 {
     struct space *space = task->space;
-    const struct syscall_state *syscall = &task->syscall;
+    const struct syscall_rule *rule = task->syscall.rule;
     if (task->thread.abi->agent && !agent_makes_syscalls(task->thread.abi->agent)) {
         note_syscall_without_gate(task);
         return;
     }
-    if (space->reach != REACH_AGENT || !task->at_safe_point ||
-        syscall->rule->abi != task->thread.abi || !is_worth_a_jump(syscall->rule) ||
-        (space->agent && !space->agent->dispatches))
+    if (space->reach != REACH_AGENT || !task->at_safe_point || rule->abi != task->thread.abi ||
+        agent_action_for(rule) == SYSCALL_STOP)
         return;
-    agent_publish_syscall(task, syscall->rule);
-    target_addr address = syscall->after - task_cpu(task)->syscall_size;
-    const struct site *site = space->sites ? sites_find(space->sites, address) : NULL;
-    if (site && site->jump_start)
-        return;
+    if (space->agent)
+        agent_publish_syscall(task, rule);
+    else if (++space->syscall_stops >= SYSCALLS_FOR_AGENT ||
+             task->engine->config.mode == ENGINE_AGENT)
+        can_write_jumps(task);
+}
 
-    if (space->syscall_hits.count == SYSCALL_ADDRESS_LIMIT)
-        map_deinit_and_free(&space->syscall_hits);
-    struct syscall_heat *heat = map_get(&space->syscall_hits, address);
-    if (!heat)
-        map_put(&space->syscall_hits, address, heat = NEW(struct syscall_heat));
-    if (++heat->hits < threshold(task, SYSCALL_HITS_FOR_JUMP, heat->attempts) ||
-        !can_write_jumps(task) || !agent_dispatches(space->agent))
-        return;
-    *heat = (struct syscall_heat){.attempts = heat->attempts + 1};
-    const struct armed_module *module = modules_at(space->sites, address);
+static bool cover_syscall(struct task *task, target_addr address)
+{
+    struct sites *sites = task->space->sites;
+    if (map_get(&sites->unfit_syscalls, address) || !can_write_jumps(task))
+        return false;
+    const struct armed_module *module = modules_at(sites, address);
     struct instruction instruction;
-    if (module && module->takes_syscall_sites && sites_decode(task, address, &instruction) &&
-        instruction.flow == FLOW_SYSCALL && jumps_cover(task, address)) {
-        agent_publish_syscall(task, syscall->rule);
-        sites_bypass_breakpoint(task);
-    }
+    if (!module || !module->takes_syscall_sites)
+        return false;
+    if (sites_decode(task, address, &instruction) && instruction.flow == FLOW_SYSCALL &&
+        jumps_cover(task, address))
+        return true;
+    map_put(&sites->unfit_syscalls, address, sites);
+    return false;
+}
+
+void tiering_note_dispatch(struct task *task)
+{
+    target_addr address = task_pc(task);
+    const struct syscall_rule *rule = rule_of_next_syscall(task);
+    if (agent_action_for(rule) == SYSCALL_STOP || task->syscall.phase != SYSCALL_OUTSIDE)
+        return;
+    /* Another thread may have had it covered since this one was caught. */
+    const struct site *site = sites_find(task->space->sites, address);
+    if (!(site && site->jump_start) && !cover_syscall(task, address))
+        return;
+    agent_publish_syscall(task, rule);
+    task_set_pc(task, sites_find(task->space->sites, address)->body);
+    task->syscall.take_stop = false;
 }

@@ -1,6 +1,10 @@
 /*
- * When to arm, when to bring in the agent, and which sites become jumps. As in a JIT, only what is
- * hot pays for the move. Each function needs the task to be at a safe point.
+ * When to arm, when to bring in the agent, and which sites become jumps.
+ *
+ * A stop should be rare from the first instruction. So PLT stubs become jumps as they are armed,
+ * and any other site at its first hit, along with its neighbours (probe/returns.h) and in every
+ * process that maps the same file (probe/history.h). Each function needs the task to be at a safe
+ * point.
  */
 #pragma once
 
@@ -17,5 +21,8 @@ void tiering_arm_parked(struct space *space);
 /* The task has stopped at this site; or has finished task->syscall with a stop. */
 void tiering_note_trap(struct task *task, struct site *site);
 void tiering_note_syscall(struct task *task);
+
+/* Dispatch has caught the syscall at the task's pc. If it can, this sends the task to the agent. */
+void tiering_note_dispatch(struct task *task);
 
 void tiering_note_new_return(struct task *task, struct site *site);

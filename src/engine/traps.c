@@ -127,6 +127,7 @@ static bool claim_dispatch(struct task *task, const siginfo_t *info)
     task_edit_registers(task)->word[cpu->syscall_active] = (uint64_t)-1;
     task->syscall.take_stop = true;
     repair(task, info);
+    tiering_note_dispatch(task);
     return true;
 }
 

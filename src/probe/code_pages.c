@@ -9,52 +9,72 @@ enum {
     BITS = 64
 };
 
+/* Processes that fork share it, so a byte may be marked that only another of them has changed. */
 struct code_page {
+    size_t users;
+    bool is_changed;
     uint8_t original[PAGE];
     uint64_t changed[PAGE / BITS];
 };
 
+void code_pages_init_copy(struct code_pages *pages, const struct code_pages *parent)
+{
+    map_init_copy(&pages->by_address, &parent->by_address);
+    map_for_each (entry, &pages->by_address)
+        ((struct code_page *)entry->value)->users++;
+}
+
+static void release(struct code_page *page)
+{
+    if (page && --page->users == 0)
+        free(page);
+}
+
 void code_pages_deinit(struct code_pages *pages)
 {
-    map_deinit_and_free(&pages->by_address);
+    map_for_each (entry, &pages->by_address)
+        release(entry->value);
+    map_deinit(&pages->by_address);
 }
 
-static size_t rest_of_page(target_addr address, size_t size)
+/* NULL if it cannot be read. */
+static struct code_page *page_at(struct code_pages *pages, struct task *task, target_addr address)
 {
-    return min_u64(size, PAGE - address % PAGE);
+    target_addr start = align_down(address, PAGE);
+    struct code_page *page = map_get(&pages->by_address, start);
+    if (page)
+        return page;
+    page = NEW(struct code_page);
+    if (!remote_read(task, start, page->original, PAGE)) {
+        free(page);
+        return NULL;
+    }
+    page->users = 1;
+    map_put(&pages->by_address, start, page);
+    return page;
 }
 
-size_t code_pages_read(const struct code_pages *pages, struct task *task, target_addr address,
+size_t code_pages_read(struct code_pages *pages, struct task *task, target_addr address,
                        uint8_t *out, size_t size)
 {
     size_t done = 0;
-    while (done < size) {
-        target_addr at = address + done;
-        size_t part = rest_of_page(at, size - done);
-        const struct code_page *page = map_get(&pages->by_address, align_down(at, PAGE));
-        if (page)
-            memcpy(out + done, page->original + at % PAGE, part);
-        else if (!remote_read(task, at, out + done, part))
-            break;
+    for (const struct code_page *page;
+         done < size && (page = page_at(pages, task, address + done));) {
+        size_t offset = (address + done) % PAGE;
+        size_t part = min_u64(size - done, PAGE - offset);
+        memcpy(out + done, page->original + offset, part);
         done += part;
     }
     return done;
 }
 
-static bool note_change(struct code_pages *pages, struct task *task, target_addr address,
-                        size_t size)
+bool code_pages_save(struct code_pages *pages, struct task *task, target_addr address, size_t size)
 {
+    struct code_page *page = NULL;
     for (target_addr at = address; at < address + size; at++) {
-        target_addr start = align_down(at, PAGE);
-        struct code_page *page = map_get(&pages->by_address, start);
-        if (!page) {
-            page = NEW(struct code_page);
-            if (!remote_read(task, start, page->original, PAGE)) {
-                free(page);
-                return false;
-            }
-            map_put(&pages->by_address, start, page);
-        }
+        if ((!page || at % PAGE == 0) && !(page = page_at(pages, task, at)))
+            return false;
+        page->is_changed = true;
         page->changed[at % PAGE / BITS] |= UINT64_C(1) << at % BITS;
     }
     return true;
@@ -63,27 +83,7 @@ static bool note_change(struct code_pages *pages, struct task *task, target_addr
 bool code_pages_write(struct code_pages *pages, struct task *task, target_addr address,
                       const uint8_t *bytes, size_t size)
 {
-    return note_change(pages, task, address, size) && remote_write(task, address, bytes, size);
-}
-
-bool code_pages_write_many(struct code_pages *pages, struct task *task,
-                           const target_addr *addresses, size_t count, const uint8_t *bytes,
-                           size_t size)
-{
-    for (size_t next = 0; next < count;) {
-        uint8_t current[PAGE];
-        target_addr start = align_down(addresses[next], PAGE);
-        if (!remote_read(task, start, current, PAGE))
-            return false;
-        for (; next < count && addresses[next] < start + PAGE; next++) {
-            if (!note_change(pages, task, addresses[next], size))
-                return false;
-            memcpy(current + addresses[next] % PAGE, bytes, rest_of_page(addresses[next], size));
-        }
-        if (!remote_write(task, start, current, PAGE))
-            return false;
-    }
-    return true;
+    return code_pages_save(pages, task, address, size) && remote_write(task, address, bytes, size);
 }
 
 void code_pages_restore(const struct code_pages *pages, struct task *task, target_addr start,
@@ -93,8 +93,9 @@ void code_pages_restore(const struct code_pages *pages, struct task *task, targe
     map_for_each (entry, &pages->by_address) {
         const struct code_page *page = entry->value;
         uint8_t current[PAGE];
-        if (entry->key < start || entry->key >= end ||
-            !remote_read(task, entry->key, current, PAGE))
+        if (!page->is_changed || entry->key < start || entry->key >= end ||
+            !remote_read(task, entry->key, current, PAGE) ||
+            memcmp(current, page->original, PAGE) == 0)
             continue;
         for (size_t word = 0; word < COUNT_OF(page->changed); word++) {
             for (uint64_t bits = page->changed[word]; bits; bits &= bits - 1) {
@@ -110,5 +111,5 @@ void code_pages_restore(const struct code_pages *pages, struct task *task, targe
 void code_pages_forget(struct code_pages *pages, target_addr start, target_addr end)
 {
     for (target_addr at = align_down(start, PAGE); at < end; at += PAGE)
-        free(map_remove(&pages->by_address, at));
+        release(map_remove(&pages->by_address, at));
 }

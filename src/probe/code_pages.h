@@ -11,19 +11,20 @@ struct code_pages {
     struct map by_address;
 };
 
+/* For a forked child. */
+void code_pages_init_copy(struct code_pages *pages, const struct code_pages *parent);
 void code_pages_deinit(struct code_pages *pages);
 
 /* Reads the code as the program has it. Returns how much was readable. */
-size_t code_pages_read(const struct code_pages *pages, struct task *task, target_addr address,
+size_t code_pages_read(struct code_pages *pages, struct task *task, target_addr address,
                        uint8_t *out, size_t size);
 
+/* Before these bytes are written over. Fails if they cannot be read. */
+bool code_pages_save(struct code_pages *pages, struct task *task, target_addr address, size_t size);
+
+/* Saves, and writes at once. */
 bool code_pages_write(struct code_pages *pages, struct task *task, target_addr address,
                       const uint8_t *bytes, size_t size);
-
-/* Writes the same bytes at each of the sorted addresses, a page at a time. */
-bool code_pages_write_many(struct code_pages *pages, struct task *task,
-                           const target_addr *addresses, size_t count, const uint8_t *bytes,
-                           size_t size);
 
 /*
  * Puts back every changed byte in the pages from `start` to `end`, but for those that `spare`

@@ -165,8 +165,14 @@ static void build(struct builder *builder, target_addr base)
 
 bool detour_install(struct task *task, struct detour *detour)
 {
-    struct builder builder = {.task = task, .detour = detour};
-    target_addr near = detour->instructions[0].address;
+    /* Not zeroed as a whole, which would take longer than the writing. */
+    struct builder builder;
+    builder.task = task;
+    builder.detour = detour;
+    builder.is_final = builder.failed = false;
+    target_addr near = detour->start = detour->instructions[0].address;
+    for (size_t i = 0; i < detour->count; i++)
+        detour->arrival[i] = detour->body[i] = builder.plain_syscall[i] = near;
     build(&builder, near);
     target_addr room = builder.failed ? 0 : arenas_reserve(task, near, builder.code.size);
     if (!room && !builder.failed && !detour->has_hooks && task_cpu(task)->has_far_jumps)

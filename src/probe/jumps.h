@@ -17,6 +17,15 @@ struct task;
  */
 bool jumps_cover(struct task *task, target_addr address);
 
+/* The same, with the jump at `start`, from where the code runs on to `address`. */
+bool jumps_cover_from(struct task *task, target_addr start, target_addr address);
+
+/*
+ * Whether a jump at `address` would cost nothing if it were never needed: it would lie inside its
+ * function, over no other site and no target of a branch.
+ */
+bool jumps_would_be_harmless(struct task *task, target_addr address);
+
 /* Makes breakpoints of all the sites under the jump that covers `address`, if one does. */
 void jumps_dissolve(struct task *task, target_addr address);
 

@@ -6,6 +6,8 @@ libxtrace_a_SOURCES += \
 	src/probe/find_library_calls.c \
 	src/probe/find_usdt_probes.c \
 	src/probe/finder.c \
+	src/probe/function_code.c \
+	src/probe/history.c \
 	src/probe/jumps.c \
 	src/probe/ltrace_filter.c \
 	src/probe/modules.c \
@@ -14,4 +16,6 @@ libxtrace_a_SOURCES += \
 	src/probe/placement.c \
 	src/probe/returns.c \
 	src/probe/sites.c \
-	src/probe/unmatched.c
+	src/probe/staging.c \
+	src/probe/unmatched.c \
+	src/probe/write_batch.c

@@ -4,11 +4,12 @@
 #include "engine/remote_memory.h"
 #include "engine/retreat.h"
 #include "engine/task.h"
+#include "probe/jumps.h"
 #include "probe/returns.h"
 #include "probe/sites.h"
 #include "symbols/address_space.h"
 #include "symbols/mappings.h"
-#include "symbols/object_file.h"
+#include "symbols/object_parts.h"
 
 static bool overlaps(struct address_range range, target_addr start, uint64_t size)
 {
@@ -58,29 +59,59 @@ void modules_lower_semaphores(struct task *task, const struct sites *sites)
         lower_semaphores(task, module);
 }
 
+/* 0 if it lies outside the code that is mapped. */
+static target_addr site_address(struct task *task, const struct armed_module *module,
+                                const struct probe_point *point)
+{
+    target_addr address = module->bias + point->address;
+    if (!overlaps(module->code, address, 1))
+        return 0;
+    return point->form == PROBE_AT_ENTRY ? sites_entry_address(task, address) : address;
+}
+
 static bool arm_points(struct task *task, struct armed_module *module)
 {
-    struct sites *sites = task->space->sites;
-    VEC(target_addr) addresses = {0};
     for (size_t i = 0; i < module->point_count; i++) {
         const struct probe_point *point = &module->points[i];
-        target_addr address = module->bias + point->address;
-        if (!overlaps(module->code, address, 1))
+        target_addr address = site_address(task, module, point);
+        if (!address)
             continue;
-        if (point->form == PROBE_AT_ENTRY)
-            address = sites_entry_address(task, address);
-        struct site *site = sites_enter(sites, address);
+        struct site *site = sites_add(task, address);
+        if (!site)
+            return false;
         site->bias = module->bias;
         vec_push(&site->points, point);
-        vec_push(&addresses, address);
         if (point->semaphore)
             module->semaphores = SEMAPHORES_WANTED;
     }
-    const struct abi_cpu *cpu = task_cpu(task);
-    bool armed = code_pages_write_many(&sites->pages, task, addresses.items, addresses.count,
-                                       cpu->breakpoint, cpu->breakpoint_size);
-    vec_deinit(&addresses);
-    return armed;
+    return true;
+}
+
+void modules_cover_stubs(struct task *task)
+{
+    vec_for_each (module, &task->space->sites->modules) {
+        if (module->stubs_covered || !module->takes_sites)
+            continue;
+        module->stubs_covered = true;
+        for (size_t i = 0; i < module->point_count; i++) {
+            const struct probe_point *point = &module->points[i];
+            if (point->callee->kind != CALL_LIBCALL ||
+                !object_file_in_plt(module->file, point->address))
+                continue;
+            const struct site *site =
+                sites_find(task->space->sites, site_address(task, module, point));
+            if (site && !site->jump_start)
+                jumps_cover_from(task, site->address, site->address);
+        }
+    }
+}
+
+bool modules_have_points(const struct sites *sites)
+{
+    vec_for_each (module, &sites->modules)
+        if (module->point_count)
+            return true;
+    return false;
 }
 
 /* A program that writes to its code would read xtrace's bytes, or write over them. */
@@ -108,7 +139,9 @@ static void add_module(struct task *task, const struct module *module,
     armed.takes_sites = module->is_patchable && !is_writable;
     armed.takes_syscall_sites = armed.takes_sites || strcmp(module->path, "[vdso]") == 0;
     agent_guard(task, armed.whole);
+    code_pages_forget(&task->space->sites->pages, armed.code.start, armed.code.end);
     returns_forget(task, armed.code);
+    task->space->sites->history_seen = SIZE_MAX;
 
     struct probe_source *probes = task->engine->config.probes;
     if (probes)

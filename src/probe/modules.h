@@ -17,6 +17,8 @@ struct armed_module {
         *changed_by; /* in a syscall on its code, from which the sites are withdrawn */
     const struct probe_point *points;
     size_t point_count;
+    size_t history_seen; /* see history.h */
+    bool stubs_covered;
     enum {
         SEMAPHORES_NONE,
         SEMAPHORES_WANTED,
@@ -26,6 +28,11 @@ struct armed_module {
 
 /* Arms the modules that have appeared, and forgets those that have gone. */
 void modules_scan(struct task *task);
+
+/* Gives a jump to each PLT stub that is a site: they are few, and most will be called. */
+void modules_cover_stubs(struct task *task);
+
+bool modules_have_points(const struct sites *sites);
 
 /* The module whose code holds `address`, or NULL. Valid until the next scan. */
 const struct armed_module *modules_at(const struct sites *sites, target_addr address);

@@ -3,8 +3,10 @@
 #include "engine/agent_link.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
+#include "probe/jumps.h"
 #include "probe/modules.h"
 #include "probe/sites.h"
+#include "symbols/address_space.h"
 
 /* The values in sites.returns. */
 static char watched, unwatched;
@@ -28,31 +30,86 @@ static bool follows_call(struct task *task, target_addr address)
     return false;
 }
 
-/* After a call that never returns comes the next function, whose pad would stay a breakpoint. */
-static bool is_next_function(struct task *task, target_addr address)
+/* After a call that never returns comes padding, data or the next function. */
+static bool is_past_function(struct task *task, target_addr address)
 {
+    const struct module *module = address_space_module_at(task->space->symbols, address - 1);
+    target_addr start;
+    target_addr end;
+    if (module && module_function_bounds(module, address - 1, &start, &end) && address >= end)
+        return true;
     struct instruction next;
     return task_cpu(task)->has_landing_pads && sites_decode(task, address, &next) &&
            next.landing_pad == PAD_FOR_CALLS;
 }
 
+bool returns_add_site(struct task *task, target_addr address)
+{
+    struct site *site = sites_add(task, address);
+    if (!site)
+        return false;
+    /* A jump that starts there already has no return hook. */
+    if (site->jump_start == address && !site->is_return)
+        jumps_dissolve(task, address);
+    site->is_return = true;
+    map_put(&task->space->sites->returns, address, &watched);
+    agent_publish_return(task, address, true);
+    return true;
+}
+
 static bool arm_return(struct task *task, target_addr address)
 {
-    const struct armed_module *module = modules_at(task->space->sites, address);
+    const struct armed_module *module = modules_at(task->space->sites, address - 1);
     /* A signal handler may return into the vDSO. */
     if (module && module->takes_syscall_sites &&
-        (!follows_call(task, address) || is_next_function(task, address)))
+        (!follows_call(task, address) || is_past_function(task, address)))
         return true;
     if (!module || !module->takes_sites) {
         task_notice(task, "calls made by generated or writable code are counted but not timed");
         return false;
     }
-    struct site *site = sites_add(task, address);
-    if (!site)
+    if (!returns_add_site(task, address))
         return false;
-    site->is_return = true;
-    tiering_note_new_return(task, site);
+    tiering_note_new_return(task, sites_find(task->space->sites, address));
     return true;
+}
+
+static bool has_timed_call(const struct site *site, enum probe_form form)
+{
+    for (size_t i = 0; site && i < site->points.count; i++)
+        if (site->points.items[i]->form == form && !site->points.items[i]->callee->is_entry_only)
+            return true;
+    return false;
+}
+
+static bool calls_traced_function(struct task *task, const struct instruction *call)
+{
+    const struct sites *sites = task->space->sites;
+    if (!call->target)
+        return has_timed_call(sites_find(sites, call->address), PROBE_AT_CALL);
+    const struct site *site = sites_find(sites, call->target);
+    /* A PLT stub may begin with a landing pad. */
+    if (!site && modules_at(sites, call->target))
+        site = sites_find(sites, call->target + sites_instruction_size(task, call->target));
+    return has_timed_call(site, PROBE_AT_ENTRY);
+}
+
+void returns_survey(struct task *task, target_addr address)
+{
+    struct sites *sites = task->space->sites;
+    const struct function_code *function = function_code_at(task, address);
+    if (!function->instructions.count || map_get(&sites->surveyed, function->range.start))
+        return;
+    map_put(&sites->surveyed, function->range.start, sites);
+    VEC(target_addr) returns = {0};
+    vec_for_each (call, &function->instructions)
+        if (call->flow == FLOW_CALL && calls_traced_function(task, call))
+            vec_push(&returns, call->address + call->size);
+    target_addr end = function->range.end;
+    vec_for_each (site, &returns)
+        if (*site < end && jumps_would_be_harmless(task, *site) && returns_add_site(task, *site))
+            jumps_cover(task, *site);
+    vec_deinit(&returns);
 }
 
 bool returns_watch(struct task *task, target_addr address)

@@ -14,4 +14,13 @@ struct task;
  */
 bool returns_watch(struct task *task, target_addr address);
 
+/* Makes a site at what is known to be a return address. Fails if the code cannot be read. */
+bool returns_add_site(struct task *task, target_addr address);
+
+/*
+ * The first time, gives a jump to the return of each traced call in the function at `address`,
+ * where that is harmless. A stop for each would cost more. The space must be able to take jumps.
+ */
+void returns_survey(struct task *task, target_addr address);
+
 void returns_forget(struct task *task, struct address_range range);

@@ -8,13 +8,35 @@
 #include "probe/returns.h"
 #include "symbols/address_space.h"
 
-#include <linux/membarrier.h>
 #include <unistd.h>
 
 static void site_destroy(struct site *site)
 {
     vec_deinit(&site->points);
     free(site);
+}
+
+struct sites *sites_copy(const struct sites *parent)
+{
+    struct sites *sites = xmemdup(parent, sizeof *parent);
+    map_init_copy(&sites->by_address, &parent->by_address);
+    map_for_each (entry, &sites->by_address) {
+        const struct site *inherited = entry->value;
+        struct site *site = entry->value = xmemdup(inherited, sizeof *inherited);
+        if (inherited->points.items)
+            vec_copy(&site->points, &inherited->points);
+    }
+    sites->withdrawn = (struct map){0};
+    map_init_copy(&sites->returns, &parent->returns);
+    map_init_copy(&sites->surveyed, &parent->surveyed);
+    map_init_copy(&sites->unfit_syscalls, &parent->unfit_syscalls);
+    code_pages_init_copy(&sites->pages, &parent->pages);
+    arenas_init_copy(&sites->arenas, &parent->arenas);
+    vec_copy(&sites->modules, &parent->modules);
+    vec_copy(&sites->mappings, &parent->mappings);
+    sites->staging = (struct staging){0};
+    sites->function = (struct function_code){0};
+    return sites;
 }
 
 void sites_destroy(struct sites *sites)
@@ -26,6 +48,10 @@ void sites_destroy(struct sites *sites)
     map_deinit(&sites->by_address);
     map_deinit(&sites->withdrawn);
     map_deinit(&sites->returns);
+    map_deinit(&sites->surveyed);
+    map_deinit(&sites->unfit_syscalls);
+    staging_deinit(&sites->staging);
+    function_code_deinit(&sites->function);
     code_pages_deinit(&sites->pages);
     arenas_deinit(&sites->arenas);
     vec_deinit(&sites->modules);
@@ -33,26 +59,19 @@ void sites_destroy(struct sites *sites)
     free(sites);
 }
 
-struct site *sites_enter(struct sites *sites, target_addr address)
-{
-    struct site *site = sites_find(sites, address);
-    if (!site) {
-        site = NEW(struct site);
-        site->address = address;
-        map_put(&sites->by_address, address, site);
-        map_remove(&sites->withdrawn, address);
-    }
-    return site;
-}
-
 struct site *sites_add(struct task *task, target_addr address)
 {
     struct sites *sites = task->space->sites;
     const struct abi_cpu *cpu = task_cpu(task);
-    if (!sites_find(sites, address) &&
-        !code_pages_write(&sites->pages, task, address, cpu->breakpoint, cpu->breakpoint_size))
-        return NULL;
-    return sites_enter(sites, address);
+    struct site *site = sites_find(sites, address);
+    if (site ||
+        !staging_add_code(task, PHASE_BREAKPOINTS, address, cpu->breakpoint, cpu->breakpoint_size))
+        return site;
+    site = NEW(struct site);
+    site->address = address;
+    map_put(&sites->by_address, address, site);
+    map_remove(&sites->withdrawn, address);
+    return site;
 }
 
 static void remove_site(struct task *task, struct site *site)
@@ -70,6 +89,7 @@ void sites_drop(struct task *task, struct site *site)
     uint8_t original[INSTRUCTION_MAX_SIZE];
     size_t first = task_cpu(task)->breakpoint_size;
     size_t size = max_u64(sites_instruction_size(task, site->address), first);
+    staging_commit(task);
     code_pages_read(pages, task, site->address, original, size);
     /* The rest may be what is left of a jump, and must be right before the breakpoint goes. */
     code_pages_write(pages, task, site->address + first, original + first, size - first);
@@ -90,6 +110,9 @@ void sites_forget(struct task *task, struct address_range range)
     vec_for_each (member, &task->space->tasks)
         (*member)->stale_site = 0;
     code_pages_forget(&sites->pages, range.start, range.end);
+    function_code_deinit(&sites->function);
+    map_deinit(&sites->surveyed);
+    map_deinit(&sites->unfit_syscalls);
     arenas_return_borrowed(&sites->arenas, range.start, range.end);
     returns_forget(task, range);
 }
@@ -100,11 +123,12 @@ static bool is_in_breakpoint(void *context, target_addr address)
     return sites_find(task->space->sites, align_down(address, task_cpu(task)->breakpoint_size));
 }
 
-/* The reverse of writing a jump: see jumps.c. */
+/* The reverse of writing a jump: see staging.h. */
 void sites_withdraw(struct task *task, struct address_range range)
 {
     struct sites *sites = task->space->sites;
     const struct abi_cpu *cpu = task_cpu(task);
+    staging_commit(task);
     map_for_each (entry, &sites->by_address) {
         const struct site *site = entry->value;
         if (range_holds(range, site->address) && site->jump_start == site->address)
@@ -127,26 +151,6 @@ size_t sites_instruction_size(struct task *task, target_addr address)
 {
     struct instruction instruction;
     return sites_decode(task, address, &instruction) ? instruction.size : 0;
-}
-
-target_addr sites_decode_function(struct task *task, target_addr address, instruction_list *list)
-{
-    enum {
-        FUNCTION_SIZE_LIMIT = 4 << 20
-    };
-    const struct module *module = address_space_module_at(task->space->symbols, address);
-    target_addr start;
-    target_addr end;
-    if (!module || !module_function_bounds(module, address, &start, &end) ||
-        end - start > FUNCTION_SIZE_LIMIT)
-        return 0;
-    AUTO_FREE uint8_t *bytes = xcalloc(end - start, 1);
-    size_t size = code_pages_read(&task->space->sites->pages, task, start, bytes, end - start);
-    struct instruction instruction;
-    for (size_t at = 0; task_cpu(task)->decode(bytes + at, size - at, start + at, &instruction);
-         at += instruction.size)
-        vec_push(list, instruction);
-    return end;
 }
 
 bool site_is_function_entry(const struct site *site)
@@ -188,19 +192,18 @@ void sites_prepare_entry(struct task *task, struct site *site)
     site->entry_prepared = true;
     if (!site_is_function_entry(site))
         return;
-    instruction_list function = {0};
-    target_addr end = sites_decode_function(task, site->address, &function);
-    for (size_t i = 0; i < function.count; i++) {
-        const struct instruction *branch = &function.items[i];
+    const struct function_code *function = function_code_at(task, site->address);
+    const struct instruction *instructions = function->instructions.items;
+    for (size_t i = 0; i < function->instructions.count; i++) {
+        const struct instruction *branch = &instructions[i];
         if (branch->address <= site->address || branch->target != site->address ||
             branch->flow == FLOW_CALL)
             continue;
         /* A stop inside an exclusive sequence would make it fail for ever, so all of it moves. */
-        const struct instruction *opener = instructions_open_sequence(function.items, i);
+        const struct instruction *opener = instructions_open_sequence(instructions, i);
         if (sites_add(task, opener ? opener->address : branch->address))
-            site->loop_limit = end;
+            site->loop_limit = function->range.end;
     }
-    vec_deinit(&function);
 }
 
 void sites_bypass_breakpoint(struct task *task)
@@ -230,17 +233,4 @@ bool sites_own_memory(const struct sites *sites, target_addr start, uint64_t siz
         if (start < mapping->end && start + size > mapping->start)
             return true;
     return false;
-}
-
-bool sites_synchronize(struct task *task)
-{
-    struct sites *sites = task->space->sites;
-    if (task->space->tasks.count == 1)
-        return true;
-    if (!sites->sync_registered)
-        sites->sync_registered =
-            REMOTE_SYSCALL(task, "membarrier",
-                           MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) == 0;
-    return sites->sync_registered &&
-           REMOTE_SYSCALL(task, "membarrier", MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0;
 }

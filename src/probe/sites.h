@@ -11,6 +11,8 @@
 
 #include "probe/arenas.h"
 #include "probe/code_pages.h"
+#include "probe/function_code.h"
+#include "probe/staging.h"
 
 struct armed_module;
 struct task;
@@ -47,10 +49,15 @@ struct sites {
     struct map returns;                 /* see returns.h */
     target_addr heap_limit;             /* the lowest of them that the heap could grow into, or 0 */
     int64_t mapping_failure;            /* the latest, to explain a lack of room */
-    uint64_t trap_count;
-    bool sync_registered;
+    struct staging staging;
+    struct function_code function; /* the one decoded last */
+    struct map surveyed;           /* by their starts, the functions of returns_survey */
+    struct map unfit_syscalls;     /* addresses that no jump could cover */
+    size_t history_seen;           /* see history.h */
 };
 
+/* For a forked child. Nothing may be staged. */
+struct sites *sites_copy(const struct sites *parent);
 void sites_destroy(struct sites *sites);
 
 static inline struct site *sites_find(const struct sites *sites, target_addr address)
@@ -58,9 +65,7 @@ static inline struct site *sites_find(const struct sites *sites, target_addr add
     return map_get(&sites->by_address, address);
 }
 
-/* Only makes the entry: the caller writes the breakpoint. */
-struct site *sites_enter(struct sites *sites, target_addr address);
-/* Finds the site, or makes it and writes its breakpoint. NULL if the code cannot be written. */
+/* Finds the site, or makes it and stages its breakpoint. NULL if the code cannot be read. */
 struct site *sites_add(struct task *task, target_addr address);
 
 /* Takes every site out of a range of pages, while other threads may be running there. */
@@ -73,13 +78,6 @@ void sites_drop(struct task *task, struct site *site);
 /* The program's own instruction. */
 bool sites_decode(struct task *task, target_addr address, struct instruction *instruction);
 size_t sites_instruction_size(struct task *task, target_addr address);
-
-typedef VEC(struct instruction) instruction_list;
-
-/*
- * Every instruction of the function that holds `address`. Returns its end, or 0 if it is unknown.
- */
-target_addr sites_decode_function(struct task *task, target_addr address, instruction_list *list);
 
 /* The instruction that opens a bond which is still open after the last of these, or NULL. */
 const struct instruction *instructions_open_sequence(const struct instruction *first, size_t count);
@@ -98,6 +96,3 @@ void sites_bypass_breakpoint(struct task *task);
 int64_t sites_map(struct task *task, target_addr address, size_t size, int protection,
                   const int *fd);
 bool sites_own_memory(const struct sites *sites, target_addr start, uint64_t size);
-
-/* Makes every thread see the code as it now is. Fails if it cannot, and then jumps are unsafe. */
-bool sites_synchronize(struct task *task);

@@ -102,9 +102,12 @@ def test_signals_inside_hooks_lose_no_register_and_no_call(plain_xtrace):
     assert trace.counts("function") == {"changes_nothing": sum(ticks_in(trace.stderr))}
 
 
-def test_a_target_with_a_seccomp_filter_is_reported(plain_xtrace):
-    trace = plain_xtrace.json("--engine=auto", "-c", build("hazards/seccomp"))
-    assert any("seccomp" in notice for notice in trace.notices)
+def test_a_filter_that_keeps_the_agent_out_is_reported(plain_xtrace, processes):
+    target = processes.start_ready(build("hazards/seccomp"))
+    run_round(target)
+    tracing = plain_xtrace.attach(target.pid, JSON, "-c")
+    run_round(target)
+    assert any("seccomp" in notice for notice in tracing.detach().notices)
 
 
 COMMANDS = {
