@@ -27,6 +27,14 @@ enum agent_progress {
     AGENT_FINISHED,
 };
 
+/* See probe/wrapping.h. */
+struct wrapper {
+    target_addr slot;                 /* in the GOT */
+    uint32_t entry_hook, return_hook; /* descriptors */
+    uint16_t function;                /* its number as a leaf function */
+    bool is_tallied;
+};
+
 struct abi_agent {
     /* Position-independent, and begins with a `struct agent_header`. */
     const uint8_t *image, *image_end;
@@ -51,6 +59,14 @@ struct abi_agent {
                       bool through_gate);
     void (*close_hook)(struct code_writer *code);
     uint8_t hook_call_size; /* of the last instruction that call_hook writes */
+
+    /*
+     * NULL if the port wraps no calls. The first gives the slot that a stub's instruction jumps
+     * through, or 0. The second writes a wrapper, which runs on past its end if it has only
+     * recorded the entry.
+     */
+    target_addr (*slot_of_stub)(const struct instruction *jump);
+    void (*write_wrapper)(struct code_writer *code, const struct wrapper *wrapper);
 
     /*
      * For a thread at `offset` in the image: makes `registers` what they were in the detour.

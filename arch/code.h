@@ -31,6 +31,16 @@ enum syscall_stage {
     STAGE_PLAIN,    /* about to make a syscall without the agent */
 };
 
+/* In a wrapper: see probe/wrapping.h. From WRAP_RETURNED on, `original` is only the stub's. */
+enum wrap_stage {
+    WRAP_NONE,
+    WRAP_ENTERING,
+    WRAP_POPPED,   /* the return address is off the stack, and the call is not made yet */
+    WRAP_RETURNED, /* it has returned, and is neither counted nor recorded as ended */
+    WRAP_FINISHED,
+    WRAP_PUSHED, /* the return address is on the stack again */
+};
+
 struct code_point {
     target_addr address;
     target_addr original;      /* the program's instruction that runs next */
@@ -40,6 +50,8 @@ struct code_point {
     uint8_t stage;             /* enum syscall_stage */
     uint8_t probes_done;       /* how many probe points at `original` have been recorded */
     bool is_hook;              /* xtrace's own work, so a fault here is not the program's */
+    uint8_t wrap;              /* enum wrap_stage */
+    uint16_t wrapped;          /* with that: the number of the leaf function */
 };
 
 struct code_writer {

@@ -35,6 +35,7 @@ libxtrace_a_SOURCES += \
 	arch/x86_64/cpu.c \
 	arch/x86_64/finisher.S \
 	arch/x86_64/hooks.c \
+	arch/x86_64/wrapper.c \
 	arch/x86_64/layouts.c \
 	arch/x86_64/linkage.c \
 	arch/x86_64/ptrace_types.c \

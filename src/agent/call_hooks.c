@@ -100,7 +100,7 @@ static bool is_first_match(const struct hook_context *context)
     return true;
 }
 
-static inline bool hook_probe(const struct hook_context *context)
+static inline __attribute__((always_inline)) bool hook_probe(const struct hook_context *context)
 {
     const struct agent_hook *hook = context->hook;
     const struct agent_frame *frame = context->frame;
@@ -199,6 +199,79 @@ static inline bool hook_return(const struct hook_context *context)
     return true;
 }
 
+/* Inside another wrapped call, this one goes the usual way. */
+static inline bool hook_wrapped_entry(const struct hook_context *context)
+{
+    struct wrap_state *wrap = &context->block->wrap;
+    if (wrap->frame)
+        return hook_probe(context);
+    struct record *record = record_begin(context, RECORD_FIXED_ROOM);
+    if (!record)
+        return false;
+    target_addr sp = context->frame->value[MACHINE_SP];
+    *record = (struct record){
+        .type = RECORD_ENTRY,
+        .subject = context->hook->callee,
+        .frame = sp + MACHINE_CALL_PUSH_SIZE,
+        .value = machine_return_address(context->frame),
+    };
+    wrap->frame = sp;
+    /* The engine undoes both if it takes over, and finds the first by the frame. */
+    __atomic_store_n(&wrap->is_timed, true, __ATOMIC_RELEASE);
+    record->ticks = machine_ticks();
+    record_commit(context, record, (const uint64_t *)(record + 1));
+    return true;
+}
+
+/* At the end of a burst, lets a random number of calls go by untimed. Returns the record's end. */
+static inline uint64_t *add_sample(struct tally_board *board, uint32_t function,
+                                   struct record *record)
+{
+    uint64_t *out = (uint64_t *)(record + 1);
+    if (++board->timed_calls[function] % TALLY_BURST)
+        return out;
+    struct tally *tally = &board->tallies[function];
+    uint64_t random = record->ticks * AGENT_HASH_MULTIPLIER >> 32;
+    tally->limit = tally->count + (random & board->stride_masks[function]);
+    record->type = RECORD_SAMPLE;
+    *out++ = function;
+    *out++ = tally->count;
+    return out;
+}
+
+static inline bool hook_wrapped_return(const struct hook_context *context)
+{
+    uint64_t ticks = machine_ticks();
+    struct record *record = record_begin(context, RECORD_FIXED_ROOM);
+    if (!record)
+        return false;
+    struct wrap_state *wrap = &context->block->wrap;
+    struct tally_board *board = &IN_TARGET(struct agent_ring, context->block->ring)->board;
+    const uint64_t *end = (const uint64_t *)(record + 1);
+    if (wrap->is_timed) {
+        *record = (struct record){
+            .type = RECORD_WRAPPED_RETURN,
+            .subject = (uint32_t)wrap->return_address,
+            .ticks = ticks,
+            .frame = context->frame->value[MACHINE_SP],
+            .value = context->frame->value[MACHINE_RESULT],
+        };
+        if (context->hook->is_tallied)
+            end = add_sample(board, context->hook->callee, record);
+    } else {
+        uint64_t since = __atomic_load_n(&board->beat_ticks, __ATOMIC_ACQUIRE);
+        *record = (struct record){
+            .type = RECORD_SLOW_CALL,
+            .subject = context->hook->callee,
+            .ticks = ticks,
+            .value = since ? since : ticks,
+        };
+    }
+    wrap->is_timed = false;
+    record_commit(context, record, end);
+    return true;
+}
+
 bool agent_run_hook(const struct agent_frame *frame, struct agent_block *block)
 {
     const struct agent_tables *tables = IN_TARGET(const struct agent_tables, block->tables);
@@ -211,6 +284,10 @@ bool agent_run_hook(const struct agent_frame *frame, struct agent_block *block)
         return hook_probe(&context);
     case HOOK_RETURN:
         return hook_return(&context);
+    case HOOK_WRAPPED_ENTRY:
+        return hook_wrapped_entry(&context);
+    case HOOK_WRAPPED_RETURN:
+        return hook_wrapped_return(&context);
     case HOOK_SYSCALL_ENTRY:
         return hook_syscall_entry(&context);
     default:

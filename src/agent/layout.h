@@ -31,6 +31,8 @@ struct agent_header {
 enum hook_kind {
     HOOK_PROBE,
     HOOK_RETURN,
+    HOOK_WRAPPED_ENTRY,
+    HOOK_WRAPPED_RETURN, /* its `callee` is the number of a leaf function */
     HOOK_SYSCALL_ENTRY,
     HOOK_SYSCALL_EXIT,
 };
@@ -55,6 +57,7 @@ struct agent_hook {
     uint32_t earlier_guarded;
     struct plan_list plans;
     bool is_entry_only;
+    bool is_tallied;
     target_addr pc;    /* the site; for a syscall, the address after it */
     target_addr after; /* the address after the site's instruction */
     target_addr guard_slot;
@@ -169,6 +172,9 @@ enum record_type {
     RECORD_RETURN,
     RECORD_SYSCALL_ENTRY,
     RECORD_SYSCALL_EXIT,
+    RECORD_WRAPPED_RETURN,
+    RECORD_SAMPLE,    /* the same, with two more words: a leaf function's number, and its count */
+    RECORD_SLOW_CALL, /* of the leaf function `subject`, which began before the ticks in `value` */
 };
 
 /* Which optional parts follow a record, in this order. The rest of it is capture chunks. */
@@ -199,10 +205,34 @@ enum {
     STACK_COPY_LIMIT = 48 << 10,
 };
 
+enum {
+    TALLY_LIMIT = 512,
+    /* Calls are timed this many in a row. Only the last, with the hooks warm, is a sample. */
+    TALLY_BURST = 4,
+};
+
+/* While `count` is below `limit`, the function's calls are only counted. */
+struct tally {
+    uint64_t count, limit;
+};
+
+/* See engine/tallies.h. Each array is by the number of a leaf function. */
+struct tally_board {
+    /* The engine's to write. `beat_ticks` is 0 for a moment after each beat. */
+    _Alignas(CACHE_LINE) uint64_t beat;
+    uint64_t beat_ticks;
+    uint16_t stride_masks[TALLY_LIMIT];
+
+    _Alignas(CACHE_LINE) uint64_t beat_at_entry;
+    uint8_t timed_calls[TALLY_LIMIT];
+    struct tally tallies[TALLY_LIMIT];
+};
+
 /* `head` and `tail` count bytes. A record starts within RING_SIZE and is never split. */
 struct agent_ring {
     _Alignas(CACHE_LINE) uint64_t head;
     _Alignas(CACHE_LINE) uint64_t tail;
+    struct tally_board board;
     _Alignas(4096) uint8_t data[RING_SIZE + RECORD_MAX_SIZE];
 };
 
@@ -233,6 +263,13 @@ struct agent_frame {
     uint64_t descriptor;
 };
 
+/* The wrapped call in progress: see probe/wrapping.h. */
+struct wrap_state {
+    target_addr frame; /* where its return address lay, or 0 if there is none */
+    target_addr return_address;
+    bool is_timed;
+};
+
 /* The first of a block's AGENT_BLOCK_SIZE bytes; the hook stack grows down from their end. */
 struct agent_block {
     target_addr saved_sp, stack_top;
@@ -240,6 +277,7 @@ struct agent_block {
     target_addr self, ring;
     /* If it is found in the table of threads: by what, and not 0 while a thread is using it. */
     uint64_t thread_pointer, lock;
+    struct wrap_state wrap;
     target_addr tables;
     /* The ring has room up to here: a copy, which spares the agent the engine's cache line. */
     uint64_t head_limit;

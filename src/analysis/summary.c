@@ -35,6 +35,7 @@ struct summary {
 
     uint64_t period_start;
     uint64_t time_in_calls;
+    uint64_t estimated_calls;
     uint64_t time_of_ended_threads;
     size_t ended_threads;
 };
@@ -206,9 +207,23 @@ static void end_call(struct summary *summary, struct summary_thread *thread,
 
 static void add_count(struct summary *summary, const struct event *event)
 {
-    struct summary_row *row = row_for(summary, event->counted.callee, event);
-    row->calls += event->counted.amount;
-    row->is_shown_empty |= !event->counted.amount;
+    const struct counted_calls *counted = &event->counted;
+    struct summary_row *row = row_for(summary, counted->callee, event);
+    row->calls += counted->amount;
+    row->is_shown_empty |= !counted->amount;
+    summary->time_in_calls += counted->is_nested ? 0 : counted->time;
+    if (counted->is_estimate) {
+        row->estimated_calls += counted->amount;
+        row->time.total += counted->time;
+        /* Some call took at least the mean and some at most, even if none in this period was timed.
+         */
+        row->time.min = min_u64(row->time.min, counted->time / counted->amount);
+        row->time.max = max_u64(row->time.max, counted->time / counted->amount);
+        summary->estimated_calls += counted->amount;
+    } else if (call_kind_is_timed(counted->callee->kind)) {
+        /* It was singled out for being slow, so it would skew the percentiles. */
+        timing_add(&row->time, counted->time);
+    }
 }
 
 static uint64_t time_of(const struct summary_thread *thread, uint64_t now)
@@ -316,7 +331,8 @@ struct summary_row *const *summary_rows(const struct summary *summary, size_t *c
 struct summary_coverage summary_coverage(const struct summary *summary, uint64_t now)
 {
     struct summary_coverage coverage = {.elapsed = summary->time_of_ended_threads,
-                                        .thread_count = summary->ended_threads};
+                                        .thread_count = summary->ended_threads,
+                                        .estimated_calls = summary->estimated_calls};
     uint64_t in_calls = summary->time_in_calls;
     vec_for_each (thread, &summary->threads) {
         if (!thread->thread)
@@ -336,7 +352,7 @@ void summary_reset(struct summary *summary, uint64_t now)
         struct summary_row *row = *slot;
         if (row->calls && row->histogram)
             *row->histogram = (struct histogram){0};
-        row->calls = row->errors = 0;
+        row->calls = row->errors = row->estimated_calls = 0;
         row->is_shown_empty = false;
         row->time = row->wall = no_timing;
     }
@@ -345,6 +361,7 @@ void summary_reset(struct summary *summary, uint64_t now)
         thread->overhead_before = thread->thread ? thread->thread->overhead : 0;
     }
     summary->period_start = now;
+    summary->estimated_calls = 0;
     summary->time_in_calls = summary->time_of_ended_threads = summary->ended_threads = 0;
 }
 

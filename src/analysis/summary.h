@@ -50,6 +50,7 @@ static inline uint64_t timing_sum(const struct timing *timing)
 /* Callees that a reader could not tell apart, such as one import of two programs, share a row. */
 struct summary_row {
     uint64_t calls, errors;
+    uint64_t estimated_calls; /* those of them whose time is estimated from the others */
     struct timing time;
     struct histogram *histogram; /* of `time`; NULL without `distributions` */
     struct timing wall;          /* kept only where `time` is system time */
@@ -62,6 +63,7 @@ struct summary_row {
 struct summary_coverage {
     uint64_t elapsed, outside_calls;
     size_t thread_count;
+    uint64_t estimated_calls;
 };
 
 struct summary *summary_create(const struct summary_config *config);

@@ -1,4 +1,5 @@
 /* -c and -C. */
+#include "cli/gate.h"
 #include "cli/view.h"
 
 struct summary_state {
@@ -55,6 +56,18 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     return &state->view;
 }
 
+/* Filters, callers and histograms need every call. */
+static enum call_wrapping wrapping_for(const struct options *options)
+{
+    if (options->views.count > 1)
+        return WRAP_NO_CALLS;
+    bool needs_each_call = call_filter_is_active(&options->filter) || options->by == BY_CALLER ||
+                           summary_format_needs_distributions(&options->table) ||
+                           options->summary.system_time || options->summary.extra_cost ||
+                           gate_is_needed(options);
+    return needs_each_call ? WRAP_CALLS : WRAP_AND_TALLY;
+}
+
 static bool configure(struct options *options, struct error *error)
 {
     struct summary_config *config = &options->summary;
@@ -72,6 +85,7 @@ static bool configure(struct options *options, struct error *error)
     config->periodic = options->interval;
     config->distributions =
         options->format == FORMAT_JSON || summary_format_needs_distributions(table);
+    options->engine.wrapping = wrapping_for(options);
     options->engine.measure_system_time = config->system_time;
     return true;
 }

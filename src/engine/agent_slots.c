@@ -236,6 +236,7 @@ void agent_release_slot(struct task *task)
 {
     if (!task->slot)
         return;
+    tallies_close(task);
     thread_table_remove(task);
     vec_push(&task->space->agent->slots.free, task->slot);
     vec_remove_value(&task->engine->rings.tasks, task);

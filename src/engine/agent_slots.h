@@ -4,6 +4,7 @@
 #include "agent/layout.h"
 #include "base/vec.h"
 #include "engine/remote_memory.h"
+#include "engine/tallies.h"
 
 struct agent_link;
 struct task;
@@ -16,6 +17,8 @@ struct agent_slot {
     struct address_range stack;
     uint64_t thread_pointer; /* see thread_table.h */
     bool is_listed;
+    uint64_t retried_at; /* see wraps_try_again */
+    struct tally_accounts tallies;
 };
 
 /* Slots that were mapped together. */

@@ -18,6 +18,13 @@ enum engine_mode {
     ENGINE_AGENT,  /* in the process from the first call */
 };
 
+/* What the sinks can do without, so that library calls cost less. */
+enum call_wrapping {
+    WRAP_NO_CALLS,
+    WRAP_CALLS,     /* stacks, but for those of signals and snapshots: see probe/wrapping.h */
+    WRAP_AND_TALLY, /* and the events of short calls, which come as EVENT_COUNTED */
+};
+
 /* Bytes to write where a syscall argument points. */
 struct poke {
     const uint8_t *bytes;
@@ -50,6 +57,7 @@ struct engine_config {
     struct sink *sink;
     struct syscall_source *syscalls; /* or NULL */
     struct probe_source *probes;     /* or NULL */
+    enum call_wrapping wrapping;
     bool follow_forks;
     bool one_thread_only;     /* report only the threads named, as strace does without -f */
     bool merge_by_time;       /* order events across threads too, which costs a little */

@@ -39,6 +39,7 @@ libxtrace_a_SOURCES += \
 	src/engine/subcalls.c \
 	src/engine/syscall_rules.c \
 	src/engine/syscalls.c \
+	src/engine/tallies.c \
 	src/engine/task.c \
 	src/engine/thread_table.c \
 	src/engine/ticks.c \
@@ -46,4 +47,5 @@ libxtrace_a_SOURCES += \
 	src/engine/timeouts.c \
 	src/engine/traps.c \
 	src/engine/waited_file.c \
-	src/engine/walk_steps.c
+	src/engine/walk_steps.c \
+	src/engine/wraps.c

@@ -4,6 +4,7 @@
 #include "engine/agent_slots.h"
 #include "engine/task.h"
 #include "engine/traps.h"
+#include "engine/wraps.h"
 #include "probe/sites.h"
 
 static bool locate_in_agent(struct task *task, struct position *position)
@@ -65,6 +66,8 @@ bool position_locate(struct task *task, struct position *position)
         AGENT_BLOCK_READ(task, saved_sp, &word[cpu->sp]);
     else if (position->point.stack == STACK_SPILLED)
         cpu->reload_spilled(&task->memory, &position->registers);
+    if (position->point.wrap)
+        wraps_locate(task, position);
     return true;
 }
 
@@ -82,6 +85,8 @@ void position_abandon_hook(struct task *task, const struct position *position)
     if (position->locked_block)
         remote_write(task, position->locked_block + offsetof(struct agent_block, lock),
                      &(uint64_t){0}, sizeof(uint64_t));
+    if (point->wrap)
+        wraps_leave_wrapper(task, point);
     if (point->stage == STAGE_NONE)
         return;
 
@@ -107,14 +112,26 @@ void position_settle(struct task *task)
     }
 }
 
+static void leave_detour(struct task *task, const struct position *position)
+{
+    const struct code_point *point = &position->point;
+    position_abandon_hook(task, position);
+    /* A wrapper may count a call with no record, so a repeat there could not be told. */
+    const struct site *site = sites_find(task->space->sites, point->original);
+    target_addr callee = point->probes_done && site && site->is_wrapped
+                             ? wraps_callee_address(task, site->address)
+                             : 0;
+    task_set_pc(task, callee ? callee : point->original);
+    if (!callee)
+        traps_expect_repeats(task, point->probes_done);
+}
+
 void position_evict(struct task *task)
 {
     struct position position;
-    if (!position_locate(task, &position))
-        return;
-    position_abandon_hook(task, &position);
-    task_set_pc(task, position.point.original);
-    traps_expect_repeats(task, position.point.probes_done);
+    if (position_locate(task, &position))
+        leave_detour(task, &position);
+    wraps_unwrap(task);
 }
 
 target_addr position_at_syscall_entry(struct task *task, target_addr pc)

@@ -2,6 +2,7 @@
 
 #include "agent/inquiry.h"
 #include "engine/calls.h"
+#include "engine/tallies.h"
 #include "engine/task.h"
 #include "engine/walk_steps.h"
 
@@ -169,6 +170,38 @@ static inline void take_cpu_time(struct task *task, const struct reader *reader)
         memory_read(&reader->memory, ANSWER_CPU_TIME, &task->thread.cpu_time, sizeof(uint64_t));
 }
 
+/* Only the wrapped call ends. A function that jumped to it ends at its own return site. */
+static inline const struct call *deliver_wrapped_return(struct task *task,
+                                                        const struct record *record)
+{
+    advance_to(task, record, 0);
+    struct open_call *open = calls_returning(task, record->frame, record->subject);
+    if (!open)
+        return NULL;
+    open->call.words.results[0] = record->value;
+    calls_pop(task, CALL_RETURNED, &memory_nothing);
+    return &open->call;
+}
+
+static bool deliver_sample(struct task *task, const struct record *record, struct reader *reader)
+{
+    uint64_t function;
+    uint64_t count;
+    take_words(reader, &function, 1);
+    take_words(reader, &count, 1);
+    uint64_t latest_event = task->calls.now;
+    const struct call *call = deliver_wrapped_return(task, record);
+    return !call ||
+           tallies_note_sample(task, function, count, call->duration, latest_event > call->start);
+}
+
+static bool deliver_slow_call(struct task *task, const struct record *record)
+{
+    calls_advance(task, tick_clock_time(&task->engine->rings.clock, record->ticks), 0);
+    return tallies_note_slow_call(task, record->subject,
+                                  tick_clock_time(&task->engine->rings.clock, record->value));
+}
+
 static bool deliver_syscall_entry(struct task *task, const struct record *record,
                                   struct reader *reader)
 {
@@ -221,6 +254,10 @@ static inline bool deliver_if_bare(struct task *task, const struct record *recor
         }
         return true;
     }
+    if (record->type == RECORD_WRAPPED_RETURN) {
+        deliver_wrapped_return(task, record);
+        return true;
+    }
     if (record->type != RECORD_ENTRY || record->parts || record->form > PROBE_AT_CALL ||
         record->subject >= rings->callees.count || !rings->callees.items[record->subject].is_bare)
         return false;
@@ -251,6 +288,10 @@ __attribute__((noinline)) static bool deliver(struct task *task, struct record r
     case RECORD_SYSCALL_EXIT:
         deliver_syscall_exit(task, &record, &reader);
         return !reader.overrun;
+    case RECORD_SAMPLE:
+        return deliver_sample(task, &record, &reader) && !reader.overrun;
+    case RECORD_SLOW_CALL:
+        return deliver_slow_call(task, &record);
     default:
         return false;
     }

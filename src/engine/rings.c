@@ -35,6 +35,7 @@ void rings_deinit(struct rings *rings)
 {
     vec_deinit(&rings->tasks);
     vec_deinit(&rings->callees);
+    vec_deinit(&rings->tallied);
     vec_deinit(&rings->heap);
 }
 
@@ -174,31 +175,34 @@ void rings_drain_all(struct engine *engine)
 {
     if (engine->rings.tasks.count)
         drain(engine);
+    vec_for_each (task, &engine->rings.tasks)
+        tallies_collect(*task);
 }
 
 void rings_drain_before(struct task *task)
 {
     struct rings *rings = &task->engine->rings;
+    struct agent_slot *slot = task->slot;
     struct ring_cursor cursor;
     /* Polls would find the ring emptied by each such stop, and come ever more seldom. */
-    if (task->slot && open_cursor(task, &cursor) && cursor.head - task->slot->tail > RING_SIZE / 2)
+    if (slot && open_cursor(task, &cursor) && cursor.head - slot->tail > RING_SIZE / 2)
         rings->next_poll = 0;
     /* Looking at every ring is slow with many threads, and once will do for a batch of stops. */
     bool is_drained = task == task->engine->stop_in_hand && task->stop.time < rings->drained_at;
     if (task->engine->config.merge_by_time && !is_drained)
         rings_drain_all(task->engine);
-    if (!task->slot || !open_cursor(task, &cursor))
+    if (!slot)
         return;
-    tick_clock_update(&rings->clock);
-    advance(&cursor, UINT64_MAX);
+    if (open_cursor(task, &cursor)) {
+        tick_clock_update(&rings->clock);
+        advance(&cursor, UINT64_MAX);
+    }
+    tallies_collect(task);
 }
 
-uint64_t rings_poll(struct engine *engine)
+static uint64_t drain_if_due(struct engine *engine, uint64_t now)
 {
     struct rings *rings = &engine->rings;
-    if (!rings->tasks.count)
-        return TIME_NEVER;
-    uint64_t now = clock_now();
     if (now < rings->next_poll)
         return rings->next_poll;
 
@@ -210,4 +214,13 @@ uint64_t rings_poll(struct engine *engine)
     rings->polled_at = now;
     rings->next_poll = now + min_u64(max_u64(period, SHORTEST_SLEEP / 4), LONGEST_POLL);
     return rings->next_poll;
+}
+
+uint64_t rings_poll(struct engine *engine)
+{
+    if (!engine->rings.tasks.count)
+        return TIME_NEVER;
+    uint64_t now = clock_now();
+    uint64_t next_poll = drain_if_due(engine, now);
+    return min_u64(next_poll, tallies_beat(engine, now));
 }

@@ -23,10 +23,11 @@ struct expected_callee {
 struct rings {
     VEC(struct task *) tasks;            /* those with a slot */
     VEC(struct expected_callee) callees; /* by id: those that a record may name */
+    VEC(const struct callee *) tallied;  /* by the number of a leaf function */
     VEC(struct ring_cursor) heap;
     struct tick_clock clock;
     uint64_t hook_cost; /* of one record, to the thread that writes it */
-    uint64_t drained_at, polled_at, next_poll;
+    uint64_t drained_at, polled_at, next_poll, next_beat;
     bool discard; /* xtrace is crashing, perhaps because of a record */
 };
 
@@ -42,5 +43,5 @@ void rings_expect_callee(struct engine *engine, const struct callee *callee);
 void rings_drain_before(struct task *task);
 void rings_drain_all(struct engine *engine);
 
-/* Drains the rings if that is due, and returns when it next will be. */
+/* Drains the rings and advances the beats if that is due, and returns when either next will be. */
 uint64_t rings_poll(struct engine *engine);

@@ -6,6 +6,7 @@
 #include "engine/park.h"
 #include "engine/position.h"
 #include "engine/task.h"
+#include "engine/wraps.h"
 
 /* Frames beyond the copy are read from the running thread: so far out, they seldom change. */
 enum {
@@ -65,6 +66,7 @@ static void take(struct task *task, void *context)
     frame_registers_from(cpu, registers, &snapshot->registers);
     snapshot->base = registers->word[cpu->sp];
     snapshot->size = task->memory.read(&task->memory, snapshot->base, scratch, sizeof scratch);
+    wraps_mend_stack(task, snapshot->base, scratch, snapshot->size);
     snapshot->taken = true;
     snapshot->event.time = task->stop.time;
     snapshot->event.registers = &snapshot->registers;

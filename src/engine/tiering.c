@@ -158,6 +158,10 @@ void tiering_prepare(struct task *task)
         agent_equip(task);
     else if (task->slot && task->registers_fetched)
         thread_table_update(task);
+    if (space->sites && task->process->task_count > 1)
+        wrapping_note_threads(task);
+    if (space->sites)
+        wrapping_enforce_bans(task);
     cover_ahead(task);
     register_before_first_thread(task);
 }

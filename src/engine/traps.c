@@ -8,6 +8,7 @@
 #include "engine/site_hits.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
+#include "engine/wraps.h"
 #include "probe/detours.h"
 #include "probe/sites.h"
 
@@ -65,7 +66,7 @@ static bool take_over_hook(struct task *task, const siginfo_t *info)
     position_abandon_hook(task, &position);
     if (task->slot)
         agent_note_stack(task);
-    if (position.point.stage == STAGE_NONE)
+    if (position.point.stage == STAGE_NONE && !wraps_try_again(task, &position.point))
         pass_site(task, position.point.original, position.point.probes_done, false);
     return true;
 }

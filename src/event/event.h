@@ -64,7 +64,7 @@ enum event_type {
     EVENT_SAMPLE,     /* some of a thread's time, and how it was spent: see event/sample.h */
     EVENT_PAUSE,      /* the thread is back on a processor */
     EVENT_HIT,        /* a tracepoint or other kernel event: see kernel/recorder.h */
-    EVENT_COUNTED,    /* counted in the kernel; `thread` is NULL if it is not known */
+    EVENT_COUNTED,    /* in the kernel or the target; `thread` is NULL if it is not known */
     EVENT_NOTICE,     /* something skipped, lost or refused; `thread` may be NULL */
     EVENT_IDLE,       /* all is delivered and the source will wait: flush; `thread` is NULL */
 };
@@ -79,6 +79,15 @@ enum event_type {
 struct call_chain {
     const target_addr *pcs;
     size_t count;
+};
+
+struct counted_calls {
+    const struct callee *callee;
+    uint64_t amount; /* since the last; 0 asks for a row all the same */
+    /* Of library calls: the time of them all, which is measured only if there is one. */
+    uint64_t time;
+    bool is_estimate;
+    bool is_nested; /* they were made inside another traced call */
 };
 
 struct event {
@@ -121,10 +130,7 @@ struct event {
             bool was_preempted; /* otherwise it blocked */
         } pause;
         const struct hit *hit;
-        struct {
-            const struct callee *callee;
-            uint64_t amount; /* since the last; 0 asks for a row all the same */
-        } counted;
+        struct counted_calls counted;
         const char *notice;
     };
 };

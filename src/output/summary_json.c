@@ -53,6 +53,8 @@ static void write_row(const struct writer *writer, const struct summary_row *row
     json_unsigned(out, "calls", row->calls);
     json_unsigned(out, "errors", row->errors);
     json_unsigned(out, "total_ns", row->time.total);
+    if (row->estimated_calls)
+        json_unsigned(out, "estimated_calls", row->estimated_calls);
     if (call_kind_is_timed(callee->kind))
         write_distribution(out, row, writer->format);
     json_end_record(out);

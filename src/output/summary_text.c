@@ -249,6 +249,8 @@ static void write_remarks(const struct writer *writer, struct summary_coverage c
     if (!writer->has_times || writer->format->of_machine)
         return;
     buffer_add(out, "\nTimes are wall-clock, less the measured cost of the probes.\n");
+    if (coverage.estimated_calls)
+        buffer_add(out, "Those of frequent, short library calls are estimated from samples.\n");
     buffer_printf(out, "%s of %s elapsed (%.1f%%) lay in none of the calls shown",
                   duration_text(coverage.outside_calls).text, duration_text(coverage.elapsed).text,
                   100 * (double)coverage.outside_calls / (double)max_u64(coverage.elapsed, 1));

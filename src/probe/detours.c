@@ -2,7 +2,9 @@
 
 #include "engine/agent_link.h"
 #include "engine/remote_syscall.h"
+#include "engine/tallies.h"
 #include "engine/task.h"
+#include "probe/leaf_functions.h"
 #include "probe/sites.h"
 
 /* A detour is written twice: once to learn its size, and once at the address found for it. */
@@ -43,16 +45,25 @@ static target_addr destination(const struct builder *builder, target_addr from, 
     return site && site->arrival ? site->arrival : target;
 }
 
-static void call_hook(struct builder *builder, struct agent_hook *hook,
-                      const struct probe_point *point, uint32_t *descriptor)
+static uint32_t describe_hook(struct builder *builder, struct agent_hook *hook,
+                              const struct probe_point *point)
+{
+    uint32_t descriptor = 0;
+    if (builder->is_final)
+        builder->failed |= !agent_publish_hook(builder->task, hook, point, &descriptor);
+    return descriptor;
+}
+
+/* Returns its descriptor. */
+static uint32_t call_hook(struct builder *builder, struct agent_hook *hook,
+                          const struct probe_point *point)
 {
     const struct abi_agent *agent = builder->task->thread.abi->agent;
-    *descriptor = 0;
-    if (builder->is_final)
-        builder->failed |= !agent_publish_hook(builder->task, hook, point, descriptor);
+    uint32_t descriptor = describe_hook(builder, hook, point);
     agent->open_hook(&builder->code);
-    agent->call_hook(&builder->code, builder->task->space->agent->image, *descriptor,
+    agent->call_hook(&builder->code, builder->task->space->agent->image, descriptor,
                      hook->kind == HOOK_SYSCALL_EXIT);
+    return descriptor;
 }
 
 static void close_hook(struct builder *builder)
@@ -72,13 +83,38 @@ static void add_probe_hooks(struct builder *builder, const struct site *site, ta
             .bias = site->bias,
             .earlier_guarded = earlier_guarded,
         };
-        uint32_t descriptor;
-        call_hook(builder, &hook, point, &descriptor);
+        uint32_t descriptor = call_hook(builder, &hook, point);
         builder->code.state.probes_done++;
         close_hook(builder);
         if (point->guard_slot)
             earlier_guarded = descriptor;
     }
+}
+
+/* Returns whether the site is one to wrap. */
+static bool add_wrapper(struct builder *builder, const struct site *site)
+{
+    struct task *task = builder->task;
+    const struct abi_agent *agent = task->thread.abi->agent;
+    struct detour *detour = builder->detour;
+    target_addr slot =
+        agent->write_wrapper && detour->count == 1 ? agent->slot_of_stub(detour->instructions) : 0;
+    const struct leaf_function *function = slot ? wrapping_allows(task, site) : NULL;
+    detour->is_wrapper = function;
+    if (!function)
+        return false;
+    const struct probe_point *point = site->points.items[0];
+    bool is_tallied = task->engine->config.wrapping == WRAP_AND_TALLY;
+    struct agent_hook at_entry = {.kind = HOOK_WRAPPED_ENTRY, .pc = site->address};
+    struct agent_hook at_return = {
+        .kind = HOOK_WRAPPED_RETURN, .callee = function->number, .is_tallied = is_tallied};
+    struct wrapper wrapper = {.slot = slot, .function = function->number, .is_tallied = is_tallied};
+    wrapper.entry_hook = describe_hook(builder, &at_entry, point);
+    wrapper.return_hook = describe_hook(builder, &at_return, NULL);
+    tallies_expect(task->engine, function->number, point->callee);
+    agent->write_wrapper(&builder->code, &wrapper);
+    builder->code.state.wrap = WRAP_NONE;
+    return true;
 }
 
 /*
@@ -89,13 +125,11 @@ static void add_syscall_hooks(struct builder *builder, size_t index, target_addr
     struct code_writer *code = &builder->code;
     const struct abi_cpu *cpu = task_cpu(builder->task);
     struct code_point before = code->state;
-    uint32_t descriptor;
     code->state.stage = STAGE_BEFORE;
     call_hook(builder,
-              &(struct agent_hook){.kind = HOOK_SYSCALL_ENTRY, .pc = after, .after = after}, NULL,
-              &descriptor);
+              &(struct agent_hook){.kind = HOOK_SYSCALL_ENTRY, .pc = after, .after = after}, NULL);
     code->state.stage = STAGE_RECORDED;
-    call_hook(builder, &(struct agent_hook){.kind = HOOK_SYSCALL_EXIT}, NULL, &descriptor);
+    call_hook(builder, &(struct agent_hook){.kind = HOOK_SYSCALL_EXIT}, NULL);
     code->state.stage = STAGE_FINISHED;
     code->state.original = after;
     code->state.probes_done = 0;
@@ -113,14 +147,12 @@ static void add_instruction(struct builder *builder, size_t index)
     target_addr after = instruction->address + instruction->size;
     code->state = (struct code_point){.original = instruction->address};
 
-    uint32_t descriptor;
     if (detour->has_hooks && site && site->is_return && index == 0) {
-        call_hook(builder, &(struct agent_hook){.kind = HOOK_RETURN, .pc = site->address}, NULL,
-                  &descriptor);
+        call_hook(builder, &(struct agent_hook){.kind = HOOK_RETURN, .pc = site->address}, NULL);
         close_hook(builder);
     }
     detour->arrival[index] = code_here(code);
-    if (detour->has_hooks && site)
+    if (detour->has_hooks && site && !add_wrapper(builder, site))
         add_probe_hooks(builder, site, after);
     code->state.probes_done = site ? (uint8_t)site->points.count : 0;
     detour->body[index] = code_here(code);
@@ -169,7 +201,7 @@ bool detour_install(struct task *task, struct detour *detour)
     struct builder builder;
     builder.task = task;
     builder.detour = detour;
-    builder.is_final = builder.failed = false;
+    builder.is_final = builder.failed = detour->is_wrapper = false;
     target_addr near = detour->start = detour->instructions[0].address;
     for (size_t i = 0; i < detour->count; i++)
         detour->arrival[i] = detour->body[i] = builder.plain_syscall[i] = near;

@@ -21,6 +21,7 @@ struct detour {
 
     /* Filled in by detour_install: see `struct site`. */
     target_addr start;
+    bool is_wrapper;
     target_addr arrival[DETOUR_MAX_INSTRUCTIONS], body[DETOUR_MAX_INSTRUCTIONS];
 };
 

@@ -167,8 +167,10 @@ void jumps_dissolve(struct task *task, target_addr address)
     staging_add_code(task, PHASE_BREAKPOINTS, start, cpu->breakpoint, cpu->breakpoint_size);
     for (target_addr at = start; at < end; at++) {
         struct site *site = sites_find(sites, at);
-        if (site)
-            site->jump_start = site->jump_end = site->arrival = site->body = 0;
+        if (!site)
+            continue;
+        site->jump_start = site->jump_end = site->arrival = site->body = 0;
+        site->is_wrapped = false;
     }
 }
 
@@ -209,6 +211,7 @@ static bool carry_out(struct task *task, struct jump_plan *plan)
         site->jump_end = detour_original_end(detour);
         site->arrival = detour->arrival[i];
         site->body = detour->body[i];
+        site->is_wrapped = detour->is_wrapper;
     }
     return true;
 }

@@ -9,6 +9,7 @@ libxtrace_a_SOURCES += \
 	src/probe/function_code.c \
 	src/probe/history.c \
 	src/probe/jumps.c \
+	src/probe/leaf_functions.c \
 	src/probe/ltrace_filter.c \
 	src/probe/modules.c \
 	src/probe/near_miss.c \
@@ -18,4 +19,5 @@ libxtrace_a_SOURCES += \
 	src/probe/sites.c \
 	src/probe/staging.c \
 	src/probe/unmatched.c \
+	src/probe/wrapping.c \
 	src/probe/write_batch.c

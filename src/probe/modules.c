@@ -130,6 +130,7 @@ static void add_module(struct task *task, const struct module *module,
     struct armed_module armed = {
         .file = module->file,
         .bias = module->bias,
+        .is_file = module->is_patchable,
         .whole = {module->start, module->end},
         .code = {module->code_start, module->code_end},
     };
@@ -150,6 +151,7 @@ static void add_module(struct task *task, const struct module *module,
         task_notice(task, "calls in %s are not traced while its code is writable", module->path);
     else if (!arm_points(task, &armed))
         retreat_begin(task, REACH_NOTHING, "its code cannot be written; run with sudo");
+    wrapping_note_module(task, &armed);
     vec_push(&task->space->sites->modules, armed);
 }
 

@@ -8,9 +8,10 @@ struct sites;
 struct task;
 
 struct armed_module {
-    const struct object_file *file;
+    struct object_file *file;
     target_addr bias;
     struct address_range whole, code;
+    bool is_file;             /* mapped whole and privately, as a loader does */
     bool takes_sites;         /* its code is private and not writable */
     bool takes_syscall_sites; /* or it is the vDSO */
     const struct task

@@ -13,6 +13,7 @@
 #include "probe/code_pages.h"
 #include "probe/function_code.h"
 #include "probe/staging.h"
+#include "probe/wrapping.h"
 
 struct armed_module;
 struct task;
@@ -29,6 +30,7 @@ struct site {
     target_addr arrival;
     /* In a detour: where to go on once its return and its points are reported. 0 until needed. */
     target_addr body;
+    bool is_wrapped; /* its detour is a wrapper */
 
     /* At a function's entry: a jump here from within the function is a loop, not a call. */
     bool entry_prepared;
@@ -50,6 +52,7 @@ struct sites {
     target_addr heap_limit;             /* the lowest of them that the heap could grow into, or 0 */
     int64_t mapping_failure;            /* the latest, to explain a lack of room */
     struct staging staging;
+    struct wrapping_bans bans;
     struct function_code function; /* the one decoded last */
     struct map surveyed;           /* by their starts, the functions of returns_survey */
     struct map unfit_syscalls;     /* addresses that no jump could cover */

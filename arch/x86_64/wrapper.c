@@ -1,0 +1,146 @@
+/*
+ * The code that wraps a library call at its PLT stub: see probe/wrapping.h. Any such call may
+ * destroy r10, r11 and the flags, so these need no saving.
+ */
+#include "arch/agent.h"
+#include "arch/x86_64/x86_64.h"
+#include "arch/x86_64/x86_cpu.h"
+
+#define BLOCK(member) offsetof(struct agent_block, member)
+#define BOARD(member) offsetof(struct agent_ring, board.member)
+
+/* An instruction's bytes before its 32-bit displacement, and whether a zero follows that. */
+struct form {
+    uint8_t size, bytes[5], zero_size;
+};
+
+static const struct form compare_block_with_zero = {5, {0x65, 0x48, 0x83, 0x3c, 0x25}, 1};
+static const struct form compare_block_with_sp = {5, {0x65, 0x48, 0x39, 0x24, 0x25}};
+static const struct form store_zero_in_block = {5, {0x65, 0x48, 0xc7, 0x04, 0x25}, 4};
+static const struct form store_sp_in_block = {5, {0x65, 0x48, 0x89, 0x24, 0x25}};
+static const struct form load_r11_from_block = {5, {0x65, 0x4c, 0x8b, 0x1c, 0x25}};
+static const struct form pop_to_block = {4, {0x65, 0x8f, 0x04, 0x25}};
+static const struct form push_from_block = {4, {0x65, 0xff, 0x34, 0x25}};
+/* These are relative to r11. */
+static const struct form load_r10 = {3, {0x4d, 0x8b, 0x93}};
+static const struct form store_r10 = {3, {0x4d, 0x89, 0x93}};
+static const struct form compare_r10 = {3, {0x4d, 0x3b, 0x93}};
+static const struct form increment = {3, {0x49, 0xff, 0x83}};
+/* And these to the next instruction. */
+static const struct form call_through = {2, {0xff, 0x15}};
+static const struct form branch_if_different = {2, {0x0f, 0x85}};
+static const struct form branch_unless_below = {2, {0x0f, 0x83}};
+
+static void add(struct code_writer *code, struct form form, uint64_t displacement)
+{
+    uint8_t bytes[INSTRUCTION_MAX_SIZE] = {0};
+    memcpy(bytes, form.bytes, sizeof form.bytes);
+    memcpy(bytes + form.size, &displacement, sizeof(uint32_t));
+    code_add(code, bytes, form.size + sizeof(uint32_t) + form.zero_size);
+}
+
+/* Returns what `land` needs. */
+static size_t add_branch_ahead(struct code_writer *code, struct form form)
+{
+    add(code, form, 0);
+    return code->size;
+}
+
+static void land(struct code_writer *code, size_t branch_end)
+{
+    uint32_t distance = (uint32_t)(code->size - branch_end);
+    if (!code->overflowed)
+        memcpy(code->bytes + branch_end - sizeof distance, &distance, sizeof distance);
+}
+
+static void add_hook(struct code_writer *code, uint32_t descriptor)
+{
+    x86_64_agent.open_hook(code);
+    x86_64_agent.call_hook(code, 0, descriptor, false);
+}
+
+/* The callee finds the stack as it would have, but for the address that it returns to. */
+static void add_call(struct code_writer *code, target_addr slot)
+{
+    add(code, pop_to_block, BLOCK(wrap.return_address));
+    code->state.wrap = WRAP_POPPED;
+    add(code, call_through, slot - (code_here(code) + call_through.size + sizeof(uint32_t)));
+    code->state.wrap = WRAP_RETURNED;
+    code->state.probes_done = 0;
+}
+
+/* A real return, which the processor predicts. */
+static void add_return(struct code_writer *code)
+{
+    add(code, push_from_block, BLOCK(wrap.return_address));
+    code->state.wrap = WRAP_PUSHED;
+    add(code, store_zero_in_block, BLOCK(wrap.frame));
+    code_add(code, (const uint8_t[]){0xc3}, 1);
+}
+
+/* Returns the branch that is taken if the call turns out to be slow. */
+static size_t add_counted_call(struct code_writer *code, const struct wrapper *wrapper)
+{
+    size_t tally = BOARD(tallies) + wrapper->function * sizeof(struct tally);
+    add(code, compare_block_with_zero, BLOCK(wrap.frame));
+    size_t if_nested = add_branch_ahead(code, branch_if_different);
+    add(code, load_r11_from_block, BLOCK(ring));
+    add(code, load_r10, tally + offsetof(struct tally, count));
+    add(code, compare_r10, tally + offsetof(struct tally, limit));
+    size_t if_due = add_branch_ahead(code, branch_unless_below);
+    add(code, load_r10, BOARD(beat));
+    add(code, store_r10, BOARD(beat_at_entry));
+    add(code, store_sp_in_block, BLOCK(wrap.frame));
+    add_call(code, wrapper->slot);
+
+    add(code, load_r11_from_block, BLOCK(ring));
+    add(code, load_r10, BOARD(beat));
+    add(code, compare_r10, BOARD(beat_at_entry));
+    size_t if_slow = add_branch_ahead(code, branch_if_different);
+    add(code, increment, tally + offsetof(struct tally, count));
+    code->state.wrap = WRAP_FINISHED;
+    add_return(code);
+    land(code, if_nested);
+    land(code, if_due);
+    return if_slow;
+}
+
+void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrapper)
+{
+    struct code_point entering = code->state;
+    entering.wrap = WRAP_ENTERING;
+    entering.wrapped = wrapper->function;
+    code->state = entering;
+    size_t if_slow = wrapper->is_tallied ? add_counted_call(code, wrapper) : 0;
+
+    code->state = entering;
+    add_hook(code, wrapper->entry_hook);
+    code->state.probes_done = entering.probes_done = 1;
+    x86_64_agent.close_hook(code);
+    add(code, compare_block_with_sp, BLOCK(wrap.frame));
+    size_t if_not_wrapped = add_branch_ahead(code, branch_if_different);
+    add_call(code, wrapper->slot);
+
+    if (if_slow)
+        land(code, if_slow);
+    add_hook(code, wrapper->return_hook);
+    code->state.wrap = WRAP_FINISHED;
+    x86_64_agent.close_hook(code);
+    add_return(code);
+    land(code, if_not_wrapped);
+    code->state = entering;
+}
+
+target_addr x86_64_slot_of_stub(const struct instruction *jump)
+{
+    enum {
+        PREFIX_BND = 0xf2
+    };
+    static const uint8_t jump_through[] = {0xff, 0x25};
+    const uint8_t *bytes = jump->bytes + (jump->bytes[0] == PREFIX_BND);
+    if (memcmp(bytes, jump_through, sizeof jump_through) != 0)
+        return 0;
+    int32_t distance;
+    memcpy(&distance, bytes + sizeof jump_through, sizeof distance);
+    return jump->address + jump->size + (uint64_t)distance;
+}

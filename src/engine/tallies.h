@@ -1,0 +1,60 @@
+/*
+ * Counting short library calls without records.
+ *
+ * Once a thread's calls of a wrapped function have proved short, its wrapper times only some, and
+ * counts the rest on the thread's board (agent/layout.h). Counts stay exact. The time of the
+ * counted calls is estimated from the timed ones.
+ *
+ * A slow call among them is caught by the beat, a number on the board that the engine advances
+ * every half millisecond. A wrapper that finds it changed on return writes a record after all.
+ *
+ * The target can corrupt a board, so what is read there only goes into the totals.
+ */
+#pragma once
+
+#include "base/vec.h"
+
+struct callee;
+struct engine;
+struct task;
+
+/* What the engine knows of one function's calls in one thread. */
+struct tally_account {
+    uint64_t reported; /* of the tally's count */
+    uint64_t timed;
+    uint64_t mean; /* of the latest timed calls, with a fraction */
+    bool is_tallied;
+};
+
+struct tally_accounts {
+    struct tally_account *by_function; /* NULL until a call is timed */
+    VEC(uint16_t) tallied;             /* the functions that have ever been only counted */
+    bool is_beating;
+    unsigned idle_beats;
+    uint64_t beat, beat_time, overhead_at_beat;
+};
+
+/* Wipes the board of a task that is losing its slot. */
+void tallies_close(struct task *task);
+
+/* `callee` is what the wrappers of this function count. */
+void tallies_expect(struct engine *engine, uint16_t function, const struct callee *callee);
+
+/* A timed call has ended, when the tally stood at `count`. Fails if there is no such function. */
+bool tallies_note_sample(struct task *task, uint64_t function, uint64_t count, uint64_t duration,
+                         bool made_calls);
+
+/* A call that was only being counted has run from before `since` until the task's present time. */
+bool tallies_note_slow_call(struct task *task, uint64_t function, uint64_t since);
+
+/* For such a call that the wrapper will not see to its end: one that has returned, and one not yet.
+ */
+void tallies_count_cut_call(struct task *task, uint16_t function);
+/* Returns whether it has made an open call of it; if not, it is counted with its time so far. */
+bool tallies_open_call(struct task *task, uint16_t function, target_addr frame, target_addr caller);
+
+/* Reports what the task has counted. Its records must have been read. */
+void tallies_collect(struct task *task);
+
+/* Advances the beats that are due, and returns when the next will be. */
+uint64_t tallies_beat(struct engine *engine, uint64_t now);

@@ -1,0 +1,25 @@
+/*
+ * The functions of the C library that never call back into the program, unwind the stack or look at
+ * their caller. Each has a number, which is the same throughout a trace.
+ */
+#pragma once
+
+#include "base/types.h"
+
+/* What would make a function do one of those things after all. */
+enum leaf_condition {
+    LEAF_ALLOCATES = 1 << 0, /* an allocator or a stream that the program supplies */
+    LEAF_CANCELS = 1 << 1,   /* another thread, which may cancel this one */
+};
+
+struct leaf_function {
+    const char *name;
+    uint16_t number;
+    uint8_t conditions;
+};
+
+/* In the order of their numbers. */
+const struct leaf_function *leaf_functions(size_t *count);
+
+/* `symbol` is interned. NULL if it is not one of them. */
+const struct leaf_function *leaf_function_named(const char *symbol);
