@@ -7,10 +7,26 @@ from typing import Any
 
 import pytest
 from harness.guest import IN_GUEST
+from harness.machine import MACHINE
+from harness.matrix import MATRICES, is_marked, thin_out
 from harness.paths import Unavailable
 from harness.processes import Processes, clean_up_on_termination
 from harness.terminal import Terminal
 from harness.xtrace import ENGINES, Xtrace
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    meanings = "; ".join(f"{name}: {meaning}" for name, meaning in MATRICES.items())
+    parser.addoption("--matrix", choices=list(MATRICES), default="pairs", help=meanings)
+    parser.addoption("--marked", action="append", help="keep the tests with any of these marks")
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    for machine, subject in [mark.args for mark in item.iter_markers("only_on")]:
+        if machine == "aarch64":
+            item.add_marker(pytest.mark.arch)
+        if machine != MACHINE:
+            item.add_marker(pytest.mark.skip(f"{subject} is particular to {machine}"))
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -19,9 +35,19 @@ def pytest_configure(config: pytest.Config) -> None:
         Path(config.option.basetemp).mkdir(parents=True, exist_ok=True)
 
 
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    if not IN_GUEST:
-        items[:] = [item for item in items if not item.get_closest_marker("guest")]
+@pytest.hookimpl(trylast=True)  # type: ignore[misc]
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Runs after -k and -m have chosen, so that only what they chose is thinned out."""
+    kept = items
+    if not IN_GUEST and not config.option.collectonly:
+        kept = [item for item in kept if not item.get_closest_marker("guest")]
+    if marks := config.getoption("marked"):
+        kept = [item for item in kept if any(is_marked(item, mark) for mark in marks)]
+        if IN_GUEST:  # where even a skip takes time
+            kept = [item for item in kept if not item.get_closest_marker("skip")]
+    kept = thin_out(kept, config.getoption("matrix"))
+    config.hook.pytest_deselected(items=list(set(items) - set(kept)))
+    items[:] = kept
     # First, when there is no long test to wait for.
     items.sort(key=lambda item: not item.get_closest_marker("alone"))
     items.sort(key=lambda item: any(mark.kwargs.get("last") for mark in item.iter_markers("guest")))

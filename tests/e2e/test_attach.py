@@ -13,6 +13,8 @@ from harness.programs import build
 from harness.xtrace import JSON
 from hazards import HOT, run_round, ticks_in
 
+pytestmark = pytest.mark.old_kernel("agent")
+
 
 @pytest.fixture
 def target(processes):
@@ -65,6 +67,7 @@ def test_duration_detaches(xtrace, target):
     assert_unharmed(target, before)
 
 
+@pytest.mark.arch
 def test_attaching_again_and_again(xtrace, target):
     before = footprint(target.pid)
     for _ in range(3):
@@ -143,6 +146,7 @@ def start_wait(processes, call, milliseconds):
 
 
 @pytest.mark.parametrize("leaves", [False, True], ids=["stays", "leaves"])
+@pytest.mark.arch
 def test_waits_are_not_cut_short(xtrace, processes, leaves):
     targets = {call: start_wait(processes, call, 800) for call in WAITS}
     pids = ",".join(str(target.pid) for target in targets.values())
@@ -154,6 +158,7 @@ def test_waits_are_not_cut_short(xtrace, processes, leaves):
 
 
 @pytest.mark.parametrize("call", WAITS)
+@pytest.mark.arch
 def test_a_wait_in_progress_shows_under_its_own_name(xtrace, processes, call):
     target = start_wait(processes, call, 600_000)
     tracing = xtrace.attach(target.pid, "-e", "trace=all")

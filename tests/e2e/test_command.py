@@ -9,6 +9,8 @@ from harness.processes import wait_until
 from harness.programs import build
 from hazards import HOT, ticks_in
 
+pytestmark = pytest.mark.old_kernel("agent")
+
 
 @pytest.mark.parametrize(
     "script, status",

@@ -11,6 +11,7 @@ TYPED = ["-N", "-g", "t_*@typed"]
 RAW = "t_enum(0xffffffff, 0x3, <*>, <*>) = 0xffffffff"
 
 
+@pytest.mark.arch("ptrace", "agent")
 def test_every_way_to_pass_a_value(xtrace):
     assert_rounds(xtrace, build("prototypes/typed", "-O0"), expected_lines("typed.txt"), *TYPED)
 
@@ -26,12 +27,14 @@ def test_every_way_to_pass_a_value(xtrace):
         ("clang", "-O2 -m32"),
     ],
 )
+@pytest.mark.arch
 def test_compilers(plain_xtrace, cc, flags):
     program = build("prototypes/typed", *flags.split(), cc=cc)
     assert_rounds(plain_xtrace, program, expected_lines("typed.txt"), *TYPED)
 
 
 @pytest.mark.parametrize("cc, width", [("g++", "-m64"), ("clang++", "-m64")])
+@pytest.mark.arch("ptrace", "agent")
 def test_methods_and_classes(xtrace, cc, width):
     expected = [
         "t::Counter::add(<*>)(0x<*>, 2, {id=3, extra=4}, Fast) = 206",

@@ -16,6 +16,7 @@ def addresses(program) -> dict[str, int]:
 
 
 @pytest.mark.parametrize("flags", [[], ["-static"], ["-m32"]], ids=str)
+@pytest.mark.arch
 def test_aliases_clones_and_ifuncs(xtrace, flags):
     patterns = "plain,second_name,specialised,with_cold_part*,indirect"
     counts = xtrace.json("-c", "-g", patterns, build("symbols/functions", *flags)).counts(
@@ -26,6 +27,7 @@ def test_aliases_clones_and_ifuncs(xtrace, flags):
     assert by_stem == dict(second_name=200, specialised=200, with_cold_part=200, indirect=200)
 
 
+@pytest.mark.arch
 def test_stripped_functions_come_from_unwind_tables(xtrace, tmp_path):
     program = build("symbols/functions")
     known = addresses(program)
@@ -93,6 +95,7 @@ def test_rust_names(plain_xtrace):
     assert trace.counts("function") == {"crates::ledger::post": 200}
 
 
+@pytest.mark.arch
 def test_stripped_go_counts_once_when_the_stack_grows(xtrace):
     trace = xtrace.json("-c", "-g", "main.descend", build("symbols/growing", "-ldflags=-s -w"))
     assert trace.status == 0
@@ -105,6 +108,7 @@ def test_libpthread_is_followed_into_libc(plain_xtrace):
     assert "now live in libc" in result.stderr
 
 
+@pytest.mark.arch
 def test_function_in_the_vdso_is_reported(plain_xtrace):
     function = "__vdso_time" if IS_X86 else "__kernel_clock_getres"
     [notice] = plain_xtrace.json("-c", "-g", function, "true").notices
@@ -117,6 +121,7 @@ def test_misspelt_function_is_reported(plain_xtrace):
 
 
 @pytest.mark.parametrize("flags", [[], ["-O0"], ["-fno-pie", "-no-pie"], ["-m32"]], ids=str)
+@pytest.mark.arch
 def test_usdt_operands_and_semaphore(xtrace, flags):
     trace = xtrace.trace("--usdt", "shop:operands", build("symbols/probes", *flags))
     assert trace.stdout == "enabled 200\n"

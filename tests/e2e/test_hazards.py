@@ -6,19 +6,35 @@ import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
 from harness.xtrace import JSON
-from hazards import HAZARDS, TIMEOUT, Rounds, run_round, ticks_in
+from hazards import AARCH64, CODE, HAZARDS, STACKS, TIMEOUT, Rounds, run_round, ticks_in
 
 VIEWS = {"live": [], "summary": ["-c"], "tree": ["--tree"]}
 
 
-def cases(hazards, quick_view, views=VIEWS):
-    """Every hazard in every view. All but `quick_view` are marked slow."""
+# Under emulation these take minutes, as their signals come faster than they can be handled.
+STORMS = {"interrupted", "late_handler", "tracer_signals", "timer_signals"}
+
+
+def in_both_guests(hazard):
+    yield pytest.mark.arch("agent")
+    if hazard.program not in STORMS:
+        yield pytest.mark.old_kernel("auto")
+
+
+def on_aarch64_if_about_code(hazard):
+    if hazard in CODE + AARCH64 + STACKS:
+        yield pytest.mark.arch("auto", "ptrace")
+
+
+def cases(hazards, quick_view, views=VIEWS, guest_marks=in_both_guests):
+    """Every hazard in every view. All but `quick_view` are marked slow, and no guest runs those."""
 
     def marks(hazard, view):
         yield pytest.mark.skipif(not hazard.can_run, reason="only root can do this")
         # The tree of a Go program holds its whole runtime.
         if hazard.slow or view != quick_view or (hazard.is_go and view == "tree"):
             yield pytest.mark.slow
+        yield from guest_marks(hazard)
 
     return [
         pytest.param(hazard, view, id=f"{hazard.name}-{view}", marks=list(marks(hazard, view)))
@@ -83,7 +99,9 @@ def test_attached_to_the_end(xtrace, processes, hazard, view):
 LASTING = [hazard for hazard in HAZARDS if not hazard.ends]
 
 
-@pytest.mark.parametrize("hazard, view", cases(LASTING, "tree"))
+@pytest.mark.parametrize(
+    "hazard, view", cases(LASTING, "tree", guest_marks=on_aarch64_if_about_code)
+)
 def test_attached_for_a_round(xtrace, processes, hazard, view):
     target = processes.start_ready(*hazard.command())
     run_round(target)  # loads libraries and sets handlers

@@ -63,6 +63,8 @@ def visit(xtrace, targets):
 
 
 @BUILDS
+@pytest.mark.arch
+@pytest.mark.old_kernel
 def test_a_transfer_outlasts_stacks_and_attaches(plain_xtrace, processes, flag):
     targets = start(processes, TRANSFERS, flag)
     block(targets)
@@ -72,6 +74,8 @@ def test_a_transfer_outlasts_stacks_and_attaches(plain_xtrace, processes, flag):
 
 
 @BUILDS
+@pytest.mark.arch
+@pytest.mark.old_kernel
 def test_a_timeout_runs_on_through_stacks_and_attaches(plain_xtrace, processes, flag):
     targets = start(processes, WAITS, flag)
     block(targets)
@@ -81,6 +85,7 @@ def test_a_timeout_runs_on_through_stacks_and_attaches(plain_xtrace, processes, 
 
 
 @pytest.mark.parametrize("selection", ["trace=all", "trace=getppid"])
+@pytest.mark.arch
 def test_an_ignored_signal_changes_nothing(xtrace, processes, selection):
     transfers, waits = start(processes, TRANSFERS), start(processes, WAITS)
     tracing = xtrace.attach(pids(transfers | waits), "--format=json", "-e", selection)

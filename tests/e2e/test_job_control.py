@@ -12,6 +12,8 @@ from harness.programs import build
 from harness.xtrace import JSON
 from hazards import HOT, run_round, ticks_in
 
+pytestmark = pytest.mark.old_kernel("auto")
+
 CONTROL_C, CONTROL_Z = "\x03", "\x1a"
 
 

@@ -49,6 +49,7 @@ def plugin_user():
 
 
 @pytest.mark.parametrize("command", BUILDS)
+@pytest.mark.arch("agent")
 def test_counts_are_exact(xtrace, command):
     trace = xtrace.json("-c", "-l", PATTERNS, imports(command))
     assert trace.status == 0
@@ -64,6 +65,7 @@ def test_guarded_and_signed_stubs_are_found(plain_xtrace, command):
     assert sorted(line.split()[1] for line in lines) == sorted(EXPECTED)
 
 
+@pytest.mark.arch("agent")
 def test_program_without_section_headers(xtrace, tmp_path):
     program = tmp_path / "bare"
     shutil.copy(imports("clang -fuse-ld=lld"), program)
@@ -84,6 +86,7 @@ def test_truncated_program_gets_a_notice_and_exact_counts(plain_xtrace, tmp_path
     assert any("truncated or corrupt" in notice for notice in trace.notices)
 
 
+@pytest.mark.arch
 def test_program_started_through_the_loader(plain_xtrace):
     trace = plain_xtrace.json("-c", "-l", PATTERNS, LOADER, imports())
     assert trace.counts("libcall") == EXPECTED

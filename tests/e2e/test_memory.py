@@ -123,6 +123,7 @@ def test_new_and_delete(plain_xtrace, flags):
 
 
 @pytest.mark.parametrize("flags", [[], ["-O0"]], ids=str)
+@pytest.mark.arch
 def test_the_agent_walks_stacks_as_the_engine_unwinds_them(plain_xtrace, flags):
     command = ["--profile=alloc", "--format=folded", *scene("stacks", *flags)]
     walked, unwound = (

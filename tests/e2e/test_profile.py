@@ -50,6 +50,7 @@ def stolen_microseconds():
 
 @pytest.mark.parametrize("flags", [[], ["-m32"], ["-static"]], ids=" ".join)
 @pytest.mark.alone
+@pytest.mark.arch
 def test_cpu_time_goes_to_whole_stacks(plain_xtrace, flags):
     program = build("known_split", *flags, "-w")
     stolen_before = stolen_microseconds()

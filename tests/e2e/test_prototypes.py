@@ -14,6 +14,7 @@ def libc_calls(*flags):
 
 
 @WIDTHS
+@pytest.mark.arch("agent")
 def test_shipped_prototypes(xtrace, width):
     assert_rounds(xtrace, libc_calls(width), expected_lines("libc_calls.txt"), "-l", "*,!__*")
 

@@ -59,6 +59,7 @@ def waiting(processes):
         *SIGNING,
     ],
 )
+@pytest.mark.arch
 def test_frames_with_lines_and_inlining(plain_xtrace, waiting, command):
     compiler, *flags = command.split()
     target = waiting(build("symbols/stacks", "-fomit-frame-pointer", *flags, cc=compiler))
@@ -73,6 +74,7 @@ def test_frames_with_lines_and_inlining(plain_xtrace, waiting, command):
 
 @pytest.mark.parametrize("mode", ["signal", "siginfo"])
 @pytest.mark.parametrize("command", ["gcc", "gcc -m32", "musl-gcc", *SIGNING])
+@pytest.mark.arch
 def test_signal_frame_on_another_stack(plain_xtrace, waiting, command, mode):
     compiler, *flags = command.split()
     target = waiting(build("symbols/stacks", *flags, cc=compiler), mode)
@@ -84,6 +86,7 @@ def test_signal_frame_on_another_stack(plain_xtrace, waiting, command, mode):
 
 @pytest.mark.parametrize("pointer", ["null", "unmapped", "data", "heap"])
 @pytest.mark.parametrize("flag", ["-fomit-frame-pointer", "-fno-omit-frame-pointer", "-m32"])
+@pytest.mark.arch
 def test_call_through_a_bad_pointer(plain_xtrace, waiting, flag, pointer):
     target = waiting(build("symbols/wild_call", flag), pointer)
     [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
@@ -107,6 +110,8 @@ def test_generated_code_is_named_from_its_perf_map(plain_xtrace, waiting):
     assert among(stack, wanted) == wanted
 
 
+@pytest.mark.arch
+@pytest.mark.old_kernel
 def test_running_thread_unwinds_through_the_vdso(plain_xtrace, waiting):
     target = waiting(build("symbols/stacks"), "clock")
     target.send()
@@ -122,6 +127,7 @@ def test_cpp_names_are_demangled(plain_xtrace, waiting):
     assert "shapes::wait_with<int, char>(int, char)" in functions(stack)
 
 
+@pytest.mark.arch
 def test_stripped_go(plain_xtrace, waiting):
     target = waiting(build("symbols/growing", "-ldflags=-s -w"), "wait")
     stacks = plain_xtrace.json("--stack", target.pid).records("stack")
@@ -131,6 +137,7 @@ def test_stripped_go(plain_xtrace, waiting):
 
 
 @pytest.mark.parametrize("replaced", [False, True])
+@pytest.mark.old_kernel
 def test_deleted_or_replaced_program(plain_xtrace, waiting, tmp_path, replaced):
     program = tmp_path / "server"
     shutil.copy(build("symbols/stacks"), program)
@@ -169,6 +176,7 @@ def test_corrupt_tables_leave_a_stack(plain_xtrace, waiting, tmp_path, section):
     assert any("corrupt" in notice for notice in trace.notices)
 
 
+@pytest.mark.old_kernel
 def test_other_mount_and_pid_namespaces(plain_xtrace, processes, tmp_path):
     unshare = ["unshare", "--map-root-user", "--mount", "--pid", "--fork"]
     if subprocess.run([*unshare, "true"], capture_output=True).returncode:
@@ -187,6 +195,8 @@ def deadlocked(xtrace, pid):
     return trace if trace.records("deadlock") else None
 
 
+@pytest.mark.arch
+@pytest.mark.old_kernel
 def test_deadlock_names_mutexes_and_owners(plain_xtrace, waiting):
     target = waiting(build("symbols/stacks"), "deadlock")
     main, first, second = plain_xtrace.json("--stack", target.pid).records("stack")
@@ -197,6 +207,7 @@ def test_deadlock_names_mutexes_and_owners(plain_xtrace, waiting):
 
 
 @pytest.mark.parametrize("flags", [[], ["-m32"], ["-static", "-s"]], ids=str)
+@pytest.mark.arch
 def test_deadlock_through_a_join(plain_xtrace, waiting, flags):
     target = waiting(build("symbols/stacks", *flags), "join")
     target.send()
@@ -212,6 +223,7 @@ def test_equal_stacks_are_grouped_on_request(plain_xtrace, waiting):
     assert text.count('"idle\\033[31m"') == 5 and "\033" not in text
 
 
+@pytest.mark.old_kernel
 def test_kernel_stack(plain_xtrace, waiting):
     target = waiting(build("symbols/stacks"))
     if os.geteuid() != 0 or not os.path.exists(f"/proc/{target.pid}/stack"):
@@ -236,6 +248,7 @@ def test_sigusr1_writes_stacks_into_a_trace(xtrace, waiting):
 
 
 @pytest.mark.parametrize("flags", [[], ["-fuse-ld=lld"], ["-fno-plt"]], ids=str)
+@pytest.mark.arch
 def test_stack_of_a_library_call_has_its_direct_caller(xtrace, flags):
     program = build("symbols/imports", "-fno-builtin", "-O0", *flags)
     trace = xtrace.trace("-k", "-l", "strspn", program)

@@ -203,6 +203,7 @@ def test_when_picks_the_calls_to_fail(xtrace, errands, when, failures):
     assert [call.get("injected", False) for call in trace.calls()] == [c == "1" for c in failures]
 
 
+@pytest.mark.arch
 def test_an_injected_signal_poke_and_delay_reach_the_program(xtrace, errands, tmp_path):
     assert xtrace.trace("--inject=chdir:signal=TERM", errands, "attempts").status == -signal.SIGTERM
     trace = xtrace.json("--inject=write:poke_enter=@arg2=3939", errands, "attempts")
@@ -218,6 +219,7 @@ def test_a_poke_that_misses_is_not_marked(xtrace, errands):
     assert any("cannot poke argument 1 of write" in notice for notice in trace.notices)
 
 
+@pytest.mark.arch
 def test_a_substitute_runs_in_place_of_a_skipped_call(strace):
     """The program's filter kills it for a syscall numbered -1, as a skipped one is."""
     program = build("known_numbers_only")
@@ -321,6 +323,7 @@ def test_a_stack_in_the_dynamic_loader_is_whole(strace):
 
 
 @pytest.mark.parametrize("follow, calls", [([], 301), (["-f"], 302)])
+@pytest.mark.arch
 def test_a_seccomp_filter_selects_and_harms_no_child(xtrace, errands, follow, calls):
     options = ["--seccomp-bpf", *follow, "-e", "getppid"]
     trace = xtrace.json(*options, errands, "hot", "child")

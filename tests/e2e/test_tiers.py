@@ -24,6 +24,7 @@ def stops_of(pid):
 @pytest.mark.parametrize(
     "flags, kind", [([], kind) for kind in SELECTORS] + [(["-static"], "syscall")]
 )
+@pytest.mark.arch("agent")
 def test_a_hot_site_stops_the_thread_only_under_ptrace(xtrace, processes, flags, kind, view):
     target = processes.start_ready(build("hazards/plain", *flags))
     tracing = xtrace.attach(target.pid, JSON, *view, *SELECTORS[kind])
@@ -47,6 +48,7 @@ def test_forked_workers_do_not_stop_either(plain_xtrace):
 
 
 @pytest.mark.parametrize("selector, name", [("-e", "read"), ("-l", "read")])
+@pytest.mark.arch("agent")
 def test_a_call_that_blocks_at_a_hot_site_shows(xtrace, processes, selector, name):
     """The program copies its input a byte at a time, and then waits for more."""
     target = processes.start("dd", "bs=1")

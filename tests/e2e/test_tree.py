@@ -59,6 +59,7 @@ def test_total_and_self_time(xtrace):
         assert record["time_ns"] == record["self_time_ns"] + inside
 
 
+@pytest.mark.arch("agent")
 def test_tail_calls_nest(xtrace):
     stacks = folded(xtrace.trace("--tree", FOLDED, *scene("tail")).text)
     assert under("main;tail", stacks) == dict.fromkeys(

@@ -81,6 +81,7 @@ def test_why_does_the_server_answer_late(xtrace, server, client):
         assert float(re.search(rf"\b{name}\b.*<([\d.]+)>$", text, re.MULTILINE)[1]) >= 0.99
 
 
+@pytest.mark.arch
 def test_the_stack_names_the_function_that_sleeps(xtrace, server, client):
     def is_sleeping():
         return procfs.blocked_in(server.pid) == CLOCK_NANOSLEEP

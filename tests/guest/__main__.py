@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -23,8 +24,8 @@ LONGEST_TEST_SECONDS = 1800
 def parse_options() -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(
         prog="./dev test-guest",
-        description="Runs tests in a guest. Other arguments are pytest's. On x86_64 the tests are "
-        "a selection, unless these name a file or have -k.",
+        description="Runs tests in a guest. Other arguments are pytest's. Unless they name a "
+        "file or have -k, it runs those marked guest or old_kernel, or on aarch64, arch.",
         allow_abbrev=False,
     )
     add = parser.add_argument
@@ -51,19 +52,24 @@ class WorkersInGuests:
             spec.python = self.python
 
 
-def run_tests(architecture: Architecture, options: argparse.Namespace, arguments: list[str]) -> int:
-    names_files = any(os.path.exists(argument.partition("::")[0]) for argument in arguments)
-    selection = ["-m", "not host" if options.all else "not host and not slow"]
-    if not names_files:
-        selection += ["tests/e2e"]
-        if not options.all:
-            selection += ["-k", architecture.selection]
-    arguments = selection + arguments
-
-    images.system_for(architecture)
-    # Collecting leaves the tests' bytecode behind, which the guest then need not make.
+def files_with_tests(arguments: list[str]) -> list[str]:
+    """Collecting also leaves the tests' bytecode behind, which the guest then need not make."""
     collect = [sys.executable, "-m", "pytest", *arguments, "--collect-only", "-n0"]
-    subprocess.run(collect, stdout=subprocess.DEVNULL)
+    listing = subprocess.run(collect, capture_output=True, text=True).stdout
+    return sorted(set(re.findall(r"^(?:ERROR )?(tests/\S+?\.py)\b", listing, re.MULTILINE)))
+
+
+def run_tests(architecture: Architecture, options: argparse.Namespace, arguments: list[str]) -> int:
+    images.system_for(architecture)
+    names_files = any(os.path.exists(argument.partition("::")[0]) for argument in arguments)
+    arguments = ["-m", "not host" if options.all else "not host and not slow", *arguments]
+    if names_files:
+        files_with_tests(arguments)
+    else:
+        if not options.all and not any(argument.startswith("-k") for argument in arguments):
+            arguments += [f"--marked={mark}" for mark in architecture.marks]
+        # Under emulation, reading the other files would take a minute.
+        arguments += files_with_tests([*arguments, "tests/e2e"]) or ["tests/e2e"]
     arguments += [f"-n{max(options.n, 1)}", "--max-worker-restart=0"]
     return int(pytest.main(arguments, plugins=[WorkersInGuests(options)]))
 

@@ -20,8 +20,8 @@ class Architecture:
     build: Path
     # The host's compiler that stands in for "gcc", "clang" and so on. May raise Unavailable.
     compiler: Callable[[str], str]
-    # For pytest's -k: the tests that run by default, if not all.
-    selection: str = ""
+    # The tests that run by default have one of these.
+    marks: list[str]
 
 
 X86_64 = Architecture(
@@ -34,11 +34,7 @@ X86_64 = Architecture(
     dev_command="build",
     build=BUILD,
     compiler=lambda name: name,
-    # The host runs the rest. Hazards that storm their thread with signals take too long here.
-    selection="guest or (test_attach.py or test_command.py) and not (auto or ptrace)"
-    " or (test_job_control.py or test_stack_view.py) and not (agent or ptrace)"
-    " or test_hazards.py and auto and (test_started or test_children_followed or test_attached_to)"
-    " and not (interrupted or late_handler or tracer_signals or timer_signals)",
+    marks=["guest", "old_kernel"],
 )
 
 
@@ -60,6 +56,7 @@ AARCH64 = Architecture(
     dev_command="cross",
     build=ROOT / "build" / "aarch64",
     compiler=_cross_compiler,
+    marks=["arch"],
 )
 
 ARCHITECTURES = {architecture.name: architecture for architecture in (X86_64, AARCH64)}

@@ -16,7 +16,7 @@ MODERN_FORMS = dict(
 
 def only_on(machine: str, subject: str) -> pytest.MarkDecorator:
     """Marks a test of something that other processors lack."""
-    return pytest.mark.skipif(MACHINE != machine, reason=f"{subject} is particular to {machine}")
+    return pytest.mark.only_on(machine, subject)
 
 
 def syscall_for(function: str) -> str:
