@@ -46,6 +46,8 @@ CPPFLAGS="$CPPFLAGS${folder:+ -isystem $folder}"
 XTRACE_REQUIRE([tracefs], [tracefs_tracing_dir_is_mounted], [tracefs/tracefs.h], [libtracefs-dev],
     [:libtracefs.a])
 
+AC_SEARCH_LIBS([pthread_create], [pthread])
+
 AS_IF([test -n "$missing_packages"],
     [AC_MSG_ERROR([libraries are missing; on Debian, run: apt-get install$missing_packages])])
 

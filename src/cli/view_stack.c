@@ -1,13 +1,17 @@
 /* --stack, and the stacks that SIGUSR1 writes into any trace. */
 #include "cli/view.h"
 #include "output/stack_report.h"
+#include "symbols/address_space.h"
+#include "symbols/object_file.h"
+#include "symbols/unpack_ahead.h"
 
 struct stack_state {
     struct view view;
     struct sink sink;
     struct session *session;
     struct stack_dump *dump; /* only while one is taken: other views ask for snapshots too */
-    bool has_written;
+    bool has_written, has_read_ahead;
+    bool is_once; /* the trace ends with its first dump */
 };
 
 static struct stack_state *state_of(struct view *view)
@@ -22,8 +26,23 @@ static void accept(struct sink *sink, const struct event *event)
         sink_send(&dump->sink, event);
 }
 
-static bool before_stop(void *dump, const struct thread *thread)
+/* Nearly every stack has frames there. */
+static void read_c_library_ahead(const struct thread *thread)
 {
+    size_t count;
+    const struct module *modules = address_space_modules(thread->space, &count);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(object_file_name(modules[i].file), "libc.so.6") == 0)
+            unpack_ahead_begin(modules[i].file);
+}
+
+static bool before_stop(void *context, const struct thread *thread)
+{
+    struct stack_state *state = context;
+    struct stack_dump *dump = state->dump;
+    if (state->is_once && !state->has_read_ahead)
+        read_c_library_ahead(thread);
+    state->has_read_ahead = true;
     stack_dump_read_kernel_stack(dump, thread->tid);
     return true;
 }
@@ -54,7 +73,7 @@ static void dump_stacks(struct view *view)
     CLEANUP(stack_dump_deinit) struct stack_dump dump;
     stack_dump_init(&dump);
     state->dump = &dump;
-    engine_snapshot(session->engine, before_stop, &dump);
+    (state->is_once ? engine_last_snapshot : engine_snapshot)(session->engine, before_stop, state);
     state->dump = NULL;
     stack_dump_finish(&dump, session->events);
     if (options->stacks.groups)
@@ -74,9 +93,10 @@ static bool start(struct view *view, struct error *error UNUSED)
 {
     struct session *session = state_of(view)->session;
     const struct options *options = session->options;
+    state_of(view)->is_once = !options->interval && !options->duration;
     if (!options->command && (options->interval || !options->duration))
         dump_stacks(view);
-    if (!options->interval && !options->duration)
+    if (state_of(view)->is_once)
         session_finish(session);
     return true;
 }

@@ -103,6 +103,10 @@ void engine_wake(struct engine *engine);
  */
 void engine_snapshot(struct engine *engine,
                      bool (*wanted)(void *context, const struct thread *thread), void *context);
+/* The same when only engine_detach will follow, which then need not stop each thread again. */
+void engine_last_snapshot(struct engine *engine,
+                          bool (*wanted)(void *context, const struct thread *thread),
+                          void *context);
 
 /*
  * Takes out all that is armed, and goes on with the `syscalls`, `probes` and `merge_by_time` of

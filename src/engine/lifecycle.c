@@ -285,10 +285,16 @@ bool lifecycle_should_release(const struct task *task)
                                (space->tasks.count == 1 || space->reach == REACH_NOTHING));
 }
 
-void lifecycle_release(struct task *task)
+void lifecycle_let_go(struct task *task)
 {
     restart_on_release(task);
     task_flush_registers(task);
     ptrace(PTRACE_DETACH, task->thread.tid, NULL, (void *)(uintptr_t)task->signal_to_send);
+    task->state = TASK_EXITING;
+}
+
+void lifecycle_release(struct task *task)
+{
+    lifecycle_let_go(task);
     lifecycle_end(task, THREAD_DETACHED);
 }

@@ -29,3 +29,5 @@ void lifecycle_after_exec(struct task *task, bool succeeded);
 bool lifecycle_should_release(const struct task *task);
 /* Detaches from such a task, and destroys it. */
 void lifecycle_release(struct task *task);
+/* The first half of that: the task is untraced, and stays known until it is released. */
+void lifecycle_let_go(struct task *task);

@@ -81,6 +81,9 @@ bool park_wait(struct engine *engine)
         uint64_t waited = excess(clock_now(), progress_at);
         if (waited > PATIENCE && waited > patience_left(engine))
             return false;
+        map_for_each (entry, &engine->tasks)
+            if (park_is_awaited(entry->value))
+                stops_look_for(engine, (pid_t)entry->key);
         if (!stops_queued(&engine->stops) && !stops_spin(engine))
             stops_sleep(engine, clock_now() + PATIENCE, NULL, 0);
     }

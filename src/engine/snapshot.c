@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "engine/lifecycle.h"
 #include "engine/park.h"
 #include "engine/position.h"
 #include "engine/task.h"
@@ -17,7 +18,7 @@ struct snapshot {
     struct memory memory;
     struct task *task;
     pid_t tid;
-    bool taken;
+    bool taken, is_last;
     struct event event;
     struct frame_registers registers;
     target_addr base;
@@ -71,7 +72,10 @@ static void take(struct task *task, void *context)
     snapshot->event.time = task->stop.time;
     snapshot->event.registers = &snapshot->registers;
     note_syscall(snapshot, task);
-    unpark_task(task);
+    if (snapshot->is_last && !task->space->sites)
+        lifecycle_let_go(task);
+    else
+        unpark_task(task);
     snapshot->stack = xmemdup(scratch, snapshot->size);
 }
 
@@ -136,7 +140,7 @@ static void deliver(struct engine *engine, struct snapshot *snapshot)
     task_emit(task, &snapshot->event);
 }
 
-void engine_snapshot(struct engine *engine,
+static void take_all(struct engine *engine, bool is_last,
                      bool (*wanted)(void *context, const struct thread *thread), void *context)
 {
     VEC(struct snapshot) snapshots = {0};
@@ -148,6 +152,7 @@ void engine_snapshot(struct engine *engine,
         struct snapshot snapshot = {
             .memory = {read_snapshot},
             .tid = task->thread.tid,
+            .is_last = is_last,
             .event = {.type = EVENT_SNAPSHOT, .time = clock_now()},
         };
         snapshot.event.snapshot.state = procfs_state(snapshot.tid, &task->thread.comm);
@@ -181,4 +186,16 @@ void engine_snapshot(struct engine *engine,
     }
     map_deinit(&by_tid);
     vec_deinit(&snapshots);
+}
+
+void engine_snapshot(struct engine *engine,
+                     bool (*wanted)(void *context, const struct thread *thread), void *context)
+{
+    take_all(engine, false, wanted, context);
+}
+
+void engine_last_snapshot(struct engine *engine,
+                          bool (*wanted)(void *context, const struct thread *thread), void *context)
+{
+    take_all(engine, true, wanted, context);
 }

@@ -160,6 +160,12 @@ static bool collect_ready(struct engine *engine)
     return true;
 }
 
+void stops_look_for(struct engine *engine, pid_t tid)
+{
+    if (engine->tasks.count > CROWD)
+        collect(engine, tid, WNOHANG);
+}
+
 bool stops_next(struct engine *engine, struct stop *stop)
 {
     struct stop_queue *queue = &engine->stops;

@@ -47,6 +47,8 @@ static inline bool stops_queued(const struct stop_queue *queue)
 
 /* Takes the next stop, looking for new ones if none is queued. Never blocks. */
 bool stops_next(struct engine *engine, struct stop *stop);
+/* Queues the task's stop if it has one. In a crowd, it might otherwise be noticed only later. */
+void stops_look_for(struct engine *engine, pid_t tid);
 
 /* Looks for stops for a few microseconds. Sleeping and waking again would take longer. */
 bool stops_spin(struct engine *engine);

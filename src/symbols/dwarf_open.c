@@ -1,6 +1,7 @@
 #include "symbols/dwarf_open.h"
 
 #include "symbols/supplement_forms.h"
+#include "symbols/unpack_ahead.h"
 
 #include <sys/mman.h>
 
@@ -28,11 +29,13 @@ static void unpack_section(const struct elf_image *image, const struct elf_secti
     if (!packed_section_init(&packed, image, section))
         return;
     bool can_wait = strncmp(section->name, ".debug_loc", strlen(".debug_loc")) == 0;
-    void *room = mmap(NULL, packed.size, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | (can_wait ? 0 : MAP_POPULATE), -1, 0);
+    void *ready = unpack_ahead_take(section);
+    void *room = ready ? ready
+                       : mmap(NULL, packed.size, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | (can_wait ? 0 : MAP_POPULATE), -1, 0);
     if (room == MAP_FAILED)
         return;
-    if (!(can_wait || packed_section_unpack(&packed, room)) ||
+    if (!(ready || can_wait || packed_section_unpack(&packed, room)) ||
         !section_replace_bytes(section->handle, room, packed.size))
         munmap(room, packed.size);
     else if (can_wait)

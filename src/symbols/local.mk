@@ -26,6 +26,7 @@ libxtrace_a_SOURCES += \
 	src/symbols/split_parts.c \
 	src/symbols/supplement_forms.c \
 	src/symbols/symbol_table.c \
+	src/symbols/unpack_ahead.c \
 	src/symbols/unwind.c \
 	src/symbols/unwind_rule.c \
 	src/symbols/usdt_notes.c \

@@ -20,7 +20,7 @@ def stack(bench: Bench) -> Iterator[Figure]:
     pid = bench.processes.start_ready(build("bench/fixed_work"), CROWD).pid
     ours = Job("xtrace", xtrace("--stack", pid), proof=r"#32 .* idle.*\.c:\d", lines=CROWD * 6)
     peer = Job("eu-stack", ["sh", "-c", f"exec eu-stack -s -i -p {pid} >trace"], lines=CROWD * 30)
-    yield bench.speedup(f"`--stack` on {CROWD} threads, 30 frames deep", ours, peer, 3)
+    yield bench.speedup(f"`--stack` on {CROWD} threads, 30 frames deep", ours, peer, 6)
 
 
 def seconds_of_work(target: Process) -> float:
