@@ -74,8 +74,9 @@ enum syscall_action {
 /* What else the agent must look at in a syscall. */
 enum syscall_check {
     CHECK_NOTHING,
-    CHECK_MMAP,        /* stop if it maps a file's code, or over a guarded range */
+    CHECK_MMAP,        /* stop if it maps a file's code, or at a guarded range */
     CHECK_RANGE,       /* stop if its first two arguments touch a guarded range */
+    CHECK_REMAP,       /* the same, or if the range that it is to fill does */
     CHECK_BRK,         /* stop if the heap would reach xtrace's memory */
     CHECK_SIGACTION,   /* stop if it sets the action of a forced signal */
     CHECK_SIGPROCMASK, /* keep `blocked` in the block true */

@@ -49,9 +49,14 @@ static bool needs_engine(const struct agent_tables *tables, enum syscall_check c
     switch (check) {
     case CHECK_MMAP:
         return ((args[2] & PROT_EXEC) && !(args[3] & MAP_ANONYMOUS)) ||
-               ((args[3] & MAP_FIXED) && touches_guarded(tables, args[0], args[1]));
+               ((args[0] || (args[3] & MAP_FIXED)) && touches_guarded(tables, args[0], args[1]));
     case CHECK_RANGE:
         return touches_guarded(tables, args[0], args[1]);
+    case CHECK_REMAP:
+        return touches_guarded(tables, args[0], args[1]) ||
+               (args[3] & MREMAP_FIXED
+                    ? touches_guarded(tables, args[4], args[2])
+                    : !(args[3] & MREMAP_MAYMOVE) && touches_guarded(tables, args[0], args[2]));
     case CHECK_BRK:
         return break_reaches(args[0], tables->heap_limit);
     case CHECK_SIGACTION:

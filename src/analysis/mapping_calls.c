@@ -22,9 +22,29 @@ static bool is_in_allocator(const struct path_frame *frame)
            is_in_library(frame, "libmimalloc");
 }
 
+/* A sanitizer maps terabytes for its own records. Its stand-in for mmap is the program's, though.
+ */
+static bool is_for_sanitizer(const struct path *paths, path_id stack)
+{
+    static const char *const libraries[] = {"libasan.", "libhwasan.", "liblsan.", "libtsan.",
+                                            "libclang_rt."};
+    bool is_inside = false;
+    for (path_id at = paths[stack].parent; at; at = paths[at].parent) {
+        const struct path_frame *frame = paths[at].frame;
+        if (strstr(frame->name, "interceptor_mmap") || strncmp(frame->name, "mmap", 4) == 0)
+            return false;
+        is_inside |= strncmp(frame->name, "__sanitizer::", strlen("__sanitizer::")) == 0;
+        for (size_t i = 0; i < COUNT_OF(libraries); i++)
+            is_inside |= is_in_library(frame, libraries[i]);
+    }
+    return is_inside;
+}
+
 struct span span_made_by(const struct path_tree *tree, path_id stack)
 {
     const struct path *paths = tree->paths.items;
+    if (is_for_sanitizer(paths, stack))
+        return (struct span){0};
     const struct path_frame *allocator_entry = NULL;
     for (path_id at = paths[stack].parent; at; at = paths[at].parent) {
         const struct path_frame *frame = paths[at].frame;

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 
 bool procfs_read(pid_t tid, const char *name, struct buffer *text)
 {
@@ -46,6 +47,8 @@ pid_t procfs_innermost_id(struct buffer *text, const char *key)
 /* The kernel's PF_ flags. */
 enum {
     FLAG_EXITING = 0x4,
+    FLAG_IO_WORKER = 0x10,
+    FLAG_USER_WORKER = 0x4000,
     FLAG_KERNEL_THREAD = 0x200000,
 };
 
@@ -59,6 +62,15 @@ static unsigned long flags_of(pid_t tid)
 bool procfs_is_kernel_thread(pid_t tid)
 {
     return flags_of(tid) & FLAG_KERNEL_THREAD;
+}
+
+bool procfs_is_kernel_worker(pid_t tid)
+{
+    if (!(flags_of(tid) & (FLAG_IO_WORKER | FLAG_USER_WORKER)))
+        return false;
+    /* Before Linux 5.11 these bits meant other things, such as running a virtual processor. */
+    struct utsname kernel;
+    return uname(&kernel) == 0 && strverscmp(kernel.release, "5.11") >= 0;
 }
 
 bool procfs_is_running(pid_t tid)

@@ -44,6 +44,8 @@ const char *procfs_field_of_stat(struct buffer *text, enum procfs_stat_field fie
 char procfs_state(pid_t tid, const char **comm);
 
 bool procfs_is_kernel_thread(pid_t tid);
+/* A thread that the kernel keeps in a process, as for io_uring or vhost. It runs no user code. */
+bool procfs_is_kernel_worker(pid_t tid);
 /* It exists, and has not begun to exit. */
 bool procfs_is_running(pid_t tid);
 

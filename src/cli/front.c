@@ -5,6 +5,7 @@
 #include "cli/held_output.h"
 #include "cli/job.h"
 #include "cli/message.h"
+#include "cli/own_procfs.h"
 #include "cli/session.h"
 #include "cli/view.h"
 #include "watch/terminal.h"
@@ -92,6 +93,15 @@ static _Noreturn void become_command(struct front *front)
     command_run(front->options, front->link[COMMAND_END]);
 }
 
+static bool use_own_procfs(const struct options *options)
+{
+    struct error error;
+    if (own_procfs_ensure(&error))
+        return true;
+    show_error(options, &error);
+    return false;
+}
+
 /* `parent` is 0 under -D, where there is no front to outlive. */
 static int become_engine(struct front *front, pid_t parent)
 {
@@ -111,6 +121,8 @@ static int become_engine(struct front *front, pid_t parent)
     let_go_of(STDIN_FILENO);
     if (front->out.fd != STDOUT_FILENO)
         let_go_of(STDOUT_FILENO);
+    if (!use_own_procfs(options))
+        return EXIT_FAILURE;
     return session_run(options, &front->out, front->link[ENGINE_END]);
 }
 
@@ -287,7 +299,8 @@ int front_run(struct options *options)
         return EXIT_FAILURE;
     }
     if (options->views.items[0]->run_alone) {
-        int status = session_run_alone(options, &front.out);
+        int status =
+            use_own_procfs(options) ? session_run_alone(options, &front.out) : EXIT_FAILURE;
         if (front.reader)
             waitpid(front.reader, NULL, 0);
         return status;

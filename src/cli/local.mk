@@ -27,6 +27,7 @@ libxtrace_a_SOURCES += \
 	src/cli/options_snoop.c \
 	src/cli/options_summary.c \
 	src/cli/options_target.c \
+	src/cli/own_procfs.c \
 	src/cli/path_output.c \
 	src/cli/personality.c \
 	src/cli/pstack_personality.c \

@@ -174,6 +174,8 @@ enum syscall_action agent_action_for(const struct syscall_rule *rule)
     case ROLE_EXEC:
     case ROLE_SIGRETURN:
     case ROLE_RESTART:
+    case ROLE_RARE_MEMORY:
+    case ROLE_PTRACE:
     case ROLE_PRCTL:
     case ROLE_ARCH_PRCTL:
     case ROLE_SECCOMP:
@@ -196,7 +198,10 @@ static enum syscall_check check_for(enum syscall_role role)
     case ROLE_UNMAP:
     case ROLE_MPROTECT:
     case ROLE_MADVISE:
+    case ROLE_EXAMINES_RANGE:
         return CHECK_RANGE;
+    case ROLE_REMAP:
+        return CHECK_REMAP;
     case ROLE_BRK:
         return CHECK_BRK;
     case ROLE_SIGACTION:

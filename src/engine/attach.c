@@ -7,15 +7,12 @@
 #include "engine/park.h"
 #include "engine/refusals.h"
 #include "engine/retreat.h"
+#include "engine/sharers.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
 #include "symbols/address_space.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <linux/kcmp.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static bool seize(const struct engine_config *config, pid_t tid)
 {
@@ -70,7 +67,8 @@ static size_t seize_new_threads(struct engine *engine, pid_t pid, pid_t *refused
     struct task *sibling = any_task_of(engine, pid);
     size_t added = 0;
     vec_for_each (tid, &tids) {
-        if (task_find(engine, *tid))
+        /* A stop would cancel a worker's request, and it can make no syscall for xtrace. */
+        if (task_find(engine, *tid) || procfs_is_kernel_worker(*tid))
             continue;
         if (!seize(&engine->config, *tid)) {
             int failure = errno;
@@ -90,30 +88,41 @@ static size_t seize_new_threads(struct engine *engine, pid_t pid, pid_t *refused
     return added;
 }
 
+/* Returns how many of its threads were new. */
+static size_t seize_sharer(struct task *member, pid_t pid)
+{
+    struct engine *engine = member->engine;
+    pid_list tids = {0};
+    procfs_threads(pid, &tids);
+    size_t added = 0;
+    vec_for_each (tid, &tids) {
+        if (task_find(engine, *tid) || procfs_is_kernel_worker(*tid))
+            continue;
+        struct task *sibling = any_task_of(engine, pid);
+        if (seize(&engine->config, *tid)) {
+            add_task(engine, pid, *tid, sibling ? sibling->process : NULL, member->space)
+                ->process->is_guest = true;
+            added++;
+        } else if (!refusal_is_harmless(*tid)) {
+            retreat_begin(member, REACH_NOTHING, "it shares memory with an untraceable process");
+        }
+    }
+    vec_deinit(&tids);
+    return added;
+}
+
 /* Processes made with CLONE_VM, such as a vfork child, would run into the same sites. */
 static size_t seize_sharers(struct engine *engine, pid_t pid)
 {
     struct task *member = any_task_of(engine, pid);
-    DIR *processes = member && member->space->reach != REACH_NOTHING ? opendir("/proc") : NULL;
-    if (!processes)
+    if (!member || member->space->reach == REACH_NOTHING)
         return 0;
-    struct space *space = member->space;
+    pid_list sharers = {0};
+    sharers_find(member->space, &sharers);
     size_t added = 0;
-    for (struct dirent *entry; (entry = readdir(processes));) {
-        pid_t other = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (other <= 0 || other == pid || task_find(engine, other) ||
-            syscall(SYS_kcmp, member->thread.tid, other, KCMP_VM, 0, 0) != 0)
-            continue;
-        if (!seize(&engine->config, other)) {
-            if (!refusal_is_harmless(other))
-                retreat_begin(member, REACH_NOTHING,
-                              "it shares memory with an untraceable process");
-            continue;
-        }
-        add_task(engine, other, other, NULL, space)->process->is_guest = true;
-        added++;
-    }
-    closedir(processes);
+    vec_for_each (sharer, &sharers)
+        added += seize_sharer(member, *sharer);
+    vec_deinit(&sharers);
     return added;
 }
 

@@ -80,6 +80,8 @@ static size_t handle_ready_stops(struct engine *engine)
         handle_stop(engine, &stop);
         count++;
     }
+    if (engine->way_wanted)
+        give_way_now(engine);
     if (engine->retreat_wanted)
         retreat_finish_all(engine);
     return count;

@@ -4,16 +4,20 @@ libxtrace_a_SOURCES += \
 	src/engine/attach.c \
 	src/engine/bpf_filter.c \
 	src/engine/calls.c \
+	src/engine/code_copies.c \
 	src/engine/crash.c \
 	src/engine/detach.c \
 	src/engine/dispatch.c \
 	src/engine/engine.c \
 	src/engine/finisher.c \
 	src/engine/forced_signals.c \
+	src/engine/give_way.c \
 	src/engine/handle_stop.c \
 	src/engine/hook_cost.c \
 	src/engine/inquiries.c \
 	src/engine/lifecycle.c \
+	src/engine/memory_calls.c \
+	src/engine/own_filters.c \
 	src/engine/park.c \
 	src/engine/position.c \
 	src/engine/process_changes.c \
@@ -30,6 +34,7 @@ libxtrace_a_SOURCES += \
 	src/engine/rings.c \
 	src/engine/seccomp.c \
 	src/engine/seccomp_install.c \
+	src/engine/sharers.c \
 	src/engine/signals.c \
 	src/engine/site_hits.c \
 	src/engine/snapshot.c \

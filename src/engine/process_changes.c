@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "engine/lifecycle.h"
+#include "engine/memory_calls.h"
 #include "engine/retreat.h"
 #include "engine/task.h"
 #include "probe/modules.h"
@@ -9,12 +10,13 @@
 
 #include <linux/sched.h>
 #include <linux/seccomp.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    ADVICE_DONTNEED_LOCKED = 24,
     ARCH_PRCTL_SET_GS = 0x1001,
     ARCH_PRCTL_GET_GS = 0x1004,
     ARCH_PRCTL_ENABLE_SHADOW_STACK = 0x5001,
@@ -37,13 +39,51 @@ uint64_t clone_flags_of(struct task *task, const struct syscall_rule *rule, uint
     }
 }
 
-/* Whether the call replaces, or lets the program replace, the memory in its first two arguments. */
-static bool alters_range(enum syscall_role role, const uint64_t *args)
+static bool alters_code(const struct sites *sites, const struct memory_use *use)
 {
-    return role == ROLE_UNMAP || role == ROLE_MPROTECT ||
-           (role == ROLE_MMAP && (args[3] & MAP_FIXED)) ||
-           (role == ROLE_MADVISE &&
-            (args[2] == MADV_DONTNEED || args[2] == ADVICE_DONTNEED_LOCKED));
+    for (size_t i = 0; i < COUNT_OF(use->altered); i++)
+        if (range_size(use->altered[i]) &&
+            modules_have_code_in(sites, use->altered[i].start, range_size(use->altered[i])))
+            return true;
+    return false;
+}
+
+static void check_memory(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
+{
+    struct memory_use use = memory_use_of(task, rule, args);
+    for (size_t i = 0; i < COUNT_OF(use.examined); i++) {
+        struct address_range range = use.examined[i];
+        if (range_size(use.altered[i]) && rule->role != ROLE_MPROTECT)
+            code_copies_expect(task, use.altered[i]);
+        if (range_size(range) &&
+            sites_own_memory(task->space->sites, range.start, range_size(range)))
+            give_way_in_memory(task);
+    }
+}
+
+static bool shares_pid_namespace(const struct task *task)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/ns/pid", task->thread.tid);
+    struct stat theirs;
+    struct stat ours;
+    return stat(path, &theirs) == 0 && stat("/proc/self/ns/pid", &ours) == 0 &&
+           theirs.st_ino == ours.st_ino;
+}
+
+static void check_for_tracer(struct task *task, enum syscall_role role, const uint64_t *args)
+{
+    if (role == ROLE_PTRACE && args[0] == PTRACE_TRACEME) {
+        give_way_to_tracer(task, task, "its parent");
+    } else if (role == ROLE_PTRACE && (args[0] == PTRACE_ATTACH || args[0] == PTRACE_SEIZE)) {
+        struct task *traced = task_find(task->engine, (pid_t)args[1]);
+        if (traced && traced->process != task->process && shares_pid_namespace(task))
+            give_way_to_tracer(task, traced, task->thread.comm);
+    } else if (role == ROLE_PRCTL && (int)args[0] == PR_SET_PTRACER && args[1] &&
+               args[1] == (uint64_t)task->process->untraced_child) {
+        /* That child's own calls cannot be seen. It waits for this one before it attaches. */
+        give_way_to_tracer(task, task, "LeakSanitizer, or another helper of its own,");
+    }
 }
 
 void process_changes_check(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
@@ -52,6 +92,7 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
     enum syscall_role role = rule->role;
     bool is_prctl = role == ROLE_PRCTL;
     int option = (int)args[0];
+    check_for_tracer(task, role, args);
     if (task->space->reach == REACH_NOTHING)
         return;
     if (role == ROLE_ARCH_PRCTL && (option == ARCH_PRCTL_SET_GS || option == ARCH_PRCTL_GET_GS))
@@ -69,20 +110,38 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         retreat_begin(task, REACH_NOTHING, "it makes a child that cannot be traced");
     else if (sites && role == ROLE_BRK && break_reaches(args[0], sites->heap_limit))
         retreat_and_return(task);
-    else if (sites && alters_range(role, args) && sites_own_memory(sites, args[0], args[1]))
-        retreat_begin(task, REACH_NOTHING, "it is taking over memory that xtrace had mapped");
+    else if (sites)
+        check_memory(task, rule, args);
 }
 
 bool process_changes_must_wait(struct task *task, const struct syscall_rule *rule,
                                const uint64_t *args)
 {
     const struct sites *sites = task->space->sites;
-    if (!sites || !alters_range(rule->role, args) || !modules_have_code_in(sites, args[0], args[1]))
+    if (!sites)
+        return false;
+    struct memory_use use = memory_use_of(task, rule, args);
+    if (!alters_code(sites, &use))
         return false;
     vec_for_each (other, &task->space->tasks)
         if ((*other)->syscall.is_cloning && (*other)->state != TASK_EXITING)
             return true;
     return false;
+}
+
+static void before_memory_call(struct task *task)
+{
+    struct syscall_state *state = &task->syscall;
+    enum syscall_role role = state->rule->role;
+    struct memory_use use = memory_use_of(task, state->rule, state->args);
+    if (role != ROLE_UNMAP && role != ROLE_REMAP && task->engine->config.probes &&
+        task->space->tasks.count > 1 && alters_code(task->space->sites, &use))
+        task_notice(task, "it changed a mapping of its code, and other threads' calls there "
+                          "were missed meanwhile");
+    for (size_t i = 0; i < COUNT_OF(use.altered); i++)
+        if (range_size(use.altered[i]))
+            state->changes_modules |=
+                modules_before_change(task, use.altered[i].start, range_size(use.altered[i]));
 }
 
 void process_changes_before(struct task *task)
@@ -102,13 +161,11 @@ void process_changes_before(struct task *task)
         task->process->filters_arriving++;
     } else if (role == ROLE_EXEC) {
         lifecycle_before_exec(task);
-    } else if (task->space->sites && alters_range(role, args)) {
-        if (role != ROLE_UNMAP && task->engine->config.probes && task->space->tasks.count > 1 &&
-            modules_have_code_in(task->space->sites, args[0], args[1]))
-            task_notice(task, "it changed a mapping of its code, and other threads' calls there "
-                              "were missed meanwhile");
-        state->changes_modules = modules_before_change(task, args[0], args[1]);
+    } else if (task->space->sites) {
+        before_memory_call(task);
     }
+    if (role == ROLE_REMAP && (args[3] & MREMAP_FIXED))
+        code_copies_repair(task, args[0], (struct address_range){args[4], args[4] + args[2]});
 }
 
 static void check_repairable(struct task *task)
@@ -149,6 +206,14 @@ void process_changes_after(struct task *task, int64_t result)
          (state->rule->abi->word_size < sizeof(uint64_t) && syscall_is_named(state->rule, "mmap")));
     if (state->changes_modules)
         modules_after_change(task);
+    if ((role == ROLE_MMAP || role == ROLE_MPROTECT) && (args[2] & PROT_EXEC) && result >= 0) {
+        target_addr start = role == ROLE_MMAP ? (target_addr)result : args[0];
+        code_copies_repair(task, start, (struct address_range){start, start + args[1]});
+    }
+    if (role_makes_task(role) && result > 0 &&
+        (clone_flags_of(task, state->rule, args[0]) & CLONE_UNTRACED))
+        task->process->untraced_child = (pid_t)result;
+    give_way_after_call(task);
     if (state->changes_modules || maps_code) {
         space_invalidate_modules(task->space, task);
         task->space->needs_scan = true;

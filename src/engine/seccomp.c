@@ -2,14 +2,12 @@
 
 #include "base/procfs.h"
 #include "engine/bpf_filter.h"
+#include "engine/own_filters.h"
 #include "engine/task.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 void seccomp_forget(struct seccomp_state *state)
 {
@@ -34,28 +32,12 @@ static bool read_filters(struct task *task)
     }
 }
 
-static bool shares_mount_namespace(pid_t tid)
-{
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%d/ns/mnt", tid);
-    struct stat theirs;
-    struct stat ours;
-    return stat(path, &theirs) == 0 && stat("/proc/self/ns/mnt", &ours) == 0 &&
-           theirs.st_ino == ours.st_ino;
-}
-
-/*
- * A container runtime gives every process one filter, which fails what it dislikes with an errno.
- * If the task has only as many filters as xtrace has in the same container, those are they.
- */
+/* The filter of --seccomp-bpf, which lets every call by, comes on top of those. */
 static bool has_only_inherited_filters(struct task *task, struct buffer *status)
 {
-    uint64_t theirs = procfs_number(status, "Seccomp_filters", 10);
-    if (!procfs_read(getpid(), "status", status))
-        return false;
-    uint64_t ours = procfs_number(status, "Seccomp_filters", 10);
-    return theirs && theirs == ours + task->engine->config.seccomp_filtered &&
-           shares_mount_namespace(task->thread.tid);
+    uint64_t count = procfs_number(status, "Seccomp_filters", 10);
+    return count && own_filters_are_those_of(task->thread.tid,
+                                             count - task->engine->config.seccomp_filtered);
 }
 
 static void learn_filters(struct task *task)
@@ -67,8 +49,18 @@ static void learn_filters(struct task *task)
     uint64_t mode = procfs_number(&status, "Seccomp", 10);
     if (mode == SECCOMP_MODE_STRICT)
         state->opaque = true;
-    else if (mode == SECCOMP_MODE_FILTER && !has_only_inherited_filters(task, &status))
+    else if (mode == SECCOMP_MODE_FILTER && has_only_inherited_filters(task, &status))
+        state->inherited = prctl(PR_GET_SECCOMP) > 0;
+    else if (mode == SECCOMP_MODE_FILTER)
         state->opaque = !read_filters(task);
+}
+
+/* xtrace can try only its own ABI's calls. A policy names a call once for all of them. */
+static int native_number(const struct abi *abi, int number)
+{
+    const char *name =
+        abi == abis[0] || number < 0 ? NULL : abi_syscall_name(abi, (uint64_t)number);
+    return !name ? number : abi_syscall_number(abis[0], strcmp(name, "mmap2") ? name : "mmap");
 }
 
 bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_addr instruction)
@@ -79,6 +71,8 @@ bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_
         learn_filters(task);
     if (task->seccomp.opaque)
         return false;
+    if (task->seccomp.inherited)
+        return own_filters_spare(native_number(task->thread.abi, number), args);
 
     struct seccomp_data data = {
         .nr = number,

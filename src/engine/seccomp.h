@@ -10,7 +10,8 @@ struct task;
 /* All zeroes means not yet looked at. */
 struct seccomp_state {
     bool known;
-    bool opaque; /* it has a filter that cannot be read */
+    bool opaque;    /* it has a filter that cannot be read */
+    bool inherited; /* it has just those that xtrace has: see own_filters.h */
     VEC(struct sock_fprog) filters;
 };
 

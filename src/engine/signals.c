@@ -86,7 +86,8 @@ void signals_on_delivery_stop(struct task *task)
 {
     restart_on_stop(task);
     siginfo_t info;
-    if (ptrace(PTRACE_GETSIGINFO, task->thread.tid, NULL, &info) != 0 || traps_claim(task, &info))
+    if (ptrace(PTRACE_GETSIGINFO, task->thread.tid, NULL, &info) != 0 || traps_claim(task, &info) ||
+        (info.si_signo == SIGTRAP && info.si_code > 0 && code_copies_claim_trap(task)))
         return;
     int signal = task->signal_to_send = WSTOPSIG(task->stop.status);
     bool has_sites = task->space->sites;

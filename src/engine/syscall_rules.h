@@ -22,9 +22,13 @@ enum syscall_role {
     ROLE_SIGACTION,
     ROLE_RESTART,
     ROLE_MMAP,
-    ROLE_UNMAP, /* munmap and mremap */
+    ROLE_UNMAP,
+    ROLE_REMAP,
     ROLE_MPROTECT,
     ROLE_MADVISE,
+    ROLE_EXAMINES_RANGE, /* its result depends on what its first two arguments cover */
+    ROLE_RARE_MEMORY,    /* it names memory in some way of its own: see memory_calls.c */
+    ROLE_PTRACE,
     ROLE_BRK,
     ROLE_PRCTL,
     ROLE_ARCH_PRCTL,

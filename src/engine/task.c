@@ -41,6 +41,7 @@ static void space_destroy(struct engine *engine, struct space *space)
     address_space_destroy(space->symbols);
     if (space->memory_fd >= 0)
         close(space->memory_fd);
+    code_copies_deinit(&space->copies);
     vec_deinit(&space->repeats);
     vec_deinit(&space->tasks);
     free(space);

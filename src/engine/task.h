@@ -10,8 +10,10 @@
 #include "arch/cpu.h"
 #include "base/map.h"
 #include "base/vec.h"
+#include "engine/code_copies.h"
 #include "engine/engine.h"
 #include "engine/forced_signals.h"
+#include "engine/give_way.h"
 #include "engine/open_calls.h"
 #include "engine/rewinds.h"
 #include "engine/rings.h"
@@ -59,12 +61,19 @@ struct space {
     unsigned confining;       /* how many of its tasks are: see inquiries_check */
     uint64_t syscall_stops;   /* that the agent could have spared it */
     VEC(struct repeat) repeats;
+
+    /* For give_way.c. */
+    pid_t clear_for; /* the thread during whose syscall nothing is armed, or 0 */
+    enum reach reach_after_clearing;
+    unsigned clearings;
+    struct code_copies copies;
 };
 
 struct process {
     size_t task_count;
     struct forced_actions forced;
     unsigned filters_arriving; /* how many of its threads are installing a seccomp filter */
+    pid_t untraced_child;      /* its latest made with CLONE_UNTRACED, by the number that it sees */
     bool is_ending;            /* EVENT_PROCESS_ENDING has been sent */
     bool is_guest;             /* a child that is traced only until it stops sharing a space */
 };
@@ -118,6 +127,7 @@ struct task {
     struct stop_delay delay;
     struct seccomp_state seccomp;
     struct syscall_state syscall;
+    struct way_wanted way;
     struct noted_sleep sleep;
     struct open_calls calls;
     struct agent_slot *slot; /* or NULL */
@@ -142,6 +152,7 @@ struct engine {
     uint64_t flushed_at;
     volatile sig_atomic_t fatal_signal;
     bool unflushed, woken, harmed, attaching, detaching, retreat_wanted;
+    bool way_wanted;            /* by some task */
     bool returns_need_captures; /* some function's plan copies more than its result */
     bool calls_need_stacks;     /* see plan_needs_stack */
     struct map notices_given;

@@ -33,9 +33,11 @@ static unsigned timeout_arg(const struct syscall_rule *rule, const uint64_t *arg
 /* When the scheduler last accounted for the thread, by its processor's own clock; or 0. */
 static uint64_t last_ran(pid_t tid, struct buffer *text)
 {
-    const char *value =
+    const char *start =
         procfs_read(tid, "sched", text) ? procfs_field(text, "se.exec_start") : NULL;
-    return value ? (uint64_t)(strtod(value, NULL) * NS_PER_MS) : 0;
+    uint64_t time = start ? (uint64_t)(strtod(start, NULL) * NS_PER_MS) : 0;
+    /* A thread that was moved to another processor as it fell asleep has only this. */
+    return time || !start ? time : procfs_number(text, "se.avg.last_update_time", 10);
 }
 
 /* That clock leaves out stolen time, so it can be compared only on the same processor. */

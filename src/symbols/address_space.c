@@ -217,6 +217,30 @@ static void find_main_past_loader(struct address_space *space)
         module->is_main = module->is_patchable && dynamic_of(module->file)->is_program;
 }
 
+/*
+ * A static program that maps another program, as valgrind does, reads that code and runs a
+ * translation of it. A patch there would be translated too.
+ */
+static void spare_translated_code(struct address_space *space)
+{
+    const struct module *host = NULL;
+    const struct module *guest = NULL;
+    vec_for_each (module, &space->modules)
+        if (module->is_main && !is_loader(module->file) && !dynamic_of(module->file)->interpreter)
+            host = module;
+    vec_for_each (module, &space->modules)
+        if (host && module->is_patchable && module->file != host->file &&
+            dynamic_of(module->file)->is_program)
+            guest = module;
+    if (!guest)
+        return;
+    object_file_complain(
+        guest->file, "%s is run by %s, which may translate its code: only its syscalls are traced",
+        guest->file->name, host->file->name);
+    vec_for_each (module, &space->modules)
+        module->is_patchable &= module == host;
+}
+
 static bool same_modules(const struct address_space *a, const struct address_space *b)
 {
     if (a->modules.count != b->modules.count)
@@ -245,6 +269,7 @@ void address_space_reread(struct address_space *space)
         if (mapping->is_executable)
             add_mapping(space, &before, &list, mapping);
     find_main_past_loader(space);
+    spare_translated_code(space);
     if (!same_modules(space, &before))
         forget_lookups(space);
     vec_deinit(&before.modules);

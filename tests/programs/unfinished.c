@@ -179,7 +179,7 @@ static long long now_ms(void)
     return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
 }
 
-static void do_nothing(int signal)
+static void do_nothing(int signal __attribute__((unused)))
 {
 }
 

@@ -1,0 +1,18 @@
+/* The memory that a syscall depends on, in each of the ways that a program can name it. */
+#pragma once
+
+#include "base/types.h"
+
+struct syscall_rule;
+struct task;
+
+/* Either range may be empty. */
+struct memory_use {
+    /* It may replace or drop what is here, or let the program do so. */
+    struct address_range altered[2];
+    /* Its result depends on what is mapped here. This includes `altered`. */
+    struct address_range examined[2];
+};
+
+struct memory_use memory_use_of(struct task *task, const struct syscall_rule *rule,
+                                const uint64_t *args);

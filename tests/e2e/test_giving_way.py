@@ -1,0 +1,84 @@
+"""The address space is the program's, and so is its right to have another tracer."""
+
+import resource
+import shutil
+
+import pytest
+from harness.programs import build
+from harness.xtrace import JSON
+
+CALLS = 600
+
+
+def own_memory():
+    return build("own_memory", "-fPIE", "-pie", "-fno-builtin", "-lm")
+
+
+@pytest.mark.parametrize("way", "fixed noreplace hint mremap grow shmat shmat-over".split())
+def test_taking_a_free_address(xtrace, way):
+    trace = xtrace.json("-c", own_memory(), way)
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("syscall")["getppid"] == trace.counts("libcall")["getppid"] == CALLS
+
+
+@pytest.mark.parametrize("way", ["mincore", "madvise"])
+def test_looking_for_a_hole(xtrace, way):
+    trace = xtrace.json("-c", own_memory(), way)
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("syscall")["getppid"] == CALLS
+
+
+def test_locking_everything_under_a_limit(xtrace, processes):
+    if 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] < 4 << 20:
+        pytest.skip("the limit on locked memory is too low even for the program")
+    trace = xtrace.json("-c", own_memory(), "mlockall")
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("libcall")["getppid"] == CALLS
+
+
+@pytest.mark.parametrize("way", ["code-moved", "code-refilled", "code-writable"])
+def test_replacing_code_with_a_copy(xtrace, processes, way):
+    target = processes.start_ready(own_memory(), way)
+    tracing = xtrace.attach(target.pid, JSON, "-c", "-g", "cbrt@libm.so*")
+    target.send()
+    target.wait_for_output("replaced\n")
+    trace = tracing.detach()
+    assert target.wait().status == 0
+    assert trace.counts("function")["cbrt"] >= CALLS / 2
+    assert any("replaced its code with a copy" in notice for notice in trace.notices)
+
+
+@pytest.mark.parametrize("how", ["vfork", "fork", "attach"])
+@pytest.mark.parametrize("follows", [False, True], ids=["alone", "followed"])
+def test_a_debugger_can_trace_its_child(xtrace, how, follows):
+    trace = xtrace.json("-c", *["-f"] * follows, build("own_tracer"), how)
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("syscall")["getppid"] == trace.counts("libcall")["getppid"] == CALLS
+    assert any("needs to trace it" in notice for notice in trace.notices) == follows
+
+
+@pytest.mark.host("the guest has no sanitizer's library")
+@pytest.mark.parametrize("view", [["-c"], ["-f", "-e", "trace=all"]], ids=["calls", "syscalls"])
+def test_leak_sanitizer_can_stop_the_program(xtrace, view):
+    trace = xtrace.json(*view, build("surroundings", "-fsanitize=address"), "none")
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("syscall")["getppid"] == CALLS / 2
+    assert any("LeakSanitizer" in notice for notice in trace.notices)
+
+
+@pytest.mark.host("the guest has no sanitizer's library")
+def test_a_sanitizers_shadow_is_no_leak(plain_xtrace):
+    trace = plain_xtrace.json("--memory", build("surroundings", "-fsanitize=address"), "none")
+    assert trace.status == 0, trace.stderr
+    assert int(trace.records("allocation_total")[0]["live_bytes"]) < 1 << 20
+
+
+@pytest.mark.host("the guest has no valgrind")
+def test_code_that_valgrind_translates_is_not_patched(plain_xtrace):
+    if not shutil.which("valgrind"):
+        pytest.skip("valgrind is not installed")
+    command = ["valgrind", "-q", "--tool=none", build("surroundings"), "none"]
+    trace = plain_xtrace.json("-c", "-g", "getppid", "-e", "getppid", *command)
+    assert (trace.status, trace.stdout) == (0, "ready\ndone\n"), trace.stderr
+    assert trace.counts("syscall")["getppid"] >= CALLS / 2
+    assert any("may translate its code" in notice for notice in trace.notices), trace.notices

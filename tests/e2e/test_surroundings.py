@@ -1,0 +1,93 @@
+"""Kernel workers, filters and namespaces, about which xtrace must not guess."""
+
+from pathlib import Path
+
+import pytest
+from harness import procfs
+from harness.footprint import footprint, wait_for_footprint
+from harness.programs import build
+from harness.xtrace import JSON, Tracing
+
+CALLS = 300
+
+
+def start_under(xtrace, wrapper, *arguments):
+    path = xtrace.processes.new_path("trace")
+    command = xtrace.command("-o", path, JSON, *arguments)
+    return Tracing(xtrace.processes.start(*wrapper, *command), path)
+
+
+def attach_under(xtrace, kind, target):
+    """Returns once the target is armed, and back in its read."""
+    target.wait_for(lambda: procfs.state(target.pid) == "S", "its read")
+    before = procfs.times_blocked(target.pid)
+    tracing = start_under(xtrace, [build("surroundings"), kind], "-c", "-p", target.pid)
+    tracing.process.wait_for(
+        lambda: procfs.times_blocked(target.pid) > before and procfs.state(target.pid) == "S",
+        "the attach",
+    )
+    return tracing
+
+
+def run_round(target, tracing):
+    target.send()
+    target.wait_for_output("done\n")
+    return tracing.detach()
+
+
+def test_a_kernel_worker_is_left_alone(xtrace, processes):
+    target = processes.start_ready(build("surroundings"), "kernel-worker")
+    workers = procfs.threads(target.pid)[1:]
+    if not workers:
+        pytest.skip("io_uring is missing or forbidden")
+    before = footprint(target.pid, busy=True)
+    tracing = attach_under(xtrace, "none", target)
+    assert not any(map(procfs.tracer, workers))
+    assert run_round(target, tracing).counts("libcall")["getppid"] == CALLS
+    wait_for_footprint(target.pid, before, busy=True)
+    assert target.wait().status == 0
+
+
+def test_as_many_filters_are_not_the_same_filters(xtrace, processes):
+    target = processes.start_ready(build("surroundings"), "deadly-filter")
+    trace = run_round(target, attach_under(xtrace, "harmless-filter", target))
+    assert trace.counts("syscall")["getppid"] == CALLS
+    assert target.wait().status == 0
+
+
+def test_a_filter_that_xtrace_shares_may_kill(xtrace):
+    program = build("surroundings")
+    trace = start_under(xtrace, [program, "deadly-filter"], "-c", program, "none").wait()
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("libcall")["getppid"] == CALLS
+
+
+def test_a_sharer_is_found_without_kcmp(xtrace, processes):
+    target = processes.start_ready(build("surroundings"), "sharer")
+    tracing = attach_under(xtrace, "no-kcmp", target)
+    assert sorted(bool(procfs.tracer(pid)) for pid in procfs.children(target.pid)) == [False, True]
+    assert run_round(target, tracing).counts("libcall")["getppid"] == CALLS
+    assert target.wait().status == 0
+
+
+@pytest.fixture
+def new_pid_namespace(processes):
+    command = ["unshare", "--pid", "--fork", "--kill-child"]
+    if processes.run(*command, "true").status != 0:
+        pytest.skip("only root can make a pid namespace")
+    return command
+
+
+def test_the_procfs_of_another_pid_namespace_is_replaced(plain_xtrace, new_pid_namespace):
+    mounts = Path("/proc/self/mountinfo").read_text()
+    trace = start_under(plain_xtrace, new_pid_namespace, "-c", build("surroundings"), "none").wait()
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("libcall")["getppid"] == CALLS
+    assert Path("/proc/self/mountinfo").read_text().count(" - proc ") == mounts.count(" - proc ")
+
+
+def test_or_else_refused(plain_xtrace, processes, new_pid_namespace):
+    powerless = ["setpriv", "--bounding-set=-sys_admin", "--inh-caps=-sys_admin"]
+    result = processes.run(*new_pid_namespace, *powerless, *plain_xtrace.command("echo", "ran"))
+    assert (result.status, result.stdout) == (1, "")
+    assert "another pid namespace" in result.stderr

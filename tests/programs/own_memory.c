@@ -1,0 +1,160 @@
+/*
+ * Usage: own_memory WAY. Gets hot, uses its address space in a way that xtrace's mappings or
+ * patches would upset, and works again. It makes 2 * HOT calls of getppid.
+ */
+#include "checkpoint.h"
+
+#include <link.h>
+#include <linux/capability.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+
+enum {
+    HOT = 300,
+    SIZE = 16 << 20,
+    PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS,
+    WRITABLE = PROT_READ | PROT_WRITE,
+};
+
+static const char *way;
+
+static int is(const char *name)
+{
+    return strcmp(way, name) == 0;
+}
+
+static void *work(void *unused __attribute__((unused)))
+{
+    for (int i = 0; i < HOT; i++)
+        CHECK(getppid() > 0);
+    return NULL;
+}
+
+static void lock_all(void)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[2];
+    CHECK(syscall(SYS_capget, &header, sets) == 0);
+    sets[0].effective &= ~(1U << CAP_IPC_LOCK);
+    CHECK(syscall(SYS_capset, &header, sets) == 0);
+    CHECK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){4 << 20, 4 << 20}) == 0);
+    CHECK(mlockall(MCL_CURRENT) == 0);
+}
+
+/* Returns what is now at `place`, which the program knows to be free. */
+static char *occupy(char *place, char *spare)
+{
+    if (is("mremap"))
+        return mremap(spare, SIZE, SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, place);
+    if (is("grow")) {
+        CHECK(mmap(place, 1, WRITABLE, PRIVATE | MAP_FIXED, -1, 0) == place);
+        return mremap(place, 1, SIZE, 0);
+    }
+    if (strncmp(way, "shmat", 5) == 0) {
+        int segment = shmget(IPC_PRIVATE, SIZE, 0600);
+        char *attached = shmat(segment, place, is("shmat") ? 0 : SHM_REMAP);
+        CHECK(shmctl(segment, IPC_RMID, NULL) == 0);
+        return attached;
+    }
+    int flag = is("fixed") ? MAP_FIXED : is("noreplace") ? MAP_FIXED_NOREPLACE : 0;
+    return mmap(place, SIZE, WRITABLE, PRIVATE | flag, -1, 0);
+}
+
+extern char __executable_start[];
+
+static void take_place_below_image(void)
+{
+    char *place = __executable_start - SIZE;
+    char *spare = mmap(NULL, SIZE, WRITABLE, PRIVATE, -1, 0);
+    pthread_t other;
+    CHECK(pthread_create(&other, NULL, work, NULL) == 0);
+    CHECK(occupy(place, spare) == place);
+    memset(place, 7, SIZE);
+    CHECK(pthread_join(other, NULL) == 0);
+    CHECK(place[0] == 7 && memcmp(place, place + 1, SIZE - 1) == 0);
+}
+
+static void find_hole_below_image(void)
+{
+    size_t page = getpagesize();
+    unsigned char resident;
+    for (char *at = __executable_start - (1 << 20); at < __executable_start; at += page)
+        CHECK((is("mincore") ? mincore(at, page, &resident) : madvise(at, page, MADV_DONTFORK)) <
+                  0 &&
+              errno == ENOMEM);
+    work(NULL);
+}
+
+struct text {
+    char *start;
+    size_t size;
+};
+
+static int find_text(struct dl_phdr_info *library, size_t size __attribute__((unused)),
+                     void *result)
+{
+    size_t page = getpagesize();
+    for (int i = 0; strstr(library->dlpi_name, "libm.so") && i < library->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
+            *(struct text *)result =
+                (struct text){(char *)library->dlpi_addr + (segment->p_vaddr & -page),
+                              (segment->p_vaddr % page + segment->p_memsz + page - 1) & -page};
+    }
+    return 0;
+}
+
+static void use_libm(void)
+{
+    double cbrt(double);
+    for (volatile int i = 0; i < HOT; i++)
+        CHECK((int)(cbrt(i * i * i) + 0.5) == i);
+}
+
+/* It is libm's code that moves, so that the mover stays where it is. */
+static void replace_code(void)
+{
+    struct text text = {0};
+    dl_iterate_phdr(find_text, &text);
+    use_libm();
+    char *copy = memcpy(mmap(NULL, text.size, WRITABLE, PRIVATE, -1, 0), text.start, text.size);
+    if (is("code-moved")) {
+        CHECK(mprotect(copy, text.size, PROT_READ | PROT_EXEC) == 0);
+        CHECK(mremap(copy, text.size, text.size, MREMAP_MAYMOVE | MREMAP_FIXED, text.start) ==
+              text.start);
+    } else {
+        int rights = is("code-writable") ? WRITABLE | PROT_EXEC : WRITABLE;
+        CHECK(munmap(text.start, text.size) == 0);
+        CHECK(mmap(text.start, text.size, rights, PRIVATE | MAP_FIXED, -1, 0) == text.start);
+        memcpy(text.start, copy, text.size);
+        CHECK(is("code-writable") || mprotect(text.start, text.size, PROT_READ | PROT_EXEC) == 0);
+    }
+    __builtin___clear_cache(text.start, text.start + text.size);
+    use_libm();
+    checkpoint("replaced");
+    use_libm();
+    work(NULL);
+}
+
+int main(int argc, char **argv)
+{
+    CHECK(argc == 2);
+    way = argv[1];
+    checkpoint("ready");
+    work(NULL);
+    if (is("mlockall")) {
+        lock_all();
+        work(NULL);
+    } else if (strncmp(way, "code", 4) == 0) {
+        replace_code();
+    } else if (is("mincore") || is("madvise")) {
+        find_hole_below_image();
+    } else {
+        take_place_below_image();
+    }
+    return 0;
+}
