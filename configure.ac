@@ -33,6 +33,7 @@ XTRACE_REQUIRE([seccomp], [seccomp_init], [seccomp.h], [libseccomp-dev])
 AM_COND_IF([PORT_X86_64],
     [XTRACE_REQUIRE([Zydis], [ZydisDecoderInit], [Zydis/Zydis.h], [libzydis-dev])])
 XTRACE_REQUIRE([iberty], [cplus_demangle], [libiberty/demangle.h], [libiberty-dev])
+AC_SEARCH_LIBS([dlopen], [dl])
 # Few runs use these, and loading them would slow the start of every one.
 XTRACE_REQUIRE([zstd], [ZSTD_decompress], [zstd.h], [libzstd-dev], [:libzstd.a])
 XTRACE_REQUIRE([tinfo], [tigetstr], [curses.h], [libncurses-dev], [:libtinfo.a])

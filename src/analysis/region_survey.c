@@ -5,6 +5,7 @@
 #include "base/search.h"
 #include "kernel/pagemap.h"
 #include "symbols/address_space.h"
+#include "symbols/dynamic.h"
 #include "symbols/mappings.h"
 
 #include <unistd.h>
@@ -34,6 +35,7 @@ struct survey {
     const struct thread_stack *stacks;
     size_t stack_count;
     const struct ledger *ledger;
+    bool has_mapping_allocator;
     struct map indices;                  /* of regions, by a hash of their identity */
     VEC(struct piece_of_mapping) pieces; /* of the mapping in hand */
 };
@@ -87,6 +89,15 @@ static bool is_glibc_arena(const struct survey *survey, const struct mapping *ma
     return rest < first + survey->list.mappings.count && used->is_writable && !used->inode &&
            used->start % GLIBC_ARENA_SIZE == 0 && is_guard(rest) && rest->start == used->end &&
            rest->end % GLIBC_ARENA_SIZE == 0 && rest->end - rest->start < GLIBC_ARENA_SIZE;
+}
+
+/* jemalloc, tcmalloc and mimalloc, each by a function that only it exports. */
+static bool is_mapping_allocator(const struct module *module)
+{
+    return dynamic_address_of(module->file, "mallctl") ||
+           dynamic_address_of(module->file, "je_mallctl") ||
+           dynamic_address_of(module->file, "tc_malloc") ||
+           dynamic_address_of(module->file, "mi_malloc");
 }
 
 static bool label_stack_of(struct piece_of_mapping *piece, const struct thread *thread)
@@ -159,8 +170,13 @@ static bool label_piece(const struct survey *survey, const struct mapping *mappi
     if ((span && span->use == SPAN_HEAP) ||
         ((!span || !span->path) && is_glibc_arena(survey, mapping)))
         return label(piece, REGION_HEAP, "[mapped]");
-    return label_stack(survey, mapping, span, piece) ||
-           label(piece, REGION_MMAP, *path ? path : "[anonymous]");
+    if (label_stack(survey, mapping, span, piece))
+        return true;
+    /* Nobody saw who mapped it, but such a process gets nearly all its memory that way. */
+    if (survey->has_mapping_allocator && !*path && mapping->is_writable &&
+        !mapping->is_executable && (!span || span->is_older))
+        return label(piece, REGION_HEAP, "[mapped]");
+    return label(piece, REGION_MMAP, *path ? path : "[anonymous]");
 }
 
 static bool are_one_region(const struct piece_of_mapping *a, const struct piece_of_mapping *b)
@@ -274,6 +290,8 @@ bool region_survey(struct process_regions *process, const struct thread *through
         return false;
     address_space_expire(through->space);
     survey.modules = address_space_modules(through->space, &survey.module_count);
+    for (size_t i = 0; i < survey.module_count; i++)
+        survey.has_mapping_allocator |= is_mapping_allocator(&survey.modules[i]);
     size_t count;
     const struct address_range *tracer = address_space_tracer_memory(through->space, &count);
     for (size_t i = 0; i < count; i++)

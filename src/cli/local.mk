@@ -1,6 +1,7 @@
 libxtrace_a_SOURCES += \
 	src/cli/closer.c \
 	src/cli/command.c \
+	src/cli/debug_download.c \
 	src/cli/descendants.c \
 	src/cli/destination.c \
 	src/cli/front.c \

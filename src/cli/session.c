@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "cli/command.h"
+#include "cli/debug_download.h"
 #include "cli/descendants.h"
 #include "cli/destination.h"
 #include "cli/message.h"
@@ -229,6 +230,7 @@ static bool attach(struct runner *runner, int link, struct error *error)
 {
     struct session *session = &runner->session;
     const struct options *options = session->options;
+    download_debug_data(session);
     runner->selection =
         selection_create(options, session, runner->views.items, runner->views.count);
     session->syscalls = selection_syscalls(runner->selection);
@@ -411,8 +413,10 @@ int session_run_alone(const struct options *options, struct stream *out)
     struct runner runner;
     struct error error;
     runner_init(&runner, options, out);
-    if (!create_views(&runner, &error) ||
-        !options->views.items[0]->run_alone(&runner.session, &error))
+    bool is_ready = create_views(&runner, &error);
+    if (is_ready)
+        download_debug_data(&runner.session);
+    if (!is_ready || !options->views.items[0]->run_alone(&runner.session, &error))
         session_fail(&runner.session, &error);
     return runner_deinit(&runner);
 }

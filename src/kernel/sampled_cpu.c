@@ -143,8 +143,26 @@ void cpu_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
     send_running(sampler, sampled, sample, &sampled->stack);
 }
 
+/*
+ * perf's clock stands still for part of each context switch, and the scheduler's does not. For a
+ * thread that runs in short bursts that is much of its time, and all of it is in the kernel.
+ */
+static struct sample take_switching_time(const struct sampler *sampler,
+                                         struct sampled_thread *sampled)
+{
+    struct sample sample = other_time(sampled, ACTIVITY_KERNEL);
+    uint64_t clocked = perf_clock_read(sampled->clock).time + sampled->switching_time;
+    sample.duration = min_u64(sample.duration, excess(sampled->cpu_counted, clocked));
+    if (sample.duration < sampler->config.period / 2)
+        sample.duration = 0;
+    sampled->switching_time += sample.duration;
+    return sample;
+}
+
 void cpu_settle(const struct sampler *sampler, struct sampled_thread *sampled)
 {
+    if (sampled->clock && perf_events_see_kernel(sampler->perf))
+        send_running(sampler, sampled, take_switching_time(sampler, sampled), NULL);
     send_running(sampler, sampled, take_system_time(sampled), NULL);
     struct sample rest = other_time(sampled, ACTIVITY_UNSAMPLED_CPU);
     /* What such a thread ran since its last sample, the early samples of others make up for. */

@@ -101,4 +101,6 @@ void call_stack_write_json(struct buffer *out, const char *key, const struct cal
         json_end_object(out);
     }
     json_end_array(out);
+    if (stack->end != UNWIND_COMPLETE)
+        json_string(out, "cut_short", unwind_end_reason(stack->end));
 }

@@ -1,4 +1,5 @@
 libxtrace_a_SOURCES += \
+	src/output/allocation_stacks.c \
 	src/output/call_stack.c \
 	src/output/crash_report.c \
 	src/output/escape.c \

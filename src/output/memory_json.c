@@ -1,7 +1,7 @@
+#include "output/allocation_stacks.h"
 #include "output/json.h"
 #include "output/memory_report.h"
 #include "output/path_parts.h"
-#include "output/path_stacks.h"
 
 static void write_usage(struct buffer *out, const struct memory_usage *usage)
 {
@@ -69,6 +69,9 @@ static void write_stacks(struct stream *stream, const struct memory_report *repo
     const struct path_shape *shape = &report->paths->shape;
     AUTO_PATH_TABLE table;
     path_stacks_table(&table, report->paths);
+    unsigned depth = shape->depth ? shape->depth : UINT32_MAX;
+    if (shape->depth)
+        allocation_stacks_merge(&table, depth);
     path_stacks stacks = {0};
     vec_for_each (row, &table.rows)
         if (!path_weights_are_zero(row->self))
@@ -78,7 +81,8 @@ static void write_stacks(struct stream *stream, const struct memory_report *repo
         begin_record(&stream->text, "allocation", report);
         write_weights(&stream->text, report, stacks.items[at]->self);
         path_stack_write_json(&stream->text, &table,
-                              (uint32_t)(stacks.items[at] - table.rows.items), shape->depth);
+                              (uint32_t)(stacks.items[at] - table.rows.items),
+                              allocation_stack_depth(&table, stacks.items[at], depth));
         json_end_record(&stream->text);
         stream_commit(stream);
     }

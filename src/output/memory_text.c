@@ -1,17 +1,19 @@
+#include "output/allocation_stacks.h"
 #include "output/color.h"
 #include "output/escape.h"
 #include "output/memory_report.h"
 #include "output/path_parts.h"
-#include "output/path_stacks.h"
 
 enum {
-    DEFAULT_STACKS = 10
+    DEFAULT_STACKS = 10,
+    DEFAULT_DEPTH = 7,
 };
 
 struct writer {
     struct stream *out;
     const struct path_shape *shape;
     struct path_table table;
+    unsigned depth;
 };
 
 static struct amount_text bytes_text(uint64_t bytes)
@@ -107,7 +109,7 @@ static void write_stack(const struct writer *writer, const struct path_row *stac
     write_count(out, stack->self[ALLOCATION_CALLS], "call");
     buffer_add(out, ")\n");
     path_stack_write_text(out, &writer->table, (uint32_t)(stack - writer->table.rows.items),
-                          writer->shape->depth);
+                          allocation_stack_depth(&writer->table, stack, writer->depth));
     stream_commit(writer->out);
 }
 
@@ -169,6 +171,8 @@ void memory_write_text(struct stream *out, const struct memory_report *report)
 {
     struct writer writer = {out, &report->paths->shape};
     path_stacks_table(&writer.table, report->paths);
+    writer.depth = writer.shape->depth ? writer.shape->depth : DEFAULT_DEPTH;
+    allocation_stacks_merge(&writer.table, writer.depth);
     for (size_t i = 0; i < report->process_count; i++)
         write_process(&writer, &report->processes[i]);
     write_allocations(&writer, report);

@@ -75,10 +75,15 @@ static void spell(struct function_search *functions, const struct function_name 
         scratch[0].length = 0;
         buffer_printf(&scratch[0], "%s+0x%" PRIx64, functions->search->file->name, name->address);
         symbol = buffer_text(&scratch[0]);
+        /* A program that was started through a link answers to its file's name too. */
+        scratch[2].length = 0;
+        buffer_printf(&scratch[2], "%s+0x%" PRIx64, basename(functions->search->file->path),
+                      name->address);
     }
     vec_push(&functions->spellings, symbol);
     vec_push(&functions->spellings, plain_spelling(&scratch[1], symbol));
-    vec_push(&functions->spellings, demangle_into(&scratch[2], symbol, DEMANGLE_FULL));
+    vec_push(&functions->spellings, name->symbol ? demangle_into(&scratch[2], symbol, DEMANGLE_FULL)
+                                                 : buffer_text(&scratch[2]));
 }
 
 /* With a NULL symbol: whether any of the file's functions could be. */

@@ -114,6 +114,7 @@ static const struct search *search_module(struct finder *finder, const struct mo
     map_put(&finder->searches_by_file, key, search);
     vec_push(&finder->searches, search);
 
+    object_answers_to_link(search->file->path, search->file->known_as);
     find_functions(search);
     if (search->is_patchable) {
         find_usdt_probes(search);
@@ -228,6 +229,8 @@ bool finder_search_program(struct finder *finder, const char *path, struct error
                     "cannot search %s: it is not an ELF program for this machine; for a "
                     "script, name its interpreter",
                     path);
+    if (strcmp(basename(path), program->name) != 0)
+        program = object_file_through_link(program, real, intern(path));
     const struct load_order *order = load_order_of(finder, program);
     vec_for_each (name, &order->missing)
         sink_notice(finder->config.sink, "cannot find %s, which %s needs", *name, path);

@@ -1,6 +1,7 @@
 #include "probe/pattern.h"
 
 #include "base/intern.h"
+#include "base/map.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -83,7 +84,7 @@ static bool ends_stem(const char *at)
     return !*at || *at == '.' || (*at == '-' && isdigit((unsigned char)at[1]));
 }
 
-bool object_glob_matches(const char *glob, const char *path)
+static bool path_matches(const char *glob, const char *path)
 {
     if (strchr(glob, '/'))
         return fnmatch(glob, path, 0) == 0;
@@ -104,6 +105,20 @@ bool object_glob_matches(const char *glob, const char *path)
             return true;
     }
     return false;
+}
+
+static struct map links_by_path;
+
+void object_answers_to_link(const char *path, const char *link)
+{
+    if (link != path)
+        map_put(&links_by_path, (uintptr_t)path, (void *)link);
+}
+
+bool object_glob_matches(const char *glob, const char *path)
+{
+    const char *link = map_get(&links_by_path, (uintptr_t)path);
+    return path_matches(glob, path) || (link && path_matches(glob, link));
 }
 
 static bool name_matches(const struct pattern *pattern, const char *name)

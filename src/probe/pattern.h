@@ -52,3 +52,6 @@ bool pattern_list_reaches(const struct pattern_list *list, const char *path);
  * ".so" and version, and its "lib": libc.so.6, libc.so, libc and c are one object.
  */
 bool object_glob_matches(const char *glob, const char *path);
+
+/* From now on, globs for the link match the object too. Both are interned. */
+void object_answers_to_link(const char *path, const char *link);

@@ -2,10 +2,10 @@
 
 #include "base/buffer.h"
 #include "base/search.h"
+#include "symbols/debuginfod.h"
 #include "symbols/dwarf_open.h"
 #include "symbols/object_parts.h"
 
-#include <elfutils/libdwelf.h>
 #include <lzma.h>
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
@@ -107,6 +107,8 @@ static void find_separate(struct object_file *file)
     struct identity identity = {.build_id = object_file_build_id(file)};
     if (identity.build_id)
         try_separate(file, path_for_build_id(identity.build_id), identity);
+    if (debuginfod_fetched_path(identity.build_id))
+        try_separate(file, xstrdup(debuginfod_fetched_path(identity.build_id)), identity);
 
     struct cursor link = elf_image_section_bytes(&file->image, ".gnu_debuglink");
     const char *name = cursor_string_at(link, 0);
@@ -167,30 +169,6 @@ const struct elf_image *mini_debug_image(struct object_file *file)
     return info->mini.elf ? &info->mini : NULL;
 }
 
-/* libdw would look for this file itself, but not under the target's root or a relative path. */
-static void attach_shared_dwarf(struct object_file *file, const struct elf_image *image,
-                                const char *dwarf_path)
-{
-    struct debug_info *info = file->debug_info;
-    const char *name;
-    const void *id;
-    ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &name, &id);
-    struct identity identity = {
-        .build_id = build_id_text(id_size > 0 ? (struct cursor){.at = id, .left = (size_t)id_size}
-                                              : read_supplement(image, &name))};
-    if (!identity.build_id)
-        return;
-    AUTO_FREE char *by_id = path_for_build_id(identity.build_id);
-    AUTO_FREE char *by_name =
-        xasprintf("%.*s%s", *name == '/' ? 0 : directory_length(dwarf_path), dwarf_path, name);
-    if (try_path(file, by_id, identity, &info->shared) ||
-        try_path(file, by_name, identity, &info->shared))
-        dwarf_setalt(info->dwarf, dwarf_open_image(&info->shared, &info->deferred));
-    else
-        object_file_complain(file, "the DWARF of %s is incomplete: its shared part, %s, is missing",
-                             file->path, name);
-}
-
 static bool has_units(const struct elf_image *image)
 {
     return image &&
@@ -202,24 +180,77 @@ static bool has_dwarf(const struct elf_image *image)
     return has_units(image) || (image && elf_image_section(image, ".debug_frame"));
 }
 
+/* The file's own image or its debug file's, whichever has the DWARF; or NULL. */
+static const struct elf_image *dwarf_image(struct object_file *file, const char **path)
+{
+    const struct debug_info *info = info_of(file);
+    bool is_own = has_units(&file->image) ||
+                  (has_dwarf(&file->image) && !has_units(separate_debug_image(file)));
+    const struct elf_image *image = is_own ? &file->image : separate_debug_image(file);
+    *path = is_own ? file->path : info->separate_path;
+    return has_dwarf(image) ? image : NULL;
+}
+
+/* The id of the file that dwz moved shared DWARF to, or NULL. */
+static const char *shared_file_of(const struct elf_image *image, const char **name)
+{
+    struct cursor link = elf_image_section_bytes(image, ".gnu_debugaltlink");
+    *name = cursor_string(&link);
+    return build_id_text(link.failed ? read_supplement(image, name) : link);
+}
+
+/* libdw would look for this file itself, but not under the target's root or a relative path. */
+static bool find_shared(struct object_file *file, const char *id, const char *name,
+                        const char *dwarf_path)
+{
+    struct elf_image *shared = &file->debug_info->shared;
+    struct identity identity = {.build_id = id};
+    const char *fetched = debuginfod_fetched_path(id);
+    AUTO_FREE char *by_id = path_for_build_id(id);
+    AUTO_FREE char *by_name =
+        xasprintf("%.*s%s", *name == '/' ? 0 : directory_length(dwarf_path), dwarf_path, name);
+    return shared->elf || (fetched && try_path(file, fetched, identity, shared)) ||
+           try_path(file, by_id, identity, shared) || try_path(file, by_name, identity, shared);
+}
+
 Dwarf *object_file_dwarf(struct object_file *file)
 {
     struct debug_info *info = info_of(file);
     if (info->sought_dwarf)
         return info->dwarf;
     info->sought_dwarf = true;
-    bool is_own = has_units(&file->image) ||
-                  (has_dwarf(&file->image) && !has_units(separate_debug_image(file)));
-    const struct elf_image *image = is_own ? &file->image : separate_debug_image(file);
-    if (!has_dwarf(image))
+    const char *path;
+    const struct elf_image *image = dwarf_image(file, &path);
+    if (!image)
         return NULL;
-    const char *path = is_own ? file->path : info->separate_path;
+    const char *name;
+    const char *shared_id = shared_file_of(image, &name);
     info->dwarf = dwarf_open_image(image, &info->deferred);
-    if (info->dwarf)
-        attach_shared_dwarf(file, image, path);
-    else
+    if (!info->dwarf)
         object_file_complain(file, "cannot read the DWARF of %s: %s", path, dwarf_errmsg(-1));
+    else if (shared_id && find_shared(file, shared_id, name, path))
+        dwarf_setalt(info->dwarf, dwarf_open_image(&info->shared, &info->deferred));
+    else if (shared_id)
+        object_file_complain(file, "the DWARF of %s is incomplete: its shared part, %s, is missing",
+                             file->path, name);
     return info->dwarf;
+}
+
+const char *missing_debug_file(struct object_file *file)
+{
+    if (has_units(&file->image) || separate_debug_image(file))
+        return NULL;
+    file->debug_info->sought_separate = false;
+    return object_file_build_id(file);
+}
+
+const char *missing_shared_debug_file(struct object_file *file)
+{
+    const char *path;
+    const char *name;
+    const struct elf_image *image = dwarf_image(file, &path);
+    const char *id = image ? shared_file_of(image, &name) : NULL;
+    return id && !find_shared(file, id, name, path) ? id : NULL;
 }
 
 void object_file_unpack_locations(struct object_file *file)

@@ -15,3 +15,10 @@ const char *separate_debug_path(struct object_file *file);
 
 /* MiniDebugInfo: a compressed symbol table in the file's own .gnu_debugdata. */
 const struct elf_image *mini_debug_image(struct object_file *file);
+
+/*
+ * The build id of a debug file that `file` needs and this machine lacks, or NULL; it will be sought
+ * again. The second is of the file that dwz shares among several, which the first one names.
+ */
+const char *missing_debug_file(struct object_file *file);
+const char *missing_shared_debug_file(struct object_file *file);

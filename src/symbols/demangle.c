@@ -6,9 +6,10 @@
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
-/* Back references let a name of a few hundred bytes stand for terabytes. */
 enum {
-    LENGTH_LIMIT = 64 << 10
+    /* Back references let a name of a few hundred bytes stand for terabytes. */
+    LENGTH_LIMIT = 64 << 10,
+    HARMLESS_DIGITS = 2,
 };
 
 struct expansion {
@@ -37,9 +38,33 @@ static bool expand(struct buffer *text, const char *symbol, int options)
     return cplus_demangle_v3_callback(symbol, options, append, &expansion);
 }
 
+/*
+ * In a Rust name, G and a number in base 62 declare that many lifetimes, and libiberty counts
+ * through them even where it prints nothing. Such text may also be part of a word or a hash. Only
+ * there can the G be changed for a letter that is no tag, and leave a name that still demangles.
+ */
+static bool may_declare_endless_lifetimes(struct buffer *scratch, const char *symbol)
+{
+    static const char base_62[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    CLEANUP(buffer_deinit) struct buffer changed = {0};
+    for (const char *run = symbol; *run; run += *run != 0) {
+        const char *end = run + strspn(run, base_62);
+        for (; *end == '_' && end - run > HARMLESS_DIGITS + 1; run++) {
+            if (*run == 'G' && !changed.length)
+                buffer_add(&changed, symbol);
+            if (*run == 'G')
+                changed.data[run - symbol] = 'Z';
+        }
+        run = end;
+    }
+    return changed.length && !expand(scratch, buffer_text(&changed), 0);
+}
+
 const char *demangle_into(struct buffer *scratch, const char *symbol, enum demangle_style style)
 {
     if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
+        return symbol;
+    if (symbol[1] == 'R' && may_declare_endless_lifetimes(scratch, symbol))
         return symbol;
     int options = DMGL_ANSI | (style == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_RET_DROP : 0);
     return expand(scratch, symbol, options) ? buffer_text(scratch) : symbol;

@@ -2,6 +2,7 @@ libxtrace_a_SOURCES += \
 	src/symbols/address_space.c \
 	src/symbols/code_steps.c \
 	src/symbols/debug_file.c \
+	src/symbols/debuginfod.c \
 	src/symbols/demangle.c \
 	src/symbols/dwarf_open.c \
 	src/symbols/dynamic.c \
@@ -24,6 +25,7 @@ libxtrace_a_SOURCES += \
 	src/symbols/split_dwarf.c \
 	src/symbols/split_link.c \
 	src/symbols/split_parts.c \
+	src/symbols/started_as.c \
 	src/symbols/supplement_forms.c \
 	src/symbols/symbol_table.c \
 	src/symbols/unpack_ahead.c \

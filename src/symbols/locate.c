@@ -22,7 +22,7 @@ static struct location_record *create(struct object_file *file, target_addr addr
         .id = next_id++,
         .label = intern("[unknown]"),
         .file = file,
-        .object = file ? file->path : NULL,
+        .object = file ? file->known_as : NULL,
         .address = address,
     };
     return record;

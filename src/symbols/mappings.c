@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "symbols/object_parts.h"
+#include "symbols/started_as.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -271,6 +272,17 @@ static struct object_file *copy_from_memory(const struct mapping_list *list,
     return file;
 }
 
+static struct object_file *as_started(const struct mapping_list *list,
+                                      const struct mapping *mapping, struct object_file *file)
+{
+    /* The loader can be run as a program, and is known by its own name. */
+    if (strstr(file->name, ".so") || !mapping_is_executed_file(list, mapping))
+        return file;
+    const char *link = link_started_through(list->tid, file->image.word_size, file->name);
+    AUTO_FREE char *program = xasprintf("/proc/%d/exe", list->tid);
+    return link ? object_file_through_link(file, program, link) : file;
+}
+
 struct object_file *mapping_open(const struct mapping_list *list, const struct mapping *mapping)
 {
     if (!mapping->inode)
@@ -292,5 +304,5 @@ struct object_file *mapping_open(const struct mapping_list *list, const struct m
         file = object_file_by_inode(mapping->device, mapping->inode);
     if (!file || !file->image.elf)
         file = copy_from_memory(list, mapping);
-    return file && file->image.elf ? file : NULL;
+    return file && file->image.elf ? as_started(list, mapping, file) : NULL;
 }

@@ -18,7 +18,7 @@ static struct object_file *create(const char *path)
 {
     struct object_file *file = NEW(struct object_file);
     const char *slash = strrchr(path, '/');
-    file->path = intern(path);
+    file->path = file->known_as = intern(path);
     file->name = intern(slash ? slash + 1 : path);
     vec_push(&all_files, file);
     return file;
@@ -72,6 +72,25 @@ struct object_file *object_file_open_as(const char *reachable_path, const char *
     if (user)
         file->user = user;
     return file;
+}
+
+struct object_file *object_file_through_link(struct object_file *file, const char *reachable_path,
+                                             const char *link)
+{
+    static struct map files_by_link;
+    const void *identity[] = {file, link};
+    uint64_t key = hash_bytes(identity, sizeof identity);
+    struct object_file *linked = map_get(&files_by_link, key);
+    if (!linked) {
+        linked = create(link);
+        linked->path = file->path;
+        linked->status = file->status;
+        if (elf_image_init_path(&linked->image, reachable_path))
+            check_image(linked);
+        map_put(&files_by_link, key, linked);
+    }
+    linked->user = file->user;
+    return linked->abi ? linked : file;
 }
 
 struct object_file *object_file_open(const char *path)

@@ -18,7 +18,8 @@ struct sink;
 /* Opens the file at `path`, as xtrace sees it. */
 struct object_file *object_file_open(const char *path);
 
-/* Both are interned: the path it was first seen under, and that path's last part. */
+/* Both are interned: the path it was first seen under; and that path's last part, or the name of
+ * the link that it was started through. */
 const char *object_file_path(const struct object_file *file);
 const char *object_file_name(const struct object_file *file);
 

@@ -10,7 +10,9 @@
 #include <sys/stat.h>
 
 struct object_file {
-    const char *path, *name;
+    const char *path;
+    const char *known_as;  /* that path, or the link that the program was started through */
+    const char *name;      /* the last part of that */
     const struct abi *abi; /* NULL if there is no image, or it is for another machine */
     struct elf_image image;
     /* A thread that has mapped it, whose root directory and environment apply; or 0. */
@@ -34,6 +36,11 @@ struct object_file {
 
 /* The file that xtrace can open as `reachable_path`, and that the thread `user` calls `path`. */
 struct object_file *object_file_open_as(const char *reachable_path, const char *path, pid_t user);
+
+/* A file of its own for a program under the name of a link, as one may have many. `link` is
+ * interned. */
+struct object_file *object_file_through_link(struct object_file *file, const char *reachable_path,
+                                             const char *link);
 
 /* The file last opened with this identity, which may have been deleted since; or NULL. */
 struct object_file *object_file_by_inode(dev_t device, ino_t inode);

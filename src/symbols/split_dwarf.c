@@ -62,7 +62,7 @@ static bool link_from_dwo(struct object_file *file, const char *name, Dwarf_Die 
 {
     const char *built_in = string_in(skeleton, DW_AT_comp_dir);
     const char *slash = strrchr(name, '/');
-    int folder = (int)(strlen(file->path) - strlen(file->name));
+    int folder = (int)(strlen(file->path) - strlen(basename(file->path)));
     char *as_built = *name == '/' || !built_in ? xstrdup(name) : xasprintf("%s/%s", built_in, name);
     return link_from_path(file, as_built, skeleton, unit) ||
            link_from_path(file, xasprintf("%.*s%s", folder, file->path, name), skeleton, unit) ||
@@ -87,7 +87,7 @@ Dwarf_Die object_file_whole_unit(struct object_file *file, Dwarf_Die *unit)
         object_file_complain(file,
                              "some .dwo files of %s are missing or from another build, and no "
                              "%s.dwp has them: inlined frames and arguments are incomplete",
-                             file->path, file->name);
+                             file->path, basename(file->path));
     }
     return *whole;
 }

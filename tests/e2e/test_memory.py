@@ -263,3 +263,26 @@ def test_an_allocators_own_interface(plain_xtrace, flags):
     assert allocated >= 200 * 50 and live == 0  # a heap is itself allocated
     assert sums(trace, "copied", figures) == (200 * 14, 200 * 14)
     assert trace.records("allocation_total")[0]["live_bytes"] < MIB
+
+
+def test_stacks_that_look_alike_are_merged(plain_xtrace):
+    whole, cut = (
+        plain_xtrace.json("--memory", *depth, build("memory/operators", "-O0"))
+        for depth in ([], ["--depth=1"])
+    )
+    looks = [str(stack["frames"]) for stack in cut.records("allocation")]
+    assert len(set(looks)) == len(looks)
+    # Neither malloc nor operator new has used up the depth.
+    assert sums(cut, "kept") == sums(whole, "kept") == (1159, 4, 1159, 4)
+    command = ["--memory", *scene("stacks")]
+    whole, cut = plain_xtrace.json(*command), plain_xtrace.json("--depth=1", *command)
+    assert len(cut.records("allocation")) < len(whole.records("allocation"))
+    assert sums(cut, "malloc") == sums(whole, "malloc")
+
+
+@pytest.mark.host("a guest lacks these libraries")
+def test_another_allocators_older_memory_is_heap(plain_xtrace, processes):
+    program = scene("peak", "-Wl,--no-as-needed", "-l:libjemalloc.so.2")
+    target = processes.start_ready(*program, "wait")
+    trace = plain_xtrace.json("--memory", "--duration=10ms", "-p", target.pid)
+    assert part(trace, "heap", "[mapped]")[0] >= 2 * MIB

@@ -329,6 +329,15 @@ def test_what_ends_within_one_period_is_sampled(plain_xtrace, scene):
     assert SAMPLED * (600_000 - slack) <= weight(trace.text, "grind") <= 600_000 + slack
 
 
+@pytest.mark.host("an emulated timer cannot keep up")
+@pytest.mark.alone
+def test_the_switches_between_short_bursts_are_kernel_time(plain_xtrace):
+    trace = plain_xtrace.trace("--profile", FOLDED, FAST, build("odd_calls"), "bursts")
+    if trace.stderr:
+        raise Unavailable("the kernel may not be sampled here")
+    assert weight(trace.text, "[CPU, not sampled]") < 0.05 * weight(trace.text), trace.text
+
+
 def test_xtrace_itself_in_a_time_namespace(processes, program):
     command = [XTRACE, "--profile", FOLDED, FAST, "-o", "folded", program, "compute=60"]
     assert processes.run(*in_time_namespace(processes), *command).status == 0

@@ -262,3 +262,22 @@ def test_pstack_prints_as_gdb_does(plain_xtrace, waiting):
     assert re.search(
         rf"^#\d+ +0x[0-9a-f]{{16}} in outer \(\) at \S+:{line_of('outer')}$", text, re.M
     )
+
+
+@pytest.mark.parametrize("start", ["{folder}/server", "./server"])
+def test_a_program_is_called_by_the_link_that_started_it(plain_xtrace, waiting, tmp_path, start):
+    program = build("symbols/stacks")
+    (tmp_path / "server").symlink_to(program)
+    command = start.format(folder=tmp_path)
+    [stack] = plain_xtrace.json("--stack", waiting(command).pid).records("stack")
+    [main] = (frame for frame in stack["frames"] if frame["function"] == "main")
+    assert (main["object"], main["line"]) == (str(tmp_path / "server"), line_of("main"))
+    trace = plain_xtrace.json("-g", "outer@server,inner@stacks", command, stdin=subprocess.DEVNULL)
+    assert [call["object"] for call in trace.calls()] == ["server", "server"]
+
+
+def test_one_program_under_two_names(plain_xtrace, tmp_path):
+    for name in "one", "two":
+        (tmp_path / name).symlink_to(build("odd_calls"))
+    trace = plain_xtrace.json("-f", "-g", "main@odd_calls", "sh", "-c", "./one x; ./two x")
+    assert [call["object"] for call in trace.calls()] == ["one", "two"]

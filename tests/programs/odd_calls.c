@@ -86,6 +86,12 @@ int main(int count, char **arguments)
     } else if (strcmp(scene, "short-threads") == 0 || strcmp(scene, "short-processes") == 0) {
         for (int i = 0; i < 200; i++)
             (strstr(scene, "threads") ? in_thread : in_child)(grind, (void *)3000);
+    } else if (strcmp(scene, "bursts") == 0) {
+        for (int i = 0; i < 5000; i++) {
+            for (int step = 0; step < 10000; step++)
+                steps++;
+            usleep(20);
+        }
     } else if (strcmp(scene, "deadlines") == 0) {
         sleep_until(CLOCK_MONOTONIC);
         sleep_until(CLOCK_BOOTTIME);

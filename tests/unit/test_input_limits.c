@@ -104,6 +104,10 @@ TEST(a_name_that_expands_without_end_stays_mangled)
     assert_string_equal(demangle(endless, DEMANGLE_FULL), endless);
     static const char many_lifetimes[] = "_RINvC1a1fFGzzzzzzzz_EuE";
     assert_string_equal(demangle(many_lifetimes, DEMANGLE_FULL), many_lifetimes);
+    /* The same, in the path of an impl, which is not printed. */
+    static const char unprinted[] = "_RNvMINvC1a1fFGzzzzzzzz_EuEu1g";
+    assert_string_equal(demangle(unprinted, DEMANGLE_FULL), unprinted);
+    assert_string_equal(demangle("_RNvCs1Gabcd_1a10GLOBAL_MAP", DEMANGLE_PLAIN), "a::GLOBAL_MAP");
 }
 
 RUN_TESTS(cmocka_unit_test(strings_are_cut), cmocka_unit_test(arrays_are_cut),
