@@ -22,14 +22,59 @@ struct tree_thread {
     uint64_t left_at;    /* when the last such call ended, less the thread's overhead */
 };
 
+/*
+ * A thread's events come in long runs, so its levels are kept at hand. While they are, `innermost`
+ * stands for their count: put them back before anything else looks at a thread.
+ */
+struct levels_at_hand {
+    const struct thread *thread; /* NULL if there are none */
+    struct level *innermost, *outermost, *last_with_room;
+};
+
+enum {
+    SHORTCUT_BITS = 15
+};
+
+/* Where a call of `callee` led from `parent`, when last seen. */
+struct shortcut {
+    const struct callee *callee;
+    path_id parent, path;
+};
+
 struct call_tree {
     struct sink sink;
+    struct levels_at_hand at_hand;
     struct call_tree_config config;
     bool filters;
     struct path_tree paths;
     VEC(const struct path_frame *) frames; /* by callee id */
     VEC(struct tree_thread) threads;
+    struct shortcut shortcuts[1 << SHORTCUT_BITS];
 };
+
+static inline struct shortcut *shortcut_for(struct call_tree *tree, path_id parent,
+                                            const struct callee *callee)
+{
+    uint64_t key = (uintptr_t)callee + ((uint64_t)parent << 32);
+    return &tree->shortcuts[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SHORTCUT_BITS)];
+}
+
+static void put_levels_back(struct call_tree *tree)
+{
+    struct levels_at_hand *at_hand = &tree->at_hand;
+    if (at_hand->thread)
+        tree->threads.items[at_hand->thread->index].levels.count =
+            (size_t)(at_hand->innermost - at_hand->outermost) + 1;
+    at_hand->thread = NULL;
+}
+
+static void take_levels(struct call_tree *tree, const struct tree_thread *thread)
+{
+    struct level *levels = thread->levels.items;
+    if (thread->levels.count && !tree->filters)
+        tree->at_hand = (struct levels_at_hand){thread->thread, levels + thread->levels.count - 1,
+                                                levels, levels + thread->levels.capacity - 1};
+}
 
 static inline const struct path_frame *frame_of(struct call_tree *tree, const struct thread *thread,
                                                 const struct callee *callee)
@@ -77,23 +122,27 @@ static path_id place_outermost(struct call_tree *tree, struct tree_thread *threa
     return outer_path(tree, thread, thread->outer_in_use);
 }
 
-static inline void enter(struct call_tree *tree, struct tree_thread *thread,
-                         const struct call *call)
+static void enter(struct call_tree *tree, struct tree_thread *thread, const struct call *call)
 {
     path_id parent =
         thread->levels.count ? vec_last(&thread->levels).path : place_outermost(tree, thread, call);
     path_id path = path_extend(&tree->paths, parent, frame_of(tree, thread->thread, call->callee));
+    *shortcut_for(tree, parent, call->callee) = (struct shortcut){call->callee, parent, path};
     path_add(&tree->paths, path, TREE_CALLS, !tree->filters);
     vec_push(&thread->levels, (struct level){call, path, 0, thread->thread->overhead});
 }
 
-static inline void leave(struct call_tree *tree, struct tree_thread *thread,
-                         const struct event *exit)
+/* A call quicker than the error in the cost of its probes must still show in a graph. */
+static inline uint64_t own_time(const struct call *call, const struct level *level)
+{
+    return excess(max_u64(call->duration, 1), level->accounted);
+}
+
+static void leave(struct call_tree *tree, struct tree_thread *thread, const struct event *exit)
 {
     const struct call *call = exit->call;
     const struct level *level = &thread->levels.items[--thread->levels.count];
-    /* A call quicker than the error in the cost of its probes must still show in a graph. */
-    uint64_t self = excess(max_u64(call->duration, 1), level->accounted);
+    uint64_t self = own_time(call, level);
     if (tree->filters) {
         bool kept = call_filter_keeps(&tree->config.filter, call, is_failed_syscall(call));
         path_add(&tree->paths, level->path, TREE_CALLS, kept);
@@ -174,8 +223,7 @@ static void forget_thread(struct tree_thread *thread)
     thread->thread = NULL;
 }
 
-static __attribute__((noinline)) void accept_other(struct call_tree *tree,
-                                                   const struct event *event)
+static void accept_other(struct call_tree *tree, const struct event *event)
 {
     if (event->type == EVENT_THREAD_BEGIN) {
         begin_thread(tree, event);
@@ -192,15 +240,57 @@ static __attribute__((noinline)) void accept_other(struct call_tree *tree,
     }
 }
 
+static __attribute__((noinline)) void accept_any(struct call_tree *tree, const struct event *event)
+{
+    put_levels_back(tree);
+    if (event->type != EVENT_CALL_ENTER && event->type != EVENT_CALL_EXIT) {
+        accept_other(tree, event);
+        return;
+    }
+    struct tree_thread *thread = &tree->threads.items[event->thread->index];
+    if (event->type == EVENT_CALL_ENTER)
+        enter(tree, thread, event->call);
+    else
+        leave(tree, thread, event);
+    take_levels(tree, thread);
+}
+
+/* These two are enter and leave for nearly every call: an inner one, on a path taken before. */
+static inline bool enter_quickly(struct call_tree *tree, const struct event *entry)
+{
+    struct level *outer = tree->at_hand.innermost;
+    const struct call *call = entry->call;
+    const struct shortcut *shortcut = shortcut_for(tree, outer->path, call->callee);
+    if (shortcut->callee != call->callee || shortcut->parent != outer->path ||
+        outer == tree->at_hand.last_with_room)
+        return false;
+    path_add(&tree->paths, shortcut->path, TREE_CALLS, 1);
+    outer[1] = (struct level){call, shortcut->path, 0, entry->thread->overhead};
+    tree->at_hand.innermost = outer + 1;
+    return true;
+}
+
+static inline bool leave_quickly(struct call_tree *tree, const struct event *exit)
+{
+    struct level *level = tree->at_hand.innermost;
+    if (level == tree->at_hand.outermost)
+        return false;
+    uint64_t self = own_time(exit->call, level);
+    level[-1].accounted += level->accounted + self;
+    tree->at_hand.innermost = level - 1;
+    path_add(&tree->paths, level->path, TREE_TIME, self);
+    return true;
+}
+
 static void accept_event(struct sink *sink, const struct event *event)
 {
     struct call_tree *tree = CONTAINER_OF(sink, struct call_tree, sink);
-    if (event->type == EVENT_CALL_ENTER)
-        enter(tree, &tree->threads.items[event->thread->index], event->call);
-    else if (event->type == EVENT_CALL_EXIT)
-        leave(tree, &tree->threads.items[event->thread->index], event);
-    else
-        accept_other(tree, event);
+    bool is_done = event->thread == tree->at_hand.thread &&
+                   (event->type == EVENT_CALL_ENTER
+                        ? enter_quickly(tree, event)
+                        : event->type == EVENT_CALL_EXIT && leave_quickly(tree, event));
+    if (!is_done)
+        accept_any(tree, event);
 }
 
 struct call_tree *call_tree_create(const struct call_tree_config *config)
@@ -231,6 +321,7 @@ struct sink *call_tree_sink(struct call_tree *tree)
 bool call_tree_wants_snapshot(void *context, const struct thread *thread)
 {
     struct call_tree *tree = context;
+    put_levels_back(tree);
     const struct tree_thread *state = vec_slot(&tree->threads, thread->index);
     return state->awaits_outer || (state->outer.count && !state->levels.count);
 }
@@ -253,6 +344,7 @@ static void charge_running(struct call_tree *tree, struct tree_thread *thread, u
 
 const struct path_tree *call_tree_paths(struct call_tree *tree, uint64_t now)
 {
+    put_levels_back(tree);
     vec_for_each (thread, &tree->threads) {
         if (thread->levels.count)
             charge_running(tree, thread, now);
@@ -264,6 +356,8 @@ const struct path_tree *call_tree_paths(struct call_tree *tree, uint64_t now)
 
 void call_tree_reset(struct call_tree *tree)
 {
+    put_levels_back(tree);
+    memset(tree->shortcuts, 0, sizeof tree->shortcuts);
     path_tree_clear(&tree->paths);
     vec_for_each (thread, &tree->threads)
         if (thread->thread)
