@@ -61,6 +61,13 @@ struct abi_agent {
     uint8_t hook_call_size; /* of the last instruction that call_hook writes */
 
     /*
+     * May be NULL. Writes code that makes the syscall with no hook and goes on at `resume`, if its
+     * byte in `table` is set; and otherwise runs on past its end. `after` is the program's address.
+     */
+    void (*write_bypass)(struct code_writer *code, target_addr table, target_addr after,
+                         target_addr resume);
+
+    /*
      * NULL if the port wraps no calls. The first gives the slot that a stub's instruction jumps
      * through, or 0. The second writes a wrapper, which runs on past its end if it has only
      * recorded the entry.

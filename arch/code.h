@@ -19,7 +19,7 @@ enum stack_state {
     STACK_INTACT,
     STACK_PUSHED,  /* in its register, but a moved call has pushed its return address */
     STACK_SAVED,   /* in the thread's agent block */
-    STACK_SPILLED, /* in its register, with other registers below it: see reload_spilled */
+    STACK_SPILLED, /* in its register, with other registers set aside: see reload_spilled */
 };
 
 enum syscall_stage {
@@ -50,6 +50,7 @@ struct code_point {
     uint8_t stage;             /* enum syscall_stage */
     uint8_t probes_done;       /* how many probe points at `original` have been recorded */
     bool is_hook;              /* xtrace's own work, so a fault here is not the program's */
+    bool dispatch_is_off;      /* the code has let a syscall by, and may not have undone that */
     uint8_t wrap;              /* enum wrap_stage */
     uint16_t wrapped;          /* with that: the number of the leaf function */
 };

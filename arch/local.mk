@@ -31,6 +31,7 @@ libxtrace_a_SOURCES += \
 	arch/i386/syscall_names.c \
 	arch/i386/unwind.c \
 	arch/x86_64/abi.c \
+	arch/x86_64/bypass.c \
 	arch/x86_64/calling.c \
 	arch/x86_64/cpu.c \
 	arch/x86_64/finisher.S \

@@ -71,4 +71,5 @@ const struct abi_cpu x86_64_cpu = {
     .syscall_size = sizeof syscall_instruction,
     .decode = x86_64_decode,
     .relocate = x86_64_relocate,
+    .reload_spilled = x86_64_reload_spilled,
 };

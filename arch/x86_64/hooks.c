@@ -151,6 +151,7 @@ const struct abi_agent x86_64_agent = {
     .call_hook = call_hook,
     .close_hook = close_hook,
     .hook_call_size = sizeof call_indirect + sizeof(uint32_t),
+    .write_bypass = x86_64_write_bypass,
     .slot_of_stub = x86_64_slot_of_stub,
     .write_wrapper = x86_64_write_wrapper,
     .recover = recover,

@@ -3,16 +3,11 @@
  * destroy r10, r11 and the flags, so these need no saving.
  */
 #include "arch/agent.h"
+#include "arch/x86_64/forms.h"
 #include "arch/x86_64/x86_64.h"
 #include "arch/x86_64/x86_cpu.h"
 
-#define BLOCK(member) offsetof(struct agent_block, member)
 #define BOARD(member) offsetof(struct agent_ring, board.member)
-
-/* An instruction's bytes before its 32-bit displacement, and whether a zero follows that. */
-struct form {
-    uint8_t size, bytes[5], zero_size;
-};
 
 static const struct form compare_block_with_zero = {5, {0x65, 0x48, 0x83, 0x3c, 0x25}, 1};
 static const struct form compare_block_with_sp = {5, {0x65, 0x48, 0x39, 0x24, 0x25}};
@@ -31,18 +26,10 @@ static const struct form call_through = {2, {0xff, 0x15}};
 static const struct form branch_if_different = {2, {0x0f, 0x85}};
 static const struct form branch_unless_below = {2, {0x0f, 0x83}};
 
-static void add(struct code_writer *code, struct form form, uint64_t displacement)
-{
-    uint8_t bytes[INSTRUCTION_MAX_SIZE] = {0};
-    memcpy(bytes, form.bytes, sizeof form.bytes);
-    memcpy(bytes + form.size, &displacement, sizeof(uint32_t));
-    code_add(code, bytes, form.size + sizeof(uint32_t) + form.zero_size);
-}
-
 /* Returns what `land` needs. */
 static size_t add_branch_ahead(struct code_writer *code, struct form form)
 {
-    add(code, form, 0);
+    form_add(code, form, 0);
     return code->size;
 }
 
@@ -62,9 +49,9 @@ static void add_hook(struct code_writer *code, uint32_t descriptor)
 /* The callee finds the stack as it would have, but for the address that it returns to. */
 static void add_call(struct code_writer *code, target_addr slot)
 {
-    add(code, pop_to_block, BLOCK(wrap.return_address));
+    form_add(code, pop_to_block, BLOCK(wrap.return_address));
     code->state.wrap = WRAP_POPPED;
-    add(code, call_through, slot - (code_here(code) + call_through.size + sizeof(uint32_t)));
+    form_add(code, call_through, slot - (code_here(code) + call_through.size + sizeof(uint32_t)));
     code->state.wrap = WRAP_RETURNED;
     code->state.probes_done = 0;
 }
@@ -72,32 +59,32 @@ static void add_call(struct code_writer *code, target_addr slot)
 /* A real return, which the processor predicts. */
 static void add_return(struct code_writer *code)
 {
-    add(code, push_from_block, BLOCK(wrap.return_address));
+    form_add(code, push_from_block, BLOCK(wrap.return_address));
     code->state.wrap = WRAP_PUSHED;
-    add(code, store_zero_in_block, BLOCK(wrap.frame));
-    code_add(code, (const uint8_t[]){0xc3}, 1);
+    form_add(code, store_zero_in_block, BLOCK(wrap.frame));
+    ADD_BYTES(code, 0xc3); /* ret */
 }
 
 /* Returns the branch that is taken if the call turns out to be slow. */
 static size_t add_counted_call(struct code_writer *code, const struct wrapper *wrapper)
 {
     size_t tally = BOARD(tallies) + wrapper->function * sizeof(struct tally);
-    add(code, compare_block_with_zero, BLOCK(wrap.frame));
+    form_add(code, compare_block_with_zero, BLOCK(wrap.frame));
     size_t if_nested = add_branch_ahead(code, branch_if_different);
-    add(code, load_r11_from_block, BLOCK(ring));
-    add(code, load_r10, tally + offsetof(struct tally, count));
-    add(code, compare_r10, tally + offsetof(struct tally, limit));
+    form_add(code, load_r11_from_block, BLOCK(ring));
+    form_add(code, load_r10, tally + offsetof(struct tally, count));
+    form_add(code, compare_r10, tally + offsetof(struct tally, limit));
     size_t if_due = add_branch_ahead(code, branch_unless_below);
-    add(code, load_r10, BOARD(beat));
-    add(code, store_r10, BOARD(beat_at_entry));
-    add(code, store_sp_in_block, BLOCK(wrap.frame));
+    form_add(code, load_r10, BOARD(beat));
+    form_add(code, store_r10, BOARD(beat_at_entry));
+    form_add(code, store_sp_in_block, BLOCK(wrap.frame));
     add_call(code, wrapper->slot);
 
-    add(code, load_r11_from_block, BLOCK(ring));
-    add(code, load_r10, BOARD(beat));
-    add(code, compare_r10, BOARD(beat_at_entry));
+    form_add(code, load_r11_from_block, BLOCK(ring));
+    form_add(code, load_r10, BOARD(beat));
+    form_add(code, compare_r10, BOARD(beat_at_entry));
     size_t if_slow = add_branch_ahead(code, branch_if_different);
-    add(code, increment, tally + offsetof(struct tally, count));
+    form_add(code, increment, tally + offsetof(struct tally, count));
     code->state.wrap = WRAP_FINISHED;
     add_return(code);
     land(code, if_nested);
@@ -117,7 +104,7 @@ void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrappe
     add_hook(code, wrapper->entry_hook);
     code->state.probes_done = entering.probes_done = 1;
     x86_64_agent.close_hook(code);
-    add(code, compare_block_with_sp, BLOCK(wrap.frame));
+    form_add(code, compare_block_with_sp, BLOCK(wrap.frame));
     size_t if_not_wrapped = add_branch_ahead(code, branch_if_different);
     add_call(code, wrapper->slot);
 

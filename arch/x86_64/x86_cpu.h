@@ -47,3 +47,7 @@ void x86_add_with_operand(struct code_writer *code, const uint8_t *opcode, size_
 struct wrapper;
 void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrapper);
 target_addr x86_64_slot_of_stub(const struct instruction *jump);
+
+void x86_64_write_bypass(struct code_writer *code, target_addr table, target_addr after,
+                         target_addr resume);
+void x86_64_reload_spilled(const struct memory *memory, struct registers *registers);

@@ -78,6 +78,7 @@ enum syscall_check {
     CHECK_RANGE,       /* stop if its first two arguments touch a guarded range */
     CHECK_REMAP,       /* the same, or if the range that it is to fill does */
     CHECK_BRK,         /* stop if the heap would reach xtrace's memory */
+    CHECK_ARCH_PRCTL,  /* stop unless it only sets the thread pointer */
     CHECK_SIGACTION,   /* stop if it sets the action of a forced signal */
     CHECK_SIGPROCMASK, /* keep `blocked` in the block true */
     CHECK_EINTR,       /* stop if it fails with EINTR */
@@ -137,6 +138,8 @@ struct agent_tables {
     uint64_t delivered_signals; /* those of them that the program has had for itself */
     target_addr heap_limit;     /* see break_reaches */
     struct agent_syscall syscalls[SYSCALL_NUMBER_LIMIT];
+    /* By the low half of its number: whether a syscall needs no hook at all. */
+    bool is_bypassed[1 << 16];
     /* Memory that has patches or is xtrace's own. */
     uint64_t guarded_count;
     struct address_range guarded[GUARDED_RANGE_LIMIT];

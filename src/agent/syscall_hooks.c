@@ -5,6 +5,10 @@
 #include <asm/signal.h>
 #include <linux/mman.h>
 
+enum {
+    ARCH_PRCTL_SET_FS = 0x1002
+};
+
 static bool touches_guarded(const struct agent_tables *tables, target_addr start, uint64_t size)
 {
     for (size_t i = 0; i < tables->guarded_count; i++)
@@ -59,6 +63,8 @@ static bool needs_engine(const struct agent_tables *tables, enum syscall_check c
                     : !(args[3] & MREMAP_MAYMOVE) && touches_guarded(tables, args[0], args[2]));
     case CHECK_BRK:
         return break_reaches(args[0], tables->heap_limit);
+    case CHECK_ARCH_PRCTL:
+        return args[0] != ARCH_PRCTL_SET_FS;
     case CHECK_SIGACTION:
         return args[1] && (tables->forced_signals >> ((args[0] - 1) & 63) & 1);
     default:

@@ -16,6 +16,7 @@
 /* Pages of the pool that are never written take no memory. */
 enum {
     PAGE = 4096,
+    ROOM_FOR_ARENAS = 256 << 10,
     POOL_FOR_PROBES = 6 << 20
 };
 
@@ -36,7 +37,7 @@ bool agent_install(struct task *task)
     size_t pool_size = task->engine->config.probes ? POOL_FOR_PROBES : AGENT_POOL_FOR_SYSCALLS;
     size_t size =
         align_up(image_size, PAGE) + align_up(sizeof(struct agent_tables), PAGE) + pool_size;
-    size = align_up(size, (size_t)getpagesize());
+    size = align_up(size, (size_t)getpagesize()) + ROOM_FOR_ARENAS;
     int64_t image = sites_map(task, 0, size, PROT_READ | PROT_EXEC, NULL);
     if (image < 0 || !remote_write(task, (target_addr)image, port->image, image_size)) {
         retreat_begin(task, REACH_TRAPS,
@@ -53,11 +54,14 @@ bool agent_install(struct task *task)
         .pool_size = pool_size,
         .dispatches = agent_makes_syscalls(port),
     };
+    /* The kernel maps libraries next to this, so their first detours need no arena of their own. */
+    target_addr end = (target_addr)image + size;
+    arenas_adopt(&space->sites->arenas, (struct address_range){end - ROOM_FOR_ARENAS, end});
     TABLES_WRITE(task, forced_signals, &(uint64_t){FORCED_SIGNALS});
     vec_for_each (mapping, &space->sites->mappings)
         agent_guard(task, *mapping);
     vec_for_each (module, &space->sites->modules)
-        agent_guard(task, module->whole);
+        agent_guard(task, module->guarded);
     agent_publish_heap_limit(task);
     rings_calibrate(&task->engine->rings, port);
     return true;
@@ -177,7 +181,6 @@ enum syscall_action agent_action_for(const struct syscall_rule *rule)
     case ROLE_RARE_MEMORY:
     case ROLE_PTRACE:
     case ROLE_PRCTL:
-    case ROLE_ARCH_PRCTL:
     case ROLE_SECCOMP:
     case ROLE_CHROOT:
         return SYSCALL_STOP;
@@ -204,6 +207,8 @@ static enum syscall_check check_for(enum syscall_role role)
         return CHECK_REMAP;
     case ROLE_BRK:
         return CHECK_BRK;
+    case ROLE_ARCH_PRCTL:
+        return CHECK_ARCH_PRCTL;
     case ROLE_SIGACTION:
         return CHECK_SIGACTION;
     case ROLE_SIGPROCMASK:
@@ -230,6 +235,10 @@ void agent_publish_syscall(struct task *task, const struct syscall_rule *rule)
     staging_add(task, PHASE_SUPPORT, address, &entry, sizeof entry);
     entry.action = agent_action_for(rule);
     staging_add(task, PHASE_PUBLISH, address, &entry, sizeof entry);
+    if (entry.action == SYSCALL_PASS &&
+        (entry.check == CHECK_NOTHING || entry.check == CHECK_EINTR))
+        staging_add(task, PHASE_PUBLISH, agent_bypass_table(link) + rule->number, &(bool){true},
+                    sizeof(bool));
 }
 
 void agent_publish_known_syscalls(struct task *task)

@@ -60,6 +60,11 @@ static inline target_addr agent_stop_address(const struct agent_link *link)
 /* A notice that calls fall back to a slower way, for want of room. */
 void agent_report_full(struct task *task, const char *table);
 
+static inline target_addr agent_bypass_table(const struct agent_link *link)
+{
+    return link->tables + offsetof(struct agent_tables, is_bypassed);
+}
+
 /* Completes `hook` from `point`, if there is one, and gives its offset in the pool. */
 bool agent_publish_hook(struct task *task, struct agent_hook *hook, const struct probe_point *point,
                         uint32_t *offset);

@@ -85,6 +85,8 @@ void position_abandon_hook(struct task *task, const struct position *position)
     if (position->locked_block)
         remote_write(task, position->locked_block + offsetof(struct agent_block, lock),
                      &(uint64_t){0}, sizeof(uint64_t));
+    if (point->dispatch_is_off && task->slot)
+        task->slot->bypassing = true;
     if (point->wrap)
         wraps_leave_wrapper(task, point);
     if (point->stage == STAGE_NONE)

@@ -107,12 +107,14 @@ bool syscall_always_stops(const char *name)
     return role_makes_task(role) || role == ROLE_EXEC || role == ROLE_MMAP;
 }
 
-static void choose_callee(struct syscall_rule *rule, struct syscall_source *source)
+static void choose_callee(struct syscall_rule *rule, struct syscall_rules *rules)
 {
+    struct syscall_source *source = rules->source;
     rule->callee = source ? source->callee_for(source, rule->abi, rule->number) : NULL;
+    rules->any_unselected |= !rule->callee;
 }
 
-static struct syscall_rule *rule_create(struct syscall_source *source, const struct abi *abi,
+static struct syscall_rule *rule_create(struct syscall_rules *rules, const struct abi *abi,
                                         uint64_t number)
 {
     struct role_row row = role_of(abi_syscall_name(abi, number));
@@ -124,7 +126,7 @@ static struct syscall_rule *rule_create(struct syscall_source *source, const str
         .timeout_arg = row.timeout_arg,
         .transfer = remainder_form_named(abi_syscall_name(abi, number)),
     };
-    choose_callee(rule, source);
+    choose_callee(rule, rules);
     return rule;
 }
 
@@ -134,12 +136,12 @@ const struct syscall_rule *syscall_rule_for(struct syscall_rules *rules, const s
     if (number < SYSCALL_NUMBER_LIMIT) {
         struct syscall_rule **known = &rules->known[abi->index][number];
         if (!*known)
-            *known = rule_create(rules->source, abi, number);
+            *known = rule_create(rules, abi, number);
         return *known;
     }
     struct syscall_rule *rule = map_get(&rules->unassigned[abi->index], number);
     if (!rule) {
-        rule = rule_create(rules->source, abi, number);
+        rule = rule_create(rules, abi, number);
         map_put(&rules->unassigned[abi->index], number, rule);
     }
     return rule;
@@ -151,9 +153,9 @@ void syscall_rules_reselect(struct syscall_rules *rules, struct syscall_source *
     for (size_t abi = 0; abi < ABI_MAX; abi++) {
         for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
             if (rules->known[abi][number])
-                choose_callee(rules->known[abi][number], source);
+                choose_callee(rules->known[abi][number], rules);
         map_for_each (entry, &rules->unassigned[abi])
-            choose_callee(entry->value, source);
+            choose_callee(entry->value, rules);
     }
 }
 

@@ -58,6 +58,7 @@ struct syscall_rules {
     struct syscall_source *source; /* or NULL */
     struct syscall_rule *known[ABI_MAX][SYSCALL_NUMBER_LIMIT];
     struct map unassigned[ABI_MAX];
+    bool any_unselected; /* of those met so far */
 };
 
 void syscall_rules_deinit(struct syscall_rules *rules);

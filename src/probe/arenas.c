@@ -47,6 +47,13 @@ static struct arena *add_arena(struct arenas *arenas, struct address_range range
     return &vec_last(&arenas->for_detours);
 }
 
+void arenas_adopt(struct arenas *arenas, struct address_range range)
+{
+    target_addr middle = range.start + range_size(range) / 2;
+    add_arena(arenas, (struct address_range){range.start, middle}, false);
+    vec_push(&arenas->for_islands, (struct address_range){middle, range.end});
+}
+
 /* The child shares the part of each arena that is in use, and has the rest as one of its own. */
 void arenas_init_copy(struct arenas *arenas, const struct arenas *parent)
 {

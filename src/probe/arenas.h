@@ -28,6 +28,9 @@ void arenas_deinit(struct arenas *arenas);
 /* For a forked child. */
 void arenas_init_copy(struct arenas *arenas, const struct arenas *parent);
 
+/* Uses memory that is mapped already, half for detours and half for islands. */
+void arenas_adopt(struct arenas *arenas, struct address_range range);
+
 /* Room for `size` bytes within reach of `near`, or 0. */
 target_addr arenas_reserve(struct task *task, target_addr near, size_t size);
 target_addr arenas_reserve_anywhere(struct task *task, size_t size);

@@ -126,6 +126,10 @@ static void add_syscall_hooks(struct builder *builder, size_t index, target_addr
     const struct abi_cpu *cpu = task_cpu(builder->task);
     struct code_point before = code->state;
     code->state.stage = STAGE_BEFORE;
+    const struct agent_link *link = builder->task->space->agent;
+    target_addr resume = builder->plain_syscall[index] + cpu->syscall_size;
+    if (link->port->write_bypass && builder->task->engine->rules.any_unselected)
+        link->port->write_bypass(code, agent_bypass_table(link), after, resume);
     call_hook(builder,
               &(struct agent_hook){.kind = HOOK_SYSCALL_ENTRY, .pc = after, .after = after}, NULL);
     code->state.stage = STAGE_RECORDED;
@@ -134,7 +138,7 @@ static void add_syscall_hooks(struct builder *builder, size_t index, target_addr
     code->state.original = after;
     code->state.probes_done = 0;
     close_hook(builder);
-    cpu->write_jump(code, builder->plain_syscall[index] + cpu->syscall_size);
+    cpu->write_jump(code, resume);
     code->state = before;
 }
 

@@ -142,10 +142,18 @@ static bool plan_jump(struct task *task, target_addr address, struct jump_plan *
     const struct site *site = sites_find(task->space->sites, address);
     bool may_lead = !must_come_first(site) && !(site && site->jump_start);
     if ((may_lead && plan_before_syscall(task, address, plan)) ||
-        plan_from(task, address, address, ISLAND_ANY_GAP, plan))
+        plan_from(task, address, address, ISLAND_IF_MAPPED, plan))
         return true;
     target_addr leads[MAX_LEAD];
     size_t count = may_lead ? find_leads(task, address, leads) : 0;
+    /* A branch into a longer jump would stop, which is worse than mapping an arena. */
+    const struct function_code *function = count ? function_code_at(task, address) : NULL;
+    for (size_t i = 0;
+         i < count && !function_code_branches_to(function, i ? leads[i - 1] : address); i++)
+        if (plan_from(task, leads[i], address, ISLAND_IF_MAPPED, plan))
+            return true;
+    if (plan_from(task, address, address, ISLAND_ANY_GAP, plan))
+        return true;
     for (size_t i = 0; i < count; i++)
         if (plan_from(task, leads[i], address, ISLAND_ANY_GAP, plan))
             return true;
@@ -228,9 +236,10 @@ static bool cover(struct task *task, target_addr address)
 bool jumps_cover_from(struct task *task, target_addr start, target_addr address)
 {
     struct jump_plan plan;
-    return (plan_from(task, start, address, ISLAND_ANY_GAP, &plan) ||
-            plan_from(task, start, address, ISLAND_LAST_RESORT, &plan)) &&
-           carry_out(task, &plan);
+    for (enum island_effort effort = 0; effort <= ISLAND_LAST_RESORT; effort++)
+        if (plan_from(task, start, address, effort, &plan))
+            return carry_out(task, &plan);
+    return false;
 }
 
 bool jumps_would_be_harmless(struct task *task, target_addr address)

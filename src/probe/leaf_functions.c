@@ -29,7 +29,7 @@ static const struct {
     /* The wide functions may load a character set, and the printers allocate for large widths. */
     {LEAF_ALLOCATES,
      "malloc free calloc realloc reallocarray posix_memalign aligned_alloc memalign "
-     "malloc_usable_size strdup strndup pthread_setspecific "
+     "malloc_usable_size strdup strndup pthread_setspecific _ZdlPv _ZdlPvm _ZdaPv _ZdaPvm "
      "sprintf snprintf vsprintf vsnprintf asprintf vasprintf sscanf __isoc99_sscanf "
      "__isoc23_sscanf __sprintf_chk __snprintf_chk __vsprintf_chk __vsnprintf_chk __asprintf_chk "
      "__vasprintf_chk mblen mbrlen mbrtowc mbrtoc32 mbsinit mbsrtowcs mbstowcs mbtowc wcrtomb "

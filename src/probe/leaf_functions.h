@@ -1,6 +1,6 @@
 /*
- * The functions of the C library that never call back into the program, unwind the stack or look at
- * their caller. Each has a number, which is the same throughout a trace.
+ * The functions of the C and C++ libraries that never call back into the program, unwind the stack
+ * or look at their caller. Each has a number, which is the same throughout a trace.
  */
 #pragma once
 

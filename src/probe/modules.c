@@ -139,7 +139,6 @@ static void add_module(struct task *task, const struct module *module,
     bool is_writable = has_writable_code(mappings, &armed);
     armed.takes_sites = module->is_patchable && !is_writable;
     armed.takes_syscall_sites = armed.takes_sites || strcmp(module->path, "[vdso]") == 0;
-    agent_guard(task, armed.whole);
     code_pages_forget(&task->space->sites->pages, armed.code.start, armed.code.end);
     returns_forget(task, armed.code);
     task->space->sites->history_seen = SIZE_MAX;
@@ -151,6 +150,8 @@ static void add_module(struct task *task, const struct module *module,
         task_notice(task, "calls in %s are not traced while its code is writable", module->path);
     else if (!arm_points(task, &armed))
         retreat_begin(task, REACH_NOTHING, "its code cannot be written; run with sudo");
+    armed.guarded = armed.semaphores ? armed.whole : armed.code;
+    agent_guard(task, armed.guarded);
     wrapping_note_module(task, &armed);
     vec_push(&task->space->sites->modules, armed);
 }
@@ -165,7 +166,7 @@ static bool is_same(const struct armed_module *armed, const struct module *modul
 static void remove_module(struct task *task, size_t index)
 {
     struct sites *sites = task->space->sites;
-    agent_unguard(task, sites->modules.items[index].whole);
+    agent_unguard(task, sites->modules.items[index].guarded);
     vec_remove_unordered(&sites->modules, index);
 }
 

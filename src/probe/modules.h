@@ -11,9 +11,10 @@ struct armed_module {
     struct object_file *file;
     target_addr bias;
     struct address_range whole, code;
-    bool is_file;             /* mapped whole and privately, as a loader does */
-    bool takes_sites;         /* its code is private and not writable */
-    bool takes_syscall_sites; /* or it is the vDSO */
+    struct address_range guarded; /* its code; or all of it, if it has semaphores */
+    bool is_file;                 /* mapped whole and privately, as a loader does */
+    bool takes_sites;             /* its code is private and not writable */
+    bool takes_syscall_sites;     /* or it is the vDSO */
     const struct task
         *changed_by; /* in a syscall on its code, from which the sites are withdrawn */
     const struct probe_point *points;

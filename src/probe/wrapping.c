@@ -33,8 +33,9 @@ static void ban_conditions(struct wrapping_bans *bans, uint8_t conditions)
 
 static bool is_c_library(struct object_file *file)
 {
-    static const char *const prefixes[] = {"libc.so.", "libm.so.",  "libpthread.so.", "librt.so.",
-                                           "ld-linux", "libc.musl", "ld-musl"};
+    static const char *const prefixes[] = {"libc.so.",  "libm.so.",     "libpthread.so.",
+                                           "librt.so.", "ld-linux",     "libc.musl",
+                                           "ld-musl",   "libstdc++.so."};
     const char *soname = dynamic_of(file)->soname;
     const char *name = soname ? soname : object_file_name(file);
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)

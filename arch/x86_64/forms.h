@@ -1,0 +1,25 @@
+/* The instructions that xtrace's own code is made of, each with one 32-bit displacement. */
+#pragma once
+
+#include "agent/layout.h"
+#include "arch/code.h"
+
+#define BLOCK(member) offsetof(struct agent_block, member)
+
+/* The bytes before the displacement, and a constant after it. */
+struct form {
+    uint8_t size, bytes[5], constant_size, constant;
+};
+
+static inline void form_add(struct code_writer *code, struct form form, uint64_t displacement)
+{
+    uint8_t bytes[INSTRUCTION_MAX_SIZE] = {0};
+    memcpy(bytes, form.bytes, sizeof form.bytes);
+    memcpy(bytes + form.size, &displacement, sizeof(uint32_t));
+    bytes[form.size + sizeof(uint32_t)] = form.constant;
+    code_add(code, bytes, form.size + sizeof(uint32_t) + form.constant_size);
+}
+
+/* Adds an instruction that has no displacement. */
+#define ADD_BYTES(code, ...) \
+    code_add(code, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
