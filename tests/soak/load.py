@@ -39,6 +39,13 @@ class Load:
         )
         assert not self._failures, f"a request failed: {self._failures[0]}"
 
+    def lasting_pids(self) -> list[int]:
+        """Warms the server up, and returns its processes but for those that come and go."""
+        self.check(requests=10)
+        earlier = self._server.pids
+        self.check(requests=300)
+        return [pid for pid in self._server.pids if pid in earlier]
+
     def _be_client(self, index: int, connection_length: int) -> None:
         try:
             while not self._stopping:

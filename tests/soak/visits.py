@@ -89,10 +89,7 @@ def soak(name: str, visits: int, seed: int) -> int:
     """Returns how many requests were answered. Raises at the first sign of harm."""
     chance = random.Random(f"{name} {seed}")
     with SERVERS[name]() as server, Load(server) as load:
-        load.check(requests=10)
-        earlier = server.pids
-        load.check(requests=300)
-        pids = [pid for pid in server.pids if pid in earlier]  # all but passing workers
+        pids = load.lasting_pids()
         before = {pid: footprint(pid, busy=True) for pid in pids}
         for number in range(1, visits + 1):
             visit = Visit.choose(chance)
