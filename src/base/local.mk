@@ -8,5 +8,6 @@ libxtrace_a_SOURCES += \
 	src/base/intern.c \
 	src/base/map.c \
 	src/base/procfs.c \
+	src/base/search.c \
 	src/base/time_namespace.c \
 	src/base/vec.c

@@ -8,6 +8,13 @@ static inline int compare_leading_addresses(const void *left, const void *right)
     return compare_u64(*(const target_addr *)left, *(const target_addr *)right);
 }
 
+/* As qsort, for a `compare` that goes by the address first; and much faster on large tables. */
+void sort_by_address(void *items, size_t count, size_t item_size,
+                     int (*compare)(const void *left, const void *right));
+
+#define vec_sort_by_address(vec, compare) \
+    sort_by_address((vec)->items, (vec)->count, sizeof *(vec)->items, compare)
+
 static inline size_t count_up_to(const void *items, size_t count, size_t item_size,
                                  target_addr address)
 {

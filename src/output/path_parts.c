@@ -36,7 +36,8 @@ struct amount_text amount_text(uint64_t amount, enum metric_unit unit)
     struct duration_text scaled =
         unit == UNIT_BYTES ? scaled_text(amount, 1024, sizes) : duration_text(amount);
     struct amount_text result;
-    snprintf(result.text, sizeof result.text, "%s", scaled.text);
+    _Static_assert(sizeof result.text >= sizeof scaled.text, "it must fit");
+    memcpy(result.text, scaled.text, sizeof scaled.text);
     return result;
 }
 

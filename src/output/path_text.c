@@ -41,7 +41,9 @@ static void write_heading(const struct writer *writer)
 
 static void write_cell(struct buffer *out, uint64_t amount, enum metric_unit unit)
 {
-    buffer_printf(out, " %*s", COLUMN_WIDTH, amount ? amount_text(amount, unit).text : "-");
+    struct amount_text cell = amount ? amount_text(amount, unit) : (struct amount_text){"-"};
+    buffer_add_repeated(out, ' ', 1 + excess(COLUMN_WIDTH, strlen(cell.text)));
+    buffer_add(out, cell.text);
 }
 
 static void write_amounts(const struct writer *writer, const struct path_row *row)
@@ -49,7 +51,12 @@ static void write_amounts(const struct writer *writer, const struct path_row *ro
     const struct path_table *table = writer->table;
     struct buffer *out = &writer->out->text;
     unsigned weight = writer->report->weight;
-    buffer_printf(out, "%6.1f%%", percent_of(row->total[weight], table->rows.items->total[weight]));
+    double percent = percent_of(row->total[weight], table->rows.items->total[weight]);
+    /* As most rows of a large tree are, and printf is slow to say so. */
+    if (percent < 0.04)
+        buffer_add(out, "   0.0%");
+    else
+        buffer_printf(out, "%6.1f%%", percent);
     for (unsigned metric = 0; metric < table->metric_count; metric++) {
         write_cell(out, path_row_amount(table, row, metric), table->metrics[metric].unit);
         if (has_self_column(writer, metric))

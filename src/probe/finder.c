@@ -1,4 +1,5 @@
 #include "base/intern.h"
+#include "base/search.h"
 #include "event/event.h"
 #include "probe/finder_parts.h"
 #include "symbols/address_space.h"
@@ -120,7 +121,7 @@ static const struct search *search_module(struct finder *finder, const struct mo
         find_usdt_probes(search);
         find_library_calls(search);
     }
-    vec_sort(&search->points, compare_points);
+    vec_sort_by_address(&search->points, compare_points);
     map_deinit_and_free(&search->findings);
     object_file_report(search->file, finder->config.sink);
     return search;

@@ -108,7 +108,7 @@ const struct code_range *frame_index_ranges(struct object_file *file, size_t *co
     if (!file->frame_index) {
         file->frame_index = NEW(struct frame_index);
         read_ranges(file);
-        vec_sort(&file->frame_index->ranges, compare_leading_addresses);
+        vec_sort_by_address(&file->frame_index->ranges, compare_leading_addresses);
     }
     *count = file->frame_index->ranges.count;
     return file->frame_index->ranges.items;

@@ -1,5 +1,6 @@
 #include "symbols/function_list.h"
 
+#include "base/search.h"
 #include "symbols/code_steps.h"
 #include "symbols/frame_index.h"
 #include "symbols/go_table.h"
@@ -78,7 +79,7 @@ void function_list_init(struct function_list *list, struct object_file *file)
                                             .is_label = symbol->kind == SYMBOL_LABEL});
     }
     add_unnamed(list, file);
-    vec_sort(&list->names, compare_names);
+    vec_sort_by_address(&list->names, compare_names);
 }
 
 void function_list_deinit(struct function_list *list)

@@ -122,8 +122,8 @@ static int compare_symbols(const void *left, const void *right)
 
 static void sort_table(struct symbol_table *table)
 {
-    vec_sort(&table->code, compare_symbols);
-    vec_sort(&table->data, compare_symbols);
+    vec_sort_by_address(&table->code, compare_symbols);
+    vec_sort_by_address(&table->data, compare_symbols);
 }
 
 const struct symbol_table *own_symbols(struct object_file *file)

@@ -1,5 +1,7 @@
+#include "random.h"
 #include "unit.h"
 
+#include "base/search.h"
 #include "base/vec.h"
 
 typedef VEC(int) int_list;
@@ -20,6 +22,35 @@ TEST(keeps_its_items_as_it_grows)
         assert_int_equal(*item, expected++);
     assert_int_equal(expected, 1000);
     vec_deinit(&list);
+}
+
+struct named_address {
+    target_addr address;
+    uint64_t name;
+};
+
+static int compare_named(const void *left, const void *right)
+{
+    const struct named_address *a = left, *b = right;
+    return a->address != b->address ? compare_u64(a->address, b->address)
+                                    : compare_u64(a->name, b->name);
+}
+
+TEST(sorts_by_address_as_qsort_does)
+{
+    static const uint64_t masks[] = {0, 0xff, 0x3ffff0, 0xff0000ff00, UINT64_MAX};
+    for (size_t i = 0; i < 4 * COUNT_OF(masks); i++) {
+        VEC(struct named_address) sorted = {0}, expected = {0};
+        for (uint64_t count = 1 + random_below(2000); count--;)
+            vec_push(&sorted, (struct named_address){random_word() & masks[i % COUNT_OF(masks)],
+                                                     random_word()});
+        vec_copy(&expected, &sorted);
+        vec_sort(&expected, compare_named);
+        vec_sort_by_address(&sorted, compare_named);
+        assert_memory_equal(sorted.items, expected.items, sorted.count * sizeof *sorted.items);
+        vec_deinit(&sorted);
+        vec_deinit(&expected);
+    }
 }
 
 TEST(slots_never_set_are_zero)
@@ -48,5 +79,6 @@ TEST(a_copy_is_independent)
     vec_deinit(&copy);
 }
 
-RUN_TESTS(cmocka_unit_test(keeps_its_items_as_it_grows), cmocka_unit_test(slots_never_set_are_zero),
+RUN_TESTS(cmocka_unit_test(sorts_by_address_as_qsort_does),
+          cmocka_unit_test(keeps_its_items_as_it_grows), cmocka_unit_test(slots_never_set_are_zero),
           cmocka_unit_test(a_copy_is_independent))
