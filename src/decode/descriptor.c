@@ -6,11 +6,11 @@
 #include "decode/show.h"
 #include "decode/socket_details.h"
 #include "decode/syscalls/shared.h"
+#include "symbols/served_mounts.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 struct open_file {
@@ -38,8 +38,8 @@ static bool strip_deleted(struct open_file *file)
         return false;
     struct stat opened;
     struct stat named;
-    if (!stat(file->link, &opened) && !lstat(file->path, &named) && opened.st_dev == named.st_dev &&
-        opened.st_ino == named.st_ino)
+    if (!served_mounts_exist() && !stat(file->link, &opened) && !lstat(file->path, &named) &&
+        opened.st_dev == named.st_dev && opened.st_ino == named.st_ino)
         return false;
     file->path[stem] = '\0';
     return true;
@@ -103,19 +103,21 @@ static struct value *show_path(struct decoder *decoder, const char *path)
 
 static struct value *describe_device(struct decoder *decoder, const struct open_file *file)
 {
-    struct stat status;
+    struct statx status;
     if (file->is_answer) {
-        status.st_mode = file->details.mode;
-        status.st_rdev = makedev(file->details.major, file->details.minor);
-    } else if (file->path[0] != '/' || stat(file->link, &status)) {
+        status.stx_mode = file->details.mode;
+        status.stx_rdev_major = file->details.major;
+        status.stx_rdev_minor = file->details.minor;
+    } else if (file->path[0] != '/' ||
+               statx(AT_FDCWD, file->link, AT_STATX_DONT_SYNC, STATX_TYPE, &status)) {
         return NULL;
     }
-    if (!(S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
+    if (!(S_ISCHR(status.stx_mode) || S_ISBLK(status.stx_mode)))
         return NULL;
     struct value *path = show_path(decoder, file->path);
     const char *device =
-        arena_printf(decoder->arena, "%s %u:%u", S_ISCHR(status.st_mode) ? "char" : "block",
-                     major(status.st_rdev), minor(status.st_rdev));
+        arena_printf(decoder->arena, "%s %u:%u", S_ISCHR(status.stx_mode) ? "char" : "block",
+                     status.stx_rdev_major, status.stx_rdev_minor);
     value_add(path, NULL, show_text(decoder, device));
     return path;
 }

@@ -180,6 +180,8 @@ enum syscall_action agent_action_for(const struct syscall_rule *rule)
     case ROLE_RESTART:
     case ROLE_RARE_MEMORY:
     case ROLE_PTRACE:
+    case ROLE_MOUNT:
+    case ROLE_UNMOUNT:
     case ROLE_PRCTL:
     case ROLE_SECCOMP:
     case ROLE_CHROOT:

@@ -7,10 +7,12 @@
 #include "engine/park.h"
 #include "engine/refusals.h"
 #include "engine/retreat.h"
+#include "engine/served_files.h"
 #include "engine/sharers.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
 #include "symbols/address_space.h"
+#include "symbols/served_mounts.h"
 
 #include <errno.h>
 
@@ -188,6 +190,8 @@ bool engine_attach(struct engine *engine, pid_t named, struct error *error)
 
     pid_t refused = 0;
     int cause = ESRCH;
+    served_mounts_start();
+    served_files_fetch_before_attach(engine, named);
     if (engine->config.probes)
         attach_find_points(engine->config.probes, named);
     seize_new_threads(engine, pid, &refused, &cause);
@@ -205,6 +209,7 @@ bool engine_adopt(struct engine *engine, pid_t pid, struct error *error)
 {
     if (!seize(&engine->config, pid))
         return refusal_explain_command(pid, errno, error);
+    served_mounts_start();
     struct task *task = add_task(engine, pid, pid, NULL, NULL);
     task->reported = task->awaiting_exec = true;
     task->space->reach = REACH_NOTHING;

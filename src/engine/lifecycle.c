@@ -13,6 +13,7 @@
 #include "probe/modules.h"
 #include "probe/sites.h"
 #include "symbols/address_space.h"
+#include "symbols/served_mounts.h"
 
 #include <limits.h>
 #include <linux/sched.h>
@@ -229,7 +230,8 @@ static bool gains_privilege(struct task *task)
     AUTO_FREE char *path =
         xasprintf("/proc/%d/%s/%s", task->thread.tid, name[0] == '/' ? "root" : "cwd", name);
     struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0 &&
+    return !served_mounts_have_path(path) && stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+           access(path, X_OK) == 0 &&
            ((file.st_mode & (S_ISUID | S_ISGID)) ||
             getxattr(path, "security.capability", NULL, 0) > 0);
 }

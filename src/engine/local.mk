@@ -34,6 +34,7 @@ libxtrace_a_SOURCES += \
 	src/engine/rings.c \
 	src/engine/seccomp.c \
 	src/engine/seccomp_install.c \
+	src/engine/served_files.c \
 	src/engine/sharers.c \
 	src/engine/signals.c \
 	src/engine/site_hits.c \

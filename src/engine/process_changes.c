@@ -4,9 +4,12 @@
 #include "engine/lifecycle.h"
 #include "engine/memory_calls.h"
 #include "engine/retreat.h"
+#include "engine/served_files.h"
 #include "engine/task.h"
 #include "probe/modules.h"
 #include "probe/sites.h"
+#include "symbols/file_bytes.h"
+#include "symbols/served_mounts.h"
 
 #include <linux/sched.h>
 #include <linux/seccomp.h>
@@ -161,6 +164,8 @@ void process_changes_before(struct task *task)
         task->process->filters_arriving++;
     } else if (role == ROLE_EXEC) {
         lifecycle_before_exec(task);
+    } else if (role == ROLE_UNMOUNT) {
+        file_bytes_release_all();
     } else if (task->space->sites) {
         before_memory_call(task);
     }
@@ -214,6 +219,13 @@ void process_changes_after(struct task *task, int64_t result)
         (clone_flags_of(task, state->rule, args[0]) & CLONE_UNTRACED))
         task->process->untraced_child = (pid_t)result;
     give_way_after_call(task);
+    if (role == ROLE_MOUNT || role == ROLE_UNMOUNT)
+        served_mounts_note_change(task->thread.tid);
+    if (maps_code && result > 0)
+        served_files_fetch(task,
+                           (struct address_range){(target_addr)result, (target_addr)result + 1});
+    if (role == ROLE_EXEC && result == 0)
+        served_files_fetch(task, (struct address_range){0, UINT64_MAX});
     if (state->changes_modules || maps_code) {
         space_invalidate_modules(task->space, task);
         task->space->needs_scan = true;

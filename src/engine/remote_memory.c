@@ -1,5 +1,6 @@
 #include "engine/remote_memory.h"
 
+#include "engine/served_files.h"
 #include "engine/task.h"
 
 #include <errno.h>
@@ -36,11 +37,36 @@ static struct iovec remote_range(target_addr address, size_t size)
     return (struct iovec){(void *)(uintptr_t)address, size};
 }
 
+/* With one task, nobody that the engine holds could be needed for a page. */
+static bool could_deadlock(const struct task *task)
+{
+    return task->engine->tasks.count > 1;
+}
+
+/*
+ * process_vm_readv would wait for a userfaultfd thread to fill a page. /proc/PID/mem fails there
+ * instead, so it goes first, though it also reads what the program could not.
+ */
+static size_t size_that_cannot_block(struct task *task, target_addr address, void *scratch,
+                                     size_t size)
+{
+    if (!could_deadlock(task))
+        return size;
+    size = served_files_reachable(task, address, size);
+    if (memory_fd(task) < 0 || address > INT64_MAX)
+        return size;
+    ssize_t got = pread(memory_fd(task), scratch, size, (off_t)address);
+    return got < 0 ? 0 : (size_t)got;
+}
+
 size_t remote_read_for_event(const struct memory *memory, target_addr address, void *out,
                              size_t size)
 {
     struct task *task = CONTAINER_OF(memory, struct task, memory);
     address &= ~task_cpu(task)->tag_bits;
+    size = size_that_cannot_block(task, address, out, size);
+    if (!size)
+        return 0;
     struct iovec local = {out, size};
     struct iovec remote = remote_range(address, size);
     ssize_t got = process_vm_readv(task->thread.tid, &local, 1, &remote, 1, 0);
@@ -65,14 +91,20 @@ bool remote_read_words(struct task *task, target_addr address, uint64_t *words, 
 
 bool remote_write_data(struct task *task, target_addr address, const void *bytes, size_t size)
 {
+    AUTO_FREE uint8_t *scratch = xcalloc(size + 1, 1);
+    if (size_that_cannot_block(task, address, scratch, size) != size)
+        return false;
     struct iovec local = {(void *)bytes, size};
     struct iovec remote = remote_range(address, size);
     return process_vm_writev(task->thread.tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
-/* A word at a time, for when xtrace is out of descriptors. Only this needs the task stopped. */
-static bool peek_and_poke(struct task *task, target_addr address, size_t size, uint8_t *out,
-                          const uint8_t *bytes)
+/*
+ * A word at a time: for when xtrace is out of descriptors, or proc_mem.force_override makes
+ * /proc/PID/mem respect page protection. Only this needs a stopped task.
+ */
+static bool peek_and_poke(struct task *task, target_addr address, size_t size, uint8_t *bytes,
+                          bool writes)
 {
     for (size_t done = 0, part; done < size; done += part) {
         void *place = (void *)(uintptr_t)align_down(address + done, sizeof(long));
@@ -82,8 +114,8 @@ static bool peek_and_poke(struct task *task, target_addr address, size_t size, u
         long word = ptrace(PTRACE_PEEKTEXT, task->thread.tid, place, NULL);
         if (errno)
             return false;
-        if (out) {
-            memcpy(out + done, (uint8_t *)&word + skipped, part);
+        if (!writes) {
+            memcpy(bytes + done, (uint8_t *)&word + skipped, part);
         } else if (memcmp((uint8_t *)&word + skipped, bytes + done, part) != 0) {
             memcpy((uint8_t *)&word + skipped, bytes + done, part);
             if (ptrace(PTRACE_POKETEXT, task->thread.tid, place, (void *)word) != 0)
@@ -93,16 +125,30 @@ static bool peek_and_poke(struct task *task, target_addr address, size_t size, u
     return true;
 }
 
+static struct task *stopped_task_in(struct task *task)
+{
+    if (task->state != TASK_STOPPED && task->state != TASK_PARKED)
+        vec_for_each (other, &task->space->tasks)
+            if ((*other)->state == TASK_STOPPED || (*other)->state == TASK_PARKED)
+                return *other;
+    return task;
+}
+
+static bool could_block(const struct task *task, target_addr address, size_t size)
+{
+    return could_deadlock(task) && served_files_reachable(task, address, size) != size;
+}
+
 bool remote_read(struct task *task, target_addr address, void *out, size_t size)
 {
-    int fd = memory_fd(task);
-    return fd < 0 ? peek_and_poke(task, address, size, out, NULL)
-                  : pread(fd, out, size, (off_t)address) == (ssize_t)size;
+    return !could_block(task, address, size) &&
+           (pread(memory_fd(task), out, size, (off_t)address) == (ssize_t)size ||
+            peek_and_poke(stopped_task_in(task), address, size, out, false));
 }
 
 bool remote_write(struct task *task, target_addr address, const void *bytes, size_t size)
 {
-    int fd = memory_fd(task);
-    return fd < 0 ? peek_and_poke(task, address, size, NULL, bytes)
-                  : pwrite(fd, bytes, size, (off_t)address) == (ssize_t)size;
+    return !could_block(task, address, size) &&
+           (pwrite(memory_fd(task), bytes, size, (off_t)address) == (ssize_t)size ||
+            peek_and_poke(stopped_task_in(task), address, size, (void *)bytes, true));
 }

@@ -5,6 +5,7 @@
 #include "engine/calls.h"
 #include "engine/dispatch.h"
 #include "engine/restarts.h"
+#include "engine/served_files.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
 #include "engine/timeouts.h"
@@ -64,6 +65,8 @@ static void restart(struct task *task)
 
 void resume_task(struct task *task)
 {
+    if (served_files_hold(task))
+        return;
     if (task->state == TASK_STOPPED && task->at_safe_point && !task->park_wanted)
         tiering_prepare(task);
     staging_commit(task);

@@ -46,6 +46,11 @@ static const struct role_row {
     {"shmat", ROLE_RARE_MEMORY, 0},
     {"process_madvise", ROLE_RARE_MEMORY, 0},
     {"ptrace", ROLE_PTRACE, 0},
+    {"mount", ROLE_MOUNT, 0},
+    {"move_mount", ROLE_MOUNT, 0},
+    {"setns", ROLE_MOUNT, 0},
+    {"umount", ROLE_UNMOUNT, 0},
+    {"umount2", ROLE_UNMOUNT, 0},
     {"brk", ROLE_BRK, 0},
     {"prctl", ROLE_PRCTL, 0},
     {"arch_prctl", ROLE_ARCH_PRCTL, 0},
@@ -104,7 +109,8 @@ bool syscall_is_named(const struct syscall_rule *rule, const char *name)
 bool syscall_always_stops(const char *name)
 {
     enum syscall_role role = role_of(name).role;
-    return role_makes_task(role) || role == ROLE_EXEC || role == ROLE_MMAP;
+    return role_makes_task(role) || role == ROLE_EXEC || role == ROLE_MMAP || role == ROLE_MOUNT ||
+           role == ROLE_UNMOUNT;
 }
 
 static void choose_callee(struct syscall_rule *rule, struct syscall_rules *rules)

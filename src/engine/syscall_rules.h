@@ -29,6 +29,8 @@ enum syscall_role {
     ROLE_EXAMINES_RANGE, /* its result depends on what its first two arguments cover */
     ROLE_RARE_MEMORY,    /* it names memory in some way of its own: see memory_calls.c */
     ROLE_PTRACE,
+    ROLE_MOUNT,
+    ROLE_UNMOUNT,
     ROLE_BRK,
     ROLE_PRCTL,
     ROLE_ARCH_PRCTL,

@@ -11,3 +11,7 @@ struct residency {
 
 /* What cannot be read counts as neither. */
 struct residency pagemap_count(pid_t tid, struct address_range range);
+
+/* Visits the pages that belong to no file: in a file's mapping, those that have been written to. */
+void pagemap_visit_private(pid_t tid, struct address_range range,
+                           void (*visit)(void *context, target_addr page), void *context);

@@ -2,6 +2,7 @@
 #include "base/intern.h"
 #include "event/event.h"
 #include "probe/finder_parts.h"
+#include "symbols/boundaries.h"
 #include "symbols/demangle.h"
 #include "symbols/dynamic.h"
 #include "symbols/frame_index.h"
@@ -28,7 +29,7 @@ struct function_search {
     bool takes_all;
     VEC(const char *) spellings;
     VEC(struct buffer) scratch; /* one for each spelling */
-    struct omissions not_called, unresolved, unpatchable;
+    struct omissions not_called, unresolved, unpatchable, misplaced;
 };
 
 static void omit(struct omissions *omissions, const char *symbol)
@@ -138,6 +139,8 @@ static void consider(struct function_search *functions, const struct function_na
     enum function_entry kind = function_entry_of(search->file, name, &entry);
     if (kind == FUNCTION_NOT_CALLED)
         omit(&functions->not_called, name->symbol);
+    else if (kind == FUNCTION_CALLED && name->symbol && boundary_is_refuted(search->file, entry))
+        omit(&functions->misplaced, name->symbol);
     else if (kind == FUNCTION_CALLED && search->is_patchable)
         add_point(search, name, entry);
     else if (kind == FUNCTION_CALLED && name->symbol && entry >= search->mapped_start &&
@@ -200,6 +203,7 @@ void find_functions(struct search *search)
         return;
     consider_all(&functions);
     report(search, &functions.not_called, "not entered and left as a function is");
+    report(search, &functions.misplaced, "the symbol points inside an instruction");
     report(search, &functions.unresolved, "the code that an IFUNC chooses is unknown; try -l");
     report(search, &functions.unpatchable, "that code cannot be patched; try -l");
     vec_for_each (scratch, &functions.scratch)

@@ -6,6 +6,7 @@ libxtrace_a_SOURCES += \
 	src/probe/find_library_calls.c \
 	src/probe/find_usdt_probes.c \
 	src/probe/finder.c \
+	src/probe/foreign_breakpoints.c \
 	src/probe/function_code.c \
 	src/probe/history.c \
 	src/probe/jumps.c \

@@ -26,7 +26,7 @@ const struct armed_module *modules_at(const struct sites *sites, target_addr add
 {
     vec_for_each (module, &sites->modules)
         if (has_code_in(module, address, 1))
-            return module;
+            return foreign_breakpoints_cover(&module->foreign, address) ? NULL : module;
     return NULL;
 }
 
@@ -59,12 +59,12 @@ void modules_lower_semaphores(struct task *task, const struct sites *sites)
         lower_semaphores(task, module);
 }
 
-/* 0 if it lies outside the code that is mapped. */
+/* 0 if it lies outside the code that is mapped, and that is xtrace's to patch. */
 static target_addr site_address(struct task *task, const struct armed_module *module,
                                 const struct probe_point *point)
 {
     target_addr address = module->bias + point->address;
-    if (!overlaps(module->code, address, 1))
+    if (!overlaps(module->code, address, 1) || foreign_breakpoints_cover(&module->foreign, address))
         return 0;
     return point->form == PROBE_AT_ENTRY ? sites_entry_address(task, address) : address;
 }
@@ -133,6 +133,7 @@ static void add_module(struct task *task, const struct module *module,
         .is_file = module->is_patchable,
         .whole = {module->start, module->end},
         .code = {module->code_start, module->code_end},
+        .foreign = foreign_breakpoints_find(task, module),
     };
     if (!mappings->tid)
         mapping_list_init(mappings, task->thread.tid);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/layout.h"
+#include "probe/foreign_breakpoints.h"
 
 struct object_file;
 struct sites;
@@ -17,6 +18,7 @@ struct armed_module {
     bool takes_syscall_sites;     /* or it is the vDSO */
     const struct task
         *changed_by; /* in a syscall on its code, from which the sites are withdrawn */
+    struct foreign_breakpoints foreign;
     const struct probe_point *points;
     size_t point_count;
     size_t history_seen; /* see history.h */

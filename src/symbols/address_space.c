@@ -1,6 +1,7 @@
 #include "base/intern.h"
 #include "base/search.h"
 #include "symbols/dynamic.h"
+#include "symbols/file_bytes.h"
 #include "symbols/frame_index.h"
 #include "symbols/mappings.h"
 #include "symbols/object_parts.h"
@@ -9,8 +10,17 @@
 
 #include <unistd.h>
 
+static size_t live_spaces;
+
+static void count_as_user(const struct address_space *space, int change)
+{
+    vec_for_each (module, &space->modules)
+        file_bytes_count_user(module->file->image.bytes.at, change);
+}
+
 struct address_space *address_space_create(pid_t tid)
 {
+    live_spaces++;
     struct address_space *space = NEW(struct address_space);
     address_space_invalidate(space, tid);
     return space;
@@ -20,6 +30,7 @@ struct address_space *address_space_clone(const struct address_space *parent, pi
 {
     struct address_space *space = address_space_create(tid);
     vec_copy(&space->modules, &parent->modules);
+    count_as_user(space, 1);
     vec_copy(&space->origins, &parent->origins);
     vec_copy(&space->executable, &parent->executable);
     vec_copy(&space->recorded, &parent->recorded);
@@ -47,6 +58,10 @@ void address_space_destroy(struct address_space *space)
 {
     if (!space)
         return;
+    count_as_user(space, -1);
+    /* After the last one, xtrace is about to exit or has yet to attach. */
+    if (--live_spaces)
+        file_bytes_release_unused();
     forget_lookups(space);
     perf_map_destroy(space->perf_map);
     vec_deinit(&space->modules);
@@ -270,8 +285,13 @@ void address_space_reread(struct address_space *space)
             add_mapping(space, &before, &list, mapping);
     find_main_past_loader(space);
     spare_translated_code(space);
-    if (!same_modules(space, &before))
+    if (!same_modules(space, &before)) {
         forget_lookups(space);
+        count_as_user(space, 1);
+        count_as_user(&before, -1);
+        if (space->modules.count < before.modules.count)
+            file_bytes_release_unused();
+    }
     vec_deinit(&before.modules);
     vec_deinit(&before.origins);
 }

@@ -2,6 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/intern.h"
+#include "symbols/file_bytes.h"
+#include "symbols/served_mounts.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -9,8 +11,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static VEC(struct cursor) mapped_files;
 
 void elf_header_drop_sections(void *bytes, size_t size)
 {
@@ -87,7 +87,8 @@ bool elf_image_init_path(struct elf_image *image, const char *path)
     *image = (struct elf_image){0};
     /* The target may choose the path, and merely opening a device can have effects. */
     struct stat status;
-    if (stat(path, &status) != 0)
+    errno = EDEADLK;
+    if (served_mounts_have_path(path) || stat(path, &status) != 0)
         return false;
     if (!S_ISREG(status.st_mode) || !status.st_size) {
         errno = ENOEXEC;
@@ -97,15 +98,13 @@ bool elf_image_init_path(struct elf_image *image, const char *path)
     if (fd < 0)
         return false;
     size_t size = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+    void *bytes = file_bytes_load(fd, size);
     close(fd);
-    if (bytes == MAP_FAILED)
+    if (!bytes)
         return false;
-    if (elf_image_init(image, bytes, size)) {
-        vec_push(&mapped_files, image->bytes);
+    if (elf_image_init(image, bytes, size))
         return true;
-    }
-    munmap(bytes, size);
+    file_bytes_unload(bytes);
     errno = ENOEXEC;
     return false;
 }
@@ -122,21 +121,16 @@ void elf_image_unmap(struct elf_image *image)
 {
     struct cursor bytes = image->bytes;
     elf_image_deinit(image);
-    munmap((void *)bytes.at, bytes.left);
-    for (size_t i = mapped_files.count; i-- > 0;)
-        if (mapped_files.items[i].at == bytes.at)
-            vec_remove_unordered(&mapped_files, i);
+    file_bytes_unload(bytes.at);
 }
 
 bool elf_image_absorb_fault(void *address)
 {
     size_t page_size = (size_t)getpagesize();
     char *page = (char *)address - (uintptr_t)address % page_size;
-    vec_for_each (file, &mapped_files)
-        if ((uintptr_t)address - (uintptr_t)file->at < file->left)
-            return mmap(page, page_size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
-    return false;
+    return file_bytes_are_mapped(address) &&
+           mmap(page, page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+                -1, 0) != MAP_FAILED;
 }
 
 const GElf_Phdr *elf_image_segment(const struct elf_image *image, uint32_t type)

@@ -29,7 +29,7 @@ struct elf_image {
 bool elf_image_init(struct elf_image *image, void *bytes, size_t size);
 void elf_image_deinit(struct elf_image *image);
 
-/* Maps a regular file. On failure errno says why. */
+/* Loads a regular file. On failure errno says why. */
 bool elf_image_init_path(struct elf_image *image, const char *path);
 /* For an image from elf_image_init_path that turns out not to be wanted. */
 void elf_image_unmap(struct elf_image *image);

@@ -1,5 +1,6 @@
 libxtrace_a_SOURCES += \
 	src/symbols/address_space.c \
+	src/symbols/boundaries.c \
 	src/symbols/code_steps.c \
 	src/symbols/debug_file.c \
 	src/symbols/debuginfod.c \
@@ -8,6 +9,7 @@ libxtrace_a_SOURCES += \
 	src/symbols/dynamic.c \
 	src/symbols/elf_image.c \
 	src/symbols/expression.c \
+	src/symbols/file_bytes.c \
 	src/symbols/frame_index.c \
 	src/symbols/frame_pointer.c \
 	src/symbols/frame_size.c \
@@ -21,6 +23,7 @@ libxtrace_a_SOURCES += \
 	src/symbols/object_file.c \
 	src/symbols/packed_section.c \
 	src/symbols/perf_map.c \
+	src/symbols/served_mounts.c \
 	src/symbols/source.c \
 	src/symbols/split_dwarf.c \
 	src/symbols/split_link.c \

@@ -1,7 +1,9 @@
 #include "symbols/mappings.h"
 
 #include "base/procfs.h"
+#include "symbols/file_bytes.h"
 #include "symbols/object_parts.h"
+#include "symbols/served_mounts.h"
 #include "symbols/started_as.h"
 
 #include <ctype.h>
@@ -207,7 +209,8 @@ static struct object_file *try_route(const struct mapping_list *list, const stru
 {
     AUTO_FREE char *owned = route;
     struct stat status;
-    if (stat(owned, &status) != 0 || !S_ISREG(status.st_mode) || access(owned, R_OK) != 0)
+    if (served_mounts_have_path(owned) || stat(owned, &status) != 0 || !S_ISREG(status.st_mode) ||
+        access(owned, R_OK) != 0)
         return NULL;
     struct object_file *file = object_file_open_as(owned, mapping->path, list->tid);
     /* On overlayfs and btrfs, the one file has different numbers here and there. */
@@ -283,10 +286,22 @@ static struct object_file *as_started(const struct mapping_list *list,
     return link ? object_file_through_link(file, program, link) : file;
 }
 
+static struct object_file *opened_earlier(const struct mapping_list *list,
+                                          const struct mapping *mapping)
+{
+    struct object_file *file = object_file_by_inode(mapping->device, mapping->inode);
+    return file && (file_bytes_are_mapped(file->image.bytes.at) ||
+                    starts_as_mapped(list, mapping, file))
+               ? file
+               : NULL;
+}
+
 struct object_file *mapping_open(const struct mapping_list *list, const struct mapping *mapping)
 {
     if (!mapping->inode)
         return strcmp(mapping->path, "[vdso]") == 0 ? copy_vdso(list, mapping) : NULL;
+    if (served_mounts_have_device(mapping->device))
+        return served_mounts_file(mapping->device, mapping->inode);
     pid_t tid = list->tid;
     struct object_file *file = NULL;
     /* A path is from xtrace's root if the process only chrooted, and else from its own. */
@@ -301,7 +316,7 @@ struct object_file *mapping_open(const struct mapping_list *list, const struct m
     if (!file && mapping_is_executed_file(list, mapping))
         file = try_route(list, mapping, xasprintf("/proc/%d/exe", tid));
     if (!file)
-        file = object_file_by_inode(mapping->device, mapping->inode);
+        file = opened_earlier(list, mapping);
     if (!file || !file->image.elf)
         file = copy_from_memory(list, mapping);
     return file && file->image.elf ? as_started(list, mapping, file) : NULL;

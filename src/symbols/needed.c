@@ -4,6 +4,7 @@
 #include "base/procfs.h"
 #include "symbols/dynamic.h"
 #include "symbols/object_parts.h"
+#include "symbols/served_mounts.h"
 
 #include <unistd.h>
 
@@ -38,7 +39,7 @@ static const char *variable(struct loader *loader, const char *name)
 static struct object_file *try_path(struct loader *loader, const char *path)
 {
     AUTO_FREE char *route = xasprintf("%s%s", *path == '/' ? loader->root : "", path);
-    if (access(route, R_OK) != 0)
+    if (served_mounts_have_path(route) || access(route, R_OK) != 0)
         return NULL;
     /* A process shows its libraries by their real names, so the same are used here. */
     AUTO_FREE char *real = realpath(path, NULL);
@@ -160,7 +161,8 @@ void load_order_init(struct load_order *order, struct object_file *file)
     loader.root = has_process ? xasprintf("/proc/%d/root", file->user) : xstrdup("");
     AUTO_FREE char *cache_path = xasprintf("%s/etc/ld.so.cache", loader.root);
     struct stat status;
-    if (stat(cache_path, &status) == 0 && S_ISREG(status.st_mode))
+    if (!served_mounts_have_path(cache_path) && stat(cache_path, &status) == 0 &&
+        S_ISREG(status.st_mode))
         buffer_add_file(&loader.cache, cache_path);
 
     vec_push(&order->files, file);

@@ -2,6 +2,7 @@
 #include "base/intern.h"
 #include "event/event.h"
 #include "symbols/dynamic.h"
+#include "symbols/file_bytes.h"
 #include "symbols/object_parts.h"
 
 #include <errno.h>
@@ -10,7 +11,7 @@
 
 /* Files last until exit. This keeps each reachable, for leak checkers. */
 static VEC(struct object_file *) all_files;
-/* A file's mapping pins its inode, so the number cannot pass to another file. */
+/* The number may have passed to another file, unless the first is still mapped. */
 static struct map files_by_inode;
 static struct map files_by_content;
 
@@ -47,10 +48,14 @@ struct object_file *object_file_by_inode(dev_t device, ino_t inode)
     return map_get(&files_by_inode, inode_key(device, inode));
 }
 
-static bool is_unchanged(const struct stat *then, const struct stat *now)
+static bool is_unchanged(const struct object_file *file, const struct stat *now)
 {
+    const struct stat *then = &file->status;
+    bool is_mapped = file_bytes_are_mapped(file->image.bytes.at);
     return then->st_size == now->st_size && then->st_mtim.tv_sec == now->st_mtim.tv_sec &&
-           then->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
+           then->st_mtim.tv_nsec == now->st_mtim.tv_nsec &&
+           (is_mapped || (then->st_ctim.tv_sec == now->st_ctim.tv_sec &&
+                          then->st_ctim.tv_nsec == now->st_ctim.tv_nsec));
 }
 
 struct object_file *object_file_open_as(const char *reachable_path, const char *path, pid_t user)
@@ -58,7 +63,7 @@ struct object_file *object_file_open_as(const char *reachable_path, const char *
     struct stat status = {0};
     bool exists = stat(reachable_path, &status) == 0;
     struct object_file *file = exists ? object_file_by_inode(status.st_dev, status.st_ino) : NULL;
-    if (!file || !is_unchanged(&file->status, &status)) {
+    if (!file || !is_unchanged(file, &status)) {
         file = create(path);
         file->status = status;
         if (elf_image_init_path(&file->image, reachable_path))

@@ -1,5 +1,6 @@
 #include "symbols/usdt_notes.h"
 
+#include "symbols/boundaries.h"
 #include "symbols/dynamic.h"
 #include "symbols/object_parts.h"
 #include "symbols/symbol_table.h"
@@ -50,7 +51,8 @@ void usdt_notes_read(struct object_file *file, usdt_note_list *notes)
         struct usdt_note note;
         if (!parse_note(&file->image, fields, &note))
             object_file_complain(file, "some USDT notes of %s are corrupt", file->path);
-        else if (elf_image_code_segment_at(&file->image, note.address))
+        /* A linker that discards a function leaves its notes, with any address in them. */
+        else if (boundary_has_no_op(file, note.address))
             vec_push(notes, note);
     }
 }

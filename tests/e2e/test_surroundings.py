@@ -70,6 +70,16 @@ def test_a_sharer_is_found_without_kcmp(xtrace, processes):
     assert target.wait().status == 0
 
 
+def test_code_is_patched_and_restored_where_procfs_may_not_write(xtrace, processes):
+    """As under proc_mem.force_override=never."""
+    target = processes.start_ready(build("surroundings"), "none")
+    before = footprint(target.pid, busy=True)
+    trace = run_round(target, attach_under(xtrace, "no-forced-writes", target))
+    assert trace.counts("libcall")["getppid"] == CALLS
+    wait_for_footprint(target.pid, before, busy=True)
+    assert target.wait().status == 0
+
+
 @pytest.fixture
 def new_pid_namespace(processes):
     command = ["unshare", "--pid", "--fork", "--kill-child"]

@@ -27,7 +27,7 @@ static void filter(unsigned number, unsigned verdict)
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
 }
 
-static int work(void *unused __attribute__((unused)))
+TRACED int work(void *unused __attribute__((unused)))
 {
     for (int i = 0; i < 300; i++)
         CHECK(getppid() > 0);
@@ -55,6 +55,8 @@ int main(int argc, char **argv)
         filter(SYS_memfd_create, SECCOMP_RET_KILL_PROCESS);
     if (strcmp(kind, "no-kcmp") == 0)
         filter(SYS_kcmp, SECCOMP_RET_ERRNO | EPERM);
+    if (strcmp(kind, "no-forced-writes") == 0)
+        filter(SYS_pwrite64, SECCOMP_RET_ERRNO | EIO);
     if (strcmp(kind, "kernel-worker") == 0)
         syscall(SYS_io_uring_setup, 4, &(struct io_uring_params){.flags = IORING_SETUP_SQPOLL});
     /* The forked child looks just like one that shares the memory, but must not be taken for one.
