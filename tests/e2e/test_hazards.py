@@ -78,6 +78,17 @@ def test_stacks_walked_and_exits_held(plain_xtrace, processes, hazard, view):
     assert trace.records("memory"), trace.notices
 
 
+@pytest.mark.parametrize("hazard, view", cases(HAZARDS, None, ["-yy"]))
+def test_the_agent_makes_syscalls_of_its_own(plain_xtrace, processes, hazard, view):
+    """strace's -C has it read a clock around every call, and -yy look up every descriptor."""
+    expected = untraced_output(processes, hazard)
+    strace = plain_xtrace.named("strace")
+    trace = strace.trace("-C", view, "-f", *hazard.command(), timeout=TIMEOUT)
+    assert (trace.status, trace.stdout) == (hazard.status, expected), trace.stderr
+    assert "/proc/thread-self" not in trace.text
+    assert trace.text.count("getppid(") == sum(ticks_in(trace.stderr)) + hazard.child_ticks
+
+
 @pytest.mark.parametrize("hazard, view", cases([h for h in HAZARDS if h.child_ticks], "summary"))
 def test_children_followed(xtrace, processes, hazard, view):
     expected = untraced_output(processes, hazard)
