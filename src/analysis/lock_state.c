@@ -10,7 +10,7 @@ static uint64_t take_lap(struct stopwatch *watch, const struct thread *thread, u
 void lock_state_deinit(struct lock_state *lock)
 {
     vec_deinit(&lock->holds);
-    vec_deinit(&lock->waits);
+    map_deinit_and_free(&lock->obstructions);
 }
 
 bool lock_is_held_by(const struct lock_state *lock, const struct thread *thread)
@@ -26,26 +26,37 @@ static bool is_in_the_way(const struct lock_hold *hold, const struct lock_wait *
     return hold->thread != wait->thread && !(hold->is_shared && wait->is_shared);
 }
 
-static void blame(struct lock_wait *wait, path_id path, uint64_t time)
+/* One total serves every wait, so that a change costs no more with a thousand of them. */
+struct obstruction {
+    uint64_t total;
+    uint64_t latest_wait; /* those up to this number have noted where their share begins */
+};
+
+static void blame(struct lock_state *lock, const struct lock_hold *hold, uint64_t time)
 {
-    vec_for_each (known, &wait->blames) {
-        if (known->path == path) {
-            known->time += time;
-            return;
-        }
-    }
-    vec_push(&wait->blames, (struct lock_blame){path, time});
+    uint64_t key = (uint64_t)hold->path << 1 | hold->is_shared;
+    struct obstruction *obstruction = map_get(&lock->obstructions, key);
+    if (!obstruction)
+        map_put(&lock->obstructions, key, obstruction = NEW(struct obstruction));
+    for (struct lock_wait *wait = lock->newest_wait;
+         wait && wait->number > obstruction->latest_wait; wait = wait->older)
+        if (is_in_the_way(hold, wait))
+            vec_push(&wait->blames,
+                     (struct lock_blame){hold->path, &obstruction->total, obstruction->total});
+    obstruction->latest_wait = lock->waits_begun;
+    obstruction->total += time;
 }
 
 /* Call before any change to the holds or the waits. Readers share the blame. */
 static void blame_holds(struct lock_state *lock, uint64_t now)
 {
     uint64_t elapsed = excess(now, lock->changed);
+    const struct lock_wait *wait = lock->newest_wait;
     lock->changed += elapsed;
-    vec_for_each (wait, &lock->waits)
+    if (wait)
         vec_for_each (hold, &lock->holds)
-            if (is_in_the_way(hold, *wait))
-                blame(*wait, hold->path, elapsed / lock->holds.count);
+            if (wait->older || is_in_the_way(hold, wait))
+                blame(lock, hold, elapsed / lock->holds.count);
 }
 
 static void charge_wait(struct lock_state *lock, struct lock_wait *wait, uint64_t now)
@@ -55,10 +66,12 @@ static void charge_wait(struct lock_state *lock, struct lock_wait *wait, uint64_
     uint64_t elapsed = max_u64(excess(now, wait->watch.since), 1);
     uint64_t waited = take_lap(&wait->watch, wait->thread, now);
     path_add(lock->paths, wait->path, LOCK_WAIT, waited);
-    vec_for_each (share, &wait->blames)
+    vec_for_each (share, &wait->blames) {
+        double time = (double)(*share->total - share->total_before);
         path_add(lock->paths, share->path, LOCK_BLOCKING,
-                 (uint64_t)((double)share->time * (double)waited / (double)elapsed));
-    wait->blames.count = 0;
+                 (uint64_t)(time * (double)waited / (double)elapsed));
+        share->total_before = *share->total;
+    }
 }
 
 static void charge_hold(struct lock_state *lock, struct lock_hold *hold, uint64_t now)
@@ -76,7 +89,12 @@ void lock_begin_wait(struct lock_state *lock, struct lock_wait *wait, uint64_t n
 {
     blame_holds(lock, now);
     wait->watch = (struct stopwatch){now, wait->thread->overhead};
-    vec_push(&lock->waits, wait);
+    wait->number = ++lock->waits_begun;
+    wait->older = lock->newest_wait;
+    wait->newer = NULL;
+    if (wait->older)
+        wait->older->newer = wait;
+    lock->newest_wait = wait;
     vec_for_each (hold, &lock->holds)
         if (is_in_the_way(hold, wait))
             lock_note_contention(lock, wait);
@@ -87,9 +105,11 @@ void lock_end_wait(struct lock_state *lock, struct lock_wait *wait, uint64_t now
     blame_holds(lock, now);
     charge_wait(lock, wait, now);
     vec_deinit(&wait->blames);
-    for (size_t at = lock->waits.count; at--;)
-        if (lock->waits.items[at] == wait)
-            vec_remove_unordered(&lock->waits, at);
+    if (wait->older)
+        wait->older->newer = wait->newer;
+    *(wait->newer ? &wait->newer->older : &lock->newest_wait) = wait->older;
+    if (!lock->newest_wait && lock->obstructions.count)
+        map_deinit_and_free(&lock->obstructions);
 }
 
 static void end_hold(struct lock_state *lock, size_t at, uint64_t now)
@@ -141,8 +161,8 @@ void lock_abandon(struct lock_state *lock, const struct thread *thread, uint64_t
 void lock_settle(struct lock_state *lock, uint64_t now)
 {
     blame_holds(lock, now);
-    vec_for_each (wait, &lock->waits)
-        charge_wait(lock, *wait, now);
+    for (struct lock_wait *wait = lock->newest_wait; wait; wait = wait->older)
+        charge_wait(lock, wait, now);
     vec_for_each (hold, &lock->holds)
         charge_hold(lock, hold, now);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analysis/locks.h"
+#include "base/map.h"
 
 /* Counts a thread's time, less what xtrace took of it. */
 struct stopwatch {
@@ -21,9 +22,11 @@ struct lock_hold {
     struct stopwatch watch;
 };
 
+/* A wait's share of the time that the holds on one path have been in anyone's way. */
 struct lock_blame {
     path_id path;
-    uint64_t time;
+    const uint64_t *total;
+    uint64_t total_before;
 };
 
 /* A call that tries to take the lock. It must stay put until lock_end_wait. */
@@ -34,20 +37,24 @@ struct lock_wait {
     bool is_contended;
     struct stopwatch watch;
     VEC(struct lock_blame) blames;
+    uint64_t number; /* from 1, in the order that the lock's waits began */
+    struct lock_wait *older, *newer;
 };
 
 struct lock_state {
     struct path_tree *paths;
     VEC(struct lock_hold) holds;
-    VEC(struct lock_wait *) waits;
-    uint64_t changed; /* when the waits were last blamed on the holds */
+    struct lock_wait *newest_wait;
+    uint64_t waits_begun;
+    struct map obstructions; /* by a hold's path and kind, for as long as there are waits */
+    uint64_t changed;        /* when the waits were last blamed on the holds */
 };
 
 void lock_state_deinit(struct lock_state *lock);
 
 static inline bool lock_is_idle(const struct lock_state *lock)
 {
-    return !lock->holds.count && !lock->waits.count;
+    return !lock->holds.count && !lock->newest_wait;
 }
 
 bool lock_is_held_by(const struct lock_state *lock, const struct thread *thread);

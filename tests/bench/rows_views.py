@@ -40,6 +40,7 @@ def scaling(bench: Bench) -> Iterator[Figure]:
         ("--memory", "threads", "threads", 100),
         ("--memory", "depth", "frames", 2000),
         ("--locks", "threads", "threads", 100),
+        ("--locks", "convoy", "threads in a convoy", 100),
         ("--locks", "depth", "frames", 2000),
         ("--trace-fds=1", "select", "bits in a `select`", 100_000_000),
     ):

@@ -1,11 +1,12 @@
 /*
- * Usage: scaled threads|depth|select SIZE. Work that grows in proportion to SIZE: threads that live
- * at once, or levels of a recursion, each of which allocates and locks; or the bits of a set.
- * It prints how often its first thread left the processor of its own accord.
+ * Usage: scaled threads|convoy|depth|select SIZE. Work that grows in proportion to SIZE: threads
+ * that live at once, or levels of a recursion, each of which allocates and locks; or the bits of a
+ * set. It prints how often its first thread left the processor of its own accord.
  */
 #include "checkpoint.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/select.h>
@@ -18,12 +19,15 @@ enum {
 static pthread_barrier_t all_started;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void *volatile block;
+static int is_convoy; /* the holder gives way, so that the other threads queue for the lock */
 
 TRACED void step(void)
 {
     pthread_mutex_lock(&mutex);
     free(block);
     block = malloc(64);
+    if (is_convoy)
+        sched_yield();
     pthread_mutex_unlock(&mutex);
 }
 
@@ -66,7 +70,8 @@ int main(int argc, char **argv)
 {
     CHECK(argc == 3);
     int size = atoi(argv[2]);
-    if (strcmp(argv[1], "threads") == 0)
+    is_convoy = strcmp(argv[1], "convoy") == 0;
+    if (is_convoy || strcmp(argv[1], "threads") == 0)
         run_threads(size);
     else if (strcmp(argv[1], "depth") == 0)
         descend(size);
