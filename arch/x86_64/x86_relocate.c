@@ -13,11 +13,14 @@ enum {
     BASE_IS_SP = 4,
 };
 
-static bool decode_raw(bool is_64, const uint8_t *bytes, size_t size, ZydisDecodedInstruction *raw)
+/* A minimal decoding is faster, and has the length, the mnemonic and the raw fields. */
+static bool decode_raw(bool is_64, bool is_minimal, const uint8_t *bytes, size_t size,
+                       ZydisDecodedInstruction *raw)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, is_64 ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
                      is_64 ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, is_minimal);
     return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, raw));
 }
 
@@ -43,7 +46,7 @@ static bool decode(bool is_64, const uint8_t *bytes, size_t size, target_addr ad
                    struct instruction *instruction)
 {
     ZydisDecodedInstruction raw;
-    if (!decode_raw(is_64, bytes, size, &raw))
+    if (!decode_raw(is_64, true, bytes, size, &raw))
         return false;
     *instruction = (struct instruction){
         .address = address,
@@ -168,7 +171,7 @@ static bool relocate(bool is_64, struct code_writer *code, const struct instruct
                      target_addr target)
 {
     ZydisDecodedInstruction raw;
-    if (!decode_raw(is_64, instruction->bytes, instruction->size, &raw))
+    if (!decode_raw(is_64, false, instruction->bytes, instruction->size, &raw))
         return false;
     if (instruction->flow == FLOW_CALL)
         return relocate_call(is_64, code, instruction, &raw);

@@ -5,8 +5,9 @@
 /* The return table's entry for `address`, or 0. */
 static inline uint64_t look_up_return(const struct agent_tables *tables, target_addr address)
 {
-    const uint64_t *entry = &tables->returns[return_table_home(address)];
-    for (size_t i = 0; i < RETURN_TABLE_PROBES; i++)
+    const uint64_t *entry = IN_TARGET(const uint64_t, tables->returns.entries) +
+                            address_table_home(address, tables->returns.mask);
+    for (size_t i = 0; i < ADDRESS_TABLE_PROBES; i++)
         if ((entry[i] & ~RETURN_UNWATCHED) == address)
             return entry[i];
     return 0;

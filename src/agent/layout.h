@@ -92,9 +92,8 @@ struct agent_syscall {
 
 enum {
     GUARDED_RANGE_LIMIT = 2048,
-    RETURN_TABLE_BITS = 16,
-    RETURN_TABLE_PROBES = 32,
-    RETURN_TABLE_SIZE = (1 << RETURN_TABLE_BITS) + RETURN_TABLE_PROBES,
+    ADDRESS_TABLE_PROBES = 32,
+    WALK_TABLE_MASK = (1 << 16) - 1,
 };
 
 /* In a return table entry: the address is known, but nothing watches it. */
@@ -124,7 +123,7 @@ struct walk_step {
 struct walk_table {
     uint64_t frame_pointer; /* its DWARF number */
     uint64_t code_address_mask;
-    struct walk_step steps[RETURN_TABLE_SIZE]; /* placed as in the return table */
+    struct walk_step steps[WALK_TABLE_MASK + ADDRESS_TABLE_PROBES]; /* see address_table_home */
 };
 
 struct agent_tables {
@@ -137,14 +136,17 @@ struct agent_tables {
     uint64_t forced_signals;
     uint64_t delivered_signals; /* those of them that the program has had for itself */
     target_addr heap_limit;     /* see break_reaches */
+    /* The return addresses that the engine has dealt with: see address_table_home. */
+    struct return_table {
+        target_addr entries;
+        uint64_t mask;
+    } returns;
     struct agent_syscall syscalls[SYSCALL_NUMBER_LIMIT];
     /* By the low half of its number: whether a syscall needs no hook at all. */
     bool is_bypassed[1 << 16];
     /* Memory that has patches or is xtrace's own. */
     uint64_t guarded_count;
     struct address_range guarded[GUARDED_RANGE_LIMIT];
-    /* The return addresses that the engine has dealt with: see return_table_home. */
-    uint64_t returns[RETURN_TABLE_SIZE];
     struct walk_table walk;
     /* Hooks and plans. */
     _Alignas(8) uint8_t pool[];
@@ -157,12 +159,12 @@ static inline bool break_reaches(target_addr end, target_addr limit)
     return limit && end > limit - kernels_gap;
 }
 
-/* An address is in this entry or one of the next RETURN_TABLE_PROBES - 1. */
-static inline size_t return_table_home(target_addr address)
+/* An address is in this entry or one of the next ADDRESS_TABLE_PROBES - 1. */
+static inline size_t address_table_home(target_addr address, uint64_t mask)
 {
     /* Neighbours share a page of the table, so a small program touches few of them. */
-    uint64_t region = (address >> 12) * AGENT_HASH_MULTIPLIER >> (64 - RETURN_TABLE_BITS);
-    return (region + (address >> 2 & 0x3ff)) & ((1 << RETURN_TABLE_BITS) - 1);
+    uint64_t region = (address >> 12) * AGENT_HASH_MULTIPLIER >> 32;
+    return (region + (address >> 2 & 0x3ff)) & mask;
 }
 
 /* A thread's block is in this entry or one of the next AGENT_THREAD_TABLE_PROBES - 1. */

@@ -3,8 +3,8 @@
 
 static inline const struct walk_step *look_up_step(const struct walk_table *table, target_addr pc)
 {
-    const struct walk_step *step = &table->steps[return_table_home(pc)];
-    for (size_t i = 0; i < RETURN_TABLE_PROBES; i++)
+    const struct walk_step *step = &table->steps[address_table_home(pc, WALK_TABLE_MASK)];
+    for (size_t i = 0; i < ADDRESS_TABLE_PROBES; i++)
         if (__atomic_load_n(&step[i].pc, __ATOMIC_ACQUIRE) == pc)
             return &step[i];
     return NULL;

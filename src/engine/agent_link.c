@@ -17,27 +17,54 @@
 enum {
     PAGE = 4096,
     ROOM_FOR_ARENAS = 256 << 10,
-    POOL_FOR_PROBES = 6 << 20
+    POOL_FOR_PROBES = 6 << 20,
+    /* A function's own hook, and those of the returns in it. */
+    POOL_FOR_EACH_POINT = 512,
+    FEWEST_RETURNS = 1 << 16,
+    RETURNS_FOR_EACH_POINT = 16,
 };
 
-/* Marks a withdrawn entry of the return table as free again. */
+/* An entry of a table of addresses: one that was never used, and in xtrace's copy one that was. */
 enum {
-    RETURN_FREE = 0
+    ENTRY_FREE,
+    ENTRY_WITHDRAWN
 };
 
 #define TABLES_WRITE(task, member, source)                                                   \
     remote_write(task, (task)->space->agent->tables + offsetof(struct agent_tables, member), \
                  source, sizeof *(source))
 
+static size_t count_points(const struct sites *sites)
+{
+    size_t count = 0;
+    vec_for_each (module, &sites->modules)
+        count += module->point_count;
+    return count;
+}
+
+/* A power of two. */
+static size_t return_table_size(size_t points)
+{
+    size_t size = FEWEST_RETURNS;
+    while (size < points * RETURNS_FOR_EACH_POINT)
+        size *= 2;
+    return size;
+}
+
 bool agent_install(struct task *task)
 {
     struct space *space = task->space;
     const struct abi_agent *port = task->thread.abi->agent;
     size_t image_size = (size_t)(port->image_end - port->image);
-    size_t pool_size = task->engine->config.probes ? POOL_FOR_PROBES : AGENT_POOL_FOR_SYSCALLS;
-    size_t size =
-        align_up(image_size, PAGE) + align_up(sizeof(struct agent_tables), PAGE) + pool_size;
-    size = align_up(size, (size_t)getpagesize()) + ROOM_FOR_ARENAS;
+    size_t points = count_points(space->sites);
+    bool has_probes = task->engine->config.probes;
+    size_t pool_size =
+        has_probes ? POOL_FOR_PROBES + points * POOL_FOR_EACH_POINT : AGENT_POOL_FOR_SYSCALLS;
+    size_t returns = has_probes ? return_table_size(points) : 1;
+    size_t returns_offset = align_up(image_size, PAGE) + sizeof(struct agent_tables) + pool_size;
+    size_t size = align_up(returns_offset + (returns + ADDRESS_TABLE_PROBES) * sizeof(target_addr),
+                           (size_t)getpagesize()) +
+                  ROOM_FOR_ARENAS;
     int64_t image = sites_map(task, 0, size, PROT_READ | PROT_EXEC, NULL);
     if (image < 0 || !remote_write(task, (target_addr)image, port->image, image_size)) {
         retreat_begin(task, REACH_TRAPS,
@@ -52,11 +79,13 @@ bool agent_install(struct task *task)
         .tables = (target_addr)image + align_up(image_size, PAGE),
         .pool_used = sizeof(struct capture_plan),
         .pool_size = pool_size,
+        .return_table = {(target_addr)image + returns_offset, returns - 1},
         .dispatches = agent_makes_syscalls(port),
     };
     /* The kernel maps libraries next to this, so their first detours need no arena of their own. */
     target_addr end = (target_addr)image + size;
     arenas_adopt(&space->sites->arenas, (struct address_range){end - ROOM_FOR_ARENAS, end});
+    TABLES_WRITE(task, returns, &space->agent->return_table);
     TABLES_WRITE(task, forced_signals, &(uint64_t){FORCED_SIGNALS});
     vec_for_each (mapping, &space->sites->mappings)
         agent_guard(task, *mapping);
@@ -259,31 +288,29 @@ static uint64_t entry_at(const struct map *table, size_t index)
 
 static void set_entry(struct map *table, size_t index, uint64_t entry)
 {
-    if (entry == RETURN_FREE)
-        map_remove(table, index);
-    else
-        map_put(table, index, (void *)(uintptr_t)entry);
+    map_put(table, index, (void *)(uintptr_t)(entry == ENTRY_FREE ? ENTRY_WITHDRAWN : entry));
 }
 
 static void write_return(struct task *task, size_t index, uint64_t entry)
 {
     struct agent_link *link = task->space->agent;
     set_entry(&link->returns, index, entry);
-    staging_add(task, PHASE_PUBLISH,
-                link->tables + offsetof(struct agent_tables, returns) + index * sizeof entry,
-                &entry, sizeof entry);
+    staging_add(task, PHASE_PUBLISH, link->return_table.entries + index * sizeof entry, &entry,
+                sizeof entry);
 }
 
 /* The entry from `home` on that has `address`, or else a free one, or else SIZE_MAX. */
 static size_t find_entry(const struct map *table, size_t home, target_addr address)
 {
     size_t found = SIZE_MAX;
-    for (size_t i = RETURN_TABLE_PROBES; i-- > 0;) {
-        uint64_t entry = entry_at(table, home + i);
+    for (size_t index = home; index < home + ADDRESS_TABLE_PROBES; index++) {
+        uint64_t entry = entry_at(table, index);
         if ((entry & ~RETURN_UNWATCHED) == address)
-            return home + i;
-        if (entry == RETURN_FREE)
-            found = home + i;
+            return index;
+        if (entry <= ENTRY_WITHDRAWN)
+            found = min_u64(found, index);
+        if (entry == ENTRY_FREE)
+            break;
     }
     return found;
 }
@@ -291,8 +318,9 @@ static size_t find_entry(const struct map *table, size_t home, target_addr addre
 void agent_publish_return(struct task *task, target_addr address, bool is_watched)
 {
     struct agent_link *link = task->space->agent;
-    size_t index =
-        link ? find_entry(&link->returns, return_table_home(address), address) : SIZE_MAX;
+    size_t index = link ? find_entry(&link->returns,
+                                     address_table_home(address, link->return_table.mask), address)
+                        : SIZE_MAX;
     uint64_t entry = address | (is_watched ? 0 : RETURN_UNWATCHED);
     if (index != SIZE_MAX && entry_at(&link->returns, index) != entry)
         write_return(task, index, entry);
@@ -303,10 +331,11 @@ void agent_publish_return(struct task *task, target_addr address, bool is_watche
 void agent_withdraw_return(struct task *task, target_addr address)
 {
     struct agent_link *link = task->space->agent;
-    size_t index =
-        link ? find_entry(&link->returns, return_table_home(address), address) : SIZE_MAX;
+    size_t index = link ? find_entry(&link->returns,
+                                     address_table_home(address, link->return_table.mask), address)
+                        : SIZE_MAX;
     if (index != SIZE_MAX)
-        write_return(task, index, RETURN_FREE);
+        write_return(task, index, ENTRY_FREE);
 }
 
 static bool write_walk_step(struct task *task, size_t index, const struct walk_step *step,
@@ -324,14 +353,15 @@ bool agent_publish_walk_step(struct task *task, const struct walk_step *step)
         !(TABLES_WRITE(task, walk.frame_pointer, &(uint64_t){abi->frame_pointer}) &&
           TABLES_WRITE(task, walk.code_address_mask, &abi->code_address_mask)))
         return false;
-    size_t index = find_entry(&link->walk_pcs, return_table_home(step->pc), step->pc);
+    size_t index =
+        find_entry(&link->walk_pcs, address_table_home(step->pc, WALK_TABLE_MASK), step->pc);
     if (index == SIZE_MAX)
         agent_report_full(task, "stack frames");
     if (index == SIZE_MAX || entry_at(&link->walk_pcs, index) == step->pc)
         return index != SIZE_MAX;
     /* Other threads are reading this, so the pc goes in last. */
     struct walk_step unnamed = *step;
-    unnamed.pc = RETURN_FREE;
+    unnamed.pc = ENTRY_FREE;
     if (!write_walk_step(task, index, &unnamed, sizeof unnamed) ||
         !write_walk_step(task, index, step, sizeof step->pc))
         return false;
@@ -349,8 +379,8 @@ void agent_withdraw_walk_steps(struct task *task, struct address_range range)
         if (range_holds(range, (uintptr_t)entry->value))
             vec_push(&doomed, entry->key);
     vec_for_each (index, &doomed) {
-        set_entry(&link->walk_pcs, *index, RETURN_FREE);
-        write_walk_step(task, *index, &(struct walk_step){RETURN_FREE}, sizeof(target_addr));
+        set_entry(&link->walk_pcs, *index, ENTRY_FREE);
+        write_walk_step(task, *index, &(struct walk_step){ENTRY_FREE}, sizeof(target_addr));
     }
     vec_deinit(&doomed);
 }

@@ -17,6 +17,7 @@ struct agent_link {
     const struct abi_agent *port;
     target_addr image, tables;
     size_t pool_used, pool_size;
+    struct return_table return_table;
     bool dispatches; /* syscalls that miss the agent are caught: see dispatch.h */
 
     /* What the tables hold. */

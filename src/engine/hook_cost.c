@@ -11,6 +11,7 @@ enum {
 enum {
     ENTRY_HOOK = 256,
     RETURN_HOOK = 512,
+    RETURN_TABLE = 768,
     POOL_SIZE = 1024
 };
 
@@ -35,7 +36,8 @@ static void set_stage(const struct abi_agent *port, const struct stage *stage)
     const struct agent_hook back = {.kind = HOOK_RETURN, .pc = site};
     memcpy(stage->tables->pool + ENTRY_HOOK, &entry, sizeof entry);
     memcpy(stage->tables->pool + RETURN_HOOK, &back, sizeof back);
-    stage->tables->returns[return_table_home(site)] = site;
+    memcpy(stage->tables->pool + RETURN_TABLE, &site, sizeof site);
+    stage->tables->returns.entries = (uintptr_t)stage->tables->pool + RETURN_TABLE;
     *stage->block = (struct agent_block){
         .stack_top = (uintptr_t)stage->block + AGENT_BLOCK_SIZE,
         .hook = (uintptr_t)image + agent_image_header(port)->hook,
