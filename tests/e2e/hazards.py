@@ -152,6 +152,7 @@ CODE = [
     ),
     Hazard("own_code", counts={"function": each("answer", times=2 * HOT)}),
     Hazard("own_segment", machine="x86_64"),
+    Hazard("never_returns", counts={"function": each("fail", "neighbour")}, machine="x86_64"),
     Hazard(
         "large_heap",
         flags="-no-pie",
@@ -191,6 +192,15 @@ STACKS = [
     ),
     # Here the unwinder's own functions are traced too.
     Hazard("exceptions", "10", "-static", counts={"function": {"throwing_compare": 10}}, slow=True),
+    *(
+        Hazard(
+            "leaf_calls",
+            flags=f"-fno-builtin {callback}",
+            counts={"libcall": {"strnlen": 50 * 41, "strdup": 50}},
+            machine="x86_64",
+        )
+        for callback in ("", "-DOWN_ALLOCATOR", "-DOWN_STREAM")
+    ),
     Hazard("longjmp", counts={"libcall": each("qsort"), "function": each("jumping_compare")}),
     Hazard("coroutines", counts={"libcall": {"swapcontext": 2 * HOT}}),
     Hazard("coroutines", "migrate", counts={"function": each("give_way")}, threaded=True),
