@@ -6,6 +6,10 @@
 /* The rest of a return address may hold a signature. */
 #define CODE_ADDRESS_MASK 0xffffffffffffULL
 
+/* A hex digit each, from the right. */
+#define GO_ARGUMENT_REGISTERS 0x876543210ULL
+#define GO_GOROUTINE_REGISTER 28
+
 #ifndef __ASSEMBLER__
 enum {
     ARGUMENT_REGISTERS = 8,

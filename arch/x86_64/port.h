@@ -3,6 +3,10 @@
 
 #define AGENT_FRAME_REGISTERS 16
 
+/* rax, rbx, rcx, rdi, rsi and r8, a hex digit each from the right; and r14. */
+#define GO_ARGUMENT_REGISTERS 0x845230ULL
+#define GO_GOROUTINE_REGISTER 14
+
 #ifndef __ASSEMBLER__
 enum {
     ARGUMENT_REGISTERS = 6,

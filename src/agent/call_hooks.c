@@ -1,5 +1,6 @@
 /* The hooks at probe points and at the places that calls return to. */
 #include "agent/agent.h"
+#include "agent/go_convention.h"
 #include "probe/operand.h"
 
 /* The return table's entry for `address`, or 0. */
@@ -57,13 +58,26 @@ static bool push_pending(struct pending_calls *pending, const struct capture_pla
     return true;
 }
 
+/* Returns where the record's next part goes. */
+static inline uint64_t *add_goroutine(const struct hook_context *context, struct record *record)
+{
+    uint64_t *out = (uint64_t *)(record + 1);
+    if (!context->hook->is_go)
+        return out;
+    record->parts |= PART_GOROUTINE;
+    target_addr goroutine = *out++ = context->frame->value[GO_GOROUTINE_REGISTER];
+    return copy_words(out, IN_TARGET(const uint64_t, goroutine), 2);
+}
+
 /* For a call whose plan asks for anything. */
 static bool finish_with_plan(const struct hook_context *context, struct record *record,
                              bool is_call)
 {
     struct call_words words;
     words.stack_args = record->frame;
-    if (is_call)
+    if (context->hook->is_go)
+        go_arguments(context->frame->value, words.integers);
+    else if (is_call)
         machine_call_arguments(context->frame, words.integers);
     else
         read_operands(context, words.integers);
@@ -75,7 +89,7 @@ static bool finish_with_plan(const struct hook_context *context, struct record *
         return false;
 
     record->parts |= PART_INTEGERS;
-    uint64_t *out = copy_words((uint64_t *)(record + 1), words.integers, CALL_INTEGER_WORDS);
+    uint64_t *out = copy_words(add_goroutine(context, record), words.integers, CALL_INTEGER_WORDS);
     if (is_call && (plan->flags & CAPTURE_FLOATS)) {
         record->parts |= PART_FLOATS;
         machine_floats(words.floats);
@@ -132,8 +146,9 @@ static inline __attribute__((always_inline)) bool hook_probe(const struct hook_c
     };
     if (hook->plans.offset != PLAN_COPIES_NOTHING)
         return finish_with_plan(context, record, is_call);
+    const uint64_t *end = add_goroutine(context, record);
     record->ticks = machine_ticks();
-    record_commit(context, record, (const uint64_t *)(record + 1));
+    record_commit(context, record, end);
     return true;
 }
 
@@ -182,7 +197,7 @@ static inline bool hook_return(const struct hook_context *context)
         .frame = sp,
         .value = frame->value[MACHINE_RESULT],
     };
-    uint64_t *out = (uint64_t *)(record + 1);
+    uint64_t *out = add_goroutine(context, record);
     *out++ = frame->value[MACHINE_SECOND_RESULT];
 
     struct pending_calls *pending = &context->block->pending;

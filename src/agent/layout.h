@@ -58,6 +58,7 @@ struct agent_hook {
     struct plan_list plans;
     bool is_entry_only;
     bool is_tallied;
+    bool is_go;
     target_addr pc;    /* the site; for a syscall, the address after it */
     target_addr after; /* the address after the site's instruction */
     target_addr guard_slot;
@@ -185,6 +186,7 @@ enum record_type {
 
 /* Which optional parts follow a record, in this order. The rest of it is capture chunks. */
 enum record_parts {
+    PART_GOROUTINE = 1 << 7, /* a struct goroutine_place */
     PART_INTEGERS = 1 << 0,  /* CALL_INTEGER_WORDS words; at a return, the second result */
     PART_FLOATS = 1 << 1,    /* CALL_FLOAT_WORDS words; at a return, CALL_FLOAT_RESULT_WORDS */
     PART_ERRNO = 1 << 2,     /* one word */

@@ -1,6 +1,7 @@
 #include "analysis/call_tree.h"
 
 #include "analysis/outer_frames.h"
+#include "base/map.h"
 
 /* A running call. */
 struct level {
@@ -50,6 +51,7 @@ struct call_tree {
     VEC(const struct path_frame *) frames; /* by callee id */
     VEC(struct tree_thread) threads;
     struct shortcut shortcuts[1 << SHORTCUT_BITS];
+    struct map set_aside; /* levels, by call; their `overhead` is what they have had so far */
 };
 
 static inline struct shortcut *shortcut_for(struct call_tree *tree, path_id parent,
@@ -155,6 +157,26 @@ static void leave(struct call_tree *tree, struct tree_thread *thread, const stru
         thread->left_at = exit->time - thread->thread->overhead;
 }
 
+static void set_aside(struct call_tree *tree, struct tree_thread *thread, uint64_t now)
+{
+    struct level level = thread->levels.items[--thread->levels.count];
+    level.overhead = thread->thread->overhead - level.overhead;
+    free(map_get(&tree->set_aside, (uintptr_t)level.call));
+    map_put(&tree->set_aside, (uintptr_t)level.call, xmemdup(&level, sizeof level));
+    if (!thread->levels.count)
+        thread->left_at = now - thread->thread->overhead;
+}
+
+static void take_up(struct call_tree *tree, struct tree_thread *thread, const struct call *call)
+{
+    AUTO_FREE struct level *level = map_remove(&tree->set_aside, (uintptr_t)call);
+    path_id parent =
+        thread->levels.count ? vec_last(&thread->levels).path : place_outermost(tree, thread, call);
+    level->path = path_extend(&tree->paths, parent, frame_of(tree, thread->thread, call->callee));
+    level->overhead = thread->thread->overhead - level->overhead;
+    vec_push(&thread->levels, *level);
+}
+
 /* Gives the running calls their paths anew, and takes `calls` of each along. */
 static void move_running(struct call_tree *tree, struct tree_thread *thread, uint64_t calls)
 {
@@ -232,6 +254,10 @@ static void accept_other(struct call_tree *tree, const struct event *event)
     struct tree_thread *thread = &tree->threads.items[event->thread->index];
     if (event->type == EVENT_SNAPSHOT) {
         take_snapshot(tree, thread, event);
+    } else if (event->type == EVENT_CALL_SET_ASIDE) {
+        set_aside(tree, thread, event->time);
+    } else if (event->type == EVENT_CALL_TAKEN_UP) {
+        take_up(tree, thread, event->call);
     } else if (event->type == EVENT_EXEC) {
         thread->outer.count = thread->outer_in_use = 0;
     } else if (event->type == EVENT_THREAD_END) {
@@ -308,6 +334,7 @@ void call_tree_destroy(struct call_tree *tree)
     vec_for_each (thread, &tree->threads)
         forget_thread(thread);
     vec_deinit(&tree->threads);
+    map_deinit_and_free(&tree->set_aside);
     vec_deinit(&tree->frames);
     path_tree_deinit(&tree->paths);
     free(tree);

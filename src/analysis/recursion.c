@@ -43,3 +43,13 @@ uint64_t recursion_leave(struct recursion *recursion, size_t depth, const void *
         recursion->calls.items[outer - 1].counted += max_u64(time, counted);
     return excess(time, counted);
 }
+
+uint64_t recursion_set_aside(struct recursion *recursion, size_t depth)
+{
+    if (recursion->calls.count <= depth)
+        return 0;
+    const struct enclosing_call *own = &recursion->calls.items[depth];
+    recursion->calls.count = depth;
+    set_innermost(recursion, own->total, own->outer);
+    return own->counted;
+}

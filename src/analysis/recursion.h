@@ -28,3 +28,9 @@ void recursion_enclose(struct recursion *recursion, const void *total);
 /* For every exit; `time` is 0 if the call is not counted. Returns how much of it to add. */
 uint64_t recursion_leave(struct recursion *recursion, size_t depth, const void *total,
                          uint64_t time);
+
+/*
+ * For a running call that leaves the thread. Returns what calls inside it have added, which is to
+ * be put back as `counted` where it goes.
+ */
+uint64_t recursion_set_aside(struct recursion *recursion, size_t depth);

@@ -32,6 +32,7 @@ struct summary {
     struct map groups;
     VEC(struct summary_thread) threads;
     VEC(const struct call *) outer_calls; /* scratch */
+    struct map counted_aside;             /* by call: see recursion_set_aside */
 
     uint64_t period_start;
     uint64_t time_in_calls;
@@ -164,6 +165,28 @@ static inline void discount_recursion(struct summary *summary, struct summary_ro
     }
 }
 
+static void set_aside(struct summary *summary, struct summary_thread *thread,
+                      const struct call *call)
+{
+    uint64_t counted = recursion_set_aside(&thread->recursion, call->depth);
+    free(map_remove(&summary->counted_aside, (uintptr_t)call));
+    if (counted)
+        map_put(&summary->counted_aside, (uintptr_t)call, xmemdup(&counted, sizeof counted));
+    if (thread->outermost == call)
+        thread->outermost = NULL;
+}
+
+static void take_up(struct summary *summary, struct summary_thread *thread,
+                    const struct event *event)
+{
+    AUTO_FREE uint64_t *counted = map_remove(&summary->counted_aside, (uintptr_t)event->call);
+    if (!counted)
+        return;
+    note_outer_calls(summary, &thread->recursion, event);
+    recursion_enclose(&thread->recursion, row_for(summary, event->call->callee, event));
+    vec_last(&thread->recursion.calls).counted = *counted;
+}
+
 /* A call that a filter drops still counts for the calls inside it that were kept. */
 static uint64_t time_shown(struct summary_thread *thread, const struct call *call, bool kept)
 {
@@ -249,6 +272,12 @@ static __attribute__((noinline)) void accept_any(struct sink *sink, const struct
     case EVENT_CALL_EXIT:
         end_call(summary, thread, event);
         break;
+    case EVENT_CALL_SET_ASIDE:
+        set_aside(summary, thread, event->call);
+        break;
+    case EVENT_CALL_TAKEN_UP:
+        take_up(summary, thread, event);
+        break;
     case EVENT_THREAD_BEGIN:
         thread->thread = event->thread;
         thread->since = event->time;
@@ -308,6 +337,7 @@ void summary_destroy(struct summary *summary)
         recursion_deinit(&thread->recursion);
     }
     vec_deinit(&summary->outer_calls);
+    map_deinit_and_free(&summary->counted_aside);
     vec_deinit(&summary->rows);
     vec_deinit(&summary->by_callee);
     vec_deinit(&summary->threads);

@@ -69,7 +69,8 @@ struct summary_coverage {
 struct summary *summary_create(const struct summary_config *config);
 void summary_destroy(struct summary *summary);
 
-/* It wants thread events, counts and call exits; call entries too if summary_needs_entries. */
+/* It wants thread events, counts, call exits and moves; call entries too if summary_needs_entries.
+ */
 struct sink *summary_sink(struct summary *summary);
 bool summary_needs_entries(const struct summary_config *config);
 

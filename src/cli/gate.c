@@ -1,6 +1,7 @@
 #include "cli/gate.h"
 
 #include "base/intern.h"
+#include "base/map.h"
 #include "decode/operands.h"
 
 #include <fnmatch.h>
@@ -16,7 +17,8 @@ struct gate {
     struct operand_filter operands;
     struct session *session;
     const struct options *options;
-    string_list paths; /* those of -P, and what they resolve to */
+    string_list paths;        /* those of -P, and what they resolve to */
+    struct map refused_aside; /* calls that were not admitted, and that no thread has now */
     VEC(struct gate_thread) threads;
     uint64_t syscall_count;
     bool closed;
@@ -135,7 +137,11 @@ static void accept_event(struct sink *sink, const struct event *event)
         bool admitted = admits(gate, event);
         *admission(gate, event) = admitted;
     }
-    bool is_call = event->type == EVENT_CALL_ENTER || event->type == EVENT_CALL_EXIT;
+    if (event->type == EVENT_CALL_SET_ASIDE && !*admission(gate, event))
+        map_put(&gate->refused_aside, (uintptr_t)event->call, gate);
+    if (event->type == EVENT_CALL_TAKEN_UP)
+        *admission(gate, event) = !map_remove(&gate->refused_aside, (uintptr_t)event->call);
+    bool is_call = EVENT_BIT(event->type) & (CALL_EVENTS | GOROUTINE_EVENTS);
     if (is_call && !*admission(gate, event))
         return;
     if (event->type == EVENT_CALL_ENTER)
@@ -180,6 +186,7 @@ void gate_destroy(struct gate *gate)
     vec_for_each (thread, &gate->threads)
         forget(thread);
     vec_deinit(&gate->threads);
+    map_deinit(&gate->refused_aside);
     vec_deinit(&gate->paths);
     free(gate);
 }

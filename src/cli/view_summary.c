@@ -47,7 +47,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     state->summary = summary_create(config);
     state->view = (struct view){
         .sink = summary_sink(state->summary),
-        .events = THREAD_EVENTS | EVENT_BIT(EVENT_COUNTED) |
+        .events = THREAD_EVENTS | GOROUTINE_EVENTS | EVENT_BIT(EVENT_COUNTED) |
                   (summary_needs_entries(config) ? CALL_EVENTS : EVENT_BIT(EVENT_CALL_EXIT)),
         .prepare = prepare,
         .report = report,

@@ -21,7 +21,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     state->timeline = timeline_create(session->out, &options->filter, options->shape.depth);
     state->view = (struct view){
         .sink = timeline_sink(state->timeline),
-        .events = CALL_EVENTS | THREAD_EVENTS | EVENT_BIT(EVENT_SIGNAL),
+        .events = CALL_EVENTS | GOROUTINE_EVENTS | THREAD_EVENTS | EVENT_BIT(EVENT_SIGNAL),
         .destroy = destroy,
     };
     return &state->view;

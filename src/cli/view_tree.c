@@ -64,7 +64,8 @@ static struct view *create(struct session *session, struct error *error)
     });
     state->view = (struct view){
         .sink = call_tree_sink(state->tree),
-        .events = CALL_EVENTS | THREAD_EVENTS | EVENT_BIT(EVENT_EXEC) | EVENT_BIT(EVENT_SNAPSHOT),
+        .events = CALL_EVENTS | GOROUTINE_EVENTS | THREAD_EVENTS | EVENT_BIT(EVENT_EXEC) |
+                  EVENT_BIT(EVENT_SNAPSHOT),
         .start = start,
         .stop = look_at_stacks,
         .report = report,

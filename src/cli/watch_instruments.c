@@ -80,7 +80,8 @@ static void route(struct instruments *instruments)
     router_add(router, allocations_sink(readings->allocations),
                lives | (armed == PROBES_ALLOCATIONS ? CALL_EVENTS : 0));
     if (readings->summary)
-        router_add(router, summary_sink(readings->summary), EVENT_BIT(EVENT_CALL_EXIT));
+        router_add(router, summary_sink(readings->summary),
+                   EVENT_BIT(EVENT_CALL_EXIT) | GOROUTINE_EVENTS);
     if (armed == PROBES_CALL_STACKS)
         router_add(router, &readings->call_stacks.sink, CALL_EVENTS);
     if (readings->locks)

@@ -64,7 +64,7 @@ static const struct type *call_type(const struct callee *callee)
     return callee->kind == CALL_SYSCALL ? raw_syscall(SYSCALL_ARG_COUNT) : raw_function;
 }
 
-/* A value that is passed in memory, or in a register or two. */
+/* A value that is passed in memory, or in registers. */
 static struct value *show_placed(struct decoder *decoder, const struct type *type,
                                  struct source place)
 {
@@ -81,8 +81,10 @@ static struct value *show_placed(struct decoder *decoder, const struct type *typ
     }
     bool is_float = place.kind == SOURCE_FLOAT || place.kind == SOURCE_FLOAT_RESULT;
     size_t word = is_float ? sizeof(double) : decoder->abi->word_size;
-    uint8_t bytes[2 * sizeof(uint64_t)];
-    size = min_u64(size, 2 * word);
+    uint8_t bytes[sizeof decoder->words->integers];
+    size_t words =
+        place.kind == SOURCE_ARG ? max_u64(excess(CALL_INTEGER_WORDS, place.index), 2) : 2;
+    size = min_u64(size, words * word);
     for (size_t done = 0; done < size; done += word, place.index++) {
         uint64_t number = source_number(decoder, place);
         memcpy(bytes + done, &number, word);

@@ -3,6 +3,7 @@
 #include "arch/unwind.h"
 #include "engine/agent_slots.h"
 #include "engine/dispatch.h"
+#include "engine/goroutines.h"
 #include "engine/remote_memory.h"
 #include "engine/remote_syscall.h"
 #include "engine/retreat.h"
@@ -177,6 +178,10 @@ target_addr agent_plan_address(struct task *task, const struct callee *callee,
 bool agent_publish_hook(struct task *task, struct agent_hook *hook, const struct probe_point *point,
                         uint32_t *offset)
 {
+    hook->is_go = point ? point->callee->is_go
+                        : hook->kind == HOOK_RETURN && goroutines_run_at(task, hook->pc);
+    /* A goroutine's records are spread over the rings of the threads that ran it. */
+    task->engine->config.merge_by_time |= hook->is_go;
     if (!point)
         return add_to_pool(task, hook, sizeof *hook, offset);
     hook->form = point->form;

@@ -1,5 +1,7 @@
 #include "engine/calls.h"
 
+#include "engine/goroutines.h"
+
 /* Any beyond these were left by a handler that never returned. */
 enum {
     REPEAT_LIMIT = 64
@@ -24,6 +26,8 @@ target_addr calls_unwind_to(struct task *task, target_addr sp)
     target_addr offset = sp - stack->signal_stack_base;
     if (offset < stack->signal_stack_size)
         sp = stack->signal_stack_floor - (stack->signal_stack_size - offset);
+    if (stack->goroutine.id)
+        goroutines_follow_stack(task, sp);
     while (stack->top && stack->top->frame < sp)
         calls_pop(task, CALL_UNWOUND, &memory_nothing);
     return sp;

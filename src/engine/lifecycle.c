@@ -4,6 +4,7 @@
 #include "engine/agent_link.h"
 #include "engine/calls.h"
 #include "engine/dispatch.h"
+#include "engine/goroutines.h"
 #include "engine/position.h"
 #include "engine/process_changes.h"
 #include "engine/remote_memory.h"
@@ -35,7 +36,10 @@ void lifecycle_begin(struct task *task, enum thread_origin origin, const struct 
 
 static void end_with(struct task *task, enum thread_fate fate, pid_t successor)
 {
-    calls_abandon(task, 0, fate == THREAD_DETACHED ? CALL_DETACHED : CALL_DIED);
+    enum call_outcome outcome = fate == THREAD_DETACHED ? CALL_DETACHED : CALL_DIED;
+    calls_abandon(task, 0, outcome);
+    if (task->space->tasks.count == 1)
+        goroutines_end_all(task, outcome);
     task_emit(task, &(struct event){
                         .type = EVENT_THREAD_END,
                         .time = task->calls.now,
@@ -255,6 +259,9 @@ void lifecycle_on_exec(struct task *task)
     bool was_command_start = task->awaiting_exec;
     if (!task->process->is_guest)
         retreat_if_only_guests(task->space, task);
+    if (task->space->tasks.count == 1)
+        goroutines_end_all(task, CALL_DIED);
+    task->calls.runs_goroutine = false;
     task_enter_new_space(task, address_space_create(tid));
     task->awaiting_exec = task->dispatch_lingers = false;
     task->park_wanted = engine->detaching;

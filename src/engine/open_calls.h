@@ -1,6 +1,7 @@
 /* The state behind calls.h. */
 #pragma once
 
+#include "agent/go_convention.h"
 #include "base/vec.h"
 #include "event/call.h"
 
@@ -19,5 +20,10 @@ struct open_calls {
     /* Addresses on a signal's alternate stack count as lying just below the floor. */
     target_addr signal_stack_base, signal_stack_size, signal_stack_floor;
     target_addr interrupted_sp; /* at the latest signal */
-    bool pending_stale;         /* the agent's list of pending calls needs rewriting */
+    /* The latest goroutine seen. While it runs, the calls from `goroutine_base` on are its. */
+    struct goroutine_place goroutine;
+    size_t goroutine_base;
+    bool runs_goroutine;
+    uint64_t goroutine_seen_at, overhead_when_seen;
+    bool pending_stale; /* the agent's list of pending calls needs rewriting */
 };

@@ -2,6 +2,7 @@
 
 #include "agent/inquiry.h"
 #include "engine/calls.h"
+#include "engine/goroutines.h"
 #include "engine/tallies.h"
 #include "engine/task.h"
 #include "engine/walk_steps.h"
@@ -65,6 +66,15 @@ static inline void advance_to(struct task *task, const struct record *record, ui
     calls_advance(task, tick_clock_time(&rings->clock, record->ticks), rings->hook_cost + copying);
 }
 
+static inline struct goroutine_place take_goroutine(const struct record *record,
+                                                    struct reader *reader)
+{
+    uint64_t words[3] = {0};
+    if (record->parts & PART_GOROUTINE)
+        take_words(reader, words, COUNT_OF(words));
+    return (struct goroutine_place){words[0], words[1], words[2]};
+}
+
 static inline struct call_chain take_callers(struct reader *reader)
 {
     uint64_t count;
@@ -113,6 +123,7 @@ static inline bool deliver_entry(struct task *task, const struct record *record,
                                       : NULL;
     if (!callee || !probe_form_suits(record->form, callee))
         return false;
+    struct goroutine_place goroutine = take_goroutine(record, reader);
     uint64_t integers[CALL_INTEGER_WORDS];
     uint64_t floats[CALL_FLOAT_WORDS];
     if (record->parts & PART_INTEGERS)
@@ -125,6 +136,8 @@ static inline bool deliver_entry(struct task *task, const struct record *record,
                                         : !callee_copies_nothing(callee))
         return false;
 
+    if (goroutine.id)
+        goroutines_arrive(task, goroutine, record->frame + 1);
     struct open_call *open =
         calls_enter_probe(task, callee, record->form, record->frame, record->value);
     if (!open)
@@ -143,6 +156,7 @@ static inline bool deliver_entry(struct task *task, const struct record *record,
 static inline void deliver_return(struct task *task, const struct record *record,
                                   struct reader *reader)
 {
+    struct goroutine_place goroutine = take_goroutine(record, reader);
     uint64_t second_result;
     uint64_t floats[CALL_FLOAT_RESULT_WORDS] = {0};
     uint64_t error = 0;
@@ -154,6 +168,8 @@ static inline void deliver_return(struct task *task, const struct record *record
     advance_to(task, record, 0);
     task->calls.owed = take_cost(task, record, reader);
 
+    if (goroutine.id)
+        goroutines_arrive(task, goroutine, record->frame);
     for (struct open_call *open; (open = calls_returning(task, record->frame, record->subject));) {
         struct call *call = &open->call;
         call->words.results[0] = record->value;

@@ -8,6 +8,7 @@
 #include "base/procfs.h"
 #include "engine/attach.h"
 #include "engine/calls.h"
+#include "engine/goroutines.h"
 #include "engine/park.h"
 #include "engine/retreat.h"
 #include "engine/task.h"
@@ -62,6 +63,8 @@ static void disarm(struct space *space)
     vec_for_each (member, &space->tasks) {
         calls_advance(*member, clock_now(), ALL_OVERHEAD);
         calls_abandon(*member, 0, CALL_DETACHED);
+        goroutines_end_all(*member, CALL_DETACHED);
+        (*member)->calls.runs_goroutine = false;
     }
 }
 

@@ -4,6 +4,7 @@
 #include "engine/agent_slots.h"
 #include "engine/calls.h"
 #include "engine/dispatch.h"
+#include "engine/goroutines.h"
 #include "engine/restarts.h"
 #include "engine/served_files.h"
 #include "engine/task.h"
@@ -59,6 +60,7 @@ static void restart(struct task *task)
         engine->stops.work += now - engine->stop_taken_at;
     task->work_at_resume = engine->stops.work;
     calls_advance(task, now, ALL_OVERHEAD);
+    goroutines_note_resume(task);
     task->calls.owed = task->engine->stop_cost / 2;
     ptrace(request, tid, NULL, (void *)(uintptr_t)signal);
 }

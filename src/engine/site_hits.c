@@ -2,6 +2,7 @@
 
 #include "engine/agent_link.h"
 #include "engine/calls.h"
+#include "engine/goroutines.h"
 #include "engine/task.h"
 #include "engine/walk_steps.h"
 #include "probe/operand.h"
@@ -40,8 +41,11 @@ static void run_return(struct task *task, target_addr address)
 {
     const struct abi_cpu *cpu = task_cpu(task);
     const struct registers *registers = task_registers(task);
-    if (!task->calls.depth || !cpu->just_returned(registers, &task->memory, address))
+    bool is_go = goroutines_run_at(task, address);
+    if (!(task->calls.depth || is_go) || !cpu->just_returned(registers, &task->memory, address))
         return;
+    if (is_go)
+        goroutines_arrive_at_stop(task, task_sp(task));
     for (struct open_call *open;
          (open = calls_returning(task, task_sp(task), (uint32_t)address));) {
         const struct capture_plan *plan = call_plan(&open->call);
@@ -122,6 +126,8 @@ static void run_point(struct task *task, struct site *site, const struct probe_p
     bool unwatched = is_call && (point->callee->is_entry_only || !returns_watch(task, caller));
 
     target_addr frame = frame_at(task, point);
+    if (point->callee->is_go)
+        goroutines_arrive_at_stop(task, frame + 1);
     struct open_call *open = calls_enter_probe(task, point->callee, point->form, frame, caller);
     if (!open)
         return;
@@ -131,6 +137,8 @@ static void run_point(struct task *task, struct site *site, const struct probe_p
         read_arguments(task, &open->call);
     else
         read_operands(task, site, point, &registers, open->call.words.integers);
+    if (point->callee->is_go)
+        go_arguments(registers.value, open->call.words.integers);
     struct call_scene scene = {&task->memory, &registers};
     walk_steps_learn(task, &open->call, &scene);
     calls_announce(task, open, &scene);

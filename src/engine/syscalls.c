@@ -58,8 +58,12 @@ struct open_call *syscall_begin(struct task *task, const struct syscall_rule *ru
         args = memcpy(inner_args, args, sizeof inner_args);
         rule = subcall_unwrap(&task->engine->rules, rule, &task->memory, inner_args);
     }
-    if (!rule->callee)
+    if (!rule->callee) {
+        /* The stops of a scheduler are no part of the goroutine that it has just put to sleep. */
+        if (task->calls.runs_goroutine)
+            calls_unwind_to(task, sp);
         return NULL;
+    }
 
     struct open_call *open = calls_enter_syscall(task, rule->callee, sp, after);
     if (!open) {

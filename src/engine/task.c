@@ -4,6 +4,7 @@
 #include "engine/agent_link.h"
 #include "engine/agent_slots.h"
 #include "engine/calls.h"
+#include "engine/goroutines.h"
 #include "engine/remote_memory.h"
 #include "probe/sites.h"
 #include "symbols/address_space.h"
@@ -43,6 +44,7 @@ static void space_destroy(struct engine *engine, struct space *space)
         close(space->memory_fd);
     code_copies_deinit(&space->copies);
     vec_deinit(&space->repeats);
+    goroutines_deinit(space);
     vec_deinit(&space->tasks);
     free(space);
 }

@@ -61,6 +61,7 @@ struct space {
     unsigned confining;       /* how many of its tasks are: see inquiries_check */
     uint64_t syscall_stops;   /* that the agent could have spared it */
     VEC(struct repeat) repeats;
+    struct map goroutines; /* by id: those whose calls are set aside */
 
     /* For give_way.c. */
     pid_t clear_for; /* the thread during whose syscall nothing is armed, or 0 */

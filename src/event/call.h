@@ -39,6 +39,7 @@ struct callee {
     size_t plan_count;
     /* Of a function: nothing watches its return, so each call ends at once, as unwound. */
     bool is_entry_only;
+    bool is_go; /* see agent/go_convention.h */
 };
 
 /* A new callee with the next id, whose one plan copies nothing. */

@@ -49,6 +49,13 @@ enum thread_fate {
 enum event_type {
     EVENT_CALL_ENTER,
     EVENT_CALL_EXIT,
+    /*
+     * A goroutine's running calls leave a thread, innermost first, and join the same or another
+     * one, outermost first and with a new depth. A sink that keeps anything by depth must take
+     * these.
+     */
+    EVENT_CALL_SET_ASIDE,
+    EVENT_CALL_TAKEN_UP,
     EVENT_THREAD_BEGIN,
     EVENT_THREAD_END,
     EVENT_EXEC, /* the thread runs a new program; the exit of its execve follows */
@@ -72,6 +79,7 @@ enum event_type {
 /* Sets of them. */
 #define EVENT_BIT(type) (1U << (type))
 #define CALL_EVENTS (EVENT_BIT(EVENT_CALL_ENTER) | EVENT_BIT(EVENT_CALL_EXIT))
+#define GOROUTINE_EVENTS (EVENT_BIT(EVENT_CALL_SET_ASIDE) | EVENT_BIT(EVENT_CALL_TAKEN_UP))
 #define THREAD_EVENTS (EVENT_BIT(EVENT_THREAD_BEGIN) | EVENT_BIT(EVENT_THREAD_END))
 #define ALL_EVENTS (~0U)
 

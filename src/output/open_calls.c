@@ -1,14 +1,18 @@
 #include "output/open_calls.h"
 
+static void destroy_call(struct open_call *call)
+{
+    if (!call)
+        return;
+    decoded_call_deinit(&call->decoded);
+    call_stack_deinit(&call->stack);
+    free(call);
+}
+
 static void forget_thread(struct open_thread *thread)
 {
-    vec_for_each (call, &thread->calls) {
-        if (*call) {
-            decoded_call_deinit(&(*call)->decoded);
-            call_stack_deinit(&(*call)->stack);
-            free(*call);
-        }
-    }
+    vec_for_each (call, &thread->calls)
+        destroy_call(*call);
     vec_deinit(&thread->calls);
     *thread = (struct open_thread){0};
 }
@@ -26,6 +30,9 @@ void open_calls_deinit(struct open_calls *calls)
     vec_for_each (thread, &calls->threads)
         forget_thread(thread);
     vec_deinit(&calls->threads);
+    map_for_each (entry, &calls->set_aside)
+        destroy_call(entry->value);
+    map_deinit(&calls->set_aside);
     call_stack_writer_deinit(&calls->stacks);
     vec_for_each (title, &calls->titles)
         buffer_deinit(title);
@@ -57,8 +64,27 @@ struct open_call *open_calls_exit(struct open_calls *calls, const struct event *
     return call;
 }
 
+static void move_call(struct open_calls *calls, const struct event *event)
+{
+    struct open_thread *thread = open_calls_thread(calls, event->thread);
+    struct open_call **slot = vec_slot(&thread->calls, event->call->depth);
+    struct open_call *taken = map_remove(&calls->set_aside, (uintptr_t)event->call);
+    if (thread->latest == *slot)
+        thread->latest = NULL;
+    if (event->type == EVENT_CALL_TAKEN_UP) {
+        destroy_call(*slot);
+        *slot = taken;
+    } else {
+        destroy_call(taken);
+        map_put(&calls->set_aside, (uintptr_t)event->call, *slot);
+        *slot = NULL;
+    }
+}
+
 void open_calls_observe(struct open_calls *calls, const struct event *event)
 {
+    if (EVENT_BIT(event->type) & GOROUTINE_EVENTS)
+        move_call(calls, event);
     if (event->type == EVENT_THREAD_END)
         forget_thread(open_calls_thread(calls, event->thread));
 }

@@ -1,6 +1,7 @@
 /* What live outputs remember of each running call, from its entry to its exit. */
 #pragma once
 
+#include "base/map.h"
 #include "base/vec.h"
 #include "decode/decode.h"
 #include "output/call_stack.h"
@@ -22,6 +23,7 @@ struct open_thread {
 
 struct open_calls {
     VEC(struct open_thread) threads; /* by index */
+    struct map set_aside;            /* by call */
     unsigned frame_limit;            /* 0 keeps no stacks */
     struct call_stack_writer stacks;
     VEC(struct buffer) titles; /* by callee id */
@@ -46,5 +48,5 @@ static inline struct buffer *open_calls_title(struct open_calls *calls, const st
 struct open_call *open_calls_enter(struct open_calls *calls, const struct event *entry);
 struct open_call *open_calls_exit(struct open_calls *calls, const struct event *exit);
 
-/* Takes note of EVENT_THREAD_END, and ignores the rest. */
+/* Takes note of EVENT_THREAD_END and GOROUTINE_EVENTS, and ignores the rest. */
 void open_calls_observe(struct open_calls *calls, const struct event *event);

@@ -14,6 +14,7 @@ enum {
     PACKET_FLAGS = 13,
     PACKET_TRACK = 60,
     TRACK_UUID = 1,
+    TRACK_NAME = 2,
     TRACK_PROCESS = 3,
     TRACK_THREAD = 4,
     PROCESS_PID = 1,
@@ -44,10 +45,17 @@ enum {
     ONLY_SEQUENCE = 2, /* 1 is the tracing service's */
 };
 
+struct slice {
+    const struct call *call;
+    uint64_t start; /* later than the call's, if it has come from another thread */
+    bool was_set_aside;
+};
+
 struct track {
     uint64_t uuid;
-    const char *comm; /* as last described */
-    VEC(const struct call *) calls;
+    const char *comm; /* these two as last described */
+    pid_t tid;
+    VEC(struct slice) calls;
     size_t begun; /* how many of `calls` are written; under a filter, not all */
 };
 
@@ -99,6 +107,7 @@ static void describe_track(struct buffer *out, uint64_t uuid, const struct threa
 static void describe_thread(struct buffer *out, struct track *track, const struct thread *thread)
 {
     track->comm = thread->comm;
+    track->tid = thread->tid;
     if (thread->tid == thread->pid)
         describe_track(out, track->uuid + 1, thread, true);
     describe_track(out, track->uuid, thread, false);
@@ -132,19 +141,53 @@ static void write_event(struct timeline *timeline, const struct track *track, ui
 static void begin_slices(struct timeline *timeline, struct track *track)
 {
     for (; track->begun < min_u64(track->calls.count, timeline->depth); track->begun++) {
-        const struct call *call = track->calls.items[track->begun];
-        write_event(timeline, track, call->start, call->callee, NULL);
+        const struct slice *slice = &track->calls.items[track->begun];
+        write_event(timeline, track, slice->start, slice->call->callee, NULL);
     }
+}
+
+static void end_slice(struct timeline *timeline, struct track *track, uint64_t time)
+{
+    if (track->begun == track->calls.count--) {
+        track->begun--;
+        write_event(timeline, track, time, NULL, NULL);
+    }
+}
+
+/* Threads show only the pieces of a call that they ran. Viewers stack the tracks of one name. */
+static void write_whole_call(struct timeline *timeline, const struct event *exit)
+{
+    struct buffer *out = &timeline->out->text;
+    struct track track = {.uuid = 2 * ++timeline->track_count};
+    size_t packet = begin_packet(out, 0);
+    size_t descriptor = proto_begin(out, PACKET_TRACK);
+    proto_number(out, TRACK_UUID, track.uuid);
+    proto_text(out, TRACK_NAME, "goroutines");
+    proto_end(out, descriptor);
+    proto_end(out, packet);
+    write_event(timeline, &track, exit->call->start, exit->call->callee, NULL);
+    write_event(timeline, &track, exit->time, NULL, NULL);
 }
 
 static void end_call(struct timeline *timeline, struct track *track, const struct event *exit)
 {
-    if (call_filter_keeps(&timeline->filter, exit->call, is_failed_syscall(exit->call)))
+    if (call_filter_keeps(&timeline->filter, exit->call, is_failed_syscall(exit->call))) {
         begin_slices(timeline, track);
-    if (track->begun == track->calls.count--) {
-        track->begun--;
-        write_event(timeline, track, exit->time, NULL, NULL);
+        if (vec_last(&track->calls).was_set_aside && track->calls.count <= timeline->depth)
+            write_whole_call(timeline, exit);
     }
+    end_slice(timeline, track, exit->time);
+}
+
+/* A thread that calls exec takes its leader's id, and a track cannot change its thread. */
+static void move_to_new_track(struct timeline *timeline, struct track *track, uint64_t time)
+{
+    for (; track->begun; track->begun--)
+        write_event(timeline, track, time, NULL, NULL);
+    track->uuid = 2 * ++timeline->track_count;
+    track->comm = NULL;
+    vec_for_each (slice, &track->calls)
+        slice->start = time;
 }
 
 static void accept_event(struct sink *sink, const struct event *event)
@@ -153,15 +196,22 @@ static void accept_event(struct sink *sink, const struct event *event)
     struct track *track = vec_slot(&timeline->tracks, event->thread->index);
     if (event->type == EVENT_THREAD_BEGIN)
         track->uuid = 2 * ++timeline->track_count; /* the next is for its process */
+    else if (track->tid != event->thread->tid)
+        move_to_new_track(timeline, track, event->time);
     if (track->comm != event->thread->comm)
         describe_thread(&timeline->out->text, track, event->thread);
 
-    if (event->type == EVENT_CALL_ENTER) {
-        vec_push(&track->calls, event->call);
+    if (event->type == EVENT_CALL_ENTER || event->type == EVENT_CALL_TAKEN_UP) {
+        bool is_entry = event->type == EVENT_CALL_ENTER;
+        vec_push(
+            &track->calls,
+            (struct slice){event->call, is_entry ? event->call->start : event->time, !is_entry});
         if (!call_filter_is_active(&timeline->filter))
             begin_slices(timeline, track);
     } else if (event->type == EVENT_CALL_EXIT) {
         end_call(timeline, track, event);
+    } else if (event->type == EVENT_CALL_SET_ASIDE) {
+        end_slice(timeline, track, event->time);
     } else if (event->type == EVENT_SIGNAL) {
         write_event(timeline, track, event->time, NULL, signal_name(event->signal->si_signo));
     } else if (event->type == EVENT_THREAD_END) {

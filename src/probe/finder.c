@@ -4,6 +4,7 @@
 #include "probe/finder_parts.h"
 #include "symbols/address_space.h"
 #include "symbols/dynamic.h"
+#include "symbols/go_table.h"
 #include "symbols/mappings.h"
 #include "symbols/needed.h"
 #include "symbols/object_parts.h"
@@ -49,6 +50,7 @@ size_t finder_add(struct finder *finder, enum call_kind kind, const char *name,
                   const struct callee_origin *origin)
 {
     struct callee *callee = callee_create(kind, name, origin->file->name, origin->file->abi);
+    callee->is_go = kind == CALL_FUNCTION && go_uses_registers_at(origin->file, origin->address);
     callee->symbol = origin->symbol ? intern(origin->symbol) : NULL;
     if (finder->config.describe)
         finder->config.describe(finder->config.context, callee, origin);

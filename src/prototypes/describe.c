@@ -6,6 +6,7 @@
 #include "prototypes/lenses.h"
 #include "symbols/demangle.h"
 #include "symbols/dynamic.h"
+#include "symbols/go_table.h"
 #include "symbols/object_file.h"
 #include "symbols/symbol_table.h"
 
@@ -41,6 +42,11 @@ static bool is_c_library(const struct object_file *file)
 static const struct prototype *function_prototype(const struct describer *describer,
                                                   const struct callee_origin *origin)
 {
+    /* Nothing says where Go's assembly has its arguments, and the registers would mislead. */
+    static const struct prototype undescribed = {.result.type = &type_unknown, .ending = ENDS_OPEN};
+    struct go_function go;
+    if (go_function_at(origin->file, origin->address, &go) && go.is_assembly)
+        return &undescribed;
     const struct prototype *shipped = origin->symbol ? shipped_prototype(origin->symbol) : NULL;
     if (shipped && is_c_library(origin->file))
         return shipped;

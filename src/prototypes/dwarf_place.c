@@ -1,5 +1,6 @@
 #include "prototypes/dwarf_place.h"
 
+#include "agent/go_convention.h"
 #include "prototypes/lenses.h"
 
 #include <limits.h>
@@ -67,6 +68,44 @@ static struct value_place place_of(Dwarf_Die *function, Dwarf_Attribute *locatio
             place.first = in_register(operations, abi);
     }
     return place;
+}
+
+static struct piece in_go_register(const Dwarf_Op *operation, const struct abi *abi)
+{
+    for (uint32_t i = 0; i < CALL_INTEGER_WORDS; i++)
+        if (operation->atom == DW_OP_reg0 + go_argument_register(i))
+            return (struct piece){PIECE_INTEGER, i};
+    struct piece piece = in_register(operation, abi);
+    return piece.kind == PIECE_FLOAT ? piece : (struct piece){PIECE_UNKNOWN};
+}
+
+/* Go gives each member a register. If all are whole words, the value runs on from the first. */
+static struct piece go_place_of(const Dwarf_Op *operations, size_t count, size_t size,
+                                const struct abi *abi)
+{
+    struct piece first = count ? in_go_register(operations, abi) : (struct piece){PIECE_UNKNOWN};
+    bool is_whole = count <= 2
+                        ? size <= abi->word_size && (count < 2 || operations[1].number == size)
+                        : count % 2 == 0 && size == count / 2 * abi->word_size;
+    for (size_t i = 0; is_whole && count > 2 && i < count; i += 2) {
+        struct piece piece = in_go_register(&operations[i], abi);
+        is_whole = piece.kind == PIECE_INTEGER && piece.index == first.index + i / 2 &&
+                   operations[i + 1].atom == DW_OP_piece &&
+                   operations[i + 1].number == abi->word_size;
+    }
+    return is_whole ? first : (struct piece){PIECE_UNKNOWN};
+}
+
+void dwarf_place_go_parameter(Dwarf_Die *die, target_addr entry, const struct abi *abi,
+                              struct parameter *parameter)
+{
+    Dwarf_Attribute location;
+    Dwarf_Op *operations;
+    size_t count;
+    if (dwarf_attr(die, DW_AT_location, &location) &&
+        dwarf_getlocation_addr(&location, entry, &operations, &count, 1) == 1)
+        parameter->place.first =
+            go_place_of(operations, count, type_size(parameter->type, abi), abi);
 }
 
 struct constant_type {

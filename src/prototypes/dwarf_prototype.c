@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "prototypes/dwarf_place.h"
 #include "prototypes/dwarf_type.h"
+#include "symbols/go_table.h"
 #include "symbols/object_file.h"
 
 #include <string.h>
@@ -291,6 +292,64 @@ static const struct prototype *make_prototype(struct function *function, const c
     return keep_bytes(&prototype, sizeof prototype);
 }
 
+static bool is_go_string(Dwarf_Die *parameter)
+{
+    Dwarf_Die type;
+    const char *name = die_type(parameter, &type) ? dwarf_diename(&type) : NULL;
+    return name && strcmp(name, "string") == 0;
+}
+
+/* A pointer, and its length in the next register, which becomes a parameter that is not shown. */
+static void describe_go_string(struct parameter *text, uint32_t index)
+{
+    text[1] = (struct parameter){.type = ULONG,
+                                 .is_hidden = true,
+                                 .place.first = {PIECE_INTEGER, text->place.first.index + 1}};
+    text->type = keep_type((struct type){
+        .kind = TYPE_POINTER, .shape = SHAPE_BYTES, .count = {SOURCE_ARG, index + 1}});
+}
+
+/* Only the first register of the results is captured. */
+static struct parameter go_result(struct function *function)
+{
+    struct parameter result = {.type = VOID};
+    die_for_each_child (child, &function->die) {
+        if (!die_flag(&child, DW_AT_variable_parameter))
+            continue;
+        if (result.type != VOID || !describe_value(function, &child, &result) ||
+            !is_word(result.type) || result.type->shown_as == VALUE_FLOAT)
+            return (struct parameter){.type = &type_unknown};
+        /* What it points to would have to be read on whichever thread it returns on. */
+        result.type = result.type->kind == TYPE_POINTER ? ADDR : result.type;
+    }
+    return result;
+}
+
+static const struct prototype *make_go_prototype(struct function *function)
+{
+    struct parameter parameters[PARAMETER_LIMIT];
+    uint32_t count = 0;
+    size_t done = 0;
+    for (; done < function->count && count + 2 <= PARAMETER_LIMIT; done++) {
+        Dwarf_Die *die = &function->parameters[done];
+        struct parameter *parameter = &parameters[count++];
+        if (describe_value(function, die, parameter))
+            dwarf_place_go_parameter(die, function->address, function->abi, parameter);
+        parameter->name = die_name(die);
+        if (parameter->place.first.kind == PIECE_INTEGER && is_go_string(die) &&
+            parameter->place.first.index + 1 < CALL_INTEGER_WORDS)
+            describe_go_string(parameter, count++ - 1);
+    }
+    struct prototype prototype = {
+        .result = go_result(function),
+        .parameters = keep_bytes(parameters, count * sizeof parameters[0]),
+        .parameter_count = count,
+        .ending = function->is_open || done < function->count ? ENDS_OPEN : ENDS_FIXED,
+        .is_placed = true,
+    };
+    return keep_bytes(&prototype, sizeof prototype);
+}
+
 const struct prototype *dwarf_prototype(struct object_file *file, target_addr address,
                                         const char *symbol, const struct decode_options *options)
 {
@@ -299,7 +358,9 @@ const struct prototype *dwarf_prototype(struct object_file *file, target_addr ad
     if (!find_function(file, address, &function.die))
         return NULL;
     list_parameters(&function, &function.die, false);
-    qsort(function.parameters, function.count, sizeof(Dwarf_Die), compare_declared_order);
     function.spare_steps = CAPTURE_MAX_STEPS - (int)function.count - 1;
+    if (go_uses_registers_at(file, address))
+        return make_go_prototype(&function);
+    qsort(function.parameters, function.count, sizeof(Dwarf_Die), compare_declared_order);
     return has_types(&function) ? make_prototype(&function, symbol) : NULL;
 }

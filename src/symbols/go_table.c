@@ -6,6 +6,7 @@
 enum {
     FLAG_TOP_FRAME = 1,
     FLAG_WRITES_SP = 2,
+    FLAG_ASSEMBLY = 4,
     INDEX_ENTRY_SIZE = 8,
     PROGRAM_OF_INLINED_CALLS = 2,
     DATA_OF_INLINED_CALLS = 3,
@@ -74,6 +75,7 @@ bool go_function_by_index(struct object_file *file, size_t index, struct go_func
     cursor_take(&record, table->has_start_lines ? 5 : 1); /* startLine, funcID */
     uint64_t flags = cursor_unsigned(&record, 1);
     function->is_outermost = flags & FLAG_TOP_FRAME;
+    function->is_assembly = flags & FLAG_ASSEMBLY;
     function->switches_stack = flags & FLAG_WRITES_SP;
     uint64_t data_count = cursor_unsigned(&record, 2) >> 8;
     function->programs = cursor_take(&record, program_count * 4);
@@ -167,4 +169,10 @@ bool go_inlined_at(struct object_file *file, target_addr address, const char **n
     *name = cursor_string_at(table->names, cursor_unsigned(&record, 4));
     *call = function.start + cursor_unsigned(&record, 4);
     return !record.failed && **name && *call < function.end && *call != address;
+}
+
+bool go_uses_registers_at(struct object_file *file, target_addr address)
+{
+    struct go_function function;
+    return file->image.word_size == sizeof(uint64_t) && go_function_at(file, address, &function);
 }

@@ -12,6 +12,7 @@ struct go_function {
     target_addr start, end;
     const char *name;
     bool is_outermost;   /* nothing calls it */
+    bool is_assembly;    /* most such take their arguments on the stack */
     bool switches_stack; /* its frame size does not tell where its caller's frame is */
     uint32_t frame_sizes, files, lines, unit; /* offsets, for the functions below */
     struct cursor programs, data;             /* tables of more offsets */
@@ -31,3 +32,6 @@ bool go_source_line(struct object_file *file, target_addr address, const char **
  * call. */
 bool go_inlined_at(struct object_file *file, target_addr address, const char **name,
                    target_addr *call);
+
+/* Whether it is Go code that passes its arguments and its goroutine in registers. */
+bool go_uses_registers_at(struct object_file *file, target_addr address);

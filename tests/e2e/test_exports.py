@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 import shutil
+import subprocess
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -72,6 +73,13 @@ def test_timeline_of_slow_calls_needs_no_view(xtrace, tmp_path):
     slices = [each for each in perfetto_slices(path.read_bytes()) if "nap" in each.path]
     assert [each.path for each in slices] == ["naps"] + ["naps;nap"] * 5
     assert all(each.end - each.start >= 90e6 for each in slices)
+
+
+def test_timeline_follows_the_id_that_a_thread_takes_at_exec(plain_xtrace, tmp_path):
+    options = ["-o", "t.pftrace", "-e", "execve,exit_group"]
+    plain_xtrace.run(*options, build("hazards/exec"), "thread", stdin=subprocess.DEVNULL)
+    *_, last = perfetto_slices((tmp_path / "t.pftrace").read_bytes())
+    assert last.path == "exit_group" and last.thread[0] == last.thread[1]
 
 
 def test_timeline_is_streamed(xtrace, processes):

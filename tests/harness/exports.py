@@ -91,6 +91,8 @@ def perfetto_slices(data: bytes) -> list[Slice]:
     slices = []
     for packet in map(protobuf, protobuf(data)[1]):
         for track in map(protobuf, packet[60]):
+            for name in track[2]:
+                threads[track[1][0]] = 0, 0, name.decode()
             for thread in map(protobuf, track[4]):
                 threads[track[1][0]] = thread[1][0], thread[2][0], thread[5][0].decode()
         for table in map(protobuf, packet[12]):
