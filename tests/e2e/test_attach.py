@@ -8,7 +8,7 @@ import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
 from harness.machine import IS_X86
-from harness.processes import wait_until
+from harness.processes import SLOWDOWN, wait_until
 from harness.programs import build
 from harness.xtrace import JSON
 from hazards import HOT, run_round, ticks_in
@@ -82,7 +82,7 @@ def test_several_processes_at_once(xtrace, processes, target):
     tracing = xtrace.attach([target.pid, other.pid], JSON, "-e", "getppid")
     for process in target, other:
         run_round(process)
-        process.wait()
+        assert process.wait().status == 0
     trace = tracing.wait()
     assert [len(trace.calls(pid=process.pid)) for process in (target, other)] == [HOT, HOT]
 
@@ -148,13 +148,20 @@ def start_wait(processes, call, milliseconds):
 @pytest.mark.parametrize("leaves", [False, True], ids=["stays", "leaves"])
 @pytest.mark.arch
 def test_waits_are_not_cut_short(xtrace, processes, leaves):
-    targets = {call: start_wait(processes, call, 800) for call in WAITS}
-    pids = ",".join(str(target.pid) for target in targets.values())
-    xtrace.trace(*["--duration", "50ms"] * leaves, "-p", pids)
+    """The waits must be under way when xtrace comes and goes, so they outlast a slow attach."""
+    length = 3000 * min(SLOWDOWN, 3)
+    targets = {call: start_wait(processes, call, length) for call in WAITS}
+    tracing = xtrace.attach([target.pid for target in targets.values()], "-e", "trace=all")
+    if leaves:
+        tracing.detach()
+    assert all(target.stdout == "ready\n" for target in targets.values()), "xtrace came too late"
     for call, target in targets.items():
         ending, milliseconds = target.wait().stdout.split()[1:]
         assert (call, ending) == (call, WAITS[call][1])
-        assert int(milliseconds) >= 790, call
+        assert int(milliseconds) >= length - 10, call
+    trace = tracing.wait()
+    assert trace.status == 0, trace.stderr
+    assert trace.text.count("exit_group(") == (0 if leaves else len(WAITS))
 
 
 @pytest.mark.parametrize("call", WAITS)

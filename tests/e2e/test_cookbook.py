@@ -20,7 +20,6 @@ from harness.servers import PostgreSQL
 
 PAGE = (ROOT / "docs" / "cookbook.md").read_text()
 SEPARATOR = "=== next command ==="
-ATTEMPTS = 3  # what a sample or a short look catches is up to the scheduler
 
 # What may differ from run to run. The first that fits applies.
 VARYING = [
@@ -46,6 +45,8 @@ def recipes():
 
 def pattern_for(shown):
     special = [*((varying, varying) for varying in VARYING), (r"\b81[2-9]\b", r"\d+")]
+    # One preemption can lift a short call over a tree's threshold.
+    special += [(r" \(\+\d+ hidden\)", r"(?: \(\+\d+ hidden\))?")]
     special += [(r"\.\.\.", ".*"), (r" +", " +")]
 
     def translate(found):
@@ -101,10 +102,8 @@ def test_recipe(processes, tmp_path, steps):
         folder = stack.enter_context(scratch_disk_at(tmp_path / "disk")) if IN_GUEST else tmp_path
         variables = stack.enter_context(slow_database()) if "PGDATA" in str(steps) else {}
         shutil.copy(build("shop"), folder)
-        for _ in range(ATTEMPTS):
-            if not (problem := run_recipe(processes, steps, folder, variables)):
-                return
-    pytest.fail(problem, pytrace=False)
+        if problem := run_recipe(processes, steps, folder, variables):
+            pytest.fail(problem, pytrace=False)
 
 
 def test_a_wrong_answer_is_noticed():

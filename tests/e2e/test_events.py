@@ -23,6 +23,7 @@ from harness.kernel_events import (
     start_watching,
 )
 from harness.paths import XTRACE
+from harness.perf import has_event, need_perf
 from harness.processes import wait_until
 from harness.programs import build
 
@@ -43,9 +44,7 @@ def tracer(processes):
 @pytest.fixture
 def unprivileged(plain_xtrace):
     """For software counters, which need no tracefs."""
-    result = plain_xtrace.run("-c", "--event=page-faults", "true")
-    if "cannot watch" in result.stderr:
-        pytest.skip(result.stderr)
+    need_perf()
     return plain_xtrace
 
 
@@ -217,7 +216,7 @@ def test_software_counters_live_and_counted(unprivileged, work):
 
 
 def test_a_counter_that_the_machine_lacks_is_an_error(unprivileged):
-    if "cache-misses" in unprivileged.run("--list", "--event", "*-*").stdout:
+    if has_event("cache-misses"):
         pytest.skip("this machine has hardware counters")
     for options in ["-c"], ["-c", "--by=comm"], [], ["--list"]:
         result = unprivileged.run(*options, "--event", "cache-misses", "echo", "ran")
@@ -280,8 +279,9 @@ def test_missing_privilege(processes):
 @pytest.mark.guest
 def test_hardware_counters(plain_xtrace, work):
     """The arm64 guest has these two, when QEMU runs with -icount."""
-    if "instructions" not in plain_xtrace.run("--list", "--event", "instructions").stdout:
+    if not has_event("instructions"):
         pytest.skip("this guest has no hardware counters")
+    assert "instructions" in plain_xtrace.run("--list", "--event", "instructions").stdout
 
     def instructions(calls):
         trace = plain_xtrace.json("-c", "--event=instructions,cycles", work, calls)

@@ -85,9 +85,10 @@ def test_a_filter_does_not_search_all_of_a_huge_set(plain_xtrace, program):
 
 @pytest.mark.parametrize("kind", ["filtered", "jailed"])
 def test_a_confined_program_takes_stops(processes, program, kind):
-    trace = Xtrace(processes, "agent").trace("-y", "-e", "write", program, kind)
-    if trace.status == REFUSED:
+    (untraced := processes.new_path("untraced")).mkdir()
+    if processes.run(program, kind, cwd=untraced).status == REFUSED:
         pytest.skip("this machine allows no user namespace")
+    trace = Xtrace(processes, "agent").trace("-y", "-e", "write", program, kind)
     assert trace.status == 0
     assert trace.text.count(f'<{processes.folder.resolve()}/log>, "line"') == 2 * ROUNDS
     assert "it has a seccomp filter or another root" in trace.stderr

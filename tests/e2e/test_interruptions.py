@@ -109,7 +109,7 @@ def test_a_handler_still_cuts_a_transfer_short(xtrace, processes, leaves):
     block(targets)
     tracing = xtrace.attach(pids(targets))
     if leaves:
-        tracing.detach()
+        assert tracing.detach().status == 0
     settle(targets)
     interrupt(targets, signal.SIGUSR1)
     for target in targets.values():

@@ -88,8 +88,9 @@ def test_colour_changes_nothing_but_colour(plain_xtrace, errands):
 def test_colour_is_for_terminals(plain_xtrace, errands, no_color, coloured):
     master, slave = os.openpty()
     environment = os.environ | {"TERM": "xterm", "NO_COLOR": no_color}
-    plain_xtrace.run("-e", "chdir", errands, "files", stderr=slave, env=environment)
-    assert (b"\033[" in os.read(master, 4096)) == coloured
+    result = plain_xtrace.run("-e", "chdir", errands, "files", stderr=slave, env=environment)
+    shown = os.read(master, 4096)
+    assert result.status == 0 and (b"\033[" in shown) == coloured
     os.close(master)
     os.close(slave)
 

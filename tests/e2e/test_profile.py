@@ -12,6 +12,7 @@ from harness import procfs
 from harness.guest import IN_GUEST
 from harness.machine import syscall_for
 from harness.paths import XTRACE, Unavailable
+from harness.perf import need_perf
 from harness.processes import NOBODY, in_time_namespace, wait_until
 from harness.profiles import measured, start_sampling, weight
 from harness.programs import build
@@ -33,11 +34,6 @@ def program():
     return build("known_split")
 
 
-def need_perf(trace):
-    if "perf events are not available" in trace.stderr + trace.text:
-        raise Unavailable("perf events are forbidden here")
-
-
 def assert_near(found, expected, whole):
     assert abs(found - expected) <= 0.05 * whole, (found, expected, whole)
 
@@ -52,13 +48,13 @@ def stolen_microseconds():
 @pytest.mark.alone
 @pytest.mark.arch
 def test_cpu_time_goes_to_whole_stacks(plain_xtrace, flags):
+    need_perf()
     program = build("known_split", *flags, "-w")
     stolen_before = stolen_microseconds()
     trace = plain_xtrace.trace(
         "--profile", FOLDED, FAST, program, "compute=150", "compute_more=50", "sleep=50"
     )
     slack = 0.05 * 200_000 + stolen_microseconds() - stolen_before
-    need_perf(trace)
     spent = measured(trace.stdout)
     whole = weight(trace.text)
     for name in "compute", "compute_more":
@@ -91,9 +87,11 @@ def test_new_threads_children_and_libraries_are_followed(plain_xtrace, program):
 
 @pytest.mark.alone
 def test_kernel_frames_follow_the_user_stack(plain_xtrace, program):
+    need_perf("kernel")
+    if Path("/proc/kallsyms").read_text().startswith("0" * 16):
+        raise Unavailable("the kernel's addresses are hidden from this user")
     trace = plain_xtrace.json("--profile", FAST, program, "kernel=100")
-    if trace.notices or Path("/proc/kallsyms").read_text().startswith("0" * 16):
-        raise Unavailable("the kernel may not be sampled here")
+    assert trace.notices == []
     by_id = {record["id"]: record for record in trace.records("profile")}
     frame = max(
         trace.records("profile", name="vfs_read", kind="kernel"), key=lambda r: r["time_ns"]
@@ -132,6 +130,7 @@ def test_without_perf_events_it_samples_by_ptrace_and_says_so(processes, program
 
 
 def test_lost_samples_are_reported_and_their_time_kept(plain_xtrace, processes, program):
+    need_perf()
     # Without it, a stack at the very end of the address space makes small samples, and all fit.
     padding = "x" * (64 << 10)
     target = processes.start_ready(program, "wait", "compute=300", padding)
@@ -142,7 +141,6 @@ def test_lost_samples_are_reported_and_their_time_kept(plain_xtrace, processes, 
     target.wait_for_output("done\n")
     os.kill(engine, signal.SIGCONT)
     trace = tracing.detach()
-    need_perf(trace)
     assert any(re.match(r"\d+ samples .* lost", notice) for notice in trace.notices), trace.notices
     assert trace.records("reason", reason="unsampled_cpu")[0]["time_ns"] > 150e6
 
@@ -177,10 +175,10 @@ def test_blocked_time_by_stack_and_reason(plain_xtrace, optimization):
 @pytest.mark.host("emulation changes the shares of time")
 @pytest.mark.alone
 def test_waiting_for_a_cpu_goes_to_the_code_that_was_preempted(plain_xtrace, processes, program):
+    need_perf()
     pinned = ["taskset", "-c", min(os.sched_getaffinity(0)), program]
     processes.start(*pinned, "compute=30000")
     trace = plain_xtrace.trace("--profile=wall", FOLDED, FAST, *pinned, "compute=200", "sleep=100")
-    need_perf(trace)
     spent = measured(trace.stdout)["compute"]
     assert spent.queued > 50_000
     assert weight(trace.text, "main", "compute", QUEUED) > 0.8 * spent.queued
@@ -230,15 +228,15 @@ def test_a_wait_that_a_stop_restarted_keeps_its_reason(
 
 
 def test_the_histogram_has_every_wait(plain_xtrace, program):
+    need_perf()
     trace = plain_xtrace.json("--profile=offcpu", "--histogram", program, "sleep=3", "rounds=40")
-    need_perf(trace)
     bands = trace.records("pauses")[0]["blocked"]
     assert 40 <= sum(band["count"] for band in bands if band["to_ns"] > 3e6) <= 45
 
 
 def test_the_text_report(plain_xtrace, program):
+    need_perf()
     trace = plain_xtrace.trace("--profile=wall", "--histogram", program, "sleep=100")
-    need_perf(trace)
     assert re.search(
         r"(?s)^Wall-clock time: .* nap\n.*\[sleep\]\n.*By reason\n.*Each wait", trace.text
     )
@@ -322,9 +320,9 @@ def test_a_sampled_program_is_unharmed(processes, hazard, with_perf):
 @pytest.mark.parametrize("scene", ["short-threads", "short-processes"])
 @pytest.mark.alone
 def test_what_ends_within_one_period_is_sampled(plain_xtrace, scene):
+    need_perf()
     stolen_before = stolen_microseconds()
     trace = plain_xtrace.trace("-f", "--profile", FOLDED, build("odd_calls"), scene)
-    need_perf(trace)
     slack = 90_000 + stolen_microseconds() - stolen_before
     assert SAMPLED * (600_000 - slack) <= weight(trace.text, "grind") <= 600_000 + slack
 

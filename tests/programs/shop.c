@@ -2,7 +2,9 @@
 #include "checkpoint.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum {
@@ -19,22 +21,46 @@ static pthread_barrier_t both_ready;
 static int orders;
 static char customers[MOST_ORDERS][24];
 static char *volatile last_receipt;
+static int ready[2];
 
-/* Carries on in a child, whose pid is printed, for ten minutes at most. */
+static bool is_asleep(pid_t process)
+{
+    char pattern[64], state = 'S';
+    glob_t threads;
+    snprintf(pattern, sizeof pattern, "/proc/%d/task/*/stat", process);
+    CHECK(glob(pattern, 0, NULL, &threads) == 0);
+    for (size_t i = 0; i < threads.gl_pathc && state == 'S'; i++) {
+        FILE *stat = fopen(threads.gl_pathv[i], "r");
+        CHECK(stat && fscanf(stat, "%*d %*s %c", &state) == 1 && state != 'Z' && !fclose(stat));
+    }
+    globfree(&threads);
+    return state == 'S';
+}
+
+/*
+ * Carries on in a child, for ten minutes at most. Its pid is printed once it has called `say_ready`
+ * and then gone to sleep, so that the next command finds it in its trouble.
+ */
 static void go_to_background(void)
 {
-    int ready[2];
     CHECK(pipe(ready) == 0);
     pid_t child = fork();
     CHECK(child >= 0);
     if (child) {
         CHECK(read(ready[0], &(char){0}, 1) == 1);
+        while (!is_asleep(child))
+            usleep(1000);
         printf("%d\n", child);
         exit(0);
     }
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
     alarm(LIFETIME_SECONDS);
-    CHECK(freopen("/dev/null", "w", stdout) && write(ready[1], "", 1) == 1);
+    CHECK(freopen("/dev/null", "w", stdout));
+}
+
+static void say_ready(void)
+{
+    CHECK(write(ready[1], "", 1) == 1);
     close(ready[0]);
     close(ready[1]);
 }
@@ -63,6 +89,7 @@ TRACED void check_quota(void)
 TRACED void serve(void)
 {
     go_to_background();
+    say_ready();
     for (;;)
         check_quota();
 }
@@ -82,6 +109,7 @@ TRACED void sell(void)
     pthread_mutex_lock(&stock_lock);
     CHECK(pthread_create(&clerk, NULL, refund, NULL) == 0);
     pthread_barrier_wait(&both_ready);
+    say_ready();
     CHECK(pthread_mutex_lock(&till_lock) == 0);
 }
 
