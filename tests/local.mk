@@ -17,6 +17,7 @@ check_PROGRAMS = \
 	tests/unit/test_procfs \
 	tests/unit/test_prototypes \
 	tests/unit/test_symbols \
+	tests/unit/test_ticks \
 	tests/unit/test_vec
 # On any host: the moved code runs in a model.
 check_PROGRAMS += tests/unit/test_aarch64_relocate

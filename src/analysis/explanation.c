@@ -2,6 +2,7 @@
 
 #include "analysis/sample_path.h"
 #include "base/map.h"
+#include "symbols/locate.h"
 
 /* Each is a weight of the paths. */
 enum rank {
@@ -23,12 +24,14 @@ enum {
 struct place {
     enum activity activity;
     path_id path;
-    uint64_t time;              /* in a thread's own table */
+    uint64_t time; /* these two in a thread's own table */
+    bool is_spare;
     size_t threads[RANK_COUNT]; /* in the table of main places */
 };
 
 struct thread_record {
     uint64_t time[ACTIVITY_COUNT];
+    uint64_t spare_time; /* which is not in `time` */
     size_t waits;
     struct map places;
 };
@@ -65,7 +68,9 @@ static uint64_t sum(const uint64_t time[ACTIVITY_COUNT])
 static enum rank rank_of(const struct thread_record *thread)
 {
     const uint64_t *time = thread->time;
-    uint64_t whole = sum(time), notable = whole / NOTABLE_PART;
+    uint64_t whole = sum(time), notable = (whole + thread->spare_time) / NOTABLE_PART;
+    if (whole <= notable)
+        return RANK_DEPENDENT;
     uint64_t work = time[ACTIVITY_USER] + time[ACTIVITY_KERNEL] + time[ACTIVITY_UNSAMPLED_CPU] +
                     time[ACTIVITY_DISK] + time[ACTIVITY_LOCK];
     /* A crowd that wakes at once queues for long, and does little. */
@@ -87,8 +92,9 @@ static void fold_thread(struct explainer *explainer, struct thread_record *threa
     const struct place *largest = NULL;
     map_for_each (entry, &thread->places) {
         const struct place *place = entry->value;
-        path_add(&explainer->paths[place->activity], place->path, rank, place->time);
-        explainer->time[rank][place->activity] += place->time;
+        enum rank its_rank = place->is_spare ? RANK_DEPENDENT : rank;
+        path_add(&explainer->paths[place->activity], place->path, its_rank, place->time);
+        explainer->time[its_rank][place->activity] += place->time;
         largest = largest && largest->time >= place->time ? largest : place;
     }
     if (largest) {
@@ -97,6 +103,19 @@ static void fold_thread(struct explainer *explainer, struct thread_record *threa
     }
     map_deinit_and_free(&thread->places);
     *thread = (struct thread_record){0};
+}
+
+/* Go hands its threads round, so one may work at times and be spare in between. */
+static bool is_spare(const struct sample *sample)
+{
+    for (size_t i = 0; i < sample->frame_count; i++) {
+        const char *name = sample->frames[i]->label;
+        if (strncmp(name, "runtime.", strlen("runtime.")) != 0)
+            return false;
+        if (strcmp(name, "runtime.notesleep") == 0 || strcmp(name, "runtime.sysmon") == 0)
+            return true;
+    }
+    return false;
 }
 
 static void accept(struct sink *sink, const struct event *event)
@@ -108,8 +127,11 @@ static void accept(struct sink *sink, const struct event *event)
     } else if (event->type == EVENT_SAMPLE) {
         const struct sample *sample = event->sample;
         path_id path = path_extend_by_sample(&explainer->paths[sample->activity], PATH_ROOT, event);
-        place_in(&thread->places, sample->activity, path)->time += sample->duration;
-        thread->time[sample->activity] += sample->duration;
+        struct place *place = place_in(&thread->places, sample->activity, path);
+        place->time += sample->duration;
+        place->is_spare = is_spare(sample);
+        *(place->is_spare ? &thread->spare_time : &thread->time[sample->activity]) +=
+            sample->duration;
         thread->waits += sample->syscall != NULL;
     }
 }

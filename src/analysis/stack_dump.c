@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/intern.h"
 #include "base/procfs.h"
+#include "kernel/scheduler.h"
 #include "symbols/object_file.h"
 
 enum {
@@ -11,18 +12,47 @@ enum {
     GREATEST_DEPTH = 256 << 10,
 };
 
+/* It is read before the stop, so the thread may have gone on meanwhile. */
+struct kernel_stack {
+    struct blocked_call call;
+    kernel_frame_list frames;
+};
+
 /* Each line is "[<0>] name+0x5e/0x170". */
 void stack_dump_read_kernel_stack(struct stack_dump *dump, pid_t tid)
 {
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    if (map_get(&dump->kernel_frames, (uint64_t)tid) || !procfs_read(tid, "stack", &text))
+    struct blocked_call call;
+    if (map_get(&dump->kernel_frames, (uint64_t)tid) || !procfs_read(tid, "stack", &text) ||
+        !blocked_call_read(tid, &call))
         return;
-    kernel_frame_list *frames = NEW(kernel_frame_list);
+    struct kernel_stack *kernel = NEW(struct kernel_stack);
+    kernel->call = call;
     for (const char *at = buffer_text(&text); (at = strstr(at, ">] ")); at = strchrnul(at, '\n')) {
         at += strlen(">] ");
-        vec_push(frames, intern_bytes(at, strcspn(at, "+\n")));
+        vec_push(&kernel->frames, intern_bytes(at, strcspn(at, "+\n")));
     }
-    map_put(&dump->kernel_frames, (uint64_t)tid, frames);
+    map_put(&dump->kernel_frames, (uint64_t)tid, kernel);
+}
+
+static bool is_same_wait(const struct blocked_call *call, const struct event *event)
+{
+    if (event->snapshot.unstoppable || event->snapshot.state == 'T')
+        return true;
+    /* A call that is restarted changes its number, and one that is finished for it its arguments.
+     */
+    return event->snapshot.in_syscall && call->in_syscall &&
+           (call->number == event->snapshot.syscall_number ||
+            call->args[0] == event->snapshot.syscall_args[0]);
+}
+
+/* The state too was read before the stop, which tells whether the thread was waiting. */
+static char state_at(const struct event *event)
+{
+    char state = event->snapshot.state;
+    if (event->snapshot.unstoppable || (state != 'R' && state != 'S'))
+        return state;
+    return event->snapshot.in_syscall ? 'S' : 'R';
 }
 
 static void take_frames(struct stack_dump *dump, const struct event *event,
@@ -53,13 +83,15 @@ static void accept(struct sink *sink, const struct event *event)
         .tid = thread->tid,
         .comm = thread->comm,
         .word_size = thread->abi->word_size,
-        .state = event->snapshot.state,
+        .state = state_at(event),
         .unstoppable = event->snapshot.unstoppable,
         .alike_count = 1,
     };
-    AUTO_FREE kernel_frame_list *kernel = map_remove(&dump->kernel_frames, (uint64_t)thread->tid);
-    if (kernel)
-        stack.kernel_frames = *kernel;
+    AUTO_FREE struct kernel_stack *kernel = map_remove(&dump->kernel_frames, (uint64_t)thread->tid);
+    if (kernel && is_same_wait(&kernel->call, event))
+        stack.kernel_frames = kernel->frames;
+    else if (kernel)
+        vec_deinit(&kernel->frames);
     if (event->registers && event->memory)
         take_frames(dump, event, &stack);
     if (event->snapshot.in_syscall) {
@@ -81,7 +113,7 @@ void stack_dump_deinit(struct stack_dump *dump)
         vec_deinit(&stack->kernel_frames);
     }
     map_for_each (entry, &dump->kernel_frames)
-        vec_deinit((kernel_frame_list *)entry->value);
+        vec_deinit(&((struct kernel_stack *)entry->value)->frames);
     map_deinit_and_free(&dump->kernel_frames);
     vec_deinit(&dump->threads);
     vec_deinit(&dump->deadlocks);

@@ -173,6 +173,12 @@ void process_changes_before(struct task *task)
         code_copies_repair(task, args[0], (struct address_range){args[4], args[4] + args[2]});
 }
 
+/* execveat with AT_EXECVE_CHECK succeeds, and runs nothing. */
+static bool only_checks_exec(const struct task *task)
+{
+    return syscall_is_named(task->syscall.rule, "execveat") && (task->syscall.args[4] & 0x10000);
+}
+
 static void check_repairable(struct task *task)
 {
     const char *problem = "its seccomp filter would keep its signal handlers from being restored";
@@ -235,7 +241,7 @@ void process_changes_after(struct task *task, int64_t result)
     if (task->space->sites && (role == ROLE_SIGRETURN || role_makes_task(role)))
         sites_bypass_breakpoint(task);
     if (role == ROLE_EXEC)
-        lifecycle_after_exec(task, result == 0);
+        lifecycle_after_exec(task, result == 0 && !only_checks_exec(task));
     if (role == ROLE_PRCTL && (int)args[0] == PR_SET_NAME)
         task->thread.comm = procfs_comm(task->thread.tid);
     if (state->sets_action && result >= 0)

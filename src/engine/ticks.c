@@ -29,9 +29,27 @@ void tick_clock_init(struct tick_clock *clock, uint64_t (*read)(void))
     clock->first = clock->latest = take_anchor(clock);
 }
 
+/* While the machine is suspended the clock stands still, but the counter may run on or start again.
+ */
+static bool has_jumped(const struct tick_clock *clock, struct tick_anchor next)
+{
+    if (clock->latest.time - clock->first.time < NS_PER_MS) /* the rate is not known yet */
+        return false;
+    uint64_t passed = next.time - clock->latest.time;
+    return next.ticks < clock->latest.ticks ||
+           tick_clock_duration(clock, next.ticks - clock->latest.ticks) >
+               passed + passed / 8 + 10 * NS_PER_MS;
+}
+
 uint64_t tick_clock_update(struct tick_clock *clock)
 {
-    clock->latest = take_anchor(clock);
+    struct tick_anchor next = take_anchor(clock);
+    /* The rate then leaves out the stretch since the last anchor. */
+    if (has_jumped(clock, next)) {
+        clock->first.ticks += next.ticks - clock->latest.ticks;
+        clock->first.time += next.time - clock->latest.time;
+    }
+    clock->latest = next;
     clock->ns_per_tick =
         (uint64_t)(((unsigned __int128)(clock->latest.time - clock->first.time) << 32) /
                    max_u64(clock->latest.ticks - clock->first.ticks, 1));

@@ -216,6 +216,66 @@ static void add_mapping(struct address_space *space, const struct address_space 
     module->code_end = min_u64(mapping->end, extent_of(module, true).end);
 }
 
+/* The module that `mapping` is a part of, wherever its code is; false if it has none. */
+static bool module_around(const struct mapping_list *list, const struct mapping *mapping,
+                          struct module *module)
+{
+    struct object_file *file = mapping_open(list, mapping);
+    if (!file)
+        return false;
+    vec_for_each (segment, &file->image.segments) {
+        if (segment->p_type != PT_LOAD ||
+            align_down(segment->p_offset, page_size()) != mapping->offset ||
+            segment_is_code(segment))
+            continue;
+        *module = (struct module){
+            .file = file,
+            .path = intern(mapping->path),
+            .bias = mapping->start - align_down(segment->p_vaddr, page_size()),
+            .is_main = true,
+        };
+        struct code_range whole = extent_of(module, false), code = extent_of(module, true);
+        module->start = whole.start;
+        module->end = whole.end;
+        module->code_start = code.start;
+        module->code_end = code.end;
+        return code.start < code.end;
+    }
+    return false;
+}
+
+/* A program that moves all its code to huge pages leaves only its data mapped from its file. */
+static void add_moved_program(struct address_space *space, const struct mapping_list *list)
+{
+    vec_for_each (module, &space->modules)
+        if (module->is_main)
+            return;
+    const struct mapping *data = NULL;
+    vec_for_each (mapping, &list->mappings)
+        if (!data && mapping->inode && !mapping->is_executable &&
+            mapping_is_executed_file(list, mapping))
+            data = mapping;
+    struct module moved;
+    if (!data || !module_around(list, data, &moved))
+        return;
+    size_t below = COUNT_UP_TO(space->executable.items, space->executable.count, moved.code_start);
+    if (!below || space->executable.items[below - 1].end <= moved.code_start)
+        return;
+    /* The file that was run may be the loader, which is there already. */
+    vec_for_each (module, &space->modules)
+        if (module->file == moved.file)
+            return;
+    size_t at = space->modules.count;
+    vec_push(&space->modules, moved);
+    vec_push(&space->origins, (struct module_origin){0});
+    for (; at && space->modules.items[at - 1].start > moved.start; at--) {
+        space->modules.items[at] = space->modules.items[at - 1];
+        space->origins.items[at] = space->origins.items[at - 1];
+    }
+    space->modules.items[at] = moved;
+    space->origins.items[at] = (struct module_origin){0};
+}
+
 static bool is_loader(struct object_file *file)
 {
     const struct dynamic *dynamic = dynamic_of(file);
@@ -284,6 +344,7 @@ void address_space_reread(struct address_space *space)
         if (mapping->is_executable)
             add_mapping(space, &before, &list, mapping);
     find_main_past_loader(space);
+    add_moved_program(space, &list);
     spare_translated_code(space);
     if (!same_modules(space, &before)) {
         forget_lookups(space);

@@ -65,3 +65,10 @@ def test_a_timeline_has_each_call_whole(plain_xtrace, tmp_path):
 def test_every_function_of_the_runtime(plain_xtrace):
     trace = plain_xtrace.json("--tree", "-g", "*", program())
     assert trace.status == 0 and trace.counts("function")["main.grow"] == CALLS * LEVELS
+
+
+def test_spare_threads_are_no_explanation(plain_xtrace):
+    [explanation] = plain_xtrace.json("--explain", program()).records("explanation")
+    paths = [path for share in explanation["shares"] for path in share["paths"]]
+    spare = sum(path["time_ns"] for path in paths if "futexsleep" in str(path["frames"]))
+    assert paths and spare < explanation["time_ns"] / 4

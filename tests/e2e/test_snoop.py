@@ -165,6 +165,8 @@ def test_a_check_whether_a_file_could_be_run_is_no_exec(plain_xtrace):
     program = build("odd_calls")
     trace = plain_xtrace.json("--snoop=exec", program, "check-exec")
     assert [record["path"] for record in trace.records("snoop")] == [str(program)]
+    [main] = plain_xtrace.json("-g", "main", program, "check-exec").calls()
+    assert main["ret"] == 0 and "outcome" not in main
 
 
 @pytest.mark.parametrize("who", ["target", "both"])

@@ -281,3 +281,21 @@ def test_one_program_under_two_names(plain_xtrace, tmp_path):
         (tmp_path / name).symlink_to(build("odd_calls"))
     trace = plain_xtrace.json("-f", "-g", "main@odd_calls", "sh", "-c", "./one x; ./two x")
     assert [call["object"] for call in trace.calls()] == ["one", "two"]
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_code_that_has_moved_to_anonymous_memory(plain_xtrace, waiting, linker):
+    target = waiting(build("symbols/moved_code", f"-fuse-ld={linker}"))
+    [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
+    assert among(stack, ["serve", "main", "_start"]) == ["serve", "main", "_start"]
+
+
+def test_state_kernel_line_and_frames_are_of_one_moment(plain_xtrace, processes):
+    target = processes.start("sh", "-c", 'while :; do "$0" bursts; done', build("odd_calls"))
+    options = ["--format=json", "--stack", "--interval=1ms", "--duration=400ms", "--children"]
+    stacks = plain_xtrace.trace(*options, "-p", target.pid).records("stack", comm="odd_calls")
+    assert stacks
+    for stack in stacks:
+        if stack["state"] in "RS" and "unstoppable" not in stack:
+            assert (stack["state"] == "S") == bool(stack["syscall"]), stack
+            assert stack["syscall"] or "kernel_frames" not in stack, stack
