@@ -66,7 +66,9 @@ static void take(struct task *task, void *context)
     const struct abi_cpu *cpu = task_cpu(task);
     frame_registers_from(cpu, registers, &snapshot->registers);
     snapshot->base = registers->word[cpu->sp];
-    snapshot->size = task->memory.read(&task->memory, snapshot->base, scratch, sizeof scratch);
+    /* A thread's own data lies just above its stack, and past that may lie the next thread's. */
+    size_t size = min_u64(registers->word[cpu->thread_pointer] - snapshot->base, sizeof scratch);
+    snapshot->size = task->memory.read(&task->memory, snapshot->base, scratch, size);
     wraps_mend_stack(task, snapshot->base, scratch, snapshot->size);
     snapshot->taken = true;
     snapshot->event.time = task->stop.time;
