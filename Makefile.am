@@ -40,6 +40,7 @@ include src/kernel/local.mk
 include src/output/local.mk
 include src/probe/local.mk
 include src/prototypes/local.mk
+include src/standby/local.mk
 include src/symbols/local.mk
 include src/watch/local.mk
 include tests/local.mk

@@ -30,6 +30,7 @@
     .section .header, "ax"
 image:
     .long hook - image, 0, syscall - image, stop - image
+    .long 0, 0
     .long locking - image, frame_complete - image, frame_left - image, unlocked - image
 
 multiplier:

@@ -9,6 +9,7 @@
     .section .header, "ax"
 image:
     .long hook - image, gate - image, syscall - image, stop - image
+    .long restart - image, own_syscall - image
     .long registers_saved - image, frame_complete - image, 0, 0
 
 gate:
@@ -53,6 +54,22 @@ frame_complete:
     mov 104(%rsp), %r11
     lea 16 + 8 * AGENT_FRAME_REGISTERS(%rsp), %rsp
     ret
+
+/* These two are for the standby, which runs only once the engine has gone. */
+restart:
+    mov %gs:AGENT_BLOCK_STACK_TOP, %rsp
+    lea -32 - 8 * AGENT_FRAME_REGISTERS(%rsp), %rsp
+    mov 40(%rsp), %rbx
+    mov 64(%rsp), %rbp
+    mov 112(%rsp), %r12
+    mov 120(%rsp), %r13
+    mov 128(%rsp), %r14
+    mov 136(%rsp), %r15
+    jmp frame_complete
+own_syscall:
+    syscall
+    ret
+
 stop:
     int3
     ud2

@@ -10,11 +10,17 @@
 
 static const struct form store_eax_in_block = {4, {0x65, 0x89, 0x04, 0x25}};
 static const struct form store_edx_in_block = {4, {0x65, 0x89, 0x14, 0x25}};
+static const struct form store_rcx_in_block = {5, {0x65, 0x48, 0x89, 0x0c, 0x25}};
+static const struct form load_rcx_from_block = {5, {0x65, 0x48, 0x8b, 0x0c, 0x25}};
+static const struct form store_zero_in_block = {5, {0x65, 0x48, 0xc7, 0x04, 0x25}, 4};
+static const struct form address_to_rcx = {3, {0x48, 0x8d, 0x0d}};
+static const struct form address_to_r11 = {3, {0x4c, 0x8d, 0x1d}};
 static const struct form allow = {4, {0x65, 0xc6, 0x04, 0x25}, 1, SYSCALL_DISPATCH_FILTER_ALLOW};
 static const struct form block = {4, {0x65, 0xc6, 0x04, 0x25}, 1, SYSCALL_DISPATCH_FILTER_BLOCK};
 
 static void land(struct code_writer *code, size_t branch_end)
 {
+    code->overflowed |= code->size - branch_end > INT8_MAX;
     if (!code->overflowed)
         code->bytes[branch_end - 1] = (uint8_t)(code->size - branch_end);
 }
@@ -30,6 +36,23 @@ static void add_stamp(struct code_writer *code)
     ADD_BYTES(code, 0x4c, 0x89, 0xd8); /* mov %r11, %rax */
     ADD_BYTES(code, 0x48, 0x89, 0xca); /* mov %rcx, %rdx */
     code->state.stack = STACK_INTACT;
+}
+
+static void add_address(struct code_writer *code, struct form form, target_addr address)
+{
+    form_add(code, form, address - (code_here(code) + form.size + sizeof(uint32_t)));
+}
+
+/* If the engine has vanished during the call, dispatch must stay off, and the thread check in. */
+static void add_farewell(struct code_writer *code, target_addr after)
+{
+    form_add(code, store_zero_in_block, BLOCK(gate_return));
+    form_add(code, load_rcx_from_block, BLOCK(farewell));
+    ADD_BYTES(code, 0xe3, 0); /* jrcxz */
+    size_t if_traced = code->size;
+    add_address(code, address_to_r11, after);
+    ADD_BYTES(code, 0xff, 0xe1); /* jmp *%rcx */
+    land(code, if_traced);
 }
 
 void x86_64_reload_spilled(const struct memory *memory UNUSED, struct registers *registers)
@@ -58,6 +81,8 @@ void x86_64_write_bypass(struct code_writer *code, target_addr table, target_add
 
     code->state.is_hook = true;
     add_stamp(code);
+    add_address(code, address_to_rcx, after);
+    form_add(code, store_rcx_in_block, BLOCK(gate_return));
     form_add(code, allow, BLOCK(dispatch_selector));
     code->state.is_hook = false;
     code->state.dispatch_is_off = true;
@@ -66,6 +91,7 @@ void x86_64_write_bypass(struct code_writer *code, target_addr table, target_add
     code->state.original = after;
     code->state.probes_done = 0;
     code->state.is_hook = true;
+    add_farewell(code, after);
     form_add(code, block, BLOCK(dispatch_selector));
     code->state.is_hook = false;
     x86_write_jump(code, resume);

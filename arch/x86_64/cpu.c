@@ -1,3 +1,4 @@
+#include "arch/standby.h"
 #include "arch/x86_64/x86_64.h"
 #include "arch/x86_64/x86_cpu.h"
 
@@ -54,6 +55,20 @@ static const uint8_t by_dwarf_number[] = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP
                                           R8,  R9,  R10, R11, R12, R13, R14, R15};
 static const uint8_t syscall_instruction[] = {0x0f, 0x05};
 
+extern const uint8_t standby_image[], standby_image_end[];
+
+/* A handler's return address lies just below its context. */
+static const struct abi_standby standby = {
+    .image = standby_image,
+    .image_end = standby_image_end,
+    .cursor_register = RBX,
+    .result_register = R12,
+    .bell_register = R13,
+    .return_register = RCX,
+    .mask_from_handler = sizeof(uint64_t) + offsetof(ucontext_t, uc_sigmask),
+    .mask_from_sigreturn = offsetof(ucontext_t, uc_sigmask),
+};
+
 const struct abi_cpu x86_64_cpu = {
     X86_CPU_MEMBERS,
     .thread_pointer = FS_BASE,
@@ -69,6 +84,7 @@ const struct abi_cpu x86_64_cpu = {
     .signal_stack = signal_stack,
     .syscall = syscall_instruction,
     .syscall_size = sizeof syscall_instruction,
+    .standby = &standby,
     .decode = x86_64_decode,
     .relocate = x86_64_relocate,
     .reload_spilled = x86_64_reload_spilled,

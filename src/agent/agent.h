@@ -32,6 +32,13 @@ uint64_t *walk_callers(const struct hook_context *context, const struct record *
 
 bool hook_syscall_entry(const struct hook_context *context);
 bool hook_syscall_exit(const struct hook_context *context);
+/* In place of any hook, once the engine has gone. */
+bool hook_abandoned(const struct hook_context *context);
+
+/* Around a syscall whose check is CHECK_SIGPROCMASK or CHECK_SIGACTION. */
+bool signal_call_begin(const struct hook_context *context, enum syscall_check check,
+                       const uint64_t *args);
+void signal_call_finish(const struct hook_context *context);
 
 static inline const struct capture_plan *
 choose_plan(const struct hook_context *context, struct plan_list plans, const uint64_t *integers)

@@ -292,9 +292,9 @@ bool agent_run_hook(const struct agent_frame *frame, struct agent_block *block)
 {
     const struct agent_tables *tables = IN_TARGET(const struct agent_tables, block->tables);
     const struct agent_hook *hook = (const void *)(tables->pool + frame->descriptor);
-    if (tables->abandoned)
-        return true;
     const struct hook_context context = {block, tables, hook, frame};
+    if (tables->abandoned)
+        return hook_abandoned(&context);
     switch (hook->kind) {
     case HOOK_PROBE:
         return hook_probe(&context);

@@ -6,6 +6,7 @@ AGENT_CODE = \
 	src/agent/format.c \
 	src/agent/inquiry.c \
 	src/agent/record.c \
+	src/agent/signal_hooks.c \
 	src/agent/syscall_hooks.c \
 	src/agent/walk.c
 AGENT_INCLUDES = \
@@ -19,7 +20,10 @@ AGENT_INCLUDES = \
 	src/agent/offsets.h \
 	src/event/call.h \
 	src/probe/operand.h \
-	src/probe/point.h
+	src/probe/point.h \
+	src/standby/action.h \
+	src/standby/layout.h \
+	src/standby/offsets.h
 AGENT_COMPILING = -O2 -fPIE -ffreestanding -fno-builtin -mgeneral-regs-only -fno-stack-protector \
 	-fno-asynchronous-unwind-tables -fcf-protection=none -fno-strict-aliasing -fno-jump-tables \
 	-fvisibility=hidden -U_FORTIFY_SOURCE

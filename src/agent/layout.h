@@ -25,6 +25,8 @@ struct agent_header {
     uint32_t gate;    /* makes a syscall and then runs a hook; 0 if the port has none */
     uint32_t syscall; /* a syscall instruction: the gate's, if there is one */
     uint32_t stop;    /* the breakpoint by which the agent hands a call to the engine */
+    /* For the standby: where a hook that has begun starts again; a syscall and a return, or 0. */
+    uint32_t restart, own_syscall;
     uint32_t port[4]; /* for the port's own use */
 };
 
@@ -80,8 +82,8 @@ enum syscall_check {
     CHECK_REMAP,       /* the same, or if the range that it is to fill does */
     CHECK_BRK,         /* stop if the heap would reach xtrace's memory */
     CHECK_ARCH_PRCTL,  /* stop unless it only sets the thread pointer */
-    CHECK_SIGACTION,   /* stop if it sets the action of a forced signal */
-    CHECK_SIGPROCMASK, /* keep `blocked` in the block true */
+    CHECK_SIGACTION,   /* see signal_hooks.c */
+    CHECK_SIGPROCMASK, /* the same */
     CHECK_EINTR,       /* stop if it fails with EINTR */
 };
 
@@ -135,8 +137,8 @@ struct agent_tables {
     bool errno_known;
     int64_t errno_offset; /* from the thread pointer; 0 if the program has none */
     uint64_t forced_signals;
-    uint64_t delivered_signals; /* those of them that the program has had for itself */
-    target_addr heap_limit;     /* see break_reaches */
+    target_addr standby;    /* or 0 */
+    target_addr heap_limit; /* see break_reaches */
     /* The return addresses that the engine has dealt with: see address_table_home. */
     struct return_table {
         target_addr entries;
@@ -278,6 +280,14 @@ struct wrap_state {
     bool is_timed;
 };
 
+/* What is left to do after an rt_sigprocmask or an rt_sigaction: see signal_hooks.c. */
+struct signal_call {
+    uint8_t check;
+    bool has_more_to_do;
+    uint32_t hidden_before, hidden_after;
+    uint64_t action[4];
+};
+
 /* The first of a block's AGENT_BLOCK_SIZE bytes; the hook stack grows down from their end. */
 struct agent_block {
     target_addr saved_sp, stack_top;
@@ -285,19 +295,22 @@ struct agent_block {
     target_addr self, ring;
     /* If it is found in the table of threads: by what, and not 0 while a thread is using it. */
     uint64_t thread_pointer, lock;
-    struct wrap_state wrap;
     target_addr tables;
+    target_addr gate_return;   /* during a syscall that takes no stop: the address after it */
+    target_addr farewell;      /* 0 until the standby says where to go after one with no hooks */
+    uint32_t hidden;           /* see engine/standby_threads.h */
+    uint8_t dispatch_selector; /* read by the kernel: see engine/dispatch.h */
+    struct wrap_state wrap;
     /* The ring has room up to here: a copy, which spares the agent the engine's cache line. */
     uint64_t head_limit;
     struct address_range stack; /* what CAPTURE_STACK may copy */
     uint64_t blocked;           /* the thread's signal mask: see engine/forced_signals.h */
-    uint8_t dispatch_selector;  /* read by the kernel: see engine/dispatch.h */
 
     /* The syscall in progress. Without a plan, its entry was not recorded. */
     uint8_t syscall_check;
     target_addr syscall_plan;
-    uint64_t next_blocked; /* what `blocked` may be already, or soon */
-    uint64_t wait_began;   /* in ticks, if it is not recorded and may have a timeout */
+    struct signal_call signal_call;
+    uint64_t wait_began; /* in ticks, if it is not recorded and may have a timeout */
 
     struct pending_calls pending;
     struct inquirer inquirer;
@@ -312,6 +325,15 @@ _Static_assert(offsetof(struct agent_block, ring) == AGENT_BLOCK_RING, "offsets.
 _Static_assert(offsetof(struct agent_block, thread_pointer) == AGENT_BLOCK_THREAD_POINTER,
                "offsets.h");
 _Static_assert(offsetof(struct agent_block, lock) == AGENT_BLOCK_LOCK, "offsets.h");
+_Static_assert(offsetof(struct agent_block, tables) == AGENT_BLOCK_TABLES, "offsets.h");
+_Static_assert(offsetof(struct agent_block, gate_return) == AGENT_BLOCK_GATE_RETURN, "offsets.h");
+_Static_assert(offsetof(struct agent_block, farewell) == AGENT_BLOCK_FAREWELL, "offsets.h");
+_Static_assert(offsetof(struct agent_block, hidden) == AGENT_BLOCK_HIDDEN, "offsets.h");
+_Static_assert(offsetof(struct agent_block, dispatch_selector) == AGENT_BLOCK_SELECTOR,
+               "offsets.h");
+_Static_assert(offsetof(struct agent_block, wrap.frame) == AGENT_BLOCK_WRAP_FRAME, "offsets.h");
+_Static_assert(offsetof(struct agent_block, wrap.return_address) == AGENT_BLOCK_WRAP_RETURN,
+               "offsets.h");
 _Static_assert(offsetof(struct agent_tables, threads) == AGENT_TABLES_THREADS, "offsets.h");
 _Static_assert(offsetof(struct agent_ring, head) == AGENT_RING_HEAD, "offsets.h");
 

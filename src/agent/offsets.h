@@ -1,4 +1,5 @@
-/* The parts of agent/layout.h that assembly needs. layout.h checks them against the structs. */
+/* The parts of agent/layout.h that assembly and the standby need. layout.h checks them against the
+ * structs. */
 #pragma once
 
 #include "port.h"
@@ -11,6 +12,13 @@
 #define AGENT_BLOCK_RING 40
 #define AGENT_BLOCK_THREAD_POINTER 48
 #define AGENT_BLOCK_LOCK 56
+#define AGENT_BLOCK_TABLES 64
+#define AGENT_BLOCK_GATE_RETURN 72
+#define AGENT_BLOCK_FAREWELL 80
+#define AGENT_BLOCK_HIDDEN 88
+#define AGENT_BLOCK_SELECTOR 92
+#define AGENT_BLOCK_WRAP_FRAME 96
+#define AGENT_BLOCK_WRAP_RETURN 104
 #define AGENT_RING_HEAD 0
 #define AGENT_TABLES_THREADS 0
 

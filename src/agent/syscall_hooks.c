@@ -2,7 +2,6 @@
 #include "agent/agent.h"
 
 #include <asm/errno.h>
-#include <asm/signal.h>
 #include <linux/mman.h>
 
 enum {
@@ -14,36 +13,6 @@ static bool touches_guarded(const struct agent_tables *tables, target_addr start
     for (size_t i = 0; i < tables->guarded_count; i++)
         if (start < tables->guarded[i].end && start + size > tables->guarded[i].start)
             return true;
-    return false;
-}
-
-static uint64_t mask_after_sigprocmask(uint64_t blocked, const uint64_t *args)
-{
-    if (!args[1] || args[3] != sizeof blocked)
-        return blocked;
-    uint64_t set = *IN_TARGET(const uint64_t, args[1]);
-    switch ((int)args[0]) {
-    case SIG_BLOCK:
-        return blocked | set;
-    case SIG_UNBLOCK:
-        return blocked & ~set;
-    case SIG_SETMASK:
-        return set;
-    default:
-        return blocked;
-    }
-}
-
-/* The store comes first, so either this sees the engine's delivery or the engine sees the mask. */
-static bool announce_mask(const struct hook_context *context, const uint64_t *args)
-{
-    struct agent_block *block = context->block;
-    uint64_t next = mask_after_sigprocmask(block->blocked, args);
-    __atomic_store_n(&block->next_blocked, next, __ATOMIC_SEQ_CST);
-    uint64_t delivered = __atomic_load_n(&context->tables->delivered_signals, __ATOMIC_SEQ_CST);
-    if (!(next & ~block->blocked & delivered))
-        return true;
-    block->next_blocked = block->blocked;
     return false;
 }
 
@@ -65,14 +34,12 @@ static bool needs_engine(const struct agent_tables *tables, enum syscall_check c
         return break_reaches(args[0], tables->heap_limit);
     case CHECK_ARCH_PRCTL:
         return args[0] != ARCH_PRCTL_SET_FS;
-    case CHECK_SIGACTION:
-        return args[1] && (tables->forced_signals >> ((args[0] - 1) & 63) & 1);
     default:
         return false;
     }
 }
 
-bool hook_syscall_entry(const struct hook_context *context)
+static inline bool enter_syscall(const struct hook_context *context)
 {
     struct agent_block *block = context->block;
     uint64_t number = context->frame->value[MACHINE_SYSCALL_NUMBER];
@@ -85,7 +52,9 @@ bool hook_syscall_entry(const struct hook_context *context)
     machine_syscall_arguments(context->frame, words.integers);
     if (action == SYSCALL_STOP || needs_engine(context->tables, rule->check, words.integers))
         return false;
-    if (rule->check == CHECK_SIGPROCMASK && !announce_mask(context, words.integers))
+    block->signal_call.check = CHECK_NOTHING;
+    if ((rule->check == CHECK_SIGPROCMASK || rule->check == CHECK_SIGACTION) &&
+        !signal_call_begin(context, rule->check, words.integers))
         return false;
     block->syscall_check = rule->check;
     block->syscall_plan = 0;
@@ -110,13 +79,29 @@ bool hook_syscall_entry(const struct hook_context *context)
     return record_finish_entry(context, record, out, plan, &words);
 }
 
+bool hook_syscall_entry(const struct hook_context *context)
+{
+    struct agent_block *block = context->block;
+    if (!enter_syscall(context))
+        return false;
+    /* The standby may move a thread from the gate to there, but not past work that is left. */
+    if (!block->signal_call.check)
+        block->gate_return = context->hook->after;
+    return true;
+}
+
 bool hook_syscall_exit(const struct hook_context *context)
 {
     struct agent_block *block = context->block;
     int64_t result = (int64_t)context->frame->value[MACHINE_RESULT];
-    /* First, as a stop or a fault below needs the true mask. EFAULT comes after it is set. */
-    if (block->syscall_check == CHECK_SIGPROCMASK && (result == 0 || result == -EFAULT))
-        block->blocked = block->next_blocked;
+    /* The standby sets the flag and then reads this, so one of the two sees the other. */
+    __atomic_store_n(&block->gate_return, 0, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (context->tables->abandoned)
+        return hook_abandoned(context);
+    /* First, as a stop or a fault below must not find its signal blocked. */
+    if (block->signal_call.check)
+        signal_call_finish(context);
     if (!block->syscall_plan)
         return true;
     if (block->syscall_check == CHECK_EINTR && result == -EINTR)

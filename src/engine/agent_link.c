@@ -7,6 +7,7 @@
 #include "engine/remote_memory.h"
 #include "engine/remote_syscall.h"
 #include "engine/retreat.h"
+#include "engine/standby_link.h"
 #include "engine/task.h"
 #include "probe/modules.h"
 #include "probe/sites.h"
@@ -88,6 +89,7 @@ bool agent_install(struct task *task)
     arenas_adopt(&space->sites->arenas, (struct address_range){end - ROOM_FOR_ARENAS, end});
     TABLES_WRITE(task, returns, &space->agent->return_table);
     TABLES_WRITE(task, forced_signals, &(uint64_t){FORCED_SIGNALS});
+    TABLES_WRITE(task, standby, &(target_addr){standby_note_agent(task, space->agent)});
     vec_for_each (mapping, &space->sites->mappings)
         agent_guard(task, *mapping);
     vec_for_each (module, &space->sites->modules)
@@ -444,15 +446,6 @@ void agent_unguard(struct task *task, struct address_range range)
             return;
         }
     }
-}
-
-void agent_publish_delivery(struct task *task, int signal)
-{
-    struct agent_link *link = task->space->agent;
-    if (!link || (link->delivered_signals & SIGNAL_BIT(signal)))
-        return;
-    link->delivered_signals |= SIGNAL_BIT(signal);
-    TABLES_WRITE(task, delivered_signals, &link->delivered_signals);
 }
 
 void agent_publish_heap_limit(struct task *task)

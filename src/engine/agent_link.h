@@ -26,7 +26,6 @@ struct agent_link {
     VEC(struct address_range) guarded;
     VEC(target_addr) threads;
     struct map returns, walk_pcs; /* by index */
-    uint64_t delivered_signals;
     bool errno_published;
 
     struct agent_slots slots;
@@ -95,9 +94,6 @@ void agent_guard(struct task *task, struct address_range range);
 void agent_unguard(struct task *task, struct address_range range);
 
 void agent_publish_heap_limit(struct task *task);
-
-/* From now on, a thread takes a stop to block this signal: see forced_hold_blockers. */
-void agent_publish_delivery(struct task *task, int signal);
 
 /* Makes every hook do nothing, for when the agent must be left behind. */
 void agent_abandon(struct task *task);

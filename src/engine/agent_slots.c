@@ -178,6 +178,7 @@ static void assign_slot(struct task *task)
     };
     remote_write(task, slot->block, &block, sizeof block);
     task->slot = slot;
+    standby_threads_note_slot(task);
     task->calls.pending_stale = true;
     if (agent_finds_block_in_table(link->port))
         thread_table_update(task);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "engine/leftovers.h"
 #include "engine/lifecycle.h"
 #include "engine/park.h"
 #include "engine/refusals.h"
@@ -172,6 +173,9 @@ bool attach_gather(struct engine *engine, pid_t pid, struct error *error)
     engine->attaching = false;
 
     struct task *member = any_task_of(engine, pid);
+    if (member && !refused && watches_anything(engine))
+        leftovers_clear(engine, member->thread.tid);
+    member = any_task_of(engine, pid);
     if (member && !refused && watches_anything(engine))
         task_emit(member, &(struct event){.type = EVENT_PROCESS_HELD, .time = member->calls.now});
     if (!refused || !member)

@@ -21,6 +21,16 @@ void dispatch_restore_programs(struct task *task, struct dispatch_config config)
 /* For a task with a slot, at a safe point. Returns NULL, or why it cannot be done. */
 const char *dispatch_enable(struct task *task);
 bool dispatch_disable(struct task *task);
+bool dispatch_is_on(const struct task *task);
+
+/*
+ * A thread with breakpoints and no agent gets dispatch as a *tripwire*: if the engine vanishes, its
+ * next syscall brings it to the standby, before it can block or take over the signal of a trap.
+ */
+void dispatch_update_tripwire(struct task *task);
+/* The thread is about to set up dispatch for itself. */
+void dispatch_give_way(struct task *task);
 
 /* Sets whether syscalls go past dispatch. The task need not be stopped. */
 void dispatch_bypass(struct task *task, bool bypass);
+bool dispatch_is_bypassed(const struct task *task);

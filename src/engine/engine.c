@@ -111,7 +111,7 @@ enum engine_status engine_run(struct engine *engine, uint64_t deadline, struct p
         if (engine->woken)
             return leave_with(engine, ENGINE_WOKEN);
         due = min_u64(min_u64(due, deadline), resume_held_tasks(engine, now));
-        due = min_u64(due, stops_expire_strays(&engine->stops, looked_at));
+        due = min_u64(due, stops_expire_strays(engine, looked_at));
 
         bool has_work =
             due <= now || stops_queued(&engine->stops) || (was_busy && stops_spin(engine));

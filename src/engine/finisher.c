@@ -2,6 +2,7 @@
 
 #include "engine/dispatch.h"
 #include "engine/remote_memory.h"
+#include "engine/standby_link.h"
 #include "engine/task.h"
 #include "symbols/mappings.h"
 
@@ -50,7 +51,11 @@ static target_addr place_code(struct task *task)
     target_addr *known = &task->space->finisher;
     if (*known && has_code_at(task, *known, code))
         return *known;
-    struct address_range room = end_of_vdso(task);
+    /* The vDSO may have sites, and healing it would take the code from under a thread. */
+    const struct standby_link *standby = standby_of(task);
+    target_addr own = standby ? STANDBY_LABEL(standby, finisher) : 0;
+    struct address_range room =
+        own ? (struct address_range){own, own + FINISHER_CODE_SIZE} : end_of_vdso(task);
     for (; range_size(room) >= FINISHER_CODE_SIZE; room.end -= CODE_ALIGNMENT) {
         target_addr address = room.end - FINISHER_CODE_SIZE;
         if (has_code_at(task, address, code) ||

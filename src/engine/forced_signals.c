@@ -1,9 +1,10 @@
 #include "engine/forced_signals.h"
 
 #include "base/procfs.h"
-#include "engine/agent_link.h"
 #include "engine/agent_slots.h"
 #include "engine/remote_syscall.h"
+#include "engine/standby_actions.h"
+#include "engine/standby_link.h"
 #include "engine/task.h"
 
 #include <errno.h>
@@ -21,11 +22,22 @@ void signal_mask_set(pid_t tid, uint64_t blocked)
     ptrace(PTRACE_SETSIGMASK, tid, (void *)sizeof blocked, &blocked);
 }
 
-void forced_note_mask(struct task *task)
+void forced_keep_mask(struct task *task, uint64_t blocked)
 {
-    task->blocked = signal_mask_get(task->thread.tid);
+    task->blocked = blocked;
     if (task->slot)
         AGENT_BLOCK_WRITE(task, blocked, &task->blocked);
+}
+
+void forced_note_mask(struct task *task)
+{
+    uint64_t blocked = signal_mask_get(task->thread.tid);
+    if ((blocked & FORCED_SIGNALS) && standby_of(task)) {
+        hidden_set(task, hidden_signals(task) | (blocked & FORCED_SIGNALS));
+        blocked &= ~FORCED_SIGNALS;
+        signal_mask_set(task->thread.tid, blocked);
+    }
+    forced_keep_mask(task, blocked);
 }
 
 bool forced_is_blocked(struct task *task, int signal)
@@ -35,17 +47,24 @@ bool forced_is_blocked(struct task *task, int signal)
     return task->blocked & SIGNAL_BIT(signal);
 }
 
-static uint64_t action_word(const struct task *task, int signal, size_t index)
+uint64_t action_word(const struct task *task, const struct kernel_sigaction *action, size_t index)
 {
     size_t size = task->thread.abi->word_size;
     uint64_t word = 0;
-    memcpy(&word, task->process->forced.by_signal[signal].bytes + index * size, size);
+    memcpy(&word, action->bytes + index * size, size);
     return word;
+}
+
+void action_set_word(const struct task *task, struct kernel_sigaction *action, size_t index,
+                     uint64_t word)
+{
+    size_t size = task->thread.abi->word_size;
+    memcpy(action->bytes + index * size, &word, size);
 }
 
 uint64_t forced_handler(const struct task *task, int signal)
 {
-    return action_word(task, signal, 0);
+    return action_word(task, &task->process->forced.by_signal[signal], ACTION_HANDLER);
 }
 
 enum {
@@ -53,9 +72,9 @@ enum {
     OLD_ACTION_ARG = 2
 };
 
-static int64_t remote_sigaction(struct task *task, int signal, unsigned which)
+static int64_t remote_sigaction(struct task *task, int signal, unsigned which,
+                                struct kernel_sigaction *action)
 {
-    struct kernel_sigaction *action = &task->process->forced.by_signal[signal];
     return remote_syscall(task, &(struct remote_syscall){
                                     .name = "rt_sigaction",
                                     .args = {(uint64_t)signal, 0, 0, sizeof(uint64_t)},
@@ -75,15 +94,18 @@ bool forced_learn_actions(struct task *task, const char **problem)
     if (!procfs_read(task->thread.tid, "status", &status))
         return false;
     *problem = "it uses a shadow stack";
-    if (task_cpu(task)->has_shadow_stack(task->thread.tid))
+    if (!forced->has_no_handlers && task_cpu(task)->has_shadow_stack(task->thread.tid))
         return false;
 
     uint64_t changed = procfs_number(&status, "SigCgt", 16) | procfs_number(&status, "SigIgn", 16);
-    *forced = (struct forced_actions){0};
+    const struct standby_link *link = standby_mapped_in(task->space);
+    memset(forced->by_signal, 0, sizeof forced->by_signal);
     for (int signal = 1; signal <= SIGSYS; signal++) {
         if (!(changed & FORCED_SIGNALS & SIGNAL_BIT(signal)))
             continue;
-        int64_t result = remote_sigaction(task, signal, OLD_ACTION_ARG);
+        int64_t result = remote_sigaction(task, signal, OLD_ACTION_ARG, &forced->by_signal[signal]);
+        if (link)
+            standby_take_thunk_out(task, link, &forced->by_signal[signal]);
         /* Only the agent can fault, and it is never installed where that call fails. */
         if (result < 0 && (signal == SIGTRAP || result != -EACCES)) {
             *problem = remote_failure(result);
@@ -92,6 +114,19 @@ bool forced_learn_actions(struct task *task, const char **problem)
     }
     forced->known = true;
     return true;
+}
+
+void forced_clear_handlers(struct task *task)
+{
+    struct forced_actions *forced = &task->process->forced;
+    /* Without sites, nothing has kept them up to date. */
+    struct forced_actions cleared = {.known = forced->known && task->space->sites,
+                                     .has_no_handlers = true};
+    /* That word is the same, 1, for whatever ABI the task runs next. */
+    for (int signal = 1; signal <= SIGSYS; signal++)
+        if (forced_handler(task, signal) == (uintptr_t)SIG_IGN)
+            action_set_word(task, &cleared.by_signal[signal], ACTION_HANDLER, (uintptr_t)SIG_IGN);
+    *forced = cleared;
 }
 
 bool forced_can_repair(struct task *task)
@@ -109,13 +144,23 @@ void forced_action_changed(struct task *task, int signal, const struct kernel_si
 
 void forced_note_delivery(struct task *task, int signal)
 {
-    if (signal_is_forced(signal) && (action_word(task, signal, 1) & SA_RESETHAND))
-        task->process->forced.by_signal[signal] = (struct kernel_sigaction){0};
+    struct forced_actions *forced = &task->process->forced;
+    if (!signal_is_forced(signal) ||
+        !(action_word(task, &forced->by_signal[signal], ACTION_FLAGS) & SA_RESETHAND))
+        return;
+    action_set_word(task, &forced->by_signal[signal], ACTION_HANDLER, (uintptr_t)SIG_DFL);
+    /* The kernel does not reset a thunk. */
+    if (forced->is_fronted)
+        forced_restore_action(task, signal);
 }
 
 void forced_restore_action(struct task *task, int signal)
 {
-    int64_t result = remote_sigaction(task, signal, NEW_ACTION_ARG);
+    const struct forced_actions *forced = &task->process->forced;
+    struct kernel_sigaction action = forced->by_signal[signal];
+    if (forced->is_fronted && forced->dying_of != signal)
+        standby_put_thunk_in(task, signal, &action);
+    int64_t result = remote_sigaction(task, signal, NEW_ACTION_ARG, &action);
     if (result < 0 && result != -ESRCH)
         task_notice(task, "a probe reset its handler for SIG%s, which cannot be put back: %s",
                     sigabbrev_np(signal), remote_failure(result));
@@ -127,27 +172,20 @@ void forced_repair(struct task *task, int signal)
     if (blocked)
         signal_mask_set(task->thread.tid, signal_mask_get(task->thread.tid) | SIGNAL_BIT(signal));
     uint64_t handler = forced_handler(task, signal);
-    if (handler == (uintptr_t)SIG_IGN || (blocked && handler != (uintptr_t)SIG_DFL))
+    if (task->process->forced.is_fronted
+            ? blocked
+            : handler == (uintptr_t)SIG_IGN || (blocked && handler != (uintptr_t)SIG_DFL))
         forced_restore_action(task, signal);
-}
-
-static bool may_block(struct task *task, int signal)
-{
-    uint64_t next = 0;
-    if (task->slot)
-        AGENT_BLOCK_READ(task, next_blocked, &next);
-    return (next & SIGNAL_BIT(signal)) || forced_is_blocked(task, signal);
 }
 
 bool forced_hold_blockers(struct task *task, int signal)
 {
     if (!signal_is_forced(signal) || forced_handler(task, signal) == (uintptr_t)SIG_DFL)
         return false;
-    agent_publish_delivery(task, signal);
     vec_for_each (member, &task->space->tasks) {
         struct task *other = *member;
         if (other->process == task->process && other->state == TASK_RUNNING &&
-            other->syscall.phase != SYSCALL_INSIDE && may_block(other, signal))
+            other->syscall.phase != SYSCALL_INSIDE && forced_is_blocked(other, signal))
             stops_force(task->engine, other->thread.tid);
     }
     return true;

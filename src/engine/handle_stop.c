@@ -4,7 +4,10 @@
 #include "engine/calls.h"
 #include "engine/lifecycle.h"
 #include "engine/resume.h"
+#include "engine/retreat.h"
 #include "engine/signals.h"
+#include "engine/standby_calls.h"
+#include "engine/standby_link.h"
 #include "engine/task.h"
 
 static void begin_stop(struct task *task, const struct stop *stop)
@@ -20,11 +23,17 @@ static void begin_stop(struct task *task, const struct stop *stop)
     task->follows_own_stop = task->space->stopped_last == stop->tid;
     task->space->stopped_last = stop->tid;
     engine->stop_in_hand = task;
-    if (!task->seen && task->state == TASK_STOPPED) {
+    if (task->space->lent_by == stop->tid)
+        task->space->lent_by = 0;
+    bool is_first = !task->seen && task->state == TASK_STOPPED;
+    if (is_first) {
         task_learn_abi(task);
         task->thread.first_sp = task_sp(task);
-        forced_note_mask(task);
+        retreat_if_out_of_reach(task);
     }
+    standby_calls_on_stop(task);
+    if (is_first)
+        forced_note_mask(task);
 
     engine->stop_taken_at = engine->tasks.count > 1 ? clock_now() : stop->time;
     rings_drain_before(task);
@@ -80,6 +89,7 @@ static bool handle_one(struct engine *engine, const struct stop *stop)
         lifecycle_end(task, THREAD_EXITED);
     } else {
         dispatch(task);
+        standby_prepare(task);
         task->seen = true;
         task->goes_first &= (task->restop || task->restop_after_signal) && !task->group_stopped;
         if (lifecycle_should_release(task)) {

@@ -112,7 +112,8 @@ static struct task *create_child(struct task *parent, pid_t tid, uint64_t flags)
     if (!is_thread) {
         child->process->is_guest = !child->reported;
         child->process->forced = parent->process->forced;
-        child->process->forced.known &= !(flags & CLONE_CLEAR_SIGHAND);
+        if (flags & CLONE_CLEAR_SIGHAND)
+            forced_clear_handlers(child);
     }
     return child;
 }
@@ -150,6 +151,7 @@ static void inherit(struct task *child)
     space->reach = parent->reach;
     space->needs_scan = parent->needs_scan;
     space->syscall_instruction = parent->syscall_instruction;
+    space->room_in_vdso = parent->room_in_vdso;
     space->sites = sites_copy(parent->sites);
     space->agent = parent->agent ? agent_link_copy(parent->agent) : NULL;
     vec_for_each (mapping, &space->sites->mappings)
@@ -225,11 +227,11 @@ struct task *lifecycle_exec_task(struct engine *engine, pid_t tid)
     return task;
 }
 
-static bool gains_privilege(struct task *task)
+static bool gains_privilege(struct task *task, const struct syscall_rule *rule, target_addr name_at)
 {
     char name[PATH_MAX] = {0};
-    if (!syscall_is_named(task->syscall.rule, "execve") ||
-        !task->memory.read(&task->memory, task->syscall.args[0], name, sizeof name - 1))
+    if (geteuid() == 0 || !syscall_is_named(rule, "execve") ||
+        !task->memory.read(&task->memory, name_at, name, sizeof name - 1))
         return false;
     AUTO_FREE char *path =
         xasprintf("/proc/%d/%s/%s", task->thread.tid, name[0] == '/' ? "root" : "cwd", name);
@@ -240,10 +242,16 @@ static bool gains_privilege(struct task *task)
             getxattr(path, "security.capability", NULL, 0) > 0);
 }
 
+void lifecycle_check_exec(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
+{
+    if (task->process->is_guest && task->space->sites && gains_privilege(task, rule, args[0]))
+        retreat_for_guest(task);
+}
+
 /* The kernel denies a traced process a program's privileges, unless the tracer has them too. */
 void lifecycle_before_exec(struct task *task)
 {
-    if (geteuid() == 0 || !gains_privilege(task))
+    if (!gains_privilege(task, task->syscall.rule, task->syscall.args[0]))
         return;
     if (task->process->is_guest)
         task->leave_now = true;
@@ -262,13 +270,13 @@ void lifecycle_on_exec(struct task *task)
     if (task->space->tasks.count == 1)
         goroutines_end_all(task, CALL_DIED);
     task->calls.runs_goroutine = false;
+    forced_clear_handlers(task);
     task_enter_new_space(task, address_space_create(tid));
     task->awaiting_exec = task->dispatch_lingers = false;
     task->park_wanted = engine->detaching;
     task->thread.comm = procfs_comm(tid);
     task->thread.first_sp = task_sp(task);
     task->process->is_ending = false;
-    task->process->forced.known = false;
     task->calls.signal_stack_size = 0;
     forced_note_mask(task);
     task->leave_now = engine->config.detach_at_exec && !was_command_start;

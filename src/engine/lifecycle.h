@@ -5,6 +5,7 @@
 
 struct engine;
 struct stop;
+struct syscall_rule;
 struct task;
 
 void lifecycle_begin(struct task *task, enum thread_origin origin, const struct task *parent);
@@ -21,6 +22,8 @@ void lifecycle_on_exit_stop(struct task *task);
 
 /* The task that an exec stop is about. It has taken over `tid` if it was not the leader. */
 struct task *lifecycle_exec_task(struct engine *engine, pid_t tid);
+/* A guest is let go before a setuid program; and first, in case the exec fails, the sites go. */
+void lifecycle_check_exec(struct task *task, const struct syscall_rule *rule, const uint64_t *args);
 void lifecycle_before_exec(struct task *task);
 void lifecycle_on_exec(struct task *task);
 void lifecycle_after_exec(struct task *task, bool succeeded);

@@ -16,9 +16,11 @@ libxtrace_a_SOURCES += \
 	src/engine/handle_stop.c \
 	src/engine/hook_cost.c \
 	src/engine/inquiries.c \
+	src/engine/leftovers.c \
 	src/engine/lifecycle.c \
 	src/engine/memory_calls.c \
 	src/engine/own_filters.c \
+	src/engine/loan.c \
 	src/engine/park.c \
 	src/engine/position.c \
 	src/engine/process_changes.c \
@@ -41,6 +43,11 @@ libxtrace_a_SOURCES += \
 	src/engine/site_hits.c \
 	src/engine/snapshot.c \
 	src/engine/stack_scratch.c \
+	src/engine/standby_actions.c \
+	src/engine/standby_calls.c \
+	src/engine/standby_journal.c \
+	src/engine/standby_link.c \
+	src/engine/standby_threads.c \
 	src/engine/stop_delay.c \
 	src/engine/stops.c \
 	src/engine/subcalls.c \

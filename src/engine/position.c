@@ -2,6 +2,7 @@
 
 #include "engine/agent_link.h"
 #include "engine/agent_slots.h"
+#include "engine/standby_calls.h"
 #include "engine/task.h"
 #include "engine/traps.h"
 #include "engine/wraps.h"
@@ -87,10 +88,15 @@ void position_abandon_hook(struct task *task, const struct position *position)
                      &(uint64_t){0}, sizeof(uint64_t));
     if (point->dispatch_is_off && task->slot)
         task->slot->bypassing = true;
-    if (point->wrap)
+    if (point->wrap) {
+        /* Left in the wrapper by an engine that died now, it would need the state that this clears.
+         */
+        task_flush_registers(task);
         wraps_leave_wrapper(task, point);
+    }
     if (point->stage == STAGE_NONE)
         return;
+    standby_calls_leave_gate(task, point->stage == STAGE_RAN);
 
     /* If the kernel restarts the call, it must find a syscall instruction and not a jump. */
     task_set_pc(task,
@@ -99,6 +105,7 @@ void position_abandon_hook(struct task *task, const struct position *position)
         syscall_take_over(task);
     } else if (!is_past_syscall(point)) {
         syscall->take_stop = true;
+        task->standby.syscall_at = point->plain_syscall;
         if (syscall->phase == SYSCALL_IN_AGENT)
             syscall->phase = SYSCALL_RESUMING;
     }
@@ -107,11 +114,8 @@ void position_abandon_hook(struct task *task, const struct position *position)
 void position_settle(struct task *task)
 {
     struct position position;
-    if (task->slot && position_locate(task, &position) && position.point.stage == STAGE_RAN) {
+    if (task->slot && position_locate(task, &position) && position.point.stage == STAGE_RAN)
         position_abandon_hook(task, &position);
-        /* The call may have been sigprocmask, which the hook had yet to note. */
-        forced_note_mask(task);
-    }
 }
 
 static void leave_detour(struct task *task, const struct position *position)
@@ -144,6 +148,7 @@ target_addr position_at_syscall_entry(struct task *task, target_addr pc)
     /* A call that was to resume with stops finds that its site has become a jump meanwhile. */
     struct position position;
     if (agent_contains(space->agent, pc) && position_locate(task, &position)) {
+        standby_calls_leave_gate(task, false);
         task_set_pc(task, position.point.plain_syscall + task_cpu(task)->syscall_size);
         return position.point.original;
     }

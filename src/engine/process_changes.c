@@ -1,10 +1,12 @@
 #include "engine/process_changes.h"
 
 #include "base/procfs.h"
+#include "engine/dispatch.h"
 #include "engine/lifecycle.h"
 #include "engine/memory_calls.h"
 #include "engine/retreat.h"
 #include "engine/served_files.h"
+#include "engine/standby_actions.h"
 #include "engine/task.h"
 #include "probe/modules.h"
 #include "probe/sites.h"
@@ -96,6 +98,8 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
     bool is_prctl = role == ROLE_PRCTL;
     int option = (int)args[0];
     check_for_tracer(task, role, args);
+    if (is_prctl && option == PR_SET_SYSCALL_USER_DISPATCH)
+        dispatch_give_way(task);
     if (task->space->reach == REACH_NOTHING)
         return;
     if (role == ROLE_ARCH_PRCTL && (option == ARCH_PRCTL_SET_GS || option == ARCH_PRCTL_GET_GS))
@@ -111,15 +115,26 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         retreat_begin(task, REACH_NOTHING, "it denies access to its memory; run with sudo");
     else if (clone_flags_of(task, rule, args[0]) & CLONE_UNTRACED)
         retreat_begin(task, REACH_NOTHING, "it makes a child that cannot be traced");
+    else if (role == ROLE_EXEC)
+        lifecycle_check_exec(task, rule, args);
     else if (sites && role == ROLE_BRK && break_reaches(args[0], sites->heap_limit))
         retreat_and_return(task);
     else if (sites)
         check_memory(task, rule, args);
 }
 
+static bool installs_filter(enum syscall_role role, const uint64_t *args)
+{
+    return (role == ROLE_SECCOMP && args[0] <= SECCOMP_SET_MODE_FILTER) ||
+           (role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP);
+}
+
 bool process_changes_must_wait(struct task *task, const struct syscall_rule *rule,
                                const uint64_t *args)
 {
+    if (standby_actions_must_yield(task, installs_filter(rule->role, args),
+                                   rule->role == ROLE_EXEC))
+        return true;
     const struct sites *sites = task->space->sites;
     if (!sites)
         return false;
@@ -158,8 +173,7 @@ void process_changes_before(struct task *task)
         /* Read now, as the old action may be written over it. */
         state->sets_action = args[1] || !syscall_is_named(state->rule, "rt_sigaction");
         task->memory.read(&task->memory, args[1], &state->new_action, sizeof state->new_action);
-    } else if ((role == ROLE_SECCOMP && args[0] <= SECCOMP_SET_MODE_FILTER) ||
-               (role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP)) {
+    } else if (installs_filter(role, args)) {
         state->installs_filter = true;
         task->process->filters_arriving++;
     } else if (role == ROLE_EXEC) {

@@ -1,149 +1,104 @@
 #include "engine/remote_syscall.h"
 
-#include "base/procfs.h"
-#include "engine/agent_link.h"
-#include "engine/dispatch.h"
 #include "engine/remote_memory.h"
 #include "engine/task.h"
-#include "probe/sites.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/ptrace.h>
-#include <sys/wait.h>
 
-static target_addr vdso_address(struct task *task)
+/* Fills in `out` for a call whose data will be at `data_at`. Returns 0, or why it cannot be made.
+ */
+static int64_t prepare(const struct loan *loan, const struct remote_syscall *call,
+                       target_addr data_at, struct standby_call *out)
 {
-    CLEANUP(buffer_deinit) struct buffer auxv = {0};
-    if (!procfs_read(task->thread.tid, "auxv", &auxv))
-        return 0;
-    size_t word = task->thread.abi->word_size;
-    for (size_t at = 0; at + 2 * word <= auxv.length; at += 2 * word) {
-        uint64_t type = 0;
-        uint64_t value = 0;
-        memcpy(&type, auxv.data + at, word);
-        memcpy(&value, auxv.data + at + word, word);
-        if (type == AT_SYSINFO_EHDR)
-            return value;
-    }
-    return 0;
-}
-
-/* The vDSO has one in every kind of program. It need not even be meant as an instruction. */
-static target_addr find_syscall_instruction(struct task *task)
-{
-    struct space *space = task->space;
-    if (space->agent)
-        return agent_syscall_instruction(space->agent);
-    if (!space->syscall_instruction) {
-        const struct abi_cpu *cpu = task_cpu(task);
-        uint8_t code[8192];
-        target_addr vdso = vdso_address(task);
-        size_t size = task->memory.read(&task->memory, vdso, code, sizeof code);
-        for (size_t at = 0; at + cpu->syscall_size <= size && !space->syscall_instruction;
-             at += cpu->breakpoint_size)
-            if (memcmp(code + at, cpu->syscall, cpu->syscall_size) == 0)
-                space->syscall_instruction = vdso + at;
-    }
-    return space->syscall_instruction;
-}
-
-/* Runs the task to the end of the syscall at its pc. */
-static int64_t run_to_exit(struct task *task)
-{
-    pid_t tid = task->thread.tid;
-    /*
-     * With every signal blocked, the kernel queues a signal that was about to be delivered again.
-     */
-    int signal = task->signal_to_send;
-    task->signal_to_send = 0;
-    for (bool entered = false;;) {
-        struct stop stop;
-        ptrace(PTRACE_SYSCALL, tid, NULL, (void *)(uintptr_t)signal);
-        if (!stops_wait_for(task->engine, tid, &stop)) {
-            task->state = TASK_EXITING;
-            return -ESRCH;
-        }
-        signal = 0;
-        struct __ptrace_syscall_info info;
-        if (stop_is_syscall(&stop) && syscall_info(tid, &info)) {
-            if (entered && info.op == PTRACE_SYSCALL_INFO_EXIT)
-                return info.exit.is_error ? info.exit.rval
-                                          : (int64_t)abi_word(task->thread.abi, info.exit.rval);
-            entered = info.op == PTRACE_SYSCALL_INFO_ENTRY;
-        } else if (stop_event(&stop) == PTRACE_EVENT_STOP) {
-            task->restop = true;
-        } else if (!stop_event(&stop)) {
-            siginfo_t sent;
-            signal = WSTOPSIG(stop.status);
-            if (signal != SIGSTOP &&
-                (ptrace(PTRACE_GETSIGINFO, tid, NULL, &sent) != 0 || sent.si_code > 0))
-                return -EFAULT; /* of this call's own making */
-            signal_mask_set(tid, UINT64_MAX);
-        }
-    }
-}
-
-static int64_t run(struct task *task, target_addr instruction, int number, const uint64_t *args)
-{
-    const struct abi_cpu *cpu = task_cpu(task);
-    pid_t tid = task->thread.tid;
-    struct registers registers = *task_edit_registers(task);
-    /* The kernel restarts a syscall, and honours a group stop, only in its signal loop. */
-    if (task->group_stopped || (int64_t)registers.word[cpu->syscall_active] >= 0)
-        task->restop = true;
-    task->group_stopped = false;
-
-    registers.word[cpu->pc] = instruction;
-    registers.word[cpu->syscall_active] = (uint64_t)-1;
-    registers.word[cpu->syscall_number] = (uint64_t)number;
-    for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
-        registers.word[cpu->syscall_args[i]] = args[i];
-    uint64_t blocked = signal_mask_get(tid);
-    if (!cpu->store(tid, &registers))
+    struct task *task = loan->task;
+    *out = (struct standby_call){.number = abi_syscall_number(task->thread.abi, call->name)};
+    if (task->state == TASK_EXITING)
         return -ESRCH;
-    /* Where dispatch cannot be suspended, a blocked SIGSYS would cost the program its handler. */
-    signal_mask_set(tid, task->signal_to_send ? UINT64_MAX : blocked | ~SIGNAL_BIT(SIGSYS));
-    struct dispatch_config dispatch = dispatch_suspend_programs(task);
-    void *saved = cpu->save_volatile ? cpu->save_volatile(tid) : NULL;
-    int64_t result = run_to_exit(task);
-    if (saved)
-        cpu->restore_volatile(tid, saved);
-    dispatch_restore_programs(task, dispatch);
-    signal_mask_set(tid, blocked);
+    if (out->number < 0 || !loan->syscall)
+        return -ENOSYS;
+    memcpy(out->args, call->args, sizeof out->args);
+    if (call->data) {
+        memcpy(out->data, call->data, call->data_size);
+        out->args[call->data_arg] = out->args[call->data_arg + call->data_is_next_arg_too] =
+            data_at;
+    }
+    return seccomp_allows(task, (int)out->number, out->args, loan->syscall) ? 0 : -EACCES;
+}
+
+static int64_t run_alone(struct loan *loan, const struct remote_syscall *call)
+{
+    struct task *task = loan->task;
+    target_addr scratch =
+        loan->batch ? loan->batch + offsetof(struct standby_call, data)
+                    : align_down(task_sp(task) - task_cpu(task)->red_zone - call->data_size, 16);
+    struct standby_call prepared;
+    int64_t result = prepare(loan, call, scratch, &prepared);
+    if (result < 0 || !call->data)
+        return result < 0 ? result : loan_run(loan, &prepared, false);
+
+    /* What lies below the stack is put back, in case it is someone's after all. */
+    uint8_t before[REMOTE_DATA_LIMIT];
+    bool is_on_stack = !loan->batch;
+    if ((is_on_stack && !memory_read(&task->memory, scratch, before, call->data_size)) ||
+        !remote_write(task, scratch, call->data, call->data_size))
+        return -EFAULT;
+    result = loan_run(loan, &prepared, false);
+    remote_read(task, scratch, call->data, call->data_size);
+    if (is_on_stack)
+        remote_write(task, scratch, before, call->data_size);
     return result;
+}
+
+/* `count` is at most STANDBY_BATCH_SIZE. */
+static void run_batch(struct loan *loan, struct remote_syscall *calls, size_t count)
+{
+    struct task *task = loan->task;
+    struct standby_call batch[STANDBY_BATCH_SIZE + 1];
+    struct remote_syscall *included[STANDBY_BATCH_SIZE];
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        target_addr data_at =
+            loan->batch + size * sizeof *batch + offsetof(struct standby_call, data);
+        calls[i].result = prepare(loan, &calls[i], data_at, &batch[size]);
+        if (calls[i].result == 0) {
+            batch[size].result = -EFAULT;
+            included[size++] = &calls[i];
+        }
+    }
+    if (!size)
+        return;
+    batch[size] = (struct standby_call){.number = -1};
+    if (remote_write(task, loan->batch, batch, (size + 1) * sizeof *batch))
+        loan_run(loan, batch, true);
+    if (task->state != TASK_EXITING)
+        remote_read(task, loan->batch, batch, size * sizeof *batch);
+    for (size_t i = 0; i < size; i++) {
+        included[i]->result = task->state == TASK_EXITING ? -ESRCH : batch[i].result;
+        if (included[i]->data)
+            memcpy(included[i]->data, batch[i].data, included[i]->data_size);
+    }
+}
+
+void remote_syscalls(struct task *task, struct remote_syscall *calls, size_t count)
+{
+    struct loan loan;
+    if (count)
+        loan_init(&loan, task);
+    for (size_t done = 0, part; done < count; done += part) {
+        part = loan_may_batch(&loan) ? min_u64(count - done, STANDBY_BATCH_SIZE) : 1;
+        if (part == 1)
+            calls[done].result = run_alone(&loan, &calls[done]);
+        else
+            run_batch(&loan, calls + done, part);
+    }
 }
 
 int64_t remote_syscall(struct task *task, const struct remote_syscall *call)
 {
-    if (task->state == TASK_EXITING)
-        return -ESRCH;
-    int number = abi_syscall_number(task->thread.abi, call->name);
-    target_addr instruction = find_syscall_instruction(task);
-    if (number < 0 || !instruction)
-        return -ENOSYS;
-
-    uint64_t args[SYSCALL_ARG_COUNT];
-    memcpy(args, call->args, sizeof args);
-    target_addr scratch =
-        align_down(task_sp(task) - task_cpu(task)->red_zone - call->data_size, 16);
-    if (call->data)
-        args[call->data_arg] = scratch;
-    if (!seccomp_allows(task, number, args, instruction))
-        return -EACCES;
-    if (!call->data)
-        return run(task, instruction, number, args);
-
-    /* What lies below the stack is put back, in case it is someone's after all. */
-    uint8_t before[REMOTE_DATA_LIMIT];
-    if (!memory_read(&task->memory, scratch, before, call->data_size) ||
-        !remote_write(task, scratch, call->data, call->data_size))
-        return -EFAULT;
-    int64_t result = run(task, instruction, number, args);
-    remote_read(task, scratch, call->data, call->data_size);
-    remote_write(task, scratch, before, call->data_size);
-    return result;
+    struct remote_syscall copy = *call;
+    remote_syscalls(task, &copy, 1);
+    return copy.result;
 }
 
 int64_t remote_mmap(struct task *task, target_addr address, size_t size, int protection,

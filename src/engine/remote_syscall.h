@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "engine/loan.h"
 #include "event/call.h"
 
 struct task;
@@ -20,16 +21,21 @@ struct remote_syscall {
     void *data;
     size_t data_size;
     unsigned data_arg;
+    bool data_is_next_arg_too;
+    int64_t result; /* set by remote_syscalls */
 };
 
 enum {
-    REMOTE_DATA_LIMIT = 64
+    REMOTE_DATA_LIMIT = STANDBY_CALL_DATA_SIZE
 };
 
 /*
  * Returns the result, or -errno: EACCES if a seccomp filter may forbid it, ESRCH if the task died.
  */
 int64_t remote_syscall(struct task *task, const struct remote_syscall *call);
+
+/* Makes each call, in order, whatever the others return. Under a standby they share one stop. */
+void remote_syscalls(struct task *task, struct remote_syscall *calls, size_t count);
 
 #define REMOTE_SYSCALL(task, syscall_name, ...) \
     remote_syscall(task, &(struct remote_syscall){.name = (syscall_name), .args = {__VA_ARGS__}})

@@ -7,6 +7,7 @@
 #include "engine/goroutines.h"
 #include "engine/restarts.h"
 #include "engine/served_files.h"
+#include "engine/standby_calls.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
 #include "engine/timeouts.h"
@@ -33,7 +34,8 @@ static void restart(struct task *task)
     pid_t tid = task->thread.tid;
     restart_on_resume(task);
     bool with_stops = needs_syscall_stops(task);
-    dispatch_bypass(task, with_stops);
+    bool is_undispatched = standby_calls_on_resume(task);
+    dispatch_bypass(task, !is_undispatched && (task->slot ? with_stops : task->syscall.take_stop));
     agent_sync_pending(task);
     task_flush_registers(task);
 
@@ -50,6 +52,7 @@ static void restart(struct task *task)
                                                         : PTRACE_CONT;
     int signal = task->signal_to_send;
     task->signal_to_send = 0;
+    task->holds_signal = false;
     task->runs_free = !with_stops;
     task->sleep.call.in_syscall = false;
     task->state = TASK_RUNNING;

@@ -4,7 +4,9 @@
 #include "engine/agent_slots.h"
 #include "engine/park.h"
 #include "engine/position.h"
+#include "engine/remote_memory.h"
 #include "engine/remote_syscall.h"
+#include "engine/standby_calls.h"
 #include "probe/modules.h"
 #include "probe/sites.h"
 #include "symbols/address_space.h"
@@ -41,6 +43,18 @@ void retreat_and_return(struct task *task)
     park_space(task->space, task->engine, NULL);
 }
 
+void retreat_for_guest(struct task *guest)
+{
+    struct space *space = guest->space;
+    vec_for_each (member, &space->tasks)
+        if ((*member)->vfork_child == guest->thread.tid)
+            space->lent_by = (*member)->thread.tid;
+    if (space->lent_by)
+        retreat_and_return(guest);
+    else
+        retreat_begin(guest, REACH_NOTHING, "it shares memory with a child that cannot be traced");
+}
+
 void retreat_if_only_guests(struct space *space, const struct task *leaving)
 {
     vec_for_each (member, &space->tasks)
@@ -51,45 +65,116 @@ void retreat_if_only_guests(struct space *space, const struct task *leaving)
         park_space(space, leaving->engine, leaving);
 }
 
+/* The standby is not among them: it goes when it has parted. */
 static void unmap_first(struct task *task, const struct sites *sites, size_t count)
 {
+    VEC(struct remote_syscall) calls = {0};
     for (size_t i = 0; i < count && i < sites->mappings.count; i++) {
-        const struct address_range *mapping = &sites->mappings.items[i];
-        int64_t result =
-            REMOTE_SYSCALL(task, "munmap", mapping->start, mapping->end - mapping->start);
-        if (result < 0 && result != -ESRCH)
+        struct address_range mapping = sites->mappings.items[i];
+        if (mapping.start != sites->standby.image)
+            vec_push(&calls, (struct remote_syscall){.name = "munmap",
+                                                     .args = {mapping.start, range_size(mapping)}});
+    }
+    remote_syscalls(task, calls.items, calls.count);
+    vec_for_each (call, &calls)
+        if (call->result < 0 && call->result != -ESRCH)
             task_notice(task, "its code is restored, but memory that xtrace mapped stays in it: %s",
-                        remote_failure(result));
+                        remote_failure(call->result));
+    vec_deinit(&calls);
+}
+
+/* Pages are restored one by one, and the engine may die between two that share a jump. */
+static void take_apart_split_jumps(struct task *task, struct sites *sites)
+{
+    const struct abi_cpu *cpu = task_cpu(task);
+    map_for_each (entry, &sites->by_address) {
+        const struct site *site = entry->value;
+        target_addr boundary = align_up(site->address + 1, STANDBY_PAGE);
+        uint8_t tail[JUMP_MAX_SIZE];
+        size_t size = min_u64(excess(site->jump_end, boundary), sizeof tail);
+        if (site->jump_start != site->address || !size ||
+            code_pages_read(&sites->pages, task, boundary, tail, size) != size)
+            continue;
+        remote_write(task, site->address, cpu->breakpoint, cpu->breakpoint_size);
+        remote_write(task, boundary, tail, size);
     }
 }
 
-static void restore_code(struct task *task, const struct sites *sites)
+static void restore_code(struct task *task, struct sites *sites)
 {
+    take_apart_split_jumps(task, sites);
     code_pages_restore(&sites->pages, task, 0, UINT64_MAX, NULL, NULL);
     modules_lower_semaphores(task, sites);
+}
+
+static bool has_standby(struct task *child, const struct standby_link *link)
+{
+    uint64_t magic = 0;
+    return link->image && remote_read(child, link->image, &magic, sizeof magic) &&
+           magic == STANDBY_MAGIC;
+}
+
+static void leave_to_standby(struct task *child)
+{
+    child->space->reach = REACH_NOTHING;
+    child->process->forced = (struct forced_actions){0};
+    if (child->reported && child->engine->config.probes)
+        task_notice(child, "its functions and library calls are not traced: "
+                           "it denies access to its memory; run with sudo");
+}
+
+void retreat_if_out_of_reach(struct task *task)
+{
+    struct space *space = task->space;
+    const struct standby_link *link = standby_of(task);
+    if (!link || link->owner == space || has_standby(task, link))
+        return;
+    agent_link_destroy(space->agent);
+    sites_destroy(space->sites);
+    space->agent = NULL;
+    space->sites = NULL;
+    leave_to_standby(task);
+}
+
+static void clean_child(struct task *child, struct sites *sites, size_t mapping_count)
+{
+    uint8_t byte;
+    if (sites->standby.image && !remote_read(child, task_pc(child), &byte, sizeof byte)) {
+        /* It is still in the stub that it was born in, from which it heals itself. */
+        child->registers_fetched = child->registers_changed = false;
+        leave_to_standby(child);
+        return;
+    }
+    restore_code(child, sites);
+    if (has_standby(child, &sites->standby))
+        standby_begin_parting(child, &sites->standby, false);
+    /* Later ones may be where the child still has memory of its own. */
+    unmap_first(child, sites, mapping_count);
+    standby_go_on_parting(child);
+    child->process->forced.is_fronted = child->process->forced.fronting_is_checked = false;
 }
 
 void retreat_from_fork(struct task *child, const struct task *parent)
 {
     struct space *inherited = child->space;
-    const struct sites *sites = inherited->sites;
+    struct sites *sites = inherited->sites;
     enum reach reach = inherited->reach;
     /* The parent's tables describe the child only until the parent runs again, so wait here. */
-    struct stop stop;
-    bool must_clean = sites && stops_wait_for(child->engine, child->thread.tid, &stop);
+    bool must_clean = sites && stops_wait_for(child->engine, child->thread.tid, &child->stop);
     if (must_clean) {
         child->state = TASK_STOPPED;
+        child->at_safe_point = true;
+        standby_calls_on_stop(child);
         position_evict(child);
         agent_clear_block_register(child, inherited->agent);
     }
     task_enter_new_space(child, address_space_clone(inherited->symbols, child->thread.tid));
     child->space->reach = reach;
+    child->space->room_in_vdso = inherited->room_in_vdso;
     if (!must_clean)
         return;
 
-    restore_code(child, sites);
-    /* Later ones may be where the child still has memory of its own. */
-    unmap_first(child, sites, parent->syscall.mappings_before);
+    clean_child(child, sites, parent->syscall.mappings_before);
     if (child->state == TASK_STOPPED) {
         /* Its first stop is still to be handled, so bring it to another. */
         task_flush_registers(child);
@@ -98,6 +183,24 @@ void retreat_from_fork(struct task *child, const struct task *parent)
         ptrace(PTRACE_INTERRUPT, child->thread.tid, NULL, NULL);
         ptrace(PTRACE_CONT, child->thread.tid, NULL, NULL);
     }
+}
+
+/* Returns whether it has no more use for xtrace's memory. */
+static bool release_thread(struct task *task, bool restores_actions)
+{
+    if (task->state != TASK_PARKED)
+        return agent_unequip(task);
+    agent_clear_block_register(task, task->space->agent);
+    bool is_held = restores_actions || hidden_signals(task);
+    if (is_held)
+        loan_hold(task);
+    else
+        task_flush_registers(task);
+    bool has_left = agent_unequip(task);
+    standby_threads_dismiss(task);
+    if (!is_held || !standby_of(task))
+        task_flush_registers(task);
+    return has_left;
 }
 
 void retreat_undo(struct space *space)
@@ -111,32 +214,37 @@ void retreat_undo(struct space *space)
     bool all_left = true;
     rings_drain_all(any->engine);
     vec_for_each (member, &space->tasks) {
-        struct task *task = *member;
-        if (task->state == TASK_PARKED) {
-            position_evict(task);
-            forced_note_mask(task);
-            parked = task;
+        if ((*member)->state == TASK_PARKED) {
+            position_evict(*member);
+            parked = *member;
         }
-        all_left &= agent_unequip(task);
     }
     restore_code(parked ? parked : any, sites);
+    vec_for_each (member, &space->tasks)
+        all_left &= release_thread(*member, *member == parked);
     if (!all_left) {
         agent_abandon(any);
         task_notice(any, "its code is restored, but memory that xtrace mapped stays in it: "
                          "a thread would not stop, or its seccomp filter forbids the removal");
     }
 
-    vec_for_each (member, &space->tasks)
+    vec_for_each (member, &space->tasks) {
         agent_release_slot(*member);
+        standby_threads_sync(*member);
+    }
     agent_link_destroy(space->agent);
     space->agent = NULL;
+    space->sites = NULL;
+    space->needs_scan = true;
+    standby_begin_parting(parked ? parked : any, &sites->standby, !(all_left && parked));
     if (all_left && parked) {
         unmap_first(parked, sites, sites->mappings.count);
         address_space_forget_tracer_memory(space->symbols);
     }
+    vec_for_each (member, &space->tasks)
+        if ((*member)->state == TASK_PARKED)
+            standby_go_on_parting(*member);
     sites_destroy(sites);
-    space->sites = NULL;
-    space->needs_scan = true;
 }
 
 static bool all_parked(const struct space *space)

@@ -5,6 +5,7 @@
 #include "engine/park.h"
 #include "engine/position.h"
 #include "engine/restarts.h"
+#include "engine/standby_actions.h"
 #include "engine/task.h"
 #include "engine/traps.h"
 
@@ -93,10 +94,12 @@ void signals_on_delivery_stop(struct task *task)
     bool has_sites = task->space->sites;
     target_addr old_pc = task_pc(task);
     catch_up_with_syscall(task);
+    if (standby_withholds(task, &info))
+        return;
 
     task->goes_first = has_sites && forced_hold_blockers(task, signal);
     task->restop |= task->goes_first;
-    bool matters = has_sites || task->syscall.phase == SYSCALL_RESUMING;
+    bool matters = task->signal_to_send && (has_sites || task->syscall.phase == SYSCALL_RESUMING);
     enum effect effect = matters ? effect_of(task, signal) : EFFECT_NONE;
     if (action_is_lost(task, &info, effect)) {
         /* This queues the signal again. */
@@ -135,6 +138,7 @@ static void enter_handler(struct task *task)
     if (sp == calls->interrupted_sp)
         return;
     syscall_leave_for_handler(task, calls->interrupted_sp);
+    standby_enter_handler(task);
     forced_note_delivery(task, signal);
     forced_note_mask(task);
     target_addr base;

@@ -1,6 +1,7 @@
 #include "engine/stops.h"
 
 #include "base/clock.h"
+#include "engine/dispatch.h"
 #include "engine/task.h"
 
 #include <errno.h>
@@ -17,6 +18,7 @@
 
 enum {
     ANY_TASK = -1,
+    HIDDEN = -2,
     CROWD = 64
 };
 
@@ -79,25 +81,84 @@ static void note_stop(struct engine *engine, const struct stop *stop)
         task_emit(task, &(struct event){.type = EVENT_THREAD_EXITING, .time = task->calls.now});
 }
 
-/* Returns as waitpid does. */
+static void record(struct engine *engine, struct stop *stop)
+{
+    struct stop_queue *queue = &engine->stops;
+    stop->time = clock_now();
+    stop->work_before = queue->work_at_look;
+    stop->work = queue->work;
+    stop->holds_exit = engine->config.announces_endings && stop_event(stop) == PTRACE_EVENT_EXIT &&
+                       task_find(engine, stop->tid);
+    note_stop(engine, stop);
+    enqueue(queue, stop);
+    note_recent(queue, stop->tid);
+}
+
+static bool is_delivery(int status)
+{
+    return WIFSTOPPED(status) && status >> 8 < 0x80;
+}
+
+/* Returns as waitpid does, or HIDDEN if the first stop in line is one that is already known. */
+static pid_t wait_for_new(struct engine *engine, pid_t which, int options, int *status)
+{
+    siginfo_t first = {0};
+    if (waitid(which == ANY_TASK ? P_ALL : P_PID, (id_t)which, &first,
+               WEXITED | WNOWAIT | __WALL | options) != 0)
+        return -1;
+    *status = W_STOPCODE(first.si_status);
+    struct task *task = first.si_code == CLD_TRAPPED && is_delivery(*status)
+                            ? task_find(engine, first.si_pid)
+                            : NULL;
+    if (!task)
+        return first.si_pid ? waitpid(first.si_pid, status, __WALL | WNOHANG) : 0;
+    if (task->holds_signal)
+        return HIDDEN;
+    task->holds_signal = true;
+    return first.si_pid;
+}
+
 static pid_t collect(struct engine *engine, pid_t which, int options)
 {
     struct stop_queue *queue = &engine->stops;
     struct stop stop = {0};
-    stop.tid = waitpid(which, &stop.status, __WALL | options);
-    stop.time = clock_now();
+    stop.tid = wait_for_new(engine, which, options, &stop.status);
     if (stop.tid <= 0 || !(options & WNOHANG))
         queue->work_at_look = queue->work;
-    if (stop.tid > 0) {
-        stop.work_before = queue->work_at_look;
-        stop.work = queue->work;
-        stop.holds_exit = engine->config.announces_endings &&
-                          stop_event(&stop) == PTRACE_EVENT_EXIT && task_find(engine, stop.tid);
-        note_stop(engine, &stop);
-        enqueue(queue, &stop);
-        note_recent(queue, stop.tid);
-    }
+    if (stop.tid > 0)
+        record(engine, &stop);
     return stop.tid;
+}
+
+void stops_consume_signal(struct task *task)
+{
+    struct stop stop = {.tid = task->thread.tid};
+    if (task->holds_signal && waitpid(stop.tid, &stop.status, __WALL | WNOHANG) > 0 &&
+        !is_delivery(stop.status))
+        record(task->engine, &stop);
+    task->holds_signal = false;
+}
+
+static void collect_recent(struct engine *engine)
+{
+    struct stop_queue *queue = &engine->stops;
+    for (size_t i = 0; i < COUNT_OF(queue->recent); i++)
+        if (queue->recent[i] > 0)
+            collect(engine, queue->recent[i], WNOHANG);
+}
+
+static void collect_by_name(struct engine *engine)
+{
+    map_for_each (entry, &engine->tasks)
+        collect(engine, (pid_t)entry->key, WNOHANG);
+}
+
+static void schedule_scan(struct stop_queue *queue, uint64_t began)
+{
+    enum {
+        TIME_PER_SCAN_TIME = 10
+    };
+    queue->next_scan = began + min_u64(TIME_PER_SCAN_TIME * (clock_now() - began), 5 * NS_PER_MS);
 }
 
 /* Several stops may share one signal, which names only the first. */
@@ -115,10 +176,12 @@ static void scan_crowd(struct engine *engine)
     enum {
         FEW = 4
     };
-    for (int found = 0; collect(engine, ANY_TASK, WNOHANG) > 0;)
+    pid_t tid;
+    for (int found = 0; (tid = collect(engine, ANY_TASK, WNOHANG)) > 0;)
         if (++found == FEW)
-            map_for_each (entry, &engine->tasks)
-                collect(engine, (pid_t)entry->key, WNOHANG);
+            collect_by_name(engine);
+    if (tid == HIDDEN)
+        collect_by_name(engine);
 }
 
 /*
@@ -127,20 +190,15 @@ static void scan_crowd(struct engine *engine)
  */
 static bool collect_from_crowd(struct engine *engine)
 {
-    enum {
-        TIME_PER_SCAN_TIME = 10
-    };
     struct stop_queue *queue = &engine->stops;
     size_t before = queue->waiting.count;
     take_child_signal(queue);
-    for (size_t i = 0; i < COUNT_OF(queue->recent); i++)
-        if (queue->recent[i] > 0)
-            collect(engine, queue->recent[i], WNOHANG);
+    collect_recent(engine);
     uint64_t now = clock_now();
     if (queue->scan_owed && now >= queue->next_scan) {
         queue->scan_owed = false;
         scan_crowd(engine);
-        queue->next_scan = now + min_u64(TIME_PER_SCAN_TIME * (clock_now() - now), 5 * NS_PER_MS);
+        schedule_scan(queue, now);
     }
     return queue->waiting.count > before;
 }
@@ -150,14 +208,23 @@ static bool collect_ready(struct engine *engine)
 {
     if (engine->tasks.count > CROWD)
         return collect_from_crowd(engine);
-    if (collect(engine, ANY_TASK, WNOHANG) <= 0)
-        return false;
-    if (engine->tasks.count == 1)
-        engine->stops.work_at_look = engine->stops.work;
-    else
-        while (collect(engine, ANY_TASK, WNOHANG) > 0)
-            continue;
-    return true;
+    struct stop_queue *queue = &engine->stops;
+    size_t before = queue->waiting.count;
+    pid_t tid = collect(engine, ANY_TASK, WNOHANG);
+    if (tid > 0 && engine->tasks.count == 1) {
+        queue->work_at_look = queue->work;
+        return true;
+    }
+    while (tid > 0)
+        tid = collect(engine, ANY_TASK, WNOHANG);
+    uint64_t now = tid == HIDDEN ? clock_now() : 0;
+    if (now && (engine->tasks.count <= COUNT_OF(queue->recent) || now >= queue->next_scan)) {
+        collect_by_name(engine);
+        schedule_scan(queue, now);
+    } else if (now) {
+        collect_recent(engine);
+    }
+    return queue->waiting.count > before;
 }
 
 void stops_look_for(struct engine *engine, pid_t tid)
@@ -225,9 +292,18 @@ bool stops_sleep(struct engine *engine, uint64_t deadline, struct pollfd *wakers
 /* May return early. Fails if there is nothing to wait for. */
 static bool block_for_stop(struct engine *engine)
 {
-    if (engine->tasks.count <= CROWD)
-        return collect(engine, ANY_TASK, 0) > 0 || errno == EINTR;
-    if (!collect_from_crowd(engine))
+    struct stop_queue *queue = &engine->stops;
+    size_t before = queue->waiting.count;
+    if (engine->tasks.count > CROWD) {
+        collect_from_crowd(engine);
+    } else {
+        pid_t tid = collect(engine, ANY_TASK, 0);
+        if (tid != HIDDEN)
+            return tid >= 0 || errno == EINTR;
+        collect_recent(engine);
+        collect_by_name(engine);
+    }
+    if (queue->waiting.count == before)
         stops_sleep(engine, TIME_NEVER, NULL, 0);
     return true;
 }
@@ -268,8 +344,19 @@ static struct stop *await_queued(struct engine *engine, pid_t tid)
     }
 }
 
+static bool is_queued(const struct stop_queue *queue, pid_t tid)
+{
+    for (size_t at = queue->next; at < queue->waiting.count; at++)
+        if (queue->waiting.items[at].tid == tid)
+            return true;
+    return false;
+}
+
 bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop)
 {
+    struct task *task = task_find(engine, tid);
+    if (task && !is_queued(&engine->stops, tid))
+        task->holds_signal = false;
     struct stop *queued = await_queued(engine, tid);
     if (!queued || ends_task(queued))
         return false;
@@ -280,11 +367,7 @@ bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop)
 
 void stops_force(struct engine *engine, pid_t tid)
 {
-    const struct stop_queue *queue = &engine->stops;
-    for (size_t at = queue->next; at < queue->waiting.count; at++)
-        if (queue->waiting.items[at].tid == tid)
-            return;
-    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0)
+    if (!is_queued(&engine->stops, tid) && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0)
         await_queued(engine, tid);
 }
 
@@ -305,17 +388,32 @@ void stops_recall_stray(struct stop_queue *queue, pid_t tid)
     queue->strays.count = kept;
 }
 
-uint64_t stops_expire_strays(struct stop_queue *queue, uint64_t now)
+/* Whether some task may yet report a child. One that is killed in mid-clone never does. */
+static bool may_report_child(const struct engine *engine)
+{
+    map_for_each (entry, &engine->tasks) {
+        const struct task *task = entry->value;
+        if (task->state != TASK_EXITING &&
+            (task->syscall.is_cloning || (task->runs_free && !dispatch_is_on(task))))
+            return true;
+    }
+    return false;
+}
+
+uint64_t stops_expire_strays(struct engine *engine, uint64_t now)
 {
     const uint64_t patience = 5 * NS_PER_SECOND;
+    const uint64_t period = 10 * NS_PER_MS;
+    struct stop_queue *queue = &engine->stops;
     while (queue->strays.count && !stops_queued(queue) &&
-           now > queue->strays.items[0].time + patience) {
+           now > queue->strays.items[0].time + period &&
+           (now > queue->strays.items[0].time + patience || !may_report_child(engine))) {
         struct stop *oldest = queue->strays.items;
         if (WIFSTOPPED(oldest->status))
             ptrace(PTRACE_DETACH, oldest->tid, NULL, NULL);
         memmove(oldest, oldest + 1, --queue->strays.count * sizeof *oldest);
     }
-    return queue->strays.count ? queue->strays.items[0].time + patience : TIME_NEVER;
+    return queue->strays.count ? clock_now() + period : TIME_NEVER;
 }
 
 static int compare_gaps(const void *a, const void *b)

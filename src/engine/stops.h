@@ -1,4 +1,10 @@
-/* Waiting for ptrace stops. Each is queued when it is collected, and handled in that order. */
+/*
+ * Waiting for ptrace stops. Each is queued when it is collected, and handled in that order.
+ *
+ * To wait for a signal's stop takes the signal away, so it would be lost if the engine died before
+ * resuming the thread. Those stops are only looked at. The kernel then goes on showing them first,
+ * and whatever is behind them must be asked for by name.
+ */
 #pragma once
 
 #include "base/vec.h"
@@ -7,6 +13,7 @@
 #include <sys/types.h>
 
 struct engine;
+struct task;
 
 struct stop {
     pid_t tid; /* 0 once it is superseded */
@@ -65,6 +72,9 @@ bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop);
 /* Blocks until a running task has a stop in the queue, interrupting it if need be. */
 void stops_force(struct engine *engine, pid_t tid);
 
+/* The signal that the task is stopped with, if any, is not to be delivered whatever happens. */
+void stops_consume_signal(struct task *task);
+
 void stop_release_exit(struct stop *stop);
 
 /* Keeps the stop of an unknown task until stops_recall_stray names it. */
@@ -72,7 +82,7 @@ void stops_keep_stray(struct stop_queue *queue, const struct stop *stop);
 void stops_recall_stray(struct stop_queue *queue, pid_t tid);
 
 /* Lets go of those whose parent was killed before it could. Returns when to look again. */
-uint64_t stops_expire_strays(struct stop_queue *queue, uint64_t now);
+uint64_t stops_expire_strays(struct engine *engine, uint64_t now);
 
 /* What one stop costs a thread, apart from handling it: measured on a child of the engine's. */
 uint64_t stops_measure_cost(struct engine *engine);

@@ -7,6 +7,7 @@
 #include "engine/process_changes.h"
 #include "engine/remote_memory.h"
 #include "engine/restarts.h"
+#include "engine/standby_calls.h"
 #include "engine/subcalls.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
@@ -332,8 +333,10 @@ static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
 void syscalls_on_stop(struct task *task)
 {
     struct __ptrace_syscall_info info;
-    if (!syscall_info(task->thread.tid, &info) ||
-        inquiry_stopped_at(task, info.instruction_pointer))
+    if (!syscall_info(task->thread.tid, &info))
+        return;
+    info.instruction_pointer = standby_calls_own_pc(task, info.instruction_pointer);
+    if (inquiry_stopped_at(task, info.instruction_pointer))
         return;
     stop_delay_note_cpu_time(task);
     if (task->syscall.phase == SYSCALL_FINISHING) {

@@ -39,6 +39,7 @@ static void space_destroy(struct engine *engine, struct space *space)
     vec_remove_value(&engine->spaces, space);
     agent_link_destroy(space->agent);
     sites_destroy(space->sites);
+    free(space->parting);
     address_space_destroy(space->symbols);
     if (space->memory_fd >= 0)
         close(space->memory_fd);
@@ -81,6 +82,7 @@ void task_stop_naming_space(struct task *task)
 static void leave_space(struct task *task)
 {
     struct space *space = task->space;
+    standby_threads_forget(task);
     agent_release_slot(task);
     task_stop_naming_space(task);
     vec_remove_value(&space->tasks, task);
@@ -152,6 +154,14 @@ void task_flush_registers(struct task *task)
     rewind_redo(task, &registers);
     task_cpu(task)->store(task->thread.tid, &registers);
     task->registers_changed = false;
+}
+
+bool task_is_restarting(struct task *task)
+{
+    const struct abi_cpu *cpu = task_cpu(task);
+    const uint64_t *word = task_registers(task)->word;
+    return syscall_signed(task->thread.abi, word[cpu->syscall_active]) >= 0 &&
+           syscall_is_restarting(syscall_signed(task->thread.abi, word[cpu->syscall_result]));
 }
 
 void task_learn_abi(struct task *task)

@@ -18,6 +18,7 @@
 #include "engine/rewinds.h"
 #include "engine/rings.h"
 #include "engine/seccomp.h"
+#include "engine/standby_threads.h"
 #include "engine/stop_delay.h"
 #include "engine/stops.h"
 #include "engine/syscall_rules.h"
@@ -27,6 +28,7 @@
 struct agent_link;
 struct agent_slot;
 struct sites;
+struct standby_link;
 
 /* How much xtrace may change in a space. It only goes down, until an exec or a new selection. */
 enum reach {
@@ -49,17 +51,21 @@ struct space {
     const struct task *named_by; /* through whose /proc directory `symbols` reads */
     target_addr finisher;        /* see finisher.h; 0 until it is needed */
     int memory_fd;
-    target_addr syscall_instruction; /* for remote syscalls; 0 until one is needed */
+    target_addr syscall_instruction, room_in_vdso; /* see loan.h; 0 until needed */
 
     pid_t stopped_last; /* whose stop was handled last */
 
     enum reach reach;
-    bool needs_scan;          /* its modules may have changed */
-    bool retreating;          /* its tasks are parking, so that every change can be undone */
-    struct sites *sites;      /* NULL while nothing in it is changed */
-    struct agent_link *agent; /* or NULL */
-    unsigned confining;       /* how many of its tasks are: see inquiries_check */
-    uint64_t syscall_stops;   /* that the agent could have spared it */
+    bool needs_scan;              /* its modules may have changed */
+    bool retreating;              /* its tasks are parking, so that every change can be undone */
+    struct sites *sites;          /* NULL while nothing in it is changed */
+    struct agent_link *agent;     /* or NULL */
+    struct standby_link *parting; /* or NULL: see standby_begin_parting */
+    pid_t held_on_loan;           /* see loan_hold */
+    bool is_being_cleared;        /* see leftovers.h */
+    pid_t lent_by; /* nothing is armed while this thread waits for a vfork child that was let go */
+    unsigned confining;     /* how many of its tasks are: see inquiries_check */
+    uint64_t syscall_stops; /* that the agent could have spared it */
     VEC(struct repeat) repeats;
     struct map goroutines; /* by id: those whose calls are set aside */
 
@@ -73,6 +79,8 @@ struct space {
 struct process {
     size_t task_count;
     struct forced_actions forced;
+    pid_t inner_pid; /* as it sees it; 0 until the standby needs it */
+    bool is_in_other_namespace;
     unsigned filters_arriving; /* how many of its threads are installing a seccomp filter */
     pid_t untraced_child;      /* its latest made with CLONE_UNTRACED, by the number that it sees */
     bool is_ending;            /* EVENT_PROCESS_ENDING has been sent */
@@ -104,6 +112,7 @@ struct task {
     bool is_confining;     /* its latest syscall installs a filter, or changes its root */
     bool leave_now;        /* detach at this stop */
     bool stop_reported;    /* the group stop that it is in */
+    bool holds_signal;     /* the kernel would still deliver it: see stops.h */
     bool runs_free;        /* last resumed with no stops at syscalls */
 
     /* About the current stop. */
@@ -132,6 +141,7 @@ struct task {
     struct noted_sleep sleep;
     struct open_calls calls;
     struct agent_slot *slot; /* or NULL */
+    struct task_standby standby;
 };
 
 struct engine {
@@ -190,6 +200,9 @@ int task_compare_tids(const void *a, const void *b);
 const struct registers *task_registers(struct task *task);
 struct registers *task_edit_registers(struct task *task);
 void task_flush_registers(struct task *task);
+
+/* Whether the kernel will run its last syscall again, unless a handler runs first. */
+bool task_is_restarting(struct task *task);
 
 /* At its first stop, and after an exec. A task whose ABI has no port is let go. */
 void task_learn_abi(struct task *task);

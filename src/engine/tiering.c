@@ -59,7 +59,8 @@ static bool open_sites(struct task *task)
     struct space *space = task->space;
     const char *problem;
     if (space->reach == REACH_NOTHING || space->retreating ||
-        (!space->sites && is_shared_with_strangers(space)))
+        (!space->sites && (space->parting || space->is_being_cleared || space->lent_by ||
+                           is_shared_with_strangers(space))))
         return false;
     if (!forced_learn_actions(task, &problem)) {
         retreat_begin(task, REACH_NOTHING, problem);
@@ -68,6 +69,7 @@ static bool open_sites(struct task *task)
     if (!space->sites) {
         space->sites = NEW(struct sites);
         space->needs_scan = true;
+        standby_install(task);
     }
     if (space->needs_scan) {
         space->needs_scan = false;
@@ -86,8 +88,12 @@ static bool all_equipped(struct space *space)
     bool ready = true;
     vec_for_each (member, &space->tasks) {
         struct task *task = *member;
-        if (task->slot || task->state == TASK_EXITING || task->state == TASK_PARKED ||
-            task->syscall.phase == SYSCALL_INSIDE || !task->seen)
+        /* If the engine vanishes first, the standby can help it only with a signal. */
+        bool can_wait = task->syscall.phase == SYSCALL_INSIDE &&
+                        (task->standby.record || !standby_of(task) || task->vfork_child ||
+                         !(task->blocked & FORCED_SIGNALS));
+        if (task->slot || task->state == TASK_EXITING || task->state == TASK_PARKED || can_wait ||
+            !task->seen)
             continue;
         ready = false;
         if (!task->restop_requested && !task->held_until) {
@@ -174,10 +180,20 @@ void tiering_arm_parked(struct space *space)
         if (task->state == TASK_PARKED && !(parked && !parked->syscall.interruption))
             parked = task;
     }
-    if (parked) {
-        tiering_prepare(parked);
-        staging_commit(parked);
+    if (!parked)
+        return;
+    tiering_prepare(parked);
+    /* Each must be able to do without the engine before there is a site for it to hit. */
+    vec_for_each (member, &space->tasks) {
+        if ((*member)->state != TASK_PARKED || !standby_of(*member))
+            continue;
+        standby_prepare(*member);
+        if (space->agent && !(*member)->slot && !space->retreating)
+            agent_equip(*member);
+        if (space->held_on_loan != (*member)->thread.tid)
+            task_flush_registers(*member);
     }
+    staging_commit(parked);
 }
 
 /*

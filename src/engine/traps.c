@@ -2,6 +2,7 @@
 
 #include "engine/agent_link.h"
 #include "engine/agent_slots.h"
+#include "engine/dispatch.h"
 #include "engine/position.h"
 #include "engine/remote_syscall.h"
 #include "engine/retreat.h"
@@ -41,6 +42,17 @@ static bool is_from_kernel(const siginfo_t *info)
     return info->si_code > 0;
 }
 
+/* If the engine dies now, the trap is delivered: the standby must tell whether the pc has moved. */
+static void mark_as_seen(struct task *task, const siginfo_t *info)
+{
+    if (!standby_of(task))
+        return;
+    siginfo_t marked = *info;
+    marked.si_errno = STANDBY_TRAP_SEEN;
+    marked.si_addr = (void *)(uintptr_t)task->standby.trapped_at;
+    ptrace(PTRACE_SETSIGINFO, task->thread.tid, NULL, &marked);
+}
+
 /*
  * A signal does not queue behind itself. If the program's own was pending, it arrives in place of
  * ours: this sends it on, and as it is blocked again the kernel queues it again.
@@ -48,7 +60,9 @@ static bool is_from_kernel(const siginfo_t *info)
 static void repair(struct task *task, const siginfo_t *info)
 {
     task->at_safe_point = true;
-    if (!is_from_kernel(info))
+    if (is_from_kernel(info))
+        mark_as_seen(task, info);
+    else
         task->signal_to_send = info->si_signo;
     forced_repair(task, info->si_signo);
     /* Any remote syscall queues it, to come back by the usual way even if it is not blocked. */
@@ -116,7 +130,7 @@ static bool claim_breakpoint(struct task *task, const siginfo_t *info)
 static bool claim_dispatch(struct task *task, const siginfo_t *info)
 {
     const struct abi_cpu *cpu = task_cpu(task);
-    if (!task->slot || !task->slot->dispatching)
+    if (!dispatch_is_on(task))
         return false;
     const uint64_t *word = task_registers(task)->word;
     bool rolled_back = (int64_t)word[cpu->syscall_active] >= 0 &&
@@ -127,8 +141,11 @@ static bool claim_dispatch(struct task *task, const siginfo_t *info)
     task_set_pc(task, task_pc(task) - cpu->syscall_size);
     task_edit_registers(task)->word[cpu->syscall_active] = (uint64_t)-1;
     task->syscall.take_stop = true;
+    /* A call that another ABI's instruction makes cannot be made in a stub. */
+    task->standby.syscall_at = info->si_arch == task->thread.abi->audit_arch ? task_pc(task) : 0;
     repair(task, info);
-    tiering_note_dispatch(task);
+    if (task->slot)
+        tiering_note_dispatch(task);
     return true;
 }
 
@@ -161,6 +178,7 @@ bool traps_claim(struct task *task, const siginfo_t *info)
 {
     if (!task->space->sites)
         return false;
+    task->standby.trapped_at = task_pc(task);
     switch (info->si_signo) {
     case SIGTRAP:
         return claim_breakpoint(task, info);

@@ -2,6 +2,7 @@
 
 #include "base/vec.h"
 #include "engine/remote_memory.h"
+#include "engine/standby_journal.h"
 
 /* No system has smaller pages. */
 enum {
@@ -72,8 +73,11 @@ bool code_pages_save(struct code_pages *pages, struct task *task, target_addr ad
 {
     struct code_page *page = NULL;
     for (target_addr at = address; at < address + size; at++) {
-        if ((!page || at % PAGE == 0) && !(page = page_at(pages, task, at)))
-            return false;
+        if (!page || at % PAGE == 0) {
+            if (!(page = page_at(pages, task, at)))
+                return false;
+            standby_journal_page(task, align_down(at, PAGE), page->original);
+        }
         page->is_changed = true;
         page->changed[at % PAGE / BITS] |= UINT64_C(1) << at % BITS;
     }

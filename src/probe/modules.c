@@ -3,6 +3,7 @@
 #include "engine/agent_link.h"
 #include "engine/remote_memory.h"
 #include "engine/retreat.h"
+#include "engine/standby_journal.h"
 #include "engine/task.h"
 #include "probe/jumps.h"
 #include "probe/returns.h"
@@ -41,8 +42,12 @@ static bool add_to_semaphores(struct task *task, const struct armed_module *modu
         if (!remote_read(task, address, &count, sizeof count))
             return false;
         count = (uint16_t)(change < 0 && !count ? 0 : count + change);
+        if (change < 0)
+            standby_journal_forget(task, (struct address_range){address, address + 1});
         if (!remote_write_data(task, address, &count, sizeof count))
             return false;
+        if (change > 0)
+            standby_journal_semaphore(task, address);
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "engine/agent_link.h"
 #include "engine/remote_syscall.h"
+#include "engine/standby_journal.h"
 #include "engine/task.h"
 #include "probe/detours.h"
 #include "probe/modules.h"
@@ -109,6 +110,7 @@ void sites_forget(struct task *task, struct address_range range)
     vec_deinit(&doomed);
     vec_for_each (member, &task->space->tasks)
         (*member)->stale_site = 0;
+    standby_journal_forget(task, range);
     code_pages_forget(&sites->pages, range.start, range.end);
     function_code_deinit(&sites->function);
     map_deinit(&sites->surveyed);
@@ -223,6 +225,7 @@ int64_t sites_map(struct task *task, target_addr address, size_t size, int prote
         vec_push(&task->space->sites->mappings, range);
         address_space_add_tracer_memory(task->space->symbols, range);
         agent_guard(task, range);
+        standby_journal_mapping(task, range);
     }
     return result;
 }

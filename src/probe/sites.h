@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "engine/standby_link.h"
 #include "probe/arenas.h"
 #include "probe/code_pages.h"
 #include "probe/function_code.h"
@@ -52,6 +53,7 @@ struct sites {
     target_addr heap_limit;             /* the lowest of them that the heap could grow into, or 0 */
     int64_t mapping_failure;            /* the latest, to explain a lack of room */
     struct staging staging;
+    struct standby_link standby;
     struct wrapping_bans bans;
     struct function_code function; /* the one decoded last */
     struct map surveyed;           /* by their starts, the functions of returns_survey */

@@ -156,6 +156,21 @@ bool object_file_has_code_in(const struct object_file *file, target_addr start, 
     return false;
 }
 
+bool object_file_has_page(const struct object_file *file, target_addr address, const uint8_t *bytes,
+                          size_t size)
+{
+    vec_for_each (segment, &file->image.segments) {
+        if (!segment_is_code(segment) || address + size <= segment->p_vaddr ||
+            address >= segment->p_vaddr + segment->p_memsz)
+            continue;
+        struct cursor rest =
+            cursor_from(file->image.bytes, segment->p_offset + (address - segment->p_vaddr));
+        size_t common = min_u64(size, rest.left);
+        return common && memcmp(rest.at, bytes, common) == 0;
+    }
+    return false;
+}
+
 bool object_file_in_plt(const struct object_file *file, target_addr address)
 {
     const struct elf_section *section = elf_image_code_section_at(&file->image, address);

@@ -47,6 +47,9 @@ Dwarf_Die object_file_whole_unit(struct object_file *file, Dwarf_Die *unit);
 
 /* Whether any of these bytes is in a segment of code. A file may have data between two. */
 bool object_file_has_code_in(const struct object_file *file, target_addr start, uint64_t size);
+/* Whether the page of code that a loader maps at `address` has these bytes. */
+bool object_file_has_page(const struct object_file *file, target_addr address, const uint8_t *bytes,
+                          size_t size);
 
 /* The address of the function that the file defines under this mangled name, or 0. */
 target_addr object_file_function_address(struct object_file *file, const char *symbol);

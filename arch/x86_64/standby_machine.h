@@ -1,0 +1,89 @@
+/* What the standby's C code needs to know of x86-64. */
+#pragma once
+
+#include "agent/offsets.h"
+#include "standby/layout.h"
+
+#include <asm/prctl.h>
+#include <asm/sigcontext.h>
+#include <asm/siginfo.h>
+#include <asm/signal.h>
+#include <asm/ucontext.h>
+#include <asm/unistd.h>
+
+#define SYSCALL_NUMBER(name) __NR_##name
+
+enum {
+    MACHINE_SYSCALL_SIZE = 2,
+    MACHINE_BREAKPOINT = 0xcc,
+    MACHINE_GS_PREFIX = 0x65,
+};
+
+typedef struct ucontext machine_context;
+
+/* The instruction that it calls is one that syscall dispatch lets by. */
+static inline long machine_syscall(const struct standby *standby, long number,
+                                   const unsigned long args[static 5])
+{
+    uintptr_t instruction = standby->tables.agent.syscall
+                                ? standby->tables.agent.syscall
+                                : (uintptr_t)standby + standby->header.syscall;
+    register unsigned long fourth __asm__("r10") = args[3];
+    register unsigned long fifth __asm__("r8") = args[4];
+    register unsigned long sixth __asm__("r9") = 0;
+    __asm__ volatile("lea -128(%%rsp), %%rsp; call *%%rcx; lea 128(%%rsp), %%rsp"
+                     : "+a"(number), "+c"(instruction)
+                     : "D"(args[0]), "S"(args[1]), "d"(args[2]), "r"(fourth), "r"(fifth), "r"(sixth)
+                     : "r11", "memory");
+    return number;
+}
+
+static inline uintptr_t *machine_pc(machine_context *context)
+{
+    return (uintptr_t *)&context->uc_mcontext.rip;
+}
+
+static inline uintptr_t *machine_result(machine_context *context)
+{
+    return (uintptr_t *)&context->uc_mcontext.rax;
+}
+
+static inline uint32_t *machine_mask(machine_context *context)
+{
+    return (uint32_t *)&context->uc_sigmask;
+}
+
+static inline bool machine_is_syscall(uintptr_t address)
+{
+    const uint8_t *bytes = (const uint8_t *)address;
+    return bytes[0] == 0x0f && bytes[1] == 0x05;
+}
+
+/* The code is healed, so a breakpoint that is still there, in either form, is the program's. */
+static inline bool machine_rewind_breakpoint(const siginfo_t *info, uintptr_t *pc)
+{
+    const uint8_t *next = (const uint8_t *)*pc;
+    if (info->si_code != SI_KERNEL || next[-1] == MACHINE_BREAKPOINT ||
+        (next[-1] == 3 && next[-2] == 0xcd))
+        return false;
+    --*pc;
+    return true;
+}
+
+static inline bool machine_lacks_block(const siginfo_t *info, uintptr_t pc)
+{
+    return (uintptr_t)info->si_addr < AGENT_BLOCK_SIZE && *(const uint8_t *)pc == MACHINE_GS_PREFIX;
+}
+
+static inline bool machine_use_block(const struct standby *standby, uintptr_t block)
+{
+    return machine_syscall(standby, __NR_arch_prctl,
+                           (const unsigned long[5]){ARCH_SET_GS, block}) == 0;
+}
+
+static inline uintptr_t machine_block_word(size_t offset)
+{
+    uintptr_t word;
+    __asm__ volatile("mov %%gs:(%1), %0" : "=r"(word) : "r"(offset));
+    return word;
+}

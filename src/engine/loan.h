@@ -1,0 +1,49 @@
+/*
+ * Borrowing a stopped thread to make syscalls, and giving it back as it was.
+ *
+ * It runs a few instructions of the standby's (arch/standby.h), which take it home by themselves if
+ * the engine vanishes. Where no standby is mapped, they lie in the vDSO for the length of the loan.
+ *
+ * A syscall takes two stops. A thread can instead ring when it has made them all, by sending itself
+ * a signal. It does so only if that would reach no handler of the program's with the engine gone.
+ */
+#pragma once
+
+#include "standby/layout.h"
+
+#include <signal.h>
+
+struct task;
+
+enum {
+    LOAN_BELL = SIGWINCH,
+    LOAN_CODE_LIMIT = 640,
+};
+
+struct loan {
+    struct task *task;
+    target_addr syscall; /* the instruction that makes the calls; 0 if there is none */
+    target_addr batch;   /* room for STANDBY_BATCH_SIZE calls and their end, or 0 */
+    enum {
+        LOAN_IN_STANDBY,
+        LOAN_IN_VDSO,
+        LOAN_BARE, /* just that instruction, and no way home */
+    } place;
+};
+
+void loan_init(struct loan *loan, struct task *task);
+
+/*
+ * A thread that has had a loan from a standby is left *held*, until its registers are next flushed
+ * or another is borrowed: if the engine vanishes, it checks in before it runs any of the program.
+ * This holds one, at a safe point, whose mask or dispatch is about to change in several steps.
+ */
+void loan_hold(struct task *task);
+
+bool loan_may_batch(const struct loan *loan);
+
+/*
+ * Makes the call, and if `is_batch` those that follow it at `loan->batch`. Returns the result of
+ * the last, or -errno.
+ */
+int64_t loan_run(struct loan *loan, const struct standby_call *first, bool is_batch);

@@ -1,0 +1,204 @@
+/* Giving each thread its own mask back, and the process its own actions. */
+#include "agent/offsets.h"
+#include "standby/standby.h"
+
+enum {
+    SET_DISPATCH = 59, /* for prctl; its next argument, 0, is "off" */
+    SELECTOR_ALLOW = 0,
+    LAST_SIGNAL = 64,
+    NAP_NANOSECONDS = 200000,
+    NAPS_FOR_STRAGGLERS = 250,
+};
+
+/* What the threads of a process that have not checked in still need. */
+struct needs {
+    bool trap_may_come;
+    bool dispatch_may_come;
+};
+
+#define for_each_thread(thread, standby)                                       \
+    for (volatile struct standby_thread * (thread) = (standby)->state.threads; \
+         (thread) < (standby)->state.threads + STANDBY_THREAD_LIMIT && (thread)->pid; (thread)++)
+
+static volatile uint32_t *hidden_of(volatile struct standby_thread *thread)
+{
+    return thread->block ? IN_TARGET(uint32_t, thread->block + AGENT_BLOCK_HIDDEN)
+                         : &thread->hidden;
+}
+
+static volatile uint8_t *selector_of(volatile struct standby_thread *thread)
+{
+    return thread->block ? IN_TARGET(uint8_t, thread->block + AGENT_BLOCK_SELECTOR)
+                         : &thread->selector;
+}
+
+static bool is_dispatched(volatile struct standby_thread *thread)
+{
+    return thread->dispatches && *selector_of(thread) != SELECTOR_ALLOW;
+}
+
+/* It is in a syscall, after which a stub, a hook or `farewell` brings it here, with no signal. */
+static bool is_looked_after(const volatile struct standby_thread *thread)
+{
+    return thread->is_in_stub ||
+           (thread->block &&
+            *IN_TARGET(volatile target_addr, thread->block + AGENT_BLOCK_GATE_RETURN));
+}
+
+/*
+ * Dispatch brings a thread here at its next syscall. But the program may change the action for
+ * SIGSYS meanwhile, so in the end that is risked only where there is a mask to put right.
+ */
+static struct needs survey(struct standby *standby, int32_t pid, bool is_last)
+{
+    struct needs needs = {0};
+    for_each_thread (thread, standby) {
+        if (thread->pid != pid || thread->has_checked_in)
+            continue;
+        bool is_safe = is_looked_after(thread);
+        if (is_safe || (is_last && !*hidden_of(thread)))
+            *selector_of(thread) = SELECTOR_ALLOW;
+        needs.trap_may_come |= !is_safe;
+        needs.dispatch_may_come |= is_dispatched(thread);
+    }
+    return needs;
+}
+
+/* Unlike nanosleep, this leaves alone what the kernel remembers of an interrupted sleep. */
+static void nap(const struct standby *standby)
+{
+    long duration[2] = {0, NAP_NANOSECONDS};
+    SYSCALL(standby, ppoll, 0, 0, (uintptr_t)duration);
+}
+
+static void restore_action(const struct standby *standby, int signal)
+{
+    struct target_action action = {0};
+    SYSCALL(standby, rt_sigaction, signal, 0, (uintptr_t)&action, sizeof action.mask);
+    if (action_take_thunk_out(standby, &action))
+        SYSCALL(standby, rt_sigaction, signal, (uintptr_t)&action, 0, sizeof action.mask);
+}
+
+static bool is_any_thread_owed(struct standby *standby)
+{
+    for_each_thread (thread, standby)
+        if (thread->pid > 0 && (is_dispatched(thread) || *hidden_of(thread)))
+            return true;
+    return false;
+}
+
+static void settle(struct standby *standby, int32_t pid, bool may_trap)
+{
+    if (!standby->state.is_healed) {
+        for_each_thread (thread, standby)
+            if (thread->block)
+                *IN_TARGET(uintptr_t, thread->block + AGENT_BLOCK_FAREWELL) =
+                    (uintptr_t)standby + standby->header.farewell;
+        heal(standby);
+        standby->state.is_healed = true;
+        for (int i = 0; i < NAPS_FOR_STRAGGLERS && survey(standby, pid, false).trap_may_come; i++)
+            nap(standby);
+    }
+    struct needs needs = survey(standby, pid, true);
+    /* A handler's mask may block SIGSYS, so its thunk must first switch dispatch off. */
+    if (needs.dispatch_may_come)
+        return;
+    uint64_t kept = needs.trap_may_come || may_trap ? standby->tables.forced_signals : 0;
+    for (int signal = 1; signal <= LAST_SIGNAL; signal++, kept >>= 1)
+        if (!(kept & 1))
+            restore_action(standby, signal);
+    standby->state.is_settled = !is_any_thread_owed(standby);
+}
+
+/* A holder in another process may be a parent, which will never release this copy. */
+static void lock(struct standby *standby, int32_t pid)
+{
+    while (__atomic_exchange_n(&standby->state.lock, pid, __ATOMIC_ACQUIRE) == pid)
+        nap(standby);
+}
+
+static volatile struct standby_thread *find_thread(struct standby *standby, int32_t pid,
+                                                   int32_t tid)
+{
+    for_each_thread (thread, standby)
+        if (thread->pid == pid && thread->tid == tid)
+            return thread;
+    return NULL;
+}
+
+/* A wrapped library call gets its real return address back: see probe/wrapping.h. */
+static void unwrap(const struct standby *standby, target_addr block)
+{
+    uintptr_t **frame = IN_TARGET(uintptr_t *, block + AGENT_BLOCK_WRAP_FRAME);
+    if (*frame && is_xtraces_memory(standby, **frame))
+        **frame = *IN_TARGET(uintptr_t, block + AGENT_BLOCK_WRAP_RETURN);
+}
+
+/* A handler must not find the pc at a syscall instruction of xtrace's, or just past one. */
+static void leave_syscall(const struct standby *standby, target_addr block, uintptr_t *pc)
+{
+    const struct standby_header *header = &standby->header;
+    uintptr_t offset = *pc - (uintptr_t)standby - header->stubs;
+    uintptr_t after = 0;
+    if (offset < STANDBY_STUB_COUNT * header->stub_size) {
+        after = (uintptr_t)standby->tables.returns[offset / header->stub_size];
+    } else if (block && is_xtraces_memory(standby, *pc)) {
+        after = *IN_TARGET(uintptr_t, block + AGENT_BLOCK_GATE_RETURN);
+    }
+    if (after && machine_is_syscall(*pc))
+        *pc = after - MACHINE_SYSCALL_SIZE;
+    else if (after && machine_is_syscall(*pc - MACHINE_SYSCALL_SIZE))
+        *pc = after;
+}
+
+uint32_t check_in(struct standby *standby, uintptr_t *pc, bool *was_in_sigaction)
+{
+    uint64_t mask = UINT64_MAX;
+    SYSCALL(standby, rt_sigprocmask, SIG_SETMASK, (uintptr_t)&mask, (uintptr_t)&mask, sizeof mask);
+    int32_t pid = (int32_t)SYSCALL(standby, getpid, 0);
+    volatile struct standby_thread *self =
+        find_thread(standby, pid, (int32_t)SYSCALL(standby, gettid, 0));
+    if (self ? self->dispatches : standby->tables.dispatches)
+        SYSCALL(standby, prctl, SET_DISPATCH);
+    uint32_t hidden = 0;
+    if (self) {
+        /* Without dispatch it may have changed its mask unseen, and then that one stands. */
+        if (self->block || self->dispatches || !(self->blocked & ~mask))
+            hidden = *hidden_of(self) & (uint32_t)standby->tables.forced_signals;
+        *was_in_sigaction = self->is_in_sigaction;
+        *hidden_of(self) = 0;
+        self->dispatches = self->is_in_sigaction = false;
+        if (self->block && !self->has_checked_in)
+            unwrap(standby, self->block);
+        self->has_checked_in = true;
+    }
+
+    const struct standby_agent *agent = &standby->tables.agent;
+    if (pc)
+        leave_syscall(standby, self ? self->block : 0, pc);
+    lock(standby, pid);
+    settle(standby, pid, pc && range_holds(agent->code, *pc) && *pc != agent->hook_restart);
+    __atomic_store_n(&standby->state.lock, 0, __ATOMIC_RELEASE);
+    mask |= hidden;
+    SYSCALL(standby, rt_sigprocmask, SIG_SETMASK, (uintptr_t)&mask, 0, sizeof mask);
+    return hidden;
+}
+
+void standby_check_in(struct standby *standby)
+{
+    bool was_in_sigaction;
+    if (!standby->state.is_being_cleared)
+        check_in(standby, NULL, &was_in_sigaction);
+}
+
+uintptr_t standby_after_syscall(struct standby *standby, size_t stub, long result, uintptr_t second,
+                                uintptr_t third)
+{
+    bool was_in_sigaction = false;
+    check_in(standby, NULL, &was_in_sigaction);
+    if (was_in_sigaction && result == 0 && second)
+        action_take_thunk_out(standby, (struct target_action *)second);
+    if (was_in_sigaction && result == 0 && third)
+        action_take_thunk_out(standby, (struct target_action *)third);
+    return stub < STANDBY_STUB_COUNT ? (uintptr_t)standby->tables.returns[stub] : stub;
+}

@@ -1,0 +1,18 @@
+/* The parts of standby/layout.h that assembly needs. */
+#pragma once
+
+#define STANDBY_MAGIC 0x3130796274737478 /* "xtstby01": it changes whenever the layout does */
+#define STANDBY_CODE_SIZE 12288
+#define STANDBY_THUNK_COUNT 128
+#define STANDBY_THUNK_SIZE 8
+#define STANDBY_STUB_COUNT 256
+
+/* Of `struct standby_call`. */
+#define STANDBY_CALL_ARGS 8
+#define STANDBY_CALL_RESULT 56
+#define STANDBY_CALL_SIZE 128
+
+/* Of `struct loan_home`. */
+#define STANDBY_HOME_STANDBY 8
+#define STANDBY_HOME_CHECK_IN 16
+#define STANDBY_HOME_REGISTERS 24

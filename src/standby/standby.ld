@@ -1,0 +1,9 @@
+/* One flat image that runs at any address. */
+SECTIONS
+{
+    .image 0 : { *(.header) *(.text .text.*) *(.rodata .rodata.*) }
+    .writable : { *(.data .data.* .bss .bss.* .got) }
+    ASSERT(SIZEOF(.writable) == 0, "the standby may have no variables and no stored pointers")
+    ASSERT(SIZEOF(.image) <= 12288, "the standby has outgrown STANDBY_CODE_SIZE")
+    /DISCARD/ : { *(.note.* .comment .eh_frame) }
+}

@@ -1,0 +1,49 @@
+/*
+ * For LD_PRELOAD. Kills xtrace's engine just before its DIE_AFTER'th change to a target: a ptrace
+ * request, a write to its memory or a wait. So a test can reach windows that last a microsecond.
+ */
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+
+static long steps_left;
+
+static void step(void)
+{
+    if (steps_left && --steps_left == 0)
+        kill(getpid(), SIGKILL);
+}
+
+long ptrace(enum __ptrace_request request, ...)
+{
+    va_list args;
+    va_start(args, request);
+    pid_t tid = va_arg(args, pid_t);
+    void *address = va_arg(args, void *);
+    void *data = va_arg(args, void *);
+    va_end(args);
+    const char *limit = getenv("DIE_AFTER");
+    if (request == PTRACE_SEIZE && !steps_left && limit)
+        steps_left = strtol(limit, NULL, 10);
+    else
+        step();
+    return NEXT(ptrace)(request, tid, address, data);
+}
+
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
+{
+    step();
+    return NEXT(pwrite)(fd, buf, n, offset);
+}
+
+pid_t waitpid(pid_t pid, int *stat_loc, int options)
+{
+    step();
+    return NEXT(waitpid)(pid, stat_loc, options);
+}
