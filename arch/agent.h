@@ -61,6 +61,13 @@ struct abi_agent {
     uint8_t hook_call_size; /* of the last instruction that call_hook writes */
 
     /*
+     * May be NULL. In place of call_hook, for a call of which only the times are wanted: a hook in
+     * assembly that saves few registers. The second says where it lies in the image.
+     */
+    void (*call_quick_hook)(struct code_writer *code, enum hook_kind kind, uint32_t descriptor);
+    uint32_t (*quick_hook_offset)(enum hook_kind kind);
+
+    /*
      * May be NULL. Writes code that makes the syscall with no hook and goes on at `resume`, if its
      * byte in `table` is set; and otherwise runs on past its end. `after` is the program's address.
      */
@@ -100,7 +107,7 @@ struct abi_agent {
      * a block, or none.
      */
     target_addr (*write_rehearsal)(struct code_writer *code, target_addr image, uint32_t entry_hook,
-                                   uint32_t return_hook);
+                                   uint32_t return_hook, bool is_quick);
     bool (*use_block)(struct agent_block *block);
 };
 
@@ -117,4 +124,23 @@ static inline bool agent_finds_block_in_table(const struct abi_agent *agent)
 static inline bool agent_makes_syscalls(const struct abi_agent *agent)
 {
     return agent_image_header(agent)->gate;
+}
+
+/* The parts of a block that follow from where things are. */
+static inline struct agent_block agent_block_at(const struct abi_agent *agent, target_addr address,
+                                                target_addr image, target_addr tables,
+                                                target_addr ring)
+{
+    struct agent_block block = {
+        .stack_top = address + AGENT_BLOCK_SIZE,
+        .hook = image + agent_image_header(agent)->hook,
+        .gate = image + agent_image_header(agent)->gate,
+        .self = address,
+        .ring = ring,
+        .tables = tables,
+        .pool = tables + offsetof(struct agent_tables, pool),
+    };
+    for (enum hook_kind kind = 0; agent->quick_hook_offset && kind < QUICK_HOOK_KINDS; kind++)
+        block.quick_hooks[kind] = image + agent->quick_hook_offset(kind);
+    return block;
 }

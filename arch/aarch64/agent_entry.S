@@ -31,7 +31,7 @@
 image:
     .long hook - image, 0, syscall - image, stop - image
     .long 0, 0
-    .long locking - image, frame_complete - image, frame_left - image, unlocked - image
+    .long locking - image, frame_complete - image, frame_left - image, unlocked - image, 0
 
 multiplier:
     .quad AGENT_HASH_MULTIPLIER

@@ -93,7 +93,7 @@ static void add_hook(struct code_writer *code, target_addr image, uint32_t descr
 }
 
 static target_addr write_rehearsal(struct code_writer *code, target_addr image, uint32_t entry_hook,
-                                   uint32_t return_hook)
+                                   uint32_t return_hook, bool is_quick UNUSED)
 {
     aarch64_add(code, 0xf81f0ffe); /* str x30, [sp, #-16]! */
     size_t call = code->size;

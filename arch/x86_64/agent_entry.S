@@ -10,7 +10,8 @@
 image:
     .long hook - image, gate - image, syscall - image, stop - image
     .long restart - image, own_syscall - image
-    .long registers_saved - image, frame_complete - image, 0, 0
+    .long registers_saved - image, frame_complete - image
+    .long quick_hooks - image, quick_entry_saved - quick_entry, quick_entry_complete - quick_entry
 
 gate:
     mov %gs:AGENT_BLOCK_SAVED_SP, %rsp
@@ -70,6 +71,9 @@ own_syscall:
     syscall
     ret
 
+#include "arch/x86_64/quick_hooks.inc"
+
+/* The standby restarts a thread that it finds past here: the C code follows. */
 stop:
     int3
     ud2

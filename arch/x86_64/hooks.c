@@ -12,7 +12,11 @@ extern const uint8_t agent_image[], agent_image_end[];
 /* What agent_entry.S puts in agent_header.port. */
 enum {
     LABEL_REGISTERS_SAVED,
-    LABEL_FRAME_COMPLETE
+    LABEL_FRAME_COMPLETE,
+    LABEL_QUICK_HOOKS,
+    /* These count from the start of a quick hook. */
+    LABEL_QUICK_SAVED,
+    LABEL_QUICK_COMPLETE,
 };
 
 enum {
@@ -41,6 +45,18 @@ static void call_hook(struct code_writer *code, target_addr image UNUSED, uint32
                          through_gate ? AGENT_BLOCK_GATE : AGENT_BLOCK_HOOK);
 }
 
+static void call_quick_hook(struct code_writer *code, enum hook_kind kind, uint32_t descriptor)
+{
+    x86_add_with_operand(code, (const uint8_t[]){0x68}, 1, descriptor); /* push */
+    x86_add_with_operand(code, call_indirect, sizeof call_indirect,
+                         offsetof(struct agent_block, quick_hooks) + kind * sizeof(target_addr));
+}
+
+static uint32_t quick_hook_offset(enum hook_kind kind)
+{
+    return agent_image_header(&x86_64_agent)->port[LABEL_QUICK_HOOKS] + kind * QUICK_HOOK_SIZE;
+}
+
 static void close_hook(struct code_writer *code)
 {
     x86_add_with_operand(code, load_sp, sizeof load_sp, AGENT_BLOCK_SAVED_SP);
@@ -57,10 +73,30 @@ static uint64_t flags_from_frame(uint64_t flags, uint64_t saved)
            (saved & 1 ? overflow : 0);
 }
 
+/* `offset` counts from the start of the hook. */
+static enum agent_progress recover_quick(uint32_t offset, const struct agent_frame *frame,
+                                         struct registers *registers)
+{
+    enum {
+        REGISTERS_USED = 3 /* the first by their DWARF numbers */
+    };
+    const uint32_t *labels = agent_image_header(&x86_64_agent)->port;
+    if (offset < labels[LABEL_QUICK_SAVED])
+        return AGENT_IN_HOOK;
+    for (size_t i = 0; i < REGISTERS_USED; i++)
+        registers->word[x86_64_cpu.by_dwarf_number[i]] = frame->value[i];
+    if (offset < labels[LABEL_QUICK_COMPLETE])
+        return AGENT_IN_HOOK;
+    registers->word[EFLAGS] = flags_from_frame(registers->word[EFLAGS], frame->flags);
+    return AGENT_MAYBE_RECORDED;
+}
+
 static enum agent_progress recover(uint32_t offset, struct agent_frame *frame,
                                    struct registers *registers)
 {
     const struct agent_header *header = agent_image_header(&x86_64_agent);
+    if (offset >= quick_hook_offset(0) && offset < quick_hook_offset(QUICK_HOOK_KINDS))
+        return recover_quick((offset - quick_hook_offset(0)) % QUICK_HOOK_SIZE, frame, registers);
     if (offset <= header->syscall)
         return AGENT_BEFORE_SYSCALL;
     if (offset < header->hook)
@@ -110,25 +146,29 @@ static void encode_jump(target_addr from, unsigned form, target_addr to, uint8_t
     memcpy(bytes + form + 1, &distance, sizeof distance);
 }
 
-static void add_hook_and_return(struct code_writer *code, uint32_t descriptor)
+static void add_hook_and_return(struct code_writer *code, enum hook_kind kind, uint32_t descriptor,
+                                bool is_quick)
 {
     open_hook(code);
-    call_hook(code, 0, descriptor, false);
+    if (is_quick)
+        call_quick_hook(code, kind, descriptor);
+    else
+        call_hook(code, 0, descriptor, false);
     close_hook(code);
     code_add(code, (const uint8_t[]){0xc3}, 1);
 }
 
 static target_addr write_rehearsal(struct code_writer *code, target_addr image UNUSED,
-                                   uint32_t entry_hook, uint32_t return_hook)
+                                   uint32_t entry_hook, uint32_t return_hook, bool is_quick)
 {
     x86_add_with_operand(code, (const uint8_t[]){0xe8}, 1, 0); /* call, aimed below */
     size_t after_call = code->size;
     target_addr return_site = code_here(code);
     x86_write_jump(code, code_here(code) + X86_JUMP_SIZE); /* as a site would */
-    add_hook_and_return(code, return_hook);
+    add_hook_and_return(code, HOOK_RETURN, return_hook, is_quick);
     uint32_t distance = (uint32_t)(code->size - after_call);
     memcpy(code->bytes + after_call - sizeof distance, &distance, sizeof distance);
-    add_hook_and_return(code, entry_hook);
+    add_hook_and_return(code, HOOK_PROBE, entry_hook, is_quick);
     return return_site;
 }
 
@@ -149,6 +189,8 @@ const struct abi_agent x86_64_agent = {
     .ticks = ticks,
     .open_hook = open_hook,
     .call_hook = call_hook,
+    .call_quick_hook = call_quick_hook,
+    .quick_hook_offset = quick_hook_offset,
     .close_hook = close_hook,
     .hook_call_size = sizeof call_indirect + sizeof(uint32_t),
     .write_bypass = x86_64_write_bypass,

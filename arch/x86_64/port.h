@@ -2,6 +2,7 @@
 #pragma once
 
 #define AGENT_FRAME_REGISTERS 16
+#define QUICK_HOOK_SIZE 512
 
 /* rax, rbx, rcx, rdi, rsi and r8, a hex digit each from the right; and r14. */
 #define GO_ARGUMENT_REGISTERS 0x845230ULL

@@ -40,10 +40,15 @@ static void land(struct code_writer *code, size_t branch_end)
         memcpy(code->bytes + branch_end - sizeof distance, &distance, sizeof distance);
 }
 
-static void add_hook(struct code_writer *code, uint32_t descriptor)
+/* Only the hooks in C keep tallies. */
+static void add_hook(struct code_writer *code, const struct wrapper *wrapper, enum hook_kind kind)
 {
+    uint32_t descriptor = kind == HOOK_WRAPPED_ENTRY ? wrapper->entry_hook : wrapper->return_hook;
     x86_64_agent.open_hook(code);
-    x86_64_agent.call_hook(code, 0, descriptor, false);
+    if (wrapper->is_tallied)
+        x86_64_agent.call_hook(code, 0, descriptor, false);
+    else
+        x86_64_agent.call_quick_hook(code, kind, descriptor);
 }
 
 /* The callee finds the stack as it would have, but for the address that it returns to. */
@@ -101,7 +106,7 @@ void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrappe
     size_t if_slow = wrapper->is_tallied ? add_counted_call(code, wrapper) : 0;
 
     code->state = entering;
-    add_hook(code, wrapper->entry_hook);
+    add_hook(code, wrapper, HOOK_WRAPPED_ENTRY);
     code->state.probes_done = entering.probes_done = 1;
     x86_64_agent.close_hook(code);
     form_add(code, compare_block_with_sp, BLOCK(wrap.frame));
@@ -110,7 +115,7 @@ void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrappe
 
     if (if_slow)
         land(code, if_slow);
-    add_hook(code, wrapper->return_hook);
+    add_hook(code, wrapper, HOOK_WRAPPED_RETURN);
     code->state.wrap = WRAP_FINISHED;
     x86_64_agent.close_hook(code);
     add_return(code);

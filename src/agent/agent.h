@@ -56,7 +56,7 @@ static inline uint64_t *copy_words(uint64_t *out, const uint64_t *words, size_t 
 
 /* Enough for a record and all its parts, chunks aside. */
 enum {
-    RECORD_FIXED_ROOM = 512
+    RECORD_FIXED_ROOM = AGENT_RECORD_FIXED_ROOM
 };
 
 /* Where the next record goes, or NULL if the ring has less than `room` free. */

@@ -270,7 +270,6 @@ static inline bool hook_wrapped_return(const struct hook_context *context)
             .subject = (uint32_t)wrap->return_address,
             .ticks = ticks,
             .frame = context->frame->value[MACHINE_SP],
-            .value = context->frame->value[MACHINE_RESULT],
         };
         if (context->hook->is_tallied)
             end = add_sample(board, context->hook->callee, record);

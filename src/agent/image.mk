@@ -10,7 +10,7 @@ AGENT_CODE = \
 	src/agent/syscall_hooks.c \
 	src/agent/walk.c
 AGENT_INCLUDES = \
-	$(wildcard $(srcdir)/arch/$(PORT)/*.h) \
+	$(wildcard $(srcdir)/arch/$(PORT)/*.h $(srcdir)/arch/$(PORT)/*.inc) \
 	arch/abi.h \
 	src/agent/agent.h \
 	src/agent/capture.h \

@@ -27,7 +27,7 @@ struct agent_header {
     uint32_t stop;    /* the breakpoint by which the agent hands a call to the engine */
     /* For the standby: where a hook that has begun starts again; a syscall and a return, or 0. */
     uint32_t restart, own_syscall;
-    uint32_t port[4]; /* for the port's own use */
+    uint32_t port[5]; /* for the port's own use */
 };
 
 enum hook_kind {
@@ -37,6 +37,8 @@ enum hook_kind {
     HOOK_WRAPPED_RETURN, /* its `callee` is the number of a leaf function */
     HOOK_SYSCALL_ENTRY,
     HOOK_SYSCALL_EXIT,
+    QUICK_HOOK_KINDS =
+        HOOK_SYSCALL_ENTRY, /* those before it may have a quick form: see arch/agent.h */
 };
 
 /* Plans are at an offset in the pool. The one at its start, all zeroes, copies nothing. */
@@ -50,6 +52,8 @@ struct plan_list {
 
 /* One hook in a detour. Its addresses include the module's bias. */
 struct agent_hook {
+    uint64_t quick_header; /* for a quick hook: the first word of its record */
+    target_addr pc;        /* the site; for a syscall, the address after it */
     uint8_t kind;
     uint8_t form; /* enum probe_form */
     int8_t guard_register;
@@ -61,7 +65,6 @@ struct agent_hook {
     bool is_entry_only;
     bool is_tallied;
     bool is_go;
-    target_addr pc;    /* the site; for a syscall, the address after it */
     target_addr after; /* the address after the site's instruction */
     target_addr guard_slot;
     target_addr bias;
@@ -132,6 +135,11 @@ struct walk_table {
 struct agent_tables {
     /* Blocks, or 0, for a port that finds them by thread pointer: see thread_table_home. */
     target_addr threads[(1 << AGENT_THREAD_TABLE_BITS) + AGENT_THREAD_TABLE_PROBES];
+    /* The return addresses that the engine has dealt with: see address_table_home. */
+    struct return_table {
+        target_addr entries;
+        uint64_t mask;
+    } returns;
     /* The engine has left but could not take the agent away: do nothing. */
     bool abandoned;
     bool errno_known;
@@ -139,11 +147,6 @@ struct agent_tables {
     uint64_t forced_signals;
     target_addr standby;    /* or 0 */
     target_addr heap_limit; /* see break_reaches */
-    /* The return addresses that the engine has dealt with: see address_table_home. */
-    struct return_table {
-        target_addr entries;
-        uint64_t mask;
-    } returns;
     struct agent_syscall syscalls[SYSCALL_NUMBER_LIMIT];
     /* By the low half of its number: whether a syscall needs no hook at all. */
     bool is_bypassed[1 << 16];
@@ -201,7 +204,8 @@ enum record_parts {
 struct record {
     uint16_t words; /* its whole size */
     uint8_t type : 4;
-    uint8_t form : 4; /* enum probe_form */
+    uint8_t form : 3;     /* enum probe_form */
+    uint8_t is_quick : 1; /* a quick hook wrote it, with no parts and no result */
     uint8_t parts;
     uint32_t subject; /* a callee's id, a syscall's number, or the low half of a return site */
     uint64_t ticks;
@@ -210,7 +214,7 @@ struct record {
 };
 
 enum {
-    RING_SIZE = 512 << 10,
+    RING_SIZE = AGENT_RING_SIZE,
     RECORD_MAX_SIZE = 124 << 10,
     STACK_COPY_LIMIT = 48 << 10,
 };
@@ -295,6 +299,8 @@ struct agent_block {
     target_addr self, ring;
     /* If it is found in the table of threads: by what, and not 0 while a thread is using it. */
     uint64_t thread_pointer, lock;
+    target_addr pool;
+    target_addr quick_hooks[QUICK_HOOK_KINDS];
     target_addr tables;
     target_addr gate_return;   /* during a syscall that takes no stop: the address after it */
     target_addr farewell;      /* 0 until the standby says where to go after one with no hooks */
@@ -334,8 +340,30 @@ _Static_assert(offsetof(struct agent_block, dispatch_selector) == AGENT_BLOCK_SE
 _Static_assert(offsetof(struct agent_block, wrap.frame) == AGENT_BLOCK_WRAP_FRAME, "offsets.h");
 _Static_assert(offsetof(struct agent_block, wrap.return_address) == AGENT_BLOCK_WRAP_RETURN,
                "offsets.h");
+_Static_assert(offsetof(struct agent_block, wrap.is_timed) == AGENT_BLOCK_WRAP_IS_TIMED,
+               "offsets.h");
+_Static_assert(offsetof(struct agent_block, head_limit) == AGENT_BLOCK_HEAD_LIMIT, "offsets.h");
+_Static_assert(offsetof(struct agent_block, pool) == AGENT_BLOCK_POOL, "offsets.h");
+_Static_assert(offsetof(struct agent_hook, quick_header) == AGENT_HOOK_QUICK_HEADER, "offsets.h");
+_Static_assert(offsetof(struct agent_hook, pc) == AGENT_HOOK_PC, "offsets.h");
+_Static_assert(offsetof(struct agent_ring, data) == AGENT_RING_DATA, "offsets.h");
+_Static_assert(offsetof(struct agent_tables, returns) == AGENT_TABLES_RETURNS, "offsets.h");
 _Static_assert(offsetof(struct agent_tables, threads) == AGENT_TABLES_THREADS, "offsets.h");
 _Static_assert(offsetof(struct agent_ring, head) == AGENT_RING_HEAD, "offsets.h");
+
+/* Completes a hook that is to be quick. */
+static inline void agent_hook_make_quick(struct agent_hook *hook)
+{
+    union {
+        struct record record;
+        uint64_t first_word;
+    } header = {{.words = sizeof(struct record) / sizeof(uint64_t), .is_quick = true}};
+    header.record.type = hook->kind == HOOK_RETURN           ? RECORD_RETURN
+                         : hook->kind == HOOK_WRAPPED_RETURN ? RECORD_WRAPPED_RETURN
+                                                             : RECORD_ENTRY;
+    header.record.subject = hook->kind == HOOK_RETURN ? (uint32_t)hook->pc : hook->callee;
+    hook->quick_header = header.first_word;
+}
 
 static inline bool plan_needs_pending(const struct capture_plan *plan)
 {

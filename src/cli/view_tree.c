@@ -79,7 +79,7 @@ static bool configure(struct options *options, struct error *error)
     if (options->histogram)
         return fail(error, "--tree has no histograms; use -c --histogram");
     options->probes.main_functions = !options->has_selector;
-    options->engine.wrapping = WRAP_CALLS;
+    options->engine.wrapping = options->format == FORMAT_PERFETTO ? WRAP_NO_CALLS : WRAP_CALLS;
     return options->format == FORMAT_PERFETTO ? timeline_view.configure(options, error)
                                               : path_output_configure(options, 0, error);
 }

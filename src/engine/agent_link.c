@@ -82,6 +82,8 @@ bool agent_install(struct task *task)
         .pool_used = sizeof(struct capture_plan),
         .pool_size = pool_size,
         .return_table = {(target_addr)image + returns_offset, returns - 1},
+        .has_quick_hooks =
+            port->call_quick_hook && has_probes && task->engine->config.wrapping != WRAP_NO_CALLS,
         .dispatches = agent_makes_syscalls(port),
     };
     /* The kernel maps libraries next to this, so their first detours need no arena of their own. */
@@ -95,7 +97,7 @@ bool agent_install(struct task *task)
     vec_for_each (module, &space->sites->modules)
         agent_guard(task, module->guarded);
     agent_publish_heap_limit(task);
-    rings_calibrate(&task->engine->rings, port);
+    rings_calibrate(&task->engine->rings, port, space->agent->has_quick_hooks);
     return true;
 }
 
@@ -184,10 +186,11 @@ bool agent_publish_hook(struct task *task, struct agent_hook *hook, const struct
                         : hook->kind == HOOK_RETURN && goroutines_run_at(task, hook->pc);
     /* A goroutine's records are spread over the rings of the threads that ran it. */
     task->engine->config.merge_by_time |= hook->is_go;
+    hook->callee = point ? point->callee->id : hook->callee;
+    agent_hook_make_quick(hook);
     if (!point)
         return add_to_pool(task, hook, sizeof *hook, offset);
     hook->form = point->form;
-    hook->callee = point->callee->id;
     hook->is_entry_only = point->callee->is_entry_only;
     hook->guard_register = point->guard_register;
     hook->guard_slot = point->guard_slot ? hook->bias + point->guard_slot : 0;

@@ -18,6 +18,7 @@ struct agent_link {
     target_addr image, tables;
     size_t pool_used, pool_size;
     struct return_table return_table;
+    bool has_quick_hooks;
     bool dispatches; /* syscalls that miss the agent are caught: see dispatch.h */
 
     /* What the tables hold. */

@@ -165,17 +165,10 @@ static void assign_slot(struct task *task)
     struct agent_slot *slot = link->slots.free.items[--link->slots.free.count];
     *slot = (struct agent_slot){slot->block, slot->remote_ring, slot->ring, .bypassing = true};
     slot->ring->head = slot->ring->tail = 0;
-    const struct agent_header *header = agent_image_header(link->port);
-    struct agent_block block = {
-        .stack_top = slot->block + AGENT_BLOCK_SIZE,
-        .hook = link->image + header->hook,
-        .gate = link->image + header->gate,
-        .self = slot->block,
-        .ring = slot->remote_ring,
-        .tables = link->tables,
-        .blocked = signal_mask_get(task->thread.tid),
-        .inquirer.is_allowed = inquiries_allow(task),
-    };
+    struct agent_block block =
+        agent_block_at(link->port, slot->block, link->image, link->tables, slot->remote_ring);
+    block.blocked = signal_mask_get(task->thread.tid);
+    block.inquirer.is_allowed = inquiries_allow(task);
     remote_write(task, slot->block, &block, sizeof block);
     task->slot = slot;
     standby_threads_note_slot(task);

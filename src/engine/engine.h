@@ -21,7 +21,7 @@ enum engine_mode {
 /* What the sinks can do without, so that library calls cost less. */
 enum call_wrapping {
     WRAP_NO_CALLS,
-    WRAP_CALLS,     /* stacks, but for those of signals and snapshots: see probe/wrapping.h */
+    WRAP_CALLS,     /* functions' results, and stacks but for those of signals and snapshots */
     WRAP_AND_TALLY, /* and the events of short calls, which come as EVENT_COUNTED */
 };
 

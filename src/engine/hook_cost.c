@@ -22,29 +22,27 @@ struct stage {
     struct agent_ring *ring;
 };
 
-static void set_stage(const struct abi_agent *port, const struct stage *stage)
+static void set_stage(const struct abi_agent *port, const struct stage *stage, bool is_quick)
 {
     uint8_t *image = stage->code + PAGE;
     memcpy(image, port->image, (size_t)(port->image_end - port->image));
     struct code_writer code;
     code_start(&code, (uintptr_t)stage->code);
-    target_addr site = port->write_rehearsal(&code, (uintptr_t)image, ENTRY_HOOK, RETURN_HOOK);
+    target_addr site =
+        port->write_rehearsal(&code, (uintptr_t)image, ENTRY_HOOK, RETURN_HOOK, is_quick);
     memcpy(stage->code, code.bytes, code.size);
     __builtin___clear_cache((char *)stage->code, (char *)stage->tables);
 
-    const struct agent_hook entry = {.kind = HOOK_PROBE, .form = PROBE_AT_ENTRY};
-    const struct agent_hook back = {.kind = HOOK_RETURN, .pc = site};
+    struct agent_hook entry = {.kind = HOOK_PROBE, .form = PROBE_AT_ENTRY};
+    struct agent_hook back = {.kind = HOOK_RETURN, .pc = site};
+    agent_hook_make_quick(&entry);
+    agent_hook_make_quick(&back);
     memcpy(stage->tables->pool + ENTRY_HOOK, &entry, sizeof entry);
     memcpy(stage->tables->pool + RETURN_HOOK, &back, sizeof back);
     memcpy(stage->tables->pool + RETURN_TABLE, &site, sizeof site);
     stage->tables->returns.entries = (uintptr_t)stage->tables->pool + RETURN_TABLE;
-    *stage->block = (struct agent_block){
-        .stack_top = (uintptr_t)stage->block + AGENT_BLOCK_SIZE,
-        .hook = (uintptr_t)image + agent_image_header(port)->hook,
-        .self = (uintptr_t)stage->block,
-        .ring = (uintptr_t)stage->ring,
-        .tables = (uintptr_t)stage->tables,
-    };
+    *stage->block = agent_block_at(port, (uintptr_t)stage->block, (uintptr_t)image,
+                                   (uintptr_t)stage->tables, (uintptr_t)stage->ring);
 }
 
 /* Sanitizers would look for a type signature before the generated function. */
@@ -64,7 +62,7 @@ __attribute__((no_sanitize("undefined"))) static uint64_t play_round(const struc
     return inside;
 }
 
-uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock)
+uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock, bool is_quick)
 {
     size_t code_size = PAGE + align_up((size_t)(port->image_end - port->image), PAGE);
     size_t fixed_size =
@@ -79,7 +77,7 @@ uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *cloc
         .block = (void *)(memory + fixed_size),
         .ring = (void *)(memory + fixed_size + AGENT_BLOCK_SIZE),
     };
-    set_stage(port, &stage);
+    set_stage(port, &stage, is_quick);
 
     /* The fastest round is the one that nothing disturbed. */
     uint64_t best = 0;

@@ -7,4 +7,4 @@
 /*
  * The nanoseconds between the entry and the return of a function that does nothing; 0 if unknown.
  */
-uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock);
+uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock, bool is_quick);

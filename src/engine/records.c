@@ -63,7 +63,8 @@ static inline uint64_t take_cost(struct task *task, const struct record *record,
 static inline void advance_to(struct task *task, const struct record *record, uint64_t copying)
 {
     const struct rings *rings = &task->engine->rings;
-    calls_advance(task, tick_clock_time(&rings->clock, record->ticks), rings->hook_cost + copying);
+    uint64_t cost = record->is_quick ? rings->quick_hook_cost : rings->hook_cost;
+    calls_advance(task, tick_clock_time(&rings->clock, record->ticks), cost + copying);
 }
 
 static inline struct goroutine_place take_goroutine(const struct record *record,
@@ -194,7 +195,6 @@ static inline const struct call *deliver_wrapped_return(struct task *task,
     struct open_call *open = calls_returning(task, record->frame, record->subject);
     if (!open)
         return NULL;
-    open->call.words.results[0] = record->value;
     calls_pop(task, CALL_RETURNED, &memory_nothing);
     return &open->call;
 }
@@ -251,30 +251,24 @@ static void deliver_syscall_exit(struct task *task, const struct record *record,
         syscall_finish(task, (int64_t)record->value, &reader->memory);
 }
 
-/*
- * The entry or the return of a call whose plan copies nothing: nearly all of a summary or a tree.
+/* The entry or the return of a call whose plan copies nothing: nearly all of a summary or a tree.
  */
-static inline bool deliver_if_bare(struct task *task, const struct record *record,
-                                   const uint64_t *words)
+static inline bool deliver_if_bare(struct task *task, const struct record *record)
 {
     const struct rings *rings = &task->engine->rings;
-    const size_t header_words = sizeof *record / sizeof *words;
-    if (record->type == RECORD_RETURN && record->parts == PART_INTEGERS &&
-        record->words == header_words + 1) {
-        advance_to(task, record, 0);
-        for (struct open_call *open;
-             (open = calls_returning(task, record->frame, record->subject));) {
-            open->call.words.results[0] = record->value;
-            open->call.words.results[1] = words[header_words];
-            calls_pop(task, CALL_RETURNED, &memory_nothing);
-        }
-        return true;
-    }
+    if (record->parts)
+        return false;
     if (record->type == RECORD_WRAPPED_RETURN) {
         deliver_wrapped_return(task, record);
         return true;
     }
-    if (record->type != RECORD_ENTRY || record->parts || record->form > PROBE_AT_CALL ||
+    if (record->type == RECORD_RETURN) {
+        advance_to(task, record, 0);
+        while (calls_returning(task, record->frame, record->subject))
+            calls_pop(task, CALL_RETURNED, &memory_nothing);
+        return true;
+    }
+    if (record->type != RECORD_ENTRY || record->form > PROBE_AT_CALL ||
         record->subject >= rings->callees.count || !rings->callees.items[record->subject].is_bare)
         return false;
     advance_to(task, record, 0);
@@ -332,7 +326,7 @@ size_t records_deliver(struct task *task, const void *records, size_t size, size
         size_t record_size = record.words * sizeof *words;
         if (record_size < sizeof record || record_size > readable - done ||
             record_size > RECORD_MAX_SIZE ||
-            !(deliver_if_bare(task, &record, words) || deliver(task, record, words)))
+            !(deliver_if_bare(task, &record) || deliver(task, record, words)))
             return 0;
         done += record_size;
     }

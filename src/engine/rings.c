@@ -39,10 +39,12 @@ void rings_deinit(struct rings *rings)
     vec_deinit(&rings->heap);
 }
 
-void rings_calibrate(struct rings *rings, const struct abi_agent *port)
+void rings_calibrate(struct rings *rings, const struct abi_agent *port, bool has_quick_hooks)
 {
     if (!rings->hook_cost)
-        rings->hook_cost = hook_cost_measure(port, &rings->clock);
+        rings->hook_cost = hook_cost_measure(port, &rings->clock, false);
+    if (!rings->quick_hook_cost && has_quick_hooks)
+        rings->quick_hook_cost = hook_cost_measure(port, &rings->clock, true);
 }
 
 void rings_expect_callee(struct engine *engine, const struct callee *callee)

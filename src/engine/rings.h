@@ -26,7 +26,7 @@ struct rings {
     VEC(const struct callee *) tallied;  /* by the number of a leaf function */
     VEC(struct ring_cursor) heap;
     struct tick_clock clock;
-    uint64_t hook_cost; /* of one record, to the thread that writes it */
+    uint64_t hook_cost, quick_hook_cost; /* of one record, to the thread that writes it */
     uint64_t drained_at, polled_at, next_poll, next_beat;
     bool discard; /* xtrace is crashing, perhaps because of a record */
 };
@@ -35,7 +35,7 @@ void rings_init(struct rings *rings);
 void rings_deinit(struct rings *rings);
 
 /* Measures the hook cost, the first time. */
-void rings_calibrate(struct rings *rings, const struct abi_agent *port);
+void rings_calibrate(struct rings *rings, const struct abi_agent *port, bool has_quick_hooks);
 
 void rings_expect_callee(struct engine *engine, const struct callee *callee);
 

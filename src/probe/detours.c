@@ -54,6 +54,16 @@ static uint32_t describe_hook(struct builder *builder, struct agent_hook *hook,
     return descriptor;
 }
 
+static bool can_be_quick(const struct agent_hook *hook, const struct probe_point *point)
+{
+    if (hook->is_go)
+        return false;
+    if (hook->kind != HOOK_PROBE)
+        return hook->kind == HOOK_RETURN;
+    return point->form == PROBE_AT_ENTRY && !point->guard_slot && !point->callee->is_entry_only &&
+           callee_copies_nothing(point->callee);
+}
+
 /* Returns its descriptor. */
 static uint32_t call_hook(struct builder *builder, struct agent_hook *hook,
                           const struct probe_point *point)
@@ -61,8 +71,11 @@ static uint32_t call_hook(struct builder *builder, struct agent_hook *hook,
     const struct abi_agent *agent = builder->task->thread.abi->agent;
     uint32_t descriptor = describe_hook(builder, hook, point);
     agent->open_hook(&builder->code);
-    agent->call_hook(&builder->code, builder->task->space->agent->image, descriptor,
-                     hook->kind == HOOK_SYSCALL_EXIT);
+    const struct agent_link *link = builder->task->space->agent;
+    if (link->has_quick_hooks && can_be_quick(hook, point))
+        agent->call_quick_hook(&builder->code, hook->kind, descriptor);
+    else
+        agent->call_hook(&builder->code, link->image, descriptor, hook->kind == HOOK_SYSCALL_EXIT);
     return descriptor;
 }
 
