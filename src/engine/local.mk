@@ -6,6 +6,7 @@ libxtrace_a_SOURCES += \
 	src/engine/calls.c \
 	src/engine/code_copies.c \
 	src/engine/crash.c \
+	src/engine/crowding.c \
 	src/engine/detach.c \
 	src/engine/dispatch.c \
 	src/engine/engine.c \

@@ -64,7 +64,10 @@ static inline void advance_to(struct task *task, const struct record *record, ui
 {
     const struct rings *rings = &task->engine->rings;
     uint64_t cost = record->is_quick ? rings->quick_hook_cost : rings->hook_cost;
-    calls_advance(task, tick_clock_time(&rings->clock, record->ticks), cost + copying);
+    uint64_t time = tick_clock_time(&rings->clock, record->ticks);
+    if (time > task->calls.now + CROWDING_GAP)
+        cost += crowding_charge(task, time);
+    calls_advance(task, time, cost + copying);
 }
 
 static inline struct goroutine_place take_goroutine(const struct record *record,

@@ -112,16 +112,34 @@ static void read_arguments(struct task *task, struct call *call)
     note_pending(task, plan);
 }
 
+static target_addr caller_at(struct task *task, const struct site *site,
+                             const struct probe_point *point)
+{
+    target_addr caller = site->address;
+    if (point->form == PROBE_AT_ENTRY)
+        task_cpu(task)->return_address(task_registers(task), &task->memory, &caller);
+    else
+        caller += sites_instruction_size(task, site->address);
+    return caller;
+}
+
+bool site_hit_watch_returns(struct task *task, const struct site *site)
+{
+    const struct map *returns = &task->space->sites->returns;
+    size_t known = returns->count;
+    vec_for_each (point, &site->points)
+        if (probe_form_is_call((*point)->form) && !(*point)->callee->is_entry_only &&
+            guard_holds(task, site, *point))
+            returns_watch(task, caller_at(task, site, *point));
+    return returns->count > known;
+}
+
 static void run_point(struct task *task, struct site *site, const struct probe_point *point)
 {
     if (!guard_holds(task, site, point))
         return;
     const struct abi_cpu *cpu = task_cpu(task);
-    target_addr caller = site->address;
-    if (point->form == PROBE_AT_ENTRY)
-        cpu->return_address(task_registers(task), &task->memory, &caller);
-    else
-        caller += sites_instruction_size(task, site->address);
+    target_addr caller = caller_at(task, site, point);
     bool is_call = probe_form_is_call(point->form);
     bool unwatched = is_call && (point->callee->is_entry_only || !returns_watch(task, caller));
 

@@ -20,7 +20,7 @@ void stop_delay_deinit(struct stop_delay *delay)
     delay->fd = 0;
 }
 
-static struct schedule read_figures(struct task *task)
+struct schedule stop_delay_figures(struct task *task)
 {
     struct stop_delay *delay = &task->delay;
     if (!delay->fd) {
@@ -41,14 +41,14 @@ void stop_delay_note_resume(struct task *task)
     struct stop_delay *delay = &task->delay;
     bool is_wanted =
         task->engine->stop_cost && delay->prompt_stops < PROMPT_STOP_LIMIT && task->reported;
-    delay->at_resume = is_wanted ? read_figures(task) : (struct schedule){0};
+    delay->at_resume = is_wanted ? stop_delay_figures(task) : (struct schedule){0};
 }
 
 void stop_delay_note_cpu_time(struct task *task)
 {
     if (!task->engine->config.measure_system_time)
         return;
-    uint64_t on_cpu = read_figures(task).on_cpu;
+    uint64_t on_cpu = stop_delay_figures(task).on_cpu;
     task->thread.cpu_time = on_cpu ? on_cpu : thread_system_time(task->thread.tid);
 }
 
@@ -63,7 +63,7 @@ uint64_t stop_delay_measure(struct task *task)
         return 0;
     /* Any ptrace request waits until the thread is off its processor, and its figures are final. */
     task_registers(task);
-    struct schedule now = read_figures(task);
+    struct schedule now = stop_delay_figures(task);
     if (now.turns != delay->at_resume.turns + 1)
         return 0;
     return excess(gap, now.on_cpu - delay->at_resume.on_cpu);

@@ -17,6 +17,9 @@ struct stop_delay {
 
 void stop_delay_deinit(struct stop_delay *delay);
 
+/* The thread's figures now, or zeroes. */
+struct schedule stop_delay_figures(struct task *task);
+
 /* Call it just before the task's clock is last moved. */
 void stop_delay_note_resume(struct task *task);
 

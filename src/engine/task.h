@@ -11,6 +11,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "engine/code_copies.h"
+#include "engine/crowding.h"
 #include "engine/engine.h"
 #include "engine/forced_signals.h"
 #include "engine/give_way.h"
@@ -135,6 +136,7 @@ struct task {
     uint64_t held_until;     /* a tamper's delay, or 0 */
     uint64_t resumed_at;
     struct stop_delay delay;
+    struct crowding crowding;
     struct seccomp_state seccomp;
     struct syscall_state syscall;
     struct way_wanted way;

@@ -196,6 +196,18 @@ void tiering_arm_parked(struct space *space)
     staging_commit(parked);
 }
 
+static void note_lasting_breakpoint(struct task *task, const struct site *site)
+{
+    struct sites *sites = task->space->sites;
+    if (sites->has_lasting_breakpoint || !site->points.count)
+        return;
+    sites->has_lasting_breakpoint = true;
+    task_notice(task,
+                "calls of %s, and of any other function with no room for a jump, take stops: their "
+                "times are good only to a few microseconds",
+                site->points.items[0]->callee->name);
+}
+
 /*
  * Two hot sites that cannot both be jumps take turns, each time for twice as long, so that the
  * stops come to at most twice the fewest possible.
@@ -217,7 +229,8 @@ void tiering_note_trap(struct task *task, struct site *site)
         return;
     }
     site->attempts = (uint8_t)min_u64(site->attempts + 1U, MAX_DOUBLINGS);
-    jumps_cover(task, site->address);
+    if (!jumps_cover(task, site->address) && !site->jump_start)
+        note_lasting_breakpoint(task, site);
     if (site->points.count)
         returns_survey(task, site->address);
 }

@@ -30,9 +30,16 @@ static void pass_site(struct task *task, target_addr address, size_t first, bool
     struct site *site = sites_find(task->space->sites, address);
     if (!site)
         return;
-    site_hit_run(task, site, first);
+    bool was_jump = site->jump_start == address;
     if (is_trap)
         tiering_note_trap(task, site);
+    /* A hook times the call far better than a stop can, so the task goes through it if it now will.
+     */
+    bool is_ready = !first && site->jump_start == address && task->slot &&
+                    (site_hit_watch_returns(task, site) || !was_jump);
+    if (is_ready && site->jump_start == address && !task->engine->calls_need_stacks)
+        return;
+    site_hit_run(task, site, first);
     task_set_pc(task, detours_resume_address(task, site));
 }
 

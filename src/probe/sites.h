@@ -55,6 +55,7 @@ struct sites {
     struct staging staging;
     struct standby_link standby;
     struct wrapping_bans bans;
+    bool has_lasting_breakpoint;   /* at a probe point, and a notice has said so */
     struct function_code function; /* the one decoded last */
     struct map surveyed;           /* by their starts, the functions of returns_survey */
     struct map unfit_syscalls;     /* addresses that no jump could cover */
