@@ -134,9 +134,12 @@ void attach_find_points(struct probe_source *probes, pid_t tid)
     struct address_space *symbols = address_space_create(tid);
     size_t count = 0;
     const struct module *modules = address_space_modules(symbols, &count);
-    for (size_t i = 0, points; i < count; i++)
-        if (modules[i].is_patchable)
-            probes->points_in(probes, &modules[i], &points);
+    for (size_t i = 0, points; i < count; i++) {
+        probes->points_in(probes, &modules[i], &points);
+        /* Any module may call a probe, and its return site needs the bounds of a function. */
+        struct address_range function;
+        module_function_bounds(&modules[i], modules[i].code_start, &function.start, &function.end);
+    }
     address_space_destroy(symbols);
 }
 
