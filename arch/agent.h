@@ -45,6 +45,8 @@ struct abi_agent {
      * block whose lock it holds, or 0.
      */
     uint8_t block_register;
+    uint32_t block_bias;       /* what the register has on top of the address */
+    target_addr highest_block; /* that it can point to, or 0 for any */
     target_addr (*locked_block)(uint32_t offset, const struct registers *registers);
     /* The counter that records are stamped with. */
     uint64_t (*ticks)(void);

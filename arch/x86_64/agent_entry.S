@@ -6,6 +6,8 @@
  */
 #include "agent/offsets.h"
 
+#define BLOCK(member) %gs:AGENT_BLOCK_##member - BLOCK_REGISTER_BIAS
+
     .section .header, "ax"
 image:
     .long hook - image, gate - image, syscall - image, stop - image
@@ -14,16 +16,16 @@ image:
     .long quick_hooks - image, quick_entry_saved - quick_entry, quick_entry_complete - quick_entry
 
 gate:
-    mov %gs:AGENT_BLOCK_SAVED_SP, %rsp
+    mov BLOCK(SAVED_SP), %rsp
 syscall:
     syscall
-    mov %gs:AGENT_BLOCK_STACK_TOP, %rsp
+    mov BLOCK(STACK_TOP), %rsp
     lea -16(%rsp), %rsp
 hook:
     .irp register, r15, r14, r13, r12, r11, r10, r9, r8
     push %\register
     .endr
-    pushq %gs:AGENT_BLOCK_SAVED_SP
+    pushq BLOCK(SAVED_SP)
     .irp register, rbp, rdi, rsi, rbx, rcx, rdx, rax
     push %\register
     .endr
@@ -32,11 +34,11 @@ registers_saved:
     lahf
     seto %al
     push %rax
-    mov %gs:AGENT_BLOCK_RING, %rax
+    mov BLOCK(RING), %rax
     pushq AGENT_RING_HEAD(%rax)
 frame_complete:
     mov %rsp, %rdi
-    mov %gs:AGENT_BLOCK_SELF, %rsi
+    mov BLOCK(SELF), %rsi
     call agent_run_hook
     test %al, %al
     jz stop
@@ -58,7 +60,7 @@ frame_complete:
 
 /* These two are for the standby, which runs only once the engine has gone. */
 restart:
-    mov %gs:AGENT_BLOCK_STACK_TOP, %rsp
+    mov BLOCK(STACK_TOP), %rsp
     lea -32 - 8 * AGENT_FRAME_REGISTERS(%rsp), %rsp
     mov 40(%rsp), %rbx
     mov 64(%rsp), %rbp

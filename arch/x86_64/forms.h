@@ -4,7 +4,7 @@
 #include "agent/layout.h"
 #include "arch/code.h"
 
-#define BLOCK(member) offsetof(struct agent_block, member)
+#define BLOCK(member) ((uint32_t)(offsetof(struct agent_block, member) - BLOCK_REGISTER_BIAS))
 
 /* The bytes before the displacement, and a constant after it. */
 struct form {

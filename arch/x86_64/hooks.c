@@ -1,5 +1,6 @@
 /* The code that reaches the agent on x86-64, where %gs points to each thread's block. */
 #include "arch/agent.h"
+#include "arch/x86_64/forms.h"
 #include "arch/x86_64/x86_64.h"
 #include "arch/x86_64/x86_cpu.h"
 
@@ -23,6 +24,9 @@ enum {
     PRIVILEGED_OUTS = 0x6f
 };
 
+/* With four levels of page tables. The kernel refuses a base for %gs from here on. */
+#define HIGHEST_USER_ADDRESS UINT64_C(0x7ffffffff000)
+
 /* Each takes an offset from %gs. */
 static const uint8_t store_sp[] = {0x65, 0x48, 0x89, 0x24, 0x25};
 static const uint8_t load_sp[] = {0x65, 0x48, 0x8b, 0x24, 0x25};
@@ -32,8 +36,8 @@ static void open_hook(struct code_writer *code)
 {
     code->state.is_hook = true;
     if (code->state.stack != STACK_SAVED)
-        x86_add_with_operand(code, store_sp, sizeof store_sp, AGENT_BLOCK_SAVED_SP);
-    x86_add_with_operand(code, load_sp, sizeof load_sp, AGENT_BLOCK_STACK_TOP);
+        x86_add_with_operand(code, store_sp, sizeof store_sp, BLOCK(saved_sp));
+    x86_add_with_operand(code, load_sp, sizeof load_sp, BLOCK(stack_top));
     code->state.stack = STACK_SAVED;
 }
 
@@ -42,14 +46,14 @@ static void call_hook(struct code_writer *code, target_addr image UNUSED, uint32
 {
     x86_add_with_operand(code, (const uint8_t[]){0x68}, 1, descriptor); /* push */
     x86_add_with_operand(code, call_indirect, sizeof call_indirect,
-                         through_gate ? AGENT_BLOCK_GATE : AGENT_BLOCK_HOOK);
+                         through_gate ? BLOCK(gate) : BLOCK(hook));
 }
 
 static void call_quick_hook(struct code_writer *code, enum hook_kind kind, uint32_t descriptor)
 {
     x86_add_with_operand(code, (const uint8_t[]){0x68}, 1, descriptor); /* push */
     x86_add_with_operand(code, call_indirect, sizeof call_indirect,
-                         offsetof(struct agent_block, quick_hooks) + kind * sizeof(target_addr));
+                         BLOCK(quick_hooks) + kind * sizeof(target_addr));
 }
 
 static uint32_t quick_hook_offset(enum hook_kind kind)
@@ -59,7 +63,7 @@ static uint32_t quick_hook_offset(enum hook_kind kind)
 
 static void close_hook(struct code_writer *code)
 {
-    x86_add_with_operand(code, load_sp, sizeof load_sp, AGENT_BLOCK_SAVED_SP);
+    x86_add_with_operand(code, load_sp, sizeof load_sp, BLOCK(saved_sp));
     code->state.stack = STACK_INTACT;
     code->state.is_hook = false;
 }
@@ -174,7 +178,8 @@ static target_addr write_rehearsal(struct code_writer *code, target_addr image U
 
 static bool use_block(struct agent_block *block)
 {
-    return syscall(SYS_arch_prctl, ARCH_SET_GS, block) == 0;
+    return syscall(SYS_arch_prctl, ARCH_SET_GS,
+                   block ? (uintptr_t)block + BLOCK_REGISTER_BIAS : 0) == 0;
 }
 
 static uint64_t ticks(void)
@@ -186,6 +191,8 @@ const struct abi_agent x86_64_agent = {
     .image = agent_image,
     .image_end = agent_image_end,
     .block_register = GS_BASE,
+    .block_bias = BLOCK_REGISTER_BIAS,
+    .highest_block = HIGHEST_USER_ADDRESS - BLOCK_REGISTER_BIAS,
     .ticks = ticks,
     .open_hook = open_hook,
     .call_hook = call_hook,

@@ -4,6 +4,12 @@
 #define AGENT_FRAME_REGISTERS 16
 #define QUICK_HOOK_SIZE 512
 
+/*
+ * How far above a thread's block %gs points. A program can set %gs with no syscall, and the next
+ * hook then faults far below the program's memory, where it would otherwise write to it.
+ */
+#define BLOCK_REGISTER_BIAS 0x7f000000
+
 /* rax, rbx, rcx, rdi, rsi and r8, a hex digit each from the right; and r14. */
 #define GO_ARGUMENT_REGISTERS 0x845230ULL
 #define GO_GOROUTINE_REGISTER 14

@@ -34,7 +34,7 @@
     lahf
     seto %al
     mov %rax, FLAGS(%rsp)
-    mov %gs:AGENT_BLOCK_RING, %rcx
+    mov BLOCK(RING), %rcx
     mov AGENT_RING_HEAD(%rcx), %rax
     mov %rax, HEAD(%rsp)
 \name\()_complete:
@@ -43,12 +43,12 @@
 /* Leaves the record in rcx, with its first word written, and the `struct agent_hook` in rdx. */
 .macro open_record
     lea AGENT_RECORD_FIXED_ROOM(%rax), %rdx
-    cmp %gs:AGENT_BLOCK_HEAD_LIMIT, %rdx
+    cmp BLOCK(HEAD_LIMIT), %rdx
     ja 8f
     and $AGENT_RING_SIZE - 8, %eax
     lea AGENT_RING_DATA(%rcx, %rax), %rcx
     prefetchw 1024(%rcx)
-    mov %gs:AGENT_BLOCK_POOL, %rdx
+    mov BLOCK(POOL), %rdx
     add DESCRIPTOR(%rsp), %rdx
     mov AGENT_HOOK_QUICK_HEADER(%rdx), %rax
     mov %rax, (%rcx)
@@ -58,7 +58,7 @@
     rdtsc
     mov %eax, TICKS(%rcx)
     mov %edx, TICKS + 4(%rcx)
-    mov %gs:AGENT_BLOCK_RING, %rcx
+    mov BLOCK(RING), %rcx
     mov HEAD(%rsp), %rax
     add $RECORD_SIZE, %rax
     mov %rax, AGENT_RING_HEAD(%rcx)
@@ -83,7 +83,7 @@
 
 /* Leaves the stack pointer in rax and the return address in rdx. */
 .macro describe_entry
-    mov %gs:AGENT_BLOCK_SAVED_SP, %rax
+    mov BLOCK(SAVED_SP), %rax
     lea 8(%rax), %rdx
     mov %rdx, FRAME(%rcx)
     mov (%rax), %rdx
@@ -117,33 +117,33 @@ end
 
 begin quick_return
     open_record
-    mov %gs:AGENT_BLOCK_SAVED_SP, %rax
+    mov BLOCK(SAVED_SP), %rax
     mov %rax, FRAME(%rcx)
     mov AGENT_HOOK_PC(%rdx), %rdx
     cmp -8(%rax), %rdx
     jne 7f
     stamp_and_commit
-    mov %gs:AGENT_BLOCK_SAVED_SP, %rax
+    mov BLOCK(SAVED_SP), %rax
     movq $0, -8(%rax)
 end
 
 begin quick_wrapped_entry
     open_record
-    cmpq $0, %gs:AGENT_BLOCK_WRAP_FRAME
+    cmpq $0, BLOCK(WRAP_FRAME)
     jne 8f
     describe_entry
-    mov %rax, %gs:AGENT_BLOCK_WRAP_FRAME
-    movb $1, %gs:AGENT_BLOCK_WRAP_IS_TIMED
+    mov %rax, BLOCK(WRAP_FRAME)
+    movb $1, BLOCK(WRAP_IS_TIMED)
     stamp_and_commit
 end
 
 begin quick_wrapped_return
     open_record
-    mov %gs:AGENT_BLOCK_WRAP_RETURN, %eax
+    mov BLOCK(WRAP_RETURN), %eax
     mov %eax, SUBJECT(%rcx)
-    mov %gs:AGENT_BLOCK_SAVED_SP, %rax
+    mov BLOCK(SAVED_SP), %rax
     mov %rax, FRAME(%rcx)
-    movb $0, %gs:AGENT_BLOCK_WRAP_IS_TIMED
+    movb $0, BLOCK(WRAP_IS_TIMED)
     stamp_and_commit
 end
 

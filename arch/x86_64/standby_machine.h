@@ -72,18 +72,19 @@ static inline bool machine_rewind_breakpoint(const siginfo_t *info, uintptr_t *p
 
 static inline bool machine_lacks_block(const siginfo_t *info, uintptr_t pc)
 {
-    return (uintptr_t)info->si_addr < AGENT_BLOCK_SIZE && *(const uint8_t *)pc == MACHINE_GS_PREFIX;
+    return (uintptr_t)info->si_addr + BLOCK_REGISTER_BIAS < AGENT_BLOCK_SIZE &&
+           *(const uint8_t *)pc == MACHINE_GS_PREFIX;
 }
 
 static inline bool machine_use_block(const struct standby *standby, uintptr_t block)
 {
     return machine_syscall(standby, __NR_arch_prctl,
-                           (const unsigned long[5]){ARCH_SET_GS, block}) == 0;
+                           (const unsigned long[5]){ARCH_SET_GS, block + BLOCK_REGISTER_BIAS}) == 0;
 }
 
 static inline uintptr_t machine_block_word(size_t offset)
 {
     uintptr_t word;
-    __asm__ volatile("mov %%gs:(%1), %0" : "=r"(word) : "r"(offset));
+    __asm__ volatile("mov %%gs:(%1), %0" : "=r"(word) : "r"(offset - BLOCK_REGISTER_BIAS));
     return word;
 }

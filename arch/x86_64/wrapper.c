@@ -55,6 +55,7 @@ static void add_hook(struct code_writer *code, const struct wrapper *wrapper, en
 static void add_call(struct code_writer *code, target_addr slot)
 {
     form_add(code, pop_to_block, BLOCK(wrap.return_address));
+    code->state.is_hook = false;
     code->state.wrap = WRAP_POPPED;
     form_add(code, call_through, slot - (code_here(code) + call_through.size + sizeof(uint32_t)));
     code->state.wrap = WRAP_RETURNED;
@@ -74,6 +75,7 @@ static void add_return(struct code_writer *code)
 static size_t add_counted_call(struct code_writer *code, const struct wrapper *wrapper)
 {
     size_t tally = BOARD(tallies) + wrapper->function * sizeof(struct tally);
+    code->state.is_hook = true;
     form_add(code, compare_block_with_zero, BLOCK(wrap.frame));
     size_t if_nested = add_branch_ahead(code, branch_if_different);
     form_add(code, load_r11_from_block, BLOCK(ring));

@@ -94,13 +94,31 @@ static int64_t open_group(struct task *task, const struct slot_group *group)
     return result;
 }
 
+/* Without address randomization, the kernel's own choice would be too high for the register. */
+static int64_t map_blocks(struct task *task, size_t size)
+{
+    enum {
+        ATTEMPTS = 8
+    };
+    const struct agent_link *link = task->space->agent;
+    target_addr limit = link->port->highest_block;
+    if (!limit || link->image + link->port->block_bias < limit)
+        return sites_map(task, 0, size, PROT_READ | PROT_WRITE, NULL);
+    target_addr below = limit - link->slots.count * AGENT_BLOCK_SIZE - size;
+    int64_t result = -EEXIST;
+    for (unsigned attempt = 0; attempt < ATTEMPTS && result == -EEXIST; attempt++)
+        result = sites_map(task, below - ((uint64_t)link->port->block_bias << 2 * attempt), size,
+                           PROT_READ | PROT_WRITE, NULL);
+    return result;
+}
+
 static int64_t add_slots(struct task *task)
 {
     struct agent_slots *slots = &task->space->agent->slots;
     size_t lacking = excess(task->space->tasks.count, slots->count);
     size_t count = max_u64(lacking, min_u64(slots->count / 2, SLOTS_AT_ONCE));
     count = max_u64(count, 1);
-    int64_t blocks = sites_map(task, 0, count * AGENT_BLOCK_SIZE, PROT_READ | PROT_WRITE, NULL);
+    int64_t blocks = map_blocks(task, count * AGENT_BLOCK_SIZE);
     if (blocks < 0)
         return blocks;
     struct slot_group group = add_group(slots, (target_addr)blocks, count);
@@ -155,7 +173,7 @@ void agent_clear_block_register(struct task *task, const struct agent_link *link
     if (!link || agent_finds_block_in_table(link->port))
         return;
     uint64_t value = task_registers(task)->word[link->port->block_register];
-    if (value && agent_slot_at(link, value))
+    if (value && agent_slot_at(link, value - link->port->block_bias))
         task_edit_registers(task)->word[link->port->block_register] = 0;
 }
 
@@ -176,7 +194,8 @@ static void assign_slot(struct task *task)
     if (agent_finds_block_in_table(link->port))
         thread_table_update(task);
     else
-        task_edit_registers(task)->word[link->port->block_register] = slot->block;
+        task_edit_registers(task)->word[link->port->block_register] =
+            slot->block + link->port->block_bias;
     vec_push(&task->engine->rings.tasks, task);
 }
 

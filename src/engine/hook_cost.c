@@ -68,7 +68,9 @@ uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *cloc
     size_t fixed_size =
         align_up(code_size + sizeof(struct agent_tables) + POOL_SIZE, (size_t)getpagesize());
     size_t size = fixed_size + AGENT_BLOCK_SIZE + sizeof(struct agent_ring);
-    uint8_t *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *low_enough = (void *)(uintptr_t)align_down(port->highest_block / 2, PAGE);
+    uint8_t *memory =
+        mmap(low_enough, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return 0;
     const struct stage stage = {

@@ -143,7 +143,7 @@ static target_addr block_of(struct task *task, const struct leftovers *left,
 {
     const struct abi_agent *port = task->thread.abi->agent;
     target_addr address = port && !agent_finds_block_in_table(port)
-                              ? task_registers(task)->word[port->block_register]
+                              ? task_registers(task)->word[port->block_register] - port->block_bias
                               : 0;
     return is_block(task, left, address, block) ? address : 0;
 }

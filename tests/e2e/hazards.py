@@ -152,6 +152,7 @@ CODE = [
     ),
     Hazard("own_code", counts={"function": each("answer", times=2 * HOT)}),
     Hazard("own_segment", machine="x86_64"),
+    Hazard("own_segment", "unseen", machine="x86_64"),
     Hazard("never_returns", counts={"function": each("fail", "neighbour")}, machine="x86_64"),
     Hazard(
         "large_heap",
