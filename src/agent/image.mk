@@ -18,6 +18,7 @@ AGENT_INCLUDES = \
 	src/agent/inquiry.h \
 	src/agent/layout.h \
 	src/agent/offsets.h \
+	src/agent/short_counts.h \
 	src/event/call.h \
 	src/probe/operand.h \
 	src/probe/point.h \

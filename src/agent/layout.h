@@ -88,6 +88,12 @@ enum syscall_check {
     CHECK_SIGACTION,   /* see signal_hooks.c */
     CHECK_SIGPROCMASK, /* the same */
     CHECK_EINTR,       /* stop if it fails with EINTR */
+    /* The same, or if it moves less than it was asked to: see agent/short_counts.h. */
+    CHECK_SENT_BYTES,
+    CHECK_SENT_VECTOR,
+    CHECK_SENT_MESSAGE,
+    CHECK_RECEIVED_BYTES,
+    CHECK_RECEIVED_MESSAGE,
 };
 
 struct agent_syscall {
@@ -317,6 +323,7 @@ struct agent_block {
     target_addr syscall_plan;
     struct signal_call signal_call;
     uint64_t wait_began; /* in ticks, if it is not recorded and may have a timeout */
+    uint64_t syscall_number;
 
     struct pending_calls pending;
     struct inquirer inquirer;

@@ -1,5 +1,6 @@
 /* The hooks before and after a syscall. */
 #include "agent/agent.h"
+#include "agent/short_counts.h"
 
 #include <asm/errno.h>
 #include <linux/mman.h>
@@ -58,7 +59,8 @@ static inline bool enter_syscall(const struct hook_context *context)
         return false;
     block->syscall_check = rule->check;
     block->syscall_plan = 0;
-    if (action == SYSCALL_PASS && rule->check == CHECK_EINTR)
+    block->syscall_number = number;
+    if (action == SYSCALL_PASS && rule->check >= CHECK_EINTR)
         block->wait_began = machine_ticks();
     if (action == SYSCALL_PASS)
         return true;
@@ -90,6 +92,15 @@ bool hook_syscall_entry(const struct hook_context *context)
     return true;
 }
 
+static bool may_be_interrupted(const struct hook_context *context, int64_t result)
+{
+    if (result <= 0 || context->block->syscall_check == CHECK_EINTR)
+        return result == -EINTR;
+    uint64_t args[SYSCALL_ARG_COUNT];
+    machine_syscall_arguments(context->frame, args);
+    return count_is_short(context->block->syscall_check, args, (uint64_t)result);
+}
+
 bool hook_syscall_exit(const struct hook_context *context)
 {
     struct agent_block *block = context->block;
@@ -102,10 +113,10 @@ bool hook_syscall_exit(const struct hook_context *context)
     /* First, as a stop or a fault below must not find its signal blocked. */
     if (block->signal_call.check)
         signal_call_finish(context);
+    if (block->syscall_check >= CHECK_EINTR && may_be_interrupted(context, result))
+        return false;
     if (!block->syscall_plan)
         return true;
-    if (block->syscall_check == CHECK_EINTR && result == -EINTR)
-        return false;
 
     uint64_t ticks = machine_ticks();
     const struct capture_plan *plan = IN_TARGET(const struct capture_plan, block->syscall_plan);

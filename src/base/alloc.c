@@ -4,23 +4,40 @@
 #include <stdio.h>
 #include <string.h>
 
-static void *or_abort(void *memory)
+static void (*make_room)(void);
+
+void alloc_on_failure(void (*handler)(void))
 {
-    if (!memory) {
-        fputs("xtrace: out of memory\n", stderr);
-        abort();
+    make_room = handler;
+}
+
+/* Returns only if the allocation is worth another try. */
+static void handle_failure(void)
+{
+    void (*handler)(void) = make_room;
+    make_room = NULL;
+    if (handler) {
+        handler();
+        return;
     }
-    return memory;
+    fputs("xtrace: out of memory\n", stderr);
+    abort();
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-    return or_abort(calloc(max_u64(count, 1), max_u64(size, 1)));
+    void *memory;
+    while (!(memory = calloc(max_u64(count, 1), max_u64(size, 1))))
+        handle_failure();
+    return memory;
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-    return or_abort(reallocarray(old, max_u64(count, 1), max_u64(size, 1)));
+    void *memory;
+    while (!(memory = reallocarray(old, max_u64(count, 1), max_u64(size, 1))))
+        handle_failure();
+    return memory;
 }
 
 void *xmemdup(const void *source, size_t size)
@@ -31,20 +48,26 @@ void *xmemdup(const void *source, size_t size)
 
 char *xstrdup(const char *text)
 {
-    return or_abort(strdup(text));
+    return xmemdup(text, strlen(text) + 1);
 }
 
 char *xstrndup(const char *text, size_t length)
 {
-    return or_abort(strndup(text, length));
+    char *copy;
+    while (!(copy = strndup(text, length)))
+        handle_failure();
+    return copy;
 }
 
 char *xasprintf(const char *format, ...)
 {
-    char *text = NULL;
-    va_list args;
-    va_start(args, format);
-    int length = vasprintf(&text, format, args);
-    va_end(args);
-    return or_abort(length < 0 ? NULL : text);
+    for (;; handle_failure()) {
+        char *text = NULL;
+        va_list args;
+        va_start(args, format);
+        int length = vasprintf(&text, format, args);
+        va_end(args);
+        if (length >= 0)
+            return text;
+    }
 }

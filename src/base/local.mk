@@ -4,6 +4,7 @@ libxtrace_a_SOURCES += \
 	src/base/buffer.c \
 	src/base/clock.c \
 	src/base/cursor.c \
+	src/base/descriptors.c \
 	src/base/error.c \
 	src/base/intern.c \
 	src/base/map.c \

@@ -13,6 +13,7 @@
 
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 struct runner {
@@ -131,6 +132,10 @@ static bool take_signals(struct runner *runner)
         int signal = (int)info.ssi_signo;
         if (signal == SIGNAL_DETACH_IF_STALLED) {
             ends |= is_stalled(runner);
+        } else if (signal == SIGXCPU || signal == SIGPROF) {
+            error_set(&runner->error, 0,
+                      "the trace ends here: xtrace has reached its limit on CPU time");
+            ends = runner->failed = true;
         } else if (signal != SIGUSR1 && signal != SIGWINCH) {
             ends = true;
         } else if (!runner->finished) {
@@ -175,11 +180,23 @@ static int runner_deinit(struct runner *runner)
     return runner->failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+/* At the hard limit the kernel sends SIGKILL, so the trace must end before that. */
+static void warn_before_cpu_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_CPU, &limit) != 0 || limit.rlim_max > INT32_MAX || !limit.rlim_max)
+        return;
+    struct timeval warning = {(time_t)limit.rlim_max - 1, limit.rlim_max == 1 ? 500000 : 0};
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = warning}, NULL);
+}
+
 static bool prepare_process(struct runner *runner, struct error *error)
 {
     /* A stop of this process would freeze its targets, and a failed write is reported instead. */
     static const int ignored[] = {SIGPIPE, SIGXFSZ, SIGTSTP, SIGTTIN, SIGTTOU};
-    static const int taken[] = {SIGTERM, SIGUSR1, SIGWINCH, SIGNAL_DETACH_IF_STALLED};
+    static const int taken[] = {SIGTERM, SIGUSR1, SIGWINCH,  SIGNAL_DETACH_IF_STALLED,
+                                SIGXCPU, SIGPROF, SIGVTALRM, SIGALRM,
+                                SIGIO,   SIGPWR};
     static const int from_terminal[] = {SIGINT, SIGQUIT, SIGHUP};
     const struct options *options = runner->session.options;
     for (size_t i = 0; i < COUNT_OF(ignored); i++)
@@ -195,6 +212,7 @@ static bool prepare_process(struct runner *runner, struct error *error)
             sigaddset(&set, from_terminal[i]);
     sigprocmask(SIG_BLOCK, &set, NULL);
     runner->signals = runner->owner.wake_fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+    warn_before_cpu_limit();
 
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

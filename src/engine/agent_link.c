@@ -4,6 +4,7 @@
 #include "engine/agent_slots.h"
 #include "engine/dispatch.h"
 #include "engine/goroutines.h"
+#include "engine/remainder.h"
 #include "engine/remote_memory.h"
 #include "engine/remote_syscall.h"
 #include "engine/retreat.h"
@@ -268,6 +269,8 @@ void agent_publish_syscall(struct task *task, const struct syscall_rule *rule)
     if (rule->callee)
         rings_expect_callee(task->engine, rule->callee);
     struct agent_syscall entry = {.check = check_for(rule->role), .action = SYSCALL_STOP};
+    if (link->has_threads && entry.check == CHECK_EINTR)
+        entry.check = remainder_check_for(rule);
     if (!publish_plans(task, rule->callee, &entry.plans))
         return;
     /* Other threads are reading this, so the action goes in last. */
@@ -276,10 +279,26 @@ void agent_publish_syscall(struct task *task, const struct syscall_rule *rule)
     staging_add(task, PHASE_SUPPORT, address, &entry, sizeof entry);
     entry.action = agent_action_for(rule);
     staging_add(task, PHASE_PUBLISH, address, &entry, sizeof entry);
-    if (entry.action == SYSCALL_PASS &&
-        (entry.check == CHECK_NOTHING || entry.check == CHECK_EINTR))
-        staging_add(task, PHASE_PUBLISH, agent_bypass_table(link) + rule->number, &(bool){true},
-                    sizeof(bool));
+    bool is_bypassed =
+        entry.check == CHECK_NOTHING || (entry.check == CHECK_EINTR && !link->has_threads);
+    if (entry.action == SYSCALL_PASS)
+        staging_add(task, PHASE_PUBLISH, agent_bypass_table(link) + rule->number, &is_bypassed,
+                    sizeof is_bypassed);
+}
+
+void agent_note_threads(struct task *task)
+{
+    struct agent_link *link = task->space->agent;
+    if (!link || link->has_threads || task->process->task_count == 1)
+        return;
+    link->has_threads = true;
+    struct syscall_rule *const *rules = task->engine->rules.known[task->thread.abi->index];
+    for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++) {
+        if (link->syscall_published[number] && rules[number]->role >= ROLE_WAIT_MILLISECONDS) {
+            link->syscall_published[number] = false;
+            agent_publish_syscall(task, rules[number]);
+        }
+    }
 }
 
 void agent_publish_known_syscalls(struct task *task)

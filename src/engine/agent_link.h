@@ -23,6 +23,7 @@ struct agent_link {
 
     /* What the tables hold. */
     struct map plans_by_callee;
+    bool has_threads; /* so that a call may be interrupted with no stop */
     bool syscall_published[SYSCALL_NUMBER_LIMIT];
     VEC(struct address_range) guarded;
     VEC(target_addr) threads;
@@ -78,6 +79,8 @@ enum syscall_action agent_action_for(const struct syscall_rule *rule);
 void agent_publish_syscall(struct task *task, const struct syscall_rule *rule);
 /* All that any process has made so far. */
 void agent_publish_known_syscalls(struct task *task);
+/* Once the process has several threads, its blocking calls need more checks. */
+void agent_note_threads(struct task *task);
 
 void agent_publish_return(struct task *task, target_addr address, bool is_watched);
 void agent_withdraw_return(struct task *task, target_addr address);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "engine/freezer.h"
 #include "engine/leftovers.h"
 #include "engine/lifecycle.h"
 #include "engine/park.h"
@@ -66,7 +67,11 @@ static void start_reporting(struct task *task)
 static size_t seize_new_threads(struct engine *engine, pid_t pid, pid_t *refused, int *cause)
 {
     pid_list tids = {0};
-    procfs_threads(pid, &tids);
+    /* A thread that is not seized would die at a breakpoint. */
+    if (!procfs_threads(pid, &tids) && errno != ENOENT && errno != ESRCH) {
+        *refused = pid;
+        *cause = errno;
+    }
     struct task *sibling = any_task_of(engine, pid);
     size_t added = 0;
     vec_for_each (tid, &tids) {
@@ -157,8 +162,11 @@ static void park_process(struct engine *engine, pid_t pid)
 static void arm_and_resume(struct engine *engine, pid_t pid)
 {
     struct task *member = any_task_of(engine, pid);
-    if (member)
+    if (member) {
+        if (engine->config.probes)
+            freezer_probe(member->space);
         tiering_arm_parked(member->space);
+    }
     map_for_each (entry, &engine->tasks)
         unpark_task(entry->value);
 }

@@ -76,6 +76,7 @@ void engine_detach(struct engine *engine)
         park_request(entry->value);
     park_wait(engine);
     vec_for_each (space, &engine->spaces) {
+        (*space)->is_frozen = false; /* it may have been thawed unnoticed */
         code_copies_repair_all((*space)->tasks.items[0]);
         retreat_undo(*space);
         (*space)->reach = REACH_NOTHING;

@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "engine/dispatch.h"
+#include "engine/freezer.h"
 #include "engine/remote_memory.h"
 #include "engine/standby_link.h"
 #include "engine/task.h"
@@ -243,6 +244,7 @@ static int64_t await_end(const struct loan *loan, enum loan_end *end)
         struct registers now;
         ptrace(*end == END_AT_BELL ? PTRACE_CONT : PTRACE_SYSCALL, tid, NULL,
                (void *)(uintptr_t)signal);
+        bool is_asleep = freezer_interrupt_if_asleep(task);
         if (!stops_wait_for(task->engine, tid, &stop)) {
             task->state = TASK_EXITING;
             return -ESRCH;
@@ -259,6 +261,10 @@ static int64_t await_end(const struct loan *loan, enum loan_end *end)
             entered = info.op == PTRACE_SYSCALL_INFO_ENTRY;
         } else if (stop_event(&stop) == PTRACE_EVENT_STOP) {
             task->restop = true;
+            if (is_asleep && cpu->fetch(tid, &now) && now.word[cpu->pc] == loan->syscall) {
+                task->space->is_frozen = true;
+                return -EAGAIN;
+            }
         } else if (!stop_event(&stop) && cpu->fetch(tid, &now)) {
             siginfo_t sent;
             signal = WSTOPSIG(stop.status);

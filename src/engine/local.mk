@@ -12,6 +12,7 @@ libxtrace_a_SOURCES += \
 	src/engine/engine.c \
 	src/engine/finisher.c \
 	src/engine/forced_signals.c \
+	src/engine/freezer.c \
 	src/engine/give_way.c \
 	src/engine/goroutines.c \
 	src/engine/handle_stop.c \

@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "engine/remote_memory.h"
+#include "engine/remote_syscall.h"
 #include "engine/subcalls.h"
 #include "engine/task.h"
 
@@ -137,4 +138,11 @@ struct memory_use memory_use_of(struct task *task, const struct syscall_rule *ru
     default:
         return (struct memory_use){0};
     }
+}
+
+void memory_keep_unlocked(struct task *task, struct address_range range)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    if (procfs_read(task->thread.tid, "status", &status) && procfs_number(&status, "VmLck", 10))
+        REMOTE_SYSCALL(task, "munlock", range.start, range_size(range));
 }

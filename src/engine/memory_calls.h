@@ -16,3 +16,6 @@ struct memory_use {
 
 struct memory_use memory_use_of(struct task *task, const struct syscall_rule *rule,
                                 const uint64_t *args);
+
+/* For memory that xtrace has just mapped. After mlockall, it would count against the limit. */
+void memory_keep_unlocked(struct task *task, struct address_range range);

@@ -88,6 +88,24 @@ const struct transfer_form *remainder_form_named(const char *name)
     return NULL;
 }
 
+enum syscall_check remainder_check_for(const struct syscall_rule *rule)
+{
+    const struct transfer_form *form = rule->transfer;
+    bool sends = form && form->direction == POLLOUT;
+    if (!sends && !(form && form->flags_arg))
+        return CHECK_EINTR;
+    switch (form->shape) {
+    case SHAPE_BUFFER:
+        return sends ? CHECK_SENT_BYTES : CHECK_RECEIVED_BYTES;
+    case SHAPE_VECTOR:
+        return CHECK_SENT_VECTOR;
+    case SHAPE_MESSAGE:
+        return sends ? CHECK_SENT_MESSAGE : CHECK_RECEIVED_MESSAGE;
+    default:
+        return CHECK_EINTR;
+    }
+}
+
 static bool transfer_init(struct transfer *call, struct task *task, const struct syscall_rule *rule,
                           const uint64_t *args, int64_t done)
 {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/types.h"
+#include "agent/layout.h"
 
 struct finisher_plan;
 struct syscall_rule;
@@ -15,6 +15,9 @@ struct transfer_form;
 
 /* How the syscall with this name moves data, or NULL. */
 const struct transfer_form *remainder_form_named(const char *name);
+
+/* How the agent can tell that this blocking call may have been interrupted. */
+enum syscall_check remainder_check_for(const struct syscall_rule *rule);
 
 /*
  * Whether the call, left alone, would have gone on after `done`. `interrupted` says that a stop or

@@ -1,5 +1,6 @@
 #include "engine/remote_memory.h"
 
+#include "base/descriptors.h"
 #include "engine/served_files.h"
 #include "engine/task.h"
 
@@ -15,7 +16,7 @@ static int memory_fd(struct task *task)
     if (space->memory_fd < 0) {
         char path[48];
         snprintf(path, sizeof path, "/proc/%d/mem", task->thread.tid);
-        space->memory_fd = open(path, O_RDWR | O_CLOEXEC);
+        space->memory_fd = descriptor_keep(open(path, O_RDWR | O_CLOEXEC));
     }
     return space->memory_fd;
 }

@@ -15,6 +15,8 @@ static int64_t prepare(const struct loan *loan, const struct remote_syscall *cal
     *out = (struct standby_call){.number = abi_syscall_number(task->thread.abi, call->name)};
     if (task->state == TASK_EXITING)
         return -ESRCH;
+    if (task->space->is_frozen)
+        return -EAGAIN;
     if (out->number < 0 || !loan->syscall)
         return -ENOSYS;
     memcpy(out->args, call->args, sizeof out->args);
@@ -74,7 +76,9 @@ static void run_batch(struct loan *loan, struct remote_syscall *calls, size_t co
     if (task->state != TASK_EXITING)
         remote_read(task, loan->batch, batch, size * sizeof *batch);
     for (size_t i = 0; i < size; i++) {
-        included[i]->result = task->state == TASK_EXITING ? -ESRCH : batch[i].result;
+        included[i]->result = task->state == TASK_EXITING ? -ESRCH
+                              : task->space->is_frozen    ? -EAGAIN
+                                                          : batch[i].result;
         if (included[i]->data)
             memcpy(included[i]->data, batch[i].data, included[i]->data_size);
     }
@@ -113,6 +117,8 @@ int64_t remote_mmap(struct task *task, target_addr address, size_t size, int pro
 
 const char *remote_failure(int64_t result)
 {
+    if (result == -EAGAIN)
+        return "its cgroup is frozen, or it is at its limit of locked memory";
     return result == -EACCES ? "its seccomp filter or security policy may forbid what that takes"
                              : strerror((int)-result);
 }

@@ -100,11 +100,18 @@ static void take_apart_split_jumps(struct task *task, struct sites *sites)
     }
 }
 
-static void restore_code(struct task *task, struct sites *sites)
+/* If it fails, patches still lead to xtrace's memory, which must stay. */
+static bool restore_code(struct task *task, struct sites *sites)
 {
     take_apart_split_jumps(task, sites);
-    code_pages_restore(&sites->pages, task, 0, UINT64_MAX, NULL, NULL);
+    bool restored = code_pages_restore(&sites->pages, task, 0, UINT64_MAX, NULL, NULL);
     modules_lower_semaphores(task, sites);
+    if (!restored) {
+        task_notice(task,
+                    "its code cannot be restored, as the kernel refuses the writes; restart it");
+        task->engine->harmed = true;
+    }
+    return restored;
 }
 
 static bool has_standby(struct task *child, const struct standby_link *link)
@@ -145,7 +152,8 @@ static void clean_child(struct task *child, struct sites *sites, size_t mapping_
         leave_to_standby(child);
         return;
     }
-    restore_code(child, sites);
+    if (!restore_code(child, sites))
+        return;
     if (has_standby(child, &sites->standby))
         standby_begin_parting(child, &sites->standby, false);
     /* Later ones may be where the child still has memory of its own. */
@@ -219,14 +227,15 @@ void retreat_undo(struct space *space)
             parked = *member;
         }
     }
-    restore_code(parked ? parked : any, sites);
+    bool restored = restore_code(parked ? parked : any, sites);
     vec_for_each (member, &space->tasks)
         all_left &= release_thread(*member, *member == parked);
-    if (!all_left) {
-        agent_abandon(any);
+    if (restored && !all_left)
         task_notice(any, "its code is restored, but memory that xtrace mapped stays in it: "
                          "a thread would not stop, or its seccomp filter forbids the removal");
-    }
+    all_left &= restored;
+    if (!all_left)
+        agent_abandon(any);
 
     vec_for_each (member, &space->tasks) {
         agent_release_slot(*member);

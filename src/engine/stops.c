@@ -365,6 +365,28 @@ bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop)
     return true;
 }
 
+bool stops_await(struct engine *engine, pid_t tid, uint64_t deadline)
+{
+    struct stop_queue *queue = &engine->stops;
+    struct task *task = task_find(engine, tid);
+    if (task && !is_queued(queue, tid))
+        task->holds_signal = false;
+    for (size_t at = queue->next;; at++) {
+        note_recent(queue, tid);
+        while (at == queue->waiting.count && !stops_spin(engine)) {
+            release_exits_around(engine, tid);
+            if (collect(engine, tid, WNOHANG) != 0)
+                return true;
+            if (clock_now() >= deadline)
+                return false;
+            if (!collect_ready(engine))
+                stops_sleep(engine, deadline, NULL, 0);
+        }
+        if (queue->waiting.items[at].tid == tid)
+            return true;
+    }
+}
+
 void stops_force(struct engine *engine, pid_t tid)
 {
     if (!is_queued(&engine->stops, tid) && ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0)

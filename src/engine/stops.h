@@ -69,6 +69,9 @@ bool stops_sleep(struct engine *engine, uint64_t deadline, struct pollfd *wakers
  */
 bool stops_wait_for(struct engine *engine, pid_t tid, struct stop *stop);
 
+/* Waits until `tid` has a stop in the queue, and leaves it there. Fails at the deadline. */
+bool stops_await(struct engine *engine, pid_t tid, uint64_t deadline);
+
 /* Blocks until a running task has a stop in the queue, interrupting it if need be. */
 void stops_force(struct engine *engine, pid_t tid);
 

@@ -1,5 +1,6 @@
 #include "engine/syscalls.h"
 
+#include "engine/agent_slots.h"
 #include "engine/calls.h"
 #include "engine/finisher.h"
 #include "engine/inquiries.h"
@@ -223,6 +224,9 @@ void syscall_take_over(struct task *task)
     }
 
     int64_t number = syscall_signed(task->thread.abi, registers->word[cpu->syscall_active]);
+    /* The agent has handed over the end of a call that it did not record. */
+    if (number < 0 && task->slot && task->stop.status >> 8 == SIGTRAP)
+        AGENT_BLOCK_READ(task, syscall_number, &number);
     struct __ptrace_syscall_info info;
     if (state->phase != SYSCALL_OUTSIDE || number < 0 || !syscall_info(task->thread.tid, &info))
         return;
@@ -298,6 +302,7 @@ static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
 {
     struct syscall_state *state = &task->syscall;
     const struct abi *abi = abi_for_audit_arch(info->arch);
+    task->space->is_frozen = false;
     if (!abi)
         return;
     const struct syscall_rule *rule =

@@ -156,7 +156,7 @@ void tiering_prepare(struct task *task)
 {
     struct space *space = task->space;
     task->restop_requested = false;
-    if (task->awaiting_exec)
+    if (task->awaiting_exec || space->is_frozen)
         return;
     if (space->needs_scan && (space->sites || task->engine->config.probes))
         open_sites(task);
@@ -166,6 +166,7 @@ void tiering_prepare(struct task *task)
         thread_table_update(task);
     if (space->sites && task->process->task_count > 1)
         wrapping_note_threads(task);
+    agent_note_threads(task);
     if (space->sites)
         wrapping_enforce_bans(task);
     cover_ahead(task);

@@ -1,6 +1,7 @@
 #include "kernel/scheduler.h"
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/procfs.h"
 
 #include <fcntl.h>
@@ -20,7 +21,7 @@ static size_t parse_numbers(const char *text, uint64_t *numbers, size_t capacity
 int schedule_open(pid_t tid)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/task/%d/schedstat", tid, tid);
-    return open(path, O_RDONLY | O_CLOEXEC);
+    return descriptor_keep(open(path, O_RDONLY | O_CLOEXEC));
 }
 
 bool schedule_read(int fd, struct schedule *schedule)

@@ -90,10 +90,11 @@ bool code_pages_write(struct code_pages *pages, struct task *task, target_addr a
     return code_pages_save(pages, task, address, size) && remote_write(task, address, bytes, size);
 }
 
-void code_pages_restore(const struct code_pages *pages, struct task *task, target_addr start,
+bool code_pages_restore(const struct code_pages *pages, struct task *task, target_addr start,
                         target_addr end, bool (*spare)(void *context, target_addr address),
                         void *context)
 {
+    bool restored = true;
     map_for_each (entry, &pages->by_address) {
         const struct code_page *page = entry->value;
         uint8_t current[PAGE];
@@ -108,8 +109,11 @@ void code_pages_restore(const struct code_pages *pages, struct task *task, targe
                     current[at] = page->original[at];
             }
         }
-        remote_write(task, entry->key, current, PAGE);
+        /* What can no longer be read either has gone with its process. */
+        restored &= remote_write(task, entry->key, current, PAGE) ||
+                    !remote_read(task, entry->key, current, 1);
     }
+    return restored;
 }
 
 void code_pages_forget(struct code_pages *pages, target_addr start, target_addr end)

@@ -28,9 +28,9 @@ bool code_pages_write(struct code_pages *pages, struct task *task, target_addr a
 
 /*
  * Puts back every changed byte in the pages from `start` to `end`, but for those that `spare`
- * accepts. `task` may be a forked child with its own copy of them.
+ * accepts. `task` may be a forked child with its own copy of them. Fails if a write is refused.
  */
-void code_pages_restore(const struct code_pages *pages, struct task *task, target_addr start,
+bool code_pages_restore(const struct code_pages *pages, struct task *task, target_addr start,
                         target_addr end, bool (*spare)(void *context, target_addr address),
                         void *context);
 

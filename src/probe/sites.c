@@ -1,6 +1,7 @@
 #include "probe/sites.h"
 
 #include "engine/agent_link.h"
+#include "engine/memory_calls.h"
 #include "engine/remote_syscall.h"
 #include "engine/standby_journal.h"
 #include "engine/task.h"
@@ -226,6 +227,7 @@ int64_t sites_map(struct task *task, target_addr address, size_t size, int prote
         address_space_add_tracer_memory(task->space->symbols, range);
         agent_guard(task, range);
         standby_journal_mapping(task, range);
+        memory_keep_unlocked(task, range);
     }
     return result;
 }

@@ -1,5 +1,6 @@
 #include "symbols/served_mounts.h"
 
+#include "base/descriptors.h"
 #include "base/intern.h"
 #include "base/map.h"
 #include "base/procfs.h"
@@ -96,7 +97,7 @@ void served_mounts_start(void)
 {
     if (own_mounts >= 0)
         return;
-    own_mounts = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
+    own_mounts = descriptor_keep(open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC));
     read_mounts(getpid(), false);
 }
 

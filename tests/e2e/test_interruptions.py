@@ -5,18 +5,20 @@ import time
 
 import pytest
 from harness import procfs
-from harness.processes import SLOWDOWN, wait_until
+from harness.guest import IN_GUEST
+from harness.processes import wait_until
 from harness.programs import build
 
 TRANSFERS = "write-pipe writev-pipe write-socket write-terminal sendmsg sendfile".split()
 TRANSFERS += "recv recvmsg recvmmsg".split()
 WAITS = [f"timed-{call}" for call in "read send accept waitall epoll signal ring".split()]
 BUILDS = pytest.mark.parametrize("flag", ["-m64", "-static", "-m32"])
-TIMEOUT_MS = 1000 * SLOWDOWN
+TIMEOUT_MS = 2000
+TIMED = pytest.mark.host("an emulated machine keeps no deadline")
 
 
 def start(processes, calls, flag="-m64"):
-    program = build("unfinished", flag, f"-DSLOWDOWN={SLOWDOWN}")
+    program = build("unfinished", flag)
     return {call: processes.start_ready(program, call) for call in calls}
 
 
@@ -57,9 +59,10 @@ def assert_on_time(targets):
     assert not {call: share for call, share in times.items() if not 0.98 < share < 1.45}
 
 
-def visit(xtrace, targets):
+def visit(xtrace, targets, may_end=False):
     for options in ["--stack"], ["--duration", "10ms"], ["--stack"]:
-        assert xtrace.trace(*options, "-p", ",".join(map(str, pids(targets)))).status == 0
+        trace = xtrace.trace(*options, "-p", ",".join(map(str, pids(targets))))
+        assert trace.status == 0 or (may_end and "has exited" in trace.stderr), trace.stderr
 
 
 @BUILDS
@@ -76,18 +79,20 @@ def test_a_transfer_outlasts_stacks_and_attaches(plain_xtrace, processes, flag):
 @BUILDS
 @pytest.mark.arch
 @pytest.mark.old_kernel
+@TIMED
 def test_a_timeout_runs_on_through_stacks_and_attaches(plain_xtrace, processes, flag):
     targets = start(processes, WAITS, flag)
     block(targets)
     time.sleep(TIMEOUT_MS / 2000)
-    visit(plain_xtrace, targets)
+    visit(plain_xtrace, targets, may_end=True)
     assert_on_time(targets)
 
 
 @pytest.mark.parametrize("selection", ["trace=all", "trace=getppid"])
 @pytest.mark.arch
 def test_an_ignored_signal_changes_nothing(xtrace, processes, selection):
-    transfers, waits = start(processes, TRANSFERS), start(processes, WAITS)
+    transfers = start(processes, TRANSFERS)
+    waits = start(processes, [] if IN_GUEST else WAITS)  # see TIMED
     tracing = xtrace.attach(pids(transfers | waits), "--format=json", "-e", selection)
     block(transfers)
     block(waits)
@@ -125,3 +130,9 @@ def test_a_transfer_is_finished_if_the_engine_is_killed(plain_xtrace, processes)
     tracing.process.kill()
     wait_until(lambda: not any(map(procfs.tracer, pids(targets))), "the engine to die")
     assert endings(targets) == dict.fromkeys(TRANSFERS, "whole")
+
+
+@pytest.mark.parametrize("selection", ["trace=all", "trace=getppid"])
+def test_a_thread_whose_signal_another_takes(xtrace, selection):
+    trace = xtrace.trace("-e", selection, build("busy_neighbour"))
+    assert trace.status == 0, trace.stderr

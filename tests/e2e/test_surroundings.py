@@ -1,7 +1,9 @@
 """Kernel workers, filters and namespaces, about which xtrace must not guess."""
 
+import time
 from pathlib import Path
 
+import hazards
 import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
@@ -101,3 +103,70 @@ def test_or_else_refused(plain_xtrace, processes, new_pid_namespace):
     result = processes.run(*new_pid_namespace, *powerless, *plain_xtrace.command("echo", "ran"))
     assert (result.status, result.stdout) == (1, "")
     assert "another pid namespace" in result.stderr
+
+
+@pytest.fixture(params=["cgroup2", "cgroup"])
+def freezer(request, processes, tmp_path):
+    """Gives a function that freezes or thaws a process."""
+    is_old = request.param == "cgroup"
+    root = tmp_path / "cgroups"
+    root.mkdir()
+    mount = ["mount", "-t", request.param, *["-o", "freezer"] * is_old, "none", root]
+    if processes.run(*mount).status != 0:
+        pytest.skip(f"this kernel has no freezer for {request.param}")
+    group = root / "frozen"
+    group.mkdir(exist_ok=True)
+
+    def set_frozen(target, frozen):
+        (group / "cgroup.procs").write_text(str(target.pid))
+        if is_old:
+            switch = state = group / "freezer.state"
+            order = shown = "FROZEN" if frozen else "THAWED"
+        else:
+            switch, state = group / "cgroup.freeze", group / "cgroup.events"
+            order, shown = str(int(frozen)), f"frozen {int(frozen)}"
+        switch.write_text(order)
+        target.wait_for(lambda: shown in state.read_text(), shown)
+
+    yield set_frozen
+    (group / ("freezer.state" if is_old else "cgroup.freeze")).write_text(
+        "THAWED" if is_old else "0"
+    )
+    processes.run("umount", root)
+
+
+@pytest.mark.guest
+def test_a_visit_to_a_frozen_process(plain_xtrace, processes, freezer):
+    target = processes.start_ready(build("surroundings"), "none")
+    before = footprint(target.pid, busy=True)
+    freezer(target, True)
+    for view in ["--stack"], ["-c", "--duration", "10ms"]:
+        assert plain_xtrace.run(*view, "-p", target.pid).status == 0
+    freezer(target, False)
+    wait_for_footprint(target.pid, before, busy=True)
+    assert target.wait().status == 0
+
+
+@pytest.mark.guest
+def test_a_process_is_armed_once_it_is_thawed(plain_xtrace, processes, freezer):
+    target = processes.start_ready(build("surroundings"), "none")
+    freezer(target, True)
+    tracing = plain_xtrace.start(JSON, "-c", "-p", target.pid)
+    tracing.process.wait_for(lambda: procfs.tracer(target.pid), "the attach")
+    time.sleep(1)  # nothing shows that xtrace has given up on arming it for now
+    freezer(target, False)
+    assert run_round(target, tracing).counts("libcall")["getppid"] == CALLS
+    assert target.wait().status == 0
+
+
+@pytest.mark.guest
+def test_a_detach_from_a_frozen_process(plain_xtrace, processes, freezer):
+    target = processes.start_ready(build("hazards/plain"))
+    tracing = plain_xtrace.attach(target.pid, JSON, "-c")
+    hazards.run_round(target)
+    freezer(target, True)
+    trace = tracing.detach()
+    assert trace.status == 0 and any("stays in it" in notice for notice in trace.notices)
+    freezer(target, False)
+    hazards.run_round(target)
+    assert target.wait().status == 0

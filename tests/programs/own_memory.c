@@ -34,6 +34,23 @@ static void *work(void *unused __attribute__((unused)))
     return NULL;
 }
 
+/* The program has no code outside its files, so such memory is a tracer's. */
+static int has_foreign_lock(void)
+{
+    FILE *mappings = fopen("/proc/self/smaps", "r");
+    char line[1024];
+    int is_foreign = 0;
+    int found = 0;
+    while (fgets(line, sizeof line, mappings)) {
+        if (strchr("0123456789abcdef", *line))
+            is_foreign = strstr(line, "xtrace") && strstr(line, "memfd");
+        is_foreign |= strstr(line, " r-xp 00000000 00:00 0 ") && !strchr(line, '[');
+        found |= is_foreign && strncmp(line, "VmFlags:", 8) == 0 && strstr(line, " lo");
+    }
+    fclose(mappings);
+    return found;
+}
+
 static void lock_all(void)
 {
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3};
@@ -42,7 +59,9 @@ static void lock_all(void)
     sets[0].effective &= ~(1U << CAP_IPC_LOCK);
     CHECK(syscall(SYS_capset, &header, sets) == 0);
     CHECK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){4 << 20, 4 << 20}) == 0);
-    CHECK(mlockall(MCL_CURRENT) == 0);
+    CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
+    work(NULL);
+    CHECK(!has_foreign_lock());
 }
 
 /* Returns what is now at `place`, which the program knows to be free. */
@@ -148,7 +167,6 @@ int main(int argc, char **argv)
     work(NULL);
     if (is("mlockall")) {
         lock_all();
-        work(NULL);
     } else if (strncmp(way, "code", 4) == 0) {
         replace_code();
     } else if (is("mincore") || is("madvise")) {

@@ -20,14 +20,10 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#ifndef SLOWDOWN
-#define SLOWDOWN 1
-#endif
-
 enum {
     SIZE = 600000,
     HEAD = 1000,
-    TIMEOUT_MS = 1000 * SLOWDOWN,
+    TIMEOUT_MS = 2000,
 };
 
 static unsigned char data[SIZE], received[SIZE];
@@ -139,6 +135,13 @@ static void wait_for_ring(void)
               errno == ETIME);
 }
 
+static long long now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
 static void wait_in_vain(void)
 {
     struct timeval limit = {TIMEOUT_MS / 1000};
@@ -156,6 +159,7 @@ static void wait_in_vain(void)
         CHECK(write(ends[1], data, HEAD) == HEAD);
     int poller = epoll_create1(0);
     puts("calling");
+    long long start = now_ms();
     if (is("timed-read"))
         CHECK(read(socket_end, received, 1) < 0 && errno == EAGAIN);
     else if (is("timed-send"))
@@ -170,13 +174,7 @@ static void wait_in_vain(void)
         CHECK(sigtimedwait(&none, NULL, &(struct timespec){limit.tv_sec}) < 0 && errno == EAGAIN);
     else
         wait_for_ring();
-}
-
-static long long now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+    printf("expired %lld\n", now_ms() - start);
 }
 
 static void do_nothing(int signal __attribute__((unused)))
@@ -199,9 +197,7 @@ int main(int argc, char **argv)
         CHECK(read(-1, received, 0) < 0 && write(-1, data, 0) < 0 && recv(-1, data, 0, 0) < 0);
 
     if (strncmp(call, "timed", 5) == 0) {
-        long long start = now_ms();
         wait_in_vain();
-        printf("expired %lld\n", now_ms() - start);
         return 0;
     }
     puts((is("recvmmsg") ? receive_two_messages() : transfer_is_whole()) ? "whole" : "short");
