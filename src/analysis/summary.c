@@ -159,7 +159,7 @@ static inline void discount_recursion(struct summary *summary, struct summary_ro
     if (recursion->calls.count < depth)
         note_outer_calls(summary, recursion, exit);
     uint64_t repeated = time - recursion_leave(recursion, depth, row, time);
-    if (repeated) {
+    if (repeated && row) {
         row->time.total -= repeated;
         row->time.nested += repeated;
     }

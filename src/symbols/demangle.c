@@ -50,14 +50,18 @@ static bool may_declare_endless_lifetimes(struct buffer *scratch, const char *sy
     for (const char *run = symbol; *run; run += *run != 0) {
         const char *end = run + strspn(run, base_62);
         for (; *end == '_' && end - run > HARMLESS_DIGITS + 1; run++) {
-            if (*run == 'G' && !changed.length)
-                buffer_add(&changed, symbol);
-            if (*run == 'G')
-                changed.data[run - symbol] = 'Z';
+            if (*run != 'G')
+                continue;
+            buffer_add_bytes(&changed, symbol + changed.length,
+                             (size_t)(run - symbol) - changed.length);
+            buffer_add_char(&changed, 'Z');
         }
         run = end;
     }
-    return changed.length && !expand(scratch, buffer_text(&changed), 0);
+    if (!changed.length)
+        return false;
+    buffer_add(&changed, symbol + changed.length);
+    return !expand(scratch, buffer_text(&changed), 0);
 }
 
 const char *demangle_into(struct buffer *scratch, const char *symbol, enum demangle_style style)

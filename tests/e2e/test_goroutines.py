@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 
-import pytest
 from harness.exports import folded, perfetto_slices
 from harness.programs import build
 
