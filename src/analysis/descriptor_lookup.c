@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "decode/operands.h"
 #include "event/event.h"
 
 #include <fcntl.h>
@@ -81,6 +82,8 @@ static bool read_link(pid_t tid, int fd, struct link *link)
     else
         snprintf(link->path, sizeof link->path, "/proc/%d/fd/%d", tid, fd);
     ssize_t length = readlink(link->path, link->text, sizeof link->text - 1);
+    if (length < 0)
+        descriptor_note_failure(tid);
     link->text[length < 0 ? 0 : length] = '\0';
     return length > 0;
 }

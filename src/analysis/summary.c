@@ -235,7 +235,7 @@ static void add_count(struct summary *summary, const struct event *event)
     row->calls += counted->amount;
     row->is_shown_empty |= !counted->amount;
     summary->time_in_calls += counted->is_nested ? 0 : counted->time;
-    if (counted->is_estimate) {
+    if (counted->is_estimate && counted->amount) {
         row->estimated_calls += counted->amount;
         row->time.total += counted->time;
         /* Some call took at least the mean and some at most, even if none in this period was timed.

@@ -9,6 +9,7 @@
 #include "cli/router.h"
 #include "cli/selection.h"
 #include "cli/view.h"
+#include "decode/operands.h"
 #include "kernel/lifeline.h"
 
 #include <sys/resource.h>
@@ -395,6 +396,11 @@ static void conclude(struct runner *runner)
         engine_detach(session->engine);
         selection_report_unmatched(runner->selection);
     }
+    if (descriptors_refused_by())
+        sink_notice(session->events,
+                    "the descriptors of %d could not be named or matched to paths: it is not "
+                    "dumpable; run with sudo",
+                    descriptors_refused_by());
     report(runner, end, true);
     if (session->engine && engine_harmed_target(session->engine))
         session_fail(session, &(struct error){.message = "a target died in xtrace's code"});

@@ -8,6 +8,7 @@
 #include "decode/syscalls/shared.h"
 #include "symbols/served_mounts.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -45,14 +46,32 @@ static bool strip_deleted(struct open_file *file)
     return true;
 }
 
+static pid_t refused_thread;
+
+void descriptor_note_failure(pid_t tid)
+{
+    /* A thread that is ending is closed to an ordinary user too. */
+    if (errno == EACCES && !refused_thread && procfs_is_running(tid))
+        refused_thread = tid;
+}
+
+pid_t descriptors_refused_by(void)
+{
+    return refused_thread;
+}
+
 static bool find_open_file(struct open_file *file, pid_t tid, int fd)
 {
     file->tid = tid;
     file->fd = fd;
     file->is_answer = false;
     (void)snprintf(file->link, sizeof file->link, "/proc/%d/fd/%d", tid, fd);
-    if (fd < 0 || !read_link(file->link, file->path, sizeof file->path))
+    if (fd < 0)
         return false;
+    if (!read_link(file->link, file->path, sizeof file->path)) {
+        descriptor_note_failure(tid);
+        return false;
+    }
     file->is_deleted = strip_deleted(file);
     return true;
 }

@@ -46,6 +46,11 @@ bool descriptor_path(pid_t tid, int fd, char *path, size_t size);
 /* The same as of a call's event, for one of its operands. */
 bool descriptor_path_in_call(const struct event *event, int fd, char *path, size_t size);
 
+/* For when a link in /proc/TID/fd could not be read, with errno still saying why. */
+void descriptor_note_failure(pid_t tid);
+/* The first thread whose descriptors xtrace was not allowed to look at, or 0. */
+pid_t descriptors_refused_by(void);
+
 /* The descriptors that a call moves data out of and into; -1 for none. sendfile has both. */
 struct transfer {
     int read_fd, write_fd;

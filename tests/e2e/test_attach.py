@@ -234,3 +234,5 @@ def test_a_program_that_makes_itself_undumpable(plain_xtrace, processes):
     assert result.status == 0 and '"/no/secret"' in result.stderr
     # Its child is born unreadable.
     assert result.stderr.count("not dumpable") == 1
+    command = plain_xtrace.command("-y", "-e", "close", build("odd_calls"), "undumpable")
+    assert processes.run(*as_mortal, *command).stderr.count("could not be named") == 1

@@ -101,6 +101,7 @@ int main(int count, char **arguments)
     } else if (strcmp(scene, "undumpable") == 0) {
         CHECK(prctl(PR_SET_DUMPABLE, 0) == 0);
         close(open("/no/secret", O_RDONLY));
+        close(open("/dev/null", O_RDONLY));
         if (fork() == 0)
             _exit(open("/no/other", O_RDONLY) >= 0);
         wait(NULL);
