@@ -29,6 +29,7 @@ enum agent_progress {
 
 /* See probe/wrapping.h. */
 struct wrapper {
+    target_addr return_address;       /* if the site is a call; 0 if it is a jump */
     target_addr slot;                 /* in the GOT */
     uint32_t entry_hook, return_hook; /* descriptors */
     uint16_t function;                /* its number as a leaf function */
@@ -77,9 +78,8 @@ struct abi_agent {
                          target_addr resume);
 
     /*
-     * NULL if the port wraps no calls. The first gives the slot that a stub's instruction jumps
-     * through, or 0. The second writes a wrapper, which runs on past its end if it has only
-     * recorded the entry.
+     * NULL if the port wraps no calls. The first gives the slot that an instruction jumps or calls
+     * through, or 0.
      */
     target_addr (*slot_of_stub)(const struct instruction *jump);
     void (*write_wrapper)(struct code_writer *code, const struct wrapper *wrapper);

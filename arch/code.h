@@ -51,6 +51,7 @@ struct code_point {
     uint8_t probes_done;       /* how many probe points at `original` have been recorded */
     bool is_hook;              /* xtrace's own work, so a fault here is not the program's */
     bool dispatch_is_off;      /* the code has let a syscall by, and may not have undone that */
+    bool pushed_for_call;      /* a wrapper at a call has pushed the address after it */
     uint8_t wrap;              /* enum wrap_stage */
     uint16_t wrapped;          /* with that: the number of the leaf function */
 };

@@ -23,6 +23,7 @@ static const struct form compare_r10 = {3, {0x4d, 0x3b, 0x93}};
 static const struct form increment = {3, {0x49, 0xff, 0x83}};
 /* And these to the next instruction. */
 static const struct form call_through = {2, {0xff, 0x15}};
+static const struct form jump_through = {2, {0xff, 0x25}};
 static const struct form branch_if_different = {2, {0x0f, 0x85}};
 static const struct form branch_unless_below = {2, {0x0f, 0x83}};
 
@@ -51,20 +52,30 @@ static void add_hook(struct code_writer *code, const struct wrapper *wrapper, en
         x86_64_agent.call_quick_hook(code, kind, descriptor);
 }
 
+static void add_through(struct code_writer *code, struct form form, target_addr slot)
+{
+    form_add(code, form, slot - (code_here(code) + form.size + sizeof(uint32_t)));
+}
+
 /* The callee finds the stack as it would have, but for the address that it returns to. */
 static void add_call(struct code_writer *code, target_addr slot)
 {
     form_add(code, pop_to_block, BLOCK(wrap.return_address));
     code->state.is_hook = false;
     code->state.wrap = WRAP_POPPED;
-    form_add(code, call_through, slot - (code_here(code) + call_through.size + sizeof(uint32_t)));
+    add_through(code, call_through, slot);
     code->state.wrap = WRAP_RETURNED;
     code->state.probes_done = 0;
 }
 
-/* A real return, which the processor predicts. */
-static void add_return(struct code_writer *code)
+/* The processor expects a return only if the program has made a call. */
+static void add_return(struct code_writer *code, const struct wrapper *wrapper)
 {
+    if (wrapper->return_address) {
+        form_add(code, store_zero_in_block, BLOCK(wrap.frame));
+        x86_write_jump(code, wrapper->return_address);
+        return;
+    }
     form_add(code, push_from_block, BLOCK(wrap.return_address));
     code->state.wrap = WRAP_PUSHED;
     form_add(code, store_zero_in_block, BLOCK(wrap.frame));
@@ -93,7 +104,7 @@ static size_t add_counted_call(struct code_writer *code, const struct wrapper *w
     size_t if_slow = add_branch_ahead(code, branch_if_different);
     form_add(code, increment, tally + offsetof(struct tally, count));
     code->state.wrap = WRAP_FINISHED;
-    add_return(code);
+    add_return(code, wrapper);
     land(code, if_nested);
     land(code, if_due);
     return if_slow;
@@ -102,6 +113,9 @@ static size_t add_counted_call(struct code_writer *code, const struct wrapper *w
 void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrapper)
 {
     struct code_point entering = code->state;
+    entering.pushed_for_call = wrapper->return_address;
+    if (wrapper->return_address)
+        x86_push_return_address(true, code, wrapper->return_address);
     entering.wrap = WRAP_ENTERING;
     entering.wrapped = wrapper->function;
     code->state = entering;
@@ -120,9 +134,10 @@ void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrappe
     add_hook(code, wrapper, HOOK_WRAPPED_RETURN);
     code->state.wrap = WRAP_FINISHED;
     x86_64_agent.close_hook(code);
-    add_return(code);
+    add_return(code, wrapper);
     land(code, if_not_wrapped);
     code->state = entering;
+    add_through(code, jump_through, wrapper->slot);
 }
 
 target_addr x86_64_slot_of_stub(const struct instruction *jump)
@@ -130,11 +145,11 @@ target_addr x86_64_slot_of_stub(const struct instruction *jump)
     enum {
         PREFIX_BND = 0xf2
     };
-    static const uint8_t jump_through[] = {0xff, 0x25};
     const uint8_t *bytes = jump->bytes + (jump->bytes[0] == PREFIX_BND);
-    if (memcmp(bytes, jump_through, sizeof jump_through) != 0)
+    if (memcmp(bytes, jump_through.bytes, jump_through.size) != 0 &&
+        memcmp(bytes, call_through.bytes, call_through.size) != 0)
         return 0;
     int32_t distance;
-    memcpy(&distance, bytes + sizeof jump_through, sizeof distance);
+    memcpy(&distance, bytes + jump_through.size, sizeof distance);
     return jump->address + jump->size + (uint64_t)distance;
 }

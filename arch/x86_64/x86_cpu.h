@@ -40,6 +40,8 @@ bool x86_write_jump(struct code_writer *code, target_addr target);
     .write_jump = x86_write_jump, .detour_reach = X86_DETOUR_REACH,                               \
     .has_shadow_stack = x86_has_shadow_stack
 
+void x86_push_return_address(bool is_64, struct code_writer *code, target_addr address);
+
 /* Adds an instruction made of `opcode` and a 32-bit operand. */
 void x86_add_with_operand(struct code_writer *code, const uint8_t *opcode, size_t opcode_size,
                           uint32_t operand);

@@ -131,7 +131,7 @@ static bool relocate_branch(struct code_writer *code, const struct instruction *
     return x86_write_jump(code, target);
 }
 
-static void push_return_address(bool is_64, struct code_writer *code, target_addr address)
+void x86_push_return_address(bool is_64, struct code_writer *code, target_addr address)
 {
     x86_add_with_operand(code, (const uint8_t[]){0x68}, 1, (uint32_t)address);
     code->state.stack = STACK_PUSHED;
@@ -145,7 +145,7 @@ static bool relocate_call(bool is_64, struct code_writer *code,
 {
     if (raw->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
         return false;
-    push_return_address(is_64, code, instruction->address + instruction->size);
+    x86_push_return_address(is_64, code, instruction->address + instruction->size);
     if (instruction->target)
         return x86_write_jump(code, instruction->target);
 

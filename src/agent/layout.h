@@ -226,7 +226,7 @@ enum {
 };
 
 enum {
-    TALLY_LIMIT = 512,
+    TALLY_LIMIT = 608,
     /* Calls are timed this many in a row. Only the last, with the hooks warm, is a sample. */
     TALLY_BURST = 4,
 };

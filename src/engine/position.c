@@ -124,9 +124,8 @@ static void leave_detour(struct task *task, const struct position *position)
     position_abandon_hook(task, position);
     /* A wrapper may count a call with no record, so a repeat there could not be told. */
     const struct site *site = sites_find(task->space->sites, point->original);
-    target_addr callee = point->probes_done && site && site->is_wrapped
-                             ? wraps_callee_address(task, site->address)
-                             : 0;
+    bool goes_on = point->probes_done && (point->wrap || (site && site->is_wrapped));
+    target_addr callee = goes_on ? wraps_enter_callee(task, point) : 0;
     task_set_pc(task, callee ? callee : point->original);
     if (!callee)
         traps_expect_repeats(task, point->probes_done);

@@ -24,6 +24,18 @@ void traps_expect_repeats(struct task *task, size_t count)
         site_hit_expect_repeats(task, site, count);
 }
 
+/* A hook times a call far better than a stop can. Says whether one can do what it could not before.
+ */
+static bool hook_will_do(struct task *task, const struct site *site, bool was_jump)
+{
+    if (site->jump_start != site->address || !task->slot || task->engine->calls_need_stacks)
+        return false;
+    if (site->is_wrapped && !was_jump)
+        return true;
+    bool has_new_returns = site_hit_watch_returns(task, site);
+    return (has_new_returns || !was_jump) && site->jump_start == site->address;
+}
+
 /* The task's pc is at the site, and it goes on from probe point `first`. */
 static void pass_site(struct task *task, target_addr address, size_t first, bool is_trap)
 {
@@ -33,11 +45,7 @@ static void pass_site(struct task *task, target_addr address, size_t first, bool
     bool was_jump = site->jump_start == address;
     if (is_trap)
         tiering_note_trap(task, site);
-    /* A hook times the call far better than a stop can, so the task goes through it if it now will.
-     */
-    bool is_ready = !first && site->jump_start == address && task->slot &&
-                    (site_hit_watch_returns(task, site) || !was_jump);
-    if (is_ready && site->jump_start == address && !task->engine->calls_need_stacks)
+    if (!first && hook_will_do(task, site, was_jump))
         return;
     site_hit_run(task, site, first);
     task_set_pc(task, detours_resume_address(task, site));

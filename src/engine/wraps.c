@@ -21,6 +21,12 @@ static void clear_state(struct task *task)
         AGENT_BLOCK_WRITE(task, wrap, &(struct wrap_state){0});
 }
 
+/* Once its entry is recorded, a call goes on to the callee instead: see position_evict. */
+static bool goes_back_to_call(const struct code_point *point)
+{
+    return point->pushed_for_call && point->wrap < WRAP_RETURNED && !point->probes_done;
+}
+
 void wraps_locate(struct task *task, struct position *position)
 {
     const struct abi_cpu *cpu = task_cpu(task);
@@ -28,7 +34,7 @@ void wraps_locate(struct task *task, struct position *position)
     enum wrap_stage stage = position->point.wrap;
     if (stage == WRAP_POPPED)
         word[cpu->sp] -= cpu->call_push_size;
-    if (stage == WRAP_PUSHED)
+    if (stage == WRAP_PUSHED || goes_back_to_call(&position->point))
         word[cpu->sp] += cpu->call_push_size;
     if (stage >= WRAP_RETURNED)
         word[cpu->pc] = position->point.original = read_state(task).return_address;
@@ -69,7 +75,8 @@ void wraps_leave_wrapper(struct task *task, const struct code_point *point)
             restore_address(task, &wrap);
         if (point->wrap == WRAP_RETURNED)
             end_returned_call(task, &wrap, point->wrapped);
-    } else if (wrap.frame != task_sp(task)) {
+    } else if (wrap.frame + (goes_back_to_call(point) ? task_cpu(task)->call_push_size : 0) !=
+               task_sp(task)) {
         return; /* it was not wrapped, perhaps as another is */
     } else if (point->probes_done && task->calls.top) {
         returns_watch(task, task->calls.top->call.caller);
@@ -121,11 +128,21 @@ void wraps_mend_stack(struct task *task, target_addr base, uint8_t *copy, size_t
         memcpy(copy + (wrap.frame - base), &wrap.return_address, sizeof address);
 }
 
-target_addr wraps_callee_address(struct task *task, target_addr site)
+target_addr wraps_enter_callee(struct task *task, const struct code_point *point)
 {
-    struct instruction jump;
-    target_addr slot =
-        sites_decode(task, site, &jump) ? task->thread.abi->agent->slot_of_stub(&jump) : 0;
+    const struct abi_cpu *cpu = task_cpu(task);
+    struct instruction site;
+    target_addr slot = sites_decode(task, point->original, &site)
+                           ? task->thread.abi->agent->slot_of_stub(&site)
+                           : 0;
     target_addr callee = 0;
-    return slot && remote_read(task, slot, &callee, sizeof callee) ? callee : 0;
+    if (!slot || !remote_read(task, slot, &callee, sizeof callee))
+        return 0;
+    if (site.flow != FLOW_CALL || point->wrap)
+        return callee;
+    target_addr after = site.address + site.size;
+    if (!remote_write_data(task, task_sp(task) - cpu->call_push_size, &after, sizeof after))
+        return 0;
+    task_edit_registers(task)->word[cpu->sp] -= cpu->call_push_size;
+    return callee;
 }

@@ -28,5 +28,6 @@ void wraps_unwrap(struct task *task);
 /* The same in a copy of the task's stack, which begins at `base`. */
 void wraps_mend_stack(struct task *task, target_addr base, uint8_t *copy, size_t size);
 
-/* Where the stub at a wrapped site leads, or 0 if it is not one. */
-target_addr wraps_callee_address(struct task *task, target_addr site);
+/* For a task past the entry hook of a wrapped site: makes the call, but for the pc that it returns.
+ */
+target_addr wraps_enter_callee(struct task *task, const struct code_point *point);

@@ -110,23 +110,29 @@ static bool add_wrapper(struct builder *builder, const struct site *site)
     struct task *task = builder->task;
     const struct abi_agent *agent = task->thread.abi->agent;
     struct detour *detour = builder->detour;
+    const struct instruction *last = &detour->instructions[detour->count - 1];
     target_addr slot =
-        agent->write_wrapper && detour->count == 1 ? agent->slot_of_stub(detour->instructions) : 0;
+        agent->write_wrapper && site->address == last->address ? agent->slot_of_stub(last) : 0;
     const struct leaf_function *function = slot ? wrapping_allows(task, site) : NULL;
     detour->is_wrapper = function;
     if (!function)
         return false;
-    const struct probe_point *point = site->points.items[0];
+    /* To the hooks, the call is made once the wrapper has pushed its return address. */
+    struct probe_point point = *site->points.items[0];
+    point.form = PROBE_AT_ENTRY;
     bool is_tallied = task->engine->config.wrapping == WRAP_AND_TALLY;
     struct agent_hook at_entry = {.kind = HOOK_WRAPPED_ENTRY, .pc = site->address};
     struct agent_hook at_return = {
         .kind = HOOK_WRAPPED_RETURN, .callee = function->number, .is_tallied = is_tallied};
     struct wrapper wrapper = {.slot = slot, .function = function->number, .is_tallied = is_tallied};
-    wrapper.entry_hook = describe_hook(builder, &at_entry, point);
+    wrapper.entry_hook = describe_hook(builder, &at_entry, &point);
     wrapper.return_hook = describe_hook(builder, &at_return, NULL);
-    tallies_expect(task->engine, function->number, point->callee);
+    tallies_expect(task->engine, function->number, point.callee);
+    if (last->flow == FLOW_CALL)
+        wrapper.return_address = detour_original_end(detour);
+    struct code_point before = builder->code.state;
     agent->write_wrapper(&builder->code, &wrapper);
-    builder->code.state.wrap = WRAP_NONE;
+    builder->code.state = before;
     return true;
 }
 

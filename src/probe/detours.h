@@ -21,7 +21,7 @@ struct detour {
 
     /* Filled in by detour_install: see `struct site`. */
     target_addr start;
-    bool is_wrapper;
+    bool is_wrapper; /* for its last instruction */
     target_addr arrival[DETOUR_MAX_INSTRUCTIONS], body[DETOUR_MAX_INSTRUCTIONS];
 };
 

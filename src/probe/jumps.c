@@ -219,7 +219,7 @@ static bool carry_out(struct task *task, struct jump_plan *plan)
         site->jump_end = detour_original_end(detour);
         site->arrival = detour->arrival[i];
         site->body = detour->body[i];
-        site->is_wrapped = detour->is_wrapper;
+        site->is_wrapped = detour->is_wrapper && i == detour->count - 1;
     }
     return true;
 }

@@ -33,17 +33,23 @@ static const struct {
      "sprintf snprintf vsprintf vsnprintf asprintf vasprintf sscanf __isoc99_sscanf "
      "__isoc23_sscanf __sprintf_chk __snprintf_chk __vsprintf_chk __vsnprintf_chk __asprintf_chk "
      "__vasprintf_chk mblen mbrlen mbrtowc mbrtoc32 mbsinit mbsrtowcs mbstowcs mbtowc wcrtomb "
-     "wcstombs wctomb btowc wctob"},
+     "wcstombs wctomb btowc wctob c32rtomb wcsrtombs iconv fnmatch regexec re_search re_match "
+     "__tls_get_addr"},
     {LEAF_ALLOCATES | LEAF_CANCELS,
      "fwrite fwrite_unlocked fread fread_unlocked fputs fputs_unlocked fputc fputc_unlocked putc "
      "putc_unlocked putchar putchar_unlocked puts fgets fgets_unlocked fgetc fgetc_unlocked getc "
      "getc_unlocked getchar ungetc getline getdelim __getdelim __overflow __uflow printf fprintf "
      "vprintf vfprintf __printf_chk __fprintf_chk __vfprintf_chk __fread_chk __fgets_chk fflush "
      "fflush_unlocked fopen fopen64 fdopen fclose fseek fseeko fseeko64 ftell ftello ftello64 "
-     "rewind setvbuf opendir fdopendir readdir readdir64 closedir realpath __realpath_chk getcwd "
+     "fgetws fputws fgetwc getwc fputwc putwc putwchar getchar_unlocked __fread_unlocked_chk "
+     "__fgets_unlocked_chk __vprintf_chk rewind setvbuf opendir fdopendir readdir readdir64 "
+     "closedir realpath __realpath_chk getcwd "
      "setenv unsetenv putenv setlocale textdomain bindtextdomain gettext dcgettext dcngettext "
      "strerror strftime localtime localtime_r gmtime gmtime_r mktime tzset"},
-    {0, "feof ferror clearerr fileno feof_unlocked ferror_unlocked flockfile funlockfile "
+    {0, "feof ferror clearerr clearerr_unlocked fileno_unlocked strcoll_l strxfrm_l strtod_l "
+        "strtof_l strtold_l nl_langinfo_l uselocale towlower_l towupper_l iswctype_l wctype "
+        "wcswidth wcsnlen wcsxfrm iswdigit iswpunct iswgraph iswxdigit ffs __strlcpy_chk inet_ntop "
+        "inet_pton fileno feof_unlocked ferror_unlocked flockfile funlockfile "
         "__fpending __freading dirfd atoi atol atoll atof strtol strtoul strtoll strtoull "
         "strtoimax strtoumax strtod strtof strtold __isoc23_strtol __isoc23_strtoul "
         "__isoc23_strtoll __isoc23_strtoull rand random rand_r drand48 lrand48 "

@@ -85,8 +85,9 @@ static bool has_timed_call(const struct site *site, enum probe_form form)
 static bool calls_traced_function(struct task *task, const struct instruction *call)
 {
     const struct sites *sites = task->space->sites;
+    const struct site *own = sites_find(sites, call->address);
     if (!call->target)
-        return has_timed_call(sites_find(sites, call->address), PROBE_AT_CALL);
+        return has_timed_call(own, PROBE_AT_CALL) && !wrapping_allows(task, own);
     const struct site *site = sites_find(sites, call->target);
     /* A PLT stub may begin with a landing pad. */
     if (!site && modules_at(sites, call->target))

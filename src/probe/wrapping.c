@@ -10,13 +10,12 @@
 
 const struct leaf_function *wrapping_allows(const struct task *task, const struct site *site)
 {
-    if (task->engine->config.wrapping == WRAP_NO_CALLS || site->points.count != 1 ||
-        site->is_return)
+    if (task->engine->config.wrapping == WRAP_NO_CALLS || site->points.count != 1)
         return NULL;
     const struct probe_point *point = site->points.items[0];
     const struct callee *callee = point->callee;
-    if (callee->kind != CALL_LIBCALL || point->form != PROBE_AT_ENTRY || point->guard_slot ||
-        callee->is_entry_only || !callee_copies_nothing(callee))
+    if (callee->kind != CALL_LIBCALL || point->guard_slot || callee->is_entry_only ||
+        !callee_copies_nothing(callee))
         return NULL;
     const struct wrapping_bans *bans = &task->space->sites->bans;
     const struct leaf_function *function = leaf_function_named(callee->symbol);

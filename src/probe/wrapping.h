@@ -1,10 +1,11 @@
 /*
  * Which library calls are wrapped.
  *
- * A wrapper is the detour of a PLT stub that makes the call itself, and so sees it return with no
- * site at the caller. Meanwhile the real return address is in the thread's block, and not on its
- * stack. So only calls that never look there are wrapped (leaf_functions.h), and only as long as
- * nothing in the process could change that. engine/wraps.h puts the address back when need be.
+ * A wrapper is the detour of a PLT stub, or of a call through the GOT, that makes the call itself,
+ * and so sees it return with no site at the caller. Meanwhile the real return address is in the
+ * thread's block, and not on its stack. So only calls that never look there are wrapped
+ * (leaf_functions.h), and only as long as nothing in the process could change that. engine/wraps.h
+ * puts the address back when need be.
  */
 #pragma once
 

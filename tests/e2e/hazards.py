@@ -196,11 +196,11 @@ STACKS = [
     *(
         Hazard(
             "leaf_calls",
-            flags=f"-fno-builtin {callback}",
+            flags=f"-fno-builtin {variant}",
             counts={"libcall": {"strnlen": 50 * 41, "strdup": 50}},
             machine="x86_64",
         )
-        for callback in ("", "-DOWN_ALLOCATOR", "-DOWN_STREAM")
+        for variant in ("", "-fno-plt", "-DOWN_ALLOCATOR", "-DOWN_STREAM")
     ),
     Hazard("longjmp", counts={"libcall": each("qsort"), "function": each("jumping_compare")}),
     Hazard("coroutines", counts={"libcall": {"swapcontext": 2 * HOT}}),

@@ -21,8 +21,9 @@ def test_only_the_first_process_stops_at_a_cold_site(plain_xtrace, way, view):
 
 @WRAPS
 @pytest.mark.host("its calls are not short under emulation")
-def test_short_calls_are_counted_exactly_and_the_slow_one_is_the_maximum(plain_xtrace):
-    trace = plain_xtrace.json("-c", build("short_calls", "-fno-builtin"))
+@pytest.mark.parametrize("linkage", ["-fplt", "-fno-plt"])
+def test_short_calls_are_counted_exactly_and_the_slow_one_is_the_maximum(plain_xtrace, linkage):
+    trace = plain_xtrace.json("-c", build("short_calls", "-fno-builtin", linkage))
     [memset], [strlen] = (trace.records("summary", name=name) for name in ("memset", "strlen"))
     assert (memset["calls"], strlen["calls"]) == (2 * CALLS + 1, 2 * CALLS)
     assert min(memset["estimated_calls"], strlen["estimated_calls"]) > CALLS
