@@ -6,11 +6,11 @@
  * its registers. If the engine vanishes, it finds its own way home:
  *
  *     result = syscall(...)
- *     while (cursor && (cursor->result = result, ++cursor)->number >= 0)
- *         result = syscall(cursor->number, cursor->args)
+ *     for (call = home.batch; call && (call->result = result, ++call)->number >= 0;)
+ *         result = syscall(call->number, call->args)
  *     tid = gettid()
- *     if (bell)
- *         tkill(tid, bell), and a breakpoint if that fails
+ *     if (home.bell)
+ *         tkill(tid, home.bell), and a breakpoint if that fails
  *     set the signal mask from `home`
  *     if (home.standby)
  *         home.check_in(home.standby)
@@ -24,24 +24,31 @@
 struct loan_home {
     uint64_t blocked;
     target_addr standby, check_in;
+    target_addr batch;
+    uint64_t bell;
     struct registers registers; /* a port has room for as many as it needs */
 };
 
 _Static_assert(offsetof(struct loan_home, standby) == STANDBY_HOME_STANDBY, "offsets.h");
 _Static_assert(offsetof(struct loan_home, check_in) == STANDBY_HOME_CHECK_IN, "offsets.h");
+_Static_assert(offsetof(struct loan_home, batch) == STANDBY_HOME_BATCH, "offsets.h");
+_Static_assert(offsetof(struct loan_home, bell) == STANDBY_HOME_BELL, "offsets.h");
 _Static_assert(offsetof(struct loan_home, registers) == STANDBY_HOME_REGISTERS, "offsets.h");
 
 struct abi_standby {
     /* Position-independent, and begins with a `struct standby_header`. */
     const uint8_t *image, *image_end;
 
-    /* The loan's variables, as indices into `struct registers`. Its tid is the first argument. */
-    uint8_t cursor_register, result_register, bell_register;
-    /* Where a syscall instruction leaves a copy of its return address, or else the pc. */
-    uint8_t return_register;
+    /* Indices into `struct registers`. */
+    uint8_t result_register; /* of a loan */
+    uint8_t return_register; /* where a syscall leaves a copy of its return address, or the pc */
 
-    /* The mask in a signal's frame, given the stack pointer at the handler or at rt_sigreturn. */
-    uint16_t mask_from_handler, mask_from_sigreturn;
+    /* An action must name a restorer, even one that is never used. Otherwise the vDSO has one. */
+    bool needs_restorer;
+    /* Where a frame has its mask, given the registers at its handler's entry or at its sigreturn.
+     */
+    target_addr (*mask_at_handler)(const struct registers *registers);
+    target_addr (*mask_at_sigreturn)(const struct registers *registers, bool is_rt);
 };
 
 static inline const struct standby_header *standby_image_header(const struct abi_standby *standby)

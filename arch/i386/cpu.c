@@ -1,4 +1,5 @@
 #include "arch/i386/i386.h"
+#include "arch/standby.h"
 #include "arch/x86_64/x86_cpu.h"
 
 #include <sys/ptrace.h>
@@ -50,6 +51,37 @@ static bool signal_stack(const struct registers *registers, const struct memory 
 static const uint8_t by_dwarf_number[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI};
 static const uint8_t syscall_instruction[] = {0xcd, 0x80};
 
+/*
+ * The mask's place in the two kinds of frame. By its sigreturn, the old kind has lost its return
+ * address and the signal's number, and the other just the address.
+ */
+enum {
+    MASK_IN_OLD_FRAME = 88,
+    MASK_IN_RT_FRAME = 252,
+};
+
+static target_addr mask_at_handler(const struct registers *registers)
+{
+    return registers->word[RSP] + (registers->word[RCX] ? MASK_IN_RT_FRAME : MASK_IN_OLD_FRAME);
+}
+
+static target_addr mask_at_sigreturn(const struct registers *registers, bool is_rt)
+{
+    return registers->word[RSP] +
+           (is_rt ? MASK_IN_RT_FRAME - sizeof(uint32_t) : MASK_IN_OLD_FRAME - 2 * sizeof(uint32_t));
+}
+
+extern const uint8_t standby_i386[], standby_i386_end[];
+
+static const struct abi_standby standby = {
+    .image = standby_i386,
+    .image_end = standby_i386_end,
+    .result_register = RSI,
+    .return_register = RIP,
+    .mask_at_handler = mask_at_handler,
+    .mask_at_sigreturn = mask_at_sigreturn,
+};
+
 const struct abi_cpu i386_cpu = {
     X86_CPU_MEMBERS,
     .thread_pointer = GS_BASE,
@@ -65,6 +97,7 @@ const struct abi_cpu i386_cpu = {
     .signal_stack = signal_stack,
     .syscall = syscall_instruction,
     .syscall_size = sizeof syscall_instruction,
+    .standby = &standby,
     .decode = i386_decode,
     .relocate = i386_relocate,
 };

@@ -55,18 +55,26 @@ static const uint8_t by_dwarf_number[] = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP
                                           R8,  R9,  R10, R11, R12, R13, R14, R15};
 static const uint8_t syscall_instruction[] = {0x0f, 0x05};
 
-extern const uint8_t standby_image[], standby_image_end[];
+static target_addr mask_at_handler(const struct registers *registers)
+{
+    return registers->word[RDX] + offsetof(ucontext_t, uc_sigmask);
+}
 
-/* A handler's return address lies just below its context. */
+static target_addr mask_at_sigreturn(const struct registers *registers, bool is_rt UNUSED)
+{
+    return registers->word[RSP] + offsetof(ucontext_t, uc_sigmask);
+}
+
+extern const uint8_t standby_x86_64[], standby_x86_64_end[];
+
 static const struct abi_standby standby = {
-    .image = standby_image,
-    .image_end = standby_image_end,
-    .cursor_register = RBX,
+    .image = standby_x86_64,
+    .image_end = standby_x86_64_end,
     .result_register = R12,
-    .bell_register = R13,
     .return_register = RCX,
-    .mask_from_handler = sizeof(uint64_t) + offsetof(ucontext_t, uc_sigmask),
-    .mask_from_sigreturn = offsetof(ucontext_t, uc_sigmask),
+    .needs_restorer = true,
+    .mask_at_handler = mask_at_handler,
+    .mask_at_sigreturn = mask_at_sigreturn,
 };
 
 const struct abi_cpu x86_64_cpu = {

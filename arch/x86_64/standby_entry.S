@@ -20,9 +20,9 @@
 image:
     .quad STANDBY_MAGIC
     .long thunks - image, stubs - image, STUB_SIZE, syscall_and_return - image
-    .long standby_check_in - image, farewell - image, finisher - image
+    .long standby_check_in - image, farewell - image, held - image, finisher - image
     .long loan - image, loan_called - image, loan_named - image, loan_rung - image
-    .long loan_held - image, loan_home - image, loan_end - image
+    .long loan_held - image, loan_home - image, loan_end - image, 0
 
 syscall_and_return:
     syscall
@@ -34,26 +34,29 @@ finisher:
 
 loan:
     syscall
-    mov %rax, %r12
+    mov loan_home + STANDBY_HOME_BATCH(%rip), %rbx
+1:  mov %rax, %r12
     test %rbx, %rbx
     jz loan_called
     mov %rax, STANDBY_CALL_RESULT(%rbx)
     add $STANDBY_CALL_SIZE, %rbx
     mov (%rbx), %rax
+    test %rax, %rax
+    js loan_called
     mov STANDBY_CALL_ARGS(%rbx), %rdi
     mov STANDBY_CALL_ARGS + 8(%rbx), %rsi
     mov STANDBY_CALL_ARGS + 16(%rbx), %rdx
     mov STANDBY_CALL_ARGS + 24(%rbx), %r10
     mov STANDBY_CALL_ARGS + 32(%rbx), %r8
     mov STANDBY_CALL_ARGS + 40(%rbx), %r9
-    test %rax, %rax
-    jns loan
+    syscall
+    jmp 1b
 loan_called:
     mov $__NR_gettid, %eax
     syscall
 loan_named:
     mov %eax, %edi
-    mov %r13d, %esi
+    mov loan_home + STANDBY_HOME_BELL(%rip), %esi
     test %esi, %esi
     jz 1f
     mov $__NR_tkill, %eax
@@ -99,7 +102,6 @@ loan_held:
     mov HOME(R10), %r10
     mov HOME(R11), %r11
     mov HOME(R12), %r12
-    mov HOME(R13), %r13
     jmp *HOME(RIP)
     .balign 8
 loan_home:
@@ -125,32 +127,41 @@ stubs:
     .set index, index + 1
     .endr
 
+/* Each of these pushes what standby_after_syscall is to be told, and returns through that word. */
+held:
+    lea -RED_ZONE(%rsp), %rsp
+    push $STANDBY_HELD
+    jmp 2f
 farewell:
     mov %r11, %rcx
     jmp 1f
 after_syscall:
     movzbl %cl, %ecx
 1:  lea -RED_ZONE(%rsp), %rsp
-    pushf
-    .irp register, rax, rdx, rsi, rdi, r8, r9, r10, r11, rbp
+    push %rcx
+2:  pushf
+    .irp register, rcx, rax, rdx, rsi, rdi, r8, r9, r10, r11, rbp
     push %\register
     .endr
     mov %rsp, %rbp
     and $-16, %rsp
     cld
     mov %rdx, %r8
-    xchg %rsi, %rcx
+    mov %rsi, %rcx
     mov %rax, %rdx
+    mov 88(%rbp), %rsi
     lea image(%rip), %rdi
     call standby_after_syscall
-    mov %rax, %rcx
+    cmpq $STANDBY_HELD, 88(%rbp)
+    je 3f
+    mov %rax, 72(%rbp) /* rcx, as a syscall leaves it */
+3:  mov %rax, 88(%rbp)
     mov %rbp, %rsp
-    .irp register, rbp, r11, r10, r9, r8, rdi, rsi, rdx, rax
+    .irp register, rbp, r11, r10, r9, r8, rdi, rsi, rdx, rax, rcx
     pop %\register
     .endr
     popf
-    lea RED_ZONE(%rsp), %rsp
-    jmp *%rcx
+    ret $RED_ZONE
 
 /* The kernel puts the context just above the return address; a program that chains does not. */
 on_signal:

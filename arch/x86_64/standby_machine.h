@@ -2,21 +2,14 @@
 #pragma once
 
 #include "agent/offsets.h"
-#include "standby/layout.h"
+#include "arch/x86_64/x86_standby.h"
 
 #include <asm/prctl.h>
 #include <asm/sigcontext.h>
-#include <asm/siginfo.h>
-#include <asm/signal.h>
 #include <asm/ucontext.h>
-#include <asm/unistd.h>
-
-#define SYSCALL_NUMBER(name) __NR_##name
 
 enum {
-    MACHINE_SYSCALL_SIZE = 2,
-    MACHINE_BREAKPOINT = 0xcc,
-    MACHINE_GS_PREFIX = 0x65,
+    GS_PREFIX = 0x65
 };
 
 typedef struct ucontext machine_context;
@@ -59,21 +52,10 @@ static inline bool machine_is_syscall(uintptr_t address)
     return bytes[0] == 0x0f && bytes[1] == 0x05;
 }
 
-/* The code is healed, so a breakpoint that is still there, in either form, is the program's. */
-static inline bool machine_rewind_breakpoint(const siginfo_t *info, uintptr_t *pc)
-{
-    const uint8_t *next = (const uint8_t *)*pc;
-    if (info->si_code != SI_KERNEL || next[-1] == MACHINE_BREAKPOINT ||
-        (next[-1] == 3 && next[-2] == 0xcd))
-        return false;
-    --*pc;
-    return true;
-}
-
 static inline bool machine_lacks_block(const siginfo_t *info, uintptr_t pc)
 {
     return (uintptr_t)info->si_addr + BLOCK_REGISTER_BIAS < AGENT_BLOCK_SIZE &&
-           *(const uint8_t *)pc == MACHINE_GS_PREFIX;
+           *(const uint8_t *)pc == GS_PREFIX;
 }
 
 static inline bool machine_use_block(const struct standby *standby, uintptr_t block)

@@ -315,13 +315,13 @@ struct agent_block {
     struct wrap_state wrap;
     /* The ring has room up to here: a copy, which spares the agent the engine's cache line. */
     uint64_t head_limit;
+    struct signal_call signal_call;
     struct address_range stack; /* what CAPTURE_STACK may copy */
     uint64_t blocked;           /* the thread's signal mask: see engine/forced_signals.h */
 
     /* The syscall in progress. Without a plan, its entry was not recorded. */
     uint8_t syscall_check;
     target_addr syscall_plan;
-    struct signal_call signal_call;
     uint64_t wait_began; /* in ticks, if it is not recorded and may have a timeout */
     uint64_t syscall_number;
 
@@ -355,6 +355,8 @@ _Static_assert(offsetof(struct agent_hook, quick_header) == AGENT_HOOK_QUICK_HEA
 _Static_assert(offsetof(struct agent_hook, pc) == AGENT_HOOK_PC, "offsets.h");
 _Static_assert(offsetof(struct agent_ring, data) == AGENT_RING_DATA, "offsets.h");
 _Static_assert(offsetof(struct agent_tables, returns) == AGENT_TABLES_RETURNS, "offsets.h");
+_Static_assert(offsetof(struct agent_block, signal_call.check) == AGENT_BLOCK_SIGNAL_CALL,
+               "offsets.h");
 _Static_assert(offsetof(struct agent_tables, threads) == AGENT_TABLES_THREADS, "offsets.h");
 _Static_assert(offsetof(struct agent_ring, head) == AGENT_RING_HEAD, "offsets.h");
 

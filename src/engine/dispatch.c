@@ -137,7 +137,10 @@ const char *dispatch_enable(struct task *task)
     const struct agent_link *link = task->space->agent;
     if (programs_config(task).mode != PR_SYS_DISPATCH_OFF)
         return "it uses syscall dispatch itself";
+    /* The record comes first, so that dispatch is never on without the standby knowing. */
     tell_standby(task);
+    task->slot->dispatching = true;
+    standby_threads_sync(task);
     int64_t result = configure(
         task, (struct dispatch_config){
                   .mode = PR_SYS_DISPATCH_ON,
@@ -147,7 +150,6 @@ const char *dispatch_enable(struct task *task)
               });
     task->slot->dispatching = result == 0;
     task->dispatch_lingers &= result != 0;
-    standby_threads_sync(task);
     dispatch_bypass(task, false);
     if (result == -EINVAL || result == -EPERM)
         return "this kernel lacks or forbids syscall user dispatch (Linux 5.11)";

@@ -32,7 +32,7 @@ void forced_keep_mask(struct task *task, uint64_t blocked)
 void forced_note_mask(struct task *task)
 {
     uint64_t blocked = signal_mask_get(task->thread.tid);
-    if ((blocked & FORCED_SIGNALS) && standby_of(task)) {
+    if ((blocked & FORCED_SIGNALS) && standby_of(task) && task->standby.record) {
         hidden_set(task, hidden_signals(task) | (blocked & FORCED_SIGNALS));
         blocked &= ~FORCED_SIGNALS;
         signal_mask_set(task->thread.tid, blocked);

@@ -7,6 +7,7 @@
 #include "engine/park.h"
 #include "engine/remote_memory.h"
 #include "engine/remote_syscall.h"
+#include "engine/standby_journal.h"
 #include "engine/standby_link.h"
 #include "engine/task.h"
 #include "symbols/address_space.h"
@@ -15,6 +16,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 enum {
     ADVICE_DONTNEED_LOCKED = 24, /* from Linux 5.18 */
@@ -45,19 +47,9 @@ static bool has_standby_at(struct task *task, target_addr image)
            memcmp(&header, task_cpu(task)->standby->image, sizeof header) == 0;
 }
 
-/* The kernel may have joined its code to the mapping before it. Its state comes right after. */
-static target_addr find_standby(struct task *task, target_addr above)
+static bool is_bare_code(const struct mapping *mapping)
 {
-    CLEANUP(mapping_list_deinit) struct mapping_list list;
-    mapping_list_init_whole(&list, task->thread.tid);
-    vec_for_each (mapping, &list.mappings) {
-        target_addr image = mapping->end - offsetof(struct standby, state);
-        if (!mapping->inode && mapping->is_executable && !mapping->is_writable && image > above &&
-            range_holds((struct address_range){mapping->start, mapping->end}, image) &&
-            has_standby_at(task, image))
-            return image;
-    }
-    return 0;
+    return !mapping->inode && mapping->is_executable && !mapping->is_writable;
 }
 
 static bool read_copy(struct task *task, struct leftovers *left)
@@ -71,6 +63,11 @@ static struct task *any_parked(const struct space *space)
         if ((*member)->state == TASK_PARKED)
             return *member;
     return NULL;
+}
+
+static target_addr address_in_target(const struct leftovers *left, const void *in_copy)
+{
+    return left->link.image + (size_t)((const char *)in_copy - (const char *)left->copy);
 }
 
 static bool undo(struct task *task, const struct journal_entry *entry)
@@ -99,8 +96,11 @@ static bool heal(struct task *task, struct leftovers *left)
 {
     const struct standby_link *link = &left->link;
     for_each_record (record, left) {
-        target_addr own =
-            link->image + (size_t)((const char *)&record->selector - (char *)left->copy);
+        target_addr own = address_in_target(left, &record->selector);
+        /* Code that makes a syscall with no hook would otherwise switch dispatch back on. */
+        if (record->block)
+            remote_write_data(task, record->block + AGENT_BLOCK_FAREWELL,
+                              &(target_addr){STANDBY_LABEL(link, farewell)}, sizeof(target_addr));
         if (record->dispatches)
             remote_write_data(task, record->block ? record->block + AGENT_BLOCK_SELECTOR : own,
                               &(uint8_t){SYSCALL_DISPATCH_FILTER_ALLOW}, 1);
@@ -176,6 +176,37 @@ static bool leave_syscall(struct task *task, const struct leftovers *left)
     return !is_left_over(left, task_pc(task)) && !is_left_over(left, task_sp(task));
 }
 
+static void restore_from_record(struct task *task, const struct leftovers *left)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    procfs_read(task->thread.tid, "status", &status);
+    pid_t pid = procfs_innermost_id(&status, "NStgid");
+    pid_t tid = procfs_innermost_id(&status, "NSpid");
+    for_each_record (record, left) {
+        if (record->pid != pid || record->tid != tid)
+            continue;
+        target_addr hidden_at = record->block ? record->block + AGENT_BLOCK_HIDDEN
+                                              : address_in_target(left, &record->hidden);
+        task->dispatch_lingers |= record->dispatches;
+        uint32_t hidden = 0;
+        if (dispatch_disable(task))
+            remote_read(task, hidden_at, &hidden, sizeof hidden);
+        uint64_t blocked = signal_mask_get(task->thread.tid);
+        if (hidden && (record->block || record->dispatches || !(record->blocked & ~blocked)))
+            signal_mask_set(task->thread.tid, blocked | (hidden & FORCED_SIGNALS));
+        if (hidden)
+            remote_write_data(task, hidden_at, &(uint32_t){0}, sizeof hidden);
+        forced_note_mask(task);
+    }
+}
+
+/* It may be in a syscall that the standby makes through the agent. */
+static bool is_in_standby(struct task *task, const struct leftovers *left)
+{
+    return task_pc(task) - left->link.image < STANDBY_CODE_SIZE ||
+           task_pc(task) - left->copy->tables.agent.syscall <= task_cpu(task)->syscall_size;
+}
+
 /* Returns the task once all have left the old code, or as many as will; NULL if it has ended. */
 static struct task *let_threads_leave(struct task *task, const struct leftovers *left)
 {
@@ -186,6 +217,8 @@ static struct task *let_threads_leave(struct task *task, const struct leftovers 
         task->space->is_being_cleared = true;
         vec_for_each (member, &task->space->tasks) {
             if ((*member)->state == TASK_PARKED && !leave_syscall(*member, left)) {
+                if (!is_in_standby(*member, left))
+                    restore_from_record(*member, left);
                 unpark_task(*member);
                 any_runs = true;
             }
@@ -202,26 +235,6 @@ static struct task *let_threads_leave(struct task *task, const struct leftovers 
     if (task)
         task->space->is_being_cleared = false;
     return task;
-}
-
-static void restore_from_record(struct task *task, const struct leftovers *left)
-{
-    CLEANUP(buffer_deinit) struct buffer status = {0};
-    procfs_read(task->thread.tid, "status", &status);
-    pid_t pid = procfs_innermost_id(&status, "NStgid");
-    pid_t tid = procfs_innermost_id(&status, "NSpid");
-    uint64_t blocked = signal_mask_get(task->thread.tid);
-    for_each_record (record, left) {
-        if (record->pid != pid || record->tid != tid || record->has_checked_in)
-            continue;
-        uint32_t hidden = record->dispatches || !(record->blocked & ~blocked) ? record->hidden : 0;
-        if (record->block)
-            remote_read(task, record->block + AGENT_BLOCK_HIDDEN, &hidden, sizeof hidden);
-        task->dispatch_lingers = record->dispatches;
-        if (dispatch_disable(task) && (hidden & FORCED_SIGNALS))
-            signal_mask_set(task->thread.tid, blocked | (hidden & FORCED_SIGNALS));
-        forced_note_mask(task);
-    }
 }
 
 /* Returns whether nothing of the task's refers to the old memory any more. */
@@ -251,17 +264,35 @@ static bool release_thread(struct task *task, struct leftovers *left)
     return true;
 }
 
+static bool is_in_file(const struct mapping_list *list, target_addr address)
+{
+    vec_for_each (mapping, &list->mappings)
+        if (address >= mapping->start && address < mapping->end)
+            return mapping->inode;
+    return false;
+}
+
+static bool is_untouched(struct task *task, target_addr start)
+{
+    static const uint8_t zeroes[STANDBY_PAGE];
+    uint8_t page[STANDBY_PAGE];
+    return remote_read(task, start, page, sizeof page) && memcmp(page, zeroes, sizeof page) == 0;
+}
+
 /* The program has had time to put memory of its own there. */
 static bool is_still_there(struct task *task, const struct leftovers *left,
                            const struct mapping_list *list, struct address_range range)
 {
     struct agent_block block;
-    for (target_addr at = range.start; range_size(range) % AGENT_BLOCK_SIZE == 0 && at < range.end;
-         at += AGENT_BLOCK_SIZE)
-        if (is_block(task, left, at, &block))
-            return true;
+    bool holds_blocks = range_size(range) % AGENT_BLOCK_SIZE == 0;
+    for (target_addr at = range.start; holds_blocks && at < range.end; at += AGENT_BLOCK_SIZE)
+        holds_blocks = is_block(task, left, at, &block) || is_untouched(task, at);
+    if (holds_blocks)
+        return true;
+    /* The standby may have moved a copy over its page, and so left a hole. */
     for_each_entry (entry, left)
-        if (entry->kind == JOURNAL_COPY && entry->detail == range.start && left->has_standby_healed)
+        if (entry->kind == JOURNAL_COPY && entry->detail == range.start &&
+            left->has_standby_healed && !is_in_file(list, entry->address))
             return false;
     uint64_t found = 0;
     vec_for_each (mapping, &list->mappings) {
@@ -274,17 +305,59 @@ static bool is_still_there(struct task *task, const struct leftovers *left,
     return found == range_size(range);
 }
 
+static bool is_call(const struct task *task, const struct standby_call *call, const char *prefix)
+{
+    const char *name = abi_syscall_name(task->thread.abi, (uint64_t)call->number);
+    return name && strncmp(name, prefix, strlen(prefix)) == 0 && call->result >= 0;
+}
+
+/* It may be behind the last batch of syscalls. */
+static void read_journal(struct task *task, struct leftovers *left)
+{
+    for_each_entry (entry, left)
+        left->link.journal[left->link.journal_count++] = *entry;
+    const struct standby_call *batch = left->copy->state.batch;
+    for (size_t i = 0; i < STANDBY_BATCH_SIZE && batch[i].number >= 0; i++) {
+        target_addr start = (target_addr)batch[i].result;
+        if (is_call(task, &batch[i], "mmap") && !is_listed(left, start) &&
+            left->link.journal_count < STANDBY_JOURNAL_SIZE)
+            left->link.journal[left->link.journal_count++] = (struct journal_entry){
+                JOURNAL_MAPPING, start, align_up(batch[i].args[1], STANDBY_PAGE)};
+        for (size_t j = 0; is_call(task, &batch[i], "munmap") && j < left->link.journal_count; j++)
+            if (left->link.journal[j].address == batch[i].args[0])
+                left->link.journal[j].detail = 0;
+    }
+    remote_write(task, STANDBY_ADDRESS(&left->link, tables.journal), left->link.journal,
+                 left->link.journal_count * sizeof *left->link.journal);
+}
+
 static void unmap_all(struct task *task, struct leftovers *left)
 {
     CLEANUP(mapping_list_deinit) struct mapping_list list;
     mapping_list_init_whole(&list, task->thread.tid);
-    for_each_entry (entry, left) {
+    for (size_t i = 0; i < left->link.journal_count; i++) {
+        const struct journal_entry *entry = &left->link.journal[i];
         struct address_range range = {entry->address, entry->address + entry->detail};
-        if (entry->kind == JOURNAL_MAPPING && is_still_there(task, left, &list, range))
+        if (entry->kind == JOURNAL_MAPPING && entry->detail &&
+            is_still_there(task, left, &list, range))
             vec_push(&left->mappings, range);
     }
-    vec_for_each (mapping, &left->mappings)
-        REMOTE_SYSCALL(task, "munmap", mapping->start, range_size(*mapping));
+    standby_journal_unmap(task, left->mappings.items, left->mappings.count);
+}
+
+/* xtrace has one open in the target for a moment, each time that it adds rings. */
+static void close_rings_descriptor(struct task *task)
+{
+    static const char name[] = "/memfd:xtrace (deleted)";
+    number_list descriptors = {0};
+    procfs_descriptors(task->thread.tid, &descriptors);
+    vec_for_each (fd, &descriptors) {
+        char found[sizeof name] = {0};
+        AUTO_FREE char *path = xasprintf("/proc/%d/fd/%d", task->thread.tid, *fd);
+        if (readlink(path, found, sizeof found) > 0 && memcmp(found, name, sizeof name) == 0)
+            REMOTE_SYSCALL(task, "close", (uint64_t)*fd);
+    }
+    vec_deinit(&descriptors);
 }
 
 /* The old standby parts as a live one does. */
@@ -297,8 +370,6 @@ static void remove_all(struct task *task, struct leftovers *left)
         all_left &= release_thread(*member, left);
     memcpy(link->handlers, left->copy->tables.handlers, sizeof link->handlers);
     link->handler_count = STANDBY_THUNK_COUNT;
-    for_each_entry (entry, left)
-        link->journal[link->journal_count++] = *entry;
 
     task = any_parked(space);
     if (!all_left || !task) {
@@ -309,6 +380,7 @@ static void remove_all(struct task *task, struct leftovers *left)
     vec_for_each (member, &space->tasks)
         (*member)->process->forced.is_fronted = true;
     standby_begin_parting(task, link, false);
+    close_rings_descriptor(task);
     unmap_all(task, left);
     vec_for_each (member, &space->tasks)
         if ((*member)->state == TASK_PARKED)
@@ -325,7 +397,10 @@ static struct task *clear(struct task *task, target_addr image)
     left->link.port = task_cpu(task)->standby;
     left->link.image = image;
     struct task *parked = any_parked(task->space);
-    if (!copy || !parked || !read_copy(task, left) || !heal(parked, left)) {
+    bool is_readable = copy && parked && read_copy(task, left);
+    if (is_readable)
+        read_journal(task, left);
+    if (!is_readable || !heal(parked, left)) {
         task->space->reach = REACH_NOTHING;
         task_notice(task, "only its syscalls are traced: an xtrace that was killed has left "
                           "changes in it, which cannot be undone now");
@@ -338,12 +413,33 @@ static struct task *clear(struct task *task, target_addr image)
     return task;
 }
 
+static bool is_unfinished_standby(struct task *task, struct address_range range)
+{
+    if (range_size(range) != sizeof(struct standby))
+        return false;
+    vec_for_each (member, &task->space->tasks)
+        if ((*member)->state != TASK_PARKED || range_holds(range, task_pc(*member)))
+            return false;
+    return has_standby_at(task, range.start) || is_untouched(task, range.start);
+}
+
 void leftovers_clear(struct engine *engine, pid_t tid)
 {
     struct task *task = task_find(engine, tid);
     if (!task || !task_cpu(task)->standby)
         return;
-    for (target_addr image = 0; task && !task->space->sites && !task->space->parting &&
-                                (image = find_standby(task, image));)
-        task = clear(task, image);
+    CLEANUP(mapping_list_deinit) struct mapping_list list;
+    mapping_list_init_whole(&list, tid);
+    vec_for_each (mapping, &list.mappings) {
+        if (!task || task->space->sites || task->space->parting || !is_bare_code(mapping))
+            continue;
+        /* The kernel may have joined its code to the mapping before. Its state comes right after.
+         */
+        struct address_range range = {mapping->start, mapping->end};
+        target_addr image = mapping->end - offsetof(struct standby, state);
+        if (range_holds(range, image) && has_standby_at(task, image))
+            task = clear(task, image);
+        else if (is_unfinished_standby(task, range))
+            standby_journal_unmap(task, &range, 1);
+    }
 }

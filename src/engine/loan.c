@@ -132,9 +132,9 @@ static void abort_restartable_sequence(struct task *task)
         task_set_pc(task, sequence.abort);
 }
 
-/* As the kernel would have let it go on: back at its syscall, if that is to run again. */
-static struct registers registers_for_home(struct task *task)
+struct registers loan_registers_for_home(struct task *task)
 {
+    abort_restartable_sequence(task);
     const struct abi_cpu *cpu = task_cpu(task);
     const struct abi *abi = task->thread.abi;
     struct registers home = *task_registers(task);
@@ -151,14 +151,14 @@ static struct registers registers_for_home(struct task *task)
 }
 
 /* `displaced` gets what was in the vDSO. */
-static bool write_way_home(struct loan *loan, uint64_t blocked, uint8_t *displaced)
+static bool write_way_home(const struct loan *loan, struct loan_home home, uint8_t *displaced)
 {
     struct task *task = loan->task;
     const struct standby_header *header = labels(task);
     size_t size = code_size(task);
     size_t home_at = header->loan_home - header->loan;
     uint8_t code[LOAN_CODE_LIMIT];
-    struct loan_home home = {blocked, .registers = registers_for_home(task)};
+    home.registers = loan_registers_for_home(task);
     if (loan->place == LOAN_IN_STANDBY) {
         /* A pending trap may make it check in before it sets this mask. */
         home.blocked |= hidden_signals(task);
@@ -225,7 +225,8 @@ static int64_t result_in(const struct task *task, const struct registers *regist
 static void give_up_bell(const struct loan *loan, struct registers *registers)
 {
     const struct abi_cpu *cpu = task_cpu(loan->task);
-    registers->word[cpu->standby->bell_register] = 0;
+    remote_write(loan->task, LABEL(loan, loan_home) + offsetof(struct loan_home, bell),
+                 &(uint64_t){0}, sizeof(uint64_t));
     registers->word[cpu->pc] = min_u64(registers->word[cpu->pc], LABEL(loan, loan_called));
     cpu->store(loan->task->thread.tid, registers);
 }
@@ -289,8 +290,7 @@ static int64_t await_end(const struct loan *loan, enum loan_end *end)
     }
 }
 
-static bool send_off(const struct loan *loan, const struct standby_call *first, bool is_batch,
-                     bool rings)
+static bool send_off(const struct loan *loan, const struct standby_call *first)
 {
     const struct abi_cpu *cpu = task_cpu(loan->task);
     struct registers registers = *task_registers(loan->task);
@@ -299,13 +299,10 @@ static bool send_off(const struct loan *loan, const struct standby_call *first, 
     registers.word[cpu->syscall_number] = (uint64_t)first->number;
     for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
         registers.word[cpu->syscall_args[i]] = first->args[i];
-    if (loan->place != LOAN_BARE) {
-        registers.word[cpu->standby->cursor_register] = is_batch ? loan->batch : 0;
-        registers.word[cpu->standby->bell_register] = rings ? LOAN_BELL : 0;
-    }
     return cpu->store(loan->task->thread.tid, &registers);
 }
 
+/* It stays on its way home, and so would check in, until its registers are next flushed. */
 static void hold(const struct loan *loan)
 {
     struct task *task = loan->task;
@@ -321,30 +318,18 @@ static void hold(const struct loan *loan)
 static void release_other(struct task *task)
 {
     struct task *other = task_find(task->engine, task->space->held_on_loan);
-    if (other && other != task && other->state != TASK_RUNNING)
+    if (other && other != task && other->state != TASK_RUNNING && other->registers_changed &&
+        !standby_threads_hold(other))
         task_flush_registers(other);
     task->space->held_on_loan = 0;
 }
 
-void loan_hold(struct task *task)
-{
-    struct loan loan;
-    if (!standby_mapped_in(task->space))
-        return;
-    loan_init(&loan, task);
-    abort_restartable_sequence(task);
-    release_other(task);
-    if (write_way_home(&loan, 0, NULL))
-        hold(&loan);
-}
-
-static int64_t lend(struct loan *loan, const struct standby_call *first, bool is_batch,
+static int64_t lend(const struct loan *loan, const struct standby_call *first, enum loan_end end,
                     uint64_t blocked)
 {
     struct task *task = loan->task;
     const struct abi_cpu *cpu = task_cpu(task);
     pid_t tid = task->thread.tid;
-    enum loan_end end = may_ring(loan) ? END_AT_BELL : is_batch ? END_AT_GETTID : END_AT_EXIT;
     /* The tripwire lets the standby's own syscalls by. */
     bool must_bypass =
         !dispatch_is_bypassed(task) && (task->slot || loan->place != LOAN_IN_STANDBY);
@@ -352,7 +337,7 @@ static int64_t lend(struct loan *loan, const struct standby_call *first, bool is
         hold(loan);
     if (must_bypass)
         dispatch_bypass(task, true);
-    if (!send_off(loan, first, is_batch, end == END_AT_BELL))
+    if (!send_off(loan, first))
         return -ESRCH;
     if (!task->signal_to_send)
         stops_consume_signal(task);
@@ -381,16 +366,21 @@ int64_t loan_run(struct loan *loan, const struct standby_call *first, bool is_ba
 {
     struct task *task = loan->task;
     uint8_t displaced[LOAN_CODE_LIMIT];
-    abort_restartable_sequence(task);
     release_other(task);
     uint64_t blocked = signal_mask_get(task->thread.tid);
-    if (loan->place != LOAN_BARE && !write_way_home(loan, blocked, displaced)) {
+    enum loan_end end = may_ring(loan) ? END_AT_BELL : is_batch ? END_AT_GETTID : END_AT_EXIT;
+    struct loan_home home = {blocked, .batch = is_batch ? loan->batch : 0,
+                             .bell = end == END_AT_BELL ? LOAN_BELL : 0};
+    if (loan->place == LOAN_BARE)
+        abort_restartable_sequence(task);
+    if (loan->place != LOAN_BARE && !write_way_home(loan, home, displaced)) {
+        end = END_AT_EXIT;
         *loan = (struct loan){task, find_syscall_instruction(task), .place = LOAN_BARE};
         if (!loan->syscall || is_batch)
             return -EFAULT;
     }
     bool was_bypassed = dispatch_is_bypassed(task);
-    int64_t result = lend(loan, first, is_batch, blocked);
+    int64_t result = lend(loan, first, end, blocked);
     task_edit_registers(task);
     if (loan->place == LOAN_IN_STANDBY)
         hold(loan);

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "standby/layout.h"
+#include "arch/standby.h"
 
 #include <signal.h>
 
@@ -34,11 +34,10 @@ struct loan {
 void loan_init(struct loan *loan, struct task *task);
 
 /*
- * A thread that has had a loan from a standby is left *held*, until its registers are next flushed
- * or another is borrowed: if the engine vanishes, it checks in before it runs any of the program.
- * This holds one, at a safe point, whose mask or dispatch is about to change in several steps.
+ * The registers with which the task can go on from anywhere: back at its syscall if that is to run
+ * again, and out of any restartable sequence.
  */
-void loan_hold(struct task *task);
+struct registers loan_registers_for_home(struct task *task);
 
 bool loan_may_batch(const struct loan *loan);
 

@@ -132,8 +132,7 @@ static bool installs_filter(enum syscall_role role, const uint64_t *args)
 bool process_changes_must_wait(struct task *task, const struct syscall_rule *rule,
                                const uint64_t *args)
 {
-    if (standby_actions_must_yield(task, installs_filter(rule->role, args),
-                                   rule->role == ROLE_EXEC))
+    if (standby_actions_must_yield(task, rule, installs_filter(rule->role, args)))
         return true;
     const struct sites *sites = task->space->sites;
     if (!sites)
@@ -144,7 +143,23 @@ bool process_changes_must_wait(struct task *task, const struct syscall_rule *rul
     vec_for_each (other, &task->space->tasks)
         if ((*other)->syscall.is_cloning && (*other)->state != TASK_EXITING)
             return true;
-    return false;
+    /* Taking jumps from under running threads needs membarrier, which needs a safe point. */
+    struct syscall_state *state = &task->syscall;
+    state->withdraws_first =
+        task->space->agent && !state->changes_modules && !staging_has_space_to_itself(task);
+    memcpy(state->to_withdraw, use.altered, sizeof state->to_withdraw);
+    return state->withdraws_first;
+}
+
+void process_changes_while_waiting(struct task *task)
+{
+    struct syscall_state *state = &task->syscall;
+    for (size_t i = 0; i < COUNT_OF(state->to_withdraw); i++) {
+        struct address_range range = state->to_withdraw[i];
+        if (state->withdraws_first && task->space->sites && range_size(range))
+            state->changes_modules |= modules_before_change(task, range.start, range_size(range));
+    }
+    state->withdraws_first = false;
 }
 
 static void before_memory_call(struct task *task)
@@ -169,6 +184,7 @@ void process_changes_before(struct task *task)
     const uint64_t *args = state->args;
     state->mappings_before = task->space->sites ? task->space->sites->mappings.count : 0;
     state->is_cloning = role_makes_task(role);
+    state->withdraws_first = false;
     if (role == ROLE_SIGACTION && signal_is_forced((int)args[0])) {
         /* Read now, as the old action may be written over it. */
         state->sets_action = args[1] || !syscall_is_named(state->rule, "rt_sigaction");

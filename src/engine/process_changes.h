@@ -10,9 +10,14 @@ struct task;
 void process_changes_check(struct task *task, const struct syscall_rule *rule,
                            const uint64_t *args);
 
-/* A child that is being forked may get sites that this call would make the engine forget. */
+/*
+ * Whether the call must be sent back, to come again. Thunks or jumps may have to go first; or a
+ * child that is being forked may get sites that this call would make the engine forget.
+ */
 bool process_changes_must_wait(struct task *task, const struct syscall_rule *rule,
                                const uint64_t *args);
+/* At the exit stop of a call that has been sent back to wait. */
+void process_changes_while_waiting(struct task *task);
 
 /* At the two stops of task->syscall. */
 void process_changes_before(struct task *task);

@@ -90,8 +90,11 @@ void remote_syscalls(struct task *task, struct remote_syscall *calls, size_t cou
     if (count)
         loan_init(&loan, task);
     for (size_t done = 0, part; done < count; done += part) {
-        part = loan_may_batch(&loan) ? min_u64(count - done, STANDBY_BATCH_SIZE) : 1;
-        if (part == 1)
+        bool may_batch = loan_may_batch(&loan);
+        part = may_batch ? min_u64(count - done, STANDBY_BATCH_SIZE) : 1;
+        /* A batch stays in the target, and so tells a later xtrace what was last mapped or
+         * unmapped. */
+        if (!may_batch || (part == 1 && !strstr(calls[done].name, "map")))
             calls[done].result = run_alone(&loan, &calls[done]);
         else
             run_batch(&loan, calls + done, part);

@@ -6,7 +6,9 @@
 #include "engine/position.h"
 #include "engine/remote_memory.h"
 #include "engine/remote_syscall.h"
+#include "engine/standby_actions.h"
 #include "engine/standby_calls.h"
+#include "engine/standby_journal.h"
 #include "probe/modules.h"
 #include "probe/sites.h"
 #include "symbols/address_space.h"
@@ -65,22 +67,15 @@ void retreat_if_only_guests(struct space *space, const struct task *leaving)
         park_space(space, leaving->engine, leaving);
 }
 
-/* The standby is not among them: it goes when it has parted. */
 static void unmap_first(struct task *task, const struct sites *sites, size_t count)
 {
-    VEC(struct remote_syscall) calls = {0};
-    for (size_t i = 0; i < count && i < sites->mappings.count; i++) {
-        struct address_range mapping = sites->mappings.items[i];
-        if (mapping.start != sites->standby.image)
-            vec_push(&calls, (struct remote_syscall){.name = "munmap",
-                                                     .args = {mapping.start, range_size(mapping)}});
-    }
-    remote_syscalls(task, calls.items, calls.count);
-    vec_for_each (call, &calls)
-        if (call->result < 0 && call->result != -ESRCH)
-            task_notice(task, "its code is restored, but memory that xtrace mapped stays in it: %s",
-                        remote_failure(call->result));
-    vec_deinit(&calls);
+    /* The standby is mapped first, and goes when it has parted. */
+    size_t first = sites->standby.image ? 1 : 0;
+    count = excess(min_u64(count, sites->mappings.count), first);
+    int64_t result = count ? standby_journal_unmap(task, sites->mappings.items + first, count) : 0;
+    if (result < 0 && result != -ESRCH)
+        task_notice(task, "its code is restored, but memory that xtrace mapped stays in it: %s",
+                    remote_failure(result));
 }
 
 /* Pages are restored one by one, and the engine may die between two that share a jump. */
@@ -193,22 +188,33 @@ void retreat_from_fork(struct task *child, const struct task *parent)
     }
 }
 
-/* Returns whether it has no more use for xtrace's memory. */
-static bool release_thread(struct task *task, bool restores_actions)
+/*
+ * Gives the parked threads their own registers, masks and actions back. Returns whether no thread
+ * has any more use for xtrace's memory.
+ */
+static bool release_threads(struct space *space)
 {
-    if (task->state != TASK_PARKED)
-        return agent_unequip(task);
-    agent_clear_block_register(task, task->space->agent);
-    bool is_held = restores_actions || hidden_signals(task);
-    if (is_held)
-        loan_hold(task);
-    else
-        task_flush_registers(task);
-    bool has_left = agent_unequip(task);
-    standby_threads_dismiss(task);
-    if (!is_held || !standby_of(task))
-        task_flush_registers(task);
-    return has_left;
+    bool all_left = true;
+    vec_for_each (member, &space->tasks) {
+        struct task *task = *member;
+        if (task->state == TASK_PARKED) {
+            agent_clear_block_register(task, space->agent);
+            standby_threads_hold(task);
+        }
+        all_left &= agent_unequip(task);
+        if (task->state == TASK_PARKED)
+            hidden_reveal(task, FORCED_SIGNALS);
+    }
+    vec_for_each (member, &space->tasks)
+        if (all_left && (*member)->state == TASK_PARKED && standby_of(*member))
+            all_left = standby_actions_restore(*member) || (*member)->state == TASK_EXITING;
+    vec_for_each (member, &space->tasks) {
+        if ((*member)->state == TASK_PARKED) {
+            task_flush_registers(*member);
+            standby_threads_forget(*member);
+        }
+    }
+    return all_left;
 }
 
 void retreat_undo(struct space *space)
@@ -219,7 +225,6 @@ void retreat_undo(struct space *space)
         return;
     struct task *any = space->tasks.items[0];
     struct task *parked = NULL;
-    bool all_left = true;
     rings_drain_all(any->engine);
     vec_for_each (member, &space->tasks) {
         if ((*member)->state == TASK_PARKED) {
@@ -228,8 +233,7 @@ void retreat_undo(struct space *space)
         }
     }
     bool restored = restore_code(parked ? parked : any, sites);
-    vec_for_each (member, &space->tasks)
-        all_left &= release_thread(*member, *member == parked);
+    bool all_left = release_threads(space);
     if (restored && !all_left)
         task_notice(any, "its code is restored, but memory that xtrace mapped stays in it: "
                          "a thread would not stop, or its seccomp filter forbids the removal");

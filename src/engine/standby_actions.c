@@ -1,6 +1,7 @@
 #include "engine/standby_actions.h"
 
 #include "base/procfs.h"
+#include "engine/dispatch.h"
 #include "engine/remote_memory.h"
 #include "engine/remote_syscall.h"
 #include "engine/standby_link.h"
@@ -18,12 +19,16 @@ static bool is_function(uint64_t handler)
 }
 
 /* The standby needs to know where a forced signal came from, and to get more than one. */
-static uint64_t flags_for_thunk(int signal, uint64_t handler, uint64_t flags)
+static uint64_t flags_for_thunk(const struct abi_standby *port, int signal, uint64_t handler,
+                                uint64_t flags)
 {
     if (!signal_is_forced(signal))
         return flags;
+    /* The program's restorer may be for another kind of frame. */
+    if (!port->needs_restorer && !(flags & SA_SIGINFO))
+        flags &= ~(uint64_t)FLAG_RESTORER;
     if (!is_function(handler))
-        flags |= FLAG_RESTORER | SA_ONSTACK | SA_RESTART;
+        flags |= (port->needs_restorer ? FLAG_RESTORER : 0) | SA_ONSTACK | SA_RESTART;
     return (flags | SA_SIGINFO) & ~(uint64_t)SA_RESETHAND;
 }
 
@@ -51,7 +56,7 @@ bool standby_put_thunk_in(struct task *task, int signal, struct kernel_sigaction
         thunk_index(STANDBY_LABEL(link, thunks), handler) < STANDBY_THUNK_COUNT)
         return false;
     uint64_t flags = action_word(task, action, ACTION_FLAGS);
-    uint64_t new_flags = flags_for_thunk(signal, handler, flags);
+    uint64_t new_flags = flags_for_thunk(link->port, signal, handler, flags);
     size_t index = find_thunk(task, link, (struct standby_handler){handler, flags ^ new_flags});
     if (index == STANDBY_THUNK_COUNT)
         return false;
@@ -231,13 +236,23 @@ static bool ignores_a_forced_signal(const struct task *task)
     return false;
 }
 
-/* A filter might forbid taking the thunks out later; and exec keeps SIG_IGN, but no handler. */
-bool standby_actions_must_yield(struct task *task, bool installs_filter, bool is_exec)
+bool standby_actions_stand_aside_for(const struct task *task, const struct syscall_rule *rule)
+{
+    /* exec keeps SIG_IGN, but no handler; and the calls before rt_sigaction have other layouts. */
+    return rule->role == ROLE_EXEC
+               ? ignores_a_forced_signal(task)
+               : rule->role == ROLE_SIGACTION &&
+                     (rule->abi != task->thread.abi || !syscall_is_named(rule, "rt_sigaction"));
+}
+
+bool standby_actions_must_yield(struct task *task, const struct syscall_rule *rule,
+                                bool installs_filter)
 {
     struct forced_actions *forced = &task->process->forced;
     if (!forced->is_fronted || forced->yields || !standby_of(task))
         return false;
-    forced->yields = installs_filter || (is_exec && ignores_a_forced_signal(task));
+    /* A filter might forbid taking the thunks out later. */
+    forced->yields = installs_filter || standby_actions_stand_aside_for(task, rule);
     return forced->yields;
 }
 
@@ -276,17 +291,18 @@ void standby_enter_handler(struct task *task)
     if (!link)
         return;
     size_t index = thunk_index(STANDBY_LABEL(link, thunks), task_pc(task));
-    target_addr mask_at = task_sp(task) + link->port->mask_from_handler;
+    target_addr mask_at = link->port->mask_at_handler(task_registers(task));
     uint64_t hidden = hidden_signals(task);
-    uint64_t before = 0;
+    uint32_t before = 0;
     if (hidden && remote_read(task, mask_at, &before, sizeof before))
-        remote_write(task, mask_at, &(uint64_t){before | hidden}, sizeof before);
+        remote_write(task, mask_at, &(uint32_t){before | (uint32_t)hidden}, sizeof before);
 
     /* In this order, so that the thunk never takes the handler's mask for the frame's. */
     uint64_t blocked = signal_mask_get(task->thread.tid);
     if (blocked & FORCED_SIGNALS)
         signal_mask_set(task->thread.tid, blocked & ~FORCED_SIGNALS);
     if (index < link->handler_count) {
+        dispatch_bypass(task, false);
         task_set_pc(task, link->handlers[index].address);
         task_flush_registers(task);
     }

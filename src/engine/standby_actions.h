@@ -9,6 +9,7 @@
 
 struct remote_syscall;
 struct standby_link;
+struct syscall_rule;
 
 /* Each says whether it changed the action. */
 bool standby_put_thunk_in(struct task *task, int signal, struct kernel_sigaction *action);
@@ -25,7 +26,10 @@ void standby_actions_update(struct task *task);
 bool standby_actions_restore(struct task *task);
 
 /* Whether the thunks must go before this syscall can run. If so, they will at the next stop. */
-bool standby_actions_must_yield(struct task *task, bool installs_filter, bool is_exec);
+bool standby_actions_must_yield(struct task *task, const struct syscall_rule *rule,
+                                bool installs_filter);
+/* Whether that is so for a reason other than a filter. */
+bool standby_actions_stand_aside_for(const struct task *task, const struct syscall_rule *rule);
 
 /*
  * At the delivery of the program's own signal. Returns true if it has been queued again, to come

@@ -3,7 +3,6 @@
 #include "engine/agent_link.h"
 #include "engine/agent_slots.h"
 #include "engine/dispatch.h"
-#include "engine/loan.h"
 #include "engine/standby_actions.h"
 #include "engine/standby_link.h"
 #include "engine/task.h"
@@ -81,9 +80,9 @@ static target_addr undispatched_syscall(const struct task *task, const struct st
                                    : STANDBY_LABEL(link, syscall);
 }
 
-static bool is_rt_sigreturn(const struct syscall_rule *rule)
+static bool is_own_sigreturn(const struct task *task, const struct syscall_rule *rule)
 {
-    return rule->role == ROLE_SIGRETURN && syscall_is_named(rule, "rt_sigreturn");
+    return rule->role == ROLE_SIGRETURN && rule->abi == task->thread.abi;
 }
 
 static bool is_rt_sigaction(const struct syscall_rule *rule)
@@ -94,11 +93,12 @@ static bool is_rt_sigaction(const struct syscall_rule *rule)
 static void hide_frames_mask(struct task *task, const struct standby_link *link)
 {
     struct task_standby *own = &task->standby;
-    target_addr mask_at = task_sp(task) + link->port->mask_from_sigreturn;
-    uint64_t mask = 0;
+    target_addr mask_at = link->port->mask_at_sigreturn(
+        task_registers(task), syscall_is_named(own->begun, "rt_sigreturn"));
+    uint32_t mask = 0;
     own->hidden_before = hidden_signals(task);
     if (remote_read(task, mask_at, &mask, sizeof mask) && (mask & FORCED_SIGNALS) &&
-        remote_write(task, mask_at, &(uint64_t){mask & ~FORCED_SIGNALS}, sizeof mask)) {
+        remote_write(task, mask_at, &(uint32_t){mask & ~(uint32_t)FORCED_SIGNALS}, sizeof mask)) {
         own->edited_at = mask_at;
         memcpy(own->unedited.bytes, &mask, sizeof mask);
     }
@@ -161,8 +161,7 @@ static void end_sigaction(struct task *task, bool has_run)
 
 static bool shows_mask(const struct syscall_rule *rule)
 {
-    return rule->role == ROLE_SIGPROCMASK || rule->role == ROLE_EXEC ||
-           role_makes_task(rule->role) || (rule->role == ROLE_SIGRETURN && !is_rt_sigreturn(rule));
+    return rule->role == ROLE_SIGPROCMASK || rule->role == ROLE_EXEC || role_makes_task(rule->role);
 }
 
 static void end_call(struct task *task, bool has_run)
@@ -174,15 +173,15 @@ static void end_call(struct task *task, bool has_run)
     own->begun = NULL;
     if (shows_mask(rule)) {
         forced_note_mask(task);
-    } else if (rule->role == ROLE_SIGACTION && rule->abi == task->thread.abi) {
+    } else if (is_rt_sigaction(rule) && rule->abi == task->thread.abi) {
         end_sigaction(task, has_run);
-    } else if (is_rt_sigreturn(rule) && !has_run) {
+    } else if (is_own_sigreturn(task, rule) && !has_run) {
         if (own->edited_at)
-            remote_write(task, own->edited_at, &own->unedited, sizeof(uint64_t));
+            remote_write(task, own->edited_at, &own->unedited, sizeof(uint32_t));
         hidden_set(task, own->hidden_before);
     }
     own->edited_at = 0;
-    if (has_run && (task->syscall.installs_filter || rule->role == ROLE_EXEC)) {
+    if (has_run && (task->syscall.installs_filter || standby_actions_stand_aside_for(task, rule))) {
         struct forced_actions *forced = &task->process->forced;
         forced->fronting_is_checked &= forced->is_fronted;
         forced->yields = false;
@@ -249,7 +248,7 @@ static void reveal_before_call(struct task *task)
 {
     if (task->syscall.phase == SYSCALL_INSIDE || !hidden_signals(task))
         return;
-    loan_hold(task);
+    standby_threads_hold(task);
     /* The trap that stopped it must not be left to arrive once its signal is blocked. */
     stops_consume_signal(task);
     dispatch_bypass(task, !task->standby.stub || !task->standby.has_tripwire);
@@ -290,10 +289,10 @@ bool standby_calls_on_resume(struct task *task)
     bool is_own_abi = rule->abi == task->thread.abi;
     if (shows_mask(rule))
         reveal_before_call(task);
-    else if (is_new && is_own_abi && is_rt_sigreturn(rule))
+    else if (is_new && is_own_sigreturn(task, rule))
         hide_frames_mask(task, link);
     /* The stub must know of an action to correct before the call can run. */
-    if (rule->role == ROLE_SIGACTION)
+    if (is_rt_sigaction(rule))
         standby_threads_sync(task);
     enter_stub(task);
     if (shows_mask(rule))

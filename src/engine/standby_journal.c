@@ -1,6 +1,7 @@
 #include "engine/standby_journal.h"
 
 #include "engine/remote_memory.h"
+#include "engine/remote_syscall.h"
 #include "engine/task.h"
 #include "probe/sites.h"
 #include "symbols/address_space.h"
@@ -101,15 +102,18 @@ void standby_journal_mapping(struct task *task, struct address_range range)
         append(task, link, (struct journal_entry){JOURNAL_MAPPING, range.start, range_size(range)});
 }
 
-static void remove_entries(struct task *task, struct standby_link *link, struct address_range range,
-                           bool keeps_mappings)
+static void remove_entries(struct task *task, struct standby_link *link,
+                           const struct address_range *ranges, size_t range_count, bool of_mappings)
 {
     size_t count = link->journal_count;
     link->journal_count = 0;
     for (size_t i = 0; i < count; i++) {
         struct journal_entry entry = link->journal[i];
         link->journal[i] = (struct journal_entry){JOURNAL_END};
-        if (entry.kind == JOURNAL_MAPPING ? keeps_mappings : !range_holds(range, entry.address))
+        bool goes = false;
+        for (size_t j = 0; j < range_count; j++)
+            goes |= range_holds(ranges[j], entry.address);
+        if (!goes || (entry.kind == JOURNAL_MAPPING) != of_mappings)
             link->journal[link->journal_count++] = entry;
     }
     if (link->journal_count < count)
@@ -120,10 +124,28 @@ void standby_journal_forget(struct task *task, struct address_range range)
 {
     struct standby_link *link = standby_of(task);
     if (link)
-        remove_entries(task, link, range, true);
+        remove_entries(task, link, &range, 1, false);
 }
 
-void standby_journal_close(struct task *task, struct standby_link *link, bool keeps_mappings)
+void standby_journal_close(struct task *task, struct standby_link *link)
 {
-    remove_entries(task, link, (struct address_range){0, UINT64_MAX}, keeps_mappings);
+    remove_entries(task, link, &(struct address_range){0, UINT64_MAX}, 1, false);
+}
+
+int64_t standby_journal_unmap(struct task *task, const struct address_range *ranges, size_t count)
+{
+    int64_t failure = 0;
+    for (size_t done = 0, part; done < count; done += part) {
+        struct remote_syscall calls[STANDBY_BATCH_SIZE];
+        part = min_u64(count - done, COUNT_OF(calls));
+        for (size_t i = 0; i < part; i++)
+            calls[i] = (struct remote_syscall){
+                .name = "munmap", .args = {ranges[done + i].start, range_size(ranges[done + i])}};
+        remote_syscalls(task, calls, part);
+        for (size_t i = 0; i < part; i++)
+            failure = calls[i].result < 0 ? calls[i].result : failure;
+        if (task->space->parting)
+            remove_entries(task, task->space->parting, ranges + done, part, true);
+    }
+    return failure;
 }

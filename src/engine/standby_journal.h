@@ -17,5 +17,8 @@ void standby_journal_mapping(struct task *task, struct address_range range);
 /* For pages and semaphores that are restored or gone. */
 void standby_journal_forget(struct task *task, struct address_range range);
 
-/* Everything is restored, and the mappings are about to go unless they are kept. */
-void standby_journal_close(struct task *task, struct standby_link *link, bool keeps_mappings);
+/* Everything is restored, and only the mappings are left. */
+void standby_journal_close(struct task *task, struct standby_link *link);
+
+/* Unmaps these, with or without a standby that is parting. Returns 0, or the last -errno. */
+int64_t standby_journal_unmap(struct task *task, const struct address_range *ranges, size_t count);

@@ -49,12 +49,21 @@ void standby_install(struct task *task)
         .args = {STANDBY_ADDRESS(link, state), sizeof(struct standby_state),
                  PROT_READ | PROT_WRITE},
     };
-    if (!write_image(task, link) || !standby_actions_front_after(task, &open_state)) {
+    bool is_alone = space->tasks.count == 1;
+    if (!write_image(task, link) || !(is_alone ? standby_actions_front_after(task, &open_state)
+                                               : remote_syscall(task, &open_state) == 0)) {
         link->image = 0;
         return;
     }
+    /* First, so that none of them could see a thunk without checking in. */
+    vec_for_each (member, &space->tasks)
+        if ((*member)->state == TASK_PARKED)
+            standby_threads_enrol(*member);
     space->finisher = 0;
     standby_prepare(task);
+    vec_for_each (member, &space->tasks)
+        if ((*member)->state == TASK_PARKED)
+            standby_prepare(*member);
 }
 
 void standby_prepare(struct task *task)
@@ -95,12 +104,14 @@ void standby_begin_parting(struct task *task, const struct standby_link *link, b
     struct standby_link *parting = task->space->parting = xmemdup(link, sizeof *link);
     parting->stays_mapped = stays_mapped;
     task->space->finisher = 0;
-    standby_journal_close(task, parting, stays_mapped);
+    standby_journal_close(task, parting);
     if (stays_mapped)
         return;
     /* These refer to the other memory. */
     STANDBY_WRITE(task, parting, state.threads[0], &(struct standby_thread){0});
-    STANDBY_WRITE(task, parting, tables.agent, &(struct standby_agent){0});
+    struct standby_agent agent;
+    if (remote_read(task, STANDBY_ADDRESS(parting, tables.agent), &agent, sizeof agent))
+        STANDBY_WRITE(task, parting, tables.agent, &(struct standby_agent){.code = agent.code});
 }
 
 static bool is_still_needed(const struct space *space)
@@ -118,7 +129,8 @@ void standby_go_on_parting(struct task *task)
     struct standby_link *link = space->parting;
     if (!link || !task->at_safe_point || task->state == TASK_EXITING)
         return;
-    standby_threads_dismiss(task);
+    hidden_reveal(task, FORCED_SIGNALS);
+    standby_threads_forget(task);
     link->stays_mapped |= !standby_actions_restore(task);
     if (is_still_needed(space))
         return;

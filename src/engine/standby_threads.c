@@ -85,11 +85,25 @@ void standby_threads_enrol(struct task *task)
                                               .dispatches = true});
     /* A new thread is still in the stub that it was born in. */
     bool is_held = task->space->held_on_loan == task->thread.tid && task->registers_changed;
-    if (task->at_safe_point && task->seen && !is_held &&
-        (signal_mask_get(task->thread.tid) & FORCED_SIGNALS))
-        loan_hold(task);
+    if (task->at_safe_point && task->seen && !is_held)
+        standby_threads_hold(task);
     forced_note_mask(task);
     standby_threads_sync(task);
+}
+
+bool standby_threads_hold(struct task *task)
+{
+    const struct abi_cpu *cpu = task_cpu(task);
+    const struct standby_link *link = standby_of(task);
+    if (!link || !task->standby.record || task->standby.record - 1 == OVERFLOW_RECORD)
+        return false;
+    struct registers registers = loan_registers_for_home(task);
+    task->standby.resume = registers.word[cpu->pc];
+    standby_threads_sync(task);
+    registers.word[cpu->pc] = STANDBY_LABEL(link, held);
+    registers.word[cpu->syscall_active] = (uint64_t)-1;
+    task_edit_registers(task);
+    return cpu->store(task->thread.tid, &registers);
 }
 
 void standby_threads_sync(struct task *task)
@@ -103,14 +117,16 @@ void standby_threads_sync(struct task *task)
         .pid = own->written.pid,
         .tid = own->written.tid,
         .block = task->slot ? task->slot->block : 0,
+        .resume = own->resume,
         .hidden = task->slot ? 0 : (uint32_t)own->hidden,
         .blocked = !task->slot && own->hidden ? (uint32_t)(task->blocked & ~FORCED_SIGNALS) : 0,
         .selector = own->has_tripwire && !own->bypasses_tripwire ? SYSCALL_DISPATCH_FILTER_BLOCK
                                                                  : SYSCALL_DISPATCH_FILTER_ALLOW,
-        .dispatches = dispatch_is_on(task),
+        .dispatches = dispatch_is_on(task) || task->dispatch_lingers,
         /* Only another thread would ask. */
         .is_in_stub = own->stub && !is_sigreturn && task->process->task_count > 1,
-        .is_in_sigaction = own->stub && own->begun && own->begun->role == ROLE_SIGACTION,
+        .is_in_sigaction = own->stub && own->begun && own->begun->role == ROLE_SIGACTION &&
+                           syscall_is_named(own->begun, "rt_sigaction"),
     };
     if (memcmp(&record, &own->written, sizeof record) != 0)
         write_record(task, link, own->record - 1, &record);
@@ -129,12 +145,6 @@ void standby_threads_note_slot(struct task *task)
     link->has_sample_block = true;
 }
 
-void standby_threads_dismiss(struct task *task)
-{
-    hidden_reveal(task, FORCED_SIGNALS);
-    standby_threads_forget(task);
-}
-
 void standby_threads_forget(struct task *task)
 {
     struct standby_link *link = standby_mapped_in(task->space);
@@ -151,7 +161,7 @@ void standby_threads_forget(struct task *task)
 uint64_t hidden_signals(struct task *task)
 {
     uint32_t in_block;
-    if (task->slot && task->slot->dispatching && AGENT_BLOCK_READ(task, hidden, &in_block))
+    if (task->slot && standby_of(task) && AGENT_BLOCK_READ(task, hidden, &in_block))
         task->standby.hidden = in_block & FORCED_SIGNALS;
     return task->standby.hidden;
 }

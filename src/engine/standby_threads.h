@@ -18,6 +18,7 @@ struct task_standby {
     uint64_t hidden;               /* out of date while it has a slot: see hidden_signals */
     bool has_tripwire, bypasses_tripwire, refuses_tripwire; /* see dispatch.h */
     bool ignores_bell;                                      /* known at this stop: see loan.h */
+    target_addr resume;                                     /* for its record */
     target_addr trapped_at; /* the pc with which the kernel reported this stop's signal */
 
     /* The syscall in progress: see standby_calls.h. */
@@ -32,15 +33,20 @@ struct task_standby {
 /* For a stopped task under a standby. The first time, it hides what it must and gets a record. */
 void standby_threads_enrol(struct task *task);
 
+/*
+ * For a task at a safe point, whose mask, dispatch or actions are about to change in several steps.
+ * Until its registers are next flushed, the engine's death makes it check in before it runs any of
+ * the program. Fails if it has no record.
+ */
+bool standby_threads_hold(struct task *task);
+
 /* Writes the task's record, if it has one and that has changed. */
 void standby_threads_sync(struct task *task);
 
 /* The task has been given a slot, whose block takes over from the record. */
 void standby_threads_note_slot(struct task *task);
 
-/* Gives a stopped task its own mask back, and forgets it. */
-void standby_threads_dismiss(struct task *task);
-/* Only forgets it, as it leaves the space. */
+/* Frees its record, as it leaves the space or the standby parts. */
 void standby_threads_forget(struct task *task);
 
 uint64_t hidden_signals(struct task *task);

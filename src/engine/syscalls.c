@@ -354,6 +354,8 @@ void syscalls_on_stop(struct task *task)
         task->at_safe_point = true;
         if (inside)
             syscall_end_at_stop(task, info.exit.rval);
+        else
+            process_changes_while_waiting(task);
         /* A remote syscall would replace the first argument that such a kernel is to put back. */
         if (task_cpu(task)->rewinds_before_stops && task->syscall.phase == SYSCALL_RESUMING &&
             task->syscall.interruption)

@@ -55,6 +55,8 @@ struct syscall_state {
     /* For process_changes.c. */
     bool sets_action, installs_filter, changes_modules;
     bool is_cloning; /* until its child is reported */
+    bool withdraws_first;
+    struct address_range to_withdraw[2];
     struct kernel_sigaction new_action;
     size_t mappings_before; /* how many xtrace had made */
 };

@@ -62,7 +62,7 @@ struct space {
     struct sites *sites;          /* NULL while nothing in it is changed */
     struct agent_link *agent;     /* or NULL */
     struct standby_link *parting; /* or NULL: see standby_begin_parting */
-    pid_t held_on_loan;           /* see loan_hold */
+    pid_t held_on_loan;           /* the thread that the way home is for, or 0 */
     bool is_being_cleared;        /* see leftovers.h */
     pid_t lent_by; /* nothing is armed while this thread waits for a vfork child that was let go */
     unsigned confining;     /* how many of its tasks are: see inquiries_check */

@@ -181,20 +181,10 @@ void tiering_arm_parked(struct space *space)
         if (task->state == TASK_PARKED && !(parked && !parked->syscall.interruption))
             parked = task;
     }
-    if (!parked)
-        return;
-    tiering_prepare(parked);
-    /* Each must be able to do without the engine before there is a site for it to hit. */
-    vec_for_each (member, &space->tasks) {
-        if ((*member)->state != TASK_PARKED || !standby_of(*member))
-            continue;
-        standby_prepare(*member);
-        if (space->agent && !(*member)->slot && !space->retreating)
-            agent_equip(*member);
-        if (space->held_on_loan != (*member)->thread.tid)
-            task_flush_registers(*member);
+    if (parked) {
+        tiering_prepare(parked);
+        staging_commit(parked);
     }
-    staging_commit(parked);
 }
 
 static void note_lasting_breakpoint(struct task *task, const struct site *site)

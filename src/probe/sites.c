@@ -95,6 +95,8 @@ void sites_drop(struct task *task, struct site *site)
     code_pages_read(pages, task, site->address, original, size);
     /* The rest may be what is left of a jump, and must be right before the breakpoint goes. */
     code_pages_write(pages, task, site->address + first, original + first, size - first);
+    if (task->space->agent)
+        staging_synchronize(task);
     code_pages_write(pages, task, site->address, original, first);
     remove_site(task, site);
 }
@@ -138,7 +140,11 @@ void sites_withdraw(struct task *task, struct address_range range)
             code_pages_write(&sites->pages, task, site->address, cpu->breakpoint,
                              cpu->breakpoint_size);
     }
+    if (task->space->agent)
+        staging_synchronize(task);
     code_pages_restore(&sites->pages, task, range.start, range.end, is_in_breakpoint, task);
+    if (task->space->agent)
+        staging_synchronize(task);
     code_pages_restore(&sites->pages, task, range.start, range.end, NULL, NULL);
     sites_forget(task, range);
 }

@@ -1,5 +1,4 @@
 /* Giving each thread its own mask back, and the process its own actions. */
-#include "agent/offsets.h"
 #include "standby/standby.h"
 
 enum {
@@ -117,9 +116,9 @@ static void lock(struct standby *standby, int32_t pid)
         nap(standby);
 }
 
-static volatile struct standby_thread *find_thread(struct standby *standby, int32_t pid,
-                                                   int32_t tid)
+static volatile struct standby_thread *find_self(struct standby *standby, int32_t pid)
 {
+    int32_t tid = (int32_t)SYSCALL(standby, gettid, 0);
     for_each_thread (thread, standby)
         if (thread->pid == pid && thread->tid == tid)
             return thread;
@@ -151,22 +150,36 @@ static void leave_syscall(const struct standby *standby, target_addr block, uint
         *pc = after;
 }
 
+static uint32_t take_hidden(const struct standby *standby, volatile struct standby_thread *self,
+                            uint64_t mask, const uintptr_t *pc)
+{
+    /* The agent is changing its mask, and checks in again when it has finished. */
+    if (pc && self->block && range_holds(standby->tables.agent.code, *pc) &&
+        *IN_TARGET(uint8_t, self->block + AGENT_BLOCK_SIGNAL_CALL))
+        return 0;
+    /* So does a thread that a signal has found on its way here. */
+    if (pc && *pc >= (uintptr_t)standby + standby->header.loan && *pc < (uintptr_t)&standby->tables)
+        return 0;
+    uint32_t hidden = *hidden_of(self) & (uint32_t)standby->tables.forced_signals;
+    *hidden_of(self) = 0;
+    /* Without dispatch it may have changed its mask unseen, and then that one stands. */
+    return self->block || self->dispatches || !(self->blocked & ~mask) ? hidden : 0;
+}
+
 uint32_t check_in(struct standby *standby, uintptr_t *pc, bool *was_in_sigaction)
 {
     uint64_t mask = UINT64_MAX;
     SYSCALL(standby, rt_sigprocmask, SIG_SETMASK, (uintptr_t)&mask, (uintptr_t)&mask, sizeof mask);
     int32_t pid = (int32_t)SYSCALL(standby, getpid, 0);
-    volatile struct standby_thread *self =
-        find_thread(standby, pid, (int32_t)SYSCALL(standby, gettid, 0));
+    volatile struct standby_thread *self = find_self(standby, pid);
     if (self ? self->dispatches : standby->tables.dispatches)
         SYSCALL(standby, prctl, SET_DISPATCH);
+    if (pc)
+        leave_syscall(standby, self ? self->block : 0, pc);
     uint32_t hidden = 0;
     if (self) {
-        /* Without dispatch it may have changed its mask unseen, and then that one stands. */
-        if (self->block || self->dispatches || !(self->blocked & ~mask))
-            hidden = *hidden_of(self) & (uint32_t)standby->tables.forced_signals;
+        hidden = take_hidden(standby, self, mask, pc);
         *was_in_sigaction = self->is_in_sigaction;
-        *hidden_of(self) = 0;
         self->dispatches = self->is_in_sigaction = false;
         if (self->block && !self->has_checked_in)
             unwrap(standby, self->block);
@@ -174,8 +187,6 @@ uint32_t check_in(struct standby *standby, uintptr_t *pc, bool *was_in_sigaction
     }
 
     const struct standby_agent *agent = &standby->tables.agent;
-    if (pc)
-        leave_syscall(standby, self ? self->block : 0, pc);
     lock(standby, pid);
     settle(standby, pid, pc && range_holds(agent->code, *pc) && *pc != agent->hook_restart);
     __atomic_store_n(&standby->state.lock, 0, __ATOMIC_RELEASE);
@@ -187,7 +198,7 @@ uint32_t check_in(struct standby *standby, uintptr_t *pc, bool *was_in_sigaction
 void standby_check_in(struct standby *standby)
 {
     bool was_in_sigaction;
-    if (!standby->state.is_being_cleared)
+    if (!standby->state.is_being_cleared || is_any_thread_owed(standby))
         check_in(standby, NULL, &was_in_sigaction);
 }
 
@@ -200,5 +211,7 @@ uintptr_t standby_after_syscall(struct standby *standby, size_t stub, long resul
         action_take_thunk_out(standby, (struct target_action *)second);
     if (was_in_sigaction && result == 0 && third)
         action_take_thunk_out(standby, (struct target_action *)third);
+    if (stub == (size_t)STANDBY_HELD)
+        return (uintptr_t)find_self(standby, (int32_t)SYSCALL(standby, getpid, 0))->resume;
     return stub < STANDBY_STUB_COUNT ? (uintptr_t)standby->tables.returns[stub] : stub;
 }

@@ -20,14 +20,29 @@ static void drop_pages(const struct standby *standby, struct address_range pages
     SYSCALL(standby, mlock, start, size);
 }
 
+/*
+ * A thread that runs the page meanwhile faults, and waits in the standby. If the page could not be
+ * made executable again, the copy takes its place instead, and is then a mapping of its own.
+ */
+static void copy_back(const struct standby *standby, unsigned long page, unsigned long copy)
+{
+    if (SYSCALL(standby, mprotect, page, STANDBY_PAGE, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
+        SYSCALL(standby, mremap, copy, STANDBY_PAGE, STANDBY_PAGE, REMAP_OVER, page);
+        return;
+    }
+    SYSCALL(standby, mprotect, page, STANDBY_PAGE, PROT_READ | PROT_WRITE);
+    for (size_t at = 0; at < STANDBY_PAGE; at += sizeof(long))
+        *IN_TARGET(volatile long, page + at) = *IN_TARGET(const long, copy + at);
+    SYSCALL(standby, mprotect, page, STANDBY_PAGE, PROT_READ | PROT_EXEC);
+}
+
 static void undo(const struct standby *standby, const struct journal_entry *entry)
 {
     if (entry->kind == JOURNAL_PAGES) {
         for (uint64_t pages = entry->detail; pages;)
             drop_pages(standby, journal_take_run(entry->address, &pages));
     } else if (entry->kind == JOURNAL_COPY) {
-        SYSCALL(standby, mremap, (unsigned long)entry->detail, STANDBY_PAGE, STANDBY_PAGE,
-                REMAP_OVER, (unsigned long)entry->address);
+        copy_back(standby, (unsigned long)entry->address, (unsigned long)entry->detail);
     } else if (entry->kind == JOURNAL_SEMAPHORE && *IN_TARGET(uint16_t, entry->address)) {
         --*IN_TARGET(uint16_t, entry->address);
     }
@@ -49,6 +64,14 @@ void heal(const struct standby *standby)
     for (const struct journal_entry *entry = standby->tables.journal; entry->kind; entry++)
         undo(standby, entry);
     abandon_agent(standby);
+}
+
+bool was_copied_back(const struct standby *standby, target_addr address)
+{
+    for (const struct journal_entry *entry = standby->tables.journal; entry->kind; entry++)
+        if (entry->kind == JOURNAL_COPY && address - entry->address < STANDBY_PAGE)
+            return true;
+    return false;
 }
 
 bool is_xtraces_memory(const struct standby *standby, target_addr address)

@@ -1,9 +1,14 @@
-/* Embeds the standby, which local.mk builds apart from the rest. */
-    .section .rodata
+/* Embeds the standby for each ABI, which local.mk builds apart from the rest. */
+.macro embed name
     .balign 64
-    .globl standby_image, standby_image_end
-standby_image:
-    .incbin "standby.bin"
-standby_image_end:
+    .globl \name, \name\()_end
+\name:
+    .incbin "\name\().bin"
+\name\()_end:
+.endm
+
+    .section .rodata
+    embed standby_x86_64
+    embed standby_i386
 
     .section .note.GNU-stack, "", %progbits

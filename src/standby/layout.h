@@ -31,6 +31,7 @@ struct standby_header {
     uint32_t syscall;  /* a syscall instruction, and then a return */
     uint32_t check_in; /* a function, for the agent, that takes the standby's address */
     uint32_t farewell; /* as a stub after its syscall, but told where to go on; or 0 */
+    uint32_t held;     /* checks in, changes no register, and goes to the record's `resume` */
     uint32_t finisher; /* room for the code of arch/finisher.h */
 
     /* The loan: see arch/standby.h. All that it needs lies from `loan` to `loan_end`. */
@@ -41,6 +42,7 @@ struct standby_header {
     uint32_t loan_held;   /* the way home, once the mask is right */
     uint32_t loan_home;   /* a `struct loan_home` */
     uint32_t loan_end;
+    uint32_t unused;
 };
 
 /* What a thunk stands for. */
@@ -94,16 +96,17 @@ struct standby_call {
 };
 
 struct standby_thread {
-    int32_t pid, tid;  /* as the thread sees them. A pid of 0 ends the table. */
-    target_addr block; /* in the agent; it then holds `hidden` and `selector` */
-    uint32_t hidden;   /* signals that it has blocked, but that the kernel has not */
-    uint32_t blocked;  /* the first 32 that the kernel had blocked at that time */
-    uint8_t selector;  /* read by the kernel: see engine/dispatch.h */
+    int32_t pid, tid;   /* as the thread sees them. A pid of 0 ends the table. */
+    target_addr block;  /* in the agent; it then holds `hidden` and `selector` */
+    target_addr resume; /* see standby_threads_hold */
+    uint32_t hidden;    /* signals that it has blocked, but that the kernel has not */
+    uint32_t blocked;   /* the first 32 that the kernel had blocked at that time */
+    uint8_t selector;   /* read by the kernel: see engine/dispatch.h */
     uint8_t dispatches;
     uint8_t is_in_stub;
     uint8_t is_in_sigaction;
     uint8_t has_checked_in; /* with the standby, so no trap of xtrace's can still reach it */
-    uint8_t unused[3];
+    uint8_t unused[27];
 };
 
 struct standby_state {
@@ -112,7 +115,7 @@ struct standby_state {
     uint8_t is_healed;
     uint8_t is_settled;       /* no thread needs to check in */
     uint8_t is_being_cleared; /* by a later xtrace */
-    uint8_t unused[25];
+    uint8_t unused[57];
     uint32_t retried[64]; /* see is_first_try */
     struct standby_thread threads[STANDBY_THREAD_LIMIT];
 };
@@ -129,7 +132,7 @@ struct standby {
 _Static_assert(offsetof(struct standby_call, args) == STANDBY_CALL_ARGS, "offsets.h");
 _Static_assert(offsetof(struct standby_call, result) == STANDBY_CALL_RESULT, "offsets.h");
 _Static_assert(sizeof(struct standby_call) == STANDBY_CALL_SIZE, "offsets.h");
-_Static_assert(sizeof(struct standby_thread) == 32 && sizeof(struct journal_entry) == 32,
+_Static_assert(sizeof(struct standby_thread) == 64 && sizeof(struct journal_entry) == 32,
                "neither may span two pages");
 
 /* Takes the lowest run of set bits out of a JOURNAL_PAGES entry's `pages`. */

@@ -11,17 +11,24 @@ STANDBY_INCLUDES = \
 	src/standby/offsets.h \
 	src/standby/standby.h \
 	src/standby/standby.ld
-STANDBY_LINKING = -nostdlib -static -Wl,--build-id=none -Wl,-e,0 \
-	-Wl,-T,$(srcdir)/src/standby/standby.ld
+STANDBY_BUILDING = $(AM_CPPFLAGS) $(AM_CFLAGS) $(AGENT_COMPILING) -Os -nostdlib -static \
+	-Wl,--build-id=none -Wl,-e,0 -Wl,-T,$(srcdir)/src/standby/standby.ld \
+	$(STANDBY_CODE:%=$(srcdir)/%)
 
 if PORT_X86_64
-standby.bin: arch/$(PORT)/standby_entry.S arch/$(PORT)/standby_machine.h $(STANDBY_CODE) \
-		$(STANDBY_INCLUDES)
-	$(AM_V_GEN)$(CC) $(AM_CPPFLAGS) $(AM_CFLAGS) $(AGENT_COMPILING) -Os $(STANDBY_LINKING) \
-		-o standby.elf $(srcdir)/arch/$(PORT)/standby_entry.S $(STANDBY_CODE:%=$(srcdir)/%) && \
-		$(OBJCOPY) -O binary -j .image standby.elf $@
+standby_x86_64.bin: arch/x86_64/standby_entry.S arch/x86_64/standby_machine.h \
+		arch/x86_64/x86_standby.h $(STANDBY_CODE) $(STANDBY_INCLUDES)
+	$(AM_V_GEN)$(CC) $(srcdir)/arch/x86_64/standby_entry.S $(STANDBY_BUILDING) \
+		-o standby_x86_64.elf && $(OBJCOPY) -O binary -j .image standby_x86_64.elf $@
+
+# It needs only the kernel's headers, which serve both ABIs, so no 32-bit library need be there.
+standby_i386.bin: arch/i386/standby_entry.S arch/i386/standby_machine.h \
+		arch/x86_64/x86_standby.h $(STANDBY_CODE) $(STANDBY_INCLUDES)
+	$(AM_V_GEN)$(CC) -m32 -I$(srcdir)/arch/i386 -idirafter /usr/include/x86_64-linux-gnu \
+		$(srcdir)/arch/i386/standby_entry.S $(STANDBY_BUILDING) \
+		-o standby_i386.elf && $(OBJCOPY) -O binary -j .image standby_i386.elf $@
 
 libxtrace_a_SOURCES += src/standby/image.S
-src/standby/image.$(OBJEXT): standby.bin
+src/standby/image.$(OBJEXT): standby_x86_64.bin standby_i386.bin
 endif
-CLEANFILES += standby.bin standby.elf
+CLEANFILES += standby_x86_64.bin standby_x86_64.elf standby_i386.bin standby_i386.elf

@@ -6,6 +6,7 @@
 #define STANDBY_THUNK_COUNT 128
 #define STANDBY_THUNK_SIZE 8
 #define STANDBY_STUB_COUNT 256
+#define STANDBY_HELD (-1) /* in place of a stub's number */
 
 /* Of `struct standby_call`. */
 #define STANDBY_CALL_ARGS 8
@@ -15,4 +16,6 @@
 /* Of `struct loan_home`. */
 #define STANDBY_HOME_STANDBY 8
 #define STANDBY_HOME_CHECK_IN 16
-#define STANDBY_HOME_REGISTERS 24
+#define STANDBY_HOME_BATCH 24
+#define STANDBY_HOME_BELL 32
+#define STANDBY_HOME_REGISTERS 40

@@ -69,13 +69,13 @@ static bool claim(const struct delivery *delivery)
         return machine_rewind_breakpoint(info, pc);
     if (delivery->signal == SIGSYS) {
         bool is_dispatch = info->si_code == SYS_USER_DISPATCH && standby->tables.dispatches;
-        if (is_dispatch && info->si_syscall == SYSCALL_NUMBER(restart_syscall))
+        if (is_dispatch && info->si_syscall == __NR_restart_syscall)
             finish_sleep(delivery);
         else if (is_dispatch)
             *pc -= MACHINE_SYSCALL_SIZE;
         return is_dispatch;
     }
-    if (info->si_code == SI_KERNEL)
+    if (info->si_code == SI_KERNEL || was_copied_back(standby, (uintptr_t)info->si_addr))
         return is_first_try(standby, *pc);
     return is_xtraces_memory(standby, *pc) && machine_lacks_block(info, *pc) && lend_block(standby);
 }

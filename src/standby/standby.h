@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "agent/offsets.h"
 #include "standby/action.h"
 
 #include "standby_machine.h"
@@ -19,11 +20,13 @@
 
 /* Unnamed arguments are 0. */
 #define SYSCALL(standby, name, ...) \
-    machine_syscall(standby, SYSCALL_NUMBER(name), (const unsigned long[5]){__VA_ARGS__})
+    machine_syscall(standby, __NR_##name, (const unsigned long[5]){__VA_ARGS__})
 
 /* Brings back the program's own code and semaphores, and makes the agent's hooks do nothing. */
 void heal(const struct standby *standby);
 
+/* Whether healing made that page of code fault for a moment. */
+bool was_copied_back(const struct standby *standby, target_addr address);
 bool is_xtraces_memory(const struct standby *standby, target_addr address);
 
 /*
@@ -37,7 +40,7 @@ void standby_check_in(struct standby *standby);
 
 /*
  * Called by a stub, with its number and its syscall's second and third arguments; or by `farewell`,
- * with an address in place of that number. Returns where to go on.
+ * with an address in place of that number; or by `held`. Returns where to go on.
  */
 uintptr_t standby_after_syscall(struct standby *standby, size_t stub, long result, uintptr_t second,
                                 uintptr_t third);

@@ -2,6 +2,8 @@
 SECTIONS
 {
     .image 0 : { *(.header) *(.text .text.*) *(.rodata .rodata.*) }
+    /* Code for i386 finds its constants from where this lies. Nothing reads it. */
+    .got.plt (INFO) : { *(.got.plt) }
     .writable : { *(.data .data.* .bss .bss.* .got) }
     ASSERT(SIZEOF(.writable) == 0, "the standby may have no variables and no stored pointers")
     ASSERT(SIZEOF(.image) <= 12288, "the standby has outgrown STANDBY_CODE_SIZE")

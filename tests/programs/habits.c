@@ -88,7 +88,10 @@ static void check_mask(bool is_blocked)
 {
     sigset_t set;
     CHECK(pthread_sigmask(SIG_BLOCK, NULL, &set) == 0);
-    CHECK(sigismember(&set, SIGTRAP) == is_blocked && sigismember(&set, SIGSYS) == is_blocked);
+    if (is_blocked)
+        CHECK(sigismember(&set, SIGTRAP) && sigismember(&set, SIGSYS));
+    else
+        CHECK(!sigismember(&set, SIGTRAP) && !sigismember(&set, SIGSYS));
 }
 
 static void block_all(sigset_t *old)

@@ -1,0 +1,130 @@
+"""A target runs on correctly if xtrace's engine is killed, and a later xtrace clears up."""
+
+import os
+import random
+import re
+import signal
+
+import pytest
+from harness import procfs
+from harness.footprint import footprint
+from harness.machine import only_on
+from harness.processes import wait_until
+from harness.programs import build
+
+pytestmark = only_on("x86_64", "the standby")
+
+HABITS = ["blocked toggles", "handlers timer patched", "blocked threads", "forks toggles"]
+KILLS = 8
+
+
+def start(processes, habits, *flags):
+    return processes.start_ready(build("habits", "-fno-builtin", *flags), *habits.split())
+
+
+def check_that_it_works(target):
+    answers = target.stdout.count("fine\n")
+    target.send("+")
+    target.wait_for(lambda: target.stdout.count("fine\n") > answers, "an answer")
+
+
+def trace_until_step(xtrace, target, step):
+    """Returns whether the engine got that far, and so was killed."""
+    killer = build("die_after", "-shared", "-fPIC")
+    environment = os.environ | {"LD_PRELOAD": str(killer), "DIE_AFTER": str(step)}
+    trace = xtrace.trace("-c", "-f", "--duration=50ms", "-p", target.pid, env=environment)
+    return "Killed" in trace.stderr
+
+
+def has_tripwire():
+    """Without one, a program that changes its mask is not safe under --engine=ptrace."""
+    return tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2]) >= (6, 4)
+
+
+def kill_at_random_steps(xtrace, target, seed):
+    chance = random.Random(seed)
+    kills = 0
+    for _ in range(KILLS):
+        kills += trace_until_step(xtrace, target, round(2 ** chance.uniform(5, 10)))
+        check_that_it_works(target)
+    assert kills, "xtrace always ended before the step at which it was to die"
+    assert target.wait().status == 0
+
+
+@pytest.mark.parametrize("habits", HABITS)
+def test_killed_at_random_steps(xtrace, processes, engine, habits):
+    if engine == "ptrace" and not has_tripwire():
+        pytest.skip("before Linux 6.4, only the agent has syscall dispatch")
+    kill_at_random_steps(xtrace, start(processes, habits), f"{engine} {habits}")
+
+
+@pytest.mark.parametrize("habits", ["blocked toggles", "handlers timer"])
+def test_a_32_bit_target(plain_xtrace, processes, habits):
+    if not has_tripwire():
+        pytest.skip("before Linux 6.4, only the agent has syscall dispatch")
+    kill_at_random_steps(plain_xtrace, start(processes, habits, "-m32"), habits)
+
+
+def lasting_facts(target):
+    """The mask changes with each handler and new thread, and the program checks it itself."""
+    return {fact for fact in footprint(target.pid, busy=True) if "SigBlk" not in fact}
+
+
+def kill_engine(xtrace, target):
+    tracing = xtrace.start("-c", "-p", target.pid)
+    wait_until(lambda: procfs.tracer(target.pid), "the attach")
+    for _ in range(3):
+        check_that_it_works(target)
+    os.kill(procfs.tracer(target.pid), signal.SIGKILL)
+    tracing.wait()
+
+
+@pytest.mark.parametrize("habits", ["blocked threads", "handlers timer"])
+def test_a_later_xtrace_clears_what_was_left(plain_xtrace, processes, habits):
+    target = start(processes, habits)
+    check_that_it_works(target)
+    before = lasting_facts(target)
+    kill_engine(plain_xtrace, target)
+    check_that_it_works(target)
+    assert lasting_facts(target) != before
+
+    tracing = plain_xtrace.start("--format=json", "-c", "-p", target.pid)
+    wait_until(lambda: procfs.tracer(target.pid), "the attach")
+    for _ in range(3):
+        check_that_it_works(target)
+    trace = tracing.detach()
+    assert trace.counts("libcall")["qsort"] > 0 and not trace.notices
+    check_that_it_works(target)
+    assert lasting_facts(target) == before
+
+
+def test_a_borrowed_thread_is_taken_out_of_its_rseq_section(plain_xtrace, processes):
+    target = processes.start_ready(build("rseq_counter"))
+    target.send("+")
+    target.wait_for(lambda: "counting" in target.stdout or "no rseq" in target.stdout, "the start")
+    if "no rseq" in target.stdout:
+        pytest.skip("this C library or kernel has no restartable sequences")
+    for _ in range(6):
+        assert plain_xtrace.trace("--duration=10ms", "-p", target.pid).status == 0
+    assert target.wait().stdout.endswith("\n0 updates lost\n")
+
+
+@pytest.mark.parametrize("follows", [[], ["-f"]])
+def test_children_whose_memory_is_out_of_reach(xtrace, processes, follows):
+    if os.geteuid() != 0:
+        pytest.skip("only root can give up root")
+    confined = ["setpriv", "--bounding-set=-sys_ptrace", "--inh-caps=-sys_ptrace"]
+    command = xtrace.command(*follows, "-o", os.devnull, build("awkward_children"), "drop")
+    result = processes.run(*confined, *command)
+    assert result.status == 0, result.stderr
+
+
+def test_a_vfork_child_whose_setuid_program_fails(xtrace, processes, tmp_path):
+    if os.geteuid() == 0:
+        pytest.skip("root's xtrace need not let such a child go")
+    broken = tmp_path / "broken"
+    broken.write_text("not a program\n")
+    broken.chmod(0o4700)
+    trace = xtrace.json("-c", build("awkward_children"), "exec", broken)
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("syscall")["getppid"] == 200
