@@ -20,7 +20,7 @@ LDADD = libxtrace.a -lcmocka
 
 # Folders go into the tarball whole, so headers and data need no list.
 EXTRA_DIST = .ci arch docs shell src tests tools \
-	.clang-format .clang-tidy LICENSE README.md dev packages.txt pyproject.toml
+	.clang-format .clang-tidy CHANGELOG.md LICENSE README.md dev packages.txt pyproject.toml
 dist-hook:
 	find $(distdir) \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \) \
 		-prune -exec rm -rf {} +

@@ -58,7 +58,7 @@ static bool can_be_quick(const struct agent_hook *hook, const struct probe_point
 {
     if (hook->is_go)
         return false;
-    if (hook->kind != HOOK_PROBE)
+    if (!point)
         return hook->kind == HOOK_RETURN;
     return point->form == PROBE_AT_ENTRY && !point->guard_slot && !point->callee->is_entry_only &&
            callee_copies_nothing(point->callee);

@@ -92,7 +92,7 @@ static bool calls_traced_function(struct task *task, const struct instruction *c
     /* A PLT stub may begin with a landing pad. */
     if (!site && modules_at(sites, call->target))
         site = sites_find(sites, call->target + sites_instruction_size(task, call->target));
-    return has_timed_call(site, PROBE_AT_ENTRY) && !site->is_wrapped;
+    return site && has_timed_call(site, PROBE_AT_ENTRY) && !site->is_wrapped;
 }
 
 void returns_survey(struct task *task, target_addr address)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 import zlib
 from pathlib import Path
 
@@ -40,9 +41,17 @@ def _mappings(pid: int, busy: bool) -> set[str]:
                 continue
             fact = f"mapping {span} {permissions} {name}"
             if re.fullmatch("r-.p", permissions) and name.startswith(("/", "[vdso]")):
-                fact += f" crc {zlib.crc32(os.pread(memory.fileno(), end - start, start)):x}"
+                code = os.pread(memory.fileno(), end - start, start)
+                fact += f" crc {zlib.crc32(_in_use(code) if name == '[vdso]' else code):x}"
             facts.add(fact)
     return facts
+
+
+def _in_use(vdso: bytes) -> bytes:
+    """Up to the end of its section headers. What ends a call that a detach cut short stays past it."""
+    is_wide = vdso[4] == 2
+    offset, size, count = struct.unpack_from("<40xQ10xHH" if is_wide else "<32xI10xHH", vdso)
+    return vdso[: offset + size * count]
 
 
 def _descriptors(pid: int, busy: bool) -> set[str]:

@@ -9,14 +9,14 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#define TEN(each, prefix)                                                           \
-    each(prefix##0) each(prefix##1) each(prefix##2) each(prefix##3) each(prefix##4) \
-        each(prefix##5) each(prefix##6) each(prefix##7) each(prefix##8) each(prefix##9)
-#define HUNDRED(each, prefix)                                                           \
-    TEN(each, prefix##0)                                                                \
-    TEN(each, prefix##1)                                                                \
-    TEN(each, prefix##2) TEN(each, prefix##3) TEN(each, prefix##4) TEN(each, prefix##5) \
-        TEN(each, prefix##6) TEN(each, prefix##7) TEN(each, prefix##8) TEN(each, prefix##9)
+// clang-format off
+#define TEN(each, name) \
+    each(name##0) each(name##1) each(name##2) each(name##3) each(name##4) \
+    each(name##5) each(name##6) each(name##7) each(name##8) each(name##9)
+#define HUNDRED(each, name) \
+    TEN(each, name##0) TEN(each, name##1) TEN(each, name##2) TEN(each, name##3) TEN(each, name##4) \
+    TEN(each, name##5) TEN(each, name##6) TEN(each, name##7) TEN(each, name##8) TEN(each, name##9)
+// clang-format on
 
 #define DEFINE(name)          \
     TRACED void name(void)    \
