@@ -1,10 +1,12 @@
-"""xtrace runs out of something, and the target is left as it was found."""
+"""xtrace runs out of something, or crashes, and the target runs on."""
 
+import os
 import resource
 
 import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
+from harness.machine import only_on
 from harness.programs import build
 
 pytestmark = pytest.mark.host("limits are in real seconds, and sweeps take too long when emulated")
@@ -21,6 +23,11 @@ def service(processes):
     assert target.wait().status == 0
 
 
+def skip_if_sanitized(xtrace):
+    if b"__asan_init" in xtrace.executable.read_bytes():
+        pytest.skip("a sanitizer needs its own allocator, and terabytes of address space")
+
+
 def limit(kind, soft, hard=None):
     return lambda: resource.setrlimit(kind, (soft, soft if hard is None else hard))
 
@@ -34,8 +41,7 @@ def test_out_of_cpu_time(plain_xtrace, service, hard):
 
 @pytest.mark.parametrize("view", ["-kk", "--memory"])
 def test_out_of_memory(plain_xtrace, service, view):
-    if b"__asan_init" in plain_xtrace.executable.read_bytes():
-        pytest.skip("a sanitizer needs terabytes of address space")
+    skip_if_sanitized(plain_xtrace)
     failures = 0
     for megabytes in range(10, 50, 3):
         limited = limit(resource.RLIMIT_AS, megabytes << 20)
@@ -54,3 +60,19 @@ def test_out_of_descriptors(plain_xtrace, service):
         )
         assert service.running, count
     assert statuses >= {0, 1}
+
+
+@only_on("x86_64", "the standby")
+def test_a_fault_at_any_point(plain_xtrace, processes):
+    skip_if_sanitized(plain_xtrace)
+    target = processes.start_ready(build("growing_cache"))
+    target.send()
+    library = build("fault_after", "-shared", "-fPIC")
+    faults = 0
+    for allocation in [*range(1, 120, 7), *range(120, 700, 47)]:
+        environment = os.environ | {"LD_PRELOAD": str(library), "FAULT_AFTER": str(allocation)}
+        options = ["-c", "--duration", "30ms", "-p", target.pid]
+        faults += "internal error" in plain_xtrace.run(*options, env=environment).stderr
+        assert target.running and not procfs.tracer(target.pid), allocation
+    assert faults > 10
+    assert target.wait().status == 0
