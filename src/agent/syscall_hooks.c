@@ -113,6 +113,10 @@ bool hook_syscall_exit(const struct hook_context *context)
     /* First, as a stop or a fault below must not find its signal blocked. */
     if (block->signal_call.check)
         signal_call_finish(context);
+    /* xtrace's own memory may have taken it over a limit. */
+    if (result == -ENOMEM &&
+        (block->syscall_check == CHECK_MMAP || block->syscall_check == CHECK_REMAP))
+        return false;
     if (block->syscall_check >= CHECK_EINTR && may_be_interrupted(context, result))
         return false;
     if (!block->syscall_plan)

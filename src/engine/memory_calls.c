@@ -5,12 +5,14 @@
 #include "engine/remote_syscall.h"
 #include "engine/subcalls.h"
 #include "engine/task.h"
+#include "probe/sites.h"
 
 #include <limits.h>
 #include <linux/capability.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
+#include <unistd.h>
 
 /* Newer than some build machines' headers. */
 enum {
@@ -145,4 +147,31 @@ void memory_keep_unlocked(struct task *task, struct address_range range)
     CLEANUP(buffer_deinit) struct buffer status = {0};
     if (procfs_read(task->thread.tid, "status", &status) && procfs_number(&status, "VmLck", 10))
         REMOTE_SYSCALL(task, "munlock", range.start, range_size(range));
+}
+
+static bool is_over_by_at_most(const struct task *task, enum __rlimit_resource resource,
+                               uint64_t wanted, uint64_t margin)
+{
+    struct rlimit limit;
+    return prlimit(task->thread.pid, resource, NULL, &limit) == 0 && wanted > limit.rlim_cur &&
+           wanted - limit.rlim_cur <= margin;
+}
+
+bool memory_is_crowded_out(const struct task *task)
+{
+    const struct syscall_state *state = &task->syscall;
+    enum syscall_role role = state->rule->role;
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    if ((role != ROLE_MMAP && role != ROLE_REMAP) || !task->space->sites ||
+        task->space->reach == REACH_NOTHING || !procfs_read(task->thread.tid, "status", &status))
+        return false;
+    uint64_t own = 0;
+    vec_for_each (mapping, &task->space->sites->mappings)
+        own += range_size(*mapping);
+    uint64_t growth = role == ROLE_MMAP ? state->args[1] : excess(state->args[2], state->args[1]);
+    growth = align_up(growth, (uint64_t)getpagesize());
+    uint64_t all = procfs_number(&status, "VmSize", 10) << 10;
+    uint64_t data = procfs_number(&status, "VmData", 10) << 10;
+    return is_over_by_at_most(task, RLIMIT_AS, all + growth, own) ||
+           is_over_by_at_most(task, RLIMIT_DATA, data + growth, own);
 }

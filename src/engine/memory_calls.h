@@ -19,3 +19,6 @@ struct memory_use memory_use_of(struct task *task, const struct syscall_rule *ru
 
 /* For memory that xtrace has just mapped. After mlockall, it would count against the limit. */
 void memory_keep_unlocked(struct task *task, struct address_range range);
+
+/* task->syscall has failed with ENOMEM. Whether it would fit its limit without xtrace's memory. */
+bool memory_is_crowded_out(const struct task *task);

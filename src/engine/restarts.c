@@ -1,6 +1,7 @@
 #include "engine/restarts.h"
 
 #include "engine/finisher.h"
+#include "engine/memory_calls.h"
 #include "engine/remainder.h"
 #include "engine/task.h"
 #include "engine/timeouts.h"
@@ -35,9 +36,21 @@ static bool await_remainder(struct task *task, int64_t done)
            (state->remainder == REMAINDER_OWED || remainder_exists(task, done, interrupted));
 }
 
+/* The call runs again once xtrace's memory is out of its way. */
+static int64_t retry_with_room(struct task *task)
+{
+    uint64_t *word = task_edit_registers(task)->word;
+    word[task_cpu(task)->syscall_result] = (uint64_t)-ERESTARTNOINTR;
+    word[task_cpu(task)->syscall_active] = task->syscall.rule->number;
+    give_way_in_memory(task);
+    return -ERESTARTNOINTR;
+}
+
 bool restart_await(struct task *task, int64_t result)
 {
     struct syscall_state *state = &task->syscall;
+    if (result == -ENOMEM && memory_is_crowded_out(task))
+        result = retry_with_room(task);
     bool goes_on = state->rule->role != ROLE_SIGRETURN && state->remainder != REMAINDER_SETTLED &&
                    (result > 0         ? await_remainder(task, result)
                     : result == -EINTR ? await_rerun(task)

@@ -28,6 +28,13 @@ def test_looking_for_a_hole(xtrace, way):
     assert trace.counts("syscall")["getppid"] == CALLS
 
 
+@pytest.mark.parametrize("view", [["-c"], ["-c", "-e", "getppid"]], ids=["all", "unselected"])
+def test_filling_the_address_space_to_its_limit(xtrace, processes, view):
+    trace = xtrace.json(*view, own_memory(), "limit")
+    assert (trace.status, trace.stdout) == (0, processes.run(own_memory(), "limit").stdout)
+    assert trace.counts("syscall")["getppid"] == CALLS
+
+
 def test_locking_everything_under_a_limit(xtrace, processes):
     if 0 <= resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] < 4 << 20:
         pytest.skip("the limit on locked memory is too low even for the program")

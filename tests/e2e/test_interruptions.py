@@ -10,7 +10,7 @@ from harness.processes import wait_until
 from harness.programs import build
 
 TRANSFERS = "write-pipe writev-pipe write-socket write-terminal sendmsg sendfile".split()
-TRANSFERS += "recv recvmsg recvmmsg".split()
+TRANSFERS += "write-tcp recv recvmsg recvmmsg".split()
 WAITS = [f"timed-{call}" for call in "read send accept waitall epoll signal ring".split()]
 BUILDS = pytest.mark.parametrize("flag", ["-m64", "-static", "-m32"])
 TIMEOUT_MS = 2000

@@ -1,5 +1,6 @@
 """A patch goes only on a whole instruction that nobody else has patched."""
 
+import os
 import subprocess
 from contextlib import contextmanager
 
@@ -26,6 +27,16 @@ def test_a_note_that_points_at_no_no_op(xtrace):
     trace = xtrace.json("-c", "--usdt", "claims:tick", build("false_claims"))
     assert trace.status == 0, trace.stderr
     assert trace.counts("usdt").total() == sum(TRUE_ONES.values())
+
+
+@pytest.mark.slow
+@pytest.mark.host("the guest's programs are built without cgo")
+def test_go_functions_are_found_behind_c_code(plain_xtrace):
+    """From Go 1.26, which $GO may name, the function table does not say where the text is."""
+    program = build("with_c", "-ldflags=-s", cc=os.environ.get("GO"))
+    trace = plain_xtrace.json("-c", "-g", "*", program)
+    assert (trace.status, trace.stderr) == (0, "328350\n")
+    assert trace.counts("function")["main.squareInC"] == 100
 
 
 @contextmanager

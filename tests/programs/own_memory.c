@@ -64,6 +64,21 @@ static void lock_all(void)
     CHECK(!has_foreign_lock());
 }
 
+static void fill_to_limit(void)
+{
+    enum {
+        LIMIT = 64 << 20,
+        STEP = 1 << 20,
+    };
+    CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){LIMIT, LIMIT}) == 0);
+    int steps = 0;
+    while (mmap(NULL, STEP, WRITABLE, PRIVATE, -1, 0) != MAP_FAILED)
+        steps++;
+    CHECK(errno == ENOMEM);
+    work(NULL);
+    printf("%d steps\n", steps);
+}
+
 /* Returns what is now at `place`, which the program knows to be free. */
 static char *occupy(char *place, char *spare)
 {
@@ -167,6 +182,8 @@ int main(int argc, char **argv)
     work(NULL);
     if (is("mlockall")) {
         lock_all();
+    } else if (is("limit")) {
+        fill_to_limit();
     } else if (strncmp(way, "code", 4) == 0) {
         replace_code();
     } else if (is("mincore") || is("madvise")) {

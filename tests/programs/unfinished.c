@@ -65,6 +65,20 @@ static void start_peer(void (*serve)(void))
     close(ends[1]);
 }
 
+static void connect_over_loopback(void)
+{
+    struct sockaddr_in address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    ends[0] = socket(AF_INET, SOCK_STREAM, 0);
+    CHECK(setsockopt(listener, SOL_SOCKET, SO_RCVBUF, &(int){1 << 16}, sizeof(int)) == 0 &&
+          setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &(int){1 << 16}, sizeof(int)) == 0);
+    CHECK(bind(listener, (void *)&address, size) == 0 && listen(listener, 1) == 0 &&
+          getsockname(listener, (void *)&address, &size) == 0 &&
+          connect(ends[0], (void *)&address, size) == 0);
+    ends[1] = accept(listener, NULL, NULL);
+}
+
 static void open_ends(void)
 {
     struct termios raw = {0};
@@ -72,6 +86,8 @@ static void open_ends(void)
     int reversed[2];
     if (is("write-terminal")) {
         CHECK(openpty(&ends[1], &ends[0], NULL, &raw, NULL) == 0);
+    } else if (is("write-tcp")) {
+        connect_over_loopback();
     } else if (strstr(call, "pipe")) {
         CHECK(pipe(reversed) == 0);
         ends[0] = reversed[1];
