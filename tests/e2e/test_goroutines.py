@@ -32,11 +32,13 @@ def test_each_call_returns_with_its_own_time_and_result(xtrace):
     assert [call["outcome"] for call in trace.calls("main.forever")] == ["died"]
 
 
+@pytest.mark.arch
 def test_floats_and_narrow_integers(plain_xtrace):
     [call] = plain_xtrace.json("-g", "main.scale", program()).calls()
     assert call["args"] == {"factor": 1.5, "count": -2}
 
 
+@pytest.mark.arch("agent")
 def test_a_stripped_program_shows_the_argument_registers(xtrace):
     trace = xtrace.trace("-g", "main.handle", "-e", "signal=none", program("-ldflags=-s -w"))
     assert trace.text.count("resumed>(0x64, ") + trace.text.count("main.handle(0x64, ") >= ROUNDS

@@ -6,24 +6,25 @@ import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
 from harness.xtrace import JSON
-from hazards import AARCH64, CODE, HAZARDS, STACKS, TIMEOUT, Rounds, run_round, ticks_in
+from hazards import AARCH64, CODE, HAZARDS, TIMEOUT, Rounds, run_round, ticks_in
 
 VIEWS = {"live": [], "summary": ["-c"], "tree": ["--tree"]}
-
-
-# Under emulation these take minutes, as their signals come faster than they can be handled.
+# Under emulation these are slow, as their signals come faster than they can be handled.
 STORMS = {"interrupted", "late_handler", "tracer_signals", "timer_signals"}
 
 
 def in_both_guests(hazard):
-    yield pytest.mark.arch("agent")
+    if hazard in CODE + AARCH64:  # which the agent runs when attached, below
+        yield pytest.mark.arch("ptrace")
+    elif hazard.program != "restricted" and not (hazard.program in STORMS and hazard.threaded):
+        yield pytest.mark.arch("agent")
     if hazard.program not in STORMS:
         yield pytest.mark.old_kernel("auto")
 
 
 def on_aarch64_if_about_code(hazard):
-    if hazard in CODE + AARCH64 + STACKS:
-        yield pytest.mark.arch("auto", "ptrace")
+    if hazard in CODE + AARCH64:
+        yield pytest.mark.arch("agent")
 
 
 def cases(hazards, quick_view, views=VIEWS, guest_marks=in_both_guests):

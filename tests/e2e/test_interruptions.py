@@ -77,8 +77,6 @@ def test_a_transfer_outlasts_stacks_and_attaches(plain_xtrace, processes, flag):
 
 
 @BUILDS
-@pytest.mark.arch
-@pytest.mark.old_kernel
 @TIMED
 def test_a_timeout_runs_on_through_stacks_and_attaches(plain_xtrace, processes, flag):
     targets = start(processes, WAITS, flag)
@@ -89,7 +87,6 @@ def test_a_timeout_runs_on_through_stacks_and_attaches(plain_xtrace, processes, 
 
 
 @pytest.mark.parametrize("selection", ["trace=all", "trace=getppid"])
-@pytest.mark.arch
 def test_an_ignored_signal_changes_nothing(xtrace, processes, selection):
     transfers = start(processes, TRANSFERS)
     waits = start(processes, [] if IN_GUEST else WAITS)  # see TIMED
