@@ -54,14 +54,16 @@ struct abi_agent {
 
     /*
      * A hook is open, call, close; or for a syscall open, call, open, call through the gate, close.
-     * `descriptor` is the offset of a `struct agent_hook` in the tables. A port whose kernel has no
-     * Syscall User Dispatch needs no gate.
+     * `descriptor` is the offset of a `struct agent_hook` in the tables.
      */
     void (*open_hook)(struct code_writer *code);
     void (*call_hook)(struct code_writer *code, target_addr image, uint32_t descriptor,
                       bool through_gate);
     void (*close_hook)(struct code_writer *code);
     uint8_t hook_call_size; /* of the last instruction that call_hook writes */
+
+    /* NULL if the kernel has Syscall User Dispatch. */
+    const struct abi_syscall_sites *syscall_sites;
 
     /*
      * May be NULL. In place of call_hook, for a call of which only the times are wanted: a hook in
@@ -121,11 +123,6 @@ static inline const struct agent_header *agent_image_header(const struct abi_age
 static inline bool agent_finds_block_in_table(const struct abi_agent *agent)
 {
     return agent->locked_block;
-}
-
-static inline bool agent_makes_syscalls(const struct abi_agent *agent)
-{
-    return agent_image_header(agent)->gate;
 }
 
 /* The parts of a block that follow from where things are. */

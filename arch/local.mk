@@ -5,6 +5,7 @@ libxtrace_a_SOURCES += \
 	arch/aarch64/a64_errno.c \
 	arch/aarch64/a64_operand.c \
 	arch/aarch64/a64_step.c \
+	arch/aarch64/a64_syscalls.c \
 	arch/aarch64/abi.c \
 	arch/aarch64/calling.c \
 	arch/aarch64/cpu.c \

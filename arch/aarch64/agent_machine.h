@@ -10,6 +10,7 @@ enum {
     MACHINE_SECOND_RESULT = 1,
     MACHINE_SYSCALL_NUMBER = 8,
     MACHINE_CALL_PUSH_SIZE = 0,
+    MACHINE_HAS_DISPATCH = false,
 };
 
 /* Without the barrier, the counter may be read long before its turn. */

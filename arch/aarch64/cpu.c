@@ -48,7 +48,7 @@ static const uint8_t by_dwarf_number[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,
                                           11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
                                           22, 23, 24, 25, 26, 27, 28, 29, 30, SP};
 static const uint32_t breakpoint = OPCODE_BRK;
-static const uint32_t syscall_instruction = 0xd4000001;
+static const uint32_t syscall_instruction = OPCODE_SVC;
 
 const struct abi_cpu aarch64_cpu = {
     .fetch = aarch64_fetch,

@@ -21,12 +21,29 @@ enum {
 static void open_hook(struct code_writer *code)
 {
     code->state.is_hook = true;
+    if (code->state.stack != STACK_SPILLED)
+        aarch64_add_spill(code);
+}
+
+/*
+ * The gate is in the detour, so that the syscall runs with all of the program's registers. Then a
+ * signal's frame needs only its pc corrected: see engine/rewinds.h.
+ */
+static void add_gate(struct code_writer *code)
+{
+    aarch64_add_reload(code);
+    aarch64_add(code, OPCODE_SVC);
+    code->state.stage = STAGE_RAN;
+    code->state.original += A64_SIZE;
+    code->state.probes_done = 0;
     aarch64_add_spill(code);
 }
 
 static void call_hook(struct code_writer *code, target_addr image, uint32_t descriptor,
-                      bool through_gate UNUSED)
+                      bool through_gate)
 {
+    if (through_gate)
+        add_gate(code);
     aarch64_add_constant(code, X15, descriptor, sizeof descriptor);
     aarch64_add_constant(code, X17, image + agent_image_header(&aarch64_agent)->hook, sizeof image);
     aarch64_add(code, OPCODE_BLR | X17 << 5);
@@ -130,6 +147,7 @@ const struct abi_agent aarch64_agent = {
     .call_hook = call_hook,
     .close_hook = close_hook,
     .hook_call_size = A64_SIZE,
+    .syscall_sites = &aarch64_syscall_sites,
     .recover = recover,
     .jump_size = A64_SIZE,
     .jump_forms = 1,

@@ -24,6 +24,7 @@ enum {
     MACHINE_SECOND_RESULT = RDX,
     MACHINE_SYSCALL_NUMBER = RAX,
     MACHINE_CALL_PUSH_SIZE = 8,
+    MACHINE_HAS_DISPATCH = true,
 };
 
 static inline uint64_t machine_ticks(void)

@@ -22,7 +22,7 @@ enum {
 /* Offsets in the image. */
 struct agent_header {
     uint32_t hook;
-    uint32_t gate;    /* makes a syscall and then runs a hook; 0 if the port has none */
+    uint32_t gate;    /* makes a syscall and then runs a hook; 0 if each detour has its own */
     uint32_t syscall; /* a syscall instruction: the gate's, if there is one */
     uint32_t stop;    /* the breakpoint by which the agent hands a call to the engine */
     /* For the standby: where a hook that has begun starts again; a syscall and a return, or 0. */
@@ -82,6 +82,7 @@ enum syscall_check {
     CHECK_NOTHING,
     CHECK_MMAP,        /* stop if it maps a file's code, or at a guarded range */
     CHECK_RANGE,       /* stop if its first two arguments touch a guarded range */
+    CHECK_MPROTECT,    /* the same; with no dispatch, also if it makes any code */
     CHECK_REMAP,       /* the same, or if the range that it is to fill does */
     CHECK_BRK,         /* stop if the heap would reach xtrace's memory */
     CHECK_ARCH_PRCTL,  /* stop unless it only sets the thread pointer */
@@ -324,6 +325,9 @@ struct agent_block {
     target_addr syscall_plan;
     uint64_t wait_began; /* in ticks, if it is not recorded and may have a timeout */
     uint64_t syscall_number;
+    /* For a port whose result takes the place of the first argument. The sp is 0 between calls. */
+    target_addr syscall_sp;
+    uint64_t first_argument;
 
     struct pending_calls pending;
     struct inquirer inquirer;

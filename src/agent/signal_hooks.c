@@ -27,7 +27,7 @@ static bool begin_mask_call(const struct hook_context *context, const uint64_t *
     struct agent_block *block = context->block;
     struct signal_call *call = &block->signal_call;
     uint32_t forced = (uint32_t)context->tables->forced_signals;
-    if (!standby_in(context))
+    if (!standby_in(context) && MACHINE_HAS_DISPATCH)
         return false;
     call->hidden_before = call->hidden_after = block->hidden;
     call->has_more_to_do = false;
@@ -38,6 +38,12 @@ static bool begin_mask_call(const struct hook_context *context, const uint64_t *
     uint32_t before = block->hidden | really_blocked;
     int how = (int)args[0];
     call->hidden_after = how == SIG_BLOCK ? before | set : how == SIG_UNBLOCK ? before & ~set : set;
+    /* Nothing is hidden without a standby, so the engine must see a forced signal change. */
+    if (!standby_in(context)) {
+        bool is_same = call->hidden_after == really_blocked;
+        call->hidden_after = 0;
+        return is_same;
+    }
     call->has_more_to_do = really_blocked || (set && how != SIG_UNBLOCK);
     return true;
 }

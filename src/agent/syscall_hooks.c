@@ -22,8 +22,11 @@ static bool needs_engine(const struct agent_tables *tables, enum syscall_check c
 {
     switch (check) {
     case CHECK_MMAP:
-        return ((args[2] & PROT_EXEC) && !(args[3] & MAP_ANONYMOUS)) ||
+        return ((args[2] & PROT_EXEC) && !(MACHINE_HAS_DISPATCH && (args[3] & MAP_ANONYMOUS))) ||
                ((args[0] || (args[3] & MAP_FIXED)) && touches_guarded(tables, args[0], args[1]));
+    case CHECK_MPROTECT:
+        return (!MACHINE_HAS_DISPATCH && (args[2] & PROT_EXEC)) ||
+               touches_guarded(tables, args[0], args[1]);
     case CHECK_RANGE:
         return touches_guarded(tables, args[0], args[1]);
     case CHECK_REMAP:
@@ -40,6 +43,21 @@ static bool needs_engine(const struct agent_tables *tables, enum syscall_check c
     }
 }
 
+enum {
+    RESULT_REPLACES_ARGUMENT = (int)MACHINE_RESULT != (int)MACHINE_SYSCALL_NUMBER
+};
+
+/* Fails if a thread with the same thread pointer has the block, and is in a syscall. */
+static bool keep_first_argument(const struct hook_context *context, uint64_t argument)
+{
+    struct agent_block *block = context->block;
+    if (block->syscall_sp)
+        return false;
+    block->first_argument = argument;
+    block->syscall_sp = context->frame->value[MACHINE_SP];
+    return true;
+}
+
 static inline bool enter_syscall(const struct hook_context *context)
 {
     struct agent_block *block = context->block;
@@ -52,6 +70,8 @@ static inline bool enter_syscall(const struct hook_context *context)
     struct call_words words;
     machine_syscall_arguments(context->frame, words.integers);
     if (action == SYSCALL_STOP || needs_engine(context->tables, rule->check, words.integers))
+        return false;
+    if (RESULT_REPLACES_ARGUMENT && !keep_first_argument(context, words.integers[0]))
         return false;
     block->signal_call.check = CHECK_NOTHING;
     if ((rule->check == CHECK_SIGPROCMASK || rule->check == CHECK_SIGACTION) &&
@@ -105,6 +125,11 @@ bool hook_syscall_exit(const struct hook_context *context)
 {
     struct agent_block *block = context->block;
     int64_t result = (int64_t)context->frame->value[MACHINE_RESULT];
+    if (RESULT_REPLACES_ARGUMENT) {
+        if (block->syscall_sp != context->frame->value[MACHINE_SP])
+            return false;
+        block->syscall_sp = 0;
+    }
     /* The standby sets the flag and then reads this, so one of the two sees the other. */
     __atomic_store_n(&block->gate_return, 0, __ATOMIC_RELAXED);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -135,6 +160,8 @@ bool hook_syscall_exit(const struct hook_context *context)
     uint64_t *out = (uint64_t *)(record + 1);
     struct call_words words;
     machine_syscall_arguments(context->frame, words.integers);
+    if (RESULT_REPLACES_ARGUMENT)
+        words.integers[0] = block->first_argument;
     words.results[0] = (uint64_t)result;
     return record_finish_exit(context, record, out, plan, &words);
 }

@@ -85,7 +85,7 @@ bool agent_install(struct task *task)
         .return_table = {(target_addr)image + returns_offset, returns - 1},
         .has_quick_hooks =
             port->call_quick_hook && has_probes && task->engine->config.wrapping != WRAP_NO_CALLS,
-        .dispatches = agent_makes_syscalls(port),
+        .dispatches = !space->keeps_syscall_stops,
     };
     /* The kernel maps libraries next to this, so their first detours need no arena of their own. */
     target_addr end = (target_addr)image + size;
@@ -240,8 +240,9 @@ static enum syscall_check check_for(enum syscall_role role)
     switch (role) {
     case ROLE_MMAP:
         return CHECK_MMAP;
-    case ROLE_UNMAP:
     case ROLE_MPROTECT:
+        return CHECK_MPROTECT;
+    case ROLE_UNMAP:
     case ROLE_MADVISE:
     case ROLE_EXAMINES_RANGE:
         return CHECK_RANGE;

@@ -19,7 +19,8 @@ struct agent_link {
     size_t pool_used, pool_size;
     struct return_table return_table;
     bool has_quick_hooks;
-    bool dispatches; /* syscalls that miss the agent are caught: see dispatch.h */
+    bool dispatches;            /* syscalls that miss the agent are caught: see dispatch.h */
+    bool has_all_syscall_sites; /* or else by this: see syscall_sites.h */
 
     /* What the tables hold. */
     struct map plans_by_callee;

@@ -3,6 +3,7 @@
 
 #include "agent/layout.h"
 #include "base/vec.h"
+#include "engine/handler_frames.h"
 #include "engine/remote_memory.h"
 #include "engine/tallies.h"
 
@@ -17,6 +18,7 @@ struct agent_slot {
     struct address_range stack;
     uint64_t thread_pointer; /* see thread_table.h */
     bool is_listed;
+    struct handler_frames handlers;
     uint64_t retried_at; /* see wraps_try_again */
     struct tally_accounts tallies;
 };

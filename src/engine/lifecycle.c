@@ -150,6 +150,7 @@ static void inherit(struct task *child)
     struct space *space = child->space;
     space->reach = parent->reach;
     space->needs_scan = parent->needs_scan;
+    space->keeps_syscall_stops = parent->keeps_syscall_stops;
     space->syscall_instruction = parent->syscall_instruction;
     space->room_in_vdso = parent->room_in_vdso;
     space->sites = sites_copy(parent->sites);

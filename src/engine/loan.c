@@ -1,6 +1,7 @@
 #include "engine/loan.h"
 
 #include "base/procfs.h"
+#include "engine/agent_link.h"
 #include "engine/dispatch.h"
 #include "engine/freezer.h"
 #include "engine/remote_memory.h"
@@ -33,6 +34,9 @@ static target_addr vdso_address(struct task *task)
 static target_addr find_syscall_instruction(struct task *task)
 {
     struct space *space = task->space;
+    /* Then the vDSO's are sites too. */
+    if (space->agent && space->agent->port->syscall_sites)
+        return agent_syscall_instruction(space->agent);
     if (!space->syscall_instruction) {
         const struct abi_cpu *cpu = task_cpu(task);
         uint8_t code[8192];

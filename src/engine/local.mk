@@ -16,6 +16,7 @@ libxtrace_a_SOURCES += \
 	src/engine/give_way.c \
 	src/engine/goroutines.c \
 	src/engine/handle_stop.c \
+	src/engine/handler_frames.c \
 	src/engine/hook_cost.c \
 	src/engine/inquiries.c \
 	src/engine/leftovers.c \
@@ -54,6 +55,7 @@ libxtrace_a_SOURCES += \
 	src/engine/stops.c \
 	src/engine/subcalls.c \
 	src/engine/syscall_rules.c \
+	src/engine/syscall_sites.c \
 	src/engine/syscalls.c \
 	src/engine/tallies.c \
 	src/engine/task.c \

@@ -3,6 +3,7 @@
 #include "engine/agent_link.h"
 #include "engine/agent_slots.h"
 #include "engine/standby_calls.h"
+#include "engine/syscall_sites.h"
 #include "engine/task.h"
 #include "engine/traps.h"
 #include "engine/wraps.h"
@@ -97,6 +98,7 @@ void position_abandon_hook(struct task *task, const struct position *position)
     if (point->stage == STAGE_NONE)
         return;
     standby_calls_leave_gate(task, point->stage == STAGE_RAN);
+    syscall_sites_leave_gate(task);
 
     /* If the kernel restarts the call, it must find a syscall instruction and not a jump. */
     task_set_pc(task,
@@ -146,11 +148,13 @@ target_addr position_at_syscall_entry(struct task *task, target_addr pc)
         return pc;
     /* A call that was to resume with stops finds that its site has become a jump meanwhile. */
     struct position position;
-    if (agent_contains(space->agent, pc) && position_locate(task, &position)) {
+    const struct code_point *point = arenas_point_at(&space->sites->arenas, pc);
+    bool is_in_gate = agent_contains(space->agent, pc) || (point && point->stage == STAGE_RAN);
+    if (is_in_gate && position_locate(task, &position)) {
         standby_calls_leave_gate(task, false);
+        syscall_sites_leave_gate(task);
         task_set_pc(task, position.point.plain_syscall + task_cpu(task)->syscall_size);
         return position.point.original;
     }
-    const struct code_point *point = arenas_point_at(&space->sites->arenas, pc);
     return point ? point->original : pc;
 }

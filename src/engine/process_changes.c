@@ -2,11 +2,13 @@
 
 #include "base/procfs.h"
 #include "engine/dispatch.h"
+#include "engine/handler_frames.h"
 #include "engine/lifecycle.h"
 #include "engine/memory_calls.h"
 #include "engine/retreat.h"
 #include "engine/served_files.h"
 #include "engine/standby_actions.h"
+#include "engine/syscall_sites.h"
 #include "engine/task.h"
 #include "probe/modules.h"
 #include "probe/sites.h"
@@ -100,6 +102,7 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
     check_for_tracer(task, role, args);
     if (is_prctl && option == PR_SET_SYSCALL_USER_DISPATCH)
         dispatch_give_way(task);
+    syscall_sites_check_call(task, rule, args);
     if (task->space->reach == REACH_NOTHING)
         return;
     if (role == ROLE_ARCH_PRCTL && (option == ARCH_PRCTL_SET_GS || option == ARCH_PRCTL_GET_GS))
@@ -185,6 +188,8 @@ void process_changes_before(struct task *task)
     state->mappings_before = task->space->sites ? task->space->sites->mappings.count : 0;
     state->is_cloning = role_makes_task(role);
     state->withdraws_first = false;
+    if (role == ROLE_SIGRETURN)
+        handler_frames_return(task);
     if (role == ROLE_SIGACTION && signal_is_forced((int)args[0])) {
         /* Read now, as the old action may be written over it. */
         state->sets_action = args[1] || !syscall_is_named(state->rule, "rt_sigaction");
@@ -255,6 +260,7 @@ void process_changes_after(struct task *task, int64_t result)
         (clone_flags_of(task, state->rule, args[0]) & CLONE_UNTRACED))
         task->process->untraced_child = (pid_t)result;
     give_way_after_call(task);
+    syscall_sites_after_call(task, result);
     if (role == ROLE_MOUNT || role == ROLE_UNMOUNT)
         served_mounts_note_change(task->thread.tid);
     if (maps_code && result > 0)

@@ -8,6 +8,7 @@
 #include "engine/restarts.h"
 #include "engine/served_files.h"
 #include "engine/standby_calls.h"
+#include "engine/syscall_sites.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
 #include "engine/timeouts.h"
@@ -19,7 +20,7 @@ static bool needs_syscall_stops(const struct task *task)
     const struct space *space = task->space;
     if (task->syscall.phase == SYSCALL_INSIDE || task->syscall.take_stop)
         return true;
-    if (task->slot && task->slot->dispatching)
+    if (task->slot && (task->slot->dispatching || syscall_sites_let_run_free(task)))
         return false;
     /* Sites depend on every thread's mappings and signal masks, selected or not. */
     if (space->sites || (config->probes && space->reach != REACH_NOTHING))
@@ -112,8 +113,9 @@ void interrupt_task(struct task *task)
     if (task->held_until) {
         release_held(task);
     } else if (task->state == TASK_RUNNING) {
-        if (task->runs_free && !task->slot && !task->group_stopped) {
-            timeout_note_sleeper(task);
+        if (task->runs_free && !task->group_stopped) {
+            if (!task->slot)
+                timeout_note_sleeper(task);
             rewind_note_sleep(task);
         }
         ptrace(PTRACE_INTERRUPT, task->thread.tid, NULL, NULL);

@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "engine/calls.h"
+#include "engine/handler_frames.h"
 #include "engine/park.h"
 #include "engine/position.h"
 #include "engine/restarts.h"
@@ -137,6 +138,8 @@ static void enter_handler(struct task *task)
     task->goes_first = false;
     if (sp == calls->interrupted_sp)
         return;
+    rewind_correct_frame(task);
+    handler_frames_enter(task);
     syscall_leave_for_handler(task, calls->interrupted_sp);
     standby_enter_handler(task);
     forced_note_delivery(task, signal);

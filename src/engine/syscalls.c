@@ -225,7 +225,10 @@ void syscall_take_over(struct task *task)
 
     int64_t number = syscall_signed(task->thread.abi, registers->word[cpu->syscall_active]);
     /* The agent has handed over the end of a call that it did not record. */
-    if (number < 0 && task->slot && task->stop.status >> 8 == SIGTRAP)
+    bool is_handed_over = number < 0 && task->slot && task->stop.status >> 8 == SIGTRAP;
+    if (is_handed_over && cpu->rewinds_before_stops)
+        number = rewind_find_handed_call(task);
+    else if (is_handed_over)
         AGENT_BLOCK_READ(task, syscall_number, &number);
     struct __ptrace_syscall_info info;
     if (state->phase != SYSCALL_OUTSIDE || number < 0 || !syscall_info(task->thread.tid, &info))

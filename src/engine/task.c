@@ -15,9 +15,9 @@
 
 enum reach reach_wanted(const struct engine_config *config)
 {
-    bool wants_agent = config->mode != ENGINE_PTRACE &&
-                       (config->probes || (config->syscalls && !config->seccomp_filtered &&
-                                           abis[0]->agent && agent_makes_syscalls(abis[0]->agent)));
+    bool wants_agent =
+        config->mode != ENGINE_PTRACE &&
+        (config->probes || (config->syscalls && !config->seccomp_filtered && abis[0]->agent));
     return wants_agent ? REACH_AGENT : config->probes ? REACH_TRAPS : REACH_NOTHING;
 }
 

@@ -65,9 +65,10 @@ struct space {
     pid_t held_on_loan;           /* the thread that the way home is for, or 0 */
     bool is_being_cleared;        /* see leftovers.h */
     pid_t lent_by; /* nothing is armed while this thread waits for a vfork child that was let go */
-    unsigned confining;     /* how many of its tasks are: see inquiries_check */
-    uint64_t syscall_stops; /* that the agent could have spared it */
-    bool is_frozen;         /* see freezer.h */
+    unsigned confining;       /* how many of its tasks are: see inquiries_check */
+    uint64_t syscall_stops;   /* that the agent could have spared it */
+    bool is_frozen;           /* see freezer.h */
+    bool keeps_syscall_stops; /* see syscall_sites.h */
     VEC(struct repeat) repeats;
     struct map goroutines; /* by id: those whose calls are set aside */
 

@@ -5,6 +5,7 @@
 #include "engine/process_changes.h"
 #include "engine/resume.h"
 #include "engine/retreat.h"
+#include "engine/syscall_sites.h"
 #include "engine/task.h"
 #include "engine/thread_table.h"
 #include "probe/history.h"
@@ -113,8 +114,8 @@ static bool can_write_jumps(struct task *task)
     }
     bool is_leaving = task->park_wanted && task->state != TASK_PARKED;
     if (space->reach != REACH_AGENT || is_leaving || !open_sites(task) ||
-        (!space->agent && !agent_install(task)) || (!task->slot && !agent_equip(task)) ||
-        !all_equipped(space))
+        (!space->agent && !(syscall_sites_consider(task) && agent_install(task))) ||
+        (!task->slot && !agent_equip(task)) || !all_equipped(space))
         return false;
     if (staging_has_space_to_itself(task) || staging_register(task))
         return true;
@@ -170,6 +171,7 @@ void tiering_prepare(struct task *task)
     if (space->sites)
         wrapping_enforce_bans(task);
     cover_ahead(task);
+    syscall_sites_prepare(task);
     register_before_first_thread(task);
 }
 
@@ -206,7 +208,8 @@ static void note_lasting_breakpoint(struct task *task, const struct site *site)
 void tiering_note_trap(struct task *task, struct site *site)
 {
     /* It became a jump after the thread hit it. */
-    if (task->space->reach != REACH_AGENT || site->jump_start == site->address)
+    if (task->space->reach != REACH_AGENT || site->jump_start == site->address ||
+        syscall_sites_keep_trap(task, site))
         return;
     bool moves_branches = site->jump_start && !site->branches_moved;
     uint32_t needed = (site->jump_start && !moves_branches ? (uint32_t)HITS_INSIDE_JUMP : 1U)
@@ -235,26 +238,10 @@ void tiering_note_new_return(struct task *task, struct site *site)
     returns_survey(task, site->address - 1);
 }
 
-/* Whoever asked for the agent by name should know, once it matters. */
-static void note_syscall_without_gate(struct task *task)
-{
-    enum {
-        STOPS_FOR_NOTICE = 256
-    };
-    if (task->engine->config.mode == ENGINE_AGENT && task->syscall.rule->callee &&
-        ++task->space->syscall_stops == STOPS_FOR_NOTICE)
-        task_notice(task, "syscalls are traced with stops, which is slower: the agent would miss "
-                          "some, as this architecture has no syscall user dispatch");
-}
-
 void tiering_note_syscall(struct task *task)
 {
     struct space *space = task->space;
     const struct syscall_rule *rule = task->syscall.rule;
-    if (task->thread.abi->agent && !agent_makes_syscalls(task->thread.abi->agent)) {
-        note_syscall_without_gate(task);
-        return;
-    }
     if (space->reach != REACH_AGENT || !task->at_safe_point || rule->abi != task->thread.abi ||
         agent_action_for(rule) == SYSCALL_STOP)
         return;

@@ -7,6 +7,7 @@
 #include "engine/remote_syscall.h"
 #include "engine/retreat.h"
 #include "engine/site_hits.h"
+#include "engine/syscall_sites.h"
 #include "engine/task.h"
 #include "engine/tiering.h"
 #include "engine/wraps.h"
@@ -49,6 +50,7 @@ static void pass_site(struct task *task, target_addr address, size_t first, bool
         return;
     site_hit_run(task, site, first);
     task_set_pc(task, detours_resume_address(task, site));
+    syscall_sites_pass_trap(task, address);
 }
 
 /* Whether the kernel raised the signal, as against another thread having sent it. */

@@ -4,6 +4,7 @@ libxtrace_a_SOURCES += \
 	src/probe/detours.c \
 	src/probe/find_functions.c \
 	src/probe/find_library_calls.c \
+	src/probe/find_syscalls.c \
 	src/probe/find_usdt_probes.c \
 	src/probe/finder.c \
 	src/probe/foreign_breakpoints.c \

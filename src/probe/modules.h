@@ -23,6 +23,7 @@ struct armed_module {
     size_t point_count;
     size_t history_seen; /* see history.h */
     bool stubs_covered;
+    bool has_syscall_sites; /* see engine/syscall_sites.h */
     enum {
         SEMAPHORES_NONE,
         SEMAPHORES_WANTED,

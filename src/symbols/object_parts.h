@@ -31,6 +31,7 @@ struct object_file {
     struct debug_info *debug_info;
     struct split_dwarf *split_dwarf;
     struct unwind_tables *unwind_tables;
+    struct file_syscalls *syscalls;
     struct map locations, frame_heights; /* by pc_key */
 };
 

@@ -3,14 +3,11 @@
 import re
 
 import pytest
-from harness.machine import only_on
 from harness.programs import build
 from harness.xtrace import Xtrace
 
 ROUNDS = 100  # in each half of a run
 REFUSED = 77
-
-pytestmark = only_on("x86_64", "syscalls without stops")
 
 
 @pytest.fixture

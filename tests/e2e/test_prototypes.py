@@ -81,7 +81,7 @@ def test_usage_errors(plain_xtrace, option, words):
 
 
 def test_the_agent_needs_no_stop_for_formats_or_structs(plain_xtrace):
-    """A stop is two context switches. On aarch64 the program's syscalls stop in any case."""
+    """A stop is two context switches."""
     rounds = 2000
 
     def run(*arguments):

@@ -74,7 +74,7 @@ def test_scope_1_allows_probes_in_a_command_that_forks(xtrace, options):
     with sysctl(SCOPE, 1):
         result = xtrace.run("-c", *options, *command, input="+", **MORTAL)
     notices = re.findall(r"^xtrace: .*", result.stderr, re.MULTILINE)
-    assert result.status == 0 and all("no syscall user dispatch" in each for each in notices)
+    assert result.status == 0 and notices == []
     syscalls, library_calls = re.findall(r"(\d+) +getppid$", result.stderr, re.MULTILINE)
     assert syscalls == library_calls and int(syscalls) >= sum(ticks_in(result.stderr)) > 0
 

@@ -23,7 +23,6 @@ def test_a_stack_too_deep_to_follow_is_cut_alike_without_stops(processes):
     assert any(name == "[truncated]" and calls > 1400 for _, name, calls in walked)
 
 
-@only_on("x86_64", "syscalls without stops")
 @pytest.mark.parametrize("view", ["--memory", "--locks"])
 def test_a_deep_stack_takes_no_stop_for_each_call(plain_xtrace, view):
     depth = 10_000

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from harness import procfs
-from harness.machine import only_on
 from harness.processes import SLOWDOWN, wait_until
 from harness.programs import build
 from harness.workloads import dd
@@ -103,7 +102,6 @@ def test_text(plain_xtrace):
     assert len(rates[1].split()) == len(rates[0].split()) + 2  # the time, and RSS's unit
 
 
-@only_on("x86_64", "making syscalls in the agent")
 @pytest.mark.parametrize("mode", ["every_call", "descriptors", "datagrams"])
 def test_calls_on_descriptors_take_no_stops(plain_xtrace, processes, mode):
     target = processes.start_ready(build("known_io"), mode)

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import pytest
 from harness import procfs
-from harness.machine import IS_X86, only_on
+from harness.machine import only_on
 from harness.programs import build
 from harness.xtrace import ENGINES, JSON
 from hazards import HOT, assembly, run_round, ticks_in
 
 SELECTORS = {"syscall": ["-e", "trace=all"], "libcall": ["-l", "*"], "function": ["-g", "*tick"]}
-HOT_SYSCALLS = only_on("x86_64", "making syscalls in the agent")
 
 
 def stops_of(pid):
@@ -32,14 +31,11 @@ def test_a_hot_site_stops_the_thread_only_under_ptrace(xtrace, processes, flags,
         run_round(target)
     before = stops_of(target.pid)
     run_round(target)
-    # A tick's syscall stops twice where there is no dispatch, and so does its call under ptrace.
-    unavoidable = 0 if IS_X86 else 2 * HOT
-    stays_outside = xtrace.engine == "ptrace" and (IS_X86 or kind != "syscall")
-    assert (stops_of(target.pid) - before - unavoidable >= HOT) == stays_outside
+    assert (stops_of(target.pid) - before >= HOT) == (xtrace.engine == "ptrace")
     assert tracing.detach().counts(kind)["tick" if kind == "function" else "getppid"] == 4 * HOT
 
 
-@HOT_SYSCALLS
+@pytest.mark.arch
 def test_forked_workers_do_not_stop_either(plain_xtrace):
     trace = plain_xtrace.json("-f", "-c", build("hazards/prefork"))
     assert trace.counts("syscall")["getppid"] == trace.counts("libcall")["getppid"] == 15_000
@@ -80,13 +76,6 @@ def test_pure_ptrace_syscall_tracing_changes_nothing(plain_xtrace, processes):
     plain_xtrace.attach(target.pid, "--engine=ptrace", "-e", "trace=all")
     run_round(target)
     assert maps.read_text() == before
-
-
-@only_on("aarch64", "the lack of syscall user dispatch")
-@pytest.mark.parametrize("engine, is_said", [("agent", True), ("auto", False)])
-def test_syscalls_that_keep_to_stops_are_reported(plain_xtrace, engine, is_said):
-    trace = plain_xtrace.json(f"--engine={engine}", "-c", build("hazards/plain"))
-    assert any("syscalls are traced with stops" in notice for notice in trace.notices) == is_said
 
 
 @only_on("aarch64", "finding a thread's block by its thread pointer")
@@ -141,7 +130,7 @@ def test_every_engine_writes_the_same_text(plain_xtrace, tmp_path, name):
         assert masked_trace(engine) == expected, engine
 
 
-@HOT_SYSCALLS
+@pytest.mark.arch
 def test_hot_socket_calls_are_decoded_without_stops(plain_xtrace):
     trace = plain_xtrace.json("-e", "trace=%net,sched_yield", build("hot_sockets"))
     names = ["sendto", "recvfrom", "sendmsg", "recvmsg", "accept4", "setsockopt", "sched_yield"]

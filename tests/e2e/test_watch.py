@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
-from harness.machine import IS_X86
 from harness.paths import XTRACE
 from harness.processes import wait_until
 from harness.programs import build
@@ -57,9 +56,8 @@ def test_first_screen(watch, target):
     watch.wait_for(rf"^xtrace  {target.pid} watched.* probes: syscalls")
     watch.wait_for(r"^   heap +[\d.]+ KiB [ ▁-█]")
     watch.wait_for(r"Threads ─+ alive 1 ")
-    if IS_X86:  # where syscalls stop, this screen soon gives up counting them
-        while_working(target, "sw", watch, r"getppid +[1-9][\d,]*/s +▁*[▂-█]")
-        while_working(target, "w", watch, r"I/O ─+ moved [\d.]+ [KM]iB/s")
+    while_working(target, "sw", watch, r"getppid +[1-9][\d,]*/s +▁*[▂-█]")
+    while_working(target, "w", watch, r"I/O ─+ moved [\d.]+ [KM]iB/s")
     target.send("L")
     watch.wait_for(r"^   post_entry +(9\d|10\d)\.\d%")
     watch.wait_for(r"clerk\\033\[2J")
