@@ -192,7 +192,7 @@ static void restore_from_record(struct task *task, const struct leftovers *left)
         if (dispatch_disable(task))
             remote_read(task, hidden_at, &hidden, sizeof hidden);
         uint64_t blocked = signal_mask_get(task->thread.tid);
-        if (hidden && (record->block || record->dispatches || !(record->blocked & ~blocked)))
+        if (hidden && (record->dispatches || (record->blocked && !(record->blocked & ~blocked))))
             signal_mask_set(task->thread.tid, blocked | (hidden & FORCED_SIGNALS));
         if (hidden)
             remote_write_data(task, hidden_at, &(uint32_t){0}, sizeof hidden);

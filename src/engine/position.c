@@ -89,12 +89,8 @@ void position_abandon_hook(struct task *task, const struct position *position)
                      &(uint64_t){0}, sizeof(uint64_t));
     if (point->dispatch_is_off && task->slot)
         task->slot->bypassing = true;
-    if (point->wrap) {
-        /* Left in the wrapper by an engine that died now, it would need the state that this clears.
-         */
-        task_flush_registers(task);
+    if (point->wrap)
         wraps_leave_wrapper(task, point);
-    }
     if (point->stage == STAGE_NONE)
         return;
     standby_calls_leave_gate(task, point->stage == STAGE_RAN);

@@ -176,6 +176,8 @@ static void end_call(struct task *task, bool has_run)
     } else if (is_rt_sigaction(rule) && rule->abi == task->thread.abi) {
         end_sigaction(task, has_run);
     } else if (is_own_sigreturn(task, rule) && !has_run) {
+        /* First, or the engine's death would let it return with a frame that blocks traps. */
+        task_flush_registers(task);
         if (own->edited_at)
             remote_write(task, own->edited_at, &own->unedited, sizeof(uint32_t));
         hidden_set(task, own->hidden_before);
@@ -193,6 +195,7 @@ void standby_calls_on_stop(struct task *task)
     struct task_standby *own = &task->standby;
     const struct stop *stop = &task->stop;
     own->ignores_bell = false;
+    own->resume = 0;
     if (stop_event(stop) == PTRACE_EVENT_EXEC) {
         *own = (struct task_standby){.record = own->record};
         return;

@@ -73,6 +73,9 @@ void standby_prepare(struct task *task)
     standby_go_on_parting(task);
     if (!standby_of(task))
         return;
+    /* It may stay there for long, and half out of a stub or the agent. */
+    if (task->state == TASK_PARKED && !task->standby.resume && task->standby.record)
+        standby_threads_hold(task);
     standby_threads_enrol(task);
     if (!task->at_safe_point || task->signal_to_send)
         return;

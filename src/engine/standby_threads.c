@@ -117,14 +117,15 @@ void standby_threads_sync(struct task *task)
         .pid = own->written.pid,
         .tid = own->written.tid,
         .block = task->slot ? task->slot->block : 0,
-        .resume = own->resume,
+        .resume = own->resume ? own->resume : own->written.resume,
         .hidden = task->slot ? 0 : (uint32_t)own->hidden,
         .blocked = !task->slot && own->hidden ? (uint32_t)(task->blocked & ~FORCED_SIGNALS) : 0,
         .selector = own->has_tripwire && !own->bypasses_tripwire ? SYSCALL_DISPATCH_FILTER_BLOCK
                                                                  : SYSCALL_DISPATCH_FILTER_ALLOW,
         .dispatches = dispatch_is_on(task) || task->dispatch_lingers,
         /* Only another thread would ask. */
-        .is_in_stub = own->stub && !is_sigreturn && task->process->task_count > 1,
+        .is_in_stub = ((own->stub && !is_sigreturn) || task->syscall.phase == SYSCALL_FINISHING) &&
+                      task->process->task_count > 1,
         .is_in_sigaction = own->stub && own->begun && own->begun->role == ROLE_SIGACTION &&
                            syscall_is_named(own->begun, "rt_sigaction"),
     };

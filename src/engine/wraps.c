@@ -15,10 +15,11 @@ static struct wrap_state read_state(struct task *task)
     return wrap;
 }
 
-static void clear_state(struct task *task)
+/* The address stays, for a thread that the engine's death leaves in the wrapper. */
+static void clear_state(struct task *task, const struct wrap_state *wrap)
 {
     if (task->slot)
-        AGENT_BLOCK_WRITE(task, wrap, &(struct wrap_state){0});
+        AGENT_BLOCK_WRITE(task, wrap, &(struct wrap_state){.return_address = wrap->return_address});
 }
 
 /* Once its entry is recorded, a call goes on to the callee instead: see position_evict. */
@@ -81,7 +82,7 @@ void wraps_leave_wrapper(struct task *task, const struct code_point *point)
     } else if (point->probes_done && task->calls.top) {
         returns_watch(task, task->calls.top->call.caller);
     }
-    clear_state(task);
+    clear_state(task, &wrap);
 }
 
 bool wraps_try_again(struct task *task, const struct code_point *point)
@@ -110,7 +111,7 @@ void wraps_unwrap(struct task *task)
     const struct code_point *wrapper = wrapper_at(task, address);
     if (wrapper && !restore_address(task, &wrap))
         return;
-    clear_state(task);
+    clear_state(task, &wrap);
     target_addr outside = wrap.frame + task_cpu(task)->call_push_size;
     if (wrapper && (is_open(task, wrap.frame) ||
                     tallies_open_call(task, wrapper->wrapped, outside, wrap.return_address)))

@@ -1,18 +1,24 @@
 /* Giving each thread its own mask back, and the process its own actions. */
 #include "standby/standby.h"
 
+#include <asm-generic/errno-base.h>
+
 enum {
     SET_DISPATCH = 59, /* for prctl; its next argument, 0, is "off" */
     SELECTOR_ALLOW = 0,
     LAST_SIGNAL = 64,
     NAP_NANOSECONDS = 200000,
-    NAPS_FOR_STRAGGLERS = 250,
+    NAPS_FOR_SLEEPERS = 250,
+    NAPS_FOR_STARVED = 2500,
+    SPELL_MICROSECONDS = 2000,
+    THREAD_CPU_CLOCK = 6, /* the low bits of such a clock's id */
 };
 
 /* What the threads of a process that have not checked in still need. */
 struct needs {
     bool trap_may_come;
     bool dispatch_may_come;
+    int naps_worth_taking;
 };
 
 #define for_each_thread(thread, standby)                                       \
@@ -45,6 +51,24 @@ static bool is_looked_after(const volatile struct standby_thread *thread)
 }
 
 /*
+ * A thread that has ended, or has run for a spell, has no trap on its way from before. It takes two
+ * spells to be sure, as dispatch is switched off after the first.
+ */
+static void note_progress(const struct standby *standby, volatile struct standby_thread *thread)
+{
+    long time[2] = {0};
+    unsigned long clock = ~(unsigned long)thread->tid << 3 | THREAD_CPU_CLOCK;
+    long result = SYSCALL(standby, clock_gettime, clock, (uintptr_t)time);
+    uint32_t now = (uint32_t)time[0] * 1000000 + (uint32_t)time[1] / 1000;
+    if (result == -EINVAL) {
+        thread->pid = -1;
+    } else if (!thread->spell_began || (int32_t)(now - thread->spell_began) > SPELL_MICROSECONDS) {
+        thread->spells_run += thread->spell_began && thread->spells_run < 2;
+        thread->spell_began = now | 1;
+    }
+}
+
+/*
  * Dispatch brings a thread here at its next syscall. But the program may change the action for
  * SIGSYS meanwhile, so in the end that is risked only where there is a mask to put right.
  */
@@ -55,10 +79,19 @@ static struct needs survey(struct standby *standby, int32_t pid, bool is_last)
         if (thread->pid != pid || thread->has_checked_in)
             continue;
         bool is_safe = is_looked_after(thread);
-        if (is_safe || (is_last && !*hidden_of(thread)))
+        if (!is_safe)
+            note_progress(standby, thread);
+        if (thread->pid != pid)
+            continue;
+        if (is_safe || ((is_last || thread->spells_run) && !*hidden_of(thread)))
             *selector_of(thread) = SELECTOR_ALLOW;
-        needs.trap_may_come |= !is_safe;
         needs.dispatch_may_come |= is_dispatched(thread);
+        if (is_safe || thread->spells_run == 2)
+            continue;
+        /* With dispatch it cannot go to sleep unseen, so it only lacks a processor. */
+        int naps = is_dispatched(thread) ? NAPS_FOR_STARVED : NAPS_FOR_SLEEPERS;
+        needs.trap_may_come = true;
+        needs.naps_worth_taking = naps > needs.naps_worth_taking ? naps : needs.naps_worth_taking;
     }
     return needs;
 }
@@ -95,7 +128,7 @@ static void settle(struct standby *standby, int32_t pid, bool may_trap)
                     (uintptr_t)standby + standby->header.farewell;
         heal(standby);
         standby->state.is_healed = true;
-        for (int i = 0; i < NAPS_FOR_STRAGGLERS && survey(standby, pid, false).trap_may_come; i++)
+        for (int i = 0; i < survey(standby, pid, false).naps_worth_taking; i++)
             nap(standby);
     }
     struct needs needs = survey(standby, pid, true);
@@ -163,7 +196,8 @@ static uint32_t take_hidden(const struct standby *standby, volatile struct stand
     uint32_t hidden = *hidden_of(self) & (uint32_t)standby->tables.forced_signals;
     *hidden_of(self) = 0;
     /* Without dispatch it may have changed its mask unseen, and then that one stands. */
-    return self->block || self->dispatches || !(self->blocked & ~mask) ? hidden : 0;
+    bool is_current = !pc || self->dispatches || (self->blocked && !(self->blocked & ~mask));
+    return is_current ? hidden : 0;
 }
 
 uint32_t check_in(struct standby *standby, uintptr_t *pc, bool *was_in_sigaction)

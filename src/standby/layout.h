@@ -106,7 +106,10 @@ struct standby_thread {
     uint8_t is_in_stub;
     uint8_t is_in_sigaction;
     uint8_t has_checked_in; /* with the standby, so no trap of xtrace's can still reach it */
-    uint8_t unused[27];
+    /* The standby's own: see note_progress. */
+    uint8_t spells_run;
+    uint8_t unused[22];
+    uint32_t spell_began;
 };
 
 struct standby_state {

@@ -49,7 +49,7 @@ static bool has_habit(const char *word)
 }
 
 /* Alone at the start of a page, so that its constant is easy to find. */
-TRACED __attribute__((aligned(PAGE))) static int answer(void)
+TRACED __attribute__((aligned(PAGE))) int answer(void)
 {
     return FIRST_ANSWER;
 }
@@ -72,7 +72,7 @@ static int compare(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
-TRACED static void compute(void)
+TRACED void compute(void)
 {
     char text[32];
     int numbers[] = {3, 1, 2};
