@@ -190,6 +190,10 @@ void rewind_undo(struct task *task)
     const struct syscall_state *state = &task->syscall;
     const uint64_t *word = task->registers.word;
     task->sleep.is_guess = false;
+    /* A call that was blocked when its instruction became a site has come back to run again. */
+    if (task->stop.status >> 8 == SIGTRAP && task->space->sites &&
+        sites_find(task->space->sites, word[cpu->pc]))
+        return;
     if (state->phase == SYSCALL_RESUMING && state->interruption < 0) {
         if (word[cpu->syscall_args[0]] == state->args[0] && has_syscall_at(task, word[cpu->pc]))
             show_interrupted(task, state->rule->number,

@@ -245,7 +245,8 @@ bool syscall_sites_keep_trap(struct task *task, const struct site *site)
         syscall_rule_for(&task->engine->rules, task->thread.abi,
                          task_registers(task)->word[task_cpu(task)->syscall_number]);
     /* A hook needs a stack, and an ending thread may have given its own away. */
-    if (agent_action_for(rule) == SYSCALL_STOP || syscall_is_named(rule, "exit"))
+    if (agent_action_for(rule) == SYSCALL_STOP || syscall_is_named(rule, "exit") ||
+        task->syscall.phase == SYSCALL_RESUMING)
         return true;
     agent_publish_syscall(task, rule);
     return false;
