@@ -82,6 +82,7 @@ static bool add_page(struct task *task, struct standby_link *link, target_addr s
 
 void standby_journal_page(struct task *task, target_addr start, const uint8_t *original)
 {
+    standby_install(task);
     struct standby_link *link = standby_of(task);
     if (link && !is_listed(link, start) && !add_page(task, link, start, original))
         task_notice(task, "it would not outlive a SIGKILL to xtrace: there is no room in it to "

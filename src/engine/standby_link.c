@@ -36,7 +36,10 @@ void standby_install(struct task *task)
     struct space *space = task->space;
     struct standby_link *link = &space->sites->standby;
     const struct abi_standby *port = task_cpu(task)->standby;
-    if (!port || getpagesize() != STANDBY_PAGE)
+    if (link->is_tried)
+        return;
+    link->is_tried = true;
+    if (!port || !task->at_safe_point || getpagesize() != STANDBY_PAGE)
         return;
     int64_t image = sites_map(task, 0, sizeof(struct standby), PROT_READ | PROT_EXEC, NULL);
     if (image < 0)

@@ -15,7 +15,8 @@ struct standby_link {
     const struct abi_standby *port;
     target_addr image;         /* 0 if there is no standby */
     const struct space *owner; /* another, in a child's copy, until the child's first stop */
-    bool stays_mapped;         /* as it parts */
+    bool is_tried;
+    bool stays_mapped; /* as it parts */
 
     /* What the tables hold. */
     bool dispatches, fronts, has_sample_block;
@@ -36,7 +37,7 @@ struct standby_link *standby_of(const struct task *task);
 /* The same, or one that is parting. */
 struct standby_link *standby_mapped_in(const struct space *space);
 
-/* For a space that has just been given its empty sites. The task is at a safe point. */
+/* Comes before anything else is mapped or patched in a space. Only the first call does anything. */
 void standby_install(struct task *task);
 
 /* At the end of each stop: brings the task and its process under the standby, or out of it. */

@@ -70,7 +70,9 @@ static bool open_sites(struct task *task)
     if (!space->sites) {
         space->sites = NEW(struct sites);
         space->needs_scan = true;
-        standby_install(task);
+        /* With no agent yet, nothing would bring a thread to it. So if it can wait, it does. */
+        if (space->reach != REACH_AGENT || space->tasks.count > 1)
+            standby_install(task);
     }
     if (space->needs_scan) {
         space->needs_scan = false;

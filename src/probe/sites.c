@@ -225,6 +225,7 @@ void sites_bypass_breakpoint(struct task *task)
 int64_t sites_map(struct task *task, target_addr address, size_t size, int protection,
                   const int *fd)
 {
+    standby_install(task);
     int64_t result = remote_mmap(task, address, size, protection, fd);
     if (result >= 0) {
         struct address_range range = {(target_addr)result,
