@@ -132,6 +132,14 @@ static bool installs_filter(enum syscall_role role, const uint64_t *args)
            (role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP);
 }
 
+static bool is_any_cloning(const struct space *space)
+{
+    vec_for_each (member, &space->tasks)
+        if ((*member)->syscall.is_cloning && (*member)->state != TASK_EXITING)
+            return true;
+    return false;
+}
+
 bool process_changes_must_wait(struct task *task, const struct syscall_rule *rule,
                                const uint64_t *args)
 {
@@ -143,9 +151,8 @@ bool process_changes_must_wait(struct task *task, const struct syscall_rule *rul
     struct memory_use use = memory_use_of(task, rule, args);
     if (!alters_code(sites, &use))
         return false;
-    vec_for_each (other, &task->space->tasks)
-        if ((*other)->syscall.is_cloning && (*other)->state != TASK_EXITING)
-            return true;
+    if (is_any_cloning(task->space))
+        return true;
     /* Taking jumps from under running threads needs membarrier, which needs a safe point. */
     struct syscall_state *state = &task->syscall;
     state->withdraws_first =
@@ -157,6 +164,8 @@ bool process_changes_must_wait(struct task *task, const struct syscall_rule *rul
 void process_changes_while_waiting(struct task *task)
 {
     struct syscall_state *state = &task->syscall;
+    /* A fork may have begun since the call was put off. It is put off again when it comes back. */
+    state->withdraws_first = state->withdraws_first && !is_any_cloning(task->space);
     for (size_t i = 0; i < COUNT_OF(state->to_withdraw); i++) {
         struct address_range range = state->to_withdraw[i];
         if (state->withdraws_first && task->space->sites && range_size(range))
