@@ -21,8 +21,9 @@ enum {
 
 static bool request(struct task *task, int which, struct dispatch_config *config)
 {
-    return ptrace((enum __ptrace_request)which, task->thread.tid, (void *)sizeof *config, config) ==
-           0;
+    errno = ESRCH;
+    return task_owns_its_id(task) && ptrace((enum __ptrace_request)which, task->thread.tid,
+                                            (void *)sizeof *config, config) == 0;
 }
 
 bool dispatch_is_on(const struct task *task)

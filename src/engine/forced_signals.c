@@ -17,9 +17,10 @@ uint64_t signal_mask_get(pid_t tid)
     return blocked;
 }
 
-void signal_mask_set(pid_t tid, uint64_t blocked)
+void signal_mask_set(const struct task *task, uint64_t blocked)
 {
-    ptrace(PTRACE_SETSIGMASK, tid, (void *)sizeof blocked, &blocked);
+    if (task_owns_its_id(task))
+        ptrace(PTRACE_SETSIGMASK, task->thread.tid, (void *)sizeof blocked, &blocked);
 }
 
 void forced_keep_mask(struct task *task, uint64_t blocked)
@@ -35,7 +36,7 @@ void forced_note_mask(struct task *task)
     if ((blocked & FORCED_SIGNALS) && standby_of(task) && task->standby.record) {
         hidden_set(task, hidden_signals(task) | (blocked & FORCED_SIGNALS));
         blocked &= ~FORCED_SIGNALS;
-        signal_mask_set(task->thread.tid, blocked);
+        signal_mask_set(task, blocked);
     }
     forced_keep_mask(task, blocked);
 }
@@ -170,7 +171,7 @@ void forced_repair(struct task *task, int signal)
 {
     bool blocked = forced_is_blocked(task, signal);
     if (blocked)
-        signal_mask_set(task->thread.tid, signal_mask_get(task->thread.tid) | SIGNAL_BIT(signal));
+        signal_mask_set(task, signal_mask_get(task->thread.tid) | SIGNAL_BIT(signal));
     uint64_t handler = forced_handler(task, signal);
     if (task->process->forced.is_fronted
             ? blocked

@@ -49,7 +49,7 @@ static inline bool signal_is_forced(int signal)
 }
 
 uint64_t signal_mask_get(pid_t tid);
-void signal_mask_set(pid_t tid, uint64_t blocked);
+void signal_mask_set(const struct task *task, uint64_t blocked);
 
 /* Notes the task's mask, which the program may have changed, and hides what a standby needs. */
 void forced_note_mask(struct task *task);

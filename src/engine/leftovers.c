@@ -193,7 +193,7 @@ static void restore_from_record(struct task *task, const struct leftovers *left)
             remote_read(task, hidden_at, &hidden, sizeof hidden);
         uint64_t blocked = signal_mask_get(task->thread.tid);
         if (hidden && (record->dispatches || (record->blocked && !(record->blocked & ~blocked))))
-            signal_mask_set(task->thread.tid, blocked | (hidden & FORCED_SIGNALS));
+            signal_mask_set(task, blocked | (hidden & FORCED_SIGNALS));
         if (hidden)
             remote_write_data(task, hidden_at, &(uint32_t){0}, sizeof hidden);
         forced_note_mask(task);

@@ -232,7 +232,7 @@ static void give_up_bell(const struct loan *loan, struct registers *registers)
     remote_write(loan->task, LABEL(loan, loan_home) + offsetof(struct loan_home, bell),
                  &(uint64_t){0}, sizeof(uint64_t));
     registers->word[cpu->pc] = min_u64(registers->word[cpu->pc], LABEL(loan, loan_called));
-    cpu->store(loan->task->thread.tid, registers);
+    task_store_registers(loan->task, registers);
 }
 
 /* Runs the task until it has made its calls. `end` is how, and may change on the way. */
@@ -289,7 +289,7 @@ static int64_t await_end(const struct loan *loan, enum loan_end *end)
                 give_up_bell(loan, &now);
                 *end = END_AT_GETTID;
             }
-            signal_mask_set(tid, UINT64_MAX);
+            signal_mask_set(task, UINT64_MAX);
         }
     }
 }
@@ -303,7 +303,7 @@ static bool send_off(const struct loan *loan, const struct standby_call *first)
     registers.word[cpu->syscall_number] = (uint64_t)first->number;
     for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
         registers.word[cpu->syscall_args[i]] = first->args[i];
-    return cpu->store(loan->task->thread.tid, &registers);
+    return task_store_registers(loan->task, &registers);
 }
 
 /* It stays on its way home, and so would check in, until its registers are next flushed. */
@@ -314,7 +314,7 @@ static void hold(const struct loan *loan)
     struct registers registers = *task_edit_registers(task);
     registers.word[cpu->pc] = LABEL(loan, loan_held);
     registers.word[cpu->syscall_active] = (uint64_t)-1;
-    cpu->store(task->thread.tid, &registers);
+    task_store_registers(task, &registers);
     task->space->held_on_loan = task->thread.tid;
 }
 
@@ -347,15 +347,17 @@ static int64_t lend(const struct loan *loan, const struct standby_call *first, e
         stops_consume_signal(task);
     /* Where dispatch cannot be suspended, a blocked SIGSYS would cost the program its handler. */
     uint64_t spared = task->signal_to_send ? 0 : SIGNAL_BIT(SIGSYS) & ~blocked;
-    signal_mask_set(tid, ~(spared | (end == END_AT_BELL ? SIGNAL_BIT(LOAN_BELL) : 0)));
+    signal_mask_set(task, ~(spared | (end == END_AT_BELL ? SIGNAL_BIT(LOAN_BELL) : 0)));
     struct dispatch_config dispatch = dispatch_suspend_programs(task);
     void *saved = cpu->save_volatile ? cpu->save_volatile(tid) : NULL;
     int64_t result = await_end(loan, &end);
-    if (saved)
+    if (saved && task_owns_its_id(task))
         cpu->restore_volatile(tid, saved);
+    else
+        free(saved);
     dispatch_restore_programs(task, dispatch);
     stops_consume_signal(task);
-    signal_mask_set(tid, blocked);
+    signal_mask_set(task, blocked);
 
     /* The kernel restarts a syscall, and honours a group stop, only in its signal loop. */
     bool may_restart = cpu->rewinds_before_stops

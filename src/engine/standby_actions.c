@@ -300,7 +300,7 @@ void standby_enter_handler(struct task *task)
     /* In this order, so that the thunk never takes the handler's mask for the frame's. */
     uint64_t blocked = signal_mask_get(task->thread.tid);
     if (blocked & FORCED_SIGNALS)
-        signal_mask_set(task->thread.tid, blocked & ~FORCED_SIGNALS);
+        signal_mask_set(task, blocked & ~FORCED_SIGNALS);
     if (index < link->handler_count) {
         dispatch_bypass(task, false);
         task_set_pc(task, link->handlers[index].address);

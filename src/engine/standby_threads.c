@@ -103,7 +103,7 @@ bool standby_threads_hold(struct task *task)
     registers.word[cpu->pc] = STANDBY_LABEL(link, held);
     registers.word[cpu->syscall_active] = (uint64_t)-1;
     task_edit_registers(task);
-    return cpu->store(task->thread.tid, &registers);
+    return task_store_registers(task, &registers);
 }
 
 void standby_threads_sync(struct task *task)
@@ -182,7 +182,7 @@ void hidden_reveal(struct task *task, uint64_t signals)
     if (!(hidden & signals))
         return;
     uint64_t blocked = signal_mask_get(task->thread.tid) | (hidden & signals);
-    signal_mask_set(task->thread.tid, blocked);
+    signal_mask_set(task, blocked);
     forced_keep_mask(task, blocked);
     hidden_set(task, hidden & ~signals);
 }

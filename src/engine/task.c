@@ -146,13 +146,18 @@ struct registers *task_edit_registers(struct task *task)
     return &task->registers;
 }
 
+bool task_store_registers(const struct task *task, const struct registers *registers)
+{
+    return task_owns_its_id(task) && task_cpu(task)->store(task->thread.tid, registers);
+}
+
 void task_flush_registers(struct task *task)
 {
     if (!task->registers_changed)
         return;
     struct registers registers = task->registers;
     rewind_redo(task, &registers);
-    task_cpu(task)->store(task->thread.tid, &registers);
+    task_store_registers(task, &registers);
     task->registers_changed = false;
 }
 

@@ -186,6 +186,13 @@ static inline const struct abi_cpu *task_cpu(const struct task *task)
     return task->thread.abi->cpu;
 }
 
+/* A leader that another thread's exec has killed has given that thread its id. Change nothing
+ * there. */
+static inline bool task_owns_its_id(const struct task *task)
+{
+    return task->state != TASK_EXITING;
+}
+
 /* A NULL process or space makes a new one. */
 struct task *task_create(struct engine *engine, pid_t pid, pid_t tid, struct process *process,
                          struct space *space);
@@ -204,6 +211,8 @@ int task_compare_tids(const void *a, const void *b);
 const struct registers *task_registers(struct task *task);
 struct registers *task_edit_registers(struct task *task);
 void task_flush_registers(struct task *task);
+/* Gives the thread other registers at once, and leaves those above as they are. */
+bool task_store_registers(const struct task *task, const struct registers *registers);
 
 /* Whether the kernel will run its last syscall again, unless a handler runs first. */
 bool task_is_restarting(struct task *task);

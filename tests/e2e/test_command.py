@@ -1,6 +1,7 @@
 """Starting a command: its status, its surroundings, its children and its signals."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -29,6 +30,13 @@ def test_a_command_that_cannot_be_run(plain_xtrace, tmp_path):
     assert result.status == 126 and "Permission denied" in result.stderr
 
 
+def without_standby(status):
+    """/proc shows the standby's handlers, where sigaction shows the program's own."""
+    traps = signal.SIGTRAP, signal.SIGBUS, signal.SIGSEGV, signal.SIGSYS
+    mask = sum(1 << number - 1 for number in traps)
+    return re.sub(r"(?<=SigCgt:\t)\w+", lambda bits: hex(int(bits[0], 16) & ~mask), status)
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -47,7 +55,8 @@ def test_the_command_inherits_what_it_would_untraced(xtrace, processes, command)
 
     expected = processes.run(*command, preexec_fn=be_unusual)
     trace = xtrace.trace(*command, preexec_fn=be_unusual)
-    assert (trace.status, trace.stdout) == (0, expected.stdout)
+    assert trace.status == 0
+    assert without_standby(trace.stdout) == without_standby(expected.stdout)
 
 
 def test_the_trace_begins_with_the_exec_and_ends_with_the_exit(xtrace):

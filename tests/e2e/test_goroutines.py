@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 
+import pytest
 from harness.exports import folded, perfetto_slices
 from harness.programs import build
 

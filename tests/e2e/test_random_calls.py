@@ -9,7 +9,7 @@ from difflib import unified_diff
 import pytest
 from harness.programs import build
 
-FIRST_SEED, LAST_SEED = map(int, os.environ.get("RANDOM_SEEDS", "4-9").split("-"))
+FIRST_SEED, LAST_SEED = map(int, os.environ.get("RANDOM_SEEDS", "1-12").split("-"))
 SEEDS = range(FIRST_SEED, LAST_SEED + 1)
 STEPS = 80
 VIEWS = ["-f", "-c", "-f -c", "-f --tree"]

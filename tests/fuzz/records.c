@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "base/intern.h"
+#include "engine/agent_slots.h"
 #include "engine/calls.h"
 #include "engine/records.h"
 #include "prototypes/bind.h"
@@ -38,6 +39,7 @@ static void set_up(struct engine *engine)
     static const char *const imports[] = {"fopen", "snprintf", "strtod", "pow", "getaddrinfo"};
     for (size_t i = 0; i < COUNT_OF(imports); i++)
         expect(engine, CALL_LIBCALL, imports[i], 0);
+    tallies_expect(engine, 0, callee_create(CALL_LIBCALL, "strlen", "libc.so.6", abis[0]));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -56,6 +58,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     task->thread.comm = "";
     task->memory = memory_nothing;
     task->reported = true;
+    static struct agent_ring board;
+    task->slot = &(struct agent_slot){.ring = &board};
     task_emit(task, &(struct event){EVENT_THREAD_BEGIN});
 
     /* A real ring has room for a header past its last record, too. */
@@ -66,6 +70,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     calls_abandon(task, 0, CALL_DIED);
     task_emit(task, &(struct event){EVENT_THREAD_END});
+    tallies_close(task);
+    task->slot = NULL;
     task_destroy(task);
     return 0;
 }
