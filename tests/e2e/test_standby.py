@@ -128,3 +128,8 @@ def test_a_vfork_child_whose_setuid_program_fails(xtrace, processes, tmp_path):
     trace = xtrace.json("-c", build("awkward_children"), "exec", broken)
     assert trace.status == 0, trace.stderr
     assert trace.counts("syscall")["getppid"] == 200
+
+
+def test_children_of_a_parent_that_is_killed_in_mid_fork(xtrace):
+    trace = xtrace.trace("-f", "-c", build("awkward_children", "-fno-builtin"), "orphans")
+    assert trace.status == 0, trace.stderr
