@@ -127,6 +127,13 @@ static void find_internet_ends(int fd, struct descriptor_details *socket)
     socket->has_ends = socket->has_peer || !socket->local.port;
 }
 
+static bool is_listening(int fd)
+{
+    int listens = 0;
+    socklen_t size = sizeof listens;
+    return !ASK(getsockopt, fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &size) && listens;
+}
+
 /*
  * Other sockets are described by sock_diag, which only the engine can ask, and only while they
  * exist. So each takes a stop when it is first met, and when it has been bound or connected since.
@@ -140,6 +147,9 @@ static bool was_shown(struct inquirer *inquirer, int fd, const char *digits,
     uint32_t hash = inode;
     mix_name(&hash, SYS_getsockname, fd);
     socket->has_peer = mix_name(&hash, SYS_getpeername, fd);
+    /* sock_diag may not know a bound TCP socket until it listens. */
+    if (begins_with(socket->protocol, "TCP"))
+        hash += is_listening(fd);
     uint32_t *shown = &inquirer->sockets_shown[inode % INQUIRY_SOCKETS];
     bool is_same = *shown == hash;
     *shown = hash;

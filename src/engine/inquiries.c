@@ -30,6 +30,7 @@ static const struct {
     {SYS_getsockname, {ANY, ANY, ANY}},
     {SYS_getpeername, {ANY, ANY, ANY}},
     {SYS_getsockopt, {ANY, SOL_SOCKET, SO_PEERNAME, ANY, ANY}},
+    {SYS_getsockopt, {ANY, SOL_SOCKET, SO_ACCEPTCONN, ANY, ANY}},
     {SYS_clock_gettime, {CLOCK_THREAD_CPUTIME_ID, ANY}},
 };
 
