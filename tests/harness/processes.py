@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -40,6 +41,9 @@ def clean_up_on_termination() -> None:
 
     Children also get their default actions this way, which `nohup` or a shell's `&` took away.
     """
+    # execnet starts a worker in another thread if its main one is still busy, as in a slow guest.
+    if threading.current_thread() is not threading.main_thread():
+        return
     for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM:
         signal.signal(number, signal.default_int_handler)
 
