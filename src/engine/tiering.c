@@ -44,6 +44,19 @@ static bool is_shared_with_strangers(struct space *space)
     return false;
 }
 
+/* Its answer could hold one of the standby's thunks, and it began too early to have that taken out.
+ */
+static bool is_any_in_sigaction(const struct space *space)
+{
+    vec_for_each (member, &space->tasks) {
+        const struct syscall_state *syscall = &(*member)->syscall;
+        if (syscall->phase == SYSCALL_INSIDE && syscall->rule->role == ROLE_SIGACTION &&
+            (*member)->state != TASK_EXITING)
+            return true;
+    }
+    return false;
+}
+
 /* Calls that were open when the space retreated, or a module was withdrawn, are still timed. */
 static void watch_open_calls(struct task *task)
 {
@@ -61,7 +74,7 @@ static bool open_sites(struct task *task)
     const char *problem;
     if (space->reach == REACH_NOTHING || space->retreating ||
         (!space->sites && (space->parting || space->is_being_cleared || space->lent_by ||
-                           is_shared_with_strangers(space))))
+                           is_shared_with_strangers(space) || is_any_in_sigaction(space))))
         return false;
     if (!forced_learn_actions(task, &problem)) {
         retreat_begin(task, REACH_NOTHING, problem);
