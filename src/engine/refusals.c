@@ -65,7 +65,10 @@ bool refusal_explain(pid_t tid, int cause, struct error *error)
 {
     CLEANUP(buffer_deinit) struct buffer status = {0};
     if (!procfs_read(tid, "status", &status))
-        return fail(error, "cannot attach to %d: no such process; find its id with pgrep", tid);
+        return errno == ENOENT || errno == ESRCH
+                   ? fail(error, "cannot attach to %d: no such process; find its id with pgrep",
+                          tid)
+                   : fail_errno(error, "cannot attach to %d: cannot read its status", tid);
     AUTO_FREE char *reason = reason_for(tid, cause, &status);
     return fail(error, "cannot attach to %d (%s): %s", tid, procfs_comm(tid), reason);
 }

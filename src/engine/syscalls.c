@@ -321,6 +321,7 @@ static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
     process_changes_check(task, rule, info->entry.args);
     inquiries_check(task, rule, info->entry.args);
     if ((task->park_wanted || task->restop_requested ||
+         tiering_must_precede(task, rule, info->entry.args) ||
          process_changes_must_wait(task, rule, info->entry.args)) &&
         cancel(task, info))
         return;

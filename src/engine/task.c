@@ -15,9 +15,11 @@
 
 enum reach reach_wanted(const struct engine_config *config)
 {
-    bool wants_agent =
-        config->mode != ENGINE_PTRACE &&
-        (config->probes || (config->syscalls && !config->seccomp_filtered && abis[0]->agent));
+    /* With no standby, changed code dies with the engine. Syscalls alone do not warrant that. */
+    bool may_patch_syscalls = abis[0]->agent && !config->seccomp_filtered &&
+                              (abis[0]->cpu->standby || config->mode == ENGINE_AGENT);
+    bool wants_agent = config->mode != ENGINE_PTRACE &&
+                       (config->probes || (config->syscalls && may_patch_syscalls));
     return wants_agent ? REACH_AGENT : config->probes ? REACH_TRAPS : REACH_NOTHING;
 }
 

@@ -67,6 +67,7 @@ struct space {
     pid_t lent_by; /* nothing is armed while this thread waits for a vfork child that was let go */
     unsigned confining;       /* how many of its tasks are: see inquiries_check */
     uint64_t syscall_stops;   /* that the agent could have spared it */
+    bool wants_agent;         /* even with no probe */
     bool is_frozen;           /* see freezer.h */
     bool keeps_syscall_stops; /* see syscall_sites.h */
     VEC(struct repeat) repeats;

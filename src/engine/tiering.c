@@ -176,6 +176,8 @@ void tiering_prepare(struct task *task)
         return;
     if (space->needs_scan && (space->sites || task->engine->config.probes))
         open_sites(task);
+    if (space->wants_agent && !space->agent)
+        can_write_jumps(task);
     if (space->agent && !task->slot && !space->retreating)
         agent_equip(task);
     else if (task->slot && task->registers_fetched)
@@ -198,6 +200,7 @@ void tiering_arm_parked(struct space *space)
         if (task->state == TASK_PARKED && !(parked && !parked->syscall.interruption))
             parked = task;
     }
+    space->wants_agent |= space->tasks.count > 1;
     if (parked) {
         tiering_prepare(parked);
         staging_commit(parked);
@@ -262,9 +265,19 @@ void tiering_note_syscall(struct task *task)
         return;
     if (space->agent)
         agent_publish_syscall(task, rule);
-    else if (++space->syscall_stops >= SYSCALLS_FOR_AGENT ||
-             task->engine->config.mode == ENGINE_AGENT)
-        can_write_jumps(task);
+    else if (task->engine->config.mode == ENGINE_AGENT ||
+             ++space->syscall_stops >= SYSCALLS_FOR_AGENT)
+        space->wants_agent = true;
+}
+
+/* A thread that runs while the agent arrives could not yet do without the engine. */
+bool tiering_must_precede(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
+{
+    struct space *space = task->space;
+    if (space->reach != REACH_AGENT || space->agent || space->wants_agent ||
+        !(clone_flags_of(task, rule, args[0]) & CLONE_THREAD))
+        return false;
+    return space->wants_agent = true;
 }
 
 static bool cover_syscall(struct task *task, target_addr address)

@@ -8,8 +8,11 @@
  */
 #pragma once
 
+#include "base/types.h"
+
 struct site;
 struct space;
+struct syscall_rule;
 struct task;
 
 /* Before the task resumes: arms new modules, and gives it a slot if its space has the agent. */
@@ -21,6 +24,9 @@ void tiering_arm_parked(struct space *space);
 /* The task has stopped at this site; or has finished task->syscall with a stop. */
 void tiering_note_trap(struct task *task, struct site *site);
 void tiering_note_syscall(struct task *task);
+
+/* At a syscall's entry: whether it should be put off until the agent has been brought in. */
+bool tiering_must_precede(struct task *task, const struct syscall_rule *rule, const uint64_t *args);
 
 /* Dispatch has caught the syscall at the task's pc. If it can, this sends the task to the agent. */
 void tiering_note_dispatch(struct task *task);

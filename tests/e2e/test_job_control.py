@@ -135,7 +135,7 @@ def test_a_command_that_handles_control_c_goes_on(xtrace, terminal):
 def test_control_z_on_xtrace_does_not_hold_up_an_attached_target(xtrace, processes, terminal):
     target = processes.start_ready(build("hazards/plain"))
     terminal.run(xtrace.command("-c", "-p", target.pid))
-    wait_until(lambda: procfs.tracer(target.pid), "the attach")
+    terminal.expect("attached")  # which it says once the probes are armed
     terminal.type(CONTROL_Z)
     terminal.expect("Stopped")
     run_round(target)

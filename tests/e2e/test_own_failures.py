@@ -52,6 +52,7 @@ def test_out_of_memory(plain_xtrace, service, view):
 
 
 def test_out_of_descriptors(plain_xtrace, service):
+    skip_if_sanitized(plain_xtrace)
     statuses = set()
     for count in range(4, 24):
         options = ["-c", "--duration", "20ms", "-p", service.pid]

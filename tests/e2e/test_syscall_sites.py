@@ -13,7 +13,8 @@ from harness.xtrace import JSON
 from hazards import HOT, run_round
 
 pytestmark = only_on("aarch64", "the lack of syscall user dispatch")
-SYSCALLS = ["-e", "trace=all"]
+AGENT = "--engine=agent"
+SYSCALLS = [AGENT, "-e", "trace=all"]
 
 
 def stops_in_a_round(xtrace, processes, *command):
@@ -25,6 +26,19 @@ def stops_in_a_round(xtrace, processes, *command):
     before = procfs.times_blocked(target.pid)
     run_round(target)
     return procfs.times_blocked(target.pid) - before, tracing.detach()
+
+
+@pytest.mark.parametrize("selection, is_patched", [([], True), (["-e", "trace=all"], False)])
+def test_by_default_syscalls_are_patched_only_beside_probes(
+    plain_xtrace, processes, selection, is_patched
+):
+    target = processes.start_ready(build("hazards/plain"))
+    tracing = plain_xtrace.attach(target.pid, JSON, "-c", *selection)
+    run_round(target)
+    before = procfs.times_blocked(target.pid)
+    run_round(target)
+    assert (procfs.times_blocked(target.pid) - before < 20) == is_patched
+    assert tracing.detach().counts("syscall")["getppid"] == 2 * HOT
 
 
 @pytest.mark.parametrize("flags", [[], ["-static"]], ids=["dynamic", "static"])
@@ -66,7 +80,7 @@ def test_stops_last_only_as_long_as_a_handler(plain_xtrace, processes):
 def test_a_wait_in_a_detour_keeps_its_deadline(plain_xtrace, processes, kind, selected):
     """It outlasts an ignored signal and then a detach. Starting over would add a second or two."""
     target = processes.start_ready(build("aarch64_waits"), kind, "3000")
-    tracing = plain_xtrace.attach(target.pid, "-e", f"trace={selected}")
+    tracing = plain_xtrace.attach(target.pid, AGENT, "-e", f"trace={selected}")
     target.send()
     target.wait_for_output("waiting\n")
     time.sleep(1.5)

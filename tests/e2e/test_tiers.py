@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import procfs
-from harness.machine import only_on
+from harness.machine import IS_X86, only_on
 from harness.programs import build
 from harness.xtrace import ENGINES, JSON
 from hazards import HOT, assembly, run_round, ticks_in
@@ -31,7 +31,8 @@ def test_a_hot_site_stops_the_thread_only_under_ptrace(xtrace, processes, flags,
         run_round(target)
     before = stops_of(target.pid)
     run_round(target)
-    assert (stops_of(target.pid) - before >= HOT) == (xtrace.engine == "ptrace")
+    is_left_alone = not IS_X86 and (xtrace.engine, kind) == ("auto", "syscall")
+    assert (stops_of(target.pid) - before >= HOT) == (xtrace.engine == "ptrace" or is_left_alone)
     assert tracing.detach().counts(kind)["tick" if kind == "function" else "getppid"] == 4 * HOT
 
 
@@ -132,7 +133,9 @@ def test_every_engine_writes_the_same_text(plain_xtrace, tmp_path, name):
 
 @pytest.mark.arch
 def test_hot_socket_calls_are_decoded_without_stops(plain_xtrace):
-    trace = plain_xtrace.json("-e", "trace=%net,sched_yield", build("hot_sockets"))
+    trace = plain_xtrace.json(
+        "--engine=agent", "-e", "trace=%net,sched_yield", build("hot_sockets")
+    )
     names = ["sendto", "recvfrom", "sendmsg", "recvmsg", "accept4", "setsockopt", "sched_yield"]
     assert trace.counts("syscall") == dict.fromkeys(names, 2000) | {"socketpair": 1}
     assert int(trace.stdout) < 1000
