@@ -84,9 +84,22 @@ static bool targets_can_heal(const struct engine *engine)
 }
 
 /*
- * After a fault the engine's state is not to be trusted, so it only dies, and each target's standby
- * takes over. Where a target has none, a detach from this handler is its one chance.
+ * In the middle of a step the engine's state is not to be trusted, so it only dies, and each
+ * target's standby takes over. Where a target has none, a detach from here is its one chance.
  */
+static void die_in_mid_step(struct engine *engine, int signal)
+{
+    if (!targets_can_heal(engine))
+        rescue_and_die(engine, signal);
+    const char *message = is_out_of_memory
+                              ? "xtrace: out of memory; the target goes on without xtrace\n"
+                              : "xtrace: internal error; the target goes on without xtrace\n";
+    (void)!write(STDERR_FILENO, message, strlen(message));
+    if (is_out_of_memory)
+        _exit(EXIT_FAILURE);
+    raise(signal);
+}
+
 static void on_fatal_signal(int signal, siginfo_t *info, void *context UNUSED)
 {
     struct engine *engine = guarded;
@@ -99,11 +112,7 @@ static void on_fatal_signal(int signal, siginfo_t *info, void *context UNUSED)
         return;
     guarded = NULL;
     restore_actions();
-    if (is_out_of_memory || !targets_can_heal(engine))
-        rescue_and_die(engine, signal);
-    static const char message[] = "xtrace: internal error; the target goes on without xtrace\n";
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
-    raise(signal);
+    die_in_mid_step(engine, signal);
 }
 
 /* libdw calls exit when it is out of memory. */
@@ -114,7 +123,7 @@ static void on_exit_call(void)
         return;
     guarded = NULL;
     is_out_of_memory = true;
-    rescue_and_die(engine, SIGABRT);
+    die_in_mid_step(engine, SIGABRT);
 }
 
 void crash_if_signalled(struct engine *engine)

@@ -184,8 +184,9 @@ static void leave_syscall(const struct standby *standby, target_addr block, uint
 }
 
 static uint32_t take_hidden(const struct standby *standby, volatile struct standby_thread *self,
-                            uint64_t mask, const uintptr_t *pc)
+                            machine_context *context)
 {
+    const uintptr_t *pc = context ? machine_pc(context) : NULL;
     /* The agent is changing its mask, and checks in again when it has finished. */
     if (pc && self->block && range_holds(standby->tables.agent.code, *pc) &&
         *IN_TARGET(uint8_t, self->block + AGENT_BLOCK_SIGNAL_CALL))
@@ -195,13 +196,19 @@ static uint32_t take_hidden(const struct standby *standby, volatile struct stand
         return 0;
     uint32_t hidden = *hidden_of(self) & (uint32_t)standby->tables.forced_signals;
     *hidden_of(self) = 0;
-    /* Without dispatch it may have changed its mask unseen, and then that one stands. */
-    bool is_current = !pc || self->dispatches || (self->blocked && !(self->blocked & ~mask));
-    return is_current ? hidden : 0;
+    /*
+     * A mask that has changed unseen stands. That can happen without dispatch, and in a 32-bit
+     * program, as dispatch lets the vDSO's return from a handler pass.
+     */
+    if (!context || (self->dispatches && sizeof(uintptr_t) == sizeof(uint64_t)))
+        return hidden;
+    bool has_unblocked = self->blocked & ~*machine_mask(context);
+    return !has_unblocked && (self->dispatches || self->blocked) ? hidden : 0;
 }
 
-uint32_t check_in(struct standby *standby, uintptr_t *pc, bool *was_in_sigaction)
+uint32_t check_in(struct standby *standby, machine_context *context, bool *was_in_sigaction)
 {
+    uintptr_t *pc = context ? machine_pc(context) : NULL;
     uint64_t mask = UINT64_MAX;
     SYSCALL(standby, rt_sigprocmask, SIG_SETMASK, (uintptr_t)&mask, (uintptr_t)&mask, sizeof mask);
     int32_t pid = (int32_t)SYSCALL(standby, getpid, 0);
@@ -212,7 +219,7 @@ uint32_t check_in(struct standby *standby, uintptr_t *pc, bool *was_in_sigaction
         leave_syscall(standby, self ? self->block : 0, pc);
     uint32_t hidden = 0;
     if (self) {
-        hidden = take_hidden(standby, self, mask, pc);
+        hidden = take_hidden(standby, self, context);
         *was_in_sigaction = self->is_in_sigaction;
         self->dispatches = self->is_in_sigaction = false;
         if (self->block && !self->has_checked_in)

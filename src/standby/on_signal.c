@@ -145,7 +145,7 @@ uintptr_t standby_on_signal(struct standby *standby, size_t thunk, int signal, s
     uint32_t hidden = 0;
     bool was_in_sigaction;
     if (!standby->state.is_settled || signal == SIGSYS || signal == SIGTRAP)
-        hidden = check_in(standby, pc, &was_in_sigaction);
+        hidden = check_in(standby, context, &was_in_sigaction);
     *machine_mask(context) |= hidden;
     if (is_bell || is_handled ||
         (forced && (was_in_hook ? is_from_kernel(&delivery) : claim(&delivery))))

@@ -31,9 +31,9 @@ bool is_xtraces_memory(const struct standby *standby, target_addr address);
 
 /*
  * Returns the signals that were hidden from the kernel, which it has now blocked. If a signal has
- * brought the thread here, `pc` is where it goes on, which this moves out of a syscall of xtrace's.
+ * brought the thread here, this moves the pc of its `context` out of any syscall of xtrace's.
  */
-uint32_t check_in(struct standby *standby, uintptr_t *pc, bool *was_in_sigaction);
+uint32_t check_in(struct standby *standby, machine_context *context, bool *was_in_sigaction);
 
 /* Called by a hook of the agent's that finds itself abandoned. */
 void standby_check_in(struct standby *standby);

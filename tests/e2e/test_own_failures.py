@@ -43,7 +43,7 @@ def test_out_of_cpu_time(plain_xtrace, service, hard):
 def test_out_of_memory(plain_xtrace, service, view):
     skip_if_sanitized(plain_xtrace)
     failures = 0
-    for megabytes in range(10, 50, 3):
+    for megabytes in range(10, 50, 2):
         limited = limit(resource.RLIMIT_AS, megabytes << 20)
         options = [view, "--duration", "50ms", "-o", "/dev/null", "-p", service.pid]
         failures += "out of memory" in plain_xtrace.run(*options, preexec_fn=limited).stderr
