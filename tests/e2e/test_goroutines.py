@@ -61,7 +61,9 @@ def test_the_tree_keeps_paths_whole(xtrace):
 def test_a_timeline_has_each_call_whole(plain_xtrace, tmp_path):
     plain_xtrace.run("-o", "t.pftrace", "-g", "main.handle", "--slower=10ms", program())
     slices = perfetto_slices((tmp_path / "t.pftrace").read_bytes())
-    assert len({each.start for each in slices if each.end - each.start > WAIT / 2}) >= CALLS
+    # Calls on two threads can share a start.
+    spans = {(each.start, each.end) for each in slices if each.end - each.start > WAIT / 2}
+    assert len(spans) >= CALLS
 
 
 def test_every_function_of_the_runtime(plain_xtrace):
