@@ -151,6 +151,13 @@ static void merge(struct rings *rings, uint64_t horizon)
     }
 }
 
+/* The clock must have an anchor later than every record, and the ring may have grown since. */
+static void advance_to_head(struct rings *rings, struct ring_cursor *cursor)
+{
+    tick_clock_update(&rings->clock);
+    advance(cursor, UINT64_MAX);
+}
+
 /* Returns how full the fullest ring was. */
 static size_t drain(struct engine *engine)
 {
@@ -167,7 +174,7 @@ static size_t drain(struct engine *engine)
         if (engine->config.merge_by_time)
             vec_push(&rings->heap, cursor);
         else
-            advance(&cursor, UINT64_MAX);
+            advance_to_head(rings, &cursor);
     }
     merge(rings, horizon);
     return fullest;
@@ -195,10 +202,8 @@ void rings_drain_before(struct task *task)
         rings_drain_all(task->engine);
     if (!slot)
         return;
-    if (open_cursor(task, &cursor)) {
-        tick_clock_update(&rings->clock);
-        advance(&cursor, UINT64_MAX);
-    }
+    if (open_cursor(task, &cursor))
+        advance_to_head(rings, &cursor);
     tallies_collect(task);
 }
 

@@ -61,7 +61,7 @@ def test_the_tree_keeps_paths_whole(xtrace):
 def test_a_timeline_has_each_call_whole(plain_xtrace, tmp_path):
     plain_xtrace.run("-o", "t.pftrace", "-g", "main.handle", "--slower=10ms", program())
     slices = perfetto_slices((tmp_path / "t.pftrace").read_bytes())
-    # Calls on two threads can share a start.
+    # Two threads that stop together at the first hit are given one start.
     spans = {(each.start, each.end) for each in slices if each.end - each.start > WAIT / 2}
     assert len(spans) >= CALLS
 
