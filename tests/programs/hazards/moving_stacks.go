@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
+	"time"
 )
 
 const workers, depth = 4, 100
@@ -54,6 +55,8 @@ func run() {
 }
 
 func main() {
+	// The first timer opens descriptors, and the runtime could set one at any moment.
+	time.Sleep(time.Microsecond)
 	checkpoint("ready")
 	run()
 	for checkpoint("done") == '+' {
