@@ -1,4 +1,4 @@
-# One non-recursive build. Each directory lists the files to compile in local.mk.
+# One non-recursive build. tools/list-sources finds most of the files to compile.
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR)
 ARFLAGS = cr
@@ -30,18 +30,8 @@ include install.mk
 include arch/local.mk
 include src/agent/image.mk
 include src/agent/local.mk
-include src/analysis/local.mk
-include src/base/local.mk
-include src/cli/local.mk
-include src/decode/local.mk
-include src/engine/local.mk
-include src/event/local.mk
-include src/kernel/local.mk
-include src/output/local.mk
-include src/probe/local.mk
-include src/prototypes/local.mk
+include src/decode/prototypes/shipped.mk
 include src/standby/local.mk
-include src/symbols/local.mk
-include src/watch/local.mk
+include sources.mk
 include tests/local.mk
 include tests/fuzz/local.mk

@@ -1,4 +1,5 @@
 AC_INIT([xtrace], [0.1.0])
+m4_syscmd([tools/list-sources])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_SRCDIR([src/cli/main.c])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])

@@ -27,7 +27,7 @@ enum agent_progress {
     AGENT_FINISHED,
 };
 
-/* See probe/wrapping.h. */
+/* See sources/ptrace/sites/wrapping.h. */
 struct wrapper {
     target_addr return_address;       /* if the site is a call; 0 if it is a jump */
     target_addr slot;                 /* in the GOT */
@@ -41,9 +41,9 @@ struct abi_agent {
     const uint8_t *image, *image_end;
     /*
      * A thread finds its block in one of two ways. A register that programs leave alone points to
-     * it; or else the entry code looks up the thread pointer (engine/thread_table.h), and locks the
-     * block. Then `locked_block` gives, for a thread at `offset` in the image, an address in the
-     * block whose lock it holds, or 0.
+     * it; or else the entry code looks up the thread pointer (sources/ptrace/link/thread_table.h),
+     * and locks the block. Then `locked_block` gives, for a thread at `offset` in the image, an
+     * address in the block whose lock it holds, or 0.
      */
     uint8_t block_register;
     uint32_t block_bias;       /* what the register has on top of the address */

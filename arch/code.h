@@ -31,7 +31,8 @@ enum syscall_stage {
     STAGE_PLAIN,    /* about to make a syscall without the agent */
 };
 
-/* In a wrapper: see probe/wrapping.h. From WRAP_RETURNED on, `original` is only the stub's. */
+/* In a wrapper: see sources/ptrace/sites/wrapping.h. From WRAP_RETURNED on, `original` is only the
+ * stub's. */
 enum wrap_stage {
     WRAP_NONE,
     WRAP_ENTERING,

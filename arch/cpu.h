@@ -1,11 +1,11 @@
 /* The processor as the engine needs it: registers, calls, breakpoints, and moving instructions. */
 #pragma once
 
+#include "agent/capture.h"
 #include "arch/abi.h"
 #include "arch/code.h"
 #include "arch/finisher.h"
-#include "event/call.h"
-#include "event/memory.h"
+#include "base/memory.h"
 
 #include <sys/types.h>
 
@@ -76,7 +76,8 @@ struct abi_cpu {
     uint8_t syscall_active; /* the call that the kernel is running or may restart, else -1 */
     uint8_t syscall_result;
     uint8_t syscall_args[SYSCALL_ARG_COUNT];
-    /* The kernel prepares a restart before it reports a signal or a stop: see engine/rewinds.h. */
+    /* The kernel prepares a restart before it reports a signal or a stop: see
+     * sources/ptrace/syscalls/rewinds.h. */
     bool rewinds_before_stops;
     const struct abi_finisher *finisher;
     const uint8_t *by_dwarf_number;

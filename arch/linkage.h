@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "arch/operand.h"
 #include "base/cursor.h"
-#include "probe/point.h"
 
 struct memory;
 
@@ -36,7 +36,7 @@ struct code_step {
     int32_t offset;
     /* If not NO_REGISTER, `target` is right only while this register holds the GOT's address. */
     int8_t got_register;
-    bool is_base;        /* an address that later steps may add to: see symbols/code_steps.h */
+    bool is_base;        /* an address that later steps may add to: see symbols/elf/code_steps.h */
     bool is_conditional; /* a branch, load or copy that may not happen */
     bool ends_flow;      /* the next instruction is not reached from this one */
     bool loses_stack;    /* it sets the stack pointer, and not by a constant */

@@ -13,7 +13,6 @@ libxtrace_a_SOURCES += \
 	arch/aarch64/hooks.c \
 	arch/aarch64/layouts.c \
 	arch/aarch64/linkage.c \
-	arch/aarch64/ptrace_types.c \
 	arch/aarch64/registers.c \
 	arch/aarch64/relocate.c \
 	arch/aarch64/syscall_names.c \
@@ -40,7 +39,6 @@ libxtrace_a_SOURCES += \
 	arch/x86_64/wrapper.c \
 	arch/x86_64/layouts.c \
 	arch/x86_64/linkage.c \
-	arch/x86_64/ptrace_types.c \
 	arch/x86_64/syscall_names.c \
 	arch/x86_64/unwind.c \
 	arch/x86_64/x86_errno.c \

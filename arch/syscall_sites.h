@@ -1,6 +1,7 @@
 /*
  * What a port supplies if its kernel has no Syscall User Dispatch, so that every syscall
- * instruction must be a site (engine/syscall_sites.h). Its instructions are aligned 32-bit words.
+ * instruction must be a site (sources/ptrace/syscalls/syscall_sites.h). Its instructions are
+ * aligned 32-bit words.
  */
 #pragma once
 

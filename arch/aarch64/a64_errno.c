@@ -4,7 +4,7 @@
  */
 #include "arch/aarch64/a64_linkage.h"
 #include "arch/aarch64/encoding.h"
-#include "event/memory.h"
+#include "base/memory.h"
 
 enum {
     REGISTER_COUNT = 32,

@@ -1,7 +1,7 @@
 /* USDT operands: x3, w3, 5, [sp, 48], [x0, x1, lsl 3], [x0, #:lo12:table+8]. */
 #include "arch/aarch64/a64_linkage.h"
 #include "arch/aarch64/encoding.h"
-#include "probe/point.h"
+#include "arch/operand.h"
 
 #include <ctype.h>
 #include <stdlib.h>

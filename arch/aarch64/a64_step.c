@@ -1,7 +1,7 @@
 /* Sums up an A64 instruction as a `struct code_step`, by the manual's top-level groups. */
 #include "arch/aarch64/a64_linkage.h"
 #include "arch/aarch64/encoding.h"
-#include "probe/point.h"
+#include "arch/operand.h"
 
 enum {
     SP = A64_SP_OR_ZERO,

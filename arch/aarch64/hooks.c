@@ -27,7 +27,7 @@ static void open_hook(struct code_writer *code)
 
 /*
  * The gate is in the detour, so that the syscall runs with all of the program's registers. Then a
- * signal's frame needs only its pc corrected: see engine/rewinds.h.
+ * signal's frame needs only its pc corrected: see sources/ptrace/syscalls/rewinds.h.
  */
 static void add_gate(struct code_writer *code)
 {

@@ -2,9 +2,9 @@
  * Every C library's __errno_location is a few moves and additions on the thread pointer. Running
  * them here, with a thread pointer of zero, leaves errno's offset as the result.
  */
+#include "arch/operand.h"
 #include "arch/x86_64/x86_linkage.h"
-#include "event/memory.h"
-#include "probe/point.h"
+#include "base/memory.h"
 
 enum {
     REGISTER_COUNT = 16,

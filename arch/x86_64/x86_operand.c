@@ -1,6 +1,6 @@
 /* USDT operands are AT&T assembly: %eax, $5, -8(%rbp), (%rax,%rdx,8), 16+table(%rip). */
+#include "arch/operand.h"
 #include "arch/x86_64/x86_linkage.h"
-#include "probe/point.h"
 
 #include <ctype.h>
 #include <stdlib.h>

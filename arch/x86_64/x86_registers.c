@@ -1,7 +1,8 @@
 #include "arch/i386/i386.h"
 #include "arch/x86_64/x86_64.h"
 #include "arch/x86_64/x86_cpu.h"
-#include "base/procfs.h"
+#include "base/alloc.h"
+#include "base/buffer.h"
 
 #include <sys/ptrace.h>
 #include <sys/user.h>
@@ -33,9 +34,9 @@ const struct abi *x86_running_abi(const struct registers *registers)
 bool x86_has_shadow_stack(pid_t tid)
 {
     CLEANUP(buffer_deinit) struct buffer status = {0};
-    const char *features =
-        procfs_read(tid, "status", &status) ? procfs_field(&status, "x86_Thread_features") : NULL;
-    return features && strncmp(features, "shstk", strlen("shstk")) == 0;
+    AUTO_FREE char *path = xasprintf("/proc/%d/status", tid);
+    return buffer_add_file(&status, path) &&
+           strstr(buffer_text(&status), "\nx86_Thread_features:\tshstk");
 }
 
 bool x86_return_address(const struct registers *registers, const struct memory *memory,

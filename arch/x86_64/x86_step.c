@@ -1,6 +1,6 @@
 /* Sums up an x86 instruction as a `struct code_step`. */
+#include "arch/operand.h"
 #include "arch/x86_64/x86_linkage.h"
-#include "probe/point.h"
 
 bool x86_decode_next(bool wide, struct code *code, struct x86_decoded *decoded)
 {

@@ -1,7 +1,7 @@
 /* The hooks at probe points and at the places that calls return to. */
 #include "agent/agent.h"
 #include "agent/go_convention.h"
-#include "probe/operand.h"
+#include "model/operand.h"
 
 /* The return table's entry for `address`, or 0. */
 static inline uint64_t look_up_return(const struct agent_tables *tables, target_addr address)

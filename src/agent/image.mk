@@ -12,6 +12,7 @@ AGENT_CODE = \
 AGENT_INCLUDES = \
 	$(wildcard $(srcdir)/arch/$(PORT)/*.h $(srcdir)/arch/$(PORT)/*.inc) \
 	arch/abi.h \
+	arch/operand.h \
 	src/agent/agent.h \
 	src/agent/capture.h \
 	src/agent/format.h \
@@ -19,9 +20,9 @@ AGENT_INCLUDES = \
 	src/agent/layout.h \
 	src/agent/offsets.h \
 	src/agent/short_counts.h \
-	src/event/call.h \
-	src/probe/operand.h \
-	src/probe/point.h \
+	src/model/call.h \
+	src/model/operand.h \
+	src/model/point.h \
 	src/standby/action.h \
 	src/standby/layout.h \
 	src/standby/offsets.h

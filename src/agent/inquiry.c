@@ -1,4 +1,4 @@
-/* Each syscall that is made here is listed in engine/inquiries.c. */
+/* Each syscall that is made here is listed in sources/ptrace/link/inquiries.c. */
 #include "agent/inquiry.h"
 
 #include "agent_machine.h"

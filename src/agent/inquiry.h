@@ -58,7 +58,7 @@ enum {
 
 /* A thread's own state. */
 struct inquirer {
-    bool is_allowed; /* see engine/inquiries.h */
+    bool is_allowed; /* see sources/ptrace/link/inquiries.h */
     /* By inode: a hash of each socket as it was when it last made the thread stop. */
     uint32_t sockets_shown[INQUIRY_SOCKETS];
 };

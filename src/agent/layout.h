@@ -13,7 +13,7 @@
 #include "agent/inquiry.h"
 #include "agent/offsets.h"
 #include "arch/abi.h"
-#include "probe/point.h"
+#include "model/point.h"
 
 enum {
     CACHE_LINE = 64
@@ -237,7 +237,7 @@ struct tally {
     uint64_t count, limit;
 };
 
-/* See engine/tallies.h. Each array is by the number of a leaf function. */
+/* See sources/ptrace/calls/tallies.h. Each array is by the number of a leaf function. */
 struct tally_board {
     /* The engine's to write. `beat_ticks` is 0 for a moment after each beat. */
     _Alignas(CACHE_LINE) uint64_t beat;
@@ -284,7 +284,7 @@ struct agent_frame {
     uint64_t descriptor;
 };
 
-/* The wrapped call in progress: see probe/wrapping.h. */
+/* The wrapped call in progress: see sources/ptrace/sites/wrapping.h. */
 struct wrap_state {
     target_addr frame; /* where its return address lay, or 0 if there is none */
     target_addr return_address;
@@ -311,14 +311,14 @@ struct agent_block {
     target_addr tables;
     target_addr gate_return;   /* during a syscall that takes no stop: the address after it */
     target_addr farewell;      /* 0 until the standby says where to go after one with no hooks */
-    uint32_t hidden;           /* see engine/standby_threads.h */
-    uint8_t dispatch_selector; /* read by the kernel: see engine/dispatch.h */
+    uint32_t hidden;           /* see sources/ptrace/standby/standby_threads.h */
+    uint8_t dispatch_selector; /* read by the kernel: see sources/ptrace/syscalls/dispatch.h */
     struct wrap_state wrap;
     /* The ring has room up to here: a copy, which spares the agent the engine's cache line. */
     uint64_t head_limit;
     struct signal_call signal_call;
     struct address_range stack; /* what CAPTURE_STACK may copy */
-    uint64_t blocked;           /* the thread's signal mask: see engine/forced_signals.h */
+    uint64_t blocked; /* the thread's signal mask: see sources/ptrace/control/forced_signals.h */
 
     /* The syscall in progress. Without a plan, its entry was not recorded. */
     uint8_t syscall_check;

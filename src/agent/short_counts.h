@@ -1,6 +1,6 @@
 /*
  * The signal that wakes one thread from its call may be taken by another. The first then has no
- * stop, and only its result shows that it was interrupted. See engine/restarts.h.
+ * stop, and only its result shows that it was interrupted. See sources/ptrace/syscalls/restarts.h.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
-#include "cli/front.h"
-#include "cli/message.h"
-#include "cli/personality.h"
+#include "cli/front/front.h"
+#include "cli/personalities/personality.h"
 #include "cli/version.h"
+#include "views/message.h"
 
 #include <stdio.h>
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "decode/value.h"
-#include "event/event.h"
+#include "model/event.h"
 
 /* All zeroes but `string_limit` is strace's default. They may differ from callee to callee. */
 struct decode_options {

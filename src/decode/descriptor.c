@@ -1,12 +1,12 @@
 #include "decode/descriptor.h"
 
 #include "agent/inquiry.h"
-#include "base/procfs.h"
 #include "decode/operands.h"
 #include "decode/show.h"
 #include "decode/socket_details.h"
 #include "decode/syscalls/shared.h"
-#include "symbols/served_mounts.h"
+#include "host/procfs.h"
+#include "host/served_mounts.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,7 @@
 #include "decode/names.h"
 
+#include "base/parse.h"
+
 #include <string.h>
 
 /* clang-format off */
@@ -94,4 +96,12 @@ int errno_by_name(const char *name)
 bool errno_is_restart(int number)
 {
     return restart_text(number) != NULL;
+}
+
+bool parse_signal(const char *text, int *signal, struct error *error)
+{
+    uint64_t number;
+    *signal =
+        parse_number(text, 1, SIGNAL_MAX, &number, error) ? (int)number : signal_by_name(text);
+    return *signal || fail(error, "invalid signal '%s'", text);
 }

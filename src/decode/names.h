@@ -1,6 +1,7 @@
 /* The names of signals and of error numbers. */
 #pragma once
 
+#include "base/error.h"
 #include "base/types.h"
 
 enum {
@@ -29,3 +30,6 @@ const char *errno_text(int number);
 int errno_by_name(const char *name);
 /* True for the codes with which the kernel restarts a call, which programs never see. */
 bool errno_is_restart(int number);
+
+/* A name, with or without its SIG, or a number. */
+bool parse_signal(const char *text, int *signal, struct error *error);

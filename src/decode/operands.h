@@ -1,7 +1,7 @@
 /* What a syscall acts on, as its typed row says: for selection, filters and I/O accounting. */
 #pragma once
 
-#include "event/event.h"
+#include "model/event.h"
 
 enum syscall_class {
     CLASS_FILE = 1 << 0, /* takes a file name */

@@ -1,6 +1,6 @@
 /* What -Y and --decode-pids say about a process id. The target may be in another PID namespace. */
-#include "base/procfs.h"
 #include "decode/show.h"
+#include "host/procfs.h"
 
 #include <dirent.h>
 #include <stdio.h>

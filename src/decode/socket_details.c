@@ -3,8 +3,8 @@
 #include "agent/inquiry.h"
 #include "base/map.h"
 #include "decode/syscalls/sockets.h"
-#include "kernel/netlink.h"
-#include "kernel/socket_table.h"
+#include "host/netlink.h"
+#include "host/socket_table.h"
 
 #include <arpa/inet.h>
 #include <linux/inet_diag.h>

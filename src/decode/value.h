@@ -1,6 +1,6 @@
 /*
  * Values: what decoders make of a call's arguments. Decoders never print; they build a tree of
- * named values, which src/output renders as text or as JSON.
+ * named values, which src/report renders as text or as JSON.
  *
  * A tree lives in one arena. Names, comments and symbols are xtrace's own text; only a string
  * holds the target's bytes, and renderers escape those.

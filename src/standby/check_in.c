@@ -158,7 +158,7 @@ static volatile struct standby_thread *find_self(struct standby *standby, int32_
     return NULL;
 }
 
-/* A wrapped library call gets its real return address back: see probe/wrapping.h. */
+/* A wrapped library call gets its real return address back: see sources/ptrace/sites/wrapping.h. */
 static void unwrap(const struct standby *standby, target_addr block)
 {
     uintptr_t **frame = IN_TARGET(uintptr_t *, block + AGENT_BLOCK_WRAP_FRAME);

@@ -101,7 +101,7 @@ struct standby_thread {
     target_addr resume; /* see standby_threads_hold */
     uint32_t hidden;    /* signals that it has blocked, but that the kernel has not */
     uint32_t blocked;   /* the first 32 that the kernel had blocked at that time */
-    uint8_t selector;   /* read by the kernel: see engine/dispatch.h */
+    uint8_t selector;   /* read by the kernel: see sources/ptrace/syscalls/dispatch.h */
     uint8_t dispatches;
     uint8_t is_in_stub;
     uint8_t is_in_sigaction;

@@ -1,13 +1,13 @@
 #include "base/buffer.h"
 #include "base/intern.h"
 #include "symbols/demangle.h"
-#include "symbols/frame_index.h"
-#include "symbols/import_sites.h"
+#include "symbols/elf/frame_index.h"
+#include "symbols/elf/import_sites.h"
+#include "symbols/elf/symbol_table.h"
 #include "symbols/location_parts.h"
 #include "symbols/object_parts.h"
 #include "symbols/perf_map.h"
 #include "symbols/space_parts.h"
-#include "symbols/symbol_table.h"
 
 /* Locations outside every module, by a hash of their address and name. */
 static struct map generated;

@@ -1,9 +1,9 @@
 #include "symbols/mappings.h"
 
-#include "base/procfs.h"
-#include "symbols/file_bytes.h"
+#include "host/procfs.h"
+#include "host/served_mounts.h"
+#include "symbols/elf/file_bytes.h"
 #include "symbols/object_parts.h"
-#include "symbols/served_mounts.h"
 #include "symbols/started_as.h"
 
 #include <ctype.h>

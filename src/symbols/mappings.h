@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/memory.h"
 #include "base/vec.h"
-#include "event/memory.h"
 
 #include <sys/types.h>
 

@@ -1,8 +1,8 @@
 #include "base/buffer.h"
 #include "base/intern.h"
-#include "event/event.h"
-#include "symbols/dynamic.h"
-#include "symbols/file_bytes.h"
+#include "model/event.h"
+#include "symbols/elf/dynamic.h"
+#include "symbols/elf/file_bytes.h"
 #include "symbols/object_parts.h"
 
 #include <errno.h>

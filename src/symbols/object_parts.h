@@ -4,7 +4,7 @@
 #include "arch/abi.h"
 #include "arch/linkage.h"
 #include "base/map.h"
-#include "symbols/elf_image.h"
+#include "symbols/elf/elf_image.h"
 #include "symbols/object_file.h"
 
 #include <sys/stat.h>

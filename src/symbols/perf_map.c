@@ -1,7 +1,7 @@
 #include "symbols/perf_map.h"
 
 #include "base/intern.h"
-#include "base/procfs.h"
+#include "host/procfs.h"
 
 #include <fcntl.h>
 #include <stdio.h>

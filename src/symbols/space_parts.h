@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "symbols/address_space.h"
-#include "symbols/frame_index.h"
+#include "symbols/elf/frame_index.h"
 #include "symbols/mappings.h"
 
 /* The first executable mapping of a module: while it stands, the file need not be sought again. */

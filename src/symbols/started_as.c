@@ -2,7 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/intern.h"
-#include "base/procfs.h"
+#include "host/procfs.h"
 #include "symbols/mappings.h"
 
 #include <elf.h>

@@ -1,6 +1,6 @@
 #include "watch/canvas.h"
 
-#include "output/escape.h"
+#include "report/escape.h"
 
 #include <langinfo.h>
 #include <limits.h>

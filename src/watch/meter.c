@@ -1,7 +1,7 @@
 #include "watch/meter.h"
 
 #include "base/clock.h"
-#include "output/path_parts.h"
+#include "report/paths/path_parts.h"
 
 #include <stdio.h>
 

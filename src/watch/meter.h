@@ -1,7 +1,7 @@
 /* A figure that is read again and again: its rate between readings, and its recent past. */
 #pragma once
 
-#include "analysis/path_table.h"
+#include "report/paths/path_table.h"
 
 enum figure_kind {
     FIGURE_AMOUNT,  /* shown as it is read */

@@ -1,17 +1,17 @@
 /* The analyses that pages read. Their owner arms the probes, and feeds them. */
 #pragma once
 
-#include "analysis/allocations.h"
-#include "analysis/io.h"
-#include "analysis/io_profile.h"
-#include "analysis/locks.h"
-#include "analysis/profile.h"
-#include "analysis/regions.h"
-#include "analysis/stats.h"
-#include "analysis/summary.h"
-#include "analysis/thread_times.h"
-#include "kernel/process_list.h"
+#include "host/process_list.h"
+#include "views/io/io.h"
+#include "views/locks/locks.h"
+#include "views/memory/allocations.h"
+#include "views/memory/regions.h"
+#include "views/profile/io_profile.h"
+#include "views/profile/profile.h"
+#include "views/stats/stats.h"
+#include "views/summary/summary.h"
 #include "watch/subject.h"
+#include "watch/thread_times.h"
 
 struct readings {
     uint64_t started, now;

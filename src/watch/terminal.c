@@ -2,7 +2,7 @@
 #include "watch/terminal.h"
 
 #include "base/clock.h"
-#include "base/procfs.h"
+#include "host/procfs.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>

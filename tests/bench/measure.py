@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from harness.conda import conda_prefix
 from harness.paths import ROOT, XTRACE
 from harness.processes import Argument, Processes
 
@@ -72,11 +73,8 @@ class Bench:
     @cached_property
     def strace(self) -> Path:
         """The newest to be had: conda-forge's, or else the system's."""
-        prefix = ROOT / "build" / "strace"
-        if not (prefix / "bin/strace").exists() and shutil.which("micromamba"):
-            create = ["micromamba", "create", "--quiet", "--yes", "--prefix", str(prefix)]
-            subprocess.run([*create, "-c", "conda-forge", "strace"], stdout=subprocess.DEVNULL)
-        return Path(shutil.which(prefix / "bin/strace") or "/usr/bin/strace")
+        prefix = conda_prefix("strace=7.2")
+        return prefix / "bin/strace" if prefix else Path("/usr/bin/strace")
 
     def output_of(self, command: list[Argument]) -> bytes:
         words = [str(word) for word in command]

@@ -1,10 +1,10 @@
 /* An ELF file, put to every use: finding probe points, naming addresses, unwinding, and DWARF. */
 #include "fuzz.h"
 
-#include "prototypes/describe.h"
+#include "find/describe.h"
 #include "symbols/object_parts.h"
 #include "symbols/space_parts.h"
-#include "symbols/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 enum {
     VISITED_POINTS = 24,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "output/live.h"
+#include "views/live/live.h"
 
 /* libFuzzer's entry point. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

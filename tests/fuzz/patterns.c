@@ -1,8 +1,8 @@
 /* Three lines: a selector's patterns, a symbol, and the path of the symbol's object. */
 #include "fuzz.h"
 
-#include "probe/near_miss.h"
-#include "probe/pattern.h"
+#include "find/near_miss.h"
+#include "find/pattern.h"
 #include "symbols/demangle.h"
 
 static void match(const char *text, enum pattern_syntax syntax, const char *symbol,

@@ -3,8 +3,8 @@
  */
 #include "fuzz.h"
 
-#include "prototypes/bind.h"
-#include "prototypes/library.h"
+#include "decode/prototypes/bind.h"
+#include "decode/prototypes/library.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

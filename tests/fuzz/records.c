@@ -2,11 +2,11 @@
 #include "fuzz.h"
 
 #include "base/intern.h"
-#include "engine/agent_slots.h"
-#include "engine/calls.h"
-#include "engine/records.h"
-#include "prototypes/bind.h"
-#include "prototypes/library.h"
+#include "decode/prototypes/bind.h"
+#include "decode/prototypes/library.h"
+#include "sources/ptrace/calls/calls.h"
+#include "sources/ptrace/link/agent_slots.h"
+#include "sources/ptrace/link/records.h"
 
 static const struct callee *select_syscall(UNUSED struct syscall_source *self,
                                            const struct abi *abi, uint64_t number)

@@ -70,7 +70,7 @@ def elf() -> Iterator[bytes]:
 
 
 def prototypes() -> Iterator[bytes]:
-    shipped = sorted((ROOT / "src/prototypes/shipped").glob("*.conf"))
+    shipped = sorted((ROOT / "src/decode/prototypes/shipped").glob("*.conf"))
     texts = [line for path in shipped for line in path.read_bytes().splitlines()[::4]]
     texts += [path.read_bytes() for path in sorted((ROOT / "tests/e2e/prototypes").glob("*.conf"))]
     texts += [

@@ -3,7 +3,7 @@
 #include "unit.h"
 
 #include "arch/abi.h"
-#include "engine/bpf_filter.h"
+#include "sources/ptrace/control/bpf_filter.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "decode/rows.h"
-#include "output/value_json.h"
-#include "output/value_text.h"
+#include "report/value_json.h"
+#include "report/value_text.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "engine/crash.h"
-#include "engine/engine.h"
+#include "sources/ptrace/crash.h"
+#include "sources/ptrace/engine.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,11 +1,11 @@
 #include "unit.h"
 
-#include "analysis/histogram.h"
 #include "base/clock.h"
-#include "cli/option_values.h"
-#include "output/escape.h"
-#include "output/json.h"
-#include "output/timestamp.h"
+#include "base/parse.h"
+#include "report/escape.h"
+#include "report/histogram.h"
+#include "report/json.h"
+#include "report/timestamp.h"
 
 TEST(json_keeps_large_integers_and_odd_bytes)
 {

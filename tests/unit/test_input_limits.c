@@ -2,9 +2,9 @@
 #include "unit.h"
 
 #include "base/intern.h"
-#include "output/value_text.h"
-#include "prototypes/bind.h"
-#include "prototypes/library.h"
+#include "decode/prototypes/bind.h"
+#include "decode/prototypes/library.h"
+#include "report/value_text.h"
 #include "symbols/demangle.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "analysis/ledger.h"
 #include "random.h"
+#include "views/memory/ledger.h"
 
 enum {
     PATHS = 5,

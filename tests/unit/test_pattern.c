@@ -1,5 +1,5 @@
-#include "probe/near_miss.h"
-#include "probe/pattern.h"
+#include "find/near_miss.h"
+#include "find/pattern.h"
 #include "unit.h"
 
 #define LIBC "/usr/lib/libc.so.6"

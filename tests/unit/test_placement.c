@@ -1,7 +1,7 @@
 #include "random.h"
 #include "unit.h"
 
-#include "probe/placement.h"
+#include "sources/ptrace/sites/placement.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "base/procfs.h"
+#include "host/procfs.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -2,8 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/intern.h"
-#include "prototypes/library.h"
-#include "prototypes/prototype.h"
+#include "decode/prototypes/library.h"
+#include "decode/prototypes/prototype.h"
 
 /* The index finds names by the shape of a line, and a line that does not parse is just absent. */
 TEST(every_shipped_name_is_found)

@@ -1,11 +1,11 @@
 /* The test looks at its own process, and at damaged copies of a small program. */
 #include "base/buffer.h"
 #include "symbols/address_space.h"
-#include "symbols/function_list.h"
-#include "symbols/import_sites.h"
+#include "symbols/elf/function_list.h"
+#include "symbols/elf/import_sites.h"
 #include "symbols/locate.h"
 #include "symbols/object_parts.h"
-#include "symbols/unwind_rule.h"
+#include "symbols/unwind/unwind_rule.h"
 #include "unit.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "engine/ticks.h"
+#include "sources/ptrace/calls/ticks.h"
 
 static uint64_t skipped;
 

@@ -1,0 +1,49 @@
+/* The options that say where output goes, and those about xtrace itself. */
+#include "base/parse.h"
+#include "cli/options/table.h"
+
+static bool set_output(struct options *options, const char *value, struct error *error)
+{
+    options->output = value;
+    return *value || fail(error, "the file name is empty");
+}
+
+static bool set_color(struct options *options, const char *value, struct error *error)
+{
+    static const struct keyword choices[] = {
+        {"auto", COLOR_AUTO}, {"always", COLOR_ALWAYS}, {"never", COLOR_NEVER}, {0}};
+    return parse_keyword(value ? value : "always", choices, &options->color, error);
+}
+
+static const struct option_row output_rows[] = {
+    {'o', "output", "FILE", "write to FILE, or to '|COMMAND'", .apply = set_output},
+    {'A', "output-append-mode", NULL, "append to FILE", .flag = OPTION_FLAG(append)},
+    {0, "output-separately", NULL, "write each thread's lines to FILE.TID",
+     .flag = OPTION_FLAG(output_separately)},
+    {0, "color", "[auto|always|never]", "when to use colour", .apply = set_color},
+};
+
+OPTION_GROUP(output_options, "Output", output_rows);
+
+static bool ask_for_help(struct options *options, const char *value, struct error *error)
+{
+    static const struct keyword kinds[] = {{"all", REQUEST_OPTION_LIST}, {0}};
+    options->request = REQUEST_HELP;
+    return !value || parse_keyword(value, kinds, &options->request, error);
+}
+
+static bool ask_for_version(struct options *options, const char *value UNUSED,
+                            struct error *error UNUSED)
+{
+    options->request = REQUEST_VERSION;
+    return true;
+}
+
+static const struct option_row program_rows[] = {
+    {'h', "help", "[all]", "show help; with all, every option", .apply = ask_for_help},
+    {'V', "version", NULL, "show the version, and what was built in", .apply = ask_for_version},
+    {'d', "debug", .refusal = "xtrace has no debugging output"},
+    {0, "tips", "[WHICH]", .refusal = "xtrace has no tips"},
+};
+
+OPTION_GROUP(program_options, "This program", program_rows);

@@ -1,0 +1,150 @@
+#include "host/procfs.h"
+
+#include "base/intern.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+bool procfs_read(pid_t tid, const char *name, struct buffer *text)
+{
+    char path[96];
+    snprintf(path, sizeof path, "/proc/%d/%s", tid, name);
+    text->length = 0;
+    return buffer_add_file(text, path);
+}
+
+const char *procfs_field(struct buffer *text, const char *key)
+{
+    size_t length = strlen(key);
+    for (const char *line = buffer_text(text); *line; line += *line == '\n') {
+        if (strncmp(line, key, length) == 0) {
+            const char *colon = line + length + strspn(line + length, " \t");
+            if (*colon == ':')
+                return colon + 1 + strspn(colon + 1, " \t");
+        }
+        line = strchrnul(line, '\n');
+    }
+    return NULL;
+}
+
+uint64_t procfs_number(struct buffer *text, const char *key, int base)
+{
+    const char *value = procfs_field(text, key);
+    return value ? strtoull(value, NULL, base) : 0;
+}
+
+pid_t procfs_innermost_id(struct buffer *text, const char *key)
+{
+    pid_t id = 0;
+    char *end;
+    for (const char *at = procfs_field(text, key); at && *at >= '0' && *at <= '9';
+         at = end + strspn(end, " \t"))
+        id = (pid_t)strtol(at, &end, 10);
+    return id;
+}
+
+/* The kernel's PF_ flags. */
+enum {
+    FLAG_EXITING = 0x4,
+    FLAG_IO_WORKER = 0x10,
+    FLAG_USER_WORKER = 0x4000,
+    FLAG_KERNEL_THREAD = 0x200000,
+};
+
+static unsigned long flags_of(pid_t tid)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    const char *flags = procfs_stat_field(tid, PROCFS_STAT_FLAGS, &text);
+    return flags ? strtoul(flags, NULL, 10) : FLAG_EXITING;
+}
+
+bool procfs_is_kernel_thread(pid_t tid)
+{
+    return flags_of(tid) & FLAG_KERNEL_THREAD;
+}
+
+bool procfs_is_kernel_worker(pid_t tid)
+{
+    if (!(flags_of(tid) & (FLAG_IO_WORKER | FLAG_USER_WORKER)))
+        return false;
+    /* Before Linux 5.11 these bits meant other things, such as running a virtual processor. */
+    struct utsname kernel;
+    return uname(&kernel) == 0 && strverscmp(kernel.release, "5.11") >= 0;
+}
+
+bool procfs_is_running(pid_t tid)
+{
+    return !(flags_of(tid) & FLAG_EXITING);
+}
+
+static bool list_numbers_in(const char *path, number_list *numbers)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return false;
+    for (struct dirent *entry; (entry = readdir(directory));)
+        if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
+            vec_push(numbers, (int)strtol(entry->d_name, NULL, 10));
+    closedir(directory);
+    return true;
+}
+
+static bool list_numbers(pid_t tid, const char *name, number_list *numbers)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/%s", tid, name);
+    return list_numbers_in(path, numbers);
+}
+
+bool procfs_processes(pid_list *processes)
+{
+    return list_numbers_in("/proc", processes);
+}
+
+bool procfs_threads(pid_t pid, pid_list *threads)
+{
+    return list_numbers(pid, "task", threads);
+}
+
+bool procfs_descriptors(pid_t tid, number_list *descriptors)
+{
+    return list_numbers(tid, "fd", descriptors);
+}
+
+const char *procfs_comm(pid_t tid)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (!procfs_read(tid, "comm", &text) || !text.length)
+        return intern("?");
+    return intern_bytes(text.data, text.length - 1);
+}
+
+const char *procfs_stat_field(pid_t tid, enum procfs_stat_field field, struct buffer *text)
+{
+    /* The process's own file would add up all its threads, which is slow. */
+    char name[32];
+    snprintf(name, sizeof name, "task/%d/stat", tid);
+    return procfs_read(tid, name, text) ? procfs_field_of_stat(text, field) : NULL;
+}
+
+const char *procfs_field_of_stat(struct buffer *text, enum procfs_stat_field field)
+{
+    /* The thread's name, in parentheses, may hold anything. */
+    const char *at = strrchr(buffer_text(text), ')');
+    for (unsigned number = PROCFS_STAT_STATE; at && number <= field; number++)
+        at = strchr(at + 1, ' ');
+    return at ? at + 1 : NULL;
+}
+
+char procfs_state(pid_t tid, const char **comm)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    const char *state = procfs_stat_field(tid, PROCFS_STAT_STATE, &text);
+    if (!state)
+        return '?';
+    const char *name = strchrnul(text.data, '(') + 1;
+    if (comm && name <= state - strlen(") "))
+        *comm = intern_bytes(name, (size_t)(state - name) - strlen(") "));
+    return *state;
+}

@@ -1,8 +1,0 @@
-/* Binding places a prototype's values by the callee's calling convention. */
-#pragma once
-
-#include "prototypes/prototype.h"
-
-/* Gives `callee` its signature and capture plans. */
-void prototype_bind(const struct prototype *prototype, struct callee *callee,
-                    const struct decode_options *options);

@@ -1,0 +1,45 @@
+#include "session/descendants.h"
+
+#include "base/map.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+/* One pass over /proc. Returns how many processes it attached to. */
+static size_t attach_children(struct session *session, struct map *family)
+{
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return 0;
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    size_t attached = 0;
+    for (struct dirent *entry; (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        /* xtrace may itself descend from the target, as from a shell. */
+        if (pid <= 0 || pid == getpid() || pid == getppid() || map_get(family, (uint64_t)pid) ||
+            !procfs_read(pid, "status", &status) ||
+            !map_get(family, procfs_number(&status, "PPid", 10)))
+            continue;
+        map_put(family, (uint64_t)pid, family);
+        vec_push(&session->scope->pids, pid);
+        if ((pid_t)procfs_number(&status, "TracerPid", 10) == getpid())
+            continue;
+        struct error error;
+        attached++;
+        if (session->engine && !engine_attach(session->engine, pid, &error) &&
+            !strchr("?Z", procfs_state(pid, NULL)))
+            sink_notice(session->events, "%s", error.message);
+    }
+    closedir(processes);
+    return attached;
+}
+
+/* A parent is attached before its children are listed, so a new child is followed or else found. */
+void attach_descendants(struct session *session)
+{
+    CLEANUP(map_deinit) struct map family = {0};
+    vec_for_each (pid, &session->options->pids)
+        map_put(&family, (uint64_t)*pid, &family);
+    while (attach_children(session, &family))
+        continue;
+}

@@ -1,0 +1,10 @@
+/* What the agent costs a thread, measured by running the real hooks in xtrace's own process. */
+#pragma once
+
+#include "arch/agent.h"
+#include "sources/ptrace/calls/ticks.h"
+
+/*
+ * The nanoseconds between the entry and the return of a function that does nothing; 0 if unknown.
+ */
+uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock, bool is_quick);

@@ -1,0 +1,236 @@
+#include "sources/ptrace/calls/tallies.h"
+
+#include "base/clock.h"
+#include "sources/ptrace/calls/calls.h"
+#include "sources/ptrace/link/agent_slots.h"
+
+#define BEAT_PERIOD (500 * NS_PER_US)
+
+enum {
+    IDLE_BEAT_LIMIT = 40,
+    TIMED_BEFORE_TALLY = 512,
+    /* A call is short below this. Timing it would cost a tenth as much again. */
+    SHORT_CALL_NS = 1024,
+    /* The shorter the calls, the more of them may go by between two that are timed. */
+    LONGEST_STRIDE = 4096,
+    STRIDE_SPAN_NS = 64 << 10,
+    MEAN_FRACTION_BITS = 8,
+    MEAN_WEIGHT = 32,
+    /* No one call moves the mean by more than it takes to end the tally for a while. */
+    MEAN_SAMPLE_LIMIT_NS = 2 * MEAN_WEIGHT * SHORT_CALL_NS,
+};
+
+static struct tally_board *board_of(const struct task *task)
+{
+    return &task->slot->ring->board;
+}
+
+static const struct callee *callee_of(const struct task *task, uint64_t function)
+{
+    const struct rings *rings = &task->engine->rings;
+    return function < rings->tallied.count ? rings->tallied.items[function] : NULL;
+}
+
+void tallies_expect(struct engine *engine, uint16_t function, const struct callee *callee)
+{
+    *vec_slot(&engine->rings.tallied, function) = callee;
+}
+
+static void emit(struct task *task, uint64_t function, struct counted_calls counted)
+{
+    counted.callee = callee_of(task, function);
+    task_emit(task,
+              &(struct event){.type = EVENT_COUNTED, .time = task->calls.now, .counted = counted});
+}
+
+static uint64_t time_at_mean(const struct tally_account *account, uint64_t calls)
+{
+    return calls * account->mean >> MEAN_FRACTION_BITS;
+}
+
+/* How many calls are new at this count. No thread makes ten in a nanosecond. */
+static uint64_t take_new_calls(struct task *task, struct tally_account *account, uint64_t count)
+{
+    uint64_t calls = excess(count, account->reported);
+    if (calls / 10 > task->engine->rings.clock.latest.time - task->engine->rings.clock.first.time)
+        return 0;
+    account->reported += calls;
+    return calls;
+}
+
+void tallies_collect(struct task *task)
+{
+    struct tally_accounts *accounts = &task->slot->tallies;
+    vec_for_each (function, &accounts->tallied) {
+        struct tally_account *account = &accounts->by_function[*function];
+        uint64_t count =
+            __atomic_load_n(&board_of(task)->tallies[*function].count, __ATOMIC_RELAXED);
+        uint64_t calls = take_new_calls(task, account, count);
+        if (calls)
+            emit(task, *function,
+                 (struct counted_calls){.amount = calls,
+                                        .time = time_at_mean(account, calls),
+                                        .is_estimate = true,
+                                        .is_nested = task->calls.depth});
+    }
+}
+
+static uint16_t stride_mask_for(const struct tally_account *account)
+{
+    uint64_t mean = account->mean >> MEAN_FRACTION_BITS;
+    if (account->timed < TIMED_BEFORE_TALLY || mean >= SHORT_CALL_NS)
+        return 0;
+    /* Early on it is short too, so that a function of few calls still has enough that are timed. */
+    uint64_t stride = min_u64(min_u64(LONGEST_STRIDE, STRIDE_SPAN_NS / (mean + 1)),
+                              (account->timed + account->reported) / 8);
+    return (uint16_t)((UINT64_C(1) << (63 - __builtin_clzll(stride))) - 1);
+}
+
+static void set_stride(struct task *task, uint16_t function, uint16_t mask)
+{
+    struct tally_accounts *accounts = &task->slot->tallies;
+    uint16_t *published = &board_of(task)->stride_masks[function];
+    if (*published != mask)
+        __atomic_store_n(published, mask, __ATOMIC_RELAXED);
+    if (!mask)
+        return;
+    if (!accounts->is_beating)
+        task->engine->rings.next_beat = 0;
+    accounts->is_beating = true;
+    accounts->idle_beats = 0;
+    if (!accounts->by_function[function].is_tallied)
+        vec_push(&accounts->tallied, function);
+    accounts->by_function[function].is_tallied = true;
+}
+
+bool tallies_note_sample(struct task *task, uint64_t function, uint64_t count, uint64_t duration,
+                         bool made_calls)
+{
+    struct tally_accounts *accounts = &task->slot->tallies;
+    if (!callee_of(task, function))
+        return false;
+    if (!accounts->by_function)
+        accounts->by_function = xcalloc(TALLY_LIMIT, sizeof *accounts->by_function);
+    struct tally_account *account = &accounts->by_function[function];
+    uint64_t calls = account->is_tallied ? take_new_calls(task, account, count) : 0;
+    /* The sample stands for them all, but one that was held up must not be multiplied. */
+    if (calls)
+        emit(task, function,
+             (struct counted_calls){
+                 .amount = calls,
+                 .time = min_u64(calls * duration, time_at_mean(account, calls) + BEAT_PERIOD),
+                 .is_estimate = true,
+                 .is_nested = task->calls.depth,
+             });
+
+    /* The syscalls inside a call that is only counted seem to lie outside it. */
+    uint64_t weight =
+        min_u64(made_calls ? max_u64(duration, 2 * SHORT_CALL_NS) : duration, MEAN_SAMPLE_LIMIT_NS);
+    uint64_t share = min_u64(account->timed / TALLY_BURST + 1, MEAN_WEIGHT);
+    account->mean = (account->mean * (share - 1) + (weight << MEAN_FRACTION_BITS)) / share;
+    account->timed += TALLY_BURST;
+    set_stride(task, (uint16_t)function, stride_mask_for(account));
+    return true;
+}
+
+/* How long a call that began before `since` has run at least, less xtrace's own time. */
+static uint64_t time_since_beat(const struct task *task, uint64_t since)
+{
+    uint64_t overhead = excess(task->thread.overhead, task->slot->tallies.overhead_at_beat);
+    return excess(excess(task->calls.now, since), overhead);
+}
+
+static void emit_one(struct task *task, uint64_t function, uint64_t time)
+{
+    emit(task, function,
+         (struct counted_calls){.amount = 1, .time = time, .is_nested = task->calls.depth});
+}
+
+bool tallies_note_slow_call(struct task *task, uint64_t function, uint64_t since)
+{
+    if (!callee_of(task, function))
+        return false;
+    emit_one(task, function, time_since_beat(task, since));
+    return true;
+}
+
+static uint64_t time_of_cut_call(const struct task *task)
+{
+    const struct tally_accounts *accounts = &task->slot->tallies;
+    bool is_slow = accounts->beat_time && board_of(task)->beat_at_entry != accounts->beat;
+    return is_slow ? time_since_beat(task, accounts->beat_time) : 0;
+}
+
+void tallies_count_cut_call(struct task *task, uint16_t function)
+{
+    if (task->slot && callee_of(task, function))
+        emit_one(task, function, time_of_cut_call(task));
+}
+
+bool tallies_open_call(struct task *task, uint16_t function, target_addr frame, target_addr caller)
+{
+    /* Calls nest, so it cannot begin after a syscall of its own that is still open. */
+    if (!callee_of(task, function) || (task->calls.top && task->calls.top->frame < frame)) {
+        tallies_count_cut_call(task, function);
+        return false;
+    }
+    struct open_call *open = calls_push(task, callee_of(task, function), frame, caller);
+    open->net_start -= time_of_cut_call(task);
+    open->call.words.stack_args = frame;
+    calls_announce(task, open, &(struct call_scene){.memory = &memory_nothing});
+    return true;
+}
+
+/* The engine will sleep for longer, so calls are timed again. */
+static void stop_beating(struct task *task)
+{
+    struct tally_accounts *accounts = &task->slot->tallies;
+    accounts->is_beating = false;
+    vec_for_each (function, &accounts->tallied) {
+        __atomic_store_n(&board_of(task)->stride_masks[*function], 0, __ATOMIC_SEQ_CST);
+        __atomic_store_n(&board_of(task)->tallies[*function].limit, 0, __ATOMIC_SEQ_CST);
+    }
+}
+
+/* The beat waits for a call to begin, so that its stamp is the first after any in progress began.
+ */
+static void beat(struct task *task)
+{
+    struct tally_accounts *accounts = &task->slot->tallies;
+    struct tally_board *board = board_of(task);
+    if (__atomic_load_n(&board->beat_at_entry, __ATOMIC_RELAXED) != accounts->beat) {
+        if (++accounts->idle_beats > IDLE_BEAT_LIMIT)
+            stop_beating(task);
+        return;
+    }
+    accounts->idle_beats = 0;
+    accounts->overhead_at_beat = task->thread.overhead;
+    __atomic_store_n(&board->beat_ticks, 0, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&board->beat, ++accounts->beat, __ATOMIC_SEQ_CST);
+    accounts->beat_time = clock_now();
+    __atomic_store_n(&board->beat_ticks, task->engine->rings.clock.read(), __ATOMIC_SEQ_CST);
+}
+
+uint64_t tallies_beat(struct engine *engine, uint64_t now)
+{
+    struct rings *rings = &engine->rings;
+    if (now < rings->next_beat)
+        return rings->next_beat;
+    rings->next_beat = TIME_NEVER;
+    vec_for_each (task, &rings->tasks) {
+        if (!(*task)->slot->tallies.is_beating)
+            continue;
+        beat(*task);
+        rings->next_beat = now + BEAT_PERIOD;
+    }
+    return rings->next_beat;
+}
+
+void tallies_close(struct task *task)
+{
+    struct tally_accounts *accounts = &task->slot->tallies;
+    if (accounts->tallied.count)
+        memset(board_of(task), 0, sizeof(struct tally_board));
+    free(accounts->by_function);
+    vec_deinit(&accounts->tallied);
+}

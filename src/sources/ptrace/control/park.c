@@ -1,0 +1,90 @@
+#include "sources/ptrace/control/park.h"
+
+#include "base/clock.h"
+#include "host/procfs.h"
+#include "sources/ptrace/handle_stop.h"
+#include "sources/ptrace/resume.h"
+#include "sources/ptrace/task.h"
+
+#define PATIENCE (20 * NS_PER_MS)
+#define PATIENCE_FOR_DISK (250 * NS_PER_MS)
+#define PATIENCE_FOR_PROCESSOR (5 * NS_PER_SECOND)
+
+void park_request(struct task *task)
+{
+    if (task->park_wanted || task->state == TASK_EXITING)
+        return;
+    task->park_wanted = true;
+    interrupt_task(task);
+}
+
+void park_task(struct task *task)
+{
+    struct engine *engine = task->engine;
+    task->state = TASK_PARKED;
+    if (engine->on_park)
+        engine->on_park(task, engine->park_context);
+}
+
+void unpark_task(struct task *task)
+{
+    if (task->space->retreating || task->engine->detaching)
+        return;
+    task->park_wanted = false;
+    if (task->state == TASK_PARKED) {
+        task->state = TASK_STOPPED;
+        resume_task(task);
+    }
+}
+
+bool park_is_awaited(const struct task *task)
+{
+    if (!task->park_wanted || task->state == TASK_PARKED || task->state == TASK_EXITING)
+        return false;
+    const struct task *child =
+        task->vfork_child ? task_find(task->engine, task->vfork_child) : NULL;
+    return !child || child->space != task->space || child->state != TASK_PARKED;
+}
+
+static bool any_awaited(struct engine *engine)
+{
+    map_for_each (entry, &engine->tasks)
+        if (park_is_awaited(entry->value))
+            return true;
+    return false;
+}
+
+/* One that only lacks a processor will stop, and is worth a long wait. */
+static uint64_t patience_left(struct engine *engine)
+{
+    map_for_each (entry, &engine->tasks) {
+        struct task *task = entry->value;
+        if (park_is_awaited(task) && procfs_state(task->thread.tid, NULL) != 'D')
+            return PATIENCE_FOR_PROCESSOR;
+    }
+    return PATIENCE_FOR_DISK;
+}
+
+bool park_wait(struct engine *engine)
+{
+    uint64_t progress_at = clock_now();
+    for (;;) {
+        struct stop stop;
+        for (size_t i = 0; i <= engine->tasks.count && stops_next(engine, &stop); i++) {
+            struct task *task = task_find(engine, stop.tid);
+            if (task && task->park_wanted)
+                progress_at = stop.time;
+            handle_stop(engine, &stop);
+        }
+        if (!any_awaited(engine))
+            return true;
+        uint64_t waited = excess(clock_now(), progress_at);
+        if (waited > PATIENCE && waited > patience_left(engine))
+            return false;
+        map_for_each (entry, &engine->tasks)
+            if (park_is_awaited(entry->value))
+                stops_look_for(engine, (pid_t)entry->key);
+        if (!stops_queued(&engine->stops) && !stops_spin(engine))
+            stops_sleep(engine, clock_now() + PATIENCE, NULL, 0);
+    }
+}

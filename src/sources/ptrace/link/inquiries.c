@@ -1,0 +1,87 @@
+#include "sources/ptrace/link/inquiries.h"
+
+#include "sources/ptrace/control/retreat.h"
+#include "sources/ptrace/link/agent_link.h"
+#include "sources/ptrace/task.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/seccomp.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* An argument that varies. A filter that allows only certain values will not have this one. */
+enum {
+    ANY = 0x5eed5eed
+};
+
+static const struct {
+    int number;
+    uint64_t args[SYSCALL_ARG_COUNT];
+} inquiry_syscalls[] = {
+    {SYS_readlinkat, {(uint64_t)AT_FDCWD, ANY, ANY, PATH_MAX - 1}},
+    {SYS_statx, {ANY, ANY, AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, ANY}},
+    {SYS_fgetxattr, {ANY, ANY, ANY, ANY}},
+    {SYS_getsockname, {ANY, ANY, ANY}},
+    {SYS_getpeername, {ANY, ANY, ANY}},
+    {SYS_getsockopt, {ANY, SOL_SOCKET, SO_PEERNAME, ANY, ANY}},
+    {SYS_getsockopt, {ANY, SOL_SOCKET, SO_ACCEPTCONN, ANY, ANY}},
+    {SYS_clock_gettime, {CLOCK_THREAD_CPUTIME_ID, ANY}},
+};
+
+static bool passes_filters(struct task *task)
+{
+    for (size_t i = 0; i < COUNT_OF(inquiry_syscalls); i++)
+        if (!seccomp_allows(task, inquiry_syscalls[i].number, inquiry_syscalls[i].args,
+                            task->space->agent->image))
+            return false;
+    return true;
+}
+
+/* /proc spells a path from the root of whoever reads it. */
+static bool is_in_chroot(pid_t tid)
+{
+    char link[48], root[2];
+    snprintf(link, sizeof link, "/proc/%d/root", tid);
+    return readlink(link, root, sizeof root) != 1;
+}
+
+bool inquiries_allow(struct task *task)
+{
+    struct space *space = task->space;
+    if (!task->engine->config.inquires)
+        return false;
+    if (space->confining || is_in_chroot(task->thread.tid) || !passes_filters(task)) {
+        task_notice(task, "calls that need a descriptor's path or their system time are traced "
+                          "with stops, which is slower: it has a seccomp filter or another root");
+        return false;
+    }
+    return true;
+}
+
+void inquiries_check(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
+{
+    bool confines = rule->role == ROLE_CHROOT ||
+                    (rule->role == ROLE_SECCOMP && args[0] <= SECCOMP_SET_MODE_FILTER) ||
+                    (rule->role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP);
+    struct space *space = task->space;
+    if (!task->engine->config.inquires || confines == task->is_confining)
+        return;
+    /* Counted until its next syscall, or another thread could bring them back too early. */
+    task->is_confining = confines;
+    space->confining = confines ? space->confining + 1 : excess(space->confining, 1);
+    if (confines && space->agent)
+        retreat_and_return(task);
+}
+
+bool inquiry_stopped_at(struct task *task, target_addr pc)
+{
+    const struct agent_link *link = task->space->agent;
+    return agent_contains(link, pc) &&
+           pc != agent_syscall_instruction(link) + task_cpu(task)->syscall_size;
+}

@@ -1,0 +1,57 @@
+#include "sources/ptrace/link/walk_steps.h"
+
+#include "arch/unwind.h"
+#include "sources/ptrace/link/agent_link.h"
+#include "symbols/address_space.h"
+#include "symbols/object_file.h"
+#include "symbols/unwind/unwind.h"
+#include "symbols/unwind/unwind_rule.h"
+
+/* Fails for a rule that needs more than the stack pointer and the frame pointer. */
+static bool step_from_rule(const struct abi_unwind *abi, const struct unwind_rule *rule,
+                           struct walk_step *step)
+{
+    if (rule->kind == RULE_OUTERMOST) {
+        step->base = WALK_ENDS;
+        return true;
+    }
+    if (rule->kind != RULE_OFFSETS || rule->is_guess || rule->is_signal_return ||
+        (rule->cfa_register != abi->stack_pointer && rule->cfa_register != abi->frame_pointer) ||
+        rule->cfa_offset < 0 || rule->cfa_offset > WALK_LARGEST_FRAME)
+        return false;
+    step->base = rule->cfa_register == abi->stack_pointer ? WALK_FROM_SP : WALK_FROM_FRAME_POINTER;
+    step->frame_size = (uint32_t)rule->cfa_offset;
+    for (size_t i = 0; i < rule->saved_count; i++) {
+        struct saved_register saved = rule->saved[i];
+        if (saved.number == abi->stack_pointer || saved.offset >= 0 || saved.offset < -UINT16_MAX)
+            return false;
+        if (saved.number == abi->return_address)
+            step->return_depth = (uint16_t)-saved.offset;
+        if (saved.number == abi->frame_pointer)
+            step->frame_pointer_depth = (uint16_t)-saved.offset;
+    }
+    return step->return_depth;
+}
+
+static bool learn_step(struct task *task, target_addr pc)
+{
+    const struct abi *abi = task->thread.abi;
+    const struct module *module = address_space_module_at(task->thread.space, pc);
+    struct walk_step step = {pc};
+    return module && object_file_abi(module->file) == abi &&
+           step_from_rule(abi->unwind, unwind_rule_at(module->file, pc - module->bias, true),
+                          &step) &&
+           agent_publish_walk_step(task, &step);
+}
+
+void walk_steps_learn(struct task *task, const struct call *call, const struct call_scene *scene)
+{
+    const struct capture_plan *plan = task->space->agent ? call_plan(call) : NULL;
+    if (!plan || !plan_walks_callers(plan))
+        return;
+    struct frame frames[WALK_LIMIT];
+    size_t count = unwind(task->thread.space, task->thread.abi, scene->registers, scene->memory,
+                          frames, WALK_LIMIT, NULL);
+    for (size_t at = 1; at < count && learn_step(task, frames[at].pc);)
+        at++;
+}

@@ -1,0 +1,102 @@
+#include "sources/ptrace/sites/leaf_functions.h"
+
+#include "agent/layout.h"
+#include "base/intern.h"
+#include "base/map.h"
+
+#include <assert.h>
+#include <string.h>
+
+/* The most used come first, so that few pages of tallies are touched. */
+static const struct {
+    uint8_t conditions;
+    const char *names;
+} families[] = {
+    {0, "memcpy memmove memset memcmp memchr strlen strcmp strncmp strchr strrchr strcpy strncpy "
+        "__errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc pthread_self "
+        "__ctype_get_mb_cur_max bcmp bzero explicit_bzero memmem mempcpy memrchr rawmemchr stpcpy "
+        "stpncpy strcasecmp strcasestr strcat strchrnul strcoll strcspn strncasecmp strncat "
+        "strnlen strpbrk strsep strspn strstr strtok strtok_r strverscmp strxfrm strlcpy strlcat "
+        "__memcpy_chk __memmove_chk __mempcpy_chk __memset_chk __stpcpy_chk __strcat_chk "
+        "__strcpy_chk __strncat_chk __strncpy_chk __fdelt_chk "
+        "isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper "
+        "isxdigit tolower toupper getenv nl_langinfo localeconv "
+        "pthread_getspecific pthread_equal pthread_mutex_init pthread_mutex_destroy "
+        "pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_rwlock_rdlock "
+        "pthread_rwlock_wrlock pthread_rwlock_unlock pthread_spin_lock pthread_spin_unlock "
+        "pthread_cond_init pthread_cond_destroy pthread_cond_signal pthread_cond_broadcast "
+        "sem_post sem_trywait clock_gettime gettimeofday time"},
+    /* The wide functions may load a character set, and the printers allocate for large widths. */
+    {LEAF_ALLOCATES,
+     "malloc free calloc realloc reallocarray posix_memalign aligned_alloc memalign "
+     "malloc_usable_size strdup strndup pthread_setspecific _ZdlPv _ZdlPvm _ZdaPv _ZdaPvm "
+     "sprintf snprintf vsprintf vsnprintf asprintf vasprintf sscanf __isoc99_sscanf "
+     "__isoc23_sscanf __sprintf_chk __snprintf_chk __vsprintf_chk __vsnprintf_chk __asprintf_chk "
+     "__vasprintf_chk mblen mbrlen mbrtowc mbrtoc32 mbsinit mbsrtowcs mbstowcs mbtowc wcrtomb "
+     "wcstombs wctomb btowc wctob c32rtomb wcsrtombs iconv fnmatch regexec re_search re_match "
+     "__tls_get_addr"},
+    {LEAF_ALLOCATES | LEAF_CANCELS,
+     "fwrite fwrite_unlocked fread fread_unlocked fputs fputs_unlocked fputc fputc_unlocked putc "
+     "putc_unlocked putchar putchar_unlocked puts fgets fgets_unlocked fgetc fgetc_unlocked getc "
+     "getc_unlocked getchar ungetc getline getdelim __getdelim __overflow __uflow printf fprintf "
+     "vprintf vfprintf __printf_chk __fprintf_chk __vfprintf_chk __fread_chk __fgets_chk fflush "
+     "fflush_unlocked fopen fopen64 fdopen fclose fseek fseeko fseeko64 ftell ftello ftello64 "
+     "fgetws fputws fgetwc getwc fputwc putwc putwchar getchar_unlocked __fread_unlocked_chk "
+     "__fgets_unlocked_chk __vprintf_chk rewind setvbuf opendir fdopendir readdir readdir64 "
+     "closedir realpath __realpath_chk getcwd "
+     "setenv unsetenv putenv setlocale textdomain bindtextdomain gettext dcgettext dcngettext "
+     "strerror strftime localtime localtime_r gmtime gmtime_r mktime tzset"},
+    {0, "feof ferror clearerr clearerr_unlocked fileno_unlocked strcoll_l strxfrm_l strtod_l "
+        "strtof_l strtold_l nl_langinfo_l uselocale towlower_l towupper_l iswctype_l wctype "
+        "wcswidth wcsnlen wcsxfrm iswdigit iswpunct iswgraph iswxdigit ffs __strlcpy_chk inet_ntop "
+        "inet_pton fileno feof_unlocked ferror_unlocked flockfile funlockfile "
+        "__fpending __freading dirfd atoi atol atoll atof strtol strtoul strtoll strtoull "
+        "strtoimax strtoumax strtod strtof strtold __isoc23_strtol __isoc23_strtoul "
+        "__isoc23_strtoll __isoc23_strtoull rand random rand_r drand48 lrand48 "
+        "wcslen wcscmp wcsncmp wcschr wcsrchr wcscpy wcsncpy wcscoll wmemchr wmemcmp wmemcpy "
+        "wmemmove wmemset wcwidth iswalnum iswalpha iswblank iswcntrl iswctype iswlower iswprint "
+        "iswspace iswupper towlower towupper "
+        "sigemptyset sigfillset sigaddset sigdelset sigismember sigaction signal sigprocmask "
+        "pthread_sigmask getpid getppid getuid geteuid getgid getegid getpagesize getrlimit "
+        "getrusage sched_yield isatty ioctl lseek lseek64 access faccessat stat stat64 lstat "
+        "lstat64 fstat fstat64 fstatat fstatat64 statx readlink readlinkat dup dup2 pipe pipe2 "
+        "unlink unlinkat mkdir rename chdir umask getxattr lgetxattr posix_fadvise epoll_ctl "
+        "setsockopt getsockopt"},
+    {LEAF_CANCELS, "read write pread pread64 pwrite pwrite64 readv writev __read_chk open open64 "
+                   "openat openat64 __open_2 __open64_2 close fcntl fcntl64 recv recvfrom recvmsg "
+                   "send sendto sendmsg"},
+    {0, "acos asin atan atan2 cbrt ceil cos cosh erf exp exp2 expm1 floor fma fmax fmin fmod frexp "
+        "hypot ldexp llrint llround log log10 log1p log2 lrint lround modf nearbyint pow rint "
+        "round scalbn sin sincos sinh sqrt tan tanh trunc atan2f ceilf cosf expf floorf fmodf logf "
+        "powf roundf sincosf sinf sqrtf tanf tanhf"},
+};
+
+static struct leaf_function functions[TALLY_LIMIT];
+static struct map by_name;
+
+static void add_family(const char *names, uint8_t conditions)
+{
+    for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] == ' ')) {
+        assert(by_name.count < TALLY_LIMIT);
+        struct leaf_function *function = &functions[by_name.count];
+        *function = (struct leaf_function){intern_bytes(names, length), (uint16_t)by_name.count,
+                                           conditions};
+        map_put(&by_name, (uintptr_t)function->name, function);
+    }
+}
+
+const struct leaf_function *leaf_functions(size_t *count)
+{
+    if (!by_name.count)
+        for (size_t i = 0; i < COUNT_OF(families); i++)
+            add_family(families[i].names, families[i].conditions);
+    *count = by_name.count;
+    return functions;
+}
+
+const struct leaf_function *leaf_function_named(const char *symbol)
+{
+    size_t count;
+    leaf_functions(&count);
+    return map_get(&by_name, (uintptr_t)symbol);
+}

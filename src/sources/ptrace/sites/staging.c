@@ -1,0 +1,82 @@
+#include "sources/ptrace/sites/staging.h"
+
+#include "sources/ptrace/control/remote_syscall.h"
+#include "sources/ptrace/control/retreat.h"
+#include "sources/ptrace/sites/sites.h"
+#include "sources/ptrace/task.h"
+
+#include <linux/membarrier.h>
+
+void staging_deinit(struct staging *staging)
+{
+    for (size_t phase = 0; phase < PHASE_COUNT; phase++)
+        write_batch_deinit(&staging->phases[phase]);
+}
+
+void staging_add(struct task *task, enum staging_phase phase, target_addr address,
+                 const void *bytes, size_t size)
+{
+    write_batch_add(&task->space->sites->staging.phases[phase], address, bytes, size);
+}
+
+bool staging_add_code(struct task *task, enum staging_phase phase, target_addr address,
+                      const uint8_t *bytes, size_t size)
+{
+    if (!code_pages_save(&task->space->sites->pages, task, address, size))
+        return false;
+    staging_add(task, phase, address, bytes, size);
+    return true;
+}
+
+bool staging_has_space_to_itself(const struct task *task)
+{
+    vec_for_each (member, &task->space->tasks) {
+        const struct task *other = *member;
+        bool waits_for_this = other->vfork_child == task->thread.tid;
+        if (other != task && other->state == TASK_RUNNING && !waits_for_this)
+            return false;
+    }
+    return true;
+}
+
+bool staging_register(struct task *task)
+{
+    struct staging *staging = &task->space->sites->staging;
+    if (!staging->sync_registered)
+        staging->sync_registered =
+            REMOTE_SYSCALL(task, "membarrier",
+                           MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) == 0;
+    return staging->sync_registered;
+}
+
+bool staging_synchronize(struct task *task)
+{
+    return staging_has_space_to_itself(task) ||
+           (task->at_safe_point && staging_register(task) &&
+            REMOTE_SYSCALL(task, "membarrier", MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0);
+}
+
+void staging_commit(struct task *task)
+{
+    if (!task->space->sites)
+        return;
+    struct staging *staging = &task->space->sites->staging;
+    bool changed = false;
+    bool written = true;
+    bool synchronized = true;
+    for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
+        struct write_batch *batch = &staging->phases[phase];
+        if (write_batch_is_empty(batch))
+            continue;
+        changed = true;
+        bool is_jump = phase == PHASE_JUMP_TAILS || phase == PHASE_JUMP_HEADS;
+        if (is_jump)
+            synchronized = synchronized && staging_synchronize(task);
+        if (written && (synchronized || !is_jump))
+            written = write_batch_flush(batch, task);
+        write_batch_clear(batch);
+    }
+    staging->commits += changed;
+    if (!written)
+        retreat_begin(task, REACH_NOTHING, "its code cannot be written; run with sudo");
+}

@@ -1,0 +1,51 @@
+/*
+ * Changes to a target's code are staged, and made together before the thread in hand runs again.
+ *
+ * Other threads may be running meanwhile, so a commit goes by phases, and every state on the way is
+ * safe. First every instruction that a jump will cover gets a breakpoint, so that no thread can run
+ * any of the old bytes. Then the bytes between those change, and last each jump's first byte.
+ * Processors may have fetched ahead, so each of these steps is made visible before the next.
+ */
+#pragma once
+
+#include "sources/ptrace/sites/write_batch.h"
+
+struct space;
+
+enum staging_phase {
+    PHASE_SUPPORT, /* detours, and the tables that they use: nothing leads there yet */
+    PHASE_BREAKPOINTS,
+    PHASE_JUMP_TAILS,
+    PHASE_JUMP_HEADS,
+    PHASE_PUBLISH, /* entries that tell the agent to rely on all the rest */
+    PHASE_COUNT,
+};
+
+struct staging {
+    struct write_batch phases[PHASE_COUNT];
+    uint64_t commits; /* how many have changed anything */
+    bool sync_registered;
+};
+
+void staging_deinit(struct staging *staging);
+
+void staging_add(struct task *task, enum staging_phase phase, target_addr address,
+                 const void *bytes, size_t size);
+/* For the program's own code, which is saved first. Fails if it cannot be read. */
+bool staging_add_code(struct task *task, enum staging_phase phase, target_addr address,
+                      const uint8_t *bytes, size_t size);
+
+/*
+ * Makes all that is staged in the task's space, if it has sites. Jumps need the task to be at a
+ * safe point, and otherwise stay breakpoints. If a write is refused, the space retreats.
+ */
+void staging_commit(struct task *task);
+
+/* Whether none of the other threads can run before the engine resumes it. */
+bool staging_has_space_to_itself(const struct task *task);
+
+/* Gets the process ready for staging_synchronize, which is quickest while it has one thread. */
+bool staging_register(struct task *task);
+
+/* Makes every thread see the code as it now is. Fails if it cannot, and then jumps are unsafe. */
+bool staging_synchronize(struct task *task);

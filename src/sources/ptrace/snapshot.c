@@ -1,0 +1,203 @@
+/* Copying each thread's registers and stack, holding it no longer than that takes. */
+#include "sources/ptrace/engine.h"
+
+#include "base/clock.h"
+#include "host/procfs.h"
+#include "sources/ptrace/calls/wraps.h"
+#include "sources/ptrace/control/park.h"
+#include "sources/ptrace/control/position.h"
+#include "sources/ptrace/lifecycle.h"
+#include "sources/ptrace/task.h"
+
+/* Frames beyond the copy are read from the running thread: so far out, they seldom change. */
+enum {
+    STACK_COPY_SIZE = 256 << 10
+};
+
+struct snapshot {
+    struct memory memory;
+    struct task *task;
+    pid_t tid;
+    bool taken, is_last;
+    struct event event;
+    struct frame_registers registers;
+    target_addr base;
+    size_t size;
+    uint8_t *stack;
+};
+
+static size_t read_snapshot(const struct memory *memory, target_addr address, void *out,
+                            size_t size)
+{
+    const struct snapshot *snapshot = CONTAINER_OF(memory, struct snapshot, memory);
+    target_addr offset = address - snapshot->base;
+    if (offset < snapshot->size && size <= snapshot->size - offset) {
+        memcpy(out, snapshot->stack + offset, size);
+        return size;
+    }
+    return snapshot->task->memory.read(&snapshot->task->memory, address, out, size);
+}
+
+static void note_syscall(struct snapshot *snapshot, const struct task *task)
+{
+    const struct syscall_state *syscall = &task->syscall;
+    struct event *event = &snapshot->event;
+    event->snapshot.in_syscall = syscall->phase == SYSCALL_RESUMING;
+    if (event->snapshot.in_syscall) {
+        event->snapshot.syscall_number = syscall->rule->number;
+        memcpy(event->snapshot.syscall_args, syscall->args, sizeof syscall->args);
+    }
+    /* It was in one of xtrace's own stops when its state was read. */
+    if (task->group_stopped)
+        event->snapshot.state = 'T';
+    else if (event->snapshot.state == 't')
+        event->snapshot.state = event->snapshot.in_syscall ? 'S' : 'R';
+}
+
+static void take(struct task *task, void *context)
+{
+    static uint8_t scratch[STACK_COPY_SIZE];
+    struct snapshot *snapshot = map_get(context, (uint64_t)task->thread.tid);
+    if (!snapshot || snapshot->taken)
+        return;
+    struct position position;
+    const struct registers *registers =
+        position_locate(task, &position) ? &position.registers : task_registers(task);
+    const struct abi_cpu *cpu = task_cpu(task);
+    frame_registers_from(cpu, registers, &snapshot->registers);
+    snapshot->base = registers->word[cpu->sp];
+    /* A thread's own data lies just above its stack, and past that may lie the next thread's. */
+    size_t size = min_u64(registers->word[cpu->thread_pointer] - snapshot->base, sizeof scratch);
+    snapshot->size = task->memory.read(&task->memory, snapshot->base, scratch, size);
+    wraps_mend_stack(task, snapshot->base, scratch, snapshot->size);
+    snapshot->taken = true;
+    snapshot->event.time = task->stop.time;
+    snapshot->event.registers = &snapshot->registers;
+    note_syscall(snapshot, task);
+    if (snapshot->is_last && !task->space->sites)
+        lifecycle_let_go(task);
+    else
+        unpark_task(task);
+    snapshot->stack = xmemdup(scratch, snapshot->size);
+}
+
+/* For a task that is not stopped, from what /proc says. They hold until its next stop. */
+static void assume_registers(struct task *task, target_addr sp, target_addr pc)
+{
+    task->registers = (struct registers){0};
+    task->registers.word[task_cpu(task)->sp] = sp;
+    task->registers.word[task_cpu(task)->pc] = pc;
+    task->registers_fetched = true;
+}
+
+/* For a thread that will not stop. */
+static void take_from_proc(struct snapshot *snapshot, struct task *task)
+{
+    struct event *event = &snapshot->event;
+    event->snapshot.unstoppable = true;
+    struct blocked_call call;
+    if (!blocked_call_read(snapshot->tid, &call))
+        return;
+    event->snapshot.in_syscall = call.in_syscall;
+    event->snapshot.syscall_number = call.number;
+    memcpy(event->snapshot.syscall_args, call.args, sizeof call.args);
+
+    const struct abi_cpu *cpu = task_cpu(task);
+    assume_registers(task, call.sp, call.pc);
+    struct position position;
+    frame_registers_from(cpu,
+                         position_locate(task, &position) ? &position.registers : &task->registers,
+                         &snapshot->registers);
+    snapshot->registers.known = 0;
+    for (size_t i = 0; i < cpu->dwarf_count; i++)
+        snapshot->registers.known |= (uint32_t)(cpu->by_dwarf_number[i] == cpu->sp) << i;
+    event->registers = &snapshot->registers;
+}
+
+target_addr engine_original_pc(const struct thread *thread, target_addr pc)
+{
+    struct task *task = CONTAINER_OF(thread, struct task, thread);
+    if (task->state != TASK_RUNNING)
+        return pc;
+    struct position position;
+    assume_registers(task, 0, pc);
+    return position_locate(task, &position) ? position.point.original : pc;
+}
+
+static int compare_snapshots(const void *a, const void *b)
+{
+    return ((const struct snapshot *)a)->tid - ((const struct snapshot *)b)->tid;
+}
+
+static void deliver(struct engine *engine, struct snapshot *snapshot)
+{
+    struct task *task = snapshot->task = task_find(engine, snapshot->tid);
+    if (!task || (!snapshot->taken && task->state == TASK_EXITING))
+        return;
+    if (!snapshot->taken) {
+        unpark_task(task);
+        take_from_proc(snapshot, task);
+    }
+    snapshot->event.memory = &snapshot->memory;
+    task_emit(task, &snapshot->event);
+}
+
+static void take_all(struct engine *engine, bool is_last,
+                     bool (*wanted)(void *context, const struct thread *thread), void *context)
+{
+    VEC(struct snapshot) snapshots = {0};
+    map_for_each (entry, &engine->tasks) {
+        struct task *task = entry->value;
+        if (!task->reported || task->state == TASK_EXITING || task->awaiting_exec ||
+            (wanted && !wanted(context, &task->thread)))
+            continue;
+        struct snapshot snapshot = {
+            .memory = {read_snapshot},
+            .tid = task->thread.tid,
+            .is_last = is_last,
+            .event = {.type = EVENT_SNAPSHOT, .time = clock_now()},
+        };
+        snapshot.event.snapshot.state = procfs_state(snapshot.tid, &task->thread.comm);
+        vec_push(&snapshots, snapshot);
+    }
+    vec_sort(&snapshots, compare_snapshots);
+
+    struct map by_tid = {0};
+    vec_for_each (snapshot, &snapshots)
+        map_put(&by_tid, (uint64_t)snapshot->tid, snapshot);
+    engine->on_park = take;
+    engine->park_context = &by_tid;
+    /* A few at a time, so that none waits long for the engine to come to it. */
+    enum {
+        BATCH = 16
+    };
+    for (size_t i = 0; i < snapshots.count; i++) {
+        struct task *task = task_find(engine, snapshots.items[i].tid);
+        if (task && task->state == TASK_PARKED)
+            take(task, &by_tid);
+        else if (task)
+            park_request(task);
+        if (i % BATCH == BATCH - 1 || i + 1 == snapshots.count)
+            park_wait(engine);
+    }
+    engine->on_park = NULL;
+
+    vec_for_each (snapshot, &snapshots) {
+        deliver(engine, snapshot);
+        free(snapshot->stack);
+    }
+    map_deinit(&by_tid);
+    vec_deinit(&snapshots);
+}
+
+void engine_snapshot(struct engine *engine,
+                     bool (*wanted)(void *context, const struct thread *thread), void *context)
+{
+    take_all(engine, false, wanted, context);
+}
+
+void engine_last_snapshot(struct engine *engine,
+                          bool (*wanted)(void *context, const struct thread *thread), void *context)
+{
+    take_all(engine, true, wanted, context);
+}

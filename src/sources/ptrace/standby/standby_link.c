@@ -1,0 +1,147 @@
+#include "sources/ptrace/standby/standby_link.h"
+
+#include "sources/ptrace/control/remote_memory.h"
+#include "sources/ptrace/control/remote_syscall.h"
+#include "sources/ptrace/link/agent_link.h"
+#include "sources/ptrace/sites/sites.h"
+#include "sources/ptrace/standby/standby_actions.h"
+#include "sources/ptrace/standby/standby_journal.h"
+#include "sources/ptrace/standby/standby_threads.h"
+#include "sources/ptrace/syscalls/dispatch.h"
+#include "sources/ptrace/task.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct standby_link *standby_of(const struct task *task)
+{
+    struct sites *sites = task->space->sites;
+    return sites && sites->standby.image ? &sites->standby : NULL;
+}
+
+struct standby_link *standby_mapped_in(const struct space *space)
+{
+    return space->sites && space->sites->standby.image ? &space->sites->standby : space->parting;
+}
+
+static bool write_image(struct task *task, const struct standby_link *link)
+{
+    const struct abi_standby *port = link->port;
+    return remote_write(task, link->image, port->image, (size_t)(port->image_end - port->image)) &&
+           STANDBY_WRITE(task, link, tables.forced_signals, &(uint64_t){FORCED_SIGNALS});
+}
+
+void standby_install(struct task *task)
+{
+    struct space *space = task->space;
+    struct standby_link *link = &space->sites->standby;
+    const struct abi_standby *port = task_cpu(task)->standby;
+    if (link->is_tried)
+        return;
+    link->is_tried = true;
+    if (!port || !task->at_safe_point || getpagesize() != STANDBY_PAGE)
+        return;
+    int64_t image = sites_map(task, 0, sizeof(struct standby), PROT_READ | PROT_EXEC, NULL);
+    if (image < 0)
+        return;
+    link->port = port;
+    link->image = (target_addr)image;
+    link->owner = space;
+    struct remote_syscall open_state = {
+        .name = "mprotect",
+        .args = {STANDBY_ADDRESS(link, state), sizeof(struct standby_state),
+                 PROT_READ | PROT_WRITE},
+    };
+    bool is_alone = space->tasks.count == 1;
+    if (!write_image(task, link) || !(is_alone ? standby_actions_front_after(task, &open_state)
+                                               : remote_syscall(task, &open_state) == 0)) {
+        link->image = 0;
+        return;
+    }
+    /* First, so that none of them could see a thunk without checking in. */
+    vec_for_each (member, &space->tasks)
+        if ((*member)->state == TASK_PARKED)
+            standby_threads_enrol(*member);
+    space->finisher = 0;
+    standby_prepare(task);
+    vec_for_each (member, &space->tasks)
+        if ((*member)->state == TASK_PARKED)
+            standby_prepare(*member);
+}
+
+void standby_prepare(struct task *task)
+{
+    if (task->state == TASK_EXITING)
+        return;
+    standby_go_on_parting(task);
+    if (!standby_of(task))
+        return;
+    /* It may stay there for long, and half out of a stub or the agent. */
+    if (task->state == TASK_PARKED && !task->standby.resume && task->standby.record)
+        standby_threads_hold(task);
+    standby_threads_enrol(task);
+    if (!task->at_safe_point || task->signal_to_send)
+        return;
+    standby_actions_update(task);
+    dispatch_update_tripwire(task);
+}
+
+target_addr standby_note_agent(struct task *task, const struct agent_link *agent)
+{
+    const struct standby_link *link = standby_of(task);
+    if (!link)
+        return 0;
+    const struct agent_header *header = agent_image_header(agent->port);
+    struct standby_agent entry = {
+        .syscall = header->own_syscall ? agent->image + header->own_syscall : 0,
+        .abandoned = agent->tables + offsetof(struct agent_tables, abandoned),
+        .code = {agent->image, agent->tables},
+        .hooks = {agent_stop_address(agent) + task_cpu(task)->breakpoint_size, agent->tables},
+        .hook_restart = agent->image + header->restart,
+    };
+    STANDBY_WRITE(task, link, tables.agent, &entry);
+    return link->image;
+}
+
+void standby_begin_parting(struct task *task, const struct standby_link *link, bool stays_mapped)
+{
+    if (!link->image)
+        return;
+    struct standby_link *parting = task->space->parting = xmemdup(link, sizeof *link);
+    parting->stays_mapped = stays_mapped;
+    task->space->finisher = 0;
+    standby_journal_close(task, parting);
+    if (stays_mapped)
+        return;
+    /* These refer to the other memory. */
+    STANDBY_WRITE(task, parting, state.threads[0], &(struct standby_thread){0});
+    struct standby_agent agent;
+    if (remote_read(task, STANDBY_ADDRESS(parting, tables.agent), &agent, sizeof agent))
+        STANDBY_WRITE(task, parting, tables.agent, &(struct standby_agent){.code = agent.code});
+}
+
+static bool is_still_needed(const struct space *space)
+{
+    vec_for_each (member, &space->tasks)
+        if ((*member)->state != TASK_EXITING &&
+            ((*member)->process->forced.is_fronted || (*member)->standby.stub))
+            return true;
+    return false;
+}
+
+void standby_go_on_parting(struct task *task)
+{
+    struct space *space = task->space;
+    struct standby_link *link = space->parting;
+    if (!link || !task->at_safe_point || task->state == TASK_EXITING)
+        return;
+    hidden_reveal(task, FORCED_SIGNALS);
+    standby_threads_forget(task);
+    link->stays_mapped |= !standby_actions_restore(task);
+    if (is_still_needed(space))
+        return;
+    space->parting = NULL;
+    if (!link->stays_mapped)
+        REMOTE_SYSCALL(task, "munmap", link->image, sizeof(struct standby));
+    free(link);
+}

@@ -1,0 +1,184 @@
+#include "sources/ptrace/syscalls/dispatch.h"
+
+#include "sources/ptrace/control/remote_syscall.h"
+#include "sources/ptrace/link/agent_link.h"
+#include "sources/ptrace/link/agent_slots.h"
+#include "sources/ptrace/standby/standby_link.h"
+#include "sources/ptrace/task.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+
+/* From Linux 6.4, which is newer than some build machines' headers. */
+enum {
+    REQUEST_SET_DISPATCH = 0x4210,
+    REQUEST_GET_DISPATCH = 0x4211
+};
+
+enum {
+    DISPATCH_INCLUSIVE = 2
+};
+
+static bool request(struct task *task, int which, struct dispatch_config *config)
+{
+    errno = ESRCH;
+    return task_owns_its_id(task) && ptrace((enum __ptrace_request)which, task->thread.tid,
+                                            (void *)sizeof *config, config) == 0;
+}
+
+bool dispatch_is_on(const struct task *task)
+{
+    return task->standby.has_tripwire || (task->slot && task->slot->dispatching);
+}
+
+bool dispatch_is_bypassed(const struct task *task)
+{
+    return !dispatch_is_on(task) ||
+           (task->slot ? task->slot->bypassing : task->standby.bypasses_tripwire);
+}
+
+static struct dispatch_config programs_config(struct task *task)
+{
+    struct dispatch_config config = {0};
+    if (!dispatch_is_on(task))
+        request(task, REQUEST_GET_DISPATCH, &config);
+    return config;
+}
+
+struct dispatch_config dispatch_suspend_programs(struct task *task)
+{
+    struct dispatch_config config = programs_config(task);
+    if (config.mode != PR_SYS_DISPATCH_OFF)
+        request(task, REQUEST_SET_DISPATCH, &(struct dispatch_config){0});
+    return config;
+}
+
+void dispatch_restore_programs(struct task *task, struct dispatch_config config)
+{
+    if (config.mode == PR_SYS_DISPATCH_OFF)
+        return;
+    /* The kernel reports a range that is to be caught as one to be spared that wraps round. */
+    if (config.offset + config.length < config.offset)
+        config = (struct dispatch_config){DISPATCH_INCLUSIVE, config.selector,
+                                          config.offset + config.length, -config.length};
+    request(task, REQUEST_SET_DISPATCH, &config);
+}
+
+static int64_t configure(struct task *task, struct dispatch_config config)
+{
+    if (request(task, REQUEST_SET_DISPATCH, &config))
+        return 0;
+    if (errno != EIO)
+        return -errno;
+    if (!task->at_safe_point)
+        return -EBUSY;
+    /* From Linux 5.11 a thread can do it for itself. */
+    return REMOTE_SYSCALL(task, "prctl", PR_SET_SYSCALL_USER_DISPATCH, config.mode, config.offset,
+                          config.length, config.selector);
+}
+
+static void tell_standby(struct task *task)
+{
+    struct standby_link *link = standby_of(task);
+    if (link && !link->dispatches)
+        link->dispatches = STANDBY_WRITE(task, link, tables.dispatches, &(uint64_t){true});
+}
+
+static bool wants_tripwire(const struct task *task)
+{
+    const struct space *space = task->space;
+    const struct engine_config *config = &task->engine->config;
+    return !space->agent && (space->reach == REACH_TRAPS || !task->thread.abi->agent) &&
+           task->process->forced.is_fronted && task->standby.record < STANDBY_THREAD_LIMIT &&
+           !config->kill_on_exit && !config->seccomp_filtered;
+}
+
+void dispatch_update_tripwire(struct task *task)
+{
+    struct task_standby *own = &task->standby;
+    const struct standby_link *link = standby_of(task);
+    struct dispatch_config config = {0};
+    if (!wants_tripwire(task)) {
+        if (own->has_tripwire)
+            dispatch_disable(task);
+        return;
+    }
+    if (own->has_tripwire || own->refuses_tripwire)
+        return;
+    /* An older kernel could not show the program's own, nor undo this under a seccomp filter. */
+    own->refuses_tripwire =
+        !request(task, REQUEST_GET_DISPATCH, &config) || config.mode != PR_SYS_DISPATCH_OFF;
+    if (own->refuses_tripwire)
+        return;
+    tell_standby(task);
+    own->has_tripwire = true;
+    own->bypasses_tripwire = false;
+    standby_threads_sync(task);
+    config = (struct dispatch_config){
+        .mode = PR_SYS_DISPATCH_ON,
+        .selector = STANDBY_ADDRESS(link, state.threads) +
+                    (own->record - 1) * sizeof(struct standby_thread) +
+                    offsetof(struct standby_thread, selector),
+        .offset = link->image,
+        .length = STANDBY_CODE_SIZE,
+    };
+    own->has_tripwire = request(task, REQUEST_SET_DISPATCH, &config);
+    own->refuses_tripwire = !own->has_tripwire;
+}
+
+void dispatch_give_way(struct task *task)
+{
+    if (task->standby.has_tripwire)
+        dispatch_disable(task);
+    task->standby.refuses_tripwire = true;
+}
+
+const char *dispatch_enable(struct task *task)
+{
+    const struct agent_link *link = task->space->agent;
+    if (programs_config(task).mode != PR_SYS_DISPATCH_OFF)
+        return "it uses syscall dispatch itself";
+    /* The record comes first, so that dispatch is never on without the standby knowing. */
+    tell_standby(task);
+    task->slot->dispatching = true;
+    standby_threads_sync(task);
+    int64_t result = configure(
+        task, (struct dispatch_config){
+                  .mode = PR_SYS_DISPATCH_ON,
+                  .selector = task->slot->block + offsetof(struct agent_block, dispatch_selector),
+                  .offset = link->image,
+                  .length = link->tables - link->image,
+              });
+    task->slot->dispatching = result == 0;
+    task->dispatch_lingers &= result != 0;
+    dispatch_bypass(task, false);
+    if (result == -EINVAL || result == -EPERM)
+        return "this kernel lacks or forbids syscall user dispatch (Linux 5.11)";
+    return result ? remote_failure(result) : NULL;
+}
+
+bool dispatch_disable(struct task *task)
+{
+    if (!task->dispatch_lingers && !dispatch_is_on(task))
+        return true;
+    if (configure(task, (struct dispatch_config){0}) != 0)
+        return false;
+    task->dispatch_lingers = task->standby.has_tripwire = false;
+    if (task->slot)
+        task->slot->dispatching = false;
+    return true;
+}
+
+void dispatch_bypass(struct task *task, bool bypass)
+{
+    struct agent_slot *slot = task->slot;
+    if (task->standby.has_tripwire) {
+        task->standby.bypasses_tripwire = bypass;
+        standby_threads_sync(task);
+    }
+    if (!slot || !slot->dispatching || slot->bypassing == bypass)
+        return;
+    slot->bypassing = bypass;
+    uint8_t selector = bypass ? SYSCALL_DISPATCH_FILTER_ALLOW : SYSCALL_DISPATCH_FILTER_BLOCK;
+    AGENT_BLOCK_WRITE(task, dispatch_selector, &selector);
+}

@@ -1,0 +1,177 @@
+#include "sources/ptrace/syscalls/memory_calls.h"
+
+#include "host/procfs.h"
+#include "sources/ptrace/control/remote_memory.h"
+#include "sources/ptrace/control/remote_syscall.h"
+#include "sources/ptrace/sites/sites.h"
+#include "sources/ptrace/syscalls/subcalls.h"
+#include "sources/ptrace/task.h"
+
+#include <limits.h>
+#include <linux/capability.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+/* Newer than some build machines' headers. */
+enum {
+    ADVICE_DONTNEED_LOCKED = 24,
+    ADVICE_GUARD_INSTALL = 102,
+};
+
+static const struct address_range everything = {0, UINT64_MAX};
+
+static struct address_range range_from(target_addr start, uint64_t size)
+{
+    return (struct address_range){start, start + min_u64(size, UINT64_MAX - start)};
+}
+
+static struct memory_use using(struct address_range range, bool alters)
+{
+    return (struct memory_use){.altered = {alters ? range : (struct address_range){0}},
+                               .examined = {range}};
+}
+
+static bool advice_drops_pages(uint64_t advice)
+{
+    return (int)advice == MADV_DONTNEED || (int)advice == ADVICE_DONTNEED_LOCKED ||
+           (int)advice == ADVICE_GUARD_INSTALL;
+}
+
+static struct memory_use use_of_mmap(struct task *task, const struct syscall_rule *rule,
+                                     const uint64_t *args)
+{
+    /* The old call of i386 passes its arguments in memory. */
+    uint64_t passed[SYSCALL_ARG_COUNT] = {0};
+    if (rule->abi->word_size < sizeof(uint64_t) && syscall_is_named(rule, "mmap")) {
+        remote_read_words(task, args[0], passed, COUNT_OF(passed), rule->abi->word_size);
+        args = passed;
+    }
+    bool is_fixed = args[3] & MAP_FIXED;
+    return using(range_from(args[0], args[0] || is_fixed ? args[1] : 0), is_fixed);
+}
+
+static struct memory_use use_of_mremap(const uint64_t *args)
+{
+    struct memory_use use = using(range_from(args[0], args[1]), true);
+    if (args[3] & MREMAP_FIXED)
+        use.altered[1] = use.examined[1] = range_from(args[4], args[2]);
+    else if (!(args[3] & MREMAP_MAYMOVE))
+        use.examined[1] = range_from(args[0], args[2]);
+    return use;
+}
+
+/* The segment may be in another IPC namespace, so it is taken to reach the end of memory. */
+static struct memory_use use_of_shmat(const uint64_t *args)
+{
+    return using(range_from(align_down(args[1], SHMLBA), args[1] ? UINT64_MAX : 0),
+                 args[1] && (args[2] & SHM_REMAP));
+}
+
+/* All that the process has mapped counts against its limit, unless it is exempt. */
+static bool is_limited_in_locking(const struct task *task)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    struct rlimit limit;
+    if (prlimit(task->thread.pid, RLIMIT_MEMLOCK, NULL, &limit) == 0 &&
+        limit.rlim_cur == RLIM_INFINITY)
+        return false;
+    procfs_read(task->thread.tid, "status", &text);
+    if (!(procfs_number(&text, "CapEff", 16) >> CAP_IPC_LOCK & 1))
+        return true;
+    /* The capability counts only in the first user namespace, which maps every id. */
+    return !procfs_read(task->thread.tid, "uid_map", &text) ||
+           !strstr(buffer_text(&text), "4294967295");
+}
+
+/* The span of all its ranges. Only a process's advice to itself can drop pages. */
+static struct memory_use use_of_process_madvise(struct task *task, const struct abi *abi,
+                                                const uint64_t *args)
+{
+    struct address_range span = {UINT64_MAX, 0};
+    uint64_t item[2];
+    for (uint64_t i = 0; i < min_u64(args[2], IOV_MAX); i++) {
+        if (!remote_read_words(task, args[1] + 2 * i * abi->word_size, item, 2, abi->word_size))
+            break;
+        span.start = min_u64(span.start, item[0]);
+        span.end = max_u64(span.end, range_from(item[0], item[1]).end);
+    }
+    span.start = min_u64(span.start, span.end);
+    return using(span, advice_drops_pages(args[3]));
+}
+
+static struct memory_use use_of_rare_call(struct task *task, const struct syscall_rule *rule,
+                                          const uint64_t *args)
+{
+    if (syscall_is_named(rule, "shmat"))
+        return use_of_shmat(args);
+    if (syscall_is_named(rule, "process_madvise"))
+        return use_of_process_madvise(task, rule->abi, args);
+    if (syscall_is_named(rule, "mlockall") && (args[0] & MCL_CURRENT) &&
+        is_limited_in_locking(task))
+        return using(everything, false);
+    return (struct memory_use){0};
+}
+
+struct memory_use memory_use_of(struct task *task, const struct syscall_rule *rule,
+                                const uint64_t *args)
+{
+    uint64_t inner[SYSCALL_ARG_COUNT];
+    if (rule->abi->subcalls && syscall_is_named(rule, "ipc")) {
+        args = memcpy(inner, args, sizeof inner);
+        rule = subcall_unwrap(&task->engine->rules, rule, &task->memory, inner);
+    }
+    struct address_range named = range_from(args[0], args[1]);
+    switch (rule->role) {
+    case ROLE_MMAP:
+        return use_of_mmap(task, rule, args);
+    case ROLE_REMAP:
+        return use_of_mremap(args);
+    case ROLE_UNMAP:
+    case ROLE_MPROTECT:
+        return using(named, true);
+    case ROLE_MADVISE:
+        return using(named, advice_drops_pages(args[2]));
+    case ROLE_EXAMINES_RANGE:
+        return using(named, false);
+    case ROLE_RARE_MEMORY:
+        return use_of_rare_call(task, rule, args);
+    default:
+        return (struct memory_use){0};
+    }
+}
+
+void memory_keep_unlocked(struct task *task, struct address_range range)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    if (procfs_read(task->thread.tid, "status", &status) && procfs_number(&status, "VmLck", 10))
+        REMOTE_SYSCALL(task, "munlock", range.start, range_size(range));
+}
+
+static bool is_over_by_at_most(const struct task *task, enum __rlimit_resource resource,
+                               uint64_t wanted, uint64_t margin)
+{
+    struct rlimit limit;
+    return prlimit(task->thread.pid, resource, NULL, &limit) == 0 && wanted > limit.rlim_cur &&
+           wanted - limit.rlim_cur <= margin;
+}
+
+bool memory_is_crowded_out(const struct task *task)
+{
+    const struct syscall_state *state = &task->syscall;
+    enum syscall_role role = state->rule->role;
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    if ((role != ROLE_MMAP && role != ROLE_REMAP) || !task->space->sites ||
+        task->space->reach == REACH_NOTHING || !procfs_read(task->thread.tid, "status", &status))
+        return false;
+    uint64_t own = 0;
+    vec_for_each (mapping, &task->space->sites->mappings)
+        own += range_size(*mapping);
+    uint64_t growth = role == ROLE_MMAP ? state->args[1] : excess(state->args[2], state->args[1]);
+    growth = align_up(growth, (uint64_t)getpagesize());
+    uint64_t all = procfs_number(&status, "VmSize", 10) << 10;
+    uint64_t data = procfs_number(&status, "VmData", 10) << 10;
+    return is_over_by_at_most(task, RLIMIT_AS, all + growth, own) ||
+           is_over_by_at_most(task, RLIMIT_DATA, data + growth, own);
+}

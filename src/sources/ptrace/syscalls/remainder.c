@@ -1,0 +1,372 @@
+#include "sources/ptrace/syscalls/remainder.h"
+
+#include "base/clock.h"
+#include "host/procfs.h"
+#include "sources/ptrace/control/remote_memory.h"
+#include "sources/ptrace/syscalls/finisher.h"
+#include "sources/ptrace/syscalls/subcalls.h"
+#include "sources/ptrace/syscalls/timeouts.h"
+#include "sources/ptrace/syscalls/waited_file.h"
+#include "sources/ptrace/task.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/socket.h>
+
+enum shape {
+    SHAPE_NONE,     /* it only waits */
+    SHAPE_BUFFER,   /* fd, bytes, size */
+    SHAPE_VECTOR,   /* fd, iovecs, count */
+    SHAPE_MESSAGE,  /* fd, msghdr */
+    SHAPE_MESSAGES, /* fd, mmsghdrs, count */
+    SHAPE_SENDFILE,
+    SHAPE_RANDOM,
+    SHAPE_EVENTS, /* context, least, most, events */
+    SHAPE_RING,   /* fd, to submit, least to complete, flags */
+};
+
+struct transfer_form {
+    const char *name;
+    enum shape shape;
+    short direction;    /* in which it waits on its first argument, or 0 */
+    unsigned flags_arg; /* which has MSG_ flags, or 0 */
+};
+
+static const struct transfer_form forms[] = {
+    {"write", SHAPE_BUFFER, POLLOUT},
+    {"writev", SHAPE_VECTOR, POLLOUT},
+    {"pwritev2", SHAPE_VECTOR, POLLOUT},
+    {"send", SHAPE_BUFFER, POLLOUT, 3},
+    {"sendto", SHAPE_BUFFER, POLLOUT, 3},
+    {"sendmsg", SHAPE_MESSAGE, POLLOUT, 2},
+    {"sendmmsg", SHAPE_MESSAGES, POLLOUT, 3},
+    {"sendfile", SHAPE_SENDFILE, POLLOUT},
+    {"sendfile64", SHAPE_SENDFILE, POLLOUT},
+    {"connect", SHAPE_NONE, POLLOUT},
+    {"read", SHAPE_BUFFER, POLLIN},
+    {"readv", SHAPE_VECTOR, POLLIN},
+    {"preadv2", SHAPE_VECTOR, POLLIN},
+    {"recv", SHAPE_BUFFER, POLLIN, 3},
+    {"recvfrom", SHAPE_BUFFER, POLLIN, 3},
+    {"recvmsg", SHAPE_MESSAGE, POLLIN, 2},
+    {"recvmmsg", SHAPE_MESSAGES, POLLIN, 3},
+    {"recvmmsg_time64", SHAPE_MESSAGES, POLLIN, 3},
+    {"accept", SHAPE_NONE, POLLIN},
+    {"accept4", SHAPE_NONE, POLLIN},
+    {"getrandom", SHAPE_RANDOM},
+    {"io_getevents", SHAPE_EVENTS},
+    {"io_pgetevents", SHAPE_EVENTS},
+    {"io_pgetevents_time64", SHAPE_EVENTS},
+    {"io_uring_enter", SHAPE_RING},
+};
+
+enum {
+    MESSAGE_VECTOR = 2, /* see enum message_word */
+    MESSAGE_VECTOR_COUNT,
+    AIO_EVENT_SIZE = 32,
+    RING_GETS_EVENTS = 1,
+    LARGEST_TRANSFER = INT_MAX & ~0xffff, /* about where the kernel stops by itself */
+    GENERATOR_CHUNK = 4096,               /* it looks for signals after each page */
+};
+
+/* The program's call, seen through i386's socketcall. */
+struct transfer {
+    struct task *task;
+    const struct transfer_form *form;
+    const struct abi *abi;
+    int number;
+    uint64_t args[SYSCALL_ARG_COUNT];
+    uint64_t flags;
+    int64_t done;
+};
+
+const struct transfer_form *remainder_form_named(const char *name)
+{
+    for (size_t i = 0; name && i < COUNT_OF(forms); i++)
+        if (strcmp(forms[i].name, name) == 0)
+            return &forms[i];
+    return NULL;
+}
+
+enum syscall_check remainder_check_for(const struct syscall_rule *rule)
+{
+    const struct transfer_form *form = rule->transfer;
+    bool sends = form && form->direction == POLLOUT;
+    if (!sends && !(form && form->flags_arg))
+        return CHECK_EINTR;
+    switch (form->shape) {
+    case SHAPE_BUFFER:
+        return sends ? CHECK_SENT_BYTES : CHECK_RECEIVED_BYTES;
+    case SHAPE_VECTOR:
+        return CHECK_SENT_VECTOR;
+    case SHAPE_MESSAGE:
+        return sends ? CHECK_SENT_MESSAGE : CHECK_RECEIVED_MESSAGE;
+    default:
+        return CHECK_EINTR;
+    }
+}
+
+static bool transfer_init(struct transfer *call, struct task *task, const struct syscall_rule *rule,
+                          const uint64_t *args, int64_t done)
+{
+    if (!rule->transfer && !rule->abi->subcalls)
+        return false;
+    *call = (struct transfer){.task = task, .abi = rule->abi, .done = done};
+    memcpy(call->args, args, sizeof call->args);
+    rule = subcall_unwrap(&task->engine->rules, rule, &task->memory, call->args);
+    call->form = rule->transfer;
+    if (!call->form)
+        return false;
+    /* Some subcalls have no number of their own, and are a longer call with zeroes added. */
+    const char *name = syscall_is_named(rule, "send")     ? "sendto"
+                       : syscall_is_named(rule, "recv")   ? "recvfrom"
+                       : syscall_is_named(rule, "accept") ? "accept4"
+                                                          : NULL;
+    call->number =
+        name && call->abi->subcalls ? abi_syscall_number(call->abi, name) : (int)rule->number;
+    call->flags = call->form->flags_arg ? call->args[call->form->flags_arg] : 0;
+    return true;
+}
+
+static struct waited_file file_of(const struct transfer *call, unsigned wanted)
+{
+    if (!call->form->direction)
+        return (struct waited_file){.kind = WAITED_OTHER};
+    return waited_file_examine(call->task, (int)call->args[0], call->form->direction, wanted);
+}
+
+/* The kinds of file on which the call goes on until it has moved everything. */
+static unsigned kinds_that_persist(const struct transfer *call)
+{
+    const struct transfer_form *form = call->form;
+    if (form->shape == SHAPE_NONE || call->flags & (MSG_DONTWAIT | MSG_OOB | MSG_ERRQUEUE))
+        return 0;
+    if (form->shape == SHAPE_MESSAGES)
+        return call->flags & MSG_WAITFORONE ? 0 : WAITED_SOCKET;
+    if (form->shape == SHAPE_SENDFILE)
+        return WAITED_STREAM;
+    if (form->direction == POLLOUT)
+        return WAITED_STREAM | WAITED_PIPE | WAITED_TERMINAL;
+    if (form->flags_arg)
+        return call->flags & MSG_WAITALL ? WAITED_STREAM : 0;
+    if (form->direction == POLLIN)
+        return call->done % GENERATOR_CHUNK ? 0 : WAITED_GENERATOR;
+    return WAITED_OTHER;
+}
+
+/* Adds the program's call as a step, for the caller to change. */
+static struct finisher_step *add_step(const struct transfer *call, struct finisher_plan *plan)
+{
+    struct finisher_step *step = &plan->steps[plan->step_count++];
+    *step = (struct finisher_step){.number = call->number, .base = call->done};
+    memcpy(step->args, call->args, sizeof step->args);
+    return step;
+}
+
+/* A call that has sent something ends with its count, and no SIGPIPE, if the peer goes. */
+static uint64_t flags_for_rest(const struct transfer *call)
+{
+    return call->form->direction == POLLOUT ? (call->flags | MSG_NOSIGNAL) & ~(uint64_t)MSG_FASTOPEN
+                                            : call->flags;
+}
+
+static void add_bytes(const struct transfer *call, bool is_socket, struct address_range bytes,
+                      struct finisher_plan *plan)
+{
+    bool sends = call->form->direction == POLLOUT;
+    const char *name = is_socket ? (sends ? "sendto" : "recvfrom") : (sends ? "write" : "read");
+    plan->steps[plan->step_count++] = (struct finisher_step){
+        .number = abi_syscall_number(call->abi, name),
+        .args = {call->args[0], bytes.start, range_size(bytes), flags_for_rest(call)},
+        .whole = (int64_t)range_size(bytes),
+        .base = call->done,
+    };
+}
+
+/* The rest of one iovec, and then those after it: so the program's array needs no copy. */
+static bool add_vector(const struct transfer *call, bool is_socket, target_addr vector,
+                       uint64_t count, struct finisher_plan *plan)
+{
+    size_t word_size = call->abi->word_size;
+    uint64_t skipped = (uint64_t)call->done;
+    uint64_t item[2] = {0};
+    for (; skipped >= item[1]; vector += 2 * word_size, count--) {
+        skipped -= item[1];
+        if (!count || count > IOV_MAX || !remote_read_words(call->task, vector, item, 2, word_size))
+            return false;
+    }
+    add_bytes(call, is_socket, (struct address_range){item[0] + skipped, item[0] + item[1]}, plan);
+    if (!count)
+        return true;
+
+    struct finisher_step *rest = add_step(call, plan);
+    rest->base += (int64_t)(item[1] - skipped);
+    if (call->form->shape == SHAPE_VECTOR) {
+        rest->args[1] = vector;
+        rest->args[2] = count;
+    } else {
+        uint64_t header[MESSAGE_LENGTH] = {
+            [MESSAGE_VECTOR] = vector, [MESSAGE_VECTOR_COUNT] = count};
+        rest->args[1] = scratch_push_words(&plan->scratch, header, MESSAGE_LENGTH, word_size);
+        rest->args[2] = flags_for_rest(call);
+    }
+    return true;
+}
+
+static bool add_message(const struct transfer *call, struct finisher_plan *plan)
+{
+    uint64_t header[MESSAGE_LENGTH];
+    if (!remote_read_words(call->task, call->args[1], header, MESSAGE_LENGTH, call->abi->word_size))
+        return false;
+    /* Passed descriptors end a read by themselves. */
+    if (call->form->direction == POLLIN && header[MESSAGE_CONTROL_SIZE])
+        return false;
+    return add_vector(call, true, header[MESSAGE_VECTOR], header[MESSAGE_VECTOR_COUNT], plan);
+}
+
+/* For a call that has an array in one argument, and in another how much of it to fill. */
+static bool add_advanced(const struct transfer *call, size_t array_arg, size_t item_size,
+                         size_t count_arg, struct finisher_plan *plan)
+{
+    uint64_t done = (uint64_t)call->done;
+    if (done >= call->args[count_arg])
+        return false;
+    struct finisher_step *step = add_step(call, plan);
+    step->args[array_arg] += done * item_size;
+    step->args[count_arg] -= done;
+    return true;
+}
+
+static bool add_wait_for_events(const struct transfer *call, struct finisher_plan *plan)
+{
+    if (call->form->shape == SHAPE_RING) {
+        /* Having submitted something, it hides that its wait was interrupted. */
+        if (!(call->args[3] & RING_GETS_EVENTS) || !(uint32_t)call->args[2] ||
+            call->done != (uint32_t)call->args[1])
+            return false;
+        add_step(call, plan)->args[1] = 0;
+    } else if (add_advanced(call, 3, AIO_EVENT_SIZE, 1, plan)) {
+        plan->steps[plan->step_count - 1].args[2] -= (uint64_t)call->done;
+    } else {
+        return false;
+    }
+    timeout_remaining(call->task, &plan->scratch, plan->steps[plan->step_count - 1].args);
+    return true;
+}
+
+/* Fails if nothing is left. */
+static bool add_rest(const struct transfer *call, bool is_socket, struct finisher_plan *plan)
+{
+    const uint64_t *args = call->args;
+    uint64_t done = (uint64_t)call->done;
+    if (done >= LARGEST_TRANSFER)
+        return false;
+    switch (call->form->shape) {
+    case SHAPE_BUFFER:
+        if (done < args[2])
+            add_bytes(call, is_socket, (struct address_range){args[1] + done, args[1] + args[2]},
+                      plan);
+        return done < args[2];
+    case SHAPE_VECTOR:
+        return add_vector(call, is_socket, args[1], args[2], plan);
+    case SHAPE_MESSAGE:
+        return add_message(call, plan);
+    case SHAPE_MESSAGES:
+        return done < IOV_MAX &&
+               add_advanced(call, 1, (size_t)MESSAGE_WORDS * call->abi->word_size, 2, plan);
+    case SHAPE_SENDFILE:
+        return add_advanced(call, 1, 0, 3, plan);
+    case SHAPE_RANDOM:
+        return add_advanced(call, 0, 1, 1, plan);
+    case SHAPE_EVENTS:
+    case SHAPE_RING:
+        return add_wait_for_events(call, plan);
+    default:
+        return false;
+    }
+}
+
+static bool has_signal_pending(const struct task *task)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    procfs_read(task->thread.tid, "status", &status);
+    return (procfs_number(&status, "SigPnd", 16) | procfs_number(&status, "ShdPnd", 16)) &
+           ~procfs_number(&status, "SigBlk", 16);
+}
+
+/*
+ * The signal that woke one thread may be taken by another, and leave no trace. So with several
+ * threads, a short count is proof enough, for a call that has hardly any other reason for one.
+ */
+static bool may_have_been_woken(const struct transfer *call)
+{
+    enum shape shape = call->form->shape;
+    return (call->task->process->task_count > 1 && shape < SHAPE_MESSAGES) ||
+           has_signal_pending(call->task);
+}
+
+bool remainder_exists(struct task *task, int64_t done, bool interrupted)
+{
+    struct transfer call;
+    if (!transfer_init(&call, task, task->syscall.rule, task->syscall.args, done) ||
+        !kinds_that_persist(&call))
+        return false;
+    /* Only to see whether anything is left. */
+    struct finisher_plan plan = {.scratch.task = task};
+    if (!add_rest(&call, false, &plan))
+        return false;
+    struct waited_file file = file_of(&call, kinds_that_persist(&call));
+    if (!(file.kind & kinds_that_persist(&call)) || !(interrupted || may_have_been_woken(&call)))
+        return false;
+    if (call.form->shape == SHAPE_MESSAGES && call.form->direction == POLLIN && file.has_news)
+        return waited_file_take_interruption(task, (int)call.args[0]);
+    return !file.has_news;
+}
+
+bool remainder_has_timeout(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
+{
+    struct transfer call;
+    return transfer_init(&call, task, rule, args, 0) && file_of(&call, WAITED_SOCKET).timeout;
+}
+
+/*
+ * Waiting in ppoll gives the call only the time that it has left. And a handler ends that wait even
+ * with SA_RESTART, as it would have ended the call.
+ */
+static void add_wait(const struct transfer *call, uint64_t timeout, struct finisher_plan *plan)
+{
+    struct pollfd wanted = {.fd = (int)call->args[0], .events = call->form->direction};
+    uint64_t left = excess(call->task->syscall.since + timeout, clock_now());
+    uint64_t span[] = {min_u64(left / NS_PER_SECOND, INT32_MAX), left % NS_PER_SECOND};
+    int64_t expiry = strcmp(call->form->name, "connect") == 0 ? -EINPROGRESS : -EAGAIN;
+    struct finisher_step *step = &plan->steps[plan->step_count++];
+    *step = (struct finisher_step){
+        .number = abi_syscall_number(call->abi, "ppoll"),
+        .args = {scratch_push(&plan->scratch, &wanted, sizeof wanted), 1},
+        .whole = 1,
+        .base = call->done ? call->done : expiry,
+    };
+    if (timeout)
+        step->args[2] = scratch_push_words(&plan->scratch, span, 2, call->abi->word_size);
+}
+
+bool remainder_plan(struct task *task, int64_t done, bool is_ready, struct finisher_plan *plan)
+{
+    struct transfer call;
+    if (!transfer_init(&call, task, task->syscall.rule, task->syscall.args, done))
+        return false;
+    struct waited_file file = file_of(&call, done ? kinds_that_persist(&call) : WAITED_SOCKET);
+    if (!done && !file.timeout)
+        return false;
+    /* What was only peeked at is still there, and makes the socket look ready. */
+    if (done && (call.flags & MSG_PEEK)) {
+        add_step(&call, plan)->base = 0;
+        return true;
+    }
+    if (!is_ready && !(file.kind & (WAITED_OTHER | WAITED_GENERATOR)))
+        add_wait(&call, file.timeout, plan);
+    if (done)
+        return add_rest(&call, file.kind & WAITED_SOCKET, plan);
+    add_step(&call, plan);
+    return true;
+}

@@ -1,0 +1,172 @@
+/* Time on a processor: from perf's records, or from snapshots where there are none. */
+#include "arch/cpu.h"
+#include "arch/unwind.h"
+#include "base/intern.h"
+#include "host/kernel_symbols.h"
+#include "model/hit.h"
+#include "sources/sampler/sampler_parts.h"
+#include "symbols/address_space.h"
+
+#include <linux/perf_event.h>
+
+static void send_running(const struct sampler *sampler, struct sampled_thread *sampled,
+                         struct sample sample, const struct sampled_stack *stack)
+{
+    sampled->cpu_sent += sample.duration;
+    sampler_send(sampler, sampled, sample, stack);
+}
+
+static size_t name_kernel_frames(struct cursor chain, const char **names, size_t capacity)
+{
+    size_t count = 0;
+    while (chain.left && count < capacity) {
+        target_addr address = cursor_unsigned(&chain, sizeof address);
+        /* All but the first are return addresses, which may lie just past their function. */
+        if (address < PERF_CONTEXT_MAX && (names[count] = kernel_function_at(address - !!count)))
+            count++;
+    }
+    return count;
+}
+
+static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
+                        const struct perf_record *record)
+{
+    const struct abi *abi = sampled->thread->abi;
+    const char *names[PERF_MAX_STACK_DEPTH];
+    struct sample sample = {
+        .activity = record->in_kernel ? ACTIVITY_KERNEL : ACTIVITY_USER,
+        .duration = sampled->clock ? perf_clock_take_sample(sampled->clock, record)
+                                   : sampler->config.period,
+        .kernel_frames = names,
+        .kernel_frame_count = name_kernel_frames(record->kernel_chain, names, COUNT_OF(names)),
+    };
+    if (!sample.duration)
+        return;
+    struct frame_registers registers;
+    bool has_stack = record->time > sampled->exec_time && record->stack.left &&
+                     perf_record_registers(record, abi, &registers);
+    if (has_stack) {
+        struct stack_copy copy =
+            stack_copy_of(registers.value[abi->unwind->stack_pointer], record->stack);
+        sampler_unwind(sampler, sampled, &registers, &copy.memory, &sampled->stack);
+    }
+    send_running(sampler, sampled, sample, has_stack ? &sampled->stack : NULL);
+}
+
+/* A processor's clock catches threads that the sampler does not follow, such as the kernel's. */
+void cpu_take_hit(struct sampler *sampler, const struct event *event)
+{
+    struct thread thread = *event->thread;
+    thread.abi = event->hit->abi ? event->hit->abi : thread.abi;
+    struct sampled_thread sampled = {
+        .thread = &thread, .comm = thread.comm, .stack = sampler->hit_stack};
+    take_sample(sampler, &sampled, event->hit->stacks);
+    sampler->hit_stack = sampled.stack;
+}
+
+static void take_switch_in(const struct sampler *sampler, struct sampled_thread *sampled,
+                           uint64_t time)
+{
+    struct event event = {
+        .type = EVENT_PAUSE,
+        .time = time,
+        .thread = sampled->thread,
+        .pause = {excess(time, sampled->paused_at), sampled->was_preempted},
+    };
+    if (sampled->paused_at)
+        sink_send(sampler->config.sink, &event);
+    sampled->paused_at = 0;
+}
+
+void cpu_take_record(void *context, const struct perf_record *record)
+{
+    struct sampler *sampler = context;
+    struct sampled_thread *sampled = map_get(&sampler->threads, (uint64_t)record->tid);
+    if (!sampled)
+        return;
+    switch (record->type) {
+    case RECORD_SAMPLE:
+        take_sample(sampler, sampled, record);
+        break;
+    case RECORD_MAPPING:
+        address_space_expire(sampled->thread->space);
+        break;
+    case RECORD_NAME:
+        sampled->comm = intern(record->name);
+        break;
+    case RECORD_SWITCH_IN:
+        take_switch_in(sampler, sampled, record->time);
+        break;
+    case RECORD_BLOCK:
+    case RECORD_PREEMPTION:
+        sampled->paused_at = record->time;
+        sampled->was_preempted = record->type == RECORD_PREEMPTION;
+        break;
+    }
+}
+
+/* A thread that is asked to stop in the kernel does so on its way out. */
+static bool is_leaving_syscall(const struct event *snapshot)
+{
+    const struct abi_cpu *cpu = snapshot->thread->abi->cpu;
+    uint8_t before[INSTRUCTION_MAX_SIZE];
+    return memory_read(snapshot->memory, snapshot->registers->pc - cpu->syscall_size, before,
+                       cpu->syscall_size) &&
+           memcmp(before, cpu->syscall, cpu->syscall_size) == 0;
+}
+
+/* Takes the part of the CPU time not yet sent that the scheduler counted as the kernel's. */
+static struct sample take_system_time(struct sampled_thread *sampled)
+{
+    uint64_t time =
+        min_u64(excess(sampled->cpu_counted, sampled->cpu_sent), sampled->hidden_system_time);
+    sampled->hidden_system_time -= time;
+    return (struct sample){ACTIVITY_KERNEL, time};
+}
+
+static struct sample other_time(const struct sampled_thread *sampled, enum activity activity)
+{
+    uint64_t accounted = sampled->cpu_sent + sampled->hidden_system_time;
+    return (struct sample){activity, excess(sampled->cpu_counted, accounted)};
+}
+
+/* Stops favour the ends of syscalls, so those get only the kernel's time. */
+void cpu_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
+                       const struct event *snapshot)
+{
+    /* It blocked before it could be stopped, so this is not where it ran. */
+    if (snapshot->snapshot.in_syscall)
+        return;
+    struct sample sample = is_leaving_syscall(snapshot) ? take_system_time(sampled)
+                                                        : other_time(sampled, ACTIVITY_USER);
+    sampler_unwind(sampler, sampled, snapshot->registers, snapshot->memory, &sampled->stack);
+    send_running(sampler, sampled, sample, &sampled->stack);
+}
+
+/*
+ * perf's clock stands still for part of each context switch, and the scheduler's does not. For a
+ * thread that runs in short bursts that is much of its time, and all of it is in the kernel.
+ */
+static struct sample take_switching_time(const struct sampler *sampler,
+                                         struct sampled_thread *sampled)
+{
+    struct sample sample = other_time(sampled, ACTIVITY_KERNEL);
+    uint64_t clocked = perf_clock_read(sampled->clock).time + sampled->switching_time;
+    sample.duration = min_u64(sample.duration, excess(sampled->cpu_counted, clocked));
+    if (sample.duration < sampler->config.period / 2)
+        sample.duration = 0;
+    sampled->switching_time += sample.duration;
+    return sample;
+}
+
+void cpu_settle(const struct sampler *sampler, struct sampled_thread *sampled)
+{
+    if (sampled->clock && perf_events_see_kernel(sampler->perf))
+        send_running(sampler, sampled, take_switching_time(sampler, sampled), NULL);
+    send_running(sampler, sampled, take_system_time(sampled), NULL);
+    struct sample rest = other_time(sampled, ACTIVITY_UNSAMPLED_CPU);
+    /* What such a thread ran since its last sample, the early samples of others make up for. */
+    if (sampled->clock && sampled->head_start && !sampled->lost)
+        rest.duration = excess(rest.duration, 2 * sampler->config.period);
+    send_running(sampler, sampled, rest, NULL);
+}

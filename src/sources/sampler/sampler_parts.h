@@ -1,0 +1,119 @@
+/* What the sampler is made of, for its own files. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/map.h"
+#include "base/vec.h"
+#include "sources/perf/perf_events.h"
+#include "sources/sampler/sampler.h"
+#include "sources/sampler/wait_reason.h"
+
+struct sampled_stack {
+    VEC(const struct location *) frames; /* innermost first */
+    bool is_truncated;
+};
+
+/* The registers that a stop found at a place where /proc's two were not enough. */
+struct known_registers {
+    uint64_t place;
+    struct frame_registers registers;
+    uint64_t stack; /* a hash of the frames that they led to */
+};
+
+/* The wait that a thread was last seen in. */
+struct sampled_wait {
+    bool is_open; /* the thread was still in it at the last look */
+    struct blocked_call call;
+    struct wait_reason reason;
+    struct sampled_stack stack;
+    uint64_t place;   /* a hash of the stack pointer and of the frames that /proc leads to */
+    uint64_t time;    /* not yet sent: it is held until the counters are exact again */
+    bool was_stopped; /* by xtrace, so the thread's next run is no sign that the wait is over */
+};
+
+struct sampled_thread {
+    const struct thread *thread;
+    pid_t tid;
+    const char *comm;
+    uint64_t exec_time; /* earlier samples are of a program that is gone */
+    bool wants_snapshot;
+
+    /* As of the last look. */
+    uint64_t looked_at;
+    int schedule_fd;
+    struct schedule schedule;
+    struct thread_status status;
+    unsigned idle_looks; /* in a row, at which it had not run */
+
+    /* CPU time since the start: counted by the scheduler, and sent. */
+    struct perf_clock *clock; /* NULL if it is sampled by stops */
+    uint64_t cpu_counted, cpu_sent;
+    uint64_t switching_time; /* the part sent of what perf's clock misses */
+    uint64_t head_start;     /* by how much its first sample comes early */
+    uint64_t lost;
+    uint64_t system_time, hidden_system_time; /* only if perf does not sample the kernel */
+    struct sampled_stack stack;               /* of the latest sample */
+    uint64_t paused_at;                       /* or 0 */
+    bool was_preempted;
+
+    /* Blocked time that no wait has been found for yet. */
+    int64_t blocked;        /* it dips below zero when the counters catch up */
+    uint64_t blocked_bound; /* how much of that time the thread could have been blocked */
+
+    struct sampled_wait wait;
+    struct epoll_memo epoll;
+    VEC(struct known_registers) known_registers;
+    size_t stops;
+};
+
+struct sampler {
+    struct sink sink;
+    struct sink from_collector;
+    struct sampler_config config;
+    struct perf_events *perf; /* NULL if they are forbidden */
+    struct map threads;       /* by tid */
+    bool is_running;
+    bool wants_snapshots;
+    bool has_threads_without_clock;
+    uint64_t ticks, last_cost;
+    uint64_t clocks_opened;
+    uint64_t lost;
+    uint64_t began_at, flushed_at;
+    uint64_t rereads_from; /* when an unknown address may next have the mappings read again */
+    uint8_t *stack_copy;
+    struct sampled_stack hit_stack;
+};
+
+/* A copy of the top of a stack, as memory. */
+struct stack_copy {
+    struct memory memory;
+    target_addr base;
+    struct cursor bytes;
+};
+
+/* sampled_stack.c */
+struct stack_copy stack_copy_of(target_addr base, struct cursor bytes);
+void sampler_unwind(struct sampler *sampler, const struct sampled_thread *sampled,
+                    const struct frame_registers *registers, const struct memory *memory,
+                    struct sampled_stack *stack);
+/* Does nothing for no time, or an activity that is not wanted. `stack` may be NULL. */
+void sampler_send(const struct sampler *sampler, const struct sampled_thread *sampled,
+                  struct sample sample, const struct sampled_stack *stack);
+
+/* sampled_cpu.c */
+/* `context` is the sampler. */
+void cpu_take_record(void *context, const struct perf_record *record);
+void cpu_take_hit(struct sampler *sampler, const struct event *event);
+void cpu_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
+                       const struct event *snapshot);
+/* Sends the CPU time that was counted but is in no sample. */
+void cpu_settle(const struct sampler *sampler, struct sampled_thread *sampled);
+
+/* sampled_waits.c */
+void waits_look(struct sampler *sampler, struct sampled_thread *sampled);
+void waits_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
+                         const struct event *snapshot);
+/* For the time from the last look to the end of a thread, when /proc no longer has it. */
+void waits_end(struct sampled_thread *sampled, uint64_t end);
+/* Sends all time off the processor that is still held. */
+void waits_settle(const struct sampler *sampler, struct sampled_thread *sampled);

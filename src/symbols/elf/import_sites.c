@@ -1,0 +1,281 @@
+#include "symbols/elf/import_sites.h"
+
+#include "base/search.h"
+#include "model/point.h"
+#include "symbols/elf/code_steps.h"
+#include "symbols/elf/frame_index.h"
+#include "symbols/object_parts.h"
+
+enum {
+    NO_IMPORT = -1,
+    LONGEST_CALL = 7,
+};
+
+/* An import that some registers of the function hold at some time. */
+struct held_import {
+    size_t import;
+    uint32_t registers;
+};
+
+struct site_search {
+    struct object_file *file;
+    const struct import *imports;
+    size_t import_count;
+    const bool *wanted;
+    import_site_list *sites;
+
+    /* Of the function being searched. */
+    code_step_list steps;
+    struct map branch_targets;
+    VEC(struct held_import) held;
+};
+
+static ptrdiff_t import_at(const struct import *imports, size_t count, target_addr slot)
+{
+    size_t before = COUNT_UP_TO(imports, count, slot);
+    return before && imports[before - 1].slot == slot ? (ptrdiff_t)before - 1 : NO_IMPORT;
+}
+
+static ptrdiff_t wanted_import_at(const struct site_search *search, target_addr slot)
+{
+    ptrdiff_t import = import_at(search->imports, search->import_count, slot);
+    return import != NO_IMPORT && search->wanted[import] ? import : NO_IMPORT;
+}
+
+static ptrdiff_t first_wanted_in(const struct site_search *search, struct address_range slots)
+{
+    size_t i =
+        slots.start ? COUNT_UP_TO(search->imports, search->import_count, slots.start - 1) : 0;
+    for (; i < search->import_count && search->imports[i].slot < slots.end; i++)
+        if (search->wanted[i])
+            return (ptrdiff_t)i;
+    return NO_IMPORT;
+}
+
+/* The step that surely last wrote register `number` before step `index`; NULL if paths join. */
+static const struct code_step *last_write(const struct site_search *search, size_t index,
+                                          int8_t number)
+{
+    const struct code_step *steps = search->steps.items;
+    while (index > 0 && !map_get(&search->branch_targets, steps[index].address) &&
+           !steps[index - 1].ends_flow) {
+        const struct code_step *step = &steps[--index];
+        if (step->written & 1U << number)
+            return step->is_conditional ? NULL : step;
+    }
+    return NULL;
+}
+
+static size_t index_of(const struct site_search *search, const struct code_step *step)
+{
+    return (size_t)(step - search->steps.items);
+}
+
+/* The wanted import whose slot the step uses. */
+static ptrdiff_t import_used_by(const struct site_search *search, const struct code_step *step)
+{
+    if (step->kind != STEP_JUMP_SLOT && step->kind != STEP_CALL_SLOT &&
+        step->kind != STEP_LOAD_SLOT)
+        return NO_IMPORT;
+    ptrdiff_t import = wanted_import_at(search, step->target);
+    if (import == NO_IMPORT)
+        return NO_IMPORT;
+    /* Where the GOT is reached through a register, a call through a large vtable looks the same. */
+    if (search->imports[import].is_for_plt && search->file->image.sections.count &&
+        !object_file_in_plt(search->file, step->address))
+        return NO_IMPORT;
+    if (step->got_register != NO_REGISTER) {
+        const struct code_step *write =
+            last_write(search, index_of(search, step), step->got_register);
+        if (write && (write->kind == STEP_LOAD_POINTER || write->kind == STEP_LOAD_SLOT))
+            return NO_IMPORT;
+    }
+    return import;
+}
+
+static void decode(struct site_search *search, struct code_range range)
+{
+    search->held.count = 0;
+    map_deinit(&search->branch_targets);
+    code_steps_read(&search->steps, search->file, range.start, range.end);
+    vec_for_each (step, &search->steps)
+        if (step->kind == STEP_BRANCH)
+            map_put(&search->branch_targets, step->target, search);
+}
+
+static void note_held(struct site_search *search, size_t import, int8_t number)
+{
+    vec_for_each (held, &search->held) {
+        if (held->import == import) {
+            held->registers |= 1U << number;
+            return;
+        }
+    }
+    vec_push(&search->held, (struct held_import){import, 1U << number});
+}
+
+/* Follows copies back. Returns the write that made the value, or NULL and where it last was. */
+static const struct code_step *origin_of(const struct site_search *search, size_t index,
+                                         int8_t *number)
+{
+    const struct code_step *write = last_write(search, index, *number);
+    while (write && write->kind == STEP_COPY) {
+        *number = write->source;
+        write = last_write(search, index_of(search, write), *number);
+    }
+    return write;
+}
+
+static void note_copy(struct site_search *search, const struct code_step *copy, int8_t source)
+{
+    const struct code_step *origin = origin_of(search, index_of(search, copy), &source);
+    ptrdiff_t loaded = origin ? import_used_by(search, origin) : NO_IMPORT;
+    vec_for_each (held, &search->held)
+        if (origin ? (ptrdiff_t)held->import == loaded : (held->registers & 1U << source) != 0)
+            held->registers |= 1U << copy->destination;
+}
+
+static void find_held_imports(struct site_search *search)
+{
+    vec_for_each (step, &search->steps) {
+        ptrdiff_t import = step->kind == STEP_LOAD_SLOT ? import_used_by(search, step) : NO_IMPORT;
+        if (import != NO_IMPORT && !search->imports[import].is_for_plt)
+            note_held(search, (size_t)import, step->destination);
+    }
+    vec_for_each (step, &search->steps) {
+        if (step->kind != STEP_COPY || !search->held.count)
+            continue;
+        note_copy(search, step, step->source);
+        if (step->second != NO_REGISTER)
+            note_copy(search, step, step->second);
+    }
+}
+
+static void add_site(struct site_search *search, const struct code_step *step, size_t import,
+                     int8_t through_register)
+{
+    bool is_call = step->kind == STEP_CALL_SLOT || step->kind == STEP_CALL_REGISTER;
+    vec_push(search->sites, (struct import_site){step->address, import, is_call, through_register});
+}
+
+/* Switch statements and virtual calls get no site, as their register was just computed. */
+static void add_register_sites(struct site_search *search, const struct code_step *step)
+{
+    int8_t number = step->source;
+    const struct code_step *origin = origin_of(search, index_of(search, step), &number);
+    ptrdiff_t loaded =
+        origin && origin->kind == STEP_LOAD_SLOT ? import_used_by(search, origin) : NO_IMPORT;
+    vec_for_each (held, &search->held)
+        if (origin ? (ptrdiff_t)held->import == loaded : (held->registers & 1U << number) != 0)
+            add_site(search, step, held->import, step->source);
+}
+
+static void search_function(struct site_search *search, struct code_range range)
+{
+    decode(search, range);
+    find_held_imports(search);
+    vec_for_each (step, &search->steps) {
+        ptrdiff_t import = import_used_by(search, step);
+        /* A PLT stub may load its slot, and jump by way of a register or a retpoline thunk. */
+        if (import != NO_IMPORT &&
+            (step->kind != STEP_LOAD_SLOT || search->imports[import].is_for_plt))
+            add_site(search, step, (size_t)import, NO_REGISTER);
+        else if (search->held.count &&
+                 (step->kind == STEP_CALL_REGISTER || step->kind == STEP_JUMP_REGISTER))
+            add_register_sites(search, step);
+    }
+}
+
+static bool decoded_as_far_as(const struct site_search *search, target_addr address)
+{
+    return search->steps.count &&
+           vec_last(&search->steps).address + vec_last(&search->steps).length > address;
+}
+
+static void search_segment(struct site_search *search, const GElf_Phdr *segment)
+{
+    struct object_file *file = search->file;
+    target_addr low = search->imports[0].slot;
+    target_addr high = search->imports[search->import_count - 1].slot + 1;
+    struct code code =
+        object_file_code(file, segment->p_vaddr, segment->p_vaddr + segment->p_filesz);
+    target_addr searched_to = 0;
+    for (struct address_range slots; file->abi->linkage->scan_for_slot(&code, low, high, &slots);) {
+        ptrdiff_t import = first_wanted_in(search, slots);
+        /* Without -z separate-code, the segment holds constants too. */
+        if (import == NO_IMPORT || (file->image.sections.count && !file->image.is_damaged &&
+                                    !elf_image_code_section_at(&file->image, code.address)))
+            continue;
+        if (code.address >= searched_to) {
+            struct code_range range = decodable_range(file, code.address);
+            search_function(search,
+                            (struct code_range){max_u64(range.start, searched_to), range.end});
+            searched_to = range.end;
+        }
+        if (!decoded_as_far_as(search, code.address))
+            object_file_complain(file,
+                                 "some calls of %s from %s may be missed: code near them "
+                                 "does not decode",
+                                 search->imports[import].symbol, file->path);
+    }
+}
+
+void find_import_sites(struct object_file *file, const bool *wanted, import_site_list *sites)
+{
+    struct site_search search = {.file = file, .wanted = wanted, .sites = sites};
+    search.imports = dynamic_imports(file, &search.import_count);
+    vec_for_each (segment, &file->image.segments)
+        if (segment_is_code(segment) && search.import_count)
+            search_segment(&search, segment);
+    vec_deinit(&search.steps);
+    map_deinit(&search.branch_targets);
+    vec_deinit(&search.held);
+}
+
+/* The import whose slot a jump or call goes through, be it by way of a register just loaded. */
+static const char *import_reached_by(struct object_file *file, const struct code_step *transfer)
+{
+    target_addr slot = 0;
+    if (transfer->kind == STEP_JUMP_SLOT || transfer->kind == STEP_CALL_SLOT) {
+        slot = transfer->target;
+    } else if (transfer->kind == STEP_JUMP_REGISTER || transfer->kind == STEP_CALL_REGISTER) {
+        target_addr start = transfer->address + transfer->length;
+        start = excess(start, file->abi->linkage->longest_slot_jump);
+        code_step_list steps = {0};
+        code_steps_read(&steps, file, start, transfer->address);
+        vec_for_each (step, &steps)
+            if (step->ends_flow || (step->written & 1U << transfer->source))
+                slot = step->kind == STEP_LOAD_SLOT ? step->target : 0;
+        vec_deinit(&steps);
+    }
+    size_t count;
+    const struct import *imports = dynamic_imports(file, &count);
+    ptrdiff_t import = import_at(imports, count, slot);
+    return import == NO_IMPORT ? NULL : imports[import].symbol;
+}
+
+const char *plt_stub_import(struct object_file *file, target_addr address)
+{
+    if (!file->abi || !object_file_in_plt(file, address))
+        return NULL;
+    struct code code = object_file_code(file, address, UINT64_MAX);
+    struct code_step step;
+    while (file->abi->linkage->step(&code, &step) && !step.ends_flow)
+        continue;
+    return import_reached_by(file, &step);
+}
+
+const char *import_called_before(struct object_file *file, target_addr address)
+{
+    for (target_addr length = 1; file->abi && length <= LONGEST_CALL; length++) {
+        struct code code = object_file_code(file, address - length, address);
+        struct code_step step;
+        if (!file->abi->linkage->step(&code, &step) || step.length != length || step.ends_flow)
+            continue;
+        const char *name = step.kind == STEP_CALL ? plt_stub_import(file, step.target)
+                                                  : import_reached_by(file, &step);
+        if (name)
+            return name;
+    }
+    return NULL;
+}

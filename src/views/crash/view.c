@@ -1,0 +1,136 @@
+/* Says, beside any report, that a process died of a signal: the figures cover only part of a run.
+ */
+#include "views/view.h"
+#include "views/crash/crash_report.h"
+
+#include <sys/wait.h>
+
+enum {
+    MOST_STACKS = 16 /* a test suite or a fuzzer may crash without end */
+};
+
+/* The signal that is about to end a process, and where it met it. */
+struct last_signal {
+    siginfo_t info;
+    struct stack_dump dump;
+};
+
+struct crash_state {
+    struct view view;
+    struct sink sink;
+    struct session *session;
+    struct map last_signals; /* by pid */
+    unsigned stacks_shown;
+};
+
+static bool dumps_core(int signal)
+{
+    static const int signals[] = {SIGABRT, SIGBUS, SIGFPE,  SIGILL,  SIGQUIT,
+                                  SIGSEGV, SIGSYS, SIGTRAP, SIGXCPU, SIGXFSZ};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (signals[i] == signal)
+            return true;
+    return false;
+}
+
+/* A runtime such as Java's handles faults all the time, and those are not worth a stack. */
+static bool is_handled(pid_t tid, int signal)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    return procfs_read(tid, "status", &status) &&
+           (procfs_number(&status, "SigCgt", 16) >> (signal - 1) & 1);
+}
+
+static void last_signal_destroy(struct last_signal *last)
+{
+    if (last)
+        stack_dump_deinit(&last->dump);
+    free(last);
+}
+
+static void take_signal(struct crash_state *state, const struct event *event)
+{
+    const struct thread *thread = event->thread;
+    if (!dumps_core(event->signal->si_signo) || is_handled(thread->tid, event->signal->si_signo))
+        return;
+    last_signal_destroy(map_get(&state->last_signals, (uint64_t)thread->pid));
+    struct last_signal *last = NEW(struct last_signal);
+    map_put(&state->last_signals, (uint64_t)thread->pid, last);
+    last->info = *event->signal;
+    stack_dump_init(&last->dump);
+    sink_send(&last->dump.sink, &(struct event){.type = EVENT_SNAPSHOT,
+                                                .thread = thread,
+                                                .memory = event->memory,
+                                                .registers = event->registers});
+}
+
+/* Children are sent SIGTERM and SIGPIPE in the ordinary course of things. */
+static bool is_news(const struct session *session, pid_t pid, int signal)
+{
+    vec_for_each (target, &session->options->pids)
+        if (*target == pid)
+            return true;
+    return pid == session->command || dumps_core(signal) || signal == SIGKILL;
+}
+
+static void write_crash(struct crash_state *state, const struct event *end,
+                        const struct last_signal *last)
+{
+    struct session *session = state->session;
+    struct crash crash = {
+        .process = end->thread,
+        .signal = WTERMSIG(end->end.status),
+        .elapsed = excess(end->time, session->start_time),
+    };
+    if (last && last->info.si_signo == crash.signal) {
+        crash.info = &last->info;
+        crash.stack = last->dump.threads.items;
+    }
+    enum output_format format = session->options->format;
+    if (format == FORMAT_JSON) {
+        crash_write_json(session->out, &crash);
+        return;
+    }
+    if (crash.stack && ++state->stacks_shown > MOST_STACKS)
+        crash.stack = NULL;
+    crash_write_text(format == FORMAT_TEXT ? session->out : session->messages, &crash);
+}
+
+static void accept_event(struct sink *sink, const struct event *event)
+{
+    struct crash_state *state = CONTAINER_OF(sink, struct crash_state, sink);
+    const struct thread *thread = event->thread;
+    if (event->type == EVENT_SIGNAL) {
+        take_signal(state, event);
+    } else if (event->type == EVENT_THREAD_END && thread->tid == thread->pid) {
+        struct last_signal *last = map_remove(&state->last_signals, (uint64_t)thread->pid);
+        if (event->end.fate == THREAD_EXITED && WIFSIGNALED(event->end.status) &&
+            is_news(state->session, thread->pid, WTERMSIG(event->end.status)))
+            write_crash(state, event, last);
+        last_signal_destroy(last);
+    }
+}
+
+static void destroy(struct view *view)
+{
+    struct crash_state *state = CONTAINER_OF(view, struct crash_state, view);
+    map_for_each (entry, &state->last_signals)
+        last_signal_destroy(entry->value);
+    map_deinit(&state->last_signals);
+    free(state);
+}
+
+static struct view *create(struct session *session, struct error *error UNUSED)
+{
+    struct crash_state *state = NEW(struct crash_state);
+    *state = (struct crash_state){
+        .view = {.sink = &state->sink,
+                 .events = EVENT_BIT(EVENT_SIGNAL) | EVENT_BIT(EVENT_THREAD_END),
+                 .destroy = destroy},
+        .sink = {accept_event},
+        .session = session,
+    };
+    return &state->view;
+}
+
+const struct view_type crash_view = {.name = "crashes", .create = create};

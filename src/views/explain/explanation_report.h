@@ -1,0 +1,19 @@
+/* Writes an explanation: as text that fits one screen, or as one JSON record that has it all. */
+#pragma once
+
+#include "report/stream.h"
+#include "views/explain/explanation.h"
+
+enum {
+    MOST_SUGGESTIONS = 2
+};
+
+struct explanation_report {
+    struct explanation explanation;
+    const char *suggestions[MOST_SUGGESTIONS]; /* command lines that dig further */
+    size_t suggestion_count;
+    uint64_t elapsed; /* since the trace began */
+};
+
+void explanation_write_text(struct stream *out, const struct explanation_report *report);
+void explanation_write_json(struct stream *out, const struct explanation_report *report);

@@ -1,0 +1,106 @@
+#include "views/live/call_stack.h"
+
+#include "report/escape.h"
+#include "report/json.h"
+
+#include <inttypes.h>
+
+enum {
+    USUAL_DEPTH = 32
+};
+
+void call_stack_deinit(struct call_stack *stack)
+{
+    vec_deinit(&stack->frames);
+    vec_deinit(&stack->locations);
+}
+
+void call_stack_capture(struct call_stack *stack, const struct event *event, unsigned limit)
+{
+    const struct thread *thread = event->thread;
+    stack->frames.count = stack->locations.count = 0;
+    stack->end = UNWIND_COMPLETE;
+    if (!event->registers || !event->memory)
+        return;
+    for (size_t room = max_u64(stack->frames.capacity, USUAL_DEPTH);; room *= 4) {
+        vec_reserve(&stack->frames, room);
+        stack->frames.count = unwind(thread->space, thread->abi, event->registers, event->memory,
+                                     stack->frames.items, min_u64(room, limit), &stack->end);
+        if (stack->end != UNWIND_TOO_DEEP || room >= limit)
+            break;
+    }
+    vec_for_each (frame, &stack->frames)
+        vec_push(&stack->locations, locate_frame(thread->space, frame));
+}
+
+void call_stack_writer_deinit(struct call_stack_writer *writer)
+{
+    vec_for_each (line, &writer->lines)
+        free(*line);
+    vec_deinit(&writer->lines);
+}
+
+static const struct source_frame *source_of(const struct location *location)
+{
+    size_t count;
+    const struct source_frame *source = location_source(location, &count);
+    return source->file ? source : NULL;
+}
+
+static char *make_line(const struct location *location, bool with_source)
+{
+    struct buffer line = {0};
+    buffer_add(&line, " > ");
+    escape_text(&line, location->object ? location->object : "[unknown]");
+    buffer_add_char(&line, '(');
+    if (location->function) {
+        escape_text(&line, location->function);
+        buffer_printf(&line, "+0x%" PRIx64, location->offset);
+    }
+    buffer_printf(&line, ") [0x%" PRIx64 "]", location->address);
+    const struct source_frame *source = with_source ? source_of(location) : NULL;
+    if (source) {
+        buffer_add_char(&line, ' ');
+        escape_text(&line, source->file);
+        buffer_printf(&line, ":%u", source->line);
+    }
+    buffer_add_char(&line, '\n');
+    return (char *)buffer_text(&line);
+}
+
+void call_stack_write_text(struct buffer *out, struct call_stack_writer *writer,
+                           const struct call_stack *stack)
+{
+    vec_for_each (location, &stack->locations) {
+        char **line = vec_slot(&writer->lines, (*location)->id);
+        if (!*line)
+            *line = make_line(*location, writer->with_source);
+        buffer_add(out, *line);
+    }
+    if (stack->end == UNWIND_TOO_DEEP)
+        buffer_add(out, " > too many stack frames\n");
+    else if (stack->end != UNWIND_COMPLETE)
+        buffer_printf(out, " > (%s)\n", unwind_end_reason(stack->end));
+}
+
+void call_stack_write_json(struct buffer *out, const char *key, const struct call_stack *stack,
+                           bool with_source)
+{
+    json_begin_array(out, key);
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        const struct location *location = stack->locations.items[i];
+        const struct source_frame *source = with_source ? source_of(location) : NULL;
+        json_begin_object(out, NULL);
+        json_address(out, "pc", stack->frames.items[i].pc);
+        json_string(out, "function", location->function);
+        json_string(out, "object", location->object);
+        if (source) {
+            json_string(out, "file", source->file);
+            json_unsigned(out, "line", source->line);
+        }
+        json_end_object(out);
+    }
+    json_end_array(out);
+    if (stack->end != UNWIND_COMPLETE)
+        json_string(out, "cut_short", unwind_end_reason(stack->end));
+}

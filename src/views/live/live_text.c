@@ -1,0 +1,419 @@
+/*
+ * Live text. A call's line is begun at its entry, so that a blocked call shows. If anything else is
+ * written before it returns, the line is left <unfinished ...> and a later one resumes it. Under a
+ * filter that only the exit can decide, nothing is written until then.
+ */
+#include "views/live/live.h"
+
+#include "decode/names.h"
+#include "report/color.h"
+#include "report/escape.h"
+#include "report/line_prefix.h"
+#include "views/live/hex_dump.h"
+#include "views/live/hit_report.h"
+#include "views/live/open_calls.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    DEEPEST_INDENT = 64 /* levels; past it the depth is written as a number */
+};
+
+struct live_text {
+    struct live_output output;
+    struct live_config config;
+    const struct live_format *format;
+    struct stream *stream;
+    struct text_style style;
+    bool waits_for_exit;
+    bool keeps_order;           /* with the output of the program */
+    bool announces_in_mid_line; /* as strace does: read(0strace: Process 812 detached */
+    struct line_prefix prefix;
+    struct open_calls calls;
+    struct arena scratch;
+
+    /* The call whose line is not ended yet, or NULL; and how wide that line is. */
+    const struct call *unfinished;
+    pid_t unfinished_tid;
+    size_t width;
+    bool was_detached; /* that call, whose line waits for the message that says so */
+};
+
+static void add_colored(struct live_text *live, const char *sgr, const char *text)
+{
+    color_set(&live->stream->text, live->style.color, sgr);
+    buffer_add(&live->stream->text, text);
+    color_set(&live->stream->text, live->style.color, SGR_RESET);
+}
+
+static void end_line_with(struct live_text *live, const char *mark)
+{
+    add_colored(live, SGR_DIM, mark);
+    buffer_add_char(&live->stream->text, '\n');
+    live->unfinished = NULL;
+    live->was_detached = false;
+}
+
+static void break_line(struct live_output *output)
+{
+    struct live_text *live = CONTAINER_OF(output, struct live_text, output);
+    if (live->unfinished)
+        end_line_with(live, live->was_detached ? " <detached ...>" : " <unfinished ...>");
+}
+
+static size_t width_since(const struct live_text *live, size_t start)
+{
+    const struct buffer *out = &live->stream->text;
+    return live->style.color ? color_visible_length(out->data + start, out->length - start)
+                             : out->length - start;
+}
+
+/* Returns where in the buffer the line starts. */
+static size_t begin_line(struct live_text *live, const struct line_origin *origin, uint32_t depth)
+{
+    struct buffer *out = &live->stream->text;
+    break_line(&live->output);
+    size_t start = out->length;
+    line_prefix_write(out, &live->prefix, origin);
+    if (depth && live->format->indent && !live->waits_for_exit) {
+        buffer_add_repeated(out, ' ', min_u64(depth, DEEPEST_INDENT) * live->format->indent);
+        if (depth > DEEPEST_INDENT)
+            buffer_printf(out, "[%u] ", depth);
+    }
+    return start;
+}
+
+static size_t begin_call_line(struct live_text *live, const struct event *event, uint64_t time)
+{
+    const struct call *call = event->call;
+    struct line_origin origin = {
+        .thread = event->thread,
+        .time = time,
+        .has_number = call->callee->kind == CALL_SYSCALL,
+        .syscall_number = call->callee->number,
+        .address = call->caller,
+    };
+    return begin_line(live, &origin, call->depth);
+}
+
+static void add_name(struct live_text *live, const struct callee *callee)
+{
+    struct buffer *name = open_calls_title(&live->calls, callee);
+    if (!name->length) {
+        color_set(name, live->style.color, callee->kind == CALL_SYSCALL ? SGR_YELLOW : SGR_CYAN);
+        escape_text(name, callee->name);
+        color_set(name, live->style.color, SGR_RESET);
+    }
+    buffer_add_bytes(&live->stream->text, name->data, name->length);
+}
+
+static void add_opening(struct live_text *live, const struct open_call *open)
+{
+    buffer_add_char(&live->stream->text, '(');
+    call_text_entry_arguments(&live->stream->text, &open->decoded, &live->style);
+}
+
+static void write_entry(struct live_text *live, const struct event *event,
+                        const struct open_call *open)
+{
+    size_t start = begin_call_line(live, event, event->call->start);
+    add_name(live, event->call->callee);
+    add_opening(live, open);
+    live->unfinished = event->call;
+    live->unfinished_tid = event->thread->tid;
+    live->width = width_since(live, start);
+}
+
+static void write_resumption(struct live_text *live, const struct event *exit,
+                             const struct open_call *open)
+{
+    size_t start = begin_call_line(live, exit, exit->time);
+    buffer_add(&live->stream->text, "<... ");
+    add_name(live, exit->call->callee);
+    buffer_add(&live->stream->text, " resumed>");
+    if (live->format->repeats_arguments)
+        add_opening(live, open);
+    live->width = width_since(live, start);
+}
+
+static void add_tamper_marks(struct live_text *live, unsigned effects)
+{
+    if (effects & TAMPER_POKED)
+        add_colored(live, SGR_RED,
+                    effects & TAMPER_RESULT ? " (INJECTED: args, retval)" : " (INJECTED: args)");
+    else if (effects & TAMPER_RESULT)
+        add_colored(live, SGR_RED, " (INJECTED)");
+    if (effects & TAMPER_DELAYED)
+        add_colored(live, SGR_RED, " (DELAYED)");
+}
+
+static void add_result(struct live_text *live, const struct call *call,
+                       const struct open_call *open)
+{
+    struct buffer *out = &live->stream->text;
+    const struct live_format *format = live->format;
+    buffer_add_repeated(out, ' ', max_u64(excess(format->result_column, live->width), 1));
+    buffer_add(out, "= ");
+    call_text_result(out, &open->decoded, &live->style);
+    if (call->tampered)
+        add_tamper_marks(live, call->tampered);
+    if (call->outcome != CALL_RETURNED && format->marks_outcomes)
+        add_colored(live, SGR_DIM, call->outcome == CALL_UNWOUND ? " <unwound>" : " <no return>");
+    if (call->outcome == CALL_RETURNED && format->shows_durations) {
+        buffer_add(out, " <");
+        seconds_add(out, call->duration, format->duration_precision, 0);
+        buffer_add_char(out, '>');
+    }
+}
+
+static void write_ending(struct live_text *live, const struct event *exit,
+                         const struct open_call *open)
+{
+    struct buffer *out = &live->stream->text;
+    const struct call *call = exit->call;
+    if (call->outcome == CALL_DETACHED) {
+        live->unfinished = call;
+        live->unfinished_tid = exit->thread->tid;
+        live->was_detached = true;
+        if (!live->announces_in_mid_line)
+            break_line(&live->output);
+        return;
+    }
+    size_t start = out->length;
+    if (call->outcome == CALL_RETURNED)
+        call_text_exit_arguments(out, &open->decoded, &live->style);
+    else if (decode_awaits_arguments(&open->decoded))
+        add_colored(live, SGR_DIM, " <unfinished ...>");
+    buffer_add_char(out, ')');
+    live->width += width_since(live, start);
+    if (call->callee->kind != CALL_USDT)
+        add_result(live, call, open);
+    buffer_add_char(out, '\n');
+    live->unfinished = NULL;
+}
+
+static void note_abi(struct live_text *live, const struct event *event, const struct abi *abi)
+{
+    struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
+    if (thread->abi != abi && !live->format->hides_abi_changes) {
+        begin_line(live, &(struct line_origin){.thread = event->thread, .time = event->time}, 0);
+        buffer_printf(&live->stream->text, "[ Process PID=%d runs in %u bit mode. ]\n",
+                      event->thread->tid, abi->word_size * 8);
+    }
+    thread->abi = abi;
+}
+
+/* A change of ABI is announced once the line of the execve, if there is one, is complete. */
+static void note_exec(struct live_text *live, const struct event *event)
+{
+    struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
+    thread->has_new_program = thread->in_syscall;
+    if (!thread->in_syscall)
+        note_abi(live, event, event->thread->abi);
+}
+
+/* The trace may share a terminal or a pipe with what such a call is about to write. */
+static bool is_about_to_print(const struct call *call)
+{
+    uint64_t fd = call->words.integers[0];
+    return call->entered_at_stop && (fd == STDOUT_FILENO || fd == STDERR_FILENO) &&
+           strncmp(call->callee->name, "write", strlen("write")) == 0;
+}
+
+static void enter_call(struct live_text *live, const struct event *entry)
+{
+    const struct open_call *open = open_calls_enter(&live->calls, entry);
+    if (entry->call->callee->kind == CALL_SYSCALL)
+        note_abi(live, entry, entry->call->callee->abi);
+    if (!live->waits_for_exit)
+        write_entry(live, entry, open);
+    if (live->keeps_order && is_about_to_print(entry->call) && !live->stream->stalled)
+        stream_flush(live->stream);
+}
+
+static void write_exit(struct live_text *live, const struct event *exit)
+{
+    const struct call *call = exit->call;
+    const struct open_call *open = open_calls_exit(&live->calls, exit);
+    if (live->waits_for_exit) {
+        if (!call_filter_keeps(&live->format->filter, call, open->decoded.error))
+            return;
+        write_entry(live, exit, open);
+    } else if (live->unfinished != call) {
+        if (call->outcome == CALL_DETACHED && !live->format->marks_outcomes)
+            return;
+        write_resumption(live, exit, open);
+    }
+    write_ending(live, exit, open);
+    if (live->config.decode->dumps_buffers && call->callee->kind == CALL_SYSCALL &&
+        call->outcome == CALL_RETURNED)
+        hex_dump_text(live->stream, exit, live->format);
+    if (live->format->stacks)
+        call_stack_write_text(&live->stream->text, &live->calls.stacks, &open->stack);
+}
+
+static void exit_call(struct live_text *live, const struct event *exit)
+{
+    write_exit(live, exit);
+    if (open_calls_thread(&live->calls, exit->thread)->has_new_program)
+        note_exec(live, exit);
+}
+
+static void begin_thread_line(struct live_text *live, const struct event *event, const char *fence)
+{
+    const struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
+    struct line_origin origin = {
+        .thread = event->thread,
+        .time = event->time,
+        .has_number = thread->latest != NULL,
+        .syscall_number = thread->syscall_number,
+        .address = event->registers ? event->registers->pc : 0,
+    };
+    begin_line(live, &origin, 0);
+    buffer_add(&live->stream->text, fence);
+}
+
+static void add_signal(struct live_text *live, int signal)
+{
+    if (signal_name(signal))
+        add_colored(live, SGR_MAGENTA, signal_name(signal));
+    else
+        buffer_add_signed(&live->stream->text, signal);
+}
+
+static void write_signal(struct live_text *live, const struct event *event)
+{
+    struct buffer *out = &live->stream->text;
+    bool stops = event->type == EVENT_GROUP_STOP;
+    int signal = stops ? event->stop_signal : event->signal->si_signo;
+    if (live_hides_signal(live->format, signal))
+        return;
+    begin_thread_line(live, event, stops ? "--- stopped by " : "--- ");
+    add_signal(live, signal);
+    if (!stops) {
+        arena_reset(&live->scratch);
+        buffer_add_char(out, ' ');
+        value_text(out, decode_signal(&live->scratch, event, live->config.decode), &live->style);
+    }
+    buffer_add(out, " ---\n");
+    if (live->format->stacks && !stops) {
+        CLEANUP(call_stack_deinit) struct call_stack stack = {0};
+        call_stack_capture(&stack, event, live->format->frame_limit);
+        call_stack_write_text(out, &live->calls.stacks, &stack);
+    }
+}
+
+static void write_supersession(struct live_text *live, const struct event *event)
+{
+    struct buffer *out = &live->stream->text;
+    if (live->unfinished && live->unfinished_tid == event->end.successor) {
+        buffer_printf(out, " <pid changed to %d ...>\n", event->thread->tid);
+        live->unfinished = NULL;
+    }
+    if (!live->format->hides_thread_execs) {
+        begin_thread_line(live, event, "+++ ");
+        buffer_printf(out, "superseded by execve in pid %d +++\n", event->end.successor);
+    }
+}
+
+static void write_death(struct live_text *live, const struct event *event)
+{
+    struct buffer *out = &live->stream->text;
+    int status = event->end.status;
+    if (WIFEXITED(status) && !live->format->hides_exits) {
+        begin_thread_line(live, event, "+++ ");
+        buffer_printf(out, "exited with %d +++\n", WEXITSTATUS(status));
+    } else if (WIFSIGNALED(status) && !live_hides_signal(live->format, WTERMSIG(status))) {
+        begin_thread_line(live, event, "+++ killed by ");
+        add_signal(live, WTERMSIG(status));
+        buffer_add(out, WCOREDUMP(status) ? " (core dumped) +++\n" : " +++\n");
+    }
+}
+
+static void write_hit(struct live_text *live, const struct event *event)
+{
+    struct buffer *out = &live->stream->text;
+    begin_line(live, &(struct line_origin){.thread = event->thread, .time = event->time}, 0);
+    add_colored(live, SGR_MAGENTA, event->hit->event->name);
+    hit_write_text(out, event->hit, &live->style, &live->scratch);
+    buffer_add_char(out, '\n');
+}
+
+static void begin_thread(struct live_text *live, const struct event *event)
+{
+    live->prefix.thread_count++;
+    const struct thread *parent = event->begin.parent;
+    open_calls_thread(&live->calls, event->thread)->abi = parent ? parent->abi : abis[0];
+}
+
+static void make_way_for_detach(struct live_text *live, const struct thread *thread)
+{
+    if (live->announces_in_mid_line ? live->was_detached && live->unfinished_tid != thread->tid
+                                    : live->config.shares_messages)
+        break_line(&live->output);
+}
+
+static void end_thread(struct live_text *live, const struct event *event)
+{
+    if (event->end.fate == THREAD_EXITED)
+        write_death(live, event);
+    live->prefix.thread_count--;
+    if (event->end.fate == THREAD_SUPERSEDED)
+        write_supersession(live, event);
+    else if (event->end.fate == THREAD_DETACHED)
+        make_way_for_detach(live, event->thread);
+}
+
+static void accept_event(struct sink *sink, const struct event *event)
+{
+    struct live_text *live = CONTAINER_OF(sink, struct live_text, output.sink);
+    if (event->type == EVENT_CALL_ENTER)
+        enter_call(live, event);
+    else if (event->type == EVENT_CALL_EXIT)
+        exit_call(live, event);
+    else if (event->type == EVENT_THREAD_BEGIN)
+        begin_thread(live, event);
+    else if (event->type == EVENT_THREAD_END)
+        end_thread(live, event);
+    else if (event->type == EVENT_HIT)
+        write_hit(live, event);
+    else if (event->type == EVENT_EXEC)
+        note_exec(live, event);
+    else if (event->type == EVENT_SIGNAL || event->type == EVENT_GROUP_STOP)
+        write_signal(live, event);
+    else if (event->type == EVENT_SNAPSHOT || (event->type == EVENT_IDLE && live->was_detached) ||
+             (event->type == EVENT_NOTICE && live->config.shares_messages))
+        break_line(&live->output);
+    open_calls_observe(&live->calls, event);
+    stream_commit(live->stream);
+}
+
+static void destroy(struct live_output *output)
+{
+    struct live_text *live = CONTAINER_OF(output, struct live_text, output);
+    open_calls_deinit(&live->calls);
+    arena_deinit(&live->scratch);
+    free(live);
+}
+
+struct live_output *live_text_create(const struct live_config *config)
+{
+    const struct live_format *format = config->format;
+    struct live_text *live = NEW(struct live_text);
+    *live = (struct live_text){
+        .output = {.sink = {accept_event}, .break_line = break_line, .destroy = destroy},
+        .config = *config,
+        .format = format,
+        .stream = config->out,
+        .style = format->style,
+        .waits_for_exit = call_filter_is_active(&format->filter),
+        .keeps_order = config->shares_messages && !format->marks_outcomes,
+        .announces_in_mid_line = config->shares_messages && !format->marks_outcomes &&
+                                 !format->stacks && !call_filter_is_active(&format->filter),
+    };
+    live->style.color = config->out->color;
+    line_prefix_init(&live->prefix, format);
+    open_calls_init(&live->calls, format);
+    return &live->output;
+}

@@ -1,0 +1,163 @@
+/* The default view: a line for each call, as it happens. */
+#include "views/view.h"
+#include "views/destination.h"
+
+/* Under -ff. */
+struct thread_file {
+    struct stream stream;
+    struct live_output *output;
+};
+
+struct live {
+    struct view view;
+    struct session *session;
+    struct live_output *output; /* NULL under -ff */
+    struct sink splitter;
+    VEC(struct thread_file *) files; /* by thread index */
+};
+
+static struct live_output *create_output(const struct session *session, struct stream *out)
+{
+    const struct options *options = session->options;
+    struct live_config config = {
+        .format = &options->live,
+        .decode = &options->decode,
+        .out = out,
+        .shares_messages = out == session->messages,
+        .start_time = session->start_time,
+    };
+    if (options->live.ltrace.is_used)
+        return live_ltrace_create(&config);
+    return options->format == FORMAT_JSON ? live_json_create(&config) : live_text_create(&config);
+}
+
+static struct thread_file *open_file(struct session *session, pid_t tid)
+{
+    const struct options *options = session->options;
+    AUTO_FREE char *path = xasprintf("%s.%d", options->output, tid);
+    struct thread_file *file = NEW(struct thread_file);
+    struct error error;
+    if (!stream_open(&file->stream, path, options->append, &error)) {
+        session_fail(session, &error);
+        free(file);
+        return NULL;
+    }
+    file->stream.owner = session->out->owner;
+    destination_write_header(options, &file->stream, session->start_time);
+    file->output = create_output(session, &file->stream);
+    return file;
+}
+
+static void close_file(struct thread_file **slot)
+{
+    struct thread_file *file = *slot;
+    if (!file)
+        return;
+    file->output->destroy(file->output);
+    stream_flush(&file->stream);
+    stream_deinit(&file->stream);
+    free(file);
+    *slot = NULL;
+}
+
+static void split_by_thread(struct sink *sink, const struct event *event)
+{
+    struct live *live = CONTAINER_OF(sink, struct live, splitter);
+    if (event->type == EVENT_IDLE)
+        vec_for_each (file, &live->files)
+            if (*file)
+                stream_flush(&(*file)->stream);
+    if (!event->thread)
+        return;
+    struct thread_file **file = vec_slot(&live->files, event->thread->index);
+    if (event->type == EVENT_THREAD_BEGIN)
+        *file = open_file(live->session, event->thread->tid);
+    if (*file)
+        sink_send(&(*file)->output->sink, event);
+    if (event->type == EVENT_THREAD_END)
+        close_file(file);
+}
+
+static void capture_stacks(struct view *view UNUSED, struct callee *callee)
+{
+    callee_capture_also(callee, CAPTURE_STACK);
+}
+
+static void make_way(struct view *view, const struct period *period UNUSED)
+{
+    struct live_output *output = CONTAINER_OF(view, struct live, view)->output;
+    if (output && output->break_line)
+        output->break_line(output);
+}
+
+static void destroy(struct view *view)
+{
+    struct live *live = CONTAINER_OF(view, struct live, view);
+    if (live->output)
+        live->output->destroy(live->output);
+    vec_for_each (file, &live->files)
+        close_file(file);
+    vec_deinit(&live->files);
+    free(live);
+}
+
+static struct view *create(struct session *session, struct error *error UNUSED)
+{
+    const struct options *options = session->options;
+    struct live *live = NEW(struct live);
+    live->session = session;
+    live->splitter.accept = split_by_thread;
+    if (!options->output_separately)
+        live->output = create_output(session, session->out);
+    live->view = (struct view){
+        .sink = live->output ? &live->output->sink : &live->splitter,
+        .events = ALL_EVENTS,
+        .decodes_arguments = true,
+        .prepare = options->live.stacks ? capture_stacks : NULL,
+        .report = make_way,
+        .destroy = destroy,
+    };
+    return &live->view;
+}
+
+static enum pid_prefix choose_pid_prefix(const struct options *options)
+{
+    bool several = options->engine.follow_forks || options->pids.count + !!options->command > 1;
+    if (options->always_show_pid || options->without_engine)
+        return PID_COLUMN;
+    if (options->output_separately)
+        return PID_NEVER;
+    return options->output && several ? PID_COLUMN : PID_WHEN_SEVERAL;
+}
+
+static bool configure(struct options *options, struct error *error UNUSED)
+{
+    struct live_format *live = &options->live;
+    live->pid_prefix = choose_pid_prefix(options);
+    live->shows_comm = options->decode.pid_comms || options->without_engine;
+    live->filter = options->filter;
+    /* Whoever asks for the slow calls wants to know how slow. */
+    if (options->filter.slower && !live->shows_durations) {
+        live->shows_durations = true;
+        live->duration_precision = 6;
+    }
+    live->hides_exits = options->quiet & QUIET_EXIT;
+    live->hides_thread_execs = options->quiet & QUIET_THREAD_EXECVE;
+    live->hides_abi_changes = options->quiet & QUIET_PERSONALITY || options->system;
+    options->decode.dumps_buffers =
+        !number_set_is_empty(&live->dumped_reads) || !number_set_is_empty(&live->dumped_writes);
+    options->engine.ignores_durations =
+        options->views.count == 1 && options->format == FORMAT_TEXT && !live->shows_durations;
+    options->engine.merge_by_time = !options->output_separately;
+    return true;
+}
+
+const struct view_type live_view = {
+    .name = "live output",
+    .formats = TEXT_AND_JSON,
+    .honours = USE_LINES | USE_GAPS | USE_CALLS,
+    .shows_calls = true,
+    .takes_system = true,
+    .configure = configure,
+    .create = create,
+};

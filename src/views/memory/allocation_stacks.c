@@ -1,0 +1,73 @@
+#include "views/memory/allocation_stacks.h"
+
+#include "base/map.h"
+
+static bool only_passes_on(const struct path_frame *frame)
+{
+    static const char *const stems[] = {
+        "operator new",
+        "std::allocator",
+        "std::__new_allocator",
+        "__gnu_cxx::new_allocator",
+        "std::__1::allocator",
+        "std::__1::__libcpp_",
+        "__rust_",
+        "__rdl_",
+        "__rustc::",
+        "alloc::alloc::",
+        "<alloc::alloc::",
+        "alloc::raw_vec::",
+        "<alloc::raw_vec::",
+    };
+    for (size_t i = 0; i < COUNT_OF(stems); i++)
+        if (strncmp(frame->name, stems[i], strlen(stems[i])) == 0)
+            return true;
+    return false;
+}
+
+unsigned allocation_stack_depth(const struct path_table *table, const struct path_row *stack,
+                                unsigned depth)
+{
+    const struct path_row *rows = table->rows.items;
+    /* The innermost frame is the call that was watched. */
+    unsigned count = 1;
+    for (uint32_t at = stack->parent; at && only_passes_on(rows[at].frame); at = rows[at].parent)
+        count++;
+    return (unsigned)min_u64((uint64_t)count + depth, UINT32_MAX);
+}
+
+static uint64_t look_of(const struct path_table *table, const struct path_row *stack,
+                        unsigned depth)
+{
+    const struct path_row *rows = table->rows.items;
+    unsigned room = allocation_stack_depth(table, stack, depth);
+    uint64_t hash = 0;
+    for (const struct path_row *row = stack; row != rows; row = &rows[row->parent]) {
+        const struct path_frame *frame = row->frame;
+        uint64_t chained[] = {hash, (uintptr_t)frame->name, (uintptr_t)frame->object,
+                              (uintptr_t)frame->file, frame->line};
+        /* What --by adds is shown however deep the stack is. */
+        if (room || frame->kind == FRAME_GROUP)
+            hash = hash_bytes(chained, sizeof chained);
+        room -= room > 0;
+    }
+    return hash;
+}
+
+void allocation_stacks_merge(struct path_table *table, unsigned depth)
+{
+    struct map by_look = {0};
+    vec_for_each (row, &table->rows) {
+        if (path_weights_are_zero(row->self))
+            continue;
+        uint64_t look = look_of(table, row, depth);
+        struct path_row *first = map_get(&by_look, look);
+        if (!first)
+            map_put(&by_look, look, row);
+        for (unsigned metric = 0; first && metric < PATH_METRICS; metric++) {
+            first->self[metric] += row->self[metric];
+            row->self[metric] = 0;
+        }
+    }
+    map_deinit(&by_look);
+}

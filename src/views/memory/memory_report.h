@@ -1,0 +1,17 @@
+/* The memory report: each process's regions, and the stacks that hold what was allocated. */
+#pragma once
+
+#include "report/paths/path_report.h"
+#include "views/memory/allocations.h"
+
+struct memory_report {
+    const struct process_regions *processes;
+    size_t process_count;
+    struct allocation_totals totals;
+    /* Of its shape, `top` counts the rows of each list, and `depth` frames. */
+    const struct path_report *paths;
+    bool all_ended; /* so what is live was never freed */
+};
+
+void memory_write_text(struct stream *out, const struct memory_report *report);
+void memory_write_json(struct stream *stream, const struct memory_report *report);

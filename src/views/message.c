@@ -1,0 +1,20 @@
+#include "views/message.h"
+
+#include "cli/personalities/personality.h"
+#include "report/escape.h"
+
+#include <stdio.h>
+
+void add_message(struct buffer *out, const struct options *options, const char *text)
+{
+    buffer_printf(out, "%s: ", options->personality->name);
+    escape_text(out, text);
+    buffer_add_char(out, '\n');
+}
+
+void show_error(const struct options *options, const struct error *error)
+{
+    CLEANUP(buffer_deinit) struct buffer line = {0};
+    add_message(&line, options, error->message);
+    fputs(buffer_text(&line), stderr);
+}

@@ -1,0 +1,71 @@
+#include "views/path_output.h"
+
+#include <unistd.h>
+
+bool path_output_configure(struct options *options, double default_threshold, struct error *error)
+{
+    enum output_format format = options->format;
+    if (options->interval && format != FORMAT_TEXT && format != FORMAT_JSON &&
+        format != FORMAT_FOLDED)
+        return fail(error, "--interval needs a format that can repeat: text, json or folded");
+    if ((format == FORMAT_PPROF || format == FORMAT_PERFETTO) && !options->output &&
+        isatty(STDERR_FILENO))
+        return fail(error, "that format is binary, and not for a terminal: add -o FILE");
+    if (format == FORMAT_TEXT && !options->threshold_chosen)
+        options->shape.threshold = default_threshold;
+    if (!options->path_limit)
+        options->path_limit = DEFAULT_PATH_LIMIT;
+    options->shows_paths = true;
+    options->shape.top = options->top;
+    options->shape.by_callers |= options->by == BY_CALLER;
+    return true;
+}
+
+static void describe_targets(struct buffer *out, const struct options *options)
+{
+    if (options->system)
+        buffer_add(out, options->command ? "the whole machine, during" : "the whole machine");
+    for (char **word = options->command; word && *word; word++)
+        buffer_printf(out, "%s%s", out->length ? " " : "", *word);
+    vec_for_each (pid, &options->pids)
+        buffer_printf(out, "%spid %d", out->length ? ", " : "", *pid);
+}
+
+void path_output_notices(struct session *session, const struct path_tree *tree)
+{
+    if (tree->has_merged)
+        sink_notice(session->events,
+                    "there were more distinct paths than the limit of %zu allows, so the later "
+                    "ones are under [merged paths]; --max-paths raises it",
+                    tree->limit);
+}
+
+void path_output_write(struct session *session, const struct path_report *report,
+                       const struct period *period)
+{
+    static path_writer *const writers[] = {
+        [FORMAT_TEXT] = path_write_text,     [FORMAT_JSON] = path_write_json,
+        [FORMAT_FOLDED] = path_write_folded, [FORMAT_SVG] = path_write_svg,
+        [FORMAT_PPROF] = path_write_pprof,   [FORMAT_CALLGRIND] = path_write_callgrind,
+    };
+    const struct options *options = session->options;
+    CLEANUP(buffer_deinit) struct buffer subject = {0};
+    describe_targets(&subject, options);
+    struct path_report full = *report;
+    full.shape = options->shape;
+    full.subject = buffer_text(&subject);
+    full.start = period->start;
+    full.end = period->end;
+    full.elapsed = period->end - session->start_time;
+
+    if (options->format == FORMAT_TEXT)
+        period_write_heading(session, period);
+    if (!writers[options->format](session->out, &full))
+        sink_notice(session->events, "some paths are too long for this report, which merges "
+                                     "their far ends");
+    path_output_notices(session, report->tree);
+    vec_for_each (pattern, &options->shape.callees.patterns)
+        if (period->is_last && !pattern->matched)
+            sink_notice(session->events, "--callers: no function in the report matches '%s'",
+                        pattern->text);
+}

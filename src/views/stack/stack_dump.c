@@ -1,0 +1,196 @@
+#include "views/stack/stack_dump.h"
+
+#include "base/clock.h"
+#include "base/intern.h"
+#include "host/procfs.h"
+#include "host/scheduler.h"
+#include "symbols/object_file.h"
+#include "views/stack/blockers.h"
+
+enum {
+    USUAL_DEPTH = 256,
+    GREATEST_DEPTH = 256 << 10,
+};
+
+/* It is read before the stop, so the thread may have gone on meanwhile. */
+struct kernel_stack {
+    struct blocked_call call;
+    kernel_frame_list frames;
+};
+
+/* Each line is "[<0>] name+0x5e/0x170". */
+void stack_dump_read_kernel_stack(struct stack_dump *dump, pid_t tid)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    struct blocked_call call;
+    if (map_get(&dump->kernel_frames, (uint64_t)tid) || !procfs_read(tid, "stack", &text) ||
+        !blocked_call_read(tid, &call))
+        return;
+    struct kernel_stack *kernel = NEW(struct kernel_stack);
+    kernel->call = call;
+    for (const char *at = buffer_text(&text); (at = strstr(at, ">] ")); at = strchrnul(at, '\n')) {
+        at += strlen(">] ");
+        vec_push(&kernel->frames, intern_bytes(at, strcspn(at, "+\n")));
+    }
+    map_put(&dump->kernel_frames, (uint64_t)tid, kernel);
+}
+
+static bool is_same_wait(const struct blocked_call *call, const struct event *event)
+{
+    if (event->snapshot.unstoppable || event->snapshot.state == 'T')
+        return true;
+    /* A call that is restarted changes its number, and one that is finished for it its arguments.
+     */
+    return event->snapshot.in_syscall && call->in_syscall &&
+           (call->number == event->snapshot.syscall_number ||
+            call->args[0] == event->snapshot.syscall_args[0]);
+}
+
+/* The state too was read before the stop, which tells whether the thread was waiting. */
+static char state_at(const struct event *event)
+{
+    char state = event->snapshot.state;
+    if (event->snapshot.unstoppable || (state != 'R' && state != 'S'))
+        return state;
+    return event->snapshot.in_syscall ? 'S' : 'R';
+}
+
+static void take_frames(struct stack_dump *dump, const struct event *event,
+                        struct thread_stack *stack)
+{
+    const struct thread *thread = event->thread;
+    stack->end = UNWIND_TOO_DEEP;
+    for (size_t room = USUAL_DEPTH; stack->end == UNWIND_TOO_DEEP && room <= GREATEST_DEPTH;
+         room *= 4) {
+        vec_reserve(&dump->scratch, room);
+        dump->scratch.count = unwind(thread->space, thread->abi, event->registers, event->memory,
+                                     dump->scratch.items, room, &stack->end);
+    }
+    vec_for_each (frame, &dump->scratch)
+        vec_push(&stack->frames,
+                 (struct dumped_frame){frame->pc, locate_frame(thread->space, frame),
+                                       frame->is_signal_return});
+}
+
+static void accept(struct sink *sink, const struct event *event)
+{
+    if (event->type != EVENT_SNAPSHOT)
+        return;
+    struct stack_dump *dump = CONTAINER_OF(sink, struct stack_dump, sink);
+    const struct thread *thread = event->thread;
+    struct thread_stack stack = {
+        .pid = thread->pid,
+        .tid = thread->tid,
+        .comm = thread->comm,
+        .word_size = thread->abi->word_size,
+        .state = state_at(event),
+        .unstoppable = event->snapshot.unstoppable,
+        .alike_count = 1,
+    };
+    AUTO_FREE struct kernel_stack *kernel = map_remove(&dump->kernel_frames, (uint64_t)thread->tid);
+    if (kernel && is_same_wait(&kernel->call, event))
+        stack.kernel_frames = kernel->frames;
+    else if (kernel)
+        vec_deinit(&kernel->frames);
+    if (event->registers && event->memory)
+        take_frames(dump, event, &stack);
+    if (event->snapshot.in_syscall) {
+        stack.syscall = abi_syscall_name(thread->abi, event->snapshot.syscall_number);
+        find_blocker(&stack, event);
+    }
+    vec_push(&dump->threads, stack);
+}
+
+void stack_dump_init(struct stack_dump *dump)
+{
+    *dump = (struct stack_dump){.sink.accept = accept, .time = clock_now()};
+}
+
+void stack_dump_deinit(struct stack_dump *dump)
+{
+    vec_for_each (stack, &dump->threads) {
+        vec_deinit(&stack->frames);
+        vec_deinit(&stack->kernel_frames);
+    }
+    map_for_each (entry, &dump->kernel_frames)
+        vec_deinit(&((struct kernel_stack *)entry->value)->frames);
+    map_deinit_and_free(&dump->kernel_frames);
+    vec_deinit(&dump->threads);
+    vec_deinit(&dump->deadlocks);
+    vec_deinit(&dump->scratch);
+}
+
+/* By process, with its main thread first. */
+static int compare_threads(const void *left, const void *right)
+{
+    const struct thread_stack *a = left;
+    const struct thread_stack *b = right;
+    if (a->pid != b->pid)
+        return a->pid - b->pid;
+    return (a->tid == a->pid ? 0 : a->tid) - (b->tid == b->pid ? 0 : b->tid);
+}
+
+void stack_dump_finish(struct stack_dump *dump, struct sink *notices)
+{
+    vec_sort(&dump->threads, compare_threads);
+    link_blockers(dump);
+    vec_for_each (stack, &dump->threads) {
+        vec_for_each (frame, &stack->frames) {
+            /* Reading the source now finds any fault in it before the report begins. */
+            size_t count;
+            location_source(frame->location, &count);
+            if (frame->location->file)
+                object_file_report(frame->location->file, notices);
+        }
+    }
+}
+
+static uint64_t likeness_of(const struct thread_stack *stack)
+{
+    uint64_t parts[] = {(uint64_t)stack->pid, (uint64_t)stack->state, (uintptr_t)stack->syscall,
+                        stack->blocker.address, stack->end};
+    uint64_t hash = hash_bytes(parts, sizeof parts);
+    vec_for_each (frame, &stack->frames) {
+        uint64_t chained[] = {hash, frame->pc};
+        hash = hash_bytes(chained, sizeof chained);
+    }
+    return hash;
+}
+
+void stack_dump_group(struct stack_dump *dump)
+{
+    /* Backwards, so that each list ends up in ascending order. */
+    struct map heads = {0};
+    for (size_t i = dump->threads.count; i-- > 0;) {
+        struct thread_stack *stack = &dump->threads.items[i];
+        uint64_t likeness = likeness_of(stack);
+        struct thread_stack *head = map_get(&heads, likeness);
+        if (head) {
+            stack->next_alike = head;
+            stack->alike_count += head->alike_count;
+            head->alike_count = 0;
+        }
+        map_put(&heads, likeness, stack);
+    }
+    map_deinit(&heads);
+}
+
+const char *thread_state_name(char state)
+{
+    switch (state) {
+    case 'R':
+        return "running";
+    case 'S':
+    case 'I':
+        return "sleeping";
+    case 'D':
+        return "in uninterruptible sleep";
+    case 'T':
+        return "stopped";
+    case 'Z':
+    case 'X':
+        return "exited";
+    default:
+        return "in an unknown state";
+    }
+}

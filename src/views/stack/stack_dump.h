@@ -1,0 +1,78 @@
+/*
+ * Every thread's stack at one moment, from EVENT_SNAPSHOT, and who is waiting for whom.
+ *
+ * Initialise a dump, send it the snapshots, and finish it. It outlives the threads.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "base/vec.h"
+#include "model/event.h"
+#include "symbols/unwind/unwind.h"
+
+struct dumped_frame {
+    target_addr pc;
+    const struct location *location;
+    bool is_signal_return;
+};
+
+enum blocker_kind {
+    BLOCKER_NONE,
+    BLOCKER_MUTEX,
+    BLOCKER_JOIN, /* it waits for `holder` to end */
+};
+
+/* What keeps a thread waiting. */
+struct blocker {
+    enum blocker_kind kind;
+    target_addr address;
+    const struct location *variable; /* its `function` is NULL unless the mutex is in a named one */
+    pid_t holder_id;                 /* as the process knows it; 0 if the mutex does not say */
+    const struct thread_stack *holder; /* NULL if that is no thread in the dump */
+    bool has_timeout;
+    bool is_certain; /* the stack confirms what the futex word suggests */
+};
+
+typedef VEC(const char *) kernel_frame_list;
+
+struct thread_stack {
+    pid_t pid, tid;
+    const char *comm;
+    unsigned word_size;
+    char state;
+    bool unstoppable;
+    const char *syscall; /* or NULL */
+    struct blocker blocker;
+    VEC(struct dumped_frame) frames; /* innermost first */
+    enum unwind_end end;
+    kernel_frame_list kernel_frames; /* interned names; empty where they are not readable */
+
+    /* After stack_dump_group: the first of equal stacks heads a list of the others. */
+    const struct thread_stack *next_alike;
+    size_t alike_count; /* in the head, itself included; 0 in the others */
+};
+
+struct stack_dump {
+    struct sink sink;
+    uint64_t time;
+    VEC(struct thread_stack) threads;
+    /* A thread of each cycle: follow blocker.holder until it comes round again. */
+    VEC(const struct thread_stack *) deadlocks;
+
+    struct map kernel_frames; /* by tid, until the snapshot arrives */
+    VEC(struct frame) scratch;
+};
+
+void stack_dump_init(struct stack_dump *dump);
+void stack_dump_deinit(struct stack_dump *dump);
+
+/* Call just before the thread is stopped, which takes it out of whatever it waits in. */
+void stack_dump_read_kernel_stack(struct stack_dump *dump, pid_t tid);
+
+/* Sorts the threads and finds what they wait for. Problems with files go to `notices`. */
+void stack_dump_finish(struct stack_dump *dump, struct sink *notices);
+
+void stack_dump_group(struct stack_dump *dump);
+
+/* "sleeping" for S, and so on. */
+const char *thread_state_name(char state);

@@ -1,0 +1,23 @@
+/* One table of a summary: the rows of one kind, in order, and their total. */
+#pragma once
+
+#include "base/vec.h"
+#include "views/summary/summary_report.h"
+
+struct summary_table {
+    enum call_kind kind;
+    const struct abi *abi; /* of syscalls */
+    VEC(const struct summary_row *) rows;
+    struct summary_row total; /* also of the rows that --top left out */
+    struct histogram total_histogram;
+    bool has_several_callees; /* in that total */
+};
+
+/* Visits each table that has rows, in the order that they are shown. */
+void summary_each_table(const struct summary *summary, const struct summary_format *format,
+                        void (*visit)(void *context, const struct summary_table *table),
+                        void *context);
+
+/* A count, or nanoseconds. COLUMN_PERCENT gives the total time. */
+double summary_cell_value(const struct summary_row *row, enum summary_column column,
+                          const struct summary_format *format);

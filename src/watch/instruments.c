@@ -1,0 +1,354 @@
+#include "watch/instruments.h"
+
+#include "base/clock.h"
+#include "watch/selection.h"
+
+#define COST_PERIOD NS_PER_SECOND
+/* Between looks at the threads, on pages that show no sampled stack. */
+#define GLANCE_PERIOD (50 * NS_PER_MS)
+/* Reading the regions of more would hold the process up, so it is done only on request. */
+#define RSS_MEASURED_UNASKED (UINT64_C(1) << 30)
+
+enum {
+    PATH_LIMIT = 40000,
+    /* The first screen gives up its probes after so many periods that each cost so much. */
+    COSTLY_PERCENT = 10,
+    COSTLY_CHECKS = 3,
+    /* Measuring regions takes no more than one part in this many of the time. */
+    REGION_SPACING = 50,
+};
+
+static void accept(struct sink *sink, const struct event *event)
+{
+    struct instruments *instruments = CONTAINER_OF(sink, struct instruments, sink);
+    bool is_for_sampler = instruments->sampling.view.events & EVENT_BIT(event->type);
+    sink_send(is_for_sampler ? &instruments->sampling.sink : &instruments->router.sink, event);
+}
+
+static void sort_sample(struct sink *sink, const struct event *event)
+{
+    struct instruments *instruments = CONTAINER_OF(sink, struct instruments, sample_sorter);
+    struct readings *readings = &instruments->readings;
+    enum activity activity = event->sample->activity;
+    enum probes armed = readings->armed;
+    /* Any probe would show in it. */
+    if (activity == ACTIVITY_USER && armed == PROBES_NONE)
+        sink_send(&readings->user.sink, event);
+    if (activity == ACTIVITY_KERNEL && instruments->samples_cpu_stacks)
+        sink_send(&readings->kernel.sink, event);
+    if (activity == ACTIVITY_LOCK)
+        sink_send(&readings->lock_waits.sink, event);
+    if (armed == PROBES_THREAD && (uint64_t)event->thread->tid == instruments->armed.subject.id)
+        sink_send(&readings->thread.sink, event);
+}
+
+static bool follows_io(enum probes probes)
+{
+    return probes == PROBES_SYSCALLS || probes == PROBES_IO_STACKS;
+}
+
+static void prepare(struct view *view, struct callee *callee)
+{
+    struct instruments *instruments = CONTAINER_OF(view, struct instruments, view);
+    struct readings *readings = &instruments->readings;
+    enum probes armed = readings->armed;
+    if (follows_io(armed))
+        transfers_prepare(callee);
+    if (armed == PROBES_CALL_STACKS ||
+        (armed == PROBES_IO_STACKS && io_profile_counts(callee->abi, callee->number)))
+        callee_capture_also(callee, CAPTURE_STACK);
+    if (armed == PROBES_ALLOCATIONS)
+        allocations_prepare(readings->allocations, callee);
+    if (armed == PROBES_LOCKS)
+        locks_prepare(readings->locks, callee);
+}
+
+static void route(struct instruments *instruments)
+{
+    struct readings *readings = &instruments->readings;
+    struct router *router = &instruments->router;
+    const unsigned lives = THREAD_EVENTS | EVENT_BIT(EVENT_EXEC);
+    enum probes armed = readings->armed;
+    router_deinit(router);
+    router_add(router, &readings->threads.sink, THREAD_EVENTS | EVENT_BIT(EVENT_SAMPLE));
+    router_add(router, &instruments->sample_sorter, EVENT_BIT(EVENT_SAMPLE));
+    router_add(router, transfers_sink(instruments->transfers),
+               TRANSFERS_EVENTS & ~(follows_io(armed) ? 0 : CALL_EVENTS));
+    router_add(router, stats_sink(instruments->stats), STATS_EVENTS & ~CALL_EVENTS);
+    router_add(router, io_sink(readings->io), IO_EVENTS);
+    router_add(router, regions_sink(readings->regions), lives);
+    router_add(router, allocations_sink(readings->allocations),
+               lives | (armed == PROBES_ALLOCATIONS ? CALL_EVENTS : 0));
+    if (readings->summary)
+        router_add(router, summary_sink(readings->summary),
+                   EVENT_BIT(EVENT_CALL_EXIT) | GOROUTINE_EVENTS);
+    if (armed == PROBES_CALL_STACKS)
+        router_add(router, &readings->call_stacks.sink, CALL_EVENTS);
+    if (readings->locks)
+        router_add(router, locks_sink(readings->locks), lives | CALL_EVENTS);
+}
+
+static void close_analysis(struct instruments *instruments)
+{
+    struct readings *readings = &instruments->readings;
+    if (readings->summary)
+        summary_destroy(readings->summary);
+    if (readings->locks) {
+        thread_times_replay(&readings->threads, EVENT_THREAD_END, locks_sink(readings->locks));
+        locks_destroy(readings->locks);
+    }
+    readings->summary = NULL;
+    readings->locks = NULL;
+    if (readings->armed == PROBES_CALL_STACKS)
+        io_profile_deinit(&readings->call_stacks);
+    if (readings->armed == PROBES_THREAD)
+        profile_deinit(&readings->thread);
+    if (readings->armed == PROBES_ALLOCATIONS)
+        allocations_restart(readings->allocations);
+    io_focus(readings->io, NULL);
+}
+
+/* No call may be running. */
+static void change_analysis(struct instruments *instruments, const struct probe_request *request)
+{
+    struct readings *readings = &instruments->readings;
+    const struct subject *subject = &request->subject;
+    enum probes probes = request->probes;
+    close_analysis(instruments);
+    instruments->armed = *request;
+    readings->armed = probes;
+    if (probes == PROBES_SYSCALLS || probes == PROBES_ALL_CALLS || probes == PROBES_FUNCTION)
+        readings->summary = summary_create(
+            &(struct summary_config){.by = probes == PROBES_FUNCTION ? BY_CALLER : BY_NOTHING});
+    if (follows_io(probes))
+        transfers_forget(instruments->transfers);
+    if (probes == PROBES_IO_STACKS)
+        io_focus(readings->io, &(struct io_key){(enum io_scope)subject->id, subject->name,
+                                                .device = subject->item});
+    if (probes == PROBES_CALL_STACKS)
+        io_profile_init(&readings->call_stacks, BY_NOTHING, (struct call_filter){0}, PATH_LIMIT);
+    if (probes == PROBES_THREAD)
+        profile_init(&readings->thread, BY_NOTHING, PATH_LIMIT);
+    if (probes == PROBES_ALLOCATIONS)
+        allocations_restart(readings->allocations);
+    if (probes == PROBES_LOCKS) {
+        readings->locks = locks_create(BY_NOTHING, PATH_LIMIT);
+        thread_times_replay(&readings->threads, EVENT_THREAD_BEGIN, locks_sink(readings->locks));
+    }
+    route(instruments);
+}
+
+static bool needs_engine(enum probes probes)
+{
+    return probes != PROBES_NONE && probes != PROBES_THREAD;
+}
+
+static bool reselect(struct instruments *instruments, const struct probe_request *request)
+{
+    struct watch_selection *selection =
+        watch_selection_arm(instruments->session, request, &instruments->view);
+    if (!selection)
+        return false;
+    watch_selection_destroy(instruments->selection);
+    instruments->selection = selection;
+    return true;
+}
+
+static void init_sampling(struct instruments *instruments)
+{
+    bool has_stacks = instruments->samples_cpu_stacks;
+    sampling_init(&instruments->sampling, instruments->session, &instruments->router.sink,
+                  (struct sampler_config){.period = has_stacks ? 0 : GLANCE_PERIOD,
+                                          .on_cpu = true,
+                                          .off_cpu = true,
+                                          .kernel_frames = true,
+                                          .only_counts_cpu = !has_stacks});
+}
+
+static void sample_cpu_stacks(struct instruments *instruments, bool is_wanted)
+{
+    struct sampling *sampling = &instruments->sampling;
+    struct error error;
+    if (is_wanted == instruments->samples_cpu_stacks)
+        return;
+    instruments_stop(instruments);
+    sampling_deinit(sampling);
+    instruments->samples_cpu_stacks = is_wanted;
+    init_sampling(instruments);
+    thread_times_replay(&instruments->readings.threads, EVENT_THREAD_BEGIN,
+                        sampler_sink(sampling->sampler));
+    if (!sampling->view.start(&sampling->view, &error))
+        session_fail(instruments->session, &error);
+}
+
+/* In two steps, so that the old analysis sees its calls end, and the new one only its own. */
+static bool change_probes(struct instruments *instruments, struct probe_request request)
+{
+    static const struct probe_request nothing = {PROBES_NONE};
+    struct readings *readings = &instruments->readings;
+    if (request.probes == PROBES_IF_CHEAP)
+        request.probes = readings->syscalls_are_dear ? PROBES_NONE : PROBES_SYSCALLS;
+    readings->is_as_requested = probe_requests_match(&instruments->armed, &request);
+    if (readings->is_as_requested ||
+        (needs_engine(readings->armed) && !reselect(instruments, &nothing)))
+        return false;
+    bool was_idle = readings->armed == PROBES_NONE;
+    change_analysis(instruments, &request);
+    readings->is_as_requested = !needs_engine(request.probes) || reselect(instruments, &request);
+    if (!readings->is_as_requested)
+        change_analysis(instruments, &nothing);
+    readings->slowed_percent = instruments->costly_checks = 0;
+    instruments->cost_checked_at = 0;
+    return readings->is_as_requested || !was_idle;
+}
+
+bool instruments_arm(struct instruments *instruments, struct probe_request request)
+{
+    bool has_changed = change_probes(instruments, request);
+    sample_cpu_stacks(instruments, request.needs_cpu_stacks);
+    return has_changed;
+}
+
+static void check_cost(struct instruments *instruments, uint64_t now)
+{
+    struct readings *readings = &instruments->readings;
+    uint64_t most = 0, elapsed = now - instruments->cost_checked_at;
+    vec_for_each (time, &readings->threads.threads) {
+        if (!time->thread)
+            continue;
+        uint64_t *before = vec_slot(&instruments->overheads, time->thread->index);
+        most = max_u64(most, excess(time->thread->overhead, *before));
+        *before = time->thread->overhead;
+    }
+    if (instruments->cost_checked_at && needs_engine(readings->armed))
+        readings->slowed_percent = (unsigned)min_u64(100 * most / elapsed, 100);
+    instruments->cost_checked_at = now;
+    bool is_costly =
+        readings->armed == PROBES_SYSCALLS && readings->slowed_percent >= COSTLY_PERCENT;
+    instruments->costly_checks = is_costly ? instruments->costly_checks + 1 : 0;
+    if (instruments->costly_checks < COSTLY_CHECKS || readings->syscalls_are_dear)
+        return;
+    readings->syscalls_are_dear = true;
+    sink_notice(instruments->session->events,
+                "counting syscalls took %u%% of a thread's time, so from now on it is done only "
+                "on the pages that need it",
+                readings->slowed_percent);
+}
+
+uint64_t instruments_tick(struct instruments *instruments, uint64_t now)
+{
+    struct view *sampling = &instruments->sampling.view;
+    if (now >= sampling->next_tick)
+        sampling->tick(sampling, now);
+    if (now >= instruments->cost_checked_at + COST_PERIOD)
+        check_cost(instruments, now);
+    return min_u64(sampling->next_tick, instruments->cost_checked_at + COST_PERIOD);
+}
+
+static void read_counters(struct instruments *instruments)
+{
+    stats_sample(instruments->stats);
+    struct stats_totals period = stats_take(instruments->stats);
+    uint64_t *values = instruments->readings.counters.values;
+    for (size_t i = 0; i < STATS_COUNT; i++)
+        values[i] = period.values[i] + (i < STATS_FIRST_LEVEL ? values[i] : 0);
+}
+
+static void read_regions(struct instruments *instruments, bool is_needed)
+{
+    struct readings *readings = &instruments->readings;
+    bool had_regions = readings->has_regions;
+    uint64_t start = clock_now();
+    readings->has_regions =
+        is_needed || readings->counters.values[STATS_RSS] < RSS_MEASURED_UNASKED;
+    if (!readings->has_regions || (had_regions && start < instruments->regions_due))
+        return;
+    regions_forget_ended(readings->regions);
+    regions_measure(readings->regions);
+    instruments->regions_due = start + REGION_SPACING * min_u64(clock_now() - start, NS_PER_SECOND);
+}
+
+void instruments_read(struct instruments *instruments, bool needs_regions)
+{
+    struct readings *readings = &instruments->readings;
+    uint64_t now = clock_now();
+    readings->period = now - readings->now;
+    readings->now = now;
+    read_counters(instruments);
+    sampler_flush(instruments->sampling.sampler);
+    io_sample(readings->io);
+    readings->traffic = io_totals(readings->io);
+    read_regions(instruments, needs_regions);
+}
+
+void instruments_go_on(struct instruments *instruments)
+{
+    struct readings *readings = &instruments->readings;
+    struct profile *const profiles[] = {&readings->user, &readings->kernel, &readings->lock_waits};
+    io_reset(readings->io);
+    thread_times_reset(&readings->threads);
+    /* These run for hours, and a full one would have no room for what is new. */
+    for (size_t i = 0; i < COUNT_OF(profiles); i++)
+        if (profiles[i]->paths.has_merged)
+            profile_reset(profiles[i]);
+}
+
+void instruments_init(struct instruments *instruments, struct session *session)
+{
+    *instruments = (struct instruments){
+        .readings = {.armed = PROBES_NONE,
+                     .is_as_requested = true,
+                     .capacities = &session->options->capacities},
+        .sink = {accept},
+        .view = {.prepare = prepare},
+        .session = session,
+        .sample_sorter = {sort_sample},
+        .transfers = transfers_create(),
+    };
+    struct readings *readings = &instruments->readings;
+    router_init(&instruments->router);
+    init_sampling(instruments);
+    instruments->stats = stats_create(instruments->transfers, session->events);
+    readings->io = io_create(instruments->transfers, BY_NOTHING, session->events);
+    readings->allocations = allocations_create(BY_NOTHING, PATH_LIMIT);
+    readings->regions = regions_create(readings->allocations);
+    thread_times_init(&readings->threads);
+    profile_init(&readings->user, BY_NOTHING, PATH_LIMIT);
+    profile_init(&readings->kernel, BY_NOTHING, PATH_LIMIT);
+    profile_init(&readings->lock_waits, BY_NOTHING, PATH_LIMIT);
+    change_analysis(instruments, &(struct probe_request){PROBES_SYSCALLS});
+}
+
+void instruments_deinit(struct instruments *instruments)
+{
+    struct readings *readings = &instruments->readings;
+    /* After a failure to start, their ends were not announced. */
+    readings->threads.threads.count = 0;
+    close_analysis(instruments);
+    watch_selection_destroy(instruments->selection);
+    profile_deinit(&readings->user);
+    profile_deinit(&readings->kernel);
+    profile_deinit(&readings->lock_waits);
+    thread_times_deinit(&readings->threads);
+    regions_destroy(readings->regions);
+    allocations_destroy(readings->allocations);
+    io_destroy(readings->io);
+    stats_destroy(instruments->stats);
+    transfers_destroy(instruments->transfers);
+    sampling_deinit(&instruments->sampling);
+    router_deinit(&instruments->router);
+    vec_deinit(&instruments->overheads);
+    vec_deinit(&readings->notices);
+}
+
+bool instruments_start(struct instruments *instruments, struct error *error)
+{
+    struct view *sampling = &instruments->sampling.view;
+    instruments->readings.started = instruments->readings.now = clock_now();
+    return sampling->start(sampling, error);
+}
+
+void instruments_stop(struct instruments *instruments)
+{
+    instruments->sampling.view.stop(&instruments->sampling.view);
+}
