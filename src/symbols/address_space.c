@@ -6,6 +6,7 @@
 #include "symbols/mappings.h"
 #include "symbols/object_parts.h"
 #include "symbols/perf_map.h"
+#include "symbols/runtimes/runtimes.h"
 #include "symbols/space_parts.h"
 
 #include <unistd.h>
@@ -64,6 +65,7 @@ void address_space_destroy(struct address_space *space)
         file_bytes_release_unused();
     forget_lookups(space);
     perf_map_destroy(space->perf_map);
+    runtimes_destroy(space->runtimes);
     vec_deinit(&space->modules);
     vec_deinit(&space->origins);
     vec_deinit(&space->executable);

@@ -2,6 +2,7 @@
 #include "base/intern.h"
 #include "symbols/demangle.h"
 #include "symbols/elf/frame_index.h"
+#include "symbols/elf/go_table.h"
 #include "symbols/elf/import_sites.h"
 #include "symbols/elf/symbol_table.h"
 #include "symbols/location_parts.h"
@@ -64,6 +65,9 @@ static bool name_plt_stub(struct location *location)
 static void name_code(struct location *location, target_addr address)
 {
     struct object_file *file = location->file;
+    struct go_function function;
+    if (go_function_at(file, address, &function))
+        location->language = LANGUAGE_GO;
     const struct symbol *symbol = code_symbol_at(file, address);
     if (symbol) {
         give_name(location, symbol->name, symbol->address);
@@ -129,6 +133,39 @@ const struct location *locate_code(struct address_space *space, target_addr pc)
 const struct location *locate_return(struct address_space *space, target_addr return_address)
 {
     return locate(space, return_address, true);
+}
+
+const struct location *locate_in_source(enum language language, struct source_frame source)
+{
+    static struct map places; /* by a hash of these */
+    uint64_t identity[] = {language, (uintptr_t)source.function, (uintptr_t)source.file,
+                           source.line, source.is_inlined};
+    uint64_t key = hash_bytes(identity, sizeof identity);
+    struct location_record *record = map_get(&places, key);
+    if (record)
+        return &record->location;
+    record = create(NULL, 0, false);
+    map_put(&places, key, record);
+    struct location *location = &record->location;
+    if (!source.label)
+        source.label = source.function ? source.function : location->label;
+    location->language = language;
+    location->symbol = location->function = source.function;
+    location->label = source.label;
+    record->source = xmemdup(&source, sizeof source);
+    record->source_count = 1;
+    return location;
+}
+
+const char *language_name(enum language language)
+{
+    static const char *const names[] = {
+        [LANGUAGE_PYTHON] = "python",
+        [LANGUAGE_JAVA] = "java",
+        [LANGUAGE_JAVASCRIPT] = "javascript",
+        [LANGUAGE_GO] = "go",
+    };
+    return names[language];
 }
 
 const struct location *locate_data(struct address_space *space, target_addr address)

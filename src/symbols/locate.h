@@ -12,8 +12,20 @@
 struct address_space;
 struct object_file;
 
+enum language {
+    LANGUAGE_NATIVE,
+    LANGUAGE_PYTHON,
+    LANGUAGE_JAVA,
+    LANGUAGE_JAVASCRIPT,
+    LANGUAGE_GO,
+};
+
+/* "python", "java", "javascript", "go"; NULL for other native code. */
+const char *language_name(enum language language);
+
 struct location {
     uint32_t id; /* dense from 0 */
+    enum language language;
     /* Interned; all NULL if no symbol covers the address. For data, they name the variable. */
     const char *symbol;   /* as in the file */
     const char *function; /* demangled, with its parameter list */
@@ -46,6 +58,18 @@ const struct location *locate_code(struct address_space *space, target_addr pc);
 const struct location *locate_return(struct address_space *space, target_addr return_address);
 /* Outside every module's variables, gives one shared location with no file and address 0. */
 const struct location *locate_data(struct address_space *space, target_addr address);
+
+/*
+ * A place in a language's source, which is in no module and has no address. The names of `source`
+ * are interned, and its label may be left out. Equal places are one location.
+ */
+const struct location *locate_in_source(enum language language, struct source_frame source);
+
+/* Whether it is such a place. */
+static inline bool location_is_source_only(const struct location *location)
+{
+    return location->language != LANGUAGE_NATIVE && !location->file;
+}
 
 /*
  * The functions inlined at a code location, innermost first, then the function that holds them: at

@@ -25,6 +25,7 @@ struct address_space {
     bool is_recorded;
     int64_t errno_offset;      /* 0 until known */
     struct perf_map *perf_map; /* NULL until needed */
+    struct runtimes *runtimes; /* likewise */
 
     /* By pc_key. They own nothing, and are emptied when the modules change. */
     struct map locations, unwind_rules;

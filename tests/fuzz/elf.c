@@ -4,7 +4,7 @@
 #include "find/describe.h"
 #include "symbols/object_parts.h"
 #include "symbols/space_parts.h"
-#include "symbols/unwind/unwind.h"
+#include "symbols/unwind/stack.h"
 
 enum {
     VISITED_POINTS = 24,
@@ -35,11 +35,16 @@ static void unwind_from(struct address_space *space, const struct object_file *f
     struct frame_registers registers = {.pc = pc, .known = UINT32_MAX};
     for (size_t i = 0; i < FRAME_REGISTER_COUNT; i++)
         registers.value[i] = 0x10000 + 8 * i;
-    struct frame frames[FRAME_LIMIT];
-    size_t count = unwind(space, file->abi, &registers, &stack.memory, frames, FRAME_LIMIT, NULL);
-    for (size_t i = 0; i < count; i++) {
+    struct stack_origin origin = {.space = space,
+                                  .abi = file->abi,
+                                  .registers = &registers,
+                                  .memory = &stack.memory,
+                                  .heap = &stack.memory};
+    CLEANUP(stack_deinit) struct stack captured = {0};
+    stack_capture(&captured, &origin, FRAME_LIMIT);
+    vec_for_each (frame, &captured.frames) {
         size_t levels;
-        REQUIRE(location_source(locate_frame(space, &frames[i]), &levels)->label && levels);
+        REQUIRE(location_source(frame->location, &levels)->label && levels);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "report/paths/path_tree.h"
 
-#include "symbols/unwind/unwind.h"
+#include "symbols/unwind/stack.h"
 
 enum {
     FIRST_SLOT_BITS = 10,
@@ -87,20 +87,13 @@ path_id path_extend_truncated(struct path_tree *tree, path_id parent)
     return path_extend(tree, parent, path_frame_named(FRAME_GROUP, "[truncated]", NULL));
 }
 
-path_id path_extend_by_stack(struct path_tree *tree, path_id parent, const struct thread *thread,
-                             const struct frame_registers *registers, const struct memory *memory)
+path_id path_extend_by_stack(struct path_tree *tree, path_id parent, const struct event *event)
 {
-    struct frame frames[STACK_LIMIT];
-    enum unwind_end end = UNWIND_UNREADABLE;
-    size_t count = 0;
-    if (registers && memory)
-        count = unwind(thread->space, thread->abi, registers, memory, frames, STACK_LIMIT, &end);
-    path_id path = parent;
-    if (end != UNWIND_COMPLETE)
-        path = path_extend_truncated(tree, path);
-    while (count--) {
-        const struct location *location = locate_frame(thread->space, &frames[count]);
-        path = path_extend(tree, path, path_frame_at(thread->space, location));
-    }
+    static struct stack stack;
+    stack_capture_at(&stack, event, STACK_LIMIT);
+    path_id path = stack.end == UNWIND_COMPLETE ? parent : path_extend_truncated(tree, parent);
+    for (size_t at = stack.frames.count; at-- > 0;)
+        path = path_extend(tree, path,
+                           path_frame_at(event->thread->space, stack.frames.items[at].location));
     return path;
 }

@@ -78,12 +78,8 @@ static inline path_id path_extend(struct path_tree *tree, path_id parent,
 /* `parent` and then "[truncated]", which stands for the outer frames of a stack. */
 path_id path_extend_truncated(struct path_tree *tree, path_id parent);
 
-/*
- * `parent` and then the user stack that `registers` and `memory` hold. One that cannot be unwound
- * to its end starts with "[truncated]".
- */
-path_id path_extend_by_stack(struct path_tree *tree, path_id parent, const struct thread *thread,
-                             const struct frame_registers *registers, const struct memory *memory);
+/* `parent` and then the event's user stack. One that is cut short starts with "[truncated]". */
+path_id path_extend_by_stack(struct path_tree *tree, path_id parent, const struct event *event);
 
 static inline void path_add(struct path_tree *tree, path_id path, unsigned metric, uint64_t weight)
 {

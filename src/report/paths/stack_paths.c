@@ -41,7 +41,7 @@ path_id stack_paths_extend(struct stack_paths *known, struct path_tree *tree, pa
     const struct thread *thread = entry->thread;
     const struct call_chain *chain = entry->callers;
     if (!chain)
-        return path_extend_by_stack(tree, parent, thread, entry->registers, entry->memory);
+        return path_extend_by_stack(tree, parent, entry);
 
     /* Among so few stacks, the chance that any two share 64 bits of hash is 1 in 500 million. */
     uint64_t hash = mix(mix(0, address_space_version(thread->space)), parent);

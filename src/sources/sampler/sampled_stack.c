@@ -2,7 +2,8 @@
 #include "base/clock.h"
 #include "sources/sampler/sampler_parts.h"
 #include "symbols/address_space.h"
-#include "symbols/unwind/unwind.h"
+#include "symbols/mappings.h"
+#include "symbols/unwind/stack.h"
 
 enum {
     FRAME_LIMIT = 1024,
@@ -31,15 +32,20 @@ struct stack_copy stack_copy_of(target_addr base, struct cursor bytes)
 static bool walk(const struct thread *thread, const struct frame_registers *registers,
                  const struct memory *memory, struct sampled_stack *stack)
 {
-    struct frame frames[FRAME_LIMIT];
-    enum unwind_end end;
-    size_t count = unwind(thread->space, thread->abi, registers, memory, frames, FRAME_LIMIT, &end);
+    static struct stack captured;
+    struct stack_origin origin = stack_origin_of(thread, registers, memory);
+    struct process_memory process = process_memory_of(thread->tid);
+    if (memory->read == read_copy) {
+        origin.heap = &process.memory;
+        origin.is_late = true;
+    }
+    stack_capture(&captured, &origin, FRAME_LIMIT);
     bool all_in_modules = true;
-    stack->is_truncated = end != UNWIND_COMPLETE;
+    stack->is_truncated = captured.end != UNWIND_COMPLETE;
     stack->frames.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        vec_push(&stack->frames, locate_frame(thread->space, &frames[i]));
-        all_in_modules &= vec_last(&stack->frames)->file != NULL;
+    vec_for_each (frame, &captured.frames) {
+        vec_push(&stack->frames, frame->location);
+        all_in_modules &= frame->location->file || location_is_source_only(frame->location);
     }
     return all_in_modules;
 }

@@ -3,6 +3,7 @@
 #include "base/search.h"
 #include "symbols/elf/code_steps.h"
 #include "symbols/object_parts.h"
+#include "symbols/runtimes/runtimes.h"
 #include "symbols/space_parts.h"
 #include "symbols/unwind/expression.h"
 #include "symbols/unwind/frame_pointer.h"
@@ -278,62 +279,79 @@ static bool is_start_code(struct address_space *space, target_addr pc)
 static size_t without_made_up_frames(const struct address_space *space, const struct frame *frames,
                                      size_t count)
 {
-    while (count > 1 && !is_executable(space, frames[count - 1].pc) &&
+    while (count > 1 && !frames[count - 1].location &&
+           !is_executable(space, frames[count - 1].pc) &&
            !is_executable(space, frames[count - 2].pc))
         count--;
     return count;
 }
 
-size_t unwind(struct address_space *space, const struct abi *abi,
-              const struct frame_registers *registers, const struct memory *memory,
-              struct frame *frames, size_t capacity, enum unwind_end *end)
+static bool step_natively(struct walker *walker, struct stack *stack)
 {
+    const struct unwind_rule *rule = find_rule(walker);
+    bool is_signal_return = rule->is_signal_return;
+    if (walker->sp_is_loose)
+        rule = rule_for_loose_sp(walker, rule);
+    struct frame frame = {
+        .pc = walker->registers.pc,
+        .sp = stack_pointer(walker),
+        .is_return_address = walker->at_return_address && !is_signal_return,
+        .is_signal_return = is_signal_return,
+    };
+    vec_push(&stack->frames, frame);
+    return step_out(walker, rule, &frame);
+}
+
+static enum runtime_step step_by_runtime(struct walker *walker, const struct runtimes *runtimes,
+                                         const struct stack_origin *origin, struct stack *stack)
+{
+    struct runtime_walk walk = {origin, walker->registers, walker->at_return_address, stack};
+    target_addr sp = stack_pointer(walker);
+    enum runtime_step step = runtimes_step(runtimes, &walk);
+    if (step == STEP_LAST)
+        walker->end = stack->end;
+    if (step != STEP_TAKEN)
+        return step;
+    bool is_same_pc = walk.registers.pc == walker->registers.pc;
+    walker->registers = walk.registers;
+    walker->at_return_address = walk.at_return_address;
+    walker->sp_is_loose = false;
+    if (!is_same_pc || stack_pointer(walker) != sp)
+        return STEP_TAKEN;
+    walker->end = UNWIND_CORRUPT;
+    return STEP_LAST;
+}
+
+void unwind(struct stack *stack, const struct stack_origin *origin, const struct runtimes *runtimes,
+            size_t limit)
+{
+    struct address_space *space = origin->space;
+    const struct abi_unwind *abi = origin->abi->unwind;
     address_space_refresh(space);
     /* Field by field, as clearing the window would cost as much as a short stack. */
     struct walker walker;
     walker.space = space;
-    walker.abi = abi;
-    walker.registers = *registers;
+    walker.abi = origin->abi;
+    walker.registers = *origin->registers;
     walker.at_return_address = walker.sp_is_loose = false;
     walker.end = UNWIND_TOO_DEEP;
-    walker.window.memory = memory;
+    walker.window.memory = origin->memory;
     walker.window.start = walker.window.size = 0;
-    if (!abi->unwind->has_link_register)
-        set_register(&walker.registers, abi->unwind->return_address, registers->pc);
+    if (!abi->has_link_register)
+        set_register(&walker.registers, abi->return_address, walker.registers.pc);
 
-    size_t count = 0;
-    while (count < capacity) {
-        const struct unwind_rule *rule = find_rule(&walker);
-        bool is_signal_return = rule->is_signal_return;
-        if (walker.sp_is_loose)
-            rule = rule_for_loose_sp(&walker, rule);
-        struct frame *frame = &frames[count++];
-        *frame = (struct frame){
-            .pc = walker.registers.pc,
-            .sp = stack_pointer(&walker),
-            .is_return_address = walker.at_return_address && !is_signal_return,
-            .is_signal_return = is_signal_return,
-        };
-        if (!step_out(&walker, rule, frame))
+    stack->frames.count = 0;
+    /* A runtime's step may add no frame, or several. */
+    for (size_t steps = 0; steps < limit && stack->frames.count < limit; steps++) {
+        enum runtime_step step =
+            runtimes ? step_by_runtime(&walker, runtimes, origin, stack) : STEP_DECLINED;
+        if (step == STEP_LAST || (step == STEP_DECLINED && !step_natively(&walker, stack)))
             break;
     }
-    if (walker.end == UNWIND_NO_RULE)
-        count = without_made_up_frames(space, frames, count);
-    if (walker.end == UNWIND_NO_RULE && is_start_code(space, frames[count - 1].pc))
-        walker.end = UNWIND_COMPLETE;
-    if (end)
-        *end = walker.end;
-    return count;
-}
-
-const char *unwind_end_reason(enum unwind_end end)
-{
-    static const char *const reasons[] = {
-        [UNWIND_COMPLETE] = NULL,
-        [UNWIND_TOO_DEEP] = "the stack is deeper than xtrace follows",
-        [UNWIND_UNREADABLE] = "the rest of the stack was not readable",
-        [UNWIND_NO_RULE] = "no unwind table or frame pointer leads further",
-        [UNWIND_CORRUPT] = "the stack looks corrupt from here",
-    };
-    return reasons[end];
+    stack->end = walker.end;
+    if (stack->end != UNWIND_NO_RULE || !stack->frames.count)
+        return;
+    stack->frames.count = without_made_up_frames(space, stack->frames.items, stack->frames.count);
+    if (is_start_code(space, vec_last(&stack->frames).pc))
+        stack->end = UNWIND_COMPLETE;
 }

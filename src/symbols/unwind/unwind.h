@@ -1,39 +1,17 @@
 /*
- * Walks a stack from a thread's registers and memory, or a copy of them. It needs no frame
- * pointers: the rule for each pc comes from unwind tables, and is cached in the address space.
+ * The one loop that walks a stack, from a thread's registers and memory or a copy of them. It needs
+ * no frame pointers: the rule for each pc comes from a runtime or from unwind tables, and is cached
+ * in the address space. To show a stack, use stack_capture.
  */
 #pragma once
 
-#include "arch/abi.h"
-#include "base/memory.h"
-#include "symbols/locate.h"
+#include "symbols/unwind/stack.h"
 
-struct frame {
-    target_addr pc;
-    target_addr sp;         /* the stack pointer in this frame */
-    bool is_return_address; /* false for the innermost frame, and one that a signal interrupted */
-    bool is_signal_return;  /* the trampoline that a signal handler returns to */
-};
+struct runtimes;
 
-enum unwind_end {
-    UNWIND_COMPLETE,
-    UNWIND_TOO_DEEP,   /* `frames` is full */
-    UNWIND_UNREADABLE, /* the memory, or the part of it that was copied, ends here */
-    UNWIND_NO_RULE,    /* neither unwind tables nor a frame pointer lead on */
-    UNWIND_CORRUPT,    /* the next frame is not further up the stack */
-};
-
-/* Fills `frames`, innermost first, and returns how many there are. `end` may be NULL. */
-size_t unwind(struct address_space *space, const struct abi *abi,
-              const struct frame_registers *registers, const struct memory *memory,
-              struct frame *frames, size_t capacity, enum unwind_end *end);
-
-/* Why a stack is cut short, as a phrase; NULL for UNWIND_COMPLETE. */
-const char *unwind_end_reason(enum unwind_end end);
-
-static inline const struct location *locate_frame(struct address_space *space,
-                                                  const struct frame *frame)
-{
-    return frame->is_return_address ? locate_return(space, frame->pc)
-                                    : locate_code(space, frame->pc);
-}
+/*
+ * Replaces the frames. Only those that a runtime named have a location. With NULL for `runtimes`,
+ * all code is taken to be native, and the origin's heap is not read.
+ */
+void unwind(struct stack *stack, const struct stack_origin *origin, const struct runtimes *runtimes,
+            size_t limit);

@@ -5,32 +5,11 @@
 
 #include <inttypes.h>
 
-enum {
-    USUAL_DEPTH = 32
-};
-
-void call_stack_deinit(struct call_stack *stack)
+void call_stack_capture(struct stack *stack, const struct event *event, unsigned limit)
 {
-    vec_deinit(&stack->frames);
-    vec_deinit(&stack->locations);
-}
-
-void call_stack_capture(struct call_stack *stack, const struct event *event, unsigned limit)
-{
-    const struct thread *thread = event->thread;
-    stack->frames.count = stack->locations.count = 0;
-    stack->end = UNWIND_COMPLETE;
+    stack_capture_at(stack, event, limit);
     if (!event->registers || !event->memory)
-        return;
-    for (size_t room = max_u64(stack->frames.capacity, USUAL_DEPTH);; room *= 4) {
-        vec_reserve(&stack->frames, room);
-        stack->frames.count = unwind(thread->space, thread->abi, event->registers, event->memory,
-                                     stack->frames.items, min_u64(room, limit), &stack->end);
-        if (stack->end != UNWIND_TOO_DEEP || room >= limit)
-            break;
-    }
-    vec_for_each (frame, &stack->frames)
-        vec_push(&stack->locations, locate_frame(thread->space, frame));
+        stack->end = UNWIND_COMPLETE;
 }
 
 void call_stack_writer_deinit(struct call_stack_writer *writer)
@@ -69,12 +48,12 @@ static char *make_line(const struct location *location, bool with_source)
 }
 
 void call_stack_write_text(struct buffer *out, struct call_stack_writer *writer,
-                           const struct call_stack *stack)
+                           const struct stack *stack)
 {
-    vec_for_each (location, &stack->locations) {
-        char **line = vec_slot(&writer->lines, (*location)->id);
+    vec_for_each (frame, &stack->frames) {
+        char **line = vec_slot(&writer->lines, frame->location->id);
         if (!*line)
-            *line = make_line(*location, writer->with_source);
+            *line = make_line(frame->location, writer->with_source);
         buffer_add(out, *line);
     }
     if (stack->end == UNWIND_TOO_DEEP)
@@ -83,12 +62,12 @@ void call_stack_write_text(struct buffer *out, struct call_stack_writer *writer,
         buffer_printf(out, " > (%s)\n", unwind_end_reason(stack->end));
 }
 
-void call_stack_write_json(struct buffer *out, const char *key, const struct call_stack *stack,
+void call_stack_write_json(struct buffer *out, const char *key, const struct stack *stack,
                            bool with_source)
 {
     json_begin_array(out, key);
     for (size_t i = 0; i < stack->frames.count; i++) {
-        const struct location *location = stack->locations.items[i];
+        const struct location *location = stack->frames.items[i].location;
         const struct source_frame *source = with_source ? source_of(location) : NULL;
         json_begin_object(out, NULL);
         json_address(out, "pc", stack->frames.items[i].pc);

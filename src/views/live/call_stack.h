@@ -6,19 +6,10 @@
 #include "base/buffer.h"
 #include "base/vec.h"
 #include "model/event.h"
-#include "symbols/unwind/unwind.h"
-
-/* All zeroes is an empty one. */
-struct call_stack {
-    VEC(struct frame) frames;
-    VEC(const struct location *) locations; /* one for each frame */
-    enum unwind_end end;
-};
-
-void call_stack_deinit(struct call_stack *stack);
+#include "symbols/unwind/stack.h"
 
 /* Leaves it empty if the event has no registers. */
-void call_stack_capture(struct call_stack *stack, const struct event *event, unsigned limit);
+void call_stack_capture(struct stack *stack, const struct event *event, unsigned limit);
 
 /* Start from {with_source}. It keeps the line of each location, as the same few recur. */
 struct call_stack_writer {
@@ -30,7 +21,7 @@ void call_stack_writer_deinit(struct call_stack_writer *writer);
 
 /* A line for each frame, as strace has it: " > /usr/bin/ls(main+0x2f) [0x4a1f]". */
 void call_stack_write_text(struct buffer *out, struct call_stack_writer *writer,
-                           const struct call_stack *stack);
+                           const struct stack *stack);
 /* An array of frames. */
-void call_stack_write_json(struct buffer *out, const char *key, const struct call_stack *stack,
+void call_stack_write_json(struct buffer *out, const char *key, const struct stack *stack,
                            bool with_source);

@@ -298,7 +298,7 @@ static void write_signal(struct live_text *live, const struct event *event)
     }
     buffer_add(out, " ---\n");
     if (live->format->stacks && !stops) {
-        CLEANUP(call_stack_deinit) struct call_stack stack = {0};
+        CLEANUP(stack_deinit) struct stack stack = {0};
         call_stack_capture(&stack, event, live->format->frame_limit);
         call_stack_write_text(out, &live->calls.stacks, &stack);
     }

@@ -5,7 +5,7 @@ static void destroy_call(struct open_call *call)
     if (!call)
         return;
     decoded_call_deinit(&call->decoded);
-    call_stack_deinit(&call->stack);
+    stack_deinit(&call->stack);
     free(call);
 }
 

@@ -9,7 +9,7 @@
 
 struct open_call {
     struct decoded_call decoded;
-    struct call_stack stack; /* under -k */
+    struct stack stack; /* under -k */
 };
 
 struct open_thread {

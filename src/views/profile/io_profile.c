@@ -35,7 +35,7 @@ static uint64_t message_bytes(const struct event *exit)
 path_id io_profile_path(struct path_tree *paths, path_id parent, const struct event *entry)
 {
     const struct thread *thread = entry->thread;
-    path_id path = path_extend_by_stack(paths, parent, thread, entry->registers, entry->memory);
+    path_id path = path_extend_by_stack(paths, parent, entry);
     return path_extend(paths, path, path_frame_of_callee(thread->space, entry->call->callee));
 }
 

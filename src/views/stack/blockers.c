@@ -19,8 +19,8 @@ struct glibc_mutex {
 
 static bool is_in_mutex_function(const struct thread_stack *stack)
 {
-    for (size_t i = 0; i < stack->frames.count && i < LIBRARY_FRAMES; i++)
-        if (strstr(stack->frames.items[i].location->label, "pthread_mutex_"))
+    for (size_t i = 0; i < stack->user.frames.count && i < LIBRARY_FRAMES; i++)
+        if (strstr(stack->user.frames.items[i].location->label, "pthread_mutex_"))
             return true;
     return false;
 }

@@ -8,7 +8,6 @@
 #include "views/stack/blockers.h"
 
 enum {
-    USUAL_DEPTH = 256,
     GREATEST_DEPTH = 256 << 10,
 };
 
@@ -55,23 +54,6 @@ static char state_at(const struct event *event)
     return event->snapshot.in_syscall ? 'S' : 'R';
 }
 
-static void take_frames(struct stack_dump *dump, const struct event *event,
-                        struct thread_stack *stack)
-{
-    const struct thread *thread = event->thread;
-    stack->end = UNWIND_TOO_DEEP;
-    for (size_t room = USUAL_DEPTH; stack->end == UNWIND_TOO_DEEP && room <= GREATEST_DEPTH;
-         room *= 4) {
-        vec_reserve(&dump->scratch, room);
-        dump->scratch.count = unwind(thread->space, thread->abi, event->registers, event->memory,
-                                     dump->scratch.items, room, &stack->end);
-    }
-    vec_for_each (frame, &dump->scratch)
-        vec_push(&stack->frames,
-                 (struct dumped_frame){frame->pc, locate_frame(thread->space, frame),
-                                       frame->is_signal_return});
-}
-
 static void accept(struct sink *sink, const struct event *event)
 {
     if (event->type != EVENT_SNAPSHOT)
@@ -93,7 +75,7 @@ static void accept(struct sink *sink, const struct event *event)
     else if (kernel)
         vec_deinit(&kernel->frames);
     if (event->registers && event->memory)
-        take_frames(dump, event, &stack);
+        stack_capture_at(&stack.user, event, GREATEST_DEPTH);
     if (event->snapshot.in_syscall) {
         stack.syscall = abi_syscall_name(thread->abi, event->snapshot.syscall_number);
         find_blocker(&stack, event);
@@ -109,7 +91,7 @@ void stack_dump_init(struct stack_dump *dump)
 void stack_dump_deinit(struct stack_dump *dump)
 {
     vec_for_each (stack, &dump->threads) {
-        vec_deinit(&stack->frames);
+        stack_deinit(&stack->user);
         vec_deinit(&stack->kernel_frames);
     }
     map_for_each (entry, &dump->kernel_frames)
@@ -117,7 +99,6 @@ void stack_dump_deinit(struct stack_dump *dump)
     map_deinit_and_free(&dump->kernel_frames);
     vec_deinit(&dump->threads);
     vec_deinit(&dump->deadlocks);
-    vec_deinit(&dump->scratch);
 }
 
 /* By process, with its main thread first. */
@@ -135,7 +116,7 @@ void stack_dump_finish(struct stack_dump *dump, struct sink *notices)
     vec_sort(&dump->threads, compare_threads);
     link_blockers(dump);
     vec_for_each (stack, &dump->threads) {
-        vec_for_each (frame, &stack->frames) {
+        vec_for_each (frame, &stack->user.frames) {
             /* Reading the source now finds any fault in it before the report begins. */
             size_t count;
             location_source(frame->location, &count);
@@ -148,9 +129,9 @@ void stack_dump_finish(struct stack_dump *dump, struct sink *notices)
 static uint64_t likeness_of(const struct thread_stack *stack)
 {
     uint64_t parts[] = {(uint64_t)stack->pid, (uint64_t)stack->state, (uintptr_t)stack->syscall,
-                        stack->blocker.address, stack->end};
+                        stack->blocker.address, stack->user.end};
     uint64_t hash = hash_bytes(parts, sizeof parts);
-    vec_for_each (frame, &stack->frames) {
+    vec_for_each (frame, &stack->user.frames) {
         uint64_t chained[] = {hash, frame->pc};
         hash = hash_bytes(chained, sizeof chained);
     }

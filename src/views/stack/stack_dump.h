@@ -8,13 +8,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "model/event.h"
-#include "symbols/unwind/unwind.h"
-
-struct dumped_frame {
-    target_addr pc;
-    const struct location *location;
-    bool is_signal_return;
-};
+#include "symbols/unwind/stack.h"
 
 enum blocker_kind {
     BLOCKER_NONE,
@@ -43,8 +37,7 @@ struct thread_stack {
     bool unstoppable;
     const char *syscall; /* or NULL */
     struct blocker blocker;
-    VEC(struct dumped_frame) frames; /* innermost first */
-    enum unwind_end end;
+    struct stack user;
     kernel_frame_list kernel_frames; /* interned names; empty where they are not readable */
 
     /* After stack_dump_group: the first of equal stacks heads a list of the others. */
@@ -60,7 +53,6 @@ struct stack_dump {
     VEC(const struct thread_stack *) deadlocks;
 
     struct map kernel_frames; /* by tid, until the snapshot arrives */
-    VEC(struct frame) scratch;
 };
 
 void stack_dump_init(struct stack_dump *dump);

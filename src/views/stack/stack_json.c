@@ -1,7 +1,7 @@
 #include "report/json.h"
 #include "views/stack/stack_report.h"
 
-static void add_frame(struct buffer *text, const struct dumped_frame *frame,
+static void add_frame(struct buffer *text, const struct frame *frame,
                       const struct source_frame *source)
 {
     const struct location *location = frame->location;
@@ -27,15 +27,15 @@ static void add_frame(struct buffer *text, const struct dumped_frame *frame,
 void stack_write_frames_json(struct buffer *text, const struct thread_stack *stack)
 {
     json_begin_array(text, "frames");
-    vec_for_each (frame, &stack->frames) {
+    vec_for_each (frame, &stack->user.frames) {
         size_t count;
         const struct source_frame *sources = location_source(frame->location, &count);
         for (size_t i = 0; i < count; i++)
             add_frame(text, frame, &sources[i]);
     }
     json_end_array(text);
-    if (stack->end != UNWIND_COMPLETE)
-        json_string(text, "cut_short", unwind_end_reason(stack->end));
+    if (stack->user.end != UNWIND_COMPLETE)
+        json_string(text, "cut_short", unwind_end_reason(stack->user.end));
     if (!stack->kernel_frames.count)
         return;
     json_begin_array(text, "kernel_frames");

@@ -91,7 +91,7 @@ static void add_place(struct buffer *text, const struct source_frame *source)
     buffer_printf(text, ":%u", source->line);
 }
 
-static void write_source_frame(struct stream *out, const struct dumped_frame *frame,
+static void write_source_frame(struct stream *out, const struct frame *frame,
                                const struct source_frame *source)
 {
     struct buffer *text = &out->text;
@@ -120,8 +120,8 @@ static void write_source_frame(struct stream *out, const struct dumped_frame *fr
 static size_t run_length(const struct thread_stack *stack, size_t first)
 {
     size_t end = first;
-    while (end < stack->frames.count &&
-           stack->frames.items[end].pc == stack->frames.items[first].pc)
+    while (end < stack->user.frames.count &&
+           stack->user.frames.items[end].pc == stack->user.frames.items[first].pc)
         end++;
     return end - first;
 }
@@ -129,8 +129,8 @@ static size_t run_length(const struct thread_stack *stack, size_t first)
 void stack_write_frames_text(struct stream *out, const struct thread_stack *stack)
 {
     size_t number = 0;
-    for (size_t at = 0; at < stack->frames.count; at++) {
-        const struct dumped_frame *frame = &stack->frames.items[at];
+    for (size_t at = 0; at < stack->user.frames.count; at++) {
+        const struct frame *frame = &stack->user.frames.items[at];
         size_t count;
         const struct source_frame *sources = location_source(frame->location, &count);
         for (size_t i = 0; i < count; i++) {
@@ -146,11 +146,11 @@ void stack_write_frames_text(struct stream *out, const struct thread_stack *stac
         }
         stream_commit(out);
     }
-    if (stack->unstoppable && stack->end != UNWIND_COMPLETE)
+    if (stack->unstoppable && stack->user.end != UNWIND_COMPLETE)
         buffer_add(&out->text, "       ... cut short: the thread cannot be stopped now\n");
-    else if (stack->end != UNWIND_COMPLETE)
-        buffer_printf(&out->text, "       ... cut short: %s\n", unwind_end_reason(stack->end));
-    else if (!stack->frames.count)
+    else if (stack->user.end != UNWIND_COMPLETE)
+        buffer_printf(&out->text, "       ... cut short: %s\n", unwind_end_reason(stack->user.end));
+    else if (!stack->user.frames.count)
         buffer_add(&out->text, "  no stack: the thread cannot be stopped now\n");
 }
 
@@ -192,7 +192,7 @@ void stack_dump_write_text(struct stream *out, const struct stack_dump *dump)
 
 /* gdb gives the address once, on the innermost of the frames that share it. */
 static void add_gdb_frame(struct buffer *text, const struct thread_stack *stack,
-                          const struct dumped_frame *frame, const struct source_frame *source,
+                          const struct frame *frame, const struct source_frame *source,
                           bool is_innermost)
 {
     if (is_innermost)
@@ -210,7 +210,7 @@ static void add_gdb_frame(struct buffer *text, const struct thread_stack *stack,
 static void write_gdb_frames(struct stream *out, const struct thread_stack *stack)
 {
     size_t number = 0;
-    vec_for_each (frame, &stack->frames) {
+    vec_for_each (frame, &stack->user.frames) {
         size_t count;
         const struct source_frame *sources = location_source(frame->location, &count);
         for (size_t i = 0; i < count; i++) {
@@ -223,8 +223,8 @@ static void write_gdb_frames(struct stream *out, const struct thread_stack *stac
         }
         stream_commit(out);
     }
-    if (stack->end != UNWIND_COMPLETE)
-        buffer_printf(&out->text, "Backtrace stopped: %s\n", unwind_end_reason(stack->end));
+    if (stack->user.end != UNWIND_COMPLETE)
+        buffer_printf(&out->text, "Backtrace stopped: %s\n", unwind_end_reason(stack->user.end));
 }
 
 void stack_dump_write_like_gdb(struct stream *out, const struct stack_dump *dump)

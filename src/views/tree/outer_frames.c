@@ -4,7 +4,6 @@
 #include "symbols/unwind/unwind.h"
 
 enum {
-    USUAL_DEPTH = 64,
     DEEPEST_STACK = 1 << 20,
 };
 
@@ -19,7 +18,8 @@ static void find_code(struct outer_frame *frame, struct address_space *space, ta
 static const struct path_frame *name_frame(struct address_space *space, const struct frame *frame,
                                            const struct path_frame *caller)
 {
-    const struct location *location = locate_frame(space, frame);
+    const struct location *location =
+        frame->is_return_address ? locate_return(space, frame->pc) : locate_code(space, frame->pc);
     const struct path_frame *place = path_frame_at(space, location);
     bool is_libcall = place->kind == FRAME_LIBRARY && caller && caller->kind == FRAME_USER;
     return path_frame_like((struct path_frame){
@@ -35,14 +35,12 @@ void outer_frames_capture(outer_frames *frames, const struct event *snapshot)
     const struct thread *thread = snapshot->thread;
     if (!snapshot->registers)
         return;
-    AUTO_FREE struct frame *stack = NULL;
-    size_t count = 0;
-    enum unwind_end end = UNWIND_TOO_DEEP;
-    for (size_t room = USUAL_DEPTH; end == UNWIND_TOO_DEEP && room <= DEEPEST_STACK; room *= 4) {
-        stack = xreallocarray(stack, room, sizeof *stack);
-        count = unwind(thread->space, thread->abi, snapshot->registers, snapshot->memory, stack,
-                       room, &end);
-    }
+    /* Traced calls are native, so these frames must be too. */
+    CLEANUP(stack_deinit) struct stack native = {0};
+    struct stack_origin origin = stack_origin_of(thread, snapshot->registers, snapshot->memory);
+    unwind(&native, &origin, NULL, DEEPEST_STACK);
+    const struct frame *stack = native.frames.items;
+    size_t count = native.frames.count;
     for (size_t at = count; at--;) {
         struct outer_frame frame = {
             .frame = name_frame(thread->space, &stack[at],

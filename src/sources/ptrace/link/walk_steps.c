@@ -49,9 +49,9 @@ void walk_steps_learn(struct task *task, const struct call *call, const struct c
     const struct capture_plan *plan = task->space->agent ? call_plan(call) : NULL;
     if (!plan || !plan_walks_callers(plan))
         return;
-    struct frame frames[WALK_LIMIT];
-    size_t count = unwind(task->thread.space, task->thread.abi, scene->registers, scene->memory,
-                          frames, WALK_LIMIT, NULL);
-    for (size_t at = 1; at < count && learn_step(task, frames[at].pc);)
+    CLEANUP(stack_deinit) struct stack stack = {0};
+    struct stack_origin origin = stack_origin_of(&task->thread, scene->registers, scene->memory);
+    unwind(&stack, &origin, NULL, WALK_LIMIT);
+    for (size_t at = 1; at < stack.frames.count && learn_step(task, stack.frames.items[at].pc);)
         at++;
 }

@@ -46,12 +46,13 @@ static void find_by_unwinding(struct task *task, const struct registers *program
 {
     struct frame_registers registers;
     frame_registers_from(task_cpu(task), programs, &registers);
-    struct frame frames[256];
-    size_t count = unwind(task->space->symbols, task->thread.abi, &registers, &task->memory, frames,
-                          COUNT_OF(frames), NULL);
-    while (count--)
-        if (frames[count].is_signal_return)
-            add(handlers, frames[count].sp);
+    CLEANUP(stack_deinit) struct stack stack = {0};
+    struct stack_origin origin = stack_origin_of(&task->thread, &registers, &task->memory);
+    origin.space = task->space->symbols;
+    unwind(&stack, &origin, NULL, 256);
+    for (size_t at = stack.frames.count; at-- > 0;)
+        if (stack.frames.items[at].is_signal_return)
+            add(handlers, stack.frames.items[at].sp);
     handlers->are_known = true;
 }
 

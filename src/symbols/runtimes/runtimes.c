@@ -1,0 +1,173 @@
+#include "symbols/runtimes/runtimes.h"
+
+#include "arch/unwind.h"
+#include "host/procfs.h"
+#include "symbols/object_parts.h"
+#include "symbols/space_parts.h"
+
+/* NULL ends the list. */
+static const struct runtime_type *const types[] = {
+    NULL,
+};
+
+struct runtimes {
+    VEC(struct runtime *) all;
+    uint64_t version; /* of the address space, when they were last sought */
+};
+
+static const struct runtime_type *type_in(struct object_file *file)
+{
+    static struct map by_file; /* to a place in `types` */
+    const struct runtime_type *const *type = map_get(&by_file, (uintptr_t)file);
+    if (!type) {
+        for (type = types; *type && !(file->abi && (*type)->is_in(file));)
+            type++;
+        map_put(&by_file, (uintptr_t)file, (void *)type);
+    }
+    return *type;
+}
+
+static void destroy(struct runtime *runtime)
+{
+    if (runtime->type->deinit)
+        runtime->type->deinit(runtime);
+    free(runtime);
+}
+
+static bool is_of(const struct runtime *runtime, const struct module *module)
+{
+    return runtime->module.file == module->file && runtime->module.bias == module->bias;
+}
+
+static void drop_unmapped(struct runtimes *runtimes, const struct address_space *space)
+{
+    for (size_t at = runtimes->all.count; at-- > 0;) {
+        bool is_mapped = false;
+        vec_for_each (module, &space->modules)
+            is_mapped |= is_of(runtimes->all.items[at], module);
+        if (!is_mapped) {
+            destroy(runtimes->all.items[at]);
+            vec_remove_unordered(&runtimes->all, at);
+        }
+    }
+}
+
+static void add_if_new(struct runtimes *runtimes, const struct module *module)
+{
+    /* A stray piece of a file has none of its data. */
+    bool is_whole = module->start != module->code_start || module->end != module->code_end;
+    const struct runtime_type *type = is_whole ? type_in(module->file) : NULL;
+    if (!type)
+        return;
+    vec_for_each (known, &runtimes->all)
+        if (is_of(*known, module))
+            return;
+    struct runtime *runtime = xcalloc(1, type->size);
+    *runtime = (struct runtime){type, *module};
+    vec_push(&runtimes->all, runtime);
+}
+
+const struct runtimes *runtimes_of(struct address_space *space)
+{
+    if (!space->runtimes)
+        space->runtimes = NEW(struct runtimes);
+    struct runtimes *runtimes = space->runtimes;
+    uint64_t version = address_space_version(space);
+    if (runtimes->version != version) {
+        runtimes->version = version;
+        drop_unmapped(runtimes, space);
+        vec_for_each (module, &space->modules)
+            add_if_new(runtimes, module);
+    }
+    return runtimes->all.count ? runtimes : NULL;
+}
+
+void runtimes_destroy(struct runtimes *runtimes)
+{
+    if (!runtimes)
+        return;
+    vec_for_each (runtime, &runtimes->all)
+        destroy(*runtime);
+    vec_deinit(&runtimes->all);
+    free(runtimes);
+}
+
+enum runtime_step runtimes_step(const struct runtimes *runtimes, struct runtime_walk *walk)
+{
+    vec_for_each (runtime, &runtimes->all) {
+        const struct runtime_type *type = (*runtime)->type;
+        enum runtime_step step = type->step ? type->step(*runtime, walk) : STEP_DECLINED;
+        if (step != STEP_DECLINED)
+            return step;
+    }
+    return STEP_DECLINED;
+}
+
+void runtimes_finish_stack(const struct runtimes *runtimes, const struct stack_origin *origin,
+                           struct stack *stack)
+{
+    vec_for_each (runtime, &runtimes->all)
+        if ((*runtime)->type->finish)
+            (*runtime)->type->finish(*runtime, origin, stack);
+}
+
+static const struct runtimes *any_of(struct address_space *space)
+{
+    static const struct runtimes none;
+    const struct runtimes *runtimes = runtimes_of(space);
+    return runtimes ? runtimes : &none;
+}
+
+bool runtimes_need_stop(struct address_space *space)
+{
+    const struct runtimes *runtimes = any_of(space);
+    vec_for_each (runtime, &runtimes->all)
+        if ((*runtime)->type->needs_stop)
+            return true;
+    return false;
+}
+
+void runtimes_read_ahead(const struct stack_origin *origin)
+{
+    const struct runtimes *runtimes = any_of(origin->space);
+    vec_for_each (runtime, &runtimes->all)
+        if ((*runtime)->type->read_ahead)
+            (*runtime)->type->read_ahead(*runtime, origin);
+}
+
+void runtimes_describe_thread(const struct stack_origin *origin, const struct stack *stack,
+                              struct thread_facts *facts)
+{
+    const struct runtimes *runtimes = any_of(origin->space);
+    vec_for_each (runtime, &runtimes->all)
+        if ((*runtime)->type->describe_thread)
+            (*runtime)->type->describe_thread(*runtime, origin, stack, facts);
+}
+
+void runtimes_list_tasks(const struct stack_origin *origin, runtime_task_list *tasks)
+{
+    const struct runtimes *runtimes = any_of(origin->space);
+    vec_for_each (runtime, &runtimes->all)
+        if ((*runtime)->type->list_tasks)
+            (*runtime)->type->list_tasks(*runtime, origin, tasks);
+}
+
+struct frame *runtime_walk_add(struct runtime_walk *walk, const struct location *location)
+{
+    struct frame frame = {
+        .location = location,
+        .pc = walk->registers.pc,
+        .sp = walk->registers.value[walk->origin->abi->unwind->stack_pointer],
+        .is_return_address = walk->at_return_address,
+    };
+    vec_push(&walk->stack->frames, frame);
+    return &vec_last(&walk->stack->frames);
+}
+
+pid_t runtime_thread_id(const struct stack_origin *origin)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    pid_t id =
+        procfs_read(origin->tid, "status", &status) ? procfs_innermost_id(&status, "NSpid") : 0;
+    return id ? id : origin->tid;
+}

@@ -1,0 +1,21 @@
+/* The language runtimes in one process, as one. runtime.h says what each function means. */
+#pragma once
+
+#include "symbols/runtimes/runtime.h"
+
+struct runtimes;
+
+/* NULL if it has none. The space owns them, and they are valid until its modules change. */
+const struct runtimes *runtimes_of(struct address_space *space);
+void runtimes_destroy(struct runtimes *runtimes);
+
+enum runtime_step runtimes_step(const struct runtimes *runtimes, struct runtime_walk *walk);
+void runtimes_finish_stack(const struct runtimes *runtimes, const struct stack_origin *origin,
+                           struct stack *stack);
+
+/* These do nothing in a process that has no runtime. */
+bool runtimes_need_stop(struct address_space *space);
+void runtimes_read_ahead(const struct stack_origin *origin);
+void runtimes_describe_thread(const struct stack_origin *origin, const struct stack *stack,
+                              struct thread_facts *facts);
+void runtimes_list_tasks(const struct stack_origin *origin, runtime_task_list *tasks);

@@ -1,0 +1,114 @@
+#include "symbols/unwind/stack.h"
+
+#include "model/event.h"
+#include "symbols/mappings.h"
+#include "symbols/runtimes/runtimes.h"
+#include "symbols/unwind/unwind.h"
+
+enum {
+    /* Machinery is folded away after the walk, so a walk must go further than what is shown. */
+    MACHINERY_ALLOWANCE = 8192
+};
+
+static bool keeps_machinery;
+
+void stacks_keep_machinery(void)
+{
+    keeps_machinery = true;
+}
+
+void stack_deinit(struct stack *stack)
+{
+    vec_deinit(&stack->frames);
+}
+
+static void name_frames(struct stack *stack, struct address_space *space)
+{
+    vec_for_each (frame, &stack->frames)
+        if (!frame->location)
+            frame->location = frame->is_return_address ? locate_return(space, frame->pc)
+                                                       : locate_code(space, frame->pc);
+}
+
+/* With no frame of a language, as in a compiler's thread, the machinery is all there is to see. */
+static void fold_machinery(struct stack *stack)
+{
+    bool has_language = false;
+    vec_for_each (frame, &stack->frames)
+        has_language |= !frame->is_machinery && frame->location->language != LANGUAGE_NATIVE;
+    if (!has_language)
+        return;
+    size_t kept = 0;
+    vec_for_each (frame, &stack->frames)
+        if (!frame->is_machinery)
+            stack->frames.items[kept++] = *frame;
+    stack->frames.count = kept;
+}
+
+void stack_capture(struct stack *stack, const struct stack_origin *origin, size_t limit)
+{
+    const struct runtimes *runtimes = runtimes_of(origin->space);
+    unwind(stack, origin, runtimes, limit + (runtimes ? MACHINERY_ALLOWANCE : 0));
+    name_frames(stack, origin->space);
+    if (!runtimes)
+        return;
+    runtimes_finish_stack(runtimes, origin, stack);
+    if (!keeps_machinery)
+        fold_machinery(stack);
+    if (stack->frames.count > limit) {
+        stack->frames.count = limit;
+        stack->end = UNWIND_TOO_DEEP;
+    }
+}
+
+/* What the agent copies is the stack and the arguments, never the code. */
+static bool is_copy(const struct event *event)
+{
+    uint8_t byte;
+    return event->type != EVENT_SNAPSHOT && event->type != EVENT_SIGNAL &&
+           !memory_read(event->memory, event->registers->pc, &byte, sizeof byte);
+}
+
+void stack_capture_at(struct stack *stack, const struct event *event, size_t limit)
+{
+    if (!event->registers || !event->memory) {
+        stack->frames.count = 0;
+        stack->end = UNWIND_UNREADABLE;
+        return;
+    }
+    struct stack_origin origin = stack_origin_of(event->thread, event->registers, event->memory);
+    struct process_memory process = process_memory_of(origin.tid);
+    if (runtimes_of(origin.space) && is_copy(event)) {
+        origin.heap = &process.memory;
+        origin.is_late = true;
+    }
+    stack_capture(stack, &origin, limit);
+}
+
+struct stack_origin stack_origin_of(const struct thread *thread,
+                                    const struct frame_registers *registers,
+                                    const struct memory *memory)
+{
+    return (struct stack_origin){
+        .space = thread->space,
+        .abi = thread->abi,
+        .pid = thread->pid,
+        .tid = thread->tid,
+        .registers = registers,
+        .memory = memory,
+        .heap = memory,
+    };
+}
+
+const char *unwind_end_reason(enum unwind_end end)
+{
+    static const char *const reasons[] = {
+        [UNWIND_COMPLETE] = NULL,
+        [UNWIND_TOO_DEEP] = "the stack is deeper than xtrace follows",
+        [UNWIND_UNREADABLE] = "the rest of the stack was not readable",
+        [UNWIND_NO_RULE] = "no unwind table or frame pointer leads further",
+        [UNWIND_CORRUPT] = "the stack looks corrupt from here",
+        [UNWIND_TORN] = "the runtime's frames were changing, or are damaged",
+    };
+    return reasons[end];
+}
