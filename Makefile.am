@@ -35,3 +35,4 @@ include src/standby/local.mk
 include sources.mk
 include tests/local.mk
 include tests/fuzz/local.mk
+include tests/differential/local.mk

@@ -1,0 +1,73 @@
+"""Generates calls from xtrace's descriptions, and compares its text for them with strace 7.2's."""
+
+import argparse
+import re
+import sys
+from collections import Counter
+
+from harness.conda import conda_prefix
+
+from . import descriptions
+from .comparison import UNPLAYABLE, VARIANTS, compare, make_calls
+from .runner import Runner
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("./dev differential", description=__doc__)
+    add = parser.add_argument
+    add("calls", nargs="*", default=[".*"], help="regular expressions for syscall names")
+    add("--skip", default="", help="a regular expression for names to leave out")
+    add("--count", type=int, default=20, help="calls of each name in each variant")
+    add("--seed", default="1")
+    add("--bits", type=int, choices=[64, 32], default=64)
+    add("--variants", help=f"their numbers, with commas: {dict(enumerate(VARIANTS))}")
+    add("--only", default="", help="a regular expression that strace's line must match")
+    add("--most", type=int, default=3, help="kinds of difference to show for each name")
+    add("--width", type=int, default=120, help="of the text around a difference")
+    add("--memory", action="store_true", help="show each call's arguments and memory too")
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse()
+    prefix = conda_prefix("strace=7.2")
+    if not prefix:
+        sys.exit("differential: it needs micromamba, to install strace 7.2")
+    described = descriptions.load(options.bits // 8)
+    names = [
+        name
+        for name in described.calls
+        if re.fullmatch("|".join(options.calls), name)
+        and not (name in UNPLAYABLE or re.fullmatch(options.skip, name))
+    ]
+    if not names:
+        sys.exit("differential: no syscall has such a name")
+    chosen = map(int, options.variants.split(",")) if options.variants else range(len(VARIANTS))
+    found, total = [], 0
+    with Runner(prefix / "bin" / "strace") as runner:
+        for number in chosen:
+            words, result = VARIANTS[number]
+            seed = f"{options.seed} {number}"
+            calls = make_calls(described, names, options.count, seed, result or 0)
+            found += compare(runner, described, calls, words, result)
+            total += len(calls)
+    found = [each for each in found if re.search(options.only, each.expected)]
+    found.sort(key=lambda each: len(each.expected))
+    kinds = Counter(each.kind() for each in found)
+    examples = {each.kind(): each for each in reversed(found)}
+    shown: Counter[str] = Counter()
+    for kind in sorted(kinds, key=lambda kind: (kind.split()[0], -kinds[kind])):
+        example = examples[kind]
+        shown[example.call.name] += 1
+        if shown[example.call.name] <= options.most:
+            print(f"{kinds[kind]}x {example.show(options.width)}")
+            if options.memory:
+                print("  ", *map(hex, example.call.arguments))
+                for address, data in example.call.pieces:
+                    print(f"   {address:#x}: {data[:256].hex(' ', -4)}")
+    print(f"{len(found)} of {total} calls differ, in {len(shown)} of {len(names)} syscalls")
+    return bool(found)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,87 @@
+"""Compares the text of strace and of the link for generated calls."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+from random import Random
+
+from .descriptions import Descriptions
+from .generator import Generator
+from .known import is_known
+from .memory import Call
+from .runner import Runner
+
+# They end the player or read its stack, or else strace does not know them.
+UNPLAYABLE = {"exit", "exit_group", "rt_sigreturn", "sigreturn", "restart_syscall", "uprobe"}
+
+# Options, and the result to inject; None is a failure.
+VARIANTS: list[tuple[str, int | None]] = [
+    ("", None),
+    ("", 0),
+    ("-v", 3),
+    ("-X raw", 1),
+    ("-X verbose -v", 2),
+    ("-s2 -y", 4),
+    ("-X verbose", None),
+    ("-X raw -v", 0),
+    ("-s0", 40),
+    ("-yy -xx -s300", 300),
+    ("-e verbose=none", 1),
+    ("-N", 1),
+    ("-e raw=all", 5),
+    ("-e read=all -e write=all", 20),
+]
+
+
+@dataclass
+class Difference:
+    call: Call
+    options: str
+    expected: str
+    actual: str
+
+    def parts(self) -> tuple[str, str, str]:
+        """What the lines start with, and then what differs in each."""
+        start = re.sub(r"\w*$", "", commonprefix([self.expected, self.actual]))
+        expected, actual = self.expected[len(start) :], self.actual[len(start) :]
+        end = len(re.sub(r"\w*$", "", commonprefix([expected[::-1], actual[::-1]])))
+        return start, expected[: len(expected) - end], actual[: len(actual) - end]
+
+    def kind(self) -> str:
+        """The same for differences that probably have one cause."""
+        start, *rests = self.parts()
+        member = re.findall(r"(\w+)=", start[-200:])[-1:]
+        shapes = [re.sub(r'"(\\.|[^"])*"|-?\b\d\w*', "0", rest)[:12] for rest in rests]
+        return f"{self.call.name} {member} {shapes}"
+
+    def show(self, width: int) -> str:
+        start, expected, actual = self.parts()
+        ends = [
+            line[len(start) :][: min(len(part) + 12, width)]
+            for line, part in ((self.expected, expected), (self.actual, actual))
+        ]
+        if len(start) > width + 30:
+            start = f"{start[:30]}…{start[-width:]}"
+        return f"[{self.options}] {start}\n   strace: {ends[0]}\n   xtrace: {ends[1]}"
+
+
+def make_calls(
+    described: Descriptions, names: Sequence[str], count: int, seed: str, result: int
+) -> list[Call]:
+    calls = []
+    for name in names:
+        random = Random(f"{seed} {name}")
+        calls += [Generator(described, random, name, result).make() for _ in range(count)]
+    return calls
+
+
+def compare(
+    runner: Runner, described: Descriptions, calls: list[Call], options: str, result: int | None
+) -> Iterator[Difference]:
+    runner.load(described, calls)
+    outcome = "error=EINVAL" if result is None else f"retval={result}"
+    traces = (runner.trace(tracer, options, outcome) for tracer in (runner.strace, runner.link))
+    for call, expected, actual in zip(calls, *traces, strict=True):
+        if expected != actual and not is_known(expected):
+            yield Difference(call, f"{options} {outcome}".strip(), expected, actual)
