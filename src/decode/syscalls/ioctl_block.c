@@ -1,10 +1,11 @@
 /* The ioctls of block devices. */
 #include "decode/syscalls/ioctl.h"
+#include "decode/uapi/ioctl.h"
 
 /* clang-format off */
 
 static CONSTANTS(partition_operations, "BLKPG_???",
-    {"BLKPG_ADD_PARTITION", 1}, {"BLKPG_DEL_PARTITION", 2}, {"BLKPG_RESIZE_PARTITION", 3});
+    NAMES(BLKPG_ADD_PARTITION, BLKPG_DEL_PARTITION, BLKPG_RESIZE_PARTITION));
 
 static const struct type partition = {STRUCT_OF(
     {"start", S64}, {"length", S64}, {"pno", INT}, {"devname", CHARS(64)}, {"volname", CHARS(64)})};
