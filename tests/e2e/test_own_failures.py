@@ -7,7 +7,9 @@ import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
 from harness.machine import only_on
+from harness.processes import wait_until
 from harness.programs import build
+from hazards import Hazard, run_round
 
 pytestmark = pytest.mark.host("limits are in real seconds, and sweeps take too long when emulated")
 
@@ -77,3 +79,24 @@ def test_a_fault_at_any_point(plain_xtrace, processes):
         assert target.running and not procfs.tracer(target.pid), allocation
     assert faults > 10
     assert target.wait().status == 0
+
+
+def test_a_failed_assertion(xtrace, processes, tmp_path):
+    """One target parks for the detach, and seems to stop again while the other has yet to."""
+    skip_if_sanitized(xtrace)
+    targets = [processes.start_ready(*Hazard("plain").command()) for _ in range(2)]
+    cue = tmp_path / "cue"
+    library = build("repeat_stop", "-shared", "-fPIC")
+    environment = os.environ | {"LD_PRELOAD": str(library), "REPEAT_STOP_AFTER": str(cue)}
+    tracing = xtrace.attach([target.pid for target in targets], "-c", env=environment)
+    for target in targets:
+        run_round(target)
+        wait_until(lambda: procfs.blocked_in(target.pid) is not None, "it to wait for input")
+    cue.touch()
+    trace = tracing.detach()
+    assert trace.status != 0
+    assert "assertion failed" in trace.stderr and "which is parked" in trace.stderr
+    for target in targets:
+        run_round(target)
+        assert not procfs.tracer(target.pid)
+        assert target.wait().status == 0

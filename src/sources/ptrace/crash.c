@@ -58,13 +58,14 @@ static void rescue_and_die(struct engine *engine, int signal)
                                            : "xtrace: internal error; detaching from the target\n";
     (void)!write(STDERR_FILENO, message, strlen(message));
     release_reserve();
+    invariants_suspend();
     engine->config.sink = &crash_silent_sink;
     engine->on_park = NULL;
     engine->rings.discard = true;
     /* The kernel still has the stop as it was reported, so handle it again, without the sinks. */
     struct task *task = engine->stop_in_hand;
     if (task && task_find(engine, task->stop.tid) == task &&
-        (task->state == TASK_STOPPED || task->stop.holds_exit)) {
+        (task->state == TASK_STOPPED || task->state == TASK_BORROWED || task->stop.holds_exit)) {
         struct stop stop = task->stop;
         handle_stop(engine, &stop);
     }

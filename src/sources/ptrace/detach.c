@@ -48,7 +48,7 @@ static bool release_all_but_vfork_parents(struct engine *engine)
     task_list tasks = all_tasks(engine);
     vec_for_each (entry, &tasks) {
         struct task *task = *entry;
-        if (task->vfork_child && task->state == TASK_RUNNING) {
+        if (task->vfork_child && task->state == TASK_IN_VFORK) {
             task->vfork_child = 0;
             continue;
         }

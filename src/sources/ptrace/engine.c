@@ -47,7 +47,7 @@ void engine_destroy(struct engine *engine)
     map_deinit(&engine->notices_given);
     vec_deinit(&engine->spaces);
     vec_deinit(&engine->free_indices);
-    vec_deinit(&engine->held);
+    vec_deinit(&engine->delayed);
     free(engine);
 }
 
@@ -110,7 +110,7 @@ enum engine_status engine_run(struct engine *engine, uint64_t deadline, struct p
         uint64_t now = clock_now();
         if (engine->woken)
             return leave_with(engine, ENGINE_WOKEN);
-        due = min_u64(min_u64(due, deadline), resume_held_tasks(engine, now));
+        due = min_u64(min_u64(due, deadline), resume_delayed_tasks(engine, now));
         due = min_u64(due, stops_expire_strays(engine, looked_at));
 
         bool has_work =

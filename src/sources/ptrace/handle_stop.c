@@ -10,12 +10,36 @@
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/task.h"
 
+static void log_stop(const struct stop *stop)
+{
+    static const char *const events[] = {
+        [0] = "signal",
+        [PTRACE_EVENT_FORK] = "fork",
+        [PTRACE_EVENT_VFORK] = "vfork",
+        [PTRACE_EVENT_CLONE] = "clone",
+        [PTRACE_EVENT_EXEC] = "exec",
+        [PTRACE_EVENT_EXIT] = "exit",
+        [PTRACE_EVENT_SECCOMP] = "seccomp",
+        [PTRACE_EVENT_STOP] = "interrupt or group",
+    };
+    if (!WIFSTOPPED(stop->status))
+        debug_log(DEBUG_STOPS, stop->tid, "it has ended, with wait status %#x", stop->status);
+    else
+        debug_log(DEBUG_STOPS, stop->tid, "%s stop, with wait status %#x",
+                  stop_is_syscall(stop) ? "syscall" : events[stop_event(stop)], stop->status);
+}
+
 static void begin_stop(struct task *task, const struct stop *stop)
 {
     struct engine *engine = task->engine;
+    log_stop(stop);
+    bool is_ending = !WIFSTOPPED(stop->status) || stop_event(stop) == PTRACE_EVENT_EXIT;
+    /* An exec kills the other threads whatever their state, and reports under the leader's id. */
+    if (stop_event(stop) == PTRACE_EVENT_EXEC && task_is_in_hand(task))
+        task_set_state(task, TASK_EXITING);
+    TASK_INVARIANT(task, is_ending || !task_is_in_hand(task), "can come to a new stop");
     task->stop = *stop;
-    task->state = WIFSTOPPED(stop->status) && stop_event(stop) != PTRACE_EVENT_EXIT ? TASK_STOPPED
-                                                                                    : TASK_EXITING;
+    task_set_state(task, is_ending ? TASK_EXITING : TASK_STOPPED);
     task->registers_fetched = task->registers_changed = false;
     task->at_safe_point = task->group_stopped = false;
     task->stop_overdue = false;
@@ -91,12 +115,12 @@ static bool handle_one(struct engine *engine, const struct stop *stop)
         dispatch(task);
         standby_prepare(task);
         task->seen = true;
-        task->goes_first &= (task->restop || task->restop_after_signal) && !task->group_stopped;
+        task->goes_first &= task->restop && !task->group_stopped;
         if (lifecycle_should_release(task)) {
             lifecycle_release(task);
         } else {
             resume_task(task);
-            goes_first = task->goes_first && task->state == TASK_RUNNING;
+            goes_first = task->goes_first && task_is_resumed(task);
         }
     }
     engine->stop_in_hand = NULL;

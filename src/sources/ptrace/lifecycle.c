@@ -169,6 +169,8 @@ void lifecycle_on_clone(struct task *task)
     uint64_t flags = flags_of_running_clone(task);
     struct task *child = create_child(task, tid, flags);
     stops_recall_stray(&engine->stops, tid);
+    task_log(task, DEBUG_DECISIONS, "its child %d, with clone flags %#llx, is %s", tid,
+             (unsigned long long)flags, child->reported ? "followed" : "not followed");
     if (flags & CLONE_VM)
         child->park_wanted |= task->space->retreating;
     else if (child->reported && can_inherit(task))
@@ -305,10 +307,12 @@ bool lifecycle_should_release(const struct task *task)
 
 void lifecycle_let_go(struct task *task)
 {
+    task_log(task, DEBUG_DECISIONS, "it is let go");
     restart_on_release(task);
-    task_flush_registers(task);
+    if (task_is_in_hand(task))
+        task_flush_registers(task);
     ptrace(PTRACE_DETACH, task->thread.tid, NULL, (void *)(uintptr_t)task->signal_to_send);
-    task->state = TASK_EXITING;
+    task_set_state(task, TASK_EXITING);
 }
 
 void lifecycle_release(struct task *task)

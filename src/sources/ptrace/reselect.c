@@ -51,7 +51,7 @@ static void unpark_all(struct engine *engine)
     map_for_each (entry, &engine->tasks) {
         struct task *task = entry->value;
         /* It may be free to go now, which is decided at a stop. */
-        task->restop |= task->process->is_guest;
+        task_restop_if(task, task->process->is_guest);
         unpark_task(task);
     }
 }

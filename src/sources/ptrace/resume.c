@@ -41,12 +41,11 @@ static void restart(struct task *task)
     task_flush_registers(task);
 
     /* A group stop takes the place of any other; and a pending trap must be let through first. */
-    bool lets_signal_through = task->restop_after_signal;
+    bool lets_signal_through = task->restop == RESTOP_AFTER_SIGNAL;
     if (!task->group_stopped && !lets_signal_through &&
         (task->restop || task->restop_requested || task->park_wanted))
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-    task->restop = lets_signal_through;
-    task->restop_after_signal = false;
+    task->restop = lets_signal_through ? RESTOP_AT_ONCE : RESTOP_NONE;
 
     enum __ptrace_request request = task->group_stopped ? PTRACE_LISTEN
                                     : with_stops        ? PTRACE_SYSCALL
@@ -56,7 +55,9 @@ static void restart(struct task *task)
     task->holds_signal = false;
     task->runs_free = !with_stops;
     task->sleep.call.in_syscall = false;
-    task->state = TASK_RUNNING;
+    task_set_state(task, task->group_stopped ? TASK_LISTENING
+                         : task->vfork_child ? TASK_IN_VFORK
+                                             : TASK_RUNNING);
     struct engine *engine = task->engine;
     stop_delay_note_resume(task);
     uint64_t now = task->resumed_at = clock_now();
@@ -78,42 +79,42 @@ void resume_task(struct task *task)
     staging_commit(task);
     if (task->state != TASK_STOPPED)
         return;
-    if (task->held_until && !task->park_wanted) {
-        vec_push(&task->engine->held, task);
+    if (task->delayed_until && !task->park_wanted) {
+        task_set_state(task, TASK_DELAYED);
         return;
     }
-    task->held_until = 0;
+    task->delayed_until = 0;
     restart(task);
 }
 
-static void release_held(struct task *task)
+static void end_delay(struct task *task)
 {
     /* The delay stands for the syscall's own time. */
     calls_advance(task, clock_now(), 0);
-    vec_remove_value(&task->engine->held, task);
-    task->held_until = 0;
+    task_set_state(task, TASK_STOPPED);
+    task->delayed_until = 0;
     resume_task(task);
 }
 
-uint64_t resume_held_tasks(struct engine *engine, uint64_t now)
+uint64_t resume_delayed_tasks(struct engine *engine, uint64_t now)
 {
     uint64_t next = TIME_NEVER;
-    for (size_t i = engine->held.count; i-- > 0;) {
-        struct task *task = engine->held.items[i];
-        if (task->held_until <= now)
-            release_held(task);
+    for (size_t i = engine->delayed.count; i-- > 0;) {
+        struct task *task = engine->delayed.items[i];
+        if (task->delayed_until <= now)
+            end_delay(task);
         else
-            next = min_u64(next, task->held_until);
+            next = min_u64(next, task->delayed_until);
     }
     return next;
 }
 
 void interrupt_task(struct task *task)
 {
-    if (task->held_until) {
-        release_held(task);
-    } else if (task->state == TASK_RUNNING) {
-        if (task->runs_free && !task->group_stopped) {
+    if (task->state == TASK_DELAYED) {
+        end_delay(task);
+    } else if (task_is_resumed(task)) {
+        if (task->runs_free && task->state != TASK_LISTENING) {
             if (!task->slot)
                 timeout_note_sleeper(task);
             rewind_note_sleep(task);

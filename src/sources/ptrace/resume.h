@@ -10,7 +10,7 @@ struct task;
 void resume_task(struct task *task);
 
 /* Resumes tasks whose tamper delay is over. Returns when the next is due. */
-uint64_t resume_held_tasks(struct engine *engine, uint64_t now);
+uint64_t resume_delayed_tasks(struct engine *engine, uint64_t now);
 
 /* Makes a running task stop soon. */
 void interrupt_task(struct task *task);

@@ -99,7 +99,7 @@ void signals_on_delivery_stop(struct task *task)
         return;
 
     task->goes_first = has_sites && forced_hold_blockers(task, signal);
-    task->restop |= task->goes_first;
+    task_restop_if(task, task->goes_first);
     bool matters = task->signal_to_send && (has_sites || task->syscall.phase == SYSCALL_RESUMING);
     enum effect effect = matters ? effect_of(task, signal) : EFFECT_NONE;
     if (action_is_lost(task, &info, effect)) {
@@ -120,7 +120,7 @@ void signals_on_delivery_stop(struct task *task)
         rewind_fail_for_handler(task);
 
     if (has_sites) {
-        task->restop = true;
+        task_restop_if(task, true);
         task->calls.interrupted_sp = task_sp(task);
         task->signal_in_flight = signal;
     } else if (effect != EFFECT_NONE) {
@@ -163,7 +163,7 @@ void signals_on_event_stop(struct task *task)
     } else if (forced_is_pending(task)) {
         /* The pc and the mask mean nothing until that trap is reported, which comes next. */
         task->group_stopped = false;
-        task->restop_after_signal = true;
+        task->restop = RESTOP_AFTER_SIGNAL;
         return;
     } else {
         catch_up_with_syscall(task);
@@ -179,6 +179,6 @@ void signals_on_event_stop(struct task *task)
                         });
     }
     task->stop_reported = task->group_stopped;
-    if (task->park_wanted)
+    if (task->park_wanted && task->state == TASK_STOPPED)
         park_task(task);
 }

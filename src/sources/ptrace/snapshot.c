@@ -117,7 +117,7 @@ static void take_from_proc(struct snapshot *snapshot, struct task *task)
 target_addr engine_original_pc(const struct thread *thread, target_addr pc)
 {
     struct task *task = CONTAINER_OF(thread, struct task, thread);
-    if (task->state != TASK_RUNNING)
+    if (!task_is_resumed(task))
         return pc;
     struct position position;
     assume_registers(task, 0, pc);

@@ -38,6 +38,7 @@ static struct space *space_create(struct engine *engine, struct address_space *s
 
 static void space_destroy(struct engine *engine, struct space *space)
 {
+    INVARIANT(!space->tasks.count, "a space is destroyed while it has threads");
     vec_remove_value(&engine->spaces, space);
     agent_link_destroy(space->agent);
     sites_destroy(space->sites);
@@ -113,7 +114,7 @@ void task_destroy(struct task *task)
 {
     struct engine *engine = task->engine;
     map_remove(&engine->tasks, (uint64_t)task->thread.tid);
-    vec_remove_value(&engine->held, task);
+    task_set_state(task, TASK_EXITING);
     vec_push(&engine->free_indices, task->thread.index);
     leave_space(task);
     if (--task->process->task_count == 0)
@@ -150,6 +151,7 @@ struct registers *task_edit_registers(struct task *task)
 
 bool task_store_registers(const struct task *task, const struct registers *registers)
 {
+    TASK_INVARIANT(task, !task_is_resumed(task), "can be given registers");
     return task_owns_its_id(task) && task_cpu(task)->store(task->thread.tid, registers);
 }
 
@@ -191,6 +193,7 @@ void task_notice(struct task *task, const char *format, ...)
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
 
+    task_log(task, DEBUG_DECISIONS, "%s", text);
     struct engine *engine = task->engine;
     uint64_t key = hash_bytes(text, strlen(text)) ^ (uintptr_t)task->thread.comm;
     if (map_get(&engine->notices_given, key))

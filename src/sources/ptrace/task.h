@@ -8,6 +8,8 @@
 #pragma once
 
 #include "arch/cpu.h"
+#include "base/debug_log.h"
+#include "base/invariant.h"
 #include "base/map.h"
 #include "base/vec.h"
 #include "sources/ptrace/calls/crowding.h"
@@ -25,6 +27,7 @@
 #include "sources/ptrace/syscalls/rewinds.h"
 #include "sources/ptrace/syscalls/syscall_rules.h"
 #include "sources/ptrace/syscalls/syscalls.h"
+#include "sources/ptrace/task_state.h"
 
 struct agent_link;
 struct agent_slot;
@@ -91,27 +94,22 @@ struct process {
     bool is_guest;             /* a child that is traced only until it stops sharing a space */
 };
 
-enum task_state {
-    TASK_RUNNING,
-    TASK_STOPPED, /* its stop is being handled */
-    TASK_PARKED,  /* held in the kernel's signal loop, with no trap of xtrace's pending */
-    TASK_EXITING, /* it will never stop again */
-};
-
 struct task {
     struct thread thread;
     struct engine *engine;
     struct process *process;
     struct space *space;
 
-    enum task_state state;
+    enum task_state state; /* changed only by task_set_state */
+    pid_t vfork_child;     /* from its vfork event until its next stop */
+
+    /* What has happened to it, and what is asked of it. These outlast a change of state. */
     bool reported;      /* its events are wanted */
     bool seen;          /* it has stopped at least once */
     bool awaiting_exec; /* it still runs xtrace's code for starting the command */
     bool park_wanted;
     bool stop_overdue;     /* engine_reselect waited for it in vain, and it has not stopped since */
     bool restop_requested; /* it has been interrupted to be given a slot */
-    pid_t vfork_child;     /* while it waits for one, with nothing of xtrace's in its registers */
     bool dispatch_lingers; /* it has no slot, yet dispatch still reads its old one */
     bool is_confining;     /* its latest syscall installs a filter, or changes its root */
     bool leave_now;        /* detach at this stop */
@@ -122,11 +120,10 @@ struct task {
     /* About the current stop. */
     struct stop stop;
     bool group_stopped;
-    bool follows_own_stop;    /* no other in its space was handled since its last */
-    bool at_safe_point;       /* remote syscalls are possible */
-    bool restop;              /* stop it again before it reaches user code */
-    bool restop_after_signal; /* and let a pending signal be reported first */
-    bool goes_first;          /* handle those stops before any other task's */
+    bool follows_own_stop; /* no other in its space was handled since its last */
+    bool at_safe_point;    /* remote syscalls are possible */
+    enum restop restop;
+    bool goes_first; /* handle the stops of `restop` before any other task's */
     int signal_to_send;
     struct registers registers;
     bool registers_fetched, registers_changed;
@@ -136,7 +133,7 @@ struct task {
     int signal_in_flight;    /* delivered; the next stop shows whether a handler runs */
     target_addr stale_site;  /* where it last stopped at a site that had gone */
     uint64_t work_at_resume; /* see stop_queue */
-    uint64_t held_until;     /* a tamper's delay, or 0 */
+    uint64_t delayed_until;  /* for a tamper's delay or a file's copy; or 0 */
     uint64_t resumed_at;
     struct stop_delay delay;
     struct crowding crowding;
@@ -157,7 +154,7 @@ struct engine {
     uint32_t next_index;
     struct stop_queue stops;
     struct syscall_rules rules;
-    VEC(struct task *) held;
+    VEC(struct task *) delayed; /* those in TASK_DELAYED */
     struct rings rings;
     struct history history;
     struct task *stop_in_hand; /* whose stop is being handled, and since when */
@@ -185,6 +182,32 @@ static inline struct task *task_find(struct engine *engine, pid_t tid)
 static inline const struct abi_cpu *task_cpu(const struct task *task)
 {
     return task->thread.abi->cpu;
+}
+
+#define task_log(task, subsystem, ...) debug_log(subsystem, (task)->thread.tid, __VA_ARGS__)
+
+/* The format, a literal, goes on from "thread 12, which is parked, is not one that". */
+#define TASK_INVARIANT(task, condition, format, ...)                                            \
+    INVARIANT(condition, "thread %d, which is %s, is not one that " format, (task)->thread.tid, \
+              task_state_name((task)->state), ##__VA_ARGS__)
+
+/* Whether it has been resumed, and the engine has yet to handle its next stop. */
+static inline bool task_is_resumed(const struct task *task)
+{
+    return task->state == TASK_RUNNING || task->state == TASK_LISTENING ||
+           task->state == TASK_IN_VFORK;
+}
+
+/* Whether it is the engine's to read and change. */
+static inline bool task_is_in_hand(const struct task *task)
+{
+    return !task_is_resumed(task) && task->state != TASK_EXITING;
+}
+
+static inline void task_restop_if(struct task *task, bool is_needed)
+{
+    if (is_needed && task->restop == RESTOP_NONE)
+        task->restop = RESTOP_AT_ONCE;
 }
 
 /* A leader that another thread's exec has killed has given that thread its id. Change nothing

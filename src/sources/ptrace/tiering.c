@@ -27,7 +27,7 @@ enum {
 /* It was attached while waiting in vfork: its child shares the code, and is not traced. */
 static bool has_untraced_child(struct task *task)
 {
-    if (task->seen || task->state != TASK_RUNNING)
+    if (task->seen || !task_is_resumed(task))
         return false;
     const struct syscall_rule *rule = syscall_blocked_in(task);
     return rule && role_makes_task(rule->role);
@@ -81,6 +81,7 @@ static bool open_sites(struct task *task)
         return false;
     }
     if (!space->sites) {
+        task_log(task, DEBUG_DECISIONS, "its code is to be patched");
         space->sites = NEW(struct sites);
         space->needs_scan = true;
         /* With no agent yet, nothing would bring a thread to it. So if it can wait, it does. */
@@ -112,7 +113,7 @@ static bool all_equipped(struct space *space)
             !task->seen)
             continue;
         ready = false;
-        if (!task->restop_requested && !task->held_until) {
+        if (!task->restop_requested && !task->delayed_until) {
             task->restop_requested = true;
             interrupt_task(task);
         }

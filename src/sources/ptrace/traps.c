@@ -196,6 +196,8 @@ bool traps_claim(struct task *task, const siginfo_t *info)
     if (!task->space->sites)
         return false;
     task->standby.trapped_at = task_pc(task);
+    task_log(task, DEBUG_STOPS, "signal %d, code %d, at pc %#llx", info->si_signo, info->si_code,
+             (unsigned long long)task_pc(task));
     switch (info->si_signo) {
     case SIGTRAP:
         return claim_breakpoint(task, info);

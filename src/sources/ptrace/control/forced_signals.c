@@ -185,7 +185,7 @@ bool forced_hold_blockers(struct task *task, int signal)
         return false;
     vec_for_each (member, &task->space->tasks) {
         struct task *other = *member;
-        if (other->process == task->process && other->state == TASK_RUNNING &&
+        if (other->process == task->process && task_is_resumed(other) &&
             other->syscall.phase != SYSCALL_INSIDE && forced_is_blocked(other, signal))
             stops_force(task->engine, other->thread.tid);
     }

@@ -251,7 +251,7 @@ static int64_t await_end(const struct loan *loan, enum loan_end *end)
                (void *)(uintptr_t)signal);
         bool is_asleep = freezer_interrupt_if_asleep(task);
         if (!stops_wait_for(task->engine, tid, &stop)) {
-            task->state = TASK_EXITING;
+            task_set_state(task, TASK_EXITING);
             return -ESRCH;
         }
         signal = 0;
@@ -265,7 +265,7 @@ static int64_t await_end(const struct loan *loan, enum loan_end *end)
                 return cpu->fetch(tid, &now) ? result_in(task, &now) : -ESRCH;
             entered = info.op == PTRACE_SYSCALL_INFO_ENTRY;
         } else if (stop_event(&stop) == PTRACE_EVENT_STOP) {
-            task->restop = true;
+            task_restop_if(task, true);
             if (is_asleep && cpu->fetch(tid, &now) && now.word[cpu->pc] == loan->syscall) {
                 task->space->is_frozen = true;
                 return -EAGAIN;
@@ -322,7 +322,7 @@ static void hold(const struct loan *loan)
 static void release_other(struct task *task)
 {
     struct task *other = task_find(task->engine, task->space->held_on_loan);
-    if (other && other != task && other->state != TASK_RUNNING && other->registers_changed &&
+    if (other && other != task && !task_is_resumed(other) && other->registers_changed &&
         !standby_threads_hold(other))
         task_flush_registers(other);
     task->space->held_on_loan = 0;
@@ -350,7 +350,11 @@ static int64_t lend(const struct loan *loan, const struct standby_call *first, e
     signal_mask_set(task, ~(spared | (end == END_AT_BELL ? SIGNAL_BIT(LOAN_BELL) : 0)));
     struct dispatch_config dispatch = dispatch_suspend_programs(task);
     void *saved = cpu->save_volatile ? cpu->save_volatile(tid) : NULL;
+    enum task_state before = task->state;
+    task_set_state(task, TASK_BORROWED);
     int64_t result = await_end(loan, &end);
+    if (task->state == TASK_BORROWED)
+        task_set_state(task, before);
     if (saved && task_owns_its_id(task))
         cpu->restore_volatile(tid, saved);
     else
@@ -363,7 +367,7 @@ static int64_t lend(const struct loan *loan, const struct standby_call *first, e
     bool may_restart = cpu->rewinds_before_stops
                            ? (int64_t)task_registers(task)->word[cpu->syscall_active] >= 0
                            : task_is_restarting(task);
-    task->restop |= task->group_stopped || (end != END_AT_BELL && may_restart);
+    task_restop_if(task, task->group_stopped || (end != END_AT_BELL && may_restart));
     task->group_stopped = false;
     return result;
 }
@@ -372,6 +376,8 @@ int64_t loan_run(struct loan *loan, const struct standby_call *first, bool is_ba
 {
     struct task *task = loan->task;
     uint8_t displaced[LOAN_CODE_LIMIT];
+    INVARIANT(!task_cpu(task)->standby || code_size(task) <= sizeof displaced,
+              "the code of a loan has outgrown LOAN_CODE_LIMIT");
     release_other(task);
     uint64_t blocked = signal_mask_get(task->thread.tid);
     enum loan_end end = may_ring(loan) ? END_AT_BELL : is_batch ? END_AT_GETTID : END_AT_EXIT;

@@ -21,7 +21,8 @@ void park_request(struct task *task)
 void park_task(struct task *task)
 {
     struct engine *engine = task->engine;
-    task->state = TASK_PARKED;
+    TASK_INVARIANT(task, task->at_safe_point, "has stopped where it can be parked");
+    task_set_state(task, TASK_PARKED);
     if (engine->on_park)
         engine->on_park(task, engine->park_context);
 }
@@ -32,7 +33,7 @@ void unpark_task(struct task *task)
         return;
     task->park_wanted = false;
     if (task->state == TASK_PARKED) {
-        task->state = TASK_STOPPED;
+        task_set_state(task, TASK_STOPPED);
         resume_task(task);
     }
 }
@@ -79,8 +80,10 @@ bool park_wait(struct engine *engine)
         if (!any_awaited(engine))
             return true;
         uint64_t waited = excess(clock_now(), progress_at);
-        if (waited > PATIENCE && waited > patience_left(engine))
+        if (waited > PATIENCE && waited > patience_left(engine)) {
+            debug_log(DEBUG_DECISIONS, 0, "some thread will not stop, and is no longer waited for");
             return false;
+        }
         map_for_each (entry, &engine->tasks)
             if (park_is_awaited(entry->value))
                 stops_look_for(engine, (pid_t)entry->key);

@@ -128,9 +128,9 @@ static bool peek_and_poke(struct task *task, target_addr address, size_t size, u
 
 static struct task *stopped_task_in(struct task *task)
 {
-    if (task->state != TASK_STOPPED && task->state != TASK_PARKED)
+    if (!task_is_in_hand(task))
         vec_for_each (other, &task->space->tasks)
-            if ((*other)->state == TASK_STOPPED || (*other)->state == TASK_PARKED)
+            if (task_is_in_hand(*other))
                 return *other;
     return task;
 }

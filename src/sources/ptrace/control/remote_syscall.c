@@ -4,6 +4,7 @@
 #include "sources/ptrace/task.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 
 /* Fills in `out` for a call whose data will be at `data_at`. Returns 0, or why it cannot be made.
@@ -19,6 +20,7 @@ static int64_t prepare(const struct loan *loan, const struct remote_syscall *cal
         return -EAGAIN;
     if (out->number < 0 || !loan->syscall)
         return -ENOSYS;
+    INVARIANT(call->data_size <= REMOTE_DATA_LIMIT, "%s has too much data for a loan", call->name);
     memcpy(out->args, call->args, sizeof out->args);
     if (call->data) {
         memcpy(out->data, call->data, call->data_size);
@@ -84,6 +86,13 @@ static void run_batch(struct loan *loan, struct remote_syscall *calls, size_t co
     }
 }
 
+static void log_call(const struct task *task, const struct remote_syscall *call)
+{
+    task_log(task, DEBUG_LOANS, "%s(%#" PRIx64 ", %#" PRIx64 ", %#" PRIx64 ", ...) = %s%#" PRIx64,
+             call->name, call->args[0], call->args[1], call->args[2], call->result < 0 ? "-" : "",
+             call->result < 0 ? -(uint64_t)call->result : (uint64_t)call->result);
+}
+
 void remote_syscalls(struct task *task, struct remote_syscall *calls, size_t count)
 {
     struct loan loan;
@@ -99,6 +108,8 @@ void remote_syscalls(struct task *task, struct remote_syscall *calls, size_t cou
         else
             run_batch(&loan, calls + done, part);
     }
+    for (size_t i = 0; i < count; i++)
+        log_call(task, &calls[i]);
 }
 
 int64_t remote_syscall(struct task *task, const struct remote_syscall *call)

@@ -29,6 +29,8 @@ void retreat_begin(struct task *task, enum reach reach, const char *reason)
     struct engine *engine = task->engine;
     if (reach >= space->reach || task->state == TASK_EXITING)
         return;
+    task_log(task, DEBUG_DECISIONS, "a retreat to %s: %s",
+             reach == REACH_NOTHING ? "no changes" : "breakpoints", reason);
     if (reach == REACH_NOTHING && engine->config.probes)
         task_notice(task, "its functions and library calls are not traced from here on: %s",
                     reason);
@@ -100,6 +102,7 @@ static bool restore_code(struct task *task, struct sites *sites)
 {
     take_apart_split_jumps(task, sites);
     bool restored = code_pages_restore(&sites->pages, task, 0, UINT64_MAX, NULL, NULL);
+    task_log(task, DEBUG_PATCHES, "its code is %s", restored ? "restored" : "not restored");
     modules_lower_semaphores(task, sites);
     if (!restored) {
         task_notice(task,
@@ -165,7 +168,7 @@ void retreat_from_fork(struct task *child, const struct task *parent)
     /* The parent's tables describe the child only until the parent runs again, so wait here. */
     bool must_clean = sites && stops_wait_for(child->engine, child->thread.tid, &child->stop);
     if (must_clean) {
-        child->state = TASK_STOPPED;
+        task_set_state(child, TASK_STOPPED);
         child->at_safe_point = true;
         standby_calls_on_stop(child);
         position_evict(child);
@@ -181,8 +184,8 @@ void retreat_from_fork(struct task *child, const struct task *parent)
     if (child->state == TASK_STOPPED) {
         /* Its first stop is still to be handled, so bring it to another. */
         task_flush_registers(child);
-        child->state = TASK_RUNNING;
-        child->restop = false;
+        task_set_state(child, TASK_RUNNING);
+        child->restop = RESTOP_NONE;
         ptrace(PTRACE_INTERRUPT, child->thread.tid, NULL, NULL);
         ptrace(PTRACE_CONT, child->thread.tid, NULL, NULL);
     }
@@ -282,7 +285,7 @@ void retreat_finish_all(struct engine *engine)
         retreat_undo(space);
         vec_for_each (member, &space->tasks) {
             /* It may be free to go now, which is decided at a stop. */
-            (*member)->restop |= (*member)->process->is_guest;
+            task_restop_if(*member, (*member)->process->is_guest);
             unpark_task(*member);
         }
     }

@@ -165,8 +165,8 @@ bool served_files_hold(struct task *task)
     uint64_t now = clock_now();
     vec_for_each (fetch, &fetches) {
         if (fetch->tid == task->thread.tid && now < fetch->held_until && !task->park_wanted) {
-            task->held_until = max_u64(task->held_until, now + POLL_PERIOD);
-            vec_push(&task->engine->held, task);
+            task->delayed_until = max_u64(task->delayed_until, now + POLL_PERIOD);
+            task_set_state(task, TASK_DELAYED);
             return true;
         }
     }

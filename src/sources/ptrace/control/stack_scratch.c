@@ -18,8 +18,7 @@ void scratch_init(struct stack_scratch *scratch, struct task *task)
 static uint8_t *make_room(struct stack_scratch *scratch, size_t size)
 {
     scratch->used += align_up(size, STACK_ALIGNMENT);
-    if (scratch->used > sizeof scratch->bytes)
-        abort();
+    INVARIANT(scratch->used <= sizeof scratch->bytes, "too much data for below a thread's stack");
     return scratch->bytes + sizeof scratch->bytes - scratch->used;
 }
 

@@ -24,6 +24,8 @@ bool staging_add_code(struct task *task, enum staging_phase phase, target_addr a
 {
     if (!code_pages_save(&task->space->sites->pages, task, address, size))
         return false;
+    task_log(task, DEBUG_PATCHES, "%zu bytes at %#llx, in phase %d", size,
+             (unsigned long long)address, phase);
     staging_add(task, phase, address, bytes, size);
     return true;
 }
@@ -33,7 +35,7 @@ bool staging_has_space_to_itself(const struct task *task)
     vec_for_each (member, &task->space->tasks) {
         const struct task *other = *member;
         bool waits_for_this = other->vfork_child == task->thread.tid;
-        if (other != task && other->state == TASK_RUNNING && !waits_for_this)
+        if (other != task && task_is_resumed(other) && !waits_for_this)
             return false;
     }
     return true;

@@ -393,6 +393,8 @@ static struct task *clear(struct task *task, target_addr image)
 {
     AUTO_FREE struct leftovers *left = NEW(struct leftovers);
     AUTO_FREE struct standby *copy = aligned_alloc(STANDBY_PAGE, sizeof *copy);
+    task_log(task, DEBUG_DECISIONS, "an earlier xtrace's standby at %#llx is to be cleared",
+             (unsigned long long)image);
     left->copy = copy;
     left->link.port = task_cpu(task)->standby;
     left->link.image = image;

@@ -58,6 +58,7 @@ void standby_install(struct task *task)
         link->image = 0;
         return;
     }
+    task_log(task, DEBUG_DECISIONS, "the standby is at %#llx", (unsigned long long)link->image);
     /* First, so that none of them could see a thunk without checking in. */
     vec_for_each (member, &space->tasks)
         if ((*member)->state == TASK_PARKED)
@@ -89,6 +90,7 @@ void standby_prepare(struct task *task)
 target_addr standby_note_agent(struct task *task, const struct agent_link *agent)
 {
     const struct standby_link *link = standby_of(task);
+    task_log(task, DEBUG_DECISIONS, "the agent is at %#llx", (unsigned long long)agent->image);
     if (!link)
         return 0;
     const struct agent_header *header = agent_image_header(agent->port);

@@ -19,6 +19,7 @@ enum {
 
 static void hold(struct task *task)
 {
+    task_log(task, DEBUG_DECISIONS, "xtrace is to get out of the way of its syscall");
     task->engine->way_wanted = true;
     park_request(task);
 }

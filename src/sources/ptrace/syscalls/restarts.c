@@ -23,7 +23,7 @@ static bool await_rerun(struct task *task)
     uint64_t *word = task_edit_registers(task)->word;
     word[task_cpu(task)->syscall_result] = (uint64_t)-ERESTARTNOHAND;
     word[task_cpu(task)->syscall_active] = state->rule->number;
-    task->restop |= stop_is_syscall(&task->stop);
+    task_restop_if(task, stop_is_syscall(&task->stop));
     return true;
 }
 
@@ -158,8 +158,8 @@ static void rerun_in_finisher(struct task *task)
 
 void restart_on_release(struct task *task)
 {
-    if (task->state == TASK_RUNNING || task->state == TASK_EXITING ||
-        task->syscall.phase != SYSCALL_RESUMING || (is_interrupted(task) && send_to_finisher(task)))
+    if (!task_is_in_hand(task) || task->syscall.phase != SYSCALL_RESUMING ||
+        (is_interrupted(task) && send_to_finisher(task)))
         return;
     if (!timeout_shorten_for_good(task) && task->syscall.interruption <= 0)
         rerun_in_finisher(task);

@@ -164,7 +164,7 @@ void syscall_end_at_stop(struct task *task, int64_t result)
     }
     poke_arguments(task, tamper.poke_exit);
     if (tamper.delay_exit)
-        task->held_until = task->stop.time + tamper.delay_exit;
+        task->delayed_until = task->stop.time + tamper.delay_exit;
     syscall_finish(task, result, &task->memory);
     process_changes_after(task, result);
     tiering_note_syscall(task);
@@ -281,7 +281,7 @@ static void apply_tamper(struct task *task, struct open_call *open)
     if (tamper->delay_enter || tamper->delay_exit)
         open->call.tampered |= TAMPER_DELAYED;
     if (tamper->delay_enter)
-        task->held_until = task->stop.time + tamper->delay_enter;
+        task->delayed_until = task->stop.time + tamper->delay_enter;
 }
 
 /*
