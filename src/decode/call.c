@@ -95,6 +95,8 @@ static struct value *show_placed(struct decoder *decoder, const struct type *typ
 static void save_in_out(struct decoder *decoder, const struct type *type, struct source place)
 {
     struct decode_progress *progress = &decoder->decoded->progress;
+    if (type->direction == DIRECTION_COMPLETED)
+        progress->begun = show_placed(decoder, type, place);
     if (type->direction == DIRECTION_INOUT && place.kind == SOURCE_ARG &&
         place.index < CALL_INTEGER_WORDS &&
         fetch_number(decoder, argument(decoder, place.index), type_size(type->target, decoder->abi),
@@ -116,12 +118,56 @@ static struct value *show_in_out(struct decoder *decoder, const struct type *typ
     return show_boxed(decoder, value);
 }
 
+static bool is_same_number(const struct value *a, const struct value *b)
+{
+    bool is_number = a->kind < VALUE_STRING || a->kind == VALUE_JOIN;
+    return is_number && a->kind == b->kind && a->number == b->number;
+}
+
+/* A member that amends another goes next to it, unless it says the same. */
+static void add_written(struct value *parent, struct value *member)
+{
+    struct value *earlier = member->marks & MARK_AMENDS ? parent->first : NULL;
+    while (earlier && !(earlier->name && !strcmp(earlier->name, member->name)))
+        earlier = earlier->next;
+    if (earlier && is_same_number(earlier, member))
+        return;
+    if (!earlier)
+        member->marks &= ~MARK_AMENDS;
+    member->next = earlier ? earlier->next : NULL;
+    if (member->next)
+        earlier->next = member;
+    else
+        value_add(parent, NULL, member);
+}
+
+static struct value *show_completed(struct decoder *decoder, const struct type *type,
+                                    struct source place)
+{
+    struct value *begun = decoder->decoded->progress.begun;
+    if (!begun || begun->kind != VALUE_STRUCT)
+        return begun;
+    decoder->completes = true;
+    struct value *written = show_placed(decoder, type, place);
+    decoder->completes = false;
+    struct value *member = written && written->kind == VALUE_STRUCT ? written->first : NULL;
+    for (struct value *next; member; member = next) {
+        next = member->next;
+        add_written(begun, member);
+    }
+    return begun;
+}
+
 static void add_parameter(struct decoder *decoder, const struct field *parameter,
                           const struct type *type, struct source place)
 {
-    struct value *value = type->direction == DIRECTION_INOUT && place.kind == SOURCE_ARG
-                              ? show_in_out(decoder, type, place.index)
-                              : show_placed(decoder, type, place);
+    struct value *value;
+    if (type->direction == DIRECTION_COMPLETED)
+        value = show_completed(decoder, type, place);
+    else if (type->direction == DIRECTION_INOUT && place.kind == SOURCE_ARG)
+        value = show_in_out(decoder, type, place.index);
+    else
+        value = show_placed(decoder, type, place);
     add_argument(decoder, parameter->name,
                  marked(value, parameter->flags & FIELD_LABELLED ? MARK_LABELLED : 0));
 }
@@ -129,8 +175,9 @@ static void add_parameter(struct decoder *decoder, const struct field *parameter
 static void add_amendment(struct decoder *decoder, const struct field *parameter,
                           const struct type *type, struct source place)
 {
-    struct value *value = succeeded(decoder) ? show_placed(decoder, type, place) : NULL;
-    if (value && value->kind != VALUE_ADDRESS)
+    bool is_due = succeeded(decoder) || type->flags & TYPE_AMENDED_ANYWAY;
+    struct value *value = is_due ? show_placed(decoder, type, place) : NULL;
+    if (value && value->kind != VALUE_ADDRESS && (value->kind != VALUE_STRUCT || value->first))
         add_argument(decoder, parameter->name, marked(value, MARK_AMENDS));
 }
 

@@ -46,6 +46,7 @@ struct decode_progress {
     const struct type *block;           /* the call whose arguments were found in memory, or NULL */
     unsigned saved_mask;                /* a bit for each entry of `saved` that could be read */
     uint64_t saved[CALL_INTEGER_WORDS]; /* what each in/out argument pointed to at entry */
+    struct value *begun;                /* what a COMPLETED pointer came to at entry */
     void *hook_data;                    /* in the arena; NULL until a hook sets it */
 };
 

@@ -1,4 +1,5 @@
 /* Numbers and structs. pointers.c follows pointers, and call.c walks a call's parameters. */
+#include "decode/requests.h"
 #include "decode/show.h"
 
 #include <string.h>
@@ -48,7 +49,7 @@ bool fetch_record(struct decoder *decoder, const struct type *type, target_addr 
     type = resolve_type(decoder, type);
     size_t size = type_size(type, decoder->abi);
     uint8_t *bytes = arena_alloc(decoder->arena, size);
-    *record = (struct record){type, bytes, size};
+    *record = (struct record){type, bytes, size, address, decoder->record};
     return fetch(decoder, address, bytes, size);
 }
 
@@ -70,6 +71,15 @@ static uint64_t stack_word(const struct decoder *decoder, uint32_t offset)
     return memory_read(decoder->memory, address, &word, decoder->abi->word_size) ? word : 0;
 }
 
+static uint64_t field_number(const struct decoder *decoder, const char *name)
+{
+    size_t offset;
+    const struct record *record = decoder->record;
+    while (record && record->outer && !type_field(record->type, name, decoder->abi, &offset))
+        record = record->outer;
+    return record ? record_number(decoder, record, name) : 0;
+}
+
 uint64_t source_number(const struct decoder *decoder, struct source source)
 {
     switch (source.kind) {
@@ -86,7 +96,7 @@ uint64_t source_number(const struct decoder *decoder, struct source source)
     case SOURCE_POINTED:
         return pointed_number(decoder, source.index);
     case SOURCE_FIELD:
-        return decoder->record ? record_number(decoder, decoder->record, source.field) : 0;
+        return field_number(decoder, source.field);
     case SOURCE_STACK:
         return stack_word(decoder, source.index);
     case SOURCE_FLOAT:
@@ -97,6 +107,10 @@ uint64_t source_number(const struct decoder *decoder, struct source source)
         return decoder->options->unabbreviated;
     case SOURCE_WORD_SIZE:
         return decoder->abi->word_size;
+    case SOURCE_REQUEST:
+        return native_request(decoder->abi, (uint32_t)argument(decoder, source.index));
+    case SOURCE_REQUEST_SIZE:
+        return request_size((uint32_t)argument(decoder, source.index));
     }
     return 0;
 }
@@ -166,23 +180,30 @@ static struct value *show_chars(struct decoder *decoder, const struct type *type
     return show_string(decoder, bytes, size);
 }
 
+struct value *show_fetched(struct decoder *decoder, const struct record *record)
+{
+    const struct type *type = record->type;
+    if (type->show_record)
+        return type->show_record(decoder, record);
+    switch (type->kind) {
+    case TYPE_STRUCT:
+        return show_members(decoder, record);
+    case TYPE_ARRAY:
+        return show_inline_array(decoder, type, record->bytes, record->size);
+    case TYPE_CHARS:
+        return marked(show_chars(decoder, type, record->bytes, record->size), type->marks);
+    case TYPE_TRAILING:
+        return show_as(decoder, type->target, record->address);
+    default:
+        return show_as(decoder, type, load_number(record->bytes, record->size));
+    }
+}
+
 struct value *show_copied(struct decoder *decoder, const struct type *type, const void *bytes,
                           size_t size)
 {
-    type = resolve_type(decoder, type);
-    struct record record = {type, bytes, size};
-    if (type->show_record)
-        return type->show_record(decoder, &record);
-    switch (type->kind) {
-    case TYPE_STRUCT:
-        return show_members(decoder, &record);
-    case TYPE_ARRAY:
-        return show_inline_array(decoder, type, bytes, size);
-    case TYPE_CHARS:
-        return marked(show_chars(decoder, type, bytes, size), type->marks);
-    default:
-        return show_as(decoder, type, load_number(bytes, size));
-    }
+    struct record record = {resolve_type(decoder, type), bytes, size, 0, decoder->record};
+    return show_fetched(decoder, &record);
 }
 
 static bool is_zero(const uint8_t *bytes, size_t size)
@@ -194,17 +215,19 @@ static struct value *show_member(struct decoder *decoder, const struct record *r
                                  const struct field *field, size_t offset, size_t size)
 {
     bool is_divisible = field->type->kind != TYPE_SCALAR && field->type->kind != TYPE_POINTER;
-    if (offset >= record->size || (offset + size > record->size && !is_divisible))
+    if (offset + (is_divisible ? size != 0 : size) > record->size)
         return NULL;
     size = min_u64(size, record->size - offset);
     if (field->flags & FIELD_IF_NONZERO && is_zero(record->bytes + offset, size))
         return NULL;
-    if (field->flags & FIELD_ON_SUCCESS && !succeeded(decoder))
-        return NULL;
     const struct record *outer = decoder->record;
     decoder->record = record;
-    struct value *value = show_copied(decoder, field->type, record->bytes + offset, size);
+    struct record member = {resolve_type(decoder, field->type), record->bytes + offset, size,
+                            record->address ? record->address + offset : 0, record};
+    struct value *value = show_fetched(decoder, &member);
     decoder->record = outer;
+    if (field->flags & FIELD_CHANGES && decoder->exiting)
+        marked(value, MARK_AMENDS);
     return marked(value, field->flags & FIELD_UNLABELLED ? MARK_UNLABELLED : 0);
 }
 
@@ -216,6 +239,18 @@ static void add_or_merge(struct value *parent, const char *name, struct value *m
         value_add(parent, name, member);
 }
 
+/* Whether a member belongs to this half of the call. */
+static bool is_due(const struct decoder *decoder, const struct field *field)
+{
+    if (field->flags & FIELD_ON_SUCCESS)
+        return succeeded(decoder);
+    if (field->flags & (FIELD_AT_ENTRY | FIELD_AT_EXIT))
+        return decoder->exiting == !(field->flags & FIELD_AT_ENTRY);
+    if (decoder->completes && !decoder->record)
+        return field->flags & FIELD_CHANGES && succeeded(decoder);
+    return true;
+}
+
 struct value *show_members(struct decoder *decoder, const struct record *record)
 {
     struct value *members = show_empty(decoder, VALUE_STRUCT);
@@ -225,6 +260,8 @@ struct value *show_members(struct decoder *decoder, const struct record *record)
         size_t offset = field_offset(record->type, field, end, decoder->abi);
         size_t size = type_size(field->type, decoder->abi);
         end = offset + size;
+        if (!is_due(decoder, field))
+            continue;
         if (field->flags & FIELD_VERBOSE && !decoder->options->unabbreviated)
             is_abbreviated = true;
         else if (!(field->flags & FIELD_HIDDEN))
@@ -250,7 +287,7 @@ static struct value *record_value(struct decoder *decoder, const struct record *
 {
     size_t offset;
     const struct field *field = type_field(record->type, name, decoder->abi, &offset);
-    if (!field)
+    if (!field || !is_due(decoder, field))
         return NULL;
     return show_member(decoder, record, field, offset, type_size(field->type, decoder->abi));
 }

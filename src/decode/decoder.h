@@ -20,7 +20,9 @@ enum {
 struct record {
     const struct type *type;
     const uint8_t *bytes;
-    size_t size; /* may be less than the type's: members past it are absent */
+    size_t size;                /* may be less than the type's: members past it are absent */
+    target_addr address;        /* where it was copied from, or 0 if that is not known */
+    const struct record *outer; /* the struct that holds it or points to it, or NULL */
 };
 
 struct decoder {
@@ -33,6 +35,7 @@ struct decoder {
     const struct call_words *words;
     const uint64_t *arguments; /* words->integers, unless they came from a block */
     bool exiting;
+    bool completes;              /* the outermost struct shows only what the call wrote */
     int error;                   /* of a failed call, at its exit; it may be UNKNOWN_ERROR */
     const struct record *record; /* the innermost struct being decoded, or NULL */
     uint64_t block[CALL_INTEGER_WORDS];
@@ -101,6 +104,7 @@ struct value *show_as(struct decoder *decoder, const struct type *type, uint64_t
 /* Any type, from `size` bytes that are already copied. */
 struct value *show_copied(struct decoder *decoder, const struct type *type, const void *bytes,
                           size_t size);
+struct value *show_fetched(struct decoder *decoder, const struct record *record);
 /* A struct as it would be shown if it had no hook. */
 struct value *show_members(struct decoder *decoder, const struct record *record);
 /* A pointer as it would be shown if it had no hook. */

@@ -54,7 +54,8 @@ static void stop_unless_null(struct planner *planner, struct capture_operand add
 
 static bool is_argument(struct source source)
 {
-    return (source.kind == SOURCE_ARG || source.kind == SOURCE_INT_ARG) &&
+    return (source.kind == SOURCE_ARG || source.kind == SOURCE_INT_ARG ||
+            source.kind == SOURCE_REQUEST) &&
            source.index < CALL_INTEGER_WORDS;
 }
 
@@ -263,7 +264,10 @@ static bool plan_members(struct planner *planner, const struct enclosure *enclos
 
 static void split_on(struct planner *planner, const struct type *choice)
 {
-    if (!is_argument(choice->selector) || planner->decision_count == CAPTURE_MAX_MATCHES)
+    /* A plan's matches hold the port's own numbers. */
+    bool is_foreign = choice->selector.kind == SOURCE_REQUEST && planner->abi->word_size < 8;
+    if (!is_argument(choice->selector) || planner->decision_count == CAPTURE_MAX_MATCHES ||
+        choice->flags & TYPE_NEEDS_STOP || is_foreign)
         planner->must_stop = true;
     else if (!planner->undecided)
         planner->undecided = choice;
@@ -373,7 +377,7 @@ static void plan_value(struct planner *planner, const struct type *type, struct 
         bool is_late_path = planner->options->reads_operands && type->flags & TYPE_PATH &&
                             type->direction == DIRECTION_IN && time != CAPTURE_AT_ENTRY;
         if (type->direction == DIRECTION_INOUT || type->direction == DIRECTION_AMENDED ||
-            is_late_path)
+            type->direction == DIRECTION_COMPLETED || is_late_path)
             plan_pointer(planner, type, operand, NULL, CAPTURE_AT_ENTRY);
         plan_pointer(planner, type, operand, NULL, time);
     }

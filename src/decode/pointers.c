@@ -76,7 +76,7 @@ struct value *show_at(struct decoder *decoder, const struct type *type, target_a
     struct record record;
     if (!fetch_record(decoder, type, address, &record))
         return show_address(decoder, address);
-    struct value *value = show_copied(decoder, record.type, record.bytes, record.size);
+    struct value *value = show_fetched(decoder, &record);
     bool is_number = record.type->kind == TYPE_SCALAR || record.type->kind == TYPE_POINTER;
     return is_number ? marked(show_boxed(decoder, value), MARK_BOXED) : value;
 }
@@ -190,7 +190,8 @@ static struct value *show_sized(struct decoder *decoder, const struct type *poin
     uint8_t *bytes = arena_alloc(decoder->arena, known);
     if (!size || size < pointer->least || !fetch(decoder, address, bytes, known))
         return show_address(decoder, address);
-    struct value *value = show_copied(decoder, type, bytes, known);
+    struct value *value =
+        show_fetched(decoder, &(struct record){type, bytes, known, address, decoder->record});
     if (value && value->kind == VALUE_STRUCT && !(pointer->flags & TYPE_TRIMMED))
         add_unknown_tail(decoder, value, address, known, size);
     return value;

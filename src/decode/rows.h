@@ -17,6 +17,7 @@
 #define RESULT      {SOURCE_RESULT}
 #define FIXED(n)    {SOURCE_CONSTANT, n}
 #define FIELD(name) {SOURCE_FIELD, 0, name}
+#define REQUEST_SIZE {SOURCE_REQUEST_SIZE, 1}
 
 #define TYPE(...)   (&(const struct type){__VA_ARGS__})
 #define FIELDS(...) ((const struct field[]){__VA_ARGS__, {0}})
@@ -75,6 +76,7 @@
 #define OUT(...)             POINTER(OUT, ONE, .target = __VA_ARGS__)
 #define INOUT(...)           POINTER(INOUT, ONE, .target = __VA_ARGS__)
 #define AMENDED(...)         POINTER(AMENDED, ONE, .target = __VA_ARGS__)
+#define COMPLETED(...)       POINTER(COMPLETED, ONE, .target = __VA_ARGS__)
 #define IN_ARRAY(item, ...)  POINTER(IN, ARRAY, .target = (item), .count = __VA_ARGS__)
 #define OUT_ARRAY(item, ...) POINTER(OUT, ARRAY, .target = (item), .count = __VA_ARGS__)
 #define IN_SIZED(type, ...)  POINTER(IN, SIZED, .target = (type), .count = __VA_ARGS__)
@@ -97,6 +99,16 @@
 #define BYTES(n, ...)        TYPE(.kind = TYPE_CHARS, .count = FIXED(n), __VA_ARGS__)
 #define CHARS(n)             BYTES(n, .flags = TYPE_TERMINATED)
 #define PAD(n)               {NULL, BYTES(n), FIELD_HIDDEN}
+#define HEX_BYTES(n, ...)    BYTES(n, .marks = MARK_HEX_BYTES, __VA_ARGS__)
+/* What follows a struct in memory, described as a pointer to there would be. */
+#define TRAILING(...)        TYPE(.kind = TYPE_TRAILING, .target = __VA_ARGS__)
+/* An array that -s does not cut short; a member that is one, shown only if it is not all zeroes. */
+#define WHOLE_ARRAY(item, n, ...) ARRAY(item, n, .flags = TYPE_WHOLE, __VA_ARGS__)
+#define SPARE_ARRAY(name, item, n) {name, WHOLE_ARRAY(item, n), FIELD_IF_NONZERO}
+/* Members that share flags or a condition, and join their parent's. */
+#define MEMBERS(flags, ...)  {NULL, STRUCT(__VA_ARGS__), flags}
+/* A union of `size` bytes, whose members join their parent's. The selector comes last. */
+#define UNION(size, table, ...) CHOICE(table, STRUCT(PAD(size)), __VA_ARGS__)
 
 /* `table` points to constants that have a `.type`; the selector comes last. */
 #define CHOICE(table, otherwise, ...) \

@@ -68,6 +68,8 @@ size_t type_alignment(const struct type *type, const struct abi *abi)
         return alignment;
     case TYPE_ARRAY:
         return type_alignment(type->target, abi);
+    case TYPE_TRAILING:
+        return type->target->target ? type_alignment(type->target->target, abi) : 1;
     case TYPE_CHOICE:
         return type_alignment(sizing_type(type, abi), abi);
     default:

@@ -24,12 +24,14 @@ enum source_kind {
     SOURCE_INT_ARG,  /* its low 32 bits */
     SOURCE_RESULT,   /* result register `index`; 0 after a failed syscall */
     SOURCE_POINTED,  /* the int that argument `index` points to; for an in/out one, its least */
-    SOURCE_FIELD,    /* the member named `field` of the enclosing struct */
+    SOURCE_FIELD,    /* the member named `field` of the nearest struct that has one */
     SOURCE_STACK,    /* the word `index` bytes into a function's arguments in memory */
     SOURCE_FLOAT,    /* floating-point argument register `index` */
     SOURCE_FLOAT_RESULT,
-    SOURCE_WORD_SIZE, /* of the ABI */
-    SOURCE_VERBOSE,   /* 1 under -v */
+    SOURCE_WORD_SIZE,    /* of the ABI */
+    SOURCE_VERBOSE,      /* 1 under -v */
+    SOURCE_REQUEST,      /* argument `index`, an ioctl's number, as the port's own ABI has it */
+    SOURCE_REQUEST_SIZE, /* the size that such a number holds */
 };
 
 struct source {
@@ -45,6 +47,9 @@ enum field_flags {
     FIELD_LABELLED = 1 << 3,   /* a parameter shown as name=value */
     FIELD_UNLABELLED = 1 << 4, /* a member shown without its name */
     FIELD_ON_SUCCESS = 1 << 5, /* a member that the call writes: shown only once it has */
+    FIELD_AT_ENTRY = 1 << 6,   /* left out when its struct is shown again at exit */
+    FIELD_AT_EXIT = 1 << 7,    /* a member that the call writes even if it fails */
+    FIELD_CHANGES = 1 << 8,    /* behind a COMPLETED pointer: before => after, if they differ */
 };
 
 /* A struct's member or a call's parameter. A list of them ends with one that has no type. */
@@ -70,6 +75,8 @@ enum type_kind {
      */
     TYPE_CALL,
     TYPE_VOID, /* not shown; as a parameter, it takes up a register */
+    /* A last member with no size of its own: the pointer `target`, to the member's own place. */
+    TYPE_TRAILING,
 };
 
 enum direction {
@@ -78,6 +85,8 @@ enum direction {
     DIRECTION_INOUT,   /* a number, shown at exit as [before => after] */
     DIRECTION_AMENDED, /* shown at entry, and after a success again: [before] => [after] */
     DIRECTION_LATE,    /* read at exit, even after a failure */
+    /* One struct: its members as they were at entry, and then those that the call wrote. */
+    DIRECTION_COMPLETED,
 };
 
 /* What a pointer points to. */
@@ -109,6 +118,7 @@ enum type_flags {
     TYPE_UNION = 1 << 17,         /* a struct whose members overlap */
     TYPE_CONTROL = 1 << 18,       /* control messages, which may pass descriptors */
     TYPE_HIDES_DESCRIPTOR = 1 << 19, /* a hook shows one that the type does not describe */
+    TYPE_AMENDED_ANYWAY = 1 << 24,   /* an AMENDED pointer, shown again even after a failure */
 };
 
 enum {

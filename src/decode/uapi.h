@@ -6,12 +6,15 @@
 
 /* clang-format off */
 
-/* A constant's value, and its value for i386. */
-#define K(name)   UAPI_##name
-#define K32(name) UAPI32_##name
+/* A constant's value. */
+#define K(name) UAPI_##name
 
 /* An entry of a table, which may go on with a mask or a `.type`. */
 #define NAMED(name, ...) {#name, UAPI_##name, __VA_ARGS__}
+/* An entry of a choice's table that needs no name. */
+#define CASE(name, ...) {NULL, UAPI_##name, .type = __VA_ARGS__}
+/* An entry for a constant that is the number of a bit, shown as 1<<NAME. */
+#define BIT_NAMED(name) {"1<<" #name, UINT64_C(1) << UAPI_##name}
 
 /* Up to 64 entries. A name that an included header of the C library defines needs NAMED. */
 #define NAMES(...) RESCAN_64(NAMES_FROM(__VA_ARGS__))

@@ -127,13 +127,13 @@ static void add_string(struct buffer *out, const struct value *value,
         buffer_add(out, "...");
 }
 
-static void add_char(struct buffer *out, uint8_t byte)
+static void add_char(struct buffer *out, uint8_t byte, struct escaping escaping)
 {
     buffer_add_char(out, '\'');
     if (byte == '\'' || byte == '"')
         buffer_add(out, byte == '"' ? "\"" : "\\'");
     else
-        add_escaped(out, &byte, 1, (struct escaping){0});
+        add_escaped(out, &byte, 1, escaping);
     buffer_add_char(out, '\'');
 }
 
@@ -177,7 +177,7 @@ static void add_number(struct buffer *out, enum value_kind kind, uint64_t number
     else if (kind == VALUE_OCTAL)
         add_octal(out, number);
     else if (kind == VALUE_CHAR)
-        add_char(out, (uint8_t)number);
+        add_char(out, (uint8_t)number, (struct escaping){0});
     else if (kind == VALUE_FLOAT)
         add_float(out, number);
     else if (kind == VALUE_ADDRESS && !number)
@@ -278,9 +278,10 @@ static void add_members(struct buffer *out, const struct value *parent, const ch
 {
     buffer_add(out, open);
     value_for_each (member, parent) {
+        bool amends = member->marks & MARK_AMENDS;
         if (member != parent->first)
-            buffer_add(out, separator);
-        add_labelled(out, member, parent->kind == VALUE_STRUCT, style);
+            buffer_add(out, amends ? " => " : separator);
+        add_labelled(out, member, parent->kind == VALUE_STRUCT && !amends, style);
     }
     buffer_add(out, close);
 }
@@ -340,7 +341,9 @@ static void add_compound(struct buffer *out, const struct value *value,
 static void add_simple(struct buffer *out, const struct value *value,
                        const struct text_style *style)
 {
-    if (value->kind < VALUE_SYMBOL)
+    if (value->kind == VALUE_CHAR && value->marks & MARK_HEX_BYTES)
+        add_char(out, (uint8_t)value->number, (struct escaping){.hex_for_octal = true});
+    else if (value->kind < VALUE_SYMBOL)
         add_number(out, value->kind, value->number, style);
     else if (value->kind == VALUE_SYMBOL)
         add_symbol(out, value, style);

@@ -97,7 +97,7 @@ class Generator:
         return b"".join(parts).ljust(size, b"\0")[:size]
 
     def _scope(self, source: Source, members: Settled) -> Settled | None:
-        if source.kind in (From.ARG, From.INT_ARG):
+        if source.kind in (From.ARG, From.INT_ARG, From.REQUEST):
             return self.arguments
         return members if source.kind == From.FIELD else None
 
@@ -105,6 +105,8 @@ class Generator:
         """Makes `source` come to `wanted` if it still can. Returns how much to provide."""
         if source.kind == From.CONSTANT:
             return int(source.index)
+        if source.kind == From.REQUEST_SIZE:
+            return self.arguments.get(source.index, 0) >> 16 & 0x3FFF
         if source.kind == From.RESULT:
             return self.result
         if source.kind == From.POINTED and source.index not in self.arguments:
@@ -119,12 +121,14 @@ class Generator:
         scope = self._scope(choice.selector, members)
         if scope is None:
             selector = self.word
-        elif choice.selector.index in scope:
+        elif choice.selector.index in scope and choice.selector.kind != From.REQUEST:
             selector = scope[choice.selector.index]
         elif self.chance(0.75):
             entry = self.pick(choice.table)
             others = ~self._mask(choice, entry) & self.number(4) & 0xFFFFFFFF
             selector = scope[choice.selector.index] = entry.value | others
+        elif choice.selector.index in scope:
+            selector = scope[choice.selector.index]
         else:
             return choice.target
         for entry in choice.table:
@@ -144,7 +148,9 @@ class Generator:
     def struct(self, type: Type, members: Settled) -> bytes:
         data = bytearray(self.unknown(type.size) if self.chance(0.5) else type.size)
         for field in type.fields:
-            value = self.value(field.type, members)[: max(type.size - field.offset, 0)]
+            value = self.value(field.type, members)
+            if field.type.size:  # else it trails the struct
+                value = value[: max(type.size - field.offset, 0)]
             if self.chance(0.15) and field.type.kind != Kind.POINTER:
                 value = bytes(len(value))
             data[field.offset : field.offset + len(value)] = value
@@ -163,6 +169,8 @@ class Generator:
             return pack(self.scalar(type), type.size)
         if type.kind == Kind.POINTER:
             return pack(self.pointer(type, members), type.size)
+        if type.kind == Kind.TRAILING and type.target:
+            return self.pointed(type.target, members)
         if type.kind == Kind.STRUCT and type.fields:
             return self.struct(type, {})
         if type.kind == Kind.ARRAY and type.target and type.size <= 1024:

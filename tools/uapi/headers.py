@@ -29,6 +29,7 @@ typedef unsigned short sa_family_t, domid_t;
 typedef unsigned grant_ref_t;
 struct sockaddr { sa_family_t sa_family; char sa_data[14]; };
 #define MSG_FIN 0x200
+#define BIT(n) (1UL << (n))
 #define sockaddr_storage __kernel_sockaddr_storage
 """
 # Other architectures' and other ABIs' versions of what asm/ gives, and lists of syscalls.
@@ -46,6 +47,7 @@ class Constant(NamedTuple):
     enum: str = ""  # the first enumerator of its enum
     is_limit: bool = False  # not a value in its own right
     is_encoded_ioctl: bool = False
+    is_alias: bool = False
 
 
 class Compiler:
@@ -84,7 +86,9 @@ class Compiler:
             str(path.relative_to(folder)) for folder in self.folders for path in folder.rglob("*.h")
         }
         usable = (name for name in names if not SKIPPED.match(name))
-        return sorted(usable, key=lambda name: (Path(name).parent.name != "linux", name))
+        return sorted(
+            usable, key=lambda name: (name[0] == "+", Path(name).parent.name != "linux", name)
+        )
 
 
 def including(headers: list[str]) -> str:
@@ -128,7 +132,9 @@ def candidates(compiler: Compiler, source: str) -> list[Constant]:
             if header and body.strip() not in ("", name) and not has_parameters:
                 if not re.search(r'[{};"]', body):
                     is_limit = bool(used and LIMIT.search(name))
-                    found[name] = Constant(name, header, 0, "", is_limit, name in encoders)
+                    found[name] = Constant(
+                        name, header, 0, "", is_limit, name in encoders, [body.strip()] == used
+                    )
         elif not line.startswith("#"):
             code += line + " "
             if ";" in line:

@@ -7,16 +7,20 @@ import tempfile
 from pathlib import Path
 
 from headers import ABIS, Constant, read_constants
+from outside import add_outside_headers
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "xtrace/uapi.json")
+CACHE = Path(
+    os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "xtrace/kernel-constants.json"
+)
+# The first has the UAPI headers of every architecture. The rest are for outside.py.
+PACKAGES = ["linux-libc-dev", "?name(^linux-headers-.*-common$)", "xfslibs-dev", "libzfslinux-dev"]
 SOURCE = (
     "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
-    " http://deb.debian.org/debian sid main\n"
+    " http://deb.debian.org/debian sid main contrib\n"
 )
 
 
-def download(folder: Path) -> Path:
-    """Debian unstable's linux-libc-dev, which has every architecture's headers."""
+def download(folder: Path) -> None:
     (folder / "lists/partial").mkdir(parents=True)
     (folder / "sources.list").write_text(SOURCE)
     settings = {
@@ -28,14 +32,17 @@ def download(folder: Path) -> Path:
     }
     apt = ["apt-get", "-qq", *(f"-o{name}={value}" for name, value in settings.items())]
     subprocess.run([*apt, "update"], check=True)
-    subprocess.run([*apt, "download", "linux-libc-dev"], cwd=folder, check=True)
-    return next(folder.glob("*.deb"))
+    subprocess.run([*apt, "download", *PACKAGES], cwd=folder, check=True)
 
 
-def update_cache(package: Path | None) -> None:
+def update_cache(packages: list[Path]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        subprocess.run(["dpkg-deb", "-x", package or download(folder), folder / "root"], check=True)
+        if not packages:
+            download(folder)
+        for package in packages or sorted(folder.glob("*.deb")):
+            subprocess.run(["dpkg-deb", "-x", package, folder / "root"], check=True)
+        add_outside_headers(folder / "root")
         constants = {abi: read_constants(folder / "root/usr/include", abi) for abi in ABIS}
     CACHE.parent.mkdir(parents=True, exist_ok=True)
     CACHE.write_text(json.dumps(constants))

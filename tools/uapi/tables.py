@@ -13,7 +13,6 @@ from kernel import Kernel
 COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 STRING = re.compile(r'"((?:[^"\\\n]|\\.)*)"')
 LIST = re.compile(r'\b(ALL|ENUMERATORS)\((\w+)((?:,\s*"[^"]*")*)\)')
-USE_OF_32 = re.compile(r"\b(?:K32|REQUEST)\((\w+)")
 
 
 def literal(value: int) -> str:
@@ -27,7 +26,7 @@ def passes(constant: Constant, filters: list[str]) -> bool:
     excluded = [each[1:] for each in filters if each.startswith("!")]
     wanted = [each for each in filters if each not in headers and not each.startswith("!")]
     return (
-        any(fnmatchcase(constant.header, each) for each in headers or "*")
+        any(fnmatchcase(constant.header, each) for each in headers or ["[!+]*"])
         and any(fnmatchcase(constant.name, each) for each in wanted or "*")
         and not any(fnmatchcase(constant.name, each) for each in excluded)
     )
@@ -75,14 +74,11 @@ def list_definitions(kernel: Kernel, code: str) -> Iterator[str]:
 
 
 def definitions(kernel: Kernel, code: str) -> Iterator[str]:
-    needs_32 = set(USE_OF_32.findall(code))
     # Any word may be a constant, as a table may be written with macros of its own.
     for name in sorted(set(IDENTIFIER.findall(STRING.sub("", LIST.sub("", code))))):
         if kernel.has(name) and not name.islower():
             values = (literal(kernel.value(name, abi)) for abi in ("x86_64", "aarch64"))
             yield by_port(f"UAPI_{name}", *values)
-            if name in needs_32:
-                yield f"#define UAPI32_{name} {literal(kernel.value(name, 'i386'))}\n"
     yield from list_definitions(kernel, code)
 
 
