@@ -27,6 +27,7 @@ struct runtime_walk {
     struct frame_registers registers;
     bool at_return_address; /* false at the innermost frame, and at one that a signal interrupted */
     struct stack *stack;    /* the frames so far; none at the start of a walk */
+    bool sp_is_loose;       /* a step sets it if the caller's sp may be higher than it says */
 };
 
 enum runtime_step {

@@ -3,10 +3,14 @@
 #include "arch/unwind.h"
 #include "host/procfs.h"
 #include "symbols/object_parts.h"
+#include "symbols/runtimes/hotspot/hotspot.h"
+#include "symbols/runtimes/v8/v8.h"
 #include "symbols/space_parts.h"
 
 /* NULL ends the list. */
 static const struct runtime_type *const types[] = {
+    &hotspot_runtime,
+    &v8_runtime,
     NULL,
 };
 

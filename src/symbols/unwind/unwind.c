@@ -315,7 +315,7 @@ static enum runtime_step step_by_runtime(struct walker *walker, const struct run
     bool is_same_pc = walk.registers.pc == walker->registers.pc;
     walker->registers = walk.registers;
     walker->at_return_address = walk.at_return_address;
-    walker->sp_is_loose = false;
+    walker->sp_is_loose = walk.sp_is_loose;
     if (!is_same_pc || stack_pointer(walker) != sp)
         return STEP_TAKEN;
     walker->end = UNWIND_CORRUPT;

@@ -1,0 +1,86 @@
+#include "symbols/runtimes/hotspot/hotspot.h"
+
+#include "symbols/elf/dynamic.h"
+#include "symbols/runtimes/hotspot/interrupted.h"
+#include "symbols/runtimes/hotspot/java_frames.h"
+#include "symbols/runtimes/hotspot/java_threads.h"
+
+static struct vm *vm_of(struct runtime *self)
+{
+    return CONTAINER_OF(self, struct vm, runtime);
+}
+
+static bool is_in(struct object_file *file)
+{
+    return dynamic_address_of(file, "gHotSpotVMStructs") != 0;
+}
+
+static void deinit(struct runtime *self)
+{
+    struct vm *vm = vm_of(self);
+    code_cache_deinit(&vm->code);
+    method_cache_deinit(&vm->methods);
+    map_deinit_and_free(&vm->sites);
+    map_deinit_and_free(&vm->field_offsets);
+    vec_deinit(&vm->threads);
+}
+
+static bool is_ready(struct vm *vm, const struct stack_origin *origin)
+{
+    if (vm->status == LAYOUT_NOT_YET)
+        vm->status = vm_layout_read(&vm->layout, &vm->runtime.module, origin->heap);
+    return vm->status == LAYOUT_READ &&
+           (vm->code.interpreter.start || code_cache_read(&vm->code, &vm->layout, origin));
+}
+
+static enum runtime_step step_from_call(struct vm *vm, struct runtime_walk *walk)
+{
+    struct java_frame frame;
+    enum unwind_end end = java_frame_read(vm, walk->origin, walk_place(walk), 0, &frame);
+    for (size_t i = 0; frame.site && i < frame.site->count; i++)
+        runtime_walk_add(walk, frame.site->locations[i]);
+    if (frame.interpreted)
+        runtime_walk_add(walk, frame.interpreted);
+    else if (!frame.site && end == UNWIND_COMPLETE)
+        runtime_walk_add(walk, locate_stub("stub"))->is_machinery = true;
+    return end == UNWIND_COMPLETE ? walk_return_to(walk, frame.caller) : walk_end(walk, end);
+}
+
+static enum runtime_step step(struct runtime *self, struct runtime_walk *walk)
+{
+    struct vm *vm = vm_of(self);
+    target_addr pc = walk->registers.pc;
+    if (!vm->code.interpreter.start &&
+        (address_space_module_at(walk->origin->space, pc) || !is_ready(vm, walk->origin)))
+        return STEP_DECLINED;
+    if (!range_holds(vm->code.range, pc))
+        return STEP_DECLINED;
+    return walk->at_return_address ? step_from_call(vm, walk) : step_from_interrupted(vm, walk);
+}
+
+/* What the VM does for the innermost Java frame says why it is slow. How it calls Java does not. */
+static void finish(struct runtime *self, const struct stack_origin *origin UNUSED,
+                   struct stack *stack)
+{
+    bool is_under_java = false;
+    vec_for_each (frame, &stack->frames) {
+        is_under_java |= frame->location->language == LANGUAGE_JAVA;
+        frame->is_machinery |= is_under_java && frame->location->file == self->module.file;
+    }
+}
+
+static void describe_thread(struct runtime *self, const struct stack_origin *origin,
+                            const struct stack *stack UNUSED, struct thread_facts *facts)
+{
+    if (origin->registers && is_ready(vm_of(self), origin))
+        describe_java_thread(vm_of(self), origin, facts);
+}
+
+const struct runtime_type hotspot_runtime = {
+    .size = sizeof(struct vm),
+    .is_in = is_in,
+    .deinit = deinit,
+    .step = step,
+    .finish = finish,
+    .describe_thread = describe_thread,
+};

@@ -1,0 +1,164 @@
+#include "symbols/runtimes/hotspot/java_threads.h"
+
+#include "base/intern.h"
+#include "symbols/runtimes/hotspot/objects.h"
+
+enum {
+    MOST_THREADS = 1 << 16,
+    LOCK_STACK_CAPACITY = 8,
+    ANONYMOUS_OWNER = 1,
+    /* Of a thread's status, as JVMTI defines them. */
+    STATUS_TIMED = 0x20,
+    STATUS_PARKED = 0x200,
+    STATUS_BLOCKED = 0x400,
+};
+
+static target_addr field_of(const struct java_heap *heap, target_addr record, uint64_t offset)
+{
+    return peek_word(heap->memory, record + offset);
+}
+
+static pid_t id_of(const struct java_heap *heap, target_addr thread)
+{
+    const struct vm_layout *layout = &heap->vm->layout;
+    target_addr os_thread = field_of(heap, thread, layout->thread.os_thread);
+    return (pid_t)peek_number(heap->memory, os_thread + layout->thread.id, sizeof(pid_t));
+}
+
+static struct address_range stack_of(const struct java_heap *heap, target_addr thread)
+{
+    const struct vm_layout *layout = &heap->vm->layout;
+    target_addr base = field_of(heap, thread, layout->thread.stack_base);
+    return (struct address_range){base - field_of(heap, thread, layout->thread.stack_size), base};
+}
+
+static void list_threads(const struct java_heap *heap)
+{
+    struct vm *vm = heap->vm;
+    target_addr list = peek_word(heap->memory, vm->layout.threads.list_at);
+    target_addr items = field_of(heap, list, vm->layout.threads.items);
+    uint64_t count = peek_number(heap->memory, list + vm->layout.threads.count, sizeof(uint32_t));
+    vm->threads.count = 0;
+    for (uint64_t i = 0; i < count && i < MOST_THREADS; i++) {
+        target_addr thread = field_of(heap, items, i * WORD);
+        if (!thread)
+            break;
+        vec_push(&vm->threads, (struct java_thread){stack_of(heap, thread), thread});
+    }
+    vm->thread_list = KEY_OF(list, items, count);
+}
+
+static target_addr listed_thread_with(const struct java_heap *heap, target_addr stack_address)
+{
+    vec_for_each (thread, &heap->vm->threads)
+        if (range_holds(thread->stack, stack_address))
+            return range_holds(stack_of(heap, thread->record), stack_address) ? thread->record : 0;
+    return 0;
+}
+
+/* The VM makes a new list whenever a thread starts or ends. */
+static void refresh_threads(const struct java_heap *heap)
+{
+    const struct vm_layout *layout = &heap->vm->layout;
+    target_addr list = peek_word(heap->memory, layout->threads.list_at);
+    uint64_t count = peek_number(heap->memory, list + layout->threads.count, sizeof(uint32_t));
+    if (heap->vm->thread_list != KEY_OF(list, field_of(heap, list, layout->threads.items), count))
+        list_threads(heap);
+}
+
+static bool has_on_lock_stack(const struct java_heap *heap, target_addr thread, target_addr object)
+{
+    const struct vm_layout *layout = &heap->vm->layout;
+    target_addr stack = thread + layout->thread.lock_stack;
+    /* The top is an offset from the thread. */
+    target_addr top =
+        thread + peek_number(heap->memory, stack + layout->thread.lock_stack_top, sizeof(uint32_t));
+    target_addr slot = stack + layout->thread.lock_stack_base;
+    for (int count = 0; slot < top && count < LOCK_STACK_CAPACITY; count++, slot += WORD)
+        if (peek_word(heap->memory, slot) == object)
+            return true;
+    return false;
+}
+
+/*
+ * An owner that took the lock before anyone contended for it is not named in the monitor. The
+ * monitor then points into that thread's stack, or the thread lists the object as one it has
+ * locked.
+ */
+static target_addr owner_of(const struct java_heap *heap, target_addr monitor, target_addr object)
+{
+    const struct vm_layout *layout = &heap->vm->layout;
+    uint64_t owner = field_of(heap, monitor, layout->monitor.owner);
+    if (!owner)
+        return 0;
+    bool is_by_id = layout->thread.owner_id != 0;
+    target_addr on_stack = is_by_id ? field_of(heap, monitor, layout->monitor.stack_locker) : owner;
+    vec_for_each (thread, &heap->vm->threads) {
+        if (range_holds(thread->stack, on_stack))
+            return thread->record;
+        if (owner == ANONYMOUS_OWNER
+                ? has_on_lock_stack(heap, thread->record, object)
+                : owner == (is_by_id ? field_of(heap, thread->record, layout->thread.owner_id)
+                                     : thread->record))
+            return thread->record;
+    }
+    return 0;
+}
+
+static void describe_wait(const struct java_heap *heap, const char *kind, const char *phrase,
+                          target_addr object, target_addr owner, struct thread_facts *facts)
+{
+    const char *class = object_class_name(heap, object);
+    AUTO_FREE char *description = xasprintf("%s%s", phrase, class ? class : "object");
+    facts->wait.kind = intern(kind);
+    facts->wait.description = intern(description);
+    facts->wait.address = object;
+    facts->wait.holder_id = owner ? id_of(heap, owner) : 0;
+}
+
+static void describe_monitor(const struct java_heap *heap, target_addr monitor,
+                             struct thread_facts *facts)
+{
+    target_addr object = object_by_handle(heap, monitor + heap->vm->layout.monitor.object);
+    describe_wait(heap, "monitor", "the monitor of a ", object, owner_of(heap, monitor, object),
+                  facts);
+}
+
+/* The locks of java.util.concurrent park a thread, and record which they are. */
+static void describe_parking(const struct java_heap *heap, target_addr thread_object,
+                             uint64_t status, struct thread_facts *facts)
+{
+    target_addr lock = object_field(heap, thread_object, "parkBlocker");
+    target_addr owner = object_field(heap, lock, "exclusiveOwnerThread");
+    if (!owner)
+        return;
+    describe_wait(heap, "lock", "a ", lock, number_field(heap, owner, "eetop", WORD), facts);
+    facts->wait.has_timeout = status & STATUS_TIMED;
+}
+
+void describe_java_thread(struct vm *vm, const struct stack_origin *origin,
+                          struct thread_facts *facts)
+{
+    const struct vm_layout *layout = &vm->layout;
+    struct java_heap heap = java_heap_of(vm, origin);
+    refresh_threads(&heap);
+    /* By its stack, as its id is another in a container. */
+    struct runtime_walk walk = {origin, *origin->registers};
+    target_addr thread = listed_thread_with(&heap, walk_place(&walk).sp);
+    if (!thread)
+        return;
+    target_addr object = object_by_handle(&heap, thread + layout->thread.object);
+    const char *name = string_text(&heap, object_field(&heap, object, "name"));
+    facts->name = name ? name : facts->name;
+
+    target_addr holder = layout->version > 17 ? object_field(&heap, object, "holder") : object;
+    uint64_t status = number_field(&heap, holder, "threadStatus", sizeof(int32_t));
+    target_addr monitor = field_of(&heap, thread, layout->thread.entering);
+    /* One that has been notified must still get the monitor back. */
+    if (!monitor && status & STATUS_BLOCKED)
+        monitor = field_of(&heap, thread, layout->thread.waiting);
+    if (monitor)
+        describe_monitor(&heap, monitor, facts);
+    else if (status & STATUS_PARKED)
+        describe_parking(&heap, object, status, facts);
+}

@@ -1,0 +1,295 @@
+/*
+ * V8 runs three kinds of code. *Builtins*, the interpreter among them, are in Node's own file, but
+ * have no unwind tables. Compiled JavaScript is on the heap. WebAssembly is elsewhere, and unnamed.
+ */
+#include "symbols/runtimes/v8/v8.h"
+
+#include "arch/unwind.h"
+#include "symbols/elf/dynamic.h"
+#include "symbols/elf/frame_index.h"
+#include "symbols/runtimes/v8/compiled.h"
+#include "symbols/runtimes/v8/functions.h"
+#include "symbols/runtimes/v8/js_frames.h"
+
+/* One step of a walk. */
+struct js_step {
+    struct js_heap heap;
+    struct runtime_walk *walk;
+    struct frame_place place;
+    struct js_frame frame;
+    enum unwind_end frame_end; /* UNWIND_COMPLETE if `frame` was read */
+};
+
+static bool is_in(struct object_file *file)
+{
+    return dynamic_address_of(file, "v8dbg_HeapObjectTag") != 0;
+}
+
+static void deinit(struct runtime *self)
+{
+    struct v8 *v8 = CONTAINER_OF(self, struct v8, runtime);
+    map_deinit_and_free(&v8->types);
+    map_deinit_and_free(&v8->functions);
+    map_deinit_and_free(&v8->scripts);
+    map_deinit_and_free(&v8->owners);
+    map_deinit_and_free(&v8->sites);
+    map_deinit(&v8->places);
+    map_deinit(&v8->interpreter_pcs);
+}
+
+/* V8 may map a second copy of them near its heap, which is a module of the same file. */
+static bool is_builtin(const struct v8 *v8, const struct module *module, target_addr pc)
+{
+    return module && module->file == v8->runtime.module.file &&
+           !frame_index_find(module->file, pc - module->bias);
+}
+
+static void add_machinery(const struct js_step *step)
+{
+    runtime_walk_add(step->walk, NULL)->is_machinery = true;
+}
+
+static enum runtime_step leave_frame(const struct js_step *step)
+{
+    struct frame_place caller;
+    if (step->frame_end != UNWIND_COMPLETE)
+        return walk_end(step->walk, step->frame_end);
+    if (!caller_by_record(step->walk->origin, step->place.fp, &caller))
+        return walk_end(step->walk, UNWIND_UNREADABLE);
+    /* The frame by which C++ calls JavaScript may keep more above its record. */
+    step->walk->sp_is_loose = step->walk->origin->abi->unwind->frame_record_is_loose;
+    return walk_return_to(step->walk, caller);
+}
+
+static enum runtime_step leave_as(const struct js_step *step, const struct location *location)
+{
+    if (!location)
+        return walk_end(step->walk,
+                        step->frame_end == UNWIND_COMPLETE ? UNWIND_TORN : step->frame_end);
+    runtime_walk_add(step->walk, location);
+    return leave_frame(step);
+}
+
+static bool could_be_returned_to(const struct js_step *step, target_addr pc)
+{
+    return pc && generated_code_follows_call(step->walk->origin, pc);
+}
+
+static target_addr register_as_pc(const struct js_step *step, unsigned number)
+{
+    return walk_register(step->walk, number) & step->walk->origin->abi->unwind->code_address_mask;
+}
+
+/* For a frame that is interrupted before it is built, or after it is gone. */
+static bool find_caller_without_frame(const struct js_step *step, struct frame_place *caller)
+{
+    enum {
+        X86_SCRATCH = 10 /* r10, where an epilogue holds the return address as it drops arguments */
+    };
+    if (step->walk->at_return_address || !caller_by_code_ahead(step->walk, caller))
+        return false;
+    if (!caller->pc)
+        caller->pc = register_as_pc(step, X86_SCRATCH);
+    return could_be_returned_to(step, caller->pc);
+}
+
+static const struct code_site *compiled_return(const struct js_step *step, target_addr pc)
+{
+    bool is_likely =
+        !address_space_module_at(step->walk->origin->space, pc) && could_be_returned_to(step, pc);
+    return is_likely ? code_site_at(&step->heap, pc, true) : NULL;
+}
+
+static bool is_site_of_frame(const struct js_step *step, const struct code_site *site)
+{
+    const uint64_t *slots = step->frame.slots;
+    return site && (site->kind == CODE_BASELINE
+                        ? site->bytecode == slots[SLOT_BYTECODE]
+                        : site->kind == CODE_OPTIMISED &&
+                              site->function ==
+                                  function_of_closure(&step->heap, slots[SLOT_CLOSURE]).address);
+}
+
+/* Most builtins make no frame. One that moves arguments has its return address in a register. */
+static bool find_compiled_caller(const struct js_step *step, struct frame_place *caller)
+{
+    const struct abi_unwind *abi = step->walk->origin->abi->unwind;
+    if (caller_at_entry(step->walk, caller)) {
+        const struct code_site *site = compiled_return(step, caller->pc);
+        /* A link register may still hold what an earlier call left there. */
+        if (abi->has_link_register ? is_site_of_frame(step, site) : site != NULL)
+            return true;
+    }
+    *caller = step->place;
+    for (unsigned number = 0; number < abi->register_count; number++) {
+        caller->pc = register_as_pc(step, number);
+        if (is_site_of_frame(step, compiled_return(step, caller->pc)))
+            return true;
+    }
+    return false;
+}
+
+/* NULL unless the frame is the interpreter's, and its function can be told. */
+static const struct location *interpreted_location(const struct js_step *step)
+{
+    const struct heap_layout *layout = step->heap.layout;
+    const uint64_t *slots = step->frame.slots;
+    if (!slots[SLOT_OFFSET] || (uint32_t)slots[SLOT_OFFSET])
+        return NULL;
+    struct object bytecode = object_at(&step->heap, slots[SLOT_BYTECODE]);
+    int32_t offset = FUNCTION_START;
+    /* The slot is written only before a call. */
+    if (walk_register(step->walk, layout->bytecode_register) == slots[SLOT_BYTECODE])
+        offset = bytecode_offset_of(&step->heap, &bytecode,
+                                    (int64_t)walk_register(step->walk, layout->offset_register));
+    if (offset < 0)
+        offset = bytecode_offset_of(&step->heap, &bytecode, small_integer(slots[SLOT_OFFSET]));
+    return js_frame_location(&step->heap, &step->frame, &bytecode, offset);
+}
+
+/* Such as Array.prototype.map. Those with no name only pass calls on. */
+static const struct location *builtin_location(const struct js_step *step,
+                                               const struct object *function)
+{
+    if (!function_is_builtin(&step->heap, function))
+        return NULL;
+    const struct location *location =
+        function_location(&step->heap, function, FUNCTION_START, false);
+    return location && *location->function != '<' ? location : NULL;
+}
+
+/* A function's frame, where the pc is in a builtin and so does not say which function. */
+static enum runtime_step step_by_slots(const struct js_step *step)
+{
+    struct runtime_walk *walk = step->walk;
+    struct map *interpreter_pcs = &step->heap.v8->interpreter_pcs;
+    if (walk->at_return_address && map_get(interpreter_pcs, step->place.pc))
+        return leave_as(step, interpreted_location(step));
+    struct object function = function_of_closure(&step->heap, step->frame.slots[SLOT_CLOSURE]);
+    /* What lies where the interpreter's slots would be may be left over from an earlier frame. */
+    const struct location *location = builtin_location(step, &function);
+    if (location)
+        return leave_as(step, location);
+    struct frame_place caller;
+    bool is_builtins_own = function_is_builtin(&step->heap, &function);
+    if (!walk->at_return_address && !is_builtins_own && find_compiled_caller(step, &caller))
+        return walk_return_to(walk, caller);
+    if (!is_builtins_own && (location = interpreted_location(step))) {
+        if (walk->at_return_address &&
+            function_bytecode(&step->heap, &function) + 1 == step->frame.slots[SLOT_BYTECODE])
+            map_put(interpreter_pcs, step->place.pc, interpreter_pcs);
+        return leave_as(step, location);
+    }
+    struct object bytecode = object_at(&step->heap, step->frame.slots[SLOT_BYTECODE]);
+    if (!is_builtins_own && !walk->at_return_address &&
+        bytecode.type == step->heap.layout->type.bytecode)
+        return leave_as(step,
+                        js_frame_location(&step->heap, &step->frame, &bytecode, FUNCTION_START));
+    if (!is_builtins_own && !walk->origin->is_late)
+        return leave_as(step, function_location(&step->heap, &function, FUNCTION_START, false));
+    /* A builtin's closure that has moved, or else a frame that is still being built. */
+    bool is_harmless =
+        is_builtins_own || step->frame.count < SLOT_OFFSET + 1 ||
+        (walk->at_return_address && bytecode.type != step->heap.layout->type.bytecode);
+    return is_harmless ? leave_frame(step) : walk_end(walk, UNWIND_TORN);
+}
+
+static enum runtime_step step_in_builtin(const struct js_step *step)
+{
+    add_machinery(step);
+    struct frame_place caller;
+    bool is_interpreting = step->frame.slots[SLOT_BYTECODE] &&
+                           walk_register(step->walk, step->heap.layout->bytecode_register) ==
+                               step->frame.slots[SLOT_BYTECODE];
+    /* Where the interpreter called, its registers know the line better than its frame does. */
+    if (find_caller_without_frame(step, &caller) &&
+        !(is_interpreting && map_get(&step->heap.v8->interpreter_pcs, caller.pc)))
+        return walk_return_to(step->walk, caller);
+    return js_frame_is_of_function(&step->frame) ? step_by_slots(step) : leave_frame(step);
+}
+
+static enum runtime_step step_in_baseline(const struct js_step *step, const struct code_site *site)
+{
+    struct runtime_walk *walk = step->walk;
+    /* Its first call is to a builtin that makes its frame. */
+    bool has_frame = !site->is_in_prologue || (walk->at_return_address &&
+                                               site->bytecode == step->frame.slots[SLOT_BYTECODE]);
+    if (!has_frame) {
+        struct frame_place caller;
+        add_machinery(step);
+        return caller_at_entry(walk, &caller) ? walk_return_to(walk, caller)
+                                              : walk_end(walk, UNWIND_TORN);
+    }
+    struct object bytecode = object_at(&step->heap, site->bytecode);
+    return leave_as(step,
+                    js_frame_location(&step->heap, &step->frame, &bytecode, site->bytecode_offset));
+}
+
+static enum runtime_step leave_compiled(const struct js_step *step)
+{
+    struct frame_place caller;
+    return find_caller_without_frame(step, &caller) ? walk_return_to(step->walk, caller)
+                                                    : leave_frame(step);
+}
+
+static enum runtime_step step_in_heap(const struct js_step *step)
+{
+    struct runtime_walk *walk = step->walk;
+    uint64_t type = step->frame.slots[SLOT_TYPE];
+    if (type == step->heap.layout->wasm_frame << 1) {
+        runtime_walk_add(walk, locate_stub("WebAssembly"));
+        return leave_compiled(step);
+    }
+    const struct code_site *site =
+        code_site_at(&step->heap, step->place.pc, walk->at_return_address);
+    if (!site && walk->at_return_address && is_tagged(type))
+        return walk_end(walk, UNWIND_TORN);
+    if (!site || site->kind == CODE_STUB)
+        return step_in_builtin(step);
+    if (site->kind == CODE_BASELINE)
+        return step_in_baseline(step, site);
+    if (site->kind == CODE_REGULAR_EXPRESSION)
+        runtime_walk_add(walk, locate_stub("regular expression"));
+    for (size_t i = 0; i < site->count; i++)
+        runtime_walk_add(walk, site->locations[i]);
+    return leave_compiled(step);
+}
+
+static enum runtime_step step(struct runtime *self, struct runtime_walk *walk)
+{
+    struct v8 *v8 = CONTAINER_OF(self, struct v8, runtime);
+    const struct stack_origin *origin = walk->origin;
+    const struct module *module = address_space_module_at(origin->space, walk->registers.pc);
+    if (module && !is_builtin(v8, module, walk->registers.pc))
+        return STEP_DECLINED;
+    if (!v8->was_tried) {
+        v8->was_tried = true;
+        v8->is_known = heap_layout_read(&v8->layout, &self->module, origin->heap);
+    }
+    if (!v8->is_known)
+        return STEP_DECLINED;
+    struct js_step js = {{v8, &v8->layout, origin->heap}, walk, walk_place(walk)};
+    js.frame_end = js_frame_read(&js.frame, origin, js.place);
+    return module ? step_in_builtin(&js) : step_in_heap(&js);
+}
+
+/* What V8 does for the innermost function says why it is slow. How it calls JavaScript does not. */
+static void finish(struct runtime *self, const struct stack_origin *origin UNUSED,
+                   struct stack *stack)
+{
+    bool is_under_javascript = false;
+    vec_for_each (frame, &stack->frames) {
+        const struct location *location = frame->location;
+        is_under_javascript |= location->language == LANGUAGE_JAVASCRIPT;
+        frame->is_machinery |= is_under_javascript && location->file == self->module.file &&
+                               strncmp(location->label, "v8::", strlen("v8::")) == 0;
+    }
+}
+
+const struct runtime_type v8_runtime = {
+    .size = sizeof(struct v8),
+    .is_in = is_in,
+    .deinit = deinit,
+    .step = step,
+    .finish = finish,
+};

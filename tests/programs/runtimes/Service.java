@@ -1,0 +1,171 @@
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * Usage: Service idle | stuck [JNI_LIBRARY] | serve
+ * For each byte of input it opens a file and leaks a buffer, 200 times. It ends with its input.
+ */
+public class Service {
+    static class Account {}
+
+    static final Account savings = new Account();
+    static final ReentrantLock ledger = new ReentrantLock();
+    static final CountDownLatch bothHold = new CountDownLatch(2);
+    static final List<ByteBuffer> cache = new ArrayList<>();
+    static volatile int total;
+
+    static void meet() {
+        bothHold.countDown();
+        while (bothHold.getCount() > 0)
+            Thread.yield();
+    }
+
+    static void deposit() {
+        synchronized (savings) {
+            meet();
+            ledger.lock();
+        }
+    }
+
+    static void audit() {
+        ledger.lock();
+        meet();
+        synchronized (savings) {
+            total++;
+        }
+    }
+
+    static void rest() {
+        for (;;)
+            LockSupport.park();
+    }
+
+    static int maybeRest(boolean should) {
+        if (should)
+            rest();
+        return total;
+    }
+
+    static int inlined(boolean should) {
+        return maybeRest(should) + 1;
+    }
+
+    static int compiled(boolean should) {
+        return inlined(should) + 1;
+    }
+
+    static void warmThenRest() {
+        for (int i = 0; i < 20_000; i++)
+            total = compiled(false);
+        compiled(true);
+    }
+
+    static native void throughC();
+
+    static Thread start(String name, Runnable work) {
+        Thread thread = new Thread(work, name);
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
+    static boolean isStuck(Thread thread) {
+        return thread.getState() == Thread.State.WAITING
+                || thread.getState() == Thread.State.BLOCKED && bothHold.getCount() == 0;
+    }
+
+    static void getStuck(String[] arguments) throws InterruptedException {
+        List<Thread> threads = new ArrayList<>();
+        threads.add(start("deposits-of-the-day", Service::deposit));
+        threads.add(start("audit \u00e9\u20ac\ud83d\ude00 of the ledger", Service::audit));
+        threads.add(start("warm", Service::warmThenRest));
+        if (arguments.length > 1) {
+            System.load(arguments[1]);
+            threads.add(start("foreign", Service::throughC));
+        }
+        for (Thread thread : threads)
+            while (!isStuck(thread))
+                Thread.sleep(10);
+    }
+
+    static long checksum(String text) {
+        long sum = 0;
+        for (int round = 0; round < 40; round++)
+            for (int i = 0; i < text.length(); i++)
+                sum = sum * 31 + text.charAt(i);
+        return sum;
+    }
+
+    static String render(int rows) {
+        return IntStream.range(0, rows)
+                .mapToObj(row -> String.format("<li>%d</li>", row))
+                .sorted()
+                .collect(Collectors.joining("\n"));
+    }
+
+    static void handle(HttpExchange exchange) throws IOException {
+        String page = render(200);
+        byte[] body = (page + checksum(page)).getBytes();
+        exchange.sendResponseHeaders(200, body.length);
+        exchange.getResponseBody().write(body);
+        exchange.close();
+    }
+
+    static void ask(int port) {
+        try {
+            for (;;)
+                try (var in = URI.create("http://127.0.0.1:" + port).toURL().openStream()) {
+                    total += in.readAllBytes().length;
+                }
+        } catch (IOException failure) {
+            throw new RuntimeException(failure);
+        }
+    }
+
+    static void serve() throws IOException {
+        System.setProperty("sun.net.httpserver.nodelay", "true");
+        var server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+        server.createContext("/", Service::handle);
+        server.setExecutor(Executors.newFixedThreadPool(2));
+        server.start();
+        start("client", () -> ask(server.getAddress().getPort()));
+    }
+
+    static void readSettings() throws IOException {
+        new FileInputStream("/dev/zero").close();
+    }
+
+    static void remember() {
+        cache.add(ByteBuffer.allocateDirect(100_000));
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        if (arguments[0].equals("stuck"))
+            getStuck(arguments);
+        if (arguments[0].equals("serve"))
+            serve();
+        System.out.println("ready");
+        while (System.in.read() >= 0) {
+            for (int i = 0; i < 200; i++) {
+                readSettings();
+                remember();
+            }
+            System.out.println("done");
+        }
+        System.exit(0);
+    }
+}
