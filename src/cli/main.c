@@ -31,6 +31,7 @@ int main(int argc, char **argv)
     CLEANUP(options_deinit) struct options options;
     struct error error;
     options_init(&options, personality_for(argc ? argv[0] : ""));
+    options.run = front_run;
     bool parsed = options_parse(&options, argc, argv, &error);
     if (parsed && options.request != REQUEST_TRACE)
         return answer_request(&options);

@@ -162,3 +162,10 @@ void decode_each_buffer(const struct event *exit,
             visit_data(&decoder, &each, type, source_number(&decoder, place));
     }
 }
+
+bool syscall_moves_data(const struct abi *abi, uint64_t number)
+{
+    struct callee callee = {.kind = CALL_SYSCALL, .abi = abi, .number = number};
+    struct transfer transfer;
+    return decode_transfer(&(struct call){.callee = &callee}, &transfer);
+}

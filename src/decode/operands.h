@@ -74,3 +74,6 @@ struct data_buffer {
 void decode_each_buffer(const struct event *exit,
                         void (*visit)(void *context, const struct data_buffer *buffer),
                         void *context);
+
+/* Whether the syscall moves data through a descriptor. */
+bool syscall_moves_data(const struct abi *abi, uint64_t number);

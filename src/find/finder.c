@@ -1,6 +1,7 @@
 #include "base/intern.h"
 #include "base/search.h"
 #include "find/finder_parts.h"
+#include "find/merged_points.h"
 #include "model/event.h"
 #include "symbols/address_space.h"
 #include "symbols/elf/dynamic.h"
@@ -79,31 +80,9 @@ void search_add_point(struct search *search, size_t finding, struct probe_point 
     vec_push(&search->points, point);
 }
 
-/* At one address: the function, the end of a span, a probe, the start of a span, a library call. */
-static unsigned nesting_of(const struct probe_point *point)
-{
-    static const unsigned by_form[] = {[PROBE_AT_ENTRY] = 0,
-                                       [PROBE_SPAN_END] = 1,
-                                       [PROBE_INSTANT] = 2,
-                                       [PROBE_SPAN_START] = 3,
-                                       [PROBE_AT_CALL] = 4};
-    return by_form[point->callee->kind == CALL_LIBCALL ? PROBE_AT_CALL : point->form];
-}
-
-static int compare_points(const void *left, const void *right)
-{
-    const struct probe_point *a = left;
-    const struct probe_point *b = right;
-    if (a->address != b->address)
-        return compare_u64(a->address, b->address);
-    if (nesting_of(a) != nesting_of(b))
-        return compare_u64(nesting_of(a), nesting_of(b));
-    return compare_u64(a->callee->id, b->callee->id);
-}
-
 static const struct search *search_module(struct finder *finder, const struct module *module)
 {
-    uint64_t key = (uintptr_t)module->file | (unsigned)module->is_main << 1 | module->is_patchable;
+    uint64_t key = module_search_key(module);
     struct search *search = map_get(&finder->searches_by_file, key);
     if (search)
         return search;
@@ -123,7 +102,7 @@ static const struct search *search_module(struct finder *finder, const struct mo
         find_usdt_probes(search);
         find_library_calls(search);
     }
-    vec_sort_by_address(&search->points, compare_points);
+    vec_sort_by_address(&search->points, compare_probe_points);
     map_deinit_and_free(&search->findings);
     object_file_report(search->file, finder->config.sink);
     return search;

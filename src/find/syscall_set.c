@@ -148,3 +148,29 @@ bool syscall_set_is_empty(const struct syscall_set *set)
 {
     return !memchr(set, true, sizeof *set);
 }
+
+void syscall_set_add(struct syscall_set *set, const struct syscall_set *other)
+{
+    for (size_t i = 0; i < abi_count; i++) {
+        set->beyond[i] |= other->beyond[i];
+        for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
+            set->named[i][number] |= other->named[i][number];
+    }
+}
+
+void syscall_set_add_if(struct syscall_set *set,
+                        bool (*is_wanted)(const struct abi *abi, uint64_t number))
+{
+    for (size_t i = 0; i < abi_count; i++)
+        for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
+            set->named[i][number] |= is_wanted(abis[i], number);
+}
+
+void syscall_set_intersect(struct syscall_set *set, const struct syscall_set *other)
+{
+    for (size_t i = 0; i < abi_count; i++) {
+        set->beyond[i] &= other->beyond[i];
+        for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
+            set->named[i][number] &= other->named[i][number];
+    }
+}

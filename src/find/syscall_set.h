@@ -11,6 +11,11 @@ struct syscall_set {
 
 /* Adds to the set. */
 bool syscall_set_parse(struct syscall_set *set, const char *text, struct error *error);
+void syscall_set_add(struct syscall_set *set, const struct syscall_set *other);
+/* Adds those that `is_wanted`. */
+void syscall_set_add_if(struct syscall_set *set,
+                        bool (*is_wanted)(const struct abi *abi, uint64_t number));
+void syscall_set_intersect(struct syscall_set *set, const struct syscall_set *other);
 void syscall_set_invert(struct syscall_set *set);
 void syscall_set_fill(struct syscall_set *set);
 bool syscall_set_is_empty(const struct syscall_set *set);

@@ -4,6 +4,7 @@
 #include "base/intern.h"
 #include "host/network.h"
 #include "host/procfs.h"
+#include "model/event.h"
 
 #include <stdio.h>
 #include <sys/sysmacros.h>
@@ -53,14 +54,6 @@ struct device *devices_named(struct devices *devices, enum device_kind kind, uin
     return device;
 }
 
-bool devices_have(const struct devices *devices, const char *name)
-{
-    map_for_each (entry, &devices->by_name)
-        if (strcmp(((const struct device *)entry->value)->name, name) == 0)
-            return true;
-    return false;
-}
-
 void device_note_counters(struct device *device, struct device_counters counters)
 {
     if (!device->has_counters)
@@ -69,7 +62,7 @@ void device_note_counters(struct device *device, struct device_counters counters
     device->has_counters = !device->is_several;
 }
 
-struct device_counters device_activity(const struct device *device)
+static struct device_counters activity_of(const struct device *device)
 {
     const struct device_counters *from = &device->at_start, *to = &device->latest;
     return (struct device_counters){excess(to->read_bytes, from->read_bytes),
@@ -139,10 +132,13 @@ void devices_sample(struct devices *devices)
         network_sample(*network);
 }
 
-void devices_begin_period(struct devices *devices)
+void devices_tell(struct devices *devices, struct sink *sink, uint64_t time)
 {
     map_for_each (entry, &devices->by_name) {
         struct device *device = entry->value;
+        sink_send(sink, &(struct event){
+                            EVENT_DEVICE, time,
+                            .device = &(struct device_activity){device, activity_of(device)}});
         device->at_start = device->latest;
         device->was_asked_speed = false;
     }

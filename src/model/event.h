@@ -1,5 +1,5 @@
 /*
- * The event: all that sources tell analyses and outputs.
+ * The event: all that sources tell views.
  *
  * A thread's events lie between its THREAD_BEGIN and THREAD_END, in order. Its calls nest: each
  * CALL_ENTER gets exactly one CALL_EXIT, innermost first, whatever became of the call. An event and
@@ -16,8 +16,15 @@
 #include <sys/types.h>
 
 struct address_space;
+struct device_activity;
+struct device_use;
+struct happening;
 struct hit;
+struct moved_bytes;
+struct process_regions;
 struct sample;
+struct transfer_counts;
+struct usage;
 
 struct thread {
     uint32_t index; /* dense from 0, for tables; reused after THREAD_END */
@@ -74,6 +81,18 @@ enum event_type {
     EVENT_COUNTED,    /* in the kernel or the target; `thread` is NULL if it is not known */
     EVENT_NOTICE,     /* something skipped, lost or refused; `thread` may be NULL */
     EVENT_IDLE,       /* all is delivered and the source will wait: flush; `thread` is NULL */
+
+    /* Facts, which a source sends only if a view needs them: see sources/needs.h. */
+    EVENT_TRANSFER,  /* just before the exit of the call that moved the bytes */
+    EVENT_FETCHED,   /* some of what the thread read from a file came from the disk */
+    EVENT_HAPPENING, /* see model/happening.h */
+    /* These have no `thread`. */
+    EVENT_SAMPLED, /* how long there have been threads to sample, since the previous one */
+    EVENT_TRANSFERS_COUNTED,
+    EVENT_DEVICE,
+    EVENT_DEVICE_USE, /* under --system */
+    EVENT_USAGE,      /* since the previous one */
+    EVENT_REGIONS,    /* one process's memory, now */
 };
 
 /* Sets of them. */
@@ -82,6 +101,7 @@ enum event_type {
 #define GOROUTINE_EVENTS (EVENT_BIT(EVENT_CALL_SET_ASIDE) | EVENT_BIT(EVENT_CALL_TAKEN_UP))
 #define THREAD_EVENTS (EVENT_BIT(EVENT_THREAD_BEGIN) | EVENT_BIT(EVENT_THREAD_END))
 #define ALL_EVENTS (~0U)
+#define ALL_BUT_FACTS (EVENT_BIT(EVENT_TRANSFER) - 1)
 
 /* A function's own address, and then every return address above it, or CHAIN_TRUNCATED. */
 struct call_chain {
@@ -140,6 +160,14 @@ struct event {
         const struct hit *hit;
         struct counted_calls counted;
         const char *notice;
+        const struct moved_bytes *moved;
+        const struct happening *happening;
+        uint64_t sampled_time;
+        const struct transfer_counts *transfer_counts;
+        const struct device_activity *device;
+        const struct device_use *device_use;
+        const struct usage *usage;
+        const struct process_regions *regions;
     };
 };
 

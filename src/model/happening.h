@@ -19,6 +19,9 @@ enum recipient_kind {
     RECIPIENT_PIDFD, /* whose process is not known */
 };
 
+/* The index of a thread that is known only by its id and name. */
+#define UNKNOWN_THREAD_INDEX UINT32_MAX
+
 #define SLEEP_UNKNOWN UINT64_MAX
 
 /* Strings are the target's text: escape them. */
@@ -52,10 +55,6 @@ struct happening {
         } kill;
         uint64_t sleep; /* the time asked for */
     };
-};
-
-struct happening_sink {
-    void (*accept)(struct happening_sink *self, const struct happening *happening);
 };
 
 /* "exec", "thread", "signal", "kill", "sleep". */

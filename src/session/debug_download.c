@@ -33,7 +33,7 @@ static bool report(struct fetch_progress *progress, const char *name, uint64_t d
     struct session *session = downloader->session;
     if (clock_now() >= downloader->next_report) {
         downloader->next_report = clock_now() + REPORT_PERIOD;
-        sink_notice(session->events, "fetching the debug data of %s: %s%s%s", name,
+        sink_notice(session->notices, "fetching the debug data of %s: %s%s%s", name,
                     amount_text(done, UNIT_BYTES).text, total ? " of " : "",
                     total ? amount_text(total, UNIT_BYTES).text : "");
         stream_flush(session->messages);
@@ -70,18 +70,10 @@ static void fetch_for_program(struct downloader *downloader, const char *path)
         fetch_for(downloader, *file);
 }
 
-/* Syscalls and library calls are named and decoded without it. */
-static bool wants_debug_data(const struct options *options)
-{
-    return options->live.stacks || options->shows_paths || options->samples ||
-           options_have_view(options, &stack_view) ||
-           (!options->probes.is_default && !pattern_list_is_empty(&options->probes.functions));
-}
-
 void download_debug_data(struct session *session)
 {
     const struct options *options = session->options;
-    if (!debuginfod_is_configured() || !wants_debug_data(options))
+    if (!debuginfod_is_configured())
         return;
     /* A quick answer is not worth a line. */
     struct downloader downloader = {{report}, session, clock_now() + REPORT_PERIOD / 4};
@@ -90,5 +82,5 @@ void download_debug_data(struct session *session)
     if (options->command)
         fetch_for_program(&downloader, options->program);
     if (downloader.lacks_library)
-        sink_notice(session->events, "DEBUGINFOD_URLS is ignored: libdebuginfod.so.1 is missing");
+        sink_notice(session->notices, "DEBUGINFOD_URLS is ignored: libdebuginfod.so.1 is missing");
 }

@@ -1,24 +1,18 @@
 #include "session/gate.h"
 
-#include "base/intern.h"
-#include "base/map.h"
-#include "decode/operands.h"
-
-#include <fnmatch.h>
-#include <limits.h>
-
 struct gate_thread {
-    VEC(bool) admitted;        /* by depth */
+    VEC(bool) is_chosen;       /* of each running syscall, by depth */
     VEC(uint64_t) occurrences; /* by callee id */
 };
 
 struct gate {
     struct sink sink;
-    struct operand_filter operands;
     struct session *session;
     const struct options *options;
-    string_list paths;        /* those of -P, and what they resolve to */
-    struct map refused_aside; /* calls that were not admitted, and that no thread has now */
+    const struct call_judge *judge;
+    struct sink *next;
+    struct call_judge while_open;
+    struct sieve *sieve; /* keeps back the calls that begin after the limit */
     VEC(struct gate_thread) threads;
     uint64_t syscall_count;
     bool closed;
@@ -26,62 +20,36 @@ struct gate {
 
 bool gate_is_needed(const struct options *options)
 {
-    return options->paths.count || options->filters_fds || options->syscall_limit ||
-           options->injections.count;
+    return options->syscall_limit || options->injections.count;
 }
 
-static bool accepts_path(const struct operand_filter *filter, const char *path)
+static bool is_open(const struct call_judge *judge, const struct event *entry UNUSED)
 {
-    const struct gate *gate = CONTAINER_OF(filter, struct gate, operands);
-    vec_for_each (wanted, &gate->paths)
-        if (strcmp(*wanted, path) == 0 ||
-            (!gate->options->like_strace && fnmatch(*wanted, path, 0) == 0))
-            return true;
-    return false;
+    return !CONTAINER_OF(judge, struct gate, while_open)->closed;
 }
 
-static bool accepts_descriptor(const struct operand_filter *filter, const struct event *entry,
-                               int fd)
-{
-    const struct gate *gate = CONTAINER_OF(filter, struct gate, operands);
-    char path[PATH_MAX];
-    if (fd >= 0 && number_set_has(&gate->options->trace_fds, fd))
-        return true;
-    return gate->paths.count && descriptor_path_in_call(entry, fd, path, sizeof path) &&
-           accepts_path(filter, path);
-}
-
-static bool admits(const struct gate *gate, const struct event *entry)
-{
-    if (gate->closed)
-        return false;
-    bool filters = gate->paths.count || gate->options->filters_fds;
-    return !filters || entry->call->callee->kind != CALL_SYSCALL ||
-           decode_any_operand(entry, &gate->operands);
-}
-
-static bool *admission(struct gate *gate, const struct event *event)
+static bool *is_chosen(struct gate *gate, const struct event *event)
 {
     struct gate_thread *thread = vec_slot(&gate->threads, event->thread->index);
-    return vec_slot(&thread->admitted, event->call->depth);
+    return vec_slot(&thread->is_chosen, event->call->depth);
 }
 
 static void count_toward_limit(struct gate *gate, const struct call *call)
 {
     const struct options *options = gate->options;
-    if (call->callee->kind != CALL_SYSCALL ||
-        !call_filter_keeps(&options->filter, call, is_failed_syscall(call)) ||
+    if (!call_filter_keeps(&options->filter, call, is_failed_syscall(call)) ||
         ++gate->syscall_count != options->syscall_limit)
         return;
     gate->closed = true;
     if (!(options->quiet & QUIET_ATTACH))
-        sink_notice(gate->session->events, "System call limit has been reached, detaching tracees");
+        sink_notice(gate->session->notices,
+                    "System call limit has been reached, detaching tracees");
     session_finish(gate->session);
 }
 
 static void forget(struct gate_thread *thread)
 {
-    vec_deinit(&thread->admitted);
+    vec_deinit(&thread->is_chosen);
     vec_deinit(&thread->occurrences);
 }
 
@@ -116,78 +84,53 @@ static uint64_t *occurrences(struct gate *gate, const struct event *entry)
 static void send_entry(struct gate *gate, const struct event *entry)
 {
     const struct call *call = entry->call;
+    bool chosen = !gate->closed && gate->judge->admits(gate->judge, entry);
+    *is_chosen(gate, entry) = chosen;
     const struct injection *injection =
-        call->callee->kind == CALL_SYSCALL && !call->already_running
-            ? injection_for(&gate->options->injections, call->callee)
-            : NULL;
-    if (!injection || !injection_applies(injection, *occurrences(gate, entry) + 1)) {
-        sink_send(gate->session->events, entry);
-        return;
-    }
-    struct poked_memory poked = {{read_poked}, entry, injection->tamper.poke_enter};
+        chosen && !call->already_running ? injection_for(&gate->options->injections, call->callee)
+                                         : NULL;
+    struct poked_memory poked = {
+        {read_poked}, entry, injection ? injection->tamper.poke_enter : NULL};
     struct event changed = *entry;
-    changed.memory = &poked.memory;
-    sink_send(gate->session->events, &changed);
+    if (injection && injection_applies(injection, *occurrences(gate, entry) + 1))
+        changed.memory = &poked.memory;
+    sink_send(sieve_calls(gate->sieve), &changed);
 }
 
 static void accept_event(struct sink *sink, const struct event *event)
 {
     struct gate *gate = CONTAINER_OF(sink, struct gate, sink);
-    if (event->type == EVENT_CALL_ENTER) {
-        bool admitted = admits(gate, event);
-        *admission(gate, event) = admitted;
-    }
-    if (event->type == EVENT_CALL_SET_ASIDE && !*admission(gate, event))
-        map_put(&gate->refused_aside, (uintptr_t)event->call, gate);
-    if (event->type == EVENT_CALL_TAKEN_UP)
-        *admission(gate, event) = !map_remove(&gate->refused_aside, (uintptr_t)event->call);
-    bool is_call = EVENT_BIT(event->type) & (CALL_EVENTS | GOROUTINE_EVENTS);
-    if (is_call && !*admission(gate, event))
+    if (!(EVENT_BIT(event->type) & SIEVED_CALL_EVENTS)) {
+        sink_send(gate->next, event);
+        if (event->type == EVENT_THREAD_END)
+            forget(vec_slot(&gate->threads, event->thread->index));
         return;
-    if (event->type == EVENT_CALL_ENTER)
+    }
+    bool is_syscall = event->call->callee->kind == CALL_SYSCALL;
+    if (is_syscall && event->type == EVENT_CALL_ENTER)
         send_entry(gate, event);
     else
-        sink_send(gate->session->events, event);
-    if (event->type == EVENT_CALL_EXIT)
+        sink_send(sieve_calls(gate->sieve), event);
+    if (is_syscall && event->type == EVENT_CALL_EXIT && *is_chosen(gate, event))
         count_toward_limit(gate, event->call);
-    else if (event->type == EVENT_THREAD_END)
-        forget(vec_slot(&gate->threads, event->thread->index));
 }
 
-/* A descriptor leads to a file's real path, whatever name opened it. */
-static void add_path(struct gate *gate, const char *path)
-{
-    vec_push(&gate->paths, path);
-    AUTO_FREE char *real = realpath(path, NULL);
-    if (!real || strcmp(real, path) == 0)
-        return;
-    vec_push(&gate->paths, intern(real));
-    if (gate->options->like_strace && !(gate->options->quiet & QUIET_PATH_RESOLUTION))
-        sink_notice(gate->session->events, "Requested path \"%s\" resolved into \"%s\"", path,
-                    real);
-}
-
-struct gate *gate_create(struct session *session)
+struct gate *gate_create(struct session *session, const struct call_judge *judge, struct sink *next)
 {
     struct gate *gate = NEW(struct gate);
-    *gate = (struct gate){
-        .sink = {accept_event},
-        .operands = {.path = accepts_path, .descriptor = accepts_descriptor},
-        .session = session,
-        .options = session->options,
-    };
-    vec_for_each (path, &session->options->paths)
-        add_path(gate, *path);
+    *gate = (struct gate){{accept_event}, session, session->options, judge, next, {is_open}};
+    gate->sieve = sieve_create(&gate->while_open, NULL, next, SIEVED_CALL_EVENTS);
     return gate;
 }
 
 void gate_destroy(struct gate *gate)
 {
+    if (!gate)
+        return;
     vec_for_each (thread, &gate->threads)
         forget(thread);
     vec_deinit(&gate->threads);
-    map_deinit(&gate->refused_aside);
-    vec_deinit(&gate->paths);
+    sieve_destroy(gate->sieve);
     free(gate);
 }
 
@@ -200,7 +143,7 @@ void gate_tamper(struct gate *gate, const struct event *entry, struct tamper *ta
 {
     const struct callee *callee = entry->call->callee;
     const struct injection *injection = injection_for(&gate->options->injections, callee);
-    if (!injection || !*admission(gate, entry))
+    if (!injection || !*is_chosen(gate, entry))
         return;
     if (!injection_applies(injection, ++*occurrences(gate, entry)))
         return;

@@ -1,15 +1,18 @@
 /*
- * The gate stands between the engine and the views, for the options that judge a syscall at its
- * entry: -P and -e trace-fds= keep it out, --syscall-limit counts it, -e inject= tampers with it.
+ * The gate stands between the engine and all else, for the options that act on the target at a
+ * syscall: --syscall-limit counts it, and -e inject= tampers with it.
  */
 #pragma once
 
+#include "session/sieve.h"
 #include "views/view.h"
 
 bool gate_is_needed(const struct options *options);
 
-/* It passes events on to session->events. */
-struct gate *gate_create(struct session *session);
+/* It acts on the syscalls that `judge` admits, and ends `session` at the limit. */
+struct gate *gate_create(struct session *session, const struct call_judge *judge,
+                         struct sink *next);
+/* Takes NULL too. */
 void gate_destroy(struct gate *gate);
 
 struct sink *gate_sink(struct gate *gate);

@@ -1,148 +1,73 @@
 #include "session/session.h"
 
 #include "base/clock.h"
-#include "cli/front/command.h"
 #include "decode/operands.h"
-#include "model/router.h"
 #include "session/debug_download.h"
 #include "session/descendants.h"
-#include "session/selection.h"
+#include "session/handshake.h"
+#include "session/own_process.h"
+#include "session/runner.h"
 #include "sources/perf/lifeline.h"
-#include "views/destination.h"
-#include "views/message.h"
-#include "views/view.h"
 
-#include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/time.h>
 #include <unistd.h>
 
-struct runner {
-    struct session session;
-    struct stream standard_error; /* unless the output is that */
-    struct stream_owner owner;
-    struct sink flusher;
-    struct sink merger, *past_merger;
-    struct router router;
-    VEC(struct view *) views;
-    struct selection *selection;
-    struct perf_scope scope;
-    struct lifeline
-        *lifeline; /* in place of an engine; NULL if only --duration or a signal ends it */
-
-    int signals;           /* a signalfd */
-    uint64_t end_time;     /* of --duration */
-    uint64_t period_start; /* of the next report */
-    bool finished, failed;
-    struct error error; /* the first */
-};
-
-void session_finish(struct session *session)
+static struct session *first_session(const struct runner *runner)
 {
-    CONTAINER_OF(session, struct runner, session)->finished = true;
-    if (session->engine)
-        engine_wake(session->engine);
+    return &runner->stage.acts.items[0]->session;
 }
 
-void session_fail(struct session *session, const struct error *error)
+static void source_failed(struct source_context *context, const struct error *error)
 {
-    struct runner *runner = CONTAINER_OF(session, struct runner, session);
-    if (!runner->failed)
-        runner->error = *error;
-    runner->failed = true;
-    session_finish(session);
-}
-
-static void output_failed(struct stream_owner *owner, const struct error *error)
-{
-    session_fail(&CONTAINER_OF(owner, struct runner, owner)->session, error);
-}
-
-static void flush(struct runner *runner)
-{
-    stream_flush(runner->session.messages);
-    if (runner->session.out != runner->session.messages)
-        stream_flush(runner->session.out);
-}
-
-static bool is_stalled(const struct runner *runner)
-{
-    return runner->session.out->stalled || runner->session.messages->stalled;
-}
-
-static void flush_when_idle(struct sink *sink, const struct event *event UNUSED)
-{
-    struct runner *runner = CONTAINER_OF(sink, struct runner, flusher);
-    if (!is_stalled(runner))
-        flush(runner);
+    session_fail(first_session(CONTAINER_OF(context, struct runner, context)), error);
 }
 
 /* Puts the collector's events among the engine's, in order of time. */
 static void merge_with_collector(struct sink *sink, const struct event *event)
 {
     struct runner *runner = CONTAINER_OF(sink, struct runner, merger);
-    collector_catch_up(runner->session.collector, event->time);
+    collector_catch_up(runner->context.collector, event->time);
     sink_send(runner->past_merger, event);
 }
 
-static void runner_init(struct runner *runner, const struct options *options, struct stream *out)
+static void runner_init(struct runner *runner, const struct options *options,
+                        struct destinations *outputs)
 {
     *runner = (struct runner){
-        .session = {.options = options, .out = out, .messages = out, .start_time = clock_now()},
-        .owner = {.wake_fd = -1, .deadline = TIME_NEVER, .failed = output_failed},
-        .flusher = {flush_when_idle},
-        .merger = {merge_with_collector},
+        .context = {.events = &runner->stage.bus.sink,
+                    .scope = &runner->scope,
+                    .is_machine = options->system,
+                    .follows_forks = options->engine.follow_forks,
+                    .by = options->by,
+                    .kernel_events = &options->events,
+                    .kernel_functions = &options->kfuncs,
+                    .give_up = source_failed},
         .scope.own = {getpid(), options->daemon ? getpid() : getppid()},
+        .merger = {merge_with_collector},
         .signals = -1,
-        .end_time = TIME_NEVER,
     };
-    router_init(&runner->router);
-    runner->session.events = &runner->router.sink;
-    runner->session.scope = &runner->scope;
-    runner->session.collector = collector_create(&runner->scope, runner->session.events);
-    if (out->fd != STDERR_FILENO) {
-        stream_init(&runner->standard_error, STDERR_FILENO, "standard error");
-        runner->session.messages = &runner->standard_error;
-    }
-    out->owner = runner->session.messages->owner = &runner->owner;
-    if (!options->output_separately)
-        destination_write_header(options, out, runner->session.start_time);
-}
-
-static bool create_views(struct runner *runner, struct error *error)
-{
-    vec_for_each (type, &runner->session.options->views) {
-        if (!(*type)->create)
-            continue;
-        struct view *view = (*type)->create(&runner->session, error);
-        if (!view)
-            return false;
-        vec_push(&runner->views, view);
-        if (view->sink)
-            router_add(&runner->router, view->sink, view->events);
-    }
-    router_add(&runner->router, &runner->flusher, EVENT_BIT(EVENT_IDLE));
-    return true;
+    stage_init(&runner->stage, options, outputs, &live_requests, clock_now());
+    runner->context.collector = collector_create(&runner->scope, runner->context.events);
 }
 
 /* Returns true if a signal asks for the end. */
 static bool take_signals(struct runner *runner)
 {
+    struct stage *stage = &runner->stage;
     bool ends = false;
     for (struct signalfd_siginfo info; read(runner->signals, &info, sizeof info) > 0;) {
         int signal = (int)info.ssi_signo;
         if (signal == SIGNAL_DETACH_IF_STALLED) {
-            ends |= is_stalled(runner);
+            ends |= stage_is_stalled(stage);
         } else if (signal == SIGXCPU || signal == SIGPROF) {
-            error_set(&runner->error, 0,
+            error_set(&stage->error, 0,
                       "the trace ends here: xtrace has reached its limit on CPU time");
-            ends = runner->failed = true;
+            ends = stage->failed = true;
         } else if (signal != SIGUSR1 && signal != SIGWINCH) {
             ends = true;
-        } else if (!runner->finished) {
-            vec_for_each (view, &runner->views)
-                if ((*view)->signalled)
-                    (*view)->signalled(*view, signal);
+        } else if (!stage->finished) {
+            stage_for_each_view (view, stage, signalled)
+                view->signalled(view, signal);
         }
     }
     return ends;
@@ -151,167 +76,138 @@ static bool take_signals(struct runner *runner)
 /* Nothing is traced any more, so a reader may take its time, until the user asks again. */
 static void drain(struct runner *runner)
 {
-    runner->owner.deadline = TIME_NEVER;
-    for (flush(runner); is_stalled(runner); flush(runner)) {
-        if (take_signals(runner)) {
-            runner->session.out->failed = runner->session.messages->failed = true;
-            runner->failed = true;
-            runner->error.message[0] = '\0'; /* it could only join the queue */
-        }
-    }
+    struct stage *stage = &runner->stage;
+    stage->owner.deadline = TIME_NEVER;
+    for (stage_flush(stage); stage_is_stalled(stage); stage_flush(stage))
+        if (take_signals(runner))
+            stage_abandon_output(stage);
 }
 
 static int runner_deinit(struct runner *runner)
 {
-    struct session *session = &runner->session;
-    collector_destroy(session->collector); /* first, as a view may remove an event that it made */
-    vec_for_each (view, &runner->views)
-        if ((*view)->destroy)
-            (*view)->destroy(*view);
-    vec_deinit(&runner->views);
-    router_deinit(&runner->router);
+    /* First, as a source may remove an event that it made. */
+    collector_destroy(runner->context.collector);
+    stage_destroy_views(&runner->stage);
+    plan_destroy(runner->plan);
+    source_set_destroy(&runner->sources);
     drain(runner);
     lifeline_destroy(runner->lifeline);
     vec_deinit(&runner->scope.pids);
-    stream_deinit(session->out);
-    if (session->messages != session->out)
-        stream_deinit(session->messages);
-    if (runner->failed && *runner->error.message)
-        show_error(session->options, &runner->error);
-    return runner->failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return stage_deinit(&runner->stage);
 }
 
-/* At the hard limit the kernel sends SIGKILL, so the trace must end before that. */
-static void warn_before_cpu_limit(void)
+struct plan *runner_make_plan(struct runner *runner)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_CPU, &limit) != 0 || limit.rlim_max > INT32_MAX || !limit.rlim_max)
-        return;
-    struct timeval warning = {(time_t)limit.rlim_max - 1, limit.rlim_max == 1 ? 500000 : 0};
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = warning}, NULL);
+    listener_list listeners = {0};
+    source_set_add_listeners(&runner->sources, &listeners);
+    stage_add_listeners(&runner->stage, &listeners);
+    struct plan *plan = plan_create(first_session(runner), &listeners, runner->context.events);
+    vec_deinit(&listeners);
+    return plan;
 }
 
-static bool prepare_process(struct runner *runner, struct error *error)
+/* Returns what the views need, together. */
+static struct needs prepare_for_views(struct runner *runner)
 {
-    /* A stop of this process would freeze its targets, and a failed write is reported instead. */
-    static const int ignored[] = {SIGPIPE, SIGXFSZ, SIGTSTP, SIGTTIN, SIGTTOU};
-    static const int taken[] = {SIGTERM, SIGUSR1, SIGWINCH,  SIGNAL_DETACH_IF_STALLED,
-                                SIGXCPU, SIGPROF, SIGVTALRM, SIGALRM,
-                                SIGIO,   SIGPWR};
-    static const int from_terminal[] = {SIGINT, SIGQUIT, SIGHUP};
-    const struct options *options = runner->session.options;
-    for (size_t i = 0; i < COUNT_OF(ignored); i++)
-        signal(ignored[i], SIG_IGN);
-
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < COUNT_OF(taken); i++)
-        sigaddset(&set, taken[i]);
-    /* In the command's process group these are the command's business. They stay blocked. */
-    if (!options->command || getpgrp() == getpid())
-        for (size_t i = 0; i < COUNT_OF(from_terminal); i++)
-            sigaddset(&set, from_terminal[i]);
-    sigprocmask(SIG_BLOCK, &set, NULL);
-    runner->signals = runner->owner.wake_fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
-    warn_before_cpu_limit();
-
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-    return runner->signals >= 0 || fail_errno(error, "cannot make a signalfd");
+    struct needs needs = {0};
+    stage_add_needs(&runner->stage, &needs);
+    stage_for_each_view (view, &runner->stage, region_guide)
+        runner->context.region_guide = view->region_guide;
+    if (needs.facts & FACT_DEBUG_DATA)
+        download_debug_data(first_session(runner));
+    return needs;
 }
 
-static void create_engine(struct runner *runner)
+static bool create_sources(struct runner *runner, struct error *error)
 {
-    struct session *session = &runner->session;
-    struct engine_config config = session->options->engine;
-    selection_configure(runner->selection, &config);
-    if (session->options->has_kernel_selector && config.merge_by_time) {
+    const struct options *options = runner->stage.options;
+    struct needs needs = prepare_for_views(runner);
+    if (!source_set_create(&runner->sources, &runner->context, &needs, error))
+        return false;
+    runner->plan = runner_make_plan(runner);
+    runner->context.syscalls = plan_syscalls(runner->plan);
+    stage_follow_plan(&runner->stage, runner->plan);
+    if (options->without_engine)
+        return true;
+    struct engine_config config = plan_engine_config(runner->plan);
+    if (options->has_kernel_selector && config.merge_by_time) {
         runner->past_merger = config.sink;
         config.sink = &runner->merger;
     }
-    session->engine = engine_create(&config);
+    runner->context.engine = engine_create(&config);
+    return true;
 }
 
-static bool attach_process(struct session *session, pid_t pid, struct error *error)
+static bool attach_process(struct source_context *context, pid_t pid, struct error *error)
 {
-    if (session->engine && !engine_attach(session->engine, pid, error))
+    if (context->engine && !engine_attach(context->engine, pid, error))
         return false;
-    if (!session->engine && procfs_state(pid, NULL) == '?')
+    if (!context->engine && procfs_state(pid, NULL) == '?')
         return fail(error, "cannot watch %d: there is no such process", pid);
-    vec_push(&session->scope->pids, pid);
+    vec_push(&context->scope->pids, pid);
     return true;
 }
 
 static bool attach(struct runner *runner, int link, struct error *error)
 {
-    struct session *session = &runner->session;
-    const struct options *options = session->options;
-    download_debug_data(session);
-    runner->selection =
-        selection_create(options, session, runner->views.items, runner->views.count);
-    session->syscalls = selection_syscalls(runner->selection);
-    if (!options->without_engine)
-        create_engine(runner);
-    runner->period_start = clock_now();
+    const struct options *options = runner->stage.options;
+    struct source_context *context = &runner->context;
+    runner->stage.period_start = clock_now();
 
     /* One of several pids may be gone already, such as the pgrep that listed them. */
     for (size_t i = 0; i < options->pids.count; i++) {
-        if (attach_process(session, options->pids.items[i], error))
+        if (attach_process(context, options->pids.items[i], error))
             continue;
         if (!runner->scope.pids.count && i + 1 == options->pids.count)
             return false;
-        sink_notice(session->events, "%s", error->message);
+        sink_notice(context->events, "%s", error->message);
     }
     if (options->attaches_children)
-        attach_descendants(session);
-    if (options->command && !command_greet(link, &session->command, error))
+        attach_descendants(context, &options->pids);
+    if (options->command && !handshake_greet_command(link, &runner->scope.command, error))
         return false;
-    runner->scope.command = session->command;
+    vec_for_each (act, &runner->stage.acts)
+        (*act)->session.command = runner->scope.command;
     runner->scope.follows_forks = options->engine.follow_forks;
-    if (session->engine)
-        return !options->command || engine_adopt(session->engine, session->command, error);
+    if (context->engine)
+        return !options->command || engine_adopt(context->engine, runner->scope.command, error);
     return !(options->command || options->pids.count) ||
            (runner->lifeline = lifeline_create(&runner->scope, error));
 }
 
-static bool start_views(struct runner *runner, struct error *error)
+static bool start(struct runner *runner, struct error *error)
 {
-    struct session *session = &runner->session;
     /* Only now, as the lifeline is of the command alone. */
-    runner->scope.is_machine = session->options->system;
-    vec_for_each (view, &runner->views)
-        if ((*view)->start && !(*view)->start(*view, error))
+    runner->scope.is_machine = runner->context.is_machine;
+    source_set_for_each (source, &runner->sources, start)
+        if (!source->start(source, error))
             return false;
-    if (!collector_start(session->collector, error))
+    if (!collector_start(runner->context.collector, error))
         return false;
     if (runner->scope.may_miss_threads)
-        sink_notice(session->events, "threads began faster than xtrace could attach, so the kernel "
-                                     "events of some may be missed");
+        sink_notice(runner->context.events, "threads began faster than xtrace could attach, so the "
+                                            "kernel events of some may be missed");
+    stage_for_each_view (view, &runner->stage, start)
+        view->start(view, clock_now());
     return true;
 }
 
 static void report(struct runner *runner, uint64_t now, bool is_last)
 {
-    struct period period = {.start = runner->period_start, .end = now, .is_last = is_last};
-    collector_flush(runner->session.collector);
-    vec_for_each (view, &runner->views)
-        if ((*view)->settle)
-            (*view)->settle(*view);
-    vec_for_each (view, &runner->views)
-        if ((*view)->report)
-            (*view)->report(*view, &period);
-    runner->period_start = now;
+    collector_flush(runner->context.collector);
+    if (!runner->stage.acts.items[0]->type->steers)
+        source_set_for_each (source, &runner->sources, measure)
+            source->measure(source);
+    stage_report(&runner->stage, now, is_last);
 }
 
 static uint64_t earliest_tick(const struct runner *runner)
 {
-    uint64_t earliest = collector_deadline(runner->session.collector);
-    vec_for_each (view, &runner->views)
-        if ((*view)->tick && (*view)->next_tick)
-            earliest = min_u64(earliest, (*view)->next_tick);
+    uint64_t earliest = collector_deadline(runner->context.collector);
+    source_set_for_each (source, &runner->sources, next_tick)
+        earliest = min_u64(earliest, source->next_tick);
+    stage_for_each_view (view, &runner->stage, next_tick)
+        earliest = min_u64(earliest, view->next_tick);
     return earliest;
 }
 
@@ -324,123 +220,140 @@ static bool wait_untraced(struct runner *runner, uint64_t deadline, struct pollf
     wakers[count - 1] =
         (struct pollfd){runner->lifeline ? lifeline_fd(runner->lifeline) : -1, POLLIN};
     if (runner->lifeline && lifeline_has_ended(runner->lifeline)) {
-        lifeline_tell_survivors(&runner->scope, runner->session.events);
+        lifeline_tell_survivors(&runner->scope, runner->context.events);
         return false;
     }
     ppoll(wakers, count, deadline == TIME_NEVER ? NULL : &timeout, NULL);
     return true;
 }
 
+/* `waker` goes through the descriptors in the order of run_until. */
+static void serve(struct runner *runner, const struct pollfd *waker)
+{
+    source_set_for_each (source, &runner->sources, ready)
+        if ((waker++)->revents)
+            source->ready(source);
+    source_set_for_each (source, &runner->sources, next_tick)
+        if (source->next_tick <= clock_now())
+            source->tick(source);
+    stage_for_each_view (view, &runner->stage, ready)
+        if ((waker++)->revents)
+            view->ready(view);
+    stage_for_each_view (view, &runner->stage, next_tick)
+        if (view->next_tick <= clock_now())
+            view->tick(view, clock_now());
+}
+
 /* Returns false once no target is left. */
 static bool run_until(struct runner *runner, uint64_t deadline)
 {
-    AUTO_FREE struct pollfd *wakers = xcalloc(3 + runner->views.count, sizeof *wakers);
-    struct session *session = &runner->session;
-    struct view **views = runner->views.items;
-    size_t count = runner->views.count;
-    for (size_t i = 0; i < count; i++)
-        wakers[i] = (struct pollfd){.fd = views[i]->ready ? views[i]->fd : -1, .events = POLLIN};
-    wakers[count] = (struct pollfd){.fd = runner->signals, .events = POLLIN};
-    wakers[count + 1] = (struct pollfd){.fd = collector_fd(session->collector), .events = POLLIN};
-    if (session->engine
-            ? engine_run(session->engine, deadline, wakers, count + 2) == ENGINE_FINISHED
-            : !wait_untraced(runner, deadline, wakers, count + 3))
+    AUTO_FREE struct pollfd *wakers =
+        xcalloc(runner->sources.count + runner->stage.acts.count + 3, sizeof *wakers);
+    struct source_context *context = &runner->context;
+    size_t count = 0;
+    source_set_for_each (source, &runner->sources, ready)
+        wakers[count++] = (struct pollfd){source->fd, POLLIN};
+    stage_for_each_view (view, &runner->stage, ready)
+        wakers[count++] = (struct pollfd){view->fd, POLLIN};
+    wakers[count++] = (struct pollfd){runner->signals, POLLIN};
+    wakers[count++] = (struct pollfd){collector_fd(context->collector), POLLIN};
+    if (context->engine ? engine_run(context->engine, deadline, wakers, count) == ENGINE_FINISHED
+                        : !wait_untraced(runner, deadline, wakers, count + 1))
         return false;
-
-    collector_drain(session->collector);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t now = clock_now();
-        if (views[i]->ready && wakers[i].revents)
-            views[i]->ready(views[i]);
-        if (views[i]->tick && views[i]->next_tick && views[i]->next_tick <= now)
-            views[i]->tick(views[i], now);
-    }
+    collector_drain(context->collector);
+    serve(runner, wakers);
     return true;
 }
 
 static void trace(struct runner *runner)
 {
-    const struct options *options = runner->session.options;
+    struct stage *stage = &runner->stage;
+    const struct options *options = stage->options;
     uint64_t now = clock_now();
     uint64_t next_report = options->interval ? now + options->interval : TIME_NEVER;
-    if (options->duration)
-        runner->owner.deadline = runner->end_time = now + options->duration;
+    uint64_t end = stage->owner.deadline = options->duration ? now + options->duration : TIME_NEVER;
 
-    while (!runner->finished) {
-        if (!run_until(runner,
-                       min_u64(min_u64(runner->end_time, next_report), earliest_tick(runner))))
+    while (!stage->finished) {
+        if (!run_until(runner, min_u64(min_u64(end, next_report), earliest_tick(runner))))
             break;
         now = clock_now();
-        if (take_signals(runner) || now >= runner->end_time)
+        if (take_signals(runner) || now >= end)
             break;
         if (now >= next_report) {
             report(runner, now, false);
             next_report += (1 + (now - next_report) / options->interval) * options->interval;
         }
-        flush(runner);
+        stage_flush(stage);
     }
-    runner->finished = true;
+    stage->finished = true;
 }
 
 static void conclude(struct runner *runner)
 {
-    struct session *session = &runner->session;
-    runner->owner.deadline = 0; /* no reader may hold up the detach */
-    collector_drain(session->collector);
-    vec_for_each (view, &runner->views)
-        if ((*view)->stop)
-            (*view)->stop(*view);
+    struct source_context *context = &runner->context;
+    runner->stage.owner.deadline = 0; /* no reader may hold up the detach */
+    collector_drain(context->collector);
+    stage_for_each_view (view, &runner->stage, stop)
+        view->stop(view);
+    source_set_for_each (source, &runner->sources, stop)
+        source->stop(source);
     uint64_t end = clock_now();
-    collector_stop(session->collector);
-    if (session->engine) {
-        engine_detach(session->engine);
-        selection_report_unmatched(runner->selection);
+    collector_stop(context->collector);
+    if (context->engine) {
+        engine_detach(context->engine);
+        plan_report_unmatched(runner->plan);
     }
     if (descriptors_refused_by())
-        sink_notice(session->events,
+        sink_notice(context->events,
                     "the descriptors of %d could not be named or matched to paths: it is not "
                     "dumpable; run with sudo",
                     descriptors_refused_by());
     report(runner, end, true);
-    if (session->engine && engine_harmed_target(session->engine))
-        session_fail(session, &(struct error){.message = "a target died in xtrace's code"});
+    source_set_for_each (source, &runner->sources, finish) {
+        stage_flush(&runner->stage);
+        source->finish(source);
+    }
+    if (context->engine && engine_harmed_target(context->engine))
+        stage_finish(&runner->stage, &(struct error){.message = "a target died in xtrace's code"});
 }
 
-int session_run(const struct options *options, struct stream *out, int link)
+int session_run(const struct options *options, struct destinations *outputs, int link)
 {
     struct runner runner;
     struct error error;
-    runner_init(&runner, options, out);
-    if (prepare_process(&runner, &error) && create_views(&runner, &error) &&
-        attach(&runner, link, &error) && start_views(&runner, &error)) {
+    runner_init(&runner, options, outputs);
+    runner.signals = runner.stage.owner.wake_fd = own_process_prepare(options->command, &error);
+    if (runner.signals >= 0 && stage_create_views(&runner.stage, &error) &&
+        create_sources(&runner, &error) && attach(&runner, link, &error) &&
+        start(&runner, &error)) {
         if (options->command)
-            command_release(link);
-        flush(&runner); /* a JSON header tells its reader that the trace has begun */
+            handshake_release_command(link);
+        stage_flush(&runner.stage); /* a JSON header tells its reader that the trace has begun */
         trace(&runner);
         conclude(&runner);
     } else {
-        session_fail(&runner.session, &error);
-        router_deinit(&runner.router); /* the detach is no news */
+        stage_finish(&runner.stage, &error);
+        router_deinit(&runner.stage.bus); /* the detach is no news */
         if (options->command)
             close(link);
     }
     drain(&runner); /* now, as under --seccomp-bpf the engine lasts as long as the command */
-    struct engine *engine = runner.session.engine;
-    runner.session.engine = NULL;
+    struct engine *engine = runner.context.engine;
+    runner.context.engine = NULL;
     engine_destroy(engine);
-    selection_destroy(runner.selection);
     return runner_deinit(&runner);
 }
 
-int session_run_alone(const struct options *options, struct stream *out)
+int session_run_alone(const struct options *options, struct destinations *outputs)
 {
     struct runner runner;
     struct error error;
-    runner_init(&runner, options, out);
-    bool is_ready = create_views(&runner, &error);
+    runner_init(&runner, options, outputs);
+    struct act *act = runner.stage.acts.items[0];
+    bool is_ready = stage_create_views(&runner.stage, &error);
     if (is_ready)
-        download_debug_data(&runner.session);
-    if (!is_ready || !options->views.items[0]->run_alone(&runner.session, &error))
-        session_fail(&runner.session, &error);
+        prepare_for_views(&runner);
+    if (!is_ready || !act->type->run_alone(&act->session, &error))
+        stage_finish(&runner.stage, &error);
     return runner_deinit(&runner);
 }

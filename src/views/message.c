@@ -1,13 +1,12 @@
 #include "views/message.h"
 
-#include "cli/personalities/personality.h"
 #include "report/escape.h"
 
 #include <stdio.h>
 
 void add_message(struct buffer *out, const struct options *options, const char *text)
 {
-    buffer_printf(out, "%s: ", options->personality->name);
+    buffer_printf(out, "%s: ", options->own_name);
     escape_text(out, text);
     buffer_add_char(out, '\n');
 }

@@ -1,9 +1,11 @@
 /*
- * All that the command line asked for. A personality fills it in, options_complete checks it and
- * settles the defaults, and from then on it is only read. Its strings point into argv.
+ * What the command line asked for, of the options that views share. A personality fills it in,
+ * options_complete checks it and settles the defaults, and from then on it is only read. Its
+ * strings point into argv. A view keeps the values of its own options in a `struct settings_type`.
  */
 #pragma once
 
+#include "base/number_set.h"
 #include "base/parse.h"
 #include "decode/decode.h"
 #include "decode/prototypes/library.h"
@@ -12,13 +14,9 @@
 #include "host/procfs.h"
 #include "model/call_filter.h"
 #include "report/paths/path_table.h"
+#include "report/timestamp.h"
 #include "sources/ptrace/engine.h"
 #include "sources/ptrace/injection.h"
-#include "views/io/io_table.h"
-#include "views/live/live.h"
-#include "views/stack/stack_report.h"
-#include "views/summary/summary.h"
-#include "views/summary/summary_report.h"
 
 struct option_row;
 struct personality;
@@ -33,6 +31,7 @@ enum output_format {
     FORMAT_PERFETTO,
     FORMAT_CALLGRIND,
     FORMAT_PPROF,
+    FORMAT_COUNT,
 };
 
 enum color_choice {
@@ -74,20 +73,38 @@ enum request {
     REQUEST_VERSION,
 };
 
-/* Kinds of option that only some views have a use for. */
-enum option_use {
-    USE_LINES = 1 << 0,
-    USE_GAPS = 1 << 1, /* -r, which other lines than those of calls can have */
-    USE_TABLE = 1 << 2,
-    USE_CALLS = 1 << 3,
+typedef VEC(const char *) string_list;
+
+struct output {
+    const char *path; /* a file, "|COMMAND", or NULL for a standard stream */
+    enum output_format format;
 };
 
-typedef VEC(const char *) string_list;
+/* One view, written to one output. */
+struct showing {
+    const struct view_type *view;
+    size_t output; /* an index */
+};
+
+/* The values of one view's own options. */
+struct settings_type {
+    size_t size;
+    const void *defaults;
+    void (*deinit)(void *settings); /* or NULL */
+};
+
+struct settings {
+    const struct settings_type *type;
+    void *values;
+};
 
 struct options {
     const struct personality *personality;
+    const char *own_name; /* that messages begin with */
     enum request request;
-    VEC(const struct option_row *) given; /* those with a `use`, each once */
+    VEC(const struct option_row *) given; /* those that only some views honour, each once */
+    /* Runs another command line, in a process that has been forked for it. */
+    int (*run)(struct options *options);
 
     /* The targets. */
     bool system;
@@ -115,7 +132,6 @@ struct options {
     struct probe_selection probes;
     struct pattern_list events;
     struct pattern_list kfuncs;
-    const char *funccount_pattern; /* as it was given */
     struct call_filter filter;
     string_list paths;           /* -P */
     struct number_set trace_fds; /* -e trace-fds= */
@@ -129,57 +145,52 @@ struct options {
     bool has_prototype_file; /* ltrace's -F, which replaces ~/.ltrace.conf */
 
     /* How to show it. */
-    VEC(const struct view_type *) views;
-    struct live_format live;
-    struct summary_config summary;
-    struct summary_format table;
-    struct stack_format stacks;
-    struct {
-        unsigned kinds; /* enum snoop_kind */
-        bool has_lines, has_counts;
-    } snoop;
+    VEC(const struct view_type *) views; /* as chosen */
+    VEC(struct settings) settings;
+    enum time_style time_style;
+    unsigned time_precision;
+    unsigned timestamp_level; /* how many -t */
     struct path_shape shape;
     bool threshold_chosen;
     uint64_t path_limit;
-    bool shows_paths; /* a view has taken those three */
-    uint64_t top;     /* or 0 */
+    uint64_t top;         /* or 0 */
+    uint64_t sample_rate; /* or 0 */
     bool histogram;
-    uint64_t sample_rate;
-    bool samples; /* a view has taken that */
-    io_capacity_list capacities;
-    bool takes_capacities; /* a view has taken those */
     enum split_by by;
     bool like_strace; /* in the wording of messages and tables */
     unsigned quiet;
     bool quiet_chosen;
-    bool always_show_pid;
-    unsigned timestamp_level; /* how many -t */
 
     /* Where. */
-    const char *output; /* a file, "|COMMAND", or NULL */
-    enum output_format format;
+    VEC(struct output) outputs;   /* no two of one format; in the end, at least one */
+    VEC(struct showing) showings; /* with the views that come with any trace */
+    enum output_format format;    /* --format */
     enum color_choice color;
     bool append;
     bool output_separately;
     bool takes_screen; /* a view does, so a command is kept off the terminal */
 };
 
-void options_init(struct options *options, const struct personality *personality);
 void options_deinit(struct options *options);
 
 /* Does nothing if it is there already. */
 void options_add_view(struct options *options, const struct view_type *view);
 bool options_have_view(const struct options *options, const struct view_type *view);
 
-/* Failure is a usage error. */
-bool options_complete(struct options *options, struct error *error);
-/* Its part for options that no view honours. */
-bool options_check_uses(const struct options *options, struct error *error);
-/* Its part for --snoop, which takes the place of the live and summary views. */
-void options_settle_snoop(struct options *options);
-/* Its part for --system and the kernel's selectors, once the views are chosen. */
-bool options_settle_kernel(struct options *options, struct error *error);
-void options_add_kernel_sources(struct options *options);
+const void *options_settings(const struct options *options, const struct settings_type *type);
+void *options_edit_settings(struct options *options, const struct settings_type *type);
+
+/* Declares NAME_settings_type, with NAME_settings() to read the values and edit_NAME_settings(). */
+#define DECLARE_SETTINGS(name, type)                                                \
+    extern const struct settings_type name##_settings_type;                         \
+    static inline const struct type *name##_settings(const struct options *options) \
+    {                                                                               \
+        return options_settings(options, &name##_settings_type);                    \
+    }                                                                               \
+    static inline struct type *edit_##name##_settings(struct options *options)      \
+    {                                                                               \
+        return options_edit_settings(options, &name##_settings_type);               \
+    }
 
 extern const struct keyword format_names[];
 

@@ -2,23 +2,28 @@
 
 #include <unistd.h>
 
-bool path_output_configure(struct options *options, double default_threshold, struct error *error)
+bool path_output_check(const struct options *options, const struct output *output,
+                       struct error *error)
 {
-    enum output_format format = options->format;
+    enum output_format format = output->format;
     if (options->interval && format != FORMAT_TEXT && format != FORMAT_JSON &&
         format != FORMAT_FOLDED)
         return fail(error, "--interval needs a format that can repeat: text, json or folded");
-    if ((format == FORMAT_PPROF || format == FORMAT_PERFETTO) && !options->output &&
+    if ((format == FORMAT_PPROF || format == FORMAT_PERFETTO) && !output->path &&
         isatty(STDERR_FILENO))
         return fail(error, "that format is binary, and not for a terminal: add -o FILE");
-    if (format == FORMAT_TEXT && !options->threshold_chosen)
-        options->shape.threshold = default_threshold;
-    if (!options->path_limit)
-        options->path_limit = DEFAULT_PATH_LIMIT;
-    options->shows_paths = true;
-    options->shape.top = options->top;
-    options->shape.by_callers |= options->by == BY_CALLER;
     return true;
+}
+
+struct path_shape path_output_shape(const struct session *session, double default_threshold)
+{
+    const struct options *options = session->options;
+    struct path_shape shape = options->shape;
+    if (session->format == FORMAT_TEXT && !options->threshold_chosen)
+        shape.threshold = default_threshold;
+    shape.top = options->top;
+    shape.by_callers |= options->by == BY_CALLER;
+    return shape;
 }
 
 static void describe_targets(struct buffer *out, const struct options *options)
@@ -34,7 +39,7 @@ static void describe_targets(struct buffer *out, const struct options *options)
 void path_output_notices(struct session *session, const struct path_tree *tree)
 {
     if (tree->has_merged)
-        sink_notice(session->events,
+        sink_notice(session->notices,
                     "there were more distinct paths than the limit of %zu allows, so the later "
                     "ones are under [merged paths]; --max-paths raises it",
                     tree->limit);
@@ -52,20 +57,19 @@ void path_output_write(struct session *session, const struct path_report *report
     CLEANUP(buffer_deinit) struct buffer subject = {0};
     describe_targets(&subject, options);
     struct path_report full = *report;
-    full.shape = options->shape;
     full.subject = buffer_text(&subject);
     full.start = period->start;
     full.end = period->end;
     full.elapsed = period->end - session->start_time;
 
-    if (options->format == FORMAT_TEXT)
+    if (session->format == FORMAT_TEXT)
         period_write_heading(session, period);
-    if (!writers[options->format](session->out, &full))
-        sink_notice(session->events, "some paths are too long for this report, which merges "
-                                     "their far ends");
+    if (!writers[session->format](session->out, &full))
+        sink_notice(session->notices, "some paths are too long for this report, which merges "
+                                      "their far ends");
     path_output_notices(session, report->tree);
     vec_for_each (pattern, &options->shape.callees.patterns)
         if (period->is_last && !pattern->matched)
-            sink_notice(session->events, "--callers: no function in the report matches '%s'",
+            sink_notice(session->notices, "--callers: no function in the report matches '%s'",
                         pattern->text);
 }

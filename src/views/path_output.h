@@ -11,16 +11,15 @@
 /* What the text of a profile hides by default. */
 #define PROFILE_THRESHOLD 0.5
 
-/*
- * For the view's `configure`: takes --depth, --threshold, --callers, --max-paths and --top, and
- * refuses --interval where the format is one document. Text hides branches under
- * `default_threshold` percent. Afterwards, options->path_limit is for path_tree_init.
- */
-bool path_output_configure(struct options *options, double default_threshold, struct error *error);
+/* For the view's `check`: refuses --interval where the format is one document. */
+bool path_output_check(const struct options *options, const struct output *output,
+                       struct error *error);
 
-/* Writes the report in the chosen format, with a notice if paths were merged. */
+/* What the options ask to see. Text hides branches under `default_threshold` percent. */
+struct path_shape path_output_shape(const struct session *session, double default_threshold);
+
+/* Writes the report, which has its shape, with a notice if paths were merged. */
 void path_output_write(struct session *session, const struct path_report *report,
                        const struct period *period);
-
 /* That notice alone, for a view that writes a report of its own. */
 void path_output_notices(struct session *session, const struct path_tree *tree);

@@ -1,11 +1,13 @@
 #include "views/view.h"
 
+#include "base/clock.h"
+
 void period_write_heading(const struct session *session, const struct period *period)
 {
     const struct options *options = session->options;
     struct buffer *out = &session->out->text;
-    struct timestamp_writer stamps = {.style = options->live.time_style,
-                                      .precision = options->live.time_precision};
+    struct timestamp_writer stamps = {.style = options->time_style,
+                                      .precision = options->time_precision};
     if (!options->interval)
         return;
     buffer_add_char(out, '\n');
@@ -13,4 +15,23 @@ void period_write_heading(const struct session *session, const struct period *pe
         timestamp_add(out, &stamps, period->end);
         buffer_add_char(out, '\n');
     }
+}
+
+void need_selected_calls(const struct options *options, struct needs *needs)
+{
+    needs->calls.syscalls = options->syscalls;
+    needs->calls.selected_probes = !probe_selection_is_empty(&options->probes);
+    needs->calls.selected_operands = true;
+    /* Syscalls and library calls are named and decoded without it. */
+    if (!options->probes.is_default && !pattern_list_is_empty(&options->probes.functions))
+        needs->facts |= FACT_DEBUG_DATA;
+}
+
+void need_samples(const struct options *options, unsigned default_rate, struct sample_needs samples,
+                  struct needs *needs)
+{
+    needs->samples = samples;
+    needs->samples.period =
+        NS_PER_SECOND / (options->sample_rate ? options->sample_rate : default_rate);
+    needs->facts |= FACT_DEBUG_DATA;
 }

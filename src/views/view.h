@@ -1,37 +1,65 @@
 /*
- * A view is one way to show a trace: it joins an analysis to an output. Each lives in a file
- * src/cli/view_NAME.c, which defines a `struct view_type`; a row of the option table picks it.
+ * A view is one way to show a trace, and a function of the events that it is sent: it asks neither
+ * the machine nor a clock. Each has a folder, with its options, its analysis and its report.
  *
- * The session creates the views, attaches, calls `start`, and then runs the engine, calling the
- * other hooks between runs. So a hook may call the engine, and a sink may not. Every hook may be
- * NULL.
+ * A `struct view_type` says what it needs and which options it honours. The session makes one
+ * `struct view` of it for each output, and calls the hooks between runs of the sources. So a hook
+ * may ask things of the session, and a sink may only end it. Every hook may be NULL.
  */
 #pragma once
 
 #include "report/stream.h"
-#include "sources/perf/collector.h"
-#include "sources/ptrace/engine.h"
-#include "views/options.h"
+#include "sources/needs.h"
+#include "views/option_row.h"
 
-/* What a view may use. It outlives the views. */
-struct session {
-    const struct options *options;
-    struct stream *out;       /* the session flushes it, and has written any JSON header */
-    struct stream *messages;  /* standard error, which may be `out` too */
-    struct sink *events;      /* reaches every view: for notices, and for sources of a view's own */
-    struct engine *engine;    /* from `start` on; NULL under options->without_engine */
-    struct perf_scope *scope; /* from `start` on: the targets, for perf events */
-    struct syscall_source *syscalls; /* from `start` on: those selected */
-    struct collector *collector;     /* takes requests until `start`; the session runs it */
-    pid_t command;                   /* from `start` on; 0 if there is none */
-    uint64_t start_time;             /* JSON times count from here */
+struct region_guide;
+struct session;
+
+typedef bool thread_filter(void *context, const struct thread *thread);
+
+struct session_requests {
+    /* Ends the trace soon, with its reports. An error, unless NULL, makes the exit status 1. */
+    void (*finish)(struct session *session, const struct error *error);
+    /*
+     * Has EVENT_SNAPSHOT sent now, for each thread that `wanted` accepts. It is cheaper if the
+     * trace ends straight after it.
+     */
+    void (*snapshot)(struct session *session, thread_filter *wanted, void *context, bool is_last);
+
+    /* These are for a view that `steers`. */
+    /* Each has facts sent now: samples and all else but the regions; and those, which cost more. */
+    void (*measure)(struct session *session);
+    void (*measure_regions)(struct session *session);
+    /*
+     * Takes over `needs`, in place of the view's own. Calls can only change from none or to none.
+     * If a thread will not stop for that, nothing changes and it fails, so try again later.
+     */
+    bool (*change_needs)(struct session *session, struct needs *needs);
+    void (*change_samples)(struct session *session, struct sample_needs samples);
 };
 
-/*
- * Both end the trace soon, with its reports; the second with exit status 1. A sink may call them.
- */
-void session_finish(struct session *session);
-void session_fail(struct session *session, const struct error *error);
+/* The trace, as one view has it. It outlives the view. */
+struct session {
+    const struct session_requests *requests;
+    const struct options *options;
+    const char *path; /* of -o, or NULL */
+    enum output_format format;
+    struct stream *out;      /* the session flushes it, and has written any JSON header */
+    struct stream *messages; /* standard error, which may be `out` too */
+    struct sink *notices;
+    pid_t command;       /* from `start` on; 0 if there is none */
+    uint64_t start_time; /* JSON times count from here */
+};
+
+static inline void session_finish(struct session *session)
+{
+    session->requests->finish(session, NULL);
+}
+
+static inline void session_fail(struct session *session, const struct error *error)
+{
+    session->requests->finish(session, error);
+}
 
 /* The time that a report covers. */
 struct period {
@@ -46,72 +74,91 @@ void period_write_heading(const struct session *session, const struct period *pe
 struct view {
     struct sink *sink;
     unsigned events; /* the EVENT_BITs that `sink` wants */
+    struct region_guide *region_guide;
 
-    /* Every callee gets its signature, and plans that copy its arguments. */
-    bool decodes_arguments;
-    /* Called once for each new callee, after that, to ask for more: see callee_capture_also. */
+    /* Called once for each new callee that it needs, to ask for more: see callee_capture_also. */
     void (*prepare)(struct view *self, struct callee *callee);
 
-    /* Once the targets are traced. A command has not reached its execve yet. */
-    bool (*start)(struct view *self, struct error *error);
-    /* Called at `next_tick`, which it must move on or set to 0. */
-    void (*tick)(struct view *self, uint64_t now);
-    uint64_t next_tick;
-    /* Called when `fd` is readable. */
-    void (*ready)(struct view *self);
-    int fd;
-    /* Called for SIGUSR1 and SIGWINCH. */
-    void (*signalled)(struct view *self, int signal);
+    /* Once the targets are traced and every source runs. A command has not reached its execve yet.
+     */
+    void (*start)(struct view *self, uint64_t now);
     /* Just before the detach, while the targets that are left can still be looked at. */
     void (*stop)(struct view *self);
-    /* Before any view's `report`: a source sends what it has counted. */
-    void (*settle)(struct view *self);
     /* Prints and resets, at each --interval and at the end. */
     void (*report)(struct view *self, const struct period *period);
+    /* Called for SIGUSR1 and SIGWINCH. */
+    void (*signalled)(struct view *self, int signal);
     void (*destroy)(struct view *self);
+
+    /* For a view that has a user to answer. `tick` must move `next_tick` on, or set it to 0. */
+    void (*tick)(struct view *self, uint64_t now);
+    uint64_t next_tick;
+    void (*ready)(struct view *self); /* `fd` is readable */
+    int fd;
 };
 
 #define FORMAT_BIT(format) (1U << (format))
 #define TEXT_AND_JSON (FORMAT_BIT(FORMAT_TEXT) | FORMAT_BIT(FORMAT_JSON))
 
-struct view_type {
-    const char *name;      /* as messages call it: "--tree" */
-    unsigned formats;      /* the FORMAT_BITs that it can write */
-    unsigned honours;      /* bits of enum option_use; other such options are refused */
-    bool shows_calls;      /* with no selector, it gets the default selection */
-    bool to_stdout;        /* unless there is -o */
-    bool shows_notices;    /* and nothing else may write where it draws */
-    bool takes_pid;        /* a lone number in place of the command is a -p */
-    bool reports_periods;  /* --interval means something to it */
-    bool takes_system;     /* it works under --system, with no engine */
-    bool ignores_commands; /* with `run_alone`: needs neither a command nor -p */
+/* What to tell a user who gives such options. A list of these ends with no `uses`. */
+struct refusal {
+    unsigned uses;
+    const char *why;
+};
 
-    /*
-     * After parsing, and before the default selection is made: checks the options, and adds what it
-     * needs to `syscalls` and `probes`. Failure is a usage error. May be NULL.
-     */
-    bool (*configure)(struct options *options, struct error *error);
+#define REFUSALS(...) ((const struct refusal[]){__VA_ARGS__, {0}})
+
+struct view_type {
+    const char *name; /* as messages call it: "--tree" */
+    unsigned formats; /* the FORMAT_BITs that it can write */
+    /* Bits of enum option_use. An option that none of the chosen views honours is an error. */
+    unsigned honours;
+    const struct refusal *refusals; /* may be NULL */
+
+    bool shows_calls; /* with no selector, it gets the default selection */
+    bool has_title; /* its text is a report, which is headed by `name` if others share its output */
+    bool to_stdout; /* unless there is -o */
+    bool shows_notices;        /* and nothing else may write where it draws */
+    bool runs_by_itself;       /* with no other view, and one output */
+    bool steers;               /* it changes its needs, and says when to measure */
+    bool follows_forks;        /* it implies -f */
+    bool takes_pid;            /* a lone number in place of the command is a -p */
+    bool takes_system;         /* it works under --system, with no engine */
+    bool ignores_commands;     /* with `run_alone`: needs neither a command nor -p */
+    uint64_t default_duration; /* of a trace that nothing else would end */
+    uint64_t default_interval;
+    const struct view_type *under_system; /* another that then runs in its place, or NULL */
+
+    /* For what `honours` cannot say. Failure is a usage error. May be NULL. */
+    bool (*check)(const struct options *options, const struct output *output, struct error *error);
+    /* Fills in `needs`, which is empty. May be NULL. */
+    void (*needs)(const struct options *options, enum output_format format, struct needs *needs);
 
     /* One of these two is set. `run_alone` is for a view that traces nothing, such as --list. */
     struct view *(*create)(struct session *session, struct error *error);
     bool (*run_alone)(struct session *session, struct error *error);
 };
 
-extern const struct view_type live_view;
-extern const struct view_type summary_view;
-extern const struct view_type messages_view, crash_view;
-extern const struct view_type events_source, kfunc_source, machine_syscalls_source;
-extern const struct view_type list_view;
-extern const struct view_type cpu_profile_view, offcpu_profile_view, wall_profile_view;
-extern const struct view_type io_profile_view;
-extern const struct view_type snoop_view;
-extern const struct view_type memory_view, alloc_profile_view;
-extern const struct view_type explain_view;
-extern const struct view_type funccount_view;
-extern const struct view_type stack_view;
-extern const struct view_type stack_on_request_view;
-extern const struct view_type tree_view;
-extern const struct view_type timeline_view;
-extern const struct view_type locks_view;
-extern const struct view_type stats_view, io_view;
-extern const struct view_type watch_view, processes_view;
+static inline const struct view_type *view_to_run(const struct options *options,
+                                                  const struct view_type *chosen)
+{
+    return options->system && chosen->under_system ? chosen->under_system : chosen;
+}
+
+/* Each of these is for a view's `needs`. */
+/* The calls that the command line selects. */
+void need_selected_calls(const struct options *options, struct needs *needs);
+/* Samples at --rate, or else at `default_rate`. */
+void need_samples(const struct options *options, unsigned default_rate, struct sample_needs samples,
+                  struct needs *needs);
+
+#define SAMPLES_NO_CALLS(name)                                                              \
+    {                                                                                       \
+        USE_CALLS, name " samples and traces no calls, so it takes no selector or filter; " \
+                        "to time chosen calls, use -c or --tree"                            \
+    }
+#define CHOOSES_OWN_CALLS(name)                                                         \
+    {                                                                                   \
+        USE_CALLS | USE_HISTOGRAM,                                                      \
+            name " chooses its own calls, and takes no selector, filter or --histogram" \
+    }

@@ -1,11 +1,11 @@
 #include "watch/instruments.h"
 
 #include "base/clock.h"
-#include "watch/selection.h"
+#include "decode/operands.h"
+#include "views/io/view.h"
+#include "watch/page_needs.h"
 
 #define COST_PERIOD NS_PER_SECOND
-/* Between looks at the threads, on pages that show no sampled stack. */
-#define GLANCE_PERIOD (50 * NS_PER_MS)
 /* Reading the regions of more would hold the process up, so it is done only on request. */
 #define RSS_MEASURED_UNASKED (UINT64_C(1) << 30)
 
@@ -17,13 +17,6 @@ enum {
     /* Measuring regions takes no more than one part in this many of the time. */
     REGION_SPACING = 50,
 };
-
-static void accept(struct sink *sink, const struct event *event)
-{
-    struct instruments *instruments = CONTAINER_OF(sink, struct instruments, sink);
-    bool is_for_sampler = instruments->sampling.view.events & EVENT_BIT(event->type);
-    sink_send(is_for_sampler ? &instruments->sampling.sink : &instruments->router.sink, event);
-}
 
 static void sort_sample(struct sink *sink, const struct event *event)
 {
@@ -42,20 +35,12 @@ static void sort_sample(struct sink *sink, const struct event *event)
         sink_send(&readings->thread.sink, event);
 }
 
-static bool follows_io(enum probes probes)
+void instruments_prepare(struct instruments *instruments, struct callee *callee)
 {
-    return probes == PROBES_SYSCALLS || probes == PROBES_IO_STACKS;
-}
-
-static void prepare(struct view *view, struct callee *callee)
-{
-    struct instruments *instruments = CONTAINER_OF(view, struct instruments, view);
     struct readings *readings = &instruments->readings;
     enum probes armed = readings->armed;
-    if (follows_io(armed))
-        transfers_prepare(callee);
     if (armed == PROBES_CALL_STACKS ||
-        (armed == PROBES_IO_STACKS && io_profile_counts(callee->abi, callee->number)))
+        (armed == PROBES_IO_STACKS && syscall_moves_data(callee->abi, callee->number)))
         callee_capture_also(callee, CAPTURE_STACK);
     if (armed == PROBES_ALLOCATIONS)
         allocations_prepare(readings->allocations, callee);
@@ -72,11 +57,10 @@ static void route(struct instruments *instruments)
     router_deinit(router);
     router_add(router, &readings->threads.sink, THREAD_EVENTS | EVENT_BIT(EVENT_SAMPLE));
     router_add(router, &instruments->sample_sorter, EVENT_BIT(EVENT_SAMPLE));
-    router_add(router, transfers_sink(instruments->transfers),
-               TRANSFERS_EVENTS & ~(follows_io(armed) ? 0 : CALL_EVENTS));
-    router_add(router, stats_sink(instruments->stats), STATS_EVENTS & ~CALL_EVENTS);
-    router_add(router, io_sink(readings->io), IO_EVENTS);
-    router_add(router, regions_sink(readings->regions), lives);
+    router_add(router, &instruments->stats.sink, STATS_EVENTS & ~CALL_EVENTS);
+    router_add(router, io_sink(readings->io),
+               IO_EVENTS | (armed == PROBES_IO_STACKS ? EVENT_BIT(EVENT_CALL_ENTER) : 0));
+    router_add(router, &readings->regions.sink, REGIONS_EVENTS);
     router_add(router, allocations_sink(readings->allocations),
                lives | (armed == PROBES_ALLOCATIONS ? CALL_EVENTS : 0));
     if (readings->summary)
@@ -120,8 +104,6 @@ static void change_analysis(struct instruments *instruments, const struct probe_
     if (probes == PROBES_SYSCALLS || probes == PROBES_ALL_CALLS || probes == PROBES_FUNCTION)
         readings->summary = summary_create(
             &(struct summary_config){.by = probes == PROBES_FUNCTION ? BY_CALLER : BY_NOTHING});
-    if (follows_io(probes))
-        transfers_forget(instruments->transfers);
     if (probes == PROBES_IO_STACKS)
         io_focus(readings->io, &(struct io_key){(enum io_scope)subject->id, subject->name,
                                                 .device = subject->item});
@@ -143,42 +125,23 @@ static bool needs_engine(enum probes probes)
     return probes != PROBES_NONE && probes != PROBES_THREAD;
 }
 
-static bool reselect(struct instruments *instruments, const struct probe_request *request)
+static bool reselect(struct instruments *instruments, struct probe_request request)
 {
-    struct watch_selection *selection =
-        watch_selection_arm(instruments->session, request, &instruments->view);
-    if (!selection)
-        return false;
-    watch_selection_destroy(instruments->selection);
-    instruments->selection = selection;
-    return true;
-}
-
-static void init_sampling(struct instruments *instruments)
-{
-    bool has_stacks = instruments->samples_cpu_stacks;
-    sampling_init(&instruments->sampling, instruments->session, &instruments->router.sink,
-                  (struct sampler_config){.period = has_stacks ? 0 : GLANCE_PERIOD,
-                                          .on_cpu = true,
-                                          .off_cpu = true,
-                                          .kernel_frames = true,
-                                          .only_counts_cpu = !has_stacks});
+    struct session *session = instruments->session;
+    struct needs needs = {0};
+    struct error error;
+    request.needs_cpu_stacks = instruments->samples_cpu_stacks;
+    if (!watch_needs(session->options, &request, &needs, &error))
+        sink_notice(session->notices, "%s", error.message);
+    return session->requests->change_needs(session, &needs);
 }
 
 static void sample_cpu_stacks(struct instruments *instruments, bool is_wanted)
 {
-    struct sampling *sampling = &instruments->sampling;
-    struct error error;
-    if (is_wanted == instruments->samples_cpu_stacks)
-        return;
-    instruments_stop(instruments);
-    sampling_deinit(sampling);
+    struct session *session = instruments->session;
+    if (is_wanted != instruments->samples_cpu_stacks)
+        session->requests->change_samples(session, watch_samples(session->options, is_wanted));
     instruments->samples_cpu_stacks = is_wanted;
-    init_sampling(instruments);
-    thread_times_replay(&instruments->readings.threads, EVENT_THREAD_BEGIN,
-                        sampler_sink(sampling->sampler));
-    if (!sampling->view.start(&sampling->view, &error))
-        session_fail(instruments->session, &error);
 }
 
 /* In two steps, so that the old analysis sees its calls end, and the new one only its own. */
@@ -190,11 +153,11 @@ static bool change_probes(struct instruments *instruments, struct probe_request 
         request.probes = readings->syscalls_are_dear ? PROBES_NONE : PROBES_SYSCALLS;
     readings->is_as_requested = probe_requests_match(&instruments->armed, &request);
     if (readings->is_as_requested ||
-        (needs_engine(readings->armed) && !reselect(instruments, &nothing)))
+        (needs_engine(readings->armed) && !reselect(instruments, nothing)))
         return false;
     bool was_idle = readings->armed == PROBES_NONE;
     change_analysis(instruments, &request);
-    readings->is_as_requested = !needs_engine(request.probes) || reselect(instruments, &request);
+    readings->is_as_requested = !needs_engine(request.probes) || reselect(instruments, request);
     if (!readings->is_as_requested)
         change_analysis(instruments, &nothing);
     readings->slowed_percent = instruments->costly_checks = 0;
@@ -229,7 +192,7 @@ static void check_cost(struct instruments *instruments, uint64_t now)
     if (instruments->costly_checks < COSTLY_CHECKS || readings->syscalls_are_dear)
         return;
     readings->syscalls_are_dear = true;
-    sink_notice(instruments->session->events,
+    sink_notice(instruments->session->notices,
                 "counting syscalls took %u%% of a thread's time, so from now on it is done only "
                 "on the pages that need it",
                 readings->slowed_percent);
@@ -237,34 +200,31 @@ static void check_cost(struct instruments *instruments, uint64_t now)
 
 uint64_t instruments_tick(struct instruments *instruments, uint64_t now)
 {
-    struct view *sampling = &instruments->sampling.view;
-    if (now >= sampling->next_tick)
-        sampling->tick(sampling, now);
     if (now >= instruments->cost_checked_at + COST_PERIOD)
         check_cost(instruments, now);
-    return min_u64(sampling->next_tick, instruments->cost_checked_at + COST_PERIOD);
+    return instruments->cost_checked_at + COST_PERIOD;
 }
 
 static void read_counters(struct instruments *instruments)
 {
-    stats_sample(instruments->stats);
-    struct stats_totals period = stats_take(instruments->stats);
+    const uint64_t *period = instruments->stats.totals.values;
     uint64_t *values = instruments->readings.counters.values;
-    for (size_t i = 0; i < STATS_COUNT; i++)
-        values[i] = period.values[i] + (i < STATS_FIRST_LEVEL ? values[i] : 0);
+    for (size_t i = 0; i < USAGE_COUNT; i++)
+        values[i] = period[i] + (i < USAGE_FIRST_LEVEL ? values[i] : 0);
+    instruments->stats.totals = (struct usage){0};
 }
 
 static void read_regions(struct instruments *instruments, bool is_needed)
 {
     struct readings *readings = &instruments->readings;
+    struct session *session = instruments->session;
     bool had_regions = readings->has_regions;
     uint64_t start = clock_now();
     readings->has_regions =
-        is_needed || readings->counters.values[STATS_RSS] < RSS_MEASURED_UNASKED;
+        is_needed || readings->counters.values[USAGE_RSS] < RSS_MEASURED_UNASKED;
     if (!readings->has_regions || (had_regions && start < instruments->regions_due))
         return;
-    regions_forget_ended(readings->regions);
-    regions_measure(readings->regions);
+    session->requests->measure_regions(session);
     instruments->regions_due = start + REGION_SPACING * min_u64(clock_now() - start, NS_PER_SECOND);
 }
 
@@ -274,9 +234,8 @@ void instruments_read(struct instruments *instruments, bool needs_regions)
     uint64_t now = clock_now();
     readings->period = now - readings->now;
     readings->now = now;
+    instruments->session->requests->measure(instruments->session);
     read_counters(instruments);
-    sampler_flush(instruments->sampling.sampler);
-    io_sample(readings->io);
     readings->traffic = io_totals(readings->io);
     read_regions(instruments, needs_regions);
 }
@@ -298,20 +257,16 @@ void instruments_init(struct instruments *instruments, struct session *session)
     *instruments = (struct instruments){
         .readings = {.armed = PROBES_NONE,
                      .is_as_requested = true,
-                     .capacities = &session->options->capacities},
-        .sink = {accept},
-        .view = {.prepare = prepare},
+                     .capacities = &io_settings(session->options)->capacities},
         .session = session,
         .sample_sorter = {sort_sample},
-        .transfers = transfers_create(),
     };
     struct readings *readings = &instruments->readings;
     router_init(&instruments->router);
-    init_sampling(instruments);
-    instruments->stats = stats_create(instruments->transfers, session->events);
-    readings->io = io_create(instruments->transfers, BY_NOTHING, session->events);
+    stats_init(&instruments->stats);
+    readings->io = io_create(BY_NOTHING);
     readings->allocations = allocations_create(BY_NOTHING, PATH_LIMIT);
-    readings->regions = regions_create(readings->allocations);
+    regions_init(&readings->regions);
     thread_times_init(&readings->threads);
     profile_init(&readings->user, BY_NOTHING, PATH_LIMIT);
     profile_init(&readings->kernel, BY_NOTHING, PATH_LIMIT);
@@ -325,30 +280,14 @@ void instruments_deinit(struct instruments *instruments)
     /* After a failure to start, their ends were not announced. */
     readings->threads.threads.count = 0;
     close_analysis(instruments);
-    watch_selection_destroy(instruments->selection);
     profile_deinit(&readings->user);
     profile_deinit(&readings->kernel);
     profile_deinit(&readings->lock_waits);
     thread_times_deinit(&readings->threads);
-    regions_destroy(readings->regions);
+    regions_deinit(&readings->regions);
     allocations_destroy(readings->allocations);
     io_destroy(readings->io);
-    stats_destroy(instruments->stats);
-    transfers_destroy(instruments->transfers);
-    sampling_deinit(&instruments->sampling);
     router_deinit(&instruments->router);
     vec_deinit(&instruments->overheads);
     vec_deinit(&readings->notices);
-}
-
-bool instruments_start(struct instruments *instruments, struct error *error)
-{
-    struct view *sampling = &instruments->sampling.view;
-    instruments->readings.started = instruments->readings.now = clock_now();
-    return sampling->start(sampling, error);
-}
-
-void instruments_stop(struct instruments *instruments)
-{
-    instruments->sampling.view.stop(&instruments->sampling.view);
 }

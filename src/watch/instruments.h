@@ -5,25 +5,19 @@
 #pragma once
 
 #include "model/router.h"
-#include "views/sampling.h"
+#include "views/view.h"
 #include "watch/readings.h"
 
 struct instruments {
     struct readings readings;
-    struct sink sink; /* for every event */
-    struct view view; /* only its `prepare` is used, for each new callee */
 
     struct session *session;
-    struct sampling sampling;
     bool samples_cpu_stacks;
-    struct router router;
+    struct router router; /* for every event */
     struct sink sample_sorter;
-    struct transfers *transfers;
-    struct stats *stats;
+    struct stats stats;
 
     struct probe_request armed;
-    struct watch_selection *selection; /* NULL at first, when the session's own is in use */
-
     uint64_t regions_due;
     uint64_t cost_checked_at;
     VEC(uint64_t) overheads; /* by thread, as of then */
@@ -34,8 +28,9 @@ struct instruments {
 void instruments_init(struct instruments *instruments, struct session *session);
 void instruments_deinit(struct instruments *instruments);
 
-bool instruments_start(struct instruments *instruments, struct error *error);
-void instruments_stop(struct instruments *instruments);
+/* For each new callee. */
+void instruments_prepare(struct instruments *instruments, struct callee *callee);
+
 /* Returns when to call it next. */
 uint64_t instruments_tick(struct instruments *instruments, uint64_t now);
 

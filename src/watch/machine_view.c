@@ -1,9 +1,8 @@
 /* --system --watch: a list from /proc. Enter runs --watch on one process, as a child of this. */
 #include "base/clock.h"
-#include "cli/front/front.h"
-#include "views/view.h"
 #include "watch/draw.h"
 #include "watch/terminal.h"
+#include "watch/view.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -61,15 +60,13 @@ static bool await(struct lister *lister, int fd, int milliseconds)
 
 static _Noreturn void become_watch(const struct lister *lister, pid_t pid, pid_t parent)
 {
-    const struct view_type *view = &watch_view;
     struct options options = *lister->session->options;
     options.system = options.without_engine = false;
     options.pids = (pid_list){&pid, 1};
-    options.views.items = &view;
     options.duration = 0;
     sigprocmask(SIG_SETMASK, &lister->given_mask, NULL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    _exit(getppid() == parent ? front_run(&options) : EXIT_FAILURE);
+    _exit(getppid() == parent ? options.run(&options) : EXIT_FAILURE);
 }
 
 static bool watch_process(struct lister *lister, pid_t pid)
@@ -187,7 +184,7 @@ static bool run(struct session *session, struct error *error)
     return true;
 }
 
-const struct view_type processes_view = {
+const struct view_type machine_watch_view = {
     .name = "--system --watch",
     .shows_notices = true,
     .run_alone = run,

@@ -23,11 +23,11 @@ struct readings {
     VEC(const char *) notices;
 
     /* These need no probe. */
-    process_list processes;       /* under --system, which has none of the others */
-    struct stats_totals counters; /* since the start */
+    process_list processes; /* under --system, which has none of the others */
+    struct usage counters;  /* since the start */
     struct thread_times threads;
     struct profile user, kernel, lock_waits;
-    struct regions *regions;
+    struct regions regions;
     bool has_regions; /* a large process is measured only on request */
 
     /* Each is good only while the probes that feed it are armed. */

@@ -1,16 +1,16 @@
-/* --watch. */
+#include "watch/view.h"
+
 #include "base/clock.h"
 #include "base/intern.h"
 #include "views/message.h"
 #include "watch/draw.h"
 #include "watch/instruments.h"
-#include "watch/selection.h"
+#include "watch/page_needs.h"
 #include "watch/terminal.h"
 
 #include <locale.h>
 #include <unistd.h>
 
-#define DEFAULT_INTERVAL NS_PER_SECOND
 /* For a page's first rates. */
 #define FIRST_INTERVAL (500 * NS_PER_MS)
 /* How often to see to what could not be done at once, and whether the job has moved. */
@@ -68,13 +68,12 @@ static void accept(struct sink *sink, const struct event *event)
     if (event->type == EVENT_NOTICE)
         take_notice(watch, event->notice);
     else
-        sink_send(&watch->instruments.sink, event);
+        sink_send(&watch->instruments.router.sink, event);
 }
 
 static void prepare(struct view *view, struct callee *callee)
 {
-    struct view *preparer = &watch_of(view)->instruments.view;
-    preparer->prepare(preparer, callee);
+    instruments_prepare(&watch_of(view)->instruments, callee);
 }
 
 /* The first process, and how many more there are. It stays as it is once they have all gone. */
@@ -202,14 +201,12 @@ static void signalled(struct view *view, int signal)
     draw(watch_of(view));
 }
 
-static bool start(struct view *view, struct error *error)
+static void start(struct view *view, uint64_t now)
 {
     struct watcher *watch = watch_of(view);
-    if (!instruments_start(&watch->instruments, error))
-        return false;
+    watch->instruments.readings.started = watch->instruments.readings.now = now;
     begin_rates(watch);
-    view->next_tick = clock_now();
-    return true;
+    view->next_tick = now;
 }
 
 static void write_text(struct watcher *watch, const struct period *period)
@@ -232,7 +229,6 @@ static void stop(struct view *view)
         refresh(watch);
         write_text(watch, &(struct period){.end = readings->now});
     }
-    instruments_stop(&watch->instruments);
     if (watch->terminal)
         terminal_give_back(watch->terminal);
 }
@@ -311,42 +307,48 @@ static struct view *create(struct session *session, struct error *error)
         .job = getppid(),
     };
     instruments_init(&watch->instruments, session);
+    watch->view.region_guide = allocations_guide(watch->instruments.readings.allocations);
     screen_init(&watch->screen, NULL);
     return &watch->view;
 }
 
-static bool configure(struct options *options, struct error *error)
+static bool check(const struct options *options, const struct output *output UNUSED,
+                  struct error *error)
 {
-    enum {
-        DEFAULT_RATE = 99
-    };
-    if (options->has_selector || call_filter_is_active(&options->filter) || options->paths.count ||
-        options->filters_fds || options->by || options->histogram)
-        return fail(error, "--watch chooses its own calls, and takes no selector, filter, --by or "
-                           "--histogram; press / in it to filter");
-    if (options->daemon || options->engine.seccomp_filtered || options->injections.count ||
-        options->syscall_limit)
-        return fail(error, "--watch cannot be used with -D, --seccomp-bpf, --inject or "
-                           "--syscall-limit");
-    if (!options->interval)
-        options->interval = DEFAULT_INTERVAL;
-    options->takes_capacities = true;
-    options->takes_screen = !options->output && terminal_is_screen(STDERR_FILENO);
-    if (options->system && options->command)
-        return fail(error, "--system --watch lists every process, and starts no command");
-    if (options->system)
-        options->views.items[0] = &processes_view;
-    return sampling_configure(options, "--watch", DEFAULT_RATE, error) &&
-           watch_select(options, &(struct probe_request){PROBES_SYSCALLS}, error);
+    if (options->daemon || options->engine.seccomp_filtered || options->injections.count)
+        return fail(error, "--watch cannot be used with -D, --seccomp-bpf or --inject");
+    return !options->system || !options->command ||
+           fail(error, "--system --watch lists every process, and starts no command");
 }
 
-const struct view_type watch_view = {
+static void needs(const struct options *options, enum output_format format UNUSED,
+                  struct needs *needs)
+{
+    struct error never;
+    watch_needs(options, &(struct probe_request){PROBES_SYSCALLS}, needs, &never);
+}
+
+static const struct view_type watch_view = {
     .name = "--watch",
     .formats = FORMAT_BIT(FORMAT_TEXT),
+    .honours = USE_TOP | USE_RATE | USE_INTERVAL | USE_CAPACITY,
+    .refusals = REFUSALS({USE_CALLS | USE_BY | USE_HISTOGRAM,
+                          "--watch chooses its own calls, and takes no selector, filter, --by or "
+                          "--histogram; press / in it to filter"}),
     .shows_notices = true,
+    .runs_by_itself = true,
+    .steers = true,
     .takes_system = true,
     .takes_pid = true,
-    .reports_periods = true,
-    .configure = configure,
+    .default_interval = NS_PER_SECOND,
+    .under_system = &machine_watch_view,
+    .check = check,
+    .needs = needs,
     .create = create,
 };
+
+static const struct option_row rows[] = {
+    {0, "watch", NULL, "show it all live, on one screen with drill-down", .view = &watch_view},
+};
+
+OPTION_GROUP(watch_options, "How to show it", rows);

@@ -1,15 +1,14 @@
 #include "cli/front/command.h"
 
 #include "base/intern.h"
-#include "session/selection.h"
+#include "session/handshake.h"
+#include "session/source_set.h"
 #include "views/message.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -86,32 +85,28 @@ static void change_environment(const struct options *options)
     }
 }
 
-static void send_pid(int link)
-{
-    pid_t self = getpid();
-    send(link, &self, sizeof self, MSG_NOSIGNAL);
-}
+/* It tells only which syscalls are traced, and so needs no callee of their own for them. */
+struct traced_syscalls {
+    struct syscall_source source;
+    struct syscall_set set;
+    bool has_unnamed; /* strace shows those, whatever was selected */
+};
 
-static bool receive_pid(int link, pid_t *pid)
+static const struct callee *callee_if_traced(struct syscall_source *source, const struct abi *abi,
+                                             uint64_t number)
 {
-    return TEMP_FAILURE_RETRY(recv(link, pid, sizeof *pid, MSG_WAITALL)) == sizeof *pid;
-}
-
-static bool wait_for_engine(int link)
-{
-    pid_t engine;
-    if (!receive_pid(link, &engine))
-        return false;
-    /* Yama lets a process trace only its descendants. Without Yama this fails, harmlessly. */
-    prctl(PR_SET_PTRACER, engine);
-    send_pid(link);
-    return receive_pid(link, &engine);
+    static const struct callee any = {.kind = CALL_SYSCALL};
+    const struct traced_syscalls *traced = CONTAINER_OF(source, struct traced_syscalls, source);
+    bool is_traced = syscall_set_has(&traced->set, abi, number) ||
+                     (traced->has_unnamed && !abi_syscall_name(abi, number));
+    return is_traced ? &any : NULL;
 }
 
 static bool install_filter(const struct options *options, struct error *error)
 {
-    struct selection *selection = selection_create(options, NULL, NULL, 0);
-    return engine_install_seccomp_filter(selection_syscalls(selection), error);
+    struct traced_syscalls traced = {{callee_if_traced}, .has_unnamed = options->like_strace};
+    options_traced_syscalls(options, &traced.set);
+    return engine_install_seccomp_filter(&traced.source, error);
 }
 
 static _Noreturn void give_up(const struct options *options, const struct error *error, int status)
@@ -128,7 +123,7 @@ void command_run(const struct options *options, int link)
     change_environment(options);
     if (options->argv0)
         options->command[0] = (char *)options->argv0;
-    if (!wait_for_engine(link))
+    if (!handshake_await_engine(link))
         _exit(EXIT_FAILURE);
     if (options->engine.seccomp_filtered && !install_filter(options, &error))
         give_up(options, &error, EXIT_FAILURE);
@@ -136,16 +131,4 @@ void command_run(const struct options *options, int link)
     execve(options->program, options->command, environ);
     error_set_errno(&error, "cannot run %s", options->program);
     give_up(options, &error, error.code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
-}
-
-bool command_greet(int link, pid_t *command, struct error *error)
-{
-    send_pid(link);
-    return receive_pid(link, command) || fail(error, "%s", "");
-}
-
-void command_release(int link)
-{
-    send_pid(link);
-    close(link);
 }

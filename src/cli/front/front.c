@@ -4,8 +4,9 @@
 #include "cli/front/held_output.h"
 #include "cli/front/job.h"
 #include "host/own_procfs.h"
+#include "session/destination.h"
+#include "session/own_process.h"
 #include "session/session.h"
-#include "views/destination.h"
 #include "views/message.h"
 #include "views/view.h"
 #include "watch/terminal.h"
@@ -24,7 +25,7 @@ enum {
 
 struct front {
     const struct options *options;
-    struct stream out;
+    struct destinations outputs;
     struct held_output held;
     struct termios modes; /* of the terminal, if a view takes it */
     int link[2];          /* between the command and the engine, or -1 */
@@ -119,11 +120,11 @@ static int become_engine(struct front *front, pid_t parent)
     if (options->command)
         close(front->link[COMMAND_END]);
     let_go_of(STDIN_FILENO);
-    if (front->out.fd != STDOUT_FILENO)
+    if (!destinations_find(&front->outputs, STDOUT_FILENO))
         let_go_of(STDOUT_FILENO);
     if (!use_own_procfs(options))
         return EXIT_FAILURE;
-    return session_run(options, &front->out, front->link[ENGINE_END]);
+    return session_run(options, &front->outputs, front->link[ENGINE_END]);
 }
 
 static int fail_to_start(const struct options *options)
@@ -267,7 +268,7 @@ static int run_in_front(struct front *front)
         return fail_to_start(front->options);
     if (front->engine == 0)
         return become_engine(front, self);
-    stream_deinit(&front->out);
+    destinations_close(&front->outputs);
     held_output_leave_to_engine(&front->held);
     if (front->options->command)
         start_command(front);
@@ -294,13 +295,14 @@ int front_run(struct options *options)
         return error.code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     }
     fill_standard_descriptors();
-    if (!destination_open(options, &front.out, &front.reader, &error)) {
+    if (!destinations_open(&front.outputs, options, &error)) {
         show_error(options, &error);
         return EXIT_FAILURE;
     }
-    if (options->views.items[0]->run_alone) {
+    front.reader = front.outputs.reader;
+    if (view_to_run(options, options->views.items[0])->run_alone) {
         int status =
-            use_own_procfs(options) ? session_run_alone(options, &front.out) : EXIT_FAILURE;
+            use_own_procfs(options) ? session_run_alone(options, &front.outputs) : EXIT_FAILURE;
         if (front.reader)
             waitpid(front.reader, NULL, 0);
         return status;

@@ -1,6 +1,8 @@
 /* The options for the kernel's side: --system, --event and --kfunc. */
-#include "cli/options/table.h"
-#include "views/view.h"
+#include "cli/options/parser.h"
+#include "views/list/view.h"
+#include "views/live/view.h"
+#include "views/summary/view.h"
 
 static bool select_events(struct options *options, const char *value, struct error *error)
 {
@@ -17,9 +19,10 @@ bool option_select_kfuncs(struct options *options, const char *value, struct err
 }
 
 static const struct option_row rows[] = {
-    {0, "kfunc", "PATTERNS", "count calls of kernel functions", .apply = option_select_kfuncs},
+    {0, "kfunc", "PATTERNS", "count calls of kernel functions", .apply = option_select_kfuncs,
+     .use = USE_SELECTORS},
     {0, "event", "PATTERNS", "trace tracepoints, and software and hardware counters",
-     .apply = select_events},
+     .apply = select_events, .use = USE_SELECTORS},
     {0, "system", NULL, "watch the whole machine, and stop nothing", .flag = OPTION_FLAG(system)},
 };
 
@@ -35,7 +38,7 @@ static bool selects_probes(const struct options *options)
 static const char *option_that_traces(const struct options *options)
 {
     const struct engine_config *engine = &options->engine;
-    const struct live_format *live = &options->live;
+    const struct live_format *live = live_settings(options);
     const struct {
         bool is_given;
         const char *name;
@@ -103,10 +106,10 @@ static bool check_kfuncs(const struct options *options, struct error *error)
 
 static bool check_events(const struct options *options, struct error *error)
 {
-    vec_for_each (view, &options->views)
-        if (*view != &live_view && *view != &summary_view && *view != &list_view)
-            return fail(error, "--event cannot be used with %s; it is shown live, or with -c",
-                        (*view)->name);
+    if (!options_have_view(options, &live_view) && !options_have_view(options, &summary_view) &&
+        !options_have_view(options, &list_view))
+        return fail(error, "--event cannot be used with %s; it is shown live, or with -c",
+                    options->views.items[0]->name);
     if (options->output_separately)
         return fail(error, "--event cannot be used with -ff");
     return check_call_options(options, "--event", error);
@@ -116,21 +119,11 @@ bool options_settle_kernel(struct options *options, struct error *error)
 {
     bool has_events = !pattern_list_is_empty(&options->events);
     /* Even an engine with nothing to trace would add context switches of its own. */
-    options->without_engine =
-        options->system || (options->has_kernel_selector && !selects_calls(options));
+    options->without_engine = options->has_kernel_selector && !selects_calls(options);
+    vec_for_each (view, &options->views)
+        options->without_engine &= *view == &live_view || *view == &summary_view;
+    options->without_engine |= options->system;
     return (!options->system || check_system(options, error)) &&
            (!has_events || check_events(options, error)) &&
            (pattern_list_is_empty(&options->kfuncs) || check_kfuncs(options, error));
-}
-
-void options_add_kernel_sources(struct options *options)
-{
-    if (options->views.items[0]->run_alone)
-        return;
-    if (!pattern_list_is_empty(&options->events))
-        options_add_view(options, &events_source);
-    if (!pattern_list_is_empty(&options->kfuncs))
-        options_add_view(options, &kfunc_source);
-    if (options->system && !syscall_set_is_empty(&options->syscalls))
-        options_add_view(options, &machine_syscalls_source);
 }

@@ -1,10 +1,10 @@
 /* The options that say where output goes, and those about xtrace itself. */
 #include "base/parse.h"
-#include "cli/options/table.h"
+#include "cli/options/parser.h"
 
 static bool set_output(struct options *options, const char *value, struct error *error)
 {
-    options->output = value;
+    vec_push(&options->outputs, (struct output){value});
     return *value || fail(error, "the file name is empty");
 }
 

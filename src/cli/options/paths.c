@@ -1,6 +1,5 @@
 /* The options of the reports that are made of paths. */
-#include "cli/options/table.h"
-#include "views/view.h"
+#include "cli/options/parser.h"
 
 enum {
     FEWEST_PATHS = 16,
@@ -35,10 +34,13 @@ static bool set_path_limit(struct options *options, const char *value, struct er
 }
 
 static const struct option_row rows[] = {
-    {0, "depth", "N", "hide what is more than N calls deep", .apply = set_depth},
-    {0, "threshold", "PERCENT", "hide branches under this share", .apply = set_threshold},
-    {0, "callers", "[PATTERNS]", "show each function, then who calls it", .apply = set_callers},
-    {0, "max-paths", "N", "merge paths past this many (500000)", .apply = set_path_limit},
+    {0, "depth", "N", "hide what is more than N calls deep", .apply = set_depth, .use = USE_DEPTH},
+    {0, "threshold", "PERCENT", "hide branches under this share", .apply = set_threshold,
+     .use = USE_PATH_SHAPE},
+    {0, "callers", "[PATTERNS]", "show each function, then who calls it", .apply = set_callers,
+     .use = USE_PATH_SHAPE},
+    {0, "max-paths", "N", "merge paths past this many (500000)", .apply = set_path_limit,
+     .use = USE_DEPTH},
 };
 
 OPTION_GROUP(path_options, "Call paths", rows);

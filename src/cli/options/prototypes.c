@@ -1,5 +1,5 @@
 /* The options that describe functions. */
-#include "cli/options/table.h"
+#include "cli/options/parser.h"
 
 static bool add_file(struct options *options, const char *value, struct error *error)
 {

@@ -1,7 +1,8 @@
 /* strace's qualifiers. Each row with a name is both --NAME=SET and -e NAME=SET. */
 #include "base/parse.h"
-#include "cli/options/table.h"
+#include "cli/options/parser.h"
 #include "decode/names.h"
+#include "views/live/view.h"
 
 static bool replace_syscalls(struct syscall_set *set, const char *text, struct error *error)
 {
@@ -57,7 +58,7 @@ static bool set_signals(struct options *options, const char *value, struct error
     bool inverted;
     if (!parse_set(value, take_signal, &named, &inverted, error))
         return false;
-    options->live.hidden_signals = inverted ? named : ~named;
+    edit_live_settings(options)->hidden_signals = inverted ? named : ~named;
     return true;
 }
 
@@ -102,12 +103,12 @@ static bool replace_descriptors(struct number_set *set, const char *text, struct
 
 static bool set_read(struct options *options, const char *value, struct error *error)
 {
-    return replace_descriptors(&options->live.dumped_reads, value, error);
+    return replace_descriptors(&edit_live_settings(options)->dumped_reads, value, error);
 }
 
 static bool set_write(struct options *options, const char *value, struct error *error)
 {
-    return replace_descriptors(&options->live.dumped_writes, value, error);
+    return replace_descriptors(&edit_live_settings(options)->dumped_writes, value, error);
 }
 
 static bool set_trace_fds(struct options *options, const char *value, struct error *error)
@@ -187,19 +188,20 @@ static bool apply_expression(struct options *options, const char *value, struct 
 static const struct option_row rows[] = {
     {'e', NULL, "EXPR", "NAME=SET, for a --NAME=SET below; or a SET to trace",
      .apply = apply_expression},
-    {0, "trace", "SET", "trace these syscalls: open,%net,/^mk,!close", .apply = set_trace},
+    {0, "trace", "SET", "trace these syscalls: open,%net,/^mk,!close", .apply = set_trace,
+     .use = USE_SELECTORS},
     {0, "signal", "SET", "show only these signals", .apply = set_signals},
     {0, "signals", "SET", .apply = set_signals},
     {0, "status", "successful|failed|unfinished|detached", "keep calls that ended so",
-     .apply = set_status, .use = USE_CALLS},
+     .apply = set_status, .use = USE_STATUS},
     {'z', "successful-only", NULL, "keep calls that succeeded", .apply = set_successful,
-     .use = USE_CALLS},
-    {'Z', "failed-only", NULL, "keep calls that failed", .apply = set_failed, .use = USE_CALLS},
-    {0, "failing-only", .apply = set_failed, .use = USE_CALLS},
+     .use = USE_STATUS},
+    {'Z', "failed-only", NULL, "keep calls that failed", .apply = set_failed, .use = USE_STATUS},
+    {0, "failing-only", .apply = set_failed, .use = USE_STATUS},
     {'P', "trace-path", "PATH", "keep syscalls on this path or glob", .apply = add_path,
-     .use = USE_CALLS},
+     .use = USE_FILTERS},
     {0, "trace-fds", "SET", "keep syscalls on these descriptors", .apply = set_trace_fds,
-     .use = USE_CALLS},
+     .use = USE_FILTERS},
     {0, "abbrev", "SET", "shorten the structs of these syscalls", .apply = set_abbrev,
      .use = USE_LINES},
     {'v', "no-abbrev", NULL, "shorten no struct", .apply = set_no_abbrev, .use = USE_LINES},
@@ -260,7 +262,7 @@ static bool apply_expression(struct options *options, const char *value, struct 
 {
     const char *equals = strchr(value, '=');
     if (!equals || *value == '/')
-        return set_trace(options, value, error);
+        return option_apply(qualifier_named("trace"), options, value, error);
     AUTO_FREE char *name = xstrndup(value, (size_t)(equals - value));
     const struct option_row *row = qualifier_named(name);
     if (!row)

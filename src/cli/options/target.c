@@ -1,6 +1,6 @@
 /* The options that say what to trace, and for how long. */
 #include "base/parse.h"
-#include "cli/options/table.h"
+#include "cli/options/parser.h"
 
 #include <limits.h>
 
@@ -107,7 +107,7 @@ static const struct option_row rows[] = {
     {'I', "interruptible", "anywhere|waiting|never|never_tstp", "whether signals end the trace",
      .apply = set_interruptible},
     {0, "syscall-limit", "N", "detach after N syscalls", .apply = set_syscall_limit,
-     .use = USE_CALLS},
+     .use = USE_FILTERS},
     {0, "kill-on-exit", NULL, "kill the targets when the trace ends",
      .flag = OPTION_FLAG(engine.kill_on_exit)},
     {0, "engine", "auto|ptrace|agent", "whether probes move into the process", .apply = set_engine},

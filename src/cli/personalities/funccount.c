@@ -1,6 +1,6 @@
 /* xtrace under the name funccount, the script from perf-tools. */
 #include "cli/personalities/personality.h"
-#include "views/view.h"
+#include "views/summary/view.h"
 
 static const struct option_row rows[] = {
     {'d', NULL, "SECONDS", "stop after this long", .same_as = "duration"},
@@ -38,7 +38,7 @@ static bool finish(struct options *options, struct error *error)
     if (!words || words[1])
         return fail(error, "give one pattern, in quotes, after the options: funccount 'vfs_*'");
     options->command = NULL;
-    options->funccount_pattern = words[0];
+    edit_summary_settings(options)->funccount_pattern = words[0];
     return parse_list(words[0], " ", add_pattern, options, error);
 }
 

@@ -1,6 +1,7 @@
 /* xtrace under the name ltrace: that tool's options, defaults and text. */
 #include "cli/personalities/personality.h"
-#include "views/view.h"
+#include "views/live/view.h"
+#include "views/summary/view.h"
 
 #include <unistd.h>
 
@@ -34,7 +35,7 @@ static bool select_syscalls(struct options *options, const char *value UNUSED,
 static bool hide_signals(struct options *options, const char *value UNUSED,
                          struct error *error UNUSED)
 {
-    options->live.hidden_signals = UINT64_MAX;
+    edit_live_settings(options)->hidden_signals = UINT64_MAX;
     return true;
 }
 
@@ -45,13 +46,13 @@ static bool set_array_limit(struct options *options, const char *value, struct e
 
 static bool set_indent(struct options *options, const char *value, struct error *error)
 {
-    return parse_unsigned(value, 0, &options->live.indent, error);
+    return parse_unsigned(value, 0, &edit_live_settings(options)->indent, error);
 }
 
 static bool set_frames(struct options *options, const char *value, struct error *error)
 {
-    options->live.stacks = STACK_SYMBOLS;
-    return parse_unsigned(value, 1, &options->live.frame_limit, error);
+    edit_live_settings(options)->stacks = STACK_SYMBOLS;
+    return parse_unsigned(value, 1, &edit_live_settings(options)->frame_limit, error);
 }
 
 static bool read_config(struct options *options, const char *value, struct error *error)
@@ -70,7 +71,7 @@ static const struct option_row rows[] = {
     {'f', NULL, NULL, "trace child processes too", .flag = OPTION_FLAG(engine.follow_forks)},
     {'u', NULL, "USER", "run the command as USER", .same_as = "user"},
     {'c', NULL, NULL, "count calls and time, and print a table", .view = &summary_view},
-    {'C', "demangle", NULL, "demangle names", .flag = OPTION_FLAG(live.ltrace.demangles)},
+    {'C', "demangle", NULL, "demangle names", SETTING_FLAG(live, live_format, ltrace.demangles)},
     {'F', "config", "FILE", "read prototypes from FILE, not ~/.ltrace.conf", .apply = read_config},
     {'a', "align", "COLUMN", "put results in this column (50)", .same_as = "columns"},
     {'A', NULL, "N", "show N items of an array (4)", .apply = set_array_limit},
@@ -95,8 +96,8 @@ static void set_defaults(struct options *options)
 {
     options->format = FORMAT_TEXT;
     options->quiet = QUIET_ATTACH;
-    options->live.ltrace.is_used = true;
-    options->live.result_column = RESULT_COLUMN;
+    edit_live_settings(options)->ltrace.is_used = true;
+    edit_live_settings(options)->result_column = RESULT_COLUMN;
     options->decode.array_limit = ARRAY_LIMIT;
 }
 
@@ -116,8 +117,9 @@ static bool finish(struct options *options, struct error *error)
     if (!names_calls && !options->has_selector && !select_imports(options, "@MAIN", error))
         return false;
     options->has_selector = true;
-    options->live.ltrace.shows_importers = names_calls;
-    options->live.ltrace.shows_pids = options->engine.follow_forks || options->pids.count > 1;
+    edit_live_settings(options)->ltrace.shows_importers = names_calls;
+    edit_live_settings(options)->ltrace.shows_pids =
+        options->engine.follow_forks || options->pids.count > 1;
     return read_personal_config(options, error);
 }
 

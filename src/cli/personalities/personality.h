@@ -1,7 +1,7 @@
 /* A personality is the command line that xtrace presents under one name: its own, or a tool's. */
 #pragma once
 
-#include "cli/options/table.h"
+#include "cli/options/parser.h"
 
 struct personality {
     const char *name;

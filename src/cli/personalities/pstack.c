@@ -1,12 +1,12 @@
 /* xtrace under the name pstack: every thread's stack, as gdb prints it. */
 #include "cli/personalities/personality.h"
-#include "views/view.h"
+#include "views/stack/view.h"
 
 static void set_defaults(struct options *options)
 {
     options_add_view(options, &stack_view);
     options->format = FORMAT_TEXT;
-    options->stacks.like_gdb = true;
+    edit_stack_settings(options)->like_gdb = true;
 }
 
 static bool finish(struct options *options, struct error *error)

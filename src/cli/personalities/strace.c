@@ -1,7 +1,8 @@
 /* xtrace under the name strace: that tool's options, defaults and text. */
 #include "cli/personalities/personality.h"
+#include "views/live/view.h"
 #include "views/message.h"
-#include "views/view.h"
+#include "views/summary/view.h"
 
 static void set_defaults(struct options *options)
 {
@@ -9,8 +10,7 @@ static void set_defaults(struct options *options)
     options->has_selector = true;
     syscall_set_fill(&options->syscalls);
     options->format = FORMAT_TEXT;
-    options->summary.system_time = true;
-    options->summary.returned_only = true;
+    edit_summary_settings(options)->system_time = true;
 }
 
 static void warn_if(const struct options *options, bool applies, const char *option,
@@ -24,7 +24,7 @@ static void warn_if(const struct options *options, bool applies, const char *opt
 
 static void warn_of_idle_options(const struct options *options)
 {
-    const struct live_format *live = &options->live;
+    const struct live_format *live = live_settings(options);
     bool counts = options_have_view(options, &summary_view);
     if (counts && !options_have_view(options, &live_view)) {
         const char *problem = "has no effect with -c/--summary-only";
@@ -32,16 +32,19 @@ static void warn_of_idle_options(const struct options *options)
         warn_if(options, live->stacks, "-k/--stack-trace", problem);
         warn_if(options, live->shows_numbers, "-n/--syscall-number", problem);
         warn_if(options, live->shows_gaps, "-r/--relative-timestamps", problem);
-        warn_if(options, live->time_style != TIME_NONE, "-t/--absolute-timestamps", problem);
+        warn_if(options, options->time_style != TIME_NONE, "-t/--absolute-timestamps", problem);
         warn_if(options, live->shows_durations, "-T/--syscall-times", problem);
         warn_if(options, options->decode.fd_details, "-y/--decode-fds", problem);
     } else if (!counts) {
         const char *problem = "has no effect without (-c/--summary-only or -C/--summary)";
-        warn_if(options, options->table.sort_by != COLUMN_TOTAL, "-S/--summary-sort-by", problem);
-        warn_if(options, options->table.columns[0] != COLUMN_NONE, "-U/--summary-columns", problem);
-        warn_if(options, !options->summary.system_time, "-w/--summary-wall-clock", problem);
+        warn_if(options, summary_settings(options)->sort_by != COLUMN_TOTAL, "-S/--summary-sort-by",
+                problem);
+        warn_if(options, summary_settings(options)->columns[0] != COLUMN_NONE,
+                "-U/--summary-columns", problem);
+        warn_if(options, !summary_settings(options)->system_time, "-w/--summary-wall-clock",
+                problem);
     }
-    if (!options->output)
+    if (!options->outputs.count)
         warn_if(options, options->append, "-A/--output-append-mode",
                 "has no effect without -o/--output");
 }
@@ -56,7 +59,7 @@ static bool finish(struct options *options, struct error *error UNUSED)
     }
     warn_of_idle_options(options);
     /* With the trace out of the way, the command is meant to seem to run alone. */
-    if (options->output && options->command) {
+    if (options->outputs.count && options->command) {
         if (options->interruptible == INTERRUPT_UNSET)
             options->interruptible = INTERRUPT_NEVER;
         if (!options->quiet_chosen)
@@ -73,7 +76,7 @@ const struct personality strace_personality = {
              "This is xtrace, standing in for strace. See xtrace(1).\n",
     .usage_lists_options = true,
     .groups = (const struct option_group *const[]){&target_options, &qualifier_options,
-                                                   &line_options, &summary_options, &output_options,
+                                                   &live_options, &summary_options, &output_options,
                                                    &program_options, NULL},
     .set_defaults = set_defaults,
     .finish = finish,

@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/parse.h"
 #include "cli/personalities/personality.h"
-#include "views/view.h"
+#include "views/live/view.h"
 
 static bool select_imports(struct options *options, const char *value, struct error *error)
 {
@@ -46,14 +46,17 @@ static bool set_children(struct options *options, const char *value UNUSED,
 }
 
 static const struct option_row selector_rows[] = {
-    {'l', "lib", "PATTERNS", "trace calls to imported functions", .apply = select_imports},
+    {'l', "lib", "PATTERNS", "trace calls to imported functions", .apply = select_imports,
+     .use = USE_SELECTORS},
     {0, "from", "OBJECTS", "whose imports to watch (the main program's)", .apply = select_importers,
-     .use = USE_CALLS},
-    {'g', "func", "PATTERNS", "trace any function, whoever calls it", .apply = select_functions},
-    {0, "usdt", "PATTERNS", "trace USDT probes", .apply = select_usdt},
-    {0, "span", "START,END", "time the span between two USDT probes", .apply = select_span},
+     .use = USE_FILTERS},
+    {'g', "func", "PATTERNS", "trace any function, whoever calls it", .apply = select_functions,
+     .use = USE_SELECTORS},
+    {0, "usdt", "PATTERNS", "trace USDT probes", .apply = select_usdt, .use = USE_SELECTORS},
+    {0, "span", "START,END", "time the span between two USDT probes", .apply = select_span,
+     .use = USE_SELECTORS},
     {0, "slower", "DURATION", "keep calls that took at least this long", .apply = set_slower,
-     .use = USE_CALLS},
+     .use = USE_FILTERS},
     {0, "children", NULL, "-f, and with -p the children that already exist", .apply = set_children},
 };
 
@@ -95,30 +98,25 @@ static bool set_format(struct options *options, const char *value, struct error 
     return parse_keyword(value, format_names, &options->format, error);
 }
 
-static const struct option_row view_rows[] = {
-    {0, "list", NULL, "print what the selectors match, and trace nothing", .view = &list_view},
-    {0, "tree", NULL, "show every call by its path, with counts and times", .view = &tree_view},
-    {0, "locks", NULL, "show who waits for locks, and who holds them", .view = &locks_view},
-    {0, "memory", NULL, "show memory by region, and who allocated it", .view = &memory_view},
-    {0, "watch", NULL, "show it all live, on one screen with drill-down", .view = &watch_view},
-    {0, "stack", NULL, "print every thread's stack", .view = &stack_view},
-    {0, "group", NULL, "with --stack: show equal stacks once", .flag = OPTION_FLAG(stacks.groups)},
+static const struct option_row report_rows[] = {
     {0, "duration", "DURATION", "end the trace after this long", .apply = set_duration},
-    {0, "interval", "DURATION", "print and reset the report this often", .apply = set_interval},
-    {0, "top", "N", "keep the N largest rows", .apply = set_top},
-    {0, "by", "thread|process|comm|caller", "split the report", .apply = set_by},
-    {0, "histogram", NULL, "add latency histograms", .flag = OPTION_FLAG(histogram)},
+    {0, "interval", "DURATION", "print and reset the report this often", .apply = set_interval,
+     .use = USE_INTERVAL},
+    {0, "top", "N", "keep the N largest rows", .apply = set_top, .use = USE_TOP},
+    {0, "by", "thread|process|comm|caller", "split the report", .apply = set_by, .use = USE_BY},
+    {0, "histogram", NULL, "add latency histograms", .flag = OPTION_FLAG(histogram),
+     .use = USE_HISTOGRAM},
     {0, "format", "text|json|folded|svg|perfetto|callgrind|pprof", "the form of the output",
      .apply = set_format},
 };
 
-static OPTION_GROUP(view_options, "How to show it", view_rows);
+static OPTION_GROUP(report_options, "Reports", report_rows);
 
 static void set_defaults(struct options *options)
 {
-    options->live.indent = 2;
-    options->live.repeats_arguments = true;
-    options->live.marks_outcomes = true;
+    edit_live_settings(options)->indent = 2;
+    edit_live_settings(options)->repeats_arguments = true;
+    edit_live_settings(options)->marks_outcomes = true;
 }
 
 static const char usage[] =
@@ -177,13 +175,17 @@ static const char usage[] =
     "strace's options mean what they mean there. xtrace --help=all lists every\n"
     "option, and xtrace(1) explains them.\n";
 
+#define VIEW_FOLDER(name) &name##_options,
+
+static const struct option_group *const groups[] = {
+    &selector_options, &prototype_options, &kernel_options, &target_options,  &qualifier_options,
+#include "cli/options/views.def"
+    &report_options,   &path_options,      &output_options, &program_options, NULL,
+};
+
 const struct personality xtrace_personality = {
     .name = "xtrace",
     .usage = usage,
-    .groups =
-        (const struct option_group *const[]){
-            &selector_options, &prototype_options, &view_options, &kernel_options, &snoop_options,
-            &target_options, &qualifier_options, &line_options, &summary_options, &path_options,
-            &profile_options, &io_options, &output_options, &program_options, NULL},
+    .groups = groups,
     .set_defaults = set_defaults,
 };

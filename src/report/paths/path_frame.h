@@ -6,7 +6,8 @@
  */
 #pragma once
 
-#include "views/summary/summary.h"
+#include "model/event.h"
+#include "model/split_by.h"
 
 struct location;
 

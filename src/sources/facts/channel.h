@@ -2,12 +2,7 @@
 #pragma once
 
 #include "host/network.h"
-
-enum channel_kind {
-    CHANNEL_FILE,
-    CHANNEL_PIPE,
-    CHANNEL_SOCKET,
-};
+#include "model/transfer.h"
 
 struct channel {
     size_t users;
@@ -21,11 +16,10 @@ struct channel {
     struct socket_ends *ends; /* of any socket */
     bool is_stream;
 
-    /* The listener's to use. It is zeroed when the channel's name changes. */
-    struct channel_memo {
-        void *row;
-        uint64_t valid_for;
-    } memo;
+    /* As it was last described. Its id is 0 until then, and once it is out of date. */
+    struct endpoint endpoint;
+    uint64_t described_for;
+    struct buffer label; /* of a socket */
 };
 
 /* Each has one reference. `network` is NULL unless it is an internet socket. */
@@ -40,13 +34,9 @@ void channel_release(struct channel *channel);
 void channel_set_local(struct channel *socket, const struct socket_address *address);
 void channel_set_peer(struct channel *socket, const struct socket_address *address);
 
-/* All zeroes is ready for use, and it can be reused. */
-struct channel_label {
-    struct buffer name;          /* "/etc/passwd", "TCP 10.0.0.1:80 -> 10.0.0.7:51234" */
-    size_t peer_at;              /* where the peer starts in it, or 0 */
-    const struct device *device; /* or NULL */
-};
-
-/* `peer`, unless NULL, replaces a socket's own. */
-void channel_describe(const struct channel *channel, const struct socket_address *peer,
-                      struct channel_label *label);
+/*
+ * `peer`, unless NULL, replaces a socket's own. Routes change, so the answer is worked out again
+ * for each new `epoch`. It is valid until the next call for the channel.
+ */
+const struct endpoint *channel_describe(struct channel *channel, const struct socket_address *peer,
+                                        uint64_t epoch);

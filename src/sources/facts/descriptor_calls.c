@@ -1,7 +1,7 @@
 #include "sources/facts/descriptor_calls.h"
 
+#include "decode/operands.h"
 #include "sources/facts/message_headers.h"
-#include "views/profile/io_profile.h"
 
 #include <limits.h>
 #include <string.h>
@@ -75,7 +75,7 @@ const struct descriptor_call *descriptor_call_find(const struct abi *abi, uint64
     for (size_t i = 0; name && i < COUNT_OF(calls); i++)
         if (strcmp(calls[i].name, name) == 0)
             return &calls[i];
-    return io_profile_counts(abi, number) ? &move : &other;
+    return syscall_moves_data(abi, number) ? &move : &other;
 }
 
 static struct capture_operand argument(unsigned index, uint8_t load)

@@ -14,7 +14,7 @@ struct running_call {
     const struct descriptor_call *row;
     int fds[TRANSFER_DIRECTIONS];
     struct channel *channels[TRANSFER_DIRECTIONS];
-    uint32_t offered, token;
+    uint32_t offered;
     uint64_t clone_flags;
 };
 
@@ -148,9 +148,7 @@ static void enter_call(struct transfers *transfers, const struct event *entry)
     struct running_call running = {call, row, .offered = descriptor_call_offered(row, entry)};
     if (row->role <= DESCRIPTOR_LAST_TRANSFER) {
         find_channels(state->scope.table, known->arguments, &running);
-        if (transfers->listener)
-            running.token = transfers->listener->began(transfers->listener, entry,
-                                                       running.channels[TRANSFER_READ]);
+        transfers->listener->began(transfers->listener, entry, running.channels[TRANSFER_READ]);
     } else if (row->role == DESCRIPTOR_CLONE) {
         running.clone_flags = call->words.integers[0];
     } else if (row->role == DESCRIPTOR_CLONE3) {
@@ -174,8 +172,7 @@ static void announce(struct transfers *transfers, struct channel_transfer transf
     }
     if (transfer.bytes && channel->kind != CHANNEL_FILE)
         transfers->counts.messages[transfer.direction]++;
-    if (transfers->listener)
-        transfers->listener->ended(transfers->listener, &transfer);
+    transfers->listener->ended(transfers->listener, &transfer);
 }
 
 /* Bytes that are only peeked at will be read again, and errors are not traffic. */
@@ -249,7 +246,7 @@ static void finish_transfer(struct transfers *transfers, const struct descriptor
             *channel = find_late(transfers, scope, running->fds[side]);
         if (*channel)
             announce_side(transfers, scope, running,
-                          (struct channel_transfer){exit, *channel, side, running->token});
+                          (struct channel_transfer){exit, *channel, side});
     }
 }
 
@@ -325,10 +322,11 @@ static void accept_event(struct sink *sink, const struct event *event)
     }
 }
 
-struct transfers *transfers_create(void)
+struct transfers *transfers_create(struct transfer_listener *listener)
 {
     struct transfers *transfers = NEW(struct transfers);
     transfers->sink.accept = accept_event;
+    transfers->listener = listener;
     transfers->unknown = channel_create(CHANNEL_FILE, "[unknown descriptors]", NULL);
     descriptor_lookup_init(&transfers->lookup);
     return transfers;
@@ -355,15 +353,12 @@ struct sink *transfers_sink(struct transfers *transfers)
     return &transfers->sink;
 }
 
-void transfers_listen(struct transfers *transfers, struct transfer_listener *listener)
-{
-    transfers->listener = listener;
-}
-
-struct transfer_counts transfers_counts(const struct transfers *transfers)
+struct transfer_counts transfers_take_counts(struct transfers *transfers)
 {
     struct transfer_counts counts = transfers->counts;
     counts.unlisted_sockets = transfers->lookup.unlisted_sockets;
+    transfers->counts = (struct transfer_counts){0};
+    transfers->lookup.unlisted_sockets = 0;
     return counts;
 }
 

@@ -8,23 +8,17 @@
 #pragma once
 
 #include "model/event.h"
+#include "model/transfer.h"
 
 struct channel;
 struct devices;
 struct socket_address;
-
-enum direction_of_transfer {
-    TRANSFER_READ,
-    TRANSFER_WRITE,
-    TRANSFER_DIRECTIONS,
-};
 
 /* One side of a call: sendfile has two, and sendmmsg has one for each message. */
 struct channel_transfer {
     const struct event *exit;
     struct channel *channel;
     enum direction_of_transfer direction;
-    uint32_t token;                    /* that `began` returned */
     const struct socket_address *peer; /* of a datagram that names one, or NULL */
     uint64_t bytes;
     bool continues_call; /* a later message of the same call */
@@ -32,20 +26,12 @@ struct channel_transfer {
 
 struct transfer_listener {
     /* Once for each call. `source` is what it reads, or NULL. */
-    uint32_t (*began)(struct transfer_listener *self, const struct event *entry,
-                      struct channel *source);
+    void (*began)(struct transfer_listener *self, const struct event *entry,
+                  struct channel *source);
     void (*ended)(struct transfer_listener *self, const struct channel_transfer *transfer);
 };
 
-/* They only grow. */
-struct transfer_counts {
-    uint64_t messages[TRANSFER_DIRECTIONS]; /* on pipes and sockets */
-    uint64_t asynchronous_requests;         /* submitted to io_uring or AIO */
-    uint64_t mapped_bytes;                  /* of files, other than by the loader */
-    uint64_t unlisted_sockets;              /* whose ends there was no time to look up */
-};
-
-struct transfers *transfers_create(void);
+struct transfers *transfers_create(struct transfer_listener *listener);
 void transfers_destroy(struct transfers *transfers);
 
 /* Whether the syscall must be selected. */
@@ -61,9 +47,7 @@ struct sink *transfers_sink(struct transfers *transfers);
 /* After a time in which it got no calls: descriptors are looked up afresh. */
 void transfers_forget(struct transfers *transfers);
 
-/* There is one listener, or NULL. */
-void transfers_listen(struct transfers *transfers, struct transfer_listener *listener);
-
-struct transfer_counts transfers_counts(const struct transfers *transfers);
+/* Since the last call. */
+struct transfer_counts transfers_take_counts(struct transfers *transfers);
 /* The disks and interfaces that channels lead to. */
 struct devices *transfers_devices(struct transfers *transfers);

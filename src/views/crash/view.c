@@ -1,6 +1,5 @@
-/* Says, beside any report, that a process died of a signal: the figures cover only part of a run.
- */
-#include "views/view.h"
+#include "views/crash/view.h"
+
 #include "views/crash/crash_report.h"
 
 #include <sys/wait.h>
@@ -86,7 +85,7 @@ static void write_crash(struct crash_state *state, const struct event *end,
         crash.info = &last->info;
         crash.stack = last->dump.threads.items;
     }
-    enum output_format format = session->options->format;
+    enum output_format format = session->format;
     if (format == FORMAT_JSON) {
         crash_write_json(session->out, &crash);
         return;

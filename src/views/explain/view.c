@@ -1,34 +1,44 @@
 /* --explain. */
+#include "views/view.h"
+
 #include "base/clock.h"
 #include "views/explain/suggestions.h"
-#include "views/sampling.h"
 
 enum {
     DEFAULT_RATE = 199
 };
 
-#define DEFAULT_DURATION (3 * NS_PER_SECOND)
-
 struct explain_state {
-    struct sampling sampling;
+    struct view view;
+    struct sink sink;
+    struct session *session;
     struct explainer *explainer;
+    uint64_t sampled_time;
 };
 
 static struct explain_state *state_of(struct view *view)
 {
-    return CONTAINER_OF(view, struct explain_state, sampling.view);
+    return CONTAINER_OF(view, struct explain_state, view);
+}
+
+static void accept_event(struct sink *sink, const struct event *event)
+{
+    struct explain_state *state = CONTAINER_OF(sink, struct explain_state, sink);
+    if (event->type == EVENT_SAMPLED)
+        state->sampled_time += event->sampled_time;
+    else
+        sink_send(explainer_sink(state->explainer), event);
 }
 
 static void report(struct view *view, const struct period *period)
 {
     struct explain_state *state = state_of(view);
-    struct session *session = state->sampling.session;
+    struct session *session = state->session;
     struct explanation_report report = {.elapsed = period->end - session->start_time};
-    sampler_flush(state->sampling.sampler);
-    explainer_conclude(state->explainer, sampler_take_elapsed(state->sampling.sampler),
-                       &report.explanation);
+    explainer_conclude(state->explainer, state->sampled_time, &report.explanation);
+    state->sampled_time = 0;
     suggest_commands(&report, session->options);
-    if (session->options->format == FORMAT_JSON) {
+    if (session->format == FORMAT_JSON) {
         explanation_write_json(session->out, &report);
     } else {
         period_write_heading(session, period);
@@ -38,37 +48,48 @@ static void report(struct view *view, const struct period *period)
 
 static void destroy(struct view *view)
 {
-    struct explain_state *state = state_of(view);
-    sampling_deinit(&state->sampling);
-    explainer_destroy(state->explainer);
-    free(state);
+    explainer_destroy(state_of(view)->explainer);
+    free(state_of(view));
 }
 
 static struct view *create(struct session *session, struct error *error UNUSED)
 {
     struct explain_state *state = NEW(struct explain_state);
-    state->explainer = explainer_create();
-    sampling_init(&state->sampling, session, explainer_sink(state->explainer),
-                  (struct sampler_config){.on_cpu = true, .off_cpu = true});
-    state->sampling.view.report = report;
-    state->sampling.view.destroy = destroy;
-    return &state->sampling.view;
+    *state = (struct explain_state){
+        .view = {.sink = &state->sink,
+                 .events = THREAD_EVENTS | EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_SAMPLED),
+                 .report = report,
+                 .destroy = destroy},
+        .sink = {accept_event},
+        .session = session,
+        .explainer = explainer_create(),
+    };
+    return &state->view;
 }
 
-static bool configure(struct options *options, struct error *error)
+static void needs(const struct options *options, enum output_format format UNUSED,
+                  struct needs *needs)
 {
-    if (options->top || options->by || options->histogram)
-        return fail(error, "--explain takes no --top, --by or --histogram; --profile=wall does");
-    if (!options->command && !options->duration && !options->interval)
-        options->duration = DEFAULT_DURATION;
-    return sampling_configure(options, "--explain", DEFAULT_RATE, error);
+    need_samples(options, DEFAULT_RATE, (struct sample_needs){.on_cpu = true, .off_cpu = true},
+                 needs);
 }
 
-const struct view_type explain_view = {
+static const struct view_type explain_view = {
     .name = "--explain",
     .formats = TEXT_AND_JSON,
+    .honours = USE_RATE | USE_INTERVAL,
+    .refusals = REFUSALS(SAMPLES_NO_CALLS("--explain"),
+                         {USE_TOP | USE_BY | USE_HISTOGRAM,
+                          "--explain takes no --top, --by or --histogram; --profile=wall does"}),
+    .has_title = true,
     .takes_pid = true,
-    .reports_periods = true,
-    .configure = configure,
+    .default_duration = 3 * NS_PER_SECOND,
+    .needs = needs,
     .create = create,
 };
+
+static const struct option_row rows[] = {
+    {0, "explain", NULL, "say where the time went, in a few lines", .view = &explain_view},
+};
+
+OPTION_GROUP(explain_options, "Profiles", rows);

@@ -1,179 +1,168 @@
 #include "views/io/io.h"
 
-#include "base/clock.h"
-#include "sources/facts/disk_reads.h"
+#include "base/intern.h"
+#include "decode/operands.h"
+#include "model/usage.h"
 #include "views/profile/io_profile.h"
-#include "views/stats/stats.h"
-
-#define SETTLING_PERIOD (5 * NS_PER_MS)
 
 enum {
-    TIME_PER_SETTLING_TIME = 50,
     FOCUSED_PATH_LIMIT = 50000,
+    RECENT_ROWS = 4096,
 };
 
-struct thread_state {
-    const struct thread *thread; /* NULL for a free slot */
-    struct disk_reads reads;
+/* Spares most transfers the hashing of a name. */
+struct recent_row {
+    uint64_t endpoint, generation;
+    struct io_row *row;
 };
 
 struct io {
     struct sink sink;
-    struct transfer_listener listener;
-    struct transfers *transfers;
     enum split_by by;
     struct io_table table;
-    struct channel_label label; /* scratch */
-    VEC(struct thread_state) threads;
-    uint64_t next_settling;
+    struct recent_row recent[RECENT_ROWS];
 
-    struct stats *kernel; /* says what reached the disks in all */
-    uint64_t disk_bytes[TRANSFER_DIRECTIONS];
-    uint64_t fetched_early; /* given to a file before `kernel` had seen it */
-    struct transfer_counts at_start;
+    uint64_t disk_bytes[TRANSFER_DIRECTIONS]; /* all that the kernel says reached the disks */
+    uint64_t fetched_early;                   /* given to a file before that had counted it */
+    struct transfer_counts counts;
 
     struct io_row *focus; /* or NULL */
     struct path_tree paths;
+    VEC(VEC(path_id)) entered; /* by thread and depth */
 };
 
-static struct io_key group_of(const struct io *io, const struct thread *thread)
-{
-    return (struct io_key){.pid = io->by == BY_PROCESS ? thread->pid : 0,
-                           .comm = io->by ? thread->comm : NULL};
-}
-
-static struct io_row *row_of(struct io *io, const struct thread *thread, struct channel *channel,
-                             const struct socket_address *peer)
+static struct io_row *row_of(struct io *io, const struct event *event)
 {
     static const enum io_scope scopes[] = {
         [CHANNEL_FILE] = IO_FILE, [CHANNEL_PIPE] = IO_PIPE, [CHANNEL_SOCKET] = IO_SOCKET};
-    struct io_key key = group_of(io, thread);
-    struct channel_memo *memo = &channel->memo;
-    uint64_t peer_hash =
-        peer ? hash_bytes(peer, offsetof(struct socket_address, bytes) + peer->size) : 0;
-    struct io_row *row = memo->row;
-    if (row && memo->valid_for == io->table.generation + peer_hash && row->key.pid == key.pid &&
-        row->key.comm == key.comm)
-        return row;
-
-    channel_describe(channel, peer, &io->label);
-    key.scope = scopes[channel->kind];
-    key.name = buffer_text(&io->label.name);
-    key.peer = io->label.peer_at ? key.name + io->label.peer_at : NULL;
-    key.device = io->label.device;
-    row = io_table_row(&io->table, &key);
-    *memo = (struct channel_memo){row, io->table.generation + peer_hash};
+    const struct endpoint *endpoint = event->moved->endpoint;
+    pid_t pid = io->by == BY_PROCESS ? event->thread->pid : 0;
+    const char *comm = io->by ? event->thread->comm : NULL;
+    struct recent_row *recent = &io->recent[endpoint->id % RECENT_ROWS];
+    if (recent->endpoint == endpoint->id && recent->generation == io->table.generation &&
+        recent->row->key.pid == pid && recent->row->key.comm == comm)
+        return recent->row;
+    struct io_row *row =
+        io_table_row(&io->table, &(struct io_key){scopes[endpoint->kind], endpoint->name,
+                                                  endpoint->peer, endpoint->device, pid, comm});
+    *recent = (struct recent_row){endpoint->id, io->table.generation, row};
     return row;
 }
 
-struct settling {
-    struct io *io;
-    const struct thread *thread;
-};
-
-static void take_fetched(void *context, struct channel *file, uint64_t bytes)
+static path_id *entered_path(struct io *io, const struct thread *thread, const struct call *call)
 {
-    const struct settling *settling = context;
-    row_of(settling->io, settling->thread, file, NULL)->fetched_bytes += bytes;
+    __auto_type paths = vec_slot(&io->entered, thread->index);
+    return vec_slot(paths, call->depth);
 }
 
-static void settle(struct io *io, struct thread_state *state)
+static void enter_call(struct io *io, const struct event *entry)
 {
-    disk_reads_settle(&state->reads, state->thread->tid, take_fetched,
-                      &(struct settling){io, state->thread});
+    const struct callee *callee = entry->call->callee;
+    bool has_stack = entry->registers && callee->kind == CALL_SYSCALL &&
+                     syscall_moves_data(callee->abi, callee->number);
+    *entered_path(io, entry->thread, entry->call) =
+        has_stack ? io_profile_path(&io->paths, PATH_ROOT, entry) : PATH_ROOT;
 }
 
-static void settle_all(struct io *io)
+static void count_stack(struct io *io, const struct event *event)
 {
-    uint64_t start = clock_now();
-    vec_for_each (state, &io->threads)
-        if (state->thread && (state->reads.has_read || state->reads.reading))
-            settle(io, state);
-    io->next_settling =
-        start + max_u64(SETTLING_PERIOD, TIME_PER_SETTLING_TIME * (clock_now() - start));
-}
-
-static struct thread_state *state_of(struct io *io, const struct thread *thread, bool is_new)
-{
-    struct thread_state *state = vec_slot(&io->threads, thread->index);
-    if (!state->thread) {
-        state->thread = thread;
-        disk_reads_init(&state->reads, thread->tid, is_new);
-    }
-    return state;
-}
-
-static uint32_t began(struct transfer_listener *listener, const struct event *entry,
-                      struct channel *source)
-{
-    struct io *io = CONTAINER_OF(listener, struct io, listener);
-    disk_reads_begin(&state_of(io, entry->thread, false)->reads, source);
-    return io->focus && entry->registers ? io_profile_path(&io->paths, PATH_ROOT, entry)
-                                         : PATH_ROOT;
-}
-
-static void count_stack(struct io *io, const struct channel_transfer *transfer)
-{
+    const struct moved_bytes *moved = event->moved;
     struct path_tree *paths = &io->paths;
-    path_id path = transfer->token;
-    path_add(paths, path, IO_PROFILE_BYTES, transfer->bytes);
-    path_add(paths, path,
-             transfer->direction == TRANSFER_READ ? IO_PROFILE_READ : IO_PROFILE_WRITTEN,
-             transfer->bytes);
-    if (!transfer->continues_call) {
+    path_id path = *entered_path(io, event->thread, moved->call);
+    if (path == PATH_ROOT)
+        return;
+    path_add(paths, path, IO_PROFILE_BYTES, moved->bytes);
+    path_add(paths, path, moved->direction == TRANSFER_READ ? IO_PROFILE_READ : IO_PROFILE_WRITTEN,
+             moved->bytes);
+    if (!moved->continues_call) {
         path_add(paths, path, IO_PROFILE_CALLS, 1);
-        path_add(paths, path, IO_PROFILE_TIME, transfer->exit->call->duration);
+        path_add(paths, path, IO_PROFILE_TIME, moved->call->duration);
     }
 }
 
-static void ended(struct transfer_listener *listener, const struct channel_transfer *transfer)
+static void add_transfer(struct io *io, const struct event *event)
 {
-    struct io *io = CONTAINER_OF(listener, struct io, listener);
-    const struct thread *thread = transfer->exit->thread;
-    const struct call *call = transfer->exit->call;
-    struct io_row *row = row_of(io, thread, transfer->channel, transfer->peer);
-    row->flows[transfer->direction].bytes += transfer->bytes;
-    if (!transfer->continues_call)
-        io_flow_add_call(&row->flows[transfer->direction], call->duration);
-    row->errors += call->error != 0;
-    if (transfer->token && io->focus && io_keys_are_equal(&io->focus->key, &row->key))
-        count_stack(io, transfer);
-
-    struct thread_state *state = state_of(io, thread, false);
-    if (transfer->direction == TRANSFER_READ &&
-        disk_reads_end(&state->reads, transfer->channel, transfer->bytes, call->duration))
-        settle(io, state);
+    const struct moved_bytes *moved = event->moved;
+    struct io_row *row = row_of(io, event);
+    row->flows[moved->direction].bytes += moved->bytes;
+    if (!moved->continues_call)
+        io_flow_add_call(&row->flows[moved->direction], moved->call->duration);
+    row->errors += moved->call->error != 0;
+    if (io->focus && io_keys_are_equal(&io->focus->key, &row->key))
+        count_stack(io, event);
 }
 
-static void end_thread(struct io *io, struct thread_state *state, enum thread_fate fate)
+static void add_use(struct io *io, const struct device_use *use)
 {
-    /* The id of one that was superseded is another thread's by now. */
-    if (state->reads.has_exited || fate == THREAD_DETACHED)
-        settle(io, state);
-    disk_reads_deinit(&state->reads);
-    state->thread = NULL;
+    if (!use->bytes)
+        return;
+    struct io_key key = io_key_of_device(use->device);
+    key.pid = io->by == BY_COMM ? 0 : use->pid;
+    key.comm = use->comm;
+    struct io_row *row = io_table_row(&io->table, &key);
+    row->flows[use->direction].bytes += use->bytes;
+    if (key.scope == IO_DISK && use->direction == TRANSFER_READ)
+        row->fetched_bytes += use->bytes;
+}
+
+static void add_counts(struct transfer_counts *sum, const struct transfer_counts *counts)
+{
+    sum->asynchronous_requests += counts->asynchronous_requests;
+    sum->mapped_bytes += counts->mapped_bytes;
+    sum->unlisted_sockets += counts->unlisted_sockets;
 }
 
 static void accept_event(struct sink *sink, const struct event *event)
 {
     struct io *io = CONTAINER_OF(sink, struct io, sink);
-    const struct thread *thread = event->thread;
-    if (event->type == EVENT_IDLE && event->time >= io->next_settling)
-        settle_all(io);
-    else if (event->type == EVENT_THREAD_BEGIN)
-        state_of(io, thread, event->begin.origin == THREAD_CLONED);
-    else if (event->type == EVENT_THREAD_EXITING)
-        disk_reads_keep_last(&state_of(io, thread, false)->reads, thread->tid);
-    else if (event->type == EVENT_THREAD_END)
-        end_thread(io, state_of(io, thread, true), event->end.fate);
-    sink_send(stats_sink(io->kernel), event);
+    switch (event->type) {
+    case EVENT_TRANSFER:
+        add_transfer(io, event);
+        break;
+    case EVENT_CALL_ENTER:
+        enter_call(io, event);
+        break;
+    case EVENT_FETCHED:
+        row_of(io, event)->fetched_bytes += event->moved->bytes;
+        break;
+    case EVENT_DEVICE:
+        io_table_add_activity(&io->table, event->device);
+        break;
+    case EVENT_DEVICE_USE:
+        add_use(io, event->device_use);
+        break;
+    case EVENT_TRANSFERS_COUNTED:
+        add_counts(&io->counts, event->transfer_counts);
+        break;
+    default:
+        io->disk_bytes[TRANSFER_READ] += event->usage->values[USAGE_BLOCKS_IN] * USAGE_BLOCK_SIZE;
+        io->disk_bytes[TRANSFER_WRITE] += event->usage->values[USAGE_BLOCKS_OUT] * USAGE_BLOCK_SIZE;
+    }
 }
 
-void io_sample(struct io *io)
+static struct device_counters charged_for(const struct io_table *table, const struct device *device)
 {
-    settle_all(io);
-    stats_sample(io->kernel);
-    devices_sample(transfers_devices(io->transfers));
+    vec_for_each (row, &table->devices)
+        if ((*row)->key.device == device)
+            return (struct device_counters){(*row)->flows[TRANSFER_READ].bytes,
+                                            (*row)->flows[TRANSFER_WRITE].bytes};
+    return (struct device_counters){0};
+}
+
+void io_balance(struct io *io)
+{
+    const char *nobody = intern("[unattributed]");
+    io_table_roll_up(&io->table);
+    map_for_each (entry, &io->table.activity) {
+        const struct device_activity *all = entry->value;
+        if (!all->counters.read_bytes && !all->counters.write_bytes)
+            continue;
+        struct device_counters charged = charged_for(&io->table, all->device);
+        add_use(io, &(struct device_use){all->device, 0, nobody, TRANSFER_READ,
+                                         excess(all->counters.read_bytes, charged.read_bytes)});
+        add_use(io, &(struct device_use){all->device, 0, nobody, TRANSFER_WRITE,
+                                         excess(all->counters.write_bytes, charged.write_bytes)});
+    }
 }
 
 static uint64_t fetched_by_calls(const struct io *io)
@@ -186,34 +175,26 @@ static uint64_t fetched_by_calls(const struct io *io)
 
 struct io_totals io_totals(struct io *io)
 {
-    struct stats_totals kernel = stats_take(io->kernel);
-    io->disk_bytes[TRANSFER_READ] += kernel.values[STATS_BLOCKS_IN] * STATS_BLOCK_SIZE;
-    io->disk_bytes[TRANSFER_WRITE] += kernel.values[STATS_BLOCKS_OUT] * STATS_BLOCK_SIZE;
     io_table_roll_up(&io->table);
     uint64_t written = 0;
     vec_for_each (row, &io->table.devices)
         written += (*row)->key.scope == IO_DISK ? (*row)->flows[TRANSFER_WRITE].bytes : 0;
-
-    struct transfer_counts counts = transfers_counts(io->transfers);
     return (struct io_totals){
         .table = &io->table,
-        .devices = transfers_devices(io->transfers),
         .unattributed = {{excess(io->disk_bytes[TRANSFER_READ], fetched_by_calls(io)),
                           excess(io->disk_bytes[TRANSFER_WRITE], written)},
-                         counts.asynchronous_requests - io->at_start.asynchronous_requests,
-                         counts.mapped_bytes - io->at_start.mapped_bytes},
-        .unlisted_sockets = counts.unlisted_sockets - io->at_start.unlisted_sockets,
+                         io->counts.asynchronous_requests,
+                         io->counts.mapped_bytes},
+        .unlisted_sockets = io->counts.unlisted_sockets,
     };
 }
 
 void io_reset(struct io *io)
 {
-    io_totals(io);
     io->fetched_early = excess(fetched_by_calls(io), io->disk_bytes[TRANSFER_READ]);
     memset(io->disk_bytes, 0, sizeof io->disk_bytes);
-    io->at_start = transfers_counts(io->transfers);
+    io->counts = (struct transfer_counts){0};
     io_table_clear(&io->table);
-    devices_begin_period(transfers_devices(io->transfers));
 }
 
 void io_focus(struct io *io, const struct io_key *key)
@@ -228,34 +209,23 @@ const struct path_tree *io_focused_paths(const struct io *io)
     return &io->paths;
 }
 
-struct io *io_create(struct transfers *transfers, enum split_by by, struct sink *notices)
+struct io *io_create(enum split_by by)
 {
     struct io *io = NEW(struct io);
-    *io = (struct io){
-        .sink = {accept_event},
-        .listener = {began, ended},
-        .transfers = transfers,
-        .by = by,
-        .kernel = stats_create(transfers, notices),
-    };
+    io->sink.accept = accept_event;
+    io->by = by;
     path_tree_init(&io->paths, FOCUSED_PATH_LIMIT);
-    transfers_listen(transfers, &io->listener);
-    devices_sample(transfers_devices(transfers));
     return io;
 }
 
 void io_destroy(struct io *io)
 {
-    transfers_listen(io->transfers, NULL);
-    vec_for_each (state, &io->threads)
-        if (state->thread)
-            disk_reads_deinit(&state->reads);
-    vec_deinit(&io->threads);
-    stats_destroy(io->kernel);
+    vec_for_each (paths, &io->entered)
+        vec_deinit(paths);
+    vec_deinit(&io->entered);
     io_row_destroy(io->focus);
     path_tree_deinit(&io->paths);
     io_table_deinit(&io->table);
-    buffer_deinit(&io->label.name);
     free(io);
 }
 

@@ -15,23 +15,21 @@ struct io_totals {
     const struct io_table *table; /* rolled up */
     struct io_unattributed unattributed;
     uint64_t unlisted_sockets; /* see struct transfer_counts */
-    const struct devices *devices;
 };
 
-/* It listens to `transfers`, which must outlive it. */
-struct io *io_create(struct transfers *transfers, enum split_by by, struct sink *notices);
+struct io *io_create(enum split_by by);
 void io_destroy(struct io *io);
 
-#define IO_EVENTS (THREAD_EVENTS | EVENT_BIT(EVENT_THREAD_EXITING) | EVENT_BIT(EVENT_IDLE))
-
+#define IO_EVENTS                                                                     \
+    (EVENT_BIT(EVENT_TRANSFER) | EVENT_BIT(EVENT_FETCHED) | EVENT_BIT(EVENT_DEVICE) | \
+     EVENT_BIT(EVENT_DEVICE_USE) | EVENT_BIT(EVENT_TRANSFERS_COUNTED) | EVENT_BIT(EVENT_USAGE))
+/* With a focus, it wants EVENT_CALL_ENTER too. */
 struct sink *io_sink(struct io *io);
 
-/* Reads the kernel's counters of threads and devices. Call it before a detach, too. */
-void io_sample(struct io *io);
-
-/* The period up to the latest sample. It is valid until the next event or reset. */
+/* The period so far. It is valid until the next event or reset. */
 struct io_totals io_totals(struct io *io);
-
+/* Under --system, once a period and before that: gives "[unattributed]" the rest of each device. */
+void io_balance(struct io *io);
 /* Begins a new period. */
 void io_reset(struct io *io);
 

@@ -39,7 +39,7 @@ static void write_load(struct buffer *out, const struct io_report *report, const
         json_double(out, "percent", load.percent);
     if (!device->has_counters)
         return;
-    struct device_counters all = device_activity(device);
+    struct device_counters all = row->by_everyone;
     if (load.basis != IO_BASIS_UNKNOWN)
         json_double(out, "device_percent", load.device_percent);
     json_unsigned(out, "device_read_bytes", all.read_bytes);

@@ -173,6 +173,17 @@ struct io_row *io_table_row(struct io_table *table, const struct io_key *key)
     return find_or_add(&table->by_key, &table->rows, key);
 }
 
+void io_table_add_activity(struct io_table *table, const struct device_activity *activity)
+{
+    struct device_activity *sum = map_get(&table->activity, (uintptr_t)activity->device);
+    if (!sum)
+        map_put(&table->activity, (uintptr_t)activity->device, sum = NEW(struct device_activity));
+    sum->device = activity->device;
+    sum->counters.read_bytes += activity->counters.read_bytes;
+    sum->counters.write_bytes += activity->counters.write_bytes;
+    sum->counters.busy_time += activity->counters.busy_time;
+}
+
 void io_table_roll_up(struct io_table *table)
 {
     CLEANUP(map_deinit) struct map index = {0};
@@ -182,7 +193,11 @@ void io_table_roll_up(struct io_table *table)
         if (!device)
             continue;
         struct io_key key = io_key_of_device(device);
-        add_row(find_or_add(&index, &table->devices, &key), *row);
+        struct io_row *sum = find_or_add(&index, &table->devices, &key);
+        const struct device_activity *all = map_get(&table->activity, (uintptr_t)device);
+        add_row(sum, *row);
+        if (all)
+            sum->by_everyone = (*row)->by_everyone = all->counters;
     }
     vec_sort(&table->rows, compare_rows);
     vec_sort(&table->devices, compare_rows);
@@ -191,6 +206,7 @@ void io_table_roll_up(struct io_table *table)
 void io_table_clear(struct io_table *table)
 {
     map_deinit(&table->by_key);
+    map_deinit_and_free(&table->activity);
     clear_list(&table->rows);
     clear_list(&table->devices);
     *table = (struct io_table){.generation = table->generation + 1};
@@ -222,7 +238,7 @@ struct io_load io_load_of(const struct io_row *row, uint64_t elapsed,
                           const io_capacity_list *stated)
 {
     const struct device *device = row->key.device;
-    struct device_counters all = device_activity(device);
+    struct device_counters all = row->by_everyone;
     bool is_disk = device->kind == DEVICE_DISK;
     double own = demand(device, is_disk ? row->fetched_bytes : row->flows[TRANSFER_READ].bytes,
                         row->flows[TRANSFER_WRITE].bytes);

@@ -8,9 +8,8 @@
 
 #include "base/map.h"
 #include "base/vec.h"
-#include "host/devices.h"
+#include "model/transfer.h"
 #include "report/histogram.h"
-#include "sources/facts/transfers.h"
 
 enum {
     IO_ROW_LIMIT = 4096
@@ -57,6 +56,7 @@ struct io_row {
     uint64_t errors;
     uint64_t fetched_bytes; /* read from the disk, read-ahead included; the rest was cached */
     bool is_merged;
+    struct device_counters by_everyone; /* on its device, as of io_table_roll_up */
 };
 
 /* It copies the key's text. */
@@ -109,6 +109,7 @@ struct io_table {
     struct map by_key;
     io_row_list rows;
     io_row_list devices;  /* made by io_table_roll_up */
+    struct map activity;  /* a struct device_activity for each device */
     uint64_t merged_rows; /* in this period */
     size_t merges_at;     /* so many rows, once some are merged ones */
     uint64_t generation;  /* changes whenever rows are freed */
@@ -120,6 +121,8 @@ void io_table_clear(struct io_table *table);
 
 /* Finds or adds the row. It copies the key's text. */
 struct io_row *io_table_row(struct io_table *table, const struct io_key *key);
+
+void io_table_add_activity(struct io_table *table, const struct device_activity *activity);
 
 /* Sums the rows into `devices`, and sorts both lists, with the most bytes first. */
 void io_table_roll_up(struct io_table *table);

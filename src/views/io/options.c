@@ -1,11 +1,18 @@
-/* The options of the counters and of I/O. */
+/* The options of --io. */
 #include "base/intern.h"
-#include "cli/options/table.h"
-#include "views/view.h"
+#include "views/io/view.h"
 
 #include <ctype.h>
 
 static const double largest_rate = 1e15;
+
+static void deinit_settings(void *settings)
+{
+    vec_deinit(&((struct io_settings *)settings)->capacities);
+}
+
+const struct settings_type io_settings_type = {
+    sizeof(struct io_settings), &(const struct io_settings){.capacities = {0}}, deinit_settings};
 
 /* Bytes a second for "B", "MB/s", "GiB" or "Gbit"; 0 for anything else. */
 static double rate_unit(const char *text)
@@ -43,14 +50,13 @@ static bool take_capacity(void *capacities, const char *item, struct error *erro
 
 static bool add_capacities(struct options *options, const char *value, struct error *error)
 {
-    return parse_list(value, ",", take_capacity, &options->capacities, error);
+    return parse_list(value, ",", take_capacity, &edit_io_settings(options)->capacities, error);
 }
 
 static const struct option_row rows[] = {
-    {0, "stats", NULL, "show CPU time, faults, switches and other counters", .view = &stats_view},
     {0, "io", NULL, "show bytes by file, socket, disk and interface", .view = &io_view},
     {0, "capacity", "DEVICE=RATE", "what a device can do a second: eth0=1Gbit,sda=500MB",
-     .apply = add_capacities},
+     .apply = add_capacities, .use = USE_CAPACITY},
 };
 
 OPTION_GROUP(io_options, "Counters and I/O", rows);

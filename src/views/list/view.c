@@ -1,5 +1,5 @@
-/* --list. */
-#include "views/view.h"
+#include "views/list/view.h"
+
 #include "sources/kfunc/kfunc_list.h"
 #include "sources/perf/event_choice.h"
 #include "views/list/listing.h"
@@ -28,7 +28,7 @@ static bool list_probes(struct session *session, bool as_json, struct error *err
     struct finder *finder = finder_create(&(struct finder_config){
         /* The finder only notes in it which patterns have matched. */
         .selection = (struct probe_selection *)&session->options->probes,
-        .sink = session->events,
+        .sink = session->notices,
     });
     bool searched = search_targets(finder, session->options, error);
     if (searched) {
@@ -45,7 +45,7 @@ static bool list_probes(struct session *session, bool as_json, struct error *err
 static bool list_events(struct session *session, bool as_json, struct error *error)
 {
     event_choice choice = {0};
-    bool listed = choose_events(&choice, &session->options->events, session->events, error);
+    bool listed = choose_events(&choice, &session->options->events, session->notices, error);
     vec_for_each (chosen, &choice) {
         const struct kernel_event *counter = kernel_counter_find(chosen->name);
         if (!counter || machine_has_counter(counter))
@@ -60,7 +60,7 @@ static bool list_events(struct session *session, bool as_json, struct error *err
 static bool list_kfuncs(struct session *session, bool as_json, struct error *error)
 {
     kfunc_list functions = {0};
-    bool listed = kfunc_select(&session->options->kfuncs, &functions, session->events, error);
+    bool listed = kfunc_select(&session->options->kfuncs, &functions, session->notices, error);
     vec_for_each (function, &functions)
         listing_write_member(session->out, CALL_KFUNC, function->name, function->module, as_json);
     vec_deinit(&functions);
@@ -69,7 +69,7 @@ static bool list_kfuncs(struct session *session, bool as_json, struct error *err
 
 static bool run(struct session *session, struct error *error)
 {
-    bool as_json = session->options->format == FORMAT_JSON;
+    bool as_json = session->format == FORMAT_JSON;
     list_syscalls(session, as_json);
     if (!pattern_list_is_empty(&session->options->kfuncs) && !list_kfuncs(session, as_json, error))
         return false;
@@ -79,24 +79,39 @@ static bool run(struct session *session, struct error *error)
            list_probes(session, as_json, error);
 }
 
-static bool configure(struct options *options, struct error *error)
+static bool check(const struct options *options, const struct output *output UNUSED,
+                  struct error *error)
 {
-    if (options->top || options->by || options->histogram)
-        return fail(error, "--list takes no --top, --by or --histogram");
     if (!options->command && !options->pids.count && !probe_selection_is_empty(&options->probes))
         return fail(error, "--list needs somewhere to look: give a command, or -p PID");
     return true;
+}
+
+static void needs(const struct options *options, enum output_format format UNUSED,
+                  struct needs *needs)
+{
+    need_selected_calls(options, needs);
 }
 
 const struct view_type list_view = {
     .name = "--list",
     .formats = TEXT_AND_JSON,
     .honours = USE_CALLS,
+    .refusals =
+        REFUSALS({USE_TOP | USE_BY | USE_HISTOGRAM, "--list takes no --top, --by or --histogram"}),
     .shows_calls = true,
+    .runs_by_itself = true,
     .to_stdout = true,
     .takes_pid = true,
     .takes_system = true,
     .ignores_commands = true,
-    .configure = configure,
+    .check = check,
+    .needs = needs,
     .run_alone = run,
 };
+
+static const struct option_row rows[] = {
+    {0, "list", NULL, "print what the selectors match, and trace nothing", .view = &list_view},
+};
+
+OPTION_GROUP(list_options, "How to show it", rows);

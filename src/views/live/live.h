@@ -36,6 +36,7 @@ struct live_format {
     bool marks_outcomes;    /* <unwound>, <no return> */
 
     enum pid_prefix pid_prefix;
+    bool always_shows_pid;
     bool shows_comm;
     enum time_style time_style;
     unsigned time_precision;

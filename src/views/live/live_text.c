@@ -8,9 +8,9 @@
 #include "decode/names.h"
 #include "report/color.h"
 #include "report/escape.h"
-#include "report/line_prefix.h"
 #include "views/live/hex_dump.h"
 #include "views/live/hit_report.h"
+#include "views/live/line_prefix.h"
 #include "views/live/open_calls.h"
 
 #include <sys/wait.h>

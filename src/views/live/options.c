@@ -1,11 +1,27 @@
 /* The options that shape a line of live output. */
 #include "base/parse.h"
-#include "cli/options/table.h"
+#include "views/live/view.h"
 
 enum {
     WIDEST_COLUMN = 10000,
     LONGEST_STRING = (1 << 30) - 1,
     DEEPEST_STACK = 1 << 20,
+    DEFAULT_RESULT_COLUMN = 40,
+    DEFAULT_FRAME_LIMIT = 256,
+};
+
+static void deinit_settings(void *settings)
+{
+    struct live_format *live = settings;
+    number_set_deinit(&live->dumped_reads);
+    number_set_deinit(&live->dumped_writes);
+}
+
+const struct settings_type live_settings_type = {
+    sizeof(struct live_format),
+    &(const struct live_format){.result_column = DEFAULT_RESULT_COLUMN,
+                                .frame_limit = DEFAULT_FRAME_LIMIT},
+    deinit_settings,
 };
 
 static const struct keyword precisions[] = {{"s", 0}, {"ms", 3}, {"us", 6}, {"ns", 9}, {0}};
@@ -23,7 +39,8 @@ static bool parse_bounded(const char *text, unsigned least, unsigned most, unsig
 
 static bool set_column(struct options *options, const char *value, struct error *error)
 {
-    return parse_bounded(value, 0, WIDEST_COLUMN, &options->live.result_column, error);
+    return parse_bounded(value, 0, WIDEST_COLUMN, &edit_live_settings(options)->result_column,
+                         error);
 }
 
 static bool set_string_limit(struct options *options, const char *value, struct error *error)
@@ -33,13 +50,13 @@ static bool set_string_limit(struct options *options, const char *value, struct 
 
 static bool take_timestamp_part(void *context, const char *item, struct error *error)
 {
-    struct live_format *live = context;
+    struct options *options = context;
     if (strncmp(item, "format:", 7) == 0)
-        return parse_keyword(item + 7, time_styles, &live->time_style, error);
+        return parse_keyword(item + 7, time_styles, &options->time_style, error);
     if (strncmp(item, "precision:", 10) == 0)
-        return parse_keyword(item + 10, precisions, &live->time_precision, error);
-    return parse_keyword(item, time_styles, &live->time_style, error) ||
-           parse_keyword(item, precisions, &live->time_precision, error) ||
+        return parse_keyword(item + 10, precisions, &options->time_precision, error);
+    return parse_keyword(item, time_styles, &options->time_style, error) ||
+           parse_keyword(item, precisions, &options->time_precision, error) ||
            fail(error, "'%s' is not a format (none, time, unix) or a precision (s, ms, us, ns)",
                 item);
 }
@@ -49,21 +66,22 @@ static bool set_timestamps(struct options *options, const char *value, struct er
     static const char *const levels[] = {"time,s", "time,us", "unix,us"};
     if (!value)
         value = levels[min_u64(options->timestamp_level++, COUNT_OF(levels) - 1)];
-    options->live.time_style = TIME_OF_DAY;
-    return parse_list(value, ",", take_timestamp_part, &options->live, error);
+    options->time_style = TIME_OF_DAY;
+    return parse_list(value, ",", take_timestamp_part, options, error);
 }
 
 static bool set_gaps(struct options *options, const char *value, struct error *error)
 {
-    options->live.shows_gaps = true;
-    return parse_keyword(value ? value : "us", precisions, &options->live.gap_precision, error);
+    edit_live_settings(options)->shows_gaps = true;
+    return parse_keyword(value ? value : "us", precisions,
+                         &edit_live_settings(options)->gap_precision, error);
 }
 
 static bool set_durations(struct options *options, const char *value, struct error *error)
 {
-    options->live.shows_durations = true;
-    return parse_keyword(value ? value : "us", precisions, &options->live.duration_precision,
-                         error);
+    edit_live_settings(options)->shows_durations = true;
+    return parse_keyword(value ? value : "us", precisions,
+                         &edit_live_settings(options)->duration_precision, error);
 }
 
 static bool set_hex(struct options *options, const char *value, struct error *error)
@@ -73,19 +91,21 @@ static bool set_hex(struct options *options, const char *value, struct error *er
                                              {"non-ascii", HEX_NON_ASCII_STRINGS},
                                              {"all", HEX_ALWAYS},
                                              {0}};
-    return parse_keyword(value ? value : "all", choices, &options->live.style.hex_strings, error);
+    return parse_keyword(value ? value : "all", choices,
+                         &edit_live_settings(options)->style.hex_strings, error);
 }
 
 static bool raise_hex(struct options *options, const char *value UNUSED, struct error *error)
 {
-    return set_hex(options, options->live.style.hex_strings ? "all" : "non-ascii", error);
+    return set_hex(options, edit_live_settings(options)->style.hex_strings ? "all" : "non-ascii",
+                   error);
 }
 
 static bool set_constants(struct options *options, const char *value, struct error *error)
 {
     static const struct keyword styles[] = {
         {"raw", CONSTANTS_RAW}, {"abbrev", CONSTANTS_NAMED}, {"verbose", CONSTANTS_VERBOSE}, {0}};
-    return parse_keyword(value, styles, &options->live.style.constants, error);
+    return parse_keyword(value, styles, &edit_live_settings(options)->style.constants, error);
 }
 
 static bool set_stacks(struct options *options, const char *value, struct error *error)
@@ -93,13 +113,13 @@ static bool set_stacks(struct options *options, const char *value, struct error 
     static const struct keyword styles[] = {
         {"symbol", STACK_SYMBOLS}, {"source", STACK_SOURCE}, {0}};
     if (!value)
-        value = options->live.stacks ? "source" : "symbol";
-    return parse_keyword(value, styles, &options->live.stacks, error);
+        value = edit_live_settings(options)->stacks ? "source" : "symbol";
+    return parse_keyword(value, styles, &edit_live_settings(options)->stacks, error);
 }
 
 static bool set_frame_limit(struct options *options, const char *value, struct error *error)
 {
-    return parse_bounded(value, 1, DEEPEST_STACK, &options->live.frame_limit, error);
+    return parse_bounded(value, 1, DEEPEST_STACK, &edit_live_settings(options)->frame_limit, error);
 }
 
 static const struct option_row rows[] = {
@@ -120,18 +140,18 @@ static const struct option_row rows[] = {
      .apply = set_constants, .use = USE_LINES},
     {'a', "columns", "N", "put results in column N (40)", .apply = set_column, .use = USE_LINES},
     {'N', "arg-names", NULL, "show the names of arguments",
-     .flag = OPTION_FLAG(live.style.argument_names), .use = USE_LINES},
-    {'n', "syscall-number", NULL, "show syscall numbers", .flag = OPTION_FLAG(live.shows_numbers),
-     .use = USE_LINES},
+     SETTING_FLAG(live, live_format, style.argument_names), .use = USE_LINES},
+    {'n', "syscall-number", NULL, "show syscall numbers",
+     SETTING_FLAG(live, live_format, shows_numbers), .use = USE_LINES},
     {'i', "instruction-pointer", NULL, "show where each call was made",
-     .flag = OPTION_FLAG(live.shows_addresses), .use = USE_LINES},
+     SETTING_FLAG(live, live_format, shows_addresses), .use = USE_LINES},
     {'k', "stack-trace", "[symbol|source]", "show each call's stack; -kk: with lines",
      .apply = set_stacks, .use = USE_LINES},
     {0, "stack-traces", "[STYLE]", .apply = set_stacks, .use = USE_LINES},
     {0, "stack-trace-frame-limit", "N", "show N frames of it (256)", .apply = set_frame_limit,
      .use = USE_LINES},
     {0, "always-show-pid", NULL, "begin every line with its thread's id",
-     .flag = OPTION_FLAG(always_show_pid), .use = USE_LINES},
+     SETTING_FLAG(live, live_format, always_shows_pid), .use = USE_LINES},
 };
 
-OPTION_GROUP(line_options, "Lines", rows);
+OPTION_GROUP(live_options, "Lines", rows);

@@ -1,6 +1,6 @@
-/* The default view: a line for each call, as it happens. */
-#include "views/view.h"
-#include "views/destination.h"
+#include "views/live/view.h"
+
+#include "views/json_header.h"
 
 /* Under -ff. */
 struct thread_file {
@@ -11,30 +11,33 @@ struct thread_file {
 struct live {
     struct view view;
     struct session *session;
+    struct live_format format;
     struct live_output *output; /* NULL under -ff */
     struct sink splitter;
     VEC(struct thread_file *) files; /* by thread index */
 };
 
-static struct live_output *create_output(const struct session *session, struct stream *out)
+static struct live_output *create_output(const struct live *live, struct stream *out)
 {
+    const struct session *session = live->session;
     const struct options *options = session->options;
     struct live_config config = {
-        .format = &options->live,
+        .format = &live->format,
         .decode = &options->decode,
         .out = out,
         .shares_messages = out == session->messages,
         .start_time = session->start_time,
     };
-    if (options->live.ltrace.is_used)
+    if (live->format.ltrace.is_used)
         return live_ltrace_create(&config);
-    return options->format == FORMAT_JSON ? live_json_create(&config) : live_text_create(&config);
+    return session->format == FORMAT_JSON ? live_json_create(&config) : live_text_create(&config);
 }
 
-static struct thread_file *open_file(struct session *session, pid_t tid)
+static struct thread_file *open_file(const struct live *live, pid_t tid)
 {
+    struct session *session = live->session;
     const struct options *options = session->options;
-    AUTO_FREE char *path = xasprintf("%s.%d", options->output, tid);
+    AUTO_FREE char *path = xasprintf("%s.%d", session->path, tid);
     struct thread_file *file = NEW(struct thread_file);
     struct error error;
     if (!stream_open(&file->stream, path, options->append, &error)) {
@@ -43,8 +46,9 @@ static struct thread_file *open_file(struct session *session, pid_t tid)
         return NULL;
     }
     file->stream.owner = session->out->owner;
-    destination_write_header(options, &file->stream, session->start_time);
-    file->output = create_output(session, &file->stream);
+    if (session->format == FORMAT_JSON)
+        json_header_write(options, &file->stream, session->start_time);
+    file->output = create_output(live, &file->stream);
     return file;
 }
 
@@ -71,7 +75,7 @@ static void split_by_thread(struct sink *sink, const struct event *event)
         return;
     struct thread_file **file = vec_slot(&live->files, event->thread->index);
     if (event->type == EVENT_THREAD_BEGIN)
-        *file = open_file(live->session, event->thread->tid);
+        *file = open_file(live, event->thread->tid);
     if (*file)
         sink_send(&(*file)->output->sink, event);
     if (event->type == EVENT_THREAD_END)
@@ -106,58 +110,70 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     const struct options *options = session->options;
     struct live *live = NEW(struct live);
     live->session = session;
+    live->format = live_format_of(session);
     live->splitter.accept = split_by_thread;
     if (!options->output_separately)
-        live->output = create_output(session, session->out);
+        live->output = create_output(live, session->out);
     live->view = (struct view){
         .sink = live->output ? &live->output->sink : &live->splitter,
-        .events = ALL_EVENTS,
-        .decodes_arguments = true,
-        .prepare = options->live.stacks ? capture_stacks : NULL,
+        .events = ALL_BUT_FACTS & ~(EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_PAUSE)),
+        .prepare = live->format.stacks ? capture_stacks : NULL,
         .report = make_way,
         .destroy = destroy,
     };
     return &live->view;
 }
 
-static enum pid_prefix choose_pid_prefix(const struct options *options)
+static enum pid_prefix choose_pid_prefix(const struct session *session)
 {
+    const struct options *options = session->options;
     bool several = options->engine.follow_forks || options->pids.count + !!options->command > 1;
-    if (options->always_show_pid || options->without_engine)
+    if (live_settings(options)->always_shows_pid || options->without_engine)
         return PID_COLUMN;
     if (options->output_separately)
         return PID_NEVER;
-    return options->output && several ? PID_COLUMN : PID_WHEN_SEVERAL;
+    return session->path && several ? PID_COLUMN : PID_WHEN_SEVERAL;
 }
 
-static bool configure(struct options *options, struct error *error UNUSED)
+struct live_format live_format_of(const struct session *session)
 {
-    struct live_format *live = &options->live;
-    live->pid_prefix = choose_pid_prefix(options);
-    live->shows_comm = options->decode.pid_comms || options->without_engine;
-    live->filter = options->filter;
+    const struct options *options = session->options;
+    struct live_format live = *live_settings(options);
+    live.time_style = options->time_style;
+    live.time_precision = options->time_precision;
+    live.pid_prefix = choose_pid_prefix(session);
+    live.shows_comm = options->decode.pid_comms || options->without_engine;
+    live.filter = options->filter;
     /* Whoever asks for the slow calls wants to know how slow. */
-    if (options->filter.slower && !live->shows_durations) {
-        live->shows_durations = true;
-        live->duration_precision = 6;
+    if (options->filter.slower && !live.shows_durations) {
+        live.shows_durations = true;
+        live.duration_precision = 6;
     }
-    live->hides_exits = options->quiet & QUIET_EXIT;
-    live->hides_thread_execs = options->quiet & QUIET_THREAD_EXECVE;
-    live->hides_abi_changes = options->quiet & QUIET_PERSONALITY || options->system;
-    options->decode.dumps_buffers =
-        !number_set_is_empty(&live->dumped_reads) || !number_set_is_empty(&live->dumped_writes);
-    options->engine.ignores_durations =
-        options->views.count == 1 && options->format == FORMAT_TEXT && !live->shows_durations;
-    options->engine.merge_by_time = !options->output_separately;
-    return true;
+    live.hides_exits = options->quiet & QUIET_EXIT;
+    live.hides_thread_execs = options->quiet & QUIET_THREAD_EXECVE;
+    live.hides_abi_changes = options->quiet & QUIET_PERSONALITY || options->system;
+    return live;
+}
+
+static void needs(const struct options *options, enum output_format format, struct needs *needs)
+{
+    const struct live_format *live = live_settings(options);
+    struct call_needs *calls = &needs->calls;
+    need_selected_calls(options, needs);
+    calls->arguments = calls->results = true;
+    calls->durations = format != FORMAT_TEXT || live->shows_durations || options->filter.slower;
+    calls->in_order = !options->output_separately;
+    needs->facts |= FACT_KERNEL_HITS | (live->stacks ? FACT_DEBUG_DATA : 0);
 }
 
 const struct view_type live_view = {
     .name = "live output",
     .formats = TEXT_AND_JSON,
     .honours = USE_LINES | USE_GAPS | USE_CALLS,
+    .refusals = REFUSALS({USE_TOP | USE_BY | USE_HISTOGRAM,
+                          "--top, --by and --histogram need a report, such as -c"}),
     .shows_calls = true,
     .takes_system = true,
-    .configure = configure,
+    .needs = needs,
     .create = create,
 };

@@ -1,4 +1,5 @@
-/* --locks. */
+#include "views/locks/view.h"
+
 #include "views/locks/lock_calls.h"
 #include "views/locks/lock_report.h"
 #include "views/path_output.h"
@@ -34,9 +35,10 @@ static void report(struct view *view, const struct period *period)
     struct locks_state *state = state_of(view);
     struct session *session = state->session;
     const struct options *options = session->options;
+    struct path_shape shape = path_output_shape(session, smallest_stack_shown);
     struct path_report report = {
         .title = "Waiting for locks",
-        .type = options->shape.by_callers ? "lock_caller" : "lock",
+        .type = shape.by_callers ? "lock_caller" : "lock",
         .tree = locks_paths(state->locks, period->end),
         .metrics = {[LOCK_ACQUISITIONS] = {"acquisitions", UNIT_COUNT},
                     [LOCK_CONTENDED] = {"contended", UNIT_COUNT},
@@ -45,14 +47,14 @@ static void report(struct view *view, const struct period *period)
                     [LOCK_BLOCKING] = {"blocking", UNIT_NANOSECONDS}},
         .weight = LOCK_WAIT,
         .folded_weight = LOCK_WAIT,
-        .shape = options->shape,
+        .shape = shape,
         .elapsed = period->end - session->start_time,
     };
-    if (options->shape.by_callers || !(FORMAT_BIT(options->format) & TEXT_AND_JSON)) {
+    if (shape.by_callers || !(FORMAT_BIT(session->format) & TEXT_AND_JSON)) {
         path_output_write(session, &report, period);
-        if (options->format != FORMAT_PPROF && !options->interval && !has_waits(report.tree))
-            sink_notice(session->events, "no thread waited for a lock");
-    } else if (options->format == FORMAT_JSON) {
+        if (session->format != FORMAT_PPROF && !options->interval && !has_waits(report.tree))
+            sink_notice(session->notices, "no thread waited for a lock");
+    } else if (session->format == FORMAT_JSON) {
         locks_write_json(session->out, state->locks, &report);
         path_output_notices(session, report.tree);
     } else {
@@ -84,22 +86,35 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     return &state->view;
 }
 
-static bool configure(struct options *options, struct error *error)
+void need_lock_calls(struct needs *needs)
 {
-    if (options->has_selector || call_filter_is_active(&options->filter) || options->histogram)
-        return fail(error, "--locks chooses its own calls, and takes no selector, filter or "
-                           "--histogram");
-    options->engine.merge_by_time = true;
-    options->probes.is_default = true;
-    return syscall_set_parse(&options->syscalls, LOCK_SYSCALLS, error) &&
-           lock_functions_select(&options->probes.functions, error) &&
-           path_output_configure(options, smallest_stack_shown, error);
+    struct call_needs *calls = &needs->calls;
+    struct error never;
+    syscall_set_parse(&calls->syscalls, LOCK_SYSCALLS, &never);
+    lock_functions_select(&calls->probes.functions, &never);
+    calls->probes.is_default = calls->results = calls->durations = calls->in_order = true;
+    needs->facts |= FACT_DEBUG_DATA;
 }
 
-const struct view_type locks_view = {
+static void needs(const struct options *options UNUSED, enum output_format format UNUSED,
+                  struct needs *needs)
+{
+    need_lock_calls(needs);
+}
+
+static const struct view_type locks_view = {
     .name = "--locks",
     .formats = PATH_FORMATS,
-    .reports_periods = true,
-    .configure = configure,
+    .honours = USE_PATHS,
+    .refusals = REFUSALS(CHOOSES_OWN_CALLS("--locks")),
+    .has_title = true,
+    .check = path_output_check,
+    .needs = needs,
     .create = create,
 };
+
+static const struct option_row rows[] = {
+    {0, "locks", NULL, "show who waits for locks, and who holds them", .view = &locks_view},
+};
+
+OPTION_GROUP(locks_options, "How to show it", rows);

@@ -34,6 +34,7 @@ struct allocating_thread {
 
 struct allocations {
     struct sink sink;
+    struct region_guide guide;
     enum split_by by;
     struct path_tree paths;
     struct stack_paths stacks;
@@ -316,11 +317,34 @@ const struct path_tree *allocations_paths_in(struct allocations *allocations, pi
     return tree;
 }
 
-const struct ledger *allocations_ledger(struct allocations *allocations,
-                                        const struct thread *thread)
+static const struct ledger *guiding_ledger(struct region_guide *guide, const struct thread *thread)
 {
+    struct allocations *allocations = CONTAINER_OF(guide, struct allocations, guide);
     const struct allocating_thread *known = vec_slot(&allocations->threads, thread->index);
     return known->space ? ledger_of(known) : NULL;
+}
+
+static bool span_from(struct region_guide *guide, const struct thread *thread, target_addr address,
+                      struct known_span *known)
+{
+    const struct ledger *ledger = guiding_ledger(guide, thread);
+    const struct span *span = ledger ? ledger_span_from(ledger, address) : NULL;
+    if (span)
+        *known =
+            (struct known_span){span->range, span->use, span->is_older, span->path != PATH_ROOT};
+    return span != NULL;
+}
+
+static uint64_t bytes_in_older_spans(struct region_guide *guide, const struct thread *thread)
+{
+    const struct ledger *ledger = guiding_ledger(guide, thread);
+    return ledger ? ledger->in_older_spans : 0;
+}
+
+struct region_guide *allocations_guide(struct allocations *allocations)
+{
+    allocations->guide = (struct region_guide){span_from, bytes_in_older_spans};
+    return &allocations->guide;
 }
 
 struct allocation_totals allocations_totals(const struct allocations *allocations)

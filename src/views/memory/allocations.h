@@ -7,10 +7,8 @@
  */
 #pragma once
 
+#include "model/region.h"
 #include "report/paths/path_tree.h"
-#include "views/memory/region.h"
-
-struct ledger;
 
 enum allocation_metric {
     ALLOCATION_BYTES, /* all that was asked for, freed since or not */
@@ -41,9 +39,8 @@ const struct path_tree *allocations_paths(struct allocations *allocations);
 const struct path_tree *allocations_paths_in(struct allocations *allocations, pid_t pid,
                                              const struct region *region);
 
-/* What is known of the thread's address space, for the survey of its regions; or NULL. */
-const struct ledger *allocations_ledger(struct allocations *allocations,
-                                        const struct thread *thread);
+/* For the source of regions. */
+struct region_guide *allocations_guide(struct allocations *allocations);
 
 struct allocation_totals allocations_totals(const struct allocations *allocations);
 

@@ -4,15 +4,9 @@
  */
 #pragma once
 
+#include "model/region.h"
 #include "views/memory/block_table.h"
 #include "views/memory/holdings.h"
-
-enum span_use {
-    SPAN_OTHER,
-    SPAN_RESERVED, /* inaccessible, and charged only when it is made accessible */
-    SPAN_HEAP,     /* an allocator's */
-    SPAN_STACK,    /* made for a thread by the C library */
-};
 
 struct span {
     struct address_range range;

@@ -1,7 +1,9 @@
-/* What xtrace says beside any view: notices, and that it has attached or detached. */
-#include "views/view.h"
+#include "views/messages/view.h"
+
 #include "report/json.h"
+#include "views/live/view.h"
 #include "views/message.h"
+#include "views/summary/view.h"
 
 struct messages {
     struct view view;
@@ -19,7 +21,7 @@ static void say(struct messages *messages, char *text)
 static void write_notice(struct session *session, const char *notice)
 {
     const struct options *options = session->options;
-    if (options->format != FORMAT_JSON || options->output_separately) {
+    if (session->format != FORMAT_JSON || options->output_separately) {
         add_message(&session->messages->text, options, notice);
         stream_commit(session->messages);
         return;
@@ -73,7 +75,7 @@ static bool announces(const struct session *session)
     const struct options *options = session->options;
     if (options->quiet & QUIET_ATTACH)
         return false;
-    if (options->format != FORMAT_TEXT && session->out == session->messages)
+    if (session->format != FORMAT_TEXT && session->out == session->messages)
         return false;
     return options_have_view(options, &live_view) || options_have_view(options, &summary_view);
 }

@@ -3,13 +3,6 @@
 #include "decode/operands.h"
 #include "sources/facts/message_headers.h"
 
-bool io_profile_counts(const struct abi *abi, uint64_t number)
-{
-    struct callee callee = {.kind = CALL_SYSCALL, .abi = abi, .number = number};
-    struct transfer transfer;
-    return decode_transfer(&(struct call){.callee = &callee}, &transfer);
-}
-
 /* sendmmsg and recvmmsg return how many messages they moved. */
 static bool counts_messages(const struct callee *callee)
 {

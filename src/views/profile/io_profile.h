@@ -29,7 +29,5 @@ void io_profile_reset(struct io_profile *profile);
 /* `parent`, and then the stack and the syscall of a call that has just been entered. */
 path_id io_profile_path(struct path_tree *paths, path_id parent, const struct event *entry);
 
-/* Whether the syscall moves data through a descriptor. */
-bool io_profile_counts(const struct abi *abi, uint64_t number);
 /* Has the agent copy what the profile needs of a call. */
 void io_profile_prepare(struct callee *callee);

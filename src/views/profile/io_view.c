@@ -1,6 +1,8 @@
 /* --profile=io. */
+#include "decode/operands.h"
 #include "views/path_output.h"
 #include "views/profile/io_profile.h"
+#include "views/profile/view.h"
 
 struct io_profile_state {
     struct view view;
@@ -32,6 +34,7 @@ static void report(struct view *view, const struct period *period)
                     [IO_PROFILE_TIME] = {"time", UNIT_NANOSECONDS}},
         .weight = IO_PROFILE_BYTES,
         .folded_weight = IO_PROFILE_BYTES,
+        .shape = path_output_shape(state->session, PROFILE_THRESHOLD),
     };
     path_output_write(state->session, &report, period);
     io_profile_reset(&state->profile);
@@ -60,33 +63,39 @@ static struct view *create(struct session *session, struct error *error UNUSED)
 }
 
 /* -e trace= narrows it. */
-static void select_transfers(struct options *options)
+static void choose_syscalls(const struct options *options, struct syscall_set *syscalls)
 {
-    for (size_t i = 0; i < abi_count; i++) {
-        options->syscalls.beyond[i] = false;
-        for (uint64_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++) {
-            bool *named = &options->syscalls.named[i][number];
-            *named = (*named || !options->has_selector) && io_profile_counts(abis[i], number);
-        }
-    }
+    syscall_set_add_if(syscalls, syscall_moves_data);
+    if (options->has_selector)
+        syscall_set_intersect(syscalls, &options->syscalls);
 }
 
-static bool configure(struct options *options, struct error *error)
+static bool check(const struct options *options, const struct output *output, struct error *error)
 {
-    if (options->histogram)
-        return fail(error, "--profile=io has no histograms; use -c --histogram");
-    select_transfers(options);
-    if (!probe_selection_is_empty(&options->probes) || syscall_set_is_empty(&options->syscalls))
+    struct syscall_set syscalls = {0};
+    choose_syscalls(options, &syscalls);
+    bool has_idle_probes = options->views.count == 1 && !probe_selection_is_empty(&options->probes);
+    if (has_idle_probes || syscall_set_is_empty(&syscalls))
         return fail(error, "--profile=io counts only the syscalls that read or write; "
                            "choose among them with -e trace= or -P");
-    return path_output_configure(options, PROFILE_THRESHOLD, error);
+    return path_output_check(options, output, error);
+}
+
+static void needs(const struct options *options, enum output_format format UNUSED,
+                  struct needs *needs)
+{
+    choose_syscalls(options, &needs->calls.syscalls);
+    needs->calls.selected_operands = needs->calls.results = needs->calls.durations = true;
+    needs->facts = FACT_DEBUG_DATA;
 }
 
 const struct view_type io_profile_view = {
     .name = "--profile=io",
     .formats = PATH_FORMATS,
-    .honours = USE_CALLS,
-    .reports_periods = true,
-    .configure = configure,
+    .honours = USE_CALLS | USE_PATHS,
+    .refusals = REFUSALS({USE_HISTOGRAM, "--profile=io has no histograms; use -c --histogram"}),
+    .has_title = true,
+    .check = check,
+    .needs = needs,
     .create = create,
 };

@@ -1,6 +1,6 @@
 /* The options of the profiles. */
-#include "cli/options/table.h"
-#include "views/view.h"
+#include "views/memory/view.h"
+#include "views/profile/view.h"
 
 enum {
     HIGHEST_RATE = 10000
@@ -26,10 +26,9 @@ static bool set_rate(struct options *options, const char *value, struct error *e
 }
 
 static const struct option_row rows[] = {
-    {0, "explain", NULL, "say where the time went, in a few lines", .view = &explain_view},
     {0, "profile", "[cpu|offcpu|wall|io|alloc]", "show stacks by time, I/O or bytes allocated",
      .apply = choose_profile},
-    {0, "rate", "HZ", "take this many samples a second (99)", .apply = set_rate},
+    {0, "rate", "HZ", "take this many samples a second (99)", .apply = set_rate, .use = USE_RATE},
 };
 
 OPTION_GROUP(profile_options, "Profiles", rows);

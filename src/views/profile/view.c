@@ -1,14 +1,16 @@
 /* --profile=cpu, offcpu and wall. */
+#include "views/profile/view.h"
+
 #include "views/path_output.h"
 #include "views/profile/profile_report.h"
-#include "views/sampling.h"
 
 enum {
     DEFAULT_RATE = 99
 };
 
 struct profile_state {
-    struct sampling sampling;
+    struct view view;
+    struct session *session;
     struct profile profile;
     const char *title;
     bool off_cpu;
@@ -16,19 +18,19 @@ struct profile_state {
 
 static struct profile_state *state_of(struct view *view)
 {
-    return CONTAINER_OF(view, struct profile_state, sampling.view);
+    return CONTAINER_OF(view, struct profile_state, view);
 }
 
 static void write_extras(const struct profile_state *state, const struct period *period)
 {
-    const struct session *session = state->sampling.session;
+    const struct session *session = state->session;
     const struct options *options = session->options;
     uint64_t elapsed = period->end - session->start_time;
-    if (options->format == FORMAT_JSON) {
+    if (session->format == FORMAT_JSON) {
         profile_write_reasons_json(session->out, &state->profile, elapsed);
         if (options->histogram)
             profile_write_histograms_json(session->out, &state->profile, elapsed);
-    } else if (options->format == FORMAT_TEXT && state->off_cpu) {
+    } else if (session->format == FORMAT_TEXT && state->off_cpu) {
         profile_write_reasons_text(session->out, &state->profile);
         profile_write_histograms_text(session->out, &state->profile);
     }
@@ -37,14 +39,14 @@ static void write_extras(const struct profile_state *state, const struct period 
 static void report(struct view *view, const struct period *period)
 {
     struct profile_state *state = state_of(view);
-    sampler_flush(state->sampling.sampler);
     struct path_report report = {
         .title = state->title,
         .type = "profile",
         .tree = &state->profile.paths,
         .metrics = {{"time", UNIT_NANOSECONDS}},
+        .shape = path_output_shape(state->session, PROFILE_THRESHOLD),
     };
-    path_output_write(state->sampling.session, &report, period);
+    path_output_write(state->session, &report, period);
     write_extras(state, period);
     profile_reset(&state->profile);
 }
@@ -52,53 +54,73 @@ static void report(struct view *view, const struct period *period)
 static void destroy(struct view *view)
 {
     struct profile_state *state = state_of(view);
-    sampling_deinit(&state->sampling);
     profile_deinit(&state->profile);
     free(state);
 }
 
-static struct view *create(struct session *session, struct error *error UNUSED)
+static struct view *create(struct session *session, const char *title, bool off_cpu)
 {
     const struct options *options = session->options;
-    struct sampler_config config = {
-        .on_cpu = !options_have_view(options, &offcpu_profile_view),
-        .off_cpu = !options_have_view(options, &cpu_profile_view),
-        .kernel_frames = true,
-        .pauses = options->histogram,
-    };
     struct profile_state *state = NEW(struct profile_state);
-    state->off_cpu = config.off_cpu;
-    state->title = !config.off_cpu ? "CPU time"
-                   : config.on_cpu ? "Wall-clock time"
-                                   : "Off-CPU time";
-    profile_init(&state->profile, options->by, options->path_limit);
-    sampling_init(&state->sampling, session, &state->profile.sink, config);
-    state->sampling.view.report = report;
-    state->sampling.view.destroy = destroy;
-    return &state->sampling.view;
+    *state = (struct profile_state){
+        .view = {.sink = &state->profile.sink,
+                 .events = EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_PAUSE),
+                 .report = report,
+                 .destroy = destroy},
+        .session = session,
+        .title = title,
+        .off_cpu = off_cpu,
+    };
+    profile_init(&state->profile, options->system && !options->by ? BY_COMM : options->by,
+                 options->path_limit);
+    return &state->view;
 }
 
-static bool configure(struct options *options, struct error *error)
+static bool check_waits(const struct options *options, const struct output *output,
+                        struct error *error)
 {
-    if (options->histogram && options_have_view(options, &cpu_profile_view))
-        return fail(error, "--histogram is of waits; use it with --profile=offcpu or wall");
-    if (options->histogram && !(FORMAT_BIT(options->format) & TEXT_AND_JSON))
+    if (options->histogram && options->outputs.count == 1 &&
+        !(FORMAT_BIT(output->format) & TEXT_AND_JSON))
         return fail(error, "--histogram can be written only as text or json");
     if (options->histogram && options->system)
         return fail(error,
                     "--histogram of waits cannot be used with --system; give a command or -p PID");
-    if (options->system && !options->by)
-        options->by = BY_COMM;
-    return sampling_configure(options, "--profile", DEFAULT_RATE, error) &&
-           path_output_configure(options, PROFILE_THRESHOLD, error);
+    return path_output_check(options, output, error);
 }
 
-#define PROFILE_VIEW(kind)                                                           \
-    {                                                                                \
-        .name = "--profile=" kind, .formats = PATH_FORMATS, .reports_periods = true, \
-        .takes_system = true, .configure = configure, .create = create,              \
+#define PROFILE_VIEW(kind, title, on, off)                                                    \
+    static void kind##_needs(const struct options *options, enum output_format format UNUSED, \
+                             struct needs *needs)                                             \
+    {                                                                                         \
+        need_samples(options, DEFAULT_RATE,                                                   \
+                     (struct sample_needs){.on_cpu = (on),                                    \
+                                           .off_cpu = (off),                                  \
+                                           .kernel_frames = true,                             \
+                                           .pauses = (off) && options->histogram},            \
+                     needs);                                                                  \
+    }                                                                                         \
+    static struct view *kind##_create(struct session *session, struct error *error UNUSED)    \
+    {                                                                                         \
+        return create(session, title, off);                                                   \
+    }                                                                                         \
+    const struct view_type kind##_profile_view = {                                            \
+        .name = "--profile=" #kind,                                                           \
+        .formats = PATH_FORMATS,                                                              \
+        .honours = USE_PATHS | USE_RATE | ((off) ? USE_HISTOGRAM : 0),                        \
+        .refusals = refusals,                                                                 \
+        .has_title = true,                                                                    \
+        .takes_system = true,                                                                 \
+        .check = (off) ? check_waits : path_output_check,                                     \
+        .needs = kind##_needs,                                                                \
+        .create = kind##_create,                                                              \
     }
 
-const struct view_type cpu_profile_view = PROFILE_VIEW("cpu");
-const struct view_type offcpu_profile_view = PROFILE_VIEW("offcpu");
-const struct view_type wall_profile_view = PROFILE_VIEW("wall");
+static const struct refusal refusals[] = {
+    SAMPLES_NO_CALLS("--profile"),
+    {USE_HISTOGRAM, "--histogram is of waits; use it with --profile=offcpu or wall"},
+    {0},
+};
+
+PROFILE_VIEW(cpu, "CPU time", true, false);
+PROFILE_VIEW(offcpu, "Off-CPU time", false, true);
+PROFILE_VIEW(wall, "Wall-clock time", true, true);

@@ -1,7 +1,9 @@
 /* --snoop's option. */
-#include "cli/options/table.h"
 #include "model/happening.h"
-#include "views/view.h"
+#include "views/snoop/view.h"
+
+const struct settings_type snoop_settings_type = {sizeof(struct snoop_settings),
+                                                  &(const struct snoop_settings){0}};
 
 static bool take_kind(void *context, const char *item, struct error *error)
 {
@@ -18,7 +20,7 @@ static bool take_kind(void *context, const char *item, struct error *error)
 static bool choose_kinds(struct options *options, const char *value, struct error *error)
 {
     options_add_view(options, &snoop_view);
-    return parse_list(value, ",", take_kind, &options->snoop.kinds, error);
+    return parse_list(value, ",", take_kind, &edit_snoop_settings(options)->kinds, error);
 }
 
 static const struct option_row rows[] = {
@@ -26,14 +28,4 @@ static const struct option_row rows[] = {
      .apply = choose_kinds},
 };
 
-OPTION_GROUP(snoop_options, "Snooping", rows);
-
-void options_settle_snoop(struct options *options)
-{
-    if (!options->snoop.kinds)
-        return;
-    options->snoop.has_counts = options_have_view(options, &summary_view);
-    options->snoop.has_lines = !options->snoop.has_counts || options_have_view(options, &live_view);
-    vec_remove_value(&options->views, &summary_view);
-    vec_remove_value(&options->views, &live_view);
-}
+OPTION_GROUP(snoop_options, "How to show it", rows);

@@ -1,9 +1,8 @@
-/* --stack, and the stacks that SIGUSR1 writes into any trace. */
-#include "views/view.h"
+#include "views/stack/view.h"
+
 #include "symbols/address_space.h"
 #include "symbols/dwarf/unpack_ahead.h"
 #include "symbols/object_file.h"
-#include "views/stack/stack_report.h"
 
 struct stack_state {
     struct view view;
@@ -50,15 +49,15 @@ static bool before_stop(void *context, const struct thread *thread)
 static void write_text(struct stack_state *state, struct stream *out, const struct stack_dump *dump)
 {
     const struct options *options = state->session->options;
-    struct timestamp_writer stamps = {.style = options->live.time_style,
-                                      .precision = options->live.time_precision};
+    struct timestamp_writer stamps = {.style = options->time_style,
+                                      .precision = options->time_precision};
     if (state->has_written)
         buffer_add_char(&out->text, '\n');
     if (stamps.style != TIME_NONE) {
         timestamp_add(&out->text, &stamps, dump->time);
         buffer_add_char(&out->text, '\n');
     }
-    if (options->stacks.like_gdb)
+    if (stack_settings(options)->like_gdb)
         stack_dump_write_like_gdb(out, dump);
     else
         stack_dump_write_text(out, dump);
@@ -73,23 +72,23 @@ static void dump_stacks(struct view *view)
     CLEANUP(stack_dump_deinit) struct stack_dump dump;
     stack_dump_init(&dump);
     state->dump = &dump;
-    (state->is_once ? engine_last_snapshot : engine_snapshot)(session->engine, before_stop, state);
+    session->requests->snapshot(session, before_stop, state, state->is_once);
     state->dump = NULL;
-    stack_dump_finish(&dump, session->events);
-    if (options->stacks.groups)
+    stack_dump_finish(&dump, session->notices);
+    if (stack_settings(options)->groups)
         stack_dump_group(&dump);
 
     if (!dump.threads.count)
-        sink_notice(session->events, "there is no stack to show: no thread is left");
-    else if (options->output_separately || !(FORMAT_BIT(options->format) & TEXT_AND_JSON))
+        sink_notice(session->notices, "there is no stack to show: no thread is left");
+    else if (options->output_separately || !(FORMAT_BIT(session->format) & TEXT_AND_JSON))
         write_text(state, session->messages, &dump);
-    else if (options->format == FORMAT_JSON)
+    else if (session->format == FORMAT_JSON)
         stack_dump_write_json(session->out, &dump, session->start_time);
     else
         write_text(state, session->out, &dump);
 }
 
-static bool start(struct view *view, struct error *error UNUSED)
+static void start(struct view *view, uint64_t now UNUSED)
 {
     struct session *session = state_of(view)->session;
     const struct options *options = session->options;
@@ -98,7 +97,6 @@ static bool start(struct view *view, struct error *error UNUSED)
         dump_stacks(view);
     if (state_of(view)->is_once)
         session_finish(session);
-    return true;
 }
 
 static void report(struct view *view, const struct period *period)
@@ -107,32 +105,14 @@ static void report(struct view *view, const struct period *period)
         dump_stacks(view);
 }
 
-/* A trace of kernel events alone has no engine, so it borrows one. */
-static void dump_stacks_of_untraced(struct view *view)
-{
-    struct session *session = state_of(view)->session;
-    struct error error;
-    session->engine = engine_create(&(struct engine_config){.sink = &state_of(view)->sink});
-    vec_for_each (pid, &session->scope->pids)
-        if (!engine_attach(session->engine, *pid, &error))
-            sink_notice(session->events, "%s", error.message);
-    if (session->command && !engine_attach(session->engine, session->command, &error))
-        sink_notice(session->events, "%s", error.message);
-    dump_stacks(view);
-    engine_destroy(session->engine);
-    session->engine = NULL;
-}
-
 static void dump_when_asked(struct view *view, int signal)
 {
     struct session *session = state_of(view)->session;
     if (signal != SIGUSR1)
         return;
     if (session->options->system)
-        sink_notice(session->events,
+        sink_notice(session->notices,
                     "--system stops nothing, so it shows no stacks; use xtrace --stack PID");
-    else if (!session->engine)
-        dump_stacks_of_untraced(view);
     else
         dump_stacks(view);
 }
@@ -169,25 +149,34 @@ static struct view *create_on_request(struct session *session, struct error *err
     return view;
 }
 
-static bool configure(struct options *options, struct error *error)
+static bool check(const struct options *options, const struct output *output UNUSED,
+                  struct error *error)
 {
-    if (options->has_selector)
-        return fail(error, "--stack traces no calls; for a stack with each call, use -k");
-    if (options->top || options->by || options->histogram)
-        return fail(error, "--stack takes no --top, --by or --histogram; --group shortens it");
     if (options->command && !options->interval && !options->duration)
         return fail(error, "--stack needs a running process; with a command, say when to look, "
                            "with --duration or --interval");
     return true;
 }
 
+static void needs(const struct options *options UNUSED, enum output_format format UNUSED,
+                  struct needs *needs)
+{
+    needs->facts = FACT_DEBUG_DATA;
+}
+
 const struct view_type stack_view = {
     .name = "--stack",
     .formats = TEXT_AND_JSON,
+    .honours = USE_INTERVAL,
+    .refusals =
+        REFUSALS({USE_SELECTORS, "--stack traces no calls; for a stack with each call, use -k"},
+                 {USE_TOP | USE_BY | USE_HISTOGRAM,
+                  "--stack takes no --top, --by or --histogram; --group shortens it"}),
     .to_stdout = true,
+    .runs_by_itself = true,
     .takes_pid = true,
-    .reports_periods = true,
-    .configure = configure,
+    .check = check,
+    .needs = needs,
     .create = create,
 };
 
@@ -195,3 +184,14 @@ const struct view_type stack_on_request_view = {
     .name = "SIGUSR1",
     .create = create_on_request,
 };
+
+const struct settings_type stack_settings_type = {sizeof(struct stack_format),
+                                                  &(const struct stack_format){0}};
+
+static const struct option_row rows[] = {
+    {0, "stack", NULL, "print every thread's stack", .view = &stack_view},
+    {0, "group", NULL, "with --stack: show equal stacks once",
+     SETTING_FLAG(stack, stack_format, groups)},
+};
+
+OPTION_GROUP(stack_options, "How to show it", rows);

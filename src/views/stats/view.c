@@ -1,5 +1,5 @@
 /* --stats. */
-#include "views/io/transfers_view.h"
+#include "views/view.h"
 #include "views/stats/stats_report.h"
 
 enum {
@@ -7,29 +7,26 @@ enum {
 };
 
 struct stats_state {
-    struct transfers_view base;
-    struct stats *stats;
+    struct view view;
+    struct session *session;
+    struct stats stats;
     uint64_t lines;
 };
 
 static struct stats_state *state_of(struct view *view)
 {
-    return CONTAINER_OF(view, struct stats_state, base.view);
+    return CONTAINER_OF(view, struct stats_state, view);
 }
 
-static void stop(struct view *view)
-{
-    stats_sample(state_of(view)->stats);
-}
-
-static void write_line(struct stats_state *state, const struct stats_totals *totals,
+static void write_line(struct stats_state *state, const struct usage *totals,
                        const struct period *period)
 {
-    const struct session *session = state->base.session;
-    const struct live_format *live = &session->options->live;
+    const struct session *session = state->session;
+    const struct options *options = session->options;
     CLEANUP(buffer_deinit) struct buffer stamp = {0};
-    if (live->time_style != TIME_NONE)
-        timestamp_add(&stamp, &(struct timestamp_writer){live->time_style, live->time_precision},
+    if (options->time_style != TIME_NONE)
+        timestamp_add(&stamp,
+                      &(struct timestamp_writer){options->time_style, options->time_precision},
                       period->end);
     if (state->lines++ % LINES_PER_HEADING == 0)
         stats_write_heading(session->out, stamp.length);
@@ -39,11 +36,11 @@ static void write_line(struct stats_state *state, const struct stats_totals *tot
 static void report(struct view *view, const struct period *period)
 {
     struct stats_state *state = state_of(view);
-    const struct session *session = state->base.session;
-    stats_sample(state->stats);
-    struct stats_totals totals = stats_take(state->stats);
+    const struct session *session = state->session;
+    struct usage totals = state->stats.totals;
+    state->stats.totals = (struct usage){0};
     uint64_t elapsed = period->end - period->start;
-    if (session->options->format == FORMAT_JSON)
+    if (session->format == FORMAT_JSON)
         stats_write_json(session->out, &totals, elapsed, period->end - session->start_time);
     else if (session->options->interval)
         write_line(state, &totals, period);
@@ -53,37 +50,41 @@ static void report(struct view *view, const struct period *period)
 
 static void destroy(struct view *view)
 {
-    struct stats_state *state = state_of(view);
-    stats_destroy(state->stats);
-    transfers_view_deinit(&state->base);
-    free(state);
+    free(state_of(view));
 }
 
 static struct view *create(struct session *session, struct error *error UNUSED)
 {
     struct stats_state *state = NEW(struct stats_state);
-    transfers_view_init(&state->base, session,
-                        (struct view){.stop = stop, .report = report, .destroy = destroy});
-    state->stats = stats_create(state->base.transfers, session->events);
-    transfers_view_feed(&state->base, stats_sink(state->stats), STATS_EVENTS);
-    return &state->base.view;
+    state->session = session;
+    stats_init(&state->stats);
+    state->view = (struct view){
+        .sink = &state->stats.sink, .events = STATS_EVENTS, .report = report, .destroy = destroy};
+    return &state->view;
 }
 
-static bool configure(struct options *options, struct error *error)
+static void needs(const struct options *options UNUSED, enum output_format format UNUSED,
+                  struct needs *needs)
 {
-    if (options->by || options->top)
-        return fail(error, "--stats is one sum of all that is traced, and takes no --by or --top");
-    if (!transfers_view_configure(options, "--stats", transfers_need, error))
-        return false;
-    syscall_set_fill(&options->syscalls);
-    options->engine.ignores_durations = true;
-    return true;
+    syscall_set_fill(&needs->calls.syscalls);
+    needs->calls.ignores_other_calls = true;
+    needs->facts = FACT_TRANSFERS | FACT_USAGE;
 }
 
-const struct view_type stats_view = {
+static const struct view_type stats_view = {
     .name = "--stats",
     .formats = TEXT_AND_JSON,
-    .reports_periods = true,
-    .configure = configure,
+    .honours = USE_INTERVAL,
+    .refusals = REFUSALS(
+        CHOOSES_OWN_CALLS("--stats"),
+        {USE_TOP | USE_BY, "--stats is one sum of all that is traced, and takes no --by or --top"}),
+    .has_title = true,
+    .needs = needs,
     .create = create,
 };
+
+static const struct option_row rows[] = {
+    {0, "stats", NULL, "show CPU time, faults, switches and other counters", .view = &stats_view},
+};
+
+OPTION_GROUP(stats_options, "Counters and I/O", rows);

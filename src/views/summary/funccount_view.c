@@ -1,7 +1,7 @@
 /* What funccount prints: a line once it is counting, a table for each period, and a last line. */
 #include "base/clock.h"
 #include "report/escape.h"
-#include "views/view.h"
+#include "views/summary/view.h"
 
 #include <inttypes.h>
 
@@ -16,15 +16,13 @@ static struct funccount_state *state_of(struct view *view)
     return CONTAINER_OF(view, struct funccount_state, view);
 }
 
-/* A tick, as that comes only after every view has started. */
 static void announce(struct view *view, uint64_t now UNUSED)
 {
     const struct session *session = state_of(view)->session;
     const struct options *options = session->options;
     struct buffer *text = &session->out->text;
-    view->next_tick = 0;
     buffer_add(text, "Tracing \"");
-    escape_text(text, options->funccount_pattern);
+    escape_text(text, summary_settings(options)->funccount_pattern);
     buffer_add_char(text, '"');
     if (options->duration)
         buffer_printf(text, " for %.10g seconds", (double)options->duration / NS_PER_SECOND);
@@ -60,8 +58,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     state->view = (struct view){
         .sink = summary_sink(state->summary),
         .events = EVENT_BIT(EVENT_COUNTED),
-        .tick = announce,
-        .next_tick = clock_now(),
+        .start = announce,
         .report = report,
         .destroy = destroy,
     };
@@ -72,7 +69,6 @@ const struct view_type funccount_view = {
     .name = "funccount",
     .formats = FORMAT_BIT(FORMAT_TEXT),
     .to_stdout = true,
-    .reports_periods = true,
     .takes_system = true,
     .create = create,
 };

@@ -1,8 +1,11 @@
 /* The options of the summary table. */
 #include "base/clock.h"
 #include "base/parse.h"
-#include "cli/options/table.h"
-#include "views/view.h"
+#include "views/live/view.h"
+#include "views/summary/view.h"
+
+const struct settings_type summary_settings_type = {
+    sizeof(struct summary_settings), &(const struct summary_settings){.sort_by = COLUMN_TOTAL}};
 
 static const struct keyword columns[] = {
     {"time-percent", COLUMN_PERCENT},
@@ -62,24 +65,25 @@ static bool take_column(void *context, const char *item, struct error *error)
 
 static bool set_columns(struct options *options, const char *value, struct error *error)
 {
-    memset(options->table.columns, 0, sizeof options->table.columns);
-    return parse_list(value, ",", take_column, options->table.columns, error);
+    struct summary_settings *settings = edit_summary_settings(options);
+    memset(settings->columns, 0, sizeof settings->columns);
+    return parse_list(value, ",", take_column, settings->columns, error);
 }
 
 static bool set_sort(struct options *options, const char *value, struct error *error)
 {
-    return parse_column(value, &options->table.sort_by, error);
+    return parse_column(value, &edit_summary_settings(options)->sort_by, error);
 }
 
 static bool set_overhead(struct options *options, const char *value, struct error *error)
 {
-    return parse_duration(value, NS_PER_US, &options->summary.extra_cost, error);
+    return parse_duration(value, NS_PER_US, &edit_summary_settings(options)->extra_cost, error);
 }
 
 static bool set_wall_clock(struct options *options, const char *value UNUSED,
                            struct error *error UNUSED)
 {
-    options->summary.system_time = false;
+    edit_summary_settings(options)->system_time = false;
     return true;
 }
 

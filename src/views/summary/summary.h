@@ -6,18 +6,10 @@
 
 #include "model/call_filter.h"
 #include "model/event.h"
+#include "model/split_by.h"
 #include "report/histogram.h"
 
 struct location;
-
-/* --by */
-enum split_by {
-    BY_NOTHING,
-    BY_THREAD,
-    BY_PROCESS,
-    BY_COMM,
-    BY_CALLER,
-};
 
 struct summary_config {
     enum split_by by;

@@ -1,4 +1,5 @@
-/* --format=perfetto, with --tree or with no view at all. */
+#include "views/timeline/view.h"
+
 #include "views/path_output.h"
 #include "views/timeline/timeline.h"
 
@@ -27,21 +28,21 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     return &state->view;
 }
 
-static bool configure(struct options *options, struct error *error)
+static void needs(const struct options *options, enum output_format format UNUSED,
+                  struct needs *needs)
 {
-    if (options->histogram)
-        return fail(error, "a timeline has no histograms; use -c --histogram");
-    if (options->top || options->by || options->threshold_chosen || options->shape.by_callers)
-        return fail(error, "a timeline has no use for --top, --by, --threshold or --callers; "
-                           "--slower and --depth make it smaller");
-    return path_output_configure(options, 0, error);
+    need_selected_calls(options, needs);
+    needs->calls.results = needs->calls.durations = true;
 }
 
 const struct view_type timeline_view = {
     .name = "a timeline",
     .formats = FORMAT_BIT(FORMAT_PERFETTO),
-    .honours = USE_CALLS,
+    .honours = USE_CALLS | USE_DEPTH,
+    .refusals = REFUSALS({USE_HISTOGRAM, "a timeline has no histograms; use -c --histogram"},
+                         {USE_TOP | USE_BY | USE_PATH_SHAPE, TIMELINE_HAS_NO_SHAPE}),
     .shows_calls = true,
-    .configure = configure,
+    .check = path_output_check,
+    .needs = needs,
     .create = create,
 };

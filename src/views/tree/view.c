@@ -1,4 +1,5 @@
 /* --tree. */
+#include "views/timeline/view.h"
 #include "views/path_output.h"
 #include "views/tree/call_tree.h"
 
@@ -15,14 +16,14 @@ static struct tree_state *state_of(struct view *view)
 
 static void look_at_stacks(struct view *view)
 {
-    engine_snapshot(state_of(view)->session->engine, call_tree_wants_snapshot,
-                    state_of(view)->tree);
+    struct tree_state *state = state_of(view);
+    state->session->requests->snapshot(state->session, call_tree_wants_snapshot, state->tree,
+                                       false);
 }
 
-static bool start(struct view *view, struct error *error UNUSED)
+static void start(struct view *view, uint64_t now UNUSED)
 {
     look_at_stacks(view);
-    return true;
 }
 
 static void report(struct view *view, const struct period *period)
@@ -38,6 +39,7 @@ static void report(struct view *view, const struct period *period)
                     [TREE_TIME] = {"time", UNIT_NANOSECONDS}},
         .weight = TREE_TIME,
         .folded_weight = TREE_CALLS,
+        .shape = path_output_shape(state->session, 0),
     };
     path_output_write(state->session, &report, period);
     call_tree_reset(state->tree);
@@ -52,7 +54,7 @@ static void destroy(struct view *view)
 static struct view *create(struct session *session, struct error *error)
 {
     const struct options *options = session->options;
-    if (options->format == FORMAT_PERFETTO)
+    if (session->format == FORMAT_PERFETTO)
         return timeline_view.create(session, error);
     struct tree_state *state = NEW(struct tree_state);
     state->session = session;
@@ -60,7 +62,7 @@ static struct view *create(struct session *session, struct error *error)
         .by = options->by,
         .filter = options->filter,
         .path_limit = options->path_limit,
-        .sees_all = options->probes.main_functions && options->probes.is_default,
+        .sees_all = !options->has_selector && options->probes.is_default,
     });
     state->view = (struct view){
         .sink = call_tree_sink(state->tree),
@@ -74,22 +76,39 @@ static struct view *create(struct session *session, struct error *error)
     return &state->view;
 }
 
-static bool configure(struct options *options, struct error *error)
+static bool check(const struct options *options, const struct output *output, struct error *error)
 {
-    if (options->histogram)
-        return fail(error, "--tree has no histograms; use -c --histogram");
-    options->probes.main_functions = !options->has_selector;
-    options->engine.wrapping = options->format == FORMAT_PERFETTO ? WRAP_NO_CALLS : WRAP_CALLS;
-    return options->format == FORMAT_PERFETTO ? timeline_view.configure(options, error)
-                                              : path_output_configure(options, 0, error);
+    bool shapes_paths =
+        options->top || options->by || options->threshold_chosen || options->shape.by_callers;
+    if (output->format == FORMAT_PERFETTO && shapes_paths && options->outputs.count == 1)
+        return fail(error, TIMELINE_HAS_NO_SHAPE);
+    return path_output_check(options, output, error);
 }
 
-const struct view_type tree_view = {
+static void needs(const struct options *options, enum output_format format, struct needs *needs)
+{
+    struct call_needs *calls = &needs->calls;
+    need_selected_calls(options, needs);
+    calls->probes.main_functions = !options->has_selector;
+    calls->probes.is_default = calls->each_call = calls->durations = true;
+    calls->results = format == FORMAT_PERFETTO;
+    needs->facts |= FACT_DEBUG_DATA;
+}
+
+static const struct view_type tree_view = {
     .name = "--tree",
     .formats = PATH_FORMATS | FORMAT_BIT(FORMAT_PERFETTO),
-    .honours = USE_CALLS,
+    .honours = USE_CALLS | USE_PATHS,
+    .refusals = REFUSALS({USE_HISTOGRAM, "--tree has no histograms; use -c --histogram"}),
     .shows_calls = true,
-    .reports_periods = true,
-    .configure = configure,
+    .has_title = true,
+    .check = check,
+    .needs = needs,
     .create = create,
 };
+
+static const struct option_row rows[] = {
+    {0, "tree", NULL, "show every call by its path, with counts and times", .view = &tree_view},
+};
+
+OPTION_GROUP(tree_options, "How to show it", rows);

@@ -176,7 +176,7 @@ static void fill_system(struct page *page, const struct readings *readings)
         if (!has_cpu)
             row_set(row, SYSTEM_CPU, NO_FIGURE);
     }
-    page->headline.reading = readings->counters.values[STATS_SYSTEM_TIME];
+    page->headline.reading = readings->counters.values[USAGE_SYSTEM_TIME];
     buffer_add(&page->caption,
                has_cpu ? "CPU is sampled. \"each\" is wall-clock time, so it includes waiting."
                        : "The kernel's stacks cannot be sampled, so its time is not split.");

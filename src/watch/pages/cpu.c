@@ -114,7 +114,7 @@ static void fill_functions(struct page *page, const struct readings *readings)
         }
     }
     map_deinit(&latest_leaf);
-    page->headline.reading = readings->counters.values[STATS_USER_TIME];
+    page->headline.reading = readings->counters.values[USAGE_USER_TIME];
     buffer_add(&page->caption, "Sampled. Enter counts a function's calls, and shows its callers.");
 }
 
@@ -135,17 +135,17 @@ static void fill_cpu(struct page *page, const struct readings *readings)
     static const struct figure rate = {"now", FIGURE_RATE};
     static const struct {
         const char *name;
-        enum stats_counter counter;
+        enum usage_counter counter;
         const struct page_type *opens;
         const struct figure *figure;
     } lines[] = {
-        {"user", STATS_USER_TIME, &functions_page},
-        {"system", STATS_SYSTEM_TIME, &system_page},
-        {"run queue", STATS_QUEUE_TIME, &threads_page},
-        {"blocked", STATS_VOLUNTARY_SWITCHES, &threads_page, &rate},
-        {"preempted", STATS_INVOLUNTARY_SWITCHES, &threads_page, &rate},
-        {"minor faults", STATS_MINOR_FAULTS, &memory_page, &rate},
-        {"major faults", STATS_MAJOR_FAULTS, &memory_page, &rate},
+        {"user", USAGE_USER_TIME, &functions_page},
+        {"system", USAGE_SYSTEM_TIME, &system_page},
+        {"run queue", USAGE_QUEUE_TIME, &threads_page},
+        {"blocked", USAGE_VOLUNTARY_SWITCHES, &threads_page, &rate},
+        {"preempted", USAGE_INVOLUNTARY_SWITCHES, &threads_page, &rate},
+        {"minor faults", USAGE_MINOR_FAULTS, &memory_page, &rate},
+        {"major faults", USAGE_MAJOR_FAULTS, &memory_page, &rate},
     };
     const uint64_t *counters = readings->counters.values;
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
@@ -154,7 +154,7 @@ static void fill_cpu(struct page *page, const struct readings *readings)
         row->subject.type = lines[i].opens;
         row_set(row, 0, counters[lines[i].counter]);
     }
-    page->headline.reading = counters[STATS_USER_TIME] + counters[STATS_SYSTEM_TIME];
+    page->headline.reading = counters[USAGE_USER_TIME] + counters[USAGE_SYSTEM_TIME];
     buffer_add(&page->caption, "100% is one processor.");
 }
 

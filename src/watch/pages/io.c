@@ -137,7 +137,7 @@ static void fill_devices(struct page *page, const struct readings *readings)
     add_devices(page, readings);
     buffer_printf(&page->caption,
                   "%s descriptors open. \"load\" is a share of capacity: \"-\" if unknown.",
-                  amount_text(readings->counters.values[STATS_DESCRIPTORS], UNIT_COUNT).text);
+                  amount_text(readings->counters.values[USAGE_DESCRIPTORS], UNIT_COUNT).text);
 }
 
 const struct page_type io_page = {

@@ -17,8 +17,8 @@
 static const struct process_regions *next_process(const struct readings *readings,
                                                   const struct process_regions *previous)
 {
-    size_t count;
-    const struct process_regions *all = regions_list(readings->regions, &count);
+    size_t count = readings->regions.processes.count;
+    const struct process_regions *all = readings->regions.processes.items;
     size_t at = previous ? (size_t)(previous - all) + 1 : 0;
     while (at < count && all[at].has_ended)
         at++;
@@ -141,7 +141,7 @@ static void fill_pane(struct page *page, const struct readings *readings)
     for (enum region_kind kind = 0; readings->has_regions && kind < REGION_KIND_COUNT; kind++)
         add_kind(page, readings, kind);
     if (!readings->has_regions) {
-        page->headline.reading = readings->counters.values[STATS_RSS];
+        page->headline.reading = readings->counters.values[USAGE_RSS];
         buffer_add(&page->caption, "Enter measures its regions.");
     }
 }

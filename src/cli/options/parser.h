@@ -1,0 +1,33 @@
+/* From argv to options that are complete, by the rows of a personality. */
+#pragma once
+
+#include "views/option_row.h"
+
+void options_init(struct options *options, const struct personality *personality);
+
+/* Reads the personality's options, then the command. Failure is a usage error. */
+bool options_parse(struct options *options, int argc, char **argv, struct error *error);
+
+bool option_apply(const struct option_row *row, struct options *options, const char *value,
+                  struct error *error);
+
+/* Every option of the personality, a line each. */
+void options_list(struct buffer *out, const struct personality *personality);
+
+/* Checks them, and settles the defaults. Failure is a usage error. */
+bool options_complete(struct options *options, struct error *error);
+/* Its parts: which view goes to which output; options that no view honours; the kernel's side. */
+void options_settle_formats(struct options *options);
+bool options_settle_showings(struct options *options, struct error *error);
+bool options_check_uses(const struct options *options, struct error *error);
+bool options_settle_kernel(struct options *options, struct error *error);
+
+extern const struct option_group target_options, qualifier_options, output_options, path_options,
+    program_options, kernel_options, prototype_options;
+
+#define VIEW_FOLDER(name) extern const struct option_group name##_options;
+#include "cli/options/views.def"
+#undef VIEW_FOLDER
+
+bool option_attach(struct options *options, const char *value, struct error *error);
+bool option_select_kfuncs(struct options *options, const char *value, struct error *error);

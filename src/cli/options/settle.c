@@ -1,0 +1,135 @@
+/* What follows from the options, once all are read. */
+#include "cli/personalities/personality.h"
+#include "views/live/view.h"
+#include "views/message.h"
+#include "views/snoop/view.h"
+#include "views/summary/view.h"
+#include "views/timeline/view.h"
+#include "watch/terminal.h"
+
+#include <unistd.h>
+
+void options_init(struct options *options, const struct personality *personality)
+{
+    *options = (struct options){
+        .personality = personality,
+        .own_name = personality->name,
+        .decode.string_limit = DEFAULT_STRING_LIMIT,
+        .path_limit = DEFAULT_PATH_LIMIT,
+    };
+    if (personality->set_defaults)
+        personality->set_defaults(options);
+}
+
+static bool check_targets(const struct options *options, struct error *error)
+{
+    const char *for_command = options->daemon                    ? "-D"
+                              : options->user                    ? "-u"
+                              : options->argv0                   ? "--argv0"
+                              : options->engine.seccomp_filtered ? "--seccomp-bpf"
+                              : options->engine.kill_on_exit     ? "--kill-on-exit"
+                                                                 : NULL;
+    if (!options->command && !options->pids.count && !options->system &&
+        !options->views.items[0]->ignores_commands)
+        return fail(error, "nothing to trace: give a command, or -p PID");
+    if (for_command && !options->command)
+        return fail(error, "%s needs a command to start", for_command);
+    if (options->engine.kill_on_exit && options->pids.count)
+        return fail(error, "--kill-on-exit cannot be used with -p");
+    if (options->engine.seccomp_filtered && (options->pids.count || options->engine.detach_at_exec))
+        return fail(error, "--seccomp-bpf cannot be used with -p or -b: its filter is installed at "
+                           "the start, for good");
+    return true;
+}
+
+static bool select_by_default(struct options *options, struct error *error)
+{
+    syscall_set_fill(&options->syscalls);
+    /* These are about syscalls alone. */
+    if (options->system || options->paths.count || options->filters_fds ||
+        options->filter.dropped_statuses)
+        return true;
+    options->probes.is_default = true;
+    return pattern_list_parse(&options->probes.imports, "*", PATTERN_PLAIN, error);
+}
+
+/* --snoop takes the place of the lines and of the table, and shows either itself. */
+static void settle_snoop(struct options *options)
+{
+    if (!options_have_view(options, &snoop_view))
+        return;
+    struct snoop_settings *snoop = edit_snoop_settings(options);
+    snoop->has_counts = options_have_view(options, &summary_view);
+    snoop->has_lines = !snoop->has_counts || options_have_view(options, &live_view);
+    vec_remove_value(&options->views, &summary_view);
+    vec_remove_value(&options->views, &live_view);
+}
+
+static void choose_default_views(struct options *options)
+{
+    if (!pattern_list_is_empty(&options->kfuncs)) {
+        options_add_view(options, &summary_view);
+        return;
+    }
+    vec_for_each (output, &options->outputs)
+        options_add_view(options, output->format == FORMAT_PERFETTO ? &timeline_view : &live_view);
+}
+
+/* What the chosen views say of the whole run. */
+static bool take_defaults_of_views(struct options *options, struct error *error)
+{
+    bool shows_calls = false, has_end = options->command || options->duration || options->interval;
+    vec_for_each (chosen, &options->views) {
+        const struct view_type *view = *chosen;
+        shows_calls |= view->shows_calls;
+        options->engine.follow_forks |= view->follows_forks;
+        options->takes_screen |= view->shows_notices && !options->outputs.items[0].path &&
+                                 terminal_is_screen(STDERR_FILENO);
+        if (!has_end && view->default_duration)
+            options->duration = view->default_duration;
+        if (!options->interval)
+            options->interval = view->default_interval;
+    }
+    options->decode.dumps_buffers = !number_set_is_empty(&live_settings(options)->dumped_reads) ||
+                                    !number_set_is_empty(&live_settings(options)->dumped_writes);
+    return options->has_selector || !shows_calls || select_by_default(options, error);
+}
+
+static bool let_views_check(const struct options *options, struct error *error)
+{
+    vec_for_each (showing, &options->showings)
+        if (showing->view->check &&
+            !showing->view->check(options, &options->outputs.items[showing->output], error))
+            return false;
+    return true;
+}
+
+/* Unlike a second -f, -F never makes -ff. */
+static void settle_old_follow(struct options *options)
+{
+    struct error warning;
+    error_set(&warning, 0, "%s",
+              options->engine.follow_forks
+                  ? "deprecated option -F ignored"
+                  : "option -F is deprecated, please use -f/--follow-forks instead");
+    show_error(options, &warning);
+    options->engine.follow_forks = true;
+}
+
+bool options_complete(struct options *options, struct error *error)
+{
+    if (options->has_old_follow)
+        settle_old_follow(options);
+    if (options->personality->finish && !options->personality->finish(options, error))
+        return false;
+    options_settle_formats(options);
+    settle_snoop(options);
+    if (!options->views.count)
+        choose_default_views(options);
+    /* The other personalities treat options that are of no use as their tools do. */
+    bool checks_uses = options->personality == &xtrace_personality;
+    return check_targets(options, error) && options_settle_kernel(options, error) &&
+           options_settle_showings(options, error) &&
+           (!checks_uses || options_check_uses(options, error)) &&
+           take_defaults_of_views(options, error) && let_views_check(options, error);
+}

@@ -1,0 +1,27 @@
+/* A live session's own state, for the files that run it. */
+#pragma once
+
+#include "session/source_set.h"
+#include "session/stage.h"
+
+struct runner {
+    struct stage stage;
+    struct source_context context; /* with the engine and the collector */
+    struct perf_scope scope;
+    source_set sources;
+    struct plan *plan;
+    /* In place of an engine; NULL if only --duration or a signal ends the trace. */
+    struct lifeline *lifeline;
+    struct sink merger, *past_merger;
+    int signals; /* a signalfd */
+};
+
+static inline struct runner *runner_of(struct session *session)
+{
+    return CONTAINER_OF(stage_of(session), struct runner, stage);
+}
+
+/* For the needs that the views and the sources have now. */
+struct plan *runner_make_plan(struct runner *runner);
+
+extern const struct session_requests live_requests;
