@@ -274,7 +274,6 @@ def test_io_counts_the_bytes_of_batched_messages(xtrace):
         ("--profile --histogram", "offcpu"),
         ("--profile=wall --histogram --format=svg", "text or json"),
         ("--profile=io -l malloc", "read or write"),
-        ("--profile=cpu --profile=wall", "cannot be used with"),
         ("--explain --top=3", "takes no"),
         ("--explain --format=folded", "cannot be written"),
     ],

@@ -117,7 +117,7 @@ def test_only_what_was_asked_for(plain_xtrace):
         (["--snoop=exec,open"], "open"),
         (["--snoop=exec", "-e", "read"], "no selector"),
         (["--snoop=exec", "--top=3"], "need -c"),
-        (["--snoop=exec", "--tree"], "cannot be used with --tree"),
+        (["--snoop=exec", "--list"], "cannot be used with --list"),
     ],
 )
 def test_usage_errors(plain_xtrace, options, complaint):
