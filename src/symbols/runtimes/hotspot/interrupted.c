@@ -227,6 +227,10 @@ static bool leave_interpreted(struct search *search)
         runtime_walk_add(walk, frame.interpreted);
         return end == UNWIND_COMPLETE;
     }
+    if (search->place.fp - search->place.sp < INTERPRETER_SLOTS * WORD) {
+        add_entered_method(search);
+        return try_new_interpreted_frame(search);
+    }
     runtime_walk_add(walk, locate_stub("Interpreter"));
     return try_code_ahead(search) || try_new_interpreted_frame(search);
 }

@@ -77,6 +77,11 @@ static enum unwind_end read_stub(struct vm *vm, const struct stack_origin *origi
     if (is_sized)
         return UNWIND_COMPLETE;
     enum unwind_end end = leave_by_frame_pointer(origin, place, frame);
+    /* The barrier at a method's entry pushes this word before it makes its frame. */
+    if (frame->caller.pc == UINT64_MAX) {
+        frame->caller.pc = peek_word(origin->memory, frame->caller.sp);
+        frame->caller.sp += WORD;
+    }
     frame->returns_to_native = !range_holds(vm->code.range, frame->caller.pc);
     return end;
 }

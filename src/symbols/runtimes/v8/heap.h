@@ -24,7 +24,6 @@ struct v8 {
     struct map types;                                     /* by the address of a map */
     struct map functions, scripts, owners, places, sites; /* each is of the file that fills it */
     struct map interpreter_pcs;                           /* those seen in interpreted frames */
-    uint64_t misses; /* frames that did not lead to their function */
     bool has_sought_sizes;
     struct cursor sizes; /* of bytecodes; empty if the file is stripped of them */
     uint8_t size_table[1024];

@@ -1,11 +1,9 @@
 #include "symbols/runtimes/v8/js_frames.h"
 
 #include "symbols/runtimes/v8/functions.h"
-#include "symbols/runtimes/v8/scripts.h"
 
 enum {
-    LARGEST_FRAME = 16 << 20,
-    MOST_FUNCTIONS_SEARCHED = 1 << 14,
+    LARGEST_FRAME = 16 << 20
 };
 
 enum unwind_end js_frame_read(struct js_frame *frame, const struct stack_origin *origin,
@@ -70,36 +68,6 @@ static bool is_suggested(const struct js_heap *heap, const struct js_frame *fram
     return false;
 }
 
-/* Learns the bytecode of every function in the scripts that have been seen. */
-static void search_scripts(const struct js_heap *heap)
-{
-    size_t searched = 0;
-    map_for_each (entry, &heap->v8->scripts) {
-        struct object script = object_at(heap, ((struct js_script *)entry->value)->last_seen);
-        if (script.type != heap->layout->type.script)
-            continue;
-        struct object functions = object_at(heap, object_word(&script, SCRIPT_FUNCTIONS));
-        for (uint64_t i = 0, item; (item = array_item(heap, &functions, i)); i++) {
-            if (searched++ == MOST_FUNCTIONS_SEARCHED)
-                return;
-            struct object function = object_at(heap, item);
-            target_addr bytecode = function_bytecode(heap, &function);
-            if (bytecode)
-                remember_owner(heap, bytecode, function.address);
-        }
-    }
-}
-
-/* The search is slow, so each time that it is made, twice as many misses go by before the next. */
-static bool is_found_by_search(const struct js_heap *heap, target_addr bytecode,
-                               struct object *function)
-{
-    if (__builtin_popcountll(++heap->v8->misses) != 1)
-        return false;
-    search_scripts(heap);
-    return is_remembered(heap, bytecode, function);
-}
-
 const struct location *js_frame_location(const struct js_heap *heap, const struct js_frame *frame,
                                          const struct object *bytecode, int32_t offset)
 {
@@ -107,8 +75,7 @@ const struct location *js_frame_location(const struct js_heap *heap, const struc
         return NULL;
     struct object function;
     if (!is_remembered(heap, bytecode->address, &function)) {
-        if (!is_suggested(heap, frame, bytecode->address, &function) &&
-            !is_found_by_search(heap, bytecode->address, &function))
+        if (!is_suggested(heap, frame, bytecode->address, &function))
             return NULL;
         remember_owner(heap, bytecode->address, function.address);
     }

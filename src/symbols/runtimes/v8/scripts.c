@@ -64,7 +64,6 @@ static struct js_script *read_script(const struct js_heap *heap, const struct ob
     size_t size = scan.ends.count * sizeof(uint32_t);
     struct js_script *script = xcalloc(1, sizeof *script + size);
     script->file = file_of(short_string(heap, object_word(object, SCRIPT_NAME)));
-    script->last_seen = object->address + 1;
     script->has_source = has_source;
     script->line_offset = small_integer(object_word(object, SCRIPT_LINE_OFFSET));
     script->line_count = scan.ends.count;
@@ -87,7 +86,6 @@ const struct js_script *js_script_at(const struct js_heap *heap, uint64_t tagged
         script = read_script(heap, &object);
         map_put(&heap->v8->scripts, key, script);
     }
-    script->last_seen = object.address + 1;
     return script;
 }
 

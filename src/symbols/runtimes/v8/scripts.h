@@ -4,8 +4,7 @@
 #include "symbols/runtimes/v8/heap.h"
 
 struct js_script {
-    const char *file;   /* interned, or NULL */
-    uint64_t last_seen; /* tagged */
+    const char *file; /* interned, or NULL */
     bool has_source;
     int32_t line_offset;
     size_t line_count;

@@ -129,83 +129,90 @@ static bool find_compiled_caller(const struct js_step *step, struct frame_place 
     return false;
 }
 
-/* NULL unless the frame is the interpreter's, and its function can be told. */
-static const struct location *interpreted_location(const struct js_step *step)
+/* The same in each copy of the builtins. 0 for what is not in one. */
+static uint64_t builtin_key(const struct js_step *step, target_addr pc)
+{
+    const struct module *module = address_space_module_at(step->walk->origin->space, pc);
+    return module && module->file == step->heap.v8->runtime.module.file ? pc - module->bias : 0;
+}
+
+/*
+ * The interpreter calls the handler of a function's first bytecode, and each jumps to the next. So
+ * nearly all its frames have one return address, which is learned from the first that is certain.
+ */
+static bool is_interpreting(const struct js_step *step)
+{
+    struct frame_place place = step->place;
+    return (step->walk->at_return_address || caller_at_entry(step->walk, &place)) &&
+           map_get(&step->heap.v8->interpreter_pcs, builtin_key(step, place.pc));
+}
+
+static bool has_bytecode_offset(const struct js_frame *frame)
+{
+    return frame->slots[SLOT_OFFSET] && !(uint32_t)frame->slots[SLOT_OFFSET];
+}
+
+static const struct location *unoptimised_location(const struct js_step *step)
 {
     const struct heap_layout *layout = step->heap.layout;
     const uint64_t *slots = step->frame.slots;
-    if (!slots[SLOT_OFFSET] || (uint32_t)slots[SLOT_OFFSET])
-        return NULL;
     struct object bytecode = object_at(&step->heap, slots[SLOT_BYTECODE]);
     int32_t offset = FUNCTION_START;
     /* The slot is written only before a call. */
     if (walk_register(step->walk, layout->bytecode_register) == slots[SLOT_BYTECODE])
         offset = bytecode_offset_of(&step->heap, &bytecode,
                                     (int64_t)walk_register(step->walk, layout->offset_register));
-    if (offset < 0)
+    if (offset < 0 && has_bytecode_offset(&step->frame))
         offset = bytecode_offset_of(&step->heap, &bytecode, small_integer(slots[SLOT_OFFSET]));
     return js_frame_location(&step->heap, &step->frame, &bytecode, offset);
 }
 
 /* Such as Array.prototype.map. Those with no name only pass calls on. */
-static const struct location *builtin_location(const struct js_step *step,
-                                               const struct object *function)
+static enum runtime_step leave_builtin_function(const struct js_step *step,
+                                                const struct object *function)
 {
-    if (!function_is_builtin(&step->heap, function))
-        return NULL;
     const struct location *location =
         function_location(&step->heap, function, FUNCTION_START, false);
-    return location && *location->function != '<' ? location : NULL;
+    return location && *location->function != '<' ? leave_as(step, location) : leave_frame(step);
 }
 
-/* A function's frame, where the pc is in a builtin and so does not say which function. */
+/*
+ * A function's frame, where the pc is in a builtin and so does not say which function. The slots
+ * of the interpreter prove nothing alone: in other frames they may be left from an earlier call.
+ */
 static enum runtime_step step_by_slots(const struct js_step *step)
 {
     struct runtime_walk *walk = step->walk;
     struct map *interpreter_pcs = &step->heap.v8->interpreter_pcs;
-    if (walk->at_return_address && map_get(interpreter_pcs, step->place.pc))
-        return leave_as(step, interpreted_location(step));
     struct object function = function_of_closure(&step->heap, step->frame.slots[SLOT_CLOSURE]);
-    /* What lies where the interpreter's slots would be may be left over from an earlier frame. */
-    const struct location *location = builtin_location(step, &function);
-    if (location)
-        return leave_as(step, location);
+    if (function_is_builtin(&step->heap, &function))
+        return leave_builtin_function(step, &function);
     struct frame_place caller;
-    bool is_builtins_own = function_is_builtin(&step->heap, &function);
-    if (!walk->at_return_address && !is_builtins_own && find_compiled_caller(step, &caller))
+    if (!walk->at_return_address && find_compiled_caller(step, &caller))
         return walk_return_to(walk, caller);
-    if (!is_builtins_own && (location = interpreted_location(step))) {
-        if (walk->at_return_address &&
-            function_bytecode(&step->heap, &function) + 1 == step->frame.slots[SLOT_BYTECODE])
-            map_put(interpreter_pcs, step->place.pc, interpreter_pcs);
-        return leave_as(step, location);
+    if (function_bytecode(&step->heap, &function) + 1 == step->frame.slots[SLOT_BYTECODE]) {
+        uint64_t key = builtin_key(step, step->place.pc);
+        if (key && walk->at_return_address && has_bytecode_offset(&step->frame))
+            map_put(interpreter_pcs, key, interpreter_pcs);
+        return leave_as(step, unoptimised_location(step));
     }
-    struct object bytecode = object_at(&step->heap, step->frame.slots[SLOT_BYTECODE]);
-    if (!is_builtins_own && !walk->at_return_address &&
-        bytecode.type == step->heap.layout->type.bytecode)
-        return leave_as(step,
-                        js_frame_location(&step->heap, &step->frame, &bytecode, FUNCTION_START));
-    if (!is_builtins_own && !walk->origin->is_late)
+    if (!walk->origin->is_late)
         return leave_as(step, function_location(&step->heap, &function, FUNCTION_START, false));
-    /* A builtin's closure that has moved, or else a frame that is still being built. */
-    bool is_harmless =
-        is_builtins_own || step->frame.count < SLOT_OFFSET + 1 ||
-        (walk->at_return_address && bytecode.type != step->heap.layout->type.bytecode);
-    return is_harmless ? leave_frame(step) : walk_end(walk, UNWIND_TORN);
+    /* The closure has moved. Those of builtins often do, as each `await` makes new ones. */
+    bool could_be_interpreted = !interpreter_pcs->count && has_bytecode_offset(&step->frame);
+    return could_be_interpreted ? walk_end(walk, UNWIND_TORN) : leave_frame(step);
 }
 
 static enum runtime_step step_in_builtin(const struct js_step *step)
 {
     add_machinery(step);
+    bool is_of_function = js_frame_is_of_function(&step->frame);
+    if (is_of_function && step->frame.count > SLOT_OFFSET && is_interpreting(step))
+        return leave_as(step, unoptimised_location(step));
     struct frame_place caller;
-    bool is_interpreting = step->frame.slots[SLOT_BYTECODE] &&
-                           walk_register(step->walk, step->heap.layout->bytecode_register) ==
-                               step->frame.slots[SLOT_BYTECODE];
-    /* Where the interpreter called, its registers know the line better than its frame does. */
-    if (find_caller_without_frame(step, &caller) &&
-        !(is_interpreting && map_get(&step->heap.v8->interpreter_pcs, caller.pc)))
+    if (find_caller_without_frame(step, &caller))
         return walk_return_to(step->walk, caller);
-    return js_frame_is_of_function(&step->frame) ? step_by_slots(step) : leave_frame(step);
+    return is_of_function ? step_by_slots(step) : leave_frame(step);
 }
 
 static enum runtime_step step_in_baseline(const struct js_step *step, const struct code_site *site)
