@@ -249,8 +249,10 @@ static enum runtime_step step_in_heap(const struct js_step *step)
     }
     const struct code_site *site =
         code_site_at(&step->heap, step->place.pc, walk->at_return_address);
-    if (!site && walk->at_return_address && is_tagged(type))
+    if (!site && is_tagged(type)) {
+        runtime_walk_add(walk, NULL);
         return walk_end(walk, UNWIND_TORN);
+    }
     if (!site || site->kind == CODE_STUB)
         return step_in_builtin(step);
     if (site->kind == CODE_BASELINE)
