@@ -49,6 +49,8 @@ struct abi_agent {
     uint32_t block_bias;       /* what the register has on top of the address */
     target_addr highest_block; /* that it can point to, or 0 for any */
     target_addr (*locked_block)(uint32_t offset, const struct registers *registers);
+    /* A thread that comes back from the kernel runs code as it was last written. */
+    bool has_coherent_code;
     /* The counter that records are stamped with. */
     uint64_t (*ticks)(void);
 
@@ -71,6 +73,8 @@ struct abi_agent {
      */
     void (*call_quick_hook)(struct code_writer *code, enum hook_kind kind, uint32_t descriptor);
     uint32_t (*quick_hook_offset)(enum hook_kind kind);
+    /* May be NULL. The hook that stands in for a quick one, to count calls by their paths. */
+    uint32_t (*counting_hook_offset)(enum hook_kind kind);
 
     /*
      * May be NULL. Writes code that makes the syscall with no hook and goes on at `resume`, if its

@@ -61,6 +61,7 @@ struct code_writer {
     target_addr base;
     struct code_point state; /* what holds before the next instruction */
     bool overflowed;
+    bool marks_hooks; /* each hook that is written sets path_state.is_in_hook while it runs */
     size_t size, point_count;
     uint8_t bytes[CODE_MAX_SIZE];
     struct code_point points[CODE_MAX_POINTS];
@@ -70,7 +71,7 @@ static inline void code_start(struct code_writer *code, target_addr base)
 {
     code->base = base;
     code->state = (struct code_point){0};
-    code->overflowed = false;
+    code->overflowed = code->marks_hooks = false;
     code->size = code->point_count = 0;
 }
 

@@ -74,6 +74,7 @@ own_syscall:
     ret
 
 #include "arch/x86_64/quick_hooks.inc"
+#include "arch/x86_64/counting_hooks.inc"
 
 /* The standby restarts a thread that it finds past here: the C code follows. */
 stop:

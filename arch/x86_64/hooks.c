@@ -32,9 +32,17 @@ static const uint8_t store_sp[] = {0x65, 0x48, 0x89, 0x24, 0x25};
 static const uint8_t load_sp[] = {0x65, 0x48, 0x8b, 0x24, 0x25};
 static const uint8_t call_indirect[] = {0x65, 0xff, 0x14, 0x25};
 
+static void mark_hook(struct code_writer *code, bool is_in_hook)
+{
+    if (code->marks_hooks)
+        form_add(code, (struct form){4, {0x65, 0xc6, 0x04, 0x25}, 1, is_in_hook}, /* movb */
+                 BLOCK(paths.is_in_hook));
+}
+
 static void open_hook(struct code_writer *code)
 {
     code->state.is_hook = true;
+    mark_hook(code, true);
     if (code->state.stack != STACK_SAVED)
         x86_add_with_operand(code, store_sp, sizeof store_sp, BLOCK(saved_sp));
     x86_add_with_operand(code, load_sp, sizeof load_sp, BLOCK(stack_top));
@@ -61,10 +69,31 @@ static uint32_t quick_hook_offset(enum hook_kind kind)
     return agent_image_header(&x86_64_agent)->port[LABEL_QUICK_HOOKS] + kind * QUICK_HOOK_SIZE;
 }
 
+/* Offsets in the image. counting_hooks.inc has these for each kind, just past the quick hooks. */
+struct counting_labels {
+    uint32_t start, saved, complete;
+    uint32_t finished, rest, end; /* it has done its work from `finished` up to `rest` */
+    uint32_t registers_used;      /* the first by their DWARF numbers */
+};
+
+static struct counting_labels counting_labels(enum hook_kind kind)
+{
+    struct counting_labels labels;
+    memcpy(&labels, agent_image + quick_hook_offset(QUICK_HOOK_KINDS) + kind * sizeof labels,
+           sizeof labels);
+    return labels;
+}
+
+static uint32_t counting_hook_offset(enum hook_kind kind)
+{
+    return counting_labels(kind).start;
+}
+
 static void close_hook(struct code_writer *code)
 {
     x86_add_with_operand(code, load_sp, sizeof load_sp, BLOCK(saved_sp));
     code->state.stack = STACK_INTACT;
+    mark_hook(code, false);
     code->state.is_hook = false;
 }
 
@@ -95,12 +124,28 @@ static enum agent_progress recover_quick(uint32_t offset, const struct agent_fra
     return AGENT_MAYBE_RECORDED;
 }
 
+static enum agent_progress recover_counting(uint32_t offset, const struct counting_labels *labels,
+                                            const struct agent_frame *frame,
+                                            struct registers *registers)
+{
+    for (size_t i = 0; offset >= labels->saved && i < labels->registers_used; i++)
+        registers->word[x86_64_cpu.by_dwarf_number[i]] = frame->value[i];
+    if (offset >= labels->complete)
+        registers->word[EFLAGS] = flags_from_frame(registers->word[EFLAGS], frame->flags);
+    return offset >= labels->finished && offset < labels->rest ? AGENT_FINISHED : AGENT_IN_HOOK;
+}
+
 static enum agent_progress recover(uint32_t offset, struct agent_frame *frame,
                                    struct registers *registers)
 {
     const struct agent_header *header = agent_image_header(&x86_64_agent);
     if (offset >= quick_hook_offset(0) && offset < quick_hook_offset(QUICK_HOOK_KINDS))
         return recover_quick((offset - quick_hook_offset(0)) % QUICK_HOOK_SIZE, frame, registers);
+    for (enum hook_kind kind = 0; kind < QUICK_HOOK_KINDS; kind++) {
+        struct counting_labels labels = counting_labels(kind);
+        if (offset >= labels.start && offset < labels.end)
+            return recover_counting(offset, &labels, frame, registers);
+    }
     if (offset <= header->syscall)
         return AGENT_BEFORE_SYSCALL;
     if (offset < header->hook)
@@ -193,11 +238,13 @@ const struct abi_agent x86_64_agent = {
     .block_register = GS_BASE,
     .block_bias = BLOCK_REGISTER_BIAS,
     .highest_block = HIGHEST_USER_ADDRESS - BLOCK_REGISTER_BIAS,
+    .has_coherent_code = true,
     .ticks = ticks,
     .open_hook = open_hook,
     .call_hook = call_hook,
     .call_quick_hook = call_quick_hook,
     .quick_hook_offset = quick_hook_offset,
+    .counting_hook_offset = counting_hook_offset,
     .close_hook = close_hook,
     .hook_call_size = sizeof call_indirect + sizeof(uint32_t),
     .write_bypass = x86_64_write_bypass,

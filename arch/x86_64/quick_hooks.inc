@@ -90,23 +90,27 @@
     mov %rdx, VALUE(%rcx)
 .endm
 
+/* Turns a return address into a pointer to its home in the table, as address_table_home. Uses rax. */
+.macro find_return address, low_half
+    mov \address, %rax
+    shr $12, %rax
+    imul multiplier(%rip), %rax
+    shr $32, %rax
+    shr $2, \low_half
+    and $0x3ff, \low_half
+    add \low_half, %eax
+    and agent_tables + AGENT_TABLES_RETURNS + 8(%rip), %eax
+    mov agent_tables + AGENT_TABLES_RETURNS(%rip), \address
+    lea (\address, %rax, 8), \address
+.endm
+
     .balign QUICK_HOOK_SIZE
 quick_hooks:
 
 begin quick_entry
     open_record
     describe_entry
-    /* As address_table_home. */
-    mov %rdx, %rax
-    shr $12, %rax
-    imul multiplier(%rip), %rax
-    shr $32, %rax
-    shr $2, %edx
-    and $0x3ff, %edx
-    add %edx, %eax
-    and agent_tables + AGENT_TABLES_RETURNS + 8(%rip), %eax
-    mov agent_tables + AGENT_TABLES_RETURNS(%rip), %rdx
-    lea (%rdx, %rax, 8), %rdx
+    find_return %rdx, %edx
     mov VALUE(%rcx), %rax
     cmp (%rdx), %rax
     je 1f

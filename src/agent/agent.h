@@ -10,6 +10,7 @@
 #pragma once
 
 #include "agent/layout.h"
+#include "agent/path_board.h"
 
 #include "agent_machine.h"
 
@@ -29,6 +30,12 @@ bool agent_run_hook(const struct agent_frame *frame, struct agent_block *block);
 /* Writes PART_CALLERS for a function's entry, and returns its end; or NULL if a step is unknown. */
 uint64_t *walk_callers(const struct hook_context *context, const struct record *entry,
                        uint64_t *out);
+
+/* While the thread counts by path: finishes the record of a function's entry, which has no parts.
+ */
+bool path_count_entry(const struct hook_context *context, struct record *entry);
+/* The path that is making a syscall; NO_PATH if the thread does not count. */
+uint16_t path_of_syscall(const struct hook_context *context);
 
 bool hook_syscall_entry(const struct hook_context *context);
 bool hook_syscall_exit(const struct hook_context *context);

@@ -144,6 +144,9 @@ static inline __attribute__((always_inline)) bool hook_probe(const struct hook_c
         .frame = outer_sp,
         .value = caller,
     };
+    if (context->block->paths.is_counting)
+        return is_call && !hook->is_go && hook->plans.offset == PLAN_COPIES_NOTHING &&
+               path_count_entry(context, record);
     if (hook->plans.offset != PLAN_COPIES_NOTHING)
         return finish_with_plan(context, record, is_call);
     const uint64_t *end = add_goroutine(context, record);
@@ -185,7 +188,7 @@ static inline bool hook_return(const struct hook_context *context)
         return true;
     uint64_t ticks = machine_ticks();
     struct record *record = record_begin(context, RECORD_FIXED_ROOM);
-    if (!record)
+    if (!record || context->block->paths.is_counting)
         return false;
 
     target_addr sp = frame->value[MACHINE_SP];
@@ -220,7 +223,7 @@ static inline bool hook_wrapped_entry(const struct hook_context *context)
 {
     struct wrap_state *wrap = &context->block->wrap;
     if (wrap->frame)
-        return hook_probe(context);
+        return !context->block->paths.is_counting && hook_probe(context);
     struct record *record = record_begin(context, RECORD_FIXED_ROOM);
     if (!record)
         return false;
@@ -234,6 +237,8 @@ static inline bool hook_wrapped_entry(const struct hook_context *context)
     wrap->frame = sp;
     /* The engine undoes both if it takes over, and finds the first by the frame. */
     __atomic_store_n(&wrap->is_timed, true, __ATOMIC_RELEASE);
+    if (context->block->paths.is_counting)
+        return path_count_entry(context, record);
     record->ticks = machine_ticks();
     record_commit(context, record, (const uint64_t *)(record + 1));
     return true;

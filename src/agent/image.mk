@@ -5,6 +5,7 @@ AGENT_CODE = \
 	src/agent/capture.c \
 	src/agent/format.c \
 	src/agent/inquiry.c \
+	src/agent/path_hooks.c \
 	src/agent/record.c \
 	src/agent/signal_hooks.c \
 	src/agent/syscall_hooks.c \
@@ -19,6 +20,7 @@ AGENT_INCLUDES = \
 	src/agent/inquiry.h \
 	src/agent/layout.h \
 	src/agent/offsets.h \
+	src/agent/path_board.h \
 	src/agent/short_counts.h \
 	src/model/call.h \
 	src/model/operand.h \

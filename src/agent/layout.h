@@ -194,6 +194,8 @@ enum record_type {
     RECORD_WRAPPED_RETURN,
     RECORD_SAMPLE,    /* the same, with two more words: a leaf function's number, and its count */
     RECORD_SLOW_CALL, /* of the leaf function `subject`, which began before the ticks in `value` */
+    /* An entry that is only counted. Three words follow: its path, the parent, and if it is new. */
+    RECORD_COUNTED_ENTRY,
 };
 
 /* Which optional parts follow a record, in this order. The rest of it is capture chunks. */
@@ -214,13 +216,15 @@ struct record {
     uint8_t form : 3;     /* enum probe_form */
     uint8_t is_quick : 1; /* a quick hook wrote it, with no parts and no result */
     uint8_t parts;
-    uint32_t subject; /* a callee's id, a syscall's number, or the low half of a return site */
+    /* A callee's id; the low half of a return site; or a syscall's number, and above it a path. */
+    uint32_t subject;
     uint64_t ticks;
     target_addr frame; /* the stack pointer outside the call */
     uint64_t value;    /* at an entry the caller, at an exit the result */
 };
 
 enum {
+    SYSCALL_PATH_SHIFT = 16,
     RING_SIZE = AGENT_RING_SIZE,
     RECORD_MAX_SIZE = 124 << 10,
     STACK_COPY_LIMIT = 48 << 10,
@@ -299,6 +303,15 @@ struct signal_call {
     uint64_t action[4];
 };
 
+/* Where a thread that counts calls by path has got to: see agent/path_board.h. */
+struct path_state {
+    uint32_t top;     /* the innermost level, in bytes */
+    uint32_t limit;   /* a call made at this level or above takes a stop */
+    uint32_t current; /* the innermost path */
+    uint8_t is_in_hook;
+    bool is_counting;
+};
+
 /* The first of a block's AGENT_BLOCK_SIZE bytes; the hook stack grows down from their end. */
 struct agent_block {
     target_addr saved_sp, stack_top;
@@ -317,6 +330,7 @@ struct agent_block {
     /* The ring has room up to here: a copy, which spares the agent the engine's cache line. */
     uint64_t head_limit;
     struct signal_call signal_call;
+    struct path_state paths;
     struct address_range stack; /* what CAPTURE_STACK may copy */
     uint64_t blocked; /* the thread's signal mask: see sources/ptrace/control/forced_signals.h */
 
@@ -361,8 +375,15 @@ _Static_assert(offsetof(struct agent_ring, data) == AGENT_RING_DATA, "offsets.h"
 _Static_assert(offsetof(struct agent_tables, returns) == AGENT_TABLES_RETURNS, "offsets.h");
 _Static_assert(offsetof(struct agent_block, signal_call.check) == AGENT_BLOCK_SIGNAL_CALL,
                "offsets.h");
+_Static_assert(offsetof(struct agent_block, paths.top) == AGENT_BLOCK_PATHS_TOP, "offsets.h");
+_Static_assert(offsetof(struct agent_block, paths.limit) == AGENT_BLOCK_PATHS_LIMIT, "offsets.h");
+_Static_assert(offsetof(struct agent_block, paths.current) == AGENT_BLOCK_PATHS_CURRENT,
+               "offsets.h");
+_Static_assert(offsetof(struct agent_block, paths.is_in_hook) == AGENT_BLOCK_PATHS_IN_HOOK,
+               "offsets.h");
 _Static_assert(offsetof(struct agent_tables, threads) == AGENT_TABLES_THREADS, "offsets.h");
 _Static_assert(offsetof(struct agent_ring, head) == AGENT_RING_HEAD, "offsets.h");
+_Static_assert(sizeof(struct agent_ring) == AGENT_RING_PATHS, "offsets.h");
 
 /* Completes a hook that is to be quick. */
 static inline void agent_hook_make_quick(struct agent_hook *hook)

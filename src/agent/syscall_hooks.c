@@ -93,7 +93,7 @@ static inline bool enter_syscall(const struct hook_context *context)
     *record = (struct record){
         .type = RECORD_SYSCALL_ENTRY,
         .parts = PART_INTEGERS,
-        .subject = (uint32_t)number,
+        .subject = (uint32_t)number | (uint32_t)path_of_syscall(context) << SYSCALL_PATH_SHIFT,
         .frame = context->frame->value[MACHINE_SP],
         .value = context->hook->after,
     };

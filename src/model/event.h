@@ -109,6 +109,13 @@ struct call_chain {
     size_t count;
 };
 
+/* A path of calls in one thread. Its numbers may start again from 1 at any time. */
+struct counted_place {
+    uint32_t number, parent;   /* the parent came earlier, or is 0 for none */
+    target_addr frame, caller; /* of its first call */
+    bool is_new;
+};
+
 struct counted_calls {
     const struct callee *callee;
     uint64_t amount; /* since the last; 0 asks for a row all the same */
@@ -116,6 +123,8 @@ struct counted_calls {
     uint64_t time;
     bool is_estimate;
     bool is_nested; /* they were made inside another traced call */
+    /* If they were counted by path. Their time then comes with calls that are `already_running`. */
+    const struct counted_place *place;
 };
 
 struct event {

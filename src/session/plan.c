@@ -255,15 +255,26 @@ void plan_route(struct plan *plan, struct router *router)
         route_member(plan, member, router);
 }
 
+static bool will_paths_do(const struct plan *plan)
+{
+    vec_for_each (member, &plan->members) {
+        const struct call_needs *calls = &member->listener.needs->calls;
+        if (!calls->paths_will_do && !call_needs_are_empty(calls))
+            return false;
+    }
+    return true;
+}
+
 static enum call_wrapping wrapping_for(const struct plan *plan)
 {
     const struct call_needs *calls = &plan->all.calls;
     if (calls->results || plan->all.samples.period)
         return WRAP_NO_CALLS;
-    return calls->each_call || gate_is_needed(plan->options) ||
-                   options_choose_operands(plan->options)
-               ? WRAP_CALLS
-               : WRAP_AND_TALLY;
+    if (gate_is_needed(plan->options) || options_choose_operands(plan->options))
+        return WRAP_CALLS;
+    if (!calls->each_call)
+        return WRAP_AND_TALLY;
+    return will_paths_do(plan) ? WRAP_AND_COUNT_PATHS : WRAP_CALLS;
 }
 
 struct engine_config plan_engine_config(struct plan *plan)

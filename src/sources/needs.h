@@ -20,6 +20,7 @@ struct call_needs {
     bool arguments;   /* a signature for each callee, and the memory to decode it from */
     bool results;     /* of functions, and stacks */
     bool each_call;   /* otherwise short library calls may come as EVENT_COUNTED */
+    bool paths_will_do; /* in spite of that, if no one else needs calls: see struct counted_place */
     bool durations;   /* less the cost of stops, which has to be measured first */
     bool system_time; /* thread.cpu_time */
     bool in_order;    /* of time, across threads */

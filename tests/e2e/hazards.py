@@ -202,6 +202,10 @@ STACKS = [
         )
         for variant in ("", "-fno-plt", "-DOWN_ALLOCATOR", "-DOWN_STREAM")
     ),
+    *(
+        Hazard("failing_new", flags=flags, counts={"function": each("on_failure")})
+        for flags in ("", "-fno-plt")
+    ),
     Hazard("longjmp", counts={"libcall": each("qsort"), "function": each("jumping_compare")}),
     Hazard("coroutines", counts={"libcall": {"swapcontext": 2 * HOT}}),
     Hazard("coroutines", "migrate", counts={"function": each("give_way")}, threaded=True),

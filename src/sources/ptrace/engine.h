@@ -23,6 +23,8 @@ enum call_wrapping {
     WRAP_NO_CALLS,
     WRAP_CALLS,     /* functions' results, and stacks but for those of signals and snapshots */
     WRAP_AND_TALLY, /* and the events of short calls, which come as EVENT_COUNTED */
+    /* As WRAP_CALLS, and the events of any function's calls where there are too many to time. */
+    WRAP_AND_COUNT_PATHS,
 };
 
 /* Bytes to write where a syscall argument points. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "sources/ptrace/calls/calls.h"
+#include "sources/ptrace/calls/path_counts.h"
 #include "sources/ptrace/control/retreat.h"
 #include "sources/ptrace/lifecycle.h"
 #include "sources/ptrace/resume.h"
@@ -64,6 +65,7 @@ static void begin_stop(struct task *task, const struct stop *stop)
     uint64_t unseen = excess(stop->work, max_u64(stop->work_before, task->work_at_resume));
     calls_advance(task, stop->time,
                   engine->stop_cost / 2 + max_u64(unseen, stop_delay_measure(task)));
+    path_counts_on_stop(task);
 }
 
 static void dispatch(struct task *task)

@@ -37,6 +37,7 @@ void lifecycle_begin(struct task *task, enum thread_origin origin, const struct 
 static void end_with(struct task *task, enum thread_fate fate, pid_t successor)
 {
     enum call_outcome outcome = fate == THREAD_DETACHED ? CALL_DETACHED : CALL_DIED;
+    path_counts_close(task);
     calls_abandon(task, 0, outcome);
     if (task->space->tasks.count == 1)
         goroutines_end_all(task, outcome);

@@ -38,6 +38,7 @@ static void restart(struct task *task)
     bool is_undispatched = standby_calls_on_resume(task);
     dispatch_bypass(task, !is_undispatched && (task->slot ? with_stops : task->syscall.take_stop));
     agent_sync_pending(task);
+    path_counts_on_resume(task);
     task_flush_registers(task);
 
     /* A group stop takes the place of any other; and a pending trap must be let through first. */

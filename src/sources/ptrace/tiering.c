@@ -227,7 +227,7 @@ static void note_lasting_breakpoint(struct task *task, const struct site *site)
 void tiering_note_trap(struct task *task, struct site *site)
 {
     /* It became a jump after the thread hit it. */
-    if (task->space->reach != REACH_AGENT || site->jump_start == site->address ||
+    if (task->space->reach != REACH_AGENT || site->jump_start == site->address || site->unwraps ||
         syscall_sites_keep_trap(task, site))
         return;
     bool moves_branches = site->jump_start && !site->branches_moved;

@@ -43,6 +43,8 @@ static void pass_site(struct task *task, target_addr address, size_t first, bool
     struct site *site = sites_find(task->space->sites, address);
     if (!site)
         return;
+    if (site->unwraps)
+        wraps_unwrap(task);
     bool was_jump = site->jump_start == address;
     if (is_trap)
         tiering_note_trap(task, site);

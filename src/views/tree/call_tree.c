@@ -11,11 +11,20 @@ struct level {
     uint64_t overhead;  /* the thread's, when it began */
 };
 
+/* A path whose calls are counted in the target: see `struct counted_place`. */
+struct counted_path {
+    const struct path_frame *frame;
+    uint32_t parent;
+    uint32_t outer_in_use; /* if it has no parent */
+    path_id path;
+};
+
 struct tree_thread {
     const struct thread *thread; /* NULL if the slot is free */
     VEC(struct level) levels;
-    const char *comm; /* for which `top` was made; NULL to make it again */
-    path_id top;      /* what --by puts above the thread's paths */
+    VEC(struct counted_path) counted; /* by number, from 1 */
+    const char *comm;                 /* for which `top` was made; NULL to make it again */
+    path_id top;                      /* what --by puts above the thread's paths */
 
     outer_frames outer;
     bool awaits_outer;
@@ -124,13 +133,19 @@ static path_id place_outermost(struct call_tree *tree, struct tree_thread *threa
     return outer_path(tree, thread, thread->outer_in_use);
 }
 
+/* A function that was running already has been counted by its path. */
+static inline bool is_counted_at_entry(const struct call *call)
+{
+    return !call->already_running || call->callee->kind == CALL_SYSCALL;
+}
+
 static void enter(struct call_tree *tree, struct tree_thread *thread, const struct call *call)
 {
     path_id parent =
         thread->levels.count ? vec_last(&thread->levels).path : place_outermost(tree, thread, call);
     path_id path = path_extend(&tree->paths, parent, frame_of(tree, thread->thread, call->callee));
     *shortcut_for(tree, parent, call->callee) = (struct shortcut){call->callee, parent, path};
-    path_add(&tree->paths, path, TREE_CALLS, !tree->filters);
+    path_add(&tree->paths, path, TREE_CALLS, !tree->filters && is_counted_at_entry(call));
     vec_push(&thread->levels, (struct level){call, path, 0, thread->thread->overhead});
 }
 
@@ -155,6 +170,48 @@ static void leave(struct call_tree *tree, struct tree_thread *thread, const stru
         vec_last(&thread->levels).accounted += level->accounted + self;
     else
         thread->left_at = exit->time - thread->thread->overhead;
+}
+
+static void place_counted(struct call_tree *tree, struct tree_thread *thread,
+                          struct counted_path *counted)
+{
+    path_id parent =
+        counted->parent
+            ? thread->counted.items[counted->parent - 1].path
+            : outer_path(tree, thread, min_u64(counted->outer_in_use, thread->outer.count));
+    counted->path = path_extend(&tree->paths, parent, counted->frame);
+}
+
+static void add_counted_path(struct call_tree *tree, struct tree_thread *thread,
+                             const struct counted_calls *calls)
+{
+    const struct counted_place *place = calls->place;
+    struct counted_path counted = {frame_of(tree, thread->thread, calls->callee), place->parent};
+    if (!place->parent && thread->outer.count) {
+        struct call call = {
+            .callee = calls->callee, .caller = place->caller, .words.stack_args = place->frame};
+        counted.outer_in_use = (uint32_t)outer_frames_around(&thread->outer, thread->thread->space,
+                                                             &call, tree->config.sees_all);
+    }
+    place_counted(tree, thread, &counted);
+    thread->counted.count = place->number - 1;
+    vec_push(&thread->counted, counted);
+}
+
+static void add_counted(struct call_tree *tree, struct tree_thread *thread,
+                        const struct counted_calls *calls)
+{
+    const struct counted_place *place = calls->place;
+    if (place->is_new && place->number - 1 <= thread->counted.count &&
+        place->parent < place->number)
+        add_counted_path(tree, thread, calls);
+    if (place->number - 1 >= thread->counted.count)
+        return;
+    path_id path = thread->counted.items[place->number - 1].path;
+    path_add(&tree->paths, path, TREE_CALLS, calls->amount);
+    /* A path that no sample finds must still show in a graph. */
+    if (calls->amount && !tree->paths.paths.items[path].weights[TREE_TIME])
+        path_add(&tree->paths, path, TREE_TIME, 1);
 }
 
 static void set_aside(struct call_tree *tree, struct tree_thread *thread, uint64_t now)
@@ -241,6 +298,7 @@ static void begin_thread(struct call_tree *tree, const struct event *begin)
 static void forget_thread(struct tree_thread *thread)
 {
     vec_deinit(&thread->levels);
+    vec_deinit(&thread->counted);
     vec_deinit(&thread->outer);
     thread->thread = NULL;
 }
@@ -251,6 +309,8 @@ static void accept_other(struct call_tree *tree, const struct event *event)
         begin_thread(tree, event);
         return;
     }
+    if (!event->thread)
+        return;
     struct tree_thread *thread = &tree->threads.items[event->thread->index];
     if (event->type == EVENT_SNAPSHOT) {
         take_snapshot(tree, thread, event);
@@ -258,6 +318,8 @@ static void accept_other(struct call_tree *tree, const struct event *event)
         set_aside(tree, thread, event->time);
     } else if (event->type == EVENT_CALL_TAKEN_UP) {
         take_up(tree, thread, event->call);
+    } else if (event->type == EVENT_COUNTED && event->counted.place) {
+        add_counted(tree, thread, &event->counted);
     } else if (event->type == EVENT_EXEC) {
         thread->outer.count = thread->outer_in_use = 0;
     } else if (event->type == EVENT_THREAD_END) {
@@ -290,7 +352,7 @@ static inline bool enter_quickly(struct call_tree *tree, const struct event *ent
     if (shortcut->callee != call->callee || shortcut->parent != outer->path ||
         outer == tree->at_hand.last_with_room)
         return false;
-    path_add(&tree->paths, shortcut->path, TREE_CALLS, 1);
+    path_add(&tree->paths, shortcut->path, TREE_CALLS, is_counted_at_entry(call));
     outer[1] = (struct level){call, shortcut->path, 0, entry->thread->overhead};
     tree->at_hand.innermost = outer + 1;
     return true;
@@ -386,7 +448,10 @@ void call_tree_reset(struct call_tree *tree)
     put_levels_back(tree);
     memset(tree->shortcuts, 0, sizeof tree->shortcuts);
     path_tree_clear(&tree->paths);
-    vec_for_each (thread, &tree->threads)
+    vec_for_each (thread, &tree->threads) {
         if (thread->thread)
             move_running(tree, thread, 0);
+        vec_for_each (counted, &thread->counted)
+            place_counted(tree, thread, counted);
+    }
 }

@@ -23,7 +23,7 @@ struct call_tree_config {
 struct call_tree *call_tree_create(const struct call_tree_config *config);
 void call_tree_destroy(struct call_tree *tree);
 
-/* It wants call, thread, exec and snapshot events. */
+/* It wants call, count, thread, exec and snapshot events. */
 struct sink *call_tree_sink(struct call_tree *tree);
 
 /* Whether a snapshot would tell it anything. Take one after the attach, and before each report. */

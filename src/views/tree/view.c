@@ -67,7 +67,7 @@ static struct view *create(struct session *session, struct error *error)
     state->view = (struct view){
         .sink = call_tree_sink(state->tree),
         .events = CALL_EVENTS | GOROUTINE_EVENTS | THREAD_EVENTS | EVENT_BIT(EVENT_EXEC) |
-                  EVENT_BIT(EVENT_SNAPSHOT),
+                  EVENT_BIT(EVENT_SNAPSHOT) | EVENT_BIT(EVENT_COUNTED),
         .start = start,
         .stop = look_at_stacks,
         .report = report,
@@ -91,6 +91,7 @@ static void needs(const struct options *options, enum output_format format, stru
     need_selected_calls(options, needs);
     calls->probes.main_functions = !options->has_selector;
     calls->probes.is_default = calls->each_call = calls->durations = true;
+    calls->paths_will_do = !call_filter_is_active(&options->filter);
     calls->results = format == FORMAT_PERFETTO;
     needs->facts |= FACT_DEBUG_DATA;
 }

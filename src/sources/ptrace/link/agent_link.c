@@ -86,6 +86,8 @@ bool agent_install(struct task *task)
         .has_quick_hooks =
             port->call_quick_hook && has_probes && task->engine->config.wrapping != WRAP_NO_CALLS,
         .dispatches = !space->keeps_syscall_stops,
+        .slots.have_path_boards = port->counting_hook_offset && has_probes &&
+                                  task->engine->config.wrapping == WRAP_AND_COUNT_PATHS,
     };
     /* The kernel maps libraries next to this, so their first detours need no arena of their own. */
     target_addr end = (target_addr)image + size;
@@ -110,6 +112,7 @@ struct agent_link *agent_link_copy(const struct agent_link *parent)
         entry->value = xmemdup(entry->value, sizeof(struct plan_list));
     vec_copy(&link->guarded, &parent->guarded);
     vec_copy(&link->threads, &parent->threads);
+    map_init_copy(&link->hooks_by_callee, &parent->hooks_by_callee);
     map_init_copy(&link->returns, &parent->returns);
     map_init_copy(&link->walk_pcs, &parent->walk_pcs);
     agent_slots_init_copy(&link->slots, &parent->slots);
@@ -124,6 +127,7 @@ void agent_link_destroy(struct agent_link *link)
     map_deinit_and_free(&link->plans_by_callee);
     vec_deinit(&link->guarded);
     vec_deinit(&link->threads);
+    map_deinit(&link->hooks_by_callee);
     map_deinit(&link->returns);
     map_deinit(&link->walk_pcs);
     free(link);
@@ -199,11 +203,15 @@ bool agent_publish_hook(struct task *task, struct agent_hook *hook, const struct
     rings_expect_callee(task->engine, point->callee);
     /* The operands follow directly, as both sizes are multiples of a word. */
     uint32_t operands;
-    return publish_plans(task, point->callee, &hook->plans) &&
-           add_to_pool(task, hook, sizeof *hook, offset) &&
-           (!point->operand_count ||
-            add_to_pool(task, point->operands, point->operand_count * sizeof *point->operands,
-                        &operands));
+    if (!publish_plans(task, point->callee, &hook->plans) ||
+        !add_to_pool(task, hook, sizeof *hook, offset))
+        return false;
+    struct agent_link *link = task->space->agent;
+    if (link->slots.have_path_boards)
+        map_put(&link->hooks_by_callee, hook->callee, (void *)(uintptr_t)*offset);
+    return !point->operand_count ||
+           add_to_pool(task, point->operands, point->operand_count * sizeof *point->operands,
+                       &operands);
 }
 
 enum syscall_action agent_action_for(const struct syscall_rule *rule)

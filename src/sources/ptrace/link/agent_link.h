@@ -24,7 +24,8 @@ struct agent_link {
 
     /* What the tables hold. */
     struct map plans_by_callee;
-    bool has_threads; /* so that a call may be interrupted with no stop */
+    struct map hooks_by_callee; /* descriptors by id, if there are path boards */
+    bool has_threads;           /* so that a call may be interrupted with no stop */
     bool syscall_published[SYSCALL_NUMBER_LIMIT];
     VEC(struct address_range) guarded;
     VEC(target_addr) threads;
@@ -71,6 +72,13 @@ static inline target_addr agent_bypass_table(const struct agent_link *link)
 /* Completes `hook` from `point`, if there is one, and gives its offset in the pool. */
 bool agent_publish_hook(struct task *task, struct agent_hook *hook, const struct probe_point *point,
                         uint32_t *offset);
+
+/* The descriptor of the callee's latest hook; 0 if it has none, or there are no path boards. */
+static inline uint32_t agent_hook_of_callee(const struct agent_link *link,
+                                            const struct callee *callee)
+{
+    return (uint32_t)(uintptr_t)map_get(&link->hooks_by_callee, callee->id);
+}
 
 /* Where the target has one of the callee's plans, or 0 if there is no room for it. */
 target_addr agent_plan_address(struct task *task, const struct callee *callee,

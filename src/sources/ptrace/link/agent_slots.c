@@ -1,5 +1,6 @@
 #include "sources/ptrace/link/agent_slots.h"
 
+#include "agent/path_board.h"
 #include "host/procfs.h"
 #include "sources/ptrace/calls/calls.h"
 #include "sources/ptrace/control/remote_syscall.h"
@@ -21,6 +22,13 @@
 enum {
     SLOTS_AT_ONCE = 64
 };
+
+/* From one ring to the next. */
+static size_t ring_stride(const struct agent_slots *slots)
+{
+    size_t board = align_up(sizeof(struct path_board), _Alignof(struct agent_ring));
+    return sizeof(struct agent_ring) + (slots->have_path_boards ? board : 0);
+}
 
 /* Sealed, or the target could shrink it and make xtrace fault. This also proves it is a memfd. */
 static void *map_locally(pid_t tid, int remote_fd, size_t size)
@@ -46,7 +54,8 @@ static void *map_locally(pid_t tid, int remote_fd, size_t size)
 static int64_t map_rings(struct task *task, const struct slot_group *group)
 {
     char name[] = "xtrace";
-    size_t size = group->count * sizeof(struct agent_ring);
+    size_t stride = ring_stride(&task->space->agent->slots);
+    size_t size = group->count * stride;
     int64_t result =
         seccomp_may_filter(task) ? REMOTE_SYSCALL(task, "close", (uint64_t)-1) : -EBADF;
     if (result != -EBADF)
@@ -60,7 +69,7 @@ static int64_t map_rings(struct task *task, const struct slot_group *group)
     if (result < 0)
         return result;
     int fd = (int)result;
-    struct agent_ring *local = map_locally(task->thread.tid, fd, size);
+    uint8_t *local = map_locally(task->thread.tid, fd, size);
     target_addr inherited = group->slots->remote_ring;
     result = local == MAP_FAILED ? -errno
              : inherited ? REMOTE_SYSCALL(task, "mmap", inherited, size, PROT_READ | PROT_WRITE,
@@ -70,8 +79,8 @@ static int64_t map_rings(struct task *task, const struct slot_group *group)
     if (result < 0 && local != MAP_FAILED)
         munmap(local, size);
     for (size_t i = 0; i < group->count && result >= 0; i++) {
-        group->slots[i].remote_ring = (target_addr)result + i * sizeof *local;
-        group->slots[i].ring = local + i;
+        group->slots[i].remote_ring = (target_addr)result + i * stride;
+        group->slots[i].ring = (struct agent_ring *)(void *)(local + i * stride);
     }
     return result;
 }
@@ -140,7 +149,8 @@ static int64_t replace_parents_rings(struct task *task)
 
 void agent_slots_init_copy(struct agent_slots *slots, const struct agent_slots *parent)
 {
-    *slots = (struct agent_slots){.has_parents_rings = true};
+    *slots = (struct agent_slots){.have_path_boards = parent->have_path_boards,
+                                  .has_parents_rings = true};
     vec_for_each (inherited, &parent->groups) {
         struct slot_group group = add_group(slots, inherited->slots->block, inherited->count);
         group.slots->remote_ring = inherited->slots->remote_ring;
@@ -151,7 +161,7 @@ void agent_slots_deinit(struct agent_slots *slots)
 {
     vec_for_each (group, &slots->groups) {
         if (group->slots->ring)
-            munmap(group->slots->ring, group->count * sizeof(struct agent_ring));
+            munmap(group->slots->ring, group->count * ring_stride(slots));
         free(group->slots);
     }
     vec_deinit(&slots->groups);
@@ -250,6 +260,7 @@ void agent_release_slot(struct task *task)
     if (!task->slot)
         return;
     tallies_close(task);
+    path_counts_close(task);
     thread_table_remove(task);
     vec_push(&task->space->agent->slots.free, task->slot);
     vec_remove_value(&task->engine->rings.tasks, task);

@@ -3,6 +3,7 @@
 
 #include "agent/layout.h"
 #include "base/vec.h"
+#include "sources/ptrace/calls/path_counts.h"
 #include "sources/ptrace/calls/tallies.h"
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/syscalls/handler_frames.h"
@@ -21,6 +22,7 @@ struct agent_slot {
     struct handler_frames handlers;
     uint64_t retried_at; /* see wraps_try_again */
     struct tally_accounts tallies;
+    struct path_counts paths;
 };
 
 /* Slots that were mapped together. */
@@ -33,6 +35,7 @@ struct agent_slots {
     VEC(struct slot_group) groups;
     VEC(struct agent_slot *) free;
     size_t count;
+    bool have_path_boards;  /* one follows each ring: see agent/path_board.h */
     bool has_parents_rings; /* a forked child, until its first slot is assigned */
 };
 

@@ -4,6 +4,7 @@
 #include "sources/ptrace/calls/calls.h"
 #include "sources/ptrace/calls/goroutines.h"
 #include "sources/ptrace/calls/tallies.h"
+#include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/link/walk_steps.h"
 #include "sources/ptrace/task.h"
 
@@ -221,13 +222,22 @@ static bool deliver_slow_call(struct task *task, const struct record *record)
                                   tick_clock_time(&task->engine->rings.clock, record->value));
 }
 
+static bool deliver_counted_entry(struct task *task, const struct record *record,
+                                  struct reader *reader)
+{
+    uint64_t words[3];
+    take_words(reader, words, COUNT_OF(words));
+    return !reader->overrun && path_counts_note_entry(task, record, words[0], words[1], words[2]);
+}
+
 static bool deliver_syscall_entry(struct task *task, const struct record *record,
                                   struct reader *reader)
 {
-    if (record->subject >= SYSCALL_NUMBER_LIMIT)
+    uint16_t number = (uint16_t)record->subject;
+    if (number >= SYSCALL_NUMBER_LIMIT)
         return false;
     const struct syscall_rule *rule =
-        syscall_rule_for(&task->engine->rules, task->thread.abi, record->subject);
+        syscall_rule_for(&task->engine->rules, task->thread.abi, number);
     uint64_t args[SYSCALL_ARG_COUNT];
     take_words(reader, args, SYSCALL_ARG_COUNT);
     struct frame_registers registers;
@@ -237,6 +247,8 @@ static bool deliver_syscall_entry(struct task *task, const struct record *record
         return false;
 
     take_cpu_time(task, reader);
+    path_counts_on_syscall_entry(task, (uint16_t)(record->subject >> SYSCALL_PATH_SHIFT),
+                                 record->frame);
     struct open_call *open = syscall_begin(task, rule, args, record->frame, record->value);
     task->syscall.phase = SYSCALL_IN_AGENT;
     if (open)
@@ -250,6 +262,7 @@ static void deliver_syscall_exit(struct task *task, const struct record *record,
     advance_to(task, record, 0);
     task->calls.owed = take_cost(task, record, reader);
     take_cpu_time(task, reader);
+    path_counts_on_syscall_exit(task);
     if (task->syscall.phase == SYSCALL_IN_AGENT)
         syscall_finish(task, (int64_t)record->value, &reader->memory);
 }
@@ -274,6 +287,7 @@ static inline bool deliver_if_bare(struct task *task, const struct record *recor
     if (record->type != RECORD_ENTRY || record->form > PROBE_AT_CALL ||
         record->subject >= rings->callees.count || !rings->callees.items[record->subject].is_bare)
         return false;
+    task->slot->paths.recorded++;
     advance_to(task, record, 0);
     struct open_call *open = calls_enter_probe(task, rings->callees.items[record->subject].callee,
                                                PROBE_AT_ENTRY, record->frame, record->value);
@@ -305,6 +319,8 @@ __attribute__((noinline)) static bool deliver(struct task *task, struct record r
         return deliver_sample(task, &record, &reader) && !reader.overrun;
     case RECORD_SLOW_CALL:
         return deliver_slow_call(task, &record);
+    case RECORD_COUNTED_ENTRY:
+        return deliver_counted_entry(task, &record, &reader);
     default:
         return false;
     }

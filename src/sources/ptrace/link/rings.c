@@ -66,7 +66,7 @@ static void release_read_pages(struct agent_slot *slot)
     madvise(slot->ring->data + offset, size, MADV_REMOVE);
 }
 
-static void publish_tail(struct agent_slot *slot)
+void rings_publish_tail(struct agent_slot *slot)
 {
     __atomic_store_n(&slot->ring->tail, slot->tail, __ATOMIC_RELEASE);
 }
@@ -114,8 +114,9 @@ static bool advance(struct ring_cursor *cursor, uint64_t limit)
         slot->tail += size;
         if (size >= step && cursor->task->engine->rings.tasks.count > RESIDENT_RINGS)
             release_read_pages(slot);
-        if (size >= step)
-            publish_tail(slot);
+        path_counts_judge(cursor->task);
+        if (size >= step && slot->paths.mode != PATHS_ABOUT_TO_COUNT)
+            rings_publish_tail(slot);
     } while (slot->tail != cursor->head &&
              (cursor->next_ticks = next_record(cursor)->ticks) <= limit);
     return slot->tail != cursor->head;
@@ -184,8 +185,17 @@ void rings_drain_all(struct engine *engine)
 {
     if (engine->rings.tasks.count)
         drain(engine);
-    vec_for_each (task, &engine->rings.tasks)
+    vec_for_each (task, &engine->rings.tasks) {
         tallies_collect(*task);
+        path_counts_collect(*task);
+    }
+}
+
+void rings_drain_one(struct task *task)
+{
+    struct ring_cursor cursor;
+    if (open_cursor(task, &cursor))
+        advance_to_head(&task->engine->rings, &cursor);
 }
 
 void rings_drain_before(struct task *task)
@@ -202,8 +212,7 @@ void rings_drain_before(struct task *task)
         rings_drain_all(task->engine);
     if (!slot)
         return;
-    if (open_cursor(task, &cursor))
-        advance_to_head(rings, &cursor);
+    rings_drain_one(task);
     tallies_collect(task);
 }
 
@@ -228,6 +237,7 @@ uint64_t rings_poll(struct engine *engine)
     if (!engine->rings.tasks.count)
         return TIME_NEVER;
     uint64_t now = clock_now();
+    uint64_t next_sample = path_counts_sample(engine, now);
     uint64_t next_poll = drain_if_due(engine, now);
-    return min_u64(next_poll, tallies_beat(engine, now));
+    return min_u64(min_u64(next_sample, next_poll), tallies_beat(engine, now));
 }

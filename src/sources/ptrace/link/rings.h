@@ -5,6 +5,7 @@
 #include "sources/ptrace/calls/ticks.h"
 
 struct abi_agent;
+struct agent_slot;
 struct callee;
 struct engine;
 struct task;
@@ -27,7 +28,7 @@ struct rings {
     VEC(struct ring_cursor) heap;
     struct tick_clock clock;
     uint64_t hook_cost, quick_hook_cost; /* of one record, to the thread that writes it */
-    uint64_t drained_at, polled_at, next_poll, next_beat;
+    uint64_t drained_at, polled_at, next_poll, next_beat, next_sample;
     bool discard; /* xtrace is crashing, perhaps because of a record */
 };
 
@@ -42,6 +43,12 @@ void rings_expect_callee(struct engine *engine, const struct callee *callee);
 /* Delivers whatever must come before an event of this stopped task. */
 void rings_drain_before(struct task *task);
 void rings_drain_all(struct engine *engine);
+/* Delivers the records of one task that has a slot, stopped or not. */
+void rings_drain_one(struct task *task);
 
-/* Drains the rings and advances the beats if that is due, and returns when either next will be. */
+/* Gives the thread the room that has been read. */
+void rings_publish_tail(struct agent_slot *slot);
+
+/* Drains the rings, advances the beats and takes the samples that are due. Returns when to again.
+ */
 uint64_t rings_poll(struct engine *engine);

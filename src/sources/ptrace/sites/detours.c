@@ -145,6 +145,7 @@ static void add_syscall_hooks(struct builder *builder, size_t index, target_addr
     const struct abi_cpu *cpu = task_cpu(builder->task);
     struct code_point before = code->state;
     code->state.stage = STAGE_BEFORE;
+    code->marks_hooks = false; /* the syscall's time is the program's */
     const struct agent_link *link = builder->task->space->agent;
     target_addr resume = builder->plain_syscall[index] + cpu->syscall_size;
     if (link->port->write_bypass && builder->task->engine->rules.any_unselected)
@@ -169,6 +170,7 @@ static void add_instruction(struct builder *builder, size_t index)
     const struct site *site = site_at(builder, instruction->address);
     target_addr after = instruction->address + instruction->size;
     code->state = (struct code_point){.original = instruction->address};
+    code->marks_hooks = detour->has_hooks && builder->task->space->agent->slots.have_path_boards;
 
     if (detour->has_hooks && site && site->is_return && index == 0) {
         call_hook(builder, &(struct agent_hook){.kind = HOOK_RETURN, .pc = site->address}, NULL);

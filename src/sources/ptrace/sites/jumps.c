@@ -19,7 +19,7 @@ struct jump_plan {
 
 static bool must_come_first(const struct site *site)
 {
-    return site && (site->is_return || site_is_function_entry(site));
+    return site && (site->is_return || site->unwraps || site_is_function_entry(site));
 }
 
 /* Past a function's end or a jump may lie data or another function, unless it is padding. */

@@ -35,6 +35,25 @@ static const struct {
      "__vasprintf_chk mblen mbrlen mbrtowc mbrtoc32 mbsinit mbsrtowcs mbstowcs mbtowc wcrtomb "
      "wcstombs wctomb btowc wctob c32rtomb wcsrtombs iconv fnmatch regexec re_search re_match "
      "__tls_get_addr"},
+    /* Each C++ file that includes <iostream> may call the last, once. */
+    {LEAF_ALLOCATES | LEAF_USES_NEW,
+     "_Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t _ZNSt8ios_base4InitC1Ev"},
+    /* The parts of std::map, std::list, std::unordered_map and std::string that cannot throw. */
+    {0, "_ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base "
+        "_ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base "
+        "_ZSt18_Rb_tree_decrementPSt18_Rb_tree_node_base "
+        "_ZSt18_Rb_tree_decrementPKSt18_Rb_tree_node_base "
+        "_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_ "
+        "_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_ "
+        "_ZNSt8__detail15_List_node_base7_M_hookEPS0_ _ZNSt8__detail15_List_node_base9_M_unhookEv "
+        "_ZNKSt8__detail20_Prime_rehash_policy14_M_need_rehashEmmm "
+        "_ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktEm _ZSt11_Hash_bytesPKvmm "
+        "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareEPKc "
+        "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareERKS4_ "
+        "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE4findEcm "
+        "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE4findEPKcmm "
+        "_ZNSt18condition_variable10notify_oneEv _ZNSt18condition_variable10notify_allEv "
+        "_ZNSt6chrono3_V212steady_clock3nowEv _ZNSt6chrono3_V212system_clock3nowEv"},
     {LEAF_ALLOCATES | LEAF_CANCELS,
      "fwrite fwrite_unlocked fread fread_unlocked fputs fputs_unlocked fputc fputc_unlocked putc "
      "putc_unlocked putchar putchar_unlocked puts fgets fgets_unlocked fgetc fgetc_unlocked getc "
@@ -61,7 +80,8 @@ static const struct {
         "getrusage sched_yield isatty ioctl lseek lseek64 access faccessat stat stat64 lstat "
         "lstat64 fstat fstat64 fstatat fstatat64 statx readlink readlinkat dup dup2 pipe pipe2 "
         "unlink unlinkat mkdir rename chdir umask getxattr lgetxattr posix_fadvise epoll_ctl "
-        "setsockopt getsockopt"},
+        "setsockopt getsockopt pthread_rwlock_init pthread_rwlock_destroy sem_init sem_destroy "
+        "secure_getenv"},
     {LEAF_CANCELS, "read write pread pread64 pwrite pwrite64 readv writev __read_chk open open64 "
                    "openat openat64 __open_2 __open64_2 close fcntl fcntl64 recv recvfrom recvmsg "
                    "send sendto sendmsg"},

@@ -10,6 +10,7 @@
 enum leaf_condition {
     LEAF_ALLOCATES = 1 << 0, /* an allocator or a stream that the program supplies */
     LEAF_CANCELS = 1 << 1,   /* another thread, which may cancel this one */
+    LEAF_USES_NEW = 1 << 2,  /* the program's own operator new, or a failure that goes unseen */
 };
 
 struct leaf_function {

@@ -32,6 +32,7 @@ struct site {
     /* In a detour: where to go on once its return and its points are reported. 0 until needed. */
     target_addr body;
     bool is_wrapped; /* its detour is a wrapper */
+    bool unwraps;    /* a wrapped call that gets here may unwind, so this stays a breakpoint */
 
     /* At a function's entry: a jump here from within the function is a loop, not a call. */
     bool entry_prepared;

@@ -2,6 +2,7 @@
 
 #include "sources/ptrace/control/remote_syscall.h"
 #include "sources/ptrace/control/retreat.h"
+#include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/task.h"
 
@@ -51,9 +52,30 @@ bool staging_register(struct task *task)
     return staging->sync_registered;
 }
 
+/* Before it runs the program's code again, it will stop or write a record. It has done neither. */
+static bool is_still_in_syscall(const struct task *task)
+{
+    const struct agent_slot *slot = task->slot;
+    return task->syscall.phase == SYSCALL_INSIDE ||
+           (task->syscall.phase == SYSCALL_IN_AGENT && slot &&
+            __atomic_load_n(&slot->ring->head, __ATOMIC_SEQ_CST) == slot->tail);
+}
+
+/* Such threads have yet to fetch the program's code, and will find all that is written by now. */
+static bool are_others_in_syscalls(const struct task *task)
+{
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    vec_for_each (member, &task->space->tasks)
+        if (*member != task && task_is_resumed(*member) && !is_still_in_syscall(*member))
+            return false;
+    return true;
+}
+
 bool staging_synchronize(struct task *task)
 {
+    const struct abi_agent *port = task->thread.abi->agent;
     return staging_has_space_to_itself(task) ||
+           (port && port->has_coherent_code && are_others_in_syscalls(task)) ||
            (task->at_safe_point && staging_register(task) &&
             REMOTE_SYSCALL(task, "membarrier", MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0);
 }

@@ -43,6 +43,38 @@ static bool is_c_library(struct object_file *file)
     return strcmp(name, "libc.so") == 0;
 }
 
+static const char new_handler_getter[] = "_ZSt15get_new_handlerv";
+
+static bool imports_symbol(struct object_file *file, const char *symbol)
+{
+    size_t count;
+    const struct import *imports = dynamic_imports(file, &count);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(imports[i].symbol, symbol) == 0)
+            return true;
+    return false;
+}
+
+/*
+ * When operator new fails it asks for the new handler, and only then calls that or throws. So a
+ * breakpoint there is in time to put the return address back. The import shows that the question
+ * has not been inlined.
+ */
+static bool watch_failures_of_new(struct task *task, const struct armed_module *module)
+{
+    target_addr getter = dynamic_address_of(module->file, new_handler_getter);
+    target_addr address = module->bias + getter;
+    if (!getter || !module->takes_sites || module->point_count ||
+        !range_holds(module->code, address) ||
+        foreign_breakpoints_cover(&module->foreign, address) ||
+        !imports_symbol(module->file, new_handler_getter))
+        return false;
+    struct site *site = sites_add(task, address);
+    if (site)
+        site->unwraps = true;
+    return site;
+}
+
 /* With these, the C library's streams and printers call the program. */
 static bool hooks_into_streams(struct object_file *file)
 {
@@ -67,13 +99,19 @@ static struct wrapping_bans *bans_of_file(struct object_file *file)
     if (dynamic_address_of(file, "malloc") || dynamic_address_of(file, "free") ||
         hooks_into_streams(file))
         bans->conditions = LEAF_ALLOCATES;
+    if (dynamic_address_of(file, "_Znwm") || dynamic_address_of(file, "_Znam") ||
+        dynamic_address_of(file, new_handler_getter))
+        bans->conditions |= LEAF_USES_NEW;
     return bans;
 }
 
 void wrapping_note_module(struct task *task, const struct armed_module *module)
 {
     static struct map by_file; /* files last until exit too */
-    if (task->engine->config.wrapping == WRAP_NO_CALLS || !module->is_file)
+    const struct engine_config *config = &task->engine->config;
+    const struct abi_agent *port = task->thread.abi->agent;
+    if (config->wrapping == WRAP_NO_CALLS || !config->probes || !module->is_file || !port ||
+        !port->write_wrapper || task->space->reach != REACH_AGENT)
         return;
     struct wrapping_bans *own = map_get(&by_file, (uintptr_t)module->file);
     if (!own)
@@ -83,6 +121,9 @@ void wrapping_note_module(struct task *task, const struct armed_module *module)
     bool bans_all = module->point_count && is_c_library(module->file);
     struct wrapping_bans *bans = &task->space->sites->bans;
     ban_conditions(bans, own->conditions);
+    if (is_c_library(module->file) && dynamic_address_of(module->file, "_Znwm") &&
+        !watch_failures_of_new(task, module))
+        ban_conditions(bans, LEAF_USES_NEW);
     for (size_t i = 0; i < TALLY_LIMIT; i++) {
         bool is_new = (bans_all || own->by_number[i]) && !bans->by_number[i];
         bans->by_number[i] |= is_new;
