@@ -13,6 +13,7 @@
 
 #define RBX 40
 #define RSI 48
+#define PULSE_STEP 16
 
 /* rdx points to the ring. Of `struct path_level`: the one at rcx, and the next. */
 #define LEVEL_SIZE 32
@@ -79,6 +80,8 @@
     begin_counting \name, 5
     cmp BLOCK(PATHS_LIMIT), %ecx
     jae 8f
+    addw $PULSE_STEP, BLOCK(PATHS_PULSE)
+    jc 8f
     .if \is_wrapped
     cmpq $0, BLOCK(WRAP_FRAME)
     jne 8f

@@ -310,6 +310,9 @@ struct path_state {
     uint32_t current; /* the innermost path */
     uint8_t is_in_hook;
     bool is_counting;
+    /* Each call advances it, and when it wraps writes a record: only a full ring shows a dead
+     * engine. */
+    uint16_t pulse;
 };
 
 /* The first of a block's AGENT_BLOCK_SIZE bytes; the hook stack grows down from their end. */
@@ -381,6 +384,7 @@ _Static_assert(offsetof(struct agent_block, paths.current) == AGENT_BLOCK_PATHS_
                "offsets.h");
 _Static_assert(offsetof(struct agent_block, paths.is_in_hook) == AGENT_BLOCK_PATHS_IN_HOOK,
                "offsets.h");
+_Static_assert(offsetof(struct agent_block, paths.pulse) == AGENT_BLOCK_PATHS_PULSE, "offsets.h");
 _Static_assert(offsetof(struct agent_tables, threads) == AGENT_TABLES_THREADS, "offsets.h");
 _Static_assert(offsetof(struct agent_ring, head) == AGENT_RING_HEAD, "offsets.h");
 _Static_assert(sizeof(struct agent_ring) == AGENT_RING_PATHS, "offsets.h");

@@ -1,9 +1,13 @@
 """Where calls are too many to time, --tree counts them in the target. Each path stays exact."""
 
+import os
+import signal
 from collections import Counter
 
 import pytest
+from harness import procfs
 from harness.exports import folded
+from harness.footprint import footprint
 from harness.machine import only_on
 from harness.programs import build
 
@@ -87,6 +91,19 @@ def test_attached_and_left(plain_xtrace, processes):
     stacks = folded(trace.text)
     assert SAMPLED in trace.stderr and in_work(stacks) == WORK
     assert all("main;work" in stack for stack in stacks if "work" in stack)
+    assert target.wait().status == 0
+
+
+def test_a_thread_that_only_counts_heals_when_the_engine_is_killed(plain_xtrace, processes):
+    target = processes.start_ready(program(), "endless")
+    before = footprint(target.pid, busy=True)
+    tracing = plain_xtrace.attach(target.pid, "--tree")
+    target.send()
+    tracing.process.wait_for(lambda: SAMPLED in tracing.process.stderr, "it to count")
+    os.kill(procfs.tracer(target.pid), signal.SIGKILL)
+    tracing.wait()
+    target.wait_for(lambda: before <= footprint(target.pid, busy=True), "it to heal")
+    os.kill(target.pid, signal.SIGTERM)
     assert target.wait().status == 0
 
 

@@ -3,7 +3,8 @@
  * recursion, library calls, syscalls and longjmp. The argument adds something else: "signals" from
  * a timer, whose number it prints; a "thread"; a "fork"; or more "paths" than a thread's board
  * holds. With "attach", it waits at a checkpoint before and after. With "shares", it gives `heavy`
- * three times the work of `light`.
+ * three times the work of `light`. With "endless", it waits, and then makes no syscall until
+ * SIGTERM.
  */
 #include "checkpoint.h"
 
@@ -122,10 +123,25 @@ static void set_timer(int microseconds)
     CHECK(setitimer(ITIMER_VIRTUAL, &timer, NULL) == 0);
 }
 
+static void work_until_signalled(const char *text)
+{
+    signal(SIGTERM, on_alarm);
+    checkpoint("ready");
+    while (!signals) {
+        long before = sink;
+        tail_calls();
+        descend(1);
+        sink += (long)strlen(text);
+        CHECK(sink == before + 2 + (long)strlen(text) || signals);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const char *extra = argc > 1 ? argv[1] : "";
     pthread_t thread;
+    if (strcmp(extra, "endless") == 0)
+        work_until_signalled(argv[0]);
     if (strcmp(extra, "attach") == 0)
         checkpoint("ready");
     if (strcmp(extra, "thread") == 0)
