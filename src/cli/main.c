@@ -1,4 +1,5 @@
 #include "cli/front/front.h"
+#include "cli/options/help.h"
 #include "cli/personalities/personality.h"
 #include "cli/version.h"
 #include "views/message.h"
@@ -11,13 +12,15 @@ static int answer_request(const struct options *options)
     CLEANUP(buffer_deinit) struct buffer text = {0};
     if (options->request == REQUEST_VERSION)
         version_describe(&text, personality);
+    else if (options->request == REQUEST_VIEW_HELP)
+        help_describe_view(&text, options);
     else if (options->request == REQUEST_HELP)
         buffer_add(&text, personality->usage);
     else
         buffer_printf(&text, "The options of %s. xtrace(1) explains them.\n", personality->name);
     if (options->request == REQUEST_OPTION_LIST ||
         (options->request == REQUEST_HELP && personality->usage_lists_options))
-        options_list(&text, personality);
+        help_list_options(&text, personality);
     if (fputs(buffer_text(&text), stdout) >= 0 && fflush(stdout) == 0)
         return EXIT_SUCCESS;
     struct error error;

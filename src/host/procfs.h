@@ -22,6 +22,7 @@ pid_t procfs_innermost_id(struct buffer *text, const char *key);
 /* Fields of /proc/TID/stat, numbered as in proc(5). */
 enum procfs_stat_field {
     PROCFS_STAT_STATE = 3,
+    PROCFS_STAT_PARENT = 4,
     PROCFS_STAT_FOREGROUND_GROUP = 8,
     PROCFS_STAT_FLAGS = 9,
     PROCFS_STAT_MINOR_FAULTS = 10,

@@ -1,4 +1,4 @@
-/* The filters that only a call's end can decide: -z, -Z, -e status= and --slower. */
+/* The filters that only a call's end can decide: -z, -Z, -e status=, --slower and --where. */
 #pragma once
 
 #include "model/call.h"
@@ -16,11 +16,12 @@ enum call_status {
 struct call_filter {
     unsigned dropped_statuses;
     uint64_t slower;
+    bool has_conditions; /* so calls come with `is_unwanted` */
 };
 
 static inline bool call_filter_is_active(const struct call_filter *filter)
 {
-    return filter->dropped_statuses || filter->slower;
+    return filter->dropped_statuses || filter->slower || filter->has_conditions;
 }
 
 /* A function may leave errno set and yet succeed: only its prototype can tell. */
@@ -36,5 +37,6 @@ static inline bool call_filter_keeps(const struct call_filter *filter, const str
                               : call->outcome != CALL_RETURNED ? STATUS_UNFINISHED
                               : failed                         ? STATUS_FAILED
                                                                : STATUS_SUCCESSFUL;
-    return !(filter->dropped_statuses & status) && call->duration >= filter->slower;
+    return !(filter->dropped_statuses & status) && call->duration >= filter->slower &&
+           !call->is_unwanted;
 }

@@ -1,7 +1,9 @@
-/* --children: attaching to the processes that the targets have already started. */
+/* The processes that the targets have already started. */
 #pragma once
 
 #include "sources/source.h"
 
-/* Call it once the pids of the options are attached. A process that is refused gets a notice. */
-void attach_descendants(struct source_context *context, const pid_list *pids);
+void attach_descendants(struct source_context *context);
+
+/* For a trace that leaves them out: a notice, if there are any. */
+void mention_children(const struct source_context *context, const pid_list *pids);

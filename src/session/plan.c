@@ -189,7 +189,11 @@ struct plan *plan_create(struct session *session, const listener_list *listeners
     vec_for_each (listener, listeners) {
         const struct call_needs *calls = &listener->needs->calls;
         needs_add(&plan->all, listener->needs);
-        vec_push(&plan->members, (struct member){*listener, plan, {member_admits}});
+        bool has_conditions = calls->selected_operands && options->conditions.count;
+        vec_push(&plan->members,
+                 (struct member){*listener,
+                                 plan,
+                                 {member_admits, has_conditions ? &options->conditions : NULL}});
         if (!probe_selection_is_empty(&calls->probes))
             add_group(plan, listener->kind, &calls->probes);
     }
@@ -226,7 +230,8 @@ static bool needs_all_calls(const struct plan *plan, const struct listener *list
         if (!needs_group(listener, *group))
             return false;
     return memcmp(&calls->syscalls, &plan->all.calls.syscalls, sizeof calls->syscalls) == 0 &&
-           !(calls->selected_operands && options_choose_operands(plan->options));
+           !(calls->selected_operands &&
+             (options_choose_operands(plan->options) || plan->options->conditions.count));
 }
 
 static void route_member(const struct plan *plan, struct member *member, struct router *router)
@@ -309,4 +314,5 @@ void plan_report_unmatched(struct plan *plan)
 {
     vec_for_each (group, &plan->groups)
         finder_report_unmatched((*group)->finder);
+    conditions_report_idle(&plan->options->conditions, plan->bus);
 }

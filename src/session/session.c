@@ -154,6 +154,11 @@ static bool attach(struct runner *runner, int link, struct error *error)
     struct source_context *context = &runner->context;
     runner->stage.period_start = clock_now();
 
+    vec_for_each (remark, &options->remarks)
+        sink_notice(context->events, "%s", *remark);
+    if (options->mentions_children && options->pids.count && !options->attaches_children)
+        mention_children(context, &options->pids);
+
     /* One of several pids may be gone already, such as the pgrep that listed them. */
     for (size_t i = 0; i < options->pids.count; i++) {
         if (attach_process(context, options->pids.items[i], error))
@@ -162,8 +167,8 @@ static bool attach(struct runner *runner, int link, struct error *error)
             return false;
         sink_notice(context->events, "%s", error->message);
     }
-    if (options->attaches_children)
-        attach_descendants(context, &options->pids);
+    if (options->attaches_children && options->pids.count)
+        attach_descendants(context);
     if (options->command && !handshake_greet_command(link, &runner->scope.command, error))
         return false;
     vec_for_each (act, &runner->stage.acts)

@@ -3,6 +3,11 @@
 #include "base/map.h"
 #include "model/sample.h"
 
+struct judged_call {
+    struct call call;
+    struct decoded_call decoded; /* only for conditions */
+};
+
 struct sieved_thread {
     VEC(struct call *) copies; /* by the original's depth; NULL for a call that is kept back */
     struct call *innermost;    /* of those */
@@ -19,16 +24,40 @@ struct sieve {
     VEC(struct call *) spare;
 };
 
+static struct decoded_call *decoded_of(struct call *copy)
+{
+    return &CONTAINER_OF(copy, struct judged_call, call)->decoded;
+}
+
+static void destroy_copy(struct call *copy)
+{
+    if (copy)
+        decoded_call_deinit(decoded_of(copy));
+    free(copy);
+}
+
+/* NULL if the call is not wanted. */
+static struct call *admit(struct sieve *sieve, const struct event *entry)
+{
+    const condition_list *conditions = sieve->judge->conditions;
+    if (!sieve->judge->admits(sieve->judge, entry))
+        return NULL;
+    if (!sieve->spare.count)
+        vec_push(&sieve->spare, &NEW(struct judged_call)->call);
+    if (conditions) {
+        decode_entry(decoded_of(vec_last(&sieve->spare)), entry);
+        if (conditions_are_refuted(conditions, decoded_of(vec_last(&sieve->spare))))
+            return NULL;
+    }
+    return sieve->spare.items[--sieve->spare.count];
+}
+
 static struct call *join(struct sieve *sieve, struct sieved_thread *thread,
                          const struct event *event)
 {
-    struct call *copy;
-    if (event->type == EVENT_CALL_TAKEN_UP)
-        copy = map_remove(&sieve->aside, (uintptr_t)event->call);
-    else if (!sieve->judge->admits(sieve->judge, event))
-        copy = NULL;
-    else
-        copy = sieve->spare.count ? sieve->spare.items[--sieve->spare.count] : NEW(struct call);
+    struct call *copy = event->type == EVENT_CALL_TAKEN_UP
+                            ? map_remove(&sieve->aside, (uintptr_t)event->call)
+                            : admit(sieve, event);
     if (copy) {
         copy->parent = thread->innermost;
         copy->depth = thread->innermost ? thread->innermost->depth + 1 : 0;
@@ -44,6 +73,10 @@ static void pass_on(struct sieve *sieve, const struct event *event, struct call 
     *copy = *event->call;
     copy->parent = parent;
     copy->depth = depth;
+    if (sieve->judge->conditions && event->type == EVENT_CALL_EXIT) {
+        decode_exit(decoded_of(copy), event);
+        copy->is_unwanted = !conditions_are_met(sieve->judge->conditions, decoded_of(copy));
+    }
     struct event changed = *event;
     changed.call = copy;
     if (sieve->events & EVENT_BIT(event->type))
@@ -102,14 +135,16 @@ void sieve_destroy(struct sieve *sieve)
         return;
     vec_for_each (thread, &sieve->threads) {
         vec_for_each (copy, &thread->copies)
-            free(*copy);
+            destroy_copy(*copy);
         vec_deinit(&thread->copies);
     }
     vec_for_each (copy, &sieve->spare)
-        free(*copy);
+        destroy_copy(*copy);
     vec_deinit(&sieve->threads);
     vec_deinit(&sieve->spare);
-    map_deinit_and_free(&sieve->aside);
+    map_for_each (entry, &sieve->aside)
+        destroy_copy(entry->value);
+    map_deinit(&sieve->aside);
     free(sieve);
 }
 

@@ -6,10 +6,12 @@
 
 #include "model/event.h"
 #include "sources/needs.h"
+#include "views/conditions.h"
 
-/* Whether a call is wanted, by its entry. */
 struct call_judge {
+    /* Whether a call is wanted, by its entry. */
     bool (*admits)(const struct call_judge *self, const struct event *entry);
+    const condition_list *conditions; /* that it must also meet, or NULL */
 };
 
 #define SIEVED_CALL_EVENTS (CALL_EVENTS | GOROUTINE_EVENTS)

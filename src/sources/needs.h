@@ -13,7 +13,7 @@ struct call_needs {
     struct syscall_set syscalls;
     struct probe_selection probes; /* that the view chooses itself */
     bool selected_probes;          /* those of -l, -g and the like, or of the default selection */
-    bool selected_operands;        /* only the syscalls that -P and -e trace-fds= keep */
+    bool selected_operands;        /* only those that -P, -e trace-fds= and --where keep */
     bool ignores_other_calls;      /* so those of other views need not be kept from it */
 
     /* What of them. The less, the cheaper each call is. */

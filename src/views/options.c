@@ -9,6 +9,8 @@ const struct keyword format_names[] = {
 void options_deinit(struct options *options)
 {
     vec_deinit(&options->given);
+    vec_deinit(&options->remarks);
+    vec_deinit(&options->conditions);
     vec_deinit(&options->pids);
     vec_deinit(&options->environment);
     vec_deinit(&options->paths);

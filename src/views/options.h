@@ -17,6 +17,7 @@
 #include "report/timestamp.h"
 #include "sources/ptrace/engine.h"
 #include "sources/ptrace/injection.h"
+#include "views/conditions.h"
 
 struct option_row;
 struct personality;
@@ -69,6 +70,7 @@ enum quiet {
 enum request {
     REQUEST_TRACE,
     REQUEST_HELP,
+    REQUEST_VIEW_HELP, /* for the first of `views` */
     REQUEST_OPTION_LIST,
     REQUEST_VERSION,
 };
@@ -106,10 +108,13 @@ struct options {
     /* Runs another command line, in a process that has been forked for it. */
     int (*run)(struct options *options);
 
+    string_list remarks; /* on how it was read, to be given as notices */
+
     /* The targets. */
+    const char *host;
     bool system;
     pid_list pids;
-    bool attaches_children;
+    bool attaches_children, mentions_children;
     bool has_old_follow; /* -F */
     char **command;      /* ends with NULL; NULL if there is none */
     const char *program; /* interned: the file that command[0] names; set before any view runs */
@@ -133,6 +138,7 @@ struct options {
     struct pattern_list events;
     struct pattern_list kfuncs;
     struct call_filter filter;
+    condition_list conditions;   /* --where */
     string_list paths;           /* -P */
     struct number_set trace_fds; /* -e trace-fds= */
     bool filters_fds;

@@ -45,6 +45,14 @@ void path_output_notices(struct session *session, const struct path_tree *tree)
                     tree->limit);
 }
 
+/* The top of a profile is its hot functions, unless other options ask about paths. */
+static bool is_flat(const struct session *session, const struct path_report *report)
+{
+    const struct path_shape *shape = &report->shape;
+    return session->format == FORMAT_TEXT && strcmp(report->type, "profile") == 0 && shape->top &&
+           !shape->depth && !shape->by_callers && !session->options->by;
+}
+
 void path_output_write(struct session *session, const struct path_report *report,
                        const struct period *period)
 {
@@ -58,13 +66,15 @@ void path_output_write(struct session *session, const struct path_report *report
     describe_targets(&subject, options);
     struct path_report full = *report;
     full.subject = buffer_text(&subject);
+    full.host = options->host;
     full.start = period->start;
     full.end = period->end;
     full.elapsed = period->end - session->start_time;
 
     if (session->format == FORMAT_TEXT)
         period_write_heading(session, period);
-    if (!writers[session->format](session->out, &full))
+    if (!(is_flat(session, report) ? path_write_flat : writers[session->format])(session->out,
+                                                                                 &full))
         sink_notice(session->notices, "some paths are too long for this report, which merges "
                                       "their far ends");
     path_output_notices(session, report->tree);

@@ -17,11 +17,18 @@ void period_write_heading(const struct session *session, const struct period *pe
     }
 }
 
+void need_filtered_calls(const struct options *options, struct needs *needs)
+{
+    needs->calls.selected_operands = true;
+    if (options->conditions.count)
+        needs->calls.arguments = needs->calls.results = true;
+}
+
 void need_selected_calls(const struct options *options, struct needs *needs)
 {
     needs->calls.syscalls = options->syscalls;
     needs->calls.selected_probes = !probe_selection_is_empty(&options->probes);
-    needs->calls.selected_operands = true;
+    need_filtered_calls(options, needs);
     /* Syscalls and library calls are named and decoded without it. */
     if (!options->probes.is_default && !pattern_list_is_empty(&options->probes.functions))
         needs->facts |= FACT_DEBUG_DATA;

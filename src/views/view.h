@@ -109,8 +109,9 @@ struct refusal {
 #define REFUSALS(...) ((const struct refusal[]){__VA_ARGS__, {0}})
 
 struct view_type {
-    const char *name; /* as messages call it: "--tree" */
-    unsigned formats; /* the FORMAT_BITs that it can write */
+    const char *name;     /* as messages call it: "--tree" */
+    const char *examples; /* lines for --help=VIEW */
+    unsigned formats;     /* the FORMAT_BITs that it can write */
     /* Bits of enum option_use. An option that none of the chosen views honours is an error. */
     unsigned honours;
     const struct refusal *refusals; /* may be NULL */
@@ -148,6 +149,8 @@ static inline const struct view_type *view_to_run(const struct options *options,
 /* Each of these is for a view's `needs`. */
 /* The calls that the command line selects. */
 void need_selected_calls(const struct options *options, struct needs *needs);
+/* Of the calls that it needs, only those that -P, --where and the like keep. */
+void need_filtered_calls(const struct options *options, struct needs *needs);
 /* Samples at --rate, or else at `default_rate`. */
 void need_samples(const struct options *options, unsigned default_rate, struct sample_needs samples,
                   struct needs *needs);

@@ -50,7 +50,7 @@ bool page_has_syscalls(struct page *page, const struct readings *readings);
 extern const struct page_type cpu_page;
 extern const struct page_type calls_pane, calls_page, system_page;
 extern const struct page_type memory_page, memory_pane;
-extern const struct page_type io_pane, io_page;
+extern const struct page_type io_pane, io_page, messages_page;
 extern const struct page_type locks_pane, locks_page;
 extern const struct page_type threads_page;
 extern const struct page_type processes_page;

@@ -330,6 +330,8 @@ static void needs(const struct options *options, enum output_format format UNUSE
 
 static const struct view_type watch_view = {
     .name = "--watch",
+    .examples = "  xtrace --watch -p PID\n      all about it, live\n"
+                "  xtrace --system --watch\n      every process; Enter opens one\n",
     .formats = FORMAT_BIT(FORMAT_TEXT),
     .honours = USE_TOP | USE_RATE | USE_INTERVAL | USE_CAPACITY,
     .refusals = REFUSALS({USE_CALLS | USE_BY | USE_HISTOGRAM,

@@ -181,3 +181,26 @@ def test_flame_graph_in_a_browser(plain_xtrace, hostile_program, browser, tmp_pa
     browser.save_screenshot(str(tmp_path / "searched.png"))
     assert browser.title != "run"
     assert not [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"]
+
+
+@pytest.mark.slow
+def test_a_deep_flame_graph_opens_at_its_root(plain_xtrace, browser, tmp_path):
+    program = build("paths/deep_templates")
+    path = export(plain_xtrace, tmp_path / "cpu.svg", "--profile", "--rate=999", program)
+    browser.get(path.as_uri())
+    title = browser.find_element("id", "title")
+    setting = rf"on {re.escape(os.uname().nodename)}, at [\d :-]+ UTC, for [\d.]+ m?s, \d+ samples"
+    assert re.search(f"deep_templates.*{setting}", title.get_attribute("textContent"))
+
+    in_view = "const box = arguments[0].getBoundingClientRect(); return 0 <= box.top && box.bottom"
+    frames = browser.find_elements("css selector", ".frame text")
+    for element in title, frames[0]:
+        assert browser.execute_script(f"{in_view} <= window.innerHeight", element)
+    assert browser.execute_script("return window.scrollY") > 0
+    browser.save_screenshot(str(tmp_path / "opened.png"))
+
+    labels = {frame.get_attribute("textContent") for frame in frames}
+    leaves = {label for label in labels if "rehash_every_bucket" in label}
+    assert len(leaves) == 4 and max(map(len, leaves)) < 70
+    browser.execute_script("window.scrollTo(0, 0)")
+    browser.save_screenshot(str(tmp_path / "leaves.png"))

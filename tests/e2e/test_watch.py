@@ -145,6 +145,17 @@ def test_device_to_files_to_stacks(watch, target):
     watch.wait_for(r"^> pwrite64 <.* write_journal < main.* 600 KiB ")
 
 
+def test_messages_to_pipes_to_stacks(watch, target):
+    watch.resize(160, 30)
+    watch.press("1")
+    while_working(target, "p", watch, r"msgrcv +[1-9][\d.,]*/s[\s\S]*msgsnd +[1-9][\d.,]*/s")
+    watch.choose("msgsnd")
+    while_working(target, "p", watch, r"^> pipe:")
+    watch.press("Enter")
+    watch.wait_for("probes: I/O stacks")
+    while_working(target, "p", watch, r"^> .*write < send_message < main")
+
+
 def test_lock_to_stacks(watch, target):
     watch.press("5")
     watch.wait_for("probes: locks")

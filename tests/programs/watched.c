@@ -100,6 +100,14 @@ static void count_calls(int steps)
     seldom(steps);
 }
 
+TRACED void send_message(void)
+{
+    static int ends[2];
+    char byte = 0;
+    CHECK(ends[1] || pipe(ends) == 0);
+    CHECK(write(ends[1], &byte, 1) == 1 && read(ends[0], &byte, 1) == 1);
+}
+
 int main(void)
 {
     int journal = open("journal", O_WRONLY | O_CREAT, 0600);
@@ -118,6 +126,8 @@ int main(void)
             leak();
         if (work == 'w')
             write_journal(journal);
+        if (work == 'p')
+            send_message();
         if (work == 'V')
             wait_in_vfork();
         if (work == 'L')

@@ -46,6 +46,7 @@ static const char *option_that_traces(const struct options *options)
         {selects_probes(options), "-l, -g, --usdt or --span"},
         {options->injections.count, "-e inject= or -e fault="},
         {options->paths.count, "-P"},
+        {options->conditions.count, "--where"},
         {options->filters_fds, "-e trace-fds="},
         {options->syscall_limit, "--syscall-limit"},
         {options->output_separately, "-ff"},
@@ -88,7 +89,7 @@ static bool selects_calls(const struct options *options)
 static bool check_call_options(const struct options *options, const char *selector,
                                struct error *error)
 {
-    const char *refused = call_filter_is_active(&options->filter) ? "-z, -Z or --slower"
+    const char *refused = call_filter_is_active(&options->filter) ? "-z, -Z, --slower or --where"
                                                                   : option_that_traces(options);
     return selects_calls(options) || !refused ||
            fail(error, "%s applies to calls, not to %s; select some with -e, -l or -g", refused,

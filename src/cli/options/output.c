@@ -1,5 +1,6 @@
 /* The options that say where output goes, and those about xtrace itself. */
 #include "base/parse.h"
+#include "cli/options/help.h"
 #include "cli/options/parser.h"
 
 static bool set_output(struct options *options, const char *value, struct error *error)
@@ -27,9 +28,9 @@ OPTION_GROUP(output_options, "Output", output_rows);
 
 static bool ask_for_help(struct options *options, const char *value, struct error *error)
 {
-    static const struct keyword kinds[] = {{"all", REQUEST_OPTION_LIST}, {0}};
-    options->request = REQUEST_HELP;
-    return !value || parse_keyword(value, kinds, &options->request, error);
+    bool is_view = value && strcmp(value, "all") != 0;
+    options->request = is_view ? REQUEST_VIEW_HELP : value ? REQUEST_OPTION_LIST : REQUEST_HELP;
+    return !is_view || help_choose_view(options, value, error);
 }
 
 static bool ask_for_version(struct options *options, const char *value UNUSED,
@@ -40,7 +41,8 @@ static bool ask_for_version(struct options *options, const char *value UNUSED,
 }
 
 static const struct option_row program_rows[] = {
-    {'h', "help", "[all]", "show help; with all, every option", .apply = ask_for_help},
+    {'h', "help", "[all|VIEW]", "show help: for every option, or for one view",
+     .apply = ask_for_help},
     {'V', "version", NULL, "show the version, and what was built in", .apply = ask_for_version},
     {'d', "debug", .refusal = "xtrace has no debugging output"},
     {0, "tips", "[WHICH]", .refusal = "xtrace has no tips"},

@@ -1,14 +1,13 @@
 #include "cli/options/parser.h"
 
+#include "cli/options/habits.h"
 #include "cli/personalities/personality.h"
 #include "views/view.h"
 
-#include <ctype.h>
 #include <getopt.h>
 
 enum {
     FIRST_LONG_CODE = 256, /* getopt's code for a long option is this plus the index of its row */
-    HELP_COLUMN = 32,
 };
 
 /* A personality's rows, in the form that getopt_long wants. */
@@ -103,50 +102,66 @@ static bool blame(const struct option_row *row, int code, const char *problem, s
     return fail(error, "--%s: %s", row->name, problem);
 }
 
-static bool refuse(const struct getopt_tables *tables, int code, const char *word,
-                   struct error *error)
+static bool refuse_long(const struct options *options, const struct getopt_tables *tables,
+                        const char *word, struct error *error)
+{
+    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+    CLEANUP(buffer_deinit) struct buffer advice = {0};
+    string_list names = {0};
+    size_t candidates = 0;
+    vec_for_each (row, &tables->rows) {
+        if ((*row)->name && (*row)->help)
+            vec_push(&names, (*row)->name);
+        candidates +=
+            (*row)->name && name[2] && strncmp((*row)->name, name + 2, strlen(name + 2)) == 0;
+    }
+    if (options->personality == &xtrace_personality)
+        habits_suggest_option(&advice, name, &names);
+    vec_deinit(&names);
+    return fail(error, "%s option '%s'%s", candidates ? "ambiguous" : "unknown", name,
+                buffer_text(&advice));
+}
+
+static bool refuse(const struct options *options, const struct getopt_tables *tables, int code,
+                   const char *word, struct error *error)
 {
     const struct option_row *row = row_for(tables, optopt);
     if (row)
         return blame(row, optopt, code == ':' ? "it needs a value" : "it takes no value", error);
     if (optopt)
         return fail(error, "unknown option '-%c'", optopt);
-    size_t length = strcspn(word, "=");
-    vec_for_each (option, &tables->longs)
-        if (option->name && length > 2 && strncmp(option->name, word + 2, length - 2) == 0)
-            return fail(error, "ambiguous option '%.*s'", (int)length, word);
-    return fail(error, "unknown option '%.*s'", (int)length, word);
+    return refuse_long(options, tables, word, error);
 }
 
-/* `--stack PID --format=json`: options may follow a pid, as they may not a command. */
-static bool is_bare_pid(const struct options *options, const char *word)
+/* As in `--stack PID --format=json` and `-p $(pgrep NAME) -c`: options may follow, as they may not
+ * a command. */
+static bool is_bare_pid(const struct options *options, const struct option_row *latest,
+                        const char *word)
 {
     if (!*word || word[strspn(word, "0123456789, \n")])
         return false;
     vec_for_each (view, &options->views)
         if ((*view)->takes_pid)
             return true;
-    return false;
+    return options->personality == &xtrace_personality && latest &&
+           (latest->same_as ? own_row(latest->same_as) : latest)->apply == option_attach;
 }
 
-/* Whether the word is among choices such as "[auto|always|never]". */
-static bool is_choice(const char *choices, const char *word)
+static bool take_option(struct options *options, const struct option_row *row, int code,
+                        char **argv, struct error *error)
 {
-    for (const char *at = choices + 1; *at; at += strcspn(at, "|]") + 1)
-        if (islower((unsigned char)*at) && strcspn(at, "|]") == strlen(word) &&
-            strncmp(at, word, strlen(word)) == 0)
-            return true;
-    return false;
-}
-
-/* In `--profile wall`, getopt would leave the word to be run as the command. */
-static const char *take_value(const struct options *options, const struct option_row *row, int code,
-                              char **argv)
-{
-    bool follows = !optarg && code >= FIRST_LONG_CODE && argument_need(row) == optional_argument &&
-                   options->personality == &xtrace_personality && argv[optind] &&
-                   is_choice(row->argument, argv[optind]);
-    return follows ? argv[optind++] : optarg;
+    const char *value = optarg;
+    bool value_follows = false;
+    if (options->personality == &xtrace_personality) {
+        if (code < FIRST_LONG_CODE && !habits_check_letter((char)code, value, argv + optind, error))
+            return false;
+        if (!value && code >= FIRST_LONG_CODE && argument_need(row) == optional_argument &&
+            !habits_find_value(options, row, argv + optind, &value_follows, error))
+            return false;
+    }
+    struct error problem;
+    return option_apply(row, options, value_follows ? argv[optind++] : value, &problem) ||
+           blame(row, code, problem.message, error);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
@@ -155,50 +170,21 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     tables_init(&tables, options->personality);
     optind = 0;
     opterr = 0;
-    while (options->request == REQUEST_TRACE) {
+    for (const struct option_row *row = NULL; options->request == REQUEST_TRACE;) {
         int code = getopt_long(argc, argv, buffer_text(&tables.letters), tables.longs.items, NULL);
-        if (code == -1 && optind < argc && is_bare_pid(options, argv[optind])) {
+        if (code == -1 && optind < argc && is_bare_pid(options, row, argv[optind])) {
             if (!option_attach(options, argv[optind++], error))
                 return false;
             continue;
         }
         if (code == -1)
             break;
-        const struct option_row *row = row_for(&tables, code);
+        row = row_for(&tables, code);
         if (!row)
-            return refuse(&tables, code, argv[optind - 1], error);
-        struct error problem;
-        if (!option_apply(row, options, take_value(options, row, code, argv), &problem))
-            return blame(row, code, problem.message, error);
+            return refuse(options, &tables, code, argv[optind - 1], error);
+        if (!take_option(options, row, code, argv, error))
+            return false;
     }
     options->command = optind < argc ? argv + optind : NULL;
     return true;
-}
-
-static void list_row(struct buffer *out, const struct option_row *row)
-{
-    size_t start = out->length;
-    if (row->letter)
-        buffer_printf(out, "  -%c%s", row->letter, row->name ? ", " : "");
-    else
-        buffer_add(out, "      ");
-    if (row->name)
-        buffer_printf(out, "--%s", row->name);
-    if (argument_need(row) == optional_argument)
-        buffer_printf(out, "[=%s", row->argument + 1);
-    else if (row->argument)
-        buffer_printf(out, "%c%s", row->name ? '=' : ' ', row->argument);
-    buffer_add_repeated(out, ' ', max_u64(excess(HELP_COLUMN, out->length - start), 2));
-    buffer_printf(out, "%s\n", row->help);
-}
-
-void options_list(struct buffer *out, const struct personality *personality)
-{
-    for (const struct option_group *const *group = personality->groups; *group; group++) {
-        if (group == personality->groups || strcmp((*group)->title, group[-1]->title) != 0)
-            buffer_printf(out, "\n%s:\n", (*group)->title);
-        for (size_t i = 0; i < (*group)->count; i++)
-            if ((*group)->rows[i].help)
-                list_row(out, &(*group)->rows[i]);
-    }
 }

@@ -11,9 +11,6 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 bool option_apply(const struct option_row *row, struct options *options, const char *value,
                   struct error *error);
 
-/* Every option of the personality, a line each. */
-void options_list(struct buffer *out, const struct personality *personality);
-
 /* Checks them, and settles the defaults. Failure is a usage error. */
 bool options_complete(struct options *options, struct error *error);
 /* Its parts: which view goes to which output; options that no view honours; the kernel's side. */

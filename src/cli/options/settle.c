@@ -1,4 +1,5 @@
 /* What follows from the options, once all are read. */
+#include "base/intern.h"
 #include "cli/personalities/personality.h"
 #include "views/live/view.h"
 #include "views/message.h"
@@ -7,11 +8,15 @@
 #include "views/timeline/view.h"
 #include "watch/terminal.h"
 
+#include <sys/utsname.h>
 #include <unistd.h>
 
 void options_init(struct options *options, const struct personality *personality)
 {
+    struct utsname machine;
+    uname(&machine);
     *options = (struct options){
+        .host = intern(machine.nodename),
         .personality = personality,
         .own_name = personality->name,
         .decode.string_limit = DEFAULT_STRING_LIMIT,
@@ -32,6 +37,9 @@ static bool check_targets(const struct options *options, struct error *error)
     if (!options->command && !options->pids.count && !options->system &&
         !options->views.items[0]->ignores_commands)
         return fail(error, "nothing to trace: give a command, or -p PID");
+    if (options->conditions.count && (options->syscall_limit || options->injections.count))
+        return fail(error,
+                    "--where judges a call at its end, too late for --syscall-limit or --inject");
     if (for_command && !options->command)
         return fail(error, "%s needs a command to start", for_command);
     if (options->engine.kill_on_exit && options->pids.count)
@@ -90,6 +98,10 @@ static bool take_defaults_of_views(struct options *options, struct error *error)
         if (!options->interval)
             options->interval = view->default_interval;
     }
+    options->attaches_children |=
+        options->engine.follow_forks && options->personality == &xtrace_personality;
+    options->decode.string_limit = (uint32_t)max_u64(options->decode.string_limit,
+                                                     conditions_string_limit(&options->conditions));
     options->decode.dumps_buffers = !number_set_is_empty(&live_settings(options)->dumped_reads) ||
                                     !number_set_is_empty(&live_settings(options)->dumped_writes);
     return options->has_selector || !shows_calls || select_by_default(options, error);

@@ -1,25 +1,47 @@
 /* The options that say what to trace, and for how long. */
 #include "base/parse.h"
-#include "cli/options/parser.h"
+#include "cli/options/process_names.h"
+#include "cli/personalities/personality.h"
 
 #include <limits.h>
 
+static void add_pid(struct options *options, pid_t pid)
+{
+    vec_for_each (known, &options->pids)
+        if (*known == pid)
+            return;
+    vec_push(&options->pids, pid);
+}
+
+static bool take_name(struct options *options, const char *word, struct error *error)
+{
+    pid_list pids = {0};
+    bool found = pids_from_word(options, word, &pids, error);
+    vec_for_each (pid, &pids)
+        add_pid(options, *pid);
+    vec_deinit(&pids);
+    return found;
+}
+
 static bool take_pid(void *context, const char *item, struct error *error)
 {
-    pid_list *pids = context;
+    struct options *options = context;
     uint64_t pid;
+    if (options->personality == &xtrace_personality && item[strspn(item, "0123456789")])
+        return take_name(options, item, error);
     if (!parse_number(item, 1, INT_MAX, &pid, error))
         return fail(error, "invalid process id '%s'", item);
-    vec_for_each (known, pids)
-        if (*known == (pid_t)pid)
-            return true;
-    vec_push(pids, (pid_t)pid);
+    add_pid(options, (pid_t)pid);
     return true;
 }
 
 bool option_attach(struct options *options, const char *value, struct error *error)
 {
-    return parse_list(value, ", \t\n", take_pid, &options->pids, error);
+    /* A name or a path may have a space in it. */
+    bool may_be_one = options->personality == &xtrace_personality && strchr(value, ' ') &&
+                      value[strspn(value, "0123456789, \t\n")];
+    return (may_be_one && take_name(options, value, error)) ||
+           parse_list(value, ", \t\r\n", take_pid, options, error);
 }
 
 static bool set_follow(struct options *options, const char *value UNUSED,

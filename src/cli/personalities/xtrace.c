@@ -38,11 +38,10 @@ static bool set_slower(struct options *options, const char *value, struct error 
     return parse_duration(value, NS_PER_SECOND, &options->filter.slower, error);
 }
 
-static bool set_children(struct options *options, const char *value UNUSED,
-                         struct error *error UNUSED)
+static bool add_condition(struct options *options, const char *value, struct error *error)
 {
-    options->attaches_children = options->engine.follow_forks = true;
-    return true;
+    options->filter.has_conditions = true;
+    return conditions_add(&options->conditions, value, error);
 }
 
 static const struct option_row selector_rows[] = {
@@ -57,7 +56,10 @@ static const struct option_row selector_rows[] = {
      .use = USE_SELECTORS},
     {0, "slower", "DURATION", "keep calls that took at least this long", .apply = set_slower,
      .use = USE_FILTERS},
-    {0, "children", NULL, "-f, and with -p the children that already exist", .apply = set_children},
+    {0, "where", "CONDITION", "keep calls by an argument or result: 'count>=4096'",
+     .apply = add_condition, .use = USE_FILTERS},
+    {0, "pid", "PID", "the same as -p, which also takes a name or a pid file", .same_as = "attach"},
+    {0, "children", NULL, "the same as -f", .flag = OPTION_FLAG(engine.follow_forks)},
 };
 
 static OPTION_GROUP(selector_options, "What to watch", selector_rows);
@@ -114,6 +116,7 @@ static OPTION_GROUP(report_options, "Reports", report_rows);
 
 static void set_defaults(struct options *options)
 {
+    options->mentions_children = true;
     edit_live_settings(options)->indent = 2;
     edit_live_settings(options)->repeats_arguments = true;
     edit_live_settings(options)->marks_outcomes = true;
@@ -121,7 +124,7 @@ static void set_defaults(struct options *options)
 
 static const char usage[] =
     "Usage: xtrace [OPTIONS] [--] COMMAND [ARG...]\n"
-    "       xtrace [OPTIONS] -p PID[,PID...]\n"
+    "       xtrace [OPTIONS] -p PID|NAME|PIDFILE\n"
     "       xtrace [OPTIONS] --system\n"
     "\n"
     "Examples:\n"
@@ -143,7 +146,8 @@ static const char usage[] =
     "  --kfunc PATTERNS   kernel functions\n"
     "  --event PATTERNS   kernel tracepoints and counters\n"
     "  --list             print what these match, and trace nothing\n"
-    "  -f, --children     child processes too; also those that already exist\n"
+    "  -f                 child processes too\n"
+    "  --where CONDITION  only calls with such an argument or result: 'fd=3'\n"
     "  -P PATH, -z, -Z    only calls on a path; that succeed; that fail\n"
     "  --slower DURATION  only calls that took this long: 250us, 10ms, 1.5s\n"
     "\n"
@@ -172,8 +176,8 @@ static const char usage[] =
     "  -o FILE            to a file or '|COMMAND'; FILE.svg is a flame graph\n"
     "  --format=json      one JSON object a line\n"
     "\n"
-    "strace's options mean what they mean there. xtrace --help=all lists every\n"
-    "option, and xtrace(1) explains them.\n";
+    "Views combine. strace's options mean what they mean there. --help=VIEW has one\n"
+    "view's options, --help=all has every option, and xtrace(1) explains them.\n";
 
 #define VIEW_FOLDER(name) &name##_options,
 

@@ -5,6 +5,7 @@
 const byId = (id) => document.getElementById(id);
 const frames = Array.from(document.querySelectorAll(".frame"), (node) => ({
   node,
+  label: node.querySelector("text"),
   name: node.querySelector("text").textContent,
   start: Number(node.dataset.start),
   end: Number(node.dataset.start) + Number(node.dataset.size),
@@ -12,7 +13,40 @@ const frames = Array.from(document.querySelectorAll(".frame"), (node) => ({
 }));
 const root = frames[0];
 
+let shown = root;
+const CHARACTER_WIDTH = 6.5;
+
+// Ever shorter forms of a qualified name. Its last parts, and then its template arguments, are what
+// tell it from its neighbours.
+function* shorterForms(name) {
+  yield name;
+  name = name.replace(/\b(std|__gnu_cxx|core|alloc)::(__\w+::)?/g, "");
+  yield name;
+  const scope = /^(\w+|\(anonymous namespace\))(::|\.|\/)(?=.*(::|\.))/;
+  while (scope.test(name)) yield (name = name.replace(scope, ""));
+  yield (name = name.replace(/([<, ])(\w+::)+/g, "$1"));
+  const innermost = /<[^<>]*>/g;
+  while (name !== (name = name.replace(innermost, "\u2039\u203a"))) yield name;
+}
+
+function shorten(name, room) {
+  if (!/::|\w\.\w+\.\w/.test(name)) return name;
+  let form = name;
+  for (form of shorterForms(name)) if (form.length <= room) return form;
+  return room < 3 ? "" : "\u2026" + form.slice(1 - room);
+}
+
+function fitLabels() {
+  const room = (0.98 * window.innerWidth) / CHARACTER_WIDTH / (shown.end - shown.start);
+  for (const { label, name, start, end } of frames) {
+    const part = Math.min(end, shown.end) - Math.max(start, shown.start);
+    if (part > 0) label.textContent = shorten(name, Math.floor(part * room) - 1);
+  }
+}
+
 function zoom(target) {
+  shown = target;
+  fitLabels();
   const percent = (amount) => (100 * amount) / (target.end - target.start) + "%";
   for (const { node, start, end, y } of frames) {
     const from = Math.max(start, target.start);
@@ -71,3 +105,11 @@ document.addEventListener("keydown", (event) => {
     byId("search").focus();
   }
 });
+
+window.addEventListener("resize", fitLabels);
+window.addEventListener("scroll", () => {
+  byId("header").setAttribute("transform", `translate(0 ${window.scrollY})`);
+});
+fitLabels();
+// The root is at the foot, and a deep graph is taller than the window.
+window.addEventListener("load", () => window.scrollTo(0, root.node.getBoundingClientRect().bottom));

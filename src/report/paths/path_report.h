@@ -13,8 +13,11 @@ struct path_report {
     unsigned weight;        /* the metric that ranks branches, and is a flame's width */
     unsigned folded_weight; /* the one that folded stacks carry; time is in microseconds there */
 
-    /* views/path_output.h fills these in. */
+    uint64_t sample_count; /* or 0, if every call was counted */
     struct path_shape shape;
+
+    /* views/path_output.h fills these in. */
+    const char *host;
     const char *subject; /* the command line, or the pids */
     uint64_t start, end; /* from clock_now */
     uint64_t elapsed;    /* since the trace began */
@@ -23,5 +26,6 @@ struct path_report {
 /* Each returns false if it had to merge paths to keep its size within reason. */
 typedef bool path_writer(struct stream *out, const struct path_report *report);
 
+path_writer path_write_flat; /* text, with a row for each function */
 path_writer path_write_text, path_write_json, path_write_folded, path_write_svg, path_write_pprof,
     path_write_callgrind;

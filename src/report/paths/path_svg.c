@@ -2,11 +2,13 @@
  * A flame graph in one file. It is complete without its script, which adds zoom and search. Each
  * frame is a nested <svg>, which clips its name, so the graph fits a window of any width.
  */
+#include "base/clock.h"
 #include "base/map.h"
 #include "report/escape.h"
 #include "report/paths/path_parts.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 __asm__(".pushsection .rodata\n"
         "flame_graph_script: .incbin \"report/paths/flame_graph.js\"\n"
@@ -16,7 +18,7 @@ extern const char flame_graph_script[];
 
 enum {
     ROW_HEIGHT = 17,
-    HEADER_HEIGHT = 66,
+    HEADER_HEIGHT = 84,
     FOOTER_HEIGHT = 30,
     LEGEND_STEP = 76,
     DEEPEST_FLAME = 512,
@@ -36,6 +38,7 @@ static const struct {
 
 static const char style[] = "text, input { font: 12px sans-serif }\n"
                             "#title { font-size: 16px; font-weight: bold }\n"
+                            "#setting { font-size: 12px; font-weight: normal; fill: #555 }\n"
                             "#reset { fill: #15c; cursor: pointer }\n"
                             ".frame { cursor: pointer }\n"
                             ".frame rect { stroke: white; stroke-width: .5 }\n"
@@ -77,35 +80,46 @@ static void write_legend(struct buffer *out, const struct path_table *table)
     for (enum frame_kind kind = 0; kind < FRAME_GROUP; kind++) {
         if (!(kinds & 1U << kind))
             continue;
-        buffer_printf(out, "<rect x=\"%u\" y=\"38\" width=\"12\" height=\"12\" ", x);
+        buffer_printf(out, "<rect x=\"%u\" y=\"56\" width=\"12\" height=\"12\" ", x);
         add_fill(out, kind, "");
-        buffer_printf(out, "/><text x=\"%u\" y=\"48\">%s</text>\n", x + 16, frame_kind_name(kind));
+        buffer_printf(out, "/><text x=\"%u\" y=\"66\">%s</text>\n", x + 16, frame_kind_name(kind));
         x += LEGEND_STEP;
     }
 }
 
-static void write_header(struct buffer *out, const struct path_report *report, unsigned height)
+static void write_title(struct buffer *out, const struct path_report *report)
 {
-    buffer_printf(out,
-                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n"
-                  "<style>\n%s</style>\n"
-                  "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
-                  "<text id=\"title\" x=\"12\" y=\"24\">%s%s: ",
-                  height, style, report->title, report->shape.by_callers ? ", by callers" : "");
+    time_t start = (time_t)(clock_to_epoch(report->start) / NS_PER_SECOND);
+    char when[64];
+    strftime(when, sizeof when, "%Y-%m-%d %H:%M:%S UTC", gmtime_r(&start, &(struct tm){0}));
+    buffer_printf(out, "<text id=\"title\" x=\"12\" y=\"24\">%s%s: ", report->title,
+                  report->shape.by_callers ? ", by callers" : "");
     add_xml_text(out, report->subject);
-    buffer_printf(
-        out,
-        "</text>\n"
-        "<svg x=\"100%%\" overflow=\"visible\">\n"
-        "<text id=\"reset\" class=\"outside\" x=\"-420\" y=\"48\">Reset zoom</text>\n"
-        "<text id=\"matched\" x=\"-330\" y=\"48\"/>\n"
-        "<foreignObject x=\"-222\" y=\"32\" width=\"214\" height=\"28\">"
-        "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" placeholder=\"Search\" "
-        "aria-label=\"Search\" style=\"width: 200px\"/></foreignObject>\n"
-        "</svg>\n"
-        "<text id=\"details\" x=\"12\" y=\"%u\">Click a frame to zoom; Escape resets.</text>\n",
-        height - 10);
+    buffer_add(out, "<tspan id=\"setting\" x=\"12\" y=\"42\"> on ");
+    add_xml_text(out, report->host);
+    buffer_printf(out, ", at %s, for %s", when,
+                  amount_text(report->end - report->start, UNIT_NANOSECONDS).text);
+    if (report->sample_count)
+        buffer_printf(out, ", %s samples", amount_text(report->sample_count, UNIT_COUNT).text);
+    buffer_add(out, "</tspan></text>\n");
+}
+
+/* It comes after the frames, as the script keeps it in view above them. */
+static void write_header(struct buffer *out, const struct path_report *report,
+                         const struct path_table *table)
+{
+    buffer_printf(out, "<g id=\"header\">\n<rect width=\"100%%\" height=\"%d\" fill=\"white\"/>\n",
+                  HEADER_HEIGHT);
+    write_title(out, report);
+    write_legend(out, table);
+    buffer_add(out,
+               "<svg x=\"100%\" overflow=\"visible\">\n"
+               "<text id=\"reset\" class=\"outside\" x=\"-420\" y=\"66\">Reset zoom</text>\n"
+               "<text id=\"matched\" x=\"-330\" y=\"66\"/>\n"
+               "<foreignObject x=\"-222\" y=\"50\" width=\"214\" height=\"28\">"
+               "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" placeholder=\"Search\" "
+               "aria-label=\"Search\" style=\"width: 200px\"/></foreignObject>\n"
+               "</svg>\n</g>\n");
 }
 
 static void write_tooltip(struct buffer *out, const struct path_report *report,
@@ -172,11 +186,21 @@ bool path_write_svg(struct stream *out, const struct path_report *report)
     vec_for_each (row, &table.rows)
         depth = (unsigned)max_u64(depth, row->depth);
 
-    write_header(&out->text, report, HEADER_HEIGHT + (depth + 1) * ROW_HEIGHT + FOOTER_HEIGHT);
-    write_legend(&out->text, &table);
-    buffer_printf(&out->text, "<svg x=\"1%%\" y=\"%d\" width=\"98%%\">\n", HEADER_HEIGHT);
+    unsigned height = HEADER_HEIGHT + (depth + 1) * ROW_HEIGHT + FOOTER_HEIGHT;
+    buffer_printf(&out->text,
+                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%u\">\n"
+                  "<style>\n%s</style>\n"
+                  "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
+                  "<svg x=\"1%%\" y=\"%d\" width=\"98%%\">\n",
+                  height, style, HEADER_HEIGHT);
     write_frames(out, report, &table, depth);
-    buffer_printf(&out->text, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
-                  flame_graph_script);
+    buffer_add(&out->text, "</svg>\n");
+    write_header(&out->text, report, &table);
+    buffer_printf(
+        &out->text,
+        "<text id=\"details\" x=\"12\" y=\"%u\">Click a frame to zoom; Escape resets.</text>\n"
+        "<script><![CDATA[\n%s]]></script>\n</svg>\n",
+        height - 10, flame_graph_script);
     return !table.has_merged;
 }

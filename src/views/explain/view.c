@@ -76,6 +76,9 @@ static void needs(const struct options *options, enum output_format format UNUSE
 
 static const struct view_type explain_view = {
     .name = "--explain",
+    .examples =
+        "  xtrace --explain PID\n      where three seconds of its time go\n"
+        "  xtrace --explain -f ./script\n      the same for a whole command, with its children\n",
     .formats = TEXT_AND_JSON,
     .honours = USE_RATE | USE_INTERVAL,
     .refusals = REFUSALS(SAMPLES_NO_CALLS("--explain"),

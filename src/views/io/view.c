@@ -96,6 +96,8 @@ static void needs(const struct options *options, enum output_format format UNUSE
 
 const struct view_type io_view = {
     .name = "--io",
+    .examples = "  xtrace --io --duration 10 -p PID\n      its files, sockets and devices\n"
+                "  xtrace --system --io --interval 1\n      who uses the disk and the network?\n",
     .formats = TEXT_AND_JSON,
     .honours = USE_TOP | USE_BY | USE_INTERVAL | USE_CAPACITY,
     .refusals = REFUSALS(CHOOSES_OWN_CALLS("--io")),

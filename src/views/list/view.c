@@ -95,6 +95,8 @@ static void needs(const struct options *options, enum output_format format UNUSE
 
 const struct view_type list_view = {
     .name = "--list",
+    .examples = "  xtrace --list -g 'parse_*' ./program\n      the functions that match\n"
+                "  xtrace --list --usdt '*' -p PID\n      its USDT probes\n",
     .formats = TEXT_AND_JSON,
     .honours = USE_CALLS,
     .refusals =

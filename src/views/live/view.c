@@ -168,6 +168,10 @@ static void needs(const struct options *options, enum output_format format, stru
 
 const struct view_type live_view = {
     .name = "live output",
+    .examples = "  xtrace -tt -T ls\n      every library call and syscall, with times\n"
+                "  xtrace -e trace=openat -Z -k -p PID\n      which files does it fail to open, "
+                "and from where?\n"
+                "  xtrace -e write --where 'count>=65536' -y -p PID\n      only the large writes\n",
     .formats = TEXT_AND_JSON,
     .honours = USE_LINES | USE_GAPS | USE_CALLS,
     .refusals = REFUSALS({USE_TOP | USE_BY | USE_HISTOGRAM,

@@ -104,6 +104,8 @@ static void needs(const struct options *options UNUSED, enum output_format forma
 
 static const struct view_type locks_view = {
     .name = "--locks",
+    .examples = "  xtrace --locks --duration 10 -p PID\n      who waits, and who holds\n"
+                "  xtrace --locks -o waits.svg ./program\n      the waits, as a flame graph\n",
     .formats = PATH_FORMATS,
     .honours = USE_PATHS,
     .refusals = REFUSALS(CHOOSES_OWN_CALLS("--locks")),

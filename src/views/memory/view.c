@@ -192,6 +192,9 @@ static void memory_needs(const struct options *options, enum output_format forma
 
 static const struct view_type memory_view = {
     .name = "--memory",
+    .examples =
+        "  xtrace --memory ./program\n      its peak and its leaks\n"
+        "  xtrace --memory --duration 60 -p PID\n      what it gains in a minute, and keeps\n",
     .formats = PATH_FORMATS,
     .honours = USE_PATHS,
     .refusals = REFUSALS(CHOOSES_OWN_CALLS("--memory")),

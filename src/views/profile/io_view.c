@@ -85,7 +85,8 @@ static void needs(const struct options *options, enum output_format format UNUSE
                   struct needs *needs)
 {
     choose_syscalls(options, &needs->calls.syscalls);
-    needs->calls.selected_operands = needs->calls.results = needs->calls.durations = true;
+    need_filtered_calls(options, needs);
+    needs->calls.results = needs->calls.durations = true;
     needs->facts = FACT_DEBUG_DATA;
 }
 

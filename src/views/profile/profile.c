@@ -30,6 +30,7 @@ static void add_sample(struct profile *profile, const struct event *event)
         path = path_extend(paths, path, activity_frame(sample->activity));
     path_add(paths, path, 0, sample->duration);
     profile->time[sample->activity] += sample->duration;
+    profile->sample_count += sample->frame_count || sample->kernel_frame_count;
 }
 
 static void accept(struct sink *sink, const struct event *event)

@@ -13,6 +13,7 @@ struct profile {
     enum split_by by;
     struct path_tree paths;
     uint64_t time[ACTIVITY_COUNT];
+    uint64_t sample_count; /* of those that have a stack */
     struct histogram blocks, preemptions;
 };
 

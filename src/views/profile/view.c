@@ -44,6 +44,7 @@ static void report(struct view *view, const struct period *period)
         .type = "profile",
         .tree = &state->profile.paths,
         .metrics = {{"time", UNIT_NANOSECONDS}},
+        .sample_count = state->profile.sample_count,
         .shape = path_output_shape(state->session, PROFILE_THRESHOLD),
     };
     path_output_write(state->session, &report, period);
@@ -105,6 +106,7 @@ static bool check_waits(const struct options *options, const struct output *outp
     }                                                                                         \
     const struct view_type kind##_profile_view = {                                            \
         .name = "--profile=" #kind,                                                           \
+        .examples = examples,                                                                 \
         .formats = PATH_FORMATS,                                                              \
         .honours = USE_PATHS | USE_RATE | ((off) ? USE_HISTOGRAM : 0),                        \
         .refusals = refusals,                                                                 \
@@ -114,6 +116,11 @@ static bool check_waits(const struct options *options, const struct output *outp
         .needs = kind##_needs,                                                                \
         .create = kind##_create,                                                              \
     }
+
+static const char examples[] =
+    "  xtrace --profile --top 20 --duration 10 -p PID\n      the hottest functions\n"
+    "  xtrace --profile -o cpu.svg ./program\n      a flame graph\n"
+    "  xtrace --profile=offcpu -p PID\n      where it waits\n";
 
 static const struct refusal refusals[] = {
     SAMPLES_NO_CALLS("--profile"),

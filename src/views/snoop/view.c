@@ -130,6 +130,8 @@ static void needs(const struct options *options, enum output_format format UNUSE
 
 const struct view_type snoop_view = {
     .name = "--snoop",
+    .examples = "  xtrace --snoop exec make\n      each program that it starts\n"
+                "  xtrace --system --snoop kill\n      who sends signals?\n",
     .formats = TEXT_AND_JSON,
     .honours = USE_GAPS | USE_STATUS,
     .refusals = REFUSALS(

@@ -166,6 +166,9 @@ static void needs(const struct options *options UNUSED, enum output_format forma
 
 const struct view_type stack_view = {
     .name = "--stack",
+    .examples =
+        "  xtrace --stack PID\n      where is it stuck?\n"
+        "  xtrace --stack --group -p NAME\n      the same by name, with equal stacks shown once\n",
     .formats = TEXT_AND_JSON,
     .honours = USE_INTERVAL,
     .refusals =

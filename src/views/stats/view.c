@@ -73,6 +73,8 @@ static void needs(const struct options *options UNUSED, enum output_format forma
 
 static const struct view_type stats_view = {
     .name = "--stats",
+    .examples = "  xtrace --stats --interval 1 -p PID\n      a line of counters each second\n"
+                "  xtrace --stats -f make\n      the totals of a build\n",
     .formats = TEXT_AND_JSON,
     .honours = USE_INTERVAL,
     .refusals = REFUSALS(

@@ -111,6 +111,10 @@ static void needs(const struct options *options, enum output_format format UNUSE
 
 const struct view_type summary_view = {
     .name = "-c",
+    .examples = "  xtrace -f -c make\n      every call of a build, counted\n"
+                "  xtrace -c --by caller -l malloc --duration 5 -p PID\n      who calls malloc?\n"
+                "  xtrace -c --histogram -e fsync --interval 1 -p PID\n      how long does each "
+                "fsync take?\n",
     .formats = TEXT_AND_JSON,
     .honours = USE_TABLE | USE_CALLS | USE_TOP | USE_BY | USE_HISTOGRAM | USE_INTERVAL,
     .shows_calls = true,

@@ -98,6 +98,10 @@ static void needs(const struct options *options, enum output_format format, stru
 
 static const struct view_type tree_view = {
     .name = "--tree",
+    .examples = "  xtrace --tree --threshold 1 ./program\n      the paths that take at least 1% of "
+                "the time\n"
+                "  xtrace --tree --callers=malloc ./program\n      the paths that lead to malloc\n"
+                "  xtrace --tree -o run.pftrace ./program\n      a timeline\n",
     .formats = PATH_FORMATS | FORMAT_BIT(FORMAT_PERFETTO),
     .honours = USE_CALLS | USE_PATHS,
     .refusals = REFUSALS({USE_HISTOGRAM, "--tree has no histograms; use -c --histogram"}),

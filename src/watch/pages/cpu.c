@@ -154,6 +154,15 @@ static void fill_cpu(struct page *page, const struct readings *readings)
         row->subject.type = lines[i].opens;
         row_set(row, 0, counters[lines[i].counter]);
     }
+    /* They are counted from the syscalls. */
+    for (unsigned side = 0; readings->armed == PROBES_SYSCALLS && side < TRANSFER_DIRECTIONS;
+         side++) {
+        bool receives = side == TRANSFER_READ;
+        struct row *row = table_named_row(&page->table, receives ? "msgrcv" : "msgsnd");
+        row->figure = &rate;
+        row->subject = (struct subject){&messages_page, .id = side};
+        row_set(row, 0, counters[receives ? USAGE_MESSAGES_RECEIVED : USAGE_MESSAGES_SENT]);
+    }
     page->headline.reading = counters[USAGE_USER_TIME] + counters[USAGE_SYSTEM_TIME];
     buffer_add(&page->caption, "100% is one processor.");
 }

@@ -56,24 +56,28 @@ static const struct page_type stacks_page = {
     .fill = fill_stacks,
 };
 
+static void add_file(struct page *page, const struct io_row *traffic)
+{
+    const struct io_key *key = &traffic->key;
+    struct row *row = table_row(&page->table, hash_bytes(key->name, strlen(key->name)));
+    if (!row->name)
+        row_name(row, "%s", key->name);
+    if (!traffic->is_merged)
+        row->subject = (struct subject){&stacks_page, .id = key->scope, .item = key->device};
+    add_traffic(page, row, traffic);
+    row_set(row, TRAFFIC_EACH,
+            figure_mean(traffic->flows[TRANSFER_READ].time + traffic->flows[TRANSFER_WRITE].time,
+                        calls_of(traffic)));
+}
+
 /* The subject's item is the device. With none, its id is the scope. */
 static void fill_files(struct page *page, const struct readings *readings)
 {
     vec_for_each (slot, &readings->traffic.table->rows) {
         const struct io_row *traffic = *slot;
         const struct io_key *key = &traffic->key;
-        if (key->device != page->subject.item || (!key->device && key->scope != page->subject.id))
-            continue;
-        struct row *row = table_row(&page->table, hash_bytes(key->name, strlen(key->name)));
-        if (!row->name)
-            row_name(row, "%s", key->name);
-        if (!traffic->is_merged)
-            row->subject = (struct subject){&stacks_page, .id = key->scope, .item = key->device};
-        add_traffic(page, row, traffic);
-        row_set(
-            row, TRAFFIC_EACH,
-            figure_mean(traffic->flows[TRANSFER_READ].time + traffic->flows[TRANSFER_WRITE].time,
-                        calls_of(traffic)));
+        if (key->device == page->subject.item && (key->device || key->scope == page->subject.id))
+            add_file(page, traffic);
     }
     buffer_add(&page->caption, "What is read and not \"from disk\" came from the page cache.");
 }
@@ -84,6 +88,24 @@ static const struct page_type files_page = {
     .columns = {"file", NULL, TRAFFIC_FIGURES({"each", FIGURE_AMOUNT, UNIT_NANOSECONDS}),
                 .accumulates = true, .has_paths = true},
     .fill = fill_files,
+};
+
+/* The subject's id is the direction. */
+static void fill_messages(struct page *page, const struct readings *readings)
+{
+    vec_for_each (traffic, &readings->traffic.table->rows)
+        if ((*traffic)->key.scope != IO_FILE && (*traffic)->flows[page->subject.id].bytes)
+            add_file(page, *traffic);
+    buffer_printf(&page->caption, "The pipes and sockets that it %s.",
+                  page->subject.id == TRANSFER_READ ? "receives from" : "sends to");
+}
+
+const struct page_type messages_page = {
+    .probes = PROBES_SYSCALLS,
+    .headline = {"moved", FIGURE_RATE, UNIT_BYTES},
+    .columns = {"pipe or socket", NULL, TRAFFIC_FIGURES({"each", FIGURE_AMOUNT, UNIT_NANOSECONDS}),
+                .order = TRAFFIC_CALLS, .accumulates = true, .has_paths = true},
+    .fill = fill_messages,
 };
 
 static void add_device(struct page *page, const struct readings *readings,

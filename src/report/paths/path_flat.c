@@ -1,0 +1,103 @@
+/* Weighted paths as a list of functions, each with its own weight and that of its callees too. */
+#include "base/map.h"
+#include "report/color.h"
+#include "report/escape.h"
+#include "report/paths/path_parts.h"
+
+struct function_sum {
+    const struct path_frame *frame;
+    uint64_t self, total;
+    unsigned calls_open; /* on the path in hand, so that recursion counts once */
+};
+
+typedef VEC(struct function_sum *) sum_list;
+
+static struct function_sum *sum_for(struct map *index, sum_list *sums,
+                                    const struct path_frame *frame)
+{
+    uint64_t key = hash_bytes((const void *[]){frame->name, frame->object}, 2 * sizeof(void *));
+    struct function_sum *sum = map_get(index, key);
+    if (!sum) {
+        map_put(index, key, sum = NEW(struct function_sum));
+        sum->frame = frame;
+        vec_push(sums, sum);
+    }
+    return sum;
+}
+
+/* A frame such as "[sleep]" says what its caller was doing, and is no function. */
+static bool describes_caller(const struct path_row *row)
+{
+    return row->frame->kind == FRAME_WAIT && row->depth > 1;
+}
+
+static void sum_functions(const struct path_table *table, unsigned weight, struct map *index,
+                          sum_list *sums)
+{
+    sum_list path = {0};
+    for (const struct path_row *row = table->rows.items + 1; row <= &vec_last(&table->rows);
+         row++) {
+        while (path.count >= row->depth)
+            path.items[--path.count]->calls_open--;
+        struct function_sum *sum = path.count && describes_caller(row)
+                                       ? vec_last(&path)
+                                       : sum_for(index, sums, row->frame);
+        sum->self += row->self[weight];
+        if (!sum->calls_open++)
+            sum->total += row->total[weight];
+        vec_push(&path, sum);
+    }
+    vec_deinit(&path);
+}
+
+static int compare_sums(const void *left, const void *right)
+{
+    const struct function_sum *a = *(struct function_sum *const *)left;
+    const struct function_sum *b = *(struct function_sum *const *)right;
+    int order =
+        a->self != b->self ? compare_u64(b->self, a->self) : compare_u64(b->total, a->total);
+    return order ? order : strcmp(a->frame->name, b->frame->name);
+}
+
+static void write_sum(struct stream *stream, const struct function_sum *sum, uint64_t whole,
+                      enum metric_unit unit)
+{
+    struct buffer *out = &stream->text;
+    buffer_printf(out, "%6.1f%% %12s %6.1f%% %12s  ", percent_of(sum->self, whole),
+                  amount_text(sum->self, unit).text, percent_of(sum->total, whole),
+                  amount_text(sum->total, unit).text);
+    escape_text(out, sum->frame->name);
+    const char *origin = path_frame_origin(sum->frame);
+    if (origin) {
+        color_set(out, stream->color, SGR_DIM);
+        buffer_add(out, " [");
+        escape_text(out, origin);
+        buffer_add_char(out, ']');
+        color_set(out, stream->color, SGR_RESET);
+    }
+    buffer_add_char(out, '\n');
+    stream_commit(stream);
+}
+
+bool path_write_flat(struct stream *out, const struct path_report *report)
+{
+    AUTO_PATH_TABLE table;
+    path_report_table(&table, report, (struct path_table_config){.shape = &(struct path_shape){0}});
+    uint64_t whole = table.rows.items[0].total[report->weight];
+    enum metric_unit unit = report->metrics[report->weight].unit;
+    struct map index = {0};
+    sum_list sums = {0};
+    sum_functions(&table, report->weight, &index, &sums);
+    vec_sort(&sums, compare_sums);
+
+    color_set(&out->text, out->color, SGR_BOLD);
+    buffer_printf(&out->text, "%s: %s in all\n%7s %12s %7s %12s  function", report->title,
+                  amount_text(whole, unit).text, "%", "self", "%", "total");
+    color_set(&out->text, out->color, SGR_RESET);
+    buffer_add_char(&out->text, '\n');
+    for (size_t at = 0; at < min_u64(sums.count, report->shape.top) && sums.items[at]->self; at++)
+        write_sum(out, sums.items[at], whole, unit);
+    map_deinit_and_free(&index);
+    vec_deinit(&sums);
+    return !table.has_merged;
+}
