@@ -105,7 +105,7 @@ struct abi_cpu {
     bool (*signal_stack)(const struct registers *registers, const struct memory *memory,
                          target_addr *base);
 
-    const struct abi_standby *standby; /* arch/standby.h, or NULL */
+    const struct abi_standby *standby; /* arch/standby.h */
 
     const uint8_t *breakpoint, *syscall;
     uint8_t breakpoint_size, syscall_size; /* instructions are aligned to the first */

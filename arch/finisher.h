@@ -14,6 +14,8 @@
  */
 #pragma once
 
+#include "port.h"
+
 #define FINISHER_STEP 0 /* the address of the step that is running */
 #define FINISHER_NUMBER 1
 #define FINISHER_ARGS 2
@@ -29,7 +31,9 @@
 #define STEP_BASE 8
 #define STEP_WORDS 9
 
+#ifndef FINISHER_CODE_SIZE
 #define FINISHER_CODE_SIZE 192
+#endif
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>

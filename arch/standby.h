@@ -26,6 +26,7 @@ struct loan_home {
     target_addr standby, check_in;
     target_addr batch;
     uint64_t bell;
+    uint64_t has_vectors;       /* the standby's tables hold what read_vectors gave */
     struct registers registers; /* a port has room for as many as it needs */
 };
 
@@ -33,6 +34,7 @@ _Static_assert(offsetof(struct loan_home, standby) == STANDBY_HOME_STANDBY, "off
 _Static_assert(offsetof(struct loan_home, check_in) == STANDBY_HOME_CHECK_IN, "offsets.h");
 _Static_assert(offsetof(struct loan_home, batch) == STANDBY_HOME_BATCH, "offsets.h");
 _Static_assert(offsetof(struct loan_home, bell) == STANDBY_HOME_BELL, "offsets.h");
+_Static_assert(offsetof(struct loan_home, has_vectors) == STANDBY_HOME_HAS_VECTORS, "offsets.h");
 _Static_assert(offsetof(struct loan_home, registers) == STANDBY_HOME_REGISTERS, "offsets.h");
 
 struct abi_standby {
@@ -45,6 +47,13 @@ struct abi_standby {
 
     /* An action must name a restorer, even one that is never used. Otherwise the vDSO has one. */
     bool needs_restorer;
+    /* It, and the finisher, go back to the program by rt_sigreturn. */
+    bool returns_by_frame;
+    /*
+     * NULL unless a syscall clears some registers. If the thread has those in use, copies them as
+     * the entry code expects them, and says so.
+     */
+    bool (*read_vectors)(pid_t tid, uint8_t out[static STANDBY_VECTORS_SIZE]);
     /* Where a frame has its mask, given the registers at its handler's entry or at its sigreturn.
      */
     target_addr (*mask_at_handler)(const struct registers *registers);

@@ -10,6 +10,7 @@
 /* What an instruction means to the search for syscalls, beyond its flow. */
 struct word_facts {
     bool sets_number;             /* it is one of the usual ways to load a syscall's number */
+    uint16_t number;              /* which, if it is a constant that says so plainly; or 0 */
     struct address_range literal; /* what it loads by its distance from the pc */
     target_addr address_taken;    /* or 0 */
 };

@@ -29,6 +29,8 @@ static struct word_facts examine(uint32_t word, target_addr address)
     /* Of w, x, a signed word and a prefetch; of s, d and q. */
     static const uint8_t literal_sizes[2][4] = {{4, 8, 4, 0}, {4, 8, 16, 0}};
     struct word_facts facts = {.sets_number = sets_number(word)};
+    if (a64_is(word, 0x7fff801f, 0x52800000 | X8))
+        facts.number = (uint16_t)a64_bits(word, 20, 5);
     if (a64_is(word, 0x3b000000, 0x18000000)) {
         target_addr start = a64_target(word, address, 23, 5);
         size_t size = literal_sizes[a64_bits(word, 26, 26)][a64_bits(word, 31, 30)];

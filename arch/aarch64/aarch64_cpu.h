@@ -2,11 +2,12 @@
 #pragma once
 
 #include "arch/aarch64/encoding.h"
-#include "arch/cpu.h"
+#include "arch/standby.h"
 
 /* The words of `struct registers`, which begin with x0 to x30. */
 enum {
     X0,
+    X5 = 5,
     X8 = 8,
     X13 = 13,
     X14,
@@ -32,6 +33,7 @@ const struct abi *aarch64_running_abi(const struct registers *registers);
 void aarch64_read_vectors(pid_t tid, uint64_t *words, size_t count);
 void *aarch64_save_volatile(pid_t tid);
 void aarch64_restore_volatile(pid_t tid, void *saved);
+bool aarch64_read_scalable(pid_t tid, uint8_t out[static STANDBY_VECTORS_SIZE]);
 bool aarch64_has_shadow_stack(pid_t tid);
 
 bool aarch64_decode(const uint8_t *bytes, size_t size, target_addr address,

@@ -27,10 +27,19 @@
     \pair x18, x19, [\frame, #VALUE(18)]
 .endm
 
+/* The same for those that C keeps. */
+.macro callers_registers pair, frame
+    \pair x20, x21, [\frame, #VALUE(20)]
+    \pair x22, x23, [\frame, #VALUE(22)]
+    \pair x24, x25, [\frame, #VALUE(24)]
+    \pair x26, x27, [\frame, #VALUE(26)]
+    \pair x28, x29, [\frame, #VALUE(28)]
+.endm
+
     .section .header, "ax"
 image:
     .long hook - image, 0, syscall - image, stop - image
-    .long 0, 0
+    .long restart - image, 0
     .long locking - image, frame_complete - image, frame_left - image, unlocked - image, 0
 
 multiplier:
@@ -52,12 +61,17 @@ hook:
     cbz x17, found
 1:
     .endr
-    b stop
+    /* With the engine gone there may be nothing left to take a trap. */
+no_block:
+    adr x17, agent_tables + AGENT_TABLES_ABANDONED
+    ldrb w17, [x17]
+    cbz w17, stop
+    ret
 
 found:
     add x13, x16, #AGENT_BLOCK_LOCK
 2:  ldaxr x17, [x13]
-    cbnz x17, stop
+    cbnz x17, no_block
     stxr w17, x16, [x13]
 locking:
     cbnz w17, 2b
@@ -65,11 +79,7 @@ locking:
     ldr x14, [x16, #AGENT_BLOCK_STACK_TOP]
     sub x14, x14, #FRAME_SIZE
     scratch_registers stp, str, x14
-    stp x20, x21, [x14, #VALUE(20)]
-    stp x22, x23, [x14, #VALUE(22)]
-    stp x24, x25, [x14, #VALUE(24)]
-    stp x26, x27, [x14, #VALUE(26)]
-    stp x28, x29, [x14, #VALUE(28)]
+    callers_registers stp, x14
     stp x30, x15, [x14, #RESUME]
     ldp x13, x17, [sp, #SPILL_OFFSET]
     stp x13, x17, [x14, #VALUE(13)]
@@ -103,6 +113,22 @@ frame_left:
 unlocked:
     cbz w15, stop
     ret
+
+/* For the standby. A block begins at a page, and holds its own address. */
+restart:
+    mov x16, sp
+    and x16, x16, #-4096
+3:  ldr x17, [x16, #AGENT_BLOCK_SELF]
+    sub x17, x17, x16
+    cbz x17, 4f
+    sub x16, x16, #4096
+    b 3b
+4:  ldr x14, [x16, #AGENT_BLOCK_STACK_TOP]
+    sub sp, x14, #FRAME_SIZE
+    callers_registers ldp, sp
+    b frame_complete
+
+/* The standby restarts a thread that it finds past here: the C code follows. */
 stop:
     brk #0
 

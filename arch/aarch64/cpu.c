@@ -50,6 +50,29 @@ static const uint8_t by_dwarf_number[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,
 static const uint32_t breakpoint = OPCODE_BRK;
 static const uint32_t syscall_instruction = OPCODE_SVC;
 
+static target_addr mask_at_handler(const struct registers *registers)
+{
+    return registers->word[SP] + sizeof(siginfo_t) + offsetof(ucontext_t, uc_sigmask);
+}
+
+static target_addr mask_at_sigreturn(const struct registers *registers, bool is_rt UNUSED)
+{
+    return mask_at_handler(registers);
+}
+
+extern const uint8_t standby_aarch64[], standby_aarch64_end[];
+
+static const struct abi_standby standby = {
+    .image = standby_aarch64,
+    .image_end = standby_aarch64_end,
+    .result_register = X5,
+    .return_register = PC,
+    .returns_by_frame = true,
+    .read_vectors = aarch64_read_scalable,
+    .mask_at_handler = mask_at_handler,
+    .mask_at_sigreturn = mask_at_sigreturn,
+};
+
 const struct abi_cpu aarch64_cpu = {
     .fetch = aarch64_fetch,
     .store = aarch64_store,
@@ -75,6 +98,7 @@ const struct abi_cpu aarch64_cpu = {
     .read_arguments = read_arguments,
     .read_results = read_results,
     .signal_stack = signal_stack,
+    .standby = &standby,
     .breakpoint = (const uint8_t *)&breakpoint,
     .breakpoint_size = sizeof breakpoint,
     .syscall = (const uint8_t *)&syscall_instruction,

@@ -1,10 +1,8 @@
-/*
- * The finisher of arch/finisher.h. It sets no flag. The way back takes x16 and x17, which
- * the calling convention keeps for veneers.
- */
+/* The finisher of arch/finisher.h. */
+#include "arch/aarch64/go_back.inc"
 #include "arch/finisher.h"
 
-#define WORD(index) (8 * (index))
+#define WORD(index) (8*(index))
 #define PSTATE 33
 
     .section .rodata
@@ -34,13 +32,11 @@ aarch64_finisher:
 .Ladd_base:
     add x0, x0, x1
 .Lreturn:
-    ldr x8, [sp, #WORD(FINISHER_NUMBER)]
-    ldp x1, x2, [sp, #WORD(FINISHER_ARGS + 1)]
-    ldp x3, x4, [sp, #WORD(FINISHER_ARGS + 3)]
-    ldr x5, [sp, #WORD(FINISHER_ARGS + 5)]
-    ldp x17, x16, [sp, #WORD(FINISHER_PC)]
-    mov sp, x16
-    ret x17
+    str x0, [sp, #WORD(FINISHER_ARGS)]
+    mov x5, sp
+    choose_frame
+    return_through_frame WORD(FINISHER_ARGS), WORD(FINISHER_NUMBER), WORD(FINISHER_SP), \
+        WORD(FINISHER_PC), WORD(FINISHER_FLAGS)
 
     .org aarch64_finisher + FINISHER_CODE_SIZE
     .byte .Lsyscall - aarch64_finisher, PSTATE

@@ -113,6 +113,16 @@ void aarch64_restore_volatile(pid_t tid, void *saved)
     free(state);
 }
 
+bool aarch64_read_scalable(pid_t tid, uint8_t out[static STANDBY_VECTORS_SIZE])
+{
+    enum {
+        LONGEST_KEPT = 64
+    };
+    struct scalable_header header;
+    return get(tid, SET_SCALABLE, &header, sizeof header) && (header.flags & SCALABLE_IS_LIVE) &&
+           header.length <= LONGEST_KEPT && get(tid, SET_SCALABLE, out, STANDBY_VECTORS_SIZE);
+}
+
 bool aarch64_has_shadow_stack(pid_t tid)
 {
     uint64_t features = 0;

@@ -57,7 +57,7 @@ static inline bool machine_use_block(const struct standby *standby UNUSED, uintp
     return false;
 }
 
-static inline uintptr_t machine_block_word(size_t offset UNUSED)
+static inline uintptr_t machine_programs_sp(const machine_context *context UNUSED)
 {
     return 0;
 }

@@ -64,9 +64,11 @@ static inline bool machine_use_block(const struct standby *standby, uintptr_t bl
                            (const unsigned long[5]){ARCH_SET_GS, block + BLOCK_REGISTER_BIAS}) == 0;
 }
 
-static inline uintptr_t machine_block_word(size_t offset)
+static inline uintptr_t machine_programs_sp(const machine_context *context UNUSED)
 {
     uintptr_t word;
-    __asm__ volatile("mov %%gs:(%1), %0" : "=r"(word) : "r"(offset - BLOCK_REGISTER_BIAS));
+    __asm__ volatile("mov %%gs:(%1), %0"
+                     : "=r"(word)
+                     : "r"((long)AGENT_BLOCK_SAVED_SP - BLOCK_REGISTER_BIAS));
     return word;
 }

@@ -14,7 +14,8 @@ enum {
 };
 
 /* The code is healed, so a breakpoint that is still there, in either form, is the program's. */
-static inline bool machine_rewind_breakpoint(const siginfo_t *info, uintptr_t *pc)
+static inline bool machine_rewind_breakpoint(const struct standby *standby UNUSED,
+                                             const siginfo_t *info, uintptr_t *pc)
 {
     const uint8_t *next = (const uint8_t *)*pc;
     if (info->si_code != SI_KERNEL || next[-1] == X86_INT3 ||
@@ -22,4 +23,9 @@ static inline bool machine_rewind_breakpoint(const siginfo_t *info, uintptr_t *p
         return false;
     --*pc;
     return true;
+}
+
+/* The processor notices by itself. */
+static inline void machine_code_was_written(uintptr_t start UNUSED, size_t size UNUSED)
+{
 }

@@ -16,6 +16,10 @@
 
 #define IN_TARGET(type, address) ((type *)(uintptr_t)(address))
 
+enum {
+    RESULT_REPLACES_ARGUMENT = (int)MACHINE_RESULT != (int)MACHINE_SYSCALL_NUMBER
+};
+
 /* What every hook starts from. */
 struct hook_context {
     struct agent_block *block;

@@ -328,7 +328,7 @@ struct agent_block {
     target_addr gate_return;   /* during a syscall that takes no stop: the address after it */
     target_addr farewell;      /* 0 until the standby says where to go after one with no hooks */
     uint32_t hidden;           /* see sources/ptrace/standby/standby_threads.h */
-    uint8_t dispatch_selector; /* read by the kernel: see sources/ptrace/syscalls/dispatch.h */
+    uint8_t dispatch_selector; /* see sources/ptrace/syscalls/dispatch.h and handler_frames.h */
     struct wrap_state wrap;
     /* The ring has room up to here: a copy, which spares the agent the engine's cache line. */
     uint64_t head_limit;
@@ -350,6 +350,7 @@ struct agent_block {
     struct inquirer inquirer;
 };
 
+_Static_assert(offsetof(struct agent_tables, abandoned) == AGENT_TABLES_ABANDONED, "offsets.h");
 _Static_assert(offsetof(struct agent_block, saved_sp) == AGENT_BLOCK_SAVED_SP, "offsets.h");
 _Static_assert(offsetof(struct agent_block, stack_top) == AGENT_BLOCK_STACK_TOP, "offsets.h");
 _Static_assert(offsetof(struct agent_block, hook) == AGENT_BLOCK_HOOK, "offsets.h");

@@ -123,6 +123,8 @@ static void finish(const struct hook_context *context, enum syscall_check check)
 {
     uint64_t args[CALL_INTEGER_WORDS];
     machine_syscall_arguments(context->frame, args);
+    if (RESULT_REPLACES_ARGUMENT)
+        args[0] = context->block->first_argument;
     int64_t result = (int64_t)context->frame->value[MACHINE_RESULT];
     if (check == CHECK_SIGPROCMASK)
         finish_mask_call(context, args, result);

@@ -43,10 +43,6 @@ static bool needs_engine(const struct agent_tables *tables, enum syscall_check c
     }
 }
 
-enum {
-    RESULT_REPLACES_ARGUMENT = (int)MACHINE_RESULT != (int)MACHINE_SYSCALL_NUMBER
-};
-
 /* Fails if a thread with the same thread pointer has the block, and is in a syscall. */
 static bool keep_first_argument(const struct hook_context *context, uint64_t argument)
 {
@@ -62,7 +58,7 @@ static inline bool enter_syscall(const struct hook_context *context)
 {
     struct agent_block *block = context->block;
     uint64_t number = context->frame->value[MACHINE_SYSCALL_NUMBER];
-    if (number >= SYSCALL_NUMBER_LIMIT)
+    if (number >= SYSCALL_NUMBER_LIMIT || (!MACHINE_HAS_DISPATCH && block->dispatch_selector))
         return false;
     const struct agent_syscall *rule = &context->tables->syscalls[number];
     enum syscall_action action = __atomic_load_n(&rule->action, __ATOMIC_ACQUIRE);
@@ -101,6 +97,19 @@ static inline bool enter_syscall(const struct hook_context *context)
     return record_finish_entry(context, record, out, plan, &words);
 }
 
+/*
+ * For after a change to `gate_return`. The standby sets the flag and then reads that, so one of the
+ * two sees the other. On x86-64 it interrupts every thread in between, which does for a fence.
+ */
+static inline bool is_abandoned_by_now(const struct hook_context *context)
+{
+    if (MACHINE_HAS_DISPATCH)
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    else
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    return context->tables->abandoned;
+}
+
 bool hook_syscall_entry(const struct hook_context *context)
 {
     struct agent_block *block = context->block;
@@ -109,7 +118,8 @@ bool hook_syscall_entry(const struct hook_context *context)
     /* The standby may move a thread from the gate to there, but not past work that is left. */
     if (!block->signal_call.check)
         block->gate_return = context->hook->after;
-    return true;
+    /* The standby's summons must not find the thread asleep in the call. */
+    return MACHINE_HAS_DISPATCH || !is_abandoned_by_now(context) || hook_abandoned(context);
 }
 
 static bool may_be_interrupted(const struct hook_context *context, int64_t result)
@@ -130,10 +140,8 @@ bool hook_syscall_exit(const struct hook_context *context)
             return false;
         block->syscall_sp = 0;
     }
-    /* The standby sets the flag and then reads this, so one of the two sees the other. */
     __atomic_store_n(&block->gate_return, 0, __ATOMIC_RELAXED);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (context->tables->abandoned)
+    if (is_abandoned_by_now(context))
         return hook_abandoned(context);
     /* First, as a stop or a fault below must not find its signal blocked. */
     if (block->signal_call.check)

@@ -119,6 +119,52 @@ static bool is_any_thread_owed(struct standby *standby)
     return false;
 }
 
+static bool has_thunk(const struct standby *standby, int signal)
+{
+    struct target_action action = {0};
+    SYSCALL(standby, rt_sigaction, signal, 0, (uintptr_t)&action, sizeof action.mask);
+    return action_take_thunk_out(standby, &action);
+}
+
+/*
+ * With no dispatch, a thread that is computing as the code heals would never come here, and never
+ * get its mask back. So it is sent a signal, while it still cannot go to sleep unseen.
+ */
+static void summon_others(struct standby *standby, int32_t pid)
+{
+    bool is_ready = false;
+    for_each_thread (thread, standby) {
+        if (thread->pid != pid || !thread->may_be_summoned || thread->has_checked_in)
+            continue;
+        if (!is_ready && !has_thunk(standby, SIGSYS))
+            return;
+        if (!is_ready)
+            abandon_agent(standby);
+        is_ready = true;
+        /* The kernel reads all of a siginfo, and heeds only its start. */
+        volatile int summons[SI_MAX_SIZE / sizeof(int)];
+        for (size_t i = 0; i < COUNT_OF(summons); i++)
+            summons[i] = 0;
+        summons[offsetof(siginfo_t, si_errno) / sizeof(int)] = STANDBY_SUMMONS;
+        summons[offsetof(siginfo_t, si_code) / sizeof(int)] = SI_QUEUE;
+        thread->is_summoned =
+            !is_looked_after(thread) &&
+            SYSCALL(standby, rt_tgsigqueueinfo, pid, thread->tid, SIGSYS, (uintptr_t)summons) == 0;
+    }
+}
+
+/* A thread that has come by itself must not meet its summons later, in some blocking call. */
+static void discard_summons(const struct standby *standby, volatile struct standby_thread *self)
+{
+    uint64_t signals = SIGNAL_BIT(SIGSYS);
+    long no_wait[2] = {0};
+    if (self && self->is_summoned)
+        SYSCALL(standby, rt_sigtimedwait, (uintptr_t)&signals, 0, (uintptr_t)no_wait,
+                sizeof signals);
+    if (self)
+        self->is_summoned = false;
+}
+
 static void settle(struct standby *standby, int32_t pid, bool may_trap)
 {
     if (!standby->state.is_healed) {
@@ -126,6 +172,7 @@ static void settle(struct standby *standby, int32_t pid, bool may_trap)
             if (thread->block)
                 *IN_TARGET(uintptr_t, thread->block + AGENT_BLOCK_FAREWELL) =
                     (uintptr_t)standby + standby->header.farewell;
+        summon_others(standby, pid);
         heal(standby);
         standby->state.is_healed = true;
         for (int i = 0; i < survey(standby, pid, false).naps_worth_taking; i++)
@@ -184,11 +231,11 @@ static void leave_syscall(const struct standby *standby, target_addr block, uint
 }
 
 static uint32_t take_hidden(const struct standby *standby, volatile struct standby_thread *self,
-                            machine_context *context)
+                            machine_context *context, uint32_t blocked)
 {
     const uintptr_t *pc = context ? machine_pc(context) : NULL;
     /* The agent is changing its mask, and checks in again when it has finished. */
-    if (pc && self->block && range_holds(standby->tables.agent.code, *pc) &&
+    if (pc && self->block && is_xtraces_memory(standby, *pc) &&
         *IN_TARGET(uint8_t, self->block + AGENT_BLOCK_SIGNAL_CALL))
         return 0;
     /* So does a thread that a signal has found on its way here. */
@@ -200,10 +247,17 @@ static uint32_t take_hidden(const struct standby *standby, volatile struct stand
      * A mask that has changed unseen stands. That can happen without dispatch, and in a 32-bit
      * program, as dispatch lets the vDSO's return from a handler pass.
      */
-    if (!context || (self->dispatches && sizeof(uintptr_t) == sizeof(uint64_t)))
+    if (self->is_watched || (self->dispatches && sizeof(uintptr_t) == sizeof(uint64_t)))
         return hidden;
-    bool has_unblocked = self->blocked & ~*machine_mask(context);
-    return !has_unblocked && (self->dispatches || self->blocked) ? hidden : 0;
+    bool has_unblocked = self->blocked & ~(context ? *machine_mask(context) : blocked);
+    return !has_unblocked && (!context || self->dispatches || self->blocked) ? hidden : 0;
+}
+
+static bool may_yet_trap(const struct standby *standby, uintptr_t pc)
+{
+    const struct standby_agent *agent = &standby->tables.agent;
+    return (range_holds(agent->code, pc) && pc != agent->hook_restart) ||
+           (is_xtraces_memory(standby, pc) && has_far_jumps(standby));
 }
 
 uint32_t check_in(struct standby *standby, machine_context *context, bool *was_in_sigaction)
@@ -219,7 +273,7 @@ uint32_t check_in(struct standby *standby, machine_context *context, bool *was_i
         leave_syscall(standby, self ? self->block : 0, pc);
     uint32_t hidden = 0;
     if (self) {
-        hidden = take_hidden(standby, self, context);
+        hidden = take_hidden(standby, self, context, (uint32_t)mask);
         *was_in_sigaction = self->is_in_sigaction;
         self->dispatches = self->is_in_sigaction = false;
         if (self->block && !self->has_checked_in)
@@ -227,9 +281,9 @@ uint32_t check_in(struct standby *standby, machine_context *context, bool *was_i
         self->has_checked_in = true;
     }
 
-    const struct standby_agent *agent = &standby->tables.agent;
     lock(standby, pid);
-    settle(standby, pid, pc && range_holds(agent->code, *pc) && *pc != agent->hook_restart);
+    discard_summons(standby, self);
+    settle(standby, pid, pc && may_yet_trap(standby, *pc));
     __atomic_store_n(&standby->state.lock, 0, __ATOMIC_RELEASE);
     mask |= hidden;
     SYSCALL(standby, rt_sigprocmask, SIG_SETMASK, (uintptr_t)&mask, 0, sizeof mask);

@@ -33,6 +33,7 @@ static void copy_back(const struct standby *standby, unsigned long page, unsigne
     SYSCALL(standby, mprotect, page, STANDBY_PAGE, PROT_READ | PROT_WRITE);
     for (size_t at = 0; at < STANDBY_PAGE; at += sizeof(long))
         *IN_TARGET(volatile long, page + at) = *IN_TARGET(const long, copy + at);
+    machine_code_was_written(page, STANDBY_PAGE);
     SYSCALL(standby, mprotect, page, STANDBY_PAGE, PROT_READ | PROT_EXEC);
 }
 
@@ -48,8 +49,8 @@ static void undo(const struct standby *standby, const struct journal_entry *entr
     }
 }
 
-/* Taking the permission away again interrupts every running thread, so each has seen the flag. */
-static void abandon_agent(const struct standby *standby)
+/* See is_abandoned_by_now in agent/syscall_hooks.c. */
+void abandon_agent(const struct standby *standby)
 {
     target_addr flag = standby->tables.agent.abandoned;
     unsigned long page = (unsigned long)align_down(flag, STANDBY_PAGE);
@@ -57,6 +58,7 @@ static void abandon_agent(const struct standby *standby)
         return;
     *IN_TARGET(volatile bool, flag) = true;
     SYSCALL(standby, mprotect, page, STANDBY_PAGE, PROT_READ);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
 void heal(const struct standby *standby)
@@ -70,6 +72,14 @@ bool was_copied_back(const struct standby *standby, target_addr address)
 {
     for (const struct journal_entry *entry = standby->tables.journal; entry->kind; entry++)
         if (entry->kind == JOURNAL_COPY && address - entry->address < STANDBY_PAGE)
+            return true;
+    return false;
+}
+
+bool has_far_jumps(const struct standby *standby)
+{
+    for (const struct journal_entry *entry = standby->tables.journal; entry->kind; entry++)
+        if (entry->kind == JOURNAL_FAR_JUMP)
             return true;
     return false;
 }

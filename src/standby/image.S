@@ -8,7 +8,11 @@
 .endm
 
     .section .rodata
+#ifdef __aarch64__
+    embed standby_aarch64
+#else
     embed standby_x86_64
     embed standby_i386
+#endif
 
     .section .note.GNU-stack, "", %progbits

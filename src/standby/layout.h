@@ -21,6 +21,8 @@ enum {
     STANDBY_CALL_DATA_SIZE = 64,
     /* In si_errno: the engine has seen this trap, and si_addr is where the pc was then. */
     STANDBY_TRAP_SEEN = 0x78747263,
+    /* In si_errno: another thread has sent this signal only to make this one check in. */
+    STANDBY_SUMMONS = 0x78747273,
 };
 
 /* Offsets in the code. */
@@ -28,7 +30,7 @@ struct standby_header {
     uint64_t magic;
     uint32_t thunks;
     uint32_t stubs, stub_size;
-    uint32_t syscall;  /* a syscall instruction, and then a return */
+    uint32_t syscall;  /* a syscall instruction, and then a return; 0 with no dispatch */
     uint32_t check_in; /* a function, for the agent, that takes the standby's address */
     uint32_t farewell; /* as a stub after its syscall, but told where to go on; or 0 */
     uint32_t held;     /* checks in, changes no register, and goes to the record's `resume` */
@@ -38,11 +40,12 @@ struct standby_header {
     uint32_t loan;
     uint32_t loan_called; /* the calls are made, and gettid comes next */
     uint32_t loan_named;  /* just past gettid */
-    uint32_t loan_rung;   /* just past tkill */
+    uint32_t loan_rung;   /* just past tkill; 0 if the port has no bell */
     uint32_t loan_held;   /* the way home, once the mask is right */
     uint32_t loan_home;   /* a `struct loan_home` */
     uint32_t loan_end;
-    uint32_t unused;
+
+    uint32_t held_scalable; /* as `held`, and keeps the registers that a syscall clears; or 0 */
 };
 
 /* What a thunk stands for. */
@@ -57,6 +60,7 @@ enum journal_kind {
     JOURNAL_COPY,      /* a page that differed already; its original is the page at `detail` */
     JOURNAL_SEMAPHORE, /* of a USDT probe, which xtrace has raised */
     JOURNAL_MAPPING,   /* xtrace's own memory, of `detail` bytes */
+    JOURNAL_FAR_JUMP,  /* a breakpoint in a detour, in place of a jump; `detail` goes on as well */
 };
 
 /* It never spans two pages, so a write of it is whole even if the writer is killed. */
@@ -78,6 +82,7 @@ struct standby_agent {
 };
 
 struct standby_tables {
+    uint8_t vectors[STANDBY_VECTORS_SIZE]; /* of the thread on loan: see read_vectors */
     uint64_t forced_signals;
     uint64_t dispatches; /* xtrace, and not the program, has switched on syscall dispatch */
     uint64_t fronts;     /* the agent is to put a thunk in front of each new handler */
@@ -106,9 +111,13 @@ struct standby_thread {
     uint8_t is_in_stub;
     uint8_t is_in_sigaction;
     uint8_t has_checked_in; /* with the standby, so no trap of xtrace's can still reach it */
-    /* The standby's own: see note_progress. */
+    /* For a port with no dispatch: see sources/ptrace/syscalls/syscall_sites.h. */
+    uint8_t is_watched;      /* every syscall that it can make is at a site */
+    uint8_t may_be_summoned; /* and while it sleeps in one, its block has `gate_return` */
+    /* The standby's own: see summon_others and note_progress. */
+    uint8_t is_summoned;
     uint8_t spells_run;
-    uint8_t unused[22];
+    uint8_t unused[19];
     uint32_t spell_began;
 };
 
@@ -135,6 +144,7 @@ struct standby {
 _Static_assert(offsetof(struct standby_call, args) == STANDBY_CALL_ARGS, "offsets.h");
 _Static_assert(offsetof(struct standby_call, result) == STANDBY_CALL_RESULT, "offsets.h");
 _Static_assert(sizeof(struct standby_call) == STANDBY_CALL_SIZE, "offsets.h");
+_Static_assert(offsetof(struct standby, tables.vectors) == STANDBY_CODE_SIZE, "for assembly");
 _Static_assert(sizeof(struct standby_thread) == 64 && sizeof(struct journal_entry) == 32,
                "neither may span two pages");
 

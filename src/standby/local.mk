@@ -28,7 +28,20 @@ standby_i386.bin: arch/i386/standby_entry.S arch/i386/standby_machine.h \
 		$(srcdir)/arch/i386/standby_entry.S $(STANDBY_BUILDING) \
 		-o standby_i386.elf && $(OBJCOPY) -O binary -j .image standby_i386.elf $@
 
-libxtrace_a_SOURCES += src/standby/image.S
-src/standby/image.$(OBJEXT): standby_x86_64.bin standby_i386.bin
+STANDBY_IMAGES = standby_x86_64.bin standby_i386.bin
 endif
-CLEANFILES += standby_x86_64.bin standby_x86_64.elf standby_i386.bin standby_i386.elf
+
+if PORT_AARCH64
+# The compiler's helpers for atomics would need a library.
+standby_aarch64.bin: arch/aarch64/standby_entry.S arch/aarch64/standby_machine.h \
+		arch/aarch64/go_back.inc arch/aarch64/spill.h $(STANDBY_CODE) $(STANDBY_INCLUDES)
+	$(AM_V_GEN)$(CC) -mno-outline-atomics $(srcdir)/arch/aarch64/standby_entry.S \
+		$(STANDBY_BUILDING) -o standby_aarch64.elf && \
+		$(OBJCOPY) -O binary -j .image standby_aarch64.elf $@
+
+STANDBY_IMAGES = standby_aarch64.bin
+endif
+
+libxtrace_a_SOURCES += src/standby/image.S
+src/standby/image.$(OBJEXT): $(STANDBY_IMAGES)
+CLEANFILES += $(STANDBY_IMAGES) $(STANDBY_IMAGES:.bin=.elf)

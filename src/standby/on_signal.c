@@ -66,7 +66,7 @@ static bool claim(const struct delivery *delivery)
     if (!is_from_kernel(delivery))
         return false;
     if (delivery->signal == SIGTRAP)
-        return machine_rewind_breakpoint(info, pc);
+        return machine_rewind_breakpoint(standby, info, pc);
     if (delivery->signal == SIGSYS) {
         bool is_dispatch = info->si_code == SYS_USER_DISPATCH && standby->tables.dispatches;
         if (is_dispatch && info->si_syscall == __NR_restart_syscall)
@@ -136,6 +136,8 @@ uintptr_t standby_on_signal(struct standby *standby, size_t thunk, int signal, s
     uintptr_t *pc = machine_pc(context);
     uint32_t forced = signal <= SIGSYS ? standby->tables.forced_signals & 1U << (signal - 1) : 0;
     bool is_bell = signal == SIGWINCH && *pc == (uintptr_t)standby + standby->header.loan_rung;
+    bool is_summons =
+        signal == SIGSYS && info->si_code == SI_QUEUE && info->si_errno == STANDBY_SUMMONS;
     bool was_in_hook = range_holds(agent->hooks, *pc);
     if (was_in_hook)
         *pc = (uintptr_t)agent->hook_restart;
@@ -147,11 +149,11 @@ uintptr_t standby_on_signal(struct standby *standby, size_t thunk, int signal, s
     if (!standby->state.is_settled || signal == SIGSYS || signal == SIGTRAP)
         hidden = check_in(standby, context, &was_in_sigaction);
     *machine_mask(context) |= hidden;
-    if (is_bell || is_handled ||
+    if (is_bell || is_summons || is_handled ||
         (forced && (was_in_hook ? is_from_kernel(&delivery) : claim(&delivery))))
         return 0;
     /* The signal's frame may be on a hook's stack, which has no room for a handler. */
     if (agent->sample_block && is_xtraces_memory(standby, (uintptr_t)context))
-        *stack = machine_block_word(AGENT_BLOCK_SAVED_SP);
+        *stack = machine_programs_sp(context);
     return pass_on(&delivery, handler, hidden & forced);
 }

@@ -25,9 +25,13 @@
 /* Brings back the program's own code and semaphores, and makes the agent's hooks do nothing. */
 void heal(const struct standby *standby);
 
+/* Only the last of those. */
+void abandon_agent(const struct standby *standby);
+
 /* Whether healing made that page of code fault for a moment. */
 bool was_copied_back(const struct standby *standby, target_addr address);
 bool is_xtraces_memory(const struct standby *standby, target_addr address);
+bool has_far_jumps(const struct standby *standby);
 
 /*
  * Returns the signals that were hidden from the kernel, which it has now blocked. If a signal has

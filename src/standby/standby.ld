@@ -6,6 +6,6 @@ SECTIONS
     .got.plt (INFO) : { *(.got.plt) }
     .writable : { *(.data .data.* .bss .bss.* .got) }
     ASSERT(SIZEOF(.writable) == 0, "the standby may have no variables and no stored pointers")
-    ASSERT(SIZEOF(.image) <= 12288, "the standby has outgrown STANDBY_CODE_SIZE")
+    ASSERT(SIZEOF(.image) <= 16384, "the standby has outgrown STANDBY_CODE_SIZE")
     /DISCARD/ : { *(.note.* .comment .eh_frame) }
 }

@@ -8,11 +8,9 @@ import signal
 import pytest
 from harness import procfs
 from harness.footprint import footprint
-from harness.machine import only_on
+from harness.machine import MACHINE
 from harness.processes import wait_until
 from harness.programs import build
-
-pytestmark = only_on("x86_64", "the standby")
 
 HABITS = ["blocked toggles", "handlers timer patched", "blocked threads", "forks toggles"]
 KILLS = 8
@@ -38,7 +36,8 @@ def trace_until_step(xtrace, target, step):
 
 def has_tripwire():
     """Without one, a program that changes its mask is not safe under --engine=ptrace."""
-    return tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2]) >= (6, 4)
+    release = tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2])
+    return MACHINE == "aarch64" or release >= (6, 4)
 
 
 def kill_at_random_steps(xtrace, target, seed):

@@ -8,6 +8,7 @@
 #include "sources/ptrace/sites/staging.h"
 #include "sources/ptrace/standby/standby_calls.h"
 #include "sources/ptrace/syscalls/dispatch.h"
+#include "sources/ptrace/syscalls/handler_frames.h"
 #include "sources/ptrace/syscalls/restarts.h"
 #include "sources/ptrace/syscalls/syscall_sites.h"
 #include "sources/ptrace/syscalls/timeouts.h"
@@ -35,6 +36,7 @@ static void restart(struct task *task)
     pid_t tid = task->thread.tid;
     restart_on_resume(task);
     bool with_stops = needs_syscall_stops(task);
+    handler_frames_on_resume(task);
     bool is_undispatched = standby_calls_on_resume(task);
     dispatch_bypass(task, !is_undispatched && (task->slot ? with_stops : task->syscall.take_stop));
     agent_sync_pending(task);

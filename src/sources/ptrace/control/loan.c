@@ -93,7 +93,7 @@ void loan_init(struct loan *loan, struct task *task)
                               LOAN_IN_STANDBY};
         return;
     }
-    if (!space->room_in_vdso && task_cpu(task)->standby)
+    if (!space->room_in_vdso)
         space->room_in_vdso = find_room_in_vdso(task);
     *loan = space->room_in_vdso
                 ? (struct loan){task, space->room_in_vdso, .place = LOAN_IN_VDSO}
@@ -154,6 +154,14 @@ struct registers loan_registers_for_home(struct task *task)
     return home;
 }
 
+static bool keep_vectors(struct task *task, target_addr standby)
+{
+    uint8_t vectors[STANDBY_VECTORS_SIZE];
+    return standby_read_vectors(task, vectors) &&
+           remote_write(task, standby + offsetof(struct standby, tables.vectors), vectors,
+                        sizeof vectors);
+}
+
 /* `displaced` gets what was in the vDSO. */
 static bool write_way_home(const struct loan *loan, struct loan_home home, uint8_t *displaced)
 {
@@ -168,6 +176,7 @@ static bool write_way_home(const struct loan *loan, struct loan_home home, uint8
         home.blocked |= hidden_signals(task);
         home.standby = loan->syscall - header->loan;
         home.check_in = home.standby + header->check_in;
+        home.has_vectors = keep_vectors(task, home.standby);
     }
     memcpy(code, task_cpu(task)->standby->image + header->loan, home_at);
     memcpy(code + home_at, &home, size - home_at);
@@ -204,7 +213,8 @@ static bool may_ring(const struct loan *loan)
     if (!is_tried)
         bell_is_broken = syscall(SYS_tkill, gettid(), 0) != 0;
     is_tried = true;
-    return loan->place != LOAN_BARE && !bell_is_broken && !task->signal_to_send &&
+    return loan->place != LOAN_BARE && labels(task)->loan_rung && !bell_is_broken &&
+           !task->signal_to_send &&
            (forced->has_no_handlers || task->standby.ignores_bell ||
             (forced->is_fronted && loan->place == LOAN_IN_STANDBY)) &&
            may_make(task, "gettid", LABEL(loan, loan_named)) &&
@@ -376,7 +386,7 @@ int64_t loan_run(struct loan *loan, const struct standby_call *first, bool is_ba
 {
     struct task *task = loan->task;
     uint8_t displaced[LOAN_CODE_LIMIT];
-    INVARIANT(!task_cpu(task)->standby || code_size(task) <= sizeof displaced,
+    INVARIANT(code_size(task) <= sizeof displaced,
               "the code of a loan has outgrown LOAN_CODE_LIMIT");
     release_other(task);
     uint64_t blocked = signal_mask_get(task->thread.tid);

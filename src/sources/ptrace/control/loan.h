@@ -17,7 +17,7 @@ struct task;
 
 enum {
     LOAN_BELL = SIGWINCH,
-    LOAN_CODE_LIMIT = 640,
+    LOAN_CODE_LIMIT = 832,
 };
 
 struct loan {

@@ -5,6 +5,7 @@
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/placement.h"
 #include "sources/ptrace/sites/sites.h"
+#include "sources/ptrace/standby/standby_journal.h"
 #include "sources/ptrace/task.h"
 
 #include <errno.h>
@@ -202,8 +203,11 @@ bool arenas_install(struct task *task, const struct code_writer *code)
         staging_add(task, PHASE_SUPPORT, code_here(code), padding,
                     padded_size(arena, code->size) - code->size);
     }
-    for (size_t i = 0; i < code->point_count; i++)
+    for (size_t i = 0; i < code->point_count; i++) {
         vec_push(&arena->points->points, code->points[i]);
+        if (code->points[i].far_target)
+            standby_journal_far_jump(task, code->points[i].address, code->points[i].original);
+    }
     return true;
 }
 

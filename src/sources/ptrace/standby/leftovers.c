@@ -137,14 +137,30 @@ static bool is_block(struct task *task, const struct leftovers *left, target_add
            block->self == address && block->tables == left->copy->tables.agent.code.end;
 }
 
-/* The old agent's block that the task's register points to, or 0. */
+static const struct standby_thread *record_of(const struct task *task, const struct leftovers *left)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    procfs_read(task->thread.tid, "status", &status);
+    pid_t pid = procfs_innermost_id(&status, "NStgid");
+    pid_t tid = procfs_innermost_id(&status, "NSpid");
+    for_each_record (record, left)
+        if (record->pid == pid && record->tid == tid)
+            return record;
+    return NULL;
+}
+
+/* The old agent's block that the task would use, or 0. */
 static target_addr block_of(struct task *task, const struct leftovers *left,
                             struct agent_block *block)
 {
     const struct abi_agent *port = task->thread.abi->agent;
-    target_addr address = port && !agent_finds_block_in_table(port)
-                              ? task_registers(task)->word[port->block_register] - port->block_bias
-                              : 0;
+    if (!port)
+        return 0;
+    const struct standby_thread *record =
+        agent_finds_block_in_table(port) ? record_of(task, left) : NULL;
+    target_addr address = record ? record->block : 0;
+    if (!agent_finds_block_in_table(port))
+        address = task_registers(task)->word[port->block_register] - port->block_bias;
     return is_block(task, left, address, block) ? address : 0;
 }
 
@@ -178,26 +194,22 @@ static bool leave_syscall(struct task *task, const struct leftovers *left)
 
 static void restore_from_record(struct task *task, const struct leftovers *left)
 {
-    CLEANUP(buffer_deinit) struct buffer status = {0};
-    procfs_read(task->thread.tid, "status", &status);
-    pid_t pid = procfs_innermost_id(&status, "NStgid");
-    pid_t tid = procfs_innermost_id(&status, "NSpid");
-    for_each_record (record, left) {
-        if (record->pid != pid || record->tid != tid)
-            continue;
-        target_addr hidden_at = record->block ? record->block + AGENT_BLOCK_HIDDEN
-                                              : address_in_target(left, &record->hidden);
-        task->dispatch_lingers |= record->dispatches;
-        uint32_t hidden = 0;
-        if (dispatch_disable(task))
-            remote_read(task, hidden_at, &hidden, sizeof hidden);
-        uint64_t blocked = signal_mask_get(task->thread.tid);
-        if (hidden && (record->dispatches || (record->blocked && !(record->blocked & ~blocked))))
-            signal_mask_set(task, blocked | (hidden & FORCED_SIGNALS));
-        if (hidden)
-            remote_write_data(task, hidden_at, &(uint32_t){0}, sizeof hidden);
-        forced_note_mask(task);
-    }
+    const struct standby_thread *record = record_of(task, left);
+    if (!record)
+        return;
+    target_addr hidden_at = record->block ? record->block + AGENT_BLOCK_HIDDEN
+                                          : address_in_target(left, &record->hidden);
+    task->dispatch_lingers |= record->dispatches;
+    uint32_t hidden = 0;
+    if (dispatch_disable(task))
+        remote_read(task, hidden_at, &hidden, sizeof hidden);
+    uint64_t blocked = signal_mask_get(task->thread.tid);
+    if (hidden && (record->dispatches || record->is_watched ||
+                   (record->blocked && !(record->blocked & ~blocked))))
+        signal_mask_set(task, blocked | (hidden & FORCED_SIGNALS));
+    if (hidden)
+        remote_write_data(task, hidden_at, &(uint32_t){0}, sizeof hidden);
+    forced_note_mask(task);
 }
 
 /* It may be in a syscall that the standby makes through the agent. */
@@ -248,7 +260,7 @@ static bool release_thread(struct task *task, struct leftovers *left)
     struct agent_block block;
     target_addr address = block_of(task, left, &block);
     target_addr returns_to;
-    if (!address)
+    if (!address || agent_finds_block_in_table(task->thread.abi->agent))
         return true;
     if (block.wrap.frame && remote_read(task, block.wrap.frame, &returns_to, sizeof returns_to) &&
         is_left_over(left, returns_to))
@@ -428,7 +440,7 @@ static bool is_unfinished_standby(struct task *task, struct address_range range)
 void leftovers_clear(struct engine *engine, pid_t tid)
 {
     struct task *task = task_find(engine, tid);
-    if (!task || !task_cpu(task)->standby)
+    if (!task)
         return;
     CLEANUP(mapping_list_deinit) struct mapping_list list;
     mapping_list_init_whole(&list, tid);

@@ -6,6 +6,7 @@
 #include "sources/ptrace/standby/standby_actions.h"
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/syscalls/dispatch.h"
+#include "sources/ptrace/syscalls/syscall_sites.h"
 #include "sources/ptrace/task.h"
 
 #include <errno.h>
@@ -76,6 +77,8 @@ static target_addr stub_for(struct task *task, struct standby_link *link, target
 static target_addr undispatched_syscall(const struct task *task, const struct standby_link *link)
 {
     const struct agent_link *agent = task->space->agent;
+    if (!standby_image_header(link->port)->syscall)
+        return 0;
     return agent_dispatches(agent) ? agent->image + agent_image_header(agent->port)->own_syscall
                                    : STANDBY_LABEL(link, syscall);
 }
@@ -134,12 +137,11 @@ static void correct_old_action(struct task *task)
 }
 
 /* A thunk may have been wanted in front of an action that has been set without one. */
-static void check_fronting_if_handled(struct task *task)
+static void check_fronting_if_handled(struct task *task, bool is_forced)
 {
     target_addr address = argument(task, ACTION_NEW_ARG);
     uint64_t handler = 0;
-    if (address && (signal_is_forced((int)argument(task, ACTION_SIGNAL_ARG)) ||
-                    address == argument(task, ACTION_OLD_ARG) ||
+    if (address && (is_forced || address == argument(task, ACTION_OLD_ARG) ||
                     (remote_read(task, address, &handler, task->thread.abi->word_size) &&
                      handler > (uintptr_t)SIG_IGN)))
         task->process->forced.fronting_is_checked = false;
@@ -154,7 +156,8 @@ static void end_sigaction(struct task *task, bool has_run)
         remote_write(task, own->edited_at, &own->unedited,
                      ACTION_EDITED_WORDS * task->thread.abi->word_size);
     if (has_run && !own->edited_at && task->process->forced.is_fronted)
-        check_fronting_if_handled(task);
+        check_fronting_if_handled(task,
+                                  signal_is_forced((int)task->syscall.args[ACTION_SIGNAL_ARG]));
     if (has_run)
         correct_old_action(task);
 }
@@ -194,7 +197,7 @@ void standby_calls_on_stop(struct task *task)
 {
     struct task_standby *own = &task->standby;
     const struct stop *stop = &task->stop;
-    own->ignores_bell = false;
+    own->ignores_bell = own->may_be_summoned = false;
     own->resume = 0;
     if (stop_event(stop) == PTRACE_EVENT_EXEC) {
         *own = (struct task_standby){.record = own->record};
@@ -237,7 +240,8 @@ static const struct syscall_rule *coming_call(struct task *task, target_addr *af
         return NULL;
     if (task->syscall.phase == SYSCALL_RESUMING && task_is_restarting(task)) {
         *after = task_pc(task);
-        return task->syscall.rule;
+        /* Such a kernel forgets how a handler is to end the call if the pc moves: see rewinds.h. */
+        return cpu->rewinds_before_stops ? NULL : task->syscall.rule;
     }
     if (task_pc(task) != task->standby.syscall_at)
         return NULL;
@@ -279,6 +283,8 @@ bool standby_calls_on_resume(struct task *task)
         end_call(task, false);
     own->stub = 0;
     if (!rule) {
+        own->may_be_summoned = task->process->task_count > 1 && !task->syscall.take_stop &&
+                               syscall_sites_let_run_free(task);
         standby_threads_sync(task);
         return own->has_tripwire && task->syscall.phase == SYSCALL_FINISHING;
     }
@@ -321,18 +327,25 @@ static void finish_mask_call(struct task *task, const struct signal_call *call)
     forced_note_mask(task);
 }
 
+static void finish_signal_call(struct task *task, const struct signal_call *call)
+{
+    if (call->check == CHECK_SIGPROCMASK) {
+        finish_mask_call(task, call);
+    } else if (call->check == CHECK_SIGACTION) {
+        check_fronting_if_handled(task, false); /* the agent leaves forced signals alone */
+        correct_old_action(task);
+    }
+}
+
 void standby_calls_leave_gate(struct task *task, bool has_run)
 {
     struct signal_call call;
     if (!task->slot || !standby_of(task))
         return;
     AGENT_BLOCK_WRITE(task, gate_return, &(target_addr){0});
-    if (!has_run || !AGENT_BLOCK_READ(task, signal_call, &call))
+    if (!AGENT_BLOCK_READ(task, signal_call, &call) || !call.check)
         return;
-    if (call.check == CHECK_SIGPROCMASK) {
-        finish_mask_call(task, &call);
-    } else if (call.check == CHECK_SIGACTION) {
-        check_fronting_if_handled(task);
-        correct_old_action(task);
-    }
+    if (has_run)
+        finish_signal_call(task, &call);
+    AGENT_BLOCK_WRITE(task, signal_call.check, &(uint8_t){CHECK_NOTHING});
 }

@@ -103,6 +103,15 @@ void standby_journal_mapping(struct task *task, struct address_range range)
         append(task, link, (struct journal_entry){JOURNAL_MAPPING, range.start, range_size(range)});
 }
 
+void standby_journal_far_jump(struct task *task, target_addr address, target_addr original)
+{
+    struct standby_link *link = standby_of(task);
+    if (link && !(link->journal_count < ROOM_FOR_MAPPINGS &&
+                  append(task, link, (struct journal_entry){JOURNAL_FAR_JUMP, address, original})))
+        task_notice(task, "it might not outlive a SIGKILL to xtrace: too many of its probes have "
+                          "no free address nearby");
+}
+
 static void remove_entries(struct task *task, struct standby_link *link,
                            const struct address_range *ranges, size_t range_count, bool of_mappings)
 {

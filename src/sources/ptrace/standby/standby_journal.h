@@ -13,6 +13,8 @@ struct task;
 void standby_journal_page(struct task *task, target_addr start, const uint8_t *original);
 void standby_journal_semaphore(struct task *task, target_addr address);
 void standby_journal_mapping(struct task *task, struct address_range range);
+/* The breakpoint at `address` stands for a jump. The program's own code goes on at `original`. */
+void standby_journal_far_jump(struct task *task, target_addr address, target_addr original);
 
 /* For pages and semaphores that are restored or gone. */
 void standby_journal_forget(struct task *task, struct address_range range);

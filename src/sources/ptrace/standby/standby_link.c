@@ -24,6 +24,11 @@ struct standby_link *standby_mapped_in(const struct space *space)
     return space->sites && space->sites->standby.image ? &space->sites->standby : space->parting;
 }
 
+bool standby_suits_machine(void)
+{
+    return getpagesize() == STANDBY_PAGE;
+}
+
 static bool write_image(struct task *task, const struct standby_link *link)
 {
     const struct abi_standby *port = link->port;
@@ -39,7 +44,9 @@ void standby_install(struct task *task)
     if (link->is_tried)
         return;
     link->is_tried = true;
-    if (!port || !task->at_safe_point || getpagesize() != STANDBY_PAGE)
+    if (!standby_suits_machine())
+        task_notice(task, "it would not outlive a SIGKILL to xtrace, which needs pages of 4 KB");
+    if (!standby_suits_machine() || !task->at_safe_point)
         return;
     int64_t image = sites_map(task, 0, sizeof(struct standby), PROT_READ | PROT_EXEC, NULL);
     if (image < 0)

@@ -1,6 +1,6 @@
 /*
  * The engine's end of one space's standby (standby/standby.h): mapping it, keeping its journal, and
- * taking it away. A space whose port has none, or in which it cannot be mapped, goes without.
+ * taking it away. A space in which it cannot be mapped goes without.
  */
 #pragma once
 
@@ -36,6 +36,8 @@ struct standby_link {
 struct standby_link *standby_of(const struct task *task);
 /* The same, or one that is parting. */
 struct standby_link *standby_mapped_in(const struct space *space);
+
+bool standby_suits_machine(void);
 
 /* Comes before anything else is mapped or patched in a space. Only the first call does anything. */
 void standby_install(struct task *task);

@@ -5,6 +5,7 @@
 #include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/syscalls/dispatch.h"
+#include "sources/ptrace/syscalls/syscall_sites.h"
 #include "sources/ptrace/task.h"
 
 #include <stdio.h>
@@ -91,6 +92,13 @@ void standby_threads_enrol(struct task *task)
     standby_threads_sync(task);
 }
 
+bool standby_read_vectors(const struct task *task, uint8_t out[static STANDBY_VECTORS_SIZE])
+{
+    const struct abi_standby *port = task_cpu(task)->standby;
+    return port->read_vectors && !stop_is_syscall(&task->stop) &&
+           port->read_vectors(task->thread.tid, out);
+}
+
 bool standby_threads_hold(struct task *task)
 {
     const struct abi_cpu *cpu = task_cpu(task);
@@ -100,7 +108,10 @@ bool standby_threads_hold(struct task *task)
     struct registers registers = loan_registers_for_home(task);
     task->standby.resume = registers.word[cpu->pc];
     standby_threads_sync(task);
-    registers.word[cpu->pc] = STANDBY_LABEL(link, held);
+    uint8_t vectors[STANDBY_VECTORS_SIZE];
+    registers.word[cpu->pc] = standby_read_vectors(task, vectors)
+                                  ? STANDBY_LABEL(link, held_scalable)
+                                  : STANDBY_LABEL(link, held);
     registers.word[cpu->syscall_active] = (uint64_t)-1;
     task_edit_registers(task);
     return task_store_registers(task, &registers);
@@ -113,13 +124,16 @@ void standby_threads_sync(struct task *task)
     if (!link || !own->record || own->record - 1 == OVERFLOW_RECORD)
         return;
     bool is_sigreturn = own->begun && own->begun->role == ROLE_SIGRETURN;
+    bool is_watched = syscall_sites_watch(task);
+    bool agent_sets_mask = task->slot && (task->slot->dispatching || is_watched);
     struct standby_thread record = {
         .pid = own->written.pid,
         .tid = own->written.tid,
         .block = task->slot ? task->slot->block : 0,
         .resume = own->resume ? own->resume : own->written.resume,
         .hidden = task->slot ? 0 : (uint32_t)own->hidden,
-        .blocked = !task->slot && own->hidden ? (uint32_t)(task->blocked & ~FORCED_SIGNALS) : 0,
+        .blocked =
+            !agent_sets_mask && own->hidden ? (uint32_t)(task->blocked & ~FORCED_SIGNALS) : 0,
         .selector = own->has_tripwire && !own->bypasses_tripwire ? SYSCALL_DISPATCH_FILTER_BLOCK
                                                                  : SYSCALL_DISPATCH_FILTER_ALLOW,
         .dispatches = dispatch_is_on(task) || task->dispatch_lingers,
@@ -128,6 +142,8 @@ void standby_threads_sync(struct task *task)
                       task->process->task_count > 1,
         .is_in_sigaction = own->stub && own->begun && own->begun->role == ROLE_SIGACTION &&
                            syscall_is_named(own->begun, "rt_sigaction"),
+        .is_watched = is_watched,
+        .may_be_summoned = own->may_be_summoned,
     };
     if (memcmp(&record, &own->written, sizeof record) != 0)
         write_record(task, link, own->record - 1, &record);

@@ -18,6 +18,7 @@ struct task_standby {
     uint64_t hidden;               /* out of date while it has a slot: see hidden_signals */
     bool has_tripwire, bypasses_tripwire, refuses_tripwire; /* see dispatch.h */
     bool ignores_bell;                                      /* known at this stop: see loan.h */
+    bool may_be_summoned;                                   /* for its record: only while it runs */
     target_addr resume;                                     /* for its record */
     target_addr trapped_at; /* the pc with which the kernel reported this stop's signal */
 
@@ -39,6 +40,9 @@ void standby_threads_enrol(struct task *task);
  * the program. Fails if it has no record.
  */
 bool standby_threads_hold(struct task *task);
+
+/* Whether the stopped task is using registers that a syscall would clear; if so, copies them. */
+bool standby_read_vectors(const struct task *task, uint8_t out[static STANDBY_VECTORS_SIZE]);
 
 /* Writes the task's record, if it has one and that has changed. */
 void standby_threads_sync(struct task *task);

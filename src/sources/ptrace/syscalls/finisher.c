@@ -66,6 +66,17 @@ static target_addr place_code(struct task *task)
     return 0;
 }
 
+static bool may_return_by_frame(struct task *task, target_addr instruction)
+{
+    static const char *const needed[] = {"rt_sigprocmask", "sigaltstack", "rt_sigreturn"};
+    const uint64_t args[SYSCALL_ARG_COUNT] = {SIG_SETMASK};
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (!seccomp_allows(task, abi_syscall_number(task->thread.abi, needed[i]), args,
+                            instruction))
+            return false;
+    return !task_cpu(task)->has_shadow_stack(task->thread.tid);
+}
+
 /* The program's own seccomp filter or syscall dispatch would take the steps for its own calls. */
 static bool may_run(struct task *task, const struct finisher_plan *plan, target_addr instruction)
 {
@@ -75,6 +86,8 @@ static bool may_run(struct task *task, const struct finisher_plan *plan, target_
         if (plan->steps[i].number < 0 ||
             !seccomp_allows(task, plan->steps[i].number, plan->steps[i].args, instruction))
             return false;
+    if (task_cpu(task)->standby->returns_by_frame && !may_return_by_frame(task, instruction))
+        return false;
     struct dispatch_config dispatch = dispatch_suspend_programs(task);
     dispatch_restore_programs(task, dispatch);
     return dispatch.mode == PR_SYS_DISPATCH_OFF;

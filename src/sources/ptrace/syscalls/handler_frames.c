@@ -88,6 +88,15 @@ void handler_frames_update(struct task *task)
         handlers->count--;
 }
 
+void handler_frames_on_resume(struct task *task)
+{
+    struct handler_frames *handlers = frames_of(task);
+    if (!handlers || handlers->is_agent_told == handler_frames_may_exist(task))
+        return;
+    handlers->is_agent_told = !handlers->is_agent_told;
+    AGENT_BLOCK_WRITE(task, dispatch_selector, &(uint8_t){handlers->is_agent_told});
+}
+
 bool handler_frames_may_exist(const struct task *task)
 {
     return !task->slot->handlers.are_known || task->slot->handlers.count;

@@ -8,6 +8,7 @@
 #include "sources/ptrace/link/agent_link.h"
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/sites.h"
+#include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/syscalls/handler_frames.h"
 #include "sources/ptrace/syscalls/memory_calls.h"
 #include "sources/ptrace/task.h"
@@ -165,9 +166,55 @@ static bool arm(struct task *task, struct armed_module *module)
     return true;
 }
 
+static bool needs_tripwires(const struct task *task)
+{
+    const struct space *space = task->space;
+    return port_of(task) && standby_of(task) && !space->retreating &&
+           !agent_dispatches(space->agent) &&
+           (space->reach == REACH_TRAPS || space->keeps_syscall_stops);
+}
+
+/* Going by the number that is loaded shortly before it, if one is. */
+static bool uses_signals(struct task *task, const struct armed_module *module, target_addr in_file)
+{
+    enum {
+        WORDS_SEARCHED = 16
+    };
+    for (size_t back = 1; back <= WORDS_SEARCHED; back++) {
+        target_addr address = in_file - back * sizeof(uint32_t);
+        struct cursor code = elf_image_at(&module->file->image, address);
+        struct word_facts facts =
+            port_of(task)->examine((uint32_t)cursor_unsigned(&code, sizeof(uint32_t)), address);
+        if (!facts.number)
+            continue;
+        enum syscall_role role =
+            syscall_rule_for(&task->engine->rules, task->thread.abi, facts.number)->role;
+        return role == ROLE_SIGPROCMASK || role == ROLE_SIGACTION || role == ROLE_EXEC ||
+               role_makes_task(role);
+    }
+    return false;
+}
+
+static void arm_tripwires(struct task *task, struct armed_module *module)
+{
+    if (module->has_syscall_sites || module->changed_by || !module->takes_syscall_sites ||
+        module->file->abi != task->thread.abi)
+        return;
+    module->has_syscall_sites = true;
+    vec_for_each (instruction, &find_syscalls(module->file)->instructions) {
+        target_addr address = module->bias + *instruction;
+        if (range_holds(module->code, address) && uses_signals(task, module, *instruction) &&
+            is_syscall_at(task, address))
+            sites_add(task, address);
+    }
+}
+
 void syscall_sites_prepare(struct task *task)
 {
     struct space *space = task->space;
+    if (needs_tripwires(task) && !space->needs_scan)
+        vec_for_each (module, &space->sites->modules)
+            arm_tripwires(task, module);
     if (!is_in_use(task) || space->needs_scan)
         return;
     handler_frames_update(task);
@@ -185,6 +232,12 @@ void syscall_sites_prepare(struct task *task)
 bool syscall_sites_let_run_free(const struct task *task)
 {
     return task->slot && is_in_use(task) && task->space->agent->has_all_syscall_sites &&
+           !handler_frames_may_exist(task);
+}
+
+bool syscall_sites_watch(const struct task *task)
+{
+    return task->slot && port_of(task) && agent_dispatches(task->space->agent) &&
            !handler_frames_may_exist(task);
 }
 
@@ -238,9 +291,11 @@ void syscall_sites_after_call(struct task *task, int64_t result)
 
 bool syscall_sites_keep_trap(struct task *task, const struct site *site)
 {
-    if (!is_in_use(task) || site->points.count || site->is_return ||
+    if (!port_of(task) || site->points.count || site->is_return ||
         !is_syscall_at(task, site->address))
         return false;
+    if (!is_in_use(task))
+        return needs_tripwires(task);
     const struct syscall_rule *rule =
         syscall_rule_for(&task->engine->rules, task->thread.abi,
                          task_registers(task)->word[task_cpu(task)->syscall_number]);
@@ -259,6 +314,8 @@ void syscall_sites_pass_trap(struct task *task, target_addr address)
     const struct site *site = sites_find(task->space->sites, address);
     /* A breakpoint's detour has no hooks. */
     task->syscall.take_stop |= !site || !site->jump_start;
+    if (site && !site->jump_start && is_syscall_at(task, address))
+        task->standby.syscall_at = task_pc(task);
     if (!site && is_in_use(task) && is_syscall_at(task, address))
         give_up(task, "one of its syscall instructions cannot be moved");
 }

@@ -6,6 +6,10 @@
  * becomes a jump at its first hit. If any executable memory might hold one more, the space keeps to
  * syscall stops until its next exec.
  *
+ * A space that keeps to stops and has other sites gets breakpoints as *tripwires*, on the syscalls
+ * that use signal masks and actions. If the engine vanishes, they bring a thread to the standby
+ * before it can block or take over the signal of a trap.
+ *
  * On a port that has dispatch, none of this does anything.
  */
 #pragma once
@@ -24,6 +28,9 @@ void syscall_sites_prepare(struct task *task);
 
 /* Whether the task can make no syscall unseen. */
 bool syscall_sites_let_run_free(const struct task *task);
+
+/* The same, leaving aside what is about to be armed or taken out. */
+bool syscall_sites_watch(const struct task *task);
 
 /* At a syscall's entry stop, while it can still be cancelled; and once it has returned. */
 void syscall_sites_check_call(struct task *task, const struct syscall_rule *rule,
