@@ -47,6 +47,9 @@ struct abi_standby {
 
     /* An action must name a restorer, even one that is never used. Otherwise the vDSO has one. */
     bool needs_restorer;
+    /* The code, ending in a syscall, of the vDSO's returns from a handler that dispatch lets by. */
+    const uint8_t (*undispatched_returns)[7];
+    size_t undispatched_return_count;
     /* It, and the finisher, go back to the program by rt_sigreturn. */
     bool returns_by_frame;
     /*

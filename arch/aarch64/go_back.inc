@@ -39,6 +39,20 @@
     ldr x4, [sp]
 .endm
 
+/*
+ * Moves sp to a frame of this size below x1. The kernel reads no more than that, but it insists that
+ * a whole frame would end within the address space, whose size is a large power of two.
+ */
+.macro place_frame size
+    add x2, x1, #4096
+    eor x2, x2, x1
+    tbz x2, #35, .Lclear_of_top\@
+    sub x1, x1, #4096
+.Lclear_of_top\@:
+    sub x1, x1, #\size
+    and sp, x1, #-16
+.endm
+
 /* A goroutine's stack has no room for a frame, so an idle alternate stack is used if there is one. */
 .macro choose_frame
     sub sp, sp, #32
@@ -53,8 +67,7 @@
     cbz w2, .Lchosen\@
     mov x1, sp
 .Lchosen\@:
-    sub x1, x1, #FRAME_NEXT_RECORD + END_RECORD_SIZE
-    and sp, x1, #-16
+    place_frame (FRAME_NEXT_RECORD+END_RECORD_SIZE)
     str xzr, [sp, #FRAME_NEXT_RECORD]
 .endm
 

@@ -28,7 +28,7 @@
 
 #define SCALABLE_RECORD_MAGIC 0x53564501
 #define SCALABLE_HEADER_SIZE 16
-#define SCALABLE_FRAME_SIZE (FRAME_NEXT_RECORD + STANDBY_VECTORS_SIZE + END_RECORD_SIZE)
+#define SCALABLE_FRAME_SIZE (FRAME_NEXT_RECORD+STANDBY_VECTORS_SIZE+END_RECORD_SIZE)
 
     .arch armv8-a+sve
 
@@ -84,7 +84,8 @@
 
 /* Makes a frame at sp with a record for the scalable registers, and points x0 at their place. */
 .macro open_scalable_frame
-    sub sp, sp, #SCALABLE_FRAME_SIZE
+    mov x1, sp
+    place_frame SCALABLE_FRAME_SIZE
     add x0, sp, #FRAME_NEXT_RECORD
     str xzr, [x0, #STANDBY_VECTORS_SIZE]
     load_word w1, SCALABLE_RECORD_MAGIC

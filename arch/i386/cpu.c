@@ -73,11 +73,17 @@ static target_addr mask_at_sigreturn(const struct registers *registers, bool is_
 
 extern const uint8_t standby_i386[], standby_i386_end[];
 
+/* mov $sigreturn, %eax; int $0x80. And the same for rt_sigreturn. */
+static const uint8_t undispatched_returns[][7] = {{0xb8, 119, 0, 0, 0, 0xcd, 0x80},
+                                                  {0xb8, 173, 0, 0, 0, 0xcd, 0x80}};
+
 static const struct abi_standby standby = {
     .image = standby_i386,
     .image_end = standby_i386_end,
     .result_register = RSI,
     .return_register = RIP,
+    .undispatched_returns = undispatched_returns,
+    .undispatched_return_count = COUNT_OF(undispatched_returns),
     .mask_at_handler = mask_at_handler,
     .mask_at_sigreturn = mask_at_sigreturn,
 };

@@ -28,10 +28,10 @@ static unsigned subsystem_named(const char *name, size_t length)
     return found;
 }
 
-bool debug_parse_subsystems(const char *names, unsigned *subsystems, struct error *error)
+bool debug_enable(const char *names, struct error *error)
 {
     if (!names)
-        *subsystems = (1U << DEBUG_SUBSYSTEM_COUNT) - 1;
+        debug_subsystems = (1U << DEBUG_SUBSYSTEM_COUNT) - 1;
     while (names) {
         size_t length = strcspn(names, ",");
         unsigned subsystem = subsystem_named(names, length);
@@ -39,7 +39,7 @@ bool debug_parse_subsystems(const char *names, unsigned *subsystems, struct erro
             return fail(error,
                         "there is no log of '%.*s': choose stops, patches, loans or decisions",
                         (int)length, names);
-        *subsystems |= 1U << subsystem;
+        debug_subsystems |= 1U << subsystem;
         names = names[length] ? names + length + 1 : NULL;
     }
     return true;

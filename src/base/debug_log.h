@@ -17,8 +17,8 @@ enum debug_subsystem {
 /* A bit for each subsystem that is logged. */
 extern unsigned debug_subsystems;
 
-/* Adds the subsystems of a comma-separated list of names to `subsystems`. NULL names them all. */
-bool debug_parse_subsystems(const char *names, unsigned *subsystems, struct error *error);
+/* Takes a comma-separated list of subsystems' names, or NULL for them all. */
+bool debug_enable(const char *names, struct error *error);
 
 void debug_write(enum debug_subsystem subsystem, int tid, const char *format, ...)
     PRINTF_LIKE(3, 4);

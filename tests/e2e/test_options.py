@@ -92,7 +92,7 @@ def test_version(plain_xtrace):
         ("--summ", "ambiguous option '--summ'"),
         ("--histogram=3", "--histogram: it takes no value"),
         ("--tips", "--tips: not supported"),
-        ("-d", "-d: not supported"),
+        ("--debug=stops,nonsense", "there is no log of 'nonsense'"),
         ("-e kvm=vcpu", "kvm: not supported"),
         ("-e colour=red", "unknown qualifier 'colour'"),
         ("-e opnat", "invalid system call 'opnat'; did you mean openat"),

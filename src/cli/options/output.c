@@ -1,4 +1,5 @@
 /* The options that say where output goes, and those about xtrace itself. */
+#include "base/debug_log.h"
 #include "base/parse.h"
 #include "cli/options/help.h"
 #include "cli/options/parser.h"
@@ -40,11 +41,17 @@ static bool ask_for_version(struct options *options, const char *value UNUSED,
     return true;
 }
 
+static bool enable_debug_log(struct options *options UNUSED, const char *value, struct error *error)
+{
+    return debug_enable(value, error);
+}
+
 static const struct option_row program_rows[] = {
     {'h', "help", "[all|VIEW]", "show help: for every option, or for one view",
      .apply = ask_for_help},
     {'V', "version", NULL, "show the version, and what was built in", .apply = ask_for_version},
-    {'d', "debug", .refusal = "xtrace has no debugging output"},
+    {'d', "debug", "[stops|patches|loans|decisions]", "log what xtrace does to the target",
+     .apply = enable_debug_log},
     {0, "tips", "[WHICH]", .refusal = "xtrace has no tips"},
 };
 

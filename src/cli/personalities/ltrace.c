@@ -1,14 +1,24 @@
 /* xtrace under the name ltrace: that tool's options, defaults and text. */
+#include "base/debug_log.h"
 #include "cli/personalities/personality.h"
 #include "views/live/view.h"
 #include "views/summary/view.h"
 
+#include <string.h>
 #include <unistd.h>
 
 enum {
     RESULT_COLUMN = 50,
     ARRAY_LIMIT = 4,
 };
+
+/* ltrace's bits name parts of ltrace, so any of them turns on the whole log. */
+static bool set_debug_mask(struct options *options UNUSED, const char *value, struct error *error)
+{
+    if (!*value || value[strspn(value, "01234567")])
+        return fail(error, "'%s' is not an octal number", value);
+    return !value[strspn(value, "0")] || debug_enable(NULL, error);
+}
 
 static bool select_imports(struct options *options, const char *value, struct error *error)
 {
@@ -87,7 +97,8 @@ static const struct option_row rows[] = {
     {0, "engine", "auto|ptrace|agent", "whether probes move into the process", .same_as = "engine"},
     {'h', "help", "[all]", "show this help", .same_as = "help"},
     {'V', "version", NULL, "show the version", .same_as = "version"},
-    {'D', "debug", "MASK", .refusal = "xtrace has no debugging output"},
+    {'D', "debug", "MASK", "unless MASK is 0, log what is done to the target",
+     .apply = set_debug_mask},
 };
 
 static OPTION_GROUP(ltrace_options, "Options", rows);

@@ -2,6 +2,7 @@
 
 #include "host/procfs.h"
 #include "sources/ptrace/calls/calls.h"
+#include "sources/ptrace/control/loan.h"
 #include "sources/ptrace/control/park.h"
 #include "sources/ptrace/control/position.h"
 #include "sources/ptrace/standby/standby_actions.h"
@@ -91,6 +92,10 @@ void signals_on_delivery_stop(struct task *task)
     if (ptrace(PTRACE_GETSIGINFO, task->thread.tid, NULL, &info) != 0 || traps_claim(task, &info) ||
         (info.si_signo == SIGTRAP && info.si_code > 0 && code_copies_claim_trap(task)))
         return;
+    if (loan_claim_stray_bell(task, &info)) {
+        catch_up_with_syscall(task);
+        return;
+    }
     int signal = task->signal_to_send = WSTOPSIG(task->stop.status);
     bool has_sites = task->space->sites;
     target_addr old_pc = task_pc(task);

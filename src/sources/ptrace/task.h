@@ -163,6 +163,7 @@ struct engine {
     uint64_t stop_cost;   /* what a stop costs a thread besides its handling */
     uint64_t latest_time; /* of any event so far */
     uint64_t flushed_at;
+    uint64_t uprobes_due; /* see foreign_breakpoints_poll */
     volatile sig_atomic_t fatal_signal;
     bool unflushed, woken, harmed, attaching, detaching, retreat_wanted;
     bool way_wanted;            /* by some task */

@@ -10,6 +10,7 @@
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/returns.h"
 #include "sources/ptrace/sites/sites.h"
+#include "sources/ptrace/syscalls/dispatch.h"
 #include "sources/ptrace/syscalls/process_changes.h"
 #include "sources/ptrace/syscalls/syscall_sites.h"
 #include "sources/ptrace/task.h"
@@ -190,6 +191,7 @@ void tiering_prepare(struct task *task)
         wrapping_enforce_bans(task);
     cover_ahead(task);
     syscall_sites_prepare(task);
+    dispatch_cover_returns(task);
     register_before_first_thread(task);
 }
 

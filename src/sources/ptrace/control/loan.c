@@ -227,12 +227,53 @@ enum loan_end {
     END_AT_BELL,
 };
 
-static int64_t result_in(const struct task *task, const struct registers *registers)
+static int64_t as_result(const struct task *task, uint64_t word)
 {
-    uint64_t word = registers->word[task_cpu(task)->standby->result_register];
     int64_t result = syscall_signed(task->thread.abi, word);
     return result < 0 && result > -STANDBY_PAGE ? result
                                                 : (int64_t)abi_word(task->thread.abi, word);
+}
+
+static int64_t result_in(const struct task *task, const struct registers *registers)
+{
+    return as_result(task, registers->word[task_cpu(task)->standby->result_register]);
+}
+
+static bool has_syscall_at(struct task *task, target_addr address)
+{
+    const struct abi_cpu *cpu = task_cpu(task);
+    uint8_t found[INSTRUCTION_MAX_SIZE];
+    return remote_read(task, address, found, cpu->syscall_size) &&
+           memcmp(found, cpu->syscall, cpu->syscall_size) == 0;
+}
+
+/*
+ * For a thread that has frozen on the way, with these registers. Gives the result of the call that
+ * it had come to. Fails in the few instructions where that cannot be told.
+ */
+static bool end_early(const struct loan *loan, const struct registers *now, int64_t *result)
+{
+    struct task *task = loan->task;
+    const struct abi_cpu *cpu = task_cpu(task);
+    target_addr pc = now->word[cpu->pc];
+    if (loan->place != LOAN_BARE && pc >= LABEL(loan, loan_called)) {
+        task->standby.has_stray_bell |= pc == LABEL(loan, loan_rung);
+        *result = result_in(task, now);
+        return true;
+    }
+    bool is_before = has_syscall_at(task, pc);
+    *result = is_before ? -EAGAIN : as_result(task, now->word[cpu->syscall_result]);
+    if (syscall_is_restarting(*result))
+        *result = -EAGAIN;
+    return is_before || has_syscall_at(task, pc - cpu->syscall_size);
+}
+
+bool loan_claim_stray_bell(struct task *task, const siginfo_t *info)
+{
+    bool is_bell =
+        task->standby.has_stray_bell && info->si_signo == LOAN_BELL && info->si_code == SI_TKILL;
+    task->standby.has_stray_bell &= !is_bell;
+    return is_bell;
 }
 
 /* Another signal has come first. To queue it again, every signal must be blocked, the bell too. */
@@ -276,9 +317,10 @@ static int64_t await_end(const struct loan *loan, enum loan_end *end)
             entered = info.op == PTRACE_SYSCALL_INFO_ENTRY;
         } else if (stop_event(&stop) == PTRACE_EVENT_STOP) {
             task_restop_if(task, true);
-            if (is_asleep && cpu->fetch(tid, &now) && now.word[cpu->pc] == loan->syscall) {
+            int64_t result;
+            if (is_asleep && cpu->fetch(tid, &now) && end_early(loan, &now, &result)) {
                 task->space->is_frozen = true;
-                return -EAGAIN;
+                return result;
             }
         } else if (!stop_event(&stop) && cpu->fetch(tid, &now)) {
             siginfo_t sent;

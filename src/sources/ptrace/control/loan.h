@@ -39,10 +39,13 @@ void loan_init(struct loan *loan, struct task *task);
  */
 struct registers loan_registers_for_home(struct task *task);
 
+/* Whether this signal is the bell of a loan that a freeze cut short, and so not the program's. */
+bool loan_claim_stray_bell(struct task *task, const siginfo_t *info);
+
 bool loan_may_batch(const struct loan *loan);
 
 /*
  * Makes the call, and if `is_batch` those that follow it at `loan->batch`. Returns the result of
- * the last, or -errno.
+ * the last, or -errno. If the space is frozen meanwhile, that is the first with no result stored.
  */
 int64_t loan_run(struct loan *loan, const struct standby_call *first, bool is_batch);

@@ -7,6 +7,10 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+enum {
+    NOT_STORED = -4095 /* no syscall fails with this */
+};
+
 /* Fills in `out` for a call whose data will be at `data_at`. Returns 0, or why it cannot be made.
  */
 static int64_t prepare(const struct loan *loan, const struct remote_syscall *call,
@@ -66,21 +70,24 @@ static void run_batch(struct loan *loan, struct remote_syscall *calls, size_t co
             loan->batch + size * sizeof *batch + offsetof(struct standby_call, data);
         calls[i].result = prepare(loan, &calls[i], data_at, &batch[size]);
         if (calls[i].result == 0) {
-            batch[size].result = -EFAULT;
+            batch[size].result = NOT_STORED;
             included[size++] = &calls[i];
         }
     }
     if (!size)
         return;
     batch[size] = (struct standby_call){.number = -1};
-    if (remote_write(task, loan->batch, batch, (size + 1) * sizeof *batch))
-        loan_run(loan, batch, true);
+    int64_t unstored = remote_write(task, loan->batch, batch, (size + 1) * sizeof *batch)
+                           ? loan_run(loan, batch, true)
+                           : -EFAULT;
     if (task->state != TASK_EXITING)
         remote_read(task, loan->batch, batch, size * sizeof *batch);
     for (size_t i = 0; i < size; i++) {
-        included[i]->result = task->state == TASK_EXITING ? -ESRCH
-                              : task->space->is_frozen    ? -EAGAIN
-                                                          : batch[i].result;
+        if (batch[i].result == NOT_STORED) {
+            batch[i].result = task->space->is_frozen ? unstored : -EFAULT;
+            unstored = -EAGAIN;
+        }
+        included[i]->result = task->state == TASK_EXITING ? -ESRCH : batch[i].result;
         if (included[i]->data)
             memcpy(included[i]->data, batch[i].data, included[i]->data_size);
     }

@@ -103,8 +103,12 @@ static bool restore_code(struct task *task, struct sites *sites)
     take_apart_split_jumps(task, sites);
     bool restored = code_pages_restore(&sites->pages, task, 0, UINT64_MAX, NULL, NULL);
     task_log(task, DEBUG_PATCHES, "its code is %s", restored ? "restored" : "not restored");
-    modules_lower_semaphores(task, sites);
-    if (!restored) {
+    if (restored || !sites->standby.image)
+        modules_lower_semaphores(task, sites);
+    if (!restored && sites->standby.image) {
+        task_notice(task, "the kernel refuses xtrace's writes, so it restores its code by itself, "
+                          "and memory that xtrace mapped stays in it");
+    } else if (!restored) {
         task_notice(task,
                     "its code cannot be restored, as the kernel refuses the writes; restart it");
         task->engine->harmed = true;
@@ -150,8 +154,11 @@ static void clean_child(struct task *child, struct sites *sites, size_t mapping_
         leave_to_standby(child);
         return;
     }
-    if (!restore_code(child, sites))
+    if (!restore_code(child, sites)) {
+        child->space->reach = REACH_NOTHING;
+        child->process->forced = (struct forced_actions){0};
         return;
+    }
     if (has_standby(child, &sites->standby))
         standby_begin_parting(child, &sites->standby, false);
     /* Later ones may be where the child still has memory of its own. */
@@ -220,6 +227,24 @@ static bool release_threads(struct space *space)
     return all_left;
 }
 
+/* The engine forgets its work there, and the standby undoes it as if the engine had died. */
+static void abandon_space(struct space *space)
+{
+    struct sites *sites = space->sites;
+    space->sites = NULL;
+    space->reach = REACH_NOTHING;
+    vec_for_each (member, &space->tasks) {
+        struct task *task = *member;
+        agent_release_slot(task);
+        task->standby =
+            (struct task_standby){.stub = task->standby.stub, .after = task->standby.after};
+        task->process->forced = (struct forced_actions){0};
+    }
+    agent_link_destroy(space->agent);
+    space->agent = NULL;
+    sites_destroy(sites);
+}
+
 void retreat_undo(struct space *space)
 {
     struct sites *sites = space->sites;
@@ -236,6 +261,10 @@ void retreat_undo(struct space *space)
         }
     }
     bool restored = restore_code(parked ? parked : any, sites);
+    if (!restored && sites->standby.image) {
+        abandon_space(space);
+        return;
+    }
     bool all_left = release_threads(space);
     if (restored && !all_left)
         task_notice(any, "its code is restored, but memory that xtrace mapped stays in it: "

@@ -1,12 +1,16 @@
 #include "sources/ptrace/sites/foreign_breakpoints.h"
 
+#include "base/clock.h"
 #include "host/pagemap.h"
 #include "sources/ptrace/control/remote_memory.h"
+#include "sources/ptrace/control/retreat.h"
+#include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/task.h"
 #include "symbols/address_space.h"
 #include "symbols/elf/frame_index.h"
 #include "symbols/object_parts.h"
 
+#include <time.h>
 #include <unistd.h>
 
 struct search {
@@ -72,4 +76,56 @@ struct foreign_breakpoints foreign_breakpoints_find(struct task *task, const str
         task_notice(task, "calls in the functions of %s that hold a kernel uprobe are not traced",
                     module->path);
     return search.found;
+}
+
+static bool has_displaced_jump(struct task *task)
+{
+    bool found = false;
+    size_t size = (size_t)getpagesize();
+    struct map pages = {0};
+    map_for_each (entry, &task->space->sites->by_address) {
+        const struct site *site = entry->value;
+        if (site->jump_start != site->address)
+            continue;
+        target_addr start = align_down(site->address, size);
+        uint8_t *page = map_get(&pages, start);
+        if (!page) {
+            map_put(&pages, start, page = xcalloc(size, 1));
+            remote_read(task, start, page, size);
+        }
+        found |= is_breakpoint(task_cpu(task), page + (site->address - start));
+    }
+    map_deinit_and_free(&pages);
+    return found;
+}
+
+static uint64_t own_cpu_time(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+uint64_t foreign_breakpoints_poll(struct engine *engine, uint64_t now)
+{
+    const uint64_t shortest_period = 50 * NS_PER_MS;
+    const uint64_t time_per_look_time = 500;
+    if (!engine->rings.tasks.count)
+        return TIME_NEVER;
+    if (!engine->uprobes_due)
+        engine->uprobes_due = now + shortest_period;
+    if (now < engine->uprobes_due)
+        return engine->uprobes_due;
+    uint64_t began = own_cpu_time();
+    vec_for_each (space, &engine->spaces) {
+        struct task *task = (*space)->tasks.items[0];
+        if (!(*space)->agent || (*space)->retreating ||
+            (*space)->sites->staging.has_skipped_jumps || !has_displaced_jump(task))
+            continue;
+        task_notice(task, "a kernel uprobe was set on an instruction that xtrace has patched: some "
+                          "calls were missed, and the uprobe will miss the rest");
+        retreat_and_return(task);
+    }
+    return engine->uprobes_due =
+               now + max_u64(shortest_period, (own_cpu_time() - began) * time_per_look_time);
 }

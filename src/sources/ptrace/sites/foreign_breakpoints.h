@@ -7,6 +7,7 @@
 
 #include "base/types.h"
 
+struct engine;
 struct module;
 struct task;
 
@@ -19,3 +20,11 @@ struct foreign_breakpoints {
 struct foreign_breakpoints foreign_breakpoints_find(struct task *task, const struct module *module);
 
 bool foreign_breakpoints_cover(const struct foreign_breakpoints *found, target_addr address);
+
+/*
+ * A uprobe that is set later takes the first byte of one of xtrace's jumps. Its removal would put
+ * the file's byte there, in front of the rest of the jump, and the kernel tells nobody of either.
+ * So the jumps are looked at now and then, and a space with such a uprobe is armed afresh. That
+ * leaves the kernel nothing to remove. Returns when to call it again.
+ */
+uint64_t foreign_breakpoints_poll(struct engine *engine, uint64_t now);

@@ -101,6 +101,7 @@ void staging_commit(struct task *task)
         write_batch_clear(batch);
     }
     staging->commits += changed;
+    staging->has_skipped_jumps |= !synchronized;
     if (!written)
         retreat_begin(task, REACH_NOTHING, "its code cannot be written; run with sudo");
 }

@@ -23,7 +23,8 @@ enum staging_phase {
 
 struct staging {
     struct write_batch phases[PHASE_COUNT];
-    uint64_t commits; /* how many have changed anything */
+    uint64_t commits;       /* how many have changed anything */
+    bool has_skipped_jumps; /* some site that counts as a jump is still a breakpoint */
     bool sync_registered;
 };
 

@@ -198,7 +198,9 @@ bool standby_actions_front_after(struct task *task, const struct remote_syscall 
 
     forced->fronting_is_checked = true;
     succeeded = is_fresh ? succeeded : rewrite(task, caught | FORCED_SIGNALS, true);
-    forced->is_fronted |= succeeded;
+    /* A freeze may have let only some of the thunks in. The rest follow after the thaw. */
+    forced->is_fronted |= succeeded || task->space->is_frozen;
+    forced->fronting_is_checked &= succeeded || !task->space->is_frozen;
     tell_agent(task, succeeded);
     return true;
 }

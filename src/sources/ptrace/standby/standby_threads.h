@@ -18,6 +18,7 @@ struct task_standby {
     uint64_t hidden;               /* out of date while it has a slot: see hidden_signals */
     bool has_tripwire, bypasses_tripwire, refuses_tripwire; /* see dispatch.h */
     bool ignores_bell;                                      /* known at this stop: see loan.h */
+    bool has_stray_bell;                                    /* see loan_claim_stray_bell */
     bool may_be_summoned;                                   /* for its record: only while it runs */
     target_addr resume;                                     /* for its record */
     target_addr trapped_at; /* the pc with which the kernel reported this stop's signal */

@@ -3,6 +3,8 @@
 #include "sources/ptrace/control/remote_syscall.h"
 #include "sources/ptrace/link/agent_link.h"
 #include "sources/ptrace/link/agent_slots.h"
+#include "sources/ptrace/sites/modules.h"
+#include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/task.h"
 
@@ -124,6 +126,34 @@ void dispatch_update_tripwire(struct task *task)
     };
     own->has_tripwire = request(task, REQUEST_SET_DISPATCH, &config);
     own->refuses_tripwire = !own->has_tripwire;
+}
+
+static void cover_returns_in(struct task *task, struct address_range vdso)
+{
+    const struct abi_standby *port = task_cpu(task)->standby;
+    AUTO_FREE uint8_t *code = xcalloc(range_size(vdso), 1);
+    size_t size =
+        code_pages_read(&task->space->sites->pages, task, vdso.start, code, range_size(vdso));
+    for (size_t i = 0; i < port->undispatched_return_count; i++) {
+        const uint8_t *found =
+            memmem(code, size, port->undispatched_returns[i], sizeof *port->undispatched_returns);
+        if (found)
+            sites_add(task, vdso.start + (size_t)(found - code) +
+                                sizeof *port->undispatched_returns - task_cpu(task)->syscall_size);
+    }
+}
+
+void dispatch_cover_returns(struct task *task)
+{
+    if (!task->standby.has_tripwire || !task_cpu(task)->standby->undispatched_return_count ||
+        !standby_of(task) || task->space->retreating)
+        return;
+    vec_for_each (module, &task->space->sites->modules) {
+        if (module->takes_syscall_sites && !module->is_file && !module->has_syscall_sites) {
+            module->has_syscall_sites = true;
+            cover_returns_in(task, module->code);
+        }
+    }
 }
 
 void dispatch_give_way(struct task *task)

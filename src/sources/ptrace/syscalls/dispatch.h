@@ -28,6 +28,8 @@ bool dispatch_is_on(const struct task *task);
  * next syscall brings it to the standby, before it can block or take over the signal of a trap.
  */
 void dispatch_update_tripwire(struct task *task);
+/* Dispatch lets a 32-bit vDSO's returns from a handler pass, so those get breakpoints instead. */
+void dispatch_cover_returns(struct task *task);
 /* The thread is about to set up dispatch for itself. */
 void dispatch_give_way(struct task *task);
 

@@ -78,6 +78,7 @@ struct transfer {
     uint64_t args[SYSCALL_ARG_COUNT];
     uint64_t flags;
     int64_t done;
+    uint64_t enough; /* if not 0, the call ends once it has this much more */
 };
 
 const struct transfer_form *remainder_form_named(const char *name)
@@ -154,6 +155,14 @@ static unsigned kinds_that_persist(const struct transfer *call)
     return WAITED_OTHER;
 }
 
+/* It ends as soon as it has the least that its file asks for, which is usually one byte. */
+static bool is_plain_read(const struct transfer *call)
+{
+    enum shape shape = call->form->shape;
+    return call->form->direction == POLLIN && shape >= SHAPE_BUFFER && shape <= SHAPE_MESSAGE &&
+           !(call->flags & (MSG_DONTWAIT | MSG_OOB | MSG_ERRQUEUE | MSG_PEEK | MSG_WAITALL));
+}
+
 /* Adds the program's call as a step, for the caller to change. */
 static struct finisher_step *add_step(const struct transfer *call, struct finisher_plan *plan)
 {
@@ -175,6 +184,8 @@ static void add_bytes(const struct transfer *call, bool is_socket, struct addres
 {
     bool sends = call->form->direction == POLLOUT;
     const char *name = is_socket ? (sends ? "sendto" : "recvfrom") : (sends ? "write" : "read");
+    if (call->enough)
+        bytes.end = min_u64(bytes.end, bytes.start + call->enough);
     plan->steps[plan->step_count++] = (struct finisher_step){
         .number = abi_syscall_number(call->abi, name),
         .args = {call->args[0], bytes.start, range_size(bytes), flags_for_rest(call)},
@@ -196,7 +207,8 @@ static bool add_vector(const struct transfer *call, bool is_socket, target_addr 
             return false;
     }
     add_bytes(call, is_socket, (struct address_range){item[0] + skipped, item[0] + item[1]}, plan);
-    if (!count)
+    /* A further call would wait for the file's least amount all over again. */
+    if (!count || call->enough)
         return true;
 
     struct finisher_step *rest = add_step(call, plan);
@@ -305,11 +317,34 @@ static bool may_have_been_woken(const struct transfer *call)
            has_signal_pending(call->task);
 }
 
+/* Cheap enough to ask at every read, which has_signal_pending is not. */
+static bool has_signal_queued(const struct task *task)
+{
+    struct __ptrace_peeksiginfo_args own = {.nr = 1};
+    struct __ptrace_peeksiginfo_args shared = {.flags = PTRACE_PEEKSIGINFO_SHARED, .nr = 1};
+    siginfo_t first;
+    return ptrace(PTRACE_PEEKSIGINFO, task->thread.tid, &shared, &first) > 0 ||
+           ptrace(PTRACE_PEEKSIGINFO, task->thread.tid, &own, &first) > 0;
+}
+
+static bool lacks_its_least(const struct transfer *call, bool interrupted)
+{
+    struct finisher_plan plan = {.scratch.task = call->task};
+    if (!is_plain_read(call) || !add_rest(call, false, &plan) ||
+        !(interrupted || (has_signal_queued(call->task) && has_signal_pending(call->task))))
+        return false;
+    struct waited_file file = file_of(call, WAITED_STREAM | WAITED_TERMINAL);
+    return file.least > (uint64_t)call->done && !file.has_news;
+}
+
 bool remainder_exists(struct task *task, int64_t done, bool interrupted)
 {
     struct transfer call;
-    if (!transfer_init(&call, task, task->syscall.rule, task->syscall.args, done) ||
-        !kinds_that_persist(&call))
+    if (!transfer_init(&call, task, task->syscall.rule, task->syscall.args, done))
+        return false;
+    if (lacks_its_least(&call, interrupted))
+        return true;
+    if (!kinds_that_persist(&call))
         return false;
     /* Only to see whether anything is left. */
     struct finisher_plan plan = {.scratch.task = task};
@@ -326,17 +361,19 @@ bool remainder_exists(struct task *task, int64_t done, bool interrupted)
 bool remainder_has_timeout(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
 {
     struct transfer call;
-    return transfer_init(&call, task, rule, args, 0) && file_of(&call, WAITED_SOCKET).timeout;
+    return transfer_init(&call, task, rule, args, 0) &&
+           file_of(&call, WAITED_SOCKET | WAITED_TERMINAL).timeout;
 }
 
 /*
  * Waiting in ppoll gives the call only the time that it has left. And a handler ends that wait even
  * with SA_RESTART, as it would have ended the call.
  */
-static void add_wait(const struct transfer *call, uint64_t timeout, struct finisher_plan *plan)
+static struct finisher_step *add_wait(const struct transfer *call, uint64_t since, uint64_t timeout,
+                                      struct finisher_plan *plan)
 {
     struct pollfd wanted = {.fd = (int)call->args[0], .events = call->form->direction};
-    uint64_t left = excess(call->task->syscall.since + timeout, clock_now());
+    uint64_t left = excess(since + timeout, clock_now());
     uint64_t span[] = {min_u64(left / NS_PER_SECOND, INT32_MAX), left % NS_PER_SECOND};
     int64_t expiry = strcmp(call->form->name, "connect") == 0 ? -EINPROGRESS : -EAGAIN;
     struct finisher_step *step = &plan->steps[plan->step_count++];
@@ -348,6 +385,32 @@ static void add_wait(const struct transfer *call, uint64_t timeout, struct finis
     };
     if (timeout)
         step->args[2] = scratch_push_words(&plan->scratch, span, 2, call->abi->word_size);
+    return step;
+}
+
+/* A terminal's timer then runs from each byte. Any other wait for it would want the whole least. */
+static bool add_rest_of_least(struct transfer *call, const struct waited_file *file, bool is_ready,
+                              struct finisher_plan *plan)
+{
+    call->enough = file->least - (uint64_t)call->done;
+    if (!is_ready && file->kind == WAITED_TERMINAL && file->timeout)
+        add_wait(call, clock_now(), file->timeout, plan);
+    return add_rest(call, file->kind & WAITED_SOCKET, plan);
+}
+
+bool remainder_plan_terminal(struct task *task, bool is_ready, struct finisher_plan *plan)
+{
+    struct transfer call;
+    if (!transfer_init(&call, task, task->syscall.rule, task->syscall.args, 0) ||
+        !is_plain_read(&call))
+        return false;
+    struct waited_file file = file_of(&call, WAITED_TERMINAL);
+    if (!file.timeout || file.least)
+        return false;
+    if (!is_ready)
+        add_wait(&call, task->syscall.since, file.timeout, plan)->base = 0;
+    add_step(&call, plan);
+    return true;
 }
 
 bool remainder_plan(struct task *task, int64_t done, bool is_ready, struct finisher_plan *plan)
@@ -355,7 +418,12 @@ bool remainder_plan(struct task *task, int64_t done, bool is_ready, struct finis
     struct transfer call;
     if (!transfer_init(&call, task, task->syscall.rule, task->syscall.args, done))
         return false;
-    struct waited_file file = file_of(&call, done ? kinds_that_persist(&call) : WAITED_SOCKET);
+    bool may_lack_least = done && is_plain_read(&call);
+    unsigned wanted = done ? kinds_that_persist(&call) : WAITED_SOCKET;
+    struct waited_file file =
+        file_of(&call, wanted | (may_lack_least ? WAITED_STREAM | WAITED_TERMINAL : 0));
+    if (may_lack_least && file.least > (uint64_t)done)
+        return add_rest_of_least(&call, &file, is_ready, plan);
     if (!done && !file.timeout)
         return false;
     /* What was only peeked at is still there, and makes the socket look ready. */
@@ -364,7 +432,7 @@ bool remainder_plan(struct task *task, int64_t done, bool is_ready, struct finis
         return true;
     }
     if (!is_ready && !(file.kind & (WAITED_OTHER | WAITED_GENERATOR)))
-        add_wait(&call, file.timeout, plan);
+        add_wait(&call, task->syscall.since, file.timeout, plan);
     if (done)
         return add_rest(&call, file.kind & WAITED_SOCKET, plan);
     add_step(&call, plan);

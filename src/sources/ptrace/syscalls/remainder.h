@@ -1,6 +1,6 @@
 /*
  * What is left to do of a syscall that the kernel will not restart as it was: one that had moved
- * some of its data, or that waits on a socket with a timeout.
+ * some of its data, or that waits on a socket or a terminal with a timeout.
  *
  * Each function is about task->syscall. `done` is the count that the call has so far.
  */
@@ -25,7 +25,7 @@ enum syscall_check remainder_check_for(const struct syscall_rule *rule);
  */
 bool remainder_exists(struct task *task, int64_t done, bool interrupted);
 
-/* Whether a call with these arguments waits on a socket that has a timeout. */
+/* Whether a call with these arguments waits on a socket or terminal that has a timeout. */
 bool remainder_has_timeout(struct task *task, const struct syscall_rule *rule,
                            const uint64_t *args);
 
@@ -34,3 +34,6 @@ bool remainder_has_timeout(struct task *task, const struct syscall_rule *rule,
  * `is_ready` says that its descriptor has just been waited for.
  */
 bool remainder_plan(struct task *task, int64_t done, bool is_ready, struct finisher_plan *plan);
+
+/* The same for a read that the kernel would restart, but with all of a terminal's VTIME again. */
+bool remainder_plan_terminal(struct task *task, bool is_ready, struct finisher_plan *plan);

@@ -1,5 +1,6 @@
 #include "sources/ptrace/syscalls/restarts.h"
 
+#include "host/procfs.h"
 #include "sources/ptrace/syscalls/finisher.h"
 #include "sources/ptrace/syscalls/memory_calls.h"
 #include "sources/ptrace/syscalls/remainder.h"
@@ -90,6 +91,11 @@ void restart_on_stop(struct task *task)
         state->asleep_since = exit.since;
         return;
     }
+    /* Unlike the finisher's wait, such a read goes on after a handler that has SA_RESTART. */
+    if (state->is_timed_by_terminal && exit.result == -EINTR) {
+        exit.result = -ERESTARTSYS;
+        task_edit_registers(task)->word[task_cpu(task)->syscall_result] = (uint64_t)exit.result;
+    }
     syscall_end_at_stop(task, exit.result);
     /* A stop that follows at once must not take it for a call that is still to be looked at. */
     if (state->phase == SYSCALL_OUTSIDE)
@@ -110,15 +116,30 @@ static bool is_interrupted(struct task *task)
 {
     const struct syscall_state *state = &task->syscall;
     return state->phase == SYSCALL_RESUMING &&
-           (state->interruption > 0 || state->interruption == -EINTR) && is_past_call(task);
+           (state->interruption > 0 || state->interruption == -EINTR ||
+            (state->interruption == -ERESTARTSYS && !state->starts_afresh)) &&
+           is_past_call(task);
 }
 
-static bool send_to_finisher(struct task *task)
+static bool has_handlers(const struct task *task)
 {
-    const struct syscall_state *state = &task->syscall;
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    return !procfs_read(task->thread.tid, "status", &status) ||
+           procfs_number(&status, "SigCgt", 16);
+}
+
+static bool send_to_finisher(struct task *task, bool is_leaving)
+{
+    struct syscall_state *state = &task->syscall;
     struct finisher_plan plan = {0};
     scratch_init(&plan.scratch, task);
-    return remainder_plan(task, state->interruption > 0 ? state->interruption : 0, state->is_ready,
+    state->is_timed_by_terminal =
+        state->interruption < 0 && remainder_plan_terminal(task, state->is_ready, &plan);
+    /* With no engine, any handler would make the finisher's wait fail with EINTR. */
+    if (state->is_timed_by_terminal)
+        return !(is_leaving && has_handlers(task)) && finisher_enter(task, &plan);
+    return state->interruption != -ERESTARTSYS &&
+           remainder_plan(task, state->interruption > 0 ? state->interruption : 0, state->is_ready,
                           &plan) &&
            finisher_enter(task, &plan);
 }
@@ -130,7 +151,7 @@ void restart_on_resume(struct task *task)
     if (!is_interrupted(task) || task->group_stopped)
         return;
     struct registers programs = *task_registers(task);
-    if (send_to_finisher(task)) {
+    if (send_to_finisher(task, false)) {
         /* A stack that is shown with the call starts from the program's own registers. */
         struct registers diverted = task->registers;
         task->registers = programs;
@@ -159,7 +180,7 @@ static void rerun_in_finisher(struct task *task)
 void restart_on_release(struct task *task)
 {
     if (!task_is_in_hand(task) || task->syscall.phase != SYSCALL_RESUMING ||
-        (is_interrupted(task) && send_to_finisher(task)))
+        (is_interrupted(task) && send_to_finisher(task, true)))
         return;
     if (!timeout_shorten_for_good(task) && task->syscall.interruption <= 0)
         rerun_in_finisher(task);

@@ -38,8 +38,10 @@ struct open_call *syscall_begin(struct task *task, const struct syscall_rule *ru
 {
     struct syscall_state *state = &task->syscall;
     uint64_t interrupted_number = state->rule ? state->rule->number : 0;
-    if (!continues_call(state, rule)) {
+    if (state->starts_afresh || !continues_call(state, rule))
         state->since = task->calls.now;
+    state->starts_afresh = false;
+    if (!continues_call(state, rule)) {
         state->asleep_since = state->timeout = 0;
         state->causeless_interruptions = 0;
         interrupted_number = rule->number;
@@ -120,6 +122,7 @@ void syscall_report_interruption(struct task *task, bool noticed)
     } else {
         state->phase = SYSCALL_RESUMING;
         state->exit_reported = true;
+        state->starts_afresh |= noticed;
     }
 }
 

@@ -46,7 +46,9 @@ struct syscall_state {
     uint64_t timeout;      /* its timespec in nanoseconds, once that has been read */
     int64_t interruption;  /* what it was interrupted with: a count or -errno; or 0 */
     enum remainder_state remainder;
-    bool is_ready; /* the finisher has waited for its descriptor */
+    bool is_ready;             /* the finisher has waited for its descriptor */
+    bool is_timed_by_terminal; /* and has gone to the finisher for the time that it has left */
+    bool starts_afresh;        /* it would have been restarted untraced too, with a new timeout */
     bool exit_reported;
     bool timeout_shortened;
     unsigned causeless_interruptions;

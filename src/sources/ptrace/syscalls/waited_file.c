@@ -8,12 +8,15 @@
 #include <fcntl.h>
 #include <linux/major.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <termios.h>
 #include <unistd.h>
 
-/* Only for pipes and sockets: closing another kind of file can flush it. Needs Linux 5.6. */
+/* Only for pipes, sockets and terminals: closing another kind of file can flush it. Needs
+ * Linux 5.6. */
 static int borrow(const struct task *task, int fd)
 {
     int process = (int)syscall(SYS_pidfd_open, task->thread.pid, 0);
@@ -52,6 +55,21 @@ static void examine_socket(int copy, short direction, struct waited_file *file)
         return;
     file->kind = type == SOCK_STREAM ? WAITED_STREAM : WAITED_DATAGRAMS;
     file->timeout = (uint64_t)limit.tv_sec * NS_PER_SECOND + (uint64_t)limit.tv_usec * NS_PER_US;
+    int least;
+    if (direction == POLLIN && type == SOCK_STREAM &&
+        getsockopt(copy, SOL_SOCKET, SO_RCVLOWAT, &least, &(socklen_t){sizeof least}) == 0)
+        file->least = (uint64_t)least;
+}
+
+/* The master of a pseudo-terminal answers with the other end's settings, which are not its own. */
+static void examine_terminal_input(int copy, struct waited_file *file)
+{
+    struct termios settings;
+    if (ioctl(copy, TIOCGPTN, &(unsigned){0}) == 0 || tcgetattr(copy, &settings) != 0 ||
+        (settings.c_lflag & ICANON))
+        return;
+    file->least = settings.c_cc[VMIN];
+    file->timeout = settings.c_cc[VTIME] * NS_PER_SECOND / 10;
 }
 
 static bool has_news(int copy, short direction)
@@ -85,9 +103,13 @@ struct waited_file waited_file_examine(const struct task *task, int fd, short di
         return file;
     if (kinds != WAITED_SOCKET)
         file.kind = kinds;
-    int copy = kinds & (WAITED_SOCKET | WAITED_PIPE) ? borrow(task, fd) : -1;
+    bool reads_terminal = kinds == WAITED_TERMINAL && direction == POLLIN;
+    int copy = reads_terminal || kinds & (WAITED_SOCKET | WAITED_PIPE) ? borrow(task, fd) : -1;
     if (copy >= 0) {
-        examine_socket(copy, direction, &file);
+        if (reads_terminal)
+            examine_terminal_input(copy, &file);
+        else
+            examine_socket(copy, direction, &file);
         file.has_news = has_news(copy, direction);
         close(copy);
     }

@@ -17,7 +17,8 @@ enum waited_kind {
 
 struct waited_file {
     enum waited_kind kind; /* WAITED_OTHER for whatever does not block, or cannot be examined */
-    uint64_t timeout;      /* a socket's, in nanoseconds; or 0 */
+    uint64_t timeout;      /* a socket's, or a terminal's VTIME, in nanoseconds; or 0 */
+    uint64_t least;        /* that a read waits for: SO_RCVLOWAT, or a terminal's VMIN; or 0 */
     bool has_news;         /* an error, a hang-up or urgent data, which end a call by themselves */
 };
 
