@@ -29,6 +29,8 @@ class Hazard:
     ends: bool = False  # the process does not outlive its first round
     threaded: bool = False  # so its private mappings vary from round to round
     needs_root: bool = False
+    # It can have no working standby, so by default it gets no probes: "always" or "if attached".
+    lacks_standby: str = ""
     machine: str = MACHINE  # the only one that it runs on
     slow: bool = False
 
@@ -254,10 +256,10 @@ PROCESSES = [
 ]
 
 RESTRICTIONS = [
-    Hazard("seccomp"),
-    Hazard("seccomp", "late"),
+    Hazard("seccomp", lacks_standby="always"),
+    Hazard("seccomp", "late", lacks_standby="always"),
     Hazard("restricted", "close-all"),
-    Hazard("restricted", "address-space"),
+    Hazard("restricted", "address-space", lacks_standby="if attached"),
     Hazard("restricted", "no-descriptors"),
     Hazard("restricted", "undumpable", needs_root=True),
     Hazard("restricted", "user", needs_root=True),

@@ -44,12 +44,14 @@ def cases(hazards, quick_view, views=VIEWS, guest_marks=in_both_guests):
     ]
 
 
-def check_counts(trace, view, hazard, ticks):
+def check_counts(trace, view, hazard, ticks, has_probes=True):
     assert ticks >= 300, "too few calls to make a site hot"
     tick_names = {"syscall": "getppid"}
-    if hazard.has_imports:
+    if not has_probes:
+        assert any("--engine=agent takes that risk" in notice for notice in trace.notices)
+    if has_probes and hazard.has_imports:
         tick_names["libcall"] = "getppid"
-    if view == "tree":
+    if has_probes and view == "tree":
         tick_names["function"] = "main.tick" if hazard.is_go else "tick"
     for kind in tick_names:
         expected = {tick_names[kind]: ticks} | hazard.counts.get(kind, {})
@@ -68,7 +70,8 @@ def test_started(xtrace, processes, hazard, view):
     expected = untraced_output(processes, hazard)
     trace = xtrace.json(*VIEWS[view], *hazard.command(), timeout=TIMEOUT)
     assert (trace.status, trace.stdout) == (hazard.status, expected), trace.stderr
-    check_counts(trace, view, hazard, sum(ticks_in(trace.stderr)))
+    has_probes = xtrace.engine != "auto" or hazard.lacks_standby != "always"
+    check_counts(trace, view, hazard, sum(ticks_in(trace.stderr)), has_probes)
 
 
 @pytest.mark.parametrize("hazard, view", cases(HAZARDS, None, ["--memory"]))
@@ -123,7 +126,8 @@ def test_attached_for_a_round(xtrace, processes, hazard, view):
     run_round(target)
     trace = tracing.detach()
     assert trace.status == 0, trace.stderr
-    check_counts(trace, view, hazard, ticks_in(target.stderr)[1])
+    has_probes = xtrace.engine != "auto" or not hazard.lacks_standby
+    check_counts(trace, view, hazard, ticks_in(target.stderr)[1], has_probes)
     wait_for_footprint(target.pid, before, hazard.threaded)
 
     run_round(target)

@@ -10,8 +10,8 @@ from harness.processes import wait_until
 from harness.programs import build
 
 TRANSFERS = "write-pipe writev-pipe write-socket write-terminal sendmsg sendfile".split()
-TRANSFERS += "write-tcp recv recvmsg recvmmsg".split()
-WAITS = [f"timed-{call}" for call in "read send accept waitall epoll signal ring".split()]
+TRANSFERS += "write-tcp recv recvmsg recvmmsg least-socket least-tcp least-terminal".split()
+WAITS = [f"timed-{call}" for call in "read send accept waitall epoll signal ring terminal".split()]
 BUILDS = pytest.mark.parametrize("flag", ["-m64", "-static", "-m32"])
 TIMEOUT_MS = 2000
 TIMED = pytest.mark.host("an emulated machine keeps no deadline")
@@ -107,7 +107,9 @@ def test_an_ignored_signal_changes_nothing(xtrace, processes, selection):
 
 @pytest.mark.parametrize("leaves", [False, True], ids=["stays", "leaves"])
 def test_a_handler_still_cuts_a_transfer_short(xtrace, processes, leaves):
-    targets = start(processes, TRANSFERS)
+    # With no engine, that read goes on after the handler, as if the signal had preceded its bytes.
+    calls = [call for call in TRANSFERS if not (leaves and call == "least-terminal")]
+    targets = start(processes, calls)
     block(targets)
     tracing = xtrace.attach(pids(targets))
     if leaves:
@@ -116,7 +118,7 @@ def test_a_handler_still_cuts_a_transfer_short(xtrace, processes, leaves):
     interrupt(targets, signal.SIGUSR1)
     for target in targets.values():
         target.wait_for_output("short\n")
-    assert endings(targets) == dict.fromkeys(TRANSFERS, "short")
+    assert endings(targets) == dict.fromkeys(calls, "short")
 
 
 def test_a_transfer_is_finished_if_the_engine_is_killed(plain_xtrace, processes):

@@ -6,7 +6,6 @@ import resource
 import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
-from harness.machine import only_on
 from harness.processes import wait_until
 from harness.programs import build
 from hazards import Hazard, run_round
@@ -65,7 +64,6 @@ def test_out_of_descriptors(plain_xtrace, service):
     assert statuses >= {0, 1}
 
 
-@only_on("x86_64", "the standby")
 def test_a_fault_at_any_point(plain_xtrace, processes):
     skip_if_sanitized(plain_xtrace)
     target = processes.start_ready(build("growing_cache"))
@@ -100,3 +98,18 @@ def test_a_failed_assertion(xtrace, processes, tmp_path):
         run_round(target)
         assert not procfs.tracer(target.pid)
         assert target.wait().status == 0
+
+
+def test_a_target_restores_itself_if_the_engine_may_not(xtrace, processes, tmp_path):
+    skip_if_sanitized(xtrace)
+    target = processes.start_ready(*Hazard("tracer_signals", "blocked").command())
+    cue = tmp_path / "cue"
+    library = build("refuse_writes", "-shared", "-fPIC")
+    environment = os.environ | {"LD_PRELOAD": str(library), "REFUSE_WRITES_AFTER": str(cue)}
+    tracing = xtrace.attach(target.pid, "-c", env=environment)
+    run_round(target)
+    wait_until(lambda: procfs.blocked_in(target.pid) is not None, "it to wait for input")
+    cue.touch()
+    assert "restores its code by itself" in tracing.detach().stderr
+    run_round(target)
+    assert target.wait().status == 0

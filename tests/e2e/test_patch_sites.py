@@ -9,6 +9,7 @@ from harness.guest import TRACEFS
 from harness.machine import only_on
 from harness.programs import build
 from harness.xtrace import JSON
+from hazards import run_round
 
 TRUE_ONES = {"claim_described": 100, "claim_sized": 100, "claim_bare": 100}
 
@@ -68,3 +69,19 @@ def test_a_function_with_a_kernel_uprobe_is_left_to_it(xtrace, processes):
     assert target.wait().status == 0
     assert trace.counts("function") == {"getppid": 300}
     assert any("kernel uprobe" in notice for notice in trace.notices)
+
+
+@pytest.mark.guest
+def test_a_kernel_uprobe_that_comes_and_goes_on_a_jump(plain_xtrace, processes):
+    """Its removal puts back the file's first byte, which must not be before the rest of a jump."""
+    program = build("hazards/plain", "-fPIE", "-pie")
+    target = processes.start_ready(program)
+    tracing = plain_xtrace.attach(target.pid, "-c", "-g", "tick")
+    run_round(target)
+    with uprobe_on(program, "tick"):
+        tracing.process.wait_for(lambda: "uprobe" in tracing.process.stderr, "the notice")
+        run_round(target)
+    run_round(target)
+    assert tracing.detach().status == 0
+    run_round(target)
+    assert target.wait().status == 0

@@ -11,6 +11,7 @@ from harness.footprint import footprint
 from harness.machine import MACHINE
 from harness.processes import wait_until
 from harness.programs import build
+from hazards import Hazard, run_round
 
 HABITS = ["blocked toggles", "handlers timer patched", "blocked threads", "forks toggles"]
 KILLS = 8
@@ -95,6 +96,20 @@ def test_a_later_xtrace_clears_what_was_left(plain_xtrace, processes, habits):
     assert trace.counts("libcall")["qsort"] > 0 and not trace.notices
     check_that_it_works(target)
     assert lasting_facts(target) == before
+
+
+@pytest.mark.parametrize(
+    "hazard", [Hazard("seccomp"), Hazard("restricted", "address-space")], ids=lambda h: h.name
+)
+def test_a_target_that_could_not_restore_itself_is_not_changed(plain_xtrace, processes, hazard):
+    target = processes.start_ready(*hazard.command())
+    run_round(target)
+    tracing = plain_xtrace.attach(target.pid, "-c")
+    run_round(target)
+    os.kill(procfs.tracer(target.pid), signal.SIGKILL)
+    tracing.wait()
+    run_round(target)
+    assert target.wait().status == 0
 
 
 def test_a_borrowed_thread_is_taken_out_of_its_rseq_section(plain_xtrace, processes):

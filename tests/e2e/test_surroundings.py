@@ -1,5 +1,6 @@
 """Kernel workers, filters and namespaces, about which xtrace must not guess."""
 
+import os
 import time
 from pathlib import Path
 
@@ -62,6 +63,17 @@ def test_a_filter_that_xtrace_shares_may_kill(xtrace):
     trace = start_under(xtrace, [program, "deadly-filter"], "-c", program, "none").wait()
     assert trace.status == 0, trace.stderr
     assert trace.counts("libcall")["getppid"] == CALLS
+
+
+@pytest.mark.parametrize("kind, libcalls", [("deadly-filter", CALLS), ("no-madvise", 0)])
+def test_a_filter_is_read_as_it_is_installed(plain_xtrace, kind, libcalls):
+    """With a filter of its own, not even root's xtrace may ask the kernel for another's."""
+    program = build("surroundings")
+    wrapper = [program, "harmless-filter"]
+    trace = start_under(plain_xtrace, wrapper, "-c", program, kind, program, "none").wait()
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("syscall")["getppid"] == CALLS
+    assert trace.counts("libcall")["getppid"] == libcalls
 
 
 def test_a_sharer_is_found_without_kcmp(xtrace, processes):
@@ -169,4 +181,24 @@ def test_a_detach_from_a_frozen_process(plain_xtrace, processes, freezer):
     assert trace.status == 0 and any("stays in it" in notice for notice in trace.notices)
     freezer(target, False)
     hazards.run_round(target)
+    assert target.wait().status == 0
+
+
+@pytest.mark.guest
+@pytest.mark.parametrize("freezer", ["cgroup2"], indirect=True)
+def test_a_freeze_in_the_middle_of_an_attach(plain_xtrace, processes, freezer, tmp_path):
+    target = processes.start_ready(*hazards.Hazard("tracer_signals", "handled").command())
+    hazards.run_round(target)
+    freezer(target, False)
+    switch = tmp_path / "cgroups/frozen/cgroup.freeze"
+    library = build("die_after", "-shared", "-fPIC")
+    freezes = 0
+    for step in range(15, 200, 23):
+        cue = {"LD_PRELOAD": str(library), "DIE_AFTER": str(step), "FREEZE_BY": str(switch)}
+        options = ["-c", "--duration=10ms", "-p", target.pid]
+        assert plain_xtrace.run(*options, env=os.environ | cue).status == 0, step
+        freezes += int(switch.read_text())
+        freezer(target, False)
+        hazards.run_round(target)
+    assert freezes > 3
     assert target.wait().status == 0

@@ -1,8 +1,10 @@
 /*
  * For LD_PRELOAD. Kills xtrace's engine just before its DIE_AFTER'th change to a target: a ptrace
  * request, a write to its memory or a wait. So a test can reach windows that last a microsecond.
+ * If FREEZE_BY names a cgroup.freeze, it freezes that cgroup then instead.
  */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -16,8 +18,14 @@ static long steps_left;
 
 static void step(void)
 {
-    if (steps_left && --steps_left == 0)
+    if (steps_left <= 0 || --steps_left)
+        return;
+    steps_left = -1;
+    const char *freezer = getenv("FREEZE_BY");
+    int fd = freezer ? open(freezer, O_WRONLY | O_CLOEXEC) : -1;
+    if (fd < 0 || write(fd, "1", 1) != 1)
         kill(getpid(), SIGKILL);
+    close(fd);
 }
 
 long ptrace(enum __ptrace_request request, ...)

@@ -51,6 +51,8 @@ int main(int argc, char **argv)
     CHECK(argc > 1 && pipe(gate) == 0);
     if (strcmp(kind, "harmless-filter") == 0)
         filter(SYS_memfd_create, SECCOMP_RET_ALLOW);
+    if (strcmp(kind, "no-madvise") == 0)
+        filter(SYS_madvise, SECCOMP_RET_KILL_PROCESS);
     if (strcmp(kind, "deadly-filter") == 0)
         filter(SYS_memfd_create, SECCOMP_RET_KILL_PROCESS);
     if (strcmp(kind, "no-kcmp") == 0)

@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
@@ -24,6 +25,7 @@ enum {
     SIZE = 600000,
     HEAD = 1000,
     TIMEOUT_MS = 2000,
+    LEAST = 20,
 };
 
 static unsigned char data[SIZE], received[SIZE];
@@ -83,10 +85,12 @@ static void open_ends(void)
 {
     struct termios raw = {0};
     cfmakeraw(&raw);
+    raw.c_cc[VMIN] = is("timed-terminal") ? 0 : LEAST;
+    raw.c_cc[VTIME] = is("timed-terminal") ? TIMEOUT_MS / 100 : 0;
     int reversed[2];
-    if (is("write-terminal")) {
+    if (strstr(call, "terminal")) {
         CHECK(openpty(&ends[1], &ends[0], NULL, &raw, NULL) == 0);
-    } else if (is("write-tcp")) {
+    } else if (strstr(call, "tcp")) {
         connect_over_loopback();
     } else if (strstr(call, "pipe")) {
         CHECK(pipe(reversed) == 0);
@@ -113,8 +117,35 @@ static int receive_two_messages(void)
     return recvmmsg(ends[0], messages, 2, 0, NULL) == 2 && memcmp(received, data, 2 * HEAD) == 0;
 }
 
+/* It then stays, as a hang-up would discard a terminal's input. */
+static void send_rest_of_least(void)
+{
+    /* TCP wakes a reader only for the whole amount, whatever it has already taken. */
+    if (write(ends[1], data + LEAST / 2, is("least-tcp") ? LEAST : LEAST / 2) > 0)
+        CHECK(read(ends[1], received, 1) <= 0);
+}
+
+static int receive_least(void)
+{
+    if (!is("least-terminal"))
+        CHECK(setsockopt(ends[0], SOL_SOCKET, SO_RCVLOWAT, &(int){LEAST}, sizeof(int)) == 0);
+    CHECK(write(ends[1], data, LEAST / 2) == LEAST / 2);
+    /* Both deliver in the background. */
+    for (int waiting = 0; !waiting;)
+        CHECK(ioctl(ends[0], FIONREAD, &waiting) == 0);
+    start_peer(send_rest_of_least);
+    puts("calling");
+    ssize_t got = read(ends[0], received, SIZE);
+    CHECK(got > 0 && memcmp(received, data, got) == 0);
+    return got >= LEAST;
+}
+
 static int transfer_is_whole(void)
 {
+    if (is("recvmmsg"))
+        return receive_two_messages();
+    if (strstr(call, "least"))
+        return receive_least();
     int receives = strncmp(call, "recv", 4) == 0;
     unsigned char *bytes = receives ? received : data;
     struct iovec parts[] = {
@@ -164,8 +195,11 @@ static void wait_in_vain(void)
     sigset_t none;
     sigemptyset(&none);
     int socket_end = is("timed-accept") ? socket(AF_UNIX, SOCK_STREAM, 0) : ends[0];
-    CHECK(setsockopt(socket_end, SOL_SOCKET, is("timed-send") ? SO_SNDTIMEO : SO_RCVTIMEO, &limit,
-                     sizeof limit) == 0);
+    if (is("timed-terminal"))
+        signal(SIGUSR1, SIG_DFL);
+    else
+        CHECK(setsockopt(socket_end, SOL_SOCKET, is("timed-send") ? SO_SNDTIMEO : SO_RCVTIMEO,
+                         &limit, sizeof limit) == 0);
     while (is("timed-send") && send(socket_end, data, SIZE, MSG_DONTWAIT) > 0)
         continue;
     if (is("timed-accept"))
@@ -178,6 +212,8 @@ static void wait_in_vain(void)
     long long start = now_ms();
     if (is("timed-read"))
         CHECK(read(socket_end, received, 1) < 0 && errno == EAGAIN);
+    else if (is("timed-terminal"))
+        CHECK(read(ends[0], received, 1) == 0);
     else if (is("timed-send"))
         CHECK(send(socket_end, data, 1, 0) < 0 && errno == EAGAIN);
     else if (is("timed-accept"))
@@ -216,7 +252,7 @@ int main(int argc, char **argv)
         wait_in_vain();
         return 0;
     }
-    puts((is("recvmmsg") ? receive_two_messages() : transfer_is_whole()) ? "whole" : "short");
+    puts(transfer_is_whole() ? "whole" : "short");
     close(ends[0]);
     int status;
     CHECK(wait(&status) > 0 && status == 0);

@@ -110,6 +110,7 @@ static struct task *create_child(struct task *parent, pid_t tid, uint64_t flags)
     child->reported = parent->reported &&
                       (is_thread ? !engine->config.one_thread_only : engine->config.follow_forks);
     child->park_wanted = engine->detaching || engine->attaching;
+    seccomp_inherit(&child->seccomp, &parent->seccomp);
     if (!is_thread) {
         child->process->is_guest = !child->reported;
         child->process->forced = parent->process->forced;

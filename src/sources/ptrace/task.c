@@ -7,7 +7,6 @@
 #include "sources/ptrace/link/agent_link.h"
 #include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/sites/sites.h"
-#include "sources/ptrace/standby/standby_link.h"
 #include "symbols/address_space.h"
 
 #include <stdarg.h>
@@ -16,9 +15,7 @@
 
 enum reach reach_wanted(const struct engine_config *config)
 {
-    /* With no standby, changed code dies with the engine. Syscalls alone do not warrant that. */
-    bool may_patch_syscalls = abis[0]->agent && !config->seccomp_filtered &&
-                              (standby_suits_machine() || config->mode == ENGINE_AGENT);
+    bool may_patch_syscalls = abis[0]->agent && !config->seccomp_filtered;
     bool wants_agent = config->mode != ENGINE_PTRACE &&
                        (config->probes || (config->syscalls && may_patch_syscalls));
     return wants_agent ? REACH_AGENT : config->probes ? REACH_TRAPS : REACH_NOTHING;
@@ -121,7 +118,7 @@ void task_destroy(struct task *task)
     if (--task->process->task_count == 0)
         free(task->process);
     calls_deinit(&task->calls);
-    seccomp_forget(&task->seccomp);
+    seccomp_deinit(&task->seccomp);
     stop_delay_deinit(&task->delay);
     free(task);
 }

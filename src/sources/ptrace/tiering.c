@@ -82,6 +82,8 @@ static bool open_sites(struct task *task)
         return false;
     }
     if (!space->sites) {
+        if (!standby_permits_changes(task))
+            return false;
         task_log(task, DEBUG_DECISIONS, "its code is to be patched");
         space->sites = NEW(struct sites);
         space->needs_scan = true;

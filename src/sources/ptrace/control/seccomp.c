@@ -3,18 +3,77 @@
 #include "host/procfs.h"
 #include "sources/ptrace/control/bpf_filter.h"
 #include "sources/ptrace/control/own_filters.h"
+#include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/task.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 
+static void clear_filters(seccomp_filters *filters)
+{
+    vec_for_each (filter, filters)
+        free(filter->filter);
+    vec_deinit(filters);
+    *filters = (seccomp_filters){0};
+}
+
+static void copy_filters(seccomp_filters *to, const seccomp_filters *from)
+{
+    clear_filters(to);
+    vec_for_each (filter, from) {
+        struct sock_filter *code = xmemdup(filter->filter, filter->len * sizeof *code);
+        vec_push(to, (struct sock_fprog){filter->len, code});
+    }
+}
+
+void seccomp_deinit(struct seccomp_state *state)
+{
+    clear_filters(&state->seen);
+    seccomp_forget(state);
+}
+
 void seccomp_forget(struct seccomp_state *state)
 {
-    vec_for_each (filter, &state->filters)
-        free(filter->filter);
-    vec_deinit(&state->filters);
-    *state = (struct seccomp_state){0};
+    clear_filters(&state->filters);
+    *state = (struct seccomp_state){.seen = state->seen};
+}
+
+void seccomp_inherit(struct seccomp_state *state, const struct seccomp_state *parent)
+{
+    copy_filters(&state->seen, &parent->seen);
+}
+
+static void keep_installed(struct task *task, target_addr program)
+{
+    uint64_t words[2];
+    struct sock_filter code[BPF_MAXINSNS];
+    if (!remote_read_words(task, program, words, COUNT_OF(words),
+                           task->syscall.rule->abi->word_size))
+        return;
+    unsigned short length = (unsigned short)words[0];
+    size_t size = length * sizeof *code;
+    if (length && size <= sizeof code && memory_read(&task->memory, words[1], code, size))
+        vec_push(&task->seccomp.seen, (struct sock_fprog){length, xmemdup(code, size)});
+}
+
+void seccomp_note_request(struct task *task, int64_t result)
+{
+    const uint64_t *args = task->syscall.args;
+    bool is_prctl = task->syscall.rule->role == ROLE_PRCTL;
+    uint64_t flags = is_prctl ? 0 : args[1];
+    bool is_installed =
+        (is_prctl ? args[1] == SECCOMP_MODE_FILTER : args[0] == SECCOMP_SET_MODE_FILTER) &&
+        (result == 0 || (result > 0 && (flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)));
+    if (is_installed)
+        keep_installed(task, args[2]);
+    vec_for_each (member, &task->space->tasks) {
+        struct task *other = *member;
+        seccomp_forget(&other->seccomp);
+        if (is_installed && (flags & SECCOMP_FILTER_FLAG_TSYNC) && other != task &&
+            other->process == task->process)
+            seccomp_inherit(&other->seccomp, &task->seccomp);
+    }
 }
 
 /* Needs CAP_SYS_ADMIN, and no filter on xtrace itself. */
@@ -32,12 +91,12 @@ static bool read_filters(struct task *task)
     }
 }
 
-/* The filter of --seccomp-bpf, which lets every call by, comes on top of those. */
-static bool has_only_inherited_filters(struct task *task, struct buffer *status)
+/* Each is xtrace's own, was seen, or is that of --seccomp-bpf, which lets every call by. */
+static bool has_only_known_filters(struct task *task, struct buffer *status)
 {
     uint64_t count = procfs_number(status, "Seccomp_filters", 10);
-    return count && own_filters_are_those_of(task->thread.tid,
-                                             count - task->engine->config.seccomp_filtered);
+    uint64_t added = task->seccomp.seen.count + task->engine->config.seccomp_filtered;
+    return count && count >= added && own_filters_are_those_of(task->thread.tid, count - added);
 }
 
 static void learn_filters(struct task *task)
@@ -47,12 +106,14 @@ static void learn_filters(struct task *task)
     state->known = true;
     state->opaque = !procfs_read(task->thread.tid, "status", &status);
     uint64_t mode = procfs_number(&status, "Seccomp", 10);
-    if (mode == SECCOMP_MODE_STRICT)
+    if (mode == SECCOMP_MODE_STRICT) {
         state->opaque = true;
-    else if (mode == SECCOMP_MODE_FILTER && has_only_inherited_filters(task, &status))
+    } else if (mode == SECCOMP_MODE_FILTER && has_only_known_filters(task, &status)) {
         state->inherited = prctl(PR_GET_SECCOMP) > 0;
-    else if (mode == SECCOMP_MODE_FILTER)
+        copy_filters(&state->filters, &state->seen);
+    } else if (mode == SECCOMP_MODE_FILTER) {
         state->opaque = !read_filters(task);
+    }
 }
 
 /* xtrace can try only its own ABI's calls. A policy names a call once for all of them. */
@@ -71,8 +132,9 @@ bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_
         learn_filters(task);
     if (task->seccomp.opaque)
         return false;
-    if (task->seccomp.inherited)
-        return own_filters_spare(native_number(task->thread.abi, number), args);
+    if (task->seccomp.inherited &&
+        !own_filters_spare(native_number(task->thread.abi, number), args))
+        return false;
 
     struct seccomp_data data = {
         .nr = number,
@@ -88,9 +150,14 @@ bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_
     return true;
 }
 
-bool seccomp_may_filter(struct task *task)
+bool seccomp_is_stricter(struct task *task)
 {
     if (!task->seccomp.known)
         learn_filters(task);
-    return task->seccomp.opaque || task->seccomp.filters.count || prctl(PR_GET_SECCOMP) > 0;
+    return task->seccomp.opaque || task->seccomp.filters.count;
+}
+
+bool seccomp_may_filter(struct task *task)
+{
+    return seccomp_is_stricter(task) || prctl(PR_GET_SECCOMP) > 0;
 }

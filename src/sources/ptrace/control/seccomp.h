@@ -7,18 +7,31 @@
 
 struct task;
 
+typedef VEC(struct sock_fprog) seccomp_filters;
+
 /* All zeroes means not yet looked at. */
 struct seccomp_state {
     bool known;
     bool opaque;    /* it has a filter that cannot be read */
-    bool inherited; /* it has just those that xtrace has: see own_filters.h */
-    VEC(struct sock_fprog) filters;
+    bool inherited; /* besides `filters`, it has those that xtrace has: see own_filters.h */
+    seccomp_filters filters;
+    seccomp_filters seen; /* as they were installed, since only root can read them afterwards */
 };
 
-/* Frees the state; the filters will be read again when next needed. */
+void seccomp_deinit(struct seccomp_state *state);
+
+/* The filters will be looked at again when next needed. */
 void seccomp_forget(struct seccomp_state *state);
+
+void seccomp_inherit(struct seccomp_state *state, const struct seccomp_state *parent);
+
+/* The task's syscall, a request for a filter or for strict mode, has ended with this result. */
+void seccomp_note_request(struct task *task, int64_t result);
 
 bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_addr instruction);
 
 /* False if it is sure that the task has no filter. */
 bool seccomp_may_filter(struct task *task);
+
+/* Whether it has a filter that xtrace does not run under itself. */
+bool seccomp_is_stricter(struct task *task);

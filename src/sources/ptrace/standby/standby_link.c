@@ -2,6 +2,7 @@
 
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/control/remote_syscall.h"
+#include "sources/ptrace/control/retreat.h"
 #include "sources/ptrace/link/agent_link.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/standby/standby_actions.h"
@@ -11,6 +12,7 @@
 #include "sources/ptrace/task.h"
 
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 struct standby_link *standby_of(const struct task *task)
@@ -24,9 +26,64 @@ struct standby_link *standby_mapped_in(const struct space *space)
     return space->sites && space->sites->standby.image ? &space->sites->standby : space->parting;
 }
 
-bool standby_suits_machine(void)
+/* Returns whether to go on without one. */
+static bool go_without(struct task *task, const char *obstacle)
+{
+    const struct engine_config *config = &task->engine->config;
+    if (config->kill_on_exit || config->seccomp_filtered) /* it is to die with xtrace */
+        return true;
+    if (config->mode != ENGINE_AUTO) {
+        task_notice(task, "it would not outlive a SIGKILL to xtrace: %s", obstacle);
+        return true;
+    }
+    AUTO_FREE char *reason =
+        xasprintf("with its code changed it would not outlive a SIGKILL to xtrace, as %s; "
+                  "--engine=agent takes that risk",
+                  obstacle);
+    retreat_begin(task, REACH_NOTHING, reason);
+    return false;
+}
+
+static bool filter_allows_healing(struct task *task)
+{
+    static const struct {
+        const char *name;
+        uint64_t args[SYSCALL_ARG_COUNT];
+    } calls[] = {
+        {"rt_sigaction", {SIGTRAP, 0, 0, sizeof(uint64_t)}},
+        {"rt_sigprocmask", {SIG_SETMASK, 0, 0, sizeof(uint64_t)}},
+        {"rt_sigreturn"},
+        {"getpid"},
+        {"gettid"},
+        {"madvise", {0, STANDBY_PAGE, MADV_DONTNEED}},
+        {"mprotect", {0, STANDBY_PAGE, PROT_READ | PROT_WRITE}},
+        {"prctl", {PR_SET_SYSCALL_USER_DISPATCH}},
+        {"ppoll"},
+        {"clock_gettime"},
+    };
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (!seccomp_allows(task, abi_syscall_number(task->thread.abi, calls[i].name),
+                            calls[i].args, task_pc(task)))
+            return false;
+    return true;
+}
+
+static bool suits_machine(void)
 {
     return getpagesize() == STANDBY_PAGE;
+}
+
+bool standby_permits_changes(struct task *task)
+{
+    if (!suits_machine())
+        return go_without(task, "this kernel's pages are not of 4 KB");
+    /* A filter that is still arriving is judged when it has come. */
+    if (task->process->filters_arriving || !seccomp_is_stricter(task) ||
+        filter_allows_healing(task))
+        return true;
+    return go_without(task, task->seccomp.opaque
+                                ? "it has a seccomp filter that xtrace cannot read"
+                                : "its seccomp filter forbids what it needs to restore itself");
 }
 
 static bool write_image(struct task *task, const struct standby_link *link)
@@ -36,33 +93,39 @@ static bool write_image(struct task *task, const struct standby_link *link)
            STANDBY_WRITE(task, link, tables.forced_signals, &(uint64_t){FORCED_SIGNALS});
 }
 
-void standby_install(struct task *task)
+static bool map_image(struct task *task, struct standby_link *link)
 {
-    struct space *space = task->space;
-    struct standby_link *link = &space->sites->standby;
-    const struct abi_standby *port = task_cpu(task)->standby;
-    if (link->is_tried)
-        return;
-    link->is_tried = true;
-    if (!standby_suits_machine())
-        task_notice(task, "it would not outlive a SIGKILL to xtrace, which needs pages of 4 KB");
-    if (!standby_suits_machine() || !task->at_safe_point)
-        return;
     int64_t image = sites_map(task, 0, sizeof(struct standby), PROT_READ | PROT_EXEC, NULL);
     if (image < 0)
-        return;
-    link->port = port;
+        return false;
+    link->port = task_cpu(task)->standby;
     link->image = (target_addr)image;
-    link->owner = space;
+    link->owner = task->space;
     struct remote_syscall open_state = {
         .name = "mprotect",
         .args = {STANDBY_ADDRESS(link, state), sizeof(struct standby_state),
                  PROT_READ | PROT_WRITE},
     };
-    bool is_alone = space->tasks.count == 1;
-    if (!write_image(task, link) || !(is_alone ? standby_actions_front_after(task, &open_state)
-                                               : remote_syscall(task, &open_state) == 0)) {
+    bool is_alone = task->space->tasks.count == 1;
+    return write_image(task, link) && (is_alone ? standby_actions_front_after(task, &open_state)
+                                                : remote_syscall(task, &open_state) == 0);
+}
+
+void standby_install(struct task *task)
+{
+    struct space *space = task->space;
+    struct standby_link *link = &space->sites->standby;
+    if (link->is_tried)
+        return;
+    link->is_tried = true;
+    if (!suits_machine() || !task->at_safe_point)
+        return;
+    if (!map_image(task, link)) {
         link->image = 0;
+        if (space->is_frozen)
+            retreat_and_return(task);
+        else if (task->state != TASK_EXITING)
+            go_without(task, "no memory can be mapped in it");
         return;
     }
     task_log(task, DEBUG_DECISIONS, "the standby is at %#llx", (unsigned long long)link->image);

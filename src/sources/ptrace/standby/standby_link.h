@@ -1,6 +1,6 @@
 /*
  * The engine's end of one space's standby (standby/standby.h): mapping it, keeping its journal, and
- * taking it away. A space in which it cannot be mapped goes without.
+ * taking it away.
  */
 #pragma once
 
@@ -37,7 +37,11 @@ struct standby_link *standby_of(const struct task *task);
 /* The same, or one that is parting. */
 struct standby_link *standby_mapped_in(const struct space *space);
 
-bool standby_suits_machine(void);
+/*
+ * With no standby that can do its work, changed code dies with the engine. Only an engine that was
+ * chosen by name takes that risk. Otherwise this begins a retreat, and returns false.
+ */
+bool standby_permits_changes(struct task *task);
 
 /* Comes before anything else is mapped or patched in a space. Only the first call does anything. */
 void standby_install(struct task *task);

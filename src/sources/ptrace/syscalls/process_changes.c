@@ -8,6 +8,7 @@
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/standby/standby_actions.h"
+#include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/syscalls/dispatch.h"
 #include "sources/ptrace/syscalls/handler_frames.h"
 #include "sources/ptrace/syscalls/memory_calls.h"
@@ -240,13 +241,13 @@ static void after_sigaction(struct task *task)
     check_repairable(task);
 }
 
-static void after_filter(struct task *task)
+static void after_filter(struct task *task, int64_t result)
 {
     task->process->filters_arriving--;
-    /* It may have been applied to every thread. */
-    vec_for_each (other, &task->space->tasks)
-        seccomp_forget(&(*other)->seccomp);
+    seccomp_note_request(task, result);
     check_repairable(task);
+    if (task->space->sites)
+        standby_permits_changes(task);
 }
 
 void process_changes_after(struct task *task, int64_t result)
@@ -292,7 +293,7 @@ void process_changes_after(struct task *task, int64_t result)
     if (state->sets_action && result >= 0)
         after_sigaction(task);
     if (state->installs_filter)
-        after_filter(task);
+        after_filter(task, result);
     state->sets_action = state->installs_filter = state->changes_modules = state->is_cloning =
         false;
 }

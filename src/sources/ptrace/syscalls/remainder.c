@@ -388,13 +388,15 @@ static struct finisher_step *add_wait(const struct transfer *call, uint64_t sinc
     return step;
 }
 
-/* A terminal's timer then runs from each byte. Any other wait for it would want the whole least. */
+/* A terminal's timer runs from the latest byte. With none, ppoll would wait for all of VMIN again.
+ */
 static bool add_rest_of_least(struct transfer *call, const struct waited_file *file, bool is_ready,
                               struct finisher_plan *plan)
 {
     call->enough = file->least - (uint64_t)call->done;
-    if (!is_ready && file->kind == WAITED_TERMINAL && file->timeout)
-        add_wait(call, clock_now(), file->timeout, plan);
+    bool is_terminal = file->kind == WAITED_TERMINAL;
+    if (!is_ready && (!is_terminal || file->timeout))
+        add_wait(call, is_terminal ? clock_now() : call->task->syscall.since, file->timeout, plan);
     return add_rest(call, file->kind & WAITED_SOCKET, plan);
 }
 
