@@ -1,6 +1,5 @@
 """Runs xtrace, and reads what it wrote."""
 
-import json
 import signal
 from collections import Counter
 from contextlib import suppress
@@ -12,6 +11,7 @@ from typing import Any
 from . import procfs
 from .paths import XTRACE
 from .processes import TIMEOUT, Argument, Process, Processes, Result, read_text, wait_until
+from .schema import read_records
 
 ENGINES = ["auto", "ptrace", "agent"]
 JSON = "--format=json"
@@ -32,7 +32,7 @@ class Trace(Result):
 
     @cached_property
     def _records(self) -> list[Record]:
-        return [json.loads(line) for line in self.text.split("\n") if line]
+        return read_records(self.text)
 
     def records(self, type: str | None = None, **fields: Any) -> list[Record]:
         """The records of one type that have these values."""

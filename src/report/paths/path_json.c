@@ -22,6 +22,8 @@ bool path_write_json(struct stream *out, const struct path_report *report)
     for (size_t id = 1; id < table.rows.count; id++) {
         const struct path_row *row = &table.rows.items[id];
         json_begin_record(text, report->type);
+        if (report->profile)
+            json_string(text, "profile", report->profile);
         json_unsigned(text, "ts_ns", report->elapsed);
         json_unsigned(text, "id", id);
         json_unsigned(text, "parent", row->parent);

@@ -5,8 +5,9 @@
 #include "report/stream.h"
 
 struct path_report {
-    const char *title; /* "Call tree", "CPU time" */
-    const char *type;  /* of its JSON records */
+    const char *title;   /* "Call tree", "CPU time" */
+    const char *type;    /* of its JSON records */
+    const char *profile; /* which kind of profile those records are of, or NULL */
     const struct path_tree *tree;
     /* One for each weight in use. In JSON, a time named "cpu" gives cpu_ns and self_cpu_ns. */
     struct path_metric metrics[PATH_METRICS + 1];

@@ -45,6 +45,7 @@ static struct path_report describe_paths(struct memory_state *state, const char 
     return (struct path_report){
         .title = title,
         .type = "profile",
+        .profile = "alloc",
         .tree = allocations_paths(state->allocations),
         .metrics = {[ALLOCATION_BYTES] = {"bytes", UNIT_BYTES},
                     [ALLOCATION_CALLS] = {"calls", UNIT_COUNT},

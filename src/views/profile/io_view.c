@@ -26,6 +26,7 @@ static void report(struct view *view, const struct period *period)
     struct path_report report = {
         .title = "I/O",
         .type = "profile",
+        .profile = "io",
         .tree = &state->profile.paths,
         .metrics = {[IO_PROFILE_BYTES] = {"bytes", UNIT_BYTES},
                     [IO_PROFILE_CALLS] = {"calls", UNIT_COUNT},

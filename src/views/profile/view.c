@@ -12,7 +12,7 @@ struct profile_state {
     struct view view;
     struct session *session;
     struct profile profile;
-    const char *title;
+    const char *kind, *title;
     bool off_cpu;
 };
 
@@ -42,6 +42,7 @@ static void report(struct view *view, const struct period *period)
     struct path_report report = {
         .title = state->title,
         .type = "profile",
+        .profile = state->kind,
         .tree = &state->profile.paths,
         .metrics = {{"time", UNIT_NANOSECONDS}},
         .sample_count = state->profile.sample_count,
@@ -59,7 +60,7 @@ static void destroy(struct view *view)
     free(state);
 }
 
-static struct view *create(struct session *session, const char *title, bool off_cpu)
+static struct view *create(struct session *session, const char *kind, const char *title, bool off_cpu)
 {
     const struct options *options = session->options;
     struct profile_state *state = NEW(struct profile_state);
@@ -69,6 +70,7 @@ static struct view *create(struct session *session, const char *title, bool off_
                  .report = report,
                  .destroy = destroy},
         .session = session,
+        .kind = kind,
         .title = title,
         .off_cpu = off_cpu,
     };
@@ -102,7 +104,7 @@ static bool check_waits(const struct options *options, const struct output *outp
     }                                                                                         \
     static struct view *kind##_create(struct session *session, struct error *error UNUSED)    \
     {                                                                                         \
-        return create(session, title, off);                                                   \
+        return create(session, #kind, title, off);                                            \
     }                                                                                         \
     const struct view_type kind##_profile_view = {                                            \
         .name = "--profile=" #kind,                                                           \
