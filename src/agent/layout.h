@@ -149,6 +149,7 @@ struct agent_tables {
     } returns;
     /* The engine has left but could not take the agent away: do nothing. */
     bool abandoned;
+    bool stacks_take_stops; /* a runtime's frames lie outside what could be copied */
     bool errno_known;
     int64_t errno_offset; /* from the thread pointer; 0 if the program has none */
     uint64_t forced_signals;

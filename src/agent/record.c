@@ -18,6 +18,8 @@ static uint8_t *copy_stack(const struct hook_context *context, uint8_t *out, con
 bool record_finish_entry(const struct hook_context *context, struct record *record, uint64_t *out,
                          const struct capture_plan *plan, const struct call_words *words)
 {
+    if (plan_needs_stack(plan) && context->tables->stacks_take_stops)
+        return false;
     bool may_walk =
         plan_walks_callers(plan) && record->type == RECORD_ENTRY && record->form == PROBE_AT_ENTRY;
     uint64_t *walked = may_walk ? walk_callers(context, record, out) : NULL;

@@ -6,7 +6,6 @@
 #include "model/call.h"
 #include "symbols/address_space.h"
 #include "symbols/demangle.h"
-#include "symbols/locate.h"
 #include "symbols/object_file.h"
 
 static struct map frames; /* by a hash of their fields, or the next free key after it */
@@ -14,8 +13,9 @@ static VEC(const struct path_frame *) by_location, by_callee;
 
 static bool are_alike(const struct path_frame *a, const struct path_frame *b)
 {
-    return a->kind == b->kind && a->name == b->name && a->object == b->object &&
-           a->file == b->file && a->line == b->line && a->location == b->location;
+    return a->kind == b->kind && a->language == b->language && a->name == b->name &&
+           a->object == b->object && a->file == b->file && a->line == b->line &&
+           a->location == b->location;
 }
 
 const struct path_frame *path_frame_like(struct path_frame model)
@@ -50,13 +50,44 @@ static enum frame_kind kind_of_code_in(struct address_space *space, const char *
     return FRAME_LIBRARY;
 }
 
+static bool is_library_source(const struct location *location, const char *file)
+{
+    static const char *const folders[] = {"/lib/python3", "/lib64/python3", "-packages/",
+                                          "<frozen ", "/node_modules/"};
+    static const char *const packages[] = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (strstr(file, folders[i]))
+            return true;
+    for (size_t i = 0; location->language == LANGUAGE_JAVA && i < COUNT_OF(packages); i++)
+        if (strncmp(location->label, packages[i], strlen(packages[i])) == 0)
+            return true;
+    return strncmp(file, "node:", strlen("node:")) == 0;
+}
+
+/* Its source file stands for an object, and tells functions of one name apart. */
+static struct path_frame describe_source(const struct location *location)
+{
+    size_t count;
+    const char *file = location_source(location, &count)->file;
+    return (struct path_frame){
+        .kind = is_library_source(location, file ? file : "") ? FRAME_LIBRARY : FRAME_USER,
+        .language = location->language,
+        .name = location->label,
+        .object = file ? intern(basename(file)) : NULL,
+        .location = location,
+    };
+}
+
 const struct path_frame *path_frame_at(struct address_space *space, const struct location *location)
 {
     const struct path_frame **frame = vec_slot(&by_location, location->id);
+    if (!*frame && location_is_source_only(location))
+        *frame = path_frame_like(describe_source(location));
     if (!*frame) {
         const char *object = location->file ? object_file_name(location->file) : NULL;
         *frame = path_frame_like((struct path_frame){
             .kind = kind_of_code_in(space, object),
+            .language = location->language,
             .name = location->label,
             .object = object,
             .location = location,

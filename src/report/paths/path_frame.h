@@ -8,8 +8,7 @@
 
 #include "model/event.h"
 #include "model/split_by.h"
-
-struct location;
+#include "symbols/locate.h"
 
 enum frame_kind {
     FRAME_USER,    /* code of the main executable */
@@ -25,6 +24,7 @@ enum frame_kind {
 struct path_frame {
     uint32_t id; /* dense from 0 */
     enum frame_kind kind;
+    enum language language;
     const char *name;
     const char *plain_name; /* with no parameter list */
     const char *object;     /* a file name with no directory, or NULL */

@@ -52,6 +52,10 @@ void path_frame_write_json(struct buffer *out, const struct path_frame *frame)
 {
     json_string(out, "name", frame->name);
     json_string(out, "kind", frame_kind_name(frame->kind));
+    if (frame->language) {
+        json_string(out, "language", language_name(frame->language));
+        json_string(out, "function", frame->name);
+    }
     if (frame->object)
         json_string(out, "object", frame->object);
     if (frame->file) {

@@ -29,6 +29,7 @@ static path_id extend_by_source(struct path_tree *out, path_id path, const struc
     while (count--) {
         const struct path_frame *function = path_frame_like((struct path_frame){
             .kind = frame->kind,
+            .language = frame->language,
             .name = sources[count].label,
             .object = frame->object,
             .file = config->by_line ? sources[count].file : NULL,

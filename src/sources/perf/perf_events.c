@@ -42,7 +42,7 @@ void perf_ask_for_stacks(struct perf_event_attr *attributes, uint64_t period)
         PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes->sample_regs_user = abis[0]->unwind->perf_mask;
     attributes->sample_stack_user = STACK_COPY_SIZE;
-    attributes->exclude_callchain_user = attributes->mmap = true;
+    attributes->mmap = true;
     attributes->wakeup_events = 1 + WAKE_PERIOD / period;
 }
 
@@ -122,10 +122,24 @@ static struct cursor identity_of(const struct perf_ring *ring)
     return cursor_from(ring->body, is_first ? 0 : excess(ring->body.left, size));
 }
 
+/* The user's part comes last: a mark, the pc, and then the return addresses. */
+static void split_chain(struct perf_record *record, struct cursor chain)
+{
+    record->kernel_chain = chain;
+    for (struct cursor rest = chain; rest.left;) {
+        size_t before = chain.left - rest.left;
+        if (next_word(&rest) != (uint64_t)PERF_CONTEXT_USER)
+            continue;
+        record->kernel_chain.left = before;
+        record->user_chain = cursor_from(rest, sizeof(uint64_t));
+        return;
+    }
+}
+
 void perf_record_parse_stacks(struct perf_record *record, struct cursor body, struct cursor *fields)
 {
     size_t register_count = (size_t)__builtin_popcountll(abis[0]->unwind->perf_mask);
-    record->kernel_chain = cursor_take(&body, next_word(&body) * sizeof(uint64_t));
+    split_chain(record, cursor_take(&body, next_word(&body) * sizeof(uint64_t)));
     if (fields)
         *fields = cursor_take(&body, cursor_unsigned(&body, sizeof(uint32_t)));
     record->register_abi = next_word(&body);

@@ -38,6 +38,7 @@ struct perf_record {
     const char *name;
     bool in_kernel;
     struct cursor kernel_chain; /* 64-bit addresses, innermost first, among PERF_CONTEXT marks */
+    struct cursor user_chain;   /* the return addresses that frame pointers lead to */
     uint64_t register_abi;      /* enum perf_sample_regs_abi */
     struct cursor registers;    /* empty if the thread has none, as late in its exit */
     struct cursor stack;        /* from the stack pointer up */

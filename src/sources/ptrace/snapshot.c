@@ -1,6 +1,7 @@
 /* Copying each thread's registers and stack, holding it no longer than that takes. */
 #include "sources/ptrace/engine.h"
 
+#include "base/block_copy.h"
 #include "base/clock.h"
 #include "host/procfs.h"
 #include "sources/ptrace/calls/wraps.h"
@@ -8,6 +9,7 @@
 #include "sources/ptrace/control/position.h"
 #include "sources/ptrace/lifecycle.h"
 #include "sources/ptrace/task.h"
+#include "symbols/runtimes/runtimes.h"
 
 /* Frames beyond the copy are read from the running thread: so far out, they seldom change. */
 enum {
@@ -24,6 +26,7 @@ struct snapshot {
     target_addr base;
     size_t size;
     uint8_t *stack;
+    struct block_copy heap; /* over `memory`: what a runtime read while the thread was held */
 };
 
 static size_t read_snapshot(const struct memory *memory, target_addr address, void *out,
@@ -54,6 +57,17 @@ static void note_syscall(struct snapshot *snapshot, const struct task *task)
         event->snapshot.state = event->snapshot.in_syscall ? 'S' : 'R';
 }
 
+static void read_ahead(struct snapshot *snapshot, struct task *task)
+{
+    snapshot->task = task;
+    block_copy_reset(&snapshot->heap, &snapshot->memory);
+    struct stack_origin origin =
+        stack_origin_of(&task->thread, &snapshot->registers, &snapshot->memory);
+    origin.heap = &snapshot->heap.memory;
+    runtimes_read_ahead(&origin);
+    snapshot->heap.is_closed = true;
+}
+
 static void take(struct task *task, void *context)
 {
     static uint8_t scratch[STACK_COPY_SIZE];
@@ -74,6 +88,8 @@ static void take(struct task *task, void *context)
     snapshot->event.time = task->stop.time;
     snapshot->event.registers = &snapshot->registers;
     note_syscall(snapshot, task);
+    snapshot->stack = scratch;
+    read_ahead(snapshot, task);
     if (snapshot->is_last && !task->space->sites)
         lifecycle_let_go(task);
     else
@@ -138,7 +154,8 @@ static void deliver(struct engine *engine, struct snapshot *snapshot)
         unpark_task(task);
         take_from_proc(snapshot, task);
     }
-    snapshot->event.memory = &snapshot->memory;
+    snapshot->event.memory =
+        snapshot->heap.blocks.count ? &snapshot->heap.memory : &snapshot->memory;
     task_emit(task, &snapshot->event);
 }
 
@@ -159,6 +176,8 @@ static void take_all(struct engine *engine, bool is_last,
         };
         snapshot.event.snapshot.state = procfs_state(snapshot.tid, &task->thread.comm);
         vec_push(&snapshots, snapshot);
+        struct stack_origin origin = stack_origin_of(&task->thread, NULL, &task->memory);
+        runtimes_prepare(&origin);
     }
     vec_sort(&snapshots, compare_snapshots);
 
@@ -185,6 +204,7 @@ static void take_all(struct engine *engine, bool is_last,
     vec_for_each (snapshot, &snapshots) {
         deliver(engine, snapshot);
         free(snapshot->stack);
+        block_copy_deinit(&snapshot->heap);
     }
     map_deinit(&by_tid);
     vec_deinit(&snapshots);

@@ -40,7 +40,7 @@ static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
         .kernel_frames = names,
         .kernel_frame_count = name_kernel_frames(record->kernel_chain, names, COUNT_OF(names)),
     };
-    if (!sample.duration)
+    if (!sample.duration || (sampled->clock && sampler_must_stop(sampler, sampled)))
         return;
     struct frame_registers registers;
     bool has_stack = record->time > sampled->exec_time && record->stack.left &&
@@ -48,6 +48,7 @@ static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
     if (has_stack) {
         struct stack_copy copy =
             stack_copy_of(registers.value[abi->unwind->stack_pointer], record->stack);
+        copy.chain = record->user_chain;
         sampler_unwind(sampler, sampled, &registers, &copy.memory, &sampled->stack);
     }
     send_running(sampler, sampled, sample, has_stack ? &sampled->stack : NULL);

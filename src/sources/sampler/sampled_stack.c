@@ -1,9 +1,10 @@
 /* From registers and a copy of a stack to a sample. */
+#include "arch/unwind.h"
 #include "base/clock.h"
 #include "sources/sampler/sampler_parts.h"
 #include "symbols/address_space.h"
 #include "symbols/mappings.h"
-#include "symbols/unwind/stack.h"
+#include "symbols/runtimes/runtimes.h"
 
 enum {
     FRAME_LIMIT = 1024,
@@ -17,6 +18,8 @@ static size_t read_copy(const struct memory *memory, target_addr address, void *
 {
     const struct stack_copy *copy = CONTAINER_OF(memory, struct stack_copy, memory);
     struct cursor rest = cursor_from(copy->bytes, address - copy->base);
+    if (!rest.left && copy->heap)
+        return copy->heap->read(copy->heap, address, out, size);
     size = min_u64(size, rest.left);
     if (size)
         memcpy(out, rest.at, size);
@@ -28,18 +31,56 @@ struct stack_copy stack_copy_of(target_addr base, struct cursor bytes)
     return (struct stack_copy){{read_copy}, base, bytes};
 }
 
+void sampler_copy_heap(struct sampler *sampler, const struct thread *thread,
+                       struct stack_copy *stack)
+{
+    static struct process_memory process;
+    if (!runtimes_of(thread->space))
+        return;
+    process = process_memory_of(thread->tid);
+    block_copy_reset(&sampler->heap_copy, &process.memory);
+    struct frame_registers registers = {.known = 1U << thread->abi->unwind->stack_pointer};
+    registers.value[thread->abi->unwind->stack_pointer] = stack->base;
+    struct stack_origin origin = stack_origin_of(thread, &registers, &stack->memory);
+    origin.heap = stack->heap = &sampler->heap_copy.memory;
+    runtimes_prepare(&origin);
+    runtimes_read_ahead(&origin);
+    sampler->heap_copy.is_closed = true;
+}
+
+bool sampler_must_stop(const struct sampler *sampler, const struct sampled_thread *sampled)
+{
+    return !sampled->clock ||
+           (sampler->config.on_cpu && runtimes_stop_samples(sampled->thread->space));
+}
+
+static void capture(struct stack *stack, const struct sampled_thread *sampled,
+                    const struct frame_registers *registers, const struct memory *memory)
+{
+    struct stack_origin origin = stack_origin_of(sampled->thread, registers, memory);
+    struct process_memory process = process_memory_of(origin.tid);
+    if (memory->read == read_copy) {
+        const struct stack_copy *copy = CONTAINER_OF(memory, struct stack_copy, memory);
+        origin.heap = copy->heap ? copy->heap : &process.memory;
+        origin.is_late = !copy->heap;
+        origin.chain = copy->chain;
+    }
+    const struct sampled_wait *wait = &sampled->wait;
+    if (wait->is_open && wait->reason.syscall && strcmp(wait->reason.syscall, "futex") == 0)
+        origin.futex = wait->call.args[0];
+    stack_capture(stack, &origin, FRAME_LIMIT);
+    /* What was read of a torn stack may be left over from another. */
+    if (stack->end == UNWIND_TORN)
+        stack->frames.count = 0;
+}
+
 /* Returns false if a frame is in no module. */
-static bool walk(const struct thread *thread, const struct frame_registers *registers,
+static bool walk(const struct sampled_thread *sampled, const struct frame_registers *registers,
                  const struct memory *memory, struct sampled_stack *stack)
 {
     static struct stack captured;
-    struct stack_origin origin = stack_origin_of(thread, registers, memory);
-    struct process_memory process = process_memory_of(thread->tid);
-    if (memory->read == read_copy) {
-        origin.heap = &process.memory;
-        origin.is_late = true;
-    }
-    stack_capture(&captured, &origin, FRAME_LIMIT);
+    capture(&captured, sampled, registers, memory);
+    stack->waits_for_lock = captured.waits_for_lock;
     bool all_in_modules = true;
     stack->is_truncated = captured.end != UNWIND_COMPLETE;
     stack->frames.count = 0;
@@ -54,15 +95,16 @@ void sampler_unwind(struct sampler *sampler, const struct sampled_thread *sample
                     const struct frame_registers *registers, const struct memory *memory,
                     struct sampled_stack *stack)
 {
-    const struct thread *thread = sampled->thread;
+    bool all_in_modules = walk(sampled, registers, memory, stack);
+    runtimes_report(sampler->config.sink);
     /* With perf events, a new mapping is announced. */
-    if (walk(thread, registers, memory, stack) || sampled->clock)
+    if (all_in_modules || sampled->clock)
         return;
     uint64_t start = clock_now();
     if (start < sampler->rereads_from)
         return;
-    address_space_expire(thread->space);
-    if (!walk(thread, registers, memory, stack))
+    address_space_expire(sampled->thread->space);
+    if (!walk(sampled, registers, memory, stack))
         sampler->rereads_from = start + REREAD_SPACING * (clock_now() - start);
 }
 

@@ -136,6 +136,7 @@ static bool copy_blocked_stack(struct sampler *sampler, const struct sampled_thr
     size_t size =
         process.memory.read(&process.memory, look->call.sp, sampler->stack_copy, STACK_COPY_SIZE);
     look->stack = stack_copy_of(look->call.sp, (struct cursor){sampler->stack_copy, size});
+    sampler_copy_heap(sampler, sampled->thread, &look->stack);
     uint64_t turns = look->schedule.turns;
     look->time = clock_now();
     return schedule_read(sampled->schedule_fd, &look->schedule) && look->schedule.turns == turns;
@@ -155,7 +156,7 @@ static void open_wait(struct sampler *sampler, struct sampled_thread *sampled,
     const struct location *const *frames = wait->stack.frames.items;
     size_t count = wait->stack.frames.count;
     enum activity *activity = &wait->reason.activity;
-    if (wait->reason.syscall && frames_wait_for_lock(frames, count))
+    if (wait->reason.syscall && (wait->stack.waits_for_lock || frames_wait_for_lock(frames, count)))
         *activity = ACTIVITY_LOCK;
     else if (*activity == ACTIVITY_LOCK && frames_wait_for_thread(frames, count))
         *activity = ACTIVITY_THREAD;
@@ -233,14 +234,14 @@ void waits_look(struct sampler *sampler, struct sampled_thread *sampled)
     if (!thread_status_read(sampled->tid, &look.status))
         return;
     note_name(sampled);
+    bool must_stop = sampler_must_stop(sampler, sampled);
     if (sampler->config.on_cpu && !sampler->config.collector &&
-        !(sampled->clock && perf_events_see_kernel(sampler->perf)))
+        (must_stop || !perf_events_see_kernel(sampler->perf)))
         note_system_time(sampled);
     follow_waits(sampler, sampled, &look);
     sampled->status = look.status;
     sampled->wants_snapshot |= sampler->config.on_cpu && !sampler->config.only_counts_cpu &&
-                               !sampled->clock && has_run && !look.is_blocked &&
-                               look.status.state == 'R';
+                               must_stop && has_run && !look.is_blocked && look.status.state == 'R';
 }
 
 void waits_end(struct sampled_thread *sampled, uint64_t end)

@@ -201,6 +201,7 @@ void sampler_destroy(struct sampler *sampler)
     map_deinit(&sampler->threads);
     perf_events_destroy(sampler->perf);
     free(sampler->stack_copy);
+    block_copy_deinit(&sampler->heap_copy);
     vec_deinit(&sampler->hit_stack.frames);
     free(sampler);
 }
@@ -289,9 +290,10 @@ static bool is_due(const struct sampler *sampler, const struct sampled_thread *s
 /* Uneven, so as not to keep step with a program that works to a timer. */
 static uint64_t tick_period(const struct sampler *sampler)
 {
-    uint64_t period = sampler->config.off_cpu || sampler->has_threads_without_clock
-                          ? sampler->config.period
-                          : COUNTER_PERIOD;
+    uint64_t period =
+        sampler->config.off_cpu || sampler->has_threads_without_clock || sampler->stops_for_runtime
+            ? sampler->config.period
+            : COUNTER_PERIOD;
     return period / 2 + hash_bytes(&sampler->ticks, sizeof sampler->ticks) % period;
 }
 
@@ -304,6 +306,7 @@ uint64_t sampler_tick(struct sampler *sampler)
     map_for_each (entry, &sampler->threads) {
         struct sampled_thread *sampled = entry->value;
         sampled->wants_snapshot = false;
+        sampler->stops_for_runtime |= sampled->clock && sampler_must_stop(sampler, sampled);
         if (is_due(sampler, sampled))
             waits_look(sampler, sampled);
         sampler->wants_snapshots |= sampled->wants_snapshot;

@@ -4,7 +4,8 @@
  * Time on a processor comes from perf events. The rest comes from /proc: the scheduler's counters
  * say exactly how long a thread was blocked, and a look at each tick says where. Neither stops the
  * thread. The sampler asks its owner for a snapshot only in place of perf events, where they are
- * forbidden, and once for each place where a blocked stack has a frame of varying size.
+ * forbidden or a runtime's frames lie on the heap, and once for each place where a blocked stack
+ * has a frame of varying size.
  *
  * It learns of threads from the engine's events, and must get each before the analyses do, as it
  * sends a thread's last samples when it sees its end.

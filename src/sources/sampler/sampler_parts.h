@@ -1,6 +1,7 @@
 /* What the sampler is made of, for its own files. */
 #pragma once
 
+#include "base/block_copy.h"
 #include "base/cursor.h"
 #include "base/map.h"
 #include "base/vec.h"
@@ -11,6 +12,7 @@
 struct sampled_stack {
     VEC(const struct location *) frames; /* innermost first */
     bool is_truncated;
+    bool waits_for_lock; /* as a runtime says */
 };
 
 /* The registers that a stop found at a place where /proc's two were not enough. */
@@ -75,12 +77,14 @@ struct sampler {
     bool is_running;
     bool wants_snapshots;
     bool has_threads_without_clock;
+    bool stops_for_runtime; /* some thread has a clock, but must be stopped all the same */
     uint64_t ticks, last_cost;
     uint64_t clocks_opened;
     uint64_t lost;
     uint64_t began_at, flushed_at;
     uint64_t rereads_from; /* when an unknown address may next have the mappings read again */
     uint8_t *stack_copy;
+    struct block_copy heap_copy;
     struct sampled_stack hit_stack;
 };
 
@@ -89,10 +93,18 @@ struct stack_copy {
     struct memory memory;
     target_addr base;
     struct cursor bytes;
+    const struct memory *heap; /* as it was at the same moment, or NULL */
+    struct cursor chain;       /* see struct stack_origin */
 };
 
 /* sampled_stack.c */
 struct stack_copy stack_copy_of(target_addr base, struct cursor bytes);
+/* Copies what a runtime's frames need, of a thread that is blocked. It lasts until the next call.
+ */
+void sampler_copy_heap(struct sampler *sampler, const struct thread *thread,
+                       struct stack_copy *stack);
+/* Whether its time on a processor is sampled by snapshots, and not by its clock. */
+bool sampler_must_stop(const struct sampler *sampler, const struct sampled_thread *sampled);
 void sampler_unwind(struct sampler *sampler, const struct sampled_thread *sampled,
                     const struct frame_registers *registers, const struct memory *memory,
                     struct sampled_stack *stack);

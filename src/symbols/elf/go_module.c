@@ -29,6 +29,7 @@ static bool read_module(struct object_file *file, target_addr record, target_add
     cursor_take(&header, 4 + (uint64_t)HEADER_NAMES * word);
     if (pointer_in(file, record, MODULE_NAMES) != table + cursor_unsigned(&header, word))
         return false;
+    module->record = record;
     module->text = pointer_in(file, record, MODULE_TEXT);
     module->function_data =
         pointer_in(file, record, is_old ? MODULE_FUNCTION_DATA_1_18 : MODULE_FUNCTION_DATA_1_20);

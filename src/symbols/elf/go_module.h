@@ -15,6 +15,7 @@ struct object_file;
 #define GO_MAGIC_1_20 0xfffffff1U
 
 struct go_module {
+    target_addr record; /* the moduledata */
     struct cursor table;
     target_addr text;          /* what the table's code offsets count from */
     target_addr function_data; /* and its offsets of "funcdata" */

@@ -18,7 +18,8 @@
 /* The first member of a runtime's own state, which is of one process. */
 struct runtime {
     const struct runtime_type *type;
-    struct module module; /* the one that `type` recognised */
+    struct module module;   /* the one that `type` recognised */
+    bool samples_need_stop; /* it may set this, on finding that copies of stacks will not do */
 };
 
 /* A walk up a native stack, at one frame. */
@@ -46,6 +47,7 @@ struct frame *runtime_walk_add(struct runtime_walk *walk, const struct location 
 struct thread_facts {
     const char *name;  /* whole, where the kernel keeps 15 bytes */
     const char *holds; /* a lock of the whole runtime: "the GIL" */
+    uint64_t task_id;  /* of the task that it runs */
     struct {
         const char *kind;        /* for programs: "gil", "monitor" */
         const char *description; /* for people, after "waits for": "the GIL" */
@@ -64,7 +66,7 @@ struct runtime_task {
     const char *wait_reason;
     pid_t thread_id; /* that runs it now, as the process itself numbers its threads; or 0 */
     const struct location *creator; /* or NULL */
-    struct stack stack;
+    struct stack stack;             /* of one that is running, its thread's is shown instead */
 };
 
 typedef VEC(struct runtime_task) runtime_task_list;
@@ -83,6 +85,8 @@ struct runtime_type {
     /* Every frame has a location by now. It may add frames, mark machinery, and change `end`. */
     void (*finish)(struct runtime *self, const struct stack_origin *origin, struct stack *stack);
 
+    /* Threads are about to be stopped: slow work can be done now. The origin has no registers. */
+    void (*prepare)(struct runtime *self, const struct stack_origin *origin);
     /*
      * The thread is stopped, but will run again before its stack is walked. Whatever this reads
      * from the heap is kept, and later reads of it give the same. The thread waits, so be brief.
@@ -90,6 +94,7 @@ struct runtime_type {
     void (*read_ahead)(struct runtime *self, const struct stack_origin *origin);
     /* A copy of the stack is of no use without the heap of that moment, so stacks take a stop. */
     bool needs_stop;
+    bool calls_need_stop; /* the same, but not for samples */
 
     /* `stack` is the thread's, as captured. Leaves alone what it does not know. */
     void (*describe_thread)(struct runtime *self, const struct stack_origin *origin,

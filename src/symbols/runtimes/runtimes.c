@@ -3,20 +3,24 @@
 #include "arch/unwind.h"
 #include "host/procfs.h"
 #include "symbols/object_parts.h"
+#include "symbols/runtimes/go/go.h"
 #include "symbols/runtimes/hotspot/hotspot.h"
+#include "symbols/runtimes/python/python.h"
 #include "symbols/runtimes/v8/v8.h"
 #include "symbols/space_parts.h"
 
 /* NULL ends the list. */
 static const struct runtime_type *const types[] = {
-    &hotspot_runtime,
-    &v8_runtime,
-    NULL,
+    &hotspot_runtime, &v8_runtime, &python_runtime, &go_runtime, NULL,
 };
+
+/* Those that hold a runtime. */
+static VEC(struct object_file *) files;
 
 struct runtimes {
     VEC(struct runtime *) all;
     uint64_t version; /* of the address space, when they were last sought */
+    bool has_own_ids; /* the process is known to number its threads as xtrace does */
 };
 
 static const struct runtime_type *type_in(struct object_file *file)
@@ -27,6 +31,8 @@ static const struct runtime_type *type_in(struct object_file *file)
         for (type = types; *type && !(file->abi && (*type)->is_in(file));)
             type++;
         map_put(&by_file, (uintptr_t)file, (void *)type);
+        if (*type)
+            vec_push(&files, file);
     }
     return *type;
 }
@@ -122,13 +128,30 @@ static const struct runtimes *any_of(struct address_space *space)
     return runtimes ? runtimes : &none;
 }
 
-bool runtimes_need_stop(struct address_space *space)
+bool runtimes_stop_calls(struct address_space *space)
 {
     const struct runtimes *runtimes = any_of(space);
     vec_for_each (runtime, &runtimes->all)
-        if ((*runtime)->type->needs_stop)
+        if ((*runtime)->type->needs_stop || (*runtime)->type->calls_need_stop)
             return true;
     return false;
+}
+
+bool runtimes_stop_samples(struct address_space *space)
+{
+    const struct runtimes *runtimes = any_of(space);
+    vec_for_each (runtime, &runtimes->all)
+        if ((*runtime)->type->needs_stop || (*runtime)->samples_need_stop)
+            return true;
+    return false;
+}
+
+void runtimes_prepare(const struct stack_origin *origin)
+{
+    const struct runtimes *runtimes = any_of(origin->space);
+    vec_for_each (runtime, &runtimes->all)
+        if ((*runtime)->type->prepare)
+            (*runtime)->type->prepare(*runtime, origin);
 }
 
 void runtimes_read_ahead(const struct stack_origin *origin)
@@ -156,6 +179,12 @@ void runtimes_list_tasks(const struct stack_origin *origin, runtime_task_list *t
             (*runtime)->type->list_tasks(*runtime, origin, tasks);
 }
 
+void runtimes_report(struct sink *sink)
+{
+    vec_for_each (file, &files)
+        object_file_report(*file, sink);
+}
+
 struct frame *runtime_walk_add(struct runtime_walk *walk, const struct location *location)
 {
     struct frame frame = {
@@ -170,8 +199,12 @@ struct frame *runtime_walk_add(struct runtime_walk *walk, const struct location 
 
 pid_t runtime_thread_id(const struct stack_origin *origin)
 {
+    struct runtimes *runtimes = origin->space->runtimes;
+    if (runtimes->has_own_ids)
+        return origin->tid;
     CLEANUP(buffer_deinit) struct buffer status = {0};
     pid_t id =
         procfs_read(origin->tid, "status", &status) ? procfs_innermost_id(&status, "NSpid") : 0;
+    runtimes->has_own_ids = id == origin->tid;
     return id ? id : origin->tid;
 }

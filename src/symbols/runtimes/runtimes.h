@@ -4,6 +4,7 @@
 #include "symbols/runtimes/runtime.h"
 
 struct runtimes;
+struct sink;
 
 /* NULL if it has none. The space owns them, and they are valid until its modules change. */
 const struct runtimes *runtimes_of(struct address_space *space);
@@ -14,8 +15,13 @@ void runtimes_finish_stack(const struct runtimes *runtimes, const struct stack_o
                            struct stack *stack);
 
 /* These do nothing in a process that has no runtime. */
-bool runtimes_need_stop(struct address_space *space);
+bool runtimes_stop_calls(struct address_space *space);
+bool runtimes_stop_samples(struct address_space *space);
+void runtimes_prepare(const struct stack_origin *origin);
 void runtimes_read_ahead(const struct stack_origin *origin);
 void runtimes_describe_thread(const struct stack_origin *origin, const struct stack *stack,
                               struct thread_facts *facts);
 void runtimes_list_tasks(const struct stack_origin *origin, runtime_task_list *tasks);
+
+/* Sends a notice for whatever any runtime has complained of since the last call. */
+void runtimes_report(struct sink *sink);

@@ -48,6 +48,7 @@ static void fold_machinery(struct stack *stack)
 void stack_capture(struct stack *stack, const struct stack_origin *origin, size_t limit)
 {
     const struct runtimes *runtimes = runtimes_of(origin->space);
+    stack->waits_for_lock = false;
     unwind(stack, origin, runtimes, limit + (runtimes ? MACHINERY_ALLOWANCE : 0));
     name_frames(stack, origin->space);
     if (!runtimes)
@@ -76,7 +77,7 @@ void stack_capture_at(struct stack *stack, const struct event *event, size_t lim
         stack->end = UNWIND_UNREADABLE;
         return;
     }
-    struct stack_origin origin = stack_origin_of(event->thread, event->registers, event->memory);
+    struct stack_origin origin = stack_origin_at(event);
     struct process_memory process = process_memory_of(origin.tid);
     if (runtimes_of(origin.space) && is_copy(event)) {
         origin.heap = &process.memory;
@@ -98,6 +99,17 @@ struct stack_origin stack_origin_of(const struct thread *thread,
         .memory = memory,
         .heap = memory,
     };
+}
+
+struct stack_origin stack_origin_at(const struct event *event)
+{
+    struct stack_origin origin = stack_origin_of(event->thread, event->registers, event->memory);
+    const char *syscall = event->type == EVENT_SNAPSHOT && event->snapshot.in_syscall
+                              ? abi_syscall_name(origin.abi, event->snapshot.syscall_number)
+                              : NULL;
+    if (syscall && strcmp(syscall, "futex") == 0)
+        origin.futex = event->snapshot.syscall_args[0];
+    return origin;
 }
 
 const char *unwind_end_reason(enum unwind_end end)

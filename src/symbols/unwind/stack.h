@@ -5,6 +5,7 @@
 #pragma once
 
 #include "arch/abi.h"
+#include "base/cursor.h"
 #include "base/memory.h"
 #include "base/vec.h"
 #include "symbols/locate.h"
@@ -37,23 +38,30 @@ enum unwind_end {
 struct stack {
     VEC(struct frame) frames; /* innermost first */
     enum unwind_end end;
+    bool waits_for_lock; /* one of a runtime's own, whose frames may have been folded away */
 };
 
 /* What a stack is read from. */
 struct stack_origin {
     struct address_space *space;
     const struct abi *abi;
-    pid_t pid, tid;
+    pid_t pid, tid; /* the second is 0 for a stack that is on no thread */
     const struct frame_registers *registers;
     const struct memory *memory; /* the thread's stack at least, as it was at that moment */
     const struct memory *heap;   /* the whole process */
     bool is_late;                /* the thread has run on since, and `heap` shows it as it is now */
+    target_addr futex;           /* the word that the thread sleeps on, if that is known */
+    /* The 64-bit return addresses that the kernel found by frame pointers, or none. */
+    struct cursor chain;
 };
 
 /* For `memory` that is the whole process. */
 struct stack_origin stack_origin_of(const struct thread *thread,
                                     const struct frame_registers *registers,
                                     const struct memory *memory);
+
+/* For an event that has registers and memory. */
+struct stack_origin stack_origin_at(const struct event *event);
 
 void stack_deinit(struct stack *stack);
 

@@ -151,6 +151,8 @@ static bool rule_from_go_table(struct object_file *file, target_addr address,
         rule->cfa_register = abi->unwind->stack_pointer;
         rule->cfa_offset = size + word;
         unwind_rule_save(rule, abi->unwind->return_address, -word);
+        if (size && word == sizeof(uint64_t))
+            unwind_rule_save(rule, abi->unwind->frame_pointer, -2 * (int64_t)word);
     }
     return true;
 }

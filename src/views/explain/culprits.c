@@ -19,7 +19,10 @@ static void add(struct culprit *culprit, const struct path_frame *frame)
 
 static const struct path_frame *function_of(const struct path_frame *frame)
 {
-    return path_frame_named(frame->kind, frame->name, frame->object);
+    return path_frame_like((struct path_frame){.kind = frame->kind,
+                                               .language = frame->language,
+                                               .name = frame->name,
+                                               .object = frame->object});
 }
 
 /* With the functions inlined there. */
@@ -29,8 +32,10 @@ static void add_own(struct culprit *culprit, const struct path_frame *frame, boo
     size_t count;
     const struct source_frame *sources = location_source(frame->location, &count);
     for (size_t i = 0; i < count && culprit->frame_count < limit; i++) {
-        struct path_frame own = {
-            .kind = FRAME_USER, .name = sources[i].label, .object = frame->object};
+        struct path_frame own = {.kind = FRAME_USER,
+                                 .language = frame->language,
+                                 .name = sources[i].label,
+                                 .object = frame->object};
         if (calls_out && i == 0) {
             own.file = sources[i].file;
             own.line = sources[i].line;

@@ -26,8 +26,25 @@ static const struct source_frame *source_of(const struct location *location)
     return source->file ? source : NULL;
 }
 
+/* " > /srv/app.py:12(Server.handle) [python]" */
+static char *make_source_line(const struct location *location)
+{
+    struct buffer line = {0};
+    const struct source_frame *source = source_of(location);
+    buffer_add(&line, " > ");
+    escape_text(&line, source ? source->file : "[unknown]");
+    if (source && source->line)
+        buffer_printf(&line, ":%u", source->line);
+    buffer_add_char(&line, '(');
+    escape_text(&line, location->label);
+    buffer_printf(&line, ") [%s]\n", language_name(location->language));
+    return (char *)buffer_text(&line);
+}
+
 static char *make_line(const struct location *location, bool with_source)
 {
+    if (location_is_source_only(location))
+        return make_source_line(location);
     struct buffer line = {0};
     buffer_add(&line, " > ");
     escape_text(&line, location->object ? location->object : "[unknown]");
@@ -68,9 +85,12 @@ void call_stack_write_json(struct buffer *out, const char *key, const struct sta
     json_begin_array(out, key);
     for (size_t i = 0; i < stack->frames.count; i++) {
         const struct location *location = stack->frames.items[i].location;
-        const struct source_frame *source = with_source ? source_of(location) : NULL;
+        const struct source_frame *source =
+            with_source || location->language ? source_of(location) : NULL;
         json_begin_object(out, NULL);
         json_address(out, "pc", stack->frames.items[i].pc);
+        if (location->language)
+            json_string(out, "language", language_name(location->language));
         json_string(out, "function", location->function);
         json_string(out, "object", location->object);
         if (source) {

@@ -96,7 +96,11 @@ static void index_threads(struct stack_dump *dump, struct map *threads)
 
 static const struct thread_stack *waits_for_ever_on(const struct thread_stack *stack)
 {
-    return stack->blocker.has_timeout ? NULL : stack->blocker.holder;
+    const struct blocker *blocker = &stack->blocker;
+    /* Threads are seen one by one, so a lock that changes hands may seem to have two holders. */
+    bool is_passed_on = blocker->holder && blocker->holder != stack &&
+                        blocker->holder->blocker.address == blocker->address;
+    return blocker->has_timeout || is_passed_on ? NULL : blocker->holder;
 }
 
 /* Each thread waits for at most one, so a walk that meets its own trail has found a cycle. */

@@ -6,7 +6,10 @@ static void add_frame(struct buffer *text, const struct frame *frame,
 {
     const struct location *location = frame->location;
     json_begin_object(text, NULL);
-    json_address(text, "pc", frame->pc);
+    if (frame->pc || !location_is_source_only(location))
+        json_address(text, "pc", frame->pc);
+    if (location->language)
+        json_string(text, "language", language_name(location->language));
     json_string(text, "function", source->function);
     json_string(text, "object", location->object);
     if (source->file) {
@@ -15,7 +18,7 @@ static void add_frame(struct buffer *text, const struct frame *frame,
     }
     if (source->is_inlined)
         json_bool(text, "inlined", true);
-    else if (location->function)
+    else if (location->function && !location_is_source_only(location))
         json_unsigned(text, "offset", location->offset);
     if (location->file)
         json_address(text, "object_address", location->address);
@@ -24,18 +27,23 @@ static void add_frame(struct buffer *text, const struct frame *frame,
     json_end_object(text);
 }
 
-void stack_write_frames_json(struct buffer *text, const struct thread_stack *stack)
+static void add_frames(struct buffer *text, const struct stack *stack)
 {
     json_begin_array(text, "frames");
-    vec_for_each (frame, &stack->user.frames) {
+    vec_for_each (frame, &stack->frames) {
         size_t count;
         const struct source_frame *sources = location_source(frame->location, &count);
         for (size_t i = 0; i < count; i++)
             add_frame(text, frame, &sources[i]);
     }
     json_end_array(text);
-    if (stack->user.end != UNWIND_COMPLETE)
-        json_string(text, "cut_short", unwind_end_reason(stack->user.end));
+    if (stack->end != UNWIND_COMPLETE)
+        json_string(text, "cut_short", unwind_end_reason(stack->end));
+}
+
+void stack_write_frames_json(struct buffer *text, const struct thread_stack *stack)
+{
+    add_frames(text, &stack->user);
     if (!stack->kernel_frames.count)
         return;
     json_begin_array(text, "kernel_frames");
@@ -44,13 +52,18 @@ void stack_write_frames_json(struct buffer *text, const struct thread_stack *sta
     json_end_array(text);
 }
 
-static void add_blocker(struct buffer *text, const struct blocker *blocker)
+static void add_blocker(struct buffer *text, const struct thread_stack *stack)
 {
+    const struct blocker *blocker = &stack->blocker;
     json_begin_object(text, "waits_for");
-    json_string(text, "kind", blocker->kind == BLOCKER_MUTEX ? "mutex" : "thread");
-    if (blocker->kind == BLOCKER_MUTEX) {
+    if (blocker->kind == BLOCKER_JOIN) {
+        json_string(text, "kind", "thread");
+    } else {
+        bool is_mutex = blocker->kind == BLOCKER_MUTEX;
+        json_string(text, "kind", is_mutex ? "mutex" : stack->facts.wait.kind);
         json_address(text, "address", blocker->address);
-        json_string(text, "name", blocker->variable->function);
+        json_string(text, "name",
+                    is_mutex ? blocker->variable->function : stack->facts.wait.description);
     }
     if (blocker->holder || blocker->holder_id)
         json_signed(text, "tid", blocker->holder ? blocker->holder->tid : blocker->holder_id);
@@ -64,6 +77,10 @@ static void add_stack(struct buffer *text, const struct thread_stack *stack, uin
     json_signed(text, "tid", stack->tid);
     json_unsigned(text, "ts_ns", time);
     json_string(text, "comm", stack->comm);
+    if (stack->facts.name)
+        json_string(text, "name", stack->facts.name);
+    if (stack->facts.holds)
+        json_string(text, "holds", stack->facts.holds);
     json_bytes(text, "state", &stack->state, 1);
     json_string(text, "syscall", stack->syscall);
     if (stack->unstoppable)
@@ -75,8 +92,47 @@ static void add_stack(struct buffer *text, const struct thread_stack *stack, uin
         json_end_array(text);
     }
     if (stack->blocker.kind != BLOCKER_NONE)
-        add_blocker(text, &stack->blocker);
+        add_blocker(text, stack);
     stack_write_frames_json(text, stack);
+    json_end_record(text);
+}
+
+static void add_creator(struct buffer *text, const struct location *creator)
+{
+    size_t count;
+    const struct source_frame *source = location_source(creator, &count);
+    json_begin_object(text, "created_by");
+    json_string(text, "function", source->function);
+    if (source->file) {
+        json_string(text, "file", source->file);
+        json_unsigned(text, "line", source->line);
+    }
+    json_end_object(text);
+}
+
+static void add_task(struct buffer *text, const struct task_stack *stack, uint64_t time)
+{
+    const struct runtime_task *task = &stack->task;
+    json_begin_record(text, task->kind);
+    json_signed(text, "pid", stack->pid);
+    json_unsigned(text, "ts_ns", time);
+    json_unsigned(text, "id", task->id);
+    if (task->name)
+        json_string(text, "name", task->name);
+    json_string(text, "state", task->state ? task->state : "unknown");
+    if (task->wait_reason)
+        json_string(text, "wait_reason", task->wait_reason);
+    if (stack->thread)
+        json_signed(text, "tid", stack->thread->tid);
+    if (stack->alike_count > 1) {
+        json_begin_array(text, "ids");
+        for (const struct task_stack *member = stack; member; member = member->next_alike)
+            json_unsigned(text, NULL, member->task.id);
+        json_end_array(text);
+    }
+    if (task->creator)
+        add_creator(text, task->creator);
+    add_frames(text, task_frames(stack));
     json_end_record(text);
 }
 
@@ -99,6 +155,11 @@ void stack_dump_write_json(struct stream *out, const struct stack_dump *dump, ui
     vec_for_each (stack, &dump->threads) {
         if (stack->alike_count)
             add_stack(&out->text, stack, excess(dump->time, start_time));
+        stream_commit(out);
+    }
+    vec_for_each (stack, &dump->tasks) {
+        if (stack->alike_count)
+            add_task(&out->text, stack, excess(dump->time, start_time));
         stream_commit(out);
     }
     vec_for_each (first, &dump->deadlocks)

@@ -3,16 +3,18 @@
 #include "symbols/object_file.h"
 #include "views/stack/stack_report.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 enum {
-    SHORTEST_FOLDED_RUN = 8 /* of one frame, as recursion leaves */
+    SHORTEST_FOLDED_RUN = 8, /* of one frame, as recursion leaves */
+    MOST_MEMBERS_NAMED = 16,
 };
 
 static void add_thread_name(struct buffer *text, const struct thread_stack *stack)
 {
     buffer_printf(text, "%d \"", stack->tid);
-    escape_text(text, stack->comm);
+    escape_text(text, stack->facts.name ? stack->facts.name : stack->comm);
     buffer_add_char(text, '"');
 }
 
@@ -32,6 +34,8 @@ static void write_heading(struct stream *out, const struct thread_stack *stack, 
     buffer_printf(text, ": %s", thread_state_name(stack->state));
     if (stack->syscall)
         buffer_printf(text, " in %s", stack->syscall);
+    if (stack->facts.holds)
+        buffer_printf(text, ", holding %s", stack->facts.holds);
     buffer_add_char(text, '\n');
     if (stack->alike_count == 1)
         return;
@@ -55,14 +59,17 @@ static void add_mutex(struct buffer *text, const struct blocker *blocker)
     buffer_add_char(text, ')');
 }
 
-static void add_blocker(struct buffer *text, const struct blocker *blocker)
+static void add_blocker(struct buffer *text, const struct thread_stack *stack)
 {
+    const struct blocker *blocker = &stack->blocker;
     buffer_add(text, "waits for ");
     if (blocker->kind == BLOCKER_MUTEX)
         add_mutex(text, blocker);
+    else if (blocker->kind == BLOCKER_RUNTIME)
+        escape_text(text, stack->facts.wait.description);
     if (blocker->holder) {
         buffer_add(text,
-                   blocker->kind == BLOCKER_MUTEX ? ", held by thread " : "the end of thread ");
+                   blocker->kind != BLOCKER_JOIN ? ", held by thread " : "the end of thread ");
         add_thread_name(text, blocker->holder);
     } else if (blocker->holder_id) {
         buffer_printf(text, ", held by thread %d, which has exited or is in another process",
@@ -88,7 +95,8 @@ static void add_place(struct buffer *text, const struct source_frame *source)
 {
     buffer_add(text, " at ");
     escape_text(text, source->file);
-    buffer_printf(text, ":%u", source->line);
+    if (source->line)
+        buffer_printf(text, ":%u", source->line);
 }
 
 static void write_source_frame(struct stream *out, const struct frame *frame,
@@ -117,25 +125,32 @@ static void write_source_frame(struct stream *out, const struct frame *frame,
     buffer_add_char(text, '\n');
 }
 
-static size_t run_length(const struct thread_stack *stack, size_t first)
+static size_t run_length(const struct stack *stack, size_t first)
 {
+    const struct frame *frames = stack->frames.items;
     size_t end = first;
-    while (end < stack->user.frames.count &&
-           stack->user.frames.items[end].pc == stack->user.frames.items[first].pc)
+    while (end < stack->frames.count && frames[end].pc == frames[first].pc &&
+           frames[end].location == frames[first].location)
         end++;
     return end - first;
 }
 
-void stack_write_frames_text(struct stream *out, const struct thread_stack *stack)
+/* A frame that has only a place in the source gives its language where others give an address. */
+static void write_frames(struct stream *out, const struct stack *stack, unsigned word_size)
 {
+    int digits = word_size == 8 ? 12 : 8;
     size_t number = 0;
-    for (size_t at = 0; at < stack->user.frames.count; at++) {
-        const struct frame *frame = &stack->user.frames.items[at];
+    for (size_t at = 0; at < stack->frames.count; at++) {
+        const struct frame *frame = &stack->frames.items[at];
         size_t count;
         const struct source_frame *sources = location_source(frame->location, &count);
         for (size_t i = 0; i < count; i++) {
-            buffer_printf(&out->text, "  #%-3zu 0x%0*" PRIx64 " ", number++,
-                          stack->word_size == 8 ? 12 : 8, frame->pc);
+            buffer_printf(&out->text, "  #%-3zu ", number++);
+            if (location_is_source_only(frame->location))
+                buffer_printf(&out->text, "%-*s ", digits + 2,
+                              language_name(frame->location->language));
+            else
+                buffer_printf(&out->text, "0x%0*" PRIx64 " ", digits, frame->pc);
             write_source_frame(out, frame, &sources[i]);
         }
         size_t repeats = run_length(stack, at) - 1;
@@ -146,12 +161,101 @@ void stack_write_frames_text(struct stream *out, const struct thread_stack *stac
         }
         stream_commit(out);
     }
+}
+
+static void write_end(struct stream *out, enum unwind_end end)
+{
+    if (end != UNWIND_COMPLETE)
+        buffer_printf(&out->text, "       ... cut short: %s\n", unwind_end_reason(end));
+}
+
+void stack_write_frames_text(struct stream *out, const struct thread_stack *stack)
+{
+    write_frames(out, &stack->user, stack->word_size);
     if (stack->unstoppable && stack->user.end != UNWIND_COMPLETE)
         buffer_add(&out->text, "       ... cut short: the thread cannot be stopped now\n");
     else if (stack->user.end != UNWIND_COMPLETE)
-        buffer_printf(&out->text, "       ... cut short: %s\n", unwind_end_reason(stack->user.end));
+        write_end(out, stack->user.end);
     else if (!stack->user.frames.count)
         buffer_add(&out->text, "  no stack: the thread cannot be stopped now\n");
+}
+
+static void add_task_name(struct buffer *text, const struct runtime_task *task)
+{
+    if (!task->name) {
+        buffer_printf(text, "%" PRIu64, task->id);
+        return;
+    }
+    buffer_add_char(text, '"');
+    escape_text(text, task->name);
+    buffer_add_char(text, '"');
+}
+
+static void add_task_kind(struct buffer *text, const struct runtime_task *task, bool is_first_word)
+{
+    for (const char *at = task->kind; *at; at++)
+        buffer_add_char(text, (char)(*at == '_'                          ? ' '
+                                     : is_first_word && at == task->kind ? toupper(*at)
+                                                                         : *at));
+}
+
+static void add_members(struct buffer *text, const struct task_stack *head)
+{
+    size_t shown = 0;
+    for (const struct task_stack *member = head; member && shown < MOST_MEMBERS_NAMED;
+         member = member->next_alike) {
+        buffer_add(text, shown++ ? ", " : "  ");
+        add_task_name(text, &member->task);
+    }
+    if (shown < head->alike_count)
+        buffer_printf(text, " and %zu more", head->alike_count - shown);
+    buffer_add_char(text, '\n');
+}
+
+static void write_task_heading(struct stream *out, const struct task_stack *stack,
+                               bool names_process)
+{
+    struct buffer *text = &out->text;
+    const struct runtime_task *task = &stack->task;
+    bool is_group = stack->alike_count > 1;
+    color_set(text, out->color, SGR_BOLD);
+    if (is_group)
+        buffer_printf(text, "%zu ", stack->alike_count);
+    add_task_kind(text, task, !is_group);
+    buffer_add_char(text, is_group ? 's' : ' ');
+    if (!is_group)
+        add_task_name(text, task);
+    if (names_process)
+        buffer_printf(text, " of process %d", stack->pid);
+    color_set(text, out->color, SGR_RESET);
+    buffer_printf(text, ": %s", task->state ? task->state : "unknown");
+    if (task->wait_reason) {
+        buffer_add(text, " (");
+        escape_text(text, task->wait_reason);
+        buffer_add_char(text, ')');
+    }
+    if (stack->thread && !is_group)
+        buffer_printf(text, " on thread %d", stack->thread->tid);
+    buffer_add_char(text, '\n');
+    if (is_group)
+        add_members(text, stack);
+}
+
+static void write_task(struct stream *out, const struct task_stack *stack, bool names_process)
+{
+    buffer_add_char(&out->text, '\n');
+    write_task_heading(out, stack, names_process);
+    write_frames(out, task_frames(stack), sizeof(uint64_t));
+    write_end(out, task_frames(stack)->end);
+    if (!stack->task.creator)
+        return;
+    size_t count;
+    const struct source_frame *source = location_source(stack->task.creator, &count);
+    buffer_add(&out->text, "  created by ");
+    escape_text(&out->text, source->label);
+    if (source->file)
+        add_place(&out->text, source);
+    buffer_add_char(&out->text, '\n');
 }
 
 static void write_deadlocks(struct stream *out, const struct stack_dump *dump)
@@ -166,7 +270,7 @@ static void write_deadlocks(struct stream *out, const struct stack_dump *dump)
             buffer_add(&out->text, "  thread ");
             add_thread_name(&out->text, stack);
             buffer_add_char(&out->text, ' ');
-            add_blocker(&out->text, &stack->blocker);
+            add_blocker(&out->text, stack);
             stack = stack->blocker.holder;
         } while (stack != *first);
     }
@@ -174,19 +278,24 @@ static void write_deadlocks(struct stream *out, const struct stack_dump *dump)
 
 void stack_dump_write_text(struct stream *out, const struct stack_dump *dump)
 {
+    bool names_process =
+        dump->threads.count && dump->threads.items[0].pid != vec_last(&dump->threads).pid;
     vec_for_each (stack, &dump->threads) {
         if (!stack->alike_count)
             continue;
         if (stack != dump->threads.items)
             buffer_add_char(&out->text, '\n');
-        write_heading(out, stack, dump->threads.items[0].pid != vec_last(&dump->threads).pid);
+        write_heading(out, stack, names_process);
         if (stack->blocker.kind != BLOCKER_NONE) {
             buffer_add(&out->text, "  ");
-            add_blocker(&out->text, &stack->blocker);
+            add_blocker(&out->text, stack);
         }
         write_kernel_frames(out, stack);
         stack_write_frames_text(out, stack);
     }
+    vec_for_each (stack, &dump->tasks)
+        if (stack->alike_count)
+            write_task(out, stack, names_process);
     write_deadlocks(out, dump);
 }
 

@@ -12,6 +12,7 @@
 #include "sources/ptrace/syscalls/dispatch.h"
 #include "sources/ptrace/syscalls/remainder.h"
 #include "sources/ptrace/task.h"
+#include "symbols/runtimes/runtimes.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -308,6 +309,16 @@ void agent_note_threads(struct task *task)
             agent_publish_syscall(task, rules[number]);
         }
     }
+}
+
+void agent_note_runtimes(struct task *task)
+{
+    struct agent_link *link = task->space->agent;
+    if (!link || link->stacks_take_stops || !task->engine->calls_need_stacks ||
+        !runtimes_stop_calls(task->space->symbols))
+        return;
+    link->stacks_take_stops = true;
+    TABLES_WRITE(task, stacks_take_stops, &link->stacks_take_stops);
 }
 
 void agent_publish_known_syscalls(struct task *task)

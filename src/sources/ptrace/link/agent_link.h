@@ -30,7 +30,7 @@ struct agent_link {
     VEC(struct address_range) guarded;
     VEC(target_addr) threads;
     struct map returns, walk_pcs; /* by index */
-    bool errno_published;
+    bool errno_published, stacks_take_stops;
 
     struct agent_slots slots;
 };
@@ -90,6 +90,8 @@ void agent_publish_syscall(struct task *task, const struct syscall_rule *rule);
 void agent_publish_known_syscalls(struct task *task);
 /* Once the process has several threads, its blocking calls need more checks. */
 void agent_note_threads(struct task *task);
+/* Has calls that want a stack take stops, once a runtime that needs them is mapped. */
+void agent_note_runtimes(struct task *task);
 
 void agent_publish_return(struct task *task, target_addr address, bool is_watched);
 void agent_withdraw_return(struct task *task, target_addr address);

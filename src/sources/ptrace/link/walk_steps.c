@@ -47,7 +47,7 @@ static bool learn_step(struct task *task, target_addr pc)
 void walk_steps_learn(struct task *task, const struct call *call, const struct call_scene *scene)
 {
     const struct capture_plan *plan = task->space->agent ? call_plan(call) : NULL;
-    if (!plan || !plan_walks_callers(plan))
+    if (!plan || !plan_walks_callers(plan) || task->space->agent->stacks_take_stops)
         return;
     CLEANUP(stack_deinit) struct stack stack = {0};
     struct stack_origin origin = stack_origin_of(&task->thread, scene->registers, scene->memory);

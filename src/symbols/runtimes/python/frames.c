@@ -1,0 +1,165 @@
+/* A thread's chain of frames, and the place in the source of each. */
+#include "symbols/runtimes/python/lines.h"
+#include "symbols/runtimes/python/parts.h"
+
+enum {
+    MOST_FRAMES = 1 << 20,
+    LARGEST_LINE_TABLE = 16 << 20,
+    /* A program may compile code without end, so what is known of it is forgotten now and then. */
+    MOST_PLACES = 1 << 18,
+    INSTRUCTION_SIZE = 2,
+};
+
+struct python_frame python_frame_at(struct python *python, target_addr address)
+{
+    return (struct python_frame){
+        address, python_reference(&python->heap, address + python->heap.layout.frame.code)};
+}
+
+/* From 3.12, each call of the loop puts a frame of its own in the chain, on the native stack. */
+static bool is_entry(struct python_heap *heap, target_addr frame)
+{
+    const struct python_layout *layout = &heap->layout;
+    return layout->frame.owner &&
+           python_signed(heap, frame + layout->frame.owner, 1) >= layout->frame.first_entry_owner;
+}
+
+static bool read_chain(struct python *python, target_addr frame)
+{
+    struct python_heap *heap = &python->heap;
+    CLEANUP(map_deinit) struct map seen = {0};
+    size_t anchored = 0;
+    while (frame) {
+        if (map_get(&seen, frame) || seen.count == MOST_FRAMES)
+            return false;
+        map_put(&seen, frame, python);
+        if (!is_entry(heap, frame))
+            vec_push(&python->frames, python_frame_at(python, frame));
+        else
+            for (; anchored < python->frames.count; anchored++)
+                python->frames.items[anchored].anchor = frame;
+        frame = python_word(heap, frame + heap->layout.frame.previous);
+    }
+    return !heap->layout.frame.owner || anchored == python->frames.count;
+}
+
+/* In 3.11 those calls have a chain of their own, where each names its innermost frame. */
+static bool anchor_to_cframes(struct python *python, target_addr cframe)
+{
+    struct python_heap *heap = &python->heap;
+    const struct python_layout *layout = &heap->layout;
+    target_addr outer = python_word(heap, cframe + layout->cframe.previous);
+    vec_for_each (frame, &python->frames) {
+        if (python_word(heap, outer + layout->cframe.frame) == frame->address) {
+            cframe = outer;
+            outer = python_word(heap, cframe + layout->cframe.previous);
+        }
+        frame->anchor = cframe;
+    }
+    return !python_word(heap, outer + layout->cframe.frame);
+}
+
+bool python_read_frames(struct python *python, target_addr thread)
+{
+    struct python_heap *heap = &python->heap;
+    python->frames.count = 0;
+    bool is_whole = read_chain(python, python_innermost_frame(python, thread));
+    if (heap->layout.minor == 11)
+        is_whole &=
+            anchor_to_cframes(python, python_word(heap, thread + heap->layout.states.frame));
+    return is_whole;
+}
+
+static target_addr instructions_of(struct python_heap *heap, const struct python_frame *frame)
+{
+    const struct python_layout *layout = &heap->layout;
+    uint64_t index =
+        layout->frame.copy_index
+            ? (uint32_t)python_signed(heap, frame->address + layout->frame.copy_index, 4)
+            : 0;
+    if (!index)
+        return frame->code + layout->code.instructions;
+    /* The copies follow their count. */
+    target_addr copies = python_word(heap, frame->code + layout->code.copies);
+    return python_word(heap, copies + (1 + index) * sizeof(target_addr));
+}
+
+/* In bytes, and negative if the frame has yet to start. Fails if it lies outside the code. */
+static bool find_offset(struct python_heap *heap, const struct python_frame *frame, int64_t *offset)
+{
+    const struct python_layout *layout = &heap->layout;
+    target_addr slot = frame->address + layout->frame.instruction;
+    if (layout->minor < 11) {
+        *offset =
+            (int64_t)python_signed(heap, slot, 4) * (layout->minor == 9 ? 1 : INSTRUCTION_SIZE);
+        return true;
+    }
+    *offset = (int64_t)(python_word(heap, slot) - instructions_of(heap, frame));
+    return *offset >= -INSTRUCTION_SIZE &&
+           *offset / INSTRUCTION_SIZE <= (int64_t)python_first_member(heap, frame->code);
+}
+
+static bool find_line(struct python_heap *heap, target_addr table, int32_t first_line,
+                      int64_t offset, unsigned *line)
+{
+    uint64_t size = python_first_member(heap, table);
+    if (!python_is(heap, table, "bytes") || size > LARGEST_LINE_TABLE)
+        return false;
+    AUTO_FREE uint8_t *bytes = xcalloc(size + 1, 1);
+    if (!memory_read(&heap->copy.memory, table + heap->layout.bytes.data, bytes, size))
+        return false;
+    *line = offset < 0 ? 0
+                       : python_line_at(heap->layout.minor, (struct cursor){bytes, size},
+                                        first_line, (uint64_t)offset);
+    /* As in a function's prologue. */
+    if (!*line && first_line > 0)
+        *line = (unsigned)first_line;
+    return true;
+}
+
+static void forget_if_full(struct python *python)
+{
+    if (python->places.count < MOST_PLACES)
+        return;
+    map_deinit(&python->places);
+    map_deinit(&python->seen_code);
+    map_deinit(&python->qualified_names);
+}
+
+/* The names are read every time, as other code may have taken the place of what was there. */
+bool python_locate(struct python *python, const struct python_frame *frame,
+                   const struct location **location)
+{
+    struct python_heap *heap = &python->heap;
+    const struct python_layout *layout = &heap->layout;
+    *location = NULL;
+    if (!python_is(heap, frame->code, "code"))
+        return false;
+    struct source_frame source = {
+        .function = python_string(heap, python_word(heap, frame->code + layout->code.name)),
+        .file = python_string(heap, python_word(heap, frame->code + layout->code.file)),
+    };
+    int64_t offset;
+    if (!source.function || !source.file || !find_offset(heap, frame, &offset))
+        return false;
+    /* From 3.13, a frame under each __init__ checks its result. Its file has the same name. */
+    if (source.function == source.file && strcmp(source.file, "__init__") == 0)
+        return true;
+    target_addr table = python_word(heap, frame->code + layout->code.lines);
+    int32_t first_line = python_signed(heap, frame->code + layout->code.first_line, 4);
+    if (layout->minor < 11)
+        source.function = python_qualify(python, frame, source.function);
+    uint64_t identity[] = {frame->code, (uintptr_t)source.function, (uintptr_t)source.file,
+                           table,       (uint64_t)first_line,       (uint64_t)offset};
+    uint64_t key = hash_bytes(identity, sizeof identity);
+    *location = map_get(&python->places, key);
+    if (*location)
+        return true;
+    if (!find_line(heap, table, first_line, offset, &source.line))
+        return false;
+    *location = locate_in_source(LANGUAGE_PYTHON, source);
+    forget_if_full(python);
+    map_put(&python->places, key, (void *)*location);
+    map_put(&python->seen_code, frame->code, python);
+    return true;
+}

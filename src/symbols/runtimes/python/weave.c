@@ -1,0 +1,100 @@
+/* Puts each Python frame just inside the native frame that runs it. */
+#include "arch/linkage.h"
+#include "symbols/elf/frame_index.h"
+#include "symbols/object_parts.h"
+#include "symbols/runtimes/python/parts.h"
+#include "symbols/unwind/unwind_rule.h"
+
+static bool is_loop_code(const struct python *python, target_addr address)
+{
+    vec_for_each (range, &python->loop_code)
+        if (range_holds(*range, address))
+            return true;
+    return false;
+}
+
+/* The compiler moves the loop's rare paths away, and in a stripped file they have no name. */
+static void find_loop_code(struct python *python)
+{
+    struct object_file *file = python->runtime.module.file;
+    struct code_range range = {0};
+    function_range(file, python_symbol(file, "_PyEval_EvalFrameDefault"), &range);
+    vec_push(&python->loop_code, (struct address_range){range.start, range.end});
+    struct code code = object_file_code(file, range.start, range.end);
+    for (struct code_step step; code.bytes.left && file->abi->linkage->step(&code, &step);)
+        if (step.kind == STEP_BRANCH && !is_loop_code(python, step.target) &&
+            unwind_entry_verdict(file, step.target) == ENTRY_NOT_CALLED &&
+            function_range(file, step.target, &range))
+            vec_push(&python->loop_code, (struct address_range){range.start, range.end});
+}
+
+/*
+ * Before 3.11, each frame has a call of the loop to itself. The innermost call may be about to link
+ * its frame, so they are paired from the outside if that can be seen.
+ */
+static void anchor_by_counting(struct python *python, const struct stack *stack)
+{
+    if (!python->loop_code.count)
+        find_loop_code(python);
+    python_address_list calls = {0};
+    vec_for_each (frame, &stack->frames)
+        if (is_loop_code(python,
+                         frame->pc - frame->is_return_address - python->runtime.module.bias))
+            vec_push(&calls, frame->sp);
+    size_t count = python->frames.count;
+    for (size_t i = 0; i < count; i++) {
+        size_t call = stack->end == UNWIND_COMPLETE ? excess(i + calls.count, count) : i;
+        python->frames.items[i].anchor = call < calls.count ? calls.items[call] : 0;
+    }
+    vec_deinit(&calls);
+}
+
+/* A program that embeds the interpreter has its own functions in the same file. */
+static void mark_machinery(const struct python *python, struct stack *stack)
+{
+    const struct module *module = &python->runtime.module;
+    bool is_all_python = strstr(basename(module->file->path), "python") != NULL;
+    vec_for_each (frame, &stack->frames) {
+        const char *label = frame->location->label;
+        frame->is_machinery |= frame->location->file == module->file &&
+                               (is_all_python || strncmp(label + (*label == '_'), "Py", 2) == 0);
+    }
+}
+
+/* The first native frame from `from` on whose part of the stack holds `anchor`; else the count. */
+static size_t holder_of(const struct stack *stack, size_t from, target_addr anchor)
+{
+    const struct frame *frames = stack->frames.items;
+    for (size_t at = from; at + 1 < stack->frames.count; at++)
+        if (!frames[at].is_signal_return && anchor >= frames[at].sp && anchor < frames[at + 1].sp)
+            return at;
+    return stack->frames.count;
+}
+
+void python_weave(struct python *python, struct stack *stack)
+{
+    if (python->heap.layout.minor < 11)
+        anchor_by_counting(python, stack);
+    mark_machinery(python, stack);
+    struct stack native = *stack;
+    memset(&stack->frames, 0, sizeof stack->frames);
+    size_t next = 0;
+    vec_for_each (frame, &python->frames) {
+        struct frame woven = {0};
+        if (!python_locate(python, frame, &woven.location)) {
+            stack->end = UNWIND_TORN;
+            break;
+        }
+        for (size_t holder = holder_of(&native, next, frame->anchor); next < holder; next++)
+            vec_push(&stack->frames, native.frames.items[next]);
+        if (next < native.frames.count) {
+            woven.pc = native.frames.items[next].pc;
+            woven.sp = native.frames.items[next].sp;
+        }
+        if (woven.location)
+            vec_push(&stack->frames, woven);
+    }
+    for (; next < native.frames.count; next++)
+        vec_push(&stack->frames, native.frames.items[next]);
+    stack_deinit(&native);
+}
