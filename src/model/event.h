@@ -23,6 +23,7 @@ struct hit;
 struct moved_bytes;
 struct process_regions;
 struct sample;
+struct thread_portrait;
 struct transfer_counts;
 struct usage;
 
@@ -160,6 +161,7 @@ struct event {
             bool in_syscall;
             uint64_t syscall_number;
             uint64_t syscall_args[SYSCALL_ARG_COUNT];
+            const struct thread_portrait *portrait; /* or NULL: see sources/facts/portrait.h */
         } snapshot;
         const struct sample *sample;
         struct {

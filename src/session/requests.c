@@ -1,5 +1,6 @@
 /* What a view may ask of a live session. */
 #include "session/runner.h"
+#include "symbols/runtimes/runtimes.h"
 
 static void finish(struct session *session, const struct error *error)
 {
@@ -21,7 +22,7 @@ static void pass_snapshot(struct sink *sink, const struct event *event)
 }
 
 /* A trace of kernel events alone has no engine, so it borrows one. */
-static void snapshot_untraced(struct session *session, thread_filter *wanted, void *context)
+static void portray_untraced(struct session *session)
 {
     struct runner *runner = runner_of(session);
     struct snapshots_only only = {{pass_snapshot}, runner->context.events};
@@ -32,17 +33,25 @@ static void snapshot_untraced(struct session *session, thread_filter *wanted, vo
             sink_notice(session->notices, "%s", error.message);
     if (session->command && !engine_attach(engine, session->command, &error))
         sink_notice(session->notices, "%s", error.message);
-    engine_snapshot(engine, wanted, context);
+    engine_portray(engine, false);
     engine_destroy(engine);
 }
 
-static void snapshot(struct session *session, thread_filter *wanted, void *context, bool is_last)
+static void snapshot(struct session *session, thread_filter *wanted, void *context)
 {
     struct engine *engine = runner_of(session)->context.engine;
     if (engine)
-        (is_last ? engine_last_snapshot : engine_snapshot)(engine, wanted, context);
+        engine_snapshot(engine, wanted, context);
+}
+
+static void portray(struct session *session, bool is_last)
+{
+    struct engine *engine = runner_of(session)->context.engine;
+    if (engine)
+        engine_portray(engine, is_last);
     else
-        snapshot_untraced(session, wanted, context);
+        portray_untraced(session);
+    runtimes_report(session->notices);
 }
 
 static void measure_some(struct session *session, bool regions)
@@ -137,5 +146,5 @@ static void change_samples(struct session *session, struct sample_needs samples)
         source->retune(source, &act->needs);
 }
 
-const struct session_requests live_requests = {finish,          snapshot,     measure,
-                                               measure_regions, change_needs, change_samples};
+const struct session_requests live_requests = {
+    finish, snapshot, portray, measure, measure_regions, change_needs, change_samples};

@@ -8,6 +8,7 @@
 #include "session/own_process.h"
 #include "session/runner.h"
 #include "sources/perf/lifeline.h"
+#include "symbols/runtimes/runtimes.h"
 
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -313,6 +314,7 @@ static void conclude(struct runner *runner)
                     "the descriptors of %d could not be named or matched to paths: it is not "
                     "dumpable; run with sudo",
                     descriptors_refused_by());
+    runtimes_report(context->events);
     report(runner, end, true);
     source_set_for_each (source, &runner->sources, finish) {
         stage_flush(&runner->stage);

@@ -20,11 +20,10 @@ typedef bool thread_filter(void *context, const struct thread *thread);
 struct session_requests {
     /* Ends the trace soon, with its reports. An error, unless NULL, makes the exit status 1. */
     void (*finish)(struct session *session, const struct error *error);
-    /*
-     * Has EVENT_SNAPSHOT sent now, for each thread that `wanted` accepts. It is cheaper if the
-     * trace ends straight after it.
-     */
-    void (*snapshot)(struct session *session, thread_filter *wanted, void *context, bool is_last);
+    /* Has EVENT_SNAPSHOT sent now, for each thread that `wanted` accepts. */
+    void (*snapshot)(struct session *session, thread_filter *wanted, void *context);
+    /* The same for every thread, with its portrait. It is cheaper if the trace ends after it. */
+    void (*portray)(struct session *session, bool is_last);
 
     /* These are for a view that `steers`. */
     /* Each has facts sent now: samples and all else but the regions; and those, which cost more. */

@@ -105,10 +105,11 @@ void engine_wake(struct engine *engine);
  */
 void engine_snapshot(struct engine *engine,
                      bool (*wanted)(void *context, const struct thread *thread), void *context);
-/* The same when only engine_detach will follow, which then need not stop each thread again. */
-void engine_last_snapshot(struct engine *engine,
-                          bool (*wanted)(void *context, const struct thread *thread),
-                          void *context);
+/*
+ * The same for every thread, with its portrait. If `is_last`, only engine_detach will follow, which
+ * then need not stop each thread again.
+ */
+void engine_portray(struct engine *engine, bool is_last);
 
 /*
  * Takes out all that is armed, and goes on with the `syscalls`, `probes` and `merge_by_time` of

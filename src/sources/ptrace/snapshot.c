@@ -4,11 +4,15 @@
 #include "base/block_copy.h"
 #include "base/clock.h"
 #include "host/procfs.h"
+#include "sources/facts/portrait.h"
 #include "sources/ptrace/calls/wraps.h"
 #include "sources/ptrace/control/park.h"
 #include "sources/ptrace/control/position.h"
 #include "sources/ptrace/lifecycle.h"
 #include "sources/ptrace/task.h"
+#include "symbols/dwarf/unpack_ahead.h"
+#include "symbols/mappings.h"
+#include "symbols/object_file.h"
 #include "symbols/runtimes/runtimes.h"
 
 /* Frames beyond the copy are read from the running thread: so far out, they seldom change. */
@@ -27,6 +31,14 @@ struct snapshot {
     size_t size;
     uint8_t *stack;
     struct block_copy heap; /* over `memory`: what a runtime read while the thread was held */
+    struct kernel_stack kernel;
+};
+
+struct request {
+    bool (*wanted)(void *context, const struct thread *thread); /* or NULL for all */
+    void *context;
+    bool is_last, wants_portraits;
+    struct map processes; /* those portrayed so far: to whether their ids are xtrace's */
 };
 
 static size_t read_snapshot(const struct memory *memory, target_addr address, void *out,
@@ -145,7 +157,37 @@ static int compare_snapshots(const void *a, const void *b)
     return ((const struct snapshot *)a)->tid - ((const struct snapshot *)b)->tid;
 }
 
-static void deliver(struct engine *engine, struct snapshot *snapshot)
+/* A process in another pid namespace knows its threads by other ids. */
+static pid_t own_id_of(pid_t tid)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    pid_t id = procfs_read(tid, "status", &status) ? procfs_innermost_id(&status, "NSpid") : 0;
+    return id ? id : tid;
+}
+
+static void emit_with_portrait(struct task *task, struct snapshot *snapshot,
+                               struct request *request)
+{
+    static bool no, yes = true;
+    const struct thread *thread = snapshot->event.thread = &task->thread;
+    CLEANUP(portrait_deinit) struct thread_portrait portrait;
+    portrait_init(&portrait, &snapshot->event);
+    portrait_add_kernel_stack(&portrait, &snapshot->event, &snapshot->kernel);
+    const bool *has_same_ids = map_get(&request->processes, (uint64_t)thread->pid);
+    if (!has_same_ids || !*has_same_ids)
+        portrait.own_id = own_id_of(thread->tid);
+    if (!has_same_ids) {
+        map_put(&request->processes, (uint64_t)thread->pid,
+                portrait.own_id == thread->tid ? &yes : &no);
+        struct process_memory process = process_memory_of(thread->tid);
+        portrait_add_tasks(&portrait, thread, &process.memory);
+    }
+    snapshot->event.snapshot.portrait = &portrait;
+    task_emit(task, &snapshot->event);
+    snapshot->event.snapshot.portrait = NULL;
+}
+
+static void deliver(struct engine *engine, struct snapshot *snapshot, struct request *request)
 {
     struct task *task = snapshot->task = task_find(engine, snapshot->tid);
     if (!task || (!snapshot->taken && task->state == TASK_EXITING))
@@ -156,28 +198,44 @@ static void deliver(struct engine *engine, struct snapshot *snapshot)
     }
     snapshot->event.memory =
         snapshot->heap.blocks.count ? &snapshot->heap.memory : &snapshot->memory;
-    task_emit(task, &snapshot->event);
+    if (request->wants_portraits)
+        emit_with_portrait(task, snapshot, request);
+    else
+        task_emit(task, &snapshot->event);
 }
 
-static void take_all(struct engine *engine, bool is_last,
-                     bool (*wanted)(void *context, const struct thread *thread), void *context)
+/* Nearly every stack has frames there. */
+static void read_c_library_ahead(const struct thread *thread)
+{
+    size_t count;
+    const struct module *modules = address_space_modules(thread->space, &count);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(object_file_name(modules[i].file), "libc.so.6") == 0)
+            unpack_ahead_begin(modules[i].file);
+}
+
+static void take_all(struct engine *engine, struct request request)
 {
     VEC(struct snapshot) snapshots = {0};
     map_for_each (entry, &engine->tasks) {
         struct task *task = entry->value;
         if (!task->reported || task->state == TASK_EXITING || task->awaiting_exec ||
-            (wanted && !wanted(context, &task->thread)))
+            (request.wanted && !request.wanted(request.context, &task->thread)))
             continue;
+        if (request.is_last && !snapshots.count)
+            read_c_library_ahead(&task->thread);
         struct snapshot snapshot = {
             .memory = {read_snapshot},
             .tid = task->thread.tid,
-            .is_last = is_last,
+            .is_last = request.is_last,
             .event = {.type = EVENT_SNAPSHOT, .time = clock_now()},
         };
-        snapshot.event.snapshot.state = procfs_state(snapshot.tid, &task->thread.comm);
-        vec_push(&snapshots, snapshot);
         struct stack_origin origin = stack_origin_of(&task->thread, NULL, &task->memory);
         runtimes_prepare(&origin);
+        if (request.wants_portraits)
+            kernel_stack_read(&snapshot.kernel, snapshot.tid);
+        snapshot.event.snapshot.state = procfs_state(snapshot.tid, &task->thread.comm);
+        vec_push(&snapshots, snapshot);
     }
     vec_sort(&snapshots, compare_snapshots);
 
@@ -202,22 +260,23 @@ static void take_all(struct engine *engine, bool is_last,
     engine->on_park = NULL;
 
     vec_for_each (snapshot, &snapshots) {
-        deliver(engine, snapshot);
+        deliver(engine, snapshot, &request);
         free(snapshot->stack);
         block_copy_deinit(&snapshot->heap);
+        vec_deinit(&snapshot->kernel.frames);
     }
     map_deinit(&by_tid);
+    map_deinit(&request.processes);
     vec_deinit(&snapshots);
 }
 
 void engine_snapshot(struct engine *engine,
                      bool (*wanted)(void *context, const struct thread *thread), void *context)
 {
-    take_all(engine, false, wanted, context);
+    take_all(engine, (struct request){wanted, context});
 }
 
-void engine_last_snapshot(struct engine *engine,
-                          bool (*wanted)(void *context, const struct thread *thread), void *context)
+void engine_portray(struct engine *engine, bool is_last)
 {
-    take_all(engine, true, wanted, context);
+    take_all(engine, (struct request){.is_last = is_last, .wants_portraits = true});
 }

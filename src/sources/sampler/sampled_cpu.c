@@ -5,7 +5,7 @@
 #include "host/kernel_symbols.h"
 #include "model/hit.h"
 #include "sources/sampler/sampler_parts.h"
-#include "symbols/address_space.h"
+#include "symbols/runtimes/runtimes.h"
 
 #include <linux/perf_event.h>
 
@@ -28,6 +28,22 @@ static size_t name_kernel_frames(struct cursor chain, const char **names, size_t
     return count;
 }
 
+static void owe(struct sampler *sampler, struct sampled_thread *sampled,
+                const struct sample *sample, target_addr pc)
+{
+    struct owed_samples *owed = &sampled->owed;
+    sampler->wants_snapshots = owed->wants_snapshot = true;
+    if (sample->activity == ACTIVITY_USER) {
+        owed->user_time += sample->duration;
+        return;
+    }
+    owed->kernel_time += sample->duration;
+    owed->pc = pc;
+    owed->kernel_frames.count = 0;
+    for (size_t i = 0; i < sample->kernel_frame_count; i++)
+        vec_push(&owed->kernel_frames, sample->kernel_frames[i]);
+}
+
 static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
                         const struct perf_record *record)
 {
@@ -40,11 +56,16 @@ static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
         .kernel_frames = names,
         .kernel_frame_count = name_kernel_frames(record->kernel_chain, names, COUNT_OF(names)),
     };
-    if (!sample.duration || (sampled->clock && sampler_must_stop(sampler, sampled)))
+    if (!sample.duration)
         return;
     struct frame_registers registers;
     bool has_stack = record->time > sampled->exec_time && record->stack.left &&
                      perf_record_registers(record, abi, &registers);
+    if (has_stack && sampled->clock && sampler->config.on_cpu &&
+        runtimes_stop_samples(sampled->thread->space)) {
+        owe(sampler, sampled, &sample, registers.pc);
+        return;
+    }
     if (has_stack) {
         struct stack_copy copy =
             stack_copy_of(registers.value[abi->unwind->stack_pointer], record->stack);
@@ -116,6 +137,54 @@ static bool is_leaving_syscall(const struct event *snapshot)
            memcmp(before, cpu->syscall, cpu->syscall_size) == 0;
 }
 
+static struct sample take_owed_kernel_time(struct owed_samples *owed)
+{
+    struct sample sample = {ACTIVITY_KERNEL, owed->kernel_time,
+                            .kernel_frames = owed->kernel_frames.items,
+                            .kernel_frame_count = owed->kernel_frames.count};
+    owed->kernel_time = 0;
+    return sample;
+}
+
+/* A view of the stack, from the innermost frame of a language. */
+static struct sampled_stack without_native_top(struct sampled_stack stack)
+{
+    for (size_t at = 0; at < stack.frames.count; at++) {
+        if (location_is_source_only(stack.frames.items[at])) {
+            stack.frames.items += at;
+            stack.frames.count -= at;
+            break;
+        }
+    }
+    return stack;
+}
+
+/*
+ * The stop comes a little after the sample. If the thread has entered or left the kernel meanwhile,
+ * its native calls are surely others than were sampled; and if it has blocked, it is not where it
+ * ran, so that time waits for the next stop.
+ */
+void cpu_take_owed_stack(struct sampler *sampler, struct sampled_thread *sampled,
+                         const struct event *snapshot)
+{
+    struct owed_samples *owed = &sampled->owed;
+    owed->wants_snapshot = false;
+    if (!snapshot->registers || snapshot->snapshot.unstoppable)
+        return;
+    sampler_unwind(sampler, sampled, snapshot->registers, snapshot->memory, &sampled->stack);
+    struct sampled_stack outer = without_native_top(sampled->stack);
+    /* A call that will be restarted has its pc moved back. */
+    bool is_same_place =
+        owed->pc - snapshot->registers->pc <= sampled->thread->abi->cpu->syscall_size;
+    send_running(sampler, sampled, take_owed_kernel_time(owed),
+                 is_same_place ? &sampled->stack : &outer);
+    if (snapshot->snapshot.in_syscall)
+        return;
+    send_running(sampler, sampled, (struct sample){ACTIVITY_USER, owed->user_time},
+                 is_leaving_syscall(snapshot) ? &outer : &sampled->stack);
+    owed->user_time = 0;
+}
+
 /* Takes the part of the CPU time not yet sent that the scheduler counted as the kernel's. */
 static struct sample take_system_time(struct sampled_thread *sampled)
 {
@@ -162,6 +231,10 @@ static struct sample take_switching_time(const struct sampler *sampler,
 
 void cpu_settle(const struct sampler *sampler, struct sampled_thread *sampled)
 {
+    struct owed_samples *owed = &sampled->owed;
+    send_running(sampler, sampled, take_owed_kernel_time(owed), NULL);
+    send_running(sampler, sampled, (struct sample){ACTIVITY_UNSAMPLED_CPU, owed->user_time}, NULL);
+    owed->user_time = 0;
     if (sampled->clock && perf_events_see_kernel(sampler->perf))
         send_running(sampler, sampled, take_switching_time(sampler, sampled), NULL);
     send_running(sampler, sampled, take_system_time(sampled), NULL);

@@ -48,12 +48,6 @@ void sampler_copy_heap(struct sampler *sampler, const struct thread *thread,
     sampler->heap_copy.is_closed = true;
 }
 
-bool sampler_must_stop(const struct sampler *sampler, const struct sampled_thread *sampled)
-{
-    return !sampled->clock ||
-           (sampler->config.on_cpu && runtimes_stop_samples(sampled->thread->space));
-}
-
 static void capture(struct stack *stack, const struct sampled_thread *sampled,
                     const struct frame_registers *registers, const struct memory *memory)
 {

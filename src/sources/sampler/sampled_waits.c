@@ -234,14 +234,14 @@ void waits_look(struct sampler *sampler, struct sampled_thread *sampled)
     if (!thread_status_read(sampled->tid, &look.status))
         return;
     note_name(sampled);
-    bool must_stop = sampler_must_stop(sampler, sampled);
     if (sampler->config.on_cpu && !sampler->config.collector &&
-        (must_stop || !perf_events_see_kernel(sampler->perf)))
+        !(sampled->clock && perf_events_see_kernel(sampler->perf)))
         note_system_time(sampled);
     follow_waits(sampler, sampled, &look);
     sampled->status = look.status;
     sampled->wants_snapshot |= sampler->config.on_cpu && !sampler->config.only_counts_cpu &&
-                               must_stop && has_run && !look.is_blocked && look.status.state == 'R';
+                               !sampled->clock && has_run && !look.is_blocked &&
+                               look.status.state == 'R';
 }
 
 void waits_end(struct sampled_thread *sampled, uint64_t end)

@@ -92,6 +92,7 @@ static void destroy_thread(struct sampled_thread *sampled)
     vec_deinit(&sampled->stack.frames);
     vec_deinit(&sampled->wait.stack.frames);
     vec_deinit(&sampled->known_registers);
+    vec_deinit(&sampled->owed.kernel_frames);
     free(sampled);
 }
 
@@ -140,6 +141,8 @@ static void take_exec(struct sampler *sampler, struct sampled_thread *sampled,
 static void take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
                           const struct event *snapshot)
 {
+    if (sampled->owed.wants_snapshot)
+        cpu_take_owed_stack(sampler, sampled, snapshot);
     if (!sampled->wants_snapshot || !snapshot->registers || snapshot->snapshot.unstoppable)
         return;
     if (sampled->wait.is_open)
@@ -290,10 +293,9 @@ static bool is_due(const struct sampler *sampler, const struct sampled_thread *s
 /* Uneven, so as not to keep step with a program that works to a timer. */
 static uint64_t tick_period(const struct sampler *sampler)
 {
-    uint64_t period =
-        sampler->config.off_cpu || sampler->has_threads_without_clock || sampler->stops_for_runtime
-            ? sampler->config.period
-            : COUNTER_PERIOD;
+    uint64_t period = sampler->config.off_cpu || sampler->has_threads_without_clock
+                          ? sampler->config.period
+                          : COUNTER_PERIOD;
     return period / 2 + hash_bytes(&sampler->ticks, sizeof sampler->ticks) % period;
 }
 
@@ -306,10 +308,9 @@ uint64_t sampler_tick(struct sampler *sampler)
     map_for_each (entry, &sampler->threads) {
         struct sampled_thread *sampled = entry->value;
         sampled->wants_snapshot = false;
-        sampler->stops_for_runtime |= sampled->clock && sampler_must_stop(sampler, sampled);
         if (is_due(sampler, sampled))
             waits_look(sampler, sampled);
-        sampler->wants_snapshots |= sampled->wants_snapshot;
+        sampler->wants_snapshots |= sampled->wants_snapshot || sampled->owed.wants_snapshot;
     }
     /* The lesser of two, as one tick that had to read a file's symbols says nothing of the next. */
     cost = own_cpu_time() - cost;
@@ -318,16 +319,18 @@ uint64_t sampler_tick(struct sampler *sampler)
     return now + max_u64(tick_period(sampler), TICK_SPACING * usual_cost);
 }
 
-bool sampler_wants_snapshots(const struct sampler *sampler)
+bool sampler_take_wish_for_snapshots(struct sampler *sampler)
 {
-    return sampler->wants_snapshots && !sampler->config.collector;
+    bool wants = sampler->wants_snapshots && !sampler->config.collector;
+    sampler->wants_snapshots = false;
+    return wants;
 }
 
 bool sampler_wants_snapshot(void *context, const struct thread *thread)
 {
     const struct sampler *sampler = context;
     const struct sampled_thread *sampled = map_get(&sampler->threads, (uint64_t)thread->tid);
-    return sampled && sampled->wants_snapshot;
+    return sampled && (sampled->wants_snapshot || sampled->owed.wants_snapshot);
 }
 
 void sampler_flush(struct sampler *sampler)

@@ -4,8 +4,8 @@
  * Time on a processor comes from perf events. The rest comes from /proc: the scheduler's counters
  * say exactly how long a thread was blocked, and a look at each tick says where. Neither stops the
  * thread. The sampler asks its owner for a snapshot only in place of perf events, where they are
- * forbidden or a runtime's frames lie on the heap, and once for each place where a blocked stack
- * has a frame of varying size.
+ * forbidden; after each of their samples, where a runtime's frames lie on the heap; and once for
+ * each place where a blocked stack has a frame of varying size.
  *
  * It learns of threads from the engine's events, and must get each before the analyses do, as it
  * sends a thread's last samples when it sees its end.
@@ -47,9 +47,10 @@ bool sampler_start(struct sampler *sampler, struct error *error);
 int sampler_fd(const struct sampler *sampler);
 void sampler_drain(struct sampler *sampler);
 
-/* Looks at the threads, and returns when to call it next. Then take any snapshots that it wants. */
+/* Looks at the threads, and returns when to call it next. */
 uint64_t sampler_tick(struct sampler *sampler);
-bool sampler_wants_snapshots(const struct sampler *sampler);
+/* Ask after each tick and each drain. */
+bool sampler_take_wish_for_snapshots(struct sampler *sampler);
 /* For engine_snapshot. */
 bool sampler_wants_snapshot(void *sampler, const struct thread *thread);
 

@@ -33,6 +33,14 @@ struct sampled_wait {
     bool was_stopped; /* by xtrace, so the thread's next run is no sign that the wait is over */
 };
 
+/* Samples that still lack a stack, as a copy will not do: the thread is stopped just after each. */
+struct owed_samples {
+    bool wants_snapshot;
+    uint64_t user_time, kernel_time;
+    target_addr pc; /* these two are of the latest in the kernel */
+    VEC(const char *) kernel_frames;
+};
+
 struct sampled_thread {
     const struct thread *thread;
     pid_t tid;
@@ -57,6 +65,7 @@ struct sampled_thread {
     struct sampled_stack stack;               /* of the latest sample */
     uint64_t paused_at;                       /* or 0 */
     bool was_preempted;
+    struct owed_samples owed;
 
     /* Blocked time that no wait has been found for yet. */
     int64_t blocked;        /* it dips below zero when the counters catch up */
@@ -77,7 +86,6 @@ struct sampler {
     bool is_running;
     bool wants_snapshots;
     bool has_threads_without_clock;
-    bool stops_for_runtime; /* some thread has a clock, but must be stopped all the same */
     uint64_t ticks, last_cost;
     uint64_t clocks_opened;
     uint64_t lost;
@@ -103,8 +111,6 @@ struct stack_copy stack_copy_of(target_addr base, struct cursor bytes);
  */
 void sampler_copy_heap(struct sampler *sampler, const struct thread *thread,
                        struct stack_copy *stack);
-/* Whether its time on a processor is sampled by snapshots, and not by its clock. */
-bool sampler_must_stop(const struct sampler *sampler, const struct sampled_thread *sampled);
 void sampler_unwind(struct sampler *sampler, const struct sampled_thread *sampled,
                     const struct frame_registers *registers, const struct memory *memory,
                     struct sampled_stack *stack);
@@ -118,6 +124,8 @@ void cpu_take_record(void *context, const struct perf_record *record);
 void cpu_take_hit(struct sampler *sampler, const struct event *event);
 void cpu_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
                        const struct event *snapshot);
+void cpu_take_owed_stack(struct sampler *sampler, struct sampled_thread *sampled,
+                         const struct event *snapshot);
 /* Sends the CPU time that was counted but is in no sample. */
 void cpu_settle(const struct sampler *sampler, struct sampled_thread *sampled);
 

@@ -55,17 +55,23 @@ static bool start(struct source *source, struct error *error)
     return true;
 }
 
+static void take_snapshots(struct sampling *sampling)
+{
+    if (sampler_take_wish_for_snapshots(sampling->sampler))
+        engine_snapshot(sampling->context->engine, sampler_wants_snapshot, sampling->sampler);
+}
+
 static void tick(struct source *source)
 {
     struct sampling *sampling = sampling_of(source);
     source->next_tick = sampler_tick(sampling->sampler);
-    if (sampler_wants_snapshots(sampling->sampler))
-        engine_snapshot(sampling->context->engine, sampler_wants_snapshot, sampling->sampler);
+    take_snapshots(sampling);
 }
 
 static void drain(struct source *source)
 {
     sampler_drain(sampling_of(source)->sampler);
+    take_snapshots(sampling_of(source));
 }
 
 static void measure(struct source *source)

@@ -1,94 +1,8 @@
 #include "views/stack/stack_dump.h"
 
 #include "base/clock.h"
-#include "base/intern.h"
-#include "host/procfs.h"
-#include "host/scheduler.h"
-#include "symbols/mappings.h"
 #include "symbols/object_file.h"
-#include "symbols/runtimes/runtimes.h"
 #include "views/stack/blockers.h"
-
-enum {
-    GREATEST_DEPTH = 256 << 10,
-};
-
-/* It is read before the stop, so the thread may have gone on meanwhile. */
-struct kernel_stack {
-    struct blocked_call call;
-    kernel_frame_list frames;
-};
-
-/* Each line is "[<0>] name+0x5e/0x170". */
-void stack_dump_read_kernel_stack(struct stack_dump *dump, pid_t tid)
-{
-    CLEANUP(buffer_deinit) struct buffer text = {0};
-    struct blocked_call call;
-    dump->is_live = true;
-    if (map_get(&dump->kernel_frames, (uint64_t)tid) || !procfs_read(tid, "stack", &text) ||
-        !blocked_call_read(tid, &call))
-        return;
-    struct kernel_stack *kernel = NEW(struct kernel_stack);
-    kernel->call = call;
-    for (const char *at = buffer_text(&text); (at = strstr(at, ">] ")); at = strchrnul(at, '\n')) {
-        at += strlen(">] ");
-        vec_push(&kernel->frames, intern_bytes(at, strcspn(at, "+\n")));
-    }
-    map_put(&dump->kernel_frames, (uint64_t)tid, kernel);
-}
-
-static bool is_same_wait(const struct blocked_call *call, const struct event *event)
-{
-    if (event->snapshot.unstoppable || event->snapshot.state == 'T')
-        return true;
-    /* A call that is restarted changes its number, and one that is finished for it its arguments.
-     */
-    return event->snapshot.in_syscall && call->in_syscall &&
-           (call->number == event->snapshot.syscall_number ||
-            call->args[0] == event->snapshot.syscall_args[0]);
-}
-
-/* The state too was read before the stop, which tells whether the thread was waiting. */
-static char state_at(const struct event *event)
-{
-    char state = event->snapshot.state;
-    if (event->snapshot.unstoppable || (state != 'R' && state != 'S'))
-        return state;
-    return event->snapshot.in_syscall ? 'S' : 'R';
-}
-
-/* A snapshot's memory is partly of its moment, and tasks must be read all from one state. */
-static void list_tasks(struct stack_dump *dump, struct stack_origin origin)
-{
-    if (map_get(&dump->processes, (uint64_t)origin.pid))
-        return;
-    map_put(&dump->processes, (uint64_t)origin.pid, dump);
-    struct process_memory process = process_memory_of(origin.tid);
-    if (dump->is_live)
-        origin.heap = &process.memory;
-    runtime_task_list tasks = {0};
-    runtimes_list_tasks(&origin, &tasks);
-    vec_for_each (task, &tasks)
-        vec_push(&dump->tasks, (struct task_stack){origin.pid, *task, .alike_count = 1});
-    vec_deinit(&tasks);
-}
-
-static void ask_runtimes(struct stack_dump *dump, const struct event *event,
-                         struct thread_stack *stack)
-{
-    struct stack_origin origin = stack_origin_at(event);
-    const struct thread_facts *facts = &stack->facts;
-    runtimes_describe_thread(&origin, &stack->user, &stack->facts);
-    if (facts->wait.kind)
-        stack->blocker = (struct blocker){
-            .kind = BLOCKER_RUNTIME,
-            .address = facts->wait.address,
-            .holder_id = facts->wait.holder_id,
-            .has_timeout = facts->wait.has_timeout,
-            .is_certain = true,
-        };
-    list_tasks(dump, origin);
-}
 
 static void accept(struct sink *sink, const struct event *event)
 {
@@ -101,24 +15,16 @@ static void accept(struct sink *sink, const struct event *event)
         .tid = thread->tid,
         .comm = thread->comm,
         .word_size = thread->abi->word_size,
-        .state = state_at(event),
         .unstoppable = event->snapshot.unstoppable,
         .alike_count = 1,
     };
-    AUTO_FREE struct kernel_stack *kernel = map_remove(&dump->kernel_frames, (uint64_t)thread->tid);
-    if (kernel && is_same_wait(&kernel->call, event))
-        stack.kernel_frames = kernel->frames;
-    else if (kernel)
-        vec_deinit(&kernel->frames);
-    if (event->registers && event->memory)
-        stack_capture_at(&stack.user, event, GREATEST_DEPTH);
-    if (event->snapshot.in_syscall) {
-        stack.syscall = abi_syscall_name(thread->abi, event->snapshot.syscall_number);
-        find_blocker(&stack, event);
-    }
-    if (event->registers && event->memory)
-        ask_runtimes(dump, event, &stack);
+    if (event->snapshot.portrait)
+        portrait_init_copy(&stack.portrait, event->snapshot.portrait);
+    else
+        portrait_init(&stack.portrait, event);
     vec_push(&dump->threads, stack);
+    vec_for_each (task, &stack.portrait.tasks)
+        vec_push(&dump->tasks, (struct task_stack){thread->pid, task, .alike_count = 1});
 }
 
 void stack_dump_init(struct stack_dump *dump)
@@ -128,17 +34,9 @@ void stack_dump_init(struct stack_dump *dump)
 
 void stack_dump_deinit(struct stack_dump *dump)
 {
-    vec_for_each (stack, &dump->threads) {
-        stack_deinit(&stack->user);
-        vec_deinit(&stack->kernel_frames);
-    }
-    map_for_each (entry, &dump->kernel_frames)
-        vec_deinit(&((struct kernel_stack *)entry->value)->frames);
-    map_deinit_and_free(&dump->kernel_frames);
-    vec_for_each (stack, &dump->tasks)
-        stack_deinit(&stack->task.stack);
+    vec_for_each (stack, &dump->threads)
+        portrait_deinit(&stack->portrait);
     vec_deinit(&dump->tasks);
-    map_deinit(&dump->processes);
     vec_deinit(&dump->threads);
     vec_deinit(&dump->deadlocks);
 }
@@ -159,9 +57,9 @@ static int compare_tasks(const void *left, const void *right)
     const struct task_stack *b = right;
     if (a->pid != b->pid)
         return a->pid - b->pid;
-    int order = a->task.name && b->task.name ? strverscmp(a->task.name, b->task.name)
-                                             : !a->task.name - !b->task.name;
-    return order ? order : compare_u64(a->task.id, b->task.id);
+    int order = a->task->name && b->task->name ? strverscmp(a->task->name, b->task->name)
+                                               : !a->task->name - !b->task->name;
+    return order ? order : compare_u64(a->task->id, b->task->id);
 }
 
 static uint64_t task_key(pid_t pid, uint64_t id)
@@ -175,11 +73,11 @@ static void link_tasks(struct stack_dump *dump)
 {
     CLEANUP(map_deinit) struct map threads = {0};
     vec_for_each (stack, &dump->threads)
-        if (stack->facts.task_id)
-            map_put(&threads, task_key(stack->pid, stack->facts.task_id), stack);
+        if (stack->portrait.facts.task_id)
+            map_put(&threads, task_key(stack->pid, stack->portrait.facts.task_id), stack);
     vec_for_each (stack, &dump->tasks)
-        if (stack->task.thread_id)
-            stack->thread = map_get(&threads, task_key(stack->pid, stack->task.id));
+        if (stack->task->thread_id)
+            stack->thread = map_get(&threads, task_key(stack->pid, stack->task->id));
 }
 
 void stack_dump_finish(struct stack_dump *dump, struct sink *notices)
@@ -188,9 +86,8 @@ void stack_dump_finish(struct stack_dump *dump, struct sink *notices)
     vec_sort(&dump->tasks, compare_tasks);
     link_blockers(dump);
     link_tasks(dump);
-    runtimes_report(notices);
     vec_for_each (stack, &dump->threads) {
-        vec_for_each (frame, &stack->user.frames) {
+        vec_for_each (frame, &stack->portrait.user.frames) {
             /* Reading the source now finds any fault in it before the report begins. */
             size_t count;
             location_source(frame->location, &count);
@@ -211,15 +108,18 @@ static uint64_t with_frames(uint64_t hash, const struct stack *stack)
 
 static uint64_t likeness_of(const struct thread_stack *stack)
 {
-    uint64_t parts[] = {(uint64_t)stack->pid,      (uint64_t)stack->state,
-                        (uintptr_t)stack->syscall, stack->blocker.address,
-                        stack->user.end,           (uintptr_t)stack->facts.holds};
-    return with_frames(hash_bytes(parts, sizeof parts), &stack->user);
+    uint64_t parts[] = {(uint64_t)stack->pid,
+                        (uint64_t)stack->portrait.state,
+                        (uintptr_t)stack->portrait.syscall,
+                        stack->portrait.blocker.address,
+                        stack->portrait.user.end,
+                        (uintptr_t)stack->portrait.facts.holds};
+    return with_frames(hash_bytes(parts, sizeof parts), &stack->portrait.user);
 }
 
 static uint64_t likeness_of_task(const struct task_stack *stack)
 {
-    const struct runtime_task *task = &stack->task;
+    const struct runtime_task *task = stack->task;
     uint64_t parts[] = {(uint64_t)stack->pid, (uintptr_t)task->kind, (uintptr_t)task->state,
                         (uintptr_t)task->wait_reason, (uintptr_t)task->creator};
     return with_frames(hash_bytes(parts, sizeof parts), task_frames(stack));

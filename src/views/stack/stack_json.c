@@ -43,30 +43,31 @@ static void add_frames(struct buffer *text, const struct stack *stack)
 
 void stack_write_frames_json(struct buffer *text, const struct thread_stack *stack)
 {
-    add_frames(text, &stack->user);
-    if (!stack->kernel_frames.count)
+    add_frames(text, &stack->portrait.user);
+    if (!stack->portrait.kernel_frames.count)
         return;
     json_begin_array(text, "kernel_frames");
-    vec_for_each (name, &stack->kernel_frames)
+    vec_for_each (name, &stack->portrait.kernel_frames)
         json_string(text, NULL, *name);
     json_end_array(text);
 }
 
 static void add_blocker(struct buffer *text, const struct thread_stack *stack)
 {
-    const struct blocker *blocker = &stack->blocker;
+    const struct blocker *blocker = &stack->portrait.blocker;
     json_begin_object(text, "waits_for");
     if (blocker->kind == BLOCKER_JOIN) {
         json_string(text, "kind", "thread");
     } else {
         bool is_mutex = blocker->kind == BLOCKER_MUTEX;
-        json_string(text, "kind", is_mutex ? "mutex" : stack->facts.wait.kind);
+        json_string(text, "kind", is_mutex ? "mutex" : stack->portrait.facts.wait.kind);
         json_address(text, "address", blocker->address);
         json_string(text, "name",
-                    is_mutex ? blocker->variable->function : stack->facts.wait.description);
+                    is_mutex ? blocker->variable->function
+                             : stack->portrait.facts.wait.description);
     }
-    if (blocker->holder || blocker->holder_id)
-        json_signed(text, "tid", blocker->holder ? blocker->holder->tid : blocker->holder_id);
+    if (stack->holder || blocker->holder_id)
+        json_signed(text, "tid", stack->holder ? stack->holder->tid : blocker->holder_id);
     json_end_object(text);
 }
 
@@ -77,12 +78,12 @@ static void add_stack(struct buffer *text, const struct thread_stack *stack, uin
     json_signed(text, "tid", stack->tid);
     json_unsigned(text, "ts_ns", time);
     json_string(text, "comm", stack->comm);
-    if (stack->facts.name)
-        json_string(text, "name", stack->facts.name);
-    if (stack->facts.holds)
-        json_string(text, "holds", stack->facts.holds);
-    json_bytes(text, "state", &stack->state, 1);
-    json_string(text, "syscall", stack->syscall);
+    if (stack->portrait.facts.name)
+        json_string(text, "name", stack->portrait.facts.name);
+    if (stack->portrait.facts.holds)
+        json_string(text, "holds", stack->portrait.facts.holds);
+    json_bytes(text, "state", &stack->portrait.state, 1);
+    json_string(text, "syscall", stack->portrait.syscall);
     if (stack->unstoppable)
         json_bool(text, "unstoppable", true);
     if (stack->alike_count > 1) {
@@ -91,7 +92,7 @@ static void add_stack(struct buffer *text, const struct thread_stack *stack, uin
             json_signed(text, NULL, member->tid);
         json_end_array(text);
     }
-    if (stack->blocker.kind != BLOCKER_NONE)
+    if (stack->portrait.blocker.kind != BLOCKER_NONE)
         add_blocker(text, stack);
     stack_write_frames_json(text, stack);
     json_end_record(text);
@@ -112,7 +113,7 @@ static void add_creator(struct buffer *text, const struct location *creator)
 
 static void add_task(struct buffer *text, const struct task_stack *stack, uint64_t time)
 {
-    const struct runtime_task *task = &stack->task;
+    const struct runtime_task *task = stack->task;
     json_begin_record(text, task->kind);
     json_signed(text, "pid", stack->pid);
     json_unsigned(text, "ts_ns", time);
@@ -127,7 +128,7 @@ static void add_task(struct buffer *text, const struct task_stack *stack, uint64
     if (stack->alike_count > 1) {
         json_begin_array(text, "ids");
         for (const struct task_stack *member = stack; member; member = member->next_alike)
-            json_unsigned(text, NULL, member->task.id);
+            json_unsigned(text, NULL, member->task->id);
         json_end_array(text);
     }
     if (task->creator)
@@ -144,7 +145,7 @@ static void add_deadlock(struct buffer *text, const struct thread_stack *first)
     const struct thread_stack *stack = first;
     do {
         json_signed(text, NULL, stack->tid);
-        stack = stack->blocker.holder;
+        stack = stack->holder;
     } while (stack != first);
     json_end_array(text);
     json_end_record(text);

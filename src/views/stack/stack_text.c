@@ -14,7 +14,7 @@ enum {
 static void add_thread_name(struct buffer *text, const struct thread_stack *stack)
 {
     buffer_printf(text, "%d \"", stack->tid);
-    escape_text(text, stack->facts.name ? stack->facts.name : stack->comm);
+    escape_text(text, stack->portrait.facts.name ? stack->portrait.facts.name : stack->comm);
     buffer_add_char(text, '"');
 }
 
@@ -31,11 +31,11 @@ static void write_heading(struct stream *out, const struct thread_stack *stack, 
     if (names_process)
         buffer_printf(text, " of process %d", stack->pid);
     color_set(text, out->color, SGR_RESET);
-    buffer_printf(text, ": %s", thread_state_name(stack->state));
-    if (stack->syscall)
-        buffer_printf(text, " in %s", stack->syscall);
-    if (stack->facts.holds)
-        buffer_printf(text, ", holding %s", stack->facts.holds);
+    buffer_printf(text, ": %s", thread_state_name(stack->portrait.state));
+    if (stack->portrait.syscall)
+        buffer_printf(text, " in %s", stack->portrait.syscall);
+    if (stack->portrait.facts.holds)
+        buffer_printf(text, ", holding %s", stack->portrait.facts.holds);
     buffer_add_char(text, '\n');
     if (stack->alike_count == 1)
         return;
@@ -61,16 +61,16 @@ static void add_mutex(struct buffer *text, const struct blocker *blocker)
 
 static void add_blocker(struct buffer *text, const struct thread_stack *stack)
 {
-    const struct blocker *blocker = &stack->blocker;
+    const struct blocker *blocker = &stack->portrait.blocker;
     buffer_add(text, "waits for ");
     if (blocker->kind == BLOCKER_MUTEX)
         add_mutex(text, blocker);
     else if (blocker->kind == BLOCKER_RUNTIME)
-        escape_text(text, stack->facts.wait.description);
-    if (blocker->holder) {
+        escape_text(text, stack->portrait.facts.wait.description);
+    if (stack->holder) {
         buffer_add(text,
                    blocker->kind != BLOCKER_JOIN ? ", held by thread " : "the end of thread ");
-        add_thread_name(text, blocker->holder);
+        add_thread_name(text, stack->holder);
     } else if (blocker->holder_id) {
         buffer_printf(text, ", held by thread %d, which has exited or is in another process",
                       blocker->holder_id);
@@ -80,11 +80,11 @@ static void add_blocker(struct buffer *text, const struct thread_stack *stack)
 
 static void write_kernel_frames(struct stream *out, const struct thread_stack *stack)
 {
-    if (!stack->kernel_frames.count)
+    if (!stack->portrait.kernel_frames.count)
         return;
     color_set(&out->text, out->color, SGR_DIM);
-    vec_for_each (name, &stack->kernel_frames) {
-        buffer_add(&out->text, name == stack->kernel_frames.items ? "  kernel: " : " < ");
+    vec_for_each (name, &stack->portrait.kernel_frames) {
+        buffer_add(&out->text, name == stack->portrait.kernel_frames.items ? "  kernel: " : " < ");
         escape_text(&out->text, *name);
     }
     color_set(&out->text, out->color, SGR_RESET);
@@ -171,12 +171,12 @@ static void write_end(struct stream *out, enum unwind_end end)
 
 void stack_write_frames_text(struct stream *out, const struct thread_stack *stack)
 {
-    write_frames(out, &stack->user, stack->word_size);
-    if (stack->unstoppable && stack->user.end != UNWIND_COMPLETE)
+    write_frames(out, &stack->portrait.user, stack->word_size);
+    if (stack->unstoppable && stack->portrait.user.end != UNWIND_COMPLETE)
         buffer_add(&out->text, "       ... cut short: the thread cannot be stopped now\n");
-    else if (stack->user.end != UNWIND_COMPLETE)
-        write_end(out, stack->user.end);
-    else if (!stack->user.frames.count)
+    else if (stack->portrait.user.end != UNWIND_COMPLETE)
+        write_end(out, stack->portrait.user.end);
+    else if (!stack->portrait.user.frames.count)
         buffer_add(&out->text, "  no stack: the thread cannot be stopped now\n");
 }
 
@@ -205,7 +205,7 @@ static void add_members(struct buffer *text, const struct task_stack *head)
     for (const struct task_stack *member = head; member && shown < MOST_MEMBERS_NAMED;
          member = member->next_alike) {
         buffer_add(text, shown++ ? ", " : "  ");
-        add_task_name(text, &member->task);
+        add_task_name(text, member->task);
     }
     if (shown < head->alike_count)
         buffer_printf(text, " and %zu more", head->alike_count - shown);
@@ -216,7 +216,7 @@ static void write_task_heading(struct stream *out, const struct task_stack *stac
                                bool names_process)
 {
     struct buffer *text = &out->text;
-    const struct runtime_task *task = &stack->task;
+    const struct runtime_task *task = stack->task;
     bool is_group = stack->alike_count > 1;
     color_set(text, out->color, SGR_BOLD);
     if (is_group)
@@ -247,10 +247,10 @@ static void write_task(struct stream *out, const struct task_stack *stack, bool 
     write_task_heading(out, stack, names_process);
     write_frames(out, task_frames(stack), sizeof(uint64_t));
     write_end(out, task_frames(stack)->end);
-    if (!stack->task.creator)
+    if (!stack->task->creator)
         return;
     size_t count;
-    const struct source_frame *source = location_source(stack->task.creator, &count);
+    const struct source_frame *source = location_source(stack->task->creator, &count);
     buffer_add(&out->text, "  created by ");
     escape_text(&out->text, source->label);
     if (source->file)
@@ -271,7 +271,7 @@ static void write_deadlocks(struct stream *out, const struct stack_dump *dump)
             add_thread_name(&out->text, stack);
             buffer_add_char(&out->text, ' ');
             add_blocker(&out->text, stack);
-            stack = stack->blocker.holder;
+            stack = stack->holder;
         } while (stack != *first);
     }
 }
@@ -286,7 +286,7 @@ void stack_dump_write_text(struct stream *out, const struct stack_dump *dump)
         if (stack != dump->threads.items)
             buffer_add_char(&out->text, '\n');
         write_heading(out, stack, names_process);
-        if (stack->blocker.kind != BLOCKER_NONE) {
+        if (stack->portrait.blocker.kind != BLOCKER_NONE) {
             buffer_add(&out->text, "  ");
             add_blocker(&out->text, stack);
         }
@@ -319,7 +319,7 @@ static void add_gdb_frame(struct buffer *text, const struct thread_stack *stack,
 static void write_gdb_frames(struct stream *out, const struct thread_stack *stack)
 {
     size_t number = 0;
-    vec_for_each (frame, &stack->user.frames) {
+    vec_for_each (frame, &stack->portrait.user.frames) {
         size_t count;
         const struct source_frame *sources = location_source(frame->location, &count);
         for (size_t i = 0; i < count; i++) {
@@ -332,8 +332,9 @@ static void write_gdb_frames(struct stream *out, const struct thread_stack *stac
         }
         stream_commit(out);
     }
-    if (stack->user.end != UNWIND_COMPLETE)
-        buffer_printf(&out->text, "Backtrace stopped: %s\n", unwind_end_reason(stack->user.end));
+    if (stack->portrait.user.end != UNWIND_COMPLETE)
+        buffer_printf(&out->text, "Backtrace stopped: %s\n",
+                      unwind_end_reason(stack->portrait.user.end));
 }
 
 void stack_dump_write_like_gdb(struct stream *out, const struct stack_dump *dump)

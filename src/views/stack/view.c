@@ -1,15 +1,11 @@
 #include "views/stack/view.h"
 
-#include "symbols/address_space.h"
-#include "symbols/dwarf/unpack_ahead.h"
-#include "symbols/object_file.h"
-
 struct stack_state {
     struct view view;
     struct sink sink;
     struct session *session;
     struct stack_dump *dump; /* only while one is taken: other views ask for snapshots too */
-    bool has_written, has_read_ahead;
+    bool has_written;
     bool is_once; /* the trace ends with its first dump */
 };
 
@@ -23,27 +19,6 @@ static void accept(struct sink *sink, const struct event *event)
     struct stack_dump *dump = CONTAINER_OF(sink, struct stack_state, sink)->dump;
     if (dump && event->type == EVENT_SNAPSHOT)
         sink_send(&dump->sink, event);
-}
-
-/* Nearly every stack has frames there. */
-static void read_c_library_ahead(const struct thread *thread)
-{
-    size_t count;
-    const struct module *modules = address_space_modules(thread->space, &count);
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(object_file_name(modules[i].file), "libc.so.6") == 0)
-            unpack_ahead_begin(modules[i].file);
-}
-
-static bool before_stop(void *context, const struct thread *thread)
-{
-    struct stack_state *state = context;
-    struct stack_dump *dump = state->dump;
-    if (state->is_once && !state->has_read_ahead)
-        read_c_library_ahead(thread);
-    state->has_read_ahead = true;
-    stack_dump_read_kernel_stack(dump, thread->tid);
-    return true;
 }
 
 static void write_text(struct stack_state *state, struct stream *out, const struct stack_dump *dump)
@@ -72,7 +47,7 @@ static void dump_stacks(struct view *view)
     CLEANUP(stack_dump_deinit) struct stack_dump dump;
     stack_dump_init(&dump);
     state->dump = &dump;
-    session->requests->snapshot(session, before_stop, state, state->is_once);
+    session->requests->portray(session, state->is_once);
     state->dump = NULL;
     stack_dump_finish(&dump, session->notices);
     if (stack_settings(options)->groups)
@@ -191,10 +166,19 @@ const struct view_type stack_on_request_view = {
 const struct settings_type stack_settings_type = {sizeof(struct stack_format),
                                                   &(const struct stack_format){0}};
 
+static bool keep_machinery(struct options *options UNUSED, const char *value UNUSED,
+                           struct error *error UNUSED)
+{
+    stacks_keep_machinery();
+    return true;
+}
+
 static const struct option_row rows[] = {
     {0, "stack", NULL, "print every thread's stack", .view = &stack_view},
     {0, "group", NULL, "with --stack: show equal stacks once",
      SETTING_FLAG(stack, stack_format, groups)},
+    {0, "native", NULL, "in stacks, keep the frames of a language's runtime",
+     .apply = keep_machinery},
 };
 
 OPTION_GROUP(stack_options, "How to show it", rows);

@@ -17,8 +17,7 @@ static struct tree_state *state_of(struct view *view)
 static void look_at_stacks(struct view *view)
 {
     struct tree_state *state = state_of(view);
-    state->session->requests->snapshot(state->session, call_tree_wants_snapshot, state->tree,
-                                       false);
+    state->session->requests->snapshot(state->session, call_tree_wants_snapshot, state->tree);
 }
 
 static void start(struct view *view, uint64_t now UNUSED)
