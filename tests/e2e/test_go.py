@@ -133,7 +133,7 @@ def test_call_from_c_has_the_goroutines_stack(xtrace, with_c):
     )
     tracing.wait_for_trace("main.main")
     (call,) = tracing.detach(9).calls("write")
-    assert crossings(call["stack"]) == CROSSINGS
+    assert crossings(call["frames"]) == CROSSINGS
 
 
 @toolchains((STRIPPED,))

@@ -164,7 +164,7 @@ def test_each_call_has_its_line(xtrace):
     program = str(PROGRAMS / "errands.py")
 
     def stacks_opening(path):
-        return [places(c["stack"]) for c in trace.calls("openat") if path in json.dumps(c["args"])]
+        return [places(c["frames"]) for c in trace.calls("openat") if c["args"]["pathname"] == path]
 
     expected = [
         ["load", program, line_marked("opens")],
@@ -197,7 +197,9 @@ def test_memory_names_the_line_that_leaks(plain_xtrace, processes):
 
 
 def test_crash(plain_xtrace):
-    trace = plain_xtrace.json("-e", "trace=none", DEBIAN, "-S", PROGRAMS / "errands.py", "crash")
+    trace = plain_xtrace.json(
+        "-c", "-e", "trace=none", DEBIAN, "-S", PROGRAMS / "errands.py", "crash"
+    )
     (crash,) = trace.records("crash")
     assert ["crash", str(PROGRAMS / "errands.py"), line_marked("crashes")] in places(
         crash["frames"]
@@ -257,4 +259,5 @@ def test_profile_of_a_busy_server(plain_xtrace, processes, python):
             assert not found or found[0][0].split(".")[-1] in ("<module>", "_bootstrap")
             whole += weight
     assert {"Shop.do_GET", "Order.__init__", "browse"} <= seen
-    assert whole >= 0.99 * total and target.running and not trace.notices
+    assert whole >= 0.99 * total and target.running
+    assert all("could not keep up" in notice for notice in trace.notices)

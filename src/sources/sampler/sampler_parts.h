@@ -107,8 +107,7 @@ struct stack_copy {
 
 /* sampled_stack.c */
 struct stack_copy stack_copy_of(target_addr base, struct cursor bytes);
-/* Copies what a runtime's frames need, of a thread that is blocked. It lasts until the next call.
- */
+/* Copies what a runtime's frames need, of a blocked thread. It lasts until the next call. */
 void sampler_copy_heap(struct sampler *sampler, const struct thread *thread,
                        struct stack_copy *stack);
 void sampler_unwind(struct sampler *sampler, const struct sampled_thread *sampled,

@@ -1,5 +1,4 @@
-/* The frames that Go's tables alone do not lead out of: those that change stacks, or were not
- * called. */
+/* Frames that Go's tables do not lead out of: those that change stacks, or were not called. */
 #include "arch/unwind.h"
 #include "symbols/elf/go_table.h"
 #include "symbols/object_parts.h"
@@ -127,8 +126,7 @@ static size_t copied_links(const struct stack_origin *origin)
     return count;
 }
 
-/* The goroutine's stack was not copied, but Go keeps frame pointers, and the kernel followed them.
- */
+/* The goroutine's stack was not copied, but the kernel followed Go's frame pointers. */
 static enum runtime_step follow_chain(const struct go *go, struct runtime_walk *walk)
 {
     struct cursor chain = cursor_from(walk->origin->chain, copied_links(walk->origin) * WORD);
@@ -260,8 +258,7 @@ static enum runtime_step switch_stacks(struct go *go, struct runtime_walk *walk,
                                         : end_with(walk, UNWIND_TORN);
 }
 
-/* With no thread, a walk has only the goroutine's stack, where a callback leads to Go's last call.
- */
+/* With no thread there is only the goroutine's stack, where a callback leads to Go's last call. */
 static enum runtime_step stay_on_goroutine(const struct go *go, struct runtime_walk *walk)
 {
     runtime_walk_add(walk, NULL);

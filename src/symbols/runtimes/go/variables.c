@@ -53,8 +53,7 @@ static bool is_goroutine_slice(const struct go *go, const struct memory *heap,
            go_word(heap, g + go->layout.g.id);
 }
 
-/* The runtime also keeps the slice's pointer alone, and a small number may follow that by chance.
- */
+/* The runtime also keeps the slice's pointer alone, which a small number may happen to follow. */
 static bool has_length(const struct go *go, const struct memory *heap, const uint64_t *slice)
 {
     target_addr last = go_word(heap, slice[0] + (slice[1] - 1) * WORD);

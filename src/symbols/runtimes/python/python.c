@@ -56,8 +56,7 @@ static void prepare(struct runtime *runtime, const struct stack_origin *origin)
     open_heap(runtime, origin);
 }
 
-/* Code that has been met before is likely to last, so it can be read when the thread has gone on.
- */
+/* Code that has been met before is likely to last, so it can be read once the thread goes on. */
 static void read_ahead(struct runtime *runtime, const struct stack_origin *origin)
 {
     struct python *python = open_heap(runtime, origin);

@@ -165,8 +165,7 @@ static void read_task(struct python *python, struct runtime_task *task)
             continue;
         read_awaits(python, python_word(heap, slot), &task->stack);
         task->state = intern(python_word(heap, slot - WORD) ? "waiting" : "ready");
-        uint64_t name_offset = heap->layout.minor >= 14 ? WORD : 2 * WORD;
-        task->name = name_in(heap, python_word(heap, slot + name_offset));
+        task->name = name_in(heap, python_word(heap, slot + WORD));
         return;
     }
 }
