@@ -10,7 +10,7 @@ from .descriptions import Descriptions
 from .generator import Generator
 from .known import is_known
 from .memory import Call
-from .runner import Runner
+from .runner import Runner, TracerFailed
 
 # They end the player or read its stack, or else strace does not know them.
 UNPLAYABLE = {"exit", "exit_group", "rt_sigreturn", "sigreturn", "restart_syscall", "uprobe"}
@@ -79,9 +79,18 @@ def make_calls(
 def compare(
     runner: Runner, described: Descriptions, calls: list[Call], options: str, result: int | None
 ) -> Iterator[Difference]:
-    runner.load(described, calls)
     outcome = "error=EINVAL" if result is None else f"retval={result}"
-    traces = (runner.trace(tracer, options, outcome) for tracer in (runner.strace, runner.link))
-    for call, expected, actual in zip(calls, *traces, strict=True):
+    while True:
+        runner.load(described, calls)
+        try:
+            reference = runner.trace(runner.strace, options, outcome)
+            break
+        except TracerFailed as failure:
+            # It gives up on a few calls, such as some signal sets under -X.
+            if failure.args[-1] < 0:
+                raise
+            del calls[failure.args[-1]]
+    lines = runner.trace(runner.link, options, outcome)
+    for call, expected, actual in zip(calls, reference, lines, strict=True):
         if expected != actual and not is_known(expected):
             yield Difference(call, f"{options} {outcome}".strip(), expected, actual)

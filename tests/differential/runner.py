@@ -1,6 +1,7 @@
 """Runs calls under a tracer, each with an injected result."""
 
 import os
+import re
 import shlex
 import socket
 import subprocess
@@ -17,6 +18,10 @@ from .memory import END, SET_UP_CALLS, Call
 FIRST_NETLINK_FD = 20  # and then one for each protocol
 NETLINK_PROTOCOLS = range(23)
 TIMEOUT = 300
+
+
+class TracerFailed(Exception):
+    """Its status, its last words, and the index of the call that it had come to."""
 
 
 class Runner(ExitStack):
@@ -54,31 +59,34 @@ class Runner(ExitStack):
     def load(self, described: Descriptions, calls: list[Call]) -> None:
         encoded = (call.encode(described.numbers[call.name]) for call in calls)
         (self.folder / "calls").write_bytes(b"".join(encoded) + END)
-        self.names, self.count = {call.name for call in calls}, len(calls)
+        self.names = {call.name for call in calls}
+        self.set_up_calls = SET_UP_CALLS.keys() - {"mmap" if described.word == 4 else "mmap2"}
         flags = ["-static", "-nostdlib", "-fno-stack-protector"]
         self.player = build("play_calls", *flags, *(["-m32"] if described.word == 4 else []))
 
     def trace(self, tracer: Path, options: str, outcome: str) -> list[str]:
         """One line for each call, with any dump that follows it."""
         words = ["-a0", "-qq", "-e", "trace=" + ",".join(self.names), *shlex.split(options)]
-        if plain := self.names - SET_UP_CALLS.keys():
+        if plain := self.names - self.set_up_calls:
             words += ["-e", f"inject={','.join(plain)}:{outcome}"]
-        for name in self.names & SET_UP_CALLS.keys():
+        for name in self.names & self.set_up_calls:
             words += ["-e", f"inject={name}:{outcome}:when={SET_UP_CALLS[name] + 1}+"]
-        output = self.folder / "trace"
-        with (self.folder / "calls").open() as calls:
+        output, errors = self.folder / "trace", self.folder / "errors"
+        with (self.folder / "calls").open() as calls, errors.open("w") as stderr:
             run = subprocess.run(
                 [tracer, "-o", output, *words, self.player],
                 stdin=calls,
                 stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
+                stderr=stderr,
                 cwd=self.folder,
                 env=os.environ | {"TZ": "UTC"},
                 close_fds=False,
                 preexec_fn=self._arrange_descriptors,
                 timeout=TIMEOUT,
             )
-        assert not run.returncode, f"{tracer} ended with {run.returncode}: {run.stderr[-999:]!r}"
-        text = output.read_text(errors="replace")
-        lines = text.replace("\n |", " |").replace("\n *", " *").replace("\n =", " =")
-        return lines.splitlines()[-self.count :]
+        text = output.read_text(errors="replace") if output.exists() else ""
+        lines = re.sub(r"\n(?= [|*=])", "", text).splitlines()
+        set_up = sum(SET_UP_CALLS[name] for name in self.names & self.set_up_calls)
+        if run.returncode:
+            raise TracerFailed(run.returncode, errors.read_text()[-300:], len(lines) - set_up - 1)
+        return lines[set_up:]
