@@ -138,8 +138,11 @@ static struct value *show_scalar(struct decoder *decoder, const struct type *typ
 /* What the call has not written yet, or failed to write, is not worth reading. */
 static bool is_unwritten(const struct decoder *decoder, const struct type *type)
 {
-    return type->kind == TYPE_POINTER && type->direction == DIRECTION_OUT && !succeeded(decoder) &&
-           (type->shape != SHAPE_IOVEC || type->show);
+    if (type->kind != TYPE_POINTER || type->direction != DIRECTION_OUT || succeeded(decoder))
+        return false;
+    bool is_empty = type->shape == SHAPE_ARRAY && type->count.kind == SOURCE_ARG &&
+                    !argument(decoder, type->count.index);
+    return !is_empty && (type->shape != SHAPE_IOVEC || type->show);
 }
 
 struct value *show_as(struct decoder *decoder, const struct type *type, uint64_t number)

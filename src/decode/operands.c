@@ -117,11 +117,11 @@ void visit_iovecs(const struct decoder *decoder, const struct buffer_visit *visi
     size_t word = decoder->abi->word_size;
     struct data_buffer buffer = {visit->fd, visit->written, .message = visit->message,
                                  .message_buffers = count};
-    uint8_t iovec[2 * sizeof(uint64_t)];
-    for (; (uint64_t)buffer.index < min_u64(count, IOVEC_LIMIT) && total; buffer.index++) {
-        if (!memory_read(decoder->memory, address + 2 * word * (size_t)buffer.index, iovec,
-                         2 * word))
-            return;
+    uint8_t iovecs[2 * sizeof(uint64_t) * IOVEC_LIMIT];
+    if (count > IOVEC_LIMIT || !memory_read(decoder->memory, address, iovecs, 2 * word * count))
+        return;
+    for (; (uint64_t)buffer.index < count && total; buffer.index++) {
+        const uint8_t *iovec = iovecs + 2 * word * (size_t)buffer.index;
         buffer.address = load_number(iovec, word);
         buffer.size = min_u64(load_number(iovec + word, word), total);
         total -= buffer.size;

@@ -38,8 +38,9 @@ static struct value *show_limited_bytes(struct decoder *decoder, target_addr add
         return show_address(decoder, address);
     if (flags & TYPE_TERMINATED && memchr(bytes, 0, wanted))
         size = strlen(bytes);
-    if (flags & TYPE_TRIMMED && size && size <= limit && !bytes[size - 1])
-        size--;
+    size_t shown = min_u64(size, limit);
+    if (flags & TYPE_TRIMMED && shown && !bytes[shown - 1])
+        size = shown - 1;
     return string_value(decoder, bytes, min_u64(size, limit), size > limit);
 }
 
@@ -205,6 +206,8 @@ static struct value *show_unread(struct decoder *decoder, target_addr address, U
 static struct value *show_target(struct decoder *decoder, const struct type *pointer,
                                  target_addr address)
 {
+    if (pointer->most && pointer_count(decoder, pointer) > pointer->most)
+        return show_address(decoder, address);
     bool is_whole = pointer->flags & TYPE_WHOLE;
     uint64_t limit = is_whole ? PATH_LIMIT - 1 : decoder->options->string_limit;
     switch (pointer->shape) {

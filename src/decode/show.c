@@ -84,6 +84,25 @@ struct value *show_joined(struct decoder *decoder, struct value *left, const cha
     return join;
 }
 
+struct value *show_by_style(struct decoder *decoder, struct value *named, struct value *raw,
+                            struct value *verbose)
+{
+    struct value *forms = with_text(decoder, VALUE_JOIN, 0, "");
+    struct value *each[] = {named, raw, verbose};
+    /* Copies, as one value may serve for two forms. */
+    for (size_t i = 0; i < COUNT_OF(each); i++)
+        value_add(forms, NULL, arena_copy(decoder->arena, each[i], sizeof *each[i]))->next = NULL;
+    return marked(forms, MARK_BY_STYLE);
+}
+
+struct value *show_standing_for(struct decoder *decoder, struct value *named, struct value *number)
+{
+    struct value *comment = marked(arena_copy(decoder->arena, named, sizeof *named), MARK_UNSTYLED);
+    struct value *opened = show_joined(decoder, number, " /* ", comment);
+    return show_by_style(decoder, named, number,
+                         show_joined(decoder, opened, " */", show_text(decoder, "")));
+}
+
 struct value *show_signal(struct decoder *decoder, int number)
 {
     return marked(show_symbol(decoder, (uint64_t)number, signal_name(number)), MARK_RAW_SIGNED);
@@ -105,7 +124,7 @@ struct value *show_negated_errno(struct decoder *decoder, int number)
 
 enum {
     FORMAT = 0170000,
-    PERMISSIONS = 0777
+    NAMED_BITS = 0177000
 };
 
 static CONSTANTS(mode_bits, NULL, {"S_IFSOCK", 0140000, FORMAT}, {"S_IFLNK", 0120000, FORMAT},
@@ -117,8 +136,11 @@ static CONSTANTS(mode_bits, NULL, {"S_IFSOCK", 0140000, FORMAT}, {"S_IFLNK", 012
 struct value *show_mode(struct decoder *decoder, uint32_t mode)
 {
     bool is_known = !(mode & FORMAT) || constant_name(&mode_bits, mode & FORMAT);
-    if (!is_known || mode <= PERMISSIONS)
+    if (!is_known)
         return value_create(decoder->arena, VALUE_OCTAL, mode);
+    if (!(mode & NAMED_BITS))
+        return show_standing_for(decoder, value_create(decoder->arena, VALUE_OCTAL, mode),
+                                 value_create(decoder->arena, VALUE_OCTAL, mode));
     return marked(show_flags(decoder, &mode_bits, mode), MARK_RAW_OCTAL);
 }
 

@@ -70,6 +70,13 @@ struct value *show_macro(struct decoder *decoder, const char *name, struct value
 struct value *show_joined(struct decoder *decoder, struct value *left, const char *separator,
                           struct value *right);
 
+/* For a value whose form differs under -X raw and -X verbose. JSON has the first.
+ * A note whose raw form is a VALUE_MORE is left out under -X raw. */
+struct value *show_by_style(struct decoder *decoder, struct value *named, struct value *raw,
+                            struct value *verbose);
+/* `named`; or under -X `number`, which `named` may follow as a comment. */
+struct value *show_standing_for(struct decoder *decoder, struct value *named, struct value *number);
+
 /* With what -y and -Y ask for. */
 struct value *show_fd(struct decoder *decoder, int fd);
 struct value *show_pid(struct decoder *decoder, int pid);

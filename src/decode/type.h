@@ -113,6 +113,7 @@ enum type_flags {
     TYPE_WRITTEN_TO = 1 << 9,
     TYPE_TRIMMED = 1 << 10,       /* bytes without one final NUL; a sized struct without its tail */
     TYPE_UNLIMITED = 1 << 11,     /* bytes that a hook reads all of, however many */
+    TYPE_ADVANCED = 1 << 12,      /* an in/out offset, shown twice whenever data was moved */
     TYPE_MAY_BE_FRAMED = 1 << 15, /* a socket's payload, which takes a stop if it may be netlink */
     TYPE_RECURSIVE = 1 << 16,     /* a struct that may point to its own kind */
     TYPE_UNION = 1 << 17,         /* a struct whose members overlap */
@@ -147,6 +148,7 @@ struct type {
     struct source bound; /* if there is one, `count` is cut to it; for iovecs, their data is */
     struct source scale; /* if there is one, `count` is multiplied by it */
     uint32_t least;      /* the smallest valid size of a SHAPE_SIZED struct */
+    uint32_t most;       /* if not 0, a pointer with a larger `count` is only an address */
 
     struct source selector;
     uint32_t mask; /* the bits of the selector that count; 0 for all 32 */

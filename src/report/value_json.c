@@ -136,7 +136,9 @@ static void add_wrapped(struct buffer *out, const struct value *value)
 void value_json(struct buffer *out, const struct value *value)
 {
     bool is_compound = value->kind >= VALUE_STRUCT;
-    if (!is_compound && !value->first)
+    if (value->marks & MARK_BY_STYLE)
+        value_json(out, value->first);
+    else if (!is_compound && !value->first)
         add_simple(out, value);
     else if (!is_compound || value->kind == VALUE_MACRO || value->marks & MARK_INVERTED ||
              (value->kind == VALUE_CHANGE && value->first))

@@ -300,6 +300,13 @@ static void add_struct(struct buffer *out, const struct value *value,
 
 static void add_join(struct buffer *out, const struct value *value, const struct text_style *style)
 {
+    if (value->marks & MARK_BY_STYLE) {
+        const struct value *forms[] = {[CONSTANTS_NAMED] = value->first,
+                                       [CONSTANTS_RAW] = value->first->next,
+                                       [CONSTANTS_VERBOSE] = value->last};
+        value_text(out, forms[style->constants], style);
+        return;
+    }
     if (!(value->marks & MARK_ONE_WORD) || style->constants == CONSTANTS_NAMED) {
         add_members(out, value, "", value->text, "", style);
         return;
@@ -376,6 +383,10 @@ static void add_raw(struct buffer *out, const struct value *value, const struct 
 
 void value_text(struct buffer *out, const struct value *value, const struct text_style *style)
 {
+    if (value->marks & MARK_UNSTYLED && style->constants != CONSTANTS_NAMED) {
+        value_text(out, value, &(struct text_style){style->hex_strings, .color = style->color});
+        return;
+    }
     if (shows_raw(value, style))
         add_raw(out, value, style);
     else if (value->kind < VALUE_STRUCT)
@@ -441,6 +452,10 @@ static void add_error(struct buffer *out, const struct decoded_call *call,
 
 static void add_notes(struct buffer *out, const struct value *notes, const struct text_style *style)
 {
+    const struct value *only = notes->first == notes->last ? notes->first : NULL;
+    if (only && only->marks & MARK_BY_STYLE && style->constants == CONSTANTS_RAW &&
+        only->first->next->kind == VALUE_MORE)
+        return;
     value_for_each (note, notes) {
         buffer_add(out, note == notes->first ? " (" : ", ");
         if (note->name && !(note->marks & MARK_UNLABELLED)) {

@@ -68,16 +68,6 @@ static struct value *show_explained_int(struct decoder *decoder, const struct ty
     return commented(show_signed(decoder, (int)number), name ? name : type->constants->unknown);
 }
 
-static struct value *show_host_name(struct decoder *decoder, const struct type *type,
-                                    uint64_t address)
-{
-    enum {
-        LONGEST = 64
-    };
-    return pointer_count(decoder, type) > LONGEST ? show_address(decoder, address)
-                                                  : show_pointer(decoder, type, address);
-}
-
 /* clang-format off */
 
 #define EXPLAINED_INT(names) SHOWN_BY(4, show_explained_int, .constants = &(names))
@@ -115,7 +105,7 @@ const struct syscall_row admin_syscalls[] = {
         {"fd", FD}, {"param_values", STRING}, {"flags", FLAGS(load_flags)}),
     SYSCALL("delete_module", 0, ULONG, {"name", STRING}, {"flags", FLAGS(unload_flags)}),
     SYSCALL("kexec_load", 0, ULONG,
-        {"entry", ADDR}, {"nr_segments", ULONG}, {"segments", IN_ARRAY(&kernel_segment, ARG(1))},
+        {"entry", ADDR}, {"nr_segments", ULONG}, {"segments", IN_ARRAY(&kernel_segment, ARG(1), .most = 16)},
         {"flags", SHOWN_BY(WORD, show_kernel_flags)}),
     SYSCALL("kexec_file_load", CLASS_DESC, ULONG,
         {"kernel_fd", FD}, {"initrd_fd", FD}, {"cmdline_len", ULONG}, {"cmdline", IN_BYTES(ARG(2))},
@@ -130,7 +120,7 @@ const struct syscall_row admin_syscalls[] = {
         {"path", PATH}, {"swapflags", SHOWN_BY(4, show_swap_flags)}),
     SYSCALL("swapoff acct uselib", CLASS_FILE, ULONG, {"path", PATH}),
     SYSCALL("sethostname setdomainname", 0, ULONG,
-        {"name", IN_BYTES(INT_ARG(1), .show = show_host_name)}, {"len", UINT}),
+        {"name", IN_BYTES(INT_ARG(1), .most = 64)}, {"len", UINT}),
     SYSCALL("vhangup", 0, ULONG, NO_ARGS),
 
     SYSCALL("lookup_dcookie", 0, ULONG,

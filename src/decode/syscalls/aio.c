@@ -9,40 +9,49 @@ static struct value *show_requests(struct decoder *decoder, const struct type *t
     return is_negative ? show_address(decoder, address) : show_pointer(decoder, type, address);
 }
 
+/* A priority or a descriptor that no flag has asked for. */
+static struct value *show_if_set(struct decoder *decoder, const struct type *type, uint64_t number)
+{
+    return number ? show_as(decoder, type->width == 2 ? S16 : HEX, number) : NULL;
+}
+
 /* clang-format off */
 
 static CONSTANTS(request_flags, "IOCB_FLAG_???", {"IOCB_FLAG_RESFD", 0x1},
     {"IOCB_FLAG_IOPRIO", 0x2});
 
-/* The union of aio_buf, aio_nbytes and aio_offset. */
-#define TRANSFER(buffer) STRUCT({"aio_buf", buffer}, {"aio_nbytes", U64}, {"aio_offset", S64})
+/* The rest of a request, from aio_buf on. */
+#define NOTIFICATION \
+    {"aio_flags", FLAGS(request_flags), FIELD_IF_NONZERO, FIXED(32)}, \
+    {"aio_resfd", IF_ANY(0x1, FD, SHOWN_BY(4, show_if_set), FIELD("aio_flags"))}
+#define TRANSFER(buffer) \
+    STRUCT({"aio_buf", buffer}, {"aio_nbytes", U64}, {"aio_offset", S64}, NOTIFICATION)
 #define VECTORED(buffers) \
-    STRUCT({"aio_buf", buffers}, {"aio_nbytes", U64, FIELD_HIDDEN}, {"aio_offset", S64})
+    STRUCT({"aio_buf", buffers}, {"aio_nbytes", U64, FIELD_HIDDEN}, {"aio_offset", S64}, NOTIFICATION)
 
 static CONSTANTS(commands, "IOCB_CMD_???",
     {"IOCB_CMD_PREAD", 0, .type = TRANSFER(HEX64)},
     {"IOCB_CMD_PWRITE", 1, .type = TRANSFER(IN_BYTES(FIELD("aio_nbytes"), .width = 8))},
     {"IOCB_CMD_FSYNC", 2}, {"IOCB_CMD_FDSYNC", 3}, {"IOCB_CMD_PREADX", 4},
-    {"IOCB_CMD_POLL", 5, .type = STRUCT({"aio_buf", FLAGS_OF(8, poll_events)})},
+    {"IOCB_CMD_POLL", 5, .type = STRUCT({"aio_buf", FLAGS_OF(8, poll_events)}, NOTIFICATION)},
     {"IOCB_CMD_NOOP", 6},
     {"IOCB_CMD_PREADV", 7,
      .type = VECTORED(IN_ARRAY(&iovec_addresses, FIELD("aio_nbytes"), .width = 8))},
     {"IOCB_CMD_PWRITEV", 8,
      .type = VECTORED(POINTER(IN, IOVEC, .count = FIELD("aio_nbytes"), .width = 8))});
 
-#define PRIORITY IF_ANY(0x2, SHOWN_BY(2, show_io_priority), S16, FIELD("aio_flags"))
+#define PRIORITY IF_ANY(0x2, SHOWN_BY(2, show_io_priority), SHOWN_BY(2, show_if_set), FIELD("aio_flags"))
 #define REQUEST_HEAD                                                                           \
     {"aio_data", HEX64}, {"aio_key", UINT, FIELD_IF_NONZERO},                                  \
     {"aio_rw_flags", FLAGS(read_write_flags), FIELD_IF_NONZERO},                               \
     {"aio_lio_opcode", ENUM_OF(2, commands, .marks = MARK_RAW_UNSIGNED)},                      \
-    {"aio_reqprio", PRIORITY, FIELD_IF_NONZERO},                                               \
+    {"aio_reqprio", PRIORITY},                                                                 \
     {"aio_fildes", FD}
 
 static const struct type request = {STRUCT_OF(
     REQUEST_HEAD,
-    {NULL, CHOICE(&commands, STRUCT(PAD(24)), FIELD("aio_lio_opcode"))}, PAD(8),
-    {"aio_flags", FLAGS(request_flags), FIELD_IF_NONZERO},
-    {"aio_resfd", IF_ANY(0x1, FD, VOID, FIELD("aio_flags"))})};
+    {NULL, CHOICE(&commands, STRUCT(PAD(40)), FIELD("aio_lio_opcode"))},
+    {"aio_flags", UINT, FIELD_HIDDEN, FIXED(56)})};
 
 static const struct type cancelled_request = {STRUCT_OF(
     REQUEST_HEAD, PAD(32), {"aio_flags", UINT, FIELD_HIDDEN}, PAD(4))};

@@ -4,6 +4,8 @@
 
 #include "arch/layouts.h"
 
+#include <string.h>
+
 enum {
     EXIT_SIGNAL = 0xff,
     WANTS_PIDFD = 0x1000,
@@ -11,6 +13,7 @@ enum {
     SETS_PARENT_TID = 0x100000,
     USES_CHILD_TID = 0x1200000,
     CLONE_ARGS_LEAST = 64,
+    CLONE_ARGS_SIZE = 88,
     SET_TID_LIMIT = 32
 };
 #define INTO_CGROUP UINT64_C(0x200000000)
@@ -93,13 +96,17 @@ static void add_chosen_ids(struct decoder *decoder, struct value *args, const st
     if (!ids && !count)
         return;
     value_add(args, "set_tid",
-              count && count <= SET_TID_LIMIT ? show_array_at(decoder, INT, ids, count)
+              count && count <= SET_TID_LIMIT ? show_array_at(decoder, PID, ids, count)
                                               : show_address(decoder, ids));
     add_member(decoder, args, record, "set_tid_size");
 }
 
-static struct value *show_clone_args(struct decoder *decoder, const struct record *record)
+static struct value *show_clone_args(struct decoder *decoder, const struct record *given)
 {
+    /* The kernel takes the missing bytes of a member as zeroes. */
+    uint8_t bytes[CLONE_ARGS_SIZE] = {0};
+    memcpy(bytes, given->bytes, min_u64(given->size, sizeof bytes));
+    const struct record *record = &(struct record){given->type, bytes, sizeof bytes};
     struct value *args = show_empty(decoder, VALUE_STRUCT);
     uint64_t flags = add_member(decoder, args, record, "flags")->number;
     if (flags & WANTS_PIDFD)
@@ -117,7 +124,8 @@ static struct value *show_clone_args(struct decoder *decoder, const struct recor
     if (flags & SETS_TLS)
         value_add(args, "tls", show_tls(decoder, record_number(decoder, record, "tls")));
     add_chosen_ids(decoder, args, record);
-    if (flags & INTO_CGROUP || record_number(decoder, record, "cgroup"))
+    if (given->size > CLONE_ARGS_SIZE - sizeof(uint64_t) &&
+        (flags & INTO_CGROUP || record_number(decoder, record, "cgroup")))
         add_member(decoder, args, record, "cgroup");
     return args;
 }
@@ -148,7 +156,23 @@ static struct value *show_clone3(struct decoder *decoder, const struct type *typ
     if (flags & SETS_PARENT_TID)
         value_add(written, "parent_tid",
                   show_at(decoder, PID, record_number(decoder, &record, "parent_tid")));
+    add_unknown_tail(decoder, written, address, CLONE_ARGS_SIZE, pointer_count(decoder, type));
     return written->first ? written : NULL;
+}
+
+/* A request starts with its own size, which is shown whatever follows it. */
+static struct value *show_namespace_request(struct decoder *decoder, const struct type *type,
+                                            uint64_t address)
+{
+    uint64_t size;
+    struct value *request = show_pointer(decoder, type, address);
+    if (request->kind != VALUE_ADDRESS || !fetch_number(decoder, address, sizeof(int), &size))
+        return request;
+    request = show_empty(decoder, VALUE_STRUCT);
+    value_add(request, "size", show_unsigned(decoder, size));
+    if (size >= type->least)
+        value_add(request, NULL, show_text(decoder, "???"));
+    return request;
 }
 
 /* clang-format off */
@@ -172,7 +196,8 @@ const struct syscall_row clone_syscalls[] = {
     SYSCALL("unshare", 0, ULONG, {"flags", FLAGS_OF(WORD, unshare_flags)}),
     SYSCALL("setns", CLASS_DESC, ULONG, {"fd", FD}, {"nstype", FLAGS(namespace_flags)}),
     SYSCALL("listns", 0, ULONG,
-        {"req", IN_SIZED(&namespace_request, POINTED(0), .least = 32)},
-        {"ns_ids", OUT_ARRAY(HEX64, RESULT, .bound = ARG(2))}, {"nr_ns_ids", ULONG}, {"flags", HEX}),
+        {"req", IN_SIZED(&namespace_request, POINTED(0), .least = 32,
+                         .flags = TYPE_NEEDS_STOP, .show = show_namespace_request)},
+        {"ns_ids", OUT_ARRAY(HEX64, ARG(2), .bound = RESULT)}, {"nr_ns_ids", ULONG}, {"flags", HEX}),
     {0},
 };

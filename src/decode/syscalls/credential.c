@@ -8,14 +8,6 @@ enum {
     GROUP_LIMIT = 65536
 };
 
-static struct value *show_groups(struct decoder *decoder, const struct type *type, uint64_t address)
-{
-    uint32_t size = (uint32_t)argument(decoder, 0);
-    if (pointer_count(decoder, type) > GROUP_LIMIT || (!size && call_result(decoder)))
-        return show_address(decoder, address);
-    return show_pointer(decoder, type, address);
-}
-
 /* clang-format off */
 
 /* Each call has a twin for 32-bit ids where its own have 16. */
@@ -30,9 +22,9 @@ static struct value *show_groups(struct decoder *decoder, const struct type *typ
     SYSCALL("getresuid" suffix " getresgid" suffix, CLASS_CREDS, ULONG, \
         {"ruid", OUT(id)}, {"euid", OUT(id)}, {"suid", OUT(id)}), \
     SYSCALL("getgroups" suffix, CLASS_CREDS, ULONG, \
-        {"size", INT}, {"list", OUT_ARRAY(id, RESULT, .show = show_groups)}), \
+        {"size", INT}, {"list", OUT_ARRAY(id, RESULT, .most = GROUP_LIMIT)}), \
     SYSCALL("setgroups" suffix, CLASS_CREDS, ULONG, \
-        {"size", INT}, {"list", IN_ARRAY(id, INT_ARG(0), .show = show_groups)})
+        {"size", INT}, {"list", IN_ARRAY(id, INT_ARG(0), .most = GROUP_LIMIT)})
 
 const struct syscall_row credential_syscalls[] = {
     ID_ROWS("", OLD_UID),

@@ -77,7 +77,7 @@ static CONSTANTS(commands, "F_???",
     {"F_GETDELEG", 1039, .type = OUT(&delegation)},
     {"F_SETDELEG", 1040, .type = IN(&delegation)});
 
-#define PIPE_ENDS {"pipefd", OUT(ARRAY(FD, 2, .flags = TYPE_WHOLE))}
+#define PIPE_ENDS {"pipefd", OUT_ARRAY(FD, FIXED(2))}
 
 const struct syscall_row descriptor_syscalls[] = {
     SYSCALL("close", CLASS_DESC, ULONG, {"fd", FD}),

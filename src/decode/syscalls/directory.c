@@ -37,56 +37,95 @@ enum {
 struct listing {
     const struct type *header;
     const uint8_t *bytes;
-    size_t size, header_size, length_offset;
+    size_t size, readable, header_size, length_offset;
 };
 
-/* The size of the entry at `offset`, or 0 if there is no whole one. */
-static size_t entry_size(const struct listing *listing, size_t offset)
-{
-    if (listing->size - offset <= listing->header_size)
-        return 0;
-    size_t size = load_number(listing->bytes + offset + listing->length_offset, sizeof(uint16_t));
-    return size > listing->header_size && size <= listing->size - offset ? size : 0;
-}
-
+/* `size` bytes of it are there. A `flaw` is a comment on its length. */
 static struct value *show_entry(struct decoder *decoder, const struct listing *listing,
-                                const uint8_t *bytes, size_t size)
+                                size_t offset, size_t size, const char *flaw)
 {
-    bool ends_in_type = listing->header == &old_entry;
+    const uint8_t *bytes = listing->bytes + offset;
     struct value *entry = show_copied(decoder, listing->header, bytes, listing->header_size);
-    value_add(entry, "d_name",
-              show_terminated(decoder, bytes + listing->header_size,
-                              size - listing->header_size - ends_in_type));
+    entry->first->next->next->comment = flaw;
+    if (size <= listing->header_size)
+        return entry;
+    bool ends_in_type = listing->header == &old_entry;
+    size_t name_size = size - listing->header_size - ends_in_type;
+    if (offset + size > listing->readable) {
+        value_add(entry, "d_name",
+                  show_address(decoder, argument(decoder, 1) + offset + listing->header_size));
+        return entry;
+    }
+    if (name_size)
+        value_add(entry, "d_name",
+                  show_terminated(decoder, bytes + listing->header_size, name_size));
     if (ends_in_type)
         value_add(entry, "d_type", show_enum(decoder, &entry_types, bytes[size - 1]));
     return entry;
 }
 
+/* What is wrong with an entry's length, or NULL. */
+static const char *length_flaw(struct decoder *decoder, size_t length, size_t least, size_t most)
+{
+    if (length < least)
+        return arena_printf(decoder->arena, "%zu bytes underflow", least - length);
+    return length > most ? arena_printf(decoder->arena, "%zu bytes overflow", length - most) : NULL;
+}
+
+/* Ends the entries with what lies from `offset` on, which is no whole header. */
+static struct value *with_rest(struct decoder *decoder, const struct listing *listing,
+                               struct value *entries, size_t offset)
+{
+    target_addr address = argument(decoder, 1) + offset;
+    size_t size = listing->size - offset;
+    struct value *rest = size < listing->header_size
+                             ? marked(show_bytes_at(decoder, address, size), MARK_HEX_BYTES)
+                             : NULL;
+    if (!offset)
+        return rest ? rest : show_address(decoder, address);
+    if (!value_add(entries, NULL, rest))
+        add_fault(decoder, entries, address);
+    return entries;
+}
+
+static struct value *show_entries(struct decoder *decoder, const struct listing *listing)
+{
+    struct value *entries = show_empty(decoder, VALUE_ARRAY);
+    bool is_full = decoder->options->unabbreviated;
+    const char *flaw = NULL;
+    size_t count = 0;
+    size_t offset = 0;
+    for (; !flaw && offset + listing->header_size <= listing->readable; count++) {
+        size_t length = load_number(listing->bytes + offset + listing->length_offset, 2);
+        size_t size = min_u64(length, listing->size - offset);
+        flaw = length_flaw(decoder, length, listing->header_size, listing->size - offset);
+        if (is_full)
+            value_add(entries, NULL, show_entry(decoder, listing, offset, size, flaw));
+        offset += length < listing->header_size ? 0 : size;
+    }
+    bool has_rest = offset < listing->size;
+    if (is_full)
+        return has_rest && !flaw ? with_rest(decoder, listing, entries, offset) : entries;
+    const char *lead = flaw ? arena_printf(decoder->arena, "d_reclen %s */ /* ", flaw) : "";
+    return commented(
+        show_address(decoder, argument(decoder, 1)),
+        arena_printf(decoder->arena, "%s%zu%s entries", lead, count, has_rest ? "+" : ""));
+}
+
 static struct value *show_listing(struct decoder *decoder, const struct type *type,
                                   uint64_t address)
 {
-    struct listing listing = {type->target, NULL,
-                              min_u64(call_result(decoder), argument(decoder, 2)),
-                              type_size(type->target, decoder->abi)};
+    struct listing listing = {type->target, .size = call_result(decoder),
+                              .header_size = type_size(type->target, decoder->abi)};
     type_field(listing.header, "d_reclen", decoder->abi, &listing.length_offset);
-    if (listing.size > LISTING_LIMIT || decoder->options->terse)
+    if (listing.size > min_u64((uint32_t)argument(decoder, 2), LISTING_LIMIT) ||
+        decoder->options->terse)
         return show_address(decoder, address);
     uint8_t *bytes = arena_alloc(decoder->arena, listing.size);
-    if (listing.size && !fetch(decoder, address, bytes, listing.size))
-        return show_address(decoder, address);
+    if (listing.size)
+        listing.readable = decoder->memory->read(decoder->memory, address, bytes, listing.size);
     listing.bytes = bytes;
-
-    struct value *entries = show_empty(decoder, VALUE_ARRAY);
-    size_t count = 0;
-    size_t offset = 0;
-    for (size_t size; (size = entry_size(&listing, offset)); offset += size, count++)
-        if (decoder->options->unabbreviated)
-            value_add(entries, NULL, show_entry(decoder, &listing, bytes + offset, size));
-    if (decoder->options->unabbreviated)
-        return entries;
-    return commented(
-        show_address(decoder, address),
-        arena_printf(decoder->arena, "%zu%s entries", count, offset < listing.size ? "+" : ""));
+    return show_entries(decoder, &listing);
 }
 
 /* The oldest call returns one entry, and its length is that of the name. */

@@ -16,8 +16,10 @@
     {"O_DIRECTORY", PORT_O_DIRECTORY}, {"O_EMPTYPATH", 0400000000}, {"FASYNC", 020000}
 
 CONSTANTS(open_modifiers, "O_???", OPEN_MODIFIERS);
-CONSTANTS(open_flags, "O_???",
-    {"O_RDONLY", 0, 3}, {"O_WRONLY", 1, 3}, {"O_RDWR", 2, 3}, {"O_ACCMODE", 3, 3}, OPEN_MODIFIERS);
+#define ACCESS_MODES {"O_RDONLY", 0, 3}, {"O_WRONLY", 1, 3}, {"O_RDWR", 2, 3}, {"O_ACCMODE", 3, 3}
+CONSTANTS(open_flags, "O_???", ACCESS_MODES, OPEN_MODIFIERS);
+static CONSTANTS(open_how_flags, "O_???",
+    ACCESS_MODES, OPEN_MODIFIERS, {"OPENAT2_REGULAR", 0x100000000});
 
 CONSTANTS(at_flags, "AT_???",
     {"AT_SYMLINK_NOFOLLOW", 0x100}, {"AT_REMOVEDIR", 0x200}, {"AT_SYMLINK_FOLLOW", 0x400},
@@ -105,12 +107,20 @@ static struct value *show_made_handle(struct decoder *decoder, UNUSED const stru
     return handle;
 }
 
+static struct value *show_mount_id(struct decoder *decoder, const struct type *type,
+                                   uint64_t address)
+{
+    bool has_handle = decoder->decoded->progress.hook_data;
+    return has_handle ? show_pointer(decoder, type, address) : show_address(decoder, address);
+}
+
 /* clang-format off */
 
 static const struct type open_how = {STRUCT_OF(
-    {"flags", FLAGS_OF(8, open_flags)}, {"mode", SHOWN_BY(8, show_open_mode)},
+    {"flags", FLAGS_OF(8, open_how_flags)}, {"mode", SHOWN_BY(8, show_open_mode)},
     {"resolve", FLAGS_OF(8, resolve_flags)})};
 
+#define MOUNT_ID(type) OUT(type, .show = show_mount_id)
 #define OPEN_MODE(flags_at) {"mode", IF_ANY(CREATES, PERMS, VOID, ARG(flags_at))}
 #define NODE(mode_at) {"mode", MODE}, {"dev", CHOICE(CASES( \
     {"S_IFCHR", 020000, 0170000, DEVICE}, {"S_IFBLK", 060000, 0170000, DEVICE}), VOID, ARG(mode_at))}
@@ -125,10 +135,10 @@ const struct syscall_row file_syscalls[] = {
     SYSCALL("creat", FILE_AT, FD, {"pathname", PATH}, {"mode", PERMS}),
     {"name_to_handle_at", FILE_AT, TYPE(.finish = save_handle_capacity, CALL_OF(ULONG,
         AT_PATH, {"handle", HOOK(LATE, show_made_handle)},
-        {"mount_id", IF_ANY(UNIQUE_MOUNT_ID, OUT(HEX64), OUT(INT), ARG(4))},
+        {"mount_id", IF_ANY(UNIQUE_MOUNT_ID, MOUNT_ID(U64), MOUNT_ID(INT), ARG(4))},
         {"flags", FLAGS(handle_flags)}))},
     SYSCALL("open_by_handle_at", CLASS_DESC, FD,
-        {"mount_fd", DIRFD}, {"handle", HOOK(IN, show_given_handle)}, {"flags", FLAGS(open_flags)}),
+        {"mount_fd", FD}, {"handle", HOOK(IN, show_given_handle)}, {"flags", FLAGS(open_flags)}),
 
     SYSCALL("access", CLASS_FILE, ULONG, {"pathname", PATH}, {"mode", FLAGS(access_modes)}),
     SYSCALL("faccessat", FILE_AT, ULONG, AT_PATH, {"mode", FLAGS(access_modes)}),

@@ -35,8 +35,12 @@ static struct value *shifted_enum(struct decoder *decoder, const struct constant
                                   uint64_t number, unsigned shift)
 {
     const char *name = constant_name(names, number);
-    return commented(shifted(decoder, show_symbol(decoder, number, name), shift),
-                     name ? NULL : names->unknown);
+    struct value *unnamed =
+        commented(shifted(decoder, show_hex(decoder, number), shift), names->unknown);
+    if (!name)
+        return unnamed;
+    struct value *named = shifted(decoder, show_symbol(decoder, number, name), shift);
+    return show_by_style(decoder, named, unnamed, named);
 }
 
 static struct value *show_wake_operation(struct decoder *decoder, UNUSED const struct type *type,
@@ -86,7 +90,7 @@ static struct value *show_rseq_area(struct decoder *decoder, const struct record
     TIMED_COMMAND("FUTEX_WAIT_BITSET", 9, REST(VALUE, {"timeout", IN(time)}, BITSET)), \
     TIMED_COMMAND("FUTEX_WAIT", 0, REST(VALUE, {"timeout", IN(time)})), \
     COMMAND("FUTEX_WAKE", 1, REST(VALUE)), \
-    COMMAND("FUTEX_FD", 2, REST(VALUE)), \
+    {"FUTEX_FD", 2, .type = REST(VALUE)}, {"FUTEX_FD|FUTEX_PRIVATE_FLAG", 130}, \
     COMMAND("FUTEX_REQUEUE", 3, REST(VALUE, SECOND_VALUE)), \
     COMMAND("FUTEX_CMP_REQUEUE", 4, REST(VALUE, SECOND_VALUE, {"val3", UINT})), \
     COMMAND("FUTEX_WAKE_OP", 5, REST(VALUE, SECOND_VALUE, {"val3", SHOWN_BY(4, show_wake_operation)})), \
@@ -109,8 +113,8 @@ static const struct type waiter = {STRUCT_OF(
     {"__reserved", HEX, FIELD_IF_NONZERO})};
 
 static const struct type rseq_section = {STRUCT_OF(
-    {"version", UINT}, {"flags", FLAGS(rseq_section_flags)}, {"start_ip", ADDR64},
-    {"post_commit_offset", HEX64}, {"abort_ip", ADDR64})};
+    {"version", UINT}, {"flags", FLAGS(rseq_section_flags)}, {"start_ip", HEX64},
+    {"post_commit_offset", HEX64}, {"abort_ip", HEX64})};
 
 static const struct type rseq_area = {.flags = TYPE_PACKED, .show_record = show_rseq_area, STRUCT_OF(
     {"cpu_id_start", UINT}, {"cpu_id", INT_ENUM(rseq_cpus)}, {"rseq_cs", IN(&rseq_section, .width = 8, .show = show_rseq_section)},

@@ -34,9 +34,14 @@ static struct value *show_creation(struct decoder *decoder, UNUSED const struct 
                                    uint64_t word)
 {
     uint64_t flags = word & ~(uint64_t)PERMISSION_BITS;
-    bool has_name = flag_walk_next(&(struct flag_walk){&creation_flags, flags});
-    return show_joined(decoder, flags ? show_flags(decoder, &creation_flags, flags) : NULL,
-                       has_name ? "|" : "", show_permissions(decoder, word));
+    struct value *parted =
+        show_joined(decoder, flags ? show_flags(decoder, &creation_flags, flags) : NULL, "|",
+                    show_permissions(decoder, word));
+    if (!flags || flag_walk_next(&(struct flag_walk){&creation_flags, flags}))
+        return parted;
+    struct value *run_on =
+        show_joined(decoder, show_hex(decoder, flags), "", show_permissions(decoder, word));
+    return show_by_style(decoder, run_on, parted, run_on);
 }
 
 static struct value *show_segment_creation(struct decoder *decoder, UNUSED const struct type *type,
@@ -45,7 +50,11 @@ static struct value *show_segment_creation(struct decoder *decoder, UNUSED const
     uint64_t flags = word & ~(HUGE_SIZE_MASK | PERMISSION_BITS);
     struct value *shown = flags ? show_flags(decoder, &segment_flags, flags) : NULL;
     if (word & HUGE_SIZE_MASK)
-        shown = show_with_huge_size(decoder, shown, (uint32_t)word, "SHM_HUGE_SHIFT");
+        shown =
+            show_joined(decoder, shown, "|",
+                        show_joined(decoder, show_unsigned(decoder, word >> HUGE_SIZE_SHIFT), "<<",
+                                    marked(show_symbol(decoder, HUGE_SIZE_SHIFT, "SHM_HUGE_SHIFT"),
+                                           MARK_RAW_UNSIGNED)));
     return show_joined(decoder, shown, "|", show_permissions(decoder, word));
 }
 
@@ -67,11 +76,11 @@ static struct value *show_message(struct decoder *decoder, UNUSED const struct t
                                   uint64_t address)
 {
     size_t word = decoder->abi->word_size;
-    uint64_t message_type;
-    if (!fetch_number(decoder, address, word, &message_type))
+    uint64_t start[2]; /* a struct msgbuf has one byte of text, and padding */
+    if (!fetch(decoder, address, start, 2 * word))
         return show_address(decoder, address);
     struct value *message = show_empty(decoder, VALUE_STRUCT);
-    value_add(message, "mtype", show_as(decoder, LONG, message_type));
+    value_add(message, "mtype", show_as(decoder, LONG, start[0]));
     value_add(message, "mtext", show_bytes_at(decoder, address + word, argument(decoder, 2)));
     return message;
 }
@@ -90,7 +99,9 @@ static void finish_shmat(struct decoder *decoder)
 
 #define SECONDS        SHOWN_BY(8, show_seconds)
 #define SKIP(type)     {NULL, type, FIELD_HIDDEN}
-#define OWNER          {"uid", UID, .at = FIXED(4)}, {"gid", UID}, {"mode", PERMS, .at = FIXED(20)}
+#define END_AT(size)   {NULL, BYTES(0), FIELD_HIDDEN, FIXED(size)}
+#define SPARE(words)   SKIP(ARRAY(ULONG, words))
+#define OWNER          {"uid", UID, .at = FIXED(4)}, {"gid", UID}, {"mode", BY_WORD_SIZE(SCALAR(4, VALUE_OCTAL), PERMS), .at = FIXED(20)}
 #define PERMISSION_END {NULL, UINT, FIELD_HIDDEN, FIXED(24)}, SKIP(ARRAY(ULONG, 2))
 
 static const struct type new_owner = {STRUCT_OF(OWNER, PERMISSION_END)};
@@ -98,20 +109,20 @@ static const struct type permission = {STRUCT_OF(
     OWNER, {"key", UINT, .at = FIXED(0)}, {"cuid", UID, .at = FIXED(12)}, {"cgid", UID},
     PERMISSION_END)};
 
-#define SEGMENT(times_at, creator_at) STRUCT( \
+#define SEGMENT(times_at, creator_at, size) STRUCT( \
     {"shm_perm", &permission}, {"shm_segsz", ULONG}, {"shm_cpid", PID, .at = FIXED(creator_at)}, \
     {"shm_lpid", PID}, {"shm_nattch", ULONG}, {"shm_atime", SECONDS, .at = FIXED(times_at)}, \
-    {"shm_dtime", SECONDS}, {"shm_ctime", SECONDS})
+    {"shm_dtime", SECONDS}, {"shm_ctime", SECONDS}, END_AT(size))
 static const struct type segment_status = {TYPE_POINTER, .direction = DIRECTION_OUT,
-    .target = BY_WORD_SIZE(SEGMENT(56, 80), SEGMENT(40, 64))};
+    .target = BY_WORD_SIZE(SEGMENT(56, 80, 112), SEGMENT(40, 64, 84))};
 
 static CONSTANTS(segment_commands, "SHM_???",
     {"IPC_RMID", 0},
-    {"IPC_SET", 1, .type = IN(STRUCT({"shm_perm", &new_owner}))},
+    {"IPC_SET", 1, .type = IN(STRUCT({"shm_perm", &new_owner}, PAD(32), SPARE(4)))},
     {"IPC_STAT", 2, .type = &segment_status},
     {"IPC_INFO", 3, .type = OUT(STRUCT(
         {"shmmax", ULONG}, {"shmmin", ULONG}, {"shmmni", ULONG}, {"shmseg", ULONG},
-        {"shmall", ULONG}))},
+        {"shmall", ULONG}, SPARE(4)))},
     {"SHM_LOCK", 11}, {"SHM_UNLOCK", 12},
     {"SHM_STAT", 13, .type = &segment_status},
     {"SHM_INFO", 14, .type = OUT(STRUCT(
@@ -122,7 +133,7 @@ static CONSTANTS(segment_commands, "SHM_???",
 static const struct type queue_status = {STRUCT_OF(
     {"msg_perm", &permission}, {"msg_stime", SECONDS}, {"msg_rtime", SECONDS},
     {"msg_ctime", SECONDS}, SKIP(ULONG), {"msg_qnum", ULONG}, {"msg_qbytes", ULONG},
-    {"msg_lspid", PID}, {"msg_lrpid", PID})};
+    {"msg_lspid", PID}, {"msg_lrpid", PID}, SPARE(2))};
 static const struct type queue_limits = {STRUCT_OF(
     {"msgpool", INT}, {"msgmap", INT}, {"msgmax", INT}, {"msgmnb", INT}, {"msgmni", INT},
     {"msgssz", INT}, {"msgtql", INT}, {"msgseg", U16})};
@@ -130,7 +141,7 @@ static const struct type queue_limits = {STRUCT_OF(
 static CONSTANTS(queue_commands, "MSG_???",
     {"IPC_RMID", 0},
     {"IPC_SET", 1, .type = IN(STRUCT(
-        {"msg_perm", &new_owner}, PAD(24), SKIP(ARRAY(ULONG, 2)), {"msg_qbytes", ULONG}))},
+        {"msg_perm", &new_owner}, PAD(24), SKIP(ARRAY(ULONG, 2)), {"msg_qbytes", ULONG}, PAD(8), SPARE(2)))},
     {"IPC_STAT", 2, .type = OUT(&queue_status)},
     {"IPC_INFO", 3, .type = OUT(&queue_limits)},
     {"MSG_STAT", 11, .type = OUT(&queue_status)},
@@ -139,14 +150,16 @@ static CONSTANTS(queue_commands, "MSG_???",
 
 static const struct type semaphore_status = {STRUCT_OF(
     {"sem_perm", &permission}, {"sem_otime", ULONG}, SKIP(ARRAY(ULONG, PORT_PADS_SEMID_TIMES)),
-    {"sem_ctime", ULONG}, SKIP(ARRAY(ULONG, PORT_PADS_SEMID_TIMES)), {"sem_nsems", ULONG})};
+    {"sem_ctime", ULONG}, SKIP(ARRAY(ULONG, PORT_PADS_SEMID_TIMES)), {"sem_nsems", ULONG},
+    SPARE(2))};
 static const struct type semaphore_limits = {STRUCT_OF(
     {"semmap", INT}, {"semmni", INT}, {"semmns", INT}, {"semmnu", INT}, {"semmsl", INT},
     {"semopm", INT}, {"semume", INT}, {"semusz", INT}, {"semvmx", INT}, {"semaem", INT})};
 
 static CONSTANTS(semaphore_commands, "SEM_???",
     {"IPC_RMID", 0},
-    {"IPC_SET", 1, .type = IN(STRUCT({"sem_perm", &new_owner}))},
+    {"IPC_SET", 1, .type = IN(STRUCT(
+        {"sem_perm", &new_owner}, SPARE(5 + 2 * PORT_PADS_SEMID_TIMES)))},
     {"IPC_STAT", 2, .type = OUT(&semaphore_status)},
     {"IPC_INFO", 3, .type = OUT(&semaphore_limits)},
     {"GETPID", 11}, {"GETVAL", 12}, {"GETALL", 13}, {"GETNCNT", 14}, {"GETZCNT", 15},
@@ -168,10 +181,10 @@ static const struct type operation = {STRUCT_OF(
     {"mq_flags", flags}, {"mq_maxmsg", LONG}, {"mq_msgsize", LONG}, {"mq_curmsgs", LONG}, \
     SKIP(ARRAY(LONG, 4)))
 #define QUEUE_SEND(time) \
-    {"mqdes", FD}, {"msg_ptr", IN_BYTES(ARG(2))}, {"msg_len", ULONG}, {"msg_prio", UINT}, \
+    {"mqdes", WRITE_FD}, {"msg_ptr", IN_DATA(ARG(2))}, {"msg_len", ULONG}, {"msg_prio", UINT}, \
     {"abs_timeout", IN(time)}
 #define QUEUE_RECEIVE(time) \
-    {"mqdes", FD}, {"msg_ptr", OUT_BYTES(RESULT)}, {"msg_len", ULONG}, {"msg_prio", OUT(UINT)}, \
+    {"mqdes", READ_FD}, {"msg_ptr", OUT_DATA(RESULT)}, {"msg_len", ULONG}, {"msg_prio", OUT(UINT)}, \
     {"abs_timeout", IN(time)}
 
 const struct syscall_row ipc_syscalls[] = {

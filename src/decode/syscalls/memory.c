@@ -88,23 +88,30 @@ struct value *show_with_huge_size(struct decoder *decoder, struct value *flags, 
 static struct value *show_map_flags(struct decoder *decoder, UNUSED const struct type *type,
                                     uint64_t word)
 {
-    uint64_t flags = word & ~HUGE_SIZE_MASK;
+    uint64_t flags = (uint32_t)word & ~HUGE_SIZE_MASK;
     uint64_t modifiers = flags & ~(uint64_t)MAP_TYPE_MASK;
     struct value *value =
         constant_name(&map_types, word & MAP_TYPE_MASK)
             ? show_flags(decoder, &map_flags, flags)
             : show_joined(decoder, show_enum(decoder, &map_types, word & MAP_TYPE_MASK), "|",
                           modifiers ? show_flags(decoder, &map_modifiers, modifiers) : NULL);
-    return show_with_huge_size(decoder, value, (uint32_t)word, "MAP_HUGE_SHIFT");
+    if (word == flags && value->kind == VALUE_FLAGS)
+        return value;
+    return show_standing_for(decoder,
+                             show_with_huge_size(decoder, value, (uint32_t)word, "MAP_HUGE_SHIFT"),
+                             show_hex(decoder, word));
 }
 
 static struct value *show_memfd_flags(struct decoder *decoder, UNUSED const struct type *type,
                                       uint64_t word)
 {
     uint64_t flags = word & ~HUGE_SIZE_MASK;
-    return show_with_huge_size(decoder,
-                               flags || !word ? show_flags(decoder, &memfd_flags, flags) : NULL,
-                               (uint32_t)word, "MFD_HUGE_SHIFT");
+    if (!word)
+        return show_flags(decoder, &memfd_flags, 0);
+    struct value *named = flags ? show_flags(decoder, &memfd_flags, flags) : NULL;
+    return show_standing_for(decoder,
+                             show_with_huge_size(decoder, named, (uint32_t)word, "MFD_HUGE_SHIFT"),
+                             show_hex(decoder, word));
 }
 
 static struct value *show_page_offset(struct decoder *decoder, UNUSED const struct type *type,
@@ -125,7 +132,18 @@ static struct value *show_residency(struct decoder *decoder, UNUSED const struct
                                     uint64_t address)
 {
     uint64_t page = (uint64_t)getpagesize();
-    return show_array_at(decoder, &resident, address, align_up(argument(decoder, 1), page) / page);
+    uint64_t size = argument(decoder, 1);
+    if (size && !succeeded(decoder))
+        return show_address(decoder, address);
+    return show_array_at(decoder, &resident, address, size / page + (size % page != 0));
+}
+
+static struct value *show_barriers(struct decoder *decoder, UNUSED const struct type *type,
+                                   uint64_t supported)
+{
+    if (supported)
+        add_note(decoder, NULL, show_flags(decoder, &barrier_commands, supported));
+    return show_hex(decoder, supported);
 }
 
 /* clang-format off */
@@ -133,7 +151,7 @@ static struct value *show_residency(struct decoder *decoder, UNUSED const struct
 #define RANGE      {"addr", ADDR}, {"length", ULONG}
 #define PROTECTION {"prot", FLAGS_OF(WORD, protection_flags)}
 #define MAP(offset) \
-    CALL(HEX_LONG, RANGE, PROTECTION, {"flags", SHOWN_BY(4, show_map_flags)}, {"fd", FD}, {"offset", offset})
+    CALL(HEX_LONG, RANGE, PROTECTION, {"flags", SHOWN_BY(WORD, show_map_flags)}, {"fd", FD}, {"offset", offset})
 const struct type iovec_addresses = {STRUCT_OF({"iov_base", ADDR}, {"iov_len", ULONG})};
 #define RANGES(count_at) IN_ARRAY(&iovec_addresses, ARG(count_at))
 #define OTHER_PROCESS {"liovcnt", ULONG}, {"remote_iov", RANGES(4)}, {"riovcnt", ULONG}, {"flags", ULONG}
@@ -150,8 +168,8 @@ const struct syscall_row memory_syscalls[] = {
         {"new_address", CHOICE(CASES({NULL, 3, 3, ADDR}, {NULL, 5, 5, ADDR}), VOID, ARG(3))}),
     SYSCALL("remap_file_pages", CLASS_MEMORY, ULONG,
         {"addr", ADDR}, {"size", ULONG}, PROTECTION, {"pgoff", ULONG},
-        {"flags", SHOWN_BY(4, show_map_flags)}),
-    SYSCALL("map_shadow_stack", CLASS_MEMORY, HEX_LONG,
+        {"flags", SHOWN_BY(WORD, show_map_flags)}),
+    SYSCALL("map_shadow_stack", CLASS_MEMORY, ULONG,
         {"addr", ADDR}, {"len", ULONG}, {"flags", FLAGS(shadow_stack_flags)}),
 
     SYSCALL("mprotect", CLASS_MEMORY, ULONG, RANGE, PROTECTION),
@@ -161,7 +179,7 @@ const struct syscall_row memory_syscalls[] = {
     SYSCALL("mseal", CLASS_MEMORY, ULONG, RANGE, {"flags", HEX_LONG}),
     SYSCALL("msync", CLASS_MEMORY, ULONG, RANGE, {"flags", FLAGS(sync_flags)}),
     SYSCALL("madvise", CLASS_MEMORY, ULONG, RANGE, {"advice", ENUM(memory_advice)}),
-    SYSCALL("mincore", CLASS_MEMORY, ULONG, RANGE, {"vec", HOOK(OUT, show_residency)}),
+    SYSCALL("mincore", CLASS_MEMORY, ULONG, RANGE, {"vec", HOOK(LATE, show_residency)}),
     SYSCALL("mlock2", CLASS_MEMORY, ULONG, RANGE, {"flags", FLAGS(lock_flags)}),
     SYSCALL("mlockall", CLASS_MEMORY, ULONG, {"flags", FLAGS(lock_all_flags)}),
     SYSCALL("munlockall", CLASS_MEMORY, ULONG, NO_ARGS),
@@ -171,7 +189,7 @@ const struct syscall_row memory_syscalls[] = {
     SYSCALL("memfd_secret", CLASS_DESC, FD, {"flags", FLAGS(secret_flags)}),
     SYSCALL("userfaultfd", CLASS_DESC, FD, {"flags", FLAGS(userfault_flags)}),
     SYSCALL("membarrier", 0,
-        CHOICE(CASES({NULL, 0, .type = NOTED(NULL, FLAGS(barrier_commands))}), ULONG, ARG(0)),
+        CHOICE(CASES({NULL, 0, .type = SHOWN_BY(WORD, show_barriers)}), ULONG, ARG(0)),
         {"cmd", ENUM(barrier_commands)}, {"flags", FLAGS(barrier_flags)},
         {"cpu_id", IF_ANY(1, INT, VOID, ARG(1))}),
 

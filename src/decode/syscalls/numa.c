@@ -28,7 +28,9 @@ static struct value *show_node_word(struct decoder *decoder, UNUSED const struct
                                     uint64_t word)
 {
     int digits = 2 * (int)decoder->abi->word_size;
-    return show_symbol(decoder, word, arena_printf(decoder->arena, "%#0*" PRIx64, digits, word));
+    return marked(
+        show_symbol(decoder, word, arena_printf(decoder->arena, "%#0*" PRIx64, digits, word)),
+        MARK_UNSTYLED);
 }
 
 static const struct type node_word = {.width = WORD, .show = show_node_word};
@@ -40,7 +42,7 @@ static struct value *show_nodes(struct decoder *decoder, const struct type *poin
     uint64_t bits = pointer_count(decoder, pointer);
     uint64_t word_bits = 8 * (uint64_t)decoder->abi->word_size;
     uint64_t count = to_word(decoder, bits + word_bits - 2) / word_bits;
-    if (bits && !count)
+    if ((bits && !count) || (count && decoder->error))
         return show_address(decoder, address);
     return show_array_at(decoder, &node_word, address, count);
 }
@@ -63,7 +65,7 @@ const struct syscall_row numa_syscalls[] = {
     SYSCALL("set_mempolicy", CLASS_MEMORY, ULONG,
         {"mode", FLAGS(modes)}, {"nodemask", NODES(IN, 2)}, {"maxnode", ULONG}),
     SYSCALL("get_mempolicy", CLASS_MEMORY, ULONG,
-        {"mode", OUT(ENUM(policies))}, {"nodemask", NODES(OUT, 2)}, {"maxnode", ULONG},
+        {"mode", OUT(ENUM(policies))}, {"nodemask", NODES(LATE, 2)}, {"maxnode", ULONG},
         {"addr", ADDR}, {"flags", FLAGS_OF(WORD, query_flags)}),
     SYSCALL("set_mempolicy_home_node", CLASS_MEMORY, ULONG,
         {"start", ADDR}, {"len", ULONG}, {"home_node", ULONG}, {"flags", HEX_LONG}),

@@ -15,7 +15,7 @@ CONSTANTS(epoll_events, "EPOLL???",
     {"EPOLLIN", 0x1}, {"EPOLLPRI", 0x2}, {"EPOLLOUT", 0x4}, {"EPOLLERR", 0x8}, {"EPOLLHUP", 0x10},
     {"EPOLLNVAL", 0x20}, {"EPOLLRDNORM", 0x40}, {"EPOLLRDBAND", 0x80}, {"EPOLLWRNORM", 0x100},
     {"EPOLLWRBAND", 0x200}, {"EPOLLMSG", 0x400}, {"EPOLLRDHUP", 0x2000},
-    {"EPOLL_URING_WAKE", 0x8000000}, {"EPOLLEXCLUSIVE", 0x10000000}, {"EPOLLWAKEUP", 0x20000000},
+    {"EPOLLEXCLUSIVE", 0x10000000}, {"EPOLLWAKEUP", 0x20000000},
     {"EPOLLONESHOT", 0x40000000}, {"EPOLLET", 0x80000000});
 
 static CONSTANTS(epoll_flags, "EPOLL_???", {"EPOLL_CLOEXEC", 02000000});
@@ -50,16 +50,21 @@ static struct value *show_ready_entry(struct decoder *decoder, const struct poll
 static void note_ready_entries(struct decoder *decoder)
 {
     uint32_t count = (uint32_t)min_u64((uint32_t)argument(decoder, 1), DESCRIPTOR_LIMIT);
+    target_addr address = argument(decoder, 0);
     struct poll_entry *entries = arena_alloc(decoder->arena, count * sizeof *entries);
-    if (!fetch(decoder, argument(decoder, 0), entries, count * sizeof *entries))
-        return;
+    size_t readable =
+        decoder->memory->read(decoder->memory, address, entries, count * sizeof *entries) /
+        sizeof *entries;
     struct value *ready = marked(show_empty(decoder, VALUE_ARRAY), MARK_UNLABELLED);
     uint64_t limit = item_limit(decoder);
-    for (uint64_t i = 0, shown = 0; i < count && shown <= limit; i++)
+    uint64_t shown = 0;
+    for (size_t i = 0; i < readable && shown <= limit; i++)
         if (entries[i].returned)
             value_add(ready, NULL,
                       shown++ < limit ? show_ready_entry(decoder, &entries[i])
                                       : show_empty(decoder, VALUE_MORE));
+    if (readable < count && shown <= limit)
+        value_add(ready, NULL, show_address(decoder, address + readable * sizeof *entries));
     if (ready->first)
         add_note(decoder, "ready", ready);
 }
@@ -79,17 +84,20 @@ static void note_time_left(struct decoder *decoder, const struct type *type, tar
         add_note(decoder, "left", show_at(decoder, type, address));
 }
 
-static void finish_poll(struct decoder *decoder)
-{
-    if (has_ready(decoder))
-        note_ready_entries(decoder);
-}
-
+/* With NULL for a call whose timeout is a number. */
 static void finish_timed_poll(struct decoder *decoder, const struct type *timeout)
 {
-    finish_poll(decoder);
-    if (call_result(decoder) && !decoder->options->terse)
+    if (!has_ready(decoder) || decoder->options->terse || !argument(decoder, 0) ||
+        !(uint32_t)argument(decoder, 1))
+        return;
+    note_ready_entries(decoder);
+    if (timeout)
         note_time_left(decoder, timeout, argument(decoder, 2));
+}
+
+static void finish_poll(struct decoder *decoder)
+{
+    finish_timed_poll(decoder, NULL);
 }
 
 static void finish_ppoll(struct decoder *decoder)
@@ -103,7 +111,7 @@ static void finish_ppoll_time64(struct decoder *decoder)
 }
 
 static struct value *show_set_at(struct decoder *decoder, const struct type *member,
-                                 target_addr address)
+                                 target_addr address, uint64_t *left)
 {
     int count = (int)argument(decoder, 0);
     count = count < DESCRIPTOR_LIMIT ? count : DESCRIPTOR_LIMIT;
@@ -112,9 +120,12 @@ static struct value *show_set_at(struct decoder *decoder, const struct type *mem
     if (!size || !address || !memory_read(decoder->memory, address, bits, size))
         return show_address(decoder, address);
     struct value *set = show_empty(decoder, VALUE_SET);
-    for (int fd = 0; fd < count; fd++)
-        if (bits[fd / 8] >> fd % 8 & 1)
+    for (int fd = 0; fd < count && *left; fd++) {
+        if (bits[fd / 8] >> fd % 8 & 1) {
             value_add(set, NULL, show_as(decoder, member, (uint64_t)fd));
+            --*left;
+        }
+    }
     return set;
 }
 
@@ -122,7 +133,7 @@ static struct value *show_set(struct decoder *decoder, UNUSED const struct type 
                               uint64_t address)
 {
     return decoder->options->terse ? show_address(decoder, address)
-                                   : show_set_at(decoder, FD, address);
+                                   : show_set_at(decoder, FD, address, &(uint64_t){UINT64_MAX});
 }
 
 static void finish_select_with(struct decoder *decoder, const struct type *timeout)
@@ -130,12 +141,15 @@ static void finish_select_with(struct decoder *decoder, const struct type *timeo
     static const char *const names[SELECT_SETS] = {"in", "out", "except"};
     if (!has_ready(decoder))
         return;
+    uint64_t left = call_result(decoder);
     for (unsigned i = 0; i < SELECT_SETS; i++) {
-        struct value *set = show_set_at(decoder, INT, argument(decoder, 1 + i));
+        struct value *set = show_set_at(decoder, INT, argument(decoder, 1 + i), &left);
         if (set->first)
             add_note(decoder, names[i], set);
     }
     note_time_left(decoder, timeout, argument(decoder, 4));
+    if (!decoder->decoded->notes.first)
+        add_note(decoder, NULL, show_text(decoder, ""));
 }
 
 static void finish_select(struct decoder *decoder)

@@ -36,13 +36,8 @@ static CONSTANTS(comparisons, "KCMP_???",
             {"idx2", IN(STRUCT({"efd", FD_OF_PID(1)}, {"tfd", INT}, {"toff", UINT}))})});
 
 static CONSTANTS(personalities, "PER_???",
-    {"PER_LINUX", 0}, {"PER_LINUX_32BIT", 0x800000}, {"PER_LINUX_FDPIC", 0x80000},
-    {"PER_SVR4", 0x4100001}, {"PER_SVR3", 0x5000002}, {"PER_SCOSVR3", 0x7000003},
-    {"PER_OSR5", 0x6000003}, {"PER_WYSEV386", 0x5000004}, {"PER_ISCR4", 0x4000005}, {"PER_BSD", 6},
-    {"PER_SUNOS", 0x4000006}, {"PER_XENIX", 0x5000007}, {"PER_LINUX32", 8},
-    {"PER_LINUX32_3GB", 0x8000008}, {"PER_IRIX32", 0x4000009}, {"PER_IRIXN32", 0x400000a},
-    {"PER_IRIX64", 0x400000b}, {"PER_RISCOS", 0xc}, {"PER_SOLARIS", 0x400000d}, {"PER_UW7", 0x410000e},
-    {"PER_OSF4", 0xf}, {"PER_HPUX", 0x10});
+    {"PER_LINUX", 0}, {"PER_BSD", 6}, {"PER_LINUX32", 8}, {"PER_RISCOS", 0xc}, {"PER_OSF4", 0xf},
+    {"PER_HPUX", 0x10}, {"PER_MASK", 0xff});
 static CONSTANTS(personality_flags, NULL,
     {"UNAME26", 0x20000}, {"ADDR_NO_RANDOMIZE", 0x40000}, {"FDPIC_FUNCPTRS", 0x80000},
     {"MMAP_PAGE_ZERO", 0x100000}, {"ADDR_COMPAT_LAYOUT", 0x200000}, {"READ_IMPLIES_EXEC", 0x400000},
@@ -177,7 +172,7 @@ static struct value *show_personality(struct decoder *decoder, UNUSED const stru
     const uint64_t base = 0xff;
     if (word == UINT32_MAX)
         return show_hex(decoder, word);
-    if (constant_name(&personalities, word) || word <= base)
+    if (word <= base)
         return show_enum(decoder, &personalities, word);
     return show_joined(decoder, show_enum(decoder, &personalities, word & base), "|",
                        show_flags(decoder, &personality_flags, word & ~base));

@@ -70,8 +70,8 @@ static struct value *show_laid_out(struct decoder *decoder, const struct record 
     value_add(status, "st_mode", show_mode(decoder, mode));
     if (is_full) {
         value_add(status, "st_nlink", show_unsigned(decoder, member_at(record, layout->nlink)));
-        value_add(status, "st_uid", show_as(decoder, UID, member_at(record, layout->uid)));
-        value_add(status, "st_gid", show_as(decoder, UID, member_at(record, layout->gid)));
+        value_add(status, "st_uid", show_unsigned(decoder, member_at(record, layout->uid)));
+        value_add(status, "st_gid", show_unsigned(decoder, member_at(record, layout->gid)));
         value_add(status, "st_blksize", show_unsigned(decoder, member_at(record, layout->blksize)));
         value_add(status, "st_blocks", show_unsigned(decoder, member_at(record, layout->blocks)));
     }
@@ -106,7 +106,10 @@ static struct value *show_statx_flags(struct decoder *decoder, UNUSED const stru
                                       uint64_t flags)
 {
     const uint64_t sync_type = 0x6000;
-    return show_joined(decoder, show_flags(decoder, &statx_sync_types, flags & sync_type), "|",
+    struct value *sync = show_flags(decoder, &statx_sync_types, flags & sync_type);
+    if (!(flags & sync_type))
+        sync = show_by_style(decoder, sync, show_text(decoder, ""), sync);
+    return show_joined(decoder, sync, "|",
                        flags & ~sync_type
                            ? marked(show_flags(decoder, &at_flags, flags & ~sync_type), MARK_BARE)
                            : NULL);
@@ -126,7 +129,7 @@ static struct value *show_statx(struct decoder *decoder, const struct record *re
         {"stx_size", 0x200, true}, {"stx_blocks", 0x400}, {"stx_attributes_mask"},
         {"stx_atime", 0x20}, {"stx_btime", 0x800}, {"stx_ctime", 0x80}, {"stx_mtime", 0x40},
         {"stx_rdev_major"}, {"stx_rdev_minor"}, {"stx_dev_major"}, {"stx_dev_minor"},
-        {"stx_mnt_id", 0x5000}, {"stx_dio_mem_align", 0x2000}, {"stx_dio_offset_align", 0x2000},
+        {"stx_mnt_id", 0x1000}, {"stx_dio_mem_align", 0x2000}, {"stx_dio_offset_align", 0x2000},
         {"stx_subvol", 0x8000}, {"stx_atomic_write_unit_min", 0x10000},
         {"stx_atomic_write_unit_max", 0x10000}, {"stx_atomic_write_segments_max", 0x10000},
         {"stx_dio_read_offset_align", 0x20000}, {"stx_atomic_write_unit_max_opt", 0x10000},
@@ -179,12 +182,12 @@ static const struct type statx_type = {.width = 256, .show_record = show_statx, 
 #define STATFS(count) STRUCT( \
     {"f_type", ENUM_OF(WORD, file_system_types)}, {"f_bsize", ULONG}, {"f_blocks", count}, \
     {"f_bfree", count}, {"f_bavail", count}, {"f_files", count}, {"f_ffree", count}, \
-    {"f_fsid", STRUCT({"val", ARRAY(HEX, 2, .flags = TYPE_WHOLE)})}, {"f_namelen", ULONG}, \
+    {"f_fsid", STRUCT({"val", ARRAY(HEX, 2)})}, {"f_namelen", ULONG}, \
     {"f_frsize", ULONG}, \
     {"f_flags", SHOWN_BY(WORD, show_mount_state)}, \
     {NULL, ARRAY(LONG, 4), FIELD_HIDDEN})
 
-#define TWO(type) IN(ARRAY(type, 2, .flags = TYPE_WHOLE))
+#define TWO(type) IN_ARRAY(type, FIXED(2))
 #define NEW_TIMEVALS TWO(TYPE(.show_record = show_moment, STRUCT_OF({"tv_sec", LONG}, {"tv_usec", ULONG})))
 #define NEW_TIMESPECS(seconds, fraction) \
     TWO(TYPE(.show_record = show_new_time, STRUCT_OF({"tv_sec", seconds}, {"tv_nsec", fraction})))

@@ -52,7 +52,7 @@ static struct value *show_clock_state(struct decoder *decoder, UNUSED const stru
                                       uint64_t state)
 {
     const char *name = constant_name(&clock_states, state);
-    if (name)
+    if (name && decoder->decoded->arguments.last->kind != VALUE_ADDRESS)
         add_note(decoder, NULL, show_text(decoder, name));
     return show_unsigned(decoder, state);
 }

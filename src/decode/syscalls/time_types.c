@@ -34,9 +34,9 @@ static CONSTANTS(notifications, "SIGEV_???",
     {"SIGEV_SIGNAL", 0}, {"SIGEV_NONE", 1},
     {"SIGEV_THREAD", 2,
         .type = STRUCT({"sigev_notify_function", ADDR}, {"sigev_notify_attributes", ADDR})},
-    {"SIGEV_THREAD_ID", 4, .type = STRUCT({"sigev_notify_thread_id", INT})});
+    {"SIGEV_THREAD_ID", 4, .type = STRUCT({"sigev_notify_thread_id", PID})});
 
-const struct type sigevent_type = {.width = 64, STRUCT_OF(
+const struct type sigevent_type = {STRUCT_OF(
     {"sigev_value", STRUCT({"sival_int", INT}, {"sival_ptr", ADDR, .at = FIXED(0)}), FIELD_IF_NONZERO},
     {"sigev_signo", CHOICE(CASES({NULL, 0, .type = SIGNAL}, {NULL, 2, .type = SIGNAL}, {NULL, 4, .type = SIGNAL}),
         UINT, FIELD("sigev_notify"))},

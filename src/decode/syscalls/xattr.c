@@ -12,7 +12,8 @@ static CONSTANTS(inode_flags, "FS_XFLAG_???",
     {"FS_XFLAG_NODUMP", 0x80}, {"FS_XFLAG_RTINHERIT", 0x100}, {"FS_XFLAG_PROJINHERIT", 0x200},
     {"FS_XFLAG_NOSYMLINKS", 0x400}, {"FS_XFLAG_EXTSIZE", 0x800}, {"FS_XFLAG_EXTSZINHERIT", 0x1000},
     {"FS_XFLAG_NODEFRAG", 0x2000}, {"FS_XFLAG_FILESTREAM", 0x4000}, {"FS_XFLAG_DAX", 0x8000},
-    {"FS_XFLAG_COWEXTSIZE", 0x10000}, {"FS_XFLAG_VERITY", 0x20000}, {"FS_XFLAG_HASATTR", 0x80000000});
+    {"FS_XFLAG_COWEXTSIZE", 0x10000}, {"FS_XFLAG_VERITY", 0x20000}, {"FS_XFLAG_HASATTR", 0x80000000},
+    {"FS_XFLAG_CASEFOLD", 0x40000}, {"FS_XFLAG_CASENONPRESERVING", 0x80000});
 
 /* clang-format on */
 
@@ -20,25 +21,18 @@ enum {
     VALUE_LIMIT = 65536
 };
 
-static struct value *show_value(struct decoder *decoder, const struct type *type, uint64_t address)
-{
-    if (pointer_count(decoder, type) > VALUE_LIMIT)
-        return show_address(decoder, address);
-    return show_pointer(decoder, type, address);
-}
-
 /* With no room given, the call only measures. */
 static struct value *show_answer(struct decoder *decoder, const struct type *type, uint64_t address)
 {
-    if (!source_number(decoder, type->bound))
+    if (!source_number(decoder, type->selector))
         return show_address(decoder, address);
     return show_pointer(decoder, type, address);
 }
 
 /* clang-format off */
 
-#define GIVEN(...) IN_BYTES(__VA_ARGS__, .flags = TYPE_TRIMMED, .show = show_value)
-#define ANSWER(...) OUT_BYTES(RESULT, .show = show_answer, .bound = __VA_ARGS__)
+#define GIVEN(...) IN_BYTES(__VA_ARGS__, .flags = TYPE_TRIMMED, .most = VALUE_LIMIT)
+#define ANSWER(...) OUT_BYTES(RESULT, .show = show_answer, .selector = __VA_ARGS__)
 
 #define SET  {"name", STRING}, {"value", GIVEN(ARG(3))}, {"size", ULONG}, {"flags", FLAGS(xattr_flags)}
 #define GET  {"name", STRING}, {"value", ANSWER(ARG(3), .flags = TYPE_TRIMMED)}, {"size", ULONG}
@@ -75,10 +69,10 @@ const struct syscall_row xattr_syscalls[] = {
     SYSCALL("removexattrat", FILE_AT, ULONG, AT, {"name", STRING}),
 
     SYSCALL("file_getattr", FILE_AT, ULONG,
-        AT_PATH, {"attr", OUT_SIZED(INODE_ATTRIBUTES(0), ARG(3), .least = 24)}, {"size", ULONG},
+        AT_PATH, {"attr", OUT_SIZED(INODE_ATTRIBUTES(0), ARG(3), .least = 24, .most = SIZED_STRUCT_LIMIT)}, {"size", ULONG},
         {"flags", FLAGS(at_lookup_flags)}),
     SYSCALL("file_setattr", FILE_AT, ULONG,
-        AT_PATH, {"attr", IN_SIZED(INODE_ATTRIBUTES(FIELD_HIDDEN), ARG(3), .least = 24)},
+        AT_PATH, {"attr", IN_SIZED(INODE_ATTRIBUTES(FIELD_HIDDEN), ARG(3), .least = 24, .most = SIZED_STRUCT_LIMIT)},
         {"size", ULONG}, {"flags", FLAGS(at_lookup_flags)}),
     {0},
 };
