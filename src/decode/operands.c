@@ -125,7 +125,8 @@ void visit_iovecs(const struct decoder *decoder, const struct buffer_visit *visi
         buffer.address = load_number(iovec, word);
         buffer.size = min_u64(load_number(iovec + word, word), total);
         total -= buffer.size;
-        visit->visit(visit->context, &buffer);
+        if (buffer.size)
+            visit->visit(visit->context, &buffer);
     }
 }
 
@@ -146,20 +147,20 @@ void decode_each_buffer(const struct event *exit,
                         void (*visit)(void *context, const struct data_buffer *buffer),
                         void *context)
 {
-    struct transfer transfer;
     struct decoder decoder = decoder_for_call(exit, NULL);
-    if (exit->call->outcome != CALL_RETURNED || !decode_transfer(exit->call, &transfer))
-        return;
-    bool written = transfer.write_fd >= 0;
-    if (!written && (decoder.error || transfer.read_fd < 0))
-        return;
-    struct buffer_visit each = {written ? transfer.write_fd : transfer.read_fd, written, visit,
-                                context};
     struct decode_progress progress = first_of_row(exit->call->callee);
+    struct buffer_visit each = {-1, .visit = visit, .context = context};
+    if (exit->call->outcome != CALL_RETURNED)
+        return;
     for (const struct type *type; (type = next_parameter(&decoder, &progress));) {
-        struct source place = pass_parameter(&decoder, &progress, type);
-        if (type->flags & TYPE_DATA)
-            visit_data(&decoder, &each, type, source_number(&decoder, place));
+        uint64_t word = source_number(&decoder, pass_parameter(&decoder, &progress, type));
+        if (type->kind == TYPE_SCALAR && type->flags & TYPE_DESCRIPTOR) {
+            each.fd = (int)word;
+            each.written = type->flags & TYPE_WRITTEN_TO;
+        }
+        each.written |= type->flags & TYPE_DATA && type->direction == DIRECTION_IN;
+        if (type->flags & TYPE_DATA && each.fd >= 0 && (each.written || !decoder.error))
+            visit_data(&decoder, &each, type, word);
     }
 }
 

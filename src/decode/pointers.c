@@ -39,9 +39,9 @@ static struct value *show_limited_bytes(struct decoder *decoder, target_addr add
     if (flags & TYPE_TERMINATED && memchr(bytes, 0, wanted))
         size = strlen(bytes);
     size_t shown = min_u64(size, limit);
-    if (flags & TYPE_TRIMMED && shown && !bytes[shown - 1])
-        size = shown - 1;
-    return string_value(decoder, bytes, min_u64(size, limit), size > limit);
+    bool ends_in_nul = flags & TYPE_TRIMMED && shown && !bytes[shown - 1];
+    return marked(string_value(decoder, bytes, shown - ends_in_nul, size > limit),
+                  ends_in_nul ? MARK_TRIMMED : 0);
 }
 
 struct value *show_bytes_at(struct decoder *decoder, target_addr address, uint64_t size)

@@ -120,10 +120,13 @@ static void add_string(struct buffer *out, const struct value *value,
     if (is_quoted)
         buffer_add_char(out, '"');
     add_escaped(out, bytes, value->number, escaping);
+    bool is_trimmed = value->marks & MARK_TRIMMED;
+    if (is_trimmed && escaping.all_hex)
+        buffer_add(out, "\\x00");
     if (is_quoted)
         buffer_add_char(out, '"');
     color_set(out, style->color, SGR_RESET);
-    if (value->marks & MARK_TRUNCATED)
+    if (value->marks & MARK_TRUNCATED && (!is_trimmed || escaping.all_hex))
         buffer_add(out, "...");
 }
 

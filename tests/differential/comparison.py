@@ -92,5 +92,5 @@ def compare(
             del calls[failure.args[-1]]
     lines = runner.trace(runner.link, options, outcome)
     for call, expected, actual in zip(calls, reference, lines, strict=True):
-        if expected != actual and not is_known(expected):
+        if expected != actual and not is_known(expected, actual):
             yield Difference(call, f"{options} {outcome}".strip(), expected, actual)

@@ -2,12 +2,29 @@
 
 import re
 
-# What strace's line has, in a line that may then differ.
+# What either tracer's line has, in a line that may then differ.
 PATTERNS = [
-    r"\bsi_signo=.*\bsi_code=.*\b(SEGV_BNDERR|SEGV_PKUERR|BUS_MCEERR_A[RO])\b",
+    # What depends on the headers that strace was built with.
+    r"SEGV_BNDERR|SEGV_PKUERR|BUS_MCEERR_A[RO]",
+    r"^process_madvise.*MADV_\?\?\?",
+    r"RDTGROUP_SUPER_MAGIC|MQUEUE_MAGIC",
+    # strace reads past the end of these, and gives up if it cannot.
+    r"^rt_sigaction\(.*, (\w+=)?0x\w+, .*",
+    r"^rseq\((rseq=)?0x",
+    r"^[gs]et_thread_area\((u_info=)?0x",
+    # Slips of strace's.
+    r"\]\]+(, (left|out|except) |\) \(INJECTED)",
+    r"=buf=|.u_info=[,)]",
+    r"^name_to_handle_at.*(MNT_ID_UNIQUE|, 0x\w*[13579bdf]\))",
+    r"^lsm_get_self_attr.*, (\.\.\.|\[\.\.\.\]), ",
+    r"^_sysctl",
+    # It counts the execve that starts the program in another way.
+    r"^execve.* = -1 ENOSYS",
+    # No kernel returns a folder with no terminator.
+    r'^getcwd\(.*"\.\.\., ',
 ]
 _ANY = re.compile("|".join(f"(?:{pattern})" for pattern in PATTERNS))
 
 
-def is_known(expected: str) -> bool:
-    return bool(_ANY.search(expected))
+def is_known(*lines: str) -> bool:
+    return any(_ANY.search(line) for line in lines)

@@ -156,7 +156,8 @@ static struct value *show_clone3(struct decoder *decoder, const struct type *typ
     if (flags & SETS_PARENT_TID)
         value_add(written, "parent_tid",
                   show_at(decoder, PID, record_number(decoder, &record, "parent_tid")));
-    add_unknown_tail(decoder, written, address, CLONE_ARGS_SIZE, pointer_count(decoder, type));
+    if (decoder->decoded->arguments.last->kind == VALUE_STRUCT)
+        add_unknown_tail(decoder, written, address, CLONE_ARGS_SIZE, pointer_count(decoder, type));
     return written->first ? written : NULL;
 }
 

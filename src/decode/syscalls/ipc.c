@@ -181,10 +181,10 @@ static const struct type operation = {STRUCT_OF(
     {"mq_flags", flags}, {"mq_maxmsg", LONG}, {"mq_msgsize", LONG}, {"mq_curmsgs", LONG}, \
     SKIP(ARRAY(LONG, 4)))
 #define QUEUE_SEND(time) \
-    {"mqdes", WRITE_FD}, {"msg_ptr", IN_DATA(ARG(2))}, {"msg_len", ULONG}, {"msg_prio", UINT}, \
+    {"mqdes", FD}, {"msg_ptr", IN_DATA(ARG(2))}, {"msg_len", ULONG}, {"msg_prio", UINT}, \
     {"abs_timeout", IN(time)}
 #define QUEUE_RECEIVE(time) \
-    {"mqdes", READ_FD}, {"msg_ptr", OUT_DATA(RESULT)}, {"msg_len", ULONG}, {"msg_prio", OUT(UINT)}, \
+    {"mqdes", FD}, {"msg_ptr", OUT_DATA(RESULT)}, {"msg_len", ULONG}, {"msg_prio", OUT(UINT)}, \
     {"abs_timeout", IN(time)}
 
 const struct syscall_row ipc_syscalls[] = {

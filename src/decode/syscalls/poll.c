@@ -87,8 +87,9 @@ static void note_time_left(struct decoder *decoder, const struct type *type, tar
 /* With NULL for a call whose timeout is a number. */
 static void finish_timed_poll(struct decoder *decoder, const struct type *timeout)
 {
-    if (!has_ready(decoder) || decoder->options->terse || !argument(decoder, 0) ||
-        !(uint32_t)argument(decoder, 1))
+    target_addr start = argument(decoder, 0);
+    target_addr end = start + (uint32_t)argument(decoder, 1) * sizeof(struct poll_entry);
+    if (!has_ready(decoder) || decoder->options->terse || !start || end <= start)
         return;
     note_ready_entries(decoder);
     if (timeout)

@@ -107,7 +107,8 @@ static struct value *show_context(struct decoder *decoder, target_addr address, 
         return show_address(decoder, address);
     *length = record_number(decoder, &header, "len");
     struct value *context = show_members(decoder, &header);
-    uint64_t size = min_u64(record_number(decoder, &header, "ctx_len"), room - header.size);
+    uint64_t size = min_u64(record_number(decoder, &header, "ctx_len"),
+                            excess(min_u64(room, *length), header.size));
     if (size)
         value_add(context, "ctx",
                   marked(show_bytes_at(decoder, address + header.size, size), MARK_HEX_BYTES));
@@ -125,20 +126,49 @@ static struct value *show_contexts(struct decoder *decoder, UNUSED const struct 
                                    uint64_t address)
 {
     uint64_t room = source_number(decoder, (struct source)POINTED(2));
-    if (!room)
+    if (decoder->decoded->arguments.last->kind == VALUE_ADDRESS)
+        return NULL; /* the request in it could not be read */
+    if (!room || decoder->error)
         return show_address(decoder, address);
     struct value *contexts = show_empty(decoder, VALUE_ARRAY);
-    for (uint64_t i = 0, length; i < call_result(decoder) && room; i++) {
+    for (uint64_t i = 0, length; room; i++) {
         if (i == item_limit(decoder)) {
             value_add(contexts, NULL, show_empty(decoder, VALUE_MORE));
             break;
         }
-        value_add(contexts, NULL, show_context(decoder, address, room, &length));
+        struct value *context = show_context(decoder, address, room, &length);
+        if (context->kind == VALUE_ADDRESS && !i)
+            return context;
+        if (context->kind == VALUE_ADDRESS)
+            add_fault(decoder, contexts, address);
+        else
+            value_add(contexts, NULL, context);
         address += length;
         room =
             length >= type_size(&context_header, decoder->abi) && length < room ? room - length : 0;
     }
     return contexts;
+}
+
+/* A buffer whose size, at argument `size_at`, cannot be read is only an address. */
+static struct value *show_sized_by(struct decoder *decoder, const struct type *type,
+                                   uint64_t address, unsigned size_at)
+{
+    uint32_t size;
+    return fetch(decoder, argument(decoder, size_at), &size, sizeof size)
+               ? show_pointer(decoder, type, address)
+               : show_address(decoder, address);
+}
+
+static struct value *show_if_sized(struct decoder *decoder, const struct type *type,
+                                   uint64_t address)
+{
+    return show_sized_by(decoder, type, address, 2);
+}
+
+static struct value *show_ids(struct decoder *decoder, const struct type *type, uint64_t address)
+{
+    return show_sized_by(decoder, type, address, 1);
 }
 
 /* clang-format off */
@@ -150,8 +180,8 @@ static const struct type all_contexts = {CALL_OF(NULL,
 
 /* With LSM_FLAG_SINGLE, the buffer first says which module to ask. */
 static const struct type chosen_contexts = {CALL_OF(NULL,
-    {"ctx", IN(STRUCT({"id", MODULE_ID}, PAD(24)))},
-    {"ctx", POINTER(OUT, ONE, .show = show_contexts, .marks = MARK_AMENDS), .at = ARG(1)},
+    {"ctx", IN(STRUCT({"id", MODULE_ID}, PAD(24)), .show = show_if_sized)},
+    {"ctx", POINTER(LATE, ONE, .show = show_contexts, .marks = MARK_AMENDS), .at = ARG(1)},
     SIZE_AND_FLAGS)};
 
 const struct syscall_row sandbox_syscalls[] = {
@@ -172,7 +202,7 @@ const struct syscall_row sandbox_syscalls[] = {
     SYSCALL("lsm_set_self_attr", 0, ULONG, {"attr", ENUM(module_attributes)},
         {"ctx", HOOK(IN, show_new_context)}, {"size", UINT}, {"flags", HEX}),
     SYSCALL("lsm_list_modules", 0, ULONG,
-        {"ids", OUT_ARRAY(ENUM_OF(8, module_ids), RESULT)}, {"size", INOUT(UINT)}, {"flags", HEX}),
+        {"ids", OUT_ARRAY(ENUM_OF(8, module_ids), RESULT, .show = show_ids)}, {"size", INOUT(UINT)}, {"flags", HEX}),
     {0},
 };
 

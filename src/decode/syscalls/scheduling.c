@@ -111,8 +111,7 @@ struct value *show_processors(struct decoder *decoder, const struct type *pointe
     return set;
 }
 
-struct value *show_io_priority(struct decoder *decoder, UNUSED const struct type *type,
-                               uint64_t word)
+static struct value *show_priority_parts(struct decoder *decoder, uint64_t word)
 {
     struct value *priority = show_macro(decoder, "IOPRIO_PRIO_VALUE",
                                         show_enum(decoder, &io_classes, word >> IO_CLASS_SHIFT));
@@ -120,10 +119,20 @@ struct value *show_io_priority(struct decoder *decoder, UNUSED const struct type
     return priority;
 }
 
-static struct value *show_io_priority_result(struct decoder *decoder, const struct type *type,
-                                             uint64_t word)
+struct value *show_io_priority(struct decoder *decoder, const struct type *type, uint64_t word)
 {
-    add_note(decoder, "ioprio", marked(show_io_priority(decoder, type, word), MARK_UNLABELLED));
+    struct value *number = show_as(decoder, type->width == sizeof(int) ? INT : HEX, word);
+    struct value *opened = show_joined(decoder, number, " /* ", show_priority_parts(decoder, word));
+    return show_by_style(decoder, opened->last, number,
+                         show_joined(decoder, opened, " */", show_text(decoder, "")));
+}
+
+static struct value *show_io_priority_result(struct decoder *decoder,
+                                             UNUSED const struct type *type, uint64_t word)
+{
+    struct value *parts = show_priority_parts(decoder, word);
+    struct value *note = show_by_style(decoder, parts, show_empty(decoder, VALUE_MORE), parts);
+    add_note(decoder, "ioprio", marked(note, MARK_UNLABELLED));
     return show_unsigned(decoder, word);
 }
 

@@ -187,7 +187,7 @@ static const struct type statx_type = {.width = 256, .show_record = show_statx, 
     {"f_flags", SHOWN_BY(WORD, show_mount_state)}, \
     {NULL, ARRAY(LONG, 4), FIELD_HIDDEN})
 
-#define TWO(type) IN_ARRAY(type, FIXED(2))
+#define TWO(type) IN(ARRAY(type, 2))
 #define NEW_TIMEVALS TWO(TYPE(.show_record = show_moment, STRUCT_OF({"tv_sec", LONG}, {"tv_usec", ULONG})))
 #define NEW_TIMESPECS(seconds, fraction) \
     TWO(TYPE(.show_record = show_new_time, STRUCT_OF({"tv_sec", seconds}, {"tv_nsec", fraction})))
