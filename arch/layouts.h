@@ -4,8 +4,8 @@
  *
  * What goes into tables of constants must be known when they are compiled, so it is the same for
  * all ABIs of a port, and lies in its kernel_constants.h: the PORT_ values of four open flags,
- * whether struct epoll_event is packed, whether a word follows each time in struct semid64_ds, and
- * entries for the tables of mmap, mprotect and ptrace.
+ * whether struct epoll_event is packed, whether a word follows each time in struct semid64_ds, the
+ * size of an old device number, and entries for the tables of mmap, mprotect and ptrace.
  */
 #pragma once
 

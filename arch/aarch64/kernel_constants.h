@@ -8,6 +8,7 @@ enum {
     PORT_O_LARGEFILE = 0400000,
     PORT_PACKS_EPOLL_EVENT = 0,
     PORT_PADS_SEMID_TIMES = 0,
+    PORT_OLD_DEVICE_SIZE = 4,
 };
 
 /* clang-format off */

@@ -8,6 +8,7 @@ enum {
     PORT_O_NOFOLLOW = 0400000,
     PORT_PACKS_EPOLL_EVENT = 1,
     PORT_PADS_SEMID_TIMES = 1,
+    PORT_OLD_DEVICE_SIZE = 8,
 };
 
 /* clang-format off */

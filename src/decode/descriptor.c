@@ -255,3 +255,15 @@ void add_working_directory(struct decoder *decoder, struct value *value)
         read_link(arena_printf(decoder->arena, "/proc/%d/cwd", tid), path, sizeof path))
         value_add(value, NULL, show_path(decoder, path));
 }
+
+bool descriptor_is_terminal(const struct decoder *decoder, int fd)
+{
+    static const char *const starts[] = {"/dev/tty", "/dev/pts/", "/dev/ptmx", "/dev/console"};
+    struct open_file file;
+    if (!find_open_file_in_call(&file, decoder->event, fd))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (!strncmp(file.path, starts[i], strlen(starts[i])))
+            return true;
+    return false;
+}

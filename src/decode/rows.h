@@ -68,6 +68,8 @@
 #define MODE     (&type_mode)        /* S_IFREG|0644 */
 #define DEVICE   (&type_device)
 #define TIME     (&type_time)        /* a long, with its date */
+#define DEVICE_OF(size) SHOWN_BY(size, show_device_number)
+#define TIME_OF(size)   SHOWN_BY(size, show_time, .flags = TYPE_SIGNED)
 
 /* Pointers. One kept in a 64-bit member whatever the ABI takes `.width = 8`. */
 #define POINTER(way, form, ...) \
@@ -83,6 +85,7 @@
 #define OUT_SIZED(type, ...) POINTER(OUT, SIZED, .target = (type), .count = __VA_ARGS__)
 #define IN_BYTES(...)        POINTER(IN, BYTES, .count = __VA_ARGS__)
 #define OUT_BYTES(...)       POINTER(OUT, BYTES, .count = __VA_ARGS__)
+#define HEX_DATA(way, ...)   POINTER(way, BYTES, .marks = MARK_HEX_BYTES, .count = __VA_ARGS__)
 #define IN_DATA(...)         IN_BYTES(__VA_ARGS__, .flags = TYPE_DATA)
 #define OUT_DATA(...)        OUT_BYTES(__VA_ARGS__, .flags = TYPE_DATA)
 #define IN_IOVEC(...)        POINTER(IN, IOVEC, .flags = TYPE_DATA, .count = __VA_ARGS__)
@@ -141,5 +144,7 @@ extern const struct type type_void, type_s8, type_s16, type_s32, type_s64, type_
 
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number);
 struct value *show_explained(struct decoder *decoder, const struct type *type, uint64_t number);
+struct value *show_device_number(struct decoder *decoder, const struct type *type, uint64_t device);
+struct value *show_time(struct decoder *decoder, const struct type *type, uint64_t time);
 /* A uid or gid of any width, whose largest value means none. */
 struct value *show_id(struct decoder *decoder, const struct type *type, uint64_t number);

@@ -94,21 +94,21 @@ static struct value *as_mode(struct decoder *decoder, UNUSED const struct type *
 
 const struct type type_mode = {.width = 2, .show = as_mode};
 
-static struct value *as_device(struct decoder *decoder, UNUSED const struct type *type,
-                               uint64_t device)
+struct value *show_device_number(struct decoder *decoder, UNUSED const struct type *type,
+                                 uint64_t device)
 {
     return show_device(decoder, device);
 }
 
-const struct type type_device = {.width = 4, .show = as_device};
+const struct type type_device = {.width = 4, .show = show_device_number};
 
-static struct value *as_time(struct decoder *decoder, UNUSED const struct type *type, uint64_t time)
+struct value *show_time(struct decoder *decoder, UNUSED const struct type *type, uint64_t time)
 {
     return commented(show_signed(decoder, (int64_t)time),
                      date_comment(decoder, (int64_t)time, 0, 0));
 }
 
-const struct type type_time = {.width = WORD, .flags = TYPE_SIGNED, .show = as_time};
+const struct type type_time = {.width = WORD, .flags = TYPE_SIGNED, .show = show_time};
 
 static const char *spell_flags(struct decoder *decoder, const struct constants *names,
                                uint64_t word)

@@ -138,6 +138,8 @@ void value_json(struct buffer *out, const struct value *value)
     bool is_compound = value->kind >= VALUE_STRUCT;
     if (value->marks & MARK_BY_STYLE)
         value_json(out, value->first);
+    else if (value->kind == VALUE_JOIN && value->marks & MARK_INDEXED)
+        value_json(out, value->last);
     else if (!is_compound && !value->first)
         add_simple(out, value);
     else if (!is_compound || value->kind == VALUE_MACRO || value->marks & MARK_INVERTED ||

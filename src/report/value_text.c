@@ -263,7 +263,7 @@ static bool shows_raw(const struct value *value, const struct text_style *style)
 static void add_labelled(struct buffer *out, const struct value *member, bool shows_names,
                          const struct text_style *style)
 {
-    if (member->name && member->marks & MARK_INDEXED) {
+    if (member->name && member->marks & MARK_INDEXED && member->kind != VALUE_JOIN) {
         buffer_add_char(out, '[');
         buffer_add(out, member->name);
         buffer_add(out, "]=");

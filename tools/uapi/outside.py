@@ -18,7 +18,7 @@ EXCERPTS = {
 }
 XFS_HEADERS = "usr/include/xfs"
 XFS_PRELUDE = "#include <linux/fs.h>\n#include <linux/limits.h>\n#define __user\n"
-XFS_PRELUDE += "typedef unsigned long long xfs_ino_t;\n"
+XFS_PRELUDE += "typedef long long xfs_ino_t, xfs_off_t;\ntypedef unsigned gid_t, prid_t;\n"
 
 
 def excerpt(text: str, wanted: str) -> str:

@@ -66,7 +66,7 @@ static struct value *show_command(struct decoder *decoder, const struct type *ty
 }
 
 /* A 32-bit ABI has the high half of a time in a member of its own, which strace leaves out. */
-static struct value *show_seconds(struct decoder *decoder, UNUSED const struct type *type,
+static struct value *show_low_time(struct decoder *decoder, UNUSED const struct type *type,
                                   uint64_t seconds)
 {
     return show_unsigned(decoder, to_word(decoder, seconds));
@@ -97,7 +97,7 @@ static void finish_shmat(struct decoder *decoder)
 
 /* clang-format off */
 
-#define SECONDS        SHOWN_BY(8, show_seconds)
+#define IPC_TIME       SHOWN_BY(8, show_low_time)
 #define SKIP(type)     {NULL, type, FIELD_HIDDEN}
 #define END_AT(size)   {NULL, BYTES(0), FIELD_HIDDEN, FIXED(size)}
 #define SPARE(words)   SKIP(ARRAY(ULONG, words))
@@ -111,8 +111,8 @@ static const struct type permission = {STRUCT_OF(
 
 #define SEGMENT(times_at, creator_at, size) STRUCT( \
     {"shm_perm", &permission}, {"shm_segsz", ULONG}, {"shm_cpid", PID, .at = FIXED(creator_at)}, \
-    {"shm_lpid", PID}, {"shm_nattch", ULONG}, {"shm_atime", SECONDS, .at = FIXED(times_at)}, \
-    {"shm_dtime", SECONDS}, {"shm_ctime", SECONDS}, END_AT(size))
+    {"shm_lpid", PID}, {"shm_nattch", ULONG}, {"shm_atime", IPC_TIME, .at = FIXED(times_at)}, \
+    {"shm_dtime", IPC_TIME}, {"shm_ctime", IPC_TIME}, END_AT(size))
 static const struct type segment_status = {TYPE_POINTER, .direction = DIRECTION_OUT,
     .target = BY_WORD_SIZE(SEGMENT(56, 80, 112), SEGMENT(40, 64, 84))};
 
@@ -131,8 +131,8 @@ static CONSTANTS(segment_commands, "SHM_???",
     {"SHM_STAT_ANY", 15, .type = &segment_status});
 
 static const struct type queue_status = {STRUCT_OF(
-    {"msg_perm", &permission}, {"msg_stime", SECONDS}, {"msg_rtime", SECONDS},
-    {"msg_ctime", SECONDS}, SKIP(ULONG), {"msg_qnum", ULONG}, {"msg_qbytes", ULONG},
+    {"msg_perm", &permission}, {"msg_stime", IPC_TIME}, {"msg_rtime", IPC_TIME},
+    {"msg_ctime", IPC_TIME}, SKIP(ULONG), {"msg_qnum", ULONG}, {"msg_qbytes", ULONG},
     {"msg_lspid", PID}, {"msg_lrpid", PID}, SPARE(2))};
 static const struct type queue_limits = {STRUCT_OF(
     {"msgpool", INT}, {"msgmap", INT}, {"msgmax", INT}, {"msgmnb", INT}, {"msgmni", INT},

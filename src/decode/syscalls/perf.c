@@ -224,8 +224,10 @@ static struct value *show_attributes(struct decoder *decoder, UNUSED const struc
     return attributes;
 }
 
+const struct type perf_attributes_type = {.kind = TYPE_POINTER, .show = show_attributes};
+
 const struct syscall_row perf_syscalls[] = {
-    SYSCALL("perf_event_open", CLASS_DESC, FD, {"attr", HOOK(IN, show_attributes)}, {"pid", PID},
+    SYSCALL("perf_event_open", CLASS_DESC, FD, {"attr", &perf_attributes_type}, {"pid", PID},
             {"cpu", INT}, {"group_fd", FD}, {"flags", FLAGS_OF(WORD, open_event_flags)}),
     {0},
 };

@@ -158,6 +158,8 @@ static struct value *show_wait_status(struct decoder *decoder, UNUSED const stru
                        rest & 0xffff ? show_hex(decoder, rest & 0xffff) : NULL);
 }
 
+const struct type wait_status_type = {.width = 4, .show = show_wait_status};
+
 /* With WNOHANG the call may succeed and write nothing. */
 static struct value *show_if_reaped(struct decoder *decoder, const struct type *type,
                                     uint64_t address)

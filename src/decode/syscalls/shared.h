@@ -58,6 +58,41 @@ extern const struct constants at_lookup_flags;
 extern const struct type old_uid_type;
 #define OLD_UID (&old_uid_type)
 
+/* clang-format off */
+
+/* A count of units, of which 10^`digits` make a second, with the seconds as a comment. */
+#define SECONDS(size, digits, ...) SHOWN_BY(size, show_seconds, .least = (digits), __VA_ARGS__)
+/* __NR_read, by the AUDIT_ARCH_ constant in another member. */
+#define SYSCALL_OF(arch_member)    SHOWN_BY(4, show_syscall_number, .selector = FIELD(arch_member))
+#define UUID                       (&uuid_type)
+#define KERNEL_RELEASE             (&kernel_release_type)
+/* A member that stands for those that are never shown. */
+#define ELLIPSIS(flags)            {NULL, &ellipsis_type, flags}
+
+/* clang-format on */
+
+extern const struct type uuid_type, kernel_release_type, ellipsis_type, wait_status_type;
+extern const struct type perf_attributes_type; /* a pointer to them */
+extern const struct constants audit_arches;
+struct value *show_seconds(struct decoder *decoder, const struct type *type, uint64_t count);
+struct value *show_syscall_number(struct decoder *decoder, const struct type *type,
+                                  uint64_t number);
+
+/* value<<8 */
+struct value *show_shifted(struct decoder *decoder, struct value *value, unsigned shift);
+/* An array's member, [INDEX]=item, whose index is a symbol. */
+struct value *show_indexed(struct decoder *decoder, struct value *index, struct value *item);
+/* A copy of `value`, with another value for its comment. */
+struct value *show_with_comment(struct decoder *decoder, const struct value *value,
+                                const struct value *comment);
+
+/* Hooks: a pointer to a number without its brackets, and a struct as if it were an array. */
+struct value *show_unboxed(struct decoder *decoder, const struct type *pointer, uint64_t address);
+struct value *show_as_array(struct decoder *decoder, const struct record *record);
+/* For TYPE_AMENDED_ANYWAY: {before} => 0x1000 after a failure. */
+struct value *show_amended_or_address(struct decoder *decoder, const struct type *pointer,
+                                      uint64_t address);
+
 /* A timespec or timeval that is a moment, and so has its date as a comment. */
 struct value *show_moment(struct decoder *decoder, const struct record *record);
 /* `flags`, which may be NULL, and the size of a huge page from the top six bits of `word`. */

@@ -33,9 +33,6 @@ static CONSTANTS(poll_codes, NULL,
     {"POLL_IN", 1}, {"POLL_OUT", 2}, {"POLL_MSG", 3}, {"POLL_ERR", 4}, {"POLL_PRI", 5},
     {"POLL_HUP", 6});
 static CONSTANTS(syscall_codes, NULL, {"SYS_SECCOMP", 1}, {"SYS_USER_DISPATCH", 2});
-static CONSTANTS(audit_arches, "AUDIT_ARCH_???",
-    {"AUDIT_ARCH_X86_64", 0xc000003e}, {"AUDIT_ARCH_I386", 0x40000003},
-    {"AUDIT_ARCH_AARCH64", 0xc00000b7});
 
 static const struct constants *const kernel_codes[] = {
     [SIGILL] = &illegal_codes, [SIGFPE] = &arithmetic_codes, [SIGSEGV] = &segment_codes,
@@ -62,17 +59,6 @@ static struct value *show_ticks(struct decoder *decoder, UNUSED const struct typ
 
 const struct type ticks_type = {.width = WORD, .show = show_ticks};
 
-static struct value *show_refused_syscall(struct decoder *decoder, UNUSED const struct type *type,
-                                          uint64_t number)
-{
-    const struct abi *abi = abi_for_audit_arch(record_number(decoder, decoder->record, "si_arch"));
-    const char *name = abi ? abi_syscall_name(abi, number) : NULL;
-    if (!name || abi != decoder->abi)
-        return commented(show_unsigned(decoder, number), name);
-    return marked(show_symbol(decoder, number, arena_printf(decoder->arena, "__NR_%s", name)),
-                  MARK_RAW_UNSIGNED);
-}
-
 /* clang-format off */
 
 #define SENDER {"si_pid", PID}, {"si_uid", UID}
@@ -93,7 +79,7 @@ static const struct type bounds_fault = {STRUCT_OF(
 static const struct type key_fault = {STRUCT_OF(
     {"si_addr", ADDR}, {NULL, ADDR, FIELD_HIDDEN}, {"si_pkey", UINT})};
 static const struct type refused_syscall = {STRUCT_OF(
-    {"si_call_addr", ADDR}, {"si_syscall", SHOWN_BY(4, show_refused_syscall)},
+    {"si_call_addr", ADDR}, {"si_syscall", SYSCALL_OF("si_arch")},
     {"si_arch", ENUM(audit_arches)})};
 
 /* clang-format on */

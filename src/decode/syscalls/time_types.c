@@ -22,7 +22,7 @@ const struct type timeval_type = {STRUCT_OF({"tv_sec", LONG}, {"tv_usec", ULONG}
 struct value *show_moment(struct decoder *decoder, const struct record *record)
 {
     const char *fraction = record->type->fields[1].name;
-    int64_t seconds = (int64_t)record_number(decoder, record, "tv_sec");
+    int64_t seconds = (int64_t)record_number(decoder, record, record->type->fields[0].name);
     return commented(show_members(decoder, record),
                      date_comment(decoder, seconds, record_number(decoder, record, fraction),
                                   strcmp(fraction, "tv_usec") ? 9 : 6));

@@ -1,0 +1,912 @@
+/* Written by tools/uapi from the headers of Linux 7.2. */
+#pragma once
+
+#include "decode/uapi.h"
+
+/* clang-format off */
+#define UAPI_ABS_MAX 63
+#define UAPI_EVIOCGEFFECTS 0x80044584
+#define UAPI_EVIOCGID 0x80084502
+#define UAPI_EVIOCGKEYCODE 0x80084504
+#define UAPI_EVIOCGKEYCODE_V2 0x80284504
+#define UAPI_EVIOCGRAB 0x40044590
+#define UAPI_EVIOCGREP 0x80084503
+#define UAPI_EVIOCGVERSION 0x80044501
+#define UAPI_EVIOCREVOKE 0x40044591
+#define UAPI_EVIOCRMFF 0x40044581
+#define UAPI_EVIOCSCLOCKID 0x400445a0
+#define UAPI_EVIOCSFF 0x40304580
+#define UAPI_EVIOCSKEYCODE 0x40084504
+#define UAPI_EVIOCSKEYCODE_V2 0x40284504
+#define UAPI_EVIOCSREP 0x40084503
+#define UAPI_EV_ABS 3
+#define UAPI_EV_FF 21
+#define UAPI_EV_FF_STATUS 23
+#define UAPI_EV_KEY 1
+#define UAPI_EV_LED 17
+#define UAPI_EV_MAX 31
+#define UAPI_EV_MSC 4
+#define UAPI_EV_PWR 22
+#define UAPI_EV_REL 2
+#define UAPI_EV_REP 20
+#define UAPI_EV_SND 18
+#define UAPI_EV_SW 5
+#define UAPI_FF_CONSTANT 82
+#define UAPI_FF_MAX 127
+#define UAPI_FF_PERIODIC 81
+#define UAPI_FF_RAMP 87
+#define UAPI_FF_RUMBLE 80
+#define UAPI_FF_STATUS_MAX 1
+#define UAPI_INPUT_PROP_MAX 31
+#define UAPI_KEY_MAX 0x2ff
+#define UAPI_LED_MAX 15
+#define UAPI_LIRC_CAN_GET_REC_RESOLUTION 0x20000000
+#define UAPI_LIRC_CAN_MEASURE_CARRIER 0x2000000
+#define UAPI_LIRC_CAN_REC_LIRCCODE 0x100000
+#define UAPI_LIRC_CAN_REC_MODE2 0x40000
+#define UAPI_LIRC_CAN_REC_SCANCODE 0x80000
+#define UAPI_LIRC_CAN_SEND_LIRCCODE 16
+#define UAPI_LIRC_CAN_SEND_PULSE 2
+#define UAPI_LIRC_CAN_SET_REC_CARRIER 0x1000000
+#define UAPI_LIRC_CAN_SET_REC_CARRIER_RANGE 0x80000000
+#define UAPI_LIRC_CAN_SET_REC_TIMEOUT 0x10000000
+#define UAPI_LIRC_CAN_SET_SEND_CARRIER 0x100
+#define UAPI_LIRC_CAN_SET_SEND_DUTY_CYCLE 0x200
+#define UAPI_LIRC_CAN_SET_TRANSMITTER_MASK 0x400
+#define UAPI_LIRC_CAN_USE_WIDEBAND_RECEIVER 0x4000000
+#define UAPI_LIRC_GET_FEATURES 0x80046900
+#define UAPI_LIRC_GET_LENGTH 0x8004690f
+#define UAPI_LIRC_GET_MAX_TIMEOUT 0x80046909
+#define UAPI_LIRC_GET_MIN_TIMEOUT 0x80046908
+#define UAPI_LIRC_GET_REC_MODE 0x80046902
+#define UAPI_LIRC_GET_REC_RESOLUTION 0x80046907
+#define UAPI_LIRC_GET_REC_TIMEOUT 0x80046924
+#define UAPI_LIRC_GET_SEND_MODE 0x80046901
+#define UAPI_LIRC_SET_MEASURE_CARRIER_MODE 0x4004691d
+#define UAPI_LIRC_SET_REC_CARRIER 0x40046914
+#define UAPI_LIRC_SET_REC_CARRIER_RANGE 0x4004691f
+#define UAPI_LIRC_SET_REC_MODE 0x40046912
+#define UAPI_LIRC_SET_REC_TIMEOUT 0x40046918
+#define UAPI_LIRC_SET_REC_TIMEOUT_REPORTS 0x40046919
+#define UAPI_LIRC_SET_SEND_CARRIER 0x40046913
+#define UAPI_LIRC_SET_SEND_DUTY_CYCLE 0x40046915
+#define UAPI_LIRC_SET_SEND_MODE 0x40046911
+#define UAPI_LIRC_SET_TRANSMITTER_MASK 0x40046917
+#define UAPI_LIRC_SET_WIDEBAND_RECEIVER 0x40046923
+#define UAPI_MSC_MAX 7
+#define UAPI_REL_MAX 15
+#define UAPI_REP_DELAY 0
+#define UAPI_REP_MAX 1
+#define UAPI_REP_PERIOD 1
+#define UAPI_SND_MAX 7
+#define UAPI_SW_MAX 17
+
+#define UAPI_ALL_ABS_ \
+    {"ABS_X", 0}, \
+    {"ABS_Y", 1}, \
+    {"ABS_Z", 2}, \
+    {"ABS_RX", 3}, \
+    {"ABS_RY", 4}, \
+    {"ABS_RZ", 5}, \
+    {"ABS_THROTTLE", 6}, \
+    {"ABS_RUDDER", 7}, \
+    {"ABS_WHEEL", 8}, \
+    {"ABS_GAS", 9}, \
+    {"ABS_BRAKE", 10}, \
+    {"ABS_HAT0X", 16}, \
+    {"ABS_HAT0Y", 17}, \
+    {"ABS_HAT1X", 18}, \
+    {"ABS_HAT1Y", 19}, \
+    {"ABS_HAT2X", 20}, \
+    {"ABS_HAT2Y", 21}, \
+    {"ABS_HAT3X", 22}, \
+    {"ABS_HAT3Y", 23}, \
+    {"ABS_PRESSURE", 24}, \
+    {"ABS_DISTANCE", 25}, \
+    {"ABS_TILT_X", 26}, \
+    {"ABS_TILT_Y", 27}, \
+    {"ABS_TOOL_WIDTH", 28}, \
+    {"ABS_VOLUME", 32}, \
+    {"ABS_PROFILE", 33}, \
+    {"ABS_SND_PROFILE", 34}, \
+    {"ABS_MISC", 40}, \
+    {"ABS_RESERVED", 46}, \
+    {"ABS_MT_SLOT", 47}, \
+    {"ABS_MT_TOUCH_MAJOR", 48}, \
+    {"ABS_MT_TOUCH_MINOR", 49}, \
+    {"ABS_MT_WIDTH_MAJOR", 50}, \
+    {"ABS_MT_WIDTH_MINOR", 51}, \
+    {"ABS_MT_ORIENTATION", 52}, \
+    {"ABS_MT_POSITION_X", 53}, \
+    {"ABS_MT_POSITION_Y", 54}, \
+    {"ABS_MT_TOOL_TYPE", 55}, \
+    {"ABS_MT_BLOB_ID", 56}, \
+    {"ABS_MT_TRACKING_ID", 57}, \
+    {"ABS_MT_PRESSURE", 58}, \
+    {"ABS_MT_DISTANCE", 59}, \
+    {"ABS_MT_TOOL_X", 60}, \
+    {"ABS_MT_TOOL_Y", 61}
+
+#define UAPI_ALL_ABS_MT_ \
+    {"ABS_MT_SLOT", 47}, \
+    {"ABS_MT_TOUCH_MAJOR", 48}, \
+    {"ABS_MT_TOUCH_MINOR", 49}, \
+    {"ABS_MT_WIDTH_MAJOR", 50}, \
+    {"ABS_MT_WIDTH_MINOR", 51}, \
+    {"ABS_MT_ORIENTATION", 52}, \
+    {"ABS_MT_POSITION_X", 53}, \
+    {"ABS_MT_POSITION_Y", 54}, \
+    {"ABS_MT_TOOL_TYPE", 55}, \
+    {"ABS_MT_BLOB_ID", 56}, \
+    {"ABS_MT_TRACKING_ID", 57}, \
+    {"ABS_MT_PRESSURE", 58}, \
+    {"ABS_MT_DISTANCE", 59}, \
+    {"ABS_MT_TOOL_X", 60}, \
+    {"ABS_MT_TOOL_Y", 61}
+
+#define UAPI_ALL_BTN_ \
+    {"BTN_MISC", 0x100}, \
+    {"BTN_0", 0x100}, \
+    {"BTN_1", 0x101}, \
+    {"BTN_2", 0x102}, \
+    {"BTN_3", 0x103}, \
+    {"BTN_4", 0x104}, \
+    {"BTN_5", 0x105}, \
+    {"BTN_6", 0x106}, \
+    {"BTN_7", 0x107}, \
+    {"BTN_8", 0x108}, \
+    {"BTN_9", 0x109}, \
+    {"BTN_MOUSE", 0x110}, \
+    {"BTN_LEFT", 0x110}, \
+    {"BTN_RIGHT", 0x111}, \
+    {"BTN_MIDDLE", 0x112}, \
+    {"BTN_SIDE", 0x113}, \
+    {"BTN_EXTRA", 0x114}, \
+    {"BTN_FORWARD", 0x115}, \
+    {"BTN_BACK", 0x116}, \
+    {"BTN_TASK", 0x117}, \
+    {"BTN_JOYSTICK", 0x120}, \
+    {"BTN_TRIGGER", 0x120}, \
+    {"BTN_THUMB", 0x121}, \
+    {"BTN_THUMB2", 0x122}, \
+    {"BTN_TOP", 0x123}, \
+    {"BTN_TOP2", 0x124}, \
+    {"BTN_PINKIE", 0x125}, \
+    {"BTN_BASE", 0x126}, \
+    {"BTN_BASE2", 0x127}, \
+    {"BTN_BASE3", 0x128}, \
+    {"BTN_BASE4", 0x129}, \
+    {"BTN_BASE5", 0x12a}, \
+    {"BTN_BASE6", 0x12b}, \
+    {"BTN_DEAD", 0x12f}, \
+    {"BTN_GAMEPAD", 0x130}, \
+    {"BTN_SOUTH", 0x130}, \
+    {"BTN_A", 0x130}, \
+    {"BTN_EAST", 0x131}, \
+    {"BTN_B", 0x131}, \
+    {"BTN_C", 0x132}, \
+    {"BTN_NORTH", 0x133}, \
+    {"BTN_X", 0x133}, \
+    {"BTN_WEST", 0x134}, \
+    {"BTN_Y", 0x134}, \
+    {"BTN_Z", 0x135}, \
+    {"BTN_TL", 0x136}, \
+    {"BTN_TR", 0x137}, \
+    {"BTN_TL2", 0x138}, \
+    {"BTN_TR2", 0x139}, \
+    {"BTN_SELECT", 0x13a}, \
+    {"BTN_START", 0x13b}, \
+    {"BTN_MODE", 0x13c}, \
+    {"BTN_THUMBL", 0x13d}, \
+    {"BTN_THUMBR", 0x13e}, \
+    {"BTN_DIGI", 0x140}, \
+    {"BTN_TOOL_PEN", 0x140}, \
+    {"BTN_TOOL_RUBBER", 0x141}, \
+    {"BTN_TOOL_BRUSH", 0x142}, \
+    {"BTN_TOOL_PENCIL", 0x143}, \
+    {"BTN_TOOL_AIRBRUSH", 0x144}, \
+    {"BTN_TOOL_FINGER", 0x145}, \
+    {"BTN_TOOL_MOUSE", 0x146}, \
+    {"BTN_TOOL_LENS", 0x147}, \
+    {"BTN_TOOL_QUINTTAP", 0x148}, \
+    {"BTN_STYLUS3", 0x149}, \
+    {"BTN_TOUCH", 0x14a}, \
+    {"BTN_STYLUS", 0x14b}, \
+    {"BTN_STYLUS2", 0x14c}, \
+    {"BTN_TOOL_DOUBLETAP", 0x14d}, \
+    {"BTN_TOOL_TRIPLETAP", 0x14e}, \
+    {"BTN_TOOL_QUADTAP", 0x14f}, \
+    {"BTN_WHEEL", 0x150}, \
+    {"BTN_GEAR_DOWN", 0x150}, \
+    {"BTN_GEAR_UP", 0x151}, \
+    {"BTN_DPAD_UP", 0x220}, \
+    {"BTN_DPAD_DOWN", 0x221}, \
+    {"BTN_DPAD_LEFT", 0x222}, \
+    {"BTN_DPAD_RIGHT", 0x223}, \
+    {"BTN_GRIPL", 0x224}, \
+    {"BTN_GRIPR", 0x225}, \
+    {"BTN_GRIPL2", 0x226}, \
+    {"BTN_GRIPR2", 0x227}, \
+    {"BTN_TRIGGER_HAPPY", 0x2c0}, \
+    {"BTN_TRIGGER_HAPPY1", 0x2c0}, \
+    {"BTN_TRIGGER_HAPPY2", 0x2c1}, \
+    {"BTN_TRIGGER_HAPPY3", 0x2c2}, \
+    {"BTN_TRIGGER_HAPPY4", 0x2c3}, \
+    {"BTN_TRIGGER_HAPPY5", 0x2c4}, \
+    {"BTN_TRIGGER_HAPPY6", 0x2c5}, \
+    {"BTN_TRIGGER_HAPPY7", 0x2c6}, \
+    {"BTN_TRIGGER_HAPPY8", 0x2c7}, \
+    {"BTN_TRIGGER_HAPPY9", 0x2c8}, \
+    {"BTN_TRIGGER_HAPPY10", 0x2c9}, \
+    {"BTN_TRIGGER_HAPPY11", 0x2ca}, \
+    {"BTN_TRIGGER_HAPPY12", 0x2cb}, \
+    {"BTN_TRIGGER_HAPPY13", 0x2cc}, \
+    {"BTN_TRIGGER_HAPPY14", 0x2cd}, \
+    {"BTN_TRIGGER_HAPPY15", 0x2ce}, \
+    {"BTN_TRIGGER_HAPPY16", 0x2cf}, \
+    {"BTN_TRIGGER_HAPPY17", 0x2d0}, \
+    {"BTN_TRIGGER_HAPPY18", 0x2d1}, \
+    {"BTN_TRIGGER_HAPPY19", 0x2d2}, \
+    {"BTN_TRIGGER_HAPPY20", 0x2d3}, \
+    {"BTN_TRIGGER_HAPPY21", 0x2d4}, \
+    {"BTN_TRIGGER_HAPPY22", 0x2d5}, \
+    {"BTN_TRIGGER_HAPPY23", 0x2d6}, \
+    {"BTN_TRIGGER_HAPPY24", 0x2d7}, \
+    {"BTN_TRIGGER_HAPPY25", 0x2d8}, \
+    {"BTN_TRIGGER_HAPPY26", 0x2d9}, \
+    {"BTN_TRIGGER_HAPPY27", 0x2da}, \
+    {"BTN_TRIGGER_HAPPY28", 0x2db}, \
+    {"BTN_TRIGGER_HAPPY29", 0x2dc}, \
+    {"BTN_TRIGGER_HAPPY30", 0x2dd}, \
+    {"BTN_TRIGGER_HAPPY31", 0x2de}, \
+    {"BTN_TRIGGER_HAPPY32", 0x2df}, \
+    {"BTN_TRIGGER_HAPPY33", 0x2e0}, \
+    {"BTN_TRIGGER_HAPPY34", 0x2e1}, \
+    {"BTN_TRIGGER_HAPPY35", 0x2e2}, \
+    {"BTN_TRIGGER_HAPPY36", 0x2e3}, \
+    {"BTN_TRIGGER_HAPPY37", 0x2e4}, \
+    {"BTN_TRIGGER_HAPPY38", 0x2e5}, \
+    {"BTN_TRIGGER_HAPPY39", 0x2e6}, \
+    {"BTN_TRIGGER_HAPPY40", 0x2e7}
+
+#define UAPI_ALL_EV_ \
+    {"EV_SYN", 0}, \
+    {"EV_KEY", 1}, \
+    {"EV_REL", 2}, \
+    {"EV_ABS", 3}, \
+    {"EV_MSC", 4}, \
+    {"EV_SW", 5}, \
+    {"EV_LED", 17}, \
+    {"EV_SND", 18}, \
+    {"EV_REP", 20}, \
+    {"EV_FF", 21}, \
+    {"EV_PWR", 22}, \
+    {"EV_FF_STATUS", 23}
+
+#define UAPI_ALL_FF_ \
+    {"FF_HAPTIC", 79}, \
+    {"FF_RUMBLE", 80}, \
+    {"FF_PERIODIC", 81}, \
+    {"FF_CONSTANT", 82}, \
+    {"FF_SPRING", 83}, \
+    {"FF_FRICTION", 84}, \
+    {"FF_DAMPER", 85}, \
+    {"FF_INERTIA", 86}, \
+    {"FF_RAMP", 87}, \
+    {"FF_SQUARE", 88}, \
+    {"FF_TRIANGLE", 89}, \
+    {"FF_SINE", 90}, \
+    {"FF_SAW_UP", 91}, \
+    {"FF_SAW_DOWN", 92}, \
+    {"FF_CUSTOM", 93}, \
+    {"FF_GAIN", 96}, \
+    {"FF_AUTOCENTER", 97}
+
+#define UAPI_ALL_FF_STATUS_ \
+    {"FF_STATUS_STOPPED", 0}, \
+    {"FF_STATUS_PLAYING", 1}
+
+#define UAPI_ALL_INPUT_PROP_ \
+    {"INPUT_PROP_POINTER", 0}, \
+    {"INPUT_PROP_DIRECT", 1}, \
+    {"INPUT_PROP_BUTTONPAD", 2}, \
+    {"INPUT_PROP_SEMI_MT", 3}, \
+    {"INPUT_PROP_TOPBUTTONPAD", 4}, \
+    {"INPUT_PROP_POINTING_STICK", 5}, \
+    {"INPUT_PROP_ACCELEROMETER", 6}, \
+    {"INPUT_PROP_PRESSUREPAD", 7}
+
+#define UAPI_ALL_KEY_ \
+    {"KEY_RESERVED", 0}, \
+    {"KEY_ESC", 1}, \
+    {"KEY_1", 2}, \
+    {"KEY_2", 3}, \
+    {"KEY_3", 4}, \
+    {"KEY_4", 5}, \
+    {"KEY_5", 6}, \
+    {"KEY_6", 7}, \
+    {"KEY_7", 8}, \
+    {"KEY_8", 9}, \
+    {"KEY_9", 10}, \
+    {"KEY_0", 11}, \
+    {"KEY_MINUS", 12}, \
+    {"KEY_EQUAL", 13}, \
+    {"KEY_BACKSPACE", 14}, \
+    {"KEY_TAB", 15}, \
+    {"KEY_Q", 16}, \
+    {"KEY_W", 17}, \
+    {"KEY_E", 18}, \
+    {"KEY_R", 19}, \
+    {"KEY_T", 20}, \
+    {"KEY_Y", 21}, \
+    {"KEY_U", 22}, \
+    {"KEY_I", 23}, \
+    {"KEY_O", 24}, \
+    {"KEY_P", 25}, \
+    {"KEY_LEFTBRACE", 26}, \
+    {"KEY_RIGHTBRACE", 27}, \
+    {"KEY_ENTER", 28}, \
+    {"KEY_LEFTCTRL", 29}, \
+    {"KEY_A", 30}, \
+    {"KEY_S", 31}, \
+    {"KEY_D", 32}, \
+    {"KEY_F", 33}, \
+    {"KEY_G", 34}, \
+    {"KEY_H", 35}, \
+    {"KEY_J", 36}, \
+    {"KEY_K", 37}, \
+    {"KEY_L", 38}, \
+    {"KEY_SEMICOLON", 39}, \
+    {"KEY_APOSTROPHE", 40}, \
+    {"KEY_GRAVE", 41}, \
+    {"KEY_LEFTSHIFT", 42}, \
+    {"KEY_BACKSLASH", 43}, \
+    {"KEY_Z", 44}, \
+    {"KEY_X", 45}, \
+    {"KEY_C", 46}, \
+    {"KEY_V", 47}, \
+    {"KEY_B", 48}, \
+    {"KEY_N", 49}, \
+    {"KEY_M", 50}, \
+    {"KEY_COMMA", 51}, \
+    {"KEY_DOT", 52}, \
+    {"KEY_SLASH", 53}, \
+    {"KEY_RIGHTSHIFT", 54}, \
+    {"KEY_KPASTERISK", 55}, \
+    {"KEY_LEFTALT", 56}, \
+    {"KEY_SPACE", 57}, \
+    {"KEY_CAPSLOCK", 58}, \
+    {"KEY_F1", 59}, \
+    {"KEY_F2", 60}, \
+    {"KEY_F3", 61}, \
+    {"KEY_F4", 62}, \
+    {"KEY_F5", 63}, \
+    {"KEY_F6", 64}, \
+    {"KEY_F7", 65}, \
+    {"KEY_F8", 66}, \
+    {"KEY_F9", 67}, \
+    {"KEY_F10", 68}, \
+    {"KEY_NUMLOCK", 69}, \
+    {"KEY_SCROLLLOCK", 70}, \
+    {"KEY_KP7", 71}, \
+    {"KEY_KP8", 72}, \
+    {"KEY_KP9", 73}, \
+    {"KEY_KPMINUS", 74}, \
+    {"KEY_KP4", 75}, \
+    {"KEY_KP5", 76}, \
+    {"KEY_KP6", 77}, \
+    {"KEY_KPPLUS", 78}, \
+    {"KEY_KP1", 79}, \
+    {"KEY_KP2", 80}, \
+    {"KEY_KP3", 81}, \
+    {"KEY_KP0", 82}, \
+    {"KEY_KPDOT", 83}, \
+    {"KEY_ZENKAKUHANKAKU", 85}, \
+    {"KEY_102ND", 86}, \
+    {"KEY_F11", 87}, \
+    {"KEY_F12", 88}, \
+    {"KEY_RO", 89}, \
+    {"KEY_KATAKANA", 90}, \
+    {"KEY_HIRAGANA", 91}, \
+    {"KEY_HENKAN", 92}, \
+    {"KEY_KATAKANAHIRAGANA", 93}, \
+    {"KEY_MUHENKAN", 94}, \
+    {"KEY_KPJPCOMMA", 95}, \
+    {"KEY_KPENTER", 96}, \
+    {"KEY_RIGHTCTRL", 97}, \
+    {"KEY_KPSLASH", 98}, \
+    {"KEY_SYSRQ", 99}, \
+    {"KEY_RIGHTALT", 100}, \
+    {"KEY_LINEFEED", 101}, \
+    {"KEY_HOME", 102}, \
+    {"KEY_UP", 103}, \
+    {"KEY_PAGEUP", 104}, \
+    {"KEY_LEFT", 105}, \
+    {"KEY_RIGHT", 106}, \
+    {"KEY_END", 107}, \
+    {"KEY_DOWN", 108}, \
+    {"KEY_PAGEDOWN", 109}, \
+    {"KEY_INSERT", 110}, \
+    {"KEY_DELETE", 111}, \
+    {"KEY_MACRO", 112}, \
+    {"KEY_MUTE", 113}, \
+    {"KEY_VOLUMEDOWN", 114}, \
+    {"KEY_VOLUMEUP", 115}, \
+    {"KEY_POWER", 116}, \
+    {"KEY_KPEQUAL", 117}, \
+    {"KEY_KPPLUSMINUS", 118}, \
+    {"KEY_PAUSE", 119}, \
+    {"KEY_SCALE", 120}, \
+    {"KEY_KPCOMMA", 121}, \
+    {"KEY_HANGEUL", 122}, \
+    {"KEY_HANGUEL", 122}, \
+    {"KEY_HANJA", 123}, \
+    {"KEY_YEN", 124}, \
+    {"KEY_LEFTMETA", 125}, \
+    {"KEY_RIGHTMETA", 126}, \
+    {"KEY_COMPOSE", 127}, \
+    {"KEY_STOP", 128}, \
+    {"KEY_AGAIN", 129}, \
+    {"KEY_PROPS", 130}, \
+    {"KEY_UNDO", 131}, \
+    {"KEY_FRONT", 132}, \
+    {"KEY_COPY", 133}, \
+    {"KEY_OPEN", 134}, \
+    {"KEY_PASTE", 135}, \
+    {"KEY_FIND", 136}, \
+    {"KEY_CUT", 137}, \
+    {"KEY_HELP", 138}, \
+    {"KEY_MENU", 139}, \
+    {"KEY_CALC", 140}, \
+    {"KEY_SETUP", 141}, \
+    {"KEY_SLEEP", 142}, \
+    {"KEY_WAKEUP", 143}, \
+    {"KEY_FILE", 144}, \
+    {"KEY_SENDFILE", 145}, \
+    {"KEY_DELETEFILE", 146}, \
+    {"KEY_XFER", 147}, \
+    {"KEY_PROG1", 148}, \
+    {"KEY_PROG2", 149}, \
+    {"KEY_WWW", 150}, \
+    {"KEY_MSDOS", 151}, \
+    {"KEY_COFFEE", 152}, \
+    {"KEY_SCREENLOCK", 152}, \
+    {"KEY_ROTATE_DISPLAY", 153}, \
+    {"KEY_DIRECTION", 153}, \
+    {"KEY_CYCLEWINDOWS", 154}, \
+    {"KEY_MAIL", 155}, \
+    {"KEY_BOOKMARKS", 156}, \
+    {"KEY_COMPUTER", 157}, \
+    {"KEY_BACK", 158}, \
+    {"KEY_FORWARD", 159}, \
+    {"KEY_CLOSECD", 160}, \
+    {"KEY_EJECTCD", 161}, \
+    {"KEY_EJECTCLOSECD", 162}, \
+    {"KEY_NEXTSONG", 163}, \
+    {"KEY_PLAYPAUSE", 164}, \
+    {"KEY_PREVIOUSSONG", 165}, \
+    {"KEY_STOPCD", 166}, \
+    {"KEY_RECORD", 167}, \
+    {"KEY_REWIND", 168}, \
+    {"KEY_PHONE", 169}, \
+    {"KEY_ISO", 170}, \
+    {"KEY_CONFIG", 171}, \
+    {"KEY_HOMEPAGE", 172}, \
+    {"KEY_REFRESH", 173}, \
+    {"KEY_EXIT", 174}, \
+    {"KEY_MOVE", 175}, \
+    {"KEY_EDIT", 176}, \
+    {"KEY_SCROLLUP", 177}, \
+    {"KEY_SCROLLDOWN", 178}, \
+    {"KEY_KPLEFTPAREN", 179}, \
+    {"KEY_KPRIGHTPAREN", 180}, \
+    {"KEY_NEW", 181}, \
+    {"KEY_REDO", 182}, \
+    {"KEY_F13", 183}, \
+    {"KEY_F14", 184}, \
+    {"KEY_F15", 185}, \
+    {"KEY_F16", 186}, \
+    {"KEY_F17", 187}, \
+    {"KEY_F18", 188}, \
+    {"KEY_F19", 189}, \
+    {"KEY_F20", 190}, \
+    {"KEY_F21", 191}, \
+    {"KEY_F22", 192}, \
+    {"KEY_F23", 193}, \
+    {"KEY_F24", 194}, \
+    {"KEY_PLAYCD", 200}, \
+    {"KEY_PAUSECD", 201}, \
+    {"KEY_PROG3", 202}, \
+    {"KEY_PROG4", 203}, \
+    {"KEY_ALL_APPLICATIONS", 204}, \
+    {"KEY_DASHBOARD", 204}, \
+    {"KEY_SUSPEND", 205}, \
+    {"KEY_CLOSE", 206}, \
+    {"KEY_PLAY", 207}, \
+    {"KEY_FASTFORWARD", 208}, \
+    {"KEY_BASSBOOST", 209}, \
+    {"KEY_PRINT", 210}, \
+    {"KEY_HP", 211}, \
+    {"KEY_CAMERA", 212}, \
+    {"KEY_SOUND", 213}, \
+    {"KEY_QUESTION", 214}, \
+    {"KEY_EMAIL", 215}, \
+    {"KEY_CHAT", 216}, \
+    {"KEY_SEARCH", 217}, \
+    {"KEY_CONNECT", 218}, \
+    {"KEY_FINANCE", 219}, \
+    {"KEY_SPORT", 220}, \
+    {"KEY_SHOP", 221}, \
+    {"KEY_ALTERASE", 222}, \
+    {"KEY_CANCEL", 223}, \
+    {"KEY_BRIGHTNESSDOWN", 224}, \
+    {"KEY_BRIGHTNESSUP", 225}, \
+    {"KEY_MEDIA", 226}, \
+    {"KEY_SWITCHVIDEOMODE", 227}, \
+    {"KEY_KBDILLUMTOGGLE", 228}, \
+    {"KEY_KBDILLUMDOWN", 229}, \
+    {"KEY_KBDILLUMUP", 230}, \
+    {"KEY_SEND", 231}, \
+    {"KEY_REPLY", 232}, \
+    {"KEY_FORWARDMAIL", 233}, \
+    {"KEY_SAVE", 234}, \
+    {"KEY_DOCUMENTS", 235}, \
+    {"KEY_BATTERY", 236}, \
+    {"KEY_BLUETOOTH", 237}, \
+    {"KEY_WLAN", 238}, \
+    {"KEY_UWB", 239}, \
+    {"KEY_UNKNOWN", 240}, \
+    {"KEY_VIDEO_NEXT", 241}, \
+    {"KEY_VIDEO_PREV", 242}, \
+    {"KEY_BRIGHTNESS_CYCLE", 243}, \
+    {"KEY_BRIGHTNESS_AUTO", 244}, \
+    {"KEY_BRIGHTNESS_ZERO", 244}, \
+    {"KEY_DISPLAY_OFF", 245}, \
+    {"KEY_WWAN", 246}, \
+    {"KEY_WIMAX", 246}, \
+    {"KEY_RFKILL", 247}, \
+    {"KEY_MICMUTE", 248}, \
+    {"KEY_OK", 0x160}, \
+    {"KEY_SELECT", 0x161}, \
+    {"KEY_GOTO", 0x162}, \
+    {"KEY_CLEAR", 0x163}, \
+    {"KEY_POWER2", 0x164}, \
+    {"KEY_OPTION", 0x165}, \
+    {"KEY_INFO", 0x166}, \
+    {"KEY_TIME", 0x167}, \
+    {"KEY_VENDOR", 0x168}, \
+    {"KEY_ARCHIVE", 0x169}, \
+    {"KEY_PROGRAM", 0x16a}, \
+    {"KEY_CHANNEL", 0x16b}, \
+    {"KEY_FAVORITES", 0x16c}, \
+    {"KEY_EPG", 0x16d}, \
+    {"KEY_PVR", 0x16e}, \
+    {"KEY_MHP", 0x16f}, \
+    {"KEY_LANGUAGE", 0x170}, \
+    {"KEY_TITLE", 0x171}, \
+    {"KEY_SUBTITLE", 0x172}, \
+    {"KEY_ANGLE", 0x173}, \
+    {"KEY_FULL_SCREEN", 0x174}, \
+    {"KEY_ZOOM", 0x174}, \
+    {"KEY_MODE", 0x175}, \
+    {"KEY_KEYBOARD", 0x176}, \
+    {"KEY_ASPECT_RATIO", 0x177}, \
+    {"KEY_SCREEN", 0x177}, \
+    {"KEY_PC", 0x178}, \
+    {"KEY_TV", 0x179}, \
+    {"KEY_TV2", 0x17a}, \
+    {"KEY_VCR", 0x17b}, \
+    {"KEY_VCR2", 0x17c}, \
+    {"KEY_SAT", 0x17d}, \
+    {"KEY_SAT2", 0x17e}, \
+    {"KEY_CD", 0x17f}, \
+    {"KEY_TAPE", 0x180}, \
+    {"KEY_RADIO", 0x181}, \
+    {"KEY_TUNER", 0x182}, \
+    {"KEY_PLAYER", 0x183}, \
+    {"KEY_TEXT", 0x184}, \
+    {"KEY_DVD", 0x185}, \
+    {"KEY_AUX", 0x186}, \
+    {"KEY_MP3", 0x187}, \
+    {"KEY_AUDIO", 0x188}, \
+    {"KEY_VIDEO", 0x189}, \
+    {"KEY_DIRECTORY", 0x18a}, \
+    {"KEY_LIST", 0x18b}, \
+    {"KEY_MEMO", 0x18c}, \
+    {"KEY_CALENDAR", 0x18d}, \
+    {"KEY_RED", 0x18e}, \
+    {"KEY_GREEN", 0x18f}, \
+    {"KEY_YELLOW", 0x190}, \
+    {"KEY_BLUE", 0x191}, \
+    {"KEY_CHANNELUP", 0x192}, \
+    {"KEY_CHANNELDOWN", 0x193}, \
+    {"KEY_FIRST", 0x194}, \
+    {"KEY_LAST", 0x195}, \
+    {"KEY_AB", 0x196}, \
+    {"KEY_NEXT", 0x197}, \
+    {"KEY_RESTART", 0x198}, \
+    {"KEY_SLOW", 0x199}, \
+    {"KEY_SHUFFLE", 0x19a}, \
+    {"KEY_BREAK", 0x19b}, \
+    {"KEY_PREVIOUS", 0x19c}, \
+    {"KEY_DIGITS", 0x19d}, \
+    {"KEY_TEEN", 0x19e}, \
+    {"KEY_TWEN", 0x19f}, \
+    {"KEY_VIDEOPHONE", 0x1a0}, \
+    {"KEY_GAMES", 0x1a1}, \
+    {"KEY_ZOOMIN", 0x1a2}, \
+    {"KEY_ZOOMOUT", 0x1a3}, \
+    {"KEY_ZOOMRESET", 0x1a4}, \
+    {"KEY_WORDPROCESSOR", 0x1a5}, \
+    {"KEY_EDITOR", 0x1a6}, \
+    {"KEY_SPREADSHEET", 0x1a7}, \
+    {"KEY_GRAPHICSEDITOR", 0x1a8}, \
+    {"KEY_PRESENTATION", 0x1a9}, \
+    {"KEY_DATABASE", 0x1aa}, \
+    {"KEY_NEWS", 0x1ab}, \
+    {"KEY_VOICEMAIL", 0x1ac}, \
+    {"KEY_ADDRESSBOOK", 0x1ad}, \
+    {"KEY_MESSENGER", 0x1ae}, \
+    {"KEY_DISPLAYTOGGLE", 0x1af}, \
+    {"KEY_BRIGHTNESS_TOGGLE", 0x1af}, \
+    {"KEY_SPELLCHECK", 0x1b0}, \
+    {"KEY_LOGOFF", 0x1b1}, \
+    {"KEY_DOLLAR", 0x1b2}, \
+    {"KEY_EURO", 0x1b3}, \
+    {"KEY_FRAMEBACK", 0x1b4}, \
+    {"KEY_FRAMEFORWARD", 0x1b5}, \
+    {"KEY_CONTEXT_MENU", 0x1b6}, \
+    {"KEY_MEDIA_REPEAT", 0x1b7}, \
+    {"KEY_10CHANNELSUP", 0x1b8}, \
+    {"KEY_10CHANNELSDOWN", 0x1b9}, \
+    {"KEY_IMAGES", 0x1ba}, \
+    {"KEY_NOTIFICATION_CENTER", 0x1bc}, \
+    {"KEY_PICKUP_PHONE", 0x1bd}, \
+    {"KEY_HANGUP_PHONE", 0x1be}, \
+    {"KEY_LINK_PHONE", 0x1bf}, \
+    {"KEY_DEL_EOL", 0x1c0}, \
+    {"KEY_DEL_EOS", 0x1c1}, \
+    {"KEY_INS_LINE", 0x1c2}, \
+    {"KEY_DEL_LINE", 0x1c3}, \
+    {"KEY_FN", 0x1d0}, \
+    {"KEY_FN_ESC", 0x1d1}, \
+    {"KEY_FN_F1", 0x1d2}, \
+    {"KEY_FN_F2", 0x1d3}, \
+    {"KEY_FN_F3", 0x1d4}, \
+    {"KEY_FN_F4", 0x1d5}, \
+    {"KEY_FN_F5", 0x1d6}, \
+    {"KEY_FN_F6", 0x1d7}, \
+    {"KEY_FN_F7", 0x1d8}, \
+    {"KEY_FN_F8", 0x1d9}, \
+    {"KEY_FN_F9", 0x1da}, \
+    {"KEY_FN_F10", 0x1db}, \
+    {"KEY_FN_F11", 0x1dc}, \
+    {"KEY_FN_F12", 0x1dd}, \
+    {"KEY_FN_1", 0x1de}, \
+    {"KEY_FN_2", 0x1df}, \
+    {"KEY_FN_D", 0x1e0}, \
+    {"KEY_FN_E", 0x1e1}, \
+    {"KEY_FN_F", 0x1e2}, \
+    {"KEY_FN_S", 0x1e3}, \
+    {"KEY_FN_B", 0x1e4}, \
+    {"KEY_FN_RIGHT_SHIFT", 0x1e5}, \
+    {"KEY_BRL_DOT1", 0x1f1}, \
+    {"KEY_BRL_DOT2", 0x1f2}, \
+    {"KEY_BRL_DOT3", 0x1f3}, \
+    {"KEY_BRL_DOT4", 0x1f4}, \
+    {"KEY_BRL_DOT5", 0x1f5}, \
+    {"KEY_BRL_DOT6", 0x1f6}, \
+    {"KEY_BRL_DOT7", 0x1f7}, \
+    {"KEY_BRL_DOT8", 0x1f8}, \
+    {"KEY_BRL_DOT9", 0x1f9}, \
+    {"KEY_BRL_DOT10", 0x1fa}, \
+    {"KEY_NUMERIC_0", 0x200}, \
+    {"KEY_NUMERIC_1", 0x201}, \
+    {"KEY_NUMERIC_2", 0x202}, \
+    {"KEY_NUMERIC_3", 0x203}, \
+    {"KEY_NUMERIC_4", 0x204}, \
+    {"KEY_NUMERIC_5", 0x205}, \
+    {"KEY_NUMERIC_6", 0x206}, \
+    {"KEY_NUMERIC_7", 0x207}, \
+    {"KEY_NUMERIC_8", 0x208}, \
+    {"KEY_NUMERIC_9", 0x209}, \
+    {"KEY_NUMERIC_STAR", 0x20a}, \
+    {"KEY_NUMERIC_POUND", 0x20b}, \
+    {"KEY_NUMERIC_A", 0x20c}, \
+    {"KEY_NUMERIC_B", 0x20d}, \
+    {"KEY_NUMERIC_C", 0x20e}, \
+    {"KEY_NUMERIC_D", 0x20f}, \
+    {"KEY_CAMERA_FOCUS", 0x210}, \
+    {"KEY_WPS_BUTTON", 0x211}, \
+    {"KEY_TOUCHPAD_TOGGLE", 0x212}, \
+    {"KEY_TOUCHPAD_ON", 0x213}, \
+    {"KEY_TOUCHPAD_OFF", 0x214}, \
+    {"KEY_CAMERA_ZOOMIN", 0x215}, \
+    {"KEY_CAMERA_ZOOMOUT", 0x216}, \
+    {"KEY_CAMERA_UP", 0x217}, \
+    {"KEY_CAMERA_DOWN", 0x218}, \
+    {"KEY_CAMERA_LEFT", 0x219}, \
+    {"KEY_CAMERA_RIGHT", 0x21a}, \
+    {"KEY_ATTENDANT_ON", 0x21b}, \
+    {"KEY_ATTENDANT_OFF", 0x21c}, \
+    {"KEY_ATTENDANT_TOGGLE", 0x21d}, \
+    {"KEY_LIGHTS_TOGGLE", 0x21e}, \
+    {"KEY_ALS_TOGGLE", 0x230}, \
+    {"KEY_ROTATE_LOCK_TOGGLE", 0x231}, \
+    {"KEY_REFRESH_RATE_TOGGLE", 0x232}, \
+    {"KEY_BUTTONCONFIG", 0x240}, \
+    {"KEY_TASKMANAGER", 0x241}, \
+    {"KEY_JOURNAL", 0x242}, \
+    {"KEY_CONTROLPANEL", 0x243}, \
+    {"KEY_APPSELECT", 0x244}, \
+    {"KEY_SCREENSAVER", 0x245}, \
+    {"KEY_VOICECOMMAND", 0x246}, \
+    {"KEY_ASSISTANT", 0x247}, \
+    {"KEY_KBD_LAYOUT_NEXT", 0x248}, \
+    {"KEY_EMOJI_PICKER", 0x249}, \
+    {"KEY_DICTATE", 0x24a}, \
+    {"KEY_CAMERA_ACCESS_ENABLE", 0x24b}, \
+    {"KEY_CAMERA_ACCESS_DISABLE", 0x24c}, \
+    {"KEY_CAMERA_ACCESS_TOGGLE", 0x24d}, \
+    {"KEY_ACCESSIBILITY", 0x24e}, \
+    {"KEY_DO_NOT_DISTURB", 0x24f}, \
+    {"KEY_BRIGHTNESS_MIN", 0x250}, \
+    {"KEY_BRIGHTNESS_MAX", 0x251}, \
+    {"KEY_EPRIVACY_SCREEN_ON", 0x252}, \
+    {"KEY_EPRIVACY_SCREEN_OFF", 0x253}, \
+    {"KEY_ACTION_ON_SELECTION", 0x254}, \
+    {"KEY_CONTEXTUAL_INSERT", 0x255}, \
+    {"KEY_CONTEXTUAL_QUERY", 0x256}, \
+    {"KEY_KBDINPUTASSIST_PREV", 0x260}, \
+    {"KEY_KBDINPUTASSIST_NEXT", 0x261}, \
+    {"KEY_KBDINPUTASSIST_PREVGROUP", 0x262}, \
+    {"KEY_KBDINPUTASSIST_NEXTGROUP", 0x263}, \
+    {"KEY_KBDINPUTASSIST_ACCEPT", 0x264}, \
+    {"KEY_KBDINPUTASSIST_CANCEL", 0x265}, \
+    {"KEY_RIGHT_UP", 0x266}, \
+    {"KEY_RIGHT_DOWN", 0x267}, \
+    {"KEY_LEFT_UP", 0x268}, \
+    {"KEY_LEFT_DOWN", 0x269}, \
+    {"KEY_ROOT_MENU", 0x26a}, \
+    {"KEY_MEDIA_TOP_MENU", 0x26b}, \
+    {"KEY_NUMERIC_11", 0x26c}, \
+    {"KEY_NUMERIC_12", 0x26d}, \
+    {"KEY_AUDIO_DESC", 0x26e}, \
+    {"KEY_3D_MODE", 0x26f}, \
+    {"KEY_NEXT_FAVORITE", 0x270}, \
+    {"KEY_STOP_RECORD", 0x271}, \
+    {"KEY_PAUSE_RECORD", 0x272}, \
+    {"KEY_VOD", 0x273}, \
+    {"KEY_UNMUTE", 0x274}, \
+    {"KEY_FASTREVERSE", 0x275}, \
+    {"KEY_SLOWREVERSE", 0x276}, \
+    {"KEY_DATA", 0x277}, \
+    {"KEY_ONSCREEN_KEYBOARD", 0x278}, \
+    {"KEY_PRIVACY_SCREEN_TOGGLE", 0x279}, \
+    {"KEY_SELECTIVE_SCREENSHOT", 0x27a}, \
+    {"KEY_NEXT_ELEMENT", 0x27b}, \
+    {"KEY_PREVIOUS_ELEMENT", 0x27c}, \
+    {"KEY_AUTOPILOT_ENGAGE_TOGGLE", 0x27d}, \
+    {"KEY_MARK_WAYPOINT", 0x27e}, \
+    {"KEY_SOS", 0x27f}, \
+    {"KEY_NAV_CHART", 0x280}, \
+    {"KEY_FISHING_CHART", 0x281}, \
+    {"KEY_SINGLE_RANGE_RADAR", 0x282}, \
+    {"KEY_DUAL_RANGE_RADAR", 0x283}, \
+    {"KEY_RADAR_OVERLAY", 0x284}, \
+    {"KEY_TRADITIONAL_SONAR", 0x285}, \
+    {"KEY_CLEARVU_SONAR", 0x286}, \
+    {"KEY_SIDEVU_SONAR", 0x287}, \
+    {"KEY_NAV_INFO", 0x288}, \
+    {"KEY_BRIGHTNESS_MENU", 0x289}, \
+    {"KEY_MACRO1", 0x290}, \
+    {"KEY_MACRO2", 0x291}, \
+    {"KEY_MACRO3", 0x292}, \
+    {"KEY_MACRO4", 0x293}, \
+    {"KEY_MACRO5", 0x294}, \
+    {"KEY_MACRO6", 0x295}, \
+    {"KEY_MACRO7", 0x296}, \
+    {"KEY_MACRO8", 0x297}, \
+    {"KEY_MACRO9", 0x298}, \
+    {"KEY_MACRO10", 0x299}, \
+    {"KEY_MACRO11", 0x29a}, \
+    {"KEY_MACRO12", 0x29b}, \
+    {"KEY_MACRO13", 0x29c}, \
+    {"KEY_MACRO14", 0x29d}, \
+    {"KEY_MACRO15", 0x29e}, \
+    {"KEY_MACRO16", 0x29f}, \
+    {"KEY_MACRO17", 0x2a0}, \
+    {"KEY_MACRO18", 0x2a1}, \
+    {"KEY_MACRO19", 0x2a2}, \
+    {"KEY_MACRO20", 0x2a3}, \
+    {"KEY_MACRO21", 0x2a4}, \
+    {"KEY_MACRO22", 0x2a5}, \
+    {"KEY_MACRO23", 0x2a6}, \
+    {"KEY_MACRO24", 0x2a7}, \
+    {"KEY_MACRO25", 0x2a8}, \
+    {"KEY_MACRO26", 0x2a9}, \
+    {"KEY_MACRO27", 0x2aa}, \
+    {"KEY_MACRO28", 0x2ab}, \
+    {"KEY_MACRO29", 0x2ac}, \
+    {"KEY_MACRO30", 0x2ad}, \
+    {"KEY_MACRO_RECORD_START", 0x2b0}, \
+    {"KEY_MACRO_RECORD_STOP", 0x2b1}, \
+    {"KEY_MACRO_PRESET_CYCLE", 0x2b2}, \
+    {"KEY_MACRO_PRESET1", 0x2b3}, \
+    {"KEY_MACRO_PRESET2", 0x2b4}, \
+    {"KEY_MACRO_PRESET3", 0x2b5}, \
+    {"KEY_KBD_LCD_MENU1", 0x2b8}, \
+    {"KEY_KBD_LCD_MENU2", 0x2b9}, \
+    {"KEY_KBD_LCD_MENU3", 0x2ba}, \
+    {"KEY_KBD_LCD_MENU4", 0x2bb}, \
+    {"KEY_KBD_LCD_MENU5", 0x2bc}, \
+    {"KEY_PERFORMANCE", 0x2bd}
+
+#define UAPI_ALL_LED_ \
+    {"LED_NUML", 0}, \
+    {"LED_CAPSL", 1}, \
+    {"LED_SCROLLL", 2}, \
+    {"LED_COMPOSE", 3}, \
+    {"LED_KANA", 4}, \
+    {"LED_SLEEP", 5}, \
+    {"LED_SUSPEND", 6}, \
+    {"LED_MUTE", 7}, \
+    {"LED_MISC", 8}, \
+    {"LED_MAIL", 9}, \
+    {"LED_CHARGING", 10}
+
+#define UAPI_ALL_LIRC_MODE_ \
+    {"LIRC_MODE_RAW", 1}, \
+    {"LIRC_MODE_PULSE", 2}, \
+    {"LIRC_MODE_MODE2", 4}, \
+    {"LIRC_MODE_SCANCODE", 8}, \
+    {"LIRC_MODE_LIRCCODE", 16}
+
+#define UAPI_ALL_MSC_ \
+    {"MSC_SERIAL", 0}, \
+    {"MSC_PULSELED", 1}, \
+    {"MSC_GESTURE", 2}, \
+    {"MSC_RAW", 3}, \
+    {"MSC_SCAN", 4}, \
+    {"MSC_TIMESTAMP", 5}
+
+#define UAPI_ALL_REL_ \
+    {"REL_X", 0}, \
+    {"REL_Y", 1}, \
+    {"REL_Z", 2}, \
+    {"REL_RX", 3}, \
+    {"REL_RY", 4}, \
+    {"REL_RZ", 5}, \
+    {"REL_HWHEEL", 6}, \
+    {"REL_DIAL", 7}, \
+    {"REL_WHEEL", 8}, \
+    {"REL_MISC", 9}, \
+    {"REL_RESERVED", 10}, \
+    {"REL_WHEEL_HI_RES", 11}, \
+    {"REL_HWHEEL_HI_RES", 12}
+
+#define UAPI_ALL_SND_ \
+    {"SND_CLICK", 0}, \
+    {"SND_BELL", 1}, \
+    {"SND_TONE", 2}
+
+#define UAPI_ALL_SW_ \
+    {"SW_LID", 0}, \
+    {"SW_TABLET_MODE", 1}, \
+    {"SW_HEADPHONE_INSERT", 2}, \
+    {"SW_RFKILL_ALL", 3}, \
+    {"SW_RADIO", 3}, \
+    {"SW_MICROPHONE_INSERT", 4}, \
+    {"SW_DOCK", 5}, \
+    {"SW_LINEOUT_INSERT", 6}, \
+    {"SW_JACK_PHYSICAL_INSERT", 7}, \
+    {"SW_VIDEOOUT_INSERT", 8}, \
+    {"SW_CAMERA_LENS_COVER", 9}, \
+    {"SW_KEYPAD_SLIDE", 10}, \
+    {"SW_FRONT_PROXIMITY", 11}, \
+    {"SW_ROTATE_LOCK", 12}, \
+    {"SW_LINEIN_INSERT", 13}, \
+    {"SW_MUTE_DEVICE", 14}, \
+    {"SW_PEN_INSERTED", 15}, \
+    {"SW_MACHINE_COVER", 16}, \
+    {"SW_USB_INSERT", 17}

@@ -1,0 +1,761 @@
+/* Written by tools/uapi from the headers of Linux 7.2. */
+#pragma once
+
+#include "decode/uapi.h"
+
+/* clang-format off */
+#define UAPI_B0 0
+#define UAPI_B1000000 0x1008
+#define UAPI_B110 3
+#define UAPI_B115200 0x1002
+#define UAPI_B1152000 0x1009
+#define UAPI_B1200 9
+#define UAPI_B134 4
+#define UAPI_B150 5
+#define UAPI_B1500000 0x100a
+#define UAPI_B1800 10
+#define UAPI_B19200 14
+#define UAPI_B200 6
+#define UAPI_B2000000 0x100b
+#define UAPI_B230400 0x1003
+#define UAPI_B2400 11
+#define UAPI_B2500000 0x100c
+#define UAPI_B300 7
+#define UAPI_B3000000 0x100d
+#define UAPI_B3500000 0x100e
+#define UAPI_B38400 15
+#define UAPI_B4000000 0x100f
+#define UAPI_B460800 0x1004
+#define UAPI_B4800 12
+#define UAPI_B50 1
+#define UAPI_B500000 0x1005
+#define UAPI_B57600 0x1001
+#define UAPI_B576000 0x1006
+#define UAPI_B600 8
+#define UAPI_B75 2
+#define UAPI_B921600 0x1007
+#define UAPI_B9600 13
+#define UAPI_BOTHER 0x1000
+#define UAPI_BRKINT 2
+#define UAPI_BS0 0
+#define UAPI_BS1 0x2000
+#define UAPI_CLOCAL 0x800
+#define UAPI_CMSPAR 0x40000000
+#define UAPI_CR0 0
+#define UAPI_CR1 0x200
+#define UAPI_CR2 0x400
+#define UAPI_CR3 0x600
+#define UAPI_CREAD 128
+#define UAPI_CRTSCTS 0x80000000
+#define UAPI_CS5 0
+#define UAPI_CS6 16
+#define UAPI_CS7 32
+#define UAPI_CS8 48
+#define UAPI_CSTOPB 64
+#define UAPI_ECHO 8
+#define UAPI_ECHOCTL 0x200
+#define UAPI_ECHOE 16
+#define UAPI_ECHOK 32
+#define UAPI_ECHOKE 0x800
+#define UAPI_ECHONL 64
+#define UAPI_ECHOPRT 0x400
+#define UAPI_ENOMEM 12
+#define UAPI_EXTPROC 0x10000
+#define UAPI_FF0 0
+#define UAPI_FF1 0x8000
+#define UAPI_FIOASYNC 0x5452
+#define UAPI_FIOCLEX 0x5451
+#define UAPI_FIONBIO 0x5421
+#define UAPI_FIONCLEX 0x5450
+#define UAPI_FIONREAD 0x541b
+#define UAPI_FLUSHO 0x1000
+#define UAPI_GIO_CMAP 0x4b70
+#define UAPI_GIO_FONT 0x4b60
+#define UAPI_GIO_FONTX 0x4b6b
+#define UAPI_GIO_SCRNMAP 0x4b40
+#define UAPI_GIO_UNIMAP 0x4b66
+#define UAPI_GIO_UNISCRNMAP 0x4b69
+#define UAPI_HUPCL 0x400
+#define UAPI_ICANON 2
+#define UAPI_ICRNL 0x100
+#define UAPI_IEXTEN 0x8000
+#define UAPI_IGNBRK 1
+#define UAPI_IGNCR 128
+#define UAPI_IGNPAR 4
+#define UAPI_IMAXBEL 0x2000
+#define UAPI_INLCR 64
+#define UAPI_INPCK 16
+#define UAPI_ISIG 1
+#define UAPI_ISTRIP 32
+#define UAPI_IUCLC 0x200
+#define UAPI_IUTF8 0x4000
+#define UAPI_IXANY 0x800
+#define UAPI_IXOFF 0x1000
+#define UAPI_IXON 0x400
+#define UAPI_KDADDIO 0x4b34
+#define UAPI_KDDELIO 0x4b35
+#define UAPI_KDDISABIO 0x4b37
+#define UAPI_KDENABIO 0x4b36
+#define UAPI_KDFONTOP 0x4b72
+#define UAPI_KDGETKEYCODE 0x4b4c
+#define UAPI_KDGETLED 0x4b31
+#define UAPI_KDGETMODE 0x4b3b
+#define UAPI_KDGKBDIACR 0x4b4a
+#define UAPI_KDGKBDIACRUC 0x4bfa
+#define UAPI_KDGKBENT 0x4b46
+#define UAPI_KDGKBLED 0x4b64
+#define UAPI_KDGKBMETA 0x4b62
+#define UAPI_KDGKBMODE 0x4b44
+#define UAPI_KDGKBSENT 0x4b48
+#define UAPI_KDGKBTYPE 0x4b33
+#define UAPI_KDKBDREP 0x4b52
+#define UAPI_KDMAPDISP 0x4b3c
+#define UAPI_KDMKTONE 0x4b30
+#define UAPI_KDSETKEYCODE 0x4b4d
+#define UAPI_KDSETLED 0x4b32
+#define UAPI_KDSETMODE 0x4b3a
+#define UAPI_KDSIGACCEPT 0x4b4e
+#define UAPI_KDSKBDIACR 0x4b4b
+#define UAPI_KDSKBDIACRUC 0x4bfb
+#define UAPI_KDSKBENT 0x4b47
+#define UAPI_KDSKBLED 0x4b65
+#define UAPI_KDSKBMETA 0x4b63
+#define UAPI_KDSKBMODE 0x4b45
+#define UAPI_KDSKBSENT 0x4b49
+#define UAPI_KDUNMAPDISP 0x4b3d
+#define UAPI_KD_FONT_OP_COPY 3
+#define UAPI_KD_FONT_OP_GET 1
+#define UAPI_KD_FONT_OP_SET 0
+#define UAPI_KD_FONT_OP_SET_DEFAULT 2
+#define UAPI_KD_GRAPHICS 1
+#define UAPI_KD_TEXT 0
+#define UAPI_KD_TEXT0 2
+#define UAPI_KD_TEXT1 3
+#define UAPI_KG_ALT 3
+#define UAPI_KG_ALTGR 1
+#define UAPI_KG_CTRL 2
+#define UAPI_KG_CTRLL 6
+#define UAPI_KG_CTRLR 7
+#define UAPI_KG_SHIFT 0
+#define UAPI_KG_SHIFTL 4
+#define UAPI_KG_SHIFTR 5
+#define UAPI_KIOCSOUND 0x4b2f
+#define UAPI_KT_DEAD2 13
+#define UAPI_KT_FN 1
+#define UAPI_KT_LATIN 0
+#define UAPI_KT_LETTER 11
+#define UAPI_KT_META 8
+#define UAPI_K_ALTSHIFTTAB 3
+#define UAPI_K_ALTTAB 2
+#define UAPI_K_ESCPREFIX 4
+#define UAPI_K_MEDIUMRAW 2
+#define UAPI_K_METABIT 3
+#define UAPI_K_NORMTAB 0
+#define UAPI_K_OFF 4
+#define UAPI_K_RAW 0
+#define UAPI_K_SHIFTTAB 1
+#define UAPI_K_UNICODE 3
+#define UAPI_K_XLATE 1
+#define UAPI_LED_CAP 4
+#define UAPI_LED_NUM 2
+#define UAPI_LED_SCR 1
+#define UAPI_NL0 0
+#define UAPI_NL1 0x100
+#define UAPI_NOFLSH 128
+#define UAPI_N_6PACK 7
+#define UAPI_N_AX25 5
+#define UAPI_N_CAIF 20
+#define UAPI_N_CAN327 30
+#define UAPI_N_DEVELOPMENT 29
+#define UAPI_N_GIGASET_M101 16
+#define UAPI_N_GSM0710 21
+#define UAPI_N_HCI 15
+#define UAPI_N_HDLC 13
+#define UAPI_N_IRDA 11
+#define UAPI_N_MASC 8
+#define UAPI_N_MCTP 28
+#define UAPI_N_MOUSE 2
+#define UAPI_N_NCI 25
+#define UAPI_N_NULL 27
+#define UAPI_N_PPP 3
+#define UAPI_N_PPS 18
+#define UAPI_N_PROFIBUS_FDL 10
+#define UAPI_N_R3964 9
+#define UAPI_N_SLCAN 17
+#define UAPI_N_SLIP 1
+#define UAPI_N_SMSBLOCK 12
+#define UAPI_N_SPEAKUP 26
+#define UAPI_N_STRIP 4
+#define UAPI_N_SYNC_PPP 14
+#define UAPI_N_TI_WL 22
+#define UAPI_N_TRACEROUTER 24
+#define UAPI_N_TRACESINK 23
+#define UAPI_N_TTY 0
+#define UAPI_N_V253 19
+#define UAPI_N_X25 6
+#define UAPI_OCRNL 8
+#define UAPI_OFDEL 128
+#define UAPI_OFILL 64
+#define UAPI_OLCUC 2
+#define UAPI_ONLCR 4
+#define UAPI_ONLRET 32
+#define UAPI_ONOCR 16
+#define UAPI_OPOST 1
+#define UAPI_PARENB 0x100
+#define UAPI_PARMRK 8
+#define UAPI_PARODD 0x200
+#define UAPI_PENDIN 0x4000
+#define UAPI_PIO_CMAP 0x4b71
+#define UAPI_PIO_FONT 0x4b61
+#define UAPI_PIO_FONTRESET 0x4b6d
+#define UAPI_PIO_FONTX 0x4b6c
+#define UAPI_PIO_SCRNMAP 0x4b41
+#define UAPI_PIO_UNIMAP 0x4b67
+#define UAPI_PIO_UNIMAPCLR 0x4b68
+#define UAPI_PIO_UNISCRNMAP 0x4b6a
+#define UAPI_TAB0 0
+#define UAPI_TAB1 0x800
+#define UAPI_TAB2 0x1000
+#define UAPI_TCFLSH 0x540b
+#define UAPI_TCGETA 0x5405
+#define UAPI_TCGETS 0x5401
+#define UAPI_TCGETS2 0x802c542a
+#define UAPI_TCIFLUSH 0
+#define UAPI_TCIOFF 2
+#define UAPI_TCIOFLUSH 2
+#define UAPI_TCION 3
+#define UAPI_TCOFLUSH 1
+#define UAPI_TCOOFF 0
+#define UAPI_TCOON 1
+#define UAPI_TCSBRK 0x5409
+#define UAPI_TCSBRKP 0x5425
+#define UAPI_TCSETA 0x5406
+#define UAPI_TCSETAF 0x5408
+#define UAPI_TCSETAW 0x5407
+#define UAPI_TCSETS 0x5402
+#define UAPI_TCSETS2 0x402c542b
+#define UAPI_TCSETSF 0x5404
+#define UAPI_TCSETSF2 0x402c542d
+#define UAPI_TCSETSW 0x5403
+#define UAPI_TCSETSW2 0x402c542c
+#define UAPI_TCXONC 0x540a
+#define UAPI_TIOCCBRK 0x5428
+#define UAPI_TIOCCONS 0x541d
+#define UAPI_TIOCEXCL 0x540c
+#define UAPI_TIOCGDEV 0x80045432
+#define UAPI_TIOCGETD 0x5424
+#define UAPI_TIOCGEXCL 0x80045440
+#define UAPI_TIOCGLCKTRMIOS 0x5456
+#define UAPI_TIOCGPGRP 0x540f
+#define UAPI_TIOCGPTN 0x80045430
+#define UAPI_TIOCGSID 0x5429
+#define UAPI_TIOCGSOFTCAR 0x5419
+#define UAPI_TIOCGWINSZ 0x5413
+#define UAPI_TIOCMBIC 0x5417
+#define UAPI_TIOCMBIS 0x5416
+#define UAPI_TIOCMGET 0x5415
+#define UAPI_TIOCMSET 0x5418
+#define UAPI_TIOCM_CAR 64
+#define UAPI_TIOCM_CTS 32
+#define UAPI_TIOCM_DSR 0x100
+#define UAPI_TIOCM_DTR 2
+#define UAPI_TIOCM_LE 1
+#define UAPI_TIOCM_LOOP 0x8000
+#define UAPI_TIOCM_OUT1 0x2000
+#define UAPI_TIOCM_OUT2 0x4000
+#define UAPI_TIOCM_RNG 128
+#define UAPI_TIOCM_RTS 4
+#define UAPI_TIOCM_SR 16
+#define UAPI_TIOCM_ST 8
+#define UAPI_TIOCNOTTY 0x5422
+#define UAPI_TIOCNXCL 0x540d
+#define UAPI_TIOCOUTQ 0x5411
+#define UAPI_TIOCPKT 0x5420
+#define UAPI_TIOCSBRK 0x5427
+#define UAPI_TIOCSCTTY 0x540e
+#define UAPI_TIOCSETD 0x5423
+#define UAPI_TIOCSLCKTRMIOS 0x5457
+#define UAPI_TIOCSPGRP 0x5410
+#define UAPI_TIOCSPTLCK 0x40045431
+#define UAPI_TIOCSSERIAL 0x541f
+#define UAPI_TIOCSSOFTCAR 0x541a
+#define UAPI_TIOCSTI 0x5412
+#define UAPI_TIOCSWINSZ 0x5414
+#define UAPI_TIOCVHANGUP 0x5437
+#define UAPI_TOSTOP 0x100
+#define UAPI_UNI_DIRECT_BASE 0xf000
+#define UAPI_UNI_DIRECT_MASK 0x1ff
+#define UAPI_VDISCARD 13
+#define UAPI_VEOF 4
+#define UAPI_VEOL 11
+#define UAPI_VEOL2 16
+#define UAPI_VERASE 2
+#define UAPI_VINTR 0
+#define UAPI_VKILL 3
+#define UAPI_VLNEXT 15
+#define UAPI_VMIN 6
+#define UAPI_VQUIT 1
+#define UAPI_VREPRINT 12
+#define UAPI_VSTART 8
+#define UAPI_VSTOP 9
+#define UAPI_VSUSP 10
+#define UAPI_VSWTC 7
+#define UAPI_VT0 0
+#define UAPI_VT1 0x4000
+#define UAPI_VTIME 5
+#define UAPI_VWERASE 14
+#define UAPI_XCASE 4
+#define UAPI_XTABS 0x1800
+
+#define UAPI_ALL_KB_ \
+    {"KB_84", 1}, \
+    {"KB_101", 2}, \
+    {"KB_OTHER", 3}
+
+#define UAPI_ALL_KD_FONT_FLAG_ \
+    {"KD_FONT_FLAG_DONT_RECALC", 1}
+
+#define UAPI_ALL_KD_FONT_OP_ \
+    {"KD_FONT_OP_SET", 0}, \
+    {"KD_FONT_OP_GET", 1}, \
+    {"KD_FONT_OP_SET_DEFAULT", 2}, \
+    {"KD_FONT_OP_COPY", 3}
+
+#define UAPI_ALL_KT_ \
+    {"KT_LATIN", 0}, \
+    {"KT_FN", 1}, \
+    {"KT_SPEC", 2}, \
+    {"KT_PAD", 3}, \
+    {"KT_DEAD", 4}, \
+    {"KT_CONS", 5}, \
+    {"KT_CUR", 6}, \
+    {"KT_SHIFT", 7}, \
+    {"KT_META", 8}, \
+    {"KT_ASCII", 9}, \
+    {"KT_LOCK", 10}, \
+    {"KT_LETTER", 11}, \
+    {"KT_SLOCK", 12}, \
+    {"KT_DEAD2", 13}, \
+    {"KT_BRL", 14}, \
+    {"KT_CSI", 15}
+
+#define UAPI_ALL_K_ \
+    {"K_F1", 0x100}, \
+    {"K_F2", 0x101}, \
+    {"K_F3", 0x102}, \
+    {"K_F4", 0x103}, \
+    {"K_F5", 0x104}, \
+    {"K_F6", 0x105}, \
+    {"K_F7", 0x106}, \
+    {"K_F8", 0x107}, \
+    {"K_F9", 0x108}, \
+    {"K_F10", 0x109}, \
+    {"K_F11", 0x10a}, \
+    {"K_F12", 0x10b}, \
+    {"K_F13", 0x10c}, \
+    {"K_F14", 0x10d}, \
+    {"K_F15", 0x10e}, \
+    {"K_F16", 0x10f}, \
+    {"K_F17", 0x110}, \
+    {"K_F18", 0x111}, \
+    {"K_F19", 0x112}, \
+    {"K_F20", 0x113}, \
+    {"K_FIND", 0x114}, \
+    {"K_INSERT", 0x115}, \
+    {"K_REMOVE", 0x116}, \
+    {"K_SELECT", 0x117}, \
+    {"K_PGUP", 0x118}, \
+    {"K_PGDN", 0x119}, \
+    {"K_MACRO", 0x11a}, \
+    {"K_HELP", 0x11b}, \
+    {"K_DO", 0x11c}, \
+    {"K_PAUSE", 0x11d}, \
+    {"K_F21", 0x11e}, \
+    {"K_F22", 0x11f}, \
+    {"K_F23", 0x120}, \
+    {"K_F24", 0x121}, \
+    {"K_F25", 0x122}, \
+    {"K_F26", 0x123}, \
+    {"K_F27", 0x124}, \
+    {"K_F28", 0x125}, \
+    {"K_F29", 0x126}, \
+    {"K_F30", 0x127}, \
+    {"K_F31", 0x128}, \
+    {"K_F32", 0x129}, \
+    {"K_F33", 0x12a}, \
+    {"K_F34", 0x12b}, \
+    {"K_F35", 0x12c}, \
+    {"K_F36", 0x12d}, \
+    {"K_F37", 0x12e}, \
+    {"K_F38", 0x12f}, \
+    {"K_F39", 0x130}, \
+    {"K_F40", 0x131}, \
+    {"K_F41", 0x132}, \
+    {"K_F42", 0x133}, \
+    {"K_F43", 0x134}, \
+    {"K_F44", 0x135}, \
+    {"K_F45", 0x136}, \
+    {"K_F46", 0x137}, \
+    {"K_F47", 0x138}, \
+    {"K_F48", 0x139}, \
+    {"K_F49", 0x13a}, \
+    {"K_F50", 0x13b}, \
+    {"K_F51", 0x13c}, \
+    {"K_F52", 0x13d}, \
+    {"K_F53", 0x13e}, \
+    {"K_F54", 0x13f}, \
+    {"K_F55", 0x140}, \
+    {"K_F56", 0x141}, \
+    {"K_F57", 0x142}, \
+    {"K_F58", 0x143}, \
+    {"K_F59", 0x144}, \
+    {"K_F60", 0x145}, \
+    {"K_F61", 0x146}, \
+    {"K_F62", 0x147}, \
+    {"K_F63", 0x148}, \
+    {"K_F64", 0x149}, \
+    {"K_F65", 0x14a}, \
+    {"K_F66", 0x14b}, \
+    {"K_F67", 0x14c}, \
+    {"K_F68", 0x14d}, \
+    {"K_F69", 0x14e}, \
+    {"K_F70", 0x14f}, \
+    {"K_F71", 0x150}, \
+    {"K_F72", 0x151}, \
+    {"K_F73", 0x152}, \
+    {"K_F74", 0x153}, \
+    {"K_F75", 0x154}, \
+    {"K_F76", 0x155}, \
+    {"K_F77", 0x156}, \
+    {"K_F78", 0x157}, \
+    {"K_F79", 0x158}, \
+    {"K_F80", 0x159}, \
+    {"K_F81", 0x15a}, \
+    {"K_F82", 0x15b}, \
+    {"K_F83", 0x15c}, \
+    {"K_F84", 0x15d}, \
+    {"K_F85", 0x15e}, \
+    {"K_F86", 0x15f}, \
+    {"K_F87", 0x160}, \
+    {"K_F88", 0x161}, \
+    {"K_F89", 0x162}, \
+    {"K_F90", 0x163}, \
+    {"K_F91", 0x164}, \
+    {"K_F92", 0x165}, \
+    {"K_F93", 0x166}, \
+    {"K_F94", 0x167}, \
+    {"K_F95", 0x168}, \
+    {"K_F96", 0x169}, \
+    {"K_F97", 0x16a}, \
+    {"K_F98", 0x16b}, \
+    {"K_F99", 0x16c}, \
+    {"K_F100", 0x16d}, \
+    {"K_F101", 0x16e}, \
+    {"K_F102", 0x16f}, \
+    {"K_F103", 0x170}, \
+    {"K_F104", 0x171}, \
+    {"K_F105", 0x172}, \
+    {"K_F106", 0x173}, \
+    {"K_F107", 0x174}, \
+    {"K_F108", 0x175}, \
+    {"K_F109", 0x176}, \
+    {"K_F110", 0x177}, \
+    {"K_F111", 0x178}, \
+    {"K_F112", 0x179}, \
+    {"K_F113", 0x17a}, \
+    {"K_F114", 0x17b}, \
+    {"K_F115", 0x17c}, \
+    {"K_F116", 0x17d}, \
+    {"K_F117", 0x17e}, \
+    {"K_F118", 0x17f}, \
+    {"K_F119", 0x180}, \
+    {"K_F120", 0x181}, \
+    {"K_F121", 0x182}, \
+    {"K_F122", 0x183}, \
+    {"K_F123", 0x184}, \
+    {"K_F124", 0x185}, \
+    {"K_F125", 0x186}, \
+    {"K_F126", 0x187}, \
+    {"K_F127", 0x188}, \
+    {"K_F128", 0x189}, \
+    {"K_F129", 0x18a}, \
+    {"K_F130", 0x18b}, \
+    {"K_F131", 0x18c}, \
+    {"K_F132", 0x18d}, \
+    {"K_F133", 0x18e}, \
+    {"K_F134", 0x18f}, \
+    {"K_F135", 0x190}, \
+    {"K_F136", 0x191}, \
+    {"K_F137", 0x192}, \
+    {"K_F138", 0x193}, \
+    {"K_F139", 0x194}, \
+    {"K_F140", 0x195}, \
+    {"K_F141", 0x196}, \
+    {"K_F142", 0x197}, \
+    {"K_F143", 0x198}, \
+    {"K_F144", 0x199}, \
+    {"K_F145", 0x19a}, \
+    {"K_F146", 0x19b}, \
+    {"K_F147", 0x19c}, \
+    {"K_F148", 0x19d}, \
+    {"K_F149", 0x19e}, \
+    {"K_F150", 0x19f}, \
+    {"K_F151", 0x1a0}, \
+    {"K_F152", 0x1a1}, \
+    {"K_F153", 0x1a2}, \
+    {"K_F154", 0x1a3}, \
+    {"K_F155", 0x1a4}, \
+    {"K_F156", 0x1a5}, \
+    {"K_F157", 0x1a6}, \
+    {"K_F158", 0x1a7}, \
+    {"K_F159", 0x1a8}, \
+    {"K_F160", 0x1a9}, \
+    {"K_F161", 0x1aa}, \
+    {"K_F162", 0x1ab}, \
+    {"K_F163", 0x1ac}, \
+    {"K_F164", 0x1ad}, \
+    {"K_F165", 0x1ae}, \
+    {"K_F166", 0x1af}, \
+    {"K_F167", 0x1b0}, \
+    {"K_F168", 0x1b1}, \
+    {"K_F169", 0x1b2}, \
+    {"K_F170", 0x1b3}, \
+    {"K_F171", 0x1b4}, \
+    {"K_F172", 0x1b5}, \
+    {"K_F173", 0x1b6}, \
+    {"K_F174", 0x1b7}, \
+    {"K_F175", 0x1b8}, \
+    {"K_F176", 0x1b9}, \
+    {"K_F177", 0x1ba}, \
+    {"K_F178", 0x1bb}, \
+    {"K_F179", 0x1bc}, \
+    {"K_F180", 0x1bd}, \
+    {"K_F181", 0x1be}, \
+    {"K_F182", 0x1bf}, \
+    {"K_F183", 0x1c0}, \
+    {"K_F184", 0x1c1}, \
+    {"K_F185", 0x1c2}, \
+    {"K_F186", 0x1c3}, \
+    {"K_F187", 0x1c4}, \
+    {"K_F188", 0x1c5}, \
+    {"K_F189", 0x1c6}, \
+    {"K_F190", 0x1c7}, \
+    {"K_F191", 0x1c8}, \
+    {"K_F192", 0x1c9}, \
+    {"K_F193", 0x1ca}, \
+    {"K_F194", 0x1cb}, \
+    {"K_F195", 0x1cc}, \
+    {"K_F196", 0x1cd}, \
+    {"K_F197", 0x1ce}, \
+    {"K_F198", 0x1cf}, \
+    {"K_F199", 0x1d0}, \
+    {"K_F200", 0x1d1}, \
+    {"K_F201", 0x1d2}, \
+    {"K_F202", 0x1d3}, \
+    {"K_F203", 0x1d4}, \
+    {"K_F204", 0x1d5}, \
+    {"K_F205", 0x1d6}, \
+    {"K_F206", 0x1d7}, \
+    {"K_F207", 0x1d8}, \
+    {"K_F208", 0x1d9}, \
+    {"K_F209", 0x1da}, \
+    {"K_F210", 0x1db}, \
+    {"K_F211", 0x1dc}, \
+    {"K_F212", 0x1dd}, \
+    {"K_F213", 0x1de}, \
+    {"K_F214", 0x1df}, \
+    {"K_F215", 0x1e0}, \
+    {"K_F216", 0x1e1}, \
+    {"K_F217", 0x1e2}, \
+    {"K_F218", 0x1e3}, \
+    {"K_F219", 0x1e4}, \
+    {"K_F220", 0x1e5}, \
+    {"K_F221", 0x1e6}, \
+    {"K_F222", 0x1e7}, \
+    {"K_F223", 0x1e8}, \
+    {"K_F224", 0x1e9}, \
+    {"K_F225", 0x1ea}, \
+    {"K_F226", 0x1eb}, \
+    {"K_F227", 0x1ec}, \
+    {"K_F228", 0x1ed}, \
+    {"K_F229", 0x1ee}, \
+    {"K_F230", 0x1ef}, \
+    {"K_F231", 0x1f0}, \
+    {"K_F232", 0x1f1}, \
+    {"K_F233", 0x1f2}, \
+    {"K_F234", 0x1f3}, \
+    {"K_F235", 0x1f4}, \
+    {"K_F236", 0x1f5}, \
+    {"K_F237", 0x1f6}, \
+    {"K_F238", 0x1f7}, \
+    {"K_F239", 0x1f8}, \
+    {"K_F240", 0x1f9}, \
+    {"K_F241", 0x1fa}, \
+    {"K_F242", 0x1fb}, \
+    {"K_F243", 0x1fc}, \
+    {"K_F244", 0x1fd}, \
+    {"K_F245", 0x1fe}, \
+    {"K_UNDO", 0x1ff}, \
+    {"K_HOLE", 0x200}, \
+    {"K_ENTER", 0x201}, \
+    {"K_SH_REGS", 0x202}, \
+    {"K_SH_MEM", 0x203}, \
+    {"K_SH_STAT", 0x204}, \
+    {"K_BREAK", 0x205}, \
+    {"K_CONS", 0x206}, \
+    {"K_CAPS", 0x207}, \
+    {"K_NUM", 0x208}, \
+    {"K_HOLD", 0x209}, \
+    {"K_SCROLLFORW", 0x20a}, \
+    {"K_SCROLLBACK", 0x20b}, \
+    {"K_BOOT", 0x20c}, \
+    {"K_CAPSON", 0x20d}, \
+    {"K_COMPOSE", 0x20e}, \
+    {"K_SAK", 0x20f}, \
+    {"K_DECRCONSOLE", 0x210}, \
+    {"K_INCRCONSOLE", 0x211}, \
+    {"K_SPAWNCONSOLE", 0x212}, \
+    {"K_BARENUMLOCK", 0x213}, \
+    {"K_ALLOCATED", 0x27e}, \
+    {"K_NOSUCHMAP", 0x27f}, \
+    {"K_P0", 0x300}, \
+    {"K_P1", 0x301}, \
+    {"K_P2", 0x302}, \
+    {"K_P3", 0x303}, \
+    {"K_P4", 0x304}, \
+    {"K_P5", 0x305}, \
+    {"K_P6", 0x306}, \
+    {"K_P7", 0x307}, \
+    {"K_P8", 0x308}, \
+    {"K_P9", 0x309}, \
+    {"K_PPLUS", 0x30a}, \
+    {"K_PMINUS", 0x30b}, \
+    {"K_PSTAR", 0x30c}, \
+    {"K_PSLASH", 0x30d}, \
+    {"K_PENTER", 0x30e}, \
+    {"K_PCOMMA", 0x30f}, \
+    {"K_PDOT", 0x310}, \
+    {"K_PPLUSMINUS", 0x311}, \
+    {"K_PPARENL", 0x312}, \
+    {"K_PPARENR", 0x313}, \
+    {"K_DGRAVE", 0x400}, \
+    {"K_DACUTE", 0x401}, \
+    {"K_DCIRCM", 0x402}, \
+    {"K_DTILDE", 0x403}, \
+    {"K_DDIERE", 0x404}, \
+    {"K_DCEDIL", 0x405}, \
+    {"K_DMACRON", 0x406}, \
+    {"K_DBREVE", 0x407}, \
+    {"K_DABDOT", 0x408}, \
+    {"K_DABRING", 0x409}, \
+    {"K_DDBACUTE", 0x40a}, \
+    {"K_DCARON", 0x40b}, \
+    {"K_DOGONEK", 0x40c}, \
+    {"K_DIOTA", 0x40d}, \
+    {"K_DVOICED", 0x40e}, \
+    {"K_DSEMVOICED", 0x40f}, \
+    {"K_DBEDOT", 0x410}, \
+    {"K_DHOOK", 0x411}, \
+    {"K_DHORN", 0x412}, \
+    {"K_DSTROKE", 0x413}, \
+    {"K_DABCOMMA", 0x414}, \
+    {"K_DABREVCOMMA", 0x415}, \
+    {"K_DDBGRAVE", 0x416}, \
+    {"K_DINVBREVE", 0x417}, \
+    {"K_DBECOMMA", 0x418}, \
+    {"K_DCURRENCY", 0x419}, \
+    {"K_DGREEK", 0x41a}, \
+    {"K_DOWN", 0x600}, \
+    {"K_LEFT", 0x601}, \
+    {"K_RIGHT", 0x602}, \
+    {"K_UP", 0x603}, \
+    {"K_SHIFT", 0x700}, \
+    {"K_CTRL", 0x702}, \
+    {"K_ALT", 0x703}, \
+    {"K_ALTGR", 0x701}, \
+    {"K_SHIFTL", 0x704}, \
+    {"K_SHIFTR", 0x705}, \
+    {"K_CTRLL", 0x706}, \
+    {"K_CTRLR", 0x707}, \
+    {"K_CAPSSHIFT", 0x708}, \
+    {"K_ASC0", 0x900}, \
+    {"K_ASC1", 0x901}, \
+    {"K_ASC2", 0x902}, \
+    {"K_ASC3", 0x903}, \
+    {"K_ASC4", 0x904}, \
+    {"K_ASC5", 0x905}, \
+    {"K_ASC6", 0x906}, \
+    {"K_ASC7", 0x907}, \
+    {"K_ASC8", 0x908}, \
+    {"K_ASC9", 0x909}, \
+    {"K_HEX0", 0x90a}, \
+    {"K_HEX1", 0x90b}, \
+    {"K_HEX2", 0x90c}, \
+    {"K_HEX3", 0x90d}, \
+    {"K_HEX4", 0x90e}, \
+    {"K_HEX5", 0x90f}, \
+    {"K_HEX6", 0x910}, \
+    {"K_HEX7", 0x911}, \
+    {"K_HEX8", 0x912}, \
+    {"K_HEX9", 0x913}, \
+    {"K_HEXa", 0x914}, \
+    {"K_HEXb", 0x915}, \
+    {"K_HEXc", 0x916}, \
+    {"K_HEXd", 0x917}, \
+    {"K_HEXe", 0x918}, \
+    {"K_HEXf", 0x919}, \
+    {"K_SHIFTLOCK", 0xa00}, \
+    {"K_CTRLLOCK", 0xa02}, \
+    {"K_ALTLOCK", 0xa03}, \
+    {"K_ALTGRLOCK", 0xa01}, \
+    {"K_SHIFTLLOCK", 0xa04}, \
+    {"K_SHIFTRLOCK", 0xa05}, \
+    {"K_CTRLLLOCK", 0xa06}, \
+    {"K_CTRLRLOCK", 0xa07}, \
+    {"K_CAPSSHIFTLOCK", 0xa08}, \
+    {"K_SHIFT_SLOCK", 0xc00}, \
+    {"K_CTRL_SLOCK", 0xc02}, \
+    {"K_ALT_SLOCK", 0xc03}, \
+    {"K_ALTGR_SLOCK", 0xc01}, \
+    {"K_SHIFTL_SLOCK", 0xc04}, \
+    {"K_SHIFTR_SLOCK", 0xc05}, \
+    {"K_CTRLL_SLOCK", 0xc06}, \
+    {"K_CTRLR_SLOCK", 0xc07}, \
+    {"K_CAPSSHIFT_SLOCK", 0xc08}, \
+    {"K_BRL_BLANK", 0xe00}, \
+    {"K_BRL_DOT1", 0xe01}, \
+    {"K_BRL_DOT2", 0xe02}, \
+    {"K_BRL_DOT3", 0xe03}, \
+    {"K_BRL_DOT4", 0xe04}, \
+    {"K_BRL_DOT5", 0xe05}, \
+    {"K_BRL_DOT6", 0xe06}, \
+    {"K_BRL_DOT7", 0xe07}, \
+    {"K_BRL_DOT8", 0xe08}, \
+    {"K_BRL_DOT9", 0xe09}, \
+    {"K_BRL_DOT10", 0xe0a}, \
+    {"K_CSI_HOME", 0xf01}, \
+    {"K_CSI_INSERT", 0xf02}, \
+    {"K_CSI_DELETE", 0xf03}, \
+    {"K_CSI_END", 0xf04}, \
+    {"K_CSI_PGUP", 0xf05}, \
+    {"K_CSI_PGDN", 0xf06}, \
+    {"K_CSI_F1", 0xf0b}, \
+    {"K_CSI_F2", 0xf0c}, \
+    {"K_CSI_F3", 0xf0d}, \
+    {"K_CSI_F4", 0xf0e}, \
+    {"K_CSI_F5", 0xf0f}, \
+    {"K_CSI_F6", 0xf11}, \
+    {"K_CSI_F7", 0xf12}, \
+    {"K_CSI_F8", 0xf13}, \
+    {"K_CSI_F9", 0xf14}, \
+    {"K_CSI_F10", 0xf15}, \
+    {"K_CSI_F11", 0xf17}, \
+    {"K_CSI_F12", 0xf18}, \
+    {"K_CSI_F13", 0xf19}, \
+    {"K_CSI_F14", 0xf1a}, \
+    {"K_CSI_F15", 0xf1c}, \
+    {"K_CSI_F16", 0xf1d}, \
+    {"K_CSI_F17", 0xf1f}, \
+    {"K_CSI_F18", 0xf20}, \
+    {"K_CSI_F19", 0xf21}, \
+    {"K_CSI_F20", 0xf22}
