@@ -58,6 +58,14 @@ struct value *show_syscall_number(struct decoder *decoder, const struct type *ty
     return value;
 }
 
+static struct value *show_wide_signal(struct decoder *decoder, UNUSED const struct type *type,
+                                      uint64_t number)
+{
+    return number <= INT32_MAX ? show_signal(decoder, (int)number) : show_unsigned(decoder, number);
+}
+
+const struct type wide_signal_type = {.width = WORD, .show = show_wide_signal};
+
 struct value *show_shifted(struct decoder *decoder, struct value *value, unsigned shift)
 {
     return show_joined(decoder, value, "<<", show_unsigned(decoder, shift));

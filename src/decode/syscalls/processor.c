@@ -2,6 +2,7 @@
 #include "decode/names.h"
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/prctl.h"
 
 #include <inttypes.h>
 
@@ -92,21 +93,20 @@ static CONSTANTS(state_masks, "XFEATURE_MASK_???",
 #define COMPONENTS OUT(EXPLAINED(8, VALUE_FLAGS, state_masks))
 
 static CONSTANTS(operations, "ARCH_???",
-    {"ARCH_SET_GS", 0x1001}, {"ARCH_SET_FS", 0x1002},
-    {"ARCH_GET_FS", 0x1003, .type = OUT(ADDR)},
-    {"ARCH_GET_GS", 0x1004, .type = OUT(ADDR)},
-    {"ARCH_GET_CPUID", 0x1011, .type = REST(NO_ARGS)},
-    {"ARCH_SET_CPUID", 0x1012},
-    {"ARCH_GET_XCOMP_SUPP", 0x1021, .type = COMPONENTS},
-    {"ARCH_GET_XCOMP_PERM", 0x1022, .type = COMPONENTS},
-    {"ARCH_REQ_XCOMP_PERM", 0x1023, .type = COMPONENT},
-    {"ARCH_GET_XCOMP_GUEST_PERM", 0x1024, .type = COMPONENTS},
-    {"ARCH_REQ_XCOMP_GUEST_PERM", 0x1025, .type = COMPONENT},
-    {"ARCH_MAP_VDSO_X32", 0x2001}, {"ARCH_MAP_VDSO_32", 0x2002}, {"ARCH_MAP_VDSO_64", 0x2003},
-    {"ARCH_GET_UNTAG_MASK", 0x4001}, {"ARCH_ENABLE_TAGGED_ADDR", 0x4002},
-    {"ARCH_GET_MAX_TAG_BITS", 0x4003}, {"ARCH_FORCE_TAGGED_SVA", 0x4004},
-    {"ARCH_SHSTK_ENABLE", 0x5001}, {"ARCH_SHSTK_DISABLE", 0x5002}, {"ARCH_SHSTK_LOCK", 0x5003},
-    {"ARCH_SHSTK_UNLOCK", 0x5004}, {"ARCH_SHSTK_STATUS", 0x5005});
+    NAMES(ARCH_SET_GS, ARCH_SET_FS),
+    NAMED(ARCH_GET_FS, .type = OUT(ADDR)),
+    NAMED(ARCH_GET_GS, .type = OUT(ADDR)),
+    NAMED(ARCH_GET_CPUID, .type = REST(NO_ARGS)),
+    NAMED(ARCH_SET_CPUID),
+    NAMED(ARCH_GET_XCOMP_SUPP, .type = COMPONENTS),
+    NAMED(ARCH_GET_XCOMP_PERM, .type = COMPONENTS),
+    NAMED(ARCH_REQ_XCOMP_PERM, .type = COMPONENT),
+    NAMED(ARCH_GET_XCOMP_GUEST_PERM, .type = COMPONENTS),
+    NAMED(ARCH_REQ_XCOMP_GUEST_PERM, .type = COMPONENT),
+    NAMES(ARCH_MAP_VDSO_X32, ARCH_MAP_VDSO_32, ARCH_MAP_VDSO_64, ARCH_GET_UNTAG_MASK,
+          ARCH_ENABLE_TAGGED_ADDR, ARCH_GET_MAX_TAG_BITS, ARCH_FORCE_TAGGED_SVA,
+          ARCH_SHSTK_ENABLE, ARCH_SHSTK_DISABLE, ARCH_SHSTK_LOCK, ARCH_SHSTK_UNLOCK,
+          ARCH_SHSTK_STATUS));
 
 const struct syscall_row processor_syscalls[] = {
     SYSCALL("arch_prctl", 0, ULONG,

@@ -64,6 +64,7 @@ extern const struct type old_uid_type;
 #define SECONDS(size, digits, ...) SHOWN_BY(size, show_seconds, .least = (digits), __VA_ARGS__)
 /* __NR_read, by the AUDIT_ARCH_ constant in another member. */
 #define SYSCALL_OF(arch_member)    SHOWN_BY(4, show_syscall_number, .selector = FIELD(arch_member))
+#define WIDE_SIGNAL                (&wide_signal_type) /* one that takes a whole word */
 #define UUID                       (&uuid_type)
 #define KERNEL_RELEASE             (&kernel_release_type)
 /* A member that stands for those that are never shown. */
@@ -71,7 +72,8 @@ extern const struct type old_uid_type;
 
 /* clang-format on */
 
-extern const struct type uuid_type, kernel_release_type, ellipsis_type, wait_status_type;
+extern const struct type uuid_type, kernel_release_type, ellipsis_type, wait_status_type,
+    wide_signal_type;
 extern const struct type perf_attributes_type; /* a pointer to them */
 extern const struct constants audit_arches;
 struct value *show_seconds(struct decoder *decoder, const struct type *type, uint64_t count);

@@ -59,8 +59,9 @@ static struct value *show_tone(struct decoder *decoder, UNUSED const struct type
     const char *comment = "off";
     if (duration && period)
         comment = arena_printf(decoder->arena, "%u Hz, %u ms", TIMER_HERTZ / period, duration);
-    return show_joined(decoder, duration ? show_shifted(decoder, show_unsigned(decoder, duration), 16) : NULL,
-                       "|", marked(show_remarked(decoder, period, comment), MARK_RAW_UNSIGNED));
+    return show_joined(
+        decoder, duration ? show_shifted(decoder, show_unsigned(decoder, duration), 16) : NULL, "|",
+        marked(show_remarked(decoder, period, comment), MARK_RAW_UNSIGNED));
 }
 
 static struct value *show_port(struct decoder *decoder, UNUSED const struct type *type,
@@ -68,14 +69,8 @@ static struct value *show_port(struct decoder *decoder, UNUSED const struct type
 {
     if (port < FIRST_VIDEO_PORT || port > LAST_VIDEO_PORT)
         return show_hex(decoder, port);
-    return show_remarked(decoder, port,
-                         arena_printf(decoder->arena, "GPFIRST + %" PRIu64, port - FIRST_VIDEO_PORT));
-}
-
-static struct value *show_accepted_signal(struct decoder *decoder, UNUSED const struct type *type,
-                                          uint64_t number)
-{
-    return number <= INT32_MAX ? show_signal(decoder, (int)number) : show_unsigned(decoder, number);
+    return show_remarked(
+        decoder, port, arena_printf(decoder->arena, "GPFIRST + %" PRIu64, port - FIRST_VIDEO_PORT));
 }
 
 static struct value *show_key_table(struct decoder *decoder, UNUSED const struct type *type,
@@ -103,11 +98,11 @@ static struct value *show_key(struct decoder *decoder, UNUSED const struct type 
     bool is_character =
         kind == K(KT_LATIN) || kind == K(KT_META) || kind == K(KT_LETTER) || kind == K(KT_DEAD2);
     const char *name = constant_name(&key_types, kind);
-    return show_remarked(
-        decoder, key,
-        arena_printf(decoder->arena, "K(%s, %s)", name ? name : arena_printf(decoder->arena, "%#x", kind),
-                     is_character ? spell_character(decoder, code)
-                                  : arena_printf(decoder->arena, "%#x", code)));
+    return show_remarked(decoder, key,
+                         arena_printf(decoder->arena, "K(%s, %s)",
+                                      name ? name : arena_printf(decoder->arena, "%#x", kind),
+                                      is_character ? spell_character(decoder, code)
+                                                   : arena_printf(decoder->arena, "%#x", code)));
 }
 
 static struct value *show_function_key(struct decoder *decoder, UNUSED const struct type *type,
@@ -123,7 +118,8 @@ static struct value *show_glyph_code(struct decoder *decoder, UNUSED const struc
     if ((code & ~K(UNI_DIRECT_MASK)) != K(UNI_DIRECT_BASE))
         return show_hex(decoder, code);
     unsigned position = code & K(UNI_DIRECT_MASK);
-    return show_symbol(decoder, code, arena_printf(decoder->arena, "UNI_DIRECT_BASE+%#x", position));
+    return show_symbol(decoder, code,
+                       arena_printf(decoder->arena, "UNI_DIRECT_BASE+%#x", position));
 }
 
 /* The kernel takes at most 256 accents, whatever the count says. */
@@ -164,7 +160,8 @@ static struct value *show_read_map(struct decoder *decoder, const struct type *t
     if (decoder->exiting && (!decoder->error || decoder->error == ENOMEM))
         add_member(decoder, members, &map, "entries");
     else if (decoder->exiting)
-        value_add(members, "entries", show_address(decoder, record_number(decoder, &map, "entries")));
+        value_add(members, "entries",
+                  show_address(decoder, record_number(decoder, &map, "entries")));
     return members;
 }
 
@@ -225,7 +222,7 @@ CONSTANTS(console_ioctls, NULL,
     CASE(KDGKBMODE, OUT(ENUM_OF(4, keyboard_modes, .marks = MARK_RAW_SIGNED))),
     CASE(KDSKBMODE, ENUM_OF(4, keyboard_modes, .marks = MARK_RAW_SIGNED, .flags = TYPE_SIGNED)),
     CASE(KDGKBMETA, OUT(ENUM(meta_modes))), CASE(KDSKBMETA, ENUM(meta_modes)),
-    CASE(KDSIGACCEPT, SHOWN_BY(WORD, show_accepted_signal)),
+    CASE(KDSIGACCEPT, WIDE_SIGNAL),
     CASE(KDKBDREP, AMENDED(STRUCT({"delay", INT}, {"period", INT}))),
 
     CASE(KDGKBENT, COMPLETED(KEY_ENTRY(FIELD_ON_SUCCESS))), CASE(KDSKBENT, IN(KEY_ENTRY(0))),
