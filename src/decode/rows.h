@@ -116,6 +116,8 @@
 /* `table` points to constants that have a `.type`; the selector comes last. */
 #define CHOICE(table, otherwise, ...) \
     TYPE(.kind = TYPE_CHOICE, .constants = (table), .target = (otherwise), .selector = __VA_ARGS__)
+/* A choice by an argument whose upper half counts too. */
+#define WORD_CHOICE(table, otherwise, n) CHOICE(table, otherwise, ARG(n), .flags = TYPE_WHOLE)
 #define BY_WORD_SIZE(wide, narrow) \
     CHOICE(CASES({NULL, 4, .type = (narrow)}), wide, {SOURCE_WORD_SIZE})
 #define IF_VERBOSE(type_, otherwise) \

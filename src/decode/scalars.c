@@ -127,7 +127,7 @@ struct value *show_explained(struct decoder *decoder, const struct type *type, u
                                  : constant_name(type->constants, number);
     if (!names && (number || !is_flags))
         names = type->constants->unknown;
-    return commented(show_hex(decoder, number), names);
+    return commented(show_symbol(decoder, number, NULL), names);
 }
 
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number)

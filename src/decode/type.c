@@ -110,6 +110,8 @@ uint32_t choice_mask(const struct type *choice, const struct constant *entry)
 
 const struct type *choice_pick(const struct type *choice, uint64_t selector)
 {
+    if (choice->flags & TYPE_WHOLE && selector > UINT32_MAX)
+        return choice->target;
     for (size_t i = 0; i < choice->constants->count; i++) {
         const struct constant *entry = &choice->constants->items[i];
         if (entry->type && (selector & choice_mask(choice, entry)) == (uint32_t)entry->value)

@@ -9,11 +9,11 @@ enum {
 };
 
 /* The kernel reads no further, so whether the name ends there is not known. */
-static struct value *show_new_name(struct decoder *decoder, const struct type *type,
+static struct value *show_name(struct decoder *decoder, const struct type *type,
                                    uint64_t address)
 {
     struct value *name = show_pointer(decoder, type, address);
-    bool is_full = name->kind == VALUE_STRING && name->number == NAME_LENGTH;
+    bool is_full = name->kind == VALUE_STRING && name->number == type->count.index;
     return marked(name, is_full ? MARK_TRUNCATED : 0);
 }
 
@@ -27,7 +27,7 @@ static void add_meaning(struct decoder *decoder, const struct value *meaning)
                            marked(verbose, MARK_UNSTYLED)));
 }
 
-static struct value *show_described_result(struct decoder *decoder, const struct type *type,
+struct value *show_described_result(struct decoder *decoder, const struct type *type,
                                            uint64_t result)
 {
     struct value *meaning = show_as(decoder, type->target, result);
@@ -43,7 +43,7 @@ static struct value *show_named_result(struct decoder *decoder, const struct typ
 {
     const char *name = constant_name(type->constants, result);
     if (name)
-        add_meaning(decoder, show_text(decoder, name));
+        add_note(decoder, NULL, show_text(decoder, name));
     return show_unsigned(decoder, result);
 }
 
@@ -60,7 +60,6 @@ static struct value *show_tracer(struct decoder *decoder, UNUSED const struct ty
 #define WORD_ENUM(names)    ENUM_OF(WORD, names)
 #define WORD_FLAGS(names)   FLAGS_OF(WORD, names)
 #define NAMED_RESULT(names) SHOWN_BY(WORD, show_named_result, .constants = &(names))
-#define DESCRIBED(...)      SHOWN_BY(WORD, show_described_result, .target = __VA_ARGS__)
 #define LENGTH(names)       SHOWN_BY(WORD, show_vector_length, .constants = &(names))
 
 /* The arguments that an option does not use. Most options fail unless they are 0. */
@@ -108,13 +107,15 @@ static CONSTANTS(seccomp_modes, "SECCOMP_MODE_???",
     NAMED(SECCOMP_MODE_STRICT, .type = REST(NO_ARGS)),
     NAMED(SECCOMP_MODE_FILTER, .type = REST({"filter", IN(&seccomp_filter_program)})));
 
+#define SETTINGS \
+    NAMES(PR_SPEC_ENABLE, PR_SPEC_DISABLE, PR_SPEC_FORCE_DISABLE, PR_SPEC_DISABLE_NOEXEC)
+static CONSTANTS(speculation_settings, "PR_SPEC_???", SETTINGS);
 static CONSTANTS(speculation_states, "PR_SPEC_???",
-    NAMES(PR_SPEC_NOT_AFFECTED, PR_SPEC_PRCTL, PR_SPEC_ENABLE, PR_SPEC_DISABLE,
-          PR_SPEC_FORCE_DISABLE, PR_SPEC_DISABLE_NOEXEC));
+    NAMES(PR_SPEC_NOT_AFFECTED, PR_SPEC_PRCTL), SETTINGS);
 static CONSTANTS(speculation_features, "PR_SPEC_???",
-    NAMED(PR_SPEC_STORE_BYPASS, .type = WORD_ENUM(speculation_states)),
-    NAMED(PR_SPEC_INDIRECT_BRANCH, .type = WORD_ENUM(speculation_states)),
-    NAMED(PR_SPEC_L1D_FLUSH, .type = WORD_ENUM(speculation_states)));
+    NAMED(PR_SPEC_STORE_BYPASS, .type = WORD_ENUM(speculation_settings)),
+    NAMED(PR_SPEC_INDIRECT_BRANCH, .type = WORD_ENUM(speculation_settings)),
+    NAMED(PR_SPEC_L1D_FLUSH, .type = WORD_ENUM(speculation_settings)));
 #define STATES DESCRIBED(WORD_FLAGS(speculation_states))
 static CONSTANTS(speculation_results, NULL,
     CASE(PR_SPEC_STORE_BYPASS, STATES), CASE(PR_SPEC_INDIRECT_BRANCH, STATES),
@@ -145,11 +146,11 @@ static CONSTANTS(aspect_controls, "PR_PPC_DEXCR_CTRL_???", ALL(PR_PPC_DEXCR_CTRL
 
 static CONSTANTS(options, "PR_???",
     NAMED(PR_SET_NAME, .type = REST(
-        {"name", POINTER(IN, STRING, .count = FIXED(NAME_LENGTH), .show = show_new_name)})),
+        {"name", POINTER(IN, STRING, .count = FIXED(NAME_LENGTH), .show = show_name)})),
     NAMED(PR_GET_NAME, .type = REST(
-        {"name", POINTER(OUT, STRING, .count = FIXED(NAME_LENGTH + 1))})),
+        {"name", POINTER(OUT, STRING, .count = FIXED(NAME_LENGTH + 1), .show = show_name)})),
     NAMED(PR_SET_VMA, .type = REST({"attr", WORD_ENUM(mapping_attributes)},
-        {NULL, CHOICE(&mapping_attributes, REST(FROM_3RD), ARG(1))})),
+        {NULL, WORD_CHOICE(&mapping_attributes, REST(FROM_3RD), 1)})),
     NAMED(PR_SET_PDEATHSIG, .type = REST({"sig", WIDE_SIGNAL})),
     NAMED(PR_GET_PDEATHSIG, .type = REST({"sig", OUT(SIGNAL)})),
     NAMED(PR_GET_DUMPABLE, .type = CALL(NAMED_RESULT(dump_modes), NO_ARGS)),
@@ -168,7 +169,7 @@ static CONSTANTS(options, "PR_???",
     NAMED(PR_SET_ENDIAN, .type = REST({"endianness", ULONG})),
     NAMED(PR_GET_SECCOMP, .type = REST(NO_ARGS)),
     NAMED(PR_SET_SECCOMP, .type = REST({"mode", WORD_ENUM(seccomp_modes)},
-        {NULL, CHOICE(&seccomp_modes, REST(FROM_3RD), ARG(1))})),
+        {NULL, WORD_CHOICE(&seccomp_modes, REST(FROM_3RD), 1)})),
     NAMED(PR_CAPBSET_READ, .type = REST({"cap", WORD_ENUM(capability_names)})),
     NAMED(PR_CAPBSET_DROP, .type = REST({"cap", WORD_ENUM(capability_names)})),
     NAMED(PR_GET_TSC, .type = REST({"flag", OUT(ENUM(counter_modes))})),
@@ -180,7 +181,7 @@ static CONSTANTS(options, "PR_???",
     NAMED(PR_TASK_PERF_EVENTS_DISABLE, .type = REST(NO_ARGS)),
     NAMED(PR_TASK_PERF_EVENTS_ENABLE, .type = REST(NO_ARGS)),
     NAMED(PR_MCE_KILL, .type = REST({"operation", WORD_ENUM(kill_operations)},
-        {NULL, CHOICE(&kill_operations, REST(FROM_3RD), ARG(1))})),
+        {NULL, WORD_CHOICE(&kill_operations, REST(FROM_3RD), 1)})),
     NAMED(PR_MCE_KILL_GET, .type = CALL(NAMED_RESULT(kill_policies), FROM_2ND)),
     NAMED(PR_SET_MM, .type = REST({"operation", ENUM(memory_fields)}, FROM_3RD)),
     NAMED(PR_SET_CHILD_SUBREAPER, .type = REST({"set", ULONG})),
@@ -191,12 +192,12 @@ static CONSTANTS(options, "PR_???",
     NAMED(PR_SET_FP_MODE, .type = REST({"mode", FLAGS(float_modes)})),
     NAMED(PR_GET_FP_MODE, .type = CALL(DESCRIBED(FLAGS(float_modes)), NO_ARGS)),
     NAMED(PR_CAP_AMBIENT, .type = REST({"operation", WORD_ENUM(ambient_operations)},
-        {NULL, CHOICE(&ambient_operations, REST(FROM_3RD), ARG(1))})),
+        {NULL, WORD_CHOICE(&ambient_operations, REST(FROM_3RD), 1)})),
     NAMED(PR_GET_SPECULATION_CTRL, .type = CALL(
-        CHOICE(&speculation_results, ULONG, ARG(1)),
+        WORD_CHOICE(&speculation_results, ULONG, 1),
         {"misfeature", WORD_ENUM(speculation_features)})),
     NAMED(PR_SET_SPECULATION_CTRL, .type = REST({"misfeature", WORD_ENUM(speculation_features)},
-        {"value", CHOICE(&speculation_features, HEX_LONG, ARG(1))})),
+        {"value", WORD_CHOICE(&speculation_features, HEX_LONG, 1)})),
     NAMED(PR_SET_IO_FLUSHER, .type = REST({"state", ULONG}, FROM_3RD)),
     NAMED(PR_SET_SYSCALL_USER_DISPATCH, .type = REST({"operation", WORD_ENUM(dispatch_modes)},
         {"off", HEX_LONG}, {"size", HEX_LONG}, {"switch", ADDR})),

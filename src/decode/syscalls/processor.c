@@ -1,7 +1,7 @@
 /* The calls that reach x86 itself: arch_prctl, segments and ports. */
 #include "decode/names.h"
 #include "decode/syscalls/families.h"
-#include "decode/syscalls/shared.h"
+#include "decode/syscalls/prctl.h"
 #include "decode/uapi/prctl.h"
 
 #include <inttypes.h>
@@ -92,6 +92,8 @@ static CONSTANTS(state_masks, "XFEATURE_MASK_???",
 #define COMPONENT  EXPLAINED(WORD, VALUE_SYMBOL, state_components)
 #define COMPONENTS OUT(EXPLAINED(8, VALUE_FLAGS, state_masks))
 
+static const struct type asking = {CALL_OF(DESCRIBED(FLAGS_OF(WORD, state_masks)), {"addr", COMPONENT})};
+
 static CONSTANTS(operations, "ARCH_???",
     NAMES(ARCH_SET_GS, ARCH_SET_FS),
     NAMED(ARCH_GET_FS, .type = OUT(ADDR)),
@@ -100,9 +102,9 @@ static CONSTANTS(operations, "ARCH_???",
     NAMED(ARCH_SET_CPUID),
     NAMED(ARCH_GET_XCOMP_SUPP, .type = COMPONENTS),
     NAMED(ARCH_GET_XCOMP_PERM, .type = COMPONENTS),
-    NAMED(ARCH_REQ_XCOMP_PERM, .type = COMPONENT),
+    NAMED(ARCH_REQ_XCOMP_PERM, .type = &asking),
     NAMED(ARCH_GET_XCOMP_GUEST_PERM, .type = COMPONENTS),
-    NAMED(ARCH_REQ_XCOMP_GUEST_PERM, .type = COMPONENT),
+    NAMED(ARCH_REQ_XCOMP_GUEST_PERM, .type = &asking),
     NAMES(ARCH_MAP_VDSO_X32, ARCH_MAP_VDSO_32, ARCH_MAP_VDSO_64, ARCH_GET_UNTAG_MASK,
           ARCH_ENABLE_TAGGED_ADDR, ARCH_GET_MAX_TAG_BITS, ARCH_FORCE_TAGGED_SVA,
           ARCH_SHSTK_ENABLE, ARCH_SHSTK_DISABLE, ARCH_SHSTK_LOCK, ARCH_SHSTK_UNLOCK,

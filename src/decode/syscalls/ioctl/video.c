@@ -230,6 +230,7 @@ static struct value *show_controls(struct decoder *decoder, const struct type *t
     }
     if (*is_finished || !record_number(decoder, &request, "count") || (reads && !decoder->exiting))
         return members;
+    decoder->completes = false; /* this hook says which members are due */
     struct value *values = add_member(decoder, members, &request, "controls");
     if (values->kind == VALUE_ADDRESS || values->last->comment)
         *is_finished = values;
