@@ -107,7 +107,7 @@
 #define TRAILING(...)        TYPE(.kind = TYPE_TRAILING, .target = __VA_ARGS__)
 /* An array that -s does not cut short; a member that is one, shown only if it is not all zeroes. */
 #define WHOLE_ARRAY(item, n, ...) ARRAY(item, n, .flags = TYPE_WHOLE, __VA_ARGS__)
-#define SPARE_ARRAY(name, item, n) {name, WHOLE_ARRAY(item, n), FIELD_IF_NONZERO}
+#define SPARE_ARRAY(name, item, n) {name, ARRAY(item, n), FIELD_IF_NONZERO}
 /* Members that share flags or a condition, and join their parent's. */
 #define MEMBERS(flags, ...)  {NULL, STRUCT(__VA_ARGS__), flags}
 /* A union of `size` bytes, whose members join their parent's. The selector comes last. */

@@ -10,6 +10,7 @@ from kernel import Kernel
 PLAIN_NUMBERS = {
     "asm-generic/ioctls.h": r"FIO|TC|TIOC",
     "asm-generic/sockios.h": r"FIO|SIOC",
+    "linux/android/binder.h": r"B[CR]_",
     "linux/cdrom.h": r"CDROM|DVD_",
     "linux/fb.h": r"FBIO",
     "linux/hdreg.h": r"HDIO_",
@@ -26,7 +27,12 @@ PLAIN_NUMBERS = {
 }
 ENUMERATED = re.compile(r"DRM_IOCTL_")
 # A mixer's requests are shown as the macros that make them, and the others are other processors'.
-LEFT_OUT = re.compile(r"_|SOUND_MIXER_(READ|WRITE)_|KVM_(S390|PPC)_")
+LEFT_OUT = re.compile(r"_|SOUND_MIXER_(READ|WRITE)_|KVM_(S390|PPC)_|HIDIOCTL_")
+# Second names for a request, which are left out wherever its number has another.
+SYNONYM = re.compile(
+    r"XFS_IOC_|VIDIOC_SUBDEV_|ZFS_IOC_USERNS_|FS_IOC_[GS]ET(FLAGS|VERSION)$"
+    r"|(BTRFS|EXFAT|EXT4|F2FS)_IOC_SHUTDOWN|(SIOCGSTAMP(NS)?|PPPIOCGIDLE|DMA_BUF_SET_NAME)$"
+)
 FIRST_TYPE = 0x100
 
 
@@ -43,7 +49,11 @@ def request_table(kernel: Kernel) -> str:
     """In order of the low 16 bits, which do not depend on the ABI, and then of name."""
     rows: dict[tuple[int, str], dict[str, int]] = defaultdict(dict)
     for abi in ABIS:
-        for each in filter(is_request, kernel.constants[abi]):
+        requests = list(filter(is_request, kernel.constants[abi]))
+        named = {each.value for each in requests if not SYNONYM.match(each.name)}
+        for each in requests:
+            if each.value in named and SYNONYM.match(each.name):
+                continue
             rows[each.value & 0xFFFF, each.name].setdefault(abi, each.value & 0xFFFFFFFF)
     lines = [kernel.banner, f"/* {', '.join(ABIS)} */\n"]
     for (_, name), numbers in sorted(rows.items()):

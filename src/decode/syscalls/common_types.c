@@ -23,6 +23,13 @@ struct value *show_seconds(struct decoder *decoder, const struct type *type, uin
     return marked(value, is_signed ? MARK_RAW_SIGNED : MARK_RAW_UNSIGNED);
 }
 
+struct value *show_bounded_name(struct decoder *decoder, const struct type *type, uint64_t address)
+{
+    struct value *name = show_pointer(decoder, type, address);
+    bool is_full = name->kind == VALUE_STRING && name->number == type->count.index;
+    return marked(name, is_full ? MARK_TRUNCATED : 0);
+}
+
 static struct value *show_uuid(struct decoder *decoder, const struct record *record)
 {
     const char *text = "";

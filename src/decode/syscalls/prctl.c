@@ -8,15 +8,6 @@ enum {
     NAME_LENGTH = 15
 };
 
-/* The kernel reads no further, so whether the name ends there is not known. */
-static struct value *show_name(struct decoder *decoder, const struct type *type,
-                                   uint64_t address)
-{
-    struct value *name = show_pointer(decoder, type, address);
-    bool is_full = name->kind == VALUE_STRING && name->number == type->count.index;
-    return marked(name, is_full ? MARK_TRUNCATED : 0);
-}
-
 /* What a result means is left out under -X raw, and has no numbers under -X verbose. */
 static void add_meaning(struct decoder *decoder, const struct value *meaning)
 {
@@ -28,7 +19,7 @@ static void add_meaning(struct decoder *decoder, const struct value *meaning)
 }
 
 struct value *show_described_result(struct decoder *decoder, const struct type *type,
-                                           uint64_t result)
+                                    uint64_t result)
 {
     struct value *meaning = show_as(decoder, type->target, result);
     if (meaning->kind == VALUE_JOIN ||
@@ -145,10 +136,8 @@ static CONSTANTS(aspects, "PR_PPC_DEXCR_???", ALL(PR_PPC_DEXCR_, "!*_CTRL_*"));
 static CONSTANTS(aspect_controls, "PR_PPC_DEXCR_CTRL_???", ALL(PR_PPC_DEXCR_CTRL_, "!*_MASK"));
 
 static CONSTANTS(options, "PR_???",
-    NAMED(PR_SET_NAME, .type = REST(
-        {"name", POINTER(IN, STRING, .count = FIXED(NAME_LENGTH), .show = show_name)})),
-    NAMED(PR_GET_NAME, .type = REST(
-        {"name", POINTER(OUT, STRING, .count = FIXED(NAME_LENGTH + 1), .show = show_name)})),
+    NAMED(PR_SET_NAME, .type = REST({"name", BOUNDED_NAME(IN, NAME_LENGTH)})),
+    NAMED(PR_GET_NAME, .type = REST({"name", BOUNDED_NAME(OUT, NAME_LENGTH + 1)})),
     NAMED(PR_SET_VMA, .type = REST({"attr", WORD_ENUM(mapping_attributes)},
         {NULL, WORD_CHOICE(&mapping_attributes, REST(FROM_3RD), 1)})),
     NAMED(PR_SET_PDEATHSIG, .type = REST({"sig", WIDE_SIGNAL})),

@@ -67,6 +67,8 @@ extern const struct type old_uid_type;
 #define WIDE_SIGNAL                (&wide_signal_type) /* one that takes a whole word */
 #define UUID                       (&uuid_type)
 #define KERNEL_RELEASE             (&kernel_release_type)
+/* A string of which the kernel takes at most `n` bytes, so that one so long may go on. */
+#define BOUNDED_NAME(way, n)       POINTER(way, STRING, .count = FIXED(n), .show = show_bounded_name)
 /* A member that stands for those that are never shown. */
 #define ELLIPSIS(flags)            {NULL, &ellipsis_type, flags}
 
@@ -76,6 +78,7 @@ extern const struct type uuid_type, kernel_release_type, ellipsis_type, wait_sta
     wide_signal_type;
 extern const struct type perf_attributes_type; /* a pointer to them */
 extern const struct constants audit_arches;
+struct value *show_bounded_name(struct decoder *decoder, const struct type *type, uint64_t address);
 struct value *show_seconds(struct decoder *decoder, const struct type *type, uint64_t count);
 struct value *show_syscall_number(struct decoder *decoder, const struct type *type,
                                   uint64_t number);

@@ -81,7 +81,12 @@ CONSTANTS(loop_ioctls, NULL,
     CASE(LOOP_SET_BLOCK_SIZE, ULONG),
     CASE(LOOP_CTL_ADD, INT), CASE(LOOP_CTL_REMOVE, INT), CASE(LOOP_CTL_GET_FREE, NO_ARGUMENT));
 
-static CONSTANTS(nbd_flags, "NBD_FLAG_???", ALL(NBD_FLAG_));
+static CONSTANTS(nbd_flags, "NBD_FLAG_???",
+    NAMES(NBD_FLAG_HAS_FLAGS, NBD_FLAG_READ_ONLY, NBD_FLAG_SEND_FLUSH, NBD_FLAG_SEND_FUA,
+          NBD_FLAG_ROTATIONAL, NBD_FLAG_SEND_TRIM, NBD_FLAG_SEND_WRITE_ZEROES),
+    /* Only the protocol has these. */
+    {"NBD_FLAG_SEND_DF", 1 << 7}, NAMED(NBD_FLAG_CAN_MULTI_CONN), {"NBD_FLAG_SEND_RESIZE", 1 << 9},
+    {"NBD_FLAG_SEND_CACHE", 1 << 10});
 
 CONSTANTS(nbd_ioctls, NULL,
     CASE(NBD_SET_SOCK, FD), CASE(NBD_SET_FLAGS, FLAGS(nbd_flags)), CASE(NBD_SET_TIMEOUT, ULONG),
@@ -122,7 +127,7 @@ static struct value *show_drive_command(struct decoder *decoder, UNUSED const st
 
 #define GETS(name) CALLED(name, OUT(ULONG))
 #define SETS(name) CALLED(name, ULONG)
-#define THREE_INTS CALLED("arg", IN(WHOLE_ARRAY(HEX, 3)))
+#define THREE_INTS CALLED("arg", IN_ARRAY(HEX, FIXED(3)))
 
 CONSTANTS(drive_ioctls, NULL,
     CASE(HDIO_GETGEO, OUT(STRUCT(

@@ -48,15 +48,23 @@ CONSTANTS(rtc_ioctls, NULL,
 
 static CONSTANTS(timestamp_flags, "PTP_???",
     NAMES(PTP_ENABLE_FEATURE, PTP_RISING_EDGE, PTP_FALLING_EDGE, PTP_STRICT_FLAGS, PTP_EXT_OFFSET));
-static CONSTANTS(old_timestamp_flags, "PTP_???",
-    NAMES(PTP_ENABLE_FEATURE, PTP_RISING_EDGE, PTP_FALLING_EDGE));
 static CONSTANTS(output_flags, "PTP_PEROUT_???",
     NAMES(PTP_PEROUT_ONE_SHOT, PTP_PEROUT_DUTY_CYCLE, PTP_PEROUT_PHASE));
 static CONSTANTS(pin_functions, "PTP_PF_???", ALL(PTP_PF_));
 
+/* clang-format on */
+
+static struct value *show_clock_time(struct decoder *decoder, const struct record *record)
+{
+    struct value *dated = show_moment(decoder, record);
+    return show_by_style(decoder, dated, show_members(decoder, record), dated);
+}
+
+/* clang-format off */
+
 #define TIME_MEMBERS STRUCT_OF({"sec", S64}, {"nsec", UINT}, {"reserved", HEX, FIELD_IF_NONZERO})
 static const struct type span = {TIME_MEMBERS};
-static const struct type moment = {TIME_MEMBERS, .show_record = show_moment};
+static const struct type moment = {TIME_MEMBERS, .show_record = show_clock_time};
 
 /* clang-format on */
 
@@ -79,7 +87,8 @@ static const struct type capabilities = {STRUCT_OF(
 
 /* The first version of each request ignores the reserved words. */
 #define IGNORED(name, item, n) PAD(4 * (n))
-#define TIMESTAMPING(flags, SPARE) IN(STRUCT({"index", UINT}, {"flags", FLAGS(flags)}, SPARE("rsv", HEX, 2)))
+#define TIMESTAMPING(SPARE) \
+    IN(STRUCT({"index", UINT}, {"flags", FLAGS(timestamp_flags)}, SPARE("rsv", HEX, 2)))
 #define OUTPUT(SPARE) IN(STRUCT(                                                                 \
     {NULL, IF_ANY(K(PTP_PEROUT_PHASE), STRUCT({"phase", &span}), STRUCT({"start", &moment}),     \
                   FIELD("flags"))},                                                              \
@@ -107,8 +116,8 @@ static const struct type precise_offset = {STRUCT_OF(
 
 CONSTANTS(ptp_ioctls, NULL,
     CASE(PTP_CLOCK_GETCAPS, OUT(&capabilities)), CASE(PTP_CLOCK_GETCAPS2, OUT(&capabilities)),
-    CASE(PTP_EXTTS_REQUEST, TIMESTAMPING(old_timestamp_flags, IGNORED)),
-    CASE(PTP_EXTTS_REQUEST2, TIMESTAMPING(timestamp_flags, SPARE_ARRAY)),
+    CASE(PTP_EXTTS_REQUEST, TIMESTAMPING(IGNORED)),
+    CASE(PTP_EXTTS_REQUEST2, TIMESTAMPING(SPARE_ARRAY)),
     CASE(PTP_PEROUT_REQUEST, OUTPUT(IGNORED)), CASE(PTP_PEROUT_REQUEST2, OUTPUT(SPARE_ARRAY)),
     CASE(PTP_PIN_GETFUNC, GET_PIN(IGNORED)), CASE(PTP_PIN_GETFUNC2, GET_PIN(SPARE_ARRAY)),
     CASE(PTP_PIN_SETFUNC, SET_PIN(IGNORED)), CASE(PTP_PIN_SETFUNC2, SET_PIN(SPARE_ARRAY)),

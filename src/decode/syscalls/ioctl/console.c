@@ -155,6 +155,7 @@ static struct value *show_read_map(struct decoder *decoder, const struct type *t
     if (!fetch_record(decoder, type->target, address, &map))
         return show_address(decoder, address);
     struct value *members = show_empty(decoder, VALUE_STRUCT);
+    decoder->completes = false; /* this hook says which members are due */
     if (!decoder->error || decoder->error == ENOMEM)
         marked(add_member(decoder, members, &map, "entry_ct"), decoder->exiting ? MARK_AMENDS : 0);
     if (decoder->exiting && (!decoder->error || decoder->error == ENOMEM))

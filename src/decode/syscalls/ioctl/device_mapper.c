@@ -19,6 +19,7 @@ struct mapper_request {
 };
 
 enum {
+    VERSION_AND_SIZE = 16,
     HEADER_SIZE = 305,      /* without the padding at its end */
     NAMES_WITH_EVENTS = 37, /* the minor version from which a listed name has an event number */
     ALIGNMENT = 8
@@ -288,7 +289,8 @@ static struct value *show_mapper_request(struct decoder *decoder, UNUSED const s
     if (!fetch_record(decoder, &header_type, address, &header))
         return decoder->exiting ? NULL : show_hex(decoder, address);
     bool is_supported = record_number(decoder, &header, "major") == K(DM_VERSION_MAJOR);
-    if (record_number(decoder, &header, "data_size") < HEADER_SIZE)
+    uint64_t size = record_number(decoder, &header, "data_size");
+    if (size < VERSION_AND_SIZE)
         return decoder->exiting ? NULL : show_hex(decoder, address);
     if (!is_news(decoder, &header))
         return NULL;
@@ -301,7 +303,11 @@ static struct value *show_mapper_request(struct decoder *decoder, UNUSED const s
         return list;
     }
     const struct mapper_request *request = find_request(decoder);
-    add_member(decoder, members, &header, "data_size");
+    struct value *given_size = add_member(decoder, members, &header, "data_size");
+    if (size < HEADER_SIZE) {
+        commented(given_size, "data_size too small");
+        return list;
+    }
     add_header_members(decoder, members, &header, request->uses);
     add_data(decoder, list, &header, request);
     return list;

@@ -1,6 +1,6 @@
 /* The ioctls of devices that have only a few: entropy, watchdogs, counters and DMA buffers. */
-#include "decode/syscalls/ioctl/ioctl.h"
 #include "decode/uapi/devices.h"
+#include "decode/syscalls/ioctl/ioctl.h"
 
 /* clang-format off */
 
@@ -37,12 +37,14 @@ CONSTANTS(counter_ioctls, NULL,
 
 static CONSTANTS(buffer_flags, "UDMABUF_FLAGS_???", ALL(UDMABUF_FLAGS_));
 
+#define CREATES(...) CALL(FD, {"argp", IN(STRUCT(__VA_ARGS__))})
+
 CONSTANTS(dma_buffer_ioctls, NULL,
-    CASE(UDMABUF_CREATE, IN(STRUCT(
-        {"memfd", FD}, {"flags", FLAGS(buffer_flags)}, {"offset", U64}, {"size", U64}))),
-    CASE(UDMABUF_CREATE_LIST, IN(STRUCT(
+    CASE(UDMABUF_CREATE, CREATES(
+        {"memfd", FD}, {"flags", FLAGS(buffer_flags)}, {"offset", U64}, {"size", U64})),
+    CASE(UDMABUF_CREATE_LIST, CREATES(
         {"flags", FLAGS(buffer_flags)}, {"count", UINT},
         {"list", TRAILING(IN_ARRAY(STRUCT({"memfd", FD}, PAD(4), {"offset", U64}, {"size", U64}),
-                                   FIELD("count")))}))));
+                                   FIELD("count")))})));
 
 /* clang-format on */

@@ -2,10 +2,14 @@
 #include "decode/syscalls/ioctl/ioctl.h"
 #include "decode/uapi/file_systems.h"
 
+#include <string.h>
+
 /* clang-format off */
 
 static CONSTANTS(inode_flags, "FS_???_FL", ALL(FS_, "linux/fs.h", "*_FL", "!FS_BTREE_FL"));
-static CONSTANTS(extended_flags, "FS_XFLAG_???", ALL(FS_XFLAG_, "linux/fs.h"));
+static CONSTANTS(extended_flags, "FS_XFLAG_???",
+    ALL(FS_XFLAG_, "linux/fs.h", "!*_CASE*"),
+    ALL(FS_XFLAG_CASE));
 static CONSTANTS(map_flags, "FIEMAP_FLAG_???", ALL(FIEMAP_FLAG_));
 static CONSTANTS(extent_flags, "FIEMAP_EXTENT_???", ALL(FIEMAP_EXTENT_));
 static CONSTANTS(shutdown_ways, "FS_SHUTDOWN_FLAGS_???", ALL(FS_SHUTDOWN_FLAGS_));
@@ -51,6 +55,14 @@ static struct value *show_destinations(struct decoder *decoder, const struct typ
     return files;
 }
 
+static struct value *show_sysfs_path(struct decoder *decoder, const struct record *record)
+{
+    size_t length = min_u64(record_number(decoder, record->outer, "len"), record->size - 1);
+    if (memchr(record->bytes, 0, length))
+        return show_terminated(decoder, record->bytes, length);
+    return marked(show_string(decoder, record->bytes, length), MARK_TRUNCATED);
+}
+
 /* clang-format off */
 
 const struct type dedupe_range_type = {STRUCT_OF(
@@ -76,12 +88,12 @@ CONSTANTS(file_system_ioctls, NULL,
 CONSTANTS(identity_ioctls, NULL,
     CASE(FS_IOC_GETFSUUID, CALLED("arg", OUT(STRUCT(
         {"len", U8}, {"uuid", HEX_BYTES(16, .bound = FIELD("len"))})))),
-    CASE(FS_IOC_GETFSSYSFSPATH, CALLED("arg", OUT(STRUCT({"len", U8}, {"name", CHARS(128)})))),
+    CASE(FS_IOC_GETFSSYSFSPATH, CALLED("arg", OUT(STRUCT({"len", U8}, {"name", BYTES(128, .show_record = show_sysfs_path)})))),
     CASE(FS_IOC_GETLBMD_CAP, CALLED("arg", OUT(STRUCT(
         {"lbmd_flags", FLAGS(metadata_flags)}, {"lbmd_interval", U16}, {"lbmd_size", U8},
         {"lbmd_opaque_size", U8}, {"lbmd_opaque_offset", U8}, {"lbmd_pi_size", U8},
         {"lbmd_pi_offset", U8}, {"lbmd_guard_tag_type", ENUM_OF(1, checksums)},
         {"lbmd_app_tag_size", U8}, {"lbmd_ref_tag_size", U8}, {"lbmd_storage_tag_size", U8},
-        {"pad", HEX8, FIELD_IF_NONZERO})))));
+        PAD(1))))));
 
 /* clang-format on */

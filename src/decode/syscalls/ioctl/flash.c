@@ -18,7 +18,7 @@ static CONSTANTS(ecc_placements, "MTD_NANDECC_???", ALL(MTD_NANDECC_));
 static const struct type area = {STRUCT_OF({"start", HEX}, {"length", HEX})};
 static const struct type spare_data = {STRUCT_OF({"start", HEX}, {"length", HEX}, {"ptr", ADDR})};
 static const struct type spare_data64 = {STRUCT_OF(
-    {"start", HEX64}, PAD(4), {"length", HEX}, {"usr_ptr", HEX64})};
+    {"start", HEX64}, PAD(4), {"length", HEX}, {"usr_ptr", ADDR64})};
 static const struct type otp_area = {STRUCT_OF({"start", HEX}, {"length", HEX}, {"locked", UINT})};
 
 CONSTANTS(mtd_ioctls, NULL,
@@ -30,7 +30,7 @@ CONSTANTS(mtd_ioctls, NULL,
     CASE(MEMWRITEOOB, IN(&spare_data)), CASE(MEMREADOOB, IN(&spare_data)),
     CASE(MEMWRITEOOB64, IN(&spare_data64)), CASE(MEMREADOOB64, IN(&spare_data64)),
     CASE(MEMWRITE, IN(STRUCT(
-        {"start", HEX64}, {"len", HEX64}, {"ooblen", HEX64}, {"usr_data", HEX64}, {"usr_oob", HEX64},
+        {"start", HEX64}, {"len", HEX64}, {"ooblen", HEX64}, {"usr_data", ADDR64}, {"usr_oob", ADDR64},
         {"mode", ENUM_OF(1, operation_modes)}, PAD(7)))),
     CASE(MEMGETREGIONCOUNT, &int_out),
     CASE(MEMGETREGIONINFO, COMPLETED(STRUCT(
@@ -39,7 +39,7 @@ CONSTANTS(mtd_ioctls, NULL,
     CASE(MEMGETOOBSEL, OUT(STRUCT(
         {"useecc", ENUM(ecc_placements)}, {"eccbytes", HEX},
         {"oobfree", ARRAY(ARRAY(HEX, 2), 8)}, {"eccpos", ARRAY(HEX, 32)}))),
-    CASE(MEMGETBADBLOCK, IN(S64)), CASE(MEMSETBADBLOCK, IN(S64)),
+    CASE(MEMGETBADBLOCK, IN(U64)), CASE(MEMSETBADBLOCK, IN(U64)),
     CASE(OTPSELECT, IN(ENUM(otp_modes))), CASE(OTPGETREGIONCOUNT, &uint_out),
     CASE(OTPGETREGIONINFO, OUT(&otp_area)), CASE(OTPLOCK, IN(&otp_area)),
     CASE(ECCGETLAYOUT, OUT(STRUCT(
@@ -72,12 +72,20 @@ static struct value *show_volume_name(struct decoder *decoder, const struct reco
 static struct value *show_numbered(struct decoder *decoder, const struct type *type,
                                    uint64_t address)
 {
-    return show_at(decoder, decoder->exiting ? INT : type->target, address);
+    void **was_read = &decoder->decoded->progress.hook_data;
+    if (decoder->exiting)
+        return *was_read ? show_at(decoder, INT, address) : NULL;
+    struct value *request = show_at(decoder, type->target, address);
+    *was_read = request->kind == VALUE_STRUCT ? request : NULL;
+    return request;
 }
 
 /* clang-format off */
 
 #define VOLUME_NAME BYTES(NAME_SIZE, .show_record = show_volume_name)
+
+static const struct type renaming = {STRUCT_OF(
+    {"vol_id", INT}, {"name_len", S16}, PAD(2), {"name", VOLUME_NAME})};
 
 CONSTANTS(ubi_ioctls, NULL,
     CASE(UBI_IOCMKVOL, AMENDED(STRUCT(
@@ -87,8 +95,8 @@ CONSTANTS(ubi_ioctls, NULL,
     CASE(UBI_IOCRSVOL, IN(TYPE(.flags = TYPE_PACKED, STRUCT_OF({"bytes", S64}, {"vol_id", INT})))),
     CASE(UBI_IOCRNVOL, IN(STRUCT(
         {"count", INT}, PAD(12),
-        {"ents", ARRAY(STRUCT({"vol_id", INT}, {"name_len", S16}, PAD(2), {"name", VOLUME_NAME}),
-                       K(UBI_MAX_RNVOL), .bound = FIELD("count"))}))),
+        {"ents", CHOICE(CASES({NULL, INT32_MIN, INT32_MIN, ARRAY(&renaming, 0)}),
+                        ARRAY(&renaming, K(UBI_MAX_RNVOL), .bound = FIELD("count")), FIELD("count"))}))),
     CASE(UBI_IOCATT, AMENDED(STRUCT(
         {"ubi_num", INT}, {"mtd_num", INT}, {"vid_hdr_offset", INT}, {"max_beb_per1024", S16},
         {"disable_fm", S8}, {"need_resv_pool", S8}, PAD(8)), .show = show_numbered)),

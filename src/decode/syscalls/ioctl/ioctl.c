@@ -24,7 +24,6 @@ static struct value *show_opaque(struct decoder *decoder, const struct type *typ
 
 static CONSTANTS(opaque_forms, NULL,
     {NULL, 0, REQUEST_SIZE_BITS, HEX_LONG},
-    {NULL, 0, REQUEST_DIRECTION_BITS, HEX_LONG},
     {NULL, REQUEST_WRITES, REQUEST_DIRECTION_BITS, HOOK(IN, show_opaque)},
     {NULL, REQUEST_READS, REQUEST_DIRECTION_BITS, HOOK(LATE, show_opaque)});
 
@@ -94,8 +93,6 @@ static CONSTANTS(sized_requests, NULL,
     SIZED(REQUEST_READS, 'H', 0x06, "HIDIOCGNAME"),    SIZED(REQUEST_READS, 'H', 0x08, "HIDIOCGRAWUNIQ"),
     SIZED(REQUEST_READS, 'H', 0x12, "HIDIOCGPHYS"),
     SIZED(BOTH_WAYS, 'H', 0x06, "HIDIOCSFEATURE"),     SIZED(BOTH_WAYS, 'H', 0x07, "HIDIOCGFEATURE"),
-    SIZED(BOTH_WAYS, 'H', 0x09, "HIDIOCSINPUT"),       SIZED(BOTH_WAYS, 'H', 0x0a, "HIDIOCGINPUT"),
-    SIZED(BOTH_WAYS, 'H', 0x0b, "HIDIOCSOUTPUT"),      SIZED(BOTH_WAYS, 'H', 0x0c, "HIDIOCGOUTPUT"),
     SIZED(REQUEST_READS, 'U', 0x2c, "UI_GET_SYSNAME"), SIZED(REQUEST_READS, 'j', 0x13, "JSIOCGNAME"),
     SIZED(REQUEST_WRITES, 'k', 0x00, "SPI_IOC_MESSAGE"));
 
@@ -124,13 +121,15 @@ static const char *spell_mixer_request(struct decoder *decoder, uint32_t request
 
 static const char *spell_request(struct decoder *decoder, uint32_t request)
 {
+    /* The first kernels with it had the wrong direction in its number. */
+    if (request == (K(SECCOMP_IOCTL_NOTIF_ID_VALID) ^ REQUEST_DIRECTION_BITS))
+        return "SECCOMP_IOCTL_NOTIF_ID_VALID_WRONG_DIR";
     const char *sized = constant_name(&sized_requests, request & ~REQUEST_SIZE_BITS);
-    if (sized)
-        return arena_printf(decoder->arena, "%s(%u)", sized, request_size(request));
+    const char *macro = sized ? arena_printf(decoder->arena, "%s(%u)", sized, request_size(request))
+                              : spell_mixer_request(decoder, request);
     const char *names = request_names(decoder->arena, decoder->abi, request);
-    const char *mixer = spell_mixer_request(decoder, request);
-    if (mixer)
-        return names ? arena_printf(decoder->arena, "%s or %s", mixer, names) : mixer;
+    if (macro)
+        return names ? arena_printf(decoder->arena, "%s or %s", macro, names) : macro;
     return names ? names : spell_parts(decoder, request);
 }
 
@@ -144,7 +143,8 @@ static struct value *show_request(struct decoder *decoder, UNUSED const struct t
     if (name) {
         const char *comment = spell_input_request(decoder, (uint32_t)request, true);
         struct value *number = show_symbol(decoder, request, comment);
-        return show_by_style(decoder, show_symbol(decoder, request, name), show_hex(decoder, request), number);
+        return show_by_style(decoder, show_symbol(decoder, request, name),
+                             show_hex(decoder, request), number);
     }
     name = constant_name(&ambiguous_requests, request);
     if (!name || !descriptor_is_terminal(decoder, (int)argument(decoder, 0)))

@@ -1,6 +1,6 @@
 /* The ioctls of virtual machines. */
-#include "decode/syscalls/ioctl/ioctl.h"
 #include "decode/uapi/kvm.h"
+#include "decode/syscalls/ioctl/ioctl.h"
 
 /* clang-format off */
 
@@ -61,7 +61,7 @@ static const struct type leaves = {STRUCT_OF(
 #endif
 
 CONSTANTS(kvm_ioctls, NULL,
-    CASE(KVM_CHECK_EXTENSION, ENUM(capabilities)),
+    CASE(KVM_CHECK_EXTENSION, ENUM_OF(WORD, capabilities)),
     CASE(KVM_CREATE_VM, CALL(FD, {"argp", HEX_LONG})), CASE(KVM_CREATE_VCPU, CALL(FD, {"argp", UINT})),
     CASE(KVM_SET_USER_MEMORY_REGION, IN(STRUCT(
         {"slot", UINT}, {"flags", FLAGS(memory_flags)}, {"guest_phys_addr", HEX64},

@@ -1,4 +1,5 @@
-/* The ioctls of the kernel's own descriptors: for events, faults, filters, namespaces and processes. */
+/* The ioctls of the kernel's own descriptors: for events, faults, filters, namespaces and
+ * processes. */
 #include "decode/syscalls/ioctl/ioctl.h"
 #include "decode/uapi/ioctl.h"
 
@@ -20,7 +21,8 @@ static struct value *show_programs(struct decoder *decoder, const struct type *t
         return show_empty(decoder, VALUE_MORE);
     struct value *members = show_empty(decoder, VALUE_STRUCT);
     value_add(members, "prog_cnt", show_unsigned(decoder, count));
-    value_add(members, "ids", show_array_at(decoder, type->target, address + sizeof(uint32_t), count));
+    value_add(members, "ids",
+              show_array_at(decoder, type->target, address + sizeof(uint32_t), count));
     return members;
 }
 
@@ -46,9 +48,9 @@ static CONSTANTS(range_requests, "_UFFDIO_???",
     BIT_NAMED(_UFFDIO_POISON));
 static CONSTANTS(register_modes, "UFFDIO_REGISTER_MODE_???", ALL(UFFDIO_REGISTER_MODE_));
 static CONSTANTS(copy_modes, "UFFDIO_COPY_???", ALL(UFFDIO_COPY_MODE_));
-static CONSTANTS(zero_modes, "UFFDIO_ZEROPAGE_???", ALL(UFFDIO_ZEROPAGE_MODE_));
+static CONSTANTS(zero_modes, "UFFDIO_ZEROPAGE_MODE_???", ALL(UFFDIO_ZEROPAGE_MODE_));
 static CONSTANTS(protect_modes, "UFFDIO_WRITEPROTECT_MODE_???", ALL(UFFDIO_WRITEPROTECT_MODE_));
-static CONSTANTS(continue_modes, "UFFDIO_CONTINUE_MODE_???", ALL(UFFDIO_CONTINUE_MODE_));
+static CONSTANTS(continue_modes, "UFFDIO_CONTINUE_MODE_???", NAMED(UFFDIO_CONTINUE_MODE_DONTWAKE));
 static CONSTANTS(poison_modes, "UFFDIO_POISON_MODE_???", ALL(UFFDIO_POISON_MODE_));
 
 static const struct type range = {STRUCT_OF({"start", HEX64}, {"len", HEX64})};
@@ -88,15 +90,16 @@ static struct value *show_notification(struct decoder *decoder, const struct typ
     void **is_shown = &decoder->decoded->progress.hook_data;
     struct record given;
     if (decoder->exiting) {
-        struct value *value = decoder->error ? show_address(decoder, address)
-                                             : show_pointer(decoder, type, address);
+        struct value *value =
+            decoder->error ? show_address(decoder, address) : show_pointer(decoder, type, address);
         return *is_shown == &zeroes ? NULL : marked(value, *is_shown ? MARK_AMENDS : 0);
     }
     if (!fetch_record(decoder, type->target, address, &given)) {
         *is_shown = (void *)&zeroes;
         return show_address(decoder, address);
     }
-    return *is_shown = memcmp(given.bytes, zeroes, sizeof zeroes) ? show_members(decoder, &given) : NULL;
+    return *is_shown =
+               memcmp(given.bytes, zeroes, sizeof zeroes) ? show_members(decoder, &given) : NULL;
 }
 
 static struct value *show_error(struct decoder *decoder, UNUSED const struct type *type,
@@ -134,6 +137,7 @@ CONSTANTS(seccomp_ioctls, NULL,
 
 #define MOUNTS OUT_SIZED(STRUCT({"size", UINT}, {"nr_mounts", UINT}, {"mnt_ns_id", HEX64}), \
                          REQUEST_SIZE, .least = K(MNT_NS_INFO_SIZE_VER0), .flags = TYPE_TRIMMED)
+#define STEPS IF_ANY(REQUEST_SIZE_BITS, CALL(FD, {"argp", MOUNTS}), ADDR, ARG(1))
 #define TRANSLATES CALL(PID, {"argp", PID})
 
 CONSTANTS(namespace_ioctls, NULL,
@@ -143,8 +147,8 @@ CONSTANTS(namespace_ioctls, NULL,
     CASE(NS_GET_PID_FROM_PIDNS, TRANSLATES), CASE(NS_GET_TGID_FROM_PIDNS, TRANSLATES),
     CASE(NS_GET_PID_IN_PIDNS, TRANSLATES), CASE(NS_GET_TGID_IN_PIDNS, TRANSLATES),
     ANY_SIZE(NS_MNT_GET_INFO, MOUNTS),
-    ANY_SIZE(NS_MNT_GET_NEXT, CALL(FD, {"argp", MOUNTS})),
-    ANY_SIZE(NS_MNT_GET_PREV, CALL(FD, {"argp", MOUNTS})));
+    ANY_SIZE(NS_MNT_GET_NEXT, STEPS),
+    ANY_SIZE(NS_MNT_GET_PREV, STEPS));
 
 static CONSTANTS(process_facts, "PIDFD_INFO_???", ALL(PIDFD_INFO_, "!*_SIZE_*"));
 static CONSTANTS(dump_flags, "PIDFD_COREDUMP_???", ALL(PIDFD_COREDUMP));
@@ -175,7 +179,7 @@ CONSTANTS(pidfd_ioctls, NULL,
     CASE(PIDFD_GET_TIME_FOR_CHILDREN_NAMESPACE, &opens_namespace));
 
 static const struct type busy_polling = {STRUCT_OF(
-    {"busy_poll_usecs", SECONDS(4, 6)}, {"busy_poll_budget", U16}, {"prefer_busy_poll", U8},
+    {"busy_poll_usecs", SECONDS(4, 6)}, {"busy_poll_budget", U16}, {"prefer_busy_poll", HEX8},
     {"__pad", HEX8, FIELD_IF_NONZERO})};
 
 CONSTANTS(epoll_ioctls, NULL,

@@ -6,17 +6,28 @@
 enum {
     NAME_SIZE = 16,
     HARDWARE_ADDRESS_SIZE = 14,
-    ETHERNET_ADDRESS_SIZE = 6,
-    HARDWARE_ETHERNET = 1,
-    HARDWARE_LOOPBACK = 772
 };
+
+/* clang-format off */
+
+/* How many bytes an address has, in place of a mask. Other kinds of hardware are shown whole. */
+static CONSTANTS(address_sizes, NULL,
+    NAMED(ARPHRD_ETHER, 6), NAMED(ARPHRD_LOOPBACK, 6), NAMED(ARPHRD_IEEE802, 6), NAMED(ARPHRD_FDDI, 6),
+    NAMED(ARPHRD_IEEE80211, 6), NAMED(ARPHRD_IEEE80211_PRISM, 6), NAMED(ARPHRD_IEEE80211_RADIOTAP, 6),
+    NAMED(ARPHRD_TUNNEL, 4), NAMED(ARPHRD_SIT, 4), NAMED(ARPHRD_IPGRE, 4), NAMED(ARPHRD_IRDA, 4),
+    NAMED(ARPHRD_NETROM, 7), NAMED(ARPHRD_AX25, 7), NAMED(ARPHRD_ARCNET, 1), NAMED(ARPHRD_DLCI, 2),
+    NAMED(ARPHRD_EUI64, 8), NAMED(ARPHRD_IEEE802154, 8), NAMED(ARPHRD_IEEE802154_MONITOR, 8));
+
+/* clang-format on */
 
 static struct value *show_address_data(struct decoder *decoder, const struct record *record)
 {
     uint64_t family = record_number(decoder, decoder->record, "sa_family");
-    bool is_ethernet = family == HARDWARE_ETHERNET || family == HARDWARE_LOOPBACK;
-    return show_hardware_address(decoder, record->bytes,
-                                 is_ethernet ? ETHERNET_ADDRESS_SIZE : record->size);
+    size_t size = record->size;
+    for (size_t i = 0; i < address_sizes.count; i++)
+        if (address_sizes.items[i].value == family)
+            size = address_sizes.items[i].mask;
+    return show_hardware_address(decoder, record->bytes, size);
 }
 
 /* clang-format off */
@@ -133,9 +144,22 @@ CONSTANTS(socket_ioctls, NULL,
     CASE(SIOCGIFENCAP, &int_out),
     CASE(SIOCSIFENCAP, &int_in),
 
-    CASE(SIOCBRADDBR, POINTER(IN, STRING, .count = FIXED(NAME_SIZE))),
-    CASE(SIOCBRDELBR, POINTER(IN, STRING, .count = FIXED(NAME_SIZE))),
+    CASE(SIOCBRADDBR, BOUNDED_NAME(IN, NAME_SIZE)),
+    CASE(SIOCBRDELBR, BOUNDED_NAME(IN, NAME_SIZE)),
     CASE(SIOCBRADDIF, IN(REQUEST(BY_INDEX))),
-    CASE(SIOCBRDELIF, IN(REQUEST(BY_INDEX))));
+    CASE(SIOCBRDELIF, IN(REQUEST(BY_INDEX))),
+
+    /* These point to structs that are not shown. */
+    CASE(SIOCADDRT, ADDR), CASE(SIOCDELRT, ADDR), CASE(SIOCRTMSG, ADDR), CASE(SIOCSIFLINK, ADDR),
+    CASE(SIOCGIFMEM, ADDR), CASE(SIOCSIFMEM, ADDR), CASE(SIOCSIFPFLAGS, ADDR),
+    CASE(SIOCGIFPFLAGS, ADDR), CASE(SIOCDIFADDR, ADDR), CASE(SIOCGIFCOUNT, ADDR),
+    CASE(SIOCGIFBR, ADDR), CASE(SIOCSIFBR, ADDR), CASE(SIOCETHTOOL, ADDR), CASE(SIOCGMIIPHY, ADDR),
+    CASE(SIOCGMIIREG, ADDR), CASE(SIOCSMIIREG, ADDR), CASE(SIOCWANDEV, ADDR), CASE(SIOCDARP, ADDR),
+    CASE(SIOCGARP, ADDR), CASE(SIOCSARP, ADDR), CASE(SIOCDRARP, ADDR), CASE(SIOCGRARP, ADDR),
+    CASE(SIOCSRARP, ADDR), CASE(SIOCADDDLCI, ADDR), CASE(SIOCDELDLCI, ADDR),
+    CASE(SIOCGIFVLAN, ADDR), CASE(SIOCSIFVLAN, ADDR), CASE(SIOCBONDENSLAVE, ADDR),
+    CASE(SIOCBONDRELEASE, ADDR), CASE(SIOCBONDSETHWADDR, ADDR), CASE(SIOCBONDSLAVEINFOQUERY, ADDR),
+    CASE(SIOCBONDINFOQUERY, ADDR), CASE(SIOCBONDCHANGEACTIVE, ADDR), CASE(SIOCSHWTSTAMP, ADDR),
+    CASE(SIOCGHWTSTAMP, ADDR));
 
 /* clang-format on */

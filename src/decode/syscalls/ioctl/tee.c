@@ -64,7 +64,7 @@ static struct value *show_message(struct decoder *decoder, const struct type *ty
     if (size > K(TEE_MAX_ARG_SIZE) || !fetch_record(decoder, type->target, address, &message) ||
         size != message.size + record_number(decoder, &message, "num_params") *
                                    type_size(&parameter, decoder->abi))
-        return show_hex(decoder, address);
+        return show_address(decoder, address);
     return show_members(decoder, &message);
 }
 

@@ -1,12 +1,12 @@
 /* The ioctls of video devices (V4L2). */
-#include "decode/syscalls/ioctl/ioctl.h"
 #include "decode/uapi/video.h"
+#include "decode/syscalls/ioctl/ioctl.h"
 
 #include <inttypes.h>
 
 /* clang-format off */
 
-static CONSTANTS(capabilities, "V4L2_CAP_???", ALL(V4L2_CAP_, "!V4L2_CAP_TIMEPERFRAME"));
+static CONSTANTS(capabilities, "V4L2_CAP_???", ALL(V4L2_CAP_, "!*_TIMEPERFRAME", "!*_IO_MC"));
 static CONSTANTS(buffer_types, "V4L2_BUF_TYPE_???", ALL(V4L2_BUF_TYPE_, "!*_PRIVATE"));
 static CONSTANTS(buffer_flags, "V4L2_BUF_FLAG_???",
     ALL(V4L2_BUF_FLAG_, "!*_TIMESTAMP_*", "!*_TSTAMP_SRC_*"));
@@ -41,7 +41,8 @@ static CONSTANTS(audio_modes, "V4L2_TUNER_MODE_???", ALL(V4L2_TUNER_MODE_));
 static CONSTANTS(size_types, "V4L2_FRMSIZE_TYPE_???", ALL(V4L2_FRMSIZE_TYPE_));
 static CONSTANTS(interval_types, "V4L2_FRMIVAL_TYPE_???", ALL(V4L2_FRMIVAL_TYPE_));
 static CONSTANTS(control_ids, "V4L2_CID_???",
-    ALL(V4L2_CID_, "linux/v4l2-controls.h", "!*_BASE", "!*_CLASS", "!*_LASTP1"));
+    ALL(V4L2_CID_, "linux/v4l2-controls.h", "!*_BASE", "!*_CLASS", "!*_LASTP1",
+        "!*_FREQUENCY_*", "!V4L2_CID_STATELESS_*"));
 static CONSTANTS(control_classes, "V4L2_CTRL_CLASS_???", ALL(V4L2_CTRL_CLASS_));
 static CONSTANTS(control_types, "V4L2_CTRL_TYPE_???", ALL(V4L2_CTRL_TYPE_));
 static CONSTANTS(control_flags, "V4L2_CTRL_FLAG_???", ALL(V4L2_CTRL_FLAG_, "!*_NEXT_*"));
@@ -55,14 +56,16 @@ static struct value *show_four_letters(struct decoder *decoder, const struct typ
     const char *letters = "";
     for (unsigned shift = 0; shift < 32; shift += 8) {
         unsigned byte = code >> shift & UINT8_MAX;
-        const char *letter = byte < ' ' || byte > '~' ? arena_printf(decoder->arena, "\\x%02x", byte)
-                             : arena_printf(decoder->arena, byte == '\'' || byte == '\\' ? "\\%c" : "%c", byte);
+        const char *letter =
+            byte < ' ' || byte > '~'
+                ? arena_printf(decoder->arena, "\\x%02x", byte)
+                : arena_printf(decoder->arena, byte == '\'' || byte == '\\' ? "\\%c" : "%c", byte);
         letters = arena_printf(decoder->arena, "%s%s'%s'", letters, shift ? ", " : "", letter);
     }
     const char *macro = arena_printf(decoder->arena, "v4l2_fourcc(%s)", letters);
     const char *name = constant_name(type->constants, code);
-    return show_by_style(decoder, commented(show_text(decoder, macro), name), show_hex(decoder, code),
-                         commented(show_text(decoder, macro), name));
+    return show_by_style(decoder, commented(show_text(decoder, macro), name),
+                         show_hex(decoder, code), commented(show_text(decoder, macro), name));
 }
 
 /* A word whose parts -X verbose explains one by one. */
@@ -80,10 +83,12 @@ static struct value *show_buffer_flags(struct decoder *decoder, UNUSED const str
     uint64_t clock = word & K(V4L2_BUF_FLAG_TIMESTAMP_MASK);
     uint64_t source = word & K(V4L2_BUF_FLAG_TSTAMP_SRC_MASK);
     uint64_t flags = word & ~(clock | source);
-    struct value *parts = show_joined(decoder, flags ? show_flags(decoder, &buffer_flags, flags) : NULL,
-                                      "|", show_enum(decoder, &timestamp_types, clock));
-    return show_parts(decoder, word,
-                      show_joined(decoder, parts, "|", show_enum(decoder, &timestamp_sources, source)));
+    struct value *parts =
+        show_joined(decoder, flags ? show_flags(decoder, &buffer_flags, flags) : NULL, "|",
+                    show_enum(decoder, &timestamp_types, clock));
+    return show_parts(
+        decoder, word,
+        show_joined(decoder, parts, "|", show_enum(decoder, &timestamp_sources, source)));
 }
 
 static struct value *show_control(struct decoder *decoder, UNUSED const struct type *type,
@@ -92,7 +97,8 @@ static struct value *show_control(struct decoder *decoder, UNUSED const struct t
     const char *class = constant_name(&control_classes, id & ~(uint64_t)UINT16_MAX);
     if (constant_name(&control_ids, id) || !class)
         return show_enum(decoder, &control_ids, id);
-    return show_symbol(decoder, id, arena_printf(decoder->arena, "%s+%#" PRIx64, class, id & UINT16_MAX));
+    return show_symbol(decoder, id,
+                       arena_printf(decoder->arena, "%s+%#" PRIx64, class, id & UINT16_MAX));
 }
 
 static struct value *show_queried_control(struct decoder *decoder, const struct type *type,
@@ -106,8 +112,8 @@ static struct value *show_queried_control(struct decoder *decoder, const struct 
 
 static struct value *show_fraction(struct decoder *decoder, const struct record *record)
 {
-    return show_joined(decoder, show_unsigned(decoder, record_number(decoder, record, "numerator")), "/",
-                       show_unsigned(decoder, record_number(decoder, record, "denominator")));
+    return show_joined(decoder, show_unsigned(decoder, record_number(decoder, record, "numerator")),
+                       "/", show_unsigned(decoder, record_number(decoder, record, "denominator")));
 }
 
 /* clang-format off */
@@ -214,7 +220,8 @@ static const struct type frame_buffer = {STRUCT_OF(
 
 /* clang-format on */
 
-/* Reading shows the values at exit, and setting at both times. A failure says which control it was. */
+/* Reading shows the values at exit, and setting at both times. A failure says which control it was.
+ */
 static struct value *show_controls(struct decoder *decoder, const struct type *type,
                                    uint64_t address)
 {
@@ -242,7 +249,8 @@ static struct value *show_controls(struct decoder *decoder, const struct type *t
 static void note_created_buffers(struct decoder *decoder)
 {
     struct record created;
-    if (!succeeded(decoder) || !fetch_record(decoder, &created_buffers, argument(decoder, 2), &created))
+    if (!succeeded(decoder) ||
+        !fetch_record(decoder, &created_buffers, argument(decoder, 2), &created))
         return;
     struct value *members = add_note(decoder, "buffers", show_empty(decoder, VALUE_STRUCT));
     add_member(decoder, marked(members, MARK_UNLABELLED), &created, "index");
