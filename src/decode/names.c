@@ -2,6 +2,7 @@
 
 #include "base/parse.h"
 
+#include <signal.h>
 #include <string.h>
 
 /* clang-format off */
@@ -44,6 +45,16 @@ static const char *const errno_names[] = {
 const char *signal_name(int number)
 {
     return number > 0 && number <= SIGNAL_MAX ? signal_names[number] : NULL;
+}
+
+bool signal_dumps_core(int number)
+{
+    static const int signals[] = {SIGABRT, SIGBUS, SIGFPE,  SIGILL,  SIGQUIT,
+                                  SIGSEGV, SIGSYS, SIGTRAP, SIGXCPU, SIGXFSZ};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (signals[i] == number)
+            return true;
+    return false;
 }
 
 int signal_by_name(const char *name)

@@ -19,6 +19,8 @@ enum {
 
 /* "SIGINT", "SIGRT_2"; NULL if there is no such signal. */
 const char *signal_name(int number);
+/* Whether it does so by default. */
+bool signal_dumps_core(int number);
 /* Takes a name in any case, with or without its SIG. Returns 0 if there is none. */
 int signal_by_name(const char *name);
 

@@ -89,3 +89,13 @@ bool process_usage_read(pid_t pid, pid_t tid, struct process_usage *usage)
     usage->has_storage = read_storage(tid, "io", &usage->storage);
     return true;
 }
+
+/* The exact total is split as the ticks fell, which is what getrusage does. */
+uint64_t process_user_time_between(const struct process_usage *first,
+                                   const struct process_usage *now)
+{
+    uint64_t total = excess(now->cpu_time, first->cpu_time);
+    uint64_t ticked = excess(now->sampled_time, first->sampled_time);
+    uint64_t ticked_user = excess(now->sampled_user_time, first->sampled_user_time);
+    return ticked ? (uint64_t)((double)total * (double)ticked_user / (double)ticked) : total;
+}

@@ -33,3 +33,7 @@ struct process_usage {
 
 /* `tid` is any of its threads that has not exited. */
 bool process_usage_read(pid_t pid, pid_t tid, struct process_usage *usage);
+
+/* The user's part of the CPU time between two readings. */
+uint64_t process_user_time_between(const struct process_usage *first,
+                                   const struct process_usage *now);

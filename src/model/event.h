@@ -21,6 +21,7 @@ struct device_use;
 struct happening;
 struct hit;
 struct moved_bytes;
+struct process_facts;
 struct process_regions;
 struct sample;
 struct thread_portrait;
@@ -87,7 +88,10 @@ enum event_type {
     EVENT_TRANSFER,  /* just before the exit of the call that moved the bytes */
     EVENT_FETCHED,   /* some of what the thread read from a file came from the disk */
     EVENT_HAPPENING, /* see model/happening.h */
+    /* As EVENT_SAMPLE, for a goroutine that is parked. `thread` is any of its process. */
+    EVENT_TASK_SAMPLE,
     /* These have no `thread`. */
+    EVENT_PROCESS, /* see model/process.h; after the THREAD_BEGIN of one of its threads */
     EVENT_SAMPLED, /* how long there have been threads to sample, since the previous one */
     EVENT_TRANSFERS_COUNTED,
     EVENT_DEVICE,
@@ -152,7 +156,10 @@ struct event {
             int status; /* as from waitpid */
             pid_t successor;
         } end;
-        const siginfo_t *signal;
+        struct {
+            const siginfo_t *signal;
+            bool signal_is_fatal; /* it has no handler, and will dump core */
+        };
         int stop_signal;
         struct {
             char state; /* the letter in /proc/PID/stat before the thread was stopped */
@@ -179,6 +186,7 @@ struct event {
         const struct device_use *device_use;
         const struct usage *usage;
         const struct process_regions *regions;
+        const struct process_facts *process;
     };
 };
 

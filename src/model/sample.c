@@ -5,6 +5,7 @@ static const struct {
 } words[ACTIVITY_COUNT] = {
     [ACTIVITY_USER] = {"user_cpu", "user CPU"},
     [ACTIVITY_KERNEL] = {"kernel_cpu", "kernel CPU"},
+    [ACTIVITY_PROBES] = {"xtrace", "xtrace's probes"},
     [ACTIVITY_UNSAMPLED_CPU] = {"unsampled_cpu", "CPU, not sampled"},
     [ACTIVITY_RUN_QUEUE] = {"run_queue", "waiting for a CPU"},
     [ACTIVITY_SLEEP] = {"sleep", "sleep"},

@@ -31,6 +31,7 @@ struct sample_needs {
     bool on_cpu, off_cpu;
     bool kernel_frames;
     bool pauses;          /* EVENT_PAUSE, for each context switch */
+    bool tasks;           /* EVENT_TASK_SAMPLE */
     bool only_counts_cpu; /* that time has no stacks, and so needs no perf event or stop */
 };
 
@@ -44,6 +45,7 @@ enum fact {
     FACT_KERNEL_COUNTS = 1 << 6, /* EVENT_COUNTED, for --event and --kfunc */
     FACT_KERNEL_HITS = 1 << 7,   /* EVENT_HIT, for --event */
     FACT_DEBUG_DATA = 1 << 8,    /* names and lines, which are worth a download */
+    FACT_PROCESSES = 1 << 9,     /* EVENT_PROCESS */
 };
 
 struct needs {

@@ -68,4 +68,5 @@ struct source_type {
 };
 
 extern const struct source_type sampling_source, transfers_source, usage_source, regions_source,
-    snoop_source, machine_io_source, kernel_events_source, kfunc_source, machine_syscalls_source;
+    process_source, snoop_source, machine_io_source, kernel_events_source, kfunc_source,
+    machine_syscalls_source;

@@ -81,15 +81,11 @@ static void sample_thread(struct thread_state *state, uint64_t *values, struct s
     }
 }
 
-/* The exact total is split as the ticks fell, which is what getrusage does. */
 static void count_times(struct process_state *process, uint64_t *values)
 {
     const struct process_usage *first = &process->first, *now = &process->latest;
     uint64_t total = excess(now->cpu_time, first->cpu_time);
-    uint64_t ticked = excess(now->sampled_time, first->sampled_time);
-    uint64_t ticked_user = excess(now->sampled_user_time, first->sampled_user_time);
-    uint64_t user =
-        ticked ? (uint64_t)((double)total * (double)ticked_user / (double)ticked) : total;
+    uint64_t user = process_user_time_between(first, now);
     values[USAGE_USER_TIME] +=
         advance(&process->user_time, min_u64(user, excess(total, process->system_time)));
     values[USAGE_SYSTEM_TIME] += advance(&process->system_time, excess(total, process->user_time));

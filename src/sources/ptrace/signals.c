@@ -1,5 +1,6 @@
 #include "sources/ptrace/signals.h"
 
+#include "decode/names.h"
 #include "host/procfs.h"
 #include "sources/ptrace/calls/calls.h"
 #include "sources/ptrace/control/loan.h"
@@ -63,6 +64,8 @@ static void emit_signal(struct task *task, const siginfo_t *info)
                         .memory = &task->memory,
                         .registers = &registers,
                         .signal = info,
+                        .signal_is_fatal = signal_dumps_core(info->si_signo) &&
+                                           effect_of(task, info->si_signo) == EFFECT_DEATH,
                     });
 }
 

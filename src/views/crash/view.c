@@ -1,5 +1,6 @@
 #include "views/crash/view.h"
 
+#include "decode/names.h"
 #include "views/crash/crash_report.h"
 
 #include <sys/wait.h>
@@ -22,24 +23,6 @@ struct crash_state {
     unsigned stacks_shown;
 };
 
-static bool dumps_core(int signal)
-{
-    static const int signals[] = {SIGABRT, SIGBUS, SIGFPE,  SIGILL,  SIGQUIT,
-                                  SIGSEGV, SIGSYS, SIGTRAP, SIGXCPU, SIGXFSZ};
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (signals[i] == signal)
-            return true;
-    return false;
-}
-
-/* A runtime such as Java's handles faults all the time, and those are not worth a stack. */
-static bool is_handled(pid_t tid, int signal)
-{
-    CLEANUP(buffer_deinit) struct buffer status = {0};
-    return procfs_read(tid, "status", &status) &&
-           (procfs_number(&status, "SigCgt", 16) >> (signal - 1) & 1);
-}
-
 static void last_signal_destroy(struct last_signal *last)
 {
     if (last)
@@ -50,7 +33,8 @@ static void last_signal_destroy(struct last_signal *last)
 static void take_signal(struct crash_state *state, const struct event *event)
 {
     const struct thread *thread = event->thread;
-    if (!dumps_core(event->signal->si_signo) || is_handled(thread->tid, event->signal->si_signo))
+    /* A runtime such as Java's handles faults all the time, and those are not worth a stack. */
+    if (!event->signal_is_fatal)
         return;
     last_signal_destroy(map_get(&state->last_signals, (uint64_t)thread->pid));
     struct last_signal *last = NEW(struct last_signal);
@@ -69,7 +53,7 @@ static bool is_news(const struct session *session, pid_t pid, int signal)
     vec_for_each (target, &session->options->pids)
         if (*target == pid)
             return true;
-    return pid == session->command || dumps_core(signal) || signal == SIGKILL;
+    return pid == session->command || signal_dumps_core(signal) || signal == SIGKILL;
 }
 
 static void write_crash(struct crash_state *state, const struct event *end,

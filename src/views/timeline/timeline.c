@@ -2,48 +2,7 @@
 
 #include "base/vec.h"
 #include "decode/names.h"
-#include "report/protobuf.h"
-
-/* From perfetto_trace.proto. */
-enum {
-    TRACE_PACKET = 1,
-    PACKET_TIMESTAMP = 8,
-    PACKET_SEQUENCE = 10,
-    PACKET_EVENT = 11,
-    PACKET_INTERNED = 12,
-    PACKET_FLAGS = 13,
-    PACKET_TRACK = 60,
-    TRACK_UUID = 1,
-    TRACK_NAME = 2,
-    TRACK_PROCESS = 3,
-    TRACK_THREAD = 4,
-    PROCESS_PID = 1,
-    PROCESS_NAME = 6,
-    THREAD_PID = 1,
-    THREAD_TID = 2,
-    THREAD_NAME = 5,
-    EVENT_CATEGORY_ID = 3,
-    EVENT_KIND = 9,
-    EVENT_NAME_ID = 10,
-    EVENT_TRACK = 11,
-    EVENT_NAME = 23,
-    INTERNED_CATEGORY = 1,
-    INTERNED_NAME = 2,
-    INTERNED_ID = 1,
-    INTERNED_TEXT = 2,
-};
-
-enum slice_event {
-    SLICE_BEGIN = 1,
-    SLICE_END = 2,
-    SLICE_INSTANT = 3,
-};
-
-enum {
-    STATE_CLEARED = 1,
-    NEEDS_STATE = 2,
-    ONLY_SEQUENCE = 2, /* 1 is the tracing service's */
-};
+#include "report/perfetto.h"
 
 struct slice {
     const struct call *call;
@@ -69,15 +28,6 @@ struct timeline {
     VEC(bool) named; /* by callee id */
 };
 
-static size_t begin_packet(struct buffer *out, unsigned flags)
-{
-    size_t packet = proto_begin(out, TRACE_PACKET);
-    proto_number(out, PACKET_SEQUENCE, ONLY_SEQUENCE);
-    if (flags)
-        proto_number(out, PACKET_FLAGS, flags);
-    return packet;
-}
-
 static void write_interned(struct buffer *out, unsigned field, uint64_t id, const char *text)
 {
     size_t interned = proto_begin(out, PACKET_INTERNED);
@@ -91,7 +41,7 @@ static void write_interned(struct buffer *out, unsigned field, uint64_t id, cons
 static void describe_track(struct buffer *out, uint64_t uuid, const struct thread *thread,
                            bool of_process)
 {
-    size_t packet = begin_packet(out, 0);
+    size_t packet = perfetto_begin_packet(out, 0);
     size_t track = proto_begin(out, PACKET_TRACK);
     proto_number(out, TRACK_UUID, uuid);
     size_t owner = proto_begin(out, of_process ? TRACK_PROCESS : TRACK_THREAD);
@@ -118,7 +68,7 @@ static void write_event(struct timeline *timeline, const struct track *track, ui
                         const struct callee *callee, const char *name)
 {
     struct buffer *out = &timeline->out->text;
-    size_t packet = begin_packet(out, callee ? NEEDS_STATE : 0);
+    size_t packet = perfetto_begin_packet(out, callee ? NEEDS_STATE : 0);
     proto_number(out, PACKET_TIMESTAMP, time);
     if (callee && !*vec_slot(&timeline->named, callee->id)) {
         timeline->named.items[callee->id] = true;
@@ -159,7 +109,7 @@ static void write_whole_call(struct timeline *timeline, const struct event *exit
 {
     struct buffer *out = &timeline->out->text;
     struct track track = {.uuid = 2 * ++timeline->track_count};
-    size_t packet = begin_packet(out, 0);
+    size_t packet = perfetto_begin_packet(out, 0);
     size_t descriptor = proto_begin(out, PACKET_TRACK);
     proto_number(out, TRACK_UUID, track.uuid);
     proto_text(out, TRACK_NAME, "goroutines");
@@ -227,7 +177,7 @@ struct timeline *timeline_create(struct stream *out, const struct call_filter *f
     *timeline = (struct timeline){
         .sink = {accept_event}, .out = out, .filter = *filter, .depth = depth ? depth : SIZE_MAX};
     for (enum call_kind kind = 0; call_kind_is_timed(kind); kind++) {
-        size_t packet = begin_packet(&out->text, kind == 0 ? STATE_CLEARED : NEEDS_STATE);
+        size_t packet = perfetto_begin_packet(&out->text, kind == 0 ? STATE_CLEARED : NEEDS_STATE);
         write_interned(&out->text, INTERNED_CATEGORY, kind + 1, call_kind_name(kind));
         proto_end(&out->text, packet);
     }
