@@ -144,6 +144,13 @@ def test_a_vfork_child_whose_setuid_program_fails(xtrace, processes, tmp_path):
     assert trace.counts("syscall")["getppid"] == 200
 
 
+def test_nothing_meant_for_the_old_program_reaches_the_new(xtrace, processes):
+    programs = build("exec_into_zeros"), build("exec_into_zeros", "-static-pie")
+    command = xtrace.command("-c", "-o", os.devnull, *programs)
+    result = processes.run("setarch", "--addr-no-randomize", *command)
+    assert (result.status, result.stderr) == (0, "")
+
+
 def test_children_of_a_parent_that_is_killed_in_mid_fork(xtrace):
     trace = xtrace.trace("-f", "-c", build("awkward_children", "-fno-builtin"), "orphans")
     assert trace.status == 0, trace.stderr

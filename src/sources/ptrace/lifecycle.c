@@ -219,8 +219,11 @@ struct task *lifecycle_exec_task(struct engine *engine, pid_t tid)
     pid_t former_tid = event_message(tid);
     struct task *leader = task_find(engine, tid);
     struct task *task = task_find(engine, former_tid);
+    if (leader)
+        leader->has_left_space = true;
     if (!task || task == leader)
         return leader;
+    task->has_left_space = true;
     if (leader) {
         rings_drain_before(leader);
         end_with(leader, THREAD_SUPERSEDED, former_tid);
@@ -277,7 +280,7 @@ void lifecycle_on_exec(struct task *task)
     task->calls.runs_goroutine = false;
     forced_clear_handlers(task);
     task_enter_new_space(task, address_space_create(tid));
-    task->awaiting_exec = task->dispatch_lingers = false;
+    task->has_left_space = task->awaiting_exec = task->dispatch_lingers = false;
     task->park_wanted = engine->detaching;
     task->thread.comm = procfs_comm(tid);
     task->thread.first_sp = task_sp(task);

@@ -13,7 +13,7 @@
 static int memory_fd(struct task *task)
 {
     struct space *space = task->space;
-    if (space->memory_fd < 0) {
+    if (space->memory_fd < 0 && !task->has_left_space) {
         char path[48];
         snprintf(path, sizeof path, "/proc/%d/mem", task->thread.tid);
         space->memory_fd = descriptor_keep(open(path, O_RDWR | O_CLOEXEC));
@@ -126,13 +126,21 @@ static bool peek_and_poke(struct task *task, target_addr address, size_t size, u
     return true;
 }
 
-static struct task *stopped_task_in(struct task *task)
+static bool can_poke(const struct task *task)
 {
-    if (!task_is_in_hand(task))
-        vec_for_each (other, &task->space->tasks)
-            if (task_is_in_hand(*other))
-                return *other;
-    return task;
+    return task_is_in_hand(task) && !task->has_left_space;
+}
+
+/* ptrace goes by id, and the id of any other task may by now lead to a program that it executed. */
+static bool peek_and_poke_in_space(struct task *task, target_addr address, size_t size,
+                                   uint8_t *bytes, bool writes)
+{
+    if (can_poke(task))
+        return peek_and_poke(task, address, size, bytes, writes);
+    vec_for_each (other, &task->space->tasks)
+        if (can_poke(*other))
+            return peek_and_poke(*other, address, size, bytes, writes);
+    return false;
 }
 
 static bool could_block(const struct task *task, target_addr address, size_t size)
@@ -144,12 +152,12 @@ bool remote_read(struct task *task, target_addr address, void *out, size_t size)
 {
     return !could_block(task, address, size) &&
            (pread(memory_fd(task), out, size, (off_t)address) == (ssize_t)size ||
-            peek_and_poke(stopped_task_in(task), address, size, out, false));
+            peek_and_poke_in_space(task, address, size, out, false));
 }
 
 bool remote_write(struct task *task, target_addr address, const void *bytes, size_t size)
 {
     return !could_block(task, address, size) &&
            (pwrite(memory_fd(task), bytes, size, (off_t)address) == (ssize_t)size ||
-            peek_and_poke(stopped_task_in(task), address, size, (void *)bytes, true));
+            peek_and_poke_in_space(task, address, size, (void *)bytes, true));
 }
