@@ -1,5 +1,6 @@
 #include "session/plan.h"
 
+#include "arch/cpu.h"
 #include "find/describe.h"
 #include "find/merged_points.h"
 #include "session/gate.h"
@@ -293,7 +294,10 @@ struct engine_config plan_engine_config(struct plan *plan)
     if (gate_is_needed(options))
         plan->gate = gate_create(plan->session, &plan->for_gate, plan->bus);
     config.sink = plan->gate ? gate_sink(plan->gate) : plan->bus;
-    config.syscalls = syscall_set_is_empty(&calls->syscalls) ? NULL : &plan->syscalls;
+    /* With such a kernel, a wait that nothing follows would fail at each ignored signal. */
+    bool must_follow = abis[0]->cpu->rewinds_before_stops && calls->arguments;
+    config.syscalls =
+        must_follow || !syscall_set_is_empty(&calls->syscalls) ? &plan->syscalls : NULL;
     config.probes = plan->groups.count ? &plan->points.source : NULL;
     config.wrapping = wrapping_for(plan);
     config.merge_by_time = calls->in_order;

@@ -65,6 +65,18 @@ def test_a_32_bit_target(plain_xtrace, processes, habits):
     kill_at_random_steps(plain_xtrace, start(processes, habits, "-m32"), habits)
 
 
+def test_a_trap_that_is_delivered_late_still_finds_the_standby(plain_xtrace, processes):
+    if MACHINE != "x86_64" or not has_tripwire():
+        pytest.skip("only from Linux 6.4 on x86 is every syscall dispatched")
+    killer = build("die_after", "-shared", "-fPIC")
+    target = start(processes, "starved")
+    for step in range(1, 5):
+        cue = {"LD_PRELOAD": str(killer), "DIE_AFTER": str(step), "ONLY_DISPATCHED": "1"}
+        trace = plain_xtrace.trace("--engine=ptrace", "-c", "-p", target.pid, env=os.environ | cue)
+        assert "Killed" in trace.stderr
+        check_that_it_works(target)
+
+
 def lasting_facts(target):
     """The mask changes with each handler and new thread, and the program checks it itself."""
     return {fact for fact in footprint(target.pid, busy=True) if "SigBlk" not in fact}

@@ -28,16 +28,14 @@ def stops_in_a_round(xtrace, processes, *command):
     return procfs.times_blocked(target.pid) - before, tracing.detach()
 
 
-@pytest.mark.parametrize("selection, is_patched", [([], True), (["-e", "trace=all"], False)])
-def test_by_default_syscalls_are_patched_only_beside_probes(
-    plain_xtrace, processes, selection, is_patched
-):
+@pytest.mark.parametrize("selection", [[], ["-e", "trace=all"]], ids=["probes", "alone"])
+def test_syscalls_are_patched_by_default(plain_xtrace, processes, selection):
     target = processes.start_ready(build("hazards/plain"))
     tracing = plain_xtrace.attach(target.pid, JSON, "-c", *selection)
     run_round(target)
     before = procfs.times_blocked(target.pid)
     run_round(target)
-    assert (procfs.times_blocked(target.pid) - before < 20) == is_patched
+    assert procfs.times_blocked(target.pid) - before < 20
     assert tracing.detach().counts("syscall")["getppid"] == 2 * HOT
 
 
@@ -75,7 +73,7 @@ def test_stops_last_only_as_long_as_a_handler(plain_xtrace, processes):
     assert (counts["rt_sigreturn"], counts["getppid"]) == (3, 6 * 300)
 
 
-@pytest.mark.parametrize("selected", ["all", "getppid"])
+@pytest.mark.parametrize("selected", ["all", "none"])
 @pytest.mark.parametrize("kind", ["sleep", "epoll"])
 def test_a_wait_in_a_detour_keeps_its_deadline(plain_xtrace, processes, kind, selected):
     """It outlasts an ignored signal and then a detach. Starting over would add a second or two."""
@@ -84,7 +82,7 @@ def test_a_wait_in_a_detour_keeps_its_deadline(plain_xtrace, processes, kind, se
     target.send()
     target.wait_for_output("waiting\n")
     time.sleep(1.5)
-    if selected == "all":
+    if selected == "all" or kind == "epoll":
         target.signal(signal.SIGWINCH)
     tracing.detach()
     ending, waited = target.wait().stdout.splitlines()[-1].split(" after ")

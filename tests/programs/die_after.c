@@ -1,12 +1,14 @@
 /*
  * For LD_PRELOAD. Kills xtrace's engine just before its DIE_AFTER'th change to a target: a ptrace
  * request, a write to its memory or a wait. So a test can reach windows that last a microsecond.
- * If FREEZE_BY names a cgroup.freeze, it freezes that cgroup then instead.
+ * If FREEZE_BY names a cgroup.freeze, it freezes that cgroup then instead. If ONLY_DISPATCHED is
+ * set, the only steps are those that resume a thread, other than the first, from a SIGSYS.
  */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -15,12 +17,16 @@
 #define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
 static long steps_left;
+static pid_t first_thread;
 
-static void step(void)
+static void step(bool resumes_dispatched)
 {
-    if (steps_left <= 0 || --steps_left)
+    if (steps_left <= 0 || (!resumes_dispatched && getenv("ONLY_DISPATCHED")) || --steps_left)
         return;
     steps_left = -1;
+    /* So that the other threads come to their stops, and all are set free at once. */
+    if (getenv("ONLY_DISPATCHED"))
+        usleep(20000);
     const char *freezer = getenv("FREEZE_BY");
     int fd = freezer ? open(freezer, O_WRONLY | O_CLOEXEC) : -1;
     if (fd < 0 || write(fd, "1", 1) != 1)
@@ -37,21 +43,25 @@ long ptrace(enum __ptrace_request request, ...)
     void *data = va_arg(args, void *);
     va_end(args);
     const char *limit = getenv("DIE_AFTER");
-    if (request == PTRACE_SEIZE && !steps_left && limit)
+    siginfo_t info;
+    if (request == PTRACE_SEIZE && !steps_left && limit) {
         steps_left = strtol(limit, NULL, 10);
-    else
-        step();
+        first_thread = tid;
+    } else {
+        step(request == PTRACE_SYSCALL && tid != first_thread &&
+             NEXT(ptrace)(PTRACE_GETSIGINFO, tid, NULL, &info) == 0 && info.si_signo == SIGSYS);
+    }
     return NEXT(ptrace)(request, tid, address, data);
 }
 
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 {
-    step();
+    step(false);
     return NEXT(pwrite)(fd, buf, n, offset);
 }
 
 pid_t waitpid(pid_t pid, int *stat_loc, int options)
 {
-    step();
+    step(false);
     return NEXT(waitpid)(pid, stat_loc, options);
 }

@@ -9,6 +9,7 @@
  *     handlers  has its own for SIGTRAP, SIGSYS and SIGSEGV, and raises them
  *     timer     takes a stream of signals in a handler that blocks all others
  *     threads   has busy threads, idle ones, and ones that come and go
+ *     starved   keeps to one processor, and has a busy thread that loses every contest for it
  *     forks     has children that work too, and spawns programs
  *     patched   has changed a page of its own code
  */
@@ -16,6 +17,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
@@ -23,6 +25,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
@@ -175,6 +178,8 @@ static void go_round(void)
 
 static void *stay_busy(void *count)
 {
+    if (has_habit("starved"))
+        CHECK(setpriority(PRIO_PROCESS, (id_t)gettid(), 19) == 0);
     for (;; __atomic_fetch_add((long *)count, 1, __ATOMIC_RELAXED))
         go_round();
     return NULL;
@@ -224,6 +229,14 @@ static void take_up_habits(void)
     if (timer) {
         handle(SIGALRM, false);
         CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 5000}, {0, 5000}}, NULL) == 0);
+    }
+    if (has_habit("starved")) {
+        cpu_set_t one;
+        CPU_ZERO(&one);
+        CPU_SET(sched_getcpu(), &one);
+        pthread_t thread;
+        CHECK(sched_setaffinity(0, sizeof one, &one) == 0 &&
+              pthread_create(&thread, NULL, stay_busy, rounds) == 0);
     }
     if (threads)
         start_threads();

@@ -42,6 +42,7 @@ static void restart(struct task *task)
     agent_sync_pending(task);
     path_counts_on_resume(task);
     task_flush_registers(task);
+    standby_calls_commit(task);
 
     /* A group stop takes the place of any other; and a pending trap must be let through first. */
     bool lets_signal_through = task->restop == RESTOP_AFTER_SIGNAL;

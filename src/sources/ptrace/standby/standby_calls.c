@@ -313,6 +313,15 @@ bool standby_calls_on_resume(struct task *task)
     return own->stub && (rule->role == ROLE_SIGRETURN || own->has_tripwire);
 }
 
+void standby_calls_commit(struct task *task)
+{
+    if (!task->standby.stub || task->process->task_count == 1)
+        return;
+    if (!task->signal_to_send)
+        stops_consume_signal(task);
+    standby_threads_sync(task);
+}
+
 /* As signal_call_finish in agent/signal_hooks.c. */
 static void finish_mask_call(struct task *task, const struct signal_call *call)
 {

@@ -23,6 +23,9 @@ target_addr standby_calls_own_pc(const struct task *task, target_addr pc);
 
 /* Last before the task is resumed. Returns whether its next syscall needs no bypass of dispatch. */
 bool standby_calls_on_resume(struct task *task);
+/* After that, once its registers and its dispatch are set: drops the trap that it no longer needs.
+ */
+void standby_calls_commit(struct task *task);
 
 /* The task is taken out of a syscall's hooks. If the call has run, this finishes their work. */
 void standby_calls_leave_gate(struct task *task, bool has_run);

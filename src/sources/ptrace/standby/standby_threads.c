@@ -117,13 +117,22 @@ bool standby_threads_hold(struct task *task)
     return task_store_registers(task, &registers);
 }
 
+/* Other threads take this to mean that no trap can reach it, and remove the thunks. */
+static bool is_bound_for_stub(const struct task *task)
+{
+    const struct task_standby *own = &task->standby;
+    if (!own->stub || (own->begun && own->begun->role == ROLE_SIGRETURN))
+        return false;
+    return task->syscall.phase == SYSCALL_INSIDE ||
+           (!task->holds_signal && (own->has_tripwire || dispatch_is_bypassed(task)));
+}
+
 void standby_threads_sync(struct task *task)
 {
     struct task_standby *own = &task->standby;
     const struct standby_link *link = standby_mapped_in(task->space);
     if (!link || !own->record || own->record - 1 == OVERFLOW_RECORD)
         return;
-    bool is_sigreturn = own->begun && own->begun->role == ROLE_SIGRETURN;
     bool is_watched = syscall_sites_watch(task);
     bool agent_sets_mask = task->slot && (task->slot->dispatching || is_watched);
     struct standby_thread record = {
@@ -138,7 +147,7 @@ void standby_threads_sync(struct task *task)
                                                                  : SYSCALL_DISPATCH_FILTER_ALLOW,
         .dispatches = dispatch_is_on(task) || task->dispatch_lingers,
         /* Only another thread would ask. */
-        .is_in_stub = ((own->stub && !is_sigreturn) || task->syscall.phase == SYSCALL_FINISHING) &&
+        .is_in_stub = (is_bound_for_stub(task) || task->syscall.phase == SYSCALL_FINISHING) &&
                       task->process->task_count > 1,
         .is_in_sigaction = own->stub && own->begun && own->begun->role == ROLE_SIGACTION &&
                            syscall_is_named(own->begun, "rt_sigaction"),

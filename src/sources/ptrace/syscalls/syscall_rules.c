@@ -1,5 +1,6 @@
 #include "sources/ptrace/syscalls/syscall_rules.h"
 
+#include "arch/cpu.h"
 #include "base/alloc.h"
 #include "sources/ptrace/engine.h"
 #include "sources/ptrace/syscalls/remainder.h"
@@ -109,6 +110,10 @@ bool syscall_is_named(const struct syscall_rule *rule, const char *name)
 bool syscall_always_stops(const char *name)
 {
     enum syscall_role role = role_of(name).role;
+    bool is_wait = role == ROLE_WAIT_MILLISECONDS || role == ROLE_WAIT_TIMESPEC;
+    /* It could not be run again after an ignored signal: see rewinds.h. */
+    if (is_wait && abis[0]->cpu->rewinds_before_stops)
+        return true;
     return role_makes_task(role) || role == ROLE_EXEC || role == ROLE_MMAP || role == ROLE_MOUNT ||
            role == ROLE_UNMOUNT;
 }

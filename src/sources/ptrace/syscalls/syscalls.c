@@ -313,6 +313,8 @@ static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
         return;
     const struct syscall_rule *rule =
         syscall_rule_for(&task->engine->rules, abi, abi_word(abi, info->entry.nr));
+    task_log(task, DEBUG_STOPS, "it enters %s",
+             abi_syscall_name(abi, rule->number) ?: "an unknown syscall");
     if (task->awaiting_exec && rule->role != ROLE_EXEC)
         return;
     for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
