@@ -21,6 +21,7 @@ struct decode_options {
     unsigned fd_details;   /* enum fd_details */
     bool pid_comms;        /* -Y */
     bool pid_namespaces;   /* --decode-pids=pidns */
+    bool like_strace;      /* even where strace leaves something out, or names it wrongly */
     /* The reader will call decode_any_operand (-P, --trace-fds). */
     bool reads_operands;
     /* And descriptor_path_in_call (-P). */

@@ -148,5 +148,9 @@ struct value *show_noted(struct decoder *decoder, const struct type *type, uint6
 struct value *show_explained(struct decoder *decoder, const struct type *type, uint64_t number);
 struct value *show_device_number(struct decoder *decoder, const struct type *type, uint64_t device);
 struct value *show_time(struct decoder *decoder, const struct type *type, uint64_t time);
+/* A constant whose comment, if it has no name, is the type's `label`. */
+struct value *show_enum_or(struct decoder *decoder, const struct type *type, uint64_t number);
+/* In hexadecimal, padded with zeroes to the type's `count` of characters. */
+struct value *show_padded(struct decoder *decoder, const struct type *type, uint64_t number);
 /* A uid or gid of any width, whose largest value means none. */
 struct value *show_id(struct decoder *decoder, const struct type *type, uint64_t number);

@@ -130,6 +130,18 @@ struct value *show_explained(struct decoder *decoder, const struct type *type, u
     return commented(show_symbol(decoder, number, NULL), names);
 }
 
+struct value *show_enum_or(struct decoder *decoder, const struct type *type, uint64_t number)
+{
+    const char *name = constant_name(type->constants, number);
+    return commented(show_symbol(decoder, number, name), name ? NULL : type->label);
+}
+
+struct value *show_padded(struct decoder *decoder, const struct type *type, uint64_t number)
+{
+    int width = (int)type->count.index;
+    return show_text(decoder, arena_printf(decoder->arena, "%#0*" PRIx64, width, number));
+}
+
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number)
 {
     struct value *note = show_as(decoder, type->target, number);

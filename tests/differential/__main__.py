@@ -8,14 +8,14 @@ from collections import Counter
 from harness.conda import conda_prefix
 
 from . import descriptions
-from .comparison import UNPLAYABLE, VARIANTS, compare, make_calls
+from .comparison import SPECIAL, UNPLAYABLE, VARIANTS, compare, make_calls
 from .runner import Runner
 
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser("./dev differential", description=__doc__)
     add = parser.add_argument
-    add("calls", nargs="*", default=[".*"], help="regular expressions for syscall names")
+    add("calls", nargs="*", default=[".*"], help=f"regular expressions for syscall names, or for these: {list(SPECIAL)}")
     add("--skip", default="", help="a regular expression for names to leave out")
     add("--count", type=int, default=20, help="calls of each name in each variant")
     add("--seed", default="1")
@@ -36,7 +36,7 @@ def main() -> int:
     described = descriptions.load(options.bits // 8)
     names = [
         name
-        for name in described.calls
+        for name in (*described.calls, *SPECIAL)
         if re.fullmatch("|".join(options.calls), name)
         and not (name in UNPLAYABLE or re.fullmatch(options.skip, name))
     ]
@@ -58,8 +58,8 @@ def main() -> int:
     shown: Counter[str] = Counter()
     for kind in sorted(kinds, key=lambda kind: (kind.split()[0], -kinds[kind])):
         example = examples[kind]
-        shown[example.call.name] += 1
-        if shown[example.call.name] <= options.most:
+        shown[example.call.topic] += 1
+        if shown[example.call.topic] <= options.most:
             print(f"{kinds[kind]}x {example.show(options.width)}")
             if options.memory:
                 print("  ", *map(hex, example.call.arguments))

@@ -10,10 +10,14 @@ from .descriptions import Descriptions
 from .generator import Generator
 from .known import is_known
 from .memory import Call
+from .netlink import NETLINK_GENERATORS
 from .runner import Runner, TracerFailed
 
 # They end the player or read its stack, or else strace does not know them.
 UNPLAYABLE = {"exit", "exit_group", "rt_sigreturn", "sigreturn", "restart_syscall", "uprobe"}
+
+# What is generated beside the syscalls, under names of its own.
+SPECIAL = NETLINK_GENERATORS
 
 # Options, and the result to inject; None is a failure.
 VARIANTS: list[tuple[str, int | None]] = [
@@ -51,9 +55,9 @@ class Difference:
     def kind(self) -> str:
         """The same for differences that probably have one cause."""
         start, *rests = self.parts()
-        member = re.findall(r"(\w+)=", start[-200:])[-1:]
+        member = re.findall(r"(?<=nla_type=)\w+|\w+(?==)", start[-200:])[-1:]
         shapes = [re.sub(r'"(\\.|[^"])*"|-?\b\d\w*', "0", rest)[:12] for rest in rests]
-        return f"{self.call.name} {member} {shapes}"
+        return f"{self.call.topic} {member} {shapes}"
 
     def show(self, width: int) -> str:
         start, expected, actual = self.parts()
@@ -72,7 +76,8 @@ def make_calls(
     calls = []
     for name in names:
         random = Random(f"{seed} {name}")
-        calls += [Generator(described, random, name, result).make() for _ in range(count)]
+        kind = SPECIAL.get(name, Generator)
+        calls += [kind(described, random, name, result).make() for _ in range(count)]
     return calls
 
 

@@ -5,9 +5,10 @@
  * Usage: describe WORD_SIZE
  */
 #include "base/map.h"
-#include "decode/syscalls/sockets.h"
+#include "decode/syscalls/netlink/netlink.h"
 #include "report/json.h"
 
+#include <linux/netlink.h>
 #include <stdio.h>
 
 static const struct abi *abi;
@@ -94,6 +95,8 @@ static void describe_type(const struct type *type)
     json_unsigned(&out, "size", type_size(type, abi));
     json_unsigned(&out, "shape", type->shape);
     json_unsigned(&out, "least", type->least);
+    json_unsigned(&out, "most", type->most);
+    json_bool(&out, "has_attributes", type->constants != NULL);
     json_unsigned(&out, "mask", type->mask);
     json_bool(&out, "is_flags", type->shown_as == VALUE_FLAGS);
     json_bool(&out, "is_descriptor", type->flags & TYPE_DESCRIPTOR);
@@ -128,5 +131,12 @@ int main(int argc, char **argv)
                           (int64_t)number);
     /* These are reached only through hooks. */
     describe_root("socket_address", &socket_address_type, -1);
+    for (int number = 0; number <= NETLINK_SMC; number++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "netlink_body_%d", number);
+        describe_root(name, netlink_protocol(number)->body, -1);
+        (void)snprintf(name, sizeof name, "netlink_type_%d", number);
+        describe_root(name, netlink_protocol(number)->message_type, -1);
+    }
     return fwrite(out.data, out.length, 1, stdout) != 1;
 }

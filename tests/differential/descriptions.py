@@ -43,6 +43,8 @@ class Type:
     size: int
     shape: int
     least: int
+    most: int
+    has_attributes: bool
     mask: int
     is_flags: bool
     is_descriptor: bool

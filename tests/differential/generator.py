@@ -50,7 +50,7 @@ class Generator:
     def __init__(self, described: Descriptions, random: Random, name: str, result: int):
         self.described, self.word = described, described.word
         self.random, self.result = random, result
-        self.call = Call(name)
+        self.call = Call(name, topic=name)
         self.arguments: Settled = {}
         self.depth = 0
 

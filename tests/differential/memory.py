@@ -22,6 +22,7 @@ class Call:
     name: str
     arguments: list[int] = field(default_factory=list)
     pieces: list[tuple[int, bytes]] = field(default_factory=list)
+    topic: str = ""  # what it was generated for: its name, or one such as netlink_route
     taken: int = 0  # bytes of the last slot, which the pieces share once the others are used
 
     def place(self, data: bytes) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shlex
 import socket
 import subprocess
@@ -17,7 +18,8 @@ from .memory import END, SET_UP_CALLS, Call
 
 FIRST_NETLINK_FD = 20  # and then one for each protocol
 NETLINK_PROTOCOLS = range(23)
-TIMEOUT = 300
+TIMEOUT = 120
+LONGEST_AVERAGE_LINE = 5000  # strace never ends some lines
 
 
 class TracerFailed(Exception):
@@ -49,7 +51,9 @@ class Runner(ExitStack):
                 self.netlink_protocols.append(protocol)
         self.descriptors = opened
 
-    def _arrange_descriptors(self) -> None:
+    def _prepare_child(self) -> None:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (self.size_limit, self.size_limit))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         spare = 100 + max(self.descriptors.values())
         for number, fd in self.descriptors.items():
             os.dup2(fd, spare + number, inheritable=False)
@@ -59,6 +63,7 @@ class Runner(ExitStack):
     def load(self, described: Descriptions, calls: list[Call]) -> None:
         encoded = (call.encode(described.numbers[call.name]) for call in calls)
         (self.folder / "calls").write_bytes(b"".join(encoded) + END)
+        self.size_limit = 2**20 + LONGEST_AVERAGE_LINE * len(calls)
         self.names = {call.name for call in calls}
         self.set_up_calls = SET_UP_CALLS.keys() - {"mmap" if described.word == 4 else "mmap2"}
         flags = ["-static", "-nostdlib", "-fno-stack-protector"]
@@ -81,7 +86,7 @@ class Runner(ExitStack):
                 cwd=self.folder,
                 env=os.environ | {"TZ": "UTC"},
                 close_fds=False,
-                preexec_fn=self._arrange_descriptors,
+                preexec_fn=self._prepare_child,
                 timeout=TIMEOUT,
             )
         text = output.read_text(errors="replace") if output.exists() else ""

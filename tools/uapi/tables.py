@@ -24,9 +24,12 @@ def literal(value: int) -> str:
 def passes(constant: Constant, filters: list[str]) -> bool:
     headers = [each for each in filters if each.endswith(".h")]
     excluded = [each[1:] for each in filters if each.startswith("!")]
-    wanted = [each for each in filters if each not in headers and not each.startswith("!")]
+    ranges = [each for each in filters if ".." in each]
+    wanted = [each for each in filters if each not in headers + ranges and not each.startswith("!")]
+    bounds = [[int(bound) for bound in each.split("..")] for each in ranges]
     return (
-        any(fnmatchcase(constant.header, each) for each in headers or ["[!+]*"])
+        all(low <= constant.value <= high for low, high in bounds)
+        and any(fnmatchcase(constant.header, each) for each in headers or ["[!+]*"])
         and any(fnmatchcase(constant.name, each) for each in wanted or "*")
         and not any(fnmatchcase(constant.name, each) for each in excluded)
     )

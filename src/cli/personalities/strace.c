@@ -6,7 +6,7 @@
 
 static void set_defaults(struct options *options)
 {
-    options->like_strace = true;
+    options->like_strace = options->decode.like_strace = true;
     options->has_selector = true;
     syscall_set_fill(&options->syscalls);
     options->format = FORMAT_TEXT;

@@ -151,11 +151,12 @@ static struct value *show_instruction(struct decoder *decoder, const struct reco
 
 /* clang-format off */
 
-#define INSTRUCTION(show_constant) TYPE(.show_record = show_instruction, STRUCT_OF( \
-    {"code", U16}, {"jt", HEX8}, {"jf", HEX8}, {"k", SHOWN_BY(4, show_constant)}))
+#define INSTRUCTION(show_constant) .show_record = show_instruction, STRUCT_OF( \
+    {"code", U16}, {"jt", HEX8}, {"jf", HEX8}, {"k", SHOWN_BY(4, show_constant)})
 #define PROGRAM(show_constant) {STRUCT_OF( \
-    {"len", U16}, {"filter", IF_VERBOSE(IN_ARRAY(INSTRUCTION(show_constant), FIELD("len")), ADDR)})}
+    {"len", U16}, {"filter", IF_VERBOSE(IN_ARRAY(TYPE(INSTRUCTION(show_constant)), FIELD("len")), ADDR)})}
 
+const struct type socket_filter_instruction = {INSTRUCTION(show_socket_constant)};
 const struct type seccomp_filter_program = PROGRAM(show_seccomp_constant);
 const struct type socket_filter_program = PROGRAM(show_socket_constant);
 

@@ -27,9 +27,7 @@ struct value *show_network_order(struct decoder *decoder, const struct type *typ
     return show_macro(decoder, "htonl", show_as(decoder, type->target, ntohl((uint32_t)number)));
 }
 
-/* In an address, such a number is bytes under -X. */
-static struct value *show_network_bytes(struct decoder *decoder, const struct type *type,
-                                        uint64_t number)
+struct value *show_network_bytes(struct decoder *decoder, const struct type *type, uint64_t number)
 {
     return standing_for(decoder, show_network_order(decoder, type, number), &number,
                         (size_t)type->width);
@@ -111,6 +109,12 @@ struct value *show_hardware_address(struct decoder *decoder, const uint8_t *byte
     return standing_for(decoder, show_text(decoder, text), bytes, size);
 }
 
+struct value *show_counted_bytes(struct decoder *decoder, const struct record *record)
+{
+    uint64_t length = source_number(decoder, record->type->selector);
+    return show_hex_bytes(decoder, record->bytes, min_u64(length, record->size));
+}
+
 static struct value *show_padded_hex(struct decoder *decoder, uint64_t number, int width)
 {
     return show_text(decoder, arena_printf(decoder->arena, "%#0*" PRIx64, width, number));
@@ -136,8 +140,6 @@ static struct value *show_link_address(struct decoder *decoder, const struct rec
 }
 
 /* clang-format off */
-
-#define NETWORK_BYTES(size, type) SHOWN_BY(size, show_network_bytes, .target = (type))
 
 static CONSTANTS(packet_types, "PACKET_???",
     {"PACKET_HOST", 0}, {"PACKET_BROADCAST", 1}, {"PACKET_MULTICAST", 2}, {"PACKET_OTHERHOST", 3},

@@ -5,7 +5,7 @@
 
 /* clang-format off */
 
-static CONSTANTS(socket_kinds, NULL,
+CONSTANTS(socket_kinds, NULL,
     {"SOCK_STREAM", 1}, {"SOCK_DGRAM", 2}, {"SOCK_RAW", 3}, {"SOCK_RDM", 4}, {"SOCK_SEQPACKET", 5},
     {"SOCK_DCCP", 6}, {"SOCK_PACKET", 10});
 static CONSTANTS(socket_flags, "SOCK_???", {"SOCK_CLOEXEC", 02000000}, {"SOCK_NONBLOCK", 04000});

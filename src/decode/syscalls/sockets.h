@@ -6,7 +6,7 @@
 
 #include "decode/rows.h"
 
-extern const struct constants address_families, socket_levels, internet_protocols,
+extern const struct constants socket_kinds, address_families, socket_levels, internet_protocols,
     netlink_protocols, ethernet_protocols, hardware_types, interface_flags, message_flags;
 
 /* Each level's entry has the type that names its options. Some are named by their direction. */
@@ -30,6 +30,10 @@ extern const struct type interface_index_type;
 #define NETWORK_ORDER(size, type) SHOWN_BY(size, show_network_order, .target = (type))
 struct value *show_network_order(struct decoder *decoder, const struct type *type, uint64_t number);
 
+/* The same in an address, where it is bytes under -X. */
+#define NETWORK_BYTES(size, type) SHOWN_BY(size, show_network_bytes, .target = (type))
+struct value *show_network_bytes(struct decoder *decoder, const struct type *type, uint64_t number);
+
 /* A pointer to a socket address; its length comes last. */
 #define SOCKET_ADDRESS(way, ...)                                               \
     POINTER(way, SIZED, .target = &socket_address_type, .flags = TYPE_TRIMMED, \
@@ -49,6 +53,13 @@ static inline struct value *show_hex_bytes(struct decoder *decoder, const void *
 {
     return marked(show_string(decoder, bytes, size), MARK_HEX_BYTES);
 }
+
+/* clang-format off */
+#define PADDED_BYTE SHOWN_BY(1, show_padded, .count = FIXED(2))
+/* A member of `size` bytes, of which another member says how many count. */
+#define COUNTED_BYTES(size, length) BYTES(size, .show_record = show_counted_bytes, .selector = FIELD(length))
+/* clang-format on */
+struct value *show_counted_bytes(struct decoder *decoder, const struct record *record);
 
 /* What is sent or received on the call's first argument: netlink messages, or else bytes. */
 struct value *show_payload_at(struct decoder *decoder, target_addr address, uint64_t size);
