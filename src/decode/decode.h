@@ -21,7 +21,13 @@ struct decode_options {
     unsigned fd_details;   /* enum fd_details */
     bool pid_comms;        /* -Y */
     bool pid_namespaces;   /* --decode-pids=pidns */
-    bool like_strace;      /* even where strace leaves something out, or names it wrongly */
+    bool new_namespaces;   /* -e namespace=new */
+    enum context_style {
+        CONTEXT_NONE,
+        CONTEXT_TYPE,
+        CONTEXT_FULL
+    } contexts;       /* --secontext */
+    bool like_strace; /* even where strace leaves something out, or names it wrongly */
     /* The reader will call decode_any_operand (-P, --trace-fds). */
     bool reads_operands;
     /* And descriptor_path_in_call (-P). */

@@ -5,6 +5,7 @@
 #include "decode/show.h"
 #include "decode/socket_details.h"
 #include "decode/syscalls/shared.h"
+#include "host/namespaces.h"
 #include "host/procfs.h"
 #include "host/served_mounts.h"
 
@@ -231,7 +232,8 @@ struct value *show_fd_of_pid(struct decoder *decoder, const struct type *type, u
     if (!decoder->options->fd_details)
         return show_signed(decoder, (int)fd);
     pid_t pid = (pid_t)argument(decoder, type->selector.index);
-    return show_fd_of(decoder, translate_pid(decoder->event->thread->tid, pid), (int)fd);
+    return show_fd_of(decoder, translate_id(decoder->event->thread->tid, ID_OF_THREAD, pid),
+                      (int)fd);
 }
 
 struct value *show_fd_of_pidfd(struct decoder *decoder, const struct type *type, uint64_t fd)

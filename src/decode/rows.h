@@ -61,6 +61,9 @@
 #define WRITE_FD (&type_write_fd) /* that a call gives data to */
 #define DIRFD    (&type_dirfd)    /* or AT_FDCWD */
 #define PID      (&type_pid)
+#define PGID     (&type_group)
+#define SID      (&type_session)
+#define PID_OR_GROUP (&type_pid_or_group) /* which is negative */
 #define UID      (&type_uid)      /* or a gid */
 #define SIGNAL   (&type_signal)
 #define ERRNO    (&type_errno)
@@ -141,8 +144,8 @@
 extern const struct type type_void, type_s8, type_s16, type_s32, type_s64, type_long, type_u8,
     type_u16, type_u32, type_u64, type_ulong, type_hex8, type_hex16, type_hex32, type_hex64,
     type_hex_long, type_address, type_address64, type_fd, type_read_fd, type_write_fd, type_dirfd,
-    type_pid, type_uid, type_signal, type_errno, type_permissions, type_mode, type_device,
-    type_time, type_string, type_path;
+    type_pid, type_group, type_session, type_pid_or_group, type_uid, type_signal, type_errno,
+    type_permissions, type_mode, type_device, type_time, type_string, type_path;
 
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number);
 struct value *show_explained(struct decoder *decoder, const struct type *type, uint64_t number);

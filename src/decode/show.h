@@ -80,8 +80,6 @@ struct value *show_standing_for(struct decoder *decoder, struct value *named, st
 /* With what -y and -Y ask for. */
 struct value *show_fd(struct decoder *decoder, int fd);
 struct value *show_pid(struct decoder *decoder, int pid);
-/* xtrace's id for the thread that `viewer` knows as `id`, or 0. */
-pid_t translate_pid(pid_t viewer, pid_t id);
 
 struct value *show_signal(struct decoder *decoder, int number);
 /* An errno's name, or its number. */

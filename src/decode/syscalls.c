@@ -129,6 +129,6 @@ void decode_describe_syscall(struct callee *callee, const struct decode_options 
     }
     signature_attach(callee, &signature, 0);
     /* Hooks may show a process that no type names, and each is looked up in /proc. */
-    if (row && (options->pid_comms || options->pid_namespaces))
+    if (row && (options->pid_comms || options->pid_namespaces || options->contexts))
         callee->plan_count = 0;
 }

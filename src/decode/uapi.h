@@ -22,8 +22,8 @@
 /*
  * Entries for every constant with a prefix, or for the whole enum that has `member`, in the
  * kernel's order and without those that only count the others. The tool reads the filters that may
- * follow: "linux/fs.h" keeps that header's, "*_FL" those that match, "!*_MASK" drops some, and
- * "1000..1999" keeps those values.
+ * follow: "linux/fs.h" keeps that header's, "*_FL" those that match, "!*_MASK" drops some, 
+ * "1000..1999" keeps those values, and "A_FIRST-A_LAST" that stretch of the header.
  */
 #define ALL(prefix, ...)         UAPI_ALL_##prefix
 #define ENUMERATORS(member, ...) UAPI_ENUMERATORS_##member

@@ -1,6 +1,7 @@
 #include "host/socket_table.h"
 
 #include "base/alloc.h"
+#include "base/buffer.h"
 #include "host/netlink.h"
 
 #include <linux/inet_diag.h>
@@ -113,4 +114,11 @@ bool socket_identify(pid_t tid, int fd, struct socket_identity *identity)
     *identity = (struct socket_identity){(uint32_t)strtoul(target + strlen(prefix), NULL, 10)};
     return getxattr(link, "system.sockprotoname", identity->protocol,
                     sizeof identity->protocol - 1) > 0;
+}
+
+uint64_t largest_control_size(void)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    bool is_read = buffer_add_file(&text, "/proc/sys/net/core/optmem_max");
+    return is_read ? strtoull(buffer_text(&text), NULL, 10) : 0;
 }

@@ -39,3 +39,6 @@ struct socket_identity {
 
 /* From /proc. False unless the descriptor is a socket. */
 bool socket_identify(pid_t tid, int fd, struct socket_identity *identity);
+
+/* How many bytes of control messages the kernel takes at once, or 0 if it does not say. */
+uint64_t largest_control_size(void);

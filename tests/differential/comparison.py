@@ -12,12 +12,13 @@ from .known import is_known
 from .memory import Call
 from .netlink import NETLINK_GENERATORS
 from .runner import Runner, TracerFailed
+from .sockets import SOCKET_GENERATORS
 
 # They end the player or read its stack, or else strace does not know them.
 UNPLAYABLE = {"exit", "exit_group", "rt_sigreturn", "sigreturn", "restart_syscall", "uprobe"}
 
 # What is generated beside the syscalls, under names of its own.
-SPECIAL = NETLINK_GENERATORS
+SPECIAL = NETLINK_GENERATORS | SOCKET_GENERATORS
 
 # Options, and the result to inject; None is a failure.
 VARIANTS: list[tuple[str, int | None]] = [
@@ -35,6 +36,7 @@ VARIANTS: list[tuple[str, int | None]] = [
     ("-N", 1),
     ("-e raw=all", 5),
     ("-e read=all -e write=all", 20),
+    ("-Y", 2),
 ]
 
 

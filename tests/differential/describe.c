@@ -130,7 +130,10 @@ int main(int argc, char **argv)
             describe_root(abi_syscall_name(abi, number), syscall_row(abi, number)->call,
                           (int64_t)number);
     /* These are reached only through hooks. */
-    describe_root("socket_address", &socket_address_type, -1);
+    describe_root("socket_address", address_by_family, -1);
+    describe_root("setsockopt", set_option_values, -1);
+    describe_root("getsockopt", got_option_values, -1);
+    describe_root("control_message", control_message_data, -1);
     for (int number = 0; number <= NETLINK_SMC; number++) {
         char name[32];
         (void)snprintf(name, sizeof name, "netlink_body_%d", number);

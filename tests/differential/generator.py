@@ -96,6 +96,17 @@ class Generator:
                 parts.append(pack(0 if self.chance(zeroes) else self.number(unit), unit))
         return b"".join(parts).ljust(size, b"\0")[:size]
 
+    def resized(self, data: bytes) -> bytes:
+        roll = self.random.random()
+        if roll < 0.1:
+            return data[: self.pick([-1, self.random.randrange(len(data) + 1)])]
+        return data + self.unknown(self.pick(LENGTHS[:16])) if roll < 0.22 else data
+
+    def length_of(self, data: bytes) -> int:
+        if self.chance(0.98):
+            return len(data)
+        return max(len(data) + self.pick([-1, 1, 4, -4, 100, -len(data)]), 0)
+
     def _scope(self, source: Source, members: Settled) -> Settled | None:
         if source.kind in (From.ARG, From.INT_ARG, From.REQUEST):
             return self.arguments

@@ -19,17 +19,6 @@ NESTING_LIMIT = 7
 class NetlinkGenerator(Generator):
     """Most messages have few flaws, so that what lies deep in them is reached."""
 
-    def length_of(self, data: bytes) -> int:
-        if self.chance(0.98):
-            return len(data)
-        return max(len(data) + self.pick([-1, 1, 4, -4, 100, -len(data)]), 0)
-
-    def resized(self, data: bytes) -> bytes:
-        roll = self.random.random()
-        if roll < 0.1:
-            return data[: self.pick([-1, self.random.randrange(len(data) + 1)])]
-        return data + self.unknown(self.pick(LENGTHS[:16])) if roll < 0.22 else data
-
     def attribute(self, number: int, value: bytes) -> bytes:
         if self.chance(0.05):
             number |= self.pick([0x8000, 0x4000, 0xC000])

@@ -13,6 +13,7 @@ from kernel import Kernel
 COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 STRING = re.compile(r'"((?:[^"\\\n]|\\.)*)"')
 LIST = re.compile(r'\b(ALL|ENUMERATORS)\((\w+)((?:,\s*"[^"]*")*)\)')
+STRETCH = re.compile(r"\w+-\w+")
 
 
 def literal(value: int) -> str:
@@ -42,6 +43,11 @@ def members(kernel: Kernel, abi: str, kind: str, key: str, filters: list[str]) -
         found = [each for each in kernel.constants[abi] if each.enum == member.enum]
     else:
         found = []
+    for stretch in filter(STRETCH.fullmatch, filters):
+        names = [each.name for each in found]
+        first, last = map(names.index, stretch.split("-"))
+        found = found[first : last + 1]
+    filters = [each for each in filters if not STRETCH.fullmatch(each)]
     return [
         each
         for each in found

@@ -1,6 +1,7 @@
 /* Making processes and threads, and their namespaces. */
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "host/namespaces.h"
 
 #include "arch/layouts.h"
 
@@ -68,12 +69,65 @@ static struct value *show_written(struct decoder *decoder, const struct type *ty
     return succeeded(decoder) ? show_at(decoder, type, address) : show_address(decoder, address);
 }
 
+/* Names the namespaces of `tid` that are of those kinds. */
+static void note_namespaces(struct decoder *decoder, pid_t tid, uint64_t kinds)
+{
+    static CONSTANTS(files, NULL, {"cgroup", 0x2000000}, {"ipc", 0x8000000}, {"mnt", 0x20000},
+                     {"net", 0x40000000}, {"pid", 0x20000000}, {"time", 0x80}, {"user", 0x10000000},
+                     {"uts", 0x4000000});
+    struct flag_walk walk = {&files, kinds};
+    for (const char *name; (name = flag_walk_next(&walk));) {
+        ino_t inode = namespace_inode(tid, name);
+        if (inode)
+            add_note(decoder, name,
+                     marked(show_text(decoder, arena_printf(decoder->arena, "%s:[%ju]", name,
+                                                            (uintmax_t)inode)),
+                            MARK_UNLABELLED));
+    }
+}
+
+static bool notes_namespaces(const struct decoder *decoder)
+{
+    return decoder->options->new_namespaces && succeeded(decoder);
+}
+
+static void note_namespaces_of_child(struct decoder *decoder, uint64_t kinds)
+{
+    pid_t child = (pid_t)call_result(decoder);
+    if (notes_namespaces(decoder) && child)
+        note_namespaces(decoder, translate_id(decoder->event->thread->tid, ID_OF_THREAD, child),
+                        kinds);
+}
+
+static void finish_unshare(struct decoder *decoder)
+{
+    if (notes_namespaces(decoder))
+        note_namespaces(decoder, decoder->event->thread->tid, argument(decoder, 0));
+}
+
+static void finish_setns(struct decoder *decoder)
+{
+    if (!notes_namespaces(decoder))
+        return;
+    pid_t tid = decoder->event->thread->tid;
+    uint32_t kinds = (uint32_t)argument(decoder, 1);
+    note_namespaces(decoder, tid, kinds ? kinds : namespace_kind(tid, (int)argument(decoder, 0)));
+}
+
+static void finish_clone3(struct decoder *decoder)
+{
+    uint64_t flags;
+    if (notes_namespaces(decoder) && fetch_number(decoder, argument(decoder, 0), 8, &flags))
+        note_namespaces_of_child(decoder, flags);
+}
+
 static void finish_clone(struct decoder *decoder)
 {
     const struct abi_layouts *layouts = decoder->abi->layouts;
     uint64_t flags = argument(decoder, 0);
     if (!decoder->exiting)
         return;
+    note_namespaces_of_child(decoder, flags & ~(uint64_t)EXIT_SIGNAL);
     if (flags & (SETS_PARENT_TID | WANTS_PIDFD))
         add_argument(
             decoder, "parent_tid",
@@ -189,13 +243,15 @@ const struct syscall_row clone_syscalls[] = {
         {"child_stack", ADDR, FIELD_LABELLED, ARG(1)},
         {"flags", SHOWN_BY(WORD, show_clone_flags), FIELD_LABELLED, ARG(0)},
         {NULL, VOID, FIELD_HIDDEN, ARG(4)}))},
-    SYSCALL("clone3", CLASS_PROCESS, PID,
+    {"clone3", CLASS_PROCESS, TYPE(.flags = TYPE_NEEDS_STOP, .finish = finish_clone3, CALL_OF(PID,
         {"cl_args", POINTER(AMENDED, SIZED, .target = &clone_args, .count = ARG(1),
             .least = CLONE_ARGS_LEAST, .show = show_clone3)},
-        {"size", ULONG}),
+        {"size", ULONG}))},
 
-    SYSCALL("unshare", 0, ULONG, {"flags", FLAGS_OF(WORD, unshare_flags)}),
-    SYSCALL("setns", CLASS_DESC, ULONG, {"fd", FD}, {"nstype", FLAGS(namespace_flags)}),
+    {"unshare", 0, TYPE(.flags = TYPE_NEEDS_STOP, .finish = finish_unshare, CALL_OF(ULONG,
+        {"flags", FLAGS_OF(WORD, unshare_flags)}))},
+    {"setns", CLASS_DESC, TYPE(.flags = TYPE_NEEDS_STOP, .finish = finish_setns, CALL_OF(ULONG,
+        {"fd", FD}, {"nstype", FLAGS(namespace_flags)}))},
     SYSCALL("listns", 0, ULONG,
         {"req", IN_SIZED(&namespace_request, POINTED(0), .least = 32,
                          .flags = TYPE_NEEDS_STOP, .show = show_namespace_request)},

@@ -33,7 +33,9 @@ static CONSTANTS(write_lives, "RWH_WRITE_LIFE_???",
 #define GET_LOCK(offset) OUT(LOCK(offset, 0))
 #define RETURNS(result)  CALL(result, NO_ARGS)
 
-static const struct type owner = {STRUCT_OF({"type", ENUM(owner_types)}, {"pid", PID})};
+static const struct type owner = {STRUCT_OF({"type", ENUM(owner_types)}, 
+    {"pid", CHOICE(CASES({"F_OWNER_TID", 0, .type = PID}, {"F_OWNER_PID", 1, .type = PID},
+                         {"F_OWNER_PGRP", 2, .type = PGID}), INT, FIELD("type"))})};
 static const struct type delegation = {STRUCT_OF(
     {"d_flags", HEX}, {"d_type", ENUM_OF(2, lock_types)}, {"__pad", HEX16})};
 
@@ -46,8 +48,8 @@ static CONSTANTS(commands, "F_???",
     {"F_GETLK", 5, .type = GET_LOCK(LONG)},
     {"F_SETLK", 6, .type = SET_LOCK(LONG)},
     {"F_SETLKW", 7, .type = SET_LOCK(LONG)},
-    {"F_SETOWN", 8, .type = PID},
-    {"F_GETOWN", 9, .type = RETURNS(PID)},
+    {"F_SETOWN", 8, .type = PID_OR_GROUP},
+    {"F_GETOWN", 9, .type = RETURNS(PID_OR_GROUP)},
     {"F_SETSIG", 10, .type = SIGNAL},
     {"F_GETSIG", 11, .type = RETURNS(&signal_result_type)},
     {"F_GETLK64", 12, .type = BY_WORD_SIZE(HEX_LONG, GET_LOCK(S64))},

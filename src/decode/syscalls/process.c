@@ -16,7 +16,7 @@ static CONSTANTS(wait_options, "W???",
     {"WNOHANG", 0x1}, {"WEXITED", 0x4}, {"WSTOPPED", 0x2}, {"WCONTINUED", 0x8}, {"WNOWAIT", 0x1000000},
     {"__WCLONE", 0x80000000}, {"__WALL", 0x40000000}, {"__WNOTHREAD", 0x20000000});
 static CONSTANTS(id_types, "P_???",
-    {"P_ALL", 0}, {"P_PID", 1, .type = PID}, {"P_PGID", 2, .type = PID}, {"P_PIDFD", 3, .type = FD});
+    {"P_ALL", 0}, {"P_PID", 1, .type = PID}, {"P_PGID", 2, .type = PGID}, {"P_PIDFD", 3, .type = FD});
 static CONSTANTS(ptrace_events, "PTRACE_EVENT_???",
     {"PTRACE_EVENT_FORK", 1}, {"PTRACE_EVENT_VFORK", 2}, {"PTRACE_EVENT_CLONE", 3},
     {"PTRACE_EVENT_EXEC", 4}, {"PTRACE_EVENT_VFORK_DONE", 5}, {"PTRACE_EVENT_EXIT", 6},
@@ -185,7 +185,7 @@ static struct value *show_personality(struct decoder *decoder, UNUSED const stru
 #define PROGRAM {"argv", HOOK(IN, show_strings)}, {"envp", HOOK(IN, show_environment)}
 #define REAPED(type) OUT(type, .show = show_if_reaped)
 #define WAIT_FOR \
-    {"pid", PID}, {"status", REAPED(SHOWN_BY(4, show_wait_status))}, {"options", FLAGS(wait_options)}
+    {"pid", PID_OR_GROUP}, {"status", REAPED(SHOWN_BY(4, show_wait_status))}, {"options", FLAGS(wait_options)}
 #define PERSONALITY SHOWN_BY(4, show_personality)
 
 const struct syscall_row process_syscalls[] = {
@@ -198,10 +198,12 @@ const struct syscall_row process_syscalls[] = {
         {"idtype", ENUM(id_types)}, {"id", CHOICE(&id_types, INT, ARG(0))},
         {"siginfo", OUT(&siginfo_type)}, {"options", FLAGS(wait_options)}, {"usage", OUT(&rusage_type)}),
 
-    SYSCALL("getpid getppid gettid getpgrp", CLASS_PURE, PID, NO_ARGS),
-    SYSCALL("getpgid getsid", 0, PID, {"pid", PID}),
-    SYSCALL("setpgid", 0, ULONG, {"pid", PID}, {"pgid", PID}),
-    SYSCALL("setsid", 0, PID, NO_ARGS),
+    SYSCALL("getpid getppid gettid", CLASS_PURE, PID, NO_ARGS),
+    SYSCALL("getpgrp", CLASS_PURE, PGID, NO_ARGS),
+    SYSCALL("getpgid", 0, PGID, {"pid", PID}),
+    SYSCALL("getsid", 0, SID, {"pid", PID}),
+    SYSCALL("setpgid", 0, ULONG, {"pid", PID}, {"pgid", PGID}),
+    SYSCALL("setsid", 0, ULONG, NO_ARGS),
     SYSCALL("pidfd_open", CLASS_DESC, FD, {"pid", PID}, {"flags", FLAGS(pidfd_flags)}),
     SYSCALL("pidfd_getfd", CLASS_DESC, FD,
         {"pidfd", FD}, {"targetfd", SHOWN_BY(4, show_fd_of_pidfd, .selector = ARG(0),

@@ -141,8 +141,10 @@ static struct value *show_io_priority_result(struct decoder *decoder,
 #define PROCESS    {"pid", PID}
 #define PARAMETERS STRUCT({"sched_priority", INT})
 /* `user` is the value of `which` that makes `who` a user, and not a process or its group. */
+/* In both tables a process, a group and a user follow one another. */
 #define TARGET(targets, user) \
-    {"which", ENUM(targets)}, {"who", CHOICE(CASES({NULL, user, .type = INT}), PID, ARG(0))}
+    {"which", ENUM(targets)}, \
+    {"who", CHOICE(CASES({NULL, (user) - 2, .type = PID}, {NULL, (user) - 1, .type = PGID}), INT, ARG(0))}
 
 const struct syscall_row scheduling_syscalls[] = {
     SYSCALL("sched_yield", 0, ULONG, NO_ARGS),

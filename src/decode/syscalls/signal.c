@@ -129,7 +129,7 @@ static const struct type stack = {STRUCT_OF(
 #define WITH_INFO {"signum", SIGNAL}, {"info", IN(&siginfo_type)}
 
 const struct syscall_row signal_syscalls[] = {
-    SYSCALL("kill", SENDS, ULONG, {"pid", PID}, {"signum", SIGNAL}),
+    SYSCALL("kill", SENDS, ULONG, {"pid", PID_OR_GROUP}, {"signum", SIGNAL}),
     SYSCALL("tkill", SENDS, ULONG, {"tid", PID}, {"signum", SIGNAL}),
     SYSCALL("tgkill", SENDS, ULONG, {"tgid", PID}, {"tid", PID}, {"signum", SIGNAL}),
     SYSCALL("rt_sigqueueinfo", SENDS, ULONG, {"tgid", PID}, WITH_INFO),

@@ -193,11 +193,6 @@ struct value *show_link_address(struct decoder *decoder, const struct type *poin
     return whole;
 }
 
-struct value *show_hardware_member(struct decoder *decoder, const struct record *record)
-{
-    return show_hardware_address(decoder, record->bytes, record->size);
-}
-
 struct value *show_item_array(struct decoder *decoder, const struct type *pointer, uint64_t address)
 {
     uint64_t count = span_of(pointer, address).size / type_size(pointer->target, decoder->abi);

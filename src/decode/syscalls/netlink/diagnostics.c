@@ -43,7 +43,6 @@ const struct type socket_memory = {TYPE_POINTER, .shape = SHAPE_BYTES, .show = s
     .target = UINT, .constants = &memory_counters};
 
 #define COOKIE(name) {name, ARRAY(UINT, 2)}
-#define SOCKET_KIND  SHOWN_BY(1, show_enum_or, .constants = &socket_kinds, .label = "SOCK_???")
 
 static CONSTANTS(unix_details, "UDIAG_SHOW_???", ALL(UDIAG_SHOW_));
 static const struct type unix_request = {BODY_OF("sdiag_family",
@@ -57,7 +56,7 @@ static CONSTANTS(unix_attributes, "UNIX_DIAG_???",
     HOLDS(UNIX_DIAG_RQLEN, STRUCT({"udiag_rqueue", UINT}, {"udiag_wqueue", UINT})),
     HOLDS(UNIX_DIAG_MEMINFO, &socket_memory), HOLDS(UNIX_DIAG_SHUTDOWN, U8), HOLDS(UNIX_DIAG_UID, UID));
 static const struct type unix_socket = {.constants = &unix_attributes, BODY_OF("udiag_family",
-    {"udiag_type", SOCKET_KIND}, {"udiag_state", ENUM_OF(1, tcp_states)}, {"udiag_ino", UINT},
+    {"udiag_type", SOCKET_KIND(1)}, {"udiag_state", ENUM_OF(1, tcp_states)}, {"udiag_ino", UINT},
     COOKIE("udiag_cookie"))};
 
 static CONSTANTS(netlink_details, "NDIAG_SHOW_???", ALL(NDIAG_SHOW_));
@@ -74,7 +73,7 @@ static CONSTANTS(netlink_attributes, "NETLINK_DIAG_???",
     HOLDS(NETLINK_DIAG_RX_RING, NETLINK_RING), HOLDS(NETLINK_DIAG_TX_RING, NETLINK_RING),
     HOLDS(NETLINK_DIAG_FLAGS, FLAGS(netlink_flags)));
 static const struct type netlink_socket = {.constants = &netlink_attributes, BODY_OF("ndiag_family",
-    {"ndiag_type", SOCKET_KIND}, {"ndiag_protocol", ENUM_OF(1, netlink_protocols)},
+    {"ndiag_type", SOCKET_KIND(1)}, {"ndiag_protocol", ENUM_OF(1, netlink_protocols)},
     {"ndiag_state", ENUM_OF(1, netlink_states)}, {"ndiag_portid", UINT}, {"ndiag_dst_portid", UINT},
     {"ndiag_dst_group", UINT}, {"ndiag_ino", UINT}, COOKIE("ndiag_cookie"))};
 
@@ -99,7 +98,7 @@ static CONSTANTS(packet_attributes, "PACKET_DIAG_???",
     HOLDS(PACKET_DIAG_MEMINFO, &socket_memory),
     HOLDS(PACKET_DIAG_FILTER, SPAN(show_filter, .target = &socket_filter_instruction)));
 static const struct type packet_socket = {.constants = &packet_attributes, BODY_OF("pdiag_family",
-    {"pdiag_type", SOCKET_KIND}, {"pdiag_num", ENUM_OF(2, ethernet_protocols)}, {"pdiag_ino", UINT},
+    {"pdiag_type", SOCKET_KIND(1)}, {"pdiag_num", ENUM_OF(2, ethernet_protocols)}, {"pdiag_ino", UINT},
     COOKIE("pdiag_cookie"))};
 
 static CONSTANTS(messages, "SOCK_DIAG_???",

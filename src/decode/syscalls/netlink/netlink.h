@@ -140,7 +140,6 @@ struct value *show_ipv6_member(struct decoder *decoder, const struct record *rec
 /* The struct `target`, whose last member is an ADDRESS_MEMBER of whatever size is left. */
 struct value *show_with_address(struct decoder *decoder, const struct type *pointer,
                                 uint64_t address);
-struct value *show_hardware_member(struct decoder *decoder, const struct record *record);
 
 /* What the routing messages share. */
 extern const struct type link_body, link_statistics_body, traffic_body, action_body, database_body;

@@ -1,15 +1,14 @@
 /* Socket addresses, and the numbers that they are made of. */
-#include "decode/syscalls/sockets.h"
+#include "decode/syscalls/socket/addresses.h"
+
+#include "decode/uapi/socket.h"
 
 #include <arpa/inet.h>
-#include <inttypes.h>
 #include <net/if.h>
 #include <string.h>
 
 enum {
-    FAMILY_SIZE = 2,
-    UNIX_PATH_SIZE = 108,
-    STORAGE_SIZE = 128
+    UNIX_PATH_SIZE = 108
 };
 
 static struct value *standing_for(struct decoder *decoder, struct value *value, const void *bytes,
@@ -78,7 +77,7 @@ static struct value *show_interface(struct decoder *decoder, UNUSED const struct
 const struct type interface_index_type = {.width = 4, .show = show_interface};
 
 /* Only a link-local address has an interface for its scope. */
-static struct value *show_scope(struct decoder *decoder, const struct type *type, uint64_t scope)
+struct value *show_ipv6_scope(struct decoder *decoder, const struct type *type, uint64_t scope)
 {
     struct in6_addr address;
     size_t offset;
@@ -109,22 +108,24 @@ struct value *show_hardware_address(struct decoder *decoder, const uint8_t *byte
     return standing_for(decoder, show_text(decoder, text), bytes, size);
 }
 
+struct value *show_hardware_member(struct decoder *decoder, const struct record *record)
+{
+    return show_hardware_address(decoder, record->bytes, record->size);
+}
+
+struct value *show_remarked(struct decoder *decoder, const struct type *type, uint64_t number)
+{
+    const char *name = constant_name(type->constants, number);
+    return commented(show_symbol(decoder, number, NULL), name ? name : type->constants->unknown);
+}
+
 struct value *show_counted_bytes(struct decoder *decoder, const struct record *record)
 {
     uint64_t length = source_number(decoder, record->type->selector);
     return show_hex_bytes(decoder, record->bytes, min_u64(length, record->size));
 }
 
-static struct value *show_padded_hex(struct decoder *decoder, uint64_t number, int width)
-{
-    return show_text(decoder, arena_printf(decoder->arena, "%#0*" PRIx64, width, number));
-}
-
-static struct value *show_groups(struct decoder *decoder, UNUSED const struct type *type,
-                                 uint64_t groups)
-{
-    return show_padded_hex(decoder, groups, 8);
-}
+static const struct type *const padded_byte = PADDED_BYTE;
 
 static struct value *show_link_address(struct decoder *decoder, const struct record *record)
 {
@@ -133,7 +134,7 @@ static struct value *show_link_address(struct decoder *decoder, const struct rec
         return NULL;
     struct value *bytes = show_empty(decoder, VALUE_ARRAY);
     for (size_t i = 0; i < min_u64(length, record->size); i++)
-        value_add(bytes, NULL, show_padded_hex(decoder, record->bytes[i], 2));
+        value_add(bytes, NULL, show_as(decoder, padded_byte, record->bytes[i]));
     if (length > record->size)
         value_add(bytes, NULL, show_empty(decoder, VALUE_MORE));
     return bytes;
@@ -141,35 +142,31 @@ static struct value *show_link_address(struct decoder *decoder, const struct rec
 
 /* clang-format off */
 
-static CONSTANTS(packet_types, "PACKET_???",
-    {"PACKET_HOST", 0}, {"PACKET_BROADCAST", 1}, {"PACKET_MULTICAST", 2}, {"PACKET_OTHERHOST", 3},
-    {"PACKET_OUTGOING", 4}, {"PACKET_LOOPBACK", 5}, {"PACKET_USER", 6}, {"PACKET_KERNEL", 7});
-static CONSTANTS(vsock_peers, NULL,
-    {"VMADDR_CID_HYPERVISOR", 0}, {"VMADDR_CID_LOCAL", 1}, {"VMADDR_CID_HOST", 2},
-    {"VMADDR_CID_ANY", 0xffffffff});
-static CONSTANTS(vsock_ports, NULL, {"VMADDR_PORT_ANY", 0xffffffff});
-static CONSTANTS(vsock_flags, "VMADDR_FLAG_???", {"VMADDR_FLAG_TO_HOST", 1});
+static CONSTANTS(packet_types, "PACKET_???", NAMES(PACKET_HOST, PACKET_BROADCAST, PACKET_MULTICAST,
+    PACKET_OTHERHOST, PACKET_OUTGOING, PACKET_LOOPBACK, PACKET_USER, PACKET_KERNEL));
+static CONSTANTS(vsock_peers, NULL, ALL(VMADDR_CID_));
+static CONSTANTS(vsock_ports, NULL, ALL(VMADDR_PORT_));
+static CONSTANTS(vsock_flags, "VMADDR_FLAG_???", ALL(VMADDR_FLAG_));
 static CONSTANTS(crypto_flags, "CRYPTO_ALG_???", {"CRYPTO_ALG_KERN_DRIVER_ONLY", 0x1000});
 static CONSTANTS(xdp_flags, "XDP_???",
-    {"XDP_SHARED_UMEM", 0x1}, {"XDP_COPY", 0x2}, {"XDP_ZEROCOPY", 0x4},
-    {"XDP_USE_NEED_WAKEUP", 0x8}, {"XDP_USE_SG", 0x10});
+    NAMES(XDP_SHARED_UMEM, XDP_COPY, XDP_ZEROCOPY, XDP_USE_NEED_WAKEUP, XDP_USE_SG));
 
-/* An address of at least `size` bytes. */
-#define ADDRESS(size, ...) \
-    TYPE(.least = (size), STRUCT_OF({"sa_family", ENUM_OF(2, address_families)}, __VA_ARGS__))
+const struct type unknown_address = {ADDRESS_OF_SIZE(0, {"sa_data", BYTES(STORAGE_SIZE - FAMILY_SIZE)})};
 
-static const struct type *const address_by_family = CHOICE(
+const struct type *const address_by_family = CHOICE(
     CASES(
         {"AF_UNIX", 1, .type = ADDRESS(3,
             {"sun_path", BYTES(UNIX_PATH_SIZE, .show_record = show_path_member)})},
-        {"AF_INET", 2, .type = ADDRESS(16,
-            {"sin_port", NETWORK_BYTES(2, U16)}, {"sin_addr", &ipv4_address_type})},
-        {"AF_INET6", 10, .type = ADDRESS(24,
-            {"sin6_port", NETWORK_BYTES(2, U16)}, {"sin6_flowinfo", NETWORK_BYTES(4, UINT)},
-            IPV6_MEMBER("sin6_addr"), {"sin6_scope_id", SHOWN_BY(4, show_scope)})},
+        {"AF_INET", 2, .type = ADDRESS(16, IPV4_MEMBERS)},
+        {"AF_INET6", 10, .type = ADDRESS(24, IPV6_MEMBERS)},
+        {"AF_AX25", 3, .type = &ax25_address}, {"AF_IPX", 4, .type = &ipx_address},
+        {"AF_X25", 9, .type = &x25_address}, {"AF_TIPC", 30, .type = &tipc_address},
+        {"AF_BLUETOOTH", 31, .type = &bluetooth_address}, {"AF_RXRPC", 33, .type = &rxrpc_address},
+        {"AF_IEEE802154", 36, .type = &low_rate_address}, {"AF_NFC", 39, .type = &near_field_address},
+        {"AF_QIPCRTR", 42, .type = &router_address}, {"AF_MCTP", 45, .type = &mctp_address},
         {"AF_NETLINK", 16, .type = ADDRESS(12,
             {"nl_pad", HEX16, FIELD_IF_NONZERO}, {"nl_pid", PID},
-            {"nl_groups", SHOWN_BY(4, show_groups)})},
+            {"nl_groups", SHOWN_BY(4, show_padded, .count = FIXED(8))})},
         {"AF_PACKET", 17, .type = ADDRESS(20,
             {"sll_protocol", NETWORK_BYTES(2, ENUM(ethernet_protocols))},
             {"sll_ifindex", INTERFACE}, {"sll_hatype", ENUM_OF(2, hardware_types)},
@@ -189,7 +186,7 @@ static const struct type *const address_by_family = CHOICE(
             {"sxdp_queue_id", UINT},
             {"sxdp_shared_umem_fd", IF_ANY(0x1, INT, HEX, FIELD("sxdp_flags")),
              FIELD_IF_NONZERO})}),
-    ADDRESS(0, {"sa_data", BYTES(STORAGE_SIZE - FAMILY_SIZE)}), FIELD("sa_family"));
+    &unknown_address, FIELD("sa_family"));
 
 /* clang-format on */
 
@@ -197,8 +194,10 @@ static struct value *show_socket_address(struct decoder *decoder, const struct r
 {
     uint64_t family = load_number(record->bytes, min_u64(record->size, FAMILY_SIZE));
     const struct type *type = choice_pick(address_by_family, family);
+    if (type->kind == TYPE_CHOICE)
+        type = choice_pick(type, record->size);
     if (record->size < type->least)
-        type = address_by_family->target;
+        type = &unknown_address;
     return show_copied(decoder, type, record->bytes, record->size);
 }
 

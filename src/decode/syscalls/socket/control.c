@@ -1,6 +1,8 @@
 /* Control messages: what travels beside a message's data. */
 #include "decode/syscalls/shared.h"
 #include "decode/syscalls/sockets.h"
+#include "decode/uapi/socket.h"
+#include "host/socket_table.h"
 
 /* As many of `target` as there are bytes for. */
 static struct value *show_all(struct decoder *decoder, const struct record *record)
@@ -18,31 +20,31 @@ static struct value *show_label(struct decoder *decoder, const struct record *re
 
 /* clang-format off */
 
-#define ALL(item) ARRAY(item, 1, .show_record = show_all)
+#define MANY(item) ARRAY(item, 1, .show_record = show_all)
 #define LABEL     BYTES(1, .show_record = show_label)
 
 const struct type credentials_type = {STRUCT_OF({"pid", PID}, {"uid", UID}, {"gid", UID})};
 
 static CONSTANTS(socket_messages, "SCM_???",
-    {"SCM_RIGHTS", 1, .type = ALL(FD)},
+    {"SCM_RIGHTS", 1, .type = MANY(FD)},
     {"SCM_CREDENTIALS", 2, .type = &credentials_type},
     {"SCM_SECURITY", 3, .type = LABEL},
     {"SCM_PIDFD", 4, .type = FD},
     {"SO_TIMESTAMP_OLD", 29, .type = TIMEVAL},
     {"SO_TIMESTAMPNS_OLD", 35, .type = TIMESPEC},
     {"SO_TIMESTAMPING_OLD", 37, .type = ARRAY(TIMESPEC, 3)},
-    {"SO_WIFI_STATUS", 41}, {"SCM_TIMESTAMPING_OPT_STATS", 54}, {"SCM_TIMESTAMPING_PKTINFO", 58},
-    {"SO_TXTIME", 61},
+    NAMED(SO_WIFI_STATUS), NAMED(SCM_TIMESTAMPING_OPT_STATS), NAMED(SCM_TIMESTAMPING_PKTINFO),
+    NAMED(SO_TXTIME),
     {"SO_TIMESTAMP_NEW", 63, .type = STRUCT({"tv_sec", S64}, {"tv_usec", U64})},
     {"SO_TIMESTAMPNS_NEW", 64, .type = TIMESPEC64},
     {"SO_TIMESTAMPING_NEW", 65, .type = ARRAY(TIMESPEC64, 3)},
-    {"SCM_DEVMEM_LINEAR", 78}, {"SCM_DEVMEM_DMABUF", 79}, {"SCM_TS_OPT_ID", 81}, {"SCM_INQ", 84});
+    NAMED(SCM_DEVMEM_LINEAR), NAMED(SCM_DEVMEM_DMABUF), NAMED(SCM_TS_OPT_ID), NAMED(SCM_INQ));
 
 static CONSTANTS(ip_messages, "IP_???",
-    {"IP_TOS", 1, .type = ALL(HEX8)},
-    {"IP_TTL", 2, .type = ALL(UINT)},
-    {"IP_RECVOPTS", 6, .type = ALL(HEX8)},
-    {"IP_RETOPTS", 7, .type = ALL(HEX8)},
+    {"IP_TOS", 1, .type = MANY(HEX8)},
+    {"IP_TTL", 2, .type = MANY(UINT)},
+    {"IP_RECVOPTS", 6, .type = MANY(HEX8)},
+    {"IP_RETOPTS", 7, .type = MANY(HEX8)},
     {"IP_PKTINFO", 8, .type = STRUCT(
         {"ipi_ifindex", INTERFACE}, {"ipi_spec_dst", &ipv4_address_type},
         {"ipi_addr", &ipv4_address_type})},
@@ -50,7 +52,7 @@ static CONSTANTS(ip_messages, "IP_???",
         {"ee_errno", UINT}, {"ee_origin", U8}, {"ee_type", U8}, {"ee_code", U8}, {"ee_info", UINT},
         {"ee_data", UINT}, {"offender", &short_socket_address_type})},
     {"IP_ORIGDSTADDR", 20, .type = &short_socket_address_type},
-    {"IP_CHECKSUM", 23, .type = ALL(UINT)},
+    {"IP_CHECKSUM", 23, .type = MANY(UINT)},
     {"IP_PROTOCOL", 52, .type = ARRAY(ENUM(internet_protocols), 1)},
     {"SCM_SECURITY", 3, .type = LABEL});
 
@@ -61,7 +63,7 @@ static const struct type *const header_type = STRUCT(
               {"SOL_SOCKET", 1, .type = ENUM(socket_messages)}),
         HEX, FIELD("cmsg_level"))});
 
-static const struct type *const data_type = CHOICE(
+const struct type *const control_message_data = CHOICE(
     CASES({"SOL_IP", 0, .type = CHOICE(&ip_messages, VOID, FIELD("cmsg_type"))},
           {"SOL_SOCKET", 1, .type = CHOICE(&socket_messages, VOID, FIELD("cmsg_type"))}),
     VOID, FIELD("cmsg_level"));
@@ -73,7 +75,7 @@ static struct value *show_data(struct decoder *decoder, const struct record *hea
     const uint8_t *bytes = header->bytes + header->size;
     const struct record *outer = decoder->record;
     decoder->record = header;
-    const struct type *type = resolve_type(decoder, data_type);
+    const struct type *type = resolve_type(decoder, control_message_data);
     decoder->record = outer;
     if (type == VOID || size < type_size(type, decoder->abi))
         return show_hex_bytes(decoder, bytes, size);
@@ -91,10 +93,21 @@ static size_t add_message(struct decoder *decoder, struct value *messages,
     return length < header->size ? 0 : min_u64(align_up(length, decoder->abi->word_size), size);
 }
 
+/* As much as the kernel would take, or as a plan copies. */
+static uint64_t readable_size(const struct decoder *decoder)
+{
+    static uint64_t kernel_limit;
+    if (!decoder->event->call->entered_at_stop)
+        return PATH_LIMIT;
+    if (!kernel_limit)
+        kernel_limit = max_u64(largest_control_size(), PATH_LIMIT);
+    return kernel_limit;
+}
+
 struct value *show_control_at(struct decoder *decoder, target_addr address, uint64_t size)
 {
-    uint8_t bytes[PATH_LIMIT]; /* as much as a plan copies */
-    size_t known = min_u64(size, sizeof bytes);
+    size_t known = min_u64(size, readable_size(decoder));
+    uint8_t *bytes = arena_alloc(decoder->arena, known);
     size_t header_size = type_size(header_type, decoder->abi);
     if (known < header_size || !fetch(decoder, address, bytes, known))
         return show_address(decoder, address);

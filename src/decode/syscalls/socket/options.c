@@ -2,6 +2,9 @@
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/security.h"
 #include "decode/syscalls/sockets.h"
+#include "decode/uapi/socket.h"
+
+#include <string.h>
 
 enum {
     LEVEL_ARG = 1,
@@ -11,16 +14,13 @@ enum {
 
 /* clang-format off */
 
-static CONSTANTS(rehash_modes, "SOCK_TXREHASH_???",
-    {"SOCK_TXREHASH_DISABLED", 0}, {"SOCK_TXREHASH_ENABLED", 1}, {"SOCK_TXREHASH_DEFAULT", 255});
-static CONSTANTS(membership_types, "PACKET_MR_???",
-    {"PACKET_MR_MULTICAST", 0}, {"PACKET_MR_PROMISC", 1}, {"PACKET_MR_ALLMULTI", 2},
-    {"PACKET_MR_UNICAST", 3});
-static CONSTANTS(icmp_types, "ICMP_???",
-    {"ICMP_ECHOREPLY", 0}, {"ICMP_DEST_UNREACH", 3}, {"ICMP_SOURCE_QUENCH", 4},
-    {"ICMP_REDIRECT", 5}, {"ICMP_ECHO", 8}, {"ICMP_TIME_EXCEEDED", 11}, {"ICMP_PARAMETERPROB", 12},
-    {"ICMP_TIMESTAMP", 13}, {"ICMP_TIMESTAMPREPLY", 14}, {"ICMP_INFO_REQUEST", 15},
-    {"ICMP_INFO_REPLY", 16}, {"ICMP_ADDRESS", 17}, {"ICMP_ADDRESSREPLY", 18});
+static CONSTANTS(rehash_modes, "SOCK_TXREHASH_???", ALL(SOCK_TXREHASH_));
+static CONSTANTS(membership_types, "PACKET_MR_???", ALL(PACKET_MR_));
+static CONSTANTS(icmp_types, "ICMP_???", ALL(ICMP_, "linux/icmp.h", "ICMP_ECHOREPLY-ICMP_ADDRESSREPLY"));
+static CONSTANTS(importances, "TIPC_???_IMPORTANCE",
+    NAMES(TIPC_LOW_IMPORTANCE, TIPC_MEDIUM_IMPORTANCE, TIPC_HIGH_IMPORTANCE, TIPC_CRITICAL_IMPORTANCE));
+static CONSTANTS(group_flags, "TIPC_GROUP_???", NAMES(TIPC_GROUP_LOOPBACK, TIPC_GROUP_MEMBER_EVTS));
+static CONSTANTS(key_flags, "TCP_AO_KEYF_???", ALL(TCP_AO_KEYF_));
 
 /* clang-format on */
 
@@ -46,6 +46,20 @@ static struct value *show_icmp_filter(struct decoder *decoder, const struct reco
     return set;
 }
 
+static struct value *show_bit(struct decoder *decoder, const struct type *type, uint64_t word)
+{
+    return show_unsigned(decoder, (word & type->mask) != 0);
+}
+
+/* The kernel takes what is missing from such a struct to be zero. */
+static struct value *show_zero_filled(struct decoder *decoder, const struct record *record)
+{
+    size_t size = type_size(record->type, decoder->abi);
+    uint8_t *bytes = memset(arena_alloc(decoder->arena, size), 0, size);
+    memcpy(bytes, record->bytes, min_u64(record->size, size));
+    return show_members(decoder, &(struct record){record->type, bytes, size});
+}
+
 static struct value *show_member_address(struct decoder *decoder, const struct record *record)
 {
     size_t size = min_u64(record_number(decoder, decoder->record, "mr_alen"), record->size);
@@ -54,23 +68,24 @@ static struct value *show_member_address(struct decoder *decoder, const struct r
 
 /* clang-format off */
 
-#define INT_OPTION(number) {NULL, number, .type = INT}
 #define BY_NAME(otherwise, ...) CHOICE(CASES(__VA_ARGS__), otherwise, ARG(NAME_ARG))
 
-static CONSTANTS(socket_values, NULL,
-    INT_OPTION(1), INT_OPTION(2), INT_OPTION(5), INT_OPTION(6), INT_OPTION(7), INT_OPTION(8),
-    INT_OPTION(9), INT_OPTION(10), INT_OPTION(11), INT_OPTION(12), INT_OPTION(14), INT_OPTION(15),
-    INT_OPTION(16), INT_OPTION(18), INT_OPTION(19), INT_OPTION(27), INT_OPTION(29), INT_OPTION(30),
-    INT_OPTION(32), INT_OPTION(33), INT_OPTION(34), INT_OPTION(35), INT_OPTION(36), INT_OPTION(37),
-    INT_OPTION(40), INT_OPTION(41), INT_OPTION(42), INT_OPTION(43), INT_OPTION(44), INT_OPTION(45),
-    INT_OPTION(46), INT_OPTION(49), INT_OPTION(53), INT_OPTION(56), INT_OPTION(60), INT_OPTION(63),
-    INT_OPTION(64), INT_OPTION(65), INT_OPTION(68), INT_OPTION(69), INT_OPTION(70), INT_OPTION(73),
-    INT_OPTION(75), INT_OPTION(76), INT_OPTION(82), INT_OPTION(83), INT_OPTION(84),
-    {"SO_ERROR", 4, .type = ERRNO},
-    {"SO_LINGER", 13, .type = STRUCT({"l_onoff", INT}, {"l_linger", INT})},
-    {"SO_PEERCRED", 17, .type = &credentials_type},
-    {"SO_TXREHASH", 74, .type = INT_ENUM(rehash_modes)},
-    {"SO_PEERPIDFD", 77, .type = FD});
+#define AN_INT(name) {NULL, UAPI_##name, .type = INT}
+#define SOCKET_VALUES \
+    AN_INT(SO_DEBUG), AN_INT(SO_REUSEADDR), AN_INT(SO_DONTROUTE), AN_INT(SO_BROADCAST), \
+    AN_INT(SO_SNDBUF), AN_INT(SO_RCVBUF), AN_INT(SO_KEEPALIVE), AN_INT(SO_OOBINLINE), \
+    AN_INT(SO_NO_CHECK), AN_INT(SO_PRIORITY), AN_INT(SO_BSDCOMPAT), AN_INT(SO_REUSEPORT), \
+    AN_INT(SO_PASSCRED), AN_INT(SO_RCVLOWAT), AN_INT(SO_SNDLOWAT), AN_INT(SO_DETACH_FILTER), \
+    AN_INT(SO_TIMESTAMP_OLD), AN_INT(SO_ACCEPTCONN), AN_INT(SO_SNDBUFFORCE), AN_INT(SO_RCVBUFFORCE), \
+    AN_INT(SO_PASSSEC), AN_INT(SO_TIMESTAMPNS_OLD), AN_INT(SO_MARK), AN_INT(SO_TIMESTAMPING_OLD), \
+    AN_INT(SO_RXQ_OVFL), AN_INT(SO_WIFI_STATUS), AN_INT(SO_PEEK_OFF), AN_INT(SO_NOFCS), \
+    AN_INT(SO_LOCK_FILTER), AN_INT(SO_SELECT_ERR_QUEUE), AN_INT(SO_BUSY_POLL), \
+    AN_INT(SO_INCOMING_CPU), AN_INT(SO_CNX_ADVICE), AN_INT(SO_INCOMING_NAPI_ID), AN_INT(SO_ZEROCOPY), \
+    AN_INT(SO_TIMESTAMP_NEW), AN_INT(SO_TIMESTAMPNS_NEW), AN_INT(SO_TIMESTAMPING_NEW), \
+    AN_INT(SO_DETACH_REUSEPORT_BPF), AN_INT(SO_PREFER_BUSY_POLL), AN_INT(SO_BUSY_POLL_BUDGET), \
+    AN_INT(SO_RESERVE_MEM), AN_INT(SO_RCVMARK), AN_INT(SO_PASSPIDFD), AN_INT(SO_RCVPRIORITY), \
+    AN_INT(SO_PASSRIGHTS), AN_INT(SO_INQ), CASE(SO_TXREHASH, INT_ENUM(rehash_modes)), \
+    CASE(SO_LINGER, STRUCT({"l_onoff", INT}, {"l_linger", INT}))
 
 /* The group's address is aligned as a long is. */
 static const struct type group_request = {STRUCT_OF(
@@ -80,43 +95,57 @@ static const struct type ip_membership = {STRUCT_OF(
     {"imr_multiaddr", &ipv4_address_type}, {"imr_interface", &ipv4_address_type})};
 static const struct type ipv6_membership = {STRUCT_OF(
     IPV6_MEMBER("ipv6mr_multiaddr"), {"ipv6mr_interface", INTERFACE})};
-static const struct type packet_membership = {STRUCT_OF(
+static const struct type packet_membership = {.most = 16, STRUCT_OF(
     {"mr_ifindex", INTERFACE}, {"mr_type", ENUM_OF(2, membership_types)}, {"mr_alen", U16},
     {"mr_address", BYTES(8, .show_record = show_member_address)})};
-static const struct type packet_ring = {STRUCT_OF(
+static const struct type packet_ring = {.most = 16, STRUCT_OF(
     {"tp_block_size", UINT}, {"tp_block_nr", UINT}, {"tp_frame_size", UINT},
     {"tp_frame_nr", UINT})};
 
-#define GROUP_REQUESTS \
-    {"MCAST_JOIN_GROUP", 42, .type = &group_request}, \
-    {"MCAST_LEAVE_GROUP", 45, .type = &group_request}
+#define ROLE(name, bit) {name, SHOWN_BY(4, show_bit, .mask = (bit)), .at = FIXED(196)}
+static const struct type added_key = {.width = 288, .show_record = show_zero_filled, .least = 1, STRUCT_OF(
+    {"addr", &socket_address_type}, {"prefix", U8, .at = FIXED(202)},
+    {"alg_name", CHARS(64), .at = FIXED(128)}, {"ifindex", INTERFACE},
+    ROLE("set_current", 1), ROLE("set_rnext", 2), {"sndid", U8, .at = FIXED(203)}, {"rcvid", U8},
+    {"maclen", U8}, {"keyflags", FLAGS_OF(1, key_flags)},
+    {"key", COUNTED_BYTES(80, "keylen"), .at = FIXED(208)}, {"keylen", U8, .at = FIXED(207)})};
 
-static const struct type *const values = CHOICE(
+#define GROUP_REQUESTS CASE(MCAST_JOIN_GROUP, &group_request), CASE(MCAST_LEAVE_GROUP, &group_request)
+/* Of any other size, such a number is shown as bytes. */
+#define PORT_RANGE CASE(IP_LOCAL_PORT_RANGE, SHOWN_BY(4, show_port_range, .most = 4))
+#define BOTH_WAYS \
+    {"SOL_RAW", 255, .type = BY_NAME(VOID, CASE(ICMP_FILTER, BYTES(4, .show_record = show_icmp_filter)))}, \
+    {"SOL_TIPC", 271, .type = BY_NAME(INT, \
+        CASE(TIPC_IMPORTANCE, ENUM(importances)), \
+        CASE(TIPC_GROUP_JOIN, STRUCT( \
+            {"type", UINT}, {"instance", UINT}, {"scope", ENUM(tipc_scopes)}, {"flags", FLAGS(group_flags)})))}
+
+const struct type *const set_option_values = CHOICE(
     CASES(
-        {"SOL_IP", 0, .type = BY_NAME(VOID,
-            {"IP_ADD_MEMBERSHIP", 35, .type = &ip_membership},
-            {"IP_DROP_MEMBERSHIP", 36, .type = &ip_membership},
-            GROUP_REQUESTS,
-            {"IP_LOCAL_PORT_RANGE", 51, .type = SHOWN_BY(4, show_port_range)},
-            {"IP_PROTOCOL", 52, .type = ENUM(internet_protocols)})},
-        {"SOL_SOCKET", 1, .type = CHOICE(&socket_values, VOID, ARG(NAME_ARG))},
-        {"SOL_IPV6", 41, .type = BY_NAME(VOID,
-            {"IPV6_ADD_MEMBERSHIP", 20, .type = &ipv6_membership},
-            {"IPV6_DROP_MEMBERSHIP", 21, .type = &ipv6_membership},
-            {"IPV6_JOIN_ANYCAST", 27, .type = &ipv6_membership},
-            {"IPV6_LEAVE_ANYCAST", 28, .type = &ipv6_membership},
-            GROUP_REQUESTS)},
-        {"SOL_RAW", 255, .type = BY_NAME(VOID,
-            {"ICMP_FILTER", 1, .type = BYTES(4, .show_record = show_icmp_filter)})},
+        {"SOL_IP", 0, .type = BY_NAME(VOID, GROUP_REQUESTS, PORT_RANGE,
+            CASE(IP_ADD_MEMBERSHIP, &ip_membership), CASE(IP_DROP_MEMBERSHIP, &ip_membership))},
+        {"SOL_SOCKET", 1, .type = BY_NAME(VOID, SOCKET_VALUES)},
+        {"SOL_TCP", 6, .type = BY_NAME(VOID, CASE(TCP_AO_ADD_KEY, &added_key))},
+        {"SOL_IPV6", 41, .type = BY_NAME(VOID, GROUP_REQUESTS,
+            CASE(IPV6_ADD_MEMBERSHIP, &ipv6_membership), CASE(IPV6_DROP_MEMBERSHIP, &ipv6_membership),
+            CASE(IPV6_JOIN_ANYCAST, &ipv6_membership), CASE(IPV6_LEAVE_ANYCAST, &ipv6_membership))},
         {"SOL_PACKET", 263, .type = BY_NAME(VOID,
-            {"PACKET_ADD_MEMBERSHIP", 1, .type = &packet_membership},
-            {"PACKET_DROP_MEMBERSHIP", 2, .type = &packet_membership},
-            {"PACKET_RX_RING", 5, .type = &packet_ring},
-            {"PACKET_STATISTICS", 6, .type = STRUCT(
-                {"tp_packets", UINT}, {"tp_drops", UINT}, {"tp_freeze_q_cnt", UINT})},
-            {"PACKET_TX_RING", 13, .type = &packet_ring})},
-        {"SOL_NETLINK", 270, .type = BY_NAME(INT,
-            {"NETLINK_LIST_MEMBERSHIPS", 9, .type = ARRAY(UINT, 0)})}),
+            CASE(PACKET_ADD_MEMBERSHIP, &packet_membership),
+            CASE(PACKET_DROP_MEMBERSHIP, &packet_membership), CASE(PACKET_RX_RING, &packet_ring),
+            CASE(PACKET_TX_RING, &packet_ring))},
+        {"SOL_NETLINK", 270, .type = INT}, BOTH_WAYS),
+    VOID, ARG(LEVEL_ARG));
+
+const struct type *const got_option_values = CHOICE(
+    CASES(
+        {"SOL_IP", 0, .type = BY_NAME(VOID, PORT_RANGE,
+            CASE(IP_PROTOCOL, ENUM_OF(4, internet_protocols, .most = 4)))},
+        {"SOL_SOCKET", 1, .type = BY_NAME(VOID, SOCKET_VALUES,
+            CASE(SO_ERROR, ERRNO), CASE(SO_PEERCRED, &credentials_type), CASE(SO_PEERPIDFD, FD))},
+        {"SOL_PACKET", 263, .type = BY_NAME(VOID,
+            CASE(PACKET_STATISTICS, STRUCT({"tp_packets", UINT}, {"tp_drops", UINT}, {"tp_freeze_q_cnt", UINT})))},
+        {"SOL_NETLINK", 270, .type = BY_NAME(INT, CASE(NETLINK_LIST_MEMBERSHIPS, ARRAY(UINT, 0)))},
+        BOTH_WAYS),
     VOID, ARG(LEVEL_ARG));
 
 /* clang-format on */
@@ -140,6 +169,8 @@ static struct value *show_part(struct decoder *decoder, const struct type *type,
         return show_address(decoder, address);
     if (type->kind != TYPE_STRUCT)
         return show_hex_bytes(decoder, bytes, size);
+    if (type->show_record)
+        return show_copied(decoder, type, bytes, size);
     struct value *members = show_copied(decoder, type, bytes, size);
     size_t end = 0;
     field_for_each (field, type) {
@@ -154,17 +185,22 @@ static struct value *show_part(struct decoder *decoder, const struct type *type,
 static struct value *show_value(struct decoder *decoder, const struct type *pointer,
                                 uint64_t address)
 {
-    const struct type *type = resolve_type(decoder, values);
+    const struct type *type =
+        resolve_type(decoder, decoder->exiting ? got_option_values : set_option_values);
     uint32_t size = (uint32_t)pointer_count(decoder, pointer);
     if (type == VOID)
         return show_plain(decoder, address, size);
     if (type->kind == TYPE_ARRAY)
         return show_array_at(decoder, type->target, address,
                              min_u64(size, OPTION_LIMIT) / type_size(type->target, decoder->abi));
+    if (type->most && size != type->most)
+        return type->kind == TYPE_SCALAR
+                   ? marked(show_plain(decoder, address, size), MARK_HEX_BYTES)
+                   : show_address(decoder, address);
     if ((int)size >= (int)type_size(type, decoder->abi))
         return show_at(decoder, type, address);
-    return decoder->exiting ? show_part(decoder, type, address, size)
-                            : show_address(decoder, address);
+    return decoder->exiting || type->least ? show_part(decoder, type, address, size)
+                                           : show_address(decoder, address);
 }
 
 static struct value *show_filter(struct decoder *decoder, const struct type *pointer,
@@ -208,13 +244,13 @@ const struct syscall_row socket_option_syscalls[] = {
     SYSCALL("setsockopt", CLASS_NET, ULONG,
         OPTION(setting_levels),
         {"optval", FILTER_OR(&set_value,
-            {"SO_ATTACH_FILTER", 26, .type = &set_filter},
-            {"SO_ATTACH_REUSEPORT_CBPF", 51, .type = &set_filter})},
+            CASE(SO_ATTACH_FILTER, &set_filter), CASE(SO_ATTACH_REUSEPORT_CBPF, &set_filter))},
         {"optlen", INT}),
     SYSCALL("getsockopt", CLASS_NET, ULONG,
         OPTION(getting_levels),
         {"optval", FILTER_OR(&got_value,
-            {"SO_GET_FILTER", 26, .type = ADDR}, {"SO_PEERPIDFD", 77, .type = &got_descriptor})},
+            CASE(SO_GET_FILTER, IF_VERBOSE(OUT_ARRAY(&socket_filter_instruction, POINTED(4)), ADDR)),
+            CASE(SO_PEERPIDFD, &got_descriptor))},
         {"optlen", INOUT(INT)}),
     {0},
 };

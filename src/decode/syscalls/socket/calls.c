@@ -2,6 +2,7 @@
 #include "decode/syscalls/sockets.h"
 
 #include "decode/syscalls/families.h"
+#include "decode/uapi/socket.h"
 
 /* clang-format off */
 
@@ -11,18 +12,31 @@ CONSTANTS(socket_kinds, NULL,
 static CONSTANTS(socket_flags, "SOCK_???", {"SOCK_CLOEXEC", 02000000}, {"SOCK_NONBLOCK", 04000});
 static CONSTANTS(shutdown_modes, "SHUT_???", {"SHUT_RD", 0}, {"SHUT_WR", 1}, {"SHUT_RDWR", 2});
 static CONSTANTS(can_protocols, "CAN_???",
-    {"CAN_RAW", 1}, {"CAN_BCM", 2}, {"CAN_TP16", 3}, {"CAN_TP20", 4}, {"CAN_MCNET", 5},
-    {"CAN_ISOTP", 6}, {"CAN_J1939", 7});
+    NAMES(CAN_RAW, CAN_BCM, CAN_TP16, CAN_TP20, CAN_MCNET, CAN_ISOTP, CAN_J1939));
+static CONSTANTS(phonet_protocols, "PN_PROTO_???", ALL(PN_PROTO_));
+static CONSTANTS(near_field_protocols, "NFC_SOCKPROTO_???", ALL(NFC_SOCKPROTO_, "!*_MAX"));
+static CONSTANTS(multiplexor_protocols, "KCMPROTO_???", ALL(KCMPROTO_));
+
+/* The kernel keeps these to itself, or no longer has them. */
 static CONSTANTS(bluetooth_protocols, "BTPROTO_???",
     {"BTPROTO_L2CAP", 0}, {"BTPROTO_HCI", 1}, {"BTPROTO_SCO", 2}, {"BTPROTO_RFCOMM", 3},
-    {"BTPROTO_BNEP", 4}, {"BTPROTO_CMTP", 5}, {"BTPROTO_HIDP", 6}, {"BTPROTO_AVDTP", 7},
-    {"BTPROTO_ISO", 8});
-static CONSTANTS(subcalls, NULL,
-    {"SYS_SOCKET", 1}, {"SYS_BIND", 2}, {"SYS_CONNECT", 3}, {"SYS_LISTEN", 4}, {"SYS_ACCEPT", 5},
-    {"SYS_GETSOCKNAME", 6}, {"SYS_GETPEERNAME", 7}, {"SYS_SOCKETPAIR", 8}, {"SYS_SEND", 9},
-    {"SYS_RECV", 10}, {"SYS_SENDTO", 11}, {"SYS_RECVFROM", 12}, {"SYS_SHUTDOWN", 13},
-    {"SYS_SETSOCKOPT", 14}, {"SYS_GETSOCKOPT", 15}, {"SYS_SENDMSG", 16}, {"SYS_RECVMSG", 17},
-    {"SYS_ACCEPT4", 18}, {"SYS_RECVMMSG", 19}, {"SYS_SENDMMSG", 20});
+    {"BTPROTO_BNEP", 4}, {"BTPROTO_CMTP", 5}, {"BTPROTO_HIDP", 6}, {"BTPROTO_AVDTP", 7});
+static CONSTANTS(ax25_protocols, "AX25_P_???",
+    {"AX25_P_ROSE", 1}, {"AX25_P_VJCOMP", 6}, {"AX25_P_VJUNCOMP", 7}, {"AX25_P_SEGMENT", 8},
+    {"AX25_P_TEXNET", 0xc3}, {"AX25_P_LQ", 0xc4}, {"AX25_P_ATALK", 0xca}, {"AX25_P_ATALK_ARP", 0xcb},
+    {"AX25_P_IP", 0xcc}, {"AX25_P_ARP", 0xcd}, {"AX25_P_FLEXNET", 0xce}, {"AX25_P_NETROM", 0xcf},
+    {"AX25_P_TEXT", 0xf0});
+static CONSTANTS(isdn_protocols, "ISDN_P_???",
+    {"ISDN_P_BASE", 0}, {"ISDN_P_TE_S0", 1}, {"ISDN_P_NT_S0", 2}, {"ISDN_P_TE_E1", 3},
+    {"ISDN_P_NT_E1", 4}, {"ISDN_P_LAPD_TE", 0x10}, {"ISDN_P_LAPD_NT", 0x11}, {"ISDN_P_B_RAW", 0x21},
+    {"ISDN_P_B_HDLC", 0x22}, {"ISDN_P_B_X75SLP", 0x23}, {"ISDN_P_B_L2DTMF", 0x24},
+    {"ISDN_P_B_L2DSP", 0x25}, {"ISDN_P_B_L2DSPHDLC", 0x26});
+static CONSTANTS(modem_protocols, "CAIFPROTO_???",
+    {"CAIFPROTO_AT", 0}, {"CAIFPROTO_DATAGRAM", 1}, {"CAIFPROTO_DATAGRAM_LOOP", 2},
+    {"CAIFPROTO_UTIL", 3}, {"CAIFPROTO_RFM", 4}, {"CAIFPROTO_DEBUG", 5});
+static CONSTANTS(smc_protocols, "SMCPROTO_???", {"SMCPROTO_SMC", 0}, {"SMCPROTO_SMC6", 1});
+
+static CONSTANTS(subcalls, NULL, ALL(SYS_, "linux/net.h"));
 
 static const struct type *const protocol_by_family = CHOICE(
     CASES(
@@ -30,6 +44,14 @@ static const struct type *const protocol_by_family = CHOICE(
         {"AF_INET6", 10, .type = ENUM(internet_protocols)},
         {"AF_NETLINK", 16, .type = ENUM(netlink_protocols)},
         {"AF_PACKET", 17, .type = NETWORK_ORDER(2, ENUM(ethernet_protocols))},
+        {"AF_AX25", 3, .type = EXPLAINED(4, VALUE_SYMBOL, ax25_protocols)},
+        {"AF_RXRPC", 33, .type = ENUM(address_families)},
+        {"AF_ISDN", 34, .type = ENUM(isdn_protocols)},
+        {"AF_PHONET", 35, .type = ENUM(phonet_protocols)},
+        {"AF_CAIF", 37, .type = ENUM(modem_protocols)},
+        {"AF_NFC", 39, .type = ENUM(near_field_protocols)},
+        {"AF_KCM", 41, .type = ENUM(multiplexor_protocols)},
+        {"AF_SMC", 43, .type = ENUM(smc_protocols)},
         {"AF_CAN", 29, .type = ENUM(can_protocols)},
         {"AF_BLUETOOTH", 31, .type = ENUM(bluetooth_protocols)}),
     ULONG, ARG(0));

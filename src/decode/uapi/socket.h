@@ -1,0 +1,1052 @@
+/* Written by tools/uapi from the headers of Linux 7.2. */
+#pragma once
+
+#include "decode/uapi.h"
+
+/* clang-format off */
+#define UAPI_CAN_BCM 2
+#define UAPI_CAN_ISOTP 6
+#define UAPI_CAN_J1939 7
+#define UAPI_CAN_MCNET 5
+#define UAPI_CAN_RAW 1
+#define UAPI_CAN_TP16 3
+#define UAPI_CAN_TP20 4
+#define UAPI_ICMP_FILTER 1
+#define UAPI_IPV6_ADD_MEMBERSHIP 20
+#define UAPI_IPV6_DROP_MEMBERSHIP 21
+#define UAPI_IPV6_JOIN_ANYCAST 27
+#define UAPI_IPV6_LEAVE_ANYCAST 28
+#define UAPI_IP_ADD_MEMBERSHIP 35
+#define UAPI_IP_DROP_MEMBERSHIP 36
+#define UAPI_IP_LOCAL_PORT_RANGE 51
+#define UAPI_IP_PROTOCOL 52
+#define UAPI_KCM_RECV_DISABLE 1
+#define UAPI_MCAST_JOIN_GROUP 42
+#define UAPI_MCAST_LEAVE_GROUP 45
+#define UAPI_NETLINK_AUDIT 9
+#define UAPI_NETLINK_CONNECTOR 11
+#define UAPI_NETLINK_CRYPTO 21
+#define UAPI_NETLINK_DNRTMSG 14
+#define UAPI_NETLINK_ECRYPTFS 19
+#define UAPI_NETLINK_FIB_LOOKUP 10
+#define UAPI_NETLINK_FIREWALL 3
+#define UAPI_NETLINK_GENERIC 16
+#define UAPI_NETLINK_IP6_FW 13
+#define UAPI_NETLINK_ISCSI 8
+#define UAPI_NETLINK_KOBJECT_UEVENT 15
+#define UAPI_NETLINK_LIST_MEMBERSHIPS 9
+#define UAPI_NETLINK_NETFILTER 12
+#define UAPI_NETLINK_NFLOG 5
+#define UAPI_NETLINK_RDMA 20
+#define UAPI_NETLINK_ROUTE 0
+#define UAPI_NETLINK_SCSITRANSPORT 18
+#define UAPI_NETLINK_SELINUX 7
+#define UAPI_NETLINK_SMC 22
+#define UAPI_NETLINK_SOCK_DIAG 4
+#define UAPI_NETLINK_UNUSED 1
+#define UAPI_NETLINK_USERSOCK 2
+#define UAPI_NETLINK_XFRM 6
+#define UAPI_PACKET_ADD_MEMBERSHIP 1
+#define UAPI_PACKET_BROADCAST 1
+#define UAPI_PACKET_DROP_MEMBERSHIP 2
+#define UAPI_PACKET_HOST 0
+#define UAPI_PACKET_KERNEL 7
+#define UAPI_PACKET_LOOPBACK 5
+#define UAPI_PACKET_MULTICAST 2
+#define UAPI_PACKET_OTHERHOST 3
+#define UAPI_PACKET_OUTGOING 4
+#define UAPI_PACKET_RX_RING 5
+#define UAPI_PACKET_STATISTICS 6
+#define UAPI_PACKET_TX_RING 13
+#define UAPI_PACKET_USER 6
+#define UAPI_RDS_CANCEL_SENT_TO 1
+#define UAPI_RDS_CONG_MONITOR 6
+#define UAPI_RDS_FREE_MR 3
+#define UAPI_RDS_GET_MR 2
+#define UAPI_RDS_GET_MR_FOR_DEST 7
+#define UAPI_RDS_RECVERR 5
+#define UAPI_SCM_DEVMEM_DMABUF 79
+#define UAPI_SCM_DEVMEM_LINEAR 78
+#define UAPI_SCM_INQ 84
+#define UAPI_SCM_TIMESTAMPING_OPT_STATS 54
+#define UAPI_SCM_TIMESTAMPING_PKTINFO 58
+#define UAPI_SCM_TS_OPT_ID 81
+#define UAPI_SCTP_DELAYED_SACK 16
+#define UAPI_SO_ACCEPTCONN 30
+#define UAPI_SO_ATTACH_FILTER 26
+#define UAPI_SO_ATTACH_REUSEPORT_CBPF 51
+#define UAPI_SO_BINDTODEVICE 25
+#define UAPI_SO_BROADCAST 6
+#define UAPI_SO_BSDCOMPAT 14
+#define UAPI_SO_BUSY_POLL 46
+#define UAPI_SO_BUSY_POLL_BUDGET 70
+#define UAPI_SO_CNX_ADVICE 53
+#define UAPI_SO_DEBUG 1
+#define UAPI_SO_DETACH_FILTER 27
+#define UAPI_SO_DETACH_REUSEPORT_BPF 68
+#define UAPI_SO_DEVMEM_DONTNEED 80
+#define UAPI_SO_DONTROUTE 5
+#define UAPI_SO_ERROR 4
+#define UAPI_SO_GET_FILTER 26
+#define UAPI_SO_INCOMING_CPU 49
+#define UAPI_SO_INCOMING_NAPI_ID 56
+#define UAPI_SO_INQ 84
+#define UAPI_SO_KEEPALIVE 9
+#define UAPI_SO_LINGER 13
+#define UAPI_SO_LOCK_FILTER 44
+#define UAPI_SO_MARK 36
+#define UAPI_SO_NOFCS 43
+#define UAPI_SO_NO_CHECK 11
+#define UAPI_SO_OOBINLINE 10
+#define UAPI_SO_PASSCRED 16
+#define UAPI_SO_PASSPIDFD 76
+#define UAPI_SO_PASSRIGHTS 83
+#define UAPI_SO_PASSSEC 34
+#define UAPI_SO_PEEK_OFF 42
+#define UAPI_SO_PEERCRED 17
+#define UAPI_SO_PEERPIDFD 77
+#define UAPI_SO_PREFER_BUSY_POLL 69
+#define UAPI_SO_PRIORITY 12
+#define UAPI_SO_RCVBUF 8
+#define UAPI_SO_RCVBUFFORCE 33
+#define UAPI_SO_RCVLOWAT 18
+#define UAPI_SO_RCVMARK 75
+#define UAPI_SO_RCVPRIORITY 82
+#define UAPI_SO_RDS_MSG_RXPATH_LATENCY 10
+#define UAPI_SO_RDS_TRANSPORT 8
+#define UAPI_SO_RESERVE_MEM 73
+#define UAPI_SO_REUSEADDR 2
+#define UAPI_SO_REUSEPORT 15
+#define UAPI_SO_RXQ_OVFL 40
+#define UAPI_SO_SELECT_ERR_QUEUE 45
+#define UAPI_SO_SNDBUF 7
+#define UAPI_SO_SNDBUFFORCE 32
+#define UAPI_SO_SNDLOWAT 19
+#define UAPI_SO_TIMESTAMPING_NEW 65
+#define UAPI_SO_TIMESTAMPING_OLD 37
+#define UAPI_SO_TIMESTAMPNS_NEW 64
+#define UAPI_SO_TIMESTAMPNS_OLD 35
+#define UAPI_SO_TIMESTAMP_NEW 63
+#define UAPI_SO_TIMESTAMP_OLD 29
+#define UAPI_SO_TXREHASH 74
+#define UAPI_SO_TXTIME 61
+#define UAPI_SO_WIFI_STATUS 41
+#define UAPI_SO_ZEROCOPY 60
+#define UAPI_TCP_AO_ADD_KEY 38
+#define UAPI_TCP_AO_DEL_KEY 39
+#define UAPI_TCP_AO_GET_KEYS 41
+#define UAPI_TCP_AO_INFO 40
+#define UAPI_TCP_AO_REPAIR 42
+#define UAPI_TCP_CC_INFO 26
+#define UAPI_TCP_CONGESTION 13
+#define UAPI_TCP_CORK 3
+#define UAPI_TCP_DEFER_ACCEPT 9
+#define UAPI_TCP_DELACK_MAX_US 46
+#define UAPI_TCP_FASTOPEN 23
+#define UAPI_TCP_FASTOPEN_CONNECT 30
+#define UAPI_TCP_FASTOPEN_KEY 33
+#define UAPI_TCP_FASTOPEN_NO_COOKIE 34
+#define UAPI_TCP_INFO 11
+#define UAPI_TCP_INQ 36
+#define UAPI_TCP_IS_MPTCP 43
+#define UAPI_TCP_KEEPCNT 6
+#define UAPI_TCP_KEEPIDLE 4
+#define UAPI_TCP_KEEPINTVL 5
+#define UAPI_TCP_LINGER2 8
+#define UAPI_TCP_MAXSEG 2
+#define UAPI_TCP_MD5SIG 14
+#define UAPI_TCP_MD5SIG_EXT 32
+#define UAPI_TCP_NODELAY 1
+#define UAPI_TCP_NOTSENT_LOWAT 25
+#define UAPI_TCP_QUEUE_SEQ 21
+#define UAPI_TCP_QUICKACK 12
+#define UAPI_TCP_REPAIR 19
+#define UAPI_TCP_REPAIR_OPTIONS 22
+#define UAPI_TCP_REPAIR_QUEUE 20
+#define UAPI_TCP_REPAIR_WINDOW 29
+#define UAPI_TCP_RTO_MAX_MS 44
+#define UAPI_TCP_RTO_MIN_US 45
+#define UAPI_TCP_SAVED_SYN 28
+#define UAPI_TCP_SAVE_SYN 27
+#define UAPI_TCP_SYNCNT 7
+#define UAPI_TCP_THIN_DUPACK 17
+#define UAPI_TCP_THIN_LINEAR_TIMEOUTS 16
+#define UAPI_TCP_TIMESTAMP 24
+#define UAPI_TCP_TX_DELAY 37
+#define UAPI_TCP_ULP 31
+#define UAPI_TCP_USER_TIMEOUT 18
+#define UAPI_TCP_WINDOW_CLAMP 10
+#define UAPI_TCP_ZEROCOPY_RECEIVE 35
+#define UAPI_TIPC_CLUSTER_SCOPE 2
+#define UAPI_TIPC_CRITICAL_IMPORTANCE 3
+#define UAPI_TIPC_GROUP_JOIN 135
+#define UAPI_TIPC_GROUP_LOOPBACK 1
+#define UAPI_TIPC_GROUP_MEMBER_EVTS 2
+#define UAPI_TIPC_HIGH_IMPORTANCE 2
+#define UAPI_TIPC_IMPORTANCE 127
+#define UAPI_TIPC_LOW_IMPORTANCE 0
+#define UAPI_TIPC_MEDIUM_IMPORTANCE 1
+#define UAPI_TIPC_NODE_SCOPE 3
+#define UAPI_TIPC_SERVICE_ADDR 2
+#define UAPI_TIPC_SERVICE_RANGE 1
+#define UAPI_TIPC_SOCKET_ADDR 3
+#define UAPI_TLS_RX 2
+#define UAPI_TLS_RX_EXPECT_NO_PAD 4
+#define UAPI_TLS_TX 1
+#define UAPI_TLS_TX_MAX_PAYLOAD_LEN 5
+#define UAPI_TLS_TX_ZEROCOPY_RO 3
+#define UAPI_XDP_COPY 2
+#define UAPI_XDP_SHARED_UMEM 1
+#define UAPI_XDP_USE_NEED_WAKEUP 8
+#define UAPI_XDP_USE_SG 16
+#define UAPI_XDP_ZEROCOPY 4
+
+#define UAPI_ALL_ALG_SET_ \
+    {"ALG_SET_KEY", 1}, \
+    {"ALG_SET_IV", 2}, \
+    {"ALG_SET_OP", 3}, \
+    {"ALG_SET_AEAD_ASSOCLEN", 4}, \
+    {"ALG_SET_AEAD_AUTHSIZE", 5}, \
+    {"ALG_SET_DRBG_ENTROPY", 6}, \
+    {"ALG_SET_KEY_BY_KEY_SERIAL", 7}
+
+#define UAPI_ALL_ARPHRD_ \
+    {"ARPHRD_NETROM", 0}, \
+    {"ARPHRD_ETHER", 1}, \
+    {"ARPHRD_EETHER", 2}, \
+    {"ARPHRD_AX25", 3}, \
+    {"ARPHRD_PRONET", 4}, \
+    {"ARPHRD_CHAOS", 5}, \
+    {"ARPHRD_IEEE802", 6}, \
+    {"ARPHRD_ARCNET", 7}, \
+    {"ARPHRD_APPLETLK", 8}, \
+    {"ARPHRD_DLCI", 15}, \
+    {"ARPHRD_ATM", 19}, \
+    {"ARPHRD_METRICOM", 23}, \
+    {"ARPHRD_IEEE1394", 24}, \
+    {"ARPHRD_EUI64", 27}, \
+    {"ARPHRD_INFINIBAND", 32}, \
+    {"ARPHRD_SLIP", 0x100}, \
+    {"ARPHRD_CSLIP", 0x101}, \
+    {"ARPHRD_SLIP6", 0x102}, \
+    {"ARPHRD_CSLIP6", 0x103}, \
+    {"ARPHRD_RSRVD", 0x104}, \
+    {"ARPHRD_ADAPT", 0x108}, \
+    {"ARPHRD_ROSE", 0x10e}, \
+    {"ARPHRD_X25", 0x10f}, \
+    {"ARPHRD_HWX25", 0x110}, \
+    {"ARPHRD_CAN", 0x118}, \
+    {"ARPHRD_MCTP", 0x122}, \
+    {"ARPHRD_PPP", 0x200}, \
+    {"ARPHRD_CISCO", 0x201}, \
+    {"ARPHRD_HDLC", 0x201}, \
+    {"ARPHRD_LAPB", 0x204}, \
+    {"ARPHRD_DDCMP", 0x205}, \
+    {"ARPHRD_RAWHDLC", 0x206}, \
+    {"ARPHRD_RAWIP", 0x207}, \
+    {"ARPHRD_TUNNEL", 0x300}, \
+    {"ARPHRD_TUNNEL6", 0x301}, \
+    {"ARPHRD_FRAD", 0x302}, \
+    {"ARPHRD_SKIP", 0x303}, \
+    {"ARPHRD_LOOPBACK", 0x304}, \
+    {"ARPHRD_LOCALTLK", 0x305}, \
+    {"ARPHRD_FDDI", 0x306}, \
+    {"ARPHRD_BIF", 0x307}, \
+    {"ARPHRD_SIT", 0x308}, \
+    {"ARPHRD_IPDDP", 0x309}, \
+    {"ARPHRD_IPGRE", 0x30a}, \
+    {"ARPHRD_PIMREG", 0x30b}, \
+    {"ARPHRD_HIPPI", 0x30c}, \
+    {"ARPHRD_ASH", 0x30d}, \
+    {"ARPHRD_ECONET", 0x30e}, \
+    {"ARPHRD_IRDA", 0x30f}, \
+    {"ARPHRD_FCPP", 0x310}, \
+    {"ARPHRD_FCAL", 0x311}, \
+    {"ARPHRD_FCPL", 0x312}, \
+    {"ARPHRD_FCFABRIC", 0x313}, \
+    {"ARPHRD_IEEE802_TR", 0x320}, \
+    {"ARPHRD_IEEE80211", 0x321}, \
+    {"ARPHRD_IEEE80211_PRISM", 0x322}, \
+    {"ARPHRD_IEEE80211_RADIOTAP", 0x323}, \
+    {"ARPHRD_IEEE802154", 0x324}, \
+    {"ARPHRD_IEEE802154_MONITOR", 0x325}, \
+    {"ARPHRD_PHONET", 0x334}, \
+    {"ARPHRD_PHONET_PIPE", 0x335}, \
+    {"ARPHRD_CAIF", 0x336}, \
+    {"ARPHRD_IP6GRE", 0x337}, \
+    {"ARPHRD_NETLINK", 0x338}, \
+    {"ARPHRD_6LOWPAN", 0x339}, \
+    {"ARPHRD_VSOCKMON", 0x33a}, \
+    {"ARPHRD_VOID", 0xffff}, \
+    {"ARPHRD_NONE", 0xfffe}
+
+#define UAPI_ALL_ARPT_SO_GET_ \
+    {"ARPT_SO_GET_INFO", 96}, \
+    {"ARPT_SO_GET_ENTRIES", 97}, \
+    {"ARPT_SO_GET_REVISION_TARGET", 99}
+
+#define UAPI_ALL_ARPT_SO_SET_ \
+    {"ARPT_SO_SET_REPLACE", 96}, \
+    {"ARPT_SO_SET_ADD_COUNTERS", 97}
+
+#define UAPI_ALL_AX25_ \
+    {"AX25_WINDOW", 1}, \
+    {"AX25_T1", 2}, \
+    {"AX25_N2", 3}, \
+    {"AX25_T3", 4}, \
+    {"AX25_T2", 5}, \
+    {"AX25_BACKOFF", 6}, \
+    {"AX25_EXTSEQ", 7}, \
+    {"AX25_PIDINCL", 8}, \
+    {"AX25_IDLE", 9}, \
+    {"AX25_PACLEN", 10}, \
+    {"AX25_IAMDIGI", 12}
+
+#define UAPI_ALL_DCCP_SOCKOPT_ \
+    {"DCCP_SOCKOPT_PACKET_SIZE", 1}, \
+    {"DCCP_SOCKOPT_SERVICE", 2}, \
+    {"DCCP_SOCKOPT_CHANGE_L", 3}, \
+    {"DCCP_SOCKOPT_CHANGE_R", 4}, \
+    {"DCCP_SOCKOPT_GET_CUR_MPS", 5}, \
+    {"DCCP_SOCKOPT_SERVER_TIMEWAIT", 6}, \
+    {"DCCP_SOCKOPT_SEND_CSCOV", 10}, \
+    {"DCCP_SOCKOPT_RECV_CSCOV", 11}, \
+    {"DCCP_SOCKOPT_AVAILABLE_CCIDS", 12}, \
+    {"DCCP_SOCKOPT_CCID", 13}, \
+    {"DCCP_SOCKOPT_TX_CCID", 14}, \
+    {"DCCP_SOCKOPT_RX_CCID", 15}, \
+    {"DCCP_SOCKOPT_QPOLICY_ID", 16}, \
+    {"DCCP_SOCKOPT_QPOLICY_TXQLEN", 17}, \
+    {"DCCP_SOCKOPT_CCID_RX_INFO", 128}, \
+    {"DCCP_SOCKOPT_CCID_TX_INFO", 192}
+
+#define UAPI_ALL_ETH_P_ \
+    {"ETH_P_LOOP", 96}, \
+    {"ETH_P_PUP", 0x200}, \
+    {"ETH_P_PUPAT", 0x201}, \
+    {"ETH_P_TSN", 0x22f0}, \
+    {"ETH_P_ERSPAN2", 0x22eb}, \
+    {"ETH_P_IP", 0x800}, \
+    {"ETH_P_X25", 0x805}, \
+    {"ETH_P_ARP", 0x806}, \
+    {"ETH_P_BPQ", 0x8ff}, \
+    {"ETH_P_IEEEPUP", 0xa00}, \
+    {"ETH_P_IEEEPUPAT", 0xa01}, \
+    {"ETH_P_BATMAN", 0x4305}, \
+    {"ETH_P_DEC", 0x6000}, \
+    {"ETH_P_DNA_DL", 0x6001}, \
+    {"ETH_P_DNA_RC", 0x6002}, \
+    {"ETH_P_DNA_RT", 0x6003}, \
+    {"ETH_P_LAT", 0x6004}, \
+    {"ETH_P_DIAG", 0x6005}, \
+    {"ETH_P_CUST", 0x6006}, \
+    {"ETH_P_SCA", 0x6007}, \
+    {"ETH_P_TEB", 0x6558}, \
+    {"ETH_P_RARP", 0x8035}, \
+    {"ETH_P_ATALK", 0x809b}, \
+    {"ETH_P_AARP", 0x80f3}, \
+    {"ETH_P_8021Q", 0x8100}, \
+    {"ETH_P_ERSPAN", 0x88be}, \
+    {"ETH_P_IPX", 0x8137}, \
+    {"ETH_P_IPV6", 0x86dd}, \
+    {"ETH_P_PAUSE", 0x8808}, \
+    {"ETH_P_SLOW", 0x8809}, \
+    {"ETH_P_WCCP", 0x883e}, \
+    {"ETH_P_MPLS_UC", 0x8847}, \
+    {"ETH_P_MPLS_MC", 0x8848}, \
+    {"ETH_P_ATMMPOA", 0x884c}, \
+    {"ETH_P_PPP_DISC", 0x8863}, \
+    {"ETH_P_PPP_SES", 0x8864}, \
+    {"ETH_P_LINK_CTL", 0x886c}, \
+    {"ETH_P_8021AC", 0x8870}, \
+    {"ETH_P_ATMFATE", 0x8884}, \
+    {"ETH_P_PAE", 0x888e}, \
+    {"ETH_P_PROFINET", 0x8892}, \
+    {"ETH_P_REALTEK", 0x8899}, \
+    {"ETH_P_AOE", 0x88a2}, \
+    {"ETH_P_ETHERCAT", 0x88a4}, \
+    {"ETH_P_8021AD", 0x88a8}, \
+    {"ETH_P_802_EX1", 0x88b5}, \
+    {"ETH_P_MXLGSW", 0x88c3}, \
+    {"ETH_P_PREAUTH", 0x88c7}, \
+    {"ETH_P_TIPC", 0x88ca}, \
+    {"ETH_P_LLDP", 0x88cc}, \
+    {"ETH_P_MRP", 0x88e3}, \
+    {"ETH_P_MACSEC", 0x88e5}, \
+    {"ETH_P_8021AH", 0x88e7}, \
+    {"ETH_P_MVRP", 0x88f5}, \
+    {"ETH_P_1588", 0x88f7}, \
+    {"ETH_P_NCSI", 0x88f8}, \
+    {"ETH_P_PRP", 0x88fb}, \
+    {"ETH_P_CFM", 0x8902}, \
+    {"ETH_P_FCOE", 0x8906}, \
+    {"ETH_P_IBOE", 0x8915}, \
+    {"ETH_P_TDLS", 0x890d}, \
+    {"ETH_P_FIP", 0x8914}, \
+    {"ETH_P_80221", 0x8917}, \
+    {"ETH_P_HSR", 0x892f}, \
+    {"ETH_P_NSH", 0x894f}, \
+    {"ETH_P_LOOPBACK", 0x9000}, \
+    {"ETH_P_QINQ1", 0x9100}, \
+    {"ETH_P_QINQ2", 0x9200}, \
+    {"ETH_P_QINQ3", 0x9300}, \
+    {"ETH_P_YT921X", 0x9988}, \
+    {"ETH_P_EDSA", 0xdada}, \
+    {"ETH_P_DSA_8021Q", 0xdadb}, \
+    {"ETH_P_DSA_A5PSW", 0xe001}, \
+    {"ETH_P_IFE", 0xed3e}, \
+    {"ETH_P_AF_IUCV", 0xfbfb}, \
+    {"ETH_P_NXP_NETC", 0xfd3a}, \
+    {"ETH_P_802_3_MIN", 0x600}, \
+    {"ETH_P_802_3", 1}, \
+    {"ETH_P_AX25", 2}, \
+    {"ETH_P_ALL", 3}, \
+    {"ETH_P_802_2", 4}, \
+    {"ETH_P_SNAP", 5}, \
+    {"ETH_P_DDCMP", 6}, \
+    {"ETH_P_WAN_PPP", 7}, \
+    {"ETH_P_PPP_MP", 8}, \
+    {"ETH_P_LOCALTALK", 9}, \
+    {"ETH_P_CAN", 12}, \
+    {"ETH_P_CANFD", 13}, \
+    {"ETH_P_CANXL", 14}, \
+    {"ETH_P_PPPTALK", 16}, \
+    {"ETH_P_TR_802_2", 17}, \
+    {"ETH_P_MOBITEX", 21}, \
+    {"ETH_P_CONTROL", 22}, \
+    {"ETH_P_IRDA", 23}, \
+    {"ETH_P_ECONET", 24}, \
+    {"ETH_P_HDLC", 25}, \
+    {"ETH_P_ARCNET", 26}, \
+    {"ETH_P_DSA", 27}, \
+    {"ETH_P_TRAILER", 28}, \
+    {"ETH_P_PHONET", 245}, \
+    {"ETH_P_IEEE802154", 246}, \
+    {"ETH_P_CAIF", 247}, \
+    {"ETH_P_XDSA", 248}, \
+    {"ETH_P_MAP", 249}, \
+    {"ETH_P_MCTP", 250}, \
+    {"ETH_P_GRE_OSI", 254}
+
+#define UAPI_ALL_ICMP_ \
+    {"ICMP_ECHOREPLY", 0}, \
+    {"ICMP_DEST_UNREACH", 3}, \
+    {"ICMP_SOURCE_QUENCH", 4}, \
+    {"ICMP_REDIRECT", 5}, \
+    {"ICMP_ECHO", 8}, \
+    {"ICMP_TIME_EXCEEDED", 11}, \
+    {"ICMP_PARAMETERPROB", 12}, \
+    {"ICMP_TIMESTAMP", 13}, \
+    {"ICMP_TIMESTAMPREPLY", 14}, \
+    {"ICMP_INFO_REQUEST", 15}, \
+    {"ICMP_INFO_REPLY", 16}, \
+    {"ICMP_ADDRESS", 17}, \
+    {"ICMP_ADDRESSREPLY", 18}
+
+#define UAPI_ALL_IP6T_SO_GET_ \
+    {"IP6T_SO_GET_INFO", 64}, \
+    {"IP6T_SO_GET_ENTRIES", 65}, \
+    {"IP6T_SO_GET_REVISION_MATCH", 68}, \
+    {"IP6T_SO_GET_REVISION_TARGET", 69}
+
+#define UAPI_ALL_IP6T_SO_SET_ \
+    {"IP6T_SO_SET_REPLACE", 64}, \
+    {"IP6T_SO_SET_ADD_COUNTERS", 65}
+
+#define UAPI_ALL_IPPROTO_ \
+    {"IPPROTO_ROUTING", 43}, \
+    {"IPPROTO_FRAGMENT", 44}, \
+    {"IPPROTO_ICMPV6", 58}, \
+    {"IPPROTO_NONE", 59}, \
+    {"IPPROTO_DSTOPTS", 60}, \
+    {"IPPROTO_MH", 135}, \
+    {"IPPROTO_IP", 0}, \
+    {"IPPROTO_ICMP", 1}, \
+    {"IPPROTO_IGMP", 2}, \
+    {"IPPROTO_IPIP", 4}, \
+    {"IPPROTO_TCP", 6}, \
+    {"IPPROTO_EGP", 8}, \
+    {"IPPROTO_PUP", 12}, \
+    {"IPPROTO_UDP", 17}, \
+    {"IPPROTO_IDP", 22}, \
+    {"IPPROTO_TP", 29}, \
+    {"IPPROTO_DCCP", 33}, \
+    {"IPPROTO_IPV6", 41}, \
+    {"IPPROTO_RSVP", 46}, \
+    {"IPPROTO_GRE", 47}, \
+    {"IPPROTO_ESP", 50}, \
+    {"IPPROTO_AH", 51}, \
+    {"IPPROTO_MTP", 92}, \
+    {"IPPROTO_BEETPH", 94}, \
+    {"IPPROTO_ENCAP", 98}, \
+    {"IPPROTO_PIM", 103}, \
+    {"IPPROTO_COMP", 108}, \
+    {"IPPROTO_L2TP", 115}, \
+    {"IPPROTO_SCTP", 132}, \
+    {"IPPROTO_UDPLITE", 136}, \
+    {"IPPROTO_MPLS", 137}, \
+    {"IPPROTO_ETHERNET", 143}, \
+    {"IPPROTO_AGGFRAG", 144}, \
+    {"IPPROTO_RAW", 255}, \
+    {"IPPROTO_SMC", 0x100}, \
+    {"IPPROTO_MPTCP", 0x106}
+
+#define UAPI_ALL_IPT_SO_GET_ \
+    {"IPT_SO_GET_INFO", 64}, \
+    {"IPT_SO_GET_ENTRIES", 65}, \
+    {"IPT_SO_GET_REVISION_MATCH", 66}, \
+    {"IPT_SO_GET_REVISION_TARGET", 67}
+
+#define UAPI_ALL_IPT_SO_SET_ \
+    {"IPT_SO_SET_REPLACE", 64}, \
+    {"IPT_SO_SET_ADD_COUNTERS", 65}
+
+#define UAPI_ALL_IPV6_ \
+    {"IPV6_ADDRFORM", 1}, \
+    {"IPV6_2292PKTINFO", 2}, \
+    {"IPV6_2292HOPOPTS", 3}, \
+    {"IPV6_2292DSTOPTS", 4}, \
+    {"IPV6_2292RTHDR", 5}, \
+    {"IPV6_2292PKTOPTIONS", 6}, \
+    {"IPV6_CHECKSUM", 7}, \
+    {"IPV6_2292HOPLIMIT", 8}, \
+    {"IPV6_NEXTHOP", 9}, \
+    {"IPV6_AUTHHDR", 10}, \
+    {"IPV6_FLOWINFO", 11}, \
+    {"IPV6_UNICAST_HOPS", 16}, \
+    {"IPV6_MULTICAST_IF", 17}, \
+    {"IPV6_MULTICAST_HOPS", 18}, \
+    {"IPV6_MULTICAST_LOOP", 19}, \
+    {"IPV6_ADD_MEMBERSHIP", 20}, \
+    {"IPV6_DROP_MEMBERSHIP", 21}, \
+    {"IPV6_ROUTER_ALERT", 22}, \
+    {"IPV6_MTU_DISCOVER", 23}, \
+    {"IPV6_MTU", 24}, \
+    {"IPV6_RECVERR", 25}, \
+    {"IPV6_V6ONLY", 26}, \
+    {"IPV6_JOIN_ANYCAST", 27}, \
+    {"IPV6_LEAVE_ANYCAST", 28}, \
+    {"IPV6_MULTICAST_ALL", 29}, \
+    {"IPV6_ROUTER_ALERT_ISOLATE", 30}, \
+    {"IPV6_RECVERR_RFC4884", 31}, \
+    {"IPV6_FLOWLABEL_MGR", 32}, \
+    {"IPV6_FLOWINFO_SEND", 33}, \
+    {"IPV6_IPSEC_POLICY", 34}, \
+    {"IPV6_XFRM_POLICY", 35}, \
+    {"IPV6_HDRINCL", 36}, \
+    {"IPV6_RECVPKTINFO", 49}, \
+    {"IPV6_PKTINFO", 50}, \
+    {"IPV6_RECVHOPLIMIT", 51}, \
+    {"IPV6_HOPLIMIT", 52}, \
+    {"IPV6_RECVHOPOPTS", 53}, \
+    {"IPV6_HOPOPTS", 54}, \
+    {"IPV6_RTHDRDSTOPTS", 55}, \
+    {"IPV6_RECVRTHDR", 56}, \
+    {"IPV6_RTHDR", 57}, \
+    {"IPV6_RECVDSTOPTS", 58}, \
+    {"IPV6_DSTOPTS", 59}, \
+    {"IPV6_RECVPATHMTU", 60}, \
+    {"IPV6_PATHMTU", 61}, \
+    {"IPV6_DONTFRAG", 62}, \
+    {"IPV6_RECVTCLASS", 66}, \
+    {"IPV6_TCLASS", 67}, \
+    {"IPV6_AUTOFLOWLABEL", 70}, \
+    {"IPV6_ADDR_PREFERENCES", 72}, \
+    {"IPV6_MINHOPCOUNT", 73}, \
+    {"IPV6_ORIGDSTADDR", 74}, \
+    {"IPV6_RECVORIGDSTADDR", 74}, \
+    {"IPV6_TRANSPARENT", 75}, \
+    {"IPV6_UNICAST_IF", 76}, \
+    {"IPV6_RECVFRAGSIZE", 77}, \
+    {"IPV6_FREEBIND", 78}
+
+#define UAPI_ALL_IP_ \
+    {"IP_TOS", 1}, \
+    {"IP_TTL", 2}, \
+    {"IP_HDRINCL", 3}, \
+    {"IP_OPTIONS", 4}, \
+    {"IP_ROUTER_ALERT", 5}, \
+    {"IP_RECVOPTS", 6}, \
+    {"IP_RETOPTS", 7}, \
+    {"IP_PKTINFO", 8}, \
+    {"IP_PKTOPTIONS", 9}, \
+    {"IP_MTU_DISCOVER", 10}, \
+    {"IP_RECVERR", 11}, \
+    {"IP_RECVTTL", 12}, \
+    {"IP_RECVTOS", 13}, \
+    {"IP_MTU", 14}, \
+    {"IP_FREEBIND", 15}, \
+    {"IP_IPSEC_POLICY", 16}, \
+    {"IP_XFRM_POLICY", 17}, \
+    {"IP_PASSSEC", 18}, \
+    {"IP_TRANSPARENT", 19}, \
+    {"IP_RECVRETOPTS", 7}, \
+    {"IP_ORIGDSTADDR", 20}, \
+    {"IP_RECVORIGDSTADDR", 20}, \
+    {"IP_MINTTL", 21}, \
+    {"IP_NODEFRAG", 22}, \
+    {"IP_CHECKSUM", 23}, \
+    {"IP_BIND_ADDRESS_NO_PORT", 24}, \
+    {"IP_RECVFRAGSIZE", 25}, \
+    {"IP_RECVERR_RFC4884", 26}, \
+    {"IP_MULTICAST_IF", 32}, \
+    {"IP_MULTICAST_TTL", 33}, \
+    {"IP_MULTICAST_LOOP", 34}, \
+    {"IP_ADD_MEMBERSHIP", 35}, \
+    {"IP_DROP_MEMBERSHIP", 36}, \
+    {"IP_UNBLOCK_SOURCE", 37}, \
+    {"IP_BLOCK_SOURCE", 38}, \
+    {"IP_ADD_SOURCE_MEMBERSHIP", 39}, \
+    {"IP_DROP_SOURCE_MEMBERSHIP", 40}, \
+    {"IP_MSFILTER", 41}, \
+    {"IP_MULTICAST_ALL", 49}, \
+    {"IP_UNICAST_IF", 50}, \
+    {"IP_LOCAL_PORT_RANGE", 51}, \
+    {"IP_PROTOCOL", 52}
+
+#define UAPI_ALL_IP_VS_SO_GET_ \
+    {"IP_VS_SO_GET_VERSION", 0x480}, \
+    {"IP_VS_SO_GET_INFO", 0x481}, \
+    {"IP_VS_SO_GET_SERVICES", 0x482}, \
+    {"IP_VS_SO_GET_SERVICE", 0x483}, \
+    {"IP_VS_SO_GET_DESTS", 0x484}, \
+    {"IP_VS_SO_GET_DEST", 0x485}, \
+    {"IP_VS_SO_GET_TIMEOUT", 0x486}, \
+    {"IP_VS_SO_GET_DAEMON", 0x487}
+
+#define UAPI_ALL_IP_VS_SO_SET_ \
+    {"IP_VS_SO_SET_NONE", 0x480}, \
+    {"IP_VS_SO_SET_INSERT", 0x481}, \
+    {"IP_VS_SO_SET_ADD", 0x482}, \
+    {"IP_VS_SO_SET_EDIT", 0x483}, \
+    {"IP_VS_SO_SET_DEL", 0x484}, \
+    {"IP_VS_SO_SET_FLUSH", 0x485}, \
+    {"IP_VS_SO_SET_LIST", 0x486}, \
+    {"IP_VS_SO_SET_ADDDEST", 0x487}, \
+    {"IP_VS_SO_SET_DELDEST", 0x488}, \
+    {"IP_VS_SO_SET_EDITDEST", 0x489}, \
+    {"IP_VS_SO_SET_TIMEOUT", 0x48a}, \
+    {"IP_VS_SO_SET_STARTDAEMON", 0x48b}, \
+    {"IP_VS_SO_SET_STOPDAEMON", 0x48c}, \
+    {"IP_VS_SO_SET_RESTORE", 0x48d}, \
+    {"IP_VS_SO_SET_SAVE", 0x48e}, \
+    {"IP_VS_SO_SET_ZERO", 0x48f}
+
+#define UAPI_ALL_KCMPROTO_ \
+    {"KCMPROTO_CONNECTED", 0}
+
+#define UAPI_ALL_MCAST_ \
+    {"MCAST_JOIN_GROUP", 42}, \
+    {"MCAST_BLOCK_SOURCE", 43}, \
+    {"MCAST_UNBLOCK_SOURCE", 44}, \
+    {"MCAST_LEAVE_GROUP", 45}, \
+    {"MCAST_JOIN_SOURCE_GROUP", 46}, \
+    {"MCAST_LEAVE_SOURCE_GROUP", 47}, \
+    {"MCAST_MSFILTER", 48}
+
+#define UAPI_ALL_MCTP_ADDR_ \
+    {"MCTP_ADDR_NULL", 0}, \
+    {"MCTP_ADDR_ANY", 255}
+
+#define UAPI_ALL_MCTP_NET_ \
+    {"MCTP_NET_ANY", 0}
+
+#define UAPI_ALL_NETLINK_ \
+    {"NETLINK_ADD_MEMBERSHIP", 1}, \
+    {"NETLINK_DROP_MEMBERSHIP", 2}, \
+    {"NETLINK_PKTINFO", 3}, \
+    {"NETLINK_BROADCAST_ERROR", 4}, \
+    {"NETLINK_NO_ENOBUFS", 5}, \
+    {"NETLINK_RX_RING", 6}, \
+    {"NETLINK_TX_RING", 7}, \
+    {"NETLINK_LISTEN_ALL_NSID", 8}, \
+    {"NETLINK_LIST_MEMBERSHIPS", 9}, \
+    {"NETLINK_CAP_ACK", 10}, \
+    {"NETLINK_EXT_ACK", 11}, \
+    {"NETLINK_GET_STRICT_CHK", 12}
+
+#define UAPI_ALL_NFC_LLCP_ \
+    {"NFC_LLCP_RW", 0}, \
+    {"NFC_LLCP_MIUX", 1}, \
+    {"NFC_LLCP_REMOTE_MIU", 2}, \
+    {"NFC_LLCP_REMOTE_LTO", 3}, \
+    {"NFC_LLCP_REMOTE_RW", 4}
+
+#define UAPI_ALL_NFC_PROTO_ \
+    {"NFC_PROTO_JEWEL", 1}, \
+    {"NFC_PROTO_MIFARE", 2}, \
+    {"NFC_PROTO_FELICA", 3}, \
+    {"NFC_PROTO_ISO14443", 4}, \
+    {"NFC_PROTO_NFC_DEP", 5}, \
+    {"NFC_PROTO_ISO14443_B", 6}, \
+    {"NFC_PROTO_ISO15693", 7}
+
+#define UAPI_ALL_NFC_SOCKPROTO_ \
+    {"NFC_SOCKPROTO_RAW", 0}, \
+    {"NFC_SOCKPROTO_LLCP", 1}
+
+#define UAPI_ALL_PACKET_ \
+    {"PACKET_ADD_MEMBERSHIP", 1}, \
+    {"PACKET_DROP_MEMBERSHIP", 2}, \
+    {"PACKET_RECV_OUTPUT", 3}, \
+    {"PACKET_RX_RING", 5}, \
+    {"PACKET_STATISTICS", 6}, \
+    {"PACKET_COPY_THRESH", 7}, \
+    {"PACKET_AUXDATA", 8}, \
+    {"PACKET_ORIGDEV", 9}, \
+    {"PACKET_VERSION", 10}, \
+    {"PACKET_HDRLEN", 11}, \
+    {"PACKET_RESERVE", 12}, \
+    {"PACKET_TX_RING", 13}, \
+    {"PACKET_LOSS", 14}, \
+    {"PACKET_VNET_HDR", 15}, \
+    {"PACKET_TX_TIMESTAMP", 16}, \
+    {"PACKET_TIMESTAMP", 17}, \
+    {"PACKET_FANOUT", 18}, \
+    {"PACKET_TX_HAS_OFF", 19}, \
+    {"PACKET_QDISC_BYPASS", 20}, \
+    {"PACKET_ROLLOVER_STATS", 21}, \
+    {"PACKET_FANOUT_DATA", 22}, \
+    {"PACKET_IGNORE_OUTGOING", 23}, \
+    {"PACKET_VNET_HDR_SZ", 24}
+
+#define UAPI_ALL_PACKET_MR_ \
+    {"PACKET_MR_MULTICAST", 0}, \
+    {"PACKET_MR_PROMISC", 1}, \
+    {"PACKET_MR_ALLMULTI", 2}, \
+    {"PACKET_MR_UNICAST", 3}
+
+#define UAPI_ALL_PNPIPE_ \
+    {"PNPIPE_ENCAP", 1}, \
+    {"PNPIPE_IFINDEX", 2}, \
+    {"PNPIPE_HANDLE", 3}, \
+    {"PNPIPE_INITSTATE", 4}
+
+#define UAPI_ALL_PN_PROTO_ \
+    {"PN_PROTO_TRANSPORT", 0}, \
+    {"PN_PROTO_PHONET", 1}, \
+    {"PN_PROTO_PIPE", 2}
+
+#define UAPI_ALL_PPPOL2TP_SO_ \
+    {"PPPOL2TP_SO_DEBUG", 1}, \
+    {"PPPOL2TP_SO_RECVSEQ", 2}, \
+    {"PPPOL2TP_SO_SENDSEQ", 3}, \
+    {"PPPOL2TP_SO_LNSMODE", 4}, \
+    {"PPPOL2TP_SO_REORDERTO", 5}
+
+#define UAPI_ALL_QRTR_NODE_ \
+    {"QRTR_NODE_BCAST", 0xffffffff}
+
+#define UAPI_ALL_QRTR_PORT_ \
+    {"QRTR_PORT_CTRL", 0xfffffffe}
+
+#define UAPI_ALL_RDS_INFO_ \
+    {"RDS_INFO_COUNTERS", 0x2710}, \
+    {"RDS_INFO_CONNECTIONS", 0x2711}, \
+    {"RDS_INFO_SEND_MESSAGES", 0x2713}, \
+    {"RDS_INFO_RETRANS_MESSAGES", 0x2714}, \
+    {"RDS_INFO_RECV_MESSAGES", 0x2715}, \
+    {"RDS_INFO_SOCKETS", 0x2716}, \
+    {"RDS_INFO_TCP_SOCKETS", 0x2717}, \
+    {"RDS_INFO_IB_CONNECTIONS", 0x2718}, \
+    {"RDS_INFO_CONNECTION_STATS", 0x2719}, \
+    {"RDS_INFO_IWARP_CONNECTIONS", 0x271a}
+
+#define UAPI_ALL_RXRPC_ \
+    {"RXRPC_SECURITY_KEY", 1}, \
+    {"RXRPC_SECURITY_KEYRING", 2}, \
+    {"RXRPC_EXCLUSIVE_CONNECTION", 3}, \
+    {"RXRPC_MIN_SECURITY_LEVEL", 4}, \
+    {"RXRPC_UPGRADEABLE_SERVICE", 5}, \
+    {"RXRPC_SUPPORTED_CMSG", 6}, \
+    {"RXRPC_MANAGE_RESPONSE", 7}
+
+#define UAPI_ALL_SCTP_ \
+    {"SCTP_RTOINFO", 0}, \
+    {"SCTP_ASSOCINFO", 1}, \
+    {"SCTP_INITMSG", 2}, \
+    {"SCTP_NODELAY", 3}, \
+    {"SCTP_AUTOCLOSE", 4}, \
+    {"SCTP_SET_PEER_PRIMARY_ADDR", 5}, \
+    {"SCTP_PRIMARY_ADDR", 6}, \
+    {"SCTP_ADAPTATION_LAYER", 7}, \
+    {"SCTP_DISABLE_FRAGMENTS", 8}, \
+    {"SCTP_PEER_ADDR_PARAMS", 9}, \
+    {"SCTP_DEFAULT_SEND_PARAM", 10}, \
+    {"SCTP_EVENTS", 11}, \
+    {"SCTP_I_WANT_MAPPED_V4_ADDR", 12}, \
+    {"SCTP_MAXSEG", 13}, \
+    {"SCTP_STATUS", 14}, \
+    {"SCTP_GET_PEER_ADDR_INFO", 15}, \
+    {"SCTP_DELAYED_ACK_TIME", 16}, \
+    {"SCTP_DELAYED_ACK", 16}, \
+    {"SCTP_DELAYED_SACK", 16}, \
+    {"SCTP_CONTEXT", 17}, \
+    {"SCTP_FRAGMENT_INTERLEAVE", 18}, \
+    {"SCTP_PARTIAL_DELIVERY_POINT", 19}, \
+    {"SCTP_MAX_BURST", 20}, \
+    {"SCTP_AUTH_CHUNK", 21}, \
+    {"SCTP_HMAC_IDENT", 22}, \
+    {"SCTP_AUTH_KEY", 23}, \
+    {"SCTP_AUTH_ACTIVE_KEY", 24}, \
+    {"SCTP_AUTH_DELETE_KEY", 25}, \
+    {"SCTP_PEER_AUTH_CHUNKS", 26}, \
+    {"SCTP_LOCAL_AUTH_CHUNKS", 27}, \
+    {"SCTP_GET_ASSOC_NUMBER", 28}, \
+    {"SCTP_GET_ASSOC_ID_LIST", 29}, \
+    {"SCTP_AUTO_ASCONF", 30}, \
+    {"SCTP_PEER_ADDR_THLDS", 31}, \
+    {"SCTP_RECVRCVINFO", 32}, \
+    {"SCTP_RECVNXTINFO", 33}, \
+    {"SCTP_DEFAULT_SNDINFO", 34}, \
+    {"SCTP_AUTH_DEACTIVATE_KEY", 35}, \
+    {"SCTP_REUSE_PORT", 36}, \
+    {"SCTP_PEER_ADDR_THLDS_V2", 37}, \
+    {"SCTP_SOCKOPT_BINDX_ADD", 100}, \
+    {"SCTP_SOCKOPT_BINDX_REM", 101}, \
+    {"SCTP_SOCKOPT_PEELOFF", 102}, \
+    {"SCTP_SOCKOPT_CONNECTX_OLD", 107}, \
+    {"SCTP_GET_PEER_ADDRS", 108}, \
+    {"SCTP_GET_LOCAL_ADDRS", 109}, \
+    {"SCTP_SOCKOPT_CONNECTX", 110}, \
+    {"SCTP_SOCKOPT_CONNECTX3", 111}, \
+    {"SCTP_GET_ASSOC_STATS", 112}, \
+    {"SCTP_PR_SUPPORTED", 113}, \
+    {"SCTP_DEFAULT_PRINFO", 114}, \
+    {"SCTP_PR_ASSOC_STATUS", 115}, \
+    {"SCTP_PR_STREAM_STATUS", 116}, \
+    {"SCTP_RECONFIG_SUPPORTED", 117}, \
+    {"SCTP_ENABLE_STREAM_RESET", 118}, \
+    {"SCTP_RESET_STREAMS", 119}, \
+    {"SCTP_RESET_ASSOC", 120}, \
+    {"SCTP_ADD_STREAMS", 121}, \
+    {"SCTP_SOCKOPT_PEELOFF_FLAGS", 122}, \
+    {"SCTP_STREAM_SCHEDULER", 123}, \
+    {"SCTP_STREAM_SCHEDULER_VALUE", 124}, \
+    {"SCTP_INTERLEAVING_SUPPORTED", 125}, \
+    {"SCTP_SENDMSG_CONNECT", 126}, \
+    {"SCTP_EVENT", 127}, \
+    {"SCTP_ASCONF_SUPPORTED", 128}, \
+    {"SCTP_AUTH_SUPPORTED", 129}, \
+    {"SCTP_ECN_SUPPORTED", 130}, \
+    {"SCTP_EXPOSE_POTENTIALLY_FAILED_STATE", 131}, \
+    {"SCTP_EXPOSE_PF_STATE", 131}, \
+    {"SCTP_REMOTE_UDP_ENCAPS_PORT", 132}, \
+    {"SCTP_PLPMTUD_PROBE_INTERVAL", 133}
+
+#define UAPI_ALL_SOCK_TXREHASH_ \
+    {"SOCK_TXREHASH_DEFAULT", 255}, \
+    {"SOCK_TXREHASH_DISABLED", 0}, \
+    {"SOCK_TXREHASH_ENABLED", 1}
+
+#define UAPI_ALL_SO_ \
+    {"SO_DEBUG", 1}, \
+    {"SO_REUSEADDR", 2}, \
+    {"SO_TYPE", 3}, \
+    {"SO_ERROR", 4}, \
+    {"SO_DONTROUTE", 5}, \
+    {"SO_BROADCAST", 6}, \
+    {"SO_SNDBUF", 7}, \
+    {"SO_RCVBUF", 8}, \
+    {"SO_SNDBUFFORCE", 32}, \
+    {"SO_RCVBUFFORCE", 33}, \
+    {"SO_KEEPALIVE", 9}, \
+    {"SO_OOBINLINE", 10}, \
+    {"SO_NO_CHECK", 11}, \
+    {"SO_PRIORITY", 12}, \
+    {"SO_LINGER", 13}, \
+    {"SO_BSDCOMPAT", 14}, \
+    {"SO_REUSEPORT", 15}, \
+    {"SO_PASSCRED", 16}, \
+    {"SO_PEERCRED", 17}, \
+    {"SO_RCVLOWAT", 18}, \
+    {"SO_SNDLOWAT", 19}, \
+    {"SO_RCVTIMEO_OLD", 20}, \
+    {"SO_SNDTIMEO_OLD", 21}, \
+    {"SO_SECURITY_AUTHENTICATION", 22}, \
+    {"SO_SECURITY_ENCRYPTION_TRANSPORT", 23}, \
+    {"SO_SECURITY_ENCRYPTION_NETWORK", 24}, \
+    {"SO_BINDTODEVICE", 25}, \
+    {"SO_ATTACH_FILTER", 26}, \
+    {"SO_DETACH_FILTER", 27}, \
+    {"SO_GET_FILTER", 26}, \
+    {"SO_PEERNAME", 28}, \
+    {"SO_ACCEPTCONN", 30}, \
+    {"SO_PEERSEC", 31}, \
+    {"SO_PASSSEC", 34}, \
+    {"SO_MARK", 36}, \
+    {"SO_PROTOCOL", 38}, \
+    {"SO_DOMAIN", 39}, \
+    {"SO_RXQ_OVFL", 40}, \
+    {"SO_WIFI_STATUS", 41}, \
+    {"SO_PEEK_OFF", 42}, \
+    {"SO_NOFCS", 43}, \
+    {"SO_LOCK_FILTER", 44}, \
+    {"SO_SELECT_ERR_QUEUE", 45}, \
+    {"SO_BUSY_POLL", 46}, \
+    {"SO_MAX_PACING_RATE", 47}, \
+    {"SO_BPF_EXTENSIONS", 48}, \
+    {"SO_INCOMING_CPU", 49}, \
+    {"SO_ATTACH_BPF", 50}, \
+    {"SO_DETACH_BPF", 27}, \
+    {"SO_ATTACH_REUSEPORT_CBPF", 51}, \
+    {"SO_ATTACH_REUSEPORT_EBPF", 52}, \
+    {"SO_CNX_ADVICE", 53}, \
+    {"SO_MEMINFO", 55}, \
+    {"SO_INCOMING_NAPI_ID", 56}, \
+    {"SO_COOKIE", 57}, \
+    {"SO_PEERGROUPS", 59}, \
+    {"SO_ZEROCOPY", 60}, \
+    {"SO_TXTIME", 61}, \
+    {"SO_BINDTOIFINDEX", 62}, \
+    {"SO_TIMESTAMP_OLD", 29}, \
+    {"SO_TIMESTAMPNS_OLD", 35}, \
+    {"SO_TIMESTAMPING_OLD", 37}, \
+    {"SO_TIMESTAMP_NEW", 63}, \
+    {"SO_TIMESTAMPNS_NEW", 64}, \
+    {"SO_TIMESTAMPING_NEW", 65}, \
+    {"SO_RCVTIMEO_NEW", 66}, \
+    {"SO_SNDTIMEO_NEW", 67}, \
+    {"SO_DETACH_REUSEPORT_BPF", 68}, \
+    {"SO_PREFER_BUSY_POLL", 69}, \
+    {"SO_BUSY_POLL_BUDGET", 70}, \
+    {"SO_NETNS_COOKIE", 71}, \
+    {"SO_BUF_LOCK", 72}, \
+    {"SO_RESERVE_MEM", 73}, \
+    {"SO_TXREHASH", 74}, \
+    {"SO_RCVMARK", 75}, \
+    {"SO_PASSPIDFD", 76}, \
+    {"SO_PEERPIDFD", 77}, \
+    {"SO_RCVPRIORITY", 82}, \
+    {"SO_PASSRIGHTS", 83}, \
+    {"SO_INQ", 84}, \
+    {"SO_TIMESTAMP", 29}, \
+    {"SO_TIMESTAMPNS", 35}, \
+    {"SO_TIMESTAMPING", 37}, \
+    {"SO_RCVTIMEO", 20}, \
+    {"SO_SNDTIMEO", 21}
+
+#define UAPI_ALL_SO_VM_SOCKETS_ \
+    {"SO_VM_SOCKETS_BUFFER_SIZE", 0}, \
+    {"SO_VM_SOCKETS_BUFFER_MIN_SIZE", 1}, \
+    {"SO_VM_SOCKETS_BUFFER_MAX_SIZE", 2}, \
+    {"SO_VM_SOCKETS_PEER_HOST_VM_ID", 3}, \
+    {"SO_VM_SOCKETS_TRUSTED", 5}, \
+    {"SO_VM_SOCKETS_CONNECT_TIMEOUT_OLD", 6}, \
+    {"SO_VM_SOCKETS_NONBLOCK_TXRX", 7}, \
+    {"SO_VM_SOCKETS_CONNECT_TIMEOUT_NEW", 8}, \
+    {"SO_VM_SOCKETS_CONNECT_TIMEOUT", 6}
+
+#define UAPI_ALL_SYS_ \
+    {"SYS_SOCKET", 1}, \
+    {"SYS_BIND", 2}, \
+    {"SYS_CONNECT", 3}, \
+    {"SYS_LISTEN", 4}, \
+    {"SYS_ACCEPT", 5}, \
+    {"SYS_GETSOCKNAME", 6}, \
+    {"SYS_GETPEERNAME", 7}, \
+    {"SYS_SOCKETPAIR", 8}, \
+    {"SYS_SEND", 9}, \
+    {"SYS_RECV", 10}, \
+    {"SYS_SENDTO", 11}, \
+    {"SYS_RECVFROM", 12}, \
+    {"SYS_SHUTDOWN", 13}, \
+    {"SYS_SETSOCKOPT", 14}, \
+    {"SYS_GETSOCKOPT", 15}, \
+    {"SYS_SENDMSG", 16}, \
+    {"SYS_RECVMSG", 17}, \
+    {"SYS_ACCEPT4", 18}, \
+    {"SYS_RECVMMSG", 19}, \
+    {"SYS_SENDMMSG", 20}
+
+#define UAPI_ALL_TCP_AO_KEYF_ \
+    {"TCP_AO_KEYF_IFINDEX", 1}, \
+    {"TCP_AO_KEYF_EXCLUDE_OPT", 2}
+
+#define UAPI_ALL_TIPC_ \
+    {"TIPC_IMPORTANCE", 127}, \
+    {"TIPC_SRC_DROPPABLE", 128}, \
+    {"TIPC_DEST_DROPPABLE", 129}, \
+    {"TIPC_CONN_TIMEOUT", 130}, \
+    {"TIPC_NODE_RECVQ_DEPTH", 131}, \
+    {"TIPC_SOCK_RECVQ_DEPTH", 132}, \
+    {"TIPC_MCAST_BROADCAST", 133}, \
+    {"TIPC_MCAST_REPLICAST", 134}, \
+    {"TIPC_GROUP_JOIN", 135}, \
+    {"TIPC_GROUP_LEAVE", 136}, \
+    {"TIPC_SOCK_RECVQ_USED", 137}, \
+    {"TIPC_NODELAY", 138}
+
+#define UAPI_ALL_UDP_ \
+    {"UDP_CORK", 1}, \
+    {"UDP_ENCAP", 100}, \
+    {"UDP_NO_CHECK6_TX", 101}, \
+    {"UDP_NO_CHECK6_RX", 102}, \
+    {"UDP_SEGMENT", 103}, \
+    {"UDP_GRO", 104}
+
+#define UAPI_ALL_VMADDR_CID_ \
+    {"VMADDR_CID_ANY", 0xffffffff}, \
+    {"VMADDR_CID_HYPERVISOR", 0}, \
+    {"VMADDR_CID_LOCAL", 1}, \
+    {"VMADDR_CID_HOST", 2}
+
+#define UAPI_ALL_VMADDR_FLAG_ \
+    {"VMADDR_FLAG_TO_HOST", 1}
+
+#define UAPI_ALL_VMADDR_PORT_ \
+    {"VMADDR_PORT_ANY", 0xffffffff}
+
+#define UAPI_ALL_XDP_ \
+    {"XDP_MMAP_OFFSETS", 1}, \
+    {"XDP_RX_RING", 2}, \
+    {"XDP_TX_RING", 3}, \
+    {"XDP_UMEM_REG", 4}, \
+    {"XDP_UMEM_FILL_RING", 5}, \
+    {"XDP_UMEM_COMPLETION_RING", 6}, \
+    {"XDP_STATISTICS", 7}, \
+    {"XDP_OPTIONS", 8}, \
+    {"XDP_MAX_TX_SKB_BUDGET", 9}
+
+#define UAPI_ENUMERATORS_CAN_RAW_FILTER \
+    {"CAN_RAW_FILTER", 1}, \
+    {"CAN_RAW_ERR_FILTER", 2}, \
+    {"CAN_RAW_LOOPBACK", 3}, \
+    {"CAN_RAW_RECV_OWN_MSGS", 4}, \
+    {"CAN_RAW_FD_FRAMES", 5}, \
+    {"CAN_RAW_JOIN_FILTERS", 6}, \
+    {"CAN_RAW_XL_FRAMES", 7}, \
+    {"CAN_RAW_XL_VCID_OPTS", 8}
+
+#define UAPI_ENUMERATORS_IFF_UP \
+    {"IFF_UP", 1}, \
+    {"IFF_BROADCAST", 2}, \
+    {"IFF_DEBUG", 4}, \
+    {"IFF_LOOPBACK", 8}, \
+    {"IFF_POINTOPOINT", 16}, \
+    {"IFF_NOTRAILERS", 32}, \
+    {"IFF_RUNNING", 64}, \
+    {"IFF_NOARP", 128}, \
+    {"IFF_PROMISC", 0x100}, \
+    {"IFF_ALLMULTI", 0x200}, \
+    {"IFF_MASTER", 0x400}, \
+    {"IFF_SLAVE", 0x800}, \
+    {"IFF_MULTICAST", 0x1000}, \
+    {"IFF_PORTSEL", 0x2000}, \
+    {"IFF_AUTOMEDIA", 0x4000}, \
+    {"IFF_DYNAMIC", 0x8000}, \
+    {"IFF_LOWER_UP", 0x10000}, \
+    {"IFF_DORMANT", 0x20000}, \
+    {"IFF_ECHO", 0x40000}
+
+#define UAPI_ENUMERATORS_LLC_OPT_UNKNOWN \
+    {"LLC_OPT_UNKNOWN", 0}, \
+    {"LLC_OPT_RETRY", 1}, \
+    {"LLC_OPT_SIZE", 2}, \
+    {"LLC_OPT_ACK_TMR_EXP", 3}, \
+    {"LLC_OPT_P_TMR_EXP", 4}, \
+    {"LLC_OPT_REJ_TMR_EXP", 5}, \
+    {"LLC_OPT_BUSY_TMR_EXP", 6}, \
+    {"LLC_OPT_TX_WIN", 7}, \
+    {"LLC_OPT_RX_WIN", 8}, \
+    {"LLC_OPT_PKTINFO", 9}
