@@ -18,6 +18,8 @@ PATTERNS = [
     r"^name_to_handle_at.*(MNT_ID_UNIQUE|, 0x\w*[13579bdf]\))",
     r"^lsm_get_self_attr.*, (\.\.\.|\[\.\.\.\]), ",
     r"^_sysctl",
+    r"AF_TIPC.*scope=-0x",
+    r"^setsockopt.*(SOL_TIPC|0x10f).*, [0-3]\) =",
     # It counts the execve that starts the program in another way.
     r"^execve.* = -1 ENOSYS",
     # No kernel returns a folder with no terminator.

@@ -44,6 +44,9 @@ CONSTANTS(namespace_flags, "CLONE_NEW???", {"CLONE_NEWTIME", 0x80}, {"CLONE_NEWN
 static CONSTANTS(namespace_types, "???_NS",
     {"TIME_NS", 0x80}, {"MNT_NS", 0x20000}, {"CGROUP_NS", 0x2000000}, {"UTS_NS", 0x4000000},
     {"IPC_NS", 0x8000000}, {"USER_NS", 0x10000000}, {"PID_NS", 0x20000000}, {"NET_NS", 0x40000000});
+static CONSTANTS(namespace_files, NULL,
+    {"cgroup", 0x2000000}, {"ipc", 0x8000000}, {"mnt", 0x20000}, {"net", 0x40000000},
+    {"pid", 0x20000000}, {"time", 0x80}, {"user", 0x10000000}, {"uts", 0x4000000});
 static CONSTANTS(special_namespaces, NULL, {"LISTNS_CURRENT_USER", UINT64_MAX});
 
 /* clang-format on */
@@ -72,10 +75,7 @@ static struct value *show_written(struct decoder *decoder, const struct type *ty
 /* Names the namespaces of `tid` that are of those kinds. */
 static void note_namespaces(struct decoder *decoder, pid_t tid, uint64_t kinds)
 {
-    static CONSTANTS(files, NULL, {"cgroup", 0x2000000}, {"ipc", 0x8000000}, {"mnt", 0x20000},
-                     {"net", 0x40000000}, {"pid", 0x20000000}, {"time", 0x80}, {"user", 0x10000000},
-                     {"uts", 0x4000000});
-    struct flag_walk walk = {&files, kinds};
+    struct flag_walk walk = {&namespace_files, kinds};
     for (const char *name; (name = flag_walk_next(&walk));) {
         ino_t inode = namespace_inode(tid, name);
         if (inode)

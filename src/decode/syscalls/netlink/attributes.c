@@ -230,7 +230,8 @@ struct value *with_indices(struct decoder *decoder, struct value *array,
                          index_items(decoder, array, names, true, true));
 }
 
-struct value *show_indexed(struct decoder *decoder, const struct type *pointer, uint64_t address)
+struct value *show_indexed_items(struct decoder *decoder, const struct type *pointer,
+                                 uint64_t address)
 {
     return with_indices(decoder, show_item_array(decoder, pointer, address), pointer->constants);
 }

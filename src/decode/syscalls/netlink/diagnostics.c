@@ -39,7 +39,7 @@ CONSTANTS(tcp_states, "TCP_???", TCP_STATES(BY_NUMBER));
 CONSTANTS(tcp_state_bits, "1<<TCP_???", TCP_STATES(BY_BIT));
 
 static CONSTANTS(memory_counters, "SK_MEMINFO_???", ENUMERATORS(SK_MEMINFO_RMEM_ALLOC, "!*_VARS"));
-const struct type socket_memory = {TYPE_POINTER, .shape = SHAPE_BYTES, .show = show_indexed,
+const struct type socket_memory = {TYPE_POINTER, .shape = SHAPE_BYTES, .show = show_indexed_items,
     .target = UINT, .constants = &memory_counters};
 
 #define COOKIE(name) {name, ARRAY(UINT, 2)}

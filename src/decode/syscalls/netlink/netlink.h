@@ -92,7 +92,7 @@ struct value *show_uevent(struct decoder *decoder, struct span span);
 #define LIST_OF(each)      NEST(unnamed_attributes, .target = (each))
 /* As many as there is room for; INDEXED names each by its place. */
 #define ITEMS(item)        SPAN(show_item_array, .target = (item))
-#define INDEXED(item, names) SPAN(show_indexed, .target = (item), .constants = &(names))
+#define INDEXED(item, names) SPAN(show_indexed_items, .target = (item), .constants = &(names))
 /* The entry of `table` whose name is the text of an earlier attribute of the same nest. */
 #define BY_KIND(attribute, table) CHOICE(&(table), VOID, FIXED(UAPI_##attribute))
 /* A struct, and then any bytes that are left. */
@@ -129,7 +129,8 @@ struct value *show_link_address(struct decoder *decoder, const struct type *poin
                                 uint64_t address);
 struct value *show_item_array(struct decoder *decoder, const struct type *pointer,
                               uint64_t address);
-struct value *show_indexed(struct decoder *decoder, const struct type *pointer, uint64_t address);
+struct value *show_indexed_items(struct decoder *decoder, const struct type *pointer,
+                                 uint64_t address);
 /* Gives the items of an array the names of their places. */
 struct value *with_indices(struct decoder *decoder, struct value *array,
                            const struct constants *names);

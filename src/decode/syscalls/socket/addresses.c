@@ -125,6 +125,14 @@ struct value *show_counted_bytes(struct decoder *decoder, const struct record *r
     return show_hex_bytes(decoder, record->bytes, min_u64(length, record->size));
 }
 
+static struct value *show_flags_as_comment(struct decoder *decoder, const struct type *type,
+                                           uint64_t word)
+{
+    struct type flags = {.shown_as = VALUE_FLAGS, .constants = type->constants};
+    struct value *explained = show_explained(decoder, &flags, word);
+    return show_by_style(decoder, explained, show_hex(decoder, word), explained);
+}
+
 static const struct type *const padded_byte = PADDED_BYTE;
 
 static struct value *show_link_address(struct decoder *decoder, const struct record *record)
@@ -148,6 +156,7 @@ static CONSTANTS(vsock_peers, NULL, ALL(VMADDR_CID_));
 static CONSTANTS(vsock_ports, NULL, ALL(VMADDR_PORT_));
 static CONSTANTS(vsock_flags, "VMADDR_FLAG_???", ALL(VMADDR_FLAG_));
 static CONSTANTS(crypto_flags, "CRYPTO_ALG_???", {"CRYPTO_ALG_KERN_DRIVER_ONLY", 0x1000});
+#define CRYPTO_FLAGS SHOWN_BY(4, show_flags_as_comment, .constants = &crypto_flags)
 static CONSTANTS(xdp_flags, "XDP_???",
     NAMES(XDP_SHARED_UMEM, XDP_COPY, XDP_ZEROCOPY, XDP_USE_NEED_WAKEUP, XDP_USE_SG));
 
@@ -173,8 +182,8 @@ const struct type *const address_by_family = CHOICE(
             {"sll_pkttype", ENUM_OF(1, packet_types)}, {"sll_halen", U8},
             {"sll_addr", BYTES(STORAGE_SIZE, .show_record = show_link_address)})},
         {"AF_ALG", 38, .type = ADDRESS(25,
-            {"salg_type", CHARS(14)}, {"salg_feat", FLAGS(crypto_flags)},
-            {"salg_mask", FLAGS(crypto_flags)}, {"salg_name", CHARS(104)})},
+            {"salg_type", CHARS(14)}, {"salg_feat", CRYPTO_FLAGS},
+            {"salg_mask", CRYPTO_FLAGS}, {"salg_name", CHARS(104)})},
         {"AF_VSOCK", 40, .type = ADDRESS(16,
             {"svm_reserved1", HEX16, FIELD_IF_NONZERO},
             {"svm_cid", ENUM(vsock_peers), .at = FIXED(8)},
@@ -184,8 +193,8 @@ const struct type *const address_by_family = CHOICE(
         {"AF_XDP", 44, .type = ADDRESS(16,
             {"sxdp_flags", FLAGS_OF(2, xdp_flags)}, {"sxdp_ifindex", INTERFACE},
             {"sxdp_queue_id", UINT},
-            {"sxdp_shared_umem_fd", IF_ANY(0x1, INT, HEX, FIELD("sxdp_flags")),
-             FIELD_IF_NONZERO})}),
+            {NULL, IF_ANY(K(XDP_SHARED_UMEM), STRUCT({"sxdp_shared_umem_fd", FD}),
+                STRUCT({"sxdp_shared_umem_fd", HEX, FIELD_IF_NONZERO}), FIELD("sxdp_flags"))})}),
     &unknown_address, FIELD("sa_family"));
 
 /* clang-format on */

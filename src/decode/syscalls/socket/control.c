@@ -4,6 +4,8 @@
 #include "decode/uapi/socket.h"
 #include "host/socket_table.h"
 
+#include <string.h>
+
 /* As many of `target` as there are bytes for. */
 static struct value *show_all(struct decoder *decoder, const struct record *record)
 {
@@ -53,7 +55,7 @@ static CONSTANTS(ip_messages, "IP_???",
         {"ee_data", UINT}, {"offender", &short_socket_address_type})},
     {"IP_ORIGDSTADDR", 20, .type = &short_socket_address_type},
     {"IP_CHECKSUM", 23, .type = MANY(UINT)},
-    {"IP_PROTOCOL", 52, .type = ARRAY(ENUM(internet_protocols), 1)},
+    {"IP_PROTOCOL", 52, .type = ARRAY(SHOWN_BY(4, show_enum_or, .constants = &internet_protocols, .label = "IP_???"), 1)},
     {"SCM_SECURITY", 3, .type = LABEL});
 
 static const struct type *const header_type = STRUCT(
@@ -77,6 +79,9 @@ static struct value *show_data(struct decoder *decoder, const struct record *hea
     decoder->record = header;
     const struct type *type = resolve_type(decoder, control_message_data);
     decoder->record = outer;
+    const char *name = constant_name(&socket_messages, record_number(decoder, header, "cmsg_type"));
+    if (type != VOID && size < type_size(type, decoder->abi) && name && strstr(name, "TIMESTAMP"))
+        return show_text(decoder, "???");
     if (type == VOID || size < type_size(type, decoder->abi))
         return show_hex_bytes(decoder, bytes, size);
     return show_copied(decoder, type, bytes, size);

@@ -30,12 +30,14 @@ static struct value *show_port_range(struct decoder *decoder, UNUSED const struc
     unsigned low = range & UINT16_MAX;
     unsigned high = (unsigned)(range >> 16);
     return commented(show_hex(decoder, range),
-                     range ? arena_printf(decoder->arena, "%.0u..%.0u", low, high) : NULL);
+                     range && (!high || low <= high)
+                         ? arena_printf(decoder->arena, "%.0u..%.0u", low, high)
+                         : NULL);
 }
 
 static struct value *show_icmp_filter(struct decoder *decoder, const struct record *record)
 {
-    uint32_t bits = (uint32_t)load_number(record->bytes, sizeof bits);
+    uint32_t bits = (uint32_t)load_number(record->bytes, min_u64(record->size, sizeof bits));
     struct value *set = show_empty(decoder, VALUE_SET);
     if (__builtin_popcount(bits) > 16) {
         bits = ~bits;
@@ -114,11 +116,11 @@ static const struct type added_key = {.width = 288, .show_record = show_zero_fil
 /* Of any other size, such a number is shown as bytes. */
 #define PORT_RANGE CASE(IP_LOCAL_PORT_RANGE, SHOWN_BY(4, show_port_range, .most = 4))
 #define BOTH_WAYS \
-    {"SOL_RAW", 255, .type = BY_NAME(VOID, CASE(ICMP_FILTER, BYTES(4, .show_record = show_icmp_filter)))}, \
+    {"SOL_RAW", 255, .type = BY_NAME(VOID, CASE(ICMP_FILTER, BYTES(4, .least = 1, .show_record = show_icmp_filter)))}, \
     {"SOL_TIPC", 271, .type = BY_NAME(INT, \
         CASE(TIPC_IMPORTANCE, ENUM(importances)), \
-        CASE(TIPC_GROUP_JOIN, STRUCT( \
-            {"type", UINT}, {"instance", UINT}, {"scope", ENUM(tipc_scopes)}, {"flags", FLAGS(group_flags)})))}
+        CASE(TIPC_GROUP_JOIN, TYPE(.flags = TYPE_WHOLE, STRUCT_OF( \
+            {"type", UINT}, {"instance", UINT}, {"scope", ENUM(tipc_scopes)}, {"flags", FLAGS(group_flags)}))))}
 
 const struct type *const set_option_values = CHOICE(
     CASES(
@@ -167,10 +169,10 @@ static struct value *show_part(struct decoder *decoder, const struct type *type,
     uint8_t *bytes = arena_alloc(decoder->arena, size);
     if (!size || !fetch(decoder, address, bytes, size))
         return show_address(decoder, address);
-    if (type->kind != TYPE_STRUCT)
-        return show_hex_bytes(decoder, bytes, size);
     if (type->show_record)
         return show_copied(decoder, type, bytes, size);
+    if (type->kind != TYPE_STRUCT)
+        return show_hex_bytes(decoder, bytes, size);
     struct value *members = show_copied(decoder, type, bytes, size);
     size_t end = 0;
     field_for_each (field, type) {
@@ -190,6 +192,8 @@ static struct value *show_value(struct decoder *decoder, const struct type *poin
     uint32_t size = (uint32_t)pointer_count(decoder, pointer);
     if (type == VOID)
         return show_plain(decoder, address, size);
+    if (decoder->exiting && !size)
+        return show_address(decoder, address);
     if (type->kind == TYPE_ARRAY)
         return show_array_at(decoder, type->target, address,
                              min_u64(size, OPTION_LIMIT) / type_size(type->target, decoder->abi));
@@ -199,8 +203,9 @@ static struct value *show_value(struct decoder *decoder, const struct type *poin
                    : show_address(decoder, address);
     if ((int)size >= (int)type_size(type, decoder->abi))
         return show_at(decoder, type, address);
-    return decoder->exiting || type->least ? show_part(decoder, type, address, size)
-                                           : show_address(decoder, address);
+    return (decoder->exiting && !(type->flags & TYPE_WHOLE)) || type->least
+               ? show_part(decoder, type, address, size)
+               : show_address(decoder, address);
 }
 
 static struct value *show_filter(struct decoder *decoder, const struct type *pointer,

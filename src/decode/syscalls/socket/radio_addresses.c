@@ -1,9 +1,9 @@
 /* The addresses of amateur radio, Bluetooth, IEEE 802.15.4 and NFC. */
+#include "decode/syscalls/shared.h"
 #include "decode/syscalls/socket/addresses.h"
 #include "decode/uapi/socket.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 enum {
     CALL_LETTERS = 6, /* each shifted left by one, as is the station's number after them */
@@ -18,7 +18,7 @@ static const char *spell_call_sign(struct decoder *decoder, const uint8_t *bytes
 {
     char letters[CALL_LETTERS];
     int length = 0;
-    *is_valid = true;
+    *is_valid = !(bytes[CALL_LETTERS] & ~0x1e);
     for (int i = 0; i < CALL_LETTERS; i++) {
         int letter = bytes[i] >> 1;
         if (!isprint(letter))
@@ -31,6 +31,7 @@ static const char *spell_call_sign(struct decoder *decoder, const uint8_t *bytes
         }
     }
     unsigned station = bytes[CALL_LETTERS] >> 1 & 0xf;
+    *is_valid &= length || !station;
     return length || station ? arena_printf(decoder->arena, "%.*s-%u", length, letters, station)
                              : "*";
 }
@@ -55,7 +56,14 @@ static struct value *show_station(struct decoder *decoder, const struct record *
     int64_t claimed = sign_extend(
         load_number(record->bytes + REPEATERS_AT - sizeof(int), sizeof(int)), sizeof(int));
     size_t wanted = claimed > 0 ? min_u64((uint64_t)claimed, MOST_REPEATERS) : 0;
-    size_t count = min_u64(wanted, (record->size - REPEATERS_AT) / CALL_SIZE);
+    size_t room = record->size - REPEATERS_AT;
+    if (!room && !wanted) { /* the short form, whose members are its own */
+        struct value *station = members->last;
+        members->first->next = station->first;
+        members->last = station->last;
+        return members;
+    }
+    size_t count = min_u64(wanted, room / CALL_SIZE);
     struct value *repeaters = show_empty(decoder, VALUE_ARRAY);
     for (size_t i = 0; i < count; i++)
         value_add(repeaters, NULL,
@@ -65,7 +73,7 @@ static struct value *show_station(struct decoder *decoder, const struct record *
         value_add(repeaters, NULL, show_empty(decoder, VALUE_MORE));
     if (wanted)
         value_add(members, "fsa_digipeater", repeaters);
-    if (record->size > REPEATERS_AT + count * CALL_SIZE)
+    if (room % CALL_SIZE || room / CALL_SIZE > MOST_REPEATERS)
         value_add(members, NULL, show_empty(decoder, VALUE_MORE));
     return members;
 }
@@ -76,10 +84,12 @@ static struct value *show_channel(struct decoder *decoder, const struct type *ty
     struct value *value = show_enum(decoder, type->constants, number);
     for (size_t i = 0; !value->text && i < type->constants->count; i++) {
         const struct constant *range = &type->constants->items[i];
-        if (number > range->value && number < range->mask)
-            value = show_symbol(
-                decoder, number,
-                arena_printf(decoder->arena, "%s+%" PRIu64, range->name, number - range->value));
+        if (number <= range->value || number >= range->mask)
+            continue;
+        struct value *sum = show_joined(decoder, show_symbol(decoder, range->value, range->name),
+                                        "+", show_unsigned(decoder, number - range->value));
+        struct value *plain = show_hex(decoder, number);
+        value = show_by_style(decoder, sum, plain, show_with_comment(decoder, plain, sum));
     }
     return show_macro(decoder, "htobs", value);
 }

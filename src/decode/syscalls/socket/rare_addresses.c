@@ -56,7 +56,7 @@ const struct type tipc_address = {ADDRESS_OF_SIZE(16,
 
 const struct type ipx_address = {ADDRESS_OF_SIZE(16,
     {"sipx_port", NETWORK_BYTES(2, U16)},
-    {"sipx_network", NETWORK_ORDER(4, SHOWN_BY(4, show_padded, .count = FIXED(8)))},
+    {"sipx_network", NETWORK_ORDER(4, HEX)},
     {"sipx_node", WHOLE_ARRAY(PADDED_BYTE, 6)}, {"sipx_type", PADDED_BYTE},
     {"sipx_zero", PADDED_BYTE, FIELD_IF_NONZERO})};
 
