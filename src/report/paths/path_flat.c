@@ -1,8 +1,8 @@
 /* Weighted paths as a list of functions, each with its own weight and that of its callees too. */
 #include "base/map.h"
 #include "report/color.h"
-#include "report/escape.h"
 #include "report/paths/path_parts.h"
+#include "report/sheet.h"
 
 struct function_sum {
     const struct path_frame *frame;
@@ -59,24 +59,25 @@ static int compare_sums(const void *left, const void *right)
     return order ? order : strcmp(a->frame->name, b->frame->name);
 }
 
-static void write_sum(struct stream *stream, const struct function_sum *sum, uint64_t whole,
+static void write_sum(struct sheet *sheet, const struct function_sum *sum, uint64_t whole,
                       enum metric_unit unit)
 {
-    struct buffer *out = &stream->text;
-    buffer_printf(out, "%6.1f%% %12s %6.1f%% %12s  ", percent_of(sum->self, whole),
-                  amount_text(sum->self, unit).text, percent_of(sum->total, whole),
-                  amount_text(sum->total, unit).text);
-    escape_text(out, sum->frame->name);
+    const struct column share = {.title = "%", .width = 7};
+    sheet_begin_row(sheet);
+    sheet_percent(sheet, share, true, percent_of(sum->self, whole));
+    sheet_amount(sheet, (struct column){NULL, "self", unit}, sum->self);
+    sheet_percent(sheet, share, true, percent_of(sum->total, whole));
+    sheet_amount(sheet, (struct column){NULL, "total", unit}, sum->total);
+    sheet_name(sheet, NULL, sum->frame->name);
     const char *origin = path_frame_origin(sum->frame);
     if (origin) {
-        color_set(out, stream->color, SGR_DIM);
-        buffer_add(out, " [");
-        escape_text(out, origin);
-        buffer_add_char(out, ']');
-        color_set(out, stream->color, SGR_RESET);
+        color_set(sheet_label(sheet), sheet->out->color, SGR_DIM);
+        buffer_add(sheet_label(sheet), " [");
+        sheet_name(sheet, NULL, origin);
+        buffer_add_char(sheet_label(sheet), ']');
+        color_set(sheet_label(sheet), sheet->out->color, SGR_RESET);
     }
-    buffer_add_char(out, '\n');
-    stream_commit(stream);
+    sheet_end_row(sheet);
 }
 
 bool path_write_flat(struct stream *out, const struct path_report *report)
@@ -91,12 +92,12 @@ bool path_write_flat(struct stream *out, const struct path_report *report)
     vec_sort(&sums, compare_sums);
 
     color_set(&out->text, out->color, SGR_BOLD);
-    buffer_printf(&out->text, "%s: %s in all\n%7s %12s %7s %12s  function", report->title,
-                  amount_text(whole, unit).text, "%", "self", "%", "total");
+    buffer_printf(&out->text, "%s: %s in all", report->title, amount_text(whole, unit).text);
     color_set(&out->text, out->color, SGR_RESET);
     buffer_add_char(&out->text, '\n');
+    AUTO_SHEET sheet = {out, .subject = "function", .width = 12};
     for (size_t at = 0; at < min_u64(sums.count, report->shape.top) && sums.items[at]->self; at++)
-        write_sum(out, sums.items[at], whole, unit);
+        write_sum(&sheet, sums.items[at], whole, unit);
     map_deinit_and_free(&index);
     vec_deinit(&sums);
     return !table.has_merged;

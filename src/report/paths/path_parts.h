@@ -14,17 +14,6 @@ enum {
 void path_report_table(struct path_table *table, const struct path_report *report,
                        struct path_table_config config);
 
-/* For people: "1,024", "1.25 ms", "3.50 MiB". */
-struct amount_text {
-    char text[32];
-};
-struct amount_text amount_text(uint64_t amount, enum metric_unit unit);
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-    return whole ? 100 * (double)part / (double)whole : 0;
-}
-
 /* What to show in brackets after a frame's name, or NULL. */
 const char *path_frame_origin(const struct path_frame *frame);
 

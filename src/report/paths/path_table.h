@@ -5,13 +5,8 @@
 #pragma once
 
 #include "find/pattern.h"
+#include "report/amount.h"
 #include "report/paths/path_tree.h"
-
-enum metric_unit {
-    UNIT_COUNT,
-    UNIT_NANOSECONDS,
-    UNIT_BYTES,
-};
 
 /* What one of a tree's weights means. */
 struct path_metric {

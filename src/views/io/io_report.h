@@ -13,8 +13,4 @@ struct io_report {
     bool is_of_machine; /* the rows are each device's users, and `top` is for each device */
 };
 
-void io_write_text(struct stream *stream, const struct io_report *report);
-void io_write_json(struct stream *out, const struct io_report *report);
-
-/* What only the kernel's counts show, as a disk's row. */
-struct io_row io_unattributed_row(const struct io_unattributed *unattributed);
+void io_report_write(struct stream *out, bool is_json, const struct io_report *report);

@@ -54,12 +54,9 @@ static void report(struct view *view, const struct period *period)
                                period->end - session->start_time,
                                options->top,
                                options->system};
-    if (session->format == FORMAT_JSON) {
-        io_write_json(session->out, &report);
-    } else {
+    if (session->format == FORMAT_TEXT)
         period_write_heading(session, period);
-        io_write_text(session->out, &report);
-    }
+    io_report_write(session->out, session->format == FORMAT_JSON, &report);
     write_notices(session, &report.totals, period->is_last);
     io_reset(state->io);
 }

@@ -13,5 +13,7 @@ struct memory_report {
     bool all_ended; /* so what is live was never freed */
 };
 
-void memory_write_text(struct stream *out, const struct memory_report *report);
-void memory_write_json(struct stream *stream, const struct memory_report *report);
+void regions_write(struct stream *out, bool is_json, const struct memory_report *report);
+/* Text ranks the stacks twice, by their peak and by what is live. JSON lists each once. */
+void allocations_write_text(struct stream *out, const struct memory_report *report);
+void allocations_write_json(struct stream *stream, const struct memory_report *report);

@@ -94,12 +94,11 @@ static void write_regions_and_stacks(struct memory_state *state, struct path_rep
         .processes = state->regions.processes.items,
         .process_count = state->regions.processes.count,
     };
-    if (session->format == FORMAT_JSON) {
-        memory_write_json(session->out, &report);
-    } else {
+    bool is_json = session->format == FORMAT_JSON;
+    if (!is_json)
         period_write_heading(session, period);
-        memory_write_text(session->out, &report);
-    }
+    regions_write(session->out, is_json, &report);
+    (is_json ? allocations_write_json : allocations_write_text)(session->out, &report);
     path_output_notices(session, paths->tree);
     if (state->regions.dropped)
         sink_notice(session->notices,

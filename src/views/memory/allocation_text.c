@@ -1,5 +1,4 @@
 #include "report/color.h"
-#include "report/escape.h"
 #include "report/paths/path_parts.h"
 #include "views/memory/allocation_stacks.h"
 #include "views/memory/memory_report.h"
@@ -30,70 +29,6 @@ static void end_bold_line(struct stream *out)
 {
     color_set(&out->text, out->color, SGR_RESET);
     buffer_add_char(&out->text, '\n');
-}
-
-static void write_usage(struct buffer *out, const struct memory_usage *usage)
-{
-    const uint64_t figures[] = {usage->size, usage->rss, usage->pss, usage->swap};
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        buffer_printf(out, "%10s ", figures[i] ? bytes_text(figures[i]).text : "-");
-    buffer_add_char(out, ' ');
-}
-
-static void write_region(struct buffer *out, const struct region *region)
-{
-    write_usage(out, &region->usage);
-    buffer_add(out, "  ");
-    if (region->tid)
-        buffer_printf(out, "thread %d (", region->tid);
-    escape_text(out, region->name);
-    buffer_add(out, region->tid ? ")\n" : "\n");
-}
-
-static void write_sum(struct stream *out, const struct memory_usage *usage, const char *name)
-{
-    color_set(&out->text, out->color, SGR_BOLD);
-    write_usage(&out->text, usage);
-    buffer_add(&out->text, name);
-    end_bold_line(out);
-}
-
-static void write_kind(const struct writer *writer, const struct process_regions *process,
-                       enum region_kind kind)
-{
-    struct buffer *out = &writer->out->text;
-    uint64_t count = 0, top = writer->shape->top ? writer->shape->top : UINT64_MAX;
-    write_sum(writer->out, &process->kinds[kind], region_kind_name(kind));
-    vec_for_each (region, &process->regions)
-        if (region->kind == kind && count++ < top)
-            write_region(out, region);
-    if (count > top)
-        buffer_printf(out, "%47sand %s more\n", "", amount_text(count - top, UNIT_COUNT).text);
-    stream_commit(writer->out);
-}
-
-static void write_process(const struct writer *writer, const struct process_regions *process)
-{
-    struct buffer *out = &writer->out->text;
-    color_set(out, writer->out->color, SGR_BOLD);
-    buffer_printf(out, "Process %d (", process->pid);
-    escape_text(out, process->comm);
-    buffer_printf(out, ")%s\n%10s %10s %10s %10s  region",
-                  process->has_ended ? ", at its exit" : "", "size", "RSS", "PSS", "swap");
-    end_bold_line(writer->out);
-    for (enum region_kind kind = 0; kind < REGION_KIND_COUNT; kind++)
-        write_kind(writer, process, kind);
-    write_sum(writer->out, &process->total, "total");
-    if (process->tracer.size) {
-        write_usage(out, &process->tracer);
-        buffer_add(out, "xtrace's own, not in the total\n");
-    }
-    if (process->unattributed)
-        buffer_printf(out,
-                      "%s of heap and mappings is unattributed: it was there before this "
-                      "process was traced.\n",
-                      bytes_text(process->unattributed).text);
-    buffer_add_char(out, '\n');
 }
 
 static void write_stack(const struct writer *writer, const struct path_row *stack,
@@ -167,14 +102,12 @@ static void write_allocations(const struct writer *writer, const struct memory_r
     write_stacks(writer, ALLOCATION_LIVE);
 }
 
-void memory_write_text(struct stream *out, const struct memory_report *report)
+void allocations_write_text(struct stream *out, const struct memory_report *report)
 {
     struct writer writer = {out, &report->paths->shape};
     path_stacks_table(&writer.table, report->paths);
     writer.depth = writer.shape->depth ? writer.shape->depth : DEFAULT_DEPTH;
     allocation_stacks_merge(&writer.table, writer.depth);
-    for (size_t i = 0; i < report->process_count; i++)
-        write_process(&writer, &report->processes[i]);
     write_allocations(&writer, report);
     path_table_deinit(&writer.table);
 }
