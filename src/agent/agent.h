@@ -31,9 +31,12 @@ struct hook_context {
 /* Called by the entry code. */
 bool agent_run_hook(const struct agent_frame *frame, struct agent_block *block);
 
-/* Writes PART_CALLERS for a function's entry, and returns its end; or NULL if a step is unknown. */
+/* Writes PART_CALLERS for an entry, and returns its end; or NULL if a step is unknown. */
 uint64_t *walk_callers(const struct hook_context *context, const struct record *entry,
                        uint64_t *out);
+/* The same for PART_FINGERPRINT; NULL unless the engine knows the stack. */
+uint64_t *walk_fingerprint(const struct hook_context *context, const struct record *entry,
+                           uint64_t *out);
 
 /* While the thread counts by path: finishes the record of a function's entry, which has no parts.
  */

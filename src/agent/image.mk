@@ -16,6 +16,7 @@ AGENT_INCLUDES = \
 	arch/operand.h \
 	src/agent/agent.h \
 	src/agent/capture.h \
+	src/agent/fingerprint.h \
 	src/agent/format.h \
 	src/agent/inquiry.h \
 	src/agent/layout.h \

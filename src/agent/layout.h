@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "agent/fingerprint.h"
 #include "agent/inquiry.h"
 #include "agent/offsets.h"
 #include "arch/abi.h"
@@ -149,7 +150,7 @@ struct agent_tables {
     } returns;
     /* The engine has left but could not take the agent away: do nothing. */
     bool abandoned;
-    bool stacks_take_stops; /* a runtime's frames lie outside what could be copied */
+    bool needs_known_stacks; /* a runtime's frames lie outside what could be copied */
     bool errno_known;
     int64_t errno_offset; /* from the thread pointer; 0 if the program has none */
     uint64_t forced_signals;
@@ -162,6 +163,7 @@ struct agent_tables {
     uint64_t guarded_count;
     struct address_range guarded[GUARDED_RANGE_LIMIT];
     struct walk_table walk;
+    struct fingerprint_table fingerprints;
     /* Hooks and plans. */
     _Alignas(8) uint8_t pool[];
 };
@@ -207,7 +209,8 @@ enum record_parts {
     PART_ERRNO = 1 << 2,     /* one word */
     PART_REGISTERS = 1 << 3, /* the pc, then AGENT_FRAME_REGISTERS words */
     PART_CALLERS = 1 << 6,   /* in place of those: a count, then that many words of a call_chain */
-    PART_COST = 1 << 4,      /* one word: the ticks that copying took */
+    PART_FINGERPRINT = PART_REGISTERS | PART_CALLERS, /* in place of either: one word */
+    PART_COST = 1 << 4,                               /* one word: the ticks that copying took */
     PART_UNWATCHED = 1 << 5, /* no words: this call's return will not be seen */
 };
 
@@ -349,6 +352,7 @@ struct agent_block {
 
     struct pending_calls pending;
     struct inquirer inquirer;
+    struct frame_chain chain;
 };
 
 _Static_assert(offsetof(struct agent_tables, abandoned) == AGENT_TABLES_ABANDONED, "offsets.h");

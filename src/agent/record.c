@@ -18,13 +18,17 @@ static uint8_t *copy_stack(const struct hook_context *context, uint8_t *out, con
 bool record_finish_entry(const struct hook_context *context, struct record *record, uint64_t *out,
                          const struct capture_plan *plan, const struct call_words *words)
 {
-    if (plan_needs_stack(plan) && context->tables->stacks_take_stops)
+    bool is_function = record->type == RECORD_ENTRY && record->form == PROBE_AT_ENTRY;
+    bool must_be_known = plan_needs_stack(plan) && context->tables->needs_known_stacks;
+    uint64_t *walked = NULL;
+    if (must_be_known && (is_function || record->type == RECORD_SYSCALL_ENTRY))
+        walked = walk_fingerprint(context, record, out);
+    else if (is_function && plan_walks_callers(plan))
+        walked = walk_callers(context, record, out);
+    if (must_be_known && !walked)
         return false;
-    bool may_walk =
-        plan_walks_callers(plan) && record->type == RECORD_ENTRY && record->form == PROBE_AT_ENTRY;
-    uint64_t *walked = may_walk ? walk_callers(context, record, out) : NULL;
     if (walked) {
-        record->parts |= PART_CALLERS;
+        record->parts |= must_be_known ? PART_FINGERPRINT : PART_CALLERS;
         out = walked;
     }
     /* A walk takes about as long as reading the clock to time it would. */

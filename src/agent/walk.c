@@ -56,3 +56,26 @@ uint64_t *walk_callers(const struct hook_context *context, const struct record *
     }
     return NULL;
 }
+
+static inline uint64_t read_word(const void *context UNUSED, target_addr address)
+{
+    typedef uint64_t __attribute__((aligned(1))) unaligned_word;
+    return *IN_TARGET(const unaligned_word, address);
+}
+
+uint64_t *walk_fingerprint(const struct hook_context *context, const struct record *entry,
+                           uint64_t *out)
+{
+    const struct fingerprint_table *table = &context->tables->fingerprints;
+    uint64_t print = table->seed;
+    const uint64_t *end = print ? walk_callers(context, entry, out) : NULL;
+    if (!end)
+        return NULL;
+    for (const uint64_t *pc = out + 1; pc < end; pc++)
+        print = fingerprint_add(print, *pc);
+    *out = fingerprint_add_chain(print, &context->block->chain, read_word, NULL);
+    for (size_t way = 0; *out && way < FINGERPRINT_WAYS; way++)
+        if (table->rows[*out % FINGERPRINT_ROWS][way] == *out)
+            return out + 1;
+    return NULL;
+}

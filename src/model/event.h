@@ -24,6 +24,7 @@ struct moved_bytes;
 struct process_facts;
 struct process_regions;
 struct sample;
+struct stack;
 struct thread_portrait;
 struct transfer_counts;
 struct usage;
@@ -145,6 +146,8 @@ struct event {
     const struct frame_registers *registers;
     /* At the entry of a call whose plan has CAPTURE_CALLERS, this may be set in their place. */
     const struct call_chain *callers;
+    /* A stack that the source has captured. If it is set, both of those may be NULL. */
+    const struct stack *stack;
     union {
         const struct call *call;
         struct {

@@ -195,7 +195,7 @@ void tiering_prepare(struct task *task)
     syscall_sites_prepare(task);
     dispatch_cover_returns(task);
     register_before_first_thread(task);
-    agent_note_runtimes(task);
+    known_stacks_prepare(task);
 }
 
 void tiering_arm_parked(struct space *space)

@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include "agent/fingerprint.h"
 #include "symbols/address_space.h"
 #include "symbols/unwind/stack.h"
 
@@ -95,6 +96,9 @@ struct runtime_type {
     /* A copy of the stack is of no use without the heap of that moment, so stacks take a stop. */
     bool needs_stop;
     bool calls_need_stop; /* the same, but not for samples */
+    /* With this, a call takes that stop only the first time that it has a given stack. */
+    void (*find_chain)(struct runtime *self, const struct stack_origin *origin,
+                       struct frame_chain *chain);
 
     /* `stack` is the thread's, as captured. Leaves alone what it does not know. */
     void (*describe_thread)(struct runtime *self, const struct stack_origin *origin,

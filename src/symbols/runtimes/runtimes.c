@@ -146,6 +146,17 @@ bool runtimes_stop_samples(struct address_space *space)
     return false;
 }
 
+bool runtimes_find_chain(const struct stack_origin *origin, struct frame_chain *chain)
+{
+    const struct runtimes *runtimes = any_of(origin->space);
+    struct runtime *only = runtimes->all.count == 1 ? runtimes->all.items[0] : NULL;
+    if (!only || !only->type->find_chain)
+        return false;
+    *chain = (struct frame_chain){0};
+    only->type->find_chain(only, origin, chain);
+    return true;
+}
+
 void runtimes_prepare(const struct stack_origin *origin)
 {
     const struct runtimes *runtimes = any_of(origin->space);

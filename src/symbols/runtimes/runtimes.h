@@ -23,5 +23,8 @@ void runtimes_describe_thread(const struct stack_origin *origin, const struct st
                               struct thread_facts *facts);
 void runtimes_list_tasks(const struct stack_origin *origin, runtime_task_list *tasks);
 
+/* Fails unless one chain holds all the frames that a copy of the thread's stack would lack. */
+bool runtimes_find_chain(const struct stack_origin *origin, struct frame_chain *chain);
+
 /* Sends a notice for whatever any runtime has complained of since the last call. */
 void runtimes_report(struct sink *sink);

@@ -45,6 +45,14 @@ static void fold_machinery(struct stack *stack)
     stack->frames.count = kept;
 }
 
+static void cut_to(struct stack *stack, size_t limit)
+{
+    if (stack->frames.count > limit) {
+        stack->frames.count = limit;
+        stack->end = UNWIND_TOO_DEEP;
+    }
+}
+
 void stack_capture(struct stack *stack, const struct stack_origin *origin, size_t limit)
 {
     const struct runtimes *runtimes = runtimes_of(origin->space);
@@ -56,10 +64,16 @@ void stack_capture(struct stack *stack, const struct stack_origin *origin, size_
     runtimes_finish_stack(runtimes, origin, stack);
     if (!keeps_machinery)
         fold_machinery(stack);
-    if (stack->frames.count > limit) {
-        stack->frames.count = limit;
-        stack->end = UNWIND_TOO_DEEP;
-    }
+    cut_to(stack, limit);
+}
+
+static void copy_stack(struct stack *stack, const struct stack *source)
+{
+    stack->frames.count = 0;
+    vec_for_each (frame, &source->frames)
+        vec_push(&stack->frames, *frame);
+    stack->end = source->end;
+    stack->waits_for_lock = source->waits_for_lock;
 }
 
 /* What the agent copies is the stack and the arguments, never the code. */
@@ -72,6 +86,11 @@ static bool is_copy(const struct event *event)
 
 void stack_capture_at(struct stack *stack, const struct event *event, size_t limit)
 {
+    if (event->stack) {
+        copy_stack(stack, event->stack);
+        cut_to(stack, limit);
+        return;
+    }
     if (!event->registers || !event->memory) {
         stack->frames.count = 0;
         stack->end = UNWIND_UNREADABLE;

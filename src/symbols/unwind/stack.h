@@ -67,7 +67,7 @@ void stack_deinit(struct stack *stack);
 
 /* Replaces the frames, with at most `limit`. */
 void stack_capture(struct stack *stack, const struct stack_origin *origin, size_t limit);
-/* The same for an event's thread. With no registers, the stack is empty and UNWIND_UNREADABLE. */
+/* The same for an event's thread. With nothing to go by, it is empty and UNWIND_UNREADABLE. */
 void stack_capture_at(struct stack *stack, const struct event *event, size_t limit);
 
 /* For --native: from now on, machinery stays in every stack. */

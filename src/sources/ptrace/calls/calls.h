@@ -21,6 +21,7 @@ struct call_scene {
     const struct memory *memory;
     const struct frame_registers *registers;
     struct call_chain callers;
+    const struct stack *stack;
 };
 
 void calls_deinit(struct open_calls *stack);
@@ -96,6 +97,7 @@ static inline void calls_announce(struct task *task, struct open_call *open,
     event.memory = scene->memory;
     event.registers = scene->registers;
     event.callers = scene->callers.count ? &scene->callers : NULL;
+    event.stack = scene->stack;
     event.call = &open->call;
     task_emit(task, &event);
 }
@@ -117,6 +119,7 @@ static inline void calls_pop(struct task *task, enum call_outcome outcome,
     event.memory = memory;
     event.registers = NULL;
     event.callers = NULL;
+    event.stack = NULL;
     event.call = &open->call;
     task_emit(task, &event);
 }

@@ -159,6 +159,8 @@ static void run_point(struct task *task, struct site *site, const struct probe_p
         go_arguments(registers.value, open->call.words.integers);
     struct call_scene scene = {&task->memory, &registers};
     walk_steps_learn(task, &open->call, &scene);
+    if (point->form == PROBE_AT_ENTRY)
+        known_stacks_learn(task, &open->call, &scene);
     calls_announce(task, open, &scene);
     calls_after_probe(task, point->form, unwatched, &task->memory);
 }

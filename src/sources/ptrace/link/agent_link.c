@@ -12,7 +12,6 @@
 #include "sources/ptrace/syscalls/dispatch.h"
 #include "sources/ptrace/syscalls/remainder.h"
 #include "sources/ptrace/task.h"
-#include "symbols/runtimes/runtimes.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -33,10 +32,6 @@ enum {
     ENTRY_FREE,
     ENTRY_WITHDRAWN
 };
-
-#define TABLES_WRITE(task, member, source)                                                   \
-    remote_write(task, (task)->space->agent->tables + offsetof(struct agent_tables, member), \
-                 source, sizeof *(source))
 
 static size_t count_points(const struct sites *sites)
 {
@@ -116,6 +111,7 @@ struct agent_link *agent_link_copy(const struct agent_link *parent)
     map_init_copy(&link->hooks_by_callee, &parent->hooks_by_callee);
     map_init_copy(&link->returns, &parent->returns);
     map_init_copy(&link->walk_pcs, &parent->walk_pcs);
+    known_stacks_init_copy(&link->known_stacks, &parent->known_stacks);
     agent_slots_init_copy(&link->slots, &parent->slots);
     return link;
 }
@@ -131,6 +127,7 @@ void agent_link_destroy(struct agent_link *link)
     map_deinit(&link->hooks_by_callee);
     map_deinit(&link->returns);
     map_deinit(&link->walk_pcs);
+    known_stacks_deinit(&link->known_stacks);
     free(link);
 }
 
@@ -311,16 +308,6 @@ void agent_note_threads(struct task *task)
     }
 }
 
-void agent_note_runtimes(struct task *task)
-{
-    struct agent_link *link = task->space->agent;
-    if (!link || link->stacks_take_stops || !task->engine->calls_need_stacks ||
-        !runtimes_stop_calls(task->space->symbols))
-        return;
-    link->stacks_take_stops = true;
-    TABLES_WRITE(task, stacks_take_stops, &link->stacks_take_stops);
-}
-
 void agent_publish_known_syscalls(struct task *task)
 {
     struct syscall_rule *const *rules = task->engine->rules.known[task->thread.abi->index];
@@ -431,6 +418,8 @@ void agent_withdraw_walk_steps(struct task *task, struct address_range range)
         set_entry(&link->walk_pcs, *index, ENTRY_FREE);
         write_walk_step(task, *index, &(struct walk_step){ENTRY_FREE}, sizeof(target_addr));
     }
+    if (doomed.count)
+        known_stacks_withdraw(task);
     vec_deinit(&doomed);
 }
 

@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "sources/ptrace/link/agent_slots.h"
+#include "sources/ptrace/link/known_stacks.h"
 
 struct syscall_rule;
 struct task;
@@ -30,10 +31,15 @@ struct agent_link {
     VEC(struct address_range) guarded;
     VEC(target_addr) threads;
     struct map returns, walk_pcs; /* by index */
-    bool errno_published, stacks_take_stops;
+    bool errno_published;
+    struct known_stacks known_stacks;
 
     struct agent_slots slots;
 };
+
+#define TABLES_WRITE(task, member, source)                                                   \
+    remote_write(task, (task)->space->agent->tables + offsetof(struct agent_tables, member), \
+                 source, sizeof *(source))
 
 /* On failure the space retreats to stops, with a notice. */
 bool agent_install(struct task *task);
@@ -90,8 +96,6 @@ void agent_publish_syscall(struct task *task, const struct syscall_rule *rule);
 void agent_publish_known_syscalls(struct task *task);
 /* Once the process has several threads, its blocking calls need more checks. */
 void agent_note_threads(struct task *task);
-/* Has calls that want a stack take stops, once a runtime that needs them is mapped. */
-void agent_note_runtimes(struct task *task);
 
 void agent_publish_return(struct task *task, target_addr address, bool is_watched);
 void agent_withdraw_return(struct task *task, target_addr address);

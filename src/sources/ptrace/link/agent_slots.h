@@ -17,6 +17,7 @@ struct agent_slot {
     uint64_t tail;               /* the ring's copy cannot be trusted */
     bool dispatching, bypassing; /* see dispatch.h */
     struct address_range stack;
+    target_addr chain_head;  /* see known_stacks.h */
     uint64_t thread_pointer; /* see thread_table.h */
     bool is_listed;
     struct handler_frames handlers;

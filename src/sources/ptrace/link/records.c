@@ -5,6 +5,7 @@
 #include "sources/ptrace/calls/goroutines.h"
 #include "sources/ptrace/calls/tallies.h"
 #include "sources/ptrace/link/agent_slots.h"
+#include "sources/ptrace/link/known_stacks.h"
 #include "sources/ptrace/link/walk_steps.h"
 #include "sources/ptrace/task.h"
 
@@ -97,7 +98,11 @@ static inline struct call_scene take_scene(struct task *task, const struct recor
                                            struct reader *reader, struct frame_registers *registers)
 {
     struct call_scene scene = {.memory = &reader->memory};
-    if (record->parts & PART_REGISTERS) {
+    if ((record->parts & PART_FINGERPRINT) == PART_FINGERPRINT) {
+        uint64_t fingerprint;
+        take_words(reader, &fingerprint, 1);
+        scene.stack = known_stacks_find(task, fingerprint);
+    } else if (record->parts & PART_REGISTERS) {
         take_words(reader, &registers->pc, 1);
         take_words(reader, registers->value, AGENT_FRAME_REGISTERS);
         registers->known = (uint32_t)((UINT64_C(1) << AGENT_FRAME_REGISTERS) - 1);
@@ -113,7 +118,7 @@ static inline struct call_scene take_scene(struct task *task, const struct recor
 static inline bool lacks_registers(const struct callee *callee, const uint64_t *integers,
                                    const struct call_scene *scene)
 {
-    if (scene->registers)
+    if (scene->registers || scene->stack)
         return false;
     const struct capture_plan *plan = capture_choose(callee->plans, callee->plan_count, integers);
     return !plan || (plan_needs_stack(plan) && !(plan_walks_callers(plan) && scene->callers.count));

@@ -44,14 +44,22 @@ static bool learn_step(struct task *task, target_addr pc)
            agent_publish_walk_step(task, &step);
 }
 
+bool walk_steps_learn_stack(struct task *task, const struct stack_origin *origin, size_t first,
+                            struct stack *native)
+{
+    unwind(native, origin, NULL, WALK_LIMIT);
+    for (size_t at = first; at < native->frames.count; at++)
+        if (!learn_step(task, native->frames.items[at].pc))
+            return false;
+    return native->end == UNWIND_COMPLETE;
+}
+
 void walk_steps_learn(struct task *task, const struct call *call, const struct call_scene *scene)
 {
     const struct capture_plan *plan = task->space->agent ? call_plan(call) : NULL;
-    if (!plan || !plan_walks_callers(plan) || task->space->agent->stacks_take_stops)
+    if (!plan || !plan_walks_callers(plan) || task->space->agent->known_stacks.are_needed)
         return;
     CLEANUP(stack_deinit) struct stack stack = {0};
     struct stack_origin origin = stack_origin_of(&task->thread, scene->registers, scene->memory);
-    unwind(&stack, &origin, NULL, WALK_LIMIT);
-    for (size_t at = 1; at < stack.frames.count && learn_step(task, stack.frames.items[at].pc);)
-        at++;
+    walk_steps_learn_stack(task, &origin, 1, &stack);
 }

@@ -5,6 +5,7 @@
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/link/inquiries.h"
+#include "sources/ptrace/link/known_stacks.h"
 #include "sources/ptrace/standby/standby_calls.h"
 #include "sources/ptrace/syscalls/finisher.h"
 #include "sources/ptrace/syscalls/process_changes.h"
@@ -182,6 +183,7 @@ static void announce(struct task *task, struct open_call *open)
         frame_registers_from(task_cpu(task), task_registers(task), &registers);
         registers.pc = open->call.caller;
         scene.registers = &registers;
+        known_stacks_learn(task, &open->call, &scene);
     }
     open->call.entered_at_stop = true;
     calls_announce(task, open, &scene);

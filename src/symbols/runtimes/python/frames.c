@@ -70,6 +70,28 @@ bool python_read_frames(struct python *python, target_addr thread)
     return is_whole;
 }
 
+struct frame_chain python_chain_of(struct python *python, target_addr thread)
+{
+    const struct python_layout *layout = &python->heap.layout;
+    return (struct frame_chain){
+        .owner_slot = thread + layout->states.pthread,
+        .owner = python_word(&python->heap, thread + layout->states.pthread),
+        .head = thread + layout->states.frame,
+        .position_mask = layout->minor < 11 ? UINT32_MAX : UINT64_MAX,
+        .has_holder = layout->cframe.previous,
+        .first_marker = (uint8_t)layout->frame.first_entry_owner,
+        .held_frame = layout->cframe.frame,
+        .previous = layout->frame.previous,
+        .kind = layout->frame.owner,
+        .position = layout->frame.instruction,
+        .code = layout->frame.code,
+        .first_line = layout->code.first_line,
+        .texts = {{layout->code.name, layout->object.size, layout->string.ascii_size},
+                  {layout->code.file, layout->object.size, layout->string.ascii_size},
+                  {layout->code.lines, layout->object.size, layout->bytes.data}},
+    };
+}
+
 static target_addr instructions_of(struct python_heap *heap, const struct python_frame *frame)
 {
     const struct python_layout *layout = &heap->layout;

@@ -47,6 +47,7 @@ void python_describe_thread(struct python *python, const struct stack_origin *or
 struct python_frame python_frame_at(struct python *python, target_addr address);
 /* Fills `frames`. Fails if the chain is broken, and leaves those before the break. */
 bool python_read_frames(struct python *python, target_addr thread);
+struct frame_chain python_chain_of(struct python *python, target_addr thread);
 /* Fails if the frame makes no sense. One that Python itself would not show has no location. */
 bool python_locate(struct python *python, const struct python_frame *frame,
                    const struct location **location);

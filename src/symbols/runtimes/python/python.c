@@ -91,6 +91,15 @@ static void finish(struct runtime *runtime, const struct stack_origin *origin, s
     stack->waits_for_lock |= python_waits_for_gil(python, thread, origin->futex);
 }
 
+static void find_chain(struct runtime *runtime, const struct stack_origin *origin,
+                       struct frame_chain *chain)
+{
+    struct python *python = open_heap(runtime, origin);
+    target_addr thread = python ? python_find_thread(python, origin) : 0;
+    if (thread)
+        *chain = python_chain_of(python, thread);
+}
+
 static void describe_thread(struct runtime *runtime, const struct stack_origin *origin,
                             const struct stack *stack UNUSED, struct thread_facts *facts)
 {
@@ -115,6 +124,7 @@ const struct runtime_type python_runtime = {
     .prepare = prepare,
     .read_ahead = read_ahead,
     .needs_stop = true,
+    .find_chain = find_chain,
     .describe_thread = describe_thread,
     .list_tasks = list_tasks,
 };
