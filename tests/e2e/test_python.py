@@ -1,9 +1,11 @@
 """Python's frames, held to what the interpreter itself says."""
 
+import gzip
 import json
 import re
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -15,7 +17,8 @@ from harness.conda import conda_program
 from harness.paths import PROGRAM_SOURCES
 from harness.processes import wait_until
 from harness.programs import build
-from harness.samples import sampled_stacks, sample_for
+from harness.samples import sample_for, sampled_stacks
+from harness.xtrace import JSON
 
 PROGRAMS = PROGRAM_SOURCES / "languages"
 DEBIAN = "/usr/bin/python3"
@@ -159,8 +162,10 @@ def test_who_holds_the_gil_and_who_waits(plain_xtrace, processes, python):
     assert re.search(r"#\d+ +python +<module> at .*stuck.py:\d+\n", text)
 
 
-def test_each_call_has_its_line(xtrace):
-    trace = xtrace.json("-k", "-e", "trace=openat", DEBIAN, "-S", PROGRAMS / "errands.py")
+@versions("python=3.9", "python=3.12", "python-freethreading=3.14")
+@pytest.mark.arch("agent")
+def test_each_call_has_its_line(xtrace, python):
+    trace = xtrace.json("-k", "-e", "trace=openat", python, "-S", PROGRAMS / "errands.py")
     program = str(PROGRAMS / "errands.py")
 
     def stacks_opening(path):
@@ -174,7 +179,42 @@ def test_each_call_has_its_line(xtrace):
     assert [stack[0] for stack in stacks_opening("/dev/zero")] == [
         [f"made_{number:03}", f"file_{number:03}", 1] for number in range(100)
     ]
+    assert [stack[0][2] for stack in stacks_opening("/dev/full")] == [*range(2, 12)] * 10
     assert not trace.notices
+
+
+@versions("python=3.10", "python=3.13", "python=3.14")
+def test_only_a_new_stack_takes_a_stop(plain_xtrace, processes, python):
+    target = processes.start_ready(python, "-S", PROGRAMS / "errands.py", "repeat")
+    views = "--memory", "--top=1000", "--stats"
+    tracing = plain_xtrace.attach(target.pid, JSON, "--engine=agent", "-f", *views)
+    target.send()
+    trace = tracing.wait()
+    calls = Counter()
+    for record in trace.records("allocation"):
+        found = [(f["function"], f["line"]) for f in record["frames"] if f.get("language")]
+        if found[:1] == [("repeat", line_marked("repeats"))] and record["bytes"] > 7_000_000:
+            calls[found[1][0] if found[1:] else None] += record["calls"]
+    # Each in the parent and in its child.
+    assert calls == {"<module>": 2000, None: 2000, "repeat_in_thread": 2000}
+    assert trace.records("stats")[0]["stops"] < 3000
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        "--explain",
+        "--locks",
+        *(f"--profile={kind}" for kind in ("cpu", "offcpu", "io", "alloc")),
+        *(f"--profile=wall --format={name}" for name in ("svg", "folded", "callgrind", "pprof")),
+    ],
+)
+def test_every_view_has_pythons_frames(plain_xtrace, tmp_path, view):
+    report = tmp_path / "report"
+    result = plain_xtrace.run(*view.split(), "-o", report, DEBIAN, "-S", PROGRAMS / "chores.py")
+    assert result.status == 0
+    written = report.read_bytes()
+    assert b"Chores.do_all" in (gzip.decompress(written) if "pprof" in view else written)
 
 
 def test_interpreter_in_a_library(xtrace):

@@ -1,6 +1,5 @@
 #include "views/stack/stack_dump.h"
 
-#include "base/clock.h"
 #include "symbols/object_file.h"
 #include "views/stack/blockers.h"
 
@@ -10,6 +9,8 @@ static void accept(struct sink *sink, const struct event *event)
         return;
     struct stack_dump *dump = CONTAINER_OF(sink, struct stack_dump, sink);
     const struct thread *thread = event->thread;
+    if (!dump->threads.count)
+        dump->time = event->time;
     struct thread_stack stack = {
         .pid = thread->pid,
         .tid = thread->tid,
@@ -29,7 +30,7 @@ static void accept(struct sink *sink, const struct event *event)
 
 void stack_dump_init(struct stack_dump *dump)
 {
-    *dump = (struct stack_dump){.sink.accept = accept, .time = clock_now()};
+    *dump = (struct stack_dump){.sink.accept = accept};
 }
 
 void stack_dump_deinit(struct stack_dump *dump)

@@ -148,6 +148,29 @@ static void forget_if_full(struct python *python)
     map_deinit(&python->qualified_names);
 }
 
+/* Its length and its end, as another table may have come to the same address. */
+static uint64_t hash_of_table(struct python_heap *heap, target_addr table)
+{
+    uint8_t end[256];
+    uint64_t length = python_first_member(heap, table), size = min_u64(length, sizeof end);
+    target_addr start = table + heap->layout.bytes.data + length - size;
+    return memory_read(&heap->copy.memory, start, end, size) ? hash_bytes(end, size) + length : 0;
+}
+
+/* Where code has once taken the place of other code, it is never again trusted to last. */
+static void note_code(struct python *python, target_addr code, uint64_t identity)
+{
+    void *before = map_get(&python->seen_code, code), *now = python_as_value(identity | 1);
+    if (before != now)
+        map_put(&python->seen_code, code, before ? python : now);
+}
+
+bool python_code_should_last(const struct python *python, target_addr code)
+{
+    const void *seen = map_get(&python->seen_code, code);
+    return seen && seen != python;
+}
+
 /* The names are read every time, as other code may have taken the place of what was there. */
 bool python_locate(struct python *python, const struct python_frame *frame,
                    const struct location **location)
@@ -171,9 +194,11 @@ bool python_locate(struct python *python, const struct python_frame *frame,
     int32_t first_line = python_signed(heap, frame->code + layout->code.first_line, 4);
     if (layout->minor < 11)
         source.function = python_qualify(python, frame, source.function);
-    uint64_t identity[] = {frame->code, (uintptr_t)source.function, (uintptr_t)source.file,
-                           table,       (uint64_t)first_line,       (uint64_t)offset};
-    uint64_t key = hash_bytes(identity, sizeof identity);
+    uint64_t parts[] = {(uintptr_t)source.function, (uintptr_t)source.file, table,
+                        hash_of_table(heap, table), (uint64_t)first_line};
+    uint64_t identity = hash_bytes(parts, sizeof parts);
+    uint64_t key = fingerprint_add(identity, (uint64_t)offset);
+    note_code(python, frame->code, identity);
     *location = map_get(&python->places, key);
     if (*location)
         return true;
@@ -182,6 +207,5 @@ bool python_locate(struct python *python, const struct python_frame *frame,
     *location = locate_in_source(LANGUAGE_PYTHON, source);
     forget_if_full(python);
     map_put(&python->places, key, (void *)*location);
-    map_put(&python->seen_code, frame->code, python);
     return true;
 }

@@ -19,7 +19,7 @@ struct python {
 
     struct map threads;         /* by id in the process, to where its state was last seen */
     target_addr named_threads;  /* the dict threading._active, once found */
-    struct map seen_code;       /* a set of addresses */
+    struct map seen_code;       /* by address: see python_code_should_last */
     struct map places;          /* to locations: see python_locate */
     struct map qualified_names; /* before 3.11 */
     VEC(struct address_range) loop_code; /* likewise */
@@ -51,6 +51,9 @@ struct frame_chain python_chain_of(struct python *python, target_addr thread);
 /* Fails if the frame makes no sense. One that Python itself would not show has no location. */
 bool python_locate(struct python *python, const struct python_frame *frame,
                    const struct location **location);
+
+/* Whether python_locate has met it, and never other code at its address. */
+bool python_code_should_last(const struct python *python, target_addr code);
 
 /* qualified_names.c: before 3.11, code knows only the last part of its name. */
 const char *python_qualify(struct python *python, const struct python_frame *frame,

@@ -67,7 +67,7 @@ static void read_ahead(struct runtime *runtime, const struct stack_origin *origi
     python_read_frames(python, thread);
     vec_for_each (frame, &python->frames) {
         const struct location *location;
-        if (!map_get(&python->seen_code, frame->code))
+        if (!python_code_should_last(python, frame->code))
             python_locate(python, frame, &location);
     }
 }
