@@ -27,8 +27,10 @@ enum {
     MACHINE_HAS_DISPATCH = true,
 };
 
+/* With no fence, a call's cache misses would still be under way, and go to whatever comes next. */
 static inline uint64_t machine_ticks(void)
 {
+    __asm__ volatile("lfence" ::: "memory");
     return __builtin_ia32_rdtsc();
 }
 

@@ -55,6 +55,7 @@
 .endm
 
 .macro stamp_and_commit
+    lfence
     rdtsc
     mov %eax, TICKS(%rcx)
     mov %edx, TICKS + 4(%rcx)

@@ -237,7 +237,7 @@ enum {
 enum {
     TALLY_LIMIT = 608,
     /* Calls are timed this many in a row. Only the last, with the hooks warm, is a sample. */
-    TALLY_BURST = 4,
+    TALLY_BURST = 8,
 };
 
 /* While `count` is below `limit`, the function's calls are only counted. */

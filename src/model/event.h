@@ -127,6 +127,7 @@ struct counted_calls {
     uint64_t amount; /* since the last; 0 asks for a row all the same */
     /* Of library calls: the time of them all, which is measured only if there is one. */
     uint64_t time;
+    uint64_t waiting; /* how much of an estimate is for waits for a processor */
     bool is_estimate;
     bool is_nested; /* they were made inside another traced call */
     /* If they were counted by path. Their time then comes with calls that are `already_running`. */

@@ -25,11 +25,11 @@ SEPARATOR = "=== next command ==="
 VARYING = [
     r"\d\d:\d\d:\d\d(?:\.\d+)?",
     r"\d[\d.,]* ?(?:[KMG]i?)?B?/s",
-    r"\d[\d.]* (?:ns|us|ms|s)\b",
+    r"~?\d[\d.]* (?:ns|us|ms|s)\b",
     r"\d[\d.]*%",
     r"0x[0-9a-f]+",
     r"(?<=\.c:)\d+|(?<=#)\d+",
-    r"\d+\.\d+\b(?! [KMG]iB)",
+    r"~?\d+\.\d+\b(?! [KMG]iB)",
 ]
 
 

@@ -107,6 +107,21 @@ def test_a_thread_that_only_counts_heals_when_the_engine_is_killed(plain_xtrace,
     assert target.wait().status == 0
 
 
+def test_times_below_the_resolution_are_marked(plain_xtrace):
+    rows = plain_xtrace.json("--tree", program(), "paths").records("tree")
+    marked = [row for row in rows if "resolution_ns" in row]
+    assert all(row["self_time_ns"] < row["resolution_ns"] for row in marked)
+    assert any(row["name"] == "left" and row["self_time_ns"] == 1 for row in marked)
+    text = plain_xtrace.trace("--tree", program(), "paths").text
+    assert " ~1 ns " in text and "~ marks a time that is too short" in text
+
+
+@pytest.mark.parametrize("view", ["-c", "--tree"])
+def test_a_long_time_is_not_marked(plain_xtrace, view):
+    rows = plain_xtrace.json(view, "sleep", "0.05").records(name="clock_nanosleep")
+    assert rows and not any("resolution_ns" in row for row in rows)
+
+
 def test_a_filter_has_every_call_timed(plain_xtrace):
     trace = plain_xtrace.json("--tree", "--slower=1ns", "-g", "work,leaf", program())
     assert trace.counts("function")["work"] == 1 and not trace.notices

@@ -16,6 +16,8 @@ struct path_report {
 
     uint64_t sample_count; /* or 0, if every call was counted */
     struct path_shape shape;
+    /* If not 0: a weight past the metrics. A path's `weight` is marked if it is less than that. */
+    unsigned resolution;
 
     /* views/path_output.h fills these in. */
     const char *host;
@@ -23,6 +25,12 @@ struct path_report {
     uint64_t start, end; /* from clock_now */
     uint64_t elapsed;    /* since the trace began */
 };
+
+static inline uint64_t path_report_resolution(const struct path_report *report,
+                                              const struct path_row *row)
+{
+    return report->resolution ? row->self[report->resolution] : 0;
+}
 
 /* Each returns false if it had to merge paths to keep its size within reason. */
 typedef bool path_writer(struct stream *out, const struct path_report *report);

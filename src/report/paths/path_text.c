@@ -2,6 +2,7 @@
 #include "report/color.h"
 #include "report/escape.h"
 #include "report/paths/path_parts.h"
+#include "report/timestamp.h"
 
 enum {
     COLUMN_WIDTH = 12,
@@ -13,6 +14,7 @@ struct writer {
     struct stream *out;
     const struct path_report *report;
     const struct path_table *table;
+    bool has_marks;
 };
 
 static bool has_self_column(const struct writer *writer, unsigned metric)
@@ -39,14 +41,22 @@ static void write_heading(const struct writer *writer)
     buffer_add_char(out, '\n');
 }
 
-static void write_cell(struct buffer *out, uint64_t amount, enum metric_unit unit)
+static void write_cell(struct writer *writer, const struct path_row *row, unsigned metric,
+                       uint64_t amount)
 {
-    struct amount_text cell = amount ? amount_text(amount, unit) : (struct amount_text){"-"};
-    buffer_add_repeated(out, ' ', 1 + excess(COLUMN_WIDTH, strlen(cell.text)));
+    const struct path_report *report = writer->report;
+    struct buffer *out = &writer->out->text;
+    struct amount_text cell =
+        amount ? amount_text(amount, report->metrics[metric].unit) : (struct amount_text){"-"};
+    bool is_marked =
+        amount && metric == report->weight && amount < path_report_resolution(report, row);
+    writer->has_marks |= is_marked;
+    buffer_add_repeated(out, ' ', 1 + excess(COLUMN_WIDTH, strlen(cell.text) + is_marked));
+    buffer_add_repeated(out, '~', is_marked);
     buffer_add(out, cell.text);
 }
 
-static void write_amounts(const struct writer *writer, const struct path_row *row)
+static void write_amounts(struct writer *writer, const struct path_row *row)
 {
     const struct path_table *table = writer->table;
     struct buffer *out = &writer->out->text;
@@ -58,9 +68,9 @@ static void write_amounts(const struct writer *writer, const struct path_row *ro
     else
         buffer_printf(out, "%6.1f%%", percent);
     for (unsigned metric = 0; metric < table->metric_count; metric++) {
-        write_cell(out, path_row_amount(table, row, metric), table->metrics[metric].unit);
+        write_cell(writer, row, metric, path_row_amount(table, row, metric));
         if (has_self_column(writer, metric))
-            write_cell(out, row->self[metric], table->metrics[metric].unit);
+            write_cell(writer, row, metric, row->self[metric]);
     }
 }
 
@@ -99,7 +109,7 @@ static size_t levels_of_recursion(const struct path_row *first)
 }
 
 /* Returns how many rows it took. */
-static size_t write_row(const struct writer *writer, const struct path_row *first)
+static size_t write_row(struct writer *writer, const struct path_row *first)
 {
     struct path_row row = *first;
     size_t levels = levels_of_recursion(first);
@@ -121,5 +131,7 @@ bool path_write_text(struct stream *out, const struct path_report *report)
     write_heading(&writer);
     for (size_t at = 1; at < table.rows.count;)
         at += write_row(&writer, &table.rows.items[at]);
+    if (writer.has_marks)
+        buffer_add(&out->text, UNRESOLVED_LEGEND);
     return !table.has_merged;
 }

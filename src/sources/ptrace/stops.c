@@ -32,6 +32,7 @@ void stops_init(struct stop_queue *queue)
     cpu_set_t cpus;
     *queue = (struct stop_queue){
         .child_signal_fd = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK),
+        .schedule_fd = -1,
         .spins_from =
             sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) > 1 ? 0 : TIME_NEVER,
     };
@@ -40,6 +41,8 @@ void stops_init(struct stop_queue *queue)
 void stops_deinit(struct stop_queue *queue)
 {
     close(queue->child_signal_fd);
+    if (queue->schedule_fd >= 0)
+        close(queue->schedule_fd);
     vec_deinit(&queue->waiting);
     vec_deinit(&queue->strays);
 }
@@ -118,15 +121,30 @@ static pid_t wait_for_new(struct engine *engine, pid_t which, int options, int *
     return first.si_pid;
 }
 
+static void note_own_waits(struct stop_queue *queue)
+{
+    struct schedule own;
+    uint64_t now = clock_now();
+    if (queue->schedule_fd < 0 || now < queue->queued_read_at + CROWDING_GAP ||
+        !schedule_read(queue->schedule_fd, &own))
+        return;
+    queue->work += excess(own.queued, queue->queued);
+    queue->queued = own.queued;
+    queue->queued_read_at = now;
+}
+
 static pid_t collect(struct engine *engine, pid_t which, int options)
 {
     struct stop_queue *queue = &engine->stops;
     struct stop stop = {0};
     stop.tid = wait_for_new(engine, which, options, &stop.status);
-    if (stop.tid <= 0 || !(options & WNOHANG))
+    if (!(options & WNOHANG))
         queue->work_at_look = queue->work;
+    note_own_waits(queue);
     if (stop.tid > 0)
         record(engine, &stop);
+    else
+        queue->work_at_look = queue->work;
     return stop.tid;
 }
 
@@ -470,6 +488,7 @@ uint64_t stops_measure_cost(struct engine *engine)
         kill(child, SIGKILL);
         waitpid(child, NULL, 0);
     }
+    engine->stops.schedule_fd = schedule_open(getpid());
     qsort(gaps, count, sizeof *gaps, compare_gaps);
     /* Erring low: a call should sooner read a microsecond too long than as nothing. */
     return count ? gaps[count / 4] : 0;

@@ -30,6 +30,9 @@ struct stop_queue {
     VEC(struct stop) strays; /* of new tasks whose parent has not yet reported them */
     /* Time spent on other things than looking: a thread may have been stopped for any of it. */
     uint64_t work, work_at_look;
+    /* The engine's own waits for a processor count as work. The descriptor is -1 if they do not. */
+    int schedule_fd;
+    uint64_t queued, queued_read_at;
     /* For a crowd of tasks: see collect_from_crowd. */
     pid_t recent[4];
     size_t next_recent;

@@ -5,6 +5,7 @@
 #include "base/vec.h"
 #include "symbols/locate.h"
 #include "views/recursion.h"
+#include "views/resolution.h"
 
 struct group {
     struct summary_group public;
@@ -125,10 +126,11 @@ static inline void timing_add(struct timing *timing, uint64_t time)
     timing->max = max_u64(timing->max, time);
 }
 
-static inline void count_call(struct summary_row *row, const struct call *call, uint64_t time)
+static inline void count_call(struct summary_row *row, const struct event *exit, uint64_t time)
 {
     row->calls++;
-    row->errors += is_failed_syscall(call);
+    row->errors += is_failed_syscall(exit->call);
+    row->resolution += resolution_of_call(exit);
     timing_add(&row->time, time);
     if (row->histogram)
         histogram_add(row->histogram, time);
@@ -224,7 +226,7 @@ static void end_call(struct summary *summary, struct summary_thread *thread,
         time = min_u64(time, excess(exit->thread->cpu_time, thread->cpu_time_at_entry));
     }
     time = excess(time, config->extra_cost);
-    count_call(row, call, time);
+    count_call(row, exit, time);
     discount_recursion(summary, row, exit, time);
 }
 
@@ -237,6 +239,7 @@ static void add_count(struct summary *summary, const struct event *event)
     summary->time_in_calls += counted->is_nested ? 0 : counted->time;
     if (counted->is_estimate && counted->amount) {
         row->estimated_calls += counted->amount;
+        row->resolution += counted->amount * COUNTED_CALL_RESOLUTION + counted->waiting;
         row->time.total += counted->time;
         /* Some call took at least the mean and some at most, even if none in this period was timed.
          */
@@ -305,7 +308,7 @@ static void accept_plain(struct sink *sink, const struct event *event)
         if (id < summary->by_callee.count && summary->by_callee.items[id] &&
             event->thread->index < summary->threads.count) {
             summary->time_in_calls += call->depth ? 0 : call->duration;
-            count_call(summary->by_callee.items[id], call, call->duration);
+            count_call(summary->by_callee.items[id], event, call->duration);
             discount_recursion(summary, summary->by_callee.items[id], event, call->duration);
             return;
         }
@@ -382,7 +385,7 @@ void summary_reset(struct summary *summary, uint64_t now)
         struct summary_row *row = *slot;
         if (row->calls && row->histogram)
             *row->histogram = (struct histogram){0};
-        row->calls = row->errors = row->estimated_calls = 0;
+        row->calls = row->errors = row->estimated_calls = row->resolution = 0;
         row->is_shown_empty = false;
         row->time = row->wall = no_timing;
     }

@@ -43,6 +43,7 @@ static inline uint64_t timing_sum(const struct timing *timing)
 struct summary_row {
     uint64_t calls, errors;
     uint64_t estimated_calls; /* those of them whose time is estimated from the others */
+    uint64_t resolution;      /* of the sum of their times: see views/resolution.h */
     struct timing time;
     struct histogram *histogram; /* of `time`; NULL without `distributions` */
     struct timing wall;          /* kept only where `time` is system time */
@@ -50,6 +51,11 @@ struct summary_row {
     const struct summary_group *group; /* NULL without --by, or if the thread is not known */
     bool is_shown_empty;
 };
+
+static inline bool summary_row_is_unresolved(const struct summary_row *row)
+{
+    return timing_sum(&row->time) < row->resolution;
+}
 
 /* Summed over threads, and less what the probes cost. */
 struct summary_coverage {

@@ -55,6 +55,8 @@ static void write_row(const struct writer *writer, const struct summary_row *row
     json_unsigned(out, "total_ns", row->time.total);
     if (row->estimated_calls)
         json_unsigned(out, "estimated_calls", row->estimated_calls);
+    if (summary_row_is_unresolved(row))
+        json_unsigned(out, "resolution_ns", row->resolution);
     if (call_kind_is_timed(callee->kind))
         write_distribution(out, row, writer->format);
     json_end_record(out);

@@ -50,7 +50,7 @@ struct writer {
     struct stream *out;
     const struct summary_format *format;
     size_t table_count;
-    bool has_times;
+    bool has_times, has_marks;
     /* Of the table being written. */
     VEC(enum summary_column) columns;
     const struct summary_table *table;
@@ -112,6 +112,10 @@ static void format_number(struct writer *writer, const struct summary_row *row,
 {
     struct buffer *cell = &writer->cell;
     double value = summary_cell_value(row, column, writer->format);
+    bool is_marked =
+        column == COLUMN_AVERAGE && summary_row_is_unresolved(row) && !writer->format->like_strace;
+    writer->has_marks |= is_marked;
+    buffer_add(cell, is_marked ? "~" : "");
     double total = (double)writer->table->total.time.total;
     switch (styles[column].unit) {
     case UNIT_PERCENT:
@@ -251,6 +255,8 @@ static void write_remarks(const struct writer *writer, struct summary_coverage c
     buffer_add(out, "\nTimes are wall-clock, less the measured cost of the probes.\n");
     if (coverage.estimated_calls)
         buffer_add(out, "Those of frequent, short library calls are estimated from samples.\n");
+    if (writer->has_marks)
+        buffer_add(out, UNRESOLVED_LEGEND);
     buffer_printf(out, "%s of %s elapsed (%.1f%%) lay in none of the calls shown",
                   duration_text(coverage.outside_calls).text, duration_text(coverage.elapsed).text,
                   100 * (double)coverage.outside_calls / (double)max_u64(coverage.elapsed, 1));

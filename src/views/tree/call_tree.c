@@ -1,6 +1,7 @@
 #include "views/tree/call_tree.h"
 
 #include "base/map.h"
+#include "views/resolution.h"
 #include "views/tree/outer_frames.h"
 
 /* A running call. */
@@ -155,6 +156,14 @@ static inline uint64_t own_time(const struct call *call, const struct level *lev
     return excess(max_u64(call->duration, 1), level->accounted);
 }
 
+static inline void add_time(struct call_tree *tree, path_id path, const struct event *exit,
+                            uint64_t self)
+{
+    path_add(&tree->paths, path, TREE_TIME, self);
+    if (self && is_counted_at_entry(exit->call))
+        path_add(&tree->paths, path, TREE_RESOLUTION, resolution_of_call(exit));
+}
+
 static void leave(struct call_tree *tree, struct tree_thread *thread, const struct event *exit)
 {
     const struct call *call = exit->call;
@@ -165,7 +174,7 @@ static void leave(struct call_tree *tree, struct tree_thread *thread, const stru
         path_add(&tree->paths, level->path, TREE_CALLS, kept);
         self = kept ? self : 0;
     }
-    path_add(&tree->paths, level->path, TREE_TIME, self);
+    add_time(tree, level->path, exit, self);
     if (thread->levels.count)
         vec_last(&thread->levels).accounted += level->accounted + self;
     else
@@ -208,10 +217,14 @@ static void add_counted(struct call_tree *tree, struct tree_thread *thread,
     if (place->number - 1 >= thread->counted.count)
         return;
     path_id path = thread->counted.items[place->number - 1].path;
-    path_add(&tree->paths, path, TREE_CALLS, calls->amount);
+    uint64_t *weights = tree->paths.paths.items[path].weights;
+    if (!calls->amount)
+        return;
+    weights[TREE_CALLS] += calls->amount;
     /* A path that no sample finds must still show in a graph. */
-    if (calls->amount && !tree->paths.paths.items[path].weights[TREE_TIME])
-        path_add(&tree->paths, path, TREE_TIME, 1);
+    weights[TREE_TIME] = max_u64(weights[TREE_TIME], 1);
+    weights[TREE_RESOLUTION] = max_u64(
+        weights[TREE_RESOLUTION] + calls->amount * COUNTED_CALL_RESOLUTION, SAMPLED_RESOLUTION);
 }
 
 static void set_aside(struct call_tree *tree, struct tree_thread *thread, uint64_t now)
@@ -366,7 +379,7 @@ static inline bool leave_quickly(struct call_tree *tree, const struct event *exi
     uint64_t self = own_time(exit->call, level);
     level[-1].accounted += level->accounted + self;
     tree->at_hand.innermost = level - 1;
-    path_add(&tree->paths, level->path, TREE_TIME, self);
+    add_time(tree, level->path, exit, self);
     return true;
 }
 

@@ -10,6 +10,7 @@
 enum call_tree_metric {
     TREE_CALLS,
     TREE_TIME,
+    TREE_RESOLUTION, /* of its time: see views/resolution.h */
 };
 
 struct call_tree_config {

@@ -37,6 +37,7 @@ static void report(struct view *view, const struct period *period)
         .metrics = {[TREE_CALLS] = {"calls", UNIT_COUNT, .is_own = true},
                     [TREE_TIME] = {"time", UNIT_NANOSECONDS}},
         .weight = TREE_TIME,
+        .resolution = TREE_RESOLUTION,
         .folded_weight = TREE_CALLS,
         .shape = path_output_shape(state->session, 0),
     };

@@ -2,7 +2,10 @@
 
 #include "sources/ptrace/task.h"
 
+#define LOOK_PERIOD (20 * NS_PER_MS)
+
 enum {
+    MEMORY = 8, /* of looks at the scheduler's figures */
     /* With less overhead than one part in this many, the charge would not be noticed. */
     LEAST_SHARE = 50
 };
@@ -28,11 +31,41 @@ uint64_t crowding_charge(struct task *task, uint64_t end)
     uint64_t ran = excess(task->calls.now, crowding->time);
     uint64_t overhead = min_u64(excess(task->thread.overhead, crowding->overhead), ran);
     uint64_t charge = 0;
-    if (overhead * LEAST_SHARE > max_u64(ran, CROWDING_GAP)) {
+    if (task->calls.now == task->resumed_at) {
+        charge = min_u64(stop_delay_after_resume(task), gap);
+    } else if (overhead * LEAST_SHARE > max_u64(ran, CROWDING_GAP)) {
         uint64_t wait = take_wait(task, gap, end);
         charge = (uint64_t)((unsigned __int128)wait * overhead / (ran + gap - wait));
     }
     crowding->time = end;
     crowding->overhead = task->thread.overhead + charge;
     return charge;
+}
+
+static void look_at_schedule(struct task *task)
+{
+    struct crowding *crowding = &task->crowding;
+    struct schedule now = stop_delay_figures(task);
+    /* The wait that follows a stop is not one of the program's. */
+    uint64_t turns = max_u64(excess(now.turns, crowding->looked.turns), 1);
+    uint64_t own_turns = excess(turns, task->thread.stops - crowding->stops);
+    uint64_t ran = excess(now.on_cpu, crowding->looked.on_cpu);
+    uint64_t waited = excess(now.queued, crowding->looked.queued) / turns * own_turns;
+    /* Its life before the trace must not outweigh what follows. */
+    for (; ran > MEMORY * LOOK_PERIOD; ran /= 2)
+        waited /= 2;
+    crowding->lately_ran += ran - crowding->lately_ran / MEMORY;
+    crowding->lately_waited += waited - crowding->lately_waited / MEMORY;
+    crowding->looked = now;
+    crowding->stops = task->thread.stops;
+    crowding->next_look = task->calls.now + LOOK_PERIOD;
+}
+
+uint64_t crowding_usual_wait(struct task *task, uint64_t running)
+{
+    const struct crowding *crowding = &task->crowding;
+    if (task->calls.now >= crowding->next_look)
+        look_at_schedule(task);
+    return (uint64_t)((unsigned __int128)running * crowding->lately_waited /
+                      max_u64(crowding->lately_ran, NS_PER_MS));
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "host/scheduler.h"
 
 struct task;
 
@@ -15,7 +16,15 @@ struct task;
 struct crowding {
     uint64_t time, overhead;
     uint64_t queued; /* how much of its waiting has been found in gaps, or given up on */
+
+    /* For crowding_usual_wait: the figures at the latest look, and how they have grown lately. */
+    struct schedule looked;
+    uint64_t stops, next_look;
+    uint64_t lately_ran, lately_waited;
 };
 
 /* How much of the gap from the task's present time to `end` is xtrace's. */
 uint64_t crowding_charge(struct task *task, uint64_t end);
+
+/* How long the task has lately had to wait for a processor, to run for this long. */
+uint64_t crowding_usual_wait(struct task *task, uint64_t running);

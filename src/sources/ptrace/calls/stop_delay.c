@@ -52,6 +52,18 @@ void stop_delay_note_cpu_time(struct task *task)
     task->thread.cpu_time = on_cpu ? on_cpu : thread_system_time(task->thread.tid);
 }
 
+/* Each turn on a processor follows one wait, and only their sum is known. */
+static uint64_t mean_wait(struct schedule before, struct schedule now)
+{
+    return excess(now.queued, before.queued) / max_u64(excess(now.turns, before.turns), 1);
+}
+
+uint64_t stop_delay_after_resume(struct task *task)
+{
+    struct schedule at_resume = task->delay.at_resume;
+    return at_resume.turns ? mean_wait(at_resume, stop_delay_figures(task)) : 0;
+}
+
 uint64_t stop_delay_measure(struct task *task)
 {
     struct stop_delay *delay = &task->delay;
@@ -65,6 +77,6 @@ uint64_t stop_delay_measure(struct task *task)
     task_registers(task);
     struct schedule now = stop_delay_figures(task);
     if (now.turns != delay->at_resume.turns + 1)
-        return 0;
+        return mean_wait(delay->at_resume, now);
     return excess(gap, now.on_cpu - delay->at_resume.on_cpu);
 }

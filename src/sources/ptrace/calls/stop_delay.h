@@ -26,5 +26,8 @@ void stop_delay_note_resume(struct task *task);
 /* Sets thread.cpu_time from the same figures. A ptrace request must have come first. */
 void stop_delay_note_cpu_time(struct task *task);
 
+/* How long it waited for a processor when it was last resumed, as near as can be told; or 0. */
+uint64_t stop_delay_after_resume(struct task *task);
+
 /* For a task that has just stopped, before its clock moves: that time, or 0 if it is not known. */
 uint64_t stop_delay_measure(struct task *task);

@@ -5,6 +5,8 @@
 #include "sources/ptrace/link/agent_slots.h"
 
 #define BEAT_PERIOD (500 * NS_PER_US)
+/* Slow calls that come to more than this were not just waiting for a processor. */
+#define LONGEST_WAITS (50 * NS_PER_MS)
 
 enum {
     IDLE_BEAT_LIMIT = 40,
@@ -48,6 +50,23 @@ static uint64_t time_at_mean(const struct tally_account *account, uint64_t calls
     return calls * account->mean >> MEAN_FRACTION_BITS;
 }
 
+/*
+ * On a busy machine a timed call's duration holds its waits for a processor. Samples are too few to
+ * find those of counted calls, and the beat finds only some, so the rest is added here.
+ */
+static void emit_estimate(struct task *task, uint64_t function, uint64_t calls, uint64_t time)
+{
+    struct tally_account *account = &task->slot->tallies.by_function[function];
+    uint64_t wait = crowding_usual_wait(task, time);
+    emit(task, function,
+         (struct counted_calls){.amount = calls,
+                                .time = time + excess(wait, account->waits_seen),
+                                .waiting = wait,
+                                .is_estimate = true,
+                                .is_nested = task->calls.depth});
+    account->waits_seen = excess(account->waits_seen, wait);
+}
+
 /* How many calls are new at this count. No thread makes ten in a nanosecond. */
 static uint64_t take_new_calls(struct task *task, struct tally_account *account, uint64_t count)
 {
@@ -67,11 +86,7 @@ void tallies_collect(struct task *task)
             __atomic_load_n(&board_of(task)->tallies[*function].count, __ATOMIC_RELAXED);
         uint64_t calls = take_new_calls(task, account, count);
         if (calls)
-            emit(task, *function,
-                 (struct counted_calls){.amount = calls,
-                                        .time = time_at_mean(account, calls),
-                                        .is_estimate = true,
-                                        .is_nested = task->calls.depth});
+            emit_estimate(task, *function, calls, time_at_mean(account, calls));
     }
 }
 
@@ -115,13 +130,8 @@ bool tallies_note_sample(struct task *task, uint64_t function, uint64_t count, u
     uint64_t calls = account->is_tallied ? take_new_calls(task, account, count) : 0;
     /* The sample stands for them all, but one that was held up must not be multiplied. */
     if (calls)
-        emit(task, function,
-             (struct counted_calls){
-                 .amount = calls,
-                 .time = min_u64(calls * duration, time_at_mean(account, calls) + BEAT_PERIOD),
-                 .is_estimate = true,
-                 .is_nested = task->calls.depth,
-             });
+        emit_estimate(task, function, calls,
+                      min_u64(calls * duration, time_at_mean(account, calls) + BEAT_PERIOD));
 
     /* The syscalls inside a call that is only counted seem to lie outside it. */
     uint64_t weight =
@@ -150,7 +160,12 @@ bool tallies_note_slow_call(struct task *task, uint64_t function, uint64_t since
 {
     if (!callee_of(task, function))
         return false;
-    emit_one(task, function, time_since_beat(task, since));
+    uint64_t time = time_since_beat(task, since);
+    emit_one(task, function, time);
+    struct tally_account *accounts = task->slot->tallies.by_function;
+    if (accounts)
+        accounts[function].waits_seen =
+            min_u64(accounts[function].waits_seen + time, LONGEST_WAITS);
     return true;
 }
 

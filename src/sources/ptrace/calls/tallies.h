@@ -22,7 +22,8 @@ struct task;
 struct tally_account {
     uint64_t reported; /* of the tally's count */
     uint64_t timed;
-    uint64_t mean; /* of the latest timed calls, with a fraction */
+    uint64_t mean;       /* of the latest timed calls, with a fraction */
+    uint64_t waits_seen; /* in its slow calls, and not yet set against those that are expected */
     bool is_tallied;
 };
 
