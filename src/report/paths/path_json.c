@@ -30,7 +30,8 @@ bool path_write_json(struct stream *out, const struct path_report *report)
         json_unsigned(text, "depth", row->depth);
         path_frame_write_json(text, row->frame);
         write_weights(text, &table, row);
-        if (row->self[report->weight] < path_report_resolution(report, row))
+        if ((report->shape.by_callers ? row->total : row->self)[report->weight] <
+            path_report_resolution(report, row))
             json_unsigned(text, "resolution_ns", path_report_resolution(report, row));
         if (row->hidden_branches)
             json_unsigned(text, "hidden", row->hidden_branches);

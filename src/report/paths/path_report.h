@@ -29,7 +29,8 @@ struct path_report {
 static inline uint64_t path_report_resolution(const struct path_report *report,
                                               const struct path_row *row)
 {
-    return report->resolution ? row->self[report->resolution] : 0;
+    const uint64_t *own = report->shape.by_callers ? row->total : row->self;
+    return report->resolution ? own[report->resolution] : 0;
 }
 
 /* Each returns false if it had to merge paths to keep its size within reason. */

@@ -84,7 +84,8 @@ static void start_walks(struct walk *walks, const struct path_tree *tree,
         walks[id].caller = is_recursive ? walks[path->parent].caller : path->parent;
         walks[id].owner = selected ? id : walks[path->parent].owner;
         walks[id].from = selected ? id : PATH_ROOT;
-        for (unsigned metric = 0; config->metrics[metric].name; metric++)
+        for (unsigned metric = 0; selected ? metric < PATH_METRICS : !!config->metrics[metric].name;
+             metric++)
             if (selected || !config->metrics[metric].is_own)
                 walks[walks[id].owner].weights[metric] += path->weights[metric];
     }
