@@ -119,10 +119,9 @@ static bool rehearse(struct rehearsal *state, const struct code_step *step, uint
 {
     const struct abi_unwind *abi = state->origin->abi->unwind;
     uint32_t frame_bit = 1U << abi->frame_pointer;
-    bool uses_frame = (uint8_t)step->source == abi->frame_pointer ||
+    bool uses_frame = (step->loses_stack && (uint8_t)step->source == abi->frame_pointer) ||
                       (step->written & frame_bit && step->kind != STEP_POP);
-    if (code_step_is_call(step) || (step->loses_stack && uses_frame) ||
-        (step->ends_flow && step->kind != STEP_BRANCH))
+    if (uses_frame || code_step_is_call(step) || (step->ends_flow && step->kind != STEP_BRANCH))
         return false;
     if (step->kind == STEP_POP) {
         rehearse_pop(state, step->destination, state->sp + (uint64_t)step->offset);

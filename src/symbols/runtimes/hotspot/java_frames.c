@@ -105,7 +105,8 @@ enum unwind_end java_frame_read(struct vm *vm, const struct stack_origin *origin
     } else if (generated_code_follows_call(origin, place.pc)) {
         end = read_stub(vm, origin, &blob, place, frame);
     } else {
-        return UNWIND_TORN;
+        frame->rest_is_on_heap = strstr(blob.name, "continuation") != NULL;
+        return frame->rest_is_on_heap ? UNWIND_UNREADABLE : UNWIND_TORN;
     }
     if (end != UNWIND_COMPLETE)
         return end;
@@ -125,7 +126,7 @@ bool java_frames_begin_at(struct vm *vm, const struct stack_origin *origin,
         enum unwind_end end = java_frame_read(vm, origin, place, 0, &frame);
         /* A copy of the stack may end before the checks do. */
         if (end != UNWIND_COMPLETE)
-            return end == UNWIND_UNREADABLE && count > 1;
+            return frame.rest_is_on_heap || (end == UNWIND_UNREADABLE && count > 1);
         if (frame.returns_to_native)
             break;
         place = frame.caller;

@@ -18,6 +18,7 @@ struct java_frame {
     const struct compiled_site *site;
     struct frame_place caller;
     bool returns_to_native;
+    bool rest_is_on_heap; /* a virtual thread gets its frames back only as it returns to them */
 };
 
 /*

@@ -167,6 +167,15 @@ static const struct location *unoptimised_location(const struct js_step *step)
     return js_frame_location(&step->heap, &step->frame, &bytecode, offset);
 }
 
+/* Nothing but a closure may lead to a function that has hardly run, and that may have moved. */
+static enum runtime_step leave_unoptimised(const struct js_step *step,
+                                           const struct location *location)
+{
+    if (!location && step->walk->origin->is_late && step->frame_end == UNWIND_COMPLETE)
+        location = locate_in_source(LANGUAGE_JAVASCRIPT, (struct source_frame){0});
+    return leave_as(step, location);
+}
+
 /* Such as Array.prototype.map. Those with no name only pass calls on. */
 static enum runtime_step leave_builtin_function(const struct js_step *step,
                                                 const struct object *function)
@@ -208,7 +217,7 @@ static enum runtime_step step_in_builtin(const struct js_step *step)
     add_machinery(step);
     bool is_of_function = js_frame_is_of_function(&step->frame);
     if (is_of_function && step->frame.count > SLOT_OFFSET && is_interpreting(step))
-        return leave_as(step, unoptimised_location(step));
+        return leave_unoptimised(step, unoptimised_location(step));
     struct frame_place caller;
     if (find_caller_without_frame(step, &caller))
         return walk_return_to(step->walk, caller);
@@ -228,8 +237,8 @@ static enum runtime_step step_in_baseline(const struct js_step *step, const stru
                                               : walk_end(walk, UNWIND_TORN);
     }
     struct object bytecode = object_at(&step->heap, site->bytecode);
-    return leave_as(step,
-                    js_frame_location(&step->heap, &step->frame, &bytecode, site->bytecode_offset));
+    return leave_unoptimised(
+        step, js_frame_location(&step->heap, &step->frame, &bytecode, site->bytecode_offset));
 }
 
 static enum runtime_step leave_compiled(const struct js_step *step)
