@@ -20,3 +20,8 @@ tests_fuzz_records_LDADD = $(FUZZER_LIBS)
 .PHONY: fuzzers
 fuzzers:
 	$(MAKE) $(AM_MAKEFLAGS) LDFLAGS='$(LDFLAGS) -fsanitize=fuzzer' $(FUZZERS)
+
+# This one needs a running process, so the tests of each language build it and run it.
+EXTRA_PROGRAMS += tests/fuzz/damaged_stacks
+CLEANFILES += tests/fuzz/damaged_stacks
+tests_fuzz_damaged_stacks_LDADD = libxtrace.a

@@ -34,6 +34,7 @@ def parse_options() -> tuple[argparse.Namespace, list[str]]:
     add("-n", type=int, default=1, metavar="GUESTS", help="share the tests among this many")
     add("--shell", metavar="COMMAND", help="run this, as root, in place of tests")
     add("--copy", metavar="PATH", action="append", default=[], help="put this in the guest too")
+    add("--runtimes", action="store_true", help="put Java and Node there, and run slow tests too")
     add("--qemu", metavar="OPTIONS", default="", help="give QEMU these too")
     add("--run", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     return parser.parse_known_args()
@@ -62,7 +63,8 @@ def files_with_tests(arguments: list[str]) -> list[str]:
 def run_tests(architecture: Architecture, options: argparse.Namespace, arguments: list[str]) -> int:
     images.system_for(architecture)
     names_files = any(os.path.exists(argument.partition("::")[0]) for argument in arguments)
-    arguments = ["-m", "not host" if options.all else "not host and not slow", *arguments]
+    takes_slow = options.all or options.runtimes
+    arguments = ["-m", "not host" if takes_slow else "not host and not slow", *arguments]
     if names_files:
         files_with_tests(arguments)
     else:
@@ -81,6 +83,8 @@ def main() -> int:
     architecture = ARCHITECTURES[options.arch]
     if not options.run and subprocess.run([ROOT / "dev", architecture.dev_command]).returncode:
         return 1
+    if options.runtimes:
+        options.copy.append(images.runtimes_for(architecture))
     command = ["sh", "-c", options.shell] if options.shell else options.run
     if not command:
         return run_tests(architecture, options, arguments)

@@ -11,6 +11,7 @@ from harness.paths import BUILD, ROOT, Unavailable
 class Architecture:
     name: str
     debian_name: str
+    conda_name: str
     qemu: list[str]
     kernel_options: list[str]
     # Besides those that packages.txt lists for every guest.
@@ -27,6 +28,7 @@ class Architecture:
 X86_64 = Architecture(
     name="x86_64",
     debian_name="amd64",
+    conda_name="linux-64",
     # These features only make emulation slower, and xtrace cannot tell that they are gone.
     qemu="qemu-system-x86_64 -machine q35 -cpu max,la57=off,erms=off,smap=off,smep=off".split(),
     kernel_options=["console=ttyS0", "tsc=reliable", "no_timer_check"],
@@ -39,6 +41,8 @@ X86_64 = Architecture(
 
 
 def _cross_compiler(name: str) -> str:
+    if name == "javac":
+        return name
     path = ROOT / "build" / "cross" / "bin" / f"aarch64-linux-gnu-{name}"
     if not path.exists():
         raise Unavailable(f"there is no {name} for aarch64")
@@ -48,6 +52,7 @@ def _cross_compiler(name: str) -> str:
 AARCH64 = Architecture(
     name="aarch64",
     debian_name="arm64",
+    conda_name="linux-aarch64",
     # The architected algorithm for pointer authentication is many times slower to emulate.
     qemu=["qemu-system-aarch64", "-machine", "virt", "-cpu", "max,pauth-impdef=on"],
     # The loader's syscalls here depend on where mappings fall, and some tests compare two runs.

@@ -10,7 +10,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.paths import ROOT, locked
+from harness.paths import GUEST_RUNTIMES, ROOT, locked
 
 from .architectures import Architecture
 
@@ -56,6 +56,25 @@ def system_for(architecture: Architecture) -> System:
                 made = _make_system(architecture, packages, Path(work))
                 made.folder.rename(system.folder)
     return system
+
+
+def runtimes_for(architecture: Architecture) -> Path:
+    """A folder with Debian's Java and conda-forge's Node, for the project's disk."""
+    folder = GUEST_RUNTIMES / architecture.name
+    with locked(GUEST_RUNTIMES / f"{architecture.name}.lock"):
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=GUEST_RUNTIMES) as name:
+                work = Path(name)
+                unpack = ROOT / "tools" / "unpack", "--alone", architecture.debian_name
+                _run(*unpack, work / "all" / "java", "openjdk-17-jre-headless")
+                conda = "env", f"XTRACE_CONDA={work}", ROOT / "tools" / "conda"
+                node = _run(*conda, "nodejs=20", f"--platform={architecture.conda_name}")
+                Path(node.decode().strip()).rename(work / "all" / "node")
+                for unused in "java.apt", "node/include", "node/lib/node_modules", "node/share":
+                    shutil.rmtree(work / "all" / unused)
+                _run("find", work, "-xtype", "l", "-delete")
+                (work / "all").rename(folder)
+    return folder
 
 
 def make_project_disk(disk: Path, architecture: Architecture, more_files: list[Path]) -> None:

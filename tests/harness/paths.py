@@ -12,6 +12,7 @@ XTRACE = BUILD / "xtrace"
 PROGRAM_SOURCES = ROOT / "tests" / "programs"
 PROGRAM_CACHE = ROOT / "build" / "programs"
 UNPACKED_SERVERS = ROOT / "build" / "servers"
+GUEST_RUNTIMES = ROOT / "build" / "guest-runtimes"
 
 
 class Unavailable(Exception):

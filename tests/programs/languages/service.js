@@ -1,6 +1,8 @@
-// Usage: service.js idle | stuck | serve
-// For each byte of input it opens a file and leaks a buffer, 200 times. It ends with its input.
-// "stuck" needs --allow-natives-syntax. It prints each thread's own Error.stack, and blocks.
+// Usage: service.js report | import | stuck | tiers ADDON | serve | idle
+//
+// The first is slow, and the second leaks. The third prints its pid and spins. "tiers" needs
+// --allow-natives-syntax: two threads print their own Error.stack, and block. The rest run until
+// their input ends, and leak as the second does for each byte of it.
 const fs = require("fs");
 const http = require("http");
 const { Worker, isMainThread } = require("worker_threads");
@@ -8,15 +10,14 @@ const { Worker, isMainThread } = require("worker_threads");
 const never = new Int32Array(new SharedArrayBuffer(4));
 const cache = [];
 
-function block(name) {
-  if (!name) return 0;
-  Error.stackTraceLimit = Infinity;
-  fs.writeSync(1, JSON.stringify({ name, stack: wait(false) }) + "\n");
-  return wait(true);
+function tell(name, stack) {
+  fs.writeSync(1, JSON.stringify({ name, stack }) + "\n");
+  return 0;
 }
 
-function wait(isReal) {
-  return isReal ? Atomics.wait(never, 0, 0) : new Error().stack;
+function block(name) {
+  Error.stackTraceLimit = Infinity;
+  return name ? Atomics.wait(never, 0, tell(name, new Error().stack)) : 0;
 }
 
 function inlined(name) {
@@ -40,7 +41,7 @@ class Größe {
   }
 }
 
-function getStuck(name) {
+function climbTiers(name) {
   const ask = (command, target) => new Function("f", `%${command}(f)`)(target);
   ask("NeverOptimizeFunction", block);
   ask("PrepareFunctionForOptimization", inlined);
@@ -49,7 +50,10 @@ function getStuck(name) {
   ask("OptimizeFunctionOnNextCall", optimised);
   ask("CompileBaseline", baseline);
   baseline("");
-  new Größe().measure(name);
+  const throughC = require(process.argv[3]);
+  throughC(function calledBack() {
+    new Größe().measure(name);
+  });
 }
 
 function checksum(text) {
@@ -88,20 +92,43 @@ function remember() {
   cache.push(Buffer.alloc(100000));
 }
 
-function work() {
+function importOrders() {
   for (let i = 0; i < 200; i++) {
     readSettings();
     remember();
   }
-  console.log("done");
 }
 
-if (!isMainThread) {
-  getStuck("worker");
-} else if (process.argv[2] === "stuck") {
-  new Worker(__filename).on("online", () => getStuck("main"));
-} else {
-  if (process.argv[2] === "serve") serve();
-  process.stdin.on("data", work).on("end", process.exit);
+function report() {
+  const page = "order ".repeat(5000);
+  for (let i = 0; i < 300; i++) cache[0] = checksum(page);
+}
+
+function isAddress(text) {
+  return /^(\w+\.?)+@\w+$/.test(text);
+}
+
+function register() {
+  fs.writeSync(1, `${process.pid}\n`);
+  return isAddress("a".repeat(64));
+}
+
+function obey() {
+  process.stdin.on("end", process.exit).on("data", () => {
+    importOrders();
+    console.log("done");
+  });
   console.log("ready");
 }
+
+const commands = {
+  report,
+  import: importOrders,
+  stuck: register,
+  tiers: () => new Worker(__filename, { argv: process.argv.slice(2) }).on("online", () => climbTiers("main")),
+  serve: () => obey(serve()),
+  idle: obey,
+};
+
+if (isMainThread) commands[process.argv[2]]();
+else climbTiers("worker");

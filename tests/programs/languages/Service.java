@@ -16,8 +16,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Usage: Service idle | stuck [JNI_LIBRARY] | serve
- * For each byte of input it opens a file and leaks a buffer, 200 times. It ends with its input.
+ * Usage: Service report | import | stuck [JNI_LIBRARY] | serve | idle
+ *
+ * The first is slow, and the second leaks. The third prints its pid once it has deadlocked. The rest
+ * run until their input ends, and leak as the second does for each byte of it.
  */
 public class Service {
     static class Account {}
@@ -84,8 +86,9 @@ public class Service {
     }
 
     static boolean isStuck(Thread thread) {
-        return thread.getState() == Thread.State.WAITING
-                || thread.getState() == Thread.State.BLOCKED && bothHold.getCount() == 0;
+        StackTraceElement[] frames = thread.getStackTrace();
+        String top = frames.length > 0 ? frames[0].getMethodName() : "";
+        return top.equals("park") || top.equals("audit") && thread.getState() == Thread.State.BLOCKED;
     }
 
     static void getStuck(String[] arguments) throws InterruptedException {
@@ -100,6 +103,8 @@ public class Service {
         for (Thread thread : threads)
             while (!isStuck(thread))
                 Thread.sleep(10);
+        System.out.println(ProcessHandle.current().pid());
+        rest();
     }
 
     static long checksum(String text) {
@@ -153,19 +158,38 @@ public class Service {
         cache.add(ByteBuffer.allocateDirect(100_000));
     }
 
-    public static void main(String[] arguments) throws Exception {
-        if (arguments[0].equals("stuck"))
-            getStuck(arguments);
-        if (arguments[0].equals("serve"))
-            serve();
+    static void importOrders() throws IOException {
+        for (int i = 0; i < 200; i++) {
+            readSettings();
+            remember();
+        }
+    }
+
+    static void report() {
+        String page = "order ".repeat(5000);
+        for (int i = 0; i < 600; i++)
+            total += checksum(page);
+    }
+
+    static void obey() throws IOException {
         System.out.println("ready");
         while (System.in.read() >= 0) {
-            for (int i = 0; i < 200; i++) {
-                readSettings();
-                remember();
-            }
+            importOrders();
             System.out.println("done");
         }
         System.exit(0);
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        switch (arguments[0]) {
+        case "report" -> report();
+        case "import" -> importOrders();
+        case "stuck" -> getStuck(arguments);
+        case "serve" -> {
+            serve();
+            obey();
+        }
+        default -> obey();
+        }
     }
 }

@@ -1,0 +1,112 @@
+"""Java and Node in each version, and the programs that the tests run in them."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from .conda import conda_program
+from .guest import IN_GUEST
+from .paths import GUEST_RUNTIMES, PROGRAM_SOURCES, Unavailable
+from .processes import Argument, Process, Processes
+from .programs import build
+from .samples import sample_for, sampled_stacks
+from .xtrace import Record, Xtrace
+
+DEBIAN_JAVA = Path("/usr/lib/jvm/default-java")
+SERVICE_JS = PROGRAM_SOURCES / "languages" / "service.js"
+SERVICE_JAVA = PROGRAM_SOURCES / "languages" / "Service.java"
+
+
+def _in_guest(pattern: str, is_there: bool) -> Path:
+    found = list(GUEST_RUNTIMES.glob(f"*/{pattern}"))
+    if not found or not is_there:
+        raise Unavailable("a guest has only Java 17 and Node 20, and only with --runtimes")
+    return found[0]
+
+
+def java_of(version: int) -> Path:
+    if IN_GUEST:
+        return _in_guest("java/usr/lib/jvm/java-17-*/bin/java", version == 17)
+    for debians in Path("/usr/lib/jvm").glob(f"java-{version}-*/bin/java"):
+        return debians
+    return conda_program("java", f"openjdk={version}")
+
+
+def node_of(version: int) -> Path:
+    if IN_GUEST:
+        return _in_guest("node/bin/node", version == 20)
+    own = shutil.which("node")
+    if own and subprocess.check_output([own, "-v"], text=True).startswith(f"v{version}."):
+        return Path(own)
+    return conda_program("node", f"nodejs={version}")
+
+
+def java_service(version: int, *options: str) -> list[Argument]:
+    """Takes a mode of Service.java after it."""
+    classes = build("languages/Service", "--release", "17")
+    return [java_of(version), "-XX:-UsePerfData", *options, "-cp", classes, "Service"]
+
+
+def start_stuck_java(processes: Processes, version: int, *options: str) -> Process:
+    headers = [f"-I{DEBIAN_JAVA}/include", f"-I{DEBIAN_JAVA}/include/linux"]
+    library = build("languages/jni_method", "-shared", "-fPIC", *headers, output="libmethod.so")
+    # A thread then waits for the compiler, so that what has run often is compiled for certain.
+    compiling = "-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Service::warm*"
+    target = processes.start(*java_service(version, *compiling, *options), "stuck", library)
+    target.wait_for_output(f"{target.pid}\n")
+    return target
+
+
+def start_node_in_every_tier(processes: Processes, version: int) -> Process:
+    addon = build("languages/node_addon", "-shared", "-fPIC", output="addon.node")
+    options = "--allow-natives-syntax", "--sparkplug"
+    target = processes.start(node_of(version), *options, SERVICE_JS, "tiers", addon)
+    target.wait_for(lambda: target.stdout.count("\n") == 2, "both threads' own stacks")
+    return target
+
+
+def places_in(language: str, frames: list[Record]) -> list[tuple[str, str | None, int]]:
+    """Each frame of that language, as its function, file and line."""
+    return [
+        (frame["function"], frame.get("file"), frame.get("line", 0))
+        for frame in frames
+        if frame.get("language") == language
+    ]
+
+
+def line_with(source: Path, text: str) -> int:
+    (line,) = [at for at, line in enumerate(source.read_text().splitlines(), 1) if text in line]
+    return line
+
+
+def functions_in(source: Path) -> dict[str, dict[int, str]]:
+    """The lines of each function that is declared with a keyword, by their numbers."""
+    text = source.read_text()
+    declaration = r"^( *)(?:static|function|async) (?:[\w ]+ )?(\w+)\(.*\{\n(?:.*\n)*?\1\}"
+    return {
+        found[2]: dict(enumerate(found[0].splitlines(), 1 + text.count("\n", 0, found.start())))
+        for found in re.finditer(declaration, text, re.MULTILINE)
+    }
+
+
+def check_busy_profile(xtrace: Xtrace, target: Process, language: str, source: Path) -> set[str]:
+    """Holds the stacks to the program's source, and returns the name of every frame in them."""
+    trace = sample_for(xtrace, target, 2.0, "--profile=cpu", "--rate=999")
+    assert target.running and not trace.notices
+    functions = functions_in(source)
+    whole = total = 0
+    seen = set()
+    for frames, weight in sampled_stacks(trace):
+        seen |= {frame["name"] for frame in frames}
+        total += weight
+        whole += weight * (frames[0]["name"] != "[truncated]")
+        caller = None
+        for function, file, line in places_in(language, frames):
+            name = function.rpartition(".")[2]
+            lines = functions.get(name) if Path(file or "").name == source.name else None
+            assert not lines or line in lines, f"{function} has no line {line}"
+            assert not lines or not caller or name in caller, f"{caller} does not call {name}"
+            caller = lines[line] if lines else None
+    assert whole >= 0.99 * total
+    return seen
