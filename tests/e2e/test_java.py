@@ -79,7 +79,7 @@ def test_threads_are_as_jstack_shows_them(plain_xtrace, processes, version, opti
 
 def test_each_call_has_its_line(xtrace):
     trace = xtrace.json("-f", "-k", "-P", "/dev/zero", "-e", "openat", *java_service(17), "import")
-    stacks = [places_in("java", call["stack"]) for call in trace.calls("openat")]
+    stacks = [places_in("java", call["frames"]) for call in trace.calls("openat")]
     expected = [
         ("Service.readSettings", "Service.java", line_with(SERVICE_JAVA, "/dev/zero")),
         ("Service.importOrders", "Service.java", line_with(SERVICE_JAVA, "readSettings();")),
@@ -93,8 +93,8 @@ def test_unknown_version_has_native_frames_and_one_notice(plain_xtrace, processe
     home = java_of(17).parents[1]
     library = (home / "lib/server/libjvm.so").read_bytes()
     (tmp_path / "libjvm.so").write_bytes(library.replace(b"_segmap\0", b"_segmop\0"))
-    options = f"-XXaltjvm={tmp_path}", "-Xshare:off"
-    target = processes.start_ready(*java_service(17, *options), "idle")
+    options = f"-XXaltjvm={tmp_path}", "-Dsun.java.launcher.is_altjvm=true"
+    target = processes.start_ready("env", f"JAVA_HOME={home}", *java_service(17, *options), "idle")
     trace = plain_xtrace.json("--stack", target.pid)
     (notice,) = trace.notices
     assert "Java frames are not named" in notice
@@ -104,9 +104,10 @@ def test_unknown_version_has_native_frames_and_one_notice(plain_xtrace, processe
 
 
 @pytest.mark.arch
-@pytest.mark.parametrize("version", [17, 21, 25])
-def test_profile_of_a_busy_server(plain_xtrace, processes, version):
-    target = processes.start_ready(*java_service(version, "-Xmn2m"), "serve")
+@pytest.mark.parametrize("version, is_virtual", [(17, False), (21, True), (25, False)])
+def test_profile_of_a_busy_server(plain_xtrace, processes, version, is_virtual):
+    command = java_service(version, "-Xmn2m", f"-Dvirtual={is_virtual}")
+    target = processes.start_ready(*command, "serve")
     seen = check_busy_profile(plain_xtrace, target, "java", SERVICE_JAVA)
     assert {"Service.handle", "Service.render", "Service.checksum", "Service.ask"} <= seen
     assert {"CompileBroker::compiler_thread_loop", "VM_Operation::evaluate"} <= seen

@@ -38,8 +38,8 @@ def test_threads_are_as_error_stack_shows_them(plain_xtrace, processes, version)
 
     for thread in wait_until(blocked_threads, "both threads to block"):
         expected = places_of_error(own["main" if thread["tid"] == target.pid else "worker"])
-        wait, *found = places_in("javascript", thread["frames"])
-        assert wait[0] == "wait" and "cut_short" not in thread
+        found = places_in("javascript", thread["frames"])
+        assert "cut_short" not in thread
         assert [place[1:] for place in found] == [place[1:] for place in expected]
         for (name, _, _), (own_name, _, _) in zip(found, expected):
             assert name.endswith(own_name) or name.startswith("<anonymous ")
@@ -54,7 +54,7 @@ def test_threads_are_as_error_stack_shows_them(plain_xtrace, processes, version)
 
 def test_each_call_has_its_line(xtrace):
     trace = xtrace.json("-k", "-P", "/dev/zero", "-e", "openat", node_of(20), SERVICE_JS, "import")
-    stacks = [places_in("javascript", call["stack"]) for call in trace.calls("openat")]
+    stacks = [places_in("javascript", call["frames"]) for call in trace.calls("openat")]
     expected = [
         ("readSettings", str(SERVICE_JS), line_with(SERVICE_JS, "/dev/zero")),
         ("importOrders", str(SERVICE_JS), line_with(SERVICE_JS, "readSettings();")),

@@ -11,7 +11,6 @@ from harness.paths import BUILD, ROOT, Unavailable
 class Architecture:
     name: str
     debian_name: str
-    conda_name: str
     qemu: list[str]
     kernel_options: list[str]
     # Besides those that packages.txt lists for every guest.
@@ -28,7 +27,6 @@ class Architecture:
 X86_64 = Architecture(
     name="x86_64",
     debian_name="amd64",
-    conda_name="linux-64",
     # These features only make emulation slower, and xtrace cannot tell that they are gone.
     qemu="qemu-system-x86_64 -machine q35 -cpu max,la57=off,erms=off,smap=off,smep=off".split(),
     kernel_options=["console=ttyS0", "tsc=reliable", "no_timer_check"],
@@ -52,7 +50,6 @@ def _cross_compiler(name: str) -> str:
 AARCH64 = Architecture(
     name="aarch64",
     debian_name="arm64",
-    conda_name="linux-aarch64",
     # The architected algorithm for pointer authentication is many times slower to emulate.
     qemu=["qemu-system-aarch64", "-machine", "virt", "-cpu", "max,pauth-impdef=on"],
     # The loader's syscalls here depend on where mappings fall, and some tests compare two runs.

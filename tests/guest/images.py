@@ -25,6 +25,10 @@ CONFIGURATION = {
     "etc/group": "root:x:0:\nnogroup:x:65534:\n",
     "etc/hosts": "127.0.0.1 localhost\n",
 }
+# Runs a program of another release with that release's libraries, and keeps its pid.
+IN_OWN_SYSTEM = """#!/bin/sh
+exec unshare -m sh -c 'mount -B {0}/etc /etc && mount -B {0}/usr /usr && exec /{1} "$@"' - "$@"
+"""
 
 
 @dataclass(frozen=True)
@@ -59,21 +63,14 @@ def system_for(architecture: Architecture) -> System:
 
 
 def runtimes_for(architecture: Architecture) -> Path:
-    """A folder with Debian's Java and conda-forge's Node, for the project's disk."""
+    """Java and Node for the project's disk. Debian 12's Node is too old, so they are those of 13."""
     folder = GUEST_RUNTIMES / architecture.name
-    with locked(GUEST_RUNTIMES / f"{architecture.name}.lock"):
-        if not folder.exists():
-            with tempfile.TemporaryDirectory(dir=GUEST_RUNTIMES) as name:
-                work = Path(name)
-                unpack = ROOT / "tools" / "unpack", "--alone", architecture.debian_name
-                _run(*unpack, work / "all" / "java", "openjdk-17-jre-headless")
-                conda = "env", f"XTRACE_CONDA={work}", ROOT / "tools" / "conda"
-                node = _run(*conda, "nodejs=20", f"--platform={architecture.conda_name}")
-                Path(node.decode().strip()).rename(work / "all" / "node")
-                for unused in "java.apt", "node/include", "node/lib/node_modules", "node/share":
-                    shutil.rmtree(work / "all" / unused)
-                _run("find", work, "-xtype", "l", "-delete")
-                (work / "all").rename(folder)
+    unpack = ROOT / "tools" / "unpack", "--suite", "trixie", architecture.debian_name
+    _run(*unpack, folder, "openjdk-21-jre-headless", "nodejs")
+    _run("find", folder, "-xtype", "l", "-delete")
+    for name, program in ("java", next(folder.glob("usr/lib/jvm/java-21-*/bin"))), ("node", "usr/bin"):
+        (folder / name).write_text(IN_OWN_SYSTEM.format(folder, (folder / program / name).relative_to(folder)))
+        (folder / name).chmod(0o755)
     return folder
 
 

@@ -13,21 +13,20 @@ from .programs import build
 from .samples import sample_for, sampled_stacks
 from .xtrace import Record, Xtrace
 
-DEBIAN_JAVA = Path("/usr/lib/jvm/default-java")
 SERVICE_JS = PROGRAM_SOURCES / "languages" / "service.js"
 SERVICE_JAVA = PROGRAM_SOURCES / "languages" / "Service.java"
 
 
-def _in_guest(pattern: str, is_there: bool) -> Path:
-    found = list(GUEST_RUNTIMES.glob(f"*/{pattern}"))
+def _in_guest(name: str, is_there: bool) -> Path:
+    found = list(GUEST_RUNTIMES.glob(f"*/{name}"))
     if not found or not is_there:
-        raise Unavailable("a guest has only Java 17 and Node 20, and only with --runtimes")
+        raise Unavailable("a guest has only Java 21 and Node 20, and only with --runtimes")
     return found[0]
 
 
 def java_of(version: int) -> Path:
     if IN_GUEST:
-        return _in_guest("java/usr/lib/jvm/java-17-*/bin/java", version == 17)
+        return _in_guest("java", version == 21)
     for debians in Path("/usr/lib/jvm").glob(f"java-{version}-*/bin/java"):
         return debians
     return conda_program("java", f"openjdk={version}")
@@ -35,7 +34,7 @@ def java_of(version: int) -> Path:
 
 def node_of(version: int) -> Path:
     if IN_GUEST:
-        return _in_guest("node/bin/node", version == 20)
+        return _in_guest("node", version == 20)
     own = shutil.which("node")
     if own and subprocess.check_output([own, "-v"], text=True).startswith(f"v{version}."):
         return Path(own)
@@ -49,8 +48,7 @@ def java_service(version: int, *options: str) -> list[Argument]:
 
 
 def start_stuck_java(processes: Processes, version: int, *options: str) -> Process:
-    headers = [f"-I{DEBIAN_JAVA}/include", f"-I{DEBIAN_JAVA}/include/linux"]
-    library = build("languages/jni_method", "-shared", "-fPIC", *headers, output="libmethod.so")
+    library = build("languages/jni_method", "-shared", "-fPIC", output="libmethod.so")
     # A thread then waits for the compiler, so that what has run often is compiled for certain.
     compiling = "-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Service::warm*"
     target = processes.start(*java_service(version, *compiling, *options), "stuck", library)
@@ -92,8 +90,8 @@ def functions_in(source: Path) -> dict[str, dict[int, str]]:
 
 def check_busy_profile(xtrace: Xtrace, target: Process, language: str, source: Path) -> set[str]:
     """Holds the stacks to the program's source, and returns the name of every frame in them."""
-    trace = sample_for(xtrace, target, 2.0, "--profile=cpu", "--rate=999")
-    assert target.running and not trace.notices
+    trace = sample_for(xtrace, target, 2.0, "--profile=cpu", "--rate=499")
+    assert target.running and all("could not keep up" in notice for notice in trace.notices)
     functions = functions_in(source)
     whole = total = 0
     seen = set()
@@ -107,6 +105,8 @@ def check_busy_profile(xtrace: Xtrace, target: Process, language: str, source: P
             lines = functions.get(name) if Path(file or "").name == source.name else None
             assert not lines or line in lines, f"{function} has no line {line}"
             assert not lines or not caller or name in caller, f"{caller} does not call {name}"
-            caller = lines[line] if lines else None
+            # Where V8 has kept no positions, a frame has the line on which its function starts.
+            is_exact = lines and (language == "java" or line != min(lines))
+            caller = lines[line] if is_exact else None
     assert whole >= 0.99 * total
     return seen

@@ -132,9 +132,9 @@ bool runtimes_stop_calls(struct address_space *space)
 {
     const struct runtimes *runtimes = any_of(space);
     vec_for_each (runtime, &runtimes->all)
-        if ((*runtime)->type->needs_stop || (*runtime)->type->calls_need_stop)
+        if ((*runtime)->type->calls_need_stop)
             return true;
-    return false;
+    return runtimes_stop_samples(space);
 }
 
 bool runtimes_stop_samples(struct address_space *space)

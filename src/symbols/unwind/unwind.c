@@ -177,10 +177,13 @@ static bool apply_offsets(struct walker *walker, const struct unwind_rule *rule)
         !recover_frame_pointer(walker, rule->cfa_register))
         return stop(walker, UNWIND_NO_RULE);
     target_addr cfa = registers->value[rule->cfa_register] + (uint64_t)rule->cfa_offset;
+    target_addr sp = stack_pointer(walker);
     uint32_t restored = 0;
     for (size_t i = 0; i < rule->saved_count; i++) {
         struct saved_register saved = rule->saved[i];
-        if (read_word(walker, cfa + (uint64_t)saved.offset, &registers->value[saved.number]))
+        target_addr slot = cfa + (uint64_t)saved.offset;
+        /* An epilogue has popped what lies below the stack, and the thread may have reused it. */
+        if (slot >= sp && read_word(walker, slot, &registers->value[saved.number]))
             restored |= 1U << saved.number;
     }
     const struct abi_unwind *abi = walker->abi->unwind;

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
@@ -19,7 +20,8 @@ import java.util.stream.IntStream;
  * Usage: Service report | import | stuck [JNI_LIBRARY] | serve | idle
  *
  * The first is slow, and the second leaks. The third prints its pid once it has deadlocked. The rest
- * run until their input ends, and leak as the second does for each byte of it.
+ * run until their input ends, and leak as the second does for each byte of it. With -Dvirtual=true, it
+ * serves from virtual threads.
  */
 public class Service {
     static class Account {}
@@ -78,8 +80,22 @@ public class Service {
 
     static native void throughC();
 
+    /** By reflection, as this file must compile for Java 17. */
+    static ThreadFactory threads() {
+        try {
+            if (!Boolean.getBoolean("virtual"))
+                return Thread::new;
+            Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
+            var method = Class.forName("java.lang.Thread$Builder").getMethod("factory");
+            return (ThreadFactory) method.invoke(builder);
+        } catch (ReflectiveOperationException failure) {
+            throw new RuntimeException(failure);
+        }
+    }
+
     static Thread start(String name, Runnable work) {
-        Thread thread = new Thread(work, name);
+        Thread thread = threads().newThread(work);
+        thread.setName(name);
         thread.setDaemon(true);
         thread.start();
         return thread;
@@ -145,7 +161,7 @@ public class Service {
         System.setProperty("sun.net.httpserver.nodelay", "true");
         var server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
         server.createContext("/", Service::handle);
-        server.setExecutor(Executors.newFixedThreadPool(2));
+        server.setExecutor(Executors.newFixedThreadPool(2, threads()));
         server.start();
         start("client", () -> ask(server.getAddress().getPort()));
     }

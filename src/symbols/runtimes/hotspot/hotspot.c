@@ -4,6 +4,7 @@
 #include "symbols/runtimes/hotspot/interrupted.h"
 #include "symbols/runtimes/hotspot/java_frames.h"
 #include "symbols/runtimes/hotspot/java_threads.h"
+#include "symbols/runtimes/hotspot/virtual_threads.h"
 
 static struct vm *vm_of(struct runtime *self)
 {
@@ -37,11 +38,9 @@ static enum runtime_step step_from_call(struct vm *vm, struct runtime_walk *walk
 {
     struct java_frame frame;
     enum unwind_end end = java_frame_read(vm, walk->origin, walk_place(walk), 0, &frame);
-    for (size_t i = 0; frame.site && i < frame.site->count; i++)
-        runtime_walk_add(walk, frame.site->locations[i]);
-    if (frame.interpreted)
-        runtime_walk_add(walk, frame.interpreted);
-    else if (!frame.site && end == UNWIND_COMPLETE)
+    if (frame.rest_is_on_heap)
+        return step_through_frozen_frames(vm, walk);
+    if (!java_frame_add(walk, &frame) && end == UNWIND_COMPLETE)
         runtime_walk_add(walk, locate_stub("stub"))->is_machinery = true;
     return end == UNWIND_COMPLETE ? walk_return_to(walk, frame.caller) : walk_end(walk, end);
 }
@@ -69,6 +68,20 @@ static void finish(struct runtime *self, const struct stack_origin *origin UNUSE
     }
 }
 
+static void prepare(struct runtime *self, const struct stack_origin *origin)
+{
+    if (is_ready(vm_of(self), origin)) {
+        struct java_heap heap = java_heap_of(vm_of(self), origin);
+        java_threads_refresh(&heap);
+    }
+}
+
+static void read_ahead(struct runtime *self, const struct stack_origin *origin)
+{
+    if (vm_of(self)->code.interpreter.start)
+        read_frozen_frames_ahead(vm_of(self), origin);
+}
+
 static void describe_thread(struct runtime *self, const struct stack_origin *origin,
                             const struct stack *stack UNUSED, struct thread_facts *facts)
 {
@@ -82,5 +95,7 @@ const struct runtime_type hotspot_runtime = {
     .deinit = deinit,
     .step = step,
     .finish = finish,
+    .prepare = prepare,
+    .read_ahead = read_ahead,
     .describe_thread = describe_thread,
 };

@@ -227,7 +227,7 @@ static bool leave_interpreted(struct search *search)
         runtime_walk_add(walk, frame.interpreted);
         return end == UNWIND_COMPLETE;
     }
-    if (search->place.fp - search->place.sp < INTERPRETER_SLOTS * WORD) {
+    if (search->place.fp - search->place.sp < interpreter_slot_count(walk->origin->abi) * WORD) {
         add_entered_method(search);
         return try_new_interpreted_frame(search);
     }

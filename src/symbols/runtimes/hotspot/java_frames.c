@@ -9,20 +9,20 @@ static enum unwind_end read_interpreted(struct vm *vm, const struct stack_origin
                                         struct frame_place place, target_addr live_bytecode,
                                         struct java_frame *frame)
 {
-    uint64_t slots[INTERPRETER_SLOTS];
+    uint64_t slots[MOST_SLOTS];
+    size_t count = interpreter_slot_count(origin->abi);
     if (!place.fp)
         return UNWIND_NO_RULE;
-    if (place.fp % WORD || excess(place.fp, place.sp) < sizeof slots)
+    if (place.fp % WORD || excess(place.fp, place.sp) < count * WORD)
         return UNWIND_TORN;
-    if (!memory_read(origin->memory, place.fp - sizeof slots, slots, sizeof slots))
+    if (!memory_read(origin->memory, place.fp - count * WORD, slots, count * WORD))
         return UNWIND_UNREADABLE;
-    const uint64_t *top = slots + INTERPRETER_SLOTS;
+    const uint64_t *top = slots + count;
     const struct java_method *method =
         java_method_at(&vm->methods, &vm->layout, origin->heap, top[-SLOT_METHOD]);
-    if (!method || (!method->is_native && !range_holds(method->bytecode, top[-SLOT_BYTECODE])))
+    if (!method || (!method->is_native && !range_holds(method->bytecode, slots[0])))
         return UNWIND_TORN;
-    target_addr bytecode =
-        range_holds(method->bytecode, live_bytecode) ? live_bytecode : top[-SLOT_BYTECODE];
+    target_addr bytecode = range_holds(method->bytecode, live_bytecode) ? live_bytecode : slots[0];
     frame->interpreted = java_method_location(method, &vm->layout,
                                               (int64_t)(bytecode - method->bytecode.start), false);
     if (!caller_by_record(origin, place.fp, &frame->caller))
@@ -114,6 +114,15 @@ enum unwind_end java_frame_read(struct vm *vm, const struct stack_origin *origin
                        ? address_space_module_at(origin->space, frame->caller.pc) != NULL
                        : range_holds(vm->code.range, frame->caller.pc);
     return is_code ? UNWIND_COMPLETE : UNWIND_TORN;
+}
+
+bool java_frame_add(struct runtime_walk *walk, const struct java_frame *frame)
+{
+    for (size_t i = 0; frame->site && i < frame->site->count; i++)
+        runtime_walk_add(walk, frame->site->locations[i]);
+    if (frame->interpreted)
+        runtime_walk_add(walk, frame->interpreted);
+    return frame->site || frame->interpreted;
 }
 
 bool java_frames_begin_at(struct vm *vm, const struct stack_origin *origin,

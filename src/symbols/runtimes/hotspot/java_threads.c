@@ -1,7 +1,7 @@
 #include "symbols/runtimes/hotspot/java_threads.h"
 
+#include "arch/unwind.h"
 #include "base/intern.h"
-#include "symbols/runtimes/hotspot/objects.h"
 
 enum {
     MOST_THREADS = 1 << 16,
@@ -57,13 +57,20 @@ static target_addr listed_thread_with(const struct java_heap *heap, target_addr 
 }
 
 /* The VM makes a new list whenever a thread starts or ends. */
-static void refresh_threads(const struct java_heap *heap)
+void java_threads_refresh(const struct java_heap *heap)
 {
     const struct vm_layout *layout = &heap->vm->layout;
     target_addr list = peek_word(heap->memory, layout->threads.list_at);
     uint64_t count = peek_number(heap->memory, list + layout->threads.count, sizeof(uint32_t));
     if (heap->vm->thread_list != KEY_OF(list, field_of(heap, list, layout->threads.items), count))
         list_threads(heap);
+}
+
+/* By its stack, as its id is another in a container. */
+target_addr java_thread_of(const struct java_heap *heap, const struct stack_origin *origin)
+{
+    java_threads_refresh(heap);
+    return listed_thread_with(heap, origin->registers->value[origin->abi->unwind->stack_pointer]);
 }
 
 static bool has_on_lock_stack(const struct java_heap *heap, target_addr thread, target_addr object)
@@ -141,10 +148,7 @@ void describe_java_thread(struct vm *vm, const struct stack_origin *origin,
 {
     const struct vm_layout *layout = &vm->layout;
     struct java_heap heap = java_heap_of(vm, origin);
-    refresh_threads(&heap);
-    /* By its stack, as its id is another in a container. */
-    struct runtime_walk walk = {origin, *origin->registers};
-    target_addr thread = listed_thread_with(&heap, walk_place(&walk).sp);
+    target_addr thread = java_thread_of(&heap, origin);
     if (!thread)
         return;
     target_addr object = object_by_handle(&heap, thread + layout->thread.object);

@@ -12,27 +12,34 @@ enum {
     MARK_CLASS_SHIFT = 42,
 };
 
+static bool is_on(const struct map *flags, const char *name)
+{
+    return map_get(flags, (uintptr_t)intern(name));
+}
+
+static struct object_format read_format(const struct vm_layout *layout, const struct memory *memory)
+{
+    CLEANUP(map_deinit) struct map flags = {0};
+    vm_flags_read(&flags, layout, memory);
+    return (struct object_format){
+        .is_read = true,
+        .has_narrow_references = is_on(&flags, "UseCompressedOops"),
+        .has_narrow_classes = is_on(&flags, "UseCompressedClassPointers"),
+        .has_class_in_mark = is_on(&flags, "UseCompactObjectHeaders"),
+        .has_coloured_references =
+            is_on(&flags, "UseZGC") && (layout->version >= 25 || is_on(&flags, "ZGenerational")),
+        .base = peek_word(memory, layout->narrow.base_at),
+        .shift = peek_number(memory, layout->narrow.shift_at, 1) % 32,
+        .class_base = peek_word(memory, layout->narrow.class_base_at),
+        .class_shift = peek_number(memory, layout->narrow.class_shift_at, 1) % 32,
+    };
+}
+
 struct java_heap java_heap_of(struct vm *vm, const struct stack_origin *origin)
 {
-    const struct vm_layout *layout = &vm->layout;
-    const struct memory *memory = origin->heap;
-    if (!vm->objects.is_read) {
-        bool is_z = vm_flag(layout, memory, "UseZGC");
-        vm->objects = (struct object_format){
-            .is_read = true,
-            .has_narrow_references = vm_flag(layout, memory, "UseCompressedOops"),
-            .has_narrow_classes = vm_flag(layout, memory, "UseCompressedClassPointers"),
-            .has_class_in_mark =
-                layout->version >= 25 && vm_flag(layout, memory, "UseCompactObjectHeaders"),
-            .has_coloured_references =
-                is_z && (layout->version >= 25 || vm_flag(layout, memory, "ZGenerational")),
-            .base = peek_word(memory, layout->narrow.base_at),
-            .shift = peek_number(memory, layout->narrow.shift_at, 1) % 32,
-            .class_base = peek_word(memory, layout->narrow.class_base_at),
-            .class_shift = peek_number(memory, layout->narrow.class_shift_at, 1) % 32,
-        };
-    }
-    return (struct java_heap){vm, memory, origin->abi};
+    if (!vm->objects.is_read)
+        vm->objects = read_format(&vm->layout, origin->heap);
+    return (struct java_heap){vm, origin->heap, origin->abi};
 }
 
 /* Generational ZGC keeps 16 bits of its own below the address. On x86-64, the two overlap. */
@@ -69,6 +76,13 @@ static target_addr class_of(const struct java_heap *heap, target_addr object)
 const char *object_class_name(const struct java_heap *heap, target_addr object)
 {
     return java_class_name(&heap->vm->layout, heap->memory, class_of(heap, object));
+}
+
+target_addr object_end(const struct java_heap *heap, target_addr object)
+{
+    target_addr size_at = class_of(heap, object) + heap->vm->layout.class.layout;
+    /* The lowest bit is a flag. */
+    return object + align_down(peek_number(heap->memory, size_at, sizeof(int32_t)), WORD);
 }
 
 struct field {

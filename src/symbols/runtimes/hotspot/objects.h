@@ -21,6 +21,8 @@ target_addr object_by_handle(const struct java_heap *heap, target_addr address);
 target_addr object_field(const struct java_heap *heap, target_addr object, const char *name);
 uint64_t number_field(const struct java_heap *heap, target_addr object, const char *name,
                       size_t size);
+/* Where its fields end. */
+target_addr object_end(const struct java_heap *heap, target_addr object);
 
 /* Interned. */
 const char *object_class_name(const struct java_heap *heap, target_addr object);

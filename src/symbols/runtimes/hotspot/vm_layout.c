@@ -1,5 +1,6 @@
 #include "symbols/runtimes/hotspot/vm_layout.h"
 
+#include "base/block_copy.h"
 #include "base/intern.h"
 #include "symbols/elf/dynamic.h"
 #include "symbols/object_parts.h"
@@ -91,6 +92,7 @@ static const struct wanted wanted[] = {
     {"Symbol", "_body", AT(symbol.text)},
     {"Klass", "_name", AT(class.name)},
     {"Klass", "_super", AT(class.super)},
+    {"Klass", "_layout_helper", AT(class.layout)},
     {"InstanceKlass", "_constants", AT(class.pool)},
     {"InstanceKlass", "_fields", AT(class.fields), .until = 17},
     {"InstanceKlass", "_fieldinfo_stream", AT(class.fields), .since = 21},
@@ -239,7 +241,9 @@ static enum layout_status interpret(struct vm_layout *layout, const struct table
 enum layout_status vm_layout_read(struct vm_layout *layout, const struct module *module,
                                   const struct memory *memory)
 {
-    struct tables tables = {module, memory};
+    CLEANUP(block_copy_deinit) struct block_copy copy = {0};
+    block_copy_reset(&copy, memory);
+    struct tables tables = {module, &copy.memory};
     *layout = (struct vm_layout){0};
     read_tables(&tables);
     enum layout_status status = interpret(layout, &tables);
@@ -247,15 +251,18 @@ enum layout_status vm_layout_read(struct vm_layout *layout, const struct module 
     return status;
 }
 
-bool vm_flag(const struct vm_layout *layout, const struct memory *memory, const char *name)
+void vm_flags_read(struct map *flags, const struct vm_layout *layout, const struct memory *memory)
 {
-    target_addr flags = peek_word(memory, layout->flag.all_at);
+    CLEANUP(block_copy_deinit) struct block_copy copy = {0};
+    block_copy_reset(&copy, memory);
+    memory = &copy.memory;
+    target_addr flag = peek_word(memory, layout->flag.all_at);
     uint64_t count = min_u64(peek_word(memory, layout->flag.count_at), MOST_ENTRIES);
-    name = intern(name);
-    for (target_addr flag = flags; count--; flag += layout->flag.size)
-        if (vm_string(memory, peek_word(memory, flag + layout->flag.name)) == name)
-            return peek_number(memory, peek_word(memory, flag + layout->flag.address), 1);
-    return false;
+    for (; count--; flag += layout->flag.size) {
+        const char *name = vm_string(memory, peek_word(memory, flag + layout->flag.name));
+        if (name && peek_number(memory, peek_word(memory, flag + layout->flag.address), 1))
+            map_put(flags, (uintptr_t)name, flags);
+    }
 }
 
 /* Up to five bytes, each worth 64 times the last; a high one has another after it. */

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/map.h"
 #include "symbols/runtimes/runtime.h"
 
 struct vm_layout {
@@ -44,7 +45,7 @@ struct vm_layout {
         uint64_t length, text;
     } symbol;
     struct {
-        uint64_t name, super, pool, fields;
+        uint64_t name, super, pool, fields, layout;
     } class;
     struct {
         uint64_t list_at, count, items;
@@ -73,8 +74,8 @@ enum layout_status {
 enum layout_status vm_layout_read(struct vm_layout *layout, const struct module *module,
                                   const struct memory *memory);
 
-/* The value of a boolean -XX option; false if there is no such option. */
-bool vm_flag(const struct vm_layout *layout, const struct memory *memory, const char *name);
+/* Adds the interned name of each -XX option that is on. */
+void vm_flags_read(struct map *flags, const struct vm_layout *layout, const struct memory *memory);
 
 /* A C string, interned; NULL if it is unreadable or longer than the VM's own names are. */
 const char *vm_string(const struct memory *memory, target_addr address);

@@ -1,9 +1,11 @@
 #include "symbols/runtimes/v8/js_frames.h"
 
+#include "arch/unwind.h"
 #include "symbols/runtimes/v8/functions.h"
 
 enum {
-    LARGEST_FRAME = 16 << 20
+    LARGEST_FRAME = 16 << 20,
+    READ_AHEAD_SIZE = 32 << 10, /* frames further out than this seldom change soon */
 };
 
 enum unwind_end js_frame_read(struct js_frame *frame, const struct stack_origin *origin,
@@ -22,6 +24,19 @@ enum unwind_end js_frame_read(struct js_frame *frame, const struct stack_origin 
     for (size_t i = 0; i < frame->count; i++)
         frame->slots[i] = words[frame->count - 1 - i];
     return UNWIND_COMPLETE;
+}
+
+void js_frames_read_ahead(const struct js_heap *heap, const struct stack_origin *origin)
+{
+    static uint64_t words[READ_AHEAD_SIZE / WORD];
+    target_addr sp = origin->registers->value[origin->abi->unwind->stack_pointer];
+    size_t count = peek_bytes(origin->memory, sp, words, sizeof words).left / WORD;
+    for (size_t i = SLOT_CLOSURE + 1; i < count; i++) {
+        const uint64_t *top = &words[i - 1];
+        bool is_record = words[i] % WORD == 0 && words[i] - (sp + i * WORD) < LARGEST_FRAME;
+        if (is_record && is_tagged(top[-SLOT_TYPE]))
+            function_of_closure(heap, top[-SLOT_CLOSURE]);
+    }
 }
 
 int32_t bytecode_offset_of(const struct js_heap *heap, const struct object *bytecode,

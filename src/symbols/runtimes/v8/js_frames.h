@@ -25,6 +25,9 @@ struct js_frame {
 enum unwind_end js_frame_read(struct js_frame *frame, const struct stack_origin *origin,
                               struct frame_place place);
 
+/* Reads the closure of whatever looks like a frame, as closures are young and soon move. */
+void js_frames_read_ahead(const struct js_heap *heap, const struct stack_origin *origin);
+
 static inline bool js_frame_is_of_function(const struct js_frame *frame)
 {
     return is_tagged(frame->slots[SLOT_TYPE]) && is_tagged(frame->slots[SLOT_CLOSURE]);

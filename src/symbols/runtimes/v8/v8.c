@@ -273,18 +273,33 @@ static enum runtime_step step_in_heap(const struct js_step *step)
     return leave_compiled(step);
 }
 
+static bool is_known(struct v8 *v8, const struct stack_origin *origin)
+{
+    if (!v8->was_tried) {
+        v8->was_tried = true;
+        v8->is_known = heap_layout_read(&v8->layout, &v8->runtime.module, origin->heap);
+    }
+    return v8->is_known;
+}
+
+static void prepare(struct runtime *self, const struct stack_origin *origin)
+{
+    is_known(CONTAINER_OF(self, struct v8, runtime), origin);
+}
+
+static void read_ahead(struct runtime *self, const struct stack_origin *origin)
+{
+    struct v8 *v8 = CONTAINER_OF(self, struct v8, runtime);
+    if (v8->is_known)
+        js_frames_read_ahead(&(struct js_heap){v8, &v8->layout, origin->heap}, origin);
+}
+
 static enum runtime_step step(struct runtime *self, struct runtime_walk *walk)
 {
     struct v8 *v8 = CONTAINER_OF(self, struct v8, runtime);
     const struct stack_origin *origin = walk->origin;
     const struct module *module = address_space_module_at(origin->space, walk->registers.pc);
-    if (module && !is_builtin(v8, module, walk->registers.pc))
-        return STEP_DECLINED;
-    if (!v8->was_tried) {
-        v8->was_tried = true;
-        v8->is_known = heap_layout_read(&v8->layout, &self->module, origin->heap);
-    }
-    if (!v8->is_known)
+    if ((module && !is_builtin(v8, module, walk->registers.pc)) || !is_known(v8, origin))
         return STEP_DECLINED;
     struct js_step js = {{v8, &v8->layout, origin->heap}, walk, walk_place(walk)};
     js.frame_end = js_frame_read(&js.frame, origin, js.place);
@@ -310,4 +325,6 @@ const struct runtime_type v8_runtime = {
     .deinit = deinit,
     .step = step,
     .finish = finish,
+    .prepare = prepare,
+    .read_ahead = read_ahead,
 };
