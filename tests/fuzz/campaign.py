@@ -1,14 +1,18 @@
 """A pytest file that only `./dev fuzz` names, as the targets need a build of their own."""
 
+import json
 import os
 import re
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from harness.paths import BUILD
+from harness.processes import Process, Processes
+from harness.virtual_machines import start_node_in_every_tier, start_stuck_java
 
 from .seeds import SEEDS
 
@@ -77,3 +81,21 @@ def test_fuzz(target: str, tmp_path: Path) -> None:
     deadline = time.monotonic() + SECONDS
     while (left := round(deadline - time.monotonic())) > 0:
         fuzz(target, corpus, f"-max_total_time={left}", "-entropic_scale_per_exec_time=1")
+
+
+RUNTIMES: dict[str, Callable[[Processes], Process]] = {
+    "java-17": lambda processes: start_stuck_java(processes, 17),
+    "java-25": lambda processes: start_stuck_java(processes, 25),
+    "node-20": lambda processes: start_node_in_every_tier(processes, 20),
+    "node-24": lambda processes: start_node_in_every_tier(processes, 24),
+}
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_damaged_stacks(runtime: str, processes: Processes) -> None:
+    target = RUNTIMES[runtime](processes)
+    fuzzer = BUILD / "tests" / "fuzz" / "damaged_stacks"
+    result = processes.run(fuzzer, target.pid, 64 + 50 * SECONDS, timeout=120 + 20 * SECONDS)
+    assert result.status == 0, result.stderr
+    verdicts = json.loads(result.stdout)
+    assert verdicts["same"] and verdicts["cut"] and not verdicts["wrong"], result.stderr

@@ -18,10 +18,10 @@ tests_fuzz_prototypes_LDADD = $(FUZZER_LIBS)
 tests_fuzz_records_LDADD = $(FUZZER_LIBS)
 
 .PHONY: fuzzers
-fuzzers:
+fuzzers: tests/fuzz/damaged_stacks
 	$(MAKE) $(AM_MAKEFLAGS) LDFLAGS='$(LDFLAGS) -fsanitize=fuzzer' $(FUZZERS)
 
-# This one needs a running process, so the tests of each language build it and run it.
+# This one has a main of its own, as its input is a running process.
 EXTRA_PROGRAMS += tests/fuzz/damaged_stacks
 CLEANFILES += tests/fuzz/damaged_stacks
 tests_fuzz_damaged_stacks_LDADD = libxtrace.a

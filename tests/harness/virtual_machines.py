@@ -50,7 +50,8 @@ def java_service(version: int, *options: str) -> list[Argument]:
 def start_stuck_java(processes: Processes, version: int, *options: str) -> Process:
     library = build("languages/jni_method", "-shared", "-fPIC", output="libmethod.so")
     # A thread then waits for the compiler, so that what has run often is compiled for certain.
-    compiling = "-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Service::warm*"
+    orders = "quiet", "exclude,Service::warmThenRest", "exclude,Service::maybeRest"
+    compiling = "-Xbatch", *(f"-XX:CompileCommand={order}" for order in orders)
     target = processes.start(*java_service(version, *compiling, *options), "stuck", library)
     target.wait_for_output(f"{target.pid}\n")
     return target

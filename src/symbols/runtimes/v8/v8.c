@@ -327,4 +327,5 @@ const struct runtime_type v8_runtime = {
     .finish = finish,
     .prepare = prepare,
     .read_ahead = read_ahead,
+    .calls_need_stop = true, /* V8 unmaps its heap before it exits */
 };
