@@ -95,7 +95,7 @@ RUNTIMES: dict[str, Callable[[Processes], Process]] = {
 def test_damaged_stacks(runtime: str, processes: Processes) -> None:
     target = RUNTIMES[runtime](processes)
     fuzzer = BUILD / "tests" / "fuzz" / "damaged_stacks"
-    result = processes.run(fuzzer, target.pid, 64 + 50 * SECONDS, timeout=120 + 20 * SECONDS)
+    result = processes.run(fuzzer, target.pid, 512 + 500 * SECONDS, timeout=120 + 20 * SECONDS)
     assert result.status == 0, result.stderr
     verdicts = json.loads(result.stdout)
     assert verdicts["same"] and verdicts["cut"] and not verdicts["wrong"], result.stderr

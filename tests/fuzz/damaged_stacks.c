@@ -15,6 +15,7 @@
 #include "../unit/random.h"
 #include "arch/cpu.h"
 #include "arch/unwind.h"
+#include "base/block_copy.h"
 #include "base/map.h"
 #include "host/procfs.h"
 #include "symbols/mappings.h"
@@ -46,7 +47,7 @@ enum damage {
 
 struct damaged_memory {
     struct memory memory;
-    struct process_memory process;
+    struct block_copy real; /* which spares most syscalls */
     enum damage damage;
     uint64_t seed, rarity;
 };
@@ -62,7 +63,7 @@ static uint64_t recent_pointers[64];
 static bool is_pointer(const struct damaged_memory *view, uint64_t word)
 {
     uint8_t byte;
-    return word >> 24 && memory_read(&view->process.memory, word, &byte, 1);
+    return word >> 24 && memory_read(&view->real.memory, word, &byte, 1);
 }
 
 static uint64_t damaged(const struct damaged_memory *view, target_addr address, uint64_t word,
@@ -95,10 +96,11 @@ static uint64_t damaged(const struct damaged_memory *view, target_addr address, 
 static size_t read_damaged(const struct memory *memory, target_addr address, void *out, size_t size)
 {
     const struct damaged_memory *view = CONTAINER_OF(memory, struct damaged_memory, memory);
-    const struct memory *real = &view->process.memory;
+    const struct memory *real = &view->real.memory;
     size = real->read(real, address, out, size);
-    for (target_addr at = align_down(address, WORD_SIZE); view->damage && at < address + size;
-         at += WORD_SIZE) {
+    if (!size || !view->damage)
+        return size;
+    for (target_addr at = align_down(address, WORD_SIZE); at < address + size; at += WORD_SIZE) {
         uint64_t chance = hash_bytes((uint64_t[]){at, view->seed}, 2 * WORD_SIZE) >> 8;
         uint64_t word;
         if (chance % view->rarity || !memory_read(real, at, &word, sizeof word))
@@ -116,6 +118,7 @@ static size_t read_damaged(const struct memory *memory, target_addr address, voi
 
 static void read_everything(const struct stack_origin *origin, struct stack *stack)
 {
+    runtimes_read_ahead(origin);
     stack_capture(stack, origin, FRAME_LIMIT);
     struct thread_facts facts = {0};
     runtimes_describe_thread(origin, stack, &facts);
@@ -150,10 +153,14 @@ struct verdicts {
     unsigned same, cut, lacking, wrong;
 };
 
-static void judge(struct verdicts *verdicts, const struct stack *stack, const struct stack *truth)
+static void judge(struct verdicts *verdicts, enum damage damage, const struct stack *stack,
+                  const struct stack *truth)
 {
     vec_for_each (frame, &stack->frames) {
         const char *function = frame->location->function;
+        /* To V8, a null in place of a name is a sound way to say that there is none. */
+        if (damage == DAMAGE_NULL && function && strncmp(function, "<anon", strlen("<anon")) == 0)
+            continue;
         if (frame->location->language && function && !has_function(truth, function)) {
             fprintf(stderr, "wrong: %s\n", function);
             verdicts->wrong++;
@@ -192,7 +199,8 @@ int main(int argc, char **argv)
     pid_list tids = {0};
     if (!pid || !procfs_threads(pid, &tids))
         return 2;
-    struct damaged_memory view = {{read_damaged}, process_memory_of(pid)};
+    struct process_memory process = process_memory_of(pid);
+    struct damaged_memory view = {{read_damaged}};
     struct stack_origin origin = {.space = address_space_create(pid),
                                   .abi = abis[0],
                                   .pid = pid,
@@ -201,15 +209,19 @@ int main(int argc, char **argv)
     VEC(struct subject) subjects = {0};
     vec_for_each (tid, &tids) {
         struct subject subject = {*tid};
-        if (!stop_thread(&subject))
-            continue;
-        origin.tid = *tid;
-        origin.registers = &subject.registers;
-        read_everything(&origin, &subject.truth);
-        if (count_named(&subject.truth))
+        if (stop_thread(&subject))
             vec_push(&subjects, subject);
-        else
-            stack_deinit(&subject.truth);
+    }
+    block_copy_reset(&view.real, &process.memory);
+    for (size_t at = subjects.count; at-- > 0;) {
+        struct subject *subject = &subjects.items[at];
+        origin.tid = subject->tid;
+        origin.registers = &subject->registers;
+        read_everything(&origin, &subject->truth);
+        if (!count_named(&subject->truth)) {
+            stack_deinit(&subject->truth);
+            vec_remove_unordered(&subjects, at);
+        }
     }
 
     struct verdicts verdicts = {0};
@@ -239,7 +251,7 @@ int main(int argc, char **argv)
             origin.is_late = damage > LAST_JUDGED && round % 2;
             read_everything(&origin, &stack);
             if (damage <= LAST_JUDGED)
-                judge(&verdicts, &stack, &subject->truth);
+                judge(&verdicts, damage, &stack, &subject->truth);
         }
         origin.registers = &subjects.items[0].registers;
         read_tasks(&origin);
@@ -252,6 +264,7 @@ int main(int argc, char **argv)
         stack_deinit(&subject->truth);
     vec_deinit(&subjects);
     vec_deinit(&tids);
+    block_copy_deinit(&view.real);
     address_space_destroy(origin.space);
     return 0;
 }

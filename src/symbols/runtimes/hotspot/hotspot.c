@@ -28,7 +28,8 @@ static void deinit(struct runtime *self)
 
 static bool is_ready(struct vm *vm, const struct stack_origin *origin)
 {
-    if (vm->status == LAYOUT_NOT_YET)
+    /* The library may be only half loaded, so a failure is tried again, ever more seldom. */
+    if (vm->status == LAYOUT_NOT_YET && __builtin_popcountll(++vm->attempts) == 1)
         vm->status = vm_layout_read(&vm->layout, &vm->runtime.module, origin->heap);
     return vm->status == LAYOUT_READ &&
            (vm->code.interpreter.start || code_cache_read(&vm->code, &vm->layout, origin));

@@ -20,12 +20,13 @@ struct java_thread {
 struct vm {
     struct runtime runtime;
     enum layout_status status;
+    uint64_t attempts; /* to read the layout */
     struct vm_layout layout;
     struct code_cache code;
     struct method_cache methods;
     struct map sites; /* see scopes.h */
     struct object_format objects;
-    struct map field_offsets; /* see objects.h */
+    struct map field_offsets; /* see objects.c */
     VEC(struct java_thread) threads;
     uint64_t thread_list; /* a key of the VM's list, as it was when those were read */
 };

@@ -164,9 +164,11 @@ static void read_table(struct tables *tables, struct table_shape shape)
         uint8_t storage[LARGEST_ENTRY];
         struct cursor entry = peek_bytes(tables->memory, shape.start + i * shape.stride, storage,
                                          min_u64(shape.stride, sizeof storage));
-        if (!word_at(entry, shape.type_name))
+        target_addr type_name = word_at(entry, shape.type_name);
+        const char *type = vm_string(tables->memory, type_name);
+        /* A name may be too long to be of interest, but not unreadable. */
+        if (!type && !peek_number(tables->memory, type_name, 1))
             return;
-        const char *type = vm_string(tables->memory, word_at(entry, shape.type_name));
         const char *field = NULL;
         uint64_t value = word_at(entry, shape.value);
         if (shape.has_fields &&

@@ -94,18 +94,22 @@ static struct js_function describe_by_scope(const struct js_heap *heap, const st
                      !!(flags & HAS_CLASS_VARIABLE);
     target_addr next = scope->address + layout->scope_variables + words * WORD;
     if (flags & HAS_NAME) {
-        uint64_t name = peek_word(heap->memory, next);
+        uint64_t name;
+        if (!memory_read(heap->memory, next, &name, sizeof name))
+            return (struct js_function){0};
         function.name = name ? short_string(heap, name) : "";
         next += 2 * WORD;
     }
     if (flags & HAS_INFERRED_NAME) {
-        const char *inferred = short_string(heap, peek_word(heap->memory, next));
-        function.name = function.name && !*function.name && inferred ? inferred : function.name;
+        if (function.name && !*function.name)
+            function.name = optional_string(heap, peek_word(heap->memory, next));
         next += WORD;
     }
-    function.start =
-        small_integer(layout->scope_has_fixed_start ? object_word(scope, SCOPE_FIXED_START)
-                                                    : peek_word(heap->memory, next));
+    if (layout->scope_has_fixed_start)
+        next = scope->address + SCOPE_FIXED_START;
+    if (!memory_read(heap->memory, next, &word, sizeof word))
+        return (struct js_function){0};
+    function.start = small_integer(word);
     return function;
 }
 
@@ -161,6 +165,8 @@ const struct location *function_location(const struct js_heap *heap, const struc
     };
     const struct js_script *script =
         js_script_at(heap, object_word(function, heap->layout->function_script));
+    if (!script && function_bytecode(heap, function))
+        return NULL;
     if (script) {
         source.file = script->file;
         source.line = js_script_line(script, (uint32_t)(position < 0 ? known->start : position));

@@ -5,6 +5,7 @@
 
 enum {
     TAG_BITS = 3,
+    SMALLEST_PAGE = 4096,
     FIRST_NON_STRING = 0x80,
     FIRST_JAVASCRIPT_TYPE = 0x400,
     LARGEST_BYTE_ARRAY = 4 << 20,
@@ -32,7 +33,8 @@ void cache_make_room(struct map *cache)
 
 static uint32_t type_in_map(const struct js_heap *heap, uint64_t map)
 {
-    return (uint32_t)peek_number(heap->memory, map - 1 + MAP_TYPE, sizeof(uint16_t));
+    uint16_t type; /* 0 is that of a string */
+    return memory_read(heap->memory, map - 1 + MAP_TYPE, &type, sizeof type) ? type : NO_OBJECT;
 }
 
 /* An object's first word is its map, which is an object too. */
@@ -56,8 +58,10 @@ static uint32_t type_of(const struct js_heap *heap, uint64_t map)
 static uint64_t read_head(const struct js_heap *heap, target_addr address, struct object *object)
 {
     *object = (struct object){address, NO_OBJECT};
-    heap->memory->read(heap->memory, address, object->head, sizeof object->head);
-    return object_word(object, 0);
+    size_t size = heap->memory->read(heap->memory, address, object->head, sizeof object->head);
+    /* A short object may end where a mapping does. */
+    bool is_whole = size == sizeof object->head || (address + size) % SMALLEST_PAGE == 0;
+    return is_whole ? object_word(object, 0) : 0;
 }
 
 struct object object_at(const struct js_heap *heap, uint64_t tagged)
@@ -165,4 +169,17 @@ const char *short_string(const struct js_heap *heap, uint64_t tagged)
     const char *text = is_sound ? intern(buffer_text(&result.text)) : NULL;
     buffer_deinit(&result.text);
     return text;
+}
+
+bool is_opaque(const struct js_heap *heap, uint64_t tagged)
+{
+    uint32_t type = object_at(heap, tagged).type;
+    if (type >= FIRST_NON_STRING)
+        return type != NO_OBJECT;
+    return (type & SHAPE_BITS) == SHAPE_EXTERNAL && type & LACKS_DATA_POINTER;
+}
+
+const char *optional_string(const struct js_heap *heap, uint64_t tagged)
+{
+    return is_opaque(heap, tagged) ? "" : short_string(heap, tagged);
 }

@@ -83,6 +83,11 @@ bool string_for_each_part(const struct js_heap *heap, uint64_t tagged,
 
 /* Interned; NULL if it is no string. */
 const char *short_string(const struct js_heap *heap, uint64_t tagged);
+/* Whether it is sound, but has no characters to read: `undefined`, or a string kept by C++ alone.
+ */
+bool is_opaque(const struct js_heap *heap, uint64_t tagged);
+/* As short_string, but empty for such an object. */
+const char *optional_string(const struct js_heap *heap, uint64_t tagged);
 
 /* Makes room for one more entry, by forgetting them all if there are too many. */
 void cache_make_room(struct map *cache);

@@ -12,7 +12,7 @@ enum {
 struct line_scan {
     const struct memory *memory;
     uint32_t position;
-    bool is_after_return;
+    bool is_after_return, is_too_long;
     VEC(uint32_t) ends;
 };
 
@@ -29,7 +29,8 @@ static void scan_unit(struct line_scan *scan, uint16_t unit)
 static bool scan_part(void *context, struct flat_string part)
 {
     struct line_scan *scan = context;
-    if (scan->position + part.length > LONGEST_SOURCE)
+    scan->is_too_long = scan->position + part.length > LONGEST_SOURCE;
+    if (scan->is_too_long)
         return false;
     for (uint64_t done = 0; done < part.length; done += CHUNK) {
         union {
@@ -50,7 +51,7 @@ static bool scan_part(void *context, struct flat_string part)
 static const char *file_of(const char *name)
 {
     static const char scheme[] = "file://";
-    if (!name || !*name)
+    if (!*name)
         return NULL;
     bool is_plain_path = strncmp(name, scheme, strlen(scheme)) == 0 && !strchr(name, '%');
     return is_plain_path ? intern(name + strlen(scheme)) : name;
@@ -58,12 +59,17 @@ static const char *file_of(const char *name)
 
 static struct js_script *read_script(const struct js_heap *heap, const struct object *object)
 {
+    const char *name = optional_string(heap, object_word(object, SCRIPT_NAME));
+    uint64_t source = object_word(object, SCRIPT_SOURCE);
     struct line_scan scan = {heap->memory};
-    bool has_source =
-        string_for_each_part(heap, object_word(object, SCRIPT_SOURCE), scan_part, &scan);
+    bool has_source = string_for_each_part(heap, source, scan_part, &scan);
+    if (!name || (!has_source && !scan.is_too_long && !is_opaque(heap, source))) {
+        vec_deinit(&scan.ends);
+        return NULL;
+    }
     size_t size = scan.ends.count * sizeof(uint32_t);
     struct js_script *script = xcalloc(1, sizeof *script + size);
-    script->file = file_of(short_string(heap, object_word(object, SCRIPT_NAME)));
+    script->file = file_of(name);
     script->has_source = has_source;
     script->line_offset = small_integer(object_word(object, SCRIPT_LINE_OFFSET));
     script->line_count = scan.ends.count;
@@ -81,9 +87,8 @@ const struct js_script *js_script_at(const struct js_heap *heap, uint64_t tagged
     uint64_t key = KEY_OF(object_word(&object, SCRIPT_SOURCE), object_word(&object, SCRIPT_NAME),
                           object_word(&object, SCRIPT_ID));
     struct js_script *script = map_get(&heap->v8->scripts, key);
-    if (!script) {
+    if (!script && (script = read_script(heap, &object))) {
         cache_make_room(&heap->v8->scripts);
-        script = read_script(heap, &object);
         map_put(&heap->v8->scripts, key, script);
     }
     return script;

@@ -11,7 +11,7 @@ struct js_script {
     uint32_t line_ends[];
 };
 
-/* NULL if it is no script. Valid until the next call. */
+/* NULL if it is no script, or is damaged. Valid until the next call. */
 const struct js_script *js_script_at(const struct js_heap *heap, uint64_t tagged);
 
 /* From 1; or 0 if it is unknown. */
