@@ -125,3 +125,27 @@ def test_go_with_c(plain_xtrace, processes, flags):
         (f"main.{name}", line_of(name, source), name == "inlined")
         for name in ("read", "inlined", "main")
     ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "",
+        "-Clto=fat -Ccodegen-units=1 -Cpanic=abort",
+        "-Csplit-debuginfo=packed -Csymbol-mangling-version=v0",
+        "-Csplit-debuginfo=unpacked -Clink-arg=-fuse-ld=mold",
+    ],
+)
+def test_rust(plain_xtrace, processes, flags):
+    program = build("symbols/orders_rs", "-g", *flags.split())
+    source = [PROGRAM_SOURCES / "symbols/orders_rs.rs"]
+    frames = frames_when_ready(plain_xtrace, processes, program)
+    assert [frame for frame in frames if (frame[0] or "").startswith("orders_rs::")] == [
+        (f"orders_rs::{name}", line_of(name, source), name == "await_payment") for name in CHAIN
+    ]
+    trace = plain_xtrace.json("-g", "orders_rs::place_order,orders_rs::count_stock", program)
+    assert (trace.status, trace.notices) == (0, [])
+    shelves = [call["args"]["shelf"] for call in trace.calls("orders_rs::count_stock")]
+    assert shelves == list(range(300))
+    assert trace.calls("orders_rs::place_order")[0]["args"] == {"quantity": 4217}
