@@ -4,6 +4,7 @@ check_PROGRAMS = \
 	tests/unit/test_bpf_filter \
 	tests/unit/test_buffer \
 	tests/unit/test_command_plans \
+	tests/unit/test_core_kinds \
 	tests/unit/test_cursor \
 	tests/unit/test_decode \
 	tests/unit/test_engine \

@@ -108,6 +108,21 @@ def test_a_file_is_not_taken_for_the_socket_that_gets_its_descriptor(plain_xtrac
     assert trace.status == 0 and "bash" not in usage(trace, "near")
 
 
+def test_nor_in_the_last_moments_of_a_trace(plain_xtrace, processes):
+    """Each trace ends while files and sockets are taking turns at many descriptors."""
+    near, far = make_link(processes)
+    script = f"""
+        echo ready
+        while :; do for fd in {{3..9}}; do
+            eval "exec $fd</etc/passwd; read -u$fd; exec $fd<&-; exec $fd>/dev/udp/{far.ipv4}/9"
+        done; read -t0.01; done
+    """
+    processes.start_ready(*near.enter, "bash", "-c", script)
+    for _ in range(3):
+        trace = plain_xtrace.json("--system", "--io", "--duration", "100ms")
+        assert trace.status == 0 and "bash" not in usage(trace, "near")
+
+
 def test_text_and_sockets_that_only_send(plain_xtrace, processes):
     near, far = make_link(processes)
     script = f"echo ready; exec >/dev/udp/{far.ipv4}/9; read; printf %999s; read"

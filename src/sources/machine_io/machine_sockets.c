@@ -72,6 +72,7 @@ struct machine_sockets {
     struct map processes; /* by pid */
     VEC(struct thread_state) threads;
     uint64_t next_lookup;
+    bool has_stopped;
 };
 
 static const struct socket_call *call_named(const char *name)
@@ -256,6 +257,8 @@ static void look_up_in(struct machine_sockets *sockets, struct process *process,
 
 static void look_up(struct machine_sockets *sockets, uint64_t confirmed)
 {
+    if (sockets->has_stopped)
+        return;
     uint64_t start = clock_now();
     map_for_each (entry, &sockets->processes) {
         struct process *process = entry->value;
@@ -271,6 +274,12 @@ void machine_sockets_settle(struct machine_sockets *sockets)
     uint64_t now = clock_now();
     collector_catch_up(sockets->account->collector, now);
     look_up(sockets, now);
+}
+
+void machine_sockets_stop(struct machine_sockets *sockets)
+{
+    machine_sockets_settle(sockets);
+    sockets->has_stopped = true;
 }
 
 void machine_sockets_accept(struct machine_sockets *sockets, const struct event *event)

@@ -24,3 +24,6 @@ void machine_sockets_accept(struct machine_sockets *sockets, const struct event 
 
 /* Charges what it can of the bytes that wait. It has the collector deliver what it holds. */
 void machine_sockets_settle(struct machine_sockets *sockets);
+/* The same for the last time. Once the events end, nothing could show that an answer came too late.
+ */
+void machine_sockets_stop(struct machine_sockets *sockets);

@@ -40,6 +40,11 @@ static void measure(struct source *source)
     devices_tell(&io->devices, io->account.events, clock_now());
 }
 
+static void stop(struct source *source)
+{
+    machine_sockets_stop(CONTAINER_OF(source, struct machine_io, source)->sockets);
+}
+
 static void destroy(struct source *source)
 {
     struct machine_io *io = CONTAINER_OF(source, struct machine_io, source);
@@ -57,6 +62,7 @@ static struct source *create(struct source_context *context, const struct needs 
         .source = {.sink = &io->sink,
                    .events = EVENT_BIT(EVENT_CALL_EXIT) | EVENT_BIT(EVENT_IDLE),
                    .measure = measure,
+                   .stop = stop,
                    .destroy = destroy},
         .sink = {accept_event},
         .account = {context->collector, &io->devices, context->events},

@@ -138,7 +138,8 @@ static struct reading read_total(const struct counter *counter)
     vec_for_each (descriptor, &counter->spread.descriptors) {
         struct reading part;
         if (read(descriptor->fd, &part, sizeof part) == sizeof part)
-            total = (struct reading){total.count + part.count, total.enabled + part.enabled,
+            total = (struct reading){total.count + part.count,
+                                     total.enabled + (descriptor->is_twin ? 0 : part.enabled),
                                      total.running + part.running};
     }
     return total;

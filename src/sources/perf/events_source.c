@@ -113,6 +113,7 @@ static struct source *create(struct source_context *context, const struct needs 
 {
     struct counters_config config = {context->events, context->scope,
                                      context->by ? context->collector : NULL};
+    perf_scope_find_core_kinds(context->scope, PERF_EVENT_SOURCES);
     struct events_state *state = NEW(struct events_state);
     *state = (struct events_state){
         .source = {.start = start,

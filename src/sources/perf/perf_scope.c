@@ -3,6 +3,8 @@
 #include "sources/perf/perf_ring.h"
 
 #include <errno.h>
+#include <glob.h>
+#include <libgen.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -14,19 +16,60 @@ struct request {
     struct perf_event_attr attributes;
     int first_processor, last_processor;
     const char *name;
+    /* A hardware counter works on one kind of core, which the high half of its config names. */
+    uint64_t configs[MOST_CORE_KINDS];
+    size_t config_count;
 };
 
-/* A thread that has ended and a processor that is offline are passed over. */
+void perf_scope_find_core_kinds(struct perf_scope *scope, const char *event_sources)
+{
+    AUTO_FREE char *pattern = xasprintf("%s/*/cpus", event_sources);
+    CLEANUP(globfree) glob_t found = {0};
+    CLEANUP(buffer_deinit) struct buffer type = {0};
+    scope->core_kind_count = 0;
+    if (glob(pattern, 0, NULL, &found) != 0 || found.gl_pathc < 2)
+        return;
+    for (size_t i = 0; i < min_u64(found.gl_pathc, MOST_CORE_KINDS); i++) {
+        AUTO_FREE char *path = xasprintf("%s/type", dirname(found.gl_pathv[i]));
+        type.length = 0;
+        if (buffer_add_file(&type, path))
+            scope->core_kinds[scope->core_kind_count++] =
+                (uint32_t)strtoul(buffer_text(&type), NULL, 10);
+    }
+}
+
+/* A kind may lack the event, and an older kernel takes no kind at all. */
+static void choose_configs(struct request *request, const struct perf_scope *scope)
+{
+    struct perf_event_attr trial = request->attributes;
+    for (size_t i = 0; is_hardware_counter(&trial) && i < scope->core_kind_count; i++) {
+        trial.config = request->attributes.config | (uint64_t)scope->core_kinds[i]
+                                                        << PERF_PMU_TYPE_SHIFT;
+        if (perf_can_open(&trial))
+            request->configs[request->config_count++] = trial.config;
+    }
+    if (!request->config_count)
+        request->configs[request->config_count++] = request->attributes.config;
+}
+
+/* A thread that has ended, a processor that is offline and a core of another kind are passed over.
+ */
 static bool open_on(struct perf_spread *spread, const struct request *request, pid_t tid,
                     struct error *error)
 {
+    struct perf_event_attr attributes = request->attributes;
     for (int processor = request->first_processor; processor <= request->last_processor;
          processor++) {
-        int fd = perf_open(&request->attributes, tid, processor);
-        if (fd >= 0)
-            vec_push(&spread->descriptors, (struct perf_descriptor){fd, processor, tid});
-        else if (errno != ESRCH && (errno != ENODEV || processor <= 0))
-            return perf_explain_refusal(&request->attributes, tid, request->name, error);
+        for (size_t kind = 0; kind < request->config_count; kind++) {
+            attributes.config = request->configs[kind];
+            int fd = perf_open(&attributes, tid, processor);
+            bool is_other_kind = errno == ENOENT && attributes.config != request->attributes.config;
+            if (fd >= 0)
+                vec_push(&spread->descriptors,
+                         (struct perf_descriptor){fd, processor, tid, kind && processor < 0});
+            else if (errno != ESRCH && (errno != ENODEV || processor <= 0) && !is_other_kind)
+                return perf_explain_refusal(&attributes, tid, request->name, error);
+        }
     }
     return true;
 }
@@ -86,6 +129,7 @@ bool perf_spread_open(struct perf_spread *spread, struct perf_scope *scope,
                       const char *name, struct error *error)
 {
     struct request request = {*attributes, -1, -1, name};
+    choose_configs(&request, scope);
     if (scope->is_machine || processors != ANY_PROCESSOR)
         request.first_processor = request.last_processor = 0;
     if (scope->is_machine || processors == EACH_PROCESSOR)

@@ -7,6 +7,10 @@
 #include "host/procfs.h"
 #include "model/kernel_event.h"
 
+enum {
+    MOST_CORE_KINDS = 8
+};
+
 struct perf_scope {
     bool is_machine;
     pid_list pids;
@@ -15,7 +19,15 @@ struct perf_scope {
     pid_t own[2]; /* xtrace's processes */
     /* Set if threads began too fast for an event to be sure of having them all. */
     bool may_miss_threads;
+    /* If the processor has several kinds of core, the type of each one's counters. */
+    uint32_t core_kinds[MOST_CORE_KINDS];
+    size_t core_kind_count;
 };
+
+#define PERF_EVENT_SOURCES "/sys/bus/event_source/devices"
+
+/* Call it before opening hardware counters, with that folder. */
+void perf_scope_find_core_kinds(struct perf_scope *scope, const char *event_sources);
 
 static inline bool perf_scope_is_own(const struct perf_scope *scope, pid_t pid)
 {
@@ -28,6 +40,8 @@ struct perf_spread {
         int fd;
         int processor; /* or -1 for any */
         pid_t tid;     /* or -1 for any */
+        bool is_twin;  /* of the one before, for another kind of core; they share their enabled time
+                        */
     })
     descriptors;
 };
