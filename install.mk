@@ -15,7 +15,7 @@ personalitydir = $(pkglibexecdir)
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)' '$(DESTDIR)$(pagesdir)'
 	$(INSTALL_DATA) $(srcdir)/shell/xtrace.bash '$(DESTDIR)$(bashcompletiondir)/xtrace'
-	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(pagesdir)'
+	$(INSTALL_DATA) $(srcdir)/docs/*.md $(srcdir)/docs/*.json '$(DESTDIR)$(pagesdir)'
 
 install-exec-hook:
 	$(MKDIR_P) '$(DESTDIR)$(personalitydir)'
@@ -25,5 +25,5 @@ install-exec-hook:
 
 uninstall-local:
 	rm -f '$(DESTDIR)$(bashcompletiondir)/xtrace'
-	for page in $(srcdir)/docs/*.md; do rm -f '$(DESTDIR)$(pagesdir)'/"$${page##*/}"; done
+	for page in $(srcdir)/docs/*.md $(srcdir)/docs/*.json; do rm -f '$(DESTDIR)$(pagesdir)'/"$${page##*/}"; done
 	for name in $(PERSONALITIES); do rm -f '$(DESTDIR)$(personalitydir)'/$$name; done

@@ -16,6 +16,7 @@ MATRICES = {
     "full": "every case under every engine",
     "pairs": "enough cases that every two values of a test's parameters meet",
     "once": "every case under one engine; they take turns",
+    "sample": "as once, but at most three cases of each test",
 }
 
 
@@ -58,7 +59,16 @@ def thin_out(items: list[pytest.Item], matrix: str) -> list[pytest.Item]:
         else:
             kept = taking_turns(list(cases), zlib.crc32(name.encode()))
         left_out |= {item for case, item in cases.items() if case not in kept}
-    return [item for item in items if item not in left_out]
+    kept_items = [item for item in items if item not in left_out]
+    return sample_of(kept_items) if matrix == "sample" else kept_items
+
+
+def sample_of(items: list[pytest.Item]) -> list[pytest.Item]:
+    tests = defaultdict(list)
+    for item in items:
+        tests[item.nodeid.partition("[")[0]].append(item)
+    chosen = {cases[at] for cases in tests.values() for at in (0, len(cases) // 2, -1)}
+    return [item for item in items if item in chosen]
 
 
 def is_marked(item: pytest.Item, name: str) -> bool:
