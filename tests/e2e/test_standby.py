@@ -8,12 +8,17 @@ import signal
 import pytest
 from harness import procfs
 from harness.footprint import footprint
-from harness.machine import MACHINE
+from harness.machine import MACHINE, only_on
 from harness.processes import wait_until
 from harness.programs import build
 from hazards import Hazard, run_round
 
-HABITS = ["blocked toggles", "handlers timer patched", "blocked threads", "forks toggles"]
+HABITS = [
+    pytest.param("blocked toggles", marks=pytest.mark.arch("ptrace")),
+    pytest.param("handlers timer patched", marks=pytest.mark.arch("agent")),
+    pytest.param("blocked threads", marks=pytest.mark.arch("auto")),
+    "forks toggles",
+]
 KILLS = 8
 
 
@@ -124,6 +129,7 @@ def test_a_target_that_could_not_restore_itself_is_not_changed(plain_xtrace, pro
     assert target.wait().status == 0
 
 
+@only_on("x86_64", "the program's assembly")
 def test_a_borrowed_thread_is_taken_out_of_its_rseq_section(plain_xtrace, processes):
     target = processes.start_ready(build("rseq_counter"))
     target.send("+")

@@ -37,6 +37,7 @@ enum {
 };
 
 static bool blocked, toggles, handlers, timer, threads, forks, patched;
+static volatile bool timer_is_set;
 static char **arguments;
 static int idle_pipe[2];
 static long rounds[BUSY_THREADS];
@@ -112,6 +113,8 @@ static void on_signal(int number)
     if (number == SIGSEGV)
         siglongjmp(after_fault, 1);
     handled += number != SIGALRM;
+    if (number == SIGALRM)
+        timer_is_set = false;
 }
 
 static void handle(int number, bool is_again)
@@ -163,6 +166,11 @@ static void make_children(void)
 
 static void go_round(void)
 {
+    /* With a periodic timer, a slow machine would never get out of the handler. */
+    if (timer && !timer_is_set) {
+        timer_is_set = true;
+        CHECK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 2000}}, NULL) == 0);
+    }
     work_briefly();
     if (toggles) {
         sigset_t old;
@@ -226,10 +234,8 @@ static void take_up_habits(void)
         handle(SIGUSR1, false);
     for (size_t i = 0; handlers && i < 3; i++)
         handle((const int[]){SIGTRAP, SIGSYS, SIGSEGV}[i], false);
-    if (timer) {
+    if (timer)
         handle(SIGALRM, false);
-        CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 5000}, {0, 5000}}, NULL) == 0);
-    }
     if (has_habit("starved")) {
         cpu_set_t one;
         CPU_ZERO(&one);
