@@ -12,8 +12,8 @@
 #include "base/types.h"
 #include "kernel_constants.h"
 
-/* For decoding ptrace: the set of general registers, and PTRACE_PEEKUSER's offset. */
-extern const struct type port_registers, port_user_offset;
+/* For decoding ptrace: the general and floating-point registers, and PTRACE_PEEKUSER's offset. */
+extern const struct type port_registers, port_float_registers, port_user_offset;
 
 /* A size of 0 means that the struct has no such member. */
 struct member_place {

@@ -14,12 +14,5 @@ enum {
 /* clang-format off */
 #define PORT_MAP_FLAGS
 #define PORT_PROT_FLAGS {"PROT_BTI", 0x10}, {"PROT_MTE", 0x20},
-#define PORT_REGISTER_SETS \
-    {"NT_ARM_VFP", 0x400}, {"NT_ARM_TLS", 0x401}, {"NT_ARM_HW_BREAK", 0x402}, \
-    {"NT_ARM_HW_WATCH", 0x403}, {"NT_ARM_SYSTEM_CALL", 0x404}, {"NT_ARM_SVE", 0x405}, \
-    {"NT_ARM_PAC_MASK", 0x406}, {"NT_ARM_PACA_KEYS", 0x407}, {"NT_ARM_PACG_KEYS", 0x408}, \
-    {"NT_ARM_TAGGED_ADDR_CTRL", 0x409}, {"NT_ARM_PAC_ENABLED_KEYS", 0x40a}, {"NT_ARM_SSVE", 0x40b}, \
-    {"NT_ARM_ZA", 0x40c}, {"NT_ARM_ZT", 0x40d}, {"NT_ARM_FPMR", 0x40e}, {"NT_ARM_POE", 0x40f}, \
-    {"NT_ARM_GCS", 0x410},
 #define PORT_PTRACE_REQUESTS {"PTRACE_PEEKMTETAGS", 33}, {"PTRACE_POKEMTETAGS", 34},
 /* clang-format on */

@@ -14,14 +14,11 @@ enum {
 /* clang-format off */
 #define PORT_MAP_FLAGS {"MAP_32BIT", 0x40}, {"MAP_ABOVE4G", 0x80},
 #define PORT_PROT_FLAGS
-#define PORT_REGISTER_SETS \
-    {"NT_386_TLS", 0x200}, {"NT_386_IOPERM", 0x201}, {"NT_X86_XSTATE", 0x202}, \
-    {"NT_X86_SHSTK", 0x204}, {"NT_X86_XSAVE_LAYOUT", 0x205},
 #define PORT_PTRACE_REQUESTS \
     {"PTRACE_GETREGS", 12, .type = ONLY(OUT(&port_registers))}, \
     {"PTRACE_SETREGS", 13, .type = ONLY(IN(&port_registers))}, \
-    {"PTRACE_GETFPREGS", 14, .type = ONLY(ADDR)}, \
-    {"PTRACE_SETFPREGS", 15, .type = ONLY(ADDR)}, \
+    {"PTRACE_GETFPREGS", 14, .type = ONLY(OUT(&port_float_registers))}, \
+    {"PTRACE_SETFPREGS", 15, .type = ONLY(IN(&port_float_registers))}, \
     {"PTRACE_OLDSETOPTIONS", 21, .type = &setting_options}, \
     {"PTRACE_SINGLEBLOCK", 33, .type = &resuming}, \
     {"PTRACE_GETFPXREGS", 0x12}, {"PTRACE_SETFPXREGS", 0x13}, {"PTRACE_GET_THREAD_AREA", 0x19}, \

@@ -26,7 +26,12 @@ struct decode_options {
         CONTEXT_NONE,
         CONTEXT_TYPE,
         CONTEXT_FULL
-    } contexts;       /* --secontext */
+    } contexts; /* --secontext */
+    enum guest_detail {
+        GUEST_NOTHING,
+        GUEST_REASON,
+        GUEST_STATE
+    } guest_exits;    /* -e kvm= */
     bool like_strace; /* even where strace leaves something out, or names it wrongly */
     /* The reader will call decode_any_operand (-P, --trace-fds). */
     bool reads_operands;

@@ -53,6 +53,15 @@ bool fetch_record(struct decoder *decoder, const struct type *type, target_addr 
     return fetch(decoder, address, bytes, size);
 }
 
+bool fetch_zero_filled(struct decoder *decoder, const struct type *type, target_addr address,
+                       uint64_t size, struct record *record)
+{
+    size_t whole = type_size(type, decoder->abi);
+    uint8_t *bytes = memset(arena_alloc(decoder->arena, whole), 0, whole);
+    *record = (struct record){type, bytes, min_u64(size, whole), address, decoder->record, true};
+    return size && fetch(decoder, address, bytes, record->size);
+}
+
 static uint64_t pointed_number(const struct decoder *decoder, unsigned index)
 {
     uint64_t number;
@@ -217,16 +226,23 @@ static bool is_zero(const uint8_t *bytes, size_t size)
 static struct value *show_member(struct decoder *decoder, const struct record *record,
                                  const struct field *field, size_t offset, size_t size)
 {
-    bool is_divisible = field->type->kind != TYPE_SCALAR && field->type->kind != TYPE_POINTER;
+    const struct type *type = field->type;
+    bool is_divisible =
+        record->is_zero_filled || (type->kind != TYPE_SCALAR && type->kind != TYPE_POINTER);
     if (offset + (is_divisible ? size != 0 : size) > record->size)
         return NULL;
-    size = min_u64(size, record->size - offset);
+    if (!record->is_zero_filled || type->kind == TYPE_STRUCT || type->kind == TYPE_CHOICE)
+        size = min_u64(size, record->size - offset);
     if (field->flags & FIELD_IF_NONZERO && is_zero(record->bytes + offset, size))
         return NULL;
     const struct record *outer = decoder->record;
     decoder->record = record;
-    struct record member = {resolve_type(decoder, field->type), record->bytes + offset, size,
-                            record->address ? record->address + offset : 0, record};
+    struct record member = {resolve_type(decoder, type),
+                            record->bytes + offset,
+                            size,
+                            record->address ? record->address + offset : 0,
+                            record,
+                            record->is_zero_filled};
     struct value *value = show_fetched(decoder, &member);
     decoder->record = outer;
     if (field->flags & FIELD_CHANGES && decoder->exiting)
@@ -254,8 +270,29 @@ static bool is_due(const struct decoder *decoder, const struct field *field)
     return true;
 }
 
+/* The same record, long enough for the members that come with its last. */
+static struct record with_joined_members(const struct decoder *decoder, const struct record *record)
+{
+    struct record longer = *record;
+    size_t end = 0;
+    field_for_each (field, record->type) {
+        size_t offset = field_offset(record->type, field, end, decoder->abi);
+        if (offset >= longer.size && !(field->flags & FIELD_JOINED))
+            break;
+        end = offset + type_size(field->type, decoder->abi);
+        if (field->flags & FIELD_JOINED)
+            longer.size = max_u64(longer.size, end);
+    }
+    return longer;
+}
+
 struct value *show_members(struct decoder *decoder, const struct record *record)
 {
+    struct record longer;
+    if (record->is_zero_filled) {
+        longer = with_joined_members(decoder, record);
+        record = &longer;
+    }
     struct value *members = show_empty(decoder, VALUE_STRUCT);
     bool is_abbreviated = false;
     size_t end = 0;
@@ -280,7 +317,7 @@ uint64_t record_number(const struct decoder *decoder, const struct record *recor
     size_t offset;
     const struct field *field = type_field(record->type, name, decoder->abi, &offset);
     size_t size = field ? type_size(field->type, decoder->abi) : 0;
-    if (!field || offset + size > record->size)
+    if (!field || (offset + size > record->size && !record->is_zero_filled))
         return 0;
     return fit(decoder, field->type, load_number(record->bytes + offset, size));
 }

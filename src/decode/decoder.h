@@ -23,6 +23,7 @@ struct record {
     size_t size;                /* may be less than the type's: members past it are absent */
     target_addr address;        /* where it was copied from, or 0 if that is not known */
     const struct record *outer; /* the struct that holds it or points to it, or NULL */
+    bool is_zero_filled; /* zeroes follow `size`, so a member that only starts within it is whole */
 };
 
 struct decoder {
@@ -85,6 +86,10 @@ bool fetch(const struct decoder *decoder, target_addr address, void *out, size_t
 bool fetch_number(const struct decoder *decoder, target_addr address, size_t size, uint64_t *out);
 bool fetch_record(struct decoder *decoder, const struct type *type, target_addr address,
                   struct record *record);
+
+/* A struct of which the target has `size` bytes, and the rest is taken as zeroes. */
+bool fetch_zero_filled(struct decoder *decoder, const struct type *type, target_addr address,
+                       uint64_t size, struct record *record);
 
 /* An unsigned integer of up to 8 bytes. */
 uint64_t load_number(const void *bytes, size_t size);

@@ -408,7 +408,8 @@ static void plan_call(struct planner *planner)
         if (!type)
             return;
         if (type->kind == TYPE_CALL) {
-            planner->must_stop |= (type->flags & TYPE_NEEDS_STOP) != 0;
+            planner->must_stop |= type->flags & TYPE_NEEDS_STOP ||
+                                  (type->flags & TYPE_RUNS_GUEST && planner->options->guest_exits);
             result = type->target ? type->target : result;
             parameter = type->fields;
             continue;

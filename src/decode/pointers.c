@@ -187,14 +187,13 @@ static struct value *show_sized(struct decoder *decoder, const struct type *poin
 {
     const struct type *type = resolve_type(decoder, pointer->target);
     uint64_t size = pointer_count(decoder, pointer);
-    size_t known = min_u64(size, type_size(type, decoder->abi));
-    uint8_t *bytes = arena_alloc(decoder->arena, known);
-    if (!size || size < pointer->least || !fetch(decoder, address, bytes, known))
+    struct record record;
+    if (size < pointer->least || !fetch_zero_filled(decoder, type, address, size, &record))
         return show_address(decoder, address);
-    struct value *value =
-        show_fetched(decoder, &(struct record){type, bytes, known, address, decoder->record});
+    record.is_zero_filled = pointer->flags & TYPE_ZERO_FILLED;
+    struct value *value = show_fetched(decoder, &record);
     if (value && value->kind == VALUE_STRUCT && !(pointer->flags & TYPE_TRIMMED))
-        add_unknown_tail(decoder, value, address, known, size);
+        add_unknown_tail(decoder, value, address, record.size, size);
     return value;
 }
 

@@ -50,6 +50,7 @@ enum field_flags {
     FIELD_AT_ENTRY = 1 << 6,   /* left out when its struct is shown again at exit */
     FIELD_AT_EXIT = 1 << 7,    /* a member that the call writes even if it fails */
     FIELD_CHANGES = 1 << 8,    /* behind a COMPLETED pointer: before => after, if they differ */
+    FIELD_JOINED = 1 << 9,     /* of a zero-filled struct: shown whenever the one before it is */
 };
 
 /* A struct's member or a call's parameter. A list of them ends with one that has no type. */
@@ -105,7 +106,7 @@ enum type_flags {
     TYPE_PACKED = 1 << 1,
     TYPE_DESCRIPTOR = 1 << 2, /* on a pointer: it points to a bit for each of `count` */
     TYPE_PATH = 1 << 3,       /* a string that names a file */
-    TYPE_WHOLE = 1 << 4,      /* not cut short by -s */
+    TYPE_WHOLE = 1 << 4,      /* not cut short by -s; a choice by all 64 bits */
     TYPE_TERMINATED = 1 << 5, /* chars or bytes that end at their first NUL */
     TYPE_NEEDS_STOP = 1 << 6, /* a hook reads what the type does not describe */
     TYPE_DATA = 1 << 7,       /* the payload of a read- or write-like call */
@@ -120,6 +121,8 @@ enum type_flags {
     TYPE_CONTROL = 1 << 18,       /* control messages, which may pass descriptors */
     TYPE_HIDES_DESCRIPTOR = 1 << 19, /* a hook shows one that the type does not describe */
     TYPE_AMENDED_ANYWAY = 1 << 24,   /* an AMENDED pointer, shown again even after a failure */
+    TYPE_ZERO_FILLED = 1 << 25,      /* a sized struct whose missing bytes count as zeroes */
+    TYPE_RUNS_GUEST = 1 << 26,       /* a call that takes a stop under -e kvm= */
 };
 
 enum {

@@ -460,6 +460,8 @@ static void add_notes(struct buffer *out, const struct value *notes, const struc
         only->first->next->kind == VALUE_MORE)
         return;
     value_for_each (note, notes) {
+        if (note->marks & MARK_OWN_LINE)
+            continue;
         buffer_add(out, note == notes->first ? " (" : ", ");
         if (note->name && !(note->marks & MARK_UNLABELLED)) {
             buffer_add(out, note->name);
@@ -472,6 +474,18 @@ static void add_notes(struct buffer *out, const struct value *notes, const struc
     }
     if (notes->first)
         buffer_add_char(out, ')');
+}
+
+void call_text_further_lines(struct buffer *out, const struct decoded_call *call,
+                             const struct text_style *style)
+{
+    value_for_each (note, &call->notes) {
+        if (note->marks & MARK_OWN_LINE) {
+            buffer_printf(out, " %s ", note->comment);
+            add_compound(out, note, style);
+            buffer_add_char(out, '\n');
+        }
+    }
 }
 
 void call_text_result(struct buffer *out, const struct decoded_call *call,

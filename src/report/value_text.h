@@ -37,3 +37,6 @@ void call_text_exit_arguments(struct buffer *out, const struct decoded_call *cal
 /* What follows "= ": `3`, `0 (Timeout)`, `-1 ENOENT (No such file or directory)`, `?`. */
 void call_text_result(struct buffer *out, const struct decoded_call *call,
                       const struct text_style *style);
+/* The notes that have lines of their own, to follow the call's. */
+void call_text_further_lines(struct buffer *out, const struct decoded_call *call,
+                             const struct text_style *style);

@@ -93,7 +93,7 @@ def test_version(plain_xtrace):
         ("--histogram=3", "--histogram: it takes no value"),
         ("--tips", "--tips: not supported"),
         ("--debug=stops,nonsense", "there is no log of 'nonsense'"),
-        ("-e kvm=vcpu", "kvm: not supported"),
+        ("-e kvm=all", "invalid -e kvm= argument: 'all'"),
         ("-e colour=red", "unknown qualifier 'colour'"),
         ("-e opnat", "invalid system call 'opnat'; did you mean openat"),
         ("-e /(", "invalid regular expression"),

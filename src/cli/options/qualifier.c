@@ -173,6 +173,15 @@ static bool set_decode_pids(struct options *options, const char *value, struct e
     return true;
 }
 
+static bool set_kvm(struct options *options, const char *value, struct error *error)
+{
+    bool has_state = strcmp(value, "vcpu+") == 0;
+    if (!has_state && strcmp(value, "vcpu") != 0)
+        return fail(error, "invalid -e kvm= argument: '%s'", value);
+    options->decode.guest_exits = has_state ? GUEST_STATE : GUEST_REASON;
+    return true;
+}
+
 static bool add_inject(struct options *options, const char *value, struct error *error)
 {
     return injections_add(&options->injections, value, false, error);
@@ -223,7 +232,8 @@ static const struct option_row rows[] = {
     {0, "silence", "[SET]", .apply = set_quiet},
     {0, "inject", "SET:TERM...", "tamper with these syscalls", .apply = add_inject},
     {0, "fault", "SET:TERM...", "make these syscalls fail", .apply = add_fault},
-    {0, "kvm", "SET", .refusal = "xtrace does not decode the exits of KVM guests"},
+    {0, "kvm", "vcpu|vcpu+", "show why KVM_RUN returned; +: the state too", .apply = set_kvm,
+     .use = USE_LINES},
     {0, "namespace", "SET", .refusal = "xtrace does not show the namespaces that a process enters"},
     {0, "secontext", "[SET]", .refusal = "xtrace does not show SELinux contexts"},
 };

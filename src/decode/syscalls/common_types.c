@@ -4,6 +4,7 @@
 #include "decode/uapi/common.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 CONSTANTS(audit_arches, "AUDIT_ARCH_???", ALL(AUDIT_ARCH_));
 
@@ -115,6 +116,39 @@ struct value *show_amended_or_address(struct decoder *decoder, const struct type
         return show_pointer(decoder, pointer, address);
     /* A symbol with no name is a number that is not taken for a pointer that could not be read. */
     return before->kind == VALUE_ADDRESS ? NULL : show_symbol(decoder, address, NULL);
+}
+
+struct value *show_zeroed_bytes(struct decoder *decoder, const struct type *pointer,
+                                target_addr address, size_t size)
+{
+    struct value **given = (struct value **)&decoder->decoded->progress.hook_data;
+    if (!decoder->exiting) {
+        uint8_t bytes[SIZED_STRUCT_LIMIT];
+        if (!fetch(decoder, address, bytes, size))
+            *given = show_address(decoder, address);
+        else if (bytes[0] || memcmp(bytes, bytes + 1, size - 1) != 0)
+            *given = show_pointer(decoder, pointer, address);
+        return *given;
+    }
+    if (*given && (*given)->kind == VALUE_ADDRESS)
+        return NULL;
+    struct value *filled =
+        decoder->error ? show_address(decoder, address) : show_pointer(decoder, pointer, address);
+    return marked(filled, *given ? MARK_AMENDS : 0);
+}
+
+struct value *show_zeroed(struct decoder *decoder, const struct type *pointer, uint64_t address)
+{
+    return show_zeroed_bytes(decoder, pointer, address, type_size(pointer->target, decoder->abi));
+}
+
+struct value *show_with_more(struct decoder *decoder, const struct type *pointer, uint64_t address)
+{
+    struct value *value = show_pointer(decoder, pointer, address);
+    if (value->kind == VALUE_STRUCT &&
+        pointer_count(decoder, pointer) > type_size(pointer->target, decoder->abi))
+        value_add(value, NULL, show_empty(decoder, VALUE_MORE));
+    return value;
 }
 
 static struct value *show_ellipsis(struct decoder *decoder, UNUSED const struct record *record)

@@ -1,21 +1,13 @@
 /* The kernel's keys and keyrings. */
 #include "decode/rows.h"
 #include "decode/syscalls/families.h"
+#include "decode/uapi/security.h"
 
 /* clang-format off */
 
-static CONSTANTS(special_keys, NULL,
-    {"KEY_SPEC_THREAD_KEYRING", -1}, {"KEY_SPEC_PROCESS_KEYRING", -2},
-    {"KEY_SPEC_SESSION_KEYRING", -3}, {"KEY_SPEC_USER_KEYRING", -4},
-    {"KEY_SPEC_USER_SESSION_KEYRING", -5}, {"KEY_SPEC_GROUP_KEYRING", -6},
-    {"KEY_SPEC_REQKEY_AUTH_KEY", -7}, {"KEY_SPEC_REQUESTOR_KEYRING", -8});
-static CONSTANTS(default_keyrings, "KEY_REQKEY_DEFL_???",
-    {"KEY_REQKEY_DEFL_NO_CHANGE", -1}, {"KEY_REQKEY_DEFL_DEFAULT", 0},
-    {"KEY_REQKEY_DEFL_THREAD_KEYRING", 1}, {"KEY_REQKEY_DEFL_PROCESS_KEYRING", 2},
-    {"KEY_REQKEY_DEFL_SESSION_KEYRING", 3}, {"KEY_REQKEY_DEFL_USER_KEYRING", 4},
-    {"KEY_REQKEY_DEFL_USER_SESSION_KEYRING", 5}, {"KEY_REQKEY_DEFL_GROUP_KEYRING", 6},
-    {"KEY_REQKEY_DEFL_REQUESTOR_KEYRING", 7});
-static CONSTANTS(move_flags, "KEYCTL_MOVE_???", {"KEYCTL_MOVE_EXCL", 1});
+static CONSTANTS(special_keys, NULL, ALL(KEY_SPEC_));
+static CONSTANTS(default_keyrings, "KEY_REQKEY_DEFL_???", ALL(KEY_REQKEY_DEFL_));
+static CONSTANTS(move_flags, "KEYCTL_MOVE_???", NAMED(KEYCTL_MOVE_EXCL));
 
 #define RIGHTS(who, shift) \
     {"KEY_" who "_VIEW", 0x1 << (shift)}, {"KEY_" who "_READ", 0x2 << (shift)}, \
@@ -30,52 +22,106 @@ static CONSTANTS(rights, "KEY_???",
 #define PAYLOAD    {"payload", IN_BYTES(ARG(3))}, {"plen", ULONG}
 #define BUFFER(how) \
     {"buffer", OUT_BYTES(RESULT, .bound = ARG(3), .flags = (how))}, {"buflen", ULONG}
-#define PUBLIC_KEY_OPERATION(second_size) REST( \
-    {"params", IN(STRUCT({"key_id", SERIAL}, {"in_len", UINT}, {second_size, UINT}))}, \
-    {"info", STRING}, {"in", ADDR}, {"out", ADDR})
+
+static CONSTANTS(abilities, "KEYCTL_SUPPORTS_???", ALL(KEYCTL_SUPPORTS_));
+static CONSTANTS(first_capabilities, "KEYCTL_CAPS0_???", ALL(KEYCTL_CAPS0_));
+static CONSTANTS(second_capabilities, "KEYCTL_CAPS1_???", ALL(KEYCTL_CAPS1_));
+
+static const struct type derivation = {STRUCT_OF(
+    {"hashname", STRING},
+    {"otherinfo", IF_ANY(UINT32_MAX, IN_BYTES(FIELD("otherinfolen")), ADDR, FIELD("otherinfolen"))},
+    {"otherinfolen", UINT}, SPARE_ARRAY("__spare", HEX, 8))};
+
+static const struct type public_key = {STRUCT_OF(
+    {"supported_ops", FLAGS(abilities)}, {"key_size", UINT}, {"max_data_size", U16},
+    {"max_sig_size", U16}, {"max_enc_size", U16}, {"max_dec_size", U16},
+    SPARE_ARRAY("__spare", HEX, 10))};
+
+#define SIZES(second) STRUCT_OF( \
+    {"key_id", SERIAL}, {"in_len", UINT}, {second, UINT}, SPARE_ARRAY("__spare", HEX, 7))
+static const struct type transform_sizes = {SIZES("out_len")};
+static const struct type verify_sizes = {SIZES("in2_len")};
+
+/* clang-format on */
+
+/* A buffer whose size is the member, named by `label`, of what the second argument points to. */
+static struct value *show_operand(struct decoder *decoder, const struct type *type,
+                                  uint64_t address)
+{
+    struct record sizes;
+    if (!fetch_record(decoder, &transform_sizes, argument(decoder, 1), &sizes))
+        return show_address(decoder, address);
+    uint64_t size = record_number(decoder, &sizes, type->label);
+    if (type->direction == DIRECTION_OUT)
+        size = min_u64(size, call_result(decoder));
+    return show_bytes_at(decoder, address, size);
+}
+
+static struct value *show_capabilities(struct decoder *decoder, const struct type *type,
+                                       uint64_t address)
+{
+    const struct constants *names[] = {&first_capabilities, &second_capabilities};
+    struct value *bytes = show_pointer(decoder, type, address);
+    struct value *byte = bytes->first;
+    for (size_t i = 0; i < COUNT_OF(names) && byte && byte->kind == VALUE_HEX; i++) {
+        byte->kind = VALUE_FLAGS;
+        byte->constants = names[i];
+        byte = byte->next;
+    }
+    return bytes;
+}
+
+/* clang-format off */
+
+#define OPERAND(way, size) POINTER(way, ONE, .show = show_operand, .label = (size))
+#define WITH_KEY(sizes, name, way) REST({"params", IN(&(sizes))}, {"info", STRING}, \
+    {"in", OPERAND(IN, "in_len")}, {name, OPERAND(way, "out_len")})
+static const struct type *const transforming = WITH_KEY(transform_sizes, "out", OUT);
 
 static CONSTANTS(operations, "KEYCTL_???",
-    {"KEYCTL_GET_KEYRING_ID", 0, .type = REST(KEY, {"create", INT})},
-    {"KEYCTL_JOIN_SESSION_KEYRING", 1, .type = REST({"name", STRING})},
-    {"KEYCTL_UPDATE", 2, .type = REST(KEY, PAYLOAD)},
-    {"KEYCTL_REVOKE", 3, .type = REST(KEY)},
-    {"KEYCTL_CHOWN", 4, .type = REST(KEY, {"uid", UID}, {"gid", UID})},
-    {"KEYCTL_SETPERM", 5, .type = REST(KEY, {"perm", FLAGS(rights)})},
-    {"KEYCTL_DESCRIBE", 6, .type = REST(KEY, BUFFER(TYPE_TRIMMED))},
-    {"KEYCTL_CLEAR", 7, .type = REST(KEYRING)},
-    {"KEYCTL_LINK", 8, .type = REST(KEY, KEYRING)},
-    {"KEYCTL_UNLINK", 9, .type = REST(KEY, KEYRING)},
-    {"KEYCTL_SEARCH", 10, .type = REST(
-        KEYRING, {"type", STRING}, {"description", STRING}, {"dest_keyring", SERIAL})},
-    {"KEYCTL_READ", 11, .type = REST(KEY, BUFFER(0))},
-    {"KEYCTL_INSTANTIATE", 12, .type = REST(KEY, PAYLOAD, KEYRING)},
-    {"KEYCTL_NEGATE", 13, .type = REST(KEY, {"timeout", UINT}, KEYRING)},
-    {"KEYCTL_SET_REQKEY_KEYRING", 14, .type = REST({"reqkey", INT_ENUM(default_keyrings)})},
-    {"KEYCTL_SET_TIMEOUT", 15, .type = REST(KEY, {"timeout", UINT})},
-    {"KEYCTL_ASSUME_AUTHORITY", 16, .type = REST(KEY)},
-    {"KEYCTL_GET_SECURITY", 17, .type = REST(KEY, BUFFER(TYPE_TRIMMED))},
-    {"KEYCTL_SESSION_TO_PARENT", 18, .type = REST(NO_ARGS)},
-    {"KEYCTL_REJECT", 19, .type = REST(
-        KEY, {"timeout", UINT}, {"error", ERRNO}, KEYRING)},
-    {"KEYCTL_INSTANTIATE_IOV", 20, .type = REST(
-        KEY, {"payload", POINTER(IN, IOVEC, .count = ARG(3))}, {"ioc", ULONG}, KEYRING)},
-    {"KEYCTL_INVALIDATE", 21, .type = REST(KEY)},
-    {"KEYCTL_GET_PERSISTENT", 22, .type = REST({"uid", UID}, KEYRING)},
-    {"KEYCTL_DH_COMPUTE", 23, .type = REST(
-        {"params", IN(STRUCT({"private", SERIAL}, {"prime", SERIAL}, {"base", SERIAL}))},
-        BUFFER(0), {"kdf", ADDR})},
-    {"KEYCTL_PKEY_QUERY", 24, .type = REST(
-        KEY, {"reserved", HEX_LONG}, {"info", STRING}, {"result", ADDR})},
-    {"KEYCTL_PKEY_ENCRYPT", 25, .type = PUBLIC_KEY_OPERATION("out_len")},
-    {"KEYCTL_PKEY_DECRYPT", 26, .type = PUBLIC_KEY_OPERATION("out_len")},
-    {"KEYCTL_PKEY_SIGN", 27, .type = PUBLIC_KEY_OPERATION("out_len")},
-    {"KEYCTL_PKEY_VERIFY", 28, .type = PUBLIC_KEY_OPERATION("in2_len")},
-    {"KEYCTL_RESTRICT_KEYRING", 29, .type = REST(
-        KEYRING, {"type", STRING}, {"restriction", STRING})},
-    {"KEYCTL_MOVE", 30, .type = REST(
-        KEY, {"from_keyring", SERIAL}, {"to_keyring", SERIAL}, {"flags", FLAGS(move_flags)})},
-    {"KEYCTL_CAPABILITIES", 31, .type = REST({"buffer", ADDR}, {"buflen", ULONG})},
-    {"KEYCTL_WATCH_KEY", 32});
+    NAMED(KEYCTL_GET_KEYRING_ID, .type = REST(KEY, {"create", INT})),
+    NAMED(KEYCTL_JOIN_SESSION_KEYRING, .type = REST({"name", STRING})),
+    NAMED(KEYCTL_UPDATE, .type = REST(KEY, PAYLOAD)),
+    NAMED(KEYCTL_REVOKE, .type = REST(KEY)),
+    NAMED(KEYCTL_CHOWN, .type = REST(KEY, {"uid", UID}, {"gid", UID})),
+    NAMED(KEYCTL_SETPERM, .type = REST(KEY, {"perms", FLAGS(rights)})),
+    NAMED(KEYCTL_DESCRIBE, .type = REST(KEY, BUFFER(TYPE_TRIMMED))),
+    NAMED(KEYCTL_CLEAR, .type = REST(KEYRING)),
+    NAMED(KEYCTL_LINK, .type = REST(KEY, KEYRING)),
+    NAMED(KEYCTL_UNLINK, .type = REST(KEY, KEYRING)),
+    NAMED(KEYCTL_SEARCH, .type = REST(
+        KEYRING, {"type", STRING}, {"description", STRING}, {"dest_keyring", SERIAL})),
+    NAMED(KEYCTL_READ, .type = REST(KEY, BUFFER(0))),
+    NAMED(KEYCTL_INSTANTIATE, .type = REST(KEY, PAYLOAD, KEYRING)),
+    NAMED(KEYCTL_NEGATE, .type = REST(KEY, {"timeout", UINT}, KEYRING)),
+    NAMED(KEYCTL_SET_REQKEY_KEYRING, .type = REST({"reqkey_defl", INT_ENUM(default_keyrings)})),
+    NAMED(KEYCTL_SET_TIMEOUT, .type = REST(KEY, {"timeout", UINT})),
+    NAMED(KEYCTL_ASSUME_AUTHORITY, .type = REST(KEY)),
+    NAMED(KEYCTL_GET_SECURITY, .type = REST(KEY, BUFFER(TYPE_TRIMMED))),
+    NAMED(KEYCTL_SESSION_TO_PARENT, .type = REST(NO_ARGS)),
+    NAMED(KEYCTL_REJECT, .type = REST(
+        KEY, {"timeout", UINT}, {"error", ERRNO}, KEYRING)),
+    NAMED(KEYCTL_INSTANTIATE_IOV, .type = REST(
+        KEY, {"payload", POINTER(IN, IOVEC, .count = ARG(3))}, {"plen", ULONG}, KEYRING)),
+    NAMED(KEYCTL_INVALIDATE, .type = REST(KEY)),
+    NAMED(KEYCTL_GET_PERSISTENT, .type = REST({"uid", UID}, KEYRING)),
+    NAMED(KEYCTL_DH_COMPUTE, .type = REST(
+        {"dh_params", IN(STRUCT({"private", SERIAL}, {"prime", SERIAL}, {"base", SERIAL}))},
+        BUFFER(0), {"kdf_params", IN(&derivation)})),
+    NAMED(KEYCTL_PKEY_QUERY, .type = REST(
+        KEY, {"reserved", HEX_LONG}, {"params", STRING}, {"info", OUT(&public_key)})),
+    NAMED(KEYCTL_PKEY_ENCRYPT, .type = transforming),
+    NAMED(KEYCTL_PKEY_DECRYPT, .type = transforming),
+    NAMED(KEYCTL_PKEY_SIGN, .type = transforming),
+    NAMED(KEYCTL_PKEY_VERIFY, .type = WITH_KEY(verify_sizes, "in2", IN)),
+    NAMED(KEYCTL_RESTRICT_KEYRING, .type = REST(
+        KEYRING, {"type", STRING}, {"restriction", STRING})),
+    NAMED(KEYCTL_MOVE, .type = REST(
+        KEY, {"from_keyring", SERIAL}, {"to_keyring", SERIAL}, {"flags", FLAGS(move_flags)})),
+    NAMED(KEYCTL_CAPABILITIES, .type = REST(
+        {"buffer", OUT_ARRAY(HEX8, RESULT, .bound = ARG(2), .show = show_capabilities)},
+        {"buflen", ULONG})),
+    NAMED(KEYCTL_WATCH_KEY));
 
 const struct syscall_row key_syscalls[] = {
     SYSCALL("add_key", 0, ULONG, {"type", STRING}, {"description", STRING}, PAYLOAD, KEYRING),

@@ -1,4 +1,5 @@
 /* Mounting, by the old interface and the new, and asking about mounts. */
+#include "decode/uapi/mounts.h"
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
 
@@ -6,66 +7,60 @@
 
 enum {
     FIRST_REQUEST_SIZE = 24,
-    STATUS_STRINGS_AT = 512
+    STATUS_STRINGS_AT = 512,
+    STRINGS_LIMIT = 1 << 20
 };
 
 /* clang-format off */
 
 static CONSTANTS(mount_flags, "MS_???",
-    {"MS_MGC_VAL", 0xc0ed0000, 0xffff0000}, {"MS_RDONLY", 0x1}, {"MS_NOSUID", 0x2},
-    {"MS_NODEV", 0x4}, {"MS_NOEXEC", 0x8}, {"MS_SYNCHRONOUS", 0x10}, {"MS_REMOUNT", 0x20},
-    {"MS_MANDLOCK", 0x40}, {"MS_DIRSYNC", 0x80}, {"MS_NOSYMFOLLOW", 0x100}, {"MS_NOATIME", 0x400},
-    {"MS_NODIRATIME", 0x800}, {"MS_BIND", 0x1000}, {"MS_MOVE", 0x2000}, {"MS_REC", 0x4000},
-    {"MS_SILENT", 0x8000}, {"MS_POSIXACL", 0x10000}, {"MS_UNBINDABLE", 0x20000},
-    {"MS_PRIVATE", 0x40000}, {"MS_SLAVE", 0x80000}, {"MS_SHARED", 0x100000},
-    {"MS_RELATIME", 0x200000}, {"MS_KERNMOUNT", 0x400000}, {"MS_I_VERSION", 0x800000},
-    {"MS_STRICTATIME", 0x1000000}, {"MS_LAZYTIME", 0x2000000}, {"MS_SUBMOUNT", 0x4000000},
-    {"MS_NOREMOTELOCK", 0x8000000}, {"MS_NOSEC", 0x10000000}, {"MS_BORN", 0x20000000},
-    {"MS_ACTIVE", 0x40000000}, {"MS_NOUSER", 0x80000000});
+    NAMED(MS_MGC_VAL, 0xffff0000), NAMED(MS_RDONLY), NAMED(MS_NOSUID),
+    NAMED(MS_NODEV), NAMED(MS_NOEXEC), NAMED(MS_SYNCHRONOUS), NAMED(MS_REMOUNT),
+    NAMED(MS_MANDLOCK), NAMED(MS_DIRSYNC), NAMED(MS_NOSYMFOLLOW), NAMED(MS_NOATIME),
+    NAMED(MS_NODIRATIME), NAMED(MS_BIND), NAMED(MS_MOVE), NAMED(MS_REC), NAMED(MS_SILENT),
+    NAMED(MS_POSIXACL), NAMED(MS_UNBINDABLE), NAMED(MS_PRIVATE), NAMED(MS_SLAVE),
+    NAMED(MS_SHARED), NAMED(MS_RELATIME), NAMED(MS_KERNMOUNT), NAMED(MS_I_VERSION),
+    NAMED(MS_STRICTATIME), NAMED(MS_LAZYTIME), NAMED(MS_SUBMOUNT), NAMED(MS_NOREMOTELOCK),
+    NAMED(MS_NOSEC), NAMED(MS_BORN), NAMED(MS_ACTIVE), NAMED(MS_NOUSER));
 static CONSTANTS(unmount_flags, "MNT_???",
     {"MNT_FORCE", 1}, {"MNT_DETACH", 2}, {"MNT_EXPIRE", 4}, {"UMOUNT_NOFOLLOW", 8});
 static CONSTANTS(propagations, "MS_???",
-    {"MS_UNBINDABLE", 0x20000}, {"MS_PRIVATE", 0x40000}, {"MS_SLAVE", 0x80000},
-    {"MS_SHARED", 0x100000});
+    NAMED(MS_UNBINDABLE), NAMED(MS_PRIVATE), NAMED(MS_SLAVE), NAMED(MS_SHARED));
 static CONSTANTS(superblock_flags, "MS_???",
-    {"MS_RDONLY", 0x1}, {"MS_SYNCHRONOUS", 0x10}, {"MS_DIRSYNC", 0x80}, {"MS_LAZYTIME", 0x2000000});
+    NAMED(MS_RDONLY), NAMED(MS_SYNCHRONOUS), NAMED(MS_DIRSYNC), NAMED(MS_LAZYTIME));
 
 #define EARLY_ATTRIBUTES \
-    {"MOUNT_ATTR_RDONLY", 0x1}, {"MOUNT_ATTR_NOSUID", 0x2}, {"MOUNT_ATTR_NODEV", 0x4}, \
-    {"MOUNT_ATTR_NOEXEC", 0x8}, {"MOUNT_ATTR__ATIME", 0x70}, {"MOUNT_ATTR_NOATIME", 0x10}, \
-    {"MOUNT_ATTR_STRICTATIME", 0x20}, {"MOUNT_ATTR_NODIRATIME", 0x80}
+    NAMED(MOUNT_ATTR_RDONLY), NAMED(MOUNT_ATTR_NOSUID), NAMED(MOUNT_ATTR_NODEV), \
+    NAMED(MOUNT_ATTR_NOEXEC), NAMED(MOUNT_ATTR__ATIME), NAMED(MOUNT_ATTR_NOATIME), \
+    NAMED(MOUNT_ATTR_STRICTATIME), NAMED(MOUNT_ATTR_NODIRATIME)
 static CONSTANTS(initial_attributes, "MOUNT_ATTR_???",
-    EARLY_ATTRIBUTES, {"MOUNT_ATTR_NOSYMFOLLOW", 0x200000});
+    EARLY_ATTRIBUTES, NAMED(MOUNT_ATTR_NOSYMFOLLOW));
 static CONSTANTS(attributes, "MOUNT_ATTR_???",
-    EARLY_ATTRIBUTES, {"MOUNT_ATTR_IDMAP", 0x100000}, {"MOUNT_ATTR_NOSYMFOLLOW", 0x200000});
+    EARLY_ATTRIBUTES, NAMED(MOUNT_ATTR_IDMAP), NAMED(MOUNT_ATTR_NOSYMFOLLOW));
 
 #define LOOKUP_FLAGS \
-    {"AT_SYMLINK_NOFOLLOW", 0x100}, {"AT_NO_AUTOMOUNT", 0x800}, {"AT_EMPTY_PATH", 0x1000}, \
-    {"AT_RECURSIVE", 0x8000}
+    NAMES(AT_SYMLINK_NOFOLLOW, AT_NO_AUTOMOUNT, AT_EMPTY_PATH, AT_RECURSIVE)
 static CONSTANTS(lookup_flags, "AT_???", LOOKUP_FLAGS);
 static CONSTANTS(tree_flags, "OPEN_TREE_???",
-    {"OPEN_TREE_CLONE", 1}, {"OPEN_TREE_NAMESPACE", 2}, {"OPEN_TREE_CLOEXEC", 02000000},
+    ALL(OPEN_TREE_),
     LOOKUP_FLAGS);
 static CONSTANTS(move_flags, "MOVE_MOUNT_???",
-    {"MOVE_MOUNT_F_SYMLINKS", 0x1}, {"MOVE_MOUNT_F_AUTOMOUNTS", 0x2},
-    {"MOVE_MOUNT_F_EMPTY_PATH", 0x4}, {"MOVE_MOUNT_T_SYMLINKS", 0x10},
-    {"MOVE_MOUNT_T_AUTOMOUNTS", 0x20}, {"MOVE_MOUNT_T_EMPTY_PATH", 0x40},
-    {"MOVE_MOUNT_SET_GROUP", 0x100}, {"MOVE_MOUNT_BENEATH", 0x200});
-static CONSTANTS(fsopen_flags, "FSOPEN_???", {"FSOPEN_CLOEXEC", 1});
-static CONSTANTS(fsmount_flags, "FSMOUNT_???", {"FSMOUNT_CLOEXEC", 1}, {"FSMOUNT_NAMESPACE", 2});
-static CONSTANTS(fspick_flags, "FSPICK_???",
-    {"FSPICK_CLOEXEC", 1}, {"FSPICK_SYMLINK_NOFOLLOW", 2}, {"FSPICK_NO_AUTOMOUNT", 4},
-    {"FSPICK_EMPTY_PATH", 8});
-static CONSTANTS(statmount_flags, "STATMOUNT_???", {"STATMOUNT_BY_FD", 1});
-static CONSTANTS(listmount_flags, "LISTMOUNT_???", {"LISTMOUNT_REVERSE", 1});
-static CONSTANTS(listing_roots, NULL, {"LSMT_ROOT", UINT64_MAX});
+    NAMED(MOVE_MOUNT_F_SYMLINKS), NAMED(MOVE_MOUNT_F_AUTOMOUNTS),
+    NAMED(MOVE_MOUNT_F_EMPTY_PATH), NAMED(MOVE_MOUNT_T_SYMLINKS),
+    NAMED(MOVE_MOUNT_T_AUTOMOUNTS), NAMED(MOVE_MOUNT_T_EMPTY_PATH),
+    NAMED(MOVE_MOUNT_SET_GROUP), NAMED(MOVE_MOUNT_BENEATH));
+static CONSTANTS(fsopen_flags, "FSOPEN_???", NAMED(FSOPEN_CLOEXEC));
+static CONSTANTS(fsmount_flags, "FSMOUNT_???", NAMED(FSMOUNT_CLOEXEC), NAMED(FSMOUNT_NAMESPACE));
+static CONSTANTS(fspick_flags, "FSPICK_???", ALL(FSPICK_));
+static CONSTANTS(statmount_flags, "STATMOUNT_???", NAMED(STATMOUNT_BY_FD));
+static CONSTANTS(listmount_flags, "LISTMOUNT_???", NAMED(LISTMOUNT_REVERSE));
+static CONSTANTS(listing_roots, NULL, NAMED(LSMT_ROOT));
 static CONSTANTS(status_parts, "STATMOUNT_???",
-    {"STATMOUNT_SB_BASIC", 0x1}, {"STATMOUNT_MNT_BASIC", 0x2}, {"STATMOUNT_PROPAGATE_FROM", 0x4},
-    {"STATMOUNT_MNT_ROOT", 0x8}, {"STATMOUNT_MNT_POINT", 0x10}, {"STATMOUNT_FS_TYPE", 0x20},
-    {"STATMOUNT_MNT_NS_ID", 0x40}, {"STATMOUNT_MNT_OPTS", 0x80}, {"STATMOUNT_FS_SUBTYPE", 0x100},
-    {"STATMOUNT_SB_SOURCE", 0x200}, {"STATMOUNT_OPT_ARRAY", 0x400},
-    {"STATMOUNT_OPT_SEC_ARRAY", 0x800}, {"STATMOUNT_SUPPORTED_MASK", 0x1000},
-    {"STATMOUNT_MNT_UIDMAP", 0x2000}, {"STATMOUNT_MNT_GIDMAP", 0x4000});
+    NAMES(STATMOUNT_SB_BASIC, STATMOUNT_MNT_BASIC, STATMOUNT_PROPAGATE_FROM,
+          STATMOUNT_MNT_ROOT, STATMOUNT_MNT_POINT, STATMOUNT_FS_TYPE, STATMOUNT_MNT_NS_ID,
+          STATMOUNT_MNT_OPTS, STATMOUNT_FS_SUBTYPE, STATMOUNT_SB_SOURCE, STATMOUNT_OPT_ARRAY,
+          STATMOUNT_OPT_SEC_ARRAY, STATMOUNT_SUPPORTED_MASK, STATMOUNT_MNT_UIDMAP,
+          STATMOUNT_MNT_GIDMAP));
 
 /* clang-format on */
 
@@ -120,30 +115,58 @@ static struct value *show_request(struct decoder *decoder, const struct type *po
     return request;
 }
 
+/* What follows struct statmount. Its members are offsets into this. */
+struct strings {
+    const char *bytes;
+    size_t size;
+};
+
+static struct value *show_status(struct decoder *decoder, const struct type *pointer,
+                                 uint64_t address)
+{
+    struct record status;
+    uint64_t room = pointer_count(decoder, pointer);
+    if (room < pointer->least ||
+        !fetch_zero_filled(decoder, pointer->target, address, room, &status))
+        return show_address(decoder, address);
+    uint64_t size = record_number(decoder, &status, "size");
+    size = size <= room ? min_u64(excess(size, STATUS_STRINGS_AT), STRINGS_LIMIT) : 0;
+    char *bytes = arena_alloc(decoder->arena, size);
+    struct strings strings = {bytes,
+                              fetch(decoder, address + STATUS_STRINGS_AT, bytes, size) ? size : 0};
+    decoder->decoded->progress.hook_data = arena_copy(decoder->arena, &strings, sizeof strings);
+    status.size = type_size(pointer->target, decoder->abi);
+    return show_members(decoder, &status);
+}
+
 static struct value *show_status_string(struct decoder *decoder, UNUSED const struct type *type,
                                         uint64_t offset)
 {
-    return show_string_at(decoder, argument(decoder, 1) + STATUS_STRINGS_AT + offset,
-                          PATH_LIMIT - 1);
+    const struct strings *strings = decoder->decoded->progress.hook_data;
+    if (offset >= strings->size)
+        return show_hex(decoder, offset);
+    return show_terminated(decoder, strings->bytes + offset, strings->size - offset);
 }
 
 /* Strings that follow one another, as many as the member named by `label` says. */
 static struct value *show_status_strings(struct decoder *decoder, const struct type *type,
                                          uint64_t offset)
 {
+    const struct strings *strings = decoder->decoded->progress.hook_data;
+    if (offset >= strings->size)
+        return show_hex(decoder, offset);
     uint64_t count = record_number(decoder, decoder->record, type->label);
-    struct value *strings = show_empty(decoder, VALUE_ARRAY);
+    struct value *list = show_empty(decoder, VALUE_ARRAY);
     for (uint64_t i = 0; i < count; i++) {
-        if (i == item_limit(decoder) || STATUS_STRINGS_AT + offset >= argument(decoder, 2)) {
-            value_add(strings, NULL, show_empty(decoder, VALUE_MORE));
+        if (i == item_limit(decoder) || offset >= strings->size) {
+            value_add(list, NULL,
+                      offset < strings->size ? show_empty(decoder, VALUE_MORE)
+                                             : show_text(decoder, "???"));
             break;
         }
-        struct value *string = value_add(strings, NULL, show_status_string(decoder, type, offset));
-        if (string->kind != VALUE_STRING)
-            break;
-        offset += string->number + 1;
+        offset += value_add(list, NULL, show_status_string(decoder, type, offset))->number + 1;
     }
-    return strings;
+    return list;
 }
 
 /* clang-format off */
@@ -183,13 +206,12 @@ static const struct type changes = {STRUCT_OF(
 
 #define SETTING(value, aux) REST({"key", STRING}, {"value", value}, {"aux", aux})
 static CONSTANTS(configuration_commands, "FSCONFIG_???",
-    {"FSCONFIG_SET_FLAG", 0, .type = SETTING(ADDR, INT)},
-    {"FSCONFIG_SET_STRING", 1, .type = SETTING(STRING, INT)},
-    {"FSCONFIG_SET_BINARY", 2, .type = SETTING(IN_BYTES(INT_ARG(4), .marks = MARK_HEX_BYTES), INT)},
-    {"FSCONFIG_SET_PATH", 3, .type = SETTING(PATH, DIRFD)},
-    {"FSCONFIG_SET_PATH_EMPTY", 4, .type = SETTING(PATH, DIRFD)},
-    {"FSCONFIG_SET_FD", 5, .type = SETTING(ADDR, FD)}, {"FSCONFIG_CMD_CREATE", 6},
-    {"FSCONFIG_CMD_RECONFIGURE", 7}, {"FSCONFIG_CMD_CREATE_EXCL", 8});
+    NAMED(FSCONFIG_SET_FLAG, .type = SETTING(ADDR, INT)),
+    NAMED(FSCONFIG_SET_STRING, .type = SETTING(STRING, INT)),
+    NAMED(FSCONFIG_SET_BINARY, .type = SETTING(IN_BYTES(INT_ARG(4), .marks = MARK_HEX_BYTES), INT)),
+    NAMED(FSCONFIG_SET_PATH, .type = SETTING(PATH, DIRFD)),
+    NAMED(FSCONFIG_SET_PATH_EMPTY, .type = SETTING(PATH, DIRFD)),
+    NAMED(FSCONFIG_SET_FD, .type = SETTING(ADDR, FD)), ALL(FSCONFIG_CMD_));
 
 const struct syscall_row mount_syscalls[] = {
     SYSCALL("mount", CLASS_FILE, ULONG,
@@ -218,11 +240,12 @@ const struct syscall_row mount_syscalls[] = {
 
     SYSCALL("statmount", 0, ULONG,
         {"req", REQUEST(HEX64, FLAGS_OF(8, status_parts))},
-        {"buf", OUT_SIZED(&status, ARG(2), .flags = TYPE_TRIMMED | TYPE_NEEDS_STOP)},
+        {"buf", OUT_SIZED(&status, ARG(2), .least = 4, .flags = TYPE_NEEDS_STOP,
+                          .show = show_status)},
         {"bufsize", ULONG}, {"flags", FLAGS(statmount_flags)}),
     SYSCALL("listmount", 0, ULONG,
         {"req", REQUEST(ENUM_OF(8, listing_roots), HEX64)},
-        {"mnt_ids", OUT_ARRAY(HEX64, RESULT, .bound = ARG(2))}, {"nr_mnt_ids", ULONG},
+        {"mnt_ids", OUT_ARRAY(HEX64, ARG(2), .bound = RESULT)}, {"nr_mnt_ids", ULONG},
         {"flags", FLAGS(listmount_flags)}),
     {0},
 };

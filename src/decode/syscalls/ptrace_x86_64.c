@@ -38,6 +38,19 @@ const struct type port_registers = {
     .kind = TYPE_CHOICE, .selector = {SOURCE_WORD_SIZE}, .target = &wide_registers,
     .constants = CASES({NULL, 4, .type = &narrow_registers})};
 
+static const struct type wide_float_registers = {STRUCT_OF(
+    {"cwd", HEX16}, {"swd", HEX16}, {"ftw", HEX16}, {"fop", HEX16}, REGISTER(rip), REGISTER(rdp),
+    {"mxcsr", HEX}, {"mxcr_mask", HEX}, {"st_space", ARRAY(HEX, 32)}, {"xmm_space", ARRAY(HEX, 64)},
+    {"padding", ARRAY(HEX, 24)})};
+
+static const struct type narrow_float_registers = {STRUCT_OF(
+    REGISTER(cwd), REGISTER(swd), REGISTER(twd), REGISTER(fip), REGISTER(fcs), REGISTER(foo),
+    REGISTER(fos), {"st_space", ARRAY(HEX, 20)})};
+
+const struct type port_float_registers = {
+    .kind = TYPE_CHOICE, .selector = {SOURCE_WORD_SIZE}, .target = &wide_float_registers,
+    .constants = CASES({NULL, 4, .type = &narrow_float_registers})};
+
 /* clang-format on */
 
 static struct value *show_user_offset(struct decoder *decoder, UNUSED const struct type *type,

@@ -1,6 +1,7 @@
 /* Disk quotas: the generic commands, and those that began with XFS. */
 #include "decode/rows.h"
 #include "decode/syscalls/families.h"
+#include "decode/uapi/mounts.h"
 
 enum {
     COMMAND_SHIFT = 8,
@@ -9,19 +10,15 @@ enum {
 
 /* clang-format off */
 
-static CONSTANTS(kinds, "???QUOTA", {"USRQUOTA", 0}, {"GRPQUOTA", 1}, {"PRJQUOTA", 2});
-static CONSTANTS(formats, "QFMT_VFS_???",
-    {"QFMT_VFS_OLD", 1}, {"QFMT_VFS_V0", 2}, {"QFMT_OCFS2", 3}, {"QFMT_VFS_V1", 4});
-static CONSTANTS(file_flags, "DQF_???", {"DQF_ROOT_SQUASH", 0x1}, {"DQF_SYS_FILE", 0x10000});
-static CONSTANTS(file_parts, "IIF_???", {"IIF_BGRACE", 1}, {"IIF_IGRACE", 2}, {"IIF_FLAGS", 4});
+static CONSTANTS(kinds, "???QUOTA", NAMES(USRQUOTA, GRPQUOTA, PRJQUOTA));
+static CONSTANTS(formats, "QFMT_???",
+    NAMES(QFMT_VFS_OLD, QFMT_VFS_V0, QFMT_OCFS2, QFMT_VFS_V1, QFMT_SHMEM));
+static CONSTANTS(file_flags, "DQF_???", NAMES(DQF_ROOT_SQUASH, DQF_SYS_FILE));
+static CONSTANTS(file_parts, "IIF_???", NAMES(IIF_BGRACE, IIF_IGRACE, IIF_FLAGS));
 static CONSTANTS(limit_parts, "QIF_???",
-    {"QIF_BLIMITS", 0x1}, {"QIF_SPACE", 0x2}, {"QIF_ILIMITS", 0x4}, {"QIF_INODES", 0x8},
-    {"QIF_BTIME", 0x10}, {"QIF_ITIME", 0x20});
-static CONSTANTS(xfs_kinds, "FS_???_QUOTA",
-    {"FS_USER_QUOTA", 1}, {"FS_PROJ_QUOTA", 2}, {"FS_GROUP_QUOTA", 4});
-static CONSTANTS(xfs_states, "FS_QUOTA_???",
-    {"FS_QUOTA_UDQ_ACCT", 0x1}, {"FS_QUOTA_UDQ_ENFD", 0x2}, {"FS_QUOTA_GDQ_ACCT", 0x4},
-    {"FS_QUOTA_GDQ_ENFD", 0x8}, {"FS_QUOTA_PDQ_ACCT", 0x10}, {"FS_QUOTA_PDQ_ENFD", 0x20});
+    NAMES(QIF_BLIMITS, QIF_SPACE, QIF_ILIMITS, QIF_INODES, QIF_BTIME, QIF_ITIME));
+static CONSTANTS(xfs_kinds, "FS_???_QUOTA", NAMES(FS_USER_QUOTA, FS_PROJ_QUOTA, FS_GROUP_QUOTA));
+static CONSTANTS(xfs_states, "FS_QUOTA_???", ALL(FS_QUOTA_));
 
 #define DETAIL(name, type) {name, type, FIELD_VERBOSE}
 
@@ -53,34 +50,40 @@ static const struct type xfs_limits = {.width = 112, STRUCT_OF(
 static const struct type xfs_status = {STRUCT_OF(
     XFS_VERSION, PAD(1), DETAIL("qs_uquota", XFS_FILE(0)), DETAIL("qs_gquota", XFS_FILE(0)),
     DETAIL("qs_incoredqs", UINT), XFS_GRACE)};
-static const struct type xfs_versioned_status = {STRUCT_OF(
+static const struct type xfs_versioned_status = {.width = 160, STRUCT_OF(
     XFS_VERSION, DETAIL("qs_incoredqs", UINT), DETAIL("qs_uquota", XFS_FILE(24)),
     DETAIL("qs_gquota", XFS_FILE(24)), DETAIL("qs_pquota", XFS_FILE(24)), XFS_GRACE)};
 
-#define GENERIC(number) ((0x800000U + (number)) << COMMAND_SHIFT)
-#define XFS(number)     ((0x5800U + (number)) << COMMAND_SHIFT)
-#define FOR_ID(type)    REST({"id", UID}, {"addr", type})
-#define FOR_ALL(type)   REST({"addr", type, .at = ARG(3)})
+#define COMMAND(name, ...) {#name, (uint32_t)UAPI_##name << COMMAND_SHIFT, .type = __VA_ARGS__}
+#define OLD(name, number)  {"Q_" #name, (number) << 2 * COMMAND_SHIFT}
+#define FOR_ID(type)       REST({"id", UID}, {"addr", type})
+#define FOR_ALL(type)      REST({"addr", type, .at = ARG(3)})
 
 static CONSTANTS(commands, "Q_???",
-    {"Q_SYNC", GENERIC(1), .type = REST(NO_ARGS)},
-    {"Q_QUOTAON", GENERIC(2), .type = REST({"id", ENUM(formats)}, {"addr", PATH})},
-    {"Q_QUOTAOFF", GENERIC(3), .type = REST(NO_ARGS)},
-    {"Q_GETFMT", GENERIC(4), .type = FOR_ALL(OUT(ENUM(formats)))},
-    {"Q_GETINFO", GENERIC(5), .type = FOR_ALL(OUT(&file_information))},
-    {"Q_SETINFO", GENERIC(6), .type = FOR_ALL(IN(&file_information))},
-    {"Q_GETQUOTA", GENERIC(7), .type = FOR_ID(OUT(&limits))},
-    {"Q_SETQUOTA", GENERIC(8), .type = FOR_ID(IN(&limits))},
-    {"Q_GETNEXTQUOTA", GENERIC(9), .type = FOR_ID(OUT(&next_limits))},
-    {"Q_XQUOTAON", XFS(1), .type = FOR_ALL(IN(FLAGS(xfs_states)))},
-    {"Q_XQUOTAOFF", XFS(2), .type = FOR_ALL(IN(FLAGS(xfs_states)))},
-    {"Q_XGETQUOTA", XFS(3), .type = FOR_ID(OUT(&xfs_limits))},
-    {"Q_XSETQLIM", XFS(4), .type = FOR_ID(IN(&xfs_limits))},
-    {"Q_XGETQSTAT", XFS(5), .type = FOR_ALL(OUT(&xfs_status))},
-    {"Q_XQUOTARM", XFS(6), .type = FOR_ALL(IN(FLAGS(xfs_kinds)))},
-    {"Q_XQUOTASYNC", XFS(7), .type = REST(NO_ARGS)},
-    {"Q_XGETQSTATV", XFS(8), .type = FOR_ALL(OUT(&xfs_versioned_status))},
-    {"Q_XGETNEXTQUOTA", XFS(9), .type = FOR_ID(OUT(&xfs_limits))});
+    COMMAND(Q_SYNC, REST(NO_ARGS)),
+    COMMAND(Q_QUOTAON, REST({"id", ENUM(formats)}, {"addr", PATH})),
+    COMMAND(Q_QUOTAOFF, REST(NO_ARGS)),
+    COMMAND(Q_GETFMT, FOR_ALL(OUT(ENUM(formats)))),
+    COMMAND(Q_GETINFO, FOR_ALL(OUT(&file_information))),
+    COMMAND(Q_SETINFO, FOR_ALL(IN(&file_information))),
+    COMMAND(Q_GETQUOTA, FOR_ID(OUT(&limits))),
+    COMMAND(Q_SETQUOTA, FOR_ID(IN(&limits))),
+    COMMAND(Q_GETNEXTQUOTA, FOR_ID(OUT(&next_limits))),
+    COMMAND(Q_XQUOTAON, FOR_ALL(IN(FLAGS(xfs_states)))),
+    COMMAND(Q_XQUOTAOFF, FOR_ALL(IN(FLAGS(xfs_states)))),
+    COMMAND(Q_XGETQUOTA, FOR_ID(OUT(&xfs_limits))),
+    COMMAND(Q_XSETQLIM, FOR_ID(IN(&xfs_limits))),
+    COMMAND(Q_XGETQSTAT, FOR_ALL(OUT(&xfs_status))),
+    COMMAND(Q_XQUOTARM, FOR_ALL(IN(FLAGS(xfs_kinds)))),
+    COMMAND(Q_XQUOTASYNC, REST(NO_ARGS)),
+    COMMAND(Q_XGETQSTATV, FOR_ALL(OUT(&xfs_versioned_status))),
+    COMMAND(Q_XGETNEXTQUOTA, FOR_ID(OUT(&xfs_limits))),
+
+    /* Linux 2.4 had these. */
+    OLD(V1_QUOTAON, 1), OLD(V1_QUOTAOFF, 2), OLD(V1_GETQUOTA, 3), OLD(V1_SETQUOTA, 4),
+    OLD(V1_SETUSE, 5), OLD(V1_SYNC, 6), OLD(SETQLIM, 7), OLD(V1_GETSTATS, 8), OLD(V2_GETINFO, 9),
+    OLD(V2_SETINFO, 10), OLD(V2_SETGRACE, 11), OLD(V2_SETFLAGS, 12), OLD(V2_GETQUOTA, 13),
+    OLD(V2_SETQUOTA, 14), OLD(V2_SETUSE, 15), OLD(V1_RSQUASH, 16), OLD(V2_GETSTATS, 17));
 
 /* clang-format on */
 
@@ -91,7 +94,7 @@ static struct value *show_operation(struct decoder *decoder, UNUSED const struct
     command->number >>= COMMAND_SHIFT;
     struct value *operation = show_macro(decoder, "QCMD", command);
     value_add(operation, NULL, show_enum(decoder, &kinds, word & KIND_BITS));
-    return operation;
+    return show_standing_for(decoder, operation, show_unsigned(decoder, word));
 }
 
 /* clang-format off */

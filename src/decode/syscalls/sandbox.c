@@ -1,48 +1,36 @@
 /* How a process confines itself: seccomp, Landlock and the other security modules. */
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/security.h"
+#include "decode/syscalls/shared.h"
+#include "decode/uapi/security.h"
 
 /* clang-format off */
 
-static CONSTANTS(filter_flags, "SECCOMP_FILTER_FLAG_???",
-    {"SECCOMP_FILTER_FLAG_TSYNC", 0x1}, {"SECCOMP_FILTER_FLAG_LOG", 0x2},
-    {"SECCOMP_FILTER_FLAG_SPEC_ALLOW", 0x4}, {"SECCOMP_FILTER_FLAG_NEW_LISTENER", 0x8},
-    {"SECCOMP_FILTER_FLAG_TSYNC_ESRCH", 0x10}, {"SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV", 0x20});
+CONSTANTS(seccomp_filter_flags, "SECCOMP_FILTER_FLAG_???", ALL(SECCOMP_FILTER_FLAG_));
 
 static const struct type notification_sizes = {STRUCT_OF(
     {"seccomp_notif", U16}, {"seccomp_notif_resp", U16}, {"seccomp_data", U16})};
 
 static CONSTANTS(seccomp_operations, "SECCOMP_???",
-    {"SECCOMP_SET_MODE_STRICT", 0},
-    {"SECCOMP_SET_MODE_FILTER", 1,
-     .type = REST({"flags", FLAGS(filter_flags)}, {"args", IN(&seccomp_filter_program)})},
-    {"SECCOMP_GET_ACTION_AVAIL", 2,
-     .type = REST({"flags", HEX}, {"args", IN(ENUM(seccomp_actions))})},
-    {"SECCOMP_GET_NOTIF_SIZES", 3,
-     .type = REST({"flags", HEX}, {"args", OUT(&notification_sizes)})});
+    NAMED(SECCOMP_SET_MODE_STRICT),
+    NAMED(SECCOMP_SET_MODE_FILTER,
+     .type = REST({"flags", FLAGS(seccomp_filter_flags)}, {"args", IN(&seccomp_filter_program)})),
+    NAMED(SECCOMP_GET_ACTION_AVAIL,
+     .type = REST({"flags", HEX}, {"args", IN(ENUM(seccomp_actions))})),
+    NAMED(SECCOMP_GET_NOTIF_SIZES,
+     .type = REST({"flags", HEX}, {"args", OUT(&notification_sizes)})));
 
-static CONSTANTS(file_rights, "LANDLOCK_ACCESS_FS_???",
-    {"LANDLOCK_ACCESS_FS_EXECUTE", 0x1}, {"LANDLOCK_ACCESS_FS_WRITE_FILE", 0x2},
-    {"LANDLOCK_ACCESS_FS_READ_FILE", 0x4}, {"LANDLOCK_ACCESS_FS_READ_DIR", 0x8},
-    {"LANDLOCK_ACCESS_FS_REMOVE_DIR", 0x10}, {"LANDLOCK_ACCESS_FS_REMOVE_FILE", 0x20},
-    {"LANDLOCK_ACCESS_FS_MAKE_CHAR", 0x40}, {"LANDLOCK_ACCESS_FS_MAKE_DIR", 0x80},
-    {"LANDLOCK_ACCESS_FS_MAKE_REG", 0x100}, {"LANDLOCK_ACCESS_FS_MAKE_SOCK", 0x200},
-    {"LANDLOCK_ACCESS_FS_MAKE_FIFO", 0x400}, {"LANDLOCK_ACCESS_FS_MAKE_BLOCK", 0x800},
-    {"LANDLOCK_ACCESS_FS_MAKE_SYM", 0x1000}, {"LANDLOCK_ACCESS_FS_REFER", 0x2000},
-    {"LANDLOCK_ACCESS_FS_TRUNCATE", 0x4000}, {"LANDLOCK_ACCESS_FS_IOCTL_DEV", 0x8000},
-    {"LANDLOCK_ACCESS_FS_RESOLVE_UNIX", 0x10000});
+static CONSTANTS(file_rights, "LANDLOCK_ACCESS_FS_???", ALL(LANDLOCK_ACCESS_FS_));
 
-static CONSTANTS(network_rights, "LANDLOCK_ACCESS_NET_???",
-    {"LANDLOCK_ACCESS_NET_BIND_TCP", 0x1}, {"LANDLOCK_ACCESS_NET_CONNECT_TCP", 0x2},
-    {"LANDLOCK_ACCESS_NET_BIND_UDP", 0x4}, {"LANDLOCK_ACCESS_NET_CONNECT_SEND_UDP", 0x8});
+static CONSTANTS(network_rights, "LANDLOCK_ACCESS_NET_???", ALL(LANDLOCK_ACCESS_NET_));
 
 static CONSTANTS(scopes, "LANDLOCK_SCOPE_???",
-    {"LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET", 0x1}, {"LANDLOCK_SCOPE_SIGNAL", 0x2});
+    NAMES(LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET, LANDLOCK_SCOPE_SIGNAL));
 
 static CONSTANTS(ruleset_flags, "LANDLOCK_CREATE_RULESET_???",
-    {"LANDLOCK_CREATE_RULESET_VERSION", 0x1}, {"LANDLOCK_CREATE_RULESET_ERRATA", 0x2});
+    NAMES(LANDLOCK_CREATE_RULESET_VERSION, LANDLOCK_CREATE_RULESET_ERRATA));
 
-static CONSTANTS(rule_flags, "LANDLOCK_ADD_RULE_???", {"LANDLOCK_ADD_RULE_QUIET", 0x1});
+static CONSTANTS(rule_flags, "LANDLOCK_ADD_RULE_???", NAMED(LANDLOCK_ADD_RULE_QUIET));
 
 static const struct type ruleset = {STRUCT_OF(
     {"handled_access_fs", FLAGS_OF(8, file_rights)},
@@ -51,23 +39,16 @@ static const struct type ruleset = {STRUCT_OF(
     {"quiet_access_net", FLAGS_OF(8, network_rights)}, {"quiet_scoped", FLAGS_OF(8, scopes)})};
 
 static CONSTANTS(rule_types, "LANDLOCK_RULE_???",
-    {"LANDLOCK_RULE_PATH_BENEATH", 1, .type = IN(TYPE(.flags = TYPE_PACKED, STRUCT_OF(
-        {"allowed_access", FLAGS_OF(8, file_rights)}, {"parent_fd", FD})))},
-    {"LANDLOCK_RULE_NET_PORT", 2, .type = IN(STRUCT(
-        {"allowed_access", FLAGS_OF(8, network_rights)}, {"port", U64}))});
+    NAMED(LANDLOCK_RULE_PATH_BENEATH, .type = IN(TYPE(.flags = TYPE_PACKED, STRUCT_OF(
+        {"allowed_access", FLAGS_OF(8, file_rights)}, {"parent_fd", FD})))),
+    NAMED(LANDLOCK_RULE_NET_PORT, .type = IN(STRUCT(
+        {"allowed_access", FLAGS_OF(8, network_rights)}, {"port", U64}))));
 
-static CONSTANTS(module_ids, "LSM_ID_???",
-    {"LSM_ID_UNDEF", 0}, {"LSM_ID_CAPABILITY", 100}, {"LSM_ID_SELINUX", 101}, {"LSM_ID_SMACK", 102},
-    {"LSM_ID_TOMOYO", 103}, {"LSM_ID_APPARMOR", 104}, {"LSM_ID_YAMA", 105}, {"LSM_ID_LOADPIN", 106},
-    {"LSM_ID_SAFESETID", 107}, {"LSM_ID_LOCKDOWN", 108}, {"LSM_ID_BPF", 109},
-    {"LSM_ID_LANDLOCK", 110}, {"LSM_ID_IMA", 111}, {"LSM_ID_EVM", 112}, {"LSM_ID_IPE", 113});
+static CONSTANTS(module_ids, "LSM_ID_???", ALL(LSM_ID_));
 
-static CONSTANTS(module_attributes, "LSM_ATTR_???",
-    {"LSM_ATTR_UNDEF", 0}, {"LSM_ATTR_CURRENT", 100}, {"LSM_ATTR_EXEC", 101},
-    {"LSM_ATTR_FSCREATE", 102}, {"LSM_ATTR_KEYCREATE", 103}, {"LSM_ATTR_PREV", 104},
-    {"LSM_ATTR_SOCKCREATE", 105});
+static CONSTANTS(module_attributes, "LSM_ATTR_???", ALL(LSM_ATTR_));
 
-static CONSTANTS(module_flags, "LSM_FLAG_???", {"LSM_FLAG_SINGLE", 0x1});
+static CONSTANTS(module_flags, "LSM_FLAG_???", NAMED(LSM_FLAG_SINGLE));
 
 /* clang-format on */
 
@@ -87,15 +68,6 @@ static const struct type context_header = {STRUCT_OF(
     {"id", MODULE_ID}, {"flags", HEX64}, {"len", U64}, {"ctx_len", U64})};
 
 /* clang-format on */
-
-static struct value *show_ruleset(struct decoder *decoder, const struct type *type,
-                                  uint64_t address)
-{
-    struct value *value = show_pointer(decoder, type, address);
-    if (value->kind == VALUE_STRUCT && argument(decoder, 1) > type_size(&ruleset, decoder->abi))
-        value_add(value, NULL, show_empty(decoder, VALUE_MORE));
-    return value;
-}
 
 /* Shows one context that has at most `room` bytes. Its length is 0 if it cannot be read. */
 static struct value *show_context(struct decoder *decoder, target_addr address, uint64_t room,
@@ -189,8 +161,8 @@ const struct syscall_row sandbox_syscalls[] = {
         {NULL, CHOICE(&seccomp_operations, REST({"flags", HEX}, {"args", ADDR}), ARG(0))}),
 
     SYSCALL("landlock_create_ruleset", CLASS_DESC, IF_ANY(0x3, ULONG, FD, ARG(2)),
-        {"attr", IN_SIZED(&ruleset, ARG(1), .least = 8, .flags = TYPE_TRIMMED,
-                          .show = show_ruleset)},
+        {"attr", IN_SIZED(&ruleset, ARG(1), .least = 8, .flags = TYPE_TRIMMED | TYPE_ZERO_FILLED,
+                          .show = show_with_more)},
         {"size", ULONG}, {"flags", FLAGS(ruleset_flags)}),
     SYSCALL("landlock_add_rule", CLASS_DESC, ULONG,
         {"ruleset_fd", FD}, {"rule_type", ENUM(rule_types)},

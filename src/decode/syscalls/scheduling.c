@@ -1,9 +1,12 @@
 /* Scheduling policies, priorities and processors. */
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/processes.h"
 
 #include <errno.h>
 #include <linux/sched.h>
+#include <sched.h>
+#include <sys/sysinfo.h>
 
 enum {
     FIRST_ATTRIBUTES_SIZE = 48,
@@ -14,20 +17,17 @@ enum {
 /* clang-format off */
 
 static CONSTANTS(policies, "SCHED_???",
-    {"SCHED_OTHER", 0}, {"SCHED_FIFO", 1}, {"SCHED_RR", 2}, {"SCHED_BATCH", 3}, {"SCHED_ISO", 4},
-    {"SCHED_IDLE", 5}, {"SCHED_DEADLINE", 6}, {"SCHED_EXT", 7});
+    {"SCHED_OTHER", 0}, NAMED(SCHED_FIFO), NAMED(SCHED_RR), NAMED(SCHED_BATCH),
+    {"SCHED_ISO", 4}, NAMED(SCHED_IDLE), NAMED(SCHED_DEADLINE), NAMED(SCHED_EXT));
 static CONSTANTS(attribute_flags, "SCHED_FLAG_???",
-    {"SCHED_FLAG_RESET_ON_FORK", 0x1}, {"SCHED_FLAG_RECLAIM", 0x2}, {"SCHED_FLAG_DL_OVERRUN", 0x4},
-    {"SCHED_FLAG_KEEP_POLICY", 0x8}, {"SCHED_FLAG_KEEP_PARAMS", 0x10},
-    {"SCHED_FLAG_UTIL_CLAMP_MIN", 0x20}, {"SCHED_FLAG_UTIL_CLAMP_MAX", 0x40});
-static CONSTANTS(query_flags, "SCHED_GETATTR_FLAG_???", {"SCHED_GETATTR_FLAG_DL_DYNAMIC", 1});
-static CONSTANTS(priority_targets, "PRIO_???",
-    {"PRIO_PROCESS", 0}, {"PRIO_PGRP", 1}, {"PRIO_USER", 2});
-static CONSTANTS(io_targets, "IOPRIO_WHO_???",
-    {"IOPRIO_WHO_PROCESS", 1}, {"IOPRIO_WHO_PGRP", 2}, {"IOPRIO_WHO_USER", 3});
+    NAMED(SCHED_FLAG_RESET_ON_FORK), NAMED(SCHED_FLAG_RECLAIM), NAMED(SCHED_FLAG_DL_OVERRUN),
+    NAMED(SCHED_FLAG_KEEP_POLICY), NAMED(SCHED_FLAG_KEEP_PARAMS),
+    NAMED(SCHED_FLAG_UTIL_CLAMP_MIN), NAMED(SCHED_FLAG_UTIL_CLAMP_MAX));
+static CONSTANTS(query_flags, "SCHED_GETATTR_FLAG_???", NAMED(SCHED_GETATTR_FLAG_DL_DYNAMIC));
+static CONSTANTS(priority_targets, "PRIO_???", NAMES(PRIO_PROCESS, PRIO_PGRP, PRIO_USER));
+static CONSTANTS(io_targets, "IOPRIO_WHO_???", ALL(IOPRIO_WHO_));
 static CONSTANTS(io_classes, "IOPRIO_CLASS_???",
-    {"IOPRIO_CLASS_NONE", 0}, {"IOPRIO_CLASS_RT", 1}, {"IOPRIO_CLASS_BE", 2},
-    {"IOPRIO_CLASS_IDLE", 3});
+    NAMES(IOPRIO_CLASS_NONE, IOPRIO_CLASS_RT, IOPRIO_CLASS_BE, IOPRIO_CLASS_IDLE));
 
 /* clang-format on */
 
@@ -35,34 +35,64 @@ static struct value *show_policy(struct decoder *decoder, UNUSED const struct ty
                                  uint64_t word)
 {
     uint64_t policy = word & ~(uint64_t)SCHED_RESET_ON_FORK;
-    if (policy == word || !constant_name(&policies, policy))
+    if (policy == word)
         return show_enum(decoder, &policies, word);
-    return show_joined(decoder, show_symbol(decoder, SCHED_RESET_ON_FORK, "SCHED_RESET_ON_FORK"),
-                       "|", show_enum(decoder, &policies, policy));
+    struct value *both =
+        show_joined(decoder, show_text(decoder, "SCHED_RESET_ON_FORK"), "|",
+                    show_symbol(decoder, policy, constant_name(&policies, policy)));
+    both->number = word;
+    return marked(both, MARK_ONE_WORD);
 }
 
 static struct value *show_policy_result(struct decoder *decoder, const struct type *type,
                                         uint64_t word)
 {
-    add_note(decoder, "policy", marked(show_policy(decoder, type, word), MARK_UNLABELLED));
+    struct value *policy = show_policy(decoder, type, word);
+    if (policy->text)
+        add_note(decoder, "policy", marked(policy, MARK_UNLABELLED | MARK_NAMED));
     return show_hex(decoder, word);
 }
 
 /* clang-format off */
 
-/* The members that a flag tells the kernel to keep as they are. */
-#define KEPT_BY(flag, type) \
-    CHOICE(CASES({NULL, flag, flag, VOID}), type, FIELD("sched_flags"))
-#define PARAMETER(type) KEPT_BY(SCHED_FLAG_KEEP_PARAMS, type)
+#define ATTRIBUTES(POLICY, PARAMETER) STRUCT_OF(                                          \
+    {"size", UINT}, {"sched_policy", POLICY(ENUM(policies))},                             \
+    {"sched_flags", FLAGS_OF(8, attribute_flags)}, {"sched_nice", PARAMETER(INT)},        \
+    {"sched_priority", PARAMETER(UINT)}, {"sched_runtime", PARAMETER(U64)},               \
+    {"sched_deadline", PARAMETER(U64)}, {"sched_period", PARAMETER(U64)},                 \
+    {"sched_util_min", UINT}, {"sched_util_max", UINT})
 
-static const struct type attributes = {STRUCT_OF(
-    {"size", UINT}, {"sched_policy", KEPT_BY(SCHED_FLAG_KEEP_POLICY, ENUM(policies))},
-    {"sched_flags", FLAGS_OF(8, attribute_flags)}, {"sched_nice", PARAMETER(INT)},
-    {"sched_priority", PARAMETER(UINT)}, {"sched_runtime", PARAMETER(U64)},
-    {"sched_deadline", PARAMETER(U64)}, {"sched_period", PARAMETER(U64)},
-    {"sched_util_min", UINT}, {"sched_util_max", UINT})};
+/* The members that a flag tells the kernel to keep as they are. */
+#define KEPT_BY(flag, type) CHOICE(CASES({NULL, SCHED_FLAG_KEEP_PARAMS, SCHED_FLAG_KEEP_PARAMS, VOID}, \
+                                         {NULL, flag, flag, VOID}), type, FIELD("sched_flags"))
+#define KEPT_POLICY(type)    KEPT_BY(SCHED_FLAG_KEEP_POLICY, type)
+#define KEPT_PARAMETER(type) KEPT_BY(SCHED_FLAG_KEEP_PARAMS, type)
+#define ALWAYS(type)         type
+
+static const struct type attributes = {ATTRIBUTES(KEPT_POLICY, KEPT_PARAMETER)};
+static const struct type present_attributes = {ATTRIBUTES(ALWAYS, ALWAYS)};
 
 /* clang-format on */
+
+/* How much is shown of a struct that says it has `size` bytes: only whole versions of it. */
+static size_t shown_size(const struct decoder *decoder, uint64_t size)
+{
+    size_t whole = type_size(&attributes, decoder->abi);
+    if (size >= whole)
+        return whole;
+    return size < FIRST_ATTRIBUTES_SIZE ? sizeof(uint32_t) : FIRST_ATTRIBUTES_SIZE;
+}
+
+static struct value *show_present_attributes(struct decoder *decoder, const struct type *pointer,
+                                             uint64_t address)
+{
+    struct record record;
+    if (!fetch_zero_filled(decoder, pointer->target, address, pointer_count(decoder, pointer),
+                           &record))
+        return show_address(decoder, address);
+    record.size = shown_size(decoder, record_number(decoder, &record, "size"));
+    return show_members(decoder, &record);
+}
 
 static struct value *show_new_attributes(struct decoder *decoder, UNUSED const struct type *type,
                                          uint64_t address)
@@ -78,7 +108,7 @@ static struct value *show_new_attributes(struct decoder *decoder, UNUSED const s
     uint8_t *bytes = arena_alloc(decoder->arena, known);
     if (!fetch(decoder, address, bytes, known))
         return show_address(decoder, address);
-    struct value *shown = show_copied(decoder, &attributes, bytes, known);
+    struct value *shown = show_copied(decoder, &attributes, bytes, shown_size(decoder, size));
     if (size > type_size(&attributes, decoder->abi))
         value_add(shown, NULL, show_empty(decoder, VALUE_MORE));
     return shown;
@@ -95,11 +125,23 @@ static void finish_setattr(struct decoder *decoder)
         add_argument(decoder, "flags", show_as(decoder, HEX, argument(decoder, 2)));
 }
 
+/* The kernel ignores the rest of a larger set. */
+static size_t processor_set_size(void)
+{
+    static size_t size;
+    if (!size) {
+        size = sizeof(cpu_set_t);
+        while (size < CPU_SET_LIMIT && 8 * size < (size_t)get_nprocs_conf())
+            size *= 2;
+    }
+    return size;
+}
+
 struct value *show_processors(struct decoder *decoder, const struct type *pointer, uint64_t address)
 {
     uint8_t bits[CPU_SET_LIMIT];
     uint64_t size = pointer_count(decoder, pointer);
-    size_t known = min_u64(size, sizeof bits);
+    size_t known = min_u64(size, processor_set_size());
     if (!address || (size && !fetch(decoder, address, bits, known)))
         return show_address(decoder, address);
     struct value *set = show_empty(decoder, VALUE_SET);
@@ -159,7 +201,8 @@ const struct syscall_row scheduling_syscalls[] = {
     {"sched_setattr", 0, TYPE(.finish = finish_setattr, CALL_OF(ULONG,
         PROCESS, {"attr", HOOK(IN, show_new_attributes)}, {"flags", HEX, FIELD_HIDDEN}))},
     SYSCALL("sched_getattr", 0, ULONG,
-        PROCESS, {"attr", OUT_SIZED(&attributes, INT_ARG(2), .flags = TYPE_TRIMMED)},
+        PROCESS, {"attr", OUT_SIZED(&present_attributes, INT_ARG(2), .flags = TYPE_TRIMMED,
+                                   .show = show_present_attributes)},
         {"size", UINT}, {"flags", FLAGS(query_flags)}),
 
     SYSCALL("sched_setaffinity", 0, ULONG, PROCESS,

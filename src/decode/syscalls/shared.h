@@ -63,7 +63,7 @@ extern const struct type old_uid_type;
 /* A count of units, of which 10^`digits` make a second, with the seconds as a comment. */
 #define SECONDS(size, digits, ...) SHOWN_BY(size, show_seconds, .least = (digits), __VA_ARGS__)
 /* __NR_read, by the AUDIT_ARCH_ constant in another member. */
-#define SYSCALL_OF(arch_member)    SHOWN_BY(4, show_syscall_number, .selector = FIELD(arch_member))
+#define SYSCALL_OF(size, arch_member) SHOWN_BY(size, show_syscall_number, .selector = FIELD(arch_member))
 #define WIDE_SIGNAL                (&wide_signal_type) /* one that takes a whole word */
 #define UUID                       (&uuid_type)
 #define KERNEL_RELEASE             (&kernel_release_type)
@@ -97,6 +97,17 @@ struct value *show_as_array(struct decoder *decoder, const struct record *record
 /* For TYPE_AMENDED_ANYWAY: {before} => 0x1000 after a failure. */
 struct value *show_amended_or_address(struct decoder *decoder, const struct type *pointer,
                                       uint64_t address);
+
+/*
+ * A buffer that the caller must fill with zeroes, as two parameters: it is shown at entry only if
+ * it is not, and then as the call has filled it. The hook is for both.
+ */
+struct value *show_zeroed(struct decoder *decoder, const struct type *pointer, uint64_t address);
+/* The same for a hook that knows the buffer's size, which is at most SIZED_STRUCT_LIMIT. */
+struct value *show_zeroed_bytes(struct decoder *decoder, const struct type *pointer,
+                                target_addr address, size_t size);
+/* A sized struct that ends in "..." if the caller has more of it than is known. */
+struct value *show_with_more(struct decoder *decoder, const struct type *pointer, uint64_t address);
 
 /* A timespec or timeval that is a moment, and so has its date as a comment. */
 struct value *show_moment(struct decoder *decoder, const struct record *record);

@@ -246,6 +246,8 @@ static void write_exit(struct live_text *live, const struct event *exit)
         write_resumption(live, exit, open);
     }
     write_ending(live, exit, open);
+    if (live->config.decode->guest_exits)
+        call_text_further_lines(&live->stream->text, &open->decoded, &live->style);
     if (live->config.decode->dumps_buffers && call->callee->kind == CALL_SYSCALL &&
         call->outcome == CALL_RETURNED)
         hex_dump_text(live->stream, exit, live->format);

@@ -20,6 +20,9 @@ extern const struct constants perf_ioctls, seccomp_ioctls, userfault_ioctls, nam
 /* For the requests that began in Btrfs, and now serve any file system. */
 extern const struct type clone_range_type, dedupe_range_type;
 
+/* The rest of KVM_RUN. */
+extern const struct type running_guest;
+
 /* A request of evdev that a macro with parameters makes, or NULL. */
 const char *spell_input_request(struct decoder *decoder, uint32_t request, bool is_comment);
 

@@ -61,6 +61,7 @@ static const struct type leaves = {STRUCT_OF(
 #endif
 
 CONSTANTS(kvm_ioctls, NULL,
+    CASE(KVM_RUN, &running_guest),
     CASE(KVM_CHECK_EXTENSION, ENUM_OF(WORD, capabilities)),
     CASE(KVM_CREATE_VM, CALL(FD, {"argp", HEX_LONG})), CASE(KVM_CREATE_VCPU, CALL(FD, {"argp", UINT})),
     CASE(KVM_SET_USER_MEMORY_REGION, IN(STRUCT(

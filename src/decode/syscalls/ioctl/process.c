@@ -3,8 +3,6 @@
 #include "decode/syscalls/ioctl/ioctl.h"
 #include "decode/uapi/ioctl.h"
 
-#include <string.h>
-
 /* clang-format off */
 
 static CONSTANTS(group_flags, "PERF_IOC_FLAG_???", ALL(PERF_IOC_FLAG_));
@@ -77,30 +75,10 @@ static CONSTANTS(adding_flags, "SECCOMP_ADDFD_FLAG_???", ALL(SECCOMP_ADDFD_FLAG_
 
 static const struct type notification = {STRUCT_OF(
     {"id", HEX64}, {"pid", PID}, {"flags", HEX},
-    {"data", STRUCT({"nr", SYSCALL_OF("arch")}, {"arch", ENUM(audit_arches)},
+    {"data", STRUCT({"nr", SYSCALL_OF(4, "arch")}, {"arch", ENUM(audit_arches)},
                     {"instruction_pointer", ADDR64}, {"args", ARRAY(HEX64, 6)})})};
 
 /* clang-format on */
-
-/* The caller must give zeroes, so what it gives is shown only when it does not. */
-static struct value *show_notification(struct decoder *decoder, const struct type *type,
-                                       uint64_t address)
-{
-    static const uint8_t zeroes[80];
-    void **is_shown = &decoder->decoded->progress.hook_data;
-    struct record given;
-    if (decoder->exiting) {
-        struct value *value =
-            decoder->error ? show_address(decoder, address) : show_pointer(decoder, type, address);
-        return *is_shown == &zeroes ? NULL : marked(value, *is_shown ? MARK_AMENDS : 0);
-    }
-    if (!fetch_record(decoder, type->target, address, &given)) {
-        *is_shown = (void *)&zeroes;
-        return show_address(decoder, address);
-    }
-    return *is_shown =
-               memcmp(given.bytes, zeroes, sizeof zeroes) ? show_members(decoder, &given) : NULL;
-}
 
 static struct value *show_error(struct decoder *decoder, UNUSED const struct type *type,
                                 uint64_t number)
@@ -121,8 +99,8 @@ static struct value *show_namespace_type(struct decoder *decoder, UNUSED const s
 
 CONSTANTS(seccomp_ioctls, NULL,
     CASE(SECCOMP_IOCTL_NOTIF_RECV, REST(
-        {"argp", IN(&notification, .show = show_notification)},
-        {"argp", POINTER(LATE, ONE, .target = &notification, .show = show_notification),
+        {"argp", IN(&notification, .show = show_zeroed)},
+        {"argp", POINTER(LATE, ONE, .target = &notification, .show = show_zeroed),
          .at = ARG(2)})),
     CASE(SECCOMP_IOCTL_NOTIF_SEND, IN(STRUCT(
         {"id", HEX64}, {"val", S64}, {"error", SHOWN_BY(4, show_error)},

@@ -1,0 +1,286 @@
+/* The commands of the bpf syscall. */
+#include "decode/syscalls/bpf/bpf.h"
+#include "decode/syscalls/families.h"
+#include "decode/syscalls/security.h"
+#include "decode/uapi/bpf.h"
+
+#include <string.h>
+
+/* clang-format off */
+
+CONSTANTS(bpf_map_types, "BPF_MAP_TYPE_???", ALL(BPF_MAP_TYPE_, "!*_DEPRECATED"));
+CONSTANTS(bpf_program_types, "BPF_PROG_TYPE_???", ALL(BPF_PROG_TYPE_));
+CONSTANTS(bpf_attach_types, "BPF_???", ENUMERATORS(BPF_CGROUP_INET_INGRESS));
+
+CONSTANTS(bpf_map_flags, "BPF_F_???",
+    NAMES(BPF_F_NO_PREALLOC, BPF_F_NO_COMMON_LRU, BPF_F_NUMA_NODE, BPF_F_RDONLY, BPF_F_WRONLY,
+          BPF_F_STACK_BUILD_ID, BPF_F_ZERO_SEED, BPF_F_RDONLY_PROG, BPF_F_WRONLY_PROG, BPF_F_CLONE,
+          BPF_F_MMAPABLE, BPF_F_PRESERVE_ELEMS, BPF_F_INNER_MAP, BPF_F_LINK));
+
+static CONSTANTS(program_flags, "BPF_F_???",
+    NAMES(BPF_F_STRICT_ALIGNMENT, BPF_F_ANY_ALIGNMENT, BPF_F_TEST_RND_HI32,
+          BPF_F_TEST_STATE_FREQ, BPF_F_SLEEPABLE, BPF_F_XDP_HAS_FRAGS,
+          BPF_F_XDP_DEV_BOUND_ONLY, BPF_F_TEST_REG_INVARIANTS));
+
+static CONSTANTS(file_flags, "BPF_F_???",
+    NAMES(BPF_F_RDONLY, BPF_F_WRONLY, BPF_F_PATH_FD, BPF_F_VTYPE_BTF_OBJ_FD, BPF_F_TOKEN_FD,
+          BPF_F_SEGV_ON_FAULT, BPF_F_NO_USER_CONV, BPF_F_RB_OVERWRITE));
+
+#define ELEMENT_FLAGS \
+    NAMES(BPF_ANY, BPF_F_ALL_CPUS, BPF_F_CPU, BPF_F_LOCK)
+static CONSTANTS(lookup_flags, "BPF_???", ELEMENT_FLAGS);
+static CONSTANTS(update_flags, "BPF_???", ELEMENT_FLAGS, NAMES(BPF_EXIST, BPF_NOEXIST));
+
+static CONSTANTS(access_flags, "BPF_F_???", NAMES(BPF_F_RDONLY, BPF_F_WRONLY));
+CONSTANTS(bpf_attach_flags, "BPF_F_???",
+    NAMES(BPF_F_ALLOW_OVERRIDE, BPF_F_ALLOW_MULTI, BPF_F_REPLACE, BPF_F_BEFORE, BPF_F_AFTER,
+          BPF_F_ID, BPF_F_PREORDER, BPF_F_LINK));
+static CONSTANTS(query_flags, "BPF_F_QUERY_???", NAMED(BPF_F_QUERY_EFFECTIVE));
+static CONSTANTS(test_flags, "BPF_F_???", NAMES(BPF_F_TEST_RUN_ON_CPU, BPF_F_TEST_XDP_LIVE_FRAMES));
+static CONSTANTS(statistics, "BPF_STATS_???", NAMED(BPF_STATS_RUN_TIME));
+
+static CONSTANTS(probe_types, "BPF_FD_TYPE_???", ALL(BPF_FD_TYPE_));
+
+static CONSTANTS(registers, "BPF_REG_???", ALL(BPF_REG_));
+
+/* clang-format on */
+
+static struct value *show_code(struct decoder *decoder, UNUSED const struct type *type,
+                               uint64_t code)
+{
+    return show_filter_code(decoder, (uint16_t)code, true);
+}
+
+static struct value *show_registers(struct decoder *decoder, UNUSED const struct type *type,
+                                    uint64_t both)
+{
+    struct value *members = show_empty(decoder, VALUE_STRUCT);
+    value_add(members, "dst_reg", show_enum(decoder, &registers, both & 0xf));
+    value_add(members, "src_reg", show_enum(decoder, &registers, both >> 4));
+    return members;
+}
+
+/* Adds the rest of the union, unless it is all zero as the kernel requires. */
+static void add_extra_data(struct decoder *decoder, struct value *parent, const char *bytes,
+                           size_t known, size_t size)
+{
+    size_t zeroes = known;
+    while (zeroes < size && !bytes[zeroes])
+        zeroes++;
+    if (zeroes >= size)
+        return;
+    if (!decoder->options->unabbreviated) {
+        value_add(parent, NULL, show_empty(decoder, VALUE_MORE));
+        return;
+    }
+    struct value *extra = marked(show_string(decoder, bytes + known, size - known), MARK_HEX_BYTES);
+    value_add(parent, "extra_data",
+              commented(extra, arena_printf(decoder->arena, "bytes %zu..%zu", known, size - 1)));
+}
+
+struct value *show_bpf_attributes(struct decoder *decoder, const struct type *pointer,
+                                  uint64_t address)
+{
+    char bytes[SIZED_STRUCT_LIMIT];
+    size_t size = pointer_count(decoder, pointer);
+    size_t known = pointer->target->width;
+    memset(bytes, 0, align_up(known, sizeof(uint64_t)));
+    if (!size || size > sizeof bytes || !fetch(decoder, address, bytes, size))
+        return show_address(decoder, address);
+    struct record record = {pointer->target, (const uint8_t *)bytes,
+                            min_u64(max_u64(size, pointer->least), known), .is_zero_filled = true};
+    struct value *value = show_members(decoder, &record);
+    if (pointer->label) {
+        struct value *member = value;
+        value = show_empty(decoder, VALUE_STRUCT);
+        value_add(value, pointer->label, member);
+    }
+    add_extra_data(decoder, value, bytes, known, size);
+    return value;
+}
+
+/* The result is a descriptor only if the attributes could be read. */
+static struct value *show_new_fd(struct decoder *decoder, const struct type *type, uint64_t fd)
+{
+    const struct value *attributes = decoder->decoded->arguments.first->next;
+    bool is_fd =
+        attributes->kind == VALUE_STRUCT && (!type->least || decoder->options->like_strace);
+    return show_as(decoder, is_fd ? FD : INT, fd);
+}
+
+/* clang-format off */
+
+#define RETURNING(attributes, ...) CALL(SHOWN_BY(4, show_new_fd, .flags = TYPE_DESCRIPTOR, __VA_ARGS__), \
+    {"attr", attributes}, {"size", UINT})
+#define GIVING_FD(attributes) RETURNING(attributes)
+/* These return 0, which strace takes for a descriptor. */
+#define GIVING_NO_FD(attributes) RETURNING(attributes, .least = 1)
+#define JOINED FIELD_JOINED
+/* The union's 64-bit members are aligned in every ABI. */
+#define MAP_AND_KEY      {"map_fd", FD}, PAD(4), {"key", ADDR64}
+
+const struct type bpf_instruction = {STRUCT_OF(
+    {"code", SHOWN_BY(1, show_code)}, {NULL, SHOWN_BY(1, show_registers)}, {"off", S16},
+    {"imm", HEX})};
+
+#define BY_INTERFACE STRUCT({"target_ifindex", INTERFACE})
+const struct type bpf_attach_target = {
+    .kind = TYPE_CHOICE, .selector = FIELD("attach_type"), .target = STRUCT({"target_fd", FD}),
+    .constants = CASES(CASE(BPF_XDP, BY_INTERFACE),
+        CASE(BPF_TCX_INGRESS, BY_INTERFACE), CASE(BPF_TCX_EGRESS, BY_INTERFACE),
+        CASE(BPF_NETKIT_PRIMARY, BY_INTERFACE), CASE(BPF_NETKIT_PEER, BY_INTERFACE))};
+
+static const struct type map_creation = {ATTRIBUTES_OF(IN, NULL, 16, 92,
+    {"map_type", ENUM(bpf_map_types)}, {"key_size", UINT}, {"value_size", UINT},
+    {"max_entries", UINT}, {"map_flags", FLAGS(bpf_map_flags)}, {"inner_map_fd", FD},
+    {"numa_node", IF_ANY(K(BPF_F_NUMA_NODE), UINT, VOID, FIELD("map_flags"))}, {"map_name", CHARS(16)},
+    {"map_ifindex", INTERFACE}, {"btf_fd", FD}, {"btf_key_type_id", UINT, JOINED},
+    {"btf_value_type_id", UINT, JOINED}, {"btf_vmlinux_value_type_id", UINT}, {"map_extra", U64},
+    {"value_type_btf_obj_fd", FD}, {"map_token_fd", FD}, {"excl_prog_hash", ADDR64},
+    {"excl_prog_hash_size", UINT, JOINED})};
+
+static const struct type program_loading = {ATTRIBUTES_OF(IN, NULL, 24, 168,
+    {"prog_type", ENUM(bpf_program_types)}, {"insn_cnt", UINT},
+    {"insns", IF_VERBOSE(IN_ARRAY(&bpf_instruction, FIELD("insn_cnt"), .width = 8), ADDR64)},
+    {"license", NAME_AT}, {"log_level", UINT}, {"log_size", UINT, JOINED},
+    {"log_buf", POINTER(IN, STRING, .width = 8, .count = FIELD("log_size")), JOINED},
+    {"kern_version", KERNEL_RELEASE}, {"prog_flags", FLAGS(program_flags)},
+    {"prog_name", CHARS(16)}, {"prog_ifindex", INTERFACE},
+    {"expected_attach_type", ATTACH_TYPE},
+    {"prog_btf_fd", FD}, {"func_info_rec_size", UINT, JOINED}, {"func_info", ADDR64, JOINED},
+    {"func_info_cnt", UINT, JOINED}, {"line_info_rec_size", UINT, JOINED}, {"line_info", ADDR64, JOINED},
+    {"line_info_cnt", UINT, JOINED}, {"attach_btf_id", UINT}, {"attach_prog_fd", FD},
+    {"core_relo_cnt", UINT}, {"fd_array", ADDR64}, {"core_relos", ADDR64},
+    {"core_relo_rec_size", UINT, JOINED}, {"log_true_size", UINT}, {"prog_token_fd", FD},
+    {"fd_array_cnt", UINT},
+    {"signature", HEX_DATA(IN, FIELD("signature_size"), .width = 8)}, {"signature_size", UINT, JOINED},
+    {"keyring_id", INT, JOINED})};
+
+static const struct type lookup = {ATTRIBUTES_OF(IN, NULL, 24, 32,
+    MAP_AND_KEY, {"value", ADDR64}, {"flags", FLAGS_OF(8, lookup_flags)})};
+
+static const struct type pinned_object = {ATTRIBUTES_OF(IN, NULL, 12, 20,
+    {"pathname", PATH_AT}, {"bpf_fd", FD}, {"file_flags", FLAGS(file_flags)}, {"path_fd", DIRFD})};
+
+static const struct type attachment = {ATTRIBUTES_OF(IN, NULL, 16, 32,
+    {NULL, &bpf_attach_target}, {"attach_bpf_fd", FD}, {"attach_type", ATTACH_TYPE},
+    {"attach_flags", FLAGS(bpf_attach_flags)}, {"replace_bpf_fd", FD},
+    {NULL, NEIGHBOUR("attach_flags")},
+    {"expected_revision", U64, JOINED})};
+
+static const struct type next_id = {ATTRIBUTES_OF(LATE, NULL, 8, 8,
+    {"start_id", UINT}, {"next_id", UINT})};
+
+#define BATCH(flags, ...) ATTRIBUTES_OF(IN, "batch", 56, 56, __VA_ARGS__,                      \
+    {"count", UINT}, {"map_fd", FD}, {"elem_flags", FLAGS_OF(8, flags)}, {"flags", HEX64})
+static const struct type batch_lookup = {BATCH(lookup_flags,
+    {"in_batch", ADDR64}, {"out_batch", ADDR64}, {"keys", ADDR64}, {"values", ADDR64})};
+
+static const struct type map_update_elem = {ATTRIBUTES_OF(IN, NULL, 32, 32,
+    MAP_AND_KEY, {"value", ADDR64}, {"flags", FLAGS_OF(8, update_flags)})};
+static const struct type map_delete_elem = {ATTRIBUTES_OF(IN, NULL, 16, 16, MAP_AND_KEY)};
+static const struct type map_get_next_key = {
+    ATTRIBUTES_OF(IN, NULL, 24, 24, MAP_AND_KEY, {"next_key", ADDR64})};
+static const struct type map_update_batch = {
+    BATCH(update_flags, PAD(16), {"keys", ADDR64}, {"values", ADDR64})};
+static const struct type map_delete_batch = {
+    BATCH(lookup_flags, PAD(16), {"keys", ADDR64}, PAD(8))};
+static const struct type map_freeze = {ATTRIBUTES_OF(IN, NULL, 4, 4, {"map_fd", FD})};
+static const struct type prog_test_run = {ATTRIBUTES_OF(IN, "test", 40, 76,
+    {"prog_fd", FD}, {"retval", UINT}, {"data_size_in", UINT}, {"data_size_out", UINT},
+    {"data_in", ADDR64}, {"data_out", ADDR64}, {"repeat", UINT}, {"duration", UINT},
+    {"ctx_size_in", UINT}, {"ctx_size_out", UINT, JOINED}, {"ctx_in", ADDR64, JOINED}, {"ctx_out", ADDR64, JOINED},
+    {"flags", FLAGS(test_flags)}, {"cpu", UINT, JOINED}, {"batch_size", UINT})};
+#define EACH_ATTACHED(item) OUT_ARRAY(item, FIELD("prog_cnt"), .width = 8)
+static const struct type prog_query = {ATTRIBUTES_OF(LATE, "query", 28, 64,
+    {NULL, &bpf_attach_target}, {"attach_type", ATTACH_TYPE}, {"query_flags", FLAGS(query_flags)},
+    {"attach_flags", FLAGS(bpf_attach_flags)},
+    {"prog_ids", EACH_ATTACHED(UINT)}, {"prog_cnt", UINT}, PAD(4),
+    {"prog_attach_flags", EACH_ATTACHED(FLAGS(bpf_attach_flags))}, {"link_ids", EACH_ATTACHED(UINT)},
+    {"link_attach_flags", EACH_ATTACHED(FLAGS(bpf_attach_flags)), JOINED},
+    {"revision", HEX64, JOINED})};
+static const struct type prog_bind_map = {ATTRIBUTES_OF(IN, "prog_bind_map", 12, 12,
+    {"prog_fd", FD}, {"map_fd", FD}, {"flags", HEX})};
+static const struct type prog_stream_read_by_fd = {ATTRIBUTES_OF(LATE, "prog_stream_read", 20, 20,
+    {"stream_buf", POINTER(LATE, BYTES, .width = 8, .count = FIELD("stream_buf_len"))},
+    {"stream_buf_len", UINT}, {"stream_id", UINT}, {"prog_fd", FD})};
+static const struct type prog_assoc_struct_ops = {ATTRIBUTES_OF(IN, "prog_assoc_struct_ops", 12, 12,
+    {"map_fd", FD}, {"prog_fd", FD}, {"flags", HEX})};
+static const struct type prog_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 4, {"prog_id", UINT})};
+static const struct type link_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 4, {"link_id", UINT})};
+static const struct type map_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 12,
+    {"map_id", UINT}, PAD(4), {"open_flags", FLAGS(access_flags)})};
+static const struct type btf_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 16,
+    {"btf_id", UINT}, PAD(4), {"open_flags", FLAGS(access_flags)}, {"fd_by_id_token_fd", FD, JOINED})};
+static const struct type btf_load = {ATTRIBUTES_OF(IN, NULL, 28, 40,
+    {"btf", IN_BYTES(FIELD("btf_size"), .width = 8)}, {"btf_log_buf", ADDR64},
+    {"btf_size", UINT}, {"btf_log_size", UINT}, {"btf_log_level", UINT},
+    {"btf_log_true_size", UINT}, {"btf_flags", FLAGS(file_flags)}, {"btf_token_fd", FD, JOINED})};
+static const struct type raw_tracepoint_open = {ATTRIBUTES_OF(IN, "raw_tracepoint", 12, 24,
+    {"name", NAME_AT}, {"prog_fd", FD}, PAD(4), {"cookie", HEX64})};
+static const struct type task_fd_query = {ATTRIBUTES_OF(LATE, "task_fd_query", 48, 48,
+    {"pid", PID}, {"fd", FD}, {"flags", UINT}, {"buf_len", UINT},
+    {"buf", POINTER(OUT, STRING, .width = 8, .count = FIELD("buf_len"))}, {"prog_id", UINT},
+    {"fd_type", ENUM(probe_types)}, {"probe_offset", HEX64}, {"probe_addr", HEX64})};
+static const struct type link_update = {ATTRIBUTES_OF(IN, "link_update", 12, 16,
+    {"link_fd", FD}, {"new_prog_fd", FD}, {"flags", FLAGS(bpf_attach_flags)},
+    {"old_prog_fd", IF_ANY(K(BPF_F_REPLACE), FD, VOID, FIELD("flags"))})};
+static const struct type link_detach = {ATTRIBUTES_OF(IN, "link_detach", 4, 4, {"link_fd", FD})};
+static const struct type iter_create = {
+    ATTRIBUTES_OF(IN, "iter_create", 8, 8, {"link_fd", FD}, {"flags", HEX})};
+static const struct type enable_stats = {
+    ATTRIBUTES_OF(IN, "enable_stats", 4, 4, {"type", ENUM(statistics)})};
+static const struct type token_create = {
+    ATTRIBUTES_OF(IN, "token_create", 8, 8, {"flags", HEX}, {"bpffs_fd", FD})};
+
+static CONSTANTS(commands, "BPF_???",
+    NAMED(BPF_MAP_LOOKUP_ELEM, .type = &lookup),
+    NAMED(BPF_MAP_UPDATE_ELEM, .type = &map_update_elem),
+    NAMED(BPF_MAP_DELETE_ELEM, .type = &map_delete_elem),
+    NAMED(BPF_MAP_GET_NEXT_KEY, .type = &map_get_next_key),
+    NAMED(BPF_MAP_LOOKUP_AND_DELETE_ELEM, .type = &lookup),
+    NAMED(BPF_MAP_LOOKUP_BATCH, .type = &batch_lookup),
+    NAMED(BPF_MAP_LOOKUP_AND_DELETE_BATCH, .type = &batch_lookup),
+    NAMED(BPF_MAP_UPDATE_BATCH, .type = &map_update_batch),
+    NAMED(BPF_MAP_DELETE_BATCH, .type = &map_delete_batch),
+    NAMED(BPF_MAP_CREATE, .type = GIVING_FD(&map_creation)),
+    NAMED(BPF_MAP_FREEZE, .type = &map_freeze),
+
+    NAMED(BPF_PROG_LOAD, .type = GIVING_FD(&program_loading)),
+    NAMED(BPF_PROG_ATTACH, .type = &attachment),
+    NAMED(BPF_PROG_DETACH, .type = &attachment),
+    NAMED(BPF_PROG_TEST_RUN, .type = &prog_test_run),
+    NAMED(BPF_PROG_QUERY, .type = &prog_query),
+    NAMED(BPF_PROG_BIND_MAP, .type = GIVING_NO_FD(&prog_bind_map)),
+    NAMED(BPF_PROG_STREAM_READ_BY_FD, .type = &prog_stream_read_by_fd),
+    NAMED(BPF_PROG_ASSOC_STRUCT_OPS, .type = &prog_assoc_struct_ops),
+
+    NAMED(BPF_OBJ_PIN, .type = GIVING_NO_FD(&pinned_object)),
+    NAMED(BPF_OBJ_GET, .type = GIVING_FD(&pinned_object)),
+    NAMED(BPF_OBJ_GET_INFO_BY_FD, .type = &bpf_object_query),
+    NAMED(BPF_PROG_GET_NEXT_ID, .type = &next_id),
+    NAMED(BPF_MAP_GET_NEXT_ID, .type = &next_id),
+    NAMED(BPF_BTF_GET_NEXT_ID, .type = &next_id),
+    NAMED(BPF_LINK_GET_NEXT_ID, .type = &next_id),
+    NAMED(BPF_PROG_GET_FD_BY_ID, .type = GIVING_FD(&prog_get_fd_by_id)),
+    NAMED(BPF_LINK_GET_FD_BY_ID, .type = GIVING_FD(&link_get_fd_by_id)),
+    NAMED(BPF_MAP_GET_FD_BY_ID, .type = GIVING_FD(&map_get_fd_by_id)),
+    NAMED(BPF_BTF_GET_FD_BY_ID, .type = GIVING_FD(&btf_get_fd_by_id)),
+    NAMED(BPF_BTF_LOAD, .type = GIVING_FD(&btf_load)),
+
+    NAMED(BPF_RAW_TRACEPOINT_OPEN, .type = GIVING_FD(&raw_tracepoint_open)),
+    NAMED(BPF_TASK_FD_QUERY, .type = &task_fd_query),
+    NAMED(BPF_LINK_CREATE, .type = GIVING_FD(&bpf_link_creation)),
+    NAMED(BPF_LINK_UPDATE, .type = &link_update),
+    NAMED(BPF_LINK_DETACH, .type = &link_detach),
+    NAMED(BPF_ITER_CREATE, .type = GIVING_FD(&iter_create)),
+    NAMED(BPF_ENABLE_STATS, .type = GIVING_FD(&enable_stats)),
+    NAMED(BPF_TOKEN_CREATE, .type = GIVING_FD(&token_create)));
+
+const struct syscall_row bpf_syscalls[] = {
+    SYSCALL("bpf", CLASS_DESC, ULONG,
+        {"cmd", ENUM(commands)}, {"attr", CHOICE(&commands, ADDR, ARG(0))}, {"size", UINT}),
+    {0},
+};
+
+/* clang-format on */
