@@ -1,6 +1,7 @@
 /* The kernel's older asynchronous I/O. */
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/files.h"
 
 static struct value *show_requests(struct decoder *decoder, const struct type *type,
                                    uint64_t address)
@@ -17,8 +18,7 @@ static struct value *show_if_set(struct decoder *decoder, const struct type *typ
 
 /* clang-format off */
 
-static CONSTANTS(request_flags, "IOCB_FLAG_???", {"IOCB_FLAG_RESFD", 0x1},
-    {"IOCB_FLAG_IOPRIO", 0x2});
+static CONSTANTS(request_flags, "IOCB_FLAG_???", NAMES(IOCB_FLAG_RESFD, IOCB_FLAG_IOPRIO));
 
 /* The rest of a request, from aio_buf on. */
 #define NOTIFICATION \
@@ -30,15 +30,15 @@ static CONSTANTS(request_flags, "IOCB_FLAG_???", {"IOCB_FLAG_RESFD", 0x1},
     STRUCT({"aio_buf", buffers}, {"aio_nbytes", U64, FIELD_HIDDEN}, {"aio_offset", S64}, NOTIFICATION)
 
 static CONSTANTS(commands, "IOCB_CMD_???",
-    {"IOCB_CMD_PREAD", 0, .type = TRANSFER(HEX64)},
-    {"IOCB_CMD_PWRITE", 1, .type = TRANSFER(IN_BYTES(FIELD("aio_nbytes"), .width = 8))},
-    {"IOCB_CMD_FSYNC", 2}, {"IOCB_CMD_FDSYNC", 3}, {"IOCB_CMD_PREADX", 4},
-    {"IOCB_CMD_POLL", 5, .type = STRUCT({"aio_buf", FLAGS_OF(8, poll_events)}, NOTIFICATION)},
-    {"IOCB_CMD_NOOP", 6},
-    {"IOCB_CMD_PREADV", 7,
-     .type = VECTORED(IN_ARRAY(&iovec_addresses, FIELD("aio_nbytes"), .width = 8))},
-    {"IOCB_CMD_PWRITEV", 8,
-     .type = VECTORED(POINTER(IN, IOVEC, .count = FIELD("aio_nbytes"), .width = 8))});
+    NAMED(IOCB_CMD_PREAD, .type = TRANSFER(HEX64)),
+    NAMED(IOCB_CMD_PWRITE, .type = TRANSFER(IN_BYTES(FIELD("aio_nbytes"), .width = 8))),
+    NAMES(IOCB_CMD_FSYNC, IOCB_CMD_FDSYNC), {"IOCB_CMD_PREADX", 4},
+    NAMED(IOCB_CMD_POLL, .type = STRUCT({"aio_buf", FLAGS_OF(8, poll_events)}, NOTIFICATION)),
+    NAMED(IOCB_CMD_NOOP),
+    NAMED(IOCB_CMD_PREADV,
+     .type = VECTORED(IN_ARRAY(&iovec_addresses, FIELD("aio_nbytes"), .width = 8))),
+    NAMED(IOCB_CMD_PWRITEV,
+     .type = VECTORED(POINTER(IN, IOVEC, .count = FIELD("aio_nbytes"), .width = 8))));
 
 #define PRIORITY IF_ANY(0x2, SHOWN_BY(2, show_io_priority), SHOWN_BY(2, show_if_set), FIELD("aio_flags"))
 #define REQUEST_HEAD                                                                           \

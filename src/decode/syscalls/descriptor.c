@@ -1,30 +1,21 @@
 /* Making, copying, locking and closing descriptors. */
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/files.h"
 
 /* clang-format off */
 
-static CONSTANTS(descriptor_flags, "FD_???", {"FD_CLOEXEC", 1});
+static CONSTANTS(descriptor_flags, "FD_???", NAMED(FD_CLOEXEC));
 static CONSTANTS(close_range_flags, "CLOSE_RANGE_???",
-    {"CLOSE_RANGE_UNSHARE", 2}, {"CLOSE_RANGE_CLOEXEC", 4});
-static CONSTANTS(eventfd_flags, "EFD_???",
-    {"EFD_SEMAPHORE", 1}, {"EFD_CLOEXEC", 02000000}, {"EFD_NONBLOCK", 04000});
+    NAMED(CLOSE_RANGE_UNSHARE), NAMED(CLOSE_RANGE_CLOEXEC));
+static CONSTANTS(eventfd_flags, "EFD_???", ALL(EFD_));
 static CONSTANTS(flock_operations, "LOCK_???",
-    {"LOCK_SH", 1}, {"LOCK_EX", 2}, {"LOCK_NB", 4}, {"LOCK_UN", 8}, {"LOCK_MAND", 32},
-    {"LOCK_RW", 192}, {"LOCK_READ", 64}, {"LOCK_WRITE", 128});
-static CONSTANTS(lock_types, "F_???",
-    {"F_RDLCK", 0}, {"F_WRLCK", 1}, {"F_UNLCK", 2}, {"F_EXLCK", 4}, {"F_SHLCK", 8});
-static CONSTANTS(owner_types, "F_OWNER_???",
-    {"F_OWNER_TID", 0}, {"F_OWNER_PID", 1}, {"F_OWNER_PGRP", 2});
-static CONSTANTS(notify_events, "DN_???",
-    {"DN_ACCESS", 0x1}, {"DN_MODIFY", 0x2}, {"DN_CREATE", 0x4}, {"DN_DELETE", 0x8},
-    {"DN_RENAME", 0x10}, {"DN_ATTRIB", 0x20}, {"DN_MULTISHOT", 0x80000000});
-static CONSTANTS(seals, "F_SEAL_???",
-    {"F_SEAL_SEAL", 0x1}, {"F_SEAL_SHRINK", 0x2}, {"F_SEAL_GROW", 0x4}, {"F_SEAL_WRITE", 0x8},
-    {"F_SEAL_FUTURE_WRITE", 0x10}, {"F_SEAL_EXEC", 0x20});
-static CONSTANTS(write_lives, "RWH_WRITE_LIFE_???",
-    {"RWH_WRITE_LIFE_NOT_SET", 0}, {"RWH_WRITE_LIFE_NONE", 1}, {"RWH_WRITE_LIFE_SHORT", 2},
-    {"RWH_WRITE_LIFE_MEDIUM", 3}, {"RWH_WRITE_LIFE_LONG", 4}, {"RWH_WRITE_LIFE_EXTREME", 5});
+    NAMES(LOCK_SH, LOCK_EX, LOCK_NB, LOCK_UN, LOCK_MAND, LOCK_RW, LOCK_READ, LOCK_WRITE));
+static CONSTANTS(lock_types, "F_???", NAMES(F_RDLCK, F_WRLCK, F_UNLCK, F_EXLCK, F_SHLCK));
+static CONSTANTS(owner_types, "F_OWNER_???", ALL(F_OWNER_));
+static CONSTANTS(notify_events, "DN_???", ALL(DN_));
+static CONSTANTS(seals, "F_SEAL_???", ALL(F_SEAL_));
+static CONSTANTS(write_lives, "RWH_WRITE_LIFE_???", ALL(RWH_WRITE_LIFE_));
 
 #define LOCK(offset, pid_flags) STRUCT( \
     {"l_type", ENUM_OF(2, lock_types)}, {"l_whence", ENUM_OF(2, whences)}, {"l_start", offset}, \
@@ -34,50 +25,49 @@ static CONSTANTS(write_lives, "RWH_WRITE_LIFE_???",
 #define RETURNS(result)  CALL(result, NO_ARGS)
 
 static const struct type owner = {STRUCT_OF({"type", ENUM(owner_types)}, 
-    {"pid", CHOICE(CASES({"F_OWNER_TID", 0, .type = PID}, {"F_OWNER_PID", 1, .type = PID},
-                         {"F_OWNER_PGRP", 2, .type = PGID}), INT, FIELD("type"))})};
+    {"pid", CHOICE(CASES(NAMED(F_OWNER_TID, .type = PID), NAMED(F_OWNER_PID, .type = PID),
+                         NAMED(F_OWNER_PGRP, .type = PGID)), INT, FIELD("type"))})};
 static const struct type delegation = {STRUCT_OF(
     {"d_flags", HEX}, {"d_type", ENUM_OF(2, lock_types)}, {"__pad", HEX16})};
 
 static CONSTANTS(commands, "F_???",
-    {"F_DUPFD", 0, .type = CALL(FD, {"arg", LONG})},
-    {"F_GETFD", 1, .type = RETURNS(NOTED("flags", FLAGS(descriptor_flags)))},
-    {"F_SETFD", 2, .type = FLAGS(descriptor_flags)},
-    {"F_GETFL", 3, .type = RETURNS(NOTED("flags", FLAGS(open_flags), .marks = MARK_NAMED))},
-    {"F_SETFL", 4, .type = FLAGS(open_flags)},
-    {"F_GETLK", 5, .type = GET_LOCK(LONG)},
-    {"F_SETLK", 6, .type = SET_LOCK(LONG)},
-    {"F_SETLKW", 7, .type = SET_LOCK(LONG)},
-    {"F_SETOWN", 8, .type = PID_OR_GROUP},
-    {"F_GETOWN", 9, .type = RETURNS(PID_OR_GROUP)},
-    {"F_SETSIG", 10, .type = SIGNAL},
-    {"F_GETSIG", 11, .type = RETURNS(&signal_result_type)},
-    {"F_GETLK64", 12, .type = BY_WORD_SIZE(HEX_LONG, GET_LOCK(S64))},
-    {"F_SETLK64", 13, .type = BY_WORD_SIZE(HEX_LONG, SET_LOCK(S64))},
-    {"F_SETLKW64", 14, .type = BY_WORD_SIZE(HEX_LONG, SET_LOCK(S64))},
-    {"F_SETOWN_EX", 15, .type = IN(&owner)},
-    {"F_GETOWN_EX", 16, .type = OUT(&owner)},
-    {"F_GETOWNER_UIDS", 17},
-    {"F_OFD_GETLK", 36, .type = GET_LOCK(S64)},
-    {"F_OFD_SETLK", 37, .type = SET_LOCK(S64)},
-    {"F_OFD_SETLKW", 38, .type = SET_LOCK(S64)},
-    {"F_SETLEASE", 1024, .type = ENUM_OF(WORD, lock_types)},
-    {"F_GETLEASE", 1025, .type = RETURNS(NOTED(NULL, ENUM(lock_types), .marks = MARK_NAMED))},
-    {"F_NOTIFY", 1026, .type = FLAGS_OF(WORD, notify_events)},
-    {"F_DUPFD_QUERY", 1027, .type = FD},
-    {"F_CREATED_QUERY", 1028},
-    {"F_CANCELLK", 1029},
-    {"F_DUPFD_CLOEXEC", 1030, .type = CALL(FD, {"arg", LONG})},
-    {"F_SETPIPE_SZ", 1031, .type = LONG},
-    {"F_GETPIPE_SZ", 1032, .type = VOID},
-    {"F_ADD_SEALS", 1033, .type = FLAGS_OF(WORD, seals)},
-    {"F_GET_SEALS", 1034, .type = RETURNS(NOTED("seals", FLAGS(seals)))},
-    {"F_GET_RW_HINT", 1035, .type = OUT(ENUM_OF(8, write_lives))},
-    {"F_SET_RW_HINT", 1036, .type = IN(ENUM_OF(8, write_lives))},
-    {"F_GET_FILE_RW_HINT", 1037, .type = OUT(ENUM_OF(8, write_lives))},
-    {"F_SET_FILE_RW_HINT", 1038, .type = IN(ENUM_OF(8, write_lives))},
-    {"F_GETDELEG", 1039, .type = OUT(&delegation)},
-    {"F_SETDELEG", 1040, .type = IN(&delegation)});
+    NAMED(F_DUPFD, .type = CALL(FD, {"arg", LONG})),
+    NAMED(F_GETFD, .type = RETURNS(NOTED("flags", FLAGS(descriptor_flags)))),
+    NAMED(F_SETFD, .type = FLAGS(descriptor_flags)),
+    NAMED(F_GETFL, .type = RETURNS(NOTED("flags", FLAGS(open_flags), .marks = MARK_NAMED))),
+    NAMED(F_SETFL, .type = FLAGS(open_flags)),
+    NAMED(F_GETLK, .type = GET_LOCK(LONG)),
+    NAMED(F_SETLK, .type = SET_LOCK(LONG)),
+    NAMED(F_SETLKW, .type = SET_LOCK(LONG)),
+    NAMED(F_SETOWN, .type = PID_OR_GROUP),
+    NAMED(F_GETOWN, .type = RETURNS(PID_OR_GROUP)),
+    NAMED(F_SETSIG, .type = SIGNAL),
+    NAMED(F_GETSIG, .type = RETURNS(&signal_result_type)),
+    NAMED(F_GETLK64, .type = BY_WORD_SIZE(HEX_LONG, GET_LOCK(S64))),
+    NAMED(F_SETLK64, .type = BY_WORD_SIZE(HEX_LONG, SET_LOCK(S64))),
+    NAMED(F_SETLKW64, .type = BY_WORD_SIZE(HEX_LONG, SET_LOCK(S64))),
+    NAMED(F_SETOWN_EX, .type = IN(&owner)),
+    NAMED(F_GETOWN_EX, .type = OUT(&owner)),
+    NAMED(F_GETOWNER_UIDS),
+    NAMED(F_OFD_GETLK, .type = GET_LOCK(S64)),
+    NAMED(F_OFD_SETLK, .type = SET_LOCK(S64)),
+    NAMED(F_OFD_SETLKW, .type = SET_LOCK(S64)),
+    NAMED(F_SETLEASE, .type = ENUM_OF(WORD, lock_types)),
+    NAMED(F_GETLEASE, .type = RETURNS(NOTED(NULL, ENUM(lock_types), .marks = MARK_NAMED))),
+    NAMED(F_NOTIFY, .type = FLAGS_OF(WORD, notify_events)),
+    NAMED(F_DUPFD_QUERY, .type = FD),
+    NAMES(F_CREATED_QUERY, F_CANCELLK),
+    NAMED(F_DUPFD_CLOEXEC, .type = CALL(FD, {"arg", LONG})),
+    NAMED(F_SETPIPE_SZ, .type = LONG),
+    NAMED(F_GETPIPE_SZ, .type = VOID),
+    NAMED(F_ADD_SEALS, .type = FLAGS_OF(WORD, seals)),
+    NAMED(F_GET_SEALS, .type = RETURNS(NOTED("seals", FLAGS(seals)))),
+    NAMED(F_GET_RW_HINT, .type = OUT(ENUM_OF(8, write_lives))),
+    NAMED(F_SET_RW_HINT, .type = IN(ENUM_OF(8, write_lives))),
+    NAMED(F_GET_FILE_RW_HINT, .type = OUT(ENUM_OF(8, write_lives))),
+    NAMED(F_SET_FILE_RW_HINT, .type = IN(ENUM_OF(8, write_lives))),
+    NAMED(F_GETDELEG, .type = OUT(&delegation)),
+    NAMED(F_SETDELEG, .type = IN(&delegation)));
 
 #define PIPE_ENDS {"pipefd", OUT_ARRAY(FD, FIXED(2))}
 

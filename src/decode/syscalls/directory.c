@@ -1,6 +1,7 @@
 /* Directories, and watching them. */
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/files.h"
 
 #include <string.h>
 
@@ -11,15 +12,12 @@ static CONSTANTS(entry_types, "DT_???",
     {"DT_LNK", 10}, {"DT_SOCK", 12}, {"DT_WHT", 14});
 
 static CONSTANTS(watch_events, "IN_???",
-    {"IN_ACCESS", 0x1}, {"IN_MODIFY", 0x2}, {"IN_ATTRIB", 0x4}, {"IN_CLOSE_WRITE", 0x8},
-    {"IN_CLOSE_NOWRITE", 0x10}, {"IN_OPEN", 0x20}, {"IN_MOVED_FROM", 0x40}, {"IN_MOVED_TO", 0x80},
-    {"IN_CREATE", 0x100}, {"IN_DELETE", 0x200}, {"IN_DELETE_SELF", 0x400}, {"IN_MOVE_SELF", 0x800},
-    {"IN_UNMOUNT", 0x2000}, {"IN_Q_OVERFLOW", 0x4000}, {"IN_IGNORED", 0x8000},
-    {"IN_ONLYDIR", 0x1000000}, {"IN_DONT_FOLLOW", 0x2000000}, {"IN_EXCL_UNLINK", 0x4000000},
-    {"IN_MASK_CREATE", 0x10000000}, {"IN_MASK_ADD", 0x20000000}, {"IN_ISDIR", 0x40000000},
-    {"IN_ONESHOT", 0x80000000});
+    NAMES(IN_ACCESS, IN_MODIFY, IN_ATTRIB, IN_CLOSE_WRITE, IN_CLOSE_NOWRITE, IN_OPEN,
+          IN_MOVED_FROM, IN_MOVED_TO, IN_CREATE, IN_DELETE, IN_DELETE_SELF, IN_MOVE_SELF,
+          IN_UNMOUNT, IN_Q_OVERFLOW, IN_IGNORED, IN_ONLYDIR, IN_DONT_FOLLOW, IN_EXCL_UNLINK,
+          IN_MASK_CREATE, IN_MASK_ADD, IN_ISDIR, IN_ONESHOT));
 
-static CONSTANTS(inotify_flags, "IN_???", {"IN_NONBLOCK", 04000}, {"IN_CLOEXEC", 02000000});
+static CONSTANTS(inotify_flags, "IN_???", NAMES(IN_NONBLOCK, IN_CLOEXEC));
 
 /* The name follows each of these. In the older one the type is the record's last byte. */
 static const struct type old_entry = {.flags = TYPE_PACKED, STRUCT_OF(

@@ -2,41 +2,36 @@
 #include "arch/layouts.h"
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/files.h"
 
 #include <errno.h>
 
 /* clang-format off */
 
 #define OPEN_MODIFIERS \
-    {"O_CREAT", 0100}, {"O_EXCL", 0200}, {"O_NOCTTY", 0400}, {"O_TRUNC", 01000}, \
-    {"O_APPEND", 02000}, {"O_NONBLOCK", 04000}, {"O_SYNC", 04010000}, {"O_DSYNC", 010000}, \
-    {"__O_SYNC", 04000000}, {"O_DIRECT", PORT_O_DIRECT}, {"O_LARGEFILE", PORT_O_LARGEFILE}, \
-    {"O_NOFOLLOW", PORT_O_NOFOLLOW}, {"O_NOATIME", 01000000}, {"O_CLOEXEC", 02000000}, \
-    {"O_PATH", 010000000}, {"O_TMPFILE", 020000000 | PORT_O_DIRECTORY}, {"__O_TMPFILE", 020000000}, \
-    {"O_DIRECTORY", PORT_O_DIRECTORY}, {"O_EMPTYPATH", 0400000000}, {"FASYNC", 020000}
+    NAMES(O_CREAT, O_EXCL, O_NOCTTY, O_TRUNC, O_APPEND, O_NONBLOCK, O_SYNC, O_DSYNC, \
+    __O_SYNC), {"O_DIRECT", PORT_O_DIRECT}, {"O_LARGEFILE", PORT_O_LARGEFILE}, \
+    {"O_NOFOLLOW", PORT_O_NOFOLLOW}, NAMES(O_NOATIME, O_CLOEXEC, O_PATH), \
+    {"O_TMPFILE", 020000000 | PORT_O_DIRECTORY}, NAMED(__O_TMPFILE), \
+    {"O_DIRECTORY", PORT_O_DIRECTORY}, NAMES(O_EMPTYPATH, FASYNC)
 
 CONSTANTS(open_modifiers, "O_???", OPEN_MODIFIERS);
-#define ACCESS_MODES {"O_RDONLY", 0, 3}, {"O_WRONLY", 1, 3}, {"O_RDWR", 2, 3}, {"O_ACCMODE", 3, 3}
+#define ACCESS_MODES NAMED(O_RDONLY, 3), NAMED(O_WRONLY, 3), NAMED(O_RDWR, 3), NAMED(O_ACCMODE, 3)
 CONSTANTS(open_flags, "O_???", ACCESS_MODES, OPEN_MODIFIERS);
-static CONSTANTS(open_how_flags, "O_???",
-    ACCESS_MODES, OPEN_MODIFIERS, {"OPENAT2_REGULAR", 0x100000000});
+static CONSTANTS(open_how_flags, "O_???", ACCESS_MODES, OPEN_MODIFIERS, NAMED(OPENAT2_REGULAR));
 
 CONSTANTS(at_flags, "AT_???",
-    {"AT_SYMLINK_NOFOLLOW", 0x100}, {"AT_REMOVEDIR", 0x200}, {"AT_SYMLINK_FOLLOW", 0x400},
-    {"AT_NO_AUTOMOUNT", 0x800}, {"AT_EMPTY_PATH", 0x1000}, {"AT_RECURSIVE", 0x8000});
-CONSTANTS(at_lookup_flags, "AT_???", {"AT_SYMLINK_NOFOLLOW", 0x100}, {"AT_EMPTY_PATH", 0x1000});
+    NAMES(AT_SYMLINK_NOFOLLOW, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_NO_AUTOMOUNT,
+          AT_EMPTY_PATH, AT_RECURSIVE));
+CONSTANTS(at_lookup_flags, "AT_???", NAMES(AT_SYMLINK_NOFOLLOW, AT_EMPTY_PATH));
 
-static CONSTANTS(access_flags, "AT_???",
-    {"AT_SYMLINK_NOFOLLOW", 0x100}, {"AT_EACCESS", 0x200}, {"AT_EMPTY_PATH", 0x1000});
+static CONSTANTS(access_flags, "AT_???", NAMES(AT_SYMLINK_NOFOLLOW, AT_EACCESS, AT_EMPTY_PATH));
 static CONSTANTS(access_modes, "?_OK", {"F_OK", 0}, {"R_OK", 4}, {"W_OK", 2}, {"X_OK", 1});
-static CONSTANTS(rename_flags, "RENAME_???",
-    {"RENAME_NOREPLACE", 1}, {"RENAME_EXCHANGE", 2}, {"RENAME_WHITEOUT", 4});
-static CONSTANTS(resolve_flags, "RESOLVE_???",
-    {"RESOLVE_NO_XDEV", 0x1}, {"RESOLVE_NO_MAGICLINKS", 0x2}, {"RESOLVE_NO_SYMLINKS", 0x4},
-    {"RESOLVE_BENEATH", 0x8}, {"RESOLVE_IN_ROOT", 0x10}, {"RESOLVE_CACHED", 0x20});
+static CONSTANTS(rename_flags, "RENAME_???", ALL(RENAME_));
+static CONSTANTS(resolve_flags, "RESOLVE_???", ALL(RESOLVE_));
 static CONSTANTS(handle_flags, "AT_???",
-    {"AT_HANDLE_MNT_ID_UNIQUE", 0x1}, {"AT_HANDLE_CONNECTABLE", 0x2}, {"AT_HANDLE_FID", 0x200},
-    {"AT_SYMLINK_FOLLOW", 0x400}, {"AT_EMPTY_PATH", 0x1000});
+    NAMES(AT_HANDLE_MNT_ID_UNIQUE, AT_HANDLE_CONNECTABLE, AT_HANDLE_FID, AT_SYMLINK_FOLLOW,
+          AT_EMPTY_PATH));
 
 /* clang-format on */
 
@@ -123,7 +118,7 @@ static const struct type open_how = {STRUCT_OF(
 #define MOUNT_ID(type) OUT(type, .show = show_mount_id)
 #define OPEN_MODE(flags_at) {"mode", IF_ANY(CREATES, PERMS, VOID, ARG(flags_at))}
 #define NODE(mode_at) {"mode", MODE}, {"dev", CHOICE(CASES( \
-    {"S_IFCHR", 020000, 0170000, DEVICE}, {"S_IFBLK", 060000, 0170000, DEVICE}), VOID, ARG(mode_at))}
+    NAMED(S_IFCHR, 0170000, DEVICE), NAMED(S_IFBLK, 0170000, DEVICE)), VOID, ARG(mode_at))}
 #define TWO_PATHS_AT {"olddirfd", DIRFD}, {"oldpath", PATH}, {"newdirfd", DIRFD}, {"newpath", PATH}
 #define OWNER(id) {"owner", id}, {"group", id}
 

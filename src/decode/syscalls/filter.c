@@ -1,5 +1,6 @@
 /* Classic BPF programs, which filter syscalls and packets. */
 #include "decode/syscalls/security.h"
+#include "decode/uapi/security.h"
 
 /* clang-format off */
 
@@ -10,46 +11,38 @@ enum instruction_class {
 };
 
 #define COMMON_CLASSES \
-    {"BPF_LD", 0}, {"BPF_LDX", 1}, {"BPF_ST", 2}, {"BPF_STX", 3}, {"BPF_ALU", 4}, {"BPF_JMP", 5}
-static CONSTANTS(classes, NULL, COMMON_CLASSES, {"BPF_RET", 6}, {"BPF_MISC", 7});
-static CONSTANTS(extended_classes, NULL, COMMON_CLASSES, {"BPF_JMP32", 6}, {"BPF_ALU64", 7});
+    NAMES(BPF_LD, BPF_LDX, BPF_ST, BPF_STX, BPF_ALU, BPF_JMP)
+static CONSTANTS(classes, NULL, COMMON_CLASSES, NAMES(BPF_RET, BPF_MISC));
+static CONSTANTS(extended_classes, NULL, COMMON_CLASSES, NAMES(BPF_JMP32, BPF_ALU64));
 
-static CONSTANTS(sizes, "BPF_???", {"BPF_W", 0}, {"BPF_H", 0x8}, {"BPF_B", 0x10}, {"BPF_DW", 0x18});
-static CONSTANTS(modes, "BPF_???",
-    {"BPF_IMM", 0}, {"BPF_ABS", 0x20}, {"BPF_IND", 0x40}, {"BPF_MEM", 0x60}, {"BPF_LEN", 0x80},
-    {"BPF_MSH", 0xa0});
-static CONSTANTS(sources, NULL, {"BPF_K", 0}, {"BPF_X", 0x8});
+static CONSTANTS(sizes, "BPF_???", NAMES(BPF_W, BPF_H, BPF_B, BPF_DW));
+static CONSTANTS(modes, "BPF_???", NAMES(BPF_IMM, BPF_ABS, BPF_IND, BPF_MEM, BPF_LEN, BPF_MSH));
+static CONSTANTS(sources, NULL, NAMES(BPF_K, BPF_X));
 static CONSTANTS(arithmetic, "BPF_???",
-    {"BPF_ADD", 0}, {"BPF_SUB", 0x10}, {"BPF_MUL", 0x20}, {"BPF_DIV", 0x30}, {"BPF_OR", 0x40},
-    {"BPF_AND", 0x50}, {"BPF_LSH", 0x60}, {"BPF_RSH", 0x70}, {"BPF_NEG", 0x80}, {"BPF_MOD", 0x90},
-    {"BPF_XOR", 0xa0});
-static CONSTANTS(jumps, "BPF_???",
-    {"BPF_JA", 0}, {"BPF_JEQ", 0x10}, {"BPF_JGT", 0x20}, {"BPF_JGE", 0x30}, {"BPF_JSET", 0x40});
-static CONSTANTS(returned, "BPF_???", {"BPF_K", 0}, {"BPF_X", 0x8}, {"BPF_A", 0x10});
-static CONSTANTS(transfers, "BPF_???", {"BPF_TAX", 0}, {"BPF_TXA", 0x80});
+    NAMES(BPF_ADD, BPF_SUB, BPF_MUL, BPF_DIV, BPF_OR, BPF_AND, BPF_LSH, BPF_RSH, BPF_NEG,
+          BPF_MOD, BPF_XOR));
+static CONSTANTS(jumps, "BPF_???", NAMES(BPF_JA, BPF_JEQ, BPF_JGT, BPF_JGE, BPF_JSET));
+static CONSTANTS(returned, "BPF_???", NAMES(BPF_K, BPF_X, BPF_A));
+static CONSTANTS(transfers, "BPF_???", NAMES(BPF_TAX, BPF_TXA));
 
-static CONSTANTS(extended_modes, NULL, {"BPF_ATOMIC", 0xc0});
-static CONSTANTS(extended_arithmetic, NULL, {"BPF_MOV", 0xb0}, {"BPF_ARSH", 0xc0},
-    {"BPF_END", 0xd0});
+static CONSTANTS(extended_modes, NULL, NAMED(BPF_ATOMIC));
+static CONSTANTS(extended_arithmetic, NULL, NAMES(BPF_MOV, BPF_ARSH, BPF_END));
 static CONSTANTS(extended_jumps, NULL,
-    {"BPF_JNE", 0x50}, {"BPF_JSGT", 0x60}, {"BPF_JSGE", 0x70}, {"BPF_CALL", 0x80},
-    {"BPF_EXIT", 0x90}, {"BPF_JLT", 0xa0}, {"BPF_JLE", 0xb0}, {"BPF_JSLT", 0xc0},
-    {"BPF_JSLE", 0xd0});
+    NAMES(BPF_JNE, BPF_JSGT, BPF_JSGE, BPF_CALL, BPF_EXIT, BPF_JLT, BPF_JLE, BPF_JSLT,
+          BPF_JSLE));
 
 CONSTANTS(seccomp_actions, "SECCOMP_RET_???",
-    {"SECCOMP_RET_KILL_THREAD", 0}, {"SECCOMP_RET_TRAP", 0x30000}, {"SECCOMP_RET_ERRNO", 0x50000},
-    {"SECCOMP_RET_USER_NOTIF", 0x7fc00000}, {"SECCOMP_RET_TRACE", 0x7ff00000},
-    {"SECCOMP_RET_LOG", 0x7ffc0000}, {"SECCOMP_RET_ALLOW", 0x7fff0000},
-    {"SECCOMP_RET_KILL_PROCESS", 0x80000000});
+    NAMES(SECCOMP_RET_KILL_THREAD, SECCOMP_RET_TRAP, SECCOMP_RET_ERRNO,
+          SECCOMP_RET_USER_NOTIF, SECCOMP_RET_TRACE, SECCOMP_RET_LOG, SECCOMP_RET_ALLOW,
+          SECCOMP_RET_KILL_PROCESS));
 
 static CONSTANTS(packet_areas, NULL,
     {"SKF_AD_OFF", 0xfffff000}, {"SKF_NET_OFF", 0xfff00000}, {"SKF_LL_OFF", 0xffe00000});
 static CONSTANTS(ancillary_data, "SKF_AD_???",
-    {"SKF_AD_PROTOCOL", 0}, {"SKF_AD_PKTTYPE", 4}, {"SKF_AD_IFINDEX", 8}, {"SKF_AD_NLATTR", 12},
-    {"SKF_AD_NLATTR_NEST", 16}, {"SKF_AD_MARK", 20}, {"SKF_AD_QUEUE", 24}, {"SKF_AD_HATYPE", 28},
-    {"SKF_AD_RXHASH", 32}, {"SKF_AD_CPU", 36}, {"SKF_AD_ALU_XOR_X", 40}, {"SKF_AD_VLAN_TAG", 44},
-    {"SKF_AD_VLAN_TAG_PRESENT", 48}, {"SKF_AD_PAY_OFFSET", 52}, {"SKF_AD_RANDOM", 56},
-    {"SKF_AD_VLAN_TPID", 60});
+    NAMES(SKF_AD_PROTOCOL, SKF_AD_PKTTYPE, SKF_AD_IFINDEX, SKF_AD_NLATTR, SKF_AD_NLATTR_NEST,
+          SKF_AD_MARK, SKF_AD_QUEUE, SKF_AD_HATYPE, SKF_AD_RXHASH, SKF_AD_CPU,
+          SKF_AD_ALU_XOR_X, SKF_AD_VLAN_TAG, SKF_AD_VLAN_TAG_PRESENT, SKF_AD_PAY_OFFSET,
+          SKF_AD_RANDOM, SKF_AD_VLAN_TPID));
 
 /* clang-format on */
 

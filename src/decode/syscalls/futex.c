@@ -1,28 +1,24 @@
 /* Futexes, and what else a threading library tells the kernel. */
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/processes.h"
 
 /* clang-format off */
 
-static CONSTANTS(bitsets, NULL, {"FUTEX_BITSET_MATCH_ANY", 0xffffffff});
+static CONSTANTS(bitsets, NULL, NAMED(FUTEX_BITSET_MATCH_ANY));
 static CONSTANTS(wake_operations, "FUTEX_OP_???",
-    {"FUTEX_OP_SET", 0}, {"FUTEX_OP_ADD", 1}, {"FUTEX_OP_OR", 2}, {"FUTEX_OP_ANDN", 3},
-    {"FUTEX_OP_XOR", 4});
-static CONSTANTS(wake_comparisons, "FUTEX_OP_CMP_???",
-    {"FUTEX_OP_CMP_EQ", 0}, {"FUTEX_OP_CMP_NE", 1}, {"FUTEX_OP_CMP_LT", 2}, {"FUTEX_OP_CMP_LE", 3},
-    {"FUTEX_OP_CMP_GT", 4}, {"FUTEX_OP_CMP_GE", 5});
+    NAMES(FUTEX_OP_SET, FUTEX_OP_ADD, FUTEX_OP_OR, FUTEX_OP_ANDN, FUTEX_OP_XOR));
+static CONSTANTS(wake_comparisons, "FUTEX_OP_CMP_???", ALL(FUTEX_OP_CMP_));
 static CONSTANTS(futex2_flags, NULL,
-    {"FUTEX2_SIZE_U8", 0, 3}, {"FUTEX2_SIZE_U16", 1, 3}, {"FUTEX2_SIZE_U32", 2, 3},
-    {"FUTEX2_SIZE_U64", 3, 3}, {"FUTEX2_NUMA", 0x4}, {"FUTEX2_MPOL", 0x8}, {"FUTEX2_PRIVATE", 0x80});
+    NAMED(FUTEX2_SIZE_U8, 3), NAMED(FUTEX2_SIZE_U16, 3), NAMED(FUTEX2_SIZE_U32, 3),
+    NAMED(FUTEX2_SIZE_U64, 3), NAMES(FUTEX2_NUMA, FUTEX2_MPOL, FUTEX2_PRIVATE));
 
 static CONSTANTS(rseq_flags, "RSEQ_FLAG_???",
-    {"RSEQ_FLAG_UNREGISTER", 1}, {"RSEQ_FLAG_SLICE_EXT_DEFAULT_ON", 2});
+    NAMES(RSEQ_FLAG_UNREGISTER, RSEQ_FLAG_SLICE_EXT_DEFAULT_ON));
 static CONSTANTS(rseq_section_flags, "RSEQ_CS_FLAG_???",
-    {"RSEQ_CS_FLAG_NO_RESTART_ON_PREEMPT", 0x1}, {"RSEQ_CS_FLAG_NO_RESTART_ON_SIGNAL", 0x2},
-    {"RSEQ_CS_FLAG_NO_RESTART_ON_MIGRATE", 0x4}, {"RSEQ_CS_FLAG_SLICE_EXT_AVAILABLE", 0x10},
-    {"RSEQ_CS_FLAG_SLICE_EXT_ENABLED", 0x20});
+    ENUMERATORS(RSEQ_CS_FLAG_NO_RESTART_ON_PREEMPT));
 static CONSTANTS(rseq_cpus, NULL,
-    {"RSEQ_CPU_ID_UNINITIALIZED", -UINT64_C(1)}, {"RSEQ_CPU_ID_REGISTRATION_FAILED", -UINT64_C(2)});
+    NAMES(RSEQ_CPU_ID_UNINITIALIZED, RSEQ_CPU_ID_REGISTRATION_FAILED));
 
 /* clang-format on */
 
@@ -90,7 +86,7 @@ static struct value *show_rseq_area(struct decoder *decoder, const struct record
     TIMED_COMMAND("FUTEX_WAIT_BITSET", 9, REST(VALUE, {"timeout", IN(time)}, BITSET)), \
     TIMED_COMMAND("FUTEX_WAIT", 0, REST(VALUE, {"timeout", IN(time)})), \
     COMMAND("FUTEX_WAKE", 1, REST(VALUE)), \
-    {"FUTEX_FD", 2, .type = REST(VALUE)}, {"FUTEX_FD|FUTEX_PRIVATE_FLAG", 130}, \
+    NAMED(FUTEX_FD, .type = REST(VALUE)), {"FUTEX_FD|FUTEX_PRIVATE_FLAG", 130}, \
     COMMAND("FUTEX_REQUEUE", 3, REST(VALUE, SECOND_VALUE)), \
     COMMAND("FUTEX_CMP_REQUEUE", 4, REST(VALUE, SECOND_VALUE, {"val3", UINT})), \
     COMMAND("FUTEX_WAKE_OP", 5, REST(VALUE, SECOND_VALUE, {"val3", SHOWN_BY(4, show_wake_operation)})), \

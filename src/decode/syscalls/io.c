@@ -1,33 +1,28 @@
 /* Moving data through descriptors. */
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/files.h"
 
 /* clang-format off */
 
-CONSTANTS(whences, "SEEK_???",
-    {"SEEK_SET", 0}, {"SEEK_CUR", 1}, {"SEEK_END", 2}, {"SEEK_DATA", 3}, {"SEEK_HOLE", 4});
+CONSTANTS(whences, "SEEK_???", ALL(SEEK_));
 
 CONSTANTS(read_write_flags, "RWF_???",
-    {"RWF_HIPRI", 0x1}, {"RWF_DSYNC", 0x2}, {"RWF_SYNC", 0x4}, {"RWF_NOWAIT", 0x8},
-    {"RWF_APPEND", 0x10}, {"RWF_NOAPPEND", 0x20}, {"RWF_ATOMIC", 0x40}, {"RWF_DONTCACHE", 0x80},
-    {"RWF_NOSIGNAL", 0x100});
+    NAMES(RWF_HIPRI, RWF_DSYNC, RWF_SYNC, RWF_NOWAIT, RWF_APPEND, RWF_NOAPPEND, RWF_ATOMIC,
+          RWF_DONTCACHE, RWF_NOSIGNAL));
 
 CONSTANTS(splice_flags, "SPLICE_F_???",
     {"SPLICE_F_MOVE", 1}, {"SPLICE_F_NONBLOCK", 2}, {"SPLICE_F_MORE", 4}, {"SPLICE_F_GIFT", 8});
 
 static CONSTANTS(sync_range_flags, "SYNC_FILE_RANGE_???",
-    {"SYNC_FILE_RANGE_WAIT_BEFORE", 1}, {"SYNC_FILE_RANGE_WRITE", 2},
-    {"SYNC_FILE_RANGE_WAIT_AFTER", 4});
+    NAMES(SYNC_FILE_RANGE_WAIT_BEFORE, SYNC_FILE_RANGE_WRITE, SYNC_FILE_RANGE_WAIT_AFTER));
 
-static CONSTANTS(file_advice, "POSIX_FADV_???",
-    {"POSIX_FADV_NORMAL", 0}, {"POSIX_FADV_RANDOM", 1}, {"POSIX_FADV_SEQUENTIAL", 2},
-    {"POSIX_FADV_WILLNEED", 3}, {"POSIX_FADV_DONTNEED", 4}, {"POSIX_FADV_NOREUSE", 5});
+static CONSTANTS(file_advice, "POSIX_FADV_???", ALL(POSIX_FADV_));
 
 static CONSTANTS(allocation_modes, "FALLOC_FL_???",
-    {"FALLOC_FL_KEEP_SIZE", 0x1}, {"FALLOC_FL_PUNCH_HOLE", 0x2}, {"FALLOC_FL_NO_HIDE_STALE", 0x4},
-    {"FALLOC_FL_COLLAPSE_RANGE", 0x8}, {"FALLOC_FL_ZERO_RANGE", 0x10},
-    {"FALLOC_FL_INSERT_RANGE", 0x20}, {"FALLOC_FL_UNSHARE_RANGE", 0x40},
-    {"FALLOC_FL_WRITE_ZEROES", 0x80});
+    NAMES(FALLOC_FL_KEEP_SIZE, FALLOC_FL_PUNCH_HOLE, FALLOC_FL_NO_HIDE_STALE,
+          FALLOC_FL_COLLAPSE_RANGE, FALLOC_FL_ZERO_RANGE, FALLOC_FL_INSERT_RANGE,
+          FALLOC_FL_UNSHARE_RANGE, FALLOC_FL_WRITE_ZEROES));
 
 static const struct type cache_range = {STRUCT_OF({"off", HEX64}, {"len", U64})};
 static const struct type cache_counts = {STRUCT_OF(

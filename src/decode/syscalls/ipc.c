@@ -2,6 +2,7 @@
 #include "arch/layouts.h"
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/processes.h"
 
 enum {
     PERMISSION_BITS = 0777,
@@ -10,17 +11,13 @@ enum {
 
 /* clang-format off */
 
-static CONSTANTS(private_key, NULL, {"IPC_PRIVATE", 0});
-static CONSTANTS(creation_flags, NULL,
-    {"IPC_CREAT", 01000}, {"IPC_EXCL", 02000}, {"IPC_NOWAIT", 04000});
-static CONSTANTS(segment_flags, NULL,
-    {"IPC_CREAT", 01000}, {"IPC_EXCL", 02000}, {"SHM_HUGETLB", 04000}, {"SHM_NORESERVE", 010000});
-static CONSTANTS(attach_flags, "SHM_???",
-    {"SHM_RDONLY", 010000}, {"SHM_RND", 020000}, {"SHM_REMAP", 040000}, {"SHM_EXEC", 0100000});
-static CONSTANTS(transfer_flags, "MSG_???",
-    {"MSG_NOERROR", 010000}, {"MSG_EXCEPT", 020000}, {"MSG_COPY", 040000}, {"IPC_NOWAIT", 04000});
-static CONSTANTS(operation_flags, "SEM_???", {"SEM_UNDO", 0x1000}, {"IPC_NOWAIT", 04000});
-static CONSTANTS(queue_flags, "O_???", {"O_NONBLOCK", 04000});
+static CONSTANTS(private_key, NULL, NAMED(IPC_PRIVATE));
+static CONSTANTS(creation_flags, NULL, NAMES(IPC_CREAT, IPC_EXCL, IPC_NOWAIT));
+static CONSTANTS(segment_flags, NULL, NAMES(IPC_CREAT, IPC_EXCL, SHM_HUGETLB, SHM_NORESERVE));
+static CONSTANTS(attach_flags, "SHM_???", NAMES(SHM_RDONLY, SHM_RND, SHM_REMAP, SHM_EXEC));
+static CONSTANTS(transfer_flags, "MSG_???", NAMES(MSG_NOERROR, MSG_EXCEPT, MSG_COPY, IPC_NOWAIT));
+static CONSTANTS(operation_flags, "SEM_???", NAMES(SEM_UNDO, IPC_NOWAIT));
+static CONSTANTS(queue_flags, "O_???", NAMED(O_NONBLOCK));
 
 /* clang-format on */
 
@@ -67,7 +64,7 @@ static struct value *show_command(struct decoder *decoder, const struct type *ty
 
 /* A 32-bit ABI has the high half of a time in a member of its own, which strace leaves out. */
 static struct value *show_low_time(struct decoder *decoder, UNUSED const struct type *type,
-                                  uint64_t seconds)
+                                   uint64_t seconds)
 {
     return show_unsigned(decoder, to_word(decoder, seconds));
 }
@@ -117,18 +114,18 @@ static const struct type segment_status = {TYPE_POINTER, .direction = DIRECTION_
     .target = BY_WORD_SIZE(SEGMENT(56, 80, 112), SEGMENT(40, 64, 84))};
 
 static CONSTANTS(segment_commands, "SHM_???",
-    {"IPC_RMID", 0},
-    {"IPC_SET", 1, .type = IN(STRUCT({"shm_perm", &new_owner}, PAD(32), SPARE(4)))},
-    {"IPC_STAT", 2, .type = &segment_status},
-    {"IPC_INFO", 3, .type = OUT(STRUCT(
+    NAMED(IPC_RMID),
+    NAMED(IPC_SET, .type = IN(STRUCT({"shm_perm", &new_owner}, PAD(32), SPARE(4)))),
+    NAMED(IPC_STAT, .type = &segment_status),
+    NAMED(IPC_INFO, .type = OUT(STRUCT(
         {"shmmax", ULONG}, {"shmmin", ULONG}, {"shmmni", ULONG}, {"shmseg", ULONG},
-        {"shmall", ULONG}, SPARE(4)))},
-    {"SHM_LOCK", 11}, {"SHM_UNLOCK", 12},
-    {"SHM_STAT", 13, .type = &segment_status},
-    {"SHM_INFO", 14, .type = OUT(STRUCT(
+        {"shmall", ULONG}, SPARE(4)))),
+    NAMES(SHM_LOCK, SHM_UNLOCK),
+    NAMED(SHM_STAT, .type = &segment_status),
+    NAMED(SHM_INFO, .type = OUT(STRUCT(
         {"used_ids", INT}, {"shm_tot", ULONG}, {"shm_rss", ULONG}, {"shm_swp", ULONG},
-        {"swap_attempts", ULONG}, {"swap_successes", ULONG}))},
-    {"SHM_STAT_ANY", 15, .type = &segment_status});
+        {"swap_attempts", ULONG}, {"swap_successes", ULONG}))),
+    NAMED(SHM_STAT_ANY, .type = &segment_status));
 
 static const struct type queue_status = {STRUCT_OF(
     {"msg_perm", &permission}, {"msg_stime", IPC_TIME}, {"msg_rtime", IPC_TIME},
@@ -139,14 +136,14 @@ static const struct type queue_limits = {STRUCT_OF(
     {"msgssz", INT}, {"msgtql", INT}, {"msgseg", U16})};
 
 static CONSTANTS(queue_commands, "MSG_???",
-    {"IPC_RMID", 0},
-    {"IPC_SET", 1, .type = IN(STRUCT(
-        {"msg_perm", &new_owner}, PAD(24), SKIP(ARRAY(ULONG, 2)), {"msg_qbytes", ULONG}, PAD(8), SPARE(2)))},
-    {"IPC_STAT", 2, .type = OUT(&queue_status)},
-    {"IPC_INFO", 3, .type = OUT(&queue_limits)},
-    {"MSG_STAT", 11, .type = OUT(&queue_status)},
-    {"MSG_INFO", 12, .type = OUT(&queue_limits)},
-    {"MSG_STAT_ANY", 13, .type = OUT(&queue_status)});
+    NAMED(IPC_RMID),
+    NAMED(IPC_SET, .type = IN(STRUCT(
+        {"msg_perm", &new_owner}, PAD(24), SKIP(ARRAY(ULONG, 2)), {"msg_qbytes", ULONG}, PAD(8), SPARE(2)))),
+    NAMED(IPC_STAT, .type = OUT(&queue_status)),
+    NAMED(IPC_INFO, .type = OUT(&queue_limits)),
+    NAMED(MSG_STAT, .type = OUT(&queue_status)),
+    NAMED(MSG_INFO, .type = OUT(&queue_limits)),
+    NAMED(MSG_STAT_ANY, .type = OUT(&queue_status)));
 
 static const struct type semaphore_status = {STRUCT_OF(
     {"sem_perm", &permission}, {"sem_otime", ULONG}, SKIP(ARRAY(ULONG, PORT_PADS_SEMID_TIMES)),
@@ -157,16 +154,15 @@ static const struct type semaphore_limits = {STRUCT_OF(
     {"semopm", INT}, {"semume", INT}, {"semusz", INT}, {"semvmx", INT}, {"semaem", INT})};
 
 static CONSTANTS(semaphore_commands, "SEM_???",
-    {"IPC_RMID", 0},
-    {"IPC_SET", 1, .type = IN(STRUCT(
-        {"sem_perm", &new_owner}, SPARE(5 + 2 * PORT_PADS_SEMID_TIMES)))},
-    {"IPC_STAT", 2, .type = OUT(&semaphore_status)},
-    {"IPC_INFO", 3, .type = OUT(&semaphore_limits)},
-    {"GETPID", 11}, {"GETVAL", 12}, {"GETALL", 13}, {"GETNCNT", 14}, {"GETZCNT", 15},
-    {"SETVAL", 16}, {"SETALL", 17},
-    {"SEM_STAT", 18, .type = OUT(&semaphore_status)},
-    {"SEM_INFO", 19, .type = OUT(&semaphore_limits)},
-    {"SEM_STAT_ANY", 20, .type = OUT(&semaphore_status)});
+    NAMED(IPC_RMID),
+    NAMED(IPC_SET, .type = IN(STRUCT(
+        {"sem_perm", &new_owner}, SPARE(5 + 2 * PORT_PADS_SEMID_TIMES)))),
+    NAMED(IPC_STAT, .type = OUT(&semaphore_status)),
+    NAMED(IPC_INFO, .type = OUT(&semaphore_limits)),
+    NAMES(GETPID, GETVAL, GETALL, GETNCNT, GETZCNT, SETVAL, SETALL),
+    NAMED(SEM_STAT, .type = OUT(&semaphore_status)),
+    NAMED(SEM_INFO, .type = OUT(&semaphore_limits)),
+    NAMED(SEM_STAT_ANY, .type = OUT(&semaphore_status)));
 
 static const struct type operation = {STRUCT_OF(
     {"sem_num", U16}, {"sem_op", S16}, {"sem_flg", FLAGS_OF(2, operation_flags)})};

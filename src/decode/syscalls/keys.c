@@ -76,7 +76,7 @@ static struct value *show_capabilities(struct decoder *decoder, const struct typ
 #define OPERAND(way, size) POINTER(way, ONE, .show = show_operand, .label = (size))
 #define WITH_KEY(sizes, name, way) REST({"params", IN(&(sizes))}, {"info", STRING}, \
     {"in", OPERAND(IN, "in_len")}, {name, OPERAND(way, "out_len")})
-static const struct type *const transforming = WITH_KEY(transform_sizes, "out", OUT);
+#define TRANSFORMING WITH_KEY(transform_sizes, "out", OUT)
 
 static CONSTANTS(operations, "KEYCTL_???",
     NAMED(KEYCTL_GET_KEYRING_ID, .type = REST(KEY, {"create", INT})),
@@ -110,9 +110,9 @@ static CONSTANTS(operations, "KEYCTL_???",
         BUFFER(0), {"kdf_params", IN(&derivation)})),
     NAMED(KEYCTL_PKEY_QUERY, .type = REST(
         KEY, {"reserved", HEX_LONG}, {"params", STRING}, {"info", OUT(&public_key)})),
-    NAMED(KEYCTL_PKEY_ENCRYPT, .type = transforming),
-    NAMED(KEYCTL_PKEY_DECRYPT, .type = transforming),
-    NAMED(KEYCTL_PKEY_SIGN, .type = transforming),
+    NAMED(KEYCTL_PKEY_ENCRYPT, .type = TRANSFORMING),
+    NAMED(KEYCTL_PKEY_DECRYPT, .type = TRANSFORMING),
+    NAMED(KEYCTL_PKEY_SIGN, .type = TRANSFORMING),
     NAMED(KEYCTL_PKEY_VERIFY, .type = WITH_KEY(verify_sizes, "in2", IN)),
     NAMED(KEYCTL_RESTRICT_KEYRING, .type = REST(
         KEYRING, {"type", STRING}, {"restriction", STRING})),

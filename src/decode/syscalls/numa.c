@@ -1,6 +1,7 @@
 /* Memory policies, and moving pages between nodes. */
 #include "decode/rows.h"
 #include "decode/syscalls/families.h"
+#include "decode/uapi/processes.h"
 
 #include <inttypes.h>
 
@@ -14,13 +15,10 @@
 
 static CONSTANTS(policies, "MPOL_???", POLICIES);
 static CONSTANTS(modes, "MPOL_???",
-    POLICIES, {"MPOL_F_STATIC_NODES", 0x8000}, {"MPOL_F_RELATIVE_NODES", 0x4000},
-    {"MPOL_F_NUMA_BALANCING", 0x2000});
-static CONSTANTS(query_flags, "MPOL_F_???",
-    {"MPOL_F_NODE", 1}, {"MPOL_F_ADDR", 2}, {"MPOL_F_MEMS_ALLOWED", 4});
-static CONSTANTS(bind_flags, "MPOL_MF_???",
-    {"MPOL_MF_STRICT", 1}, {"MPOL_MF_MOVE", 2}, {"MPOL_MF_MOVE_ALL", 4});
-static CONSTANTS(move_flags, "MPOL_MF_???", {"MPOL_MF_MOVE", 2}, {"MPOL_MF_MOVE_ALL", 4});
+    POLICIES, NAMES(MPOL_F_STATIC_NODES, MPOL_F_RELATIVE_NODES, MPOL_F_NUMA_BALANCING));
+static CONSTANTS(query_flags, "MPOL_F_???", NAMES(MPOL_F_NODE, MPOL_F_ADDR, MPOL_F_MEMS_ALLOWED));
+static CONSTANTS(bind_flags, "MPOL_MF_???", NAMES(MPOL_MF_STRICT, MPOL_MF_MOVE, MPOL_MF_MOVE_ALL));
+static CONSTANTS(move_flags, "MPOL_MF_???", NAMES(MPOL_MF_MOVE, MPOL_MF_MOVE_ALL));
 
 /* clang-format on */
 

@@ -2,23 +2,20 @@
 #include "arch/layouts.h"
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/files.h"
 
 /* clang-format off */
 
 CONSTANTS(poll_events, "POLL???",
-    {"POLLIN", 0x1}, {"POLLPRI", 0x2}, {"POLLOUT", 0x4}, {"POLLERR", 0x8}, {"POLLHUP", 0x10},
-    {"POLLNVAL", 0x20}, {"POLLRDNORM", 0x40}, {"POLLRDBAND", 0x80}, {"POLLWRNORM", 0x100},
-    {"POLLWRBAND", 0x200}, {"POLLMSG", 0x400}, {"POLLREMOVE", 0x1000}, {"POLLRDHUP", 0x2000},
-    {"POLL_BUSY_LOOP", 0x8000});
+    NAMES(POLLIN, POLLPRI, POLLOUT, POLLERR, POLLHUP, POLLNVAL, POLLRDNORM, POLLRDBAND,
+          POLLWRNORM, POLLWRBAND, POLLMSG, POLLREMOVE, POLLRDHUP, POLL_BUSY_LOOP));
 
 CONSTANTS(epoll_events, "EPOLL???",
-    {"EPOLLIN", 0x1}, {"EPOLLPRI", 0x2}, {"EPOLLOUT", 0x4}, {"EPOLLERR", 0x8}, {"EPOLLHUP", 0x10},
-    {"EPOLLNVAL", 0x20}, {"EPOLLRDNORM", 0x40}, {"EPOLLRDBAND", 0x80}, {"EPOLLWRNORM", 0x100},
-    {"EPOLLWRBAND", 0x200}, {"EPOLLMSG", 0x400}, {"EPOLLRDHUP", 0x2000},
-    {"EPOLLEXCLUSIVE", 0x10000000}, {"EPOLLWAKEUP", 0x20000000},
-    {"EPOLLONESHOT", 0x40000000}, {"EPOLLET", 0x80000000});
+    NAMES(EPOLLIN, EPOLLPRI, EPOLLOUT, EPOLLERR, EPOLLHUP, EPOLLNVAL, EPOLLRDNORM,
+          EPOLLRDBAND, EPOLLWRNORM, EPOLLWRBAND, EPOLLMSG, EPOLLRDHUP, EPOLLEXCLUSIVE,
+          EPOLLWAKEUP, EPOLLONESHOT, EPOLLET));
 
-static CONSTANTS(epoll_flags, "EPOLL_???", {"EPOLL_CLOEXEC", 02000000});
+static CONSTANTS(epoll_flags, "EPOLL_???", NAMED(EPOLL_CLOEXEC));
 
 /* clang-format on */
 
@@ -177,7 +174,7 @@ static const struct type epoll_event = {.flags = PORT_PACKS_EPOLL_EVENT ? TYPE_P
     {"events", FLAGS(epoll_events)}, {"data", HEX64})};
 
 static CONSTANTS(epoll_operations, "EPOLL_CTL_???",
-    {"EPOLL_CTL_ADD", 1}, {"EPOLL_CTL_DEL", 2, .type = ADDR}, {"EPOLL_CTL_MOD", 3});
+    NAMED(EPOLL_CTL_ADD), NAMED(EPOLL_CTL_DEL, .type = ADDR), NAMED(EPOLL_CTL_MOD));
 
 /* What the `finish` hooks read. */
 #define AGAIN(n, type) {NULL, type, FIELD_HIDDEN, ARG(n)}

@@ -4,45 +4,37 @@
 
 #include "decode/descriptor.h"
 #include "decode/names.h"
+#include "decode/uapi/processes.h"
 
 #include <string.h>
 #include <sys/wait.h>
 
 /* clang-format off */
 
-static CONSTANTS(exec_flags, "AT_???",
-    {"AT_SYMLINK_NOFOLLOW", 0x100}, {"AT_EMPTY_PATH", 0x1000}, {"AT_EXECVE_CHECK", 0x10000});
+static CONSTANTS(exec_flags, "AT_???", NAMES(AT_SYMLINK_NOFOLLOW, AT_EMPTY_PATH, AT_EXECVE_CHECK));
 static CONSTANTS(wait_options, "W???",
-    {"WNOHANG", 0x1}, {"WEXITED", 0x4}, {"WSTOPPED", 0x2}, {"WCONTINUED", 0x8}, {"WNOWAIT", 0x1000000},
-    {"__WCLONE", 0x80000000}, {"__WALL", 0x40000000}, {"__WNOTHREAD", 0x20000000});
+    NAMED(WNOHANG), NAMED(WEXITED), NAMED(WSTOPPED), NAMED(WCONTINUED), NAMED(WNOWAIT),
+    NAMED(__WCLONE), NAMED(__WALL), NAMED(__WNOTHREAD));
 static CONSTANTS(id_types, "P_???",
-    {"P_ALL", 0}, {"P_PID", 1, .type = PID}, {"P_PGID", 2, .type = PGID}, {"P_PIDFD", 3, .type = FD});
-static CONSTANTS(ptrace_events, "PTRACE_EVENT_???",
-    {"PTRACE_EVENT_FORK", 1}, {"PTRACE_EVENT_VFORK", 2}, {"PTRACE_EVENT_CLONE", 3},
-    {"PTRACE_EVENT_EXEC", 4}, {"PTRACE_EVENT_VFORK_DONE", 5}, {"PTRACE_EVENT_EXIT", 6},
-    {"PTRACE_EVENT_SECCOMP", 7}, {"PTRACE_EVENT_STOP", 128});
+    NAMED(P_ALL), NAMED(P_PID, .type = PID), NAMED(P_PGID, .type = PGID), NAMED(P_PIDFD, .type = FD));
+static CONSTANTS(ptrace_events, "PTRACE_EVENT_???", ALL(PTRACE_EVENT_));
 static CONSTANTS(pidfd_flags, "PIDFD_???",
-    {"PIDFD_NONBLOCK", 04000}, {"PIDFD_THREAD", 0200}, {"PIDFD_AUTOKILL", 01000});
+    NAMES(PIDFD_NONBLOCK, PIDFD_THREAD), {"PIDFD_AUTOKILL", 01000});
 
 #define FD_OF_PID(n) SHOWN_BY(4, show_fd_of_pid, .selector = ARG(n), .flags = TYPE_NEEDS_STOP)
 
 static CONSTANTS(comparisons, "KCMP_???",
-    {"KCMP_FILE", 0, .type = REST({"idx1", FD_OF_PID(0)}, {"idx2", FD_OF_PID(1)})},
-    {"KCMP_VM", 1, .type = VOID},
-    {"KCMP_FILES", 2, .type = VOID}, {"KCMP_FS", 3, .type = VOID}, {"KCMP_SIGHAND", 4, .type = VOID},
-    {"KCMP_IO", 5, .type = VOID}, {"KCMP_SYSVSEM", 6, .type = VOID},
-    {"KCMP_EPOLL_TFD", 7,
+    NAMED(KCMP_FILE, .type = REST({"idx1", FD_OF_PID(0)}, {"idx2", FD_OF_PID(1)})),
+    NAMED(KCMP_VM, .type = VOID),
+    NAMED(KCMP_FILES, .type = VOID), NAMED(KCMP_FS, .type = VOID), NAMED(KCMP_SIGHAND, .type = VOID),
+    NAMED(KCMP_IO, .type = VOID), NAMED(KCMP_SYSVSEM, .type = VOID),
+    NAMED(KCMP_EPOLL_TFD,
         .type = REST({"idx1", FD_OF_PID(0)},
-            {"idx2", IN(STRUCT({"efd", FD_OF_PID(1)}, {"tfd", INT}, {"toff", UINT}))})});
+            {"idx2", IN(STRUCT({"efd", FD_OF_PID(1)}, {"tfd", INT}, {"toff", UINT}))})));
 
 static CONSTANTS(personalities, "PER_???",
-    {"PER_LINUX", 0}, {"PER_BSD", 6}, {"PER_LINUX32", 8}, {"PER_RISCOS", 0xc}, {"PER_OSF4", 0xf},
-    {"PER_HPUX", 0x10}, {"PER_MASK", 0xff});
-static CONSTANTS(personality_flags, NULL,
-    {"UNAME26", 0x20000}, {"ADDR_NO_RANDOMIZE", 0x40000}, {"FDPIC_FUNCPTRS", 0x80000},
-    {"MMAP_PAGE_ZERO", 0x100000}, {"ADDR_COMPAT_LAYOUT", 0x200000}, {"READ_IMPLIES_EXEC", 0x400000},
-    {"ADDR_LIMIT_32BIT", 0x800000}, {"SHORT_INODE", 0x1000000}, {"WHOLE_SECONDS", 0x2000000},
-    {"STICKY_TIMEOUTS", 0x4000000}, {"ADDR_LIMIT_3GB", 0x8000000});
+    NAMES(PER_LINUX, PER_BSD, PER_LINUX32, PER_RISCOS, PER_OSF4, PER_HPUX, PER_MASK));
+static CONSTANTS(personality_flags, NULL, ENUMERATORS(UNAME26));
 
 /* clang-format on */
 

@@ -1,18 +1,13 @@
 /* Limits, usage, and what a process can ask about its machine. */
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/processes.h"
 
 /* clang-format off */
 
-static CONSTANTS(resources, "RLIMIT_???",
-    {"RLIMIT_CPU", 0}, {"RLIMIT_FSIZE", 1}, {"RLIMIT_DATA", 2}, {"RLIMIT_STACK", 3}, {"RLIMIT_CORE", 4},
-    {"RLIMIT_RSS", 5}, {"RLIMIT_NPROC", 6}, {"RLIMIT_NOFILE", 7}, {"RLIMIT_MEMLOCK", 8},
-    {"RLIMIT_AS", 9}, {"RLIMIT_LOCKS", 10}, {"RLIMIT_SIGPENDING", 11}, {"RLIMIT_MSGQUEUE", 12},
-    {"RLIMIT_NICE", 13}, {"RLIMIT_RTPRIO", 14}, {"RLIMIT_RTTIME", 15});
-static CONSTANTS(usage_targets, "RUSAGE_???",
-    {"RUSAGE_SELF", 0}, {"RUSAGE_CHILDREN", -1U}, {"RUSAGE_BOTH", -2U}, {"RUSAGE_THREAD", 1});
-static CONSTANTS(random_flags, "GRND_???",
-    {"GRND_NONBLOCK", 1}, {"GRND_RANDOM", 2}, {"GRND_INSECURE", 4});
+static CONSTANTS(resources, "RLIMIT_???", ALL(RLIMIT_));
+static CONSTANTS(usage_targets, "RUSAGE_???", ALL(RUSAGE_));
+static CONSTANTS(random_flags, "GRND_???", ALL(GRND_));
 
 /* clang-format on */
 
@@ -46,7 +41,7 @@ static const struct type machine_state = {STRUCT_OF(
     {"freeswap", ULONG}, {"procs", U16}, {"totalhigh", ULONG}, {"freehigh", ULONG}, {"mem_unit", UINT})};
 
 #define LIMITS(size) STRUCT({"rlim_cur", SHOWN_BY(size, show_limit)}, {"rlim_max", SHOWN_BY(size, show_limit)})
-#define NAMES(size) \
+#define SYSTEM_NAMES(size) \
     {"sysname", CHARS(size)}, {"nodename", CHARS(size)}, {"release", CHARS(size), FIELD_VERBOSE}, \
     {"version", CHARS(size), FIELD_VERBOSE}, {"machine", CHARS(size), FIELD_VERBOSE}
 
@@ -61,9 +56,9 @@ const struct syscall_row resource_syscalls[] = {
 
     SYSCALL("sysinfo", 0, ULONG, {"info", OUT(&machine_state)}),
     SYSCALL("uname", 0, ULONG,
-        {"buf", OUT(STRUCT(NAMES(65), {"domainname", CHARS(65), FIELD_VERBOSE}))}),
-    SYSCALL("olduname", 0, ULONG, {"buf", OUT(STRUCT(NAMES(65)))}),
-    SYSCALL("oldolduname", 0, ULONG, {"buf", OUT(STRUCT(NAMES(9)))}),
+        {"buf", OUT(STRUCT(SYSTEM_NAMES(65), {"domainname", CHARS(65), FIELD_VERBOSE}))}),
+    SYSCALL("olduname", 0, ULONG, {"buf", OUT(STRUCT(SYSTEM_NAMES(65)))}),
+    SYSCALL("oldolduname", 0, ULONG, {"buf", OUT(STRUCT(SYSTEM_NAMES(9)))}),
     SYSCALL("getrandom", 0, ULONG,
         {"buf", OUT_BYTES(RESULT, .marks = MARK_HEX_BYTES)}, {"buflen", ULONG},
         {"flags", FLAGS(random_flags)}),

@@ -2,37 +2,29 @@
  * What a signal carries. Which members of a siginfo mean anything depends on its signal and code.
  */
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/processes.h"
 
 /* clang-format off */
 
 static CONSTANTS(sender_codes, NULL,
-    {"SI_USER", 0}, {"SI_KERNEL", 0x80}, {"SI_QUEUE", -1U}, {"SI_TIMER", -2U}, {"SI_MESGQ", -3U},
-    {"SI_ASYNCIO", -4U}, {"SI_SIGIO", -5U}, {"SI_TKILL", -6U}, {"SI_DETHREAD", -7U},
-    {"SI_ASYNCNL", -60U});
-static CONSTANTS(illegal_codes, NULL,
-    {"ILL_ILLOPC", 1}, {"ILL_ILLOPN", 2}, {"ILL_ILLADR", 3}, {"ILL_ILLTRP", 4}, {"ILL_PRVOPC", 5},
-    {"ILL_PRVREG", 6}, {"ILL_COPROC", 7}, {"ILL_BADSTK", 8}, {"ILL_BADIADDR", 9});
-static CONSTANTS(arithmetic_codes, NULL,
-    {"FPE_INTDIV", 1}, {"FPE_INTOVF", 2}, {"FPE_FLTDIV", 3}, {"FPE_FLTOVF", 4}, {"FPE_FLTUND", 5},
-    {"FPE_FLTRES", 6}, {"FPE_FLTINV", 7}, {"FPE_FLTSUB", 8}, {"FPE_FLTUNK", 14},
-    {"FPE_CONDTRAP", 15});
-static CONSTANTS(segment_codes, NULL,
-    {"SEGV_MAPERR", 1}, {"SEGV_ACCERR", 2}, {"SEGV_BNDERR", 3}, {"SEGV_PKUERR", 4},
-    {"SEGV_ACCADI", 5}, {"SEGV_ADIDERR", 6}, {"SEGV_ADIPERR", 7}, {"SEGV_MTEAERR", 8},
-    {"SEGV_MTESERR", 9}, {"SEGV_CPERR", 10});
+    NAMED(SI_USER), NAMED(SI_KERNEL), NAMED(SI_QUEUE), NAMED(SI_TIMER), NAMED(SI_MESGQ),
+    NAMED(SI_ASYNCIO), NAMED(SI_SIGIO), NAMED(SI_TKILL), NAMED(SI_DETHREAD), NAMED(SI_ASYNCNL));
+static CONSTANTS(illegal_codes, NULL, ALL(ILL_));
+static CONSTANTS(arithmetic_codes, NULL, ALL(FPE_));
+static CONSTANTS(segment_codes, NULL, ALL(SEGV_));
 static CONSTANTS(bus_codes, NULL,
-    {"BUS_ADRALN", 1}, {"BUS_ADRERR", 2}, {"BUS_OBJERR", 3}, {"BUS_MCEERR_AR", 4},
-    {"BUS_MCEERR_AO", 5});
+    NAMED(BUS_ADRALN), NAMED(BUS_ADRERR), NAMED(BUS_OBJERR), NAMED(BUS_MCEERR_AR),
+    NAMED(BUS_MCEERR_AO));
 static CONSTANTS(trap_codes, NULL,
-    {"TRAP_BRKPT", 1}, {"TRAP_TRACE", 2}, {"TRAP_BRANCH", 3}, {"TRAP_HWBKPT", 4}, {"TRAP_UNK", 5},
-    {"TRAP_PERF", 6});
+    NAMED(TRAP_BRKPT), NAMED(TRAP_TRACE), NAMED(TRAP_BRANCH), NAMED(TRAP_HWBKPT),
+    NAMED(TRAP_UNK), NAMED(TRAP_PERF));
 static CONSTANTS(child_codes, NULL,
-    {"CLD_EXITED", 1}, {"CLD_KILLED", 2}, {"CLD_DUMPED", 3}, {"CLD_TRAPPED", 4}, {"CLD_STOPPED", 5},
-    {"CLD_CONTINUED", 6});
+    NAMED(CLD_EXITED), NAMED(CLD_KILLED), NAMED(CLD_DUMPED), NAMED(CLD_TRAPPED),
+    NAMED(CLD_STOPPED), NAMED(CLD_CONTINUED));
 static CONSTANTS(poll_codes, NULL,
-    {"POLL_IN", 1}, {"POLL_OUT", 2}, {"POLL_MSG", 3}, {"POLL_ERR", 4}, {"POLL_PRI", 5},
-    {"POLL_HUP", 6});
-static CONSTANTS(syscall_codes, NULL, {"SYS_SECCOMP", 1}, {"SYS_USER_DISPATCH", 2});
+    NAMED(POLL_IN), NAMED(POLL_OUT), NAMED(POLL_MSG), NAMED(POLL_ERR), NAMED(POLL_PRI),
+    NAMED(POLL_HUP));
+static CONSTANTS(syscall_codes, NULL, NAMES(SYS_SECCOMP, SYS_USER_DISPATCH));
 
 static const struct constants *const kernel_codes[] = {
     [SIGILL] = &illegal_codes, [SIGFPE] = &arithmetic_codes, [SIGSEGV] = &segment_codes,
@@ -79,7 +71,7 @@ static const struct type bounds_fault = {STRUCT_OF(
 static const struct type key_fault = {STRUCT_OF(
     {"si_addr", ADDR}, {NULL, ADDR, FIELD_HIDDEN}, {"si_pkey", UINT})};
 static const struct type refused_syscall = {STRUCT_OF(
-    {"si_call_addr", ADDR}, {"si_syscall", SYSCALL_OF("si_arch")},
+    {"si_call_addr", ADDR}, {"si_syscall", SYSCALL_OF(4, "si_arch")},
     {"si_arch", ENUM(audit_arches)})};
 
 /* clang-format on */

@@ -4,21 +4,20 @@
 
 #include "arch/layouts.h"
 #include "decode/names.h"
+#include "decode/uapi/processes.h"
 
 /* clang-format off */
 
 static CONSTANTS(special_handlers, NULL, {"SIG_ERR", UINT64_MAX}, {"SIG_DFL", 0}, {"SIG_IGN", 1});
 static CONSTANTS(action_flags, "SA_???",
-    {"SA_RESTORER", 0x4000000}, {"SA_ONSTACK", 0x8000000}, {"SA_RESTART", 0x10000000},
-    {"SA_INTERRUPT", 0x20000000}, {"SA_NODEFER", 0x40000000}, {"SA_RESETHAND", 0x80000000},
-    {"SA_SIGINFO", 0x4}, {"SA_NOCLDSTOP", 0x1}, {"SA_NOCLDWAIT", 0x2}, 
-    {"SA_EXPOSE_TAGBITS", 0x800});
-static CONSTANTS(mask_changes, "SIG_???", {"SIG_BLOCK", 0}, {"SIG_UNBLOCK", 1}, {"SIG_SETMASK", 2});
-static CONSTANTS(stack_flags, "SS_???",
-    {"SS_ONSTACK", 1}, {"SS_DISABLE", 2}, {"SS_AUTODISARM", 0x80000000});
-static CONSTANTS(signalfd_flags, "SFD_???", {"SFD_CLOEXEC", 02000000}, {"SFD_NONBLOCK", 04000});
-static CONSTANTS(pidfd_signal_flags, "PIDFD_SIGNAL_???",
-    {"PIDFD_SIGNAL_THREAD", 1}, {"PIDFD_SIGNAL_THREAD_GROUP", 2}, {"PIDFD_SIGNAL_PROCESS_GROUP", 4});
+    NAMED(SA_RESTORER), NAMED(SA_ONSTACK), NAMED(SA_RESTART), {"SA_INTERRUPT", 0x20000000},
+    NAMED(SA_NODEFER), NAMED(SA_RESETHAND), NAMED(SA_SIGINFO), NAMED(SA_NOCLDSTOP),
+    NAMED(SA_NOCLDWAIT), 
+    NAMED(SA_EXPOSE_TAGBITS));
+static CONSTANTS(mask_changes, "SIG_???", ALL(SIG_));
+static CONSTANTS(stack_flags, "SS_???", NAMED(SS_ONSTACK), NAMED(SS_DISABLE), NAMED(SS_AUTODISARM));
+static CONSTANTS(signalfd_flags, "SFD_???", NAMES(SFD_CLOEXEC, SFD_NONBLOCK));
+static CONSTANTS(pidfd_signal_flags, "PIDFD_SIGNAL_???", ALL(PIDFD_SIGNAL_));
 
 /* clang-format on */
 

@@ -3,31 +3,27 @@
 #include "decode/syscalls/shared.h"
 
 #include "decode/names.h"
+#include "decode/uapi/processes.h"
 
 #include <errno.h>
 
 /* clang-format off */
 
-static CONSTANTS(interval_timers, "ITIMER_???",
-    {"ITIMER_REAL", 0}, {"ITIMER_VIRTUAL", 1}, {"ITIMER_PROF", 2});
-static CONSTANTS(timer_flags, "TIMER_???", {"TIMER_ABSTIME", 1});
+static CONSTANTS(interval_timers, "ITIMER_???", ALL(ITIMER_));
+static CONSTANTS(timer_flags, "TIMER_???", NAMED(TIMER_ABSTIME));
 static CONSTANTS(timerfd_flags, "TFD_???",
-    {"TFD_TIMER_ABSTIME", 1}, {"TFD_TIMER_CANCEL_ON_SET", 2}, {"TFD_CLOEXEC", 02000000},
-    {"TFD_NONBLOCK", 04000});
+    NAMES(TFD_TIMER_ABSTIME, TFD_TIMER_CANCEL_ON_SET, TFD_CLOEXEC, TFD_NONBLOCK));
 
 static CONSTANTS(adjustments, "ADJ_???",
-    {"ADJ_OFFSET_SS_READ", 0xa001}, {"ADJ_OFFSET_SINGLESHOT", 0x8001}, {"ADJ_OFFSET", 0x1},
-    {"ADJ_FREQUENCY", 0x2}, {"ADJ_MAXERROR", 0x4}, {"ADJ_ESTERROR", 0x8}, {"ADJ_STATUS", 0x10},
-    {"ADJ_TIMECONST", 0x20}, {"ADJ_TAI", 0x80}, {"ADJ_SETOFFSET", 0x100}, {"ADJ_MICRO", 0x1000},
-    {"ADJ_NANO", 0x2000}, {"ADJ_TICK", 0x4000});
+    NAMES(ADJ_OFFSET_SS_READ, ADJ_OFFSET_SINGLESHOT, ADJ_OFFSET, ADJ_FREQUENCY, ADJ_MAXERROR,
+          ADJ_ESTERROR, ADJ_STATUS, ADJ_TIMECONST, ADJ_TAI, ADJ_SETOFFSET, ADJ_MICRO,
+          ADJ_NANO, ADJ_TICK));
 static CONSTANTS(clock_statuses, "STA_???",
-    {"STA_PLL", 0x1}, {"STA_PPSFREQ", 0x2}, {"STA_PPSTIME", 0x4}, {"STA_FLL", 0x8}, {"STA_INS", 0x10},
-    {"STA_DEL", 0x20}, {"STA_UNSYNC", 0x40}, {"STA_FREQHOLD", 0x80}, {"STA_PPSSIGNAL", 0x100},
-    {"STA_PPSJITTER", 0x200}, {"STA_PPSWANDER", 0x400}, {"STA_PPSERROR", 0x800},
-    {"STA_CLOCKERR", 0x1000}, {"STA_NANO", 0x2000}, {"STA_MODE", 0x4000}, {"STA_CLK", 0x8000});
+    NAMES(STA_PLL, STA_PPSFREQ, STA_PPSTIME, STA_FLL, STA_INS, STA_DEL, STA_UNSYNC,
+          STA_FREQHOLD, STA_PPSSIGNAL, STA_PPSJITTER, STA_PPSWANDER, STA_PPSERROR,
+          STA_CLOCKERR, STA_NANO, STA_MODE, STA_CLK));
 static CONSTANTS(clock_states, NULL,
-    {"TIME_OK", 0}, {"TIME_INS", 1}, {"TIME_DEL", 2}, {"TIME_OOP", 3}, {"TIME_WAIT", 4},
-    {"TIME_ERROR", 5});
+    NAMES(TIME_OK, TIME_INS, TIME_DEL, TIME_OOP, TIME_WAIT, TIME_ERROR));
 
 /* clang-format on */
 

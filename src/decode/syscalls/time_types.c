@@ -1,15 +1,15 @@
 /* Times and clocks. */
 #include "decode/syscalls/shared.h"
+#include "decode/uapi/processes.h"
 
 #include <string.h>
 
 /* clang-format off */
 
 static CONSTANTS(clocks, "CLOCK_???",
-    {"CLOCK_REALTIME", 0}, {"CLOCK_MONOTONIC", 1}, {"CLOCK_PROCESS_CPUTIME_ID", 2},
-    {"CLOCK_THREAD_CPUTIME_ID", 3}, {"CLOCK_MONOTONIC_RAW", 4}, {"CLOCK_REALTIME_COARSE", 5},
-    {"CLOCK_MONOTONIC_COARSE", 6}, {"CLOCK_BOOTTIME", 7}, {"CLOCK_REALTIME_ALARM", 8},
-    {"CLOCK_BOOTTIME_ALARM", 9}, {"CLOCK_SGI_CYCLE", 10}, {"CLOCK_TAI", 11});
+    NAMES(CLOCK_REALTIME, CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID, CLOCK_THREAD_CPUTIME_ID,
+          CLOCK_MONOTONIC_RAW, CLOCK_REALTIME_COARSE, CLOCK_MONOTONIC_COARSE, CLOCK_BOOTTIME,
+          CLOCK_REALTIME_ALARM, CLOCK_BOOTTIME_ALARM, CLOCK_SGI_CYCLE, CLOCK_TAI));
 
 const struct type clock_id_type = {.width = 4, .shown_as = VALUE_SYMBOL, .constants = &clocks};
 
@@ -31,10 +31,10 @@ struct value *show_moment(struct decoder *decoder, const struct record *record)
 /* clang-format off */
 
 static CONSTANTS(notifications, "SIGEV_???",
-    {"SIGEV_SIGNAL", 0}, {"SIGEV_NONE", 1},
-    {"SIGEV_THREAD", 2,
-        .type = STRUCT({"sigev_notify_function", ADDR}, {"sigev_notify_attributes", ADDR})},
-    {"SIGEV_THREAD_ID", 4, .type = STRUCT({"sigev_notify_thread_id", PID})});
+    NAMED(SIGEV_SIGNAL), NAMED(SIGEV_NONE),
+    NAMED(SIGEV_THREAD,
+        .type = STRUCT({"sigev_notify_function", ADDR}, {"sigev_notify_attributes", ADDR})),
+    NAMED(SIGEV_THREAD_ID, .type = STRUCT({"sigev_notify_thread_id", PID})));
 
 const struct type sigevent_type = {STRUCT_OF(
     {"sigev_value", STRUCT({"sival_int", INT}, {"sival_ptr", ADDR, .at = FIXED(0)}), FIELD_IF_NONZERO},

@@ -14,18 +14,19 @@ static CONSTANTS(netfilter_flags, "BPF_F_NETFILTER_???", ALL(BPF_F_NETFILTER_));
 #define EACH(item)      IN_ARRAY(item, FIELD("cnt"), .width = 8)
 #define ORDERED(name)   FORM(name, {NULL, NEIGHBOUR("flags")}, PAD(4), {"expected_revision", HEX64})
 
-static const struct type *const tracing = FORM("tracing",
-    {"target_btf_id", UINT}, PAD(4), {"cookie", HEX64});
-static const struct type *const many_functions = FORM("tracing_multi",
-    {"ids", EACH(UINT)}, {"cookies", EACH(HEX64)}, {"cnt", UINT});
+static const struct type tracing = {STRUCT_OF({"tracing", STRUCT(
+    {"target_btf_id", UINT}, PAD(4), {"cookie", HEX64})})};
+static const struct type many_functions = {STRUCT_OF({"tracing_multi", STRUCT(
+    {"ids", EACH(UINT)}, {"cookies", EACH(HEX64)}, {"cnt", UINT})})};
 static const struct type *const ordered_in_group = ORDERED("cgroup");
 static const struct type *const in_group = STRUCT({"target_btf_id", UINT, FIELD_IF_NONZERO});
 
 static CONSTANTS(forms, NULL,
-    CASE(BPF_TRACE_FENTRY, tracing), CASE(BPF_TRACE_FEXIT, tracing),
-    CASE(BPF_TRACE_FSESSION, tracing), CASE(BPF_MODIFY_RETURN, tracing), CASE(BPF_LSM_MAC, tracing),
-    CASE(BPF_TRACE_FENTRY_MULTI, many_functions), CASE(BPF_TRACE_FEXIT_MULTI, many_functions),
-    CASE(BPF_TRACE_FSESSION_MULTI, many_functions),
+    CASE(BPF_TRACE_FENTRY, &tracing), CASE(BPF_TRACE_FEXIT, &tracing),
+    CASE(BPF_TRACE_FSESSION, &tracing), CASE(BPF_MODIFY_RETURN, &tracing),
+    CASE(BPF_LSM_MAC, &tracing),
+    CASE(BPF_TRACE_FENTRY_MULTI, &many_functions), CASE(BPF_TRACE_FEXIT_MULTI, &many_functions),
+    CASE(BPF_TRACE_FSESSION_MULTI, &many_functions),
     CASE(BPF_TCX_INGRESS, ORDERED("tcx")), CASE(BPF_TCX_EGRESS, ORDERED("tcx")),
     CASE(BPF_NETKIT_PRIMARY, ORDERED("netkit")), CASE(BPF_NETKIT_PEER, ORDERED("netkit")),
     CASE(BPF_PERF_EVENT, FORM("perf_event", {"bpf_cookie", HEX64})),
