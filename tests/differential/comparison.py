@@ -80,7 +80,8 @@ def make_calls(
         random = Random(f"{seed} {name}")
         kind = SPECIAL.get(name, Generator)
         calls += [kind(described, random, name, result).make() for _ in range(count)]
-    return calls
+    # A program that asks to be traced by its parent is let go, and its later calls go unseen.
+    return [call for call in calls if call.name != "ptrace" or call.arguments[0] % 2**32]
 
 
 def compare(

@@ -25,11 +25,11 @@ static CONSTANTS(jumps, "BPF_???", NAMES(BPF_JA, BPF_JEQ, BPF_JGT, BPF_JGE, BPF_
 static CONSTANTS(returned, "BPF_???", NAMES(BPF_K, BPF_X, BPF_A));
 static CONSTANTS(transfers, "BPF_???", NAMES(BPF_TAX, BPF_TXA));
 
-static CONSTANTS(extended_modes, NULL, NAMED(BPF_ATOMIC));
+static CONSTANTS(extended_modes, NULL, NAMES(BPF_MEMSX, BPF_ATOMIC));
 static CONSTANTS(extended_arithmetic, NULL, NAMES(BPF_MOV, BPF_ARSH, BPF_END));
 static CONSTANTS(extended_jumps, NULL,
     NAMES(BPF_JNE, BPF_JSGT, BPF_JSGE, BPF_CALL, BPF_EXIT, BPF_JLT, BPF_JLE, BPF_JSLT,
-          BPF_JSLE));
+          BPF_JSLE, BPF_JCOND));
 
 CONSTANTS(seccomp_actions, "SECCOMP_RET_???",
     NAMES(SECCOMP_RET_KILL_THREAD, SECCOMP_RET_TRAP, SECCOMP_RET_ERRNO,
@@ -37,7 +37,8 @@ CONSTANTS(seccomp_actions, "SECCOMP_RET_???",
           SECCOMP_RET_KILL_PROCESS));
 
 static CONSTANTS(packet_areas, NULL,
-    {"SKF_AD_OFF", 0xfffff000}, {"SKF_NET_OFF", 0xfff00000}, {"SKF_LL_OFF", 0xffe00000});
+    {"SKF_AD_OFF", (uint32_t)K(SKF_AD_OFF)}, {"SKF_NET_OFF", (uint32_t)K(SKF_NET_OFF)},
+    {"SKF_LL_OFF", (uint32_t)K(SKF_LL_OFF)});
 static CONSTANTS(ancillary_data, "SKF_AD_???",
     NAMES(SKF_AD_PROTOCOL, SKF_AD_PKTTYPE, SKF_AD_IFINDEX, SKF_AD_NLATTR, SKF_AD_NLATTR_NEST,
           SKF_AD_MARK, SKF_AD_QUEUE, SKF_AD_HATYPE, SKF_AD_RXHASH, SKF_AD_CPU,
@@ -146,11 +147,12 @@ static struct value *show_instruction(struct decoder *decoder, const struct reco
 
 #define INSTRUCTION(show_constant) .show_record = show_instruction, STRUCT_OF( \
     {"code", U16}, {"jt", HEX8}, {"jf", HEX8}, {"k", SHOWN_BY(4, show_constant)})
-#define PROGRAM(show_constant) {STRUCT_OF( \
-    {"len", U16}, {"filter", IF_VERBOSE(IN_ARRAY(TYPE(INSTRUCTION(show_constant)), FIELD("len")), ADDR)})}
+#define PROGRAM(instruction) {STRUCT_OF( \
+    {"len", U16}, {"filter", IF_VERBOSE(IN_ARRAY(&(instruction), FIELD("len")), ADDR)})}
 
 const struct type socket_filter_instruction = {INSTRUCTION(show_socket_constant)};
-const struct type seccomp_filter_program = PROGRAM(show_seccomp_constant);
-const struct type socket_filter_program = PROGRAM(show_socket_constant);
+const struct type seccomp_instruction = {INSTRUCTION(show_seccomp_constant)};
+const struct type seccomp_filter_program = PROGRAM(seccomp_instruction);
+const struct type socket_filter_program = PROGRAM(socket_filter_instruction);
 
 /* clang-format on */

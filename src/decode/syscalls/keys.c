@@ -52,7 +52,7 @@ static struct value *show_operand(struct decoder *decoder, const struct type *ty
     if (!fetch_record(decoder, &transform_sizes, argument(decoder, 1), &sizes))
         return show_address(decoder, address);
     uint64_t size = record_number(decoder, &sizes, type->label);
-    if (type->direction == DIRECTION_OUT)
+    if (type->direction == DIRECTION_OUT && !decoder->options->like_strace)
         size = min_u64(size, call_result(decoder));
     return show_bytes_at(decoder, address, size);
 }
@@ -86,7 +86,7 @@ static CONSTANTS(operations, "KEYCTL_???",
     NAMED(KEYCTL_CHOWN, .type = REST(KEY, {"uid", UID}, {"gid", UID})),
     NAMED(KEYCTL_SETPERM, .type = REST(KEY, {"perms", FLAGS(rights)})),
     NAMED(KEYCTL_DESCRIBE, .type = REST(KEY, BUFFER(TYPE_TRIMMED))),
-    NAMED(KEYCTL_CLEAR, .type = REST(KEYRING)),
+    NAMED(KEYCTL_CLEAR, .type = REST(KEY)),
     NAMED(KEYCTL_LINK, .type = REST(KEY, KEYRING)),
     NAMED(KEYCTL_UNLINK, .type = REST(KEY, KEYRING)),
     NAMED(KEYCTL_SEARCH, .type = REST(

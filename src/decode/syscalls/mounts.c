@@ -177,7 +177,7 @@ static struct value *show_status_strings(struct decoder *decoder, const struct t
     {count_name, PART(bit, UINT)}, \
     {name, PART(bit, SHOWN_BY(4, show_status_strings, .label = (count_name)))}
 
-static const struct type status = {STRUCT_OF(
+static const struct type status = {.width = STATUS_STRINGS_AT, STRUCT_OF(
     {"size", UINT}, {"mnt_opts", TEXT(0x80)}, {"mask", FLAGS_OF(8, status_parts)},
     {"sb_dev_major", PART(0x1, UINT)}, {"sb_dev_minor", PART(0x1, UINT)},
     {"sb_magic", PART(0x1, ENUM_OF(8, file_system_types))},

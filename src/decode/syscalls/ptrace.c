@@ -30,7 +30,6 @@ static const struct type peek_range = {STRUCT_OF(
 
 static const struct type process_alone = {CALL_OF(NULL, {"pid", PID})};
 static const struct type addresses = {WITH_OF(ADDR, ADDR)};
-static const struct type size_and_address = {WITH_OF(ULONG, ADDR)};
 static const struct type peeking = {WITH_OF(ADDR, OUT(ADDR))};
 static const struct type resuming = {WITH_OF(ADDR, SIGNAL)};
 static const struct type setting_options = {WITH_OF(ADDR, FLAGS_OF(WORD, options))};
@@ -112,7 +111,7 @@ static struct value *show_stop(struct decoder *decoder, const struct record *rec
 
 #define REGISTERS(way, type) POINTER(way, SIZED, .target = (type), .count = FIELD("iov_len"), \
                                      .flags = TYPE_TRIMMED, .show = show_registers)
-#define REGISTER_SET(way, base_flags, ...) {WITH_OF(ENUM_OF(WORD, register_sets), COMPLETED(STRUCT( \
+#define REGISTER_SET(way, base_flags, ...) {WITH_OF(ENUM(register_sets), COMPLETED(STRUCT( \
     {"iov_base", WORD_CHOICE(CASES(CASE(NT_PRSTATUS, REGISTERS(way, &port_registers)),           \
                                    CASE(NT_PRFPREG, REGISTERS(way, &port_float_registers))),     \
                              ADDR, 2), base_flags},                                              \
@@ -169,7 +168,8 @@ static CONSTANTS(requests, "PTRACE_???",
     NAMED(PTRACE_PEEKSIGINFO, .type = WITH(IN(&peek_range), OUT_ARRAY(&siginfo_type, RESULT))),
     NAMED(PTRACE_GETSIGMASK, .type = WITH(ULONG, SIGSET(OUT, ARG(2)))),
     NAMED(PTRACE_SETSIGMASK, .type = WITH(ULONG, SIGSET(IN, ARG(2)))),
-    NAMED(PTRACE_SECCOMP_GET_FILTER, .type = &size_and_address),
+    NAMED(PTRACE_SECCOMP_GET_FILTER,
+          .type = WITH(ULONG, IF_VERBOSE(OUT_ARRAY(&seccomp_instruction, RESULT), ADDR))),
     NAMED(PTRACE_SECCOMP_GET_METADATA,
           .type = WITH(ULONG, POINTER(COMPLETED, SIZED, .target = &filter_metadata, .count = ARG(2),
                                       .least = 8, .flags = TYPE_TRIMMED, .show = show_metadata))),

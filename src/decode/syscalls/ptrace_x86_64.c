@@ -62,9 +62,10 @@ static struct value *show_user_offset(struct decoder *decoder, UNUSED const stru
     while (member->value > offset)
         member--;
     unsigned past = (unsigned)(offset - member->value);
-    return show_symbol(decoder, offset,
-                       past ? arena_printf(decoder->arena, "%s+%u", member->name, past)
-                            : member->name);
+    const char *name =
+        past ? arena_printf(decoder->arena, "%s+%u", member->name, past) : member->name;
+    return show_standing_for(decoder, show_symbol(decoder, offset, name),
+                             show_address(decoder, offset));
 }
 
 const struct type port_user_offset = {.width = WORD, .show = show_user_offset};

@@ -6,7 +6,9 @@
 /* clang-format off */
 
 static CONSTANTS(resources, "RLIMIT_???", ALL(RLIMIT_));
-static CONSTANTS(usage_targets, "RUSAGE_???", ALL(RUSAGE_));
+static CONSTANTS(usage_targets, "RUSAGE_???",
+    NAMED(RUSAGE_SELF), {"RUSAGE_CHILDREN", (uint32_t)K(RUSAGE_CHILDREN)},
+    {"RUSAGE_BOTH", (uint32_t)K(RUSAGE_BOTH)}, NAMED(RUSAGE_THREAD));
 static CONSTANTS(random_flags, "GRND_???", ALL(GRND_));
 
 /* clang-format on */

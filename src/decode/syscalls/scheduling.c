@@ -35,7 +35,7 @@ static struct value *show_policy(struct decoder *decoder, UNUSED const struct ty
                                  uint64_t word)
 {
     uint64_t policy = word & ~(uint64_t)SCHED_RESET_ON_FORK;
-    if (policy == word)
+    if (policy == word || (int)word < 0)
         return show_enum(decoder, &policies, word);
     struct value *both =
         show_joined(decoder, show_text(decoder, "SCHED_RESET_ON_FORK"), "|",
@@ -65,7 +65,10 @@ static struct value *show_policy_result(struct decoder *decoder, const struct ty
 /* The members that a flag tells the kernel to keep as they are. */
 #define KEPT_BY(flag, type) CHOICE(CASES({NULL, SCHED_FLAG_KEEP_PARAMS, SCHED_FLAG_KEEP_PARAMS, VOID}, \
                                          {NULL, flag, flag, VOID}), type, FIELD("sched_flags"))
-#define KEPT_POLICY(type)    KEPT_BY(SCHED_FLAG_KEEP_POLICY, type)
+/* It refuses a negative policy even then. */
+#define KEPT_POLICY(type) \
+    CHOICE(CASES({NULL, INT32_MIN, INT32_MIN, type}), KEPT_BY(SCHED_FLAG_KEEP_POLICY, type), \
+           FIELD("sched_policy"))
 #define KEPT_PARAMETER(type) KEPT_BY(SCHED_FLAG_KEEP_PARAMS, type)
 #define ALWAYS(type)         type
 

@@ -118,7 +118,7 @@ static const struct type *details_type(const struct decoder *decoder, int signal
 
 static struct value *show_code(struct decoder *decoder, int signal, uint32_t code)
 {
-    const char *name = constant_name(&sender_codes, code);
+    const char *name = constant_name(&sender_codes, (uint64_t)(int)code);
     if (!name && (size_t)signal < COUNT_OF(kernel_codes) && kernel_codes[signal])
         name = constant_name(kernel_codes[signal], code);
     return show_symbol(decoder, code, name);

@@ -220,7 +220,8 @@ static const struct type raw_tracepoint_open = {ATTRIBUTES_OF(IN, "raw_tracepoin
     {"name", NAME_AT}, {"prog_fd", FD}, PAD(4), {"cookie", HEX64})};
 static const struct type task_fd_query = {ATTRIBUTES_OF(LATE, "task_fd_query", 48, 48,
     {"pid", PID}, {"fd", FD}, {"flags", UINT}, {"buf_len", UINT},
-    {"buf", POINTER(OUT, STRING, .width = 8, .count = FIELD("buf_len"))}, {"prog_id", UINT},
+    {"buf", POINTER(LATE, STRING, .width = 8, .count = FIELD("buf_len"), .show = show_bounded_name)},
+    {"prog_id", UINT},
     {"fd_type", ENUM(probe_types)}, {"probe_offset", HEX64}, {"probe_addr", HEX64})};
 static const struct type link_update = {ATTRIBUTES_OF(IN, "link_update", 12, 16,
     {"link_fd", FD}, {"new_prog_fd", FD}, {"flags", FLAGS(bpf_attach_flags)},

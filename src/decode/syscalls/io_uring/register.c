@@ -19,7 +19,7 @@ static struct value *show_worker_limits(struct decoder *decoder, const struct ty
                                         uint64_t address)
 {
     const struct value *given = decoder->decoded->last_at_entry;
-    if (decoder->exiting && !given->first)
+    if (decoder->exiting && (!given->first || given->last->comment))
         return NULL;
     if (decoder->error)
         return show_amended_or_address(decoder, type, address);
@@ -35,6 +35,24 @@ static struct value *show_worker_limits(struct decoder *decoder, const struct ty
         limit = next;
     }
     return limits;
+}
+
+static struct value *show_supported(struct decoder *decoder, const struct type *type,
+                                    uint64_t address)
+{
+    struct value *list = show_pointer(decoder, type, address);
+    bool is_cut = list->last && list->last->kind == VALUE_MORE;
+    if (list->kind == VALUE_ARRAY && !is_cut &&
+        source_number(decoder, type->count) > pointer_count(decoder, type))
+        value_add(list, NULL, show_empty(decoder, VALUE_MORE));
+    return list;
+}
+
+static struct value *show_buffer_ring_flags(struct decoder *decoder, const struct type *type,
+                                            uint64_t flags)
+{
+    return decoder->options->like_strace ? show_hex(decoder, flags)
+                                         : show_flags(decoder, type->constants, flags);
 }
 
 static struct value *show_restriction(struct decoder *decoder, const struct record *record)
@@ -71,8 +89,8 @@ static const struct type probed_operation = {STRUCT_OF(
 static const struct type probe = {STRUCT_OF(
     {"last_op", OPERATION}, {"ops_len", U8}, RESERVED("resv", HEX16), SPARE_ARRAY("resv2", HEX, 3),
     {"ops", TRAILING(COUNTED(&probed_operation)), FIELD_AT_ENTRY},
-    {"ops", TRAILING(IN_ARRAY(&probed_operation, FIELD("ops_len"), .bound = INT_ARG(3))),
-     FIELD_AT_EXIT})};
+    {"ops", TRAILING(IN_ARRAY(&probed_operation, FIELD("ops_len"), .bound = INT_ARG(3),
+                              .show = show_supported)), FIELD_AT_EXIT})};
 #define PROBE(way) POINTER(way, ONE, .target = &probe, .show = show_probe, .flags = TYPE_NEEDS_STOP)
 
 static const struct type files_update = {STRUCT_OF(
@@ -95,11 +113,11 @@ static const struct type ring_to_register = {STRUCT_OF(
 static const struct type ring_to_unregister = {STRUCT_OF(
     {"offset", UINT}, RESERVED("resv", HEX), RESERVED("data", HEX64))};
 
-static CONSTANTS(buffer_ring_flags, "IOU_PBUF_RING_???", NAMES(IOU_PBUF_RING_MMAP,
-          IOU_PBUF_RING_INC));
+static CONSTANTS(buffer_ring_flags, "IOU_PBUF_RING_???", ALL(IOU_PBUF_RING_));
 static const struct type buffer_ring = {STRUCT_OF(
     {"ring_addr", ADDR64}, {"ring_entries", UINT}, {"bgid", U16},
-    {"flags", FLAGS_OF(2, buffer_ring_flags)}, {"min_left", UINT}, SPARE_ARRAY("resv", HEX, 5))};
+    {"flags", SHOWN_BY(2, show_buffer_ring_flags, .constants = &buffer_ring_flags)},
+    {"min_left", UINT}, SPARE_ARRAY("resv", HEX, 5))};
 
 static CONSTANTS(cancel_flags, "IORING_ASYNC_CANCEL_???", ALL(IORING_ASYNC_CANCEL_));
 static const struct type cancellation = {STRUCT_OF(

@@ -83,7 +83,7 @@ static const struct type wait_arguments = {STRUCT_OF(
 #define WAITING(flags, type) {NULL, flags, ARGUMENT_FLAGS, REST({"arg", type}, {"argsz", ULONG})}
 static CONSTANTS(wait_forms, NULL,
     WAITING(K(IORING_ENTER_EXT_ARG), IN(&wait_arguments)),
-    WAITING(K(IORING_ENTER_EXT_ARG_REG), ULONG), WAITING(ARGUMENT_FLAGS, ADDR));
+    WAITING(K(IORING_ENTER_EXT_ARG_REG), ULONG));
 
 const struct syscall_row io_uring_syscalls[] = {
     SYSCALL("io_uring_setup", CLASS_DESC, FD,
