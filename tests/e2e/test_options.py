@@ -4,9 +4,11 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 
 import pytest
 from harness.paths import ROOT, XTRACE, Unavailable
+from harness.processes import TIMEOUT
 
 OPTION = r"(?<![\w-])(--[a-z][a-z0-9-]*|-[A-Za-z](?![\w-]))"
 
@@ -136,35 +138,51 @@ def test_options_end_at_the_command(plain_xtrace):
     assert plain_xtrace.trace("-e", "none", "echo", "-c", "--help").stdout == "-c --help\n"
 
 
-VIEWS = """--tree --locks --memory --watch --stack --list --explain --profile --profile=offcpu
-    --profile=io --profile=alloc --io --stats --snoop=exec --format=perfetto""".split()
-FILTERING_VIEWS = ["--tree", "--list", "--profile=io", "--format=perfetto"]
+SAMPLE_VALUES = {
+    **{"N": "9", "COLUMNS": "calls", "DURATION": "1s", "HZ": "9", "PERCENT": "1", "SET": "none"},
+    **{"PATTERNS": "f", "OBJECTS": "x", "START,END": "a,b", "CONDITION": "fd=1", "PATH": "/x"},
+    **{"DEVICE=RATE": "sda=1MB", "TEXT": "int f()", "FILE": os.devnull},
+}
+# Options of these kinds act on the target or the output, whatever the view.
+FOR_EVERY_VIEW = ["Targets", "Output", "This program", "The kernel and the whole machine"]
+SHARED_OPTIONS = {
+    *("--duration", "--format", "--pid", "--children", "--inject", "--fault", "--quiet"),
+    *("--absolute-timestamps", "--group", "--native"),  # for the stacks of SIGUSR1 or a crash
+    "--summary-wall-clock",  # it asks for the default
+}
 
 
-def options_under(help: str, title: str) -> list[str]:
-    """Each as it can be given, with some value."""
-    rows = help.split(f"\n{title}:\n")[1].split("\n\n")[0]
-    values = {"N": "9", "COLUMNS": "calls", "DURATION": "1us"}
-    return [
-        f"{name}={values.get(value, value)}" if value else name
-        for name, value in re.findall(r"^ +(?:-., )?(-[\w-]+)(?:=([\w-]+))?", rows, re.M)
-    ]
+def options_in(help):
+    """By name, each as it can be given with some value."""
+    rows = re.findall(r"^ +(?:-., )?(-[\w-]+)(?:=(\S+))?", help, re.MULTILINE)
+    return {
+        name: f"{name}={SAMPLE_VALUES.get(value, value.split('|')[0])}" if value else name
+        for name, value in rows
+    }
 
 
-@pytest.mark.parametrize("view", VIEWS)
-def test_a_view_refuses_the_options_that_it_has_no_use_for(plain_xtrace, view):
-    help = plain_xtrace.run("--help=all").stdout
-    unused = {*options_under(help, "Lines"), *options_under(help, "Summary"), "-y", "-Y", "-v"}
-    # These time the stacks that SIGUSR1 asks for, choose another view, or ask for the default.
-    unused -= {"--absolute-timestamps", "--summary-only", "--summary", "--summary-wall-clock"}
-    if view not in FILTERING_VIEWS:
-        unused |= {"-P/x", "--trace-fds=3", "--slower=1", "-z"}
-    if view == "--snoop=exec":
-        unused -= {"--relative-timestamps", "-z"}
-    assert len(unused) > 15
-    for option in unused:
-        result = plain_xtrace.run(view, "--duration=1", option, "true")
-        assert result.status == 2 and "unknown" not in result.stderr, option
+def test_every_pair_of_a_view_and_an_option_is_honoured_or_refused(plain_xtrace):
+    """A view that accepts an option lists it as its own, or else the option suits every view."""
+    names = plain_xtrace.run("--help=?").stderr.split("all, lines, ")[1].splitlines()[0].split(", ")
+    sections = plain_xtrace.run("--help=all").stdout.split("\n\n")
+    options = options_in("\n".join(s for s in sections if s.split(":")[0] not in FOR_EVERY_VIEW))
+    views = {name: options.pop(f"--{name}") for name in names}
+    del views["summary"]  # it is -c and the lines together
+    assert len(views) > 10 and len(options) > 50
+
+    def is_refused(*words):
+        command = plain_xtrace.command(
+            *words, "-o", "/nonexistent/trace", "--", "/nonexistent/program"
+        )
+        result = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
+        assert "unknown option" not in result.stderr
+        return result.returncode == 2 or "has no effect" in result.stderr
+
+    ignored = []
+    for name, view in views.items():
+        own = options_in(plain_xtrace.run(f"--help={name}").stdout).keys() | SHARED_OPTIONS
+        ignored += [(view, o) for o in options.keys() - own if not is_refused(view, options[o])]
+    assert not ignored
 
 
 def test_a_summary_warns_of_such_options_as_strace_does(plain_xtrace):

@@ -13,7 +13,11 @@ PYTHON = """import sys, threading, time
 threading.Thread(target=time.sleep, args=[600], daemon=True).start()
 sorted([1], key=lambda _: (print('ready', flush=True), sys.stdin.read()))"""
 COMMANDS = {
-    "bash": ["bash", "-c", "f() { if (($1)); then f $(($1 - 1)); else echo ready; read; fi; }; f 20"],
+    "bash": [
+        "bash",
+        "-c",
+        "f() { if (($1)); then f $(($1 - 1)); else echo ready; read; fi; }; f 20",
+    ],
     "signal handler": ["bash", "-c", "trap 'echo ready; read' USR1; kill -USR1 $$"],
     "perl": ["perl", "-e", '$| = 1; print sort { print "ready\\n"; <STDIN> } 1, 2'],
     "python": ["/usr/bin/python3", "-c", PYTHON],

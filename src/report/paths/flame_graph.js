@@ -16,31 +16,62 @@ const root = frames[0];
 let shown = root;
 const CHARACTER_WIDTH = 6.5;
 
-// Ever shorter forms of a qualified name. Its last parts, and then its template arguments, are what
-// tell it from its neighbours.
-function* shorterForms(name) {
-  yield name;
-  name = name.replace(/\b(std|__gnu_cxx|core|alloc)::(__\w+::)?/g, "");
-  yield name;
-  const scope = /^(\w+|\(anonymous namespace\))(::|\.|\/)(?=.*(::|\.))/;
-  while (scope.test(name)) yield (name = name.replace(scope, ""));
-  yield (name = name.replace(/([<, ])(\w+::)+/g, "$1"));
-  const innermost = /<[^<>]*>/g;
-  while (name !== (name = name.replace(innermost, "\u2039\u203a"))) yield name;
+// A name's scopes and its last part. Separators inside brackets do not count.
+function partsOf(name) {
+  const parts = [""];
+  let depth = 0;
+  for (const piece of name.split(/(::|[.<>()])/)) {
+    depth += /^[<(]$/.test(piece) - (depth > 0 && /^[>)]$/.test(piece));
+    parts[parts.length - 1] += piece;
+    if (!depth && /^(::|\.)$/.test(piece)) parts.push("");
+  }
+  return parts;
 }
 
-function shorten(name, room) {
-  if (!/::|\w\.\w+\.\w/.test(name)) return name;
-  let form = name;
-  for (form of shorterForms(name)) if (form.length <= room) return form;
-  return room < 3 ? "" : "\u2026" + form.slice(1 - room);
+function withoutArguments(name) {
+  const innermost = /<[^<>]*>/g;
+  while (name !== (name = name.replace(innermost, "\u2039\u203a")));
+  return name;
+}
+
+// Ever shorter forms of a qualified name: with fewer scopes, and with no template arguments.
+function shorterForms(name) {
+  const parts = partsOf(name.replace(/([<, ])(\w+::)+/g, "$1"));
+  const forms = parts.map((_, first) => parts.slice(first).join(""));
+  return [name, ...forms.slice(0, -1), ...forms.slice(-2).map(withoutArguments), forms.at(-1)];
+}
+
+// The whole names that each form could stand for, among the frames of one row.
+const meanings = new Map();
+for (const frame of frames) {
+  frame.forms = /::|\w\.\w+\.\w/.test(frame.name) ? shorterForms(frame.name) : [];
+  for (const form of frame.forms) {
+    const key = `${frame.y} ${form}`;
+    meanings.set(key, (meanings.get(key) ?? new Set()).add(frame.name));
+  }
+}
+
+// If no form both fits and tells it from its neighbours, the label is the place where they differ.
+function shorten({ name, forms, y }, room) {
+  if (!forms.length) return name;
+  if (room < 3) return "";
+  const namesFor = (form) => meanings.get(`${y} ${form}`);
+  const clear = forms.find((form) => form.length <= room && namesFor(form).size === 1);
+  if (clear) return clear;
+  const shortest = withoutArguments(forms.at(-1));
+  const rival = [...namesFor(shortest)].find((other) => other !== name);
+  if (!rival) return shortest;
+  let at = 0;
+  while (name[at] === rival[at]) at++;
+  const end = Math.min(name.length, at + Math.ceil(room / 2));
+  return end < room ? name : "\u2026" + name.slice(end - room + 1);
 }
 
 function fitLabels() {
   const room = (0.98 * window.innerWidth) / CHARACTER_WIDTH / (shown.end - shown.start);
-  for (const { label, name, start, end } of frames) {
-    const part = Math.min(end, shown.end) - Math.max(start, shown.start);
-    if (part > 0) label.textContent = shorten(name, Math.floor(part * room) - 1);
+  for (const frame of frames) {
+    const part = Math.min(frame.end, shown.end) - Math.max(frame.start, shown.start);
+    if (part > 0) frame.label.textContent = shorten(frame, Math.floor(part * room) - 1);
   }
 }
 

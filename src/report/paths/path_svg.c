@@ -95,7 +95,7 @@ static void write_title(struct buffer *out, const struct path_report *report)
     buffer_printf(out, "<text id=\"title\" x=\"12\" y=\"24\">%s%s: ", report->title,
                   report->shape.by_callers ? ", by callers" : "");
     add_xml_text(out, report->subject);
-    buffer_add(out, "<tspan id=\"setting\" x=\"12\" y=\"42\"> on ");
+    buffer_add(out, "<tspan id=\"setting\" x=\"12\" y=\"42\">on ");
     add_xml_text(out, report->host);
     buffer_printf(out, ", at %s, for %s", when,
                   amount_text(report->end - report->start, UNIT_NANOSECONDS).text);
