@@ -39,7 +39,7 @@ def pauses(bench: Bench) -> Iterator[Figure]:
 
 @row
 def crowds(bench: Bench) -> Iterator[Figure]:
-    for kind, most in ("threads", 2000), ("children", 10_000):
+    for kind, most in ("threads", 4000), ("children", 10_000):
         large, small = (
             Job(f"of {n:,}:", xtrace("-f", "-c", build("hazards/crowd"), kind, n), n)
             for n in (most, most // 10)

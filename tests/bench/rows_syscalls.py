@@ -47,8 +47,11 @@ def syscall_live(bench: Bench) -> Iterator[Figure]:
 @row
 def syscall_filtered(bench: Bench) -> Iterator[Figure]:
     ours, peer = copy("xtrace", xtrace("-e", "trace=openat"), MANY), copy("untraced", [], MANY)
-    mine, alone = bench.times(ours, peer, repeat=3)  # a small difference needs more runs
-    work, beside = "`-e trace=openat` on `dd`, per syscall", f"untraced {duration(alone)}"
+    library = build("bench/dispatch_only", "-shared", "-fPIC")
+    floor = Job("dispatch alone", ["env", f"LD_PRELOAD={library}", *dd(MANY)], MANY)
+    mine, alone, least = bench.times(ours, peer, floor, repeat=3)  # small differences need more
+    work = "`-e trace=openat` on `dd`, per syscall"
+    beside = f"untraced {duration(alone)}; {floor.name} {duration(least)}"
     yield Figure(work, duration(mine), beside, (mine - alone) * 1e9, " ns more", at_most=30)
 
 

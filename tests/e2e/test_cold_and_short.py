@@ -52,3 +52,13 @@ def test_a_histogram_holds_every_short_call(plain_xtrace):
     [row] = trace.records("summary", name="strlen")
     assert "estimated_calls" not in row
     assert sum(bucket["count"] for bucket in row["histogram"]) == 2 * CALLS
+
+
+@only_on("x86_64", "a jump that is longer than an instruction")
+@pytest.mark.parametrize("selection", ["callee", "callee,caller,neighbour"])
+def test_a_hot_return_at_the_end_of_a_function_takes_few_stops(plain_xtrace, selection):
+    trace = plain_xtrace.json("-c", "-g", selection, build("cramped_return"), "cncb")
+    *alone, _ = map(int, trace.stdout.split())
+    assert trace.status == 0 and max(alone) < 200
+    calls = {"callee": 6000, "caller": 6000, "neighbour": 4000}
+    assert trace.counts("function") == {name: calls[name] for name in selection.split(",")}

@@ -15,6 +15,7 @@
 #define SPIN_TIME (60 * NS_PER_US)
 #define LOST_SLICE NS_PER_MS
 #define SPIN_REST (50 * NS_PER_MS)
+#define SCAN_DELAY_PER_TASK (10 * NS_PER_US)
 
 enum {
     ANY_TASK = -1,
@@ -171,12 +172,14 @@ static void collect_by_name(struct engine *engine)
         collect(engine, (pid_t)entry->key, WNOHANG);
 }
 
-static void schedule_scan(struct stop_queue *queue, uint64_t began)
+/* Scans that find nothing take a fixed share of the time, however many tasks there are. */
+static void schedule_scan(struct engine *engine, uint64_t began, bool has_found)
 {
     enum {
         TIME_PER_SCAN_TIME = 10
     };
-    queue->next_scan = began + min_u64(TIME_PER_SCAN_TIME * (clock_now() - began), 5 * NS_PER_MS);
+    uint64_t longest = 5 * NS_PER_MS + (has_found ? 0 : engine->tasks.count * SCAN_DELAY_PER_TASK);
+    engine->stops.next_scan = began + min_u64(TIME_PER_SCAN_TIME * (clock_now() - began), longest);
 }
 
 /* Several stops may share one signal, which names only the first. */
@@ -213,10 +216,13 @@ static bool collect_from_crowd(struct engine *engine)
     take_child_signal(queue);
     collect_recent(engine);
     uint64_t now = clock_now();
-    if (queue->scan_owed && now >= queue->next_scan) {
+    /* A stop in hand may hide the rest from a scan, which must then ask every task by name. */
+    uint64_t patience = stops_queued(queue) ? engine->tasks.count * SCAN_DELAY_PER_TASK : 0;
+    if (queue->scan_owed && now >= queue->next_scan + patience) {
         queue->scan_owed = false;
+        size_t known = queue->waiting.count;
         scan_crowd(engine);
-        schedule_scan(queue, now);
+        schedule_scan(engine, now, queue->waiting.count > known);
     }
     return queue->waiting.count > before;
 }
@@ -238,7 +244,7 @@ static bool collect_ready(struct engine *engine)
     uint64_t now = tid == HIDDEN ? clock_now() : 0;
     if (now && (engine->tasks.count <= COUNT_OF(queue->recent) || now >= queue->next_scan)) {
         collect_by_name(engine);
-        schedule_scan(queue, now);
+        schedule_scan(engine, now, true);
     } else if (now) {
         collect_recent(engine);
     }

@@ -136,7 +136,7 @@ static bool can_write_jumps(struct task *task)
         (!space->agent && !(syscall_sites_consider(task) && agent_install(task))) ||
         (!task->slot && !agent_equip(task)) || !all_equipped(space))
         return false;
-    if (staging_has_space_to_itself(task) || staging_register(task))
+    if (staging_can_synchronize(task))
         return true;
     retreat_begin(task, REACH_TRAPS, "membarrier is not available in it");
     return false;
@@ -247,7 +247,10 @@ void tiering_note_trap(struct task *task, struct site *site)
         return;
     }
     site->attempts = (uint8_t)min_u64(site->attempts + 1U, MAX_DOUBLINGS);
-    if (!jumps_cover(task, site->address) && !site->jump_start)
+    bool is_hot = needed >= HITS_INSIDE_JUMP;
+    if (!jumps_cover(task, site->address) &&
+        !(is_hot && !site->jump_start && jumps_cover_overlapping(task, site->address)) &&
+        !site->jump_start)
         note_lasting_breakpoint(task, site);
     if (site->points.count)
         returns_survey(task, site->address);

@@ -2,6 +2,7 @@
 
 #include "sources/ptrace/sites/detours.h"
 #include "sources/ptrace/sites/history.h"
+#include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/task.h"
 #include "symbols/address_space.h"
@@ -15,6 +16,7 @@ struct jump_plan {
     struct detour detour;
     unsigned form;
     target_addr island; /* 0 if the jump can lead anywhere */
+    bool may_overlap;   /* the start of the next function */
 };
 
 static bool must_come_first(const struct site *site)
@@ -37,9 +39,46 @@ static bool is_code(struct task *task, const struct detour *detour, const struct
     return last->flow != FLOW_JUMP && !last->is_padding;
 }
 
-/* Takes the instructions from `start` to at least `end`, and all of any jump that they reach. */
-static bool gather(struct task *task, target_addr start, target_addr end, struct detour *detour)
+static bool holds_instruction_at(const struct detour *detour, target_addr address)
 {
+    for (size_t i = 0; i < detour->count; i++)
+        if (detour->instructions[i].address == address)
+            return true;
+    return false;
+}
+
+/* Whether `next` belongs to a function that starts under the detour, and may be moved into it. */
+static bool is_in_next_function(struct task *task, const struct detour *detour,
+                                const struct instruction *next)
+{
+    const struct sites *sites = task->space->sites;
+    const struct site *site = sites_find(sites, next->address);
+    const struct module *module = address_space_module_at(task->space->symbols, next->address);
+    struct address_range function;
+    return !(site && (site->is_return || site->unwraps)) && modules_at(sites, next->address) &&
+           module &&
+           module_function_bounds(module, next->address, &function.start, &function.end) &&
+           next->address + next->size <= function.end &&
+           function.start > detour->instructions[0].address &&
+           (function.start == next->address || holds_instruction_at(detour, function.start));
+}
+
+static bool may_follow(struct task *task, const struct jump_plan *plan,
+                       const struct instruction *next)
+{
+    const struct detour *detour = &plan->detour;
+    /* A call returns to the real address, which must be free to take a jump of its own. */
+    if (detour->instructions[detour->count - 1].flow == FLOW_CALL)
+        return false;
+    return (!must_come_first(sites_find(task->space->sites, next->address)) &&
+            is_code(task, detour, next)) ||
+           (plan->may_overlap && is_in_next_function(task, detour, next));
+}
+
+/* Takes the instructions from `start` to at least `end`, and all of any jump that they reach. */
+static bool gather(struct task *task, target_addr start, target_addr end, struct jump_plan *plan)
+{
+    struct detour *detour = &plan->detour;
     detour->count = 0;
     detour->has_hooks = true;
     for (target_addr at = start; at < end || detour_is_bound_to_next(detour);
@@ -49,9 +88,7 @@ static bool gather(struct task *task, target_addr start, target_addr end, struct
         if (detour->count == DETOUR_MAX_INSTRUCTIONS || !sites_decode(task, at, &next) ||
             (at == start && next.landing_pad))
             return false;
-        /* A call returns to the real address, which must be free to take a jump of its own. */
-        if (detour->count && (detour->instructions[detour->count - 1].flow == FLOW_CALL ||
-                              must_come_first(site) || !is_code(task, detour, &next)))
+        if (detour->count && !may_follow(task, plan, &next))
             return false;
         if (site) {
             end = max_u64(end, site->jump_end);
@@ -62,20 +99,12 @@ static bool gather(struct task *task, target_addr start, target_addr end, struct
     return true;
 }
 
-static bool holds_instruction_at(const struct detour *detour, target_addr address)
-{
-    for (size_t i = 0; i < detour->count; i++)
-        if (detour->instructions[i].address == address)
-            return true;
-    return false;
-}
-
 static bool plan_form(struct task *task, target_addr start, target_addr wanted,
                       enum island_effort effort, struct jump_plan *plan)
 {
     const struct abi_agent *agent = task->thread.abi->agent;
     size_t size = agent->jump_size + plan->form;
-    if (!gather(task, start, max_u64(start + size, wanted + 1), &plan->detour) ||
+    if (!gather(task, start, max_u64(start + size, wanted + 1), plan) ||
         !holds_instruction_at(&plan->detour, wanted))
         return false;
     uint32_t boundaries = 0;
@@ -227,19 +256,31 @@ static bool carry_out(struct task *task, struct jump_plan *plan)
 static bool cover(struct task *task, target_addr address)
 {
     struct jump_plan plan;
+    plan.may_overlap = false;
     if (!plan_jump(task, address, &plan) || !carry_out(task, &plan))
         return false;
     history_note(task, address, plan.detour.instructions[0].address);
     return true;
 }
 
-bool jumps_cover_from(struct task *task, target_addr start, target_addr address)
+static bool cover_from(struct task *task, target_addr start, target_addr address, bool may_overlap)
 {
     struct jump_plan plan;
+    plan.may_overlap = may_overlap;
     for (enum island_effort effort = 0; effort <= ISLAND_LAST_RESORT; effort++)
         if (plan_from(task, start, address, effort, &plan))
             return carry_out(task, &plan);
     return false;
+}
+
+bool jumps_cover_from(struct task *task, target_addr start, target_addr address)
+{
+    return cover_from(task, start, address, false);
+}
+
+bool jumps_cover_overlapping(struct task *task, target_addr address)
+{
+    return cover_from(task, address, address, true);
 }
 
 bool jumps_would_be_harmless(struct task *task, target_addr address)

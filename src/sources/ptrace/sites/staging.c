@@ -71,11 +71,23 @@ static bool are_others_in_syscalls(const struct task *task)
     return true;
 }
 
-bool staging_synchronize(struct task *task)
+static bool is_barrier_needless(const struct task *task)
 {
     const struct abi_agent *port = task->thread.abi->agent;
     return staging_has_space_to_itself(task) ||
-           (port && port->has_coherent_code && are_others_in_syscalls(task)) ||
+           (port && port->has_coherent_code && are_others_in_syscalls(task));
+}
+
+bool staging_can_synchronize(struct task *task)
+{
+    /* Registering holds the thread for milliseconds, so it waits if it is sure to be allowed. */
+    return task->space->sites->staging.sync_registered || staging_has_space_to_itself(task) ||
+           (is_barrier_needless(task) && !seccomp_may_filter(task)) || staging_register(task);
+}
+
+bool staging_synchronize(struct task *task)
+{
+    return is_barrier_needless(task) ||
            (task->at_safe_point && staging_register(task) &&
             REMOTE_SYSCALL(task, "membarrier", MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0);
 }

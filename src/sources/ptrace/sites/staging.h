@@ -48,5 +48,8 @@ bool staging_has_space_to_itself(const struct task *task);
 /* Gets the process ready for staging_synchronize, which is quickest while it has one thread. */
 bool staging_register(struct task *task);
 
+/* Whether jumps may be staged. It registers the process if it must. */
+bool staging_can_synchronize(struct task *task);
+
 /* Makes every thread see the code as it now is. Fails if it cannot, and then jumps are unsafe. */
 bool staging_synchronize(struct task *task);
