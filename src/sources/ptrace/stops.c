@@ -126,7 +126,7 @@ static void note_own_waits(struct stop_queue *queue)
 {
     struct schedule own;
     uint64_t now = clock_now();
-    if (queue->schedule_fd < 0 || now < queue->queued_read_at + CROWDING_GAP ||
+    if (queue->schedule_fd < 0 || now < queue->queued_read_at + LOST_SLICE ||
         !schedule_read(queue->schedule_fd, &own))
         return;
     queue->work += excess(own.queued, queue->queued);

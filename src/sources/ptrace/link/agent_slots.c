@@ -47,6 +47,23 @@ static void *map_locally(pid_t tid, int remote_fd, size_t size)
     return memory;
 }
 
+static int64_t map_and_close(struct task *task, target_addr inherited, size_t size, int fd)
+{
+    struct remote_syscall calls[] = {
+        {"mmap",
+         {inherited, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_NORESERVE,
+          (uint64_t)fd}},
+        {"close", {(uint64_t)fd}},
+    };
+    if (inherited) {
+        remote_syscalls(task, calls, COUNT_OF(calls));
+        return calls[0].result;
+    }
+    int64_t result = sites_map(task, 0, size, PROT_READ | PROT_WRITE, &fd);
+    remote_syscall(task, &calls[1]);
+    return result;
+}
+
 /*
  * Gives the group rings that no other process has: at a new address, or in place of those that a
  * fork left it. The target has the descriptor only for the moment that this takes.
@@ -70,12 +87,12 @@ static int64_t map_rings(struct task *task, const struct slot_group *group)
         return result;
     int fd = (int)result;
     uint8_t *local = map_locally(task->thread.tid, fd, size);
-    target_addr inherited = group->slots->remote_ring;
-    result = local == MAP_FAILED ? -errno
-             : inherited ? REMOTE_SYSCALL(task, "mmap", inherited, size, PROT_READ | PROT_WRITE,
-                                          MAP_SHARED | MAP_FIXED | MAP_NORESERVE, (uint64_t)fd)
-                         : sites_map(task, 0, size, PROT_READ | PROT_WRITE, &fd);
-    REMOTE_SYSCALL(task, "close", (uint64_t)fd);
+    if (local == MAP_FAILED) {
+        result = -errno;
+        REMOTE_SYSCALL(task, "close", (uint64_t)fd);
+    } else {
+        result = map_and_close(task, group->slots->remote_ring, size, fd);
+    }
     if (result < 0 && local != MAP_FAILED)
         munmap(local, size);
     for (size_t i = 0; i < group->count && result >= 0; i++) {

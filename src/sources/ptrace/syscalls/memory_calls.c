@@ -144,6 +144,9 @@ struct memory_use memory_use_of(struct task *task, const struct syscall_rule *ru
 
 void memory_keep_unlocked(struct task *task, struct address_range range)
 {
+    /* It has not run since an exec or a fork, and neither keeps a lock. */
+    if (task->process->forced.has_no_handlers && task->space->tasks.count == 1)
+        return;
     CLEANUP(buffer_deinit) struct buffer status = {0};
     if (procfs_read(task->thread.tid, "status", &status) && procfs_number(&status, "VmLck", 10))
         REMOTE_SYSCALL(task, "munlock", range.start, range_size(range));
