@@ -53,6 +53,7 @@ static uint64_t duration_unit(const char *suffix, uint64_t bare_unit)
 bool parse_duration(const char *text, uint64_t bare_unit, uint64_t *duration, struct error *error)
 {
     char *suffix;
+    text += *text == '+';
     double count = strtod(text, &suffix);
     uint64_t unit = duration_unit(suffix, bare_unit);
     if (suffix == text || !(isdigit((unsigned char)*text) || *text == '.') || !unit)

@@ -35,11 +35,15 @@ int main(int argc, char **argv)
     struct error error;
     options_init(&options, personality_for(argc ? argv[0] : ""));
     options.run = front_run;
+    if (options.personality->is_named_by_path)
+        options.own_name = argv[0];
     bool parsed = options_parse(&options, argc, argv, &error);
     if (parsed && options.request != REQUEST_TRACE)
         return answer_request(&options);
     if (parsed && options_complete(&options, &error))
         return front_run(&options);
+    if (options.personality->refuse_usage)
+        return options.personality->refuse_usage(&options, &error);
     show_error(&options, &error);
     fprintf(stderr, "Try '%s --help'.\n", options.personality->name);
     return EXIT_USAGE;

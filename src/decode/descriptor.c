@@ -1,6 +1,7 @@
 #include "decode/descriptor.h"
 
 #include "agent/inquiry.h"
+#include "decode/contexts.h"
 #include "decode/operands.h"
 #include "decode/show.h"
 #include "decode/socket_details.h"
@@ -222,9 +223,11 @@ static struct value *show_fd_of(struct decoder *decoder, pid_t owner, int fd)
 struct value *show_fd(struct decoder *decoder, int fd)
 {
     struct open_file file;
-    return decoder->options->fd_details && find_open_file_in_call(&file, decoder->event, fd)
-               ? show_open_file(decoder, &file)
-               : show_signed(decoder, fd);
+    struct value *value =
+        decoder->options->fd_details && find_open_file_in_call(&file, decoder->event, fd)
+            ? show_open_file(decoder, &file)
+            : show_signed(decoder, fd);
+    return decoder->options->contexts && fd >= 0 ? with_context_of_fd(decoder, value, fd) : value;
 }
 
 struct value *show_fd_of_pid(struct decoder *decoder, const struct type *type, uint64_t fd)

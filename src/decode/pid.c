@@ -3,6 +3,10 @@
 #include "host/namespaces.h"
 #include "host/procfs.h"
 
+enum {
+    LONGEST_NAME = 15 /* but for those of the kernel's workers */
+};
+
 /* `value` is shown for `id`, or for its negation. */
 static struct value *with_details(struct decoder *decoder, struct value *value, enum id_kind kind,
                                   int id)
@@ -15,7 +19,8 @@ static struct value *with_details(struct decoder *decoder, struct value *value, 
     if (own && kind == ID_OF_THREAD && options->pid_comms && procfs_read(own, "comm", &comm) &&
         comm.length)
         value_add(value, NULL,
-                  marked(show_string(decoder, comm.data, comm.length - 1), MARK_UNQUOTED));
+                  marked(show_string(decoder, comm.data, min_u64(comm.length - 1, LONGEST_NAME)),
+                         MARK_UNQUOTED));
     if (own && own != id && options->pid_namespaces)
         value->comment = arena_printf(decoder->arena, "%d in strace's PID NS", own);
     return value;

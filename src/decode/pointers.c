@@ -1,4 +1,5 @@
 /* Following pointers into the target, whose lengths and contents are not to be trusted. */
+#include "decode/contexts.h"
 #include "decode/show.h"
 
 #include <inttypes.h>
@@ -247,5 +248,7 @@ struct value *show_pointer(struct decoder *decoder, const struct type *pointer, 
     decoder->depth++;
     struct value *value = show_target(decoder, pointer, address);
     decoder->depth--;
+    if (decoder->options->contexts && pointer->flags & TYPE_PATH)
+        value = with_context_of_path(decoder, value);
     return marked(value, MARK_POINTER);
 }

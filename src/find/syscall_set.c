@@ -8,6 +8,13 @@
 
 #include <regex.h>
 
+/* x32 has the names of x86-64. A list may name its calls, but they are only ever shown by number.
+ */
+enum {
+    X32 = 1,
+    X32_NUMBERS = 0x40000000
+};
+
 /* One item of a list. Exactly one way to match is set. */
 struct matcher {
     const char *name;
@@ -78,18 +85,18 @@ static bool compile(regex_t *regex, const char *pattern, struct error *error)
 static bool take_item(void *context, const char *item, struct error *error)
 {
     struct parsed_list *list = context;
-    static const struct keyword personalities[] = {{"64", 8}, {"32", 4}, {0}};
+    static const struct keyword personalities[] = {{"64", 8}, {"32", 4}, {"x32", X32}, {0}};
     bool optional = *item == '?';
     AUTO_FREE char *name = xstrdup(item + strspn(item, "?"));
     struct matcher matcher = {.name = name};
     char *at = strchr(name, '@');
+    unsigned personality = 0;
     if (at) {
         *at = '\0';
-        if (strcmp(at + 1, "x32") == 0)
-            return optional || fail(error, "'%s': xtrace does not know the x32 ABI", item);
-        if (!parse_keyword(at + 1, personalities, &matcher.word_size, error))
+        if (!parse_keyword(at + 1, personalities, &personality, error))
             return false;
     }
+    matcher.word_size = personality == X32 ? 8 : personality;
 
     regex_t regex;
     if (*name == '/') {
@@ -101,7 +108,13 @@ static bool take_item(void *context, const char *item, struct error *error)
     matcher.by_number = parse_number(name, 0, UINT64_MAX, &matcher.number, error);
     if (abi_syscall_number(abis[0], name) < 0)
         matcher.classes = syscall_class_by_name(name);
-    bool found = add_matches(&list->set, &matcher);
+    if (matcher.by_number && matcher.number >= X32_NUMBERS && (!at || personality == X32)) {
+        matcher.number -= X32_NUMBERS;
+        personality = X32;
+    }
+    struct syscall_set unused;
+    bool found =
+        add_matches(personality == X32 ? memset(&unused, 0, sizeof unused) : &list->set, &matcher);
     if (matcher.regex)
         regfree(&regex);
     if (found || optional)

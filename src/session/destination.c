@@ -59,6 +59,8 @@ bool destinations_open(struct destinations *destinations, const struct options *
     vec_for_each (output, &options->outputs) {
         struct stream *out = &destinations->streams[destinations->count];
         if (!open_stream(options, output->path, out, &destinations->reader, error)) {
+            if (options->like_strace && error->code)
+                error_set(error, 0, "Can't fopen '%s': %s", output->path, strerror(error->code));
             destinations_close(destinations);
             return false;
         }

@@ -10,6 +10,7 @@
 #include "sources/perf/lifeline.h"
 #include "symbols/runtimes/runtimes.h"
 
+#include <errno.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -149,6 +150,16 @@ static bool attach_process(struct source_context *context, pid_t pid, struct err
     return true;
 }
 
+/* Scripts look for strace's words, which do not say why. */
+static void refuse_as_strace(struct source_context *context, pid_t pid, struct error *error)
+{
+    bool exists = procfs_state(pid, NULL) != '?';
+    if (exists)
+        sink_notice(context->events, "%s", error->message);
+    error_set(error, 0, "attach: ptrace(PTRACE_SEIZE, %d): %s", pid,
+              strerror(exists ? EPERM : ESRCH));
+}
+
 static bool attach(struct runner *runner, int link, struct error *error)
 {
     const struct options *options = runner->stage.options;
@@ -164,7 +175,10 @@ static bool attach(struct runner *runner, int link, struct error *error)
     for (size_t i = 0; i < options->pids.count; i++) {
         if (attach_process(context, options->pids.items[i], error))
             continue;
-        if (!runner->scope.pids.count && i + 1 == options->pids.count)
+        if (options->like_strace)
+            refuse_as_strace(context, options->pids.items[i], error);
+        if (!runner->scope.pids.count && i + 1 == options->pids.count &&
+            !(options->like_strace && options->command))
             return false;
         sink_notice(context->events, "%s", error->message);
     }

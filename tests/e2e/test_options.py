@@ -93,7 +93,6 @@ def test_version(plain_xtrace):
         ("-j", "unknown option '-j'"),
         ("--summ", "ambiguous option '--summ'"),
         ("--histogram=3", "--histogram: it takes no value"),
-        ("--tips", "--tips: not supported"),
         ("--debug=stops,nonsense", "there is no log of 'nonsense'"),
         ("-e kvm=all", "invalid -e kvm= argument: 'all'"),
         ("-e colour=red", "unknown qualifier 'colour'"),

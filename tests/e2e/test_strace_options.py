@@ -107,6 +107,24 @@ def test_an_option_with_no_effect_gets_straces_warning(plain_xtrace, processes, 
     assert warnings(plain_xtrace.named("strace").executable) == warnings(real_strace())
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="labelling a file needs root")
+def test_selinux_contexts_follow_paths_and_descriptors(strace, tmp_path):
+    (tmp_path / "labelled").touch()
+    try:
+        os.setxattr(tmp_path / "labelled", "security.selinux", b"user_u:object_r:tmp_t:s0\0")
+    except OSError as error:
+        pytest.skip(f"the file system takes no such label: {error}")
+    for option, shown in ("--secontext", "tmp_t"), ("--secontext=full", "user_u:object_r:tmp_t:s0"):
+        text = strace.trace("-a0", option, "-e", "openat", "cat", "labelled").text
+        assert f'openat(AT_FDCWD, "labelled" [{shown}], O_RDONLY) = 3 [{shown}]\n' in text
+
+
+def test_a_tip_follows_the_trace(plain_xtrace):
+    strace = plain_xtrace.named("strace")
+    assert re.fullmatch(r"\+\+\+ .*\nTip: .*\n", strace.run("--tips", "-e", "none", "true").stderr)
+    assert strace.run("--tips=1").stderr != strace.run("--tips=id:2,full").stderr
+
+
 def test_a_files_flags_keep_their_names_under_x(strace):
     script = "import fcntl, os; fcntl.fcntl(os.pipe()[1], fcntl.F_GETFL)"
     trace = strace.trace("-a0", "-X", "raw", "-e", "fcntl", sys.executable, "-ISc", script)
@@ -151,8 +169,10 @@ def test_attach_and_detach_are_announced(strace, processes, errands):
     tracer.wait_for(lambda: "read(0" in tracer.stderr, "the blocked call")
     tracer.signal(signal.SIGINT)
     pid = target.pid
-    pattern = rf"strace: Process {pid} attached\nread\(0(, )?strace: Process {pid} detached\n"
-    assert re.fullmatch(rf"{pattern} <detached \.\.\.>\n", tracer.wait().stderr)
+    said = rf"{re.escape(str(strace.executable))}: Process {pid}"
+    result = tracer.wait()
+    pattern = rf"{said} attached\nread\(0(, )?{said} detached\n <detached \.\.\.>\n"
+    assert re.fullmatch(pattern, result.stderr) and result.status == -signal.SIGINT
 
 
 def test_the_programs_output_keeps_its_place_in_the_trace(plain_xtrace):
@@ -162,19 +182,19 @@ def test_the_programs_output_keeps_its_place_in_the_trace(plain_xtrace):
 
 def test_a_detach_at_exec_is_announced_in_mid_line(strace):
     text = strace.run("-b", "execve", "-e", "execve", "env", "/bin/true").stderr
-    assert re.search(r"\*/strace: Process \d+ detached\n <detached \.\.\.>\n\Z", text)
+    assert re.search(r"\*/\S*strace: Process \d+ detached\n <detached \.\.\.>\n\Z", text)
 
 
 def test_a_daemonized_tracer_says_that_it_attached(strace, errands, processes):
     command = processes.start(*strace.command("-D", errands))
     command.wait()
     wait_until(lambda: "+++ exited" in command.stderr, "the tracer, which outlives the command")
-    assert re.match(r"strace: Process \d+ attached\nexecve", command.stderr)
+    assert re.match(r"\S*strace: Process \d+ attached\nexecve", command.stderr)
 
 
 def test_a_change_of_abi_is_announced_and_counted_apart(strace):
     text = strace.run("-C", "-e", "execve,chdir", build("errands", "-m32"), "attempts").stderr
-    text = re.sub(r"strace: .*no agent.*\n", "", text)
+    text = re.sub(r"\S*strace: .*no agent.*\n", "", text)
     assert re.search(r"^\[ Process PID=\d+ runs in 32 bit mode\. \]\nchdir", text, re.M)
     native, compatible = text.split("System call usage summary for 32 bit mode:\n")
     assert " execve\n" in native and re.search(r" 8 +chdir\n", compatible)
@@ -226,7 +246,7 @@ def test_a_substitute_runs_in_place_of_a_skipped_call(strace):
     assert strace.trace("--fault=chdir", program).status == -signal.SIGSYS
     trace = strace.trace("-e", "chdir", "--fault=chdir:syscall=getpid", program)
     assert trace.status == errno.ENOSYS and trace.lines[0].endswith(" (INJECTED)")
-    assert "without effects" in strace.run("--fault=chdir:syscall=unlinkat", program).stderr
+    assert "invalid fault argument" in strace.run("--fault=chdir:syscall=unlinkat", program).stderr
 
 
 def test_only_calls_on_the_path_are_tampered_with(xtrace, errands):
@@ -274,7 +294,7 @@ def test_the_commands_user(strace):
     assert strace.trace("-u", "123:456", "sh", "-c", "id -u; id -G").stdout == "123\n456\n"
     assert strace.trace("-u", "nobody", "id", "-un").stdout == "nobody\n"
     trace = strace.trace("-u", "no-such-user", "echo", "ran")
-    assert (trace.status, trace.stdout) == (1, "") and "no such user" in trace.stderr
+    assert (trace.status, trace.stdout) == (1, "") and "Cannot find user" in trace.stderr
 
 
 @pytest.mark.parametrize("level", [1, 2, 3])

@@ -2,6 +2,7 @@
 FUZZERS = \
 	tests/fuzz/arguments \
 	tests/fuzz/elf \
+	tests/fuzz/netlink \
 	tests/fuzz/patterns \
 	tests/fuzz/prototypes \
 	tests/fuzz/records
@@ -13,6 +14,7 @@ tests_fuzz_libfuzz_a_SOURCES = tests/fuzz/fuzz.c tests/fuzz/fuzz.h
 FUZZER_LIBS = tests/fuzz/libfuzz.a libxtrace.a -ljansson
 tests_fuzz_arguments_LDADD = $(FUZZER_LIBS)
 tests_fuzz_elf_LDADD = $(FUZZER_LIBS)
+tests_fuzz_netlink_LDADD = $(FUZZER_LIBS)
 tests_fuzz_patterns_LDADD = $(FUZZER_LIBS)
 tests_fuzz_prototypes_LDADD = $(FUZZER_LIBS)
 tests_fuzz_records_LDADD = $(FUZZER_LIBS)

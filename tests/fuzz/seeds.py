@@ -3,6 +3,10 @@
 import struct
 from collections.abc import Callable, Iterator
 
+from differential import descriptions
+from differential.comparison import make_calls
+from differential.netlink import NETLINK_GENERATORS
+from differential.runner import FIRST_NETLINK_FD
 from harness.paths import ROOT
 from harness.programs import build
 
@@ -24,6 +28,15 @@ def arguments() -> Iterator[bytes]:
         for number in SYSCALL_NUMBERS:
             for words in (POINTER,), (3, POINTER):
                 yield struct.pack("<BHx", abi, number) + call(*words)
+
+
+def netlink() -> Iterator[bytes]:
+    topics = [*NETLINK_GENERATORS, *20 * ["netlink_route"], *6 * ["netlink_diag"]]
+    for seed, topic in enumerate(topics):
+        for each in make_calls(descriptions.load(8), [topic], 15, str(seed), 0):
+            (fd, _, size), message = each.arguments, each.pieces[-1][1]
+            words = call(fd - FIRST_NETLINK_FD, POINTER * len(message), size)
+            yield bytes([0, seed % 2]) + words.removesuffix(MEMORY) + message
 
 
 def record(kind: int, parts: int, subject: int, value: int, body: bytes, form: int = 0) -> bytes:
@@ -89,5 +102,5 @@ def patterns() -> Iterator[bytes]:
 
 
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
-    make.__name__: make for make in (arguments, records, elf, prototypes, patterns)
+    make.__name__: make for make in (arguments, netlink, records, elf, prototypes, patterns)
 }

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <limits.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -41,11 +42,32 @@ static int search_path(const char *name, const char **program)
     return problem;
 }
 
+/* strace leaves it to execve to refuse a file that exists. */
+static bool find_as_strace(struct options *options, const char *name, struct error *error)
+{
+    struct stat status;
+    if (strlen(name) >= PATH_MAX)
+        return fail(error, "exec: %s", strerror(ENAMETOOLONG));
+    if (strchr(name, '/'))
+        return !stat(name, &status) || fail_errno(error, "Cannot stat '%s'", name);
+    return !search_path(name, &options->program) ||
+           fail(error, "Cannot find executable '%s'", name);
+}
+
+int command_failure_status(const struct options *options, const struct error *error)
+{
+    if (options->like_strace)
+        return EXIT_FAILURE;
+    return error->code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
 bool command_find(struct options *options, struct error *error)
 {
     const char *name = options->command[0];
     bool is_path = strchr(name, '/');
     options->program = intern(name);
+    if (options->like_strace)
+        return find_as_strace(options, name, error);
     int problem = is_path ? check_program(name) : search_path(name, &options->program);
     if (problem)
         error_set(error, problem, "cannot run %s: %s", name,
@@ -129,6 +151,9 @@ void command_run(const struct options *options, int link)
         give_up(options, &error, EXIT_FAILURE);
 
     execve(options->program, options->command, environ);
-    error_set_errno(&error, "cannot run %s", options->program);
-    give_up(options, &error, error.code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+    if (options->like_strace)
+        error_set_errno(&error, "exec");
+    else
+        error_set_errno(&error, "cannot run %s", options->program);
+    give_up(options, &error, command_failure_status(options, &error));
 }

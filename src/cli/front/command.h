@@ -8,3 +8,6 @@ bool command_find(struct options *options, struct error *error);
 
 /* `link` leads to the engine: see session/handshake.h. */
 _Noreturn void command_run(const struct options *options, int link);
+
+/* The exit status for a command that could not be found or run. */
+int command_failure_status(const struct options *options, const struct error *error);

@@ -237,12 +237,16 @@ static int conclude(const struct front *front)
     }
     if (front->engine_status != 0)
         return EXIT_FAILURE;
-    if (!WIFSIGNALED(front->command_status))
+    /* strace dies of the signal that made it detach. */
+    int signal = WIFSIGNALED(front->command_status) ? WTERMSIG(front->command_status)
+                 : front->options->like_strace      ? front->owed_signal
+                                                    : 0;
+    if (!signal)
         return WEXITSTATUS(front->command_status);
     /* A core file of xtrace's would overwrite the command's. */
     prctl(PR_SET_DUMPABLE, 0);
-    raise_by_default(WTERMSIG(front->command_status));
-    return 128 + WTERMSIG(front->command_status);
+    raise_by_default(signal);
+    return 128 + signal;
 }
 
 static void start_command(struct front *front)
@@ -292,7 +296,7 @@ int front_run(struct options *options)
     struct error error;
     if (options->command && !command_find(options, &error)) {
         show_error(options, &error);
-        return error.code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+        return command_failure_status(options, &error);
     }
     fill_standard_descriptors();
     if (!destinations_open(&front.outputs, options, &error)) {

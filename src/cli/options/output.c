@@ -7,7 +7,7 @@
 static bool set_output(struct options *options, const char *value, struct error *error)
 {
     vec_push(&options->outputs, (struct output){value});
-    return *value || fail(error, "the file name is empty");
+    return *value || options->like_strace || fail(error, "the file name is empty");
 }
 
 static bool set_color(struct options *options, const char *value, struct error *error)
@@ -52,7 +52,6 @@ static const struct option_row program_rows[] = {
     {'V', "version", NULL, "show the version, and what was built in", .apply = ask_for_version},
     {'d', "debug", "[stops|patches|loans|decisions]", "log what xtrace does to the target",
      .apply = enable_debug_log},
-    {0, "tips", "[WHICH]", .refusal = "xtrace has no tips"},
 };
 
 OPTION_GROUP(program_options, "This program", program_rows);

@@ -4,6 +4,7 @@
 #include "cli/personalities/personality.h"
 #include "views/view.h"
 
+#include <errno.h>
 #include <getopt.h>
 
 enum {
@@ -39,7 +40,7 @@ static void add_row(struct getopt_tables *tables, const struct option_row *row)
 static void tables_init(struct getopt_tables *tables, const struct personality *personality)
 {
     /* Stop at the command, and tell a missing value from an unknown option. */
-    buffer_add(&tables->letters, "+:");
+    buffer_add(&tables->letters, personality->take_option ? "+" : "+:");
     for (const struct option_group *const *group = personality->groups; *group; group++)
         for (size_t i = 0; i < (*group)->count; i++)
             add_row(tables, &(*group)->rows[i]);
@@ -125,6 +126,10 @@ static bool refuse_long(const struct options *options, const struct getopt_table
 static bool refuse(const struct options *options, const struct getopt_tables *tables, int code,
                    const char *word, struct error *error)
 {
+    if (opterr) { /* getopt has said why */
+        *error = (struct error){EINVAL};
+        return false;
+    }
     const struct option_row *row = row_for(tables, optopt);
     if (row)
         return blame(row, optopt, code == ':' ? "it needs a value" : "it takes no value", error);
@@ -151,6 +156,9 @@ static bool take_option(struct options *options, const struct option_row *row, i
                         char **argv, struct error *error)
 {
     const char *value = optarg;
+    if (options->personality->take_option)
+        return options->personality->take_option(options, row, code >= FIRST_LONG_CODE, value,
+                                                 error);
     bool value_follows = false;
     if (options->personality == &xtrace_personality) {
         if (code < FIRST_LONG_CODE && !habits_check_letter((char)code, value, argv + optind, error))
@@ -169,7 +177,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     CLEANUP(tables_deinit) struct getopt_tables tables = {0};
     tables_init(&tables, options->personality);
     optind = 0;
-    opterr = 0;
+    opterr = options->personality->take_option != NULL;
     for (const struct option_row *row = NULL; options->request == REQUEST_TRACE;) {
         int code = getopt_long(argc, argv, buffer_text(&tables.letters), tables.longs.items, NULL);
         if (code == -1 && optind < argc && is_bare_pid(options, row, argv[optind])) {

@@ -26,5 +26,7 @@ extern const struct option_group target_options, qualifier_options, output_optio
 #include "cli/options/views.def"
 #undef VIEW_FOLDER
 
+/* The row that `-e TEXT` stands for, or NULL. `value` is what follows its name. */
+const struct option_row *qualifier_in(const char *text, const char **value);
 bool option_attach(struct options *options, const char *value, struct error *error);
 bool option_select_kfuncs(struct options *options, const char *value, struct error *error);

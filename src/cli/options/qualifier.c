@@ -3,6 +3,7 @@
 #include "cli/options/parser.h"
 #include "decode/names.h"
 #include "views/live/view.h"
+#include "views/message.h"
 
 static bool replace_syscalls(struct syscall_set *set, const char *text, struct error *error)
 {
@@ -52,11 +53,19 @@ static bool take_signal(void *bits, const char *item, struct error *error)
     return true;
 }
 
+/* strace takes numbers that are no signal's. */
+static bool take_any_signal(void *bits, const char *item, struct error *error)
+{
+    uint64_t number;
+    return take_signal(bits, item, error) || parse_number(item, 0, UINT8_MAX, &number, error);
+}
+
 static bool set_signals(struct options *options, const char *value, struct error *error)
 {
     uint64_t named = 0;
     bool inverted;
-    if (!parse_set(value, take_signal, &named, &inverted, error))
+    if (!parse_set(value, options->like_strace ? take_any_signal : take_signal, &named, &inverted,
+                   error))
         return false;
     edit_live_settings(options)->hidden_signals = inverted ? named : ~named;
     return true;
@@ -182,6 +191,32 @@ static bool set_kvm(struct options *options, const char *value, struct error *er
     return true;
 }
 
+static bool set_namespace(struct options *options, const char *value, struct error *error)
+{
+    options->decode.new_namespaces = true;
+    return strcmp(value, "new") == 0 || fail(error, "'%s' is not new", value);
+}
+
+static bool set_contexts(struct options *options, const char *value, struct error *error)
+{
+    enum {
+        FULL = 1,
+        MISMATCH = 2
+    };
+    static const struct keyword details[] = {{"full", FULL}, {"mismatch", MISMATCH}, {0}};
+    unsigned bits = 0;
+    if (value && !parse_keyword_set(value, details, &bits, error))
+        return false;
+    options->decode.contexts = bits & FULL      ? CONTEXT_FULL
+                               : bits || !value ? CONTEXT_TYPE
+                                                : CONTEXT_NONE;
+    if (bits & MISMATCH) {
+        error_set(error, 0, "contexts are shown, but not compared with the policy's");
+        show_error(options, error);
+    }
+    return true;
+}
+
 static bool add_inject(struct options *options, const char *value, struct error *error)
 {
     return injections_add(&options->injections, value, false, error);
@@ -192,7 +227,7 @@ static bool add_fault(struct options *options, const char *value, struct error *
     return injections_add(&options->injections, value, true, error);
 }
 
-static bool apply_expression(struct options *options, const char *value, struct error *error);
+static bool apply_expression(struct options *options, const char *text, struct error *error);
 
 static const struct option_row rows[] = {
     {'e', NULL, "EXPR", "NAME=SET, for a --NAME=SET below; or a SET to trace",
@@ -234,8 +269,10 @@ static const struct option_row rows[] = {
     {0, "fault", "SET:TERM...", "make these syscalls fail", .apply = add_fault},
     {0, "kvm", "vcpu|vcpu+", "show why KVM_RUN returned; +: the state too", .apply = set_kvm,
      .use = USE_LINES},
-    {0, "namespace", "SET", .refusal = "xtrace does not show the namespaces that a process enters"},
-    {0, "secontext", "[SET]", .refusal = "xtrace does not show SELinux contexts"},
+    {0, "namespace", "new", "show the namespaces that a call enters", .apply = set_namespace,
+     .use = USE_LINES},
+    {0, "secontext", "[full]", "show the SELinux contexts of processes and files",
+     .apply = set_contexts, .use = USE_LINES},
 };
 
 OPTION_GROUP(qualifier_options, "Syscalls", rows);
@@ -268,16 +305,24 @@ static const struct option_row *qualifier_named(const char *name)
     return NULL;
 }
 
-static bool apply_expression(struct options *options, const char *value, struct error *error)
+const struct option_row *qualifier_in(const char *text, const char **value)
 {
-    const char *equals = strchr(value, '=');
-    if (!equals || *value == '/')
-        return option_apply(qualifier_named("trace"), options, value, error);
-    AUTO_FREE char *name = xstrndup(value, (size_t)(equals - value));
-    const struct option_row *row = qualifier_named(name);
+    const char *equals = *text == '/' ? NULL : strchr(text, '=');
+    AUTO_FREE char *name = equals ? xstrndup(text, (size_t)(equals - text)) : xstrdup("trace");
+    *value = equals ? equals + 1 : text;
+    return qualifier_named(name);
+}
+
+static bool apply_expression(struct options *options, const char *text, struct error *error)
+{
+    const char *value;
+    const struct option_row *row = qualifier_in(text, &value);
+    if (value == text)
+        return option_apply(row, options, value, error);
+    int length = (int)(value - text - 1);
     if (!row)
-        return fail(error, "unknown qualifier '%s'", name);
+        return fail(error, "unknown qualifier '%.*s'", length, text);
     struct error problem;
-    return option_apply(row, options, equals + 1, &problem) ||
-           fail(error, "%s: %s", name, problem.message);
+    return option_apply(row, options, value, &problem) ||
+           fail(error, "%.*s: %s", length, text, problem.message);
 }

@@ -54,7 +54,7 @@ static bool set_follow(struct options *options, const char *value UNUSED,
 
 static bool set_environment(struct options *options, const char *value, struct error *error)
 {
-    if (!*value || *value == '=')
+    if ((!*value || *value == '=') && !options->like_strace)
         return fail(error, "'%s' names no variable", value);
     vec_push(&options->environment, value);
     return true;

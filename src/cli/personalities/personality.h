@@ -11,6 +11,12 @@ struct personality {
     /* Before and after the options are parsed. Either may be NULL. */
     void (*set_defaults)(struct options *options);
     bool (*finish)(struct options *options, struct error *error);
+
+    /* For a tool whose own words and status answer bad usage. getopt then reports its errors. */
+    bool (*take_option)(struct options *options, const struct option_row *row, bool is_long,
+                        const char *value, struct error *error);
+    int (*refuse_usage)(const struct options *options, const struct error *error);
+    bool is_named_by_path; /* its messages begin with the whole of argv[0] */
 };
 
 /* Every personality but xtrace's own. It ends with NULL. */

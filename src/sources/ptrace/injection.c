@@ -98,7 +98,7 @@ static bool parse_when(struct injection *injection, const char *text, struct err
     bool bounded = strncmp(rest, "..", 2) == 0;
     if (bounded) {
         rest += 2;
-        injection->last = take_count(&rest);
+        injection->last = *rest == '+' ? UINT64_MAX : take_count(&rest);
     }
     if (*rest == '+') {
         rest++;
@@ -140,6 +140,7 @@ static const struct term {
 struct injection_parser {
     struct injection *injection;
     bool is_fault, has_set, has_action;
+    unsigned seen; /* a bit for each term */
 };
 
 static bool take_term(void *context, const char *item, struct error *error)
@@ -158,6 +159,10 @@ static bool take_term(void *context, const char *item, struct error *error)
         if ((term->parse == parse_error || term->parse == parse_retval) &&
             parser->injection->tamper.skip)
             return fail(error, "only one error= or retval= may be given");
+        unsigned bit = 1U << (term - terms);
+        if (parser->seen & bit && term->parse != parse_when)
+            return fail(error, "only one %s= may be given", term->name);
+        parser->seen |= bit;
         parser->has_action |= term->parse != parse_when && term->parse != parse_substitute;
         return term->parse(parser->injection, item + length + 1, error);
     }

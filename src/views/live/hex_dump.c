@@ -7,7 +7,7 @@
 
 enum {
     LINE_BYTES = 16,
-    PIECE_BYTES = 256 * LINE_BYTES,
+    PIECE_BYTES = 4096 * LINE_BYTES,
     OFFSET_DIGITS = 5,
 };
 
@@ -69,12 +69,20 @@ static void write_text(void *context, const struct data_buffer *data)
     while (digits < 16 && excess(data->size, 1) >> (4 * digits))
         digits++;
     uint8_t piece[PIECE_BYTES];
-    size_t size = PIECE_BYTES;
-    for (uint64_t offset = 0; size == PIECE_BYTES; offset += size) {
-        size = read_piece(dump, data, offset, piece);
+    for (uint64_t offset = 0; offset < data->size; offset += PIECE_BYTES) {
+        size_t wanted = min_u64(data->size - offset, PIECE_BYTES);
+        size_t size = read_piece(dump, data, offset, piece);
+        if (size < wanted && dump->format->dumps_whole_pieces)
+            size = 0;
         for (size_t at = 0; at < size; at += LINE_BYTES)
             write_line(out, offset + at, digits, piece + at, size - at);
+        if (size < wanted && offset + size)
+            buffer_printf(out, " | <Cannot fetch %zu byte%s from pid %d @%#" PRIx64 ">\n",
+                          wanted - size, wanted - size == 1 ? "" : "s", dump->exit->thread->tid,
+                          data->address + offset + size);
         stream_commit(dump->stream);
+        if (size < wanted)
+            break;
     }
 }
 

@@ -1,5 +1,7 @@
 #include "views/live/line_prefix.h"
 
+#include "decode/contexts.h"
+
 enum {
     PID_WIDTH = 5,
     NUMBER_WIDTH = 4,
@@ -45,6 +47,17 @@ static void add_thread(struct buffer *out, const struct line_prefix *prefix,
     }
 }
 
+static void add_context(struct buffer *out, const struct live_format *format,
+                        const struct thread *thread)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const struct value *context = context_of_thread(&arena, thread->tid, format->contexts);
+    if (context) {
+        value_text(out, context, &format->style);
+        buffer_add_char(out, ' ');
+    }
+}
+
 static void add_gap(struct buffer *out, struct line_prefix *prefix, uint64_t time)
 {
     bool follows_stamp = prefix->format->time_style != TIME_NONE;
@@ -82,6 +95,8 @@ void line_prefix_write(struct buffer *out, struct line_prefix *prefix,
 {
     const struct live_format *format = prefix->format;
     add_thread(out, prefix, origin->thread);
+    if (format->contexts)
+        add_context(out, format, origin->thread);
     if (format->time_style != TIME_NONE) {
         timestamp_add(out, &prefix->stamps, origin->time);
         buffer_add_char(out, ' ');

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/number_set.h"
+#include "decode/decode.h"
 #include "model/call_filter.h"
 #include "model/event.h"
 #include "report/stream.h"
@@ -38,6 +39,7 @@ struct live_format {
     enum pid_prefix pid_prefix;
     bool always_shows_pid;
     bool shows_comm;
+    enum context_style contexts;
     enum time_style time_style;
     unsigned time_precision;
     bool shows_gaps; /* -r */
@@ -49,6 +51,7 @@ struct live_format {
     enum stack_style stacks;
     unsigned frame_limit;
     struct number_set dumped_reads, dumped_writes;
+    bool dumps_whole_pieces; /* as strace does: nothing of one that is partly unreadable */
 
     struct call_filter filter;
     uint64_t hidden_signals; /* bit N - 1 for signal N */

@@ -258,6 +258,10 @@ static void write_exit(struct live_text *live, const struct event *exit)
 static void exit_call(struct live_text *live, const struct event *exit)
 {
     write_exit(live, exit);
+    /* The command's own message about that comes next. */
+    if (live->keeps_order && exit->call->error && !live->stream->stalled &&
+        strcmp(exit->call->callee->name, "execve") == 0)
+        stream_flush(live->stream);
     if (open_calls_thread(&live->calls, exit->thread)->has_new_program)
         note_exec(live, exit);
 }

@@ -66,8 +66,10 @@ static bool set_timestamps(struct options *options, const char *value, struct er
     static const char *const levels[] = {"time,s", "time,us", "unix,us"};
     if (!value)
         value = levels[min_u64(options->timestamp_level++, COUNT_OF(levels) - 1)];
-    options->time_style = TIME_OF_DAY;
-    return parse_list(value, ",", take_timestamp_part, options, error);
+    if (options->time_style == TIME_NONE)
+        options->time_style = TIME_OF_DAY;
+    return !value[strspn(value, ",")] ||
+           parse_list(value, ",", take_timestamp_part, options, error);
 }
 
 static bool set_gaps(struct options *options, const char *value, struct error *error)

@@ -143,6 +143,8 @@ struct live_format live_format_of(const struct session *session)
     live.time_precision = options->time_precision;
     live.pid_prefix = choose_pid_prefix(session);
     live.shows_comm = options->decode.pid_comms || options->without_engine;
+    live.contexts = options->decode.contexts;
+    live.dumps_whole_pieces = options->like_strace;
     live.filter = options->filter;
     /* Whoever asks for the slow calls wants to know how slow. */
     if (options->filter.slower && !live.shows_durations) {

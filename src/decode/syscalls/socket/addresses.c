@@ -105,7 +105,10 @@ struct value *show_hardware_address(struct decoder *decoder, const uint8_t *byte
     const char *text = "";
     for (size_t i = 0; i < size; i++)
         text = arena_printf(decoder->arena, "%s%s%02x", text, i ? ":" : "", bytes[i]);
-    return standing_for(decoder, show_text(decoder, text), bytes, size);
+    struct value *address = show_text(decoder, text);
+    struct value *raw = show_hex_bytes(decoder, bytes, size);
+    return size ? standing_for(decoder, address, bytes, size)
+                : show_by_style(decoder, address, raw, raw);
 }
 
 struct value *show_hardware_member(struct decoder *decoder, const struct record *record)

@@ -37,7 +37,8 @@ static struct value *show_port_range(struct decoder *decoder, UNUSED const struc
 
 static struct value *show_icmp_filter(struct decoder *decoder, const struct record *record)
 {
-    uint32_t bits = (uint32_t)load_number(record->bytes, min_u64(record->size, sizeof bits));
+    uint32_t bits = UINT32_MAX;
+    memcpy(&bits, record->bytes, min_u64(record->size, sizeof bits));
     struct value *set = show_empty(decoder, VALUE_SET);
     if (__builtin_popcount(bits) > 16) {
         bits = ~bits;

@@ -1,0 +1,75 @@
+/* xtrace under the name strace: that tool's options, defaults and text. */
+#include "cli/personalities/strace/strace.h"
+
+#include "views/message.h"
+#include "views/summary/view.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static void set_defaults(struct options *options)
+{
+    options->like_strace = options->decode.like_strace = true;
+    options->has_selector = true;
+    syscall_set_fill(&options->syscalls);
+    options->format = FORMAT_TEXT;
+    edit_summary_settings(options)->system_time = true;
+}
+
+void strace_warn(const struct options *options, const char *format, ...)
+{
+    struct error warning;
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(warning.message, sizeof warning.message, format, args);
+    va_end(args);
+    show_error(options, &warning);
+}
+
+static int refuse_usage(const struct options *options, const struct error *error)
+{
+    if (*error->message)
+        show_error(options, error);
+    if (error->code == EINVAL)
+        fprintf(stderr, "Try '%s -h' for more information.\n", options->own_name);
+    return EXIT_FAILURE;
+}
+
+static bool finish(struct options *options, struct error *error)
+{
+    if (!options->command && !options->pids.count && tip_is_due())
+        exit(EXIT_SUCCESS);
+    options->engine.one_thread_only = !options->engine.follow_forks;
+    if (!strace_check_options(options, error))
+        return false;
+    /* With the trace out of the way, the command is meant to seem to run alone. */
+    if (options->outputs.count && options->command) {
+        if (options->interruptible == INTERRUPT_UNSET)
+            options->interruptible = INTERRUPT_NEVER;
+        if (!options->quiet_chosen)
+            options->quiet = QUIET_ATTACH | QUIET_PERSONALITY;
+    }
+    return true;
+}
+
+/* It comes first, and so hides the row whose value is optional. */
+static const struct option_row rows[] = {{0, "color", "WHEN", .same_as = "color"}};
+static OPTION_GROUP(own_options, "Targets", rows);
+
+const struct personality strace_personality = {
+    .name = "strace",
+    .usage = "Usage: strace [OPTIONS] COMMAND [ARG...]\n"
+             "       strace [OPTIONS] -p PID\n"
+             "\n"
+             "This is xtrace, standing in for strace. See xtrace(1).\n",
+    .usage_lists_options = true,
+    .groups =
+        (const struct option_group *const[]){&own_options, &target_options, &qualifier_options,
+                                             &live_options, &summary_options, &output_options,
+                                             &tip_options, &program_options, NULL},
+    .set_defaults = set_defaults,
+    .finish = finish,
+    .take_option = strace_take_option,
+    .refuse_usage = refuse_usage,
+    .is_named_by_path = true,
+};

@@ -1,0 +1,135 @@
+"""Usage, namespaces and the network's tools, line for line as under strace 7.2."""
+
+import os
+import re
+import shlex
+import shutil
+import json
+from pathlib import Path
+
+import pytest
+from harness.conda import conda_program
+from harness.programs import build
+
+pytestmark = [pytest.mark.slow, pytest.mark.host("it needs strace 7.2")]
+
+COMMAND_LINES = Path(__file__).with_name("strace_command_lines.txt").read_text().splitlines()
+TOOLS_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+
+# Run in a network namespace of the test's own, after SET_UP.
+SET_UP = "ip link set lo up; ip address add 192.0.2.1/24 dev lo; ip route add 198.51.100.0/24 dev lo"
+TOOLS = [
+    "ip -details address",
+    "ip route show table all",
+    "ip rule add from 192.0.2.0/24 fwmark 7 table 9",
+    "ip link set lo mtu 1400 alias loop",
+    "ss --all --extended --memory --tcp --udp --unix",
+    "nft add table inet t ; add chain inet t c ; add rule inet t c tcp dport 22 accept",
+    "ethtool --show-features lo",
+]
+
+# What differs between any two runs.
+MASKS = [
+    (r"\b0x[0-9a-f]{10,12}\b", "ADDRESS"),
+    (r"\b(nlmsg_seq|nlmsg_pid|nl_pid|[ct]stamp|reachable_time|tv_n?sec|st[x]?_ino)=-?\d+", r"\1=N"),
+    (r"/\* \d{4}-\d\d-\d\dT.*? \*/", "/* DATE */"),
+    (r"^(getrandom|getpid|gettid|set_tid_address)\(.*", r"\1"),
+    (r"^brk\(.*\n", ""),
+]
+
+
+@pytest.fixture
+def tracers(plain_xtrace):
+    return conda_program("strace", "strace=7.2"), plain_xtrace.named("strace").executable
+
+
+def masked(text, *more):
+    for pattern, replacement in *MASKS, *more:
+        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
+    return text.splitlines()
+
+
+def need_namespaces(processes):
+    if processes.run("unshare", "-Urn", "true").status:
+        pytest.skip("the kernel makes no user namespace")
+
+
+def test_command_lines_get_straces_answers(tracers, processes):
+    def answer(tracer, line):
+        result = processes.run(tracer, *shlex.split(line))
+        text = re.sub(r"(?m)^[\d:.]+( \(.*?\))?", lambda m: re.sub(r"\d", "0", m[0]), result.stderr)
+        return line, result.status, masked(text.replace(str(tracer), "strace"))
+
+    expected, actual = ([answer(each, line) for line in COMMAND_LINES] for each in tracers)
+    assert actual == expected
+
+
+def test_ids_and_namespaces_are_named_as_by_strace(tracers, processes):
+    need_namespaces(processes)
+
+    def lines(tracer):
+        folder = processes.new_path("traces")
+        folder.mkdir()
+        options = "-a0 -ff --decode-pids=all -e namespace=new -e !%memory,%file,read,pread64"
+        program = build("pid_namespace")
+        assert processes.run(tracer, *options.split(), "-o", folder / "t", program).status == 0
+        # Each process is known by its length, and each id by its process.
+        files = sorted(folder.iterdir(), key=lambda path: len(path.read_text().splitlines()))
+        text = "".join(path.read_text() for path in files)
+        for place, path in enumerate(files):
+            text = re.sub(rf"\b{path.suffix[1:]}\b(?=<| in strace|$)", f"P{place}", text, flags=re.M)
+        return masked(text, (r":\[\d+\]", ":[INODE]"))
+
+    expected, actual = map(lines, tracers)
+    assert actual == expected and sum("in strace's PID NS" in line for line in actual) > 15
+
+
+@pytest.mark.parametrize("command", TOOLS)
+def test_a_network_tool_traces_as_under_strace(tracers, processes, command):
+    need_namespaces(processes)
+    if not shutil.which(command.split()[0], path=TOOLS_PATH):
+        pytest.skip(f"{command.split()[0]} is not installed")
+
+    def lines(tracer):
+        path = processes.new_path("trace")
+        traced = shlex.join([str(tracer), "-a0", "-v", "-o", str(path), *command.split()])
+        script = f"{SET_UP}; env -i PATH=$PATH {traced}"
+        processes.run("unshare", "-Urn", "sh", "-c", script, env={"PATH": TOOLS_PATH})
+        return masked(path.read_text())
+
+    expected, actual = map(lines, tracers)
+    assert actual == expected and "nlmsg_type=" in "".join(actual)
+
+
+def test_a_container_starts_as_under_strace(tracers, processes, tmp_path):
+    need_namespaces(processes)
+    if not shutil.which("crun"):
+        pytest.skip("crun is not installed")
+    (tmp_path / "root").mkdir()
+    shutil.copy(build("errands", "-static"), tmp_path / "root" / "errands")
+    mapping = [{"containerID": 0, "hostID": 0, "size": 1}]
+    namespaces = [{"type": each} for each in ("user", "pid", "mount", "network", "ipc", "uts")]
+    config = {
+        "ociVersion": "1.0.0",
+        "root": {"path": "root"},
+        "hostname": "box",
+        "process": {"args": ["/errands"], "cwd": "/", "noNewPrivileges": True},
+        "mounts": [{"destination": "/proc", "type": "proc"}, {"destination": "/dev", "type": "tmpfs"}],
+        "linux": {"namespaces": namespaces, "uidMappings": mapping, "gidMappings": mapping},
+    }
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    runtime = ["crun", "--root", tmp_path / "state", "--cgroup-manager=disabled", "run", "box"]
+    inside = ["unshare", "-Urnmpf", "--mount-proc"]
+    if (plain := processes.run(*inside, *runtime, cwd=tmp_path)).status:
+        pytest.skip(f"crun cannot start a container here: {plain.stderr}")
+
+    def lines(tracer):
+        folder = processes.new_path("traces")
+        folder.mkdir()
+        result = processes.run(*inside, tracer, "-a0", "-ff", "-o", folder / "t", *runtime, cwd=tmp_path)
+        assert result.status == 0, result.stderr
+        files = sorted(folder.iterdir(), key=lambda path: int(path.suffix[1:]))
+        return masked("".join(path.read_text() for path in files))
+
+    expected, actual = map(lines, tracers)
+    assert actual == expected and "pivot_root(" in "".join(actual)
