@@ -113,7 +113,8 @@ static struct value *show_in_out(struct decoder *decoder, const struct type *typ
     struct value *value = show_as(decoder, type->target, progress->saved[index]);
     uint64_t after;
     if (fetch_number(decoder, address, type_size(type->target, decoder->abi), &after) &&
-        (after != progress->saved[index] || (type->flags & TYPE_ADVANCED && call_result(decoder))))
+        (after != progress->saved[index] ||
+         (type->flags & TYPE_ADVANCED && call_result(decoder) && argument(decoder, index + 1))))
         value = show_change(decoder, value, show_as(decoder, type->target, after));
     return show_boxed(decoder, value);
 }

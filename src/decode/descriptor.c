@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/major.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -139,6 +140,12 @@ static struct value *describe_device(struct decoder *decoder, const struct open_
     const char *device =
         arena_printf(decoder->arena, "%s %u:%u", S_ISCHR(status.stx_mode) ? "char" : "block",
                      status.stx_rdev_major, status.stx_rdev_minor);
+    CLEANUP(buffer_deinit) struct buffer info = {0};
+    if (S_ISCHR(status.stx_mode) && status.stx_rdev_major == TTYAUX_MAJOR &&
+        procfs_read(file->tid, arena_printf(decoder->arena, "fdinfo/%d", file->fd), &info) &&
+        procfs_field(&info, "tty-index"))
+        device = arena_printf(decoder->arena, "%s @/dev/pts/%d", device,
+                              (int)procfs_number(&info, "tty-index", 10));
     value_add(path, NULL, show_text(decoder, device));
     return path;
 }

@@ -81,11 +81,24 @@ static struct decode_progress first_of_row(const struct callee *callee)
     return row ? first_parameter(row->call) : (struct decode_progress){0};
 }
 
+/* Their first operand is not what they act on. */
+static bool strace_skips_first(const char *name)
+{
+    static const char *const names[] = {"epoll_ctl", "fanotify_mark", "fsconfig", "symlink",
+                                        "symlinkat"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 bool decode_any_operand(const struct event *entry, const struct operand_filter *filter)
 {
     struct search search = {decoder_for_call(entry, NULL), filter};
     struct decoder *decoder = &search.decoder;
     struct decode_progress progress = first_of_row(entry->call->callee);
+    if (decoder->options->like_strace && strace_skips_first(entry->call->callee->name))
+        pass_parameter(decoder, &progress, next_parameter(decoder, &progress));
     for (const struct type *type; (type = next_parameter(decoder, &progress));) {
         struct source place = pass_parameter(decoder, &progress, type);
         if (accepts_parameter(&search, type, source_number(decoder, place)))
@@ -127,6 +140,8 @@ void visit_iovecs(const struct decoder *decoder, const struct buffer_visit *visi
         total -= buffer.size;
         if (buffer.size)
             visit->visit(visit->context, &buffer);
+        else if (decoder->options->like_strace) /* which takes an empty one for the last */
+            break;
     }
 }
 

@@ -145,6 +145,8 @@ struct value *show_padded(struct decoder *decoder, const struct type *type, uint
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number)
 {
     struct value *note = show_as(decoder, type->target, number);
+    if (note && note->kind == VALUE_SYMBOL && !note->text)
+        return show_hex(decoder, number);
     if (number || (note && note->kind != VALUE_FLAGS) ||
         (note && flag_walk_next(&(struct flag_walk){note->constants})))
         add_note(decoder, type->label, marked(note, type->marks & MARK_NAMED));

@@ -181,8 +181,20 @@ bool is_netlink_socket(pid_t tid, int fd, int *protocol)
     return true;
 }
 
+static bool is_known_to_strace(const char *protocol)
+{
+    static const char *const starts[] = {"UNIX", "TCP",  "UDP",  "NETLINK", "RAW",
+                                         "PING", "SCTP", "DCCP", "L2TP"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (!strncmp(protocol, starts[i], strlen(starts[i])))
+            return true;
+    return false;
+}
+
 static struct value *show_facts(struct decoder *decoder, const struct socket_facts *facts)
 {
+    if (decoder->options->like_strace && !is_known_to_strace(facts->protocol))
+        return NULL;
     struct value *ends =
         show_text(decoder, facts->ends[0] ? arena_printf(decoder->arena, "%s", facts->ends)
                                           : arena_printf(decoder->arena, "%u", facts->inode));

@@ -10,6 +10,7 @@ from harness.conda import conda_prefix
 from . import descriptions
 from .comparison import SPECIAL, UNPLAYABLE, VARIANTS, compare, make_calls
 from .runner import Runner
+from .sweep import sweep
 
 
 def parse() -> argparse.Namespace:
@@ -24,6 +25,7 @@ def parse() -> argparse.Namespace:
     add("--only", default="", help="a regular expression that strace's line must match")
     add("--most", type=int, default=3, help="kinds of difference to show for each name")
     add("--width", type=int, default=120, help="of the text around a difference")
+    add("--sweep", action="store_true", help="add every netlink attribute in turn")
     add("--memory", action="store_true", help="show each call's arguments and memory too")
     return parser.parse_args()
 
@@ -49,6 +51,7 @@ def main() -> int:
             words, result = VARIANTS[number]
             seed = f"{options.seed} {number}"
             calls = make_calls(described, names, options.count, seed, result or 0)
+            calls += sweep(described) if options.sweep else []
             found += compare(runner, described, calls, words, result)
             total += len(calls)
     found = [each for each in found if re.search(options.only, each.expected)]

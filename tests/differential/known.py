@@ -18,8 +18,18 @@ PATTERNS = [
     r"^name_to_handle_at.*(MNT_ID_UNIQUE|, 0x\w*[13579bdf]\))",
     r"^lsm_get_self_attr.*, (\.\.\.|\[\.\.\.\]), ",
     r"^_sysctl",
+    r"mr_alen=0, mr_address=(\"\" /\* )?\w",
+    r'^getsockopt.*, "", \[0\]',
     r"AF_TIPC.*scope=-0x",
     r"^setsockopt.*(SOL_TIPC|0x10f).*, [0-3]\) =",
+    # Counts that overflow, and results larger than what was asked for, which no kernel gives.
+    r"^(mincore|process_madvise|p?(read|write)v2?)\(.*, (\w+=)?\d{10,}[,)]",
+    r"^io_submit.*(aio_nbytes=\d{10}|aio_buf=0,)",
+    r"^lsm_get_self_attr.* => ",
+    r"^recvmmsg.*\[\.\.\.\]| = \d+ buffers in vector \d+( =|$)",
+    r"^recv(from)?\(.*\(INJECTED\) \| ",
+    r"^rseq.*cpu_id=-\d\d",
+    r"^getsockopt.*SO_GET_FILTER.*, \[\], ",
     # It counts the execve that starts the program in another way.
     r"^execve.* = -1 ENOSYS",
     # No kernel returns a folder with no terminator.

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import shutil
-import json
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
@@ -31,9 +31,10 @@ TOOLS = [
 # What differs between any two runs.
 MASKS = [
     (r"\b0x[0-9a-f]{10,12}\b", "ADDRESS"),
-    (r"\b(nlmsg_seq|nlmsg_pid|nl_pid|[ct]stamp|reachable_time|tv_n?sec|st[x]?_ino)=-?\d+", r"\1=N"),
+    (r"\b(nlmsg_seq|nlmsg_pid|nl_pid|[ct]stamp|reachable_time|tv_n?sec|st_ino|st_.time(_nsec)?)=-?\d+", r"\1=N"),
     (r"/\* \d{4}-\d\d-\d\dT.*? \*/", "/* DATE */"),
     (r"^(getrandom|getpid|gettid|set_tid_address)\(.*", r"\1"),
+    (r'(?<=nla_type=0x2\}, )"\\x00.{12}"(?=\], \[\{nla_len=8, nla_type=0x3\}, "\\x6e)', "NFT_PID"),
     (r"^brk\(.*\n", ""),
 ]
 
@@ -47,6 +48,17 @@ def masked(text, *more):
     for pattern, replacement in *MASKS, *more:
         text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
     return text.splitlines()
+
+
+def assert_same(expected, actual):
+    """Lines may be very long, so it shows only where they part."""
+    report = []
+    for pair in zip_longest(expected, actual, fillvalue=""):
+        if pair[0] != pair[1]:
+            start = max(len(os.path.commonprefix(pair)) - 120, 0)
+            report += [f"{sign}{line[start:][:240]}" for sign, line in zip("-+", pair)]
+    if report:
+        pytest.fail("\n".join(report[:12]))
 
 
 def need_namespaces(processes):
@@ -81,7 +93,8 @@ def test_ids_and_namespaces_are_named_as_by_strace(tracers, processes):
         return masked(text, (r":\[\d+\]", ":[INODE]"))
 
     expected, actual = map(lines, tracers)
-    assert actual == expected and sum("in strace's PID NS" in line for line in actual) > 15
+    assert_same(expected, actual)
+    assert sum("in strace's PID NS" in line for line in actual) > 15
 
 
 @pytest.mark.parametrize("command", TOOLS)
@@ -98,38 +111,29 @@ def test_a_network_tool_traces_as_under_strace(tracers, processes, command):
         return masked(path.read_text())
 
     expected, actual = map(lines, tracers)
-    assert actual == expected and "nlmsg_type=" in "".join(actual)
+    assert_same(expected, actual)
+    assert "nlmsg_type=" in "".join(actual)
 
 
-def test_a_container_starts_as_under_strace(tracers, processes, tmp_path):
+def test_a_container_starts_as_under_strace(tracers, processes):
     need_namespaces(processes)
-    if not shutil.which("crun"):
-        pytest.skip("crun is not installed")
-    (tmp_path / "root").mkdir()
-    shutil.copy(build("errands", "-static"), tmp_path / "root" / "errands")
-    mapping = [{"containerID": 0, "hostID": 0, "size": 1}]
-    namespaces = [{"type": each} for each in ("user", "pid", "mount", "network", "ipc", "uts")]
-    config = {
-        "ociVersion": "1.0.0",
-        "root": {"path": "root"},
-        "hostname": "box",
-        "process": {"args": ["/errands"], "cwd": "/", "noNewPrivileges": True},
-        "mounts": [{"destination": "/proc", "type": "proc"}, {"destination": "/dev", "type": "tmpfs"}],
-        "linux": {"namespaces": namespaces, "uidMappings": mapping, "gidMappings": mapping},
-    }
-    (tmp_path / "config.json").write_text(json.dumps(config))
-    runtime = ["crun", "--root", tmp_path / "state", "--cgroup-manager=disabled", "run", "box"]
-    inside = ["unshare", "-Urnmpf", "--mount-proc"]
-    if (plain := processes.run(*inside, *runtime, cwd=tmp_path)).status:
-        pytest.skip(f"crun cannot start a container here: {plain.stderr}")
+    if not shutil.which("bwrap"):
+        pytest.skip("bwrap is not installed")
+    mounts = ["--ro-bind", build("errands", "-static"), "/errands", "--proc", "/proc", "--dev", "/dev"]
+    runtime = ["bwrap", "--unshare-all", "--hostname", "box", *mounts, "/errands"]
+    if (plain := processes.run(*runtime)).status:
+        pytest.skip(f"no container can be started here: {plain.stderr}")
 
     def lines(tracer):
         folder = processes.new_path("traces")
         folder.mkdir()
-        result = processes.run(*inside, tracer, "-a0", "-ff", "-o", folder / "t", *runtime, cwd=tmp_path)
-        assert result.status == 0, result.stderr
-        files = sorted(folder.iterdir(), key=lambda path: int(path.suffix[1:]))
-        return masked("".join(path.read_text() for path in files))
+        assert processes.run(tracer, "-a0", "-ff", "-o", folder / "t", *runtime).status == 0
+        files = sorted(folder.iterdir(), key=lambda path: len(path.read_text().splitlines()))
+        text = "".join(path.read_text() for path in files)
+        outer_ids = "|".join(path.suffix[1:] for path in files)
+        ids = (rf"(?:(?<=^clone\().*\) = |si_pid=|/proc/|\"|wait4\()({outer_ids})\b|^wait4.*", "PID")
+        return masked(text, ids, (r'^read\(.*', "read"), (r"\b0x[0-9a-f]{6,8}\b", "HEAP"))
 
     expected, actual = map(lines, tracers)
-    assert actual == expected and "pivot_root(" in "".join(actual)
+    assert_same(expected, actual)
+    assert "pivot_root(" in "".join(actual)

@@ -4,6 +4,7 @@ import pytest
 from differential import descriptions
 from differential.comparison import SPECIAL, UNPLAYABLE, VARIANTS, compare, make_calls
 from differential.runner import Runner
+from differential.sweep import sweep
 from harness.conda import conda_program
 from harness.machine import only_on
 
@@ -24,3 +25,12 @@ def test_generated_calls_print_as_under_strace(options, result):
     with Runner(conda_program("strace", "strace=7.2")) as runner:
         found = [each.show(200) for each in compare(runner, described, calls, options, result)]
     assert len(calls) > 900 and not found, "\n".join(found)
+
+
+@only_on("x86_64", "the player of calls")
+def test_netlink_attributes_print_as_under_strace():
+    described = descriptions.load(8)
+    calls = list(sweep(described))[::7]
+    with Runner(conda_program("strace", "strace=7.2")) as runner:
+        found = [each.show(200) for each in compare(runner, described, calls, "", None)]
+    assert len(calls) > 5000 and not found, "\n".join(found)

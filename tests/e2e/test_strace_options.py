@@ -119,6 +119,13 @@ def test_selinux_contexts_follow_paths_and_descriptors(strace, tmp_path):
         assert f'openat(AT_FDCWD, "labelled" [{shown}], O_RDONLY) = 3 [{shown}]\n' in text
 
 
+def test_a_command_that_asks_to_be_traced_is_refused_and_traced_on(strace):
+    script = "import ctypes, os; ctypes.CDLL(None).ptrace(0, 0, 0, 0); os.chdir('/')"
+    trace = strace.trace("-a0", "-e", "ptrace,chdir", sys.executable, "-ISc", script)
+    assert trace.lines[0].startswith("ptrace(PTRACE_TRACEME) = -1 EPERM")
+    assert trace.lines[1] == 'chdir("/") = 0'
+
+
 def test_a_tip_follows_the_trace(plain_xtrace):
     strace = plain_xtrace.named("strace")
     assert re.fullmatch(r"\+\+\+ .*\nTip: .*\n", strace.run("--tips", "-e", "none", "true").stderr)

@@ -196,7 +196,7 @@ static struct value *show_clone3(struct decoder *decoder, const struct type *typ
         return show_pointer(decoder, type, address);
     uint8_t bytes[CLONE_ARGS_LEAST];
     struct record record = {&clone_args, bytes, sizeof bytes};
-    if (pointer_count(decoder, type) < sizeof bytes ||
+    if (decoder->decoded->last_at_entry->kind == VALUE_ADDRESS ||
         !fetch(decoder, address, bytes, sizeof bytes))
         return NULL;
     uint64_t flags = record_number(decoder, &record, "flags");

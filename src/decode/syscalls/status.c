@@ -132,7 +132,10 @@ static struct value *show_statx(struct decoder *decoder, const struct record *re
     };
     /* clang-format on */
     struct value *status = show_empty(decoder, VALUE_STRUCT);
-    uint64_t mask = record_number(decoder, record, "stx_mask");
+    const uint64_t atomic_write = 0x10000, has_atomic_write = 0x400000;
+    uint64_t mask = record_number(decoder, record, "stx_mask") & ~atomic_write;
+    if (record_number(decoder, record, "stx_attributes") & has_atomic_write)
+        mask |= atomic_write;
     for (size_t i = 0; i < COUNT_OF(members); i++)
         if ((members[i].is_brief || decoder->options->unabbreviated) &&
             (!members[i].bits || mask & members[i].bits))

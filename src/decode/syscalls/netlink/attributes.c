@@ -113,9 +113,9 @@ static const struct type *type_of_kind(struct decoder *decoder, const struct typ
 {
     char kind[KIND_SIZE + 1] = "";
     if (!text.size || text.size > KIND_SIZE || !fetch(decoder, text.address, kind, text.size))
-        return VOID;
+        return choice->target;
     const struct constant *entry = constant_by_name(choice->constants, kind);
-    return entry && !strcmp(entry->name, kind) ? entry->type : VOID;
+    return entry && !strcmp(entry->name, kind) ? entry->type : choice->target;
 }
 
 static struct value *show_attribute(struct decoder *decoder, struct span span, const uint8_t *bytes,
@@ -126,12 +126,13 @@ static struct value *show_attribute(struct decoder *decoder, struct span span, c
     struct nlattr header;
     memcpy(&header, bytes, sizeof header);
     unsigned number = header.nla_type & NLA_TYPE_MASK;
-    unsigned flags = header.nla_type - number;
+    struct value *kind = show_enum(decoder, holder->constants, number);
+    for (unsigned flag = NLA_F_NET_BYTEORDER; flag <= NLA_F_NESTED; flag <<= 1)
+        if (header.nla_type & flag)
+            kind = show_joined(decoder, show_enum(decoder, &attribute_flags, flag), "|", kind);
     struct value *shown = show_empty(decoder, VALUE_STRUCT);
     value_add(shown, "nla_len", show_unsigned(decoder, header.nla_len));
-    value_add(shown, "nla_type",
-              show_joined(decoder, flags ? show_flags(decoder, &attribute_flags, flags) : NULL, "|",
-                          show_enum(decoder, holder->constants, number)));
+    value_add(shown, "nla_type", kind);
     span = rest_of(span, sizeof header);
     if (!span.size)
         return shown;
@@ -156,12 +157,13 @@ struct value *show_attributes(struct decoder *decoder, const struct type *holder
     return span.size ? show_items(decoder, span, &form, &(struct nest){holder}) : NULL;
 }
 
-/* Text that lacks its terminator is shown as if it went on. */
+/* Text that lacks its terminator is shown as if it went on. In hexadecimal, strace shows any so. */
 static struct value *show_attribute_text(struct decoder *decoder, const struct type *pointer,
                                          uint64_t address)
 {
     struct value *text = show_pointer(decoder, pointer, address);
-    bool goes_on = text->kind == VALUE_STRING && !(text->marks & MARK_TRIMMED);
+    bool goes_on = text->kind == VALUE_STRING &&
+                   (!(text->marks & MARK_TRIMMED) || decoder->options->like_strace);
     return marked(text, goes_on ? MARK_TRUNCATED : 0);
 }
 
@@ -191,6 +193,17 @@ struct value *show_link_address(struct decoder *decoder, const struct type *poin
     size = min_u64(size, strace_address_size(source_number(decoder, pointer->selector)));
     whole->text = show_hardware_address(decoder, bytes, size)->text;
     return whole;
+}
+
+struct value *show_counters(struct decoder *decoder, const struct type *pointer, uint64_t address)
+{
+    const struct type *type = pointer->target;
+    struct span span = span_of(pointer, address);
+    if (span.size < type_size(type, decoder->abi) && span.size % type->fields->type->width)
+        return NULL;
+    struct value *list = show_empty(decoder, VALUE_ARRAY);
+    add_span(decoder, list, type, span);
+    return unboxed(list);
 }
 
 struct value *show_item_array(struct decoder *decoder, const struct type *pointer, uint64_t address)
@@ -247,6 +260,13 @@ struct value *show_fractions(struct decoder *decoder, const struct type *type, u
     return value;
 }
 
+struct value *show_ipv4_member(struct decoder *decoder, const struct record *record)
+{
+    struct value *address = show_as(decoder, IPV4, load_number(record->bytes, sizeof(uint32_t)));
+    address->raw = show_hex_bytes(decoder, record->bytes, record->size);
+    return address;
+}
+
 struct value *show_ipv6_member(struct decoder *decoder, const struct record *record)
 {
     return marked(show_ipv6_address(decoder, record), MARK_UNLABELLED);
@@ -258,7 +278,7 @@ struct value *show_address_member(struct decoder *decoder, const struct record *
         return NULL;
     uint64_t family = source_number(decoder, record->type->selector);
     if (family == AF_INET && record->size >= sizeof(uint32_t))
-        return show_as(decoder, IPV4, load_number(record->bytes, sizeof(uint32_t)));
+        return show_ipv4_member(decoder, record);
     if (family == AF_INET6 && record->size >= 4 * sizeof(uint32_t))
         return show_ipv6_member(decoder, record);
     size_t shown = min_u64(record->size, decoder->options->string_limit);

@@ -125,9 +125,9 @@ static CONSTANTS(entry, "MDBA_MDB_ENTRY_???",
         {"flags", FLAGS_OF(1, entry_flags)}, {"vid", U16},
         {"addr", STRUCT(
             {"u", CHOICE(
-                CASES({NULL, AF_INET << 8, .type = IPV4},
+                CASES({NULL, AF_INET << 8, .type = BYTES(16, .show_record = show_ipv4_member)},
                       {NULL, AF_INET6 << 8, .type = BYTES(16, .label = "&u", .show_record = show_ipv6_member)}),
-                BYTES(16, .show_record = show_address_member), FIELD("proto"))},
+                HEX_BYTES(16), FIELD("proto"))},
             {"proto", NETWORK_ORDER(2, ENUM(address_families))}, PAD(2))}))),
     ENUMERATORS(MDBA_MDB_ENTRY_UNSPEC));
 static CONSTANTS(entries, "MDBA_MDB_???", HOLDS(MDBA_MDB_ENTRY, NEST(entry)), ENUMERATORS(MDBA_MDB_UNSPEC));

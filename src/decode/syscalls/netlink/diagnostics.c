@@ -6,6 +6,8 @@
 static struct value *show_filter(struct decoder *decoder, const struct type *pointer,
                                  uint64_t address)
 {
+    if (span_of(pointer, address).size % type_size(pointer->target, decoder->abi))
+        return NULL;
     if (!decoder->options->unabbreviated)
         return show_address(decoder, address);
     return show_item_array(decoder, pointer, address);

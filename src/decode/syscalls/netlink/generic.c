@@ -17,9 +17,42 @@ static CONSTANTS(operation_flags, "GENL_???",
     NAMES(GENL_ADMIN_PERM, GENL_CMD_CAP_DO, GENL_CMD_CAP_DUMP, GENL_CMD_CAP_HASPOL, GENL_UNS_ADMIN_PERM));
 static CONSTANTS(value_types, "NL_ATTR_TYPE_???", ENUMERATORS(NL_ATTR_TYPE_INVALID));
 
-static CONSTANTS(operation, "CTRL_ATTR_OP_???",
-    HOLDS(CTRL_ATTR_OP_ID, ROOMY_ENUM(4, commands)),
-    HOLDS(CTRL_ATTR_OP_FLAGS, ROOMY_FLAGS(4, operation_flags)), ENUMERATORS(CTRL_ATTR_OP_UNSPEC));
+static CONSTANTS(ethtool_requests, "ETHTOOL_MSG_???", ENUMERATORS(ETHTOOL_MSG_USER_NONE));
+static CONSTANTS(ethtool_replies, "ETHTOOL_MSG_???", ENUMERATORS(ETHTOOL_MSG_KERNEL_NONE));
+
+/* clang-format on */
+
+/* A family's operations are requests, but strace names them as replies when the kernel lists them.
+ */
+static struct value *show_ethtool_command(struct decoder *decoder, UNUSED const struct type *type,
+                                          uint64_t command)
+{
+    bool is_reply = decoder->exiting && decoder->options->like_strace;
+    return show_enum(decoder, is_reply ? &ethtool_replies : &ethtool_requests, command);
+}
+
+/* clang-format off */
+
+#define OPERATIONS(command) LIST_OF(NEST((const struct constants)CONSTANTS_OF("CTRL_ATTR_OP_???", \
+    NAMED(CTRL_ATTR_OP_UNSPEC), HOLDS(CTRL_ATTR_OP_ID, command), \
+    HOLDS(CTRL_ATTR_OP_FLAGS, ROOMY_FLAGS(4, operation_flags)))))
+#define FAMILY_OF(name, table) {name, .type = OPERATIONS(ROOMY_ENUM(4, table))}
+
+static CONSTANTS(devlink, "DEVLINK_CMD_???", ENUMERATORS(DEVLINK_CMD_UNSPEC));
+static CONSTANTS(ioam, "IOAM6_CMD_???", ENUMERATORS(IOAM6_CMD_UNSPEC));
+static CONSTANTS(multipath, "MPTCP_PM_CMD_???", ENUMERATORS(MPTCP_PM_CMD_UNSPEC));
+static CONSTANTS(devices, "NETDEV_CMD_???", ENUMERATORS(NETDEV_CMD_DEV_GET));
+static CONSTANTS(wireless, "NL80211_CMD_???", ENUMERATORS(NL80211_CMD_UNSPEC));
+static CONSTANTS(segments, "SEG6_CMD_???", ENUMERATORS(SEG6_CMD_UNSPEC));
+static CONSTANTS(tasks, "TASKSTATS_CMD_???", ENUMERATORS(TASKSTATS_CMD_UNSPEC), ENUMERATORS(CGROUPSTATS_CMD_UNSPEC));
+static CONSTANTS(metrics, "TCP_METRICS_CMD_???", ENUMERATORS(TCP_METRICS_CMD_UNSPEC));
+static CONSTANTS(thermal, "THERMAL_GENL_CMD_???", ENUMERATORS(THERMAL_GENL_CMD_UNSPEC));
+static CONSTANTS(operations_by_family, NULL,
+    FAMILY_OF("devlink", devlink), FAMILY_OF("IOAM6", ioam), FAMILY_OF("mptcp_pm", multipath),
+    FAMILY_OF("netdev", devices), FAMILY_OF("nl80211", wireless), FAMILY_OF("SEG6", segments),
+    FAMILY_OF("TASKSTATS", tasks), FAMILY_OF("tcp_metrics", metrics), FAMILY_OF("thermal", thermal),
+    {"ethtool", .type = OPERATIONS(SHOWN_BY(4, show_ethtool_command, .most = 8))});
+
 static CONSTANTS(group, "CTRL_ATTR_MCAST_GRP_???",
     HOLDS(CTRL_ATTR_MCAST_GRP_NAME, TEXT), HOLDS(CTRL_ATTR_MCAST_GRP_ID, HEX),
     ENUMERATORS(CTRL_ATTR_MCAST_GRP_UNSPEC));
@@ -38,7 +71,8 @@ static CONSTANTS(operation_policy, "CTRL_ATTR_POLICY_???",
 static CONSTANTS(control_attributes, "CTRL_ATTR_???",
     HOLDS(CTRL_ATTR_FAMILY_ID, HEX16), HOLDS(CTRL_ATTR_FAMILY_NAME, TEXT),
     HOLDS(CTRL_ATTR_VERSION, UINT), HOLDS(CTRL_ATTR_HDRSIZE, UINT), HOLDS(CTRL_ATTR_MAXATTR, UINT),
-    HOLDS(CTRL_ATTR_OPS, LIST_OF(NEST(operation))),
+    HOLDS(CTRL_ATTR_OPS, CHOICE(&operations_by_family, OPERATIONS(ROOMY_ENUM(4, commands)),
+        FIXED(K(CTRL_ATTR_FAMILY_NAME)))),
     HOLDS(CTRL_ATTR_MCAST_GROUPS, LIST_OF(NEST(group))),
     HOLDS(CTRL_ATTR_POLICY, LIST_OF(LIST_OF(NEST(policy)))),
     HOLDS(CTRL_ATTR_OP_POLICY, LIST_OF(NEST(operation_policy))), HOLDS(CTRL_ATTR_OP, UINT),

@@ -22,7 +22,7 @@ static struct value *show_options(struct decoder *decoder, const struct type *po
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (bits >> i & 1 || decoder->options->unabbreviated)
             value_add(options, names[i], show_unsigned(decoder, bits >> i & 1));
-    if (bits >> COUNT_OF(names))
+    if (bits >> COUNT_OF(names) || decoder->options->unabbreviated)
         value_add(options, "unused",
                   commented(show_hex(decoder, bits >> COUNT_OF(names)), "bits 3..8"));
     struct value *rest = show_empty(decoder, VALUE_STRUCT);
@@ -57,8 +57,8 @@ static struct value *show_buffer_link(struct decoder *decoder, const struct reco
     {"idiag_sport", NETWORK_BYTES(2, U16)}, {"idiag_dport", NETWORK_BYTES(2, U16)}, source, \
     destination, {"idiag_if", INTERFACE, .at = FIXED(36)}, {"idiag_cookie", ARRAY(UINT, 2)})}
 #define INET_ID SOCKET_ID(ADDRESS_MEMBER("idiag_src", 16, "family"), ADDRESS_MEMBER("idiag_dst", 16, "family"))
-#define IPV4_AT(name, offset) {name, IPV4, .at = FIXED(offset)}
-#define SMC_ID SOCKET_ID(IPV4_AT("idiag_src", 4), IPV4_AT("idiag_dst", 20))
+#define WIDE_IPV4(name) {name, BYTES(16, .show_record = show_ipv4_member)}
+#define SMC_ID SOCKET_ID(WIDE_IPV4("idiag_src"), WIDE_IPV4("idiag_dst"))
 
 #define WANTS(name) {"1<<(" #name "-1)", 1 << (UAPI_##name - 1)}
 static CONSTANTS(extensions, "1<<INET_DIAG_??\?-1",
@@ -144,7 +144,7 @@ static CONSTANTS(socket_attributes, "INET_DIAG_???",
 
 const struct type inet_socket = {.constants = &socket_attributes, BODY_OF("idiag_family",
     {"idiag_state", ENUM_OF(1, tcp_states)}, {"idiag_timer", U8}, {"idiag_retrans", U8}, INET_ID,
-    {"idiag_expires", UINT}, {"idiag_rqueue", UINT}, {"idiag_wqueue", UINT}, {"idiag_uid", UID},
+    {"idiag_expires", UINT}, {"idiag_rqueue", UINT}, {"idiag_wqueue", UINT}, {"idiag_uid", UINT},
     {"idiag_inode", UINT})};
 
 /* The kernel keeps these three to itself, in net/smc. */

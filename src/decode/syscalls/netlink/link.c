@@ -30,17 +30,12 @@ static struct value *show_ip_counters(struct decoder *decoder, const struct type
                         is_old ? &old_ip_counters : &ip_counters);
 }
 
-/* A link's counters have grown, by whole members. */
-static struct value *show_counters(struct decoder *decoder, const struct type *pointer,
-                                   uint64_t address)
+static struct value *show_kind_name(struct decoder *decoder, const struct type *pointer,
+                                    uint64_t address)
 {
-    const struct type *type = pointer->target;
-    struct span span = span_of(pointer, address);
-    if (span.size < type_size(type, decoder->abi) && span.size % type->fields->type->width)
-        return NULL;
-    struct value *list = show_empty(decoder, VALUE_ARRAY);
-    add_span(decoder, list, type, span);
-    return unboxed(list);
+    struct value *name = show_pointer(decoder, pointer, address);
+    bool is_unended = name->kind == VALUE_STRING && name->number == span_of(pointer, address).size;
+    return marked(name, is_unended ? MARK_TRUNCATED : 0);
 }
 
 /* These are numbered from 1, and stored from 0. */
@@ -98,10 +93,11 @@ static CONSTANTS(statistics_by_kind, NULL,
         {"bus_error", UINT}, {"error_warning", UINT}, {"error_passive", UINT}, {"bus_off", UINT},
         {"arbitration_lost", UINT}, {"restarts", UINT})});
 static CONSTANTS(port_data_by_kind, NULL, {"bridge", .type = NEST(bridge_port_attributes)});
+#define KIND_NAME SPAN(show_kind_name, .flags = TYPE_TERMINATED)
 static CONSTANTS(kind_attributes, "IFLA_INFO_???",
-    HOLDS(IFLA_INFO_KIND, TEXT), HOLDS(IFLA_INFO_DATA, BY_KIND(IFLA_INFO_KIND, data_by_kind)),
+    HOLDS(IFLA_INFO_KIND, KIND_NAME), HOLDS(IFLA_INFO_DATA, BY_KIND(IFLA_INFO_KIND, data_by_kind)),
     HOLDS(IFLA_INFO_XSTATS, BY_KIND(IFLA_INFO_KIND, statistics_by_kind)),
-    HOLDS(IFLA_INFO_SLAVE_KIND, TEXT),
+    HOLDS(IFLA_INFO_SLAVE_KIND, KIND_NAME),
     HOLDS(IFLA_INFO_SLAVE_DATA, BY_KIND(IFLA_INFO_SLAVE_KIND, port_data_by_kind)),
     ENUMERATORS(IFLA_INFO_UNSPEC));
 
@@ -176,7 +172,8 @@ static CONSTANTS(link_attributes, "IFLA_???",
     HOLDS(IFLA_ADDRESS, OWN_ADDRESS), HOLDS(IFLA_BROADCAST, OWN_ADDRESS), HOLDS(IFLA_IFNAME, TEXT),
     HOLDS(IFLA_MTU, UINT), HOLDS(IFLA_LINK, UINT), HOLDS(IFLA_QDISC, TEXT),
     HOLDS(IFLA_STATS, SPAN(show_counters, .target = COUNTERS(UINT, 4, NO_ARGS))), HOLDS(IFLA_MASTER, UINT),
-    HOLDS(IFLA_PROTINFO, OF_BRIDGE(NEST(bridge_port_attributes), VOID)), HOLDS(IFLA_TXQLEN, UINT),
+    HOLDS(IFLA_PROTINFO, OF_BRIDGE(NEST(bridge_port_attributes),
+        CHOICE(CASES({NULL, AF_INET6, .type = NEST(ipv6_attributes)}), VOID, FIELD("family")))), HOLDS(IFLA_TXQLEN, UINT),
     HOLDS(IFLA_MAP, TYPE(.width = 28, STRUCT_OF(
         {"mem_start", HEX64}, {"mem_end", HEX64}, {"base_addr", HEX64}, {"irq", U16}, {"dma", U8},
         {"port", U8}))),

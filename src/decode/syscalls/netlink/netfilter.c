@@ -2,10 +2,6 @@
 #include "decode/syscalls/netlink/netlink.h"
 #include "decode/uapi/netlink.h"
 
-enum {
-    RESERVED_TYPES = 16 /* for batches */
-};
-
 /* clang-format off */
 
 #define REQUESTS(unknown, ...) ENUM_OF(1, (const struct constants)CONSTANTS_OF(unknown, __VA_ARGS__))
@@ -37,7 +33,7 @@ static const struct type *const resource = NETWORK_ORDER(2, U16);
 static struct value *show_type(struct decoder *decoder, UNUSED const struct type *type,
                                uint64_t number)
 {
-    if (number >> 8 == K(NFNL_SUBSYS_NONE) && number < K(NFNL_MSG_BATCH_BEGIN) + RESERVED_TYPES)
+    if (constant_name(&batch_messages, number))
         return show_enum(decoder, &batch_messages, number);
     struct value *subsystem = show_joined(decoder, show_enum(decoder, &subsystems, number >> 8),
                                           "<<", show_unsigned(decoder, 8));

@@ -127,6 +127,8 @@ extern const struct type family_and_data;
 
 struct value *show_link_address(struct decoder *decoder, const struct type *pointer,
                                 uint64_t address);
+/* The struct `target`, which has grown by whole members. */
+struct value *show_counters(struct decoder *decoder, const struct type *pointer, uint64_t address);
 struct value *show_item_array(struct decoder *decoder, const struct type *pointer,
                               uint64_t address);
 struct value *show_indexed_items(struct decoder *decoder, const struct type *pointer,
@@ -137,6 +139,8 @@ struct value *with_indices(struct decoder *decoder, struct value *array,
 /* A count of the fractions of a second that have `count` digits, with the seconds as a comment. */
 struct value *show_fractions(struct decoder *decoder, const struct type *type, uint64_t number);
 struct value *show_address_member(struct decoder *decoder, const struct record *record);
+/* Each in a member that has room for either. */
+struct value *show_ipv4_member(struct decoder *decoder, const struct record *record);
 struct value *show_ipv6_member(struct decoder *decoder, const struct record *record);
 /* The struct `target`, whose last member is an ADDRESS_MEMBER of whatever size is left. */
 struct value *show_with_address(struct decoder *decoder, const struct type *pointer,

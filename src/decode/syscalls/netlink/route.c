@@ -36,7 +36,8 @@ static struct value *show_tunnel_id(struct decoder *decoder, UNUSED const struct
 static enum netlink_verb verb(UNUSED const struct netlink_protocol *protocol, unsigned type)
 {
     static const enum netlink_verb in_fours[] = {VERB_NEW, VERB_DELETE, VERB_GET, VERB_OTHER};
-    return in_fours[type % COUNT_OF(in_fours)];
+    /* The kernel flushes actions when asked as for a dump. */
+    return type == K(RTM_DELACTION) ? VERB_GET : in_fours[type % COUNT_OF(in_fours)];
 }
 
 /* clang-format off */
@@ -180,11 +181,11 @@ static CONSTANTS(table_attributes, "NDTA_???",
         {"ndtc_hash_mask", SHOWN_BY(4, show_padded, .count = FIXED(8))}, {"ndtc_hash_chain_gc", UINT},
         {"ndtc_proxy_qlen", UINT})),
     HOLDS(NDTA_PARMS, NEST(table_parameters)),
-    HOLDS(NDTA_STATS, TYPE(.least = 80, STRUCT_OF(
+    HOLDS(NDTA_STATS, SPAN(show_counters, .target = TYPE(.least = 80, STRUCT_OF(
         {"ndts_allocs", U64}, {"ndts_destroys", U64}, {"ndts_hash_grows", U64},
         {"ndts_res_failed", U64}, {"ndts_lookups", U64}, {"ndts_hits", U64},
         {"ndts_rcv_probes_mcast", U64}, {"ndts_rcv_probes_ucast", U64},
-        {"ndts_periodic_gc_runs", U64}, {"ndts_forced_gc_runs", U64}, {"ndts_table_fulls", U64}))),
+        {"ndts_periodic_gc_runs", U64}, {"ndts_forced_gc_runs", U64}, {"ndts_table_fulls", U64})))),
     HOLDS(NDTA_GC_INTERVAL, U64), ENUMERATORS(NDTA_UNSPEC));
 static const struct type neighbour_table = {.constants = &table_attributes, BODY_OF("ndtm_family", NO_ARGS)};
 

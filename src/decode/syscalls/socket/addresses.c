@@ -224,10 +224,14 @@ const struct type short_socket_address_type = {
 
 struct value *show_sized_socket_address(struct decoder *decoder, target_addr address, int size)
 {
-    uint8_t bytes[STORAGE_SIZE];
+    uint8_t bytes[STORAGE_SIZE] = {0};
     size_t known = min_u64((unsigned)size, sizeof bytes);
     if (size < FAMILY_SIZE || !fetch(decoder, address, bytes, known))
         return show_address(decoder, address);
+    /* Part of a scope counts as one. */
+    if (load_number(bytes, FAMILY_SIZE) == AF_INET6 &&
+        known > offsetof(struct sockaddr_in6, sin6_scope_id))
+        known = sizeof(struct sockaddr_in6);
     return show_copied(decoder, &socket_address_type, bytes, known);
 }
 

@@ -34,12 +34,12 @@ static CONSTANTS(socket_messages, "SCM_???",
     {"SCM_PIDFD", 4, .type = FD},
     {"SO_TIMESTAMP_OLD", 29, .type = TIMEVAL},
     {"SO_TIMESTAMPNS_OLD", 35, .type = TIMESPEC},
-    {"SO_TIMESTAMPING_OLD", 37, .type = ARRAY(TIMESPEC, 3)},
+    {"SO_TIMESTAMPING_OLD", 37, .type = WHOLE_ARRAY(TIMESPEC, 3)},
     NAMED(SO_WIFI_STATUS), NAMED(SCM_TIMESTAMPING_OPT_STATS), NAMED(SCM_TIMESTAMPING_PKTINFO),
     NAMED(SO_TXTIME),
     {"SO_TIMESTAMP_NEW", 63, .type = STRUCT({"tv_sec", S64}, {"tv_usec", U64})},
     {"SO_TIMESTAMPNS_NEW", 64, .type = TIMESPEC64},
-    {"SO_TIMESTAMPING_NEW", 65, .type = ARRAY(TIMESPEC64, 3)},
+    {"SO_TIMESTAMPING_NEW", 65, .type = WHOLE_ARRAY(TIMESPEC64, 3)},
     NAMED(SCM_DEVMEM_LINEAR), NAMED(SCM_DEVMEM_DMABUF), NAMED(SCM_TS_OPT_ID), NAMED(SCM_INQ));
 
 static CONSTANTS(ip_messages, "IP_???",
@@ -55,7 +55,7 @@ static CONSTANTS(ip_messages, "IP_???",
         {"ee_data", UINT}, {"offender", &short_socket_address_type})},
     {"IP_ORIGDSTADDR", 20, .type = &short_socket_address_type},
     {"IP_CHECKSUM", 23, .type = MANY(UINT)},
-    {"IP_PROTOCOL", 52, .type = ARRAY(SHOWN_BY(4, show_enum_or, .constants = &internet_protocols, .label = "IP_???"), 1)},
+    {"IP_PROTOCOL", 52, .type = WHOLE_ARRAY(SHOWN_BY(4, show_enum_or, .constants = &internet_protocols, .label = "IP_???"), 1)},
     {"SCM_SECURITY", 3, .type = LABEL});
 
 static const struct type *const header_type = STRUCT(

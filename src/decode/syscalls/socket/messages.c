@@ -155,7 +155,7 @@ static void finish_recvmmsg(struct decoder *decoder, const struct type *timeout_
     add_argument(decoder, "timeout", offered->timeout);
     if (succeeded(decoder) && !call_result(decoder))
         add_note(decoder, NULL, show_text(decoder, "Timeout"));
-    else if (succeeded(decoder) && timeout)
+    else if (succeeded(decoder) && timeout && !decoder->options->terse)
         add_note(decoder, "left", show_at(decoder, timeout_type, timeout));
 }
 

@@ -9,6 +9,7 @@
 enum {
     LEVEL_ARG = 1,
     NAME_ARG = 2,
+    LENGTH_ARG = 4,
     OPTION_LIMIT = PATH_LIMIT /* as much as a plan copies */
 };
 
@@ -29,7 +30,7 @@ static struct value *show_port_range(struct decoder *decoder, UNUSED const struc
 {
     unsigned low = range & UINT16_MAX;
     unsigned high = (unsigned)(range >> 16);
-    return commented(show_hex(decoder, range),
+    return commented(show_symbol(decoder, range, NULL),
                      range && (!high || low <= high)
                          ? arena_printf(decoder->arena, "%.0u..%.0u", low, high)
                          : NULL);
@@ -173,7 +174,7 @@ static struct value *show_part(struct decoder *decoder, const struct type *type,
     if (type->show_record)
         return show_copied(decoder, type, bytes, size);
     if (type->kind != TYPE_STRUCT)
-        return show_hex_bytes(decoder, bytes, size);
+        return marked(show_bytes_at(decoder, address, size), MARK_HEX_BYTES);
     struct value *members = show_copied(decoder, type, bytes, size);
     size_t end = 0;
     field_for_each (field, type) {
@@ -191,6 +192,8 @@ static struct value *show_value(struct decoder *decoder, const struct type *poin
     const struct type *type =
         resolve_type(decoder, decoder->exiting ? got_option_values : set_option_values);
     uint32_t size = (uint32_t)pointer_count(decoder, pointer);
+    if (decoder->exiting && !(decoder->decoded->progress.saved_mask >> LENGTH_ARG & 1))
+        return show_address(decoder, address);
     if (type == VOID)
         return show_plain(decoder, address, size);
     if (decoder->exiting && !size)

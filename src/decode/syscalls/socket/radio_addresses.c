@@ -57,13 +57,13 @@ static struct value *show_station(struct decoder *decoder, const struct record *
         load_number(record->bytes + REPEATERS_AT - sizeof(int), sizeof(int)), sizeof(int));
     size_t wanted = claimed > 0 ? min_u64((uint64_t)claimed, MOST_REPEATERS) : 0;
     size_t room = record->size - REPEATERS_AT;
-    if (!room && !wanted) { /* the short form, whose members are its own */
+    if (!room && !claimed) { /* the short form, whose members are its own */
         struct value *station = members->last;
         members->first->next = station->first;
         members->last = station->last;
         return members;
     }
-    size_t count = min_u64(wanted, room / CALL_SIZE);
+    size_t count = min_u64(min_u64(wanted, room / CALL_SIZE), item_limit(decoder));
     struct value *repeaters = show_empty(decoder, VALUE_ARRAY);
     for (size_t i = 0; i < count; i++)
         value_add(repeaters, NULL,

@@ -82,7 +82,9 @@ static bool shares_pid_namespace(const struct task *task)
 static void check_for_tracer(struct task *task, enum syscall_role role, const uint64_t *args)
 {
     if (role == ROLE_PTRACE && args[0] == PTRACE_TRACEME) {
-        give_way_to_tracer(task, task, "its parent");
+        /* Under strace, the one thread that the user named is refused, and is traced on. */
+        if (!task->engine->config.one_thread_only || !task->reported)
+            give_way_to_tracer(task, task, "its parent");
     } else if (role == ROLE_PTRACE && (args[0] == PTRACE_ATTACH || args[0] == PTRACE_SEIZE)) {
         struct task *traced = task_find(task->engine, (pid_t)args[1]);
         if (traced && traced->process != task->process && shares_pid_namespace(task))
