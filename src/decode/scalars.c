@@ -145,7 +145,7 @@ struct value *show_padded(struct decoder *decoder, const struct type *type, uint
 struct value *show_noted(struct decoder *decoder, const struct type *type, uint64_t number)
 {
     struct value *note = show_as(decoder, type->target, number);
-    if (note && note->kind == VALUE_SYMBOL && !note->text)
+    if (note && note->kind == VALUE_SYMBOL && !note->text && type->marks & MARK_NAMED)
         return show_hex(decoder, number);
     if (number || (note && note->kind != VALUE_FLAGS) ||
         (note && flag_walk_next(&(struct flag_walk){note->constants})))

@@ -171,13 +171,17 @@ static void recall_or_find_ends(struct socket_facts *facts)
     remember(facts);
 }
 
-bool is_netlink_socket(pid_t tid, int fd, int *protocol)
+bool is_netlink_socket(const struct decoder *decoder, int fd, int *protocol)
 {
+    const struct thread *thread = decoder->event->thread;
     struct socket_facts facts;
-    if (!identify(&facts, tid, fd) || strcmp(facts.protocol, "NETLINK") != 0)
+    if (!identify(&facts, thread->tid, fd) || strcmp(facts.protocol, "NETLINK") != 0)
         return false;
     recall_or_find_ends(&facts);
     *protocol = facts.netlink_protocol;
+    /* The kernel lists only those that are bound, and in xtrace's own namespace. */
+    if (*protocol < 0 && !decoder->options->like_strace)
+        *protocol = socket_protocol(thread->pid, fd);
     return true;
 }
 

@@ -16,4 +16,4 @@ struct value *describe_answered_socket(struct decoder *decoder, const char *link
                                        const struct descriptor_details *details);
 
 /* If so, `protocol` is its NETLINK_* number, or -1 while it is not bound. */
-bool is_netlink_socket(pid_t tid, int fd, int *protocol);
+bool is_netlink_socket(const struct decoder *decoder, int fd, int *protocol);

@@ -10,6 +10,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -114,6 +115,22 @@ bool socket_identify(pid_t tid, int fd, struct socket_identity *identity)
     *identity = (struct socket_identity){(uint32_t)strtoul(target + strlen(prefix), NULL, 10)};
     return getxattr(link, "system.sockprotoname", identity->protocol,
                     sizeof identity->protocol - 1) > 0;
+}
+
+int socket_protocol(pid_t pid, int fd)
+{
+    int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (process < 0)
+        return -1;
+    int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+    close(process);
+    if (copy < 0)
+        return -1;
+    int protocol;
+    bool is_known =
+        !getsockopt(copy, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol});
+    close(copy);
+    return is_known ? protocol : -1;
 }
 
 uint64_t largest_control_size(void)

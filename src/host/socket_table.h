@@ -40,5 +40,8 @@ struct socket_identity {
 /* From /proc. False unless the descriptor is a socket. */
 bool socket_identify(pid_t tid, int fd, struct socket_identity *identity);
 
+/* SO_PROTOCOL, asked of a copy of the descriptor. -1 if the kernel gives none. */
+int socket_protocol(pid_t pid, int fd);
+
 /* How many bytes of control messages the kernel takes at once, or 0 if it does not say. */
 uint64_t largest_control_size(void);

@@ -16,7 +16,12 @@ from .sweep import sweep
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser("./dev differential", description=__doc__)
     add = parser.add_argument
-    add("calls", nargs="*", default=[".*"], help=f"regular expressions for syscall names, or for these: {list(SPECIAL)}")
+    add(
+        "calls",
+        nargs="*",
+        default=[".*"],
+        help=f"regular expressions for syscall names, or for these: {list(SPECIAL)}",
+    )
     add("--skip", default="", help="a regular expression for names to leave out")
     add("--count", type=int, default=20, help="calls of each name in each variant")
     add("--seed", default="1")

@@ -19,7 +19,7 @@ PATTERNS = [
     r"^lsm_get_self_attr.*, (\.\.\.|\[\.\.\.\]), ",
     r"^_sysctl",
     r"mr_alen=0, mr_address=(\"\" /\* )?\w",
-    r'^getsockopt.*, "", \[0\]',
+    r"^getsockopt.*(SOL_NETLINK|0x10e|SOL_TIPC|0x10f).*\[[1-3]\]\) =",
     r"AF_TIPC.*scope=-0x",
     r"^setsockopt.*(SOL_TIPC|0x10f).*, [0-3]\) =",
     # Counts that overflow, and results larger than what was asked for, which no kernel gives.

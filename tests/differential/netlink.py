@@ -63,7 +63,9 @@ class NetlinkGenerator(Generator):
             rest = self.span(type.target, own) if type.target else b""
         start = self.struct(type, own) if type.fields else b""
         if not rest:
-            return self.resized(start[: type.least] if type.least > 1 and self.chance(0.3) else start)
+            return self.resized(
+                start[: type.least] if type.least > 1 and self.chance(0.3) else start
+            )
         return self.resized(padded(start) + rest) if self.chance(0.3) else padded(start) + rest
 
     def items(self, pointer: Type, members: Settled) -> bytes:
@@ -95,12 +97,16 @@ class NetlinkGenerator(Generator):
             body = pack(-self.random.randrange(140), 4)
             if members["nlmsg_type"] == ERROR:
                 body += padded(self.message())
-                body += self.attribute(self.random.randrange(8), self.text() + b"\0") * self.pick([0, 1])
+                body += self.attribute(self.random.randrange(8), self.text() + b"\0") * self.pick(
+                    [0, 1]
+                )
             self.depth -= 1
             body = self.resized(body)
         else:
             members["nlmsg_type"] = self.message_type()
-            members["family"] = self.pick(FAMILIES) if self.chance(0.9) else self.pick([128, 129, 45, 32])
+            members["family"] = (
+                self.pick(FAMILIES) if self.chance(0.9) else self.pick([128, 129, 45, 32])
+            )
             declared = self.described.parts[f"netlink_body_{self.protocol}"]
             body = self.span(declared, members)
             if body and self.protocol in (PROTOCOLS["route"], PROTOCOLS["diag"]):

@@ -77,7 +77,13 @@ def sweep(described: Descriptions) -> Iterator[Call]:
                     continue
                 seen.append(type)
                 for body in bodies(type, families):
-                    header = struct.pack("<IHHII", 16 + len(body), 20 if by_family else entry.value, 0, 0, 0)
+                    header = struct.pack(
+                        "<IHHII", 16 + len(body), 20 if by_family else entry.value, 0, 0, 0
+                    )
                     call = Call("sendto", topic="netlink_sweep")
-                    call.arguments = [FIRST_NETLINK_FD + PROTOCOLS[name], call.place(header + body), 16 + len(body)]
+                    call.arguments = [
+                        FIRST_NETLINK_FD + PROTOCOLS[name],
+                        call.place(header + body),
+                        16 + len(body),
+                    ]
                     yield call

@@ -17,7 +17,9 @@ COMMAND_LINES = Path(__file__).with_name("strace_command_lines.txt").read_text()
 TOOLS_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 
 # Run in a network namespace of the test's own, after SET_UP.
-SET_UP = "ip link set lo up; ip address add 192.0.2.1/24 dev lo; ip route add 198.51.100.0/24 dev lo"
+SET_UP = (
+    "ip link set lo up; ip address add 192.0.2.1/24 dev lo; ip route add 198.51.100.0/24 dev lo"
+)
 TOOLS = [
     "ip -details address",
     "ip route show table all",
@@ -31,7 +33,10 @@ TOOLS = [
 # What differs between any two runs.
 MASKS = [
     (r"\b0x[0-9a-f]{10,12}\b", "ADDRESS"),
-    (r"\b(nlmsg_seq|nlmsg_pid|nl_pid|[ct]stamp|reachable_time|tv_n?sec|st_ino|st_.time(_nsec)?)=-?\d+", r"\1=N"),
+    (
+        r"\b(nlmsg_seq|nlmsg_pid|nl_pid|[ct]stamp|reachable_time|tv_n?sec|st_ino|st_.time(_nsec)?)=-?\d+",
+        r"\1=N",
+    ),
     (r"/\* \d{4}-\d\d-\d\dT.*? \*/", "/* DATE */"),
     (r"^(getrandom|getpid|gettid|set_tid_address)\(.*", r"\1"),
     (r'(?<=nla_type=0x2\}, )"\\x00.{12}"(?=\], \[\{nla_len=8, nla_type=0x3\}, "\\x6e)', "NFT_PID"),
@@ -89,7 +94,9 @@ def test_ids_and_namespaces_are_named_as_by_strace(tracers, processes):
         files = sorted(folder.iterdir(), key=lambda path: len(path.read_text().splitlines()))
         text = "".join(path.read_text() for path in files)
         for place, path in enumerate(files):
-            text = re.sub(rf"\b{path.suffix[1:]}\b(?=<| in strace|$)", f"P{place}", text, flags=re.M)
+            text = re.sub(
+                rf"\b{path.suffix[1:]}\b(?=<| in strace|$)", f"P{place}", text, flags=re.M
+            )
         return masked(text, (r":\[\d+\]", ":[INODE]"))
 
     expected, actual = map(lines, tracers)
@@ -119,7 +126,15 @@ def test_a_container_starts_as_under_strace(tracers, processes):
     need_namespaces(processes)
     if not shutil.which("bwrap"):
         pytest.skip("bwrap is not installed")
-    mounts = ["--ro-bind", build("errands", "-static"), "/errands", "--proc", "/proc", "--dev", "/dev"]
+    mounts = [
+        "--ro-bind",
+        build("errands", "-static"),
+        "/errands",
+        "--proc",
+        "/proc",
+        "--dev",
+        "/dev",
+    ]
     runtime = ["bwrap", "--unshare-all", "--hostname", "box", *mounts, "/errands"]
     if (plain := processes.run(*runtime)).status:
         pytest.skip(f"no container can be started here: {plain.stderr}")
@@ -131,8 +146,11 @@ def test_a_container_starts_as_under_strace(tracers, processes):
         files = sorted(folder.iterdir(), key=lambda path: len(path.read_text().splitlines()))
         text = "".join(path.read_text() for path in files)
         outer_ids = "|".join(path.suffix[1:] for path in files)
-        ids = (rf"(?:(?<=^clone\().*\) = |si_pid=|/proc/|\"|wait4\()({outer_ids})\b|^wait4.*", "PID")
-        return masked(text, ids, (r'^read\(.*', "read"), (r"\b0x[0-9a-f]{6,8}\b", "HEAP"))
+        ids = (
+            rf"(?:(?<=^clone\().*\) = |si_pid=|/proc/|\"|wait4\()({outer_ids})\b|^wait4.*",
+            "PID",
+        )
+        return masked(text, ids, (r"^read\(.*", "read"), (r"\b0x[0-9a-f]{6,8}\b", "HEAP"))
 
     expected, actual = map(lines, tracers)
     assert_same(expected, actual)

@@ -24,7 +24,8 @@ def test_generated_calls_print_as_under_strace(options, result):
     calls += make_calls(described, list(SPECIAL), 20, seed, result or 0)
     with Runner(conda_program("strace", "strace=7.2")) as runner:
         found = [each.show(200) for each in compare(runner, described, calls, options, result)]
-    assert len(calls) > 900 and not found, "\n".join(found)
+    assert not found, "\n".join(found)
+    assert len(calls) > 900
 
 
 @only_on("x86_64", "the player of calls")
@@ -33,4 +34,5 @@ def test_netlink_attributes_print_as_under_strace():
     calls = list(sweep(described))[::7]
     with Runner(conda_program("strace", "strace=7.2")) as runner:
         found = [each.show(200) for each in compare(runner, described, calls, "", None)]
-    assert len(calls) > 5000 and not found, "\n".join(found)
+    assert not found, "\n".join(found)
+    assert len(calls) > 5000

@@ -281,9 +281,7 @@ struct value *show_address_member(struct decoder *decoder, const struct record *
         return show_ipv4_member(decoder, record);
     if (family == AF_INET6 && record->size >= 4 * sizeof(uint32_t))
         return show_ipv6_member(decoder, record);
-    size_t shown = min_u64(record->size, decoder->options->string_limit);
-    return marked(show_hex_bytes(decoder, record->bytes, shown),
-                  shown < record->size ? MARK_TRUNCATED : 0);
+    return show_hex_bytes(decoder, record->bytes, record->size);
 }
 
 struct value *show_with_address(struct decoder *decoder, const struct type *pointer,

@@ -6,7 +6,7 @@
 static struct value *show_filter(struct decoder *decoder, const struct type *pointer,
                                  uint64_t address)
 {
-    if (span_of(pointer, address).size % type_size(pointer->target, decoder->abi))
+    if (span_of(pointer, address).size < type_size(pointer->target, decoder->abi))
         return NULL;
     if (!decoder->options->unabbreviated)
         return show_address(decoder, address);

@@ -207,7 +207,7 @@ struct value *show_payload_at(struct decoder *decoder, target_addr address, uint
 {
     int protocol;
     if (!size || decoder->options->terse || !is_stopped(decoder, address, size) ||
-        !is_netlink_socket(decoder->event->thread->tid, (int)argument(decoder, 0), &protocol))
+        !is_netlink_socket(decoder, (int)argument(decoder, 0), &protocol))
         return show_bytes_at(decoder, address, size);
     return show_netlink(decoder, protocol, (struct span){address, min_u64(size, UINT32_MAX)});
 }

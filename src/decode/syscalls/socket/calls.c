@@ -46,7 +46,7 @@ static const struct type *const protocol_by_family = CHOICE(
         {"AF_INET6", 10, .type = ENUM(internet_protocols)},
         {"AF_NETLINK", 16, .type = ENUM(netlink_protocols)},
         {"AF_PACKET", 17, .type = NETWORK_ORDER(2, ENUM(ethernet_protocols))},
-        {"AF_AX25", 3, .type = EXPLAINED(4, VALUE_SYMBOL, ax25_protocols)},
+        {"AF_AX25", 3, .type = EXPLAINED(WORD, VALUE_SYMBOL, ax25_protocols)},
         {"AF_RXRPC", 33, .type = ENUM(address_families)},
         {"AF_ISDN", 34, .type = ENUM(isdn_protocols)},
         {"AF_PHONET", 35, .type = ENUM(phonet_protocols)},
@@ -64,7 +64,8 @@ static struct value *show_protocol(struct decoder *decoder, UNUSED const struct 
                                    uint64_t protocol)
 {
     uint64_t family = argument(decoder, 0);
-    bool is_wide = family > UINT32_MAX || (protocol > UINT32_MAX && family != AF_PACKET);
+    bool is_wide =
+        family > UINT32_MAX || (protocol > UINT32_MAX && family != AF_PACKET && family != AF_AX25);
     return show_as(decoder, is_wide ? ULONG : protocol_by_family, protocol);
 }
 

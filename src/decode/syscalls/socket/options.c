@@ -9,7 +9,6 @@
 enum {
     LEVEL_ARG = 1,
     NAME_ARG = 2,
-    LENGTH_ARG = 4,
     OPTION_LIMIT = PATH_LIMIT /* as much as a plan copies */
 };
 
@@ -192,12 +191,10 @@ static struct value *show_value(struct decoder *decoder, const struct type *poin
     const struct type *type =
         resolve_type(decoder, decoder->exiting ? got_option_values : set_option_values);
     uint32_t size = (uint32_t)pointer_count(decoder, pointer);
-    if (decoder->exiting && !(decoder->decoded->progress.saved_mask >> LENGTH_ARG & 1))
+    if (decoder->exiting && !size)
         return show_address(decoder, address);
     if (type == VOID)
         return show_plain(decoder, address, size);
-    if (decoder->exiting && !size)
-        return show_address(decoder, address);
     if (type->kind == TYPE_ARRAY)
         return show_array_at(decoder, type->target, address,
                              min_u64(size, OPTION_LIMIT) / type_size(type->target, decoder->abi));
