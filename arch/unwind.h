@@ -41,4 +41,7 @@ struct abi_unwind {
      */
     uint64_t perf_mask;
     const uint8_t *perf_order;
+    /* Which words of a `struct registers` a core file has for a thread; NULL for the first ones. */
+    const uint8_t *core_order;
+    uint8_t core_register_count;
 };

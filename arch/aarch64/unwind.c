@@ -30,4 +30,5 @@ const struct abi_unwind aarch64_unwind = {
     .trampoline_count = COUNT_OF(trampolines),
     .perf_mask = (UINT64_C(1) << COUNT_OF(in_order)) - 1,
     .perf_order = in_order,
+    .core_register_count = 34,
 };

@@ -1,5 +1,7 @@
 #include "arch/unwind.h"
 
+#include <sys/reg.h>
+
 #include "arch/i386/i386.h"
 
 /*
@@ -27,6 +29,9 @@ static const struct signal_trampoline trampolines[] = {
 /* enum perf_event_x86_regs: ax, bx, cx, dx, si, di, bp, sp, ip. */
 static const uint8_t perf_order[] = {0, 3, 1, 2, 6, 7, 5, 4, 8};
 
+static const uint8_t core_order[] = {RBX, RCX, RDX,      RSI, RDI, RBP,    RAX, DS, ES,
+                                     FS,  GS,  ORIG_RAX, RIP, CS,  EFLAGS, RSP, SS};
+
 const struct abi_unwind i386_unwind = {
     .stack_pointer = 4,
     .frame_pointer = 5,
@@ -37,4 +42,6 @@ const struct abi_unwind i386_unwind = {
     .trampoline_count = COUNT_OF(trampolines),
     .perf_mask = 0x1ff,
     .perf_order = perf_order,
+    .core_order = core_order,
+    .core_register_count = COUNT_OF(core_order),
 };

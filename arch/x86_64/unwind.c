@@ -28,4 +28,5 @@ const struct abi_unwind x86_64_unwind = {
     .trampoline_count = COUNT_OF(trampolines),
     .perf_mask = 0xff01ff,
     .perf_order = perf_order,
+    .core_register_count = 27,
 };

@@ -34,6 +34,7 @@ enum procfs_stat_field {
     PROCFS_STAT_START_STACK = 28,
     PROCFS_STAT_PROCESSOR = 39,
     PROCFS_STAT_START_BRK = 47,
+    PROCFS_STAT_EXIT_CODE = 52,
 };
 
 /* Reads that file into `text`, and returns where the field starts, or NULL. */

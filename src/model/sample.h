@@ -33,10 +33,10 @@ enum activity {
     ACTIVITY_COUNT,
 };
 
-/* The lock that a thread waits for. Whatever is not known is zero. */
+/* The lock that a thread waits for, or the thread that it joins. Whatever is not known is zero. */
 struct awaited_lock {
     target_addr address;
-    const char *name; /* interned; for people: "mutex queue_lock", "the GIL" */
+    const char *name; /* interned; for people: "queue_lock", "the GIL" */
     pid_t holder;     /* a tid */
     bool has_timeout;
 };

@@ -3,6 +3,7 @@
 
 #include "session/source_set.h"
 #include "session/stage.h"
+#include "session/untraced.h"
 
 struct runner {
     struct stage stage;
@@ -12,6 +13,7 @@ struct runner {
     struct plan *plan;
     /* In place of an engine; NULL if only --duration or a signal ends the trace. */
     struct lifeline *lifeline;
+    obituary_list obituaries; /* for a profile that has no engine */
     struct sink merger, *past_merger;
     int signals; /* a signalfd */
 };

@@ -94,6 +94,7 @@ static int runner_deinit(struct runner *runner)
     source_set_destroy(&runner->sources);
     drain(runner);
     lifeline_destroy(runner->lifeline);
+    obituaries_deinit(&runner->obituaries);
     vec_deinit(&runner->scope.pids);
     return stage_deinit(&runner->stage);
 }
@@ -124,12 +125,13 @@ static bool create_sources(struct runner *runner, struct error *error)
 {
     const struct options *options = runner->stage.options;
     struct needs needs = prepare_for_views(runner);
+    runner->context.is_untraced = options->without_engine || can_sample_untraced(options, &needs);
     if (!source_set_create(&runner->sources, &runner->context, &needs, error))
         return false;
     runner->plan = runner_make_plan(runner);
     runner->context.syscalls = plan_syscalls(runner->plan);
     stage_follow_plan(&runner->stage, runner->plan);
-    if (options->without_engine)
+    if (runner->context.is_untraced)
         return true;
     struct engine_config config = plan_engine_config(runner->plan);
     if (options->has_kernel_selector && config.merge_by_time) {
@@ -191,6 +193,9 @@ static bool attach(struct runner *runner, int link, struct error *error)
     runner->scope.follows_forks = options->engine.follow_forks;
     if (context->engine)
         return !options->command || engine_adopt(context->engine, runner->scope.command, error);
+    vec_for_each (pid, &runner->scope.pids)
+        if (!options->without_engine)
+            obituaries_add(&runner->obituaries, *pid);
     return !(options->command || options->pids.count) ||
            (runner->lifeline = lifeline_create(&runner->scope, error));
 }
@@ -323,6 +328,7 @@ static void conclude(struct runner *runner)
         engine_detach(context->engine);
         plan_report_unmatched(runner->plan);
     }
+    obituaries_tell(&runner->obituaries, context->events);
     if (descriptors_refused_by())
         sink_notice(context->events,
                     "the descriptors of %d could not be named or matched to paths: it is not "

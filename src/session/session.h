@@ -4,6 +4,7 @@
 
 #include "session/destination.h"
 
-/* Both take over `outputs`, and return the exit status. For `link`, see session/handshake.h. */
+/* Each takes over `outputs`, and returns the exit status. For `link`, see session/handshake.h. */
 int session_run(const struct options *options, struct destinations *outputs, int link);
+int session_run_core(const struct options *options, struct destinations *outputs);
 int session_run_alone(const struct options *options, struct destinations *outputs);

@@ -29,6 +29,7 @@ static void add_samples(struct sample_needs *samples, const struct sample_needs 
     samples->off_cpu |= other->off_cpu;
     samples->kernel_frames |= other->kernel_frames;
     samples->pauses |= other->pauses;
+    samples->causes |= other->causes;
     samples->tasks |= other->tasks;
     samples->only_counts_cpu &= other->only_counts_cpu;
 }
@@ -53,5 +54,5 @@ bool sample_needs_are_equal(const struct sample_needs *a, const struct sample_ne
 {
     return a->period == b->period && a->on_cpu == b->on_cpu && a->off_cpu == b->off_cpu &&
            a->kernel_frames == b->kernel_frames && a->pauses == b->pauses && a->tasks == b->tasks &&
-           a->only_counts_cpu == b->only_counts_cpu;
+           a->causes == b->causes && a->only_counts_cpu == b->only_counts_cpu;
 }

@@ -17,13 +17,13 @@ struct call_needs {
     bool ignores_other_calls;      /* so those of other views need not be kept from it */
 
     /* What of them. The less, the cheaper each call is. */
-    bool arguments;   /* a signature for each callee, and the memory to decode it from */
-    bool results;     /* of functions, and stacks */
-    bool each_call;   /* otherwise short library calls may come as EVENT_COUNTED */
+    bool arguments;     /* a signature for each callee, and the memory to decode it from */
+    bool results;       /* of functions, and stacks */
+    bool each_call;     /* otherwise short library calls may come as EVENT_COUNTED */
     bool paths_will_do; /* in spite of that, if no one else needs calls: see struct counted_place */
-    bool durations;   /* less the cost of stops, which has to be measured first */
-    bool system_time; /* thread.cpu_time */
-    bool in_order;    /* of time, across threads */
+    bool durations;     /* less the cost of stops, which has to be measured first */
+    bool system_time;   /* thread.cpu_time */
+    bool in_order;      /* of time, across threads */
 };
 
 struct sample_needs {
@@ -31,6 +31,7 @@ struct sample_needs {
     bool on_cpu, off_cpu;
     bool kernel_frames;
     bool pauses;          /* EVENT_PAUSE, for each context switch */
+    bool causes;          /* a wait's lock and peer, and whether it is a wait for work */
     bool tasks;           /* EVENT_TASK_SAMPLE */
     bool only_counts_cpu; /* that time has no stacks, and so needs no perf event or stop */
 };

@@ -24,7 +24,8 @@ struct source_context {
     struct region_guide *region_guide; /* or NULL */
 
     /* From the command line. */
-    bool is_machine; /* --system */
+    bool is_machine;  /* --system */
+    bool is_untraced; /* there will be no engine */
     bool follows_forks;
     enum split_by by;
     const struct pattern_list *kernel_events, *kernel_functions;

@@ -27,6 +27,13 @@ struct address_space *address_space_create(pid_t tid)
     return space;
 }
 
+struct address_space *address_space_create_saved(const struct saved_process *saved)
+{
+    struct address_space *space = address_space_create(0);
+    space->saved = saved;
+    return space;
+}
+
 struct address_space *address_space_clone(const struct address_space *parent, pid_t tid)
 {
     struct address_space *space = address_space_create(tid);
@@ -333,7 +340,8 @@ void address_space_reread(struct address_space *space)
 {
     space->is_stale = false;
     CLEANUP(mapping_list_deinit) struct mapping_list list;
-    if (!mapping_list_init_whole(&list, space->tid)) {
+    if (space->saved ? !mapping_list_init_saved(&list, space->saved)
+                     : !mapping_list_init_whole(&list, space->tid)) {
         if (!space->recorded.count)
             return;
         vec_copy(&list.mappings, &space->recorded);

@@ -13,6 +13,7 @@
 struct mapping;
 struct object_file;
 struct address_space;
+struct saved_process;
 
 /* An ELF object with executable code mapped, the vDSO included. */
 struct module {
@@ -26,6 +27,8 @@ struct module {
 };
 
 struct address_space *address_space_create(pid_t tid);
+/* The process must outlive it. */
+struct address_space *address_space_create_saved(const struct saved_process *saved);
 /* For a forked child. */
 struct address_space *address_space_clone(const struct address_space *parent, pid_t tid);
 void address_space_destroy(struct address_space *space);

@@ -125,6 +125,13 @@ bool mapping_list_init_measured(struct mapping_list *list, pid_t tid)
     return read_list(list, tid, "smaps", true);
 }
 
+bool mapping_list_init_saved(struct mapping_list *list, const struct saved_process *saved)
+{
+    *list = (struct mapping_list){.saved = saved};
+    vec_copy(&list->mappings, &saved->mappings);
+    return list->mappings.count;
+}
+
 void mapping_list_deinit(struct mapping_list *list)
 {
     vec_deinit(&list->mappings);
@@ -163,6 +170,8 @@ struct address_range mapping_extent_at(pid_t tid, target_addr address)
 
 bool mapping_is_executed_file(const struct mapping_list *list, const struct mapping *mapping)
 {
+    if (list->saved)
+        return mapping->path == list->saved->program;
     char link[48];
     char path[PATH_MAX];
     snprintf(link, sizeof link, "/proc/%d/exe", list->tid);
@@ -224,7 +233,8 @@ static struct object_file *copy_vdso(const struct mapping_list *list, const stru
     struct process_memory process = process_memory_of(list->tid);
     size_t size = mapping->end - mapping->start;
     void *bytes = xcalloc(1, size);
-    size = read_process(&process.memory, mapping->start, bytes, size);
+    const struct memory *memory = list->saved ? &list->saved->memory : &process.memory;
+    size = memory->read(memory, mapping->start, bytes, size);
     return object_file_from_bytes(bytes, size, mapping->path);
 }
 
@@ -300,6 +310,8 @@ struct object_file *mapping_open(const struct mapping_list *list, const struct m
 {
     if (!mapping->inode)
         return strcmp(mapping->path, "[vdso]") == 0 ? copy_vdso(list, mapping) : NULL;
+    if (list->saved)
+        return list->saved->open(list->saved, mapping);
     if (served_mounts_have_device(mapping->device))
         return served_mounts_file(mapping->device, mapping->inode);
     pid_t tid = list->tid;

@@ -20,8 +20,18 @@ struct mapping {
     const char *path; /* in the list's text, without any " (deleted)" */
 };
 
+/* Stands in for /proc, for a process that is in a core file. */
+struct saved_process {
+    struct memory memory;
+    /* The file behind one of its mappings, or NULL. */
+    struct object_file *(*open)(const struct saved_process *self, const struct mapping *mapping);
+    VEC(struct mapping) mappings; /* ascending */
+    const char *program;          /* the path that its own mappings have, or NULL */
+};
+
 struct mapping_list {
     pid_t tid;
+    const struct saved_process *saved; /* or NULL */
     VEC(struct mapping) mappings;
     struct buffer text;
 };
@@ -34,6 +44,7 @@ bool mapping_list_init(struct mapping_list *list, pid_t tid);
 bool mapping_list_init_whole(struct mapping_list *list, pid_t tid);
 /* Whole, from smaps. The kernel walks the page tables for it, so it costs far more. */
 bool mapping_list_init_measured(struct mapping_list *list, pid_t tid);
+bool mapping_list_init_saved(struct mapping_list *list, const struct saved_process *saved);
 void mapping_list_deinit(struct mapping_list *list);
 
 /* The extent of the mapping that holds `address`, or an empty range. */

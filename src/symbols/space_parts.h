@@ -16,6 +16,7 @@ struct module_origin {
 
 struct address_space {
     pid_t tid;
+    const struct saved_process *saved; /* in place of the tid; or NULL */
     bool is_stale;
     VEC(struct module) modules;
     VEC(struct module_origin) origins; /* one for each module */

@@ -118,6 +118,8 @@ struct options {
     bool has_old_follow; /* -F */
     char **command;      /* ends with NULL; NULL if there is none */
     const char *program; /* interned: the file that command[0] names; set before any view runs */
+    const char *core, *core_program, *core_root; /* --core, --exe and --sysroot; or NULL */
+    bool ends_with_command;                      /* though children that are followed may live on */
     const char *argv0;
     const char *user;
     string_list environment; /* VAR=VALUE to set, VAR to remove */

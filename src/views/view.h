@@ -118,13 +118,15 @@ struct view_type {
     bool shows_calls; /* with no selector, it gets the default selection */
     bool has_title; /* its text is a report, which is headed by `name` if others share its output */
     bool to_stdout; /* unless there is -o */
-    bool shows_notices;        /* and nothing else may write where it draws */
-    bool runs_by_itself;       /* with no other view, and one output */
-    bool steers;               /* it changes its needs, and says when to measure */
-    bool follows_forks;        /* it implies -f */
-    bool takes_pid;            /* a lone number in place of the command is a -p */
-    bool takes_system;         /* it works under --system, with no engine */
-    bool ignores_commands;     /* with `run_alone`: needs neither a command nor -p */
+    bool shows_notices;    /* and nothing else may write where it draws */
+    bool runs_by_itself;   /* with no other view, and one output */
+    bool steers;           /* it changes its needs, and says when to measure */
+    bool follows_forks;    /* it implies -f */
+    bool follows_command;  /* by itself, it follows a command's children until the command ends */
+    bool only_samples;     /* it needs no more than samples, not even threads' ends */
+    bool takes_pid;        /* a lone number in place of the command is a -p */
+    bool takes_system;     /* it works under --system, with no engine */
+    bool ignores_commands; /* with `run_alone`: needs neither a command nor -p */
     uint64_t default_duration; /* of a trace that nothing else would end */
     uint64_t default_interval;
     const struct view_type *under_system; /* another that then runs in its place, or NULL */

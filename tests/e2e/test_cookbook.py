@@ -38,7 +38,7 @@ def recipes():
         steps = re.findall(r"^    \$ (.*)\n((?:    (?!\$ ).*\n)*)", text, re.MULTILINE)
         assert any(shown for _, shown in steps), f"{title} shows no answer"
         marks = [pytest.mark.guest] * ("$ sudo " in text) + [pytest.mark.slow] * ("PGDATA" in text)
-        if "--explain" in text:
+        if "--explain" in text or "--stalls" in text:
             marks.append(pytest.mark.host("emulation changes the shares of time"))
         yield pytest.param(steps, id=re.sub(r"\W+", "_", title.lower()).strip("_"), marks=marks)
 

@@ -33,3 +33,17 @@ def test_a_childs_ordinary_end_is_no_news(plain_xtrace):
     script = "sh -c 'kill -TERM $$'; sh -c 'kill -KILL $$'; kill -35 $$"
     trace = plain_xtrace.json("-f", "-c", "-e", "kill", "sh", "-c", script)
     assert [crash["signal"] for crash in trace.records("crash")] == ["SIGKILL", "SIGRT_3"]
+
+
+def test_lines_stay_as_straces_with_the_stack_beside_them(plain_xtrace):
+    trace = plain_xtrace.trace("-e", "getppid", build("odd_calls"), "crash")
+    assert "+++ killed by SIGSEGV" in trace.lines[-1]
+    assert re.search(r"at address 0x1230.*\n.*#0 .* crash\+", trace.stderr)
+
+
+@pytest.mark.slow
+def test_a_handler_that_raises_it_again_keeps_the_address(plain_xtrace):
+    script = "import ctypes\ndef peek(): ctypes.c_char.from_address(0x1230).value\npeek()"
+    trace = plain_xtrace.json("--profile", "/usr/bin/python3", "-Xfaulthandler", "-c", script)
+    [crash] = trace.records("crash")
+    assert crash["address"] == "0x1230" and "peek" in [each["function"] for each in crash["frames"]]

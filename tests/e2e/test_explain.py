@@ -86,6 +86,7 @@ def test_why_does_the_server_answer_late(plain_xtrace, processes, tmp_path, monk
     source = (PROGRAM_SOURCES / "late_server.c").read_text().splitlines()
     line = next(number for number, text in enumerate(source, 1) if "sleep(1)" in text)
     assert re.search(rf"sleep\n.*main > check_quota \(late_server.c:{line}\) > sleep", text), text
+    assert text.startswith("It sleeps in check_quota")
     assert f"xtrace -tt -T -y -k -e trace=clock_nanosleep -p {server.pid}\n" in text
 
 
@@ -113,4 +114,3 @@ def test_a_queue_for_a_java_monitor_is_a_lock(plain_xtrace, processes):
     target = processes.start_ready("java", "-cp", build("runtimes/Convoy"), "Convoy")
     explanation = explanation_of(plain_xtrace.json("--explain", "--duration=1", "-p", target.pid))
     assert explanation["shares"][0]["reason"] == "lock"
-    assert not any("--locks" in command for command in explanation["next"])

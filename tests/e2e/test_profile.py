@@ -135,13 +135,13 @@ def test_lost_samples_are_reported_and_their_time_kept(plain_xtrace, processes, 
     padding = "x" * (64 << 10)
     target = processes.start_ready(program, "wait", "compute=300", padding)
     tracing = start_sampling(plain_xtrace, target.pid, "--profile", "--rate=10000", JSON)
-    engine = procfs.tracer(target.pid)
+    [engine] = procfs.children(tracing.process.pid)
     os.kill(engine, signal.SIGSTOP)
     target.send()
     target.wait_for_output("done\n")
     os.kill(engine, signal.SIGCONT)
     trace = tracing.detach()
-    assert any(re.match(r"\d+ samples .* lost", notice) for notice in trace.notices), trace.notices
+    assert any(re.match(r"\d+ .* were lost", notice) for notice in trace.notices), trace.notices
     assert trace.records("reason", reason="unsampled_cpu")[0]["time_ns"] > 150e6
 
 

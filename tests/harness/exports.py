@@ -104,8 +104,10 @@ def perfetto_slices(data: bytes) -> list[Slice]:
             clocks[uuid] = time
             stack = stacks[uuid]
             if kind == 1:
-                path = (stack[-1].path + ";" if stack else "") + interned[2, event[10][0]]
-                slices.append(Slice(threads[uuid], path, interned[1, event[3][0]], time))
+                name = event[23][0].decode() if event[23] else interned[2, event[10][0]]
+                category = event[22][0].decode() if event[22] else interned[1, event[3][0]]
+                path = (stack[-1].path + ";" if stack else "") + name
+                slices.append(Slice(threads[uuid], path, category, time))
                 stack.append(slices[-1])
             elif kind == 2:
                 stack.pop().end = time

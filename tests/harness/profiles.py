@@ -25,8 +25,8 @@ def start_sampling(xtrace: Xtrace, pid: int, *arguments: Argument) -> Tracing:
     tracing = xtrace.start("-p", pid, *arguments)
 
     def has_begun() -> bool:
-        with suppress(OSError):
-            engine = procfs.tracer(pid)
+        with suppress(OSError, ValueError):
+            [engine] = procfs.children(tracing.process.pid)
             descriptors = Path(f"/proc/{engine}/fd").iterdir()
             is_open = any(each.readlink().match(f"{pid}/schedstat") for each in descriptors)
             # It reads the thread's starting times after opening the file, and before it sleeps.

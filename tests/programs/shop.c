@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/epoll.h>
 
 enum {
     MOST_ORDERS = 100000,
@@ -160,6 +161,21 @@ TRACED void write_journal(void)
     CHECK(fsync(journal) == 0 && close(journal) == 0);
 }
 
+TRACED void run_loop(void)
+{
+    int set = epoll_create1(0);
+    for (int turn = 0; turn < 3; turn++) {
+        epoll_wait(set, &(struct epoll_event){0}, 1, 10);
+        if (turn == 1)
+            check_quota();
+    }
+}
+
+TRACED void close_till(void)
+{
+    *last_receipt = 0;
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -173,6 +189,8 @@ int main(int argc, char **argv)
         {"receipts", print_receipts},
         {"stock", count_stock},
         {"journal", write_journal},
+        {"loop", run_loop},
+        {"close", close_till},
     };
     pthread_barrier_init(&both_ready, NULL, 2);
     orders = argc > 2 ? (int)(strtoul(argv[2], NULL, 10) % (MOST_ORDERS + 1)) : 0;
@@ -182,7 +200,8 @@ int main(int argc, char **argv)
             return 0;
         }
     }
-    fputs("usage: shop import|receipts ORDERS, or shop serve|sell|settings|stock|journal\n",
+    fputs("usage: shop import|receipts ORDERS, or shop "
+          "serve|sell|settings|stock|journal|loop|close\n",
           stderr);
     return 2;
 }

@@ -304,9 +304,10 @@ int front_run(struct options *options)
         return EXIT_FAILURE;
     }
     front.reader = front.outputs.reader;
-    if (view_to_run(options, options->views.items[0])->run_alone) {
-        int status =
-            use_own_procfs(options) ? session_run_alone(options, &front.outputs) : EXIT_FAILURE;
+    if (options->core || view_to_run(options, options->views.items[0])->run_alone) {
+        int status = options->core             ? session_run_core(options, &front.outputs)
+                     : use_own_procfs(options) ? session_run_alone(options, &front.outputs)
+                                               : EXIT_FAILURE;
         if (front.reader)
             waitpid(front.reader, NULL, 0);
         return status;

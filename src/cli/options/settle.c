@@ -34,7 +34,9 @@ static bool check_targets(const struct options *options, struct error *error)
                               : options->engine.seccomp_filtered ? "--seccomp-bpf"
                               : options->engine.kill_on_exit     ? "--kill-on-exit"
                                                                  : NULL;
-    if (!options->command && !options->pids.count && !options->system &&
+    if (options->core && (options->command || options->pids.count || options->system))
+        return fail(error, "--core takes the place of a process; name its program with --exe");
+    if (!options->command && !options->pids.count && !options->system && !options->core &&
         !options->views.items[0]->ignores_commands)
         return fail(error, "nothing to trace: give a command, or -p PID");
     if (options->conditions.count && (options->syscall_limit || options->injections.count))
@@ -91,6 +93,9 @@ static bool take_defaults_of_views(struct options *options, struct error *error)
         const struct view_type *view = *chosen;
         shows_calls |= view->shows_calls;
         options->engine.follow_forks |= view->follows_forks;
+        if (view->follows_command && options->command && options->views.count == 1 &&
+            !options->engine.follow_forks)
+            options->engine.follow_forks = options->ends_with_command = true;
         options->takes_screen |= view->shows_notices && !options->outputs.items[0].path &&
                                  terminal_is_screen(STDERR_FILENO);
         if (!has_end && view->default_duration)

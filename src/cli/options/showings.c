@@ -110,8 +110,7 @@ static bool show_everywhere(struct options *options, const struct view_type *vie
 static void show_standing_views(struct options *options, size_t output)
 {
     show(options, &messages_view, output);
-    /* Lines tell of a death themselves. */
-    if (options->personality == &xtrace_personality && !options_have_view(options, &live_view))
+    if (options->personality == &xtrace_personality)
         show(options, &crash_view, output);
     show(options, &stack_on_request_view, output);
 }

@@ -158,6 +158,7 @@ static const char usage[] =
     "  --tree             every call of the program, by path; --callers inverts it\n"
     "  --explain          where the wall-clock time went, and the code responsible\n"
     "  --profile[=KIND]   stacks by cpu, offcpu, wall, io or alloc\n"
+    "  --stalls           what blocks an event loop\n"
     "  --processes        the tree of processes, and the chain that set its time\n"
     "  --stack            every thread's stack, now; --group shows equal ones once\n"
     "  --locks            who waits for each mutex and rwlock, and who holds it\n"

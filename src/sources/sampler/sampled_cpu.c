@@ -44,6 +44,43 @@ static void owe(struct sampler *sampler, struct sampled_thread *sampled,
         vec_push(&owed->kernel_frames, sample->kernel_frames[i]);
 }
 
+static bool is_tracers(const struct thread *thread, target_addr pc)
+{
+    size_t count;
+    const struct address_range *ranges = address_space_tracer_memory(thread->space, &count);
+    for (size_t i = 0; i < count; i++)
+        if (range_holds(ranges[i], pc))
+            return true;
+    return false;
+}
+
+static bool serves_stop(const struct sample *sample)
+{
+    for (size_t i = 0; i < sample->kernel_frame_count; i++)
+        if (strncmp(sample->kernel_frames[i], "ptrace_", strlen("ptrace_")) == 0 ||
+            strstr(sample->kernel_frames[i], "exc_int3"))
+            return true;
+    return false;
+}
+
+/*
+ * A probe's time is no part of the program's, but a syscall that a probe makes for it is. Returns
+ * whether the registers lead to a stack.
+ */
+static bool see_past_probe(const struct sampler *sampler, const struct sampled_thread *sampled,
+                           struct sample *sample, struct frame_registers *registers)
+{
+    bool is_in_probe = is_tracers(sampled->thread, registers->pc);
+    if (serves_stop(sample) || (is_in_probe && sample->activity == ACTIVITY_USER)) {
+        *sample = (struct sample){ACTIVITY_PROBES, sample->duration};
+        return false;
+    }
+    if (!is_in_probe)
+        return true;
+    registers->pc = sampler->config.original_pc(sampled->thread, registers->pc);
+    return !is_tracers(sampled->thread, registers->pc);
+}
+
 static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
                         const struct perf_record *record)
 {
@@ -60,7 +97,8 @@ static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
         return;
     struct frame_registers registers;
     bool has_stack = record->time > sampled->exec_time && record->stack.left &&
-                     perf_record_registers(record, abi, &registers);
+                     perf_record_registers(record, abi, &registers) &&
+                     (!sampled->clock || see_past_probe(sampler, sampled, &sample, &registers));
     if (has_stack && sampled->clock && sampler->config.on_cpu &&
         runtimes_stop_samples(sampled->thread->space)) {
         owe(sampler, sampled, &sample, registers.pc);
@@ -71,6 +109,7 @@ static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
             stack_copy_of(registers.value[abi->unwind->stack_pointer], record->stack);
         copy.chain = record->user_chain;
         sampler_unwind(sampler, sampled, &registers, &copy.memory, &sampled->stack);
+        sampled->stack.seen_at = record->time;
     }
     send_running(sampler, sampled, sample, has_stack ? &sampled->stack : NULL);
 }
@@ -78,6 +117,11 @@ static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
 /* A processor's clock catches threads that the sampler does not follow, such as the kernel's. */
 void cpu_take_hit(struct sampler *sampler, const struct event *event)
 {
+    struct sampled_thread *followed = map_get(&sampler->threads, (uint64_t)event->thread->tid);
+    if (followed && !sampler->config.is_machine) {
+        take_sample(sampler, followed, event->hit->stacks);
+        return;
+    }
     struct thread thread = *event->thread;
     thread.abi = event->hit->abi ? event->hit->abi : thread.abi;
     struct sampled_thread sampled = {

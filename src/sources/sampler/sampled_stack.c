@@ -77,6 +77,7 @@ static bool walk(const struct sampled_thread *sampled, const struct frame_regist
     stack->waits_for_lock = captured.waits_for_lock;
     bool all_in_modules = true;
     stack->is_truncated = captured.end != UNWIND_COMPLETE;
+    stack->seen_at = clock_now();
     stack->frames.count = 0;
     vec_for_each (frame, &captured.frames) {
         vec_push(&stack->frames, frame->location);
@@ -115,9 +116,10 @@ void sampler_send(const struct sampler *sampler, const struct sampled_thread *sa
         sample.frame_count = stack->frames.count;
         sample.is_truncated = stack->is_truncated;
     }
+    bool is_timed = stack && sample.activity != ACTIVITY_RUN_QUEUE;
     sink_send(config->sink, &(struct event){
                                 .type = EVENT_SAMPLE,
-                                .time = clock_now(),
+                                .time = is_timed ? stack->seen_at : clock_now(),
                                 .thread = sampled->thread,
                                 .sample = &sample,
                             });

@@ -7,6 +7,8 @@
 #include "base/clock.h"
 #include "host/procfs.h"
 #include "sources/sampler/sampler_parts.h"
+#include "sources/sampler/wait_frames.h"
+#include "symbols/locate.h"
 #include "symbols/mappings.h"
 
 enum {
@@ -17,13 +19,15 @@ enum {
 #define LONGEST_GAP (250 * NS_PER_MS)
 
 /* While the counters lagged, the wait may have been given time that the thread spent queued. */
-static void send_wait(const struct sampler *sampler, struct sampled_thread *sampled)
+static void send_wait(const struct sampler *sampler, struct sampled_thread *sampled, bool goes_on)
 {
     struct sampled_wait *wait = &sampled->wait;
     uint64_t refund = sampled->blocked < 0 ? min_u64((uint64_t)-sampled->blocked, wait->time) : 0;
     sampled->blocked += (int64_t)refund;
-    struct sample sample = {wait->reason.activity, wait->time - refund,
-                            .syscall = wait->reason.syscall};
+    struct sample sample = {
+        wait->reason.activity, wait->time - refund,       .syscall = wait->reason.syscall,
+        .lock = wait->lock,    .peer = wait->reason.peer, .awaits_work = wait->reason.awaits_work,
+        .goes_on = goes_on};
     sampler_send(sampler, sampled, sample, &wait->stack);
     wait->time = 0;
 }
@@ -129,7 +133,8 @@ static bool copy_blocked_stack(struct sampler *sampler, const struct sampled_thr
 {
     if (!blocked_call_read(sampled->tid, &look->call) || !look->call.sp)
         return false;
-    look->call.pc = sampler->config.original_pc(sampled->thread, look->call.pc);
+    if (sampler->config.original_pc)
+        look->call.pc = sampler->config.original_pc(sampled->thread, look->call.pc);
     if (!sampler->stack_copy)
         sampler->stack_copy = xcalloc(STACK_COPY_SIZE, 1);
     struct process_memory process = process_memory_of(sampled->tid);
@@ -142,24 +147,37 @@ static bool copy_blocked_stack(struct sampler *sampler, const struct sampled_thr
     return schedule_read(sampled->schedule_fd, &look->schedule) && look->schedule.turns == turns;
 }
 
+/* Only the VM knows whether one of its threads has parked for a monitor. */
+static bool runs_java(const struct sampled_stack *stack)
+{
+    vec_for_each (frame, &stack->frames)
+        if ((*frame)->language == LANGUAGE_JAVA)
+            return true;
+    return false;
+}
+
 static void open_wait(struct sampler *sampler, struct sampled_thread *sampled,
                       const struct look *look)
 {
     struct sampled_wait *wait = &sampled->wait;
-    send_wait(sampler, sampled);
+    send_wait(sampler, sampled, false);
     wait->is_open = true;
+    wait->lock = (struct awaited_lock){0};
     wait->call = look->call;
-    wait->reason =
-        wait_reason_of(sampled->thread, &look->call, look->status.state, &sampled->epoll);
+    wait->reason = wait_reason_of(sampled->thread, &look->call, look->status.state, &sampled->epoll,
+                                  sampler->config.causes ? &sampler->sockets : NULL);
     wait->time = take_all_blocked(sampled);
     unwind_wait(sampler, sampled, &look->stack.memory);
-    const struct location *const *frames = wait->stack.frames.items;
-    size_t count = wait->stack.frames.count;
+    wait->stack.seen_at = look->time;
     enum activity *activity = &wait->reason.activity;
-    if (wait->reason.syscall && (wait->stack.waits_for_lock || frames_wait_for_lock(frames, count)))
-        *activity = ACTIVITY_LOCK;
-    else if (*activity == ACTIVITY_LOCK && frames_wait_for_thread(frames, count))
-        *activity = ACTIVITY_THREAD;
+    if (wait->reason.syscall)
+        *activity =
+            wait->stack.waits_for_lock
+                ? ACTIVITY_LOCK
+                : activity_by_frames(wait->stack.frames.items, wait->stack.frames.count, *activity);
+    wait->reason.awaits_work &= *activity != ACTIVITY_CHILD && *activity != ACTIVITY_LOCK;
+    if (*activity == ACTIVITY_LOCK || (*activity == ACTIVITY_THREAD && runs_java(&wait->stack)))
+        locks_look(sampler, sampled);
 }
 
 /*
@@ -230,18 +248,19 @@ void waits_look(struct sampler *sampler, struct sampled_thread *sampled)
         return;
     }
     sampled->idle_looks = 0;
+    sampled->wants_snapshot = false;
     look.is_blocked = sampler->config.off_cpu && copy_blocked_stack(sampler, sampled, &look);
     if (!thread_status_read(sampled->tid, &look.status))
         return;
     note_name(sampled);
-    if (sampler->config.on_cpu && !sampler->config.collector &&
+    if (sampler->config.on_cpu && !sampler->collects_kernel &&
         !(sampled->clock && perf_events_see_kernel(sampler->perf)))
         note_system_time(sampled);
     follow_waits(sampler, sampled, &look);
     sampled->status = look.status;
     sampled->wants_snapshot |= sampler->config.on_cpu && !sampler->config.only_counts_cpu &&
-                               !sampled->clock && has_run && !look.is_blocked &&
-                               look.status.state == 'R';
+                               !sampled->clock && !sampler->config.collector && has_run &&
+                               !look.is_blocked && look.status.state == 'R';
 }
 
 void waits_end(struct sampled_thread *sampled, uint64_t end)
@@ -259,5 +278,5 @@ void waits_settle(const struct sampler *sampler, struct sampled_thread *sampled)
         sampled->wait.time += blocked;
     else
         sampler_send(sampler, sampled, (struct sample){ACTIVITY_UNSEEN, blocked}, NULL);
-    send_wait(sampler, sampled);
+    send_wait(sampler, sampled, sampled->wait.is_open);
 }

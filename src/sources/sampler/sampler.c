@@ -5,6 +5,7 @@
 #include "host/kernel_symbols.h"
 #include "host/procfs.h"
 #include "sources/perf/collector.h"
+#include "sources/perf/perf_ring.h"
 #include "sources/sampler/sampler_parts.h"
 
 #include <errno.h>
@@ -68,7 +69,7 @@ static void start_thread(struct sampler *sampler, struct sampled_thread *sampled
     sampled->system_time = thread_system_time(sampled->tid);
     thread_status_read(sampled->tid, &sampled->status);
     schedule_read(sampled->schedule_fd, &sampled->schedule);
-    sampled->looked_at = clock_now();
+    sampled->looked_at = sampled->tasks.looked_at = clock_now();
     if (!sampler->began_at)
         sampler->began_at = sampled->looked_at;
 }
@@ -93,6 +94,7 @@ static void destroy_thread(struct sampled_thread *sampled)
     vec_deinit(&sampled->wait.stack.frames);
     vec_deinit(&sampled->known_registers);
     vec_deinit(&sampled->owed.kernel_frames);
+    tasks_deinit(&sampled->tasks);
     free(sampled);
 }
 
@@ -101,9 +103,10 @@ static void settle(struct sampler *sampler, struct sampled_thread *sampled)
     uint64_t lost = sampled->clock ? perf_clock_read(sampled->clock).lost : 0;
     sampler->lost += lost - sampled->lost;
     sampled->lost = lost;
-    if (!sampler->config.collector)
+    if (!sampler->config.is_machine)
         cpu_settle(sampler, sampled);
     waits_settle(sampler, sampled);
+    tasks_settle(sampler, sampled);
 }
 
 static void end_thread(struct sampler *sampler, struct sampled_thread *sampled, uint64_t time)
@@ -143,13 +146,14 @@ static void take_snapshot(struct sampler *sampler, struct sampled_thread *sample
 {
     if (sampled->owed.wants_snapshot)
         cpu_take_owed_stack(sampler, sampled, snapshot);
-    if (!sampled->wants_snapshot || !snapshot->registers || snapshot->snapshot.unstoppable)
+    bool is_wanted = sampled->wants_snapshot;
+    sampled->wants_snapshot = false;
+    if (!is_wanted || !snapshot->registers || snapshot->snapshot.unstoppable)
         return;
     if (sampled->wait.is_open)
         waits_take_snapshot(sampler, sampled, snapshot);
     else
         cpu_take_snapshot(sampler, sampled, snapshot);
-    sampled->wants_snapshot = false;
 }
 
 static void accept(struct sink *sink, const struct event *event)
@@ -185,6 +189,8 @@ static void accept_from_collector(struct sink *sink, const struct event *event)
         cpu_take_hit(sampler, event);
     else if (event->type == EVENT_THREAD_BEGIN && is_worth_watching(sampler, event->thread))
         add_thread(sampler, event->thread);
+    else if (event->type == EVENT_EXEC && sampled)
+        take_exec(sampler, sampled, event->thread);
     else if (event->type == EVENT_THREAD_END && sampled)
         end_thread(sampler, sampled, event->time);
 }
@@ -203,6 +209,7 @@ void sampler_destroy(struct sampler *sampler)
         destroy_thread(entry->value);
     map_deinit(&sampler->threads);
     perf_events_destroy(sampler->perf);
+    socket_roles_deinit(&sampler->sockets);
     free(sampler->stack_copy);
     block_copy_deinit(&sampler->heap_copy);
     vec_deinit(&sampler->hit_stack.frames);
@@ -212,6 +219,13 @@ void sampler_destroy(struct sampler *sampler)
 struct sink *sampler_sink(struct sampler *sampler)
 {
     return &sampler->sink;
+}
+
+static void tell_of_hidden_kernel(const struct sampler *sampler)
+{
+    sink_notice(sampler->config.sink,
+                "CPU time in the kernel is counted, but has no stacks: "
+                "kernel.perf_event_paranoid forbids them; run xtrace with sudo");
 }
 
 static void open_perf(struct sampler *sampler)
@@ -233,24 +247,30 @@ static void open_perf(struct sampler *sampler)
     if (!sampler->perf && config->pauses)
         sink_notice(config->sink, "%s; without them there is no histogram", error.message);
     if (sampler->perf && config->on_cpu && !perf_events_see_kernel(sampler->perf))
-        sink_notice(config->sink, "CPU time in the kernel is counted, but has no stacks: "
-                                  "kernel.perf_event_paranoid forbids them; run xtrace with sudo");
+        tell_of_hidden_kernel(sampler);
     else if (sampler->perf && wanted.kernel_frames)
         kernel_symbols_read();
 }
 
-static void watch_machine(struct sampler *sampler)
+static void use_collector(struct sampler *sampler)
 {
     const struct sampler_config *config = &sampler->config;
-    if (config->off_cpu)
+    if (config->off_cpu || !config->is_machine)
         collector_follow_threads(config->collector, &sampler->from_collector);
     if (!config->on_cpu)
         return;
-    kernel_symbols_read();
+    struct perf_event_attr with_kernel = perf_software_event(PERF_COUNT_SW_CPU_CLOCK);
+    with_kernel.exclude_kernel = false;
+    sampler->collects_kernel = config->is_machine || perf_can_open(&with_kernel);
+    if (sampler->collects_kernel)
+        kernel_symbols_read();
+    else
+        tell_of_hidden_kernel(sampler);
     collector_watch(config->collector,
                     &(struct watch){.event = kernel_counter_find("cpu-clock"),
                                     .sink = &sampler->from_collector,
                                     .copies_stacks = true,
+                                    .user_only = !sampler->collects_kernel,
                                     .rate = (unsigned)(NS_PER_SECOND / config->period)});
 }
 
@@ -259,7 +279,7 @@ bool sampler_start(struct sampler *sampler, struct error *error)
     if (access("/proc/self/schedstat", R_OK) != 0)
         return fail_errno(error, "profiles need a kernel built with CONFIG_SCHED_INFO: cannot "
                                  "read /proc/self/schedstat");
-    (sampler->config.collector ? watch_machine : open_perf)(sampler);
+    (sampler->config.collector ? use_collector : open_perf)(sampler);
     sampler->is_running = true;
     map_for_each (entry, &sampler->threads)
         start_thread(sampler, entry->value);
@@ -277,7 +297,7 @@ void sampler_drain(struct sampler *sampler)
         sampler->lost += perf_events_drain(sampler->perf, cpu_take_record, sampler);
 }
 
-static uint64_t own_cpu_time(void)
+uint64_t sampler_own_time(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
@@ -302,28 +322,42 @@ static uint64_t tick_period(const struct sampler *sampler)
 uint64_t sampler_tick(struct sampler *sampler)
 {
     sampler_drain(sampler);
-    uint64_t now = clock_now(), cost = own_cpu_time();
+    uint64_t now = clock_now(), cost = sampler_own_time();
     sampler->ticks++;
     sampler->wants_snapshots = false;
     map_for_each (entry, &sampler->threads) {
         struct sampled_thread *sampled = entry->value;
-        sampled->wants_snapshot = false;
+        /* With no engine, a snapshot may be put off for as long as the wait lasts. */
+        sampled->wants_snapshot &= sampler->config.collector && sampled->wait.is_open;
         if (is_due(sampler, sampled))
             waits_look(sampler, sampled);
         sampler->wants_snapshots |= sampled->wants_snapshot || sampled->owed.wants_snapshot;
     }
     /* The lesser of two, as one tick that had to read a file's symbols says nothing of the next. */
-    cost = own_cpu_time() - cost;
+    cost = sampler_own_time() - cost;
     uint64_t usual_cost = min_u64(cost, sampler->last_cost);
     sampler->last_cost = cost;
+    map_for_each (entry, &sampler->threads)
+        tasks_look(sampler, entry->value);
     return now + max_u64(tick_period(sampler), TICK_SPACING * usual_cost);
 }
 
 bool sampler_take_wish_for_snapshots(struct sampler *sampler)
 {
-    bool wants = sampler->wants_snapshots && !sampler->config.collector;
+    bool wants = sampler->wants_snapshots && !sampler->config.is_machine;
     sampler->wants_snapshots = false;
     return wants;
+}
+
+void sampler_list_wishes(const struct sampler *sampler, pid_list *pids)
+{
+    map_for_each (entry, &sampler->threads) {
+        const struct sampled_thread *sampled = entry->value;
+        if (!sampled->wants_snapshot)
+            continue;
+        vec_remove_value(pids, sampled->thread->pid);
+        vec_push(pids, sampled->thread->pid);
+    }
 }
 
 bool sampler_wants_snapshot(void *context, const struct thread *thread)
@@ -338,8 +372,14 @@ void sampler_flush(struct sampler *sampler)
     if (!sampler->is_running)
         return;
     sampler->flushed_at = clock_now();
-    map_for_each (entry, &sampler->threads)
-        waits_look(sampler, entry->value);
+    map_for_each (entry, &sampler->threads) {
+        struct sampled_thread *sampled = entry->value;
+        waits_look(sampler, sampled);
+        /* The lock may have changed hands since the wait began. */
+        if (sampled->wait.is_open)
+            locks_look(sampler, sampled);
+        tasks_look(sampler, sampled);
+    }
     sampler_drain(sampler);
     map_for_each (entry, &sampler->threads)
         settle(sampler, entry->value);

@@ -10,12 +10,13 @@
  * It learns of threads from the engine's events, and must get each before the analyses do, as it
  * sends a thread's last samples when it sees its end.
  *
- * For the whole machine, the collector tells it of threads and brings a clock's samples from each
- * processor. It then wants no snapshots.
+ * Where there is no engine, the collector tells it of threads and brings a clock's samples. It then
+ * wants snapshots only of blocked stacks, and for the whole machine none.
  */
 #pragma once
 
 #include "base/error.h"
+#include "host/procfs.h"
 #include "model/event.h"
 
 struct perf_scope;
@@ -23,14 +24,16 @@ struct collector;
 
 struct sampler_config {
     struct sink *sink;
-    struct collector *collector; /* these two only for the whole machine */
+    struct collector *collector; /* these three only where there is no engine */
     const struct perf_scope *scope;
+    bool is_machine;
     uint64_t period;
     bool on_cpu, off_cpu; /* the activities wanted */
     bool kernel_frames;
     bool only_counts_cpu; /* that time has no stacks, and so needs no perf event or stop */
+    bool causes, tasks;   /* as in struct sample_needs */
     bool pauses;          /* also EVENT_PAUSE, for each context switch */
-    /* For a thread that is blocked in code of the tracer's: the place in the program. */
+    /* For a thread that is blocked in code of the tracer's: the place in the program. Or NULL. */
     target_addr (*original_pc)(const struct thread *thread, target_addr pc);
 };
 
@@ -51,6 +54,8 @@ void sampler_drain(struct sampler *sampler);
 uint64_t sampler_tick(struct sampler *sampler);
 /* Ask after each tick and each drain. */
 bool sampler_take_wish_for_snapshots(struct sampler *sampler);
+/* Appends the processes that it wants them of. */
+void sampler_list_wishes(const struct sampler *sampler, pid_list *pids);
 /* For engine_snapshot. */
 bool sampler_wants_snapshot(void *sampler, const struct thread *thread);
 

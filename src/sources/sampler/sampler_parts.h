@@ -11,6 +11,7 @@
 
 struct sampled_stack {
     VEC(const struct location *) frames; /* innermost first */
+    uint64_t seen_at;
     bool is_truncated;
     bool waits_for_lock; /* as a runtime says */
 };
@@ -27,6 +28,7 @@ struct sampled_wait {
     bool is_open; /* the thread was still in it at the last look */
     struct blocked_call call;
     struct wait_reason reason;
+    struct awaited_lock lock;
     struct sampled_stack stack;
     uint64_t place;   /* a hash of the stack pointer and of the frames that /proc leads to */
     uint64_t time;    /* not yet sent: it is held until the counters are exact again */
@@ -41,9 +43,16 @@ struct owed_samples {
     VEC(const char *) kernel_frames;
 };
 
+/* A process's goroutines, as of the last look at them. */
+struct parked_tasks {
+    struct map by_id;
+    uint64_t looked_at, next_look, last_cost;
+};
+
 struct sampled_thread {
     const struct thread *thread;
     pid_t tid;
+    pid_t own_id; /* by which its process knows it; 0 until needed */
     const char *comm;
     uint64_t exec_time; /* earlier samples are of a program that is gone */
     bool wants_snapshot;
@@ -75,6 +84,7 @@ struct sampled_thread {
     struct epoll_memo epoll;
     VEC(struct known_registers) known_registers;
     size_t stops;
+    struct parked_tasks tasks; /* only a leader has any */
 };
 
 struct sampler {
@@ -86,11 +96,13 @@ struct sampler {
     bool is_running;
     bool wants_snapshots;
     bool has_threads_without_clock;
+    bool collects_kernel; /* the collector's clock samples it too */
     uint64_t ticks, last_cost;
     uint64_t clocks_opened;
     uint64_t lost;
     uint64_t began_at, flushed_at;
     uint64_t rereads_from; /* when an unknown address may next have the mappings read again */
+    struct socket_roles sockets;
     uint8_t *stack_copy;
     struct block_copy heap_copy;
     struct sampled_stack hit_stack;
@@ -104,6 +116,9 @@ struct stack_copy {
     const struct memory *heap; /* as it was at the same moment, or NULL */
     struct cursor chain;       /* see struct stack_origin */
 };
+
+/* The CPU time that xtrace has used. */
+uint64_t sampler_own_time(void);
 
 /* sampled_stack.c */
 struct stack_copy stack_copy_of(target_addr base, struct cursor bytes);
@@ -136,3 +151,12 @@ void waits_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled
 void waits_end(struct sampled_thread *sampled, uint64_t end);
 /* Sends all time off the processor that is still held. */
 void waits_settle(const struct sampler *sampler, struct sampled_thread *sampled);
+
+/* sampled_locks.c */
+/* For the open wait. It may also find that a wait is for a lock. */
+void locks_look(const struct sampler *sampler, struct sampled_thread *sampled);
+
+/* sampled_tasks.c */
+void tasks_look(const struct sampler *sampler, struct sampled_thread *leader);
+void tasks_settle(const struct sampler *sampler, struct sampled_thread *leader);
+void tasks_deinit(struct parked_tasks *tasks);

@@ -4,12 +4,18 @@
 #include "sources/ptrace/engine.h"
 #include "sources/sampler/sampler.h"
 
+enum {
+    BORROWING_SPACING = 20 /* ptrace is held for one part in this many of the time, at most */
+};
+
 struct sampling {
     struct source source;
     struct sink sink;
     struct source_context *context;
     struct sample_needs needs;
     struct sampler *sampler;
+    struct sink borrowed; /* for an engine that is made for one round of snapshots */
+    uint64_t borrows_from;
     VEC(const struct thread *) threads; /* by index, for a sampler that takes another's place */
 };
 
@@ -33,15 +39,18 @@ static struct sampler *create_sampler(const struct sampling *sampling)
     const struct sample_needs *needs = &sampling->needs;
     return sampler_create(&(struct sampler_config){
         .sink = context->events,
-        .collector = context->is_machine ? context->collector : NULL,
-        .scope = context->is_machine ? context->scope : NULL,
+        .collector = context->is_untraced ? context->collector : NULL,
+        .scope = context->is_untraced ? context->scope : NULL,
+        .is_machine = context->is_machine,
         .period = needs->period,
         .on_cpu = needs->on_cpu,
         .off_cpu = needs->off_cpu,
         .kernel_frames = needs->kernel_frames,
         .only_counts_cpu = needs->only_counts_cpu,
+        .causes = needs->causes,
+        .tasks = needs->tasks,
         .pauses = needs->pauses,
-        .original_pc = engine_original_pc,
+        .original_pc = context->is_untraced ? NULL : engine_original_pc,
     });
 }
 
@@ -55,10 +64,38 @@ static bool start(struct source *source, struct error *error)
     return true;
 }
 
+static void pass_snapshot(struct sink *sink, const struct event *event)
+{
+    if (event->type == EVENT_SNAPSHOT)
+        sink_send(sampler_sink(CONTAINER_OF(sink, struct sampling, borrowed)->sampler), event);
+}
+
+/* If a debugger has a process, its stacks stay cut short for now. */
+static void borrow_engine(struct sampling *sampling)
+{
+    uint64_t start = clock_now();
+    if (start < sampling->borrows_from)
+        return;
+    struct engine *engine = engine_create(&(struct engine_config){.sink = &sampling->borrowed});
+    struct error error;
+    pid_list pids = {0};
+    sampler_list_wishes(sampling->sampler, &pids);
+    vec_for_each (pid, &pids)
+        engine_attach(engine, *pid, &error);
+    vec_deinit(&pids);
+    engine_snapshot(engine, sampler_wants_snapshot, sampling->sampler);
+    engine_destroy(engine);
+    sampling->borrows_from = start + BORROWING_SPACING * (clock_now() - start);
+}
+
 static void take_snapshots(struct sampling *sampling)
 {
-    if (sampler_take_wish_for_snapshots(sampling->sampler))
+    if (!sampler_take_wish_for_snapshots(sampling->sampler))
+        return;
+    if (sampling->context->engine)
         engine_snapshot(sampling->context->engine, sampler_wants_snapshot, sampling->sampler);
+    else
+        borrow_engine(sampling);
 }
 
 static void tick(struct source *source)
@@ -119,13 +156,13 @@ static void destroy(struct source *source)
 static struct source *create(struct source_context *context, const struct needs *needs,
                              struct error *error UNUSED)
 {
-    /* For the whole machine, it hears of threads from the collector. */
+    /* With no engine, it hears of threads from the collector. */
     unsigned events = THREAD_EVENTS | EVENT_BIT(EVENT_EXEC) | EVENT_BIT(EVENT_SNAPSHOT) |
                       EVENT_BIT(EVENT_THREAD_EXITING);
     struct sampling *sampling = NEW(struct sampling);
     *sampling = (struct sampling){
         .source = {.sink = &sampling->sink,
-                   .events = context->is_machine ? 0 : events,
+                   .events = context->is_untraced ? 0 : events,
                    .start = start,
                    .tick = tick,
                    .ready = drain,
@@ -135,6 +172,7 @@ static struct source *create(struct source_context *context, const struct needs 
                    .stop = stop,
                    .destroy = destroy},
         .sink = {accept},
+        .borrowed = {pass_snapshot},
         .context = context,
         .needs = needs->samples,
     };

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "decode/operands.h"
 #include "host/procfs.h"
-#include "symbols/locate.h"
 #include "symbols/mappings.h"
 
 #include <fcntl.h>
@@ -19,8 +18,6 @@
 enum {
     MOST_DESCRIPTORS = 16, /* of a set, that are looked at */
     HIGHEST_LOCK_STATE = 3,
-    WAIT_FRAMES = 4,        /* that a library may have between its entry and a futex */
-    LOCK_FRAMES = 12,       /* that a lock may have between its slow path and its wait */
     LISTING_SPACING = 1000, /* listing an epoll set takes one part in this many of the time */
 };
 
@@ -28,6 +25,8 @@ struct wait {
     const struct thread *thread;
     const uint64_t *args;
     struct epoll_memo *memo;
+    struct socket_roles *sockets; /* or NULL */
+    struct wait_reason *reason;   /* for all that a rule finds but the activity */
 };
 
 static enum activity by_anonymous_descriptor(pid_t tid, int fd)
@@ -65,32 +64,54 @@ static enum activity by_descriptor(pid_t tid, int fd)
     }
 }
 
+static struct socket_role role_of(const struct wait *wait, int fd)
+{
+    return wait->sockets ? socket_role_of(wait->sockets, wait->thread, fd)
+                         : (struct socket_role){0};
+}
+
 static enum activity by_first_argument(const struct wait *wait)
 {
-    return by_descriptor(wait->thread->tid, (int)wait->args[0]);
+    int fd = (int)wait->args[0];
+    enum activity activity = by_descriptor(wait->thread->tid, fd);
+    struct socket_role role =
+        activity == ACTIVITY_NETWORK ? role_of(wait, fd) : (struct socket_role){0};
+    const char *syscall = wait->reason->syscall;
+    bool reads = strstr(syscall, "read") || strstr(syscall, "recv");
+    /* Such as a terminal, or a descriptor for signals or for changes to files. */
+    bool brings_events = activity == ACTIVITY_DEVICE || activity == ACTIVITY_OTHER_WAIT;
+    wait->reason->awaits_work = reads && (role.brings_work || brings_events);
+    wait->reason->peer = role.peer;
+    return activity;
 }
 
 /* A wait on no descriptor is a sleep; on several, the first reason in the enum's order. */
 struct descriptor_set {
-    pid_t tid;
+    const struct wait *wait;
     unsigned count;
     enum activity activity;
 };
 
 static struct descriptor_set empty_set(const struct wait *wait)
 {
-    return (struct descriptor_set){wait->thread->tid, 0, ACTIVITY_SLEEP};
+    return (struct descriptor_set){wait, 0, ACTIVITY_SLEEP};
 }
 
 /* Returns false once there is no need for more. */
 static bool add_descriptor(struct descriptor_set *set, int fd)
 {
-    enum activity activity = by_descriptor(set->tid, fd);
+    struct wait_reason *reason = set->wait->reason;
+    enum activity activity = by_descriptor(set->wait->thread->tid, fd);
     if (activity == ACTIVITY_DISK) /* a file is always ready, so this is /proc or the like */
         activity = ACTIVITY_OTHER_WAIT;
     if (set->activity == ACTIVITY_SLEEP || (activity != ACTIVITY_SLEEP && activity < set->activity))
         set->activity = activity;
-    return set->activity != ACTIVITY_NETWORK && ++set->count < MOST_DESCRIPTORS;
+    struct socket_role role =
+        activity == ACTIVITY_NETWORK ? role_of(set->wait, fd) : (struct socket_role){0};
+    reason->awaits_work = role.brings_work;
+    reason->peer = role.brings_work ? NULL : role.peer ? role.peer : reason->peer;
+    bool is_settled = set->wait->sockets ? role.brings_work : set->activity == ACTIVITY_NETWORK;
+    return !is_settled && ++set->count < MOST_DESCRIPTORS;
 }
 
 static size_t read_target(const struct wait *wait, target_addr address, void *out, size_t size)
@@ -130,13 +151,15 @@ static enum activity by_epoll_listing(const struct wait *wait)
     struct descriptor_set set = empty_set(wait);
     CLEANUP(buffer_deinit) struct buffer text = {0};
     AUTO_FREE char *name = xasprintf("fdinfo/%d", (int)wait->args[0]);
-    if (!procfs_read(set.tid, name, &text))
+    if (!procfs_read(wait->thread->tid, name, &text))
         return ACTIVITY_OTHER_WAIT;
     for (const char *at = buffer_text(&text); (at = strstr(at, "tfd:"));) {
         at += strlen("tfd:");
         if (!add_descriptor(&set, (int)strtol(at, NULL, 10)))
             break;
     }
+    /* An event loop is idle, unless it serves nobody and has a server of its own to wait for. */
+    wait->reason->awaits_work = !wait->reason->peer || set.count == MOST_DESCRIPTORS;
     return set.activity;
 }
 
@@ -146,15 +169,19 @@ static enum activity by_epoll_set(const struct wait *wait)
     uint64_t start = clock_now();
     if (memo->fd != (int)wait->args[0] || start >= memo->good_until) {
         memo->fd = (int)wait->args[0];
-        memo->activity = by_epoll_listing(wait);
+        wait->reason->activity = by_epoll_listing(wait);
+        memo->reason = *wait->reason;
         memo->good_until = start + LISTING_SPACING * (clock_now() - start);
     }
-    return memo->activity;
+    wait->reason->awaits_work = memo->reason.awaits_work;
+    wait->reason->peer = memo->reason.peer;
+    return memo->reason.activity;
 }
 
 /*
  * A lock's word holds a small state or a top flag while it has waiters. That of a condition or a
  * semaphore is zero or a count, which may be small too, and that of a join is a thread's id.
+ * A thread that Rust parks has all ones.
  */
 static enum activity by_futex_word(const struct wait *wait)
 {
@@ -164,7 +191,8 @@ static enum activity by_futex_word(const struct wait *wait)
         return ACTIVITY_THREAD;
     if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
         return ACTIVITY_LOCK;
-    bool is_held = word && (word <= HIGHEST_LOCK_STATE || (word & FUTEX_WAITERS));
+    bool is_held =
+        word && word != UINT32_MAX && (word <= HIGHEST_LOCK_STATE || (word & FUTEX_WAITERS));
     return is_held ? ACTIVITY_LOCK : ACTIVITY_THREAD;
 }
 
@@ -172,17 +200,20 @@ static const struct wait_rule {
     const char *syscalls; /* each between spaces */
     enum activity activity;
     enum activity (*decide)(const struct wait *wait);
+    bool awaits_work;
 } rules[] = {
     {" futex futex_time64 ", .decide = by_futex_word},
     {" epoll_wait epoll_pwait epoll_pwait2 ", .decide = by_epoll_set},
     {" poll ppoll ppoll_time64 ", .decide = by_poll_array},
     {" _newselect select pselect6 pselect6_time64 ", .decide = by_select_sets},
     {" read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 sendfile sendfile64"
-     " splice vmsplice tee copy_file_range ioctl ",
+     " splice vmsplice tee copy_file_range ioctl recvfrom recvmsg recvmmsg sendto sendmsg sendmmsg "
+     "connect ",
      .decide = by_first_argument},
-    {" nanosleep clock_nanosleep clock_nanosleep_time64 pause sigsuspend rt_sigsuspend"
-     " rt_sigtimedwait rt_sigtimedwait_time64 ",
-     ACTIVITY_SLEEP},
+    {" nanosleep clock_nanosleep clock_nanosleep_time64 ", ACTIVITY_SLEEP},
+    {" pause sigsuspend rt_sigsuspend rt_sigtimedwait rt_sigtimedwait_time64 ", ACTIVITY_SLEEP,
+     .awaits_work = true},
+    {" accept accept4 ", ACTIVITY_NETWORK, .awaits_work = true},
     {" flock fcntl fcntl64 semop semtimedop semtimedop_time64 ", ACTIVITY_LOCK},
     {" wait4 waitid waitpid vfork clone clone3 ", ACTIVITY_CHILD},
     {" futex_wait futex_waitv ", ACTIVITY_THREAD},
@@ -213,9 +244,12 @@ static const char *restarted_syscall(pid_t tid)
 static enum activity by_syscall(const struct wait *wait, uint64_t number, const char *name,
                                 char state)
 {
-    for (const struct wait_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
-        if (is_among(name, rule->syscalls))
-            return rule->decide ? rule->decide(wait) : rule->activity;
+    for (const struct wait_rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        if (!is_among(name, rule->syscalls))
+            continue;
+        wait->reason->awaits_work = rule->awaits_work;
+        return rule->decide ? rule->decide(wait) : rule->activity;
+    }
     unsigned classes = syscall_classes(wait->thread->abi, number);
     if (classes & CLASS_NET)
         return ACTIVITY_NETWORK;
@@ -236,7 +270,7 @@ static bool may_come_out_short(const char *name, const uint64_t *args)
 }
 
 struct wait_reason wait_reason_of(const struct thread *thread, const struct blocked_call *call,
-                                  char state, struct epoll_memo *memo)
+                                  char state, struct epoll_memo *memo, struct socket_roles *sockets)
 {
     if (state == 't' || state == 'T')
         return (struct wait_reason){ACTIVITY_STOPPED};
@@ -247,45 +281,16 @@ struct wait_reason wait_reason_of(const struct thread *thread, const struct bloc
         return (struct wait_reason){ACTIVITY_OTHER_WAIT};
     if (strcmp(name, "restart_syscall") == 0)
         name = restarted_syscall(thread->tid);
-    return (struct wait_reason){
-        .activity = by_syscall(&(struct wait){thread, call->args, memo}, call->number, name, state),
+    struct wait_reason reason = {
         .syscall = name,
         .survives_stop = state == 'S' && !may_come_out_short(name, call->args),
     };
+    struct wait wait = {thread, call->args, memo, sockets, &reason};
+    reason.activity = by_syscall(&wait, call->number, name, state);
+    return reason;
 }
 
-bool frames_wait_for_thread(const struct location *const *frames, size_t count)
+bool wait_is_futex(const struct wait_reason *reason)
 {
-    static const char *const waits[] = {
-        "cond_wait", "cond_timedwait", "cond_clockwait", "Condvar::",
-        "sem_wait",  "sem_timedwait",  "sem_clockwait",  "pthread_barrier_wait"};
-    for (size_t i = 0; i < min_u64(count, WAIT_FRAMES); i++) {
-        /* A condition takes its mutex back before it returns. */
-        if (strstr(frames[i]->label, "lll_lock") || strstr(frames[i]->label, "pthread_mutex"))
-            return false;
-        for (size_t wait = 0; wait < COUNT_OF(waits); wait++)
-            if (strstr(frames[i]->label, waits[wait]))
-                return true;
-    }
-    return false;
-}
-
-bool frames_wait_for_lock(const struct location *const *frames, size_t count)
-{
-    static const char *const slow_paths[] = {
-        /* HotSpot's `synchronized`, and its own locks */
-        "ObjectMonitor::enter", "ObjectMonitor::EnterI", "ObjectMonitor::ReenterI",
-        "ObjectMonitor::reenter", "Mutex::lock_contended",
-        /* CPython's */
-        "take_gil",
-        /* PostgreSQL's */
-        "LWLockAcquire", "LWLockWaitForVar", "ProcSleep",
-        /* those of libraries */
-        "Mutex::LockSlow", "RawMutex::lock_slow", "RawRwLock::lock_", "QBasicMutex::lockInternal",
-        "g_mutex_lock", "g_rw_lock_", "gomp_mutex_lock"};
-    for (size_t i = 0; i < min_u64(count, LOCK_FRAMES); i++)
-        for (size_t path = 0; path < COUNT_OF(slow_paths); path++)
-            if (strstr(frames[i]->label, slow_paths[path]))
-                return true;
-    return false;
+    return reason->syscall && is_among(reason->syscall, " futex futex_time64 ");
 }

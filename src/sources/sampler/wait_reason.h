@@ -4,12 +4,15 @@
 #include "host/scheduler.h"
 #include "model/event.h"
 #include "model/sample.h"
+#include "sources/sampler/socket_roles.h"
 
 struct wait_reason {
     enum activity activity;
     const char *syscall; /* or NULL */
     /* A stop would not show: the call goes on afterwards, and cannot come out short. */
     bool survives_stop;
+    bool awaits_work; /* these two as in a sample */
+    const char *peer;
 };
 
 /*
@@ -19,15 +22,13 @@ struct wait_reason {
  */
 struct epoll_memo {
     int fd;
-    enum activity activity;
+    struct wait_reason reason;
     uint64_t good_until;
 };
 
-/* `state` is the thread's letter in /proc. */
+/* `state` is the thread's letter in /proc. With no `sockets`, none is looked up. */
 struct wait_reason wait_reason_of(const struct thread *thread, const struct blocked_call *call,
-                                  char state, struct epoll_memo *memo);
+                                  char state, struct epoll_memo *memo,
+                                  struct socket_roles *sockets);
 
-/* Whether the innermost frames show that what looked like a wait for a lock is none. */
-bool frames_wait_for_thread(const struct location *const *frames, size_t count);
-/* Many locks wait on a condition, a semaphore or a futex of their own for each thread. */
-bool frames_wait_for_lock(const struct location *const *frames, size_t count);
+bool wait_is_futex(const struct wait_reason *reason);

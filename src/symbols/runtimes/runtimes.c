@@ -157,6 +157,15 @@ bool runtimes_find_chain(const struct stack_origin *origin, struct frame_chain *
     return true;
 }
 
+bool runtimes_have_goroutines(struct address_space *space)
+{
+    const struct runtimes *runtimes = any_of(space);
+    vec_for_each (runtime, &runtimes->all)
+        if ((*runtime)->type == &go_runtime)
+            return true;
+    return false;
+}
+
 void runtimes_prepare(const struct stack_origin *origin)
 {
     const struct runtimes *runtimes = any_of(origin->space);
@@ -211,7 +220,7 @@ struct frame *runtime_walk_add(struct runtime_walk *walk, const struct location 
 pid_t runtime_thread_id(const struct stack_origin *origin)
 {
     struct runtimes *runtimes = origin->space->runtimes;
-    if (runtimes->has_own_ids)
+    if (runtimes->has_own_ids || origin->space->saved)
         return origin->tid;
     CLEANUP(buffer_deinit) struct buffer status = {0};
     pid_t id =

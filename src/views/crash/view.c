@@ -2,6 +2,7 @@
 
 #include "decode/names.h"
 #include "views/crash/crash_report.h"
+#include "views/live/view.h"
 
 #include <sys/wait.h>
 
@@ -21,6 +22,10 @@ struct crash_state {
     struct session *session;
     struct map last_signals; /* by pid */
     unsigned stacks_shown;
+    bool has_lines; /* which tell of a death themselves, but not of its stack */
+    /* The latest that a handler got. One that reports it and raises it again loses its address. */
+    pid_t faulted;
+    siginfo_t fault;
 };
 
 static void last_signal_destroy(struct last_signal *last)
@@ -34,12 +39,19 @@ static void take_signal(struct crash_state *state, const struct event *event)
 {
     const struct thread *thread = event->thread;
     /* A runtime such as Java's handles faults all the time, and those are not worth a stack. */
-    if (!event->signal_is_fatal)
+    if (!event->signal_is_fatal) {
+        if (event->signal->si_code > 0 && signal_dumps_core(event->signal->si_signo)) {
+            state->faulted = thread->tid;
+            state->fault = *event->signal;
+        }
         return;
+    }
     last_signal_destroy(map_get(&state->last_signals, (uint64_t)thread->pid));
     struct last_signal *last = NEW(struct last_signal);
     map_put(&state->last_signals, (uint64_t)thread->pid, last);
-    last->info = *event->signal;
+    bool is_raised_again = event->signal->si_code <= 0 && state->faulted == thread->tid &&
+                           state->fault.si_signo == event->signal->si_signo;
+    last->info = is_raised_again ? state->fault : *event->signal;
     stack_dump_init(&last->dump);
     sink_send(&last->dump.sink, &(struct event){.type = EVENT_SNAPSHOT,
                                                 .thread = thread,
@@ -69,14 +81,19 @@ static void write_crash(struct crash_state *state, const struct event *end,
         crash.info = &last->info;
         crash.stack = last->dump.threads.items;
     }
-    enum output_format format = session->format;
+    if (state->has_lines && !crash.stack)
+        return;
+    enum output_format format =
+        session->options->output_separately ? FORMAT_UNSET : session->format;
     if (format == FORMAT_JSON) {
         crash_write_json(session->out, &crash);
         return;
     }
     if (crash.stack && ++state->stacks_shown > MOST_STACKS)
         crash.stack = NULL;
-    crash_write_text(format == FORMAT_TEXT ? session->out : session->messages, &crash);
+    /* A file of lines stays as strace would write it. */
+    crash_write_text(format == FORMAT_TEXT && !state->has_lines ? session->out : session->messages,
+                     &crash);
 }
 
 static void accept_event(struct sink *sink, const struct event *event)
@@ -112,6 +129,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
                  .destroy = destroy},
         .sink = {accept_event},
         .session = session,
+        .has_lines = options_have_view(session->options, &live_view),
     };
     return &state->view;
 }

@@ -5,17 +5,12 @@
 #include "report/json.h"
 #include "report/paths/path_parts.h"
 #include "report/timestamp.h"
-#include "symbols/locate.h"
 #include "views/profile/profile_report.h"
 
-#include <inttypes.h>
-
-/* With its headings, the text is at most 24 lines. */
+/* With its headings, the text is at most 24 lines, but for a deadlock's. */
 enum {
     MOST_SHARE_LINES = 7,
-    MOST_CULPRIT_LINES = 7,
-    PATH_WIDTH = 84,
-    NAME_WIDTH = 48,
+    MOST_CULPRIT_LINES = 6,
     /* Percentages of the whole. */
     SHOWN_SHARE = 1,
     LARGE_SHARE = 5,
@@ -27,64 +22,38 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-/* The end of a long name says the most. */
-static void add_name(struct buffer *out, const char *name)
-{
-    size_t cut = excess(strlen(name), NAME_WIDTH);
-    buffer_add(out, cut ? "..." : "");
-    escape_text(out, name + cut);
-}
-
-static void add_frame(struct buffer *out, const struct path_frame *frame)
-{
-    add_name(out, frame->name);
-    if (frame->file) {
-        buffer_add(out, " (");
-        add_name(out, basename(frame->file));
-        buffer_printf(out, ":%u)", frame->line);
-    } else if (frame->location) {
-        buffer_add(out, " (at ");
-        add_name(out, frame->object);
-        buffer_printf(out, "+%#" PRIx64 ")", frame->location->address);
-    }
-}
-
-static void add_frames(struct buffer *out, const struct culprit *culprit, size_t first)
-{
-    for (size_t i = first; i < culprit->frame_count; i++) {
-        const struct path_frame *frame = culprit->frames[i];
-        if (i > first && frame->kind == FRAME_SYSCALL &&
-            frame->name == culprit->frames[i - 1]->name)
-            continue;
-        buffer_add(out, i > first ? " > " : "");
-        add_frame(out, frame);
-    }
-}
-
-/* Outer frames give way until it fits, but never the program's innermost one. */
 static void write_path(struct buffer *out, const struct culprit *culprit)
 {
-    size_t start = out->length;
-    for (size_t first = 0;; first++) {
-        out->length = start;
-        add_frames(out, culprit, first);
-        if (out->length - start <= PATH_WIDTH || first + 2 >= culprit->frame_count ||
-            (culprit->frames[first]->kind == FRAME_USER &&
-             culprit->frames[first + 1]->kind != FRAME_USER))
-            break;
+    culprit_add_path(out, culprit);
+    buffer_add_char(out, '\n');
+}
+
+static void write_verdict(struct stream *out, const struct findings *findings)
+{
+    color_set(&out->text, out->color, SGR_BOLD);
+    verdict_add_sentence(&out->text, findings);
+    color_set(&out->text, out->color, SGR_RESET);
+    buffer_add_char(&out->text, '\n');
+    jam_add_lines(&out->text, &findings->jam);
+    if (verdict_of(findings) == VERDICT_STEP) {
+        share_add_sentence(&out->text, &findings->explanation);
+        buffer_add_char(&out->text, '\n');
     }
-    buffer_add(out, culprit->frame_count ? "\n" : "(no stack)\n");
 }
 
 static void write_heading(struct stream *out, const struct explanation *explanation)
 {
-    color_set(&out->text, out->color, SGR_BOLD);
     buffer_printf(&out->text, "Where %s of wall-clock time went",
                   duration_text(explanation->elapsed).text);
-    if (explanation->threads > 1)
+    if (explanation->has_tasks)
+        buffer_printf(&out->text, ", in threads and goroutines (%s in all)",
+                      duration_text(explanation->thread_time).text);
+    else if (explanation->threads > 1)
         buffer_printf(&out->text, ", in %zu threads (%s in all)", explanation->threads,
                       duration_text(explanation->thread_time).text);
-    color_set(&out->text, out->color, SGR_RESET);
+    if (percent_of(explanation->awaiting_time, explanation->elapsed) >= SHOWN_SHARE)
+        buffer_printf(&out->text, ", less %s of waiting for work",
+                      duration_text(explanation->awaiting_time).text);
     buffer_add_char(&out->text, '\n');
 }
 
@@ -140,35 +109,25 @@ static void write_idle_groups(struct buffer *out, const struct explanation *expl
                       plural(explanation->idle_threads));
     for (size_t i = 0; i < explanation->idle_group_count; i++) {
         const struct idle_group *group = &explanation->idle_groups[i];
-        buffer_printf(out, "%7zu  %s: ", group->threads, activity_name(group->activity));
+        buffer_printf(out, "%7zu  %s: ", group->threads,
+                      group->awaits_work ? "waiting for work" : activity_name(group->activity));
         write_path(out, &group->place);
     }
 }
 
 void explanation_write_text(struct stream *out, const struct explanation_report *report)
 {
-    write_heading(out, &report->explanation);
-    write_shares(&out->text, &report->explanation);
-    write_idle_groups(&out->text, &report->explanation);
+    const struct explanation *explanation = &report->findings.explanation;
+    write_verdict(out, &report->findings);
+    write_heading(out, explanation);
+    write_shares(&out->text, explanation);
+    write_idle_groups(&out->text, explanation);
     for (size_t i = 0; i < report->suggestion_count; i++) {
         buffer_add(&out->text, i ? "  " : "To dig further:\n  ");
         escape_text(&out->text, report->suggestions[i]);
         buffer_add_char(&out->text, '\n');
     }
     stream_commit(out);
-}
-
-static void write_frames_json(struct buffer *out, const struct culprit *culprit)
-{
-    json_begin_array(out, "frames");
-    for (size_t i = 0; i < culprit->frame_count; i++) {
-        json_begin_object(out, NULL);
-        path_frame_write_json(out, culprit->frames[i]);
-        if (culprit->frames[i]->location)
-            json_address(out, "address", culprit->frames[i]->location->address);
-        json_end_object(out);
-    }
-    json_end_array(out);
 }
 
 static void write_share_json(struct buffer *out, const struct share *share)
@@ -180,7 +139,7 @@ static void write_share_json(struct buffer *out, const struct share *share)
     for (size_t i = 0; i < share->culprits.count; i++) {
         json_begin_object(out, NULL);
         json_unsigned(out, "time_ns", share->culprits.items[i].time);
-        write_frames_json(out, &share->culprits.items[i]);
+        culprit_add_json(out, &share->culprits.items[i]);
         json_end_object(out);
     }
     json_end_array(out);
@@ -192,18 +151,24 @@ static void write_idle_group_json(struct buffer *out, const struct idle_group *g
     json_begin_object(out, NULL);
     json_unsigned(out, "threads", group->threads);
     json_string(out, "reason", activity_key(group->activity));
-    write_frames_json(out, &group->place);
+    culprit_add_json(out, &group->place);
     json_end_object(out);
 }
 
 void explanation_write_json(struct stream *out, const struct explanation_report *report)
 {
-    const struct explanation *explanation = &report->explanation;
+    const struct explanation *explanation = &report->findings.explanation;
     struct buffer *text = &out->text;
+    CLEANUP(buffer_deinit) struct buffer sentence = {0};
+    verdict_add_sentence(&sentence, &report->findings);
+    jam_add_json(text, &report->findings.jam);
     json_begin_record(text, "explanation");
     json_unsigned(text, "ts_ns", report->elapsed);
+    json_string(text, "verdict", verdict_key(&report->findings));
+    json_string(text, "summary", buffer_text(&sentence));
     json_unsigned(text, "wall_ns", explanation->elapsed);
     json_unsigned(text, "time_ns", explanation->thread_time);
+    json_unsigned(text, "awaiting_work_ns", explanation->awaiting_time);
     json_unsigned(text, "threads", explanation->threads);
     json_unsigned(text, "idle_threads", explanation->idle_threads);
     json_begin_array(text, "shares");

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "report/stream.h"
-#include "views/explain/explanation.h"
+#include "views/explain/verdict.h"
 
 enum {
     MOST_SUGGESTIONS = 2
 };
 
 struct explanation_report {
-    struct explanation explanation;
+    struct findings findings;
     const char *suggestions[MOST_SUGGESTIONS]; /* command lines that dig further */
     size_t suggestion_count;
     uint64_t elapsed; /* since the trace began */

@@ -1,13 +1,15 @@
 #include "views/explain/suggestions.h"
 
+#include "base/clock.h"
 #include "base/intern.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 enum {
     /* A share or a path of at least one part in this many is worth a command of its own. */
     WORTHY_PART = 5,
-    LONGEST_ARGUMENTS = 160,
+    LOOP_PART = 50,
 };
 
 struct suggester {
@@ -31,19 +33,6 @@ static void add_word(struct buffer *out, const char *word)
             buffer_add_char(out, *word);
     }
     buffer_add(out, quote);
-}
-
-/* The user has the arguments of a long one at hand. */
-static void add_command(struct buffer *out, char **command)
-{
-    add_word(out, command[0]);
-    size_t start = out->length;
-    for (char **word = command + 1; *word; word++)
-        add_word(out, *word);
-    if (out->length - start > LONGEST_ARGUMENTS) {
-        out->length = start;
-        buffer_add(out, " ...");
-    }
 }
 
 /* What else it takes to start the command as it was started. */
@@ -76,7 +65,8 @@ static void suggest(const struct suggester *suggester, const char *arguments, co
         buffer_printf(&line, " -p %d", *pid);
     if (options->command) {
         add_conditions(&line, options);
-        add_command(&line, options->command);
+        for (char **word = options->command; *word; word++)
+            add_word(&line, *word);
     }
 
     const char *command = intern(buffer_text(&line));
@@ -94,7 +84,8 @@ static const char *main_callee(const struct share *share, enum frame_kind kind)
     if (culprit->frame_count < 2 || culprit->time < share->time / WORTHY_PART)
         return NULL;
     const struct path_frame *const *last = &culprit->frames[culprit->frame_count - 1];
-    bool is_import = last[-1]->kind == FRAME_USER && !strchr(last[0]->name, '+');
+    bool is_import = last[-1]->kind == FRAME_USER && !last[-1]->language && !last[0]->language &&
+                     last[0]->object != last[-1]->object && !strpbrk(last[0]->name, "+[");
     return last[0]->kind == kind && (kind != FRAME_LIBRARY || is_import) ? last[0]->name : NULL;
 }
 
@@ -108,27 +99,31 @@ static void suggest_for_wait(const struct suggester *suggester, const struct sha
         suggest(suggester, "--profile=offcpu", NULL);
 }
 
-/* --locks follows no other kind of lock. */
-static bool waits_in_pthread(const struct share *share)
+/* A goroutine that is parked is in no syscall, and on no thread. */
+static bool is_of_goroutines(const struct share *share)
 {
-    const struct culprit *culprit = share->culprits.items;
-    for (size_t i = 0; i < culprit->frame_count; i++) {
-        const char *name = culprit->frames[i]->name;
-        if (strstr(name, "pthread_mutex") || strstr(name, "pthread_rwlock") ||
-            strstr(name, "mtx_lock"))
-            return true;
-    }
-    return false;
+    const struct culprit *lead = &share->culprits.lead;
+    return lead->frame_count && lead->frames[lead->frame_count - 1]->language == LANGUAGE_GO;
+}
+
+/* A command has to be told when to look. */
+static void suggest_stacks(const struct suggester *suggester)
+{
+    uint64_t elapsed = suggester->report->findings.explanation.elapsed;
+    AUTO_FREE char *when = xasprintf("%" PRIu64 "ms", elapsed / 2 / NS_PER_MS + 1);
+    if (suggester->options->command)
+        suggest(suggester, "--stack --group --interval", when);
+    else
+        suggest(suggester, "--stack --group", NULL);
 }
 
 static void suggest_for_children(const struct suggester *suggester)
 {
     const struct options *options = suggester->options;
     struct suggester wider = *suggester;
-    wider.children = options->pids.count ? "--children " : "-f ";
-    bool has_them = options->pids.count ? options->attaches_children : options->engine.follow_forks;
-    if (has_them)
-        suggest(suggester, "--profile=wall --by comm", NULL);
+    wider.children = "-f ";
+    if (options->engine.follow_forks)
+        suggest(&wider, "--profile=wall --by comm", NULL);
     else
         suggest(&wider, "--explain", NULL);
 }
@@ -136,6 +131,11 @@ static void suggest_for_children(const struct suggester *suggester)
 static void suggest_for(const struct suggester *suggester, const struct share *share)
 {
     const char *import = main_callee(share, FRAME_LIBRARY);
+    if (is_of_goroutines(share) && !activity_is_on_cpu(share->activity) &&
+        share->activity != ACTIVITY_LOCK && !activity_is_incidental(share->activity)) {
+        suggest_stacks(suggester);
+        return;
+    }
     switch (share->activity) {
     case ACTIVITY_USER:
         if (import)
@@ -153,8 +153,7 @@ static void suggest_for(const struct suggester *suggester, const struct share *s
         suggest(suggester, "--profile=wall --by thread --histogram", NULL);
         break;
     case ACTIVITY_LOCK:
-        suggest(suggester, waits_in_pthread(share) ? "--locks" : "--profile=offcpu --by thread",
-                NULL);
+        suggest(suggester, "--locks", NULL);
         break;
     case ACTIVITY_DISK:
         suggest(suggester, "--profile=io", NULL);
@@ -170,31 +169,39 @@ static void suggest_for(const struct suggester *suggester, const struct share *s
     }
 }
 
-/* Such time says less about the program than any other. */
-static bool is_incidental(enum activity activity)
-{
-    return activity == ACTIVITY_RUN_QUEUE || activity == ACTIVITY_UNSAMPLED_CPU ||
-           activity == ACTIVITY_UNSEEN;
-}
-
 static void suggest_for_shares(const struct suggester *suggester, bool incidental)
 {
-    const struct explanation *explanation = &suggester->report->explanation;
+    const struct explanation *explanation = &suggester->report->findings.explanation;
     for (size_t i = 0; i < explanation->share_count; i++) {
         const struct share *share = &explanation->shares[i];
-        if (is_incidental(share->activity) == incidental &&
+        if (activity_is_incidental(share->activity) == incidental &&
             (share->time >= explanation->thread_time / WORTHY_PART ||
              !suggester->report->suggestion_count))
             suggest_for(suggester, share);
     }
 }
 
+/* A loop that is busy only at times may still keep its clients waiting. */
+static bool has_busy_loop(const struct explanation *explanation)
+{
+    return explanation->has_loop && explanation->thread_time > explanation->elapsed / LOOP_PART;
+}
+
 void suggest_commands(struct explanation_report *report, const struct options *options)
 {
-    struct suggester suggester = {report, options,
-                                  options->attaches_children     ? "--children "
-                                  : options->engine.follow_forks ? "-f "
-                                                                 : ""};
+    const struct findings *findings = &report->findings;
+    bool follows = options->ends_with_command ? findings->processes->all.count > 1
+                                              : options->engine.follow_forks;
+    struct suggester suggester = {report, options, follows ? "-f " : ""};
+    enum verdict_kind verdict = verdict_of(findings);
+    if (verdict == VERDICT_JAM)
+        suggest_stacks(&suggester);
+    else if (verdict == VERDICT_STEP)
+        suggest(&(struct suggester){report, options, ""}, "--processes", NULL);
+    else if (has_busy_loop(&findings->explanation))
+        suggest(&suggester, "--stalls", NULL);
+    if (verdict == VERDICT_IDLE)
+        return;
     suggest_for_shares(&suggester, false);
     suggest_for_shares(&suggester, true);
 }

@@ -13,6 +13,8 @@ struct explain_state {
     struct sink sink;
     struct session *session;
     struct explainer *explainer;
+    struct deadlock_finder *deadlocks;
+    struct process_tree processes; /* only of a command */
     uint64_t sampled_time;
 };
 
@@ -24,18 +26,32 @@ static struct explain_state *state_of(struct view *view)
 static void accept_event(struct sink *sink, const struct event *event)
 {
     struct explain_state *state = CONTAINER_OF(sink, struct explain_state, sink);
+    struct session *session = state->session;
+    unsigned bit = EVENT_BIT(event->type);
     if (event->type == EVENT_SAMPLED)
         state->sampled_time += event->sampled_time;
-    else
+    if (bit & EXPLAINER_EVENTS)
         sink_send(explainer_sink(state->explainer), event);
+    if (bit & DEADLOCK_EVENTS)
+        sink_send(deadlock_finder_sink(state->deadlocks), event);
+    if ((bit & PROCESS_TREE_EVENTS) && session->command)
+        sink_send(&state->processes.sink, event);
+    if (event->type == EVENT_THREAD_END && event->end.fate == THREAD_EXITED &&
+        event->thread->tid == session->command && session->options->ends_with_command)
+        session_finish(session);
 }
 
 static void report(struct view *view, const struct period *period)
 {
     struct explain_state *state = state_of(view);
     struct session *session = state->session;
-    struct explanation_report report = {.elapsed = period->end - session->start_time};
-    explainer_conclude(state->explainer, state->sampled_time, &report.explanation);
+    struct explanation_report report = {
+        .findings = {.jam = deadlock_finder_conclude(state->deadlocks, state->sampled_time),
+                     .processes = &state->processes},
+        .elapsed = period->end - session->start_time,
+    };
+    explainer_conclude(state->explainer, state->sampled_time, &report.findings.explanation);
+    process_tree_finish(&state->processes, period->end);
     state->sampled_time = 0;
     suggest_commands(&report, session->options);
     if (session->format == FORMAT_JSON) {
@@ -44,11 +60,14 @@ static void report(struct view *view, const struct period *period)
         period_write_heading(session, period);
         explanation_write_text(session->out, &report);
     }
+    jam_deinit(&report.findings.jam);
 }
 
 static void destroy(struct view *view)
 {
     explainer_destroy(state_of(view)->explainer);
+    deadlock_finder_destroy(state_of(view)->deadlocks);
+    process_tree_deinit(&state_of(view)->processes);
     free(state_of(view));
 }
 
@@ -57,34 +76,39 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     struct explain_state *state = NEW(struct explain_state);
     *state = (struct explain_state){
         .view = {.sink = &state->sink,
-                 .events = THREAD_EVENTS | EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_SAMPLED),
+                 .events = EXPLAINER_EVENTS | PROCESS_TREE_EVENTS | EVENT_BIT(EVENT_SAMPLED),
                  .report = report,
                  .destroy = destroy},
         .sink = {accept_event},
         .session = session,
         .explainer = explainer_create(),
+        .deadlocks = deadlock_finder_create(),
     };
+    process_tree_init(&state->processes);
     return &state->view;
 }
 
 static void needs(const struct options *options, enum output_format format UNUSED,
                   struct needs *needs)
 {
-    need_samples(options, DEFAULT_RATE, (struct sample_needs){.on_cpu = true, .off_cpu = true},
-                 needs);
+    need_samples(
+        options, DEFAULT_RATE,
+        (struct sample_needs){.on_cpu = true, .off_cpu = true, .causes = true, .tasks = true},
+        needs);
+    needs->facts |= FACT_PROCESSES;
 }
 
 static const struct view_type explain_view = {
     .name = "--explain",
-    .examples =
-        "  xtrace --explain PID\n      where three seconds of its time go\n"
-        "  xtrace --explain -f ./script\n      the same for a whole command, with its children\n",
+    .examples = "  xtrace --explain PID\n      where three seconds of its time go\n"
+                "  xtrace --explain make\n      the same for a whole command, with its children\n",
     .formats = TEXT_AND_JSON,
     .honours = USE_RATE | USE_INTERVAL,
     .refusals = REFUSALS(SAMPLES_NO_CALLS("--explain"),
                          {USE_TOP | USE_BY | USE_HISTOGRAM,
                           "--explain takes no --top, --by or --histogram; --profile=wall does"}),
     .has_title = true,
+    .follows_command = true,
     .takes_pid = true,
     .default_duration = 3 * NS_PER_SECOND,
     .needs = needs,

@@ -32,7 +32,10 @@ void locks_write_json(struct stream *stream, const struct locks *locks,
         json_signed(out, "pid", row->identity->pid);
         json_address(out, "address", row->identity->address);
         json_string(out, "name", row->identity->variable);
-        json_string(out, "kind", row->identity->is_rwlock ? "rwlock" : "mutex");
+        json_string(out, "kind",
+                    row->identity->is_sampled  ? "sampled"
+                    : row->identity->is_rwlock ? "rwlock"
+                                               : "mutex");
         write_weights(out, &table, row->weights);
         json_begin_array(out, "stacks");
         path_stacks_sort(&row->stacks, LOCK_WAIT);

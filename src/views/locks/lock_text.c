@@ -36,10 +36,12 @@ static void write_summary(const struct writer *writer, size_t count)
     buffer_add_char(out, '\n');
     for (size_t at = 0; at < count; at++) {
         const struct lock_row *row = table->rows.items[at];
-        for (enum lock_metric metric = 0; metric <= LOCK_HELD; metric++)
-            buffer_printf(
-                out, " %12s",
-                amount_text(row->weights[metric], table->paths.metrics[metric].unit).text);
+        for (enum lock_metric metric = 0; metric <= LOCK_HELD; metric++) {
+            struct amount_text amount =
+                amount_text(row->weights[metric], table->paths.metrics[metric].unit);
+            buffer_printf(out, " %12s",
+                          row->identity->is_sampled && metric != LOCK_WAIT ? "-" : amount.text);
+        }
         buffer_add(out, "  ");
         write_lock_name(writer, row);
         buffer_add_char(out, '\n');
@@ -64,10 +66,12 @@ static void write_stacks(const struct writer *writer, struct lock_row *row, enum
         if (metric == LOCK_BLOCKING)
             buffer_printf(out, ", while others waited %s",
                           amount_text(weights[metric], UNIT_NANOSECONDS).text);
-        buffer_printf(out, " (acquisitions %s",
-                      amount_text(weights[LOCK_ACQUISITIONS], UNIT_COUNT).text);
-        buffer_printf(out, ", contended %s)\n",
-                      amount_text(weights[LOCK_CONTENDED], UNIT_COUNT).text);
+        if (row->identity->is_sampled)
+            buffer_add(out, " (sampled)\n");
+        else
+            buffer_printf(out, " (acquisitions %s, contended %s)\n",
+                          amount_text(weights[LOCK_ACQUISITIONS], UNIT_COUNT).text,
+                          amount_text(weights[LOCK_CONTENDED], UNIT_COUNT).text);
         path_stack_write_text(out, &writer->table.paths, row->stacks.items[at]->parent,
                               writer->shape->depth);
     }
@@ -83,7 +87,7 @@ static void write_details(const struct writer *writer, struct lock_row *row)
     buffer_add_char(out, '\n');
     write_stacks(writer, row, LOCK_WAIT);
     write_stacks(writer, row, row->weights[LOCK_BLOCKING] ? LOCK_BLOCKING : LOCK_HELD);
-    if (row->weights[LOCK_BLOCKING] < row->weights[LOCK_WAIT] / 2)
+    if (!row->identity->is_sampled && row->weights[LOCK_BLOCKING] < row->weights[LOCK_WAIT] / 2)
         buffer_add(out, "  For most of the wait no holder was seen: it was in another process, or "
                         "had the lock\n  before the trace, or the waiter needed a CPU.\n");
     stream_commit(writer->out);
@@ -103,7 +107,8 @@ void locks_write_text(struct stream *out, const struct locks *locks,
     if (count)
         write_summary(&writer, count);
     else
-        buffer_add(&out->text, "No pthread mutex or rwlock was used.\n");
+        buffer_add(&out->text,
+                   "No pthread mutex or rwlock was used, and no other lock was waited for.\n");
     /* With no contention at all, the longest holds are the next best thing. */
     for (size_t at = 0; at < (report->shape.top ? count : min_u64(count, DETAILED_LOCKS)); at++)
         if (rows[at]->weights[rows[0]->weights[LOCK_WAIT] ? LOCK_WAIT : LOCK_HELD])

@@ -2,6 +2,7 @@
 
 #include "base/intern.h"
 #include "base/map.h"
+#include "model/sample.h"
 #include "report/paths/stack_paths.h"
 #include "symbols/locate.h"
 #include "views/locks/lock_calls.h"
@@ -38,6 +39,7 @@ struct lock_space {
 struct lock_thread {
     struct lock_space *space;
     struct operation *operation; /* the innermost */
+    bool has_called;             /* any of the lock functions */
     struct map held;             /* by address: those that it took, and may still hold */
 };
 
@@ -61,13 +63,18 @@ static const struct path_frame *add_identity(struct locks *locks, struct lock_id
     return frame;
 }
 
+static bool is_past_limit(struct locks *locks)
+{
+    bool is_past = locks->identities.count >= locks->paths.limit / PATHS_PER_LOCK;
+    locks->paths.has_merged |= is_past;
+    return is_past;
+}
+
 static const struct path_frame *name_lock(struct locks *locks, const struct thread *thread,
                                           target_addr address, bool is_rwlock)
 {
-    if (locks->identities.count >= locks->paths.limit / PATHS_PER_LOCK) {
-        locks->paths.has_merged = true;
+    if (is_past_limit(locks))
         return add_identity(locks, (struct lock_identity){0}, "[other locks]", NULL);
-    }
     const struct location *data = locate_data(thread->space, address);
     AUTO_FREE char *name = !data->function
                                ? xasprintf("%s@%#" PRIx64, is_rwlock ? "rwlock" : "mutex", address)
@@ -126,6 +133,7 @@ static void begin_operation(struct locks *locks, struct lock_thread *thread,
         (struct operation){thread->operation, entry->call, function, lock,
                            .wait = {.thread = entry->thread, .is_shared = function->is_shared}};
     thread->operation = operation;
+    thread->has_called = true;
     lock->users++;
 
     /* After a condition wait, the hold goes on where it began. */
@@ -172,6 +180,57 @@ static void enter_call(struct locks *locks, struct lock_thread *thread, const st
         lock_note_contention(&operation->lock->state, &operation->wait);
 }
 
+static bool is_in_pthread_lock(const struct sample *sample)
+{
+    enum {
+        LIBRARY_FRAMES = 4
+    };
+    for (size_t i = 0; i < min_u64(sample->frame_count, LIBRARY_FRAMES); i++)
+        if (strstr(sample->frames[i]->label, "pthread_mutex") ||
+            strstr(sample->frames[i]->label, "pthread_rwlock"))
+            return true;
+    return false;
+}
+
+/* A goroutine's lock is known only by the code that waits for it. */
+static const struct path_frame *name_sampled_lock(struct locks *locks, const struct event *event)
+{
+    const struct sample *sample = event->sample;
+    const struct awaited_lock *lock = &sample->lock;
+    if (is_past_limit(locks))
+        return add_identity(locks, (struct lock_identity){0}, "[other locks]", NULL);
+    AUTO_FREE char *name = lock->name      ? xstrdup(lock->name)
+                           : lock->address ? xasprintf("lock@%#" PRIx64, lock->address)
+                           : sample->task
+                               ? xstrdup("[goroutines' locks]")
+                               : xasprintf("[%s]", sample->syscall ? sample->syscall : "lock");
+    AUTO_FREE char *place = xasprintf("%#" PRIx64 " in %d", lock->address, event->thread->pid);
+    struct lock_identity identity = {event->thread->pid, lock->address, lock->name,
+                                     .is_sampled = true};
+    return add_identity(locks, identity, name, place);
+}
+
+static void take_sample(struct locks *locks, const struct lock_thread *thread,
+                        const struct event *event)
+{
+    const struct sample *sample = event->sample;
+    if (sample->activity != ACTIVITY_LOCK)
+        return;
+    /* The calls tell of those, unless the wait began before the trace. */
+    const struct lock *known =
+        thread->space ? map_get(&thread->space->locks, sample->lock.address) : NULL;
+    if (known || (is_in_pthread_lock(sample) && !(sample->goes_on && !thread->has_called)))
+        return;
+    const struct path_frame *group = path_frame_of_thread(event->thread, locks->by);
+    path_id path = group ? path_extend(&locks->paths, PATH_ROOT, group) : PATH_ROOT;
+    for (size_t i = sample->frame_count; i-- > 0;)
+        path = path_extend(&locks->paths, path,
+                           path_frame_at(event->thread->space, sample->frames[i]));
+    path = path_extend(&locks->paths, path, name_sampled_lock(locks, event));
+    path_add(&locks->paths, path, LOCK_WAIT, sample->duration);
+    path_add(&locks->paths, path, LOCK_CONTENDED, 1);
+}
+
 static void join_space(struct locks *locks, struct lock_thread *thread, pid_t pid)
 {
     thread->space = map_get(&locks->spaces, (uint64_t)pid);
@@ -205,6 +264,8 @@ static void accept_event(struct sink *sink, const struct event *event)
 {
     struct locks *locks = CONTAINER_OF(sink, struct locks, sink);
     struct lock_thread *thread = vec_slot(&locks->threads, event->thread->index);
+    if (event->type == EVENT_SAMPLE || event->type == EVENT_TASK_SAMPLE)
+        take_sample(locks, thread, event);
     if (event->type == EVENT_CALL_ENTER)
         enter_call(locks, thread, event);
     if (event->type == EVENT_CALL_EXIT && thread->operation &&

@@ -1,5 +1,6 @@
 /*
- * Mutexes and rwlocks: how often each is taken, and how long it is waited for and held.
+ * Mutexes and rwlocks: how often each is taken, and how long it is waited for and held. Other locks
+ * are taken with no call that could be traced, so for them there are only the waits, from samples.
  *
  * The result is a path tree: the stack that took a lock, and then a frame that stands for the lock.
  * The events of all threads must come in the order of their times.
@@ -21,6 +22,7 @@ struct lock_identity {
     target_addr address;
     const char *variable; /* interned: "queue_lock", "table+0x40"; or NULL */
     bool is_rwlock;
+    bool is_sampled;
 };
 
 struct locks *locks_create(enum split_by by, size_t path_limit);
@@ -29,7 +31,7 @@ void locks_destroy(struct locks *locks);
 /* Asks for what it needs of each new callee. It needs those of lock_calls.h, and futex. */
 void locks_prepare(struct locks *locks, struct callee *callee);
 
-/* It wants call, thread and exec events. */
+/* It wants call, thread and exec events, and takes samples of threads and tasks. */
 struct sink *locks_sink(struct locks *locks);
 
 /* Brings the running holds and waits up to `now`. */

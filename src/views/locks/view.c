@@ -1,13 +1,20 @@
 #include "views/locks/view.h"
 
+#include "views/explain/deadlocks.h"
 #include "views/locks/lock_calls.h"
 #include "views/locks/lock_report.h"
 #include "views/path_output.h"
 
 static const double smallest_stack_shown = 1; /* percent of its lock's time */
 
+enum {
+    DEFAULT_RATE = 99
+};
+
 struct locks_state {
     struct view view;
+    struct sink sink;
+    struct deadlock_finder *deadlocks;
     struct session *session;
     struct locks *locks;
 };
@@ -15,6 +22,30 @@ struct locks_state {
 static struct locks_state *state_of(struct view *view)
 {
     return CONTAINER_OF(view, struct locks_state, view);
+}
+
+static void accept_event(struct sink *sink, const struct event *event)
+{
+    struct locks_state *state = CONTAINER_OF(sink, struct locks_state, sink);
+    if (EVENT_BIT(event->type) & DEADLOCK_EVENTS)
+        sink_send(deadlock_finder_sink(state->deadlocks), event);
+    sink_send(locks_sink(state->locks), event);
+}
+
+static void write_deadlock(const struct locks_state *state, const struct period *period)
+{
+    const struct session *session = state->session;
+    CLEANUP(jam_deinit)
+    struct jam jam = deadlock_finder_conclude(state->deadlocks, period->end - period->start);
+    struct buffer *text =
+        session->format == FORMAT_TEXT ? &session->out->text : &session->messages->text;
+    if (session->format == FORMAT_JSON) {
+        jam_add_json(&session->out->text, &jam);
+    } else if (jam.kind >= JAM_CROSSED) {
+        jam_add_sentence(text, &jam);
+        buffer_add_char(text, '\n');
+        jam_add_lines(text, &jam);
+    }
 }
 
 static void prepare(struct view *view, struct callee *callee)
@@ -50,6 +81,7 @@ static void report(struct view *view, const struct period *period)
         .shape = shape,
         .elapsed = period->end - session->start_time,
     };
+    write_deadlock(state, period);
     if (shape.by_callers || !(FORMAT_BIT(session->format) & TEXT_AND_JSON)) {
         path_output_write(session, &report, period);
         if (session->format != FORMAT_PPROF && !options->interval && !has_waits(report.tree))
@@ -68,6 +100,7 @@ static void report(struct view *view, const struct period *period)
 static void destroy(struct view *view)
 {
     locks_destroy(state_of(view)->locks);
+    deadlock_finder_destroy(state_of(view)->deadlocks);
     free(state_of(view));
 }
 
@@ -76,9 +109,11 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     struct locks_state *state = NEW(struct locks_state);
     state->session = session;
     state->locks = locks_create(session->options->by, session->options->path_limit);
+    state->deadlocks = deadlock_finder_create();
+    state->sink.accept = accept_event;
     state->view = (struct view){
-        .sink = locks_sink(state->locks),
-        .events = CALL_EVENTS | THREAD_EVENTS | EVENT_BIT(EVENT_EXEC),
+        .sink = &state->sink,
+        .events = CALL_EVENTS | THREAD_EVENTS | DEADLOCK_EVENTS | EVENT_BIT(EVENT_EXEC),
         .prepare = prepare,
         .report = report,
         .destroy = destroy,
@@ -96,10 +131,14 @@ void need_lock_calls(struct needs *needs)
     needs->facts |= FACT_DEBUG_DATA;
 }
 
-static void needs(const struct options *options UNUSED, enum output_format format UNUSED,
+static void needs(const struct options *options, enum output_format format UNUSED,
                   struct needs *needs)
 {
     need_lock_calls(needs);
+    need_samples(options, DEFAULT_RATE,
+                 (struct sample_needs){
+                     .off_cpu = true, .only_counts_cpu = true, .causes = true, .tasks = true},
+                 needs);
 }
 
 static const struct view_type locks_view = {
@@ -107,7 +146,7 @@ static const struct view_type locks_view = {
     .examples = "  xtrace --locks --duration 10 -p PID\n      who waits, and who holds\n"
                 "  xtrace --locks -o waits.svg ./program\n      the waits, as a flame graph\n",
     .formats = PATH_FORMATS,
-    .honours = USE_PATHS,
+    .honours = USE_PATHS | USE_RATE,
     .refusals = REFUSALS(CHOOSES_OWN_CALLS("--locks")),
     .has_title = true,
     .check = path_output_check,

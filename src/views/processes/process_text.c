@@ -17,13 +17,6 @@ enum {
     MOST_FAILURES = 5, /* that are listed for that alone */
 };
 
-/* Those that were run under one name. */
-struct program_sum {
-    const char *name;
-    size_t count;
-    uint64_t cpu_time, chain_time, peak_rss;
-};
-
 static const char *count_text(struct amount_text *text, size_t count)
 {
     *text = amount_text(count, UNIT_COUNT);
@@ -146,7 +139,7 @@ static int compare_programs(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void write_programs(struct stream *out, const struct process_tree *tree)
+program_sum_list process_tree_sum_programs(const struct process_tree *tree)
 {
     CLEANUP(map_deinit_and_free) struct map by_name = {0};
     vec_for_each (slot, &tree->all) {
@@ -158,9 +151,15 @@ static void write_programs(struct stream *out, const struct process_tree *tree)
                                     sum->chain_time + (*slot)->chain_time,
                                     max_u64(sum->peak_rss, (*slot)->peak_rss)};
     }
-    VEC(struct program_sum) sums = {0};
+    program_sum_list sums = {0};
     map_for_each (entry, &by_name)
         vec_push(&sums, *(struct program_sum *)entry->value);
+    return sums;
+}
+
+static void write_programs(struct stream *out, const struct process_tree *tree)
+{
+    program_sum_list sums = process_tree_sum_programs(tree);
     vec_sort(&sums, compare_programs);
     buffer_printf(&out->text, "\n%9s %9s %9s %10s  %s\n", "processes", "on chain", "CPU",
                   "peak RSS", "program");

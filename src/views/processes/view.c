@@ -64,6 +64,9 @@ static void needs(const struct options *options UNUSED, enum output_format forma
 
 static const struct view_type processes_view = {
     .name = "--processes",
+    .examples = "  xtrace --processes make -j8\n      the steps of a build, and the chain that set "
+                "its time\n"
+                "  xtrace --processes -o build.pftrace make -j8\n      the same as a timeline\n",
     .formats = TEXT_AND_JSON | FORMAT_BIT(FORMAT_PERFETTO),
     .honours = USE_TOP,
     .refusals = REFUSALS(

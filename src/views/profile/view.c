@@ -60,7 +60,8 @@ static void destroy(struct view *view)
     free(state);
 }
 
-static struct view *create(struct session *session, const char *kind, const char *title, bool off_cpu)
+static struct view *create(struct session *session, const char *kind, const char *title,
+                           bool off_cpu)
 {
     const struct options *options = session->options;
     struct profile_state *state = NEW(struct profile_state);
@@ -113,6 +114,7 @@ static bool check_waits(const struct options *options, const struct output *outp
         .honours = USE_PATHS | USE_RATE | ((off) ? USE_HISTOGRAM : 0),                        \
         .refusals = refusals,                                                                 \
         .has_title = true,                                                                    \
+        .only_samples = true,                                                                 \
         .takes_system = true,                                                                 \
         .check = (off) ? check_waits : path_output_check,                                     \
         .needs = kind##_needs,                                                                \

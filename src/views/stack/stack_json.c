@@ -6,7 +6,7 @@ static void add_frame(struct buffer *text, const struct frame *frame,
 {
     const struct location *location = frame->location;
     json_begin_object(text, NULL);
-    if (frame->pc || !location_is_source_only(location))
+    if (frame->pc || (frame->sp && !location_is_source_only(location)))
         json_address(text, "pc", frame->pc);
     if (location->language)
         json_string(text, "language", language_name(location->language));
@@ -27,7 +27,7 @@ static void add_frame(struct buffer *text, const struct frame *frame,
     json_end_object(text);
 }
 
-static void add_frames(struct buffer *text, const struct stack *stack)
+void stack_add_frames_json(struct buffer *text, const struct stack *stack)
 {
     json_begin_array(text, "frames");
     vec_for_each (frame, &stack->frames) {
@@ -43,7 +43,7 @@ static void add_frames(struct buffer *text, const struct stack *stack)
 
 void stack_write_frames_json(struct buffer *text, const struct thread_stack *stack)
 {
-    add_frames(text, &stack->portrait.user);
+    stack_add_frames_json(text, &stack->portrait.user);
     if (!stack->portrait.kernel_frames.count)
         return;
     json_begin_array(text, "kernel_frames");
@@ -133,7 +133,7 @@ static void add_task(struct buffer *text, const struct task_stack *stack, uint64
     }
     if (task->creator)
         add_creator(text, task->creator);
-    add_frames(text, task_frames(stack));
+    stack_add_frames_json(text, task_frames(stack));
     json_end_record(text);
 }
 

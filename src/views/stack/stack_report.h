@@ -17,3 +17,4 @@ void stack_dump_write_json(struct stream *out, const struct stack_dump *dump, ui
 /* The frames alone, and why they end if that is early. */
 void stack_write_frames_text(struct stream *out, const struct thread_stack *stack);
 void stack_write_frames_json(struct buffer *text, const struct thread_stack *stack);
+void stack_add_frames_json(struct buffer *text, const struct stack *stack);

@@ -127,6 +127,10 @@ static struct view *create_on_request(struct session *session, struct error *err
 static bool check(const struct options *options, const struct output *output UNUSED,
                   struct error *error)
 {
+    if (!options->core && (options->core_program || options->core_root))
+        return fail(error, "--exe and --sysroot say where a core's files are, and need --core");
+    if (options->core && (options->interval || options->duration))
+        return fail(error, "a core holds one moment, so --core takes no --interval or --duration");
     if (options->command && !options->interval && !options->duration)
         return fail(error, "--stack needs a running process; with a command, say when to look, "
                            "with --duration or --interval");
@@ -173,8 +177,32 @@ static bool keep_machinery(struct options *options UNUSED, const char *value UNU
     return true;
 }
 
+static bool set_core(struct options *options, const char *value, struct error *error UNUSED)
+{
+    options->core = value;
+    options_add_view(options, &stack_view);
+    return true;
+}
+
+static bool set_program(struct options *options, const char *value, struct error *error UNUSED)
+{
+    options->core_program = value;
+    return true;
+}
+
+static bool set_root(struct options *options, const char *value, struct error *error UNUSED)
+{
+    options->core_root = value;
+    return true;
+}
+
 static const struct option_row rows[] = {
     {0, "stack", NULL, "print every thread's stack", .view = &stack_view},
+    {0, "core", "FILE", "with --stack: read a core file", .apply = set_core},
+    {0, "exe", "PROGRAM", "with --core: its executable, if that has moved", .apply = set_program,
+     .only_with = &stack_view},
+    {0, "sysroot", "DIR", "with --core: the root of its files, if they have moved",
+     .apply = set_root, .only_with = &stack_view},
     {0, "group", NULL, "with --stack: show equal stacks once",
      SETTING_FLAG(stack, stack_format, groups)},
     {0, "native", NULL, "in stacks, keep the frames of a language's runtime",

@@ -1,0 +1,168 @@
+#include "views/explain/verdict.h"
+
+#include "report/escape.h"
+#include "report/paths/path_parts.h"
+#include "report/timestamp.h"
+#include "views/processes/process_report.h"
+
+enum {
+    IDLE_PART = 50,    /* busy for less than one part in this many of the time */
+    NOTABLE_STEP = 10, /* likewise, of the chain */
+    COMMAND_WIDTH = 70,
+};
+
+bool activity_is_incidental(enum activity activity)
+{
+    return activity == ACTIVITY_RUN_QUEUE || activity == ACTIVITY_UNSAMPLED_CPU ||
+           activity == ACTIVITY_UNSEEN || activity == ACTIVITY_PROBES;
+}
+
+const struct share *leading_share(const struct explanation *explanation)
+{
+    for (size_t i = 0; i < explanation->share_count; i++)
+        if (!activity_is_incidental(explanation->shares[i].activity))
+            return &explanation->shares[i];
+    return explanation->share_count ? explanation->shares : NULL;
+}
+
+static bool is_idle(const struct explanation *explanation)
+{
+    return !explanation->share_count ||
+           (explanation->awaiting_time &&
+            explanation->thread_time < explanation->elapsed / IDLE_PART);
+}
+
+static bool is_made_of_steps(const struct process_tree *tree)
+{
+    const struct process_node *root = tree->all.count ? tree->all.items[0] : NULL;
+    return root && root->has_exited && tree->slowest &&
+           root->chain_time < process_wall_time(root) / 2;
+}
+
+enum verdict_kind verdict_of(const struct findings *findings)
+{
+    if (findings->jam.kind)
+        return VERDICT_JAM;
+    if (is_made_of_steps(findings->processes))
+        return VERDICT_STEP;
+    return is_idle(&findings->explanation) ? VERDICT_IDLE : VERDICT_SHARE;
+}
+
+const char *verdict_key(const struct findings *findings)
+{
+    switch (verdict_of(findings)) {
+    case VERDICT_JAM:
+        return findings->jam.kind == JAM_STUCK ? "stuck" : "deadlock";
+    case VERDICT_STEP:
+        return "step";
+    case VERDICT_SHARE:
+        return activity_key(leading_share(&findings->explanation)->activity);
+    default:
+        return "idle";
+    }
+}
+
+static void add_doing(struct buffer *out, enum activity activity, const char *subject)
+{
+    static const char *const phrases[ACTIVITY_COUNT] = {
+        [ACTIVITY_USER] = "computes",
+        [ACTIVITY_KERNEL] = "works in the kernel",
+        [ACTIVITY_PROBES] = "runs xtrace's probes",
+        [ACTIVITY_UNSAMPLED_CPU] = "computes",
+        [ACTIVITY_RUN_QUEUE] = "waits for a CPU",
+        [ACTIVITY_SLEEP] = "sleeps",
+        [ACTIVITY_LOCK] = "waits for a lock",
+        [ACTIVITY_DISK] = "waits for the disk",
+        [ACTIVITY_NETWORK] = "waits for the network",
+        [ACTIVITY_PIPE] = "waits for a pipe",
+        [ACTIVITY_DEVICE] = "waits for a device",
+        [ACTIVITY_CHILD] = "waits for a child process",
+        [ACTIVITY_THREAD] = "waits for another thread",
+        [ACTIVITY_STOPPED] = "is stopped",
+        [ACTIVITY_OTHER_WAIT] = "waits",
+        [ACTIVITY_UNSEEN] = "waits",
+    };
+    buffer_add(out, phrases[activity]);
+    if (subject) {
+        buffer_add(out, ", ");
+        escape_text(out, subject);
+        buffer_add_char(out, ',');
+    }
+}
+
+static void add_holder(struct buffer *out, const struct lock_holder *holder)
+{
+    buffer_add(out, ", while its holder ");
+    add_doing(out, holder->activity, holder->place.subject);
+    buffer_add(out, " in ");
+    culprit_add_place(out, &holder->place);
+}
+
+void share_add_sentence(struct buffer *out, const struct explanation *explanation)
+{
+    if (is_idle(explanation)) {
+        buffer_add(out, explanation->awaiting_time ? "It is idle: it only waits for work."
+                                                   : "None of its own code ran or waited.");
+        return;
+    }
+    const struct share *share = leading_share(explanation);
+    const struct culprit *lead = &share->culprits.lead;
+    uint64_t whole = explanation->thread_time;
+    bool has_pauses = explanation->awaiting_time > whole / IDLE_PART;
+    buffer_add(out, "It ");
+    add_doing(out, share->activity, lead->subject);
+    buffer_add(out, " in ");
+    culprit_add_place(out, lead);
+    buffer_printf(out, " for %.0f%% of %s",
+                  percent_of(lead->time ? lead->time : share->time, whole),
+                  has_pauses ? "its busy time" : "the time");
+    if (share->activity == ACTIVITY_LOCK && explanation->holder.blame)
+        add_holder(out, &explanation->holder);
+    else if (explanation->shares[0].activity == ACTIVITY_RUN_QUEUE && share != explanation->shares)
+        buffer_printf(out, ", and waits for a CPU for %.0f%%",
+                      percent_of(explanation->shares[0].time, whole));
+    buffer_add_char(out, '.');
+}
+
+/* Where no one step is long, a program that is run many times may be. */
+static void add_many_steps(struct buffer *out, const struct process_tree *tree)
+{
+    program_sum_list sums = process_tree_sum_programs(tree);
+    const struct program_sum *most = sums.items;
+    vec_for_each (sum, &sums)
+        most = sum->chain_time > most->chain_time ? sum : most;
+    buffer_printf(out, "No one step is slow: %s of its %s go to ",
+                  duration_text(most->chain_time).text,
+                  duration_text(tree->end - tree->start).text);
+    escape_text(out, most->name);
+    buffer_printf(out, ", which is run %zu times; the longest is ", most->count);
+    vec_deinit(&sums);
+}
+
+static void add_step_sentence(struct buffer *out, const struct process_tree *tree)
+{
+    uint64_t whole = tree->end - tree->start;
+    if (tree->slowest->chain_time < whole / NOTABLE_STEP)
+        add_many_steps(out, tree);
+    else
+        buffer_printf(out, "Its slowest step takes %s of %s: ",
+                      duration_text(tree->slowest->chain_time).text, duration_text(whole).text);
+    process_add_command(out, tree->slowest, COMMAND_WIDTH);
+    /* A command such as `sleep 2` names no file, but the line of the rule that runs it may. */
+    const struct process_node *parent = tree->slowest->parent;
+    if (parent && parent->parent) {
+        buffer_add(out, ", run by ");
+        process_add_command(out, parent, COMMAND_WIDTH);
+    }
+}
+
+void verdict_add_sentence(struct buffer *out, const struct findings *findings)
+{
+    enum verdict_kind kind = verdict_of(findings);
+    if (kind == VERDICT_JAM)
+        jam_add_sentence(out, &findings->jam);
+    else if (kind == VERDICT_STEP)
+        add_step_sentence(out, findings->processes);
+    else
+        share_add_sentence(out, &findings->explanation);
+}
