@@ -49,6 +49,18 @@ for view_name, each_view in VIEWS.items():
         ROWS[f"program-{name}-{view_name}"] = partial(trace_program, each_program, each_view)
 
 
+@row
+def processes(bench: Bench) -> Iterator[Figure]:
+    program = PROGRAMS["make"]
+    command = program.prepare(bench.folder)
+    ours = Job("xtrace", xtrace("--processes", *command), proof="longest link")
+    yield bench.slowdown(f"`--processes` on {program.work}", ours, Job("untraced", command), 1.05)
+    forks = ["sh", "-c", "i=0; while [ $i -lt 100000 ]; do (:); i=$((i+1)); done"]
+    bench.runs = 1
+    crowd = Job("xtrace", xtrace("--processes", *forks), proof="100,001 processes")
+    yield bench.slowdown("`--processes` on 100,000 forks", crowd, Job("untraced", forks), 3)
+
+
 # For each line of input, prints the longest gap between its timer's ticks since the last.
 NODE_TIMER = """
 let previous = performance.now(), longest = 0;

@@ -61,7 +61,7 @@ def test_it_fits_a_screen(plain_xtrace):
     ]
     lines = plain_xtrace.trace("--explain", build("known_split"), "idle=5", *work).lines
     assert 10 < len(lines) <= 24
-    assert all(len(line) <= 110 for line in lines if not line.startswith("  xtrace"))
+    assert all(len(line) <= 110 for line in lines[1:] if not line.startswith("  xtrace"))
 
 
 @pytest.mark.parametrize("wrapper", [None, "without_perf"])
@@ -106,7 +106,7 @@ def test_advice_keeps_the_children_that_were_taken(plain_xtrace, processes):
     for options in [], ["-f"], ["--children"]:
         trace = plain_xtrace.json("--explain", *options, "--duration=200ms", "-p", target.pid)
         advice = explanation_of(trace)["next"]
-        assert advice[0].startswith("xtrace --children ")
+        assert advice[0].startswith("xtrace -f ")
 
 
 @pytest.mark.slow

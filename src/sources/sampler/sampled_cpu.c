@@ -1,6 +1,7 @@
 /* Time on a processor: from perf's records, or from snapshots where there are none. */
 #include "arch/cpu.h"
 #include "arch/unwind.h"
+#include "base/clock.h"
 #include "base/intern.h"
 #include "host/kernel_symbols.h"
 #include "model/hit.h"
@@ -8,6 +9,8 @@
 #include "symbols/runtimes/runtimes.h"
 
 #include <linux/perf_event.h>
+
+#define LONGEST_TIMER_CHANGE (3 * NS_PER_US)
 
 static void send_running(const struct sampler *sampler, struct sampled_thread *sampled,
                          struct sample sample, const struct sampled_stack *stack)
@@ -258,14 +261,18 @@ void cpu_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
 }
 
 /*
- * perf's clock stands still for part of each context switch, and the scheduler's does not. For a
- * thread that runs in short bursts that is much of its time, and all of it is in the kernel.
+ * perf's clock stands still for part of each context switch, and the scheduler's does not. The
+ * timer that takes the samples stands still for a little longer, while it is cancelled and set
+ * again. For a thread that runs in short bursts that is much of its time, and all of it is in the
+ * kernel.
  */
 static struct sample take_switching_time(const struct sampler *sampler,
                                          struct sampled_thread *sampled)
 {
     struct sample sample = other_time(sampled, ACTIVITY_KERNEL);
-    uint64_t clocked = perf_clock_read(sampled->clock).time + sampled->switching_time;
+    uint64_t untimed = sampled->lost ? 0 : sampled->turns * LONGEST_TIMER_CHANGE;
+    uint64_t clocked =
+        excess(perf_clock_read(sampled->clock).time, untimed) + sampled->switching_time;
     sample.duration = min_u64(sample.duration, excess(sampled->cpu_counted, clocked));
     if (sample.duration < sampler->config.period / 2)
         sample.duration = 0;

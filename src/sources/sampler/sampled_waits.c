@@ -61,6 +61,7 @@ static void count(struct sampled_thread *sampled, const struct schedule *schedul
     uint64_t on_cpu = excess(schedule->on_cpu, sampled->schedule.on_cpu);
     uint64_t queued = excess(schedule->queued, sampled->schedule.queued);
     sampled->cpu_counted += on_cpu;
+    sampled->turns += excess(schedule->turns, sampled->schedule.turns);
     sampled->blocked += (int64_t)(elapsed - on_cpu - queued);
     sampled->blocked_bound += may_have_blocked ? elapsed : 0;
     sampled->schedule = *schedule;
@@ -175,9 +176,16 @@ static void open_wait(struct sampler *sampler, struct sampled_thread *sampled,
             wait->stack.waits_for_lock
                 ? ACTIVITY_LOCK
                 : activity_by_frames(wait->stack.frames.items, wait->stack.frames.count, *activity);
+    if (sampler->config.causes && *activity == ACTIVITY_NETWORK && !wait->reason.peer)
+        wait->reason.awaits_work |=
+            frames_run_event_loop(wait->stack.frames.items, wait->stack.frames.count);
     wait->reason.awaits_work &= *activity != ACTIVITY_CHILD && *activity != ACTIVITY_LOCK;
     if (*activity == ACTIVITY_LOCK || (*activity == ACTIVITY_THREAD && runs_java(&wait->stack)))
         locks_look(sampler, sampled);
+    /* That is all that --locks needs, and a stop would blur the times of the calls that it traces.
+     */
+    if (sampler->config.causes && sampler->config.only_counts_cpu)
+        sampled->wants_snapshot &= *activity == ACTIVITY_LOCK && !wait->lock.holder;
 }
 
 /*

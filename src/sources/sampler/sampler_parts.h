@@ -67,6 +67,7 @@ struct sampled_thread {
     /* CPU time since the start: counted by the scheduler, and sent. */
     struct perf_clock *clock; /* NULL if it is sampled by stops */
     uint64_t cpu_counted, cpu_sent;
+    uint64_t turns;          /* on a processor */
     uint64_t switching_time; /* the part sent of what perf's clock misses */
     uint64_t head_start;     /* by how much its first sample comes early */
     uint64_t lost;

@@ -80,3 +80,12 @@ enum activity activity_by_frames(const struct location *const *frames, size_t co
         min_u64(first_among(frames, near, conditions), first_among(frames, near, handovers));
     return wait < first_among(frames, near, mutexes) ? ACTIVITY_THREAD : guess;
 }
+
+bool frames_run_event_loop(const struct location *const *frames, size_t count)
+{
+    static const char *const loops[] = {
+        "._run_once",      "uv_run",         "event_base_loop",     "ev_run",
+        "g_main_loop_run", "tokio::runtime", "nio.ch.SelectorImpl", NULL};
+    size_t far = min_u64(count, LOCK_FRAMES);
+    return first_among(frames, far, loops) < far;
+}

@@ -158,8 +158,8 @@ static enum activity by_epoll_listing(const struct wait *wait)
         if (!add_descriptor(&set, (int)strtol(at, NULL, 10)))
             break;
     }
-    /* An event loop is idle, unless it serves nobody and has a server of its own to wait for. */
-    wait->reason->awaits_work = !wait->reason->peer || set.count == MOST_DESCRIPTORS;
+    /* An event loop is idle, unless all that it has is sockets that bring no work. */
+    wait->reason->awaits_work |= set.activity != ACTIVITY_NETWORK || set.count == MOST_DESCRIPTORS;
     return set.activity;
 }
 

@@ -71,8 +71,9 @@ static void choose_culprits(const struct explanation *explanation, size_t shown[
             const struct share *share = &explanation->shares[i];
             uint64_t time = turn ? share->culprits.items[turn].time : share->time;
             if (shown[i] == turn && turn < share->culprits.count && has_stacks(share) &&
-                percent_of(time, explanation->thread_time) >=
-                    (turn ? LARGE_CULPRIT : LARGE_SHARE)) {
+                (percent_of(time, explanation->thread_time) >=
+                     (turn ? LARGE_CULPRIT : LARGE_SHARE) ||
+                 (!turn && share == leading_share(explanation)))) {
                 shown[i]++;
                 room--;
             }

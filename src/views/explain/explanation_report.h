@@ -12,7 +12,8 @@ struct explanation_report {
     struct findings findings;
     const char *suggestions[MOST_SUGGESTIONS]; /* command lines that dig further */
     size_t suggestion_count;
-    uint64_t elapsed; /* since the trace began */
+    bool has_children; /* their time is in it */
+    uint64_t elapsed;  /* since the trace began */
 };
 
 void explanation_write_text(struct stream *out, const struct explanation_report *report);

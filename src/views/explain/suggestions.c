@@ -119,10 +119,9 @@ static void suggest_stacks(const struct suggester *suggester)
 
 static void suggest_for_children(const struct suggester *suggester)
 {
-    const struct options *options = suggester->options;
     struct suggester wider = *suggester;
     wider.children = "-f ";
-    if (options->engine.follow_forks)
+    if (suggester->report->has_children)
         suggest(&wider, "--profile=wall --by comm", NULL);
     else
         suggest(&wider, "--explain", NULL);
@@ -190,9 +189,7 @@ static bool has_busy_loop(const struct explanation *explanation)
 void suggest_commands(struct explanation_report *report, const struct options *options)
 {
     const struct findings *findings = &report->findings;
-    bool follows = options->ends_with_command ? findings->processes->all.count > 1
-                                              : options->engine.follow_forks;
-    struct suggester suggester = {report, options, follows ? "-f " : ""};
+    struct suggester suggester = {report, options, report->has_children ? "-f " : ""};
     enum verdict_kind verdict = verdict_of(findings);
     if (verdict == VERDICT_JAM)
         suggest_stacks(&suggester);

@@ -32,18 +32,17 @@ static bool is_idle(const struct explanation *explanation)
             explanation->thread_time < explanation->elapsed / IDLE_PART);
 }
 
-static bool is_made_of_steps(const struct process_tree *tree)
+bool children_set_the_time(const struct process_tree *tree)
 {
     const struct process_node *root = tree->all.count ? tree->all.items[0] : NULL;
-    return root && root->has_exited && tree->slowest &&
-           root->chain_time < process_wall_time(root) / 2;
+    return root && root->chain_time < process_wall_time(root) / 2;
 }
 
 enum verdict_kind verdict_of(const struct findings *findings)
 {
     if (findings->jam.kind)
         return VERDICT_JAM;
-    if (is_made_of_steps(findings->processes))
+    if (children_set_the_time(findings->processes) && findings->processes->slowest->has_exited)
         return VERDICT_STEP;
     return is_idle(&findings->explanation) ? VERDICT_IDLE : VERDICT_SHARE;
 }

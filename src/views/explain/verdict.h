@@ -18,6 +18,8 @@ struct findings {
     const struct process_tree *processes; /* finished; empty unless there was a command */
 };
 
+bool children_set_the_time(const struct process_tree *tree);
+
 enum verdict_kind verdict_of(const struct findings *findings);
 
 /* Such time says less about the program than any other. */

@@ -13,6 +13,7 @@ struct explain_state {
     struct sink sink;
     struct session *session;
     struct explainer *explainer;
+    struct explainer *commands_own; /* without the children, if nobody asked for those */
     struct deadlock_finder *deadlocks;
     struct process_tree processes; /* only of a command */
     uint64_t sampled_time;
@@ -32,6 +33,9 @@ static void accept_event(struct sink *sink, const struct event *event)
         state->sampled_time += event->sampled_time;
     if (bit & EXPLAINER_EVENTS)
         sink_send(explainer_sink(state->explainer), event);
+    if ((bit & EXPLAINER_EVENTS) && session->options->ends_with_command &&
+        event->thread->pid == session->command)
+        sink_send(explainer_sink(state->commands_own), event);
     if (bit & DEADLOCK_EVENTS)
         sink_send(deadlock_finder_sink(state->deadlocks), event);
     if ((bit & PROCESS_TREE_EVENTS) && session->command)
@@ -52,6 +56,13 @@ static void report(struct view *view, const struct period *period)
     };
     explainer_conclude(state->explainer, state->sampled_time, &report.findings.explanation);
     process_tree_finish(&state->processes, period->end);
+    struct explanation own;
+    explainer_conclude(state->commands_own, state->sampled_time, &own);
+    report.has_children = session->options->ends_with_command
+                              ? children_set_the_time(&state->processes)
+                              : session->options->engine.follow_forks;
+    if (session->options->ends_with_command && !report.has_children)
+        report.findings.explanation = own;
     state->sampled_time = 0;
     suggest_commands(&report, session->options);
     if (session->format == FORMAT_JSON) {
@@ -66,6 +77,7 @@ static void report(struct view *view, const struct period *period)
 static void destroy(struct view *view)
 {
     explainer_destroy(state_of(view)->explainer);
+    explainer_destroy(state_of(view)->commands_own);
     deadlock_finder_destroy(state_of(view)->deadlocks);
     process_tree_deinit(&state_of(view)->processes);
     free(state_of(view));
@@ -82,6 +94,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
         .sink = {accept_event},
         .session = session,
         .explainer = explainer_create(),
+        .commands_own = explainer_create(),
         .deadlocks = deadlock_finder_create(),
     };
     process_tree_init(&state->processes);
