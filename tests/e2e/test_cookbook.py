@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 from harness.guest import IN_GUEST, scratch_disk_at
-from harness.paths import ROOT, XTRACE
+from harness.paths import PROGRAM_SOURCES, ROOT, XTRACE
 from harness.processes import TIMEOUT
 from harness.programs import build
 from harness.servers import PostgreSQL
@@ -28,7 +28,7 @@ VARYING = [
     r"~?\d[\d.]* (?:ns|us|ms|s)\b",
     r"\d[\d.]*%",
     r"0x[0-9a-f]+",
-    r"(?<=\.c:)\d+|(?<=#)\d+",
+    r"(?<=\.c:)\d+|(?<=\.py:|\.go:)\d+|(?<=#)\d+",
     r"~?\d+\.\d+\b(?! [KMG]iB)",
 ]
 
@@ -102,6 +102,9 @@ def test_recipe(processes, tmp_path, steps):
         folder = stack.enter_context(scratch_disk_at(tmp_path / "disk")) if IN_GUEST else tmp_path
         variables = stack.enter_context(slow_database()) if "PGDATA" in str(steps) else {}
         shutil.copy(build("shop"), folder)
+        shutil.copy(PROGRAM_SOURCES / "languages" / "shop.py", folder)
+        if "goshop" in str(steps):
+            shutil.copy(build("languages/goshop"), folder)
         if problem := run_recipe(processes, steps, folder, variables):
             pytest.fail(problem, pytrace=False)
 

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from harness.paths import BUILD
+from harness.conda import conda_program
+from harness.paths import BUILD, PROGRAM_SOURCES
 from harness.processes import Process, Processes
+from harness.programs import build
 from harness.virtual_machines import start_node_in_every_tier, start_stuck_java
 
 from .seeds import SEEDS
@@ -84,11 +86,20 @@ def test_fuzz(target: str, tmp_path: Path) -> None:
         fuzz(target, corpus, f"-max_total_time={left}", "-entropic_scale_per_exec_time=1")
 
 
+def start_stuck_python(processes: Processes, package: str | None) -> Process:
+    python = conda_program("python", package) if package else "/usr/bin/python3"
+    return processes.start_ready(python, PROGRAM_SOURCES / "languages" / "stuck.py")
+
+
 RUNTIMES: dict[str, Callable[[Processes], Process]] = {
     "java-17": lambda processes: start_stuck_java(processes, 17),
     "java-25": lambda processes: start_stuck_java(processes, 25),
     "node-20": lambda processes: start_node_in_every_tier(processes, 20),
     "node-24": lambda processes: start_node_in_every_tier(processes, 24),
+    "python-3.9": lambda processes: start_stuck_python(processes, "python=3.9"),
+    "python-3.11": lambda processes: start_stuck_python(processes, None),
+    "python-3.14": lambda processes: start_stuck_python(processes, "python-freethreading=3.14"),
+    "go": lambda processes: processes.start_ready(build("languages/stuck_goroutines")),
 }
 
 

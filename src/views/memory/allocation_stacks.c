@@ -18,6 +18,9 @@ static bool only_passes_on(const struct path_frame *frame)
         "<alloc::alloc::",
         "alloc::raw_vec::",
         "<alloc::raw_vec::",
+        "runtime.",
+        "__mmap",
+        "mmap",
     };
     for (size_t i = 0; i < COUNT_OF(stems); i++)
         if (strncmp(frame->name, stems[i], strlen(stems[i])) == 0)

@@ -4,7 +4,10 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
+	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -40,12 +43,22 @@ func reserveItem() {
 	defer stock.Unlock()
 }
 
+func allWait() bool {
+	dump := make([]byte, 1<<20)
+	return !strings.Contains(string(dump[:runtime.Stack(dump, true)]), "[runnable]")
+}
+
 //go:noinline
 func sell() {
 	stock.Lock()
 	for i := 0; i < 50; i++ {
 		go reserveItem()
 	}
+	for !allWait() {
+		time.Sleep(time.Millisecond)
+	}
+	fmt.Println(os.Getpid())
+	os.Stdout.Close()
 	time.Sleep(time.Hour)
 }
 
@@ -60,6 +73,10 @@ func main() {
 	case "import":
 		importOrders(count)
 	case "sell":
+		background := exec.Command(os.Args[0], "sell-here")
+		background.Stdout = os.Stdout
+		background.Start()
+	case "sell-here":
 		sell()
 	case "receipts":
 		for i := 0; i < count; i++ {

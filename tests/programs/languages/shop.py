@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """The cookbook's example in Python, with a fault for each recipe."""
 
 import os

@@ -45,7 +45,11 @@ func listen() {
 
 func main() {
 	held.Lock()
-	for i := 0; i < 50; i++ {
+	workers := 50
+	if len(os.Args) > 1 {
+		fmt.Sscan(os.Args[1], &workers)
+	}
+	for i := 0; i < workers; i++ {
 		go worker()
 	}
 	go send(make(chan int))
