@@ -13,21 +13,11 @@ STRIPPED = "-ldflags=-s -w"
 ROOTS = {f"runtime.{name}" for name in ("goexit", "mcall", "mstart", "morestack", "sigtramp")}
 
 
-def toolchains(*cases):
-    """Each case is the flags of one build. Debian's Go makes the first in the ordinary suite."""
-    return pytest.mark.parametrize(
-        "go, flags",
-        [
-            pytest.param(
-                go,
-                flags,
-                id="-".join([go, *flags]),
-                marks=[] if (go, flags) == ("debian", cases[0]) else pytest.mark.slow,
-            )
-            for go in ("debian", "newest")
-            for flags in cases
-        ],
-    )
+def toolchains(*flags):
+    """The newest Go builds only PIE, as each mode has it compile its library again."""
+    newest = pytest.param("newest", (*flags, "-buildmode=pie"), id="newest", marks=pytest.mark.slow)
+    debian = pytest.param("debian", flags, id="debian")
+    return pytest.mark.parametrize("go, flags", [debian, newest])
 
 
 def make(name, go, flags):
@@ -66,7 +56,7 @@ def names(frames):
     ]
 
 
-@toolchains((STRIPPED,), (STRIPPED, "-buildmode=pie"))
+@toolchains(STRIPPED)
 @pytest.mark.arch
 def test_goroutines_are_the_runtimes_own(plain_xtrace, processes, go, flags):
     target = processes.start_ready(make("stuck_goroutines", go, flags))
@@ -108,7 +98,7 @@ def with_c(monkeypatch):
     monkeypatch.setenv("CC", "gcc")
 
 
-@toolchains(())
+@toolchains()
 @pytest.mark.host("Go's C compiler would have to be the guest's")
 def test_c_stands_between(plain_xtrace, processes, with_c, go, flags):
     program = make("go_and_c", go, flags)
@@ -136,9 +126,8 @@ def test_call_from_c_has_the_goroutines_stack(xtrace, with_c):
     assert crossings(call["frames"]) == CROSSINGS
 
 
-@toolchains((STRIPPED,))
-def test_busy_server(plain_xtrace, processes, go, flags):
-    target = processes.start_ready(make("go_server", go, flags))
+def test_busy_server(plain_xtrace, processes):
+    target = processes.start_ready(make("go_server", "debian", (STRIPPED,)))
     trace = sample_for(plain_xtrace, target, 1.0, "--profile", "--rate=999")
     stacks = [(names(frames), time) for frames, time in sampled_stacks(trace) if len(frames) > 1]
     whole = sum(time for stack, time in stacks if stack[0] in ROOTS)

@@ -135,9 +135,14 @@ static void read_tasks(const struct stack_origin *origin)
 
 static bool has_function(const struct stack *stack, const char *function)
 {
-    vec_for_each (frame, &stack->frames)
-        if (frame->location->function == function)
+    vec_for_each (frame, &stack->frames) {
+        const char *whole = frame->location->function;
+        const char *dot = whole ? strrchr(whole, '.') : NULL;
+        /* An old Python's name may lack its qualifiers. */
+        if (whole == function ||
+            (dot && frame->location->language == LANGUAGE_PYTHON && strcmp(dot + 1, function) == 0))
             return true;
+    }
     return false;
 }
 

@@ -273,7 +273,9 @@ static void index_units(struct object_file *file)
             if (range.start && range.start < range.end)
                 vec_push(&info->units, range);
     }
-    if (status < 0)
+    /* A file may have .debug_frame and no units at all, which libdw takes for an error. */
+    Dwarf_Off next;
+    if (status < 0 && dwarf_nextcu(info->dwarf, 0, &next, NULL, NULL, NULL, NULL) != 1)
         object_file_complain(file, "the DWARF of %s is corrupt: some lines may be missing",
                              file->path);
     vec_sort(&info->units, compare_leading_addresses);

@@ -19,6 +19,7 @@ def wait():
 
 class Account:
     def __init__(self):
+        self.again = lambda: self.audit()
         self.audit()
 
     def audit(self):

@@ -121,7 +121,10 @@ const char *python_string(struct python_heap *heap, target_addr object)
     target_addr data = !is_compact ? python_word(heap, object + layout->string.compact_size)
                        : is_ascii  ? object + layout->string.ascii_size
                                    : object + layout->string.compact_size;
-    size_t length = min_u64(python_first_member(heap, object), LONGEST_STRING);
+    uint64_t length;
+    if (!memory_read(&heap->copy.memory, object + layout->object.size, &length, sizeof length))
+        return NULL;
+    length = min_u64(length, LONGEST_STRING);
     char bytes[LONGEST_STRING * 4];
     if ((width != 1 && width != 2 && width != 4) ||
         !memory_read(&heap->copy.memory, data, bytes, length * width))

@@ -32,12 +32,10 @@ static const char *name_from_caller(struct python_heap *heap, const struct pytho
     return name;
 }
 
-/* A method that C code calls, as __init__ is, is in a class of its first argument. */
-static const char *name_from_class(struct python_heap *heap, const struct python_frame *frame,
-                                   const char *plain)
+static const char *name_in_class_of(struct python_heap *heap, target_addr self, target_addr code,
+                                    const char *plain)
 {
     const struct python_layout *layout = &heap->layout;
-    target_addr self = python_word(heap, frame->address + layout->frame.locals);
     target_addr bases =
         python_word(heap, python_word(heap, self + layout->object.type) + layout->type.bases);
     uint64_t count = python_is(heap, bases, "tuple") ? python_first_member(heap, bases) : 0;
@@ -46,7 +44,27 @@ static const char *name_from_class(struct python_heap *heap, const struct python
         target_addr base = python_word(heap, bases + layout->object.size + (1 + i) * WORD);
         target_addr method =
             python_dict_get(heap, python_word(heap, base + layout->type.dict), plain);
-        name = name_if_runs(heap, method, frame->code);
+        name = name_if_runs(heap, method, code);
+    }
+    return name;
+}
+
+/*
+ * A method that C code calls, as __init__ is, is in a class of its first argument. If an inner
+ * function uses that argument, it has been moved to a cell.
+ */
+static const char *name_from_class(struct python_heap *heap, const struct python_frame *frame,
+                                   const char *plain)
+{
+    target_addr locals = frame->address + heap->layout.frame.locals;
+    if (python_word(heap, locals))
+        return name_in_class_of(heap, python_word(heap, locals), frame->code, plain);
+    uint64_t slots = min_u64(python_first_member(heap, frame->address), MOST_SLOTS);
+    const char *name = NULL;
+    for (uint64_t i = 0; i < slots && !name; i++) {
+        target_addr cell = python_word(heap, locals + i * WORD);
+        if (python_is(heap, cell, "cell"))
+            name = name_in_class_of(heap, python_first_member(heap, cell), frame->code, plain);
     }
     return name;
 }
