@@ -38,7 +38,7 @@ WORK = {
 
 
 def program(*flags):
-    return build("dense_calls", "-fno-builtin", "-U_FORTIFY_SOURCE", *flags)
+    return build("counted_paths", "-fno-builtin", "-U_FORTIFY_SOURCE", *flags)
 
 
 def in_work(stacks):
