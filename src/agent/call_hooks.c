@@ -279,7 +279,9 @@ static inline bool hook_wrapped_return(const struct hook_context *context)
         if (context->hook->is_tallied)
             end = add_sample(board, context->hook->callee, record);
     } else {
-        uint64_t since = __atomic_load_n(&board->beat_ticks, __ATOMIC_ACQUIRE);
+        bool has_beaten = __atomic_load_n(&board->beat, __ATOMIC_ACQUIRE) !=
+                          (board->beat_at_entry & ~TALLY_MADE_SYSCALL);
+        uint64_t since = has_beaten ? __atomic_load_n(&board->beat_ticks, __ATOMIC_ACQUIRE) : 0;
         *record = (struct record){
             .type = RECORD_SLOW_CALL,
             .subject = context->hook->callee,

@@ -245,6 +245,9 @@ struct tally {
     uint64_t count, limit;
 };
 
+/* In `beat_at_entry`: the counted call has made a syscall, so its return must write a record. */
+#define TALLY_MADE_SYSCALL (UINT64_C(1) << 63)
+
 /* See sources/ptrace/calls/tallies.h. Each array is by the number of a leaf function. */
 struct tally_board {
     /* The engine's to write. `beat_ticks` is 0 for a moment after each beat. */

@@ -54,6 +54,16 @@ static bool keep_first_argument(const struct hook_context *context, uint64_t arg
     return true;
 }
 
+/* A path; or in a thread that tallies, whether a call that is only counted is making it. */
+static uint16_t place_of_syscall(const struct hook_context *context)
+{
+    const struct agent_block *block = context->block;
+    if (!block->wrap.frame || block->wrap.is_timed)
+        return path_of_syscall(context);
+    IN_TARGET(struct agent_ring, block->ring)->board.beat_at_entry |= TALLY_MADE_SYSCALL;
+    return true;
+}
+
 static inline bool enter_syscall(const struct hook_context *context)
 {
     struct agent_block *block = context->block;
@@ -89,7 +99,7 @@ static inline bool enter_syscall(const struct hook_context *context)
     *record = (struct record){
         .type = RECORD_SYSCALL_ENTRY,
         .parts = PART_INTEGERS,
-        .subject = (uint32_t)number | (uint32_t)path_of_syscall(context) << SYSCALL_PATH_SHIFT,
+        .subject = (uint32_t)number | (uint32_t)place_of_syscall(context) << SYSCALL_PATH_SHIFT,
         .frame = context->frame->value[MACHINE_SP],
         .value = context->hook->after,
     };

@@ -26,8 +26,14 @@ class Executable:
         symbols = re.findall(r"(\w+) [Tt] ([^@\s]+)", output_of("nm", "--dynamic", path))
         self.names = {int(address, 16): name for address, name in symbols}
         code = output_of("objdump", "--disassemble", "--no-show-raw-insn", path)
-        calls = re.findall(r"\tcall .*<(\w+)@.*>\n *(\w+):", code)
-        self.imports_by_return = {int(after, 16): name for name, after in calls}
+        jumps = re.findall(r"(\w+):\tjmp .*<(\w+)@(?:plt|GLIBC)", code)
+        tail_calls = {self.function_at(int(at, 16)): name for at, name in jumps}
+        self.imports_by_return = {
+            int(after, 16): tail_calls.get(self.function_at(int(callee, 16)))
+            for callee, after in re.findall(r"\tcall +(\w+) <.*\n *(\w+):", code)
+        }
+        calls = re.findall(r"\tcall .*<(\w+)@(?:plt|GLIBC).*\n *(\w+):", code)
+        self.imports_by_return |= {int(after, 16): name for name, after in calls}
         through_pointers = re.findall(r"\tcall +\*[^<\n]*\n *(\w+):", code)
         self.untraced_returns = {int(after, 16) for after in through_pointers}
         stubs = [int(address, 16) for address in re.findall(r"(?m)^(\w+) <\w+@plt>:", code)]
@@ -48,8 +54,8 @@ class Executable:
             elif called is None or address + 1 in self.untraced_returns:
                 return "function", self.function_at(address)
             else:
-                # perf gives the last byte of the call. After a tail call, only the symbol tells.
-                return "libcall", self.imports_by_return.get(address + 1, called)
+                # perf gives the last byte of the call.
+                return "libcall", self.imports_by_return.get(address + 1) or called
         return None
 
 

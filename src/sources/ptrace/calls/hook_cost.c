@@ -11,6 +11,7 @@ enum {
 enum {
     ENTRY_HOOK = 256,
     RETURN_HOOK = 512,
+    CALLEE_SLOT = 128,
     RETURN_TABLE = 768,
     POOL_SIZE = 1024
 };
@@ -22,19 +23,41 @@ struct stage {
     struct agent_ring *ring;
 };
 
-static void set_stage(const struct abi_agent *port, const struct stage *stage, bool is_quick)
+static void do_nothing(void)
+{
+}
+
+/* As it times a call of a function that is being tallied. */
+static void write_wrapper(const struct abi_agent *port, const struct stage *stage,
+                          struct code_writer *code)
+{
+    uint8_t *slot = stage->tables->pool + CALLEE_SLOT;
+    memcpy(slot, &(uintptr_t){(uintptr_t)do_nothing}, sizeof(uintptr_t));
+    port->write_wrapper(code, &(struct wrapper){.slot = (uintptr_t)slot,
+                                                .entry_hook = ENTRY_HOOK,
+                                                .return_hook = RETURN_HOOK,
+                                                .is_tallied = true});
+}
+
+static void set_stage(const struct abi_agent *port, const struct stage *stage, enum rehearsal kind)
 {
     uint8_t *image = stage->code + PAGE;
     memcpy(image, port->image, (size_t)(port->image_end - port->image));
     struct code_writer code;
     code_start(&code, (uintptr_t)stage->code);
-    target_addr site =
-        port->write_rehearsal(&code, (uintptr_t)image, ENTRY_HOOK, RETURN_HOOK, is_quick);
+    bool is_wrapper = kind == REHEARSE_WRAPPER;
+    target_addr site = 0;
+    if (is_wrapper)
+        write_wrapper(port, stage, &code);
+    else
+        site = port->write_rehearsal(&code, (uintptr_t)image, ENTRY_HOOK, RETURN_HOOK,
+                                     kind == REHEARSE_QUICK_HOOKS);
     memcpy(stage->code, code.bytes, code.size);
     __builtin___clear_cache((char *)stage->code, (char *)stage->tables);
 
-    struct agent_hook entry = {.kind = HOOK_PROBE, .form = PROBE_AT_ENTRY};
-    struct agent_hook back = {.kind = HOOK_RETURN, .pc = site};
+    struct agent_hook entry = {.kind = is_wrapper ? HOOK_WRAPPED_ENTRY : HOOK_PROBE,
+                               .form = PROBE_AT_ENTRY};
+    struct agent_hook back = {.kind = is_wrapper ? HOOK_WRAPPED_RETURN : HOOK_RETURN, .pc = site};
     agent_hook_make_quick(&entry);
     agent_hook_make_quick(&back);
     memcpy(stage->tables->pool + ENTRY_HOOK, &entry, sizeof entry);
@@ -56,13 +79,14 @@ __attribute__((no_sanitize("undefined"))) static uint64_t play_round(const struc
     uint64_t inside = 0;
     for (size_t at = 0; at < stage->ring->head;) {
         const struct record *record = (const void *)&stage->ring->data[at];
-        inside += record->type == RECORD_RETURN ? record->ticks : -record->ticks;
+        inside += record->type == RECORD_ENTRY ? -record->ticks : record->ticks;
         at += record->words * sizeof(uint64_t);
     }
     return inside;
 }
 
-uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock, bool is_quick)
+uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock,
+                           enum rehearsal kind)
 {
     size_t code_size = PAGE + align_up((size_t)(port->image_end - port->image), PAGE);
     size_t fixed_size =
@@ -79,7 +103,7 @@ uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *cloc
         .block = (void *)(memory + fixed_size),
         .ring = (void *)(memory + fixed_size + AGENT_BLOCK_SIZE),
     };
-    set_stage(port, &stage, is_quick);
+    set_stage(port, &stage, kind);
 
     /* The fastest round is the one that nothing disturbed. */
     uint64_t best = 0;

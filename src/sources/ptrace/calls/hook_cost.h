@@ -4,7 +4,14 @@
 #include "arch/agent.h"
 #include "sources/ptrace/calls/ticks.h"
 
+enum rehearsal {
+    REHEARSE_HOOKS,
+    REHEARSE_QUICK_HOOKS,
+    REHEARSE_WRAPPER,
+};
+
 /*
  * The nanoseconds between the entry and the return of a function that does nothing; 0 if unknown.
  */
-uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock, bool is_quick);
+uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock,
+                           enum rehearsal kind);

@@ -16,6 +16,7 @@ enum {
     /* The shorter the calls, the more of them may go by between two that are timed. */
     LONGEST_STRIDE = 4096,
     STRIDE_SPAN_NS = 64 << 10,
+    LARGEST_SHORTFALL_NS = 64,
     MEAN_FRACTION_BITS = 8,
     MEAN_WEIGHT = 32,
     /* No one call moves the mean by more than it takes to end the tally for a while. */
@@ -25,6 +26,11 @@ enum {
 static struct tally_board *board_of(const struct task *task)
 {
     return &task->slot->ring->board;
+}
+
+static uint64_t beat_at_entry(const struct task *task)
+{
+    return __atomic_load_n(&board_of(task)->beat_at_entry, __ATOMIC_RELAXED) & ~TALLY_MADE_SYSCALL;
 }
 
 static const struct callee *callee_of(const struct task *task, uint64_t function)
@@ -118,8 +124,16 @@ static void set_stride(struct task *task, uint16_t function, uint16_t mask)
     accounts->by_function[function].is_tallied = true;
 }
 
-bool tallies_note_sample(struct task *task, uint64_t function, uint64_t count, uint64_t duration,
-                         bool made_calls)
+/* The counter may advance in steps longer than a call, so low readings must offset high ones. */
+static uint64_t even_out(struct tally_account *account, uint64_t duration, uint64_t shortfall)
+{
+    shortfall += account->shortfall;
+    account->shortfall = min_u64(excess(shortfall, duration), LARGEST_SHORTFALL_NS);
+    return excess(duration, shortfall);
+}
+
+bool tallies_note_sample(struct task *task, uint64_t function, uint64_t count,
+                         const struct call *call, uint64_t latest_event)
 {
     struct tally_accounts *accounts = &task->slot->tallies;
     if (!callee_of(task, function))
@@ -127,13 +141,18 @@ bool tallies_note_sample(struct task *task, uint64_t function, uint64_t count, u
     if (!accounts->by_function)
         accounts->by_function = xcalloc(TALLY_LIMIT, sizeof *accounts->by_function);
     struct tally_account *account = &accounts->by_function[function];
+    bool made_calls = latest_event > call->start;
+    uint64_t duration =
+        even_out(account, call->duration,
+                 excess(task->engine->rings.wrapper_cost, task->calls.now - call->start));
     uint64_t calls = account->is_tallied ? take_new_calls(task, account, count) : 0;
-    /* The sample stands for them all, but one that was held up must not be multiplied. */
+    /* It stands for them all, unless it made syscalls. One that was held up is not multiplied. */
+    uint64_t usual = time_at_mean(account, calls);
     if (calls)
         emit_estimate(task, function, calls,
-                      min_u64(calls * duration, time_at_mean(account, calls) + BEAT_PERIOD));
+                      made_calls ? usual : min_u64(calls * duration, usual + BEAT_PERIOD));
 
-    /* The syscalls inside a call that is only counted seem to lie outside it. */
+    /* A function that often makes syscalls is better timed. */
     uint64_t weight =
         min_u64(made_calls ? max_u64(duration, 2 * SHORT_CALL_NS) : duration, MEAN_SAMPLE_LIMIT_NS);
     uint64_t share = min_u64(account->timed / TALLY_BURST + 1, MEAN_WEIGHT);
@@ -150,10 +169,30 @@ static uint64_t time_since_beat(const struct task *task, uint64_t since)
     return excess(excess(task->calls.now, since), overhead);
 }
 
+void tallies_on_syscall_entry(struct task *task, bool is_in_counted_call)
+{
+    task->slot->tallies.is_syscall_inside =
+        is_in_counted_call && task->engine->config.wrapping == WRAP_AND_TALLY;
+}
+
+void tallies_on_syscall_exit(struct task *task)
+{
+    struct tally_accounts *accounts = &task->slot->tallies;
+    if (accounts->is_syscall_inside && task->syscall.open)
+        accounts->time_in_syscalls +=
+            excess(task->calls.now - task->thread.overhead, task->syscall.open->net_start);
+    accounts->is_syscall_inside = false;
+}
+
 static void emit_one(struct task *task, uint64_t function, uint64_t time)
 {
+    uint64_t *in_syscalls = &task->slot->tallies.time_in_syscalls;
+    /* Its syscalls have been reported as outermost calls, and their time must not count twice. */
+    bool is_nested = task->calls.depth || *in_syscalls > time / 2;
     emit(task, function,
-         (struct counted_calls){.amount = 1, .time = time, .is_nested = task->calls.depth});
+         (struct counted_calls){
+             .amount = 1, .time = max_u64(time, *in_syscalls), .is_nested = is_nested});
+    *in_syscalls = 0;
 }
 
 bool tallies_note_slow_call(struct task *task, uint64_t function, uint64_t since)
@@ -161,18 +200,19 @@ bool tallies_note_slow_call(struct task *task, uint64_t function, uint64_t since
     if (!callee_of(task, function))
         return false;
     uint64_t time = time_since_beat(task, since);
+    uint64_t waiting = excess(time, task->slot->tallies.time_in_syscalls);
     emit_one(task, function, time);
     struct tally_account *accounts = task->slot->tallies.by_function;
     if (accounts)
         accounts[function].waits_seen =
-            min_u64(accounts[function].waits_seen + time, LONGEST_WAITS);
+            min_u64(accounts[function].waits_seen + waiting, LONGEST_WAITS);
     return true;
 }
 
 static uint64_t time_of_cut_call(const struct task *task)
 {
     const struct tally_accounts *accounts = &task->slot->tallies;
-    bool is_slow = accounts->beat_time && board_of(task)->beat_at_entry != accounts->beat;
+    bool is_slow = accounts->beat_time && beat_at_entry(task) != accounts->beat;
     return is_slow ? time_since_beat(task, accounts->beat_time) : 0;
 }
 
@@ -191,6 +231,7 @@ bool tallies_open_call(struct task *task, uint16_t function, target_addr frame, 
     }
     struct open_call *open = calls_push(task, callee_of(task, function), frame, caller);
     open->net_start -= time_of_cut_call(task);
+    task->slot->tallies.time_in_syscalls = 0;
     open->call.words.stack_args = frame;
     calls_announce(task, open, &(struct call_scene){.memory = &memory_nothing});
     return true;
@@ -213,7 +254,7 @@ static void beat(struct task *task)
 {
     struct tally_accounts *accounts = &task->slot->tallies;
     struct tally_board *board = board_of(task);
-    if (__atomic_load_n(&board->beat_at_entry, __ATOMIC_RELAXED) != accounts->beat) {
+    if (beat_at_entry(task) != accounts->beat) {
         if (++accounts->idle_beats > IDLE_BEAT_LIMIT)
             stop_beating(task);
         return;

@@ -7,6 +7,7 @@
  *
  * A slow call among them is caught by the beat, a number on the board that the engine advances
  * every half millisecond. A wrapper that finds it changed on return writes a record after all.
+ * So does one whose call has made a syscall.
  *
  * The target can corrupt a board, so what is read there only goes into the totals.
  */
@@ -14,6 +15,7 @@
 
 #include "base/vec.h"
 
+struct call;
 struct callee;
 struct engine;
 struct task;
@@ -24,6 +26,7 @@ struct tally_account {
     uint64_t timed;
     uint64_t mean;       /* of the latest timed calls, with a fraction */
     uint64_t waits_seen; /* in its slow calls, and not yet set against those that are expected */
+    uint64_t shortfall;  /* by which samples have read less than a hook costs */
     bool is_tallied;
 };
 
@@ -33,6 +36,9 @@ struct tally_accounts {
     bool is_beating;
     unsigned idle_beats;
     uint64_t beat, beat_time, overhead_at_beat;
+    /* Whether the open syscall is a counted call's, and how long that call has spent in others. */
+    bool is_syscall_inside;
+    uint64_t time_in_syscalls;
 };
 
 /* Wipes the board of a task that is losing its slot. */
@@ -41,9 +47,16 @@ void tallies_close(struct task *task);
 /* `callee` is what the wrappers of this function count. */
 void tallies_expect(struct engine *engine, uint16_t function, const struct callee *callee);
 
-/* A timed call has ended, when the tally stood at `count`. Fails if there is no such function. */
-bool tallies_note_sample(struct task *task, uint64_t function, uint64_t count, uint64_t duration,
-                         bool made_calls);
+/*
+ * A timed call has ended, when the tally stood at `count`. `latest_event` is the time of the record
+ * before. Fails if there is no such function.
+ */
+bool tallies_note_sample(struct task *task, uint64_t function, uint64_t count,
+                         const struct call *call, uint64_t latest_event);
+
+/* Around a syscall that the agent has recorded. */
+void tallies_on_syscall_entry(struct task *task, bool is_in_counted_call);
+void tallies_on_syscall_exit(struct task *task);
 
 /* A call that was only being counted has run from before `since` until the task's present time. */
 bool tallies_note_slow_call(struct task *task, uint64_t function, uint64_t since);

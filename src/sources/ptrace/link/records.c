@@ -200,7 +200,8 @@ static inline void take_cpu_time(struct task *task, const struct reader *reader)
 static inline const struct call *deliver_wrapped_return(struct task *task,
                                                         const struct record *record)
 {
-    advance_to(task, record, 0);
+    const struct rings *rings = &task->engine->rings;
+    advance_to(task, record, record->is_quick ? 0 : excess(rings->wrapper_cost, rings->hook_cost));
     struct open_call *open = calls_returning(task, record->frame, record->subject);
     if (!open)
         return NULL;
@@ -216,8 +217,7 @@ static bool deliver_sample(struct task *task, const struct record *record, struc
     take_words(reader, &count, 1);
     uint64_t latest_event = task->calls.now;
     const struct call *call = deliver_wrapped_return(task, record);
-    return !call ||
-           tallies_note_sample(task, function, count, call->duration, latest_event > call->start);
+    return !call || tallies_note_sample(task, function, count, call, latest_event);
 }
 
 static bool deliver_slow_call(struct task *task, const struct record *record)
@@ -252,8 +252,9 @@ static bool deliver_syscall_entry(struct task *task, const struct record *record
         return false;
 
     take_cpu_time(task, reader);
-    path_counts_on_syscall_entry(task, (uint16_t)(record->subject >> SYSCALL_PATH_SHIFT),
-                                 record->frame);
+    uint16_t place = (uint16_t)(record->subject >> SYSCALL_PATH_SHIFT);
+    path_counts_on_syscall_entry(task, place, record->frame);
+    tallies_on_syscall_entry(task, place);
     struct open_call *open = syscall_begin(task, rule, args, record->frame, record->value);
     task->syscall.phase = SYSCALL_IN_AGENT;
     if (open)
@@ -268,6 +269,7 @@ static void deliver_syscall_exit(struct task *task, const struct record *record,
     task->calls.owed = take_cost(task, record, reader);
     take_cpu_time(task, reader);
     path_counts_on_syscall_exit(task);
+    tallies_on_syscall_exit(task);
     if (task->syscall.phase == SYSCALL_IN_AGENT)
         syscall_finish(task, (int64_t)record->value, &reader->memory);
 }

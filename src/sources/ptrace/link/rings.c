@@ -42,9 +42,11 @@ void rings_deinit(struct rings *rings)
 void rings_calibrate(struct rings *rings, const struct abi_agent *port, bool has_quick_hooks)
 {
     if (!rings->hook_cost)
-        rings->hook_cost = hook_cost_measure(port, &rings->clock, false);
+        rings->hook_cost = hook_cost_measure(port, &rings->clock, REHEARSE_HOOKS);
     if (!rings->quick_hook_cost && has_quick_hooks)
-        rings->quick_hook_cost = hook_cost_measure(port, &rings->clock, true);
+        rings->quick_hook_cost = hook_cost_measure(port, &rings->clock, REHEARSE_QUICK_HOOKS);
+    if (!rings->wrapper_cost && has_quick_hooks)
+        rings->wrapper_cost = hook_cost_measure(port, &rings->clock, REHEARSE_WRAPPER);
 }
 
 void rings_expect_callee(struct engine *engine, const struct callee *callee)
