@@ -3,6 +3,7 @@ FUZZERS = \
 	tests/fuzz/arguments \
 	tests/fuzz/elf \
 	tests/fuzz/netlink \
+	tests/fuzz/ioctls \
 	tests/fuzz/patterns \
 	tests/fuzz/prototypes \
 	tests/fuzz/records
@@ -15,6 +16,7 @@ FUZZER_LIBS = tests/fuzz/libfuzz.a libxtrace.a -ljansson
 tests_fuzz_arguments_LDADD = $(FUZZER_LIBS)
 tests_fuzz_elf_LDADD = $(FUZZER_LIBS)
 tests_fuzz_netlink_LDADD = $(FUZZER_LIBS)
+tests_fuzz_ioctls_LDADD = $(FUZZER_LIBS)
 tests_fuzz_patterns_LDADD = $(FUZZER_LIBS)
 tests_fuzz_prototypes_LDADD = $(FUZZER_LIBS)
 tests_fuzz_records_LDADD = $(FUZZER_LIBS)

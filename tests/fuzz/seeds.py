@@ -11,6 +11,7 @@ from harness.paths import ROOT
 from harness.programs import build
 
 SYSCALL_NUMBERS = range(472)
+TYPED_REQUESTS = 720  # or a few more than there are
 POINTER = 0x10000
 # Small numbers, pointers and text, in a size that POINTER is a multiple of.
 MEMORY = struct.pack("<8Q", POINTER + 64, 4, POINTER + 80, 2, 1, 0, POINTER, 16) + (
@@ -28,6 +29,13 @@ def arguments() -> Iterator[bytes]:
         for number in SYSCALL_NUMBERS:
             for words in (POINTER,), (3, POINTER):
                 yield struct.pack("<BHx", abi, number) + call(*words)
+
+
+def ioctls() -> Iterator[bytes]:
+    """The target takes a request by its place among those that have types."""
+    for place in range(TYPED_REQUESTS):
+        abi, option_set = place % 2, place % 3
+        yield struct.pack("<BHB", abi, place, option_set) + call(3, 64 << 16, POINTER)
 
 
 def netlink() -> Iterator[bytes]:
@@ -102,5 +110,5 @@ def patterns() -> Iterator[bytes]:
 
 
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
-    make.__name__: make for make in (arguments, netlink, records, elf, prototypes, patterns)
+    make.__name__: make for make in (arguments, ioctls, netlink, records, elf, prototypes, patterns)
 }

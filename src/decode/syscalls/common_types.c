@@ -31,6 +31,14 @@ struct value *show_bounded_name(struct decoder *decoder, const struct type *type
     return marked(name, is_full ? MARK_TRUNCATED : 0);
 }
 
+struct value *show_new_fd(struct decoder *decoder, UNUSED const struct type *type, uint64_t fd)
+{
+    value_for_each (each, &decoder->decoded->arguments)
+        if (each->kind == VALUE_ADDRESS)
+            return show_as(decoder, INT, fd);
+    return show_as(decoder, FD, fd);
+}
+
 static struct value *show_uuid(struct decoder *decoder, const struct record *record)
 {
     const char *text = "";

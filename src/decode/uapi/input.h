@@ -145,7 +145,6 @@
     {"ABS_MT_TOOL_Y", 61}
 
 #define UAPI_ALL_BTN_ \
-    {"BTN_MISC", 0x100}, \
     {"BTN_0", 0x100}, \
     {"BTN_1", 0x101}, \
     {"BTN_2", 0x102}, \
@@ -156,7 +155,6 @@
     {"BTN_7", 0x107}, \
     {"BTN_8", 0x108}, \
     {"BTN_9", 0x109}, \
-    {"BTN_MOUSE", 0x110}, \
     {"BTN_LEFT", 0x110}, \
     {"BTN_RIGHT", 0x111}, \
     {"BTN_MIDDLE", 0x112}, \
@@ -165,7 +163,6 @@
     {"BTN_FORWARD", 0x115}, \
     {"BTN_BACK", 0x116}, \
     {"BTN_TASK", 0x117}, \
-    {"BTN_JOYSTICK", 0x120}, \
     {"BTN_TRIGGER", 0x120}, \
     {"BTN_THUMB", 0x121}, \
     {"BTN_THUMB2", 0x122}, \
@@ -179,7 +176,6 @@
     {"BTN_BASE5", 0x12a}, \
     {"BTN_BASE6", 0x12b}, \
     {"BTN_DEAD", 0x12f}, \
-    {"BTN_GAMEPAD", 0x130}, \
     {"BTN_SOUTH", 0x130}, \
     {"BTN_A", 0x130}, \
     {"BTN_EAST", 0x131}, \
@@ -199,7 +195,6 @@
     {"BTN_MODE", 0x13c}, \
     {"BTN_THUMBL", 0x13d}, \
     {"BTN_THUMBR", 0x13e}, \
-    {"BTN_DIGI", 0x140}, \
     {"BTN_TOOL_PEN", 0x140}, \
     {"BTN_TOOL_RUBBER", 0x141}, \
     {"BTN_TOOL_BRUSH", 0x142}, \
@@ -216,7 +211,6 @@
     {"BTN_TOOL_DOUBLETAP", 0x14d}, \
     {"BTN_TOOL_TRIPLETAP", 0x14e}, \
     {"BTN_TOOL_QUADTAP", 0x14f}, \
-    {"BTN_WHEEL", 0x150}, \
     {"BTN_GEAR_DOWN", 0x150}, \
     {"BTN_GEAR_UP", 0x151}, \
     {"BTN_DPAD_UP", 0x220}, \
@@ -227,7 +221,6 @@
     {"BTN_GRIPR", 0x225}, \
     {"BTN_GRIPL2", 0x226}, \
     {"BTN_GRIPR2", 0x227}, \
-    {"BTN_TRIGGER_HAPPY", 0x2c0}, \
     {"BTN_TRIGGER_HAPPY1", 0x2c0}, \
     {"BTN_TRIGGER_HAPPY2", 0x2c1}, \
     {"BTN_TRIGGER_HAPPY3", 0x2c2}, \
@@ -586,11 +579,9 @@
     {"KEY_TITLE", 0x171}, \
     {"KEY_SUBTITLE", 0x172}, \
     {"KEY_ANGLE", 0x173}, \
-    {"KEY_FULL_SCREEN", 0x174}, \
     {"KEY_ZOOM", 0x174}, \
     {"KEY_MODE", 0x175}, \
     {"KEY_KEYBOARD", 0x176}, \
-    {"KEY_ASPECT_RATIO", 0x177}, \
     {"KEY_SCREEN", 0x177}, \
     {"KEY_PC", 0x178}, \
     {"KEY_TV", 0x179}, \

@@ -4,6 +4,8 @@
 #include "decode/uapi.h"
 
 /* clang-format off */
+#define UAPI_ATA_CMD_READ_NATIVE_MAX 248
+#define UAPI_ATA_CMD_SET_MAX 249
 #define UAPI_BLKALIGNOFF 0x127a
 #define UAPI_BLKBSZGET 0x80081270
 #define UAPI_BLKBSZSET 0x40081271

@@ -99,22 +99,18 @@ struct value *show_bpf_attributes(struct decoder *decoder, const struct type *po
     return value;
 }
 
-/* The result is a descriptor only if the attributes could be read. */
-static struct value *show_new_fd(struct decoder *decoder, const struct type *type, uint64_t fd)
+/* The call returns 0, which strace takes for a descriptor. */
+static struct value *show_zero(struct decoder *decoder, const struct type *type, uint64_t result)
 {
-    const struct value *attributes = decoder->decoded->arguments.first->next;
-    bool is_fd =
-        attributes->kind == VALUE_STRUCT && (!type->least || decoder->options->like_strace);
-    return show_as(decoder, is_fd ? FD : INT, fd);
+    return decoder->options->like_strace ? show_new_fd(decoder, type, result)
+                                         : show_as(decoder, INT, result);
 }
 
 /* clang-format off */
 
-#define RETURNING(attributes, ...) CALL(SHOWN_BY(4, show_new_fd, .flags = TYPE_DESCRIPTOR, __VA_ARGS__), \
-    {"attr", attributes}, {"size", UINT})
-#define GIVING_FD(attributes) RETURNING(attributes)
-/* These return 0, which strace takes for a descriptor. */
-#define GIVING_NO_FD(attributes) RETURNING(attributes, .least = 1)
+#define GIVING(result, attributes) CALL(result, {"attr", attributes}, {"size", UINT})
+#define GIVING_FD(attributes)      GIVING(NEW_FD, attributes)
+#define GIVING_NO_FD(attributes)   GIVING(SHOWN_BY(4, show_zero, .flags = TYPE_DESCRIPTOR), attributes)
 #define JOINED FIELD_JOINED
 /* The union's 64-bit members are aligned in every ABI. */
 #define MAP_AND_KEY      {"map_fd", FD}, PAD(4), {"key", ADDR64}

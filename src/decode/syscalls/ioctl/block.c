@@ -76,7 +76,7 @@ CONSTANTS(loop_ioctls, NULL,
     CASE(LOOP_SET_STATUS64, IN(&loop_status64)), CASE(LOOP_GET_STATUS64, OUT(&loop_status64)),
     CASE(LOOP_CONFIGURE, IN(STRUCT(
         {"fd", FD}, {"block_size", UINT}, {"info", &loop_status64},
-        SPARE_ARRAY("__reserved", HEX64, 8)))),
+        SPARE_WHOLE("__reserved", HEX64, 8)))),
     CASE(LOOP_SET_CAPACITY, NO_ARGUMENT), CASE(LOOP_SET_DIRECT_IO, ULONG),
     CASE(LOOP_SET_BLOCK_SIZE, ULONG),
     CASE(LOOP_CTL_ADD, INT), CASE(LOOP_CTL_REMOVE, INT), CASE(LOOP_CTL_GET_FREE, NO_ARGUMENT));
@@ -95,7 +95,8 @@ CONSTANTS(nbd_ioctls, NULL,
     CASE(NBD_CLEAR_SOCK, NO_ARGUMENT), CASE(NBD_CLEAR_QUE, NO_ARGUMENT),
     CASE(NBD_PRINT_DEBUG, NO_ARGUMENT));
 
-static CONSTANTS(drive_commands, "ATA_CMD_???", ALL(ATA_CMD_, "+/ata.h"));
+static CONSTANTS(drive_commands, "ATA_CMD_???", ALL(ATA_CMD_, "+/ata.h"),
+    NAMES(ATA_CMD_READ_NATIVE_MAX, ATA_CMD_SET_MAX));
 static CONSTANTS(bus_states, "BUSSTATE_???", ALL(BUSSTATE_));
 static CONSTANTS(nice_flags, "IDE_NICE_???",
     BIT_NAMED(IDE_NICE_DSC_OVERLAP), BIT_NAMED(IDE_NICE_ATAPI_OVERLAP), BIT_NAMED(IDE_NICE_1),

@@ -14,7 +14,8 @@ static CONSTANTS(objects, NULL,
           BTRFS_FREE_SPACE_TREE_OBJECTID, BTRFS_BLOCK_GROUP_TREE_OBJECTID,
           BTRFS_RAID_STRIPE_TREE_OBJECTID, BTRFS_REMAP_TREE_OBJECTID, BTRFS_FIRST_FREE_OBJECTID,
           BTRFS_LAST_FREE_OBJECTID));
-static CONSTANTS(key_types, NULL, ALL(BTRFS_, "linux/btrfs_tree.h", "*_KEY"));
+static CONSTANTS(key_types, NULL, ALL(BTRFS_, "linux/btrfs_tree.h", "*_KEY", "*_UUID_KEY_*",
+                                      "!*_BALANCE_ITEM_*", "!*_DEV_STATS_*"));
 static CONSTANTS(no_limit, NULL, {"UINT64_MAX", UINT64_MAX});
 static CONSTANTS(subvolume_flags, "BTRFS_SUBVOL_???",
     NAMES(BTRFS_SUBVOL_CREATE_ASYNC, BTRFS_SUBVOL_RDONLY, BTRFS_SUBVOL_QGROUP_INHERIT));
@@ -80,8 +81,7 @@ static struct value *show_found_items(struct decoder *decoder, const struct type
     struct value *items = show_empty(decoder, VALUE_ARRAY);
     struct record header;
     for (uint64_t i = 0, offset = 0; i < count; i++) {
-        if (i > decoder->options->string_limit ||
-            offset + type_size(&search_header, decoder->abi) > size) {
+        if (i >= item_limit(decoder) || offset + type_size(&search_header, decoder->abi) > size) {
             value_add(items, NULL, show_empty(decoder, VALUE_MORE));
             break;
         }
@@ -148,7 +148,8 @@ static struct value *show_statistics(struct decoder *decoder, const struct recor
     for (size_t i = 0; i < min_u64(count, statistics.count); i++) {
         uint64_t number = load_number(record->bytes + i * sizeof number, sizeof number);
         value_add(values, NULL,
-                  show_indexed(decoder, marked(show_enum(decoder, &statistics, i), MARK_RAW_UNSIGNED),
+                  show_indexed(decoder,
+                               marked(show_enum(decoder, &statistics, i), MARK_RAW_UNSIGNED),
                                show_unsigned(decoder, number)));
     }
     if (count > statistics.count)
@@ -180,7 +181,8 @@ static struct value *show_supported(struct decoder *decoder, const struct record
     struct value *sets = show_empty(decoder, VALUE_ARRAY);
     size_t size = record->size / COUNT_OF(meanings);
     for (size_t i = 0; i < COUNT_OF(meanings); i++) {
-        struct value *set = show_copied(decoder, record->type->target, record->bytes + i * size, size);
+        struct value *set =
+            show_copied(decoder, record->type->target, record->bytes + i * size, size);
         value_add(sets, NULL, commented(set, meanings[i]));
     }
     return sets;
@@ -210,7 +212,7 @@ static const struct type volume_2 = {STRUCT_OF(
 #define SEARCH_KEY {"key", STRUCT(                                                               \
     {"tree_id", OBJECT, BEFORE},                                                                 \
     {"min_objectid", CHOICE(CASES(CASE(BTRFS_FIRST_FREE_OBJECTID, IF_VERBOSE(OBJECT, VOID))),    \
-                            OBJECT, FIELD("min_objectid")), BEFORE},                             \
+                            OBJECT, FIELD("min_objectid"), .flags = TYPE_WHOLE), BEFORE},         \
     {"max_objectid", CHOICE(CASES(CASE(BTRFS_LAST_FREE_OBJECTID, IF_VERBOSE(OBJECT, VOID))),     \
                             OBJECT, FIELD("max_objectid")), BEFORE},                             \
     BOUND("min_offset"), BOUND("max_offset"), BOUND("min_transid"), BOUND("max_transid"),        \
@@ -264,7 +266,7 @@ static const struct type replacement = {STRUCT_OF(
             {"progress_1000", SHOWN_BY(8, show_per_mille)}, {"time_started", TIME_OF(8)},
             {"time_stopped", TIME_OF(8)}, {"num_write_errors", U64},
             {"num_uncorrectable_read_errors", U64}), AFTER}))),
-        STRUCT({NULL, U64, FIELD_HIDDEN}, PAD(2058)), FIELD("cmd"))},
+        STRUCT({NULL, U64, FIELD_HIDDEN}, PAD(2058)), FIELD("cmd"), .flags = TYPE_WHOLE)},
     PAD(512))};
 
 static const struct type features = {STRUCT_OF(
@@ -308,7 +310,7 @@ CONSTANTS(btrfs_ioctls, NULL,
     CASE(BTRFS_IOC_INO_PATHS, AMENDED(STRUCT(
         {"inum", U64, BEFORE}, {"size", U64, BEFORE}, CONTAINER("fspath", U64, show_paths)))),
     CASE(BTRFS_IOC_LOGICAL_INO, AMENDED(STRUCT(
-        MEMBERS(BEFORE, {"logical", U64}, {"size", U64}, SPARE_ARRAY("reserved", HEX64, 3),
+        MEMBERS(BEFORE, {"logical", U64}, {"size", U64}, SPARE_WHOLE("reserved", HEX64, 3),
                 {"flags", FLAGS64(logical_flags)}),
         CONTAINER("inodes", STRUCT({"inum", U64}, {"offset", U64}, {"root", U64}), show_inodes)))),
 

@@ -7,7 +7,7 @@
 static CONSTANTS(voltage_flags, "RTC_VL_???", ALL(RTC_VL_, "!RTC_VL_READ", "!RTC_VL_CLR"));
 static CONSTANTS(parameters, "RTC_PARAM_???", ALL(RTC_PARAM_, "!*_[GS]ET"));
 static CONSTANTS(switch_modes, "RTC_BSM_???", ALL(RTC_BSM_));
-static CONSTANTS(features, "RTC_FEATURE_???",
+static CONSTANTS(features, "1<<RTC_FEATURE_???",
     BIT_NAMED(RTC_FEATURE_ALARM), BIT_NAMED(RTC_FEATURE_ALARM_RES_MINUTE),
     BIT_NAMED(RTC_FEATURE_NEED_WEEK_DAY), BIT_NAMED(RTC_FEATURE_ALARM_RES_2S),
     BIT_NAMED(RTC_FEATURE_UPDATE_INTERRUPT), BIT_NAMED(RTC_FEATURE_CORRECTION),
@@ -27,7 +27,7 @@ static const struct type correction = {STRUCT_OF(
         CASE(RTC_PARAM_FEATURES, STRUCT({"uvalue", FLAGS_OF(8, features)})),     \
         CASE(RTC_PARAM_CORRECTION, STRUCT({"svalue", S64})),                     \
         CASE(RTC_PARAM_BACKUP_SWITCH_MODE, STRUCT({"uvalue", ENUM_OF(8, switch_modes)}))), \
-        STRUCT({"uvalue", HEX64}), FIELD("param")), value_flags},                \
+        STRUCT({"uvalue", HEX64}), FIELD("param"), .flags = TYPE_WHOLE), value_flags}, \
     {"index", UINT, name_flags}, {"__pad", HEX, FIELD_IF_NONZERO})
 
 CONSTANTS(rtc_ioctls, NULL,
@@ -108,7 +108,7 @@ static const struct type offset = {STRUCT_OF(
      FIELD_ON_SUCCESS})};
 static const struct type extended_offset = {STRUCT_OF(
     {"n_samples", UINT}, {"clockid", CLOCK_ID}, SPARE_ARRAY("rsv", HEX, 2),
-    {"ts", ARRAY(ARRAY(&moment, 3), K(PTP_MAX_SAMPLES), .bound = FIELD("n_samples")),
+    {"ts", ARRAY(WHOLE_ARRAY(&moment, 3), K(PTP_MAX_SAMPLES), .bound = FIELD("n_samples")),
      FIELD_ON_SUCCESS})};
 static const struct type precise_offset = {STRUCT_OF(
     {"device", &moment}, {"sys_realtime", &moment}, {"sys_monoraw", &span},

@@ -19,7 +19,7 @@ struct mapper_request {
 };
 
 enum {
-    VERSION_AND_SIZE = 16,
+    VERSION_SIZE = 12,
     HEADER_SIZE = 305,      /* without the padding at its end */
     NAMES_WITH_EVENTS = 37, /* the minor version from which a listed name has an event number */
     ALIGNMENT = 8
@@ -81,17 +81,17 @@ static bool add_misplaced(const struct walk *walk, const struct type *type)
     return false;
 }
 
-/* Adds the record at `offset`, or else why it cannot be shown. `index` is for the -s limit. */
+/* Adds the record at `offset`, or else why it cannot be shown. `index` counts those before it. */
 static bool add_record(struct walk *walk, const struct type *type, uint64_t index)
 {
     struct decoder *decoder = walk->decoder;
     size_t size = type_size(type, decoder->abi);
     uint64_t end = (uint64_t)walk->offset + size;
     if (walk->offset < walk->end || (walk->end && walk->offset == walk->end && type != &target) ||
-        end > walk->size || (!size && end == walk->size))
+        end > walk->size)
         return add_misplaced(walk, type);
     walk->end = (uint32_t)end;
-    if (index && index >= decoder->options->string_limit) {
+    if (index >= item_limit(decoder)) {
         value_add(walk->list, NULL, show_empty(decoder, VALUE_MORE));
         return false;
     }
@@ -107,8 +107,12 @@ static bool add_record(struct walk *walk, const struct type *type, uint64_t inde
 /* The string that follows the record's fixed part. */
 static struct value *add_string(const struct walk *walk, const char *name)
 {
-    const struct type string = {
-        .kind = TYPE_POINTER, .shape = SHAPE_STRING, .count = FIXED(walk->size - walk->end)};
+    const struct type string = {.kind = TYPE_POINTER,
+                                .shape = SHAPE_STRING,
+                                .count = FIXED(walk->size - walk->end),
+                                .show = show_bounded_name};
+    if (walk->end == walk->size)
+        return value_add(walk->shown, name, show_string(walk->decoder, "", 0));
     return value_add(walk->shown, name, show_as(walk->decoder, &string, walk->base + walk->end));
 }
 
@@ -150,9 +154,10 @@ static void add_event_number(const struct walk *walk, const struct value *name)
 {
     uint64_t offset = align_up(walk->end + name->number + 1, ALIGNMENT);
     uint32_t next = next_of(walk);
-    uint64_t limit = next ? (uint64_t)walk->offset + next : walk->size;
+    bool is_last = !next && !walk->decoder->options->like_strace;
+    uint64_t limit = is_last ? walk->size : (uint64_t)walk->offset + next;
     uint64_t event;
-    if (name->kind == VALUE_STRING && !(name->marks & MARK_TRUNCATED) && name->number &&
+    if (name->kind == VALUE_STRING && !(name->marks & MARK_TRUNCATED) &&
         offset + sizeof(uint32_t) <= limit &&
         fetch_number(walk->decoder, walk->base + offset, sizeof(uint32_t), &event))
         value_add(walk->shown, "event_nr", show_unsigned(walk->decoder, event));
@@ -263,6 +268,9 @@ static void add_data(struct decoder *decoder, struct value *list, const struct r
     if (!add || (decoder->exiting && decoder->error) ||
         (add == add_targets && !record_number(decoder, header, "target_count")))
         return;
+    if (add != add_targets && add != add_text &&
+        record_number(decoder, header, "data_start") == record_number(decoder, header, "data_size"))
+        return;
     /* The answer to a message is optional. */
     if (decoder->exiting && add == add_text &&
         !(record_number(decoder, header, "flags") & K(DM_DATA_OUT_FLAG)))
@@ -290,7 +298,7 @@ static struct value *show_mapper_request(struct decoder *decoder, UNUSED const s
         return decoder->exiting ? NULL : show_hex(decoder, address);
     bool is_supported = record_number(decoder, &header, "major") == K(DM_VERSION_MAJOR);
     uint64_t size = record_number(decoder, &header, "data_size");
-    if (size < VERSION_AND_SIZE)
+    if (size < VERSION_SIZE)
         return decoder->exiting ? NULL : show_hex(decoder, address);
     if (!is_news(decoder, &header))
         return NULL;

@@ -25,7 +25,7 @@ CONSTANTS(watchdog_ioctls, NULL,
     CASE(WDIOC_GETPRETIMEOUT, &int_out), CASE(WDIOC_SETPRETIMEOUT, &int_in));
 
 static CONSTANTS(components, "COUNTER_COMPONENT_???", ALL(COUNTER_COMPONENT_));
-static CONSTANTS(scopes, "COUNTER_SCOPE_???", ALL(COUNTER_SCOPE_));
+static CONSTANTS(scopes, "COUNTER_SCOPE_???", ALL(COUNTER_SCOPE_), NAMED(COUNTER_SCOPE_COUNT));
 static CONSTANTS(counter_events, "COUNTER_EVENT_???", ALL(COUNTER_EVENT_));
 
 CONSTANTS(counter_ioctls, NULL,
@@ -37,7 +37,7 @@ CONSTANTS(counter_ioctls, NULL,
 
 static CONSTANTS(buffer_flags, "UDMABUF_FLAGS_???", ALL(UDMABUF_FLAGS_));
 
-#define CREATES(...) CALL(FD, {"argp", IN(STRUCT(__VA_ARGS__))})
+#define CREATES(...) CALL(NEW_FD, {"argp", IN(STRUCT(__VA_ARGS__))})
 
 CONSTANTS(dma_buffer_ioctls, NULL,
     CASE(UDMABUF_CREATE, CREATES(

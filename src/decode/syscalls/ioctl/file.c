@@ -2,8 +2,6 @@
 #include "decode/syscalls/ioctl/ioctl.h"
 #include "decode/uapi/file_systems.h"
 
-#include <string.h>
-
 /* clang-format off */
 
 static CONSTANTS(inode_flags, "FS_???_FL", ALL(FS_, "linux/fs.h", "*_FL", "!FS_BTREE_FL"));
@@ -48,6 +46,8 @@ static struct value *show_destinations(struct decoder *decoder, const struct typ
         USUALLY_SHOWN = 2
     };
     uint64_t count = pointer_count(decoder, type);
+    if (!count && decoder->exiting)
+        return NULL;
     uint64_t shown = decoder->options->unabbreviated ? count : min_u64(count, USUALLY_SHOWN);
     struct value *files = show_array_at(decoder, type->target, address, shown);
     if (shown < count && files->kind == VALUE_ARRAY && files->last->kind != VALUE_MORE)
@@ -58,9 +58,7 @@ static struct value *show_destinations(struct decoder *decoder, const struct typ
 static struct value *show_sysfs_path(struct decoder *decoder, const struct record *record)
 {
     size_t length = min_u64(record_number(decoder, record->outer, "len"), record->size - 1);
-    if (memchr(record->bytes, 0, length))
-        return show_terminated(decoder, record->bytes, length);
-    return marked(show_string(decoder, record->bytes, length), MARK_TRUNCATED);
+    return show_terminated(decoder, record->bytes, length + 1);
 }
 
 /* clang-format off */

@@ -59,13 +59,12 @@ static CONSTANTS(data_types, "UBI_???", {"UBI_LONGTERM", 1}, {"UBI_SHORTTERM", 2
 
 /* clang-format on */
 
-/* The name must end within `name_len` bytes. */
+/* The name must end after `name_len` bytes. */
 static struct value *show_volume_name(struct decoder *decoder, const struct record *record)
 {
     uint64_t length = record_number(decoder, record->outer, "name_len");
     length = (int64_t)length < 0 ? 0 : min_u64(length, K(UBI_MAX_VOLUME_NAME));
-    struct value *name = show_terminated(decoder, record->bytes, length);
-    return marked(name, !length && record->bytes[0] ? MARK_TRUNCATED : 0);
+    return show_terminated(decoder, record->bytes, length + 1);
 }
 
 /* The call puts the number that it chose in the struct's first member. */

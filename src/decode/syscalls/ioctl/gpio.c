@@ -41,7 +41,7 @@ static const struct type unknown_attribute = {STRUCT_OF(
                                        .bound = FIELD("num_attrs")), VOID, FIELD("num_attrs"))}
 
 static const struct type configuration = {STRUCT_OF(
-    {"flags", FLAGS_OF(8, line_flags_2)}, {"num_attrs", UINT}, SPARE_ARRAY("padding", HEX, 5),
+    {"flags", FLAGS_OF(8, line_flags_2)}, {"num_attrs", UINT}, SPARE_WHOLE("padding", HEX, 5),
     ATTRIBUTES(ATTRIBUTE(STRUCT({"attr", &unknown_attribute})), {"mask", HEX64}))};
 
 static const struct type line_2 = {STRUCT_OF(
@@ -49,14 +49,14 @@ static const struct type line_2 = {STRUCT_OF(
     {NULL, STRUCT(
         {"name", NAME}, {"consumer", NAME}, {"flags", FLAGS_OF(8, line_flags_2), .at = FIXED(72)},
         {"num_attrs", UINT, .at = FIXED(68)}, PAD(8), ATTRIBUTES(ATTRIBUTE(&unknown_attribute)),
-        SPARE_ARRAY("padding", HEX, 4)), AFTER, FIXED(0)})};
+        SPARE_WHOLE("padding", HEX, 4)), AFTER, FIXED(0)})};
 
 static const struct type line_request = {STRUCT_OF(
     {NULL, STRUCT(
         {"num_lines", UINT, .at = FIXED(560)},
         {"offsets", ARRAY(UINT, K(GPIO_V2_LINES_MAX), .bound = FIELD("num_lines")), .at = FIXED(0)},
         {"consumer", NAME}, {"config", &configuration}, PAD(4),
-        {"event_buffer_size", UINT, FIELD_IF_NONZERO}, SPARE_ARRAY("padding", HEX, 5)), BEFORE},
+        {"event_buffer_size", UINT, FIELD_IF_NONZERO}, SPARE_WHOLE("padding", HEX, 5)), BEFORE},
     {"fd", FD, AFTER, FIXED(588)})};
 
 CONSTANTS(gpio_ioctls, NULL,

@@ -1,6 +1,6 @@
 /* The ioctls of input devices (evdev), and of infrared receivers and senders. */
-#include "decode/syscalls/ioctl/ioctl.h"
 #include "decode/uapi/input.h"
+#include "decode/syscalls/ioctl/ioctl.h"
 
 /* The numbers within evdev's type byte of the requests that macros with parameters make. */
 enum {
@@ -28,8 +28,11 @@ enum {
 static CONSTANTS(event_types, "EV_???", ALL(EV_, "linux/input-event-codes.h", "!*_MAX"));
 static CONSTANTS(properties, "INPUT_PROP_???", ALL(INPUT_PROP_, "!*_MAX"));
 static CONSTANTS(keys, "KEY_???",
-    ALL(KEY_, "linux/input-event-codes.h", "!KEY_MAX", "!KEY_MIN_INTERESTING"),
-    ALL(BTN_, "linux/input-event-codes.h"));
+    ALL(KEY_, "linux/input-event-codes.h", "!KEY_MAX", "!KEY_MIN_INTERESTING", "!KEY_FULL_SCREEN",
+        "!KEY_ASPECT_RATIO"),
+    /* Without the names of groups, each of which is also that of its first button. */
+    ALL(BTN_, "linux/input-event-codes.h", "!BTN_MISC", "!BTN_MOUSE", "!BTN_JOYSTICK", "!BTN_GAMEPAD",
+        "!BTN_DIGI", "!BTN_WHEEL", "!BTN_TRIGGER_HAPPY"));
 static CONSTANTS(relative_axes, "REL_???", ALL(REL_, "linux/input-event-codes.h", "!*_MAX"));
 static CONSTANTS(axes, "ABS_???", ALL(ABS_, "linux/input-event-codes.h", "!*_MAX"));
 static CONSTANTS(touch_axes, "ABS_MT_???", ALL(ABS_MT_));
@@ -67,11 +70,13 @@ const char *spell_input_request(struct decoder *decoder, uint32_t request, bool 
     unsigned axis = number & K(ABS_MAX);
     unsigned event = number & K(EV_MAX);
     if (kind == MADE(REQUEST_WRITES, 0) && number - axis == SET_AXIS)
-        return arena_printf(decoder->arena, "EVIOCSABS(%s)", spell_code(decoder, &axes, axis, is_comment));
+        return arena_printf(decoder->arena, "EVIOCSABS(%s)",
+                            spell_code(decoder, &axes, axis, is_comment));
     if (kind != MADE(REQUEST_READS, 0))
         return NULL;
     if (number - axis == GET_AXIS)
-        return arena_printf(decoder->arena, "EVIOCGABS(%s)", spell_code(decoder, &axes, axis, is_comment));
+        return arena_printf(decoder->arena, "EVIOCGABS(%s)",
+                            spell_code(decoder, &axes, axis, is_comment));
     if (number - event == GET_BITS)
         return arena_printf(decoder->arena, "EVIOCGBIT(%s, %u)",
                             event ? spell_code(decoder, &event_types, event, is_comment) : "0",
@@ -126,9 +131,7 @@ static struct value *show_slots(struct decoder *decoder, const struct type *type
         return show_address(decoder, address);
     struct value *slots = show_empty(decoder, VALUE_STRUCT);
     value_add(slots, "code", show_enum(decoder, &touch_axes, load_number(bytes, sizeof(int32_t))));
-    struct value *values = value_add(slots, "values", show_empty(decoder, VALUE_ARRAY));
-    for (uint64_t i = 1; i < count; i++)
-        value_add(values, NULL, show_copied(decoder, INT, bytes + i * sizeof(int32_t), sizeof(int32_t)));
+    value_add(slots, "values", show_array_at(decoder, INT, address + sizeof(int32_t), count - 1));
     return slots;
 }
 

@@ -38,14 +38,14 @@ CONSTANTS(perf_ioctls, NULL,
         {"ids_len", UINT}, {NULL, TRAILING(IN(UINT, .show = show_programs)), FIELD_AT_EXIT}))));
 
 static CONSTANTS(fault_features, "UFFD_FEATURE_???", ALL(UFFD_FEATURE_));
-static CONSTANTS(api_requests, "_UFFDIO_???",
+static CONSTANTS(api_requests, "1<<_UFFDIO_???",
     BIT_NAMED(_UFFDIO_REGISTER), BIT_NAMED(_UFFDIO_UNREGISTER), BIT_NAMED(_UFFDIO_API));
-static CONSTANTS(range_requests, "_UFFDIO_???",
+static CONSTANTS(range_requests, "1<<_UFFDIO_???",
     BIT_NAMED(_UFFDIO_WAKE), BIT_NAMED(_UFFDIO_COPY), BIT_NAMED(_UFFDIO_ZEROPAGE),
     BIT_NAMED(_UFFDIO_MOVE), BIT_NAMED(_UFFDIO_WRITEPROTECT), BIT_NAMED(_UFFDIO_CONTINUE),
     BIT_NAMED(_UFFDIO_POISON));
 static CONSTANTS(register_modes, "UFFDIO_REGISTER_MODE_???", ALL(UFFDIO_REGISTER_MODE_));
-static CONSTANTS(copy_modes, "UFFDIO_COPY_???", ALL(UFFDIO_COPY_MODE_));
+static CONSTANTS(copy_modes, "UFFDIO_COPY_MODE_???", ALL(UFFDIO_COPY_MODE_));
 static CONSTANTS(zero_modes, "UFFDIO_ZEROPAGE_MODE_???", ALL(UFFDIO_ZEROPAGE_MODE_));
 static CONSTANTS(protect_modes, "UFFDIO_WRITEPROTECT_MODE_???", ALL(UFFDIO_WRITEPROTECT_MODE_));
 static CONSTANTS(continue_modes, "UFFDIO_CONTINUE_MODE_???", NAMED(UFFDIO_CONTINUE_MODE_DONTWAKE));
@@ -86,6 +86,17 @@ static struct value *show_error(struct decoder *decoder, UNUSED const struct typ
     return show_negated_errno(decoder, (int)number);
 }
 
+/* The caller fills in only the mask, which comes first. */
+static struct value *show_facts(struct decoder *decoder, const struct type *pointer,
+                                uint64_t address)
+{
+    struct record asked;
+    if (decoder->exiting || pointer_count(decoder, pointer) < pointer->least ||
+        !fetch_zero_filled(decoder, pointer->target, address, sizeof(uint64_t), &asked))
+        return show_pointer(decoder, pointer, address);
+    return show_members(decoder, &asked);
+}
+
 static struct value *show_namespace_type(struct decoder *decoder, UNUSED const struct type *type,
                                          uint64_t number)
 {
@@ -115,15 +126,17 @@ CONSTANTS(seccomp_ioctls, NULL,
 
 #define MOUNTS OUT_SIZED(STRUCT({"size", UINT}, {"nr_mounts", UINT}, {"mnt_ns_id", HEX64}), \
                          REQUEST_SIZE, .least = K(MNT_NS_INFO_SIZE_VER0), .flags = TYPE_TRIMMED)
-#define STEPS IF_ANY(REQUEST_SIZE_BITS, CALL(FD, {"argp", MOUNTS}), ADDR, ARG(1))
-#define TRANSLATES CALL(PID, {"argp", PID})
+#define STEPS IF_ANY(REQUEST_SIZE_BITS, CALL(FD, {"argp", MOUNTS}), HEX_LONG, ARG(1))
+/* Only the id that is in the caller's own namespace can be looked up. */
+#define FROM_THERE CALL(PID, {"argp", INT})
+#define FROM_HERE  CALL(INT, {"argp", PID})
 
 CONSTANTS(namespace_ioctls, NULL,
     CASE(NS_GET_USERNS, CALL(FD, NO_ARGS)), CASE(NS_GET_PARENT, CALL(FD, NO_ARGS)),
     CASE(NS_GET_NSTYPE, CALL(SHOWN_BY(WORD, show_namespace_type), NO_ARGS)),
     CASE(NS_GET_OWNER_UID, CALLED("uid", OUT(UID))), CASE(NS_GET_MNTNS_ID, OUT(HEX64)),
-    CASE(NS_GET_PID_FROM_PIDNS, TRANSLATES), CASE(NS_GET_TGID_FROM_PIDNS, TRANSLATES),
-    CASE(NS_GET_PID_IN_PIDNS, TRANSLATES), CASE(NS_GET_TGID_IN_PIDNS, TRANSLATES),
+    CASE(NS_GET_PID_FROM_PIDNS, FROM_THERE), CASE(NS_GET_TGID_FROM_PIDNS, FROM_THERE),
+    CASE(NS_GET_PID_IN_PIDNS, FROM_HERE), CASE(NS_GET_TGID_IN_PIDNS, FROM_HERE),
     ANY_SIZE(NS_MNT_GET_INFO, MOUNTS),
     ANY_SIZE(NS_MNT_GET_NEXT, STEPS),
     ANY_SIZE(NS_MNT_GET_PREV, STEPS));
@@ -148,7 +161,8 @@ static const struct type opens_namespace = {CALL_OF(FD, {"argp", HEX_LONG})};
 
 CONSTANTS(pidfd_ioctls, NULL,
     ANY_SIZE(PIDFD_GET_INFO, POINTER(COMPLETED, SIZED, .target = &process_information,
-             .count = REQUEST_SIZE, .least = K(PIDFD_INFO_SIZE_VER0), .flags = TYPE_TRIMMED)),
+             .count = REQUEST_SIZE, .least = K(PIDFD_INFO_SIZE_VER0), .flags = TYPE_TRIMMED,
+             .show = show_facts)),
     CASE(PIDFD_GET_CGROUP_NAMESPACE, &opens_namespace), CASE(PIDFD_GET_IPC_NAMESPACE, &opens_namespace),
     CASE(PIDFD_GET_MNT_NAMESPACE, &opens_namespace), CASE(PIDFD_GET_NET_NAMESPACE, &opens_namespace),
     CASE(PIDFD_GET_PID_NAMESPACE, &opens_namespace), CASE(PIDFD_GET_TIME_NAMESPACE, &opens_namespace),

@@ -27,7 +27,10 @@ static struct value *show_address_data(struct decoder *decoder, const struct rec
     for (size_t i = 0; i < address_sizes.count; i++)
         if (address_sizes.items[i].value == family)
             size = address_sizes.items[i].mask;
-    return show_hardware_address(decoder, record->bytes, size);
+    /* -X shows every byte. */
+    struct value *address = show_hardware_address(decoder, record->bytes, record->size);
+    address->text = show_hardware_address(decoder, record->bytes, size)->text;
+    return address;
 }
 
 /* clang-format off */

@@ -9,7 +9,6 @@ static CONSTANTS(capabilities, "TEE_GEN_CAP_???", ALL(TEE_GEN_CAP_));
 static CONSTANTS(optee_capabilities, "TEE_OPTEE_CAP_???", ALL(TEE_OPTEE_CAP_));
 static CONSTANTS(logins, "TEE_IOCTL_LOGIN_???", ALL(TEE_IOCTL_LOGIN_, "!*_REE_*"));
 static CONSTANTS(parameter_types, "TEE_IOCTL_PARAM_ATTR_", ALL(TEE_IOCTL_PARAM_ATTR_TYPE_, "!*_MASK"));
-static CONSTANTS(parameter_flags, NULL, NAMED(TEE_IOCTL_PARAM_ATTR_META));
 
 /* No header of the kernel has these: the first are the GlobalPlatform client API's. */
 static CONSTANTS(origins, "TEEC_ORIGIN_???",
@@ -27,7 +26,7 @@ static struct value *show_parameter_type(struct decoder *decoder, UNUSED const s
 {
     uint64_t flags = word & K(TEE_IOCTL_PARAM_ATTR_META);
     return show_joined(decoder, show_enum(decoder, &parameter_types, word & ~flags), "|",
-                       flags ? show_flags(decoder, &parameter_flags, flags) : NULL);
+                       flags ? show_text(decoder, "TEE_IOCTL_PARAM_ATTR_META") : NULL);
 }
 
 static struct value *show_parameters(struct decoder *decoder, const struct type *type,
@@ -51,7 +50,7 @@ static const struct type parameter = {STRUCT_OF(
         THREE_WAYS(TEE_IOCTL_PARAM_ATTR_TYPE_UBUF_INPUT, STRUCT({"buf", ADDR64}, {"size", HEX64})),
         THREE_WAYS(TEE_IOCTL_PARAM_ATTR_TYPE_OBJREF_INPUT, STRUCT({"obj_id", HEX64}, {"flags", HEX64}))),
         STRUCT({"a", HEX64}, {"b", HEX64}, {"c", HEX64}), FIELD("attr"),
-        .mask = K(TEE_IOCTL_PARAM_ATTR_TYPE_MASK))})};
+        .flags = TYPE_WHOLE)})};
 
 /* clang-format on */
 
@@ -85,7 +84,7 @@ static struct value *show_message(struct decoder *decoder, const struct type *ty
     CASE(TEE_IOCTL_LOGIN_APPLICATION, VOID), CASE(TEE_IOCTL_LOGIN_USER_APPLICATION, VOID),       \
     CASE(TEE_IOCTL_LOGIN_GROUP, STRUCT({"clnt_uuid", UID})),                                     \
     CASE(TEE_IOCTL_LOGIN_GROUP_APPLICATION, STRUCT({"clnt_uuid", UID}))),                        \
-    STRUCT({"clnt_uuid", ARRAY(HEX8, K(TEE_IOCTL_UUID_LEN))}), FIELD("clnt_login"))
+    STRUCT({"clnt_uuid", WHOLE_ARRAY(HEX8, K(TEE_IOCTL_UUID_LEN))}), FIELD("clnt_login"))
 
 CONSTANTS(tee_ioctls, NULL,
     CASE(TEE_IOC_VERSION, OUT(STRUCT(

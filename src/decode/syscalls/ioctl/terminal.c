@@ -184,7 +184,7 @@ CONSTANTS(terminal_ioctls, NULL,
     CASE(TIOCGSID, OUT(SID)),
     CASE(TIOCGDEV, &uint_out),
 
-    CASE(TIOCGPTN, &uint_out),
+    CASE(TIOCGPTN, &int_out),
     CASE(TIOCSPTLCK, CALLED("lock", &int_in)),
     CASE(TIOCPKT, CALLED("mode", &int_in)),
 

@@ -42,7 +42,7 @@ static CONSTANTS(size_types, "V4L2_FRMSIZE_TYPE_???", ALL(V4L2_FRMSIZE_TYPE_));
 static CONSTANTS(interval_types, "V4L2_FRMIVAL_TYPE_???", ALL(V4L2_FRMIVAL_TYPE_));
 static CONSTANTS(control_ids, "V4L2_CID_???",
     ALL(V4L2_CID_, "linux/v4l2-controls.h", "!*_BASE", "!*_CLASS", "!*_LASTP1",
-        "!*_FREQUENCY_*", "!V4L2_CID_STATELESS_*"));
+        "65536..4294967295", "!V4L2_CID_STATELESS_*"));
 static CONSTANTS(control_classes, "V4L2_CTRL_CLASS_???", ALL(V4L2_CTRL_CLASS_));
 static CONSTANTS(control_types, "V4L2_CTRL_TYPE_???", ALL(V4L2_CTRL_TYPE_));
 static CONSTANTS(control_flags, "V4L2_CTRL_FLAG_???", ALL(V4L2_CTRL_FLAG_, "!*_NEXT_*"));
@@ -143,7 +143,7 @@ static const struct type planes = {STRUCT_OF({"fmt.pix_mp", STRUCT(
 static const struct type window = {STRUCT_OF({"fmt.win", STRUCT(
     {"w", &rectangle}, {"field", ENUM(fields)}, {"chromakey", HEX},
     {"clips", IN_ARRAY(STRUCT({"c", &rectangle}, {NULL, ADDR, FIELD_HIDDEN}), FIELD("clipcount"))},
-    {"clipcount", UINT}, {"bitmap", ADDR}, {"global_alpha", HEX8})})};
+    {"clipcount", UINT}, {"bitmap", ADDR}, {"global_alpha", HEX8, FIELD_IF_NONZERO})})};
 static const struct type vbi = {STRUCT_OF({"fmt.vbi", STRUCT(
     {"sampling_rate", UINT}, {"offset", UINT}, {"samples_per_line", UINT}, {"sample_format", PIXELS},
     {"start", ARRAY(INT, 2)}, {"count", ARRAY(UINT, 2)}, {"flags", FLAGS(vbi_flags)})})};
@@ -202,7 +202,7 @@ static CONSTANTS(streams, NULL,
     MEMBERS(AFTER | FIELD_VERBOSE, __VA_ARGS__)))
 
 static const struct type control_value = {.flags = TYPE_PACKED, STRUCT_OF(
-    {"id", CONTROL}, {"size", UINT}, PAD(4),
+    {"id", ENUM(control_ids)}, {"size", UINT}, PAD(4),
     {NULL, IF_ANY(UINT32_MAX,
         STRUCT({"string", IN_BYTES(FIELD("size"))}, {NULL, U64, FIELD_HIDDEN, FIXED(0)}),
         STRUCT({"value", INT}, {"value64", S64, .at = FIXED(0)}), FIELD("size"))})};
@@ -309,7 +309,7 @@ CONSTANTS(video_ioctls, NULL,
     CASE(VIDIOC_G_STD, OUT(HEX64)), CASE(VIDIOC_S_STD, IN(HEX64)),
     CASE(VIDIOC_ENUMSTD, COMPLETED(STRUCT(
         {"index", UINT}, {"id", U64, FIELD_HIDDEN}, {"name", CHARS(24), AFTER},
-        {"frameperiod", FRACTION, AFTER}, {"framelines", INT, AFTER}, PAD(16)))),
+        {"frameperiod", FRACTION, AFTER}, {"framelines", UINT, AFTER}, PAD(16)))),
     CASE(VIDIOC_G_INPUT, &uint_out), CASE(VIDIOC_S_INPUT, &uint_in),
     CASE(VIDIOC_ENUMINPUT, COMPLETED(STRUCT(
         {"index", UINT}, {"name", CHARS(32), AFTER}, {"type", ENUM(input_types), AFTER},
