@@ -27,7 +27,8 @@ struct value *show_seconds(struct decoder *decoder, const struct type *type, uin
 struct value *show_bounded_name(struct decoder *decoder, const struct type *type, uint64_t address)
 {
     struct value *name = show_pointer(decoder, type, address);
-    bool is_full = name->kind == VALUE_STRING && name->number == pointer_count(decoder, type);
+    bool is_full =
+        name->kind == VALUE_STRING && name->number && name->number == pointer_count(decoder, type);
     return marked(name, is_full ? MARK_TRUNCATED : 0);
 }
 

@@ -3,6 +3,8 @@
 #include "decode/syscalls/shared.h"
 #include "decode/uapi/security.h"
 
+#include <errno.h>
+
 /* clang-format off */
 
 static CONSTANTS(hardware_events, "PERF_COUNT_HW_???", ENUMERATORS(PERF_COUNT_HW_CPU_CYCLES));
@@ -171,11 +173,25 @@ static const struct type event_attributes = {STRUCT_OF(
 
 /* clang-format on */
 
+/* With E2BIG the kernel writes back the size that it wants. */
+static struct value *show_wanted_size(struct decoder *decoder, target_addr address)
+{
+    uint64_t size;
+    if (decoder->error != E2BIG ||
+        !fetch_number(decoder, address + sizeof(uint32_t), sizeof(uint32_t), &size))
+        return NULL;
+    struct value *members = show_empty(decoder, VALUE_STRUCT);
+    value_add(members, "size", marked(show_enum(decoder, &sizes, size), MARK_AMENDS));
+    return members;
+}
+
 /* The struct gives its own size, or 0 for that of its first version. */
 static struct value *show_attributes(struct decoder *decoder, UNUSED const struct type *type,
                                      uint64_t address)
 {
     uint64_t size;
+    if (decoder->exiting)
+        return show_wanted_size(decoder, address);
     if (!address || !fetch_number(decoder, address + sizeof(uint32_t), sizeof(uint32_t), &size) ||
         (size && size < FIRST_SIZE))
         return show_address(decoder, address);
@@ -190,7 +206,8 @@ static struct value *show_attributes(struct decoder *decoder, UNUSED const struc
     return attributes;
 }
 
-const struct type perf_attributes_type = {.kind = TYPE_POINTER, .show = show_attributes};
+const struct type perf_attributes_type = {
+    .kind = TYPE_POINTER, .direction = DIRECTION_COMPLETED, .show = show_attributes};
 
 const struct syscall_row perf_syscalls[] = {
     SYSCALL("perf_event_open", CLASS_DESC, FD, {"attr", &perf_attributes_type}, {"pid", PID},

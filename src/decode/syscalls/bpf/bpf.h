@@ -16,7 +16,8 @@ extern const struct type bpf_object_query;  /* the rest of the call */
 
 /*
  * The kernel takes missing bytes as zero, so a command's first `least` are always shown. The
- * pointer's label, if it has one, is the command's name in the union.
+ * pointer's label, if it has one, is the command's name in the union. Behind a COMPLETED
+ * pointer, the members with FIELD_CHANGES are shown as the kernel leaves them.
  */
 struct value *show_bpf_attributes(struct decoder *decoder, const struct type *pointer,
                                   uint64_t address);
@@ -24,9 +25,10 @@ struct value *show_bpf_attributes(struct decoder *decoder, const struct type *po
 /* clang-format off */
 
 /* A command's name in the union, its first and its present size, and its members. */
-#define ATTRIBUTES_OF(way, name, first_size, size, ...)                            \
+#define ATTRIBUTES_OF(...) SHOWN_ATTRIBUTES_OF(show_bpf_attributes, __VA_ARGS__)
+#define SHOWN_ATTRIBUTES_OF(hook, way, name, first_size, size, ...)                \
     .kind = TYPE_POINTER, .direction = DIRECTION_##way, .shape = SHAPE_SIZED,      \
-    .count = INT_ARG(2), .show = show_bpf_attributes, .label = (name),             \
+    .count = INT_ARG(2), .show = (hook), .label = (name),                          \
     .least = (first_size), .target = TYPE(.width = (size), STRUCT_OF(__VA_ARGS__))
 
 #define NAME_AT     POINTER(IN, STRING, .width = 8)

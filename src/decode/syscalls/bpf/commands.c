@@ -36,7 +36,8 @@ CONSTANTS(bpf_attach_flags, "BPF_F_???",
     NAMES(BPF_F_ALLOW_OVERRIDE, BPF_F_ALLOW_MULTI, BPF_F_REPLACE, BPF_F_BEFORE, BPF_F_AFTER,
           BPF_F_ID, BPF_F_PREORDER, BPF_F_LINK));
 static CONSTANTS(query_flags, "BPF_F_QUERY_???", NAMED(BPF_F_QUERY_EFFECTIVE));
-static CONSTANTS(test_flags, "BPF_F_???", NAMES(BPF_F_TEST_RUN_ON_CPU, BPF_F_TEST_XDP_LIVE_FRAMES));
+static CONSTANTS(test_flags, "BPF_F_TEST_???",
+    NAMES(BPF_F_TEST_RUN_ON_CPU, BPF_F_TEST_XDP_LIVE_FRAMES));
 static CONSTANTS(statistics, "BPF_STATS_???", NAMED(BPF_STATS_RUN_TIME));
 
 static CONSTANTS(probe_types, "BPF_FD_TYPE_???", ALL(BPF_FD_TYPE_));
@@ -78,8 +79,8 @@ static void add_extra_data(struct decoder *decoder, struct value *parent, const 
               commented(extra, arena_printf(decoder->arena, "bytes %zu..%zu", known, size - 1)));
 }
 
-struct value *show_bpf_attributes(struct decoder *decoder, const struct type *pointer,
-                                  uint64_t address)
+static struct value *show_union(struct decoder *decoder, const struct type *pointer,
+                                uint64_t address)
 {
     char bytes[SIZED_STRUCT_LIMIT];
     size_t size = pointer_count(decoder, pointer);
@@ -99,6 +100,99 @@ struct value *show_bpf_attributes(struct decoder *decoder, const struct type *po
     return value;
 }
 
+/* A count that says how much room there is, and then how much the kernel has. */
+static const struct type room = {.width = 4, .shown_as = VALUE_UNSIGNED};
+
+static struct value *members_of(const struct type *pointer, struct value *attributes)
+{
+    return pointer->label ? attributes->first : attributes;
+}
+
+/* Puts the members that the kernel writes in the places of their earlier selves. */
+static void take_written(struct decoder *decoder, const struct type *type, struct value *before,
+                         struct value *after)
+{
+    for (struct value *old = before->first; old; old = old->next) {
+        struct value *written = after->first;
+        while (written && !(written->marks & MARK_AMENDS && old->name == written->name))
+            written = written->next;
+        if (!written)
+            continue;
+        size_t offset;
+        struct value latest = *written;
+        if (type_field(type, old->name, decoder->abi, &offset)->type == &room &&
+            old->number != written->number)
+            latest = *show_change(decoder, show_unsigned(decoder, old->number),
+                                  show_unsigned(decoder, written->number));
+        latest.name = old->name;
+        latest.next = old->next;
+        latest.marks &= ~MARK_AMENDS;
+        *old = latest;
+    }
+}
+
+struct value *show_bpf_attributes(struct decoder *decoder, const struct type *pointer,
+                                  uint64_t address)
+{
+    decoder->completes = false; /* every member is wanted */
+    struct value *attributes = show_union(decoder, pointer, address);
+    if (pointer->direction != DIRECTION_COMPLETED || !decoder->exiting)
+        return attributes;
+    if (attributes->kind == VALUE_STRUCT)
+        take_written(decoder, pointer->target,
+                     members_of(pointer, decoder->decoded->progress.begun),
+                     members_of(pointer, attributes));
+    return NULL;
+}
+
+/* A batch's count comes back as how many elements were done, even after a failure. */
+static struct value *show_batch(struct decoder *decoder, const struct type *pointer,
+                                uint64_t address)
+{
+    struct value *attributes = show_union(decoder, pointer, address);
+    struct value *count = attributes->kind == VALUE_STRUCT ? attributes->first->first : NULL;
+    while (count && strcmp(count->name, "count") != 0)
+        count = count->next;
+    struct value **given = (struct value **)&decoder->decoded->progress.hook_data;
+    if (!decoder->exiting) {
+        *given = count;
+        return attributes;
+    }
+    if (!count || !*given || count->number == (*given)->number)
+        return NULL;
+    struct value *batch = show_empty(decoder, VALUE_STRUCT);
+    value_add(value_add(batch, pointer->label, show_empty(decoder, VALUE_STRUCT)), "count",
+              show_unsigned(decoder, count->number));
+    return batch;
+}
+
+/* Nothing is there before the call. After it, prog_cnt may be more than there was room for. */
+static struct value *show_attached(struct decoder *decoder, const struct type *pointer,
+                                   uint64_t address)
+{
+    void **given = &decoder->decoded->progress.hook_data;
+    uint64_t count = pointer_count(decoder, pointer);
+    if (decoder->exiting)
+        return show_array_at(decoder, pointer->target, address,
+                             *given ? min_u64(count, *(uint64_t *)*given) : 0);
+    *given = arena_copy(decoder->arena, &count, sizeof count);
+    return show_address(decoder, address);
+}
+
+/* The name's bound is the room that there was, as the length that comes back leaves out its NUL. */
+static struct value *show_probe_name(struct decoder *decoder, const struct type *pointer,
+                                     uint64_t address)
+{
+    void **bounded = &decoder->decoded->progress.hook_data;
+    if (decoder->exiting)
+        return *bounded ? show_as(decoder, *bounded, address) : NULL;
+    struct type name = *pointer;
+    name.count = (struct source)FIXED((uint32_t)pointer_count(decoder, pointer));
+    name.show = show_bounded_name;
+    *bounded = arena_copy(decoder->arena, &name, sizeof name);
+    return show_address(decoder, address);
+}
+
 /* The call returns 0, which strace takes for a descriptor. */
 static struct value *show_zero(struct decoder *decoder, const struct type *type, uint64_t result)
 {
@@ -111,7 +205,8 @@ static struct value *show_zero(struct decoder *decoder, const struct type *type,
 #define GIVING(result, attributes) CALL(result, {"attr", attributes}, {"size", UINT})
 #define GIVING_FD(attributes)      GIVING(NEW_FD, attributes)
 #define GIVING_NO_FD(attributes)   GIVING(SHOWN_BY(4, show_zero, .flags = TYPE_DESCRIPTOR), attributes)
-#define JOINED FIELD_JOINED
+#define JOINED  FIELD_JOINED
+#define WRITTEN FIELD_CHANGES
 /* The union's 64-bit members are aligned in every ABI. */
 #define MAP_AND_KEY      {"map_fd", FD}, PAD(4), {"key", ADDR64}
 
@@ -135,7 +230,7 @@ static const struct type map_creation = {ATTRIBUTES_OF(IN, NULL, 16, 92,
     {"value_type_btf_obj_fd", FD}, {"map_token_fd", FD}, {"excl_prog_hash", ADDR64},
     {"excl_prog_hash_size", UINT, JOINED})};
 
-static const struct type program_loading = {ATTRIBUTES_OF(IN, NULL, 24, 168,
+static const struct type program_loading = {ATTRIBUTES_OF(COMPLETED, NULL, 24, 168,
     {"prog_type", ENUM(bpf_program_types)}, {"insn_cnt", UINT},
     {"insns", IF_VERBOSE(IN_ARRAY(&bpf_instruction, FIELD("insn_cnt"), .width = 8), ADDR64)},
     {"license", NAME_AT}, {"log_level", UINT}, {"log_size", UINT, JOINED},
@@ -147,7 +242,7 @@ static const struct type program_loading = {ATTRIBUTES_OF(IN, NULL, 24, 168,
     {"func_info_cnt", UINT, JOINED}, {"line_info_rec_size", UINT, JOINED}, {"line_info", ADDR64, JOINED},
     {"line_info_cnt", UINT, JOINED}, {"attach_btf_id", UINT}, {"attach_prog_fd", FD},
     {"core_relo_cnt", UINT}, {"fd_array", ADDR64}, {"core_relos", ADDR64},
-    {"core_relo_rec_size", UINT, JOINED}, {"log_true_size", UINT}, {"prog_token_fd", FD},
+    {"core_relo_rec_size", UINT, JOINED}, {"log_true_size", UINT, WRITTEN}, {"prog_token_fd", FD},
     {"fd_array_cnt", UINT},
     {"signature", HEX_DATA(IN, FIELD("signature_size"), .width = 8)}, {"signature_size", UINT, JOINED},
     {"keyring_id", INT, JOINED})};
@@ -164,11 +259,12 @@ static const struct type attachment = {ATTRIBUTES_OF(IN, NULL, 16, 32,
     {NULL, NEIGHBOUR("attach_flags")},
     {"expected_revision", U64, JOINED})};
 
-static const struct type next_id = {ATTRIBUTES_OF(LATE, NULL, 8, 8,
-    {"start_id", UINT}, {"next_id", UINT})};
+static const struct type next_id = {ATTRIBUTES_OF(COMPLETED, NULL, 8, 8,
+    {"start_id", UINT}, {"next_id", UINT, WRITTEN})};
 
-#define BATCH(flags, ...) ATTRIBUTES_OF(IN, "batch", 56, 56, __VA_ARGS__,                      \
-    {"count", UINT}, {"map_fd", FD}, {"elem_flags", FLAGS_OF(8, flags)}, {"flags", HEX64})
+#define BATCH(names, ...) SHOWN_ATTRIBUTES_OF(show_batch, AMENDED, "batch", 56, 56, __VA_ARGS__, \
+    {"count", UINT}, {"map_fd", FD}, {"elem_flags", FLAGS_OF(8, names)}, {"flags", HEX64}),     \
+    .flags = TYPE_AMENDED_ANYWAY
 static const struct type batch_lookup = {BATCH(lookup_flags,
     {"in_batch", ADDR64}, {"out_batch", ADDR64}, {"keys", ADDR64}, {"values", ADDR64})};
 
@@ -187,14 +283,15 @@ static const struct type prog_test_run = {ATTRIBUTES_OF(IN, "test", 40, 76,
     {"data_in", ADDR64}, {"data_out", ADDR64}, {"repeat", UINT}, {"duration", UINT},
     {"ctx_size_in", UINT}, {"ctx_size_out", UINT, JOINED}, {"ctx_in", ADDR64, JOINED}, {"ctx_out", ADDR64, JOINED},
     {"flags", FLAGS(test_flags)}, {"cpu", UINT, JOINED}, {"batch_size", UINT})};
-#define EACH_ATTACHED(item) OUT_ARRAY(item, FIELD("prog_cnt"), .width = 8)
-static const struct type prog_query = {ATTRIBUTES_OF(LATE, "query", 28, 64,
+#define EACH_ATTACHED(item) IN_ARRAY(item, FIELD("prog_cnt"), .width = 8, .show = show_attached)
+static const struct type prog_query = {ATTRIBUTES_OF(COMPLETED, "query", 28, 64,
     {NULL, &bpf_attach_target}, {"attach_type", ATTACH_TYPE}, {"query_flags", FLAGS(query_flags)},
-    {"attach_flags", FLAGS(bpf_attach_flags)},
-    {"prog_ids", EACH_ATTACHED(UINT)}, {"prog_cnt", UINT}, PAD(4),
-    {"prog_attach_flags", EACH_ATTACHED(FLAGS(bpf_attach_flags))}, {"link_ids", EACH_ATTACHED(UINT)},
-    {"link_attach_flags", EACH_ATTACHED(FLAGS(bpf_attach_flags)), JOINED},
-    {"revision", HEX64, JOINED})};
+    {"attach_flags", FLAGS(bpf_attach_flags), WRITTEN}, {"prog_ids", EACH_ATTACHED(UINT), WRITTEN},
+    {"prog_cnt", &room, WRITTEN}, PAD(4),
+    {"prog_attach_flags", EACH_ATTACHED(FLAGS(bpf_attach_flags)), WRITTEN},
+    {"link_ids", EACH_ATTACHED(UINT), WRITTEN},
+    {"link_attach_flags", EACH_ATTACHED(FLAGS(bpf_attach_flags)), WRITTEN | JOINED},
+    {"revision", HEX64, WRITTEN | JOINED})};
 static const struct type prog_bind_map = {ATTRIBUTES_OF(IN, "prog_bind_map", 12, 12,
     {"prog_fd", FD}, {"map_fd", FD}, {"flags", HEX})};
 static const struct type prog_stream_read_by_fd = {ATTRIBUTES_OF(LATE, "prog_stream_read", 20, 20,
@@ -208,17 +305,19 @@ static const struct type map_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 12,
     {"map_id", UINT}, PAD(4), {"open_flags", FLAGS(access_flags)})};
 static const struct type btf_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 16,
     {"btf_id", UINT}, PAD(4), {"open_flags", FLAGS(access_flags)}, {"fd_by_id_token_fd", FD, JOINED})};
-static const struct type btf_load = {ATTRIBUTES_OF(IN, NULL, 28, 40,
+static const struct type btf_load = {ATTRIBUTES_OF(COMPLETED, NULL, 28, 40,
     {"btf", IN_BYTES(FIELD("btf_size"), .width = 8)}, {"btf_log_buf", ADDR64},
     {"btf_size", UINT}, {"btf_log_size", UINT}, {"btf_log_level", UINT},
-    {"btf_log_true_size", UINT}, {"btf_flags", FLAGS(file_flags)}, {"btf_token_fd", FD, JOINED})};
+    {"btf_log_true_size", UINT, WRITTEN},
+    {"btf_flags", FLAGS(file_flags)}, {"btf_token_fd", FD, JOINED})};
 static const struct type raw_tracepoint_open = {ATTRIBUTES_OF(IN, "raw_tracepoint", 12, 24,
     {"name", NAME_AT}, {"prog_fd", FD}, PAD(4), {"cookie", HEX64})};
-static const struct type task_fd_query = {ATTRIBUTES_OF(LATE, "task_fd_query", 48, 48,
-    {"pid", PID}, {"fd", FD}, {"flags", UINT}, {"buf_len", UINT},
-    {"buf", POINTER(LATE, STRING, .width = 8, .count = FIELD("buf_len"), .show = show_bounded_name)},
-    {"prog_id", UINT},
-    {"fd_type", ENUM(probe_types)}, {"probe_offset", HEX64}, {"probe_addr", HEX64})};
+static const struct type task_fd_query = {ATTRIBUTES_OF(COMPLETED, "task_fd_query", 48, 48,
+    {"pid", PID}, {"fd", FD}, {"flags", UINT}, {"buf_len", &room, WRITTEN},
+    {"buf", POINTER(IN, STRING, .width = 8, .count = FIELD("buf_len"), .show = show_probe_name,
+                    .flags = TYPE_NEEDS_STOP), WRITTEN},
+    {"prog_id", UINT, WRITTEN}, {"fd_type", ENUM(probe_types), WRITTEN},
+    {"probe_offset", HEX64, WRITTEN}, {"probe_addr", HEX64, WRITTEN})};
 static const struct type link_update = {ATTRIBUTES_OF(IN, "link_update", 12, 16,
     {"link_fd", FD}, {"new_prog_fd", FD}, {"flags", FLAGS(bpf_attach_flags)},
     {"old_prog_fd", IF_ANY(K(BPF_F_REPLACE), FD, VOID, FIELD("flags"))})};

@@ -121,7 +121,8 @@ static const struct type buffer_ring = {STRUCT_OF(
 
 static CONSTANTS(cancel_flags, "IORING_ASYNC_CANCEL_???", ALL(IORING_ASYNC_CANCEL_));
 static const struct type cancellation = {STRUCT_OF(
-    {"addr", ADDR64}, {"fd", FD}, {"flags", FLAGS(cancel_flags)}, {"timeout", TIMESPEC64},
+    {"addr", ADDR64}, {"fd", FD}, {"flags", FLAGS(cancel_flags)},
+    {"timeout", STRUCT({"tv_sec", S64}, {"tv_nsec", S64})},
     {"opcode", OPERATION}, SPARE_ARRAY("pad", HEX8, 7), SPARE_ARRAY("pad2", HEX64, 3))};
 
 static const struct type file_range = {STRUCT_OF(

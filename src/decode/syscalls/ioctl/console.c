@@ -158,11 +158,16 @@ static struct value *show_read_map(struct decoder *decoder, const struct type *t
     decoder->completes = false; /* this hook says which members are due */
     if (!decoder->error || decoder->error == ENOMEM)
         marked(add_member(decoder, members, &map, "entry_ct"), decoder->exiting ? MARK_AMENDS : 0);
-    if (decoder->exiting && (!decoder->error || decoder->error == ENOMEM))
-        add_member(decoder, members, &map, "entries");
-    else if (decoder->exiting)
-        value_add(members, "entries",
-                  show_address(decoder, record_number(decoder, &map, "entries")));
+    if (!decoder->exiting)
+        return members;
+    target_addr entries = record_number(decoder, &map, "entries");
+    uint64_t count = decoder->decoded->progress.begun->first->number;
+    if (!decoder->options->like_strace)
+        count = min_u64(count, record_number(decoder, &map, "entry_ct"));
+    value_add(members, "entries",
+              members->first
+                  ? show_array_at(decoder, type->target->fields[1].type->target, entries, count)
+                  : show_address(decoder, entries));
     return members;
 }
 

@@ -111,8 +111,6 @@ static struct value *add_string(const struct walk *walk, const char *name)
                                 .shape = SHAPE_STRING,
                                 .count = FIXED(walk->size - walk->end),
                                 .show = show_bounded_name};
-    if (walk->end == walk->size)
-        return value_add(walk->shown, name, show_string(walk->decoder, "", 0));
     return value_add(walk->shown, name, show_as(walk->decoder, &string, walk->base + walk->end));
 }
 

@@ -66,7 +66,7 @@ CONSTANTS(userfault_ioctls, NULL,
     CASE(UFFDIO_WAKE, IN(&range)), CASE(UFFDIO_UNREGISTER, IN(&range)),
     CASE(UFFDIO_REGISTER, ON_RANGE(register_modes, "ioctls", FLAGS_OF(8, range_requests))),
     CASE(UFFDIO_API, COMPLETED(STRUCT(
-        {"api", HEX64}, {"features", FLAGS_OF(8, fault_features), FIELD_CHANGES},
+        {"api", HEX64}, {"features", FLAGS_OF(8, fault_features, .marks = MARK_LABELLED), FIELD_CHANGES},
         {"ioctls", FLAGS_OF(8, api_requests), FIELD_ON_SUCCESS}))));
 
 static CONSTANTS(response_flags, "SECCOMP_USER_NOTIF_FLAG_???", ALL(SECCOMP_USER_NOTIF_FLAG_));

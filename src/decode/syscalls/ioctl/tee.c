@@ -25,7 +25,7 @@ static struct value *show_parameter_type(struct decoder *decoder, UNUSED const s
                                          uint64_t word)
 {
     uint64_t flags = word & K(TEE_IOCTL_PARAM_ATTR_META);
-    return show_joined(decoder, show_enum(decoder, &parameter_types, word & ~flags), "|",
+    return show_joined(decoder, show_enum(decoder, &parameter_types, (uint32_t)word & ~flags), "|",
                        flags ? show_text(decoder, "TEE_IOCTL_PARAM_ATTR_META") : NULL);
 }
 
@@ -49,8 +49,7 @@ static const struct type parameter = {STRUCT_OF(
                    STRUCT({"shm_offs", HEX64}, {"size", HEX64}, {"shm_id", U64})),
         THREE_WAYS(TEE_IOCTL_PARAM_ATTR_TYPE_UBUF_INPUT, STRUCT({"buf", ADDR64}, {"size", HEX64})),
         THREE_WAYS(TEE_IOCTL_PARAM_ATTR_TYPE_OBJREF_INPUT, STRUCT({"obj_id", HEX64}, {"flags", HEX64}))),
-        STRUCT({"a", HEX64}, {"b", HEX64}, {"c", HEX64}), FIELD("attr"),
-        .flags = TYPE_WHOLE)})};
+        STRUCT({"a", HEX64}, {"b", HEX64}, {"c", HEX64}), FIELD("attr"))})};
 
 /* clang-format on */
 
