@@ -30,6 +30,11 @@ PATTERNS = [
     r"^recv(from)?\(.*\(INJECTED\) \| ",
     r"^rseq.*cpu_id=-\d\d",
     r"^getsockopt.*SO_GET_FILTER.*, \[\], ",
+    # A size that ends in the middle of a member.
+    r"^ptrace.*\{op=.*flags=\w+\}\) = 3|^bpf.*raw_tracepoint=.*, (size=)?(1[7-9]|2[0-3])\) =",
+    # Names that only one of the two has.
+    r"DRM_XE_OBSERVATION|NT_LOONGARCH_HW|N_(MCTP|DEVELOPMENT|CAN327)|BPF_JMP32|\{code=0x6[| ]",
+    r"V4L2_CID_(CAMERA_|HDR_|JPEG_|DV_|COLORIMETRY_|MPEG_VIDEO_(MPEG2_|VP9_LEVEL))",
     # It counts the execve that starts the program in another way.
     r"^execve.* = -1 ENOSYS",
     # No kernel returns a folder with no terminator.

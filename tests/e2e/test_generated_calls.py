@@ -29,6 +29,19 @@ def test_generated_calls_print_as_under_strace(options, result):
 
 
 @only_on("x86_64", "the player of calls")
+@pytest.mark.parametrize("options, result", [("", None), ("-v", 3), ("-X verbose -v", 2)])
+def test_the_commands_of_multiplexers_print_as_under_strace(options, result):
+    described = descriptions.load(8)
+    calls = make_calls(described, ["ioctl"], 1200, options, result or 0)
+    others = ["prctl", "bpf", "io_uring_register", "ptrace", "keyctl", "quotactl"]
+    calls += make_calls(described, others, 60, options, result or 0)
+    with Runner(conda_program("strace", "strace=7.2")) as runner:
+        found = [each.show(200) for each in compare(runner, described, calls, options, result)]
+    assert not found, "\n".join(found)
+    assert len(calls) > 1500
+
+
+@only_on("x86_64", "the player of calls")
 def test_netlink_attributes_print_as_under_strace():
     described = descriptions.load(8)
     calls = list(sweep(described))[::7]

@@ -98,10 +98,16 @@ struct value *show_filter_code(struct decoder *decoder, uint16_t code, bool is_e
     return parts;
 }
 
+static bool has_targets(const struct decoder *decoder, const struct record *instruction)
+{
+    return record_number(decoder, instruction, "jt") || record_number(decoder, instruction, "jf");
+}
+
 static struct value *show_seccomp_constant(struct decoder *decoder, UNUSED const struct type *type,
                                            uint64_t constant)
 {
-    if ((record_number(decoder, decoder->record, "code") & 7) != RETURN)
+    if ((record_number(decoder, decoder->record, "code") & 7) != RETURN ||
+        has_targets(decoder, decoder->record))
         return show_hex(decoder, constant);
     uint16_t data = (uint16_t)constant;
     return show_joined(decoder, show_enum(decoder, &seccomp_actions, constant - data), "|",
@@ -131,12 +137,12 @@ static struct value *show_socket_constant(struct decoder *decoder, UNUSED const 
 
 static struct value *show_instruction(struct decoder *decoder, const struct record *record)
 {
-    bool has_targets = record_number(decoder, record, "jt") || record_number(decoder, record, "jf");
+    bool jumps_away = has_targets(decoder, record);
     uint16_t code = (uint16_t)record_number(decoder, record, "code");
-    struct value *instruction = show_macro(decoder, has_targets ? "BPF_JUMP" : "BPF_STMT",
+    struct value *instruction = show_macro(decoder, jumps_away ? "BPF_JUMP" : "BPF_STMT",
                                            show_filter_code(decoder, code, false));
     add_member(decoder, instruction, record, "k");
-    if (has_targets) {
+    if (jumps_away) {
         add_member(decoder, instruction, record, "jt");
         add_member(decoder, instruction, record, "jf");
     }

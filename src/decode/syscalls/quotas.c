@@ -30,7 +30,7 @@ static const struct type file_information = {STRUCT_OF(
     {"dqb_bhardlimit", U64}, {"dqb_bsoftlimit", U64}, {"dqb_curspace", U64}, \
     {"dqb_ihardlimit", U64}, {"dqb_isoftlimit", U64}, {"dqb_curinodes", U64}, \
     DETAIL("dqb_btime", U64), DETAIL("dqb_itime", U64), DETAIL("dqb_valid", FLAGS(limit_parts))
-static const struct type limits = {STRUCT_OF(LIMITS)};
+static const struct type limits = {.flags = TYPE_PACKED, STRUCT_OF(LIMITS)};
 static const struct type next_limits = {STRUCT_OF(LIMITS, {"dqb_id", UINT})};
 
 static const struct type xfs_limits = {.width = 112, STRUCT_OF(

@@ -299,8 +299,8 @@ CONSTANTS(btrfs_ioctls, NULL,
         {"start", U64}, {"len", LIMIT}, {"flags", FLAGS64(defrag_flags)}, {"extent_thresh", UINT},
         {"compress_type", ENUM(compressions)}, PAD(16)))),
 
-    CASE(BTRFS_IOC_TREE_SEARCH, AMENDED(TYPE(.width = 4096, STRUCT_OF(
-        SEARCH_KEY, FOUND_ITEMS(104, FIXED(K(BTRFS_SEARCH_ARGS_BUFSIZE))))))),
+    CASE(BTRFS_IOC_TREE_SEARCH, AMENDED(STRUCT(
+        SEARCH_KEY, FOUND_ITEMS(104, FIXED(K(BTRFS_SEARCH_ARGS_BUFSIZE)))))),
     CASE(BTRFS_IOC_TREE_SEARCH_V2, AMENDED(STRUCT(
         SEARCH_KEY, {"buf_size", U64}, FOUND_ITEMS(112, FIELD("buf_size"))),
         .show = show_growing_search, .flags = TYPE_AMENDED_ANYWAY)),
