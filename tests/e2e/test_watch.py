@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from harness import procfs
 from harness.footprint import footprint, wait_for_footprint
-from harness.paths import XTRACE
+from harness.paths import PROGRAM_SOURCES, XTRACE
 from harness.processes import wait_until
 from harness.programs import build
 from hazards import HAZARDS, TIMEOUT, Rounds, run_round
@@ -82,6 +82,18 @@ def test_user_time_to_functions_to_callers(watch, target):
     watch.wait_for(r"^CPU > user > churn > seldom")
     work(target, "ccc")
     watch.wait_for(r"^> (main|count_calls) .* 3 ")
+
+
+def test_python_function_to_callers(terminal, processes):
+    shop = PROGRAM_SOURCES / "languages" / "shop.py"
+    target = processes.start("/usr/bin/python3", shop, "import", 10**9)
+    terminal.run(*WATCH, "-p", target.pid)
+    terminal.wait_for(FIRST_SCREEN)
+    terminal.press("1", "Enter")
+    terminal.wait_for(r"^. find_customer ")
+    terminal.choose("find_customer")
+    terminal.wait_for(r"probes: none[\s\S]*^CPU > user > find_customer")
+    terminal.wait_for(r"^> import_orders .*100(\.0)?%")
 
 
 def test_system_time_to_syscalls_to_stacks(watch, target):

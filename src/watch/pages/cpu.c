@@ -16,7 +16,7 @@ enum {
     FUNCTION_TOTAL
 };
 
-static const struct page_type function_page;
+static const struct page_type function_page, source_function_page;
 
 static struct row *function_row(struct table *table, const char *name, const char *object)
 {
@@ -27,6 +27,15 @@ static struct row *function_row(struct table *table, const char *name, const cha
     if (object)
         row_remark(row, "%s", object);
     row->subject.type = *name == '[' ? NULL : &function_page;
+    return row;
+}
+
+static struct row *sampled_row(struct table *table, const struct path_frame *frame)
+{
+    struct row *row = function_row(table, frame->name, frame->object);
+    /* It has no machine code to probe, though some native function may have its name. */
+    if (frame->location && location_is_source_only(frame->location))
+        row->subject.type = &source_function_page;
     return row;
 }
 
@@ -48,7 +57,7 @@ static const struct path_frame *caller_on(const struct path_tree *tree, const st
     return caller;
 }
 
-static void add_sampled_callers(struct page *page, const struct path_tree *tree)
+static void add_sampled_callers(struct page *page, const struct path_tree *tree, int column)
 {
     uint64_t whole = 0;
     vec_for_each (path, &tree->paths) {
@@ -56,12 +65,11 @@ static void add_sampled_callers(struct page *page, const struct path_tree *tree)
             path->weights[0] ? caller_on(tree, path, &page->subject) : NULL;
         if (!caller)
             continue;
-        row_add(function_row(&page->table, caller->name, caller->object), CALLER_SHARE,
-                path->weights[0]);
+        row_add(sampled_row(&page->table, caller), column, path->weights[0]);
         whole += path->weights[0];
     }
     vec_for_each (row, &page->table.rows)
-        row_set(*row, CALLER_SHARE, figure_fraction((*row)->meters[CALLER_SHARE].reading, whole));
+        row_set(*row, column, figure_fraction((*row)->meters[column].reading, whole));
 }
 
 static void fill_function(struct page *page, const struct readings *readings)
@@ -77,7 +85,7 @@ static void fill_function(struct page *page, const struct readings *readings)
         row_add(row, CALLER_EACH, timing_sum(&counted[i]->time));
         page->headline.reading += counted[i]->calls;
     }
-    add_sampled_callers(page, &readings->user.paths);
+    add_sampled_callers(page, &readings->user.paths, CALLER_SHARE);
     vec_for_each (row, &page->table.rows)
         row_set(
             *row, CALLER_EACH,
@@ -98,6 +106,21 @@ static const struct page_type function_page = {
     .fill = fill_function,
 };
 
+static void fill_source_function(struct page *page, const struct readings *readings)
+{
+    add_sampled_callers(page, &readings->user.paths, 0);
+    page->headline.reading = readings->counters.values[USAGE_USER_TIME];
+    buffer_add(&page->caption, "Its samples, by caller. Its calls cannot be counted.");
+}
+
+static const struct page_type source_function_page = {
+    .probes = PROBES_NONE,
+    .needs_cpu_stacks = true,
+    .headline = {"user time", FIGURE_SHARE},
+    .columns = {"caller", "object", {{"CPU", FIGURE_PERCENT}}},
+    .fill = fill_source_function,
+};
+
 static void fill_functions(struct page *page, const struct readings *readings)
 {
     const struct path_tree *tree = &readings->user.paths;
@@ -106,7 +129,7 @@ static void fill_functions(struct page *page, const struct readings *readings)
         uint64_t time = leaf->weights[0];
         for (const struct path *path = leaf; time && path->frame;
              path = &tree->paths.items[path->parent]) {
-            struct row *row = function_row(&page->table, path->frame->name, path->frame->object);
+            struct row *row = sampled_row(&page->table, path->frame);
             row_add(row, FUNCTION_SELF, path == leaf ? time : 0);
             row_add(row, FUNCTION_TOTAL, path == leaf ? time : 0);
             row_add(row, FUNCTION_WITH_CALLEES, map_get(&latest_leaf, row->key) == leaf ? 0 : time);
