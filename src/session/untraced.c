@@ -16,7 +16,7 @@ static bool can_be_sampled(pid_t pid)
     struct address_space *space = address_space_create(pid);
     size_t modules;
     address_space_modules(space, &modules);
-    bool can = modules && !runtimes_stop_samples(space);
+    bool can = modules && !runtimes_may_stop_samples(space);
     address_space_destroy(space);
     return can;
 }

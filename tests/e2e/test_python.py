@@ -97,7 +97,9 @@ def test_stacks_are_the_interpreters_own(plain_xtrace, processes, python):
     ]
     order = [frame["function"] or "" for frame in threads["through C"]["frames"]]
     in_c = next(at for at, name in enumerate(order) if name.startswith("qsort"))
-    assert order.index("compare") < in_c < order.index("ffi_call") < order.index("sort_in_c")
+    assert order.index("compare") < in_c < order.index("sort_in_c")
+    between = threads["through C"]["frames"][in_c : order.index("sort_in_c")]
+    assert any("libffi" in frame["object"] for frame in between)
     assert not any("PyEval" in name for name in order)
 
     tasks = {task["name"]: task for task in trace.records("asyncio_task")}

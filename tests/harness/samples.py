@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from . import procfs
 from .processes import Process
+from .profiles import start_sampling
 from .xtrace import JSON, Record, Trace, Xtrace
 
 
@@ -15,8 +15,7 @@ def cpu_seconds(pid: int) -> float:
 
 def sample_for(xtrace: Xtrace, target: Process, seconds: float, *options: str) -> Trace:
     """For that much of the target's CPU time, however busy the machine is."""
-    tracing = xtrace.start(JSON, "-p", target.pid, *options)
-    tracing.process.wait_for(lambda: procfs.tracer(target.pid), "the attach")
+    tracing = start_sampling(xtrace, target.pid, JSON, *options)
     end = cpu_seconds(target.pid) + seconds
     target.wait_for(lambda: cpu_seconds(target.pid) >= end, "it to work")
     return tracing.detach()
