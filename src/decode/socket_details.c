@@ -198,7 +198,7 @@ static bool is_known_to_strace(const char *protocol)
 static struct value *show_facts(struct decoder *decoder, const struct socket_facts *facts)
 {
     if (decoder->options->like_strace && !is_known_to_strace(facts->protocol))
-        return NULL;
+        return show_text(decoder, arena_printf(decoder->arena, "socket:[%u]", facts->inode));
     struct value *ends =
         show_text(decoder, facts->ends[0] ? arena_printf(decoder->arena, "%s", facts->ends)
                                           : arena_printf(decoder->arena, "%u", facts->inode));

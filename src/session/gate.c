@@ -16,6 +16,7 @@ struct gate {
     VEC(struct gate_thread) threads;
     uint64_t syscall_count;
     bool closed;
+    bool has_started; /* the command */
 };
 
 bool gate_is_needed(const struct options *options)
@@ -139,11 +140,21 @@ struct sink *gate_sink(struct gate *gate)
     return &gate->sink;
 }
 
+/* strace neither tampers with that execve nor counts it. */
+static bool starts_command(struct gate *gate, const struct event *entry)
+{
+    if (!gate->options->like_strace || gate->has_started ||
+        entry->thread->tid != gate->session->command)
+        return false;
+    gate->has_started = true;
+    return strcmp(entry->call->callee->name, "execve") == 0;
+}
+
 void gate_tamper(struct gate *gate, const struct event *entry, struct tamper *tamper)
 {
     const struct callee *callee = entry->call->callee;
     const struct injection *injection = injection_for(&gate->options->injections, callee);
-    if (!injection || !*is_chosen(gate, entry))
+    if (!injection || !*is_chosen(gate, entry) || starts_command(gate, entry))
         return;
     if (!injection_applies(injection, ++*occurrences(gate, entry)))
         return;

@@ -35,8 +35,6 @@ PATTERNS = [
     # Names that only one of the two has.
     r"DRM_XE_OBSERVATION|NT_LOONGARCH_HW|N_(MCTP|DEVELOPMENT|CAN327)|BPF_JMP32|\{code=0x6[| ]",
     r"V4L2_CID_(CAMERA_|HDR_|JPEG_|DV_|COLORIMETRY_|MPEG_VIDEO_(MPEG2_|VP9_LEVEL))",
-    # It counts the execve that starts the program in another way.
-    r"^execve.* = -1 ENOSYS",
     # No kernel returns a folder with no terminator.
     r'^getcwd\(.*"\.\.\., ',
 ]

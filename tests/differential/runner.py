@@ -75,7 +75,8 @@ class Runner(ExitStack):
         if plain := self.names - self.set_up_calls:
             words += ["-e", f"inject={','.join(plain)}:{outcome}"]
         for name in self.names & self.set_up_calls:
-            words += ["-e", f"inject={name}:{outcome}:when={SET_UP_CALLS[name] + 1}+"]
+            first = 1 if name == "execve" else SET_UP_CALLS[name] + 1  # the first is not counted
+            words += ["-e", f"inject={name}:{outcome}:when={first}+"]
         output, errors = self.folder / "trace", self.folder / "errors"
         with (self.folder / "calls").open() as calls, errors.open("w") as stderr:
             run = subprocess.run(

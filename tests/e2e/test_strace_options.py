@@ -126,6 +126,17 @@ def test_a_command_that_asks_to_be_traced_is_refused_and_traced_on(strace):
     assert trace.lines[1] == 'chdir("/") = 0'
 
 
+def test_the_execve_that_starts_the_command_is_not_tampered_with(strace):
+    trace = strace.trace("-e", "execve", "--fault=execve:when=1", "env", "/bin/true")
+    assert trace.lines[0].endswith(" = 0") and trace.lines[1].endswith(" (INJECTED)")
+
+
+@pytest.mark.parametrize("options, last", [([], ["+++ exited with 0 +++"]), (["-qq"], [])])
+def test_an_exec_by_a_thread_that_is_not_traced_is_an_exit(strace, options, last):
+    script = "import os, threading as t; t.Thread(target=os.execl, args=2 * ['/bin/true']).start()"
+    assert strace.trace(*options, "-e", "none", sys.executable, "-ISc", script).lines == last
+
+
 def test_a_tip_follows_the_trace(plain_xtrace):
     strace = plain_xtrace.named("strace")
     assert re.fullmatch(r"\+\+\+ .*\nTip: .*\n", strace.run("--tips", "-e", "none", "true").stderr)

@@ -57,6 +57,7 @@ struct live_format {
     uint64_t hidden_signals; /* bit N - 1 for signal N */
     bool hides_exits;
     bool hides_thread_execs;
+    bool has_named_threads; /* and no others, as under strace without -f */
     bool hides_abi_changes;
 };
 

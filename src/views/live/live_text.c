@@ -323,10 +323,9 @@ static void write_supersession(struct live_text *live, const struct event *event
     }
 }
 
-static void write_death(struct live_text *live, const struct event *event)
+static void write_death(struct live_text *live, const struct event *event, int status)
 {
     struct buffer *out = &live->stream->text;
-    int status = event->end.status;
     if (WIFEXITED(status) && !live->format->hides_exits) {
         begin_thread_line(live, event, "+++ ");
         buffer_printf(out, "exited with %d +++\n", WEXITSTATUS(status));
@@ -362,10 +361,13 @@ static void make_way_for_detach(struct live_text *live, const struct thread *thr
 
 static void end_thread(struct live_text *live, const struct event *event)
 {
-    if (event->end.fate == THREAD_EXITED)
-        write_death(live, event);
+    /* An exec by a thread that is not traced looks like an exit with status 0. */
+    bool seems_to_exit = event->end.fate == THREAD_SUPERSEDED && live->format->has_named_threads &&
+                         live->prefix.thread_count == 1;
+    if (event->end.fate == THREAD_EXITED || seems_to_exit)
+        write_death(live, event, seems_to_exit ? 0 : event->end.status);
     live->prefix.thread_count--;
-    if (event->end.fate == THREAD_SUPERSEDED)
+    if (event->end.fate == THREAD_SUPERSEDED && !seems_to_exit)
         write_supersession(live, event);
     else if (event->end.fate == THREAD_DETACHED)
         make_way_for_detach(live, event->thread);

@@ -145,6 +145,7 @@ struct live_format live_format_of(const struct session *session)
     live.shows_comm = options->decode.pid_comms || options->without_engine;
     live.contexts = options->decode.contexts;
     live.dumps_whole_pieces = options->like_strace;
+    live.has_named_threads = options->engine.one_thread_only;
     live.filter = options->filter;
     /* Whoever asks for the slow calls wants to know how slow. */
     if (options->filter.slower && !live.shows_durations) {
