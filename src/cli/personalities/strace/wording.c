@@ -219,5 +219,5 @@ bool strace_take_option(struct options *options, const struct option_row *row, b
     /* Without a value, only a fourth -D fails, and strace counts them all before it says so. */
     if (!is_taken(given, given.value) && given.value)
         return refuse(given, is_long, error);
-    return !is_among(given.row, " inject fault ") || check_injection(given, error);
+    return !given.value || !is_among(given.row, " inject fault ") || check_injection(given, error);
 }

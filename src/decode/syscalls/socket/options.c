@@ -202,6 +202,8 @@ static struct value *show_value(struct decoder *decoder, const struct type *poin
         return type->kind == TYPE_SCALAR
                    ? marked(show_plain(decoder, address, size), MARK_HEX_BYTES)
                    : show_address(decoder, address);
+    if ((int)size < 0)
+        return show_address(decoder, address);
     if ((int)size >= (int)type_size(type, decoder->abi))
         return show_at(decoder, type, address);
     return (decoder->exiting && !(type->flags & TYPE_WHOLE)) || type->least
