@@ -8,7 +8,7 @@ from pathlib import Path
 from .conda import conda_program
 from .guest import IN_GUEST
 from .paths import GUEST_RUNTIMES, PROGRAM_SOURCES, Unavailable
-from .processes import Argument, Process, Processes
+from .processes import SLOWDOWN, Argument, Process, Processes
 from .programs import build
 from .samples import sample_for, sampled_stacks
 from .xtrace import Record, Xtrace
@@ -91,7 +91,7 @@ def functions_in(source: Path) -> dict[str, dict[int, str]]:
 
 def check_busy_profile(xtrace: Xtrace, target: Process, language: str, source: Path) -> set[str]:
     """Holds the stacks to the program's source, and returns the name of every frame in them."""
-    trace = sample_for(xtrace, target, 2.0, "--profile=cpu", "--rate=499")
+    trace = sample_for(xtrace, target, 2.0 * SLOWDOWN, "--profile=cpu", f"--rate={499 // SLOWDOWN}")
     assert target.running and all("could not keep up" in notice for notice in trace.notices)
     functions = functions_in(source)
     whole = total = 0

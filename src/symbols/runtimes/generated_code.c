@@ -206,6 +206,11 @@ bool generated_code_follows_call(const struct stack_origin *origin, target_addr 
     return false;
 }
 
+void find_no_chain(struct runtime *self UNUSED, const struct stack_origin *origin UNUSED,
+                   struct frame_chain *chain UNUSED)
+{
+}
+
 const struct location *locate_stub(const char *name)
 {
     AUTO_FREE char *label = xasprintf("[%s]", name);

@@ -44,6 +44,11 @@ bool code_step_is_call(const struct code_step *step);
 /* Whether it points the frame pointer at a new frame. */
 bool code_step_opens_frame(const struct abi *abi, const struct code_step *step);
 
+/* For `find_chain`: there is no list of frames, so only stacks of native code alone become known.
+ */
+void find_no_chain(struct runtime *self, const struct stack_origin *origin,
+                   struct frame_chain *chain);
+
 /* A native frame that is in no file, shown as "[name]". */
 const struct location *locate_stub(const char *name);
 

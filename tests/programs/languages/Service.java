@@ -17,11 +17,14 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Usage: Service report | import | stuck [JNI_LIBRARY] | serve | idle
+ * Usage: Service MODE
  *
- * The first is slow, and the second leaks. The third prints its pid once it has deadlocked. The rest
- * run until their input ends, and leak as the second does for each byte of it. With -Dvirtual=true, it
- * serves from virtual threads.
+ *     report               is slow
+ *     import               opens a file and keeps a buffer, 200 times
+ *     leak                 prints its pid, and keeps buffers for ever
+ *     stuck [JNI_LIBRARY]  prints its pid once it has deadlocked
+ *     idle                 imports for each byte of input
+ *     serve                the same, beside a busy HTTP server; -Dvirtual=true for virtual threads
  */
 public class Service {
     static class Account {}
@@ -181,9 +184,15 @@ public class Service {
         }
     }
 
+    static void leak() throws InterruptedException {
+        System.out.println(ProcessHandle.current().pid());
+        for (;; Thread.sleep(20))
+            remember();
+    }
+
     static void report() {
         String page = "order ".repeat(5000);
-        for (int i = 0; i < 600; i++)
+        for (int i = 0; i < 300; i++)
             total += checksum(page);
     }
 
@@ -200,6 +209,7 @@ public class Service {
         switch (arguments[0]) {
         case "report" -> report();
         case "import" -> importOrders();
+        case "leak" -> leak();
         case "stuck" -> getStuck(arguments);
         case "serve" -> {
             serve();

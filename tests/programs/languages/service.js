@@ -1,8 +1,12 @@
-// Usage: service.js report | import | stuck | tiers ADDON | serve | idle
+// Usage: service.js MODE
 //
-// The first is slow, and the second leaks. The third prints its pid and spins. "tiers" needs
-// --allow-natives-syntax: two threads print their own Error.stack, and block. The rest run until
-// their input ends, and leak as the second does for each byte of it.
+//     report       is slow
+//     import       opens a file and keeps a buffer, 200 times
+//     leak         prints its pid, and keeps buffers for ever
+//     stuck        prints its pid, and spins
+//     tiers ADDON  with --allow-natives-syntax: two threads print their Error.stack, and block
+//     idle         imports for each line of input
+//     serve        the same, beside a busy HTTP server
 const fs = require("fs");
 const http = require("http");
 const { Worker, isMainThread } = require("worker_threads");
@@ -99,6 +103,11 @@ function importOrders() {
   }
 }
 
+function leak() {
+  console.log(`${process.pid}`);
+  setInterval(remember, 20);
+}
+
 function report() {
   const page = "order ".repeat(5000);
   for (let i = 0; i < 300; i++) cache[0] = checksum(page);
@@ -124,6 +133,7 @@ function obey() {
 const commands = {
   report,
   import: importOrders,
+  leak,
   stuck: register,
   tiers: () => new Worker(__filename, { argv: process.argv.slice(2) }).on("online", () => climbTiers("main")),
   serve: () => obey(serve()),

@@ -105,7 +105,16 @@ static uint64_t take_fingerprint(struct task *task, const struct call *call,
     return fingerprint_add_chain(print, &chain, read_word, origin->heap);
 }
 
-static const struct stack *remember(struct known_stacks *known, uint64_t print,
+static bool has_source_only_frame(const struct stack *stack)
+{
+    vec_for_each (frame, &stack->frames)
+        if (location_is_source_only(frame->location))
+            return true;
+    return false;
+}
+
+/* With no chain, the fingerprint does not tell one interpreted function from another. */
+static const struct stack *remember(struct known_stacks *known, uint64_t print, bool has_chain,
                                     const struct stack_origin *origin)
 {
     struct stack *stack = map_get(&known->newer, print);
@@ -113,7 +122,7 @@ static const struct stack *remember(struct known_stacks *known, uint64_t print,
         return stack;
     CLEANUP(stack_deinit) struct stack captured = {0};
     stack_capture(&captured, origin, WALK_LIMIT + FINGERPRINT_FRAME_LIMIT);
-    if (captured.end != UNWIND_COMPLETE)
+    if (captured.end != UNWIND_COMPLETE || (!has_chain && has_source_only_frame(&captured)))
         return NULL;
     stack = NEW(struct stack);
     vec_copy(&stack->frames, &captured.frames);
@@ -133,7 +142,8 @@ void known_stacks_learn(struct task *task, const struct call *call, struct call_
     block_copy_reset(&copy, scene->memory);
     struct stack_origin origin = stack_origin_of(&task->thread, scene->registers, &copy.memory);
     uint64_t print = take_fingerprint(task, call, &origin);
-    scene->stack = print ? remember(&link->known_stacks, print, &origin) : NULL;
+    bool has_chain = task->slot->chain_head != 0;
+    scene->stack = print ? remember(&link->known_stacks, print, has_chain, &origin) : NULL;
     if (!scene->stack)
         return;
     size_t way = link->known_stacks.turn++ % FINGERPRINT_WAYS;

@@ -98,5 +98,6 @@ const struct runtime_type hotspot_runtime = {
     .finish = finish,
     .prepare = prepare,
     .read_ahead = read_ahead,
+    .find_chain = find_no_chain,
     .describe_thread = describe_thread,
 };

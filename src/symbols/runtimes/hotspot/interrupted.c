@@ -31,6 +31,10 @@ struct search {
 
 static bool try_caller(struct search *search, struct frame_place caller)
 {
+    /* On aarch64, the interpreter's callee takes over the unused end of its frame. */
+    if (search->walk->origin->abi->unwind->has_link_register &&
+        range_holds(search->vm->code.interpreter, caller.pc))
+        caller.sp = max_u64(caller.sp, search->place.sp);
     search->caller = caller;
     return caller.sp >= search->place.sp &&
            java_frames_begin_at(search->vm, search->walk->origin, caller);

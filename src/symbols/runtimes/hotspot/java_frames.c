@@ -27,6 +27,11 @@ static enum unwind_end read_interpreted(struct vm *vm, const struct stack_origin
                                               (int64_t)(bytecode - method->bytecode.start), false);
     if (!caller_by_record(origin, place.fp, &frame->caller))
         return UNWIND_UNREADABLE;
+    /* Such a caller is found by its frame pointer, and on aarch64 its sp may be below this frame.
+     */
+    if (range_holds(vm->code.interpreter, frame->caller.pc) ||
+        frame->caller.pc == vm->code.call_stub_return)
+        return UNWIND_COMPLETE;
     /* The interpreter takes room for its locals from its caller's frame. */
     frame->caller.sp = top[-SLOT_CALLER_SP];
     return frame->caller.sp > place.fp ? UNWIND_COMPLETE : UNWIND_TORN;

@@ -67,6 +67,7 @@ static bool add_frames(struct vm *vm, struct runtime_walk *walk, struct address_
                                         origin.abi->unwind->code_address_mask,
                                     sp, relative_to(heap, record, 0)};
         struct java_frame frame;
+        target_addr last_record = record;
         java_frame_read(vm, &origin, place, 0, &frame);
         if (!java_frame_add(walk, &frame))
             return false;
@@ -82,7 +83,7 @@ static bool add_frames(struct vm *vm, struct runtime_walk *walk, struct address_
             if (sp + FRAME_RECORD_SIZE >= frames.end)
                 return true;
         }
-        if (sp <= place.sp)
+        if (record <= last_record)
             return false;
     }
     return false;

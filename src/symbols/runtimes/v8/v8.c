@@ -314,8 +314,9 @@ static void finish(struct runtime *self, const struct stack_origin *origin UNUSE
     vec_for_each (frame, &stack->frames) {
         const struct location *location = frame->location;
         is_under_javascript |= location->language == LANGUAGE_JAVASCRIPT;
-        frame->is_machinery |= is_under_javascript && location->file == self->module.file &&
-                               strncmp(location->label, "v8::", strlen("v8::")) == 0;
+        /* A stripped Node names only what it exports. */
+        bool is_v8 = !location->function || strncmp(location->label, "v8::", strlen("v8::")) == 0;
+        frame->is_machinery |= is_under_javascript && location->file == self->module.file && is_v8;
     }
 }
 
@@ -328,4 +329,5 @@ const struct runtime_type v8_runtime = {
     .prepare = prepare,
     .read_ahead = read_ahead,
     .calls_need_stop = true, /* V8 unmaps its heap before it exits */
+    .find_chain = find_no_chain,
 };
