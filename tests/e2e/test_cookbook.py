@@ -17,6 +17,7 @@ from harness.paths import PROGRAM_SOURCES, ROOT, XTRACE
 from harness.processes import TIMEOUT
 from harness.programs import build
 from harness.servers import PostgreSQL
+from harness.virtual_machines import SERVICE_JS, java_classes, node_of
 
 PAGE = (ROOT / "docs" / "cookbook.md").read_text()
 SEPARATOR = "=== next command ==="
@@ -28,7 +29,7 @@ VARYING = [
     r"~?\d[\d.]* (?:ns|us|ms|s)\b",
     r"\d[\d.]*%",
     r"0x[0-9a-f]+",
-    r"(?<=\.c:)\d+|(?<=\.py:|\.go:)\d+|(?<=#)\d+",
+    r"(?<=\.c:)\d+|(?<=\.py:|\.go:|\.js:)\d+|(?<=\.java:)\d+|(?<=#)\d+",
     r"~?\d+\.\d+\b(?! [KMG]iB)",
 ]
 
@@ -38,6 +39,7 @@ def recipes():
         steps = re.findall(r"^    \$ (.*)\n((?:    (?!\$ ).*\n)*)", text, re.MULTILINE)
         assert any(shown for _, shown in steps), f"{title} shows no answer"
         marks = [pytest.mark.guest] * ("$ sudo " in text) + [pytest.mark.slow] * ("PGDATA" in text)
+        marks += [pytest.mark.slow] * title.startswith(("Java", "Node"))
         if "--explain" in text or "--stalls" in text:
             marks.append(pytest.mark.host("emulation changes the shares of time"))
         yield pytest.param(steps, id=re.sub(r"\W+", "_", title.lower()).strip("_"), marks=marks)
@@ -68,7 +70,7 @@ def run_recipe(processes, steps, folder, variables):
     """Returns the first disagreement with the page, if there is one."""
     script = f"\necho {SEPARATOR}\n".join(command for command, _ in steps)
     script = f'exec 2>&1 </dev/null; sudo() {{ "$@"; }}\n{script}'
-    environment = os.environ | variables | {"PATH": f"{XTRACE.parent}:{os.environ['PATH']}"}
+    environment = os.environ | {"PATH": f"{XTRACE.parent}:{os.environ['PATH']}"} | variables
     result = processes.run("bash", "-c", script, cwd=folder, env=environment, timeout=4 * TIMEOUT)
     outputs = result.stdout.split(SEPARATOR + "\n")
     for (command, shown), printed in zip(steps, outputs, strict=True):
@@ -105,6 +107,11 @@ def test_recipe(processes, tmp_path, steps):
         shutil.copy(PROGRAM_SOURCES / "languages" / "shop.py", folder)
         if "goshop" in str(steps):
             shutil.copy(build("languages/goshop"), folder)
+        if "java Service" in str(steps):
+            shutil.copytree(java_classes(), folder, dirs_exist_ok=True)
+        if "service.js" in str(steps):
+            shutil.copy(SERVICE_JS, folder)
+            variables["PATH"] = f"{XTRACE.parent}:{node_of(20).parent}:{os.environ['PATH']}"
         if problem := run_recipe(processes, steps, folder, variables):
             pytest.fail(problem, pytrace=False)
 

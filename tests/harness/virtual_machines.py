@@ -41,10 +41,13 @@ def node_of(version: int) -> Path:
     return conda_program("node", f"nodejs={version}")
 
 
+def java_classes() -> Path:
+    return build("languages/Service", "--release", "17")
+
+
 def java_service(version: int, *options: str) -> list[Argument]:
     """Takes a mode of Service.java after it."""
-    classes = build("languages/Service", "--release", "17")
-    return [java_of(version), "-XX:-UsePerfData", *options, "-cp", classes, "Service"]
+    return [java_of(version), "-XX:-UsePerfData", *options, "-cp", java_classes(), "Service"]
 
 
 def start_stuck_java(processes: Processes, version: int, *options: str) -> Process:
