@@ -59,8 +59,10 @@ def case(language, fault, *rest):
 @pytest.mark.parametrize("language, fault, verdict, words", [case(*row) for row in PROBLEMS])
 def test_it_is_named_first(plain_xtrace, processes, language, fault, verdict, words):
     target = start_trouble(processes, language, fault)
-    trace = plain_xtrace.json("--explain", "--duration=600ms", "-p", target.pid)
-    [explanation] = trace.records("explanation")
+    tracing = plain_xtrace.start("--format=json", "--explain", "--interval=500ms", "-p", target.pid)
+    # On a busy machine, xtrace spends the first period reading symbols.
+    tracing.process.wait_for(lambda: tracing.text.count('"explanation"') > 1, "a second report")
+    explanation = tracing.detach().records("explanation")[1]
     assert explanation["verdict"] == verdict, explanation["summary"]
     assert re.search(words, explanation["summary"]), explanation["summary"]
     for advice in explanation["next"]:

@@ -61,7 +61,7 @@ void culprit_add_path(struct buffer *out, const struct culprit *culprit)
         if (first < own)
             first++;
         else
-            end--;
+            end -= 1 + (culprit->frames[end - 2]->kind == FRAME_GROUP);
     }
     buffer_add(out, culprit->frame_count ? "" : "(no stack)");
 }

@@ -234,7 +234,9 @@ static void fold_thread(struct totals *totals, struct thread_record *thread)
     if (largest) {
         totals->thread_count[rank]++;
         totals->has_loop[rank] |= thread->polls && sheet.by_role[ROLE_AWAITING];
-        place_in(&totals->main_places, *largest)->threads[rank]++;
+        /* A runtime's own threads are counted, but where they wait is no news. */
+        bool is_listed = role_of(totals, thread, largest) != ROLE_SPARE;
+        place_in(&totals->main_places, is_listed ? *largest : (struct place){0})->threads[rank]++;
     }
     note_holder(totals, thread);
     map_deinit_and_free(&thread->places);

@@ -48,11 +48,11 @@ static void write_heading(struct stream *out, const struct explanation *explanat
     if (explanation->has_tasks)
         buffer_printf(&out->text, ", in threads and goroutines (%s in all)",
                       duration_text(explanation->thread_time).text);
-    else if (explanation->threads > 1)
+    else if (explanation->threads > 1 && explanation->thread_time)
         buffer_printf(&out->text, ", in %zu threads (%s in all)", explanation->threads,
                       duration_text(explanation->thread_time).text);
     if (percent_of(explanation->awaiting_time, explanation->elapsed) >= SHOWN_SHARE)
-        buffer_printf(&out->text, ", less %s of waiting for work",
+        buffer_printf(&out->text, ", but for %s of waiting for work",
                       duration_text(explanation->awaiting_time).text);
     buffer_add_char(&out->text, '\n');
 }

@@ -7,6 +7,7 @@
 
 enum {
     IDLE_PART = 50,    /* busy for less than one part in this many of the time */
+    SLIGHT_PART = 100, /* likewise, of the shares */
     NOTABLE_STEP = 10, /* likewise, of the chain */
     COMMAND_WIDTH = 70,
 };
@@ -14,13 +15,15 @@ enum {
 bool activity_is_incidental(enum activity activity)
 {
     return activity == ACTIVITY_RUN_QUEUE || activity == ACTIVITY_UNSAMPLED_CPU ||
-           activity == ACTIVITY_UNSEEN || activity == ACTIVITY_PROBES;
+           activity == ACTIVITY_UNSEEN || activity == ACTIVITY_PROBES ||
+           activity == ACTIVITY_STOPPED;
 }
 
 const struct share *leading_share(const struct explanation *explanation)
 {
     for (size_t i = 0; i < explanation->share_count; i++)
-        if (!activity_is_incidental(explanation->shares[i].activity))
+        if (!activity_is_incidental(explanation->shares[i].activity) &&
+            explanation->shares[i].time >= explanation->thread_time / SLIGHT_PART)
             return &explanation->shares[i];
     return explanation->share_count ? explanation->shares : NULL;
 }
