@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from harness.processes import Argument
+
 from .measure import ROWS, Bench, Figure, Job, duration, row, xtrace
 from .rows_syscalls import strace
 from .stock_programs import PROGRAMS, Program
@@ -55,7 +57,7 @@ def processes(bench: Bench) -> Iterator[Figure]:
     command = program.prepare(bench.folder)
     ours = Job("xtrace", xtrace("--processes", *command), proof="longest link")
     yield bench.slowdown(f"`--processes` on {program.work}", ours, Job("untraced", command), 1.05)
-    forks = ["sh", "-c", "i=0; while [ $i -lt 100000 ]; do (:); i=$((i+1)); done"]
+    forks: list[Argument] = ["sh", "-c", "i=0; while [ $i -lt 100000 ]; do (:); i=$((i+1)); done"]
     bench.runs = 1
     crowd = Job("xtrace", xtrace("--processes", *forks), proof="100,001 processes")
     yield bench.slowdown("`--processes` on 100,000 forks", crowd, Job("untraced", forks), 3)

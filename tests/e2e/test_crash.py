@@ -4,6 +4,7 @@ import re
 import signal
 
 import pytest
+from harness.paths import XTRACE
 from harness.programs import build
 
 VIEWS = ["-c", "--tree", "--explain", "--profile", "--locks", "--memory", "--io", "--stats"]
@@ -22,6 +23,11 @@ def test_text_leads_with_it(plain_xtrace):
     lines = plain_xtrace.trace("-c", build("odd_calls"), "crash").lines
     assert re.match(r"Process \d+ \(odd_calls\) was killed by SIGSEGV at address 0x1230", lines[0])
     assert re.search(r"#0 .* crash\+.*odd_calls.c:\d+", lines[1])
+
+
+def test_the_live_view_tells_it_once_it_has_left_the_screen(terminal):
+    terminal.run(XTRACE, "--watch", build("odd_calls"), "crash")
+    terminal.wait_for("killed by SIGSEGV at address 0x1230")
 
 
 def test_an_export_stays_whole(plain_xtrace):

@@ -14,7 +14,7 @@ from harness.machine import syscall_for
 from harness.paths import XTRACE, Unavailable
 from harness.perf import need_perf
 from harness.processes import NOBODY, in_time_namespace, wait_until
-from harness.profiles import measured, start_sampling, weight
+from harness.profiles import lost_time, measured, start_sampling, weight
 from harness.programs import build
 from harness.servers import SERVERS
 from harness.workloads import dd
@@ -55,6 +55,7 @@ def test_cpu_time_goes_to_whole_stacks(plain_xtrace, flags):
         "--profile", FOLDED, FAST, program, "compute=150", "compute_more=50", "sleep=50"
     )
     slack = 0.05 * 200_000 + stolen_microseconds() - stolen_before
+    slack += lost_time(trace.text, trace.stderr)
     spent = measured(trace.stdout)
     whole = weight(trace.text)
     for name in "compute", "compute_more":
@@ -112,8 +113,9 @@ def test_an_ordinary_user_gets_the_kernels_share(processes, program):
         result = processes.run(*command, user=NOBODY, group=NOBODY, extra_groups=[], cwd=folder)
     folded = "\n".join(re.findall(r"^[_\[].* \d+$", result.stdout, re.M))
     in_kernel = weight(folded, "[kernel CPU]") or weight(folded, "work_in_kernel")
-    assert weight(folded, "main", "compute") > SAMPLED * 100_000, result
-    assert in_kernel > SAMPLED * 75_000, result
+    lost = lost_time(folded, result.stderr)
+    assert weight(folded, "main", "compute") + lost > SAMPLED * 100_000, result
+    assert in_kernel + lost > SAMPLED * 75_000, result
     assert not weight(folded, "[kernel CPU]") or result.stderr
 
 

@@ -62,3 +62,8 @@ def share_errors(explanation: Record, output: str) -> dict[str, float]:
     whole = sum(time for each in spent.values() for time in each)
     found = Counter({share["reason"]: share["time_ns"] / 1000 for share in explanation["shares"]})
     return {reason: 100 * abs(found[reason] - time) / whole for reason, time in expected.items()}
+
+
+def lost_time(folded: str, notices: str) -> int:
+    """Of the samples that xtrace says were lost, as they are when a busy machine keeps it waiting."""
+    return weight(folded, "[CPU, not sampled]") if "were lost" in notices else 0

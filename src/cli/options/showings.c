@@ -140,8 +140,11 @@ bool options_settle_showings(struct options *options, struct error *error)
     vec_for_each (view, &options->views)
         if (!show_everywhere(options, *view, error))
             return false;
-    if (options->views.items[0]->shows_notices)
+    if (options->views.items[0]->shows_notices) {
+        if (!options->system)
+            show(options, &crash_view, 0);
         return true;
+    }
     size_t chosen = options->showings.count;
     for (size_t i = 0; i < options->outputs.count; i++)
         if (FORMAT_BIT(options->outputs.items[i].format) & TEXT_AND_JSON)

@@ -90,9 +90,9 @@ static void take_thread(struct core_file *core, struct cursor note)
     for (size_t i = 0; i < unwind->core_register_count; i++)
         thread.registers.word[unwind->core_order ? unwind->core_order[i] : i] =
             next_word(core, &note);
-    if (note.failed)
+    if (note.failed || thread.tid <= 0)
         return;
-    if (!core->threads.count)
+    if (!core->threads.count && signal < NSIG)
         core->signal.si_signo = signal;
     find_syscall(core, &thread);
     vec_push(&core->threads, thread);
@@ -266,7 +266,7 @@ bool core_file_init(struct core_file *core, const char *path, struct error *erro
     if (!core->threads.count)
         return fail(error, "%s is %s: it holds no thread's registers", path,
                     core->whole_size > core->bytes.left ? "truncated" : "damaged");
-    core->pid = core->pid ? core->pid : core->threads.items[0].tid;
+    core->pid = core->pid > 0 ? core->pid : core->threads.items[0].tid;
     return true;
 }
 

@@ -170,7 +170,7 @@ static void open_wait(struct sampler *sampler, struct sampled_thread *sampled,
     wait->time = take_all_blocked(sampled);
     unwind_wait(sampler, sampled, &look->stack.memory);
     wait->stack.seen_at = look->time;
-    enum activity *activity = &wait->reason.activity;
+    enum activity *activity = &wait->reason.activity, guess = *activity;
     if (wait->reason.syscall)
         *activity =
             wait->stack.waits_for_lock
@@ -179,7 +179,7 @@ static void open_wait(struct sampler *sampler, struct sampled_thread *sampled,
     if (sampler->config.causes && *activity == ACTIVITY_NETWORK && !wait->reason.peer)
         wait->reason.awaits_work |=
             frames_run_event_loop(wait->stack.frames.items, wait->stack.frames.count);
-    wait->reason.awaits_work &= *activity != ACTIVITY_CHILD && *activity != ACTIVITY_LOCK;
+    wait->reason.awaits_work &= *activity == guess;
     if (*activity == ACTIVITY_LOCK || (*activity == ACTIVITY_THREAD && runs_java(&wait->stack)))
         locks_look(sampler, sampled);
     /* That is all that --locks needs, and a stop would blur the times of the calls that it traces.

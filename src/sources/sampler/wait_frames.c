@@ -31,7 +31,7 @@ static const char *const handovers[] = {
     "::park",  "__atomic_futex", "__atomic_wait", "runtime.notesleep", NULL};
 /* Node runs a second event loop to wait for a child. */
 static const char *const spawns[] = {"spawnSync", "SyncProcessRunner", NULL};
-static const char *const sleeps[] = {"java.lang.Thread.sleep", NULL};
+static const char *const sleeps[] = {"java.lang.Thread.sleep", "pg_sleep", NULL};
 
 /* The index of the first frame with one of the names in its own, or `limit`. */
 static size_t first_among(const struct location *const *frames, size_t limit,
@@ -69,10 +69,10 @@ enum activity activity_by_frames(const struct location *const *frames, size_t co
         return ACTIVITY_LOCK;
     if (first_among(frames, far, spawns) < far)
         return ACTIVITY_CHILD;
-    if (guess != ACTIVITY_LOCK && guess != ACTIVITY_THREAD)
-        return guess;
     if (first_among(frames, far, sleeps) < far)
         return ACTIVITY_SLEEP;
+    if (guess != ACTIVITY_LOCK && guess != ACTIVITY_THREAD)
+        return guess;
     if (guess == ACTIVITY_THREAD && takes_python_lock(frames, far))
         return ACTIVITY_LOCK;
     /* A condition takes its mutex back before it returns. */

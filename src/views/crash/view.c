@@ -16,11 +16,19 @@ struct last_signal {
     struct stack_dump dump;
 };
 
+/* One that is told only once a view has given the screen back. */
+struct held_crash {
+    struct thread process;
+    struct event end;
+    struct last_signal *last; /* or NULL */
+};
+
 struct crash_state {
     struct view view;
     struct sink sink;
     struct session *session;
     struct map last_signals; /* by pid */
+    VEC(struct held_crash) held;
     unsigned stacks_shown;
     bool has_lines; /* which tell of a death themselves, but not of its stack */
     /* The latest that a handler got. One that reports it and raises it again loses its address. */
@@ -104,10 +112,26 @@ static void accept_event(struct sink *sink, const struct event *event)
         take_signal(state, event);
     } else if (event->type == EVENT_THREAD_END && thread->tid == thread->pid) {
         struct last_signal *last = map_remove(&state->last_signals, (uint64_t)thread->pid);
-        if (event->end.fate == THREAD_EXITED && WIFSIGNALED(event->end.status) &&
-            is_news(state->session, thread->pid, WTERMSIG(event->end.status)))
+        bool is_told = event->end.fate == THREAD_EXITED && WIFSIGNALED(event->end.status) &&
+                       is_news(state->session, thread->pid, WTERMSIG(event->end.status));
+        if (is_told && state->session->options->takes_screen) {
+            vec_push(&state->held, (struct held_crash){*thread, *event, last});
+            return;
+        }
+        if (is_told)
             write_crash(state, event, last);
         last_signal_destroy(last);
+    }
+}
+
+static void report(struct view *view, const struct period *period)
+{
+    struct crash_state *state = CONTAINER_OF(view, struct crash_state, view);
+    if (!period->is_last)
+        return;
+    vec_for_each (held, &state->held) {
+        held->end.thread = &held->process;
+        write_crash(state, &held->end, held->last);
     }
 }
 
@@ -117,6 +141,9 @@ static void destroy(struct view *view)
     map_for_each (entry, &state->last_signals)
         last_signal_destroy(entry->value);
     map_deinit(&state->last_signals);
+    vec_for_each (held, &state->held)
+        last_signal_destroy(held->last);
+    vec_deinit(&state->held);
     free(state);
 }
 
@@ -126,6 +153,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     *state = (struct crash_state){
         .view = {.sink = &state->sink,
                  .events = EVENT_BIT(EVENT_SIGNAL) | EVENT_BIT(EVENT_THREAD_END),
+                 .report = report,
                  .destroy = destroy},
         .sink = {accept_event},
         .session = session,

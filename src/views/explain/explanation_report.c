@@ -11,6 +11,7 @@
 enum {
     MOST_SHARE_LINES = 7,
     MOST_CULPRIT_LINES = 6,
+    NEGLIGIBLE_PART = 1000,
     /* Percentages of the whole. */
     SHOWN_SHARE = 1,
     LARGE_SHARE = 5,
@@ -41,6 +42,11 @@ static void write_verdict(struct stream *out, const struct findings *findings)
     }
 }
 
+static bool is_negligible(const struct explanation *explanation)
+{
+    return explanation->thread_time <= explanation->awaiting_time / NEGLIGIBLE_PART;
+}
+
 static void write_heading(struct stream *out, const struct explanation *explanation)
 {
     buffer_printf(&out->text, "Where %s of wall-clock time went",
@@ -48,7 +54,7 @@ static void write_heading(struct stream *out, const struct explanation *explanat
     if (explanation->has_tasks)
         buffer_printf(&out->text, ", in threads and goroutines (%s in all)",
                       duration_text(explanation->thread_time).text);
-    else if (explanation->threads > 1 && explanation->thread_time)
+    else if (explanation->threads > 1 && !is_negligible(explanation))
         buffer_printf(&out->text, ", in %zu threads (%s in all)", explanation->threads,
                       duration_text(explanation->thread_time).text);
     if (percent_of(explanation->awaiting_time, explanation->elapsed) >= SHOWN_SHARE)
@@ -121,7 +127,8 @@ void explanation_write_text(struct stream *out, const struct explanation_report 
     const struct explanation *explanation = &report->findings.explanation;
     write_verdict(out, &report->findings);
     write_heading(out, explanation);
-    write_shares(&out->text, explanation);
+    if (!is_negligible(explanation))
+        write_shares(&out->text, explanation);
     write_idle_groups(&out->text, explanation);
     for (size_t i = 0; i < report->suggestion_count; i++) {
         buffer_add(&out->text, i ? "  " : "To dig further:\n  ");

@@ -8,7 +8,7 @@
 enum {
     IDLE_PART = 50,    /* busy for less than one part in this many of the time */
     SLIGHT_PART = 100, /* likewise, of the shares */
-    NOTABLE_STEP = 10, /* likewise, of the chain */
+    NOTABLE_PART = 10, /* likewise, of the chain or of a share */
     COMMAND_WIDTH = 70,
 };
 
@@ -113,11 +113,17 @@ void share_add_sentence(struct buffer *out, const struct explanation *explanatio
     bool has_pauses = explanation->awaiting_time > whole / IDLE_PART;
     buffer_add(out, "It ");
     add_doing(out, share->activity, lead->subject);
-    buffer_add(out, " in ");
-    culprit_add_place(out, lead);
-    buffer_printf(out, " for %.0f%% of %s",
-                  percent_of(lead->time ? lead->time : share->time, whole),
+    bool is_spread = lead->time < share->time / NOTABLE_PART;
+    if (!is_spread) {
+        buffer_add(out, " in ");
+        culprit_add_place(out, lead);
+    }
+    buffer_printf(out, " for %.0f%% of %s", percent_of(is_spread ? share->time : lead->time, whole),
                   has_pauses ? "its busy time" : "the time");
+    if (is_spread && lead->time) {
+        buffer_add(out, ", in many functions, led by ");
+        culprit_add_place(out, lead);
+    }
     if (share->activity == ACTIVITY_LOCK && explanation->holder.blame)
         add_holder(out, &explanation->holder);
     else if (explanation->shares[0].activity == ACTIVITY_RUN_QUEUE && share != explanation->shares)
@@ -144,7 +150,7 @@ static void add_many_steps(struct buffer *out, const struct process_tree *tree)
 static void add_step_sentence(struct buffer *out, const struct process_tree *tree)
 {
     uint64_t whole = tree->end - tree->start;
-    if (tree->slowest->chain_time < whole / NOTABLE_STEP)
+    if (tree->slowest->chain_time < whole / NOTABLE_PART)
         add_many_steps(out, tree);
     else
         buffer_printf(out, "Its slowest step takes %s of %s: ",

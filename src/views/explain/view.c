@@ -88,7 +88,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     struct explain_state *state = NEW(struct explain_state);
     *state = (struct explain_state){
         .view = {.sink = &state->sink,
-                 .events = EXPLAINER_EVENTS | PROCESS_TREE_EVENTS | EVENT_BIT(EVENT_SAMPLED),
+                 .events = EXPLAINER_EVENTS | EVENT_BIT(EVENT_PROCESS) | EVENT_BIT(EVENT_SAMPLED),
                  .report = report,
                  .destroy = destroy},
         .sink = {accept_event},

@@ -113,7 +113,8 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     state->sink.accept = accept_event;
     state->view = (struct view){
         .sink = &state->sink,
-        .events = CALL_EVENTS | THREAD_EVENTS | DEADLOCK_EVENTS | EVENT_BIT(EVENT_EXEC),
+        .events =
+            CALL_EVENTS | DEADLOCK_EVENTS | EVENT_BIT(EVENT_THREAD_BEGIN) | EVENT_BIT(EVENT_EXEC),
         .prepare = prepare,
         .report = report,
         .destroy = destroy,

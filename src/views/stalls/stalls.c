@@ -82,9 +82,9 @@ static bool is_loops_own(struct loop_thread *thread, struct loop_wait wait)
 static void add_part(struct stall *stall, struct stall_part part)
 {
     part.where.time = min_u64(part.where.time, stall->duration);
-    struct stall_part *last = stall->parts.count ? &vec_last(&stall->parts) : NULL;
-    if (last && last->activity == part.activity && last->where.path == part.where.path)
-        last->where.time += part.where.time;
+    if (stall->parts.count && vec_last(&stall->parts).activity == part.activity &&
+        vec_last(&stall->parts).where.path == part.where.path)
+        vec_last(&stall->parts).where.time += part.where.time;
     else
         vec_push(&stall->parts, part);
 }

@@ -83,7 +83,6 @@ static const struct view_type stalls_view = {
     .refusals = REFUSALS(CHOOSES_OWN_CALLS("--stalls"),
                          {USE_BY, "--stalls names each stall's thread, and takes no --by"}),
     .has_title = true,
-    .takes_pid = true,
     .needs = needs,
     .create = create,
 };
