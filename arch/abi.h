@@ -54,9 +54,9 @@ enum {
     SYSCALL_NUMBER_LIMIT = 512
 };
 
-/* xtrace's own ABI first. */
-extern const struct abi *const abis[];
-extern const size_t abi_count;
+/* xtrace's own ABI first. Only the replay of another architecture's recording changes them. */
+extern const struct abi *abis[ABI_MAX];
+extern size_t abi_count;
 
 /* Each returns NULL if there is none. */
 const struct abi *abi_for_audit_arch(uint32_t audit_arch);

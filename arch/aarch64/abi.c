@@ -20,5 +20,5 @@ const struct abi aarch64_abi = {
     .agent = &aarch64_agent,
 };
 
-const struct abi *const abis[] = {&aarch64_abi};
-const size_t abi_count = COUNT_OF(abis);
+const struct abi *abis[ABI_MAX] = {&aarch64_abi};
+size_t abi_count = 1;

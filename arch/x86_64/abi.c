@@ -21,5 +21,5 @@ const struct abi x86_64_abi = {
     .layouts = &x86_64_layouts,
 };
 
-const struct abi *const abis[] = {&x86_64_abi, &i386_abi};
-const size_t abi_count = COUNT_OF(abis);
+const struct abi *abis[ABI_MAX] = {&x86_64_abi, &i386_abi};
+size_t abi_count = 2;

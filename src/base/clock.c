@@ -16,11 +16,7 @@ uint64_t clock_now(void)
     return read_clock(CLOCK_MONOTONIC) - (uint64_t)own_clock_offsets()->monotonic;
 }
 
-uint64_t clock_to_epoch(uint64_t time)
+uint64_t clock_epoch_offset(void)
 {
-    /* Fixed on first use, so that a step of the system clock cannot reorder a trace. */
-    static uint64_t offset;
-    if (!offset)
-        offset = read_clock(CLOCK_REALTIME) - clock_now();
-    return time + offset;
+    return read_clock(CLOCK_REALTIME) - clock_now();
 }

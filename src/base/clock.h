@@ -17,5 +17,5 @@ static inline uint64_t per_second(uint64_t amount, uint64_t elapsed)
 }
 
 uint64_t clock_now(void);
-/* Nanoseconds since the Unix epoch, for a time from clock_now. */
-uint64_t clock_to_epoch(uint64_t time);
+/* What turns such a time into nanoseconds since the Unix epoch, just now. */
+uint64_t clock_epoch_offset(void);

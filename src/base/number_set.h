@@ -3,6 +3,9 @@
 
 #include "base/vec.h"
 
+typedef VEC(int) number_list;
+typedef number_list pid_list;
+
 struct number_set {
     VEC(int) numbers;
     bool inverted;

@@ -1,8 +1,11 @@
+#include "cli/command_line.h"
 #include "cli/front/front.h"
 #include "cli/options/help.h"
 #include "cli/personalities/personality.h"
 #include "cli/version.h"
+#include "sources/recording/player.h"
 #include "views/message.h"
+#include "views/record/view.h"
 
 #include <stdio.h>
 
@@ -31,20 +34,23 @@ static int answer_request(const struct options *options)
 
 int main(int argc, char **argv)
 {
+    struct command_line line = {argc, argv};
     CLEANUP(options_deinit) struct options options;
-    struct error error;
-    options_init(&options, personality_for(argc ? argv[0] : ""));
-    options.run = front_run;
-    if (options.personality->is_named_by_path)
-        options.own_name = argv[0];
-    bool parsed = options_parse(&options, argc, argv, &error);
+    struct error error, refusal;
+    bool parsed = command_line_read(line, &options, &error);
+    const struct record_settings *settings = record_settings(&options);
     if (parsed && options.request != REQUEST_TRACE)
         return answer_request(&options);
-    if (parsed && options_complete(&options, &error))
-        return front_run(&options);
-    if (options.personality->refuse_usage)
-        return options.personality->refuse_usage(&options, &error);
-    show_error(&options, &error);
-    fprintf(stderr, "Try '%s --help'.\n", options.personality->name);
-    return EXIT_USAGE;
+    if (parsed && settings->compared[0])
+        return compare_recordings(line, &options);
+    struct player *player = settings->replayed ? player_open(settings->replayed, &refusal) : NULL;
+    if (player) {
+        options_deinit(&options);
+        parsed = command_line_read_for(line, player, &options, &error);
+    } else if (parsed && settings->replayed) {
+        show_error(&options, &refusal);
+        return EXIT_FAILURE;
+    }
+    return parsed && options_complete(&options, &error) ? front_run(&options)
+                                                        : refuse_usage(&options, &error);
 }

@@ -1,4 +1,5 @@
 /* Walking a call's parameters, in two halves. */
+#include "decode/packed_values.h"
 #include "decode/rows.h"
 
 #include <string.h>
@@ -267,17 +268,17 @@ void decode_entry(struct decoded_call *decoded, const struct event *entry)
     decoded->error = 0;
     decoded->is_void = false;
     decoded->progress = first_parameter(call_type(entry->call->callee));
+    if (entry->packed) {
+        unpack_call(decoded, entry->packed->values);
+        return;
+    }
 
     struct decoder decoder = decoder_for_call(entry, decoded);
     decode_parameters(&decoder);
     if (decoded->progress.finish)
         decoded->progress.finish(&decoder);
     decoded->last_at_entry = decoded->arguments.last;
-}
-
-bool decode_awaits_arguments(const struct decoded_call *decoded)
-{
-    return decoded->progress.next && decoded->progress.next->type;
+    decoded->awaits_arguments = decoded->progress.next && decoded->progress.next->type;
 }
 
 static void decode_result(struct decoder *decoder, const struct signature *signature)
@@ -299,6 +300,10 @@ void decode_exit(struct decoded_call *decoded, const struct event *exit)
     const struct call *call = exit->call;
     if (call->outcome != CALL_RETURNED)
         return;
+    if (exit->packed) {
+        unpack_call(decoded, exit->packed->values);
+        return;
+    }
     struct decoder decoder = decoder_for_call(exit, decoded);
     decoded->error = decoder.error == UNKNOWN_ERROR ? 0 : decoder.error;
     if (decoded->progress.block)

@@ -72,8 +72,9 @@ struct decoded_call {
     struct value *result;
     /* The members explain the result: (Timeout), (flags O_RDWR), (in [3], left {...}). */
     struct value notes;
-    int error;    /* call.error, if the call failed */
-    bool is_void; /* it returned, and returns nothing */
+    int error;             /* call.error, if the call failed */
+    bool is_void;          /* it returned, and returns nothing */
+    bool awaits_arguments; /* after its entry: some remain, which only a return will show */
 
     /* The decoder's own, from entry to exit. */
     struct decode_progress progress;
@@ -85,9 +86,6 @@ void decoded_call_deinit(struct decoded_call *decoded);
 void decode_entry(struct decoded_call *decoded, const struct event *entry);
 /* Adds the EVENT_CALL_EXIT of the same call. One that did not return gains nothing. */
 void decode_exit(struct decoded_call *decoded, const struct event *exit);
-
-/* True after decode_entry if arguments remain, which only a return will show. */
-bool decode_awaits_arguments(const struct decoded_call *decoded);
 
 /* The siginfo of an EVENT_SIGNAL. */
 struct value *decode_signal(struct arena *arena, const struct event *event,

@@ -3,6 +3,7 @@
 #include "agent/inquiry.h"
 #include "decode/contexts.h"
 #include "decode/operands.h"
+#include "decode/packed_values.h"
 #include "decode/show.h"
 #include "decode/socket_details.h"
 #include "decode/syscalls/shared.h"
@@ -113,6 +114,8 @@ static bool find_open_file_in_call(struct open_file *file, const struct event *e
 
 bool descriptor_path_in_call(const struct event *event, int fd, char *path, size_t size)
 {
+    if (event->packed)
+        return packed_descriptor_path(event->packed, fd, path, size);
     struct open_file file;
     return find_open_file_in_call(&file, event, fd) && strlen(file.path) < size &&
            memcpy(path, file.path, strlen(file.path) + 1);

@@ -1,5 +1,6 @@
 #include "decode/hit_values.h"
 
+#include "decode/packed_values.h"
 #include "host/kernel_symbols.h"
 #include "host/tracefs.h"
 
@@ -52,6 +53,8 @@ static struct value *field_value(struct arena *arena, const struct hit *hit,
 
 struct value *hit_values(struct arena *arena, const struct hit *hit)
 {
+    if (hit->packed_values.left)
+        return unpack_value(arena, hit->packed_values);
     const struct kernel_event *event = hit->event;
     struct value *values = value_create(arena, VALUE_STRUCT, 0);
     if (event->format) {
@@ -94,6 +97,10 @@ bool hit_print(struct buffer *out, const struct hit *hit)
 {
     static struct trace_seq text;
     struct tep_event *format = hit->event->format;
+    if (hit->text) {
+        buffer_add(out, hit->text);
+        return true;
+    }
     if (!format || format->flags & TEP_EVENT_FL_FAILED)
         return false;
     if (!text.buffer) {

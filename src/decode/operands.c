@@ -1,6 +1,7 @@
 #include "decode/operands.h"
 
 #include "decode/decoder.h"
+#include "decode/packed_values.h"
 
 #include <string.h>
 
@@ -94,6 +95,8 @@ static bool strace_skips_first(const char *name)
 
 bool decode_any_operand(const struct event *entry, const struct operand_filter *filter)
 {
+    if (entry->packed)
+        return packed_any_operand(entry, filter);
     struct search search = {decoder_for_call(entry, NULL), filter};
     struct decoder *decoder = &search.decoder;
     struct decode_progress progress = first_of_row(entry->call->callee);

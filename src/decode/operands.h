@@ -28,6 +28,8 @@ unsigned syscall_class_by_name(const char *name);
 /* In the ABI of any port, not just of this one. */
 bool syscall_exists_somewhere(const char *name);
 unsigned syscall_classes(const struct abi *abi, uint64_t number);
+/* The most argument registers that it can use. */
+unsigned syscall_argument_count(const struct abi *abi, uint64_t number);
 
 /* Either function may be NULL. */
 struct operand_filter {

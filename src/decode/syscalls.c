@@ -34,6 +34,10 @@ static const struct syscall_row *row_by_name(const char *name)
 const struct syscall_row *syscall_row(const struct abi *abi, uint64_t number)
 {
     static const struct syscall_row *found[ABI_MAX][SYSCALL_NUMBER_LIMIT];
+    static const struct abi *found_for[ABI_MAX];
+    if (found_for[abi->index] != abi)
+        memset(found[abi->index], 0, sizeof found[abi->index]);
+    found_for[abi->index] = abi;
     const char *name = abi_syscall_name(abi, number);
     if (name && !found[abi->index][number])
         found[abi->index][number] = row_by_name(name);
@@ -94,6 +98,12 @@ static unsigned count_from(const struct field *parameter, const struct type *typ
 static unsigned count_registers(const struct field *parameter, const struct abi *abi, unsigned next)
 {
     return parameter->type ? count_from(parameter, parameter->type, abi, next) : 0;
+}
+
+unsigned syscall_argument_count(const struct abi *abi, uint64_t number)
+{
+    const struct syscall_row *row = syscall_row(abi, number);
+    return row ? count_registers(row->call->fields, abi, 0) : SYSCALL_ARG_COUNT;
 }
 
 #define RAW(n)             \

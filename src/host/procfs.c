@@ -148,3 +148,11 @@ char procfs_state(pid_t tid, const char **comm)
         *comm = intern_bytes(name, (size_t)(state - name) - strlen(") "));
     return *state;
 }
+
+uint32_t procfs_thread_count(pid_t pid)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    uint64_t count =
+        procfs_read(pid, "status", &status) ? procfs_number(&status, "Threads", 10) : 0;
+    return count ? (uint32_t)count : 1;
+}

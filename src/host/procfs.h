@@ -2,12 +2,9 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/vec.h"
+#include "base/number_set.h"
 
 #include <sys/types.h>
-
-typedef VEC(int) number_list;
-typedef number_list pid_list;
 
 /* Replaces the contents of `text` with /proc/TID/NAME. */
 bool procfs_read(pid_t tid, const char *name, struct buffer *text);
@@ -53,6 +50,8 @@ bool procfs_is_running(pid_t tid);
 
 /* Appends the id of every process. */
 bool procfs_processes(pid_list *processes);
+/* At least 1. */
+uint32_t procfs_thread_count(pid_t pid);
 /* Appends the ids of the threads of `pid`. */
 bool procfs_threads(pid_t pid, pid_list *threads);
 /* Appends the numbers of the thread's open descriptors. */

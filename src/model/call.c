@@ -37,6 +37,7 @@ static struct capture_plan *edit_plans(struct callee *callee, size_t added_in_fr
 
 void callee_capture_also(struct callee *callee, unsigned flags)
 {
+    callee->has_stacks |= (flags & (CAPTURE_STACK | CAPTURE_CALLERS)) != 0;
     if (!callee->plan_count)
         return;
     struct capture_plan *plans = edit_plans(callee, 0);

@@ -40,6 +40,11 @@ struct callee {
     /* Of a function: nothing watches its return, so each call ends at once, as unwound. */
     bool is_entry_only;
     bool is_go; /* see agent/go_convention.h */
+
+    /* These tell a recording what to keep. */
+    const char *purpose;  /* that of the needs which chose a probe; NULL for the command line */
+    bool has_stacks;      /* callee_capture_also was asked for them */
+    bool takes_variables; /* locate_data will be asked about its first two arguments */
 };
 
 /* A new callee with the next id, whose one plan copies nothing. */

@@ -20,7 +20,9 @@ struct device_activity;
 struct device_use;
 struct happening;
 struct hit;
+struct mapped_ranges;
 struct moved_bytes;
+struct packed_call;
 struct process_facts;
 struct process_regions;
 struct sample;
@@ -89,6 +91,7 @@ enum event_type {
     EVENT_TRANSFER,  /* just before the exit of the call that moved the bytes */
     EVENT_FETCHED,   /* some of what the thread read from a file came from the disk */
     EVENT_HAPPENING, /* see model/happening.h */
+    EVENT_MAPPINGS,  /* of the thread's process: see model/region.h */
     /* As EVENT_SAMPLE, for a goroutine that is parked. `thread` is any of its process. */
     EVENT_TASK_SAMPLE,
     /* These have no `thread`. */
@@ -149,11 +152,15 @@ struct event {
     const struct call_chain *callers;
     /* A stack that the source has captured. If it is set, both of those may be NULL. */
     const struct stack *stack;
+    /* Where a recording is made or played: the arguments or the siginfo, decoded already. */
+    const struct packed_call *packed;
     union {
         const struct call *call;
         struct {
             enum thread_origin origin;
             const struct thread *parent;
+            /* In its process at the attach; 0 for a thread that a replay finds under way. */
+            uint32_t thread_count;
         } begin;
         struct {
             enum thread_fate fate;
@@ -191,6 +198,7 @@ struct event {
         const struct usage *usage;
         const struct process_regions *regions;
         const struct process_facts *process;
+        const struct mapped_ranges *mappings;
     };
 };
 
@@ -202,6 +210,11 @@ struct sink {
 static inline void sink_send(struct sink *sink, const struct event *event)
 {
     sink->accept(sink, event);
+}
+
+static inline bool event_has_stack(const struct event *event)
+{
+    return event->stack || (event->registers && event->memory);
 }
 
 void sink_notice(struct sink *sink, const char *format, ...) PRINTF_LIKE(2, 3);

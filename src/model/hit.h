@@ -17,6 +17,9 @@ struct hit {
     struct cursor fields;
     const struct perf_record *stacks; /* if the watch `copies_stacks`; otherwise NULL */
     const struct abi *abi; /* that the thread runs, if the watch `finds_abi` or `copies_stacks` */
+    /* In a recording, in place of `fields`: what decode/hit_values.h made of them. */
+    struct cursor packed_values;
+    const char *text; /* or NULL */
 };
 
 /* A tracepoint's field, by name. One that it lacks is empty, 0 or "". */

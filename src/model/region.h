@@ -47,6 +47,20 @@ void process_regions_deinit(struct process_regions *process);
 /* "heap", "stack", "libraries", "shared", "mmap", "program". */
 const char *region_kind_name(enum region_kind kind);
 
+struct mapped_range {
+    struct address_range range;
+    bool is_accessible;
+    bool is_break_area;
+};
+
+/*
+ * All that a process has mapped. It comes before the first call in memory that is older than the
+ * trace, and before the exit of a shmat, whose size nothing else tells.
+ */
+struct mapped_ranges {
+    VEC(struct mapped_range) list; /* ascending */
+};
+
 enum span_use {
     SPAN_OTHER,
     SPAN_RESERVED, /* inaccessible, and charged only when it is made accessible */

@@ -34,3 +34,11 @@ void router_add(struct router *router, struct sink *sink, unsigned types)
         }
     }
 }
+
+unsigned router_types(const struct router *router)
+{
+    unsigned types = 0;
+    for (size_t type = 0; type < ROUTER_EVENT_TYPES; type++)
+        types |= router->direct[type] ? 1U << type : 0;
+    return types;
+}

@@ -20,5 +20,8 @@ void router_init(struct router *router);
 /* Leaves a router that sends nothing. */
 void router_deinit(struct router *router);
 
+/* Those that have a sink. */
+unsigned router_types(const struct router *router);
+
 /* Bit N of `types` stands for event type N. */
 void router_add(struct router *router, struct sink *sink, unsigned types);

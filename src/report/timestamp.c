@@ -1,6 +1,7 @@
 #include "report/timestamp.h"
 
 #include "base/clock.h"
+#include "model/machine.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -30,7 +31,7 @@ static void remember_second(struct timestamp_writer *writer, uint64_t second)
 
 void timestamp_add(struct buffer *out, struct timestamp_writer *writer, uint64_t time)
 {
-    uint64_t epoch = clock_to_epoch(time);
+    uint64_t epoch = epoch_time(time);
     if (epoch / NS_PER_SECOND != writer->second || !writer->length)
         remember_second(writer, epoch / NS_PER_SECOND);
     buffer_add_bytes(out, writer->text, writer->length);

@@ -1,6 +1,7 @@
 #include "session/descendants.h"
 
 #include "base/map.h"
+#include "host/procfs.h"
 #include "sources/ptrace/engine.h"
 
 #include <unistd.h>

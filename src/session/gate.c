@@ -43,8 +43,7 @@ static void count_toward_limit(struct gate *gate, const struct call *call)
         return;
     gate->closed = true;
     if (!(options->quiet & QUIET_ATTACH))
-        sink_notice(gate->session->notices,
-                    "System call limit has been reached, detaching tracees");
+        sink_notice(gate->session->news, "System call limit has been reached, detaching tracees");
     session_finish(gate->session);
 }
 

@@ -5,11 +5,16 @@
 #include "find/merged_points.h"
 #include "session/gate.h"
 #include "session/operand_choice.h"
+#include "session/replay_choice.h"
+#include "session/stage.h"
+#include "sources/recording/player.h"
+#include "sources/recording/recorder.h"
 
 /* The probes of the command line, or those that one kind of listener chooses. */
 struct probe_group {
     struct plan *plan;
-    const void *kind; /* NULL for the command line's */
+    const void *kind;    /* NULL for the command line's */
+    const char *purpose; /* likewise */
     struct finder *finder;
 };
 
@@ -29,6 +34,7 @@ struct plan {
     VEC(struct member) members;
     VEC(struct probe_group *) groups;
     VEC(const struct probe_group *) group_of_callee; /* by id */
+    VEC(bool) is_selected;                           /* likewise, in a replay */
     struct merged_points points;
     struct operand_choice operands;
     struct call_judge for_gate;
@@ -54,6 +60,12 @@ static bool needs_callee(const struct member *member, const struct callee *calle
     const struct plan *plan = member->plan;
     if (callee->kind == CALL_SYSCALL)
         return needs_syscall(plan, &member->listener.needs->calls, callee->abi, callee->number);
+    const struct call_needs *calls = &member->listener.needs->calls;
+    if (plan->options->player && callee->purpose)
+        return !probe_selection_is_empty(&calls->probes) &&
+               strcmp(callee->purpose, calls->purpose) == 0;
+    if (plan->options->player)
+        return calls->selected_probes && plan->is_selected.items[callee->id];
     return needs_group(&member->listener, plan->group_of_callee.items[callee->id]);
 }
 
@@ -150,20 +162,24 @@ static void describe_probe(void *context, struct callee *callee, const struct ca
     const struct options *options = plan->options;
     bool shows_arguments, reads_operands;
     *vec_slot(&plan->group_of_callee, callee->id) = group;
+    callee->purpose = group->purpose;
     gather(plan, callee, &shows_arguments, &reads_operands);
     if (shows_arguments)
         describe_callee(&(struct describer){&options->prototypes, &options->decode, group->finder},
                         callee, origin);
     let_listeners_prepare(plan, callee);
+    if (callee->purpose && stage_of(plan->session)->recorder)
+        recorder_add_callee(stage_of(plan->session)->recorder, callee);
 }
 
-static void add_group(struct plan *plan, const void *kind, const struct probe_selection *probes)
+static void add_group(struct plan *plan, const void *kind, const char *purpose,
+                      const struct probe_selection *probes)
 {
     vec_for_each (known, &plan->groups)
         if ((*known)->kind == kind)
             return;
     struct probe_group *group = NEW(struct probe_group);
-    *group = (struct probe_group){plan, kind};
+    *group = (struct probe_group){plan, kind, purpose};
     group->finder = finder_create(&(struct finder_config){
         /* The finder only notes in it which patterns have matched. */
         .selection = (struct probe_selection *)probes,
@@ -195,11 +211,16 @@ struct plan *plan_create(struct session *session, const listener_list *listeners
                  (struct member){*listener,
                                  plan,
                                  {member_admits, has_conditions ? &options->conditions : NULL}});
-        if (!probe_selection_is_empty(&calls->probes))
-            add_group(plan, listener->kind, &calls->probes);
+        if (!probe_selection_is_empty(&calls->probes) && !options->player)
+            add_group(plan, listener->kind, calls->purpose ? calls->purpose : "facts",
+                      &calls->probes);
     }
-    if (plan->all.calls.selected_probes)
-        add_group(plan, NULL, &options->probes);
+    if (options->player) {
+        plan->all.samples = player_run(options->player)->needs.samples;
+        operand_choice_init(&plan->operands, options, bus);
+    } else if (plan->all.calls.selected_probes) {
+        add_group(plan, NULL, NULL, &options->probes);
+    }
     return plan;
 }
 
@@ -217,6 +238,7 @@ void plan_destroy(struct plan *plan)
     operand_choice_deinit(&plan->operands);
     merged_points_deinit(&plan->points);
     vec_deinit(&plan->group_of_callee);
+    vec_deinit(&plan->is_selected);
     vec_deinit(&plan->groups);
     vec_deinit(&plan->members);
     free(plan);
@@ -225,14 +247,17 @@ void plan_destroy(struct plan *plan)
 static bool needs_all_calls(const struct plan *plan, const struct listener *listener)
 {
     const struct call_needs *calls = &listener->needs->calls;
-    if (calls->ignores_other_calls)
+    /* A replay may hold many more calls than any view of it asks for. */
+    if (calls->ignores_other_calls && !plan->options->player)
         return true;
     vec_for_each (group, &plan->groups)
         if (!needs_group(listener, *group))
             return false;
-    return memcmp(&calls->syscalls, &plan->all.calls.syscalls, sizeof calls->syscalls) == 0 &&
-           !(calls->selected_operands &&
-             (options_choose_operands(plan->options) || plan->options->conditions.count));
+    bool takes_all = plan->options->player ? replay_needs_all_calls(plan->options, calls)
+                                           : memcmp(&calls->syscalls, &plan->all.calls.syscalls,
+                                                    sizeof calls->syscalls) == 0;
+    return takes_all && !(calls->selected_operands && (options_choose_operands(plan->options) ||
+                                                       plan->options->conditions.count));
 }
 
 static void route_member(const struct plan *plan, struct member *member, struct router *router)
@@ -255,10 +280,36 @@ static void route_member(const struct plan *plan, struct member *member, struct 
                events & ~(sieves_calls ? calls : 0) & ~(sieves_samples ? samples : 0));
 }
 
-void plan_route(struct plan *plan, struct router *router)
+void plan_route(struct plan *plan, struct router *to_sources, struct router *to_views)
 {
     vec_for_each (member, &plan->members)
-        route_member(plan, member, router);
+        route_member(plan, member, member->listener.view ? to_views : to_sources);
+}
+
+const struct needs *plan_needs(const struct plan *plan)
+{
+    return &plan->all;
+}
+
+/* The command line's group is the last. */
+const char *plan_purpose(const struct plan *plan, size_t index)
+{
+    return index < plan->groups.count ? plan->groups.items[index]->purpose : NULL;
+}
+
+void plan_adopt_callee(struct plan *plan, struct callee *callee)
+{
+    *vec_slot(&plan->is_selected, callee->id) =
+        callee->kind != CALL_SYSCALL && replay_selects(plan->options, callee);
+    let_listeners_prepare(plan, callee);
+}
+
+bool plan_needs_callee(const struct plan *plan, const struct callee *callee)
+{
+    vec_for_each (member, &plan->members)
+        if (needs_callee(member, callee))
+            return true;
+    return !call_kind_is_timed(callee->kind) && plan->is_selected.items[callee->id];
 }
 
 static bool will_paths_do(const struct plan *plan)
@@ -281,6 +332,11 @@ static enum call_wrapping wrapping_for(const struct plan *plan)
     if (!calls->each_call)
         return WRAP_AND_TALLY;
     return will_paths_do(plan) ? WRAP_AND_COUNT_PATHS : WRAP_CALLS;
+}
+
+bool plan_counts_paths(const struct plan *plan)
+{
+    return wrapping_for(plan) == WRAP_AND_COUNT_PATHS;
 }
 
 struct engine_config plan_engine_config(struct plan *plan)

@@ -23,8 +23,19 @@ struct plan *plan_create(struct session *session, const listener_list *listeners
 /* Takes NULL too. */
 void plan_destroy(struct plan *plan);
 
-/* Adds each listener, in their order. */
-void plan_route(struct plan *plan, struct router *router);
+/* Adds each listener, in their order. The two may be one. */
+void plan_route(struct plan *plan, struct router *to_sources, struct router *to_views);
+
+/* Of all the listeners, together. */
+const struct needs *plan_needs(const struct plan *plan);
+/* The purpose of each set of probes that a listener chooses; NULL past the last. */
+const char *plan_purpose(const struct plan *plan, size_t index);
+/* Whether calls may come counted by their paths. */
+bool plan_counts_paths(const struct plan *plan);
+
+/* In a replay, callees come from the recording. Each must be adopted before its first call. */
+void plan_adopt_callee(struct plan *plan, struct callee *callee);
+bool plan_needs_callee(const struct plan *plan, const struct callee *callee);
 
 /* The options' own configuration, with the sources, the sink and all that the needs imply. */
 struct engine_config plan_engine_config(struct plan *plan);

@@ -1,5 +1,6 @@
 /* What a view may ask of a live session. */
-#include "session/runner.h"
+#include "base/clock.h"
+#include "session/recording.h"
 #include "symbols/runtimes/runtimes.h"
 
 static void finish(struct session *session, const struct error *error)
@@ -40,18 +41,22 @@ static void portray_untraced(struct session *session)
 static void snapshot(struct session *session, thread_filter *wanted, void *context)
 {
     struct engine *engine = runner_of(session)->context.engine;
+    recording_cue(runner_of(session), CUE_ASKED, clock_now());
     if (engine)
         engine_snapshot(engine, wanted, context);
+    recording_cue(runner_of(session), CUE_ANSWERED, clock_now());
 }
 
 static void portray(struct session *session, bool is_last)
 {
     struct engine *engine = runner_of(session)->context.engine;
+    recording_cue(runner_of(session), CUE_ASKED, clock_now());
     if (engine)
         engine_portray(engine, is_last);
     else
         portray_untraced(session);
-    runtimes_report(session->notices);
+    runtimes_report(session->news);
+    recording_cue(runner_of(session), CUE_ANSWERED, clock_now());
 }
 
 static void measure_some(struct session *session, bool regions)

@@ -15,7 +15,8 @@ struct runner {
     struct lifeline *lifeline;
     obituary_list obituaries; /* for a profile that has no engine */
     struct sink merger, *past_merger;
-    int signals; /* a signalfd */
+    uint64_t next_flush; /* of a recording, or TIME_NEVER */
+    int signals;         /* a signalfd */
 };
 
 static inline struct runner *runner_of(struct session *session)

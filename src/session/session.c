@@ -2,11 +2,12 @@
 
 #include "base/clock.h"
 #include "decode/operands.h"
+#include "host/procfs.h"
 #include "session/debug_download.h"
 #include "session/descendants.h"
 #include "session/handshake.h"
 #include "session/own_process.h"
-#include "session/runner.h"
+#include "session/recording.h"
 #include "sources/perf/lifeline.h"
 #include "symbols/runtimes/runtimes.h"
 
@@ -46,6 +47,7 @@ static void runner_init(struct runner *runner, const struct options *options,
                     .give_up = source_failed},
         .scope.own = {getpid(), options->daemon ? getpid() : getppid()},
         .merger = {merge_with_collector},
+        .next_flush = TIME_NEVER,
         .signals = -1,
     };
     stage_init(&runner->stage, options, outputs, &live_requests, clock_now());
@@ -68,6 +70,8 @@ static bool take_signals(struct runner *runner)
         } else if (signal != SIGUSR1 && signal != SIGWINCH) {
             ends = true;
         } else if (!stage->finished) {
+            if (signal == SIGUSR1)
+                recording_cue(runner, CUE_SIGNAL, clock_now());
             stage_for_each_view (view, stage, signalled)
                 view->signalled(view, signal);
         }
@@ -212,8 +216,10 @@ static bool start(struct runner *runner, struct error *error)
     if (runner->scope.may_miss_threads)
         sink_notice(runner->context.events, "threads began faster than xtrace could attach, so the "
                                             "kernel events of some may be missed");
+    uint64_t now = clock_now();
+    recording_begin(runner, now);
     stage_for_each_view (view, &runner->stage, start)
-        view->start(view, clock_now());
+        view->start(view, now);
     return true;
 }
 
@@ -223,12 +229,13 @@ static void report(struct runner *runner, uint64_t now, bool is_last)
     if (!runner->stage.acts.items[0]->type->steers)
         source_set_for_each (source, &runner->sources, measure)
             source->measure(source);
+    recording_cue(runner, is_last ? CUE_LAST_REPORT : CUE_REPORT, now);
     stage_report(&runner->stage, now, is_last);
 }
 
 static uint64_t earliest_tick(const struct runner *runner)
 {
-    uint64_t earliest = collector_deadline(runner->context.collector);
+    uint64_t earliest = min_u64(collector_deadline(runner->context.collector), runner->next_flush);
     source_set_for_each (source, &runner->sources, next_tick)
         earliest = min_u64(earliest, source->next_tick);
     stage_for_each_view (view, &runner->stage, next_tick)
@@ -267,6 +274,8 @@ static void serve(struct runner *runner, const struct pollfd *waker)
     stage_for_each_view (view, &runner->stage, next_tick)
         if (view->next_tick <= clock_now())
             view->tick(view, clock_now());
+    if (runner->next_flush <= clock_now())
+        recording_flush(runner);
 }
 
 /* Returns false once no target is left. */
@@ -318,6 +327,7 @@ static void conclude(struct runner *runner)
     struct source_context *context = &runner->context;
     runner->stage.owner.deadline = 0; /* no reader may hold up the detach */
     collector_drain(context->collector);
+    recording_cue(runner, CUE_STOP, clock_now());
     stage_for_each_view (view, &runner->stage, stop)
         view->stop(view);
     source_set_for_each (source, &runner->sources, stop)
@@ -340,6 +350,7 @@ static void conclude(struct runner *runner)
         stage_flush(&runner->stage);
         source->finish(source);
     }
+    recording_finish(runner);
     if (context->engine && engine_harmed_target(context->engine))
         stage_finish(&runner->stage, &(struct error){.message = "a target died in xtrace's code"});
 }
@@ -350,9 +361,9 @@ int session_run(const struct options *options, struct destinations *outputs, int
     struct error error;
     runner_init(&runner, options, outputs);
     runner.signals = runner.stage.owner.wake_fd = own_process_prepare(options->command, &error);
-    if (runner.signals >= 0 && stage_create_views(&runner.stage, &error) &&
-        create_sources(&runner, &error) && attach(&runner, link, &error) &&
-        start(&runner, &error)) {
+    if (runner.signals >= 0 && recording_create(&runner, &error) &&
+        stage_create_views(&runner.stage, &error) && create_sources(&runner, &error) &&
+        attach(&runner, link, &error) && start(&runner, &error)) {
         if (options->command)
             handshake_release_command(link);
         stage_flush(&runner.stage); /* a JSON header tells its reader that the trace has begun */

@@ -1,6 +1,7 @@
 #include "session/stage.h"
 
 #include "base/clock.h"
+#include "sources/recording/recorder.h"
 #include "views/json_header.h"
 #include "views/message.h"
 
@@ -59,7 +60,7 @@ static void say_once(struct sink *sink, const struct event *event)
     if (speaker && speaker != act)
         return;
     map_put(&act->stage->said, key, act);
-    sink_send(&act->stage->bus.sink, event);
+    sink_send(&act->stage->to_views->sink, event);
 }
 
 static bool shares_text(const struct options *options, const struct showing *showing)
@@ -85,14 +86,14 @@ static void add_act(struct stage *stage, const struct showing *showing,
                     .out = &stage->outputs->streams[showing->output],
                     .messages = stage->messages,
                     .notices = &act->notices,
+                    .news = &stage->bus.sink,
                     .start_time = stage->start_time},
         .stage = stage,
         .type = view_to_run(options, showing->view),
         .notices = {say_once},
         .is_titled = shares_text(options, showing),
     };
-    if (act->type->needs)
-        act->type->needs(options, output->format, &act->needs);
+    view_find_needs(act->type, options, output->format, &act->needs);
     vec_push(&stage->acts, act);
 }
 
@@ -109,6 +110,8 @@ void stage_init(struct stage *stage, const struct options *options, struct desti
         .period_start = start_time,
     };
     router_init(&stage->bus);
+    router_init(&stage->behind_recorder);
+    stage->to_views = &stage->bus;
     if (!stage->messages) {
         stream_init(&stage->standard_error, STDERR_FILENO, "standard error");
         stage->messages = &stage->standard_error;
@@ -123,6 +126,13 @@ void stage_init(struct stage *stage, const struct options *options, struct desti
         add_act(stage, showing, requests);
 }
 
+void stage_add_recorder(struct stage *stage, struct recorder *recorder)
+{
+    stage->recorder = recorder;
+    stage->to_views = &stage->behind_recorder;
+    router_add(&stage->bus, recorder_sink(recorder), ALL_EVENTS);
+}
+
 /* Until there is a plan, only notices go anywhere. */
 bool stage_create_views(struct stage *stage, struct error *error)
 {
@@ -132,7 +142,7 @@ bool stage_create_views(struct stage *stage, struct error *error)
             continue;
         if (!(act->view = act->type->create(&act->session, error)))
             return false;
-        router_add(&stage->bus, act->view->sink, act->view->events & EVENT_BIT(EVENT_NOTICE));
+        router_add(stage->to_views, act->view->sink, act->view->events & EVENT_BIT(EVENT_NOTICE));
     }
     return true;
 }
@@ -140,6 +150,7 @@ bool stage_create_views(struct stage *stage, struct error *error)
 void stage_destroy_views(struct stage *stage)
 {
     router_deinit(&stage->bus);
+    router_deinit(&stage->behind_recorder);
     stage_for_each_view (view, stage, destroy)
         view->destroy(view);
     vec_for_each (act, &stage->acts)
@@ -154,6 +165,7 @@ int stage_deinit(struct stage *stage)
     }
     vec_deinit(&stage->acts);
     map_deinit(&stage->said);
+    recorder_destroy(stage->recorder);
     destinations_close(stage->outputs);
     if (stage->messages == &stage->standard_error)
         stream_deinit(stage->messages);
@@ -178,8 +190,13 @@ void stage_add_listeners(const struct stage *stage, listener_list *listeners)
 void stage_follow_plan(struct stage *stage, struct plan *plan)
 {
     router_deinit(&stage->bus);
-    plan_route(plan, &stage->bus);
-    router_add(&stage->bus, &stage->flusher, EVENT_BIT(EVENT_IDLE));
+    router_deinit(&stage->behind_recorder);
+    plan_route(plan, &stage->bus, stage->to_views);
+    router_add(stage->to_views, &stage->flusher, EVENT_BIT(EVENT_IDLE));
+    if (stage->recorder) {
+        router_add(&stage->bus, recorder_sink(stage->recorder), ALL_EVENTS);
+        recorder_pass_only(stage->recorder, router_types(stage->to_views));
+    }
 }
 
 void stage_report(struct stage *stage, uint64_t now, bool is_last)

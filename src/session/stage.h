@@ -25,6 +25,9 @@ struct stage {
     struct stream *messages, standard_error;
     struct stream_owner owner;
     struct router bus;
+    /* With a recorder, the bus leads to the sources and to that, which sends to the views. */
+    struct recorder *recorder;
+    struct router behind_recorder, *to_views;
     struct sink flusher;
     VEC(struct act *) acts;
     struct map said; /* which act gave each notice, since the latest report began */
@@ -37,6 +40,8 @@ struct stage {
 /* It takes over `outputs`, and writes their headers. */
 void stage_init(struct stage *stage, const struct options *options, struct destinations *outputs,
                 const struct session_requests *requests, uint64_t start_time);
+/* It takes it over. */
+void stage_add_recorder(struct stage *stage, struct recorder *recorder);
 bool stage_create_views(struct stage *stage, struct error *error);
 void stage_destroy_views(struct stage *stage);
 /* Shows any error, and returns the exit status. It does not flush. */

@@ -12,6 +12,8 @@ static void add_calls(struct call_needs *calls, const struct call_needs *other)
     calls->selected_operands |= other->selected_operands;
     calls->arguments |= other->arguments;
     calls->results |= other->results;
+    calls->stacks |= other->stacks;
+    calls->callers |= other->callers;
     calls->each_call |= other->each_call;
     calls->durations |= other->durations;
     calls->system_time |= other->system_time;

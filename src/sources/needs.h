@@ -12,6 +12,7 @@ struct call_needs {
     /* Which calls. */
     struct syscall_set syscalls;
     struct probe_selection probes; /* that the view chooses itself */
+    const char *purpose;           /* names those in a recording, for ever: "locks" */
     bool selected_probes;          /* those of -l, -g and the like, or of the default selection */
     bool selected_operands;        /* only those that -P, -e trace-fds= and --where keep */
     bool ignores_other_calls;      /* so those of other views need not be kept from it */
@@ -19,6 +20,8 @@ struct call_needs {
     /* What of them. The less, the cheaper each call is. */
     bool arguments;     /* a signature for each callee, and the memory to decode it from */
     bool results;       /* of functions, and stacks */
+    bool stacks;        /* of syscalls or selected probes; its `prepare` asks for them */
+    bool callers;       /* it names the code that a call comes from */
     bool each_call;     /* otherwise short library calls may come as EVENT_COUNTED */
     bool paths_will_do; /* in spite of that, if no one else needs calls: see struct counted_place */
     bool durations;     /* less the cost of stops, which has to be measured first */
@@ -47,6 +50,8 @@ enum fact {
     FACT_KERNEL_HITS = 1 << 7,   /* EVENT_HIT, for --event */
     FACT_DEBUG_DATA = 1 << 8,    /* names and lines, which are worth a download */
     FACT_PROCESSES = 1 << 9,     /* EVENT_PROCESS */
+    FACT_MAPPINGS = 1 << 16,     /* EVENT_MAPPINGS */
+    FACT_PORTRAITS = 1 << 17,    /* it asks for every thread's stack */
 };
 
 struct needs {

@@ -12,16 +12,18 @@
 #include "sources/needs.h"
 #include "sources/perf/collector.h"
 
+struct descriptor_namer;
 struct region_guide;
 
 /* What a source may use. It outlives the sources. */
 struct source_context {
     struct sink *events;
-    struct perf_scope *scope;          /* the targets, from `start` on */
-    struct collector *collector;       /* takes requests until `start` */
-    struct engine *engine;             /* from `start` on; NULL if nothing needs ptrace */
-    struct syscall_source *syscalls;   /* from `start` on: all that anyone needs */
-    struct region_guide *region_guide; /* or NULL */
+    struct perf_scope *scope;                  /* the targets, from `start` on */
+    struct collector *collector;               /* takes requests until `start` */
+    struct engine *engine;                     /* from `start` on; NULL if nothing needs ptrace */
+    struct syscall_source *syscalls;           /* from `start` on: all that anyone needs */
+    struct region_guide *region_guide;         /* or NULL */
+    struct descriptor_namer *descriptor_namer; /* NULL unless a source sets it */
 
     /* From the command line. */
     bool is_machine;  /* --system */
@@ -68,6 +70,6 @@ struct source_type {
                              struct error *error);
 };
 
-extern const struct source_type sampling_source, transfers_source, usage_source, regions_source,
-    process_source, snoop_source, machine_io_source, kernel_events_source, kfunc_source,
-    machine_syscalls_source;
+extern const struct source_type sampling_source, transfers_source, usage_source, mappings_source,
+    regions_source, process_source, snoop_source, machine_io_source, kernel_events_source,
+    kfunc_source, machine_syscalls_source;

@@ -71,6 +71,7 @@ void address_space_destroy(struct address_space *space)
     if (--live_spaces)
         file_bytes_release_unused();
     forget_lookups(space);
+    map_deinit_and_free(&space->extents);
     perf_map_destroy(space->perf_map);
     runtimes_destroy(space->runtimes);
     vec_deinit(&space->modules);
@@ -409,6 +410,34 @@ bool module_function_bounds(const struct module *module, target_addr address, ta
     *start = range.start + module->bias;
     *end = range.end + module->bias;
     return true;
+}
+
+struct code_extent address_space_code_at(struct address_space *space, target_addr address)
+{
+    const struct code_extent *restored = map_get(&space->extents, address);
+    struct code_extent extent = restored ? *restored : (struct code_extent){0};
+    const struct module *module = address_space_module_at(space, address);
+    if (module) {
+        extent.is_in_program = module->is_main;
+        module_function_bounds(module, address, &extent.function.start, &extent.function.end);
+    }
+    return extent;
+}
+
+const char *address_space_program(struct address_space *space)
+{
+    address_space_refresh(space);
+    vec_for_each (module, &space->modules)
+        if (module->is_main)
+            return module->file->name;
+    return space->program;
+}
+
+size_t address_space_read(const struct address_space *space, target_addr address, void *out,
+                          size_t size)
+{
+    struct process_memory process = process_memory_of(space->tid);
+    return space->is_restored ? 0 : process.memory.read(&process.memory, address, out, size);
 }
 
 static bool errno_offset_from(const struct module *module, pid_t tid, int64_t *offset)

@@ -62,5 +62,18 @@ const struct address_range *address_space_tracer_memory(const struct address_spa
 bool module_function_bounds(const struct module *module, target_addr address, target_addr *start,
                             target_addr *end);
 
+struct code_extent {
+    struct address_range function; /* empty if its bounds are not known */
+    bool is_in_program;            /* the main executable */
+};
+
+/* These three work for a space that symbols/restored.h made, too. */
+struct code_extent address_space_code_at(struct address_space *space, target_addr address);
+/* The interned file name of the main executable, or NULL. */
+const char *address_space_program(struct address_space *space);
+/* Reads the process as it is now, and returns how much. A restored space gives nothing. */
+size_t address_space_read(const struct address_space *space, target_addr address, void *out,
+                          size_t size);
+
 /* How far errno lies from the thread pointer, once the C library is relocated. */
 bool address_space_errno_offset(struct address_space *space, int64_t *offset);

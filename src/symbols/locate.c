@@ -13,8 +13,8 @@
 /* Locations outside every module, by a hash of their address and name. */
 static struct map generated;
 
-static struct location_record *create(struct object_file *file, target_addr address,
-                                      bool is_return_address)
+struct location_record *location_create(struct object_file *file, target_addr address,
+                                        bool is_return_address)
 {
     static uint32_t next_id;
     struct location_record *record = NEW(struct location_record);
@@ -84,7 +84,7 @@ static struct location_record *locate_in_file(struct object_file *file, target_a
     uint64_t key = pc_key(address, is_return_address);
     struct location_record *record = map_get(&file->locations, key);
     if (!record) {
-        record = create(file, address, is_return_address);
+        record = location_create(file, address, is_return_address);
         map_put(&file->locations, key, record);
         name_code(&record->location, address - is_return_address);
     }
@@ -97,7 +97,7 @@ static struct location_record *locate_generated(const struct perf_map_entry *ent
     uint64_t key = hash_bytes(identity, sizeof identity);
     struct location_record *record = map_get(&generated, key);
     if (!record) {
-        record = create(NULL, pc, false);
+        record = location_create(NULL, pc, false);
         map_put(&generated, key, record);
         if (entry)
             give_name(&record->location, entry->name, entry->start);
@@ -115,6 +115,8 @@ static const struct location *locate(struct address_space *space, target_addr pc
     const struct module *module = address_space_module_at(space, pc);
     if (module) {
         record = locate_in_file(module->file, pc - module->bias, is_return_address);
+    } else if (space->is_restored) {
+        record = locate_generated(NULL, pc);
     } else {
         if (!space->perf_map)
             space->perf_map = perf_map_create(space->tid);
@@ -144,7 +146,7 @@ const struct location *locate_in_source(enum language language, struct source_fr
     struct location_record *record = map_get(&places, key);
     if (record)
         return &record->location;
-    record = create(NULL, 0, false);
+    record = location_create(NULL, 0, false);
     map_put(&places, key, record);
     struct location *location = &record->location;
     if (!source.label)
@@ -170,6 +172,8 @@ const char *language_name(enum language language)
 
 const struct location *locate_data(struct address_space *space, target_addr address)
 {
+    if (space->is_restored)
+        return locate_code(space, address);
     const struct module *module = address_space_module_at(space, address);
     if (!module)
         return &locate_generated(NULL, 0)->location;
@@ -182,4 +186,15 @@ const struct location *locate_data(struct address_space *space, target_addr addr
     if (!location->symbol)
         give_name(location, symbol->name, symbol->address);
     return location;
+}
+
+const char *location_called_import(const struct location *location)
+{
+    struct location_record *record = CONTAINER_OF(location, struct location_record, location);
+    if (!record->knows_import && location->file) {
+        const char *symbol = import_called_before(location->file, location->address);
+        record->called_import = symbol ? demangle(symbol, DEMANGLE_PLAIN) : NULL;
+    }
+    record->knows_import = true;
+    return record->called_import;
 }

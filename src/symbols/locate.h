@@ -76,3 +76,6 @@ static inline bool location_is_source_only(const struct location *location)
  * least one frame. This reads DWARF, so leave it until a report is written.
  */
 const struct source_frame *location_source(const struct location *location, size_t *count);
+
+/* For a return address: the interned name of the import that was called just before it, or NULL. */
+const char *location_called_import(const struct location *location);

@@ -25,6 +25,15 @@ static struct object_file *create(const char *path)
     return file;
 }
 
+struct object_file *object_file_absent(const char *path)
+{
+    static struct map absent;
+    uint64_t key = (uintptr_t)intern(path);
+    if (!map_get(&absent, key))
+        map_put(&absent, key, create(path));
+    return map_get(&absent, key);
+}
+
 static void check_image(struct object_file *file)
 {
     file->abi = abi_for_elf_machine(file->image.header.e_machine);

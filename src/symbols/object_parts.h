@@ -49,6 +49,9 @@ struct object_file *object_file_by_inode(dev_t device, ino_t inode);
 /* Takes over `bytes`, from malloc. An equal image gives the same file again. */
 struct object_file *object_file_from_bytes(void *bytes, size_t size, const char *path);
 
+/* One for each path, with nothing in it. */
+struct object_file *object_file_absent(const char *path);
+
 /* Keeps a message for object_file_report, unless it has been kept before. */
 void object_file_complain(struct object_file *file, const char *format, ...) PRINTF_LIKE(2, 3);
 

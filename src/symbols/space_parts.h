@@ -31,6 +31,11 @@ struct address_space {
     /* By pc_key. They own nothing, and are emptied when the modules change. */
     struct map locations, unwind_rules;
     uint64_t version; /* 0 until asked for */
+
+    /* See symbols/restored.h. */
+    bool is_restored;
+    const char *program;
+    struct map extents; /* by address; it owns them */
 };
 
 void address_space_reread(struct address_space *space);

@@ -1,6 +1,6 @@
 #include "views/json_header.h"
 
-#include "base/clock.h"
+#include "model/machine.h"
 #include "report/json.h"
 
 enum {
@@ -13,7 +13,7 @@ void json_header_write(const struct options *options, struct stream *out, uint64
     json_begin_record(text, "header");
     json_unsigned(text, "version", JSON_VERSION);
     json_string(text, "xtrace", PACKAGE_VERSION);
-    json_unsigned(text, "start_epoch_ns", clock_to_epoch(start_time));
+    json_unsigned(text, "start_epoch_ns", epoch_time(start_time));
     json_unsigned(text, "start_monotonic_ns", start_time);
     json_begin_array(text, "command");
     for (char **word = options->command; word && *word; word++)

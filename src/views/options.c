@@ -1,5 +1,7 @@
 #include "views/options.h"
 
+#include "sources/recording/player.h"
+
 const struct keyword format_names[] = {
     {"text", FORMAT_TEXT},         {"json", FORMAT_JSON},
     {"folded", FORMAT_FOLDED},     {"svg", FORMAT_SVG},
@@ -8,6 +10,8 @@ const struct keyword format_names[] = {
 
 void options_deinit(struct options *options)
 {
+    player_close(options->player);
+    vec_deinit(&options->replayed_command);
     vec_deinit(&options->given);
     vec_deinit(&options->remarks);
     vec_deinit(&options->conditions);
@@ -61,4 +65,14 @@ void *options_edit_settings(struct options *options, const struct settings_type 
             return settings->values;
     vec_push(&options->settings, (struct settings){type, xmemdup(type->defaults, type->size)});
     return vec_last(&options->settings).values;
+}
+
+unsigned options_probe_kinds(const struct options *options)
+{
+    const struct probe_selection *probes = &options->probes;
+    return !pattern_list_is_empty(&probes->imports) << CALL_LIBCALL |
+           !pattern_list_is_empty(&probes->functions) << CALL_FUNCTION |
+           !pattern_list_is_empty(&probes->usdt) << CALL_USDT | !!probes->spans.count << CALL_SPAN |
+           !pattern_list_is_empty(&options->kfuncs) << CALL_KFUNC |
+           !pattern_list_is_empty(&options->events) << CALL_EVENT;
 }

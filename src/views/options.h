@@ -11,7 +11,6 @@
 #include "decode/prototypes/library.h"
 #include "find/finder.h"
 #include "find/syscall_set.h"
-#include "host/procfs.h"
 #include "model/call_filter.h"
 #include "report/paths/path_table.h"
 #include "report/timestamp.h"
@@ -21,6 +20,7 @@
 
 struct option_row;
 struct personality;
+struct player;
 struct view_type;
 
 enum output_format {
@@ -104,7 +104,8 @@ struct options {
     const struct personality *personality;
     const char *own_name; /* that messages begin with */
     enum request request;
-    VEC(const struct option_row *) given; /* those that only some views honour, each once */
+    char *const *words, *const *words_end; /* the options, as they were given */
+    VEC(const struct option_row *) given;  /* those that only some views honour, each once */
     /* Runs another command line, in a process that has been forked for it. */
     int (*run)(struct options *options);
 
@@ -123,6 +124,9 @@ struct options {
     const char *argv0;
     const char *user;
     string_list environment; /* VAR=VALUE to set, VAR to remove */
+    /* For --replay, which fills in the targets as they were recorded; or NULL. */
+    struct player *player;
+    string_list replayed_command;
 
     /* How to trace. The session adds the sink and the sources. */
     struct engine_config engine;
@@ -184,6 +188,15 @@ void options_deinit(struct options *options);
 /* Does nothing if it is there already. */
 void options_add_view(struct options *options, const struct view_type *view);
 bool options_have_view(const struct options *options, const struct view_type *view);
+
+/* What is selected beside syscalls: a bit for each enum call_kind. */
+unsigned options_probe_kinds(const struct options *options);
+
+/* There is a filter that only syscalls can pass, so nothing else is selected by default. */
+static inline bool options_filter_only_syscalls(const struct options *options)
+{
+    return options->paths.count || options->filters_fds || options->filter.dropped_statuses;
+}
 
 const void *options_settings(const struct options *options, const struct settings_type *type);
 void *options_edit_settings(struct options *options, const struct settings_type *type);

@@ -71,6 +71,10 @@ void path_output_write(struct session *session, const struct path_report *report
     full.end = period->end;
     full.elapsed = period->end - session->start_time;
 
+    if (session->path_taker) {
+        session->path_taker->take(session->path_taker, &full);
+        return;
+    }
     if (session->format == FORMAT_TEXT)
         period_write_heading(session, period);
     if (!(is_flat(session, report) ? path_write_flat : writers[session->format])(session->out,

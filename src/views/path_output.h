@@ -4,6 +4,11 @@
 #include "report/paths/path_report.h"
 #include "views/view.h"
 
+/* If a session has one, reports go to it, and are not written. */
+struct path_taker {
+    void (*take)(struct path_taker *self, const struct path_report *report);
+};
+
 #define PATH_FORMATS                                                      \
     (TEXT_AND_JSON | FORMAT_BIT(FORMAT_FOLDED) | FORMAT_BIT(FORMAT_SVG) | \
      FORMAT_BIT(FORMAT_PPROF) | FORMAT_BIT(FORMAT_CALLGRIND))

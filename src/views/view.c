@@ -1,6 +1,7 @@
 #include "views/view.h"
 
 #include "base/clock.h"
+#include "decode/names.h"
 
 void period_write_heading(const struct session *session, const struct period *period)
 {
@@ -15,6 +16,24 @@ void period_write_heading(const struct session *session, const struct period *pe
         timestamp_add(out, &stamps, period->end);
         buffer_add_char(out, '\n');
     }
+}
+
+/* Children are sent SIGTERM and SIGPIPE in the ordinary course of things. */
+bool death_is_news(const struct session *session, pid_t pid, int signal)
+{
+    vec_for_each (target, &session->options->pids)
+        if (*target == pid)
+            return true;
+    return pid == session->command || signal_dumps_core(signal) || signal == SIGKILL;
+}
+
+void view_find_needs(const struct view_type *view, const struct options *options,
+                     enum output_format format, struct needs *needs)
+{
+    if (view->needs)
+        view->needs(options, format, needs);
+    if (!needs->calls.purpose)
+        needs->calls.purpose = view->name;
 }
 
 void need_filtered_calls(const struct options *options, struct needs *needs)

@@ -12,6 +12,8 @@
 #include "sources/needs.h"
 #include "views/option_row.h"
 
+struct path_taker;
+struct playback;
 struct region_guide;
 struct session;
 
@@ -46,8 +48,12 @@ struct session {
     struct stream *out;      /* the session flushes it, and has written any JSON header */
     struct stream *messages; /* standard error, which may be `out` too */
     struct sink *notices;
+    struct sink *news;   /* for a notice that a replay, which lacks this view, should give too */
     pid_t command;       /* from `start` on; 0 if there is none */
     uint64_t start_time; /* JSON times count from here */
+    /* Each is NULL as a rule: see views/path_output.h and views/playback.h. */
+    struct path_taker *path_taker;
+    struct playback *playback;
 };
 
 static inline void session_finish(struct session *session)
@@ -146,6 +152,13 @@ static inline const struct view_type *view_to_run(const struct options *options,
 {
     return options->system && chosen->under_system ? chosen->under_system : chosen;
 }
+
+/* Fills in `needs`, which is empty. */
+void view_find_needs(const struct view_type *view, const struct options *options,
+                     enum output_format format, struct needs *needs);
+
+/* Whether a process's death by that signal is worth telling. */
+bool death_is_news(const struct session *session, pid_t pid, int signal);
 
 /* Each of these is for a view's `needs`. */
 /* The calls that the command line selects. */

@@ -27,6 +27,13 @@ static void add_probes(struct buffer *text, const struct screen *screen,
         [PROBES_IO_STACKS] = "I/O stacks",
     };
     uint64_t seconds = excess(readings->now, readings->started) / NS_PER_SECOND;
+    if (readings->length) {
+        uint64_t length = readings->length / NS_PER_SECOND;
+        buffer_printf(text, "replay %" PRIu64 ":%02" PRIu64 " of %" PRIu64 ":%02" PRIu64 "%s",
+                      seconds / 60, seconds % 60, length / 60, length % 60,
+                      readings->now - readings->started >= readings->length ? ", the end" : "");
+        return;
+    }
     if (screen->has_panes)
         buffer_printf(text, "probes: %s", names[readings->armed]);
     if (readings->slowed_percent)
@@ -150,8 +157,9 @@ void draw_screen(const struct canvas *canvas, struct screen *screen, const char 
     draw_status(canvas_strip(canvas, canvas->height - 2, 0, canvas->width), screen, readings);
     struct strip keys = canvas_strip(canvas, canvas->height - 1, 0, canvas->width);
     strip_add(&keys, STYLE_FAINT,
-              screen->is_typing_filter
-                  ? "Enter keep  Esc clear"
+              screen->is_typing_filter ? "Enter keep  Esc clear"
+              : readings->length
+                  ? "q quit  ? help  Enter open  Esc back  s sort  / filter  p pause  < > seek"
                   : "q quit  ? help  Enter open  Esc back  s sort  r reverse  / filter  p pause");
 }
 

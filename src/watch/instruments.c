@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "decode/operands.h"
 #include "views/io/view.h"
+#include "views/playback.h"
 #include "watch/page_needs.h"
 
 #define COST_PERIOD NS_PER_SECOND
@@ -62,7 +63,7 @@ static void route(struct instruments *instruments)
                IO_EVENTS | (armed == PROBES_IO_STACKS ? EVENT_BIT(EVENT_CALL_ENTER) : 0));
     router_add(router, &readings->regions.sink, REGIONS_EVENTS);
     router_add(router, allocations_sink(readings->allocations),
-               lives | (armed == PROBES_ALLOCATIONS ? CALL_EVENTS : 0));
+               lives | EVENT_BIT(EVENT_MAPPINGS) | (armed == PROBES_ALLOCATIONS ? CALL_EVENTS : 0));
     if (readings->summary)
         router_add(router, summary_sink(readings->summary),
                    EVENT_BIT(EVENT_CALL_EXIT) | GOROUTINE_EVENTS);
@@ -144,6 +145,26 @@ static void sample_cpu_stacks(struct instruments *instruments, bool is_wanted)
     instruments->samples_cpu_stacks = is_wanted;
 }
 
+static bool is_recorded(const struct recorded_run *run, const struct probe_request *request)
+{
+    struct syscall_set with_stacks = recorded_syscalls(run, SYSCALL_WITH_STACKS);
+    int number = request->probes == PROBES_CALL_STACKS && request->subject.id == CALL_SYSCALL
+                     ? abi_syscall_number(abis[0], request->subject.name)
+                     : -1;
+    switch (request->probes) {
+    case PROBES_ALLOCATIONS:
+        return recorded_purpose(run, "allocations");
+    case PROBES_LOCKS:
+        return recorded_purpose(run, "locks");
+    case PROBES_CALL_STACKS:
+        return number >= 0 && syscall_set_has(&with_stacks, abis[0], (uint64_t)number);
+    case PROBES_IO_STACKS:
+        return !syscall_set_is_empty(&with_stacks) && run->needs.facts & FACT_DEVICES;
+    default:
+        return request->probes != PROBES_FUNCTION;
+    }
+}
+
 /* In two steps, so that the old analysis sees its calls end, and the new one only its own. */
 static bool change_probes(struct instruments *instruments, struct probe_request request)
 {
@@ -151,8 +172,10 @@ static bool change_probes(struct instruments *instruments, struct probe_request 
     struct readings *readings = &instruments->readings;
     if (request.probes == PROBES_IF_CHEAP)
         request.probes = readings->syscalls_are_dear ? PROBES_NONE : PROBES_SYSCALLS;
+    const struct playback *playback = instruments->session->playback;
+    readings->is_unrecorded = playback && !is_recorded(playback->run, &request);
     readings->is_as_requested = probe_requests_match(&instruments->armed, &request);
-    if (readings->is_as_requested ||
+    if (readings->is_as_requested || readings->is_unrecorded ||
         (needs_engine(readings->armed) && !reselect(instruments, nothing)))
         return false;
     bool was_idle = readings->armed == PROBES_NONE;
@@ -200,6 +223,8 @@ static void check_cost(struct instruments *instruments, uint64_t now)
 
 uint64_t instruments_tick(struct instruments *instruments, uint64_t now)
 {
+    if (instruments->session->playback)
+        return TIME_NEVER;
     if (now >= instruments->cost_checked_at + COST_PERIOD)
         check_cost(instruments, now);
     return instruments->cost_checked_at + COST_PERIOD;
@@ -228,10 +253,16 @@ static void read_regions(struct instruments *instruments, bool is_needed)
     instruments->regions_due = start + REGION_SPACING * min_u64(clock_now() - start, NS_PER_SECOND);
 }
 
+uint64_t instruments_now(const struct instruments *instruments)
+{
+    const struct playback *playback = instruments->session->playback;
+    return playback ? playback->now : clock_now();
+}
+
 void instruments_read(struct instruments *instruments, bool needs_regions)
 {
     struct readings *readings = &instruments->readings;
-    uint64_t now = clock_now();
+    uint64_t now = instruments_now(instruments);
     readings->period = now - readings->now;
     readings->now = now;
     instruments->session->requests->measure(instruments->session);

@@ -40,3 +40,6 @@ bool instruments_arm(struct instruments *instruments, struct probe_request reque
 /* Ends a period. Its readings hold until the engine next runs; then call instruments_go_on. */
 void instruments_read(struct instruments *instruments, bool needs_regions);
 void instruments_go_on(struct instruments *instruments);
+
+/* By the clock of the trace, which in a replay is not the wall clock. */
+uint64_t instruments_now(const struct instruments *instruments);

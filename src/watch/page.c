@@ -25,7 +25,10 @@ void page_refresh(struct page *page, const struct readings *readings)
         return;
     page->caption.length = 0;
     if (needs_own_probes(type) && !readings->is_as_requested) {
-        buffer_add(&page->caption, "The probes will be armed once every thread can be stopped.");
+        buffer_add(&page->caption,
+                   readings->is_unrecorded
+                       ? "The recording does not hold what this page needs."
+                       : "The probes will be armed once every thread can be stopped.");
         page->filled_at = 0;
         return;
     }
@@ -46,7 +49,8 @@ bool page_has_syscalls(struct page *page, const struct readings *readings)
         return true;
     page->headline.reading = NO_FIGURE;
     page->filled_at = 0;
-    buffer_add(&page->caption, readings->syscalls_are_dear ? "Too costly here: Enter counts them."
-                                                           : "Not armed yet.");
+    buffer_add(&page->caption, readings->length              ? "Not recorded."
+                               : readings->syscalls_are_dear ? "Too costly here: Enter counts them."
+                                                             : "Not armed yet.");
     return false;
 }

@@ -36,7 +36,7 @@ bool watch_needs(const struct options *options, const struct probe_request *requ
     const struct subject *subject = &request->subject;
     struct call_needs *calls = &needs->calls;
     needs->samples = watch_samples(options, request->needs_cpu_stacks);
-    needs->facts = FACT_DEVICES | FACT_USAGE | FACT_REGIONS | FACT_DEBUG_DATA;
+    needs->facts = FACT_DEVICES | FACT_USAGE | FACT_REGIONS | FACT_MAPPINGS | FACT_DEBUG_DATA;
     calls->probes.is_default = calls->results = calls->durations = calls->ignores_other_calls =
         true;
     switch (request->probes) {
@@ -53,6 +53,7 @@ bool watch_needs(const struct options *options, const struct probe_request *requ
         return true;
     case PROBES_ALL_CALLS:
         syscall_set_fill(&calls->syscalls);
+        calls->selected_probes = options->player != NULL;
         return pattern_list_parse(&calls->probes.imports, "*", PATTERN_PLAIN, error);
     case PROBES_CALL_STACKS:
         return subject->id == CALL_SYSCALL

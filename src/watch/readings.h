@@ -18,6 +18,8 @@ struct readings {
     uint64_t period;         /* since the reading before */
     enum probes armed;       /* never PROBES_IF_CHEAP or PROBES_OF_PARENT */
     bool is_as_requested;    /* otherwise a thread has yet to stop for the change */
+    bool is_unrecorded;      /* or the recording that is played lacks what it needs */
+    uint64_t length;         /* of that recording; 0 if there is none */
     unsigned slowed_percent; /* by the latest measure, of the thread that the probes cost most */
     bool syscalls_are_dear;  /* so PROBES_IF_CHEAP arms nothing */
     VEC(const char *) notices;

@@ -10,7 +10,7 @@ static void accept(struct sink *sink, const struct event *event)
         *time = (struct thread_time){event->thread, event->thread->comm};
     } else if (event->type == EVENT_THREAD_END) {
         time->thread = NULL;
-    } else {
+    } else if (time->thread) {
         const struct sample *sample = event->sample;
         time->comm = sample->comm;
         time->syscall[sample->activity] = sample->syscall;

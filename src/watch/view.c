@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/intern.h"
+#include "host/procfs.h"
 #include "views/message.h"
+#include "views/playback.h"
 #include "watch/draw.h"
 #include "watch/instruments.h"
 #include "watch/page_needs.h"
@@ -109,7 +111,8 @@ static void refresh(struct watcher *watch)
 static void refresh_in_turn(struct watcher *watch)
 {
     uint64_t start = clock_now();
-    if (!watch->screen.is_paused)
+    if (!watch->screen.is_paused &&
+        instruments_now(&watch->instruments) > watch->instruments.readings.now)
         refresh(watch);
     /* The lesser of two, as one that had to read a file's symbols says nothing of the next. */
     uint64_t cost = clock_now() - start, usual_cost = min_u64(cost, watch->refresh_cost);
@@ -168,11 +171,57 @@ static void tick(struct view *view, uint64_t now)
     view->next_tick = min_u64(next, watch->next_chores);
 }
 
+static void start_readings(struct watcher *watch, uint64_t now)
+{
+    const struct playback *playback = watch->session->playback;
+    struct readings *readings = &watch->instruments.readings;
+    readings->started = playback ? playback->start : now;
+    readings->now = now;
+    readings->length = playback ? max_u64(playback->end - playback->start, 1) : 0;
+}
+
+/* Totals start again from there. The pane that is open stays so, without the pages over it. */
+static void seek(struct watcher *watch, int key)
+{
+    struct playback *playback = watch->session->playback;
+    struct screen before = watch->screen;
+    struct readings *readings = &watch->instruments.readings;
+    uint64_t step = (key == '<' || key == '>' ? 5 : 60) * NS_PER_SECOND;
+    screen_deinit(&watch->screen);
+    screen_init(&watch->screen, NULL);
+    watch->screen.chosen_pane = before.chosen_pane;
+    watch->screen.notices_seen = before.notices_seen;
+    arm(watch);
+    __auto_type notices = readings->notices;
+    readings->notices = (__typeof__(notices)){0};
+    instruments_deinit(&watch->instruments);
+    instruments_init(&watch->instruments, watch->session);
+    readings->notices = notices;
+    if (before.pages.count)
+        screen_take_key(&watch->screen, KEY_IS_ENTER);
+    arm(watch);
+    playback->seek(playback,
+                   key == '<' || key == '[' ? excess(playback->now, step) : playback->now + step);
+    start_readings(watch, playback->now);
+    begin_rates(watch);
+    playback->step(playback);
+    refresh(watch);
+    watch->screen.is_paused = before.is_paused;
+}
+
 static void take_key(struct watcher *watch, int key)
 {
     watch->needs_drawing = true;
     watch->was_interrupted |= key == KEY_IS_INTERRUPT;
+    struct playback *playback = watch->session->playback;
+    if (playback && !watch->screen.is_typing_filter && key > 0 && key <= '~' &&
+        strchr("<>[]", key)) {
+        seek(watch, key);
+        return;
+    }
     enum screen_change change = screen_take_key(&watch->screen, key);
+    if (playback)
+        playback->is_paused = watch->screen.is_paused;
     if (key == KEY_IS_SUSPEND)
         terminal_suspend_job(watch->terminal);
     if (change == SCREEN_MOVED) {
@@ -204,9 +253,9 @@ static void signalled(struct view *view, int signal)
 static void start(struct view *view, uint64_t now)
 {
     struct watcher *watch = watch_of(view);
-    watch->instruments.readings.started = watch->instruments.readings.now = now;
+    start_readings(watch, now);
     begin_rates(watch);
-    view->next_tick = now;
+    view->next_tick = clock_now();
 }
 
 static void write_text(struct watcher *watch, const struct period *period)
@@ -224,8 +273,9 @@ static void stop(struct view *view)
     struct watcher *watch = watch_of(view);
     const struct readings *readings = &watch->instruments.readings;
     /* The rates of a sliver of a period would mislead. */
-    if (!watch->terminal && (!watch->has_written ||
-                             clock_now() - readings->now > watch->session->options->interval / 2)) {
+    if (!watch->terminal &&
+        (!watch->has_written || instruments_now(&watch->instruments) - readings->now >
+                                    watch->session->options->interval / 2)) {
         refresh(watch);
         write_text(watch, &(struct period){.end = readings->now});
     }
@@ -244,7 +294,7 @@ static void close_screen(struct watcher *watch)
 static void see_to_command(const struct watcher *watch)
 {
     pid_t command = watch->session->command, group = getpgid(watch->job);
-    if (!command || strchr("?ZX", procfs_state(command, NULL)))
+    if (!command || watch->session->playback || strchr("?ZX", procfs_state(command, NULL)))
         return;
     if (watch->was_interrupted && group > 0) {
         killpg(group, SIGINT);
@@ -281,12 +331,15 @@ static void destroy(struct view *view)
 static struct view *create(struct session *session, struct error *error)
 {
     struct terminal *terminal = NULL;
+    /* A replay has no front process. */
+    pid_t job = session->playback ? getpid() : getppid();
     setlocale(LC_CTYPE, "");
     if (session->options->takes_screen) {
-        terminal = terminal_open(STDERR_FILENO, getppid(), session->out->color, error);
+        terminal = terminal_open(STDERR_FILENO, job, session->out->color, error);
         if (!terminal)
             return NULL;
-        terminal_leave_job_control(terminal);
+        if (!session->playback)
+            terminal_leave_job_control(terminal);
     }
     struct watcher *watch = NEW(struct watcher);
     *watch = (struct watcher){
@@ -304,7 +357,7 @@ static struct view *create(struct session *session, struct error *error)
         .sink = {accept},
         .session = session,
         .terminal = terminal,
-        .job = getppid(),
+        .job = job,
     };
     instruments_init(&watch->instruments, session);
     watch->view.region_guide = allocations_guide(watch->instruments.readings.allocations);

@@ -6,6 +6,7 @@ FUZZERS = \
 	tests/fuzz/ioctls \
 	tests/fuzz/patterns \
 	tests/fuzz/prototypes \
+	tests/fuzz/recording \
 	tests/fuzz/records
 EXTRA_PROGRAMS = $(FUZZERS)
 EXTRA_LIBRARIES = tests/fuzz/libfuzz.a
@@ -19,6 +20,7 @@ tests_fuzz_netlink_LDADD = $(FUZZER_LIBS)
 tests_fuzz_ioctls_LDADD = $(FUZZER_LIBS)
 tests_fuzz_patterns_LDADD = $(FUZZER_LIBS)
 tests_fuzz_prototypes_LDADD = $(FUZZER_LIBS)
+tests_fuzz_recording_LDADD = $(FUZZER_LIBS)
 tests_fuzz_records_LDADD = $(FUZZER_LIBS)
 
 .PHONY: fuzzers

@@ -9,6 +9,7 @@ from differential.netlink import NETLINK_GENERATORS
 from differential.runner import FIRST_NETLINK_FD
 from harness.paths import ROOT
 from harness.programs import build
+from harness.recordings import KEPT, blocks_of
 
 SYSCALL_NUMBERS = range(472)
 TYPED_REQUESTS = 720  # or a few more than there are
@@ -75,6 +76,15 @@ def records() -> Iterator[bytes]:
         yield settings + entered + syscall(1) + left
 
 
+def recording() -> Iterator[bytes]:
+    """Each kept recording, for each command line of recording.c."""
+    for path in sorted(KEPT.glob("*.xtrace")):
+        contents = [(block.kind.encode(), block.contents[:0xFFFF]) for block in blocks_of(path)]
+        blocks = b"".join(kind + struct.pack("<H", len(data)) + data for kind, data in contents)
+        for command_line in range(8):
+            yield bytes([command_line]) + blocks
+
+
 def elf() -> Iterator[bytes]:
     small = "-shared", "-fPIC", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro,--build-id"
     for flags in (
@@ -110,5 +120,6 @@ def patterns() -> Iterator[bytes]:
 
 
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
-    make.__name__: make for make in (arguments, ioctls, netlink, records, elf, prototypes, patterns)
+    make.__name__: make
+    for make in (arguments, ioctls, netlink, recording, records, elf, prototypes, patterns)
 }

@@ -4,8 +4,11 @@
 #include "cli/front/held_output.h"
 #include "cli/front/job.h"
 #include "host/own_procfs.h"
+#include "host/procfs.h"
 #include "session/destination.h"
 #include "session/own_process.h"
+#include "session/replay.h"
+#include "session/replay_choice.h"
 #include "session/session.h"
 #include "views/message.h"
 #include "views/view.h"
@@ -294,7 +297,11 @@ int front_run(struct options *options)
 {
     struct front front = {.options = options, .held = NO_HELD_OUTPUT, .link = {-1, -1}};
     struct error error;
-    if (options->command && !command_find(options, &error)) {
+    if (options->player && !replay_check_needs(options, options->player, &error)) {
+        show_error(options, &error);
+        return EXIT_FAILURE;
+    }
+    if (options->command && !options->player && !command_find(options, &error)) {
         show_error(options, &error);
         return command_failure_status(options, &error);
     }
@@ -304,8 +311,10 @@ int front_run(struct options *options)
         return EXIT_FAILURE;
     }
     front.reader = front.outputs.reader;
-    if (options->core || view_to_run(options, options->views.items[0])->run_alone) {
-        int status = options->core             ? session_run_core(options, &front.outputs)
+    if (options->player || options->core ||
+        view_to_run(options, options->views.items[0])->run_alone) {
+        int status = options->player           ? replay_run(options, &front.outputs)
+                     : options->core           ? session_run_core(options, &front.outputs)
                      : use_own_procfs(options) ? session_run_alone(options, &front.outputs)
                                                : EXIT_FAILURE;
         if (front.reader)

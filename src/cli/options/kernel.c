@@ -2,6 +2,7 @@
 #include "cli/options/parser.h"
 #include "views/list/view.h"
 #include "views/live/view.h"
+#include "views/record/view.h"
 #include "views/summary/view.h"
 
 static bool select_events(struct options *options, const char *value, struct error *error)
@@ -108,7 +109,7 @@ static bool check_kfuncs(const struct options *options, struct error *error)
 static bool check_events(const struct options *options, struct error *error)
 {
     if (!options_have_view(options, &live_view) && !options_have_view(options, &summary_view) &&
-        !options_have_view(options, &list_view))
+        !options_have_view(options, &list_view) && !options_have_view(options, &record_view))
         return fail(error, "--event cannot be used with %s; it is shown live, or with -c",
                     options->views.items[0]->name);
     if (options->output_separately)
@@ -122,7 +123,8 @@ bool options_settle_kernel(struct options *options, struct error *error)
     /* Even an engine with nothing to trace would add context switches of its own. */
     options->without_engine = options->has_kernel_selector && !selects_calls(options);
     vec_for_each (view, &options->views)
-        options->without_engine &= *view == &live_view || *view == &summary_view;
+        options->without_engine &=
+            *view == &live_view || *view == &summary_view || *view == &record_view;
     options->without_engine |= options->system;
     return (!options->system || check_system(options, error)) &&
            (!has_events || check_events(options, error)) &&

@@ -168,7 +168,10 @@ static bool take_option(struct options *options, const struct option_row *row, i
             return false;
     }
     struct error problem;
-    return option_apply(row, options, value_follows ? argv[optind++] : value, &problem) ||
+    bool takes_two = row->argument && strchr(row->argument, ' ');
+    return (option_apply(row, options, value_follows ? argv[optind++] : value, &problem) &&
+            (!takes_two ||
+             option_apply(row, options, argv[optind] ? argv[optind++] : "", &problem))) ||
            blame(row, code, problem.message, error);
 }
 

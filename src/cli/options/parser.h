@@ -14,6 +14,7 @@ bool option_apply(const struct option_row *row, struct options *options, const c
 /* Checks them, and settles the defaults. Failure is a usage error. */
 bool options_complete(struct options *options, struct error *error);
 /* Its parts: which view goes to which output; options that no view honours; the kernel's side. */
+bool options_settle_recording(struct options *options, struct error *error);
 void options_settle_formats(struct options *options);
 bool options_settle_showings(struct options *options, struct error *error);
 bool options_check_uses(const struct options *options, struct error *error);

@@ -1,6 +1,7 @@
 #include "cli/options/process_names.h"
 
 #include "base/intern.h"
+#include "host/procfs.h"
 
 #include <limits.h>
 #include <sys/stat.h>

@@ -3,6 +3,7 @@
 #include "cli/personalities/personality.h"
 #include "views/live/view.h"
 #include "views/message.h"
+#include "views/record/view.h"
 #include "views/snoop/view.h"
 #include "views/summary/view.h"
 #include "views/timeline/view.h"
@@ -55,9 +56,8 @@ static bool check_targets(const struct options *options, struct error *error)
 static bool select_by_default(struct options *options, struct error *error)
 {
     syscall_set_fill(&options->syscalls);
-    /* These are about syscalls alone. */
-    if (options->system || options->paths.count || options->filters_fds ||
-        options->filter.dropped_statuses)
+    if (options->system || options_filter_only_syscalls(options) ||
+        options_have_view(options, &record_view))
         return true;
     options->probes.is_default = true;
     return pattern_list_parse(&options->probes.imports, "*", PATTERN_PLAIN, error);
@@ -88,7 +88,8 @@ static void choose_default_views(struct options *options)
 /* What the chosen views say of the whole run. */
 static bool take_defaults_of_views(struct options *options, struct error *error)
 {
-    bool shows_calls = false, has_end = options->command || options->duration || options->interval;
+    bool shows_calls = false,
+         has_end = options->command || options->duration || options->interval || options->player;
     vec_for_each (chosen, &options->views) {
         const struct view_type *view = *chosen;
         shows_calls |= view->shows_calls;
@@ -109,7 +110,8 @@ static bool take_defaults_of_views(struct options *options, struct error *error)
                                                      conditions_string_limit(&options->conditions));
     options->decode.dumps_buffers = !number_set_is_empty(&live_settings(options)->dumped_reads) ||
                                     !number_set_is_empty(&live_settings(options)->dumped_writes);
-    return options->has_selector || !shows_calls || select_by_default(options, error);
+    return options->has_selector || !shows_calls || options->player ||
+           select_by_default(options, error);
 }
 
 static bool let_views_check(const struct options *options, struct error *error)
@@ -138,6 +140,8 @@ bool options_complete(struct options *options, struct error *error)
     if (options->has_old_follow)
         settle_old_follow(options);
     if (options->personality->finish && !options->personality->finish(options, error))
+        return false;
+    if (!options_settle_recording(options, error))
         return false;
     options_settle_formats(options);
     settle_snoop(options);

@@ -3,6 +3,7 @@
 #include "views/crash/view.h"
 #include "views/live/view.h"
 #include "views/messages/view.h"
+#include "views/record/view.h"
 #include "views/stack/view.h"
 
 /* These hold one report, and no more. */
@@ -140,6 +141,8 @@ bool options_settle_showings(struct options *options, struct error *error)
     vec_for_each (view, &options->views)
         if (!show_everywhere(options, *view, error))
             return false;
+    if (has_trigger(record_settings(options)))
+        show(options, &trigger_view, 0);
     if (options->views.items[0]->shows_notices) {
         if (!options->system)
             show(options, &crash_view, 0);

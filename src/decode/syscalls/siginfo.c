@@ -1,6 +1,7 @@
 /*
  * What a signal carries. Which members of a siginfo mean anything depends on its signal and code.
  */
+#include "decode/packed_values.h"
 #include "decode/syscalls/shared.h"
 #include "decode/uapi/processes.h"
 
@@ -150,6 +151,8 @@ const struct type siginfo_type = {
 struct value *decode_signal(struct arena *arena, const struct event *event,
                             const struct decode_options *options)
 {
+    if (event->packed)
+        return unpack_value(arena, event->packed->values);
     /* The kernel gives a tracer the siginfo in the tracer's own layout. */
     struct decoder decoder = {.arena = arena,
                               .abi = abis[0],

@@ -42,12 +42,7 @@ const struct path_frame *path_frame_named(enum frame_kind kind, const char *name
 
 static enum frame_kind kind_of_code_in(struct address_space *space, const char *object)
 {
-    size_t count;
-    const struct module *modules = address_space_modules(space, &count);
-    for (size_t i = 0; i < count; i++)
-        if (modules[i].is_main && object_file_name(modules[i].file) == object)
-            return FRAME_USER;
-    return FRAME_LIBRARY;
+    return object && object == address_space_program(space) ? FRAME_USER : FRAME_LIBRARY;
 }
 
 static bool is_library_source(const struct location *location, const char *file)

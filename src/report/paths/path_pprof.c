@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/intern.h"
 #include "base/map.h"
+#include "model/machine.h"
 #include "report/paths/path_parts.h"
 #include "report/protobuf.h"
 
@@ -146,7 +147,7 @@ static void write_preamble(struct writer *writer, const struct path_report *repo
     proto_number(out, PROFILE_DEFAULT_SAMPLE_TYPE,
                  string_index(writer, report->metrics[report->weight].name));
     proto_number(out, PROFILE_COMMENT, string_index(writer, report->subject));
-    proto_number(out, PROFILE_TIME, clock_to_epoch(report->start));
+    proto_number(out, PROFILE_TIME, epoch_time(report->start));
     proto_number(out, PROFILE_DURATION, report->end - report->start);
 
     /* The first mapping is taken to be the program. */

@@ -13,6 +13,7 @@ struct path_report {
     struct path_metric metrics[PATH_METRICS + 1];
     unsigned weight;        /* the metric that ranks branches, and is a flame's width */
     unsigned folded_weight; /* the one that folded stacks carry; time is in microseconds there */
+    bool has_baseline;      /* metric 0 is what the weight was before, and flames show the change */
 
     uint64_t sample_count; /* or 0, if every call was counted */
     struct path_shape shape;

@@ -4,6 +4,7 @@
  */
 #include "base/clock.h"
 #include "base/map.h"
+#include "model/machine.h"
 #include "report/escape.h"
 #include "report/paths/path_parts.h"
 
@@ -72,6 +73,37 @@ static void add_fill(struct buffer *out, enum frame_kind kind, const char *name)
                   lightness);
 }
 
+/* `change` runs from -1, in blue, to 1, in red. */
+static void add_change_fill(struct buffer *out, double change)
+{
+    buffer_printf(out, "fill=\"hsl(%u,90%%,%.0f%%)\"", change < 0 ? 215 : 0,
+                  93 - 35 * (change < 0 ? -change : change));
+}
+
+static double own_change(const struct path_report *report, const struct path_row *row)
+{
+    return (double)row->self[report->weight] - (double)row->self[0];
+}
+
+static double largest_change(const struct path_report *report, const struct path_table *table)
+{
+    double largest = 1;
+    vec_for_each (row, &table->rows) {
+        double change = own_change(report, row), size = change < 0 ? -change : change;
+        largest = size > largest ? size : largest;
+    }
+    return largest;
+}
+
+static void write_change_legend(struct buffer *out)
+{
+    for (unsigned i = 0, x = 12; i < 2; i++, x += LEGEND_STEP) {
+        buffer_printf(out, "<rect x=\"%u\" y=\"56\" width=\"12\" height=\"12\" ", x);
+        add_change_fill(out, i ? -1 : 1);
+        buffer_printf(out, "/><text x=\"%u\" y=\"66\">%s</text>\n", x + 16, i ? "shrank" : "grew");
+    }
+}
+
 static void write_legend(struct buffer *out, const struct path_table *table)
 {
     unsigned kinds = 0, x = 12;
@@ -89,7 +121,7 @@ static void write_legend(struct buffer *out, const struct path_table *table)
 
 static void write_title(struct buffer *out, const struct path_report *report)
 {
-    time_t start = (time_t)(clock_to_epoch(report->start) / NS_PER_SECOND);
+    time_t start = (time_t)(epoch_time(report->start) / NS_PER_SECOND);
     char when[64];
     strftime(when, sizeof when, "%Y-%m-%d %H:%M:%S UTC", gmtime_r(&start, &(struct tm){0}));
     buffer_printf(out, "<text id=\"title\" x=\"12\" y=\"24\">%s%s: ", report->title,
@@ -111,7 +143,10 @@ static void write_header(struct buffer *out, const struct path_report *report,
     buffer_printf(out, "<g id=\"header\">\n<rect width=\"100%%\" height=\"%d\" fill=\"white\"/>\n",
                   HEADER_HEIGHT);
     write_title(out, report);
-    write_legend(out, table);
+    if (report->has_baseline)
+        write_change_legend(out);
+    else
+        write_legend(out, table);
     buffer_add(out,
                "<svg x=\"100%\" overflow=\"visible\">\n"
                "<text id=\"reset\" class=\"outside\" x=\"-420\" y=\"66\">Reset zoom</text>\n"
@@ -149,6 +184,7 @@ static void write_frames(struct stream *stream, const struct path_report *report
 {
     struct buffer *out = &stream->text;
     uint64_t whole = table->rows.items[0].total[report->weight];
+    double largest = largest_change(report, table);
     AUTO_FREE uint64_t *next_start = xcalloc(depth + 2, sizeof *next_start); /* by depth */
     vec_for_each (row, &table->rows) {
         uint64_t start = next_start[row->depth], size = row->total[report->weight];
@@ -166,7 +202,10 @@ static void write_frames(struct stream *stream, const struct path_report *report
                       ROW_HEIGHT - 1, start, size);
         write_tooltip(out, report, table, row);
         buffer_add(out, "<rect width=\"100%\" height=\"100%\" ");
-        add_fill(out, kind, name);
+        if (report->has_baseline)
+            add_change_fill(out, own_change(report, row) / largest);
+        else
+            add_fill(out, kind, name);
         buffer_add(out, "/><text x=\"4\" y=\"12\">");
         add_xml_text(out, name);
         buffer_add(out, "</text></svg>\n");

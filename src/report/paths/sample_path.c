@@ -1,7 +1,5 @@
 #include "report/paths/sample_path.h"
 
-#include "symbols/demangle.h"
-#include "symbols/elf/import_sites.h"
 #include "symbols/locate.h"
 
 struct call_site {
@@ -13,11 +11,8 @@ static const struct path_frame *import_called_at(const struct location *location
 {
     static VEC(struct call_site) by_location;
     struct call_site *site = vec_slot(&by_location, location->id);
-    if (!site->is_known && location->file) {
-        const char *symbol = import_called_before(location->file, location->address);
-        if (symbol)
-            site->import = path_frame_named(FRAME_LIBRARY, demangle(symbol, DEMANGLE_PLAIN), NULL);
-    }
+    if (!site->is_known && location_called_import(location))
+        site->import = path_frame_named(FRAME_LIBRARY, location_called_import(location), NULL);
     site->is_known = true;
     return site->import;
 }

@@ -102,9 +102,10 @@ void portrait_init(struct thread_portrait *portrait, const struct event *snapsho
     *portrait = (struct thread_portrait){.own_id = thread->tid, .state = state_at(snapshot)};
     if (snapshot->snapshot.in_syscall)
         portrait->syscall = abi_syscall_name(thread->abi, snapshot->snapshot.syscall_number);
+    if (event_has_stack(snapshot))
+        stack_capture_at(&portrait->user, snapshot, GREATEST_DEPTH);
     if (!snapshot->registers || !snapshot->memory)
         return;
-    stack_capture_at(&portrait->user, snapshot, GREATEST_DEPTH);
     find_blocker(portrait, snapshot);
     ask_runtimes(portrait, snapshot);
 }

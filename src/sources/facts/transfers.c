@@ -31,6 +31,7 @@ struct known_callee {
 
 struct transfers {
     struct sink sink;
+    struct descriptor_namer namer;
     struct descriptor_lookup lookup;
     struct transfer_listener *listener;
     struct transfer_counts counts;
@@ -154,6 +155,9 @@ static void enter_call(struct transfers *transfers, const struct event *entry)
     } else if (row->role == DESCRIPTOR_CLONE3) {
         memory_read(entry->memory, call->words.integers[0], &running.clone_flags, sizeof(uint64_t));
     } else {
+        if (row->role == DESCRIPTOR_CLOSE)
+            running.channels[0] =
+                channel_share(descriptor_get(state->scope.table, (int)call->words.integers[0]));
         descriptor_apply_entry(
             &(struct descriptor_change){&transfers->lookup, &state->scope, row, entry});
     }
@@ -322,10 +326,29 @@ static void accept_event(struct sink *sink, const struct event *event)
     }
 }
 
+/* A close takes its descriptor out of the table as it begins. */
+static const char *path_of(struct descriptor_namer *namer, const struct event *entry, int fd)
+{
+    struct transfers *transfers = CONTAINER_OF(namer, struct transfers, namer);
+    const struct thread_state *state = vec_slot(&transfers->threads, entry->thread->index);
+    const struct running_call *running = state->running.count ? &vec_last(&state->running) : NULL;
+    bool closes = running && running->call == entry->call && running->row->role == DESCRIPTOR_CLOSE;
+    const struct channel *channel = closes               ? running->channels[0]
+                                    : state->scope.table ? descriptor_get(state->scope.table, fd)
+                                                         : NULL;
+    return channel && channel->kind == CHANNEL_FILE ? channel->name : NULL;
+}
+
+struct descriptor_namer *transfers_namer(struct transfers *transfers)
+{
+    return &transfers->namer;
+}
+
 struct transfers *transfers_create(struct transfer_listener *listener)
 {
     struct transfers *transfers = NEW(struct transfers);
     transfers->sink.accept = accept_event;
+    transfers->namer.path_of = path_of;
     transfers->listener = listener;
     transfers->unknown = channel_create(CHANNEL_FILE, "[unknown descriptors]", NULL);
     descriptor_lookup_init(&transfers->lookup);

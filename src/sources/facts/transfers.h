@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "model/descriptor_namer.h"
 #include "model/event.h"
 #include "model/transfer.h"
 
@@ -46,6 +47,9 @@ void transfers_prepare(struct callee *callee);
 struct sink *transfers_sink(struct transfers *transfers);
 /* After a time in which it got no calls: descriptors are looked up afresh. */
 void transfers_forget(struct transfers *transfers);
+
+/* It is for an entry that the sink has just been sent. */
+struct descriptor_namer *transfers_namer(struct transfers *transfers);
 
 /* Since the last call. */
 struct transfer_counts transfers_take_counts(struct transfers *transfers);

@@ -199,6 +199,7 @@ static struct source *create(struct source_context *context, const struct needs 
         .follows_calls = true,
         .follows_devices = needs->facts & FACT_DEVICES,
     };
+    context->descriptor_namer = transfers_namer(teller->transfers);
     if (teller->follows_devices)
         devices_sample(transfers_devices(teller->transfers));
     return &teller->source;

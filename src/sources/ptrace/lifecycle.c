@@ -23,6 +23,13 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+static uint32_t threads_at_attach(struct task *task)
+{
+    if (!task->process->threads_at_attach)
+        task->process->threads_at_attach = procfs_thread_count(task->thread.pid);
+    return task->process->threads_at_attach;
+}
+
 void lifecycle_begin(struct task *task, enum thread_origin origin, const struct task *parent)
 {
     if (origin != THREAD_STARTED)
@@ -30,7 +37,8 @@ void lifecycle_begin(struct task *task, enum thread_origin origin, const struct 
     task_emit(task, &(struct event){
                         .type = EVENT_THREAD_BEGIN,
                         .time = task->calls.now,
-                        .begin = {origin, parent && parent->reported ? &parent->thread : NULL},
+                        .begin = {origin, parent && parent->reported ? &parent->thread : NULL,
+                                  origin == THREAD_ATTACHED ? threads_at_attach(task) : 0},
                     });
 }
 

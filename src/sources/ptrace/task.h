@@ -85,6 +85,7 @@ struct space {
 
 struct process {
     size_t task_count;
+    uint32_t threads_at_attach; /* 0 until they are counted */
     struct forced_actions forced;
     pid_t inner_pid; /* as it sees it; 0 until the standby needs it */
     bool is_in_other_namespace;

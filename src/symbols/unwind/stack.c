@@ -84,6 +84,18 @@ static bool is_copy(const struct event *event)
            !memory_read(event->memory, event->registers->pc, &byte, sizeof byte);
 }
 
+void stack_capture_native(struct stack *stack, const struct event *snapshot, size_t limit)
+{
+    if (snapshot->stack || !snapshot->registers) {
+        stack_capture_at(stack, snapshot, limit);
+        return;
+    }
+    struct stack_origin origin =
+        stack_origin_of(snapshot->thread, snapshot->registers, snapshot->memory);
+    unwind(stack, &origin, NULL, limit);
+    name_frames(stack, origin.space);
+}
+
 void stack_capture_at(struct stack *stack, const struct event *event, size_t limit)
 {
     if (event->stack) {

@@ -69,6 +69,8 @@ void stack_deinit(struct stack *stack);
 void stack_capture(struct stack *stack, const struct stack_origin *origin, size_t limit);
 /* The same for an event's thread. With nothing to go by, it is empty and UNWIND_UNREADABLE. */
 void stack_capture_at(struct stack *stack, const struct event *event, size_t limit);
+/* For an EVENT_SNAPSHOT, as if all code were native. */
+void stack_capture_native(struct stack *stack, const struct event *snapshot, size_t limit);
 
 /* For --native: from now on, machinery stays in every stack. */
 void stacks_keep_machinery(void);

@@ -1,6 +1,5 @@
 #include "views/crash/view.h"
 
-#include "decode/names.h"
 #include "views/crash/crash_report.h"
 #include "views/live/view.h"
 
@@ -64,16 +63,8 @@ static void take_signal(struct crash_state *state, const struct event *event)
     sink_send(&last->dump.sink, &(struct event){.type = EVENT_SNAPSHOT,
                                                 .thread = thread,
                                                 .memory = event->memory,
-                                                .registers = event->registers});
-}
-
-/* Children are sent SIGTERM and SIGPIPE in the ordinary course of things. */
-static bool is_news(const struct session *session, pid_t pid, int signal)
-{
-    vec_for_each (target, &session->options->pids)
-        if (*target == pid)
-            return true;
-    return pid == session->command || signal_dumps_core(signal) || signal == SIGKILL;
+                                                .registers = event->registers,
+                                                .stack = event->stack});
 }
 
 static void write_crash(struct crash_state *state, const struct event *end,
@@ -113,7 +104,7 @@ static void accept_event(struct sink *sink, const struct event *event)
     } else if (event->type == EVENT_THREAD_END && thread->tid == thread->pid) {
         struct last_signal *last = map_remove(&state->last_signals, (uint64_t)thread->pid);
         bool is_told = event->end.fate == THREAD_EXITED && WIFSIGNALED(event->end.status) &&
-                       is_news(state->session, thread->pid, WTERMSIG(event->end.status));
+                       death_is_news(state->session, thread->pid, WTERMSIG(event->end.status));
         if (is_told && state->session->options->takes_screen) {
             vec_push(&state->held, (struct held_crash){*thread, *event, last});
             return;

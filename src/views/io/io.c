@@ -58,7 +58,7 @@ static path_id *entered_path(struct io *io, const struct thread *thread, const s
 static void enter_call(struct io *io, const struct event *entry)
 {
     const struct callee *callee = entry->call->callee;
-    bool has_stack = (entry->registers || entry->stack) && callee->kind == CALL_SYSCALL &&
+    bool has_stack = event_has_stack(entry) && callee->kind == CALL_SYSCALL &&
                      syscall_moves_data(callee->abi, callee->number);
     *entered_path(io, entry->thread, entry->call) =
         has_stack ? io_profile_path(&io->paths, PATH_ROOT, entry) : PATH_ROOT;

@@ -8,7 +8,7 @@
 void call_stack_capture(struct stack *stack, const struct event *event, unsigned limit)
 {
     stack_capture_at(stack, event, limit);
-    if (!event->stack && (!event->registers || !event->memory))
+    if (!event_has_stack(event))
         stack->end = UNWIND_COMPLETE;
 }
 

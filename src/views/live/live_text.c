@@ -183,7 +183,7 @@ static void write_ending(struct live_text *live, const struct event *exit,
     size_t start = out->length;
     if (call->outcome == CALL_RETURNED)
         call_text_exit_arguments(out, &open->decoded, &live->style);
-    else if (decode_awaits_arguments(&open->decoded))
+    else if (open->decoded.awaits_arguments)
         add_colored(live, SGR_DIM, " <unfinished ...>");
     buffer_add_char(out, ')');
     live->width += width_since(live, start);

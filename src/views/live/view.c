@@ -165,6 +165,7 @@ static void needs(const struct options *options, enum output_format format, stru
     need_selected_calls(options, needs);
     calls->arguments = calls->results = true;
     calls->durations = format != FORMAT_TEXT || live->shows_durations || options->filter.slower;
+    calls->stacks = live->stacks;
     calls->in_order = !options->output_separately;
     needs->facts |= FACT_KERNEL_HITS | (live->stacks ? FACT_DEBUG_DATA : 0);
 }

@@ -303,6 +303,7 @@ void locks_prepare(struct locks *locks, struct callee *callee)
 {
     const struct lock_function *function = lock_function_of(callee);
     *vec_slot(&locks->functions, callee->id) = function;
+    callee->takes_variables = function != NULL;
     if (function)
         callee_capture_also(callee, function->action == LOCK_RELEASE
                                         ? CAPTURE_INTEGERS

@@ -128,6 +128,7 @@ void need_lock_calls(struct needs *needs)
     struct error never;
     syscall_set_parse(&calls->syscalls, LOCK_SYSCALLS, &never);
     lock_functions_select(&calls->probes.functions, &never);
+    calls->purpose = "locks";
     calls->probes.is_default = calls->results = calls->durations = calls->in_order = true;
     needs->facts |= FACT_DEBUG_DATA;
 }

@@ -1,7 +1,7 @@
 #include "views/memory/allocation_calls.h"
 
 #include "base/buffer.h"
-#include "symbols/mappings.h"
+#include "symbols/address_space.h"
 
 #include <fnmatch.h>
 #include <sys/mman.h>
@@ -198,12 +198,13 @@ void allocation_call_trim(struct callee *callee)
 /* Past the part that was copied, it is read from the process, which has most likely kept it. */
 static uint64_t returned_string_size(const struct event *exit)
 {
-    struct process_memory process = process_memory_of(exit->thread->tid);
     target_addr start = exit->call->words.results[0];
     char piece[LONGEST_COPIED_STRING];
     for (uint64_t length = 0;; length += sizeof piece) {
-        const struct memory *memory = length ? &process.memory : exit->memory;
-        size_t found = strnlen(piece, memory->read(memory, start + length, piece, sizeof piece));
+        size_t size =
+            length ? address_space_read(exit->thread->space, start + length, piece, sizeof piece)
+                   : exit->memory->read(exit->memory, start, piece, sizeof piece);
+        size_t found = strnlen(piece, size);
         if (found < sizeof piece)
             return length + found + 1;
     }

@@ -45,13 +45,15 @@ struct allocations {
     struct allocation_totals totals; /* but for the metrics */
 };
 
-static struct ledger *ledger_of(const struct allocating_thread *thread)
+static void take_mappings(struct allocating_thread *thread, const struct mapped_ranges *mappings)
 {
     struct allocation_space *space = thread->space;
     if (space->lacks_older)
-        ledger_add_older(&space->ledger, thread->thread->tid);
+        ledger_add_older(&space->ledger, mappings);
     space->lacks_older = false;
-    return &space->ledger;
+    vec_deinit(&thread->syscall.after.list);
+    if (thread->syscall.call)
+        vec_copy(&thread->syscall.after.list, &mappings->list);
 }
 
 static path_id stack_of(struct allocations *allocations, const struct event *entry)
@@ -66,7 +68,7 @@ static path_id stack_of(struct allocations *allocations, const struct event *ent
 static void take_free(struct allocations *allocations, struct allocating_thread *thread,
                       target_addr address)
 {
-    struct ledger *ledger = ledger_of(thread);
+    struct ledger *ledger = &thread->space->ledger;
     bool is_repeat = thread->outermost.call || address == thread->latest_freed;
     thread->latest_freed = address;
     if (thread->space->heaps.owners.count)
@@ -92,7 +94,7 @@ static void enter_allocator(struct allocations *allocations, struct allocating_t
     outermost->kind = kind;
     if (kind->action == ACTION_FREE)
         return;
-    struct ledger *ledger = ledger_of(thread);
+    struct ledger *ledger = &thread->space->ledger;
     outermost->path = stack_of(allocations, entry);
     outermost->moved.address = 0;
     if (kind->action != ACTION_ALLOCATE)
@@ -127,7 +129,7 @@ static void enter_heap_call(struct allocating_thread *thread, enum allocation_ac
     struct map blocks = block_heaps_take(&thread->space->heaps, heap);
     if (action == ACTION_DESTROY_HEAP)
         map_for_each (block, &blocks)
-            ledger_remove_block(ledger_of(thread), block->key);
+            ledger_remove_block(&thread->space->ledger, block->key);
     map_deinit(&blocks);
 }
 
@@ -165,7 +167,7 @@ static void enter_syscall(struct allocations *allocations, struct allocating_thr
                                    path_frame_of_callee(entry->thread->space, entry->call->callee));
         syscall->made = span_made_by(&allocations->paths, path);
     }
-    mapping_call_enter(syscall, ledger_of(thread));
+    mapping_call_enter(syscall, &thread->space->ledger);
 }
 
 static void enter_call(struct allocations *allocations, struct allocating_thread *thread,
@@ -203,6 +205,7 @@ static void forget_calls(struct allocating_thread *thread)
 {
     thread->outermost.call = thread->syscall.call = thread->sbrk = NULL;
     vec_deinit(&thread->syscall.moved);
+    vec_deinit(&thread->syscall.after.list);
 }
 
 static void join_space(struct allocations *allocations, struct allocating_thread *thread,
@@ -247,6 +250,8 @@ static void accept_event(struct sink *sink, const struct event *event)
         enter_call(allocations, thread, event);
     } else if (event->type == EVENT_CALL_EXIT) {
         leave_call(allocations, thread, event);
+    } else if (event->type == EVENT_MAPPINGS) {
+        take_mappings(thread, event->mappings);
     } else {
         if (event->type == EVENT_THREAD_END || event->type == EVENT_EXEC)
             leave_space(allocations, thread, event->type == EVENT_THREAD_END);
@@ -321,7 +326,7 @@ static const struct ledger *guiding_ledger(struct region_guide *guide, const str
 {
     struct allocations *allocations = CONTAINER_OF(guide, struct allocations, guide);
     const struct allocating_thread *known = vec_slot(&allocations->threads, thread->index);
-    return known->space ? ledger_of(known) : NULL;
+    return known->space ? &known->space->ledger : NULL;
 }
 
 static bool span_from(struct region_guide *guide, const struct thread *thread, target_addr address,

@@ -1,7 +1,6 @@
 #include "views/memory/ledger.h"
 
 #include "base/search.h"
-#include "symbols/mappings.h"
 
 static void let_go(struct ledger *ledger, path_id path, uint64_t size, bool as_leak)
 {
@@ -133,19 +132,16 @@ void ledger_commit(struct ledger *ledger, struct span span)
     }
 }
 
-void ledger_add_older(struct ledger *ledger, pid_t tid)
+void ledger_add_older(struct ledger *ledger, const struct mapped_ranges *mappings)
 {
-    CLEANUP(mapping_list_deinit) struct mapping_list list;
-    mapping_list_init_whole(&list, tid);
-    vec_for_each (mapping, &list.mappings) {
-        bool is_accessible = mapping->is_readable || mapping->is_writable || mapping->is_executable;
+    vec_for_each (mapping, &mappings->list) {
         ledger_map(ledger, (struct span){
-                               .range = {mapping->start, mapping->end},
-                               .use = is_accessible ? SPAN_OTHER : SPAN_RESERVED,
-                               .is_older = is_accessible,
+                               .range = mapping->range,
+                               .use = mapping->is_accessible ? SPAN_OTHER : SPAN_RESERVED,
+                               .is_older = mapping->is_accessible,
                            });
-        if (strcmp(mapping->path, "[heap]") == 0)
-            ledger->program_break = mapping->end;
+        if (mapping->is_break_area)
+            ledger->program_break = mapping->range.end;
     }
 }
 

@@ -31,7 +31,7 @@ struct ledger {
 void ledger_clear(struct ledger *ledger, bool as_leaks);
 
 /* Enters all that the process has mapped now as older than the trace. */
-void ledger_add_older(struct ledger *ledger, pid_t tid);
+void ledger_add_older(struct ledger *ledger, const struct mapped_ranges *mappings);
 
 /* The span that the block lies in is thereby known to be an allocator's, and no longer charged. */
 void ledger_add_block(struct ledger *ledger, target_addr address, uint64_t size, path_id path);

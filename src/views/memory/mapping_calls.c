@@ -1,9 +1,8 @@
 #include "views/memory/mapping_calls.h"
 
-#include "symbols/mappings.h"
+#include "model/machine.h"
 
 #include <linux/mman.h>
-#include <unistd.h>
 
 static bool is_in_library(const struct path_frame *frame, const char *prefix)
 {
@@ -65,7 +64,7 @@ struct span span_made_by(const struct path_tree *tree, path_id stack)
 /* Empty if the kernel will refuse it. */
 static struct address_range pages_at(target_addr start, uint64_t size)
 {
-    uint64_t page_size = (uint64_t)getpagesize();
+    uint64_t page_size = traced_machine()->page_size;
     target_addr end = start + align_up(size, page_size);
     bool is_valid = start % page_size == 0 && end > start && end <= INT64_MAX;
     return (struct address_range){start, is_valid ? end : start};
@@ -111,17 +110,15 @@ static void finish_brk(struct ledger *ledger, struct span made, target_addr new_
 }
 
 static void finish_shmat(struct ledger *ledger, struct span made, target_addr address,
-                         const struct event *exit)
+                         const struct mapped_ranges *mappings, const struct event *exit)
 {
     /* Through ipc it returns 0, and stores the address where a fourth argument points. */
     if (!address)
         memory_read(exit->memory, exit->call->words.integers[3], &address,
                     exit->call->callee->abi->word_size);
-    CLEANUP(mapping_list_deinit) struct mapping_list list;
-    mapping_list_init(&list, exit->thread->tid);
-    vec_for_each (mapping, &list.mappings)
-        if (mapping->start == address)
-            made.range = (struct address_range){address, mapping->end};
+    vec_for_each (mapping, &mappings->list)
+        if (mapping->range.start == address)
+            made.range = mapping->range;
     ledger_map(ledger, made);
 }
 
@@ -152,7 +149,7 @@ void mapping_call_exit(struct mapping_call *running, struct ledger *ledger,
         finish_brk(ledger, made, result, call, sbrk);
         break;
     case ACTION_SHMAT:
-        finish_shmat(ledger, made, result, exit);
+        finish_shmat(ledger, made, result, &running->after, exit);
         break;
     default:
         break;

@@ -13,8 +13,9 @@
 struct mapping_call {
     const struct call *call; /* NULL if there is none */
     enum allocation_action action;
-    struct span made; /* what its memory will be, but for the range */
-    span_list moved;  /* by mremap, to be put back if it fails */
+    struct span made;           /* what its memory will be, but for the range */
+    span_list moved;            /* by mremap, to be put back if it fails */
+    struct mapped_ranges after; /* of a shmat */
 };
 
 /*

@@ -137,7 +137,7 @@ static struct view *create_profile(struct session *session, struct error *error 
     state->allocations = allocations_create(session->options->by, session->options->path_limit);
     state->view = (struct view){
         .sink = allocations_sink(state->allocations),
-        .events = CALL_EVENTS | THREAD_EVENTS | EVENT_BIT(EVENT_EXEC),
+        .events = CALL_EVENTS | THREAD_EVENTS | EVENT_BIT(EVENT_EXEC) | EVENT_BIT(EVENT_MAPPINGS),
         .prepare = prepare,
         .report = report_profile,
         .destroy = destroy,
@@ -173,7 +173,8 @@ void need_allocation_calls(struct needs *needs)
     syscall_set_parse(&calls->syscalls, ALLOCATION_SYSCALLS, &never);
     allocation_functions_select(&calls->probes.functions, &never);
     calls->probes.is_default = calls->results = calls->in_order = true;
-    needs->facts |= FACT_DEBUG_DATA;
+    calls->purpose = "allocations";
+    needs->facts |= FACT_DEBUG_DATA | FACT_MAPPINGS;
 }
 
 static void profile_needs(const struct options *options UNUSED, enum output_format format UNUSED,

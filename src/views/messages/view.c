@@ -32,20 +32,19 @@ static void write_notice(struct session *session, const char *notice)
     stream_commit(session->out);
 }
 
-static void announce_attach(struct messages *messages, const struct thread *thread)
+static void announce_attach(struct messages *messages, const struct thread *thread, uint32_t count)
 {
-    pid_list threads = {0};
+    if (!count)
+        return;
     if (messages->session->options->engine.one_thread_only) {
         say(messages, xasprintf("Process %d attached", thread->tid));
     } else if (thread->pid != messages->announced) {
         messages->announced = thread->pid;
-        if (procfs_threads(thread->pid, &threads) && threads.count > 1)
-            say(messages,
-                xasprintf("Process %d attached with %zu threads", thread->pid, threads.count));
+        if (count > 1)
+            say(messages, xasprintf("Process %d attached with %u threads", thread->pid, count));
         else
             say(messages, xasprintf("Process %d attached", thread->pid));
     }
-    vec_deinit(&threads);
 }
 
 /* Under -D, strace attaches to the command, which is not its child. */
@@ -62,7 +61,7 @@ static void accept_event(struct sink *sink, const struct event *event)
     if (event->type == EVENT_NOTICE)
         write_notice(messages->session, event->notice);
     else if (event->type == EVENT_THREAD_BEGIN && event->begin.origin == THREAD_ATTACHED)
-        announce_attach(messages, thread);
+        announce_attach(messages, thread, event->begin.thread_count);
     else if (event->type == EVENT_THREAD_BEGIN && strace_announces(options, event->begin.origin))
         say(messages, xasprintf("Process %d attached", thread->tid));
     else if (event->type == EVENT_THREAD_END && event->end.fate == THREAD_DETACHED &&

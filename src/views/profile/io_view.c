@@ -88,6 +88,7 @@ static void needs(const struct options *options, enum output_format format UNUSE
     choose_syscalls(options, &needs->calls.syscalls);
     need_filtered_calls(options, needs);
     needs->calls.results = needs->calls.durations = true;
+    needs->calls.stacks = true;
     needs->facts = FACT_DEBUG_DATA;
 }
 

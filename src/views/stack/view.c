@@ -140,7 +140,7 @@ static bool check(const struct options *options, const struct output *output UNU
 static void needs(const struct options *options UNUSED, enum output_format format UNUSED,
                   struct needs *needs)
 {
-    needs->facts = FACT_DEBUG_DATA;
+    needs->facts = FACT_DEBUG_DATA | FACT_PORTRAITS;
 }
 
 const struct view_type stack_view = {

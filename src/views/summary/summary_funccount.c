@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/vec.h"
+#include "model/machine.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -17,7 +18,7 @@ static int compare_calls(const void *left, const void *right)
 /* As date(1) prints it. */
 static void add_date(struct buffer *out, uint64_t time)
 {
-    time_t seconds = (time_t)(clock_to_epoch(time) / NS_PER_SECOND);
+    time_t seconds = (time_t)(epoch_time(time) / NS_PER_SECOND);
     struct tm local;
     char text[64];
     if (localtime_r(&seconds, &local) && strftime(text, sizeof text, "%a %b %e %T %Z %Y\n", &local))

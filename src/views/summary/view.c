@@ -102,6 +102,7 @@ static void needs(const struct options *options, enum output_format format UNUSE
     struct summary_format table = format_of(options, options->by);
     need_selected_calls(options, needs);
     needs->calls.durations = true;
+    needs->calls.callers = options->by == BY_CALLER;
     needs->calls.system_time = table.system_time;
     needs->calls.each_call = call_filter_is_active(&options->filter) || options->by == BY_CALLER ||
                              summary_format_needs_distributions(&table) || table.system_time ||

@@ -25,7 +25,8 @@ struct timeline {
     size_t depth;
     uint64_t track_count;
     VEC(struct track) tracks;
-    VEC(bool) named; /* by callee id */
+    VEC(uint32_t) names; /* their numbers in the trace, by callee id; 0 until written */
+    uint32_t name_count;
 };
 
 static void write_interned(struct buffer *out, unsigned field, uint64_t id, const char *text)
@@ -70,16 +71,16 @@ static void write_event(struct timeline *timeline, const struct track *track, ui
     struct buffer *out = &timeline->out->text;
     size_t packet = perfetto_begin_packet(out, callee ? NEEDS_STATE : 0);
     proto_number(out, PACKET_TIMESTAMP, time);
-    if (callee && !*vec_slot(&timeline->named, callee->id)) {
-        timeline->named.items[callee->id] = true;
-        write_interned(out, INTERNED_NAME, callee->id + 1, callee->name);
+    if (callee && !*vec_slot(&timeline->names, callee->id)) {
+        timeline->names.items[callee->id] = ++timeline->name_count;
+        write_interned(out, INTERNED_NAME, timeline->names.items[callee->id], callee->name);
     }
     size_t event = proto_begin(out, PACKET_EVENT);
     proto_number(out, EVENT_KIND, callee ? SLICE_BEGIN : name ? SLICE_INSTANT : SLICE_END);
     proto_number(out, EVENT_TRACK, track->uuid);
     if (callee) {
         proto_number(out, EVENT_CATEGORY_ID, callee->kind + 1);
-        proto_number(out, EVENT_NAME_ID, callee->id + 1);
+        proto_number(out, EVENT_NAME_ID, timeline->names.items[callee->id]);
     }
     if (name)
         proto_text(out, EVENT_NAME, name);
@@ -189,7 +190,7 @@ void timeline_destroy(struct timeline *timeline)
     vec_for_each (track, &timeline->tracks)
         vec_deinit(&track->calls);
     vec_deinit(&timeline->tracks);
-    vec_deinit(&timeline->named);
+    vec_deinit(&timeline->names);
     free(timeline);
 }
 

@@ -1,7 +1,7 @@
 #include "views/tree/outer_frames.h"
 
 #include "symbols/address_space.h"
-#include "symbols/unwind/unwind.h"
+#include "symbols/unwind/stack.h"
 
 enum {
     DEEPEST_STACK = 1 << 20,
@@ -9,17 +9,16 @@ enum {
 
 static void find_code(struct outer_frame *frame, struct address_space *space, target_addr address)
 {
-    const struct module *module = address_space_module_at(space, address);
-    if (!module || !module_function_bounds(module, address, &frame->code_start, &frame->code_end))
-        frame->code_start = frame->code_end = 0;
+    struct address_range function = address_space_code_at(space, address).function;
+    frame->code_start = function.start;
+    frame->code_end = function.end;
 }
 
 /* It must be the frame that a traced call of the same function gets. */
 static const struct path_frame *name_frame(struct address_space *space, const struct frame *frame,
                                            const struct path_frame *caller)
 {
-    const struct location *location =
-        frame->is_return_address ? locate_return(space, frame->pc) : locate_code(space, frame->pc);
+    const struct location *location = frame->location;
     const struct path_frame *place = path_frame_at(space, location);
     bool is_libcall = place->kind == FRAME_LIBRARY && caller && caller->kind == FRAME_USER;
     return path_frame_like((struct path_frame){
@@ -33,12 +32,9 @@ static const struct path_frame *name_frame(struct address_space *space, const st
 void outer_frames_capture(outer_frames *frames, const struct event *snapshot)
 {
     const struct thread *thread = snapshot->thread;
-    if (!snapshot->registers)
-        return;
     /* Traced calls are native, so these frames must be too. */
     CLEANUP(stack_deinit) struct stack native = {0};
-    struct stack_origin origin = stack_origin_of(thread, snapshot->registers, snapshot->memory);
-    unwind(&native, &origin, NULL, DEEPEST_STACK);
+    stack_capture_native(&native, snapshot, DEEPEST_STACK);
     const struct frame *stack = native.frames.items;
     size_t count = native.frames.count;
     for (size_t at = count; at--;) {
@@ -107,9 +103,8 @@ static bool made_call(const struct outer_frame *frame, const struct call *call)
 static size_t around_stranger(const outer_frames *frames, size_t count, struct address_space *space,
                               const struct call *call)
 {
-    const struct module *module = address_space_module_at(space, call->caller);
     size_t in_program = outer_frames_in_program(frames, count);
-    if (module && module->is_main)
+    if (address_space_code_at(space, call->caller - 1).is_in_program)
         return in_program;
     return in_program < count ? in_program + 1 : 0;
 }

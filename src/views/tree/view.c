@@ -92,6 +92,8 @@ static void needs(const struct options *options, enum output_format format, stru
     calls->probes.main_functions = !options->has_selector;
     calls->probes.is_default = calls->each_call = calls->durations = true;
     calls->paths_will_do = !call_filter_is_active(&options->filter);
+    calls->purpose = "functions";
+    calls->callers = true;
     calls->results = format == FORMAT_PERFETTO;
     needs->facts |= FACT_DEBUG_DATA;
 }

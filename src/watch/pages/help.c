@@ -14,6 +14,7 @@ static void fill_help(struct page *page, const struct readings *readings UNUSED)
         {"r", "reverse the order"},
         {"/", "show only the rows that contain some text"},
         {"p Space", "pause the display, or go on"},
+        {"< > [ ]", "in a replay, go back or on by 5 seconds, or by a minute"},
         {"n", "list the notices"},
         {"? h", "this page"},
         {"Ctrl-L", "draw the screen again"},

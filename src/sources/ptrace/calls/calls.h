@@ -98,6 +98,7 @@ static inline void calls_announce(struct task *task, struct open_call *open,
     event.registers = scene->registers;
     event.callers = scene->callers.count ? &scene->callers : NULL;
     event.stack = scene->stack;
+    event.packed = NULL;
     event.call = &open->call;
     task_emit(task, &event);
 }
@@ -120,6 +121,7 @@ static inline void calls_pop(struct task *task, enum call_outcome outcome,
     event.registers = NULL;
     event.callers = NULL;
     event.stack = NULL;
+    event.packed = NULL;
     event.call = &open->call;
     task_emit(task, &event);
 }

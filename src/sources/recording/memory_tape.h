@@ -1,0 +1,30 @@
+/* A tape holds the reads that were made of some memory, and can then stand in for it. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/varint.h"
+
+/* Reads through it are appended to the tape. */
+struct taping_memory {
+    struct memory memory;
+    const struct memory *source;
+    struct buffer *tape;
+};
+
+struct taping_memory taping_memory_of(const struct memory *source, struct buffer *tape);
+
+/* Whether each read would give the same now. It takes no tape of more than TAPE_CHECK_LIMIT. */
+bool tape_matches(struct cursor tape, const struct memory *memory);
+
+enum {
+    TAPE_CHECK_LIMIT = 4096
+};
+
+/* It can read only what is on the tape. */
+struct taped_memory {
+    struct memory memory;
+    struct cursor tape;
+    struct cursor next; /* the read that is likely to come next */
+};
+
+struct taped_memory taped_memory_of(struct cursor tape);

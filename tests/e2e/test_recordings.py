@@ -1,0 +1,208 @@
+"""Parts of recordings, the flight recorder, damage, and the promise of the format."""
+
+import gzip
+import json
+import os
+import signal
+import time
+
+import pytest
+from harness import procfs
+from harness.processes import wait_until
+from harness.programs import build
+from harness.recordings import FILE_HEAD, KEPT, blocks_of, record
+
+SECOND = 1_000_000_000
+
+
+def event_blocks(path):
+    return [block for block in blocks_of(path) if block.kind == "E"] if path.exists() else []
+
+
+def steps(trace):
+    return [
+        call["args"]["fd"] - 1000 for call in trace.calls("close") if call["args"]["fd"] >= 1000
+    ]
+
+
+@pytest.fixture
+def long_run(plain_xtrace, processes):
+    """Four blocks or more."""
+    path = processes.new_path("recording")
+    target = processes.start_ready(build("steady"))
+    tracing = plain_xtrace.attach(target.pid, "--record", path, "-e", "trace=close,read")
+    target.release()
+    wait_until(lambda: len(event_blocks(path)) >= 4, "four blocks")
+    tracing.detach()
+    return path
+
+
+def test_parts_damage_and_cuts(plain_xtrace, long_run, tmp_path):
+    whole = plain_xtrace.json("--replay", long_run)
+    everything, blocks = steps(whole), blocks_of(long_run)
+    assert everything == list(range(len(everything))) and not whole.notices
+    [header] = whole.records("header")
+
+    middle = whole.calls("close")[len(everything) // 2]["ts_ns"]
+    before = plain_xtrace.json("--replay", long_run, f"--until={middle}ns")
+    after = plain_xtrace.json("--replay", long_run, f"--since={middle}ns")
+    assert steps(before) and steps(after) and steps(before) + steps(after) == everything
+    # The thread that has been blocked from the start is known in every block.
+    assert after.calls("read", already_running=True)
+
+    seconds, fraction = divmod(header["start_epoch_ns"] + middle, SECOND)
+    of_day = time.strftime("%H:%M:%S", time.localtime(seconds)) + f".{fraction:09}"
+    assert steps(plain_xtrace.json("--replay", long_run, "--since", of_day)) == steps(after)
+
+    # A seek does not read the blocks before it, so it does not find that they are damaged.
+    data = bytearray(long_run.read_bytes())
+    data[data.index(blocks[2].packed) + len(blocks[2].packed) // 2] ^= 1
+    (damaged := tmp_path / "damaged").write_bytes(data)
+    late = blocks[2].end - header["start_monotonic_ns"] + 1
+    assert not plain_xtrace.json("--replay", damaged, f"--since={late}ns").notices
+
+    data = bytearray(long_run.read_bytes())
+    data[data.index(blocks[2].packed) - 20] ^= 1
+    (headless := tmp_path / "headless").write_bytes(data)
+    for path in damaged, headless:
+        trace = plain_xtrace.json("--replay", path)
+        assert trace.status == 0 and "is missing" in trace.notices[0]
+        assert steps(trace)[-1] == everything[-1] and set(steps(trace)) <= set(everything)
+
+    (cut := tmp_path / "cut").write_bytes(data[: data.index(blocks[2].packed) - 30])
+    trace = plain_xtrace.json("--replay", cut)
+    assert trace.status == 0 and "cut short" in trace.notices[0]
+    assert steps(trace) == everything[: len(steps(trace))]
+
+    periods = plain_xtrace.json("--replay", long_run, "-c", "--interval=300ms")
+    assert len({row["elapsed_ns"] for row in periods.records("summary")}) > 3
+    assert periods.counts("syscall")["close"] == len(whole.calls("close"))
+
+
+def test_a_recorder_that_is_killed_leaves_what_it_had(plain_xtrace, processes, tmp_path):
+    target = processes.start_ready(build("steady"))
+    path = tmp_path / "killed"
+    tracing = plain_xtrace.attach(
+        target.pid, "--record", path, "--engine=ptrace", "-e", "trace=close"
+    )
+    target.release()
+    tracing.wait_for_trace("close(1003)")
+    blocks = len(event_blocks(path))
+    wait_until(lambda: len(event_blocks(path)) > blocks, "a block")
+    for engine in procfs.children(tracing.process.pid):
+        os.kill(engine, signal.SIGKILL)
+    tracing.wait()
+    trace = plain_xtrace.json("--replay", path)
+    assert steps(trace)[:4] == [0, 1, 2, 3] and "cut short" in trace.notices[0] and target.running
+
+
+def test_a_full_disk_ends_the_trace_and_not_the_target(plain_xtrace):
+    result = plain_xtrace.run("--record", "/dev/full", "-e", "trace=all", "echo", "unharmed")
+    assert (result.status, result.stdout) == (1, "unharmed\n") and "No space left" in result.stderr
+
+
+def test_the_flight_recorder_keeps_the_time_before_the_trigger(plain_xtrace, processes, tmp_path):
+    path = tmp_path / "flight"
+    target = processes.start_ready(build("steady"))
+    options = "--record", path, "--last=600ms", "--trigger=slower=1s", "-e", "trace=close,nanosleep"
+    tracing = plain_xtrace.attach(target.pid, *options, "--io", "--processes", "-C")
+    target.release()
+    tracing.wait_for_trace("close(1060)")
+    assert not path.exists()
+    target.release()
+    assert "took 1" in tracing.wait().stderr and target.running
+    trace = plain_xtrace.json("--replay", path)
+    [slow] = trace.calls("nanosleep")
+    assert slow["dur_ns"] >= SECOND and 0 not in steps(trace) and "--trigger" in trace.notices[-1]
+    assert "steady" in plain_xtrace.trace("--replay", path, "--processes").text
+
+
+def test_with_no_selector_a_wait_for_work_is_no_trigger(plain_xtrace, tmp_path):
+    script = "import select, time\nselect.select([], [], [], .5)\ntime.sleep(.5)\nprint('on')"
+    options = "--record", tmp_path / "flight", "--trigger=slower=400ms"
+    result = plain_xtrace.run(*options, "/usr/bin/python3", "-Sc", script)
+    assert "--trigger" in result.stderr and "in pselect" not in result.stderr
+    assert result.stdout == "on\n"
+
+
+@pytest.mark.parametrize(
+    "trigger, script, notice",
+    [
+        ("failure", "(exit 3); true", "exited with 3"),
+        ("crash", "(exit 3); sh -c 'kill -SEGV $$'; true", "was killed by SIGSEGV"),
+    ],
+)
+def test_the_end_of_a_process_as_a_trigger(plain_xtrace, trigger, script, notice):
+    path = record(plain_xtrace, "--last=5s", "--trigger", trigger, "sh", "-c", script)
+    [said] = [n for n in plain_xtrace.json("--replay", path).notices if "--trigger" in n]
+    assert said.endswith(notice)
+
+
+@pytest.mark.parametrize("target", [["-p", "2147483647"], ["./absent"], ["./no-program"]])
+def test_a_failed_start_leaves_an_earlier_recording(plain_xtrace, tmp_path, target):
+    (tmp_path / "no-program").write_bytes(b"\x7fELF")
+    (tmp_path / "no-program").chmod(0o755)
+    (path := tmp_path / "folder" / "earlier").parent.mkdir()
+    path.write_text("earlier")
+    assert plain_xtrace.run("--record", path, *target).status != 0
+    assert path.read_text() == "earlier" and list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    "contents, refusal",
+    [
+        (b"", "not a recording"),
+        (b"execve(...) = 0\n", "not a recording"),
+        (FILE_HEAD, "first block"),
+        (FILE_HEAD[:8] + b"\2\0\0\0", "newer xtrace"),
+    ],
+)
+def test_other_files_are_refused(plain_xtrace, tmp_path, contents, refusal):
+    (tmp_path / "file").write_bytes(contents)
+    (tmp_path / "report").write_text("earlier")
+    result = plain_xtrace.run("--replay", "file", "-o", "report")
+    assert result.status == 1 and refusal in result.stderr
+    assert (tmp_path / "report").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("keeps", [False, True])
+def test_the_environment_is_kept_as_digests(plain_xtrace, keeps):
+    option = ["--keep-environment"] if keeps else []
+    path = record(plain_xtrace, *option, "env", "true", env={"TOKEN": "hunter2", "PATH": "/bin"})
+    contents = b"".join(block.contents for block in blocks_of(path))
+    assert b"TOKEN" in contents and (b"hunter2" in contents) == keeps
+
+
+@pytest.mark.arch
+@pytest.mark.parametrize("path", sorted(KEPT.glob("*.xtrace")), ids=lambda path: path.stem)
+def test_recordings_of_version_1_open_whole(plain_xtrace, path):
+    """Each .jsonl is what the live run wrote. Later releases may add to its records."""
+    options = path.with_suffix(".options").read_text().split()
+    trace = plain_xtrace.json("--replay", path, *options)
+    live = [
+        json.loads(line)
+        for line in gzip.decompress(path.with_suffix(".jsonl.gz").read_bytes()).splitlines()
+    ]
+    for type in {record["type"] for record in live} - {"header"}:
+        expected = [record for record in live if record["type"] == type]
+        replayed = trace.records(type)
+        assert len(replayed) == len(expected), type
+        for old, new in zip(expected, replayed):
+            assert {key: new.get(key) for key in old} == old
+
+
+def test_watch_plays_pauses_and_seeks(terminal, plain_xtrace, long_run):
+    assert "close" in plain_xtrace.trace("--replay", long_run, "--watch").text
+    terminal.run(*plain_xtrace.command("--replay", long_run, "--watch"))
+    terminal.wait_for(r"steady .*replay 0:0")
+    terminal.press("p", "]")
+    terminal.wait_for(r"PAUSED .* the end")
+    terminal.press("[")
+    terminal.wait_for(r"PAUSED +replay 0:00 of 0:\d\d$")
+    terminal.press("2")
+    terminal.wait_for(r"Calls[\s\S]*close")
+    terminal.press("5")
+    terminal.wait_for("does not hold what this page needs")
+    terminal.press("q")
+    terminal.wait_for("status 0")
+    assert terminal.is_restored

@@ -1,0 +1,128 @@
+"""A replay gives the live report, byte for byte, and needs none of the program's files."""
+
+import shlex
+import shutil
+import signal
+import subprocess
+
+import pytest
+from harness.programs import build
+from harness.recordings import record
+
+ERRANDS = "errands files hot attempts signals thread child jump"
+TABLES = ".txt .jsonl"
+PATHS = ".txt .jsonl .folded .svg .pb.gz"
+
+# The options, the endings of the files to write, and the program with its arguments.
+CASES = {
+    "lines": ("-f -tt -T -r -i -n", ".txt .jsonl", ERRANDS),
+    "decoded": ("-e trace=all -yy -v -s 100 -X verbose -e read=all -Y", TABLES, ERRANDS),
+    "stacks": ("-e trace=%file -g files --stack-trace=source", TABLES, ERRANDS),
+    "functions": ("-g * -l *", TABLES, "prototypes/typed"),
+    "filters": ("-P *.txt -z", TABLES, ERRANDS),
+    "summary": ("-c", TABLES, ERRANDS),
+    "callers": ("-c --by caller --histogram", TABLES, ERRANDS),
+    "intervals": ("-c --stats --interval 20ms -t", TABLES, "paths/calls timed"),
+    "tree": ("--tree -f", PATHS, "paths/calls family"),
+    "callgrind": ("--tree --format=callgrind", ".out", "paths/calls top"),
+    "timeline": ("-f", ".pftrace", ERRANDS),
+    "profile": ("--profile=wall --explain", PATHS, "paths/calls timed"),
+    "io": ("--io --stats --profile=io", PATHS, "shop journal"),
+    "locks": ("--locks", TABLES, "paths/locks kinds"),
+    "memory": ("--memory", PATHS, "memory/amounts mappings"),
+    "alloc": ("--profile=alloc", PATHS, "memory/amounts heap"),
+    "snoop": ("--snoop=exec,thread,signal,kill,sleep -C", TABLES, "snooped"),
+    "processes": ("--processes", TABLES + " .pftrace", ERRANDS),
+    "crash": ("-c", TABLES, "odd_calls crash"),
+}
+
+
+def outputs(folder, endings):
+    folder.mkdir()
+    return [word for ending in endings.split() for word in ("-o", folder / f"report{ending}")]
+
+
+def assert_same_files(live, replayed):
+    for report in live.iterdir():
+        assert report.stat().st_size > 0
+        assert (replayed / report.name).read_bytes() == report.read_bytes(), report.name
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_view_and_format(xtrace, plain_xtrace, tmp_path, case):
+    options, endings, command = CASES[case]
+    name, *arguments = command.split()
+    program = shutil.copy(build(name, "-fno-builtin"), tmp_path)
+    live, replayed = tmp_path / "live", tmp_path / "replayed"
+    words = *options.split(), *outputs(live, endings), program, *arguments
+    path = record(xtrace, *words, stdin=subprocess.DEVNULL)
+    (tmp_path / program).unlink()
+    result = plain_xtrace.run("--replay", path, *options.split(), *outputs(replayed, endings))
+    assert result.status == 0, result.stderr
+    assert_same_files(live, replayed)
+
+
+@pytest.mark.parametrize(
+    "view", ["--stack", "--tree --duration 100ms", "--memory --duration 100ms"]
+)
+def test_views_of_a_process_that_was_running(plain_xtrace, processes, tmp_path, view):
+    target = processes.start_ready(build("paths/calls"), "attached")
+    live, replayed = tmp_path / "live", tmp_path / "replayed"
+    endings = ".txt" if view == "--stack" else TABLES
+    path = record(plain_xtrace, *view.split(), *outputs(live, endings), "-p", target.pid)
+    target.signal(signal.SIGKILL)
+    plain_xtrace.run("--replay", path, *view.split(), *outputs(replayed, endings))
+    assert_same_files(live, replayed)
+
+
+def test_python_frames_are_in_the_file(plain_xtrace, tmp_path):
+    script = tmp_path / "job.py"
+    script.write_text("import os\ndef errand():\n    os.getppid()\nerrand()\n")
+    path = record(plain_xtrace, "-e", "trace=getppid", "-k", "/usr/bin/python3", "-S", script)
+    script.unlink()
+    [call] = plain_xtrace.json("--replay", path, "--stack-trace=source").calls("getppid")
+    [frame] = [frame for frame in call["frames"] if frame["function"] == "errand"]
+    assert (frame["file"], frame["line"]) == (str(script), 3)
+
+
+def test_one_recording_answers_many_questions(plain_xtrace, tmp_path):
+    path = tmp_path / "run.xtrace"
+    result = plain_xtrace.run("--record", path, build("errands"), "files", "child", "nap")
+    assert (result.status, result.stderr) == (0, "")
+    assert path.stat().st_mode & 0o777 == 0o600
+    lines = plain_xtrace.json("--replay", path)
+    views = "-c", "--explain", "--profile=wall", "--io", "--stats"
+    reports = plain_xtrace.json("--replay", path, *views)
+    live = plain_xtrace.json("-f", "-P", "*/one.txt", build("errands"), "files").counts("syscall")
+    assert (
+        live["close"]
+        and plain_xtrace.json("--replay", path, "-P", "*/one.txt").counts("syscall") == live
+    )
+    assert reports.counts("syscall") == lines.counts("syscall")
+    assert plain_xtrace.trace("--replay", path, "--processes").text.count("errands files") == 2
+    assert reports.records("profile", name="nap") or reports.records("profile", name="main")
+
+
+@pytest.mark.parametrize(
+    "narrowing",
+    ["-e trace=openat,close", "-Z", "-l open*,close", "-g leaf", "-P *.txt", "--where fd=3"],
+)
+def test_selectors_and_filters_narrow_a_replay(plain_xtrace, narrowing):
+    program = build("errands"), "files", "hot", "attempts"
+    path = record(plain_xtrace, "-e", "trace=all", "-l", "*", "-g", "*", "-y", *program)
+    options = narrowing.split()
+    options += [] if options[0] in ("-e", "-l", "-g") else ["-e", "trace=all"]
+    live = [call["name"] for call in plain_xtrace.json(*options, *program).calls()]
+    assert (
+        live and [c["name"] for c in plain_xtrace.json("--replay", path, *options).calls()] == live
+    )
+
+
+@pytest.mark.parametrize("view", ["--tree", "--locks", "--memory", "-k", "-yy", "-s 99", "-l puts"])
+def test_what_was_not_recorded_gets_the_command_that_would(plain_xtrace, tmp_path, view):
+    path = record(plain_xtrace, build("errands"), "files")
+    refusal = plain_xtrace.run("--replay", path, *view.split())
+    assert refusal.status == 1
+    command = shlex.split(refusal.stderr.split("this would record it: xtrace ")[1])
+    assert plain_xtrace.run(*command).status == 0
+    assert plain_xtrace.run("--replay", path, *view.split()).status == 0

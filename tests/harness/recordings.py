@@ -1,0 +1,50 @@
+"""Makes recordings, and takes them apart as docs/recordings.md describes them."""
+
+import ctypes
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .paths import ROOT
+from .processes import Argument
+from .xtrace import Xtrace
+
+KEPT = ROOT / "tests" / "recordings"
+FILE_HEAD = b"\x89xtrace\n" + struct.pack("<I", 1)
+BLOCK_HEAD = struct.Struct("<4s4I2QI")
+
+
+def record(xtrace: Xtrace, *arguments: Argument, **options: Any) -> Path:
+    path = xtrace.processes.new_path("recording")
+    result = xtrace.run("--record", path, *arguments, **options)
+    assert path.exists(), result.stderr
+    return path
+
+
+@dataclass
+class Block:
+    kind: str
+    sequence: int
+    start: int
+    end: int
+    size: int
+    packed: bytes
+
+    @property
+    def contents(self) -> bytes:
+        room = ctypes.create_string_buffer(self.size)
+        sizes = ctypes.c_size_t(self.size), ctypes.c_size_t(len(self.packed))
+        ctypes.CDLL("libzstd.so.1").ZSTD_decompress(room, sizes[0], self.packed, sizes[1])
+        return room.raw
+
+
+def blocks_of(path: Path) -> list[Block]:
+    """The whole ones."""
+    data, blocks = path.read_bytes()[len(FILE_HEAD) :], []
+    while len(data) >= BLOCK_HEAD.size:
+        _, kind, sequence, packed_size, size, start, end, _ = BLOCK_HEAD.unpack_from(data)
+        packed, data = data[44 : 44 + packed_size], data[44 + packed_size :]
+        if len(packed) == packed_size:
+            blocks.append(Block(chr(kind), sequence, start, end, size, packed))
+    return blocks
