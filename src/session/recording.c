@@ -38,6 +38,8 @@ bool recording_create(struct runner *runner, struct error *error)
     const struct record_settings *settings = record_settings(options);
     if (!settings->path)
         return true;
+    /* Whatever is shown now, a replay may show times. */
+    stage->acts.items[0]->needs.calls.durations = true;
     struct needs needs = {0};
     stage_add_needs(stage, &needs);
     struct recorder_config config = {
@@ -169,6 +171,7 @@ void recording_begin(struct runner *runner, uint64_t now)
         .trace_start = stage->period_start,
         .is_machine = options->system,
         .follows_forks = options->engine.follow_forks,
+        .ends_with_command = options->ends_with_command,
         .has_selector = options->has_selector,
         .has_kernel_selector = options->has_kernel_selector,
         .filters_operands = options_choose_operands(options),

@@ -10,8 +10,12 @@
 
 #define DAY (UINT64_C(86400) * NS_PER_SECOND)
 
+/* A view that ended the live trace asks again at the same place, and the recording has the rest. */
 static void finish(struct session *session, const struct error *error)
 {
+    const struct view_type *type = CONTAINER_OF(session, struct act, session)->type;
+    if (!error && !type->steers && type != &trigger_view)
+        return;
     stage_finish(stage_of(session), error);
     player_interrupt(replayer_of(session)->player);
 }

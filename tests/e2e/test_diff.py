@@ -88,7 +88,8 @@ def test_a_refused_connection(plain_xtrace, timeout):
 def test_what_got_slower_comes_first(plain_xtrace, tmp_path, view, slower):
     selector = ["-e", "trace=clock_nanosleep"] if view != "--profile=offcpu" else []
     good, bad = (record(plain_xtrace, view, *selector, "sleep", time) for time in ("0", ".5"))
-    trace = plain_xtrace.json("--diff", good, bad, view, "-o", "diff.svg", "-o", "diff.txt")
+    trace = plain_xtrace.json("--diff", good, bad, view)
+    plain_xtrace.run("--diff", good, bad, view, "-o", "diff.svg", "-o", "diff.txt")
     [change] = [c for c in trace.records("change") if slower in c["name"] and c["b"] > c["a"]][:1]
     assert change["unit"] == "ns" and change["path"][-1] == change["name"]
     assert change["name"] in (tmp_path / "diff.txt").read_text()

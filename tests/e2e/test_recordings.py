@@ -31,7 +31,7 @@ def long_run(plain_xtrace, processes):
     path = processes.new_path("recording")
     target = processes.start_ready(build("steady"))
     tracing = plain_xtrace.attach(target.pid, "--record", path, "-e", "trace=close,read")
-    target.release()
+    target.send()
     wait_until(lambda: len(event_blocks(path)) >= 4, "four blocks")
     tracing.detach()
     return path
@@ -85,7 +85,7 @@ def test_a_recorder_that_is_killed_leaves_what_it_had(plain_xtrace, processes, t
     tracing = plain_xtrace.attach(
         target.pid, "--record", path, "--engine=ptrace", "-e", "trace=close"
     )
-    target.release()
+    target.send()
     tracing.wait_for_trace("close(1003)")
     blocks = len(event_blocks(path))
     wait_until(lambda: len(event_blocks(path)) > blocks, "a block")
@@ -106,10 +106,10 @@ def test_the_flight_recorder_keeps_the_time_before_the_trigger(plain_xtrace, pro
     target = processes.start_ready(build("steady"))
     options = "--record", path, "--last=600ms", "--trigger=slower=1s", "-e", "trace=close,nanosleep"
     tracing = plain_xtrace.attach(target.pid, *options, "--io", "--processes", "-C")
-    target.release()
+    target.send()
     tracing.wait_for_trace("close(1060)")
     assert not path.exists()
-    target.release()
+    target.send()
     assert "took 1" in tracing.wait().stderr and target.running
     trace = plain_xtrace.json("--replay", path)
     [slow] = trace.calls("nanosleep")

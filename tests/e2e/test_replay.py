@@ -27,6 +27,8 @@ CASES = {
     "callgrind": ("--tree --format=callgrind", ".out", "paths/calls top"),
     "timeline": ("-f", ".pftrace", ERRANDS),
     "profile": ("--profile=wall --explain", PATHS, "paths/calls timed"),
+    "explain": ("--explain", TABLES, ERRANDS),
+    "stalls": ("--stalls=5ms", TABLES, "paths/calls timed"),
     "io": ("--io --stats --profile=io", PATHS, "shop journal"),
     "locks": ("--locks", TABLES, "paths/locks kinds"),
     "memory": ("--memory", PATHS, "memory/amounts mappings"),

@@ -20,10 +20,10 @@ static void *step(void *unused)
 int main(void)
 {
     pthread_t stepper;
-    checkpoint();
+    checkpoint("ready");
     CHECK(pthread_create(&stepper, NULL, step, NULL) == 0);
-    checkpoint();
+    checkpoint("stepping");
     syscall(SYS_nanosleep, &(struct timespec){1, 100000000}, NULL);
-    checkpoint();
+    checkpoint("slept");
     return 0;
 }

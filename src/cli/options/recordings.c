@@ -72,6 +72,7 @@ static bool take_run(struct options *options, struct error *error)
                     refused);
     traced_machine_replace(&run->machine);
     take_time_zone(run);
+    options->ends_with_command = run->ends_with_command;
     options->host = run->host;
     options->system = run->is_machine;
     if (options->views.count && view_to_run(options, options->views.items[0])->run_alone)

@@ -94,8 +94,8 @@ static bool take_defaults_of_views(struct options *options, struct error *error)
         const struct view_type *view = *chosen;
         shows_calls |= view->shows_calls;
         options->engine.follow_forks |= view->follows_forks;
-        if (view->follows_command && options->command && options->views.count == 1 &&
-            !options->engine.follow_forks)
+        if (view->follows_command && options->command && !options->player &&
+            options->views.count == 1 && !options->engine.follow_forks)
             options->engine.follow_forks = options->ends_with_command = true;
         options->takes_screen |= view->shows_notices && !options->outputs.items[0].path &&
                                  terminal_is_screen(STDERR_FILENO);

@@ -128,8 +128,7 @@ static bool play_event(struct player *player, const struct stored_event *kind,
     struct event event = {(enum event_type)(kind - stored_events), player->time,
                           thread        ? &thread->thread
                           : is_stranger ? &player->stranger
-                                        : NULL,
-                          &memory_nothing};
+                                        : NULL};
     bool suits = thread        ? kind->thread != WITHOUT_THREAD
                  : is_stranger ? kind->thread >= OF_ANY_THREAD && player->stranger.space
                                : kind->thread == WITHOUT_THREAD || kind->thread == MAYBE_OF_THREAD;

@@ -191,7 +191,8 @@ static void record_other(struct recorder *recorder, struct recorded_thread *thre
     if (thread && (event.stack || event.type == EVENT_SAMPLE || event.type == EVENT_TASK_SAMPLE ||
                    event.type == EVENT_COUNTED))
         record_program(recorder, thread);
-    event.registers = NULL;
+    /* A replay has no more than the pc, so neither may a view now. */
+    event.memory = NULL;
     write_event(recorder, thread, &event);
     sink_send(recorder->config.views, &event);
 }
@@ -253,6 +254,10 @@ static void accept_rare(struct recorder *recorder, struct recorded_thread *threa
 {
     if (event->type == EVENT_THREAD_BEGIN && event->thread->index < THREAD_INDEX_LIMIT)
         thread = begin_thread(recorder, event);
+    /* Of a process that was only sampled, the end alone is told. */
+    if (event->type == EVENT_THREAD_END && !thread && event->thread->index < THREAD_INDEX_LIMIT &&
+        !vec_slot(&recorder->threads, event->thread->index)->live)
+        thread = begin_thread(recorder, &(struct event){.thread = event->thread});
     if (event->type == EVENT_PROCESS)
         note_process(recorder, event->process);
     if (EVENT_BIT(event->type) & GOROUTINE_EVENTS && thread)

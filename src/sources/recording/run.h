@@ -47,7 +47,7 @@ struct recorded_run {
     VEC(pid_t) pids;
     const char *directory; /* that the first of them works in; or NULL */
     VEC(struct variable) environment;
-    bool is_machine, follows_forks;
+    bool is_machine, follows_forks, ends_with_command;
 
     /* The command line. */
     bool has_selector, has_kernel_selector;

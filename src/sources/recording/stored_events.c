@@ -14,8 +14,13 @@ static const struct stored_word fates[] = {{"detached", THREAD_DETACHED},
                                            {0}};
 #undef T
 
+#define T \
+    struct frame_registers /* nothing is unwound in a replay: it needs no `known` or `value` */
+static STORED_TYPE(registers_type, FIELDS(NUMBER("pc", pc)));
+#undef T
+
 /*
- * Every record has the `type`, `time` and `thread`. The `memory`, `registers` and `callers` have
+ * Every record has the `type`, `time` and `thread`. The `memory` and `callers` have
  * gone into the `stack` and `packed`.
  *
  * A `call` has records of its own, for EVENT_CALL_ENTER, EVENT_CALL_EXIT, EVENT_CALL_SET_ASIDE and
@@ -37,9 +42,12 @@ const struct stored_event stored_events[] = {
     [EVENT_PROCESS_HELD] = {"process_held", OF_BEGUN_THREAD},
     [EVENT_SIGNAL] = {"signal", OF_BEGUN_THREAD,
                       FIELDS(BLOB("siginfo", signal), NUMBER("fatal", signal_is_fatal),
+                             POINTER("registers", registers, registers_type, 0),
                              POINTER("packed", packed, packed_type, NEVER_ABSENT),
                              SHARED("stack", stack, stack_type, 0))},
-    [EVENT_GROUP_STOP] = {"group_stop", OF_BEGUN_THREAD, FIELDS(NUMBER("signal", stop_signal))},
+    [EVENT_GROUP_STOP] = {"group_stop", OF_BEGUN_THREAD,
+                          FIELDS(NUMBER("signal", stop_signal),
+                                 POINTER("registers", registers, registers_type, 0))},
     [EVENT_SNAPSHOT] = {"snapshot", OF_ANY_THREAD,
                         FIELDS(
                             NUMBER("state", snapshot.state),

@@ -86,7 +86,7 @@ static bool is_copy(const struct event *event)
 
 void stack_capture_native(struct stack *stack, const struct event *snapshot, size_t limit)
 {
-    if (snapshot->stack || !snapshot->registers) {
+    if (snapshot->stack || !event_has_stack(snapshot)) {
         stack_capture_at(stack, snapshot, limit);
         return;
     }

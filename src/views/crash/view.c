@@ -1,5 +1,6 @@
 #include "views/crash/view.h"
 
+#include "decode/names.h"
 #include "views/crash/crash_report.h"
 #include "views/live/view.h"
 
