@@ -21,6 +21,11 @@ static inline uint64_t machine_ticks(void)
     return ticks;
 }
 
+static inline uint64_t machine_fenced_ticks(void)
+{
+    return machine_ticks();
+}
+
 /* It clears SVE state, so it is only for the hooks around a syscall of the program's. */
 static inline int64_t machine_syscall(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,
                                       uint64_t e)

@@ -27,11 +27,16 @@ enum {
     MACHINE_HAS_DISPATCH = true,
 };
 
-/* With no fence, a call's cache misses would still be under way, and go to whatever comes next. */
 static inline uint64_t machine_ticks(void)
 {
-    __asm__ volatile("lfence" ::: "memory");
     return __builtin_ia32_rdtsc();
+}
+
+/* With no fence, a call's cache misses would still be under way, and go to whatever comes next. */
+static inline uint64_t machine_fenced_ticks(void)
+{
+    __asm__ volatile("lfence" ::: "memory");
+    return machine_ticks();
 }
 
 static inline int64_t machine_syscall(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d,

@@ -150,7 +150,7 @@ static inline __attribute__((always_inline)) bool hook_probe(const struct hook_c
     if (hook->plans.offset != PLAN_COPIES_NOTHING)
         return finish_with_plan(context, record, is_call);
     const uint64_t *end = add_goroutine(context, record);
-    record->ticks = machine_ticks();
+    record->ticks = machine_fenced_ticks();
     record_commit(context, record, end);
     return true;
 }
@@ -186,7 +186,7 @@ static inline bool hook_return(const struct hook_context *context)
     const struct agent_frame *frame = context->frame;
     if (!machine_just_returned(frame, context->hook->pc))
         return true;
-    uint64_t ticks = machine_ticks();
+    uint64_t ticks = machine_fenced_ticks();
     struct record *record = record_begin(context, RECORD_FIXED_ROOM);
     if (!record || context->block->paths.is_counting)
         return false;
@@ -239,7 +239,7 @@ static inline bool hook_wrapped_entry(const struct hook_context *context)
     __atomic_store_n(&wrap->is_timed, true, __ATOMIC_RELEASE);
     if (context->block->paths.is_counting)
         return path_count_entry(context, record);
-    record->ticks = machine_ticks();
+    record->ticks = machine_fenced_ticks();
     record_commit(context, record, (const uint64_t *)(record + 1));
     return true;
 }
@@ -262,7 +262,7 @@ static inline uint64_t *add_sample(struct tally_board *board, uint32_t function,
 
 static inline bool hook_wrapped_return(const struct hook_context *context)
 {
-    uint64_t ticks = machine_ticks();
+    uint64_t ticks = machine_fenced_ticks();
     struct record *record = record_begin(context, RECORD_FIXED_ROOM);
     if (!record)
         return false;
