@@ -91,7 +91,9 @@ def judge(bench: Bench, case: Case) -> Iterator[Figure]:
     xtrace = Xtrace(bench.processes)
     runs = [shares(case.read(xtrace.json(*case.arguments))) for _ in range(bench.runs)]
     truth = shares(case.truth)
-    shown = Counter({name: statistics.median(run[name] for run in runs) for name in truth | runs[0]})
+    shown = Counter(
+        {name: statistics.median(run[name] for run in runs) for name in truth | runs[0]}
+    )
     top = {name for side in (truth, shown) for name, _ in side.most_common(TOP)}
 
     worst = max(top, key=lambda name: abs(shown[name] - truth[name]))

@@ -156,12 +156,21 @@ static inline uint64_t own_time(const struct call *call, const struct level *lev
     return excess(max_u64(call->duration, 1), level->accounted);
 }
 
+/* A call's probes lie on both sides of its ends, so they blur its caller's own time too. */
+static inline void add_resolution(struct call_tree *tree, path_id path, uint64_t resolution)
+{
+    path_id parent = tree->paths.paths.items[path].parent;
+    path_add(&tree->paths, path, TREE_RESOLUTION, resolution);
+    if (parent != PATH_ROOT)
+        path_add(&tree->paths, parent, TREE_RESOLUTION, resolution);
+}
+
 static inline void add_time(struct call_tree *tree, path_id path, const struct event *exit,
                             uint64_t self)
 {
     path_add(&tree->paths, path, TREE_TIME, self);
     if (self && is_counted_at_entry(exit->call))
-        path_add(&tree->paths, path, TREE_RESOLUTION, resolution_of_call(exit));
+        add_resolution(tree, path, resolution_of_call(exit));
 }
 
 static void leave(struct call_tree *tree, struct tree_thread *thread, const struct event *exit)
@@ -223,8 +232,8 @@ static void add_counted(struct call_tree *tree, struct tree_thread *thread,
     weights[TREE_CALLS] += calls->amount;
     /* A path that no sample finds must still show in a graph. */
     weights[TREE_TIME] = max_u64(weights[TREE_TIME], 1);
-    weights[TREE_RESOLUTION] = max_u64(
-        weights[TREE_RESOLUTION] + calls->amount * COUNTED_CALL_RESOLUTION, SAMPLED_RESOLUTION);
+    add_resolution(tree, path, calls->amount * COUNTED_CALL_RESOLUTION);
+    weights[TREE_RESOLUTION] = max_u64(weights[TREE_RESOLUTION], SAMPLED_RESOLUTION);
 }
 
 static void set_aside(struct call_tree *tree, struct tree_thread *thread, uint64_t now)
@@ -462,8 +471,9 @@ void call_tree_reset(struct call_tree *tree)
     memset(tree->shortcuts, 0, sizeof tree->shortcuts);
     path_tree_clear(&tree->paths);
     vec_for_each (thread, &tree->threads) {
-        if (thread->thread)
-            move_running(tree, thread, 0);
+        if (!thread->thread)
+            continue;
+        move_running(tree, thread, 0);
         vec_for_each (counted, &thread->counted)
             place_counted(tree, thread, counted);
     }
