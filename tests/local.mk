@@ -18,6 +18,7 @@ check_PROGRAMS = \
 	tests/unit/test_procfs \
 	tests/unit/test_prototypes \
 	tests/unit/test_rings \
+	tests/unit/test_summary \
 	tests/unit/test_symbols \
 	tests/unit/test_ticks \
 	tests/unit/test_vec

@@ -31,5 +31,3 @@ struct duration_text {
 struct duration_text duration_text(uint64_t duration);
 /* The same for any amount. Each of `units`, which end with NULL, is `step` times the last. */
 struct duration_text scaled_text(uint64_t amount, unsigned step, const char *const *units);
-
-#define UNRESOLVED_LEGEND "~ marks a time that is too short for the probes to resolve.\n"

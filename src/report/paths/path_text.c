@@ -2,7 +2,6 @@
 #include "report/color.h"
 #include "report/escape.h"
 #include "report/paths/path_parts.h"
-#include "report/timestamp.h"
 
 enum {
     COLUMN_WIDTH = 12,
@@ -132,6 +131,6 @@ bool path_write_text(struct stream *out, const struct path_report *report)
     for (size_t at = 1; at < table.rows.count;)
         at += write_row(&writer, &table.rows.items[at]);
     if (writer.has_marks)
-        buffer_add(&out->text, UNRESOLVED_LEGEND);
+        buffer_add(&out->text, "~ marks a time that is too short for the probes to resolve.\n");
     return !table.has_merged;
 }

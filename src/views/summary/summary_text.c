@@ -43,6 +43,7 @@ static const struct column_style {
 };
 
 enum {
+    MOST_UNRESOLVED = 12,
     WIDEST_TEXT = 48 /* a longer name sticks out, rather than widen every row */
 };
 
@@ -50,7 +51,9 @@ struct writer {
     struct stream *out;
     const struct summary_format *format;
     size_t table_count;
-    bool has_times, has_marks;
+    bool has_times;
+    struct buffer unresolved; /* the names of the first such rows */
+    size_t unresolved_count;
     /* Of the table being written. */
     VEC(enum summary_column) columns;
     const struct summary_table *table;
@@ -112,10 +115,6 @@ static void format_number(struct writer *writer, const struct summary_row *row,
 {
     struct buffer *cell = &writer->cell;
     double value = summary_cell_value(row, column, writer->format);
-    bool is_marked =
-        column == COLUMN_AVERAGE && summary_row_is_unresolved(row) && !writer->format->like_strace;
-    writer->has_marks |= is_marked;
-    buffer_add(cell, is_marked ? "~" : "");
     double total = (double)writer->table->total.time.total;
     switch (styles[column].unit) {
     case UNIT_PERCENT:
@@ -214,6 +213,27 @@ static bool has_total(const struct summary_table *table)
     return !table->has_several_callees && table->rows.items[0]->group;
 }
 
+/* They are named under the tables, whose cells stay plain numbers for scripts. */
+static void note_if_unresolved(struct writer *writer, const struct summary_row *row)
+{
+    if (!summary_row_is_unresolved(row) || writer->unresolved_count++ >= MOST_UNRESOLVED)
+        return;
+    buffer_add(&writer->unresolved, writer->unresolved.length ? ", " : "");
+    escape_text(&writer->unresolved, row->callee->name);
+}
+
+static void write_unresolved(const struct writer *writer)
+{
+    struct buffer *out = &writer->out->text;
+    if (!writer->unresolved_count)
+        return;
+    buffer_add(out, "Too short for the probes to resolve, so their times are rough: ");
+    buffer_add_bytes(out, writer->unresolved.data, writer->unresolved.length);
+    if (writer->unresolved_count > MOST_UNRESOLVED)
+        buffer_printf(out, " and %zu more", writer->unresolved_count - MOST_UNRESOLVED);
+    buffer_add(out, ".\n");
+}
+
 static void write_table(void *context, const struct summary_table *table)
 {
     struct writer *writer = context;
@@ -230,8 +250,10 @@ static void write_table(void *context, const struct summary_table *table)
     measure_columns(writer);
     write_row(writer, NULL);
     write_rule(writer);
-    vec_for_each (row, &table->rows)
+    vec_for_each (row, &table->rows) {
         write_row(writer, *row);
+        note_if_unresolved(writer, *row);
+    }
     if (has_total(table)) {
         write_rule(writer);
         write_row(writer, &table->total);
@@ -255,8 +277,7 @@ static void write_remarks(const struct writer *writer, struct summary_coverage c
     buffer_add(out, "\nTimes are wall-clock, less the measured cost of the probes.\n");
     if (coverage.estimated_calls)
         buffer_add(out, "Those of frequent, short library calls are estimated from samples.\n");
-    if (writer->has_marks)
-        buffer_add(out, UNRESOLVED_LEGEND);
+    write_unresolved(writer);
     buffer_printf(out, "%s of %s elapsed (%.1f%%) lay in none of the calls shown",
                   duration_text(coverage.outside_calls).text, duration_text(coverage.elapsed).text,
                   100 * (double)coverage.outside_calls / (double)max_u64(coverage.elapsed, 1));
@@ -274,4 +295,5 @@ void summary_write_text(struct stream *out, const struct summary *summary,
         write_remarks(&writer, summary_coverage(summary, now));
     vec_deinit(&writer.columns);
     buffer_deinit(&writer.cell);
+    buffer_deinit(&writer.unresolved);
 }
