@@ -7,7 +7,7 @@ PATTERNS = [
     # What depends on the headers that strace was built with.
     r"SEGV_BNDERR|SEGV_PKUERR|BUS_MCEERR_A[RO]",
     r"^process_madvise.*MADV_\?\?\?",
-    r"RDTGROUP_SUPER_MAGIC|MQUEUE_MAGIC",
+    r"RDTGROUP_SUPER_MAGIC|MQUEUE_MAGIC|Z3FOLD_MAGIC",
     # strace reads past the end of these, and gives up if it cannot.
     r"^rt_sigaction\(.*, (\w+=)?0x\w+, .*",
     r"^rseq\((rseq=)?0x",
@@ -18,17 +18,17 @@ PATTERNS = [
     r"^name_to_handle_at.*(MNT_ID_UNIQUE|, 0x\w*[13579bdf]\))",
     r"^lsm_get_self_attr.*, (\.\.\.|\[\.\.\.\]), ",
     r"^_sysctl",
+    r"^socket\((0x3, .*AX25_P_|(domain=)?(AF_IRDA|0x17\b))",
     r"mr_alen=0, mr_address=(\"\" /\* )?\w",
     r"^getsockopt.*(SOL_NETLINK|0x10e|SOL_TIPC|0x10f).*\[[1-3]\]\) =",
     r"AF_TIPC.*scope=-0x",
-    r"^setsockopt.*(SOL_TIPC|0x10f).*, [0-3]\) =",
+    r"^setsockopt.*(SOL_TIPC|0x10f).*, (optlen=)?([0-3]|-\d+)\) =",
     # Counts that overflow, and results larger than what was asked for, which no kernel gives.
-    r"^(mincore|process_madvise|p?(read|write)v2?)\(.*, (\w+=)?\d{10,}[,)]",
+    r"^(mincore|process_\w+|p?(read|write)v2?)\(.*, (\w+=)?\d{10,}[,)]",
     r"^io_submit.*(aio_nbytes=\d{10}|aio_buf=0,)",
     r"^lsm_get_self_attr.* => ",
-    r"^recvmmsg.*\[\.\.\.\]| = \d+ buffers in vector \d+( =|$)",
+    r"^recvmmsg.*(\[|, )\.\.\.\]| = \d+ buffers in vector \d+( =|$)",
     r"^recv(from)?\(.*\(INJECTED\) \| ",
-    r"^rseq.*cpu_id=-\d\d",
     r"^getsockopt.*SO_GET_FILTER.*, \[\], ",
     # A size that ends in the middle of a member.
     r"^ptrace.*\{op=.*flags=\w+\}\) = 3|^bpf.*raw_tracepoint=.*, (size=)?(1[7-9]|2[0-3])\) =",

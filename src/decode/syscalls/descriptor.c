@@ -32,7 +32,7 @@ static const struct type delegation = {STRUCT_OF(
 
 static CONSTANTS(commands, "F_???",
     NAMED(F_DUPFD, .type = CALL(FD, {"arg", LONG})),
-    NAMED(F_GETFD, .type = RETURNS(NOTED("flags", FLAGS(descriptor_flags)))),
+    NAMED(F_GETFD, .type = RETURNS(NOTED("flags", FLAGS_OF(4, descriptor_flags, .marks = MARK_BARE)))),
     NAMED(F_SETFD, .type = FLAGS(descriptor_flags)),
     NAMED(F_GETFL, .type = RETURNS(NOTED("flags", FLAGS(open_flags), .marks = MARK_NAMED))),
     NAMED(F_SETFL, .type = FLAGS(open_flags)),

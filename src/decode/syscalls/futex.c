@@ -61,6 +61,13 @@ static struct value *show_rseq_section(struct decoder *decoder, const struct typ
 }
 
 /* The first form of the area lacks the last byte, which strace then shows as zero. */
+static struct value *show_rseq_cpu(struct decoder *decoder, const struct type *type, uint64_t cpu)
+{
+    const char *name = constant_name(type->constants, cpu);
+    return name ? marked(show_symbol(decoder, cpu, name), MARK_RAW_SIGNED)
+                : show_unsigned(decoder, (uint32_t)cpu);
+}
+
 static struct value *show_rseq_area(struct decoder *decoder, const struct record *record)
 {
     struct value *area = show_members(decoder, record);
@@ -112,8 +119,10 @@ static const struct type rseq_section = {STRUCT_OF(
     {"version", UINT}, {"flags", FLAGS(rseq_section_flags)}, {"start_ip", HEX64},
     {"post_commit_offset", HEX64}, {"abort_ip", HEX64})};
 
+#define RSEQ_CPU SHOWN_BY(4, show_rseq_cpu, .flags = TYPE_SIGNED, .constants = &rseq_cpus)
 static const struct type rseq_area = {.flags = TYPE_PACKED, .show_record = show_rseq_area, STRUCT_OF(
-    {"cpu_id_start", UINT}, {"cpu_id", INT_ENUM(rseq_cpus)}, {"rseq_cs", IN(&rseq_section, .width = 8, .show = show_rseq_section)},
+    {"cpu_id_start", RSEQ_CPU}, {"cpu_id", RSEQ_CPU},
+    {"rseq_cs", IN(&rseq_section, .width = 8, .show = show_rseq_section)},
     {"flags", FLAGS(rseq_section_flags)}, {"node_id", UINT}, {"mm_cid", UINT},
     {"slice_ctrl", STRUCT({"request", U8}, {"granted", U8}, {"__reserved", HEX16})},
     {"__reserved", HEX8})};
@@ -136,7 +145,7 @@ const struct syscall_row futex_syscalls[] = {
     SYSCALL("set_robust_list", 0, ULONG, {"addr", ADDR}, {"length", ULONG}),
     SYSCALL("get_robust_list", 0, ULONG, {"pid", PID}, {"head_ptr", OUT(ADDR)}, {"len_ptr", OUT(ULONG)}),
     SYSCALL("rseq", 0, ULONG,
-        {"rseq", IN_SIZED(&rseq_area, INT_ARG(1), .least = 32)}, {"rseq_len", UINT},
+        {"rseq", IN_SIZED(&rseq_area, INT_ARG(1), .least = 32, .flags = TYPE_TRIMMED)}, {"rseq_len", UINT},
         {"flags", FLAGS(rseq_flags)}, {"sig", HEX}),
     SYSCALL("rseq_slice_yield", 0, ULONG, NO_ARGS),
     {0},

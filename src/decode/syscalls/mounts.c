@@ -14,7 +14,7 @@ enum {
 /* clang-format off */
 
 static CONSTANTS(mount_flags, "MS_???",
-    NAMED(MS_MGC_VAL, 0xffff0000), NAMED(MS_RDONLY), NAMED(MS_NOSUID),
+    NAMED(MS_RDONLY), NAMED(MS_NOSUID),
     NAMED(MS_NODEV), NAMED(MS_NOEXEC), NAMED(MS_SYNCHRONOUS), NAMED(MS_REMOUNT),
     NAMED(MS_MANDLOCK), NAMED(MS_DIRSYNC), NAMED(MS_NOSYMFOLLOW), NAMED(MS_NOATIME),
     NAMED(MS_NODIRATIME), NAMED(MS_BIND), NAMED(MS_MOVE), NAMED(MS_REC), NAMED(MS_SILENT),
@@ -63,6 +63,17 @@ static CONSTANTS(status_parts, "STATMOUNT_???",
           STATMOUNT_MNT_GIDMAP));
 
 /* clang-format on */
+
+/* Old programs put a magic number in the high half, which the kernel drops. */
+static struct value *show_mount_flags(struct decoder *decoder, const struct type *type,
+                                      uint64_t word)
+{
+    if ((word & MS_MGC_MSK) != MS_MGC_VAL)
+        return show_flags(decoder, type->constants, word);
+    uint16_t rest = (uint16_t)word;
+    return show_joined(decoder, show_symbol(decoder, MS_MGC_VAL, "MS_MGC_VAL"), "|",
+                       rest ? show_flags(decoder, type->constants, rest) : NULL);
+}
 
 static uint64_t mount_operation(const struct decoder *decoder)
 {
@@ -216,7 +227,7 @@ static CONSTANTS(configuration_commands, "FSCONFIG_???",
 const struct syscall_row mount_syscalls[] = {
     SYSCALL("mount", CLASS_FILE, ULONG,
         {"source", PATH}, {"target", PATH}, {"filesystemtype", HOOK(IN, show_filesystem)},
-        {"mountflags", FLAGS_OF(WORD, mount_flags)}, {"data", HOOK(IN, show_mount_data)}),
+        {"mountflags", FLAGS_OF(WORD, mount_flags, .show = show_mount_flags)}, {"data", HOOK(IN, show_mount_data)}),
     SYSCALL("umount", CLASS_FILE, ULONG, {"target", PATH}),
     SYSCALL("umount2", CLASS_FILE, ULONG, {"target", PATH}, {"flags", FLAGS(unmount_flags)}),
     SYSCALL("pivot_root", CLASS_FILE, ULONG, {"oldpath", PATH}, {"newpath", PATH}),

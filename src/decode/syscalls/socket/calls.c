@@ -4,8 +4,6 @@
 #include "decode/syscalls/families.h"
 #include "decode/uapi/socket.h"
 
-#include <sys/socket.h>
-
 /* clang-format off */
 
 CONSTANTS(socket_kinds, NULL,
@@ -63,10 +61,8 @@ static const struct type *const protocol_by_family = CHOICE(
 static struct value *show_protocol(struct decoder *decoder, UNUSED const struct type *type,
                                    uint64_t protocol)
 {
-    uint64_t family = argument(decoder, 0);
-    bool is_wide =
-        family > UINT32_MAX || (protocol > UINT32_MAX && family != AF_PACKET && family != AF_AX25);
-    return show_as(decoder, is_wide ? ULONG : protocol_by_family, protocol);
+    return show_as(decoder, argument(decoder, 0) > UINT32_MAX ? ULONG : protocol_by_family,
+                   protocol);
 }
 
 static struct value *show_kind(struct decoder *decoder, UNUSED const struct type *type,
