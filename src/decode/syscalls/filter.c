@@ -16,7 +16,7 @@ static CONSTANTS(classes, NULL, COMMON_CLASSES, NAMES(BPF_RET, BPF_MISC));
 static CONSTANTS(extended_classes, NULL, COMMON_CLASSES, NAMES(BPF_JMP32, BPF_ALU64));
 
 static CONSTANTS(sizes, "BPF_???", NAMES(BPF_W, BPF_H, BPF_B, BPF_DW));
-static CONSTANTS(modes, "BPF_???", NAMES(BPF_IMM, BPF_ABS, BPF_IND, BPF_MEM, BPF_LEN, BPF_MSH));
+static CONSTANTS(modes, "BPF_???", NAMES(BPF_IMM, BPF_ABS, BPF_IND, BPF_MEM, BPF_LEN, BPF_MSH, BPF_XADD));
 static CONSTANTS(sources, NULL, NAMES(BPF_K, BPF_X));
 static CONSTANTS(arithmetic, "BPF_???",
     NAMES(BPF_ADD, BPF_SUB, BPF_MUL, BPF_DIV, BPF_OR, BPF_AND, BPF_LSH, BPF_RSH, BPF_NEG,
@@ -67,13 +67,12 @@ static unsigned add_fields(struct decoder *decoder, struct value *parts, unsigne
     }
     if (class == ALU || (is_extended && class == ALU64)) {
         add_field(decoder, parts, code & 0x8, &sources, NULL);
-        add_field(decoder, parts, code & 0xf0, &arithmetic,
-                  is_extended ? &extended_arithmetic : NULL);
+        add_field(decoder, parts, code & 0xf0, &arithmetic, &extended_arithmetic);
         return 0xffff;
     }
     if (class == JUMP || is_extended) {
         add_field(decoder, parts, code & 0x8, &sources, NULL);
-        add_field(decoder, parts, code & 0xf0, &jumps, is_extended ? &extended_jumps : NULL);
+        add_field(decoder, parts, code & 0xf0, &jumps, &extended_jumps);
         return 0xffff;
     }
     if (class == RETURN) {

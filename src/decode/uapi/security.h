@@ -59,6 +59,7 @@
 #define UAPI_BPF_TXA 128
 #define UAPI_BPF_W 0
 #define UAPI_BPF_X 8
+#define UAPI_BPF_XADD 192
 #define UAPI_BPF_XOR 160
 #define UAPI_E2BIG 7
 #define UAPI_HW_BREAKPOINT_INVALID 7
