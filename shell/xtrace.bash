@@ -18,7 +18,7 @@ _xtrace_value() {
     *\|*) COMPREPLY=($(compgen -W "${kind//|/ }" -- "$current")) ;;
     PID) COMPREPLY=($(cd /proc && compgen -d -X '*[!0-9]*' -- "$current")) ;;
     USER) COMPREPLY=($(compgen -u -- "$current")) ;;
-    FILE | PATH) compopt -o default 2>/dev/null ;;
+    FILE | FILES | PATH) compopt -o default 2>/dev/null ;;
     esac
 }
 

@@ -143,7 +143,13 @@ SAMPLE_VALUES = {
     **{"DEVICE=RATE": "sda=1MB", "TEXT": "int f()", "FILE": os.devnull},
 }
 # Options of these kinds act on the target or the output, whatever the view.
-FOR_EVERY_VIEW = ["Targets", "Output", "This program", "The kernel and the whole machine"]
+FOR_EVERY_VIEW = [
+    "Targets",
+    "Output",
+    "Recordings",
+    "This program",
+    "The kernel and the whole machine",
+]
 SHARED_OPTIONS = {
     *("--duration", "--format", "--pid", "--children", "--inject", "--fault", "--quiet"),
     *("--absolute-timestamps", "--group", "--native"),  # for the stacks of SIGUSR1 or a crash

@@ -28,7 +28,6 @@ CASES = {
     "timeline": ("-f", ".pftrace", ERRANDS),
     "profile": ("--profile=wall --explain", PATHS, "paths/calls timed"),
     "explain": ("--explain", TABLES, ERRANDS),
-    "stalls": ("--stalls=5ms", TABLES, "paths/calls timed"),
     "io": ("--io --stats --profile=io", PATHS, "shop journal"),
     "locks": ("--locks", TABLES, "paths/locks kinds"),
     "memory": ("--memory", PATHS, "memory/amounts mappings"),
@@ -87,6 +86,18 @@ def test_python_frames_are_in_the_file(plain_xtrace, tmp_path):
     assert (frame["file"], frame["line"]) == (str(script), 3)
 
 
+def test_stalls(plain_xtrace, tmp_path):
+    script = (
+        "import select, time\nfor _ in range(3): select.select([], [], [], .01); time.sleep(.1)"
+    )
+    live, replayed = tmp_path / "live", tmp_path / "replayed"
+    path = record(
+        plain_xtrace, "--stalls", *outputs(live, TABLES), "/usr/bin/python3", "-Sc", script
+    )
+    plain_xtrace.run("--replay", path, "--stalls", *outputs(replayed, TABLES))
+    assert_same_files(live, replayed)
+
+
 def test_one_recording_answers_many_questions(plain_xtrace, tmp_path):
     path = tmp_path / "run.xtrace"
     result = plain_xtrace.run("--record", path, build("errands"), "files", "child", "nap")
@@ -101,7 +112,7 @@ def test_one_recording_answers_many_questions(plain_xtrace, tmp_path):
         and plain_xtrace.json("--replay", path, "-P", "*/one.txt").counts("syscall") == live
     )
     assert reports.counts("syscall") == lines.counts("syscall")
-    assert plain_xtrace.trace("--replay", path, "--processes").text.count("errands files") == 2
+    assert len(plain_xtrace.json("--replay", path, "--processes").records("process")) == 2
     assert reports.records("profile", name="nap") or reports.records("profile", name="main")
 
 

@@ -168,7 +168,8 @@ static bool take_option(struct options *options, const struct option_row *row, i
             return false;
     }
     struct error problem;
-    bool takes_two = row->argument && strchr(row->argument, ' ');
+    /* As in --diff A B. */
+    bool takes_two = row->argument && strcmp(row->argument, "FILES") == 0;
     return (option_apply(row, options, value_follows ? argv[optind++] : value, &problem) &&
             (!takes_two ||
              option_apply(row, options, argv[optind] ? argv[optind++] : "", &problem))) ||

@@ -136,6 +136,10 @@ bool options_settle_recording(struct options *options, struct error *error)
     if (options->player)
         return take_run(options, error) &&
                (!settings->compared[0] || choose_compared_views(options, error));
+    if (has_trigger(settings) && options->views.count &&
+        view_to_run(options, options->views.items[0])->run_alone)
+        return fail(error, "%s traces nothing that --trigger could end",
+                    options->views.items[0]->name);
     if (!settings->path)
         return true;
     if (options->core)

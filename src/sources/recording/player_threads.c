@@ -64,6 +64,7 @@ void announce_thread(struct player *player, struct played_thread *thread)
     while (thread->sent_depth < thread->depth) {
         struct played_call *call = thread->calls.items[thread->sent_depth++];
         call->call.outcome = CALL_RUNNING;
+        call->call.already_running = true;
         send_call(player, EVENT_CALL_ENTER, call->call.start, thread, call);
     }
 }

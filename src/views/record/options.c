@@ -96,7 +96,8 @@ static const struct option_row rows[] = {
     {0, "since", "TIME", "with --replay: begin at this duration or time of day",
      .apply = set_since},
     {0, "until", "TIME", "with --replay: end there", .apply = set_until},
-    {0, "diff", "A B", "show what two recordings did differently", .apply = add_compared},
+    {0, "diff", "FILES", "show what two recordings, A and B, did differently",
+     .apply = add_compared},
 };
 
 OPTION_GROUP(record_options, "Recordings", rows);
