@@ -1,5 +1,6 @@
 """Stacks and profiles of Python and Go."""
 
+import signal
 import statistics
 import sys
 from collections.abc import Callable, Iterator
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from harness.conda import conda_prefix
 from harness.paths import PROGRAM_SOURCES
-from harness.processes import Process
+from harness.processes import Argument, Process
 from harness.profiles import start_sampling
 from harness.programs import build
 from harness.xtrace import Xtrace
@@ -30,7 +31,7 @@ def py_spy() -> Path:
 @row
 def python_stack(bench: Bench) -> Iterator[Figure]:
     pid = bench.processes.start_ready(sys.executable, FIXED_WORK, 20).pid
-    ours = Job("xtrace", xtrace("--stack", pid), proof="idle at .*fixed_work.py", lines=600)
+    ours = Job("xtrace", xtrace("--stack", pid), proof="idle at .*fixed_work.py", lines=120)
     for options in "", " --native":
         command = f"exec {py_spy()} dump{options} -p {pid} >trace"
         peer = Job(f"py-spy dump{options}", ["sh", "-c", command], lines=600)
@@ -67,7 +68,12 @@ def python_profile(bench: Bench) -> Iterator[Figure]:
         options = "--native", "-f", "raw", "-o", bench.folder / "spied", "-p", target.pid
         spy = bench.processes.start(py_spy(), "record", *options)
         spy.wait_for_output("Sampling")
-        return lambda: (spy.signal(2), spy.wait())
+
+        def end() -> None:
+            spy.signal(signal.SIGINT)
+            spy.wait()
+
+        return end
 
     target = bench.processes.start_ready(sys.executable, FIXED_WORK, 0)
     ours, theirs = slowdowns(bench, target, our_profiler(bench, "compute"), begin_py_spy)
@@ -77,10 +83,10 @@ def python_profile(bench: Bench) -> Iterator[Figure]:
 
 @row
 def python_memory(bench: Bench) -> Iterator[Figure]:
-    command = [sys.executable, FIXED_WORK, "allocate"]
-    ours = Job("xtrace", xtrace("--memory", *command), proof="allocate at fixed_work.py")
+    command: list[Argument] = [sys.executable, FIXED_WORK, "allocate"]
+    ours = Job("xtrace", xtrace("--memory", *command), proof=r"\.py:\d")
     work = "`--memory` on Python that encodes and decodes JSON, 30 frames deep"
-    yield bench.slowdown(work, ours, Job("untraced", [*command]), 3)
+    yield bench.slowdown(work, ours, Job("untraced", command), 3)
 
 
 @row

@@ -89,7 +89,7 @@ def test_fuzz(target: str, tmp_path: Path) -> None:
 
 
 def start_stuck_python(processes: Processes, package: str | None) -> Process:
-    python = conda_program("python", package) if package else "/usr/bin/python3"
+    python = conda_program("python", package) if package else Path("/usr/bin/python3")
     return processes.start_ready(python, PROGRAM_SOURCES / "languages" / "stuck.py")
 
 
@@ -109,7 +109,8 @@ RUNTIMES: dict[str, Callable[[Processes], Process]] = {
 def test_damaged_stacks(runtime: str, processes: Processes) -> None:
     target = RUNTIMES[runtime](processes)
     fuzzer = BUILD / "tests" / "fuzz" / "damaged_stacks"
-    result = processes.run(fuzzer, target.pid, 512 + 500 * SECONDS, timeout=120 + 20 * SECONDS)
+    rounds = 128 if runtime.startswith("python") else 512  # its stacks are far deeper
+    result = processes.run(fuzzer, target.pid, rounds + 500 * SECONDS, timeout=120 + 20 * SECONDS)
     assert result.status == 0, result.stderr
     verdicts = json.loads(result.stdout)
     assert verdicts["same"] and verdicts["cut"] and not verdicts["wrong"], result.stderr

@@ -201,14 +201,14 @@ static void add_task_kind(struct buffer *text, const struct runtime_task *task, 
 
 static void add_members(struct buffer *text, const struct task_stack *head)
 {
-    size_t shown = 0;
+    size_t shown = 0, count = head->alike_count;
     for (const struct task_stack *member = head; member && shown < MOST_MEMBERS_NAMED;
          member = member->next_alike) {
         buffer_add(text, shown++ ? ", " : "  ");
         add_task_name(text, member->task);
     }
-    if (shown < head->alike_count)
-        buffer_printf(text, " and %zu more", head->alike_count - shown);
+    if (shown < count)
+        buffer_printf(text, " and %zu more", count - shown);
     buffer_add_char(text, '\n');
 }
 

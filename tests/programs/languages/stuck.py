@@ -55,7 +55,7 @@ def sort_in_c():
 
 def in_handler():
     try:
-        import no_such_module  # noqa: F401
+        __import__("no_such_module")
     except ImportError:
         wait()
 

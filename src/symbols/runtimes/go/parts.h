@@ -60,7 +60,7 @@ bool go_find_layout(struct go *go, const struct memory *heap);
 
 /* variables.c */
 /* These two need the layout. */
-void go_find_variables(struct go *go, const struct memory *heap);
+void go_find_variables(struct go *go, const struct memory *source);
 void go_find_wait_reasons(struct go *go, const struct memory *heap);
 /* The origin's m, or 0. */
 target_addr go_find_thread(struct go *go, const struct stack_origin *origin);
