@@ -21,7 +21,8 @@ check_PROGRAMS = \
 	tests/unit/test_summary \
 	tests/unit/test_symbols \
 	tests/unit/test_ticks \
-	tests/unit/test_vec
+	tests/unit/test_vec \
+	tests/unit/test_views
 # On any host: the moved code runs in a model.
 check_PROGRAMS += tests/unit/test_aarch64_relocate
 tests_unit_test_aarch64_relocate_SOURCES = tests/unit/test_aarch64_relocate.c arch/aarch64/relocate.c

@@ -5,7 +5,6 @@
 #include "report/json.h"
 #include "report/paths/path_parts.h"
 #include "report/timestamp.h"
-#include "views/profile/profile_report.h"
 
 /* With its headings, the text is at most 24 lines, but for a deadlock's. */
 enum {
@@ -98,7 +97,8 @@ static void write_shares(struct buffer *out, const struct explanation *explanati
             rest += share->time;
             continue;
         }
-        share_write_text(out, share->activity, share->time, whole);
+        buffer_printf(out, "%6.1f%% %9s  %s\n", percent_of(share->time, whole),
+                      duration_text(share->time).text, activity_name(share->activity));
         for (const struct culprit *culprit = share->culprits.items; shown[i]--; culprit++) {
             buffer_printf(out, "%13.1f%%  ", percent_of(culprit->time, whole));
             write_path(out, culprit);

@@ -5,7 +5,5 @@
 #include "views/locks/locks.h"
 
 /* `report` has the tree of `locks`. Of its shape, `top` counts locks and `depth` frames. */
-void locks_write_text(struct stream *out, const struct locks *locks,
-                      const struct path_report *report);
-void locks_write_json(struct stream *stream, const struct locks *locks,
-                      const struct path_report *report);
+void locks_write(struct stream *out, bool is_json, const struct locks *locks,
+                 const struct path_report *report);

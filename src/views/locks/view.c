@@ -86,12 +86,10 @@ static void report(struct view *view, const struct period *period)
         path_output_write(session, &report, period);
         if (session->format != FORMAT_PPROF && !options->interval && !has_waits(report.tree))
             sink_notice(session->notices, "no thread waited for a lock");
-    } else if (session->format == FORMAT_JSON) {
-        locks_write_json(session->out, state->locks, &report);
-        path_output_notices(session, report.tree);
     } else {
-        period_write_heading(session, period);
-        locks_write_text(session->out, state->locks, &report);
+        if (session->format == FORMAT_TEXT)
+            period_write_heading(session, period);
+        locks_write(session->out, session->format == FORMAT_JSON, state->locks, &report);
         path_output_notices(session, report.tree);
     }
     locks_reset(state->locks);

@@ -3,8 +3,7 @@
 #include "report/color.h"
 #include "report/histogram_report.h"
 #include "report/json.h"
-#include "report/paths/path_parts.h"
-#include "report/timestamp.h"
+#include "report/sheet.h"
 
 struct reason {
     uint64_t time;
@@ -26,13 +25,8 @@ static void write_heading(struct stream *out, const char *heading)
     buffer_add_char(&out->text, '\n');
 }
 
-void share_write_text(struct buffer *out, enum activity activity, uint64_t time, uint64_t whole)
-{
-    buffer_printf(out, "%6.1f%% %9s  %s\n", percent_of(time, whole), duration_text(time).text,
-                  activity_name(activity));
-}
-
-void profile_write_reasons_text(struct stream *out, const struct profile *profile)
+void profile_write_reasons(struct stream *out, bool is_json, const struct profile *profile,
+                           uint64_t elapsed)
 {
     struct reason reasons[ACTIVITY_COUNT];
     uint64_t whole = 0;
@@ -41,11 +35,20 @@ void profile_write_reasons_text(struct stream *out, const struct profile *profil
         whole += profile->time[activity];
     }
     qsort(reasons, ACTIVITY_COUNT, sizeof *reasons, compare_reasons);
-    if (whole)
+    if (whole && !is_json)
         write_heading(out, "By reason");
-    for (size_t i = 0; i < ACTIVITY_COUNT && reasons[i].time; i++)
-        share_write_text(&out->text, reasons[i].activity, reasons[i].time, whole);
-    stream_commit(out);
+    AUTO_SHEET sheet = {out, is_json, .record = "reason"};
+    for (size_t i = 0; i < ACTIVITY_COUNT && reasons[i].time; i++) {
+        sheet_begin_row(&sheet);
+        json_unsigned(sheet_fields(&sheet), "ts_ns", elapsed);
+        json_string(sheet_fields(&sheet), "reason", activity_key(reasons[i].activity));
+        sheet_percent(&sheet, (struct column){.title = "%", .width = 7}, true,
+                      percent_of(reasons[i].time, whole));
+        sheet_amount(&sheet, (struct column){"time_ns", "time", UNIT_NANOSECONDS, 9},
+                     reasons[i].time);
+        sheet_name(&sheet, NULL, activity_name(reasons[i].activity));
+        sheet_end_row(&sheet);
+    }
 }
 
 static void write_histogram(struct stream *out, const char *heading,
@@ -62,20 +65,6 @@ void profile_write_histograms_text(struct stream *out, const struct profile *pro
 {
     write_histogram(out, "Each wait, from blocking to running again", &profile->blocks);
     write_histogram(out, "Each preemption", &profile->preemptions);
-}
-
-void profile_write_reasons_json(struct stream *out, const struct profile *profile, uint64_t elapsed)
-{
-    for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
-        if (!profile->time[activity])
-            continue;
-        json_begin_record(&out->text, "reason");
-        json_unsigned(&out->text, "ts_ns", elapsed);
-        json_string(&out->text, "reason", activity_key(activity));
-        json_unsigned(&out->text, "time_ns", profile->time[activity]);
-        json_end_record(&out->text);
-    }
-    stream_commit(out);
 }
 
 void profile_write_histograms_json(struct stream *out, const struct profile *profile,

@@ -27,11 +27,11 @@ static void write_extras(const struct profile_state *state, const struct period 
     const struct options *options = session->options;
     uint64_t elapsed = period->end - session->start_time;
     if (session->format == FORMAT_JSON) {
-        profile_write_reasons_json(session->out, &state->profile, elapsed);
+        profile_write_reasons(session->out, true, &state->profile, elapsed);
         if (options->histogram)
             profile_write_histograms_json(session->out, &state->profile, elapsed);
     } else if (session->format == FORMAT_TEXT && state->off_cpu) {
-        profile_write_reasons_text(session->out, &state->profile);
+        profile_write_reasons(session->out, false, &state->profile, elapsed);
         profile_write_histograms_text(session->out, &state->profile);
     }
 }

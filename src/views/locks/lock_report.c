@@ -1,6 +1,10 @@
+#include "views/locks/lock_report.h"
+
 #include "report/color.h"
 #include "report/escape.h"
+#include "report/json.h"
 #include "report/paths/path_parts.h"
+#include "report/sheet.h"
 #include "views/locks/lock_table.h"
 
 enum {
@@ -16,9 +20,9 @@ struct writer {
     bool names_process;
 };
 
-static void write_lock_name(const struct writer *writer, const struct lock_row *row)
+static void write_lock_name(const struct writer *writer, struct buffer *out,
+                            const struct lock_row *row)
 {
-    struct buffer *out = &writer->out->text;
     escape_text(out, row->frame->name);
     if (row->identity->is_rwlock && row->identity->variable)
         buffer_add(out, " (rwlock)");
@@ -26,29 +30,55 @@ static void write_lock_name(const struct writer *writer, const struct lock_row *
         buffer_printf(out, " in process %d", row->identity->pid);
 }
 
-static void write_summary(const struct writer *writer, size_t count)
+/* Samples tell only how long a lock was waited for. */
+static void add_figures(struct sheet *sheet, const uint64_t *weights, bool is_sampled)
 {
-    const struct lock_table *table = &writer->table;
-    struct buffer *out = &writer->out->text;
-    color_set(out, writer->out->color, SGR_BOLD);
-    buffer_printf(out, "%13s %12s %12s %12s  lock", "acquisitions", "contended", "waited", "held");
-    color_set(out, writer->out->color, SGR_RESET);
-    buffer_add_char(out, '\n');
-    for (size_t at = 0; at < count; at++) {
-        const struct lock_row *row = table->rows.items[at];
-        for (enum lock_metric metric = 0; metric <= LOCK_HELD; metric++) {
-            struct amount_text amount =
-                amount_text(row->weights[metric], table->paths.metrics[metric].unit);
-            buffer_printf(out, " %12s",
-                          row->identity->is_sampled && metric != LOCK_WAIT ? "-" : amount.text);
-        }
-        buffer_add(out, "  ");
-        write_lock_name(writer, row);
-        buffer_add_char(out, '\n');
-        stream_commit(writer->out);
+    static const struct column columns[] = {
+        [LOCK_ACQUISITIONS] = {"acquisitions", "acquisitions", UNIT_COUNT},
+        [LOCK_CONTENDED] = {"contended", "contended", UNIT_COUNT},
+        [LOCK_WAIT] = {"wait_ns", "waited", UNIT_NANOSECONDS},
+        [LOCK_HELD] = {"held_ns", "held", UNIT_NANOSECONDS},
+        [LOCK_BLOCKING] = {"blocking_ns"},
+    };
+    for (size_t metric = 0; metric < COUNT_OF(columns); metric++)
+        sheet_known_amount(sheet, columns[metric],
+                           sheet->is_json || !is_sampled || metric == LOCK_WAIT, weights[metric]);
+}
+
+static void add_stacks(const struct writer *writer, struct sheet *sheet, struct lock_row *row)
+{
+    sheet_begin_parts(sheet, "stacks");
+    path_stacks_sort(&row->stacks, LOCK_WAIT);
+    vec_for_each (stack, &row->stacks) {
+        sheet_begin_row(sheet);
+        add_figures(sheet, (*stack)->self, row->identity->is_sampled);
+        path_stack_write_json(sheet_fields(sheet), &writer->table.paths, (*stack)->parent,
+                              writer->shape->depth);
+        sheet_end_row(sheet);
     }
-    if (count < table->rows.count)
-        buffer_printf(out, "and %zu more; --top N shows them\n", table->rows.count - count);
+    sheet_end_parts(sheet);
+}
+
+/* A record has all of its lock's stacks. Text has the main ones after the table. */
+static void write_lock(const struct writer *writer, struct sheet *sheet, struct lock_row *row,
+                       uint64_t elapsed)
+{
+    const struct lock_identity *lock = row->identity;
+    struct buffer *fields = sheet_fields(sheet);
+    sheet_begin_row(sheet);
+    json_unsigned(fields, "ts_ns", elapsed);
+    json_signed(fields, "pid", lock->pid);
+    json_address(fields, "address", lock->address);
+    json_string(fields, "name", lock->variable);
+    json_string(fields, "kind",
+                lock->is_sampled  ? "sampled"
+                : lock->is_rwlock ? "rwlock"
+                                  : "mutex");
+    add_figures(sheet, row->weights, lock->is_sampled);
+    write_lock_name(writer, sheet_label(sheet), row);
+    if (sheet->is_json)
+        add_stacks(writer, sheet, row);
+    sheet_end_row(sheet);
 }
 
 static void write_stacks(const struct writer *writer, struct lock_row *row, enum lock_metric metric)
@@ -82,7 +112,7 @@ static void write_details(const struct writer *writer, struct lock_row *row)
     struct buffer *out = &writer->out->text;
     buffer_add_char(out, '\n');
     color_set(out, writer->out->color, SGR_BOLD);
-    write_lock_name(writer, row);
+    write_lock_name(writer, out, row);
     color_set(out, writer->out->color, SGR_RESET);
     buffer_add_char(out, '\n');
     write_stacks(writer, row, LOCK_WAIT);
@@ -93,24 +123,27 @@ static void write_details(const struct writer *writer, struct lock_row *row)
     stream_commit(writer->out);
 }
 
-void locks_write_text(struct stream *out, const struct locks *locks,
-                      const struct path_report *report)
+void locks_write(struct stream *out, bool is_json, const struct locks *locks,
+                 const struct path_report *report)
 {
     struct writer writer = {out, &report->shape};
+    AUTO_SHEET sheet = {out,         is_json,    .record = "lock", .subject = "lock",
+                        .width = 12, .indent = 1};
     lock_table_init(&writer.table, locks, report);
     struct lock_row **rows = writer.table.rows.items;
-    size_t count =
-        min_u64(writer.table.rows.count, report->shape.top ? report->shape.top : DEFAULT_LOCKS);
+    size_t top = report->shape.top;
+    size_t count = min_u64(writer.table.rows.count, top ? top : is_json ? SIZE_MAX : DEFAULT_LOCKS);
     for (size_t at = 0; at < count; at++)
         writer.names_process |= rows[at]->identity->pid != rows[0]->identity->pid;
 
-    if (count)
-        write_summary(&writer, count);
-    else
-        buffer_add(&out->text,
+    for (size_t at = 0; at < count; at++)
+        write_lock(&writer, &sheet, rows[at], report->elapsed);
+    sheet_leave_out(&sheet, writer.table.rows.count - count);
+    if (!count)
+        buffer_add(sheet_remark(&sheet),
                    "No pthread mutex or rwlock was used, and no other lock was waited for.\n");
     /* With no contention at all, the longest holds are the next best thing. */
-    for (size_t at = 0; at < (report->shape.top ? count : min_u64(count, DETAILED_LOCKS)); at++)
+    for (size_t at = 0; !is_json && at < (top ? count : min_u64(count, DETAILED_LOCKS)); at++)
         if (rows[at]->weights[rows[0]->weights[LOCK_WAIT] ? LOCK_WAIT : LOCK_HELD])
             write_details(&writer, rows[at]);
     lock_table_deinit(&writer.table);
