@@ -222,10 +222,10 @@ TEST(io_has_the_same_figures_in_text_and_json)
     BEGIN(&test, "--io", "--format=json");
     play_transfers(&test);
     end(&test, 500,
-        "{\"type\":\"io\",\"scope\":\"pipe\",\"name\":\"pipe:[\\u001b]\",\"ts_ns\":500000000,\"el"
-        "apsed_ns\":500000000,\"read_bytes\":0,\"write_bytes\":2048,\"read_bytes_per_s\""
-        ":0,\"write_bytes_per_s\":4096,\"read_calls\":0,\"write_calls\":4,\"write_ns\":32"
-        "000,\"write_p50_ns\":7936,\"write_p99_ns\":7936,\"write_max_ns\":7936,\"errors\":0}\n");
+        "{\"type\":\"io\",\"scope\":\"pipe\",\"name\":\"pipe:[\\u001b]\",\"ts_ns\":500000000,"
+        "\"elapsed_ns\":500000000,\"read_bytes\":0,\"write_bytes\":2048,\"read_bytes_per_s\":0,"
+        "\"write_bytes_per_s\":4096,\"read_calls\":0,\"write_calls\":4,\"write_ns\":31744,"
+        "\"write_p50_ns\":7936,\"write_p99_ns\":7936,\"write_max_ns\":7936,\"errors\":0}\n");
 }
 
 TEST(stats_are_rates_of_the_period)
