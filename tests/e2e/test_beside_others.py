@@ -1,10 +1,15 @@
 """A profile leaves ptrace to other tools, and stays right beside xtrace's own probes."""
 
+import os
+import shutil
 import signal
+import tempfile
 
 import pytest
 from harness import procfs
+from harness.paths import XTRACE
 from harness.perf import need_perf
+from harness.processes import NOBODY
 from harness.profiles import start_sampling, weight
 from harness.programs import build
 from harness.troubles import start_trouble
@@ -40,6 +45,19 @@ def test_a_blocked_stack_that_needs_a_stop_gets_one(plain_xtrace, processes):
     target = processes.start_ready(build("troubles/troubles.c", "-O0"), "backend")
     tracing = plain_xtrace.start("--profile=offcpu", "--interval=100ms", FOLDED, "-p", target.pid)
     tracing.wait_for_trace("start_thread;ask_database")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it takes root to become another user")
+def test_an_ordinary_user_needs_no_ptrace_either(processes):
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        nobody = dict(user=NOBODY, group=NOBODY, extra_groups=[], cwd=folder)
+        program = shutil.copy(build("troubles/troubles.c"), folder)
+        target = processes.start_ready(program, "compute", **nobody)
+        options = ["--profile", "--interval=100ms", FOLDED, "-p", target.pid]
+        profiler = processes.start(shutil.copy(XTRACE, folder), *options, **nobody)
+        profiler.wait_for(lambda: "compute;checksum" in profiler.stderr, "a sample")
+        assert not procfs.tracer(target.pid) or "not available" in profiler.stderr
 
 
 def test_a_death_is_told_all_the_same(plain_xtrace, processes):

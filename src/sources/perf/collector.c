@@ -69,6 +69,7 @@ static struct perf_event_attr hit_attributes(const struct watch *watch)
     if (watch->copies_stacks) {
         perf_ask_for_stacks(&attributes, watch->rate ? NS_PER_SECOND / watch->rate : TIME_NEVER);
         attributes.exclude_idle = attributes.mmap = attributes.mmap2 = attributes.freq;
+        attributes.exclude_callchain_kernel = watch->user_only;
     } else if (watch->finds_abi) {
         /* The kernel says which ABI only along with a register. */
         uint64_t registers = abis[0]->unwind->perf_mask;
