@@ -86,10 +86,10 @@ def test_locks_finds_any_futex(plain_xtrace, processes, language, fault, functio
     assert worst["kind"] == "sampled" and function in str(worst["stacks"][0]), worst
 
 
-def test_locks_leads_with_a_deadlock(plain_xtrace, processes):
+def test_locks_leads_with_a_deadlock(xtrace, processes):
     target = start_trouble(processes, "c", "deadlock")
-    lines = plain_xtrace.trace("--locks", "--duration=300ms", "-p", target.pid).lines
-    assert lines[0].startswith("Deadlock: 2 threads wait for each other")
+    lines = xtrace.trace("--locks", "--duration=300ms", "-p", target.pid).lines
+    assert re.match("Deadlock: 2 threads wait for each other, in audit.* and deposit", lines[0])
     cycle = [
         re.match(r"  thread (\d+) .* for (\w+), held by thread (\d+)", each) for each in lines[1:3]
     ]

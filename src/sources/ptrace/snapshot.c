@@ -9,6 +9,7 @@
 #include "sources/ptrace/control/park.h"
 #include "sources/ptrace/control/position.h"
 #include "sources/ptrace/lifecycle.h"
+#include "sources/ptrace/standby/standby_calls.h"
 #include "sources/ptrace/task.h"
 #include "symbols/dwarf/unpack_ahead.h"
 #include "symbols/mappings.h"
@@ -147,6 +148,7 @@ target_addr engine_original_pc(const struct thread *thread, target_addr pc)
     struct task *task = CONTAINER_OF(thread, struct task, thread);
     if (!task_is_resumed(task))
         return pc;
+    pc = standby_calls_own_pc(task, pc);
     struct position position;
     assume_registers(task, 0, pc);
     return position_locate(task, &position) ? position.point.original : pc;
