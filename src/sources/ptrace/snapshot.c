@@ -206,7 +206,7 @@ static void deliver(struct engine *engine, struct snapshot *snapshot, struct req
         task_emit(task, &snapshot->event);
 }
 
-/* Nearly every stack has frames there. */
+/* Nearly every stack has frames there. Beside a language's, their lines are seldom wanted. */
 static void read_c_library_ahead(const struct thread *thread)
 {
     size_t count;
@@ -224,7 +224,7 @@ static void take_all(struct engine *engine, struct request request)
         if (!task->reported || task->state == TASK_EXITING || task->awaiting_exec ||
             (request.wanted && !request.wanted(request.context, &task->thread)))
             continue;
-        if (request.is_last && !snapshots.count)
+        if (request.is_last && !snapshots.count && !runtimes_of(task->thread.space))
             read_c_library_ahead(&task->thread);
         struct snapshot snapshot = {
             .memory = {read_snapshot},

@@ -83,6 +83,28 @@ static void link_tasks(struct stack_dump *dump)
             stack->thread = map_get(&threads, task_key(stack->pid, stack->task->id));
 }
 
+bool stack_is_brief(const struct stack *stack)
+{
+    bool has_language = false;
+    vec_for_each (frame, &stack->frames) {
+        if (frame->is_machinery)
+            return false;
+        has_language |= location_is_source_only(frame->location);
+    }
+    return has_language;
+}
+
+const struct source_frame *frame_source(const struct frame *frame, bool is_brief, size_t *count)
+{
+    static struct source_frame name_alone;
+    const struct location *location = frame->location;
+    if (!is_brief || !location->object || strcmp(basename(location->object), "libc.so.6") != 0)
+        return location_source(location, count);
+    name_alone = (struct source_frame){location->function, location->label};
+    *count = 1;
+    return &name_alone;
+}
+
 void stack_dump_finish(struct stack_dump *dump, struct sink *notices)
 {
     vec_sort(&dump->threads, compare_threads);
@@ -90,10 +112,11 @@ void stack_dump_finish(struct stack_dump *dump, struct sink *notices)
     link_blockers(dump);
     link_tasks(dump);
     vec_for_each (stack, &dump->threads) {
+        bool is_brief = stack_is_brief(&stack->portrait.user);
         vec_for_each (frame, &stack->portrait.user.frames) {
             /* Reading the source now finds any fault in it before the report begins. */
             size_t count;
-            location_source(frame->location, &count);
+            frame_source(frame, is_brief, &count);
             if (frame->location->file)
                 object_file_report(frame->location->file, notices);
         }

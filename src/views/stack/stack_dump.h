@@ -58,3 +58,11 @@ static inline const struct stack *task_frames(const struct task_stack *stack)
 
 /* "sleeping" for S, and so on. */
 const char *thread_state_name(char state);
+
+/*
+ * Among the frames of Python, Java or JavaScript, the C library's are shown by name alone, unless
+ * --native is given. Its lines say little there, and take longer to read than all the rest.
+ */
+bool stack_is_brief(const struct stack *stack);
+/* As location_source, but the result may last only until the next call. */
+const struct source_frame *frame_source(const struct frame *frame, bool is_brief, size_t *count);

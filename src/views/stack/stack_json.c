@@ -29,10 +29,11 @@ static void add_frame(struct buffer *text, const struct frame *frame,
 
 void stack_add_frames_json(struct buffer *text, const struct stack *stack)
 {
+    bool is_brief = stack_is_brief(stack);
     json_begin_array(text, "frames");
     vec_for_each (frame, &stack->frames) {
         size_t count;
-        const struct source_frame *sources = location_source(frame->location, &count);
+        const struct source_frame *sources = frame_source(frame, is_brief, &count);
         for (size_t i = 0; i < count; i++)
             add_frame(text, frame, &sources[i]);
     }

@@ -139,11 +139,12 @@ static size_t run_length(const struct stack *stack, size_t first)
 static void write_frames(struct stream *out, const struct stack *stack, unsigned word_size)
 {
     int digits = word_size == 8 ? 12 : 8;
+    bool is_brief = stack_is_brief(stack);
     size_t number = 0;
     for (size_t at = 0; at < stack->frames.count; at++) {
         const struct frame *frame = &stack->frames.items[at];
         size_t count;
-        const struct source_frame *sources = location_source(frame->location, &count);
+        const struct source_frame *sources = frame_source(frame, is_brief, &count);
         for (size_t i = 0; i < count; i++) {
             buffer_printf(&out->text, "  #%-3zu ", number++);
             if (location_is_source_only(frame->location))
