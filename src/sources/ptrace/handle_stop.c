@@ -61,10 +61,13 @@ static void begin_stop(struct task *task, const struct stop *stop)
         forced_note_mask(task);
 
     engine->stop_taken_at = engine->tasks.count > 1 ? clock_now() : stop->time;
+    bool had_filled_ring = rings_is_filling(task);
     rings_drain_before(task);
+    crowding_on_stop(task, had_filled_ring);
     uint64_t unseen = excess(stop->work, max_u64(stop->work_before, task->work_at_resume));
+    uint64_t cost = engine->stop_cost / 2 + max_u64(unseen, stop_delay_measure(task));
     calls_advance(task, stop->time,
-                  engine->stop_cost / 2 + max_u64(unseen, stop_delay_measure(task)));
+                  crowding_less_owed(task, min_u64(cost, excess(stop->time, task->calls.now))));
     path_counts_on_stop(task);
 }
 

@@ -68,7 +68,7 @@ static void restart(struct task *task)
     if (task == engine->stop_in_hand)
         engine->stops.work += now - engine->stop_taken_at;
     task->work_at_resume = engine->stops.work;
-    calls_advance(task, now, ALL_OVERHEAD);
+    calls_advance(task, now, crowding_on_resume(task, now));
     goroutines_note_resume(task);
     task->calls.owed = task->engine->stop_cost / 2;
     ptrace(request, tid, NULL, (void *)(uintptr_t)signal);

@@ -2,6 +2,8 @@
 
 #include "sources/ptrace/task.h"
 
+#define LONG_RUN (3 * NS_PER_MS)
+#define MOST_OWED (20 * NS_PER_MS)
 #define LOOK_PERIOD (20 * NS_PER_MS)
 
 enum {
@@ -32,11 +34,12 @@ uint64_t crowding_charge(struct task *task, uint64_t end)
     uint64_t overhead = min_u64(excess(task->thread.overhead, crowding->overhead), ran);
     uint64_t charge = 0;
     if (task->calls.now == task->resumed_at) {
-        charge = min_u64(stop_delay_after_resume(task), gap);
+        charge = crowding_less_owed(task, min_u64(stop_delay_after_resume(task), gap));
     } else if (overhead * LEAST_SHARE > max_u64(ran, CROWDING_GAP)) {
         uint64_t wait = take_wait(task, gap, end);
         charge = (uint64_t)((unsigned __int128)wait * overhead / (ran + gap - wait));
     }
+    crowding->charged_since_resume += charge;
     crowding->time = end;
     crowding->overhead = task->thread.overhead + charge;
     return charge;
@@ -68,4 +71,48 @@ uint64_t crowding_usual_wait(struct task *task, uint64_t running)
         look_at_schedule(task);
     return (uint64_t)((unsigned __int128)running * crowding->lately_waited /
                       max_u64(crowding->lately_ran, NS_PER_MS));
+}
+
+void crowding_on_stop(struct task *task, bool had_filled_ring)
+{
+    struct crowding *crowding = &task->crowding;
+    struct schedule before = task->delay.at_resume;
+    if (!had_filled_ring)
+        crowding->owed_waits = 0;
+    if (!before.turns || !(had_filled_ring || task->stop.time > task->resumed_at + LONG_RUN))
+        return;
+    struct schedule now = stop_delay_figures(task);
+    uint64_t ran = excess(now.on_cpu, before.on_cpu);
+    if (ran >= LONG_RUN) {
+        crowding->long_runs += ran - crowding->long_runs / MEMORY;
+        crowding->waits_in_long_runs +=
+            excess(now.queued, before.queued) - crowding->waits_in_long_runs / MEMORY;
+    }
+    if (!had_filled_ring || !crowding->long_runs)
+        return;
+    uint64_t overhead = excess(task->thread.overhead, crowding->overhead_at_resume);
+    uint64_t own = excess(ran, excess(overhead, crowding->charged_since_resume));
+    uint64_t waited = excess(excess(task->calls.now, task->resumed_at + overhead), own);
+    uint64_t due =
+        (uint64_t)((unsigned __int128)own * crowding->waits_in_long_runs / crowding->long_runs);
+    crowding->owed_waits = min_u64(
+        excess(crowding->owed_waits + due, excess(waited, crowding->paid_since_resume)), MOST_OWED);
+}
+
+uint64_t crowding_less_owed(struct task *task, uint64_t cost)
+{
+    struct crowding *crowding = &task->crowding;
+    uint64_t paid = min_u64(cost, crowding->owed_waits);
+    crowding->owed_waits -= paid;
+    crowding->paid_since_resume += paid;
+    return cost - paid;
+}
+
+uint64_t crowding_on_resume(struct task *task, uint64_t now)
+{
+    struct crowding *crowding = &task->crowding;
+    uint64_t cost = crowding_less_owed(task, excess(now, task->calls.now));
+    crowding->overhead_at_resume = task->thread.overhead + cost;
+    crowding->charged_since_resume = crowding->paid_since_resume = 0;
+    return cost;
 }

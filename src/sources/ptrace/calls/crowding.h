@@ -21,6 +21,11 @@ struct crowding {
     struct schedule looked;
     uint64_t stops, next_look;
     uint64_t lately_ran, lately_waited;
+
+    /* For crowding_on_stop. */
+    uint64_t overhead_at_resume, charged_since_resume, paid_since_resume;
+    uint64_t long_runs, waits_in_long_runs; /* lately */
+    uint64_t owed_waits;
 };
 
 /* How much of the gap from the task's present time to `end` is xtrace's. */
@@ -28,3 +33,15 @@ uint64_t crowding_charge(struct task *task, uint64_t end);
 
 /* How long the task has lately had to wait for a processor, to run for this long. */
 uint64_t crowding_usual_wait(struct task *task, uint64_t running);
+
+/*
+ * A thread that stops each time its ring fills is seldom preempted, so its calls would lack the
+ * waits that others have. This works out what it is owed; its records must have been read.
+ */
+void crowding_on_stop(struct task *task, bool had_filled_ring);
+
+/* How much of `cost`, which a stop has caused, is overhead once those waits are paid from it. */
+uint64_t crowding_less_owed(struct task *task, uint64_t cost);
+
+/* For the time that the engine has held it, up to `now`. Returns the overhead. */
+uint64_t crowding_on_resume(struct task *task, uint64_t now);

@@ -200,13 +200,19 @@ void rings_drain_one(struct task *task)
         advance_to_head(&task->engine->rings, &cursor);
 }
 
+bool rings_is_filling(struct task *task)
+{
+    struct ring_cursor cursor;
+    return task->slot && open_cursor(task, &cursor) &&
+           cursor.head - task->slot->tail > RING_SIZE / 2;
+}
+
 void rings_drain_before(struct task *task)
 {
     struct rings *rings = &task->engine->rings;
     struct agent_slot *slot = task->slot;
-    struct ring_cursor cursor;
     /* Polls would find the ring emptied by each such stop, and come ever more seldom. */
-    if (slot && open_cursor(task, &cursor) && cursor.head - slot->tail > RING_SIZE / 2)
+    if (rings_is_filling(task))
         rings->next_poll = 0;
     /* Looking at every ring is slow with many threads, and once will do for a batch of stops. */
     bool is_drained = task == task->engine->stop_in_hand && task->stop.time < rings->drained_at;

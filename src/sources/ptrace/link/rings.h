@@ -41,6 +41,9 @@ void rings_calibrate(struct rings *rings, const struct abi_agent *port, bool has
 
 void rings_expect_callee(struct engine *engine, const struct callee *callee);
 
+/* Whether its ring is more than half full. */
+bool rings_is_filling(struct task *task);
+
 /* Delivers whatever must come before an event of this stopped task. */
 void rings_drain_before(struct task *task);
 void rings_drain_all(struct engine *engine);
