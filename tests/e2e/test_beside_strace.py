@@ -142,12 +142,15 @@ def test_a_container_starts_as_under_strace(tracers, processes):
     def lines(tracer):
         folder = processes.new_path("traces")
         folder.mkdir()
-        assert processes.run(tracer, "-a0", "-ff", "-o", folder / "t", *runtime).status == 0
-        files = sorted(folder.iterdir(), key=lambda path: len(path.read_text().splitlines()))
-        text = "".join(path.read_text() for path in files)
+        options = ["-a0", "-ff", "-e", "signal=none", "-o", folder / "t"]
+        assert processes.run(tracer, *options, *runtime).status == 0
+        files = list(folder.iterdir())
+        # Once the container runs, its supervisors learn of its end in either order.
+        starts = (re.split(r"(?m)^(?:poll|wait4)\(", path.read_text())[0] for path in files)
+        text = "".join(sorted(starts, key=lambda start: start.count("\n")))
         outer_ids = "|".join(path.suffix[1:] for path in files)
         ids = (
-            rf"(?:(?<=^clone\().*\) = |si_pid=|/proc/|\"|wait4\()({outer_ids})\b|^wait4.*",
+            rf"(?:(?<=^clone\().*\) = |/proc/|\")({outer_ids})\b",
             "PID",
         )
         return masked(text, ids, (r"^read\(.*", "read"), (r"\b0x[0-9a-f]{6,8}\b", "HEAP"))
