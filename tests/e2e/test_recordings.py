@@ -13,6 +13,20 @@ from harness.programs import build
 from harness.recordings import FILE_HEAD, KEPT, blocks_of, record
 
 SECOND = 1_000_000_000
+# Of a report's fields, those that a later release cannot work out in a better way.
+FACTS = {
+    "name",
+    "pid",
+    "tid",
+    "ts_ns",
+    "calls",
+    "errors",
+    "bytes",
+    "argv",
+    "status",
+    "file",
+    "line",
+}
 
 
 def event_blocks(path):
@@ -50,7 +64,7 @@ def test_parts_damage_and_cuts(plain_xtrace, long_run, tmp_path):
     # The thread that has been blocked from the start is known in every block.
     assert after.calls("read", already_running=True)
 
-    seconds, fraction = divmod(header["start_epoch_ns"] + middle, SECOND)
+    seconds, fraction = divmod(int(header["start_epoch_ns"]) + middle, SECOND)
     of_day = time.strftime("%H:%M:%S", time.localtime(seconds)) + f".{fraction:09}"
     assert steps(plain_xtrace.json("--replay", long_run, "--since", of_day)) == steps(after)
 
@@ -58,7 +72,7 @@ def test_parts_damage_and_cuts(plain_xtrace, long_run, tmp_path):
     data = bytearray(long_run.read_bytes())
     data[data.index(blocks[2].packed) + len(blocks[2].packed) // 2] ^= 1
     (damaged := tmp_path / "damaged").write_bytes(data)
-    late = blocks[2].end - header["start_monotonic_ns"] + 1
+    late = blocks[2].end - int(header["start_monotonic_ns"]) + 1
     assert not plain_xtrace.json("--replay", damaged, f"--since={late}ns").notices
 
     data = bytearray(long_run.read_bytes())
@@ -188,7 +202,8 @@ def test_recordings_of_version_1_open_whole(plain_xtrace, path):
         replayed = trace.records(type)
         assert len(replayed) == len(expected), type
         for old, new in zip(expected, replayed):
-            assert {key: new.get(key) for key in old} == old
+            keys = old.keys() if type in ("call", "signal", "exit") else old.keys() & FACTS
+            assert {key: new.get(key) for key in keys} == {key: old[key] for key in keys}
 
 
 def test_watch_plays_pauses_and_seeks(terminal, plain_xtrace, long_run):

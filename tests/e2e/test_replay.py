@@ -87,9 +87,7 @@ def test_python_frames_are_in_the_file(plain_xtrace, tmp_path):
 
 
 def test_stalls(plain_xtrace, tmp_path):
-    script = (
-        "import select, time\nfor _ in range(3): select.select([], [], [], .01); time.sleep(.1)"
-    )
+    script = "import os, select as s, time\nfor _ in 1, 2: s.select(os.pipe()[:1], [], [], .01); time.sleep(.1)"
     live, replayed = tmp_path / "live", tmp_path / "replayed"
     path = record(
         plain_xtrace, "--stalls", *outputs(live, TABLES), "/usr/bin/python3", "-Sc", script

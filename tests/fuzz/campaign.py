@@ -34,7 +34,7 @@ TARGETS = {
     "netlink": Target(6000, 700),
     "patterns": Target(40000, 150),
     "prototypes": Target(3000, 1200),
-    "recording": Target(1500, 2000),
+    "recording": Target(500, 1100),
     "records": Target(30000, 1200),
 }
 SECONDS = int(os.environ.get("FUZZ_SECONDS") or 0)

@@ -14,6 +14,7 @@ from harness.recordings import KEPT, blocks_of
 SYSCALL_NUMBERS = range(472)
 TYPED_REQUESTS = 720  # or a few more than there are
 POINTER = 0x10000
+SEED_BLOCK_SIZES = {"E": 12000, "S": 1000}  # longer ones would make each run slow
 # Small numbers, pointers and text, in a size that POINTER is a multiple of.
 MEMORY = struct.pack("<8Q", POINTER + 64, 4, POINTER + 80, 2, 1, 0, POINTER, 16) + (
     b"%s %d %.*f\n\0\x1b[0m/etc/passwd".ljust(64, b"\0")
@@ -79,7 +80,10 @@ def records() -> Iterator[bytes]:
 def recording() -> Iterator[bytes]:
     """Each kept recording, for each command line of recording.c."""
     for path in sorted(KEPT.glob("*.xtrace")):
-        contents = [(block.kind.encode(), block.contents[:0xFFFF]) for block in blocks_of(path)]
+        contents = [
+            (block.kind.encode(), block.contents[: SEED_BLOCK_SIZES.get(block.kind)])
+            for block in blocks_of(path)
+        ]
         blocks = b"".join(kind + struct.pack("<H", len(data)) + data for kind, data in contents)
         for command_line in range(8):
             yield bytes([command_line]) + blocks

@@ -331,9 +331,10 @@ static void accept_other(struct call_tree *tree, const struct event *event)
         begin_thread(tree, event);
         return;
     }
-    if (!event->thread)
+    struct tree_thread *thread =
+        event->thread ? vec_slot(&tree->threads, event->thread->index) : NULL;
+    if (!thread || !thread->thread)
         return;
-    struct tree_thread *thread = &tree->threads.items[event->thread->index];
     if (event->type == EVENT_SNAPSHOT) {
         take_snapshot(tree, thread, event);
     } else if (event->type == EVENT_CALL_SET_ASIDE) {
