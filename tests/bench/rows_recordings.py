@@ -25,7 +25,8 @@ def size_of(path: Path) -> int:
 @row
 def record_cost(bench: Bench) -> Iterator[Figure]:
     counting = Job("`-c`", xtrace("-c", *SYSCALLS, *dd(CALLS)), CALLS)
-    for work, options in ("`--record -c`", ["-c"]), ("`--record`, with arguments,", []):
+    variants: dict[str, list[str]] = {"`--record -c`": ["-c"], "`--record`, with arguments,": []}
+    for work, options in variants.items():
         ours = Job("xtrace", recording(*options, *SYSCALLS, *dd(CALLS)), CALLS)
         yield bench.slowdown(f"{work} on `dd`, per syscall", ours, counting, 1.15)
     size = size_of(bench.folder / "recording") / CALLS

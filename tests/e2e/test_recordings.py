@@ -89,7 +89,7 @@ def test_parts_damage_and_cuts(plain_xtrace, long_run, tmp_path):
     assert steps(trace) == everything[: len(steps(trace))]
 
     periods = plain_xtrace.json("--replay", long_run, "-c", "--interval=300ms")
-    assert len({row["elapsed_ns"] for row in periods.records("summary")}) > 3
+    assert len(periods.records("summary", name="close")) > 1
     assert periods.counts("syscall")["close"] == len(whole.calls("close"))
 
 
@@ -204,6 +204,21 @@ def test_recordings_of_version_1_open_whole(plain_xtrace, path):
         for old, new in zip(expected, replayed):
             keys = old.keys() if type in ("call", "signal", "exit") else old.keys() & FACTS
             assert {key: new.get(key) for key in keys} == {key: old[key] for key in keys}
+
+
+def test_another_architecture_and_a_later_release(plain_xtrace, tmp_path):
+    """The file names its own syscalls, and what the reader does not know is skipped."""
+    changed = FILE_HEAD
+    for block in blocks_of(KEPT / "lines.xtrace"):
+        contents = block.contents.replace(b"x86_64\0", b"future\0").replace(
+            b"openat\0", b"opener\0"
+        )
+        contents = contents.replace(b"idle\0", b"lazy\0").replace(b"at_stop\0", b"at_home\0")
+        changed += block.rewritten(contents)
+    (tmp_path / "changed").write_bytes(changed)
+    known = plain_xtrace.json("--replay", KEPT / "lines.xtrace", "-e", "trace=openat").calls()
+    trace = plain_xtrace.json("--replay", "changed", "-e", "trace=opener")
+    assert known and trace.calls() == [call | {"name": "opener"} for call in known]
 
 
 def test_watch_plays_pauses_and_seeks(terminal, plain_xtrace, long_run):

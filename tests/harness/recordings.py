@@ -2,6 +2,7 @@
 
 import ctypes
 import struct
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,22 @@ class Block:
         sizes = ctypes.c_size_t(self.size), ctypes.c_size_t(len(self.packed))
         ctypes.CDLL("libzstd.so.1").ZSTD_decompress(room, sizes[0], self.packed, sizes[1])
         return room.raw
+
+    def rewritten(self, contents: bytes) -> bytes:
+        """The bytes of this block, with other contents. The frame holds them as they are."""
+        frame = struct.pack("<IBI", 0xFD2FB528, 0xA0, len(contents))
+        frame += (len(contents) << 3 | 1).to_bytes(3, "little") + contents
+        sizes = len(frame), len(contents)
+        head = BLOCK_HEAD.pack(
+            b"\xb7xtb",
+            ord(self.kind),
+            self.sequence,
+            *sizes,
+            self.start,
+            self.end,
+            zlib.crc32(frame)
+        )
+        return head + struct.pack("<I", zlib.crc32(head)) + frame
 
 
 def blocks_of(path: Path) -> list[Block]:

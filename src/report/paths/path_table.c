@@ -23,13 +23,19 @@ static int compare_ranks(const void *left, const void *right)
                                   : compare_u64(a->path, b->path);
 }
 
+/* Whatever the weights, as from a damaged recording, no path may outrank its parent. */
+static void add_saturating(uint64_t *total, uint64_t weight)
+{
+    *total += min_u64(weight, UINT64_MAX - *total);
+}
+
 static void sum_totals(struct branch *branches, const struct path_tree *tree)
 {
     for (path_id id = (path_id)tree->paths.count - 1; id != PATH_ROOT; id--) {
         const struct path *path = &tree->paths.items[id];
         for (unsigned metric = 0; metric < PATH_METRICS; metric++) {
-            branches[id].total[metric] += path->weights[metric];
-            branches[path->parent].total[metric] += branches[id].total[metric];
+            add_saturating(&branches[id].total[metric], path->weights[metric]);
+            add_saturating(&branches[path->parent].total[metric], branches[id].total[metric]);
         }
     }
 }

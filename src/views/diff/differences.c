@@ -151,6 +151,9 @@ static void judge(difference_list *differences, const struct behaviour behaviour
     struct difference difference = {
         rank_of(a, b), either->topic, either->order,
         either->topic == TOPIC_ENVIRONMENT || !either->value ? either->name : either->value};
+    /* What the second run last looked for is the likeliest to have stopped it. */
+    if (difference.rank == RANK_ONLY_SOUGHT)
+        difference.order = b ? SIZE_MAX / 2 - b->order : SIZE_MAX / 2 + either->order;
     for (enum side side = SIDE_A; side < SIDES; side++) {
         bool shows_value = pair[side] && either->topic == TOPIC_ENVIRONMENT && pair[side]->value;
         difference.outcomes[side] =
