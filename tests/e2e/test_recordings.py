@@ -4,10 +4,12 @@ import gzip
 import json
 import os
 import signal
+import sys
 import time
 
 import pytest
 from harness import procfs
+from harness.paths import ROOT
 from harness.processes import wait_until
 from harness.programs import build
 from harness.recordings import FILE_HEAD, KEPT, blocks_of, record
@@ -179,6 +181,12 @@ def test_other_files_are_refused(plain_xtrace, tmp_path, contents, refusal):
     assert (tmp_path / "report").read_text() == "earlier"
 
 
+def test_a_report_is_not_written_over_its_recording(plain_xtrace, tmp_path):
+    (tmp_path / "run").write_bytes(contents := (KEPT / "lines.xtrace").read_bytes())
+    assert plain_xtrace.run("--replay", "run", "-o", "./run").status == 2
+    assert (tmp_path / "run").read_bytes() == contents
+
+
 @pytest.mark.parametrize("keeps", [False, True])
 def test_the_environment_is_kept_as_digests(plain_xtrace, keeps):
     option = ["--keep-environment"] if keeps else []
@@ -236,3 +244,17 @@ def test_watch_plays_pauses_and_seeks(terminal, plain_xtrace, long_run):
     terminal.press("q")
     terminal.wait_for("status 0")
     assert terminal.is_restored
+
+
+def test_the_check_finds_a_forgotten_field_and_a_view_that_reads_a_clock(processes, tmp_path):
+    files = {
+        "model/thing.h": "struct thing {\n    int kept, lost;\n};\n",
+        "sources/recording/things.c": '#define T struct thing\nNUMBER("kept", kept)\n#undef T\n',
+        "views/late/view.c": "uint64_t now = clock_now();\n",
+    }
+    for name, text in files.items():
+        (tmp_path / "src" / name).parent.mkdir(parents=True)
+        (tmp_path / "src" / name).write_text(text)
+    result = processes.run(sys.executable, "-B", ROOT / "tools/check_layers.py", tmp_path)
+    forgotten, clock = sorted(result.stderr.splitlines())
+    assert "describe lost of struct thing" in forgotten and "may not use clock_now" in clock

@@ -53,8 +53,8 @@ struct shape_config {
 struct call_shapes *call_shapes_create(struct shape_config config);
 void call_shapes_destroy(struct call_shapes *shapes);
 
-/* Each result lasts until the next call, and an entry's as long as `call` has it. */
-struct call_shape *shape_of_entry(struct call_shapes *shapes, struct shaped_call *call,
+/* Each result lasts until the next call, and an entry's as long as `shaped` has it. */
+struct call_shape *shape_of_entry(struct call_shapes *shapes, struct shaped_call *shaped,
                                   const struct event *entry);
-struct call_shape *shape_of_exit(struct call_shapes *shapes, struct shaped_call *call,
+struct call_shape *shape_of_exit(struct call_shapes *shapes, struct shaped_call *shaped,
                                  const struct event *exit);

@@ -252,10 +252,11 @@ static struct recorded_thread *begin_thread(struct recorder *recorder, const str
 static void accept_rare(struct recorder *recorder, struct recorded_thread *thread,
                         const struct event *event)
 {
-    if (event->type == EVENT_THREAD_BEGIN && event->thread->index < THREAD_INDEX_LIMIT)
+    bool has_slot = event->thread && event->thread->index < THREAD_INDEX_LIMIT;
+    if (event->type == EVENT_THREAD_BEGIN && has_slot)
         thread = begin_thread(recorder, event);
     /* Of a process that was only sampled, the end alone is told. */
-    if (event->type == EVENT_THREAD_END && !thread && event->thread->index < THREAD_INDEX_LIMIT &&
+    if (event->type == EVENT_THREAD_END && !thread && has_slot &&
         !vec_slot(&recorder->threads, event->thread->index)->live)
         thread = begin_thread(recorder, &(struct event){.thread = event->thread});
     if (event->type == EVENT_PROCESS)
