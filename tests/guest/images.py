@@ -68,8 +68,9 @@ def runtimes_for(architecture: Architecture) -> Path:
     unpack = ROOT / "tools" / "unpack", "--suite", "trixie", architecture.debian_name
     _run(*unpack, folder, "openjdk-21-jre-headless", "nodejs")
     _run("find", folder, "-xtype", "l", "-delete")
-    for name, program in ("java", next(folder.glob("usr/lib/jvm/java-21-*/bin"))), ("node", "usr/bin"):
-        (folder / name).write_text(IN_OWN_SYSTEM.format(folder, (folder / program / name).relative_to(folder)))
+    java = f"usr/lib/jvm/java-21-openjdk-{architecture.debian_name}/bin/java"
+    for name, program in ("java", java), ("node", "usr/bin/node"):
+        (folder / name).write_text(IN_OWN_SYSTEM.format(folder, program))
         (folder / name).chmod(0o755)
     return folder
 

@@ -67,16 +67,7 @@ def _arguments(source: Path, flags: list[str]) -> list[str]:
         return [*flags, str(source)]
     if source.suffix == ".rs":
         return ["-g", "-O", *flags, str(source)]
-    if "<jni.h>" in source.read_text():
-        flags = [*flags, *_jni_flags()]
     return [*C_FLAGS, str(source), *flags, *(FLAGS_FOR_32_BITS if "-m32" in flags else [])]
-
-
-def _jni_flags() -> list[str]:
-    if not (javac := shutil.which("javac")):
-        raise Unavailable("javac is not installed")
-    headers = Path(javac).resolve().parents[1] / "include"
-    return [f"-I{headers}", f"-I{headers}/linux"]
 
 
 def _with_includes(sources: list[Path]) -> list[Path]:

@@ -106,7 +106,7 @@ def check_busy_profile(xtrace: Xtrace, target: Process, language: str, source: P
         caller = None
         for function, file, line in places_in(language, frames):
             name = function.rpartition(".")[2]
-            lines = functions.get(name) if Path(file or "").name == source.name else None
+            lines = functions.get(name, {}) if Path(file or "").name == source.name else {}
             assert not lines or line in lines, f"{function} has no line {line}"
             assert not lines or not caller or name in caller, f"{caller} does not call {name}"
             # Where V8 has kept no positions, a frame has the line on which its function starts.

@@ -160,13 +160,15 @@ public class Service {
         }
     }
 
-    static void serve() throws IOException {
+    static void serve() throws IOException, InterruptedException {
         System.setProperty("sun.net.httpserver.nodelay", "true");
         var server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
         server.createContext("/", Service::handle);
         server.setExecutor(Executors.newFixedThreadPool(2, threads()));
         server.start();
         start("client", () -> ask(server.getAddress().getPort()));
+        while (total == 0)
+            Thread.sleep(10);
     }
 
     static void readSettings() throws IOException {

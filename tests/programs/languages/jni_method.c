@@ -1,17 +1,27 @@
-/* Service.java's native method, which calls back into Java. */
-#include <jni.h>
+/*
+ * Service.java's native method, which calls back into Java. JNI fixes the place of each function in
+ * its table, so the two that are used are declared here, and no headers are needed.
+ */
+enum {
+    GET_STATIC_METHOD_ID = 113,
+    CALL_STATIC_VOID_METHOD = 141,
+};
 
-static volatile int depth;
+typedef void *const *environment;
+typedef void *method_finder(environment *env, void *class, const char *name, const char *type);
+typedef void method_caller(environment *env, void *class, void *method, ...);
 
-__attribute__((noinline)) static void call_back(JNIEnv *env, jclass service)
+static volatile int depth; /* so that no call is a tail call */
+
+__attribute__((noinline)) static void call_back(environment *env, void *service)
 {
-    depth++;
-    (*env)->CallStaticVoidMethod(env, service,
-                                 (*env)->GetStaticMethodID(env, service, "rest", "()V"));
+    method_finder *find = (method_finder *)(*env)[GET_STATIC_METHOD_ID];
+    method_caller *call = (method_caller *)(*env)[CALL_STATIC_VOID_METHOD];
+    call(env, service, find(env, service, "rest", "()V"));
     depth--;
 }
 
-JNIEXPORT void JNICALL Java_Service_throughC(JNIEnv *env, jclass service)
+void Java_Service_throughC(environment *env, void *service)
 {
     call_back(env, service);
     depth--;

@@ -81,7 +81,8 @@ async function handle(request, response) {
 }
 
 function serve() {
-  const server = http.createServer(handle).listen(0, "127.0.0.1", () => {
+  const server = http.createServer(handle).once("request", (_, response) => response.on("finish", obey));
+  server.listen(0, "127.0.0.1", () => {
     const options = { ...server.address(), host: "127.0.0.1", agent: new http.Agent({ keepAlive: true }) };
     const ask = () => http.get(options, (response) => response.resume().on("end", ask));
     for (let i = 0; i < 4; i++) ask();
@@ -136,7 +137,7 @@ const commands = {
   leak,
   stuck: register,
   tiers: () => new Worker(__filename, { argv: process.argv.slice(2) }).on("online", () => climbTiers("main")),
-  serve: () => obey(serve()),
+  serve,
   idle: obey,
 };
 
