@@ -31,6 +31,12 @@ def test_a_poll_inside_a_stall_does_not_end_it(xtrace, processes):
     assert all(each["dur_ns"] >= 100e6 and each["pid"] == target.pid for each in stalls)
 
 
+def test_a_stall_pulls_the_trigger(plain_xtrace, processes):
+    target = start_trouble(processes, "c", "blocking")
+    options = ["--record=saved", "--trigger=slower=100ms", "-p", target.pid]
+    assert plain_xtrace.json("--stalls", *options).records("stall")
+
+
 def test_text_leads_with_the_code(plain_xtrace, processes):
     target = start_trouble(processes, "c", "loop")
     tracing = plain_xtrace.start("--stalls=15ms", "--interval=300ms", "-p", target.pid)

@@ -1,4 +1,5 @@
 /* --stalls. */
+#include "views/record/view.h"
 #include "base/clock.h"
 #include "views/stalls/stall_report.h"
 
@@ -19,6 +20,7 @@ const struct settings_type stall_settings_type = {sizeof(struct stall_settings),
 
 struct stalls_state {
     struct view view;
+    struct sink sink;
     struct session *session;
     struct stalls stalls;
     bool has_seen_loop;
@@ -27,6 +29,18 @@ struct stalls_state {
 static struct stalls_state *state_of(struct view *view)
 {
     return CONTAINER_OF(view, struct stalls_state, view);
+}
+
+/* --trigger takes any poll for a loop's wait, and so misses a stall that is spent in one. */
+static void accept_event(struct sink *sink, const struct event *event)
+{
+    struct stalls_state *state = CONTAINER_OF(sink, struct stalls_state, sink);
+    uint64_t trigger = record_settings(state->session->options)->slower;
+    size_t known = state->stalls.found.count;
+    sink_send(&state->stalls.sink, event);
+    if (trigger && state->stalls.found.count > known &&
+        vec_last(&state->stalls.found)->duration >= trigger)
+        session_finish(state->session);
 }
 
 static void report(struct view *view, const struct period *period)
@@ -56,9 +70,10 @@ static struct view *create(struct session *session, struct error *error UNUSED)
 {
     struct stalls_state *state = NEW(struct stalls_state);
     state->session = session;
+    state->sink.accept = accept_event;
     stalls_init(&state->stalls, stall_settings(session->options)->shortest);
     state->view = (struct view){
-        .sink = &state->stalls.sink, .events = STALL_EVENTS, .report = report, .destroy = destroy};
+        .sink = &state->sink, .events = STALL_EVENTS, .report = report, .destroy = destroy};
     return &state->view;
 }
 
