@@ -32,8 +32,10 @@ PATTERNS = [
     r"^getsockopt.*SO_GET_FILTER.*, \[\], ",
     # A size that ends in the middle of a member.
     r"^ptrace.*\{op=.*flags=\w+\}\) = 3|^bpf.*raw_tracepoint=.*, (size=)?(1[7-9]|2[0-3])\) =",
+    # It repeats what it said of an earlier result.
+    r"^prctl\((op=)?(PR_GET_SPECULATION_CTRL|0x34)\b.*\) = \d+ \(.*\) \(INJ",
     # Names that only one of the two has.
-    r"DRM_XE_OBSERVATION|NT_LOONGARCH_HW|N_(MCTP|DEVELOPMENT|CAN327)|BPF_JMP32|\{code=0x6[| ]",
+    r"NT_LOONGARCH_HW|N_(MCTP|DEVELOPMENT|CAN327)|BPF_JMP32|\{code=0x6[| ]",
     r"V4L2_CID_(CAMERA_|HDR_|JPEG_|DV_|COLORIMETRY_|MPEG_VIDEO_(MPEG2_|VP9_LEVEL))",
     # No kernel returns a folder with no terminator.
     r'^getcwd\(.*"\.\.\., ',

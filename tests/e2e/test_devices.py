@@ -82,7 +82,11 @@ def test_exits_of_a_virtual_machine_are_notes_in_json(xtrace, processes):
     program = runnable(processes, "kvm_guest", "run a virtual machine")
     calls = xtrace.json("--kvm=vcpu+", "-e", "trace=ioctl", program).calls("ioctl")
     notes = [call["notes"] for call in calls if call["args"]["op"] == "KVM_RUN"]
-    assert [each["exit_reason"] for each in notes] == ["KVM_EXIT_IO", "KVM_EXIT_MMIO", "KVM_EXIT_HLT"]
+    assert [each["exit_reason"] for each in notes] == [
+        "KVM_EXIT_IO",
+        "KVM_EXIT_MMIO",
+        "KVM_EXIT_HLT",
+    ]
     assert notes[0]["after"]["details"]["io"]["data"] == [ord("x")]
 
 
@@ -105,7 +109,11 @@ def test_loop_devices_trace_as_under_the_guests_strace(plain_xtrace, processes):
 
     def lines(tracer):
         path = processes.new_path("trace")
-        for command in attach, ["blockdev", "--report", "/dev/loop0"], ["losetup", "-d", "/dev/loop0"]:
+        for command in (
+            attach,
+            ["blockdev", "--report", "/dev/loop0"],
+            ["losetup", "-d", "/dev/loop0"],
+        ):
             result = processes.run(tracer, "-a0", "-A", "-v", "-e", "ioctl", "-o", path, *command)
             assert result.status == 0, result.stderr
         return masked(path.read_text())

@@ -30,7 +30,7 @@ class Target(NamedTuple):
 TARGETS = {
     "arguments": Target(15000, 1500),
     "elf": Target(4000, 1700),
-    "ioctls": Target(5000, 1200),
+    "ioctls": Target(3000, 700),
     "netlink": Target(6000, 700),
     "patterns": Target(40000, 150),
     "prototypes": Target(3000, 1200),

@@ -10,6 +10,7 @@ from kernel import Kernel
 PLAIN_NUMBERS = {
     "asm-generic/ioctls.h": r"FIO|TC|TIOC",
     "asm-generic/sockios.h": r"FIO|SIOC",
+    "drm/xe_drm.h": r"DRM_XE_OBSERVATION_IOCTL_",
     "linux/android/binder.h": r"B[CR]_",
     "linux/cdrom.h": r"CDROM|DVD_",
     "linux/fb.h": r"FBIO",

@@ -116,7 +116,8 @@ static CONSTANTS(dispatch_modes, "PR_SYS_DISPATCH_???",
     NAMES(PR_SYS_DISPATCH_OFF, PR_SYS_DISPATCH_EXCLUSIVE_ON, PR_SYS_DISPATCH_INCLUSIVE_ON));
 
 static CONSTANTS(core_scopes, "PIDTYPE_???",
-    {"PIDTYPE_PID", 0}, {"PIDTYPE_TGID", 1}, {"PIDTYPE_PGID", 2}, {"PIDTYPE_SID", 3});
+    {"PIDTYPE_PID", 0, .type = PID}, {"PIDTYPE_TGID", 1, .type = PID},
+    {"PIDTYPE_PGID", 2, .type = PGID}, {"PIDTYPE_SID", 3, .type = SID});
 static CONSTANTS(core_operations, "PR_SCHED_CORE_???",
     NAMED(PR_SCHED_CORE_GET, .type = REST({"cookie", OUT(HEX64)})),
     NAMES(PR_SCHED_CORE_CREATE, PR_SCHED_CORE_SHARE_TO, PR_SCHED_CORE_SHARE_FROM));
@@ -190,7 +191,8 @@ static CONSTANTS(options, "PR_???",
     NAMED(PR_SET_IO_FLUSHER, .type = REST({"state", ULONG}, FROM_3RD)),
     NAMED(PR_SET_SYSCALL_USER_DISPATCH, .type = REST({"operation", WORD_ENUM(dispatch_modes)},
         {"off", HEX_LONG}, {"size", HEX_LONG}, {"switch", ADDR})),
-    NAMED(PR_SCHED_CORE, .type = REST({"operation", ENUM(core_operations)}, {"pid", PID},
+    NAMED(PR_SCHED_CORE, .type = REST({"operation", ENUM(core_operations)},
+        {"pid", CHOICE(&core_scopes, INT, ARG(3))},
         {"pid_type", EXPLAINED(4, VALUE_SYMBOL, core_scopes)},
         {NULL, CHOICE(&core_operations, REST(FROM_5TH), ARG(1))})),
     NAMED(PR_SET_MDWE, .type = REST({"mask", FLAGS(write_execute_flags)}, FROM_3RD)),

@@ -92,7 +92,8 @@ static CONSTANTS(state_masks, "XFEATURE_MASK_???",
 #define COMPONENT  EXPLAINED(WORD, VALUE_SYMBOL, state_components)
 #define COMPONENTS OUT(EXPLAINED(8, VALUE_FLAGS, state_masks))
 
-static const struct type asking = {CALL_OF(DESCRIBED(FLAGS_OF(WORD, state_masks)), {"addr", COMPONENT})};
+static const struct type asking = {CALL_OF(DESCRIBED(FLAGS_OF(WORD, state_masks)),
+    {"addr", COMPONENT})};
 
 static CONSTANTS(operations, "ARCH_???",
     NAMES(ARCH_SET_GS, ARCH_SET_FS),

@@ -130,7 +130,7 @@ static CONSTANTS(stop_kinds, "PTRACE_SYSCALL_INFO_???",
     NAMED(PTRACE_SYSCALL_INFO_EXIT, .type = STRUCT(
         {"exit", STRUCT({"rval", SHOWN_BY(8, show_return_value)}, {"is_error", U8})})),
     NAMED(PTRACE_SYSCALL_INFO_SECCOMP, .type = STRUCT(
-        {"seccomp", STRUCT(CALL_MEMBERS, {"ret_data", UINT}, {"reserved2", HEX, FIELD_IF_NONZERO})})));
+        {"seccomp", STRUCT(CALL_MEMBERS, {"ret_data", UINT}, PAD(4))})));
 
 static const struct type stop = {.show_record = show_stop, STRUCT_OF(
     {"op", ENUM_OF(1, stop_kinds)}, {"reserved", HEX8, FIELD_IF_NONZERO},

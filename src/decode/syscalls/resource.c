@@ -40,15 +40,18 @@ static const struct type process_times = {STRUCT_OF(
 static const struct type machine_state = {STRUCT_OF(
     {"uptime", ULONG}, {"loads", ARRAY(ULONG, 3)}, {"totalram", ULONG},
     {"freeram", ULONG}, {"sharedram", ULONG}, {"bufferram", ULONG}, {"totalswap", ULONG},
-    {"freeswap", ULONG}, {"procs", U16}, {"totalhigh", ULONG}, {"freehigh", ULONG}, {"mem_unit", UINT})};
+    {"freeswap", ULONG}, {"procs", U16}, {"totalhigh", ULONG}, {"freehigh", ULONG},
+    {"mem_unit", UINT})};
 
-#define LIMITS(size) STRUCT({"rlim_cur", SHOWN_BY(size, show_limit)}, {"rlim_max", SHOWN_BY(size, show_limit)})
+#define LIMITS(size) \
+    STRUCT({"rlim_cur", SHOWN_BY(size, show_limit)}, {"rlim_max", SHOWN_BY(size, show_limit)})
 #define SYSTEM_NAMES(size) \
     {"sysname", CHARS(size)}, {"nodename", CHARS(size)}, {"release", CHARS(size), FIELD_VERBOSE}, \
     {"version", CHARS(size), FIELD_VERBOSE}, {"machine", CHARS(size), FIELD_VERBOSE}
 
 const struct syscall_row resource_syscalls[] = {
-    SYSCALL("getrlimit ugetrlimit", 0, ULONG, {"resource", ENUM(resources)}, {"rlim", OUT(LIMITS(WORD))}),
+    SYSCALL("getrlimit ugetrlimit", 0, ULONG, {"resource", ENUM(resources)},
+        {"rlim", OUT(LIMITS(WORD))}),
     SYSCALL("setrlimit", 0, ULONG, {"resource", ENUM(resources)}, {"rlim", IN(LIMITS(WORD))}),
     SYSCALL("prlimit64", 0, ULONG,
         {"pid", PID}, {"resource", ENUM(resources)}, {"new_limit", IN(LIMITS(8))},

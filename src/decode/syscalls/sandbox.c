@@ -174,7 +174,8 @@ const struct syscall_row sandbox_syscalls[] = {
     SYSCALL("lsm_set_self_attr", 0, ULONG, {"attr", ENUM(module_attributes)},
         {"ctx", HOOK(IN, show_new_context)}, {"size", UINT}, {"flags", HEX}),
     SYSCALL("lsm_list_modules", 0, ULONG,
-        {"ids", OUT_ARRAY(ENUM_OF(8, module_ids), RESULT, .show = show_ids)}, {"size", INOUT(UINT)}, {"flags", HEX}),
+        {"ids", OUT_ARRAY(ENUM_OF(8, module_ids), RESULT, .show = show_ids)}, {"size", INOUT(UINT)},
+        {"flags", HEX}),
     {0},
 };
 

@@ -63,7 +63,8 @@ static struct value *show_policy_result(struct decoder *decoder, const struct ty
     {"sched_util_min", UINT}, {"sched_util_max", UINT})
 
 /* The members that a flag tells the kernel to keep as they are. */
-#define KEPT_BY(flag, type) CHOICE(CASES({NULL, SCHED_FLAG_KEEP_PARAMS, SCHED_FLAG_KEEP_PARAMS, VOID}, \
+#define KEPT_BY(flag, type) \
+    CHOICE(CASES({NULL, SCHED_FLAG_KEEP_PARAMS, SCHED_FLAG_KEEP_PARAMS, VOID}, \
                                          {NULL, flag, flag, VOID}), type, FIELD("sched_flags"))
 /* It refuses a negative policy even then. */
 #define KEPT_POLICY(type) \
@@ -189,7 +190,8 @@ static struct value *show_io_priority_result(struct decoder *decoder,
 /* In both tables a process, a group and a user follow one another. */
 #define TARGET(targets, user) \
     {"which", ENUM(targets)}, \
-    {"who", CHOICE(CASES({NULL, (user) - 2, .type = PID}, {NULL, (user) - 1, .type = PGID}), INT, ARG(0))}
+    {"who", CHOICE(CASES({NULL, (user) - 2, .type = PID}, {NULL, (user) - 1, .type = PGID}), INT, \
+        ARG(0))}
 
 const struct syscall_row scheduling_syscalls[] = {
     SYSCALL("sched_yield", 0, ULONG, NO_ARGS),

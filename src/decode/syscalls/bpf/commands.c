@@ -150,7 +150,8 @@ static struct value *show_batch(struct decoder *decoder, const struct type *poin
                                 uint64_t address)
 {
     struct value *attributes = show_union(decoder, pointer, address);
-    struct value *count = attributes->kind == VALUE_STRUCT ? attributes->first->first : NULL;
+    const struct value *members = members_of(pointer, attributes);
+    struct value *count = members ? members->first : NULL;
     while (count && strcmp(count->name, "count") != 0)
         count = count->next;
     struct value **given = (struct value **)&decoder->decoded->progress.hook_data;
@@ -172,7 +173,7 @@ static struct value *show_attached(struct decoder *decoder, const struct type *p
 {
     void **given = &decoder->decoded->progress.hook_data;
     uint64_t count = pointer_count(decoder, pointer);
-    if (decoder->exiting)
+    if (succeeded(decoder))
         return show_array_at(decoder, pointer->target, address,
                              *given ? min_u64(count, *(uint64_t *)*given) : 0);
     *given = arena_copy(decoder->arena, &count, sizeof count);
@@ -193,6 +194,14 @@ static struct value *show_probe_name(struct decoder *decoder, const struct type 
     return show_address(decoder, address);
 }
 
+/* The call returns a descriptor, which strace takes for a plain number. */
+static struct value *show_tracepoint_fd(struct decoder *decoder, const struct type *type,
+                                        uint64_t fd)
+{
+    return decoder->options->like_strace ? show_as(decoder, INT, fd)
+                                         : show_new_fd(decoder, type, fd);
+}
+
 /* The call returns 0, which strace takes for a descriptor. */
 static struct value *show_zero(struct decoder *decoder, const struct type *type, uint64_t result)
 {
@@ -204,7 +213,9 @@ static struct value *show_zero(struct decoder *decoder, const struct type *type,
 
 #define GIVING(result, attributes) CALL(result, {"attr", attributes}, {"size", UINT})
 #define GIVING_FD(attributes)      GIVING(NEW_FD, attributes)
-#define GIVING_NO_FD(attributes)   GIVING(SHOWN_BY(4, show_zero, .flags = TYPE_DESCRIPTOR), attributes)
+#define GIVING_NO_FD(attributes) \
+    GIVING(SHOWN_BY(4, show_zero, .flags = TYPE_DESCRIPTOR), attributes)
+#define TRACEPOINT_FD              SHOWN_BY(4, show_tracepoint_fd, .flags = TYPE_DESCRIPTOR)
 #define JOINED  FIELD_JOINED
 #define WRITTEN FIELD_CHANGES
 /* The union's 64-bit members are aligned in every ABI. */
@@ -224,7 +235,8 @@ const struct type bpf_attach_target = {
 static const struct type map_creation = {ATTRIBUTES_OF(IN, NULL, 16, 92,
     {"map_type", ENUM(bpf_map_types)}, {"key_size", UINT}, {"value_size", UINT},
     {"max_entries", UINT}, {"map_flags", FLAGS(bpf_map_flags)}, {"inner_map_fd", FD},
-    {"numa_node", IF_ANY(K(BPF_F_NUMA_NODE), UINT, VOID, FIELD("map_flags"))}, {"map_name", CHARS(16)},
+    {"numa_node", IF_ANY(K(BPF_F_NUMA_NODE), UINT, VOID, FIELD("map_flags"))},
+    {"map_name", CHARS(16)},
     {"map_ifindex", INTERFACE}, {"btf_fd", FD}, {"btf_key_type_id", UINT, JOINED},
     {"btf_value_type_id", UINT, JOINED}, {"btf_vmlinux_value_type_id", UINT}, {"map_extra", U64},
     {"value_type_btf_obj_fd", FD}, {"map_token_fd", FD}, {"excl_prog_hash", ADDR64},
@@ -239,12 +251,14 @@ static const struct type program_loading = {ATTRIBUTES_OF(COMPLETED, NULL, 24, 1
     {"prog_name", CHARS(16)}, {"prog_ifindex", INTERFACE},
     {"expected_attach_type", ATTACH_TYPE},
     {"prog_btf_fd", FD}, {"func_info_rec_size", UINT, JOINED}, {"func_info", ADDR64, JOINED},
-    {"func_info_cnt", UINT, JOINED}, {"line_info_rec_size", UINT, JOINED}, {"line_info", ADDR64, JOINED},
+    {"func_info_cnt", UINT, JOINED}, {"line_info_rec_size", UINT, JOINED},
+    {"line_info", ADDR64, JOINED},
     {"line_info_cnt", UINT, JOINED}, {"attach_btf_id", UINT}, {"attach_prog_fd", FD},
     {"core_relo_cnt", UINT}, {"fd_array", ADDR64}, {"core_relos", ADDR64},
     {"core_relo_rec_size", UINT, JOINED}, {"log_true_size", UINT, WRITTEN}, {"prog_token_fd", FD},
     {"fd_array_cnt", UINT},
-    {"signature", HEX_DATA(IN, FIELD("signature_size"), .width = 8)}, {"signature_size", UINT, JOINED},
+    {"signature", HEX_DATA(IN, FIELD("signature_size"), .width = 8)},
+    {"signature_size", UINT, JOINED},
     {"keyring_id", INT, JOINED})};
 
 static const struct type lookup = {ATTRIBUTES_OF(IN, NULL, 24, 32,
@@ -281,7 +295,8 @@ static const struct type map_freeze = {ATTRIBUTES_OF(IN, NULL, 4, 4, {"map_fd", 
 static const struct type prog_test_run = {ATTRIBUTES_OF(IN, "test", 40, 76,
     {"prog_fd", FD}, {"retval", UINT}, {"data_size_in", UINT}, {"data_size_out", UINT},
     {"data_in", ADDR64}, {"data_out", ADDR64}, {"repeat", UINT}, {"duration", UINT},
-    {"ctx_size_in", UINT}, {"ctx_size_out", UINT, JOINED}, {"ctx_in", ADDR64, JOINED}, {"ctx_out", ADDR64, JOINED},
+    {"ctx_size_in", UINT}, {"ctx_size_out", UINT, JOINED}, {"ctx_in", ADDR64, JOINED},
+    {"ctx_out", ADDR64, JOINED},
     {"flags", FLAGS(test_flags)}, {"cpu", UINT, JOINED}, {"batch_size", UINT})};
 #define EACH_ATTACHED(item) IN_ARRAY(item, FIELD("prog_cnt"), .width = 8, .show = show_attached)
 static const struct type prog_query = {ATTRIBUTES_OF(COMPLETED, "query", 28, 64,
@@ -304,7 +319,8 @@ static const struct type link_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 4, {"li
 static const struct type map_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 12,
     {"map_id", UINT}, PAD(4), {"open_flags", FLAGS(access_flags)})};
 static const struct type btf_get_fd_by_id = {ATTRIBUTES_OF(IN, NULL, 4, 16,
-    {"btf_id", UINT}, PAD(4), {"open_flags", FLAGS(access_flags)}, {"fd_by_id_token_fd", FD, JOINED})};
+    {"btf_id", UINT}, PAD(4), {"open_flags", FLAGS(access_flags)},
+    {"fd_by_id_token_fd", FD, JOINED})};
 static const struct type btf_load = {ATTRIBUTES_OF(COMPLETED, NULL, 28, 40,
     {"btf", IN_BYTES(FIELD("btf_size"), .width = 8)}, {"btf_log_buf", ADDR64},
     {"btf_size", UINT}, {"btf_log_size", UINT}, {"btf_log_level", UINT},
@@ -318,7 +334,7 @@ static const struct type task_fd_query = {ATTRIBUTES_OF(COMPLETED, "task_fd_quer
                     .flags = TYPE_NEEDS_STOP), WRITTEN},
     {"prog_id", UINT, WRITTEN}, {"fd_type", ENUM(probe_types), WRITTEN},
     {"probe_offset", HEX64, WRITTEN}, {"probe_addr", HEX64, WRITTEN})};
-static const struct type link_update = {ATTRIBUTES_OF(IN, "link_update", 12, 16,
+static const struct type link_update = {ATTRIBUTES_OF(IN, "link_update", 16, 16,
     {"link_fd", FD}, {"new_prog_fd", FD}, {"flags", FLAGS(bpf_attach_flags)},
     {"old_prog_fd", IF_ANY(K(BPF_F_REPLACE), FD, VOID, FIELD("flags"))})};
 static const struct type link_detach = {ATTRIBUTES_OF(IN, "link_detach", 4, 4, {"link_fd", FD})};
@@ -364,7 +380,7 @@ static CONSTANTS(commands, "BPF_???",
     NAMED(BPF_BTF_GET_FD_BY_ID, .type = GIVING_FD(&btf_get_fd_by_id)),
     NAMED(BPF_BTF_LOAD, .type = GIVING_FD(&btf_load)),
 
-    NAMED(BPF_RAW_TRACEPOINT_OPEN, .type = GIVING_FD(&raw_tracepoint_open)),
+    NAMED(BPF_RAW_TRACEPOINT_OPEN, .type = GIVING(TRACEPOINT_FD, &raw_tracepoint_open)),
     NAMED(BPF_TASK_FD_QUERY, .type = &task_fd_query),
     NAMED(BPF_LINK_CREATE, .type = GIVING_FD(&bpf_link_creation)),
     NAMED(BPF_LINK_UPDATE, .type = &link_update),

@@ -83,6 +83,7 @@ static struct value *show_link(struct decoder *decoder, const struct type *point
     whole.width = (unsigned)unpadded_size(&whole, decoder->abi);
     struct type exact = *pointer;
     exact.target = &whole;
+    exact.least = whole.width;
     return show_bpf_attributes(decoder, &exact, address);
 }
 

@@ -149,7 +149,8 @@ static struct value *show_answer(struct decoder *decoder, UNUSED const struct ty
 
 /* clang-format off */
 
-const struct type bpf_object_query = {.flags = TYPE_NEEDS_STOP, .finish = save_question, CALL_OF(NULL,
+const struct type bpf_object_query = {.flags = TYPE_NEEDS_STOP, .finish = save_question,
+    CALL_OF(NULL,
     {"attr", TYPE(ATTRIBUTES_OF(LATE, "info", 16, 16,
         {"bpf_fd", FD}, {"info_len", SHOWN_BY(4, show_size)}, {"info", SHOWN_BY(8, show_answer)}))},
     {"size", UINT})};

@@ -149,7 +149,8 @@ static const struct type busy_polling = {STRUCT_OF(
 static const struct type ring_clock = {STRUCT_OF(
     {"clockid", CLOCK_ID}, SPARE_ARRAY("__resv", HEX, 3))};
 
-#define OWN_MEMORY(name, offset) {name, STRUCT({"user_addr", HEX64}), FIELD_IF_NONZERO, FIXED(offset)}
+#define OWN_MEMORY(name, offset) \
+    {name, STRUCT({"user_addr", HEX64}), FIELD_IF_NONZERO, FIXED(offset)}
 static const struct type new_sizes = {STRUCT_OF(
     {"sq_entries", UINT}, {"cq_entries", UINT}, {"flags", FLAGS(ring_setup_flags)},
     OWN_MEMORY("sq_off", 72), OWN_MEMORY("cq_off", 112),
@@ -157,7 +158,8 @@ static const struct type new_sizes = {STRUCT_OF(
 
 static CONSTANTS(region_flags, "IORING_MEM_REGION_REG_???", ALL(IORING_MEM_REGION_REG_));
 static const struct type region = {STRUCT_OF(
-    {"region_uptr", ADDR64}, {"flags", FLAGS_OF(8, region_flags)}, SPARE_ARRAY("__resv", HEX64, 2))};
+    {"region_uptr", ADDR64}, {"flags", FLAGS_OF(8, region_flags)},
+    SPARE_ARRAY("__resv", HEX64, 2))};
 
 static const struct constants opcodes;
 

@@ -67,7 +67,8 @@ static const struct type completion_offsets = {STRUCT_OF(
 
 /* What the caller gives comes first, and then what the kernel fills in. */
 static const struct type parameters = {STRUCT_OF(
-    {"flags", FLAGS(ring_setup_flags), .at = FIXED(8)}, {"sq_thread_cpu", HEX}, {"sq_thread_idle", UINT},
+    {"flags", FLAGS(ring_setup_flags), .at = FIXED(8)}, {"sq_thread_cpu", HEX},
+    {"sq_thread_idle", UINT},
     {"wq_fd", IF_ANY(K(IORING_SETUP_ATTACH_WQ), FD, VOID, FIELD("flags")), .at = FIXED(24)},
     SPARE_ARRAY("resv", HEX, 3),
     {"sq_entries", UINT, FIELD_ON_SUCCESS, FIXED(0)}, {"cq_entries", UINT, FIELD_ON_SUCCESS},

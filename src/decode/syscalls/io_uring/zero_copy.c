@@ -28,10 +28,12 @@ const struct type receive_queue_registration = {STRUCT_OF(
     {"area_ptr", ADDR64}, {"region_ptr", ADDR64},
     {"offsets", STRUCT({"head", UINT}, {"tail", UINT}, {"rqes", UINT}, RESERVED("__resv2", HEX),
                        SPARE_ARRAY("__resv", HEX64, 2))},
-    {"zcrx_id", UINT}, {"rx_buf_len", UINT}, {"event_desc", ADDR64}, SPARE_ARRAY("__resv", HEX64, 2))};
+    {"zcrx_id", UINT}, {"rx_buf_len", UINT}, {"event_desc", ADDR64},
+    SPARE_ARRAY("__resv", HEX64, 2))};
 
 static CONSTANTS(controls, "ZCRX_CTRL_???",
-    NAMED(ZCRX_CTRL_FLUSH_RQ, .type = STRUCT({"zc_flush", STRUCT(SPARE_ARRAY("__resv", HEX64, 6))})),
+    NAMED(ZCRX_CTRL_FLUSH_RQ,
+        .type = STRUCT({"zc_flush", STRUCT(SPARE_ARRAY("__resv", HEX64, 6))})),
     NAMED(ZCRX_CTRL_EXPORT, .type = STRUCT(
         {"zc_export", STRUCT({"zcrx_fd", FD}, SPARE_ARRAY("__resv1", HEX, 11))})),
     NAMED(ZCRX_CTRL_ARM_EVENT, .type = STRUCT(
@@ -48,7 +50,8 @@ static CONSTANTS(questions, "IO_URING_QUERY_???",
         {"nr_request_opcodes", UINT}, {"nr_register_opcodes", UINT},
         {"feature_flags", FLAGS_OF(8, ring_features)},
         {"ring_setup_flags", FLAGS_OF(8, ring_setup_flags)},
-        {"enter_flags", FLAGS_OF(8, ring_enter_flags)}, {"sqe_flags", FLAGS_OF(8, ring_entry_flags)},
+        {"enter_flags", FLAGS_OF(8, ring_enter_flags)},
+        {"sqe_flags", FLAGS_OF(8, ring_entry_flags)},
         {"nr_query_opcodes", UINT}, RESERVED("__pad", HEX))),
     NAMED(IO_URING_QUERY_ZCRX, .type = ANSWER(
         {"register_flags", FLAGS_OF(8, queue_flags)}, {"area_flags", FLAGS_OF(8, area_flags)},

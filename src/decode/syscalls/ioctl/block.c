@@ -48,7 +48,8 @@ static CONSTANTS(loop_flags, "LO_FLAGS_???",
     NAMES(LO_FLAGS_AUTOCLEAR, LO_FLAGS_PARTSCAN, LO_FLAGS_DIRECT_IO));
 static CONSTANTS(ciphers, "LO_CRYPT_???", ALL(LO_CRYPT_));
 
-#define IF_ENCRYPTED(type) IF_VERBOSE(type, IF_ANY(UINT32_MAX, type, VOID, FIELD("lo_encrypt_type")))
+#define IF_ENCRYPTED(type) \
+    IF_VERBOSE(type, IF_ANY(UINT32_MAX, type, VOID, FIELD("lo_encrypt_type")))
 #define CIPHER_AND_FLAGS                                  \
     {"lo_encrypt_type", IF_ENCRYPTED(ENUM(ciphers))},     \
     {"lo_encrypt_key_size", IF_ENCRYPTED(UINT)}, {"lo_flags", FLAGS(loop_flags)}
@@ -58,7 +59,8 @@ static CONSTANTS(ciphers, "LO_CRYPT_???", ALL(LO_CRYPT_));
 #define OLD_DEVICE BY_WORD_SIZE(DEVICE_OF(PORT_OLD_DEVICE_SIZE), DEVICE_OF(2))
 
 static const struct type loop_status = {STRUCT_OF(
-    {"lo_number", INT}, {"lo_device", OLD_DEVICE, FIELD_VERBOSE}, {"lo_inode", ULONG, FIELD_VERBOSE},
+    {"lo_number", INT}, {"lo_device", OLD_DEVICE, FIELD_VERBOSE},
+    {"lo_inode", ULONG, FIELD_VERBOSE},
     {"lo_rdevice", OLD_DEVICE, FIELD_VERBOSE}, {"lo_offset", HEX}, CIPHER_AND_FLAGS,
     {"lo_name", LOOP_NAME}, LOOP_KEY, {"lo_init", WHOLE_ARRAY(HEX_LONG, 2), FIELD_VERBOSE},
     {"reserved", WHOLE_ARRAY(HEX8, 4), FIELD_VERBOSE})};

@@ -47,7 +47,8 @@ static CONSTANTS(logical_flags, "BTRFS_LOGICAL_INO_ARGS_???", ALL(BTRFS_LOGICAL_
 static CONSTANTS(send_flags, "BTRFS_SEND_FLAGS_???", ALL(BTRFS_SEND_FLAG_, "!*_MASK"));
 static CONSTANTS(statistics, NULL, ENUMERATORS(BTRFS_DEV_STAT_WRITE_ERRS));
 static CONSTANTS(statistics_flags, "BTRFS_DEV_STATS_???", NAMED(BTRFS_DEV_STATS_RESET));
-static CONSTANTS(replace_commands, "BTRFS_IOCTL_DEV_REPLACE_CMD_???", ALL(BTRFS_IOCTL_DEV_REPLACE_CMD_));
+static CONSTANTS(replace_commands, "BTRFS_IOCTL_DEV_REPLACE_CMD_???",
+    ALL(BTRFS_IOCTL_DEV_REPLACE_CMD_));
 static CONSTANTS(replace_results, "BTRFS_IOCTL_DEV_REPLACE_RESULT_???",
     ALL(BTRFS_IOCTL_DEV_REPLACE_RESULT_));
 static CONSTANTS(replace_states, "BTRFS_IOCTL_DEV_REPLACE_STATE_???",
@@ -190,7 +191,8 @@ static struct value *show_supported(struct decoder *decoder, const struct record
 
 /* clang-format off */
 
-static const struct type volume = {STRUCT_OF(FD64("fd", 0), {"name", CHARS(K(BTRFS_PATH_NAME_MAX) + 1)})};
+static const struct type volume = {STRUCT_OF(FD64("fd", 0),
+    {"name", CHARS(K(BTRFS_PATH_NAME_MAX) + 1)})};
 
 static const struct type limits = {STRUCT_OF(
     {"flags", FLAGS64(limit_flags)}, {"max_rfer", U64}, {"max_excl", U64}, {"rsv_rfer", U64},
@@ -204,7 +206,8 @@ static const struct type inheritance = {STRUCT_OF(
 static const struct type volume_2 = {STRUCT_OF(
     FD64("fd", BEFORE), {"transid", U64, AFTER}, {"flags", FLAGS64(subvolume_flags), BEFORE},
     {NULL, IF_ANY(K(BTRFS_SUBVOL_QGROUP_INHERIT),
-                  STRUCT({"size", U64}, {"qgroup_inherit", IN(&inheritance)}), VOID, FIELD("flags")),
+                  STRUCT({"size", U64}, {"qgroup_inherit", IN(&inheritance)}), VOID,
+                  FIELD("flags")),
      BEFORE},
     {"name", CHARS(K(BTRFS_SUBVOL_NAME_MAX) + 1), BEFORE, FIXED(56)})};
 
@@ -225,7 +228,8 @@ static const struct type volume_2 = {STRUCT_OF(
 
 static const struct type scrub_progress = {STRUCT_OF(
     {"data_extents_scrubbed", U64}, {"tree_extents_scrubbed", U64}, {"data_bytes_scrubbed", U64},
-    {"tree_bytes_scrubbed", U64}, {"read_errors", U64}, {"csum_errors", U64}, {"verify_errors", U64},
+    {"tree_bytes_scrubbed", U64}, {"read_errors", U64}, {"csum_errors", U64},
+    {"verify_errors", U64},
     {"no_csum", U64}, {"csum_discards", U64}, {"super_errors", U64}, {"malloc_errors", U64},
     {"uncorrectable_errors", U64}, {"corrected_errors", U64}, {"last_physical", U64},
     {"unverified_errors", U64})};
@@ -259,7 +263,8 @@ static const struct type replacement = {STRUCT_OF(
     {"cmd", ENUM_OF(8, replace_commands), BEFORE}, {"result", ENUM_OF(8, replace_results), AFTER},
     {NULL, CHOICE(CASES(
         CASE(BTRFS_IOCTL_DEV_REPLACE_CMD_START, STRUCT({"start", STRUCT(
-            {"srcdevid", DEVICE_OF(8)}, {"cont_reading_from_srcdev_mode", ENUM_OF(8, reading_modes)},
+            {"srcdevid", DEVICE_OF(8)},
+            {"cont_reading_from_srcdev_mode", ENUM_OF(8, reading_modes)},
             {"srcdev_name", DEVICE_PATH}, {"tgtdev_name", DEVICE_PATH}), BEFORE})),
         CASE(BTRFS_IOCTL_DEV_REPLACE_CMD_STATUS, STRUCT({"status", STRUCT(
             {"replace_state", ENUM_OF(8, replace_states)},
@@ -270,11 +275,13 @@ static const struct type replacement = {STRUCT_OF(
     PAD(512))};
 
 static const struct type features = {STRUCT_OF(
-    {"compat_flags", FLAGS64(compatible_features)}, {"compat_ro_flags", FLAGS64(read_only_features)},
+    {"compat_flags", FLAGS64(compatible_features)},
+    {"compat_ro_flags", FLAGS64(read_only_features)},
     {"incompat_flags", FLAGS64(incompatible_features)})};
 
 #define LABEL(way) CALLED("label", POINTER(way, ONE, .target = CHARS(K(FSLABEL_MAX))))
-#define SUBVOLUME_FLAGS(way) POINTER(way, ONE, .target = FLAGS64(subvolume_flags), .show = show_unboxed)
+#define SUBVOLUME_FLAGS(way) \
+    POINTER(way, ONE, .target = FLAGS64(subvolume_flags), .show = show_unboxed)
 
 CONSTANTS(btrfs_ioctls, NULL,
     CASE(FICLONE, CALLED("src_fd", FD)),
@@ -305,7 +312,8 @@ CONSTANTS(btrfs_ioctls, NULL,
         SEARCH_KEY, {"buf_size", U64}, FOUND_ITEMS(112, FIELD("buf_size"))),
         .show = show_growing_search, .flags = TYPE_AMENDED_ANYWAY)),
     CASE(BTRFS_IOC_INO_LOOKUP, AMENDED(STRUCT(
-        {"treeid", SHOWN_BY(8, show_looked_up_tree, .target = OBJECT)}, {"objectid", OBJECT, BEFORE},
+        {"treeid", SHOWN_BY(8, show_looked_up_tree, .target = OBJECT)},
+        {"objectid", OBJECT, BEFORE},
         {"name", CHARS(K(BTRFS_INO_LOOKUP_PATH_MAX)), AFTER}))),
     CASE(BTRFS_IOC_INO_PATHS, AMENDED(STRUCT(
         {"inum", U64, BEFORE}, {"size", U64, BEFORE}, CONTAINER("fspath", U64, show_paths)))),
@@ -332,7 +340,8 @@ CONSTANTS(btrfs_ioctls, NULL,
                       FIELD("flags"))},
         {"flags", FLAGS64(info_flags)},
         {"generation", IF_ANY(K(BTRFS_FS_INFO_FLAG_GENERATION), U64, VOID, FIELD("flags"))},
-        {"metadata_uuid", IF_ANY(K(BTRFS_FS_INFO_FLAG_METADATA_UUID), UUID, VOID, FIELD("flags"))})))),
+        {"metadata_uuid", IF_ANY(K(BTRFS_FS_INFO_FLAG_METADATA_UUID), UUID, VOID,
+            FIELD("flags"))})))),
     CASE(BTRFS_IOC_GET_DEV_STATS, AMENDED(TYPE(.width = 1032, STRUCT_OF(
         {"devid", DEVICE_OF(8), BEFORE}, {"nr_items", U64}, {"flags", FLAGS64(statistics_flags)},
         {"values", ARRAY(U64, K(BTRFS_DEV_STAT_VALUES_MAX), .show_record = show_statistics),

@@ -15,8 +15,10 @@ static CONSTANTS(features, "1<<RTC_FEATURE_???",
 
 static const struct type date = {STRUCT_OF(
     {"tm_sec", INT}, {"tm_min", INT}, {"tm_hour", INT}, {"tm_mday", INT}, {"tm_mon", INT},
-    {"tm_year", INT}, MEMBERS(FIELD_VERBOSE, {"tm_wday", INT}, {"tm_yday", INT}, {"tm_isdst", INT}))};
-static const struct type wake_alarm = {STRUCT_OF({"enabled", U8}, {"pending", U8}, {"time", &date})};
+    {"tm_year", INT}, MEMBERS(FIELD_VERBOSE, {"tm_wday", INT}, {"tm_yday", INT},
+        {"tm_isdst", INT}))};
+static const struct type wake_alarm = {STRUCT_OF({"enabled", U8}, {"pending", U8},
+    {"time", &date})};
 static const struct type correction = {STRUCT_OF(
     {"pll_ctrl", INT}, {"pll_value", INT}, {"pll_max", INT}, {"pll_min", INT}, {"pll_posmult", INT},
     {"pll_negmult", INT}, {"pll_clock", LONG})};

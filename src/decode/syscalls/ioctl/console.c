@@ -33,7 +33,8 @@ static CONSTANTS(modifiers, "K_???",
 static CONSTANTS(key_types, NULL, ALL(KT_, "linux/keyboard.h"));
 static CONSTANTS(keys, NULL, ALL(K_, "linux/keyboard.h"));
 static CONSTANTS(font_operations, "KD_FONT_OP_???", ALL(KD_FONT_OP_, "!*_TALL"));
-static CONSTANTS(font_flags, "KD_FONT_FLAG_???", ALL(KD_FONT_FLAG_), {"KD_FONT_FLAG_OLD", 0x80000000});
+static CONSTANTS(font_flags, "KD_FONT_FLAG_???", ALL(KD_FONT_FLAG_),
+    {"KD_FONT_FLAG_OLD", 0x80000000});
 
 /* clang-format on */
 
@@ -244,7 +245,8 @@ CONSTANTS(console_ioctls, NULL,
     CASE(GIO_SCRNMAP, HEX_DATA(OUT, FIXED(TABLE_SIZE))),
     CASE(PIO_SCRNMAP, HEX_DATA(IN, FIXED(TABLE_SIZE))),
     CASE(GIO_UNISCRNMAP, SCREEN_MAP(OUT)), CASE(PIO_UNISCRNMAP, SCREEN_MAP(IN)),
-    CASE(GIO_UNIMAP, COMPLETED(&glyph_map, .show = show_read_map)), CASE(PIO_UNIMAP, IN(&glyph_map)),
+    CASE(GIO_UNIMAP, COMPLETED(&glyph_map, .show = show_read_map)),
+    CASE(PIO_UNIMAP, IN(&glyph_map)),
     CASE(PIO_UNIMAPCLR, IN(STRUCT(
         {"advised_hashsize", U16}, {"advised_hashstep", U16}, {"advised_hashlevel", U16}))),
     CASE(GIO_CMAP, HEX_DATA(OUT, FIXED(3 * 16))), CASE(PIO_CMAP, HEX_DATA(IN, FIXED(3 * 16))),

@@ -32,7 +32,8 @@ static CONSTANTS(mapper_flags, "DM_???",
 
 static const struct type header_type = {.width = HEADER_SIZE, STRUCT_OF(
     {"version", WHOLE_ARRAY(UINT, 3)}, {"data_size", UINT}, {"data_start", UINT},
-    {"target_count", UINT}, {"open_count", UINT}, {"flags", FLAGS(mapper_flags)}, {"event_nr", UINT},
+    {"target_count", UINT}, {"open_count", UINT}, {"flags", FLAGS(mapper_flags)},
+    {"event_nr", UINT},
     PAD(4), {"dev", DEVICE_OF(8), FIELD_IF_NONZERO}, {"name", CHARS(K(DM_NAME_LEN))},
     {"uuid", CHARS(K(DM_UUID_LEN))},
     {"major", UINT, FIELD_HIDDEN, FIXED(0)}, {"minor", UINT, FIELD_HIDDEN})};

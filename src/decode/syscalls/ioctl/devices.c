@@ -7,7 +7,8 @@
 CONSTANTS(random_ioctls, NULL,
     CASE(RNDGETENTCNT, &int_out), CASE(RNDADDTOENTCNT, &int_in),
     CASE(RNDADDENTROPY, IN(STRUCT(
-        {"entropy_count", INT}, {"buf_size", INT}, {"buf", TRAILING(IN_BYTES(FIELD("buf_size")))}))),
+        {"entropy_count", INT}, {"buf_size", INT},
+        {"buf", TRAILING(IN_BYTES(FIELD("buf_size")))}))),
     CASE(RNDZAPENTCNT, NO_ARGUMENT), CASE(RNDCLEARPOOL, NO_ARGUMENT),
     CASE(RNDRESEEDCRNG, NO_ARGUMENT));
 
@@ -33,7 +34,8 @@ CONSTANTS(counter_ioctls, NULL,
         {"component", STRUCT({"type", ENUM_OF(1, components)}, {"scope", ENUM_OF(1, scopes)},
                              {"parent", U8}, {"id", U8})},
         {"event", ENUM_OF(1, counter_events)}, {"channel", U8}))),
-    CASE(COUNTER_ENABLE_EVENTS_IOCTL, NO_ARGUMENT), CASE(COUNTER_DISABLE_EVENTS_IOCTL, NO_ARGUMENT));
+    CASE(COUNTER_ENABLE_EVENTS_IOCTL, NO_ARGUMENT),
+    CASE(COUNTER_DISABLE_EVENTS_IOCTL, NO_ARGUMENT));
 
 static CONSTANTS(buffer_flags, "UDMABUF_FLAGS_???", ALL(UDMABUF_FLAGS_));
 

@@ -86,7 +86,9 @@ CONSTANTS(file_system_ioctls, NULL,
 CONSTANTS(identity_ioctls, NULL,
     CASE(FS_IOC_GETFSUUID, CALLED("arg", OUT(STRUCT(
         {"len", U8}, {"uuid", HEX_BYTES(16, .bound = FIELD("len"))})))),
-    CASE(FS_IOC_GETFSSYSFSPATH, CALLED("arg", OUT(STRUCT({"len", U8}, {"name", BYTES(128, .show_record = show_sysfs_path)})))),
+    CASE(FS_IOC_GETFSSYSFSPATH,
+        CALLED("arg", OUT(STRUCT({"len", U8},
+            {"name", BYTES(128, .show_record = show_sysfs_path)})))),
     CASE(FS_IOC_GETLBMD_CAP, CALLED("arg", OUT(STRUCT(
         {"lbmd_flags", FLAGS(metadata_flags)}, {"lbmd_interval", U16}, {"lbmd_size", U8},
         {"lbmd_opaque_size", U8}, {"lbmd_opaque_offset", U8}, {"lbmd_pi_size", U8},

@@ -30,7 +30,8 @@ CONSTANTS(mtd_ioctls, NULL,
     CASE(MEMWRITEOOB, IN(&spare_data)), CASE(MEMREADOOB, IN(&spare_data)),
     CASE(MEMWRITEOOB64, IN(&spare_data64)), CASE(MEMREADOOB64, IN(&spare_data64)),
     CASE(MEMWRITE, IN(STRUCT(
-        {"start", HEX64}, {"len", HEX64}, {"ooblen", HEX64}, {"usr_data", ADDR64}, {"usr_oob", ADDR64},
+        {"start", HEX64}, {"len", HEX64}, {"ooblen", HEX64}, {"usr_data", ADDR64},
+        {"usr_oob", ADDR64},
         {"mode", ENUM_OF(1, operation_modes)}, PAD(7)))),
     CASE(MEMGETREGIONCOUNT, &int_out),
     CASE(MEMGETREGIONINFO, COMPLETED(STRUCT(
@@ -53,7 +54,8 @@ static CONSTANTS(volume_types, "UBI_???_VOLUME", ENUMERATORS(UBI_DYNAMIC_VOLUME)
 static CONSTANTS(volume_flags, "UBI_VOL_???", NAMED(UBI_VOL_SKIP_CRC_CHECK_FLG));
 static CONSTANTS(volume_properties, "UBI_VOL_PROP_???", ALL(UBI_VOL_PROP_));
 /* The kernel now ignores these hints, and no longer names them. */
-static CONSTANTS(data_types, "UBI_???", {"UBI_LONGTERM", 1}, {"UBI_SHORTTERM", 2}, {"UBI_UNKNOWN", 3});
+static CONSTANTS(data_types, "UBI_???", {"UBI_LONGTERM", 1}, {"UBI_SHORTTERM", 2},
+    {"UBI_UNKNOWN", 3});
 
 #define NAME_SIZE (K(UBI_MAX_VOLUME_NAME) + 1)
 
@@ -95,7 +97,8 @@ CONSTANTS(ubi_ioctls, NULL,
     CASE(UBI_IOCRNVOL, IN(STRUCT(
         {"count", INT}, PAD(12),
         {"ents", CHOICE(CASES({NULL, INT32_MIN, INT32_MIN, ARRAY(&renaming, 0)}),
-                        ARRAY(&renaming, K(UBI_MAX_RNVOL), .bound = FIELD("count")), FIELD("count"))}))),
+                        ARRAY(&renaming, K(UBI_MAX_RNVOL), .bound = FIELD("count")),
+                        FIELD("count"))}))),
     CASE(UBI_IOCATT, AMENDED(STRUCT(
         {"ubi_num", INT}, {"mtd_num", INT}, {"vid_hdr_offset", INT}, {"max_beb_per1024", S16},
         {"disable_fm", S8}, {"need_resv_pool", S8}, PAD(8)), .show = show_numbered)),

@@ -7,7 +7,8 @@
 static CONSTANTS(line_flags, "GPIOLINE_FLAG_???", ALL(GPIOLINE_FLAG_));
 static CONSTANTS(handle_flags, "GPIOHANDLE_REQUEST_???", ALL(GPIOHANDLE_REQUEST_));
 static CONSTANTS(event_flags, "GPIOEVENT_REQUEST_???",
-    NAMES(GPIOEVENT_REQUEST_BOTH_EDGES, GPIOEVENT_REQUEST_RISING_EDGE, GPIOEVENT_REQUEST_FALLING_EDGE));
+    NAMES(GPIOEVENT_REQUEST_BOTH_EDGES, GPIOEVENT_REQUEST_RISING_EDGE,
+        GPIOEVENT_REQUEST_FALLING_EDGE));
 static CONSTANTS(line_flags_2, "GPIO_V2_LINE_FLAG_???", ALL(GPIO_V2_LINE_FLAG_));
 
 #define NAME   CHARS(K(GPIO_MAX_NAME_SIZE))
@@ -22,7 +23,8 @@ static const struct type line = {STRUCT_OF(
 static const struct type handle_request = {STRUCT_OF(
     {"lines", UINT, BEFORE, FIXED(356)},
     {"lineoffsets", ARRAY(UINT, K(GPIOHANDLES_MAX), .bound = FIELD("lines")), BEFORE, FIXED(0)},
-    {"flags", FLAGS(handle_flags), BEFORE}, {"default_values", LEVELS(.bound = FIELD("lines")), BEFORE},
+    {"flags", FLAGS(handle_flags), BEFORE},
+    {"default_values", LEVELS(.bound = FIELD("lines")), BEFORE},
     {"consumer_label", NAME, BEFORE}, PAD(4), {"fd", FD, AFTER})};
 
 static const struct type unknown_attribute = {STRUCT_OF(
@@ -81,6 +83,7 @@ CONSTANTS(gpio_ioctls, NULL,
     CASE(GPIO_V2_LINE_SET_CONFIG_IOCTL, CALLED("config", IN(&configuration))),
     CASE(GPIO_V2_LINE_GET_VALUES_IOCTL, CALLED("values", AMENDED(STRUCT(
         {"bits", HEX64, AFTER}, {"mask", HEX64, BEFORE})))),
-    CASE(GPIO_V2_LINE_SET_VALUES_IOCTL, CALLED("values", IN(STRUCT({"bits", HEX64}, {"mask", HEX64})))));
+    CASE(GPIO_V2_LINE_SET_VALUES_IOCTL,
+        CALLED("values", IN(STRUCT({"bits", HEX64}, {"mask", HEX64})))));
 
 /* clang-format on */

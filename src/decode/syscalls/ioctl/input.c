@@ -31,7 +31,8 @@ static CONSTANTS(keys, "KEY_???",
     ALL(KEY_, "linux/input-event-codes.h", "!KEY_MAX", "!KEY_MIN_INTERESTING", "!KEY_FULL_SCREEN",
         "!KEY_ASPECT_RATIO"),
     /* Without the names of groups, each of which is also that of its first button. */
-    ALL(BTN_, "linux/input-event-codes.h", "!BTN_MISC", "!BTN_MOUSE", "!BTN_JOYSTICK", "!BTN_GAMEPAD",
+    ALL(BTN_, "linux/input-event-codes.h", "!BTN_MISC", "!BTN_MOUSE", "!BTN_JOYSTICK",
+        "!BTN_GAMEPAD",
         "!BTN_DIGI", "!BTN_WHEEL", "!BTN_TRIGGER_HAPPY"));
 static CONSTANTS(relative_axes, "REL_???", ALL(REL_, "linux/input-event-codes.h", "!*_MAX"));
 static CONSTANTS(axes, "ABS_???", ALL(ABS_, "linux/input-event-codes.h", "!*_MAX"));
@@ -39,7 +40,8 @@ static CONSTANTS(touch_axes, "ABS_MT_???", ALL(ABS_MT_));
 static CONSTANTS(miscellany, "MSC_???", ALL(MSC_, "linux/input-event-codes.h", "!*_MAX"));
 static CONSTANTS(switches, "SW_???", ALL(SW_, "linux/input-event-codes.h", "!*_MAX"));
 static CONSTANTS(lights, "LED_???", ALL(LED_, "linux/input-event-codes.h", "!*_MAX"));
-static CONSTANTS(sounds, "SND_???", ALL(SND_, "linux/input-event-codes.h", "!*_MAX", "!SND_PROFILE_*"));
+static CONSTANTS(sounds, "SND_???",
+    ALL(SND_, "linux/input-event-codes.h", "!*_MAX", "!SND_PROFILE_*"));
 static CONSTANTS(repeat_settings, "REP_???", NAMES(REP_DELAY, REP_PERIOD));
 static CONSTANTS(effect_states, "FF_STATUS_???", ALL(FF_STATUS_, "!*_MAX"));
 static CONSTANTS(effects, "FF_???", ALL(FF_, "linux/input.h", "!FF_STATUS_*", "!*_MIN", "!*_MAX*"));
@@ -138,7 +140,8 @@ static struct value *show_slots(struct decoder *decoder, const struct type *type
 /* clang-format off */
 
 static const struct type axis = {STRUCT_OF(
-    {"value", UINT}, {"minimum", UINT}, {"maximum", UINT, FIELD_VERBOSE}, {"fuzz", UINT, FIELD_VERBOSE},
+    {"value", UINT}, {"minimum", UINT}, {"maximum", UINT, FIELD_VERBOSE},
+    {"fuzz", UINT, FIELD_VERBOSE},
     {"flat", UINT, FIELD_VERBOSE}, {"resolution", UINT, FIELD_VERBOSE})};
 
 static const struct type key_mapping = {STRUCT_OF(
@@ -168,7 +171,8 @@ static const struct type effect = {STRUCT_OF(
 
 #define GETS(number, ...) {NULL, MADE(REQUEST_READS, number), ~REQUEST_SIZE_BITS, __VA_ARGS__}
 #define SET_OF(names, highest) \
-    POINTER(OUT, BITS, .count = FIXED(1024), .show = show_codes, .constants = &(names), .least = (highest))
+    POINTER(OUT, BITS, .count = FIXED(1024), .show = show_codes, .constants = &(names), \
+        .least = (highest))
 #define AXIS(way, direction, number)                                                             \
     {NULL, MADE(direction, number), ~(REQUEST_SIZE_BITS | K(ABS_MAX)),                           \
      POINTER(way, SIZED, .target = &axis, .count = REQUEST_SIZE, .least = OLD_AXIS_SIZE,         \
@@ -179,7 +183,8 @@ static const struct type effect = {STRUCT_OF(
 
 CONSTANTS(input_ioctls, NULL,
     CASE(EVIOCGVERSION, OUT(HEX)),
-    CASE(EVIOCGID, OUT(STRUCT({"bustype", U16}, {"vendor", U16}, {"product", U16}, {"version", U16}))),
+    CASE(EVIOCGID, OUT(STRUCT({"bustype", U16}, {"vendor", U16}, {"product", U16},
+        {"version", U16}))),
     CASE(EVIOCGREP, OUT(REPEAT)), CASE(EVIOCSREP, IN(REPEAT)),
     CASE(EVIOCGKEYCODE, OUT(KEY_PAIR)), CASE(EVIOCSKEYCODE, IN(KEY_PAIR)),
     CASE(EVIOCGKEYCODE_V2, OUT(&key_mapping)), CASE(EVIOCSKEYCODE_V2, IN(&key_mapping)),

@@ -29,7 +29,8 @@ const char *spell_input_request(struct decoder *decoder, uint32_t request, bool 
 /* clang-format off */
 
 /* A request that is known whatever size its number holds. */
-#define ANY_SIZE(name, ...) {NULL, UAPI_##name & ~REQUEST_SIZE_BITS, ~REQUEST_SIZE_BITS, __VA_ARGS__}
+#define ANY_SIZE(name, ...) \
+    {NULL, UAPI_##name & ~REQUEST_SIZE_BITS, ~REQUEST_SIZE_BITS, __VA_ARGS__}
 
 /* As SPARE_ARRAY, but -s does not cut it short. */
 #define SPARE_WHOLE(name, item, n) {name, WHOLE_ARRAY(item, n), FIELD_IF_NONZERO}

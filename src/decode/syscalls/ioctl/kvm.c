@@ -49,7 +49,8 @@ static struct value *show_leaves(struct decoder *decoder, const struct type *typ
 /* clang-format off */
 
 static const struct type leaves = {STRUCT_OF(
-    {"nent", UINT}, PAD(4), {"entries", TRAILING(IN_ARRAY(&leaf, FIELD("nent"), .show = show_leaves))})};
+    {"nent", UINT}, PAD(4),
+    {"entries", TRAILING(IN_ARRAY(&leaf, FIELD("nent"), .show = show_leaves))})};
 
 #define PROCESSOR_IOCTLS                                                                         \
     CASE(KVM_GET_REGS, OUT(&registers)), CASE(KVM_SET_REGS, IN(&registers)),                     \
@@ -63,7 +64,8 @@ static const struct type leaves = {STRUCT_OF(
 CONSTANTS(kvm_ioctls, NULL,
     CASE(KVM_RUN, &running_guest),
     CASE(KVM_CHECK_EXTENSION, ENUM_OF(WORD, capabilities)),
-    CASE(KVM_CREATE_VM, CALL(FD, {"argp", HEX_LONG})), CASE(KVM_CREATE_VCPU, CALL(FD, {"argp", UINT})),
+    CASE(KVM_CREATE_VM, CALL(FD, {"argp", HEX_LONG})),
+    CASE(KVM_CREATE_VCPU, CALL(FD, {"argp", UINT})),
     CASE(KVM_SET_USER_MEMORY_REGION, IN(STRUCT(
         {"slot", UINT}, {"flags", FLAGS(memory_flags)}, {"guest_phys_addr", HEX64},
         {"memory_size", U64}, {"userspace_addr", HEX64}))),

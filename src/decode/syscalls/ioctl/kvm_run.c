@@ -44,7 +44,8 @@ static const struct type processor_state = {STRUCT_OF(
             {"direction", ENUM_OF(1, directions)}, {"size", U8}, {"port", HEX16}, {"count", UINT},
             {"data_offset", PADDED}, {"data", BYTES(0, .show_record = show_port_data)})),
         CASE(KVM_EXIT_MMIO, DETAILS("mmio",
-            {"phys_addr", PADDED}, {"data", WHOLE_ARRAY(HEX8, 8)}, {"len", UINT}, {"is_write", U8}))),
+            {"phys_addr", PADDED}, {"data", WHOLE_ARRAY(HEX8, 8)}, {"len", UINT},
+            {"is_write", U8}))),
         FIELD("exit_reason"))})};
 
 /* clang-format on */

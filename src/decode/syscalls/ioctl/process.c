@@ -27,7 +27,8 @@ static struct value *show_programs(struct decoder *decoder, const struct type *t
 /* clang-format off */
 
 CONSTANTS(perf_ioctls, NULL,
-    CASE(PERF_EVENT_IOC_ENABLE, FLAGS(group_flags)), CASE(PERF_EVENT_IOC_DISABLE, FLAGS(group_flags)),
+    CASE(PERF_EVENT_IOC_ENABLE, FLAGS(group_flags)),
+    CASE(PERF_EVENT_IOC_DISABLE, FLAGS(group_flags)),
     CASE(PERF_EVENT_IOC_RESET, FLAGS(group_flags)), CASE(PERF_EVENT_IOC_REFRESH, INT),
     CASE(PERF_EVENT_IOC_PERIOD, IN(U64)), CASE(PERF_EVENT_IOC_ID, OUT(U64)),
     CASE(PERF_EVENT_IOC_SET_OUTPUT, FD), CASE(PERF_EVENT_IOC_SET_BPF, FD),
@@ -66,7 +67,8 @@ CONSTANTS(userfault_ioctls, NULL,
     CASE(UFFDIO_WAKE, IN(&range)), CASE(UFFDIO_UNREGISTER, IN(&range)),
     CASE(UFFDIO_REGISTER, ON_RANGE(register_modes, "ioctls", FLAGS_OF(8, range_requests))),
     CASE(UFFDIO_API, COMPLETED(STRUCT(
-        {"api", HEX64}, {"features", FLAGS_OF(8, fault_features, .marks = MARK_LABELLED), FIELD_CHANGES},
+        {"api", HEX64}, {"features", FLAGS_OF(8, fault_features, .marks = MARK_LABELLED),
+            FIELD_CHANGES},
         {"ioctls", FLAGS_OF(8, api_requests), FIELD_ON_SUCCESS}))));
 
 static CONSTANTS(response_flags, "SECCOMP_USER_NOTIF_FLAG_???", ALL(SECCOMP_USER_NOTIF_FLAG_));
@@ -144,7 +146,8 @@ CONSTANTS(namespace_ioctls, NULL,
 static CONSTANTS(process_facts, "PIDFD_INFO_???", ALL(PIDFD_INFO_, "!*_SIZE_*"));
 static CONSTANTS(dump_flags, "PIDFD_COREDUMP_???", ALL(PIDFD_COREDUMP));
 
-#define FACT(bit, ...) {NULL, IF_ANY(UAPI_##bit, STRUCT(__VA_ARGS__), VOID, FIELD("mask")), FIELD_ON_SUCCESS}
+#define FACT(bit, ...) \
+    {NULL, IF_ANY(UAPI_##bit, STRUCT(__VA_ARGS__), VOID, FIELD("mask")), FIELD_ON_SUCCESS}
 static const struct type process_information = {STRUCT_OF(
     {"mask", FLAGS_OF(8, process_facts), FIELD_CHANGES},
     FACT(PIDFD_INFO_CGROUPID, {"cgroupid", U64}),
@@ -163,10 +166,14 @@ CONSTANTS(pidfd_ioctls, NULL,
     ANY_SIZE(PIDFD_GET_INFO, POINTER(COMPLETED, SIZED, .target = &process_information,
              .count = REQUEST_SIZE, .least = K(PIDFD_INFO_SIZE_VER0), .flags = TYPE_TRIMMED,
              .show = show_facts)),
-    CASE(PIDFD_GET_CGROUP_NAMESPACE, &opens_namespace), CASE(PIDFD_GET_IPC_NAMESPACE, &opens_namespace),
-    CASE(PIDFD_GET_MNT_NAMESPACE, &opens_namespace), CASE(PIDFD_GET_NET_NAMESPACE, &opens_namespace),
-    CASE(PIDFD_GET_PID_NAMESPACE, &opens_namespace), CASE(PIDFD_GET_TIME_NAMESPACE, &opens_namespace),
-    CASE(PIDFD_GET_USER_NAMESPACE, &opens_namespace), CASE(PIDFD_GET_UTS_NAMESPACE, &opens_namespace),
+    CASE(PIDFD_GET_CGROUP_NAMESPACE, &opens_namespace),
+    CASE(PIDFD_GET_IPC_NAMESPACE, &opens_namespace),
+    CASE(PIDFD_GET_MNT_NAMESPACE, &opens_namespace),
+    CASE(PIDFD_GET_NET_NAMESPACE, &opens_namespace),
+    CASE(PIDFD_GET_PID_NAMESPACE, &opens_namespace),
+    CASE(PIDFD_GET_TIME_NAMESPACE, &opens_namespace),
+    CASE(PIDFD_GET_USER_NAMESPACE, &opens_namespace),
+    CASE(PIDFD_GET_UTS_NAMESPACE, &opens_namespace),
     CASE(PIDFD_GET_PID_FOR_CHILDREN_NAMESPACE, &opens_namespace),
     CASE(PIDFD_GET_TIME_FOR_CHILDREN_NAMESPACE, &opens_namespace));
 

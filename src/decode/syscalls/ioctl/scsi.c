@@ -6,7 +6,8 @@
 
 static CONSTANTS(directions, "SG_DXFER_???", ALL(SG_DXFER_, "+/sg.h", "!*_UNKNOWN"));
 static CONSTANTS(request_flags, "SG_FLAG_???", ALL(SG_FLAG_, "+/sg.h"));
-static CONSTANTS(info_flags, "SG_INFO_???", NAMES(SG_INFO_CHECK, SG_INFO_DIRECT_IO, SG_INFO_MIXED_IO));
+static CONSTANTS(info_flags, "SG_INFO_???",
+    NAMES(SG_INFO_CHECK, SG_INFO_DIRECT_IO, SG_INFO_MIXED_IO));
 static CONSTANTS(resets, "SG_SCSI_RESET_???", ALL(SG_SCSI_RESET_, "+/sg.h", "!*_ESCALATE"));
 static CONSTANTS(reset_flags, NULL, NAMED(SG_SCSI_RESET_NO_ESCALATE));
 static CONSTANTS(protocols, "BSG_PROTOCOL_???", ALL(BSG_PROTOCOL_));
@@ -50,7 +51,8 @@ static struct value *show_transfer(struct decoder *decoder, const struct type *t
 /* clang-format off */
 
 #define TRANSFER(size, iovecs, ...) \
-    POINTER(IN, BYTES, .show = show_transfer, .count = FIELD(size), .selector = FIELD(iovecs), __VA_ARGS__)
+    POINTER(IN, BYTES, .show = show_transfer, .count = FIELD(size), .selector = FIELD(iovecs), \
+        __VA_ARGS__)
 #define DATA(...) TRANSFER("dxfer_len", "iovec_count", .bound = FIELD("resid"), __VA_ARGS__)
 #define BY_DIRECTION(...) \
     CHOICE(CASES(__VA_ARGS__), STRUCT({NULL, ADDR, FIELD_HIDDEN}), FIELD("dxfer_direction"))
@@ -67,7 +69,8 @@ static struct value *show_transfer(struct decoder *decoder, const struct type *t
     {NULL, BY_DIRECTION(CASE(SG_DXFER_TO_DEV, STRUCT({"dxferp", DATA()})),                       \
                         CASE(SG_DXFER_TO_FROM_DEV, STRUCT({"dxferp", DATA()}))), .at = FIXED(16)}, \
     {NULL, BY_DIRECTION(CASE(SG_DXFER_FROM_DEV, STRUCT({"dxferp", DATA()})),                     \
-                        CASE(SG_DXFER_TO_FROM_DEV, STRUCT({"dxferp", DATA(.marks = MARK_AMENDS)}))), \
+                        CASE(SG_DXFER_TO_FROM_DEV, \
+                            STRUCT({"dxferp", DATA(.marks = MARK_AMENDS)}))), \
      WRITTEN, FIXED(16)},                                                                        \
     {"status", HEX8, WRITTEN, FIXED(24 + 5 * (word))}, {"masked_status", HEX8, WRITTEN},         \
     {"msg_status", HEX8, WRITTEN}, {"sb_len_wr", U8, WRITTEN},                                   \
@@ -81,11 +84,13 @@ static const struct type version_4 = {.width = 160, STRUCT_OF(
     {"request_tag", HEX64}, {"request_attr", UINT}, {"request_priority", UINT},
     {"request_extra", UINT}, {"max_response_len", UINT},
     {"dout_iovec_count", UINT, .at = FIXED(56)}, {"dout_xfer_len", UINT}, {"din_iovec_count", UINT},
-    {"din_xfer_len", UINT}, {"dout_xferp", TRANSFER("dout_xfer_len", "dout_iovec_count", .width = 8)},
+    {"din_xfer_len", UINT},
+    {"dout_xferp", TRANSFER("dout_xfer_len", "dout_iovec_count", .width = 8)},
     {"timeout", UINT, .at = FIXED(88)}, {"flags", FLAGS(block_flags)}, {"usr_ptr", HEX64},
     {"response_len", UINT, WRITTEN, FIXED(132)},
     {"response", HEX_DATA(IN, FIELD("response_len"), .width = 8), WRITTEN, FIXED(48)},
-    {"din_xferp", TRANSFER("din_xfer_len", "din_iovec_count", .bound = FIELD("din_resid"), .width = 8),
+    {"din_xferp", TRANSFER("din_xfer_len", "din_iovec_count", .bound = FIELD("din_resid"),
+        .width = 8),
      WRITTEN, FIXED(80)},
     {"driver_status", HEX, WRITTEN, FIXED(108)}, {"transport_status", HEX, WRITTEN},
     {"device_status", HEX, WRITTEN}, {"retry_delay", UINT, WRITTEN},

@@ -8,15 +8,18 @@ static CONSTANTS(implementations, "TEE_IMPL_ID_???", ALL(TEE_IMPL_ID_));
 static CONSTANTS(capabilities, "TEE_GEN_CAP_???", ALL(TEE_GEN_CAP_));
 static CONSTANTS(optee_capabilities, "TEE_OPTEE_CAP_???", ALL(TEE_OPTEE_CAP_));
 static CONSTANTS(logins, "TEE_IOCTL_LOGIN_???", ALL(TEE_IOCTL_LOGIN_, "!*_REE_*"));
-static CONSTANTS(parameter_types, "TEE_IOCTL_PARAM_ATTR_", ALL(TEE_IOCTL_PARAM_ATTR_TYPE_, "!*_MASK"));
+static CONSTANTS(parameter_types, "TEE_IOCTL_PARAM_ATTR_",
+    ALL(TEE_IOCTL_PARAM_ATTR_TYPE_, "!*_MASK"));
 
 /* No header of the kernel has these: the first are the GlobalPlatform client API's. */
 static CONSTANTS(origins, "TEEC_ORIGIN_???",
     {"TEEC_ORIGIN_API", 1}, {"TEEC_ORIGIN_COMMS", 2}, {"TEEC_ORIGIN_TEE", 3},
     {"TEEC_ORIGIN_TRUSTED_APP", 4});
 static CONSTANTS(memory_flags, "TEE_IOCTL_SHM_???",
-    {"TEE_IOCTL_SHM_MAPPED", 0x1}, {"TEE_IOCTL_SHM_DMA_BUF", 0x2}, {"TEE_IOCTL_SHM_EXT_DMA_BUF", 0x4},
-    {"TEE_IOCTL_SHM_REGISTER", 0x8}, {"TEE_IOCTL_SHM_USER_MAPPED", 0x10}, {"TEE_IOCTL_SHM_POOL", 0x20},
+    {"TEE_IOCTL_SHM_MAPPED", 0x1}, {"TEE_IOCTL_SHM_DMA_BUF", 0x2},
+    {"TEE_IOCTL_SHM_EXT_DMA_BUF", 0x4},
+    {"TEE_IOCTL_SHM_REGISTER", 0x8}, {"TEE_IOCTL_SHM_USER_MAPPED", 0x10},
+    {"TEE_IOCTL_SHM_POOL", 0x20},
     {"TEE_IOCTL_SHM_KERNEL_MAPPED", 0x40});
 
 /* clang-format on */
@@ -48,7 +51,8 @@ static const struct type parameter = {STRUCT_OF(
         THREE_WAYS(TEE_IOCTL_PARAM_ATTR_TYPE_MEMREF_INPUT,
                    STRUCT({"shm_offs", HEX64}, {"size", HEX64}, {"shm_id", U64})),
         THREE_WAYS(TEE_IOCTL_PARAM_ATTR_TYPE_UBUF_INPUT, STRUCT({"buf", ADDR64}, {"size", HEX64})),
-        THREE_WAYS(TEE_IOCTL_PARAM_ATTR_TYPE_OBJREF_INPUT, STRUCT({"obj_id", HEX64}, {"flags", HEX64}))),
+        THREE_WAYS(TEE_IOCTL_PARAM_ATTR_TYPE_OBJREF_INPUT,
+            STRUCT({"obj_id", HEX64}, {"flags", HEX64}))),
         STRUCT({"a", HEX64}, {"b", HEX64}, {"c", HEX64}), FIELD("attr"))})};
 
 /* clang-format on */
@@ -76,7 +80,8 @@ static struct value *show_message(struct decoder *decoder, const struct type *ty
     {"params", TRAILING(IN_ARRAY(&parameter, FIELD("num_params"), .show = show_parameters))}
 #define MESSAGE(...) COMPLETED(STRUCT(                                                           \
     {"buf_len", U64, .at = FIXED(8)},                                                            \
-    {"buf_ptr", IN(STRUCT(__VA_ARGS__), .width = 8, .show = show_message), FIELD_CHANGES, FIXED(0)}))
+    {"buf_ptr", IN(STRUCT(__VA_ARGS__), .width = 8, .show = show_message), FIELD_CHANGES, \
+        FIXED(0)}))
 
 #define CLIENT CHOICE(CASES(                                                                     \
     CASE(TEE_IOCTL_LOGIN_PUBLIC, VOID), CASE(TEE_IOCTL_LOGIN_USER, VOID),                        \

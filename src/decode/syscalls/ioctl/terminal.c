@@ -131,7 +131,8 @@ static const struct type termios2 = {STRUCT_OF(
     SETTINGS(4, 19), {"c_ispeed", UINT, FIELD_VERBOSE}, {"c_ospeed", UINT, FIELD_VERBOSE})};
 
 /* The names of these requests depend on the descriptor, which must still be open. */
-static const struct type sets_termios = {.flags = TYPE_NEEDS_STOP, CALL_OF(NULL, {"argp", IN(&termios)})};
+static const struct type sets_termios = {.flags = TYPE_NEEDS_STOP,
+    CALL_OF(NULL, {"argp", IN(&termios)})};
 
 static const struct type window_size = {STRUCT_OF(
     {"ws_row", U16}, {"ws_col", U16}, {"ws_xpixel", U16}, {"ws_ypixel", U16})};

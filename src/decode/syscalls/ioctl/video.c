@@ -10,8 +10,10 @@ static CONSTANTS(capabilities, "V4L2_CAP_???", ALL(V4L2_CAP_, "!*_TIMEPERFRAME",
 static CONSTANTS(buffer_types, "V4L2_BUF_TYPE_???", ALL(V4L2_BUF_TYPE_, "!*_PRIVATE"));
 static CONSTANTS(buffer_flags, "V4L2_BUF_FLAG_???",
     ALL(V4L2_BUF_FLAG_, "!*_TIMESTAMP_*", "!*_TSTAMP_SRC_*"));
-static CONSTANTS(timestamp_types, "V4L2_BUF_FLAG_TIMESTAMP_???", ALL(V4L2_BUF_FLAG_TIMESTAMP_, "!*_MASK"));
-static CONSTANTS(timestamp_sources, "V4L2_BUF_FLAG_TSTAMP_SRC_???", ALL(V4L2_BUF_FLAG_TSTAMP_SRC_, "!*_MASK"));
+static CONSTANTS(timestamp_types, "V4L2_BUF_FLAG_TIMESTAMP_???",
+    ALL(V4L2_BUF_FLAG_TIMESTAMP_, "!*_MASK"));
+static CONSTANTS(timestamp_sources, "V4L2_BUF_FLAG_TSTAMP_SRC_???",
+    ALL(V4L2_BUF_FLAG_TSTAMP_SRC_, "!*_MASK"));
 static CONSTANTS(memories, "V4L2_MEMORY_???", ENUMERATORS(V4L2_MEMORY_MMAP));
 static CONSTANTS(format_flags, "V4L2_FMT_FLAG_???", ALL(V4L2_FMT_FLAG_));
 static CONSTANTS(pixel_formats, NULL, ALL(V4L2_PIX_FMT_, "!*_FLAG_*", "!*_PRIV_MAGIC"));
@@ -145,7 +147,8 @@ static const struct type window = {STRUCT_OF({"fmt.win", STRUCT(
     {"clips", IN_ARRAY(STRUCT({"c", &rectangle}, {NULL, ADDR, FIELD_HIDDEN}), FIELD("clipcount"))},
     {"clipcount", UINT}, {"bitmap", ADDR}, {"global_alpha", HEX8, FIELD_IF_NONZERO})})};
 static const struct type vbi = {STRUCT_OF({"fmt.vbi", STRUCT(
-    {"sampling_rate", UINT}, {"offset", UINT}, {"samples_per_line", UINT}, {"sample_format", PIXELS},
+    {"sampling_rate", UINT}, {"offset", UINT}, {"samples_per_line", UINT},
+    {"sample_format", PIXELS},
     {"start", ARRAY(INT, 2)}, {"count", ARRAY(UINT, 2)}, {"flags", FLAGS(vbi_flags)})})};
 static const struct type sliced = {STRUCT_OF({"fmt.sliced", STRUCT(
     {"service_set", FLAGS_OF(2, sliced_services)}, {"service_lines", ARRAY(ARRAY(HEX16, 24), 2)},
@@ -157,7 +160,8 @@ static const struct type metadata = {STRUCT_OF({"fmt.meta", STRUCT(
 
 static CONSTANTS(formats, NULL,
     CASE(V4L2_BUF_TYPE_VIDEO_CAPTURE, &picture), CASE(V4L2_BUF_TYPE_VIDEO_OUTPUT, &picture),
-    CASE(V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE, &planes), CASE(V4L2_BUF_TYPE_VIDEO_OUTPUT_MPLANE, &planes),
+    CASE(V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE, &planes),
+    CASE(V4L2_BUF_TYPE_VIDEO_OUTPUT_MPLANE, &planes),
     CASE(V4L2_BUF_TYPE_VIDEO_OVERLAY, &window), CASE(V4L2_BUF_TYPE_VIDEO_OUTPUT_OVERLAY, &window),
     CASE(V4L2_BUF_TYPE_VBI_CAPTURE, &vbi), CASE(V4L2_BUF_TYPE_VBI_OUTPUT, &vbi),
     CASE(V4L2_BUF_TYPE_SLICED_VBI_CAPTURE, &sliced), CASE(V4L2_BUF_TYPE_SLICED_VBI_OUTPUT, &sliced),
@@ -261,7 +265,8 @@ static void note_created_buffers(struct decoder *decoder)
 
 #define SETS_CONTROLS AMENDED(&controls, .show = show_controls, .flags = TYPE_AMENDED_ANYWAY)
 #define ENUMERATED(size, names, ...) \
-    {"type", ENUM(names), AFTER}, {NULL, UNION(size, CASES(__VA_ARGS__), FIELD("type")), AFTER}, PAD(8)
+    {"type", ENUM(names), AFTER}, {NULL, UNION(size, CASES(__VA_ARGS__), FIELD("type")), AFTER}, \
+    PAD(8)
 
 static const struct type interval_range = {STRUCT_OF(
     {"stepwise", STRUCT({"min", FRACTION}, {"max", FRACTION}, {"step", FRACTION})})};
@@ -276,14 +281,18 @@ CONSTANTS(video_ioctls, NULL,
         MEMBERS(AFTER, {"flags", FLAGS(format_flags)}, {"description", CHARS(32)},
                 {"pixelformat", PIXELS}), PAD(16)))),
     CASE(VIDIOC_G_FMT, COMPLETED(FORMAT(0, AFTER))),
-    CASE(VIDIOC_S_FMT, AMENDED(FORMAT(BEFORE, 0))), CASE(VIDIOC_TRY_FMT, AMENDED(FORMAT(BEFORE, 0))),
-    CASE(VIDIOC_G_PARM, COMPLETED(STREAMING(0, AFTER))), CASE(VIDIOC_S_PARM, AMENDED(STREAMING(BEFORE, 0))),
+    CASE(VIDIOC_S_FMT, AMENDED(FORMAT(BEFORE, 0))),
+    CASE(VIDIOC_TRY_FMT, AMENDED(FORMAT(BEFORE, 0))),
+    CASE(VIDIOC_G_PARM, COMPLETED(STREAMING(0, AFTER))),
+    CASE(VIDIOC_S_PARM, AMENDED(STREAMING(BEFORE, 0))),
     CASE(VIDIOC_ENUM_FRAMESIZES, COMPLETED(STRUCT(
         {"index", UINT}, {"pixel_format", PIXELS},
         ENUMERATED(24, size_types,
-            CASE(V4L2_FRMSIZE_TYPE_DISCRETE, STRUCT({"discrete", STRUCT({"width", UINT}, {"height", UINT})})),
+            CASE(V4L2_FRMSIZE_TYPE_DISCRETE,
+                STRUCT({"discrete", STRUCT({"width", UINT}, {"height", UINT})})),
             CASE(V4L2_FRMSIZE_TYPE_STEPWISE, STRUCT({"stepwise", STRUCT(
-                {"min_width", UINT}, {"max_width", UINT}, {"step_width", UINT}, {"min_height", UINT},
+                {"min_width", UINT}, {"max_width", UINT}, {"step_width", UINT},
+                {"min_height", UINT},
                 {"max_height", UINT}, {"step_height", UINT})})))))),
     CASE(VIDIOC_ENUM_FRAMEINTERVALS, COMPLETED(STRUCT(
         {"index", UINT}, {"pixel_format", PIXELS}, {"width", UINT}, {"height", UINT},
@@ -316,10 +325,12 @@ CONSTANTS(video_ioctls, NULL,
         MEMBERS(AFTER, {"audioset", HEX}, {"tuner", UINT}, {"std", FLAGS_OF(8, standards)},
                 {"status", FLAGS(input_states)}, {"capabilities", FLAGS(input_capabilities)}),
         PAD(12)))),
-    CASE(VIDIOC_G_TUNER, COMPLETED(TUNER(0, AFTER))), CASE(VIDIOC_S_TUNER, AMENDED(TUNER(BEFORE, 0))),
+    CASE(VIDIOC_G_TUNER, COMPLETED(TUNER(0, AFTER))),
+    CASE(VIDIOC_S_TUNER, AMENDED(TUNER(BEFORE, 0))),
     CASE(VIDIOC_CROPCAP, COMPLETED(STRUCT(
         {"type", BUFFER_TYPE},
-        MEMBERS(AFTER, {"bounds", &rectangle}, {"defrect", &rectangle}, {"pixelaspect", FRACTION})))),
+        MEMBERS(AFTER, {"bounds", &rectangle}, {"defrect", &rectangle},
+            {"pixelaspect", FRACTION})))),
     CASE(VIDIOC_G_CROP, COMPLETED(STRUCT({"type", BUFFER_TYPE}, {"c", &rectangle, AFTER}))),
     CASE(VIDIOC_S_CROP, IN(STRUCT({"type", BUFFER_TYPE}, {"c", &rectangle}))),
 
