@@ -31,7 +31,8 @@ struct snapshot {
     target_addr base;
     size_t size;
     uint8_t *stack;
-    struct block_copy heap; /* over `memory`: what a runtime read while the thread was held */
+    struct block_copy heap;    /* over `memory`: what a runtime read while the thread was held */
+    const struct memory *rest; /* for what was not copied; NULL for the task's own */
     struct kernel_stack kernel;
 };
 
@@ -40,6 +41,9 @@ struct request {
     void *context;
     bool is_last, wants_portraits;
     struct map processes; /* those portrayed so far: to whether their ids are xtrace's */
+    /* A runtime's threads lead to the same structures, which one copy of its process serves. */
+    struct block_copy shared;
+    pid_t shared_pid;
 };
 
 static size_t read_snapshot(const struct memory *memory, target_addr address, void *out,
@@ -51,7 +55,8 @@ static size_t read_snapshot(const struct memory *memory, target_addr address, vo
         memcpy(out, snapshot->stack + offset, size);
         return size;
     }
-    return snapshot->task->memory.read(&snapshot->task->memory, address, out, size);
+    memory = snapshot->rest ? snapshot->rest : &snapshot->task->memory;
+    return memory->read(memory, address, out, size);
 }
 
 static void note_syscall(struct snapshot *snapshot, const struct task *task)
@@ -189,6 +194,15 @@ static void emit_with_portrait(struct task *task, struct snapshot *snapshot,
     snapshot->event.snapshot.portrait = NULL;
 }
 
+static const struct memory *shared_copy(struct request *request, const struct task *task)
+{
+    if (request->shared_pid != task->thread.pid)
+        block_copy_reset(&request->shared, &task->memory);
+    request->shared_pid = task->thread.pid;
+    request->shared.source = &task->memory;
+    return &request->shared.memory;
+}
+
 static void deliver(struct engine *engine, struct snapshot *snapshot, struct request *request)
 {
     struct task *task = snapshot->task = task_find(engine, snapshot->tid);
@@ -198,6 +212,8 @@ static void deliver(struct engine *engine, struct snapshot *snapshot, struct req
         unpark_task(task);
         take_from_proc(snapshot, task);
     }
+    if (request->wants_portraits && runtimes_of(task->thread.space))
+        snapshot->rest = shared_copy(request, task);
     snapshot->event.memory =
         snapshot->heap.blocks.count ? &snapshot->heap.memory : &snapshot->memory;
     if (request->wants_portraits)
@@ -269,6 +285,7 @@ static void take_all(struct engine *engine, struct request request)
     }
     map_deinit(&by_tid);
     map_deinit(&request.processes);
+    block_copy_deinit(&request.shared);
     vec_deinit(&snapshots);
 }
 
