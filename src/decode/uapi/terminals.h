@@ -732,30 +732,4 @@
     {"K_BRL_DOT7", 0xe07}, \
     {"K_BRL_DOT8", 0xe08}, \
     {"K_BRL_DOT9", 0xe09}, \
-    {"K_BRL_DOT10", 0xe0a}, \
-    {"K_CSI_HOME", 0xf01}, \
-    {"K_CSI_INSERT", 0xf02}, \
-    {"K_CSI_DELETE", 0xf03}, \
-    {"K_CSI_END", 0xf04}, \
-    {"K_CSI_PGUP", 0xf05}, \
-    {"K_CSI_PGDN", 0xf06}, \
-    {"K_CSI_F1", 0xf0b}, \
-    {"K_CSI_F2", 0xf0c}, \
-    {"K_CSI_F3", 0xf0d}, \
-    {"K_CSI_F4", 0xf0e}, \
-    {"K_CSI_F5", 0xf0f}, \
-    {"K_CSI_F6", 0xf11}, \
-    {"K_CSI_F7", 0xf12}, \
-    {"K_CSI_F8", 0xf13}, \
-    {"K_CSI_F9", 0xf14}, \
-    {"K_CSI_F10", 0xf15}, \
-    {"K_CSI_F11", 0xf17}, \
-    {"K_CSI_F12", 0xf18}, \
-    {"K_CSI_F13", 0xf19}, \
-    {"K_CSI_F14", 0xf1a}, \
-    {"K_CSI_F15", 0xf1c}, \
-    {"K_CSI_F16", 0xf1d}, \
-    {"K_CSI_F17", 0xf1f}, \
-    {"K_CSI_F18", 0xf20}, \
-    {"K_CSI_F19", 0xf21}, \
-    {"K_CSI_F20", 0xf22}
+    {"K_BRL_DOT10", 0xe0a}

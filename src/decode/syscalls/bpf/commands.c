@@ -152,7 +152,7 @@ static struct value *show_batch(struct decoder *decoder, const struct type *poin
     struct value *attributes = show_union(decoder, pointer, address);
     const struct value *members = members_of(pointer, attributes);
     struct value *count = members ? members->first : NULL;
-    while (count && strcmp(count->name, "count") != 0)
+    while (count && !(count->name && strcmp(count->name, "count") == 0))
         count = count->next;
     struct value **given = (struct value **)&decoder->decoded->progress.hook_data;
     if (!decoder->exiting) {

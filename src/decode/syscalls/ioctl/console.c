@@ -31,7 +31,7 @@ static CONSTANTS(modifiers, "K_???",
     BIT_NAMED(KG_SHIFT), BIT_NAMED(KG_ALTGR), BIT_NAMED(KG_CTRL), BIT_NAMED(KG_ALT),
     BIT_NAMED(KG_SHIFTL), BIT_NAMED(KG_SHIFTR), BIT_NAMED(KG_CTRLL), BIT_NAMED(KG_CTRLR));
 static CONSTANTS(key_types, NULL, ALL(KT_, "linux/keyboard.h"));
-static CONSTANTS(keys, NULL, ALL(K_, "linux/keyboard.h"));
+static CONSTANTS(keys, NULL, ALL(K_, "linux/keyboard.h", "!K_CSI_*"));
 static CONSTANTS(font_operations, "KD_FONT_OP_???", ALL(KD_FONT_OP_, "!*_TALL"));
 static CONSTANTS(font_flags, "KD_FONT_FLAG_???", ALL(KD_FONT_FLAG_),
     {"KD_FONT_FLAG_OLD", 0x80000000});
@@ -106,6 +106,13 @@ static struct value *show_key(struct decoder *decoder, UNUSED const struct type 
                                                    : arena_printf(decoder->arena, "%#x", code)));
 }
 
+/* The kernel reads or writes an entry's value by itself, so it alone may be out of reach. */
+static struct value *show_key_at(struct decoder *decoder, const struct type *type, uint64_t address)
+{
+    struct value *key = show_unboxed(decoder, type, address);
+    return key->kind == VALUE_ADDRESS ? show_text(decoder, "???") : key;
+}
+
 static struct value *show_function_key(struct decoder *decoder, UNUSED const struct type *type,
                                        uint64_t code)
 {
@@ -176,7 +183,8 @@ static struct value *show_read_map(struct decoder *decoder, const struct type *t
 
 #define KEY_ENTRY(flags) STRUCT(                                            \
     {"kb_table", SHOWN_BY(1, show_key_table)}, {"kb_index", U8},            \
-    {"kb_value", SHOWN_BY(2, show_key, .constants = &keys), flags})
+    {"kb_value", TRAILING(IN(SHOWN_BY(2, show_key, .constants = &keys),     \
+                             .show = show_key_at)), flags})
 #define FUNCTION_ENTRY(flags) STRUCT(                                       \
     {"kb_func", SHOWN_BY(1, show_function_key)},                            \
     {"kb_string", TRAILING(POINTER(IN, STRING, .count = FIXED(FUNCTION_STRING_SIZE))), flags})

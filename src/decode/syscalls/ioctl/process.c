@@ -39,7 +39,7 @@ CONSTANTS(perf_ioctls, NULL,
         {"ids_len", UINT}, {NULL, TRAILING(IN(UINT, .show = show_programs)), FIELD_AT_EXIT}))));
 
 static CONSTANTS(fault_features, "UFFD_FEATURE_???", ALL(UFFD_FEATURE_));
-static CONSTANTS(api_requests, "1<<_UFFDIO_???",
+static CONSTANTS(api_requests, "_UFFDIO_???",
     BIT_NAMED(_UFFDIO_REGISTER), BIT_NAMED(_UFFDIO_UNREGISTER), BIT_NAMED(_UFFDIO_API));
 static CONSTANTS(range_requests, "1<<_UFFDIO_???",
     BIT_NAMED(_UFFDIO_WAKE), BIT_NAMED(_UFFDIO_COPY), BIT_NAMED(_UFFDIO_ZEROPAGE),

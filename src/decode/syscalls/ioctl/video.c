@@ -149,7 +149,7 @@ static const struct type window = {STRUCT_OF({"fmt.win", STRUCT(
 static const struct type vbi = {STRUCT_OF({"fmt.vbi", STRUCT(
     {"sampling_rate", UINT}, {"offset", UINT}, {"samples_per_line", UINT},
     {"sample_format", PIXELS},
-    {"start", ARRAY(INT, 2)}, {"count", ARRAY(UINT, 2)}, {"flags", FLAGS(vbi_flags)})})};
+    {"start", WHOLE_ARRAY(INT, 2)}, {"count", WHOLE_ARRAY(UINT, 2)}, {"flags", FLAGS(vbi_flags)})})};
 static const struct type sliced = {STRUCT_OF({"fmt.sliced", STRUCT(
     {"service_set", FLAGS_OF(2, sliced_services)}, {"service_lines", ARRAY(ARRAY(HEX16, 24), 2)},
     {"io_size", UINT})})};
