@@ -39,6 +39,23 @@ def record_cost(bench: Bench) -> Iterator[Figure]:
 
 
 @row
+def record_library_calls(bench: Bench) -> Iterator[Figure]:
+    """Nearly every call has new arguments."""
+    sort: list[Argument] = [
+        "-l",
+        "*",
+        "sort",
+        "--parallel=1",
+        *sorted(Path("/usr/include/linux").glob("[a-f]*.h")),
+    ]
+    counting = Job("`-c`", xtrace("-c", *sort))
+    variants: dict[str, list[str]] = {"`--record -c`": ["-c"], "`--record`, with arguments,": []}
+    for work, options in variants.items():
+        ours = Job("xtrace", recording(*options, *sort))
+        yield bench.slowdown(f"{work} on the library calls of `sort`", ours, counting, 1.15)
+
+
+@row
 def record_memory(bench: Bench) -> Iterator[Figure]:
     sizes = CALLS // 4, 10 * CALLS // 4
     yield bench.growth("`--record`", *(recording(*dd(calls)) for calls in sizes))

@@ -7,6 +7,9 @@
 
 enum {
     SLOT_BITS = 13,
+    /* After so many new shapes in a row, a callee's are not kept for so many calls. */
+    MISSES_BEFORE_REST = 512,
+    CALLS_OF_REST = 16384,
 };
 
 /* What is kept of a callee's calls. */
@@ -16,6 +19,7 @@ struct habits {
     bool asks_machine; /* its decoding may depend on more than words and memory */
     bool has_places;
     uint8_t integer_count;
+    unsigned misses; /* in a row, and then the calls of its rest */
 };
 
 struct call_shapes {
@@ -85,8 +89,7 @@ static struct habits learn_habits(const struct call_shapes *shapes, const struct
     };
 }
 
-static inline const struct habits *habits_of(struct call_shapes *shapes,
-                                             const struct callee *callee)
+static inline struct habits *habits_of(struct call_shapes *shapes, const struct callee *callee)
 {
     struct habits *habits = vec_slot(&shapes->habits, callee->id);
     if (!habits->are_known)
@@ -173,14 +176,15 @@ static struct call_shape *make_entry(struct call_shapes *shapes, struct call_sha
 /* At a stop, a decoder may look at the process in any way. */
 static bool can_recur(const struct habits *habits, const struct call *call)
 {
-    return !habits->asks_machine && !(habits->decodes && call->entered_at_stop);
+    return !habits->asks_machine && habits->misses < MISSES_BEFORE_REST &&
+           !(habits->decodes && call->entered_at_stop);
 }
 
 struct call_shape *shape_of_entry(struct call_shapes *shapes, struct shaped_call *shaped,
                                   const struct event *entry)
 {
     const struct call *call = entry->call;
-    const struct habits *habits = habits_of(shapes, call->callee);
+    struct habits *habits = habits_of(shapes, call->callee);
     bool is_syscall = call->callee->kind == CALL_SYSCALL;
     struct shape_key key = {
         .owner = (uintptr_t)call->callee,
@@ -204,6 +208,8 @@ struct call_shape *shape_of_entry(struct call_shapes *shapes, struct shaped_call
         can_recur(habits, call) ? &shapes->slots[hash >> (64 - SLOT_BITS)] : NULL;
     struct call_shape *shape = slot ? kept_in(slot, &key, sizeof key, entry->memory) : NULL;
     shaped->is_decoded = false;
+    if (slot || habits->misses >= MISSES_BEFORE_REST)
+        habits->misses = shape ? 0 : (habits->misses + 1) % (MISSES_BEFORE_REST + CALLS_OF_REST);
     struct descriptor_namer *namer = *shapes->config.namer;
     if (!shape || (namer && !packed_paths_hold(shape->entry.packed.operands, entry, namer)))
         shape = make_entry(shapes, slot, &key, shaped, entry);
