@@ -113,8 +113,8 @@ static bool refuse_long(const struct options *options, const struct getopt_table
     vec_for_each (row, &tables->rows) {
         if ((*row)->name && (*row)->help)
             vec_push(&names, (*row)->name);
-        candidates +=
-            (*row)->name && name[2] && strncmp((*row)->name, name + 2, strlen(name + 2)) == 0;
+        if ((*row)->name && name[2] && strncmp((*row)->name, name + 2, strlen(name + 2)) == 0)
+            candidates++;
     }
     if (options->personality == &xtrace_personality)
         habits_suggest_option(&advice, name, &names);

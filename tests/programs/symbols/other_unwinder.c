@@ -1,4 +1,5 @@
-/* Prints the return addresses of each thread that is named, a line each, as libunwind finds them. */
+/* Prints the return addresses of each thread that is named, a line each, as libunwind finds them.
+ */
 #include "../checkpoint.h"
 
 #include <libunwind-ptrace.h>
@@ -11,7 +12,8 @@ static void print_stack(pid_t tid)
     CHECK(ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) == 0);
     CHECK(waitpid(tid, NULL, __WALL) == tid);
     unw_cursor_t cursor;
-    CHECK(unw_init_remote(&cursor, unw_create_addr_space(&_UPT_accessors, 0), _UPT_create(tid)) == 0);
+    CHECK(unw_init_remote(&cursor, unw_create_addr_space(&_UPT_accessors, 0), _UPT_create(tid)) ==
+          0);
     for (unw_word_t pc; unw_step(&cursor) > 0 && unw_get_reg(&cursor, UNW_REG_IP, &pc) == 0;)
         printf("%#lx ", (unsigned long)pc);
     putchar('\n');
