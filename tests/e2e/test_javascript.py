@@ -74,7 +74,7 @@ def test_unknown_version_has_native_frames_and_one_notice(plain_xtrace, processe
     assert any(frame["function"].startswith("node::Start") for frame in main["frames"])
 
 
-@pytest.mark.arch
+@pytest.mark.host("on emulated aarch64, only about 98% of the stacks are whole")
 @pytest.mark.parametrize("version", [20, 22, 24])
 def test_profile_of_a_busy_server(plain_xtrace, processes, version):
     target = processes.start_ready(node_of(version), SERVICE_JS, "serve")
