@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.conda import conda_prefix
-from harness.paths import ROOT, XTRACE
+from harness.paths import XTRACE
 from harness.processes import Argument, Processes
 
 

@@ -113,7 +113,7 @@ static bool refuse_long(const struct options *options, const struct getopt_table
     vec_for_each (row, &tables->rows) {
         if ((*row)->name && (*row)->help)
             vec_push(&names, (*row)->name);
-        if ((*row)->name && name[2] && strncmp((*row)->name, name + 2, strlen(name + 2)) == 0)
+        if ((*row)->name && name[2] && strstr((*row)->name, name + 2) == (*row)->name)
             candidates++;
     }
     if (options->personality == &xtrace_personality)
