@@ -5,6 +5,7 @@
 #define LONG_RUN (3 * NS_PER_MS)
 #define MOST_OWED (20 * NS_PER_MS)
 #define LOOK_PERIOD (20 * NS_PER_MS)
+#define NOT_READ UINT64_MAX /* so that no wait seems new */
 
 enum {
     MEMORY = 8, /* of looks at the scheduler's figures */
@@ -34,7 +35,9 @@ uint64_t crowding_charge(struct task *task, uint64_t end)
     uint64_t overhead = min_u64(excess(task->thread.overhead, crowding->overhead), ran);
     uint64_t charge = 0;
     if (task->calls.now == task->resumed_at) {
-        charge = crowding_less_owed(task, min_u64(stop_delay_after_resume(task), gap));
+        uint64_t wait = min_u64(stop_delay_after_resume(task), gap);
+        crowding->queued += crowding->queued == NOT_READ ? 0 : wait;
+        charge = crowding_less_owed(task, wait);
     } else if (overhead * LEAST_SHARE > max_u64(ran, CROWDING_GAP)) {
         uint64_t wait = take_wait(task, gap, end);
         charge = (uint64_t)((unsigned __int128)wait * overhead / (ran + gap - wait));
@@ -112,7 +115,10 @@ uint64_t crowding_on_resume(struct task *task, uint64_t now)
 {
     struct crowding *crowding = &task->crowding;
     uint64_t cost = crowding_less_owed(task, excess(now, task->calls.now));
-    crowding->overhead_at_resume = task->thread.overhead + cost;
+    /* The stop and the waits before it are paid for, and must not count against the next gap. */
+    crowding->queued = task->delay.at_resume.turns ? task->delay.at_resume.queued : NOT_READ;
+    crowding->time = now;
+    crowding->overhead = crowding->overhead_at_resume = task->thread.overhead + cost;
     crowding->charged_since_resume = crowding->paid_since_resume = 0;
     return cost;
 }
