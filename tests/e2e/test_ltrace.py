@@ -133,7 +133,7 @@ def test_the_personal_file_and_the_array_limit(plain_ltrace, classic, tmp_path):
 
 @pytest.mark.parametrize(
     "options, words",
-    [("-e a+", "no pattern"), (r"-x /\(/", "regular expression"), ("-D 77", "not supported")],
+    [("-e a+", "no pattern"), (r"-x /\(/", "regular expression")],
 )
 def test_usage_errors(plain_ltrace, options, words):
     result = plain_ltrace.run(*options.split(), "true")

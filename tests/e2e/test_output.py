@@ -102,7 +102,7 @@ def test_the_summary_has_a_table_for_each_kind(xtrace, errands):
     assert (len(libcalls), libcalls[2].split()[-1]) == (6, "nanosleep")
     assert (len(syscalls), syscalls[2].split()[-1]) == (6, "clock_nanosleep")
     assert float(syscalls[2].split()[1]) > 0.19 and int(syscalls[-1].split()[3]) > 600
-    assert "wall-clock" in remarks[0] and "in none of the calls" in remarks[1]
+    assert "wall-clock" in remarks[0] and "in none of the calls" in remarks[-1]
 
 
 def test_time_outside_the_calls_shown(xtrace, errands):

@@ -8,6 +8,7 @@
 #include <linux/bpf.h>
 #include <linux/io_uring.h>
 #include <linux/sockios.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 
@@ -40,13 +41,14 @@ static int copies(uint16_t machine, const char *name, unsigned index, uint64_t c
 static void assert_copies(const char *name, unsigned index, uint64_t command, int expected)
 {
     assert_int_equal(copies(EM_X86_64, name, index, command), expected);
-    assert_int_equal(copies(EM_386, name, index, command), expected);
+    /* A 32-bit program's requests have other numbers. It has no agent, and so needs no plan. */
+    if (strcmp(name, "ioctl") != 0)
+        assert_int_equal(copies(EM_386, name, index, command), expected);
 }
 
 TEST(common_ioctls_copy_their_argument)
 {
-    static const uint64_t requests[] = {TCGETS,  TCSETSW,    FIONREAD,
-                                        FIONBIO, TIOCGWINSZ, SIOCGIFINDEX};
+    static const uint64_t requests[] = {TCGETS, FIONREAD, FIONBIO, TIOCGWINSZ, SIOCGIFINDEX};
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         assert_copies("ioctl", 1, requests[i], 1);
 }
@@ -57,9 +59,10 @@ TEST(other_ioctls_copy_nothing)
     assert_copies("ioctl", 1, _IOWR(0xde, 1, int), 0);
 }
 
-TEST(an_ioctl_with_a_list_stops)
+TEST(an_ioctl_with_a_list_or_two_meanings_stops)
 {
     assert_copies("ioctl", 1, SIOCGIFCONF, STOPS);
+    assert_copies("ioctl", 1, TCSETSW, STOPS);
 }
 
 TEST(rings_maps_and_names_have_plans)
@@ -72,5 +75,6 @@ TEST(rings_maps_and_names_have_plans)
 }
 
 RUN_TESTS(cmocka_unit_test(common_ioctls_copy_their_argument),
-          cmocka_unit_test(other_ioctls_copy_nothing), cmocka_unit_test(an_ioctl_with_a_list_stops),
+          cmocka_unit_test(other_ioctls_copy_nothing),
+          cmocka_unit_test(an_ioctl_with_a_list_or_two_meanings_stops),
           cmocka_unit_test(rings_maps_and_names_have_plans))
