@@ -166,6 +166,7 @@ def options_in(help):
     }
 
 
+@pytest.mark.slow
 def test_every_pair_of_a_view_and_an_option_is_honoured_or_refused(plain_xtrace):
     """A view that accepts an option lists it as its own, or else the option suits every view."""
     names = plain_xtrace.run("--help=?").stderr.split("all, lines, ")[1].splitlines()[0].split(", ")

@@ -48,9 +48,10 @@ static void assert_copies(const char *name, unsigned index, uint64_t command, in
 
 TEST(common_ioctls_copy_their_argument)
 {
-    static const uint64_t requests[] = {TCGETS, FIONREAD, FIONBIO, TIOCGWINSZ, SIOCGIFINDEX};
+    static const uint64_t requests[] = {TCGETS, FIONREAD, FIONBIO, TIOCGWINSZ};
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         assert_copies("ioctl", 1, requests[i], 1);
+    assert_copies("ioctl", 1, SIOCGIFINDEX, 2); /* the name, and then the answer */
 }
 
 TEST(other_ioctls_copy_nothing)
