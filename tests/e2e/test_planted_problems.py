@@ -84,6 +84,8 @@ def test_locks_finds_any_futex(plain_xtrace, processes, language, fault, functio
     target = start_trouble(processes, language, fault)
     worst = plain_xtrace.json("--locks", "--duration=400ms", "-p", target.pid).records("lock")[0]
     assert worst["kind"] == "sampled" and function in str(worst["stacks"][0]), worst
+    text = plain_xtrace.trace("--locks", "--top=1", "--duration=400ms", "-p", target.pid).text
+    assert function in text, text
 
 
 def test_locks_leads_with_a_deadlock(xtrace, processes):

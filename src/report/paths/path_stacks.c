@@ -5,7 +5,8 @@
 #include "report/paths/path_parts.h"
 
 enum {
-    DEFAULT_FRAMES = 8
+    DEFAULT_FRAMES = 8,
+    FRAMES_BEFORE_GAP = 2,
 };
 
 void path_stacks_table(struct path_table *table, const struct path_report *report)
@@ -46,11 +47,29 @@ static void write_frame(struct buffer *out, const struct path_frame *frame)
     buffer_add_char(out, '\n');
 }
 
+/* The row of the innermost frame in the program's own language, if it would be cut off; else 0. */
+static uint32_t buried_language_frame(const struct path_row *rows, uint32_t innermost)
+{
+    unsigned above = 0;
+    uint32_t at = innermost;
+    for (; at && !rows[at].frame->language; at = rows[at].parent)
+        above++;
+    return above >= DEFAULT_FRAMES - FRAMES_BEFORE_GAP ? at : 0;
+}
+
 void path_stack_write_text(struct buffer *out, const struct path_table *table, uint32_t innermost,
                            unsigned depth)
 {
     const struct path_row *rows = table->rows.items;
     unsigned room = depth ? depth : DEFAULT_FRAMES;
+    uint32_t buried = depth ? 0 : buried_language_frame(rows, innermost);
+    if (buried) {
+        for (; room > DEFAULT_FRAMES - FRAMES_BEFORE_GAP;
+             room--, innermost = rows[innermost].parent)
+            write_frame(out, rows[innermost].frame);
+        buffer_add(out, "      ...\n");
+        innermost = buried;
+    }
     /* What --by adds is outermost, and is shown however deep the stack is. */
     for (uint32_t at = innermost; at; at = rows[at].parent, room -= room > 0)
         if (room || rows[at].frame->kind == FRAME_GROUP)
