@@ -174,8 +174,10 @@ static bool attach(struct runner *runner, int link, struct error *error)
 
     vec_for_each (remark, &options->remarks)
         sink_notice(context->events, "%s", *remark);
+    /* They are sought before any thread is held, and told of only if the trace goes ahead. */
+    CLEANUP(buffer_deinit) struct buffer left_out = {0};
     if (options->mentions_children && options->pids.count && !options->attaches_children)
-        mention_children(context, &options->pids);
+        describe_children(&left_out, context, &options->pids);
 
     /* One of several pids may be gone already, such as the pgrep that listed them. */
     for (size_t i = 0; i < options->pids.count; i++) {
@@ -188,6 +190,8 @@ static bool attach(struct runner *runner, int link, struct error *error)
             return false;
         sink_notice(context->events, "%s", error->message);
     }
+    if (left_out.length)
+        sink_notice(context->events, "%s", buffer_text(&left_out));
     if (options->attaches_children && options->pids.count)
         attach_descendants(context);
     if (options->command && !handshake_greet_command(link, &runner->scope.command, error))
