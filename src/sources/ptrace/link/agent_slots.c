@@ -204,6 +204,21 @@ void agent_clear_block_register(struct task *task, const struct agent_link *link
         task_edit_registers(task)->word[link->port->block_register] = 0;
 }
 
+/* Moves a slot that the task may have to the end of the free list. Fails if there is none. */
+static bool find_free_slot(struct task *task)
+{
+    struct agent_slots *slots = &task->space->agent->slots;
+    for (size_t at = slots->free.count; at-- > 0;) {
+        struct agent_slot *slot = slots->free.items[at];
+        if (!slot->kept_for || slot->kept_for == task->thread.tid) {
+            slots->free.items[at] = vec_last(&slots->free);
+            vec_last(&slots->free) = slot;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void assign_slot(struct task *task)
 {
     struct agent_link *link = task->space->agent;
@@ -237,7 +252,7 @@ static const char *equip(struct task *task)
     if (!forced_learn_actions(task, &problem))
         return problem;
     int64_t result = link->slots.has_parents_rings ? replace_parents_rings(task)
-                     : link->slots.free.count      ? 0
+                     : find_free_slot(task)        ? 0
                                                    : add_slots(task);
     if (result < 0)
         return remote_failure(result);
@@ -279,6 +294,7 @@ void agent_release_slot(struct task *task)
     tallies_close(task);
     path_counts_close(task);
     thread_table_remove(task);
+    task->slot->kept_for = task->dispatch_lingers ? task->thread.tid : 0;
     vec_push(&task->space->agent->slots.free, task->slot);
     vec_remove_value(&task->engine->rings.tasks, task);
     task->slot = NULL;

@@ -16,6 +16,7 @@ struct agent_slot {
     struct agent_ring *ring;     /* xtrace's own mapping of it */
     uint64_t tail;               /* the ring's copy cannot be trusted */
     bool dispatching, bypassing; /* see dispatch.h */
+    pid_t kept_for; /* while it is free: a thread whose dispatch still reads its selector */
     struct address_range stack;
     target_addr chain_head;  /* see known_stacks.h */
     uint64_t thread_pointer; /* see thread_table.h */
