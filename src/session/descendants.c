@@ -60,16 +60,16 @@ void attach_descendants(struct source_context *context)
     vec_deinit(&children);
 }
 
-void describe_children(struct buffer *out, const struct source_context *context, const pid_list *pids)
+void describe_children(struct buffer *out, const struct source_context *context,
+                       const pid_list *pids)
 {
     pid_list children = {0};
     find_children(context, pids, &children);
     if (children.count == 1)
         buffer_printf(out, "a child process, %d (%s), is left out; -f takes it too",
-                    children.items[0], procfs_comm(children.items[0]));
+                      children.items[0], procfs_comm(children.items[0]));
     else if (children.count)
-        buffer_printf(out,
-                    "%zu child processes, such as %d (%s), are left out; -f takes them too",
-                    children.count, children.items[0], procfs_comm(children.items[0]));
+        buffer_printf(out, "%zu child processes, such as %d (%s), are left out; -f takes them too",
+                      children.count, children.items[0], procfs_comm(children.items[0]));
     vec_deinit(&children);
 }
