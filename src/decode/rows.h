@@ -20,8 +20,15 @@
 #define REQUEST_SIZE {SOURCE_REQUEST_SIZE, 1}
 
 #define TYPE(...)   (&(const struct type){__VA_ARGS__})
-#define FIELDS(...) ((const struct field[]){__VA_ARGS__, {0}})
 #define CASES(...)  (&(const struct constants)CONSTANTS_OF(NULL, __VA_ARGS__))
+
+/* clang-tidy takes twice as long for each level of nested braces, so members are left to the compiler. */
+#ifdef __clang_analyzer__
+extern const struct field unchecked_fields[];
+#define FIELDS(...) unchecked_fields
+#else
+#define FIELDS(...) ((const struct field[]){__VA_ARGS__, {0}})
+#endif
 
 /* Scalars. A width is 1, 2, 4, 8 or WORD. */
 #define WORD                       WIDTH_WORD
