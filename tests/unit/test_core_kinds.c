@@ -15,7 +15,8 @@ enum {
 };
 
 /* It stands in for the C library's. The thread ran for 300 ns on one kind, and 700 on the other. */
-long syscall(long number, ...)
+long model_kernel(long number, ...) __asm__("syscall");
+long model_kernel(long number, ...)
 {
     va_list arguments;
     va_start(arguments, number);

@@ -37,7 +37,7 @@ static void sum_functions(const struct path_table *table, unsigned weight, struc
     sum_list path = {0};
     for (const struct path_row *row = table->rows.items + 1; row <= &vec_last(&table->rows);
          row++) {
-        while (path.count >= row->depth)
+        while (path.count && path.count >= row->depth)
             path.items[--path.count]->calls_open--;
         struct function_sum *sum = path.count && describes_caller(row)
                                        ? vec_last(&path)
