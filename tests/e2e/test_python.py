@@ -18,7 +18,7 @@ from harness.paths import PROGRAM_SOURCES
 from harness.processes import wait_until
 from harness.programs import build
 from harness.samples import sample_for, sampled_stacks
-from harness.xtrace import JSON
+from harness.xtrace import JSON, unexpected_of_sampling
 
 PROGRAMS = PROGRAM_SOURCES / "languages"
 DEBIAN = "/usr/bin/python3"
@@ -301,4 +301,4 @@ def test_profile_of_a_busy_server(plain_xtrace, processes, python):
         whole += weight * (is_rooted and frames[0]["name"] != "[truncated]")
     assert {"Shop.do_GET", "Order.__init__", "browse"} <= seen
     assert whole >= 0.99 * total and target.running
-    assert all("could not keep up" in notice for notice in trace.notices)
+    assert not unexpected_of_sampling(trace.notices)

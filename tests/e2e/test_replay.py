@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from harness.programs import build
 from harness.recordings import record
+from harness.xtrace import unexpected_of_sampling
 
 ERRANDS = "errands files hot attempts signals thread child jump"
 TABLES = ".txt .jsonl"
@@ -99,7 +100,7 @@ def test_stalls(plain_xtrace, tmp_path):
 def test_one_recording_answers_many_questions(plain_xtrace, tmp_path):
     path = tmp_path / "run.xtrace"
     result = plain_xtrace.run("--record", path, build("errands"), "files", "child", "nap")
-    assert (result.status, result.stderr) == (0, "")
+    assert result.status == 0 and not unexpected_of_sampling(result.stderr.splitlines())
     assert path.stat().st_mode & 0o777 == 0o600
     lines = plain_xtrace.json("--replay", path)
     views = "-c", "--explain", "--profile=wall", "--io", "--stats"

@@ -48,7 +48,7 @@ def test_no_stall_and_no_loop_are_told_apart(plain_xtrace, processes):
     target = start_trouble(processes, "c", "idle")
     quiet = plain_xtrace.trace("--stalls", "--duration=100ms", "-p", target.pid)
     assert quiet.text.startswith("No stall of 50.0 ms")
-    assert "no event loop" in plain_xtrace.json("--stalls", "true").notices[0]
+    assert "no event loop" in plain_xtrace.json("--stalls", "true").notices[-1]
     assert plain_xtrace.run("--stalls=0", "true").status == 2
 
 

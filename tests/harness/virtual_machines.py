@@ -11,7 +11,7 @@ from .paths import GUEST_RUNTIMES, PROGRAM_SOURCES, Unavailable
 from .processes import SLOWDOWN, Argument, Process, Processes
 from .programs import build
 from .samples import sample_for, sampled_stacks
-from .xtrace import Record, Xtrace
+from .xtrace import Record, Xtrace, unexpected_of_sampling
 
 SERVICE_JS = PROGRAM_SOURCES / "languages" / "service.js"
 SERVICE_JAVA = PROGRAM_SOURCES / "languages" / "Service.java"
@@ -95,7 +95,7 @@ def functions_in(source: Path) -> dict[str, dict[int, str]]:
 def check_busy_profile(xtrace: Xtrace, target: Process, language: str, source: Path) -> set[str]:
     """Holds the stacks to the program's source, and returns the name of every frame in them."""
     trace = sample_for(xtrace, target, 2.0 * SLOWDOWN, "--profile=cpu", f"--rate={499 // SLOWDOWN}")
-    assert target.running and all("could not keep up" in notice for notice in trace.notices)
+    assert target.running and not unexpected_of_sampling(trace.notices)
     functions = functions_in(source)
     whole = total = 0
     seen = set()

@@ -135,3 +135,8 @@ class Xtrace:
             f"the attach to {pid}",
         )
         return tracing
+
+
+def unexpected_of_sampling(notices: list[str]) -> list[str]:
+    """A busy machine loses samples, and an ordinary user gets none of the kernel."""
+    return [n for n in notices if "could not keep up" not in n and "paranoid forbids" not in n]
