@@ -108,3 +108,11 @@ def test_offcpu_profile_shows_a_wait_that_began_earlier(plain_xtrace, processes,
 def test_what_needs_a_stop_is_a_usage_error(plain_xtrace, options):
     result = plain_xtrace.run("--system", *options.split())
     assert result.status == 2 and "--system" in result.stderr and "cannot be used" in result.stderr
+
+
+@pytest.mark.parametrize("view", ["-c", "-c --by=process", "-e openat"])
+def test_the_machines_syscalls_are_replayed(plain_xtrace, tmp_path, view):
+    path = tmp_path / "machine.xtrace"
+    live = plain_xtrace.trace("--record", path, "--system", *view.split(), "cat", "/dev/null")
+    assert "openat" in live.text
+    assert plain_xtrace.trace("--replay", path, *view.split()).text == live.text

@@ -30,9 +30,10 @@ static void end_call(struct machine_syscalls *syscalls, const struct event *caus
     struct call *call = &running_call_of(syscalls, cause)->call;
     if (!call->callee)
         return;
-    struct thread thread = *cause->thread;
-    thread.abi = call->callee->abi;
-    struct event event = {EVENT_CALL_ENTER, call->start, &thread, &memory_nothing, .call = call};
+    /* Sinks know a thread by its address, so it is changed in place. Only calls tell its ABI. */
+    struct thread *thread = (struct thread *)cause->thread;
+    thread->abi = call->callee->abi;
+    struct event event = {EVENT_CALL_ENTER, call->start, thread, &memory_nothing, .call = call};
     sink_send(syscalls->sink, &event);
     call->outcome = outcome;
     call->duration = outcome == CALL_UNWOUND ? 0 : excess(cause->time, call->start);

@@ -192,7 +192,7 @@ void player_leave(struct player *player, uint64_t time)
 {
     player_end_calls(player, time);
     vec_for_each (thread, &player->threads)
-        if (*thread && (*thread)->has_begun)
+        if (*thread && (*thread)->has_begun && !(*thread)->is_passing)
             player_send(player, &(struct event){EVENT_THREAD_END, time, &(*thread)->thread,
                                                 .end.fate = THREAD_DETACHED});
     drop_threads(player);

@@ -29,6 +29,7 @@ struct played_thread {
     size_t sent_depth; /* the audience knows of so many */
     bool is_under_way; /* in the recording */
     bool has_begun;    /* for the audience */
+    bool is_passing;
 };
 
 struct player {

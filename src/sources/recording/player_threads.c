@@ -82,7 +82,14 @@ bool play_thread(struct player *player, const struct stored_thread *stored)
         return true;
     }
     struct played_thread **slot = vec_slot(&player->threads, index);
-    struct played_thread *thread = *slot ? *slot : (*slot = NEW(struct played_thread));
+    if (*slot && (*slot)->is_passing && !(*slot)->depth)
+        drop_thread(player, *slot);
+    if (!*slot) {
+        *slot = NEW(struct played_thread);
+        (*slot)->thread = stored->thread;
+        (*slot)->is_passing = (*slot)->has_begun = stored->is_passing;
+    }
+    struct played_thread *thread = *slot;
     if (thread->has_begun && thread->thread.pid != stored->thread.pid)
         return false;
     /* The new space first: views tell spaces apart by their addresses. */

@@ -249,6 +249,18 @@ static struct recorded_thread *begin_thread(struct recorder *recorder, const str
     return thread;
 }
 
+/* Under --system no thread's beginning or end is told, so each is kept only for one call. */
+static void record_passing_entry(struct recorder *recorder, const struct event *entry)
+{
+    struct recorded_thread *thread = vec_slot(&recorder->threads, entry->thread->index);
+    forget_thread(thread);
+    thread->live = entry->thread;
+    thread->told.is_passing = true;
+    recorder->current = NULL;
+    record_thread(recorder, thread);
+    record_entry(recorder, thread, entry);
+}
+
 static void accept_rare(struct recorder *recorder, struct recorded_thread *thread,
                         const struct event *event)
 {
@@ -306,8 +318,13 @@ static void accept_event(struct sink *sink, const struct event *event)
         record_entry(recorder, thread, event);
     else if (event->type == EVENT_CALL_EXIT && thread)
         record_exit(recorder, thread, event);
+    else if (event->type == EVENT_CALL_ENTER && event->thread &&
+             event->thread->index < THREAD_INDEX_LIMIT)
+        record_passing_entry(recorder, event);
     else
         accept_rare(recorder, thread, event);
+    if (event->type == EVENT_CALL_EXIT && thread && thread->told.is_passing)
+        forget_thread(thread);
     recorder->is_idle = event->type == EVENT_IDLE;
     recorder->block_end = max_u64(recorder->block_end, event->time);
     if (recorder->packer.block.length >= recorder->full_size && recorder->has_begun)

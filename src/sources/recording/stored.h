@@ -23,6 +23,7 @@ struct stored_thread {
     size_t arguments_size;
     bool is_under_way; /* it began before this block */
     bool is_stranger;  /* only the next event has it */
+    bool is_passing; /* it is known for one call, and neither begins nor ends: as under --system */
 };
 
 /* All of a call's entry but its times. Many calls share one. */

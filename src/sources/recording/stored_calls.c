@@ -14,7 +14,7 @@ STORED_TYPE(stored_thread_type,
             FIELDS(STRUCT("thread", thread, thread_type), NUMBER("space", space),
                    NAME("program", program, 0), NUMBER("parent", parent),
                    BYTES("arguments", arguments, arguments_size), NUMBER("under_way", is_under_way),
-                   NUMBER("stranger", is_stranger)));
+                   NUMBER("stranger", is_stranger), NUMBER("passing", is_passing)));
 #undef T
 
 #define T enum call_kind
