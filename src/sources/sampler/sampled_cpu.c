@@ -280,6 +280,19 @@ static struct sample take_switching_time(const struct sampler *sampler,
     return sample;
 }
 
+/*
+ * A clock that may not see the kernel drops just the samples that fall there. That tells more than
+ * the scheduler's ticks, which on a busy machine can miss half of such time.
+ */
+static struct sample take_dropped_time(const struct sampler *sampler,
+                                       const struct sampled_thread *sampled)
+{
+    struct sample sample = other_time(sampled, ACTIVITY_KERNEL);
+    sample.duration =
+        sampled->lost || sampler->lost ? 0 : excess(sample.duration, 2 * sampler->config.period);
+    return sample;
+}
+
 void cpu_settle(const struct sampler *sampler, struct sampled_thread *sampled)
 {
     struct owed_samples *owed = &sampled->owed;
@@ -289,6 +302,8 @@ void cpu_settle(const struct sampler *sampler, struct sampled_thread *sampled)
     if (sampled->clock && perf_events_see_kernel(sampler->perf))
         send_running(sampler, sampled, take_switching_time(sampler, sampled), NULL);
     send_running(sampler, sampled, take_system_time(sampled), NULL);
+    if (sampled->clock && sampler->config.on_cpu && !perf_events_see_kernel(sampler->perf))
+        send_running(sampler, sampled, take_dropped_time(sampler, sampled), NULL);
     struct sample rest = other_time(sampled, ACTIVITY_UNSAMPLED_CPU);
     /* What such a thread ran since its last sample, the early samples of others make up for. */
     if (sampled->clock && sampled->head_start && !sampled->lost)
