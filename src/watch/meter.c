@@ -14,10 +14,25 @@ uint64_t figure_fraction(uint64_t part, uint64_t whole)
     return whole ? (uint64_t)((double)part * FIGURE_WHOLE / (double)whole + 0.5) : NO_FIGURE;
 }
 
+static bool is_among(const char *const keys[2], const char *key)
+{
+    return (keys[0] && strcmp(keys[0], key) == 0) || (keys[1] && strcmp(keys[1], key) == 0);
+}
+
+void meter_take(struct meter *meter, const struct figure *figure, const char *key, uint64_t amount)
+{
+    if (is_among(figure->sum_of, key))
+        meter->reading += amount;
+    if (is_among(figure->count_of, key))
+        meter->count += amount;
+}
+
 void meter_update(struct meter *meter, const struct figure *figure, uint64_t elapsed)
 {
     uint64_t growth = excess(meter->reading, meter->previous);
-    if (figure->kind != FIGURE_RATE && figure->kind != FIGURE_SHARE)
+    if (figure->kind == FIGURE_MEAN)
+        meter->shown = meter->count ? meter->reading / meter->count : NO_FIGURE;
+    else if (figure->kind != FIGURE_RATE && figure->kind != FIGURE_SHARE)
         meter->shown = meter->reading;
     else if (!elapsed || meter->reading == NO_FIGURE || meter->previous == NO_FIGURE)
         meter->shown = NO_FIGURE;
@@ -26,6 +41,7 @@ void meter_update(struct meter *meter, const struct figure *figure, uint64_t ela
     else
         meter->shown = figure_fraction(growth, elapsed);
     meter->previous = meter->reading;
+    meter->count = 0;
 }
 
 void trend_add(struct trend *trend, uint64_t value)

@@ -1,8 +1,24 @@
 #include "watch/page.h"
 
+static void take_amount(struct sheet *sheet, const char *key, uint64_t amount)
+{
+    struct page *page = CONTAINER_OF(sheet, struct page, sheet);
+    struct row *row = page->described;
+    for (int i = 0; i < TABLE_FIGURES; i++)
+        meter_take(&row->meters[i], table_figure(&page->table, row, i), key, amount);
+    meter_take(&page->headline, &page->subject.type->headline, key, amount);
+}
+
+struct sheet *page_sheet(struct page *page, struct row *row)
+{
+    page->described = row;
+    return &page->sheet;
+}
+
 void page_init(struct page *page, const struct subject *subject)
 {
-    *page = (struct page){.subject = *subject, .headline.shown = NO_FIGURE};
+    *page = (struct page){
+        .subject = *subject, .headline.shown = NO_FIGURE, .sheet.take_amount = take_amount};
     table_init(&page->table, &subject->type->columns);
 }
 
@@ -10,6 +26,7 @@ void page_deinit(struct page *page)
 {
     table_deinit(&page->table);
     buffer_deinit(&page->caption);
+    sheet_deinit(&page->sheet);
 }
 
 static bool needs_own_probes(const struct page_type *type)

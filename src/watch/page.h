@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/buffer.h"
+#include "report/sheet.h"
 #include "watch/readings.h"
 #include "watch/table.h"
 
@@ -15,6 +15,8 @@ struct page {
     struct trend trend;    /* of the headline */
     struct buffer caption; /* a sentence about what is shown, or about why nothing is */
     uint64_t filled_at;    /* 0 if the next readings cannot be compared with the last */
+    struct sheet sheet;
+    struct row *described; /* by `sheet` */
 };
 
 struct page_type {
@@ -32,6 +34,12 @@ struct page_type {
 void page_init(struct page *page, const struct subject *subject);
 void page_deinit(struct page *page);
 void page_refresh(struct page *page, const struct readings *readings);
+
+/*
+ * A sheet for a view to describe one of its rows to, as it does for text and JSON. Each amount is
+ * added to those figures of `row`, and of the headline, that name its key.
+ */
+struct sheet *page_sheet(struct page *page, struct row *row);
 
 static inline const char *page_title(const struct page *page)
 {

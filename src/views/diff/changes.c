@@ -1,9 +1,9 @@
 /* A report as a difference: each function's own amount in both runs, with what grew most first. */
 #include "views/diff/comparison.h"
 
-#include "report/escape.h"
 #include "report/json.h"
 #include "report/paths/path_parts.h"
+#include "report/sheet.h"
 
 enum {
     DEFAULT_ROWS = 20,
@@ -71,83 +71,65 @@ static struct change list_changes(change_list *changes, const struct path_tree *
     return total;
 }
 
-static void add_row(struct buffer *out, const struct compared_report *compared,
-                    const struct change *change)
+/* Text has the nearest callers, and JSON the whole path, outermost first. */
+static void add_path(struct sheet *sheet, const struct path *paths, path_id id)
 {
-    const uint64_t *weights = change->weights;
-    const struct path *paths = compared->tree.paths.items;
-    enum metric_unit unit = compared->metric.unit;
-    AUTO_FREE char *growth = xasprintf("%c%s", has_grown(weights) ? '+' : '-',
-                                       amount_text(distance(weights), unit).text);
-    buffer_printf(out, "%11s", growth);
-    for (enum side side = SIDE_A; side < SIDES; side++)
-        buffer_printf(out, " %10s", amount_text(weights[CHANGE_AMOUNT + side], unit).text);
-    for (enum side side = SIDE_A; side < SIDES && compared->has_calls; side++)
-        buffer_printf(out, " %11s", amount_text(weights[CHANGE_CALLS + side], UNIT_COUNT).text);
-    buffer_add(out, "  ");
-    escape_text(out, change->frame ? change->frame->name : "total");
-    path_id caller = paths[change->most_changed].parent;
-    for (unsigned shown = 0; caller && shown < CALLERS_SHOWN;
-         shown++, caller = paths[caller].parent) {
-        buffer_add(out, " < ");
-        escape_text(out, paths[caller].frame->name);
-    }
-    buffer_add_char(out, '\n');
-}
-
-static void write_text(struct stream *out, const struct compared_report *compared, size_t rows)
-{
-    change_list changes = {0};
-    struct change total = list_changes(&changes, &compared->tree, rows);
-    buffer_printf(&out->text, "\n%s: the largest changes in own %s\n%11s %10s %10s",
-                  compared->report.title, compared->metric.name, "change", "A", "B");
-    if (compared->has_calls)
-        buffer_printf(&out->text, " %11s %11s", "calls in A", "calls in B");
-    buffer_add_char(&out->text, '\n');
-    vec_for_each (change, &changes)
-        add_row(&out->text, compared, change);
-    add_row(&out->text, compared, &total);
-    vec_deinit(&changes);
-}
-
-/* Outermost first. Returns how many. */
-static size_t list_frames(const struct path_tree *tree, path_id id, const char ***names)
-{
-    const struct path *paths = tree->paths.items;
     size_t count = paths[id].depth;
-    *names = xcalloc(count, sizeof **names);
-    for (size_t at = count; id && at; id = paths[id].parent)
-        (*names)[--at] = paths[id].frame->name;
-    return count;
+    AUTO_FREE const char **names = xcalloc(count, sizeof *names);
+    for (size_t at = 0; at < count; at++, id = paths[id].parent)
+        names[at] = paths[id].frame->name;
+    for (size_t at = 1; at < min_u64(count, 1 + CALLERS_SHOWN); at++) {
+        sheet_name(sheet, NULL, " < ");
+        sheet_name(sheet, NULL, names[at]);
+    }
+    struct buffer *fields = sheet_fields(sheet);
+    json_begin_array(fields, "path");
+    while (count)
+        json_string(fields, NULL, names[--count]);
+    json_end_array(fields);
 }
 
-static void write_json(struct stream *stream, const struct compared_report *compared, size_t rows)
+static void write_row(struct sheet *sheet, const struct compared_report *compared,
+                      const struct change *change)
 {
     static const char *const units[] = {
         [UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "ns", [UNIT_BYTES] = "bytes"};
-    struct buffer *out = &stream->text;
-    change_list changes = {0};
-    list_changes(&changes, &compared->tree, rows);
-    vec_for_each (change, &changes) {
-        AUTO_FREE const char **names = NULL;
-        size_t count = list_frames(&compared->tree, change->most_changed, &names);
-        json_begin_record(out, "change");
-        json_string(out, "report", compared->report.title);
-        json_string(out, "name", change->frame->name);
-        json_string(out, "unit", units[compared->metric.unit]);
-        json_unsigned(out, "a", change->weights[CHANGE_AMOUNT + SIDE_A]);
-        json_unsigned(out, "b", change->weights[CHANGE_AMOUNT + SIDE_B]);
-        if (compared->has_calls) {
-            json_unsigned(out, "a_calls", change->weights[CHANGE_CALLS + SIDE_A]);
-            json_unsigned(out, "b_calls", change->weights[CHANGE_CALLS + SIDE_B]);
-        }
-        json_begin_array(out, "path");
-        for (size_t i = 0; i < count; i++)
-            json_string(out, NULL, names[i]);
-        json_end_array(out);
-        json_end_record(out);
-        stream_commit(stream);
+    const uint64_t *weights = change->weights;
+    enum metric_unit unit = compared->metric.unit;
+    AUTO_FREE char *growth = xasprintf("%c%s", has_grown(weights) ? '+' : '-',
+                                       amount_text(distance(weights), unit).text);
+    sheet_begin_row(sheet);
+    sheet_words(sheet, (struct column){"report"}, compared->report.title);
+    sheet_name(sheet, "name", change->frame ? change->frame->name : "total");
+    sheet_words(sheet, (struct column){"unit"}, units[unit]);
+    sheet_words(sheet, (struct column){.title = "change"}, growth);
+    sheet_amount(sheet, (struct column){"a", "A", unit, 10}, weights[CHANGE_AMOUNT + SIDE_A]);
+    sheet_amount(sheet, (struct column){"b", "B", unit, 10}, weights[CHANGE_AMOUNT + SIDE_B]);
+    if (compared->has_calls) {
+        sheet_amount(sheet, (struct column){"a_calls", "calls in A"},
+                     weights[CHANGE_CALLS + SIDE_A]);
+        sheet_amount(sheet, (struct column){"b_calls", "calls in B"},
+                     weights[CHANGE_CALLS + SIDE_B]);
     }
+    add_path(sheet, compared->tree.paths.items, change->most_changed);
+    sheet_end_row(sheet);
+}
+
+static void write_table(struct stream *out, bool is_json, const struct compared_report *compared,
+                        size_t top)
+{
+    AUTO_SHEET sheet = {out, is_json, .record = "change", .subject = "", .width = 11};
+    change_list changes = {0};
+    struct change total = list_changes(&changes, &compared->tree,
+                                       top       ? top
+                                       : is_json ? SIZE_MAX
+                                                 : DEFAULT_ROWS);
+    buffer_printf(sheet_remark(&sheet), "\n%s: the largest changes in own %s\n",
+                  compared->report.title, compared->metric.name);
+    vec_for_each (change, &changes)
+        write_row(&sheet, compared, change);
+    if (!is_json)
+        write_row(&sheet, compared, &total);
     vec_deinit(&changes);
 }
 
@@ -177,8 +159,6 @@ void changes_write(const struct run_comparison *comparison, const struct compare
 {
     if (format == FORMAT_SVG)
         write_flames(out, comparison, compared, options);
-    else if (format == FORMAT_JSON)
-        write_json(out, compared, options->top ? options->top : SIZE_MAX);
     else
-        write_text(out, compared, options->top ? options->top : DEFAULT_ROWS);
+        write_table(out, format == FORMAT_JSON, compared, options->top);
 }

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "report/json.h"
-#include "report/sheet.h"
 #include "report/timestamp.h"
 
 #include <inttypes.h>
@@ -13,20 +12,23 @@ enum {
     WIDTH = 9,
 };
 
-#define FLOW_COLUMNS(side, title)                                                          \
-    {                                                                                      \
-        {side "_bytes", title, UNIT_BYTES}, {side "_bytes_per_s", title "/s", UNIT_BYTES}, \
-            {side "_calls"}, {side "_ns"}, {side "_p50_ns"}, {side "_p99_ns"},             \
-        {                                                                                  \
-            side "_max_ns"                                                                 \
-        }                                                                                  \
-    }
-
 static const struct flow_columns {
     struct column bytes, rate, calls, time, p50, p99, longest;
 } flow_columns[TRANSFER_DIRECTIONS] = {
-    [TRANSFER_READ] = FLOW_COLUMNS("read", "read"),
-    [TRANSFER_WRITE] = FLOW_COLUMNS("write", "written"),
+    [TRANSFER_READ] = {{"read_bytes", "read", UNIT_BYTES},
+                       {"read_bytes_per_s", "read/s", UNIT_BYTES},
+                       {"read_calls"},
+                       {"read_ns"},
+                       {"read_p50_ns"},
+                       {"read_p99_ns"},
+                       {"read_max_ns"}},
+    [TRANSFER_WRITE] = {{"write_bytes", "written", UNIT_BYTES},
+                        {"write_bytes_per_s", "written/s", UNIT_BYTES},
+                        {"write_calls"},
+                        {"write_ns"},
+                        {"write_p50_ns"},
+                        {"write_p99_ns"},
+                        {"write_max_ns"}},
 };
 
 static const struct column share_column = {"percent", "share"};
@@ -60,12 +62,8 @@ static void add_latencies(struct sheet *sheet, const struct flow_columns *column
     sheet_amount(sheet, columns->longest, flow->longest);
 }
 
-static void begin_row(struct sheet *sheet, const struct io_report *report, const struct io_row *row)
+void io_add_traffic(struct sheet *sheet, const struct io_report *report, const struct io_row *row)
 {
-    sheet_begin_row(sheet);
-    add_identity(sheet_fields(sheet), &row->key);
-    json_unsigned(sheet_fields(sheet), "ts_ns", report->timestamp);
-    json_unsigned(sheet_fields(sheet), "elapsed_ns", report->elapsed);
     for (size_t side = 0; side < TRANSFER_DIRECTIONS; side++)
         sheet_amount(sheet, flow_columns[side].bytes, row->flows[side].bytes);
     for (size_t side = 0; side < TRANSFER_DIRECTIONS; side++)
@@ -81,6 +79,15 @@ static void begin_row(struct sheet *sheet, const struct io_report *report, const
                        tells_cache, row->fetched_bytes);
     sheet_known_amount(sheet, (struct column){"cached_read_bytes"}, tells_cache,
                        excess(row->flows[TRANSFER_READ].bytes, row->fetched_bytes));
+}
+
+static void begin_row(struct sheet *sheet, const struct io_report *report, const struct io_row *row)
+{
+    sheet_begin_row(sheet);
+    add_identity(sheet_fields(sheet), &row->key);
+    json_unsigned(sheet_fields(sheet), "ts_ns", report->timestamp);
+    json_unsigned(sheet_fields(sheet), "elapsed_ns", report->elapsed);
+    io_add_traffic(sheet, report, row);
 }
 
 /* Text has room for one share under --system: everyone's for a device, and its own for a user. */

@@ -1,7 +1,7 @@
 /* Writes the I/O of one period: the devices first, and then what used them. */
 #pragma once
 
-#include "report/stream.h"
+#include "report/sheet.h"
 #include "views/io/io.h"
 
 struct io_report {
@@ -14,3 +14,6 @@ struct io_report {
 };
 
 void io_report_write(struct stream *out, bool is_json, const struct io_report *report);
+
+/* A row's bytes, rates, calls and times. */
+void io_add_traffic(struct sheet *sheet, const struct io_report *report, const struct io_row *row);

@@ -4,7 +4,6 @@
 #include "report/escape.h"
 #include "report/json.h"
 #include "report/paths/path_parts.h"
-#include "report/sheet.h"
 #include "views/locks/lock_table.h"
 
 enum {
@@ -30,8 +29,7 @@ static void write_lock_name(const struct writer *writer, struct buffer *out,
         buffer_printf(out, " in process %d", row->identity->pid);
 }
 
-/* Samples tell only how long a lock was waited for. */
-static void add_figures(struct sheet *sheet, const uint64_t *weights, bool is_sampled)
+void lock_add_figures(struct sheet *sheet, const uint64_t *weights, bool is_sampled)
 {
     static const struct column columns[] = {
         [LOCK_ACQUISITIONS] = {"acquisitions", "acquisitions", UNIT_COUNT},
@@ -42,7 +40,8 @@ static void add_figures(struct sheet *sheet, const uint64_t *weights, bool is_sa
     };
     for (size_t metric = 0; metric < COUNT_OF(columns); metric++)
         sheet_known_amount(sheet, columns[metric],
-                           sheet->is_json || !is_sampled || metric == LOCK_WAIT, weights[metric]);
+                           !sheet_is_text(sheet) || !is_sampled || metric == LOCK_WAIT,
+                           weights[metric]);
 }
 
 static void add_stacks(const struct writer *writer, struct sheet *sheet, struct lock_row *row)
@@ -51,7 +50,7 @@ static void add_stacks(const struct writer *writer, struct sheet *sheet, struct 
     path_stacks_sort(&row->stacks, LOCK_WAIT);
     vec_for_each (stack, &row->stacks) {
         sheet_begin_row(sheet);
-        add_figures(sheet, (*stack)->self, row->identity->is_sampled);
+        lock_add_figures(sheet, (*stack)->self, row->identity->is_sampled);
         path_stack_write_json(sheet_fields(sheet), &writer->table.paths, (*stack)->parent,
                               writer->shape->depth);
         sheet_end_row(sheet);
@@ -74,7 +73,7 @@ static void write_lock(const struct writer *writer, struct sheet *sheet, struct 
                 lock->is_sampled  ? "sampled"
                 : lock->is_rwlock ? "rwlock"
                                   : "mutex");
-    add_figures(sheet, row->weights, lock->is_sampled);
+    lock_add_figures(sheet, row->weights, lock->is_sampled);
     write_lock_name(writer, sheet_label(sheet), row);
     if (sheet->is_json)
         add_stacks(writer, sheet, row);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/paths/path_report.h"
+#include "report/sheet.h"
 #include "views/memory/allocations.h"
 
 struct memory_report {
@@ -12,6 +13,8 @@ struct memory_report {
     const struct path_report *paths;
     bool all_ended; /* so what is live was never freed */
 };
+
+void memory_add_usage(struct sheet *sheet, const struct memory_usage *usage);
 
 void regions_write(struct stream *out, bool is_json, const struct memory_report *report);
 /* Text ranks the stacks twice, by their peak and by what is live. JSON lists each once. */

@@ -2,7 +2,6 @@
 #include "report/color.h"
 #include "report/escape.h"
 #include "report/json.h"
-#include "report/sheet.h"
 #include "views/memory/memory_report.h"
 
 enum {
@@ -10,7 +9,7 @@ enum {
     PARTS_COLUMN = 4 * (WIDTH + 1) + 3,
 };
 
-static void add_usage(struct sheet *sheet, const struct memory_usage *usage)
+void memory_add_usage(struct sheet *sheet, const struct memory_usage *usage)
 {
     sheet_amount(sheet, (struct column){"size_bytes", "size", UNIT_BYTES}, usage->size);
     sheet_amount(sheet, (struct column){"rss_bytes", "RSS", UNIT_BYTES}, usage->rss);
@@ -25,7 +24,7 @@ static void begin_sum(struct sheet *sheet, const struct memory_report *report,
     sheet->is_bold = true;
     json_unsigned(sheet_fields(sheet), "ts_ns", report->paths->elapsed);
     json_signed(sheet_fields(sheet), "pid", process->pid);
-    add_usage(sheet, usage);
+    memory_add_usage(sheet, usage);
 }
 
 static void write_region(struct sheet *sheet, const struct region *region)
@@ -37,7 +36,7 @@ static void write_region(struct sheet *sheet, const struct region *region)
     }
     sheet_name(sheet, "name", region->name);
     buffer_add(sheet_label(sheet), region->tid ? ")" : "");
-    add_usage(sheet, &region->usage);
+    memory_add_usage(sheet, &region->usage);
     sheet_end_row(sheet);
 }
 
@@ -70,12 +69,12 @@ static void write_total(struct sheet *sheet, const struct memory_report *report,
     sheet_amount(sheet, (struct column){"unattributed_bytes"}, process->unattributed);
     if (sheet->is_json) {
         json_begin_object(sheet_fields(sheet), "xtrace");
-        add_usage(sheet, &process->tracer);
+        memory_add_usage(sheet, &process->tracer);
         json_end_object(sheet_fields(sheet));
     } else if (process->tracer.size) {
         sheet_end_row(sheet);
         sheet_begin_row(sheet);
-        add_usage(sheet, &process->tracer);
+        memory_add_usage(sheet, &process->tracer);
         sheet_name(sheet, NULL, "xtrace's own, not in the total");
     }
     sheet_end_row(sheet);

@@ -18,8 +18,8 @@ static struct stats_state *state_of(struct view *view)
     return CONTAINER_OF(view, struct stats_state, view);
 }
 
-static void write_line(struct stats_state *state, const struct usage *totals,
-                       const struct period *period)
+static void write_row(struct stats_state *state, const struct usage *totals,
+                      const struct period *period)
 {
     const struct session *session = state->session;
     const struct options *options = session->options;
@@ -28,9 +28,16 @@ static void write_line(struct stats_state *state, const struct usage *totals,
         timestamp_add(&stamp,
                       &(struct timestamp_writer){options->time_style, options->time_precision},
                       period->end);
-    if (state->lines++ % LINES_PER_HEADING == 0)
-        stats_write_heading(session->out, stamp.length);
-    stats_write_line(session->out, buffer_text(&stamp), totals, period->end - period->start);
+    uint64_t elapsed = period->end - period->start;
+    AUTO_SHEET sheet = {session->out, session->format == FORMAT_JSON, .record = "stats",
+                        .subject = state->lines++ % LINES_PER_HEADING ? NULL : ""};
+    sheet_begin_row(&sheet);
+    sheet_words(&sheet, (struct column){.title = "", .width = (int)stamp.length},
+                buffer_text(&stamp));
+    sheet_amount(&sheet, (struct column){"ts_ns"}, period->end - session->start_time);
+    sheet_amount(&sheet, (struct column){"elapsed_ns"}, elapsed);
+    stats_add_counters(&sheet, totals, elapsed);
+    sheet_end_row(&sheet);
 }
 
 static void report(struct view *view, const struct period *period)
@@ -39,13 +46,10 @@ static void report(struct view *view, const struct period *period)
     const struct session *session = state->session;
     struct usage totals = state->stats.totals;
     state->stats.totals = (struct usage){0};
-    uint64_t elapsed = period->end - period->start;
-    if (session->format == FORMAT_JSON)
-        stats_write_json(session->out, &totals, elapsed, period->end - session->start_time);
-    else if (session->options->interval)
-        write_line(state, &totals, period);
+    if (session->format == FORMAT_JSON || session->options->interval)
+        write_row(state, &totals, period);
     else
-        stats_write_text(session->out, &totals, elapsed);
+        stats_write_totals(session->out, &totals, period->end - period->start);
 }
 
 static void destroy(struct view *view)

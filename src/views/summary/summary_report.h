@@ -1,7 +1,7 @@
 /* A summary as strace's table, one for each kind of call, or as JSON records. */
 #pragma once
 
-#include "report/stream.h"
+#include "report/sheet.h"
 #include "views/summary/summary.h"
 
 enum summary_column {
@@ -36,6 +36,9 @@ struct summary_format {
 };
 
 bool summary_format_needs_distributions(const struct summary_format *format);
+
+/* A row's figures that add up: calls, errors, total_ns, and for the screen nested_ns. */
+void summary_add_sums(struct sheet *sheet, const struct summary_row *row);
 
 void summary_write_text(struct stream *out, const struct summary *summary,
                         const struct summary_format *format, uint64_t now);

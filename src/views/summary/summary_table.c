@@ -8,43 +8,38 @@ bool summary_format_needs_distributions(const struct summary_format *format)
     return needed;
 }
 
-double summary_cell_value(const struct summary_row *row, enum summary_column column,
-                          const struct summary_format *format)
+uint64_t summary_cell_value(const struct summary_row *row, enum summary_column column,
+                            bool system_time)
 {
     bool is_wall = column >= COLUMN_WALL_TOTAL && column <= COLUMN_WALL_AVERAGE;
-    const struct timing *timing = is_wall && format->system_time ? &row->wall : &row->time;
+    const struct timing *timing = is_wall && system_time ? &row->wall : &row->time;
     switch (column) {
     case COLUMN_PERCENT:
     case COLUMN_TOTAL:
     case COLUMN_WALL_TOTAL:
-        return (double)timing->total;
+        return timing->total;
     case COLUMN_MIN:
     case COLUMN_WALL_MIN:
-        return (double)timing->min;
+        return timing->min;
     case COLUMN_MAX:
     case COLUMN_WALL_MAX:
-        return (double)timing->max;
+        return timing->max;
     case COLUMN_AVERAGE:
     case COLUMN_WALL_AVERAGE:
-        return (double)timing_sum(timing) / (double)row->calls;
+        return (timing_sum(timing) + row->calls / 2) / max_u64(row->calls, 1);
     case COLUMN_CALLS:
-        return (double)row->calls;
+        return row->calls;
     case COLUMN_ERRORS:
-        return (double)row->errors;
+        return row->errors;
     case COLUMN_P50:
-        return (double)summary_percentile(row, 50);
+        return summary_percentile(row, 50);
     case COLUMN_P90:
-        return (double)summary_percentile(row, 90);
+        return summary_percentile(row, 90);
     case COLUMN_P99:
-        return (double)summary_percentile(row, 99);
+        return summary_percentile(row, 99);
     default:
         return 0;
     }
-}
-
-static int descending(double a, double b)
-{
-    return (a < b) - (a > b);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -55,12 +50,12 @@ static int compare_rows(const void *left, const void *right, void *context)
     int by_name = strcmp(a->callee->name, b->callee->name);
     if (format->sort_by == COLUMN_NAME && by_name)
         return by_name;
-    int order = descending(summary_cell_value(a, format->sort_by, format),
-                           summary_cell_value(b, format->sort_by, format));
+    int order = compare_u64(summary_cell_value(b, format->sort_by, format->system_time),
+                            summary_cell_value(a, format->sort_by, format->system_time));
     if (!order && !format->like_strace && format->sort_by != COLUMN_NONE)
-        order = descending((double)a->calls, (double)b->calls);
+        order = compare_u64(b->calls, a->calls);
     if (!order)
-        order = descending((double)b->callee->number, (double)a->callee->number);
+        order = compare_u64(a->callee->number, b->callee->number);
     return order ? order : by_name;
 }
 

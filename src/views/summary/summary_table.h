@@ -19,5 +19,5 @@ void summary_each_table(const struct summary *summary, const struct summary_form
                         void *context);
 
 /* A count, or nanoseconds. COLUMN_PERCENT gives the total time. */
-double summary_cell_value(const struct summary_row *row, enum summary_column column,
-                          const struct summary_format *format);
+uint64_t summary_cell_value(const struct summary_row *row, enum summary_column column,
+                            bool system_time);

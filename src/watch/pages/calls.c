@@ -1,19 +1,10 @@
 /* Syscalls and library calls; system time by syscall; and one call's stacks. */
 #include "base/intern.h"
+#include "watch/pages/call_figures.h"
 #include "watch/pages/stack_rows.h"
 
 enum {
-    CALLS_RATE,
-    CALLS_ERRORS,
-    CALLS_EACH,
-    CALLS_TOTAL
-};
-
-enum {
-    SYSTEM_CPU,
-    SYSTEM_CALLS,
-    SYSTEM_ERRORS,
-    SYSTEM_EACH
+    SYSTEM_CPU, /* the first figure of its page */
 };
 
 static void fill_stacks(struct page *page, const struct readings *readings)
@@ -51,19 +42,20 @@ static struct row *call_row(struct table *table, enum call_kind kind, const char
     return row;
 }
 
-static void fill_calls(struct page *page, const struct readings *readings)
+static void add_calls(struct page *page, const struct readings *readings)
 {
     size_t count;
     struct summary_row *const *counted = summary_rows(readings->summary, &count);
     for (size_t i = 0; i < count; i++) {
-        const struct summary_row *sum = counted[i];
-        struct row *row = call_row(&page->table, sum->callee->kind, sum->callee->name);
-        row_add(row, CALLS_RATE, sum->calls);
-        row_add(row, CALLS_ERRORS, sum->errors);
-        row_set(row, CALLS_EACH, figure_mean(timing_sum(&sum->time), sum->calls));
-        row_add(row, CALLS_TOTAL, sum->calls);
-        page->headline.reading += sum->calls;
+        const struct callee *callee = counted[i]->callee;
+        summary_add_sums(page_sheet(page, call_row(&page->table, callee->kind, callee->name)),
+                         counted[i]);
     }
+}
+
+static void fill_calls(struct page *page, const struct readings *readings)
+{
+    add_calls(page, readings);
     buffer_add(&page->caption,
                "Counted as they return. Times are wall-clock, less the probes' cost.");
 }
@@ -78,25 +70,18 @@ static void fill_calls_pane(struct page *page, const struct readings *readings)
     }
 }
 
-#define CALL_FIGURES                                                                     \
-    {                                                                                    \
-        [CALLS_RATE] = {"calls", FIGURE_RATE}, [CALLS_ERRORS] = {"errors", FIGURE_RATE}, \
-        [CALLS_EACH] = {"each", FIGURE_AMOUNT, UNIT_NANOSECONDS},                        \
-        [CALLS_TOTAL] = {"total", FIGURE_TOTAL},                                         \
-    }
-
 const struct page_type calls_pane = {
     .title = "Calls",
-    .headline = {"syscalls", FIGURE_RATE},
-    .columns = {"call", NULL, CALL_FIGURES},
+    .headline = CALL_RATE("syscalls"),
+    .columns = {"call", NULL, {CALL_RATE("calls"), CALL_ERRORS, CALL_MEAN, CALL_TOTAL}},
     .fill = fill_calls_pane,
 };
 
 const struct page_type calls_page = {
     .title = "Calls",
     .probes = PROBES_ALL_CALLS,
-    .headline = {"calls", FIGURE_RATE},
-    .columns = {"call", "kind", CALL_FIGURES},
+    .headline = CALL_RATE("calls"),
+    .columns = {"call", "kind", {CALL_RATE("calls"), CALL_ERRORS, CALL_MEAN, CALL_TOTAL}},
     .fill = fill_calls,
 };
 
@@ -135,7 +120,7 @@ static const char *syscall_wrapped_on(const struct table *table, const struct pa
 static struct row *other_row(struct table *table)
 {
     struct row *row = table_named_row(table, intern("[faults, interrupts, other]"));
-    for (int figure = SYSTEM_CALLS; figure <= SYSTEM_EACH; figure++)
+    for (int figure = SYSTEM_CPU + 1; figure < table_figure_count(table); figure++)
         row_set(row, figure, NO_FIGURE);
     return row;
 }
@@ -165,17 +150,10 @@ static void fill_system(struct page *page, const struct readings *readings)
 {
     bool has_cpu = add_kernel_time(&page->table, &readings->kernel.paths) ||
                    !readings->kernel.time[ACTIVITY_KERNEL];
-    size_t count;
-    struct summary_row *const *counted = summary_rows(readings->summary, &count);
-    for (size_t i = 0; i < count; i++) {
-        const struct summary_row *sum = counted[i];
-        struct row *row = call_row(&page->table, CALL_SYSCALL, sum->callee->name);
-        row_add(row, SYSTEM_CALLS, sum->calls);
-        row_add(row, SYSTEM_ERRORS, sum->errors);
-        row_set(row, SYSTEM_EACH, figure_mean(timing_sum(&sum->time), sum->calls));
-        if (!has_cpu)
-            row_set(row, SYSTEM_CPU, NO_FIGURE);
-    }
+    add_calls(page, readings);
+    if (!has_cpu)
+        vec_for_each (row, &page->table.rows)
+            row_set(*row, SYSTEM_CPU, NO_FIGURE);
     page->headline.reading = readings->counters.values[USAGE_SYSTEM_TIME];
     buffer_add(&page->caption,
                has_cpu ? "CPU is sampled. \"each\" is wall-clock time, so it includes waiting."
@@ -188,9 +166,6 @@ const struct page_type system_page = {
     .headline = {"system time", FIGURE_SHARE},
     .columns = {"syscall",
                 NULL,
-                {[SYSTEM_CPU] = {"CPU", FIGURE_SHARE},
-                 [SYSTEM_CALLS] = {"calls", FIGURE_RATE},
-                 [SYSTEM_ERRORS] = {"errors", FIGURE_RATE},
-                 [SYSTEM_EACH] = {"each", FIGURE_AMOUNT, UNIT_NANOSECONDS}}},
+                {{"CPU", FIGURE_SHARE}, CALL_RATE("calls"), CALL_ERRORS, CALL_MEAN}},
     .fill = fill_system,
 };

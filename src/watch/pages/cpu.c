@@ -1,13 +1,10 @@
 /* CPU time; user time by function; and one function's calls, by caller. */
 #include "symbols/locate.h"
 #include "symbols/object_file.h"
-#include "watch/page.h"
+#include "watch/pages/call_figures.h"
 
 enum {
-    CALLER_CALLS,
-    CALLER_SHARE,
-    CALLER_EACH,
-    CALLER_TOTAL
+    CALLER_SHARE = 1
 };
 
 enum {
@@ -80,29 +77,20 @@ static void fill_function(struct page *page, const struct readings *readings)
         const struct location *caller = counted[i]->group->caller;
         struct row *row = function_row(&page->table, caller->label,
                                        caller->file ? object_file_name(caller->file) : NULL);
-        row_add(row, CALLER_CALLS, counted[i]->calls);
-        row_add(row, CALLER_TOTAL, counted[i]->calls);
-        row_add(row, CALLER_EACH, timing_sum(&counted[i]->time));
-        page->headline.reading += counted[i]->calls;
+        summary_add_sums(page_sheet(page, row), counted[i]);
     }
     add_sampled_callers(page, &readings->user.paths, CALLER_SHARE);
-    vec_for_each (row, &page->table.rows)
-        row_set(
-            *row, CALLER_EACH,
-            figure_mean((*row)->meters[CALLER_EACH].reading, (*row)->meters[CALLER_TOTAL].reading));
     buffer_add(&page->caption,
                "Calls are counted as they return. \"CPU\" splits its earlier samples by caller.");
 }
 
 static const struct page_type function_page = {
     .probes = PROBES_FUNCTION,
-    .headline = {"calls", FIGURE_RATE},
+    .headline = CALL_RATE("calls"),
     .columns = {"caller",
                 "object",
-                {[CALLER_CALLS] = {"calls", FIGURE_RATE},
-                 [CALLER_SHARE] = {"CPU", FIGURE_PERCENT},
-                 [CALLER_EACH] = {"each", FIGURE_AMOUNT, UNIT_NANOSECONDS},
-                 [CALLER_TOTAL] = {"total", FIGURE_TOTAL}}},
+                {CALL_RATE("calls"), [CALLER_SHARE] = {"CPU", FIGURE_PERCENT}, CALL_MEAN,
+                 CALL_TOTAL}},
     .fill = fill_function,
 };
 

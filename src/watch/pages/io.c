@@ -1,39 +1,29 @@
 /* I/O by device; the files, pipes and sockets of one; and the stacks that use one of those. */
-#include "report/paths/path_parts.h"
+#include "views/io/io_report.h"
 #include "watch/pages/stack_rows.h"
 
 enum {
-    TRAFFIC_BYTES,
-    TRAFFIC_READ,
-    TRAFFIC_WRITTEN,
-    TRAFFIC_LOAD,                /* of a device */
-    TRAFFIC_EACH = TRAFFIC_LOAD, /* of a file */
-    TRAFFIC_CALLS,
-    TRAFFIC_FETCHED,
+    DEVICE_LOAD = 3,
+    TRAFFIC_CALLS = 4,
 };
 
-#define TRAFFIC_FIGURES(...)                                                                    \
-    {                                                                                           \
-        [TRAFFIC_BYTES] = {"both", FIGURE_RATE, UNIT_BYTES},                                    \
-        [TRAFFIC_READ] = {"read", FIGURE_RATE, UNIT_BYTES},                                     \
-        [TRAFFIC_WRITTEN] = {"written", FIGURE_RATE, UNIT_BYTES}, [TRAFFIC_LOAD] = __VA_ARGS__, \
-        [TRAFFIC_CALLS] = {"calls", FIGURE_RATE},                                               \
-        [TRAFFIC_FETCHED] = {"from disk", FIGURE_RATE, UNIT_BYTES},                             \
-    }
-
-static uint64_t calls_of(const struct io_row *traffic)
-{
-    return traffic->flows[TRANSFER_READ].calls + traffic->flows[TRANSFER_WRITE].calls;
-}
+// clang-format off
+#define MOVED(title) {title, FIGURE_RATE, UNIT_BYTES, {"read_bytes", "write_bytes"}}
+#define TRAFFIC_FIGURES(...) {                                                       \
+    MOVED("both"),                                                                   \
+    {"read", FIGURE_RATE, UNIT_BYTES, {"read_bytes"}},                               \
+    {"written", FIGURE_RATE, UNIT_BYTES, {"write_bytes"}},                           \
+    __VA_ARGS__,                                                                     \
+    [TRAFFIC_CALLS] = {"calls", FIGURE_RATE, UNIT_COUNT, {"read_calls", "write_calls"}}, \
+    {"from disk", FIGURE_RATE, UNIT_BYTES, {"disk_read_bytes"}}}
+#define DEVICE_FIGURES TRAFFIC_FIGURES([DEVICE_LOAD] = {"load", FIGURE_PERCENT})
+#define FILE_FIGURES TRAFFIC_FIGURES(                                                \
+    {"each", FIGURE_MEAN, UNIT_NANOSECONDS, {"read_ns", "write_ns"}, {"read_calls", "write_calls"}})
+// clang-format on
 
 static void add_traffic(struct page *page, struct row *row, const struct io_row *traffic)
 {
-    row_add(row, TRAFFIC_BYTES, io_row_bytes(traffic));
-    row_add(row, TRAFFIC_READ, traffic->flows[TRANSFER_READ].bytes);
-    row_add(row, TRAFFIC_WRITTEN, traffic->flows[TRANSFER_WRITE].bytes);
-    row_add(row, TRAFFIC_CALLS, calls_of(traffic));
-    row_add(row, TRAFFIC_FETCHED, traffic->fetched_bytes);
-    page->headline.reading += io_row_bytes(traffic);
+    io_add_traffic(page_sheet(page, row), &(struct io_report){0}, traffic);
 }
 
 static void fill_stacks(struct page *page, const struct readings *readings)
@@ -46,7 +36,7 @@ static void fill_stacks(struct page *page, const struct readings *readings)
 
 static const struct page_type stacks_page = {
     .probes = PROBES_IO_STACKS,
-    .headline = {"moved", FIGURE_RATE, UNIT_BYTES},
+    .headline = MOVED("moved"),
     .columns = {"stack",
                 "where",
                 {{"bytes", FIGURE_RATE, UNIT_BYTES},
@@ -65,9 +55,6 @@ static void add_file(struct page *page, const struct io_row *traffic)
     if (!traffic->is_merged)
         row->subject = (struct subject){&stacks_page, .id = key->scope, .item = key->device};
     add_traffic(page, row, traffic);
-    row_set(row, TRAFFIC_EACH,
-            figure_mean(traffic->flows[TRANSFER_READ].time + traffic->flows[TRANSFER_WRITE].time,
-                        calls_of(traffic)));
 }
 
 /* The subject's item is the device. With none, its id is the scope. */
@@ -84,9 +71,8 @@ static void fill_files(struct page *page, const struct readings *readings)
 
 static const struct page_type files_page = {
     .probes = PROBES_SYSCALLS,
-    .headline = {"moved", FIGURE_RATE, UNIT_BYTES},
-    .columns = {"file", NULL, TRAFFIC_FIGURES({"each", FIGURE_AMOUNT, UNIT_NANOSECONDS}),
-                .accumulates = true, .has_paths = true},
+    .headline = MOVED("moved"),
+    .columns = {"file", NULL, FILE_FIGURES, .accumulates = true, .has_paths = true},
     .fill = fill_files,
 };
 
@@ -102,9 +88,9 @@ static void fill_messages(struct page *page, const struct readings *readings)
 
 const struct page_type messages_page = {
     .probes = PROBES_SYSCALLS,
-    .headline = {"moved", FIGURE_RATE, UNIT_BYTES},
-    .columns = {"pipe or socket", NULL, TRAFFIC_FIGURES({"each", FIGURE_AMOUNT, UNIT_NANOSECONDS}),
-                .order = TRAFFIC_CALLS, .accumulates = true, .has_paths = true},
+    .headline = MOVED("moved"),
+    .columns = {"pipe or socket", NULL, FILE_FIGURES, .order = TRAFFIC_CALLS, .accumulates = true,
+                .has_paths = true},
     .fill = fill_messages,
 };
 
@@ -116,7 +102,7 @@ static void add_device(struct page *page, const struct readings *readings,
     row_name(row, "%s", traffic->key.name);
     row->subject = (struct subject){&files_page, .item = traffic->key.device};
     add_traffic(page, row, traffic);
-    row_set(row, TRAFFIC_LOAD,
+    row_set(row, DEVICE_LOAD,
             load.basis == IO_BASIS_UNKNOWN ? NO_FIGURE
                                            : (uint64_t)(load.percent * FIGURE_WHOLE / 100));
 }
@@ -128,7 +114,7 @@ static void add_deviceless(struct page *page, const struct io_row *traffic)
     struct row *row = table_named_row(&page->table, names[traffic->key.scope]);
     row->subject = (struct subject){&files_page, .id = traffic->key.scope};
     add_traffic(page, row, traffic);
-    row_set(row, TRAFFIC_LOAD, NO_FIGURE);
+    row_set(row, DEVICE_LOAD, NO_FIGURE);
 }
 
 static void add_unattributed(struct page *page, const struct io_unattributed *rest)
@@ -140,7 +126,7 @@ static void add_unattributed(struct page *page, const struct io_unattributed *re
         return;
     struct row *row = table_named_row(&page->table, "[unattributed disk]");
     add_traffic(page, row, &traffic);
-    row_set(row, TRAFFIC_LOAD, NO_FIGURE);
+    row_set(row, DEVICE_LOAD, NO_FIGURE);
 }
 
 static void add_devices(struct page *page, const struct readings *readings)
@@ -165,8 +151,8 @@ static void fill_devices(struct page *page, const struct readings *readings)
 const struct page_type io_page = {
     .title = "I/O",
     .probes = PROBES_SYSCALLS,
-    .headline = {"moved", FIGURE_RATE, UNIT_BYTES},
-    .columns = {"device", NULL, TRAFFIC_FIGURES({"load", FIGURE_PERCENT}), .accumulates = true},
+    .headline = MOVED("moved"),
+    .columns = {"device", NULL, DEVICE_FIGURES, .accumulates = true},
     .fill = fill_devices,
 };
 
@@ -182,7 +168,7 @@ static void fill_pane(struct page *page, const struct readings *readings)
 
 const struct page_type io_pane = {
     .title = "I/O",
-    .headline = {"moved", FIGURE_RATE, UNIT_BYTES},
-    .columns = {"device", NULL, TRAFFIC_FIGURES({"load", FIGURE_PERCENT}), .accumulates = true},
+    .headline = MOVED("moved"),
+    .columns = {"device", NULL, DEVICE_FIGURES, .accumulates = true},
     .fill = fill_pane,
 };

@@ -1,17 +1,20 @@
 /* Time blocked on locks, from samples; each lock, from probes; and the stacks that take one. */
+#include "views/locks/lock_report.h"
 #include "watch/pages/stack_rows.h"
 
-static const unsigned metrics[] = {LOCK_WAIT, LOCK_HELD, LOCK_BLOCKING, LOCK_ACQUISITIONS,
-                                   LOCK_CONTENDED};
-
-#define LOCK_FIGURES                                                                  \
-    {                                                                                 \
-        {"waited", FIGURE_SHARE}, {"held", FIGURE_SHARE}, {"blocking", FIGURE_SHARE}, \
-            {"taken", FIGURE_RATE}, {"contended", FIGURE_RATE},                       \
-    }
+// clang-format off
+#define LOCK_FIGURES {                                             \
+    {"waited", FIGURE_SHARE, UNIT_NANOSECONDS, {"wait_ns"}},       \
+    {"held", FIGURE_SHARE, UNIT_NANOSECONDS, {"held_ns"}},         \
+    {"blocking", FIGURE_SHARE, UNIT_NANOSECONDS, {"blocking_ns"}}, \
+    {"taken", FIGURE_RATE, UNIT_COUNT, {"acquisitions"}},          \
+    {"contended", FIGURE_RATE, UNIT_COUNT, {"contended"}}}
+// clang-format on
 
 static void fill_stacks(struct page *page, const struct readings *readings)
 {
+    static const unsigned metrics[] = {LOCK_WAIT, LOCK_HELD, LOCK_BLOCKING, LOCK_ACQUISITIONS,
+                                       LOCK_CONTENDED};
     stack_rows_fill(page, &(struct stack_query){locks_paths(readings->locks, readings->now),
                                                 metrics, page->subject.item, .hides_leaf = true});
     buffer_add(&page->caption, "\"blocking\" is how long others waited while this stack held it.");
@@ -33,9 +36,7 @@ static void fill_locks(struct page *page, const struct readings *readings)
         if (!row->name)
             row_name(row, "%s", path->frame->name);
         row->subject = (struct subject){&stacks_page, .item = path->frame};
-        for (int i = 0; i < (int)COUNT_OF(metrics); i++)
-            row_add(row, i, path->weights[metrics[i]]);
-        page->headline.reading += path->weights[LOCK_WAIT];
+        lock_add_figures(page_sheet(page, row), path->weights, false);
     }
     buffer_add(&page->caption,
                "Mutexes and rwlocks used since this page was opened. 100% is one thread.");
@@ -44,7 +45,7 @@ static void fill_locks(struct page *page, const struct readings *readings)
 const struct page_type locks_page = {
     .title = "Locks",
     .probes = PROBES_LOCKS,
-    .headline = {"waiting", FIGURE_SHARE},
+    .headline = {"waiting", FIGURE_SHARE, UNIT_NANOSECONDS, {"wait_ns"}},
     .columns = {"lock", NULL, LOCK_FIGURES},
     .fill = fill_locks,
 };

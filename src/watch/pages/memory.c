@@ -1,13 +1,15 @@
 /* Memory by kind of region; the regions of one kind; and the stacks that allocated in one. */
 #include "base/intern.h"
-#include "report/paths/path_parts.h"
+#include "views/memory/memory_report.h"
 #include "watch/pages/stack_rows.h"
 
-#define USAGE_FIGURES                                                                \
-    {                                                                                \
-        {"RSS", FIGURE_AMOUNT, UNIT_BYTES}, {"size", FIGURE_AMOUNT, UNIT_BYTES},     \
-            {"PSS", FIGURE_AMOUNT, UNIT_BYTES}, {"swap", FIGURE_AMOUNT, UNIT_BYTES}, \
-    }
+// clang-format off
+#define USAGE_FIGURES {                                  \
+    {"RSS", FIGURE_AMOUNT, UNIT_BYTES, {"rss_bytes"}},   \
+    {"size", FIGURE_AMOUNT, UNIT_BYTES, {"size_bytes"}}, \
+    {"PSS", FIGURE_AMOUNT, UNIT_BYTES, {"pss_bytes"}},   \
+    {"swap", FIGURE_AMOUNT, UNIT_BYTES, {"swap_bytes"}}}
+// clang-format on
 
 /* Declares `process` as a pointer to each that is alive. */
 #define for_each_process(process, readings)                                             \
@@ -31,17 +33,11 @@ static uint64_t key_of_region(const struct process_regions *process, const struc
                        key_of_pair(region->kind, (uintptr_t)region->name));
 }
 
-static void add_usage(struct row *row, const struct memory_usage *usage)
-{
-    const uint64_t amounts[] = {usage->rss, usage->size, usage->pss, usage->swap};
-    for (int i = 0; i < (int)COUNT_OF(amounts); i++)
-        row_add(row, i, amounts[i]);
-}
-
 static void explain_allocations(struct page *page, const struct readings *readings)
 {
     uint64_t older = 0;
-    for_each_process(process, readings) older += process->unattributed;
+    for_each_process (process, readings)
+        older += process->unattributed;
     buffer_printf(&page->caption,
                   "Allocated since this page was opened. From before, %s is unattributed.",
                   amount_text(older, UNIT_BYTES).text);
@@ -72,12 +68,14 @@ static const struct page_type all_allocators_page = {
 static void fill_allocators(struct page *page, const struct readings *readings)
 {
     static const unsigned metrics[] = {ALLOCATION_LIVE, ALLOCATION_LIVE_BLOCKS};
-    for_each_process(process, readings) vec_for_each (
-        region, &process->regions) if (key_of_region(process, region) == page->subject.id)
-        stack_rows_fill(page, &(struct stack_query){
-                                  allocations_paths_in(readings->allocations, process->pid, region),
-                                  metrics,
-                              });
+    for_each_process (process, readings)
+        vec_for_each (region, &process->regions)
+            if (key_of_region(process, region) == page->subject.id)
+                stack_rows_fill(
+                    page, &(struct stack_query){
+                              allocations_paths_in(readings->allocations, process->pid, region),
+                              metrics,
+                          });
     explain_allocations(page, readings);
 }
 
@@ -92,8 +90,7 @@ static const struct page_type allocators_page = {
 /* The subject's id is the kind. */
 static void fill_regions(struct page *page, const struct readings *readings)
 {
-    for_each_process(process, readings)
-    {
+    for_each_process (process, readings) {
         vec_for_each (region, &process->regions) {
             if (region->kind != page->subject.id)
                 continue;
@@ -101,7 +98,7 @@ static void fill_regions(struct page *page, const struct readings *readings)
             row_name(row, "%s", region->name);
             row_remark(row, "%d", region->tid ? region->tid : process->pid);
             row->subject = (struct subject){&allocators_page, .id = row->key};
-            add_usage(row, &region->usage);
+            memory_add_usage(page_sheet(page, row), &region->usage);
             page->headline.reading += region->usage.rss;
         }
     }
@@ -120,9 +117,8 @@ static void add_kind(struct page *page, const struct readings *readings, enum re
 {
     struct row *row = table_named_row(&page->table, intern(region_kind_name(kind)));
     size_t regions = 0;
-    for_each_process(process, readings)
-    {
-        add_usage(row, &process->kinds[kind]);
+    for_each_process (process, readings) {
+        memory_add_usage(page_sheet(page, row), &process->kinds[kind]);
         page->headline.reading += process->kinds[kind].rss;
         vec_for_each (region, &process->regions)
             if (region->kind == kind && regions++ == 0)
@@ -159,7 +155,8 @@ static void fill_memory(struct page *page, const struct readings *readings)
         add_kind(page, readings, kind);
     struct row *all = table_named_row(&page->table, "all");
     all->subject.type = &all_allocators_page;
-    for_each_process(process, readings) add_usage(all, &process->total);
+    for_each_process (process, readings)
+        memory_add_usage(page_sheet(page, all), &process->total);
     buffer_add(&page->caption, "Enter leads to who allocates there. \"all\" has their rates too.");
 }
 

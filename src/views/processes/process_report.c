@@ -1,15 +1,17 @@
+#include "views/processes/process_report.h"
+
 #include "base/intern.h"
 #include "decode/names.h"
 #include "report/color.h"
-#include "report/escape.h"
-#include "report/paths/path_parts.h"
+#include "report/json.h"
+#include "report/sheet.h"
 #include "report/timestamp.h"
-#include "views/processes/process_report.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
 
 enum {
+    WIDTH = 9,
     COMMAND_WIDTH = 90,
     DEEPEST_INDENT = 12,
     FIGURES_WIDTH = 69, /* of a row, up to the command */
@@ -17,19 +19,12 @@ enum {
     MOST_FAILURES = 5, /* that are listed for that alone */
 };
 
-static const char *count_text(struct amount_text *text, size_t count)
-{
-    *text = amount_text(count, UNIT_COUNT);
-    return text->text;
-}
-
 static void write_summary(struct stream *out, const struct process_tree *tree)
 {
     struct buffer *text = &out->text;
-    struct amount_text count;
     color_set(text, out->color, SGR_BOLD);
     buffer_printf(text, "%s process%s took %s, and used %s of CPU time",
-                  count_text(&count, tree->all.count), tree->all.count == 1 ? "" : "es",
+                  amount_text(tree->all.count, UNIT_COUNT).text, tree->all.count == 1 ? "" : "es",
                   duration_text(tree->end - tree->start).text, duration_text(tree->cpu_time).text);
     color_set(text, out->color, SGR_RESET);
     buffer_add_char(text, '\n');
@@ -41,15 +36,20 @@ static void write_summary(struct stream *out, const struct process_tree *tree)
     buffer_add_char(text, '\n');
 }
 
-static void add_ending(struct buffer *text, const struct process_node *process)
+static void add_ending(struct sheet *sheet, const struct process_node *process)
 {
     char ending[24] = "running";
     const char *signal = signal_name(WTERMSIG(process->status));
-    if (process->has_exited && WIFSIGNALED(process->status))
+    if (!process->has_exited) {
+        json_bool(sheet_fields(sheet), "running", true);
+    } else if (WIFSIGNALED(process->status)) {
         snprintf(ending, sizeof ending, "%s", signal ? signal : "killed");
-    else if (process->has_exited)
+        json_string(sheet_fields(sheet), "signal", signal);
+    } else {
         snprintf(ending, sizeof ending, "exit %d", WEXITSTATUS(process->status));
-    buffer_printf(text, "%-8s ", ending);
+        json_signed(sheet_fields(sheet), "status", WEXITSTATUS(process->status));
+    }
+    sheet_words(sheet, (struct column){.title = "end", .width = -8}, ending);
 }
 
 static void add_indent(struct buffer *text, size_t depth)
@@ -59,23 +59,43 @@ static void add_indent(struct buffer *text, size_t depth)
         buffer_printf(text, "[%zu] ", depth);
 }
 
-static void write_row(struct stream *out, const struct process_tree *tree,
-                      const struct process_node *process)
+static void add_identity(struct sheet *sheet, const struct process_node *process)
 {
-    struct buffer *text = &out->text;
-    bool is_bold = out->color && process->is_on_chain;
-    color_set(text, is_bold, SGR_BOLD);
-    buffer_printf(text, "%c %7d %9s %9s %9s %9s %10s ", process->is_on_chain ? '*' : ' ',
-                  process->pid, duration_text(process->start - tree->start).text,
-                  duration_text(process_wall_time(process)).text,
-                  duration_text(process->user_time).text, duration_text(process->system_time).text,
-                  amount_text(process->peak_rss, UNIT_BYTES).text);
-    add_ending(text, process);
-    add_indent(text, process->depth);
-    process_add_command(text, process, COMMAND_WIDTH);
-    color_set(text, is_bold, SGR_RESET);
-    buffer_add_char(text, '\n');
-    stream_commit(out);
+    sheet_words(sheet, (struct column){.title = "", .width = 1}, process->is_on_chain ? "*" : "");
+    sheet_amount(sheet, (struct column){"pid", "pid", UNIT_COUNT, 7, NOTATION_PLAIN},
+                 (uint64_t)process->pid);
+    struct buffer *fields = sheet_fields(sheet);
+    json_signed(fields, "ppid", process->parent_pid);
+    json_begin_array(fields, "argv");
+    process_for_each_argument (word, process)
+        json_string(fields, NULL, word);
+    json_end_array(fields);
+}
+
+static void write_row(struct sheet *sheet, const struct process_node *process, uint64_t start_time)
+{
+    sheet_begin_row(sheet);
+    sheet->is_bold = process->is_on_chain;
+    add_identity(sheet, process);
+    sheet_amount(sheet, (struct column){"ts_ns", "start", UNIT_NANOSECONDS},
+                 excess(process->start, start_time));
+    sheet_amount(sheet, (struct column){"dur_ns", "wall", UNIT_NANOSECONDS},
+                 process_wall_time(process));
+    sheet_amount(sheet, (struct column){"user_ns", "user", UNIT_NANOSECONDS}, process->user_time);
+    sheet_amount(sheet, (struct column){"system_ns", "system", UNIT_NANOSECONDS},
+                 process->system_time);
+    sheet_amount(sheet, (struct column){"max_rss_bytes", "peak RSS", UNIT_BYTES, 10},
+                 process->peak_rss);
+    add_ending(sheet, process);
+    sheet_known_amount(sheet, (struct column){"chain_ns"}, process->is_on_chain,
+                       process->chain_time);
+    if (sheet_is_text(sheet)) {
+        CLEANUP(buffer_deinit) struct buffer command = {0};
+        add_indent(&command, process->depth);
+        process_add_command(&command, process, COMMAND_WIDTH);
+        sheet_words(sheet, (struct column){.title = "command", .width = -1}, buffer_text(&command));
+    }
+    sheet_end_row(sheet);
 }
 
 /* Of the children of `parent` that are not listed, with their descendants. */
@@ -84,7 +104,6 @@ static void write_others(struct stream *out, const struct process_node *parent,
 {
     size_t count = 0;
     uint64_t cpu_time = 0;
-    struct amount_text number;
     vec_for_each (child, &parent->children) {
         count += is_listed[(*child)->place] ? 0 : (*child)->family_size;
         cpu_time += is_listed[(*child)->place] ? 0 : (*child)->family_cpu;
@@ -93,8 +112,8 @@ static void write_others(struct stream *out, const struct process_node *parent,
         return;
     buffer_add_repeated(&out->text, ' ', FIGURES_WIDTH + 1);
     add_indent(&out->text, parent->depth + 1);
-    buffer_printf(&out->text, "(%s not listed, with %s of CPU time)\n", count_text(&number, count),
-                  duration_text(cpu_time).text);
+    buffer_printf(&out->text, "(%s not listed, with %s of CPU time)\n",
+                  amount_text(count, UNIT_COUNT).text, duration_text(cpu_time).text);
 }
 
 /* The chain's time counts double, as it is what a faster build must shorten. */
@@ -161,16 +180,17 @@ static void write_programs(struct stream *out, const struct process_tree *tree)
 {
     program_sum_list sums = process_tree_sum_programs(tree);
     vec_sort(&sums, compare_programs);
-    buffer_printf(&out->text, "\n%9s %9s %9s %10s  %s\n", "processes", "on chain", "CPU",
-                  "peak RSS", "program");
+    buffer_add_char(&out->text, '\n');
+    AUTO_SHEET sheet = {out, .subject = "program", .width = WIDTH};
     for (size_t i = 0; i < min_u64(sums.count, MOST_PROGRAMS); i++) {
         const struct program_sum *sum = &sums.items[i];
-        struct amount_text count;
-        buffer_printf(&out->text, "%9s %9s %9s %10s  ", count_text(&count, sum->count),
-                      duration_text(sum->chain_time).text, duration_text(sum->cpu_time).text,
-                      amount_text(sum->peak_rss, UNIT_BYTES).text);
-        escape_text(&out->text, sum->name);
-        buffer_add_char(&out->text, '\n');
+        sheet_begin_row(&sheet);
+        sheet_amount(&sheet, (struct column){NULL, "processes", UNIT_COUNT}, sum->count);
+        sheet_amount(&sheet, (struct column){NULL, "on chain", UNIT_NANOSECONDS}, sum->chain_time);
+        sheet_amount(&sheet, (struct column){NULL, "CPU", UNIT_NANOSECONDS}, sum->cpu_time);
+        sheet_amount(&sheet, (struct column){NULL, "peak RSS", UNIT_BYTES, 10}, sum->peak_rss);
+        sheet_name(&sheet, NULL, sum->name);
+        sheet_end_row(&sheet);
     }
     vec_deinit(&sums);
 }
@@ -180,16 +200,23 @@ void processes_write_text(struct stream *out, const struct process_tree *tree, s
     if (!tree->all.count)
         return;
     write_summary(out, tree);
-    buffer_printf(&out->text, "\n  %7s %9s %9s %9s %9s %10s %-8s %s\n", "pid", "start", "wall",
-                  "user", "system", "peak RSS", "end", "command");
+    buffer_add_char(&out->text, '\n');
+    AUTO_SHEET sheet = {out, .subject = "", .width = WIDTH};
     AUTO_FREE bool *is_listed = choose_rows(tree, most);
     vec_for_each (process, &tree->ordered) {
         if (!is_listed[(*process)->place])
             continue;
-        write_row(out, tree, *process);
+        write_row(&sheet, *process, tree->start);
         write_others(out, *process, is_listed);
     }
     if (tree->all.count > most)
         write_programs(out, tree);
     stream_commit(out);
+}
+
+void processes_write_json(struct stream *out, const struct process_tree *tree, uint64_t start_time)
+{
+    AUTO_SHEET sheet = {out, .is_json = true, .record = "process"};
+    vec_for_each (process, &tree->ordered)
+        write_row(&sheet, *process, start_time);
 }
