@@ -4,7 +4,8 @@
 
 enum {
     DEVICE_LOAD = 3,
-    TRAFFIC_CALLS = 4,
+    TRAFFIC_CALLS,
+    TRAFFIC_FETCHED,
 };
 
 // clang-format off
@@ -119,13 +120,14 @@ static void add_deviceless(struct page *page, const struct io_row *traffic)
 
 static void add_unattributed(struct page *page, const struct io_unattributed *rest)
 {
-    struct io_row traffic = {.fetched_bytes = rest->disk_bytes[TRANSFER_READ]};
+    struct io_row traffic = {0};
     for (unsigned direction = 0; direction < TRANSFER_DIRECTIONS; direction++)
         traffic.flows[direction].bytes = rest->disk_bytes[direction];
     if (!io_row_bytes(&traffic))
         return;
     struct row *row = table_named_row(&page->table, "[unattributed disk]");
     add_traffic(page, row, &traffic);
+    row_add(row, TRAFFIC_FETCHED, rest->disk_bytes[TRANSFER_READ]);
     row_set(row, DEVICE_LOAD, NO_FIGURE);
 }
 
