@@ -27,4 +27,10 @@ static inline struct runner *runner_of(struct session *session)
 /* For the needs that the views and the sources have now. */
 struct plan *runner_make_plan(struct runner *runner);
 
+/* `link` leads to the command, if there is one: see session/handshake.h. */
+bool runner_take_targets(struct runner *runner, int link, struct error *error);
+
+/* It may return before the deadline. Returns false once no target is left. */
+bool runner_run_until(struct runner *runner, uint64_t deadline);
+
 extern const struct session_requests live_requests;

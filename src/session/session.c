@@ -2,16 +2,13 @@
 
 #include "base/clock.h"
 #include "decode/operands.h"
-#include "host/procfs.h"
 #include "session/debug_download.h"
-#include "session/descendants.h"
 #include "session/handshake.h"
 #include "session/own_process.h"
 #include "session/recording.h"
 #include "sources/perf/lifeline.h"
 #include "symbols/runtimes/runtimes.h"
 
-#include <errno.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -146,68 +143,6 @@ static bool create_sources(struct runner *runner, struct error *error)
     return true;
 }
 
-static bool attach_process(struct source_context *context, pid_t pid, struct error *error)
-{
-    if (context->engine && !engine_attach(context->engine, pid, error))
-        return false;
-    if (!context->engine && procfs_state(pid, NULL) == '?')
-        return fail(error, "cannot watch %d: there is no such process", pid);
-    vec_push(&context->scope->pids, pid);
-    return true;
-}
-
-/* Scripts look for strace's words, which do not say why. */
-static void refuse_as_strace(struct source_context *context, pid_t pid, struct error *error)
-{
-    bool exists = procfs_state(pid, NULL) != '?';
-    if (exists)
-        sink_notice(context->events, "%s", error->message);
-    error_set(error, 0, "attach: ptrace(PTRACE_SEIZE, %d): %s", pid,
-              strerror(exists ? EPERM : ESRCH));
-}
-
-static bool attach(struct runner *runner, int link, struct error *error)
-{
-    const struct options *options = runner->stage.options;
-    struct source_context *context = &runner->context;
-    runner->stage.period_start = clock_now();
-
-    vec_for_each (remark, &options->remarks)
-        sink_notice(context->events, "%s", *remark);
-    /* They are sought before any thread is held, and told of only if the trace goes ahead. */
-    CLEANUP(buffer_deinit) struct buffer left_out = {0};
-    if (options->mentions_children && options->pids.count && !options->attaches_children)
-        describe_children(&left_out, context, &options->pids);
-
-    /* One of several pids may be gone already, such as the pgrep that listed them. */
-    for (size_t i = 0; i < options->pids.count; i++) {
-        if (attach_process(context, options->pids.items[i], error))
-            continue;
-        if (options->like_strace)
-            refuse_as_strace(context, options->pids.items[i], error);
-        if (!runner->scope.pids.count && i + 1 == options->pids.count &&
-            !(options->like_strace && options->command))
-            return false;
-        sink_notice(context->events, "%s", error->message);
-    }
-    if (left_out.length)
-        sink_notice(context->events, "%s", buffer_text(&left_out));
-    if (options->attaches_children && options->pids.count)
-        attach_descendants(context);
-    if (options->command && !handshake_greet_command(link, &runner->scope.command, error))
-        return false;
-    vec_for_each (act, &runner->stage.acts)
-        (*act)->session.command = runner->scope.command;
-    runner->scope.follows_forks = options->engine.follow_forks;
-    if (context->engine)
-        return !options->command || engine_adopt(context->engine, runner->scope.command, error);
-    vec_for_each (pid, &runner->scope.pids)
-        if (!options->without_engine)
-            obituaries_add(&runner->obituaries, *pid);
-    return !(options->command || options->pids.count) ||
-           (runner->lifeline = lifeline_create(&runner->scope, error));
-}
-
 static bool start(struct runner *runner, struct error *error)
 {
     /* Only now, as the lifeline is of the command alone. */
@@ -237,72 +172,6 @@ static void report(struct runner *runner, uint64_t now, bool is_last)
     stage_report(&runner->stage, now, is_last);
 }
 
-static uint64_t earliest_tick(const struct runner *runner)
-{
-    uint64_t earliest = min_u64(collector_deadline(runner->context.collector), runner->next_flush);
-    source_set_for_each (source, &runner->sources, next_tick)
-        earliest = min_u64(earliest, source->next_tick);
-    stage_for_each_view (view, &runner->stage, next_tick)
-        earliest = min_u64(earliest, view->next_tick);
-    return earliest;
-}
-
-/* Stands in for engine_run. The last of `wakers` is for the lifeline. */
-static bool wait_untraced(struct runner *runner, uint64_t deadline, struct pollfd *wakers,
-                          size_t count)
-{
-    uint64_t wait = excess(deadline, clock_now());
-    struct timespec timeout = {(time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND)};
-    wakers[count - 1] =
-        (struct pollfd){runner->lifeline ? lifeline_fd(runner->lifeline) : -1, POLLIN};
-    if (runner->lifeline && lifeline_has_ended(runner->lifeline)) {
-        lifeline_tell_survivors(&runner->scope, runner->context.events);
-        return false;
-    }
-    ppoll(wakers, count, deadline == TIME_NEVER ? NULL : &timeout, NULL);
-    return true;
-}
-
-/* `waker` goes through the descriptors in the order of run_until. */
-static void serve(struct runner *runner, const struct pollfd *waker)
-{
-    source_set_for_each (source, &runner->sources, ready)
-        if ((waker++)->revents)
-            source->ready(source);
-    source_set_for_each (source, &runner->sources, next_tick)
-        if (source->next_tick <= clock_now())
-            source->tick(source);
-    stage_for_each_view (view, &runner->stage, ready)
-        if ((waker++)->revents)
-            view->ready(view);
-    stage_for_each_view (view, &runner->stage, next_tick)
-        if (view->next_tick <= clock_now())
-            view->tick(view, clock_now());
-    if (runner->next_flush <= clock_now())
-        recording_flush(runner);
-}
-
-/* Returns false once no target is left. */
-static bool run_until(struct runner *runner, uint64_t deadline)
-{
-    AUTO_FREE struct pollfd *wakers =
-        xcalloc(runner->sources.count + runner->stage.acts.count + 3, sizeof *wakers);
-    struct source_context *context = &runner->context;
-    size_t count = 0;
-    source_set_for_each (source, &runner->sources, ready)
-        wakers[count++] = (struct pollfd){source->fd, POLLIN};
-    stage_for_each_view (view, &runner->stage, ready)
-        wakers[count++] = (struct pollfd){view->fd, POLLIN};
-    wakers[count++] = (struct pollfd){runner->signals, POLLIN};
-    wakers[count++] = (struct pollfd){collector_fd(context->collector), POLLIN};
-    if (context->engine ? engine_run(context->engine, deadline, wakers, count) == ENGINE_FINISHED
-                        : !wait_untraced(runner, deadline, wakers, count + 1))
-        return false;
-    collector_drain(context->collector);
-    serve(runner, wakers);
-    return true;
-}
-
 static void trace(struct runner *runner)
 {
     struct stage *stage = &runner->stage;
@@ -312,7 +181,7 @@ static void trace(struct runner *runner)
     uint64_t end = stage->owner.deadline = options->duration ? now + options->duration : TIME_NEVER;
 
     while (!stage->finished) {
-        if (!run_until(runner, min_u64(min_u64(end, next_report), earliest_tick(runner))))
+        if (!runner_run_until(runner, min_u64(end, next_report)))
             break;
         now = clock_now();
         if (take_signals(runner) || now >= end)
@@ -367,7 +236,7 @@ int session_run(const struct options *options, struct destinations *outputs, int
     runner.signals = runner.stage.owner.wake_fd = own_process_prepare(options->command, &error);
     if (runner.signals >= 0 && recording_create(&runner, &error) &&
         stage_create_views(&runner.stage, &error) && create_sources(&runner, &error) &&
-        attach(&runner, link, &error) && start(&runner, &error)) {
+        runner_take_targets(&runner, link, &error) && start(&runner, &error)) {
         if (options->command)
             handshake_release_command(link);
         stage_flush(&runner.stage); /* a JSON header tells its reader that the trace has begun */

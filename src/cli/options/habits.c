@@ -60,15 +60,6 @@ bool habits_check_letter(char letter, const char *value, char **rest, struct err
     return true;
 }
 
-static bool is_accepted(const struct options *options, const struct option_row *row,
-                        const char *word)
-{
-    CLEANUP(options_deinit) struct options trial;
-    struct error ignored;
-    options_init(&trial, options->personality);
-    return option_apply(row, &trial, word, &ignored);
-}
-
 static bool is_program(char *word)
 {
     struct error ignored;
@@ -86,7 +77,8 @@ bool habits_find_value(const struct options *options, const struct option_row *r
                        bool *is_value, struct error *error)
 {
     char *word = *rest;
-    *is_value = word && *word != '-' && is_accepted(options, row, word);
+    const struct view_type *chosen;
+    *is_value = word && *word != '-' && option_try(row, options->personality, word, &chosen);
     /* Any word at all is a pattern. */
     if (!*is_value || strcmp(row->argument, "[PATTERNS]") != 0)
         return true;

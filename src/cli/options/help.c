@@ -21,7 +21,7 @@ static void list_row(struct buffer *out, const struct option_row *row)
         buffer_add(out, "      ");
     if (row->name)
         buffer_printf(out, "--%s", row->name);
-    if (row->argument && *row->argument == '[')
+    if (option_may_lack_value(row))
         buffer_printf(out, "[=%s", row->argument + 1);
     else if (row->argument)
         buffer_printf(out, "%c%s", row->name ? '=' : ' ', row->argument);
@@ -46,16 +46,14 @@ static const struct view_type *view_of(const struct personality *personality,
 {
     if (row->view || !row->apply || strcmp(row->name ? row->name : "", "help") == 0)
         return row->view;
-    bool has_choices = row->argument && *row->argument != '[' && strchr(row->argument, '|');
-    if (row->argument && *row->argument != '[' && !has_choices)
+    bool needs_value = row->argument && !option_may_lack_value(row);
+    if (needs_value && !strchr(row->argument, '|'))
         return NULL;
-    CLEANUP(options_deinit) struct options trial;
     AUTO_FREE char *choice =
-        has_choices ? xstrndup(row->argument, strcspn(row->argument, "|")) : NULL;
-    struct error ignored;
-    options_init(&trial, personality);
-    return option_apply(row, &trial, choice, &ignored) && trial.views.count ? vec_last(&trial.views)
-                                                                            : NULL;
+        needs_value ? xstrndup(row->argument, strcspn(row->argument, "|")) : NULL;
+    const struct view_type *chosen;
+    option_try(row, personality, choice, &chosen);
+    return chosen;
 }
 
 bool help_choose_view(struct options *options, const char *name, struct error *error)

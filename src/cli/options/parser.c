@@ -20,9 +20,9 @@ struct getopt_tables {
 
 static int argument_need(const struct option_row *row)
 {
-    return !row->argument          ? no_argument
-           : *row->argument == '[' ? optional_argument
-                                   : required_argument;
+    return !row->argument               ? no_argument
+           : option_may_lack_value(row) ? optional_argument
+                                        : required_argument;
 }
 
 static void add_row(struct getopt_tables *tables, const struct option_row *row)
@@ -96,6 +96,17 @@ bool option_apply(const struct option_row *row, struct options *options, const c
     return true;
 }
 
+bool option_try(const struct option_row *row, const struct personality *personality,
+                const char *value, const struct view_type **chosen)
+{
+    CLEANUP(options_deinit) struct options trial;
+    struct error ignored;
+    options_init(&trial, personality);
+    bool is_accepted = option_apply(row, &trial, value, &ignored);
+    *chosen = is_accepted && trial.views.count ? vec_last(&trial.views) : NULL;
+    return is_accepted;
+}
+
 static bool blame(const struct option_row *row, int code, const char *problem, struct error *error)
 {
     if (code < FIRST_LONG_CODE)
@@ -163,7 +174,7 @@ static bool take_option(struct options *options, const struct option_row *row, i
     if (options->personality == &xtrace_personality) {
         if (code < FIRST_LONG_CODE && !habits_check_letter((char)code, value, argv + optind, error))
             return false;
-        if (!value && code >= FIRST_LONG_CODE && argument_need(row) == optional_argument &&
+        if (!value && code >= FIRST_LONG_CODE && option_may_lack_value(row) &&
             !habits_find_value(options, row, argv + optind, &value_follows, error))
             return false;
     }

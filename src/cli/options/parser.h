@@ -31,3 +31,12 @@ extern const struct option_group target_options, qualifier_options, output_optio
 const struct option_row *qualifier_in(const char *text, const char **value);
 bool option_attach(struct options *options, const char *value, struct error *error);
 bool option_select_kfuncs(struct options *options, const char *value, struct error *error);
+
+/* Applies it to options of its own. Returns whether the value is taken, and any view it chooses. */
+bool option_try(const struct option_row *row, const struct personality *personality,
+                const char *value, const struct view_type **chosen);
+
+static inline bool option_may_lack_value(const struct option_row *row)
+{
+    return row->argument && *row->argument == '[';
+}
