@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from harness.exports import callgrind_calls, folded, perfetto_slices, protobuf, tool
 from harness.programs import build
+from harness.trace_processor import query
 
 SVG = "{http://www.w3.org/2000/svg}"
 HOSTILE = (
@@ -65,6 +66,24 @@ def test_timeline(xtrace, tmp_path):
     assert all(pid == main.thread[1] != tid and name == "calls" for pid, tid, name in leaves)
     assert all(main.start < s.start <= s.end < main.end for s in slices if "leaf" in s.path)
     assert {each.category for each in slices} == {"function", "libcall", "syscall"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("view", ["--tree", "--processes"])
+def test_perfetto_itself_reads_every_slice_and_has_no_complaint(plain_xtrace, tmp_path, view):
+    command = ["sh", "-c", f"{build('paths/calls')} threads; true"]
+    path = export(plain_xtrace, tmp_path / "t.pftrace", "-f", view, *command)
+    read = query(
+        path,
+        """SELECT printf('%s %d %d %d', name, depth, ts, dur) FROM slice WHERE dur > 0
+           UNION ALL SELECT name FROM stats WHERE value > 0 AND severity != 'info'""",
+    )
+    written = [
+        f"{each.name} {each.depth} {each.start} {each.end - each.start}"
+        for each in perfetto_slices(path.read_bytes())
+        if each.end > each.start
+    ]
+    assert len(written) > 1 and sorted(read) == sorted(written)
 
 
 def test_timeline_of_slow_calls_needs_no_view(xtrace, tmp_path):

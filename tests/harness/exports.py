@@ -77,6 +77,8 @@ def protobuf(data: bytes) -> Message:
 class Slice:
     thread: tuple[int, int, str]  # pid, tid and name
     path: str
+    name: str
+    depth: int
     category: str
     start: int
     end: int = 0
@@ -107,7 +109,7 @@ def perfetto_slices(data: bytes) -> list[Slice]:
                 name = event[23][0].decode() if event[23] else interned[2, event[10][0]]
                 category = event[22][0].decode() if event[22] else interned[1, event[3][0]]
                 path = (stack[-1].path + ";" if stack else "") + name
-                slices.append(Slice(threads[uuid], path, category, time))
+                slices.append(Slice(threads[uuid], path, name, len(stack), category, time))
                 stack.append(slices[-1])
             elif kind == 2:
                 stack.pop().end = time
