@@ -10,6 +10,7 @@ check_PROGRAMS = \
 	tests/unit/test_engine \
 	tests/unit/test_error \
 	tests/unit/test_formats \
+	tests/unit/test_incident_views \
 	tests/unit/test_input_limits \
 	tests/unit/test_ledger \
 	tests/unit/test_map \

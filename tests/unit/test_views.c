@@ -1,107 +1,8 @@
-/* Views, each given a fixed list of events: there is no process and no clock. */
-#include "unit.h"
+/* The views that count and sum, each given a fixed list of events. */
+#include "showing.h"
 
-#include "base/clock.h"
-#include "base/intern.h"
-#include "cli/options/parser.h"
-#include "cli/personalities/personality.h"
-#include "model/sample.h"
 #include "model/transfer.h"
 #include "model/usage.h"
-#include "symbols/restored.h"
-#include "views/view.h"
-
-#define AT(ms) (NS_PER_SECOND + (ms)*NS_PER_MS)
-
-struct showing_under_test {
-    struct options options;
-    struct stream out;
-    struct sink notices;
-    struct session session;
-    struct view *view;
-    struct thread thread;
-};
-
-static void refuse_notice(struct sink *sink UNUSED, const struct event *event)
-{
-    fail_msg("a notice: %s", event->notice);
-}
-
-static void take_no_snapshot(struct session *session UNUSED, thread_filter *wanted UNUSED,
-                             void *context UNUSED)
-{
-}
-
-static const struct session_requests requests = {.snapshot = take_no_snapshot};
-
-static void tell(struct showing_under_test *test, unsigned ms, struct event event)
-{
-    event.time = AT(ms);
-    event.thread = &test->thread;
-    if (test->view->events & EVENT_BIT(event.type))
-        sink_send(test->view->sink, &event);
-}
-
-static void begin(struct showing_under_test *test, const char **words)
-{
-    struct error error;
-    int count = 0;
-    while (words[count])
-        count++;
-    *test = (struct showing_under_test){
-        .out = {.fd = -1},
-        .notices = {refuse_notice},
-        .thread = {.pid = 40,
-                   .tid = 40,
-                   .comm = intern("shop"),
-                   .abi = abis[0],
-                   .space = restored_space_create()},
-    };
-    restored_space_set_program(test->thread.space, intern("shop"));
-    options_init(&test->options, &xtrace_personality);
-    if (!options_parse(&test->options, count, (char **)words, &error) ||
-        !options_complete(&test->options, &error))
-        fail_msg("%s", error.message);
-    test->session = (struct session){.requests = &requests,
-                                     .options = &test->options,
-                                     .format = test->options.outputs.items[0].format,
-                                     .out = &test->out,
-                                     .messages = &test->out,
-                                     .notices = &test->notices,
-                                     .start_time = AT(0)};
-    assert_non_null(test->view = test->options.views.items[0]->create(&test->session, &error));
-    if (test->view->start)
-        test->view->start(test->view, AT(0));
-    tell(test, 0, (struct event){EVENT_THREAD_BEGIN, .begin = {THREAD_STARTED}});
-}
-
-#define BEGIN(test, ...) begin(test, (const char *[]){"xtrace", __VA_ARGS__, "true", NULL})
-
-static void end(struct showing_under_test *test, unsigned ms, const char *expected)
-{
-    tell(test, ms, (struct event){EVENT_THREAD_END, .end = {THREAD_EXITED}});
-    test->view->report(test->view, &(struct period){AT(0), AT(ms), .is_last = true});
-    assert_string_equal(buffer_text(&test->out.text), expected);
-    test->view->destroy(test->view);
-    address_space_destroy(test->thread.space);
-    buffer_deinit(&test->out.text);
-    options_deinit(&test->options);
-}
-
-static struct call *enter(struct showing_under_test *test, unsigned ms, struct call *call)
-{
-    call->start = AT(ms);
-    call->depth = call->parent ? call->parent->depth + 1 : 0;
-    tell(test, ms, (struct event){EVENT_CALL_ENTER, .call = call});
-    return call;
-}
-
-static void leave(struct showing_under_test *test, unsigned ms, struct call *call)
-{
-    call->outcome = CALL_RETURNED;
-    call->duration = AT(ms) - call->start;
-    tell(test, ms, (struct event){EVENT_CALL_EXIT, .call = call});
-}
 
 /* `walk` runs for 60 ms and calls itself for 20 of them, and `save` is called from both levels. */
 static void play_recursion(struct showing_under_test *test)
@@ -145,16 +46,6 @@ TEST(a_tree_splits_total_and_self_time)
         "  33.3%            1      20.0 ms      15.0 ms    walk\n"
         "   8.3%            1      5.00 ms      5.00 ms      save\n"
         "  25.0%            1      15.0 ms      15.0 ms    save\n");
-}
-
-static const struct location *function_named(const char *name)
-{
-    const struct source_frame source = {intern(name), intern(name)};
-    return location_restore(
-        &(struct location_copy){{.function = source.function, .label = source.label},
-                                .path = intern("/bin/shop"),
-                                .source = &source,
-                                .source_count = 1});
 }
 
 static void play_samples(struct showing_under_test *test)
