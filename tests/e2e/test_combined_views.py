@@ -58,5 +58,6 @@ def test_a_file_for_each_format(plain_xtrace, program, tmp_path):
 
 
 def test_the_last_file_of_a_format_wins_as_in_strace(plain_xtrace, tmp_path):
-    assert plain_xtrace.run("-c", "-o", "a.json", "-o", "b.jsonl", "true").status == 0
+    result = plain_xtrace.run("-c", "-o", "a.json", "-o", "b.jsonl", "true")
+    assert result.status == 0 and "-o a.json is not written" in result.stderr
     assert [path.name for path in tmp_path.glob("*.json*")] == ["b.jsonl"]

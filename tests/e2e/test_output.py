@@ -251,3 +251,13 @@ def test_the_commands_pipe_closes_when_the_command_closes_it(xtrace, processes):
     os.close(writer)
     with open(reader) as pipe:
         assert pipe.read() == "word\n" and tracer.running
+
+
+@pytest.mark.parametrize(
+    "words", [["./input"], ["--stack", "--core=input"], ["--stack", "--core=other", "--exe=input"]]
+)
+def test_an_output_does_not_destroy_an_input(plain_xtrace, tmp_path, words):
+    (tmp_path / "input").write_text("#!/bin/sh\n")
+    result = plain_xtrace.run("-o", tmp_path / "input", *words)
+    assert result.status == 2 and "would write over" in result.stderr
+    assert (tmp_path / "input").read_text() == "#!/bin/sh\n"

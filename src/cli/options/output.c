@@ -4,6 +4,25 @@
 #include "cli/options/help.h"
 #include "cli/options/parser.h"
 
+#include <sys/stat.h>
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return strcmp(path, other) == 0 || (stat(path, &a) == 0 && stat(other, &b) == 0 &&
+                                        a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+}
+
+bool options_spare_file(const struct options *options, const char *path, const char *what,
+                        struct error *error)
+{
+    vec_for_each (output, &options->outputs)
+        if (path && output->path && strcmp(path, "/dev/null") != 0 &&
+            is_same_file(output->path, path))
+            return fail(error, "-o %s would write over the %s", output->path, what);
+    return true;
+}
+
 static bool set_output(struct options *options, const char *value, struct error *error)
 {
     vec_push(&options->outputs, (struct output){value});

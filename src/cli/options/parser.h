@@ -40,3 +40,7 @@ static inline bool option_may_lack_value(const struct option_row *row)
 {
     return row->argument && *row->argument == '[';
 }
+
+/* Fails if an -o names that file, which may be NULL. `what` is for the message: "recording". */
+bool options_spare_file(const struct options *options, const char *path, const char *what,
+                        struct error *error);

@@ -6,7 +6,6 @@
 #include "views/record/view.h"
 #include "views/summary/view.h"
 
-#include <sys/stat.h>
 #include <time.h>
 
 static const char *option_of_live_trace(const struct options *options)
@@ -62,22 +61,6 @@ static bool take_selection(struct options *options, const struct recorded_run *r
         return true;
     options->probes.is_default = !run->has_selector;
     return pattern_list_parse(&options->probes.imports, "*", PATTERN_PLAIN, error);
-}
-
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat a, b;
-    return strcmp(path, other) == 0 || (stat(path, &a) == 0 && stat(other, &b) == 0 &&
-                                        a.st_dev == b.st_dev && a.st_ino == b.st_ino);
-}
-
-static bool check_outputs(const struct options *options, const char *recording, struct error *error)
-{
-    vec_for_each (output, &options->outputs)
-        if (output->path && strcmp(recording, "/dev/null") != 0 &&
-            is_same_file(output->path, recording))
-            return fail(error, "-o %s would write over the recording", output->path);
-    return true;
 }
 
 static bool take_run(struct options *options, struct error *error)
@@ -151,7 +134,7 @@ bool options_settle_recording(struct options *options, struct error *error)
     if (!options->player && (settings->since.kind || settings->until.kind))
         return fail(error, "--since and --until need --replay");
     const char *recording = options->player ? player_path(options->player) : settings->path;
-    if (recording && !check_outputs(options, recording, error))
+    if (!options_spare_file(options, recording, "recording", error))
         return false;
     if (options->player)
         return take_run(options, error) &&

@@ -53,6 +53,15 @@ static bool check_targets(const struct options *options, struct error *error)
     return true;
 }
 
+static bool check_inputs_are_spared(const struct options *options, struct error *error)
+{
+    const char *command = options->command && !options->player ? options->command[0] : NULL;
+    return options_spare_file(options, options->core, "core file", error) &&
+           options_spare_file(options, options->core_program, "program", error) &&
+           (!command || !strchr(command, '/') || options->like_strace ||
+            options_spare_file(options, command, "program", error));
+}
+
 static bool select_by_default(struct options *options, struct error *error)
 {
     syscall_set_fill(&options->syscalls);
@@ -149,8 +158,8 @@ bool options_complete(struct options *options, struct error *error)
         choose_default_views(options);
     /* The other personalities treat options that are of no use as their tools do. */
     bool checks_uses = options->personality == &xtrace_personality;
-    return check_targets(options, error) && options_settle_kernel(options, error) &&
-           options_settle_showings(options, error) &&
+    return check_targets(options, error) && check_inputs_are_spared(options, error) &&
+           options_settle_kernel(options, error) && options_settle_showings(options, error) &&
            (!checks_uses || options_check_uses(options, error)) &&
            take_defaults_of_views(options, error) && let_views_check(options, error);
 }

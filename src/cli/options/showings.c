@@ -2,6 +2,7 @@
 #include "cli/personalities/personality.h"
 #include "views/crash/view.h"
 #include "views/live/view.h"
+#include "views/message.h"
 #include "views/messages/view.h"
 #include "views/record/view.h"
 #include "views/stack/view.h"
@@ -26,6 +27,23 @@ static enum output_format format_of_file(const char *path)
     return FORMAT_UNSET;
 }
 
+static const char *format_name(enum output_format format)
+{
+    const struct keyword *name = format_names;
+    while (name->value != format)
+        name++;
+    return name->word;
+}
+
+static void warn_of_replacement(const struct options *options, const struct output *earlier,
+                                const struct output *later)
+{
+    struct error warning;
+    error_set(&warning, 0, "-o %s is not written: the later -o %s is %s too", earlier->path,
+              later->path, format_name(later->format));
+    show_error(options, &warning);
+}
+
 /* Of several outputs, --format is for those whose names do not say. */
 void options_settle_formats(struct options *options)
 {
@@ -43,18 +61,12 @@ void options_settle_formats(struct options *options)
         size_t at = 0;
         while (at < kept && options->outputs.items[at].format != output.format)
             at++;
+        if (at < kept && options->personality == &xtrace_personality)
+            warn_of_replacement(options, &options->outputs.items[at], &output);
         options->outputs.items[at] = output;
         kept += at == kept;
     }
     options->outputs.count = kept;
-}
-
-static const char *format_name(enum output_format format)
-{
-    const struct keyword *name = format_names;
-    while (name->value != format)
-        name++;
-    return name->word;
 }
 
 static void show(struct options *options, const struct view_type *view, size_t output)

@@ -142,7 +142,7 @@ static void add_cell(const struct writer *writer, struct sheet *sheet,
         sheet_amount(sheet, column, summary_cell_value(row, id, writer->format->system_time));
 }
 
-static void add_cells(const struct writer *writer, struct sheet *sheet,
+static void write_row(const struct writer *writer, struct sheet *sheet,
                       const struct summary_row *row)
 {
     static const enum summary_column usual[] = {COLUMN_PERCENT, COLUMN_TOTAL,  COLUMN_AVERAGE,
@@ -156,6 +156,8 @@ static void add_cells(const struct writer *writer, struct sheet *sheet,
     const enum summary_column *id = !call_kind_is_timed(writer->table->kind) ? untimed
                                     : *format->columns                       ? format->columns
                                                                              : usual;
+    sheet_begin_row(sheet);
+    sheet->is_bold = !row->callee;
     bool has_name = false;
     for (; *id; id++) {
         add_cell(writer, sheet, row, *id);
@@ -167,14 +169,6 @@ static void add_cells(const struct writer *writer, struct sheet *sheet,
     describe_group(&group, row);
     sheet_words(sheet, (struct column){.title = splits[format->by], .width = NAME_WIDTH},
                 buffer_text(&group));
-}
-
-static void write_row(const struct writer *writer, struct sheet *sheet,
-                      const struct summary_row *row)
-{
-    sheet_begin_row(sheet);
-    sheet->is_bold = !row->callee;
-    (sheet->is_json ? add_record : add_cells)(writer, sheet, row);
     sheet_end_row(sheet);
 }
 
@@ -292,8 +286,11 @@ static void write_records(void *context, const struct summary_table *table)
 {
     const struct writer *writer = context;
     AUTO_SHEET sheet = {writer->out, .is_json = true, .record = "summary"};
-    vec_for_each (row, &table->rows)
-        write_row(writer, &sheet, *row);
+    vec_for_each (row, &table->rows) {
+        sheet_begin_row(&sheet);
+        add_record(writer, &sheet, *row);
+        sheet_end_row(&sheet);
+    }
 }
 
 void summary_write_json(struct stream *out, const struct summary *summary,
