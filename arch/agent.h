@@ -34,6 +34,7 @@ struct wrapper {
     uint32_t entry_hook, return_hook; /* descriptors */
     uint16_t function;                /* its number as a leaf function */
     bool is_tallied;
+    bool is_hot; /* its counting hooks are inline */
 };
 
 struct abi_agent {
@@ -75,6 +76,16 @@ struct abi_agent {
     uint32_t (*quick_hook_offset)(enum hook_kind kind);
     /* May be NULL. The hook that stands in for a quick one, to count calls by their paths. */
     uint32_t (*counting_hook_offset)(enum hook_kind kind);
+    /*
+     * With that. The first writes a whole quick hook, in which the counting one is inline. It need
+     * not keep the flags if the second says so of the program's code from there on. The third is
+     * for a thread that has stopped in it, with the `saved` of its code point.
+     */
+    void (*write_inline_hook)(struct code_writer *code, enum hook_kind kind, uint32_t descriptor,
+                              bool keeps_flags);
+    bool (*flags_are_dead)(const uint8_t *bytes, size_t size);
+    void (*reload_saved)(uint16_t saved, const struct agent_frame *frame,
+                         struct registers *registers);
 
     /*
      * May be NULL. Writes code that makes the syscall with no hook and goes on at `resume`, if its

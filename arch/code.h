@@ -10,8 +10,8 @@
 
 enum {
     INSTRUCTION_MAX_SIZE = 15,
-    CODE_MAX_SIZE = 1536,
-    CODE_MAX_POINTS = 160
+    CODE_MAX_SIZE = 2048,
+    CODE_MAX_POINTS = 256
 };
 
 /* Where the program's stack pointer is. */
@@ -54,6 +54,8 @@ struct code_point {
     bool dispatch_is_off;      /* the code has let a syscall by, and may not have undone that */
     bool pushed_for_call;      /* a wrapper at a call has pushed the address after it */
     uint8_t wrap;              /* enum wrap_stage */
+    bool is_inline;            /* in a hook that is written into the detour */
+    uint16_t saved;            /* with that: what the thread's frame holds, in the port's terms */
     uint16_t wrapped;          /* with that: the number of the leaf function */
 };
 

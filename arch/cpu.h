@@ -51,6 +51,7 @@ struct instruction {
     uint8_t landing_pad; /* enum landing_pad */
     bool is_padding;
     uint8_t size;
+    uint8_t relative_at; /* on x86: where a displacement from the pc lies in it, or 0 */
     uint8_t bytes[INSTRUCTION_MAX_SIZE];
 };
 

@@ -36,11 +36,13 @@ libxtrace_a_SOURCES += \
 	arch/x86_64/cpu.c \
 	arch/x86_64/finisher.S \
 	arch/x86_64/hooks.c \
-	arch/x86_64/wrapper.c \
+	arch/x86_64/inline_hooks.c \
 	arch/x86_64/layouts.c \
 	arch/x86_64/linkage.c \
 	arch/x86_64/syscall_names.c \
 	arch/x86_64/unwind.c \
+	arch/x86_64/wrapper.c \
+	arch/x86_64/x86_decode.c \
 	arch/x86_64/x86_errno.c \
 	arch/x86_64/x86_operand.c \
 	arch/x86_64/x86_registers.c \

@@ -28,7 +28,8 @@ check_PROGRAMS = \
 check_PROGRAMS += tests/unit/test_aarch64_relocate
 tests_unit_test_aarch64_relocate_SOURCES = tests/unit/test_aarch64_relocate.c arch/aarch64/relocate.c
 if PORT_X86_64
-check_PROGRAMS += tests/unit/test_x86_operands tests/unit/test_x86_relocate
+check_PROGRAMS += tests/unit/test_x86_decode tests/unit/test_x86_operands \
+	tests/unit/test_x86_relocate
 endif
 
 tests_unit_test_a64_linkage_SOURCES = \

@@ -40,7 +40,7 @@
 image:
     .long hook - image, 0, syscall - image, stop - image
     .long restart - image, 0
-    .long locking - image, frame_complete - image, frame_left - image, unlocked - image, 0
+    .long locking - image, frame_complete - image, frame_left - image, unlocked - image, 0, 0, 0
 
 multiplier:
     .quad AGENT_HASH_MULTIPLIER

@@ -5,6 +5,7 @@
  * The labels in the header divide the code into the zones that recover() in hooks.c tells apart.
  */
 #include "agent/offsets.h"
+#include "arch/x86_64/hook_parts.h"
 
 #define BLOCK(member) %gs:AGENT_BLOCK_##member - BLOCK_REGISTER_BIAS
 
@@ -14,6 +15,7 @@ image:
     .long restart - image, own_syscall - image
     .long registers_saved - image, frame_complete - image
     .long quick_hooks - image, quick_entry_saved - quick_entry, quick_entry_complete - quick_entry
+    .long counting_labels - image, inline_labels - image
 
 gate:
     mov BLOCK(SAVED_SP), %rsp
@@ -75,6 +77,7 @@ own_syscall:
 
 #include "arch/x86_64/quick_hooks.inc"
 #include "arch/x86_64/counting_hooks.inc"
+#include "arch/x86_64/inline_hooks.inc"
 
 /* The standby restarts a thread that it finds past here: the C code follows. */
 stop:

@@ -3,17 +3,12 @@
  * (agent/path_board.h). They write no record and read no clock. What they cannot do, they leave to
  * path_hooks.c.
  *
- * Where the processor may not let a load pass a store whose address is unknown, as under many
- * hypervisors, a hook takes as long as its chains of loads and addresses. So all that it needs
- * first is loaded together, from the block, and its hash is short.
- *
  * This is part of agent_entry.S, and uses the names of quick_hooks.inc. It begins with a
- * `struct counting_labels` for each hook: see hooks.c.
+ * `struct hook_labels` for each hook.
  */
 
 #define RBX 40
 #define RSI 48
-#define PULSE_STEP 16
 
 /* rdx points to the ring. Of `struct path_level`: the one at rcx, and the next. */
 #define LEVEL_SIZE 32
@@ -29,15 +24,16 @@
 #define SLOT_CALLS_AND_PARENT 8
 #define SLOT(member) AGENT_RING_PATHS + AGENT_PATHS_SLOTS + 16 + SLOT_##member(%rdx, %rsi, 2)
 
-.macro labels name, registers
+.macro labels name, saves
     .long \name - image, \name\()_saved - image, \name\()_complete - image
-    .long \name\()_finished - image, \name\()_rest - image, \name\()_end - image, \registers
+    .long \name\()_finished - image, \name\()_rest - image, \name\()_end - image, \saves
 .endm
 
-    labels count_entry, 5
-    labels count_return, 3
-    labels count_wrapped_entry, 5
-    labels count_wrapped_return, 3
+counting_labels:
+    labels count_entry, (SAVES_FIRST(5))
+    labels count_return, (SAVES_FIRST(3))
+    labels count_wrapped_entry, (SAVES_FIRST(5))
+    labels count_wrapped_return, (SAVES_FIRST(3))
 
 /* Leaves the offset of the innermost level in rcx. */
 .macro begin_counting name, registers
@@ -80,8 +76,8 @@
     begin_counting \name, 5
     cmp BLOCK(PATHS_LIMIT), %ecx
     jae 8f
-    addw $PULSE_STEP, BLOCK(PATHS_PULSE)
-    jc 8f
+    decw BLOCK(PATHS_PULSE)
+    js 8f
     .if \is_wrapped
     cmpq $0, BLOCK(WRAP_FRAME)
     jne 8f

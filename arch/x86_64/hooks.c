@@ -1,6 +1,7 @@
 /* The code that reaches the agent on x86-64, where %gs points to each thread's block. */
 #include "arch/agent.h"
 #include "arch/x86_64/forms.h"
+#include "arch/x86_64/hook_parts.h"
 #include "arch/x86_64/x86_64.h"
 #include "arch/x86_64/x86_cpu.h"
 
@@ -9,16 +10,6 @@
 #include <unistd.h>
 
 extern const uint8_t agent_image[], agent_image_end[];
-
-/* What agent_entry.S puts in agent_header.port. */
-enum {
-    LABEL_REGISTERS_SAVED,
-    LABEL_FRAME_COMPLETE,
-    LABEL_QUICK_HOOKS,
-    /* These count from the start of a quick hook. */
-    LABEL_QUICK_SAVED,
-    LABEL_QUICK_COMPLETE,
-};
 
 enum {
     PRIVILEGED_OUTS = 0x6f
@@ -32,7 +23,7 @@ static const uint8_t store_sp[] = {0x65, 0x48, 0x89, 0x24, 0x25};
 static const uint8_t load_sp[] = {0x65, 0x48, 0x8b, 0x24, 0x25};
 static const uint8_t call_indirect[] = {0x65, 0xff, 0x14, 0x25};
 
-static void mark_hook(struct code_writer *code, bool is_in_hook)
+void x86_64_mark_hook(struct code_writer *code, bool is_in_hook)
 {
     if (code->marks_hooks)
         form_add(code, (struct form){4, {0x65, 0xc6, 0x04, 0x25}, 1, is_in_hook}, /* movb */
@@ -42,7 +33,7 @@ static void mark_hook(struct code_writer *code, bool is_in_hook)
 static void open_hook(struct code_writer *code)
 {
     code->state.is_hook = true;
-    mark_hook(code, true);
+    x86_64_mark_hook(code, true);
     if (code->state.stack != STACK_SAVED)
         x86_add_with_operand(code, store_sp, sizeof store_sp, BLOCK(saved_sp));
     x86_add_with_operand(code, load_sp, sizeof load_sp, BLOCK(stack_top));
@@ -69,31 +60,25 @@ static uint32_t quick_hook_offset(enum hook_kind kind)
     return agent_image_header(&x86_64_agent)->port[LABEL_QUICK_HOOKS] + kind * QUICK_HOOK_SIZE;
 }
 
-/* Offsets in the image. counting_hooks.inc has these for each kind, just past the quick hooks. */
-struct counting_labels {
-    uint32_t start, saved, complete;
-    uint32_t finished, rest, end; /* it has done its work from `finished` up to `rest` */
-    uint32_t registers_used;      /* the first by their DWARF numbers */
-};
-
-static struct counting_labels counting_labels(enum hook_kind kind)
+struct hook_labels x86_64_hook_labels(unsigned label, size_t index)
 {
-    struct counting_labels labels;
-    memcpy(&labels, agent_image + quick_hook_offset(QUICK_HOOK_KINDS) + kind * sizeof labels,
+    struct hook_labels labels;
+    memcpy(&labels,
+           agent_image + agent_image_header(&x86_64_agent)->port[label] + index * sizeof labels,
            sizeof labels);
     return labels;
 }
 
 static uint32_t counting_hook_offset(enum hook_kind kind)
 {
-    return counting_labels(kind).start;
+    return x86_64_hook_labels(LABEL_COUNTING_LABELS, kind).start;
 }
 
 static void close_hook(struct code_writer *code)
 {
     x86_add_with_operand(code, load_sp, sizeof load_sp, BLOCK(saved_sp));
     code->state.stack = STACK_INTACT;
-    mark_hook(code, false);
+    x86_64_mark_hook(code, false);
     code->state.is_hook = false;
 }
 
@@ -106,33 +91,26 @@ static uint64_t flags_from_frame(uint64_t flags, uint64_t saved)
            (saved & 1 ? overflow : 0);
 }
 
+static void reload_saved(uint16_t saved, const struct agent_frame *frame,
+                         struct registers *registers)
+{
+    for (size_t i = 0; i < AGENT_FRAME_REGISTERS; i++)
+        if ((saved & ~SAVES_FLAGS) >> i & 1)
+            registers->word[x86_64_cpu.by_dwarf_number[i]] = frame->value[i];
+    if (saved & SAVES_FLAGS)
+        registers->word[EFLAGS] = flags_from_frame(registers->word[EFLAGS], frame->flags);
+}
+
 /* `offset` counts from the start of the hook. */
 static enum agent_progress recover_quick(uint32_t offset, const struct agent_frame *frame,
                                          struct registers *registers)
 {
-    enum {
-        REGISTERS_USED = 3 /* the first by their DWARF numbers */
-    };
-    const uint32_t *labels = agent_image_header(&x86_64_agent)->port;
-    if (offset < labels[LABEL_QUICK_SAVED])
-        return AGENT_IN_HOOK;
-    for (size_t i = 0; i < REGISTERS_USED; i++)
-        registers->word[x86_64_cpu.by_dwarf_number[i]] = frame->value[i];
-    if (offset < labels[LABEL_QUICK_COMPLETE])
-        return AGENT_IN_HOOK;
-    registers->word[EFLAGS] = flags_from_frame(registers->word[EFLAGS], frame->flags);
-    return AGENT_MAYBE_RECORDED;
-}
-
-static enum agent_progress recover_counting(uint32_t offset, const struct counting_labels *labels,
-                                            const struct agent_frame *frame,
-                                            struct registers *registers)
-{
-    for (size_t i = 0; offset >= labels->saved && i < labels->registers_used; i++)
-        registers->word[x86_64_cpu.by_dwarf_number[i]] = frame->value[i];
-    if (offset >= labels->complete)
-        registers->word[EFLAGS] = flags_from_frame(registers->word[EFLAGS], frame->flags);
-    return offset >= labels->finished && offset < labels->rest ? AGENT_FINISHED : AGENT_IN_HOOK;
+    const uint32_t *port = agent_image_header(&x86_64_agent)->port;
+    const struct hook_labels labels = {.saved = port[LABEL_QUICK_SAVED],
+                                       .complete = port[LABEL_QUICK_COMPLETE],
+                                       .saves = SAVES_FIRST(3)};
+    reload_saved(hook_labels_saved_at(&labels, offset), frame, registers);
+    return offset < labels.complete ? AGENT_IN_HOOK : AGENT_MAYBE_RECORDED;
 }
 
 static enum agent_progress recover(uint32_t offset, struct agent_frame *frame,
@@ -142,9 +120,11 @@ static enum agent_progress recover(uint32_t offset, struct agent_frame *frame,
     if (offset >= quick_hook_offset(0) && offset < quick_hook_offset(QUICK_HOOK_KINDS))
         return recover_quick((offset - quick_hook_offset(0)) % QUICK_HOOK_SIZE, frame, registers);
     for (enum hook_kind kind = 0; kind < QUICK_HOOK_KINDS; kind++) {
-        struct counting_labels labels = counting_labels(kind);
-        if (offset >= labels.start && offset < labels.end)
-            return recover_counting(offset, &labels, frame, registers);
+        struct hook_labels labels = x86_64_hook_labels(LABEL_COUNTING_LABELS, kind);
+        if (offset < labels.start || offset >= labels.end)
+            continue;
+        reload_saved(hook_labels_saved_at(&labels, offset), frame, registers);
+        return offset >= labels.finished && offset < labels.rest ? AGENT_FINISHED : AGENT_IN_HOOK;
     }
     if (offset <= header->syscall)
         return AGENT_BEFORE_SYSCALL;
@@ -156,7 +136,7 @@ static enum agent_progress recover(uint32_t offset, struct agent_frame *frame,
         registers->word[x86_64_cpu.by_dwarf_number[i]] = frame->value[i];
     if (offset < header->port[LABEL_FRAME_COMPLETE])
         return AGENT_IN_HOOK;
-    registers->word[EFLAGS] = flags_from_frame(registers->word[EFLAGS], frame->flags);
+    reload_saved(SAVES_FLAGS, frame, registers);
     return AGENT_MAYBE_RECORDED;
 }
 
@@ -245,6 +225,9 @@ const struct abi_agent x86_64_agent = {
     .call_quick_hook = call_quick_hook,
     .quick_hook_offset = quick_hook_offset,
     .counting_hook_offset = counting_hook_offset,
+    .write_inline_hook = x86_64_write_inline_hook,
+    .flags_are_dead = x86_64_flags_are_dead,
+    .reload_saved = reload_saved,
     .close_hook = close_hook,
     .hook_call_size = sizeof call_indirect + sizeof(uint32_t),
     .write_bypass = x86_64_write_bypass,

@@ -4,6 +4,7 @@
  */
 #include "arch/agent.h"
 #include "arch/x86_64/forms.h"
+#include "arch/x86_64/hook_parts.h"
 #include "arch/x86_64/x86_64.h"
 #include "arch/x86_64/x86_cpu.h"
 
@@ -45,11 +46,17 @@ static void land(struct code_writer *code, size_t branch_end)
 static void add_hook(struct code_writer *code, const struct wrapper *wrapper, enum hook_kind kind)
 {
     uint32_t descriptor = kind == HOOK_WRAPPED_ENTRY ? wrapper->entry_hook : wrapper->return_hook;
+    if (wrapper->is_hot) {
+        x86_64_write_inline_hook(code, kind, descriptor, false);
+        return;
+    }
     x86_64_agent.open_hook(code);
     if (wrapper->is_tallied)
         x86_64_agent.call_hook(code, 0, descriptor, false);
     else
         x86_64_agent.call_quick_hook(code, kind, descriptor);
+    code->state = state_after_hook(code->state, kind);
+    x86_64_agent.close_hook(code);
 }
 
 static void add_through(struct code_writer *code, struct form form, target_addr slot)
@@ -110,12 +117,20 @@ static size_t add_counted_call(struct code_writer *code, const struct wrapper *w
     return if_slow;
 }
 
+static void push_return_address(struct code_writer *code, target_addr address)
+{
+    uint8_t load[2 + sizeof address] = {0x49, 0xbb}; /* movabs $address, %r11 */
+    memcpy(load + 2, &address, sizeof address);
+    code_add(code, load, sizeof load);
+    ADD_BYTES(code, 0x41, 0x53); /* push %r11 */
+}
+
 void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrapper)
 {
     struct code_point entering = code->state;
     entering.pushed_for_call = wrapper->return_address;
     if (wrapper->return_address)
-        x86_push_return_address(true, code, wrapper->return_address);
+        push_return_address(code, wrapper->return_address);
     entering.wrap = WRAP_ENTERING;
     entering.wrapped = wrapper->function;
     code->state = entering;
@@ -123,8 +138,7 @@ void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrappe
 
     code->state = entering;
     add_hook(code, wrapper, HOOK_WRAPPED_ENTRY);
-    code->state.probes_done = entering.probes_done = 1;
-    x86_64_agent.close_hook(code);
+    entering.probes_done = 1;
     form_add(code, compare_block_with_sp, BLOCK(wrap.frame));
     size_t if_not_wrapped = add_branch_ahead(code, branch_if_different);
     add_call(code, wrapper->slot);
@@ -132,8 +146,6 @@ void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrappe
     if (if_slow)
         land(code, if_slow);
     add_hook(code, wrapper, HOOK_WRAPPED_RETURN);
-    code->state.wrap = WRAP_FINISHED;
-    x86_64_agent.close_hook(code);
     add_return(code, wrapper);
     land(code, if_not_wrapped);
     code->state = entering;

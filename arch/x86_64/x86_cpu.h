@@ -25,6 +25,8 @@ bool x86_64_decode(const uint8_t *bytes, size_t size, target_addr address,
                    struct instruction *instruction);
 bool i386_decode(const uint8_t *bytes, size_t size, target_addr address,
                  struct instruction *instruction);
+/* Whether this code sets all the status flags before it could read any. */
+bool x86_64_flags_are_dead(const uint8_t *bytes, size_t size);
 bool x86_64_relocate(struct code_writer *code, const struct instruction *instruction,
                      target_addr target);
 bool i386_relocate(struct code_writer *code, const struct instruction *instruction,
@@ -39,8 +41,6 @@ bool x86_write_jump(struct code_writer *code, target_addr target);
     .breakpoint_size = sizeof x86_breakpoint, .breakpoint_advance = sizeof x86_breakpoint,        \
     .write_jump = x86_write_jump, .detour_reach = X86_DETOUR_REACH,                               \
     .has_shadow_stack = x86_has_shadow_stack
-
-void x86_push_return_address(bool is_64, struct code_writer *code, target_addr address);
 
 /* Adds an instruction made of `opcode` and a 32-bit operand. */
 void x86_add_with_operand(struct code_writer *code, const uint8_t *opcode, size_t opcode_size,

@@ -28,7 +28,7 @@ struct agent_header {
     uint32_t stop;    /* the breakpoint by which the agent hands a call to the engine */
     /* For the standby: where a hook that has begun starts again; a syscall and a return, or 0. */
     uint32_t restart, own_syscall;
-    uint32_t port[5]; /* for the port's own use */
+    uint32_t port[7]; /* for the port's own use */
 };
 
 enum hook_kind {
@@ -197,7 +197,7 @@ enum record_type {
     RECORD_WRAPPED_RETURN,
     RECORD_SAMPLE,    /* the same, with two more words: a leaf function's number, and its count */
     RECORD_SLOW_CALL, /* of the leaf function `subject`, which began before the ticks in `value` */
-    /* An entry that is only counted. Three words follow: its path, the parent, and if it is new. */
+    /* An entry that is only counted. Its path follows, the parent, if it is new, and its site. */
     RECORD_COUNTED_ENTRY,
 };
 
@@ -317,9 +317,11 @@ struct path_state {
     uint32_t current; /* the innermost path */
     uint8_t is_in_hook;
     bool is_counting;
-    /* Each call advances it, and when it wraps writes a record: only a full ring shows a dead
-     * engine. */
-    uint16_t pulse;
+    /*
+     * The calls left until one writes a record. Those show which sites are hot, and only a full
+     * ring shows a dead engine.
+     */
+    int16_t pulse;
 };
 
 /* The first of a block's AGENT_BLOCK_SIZE bytes; the hook stack grows down from their end. */

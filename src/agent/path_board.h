@@ -13,6 +13,7 @@ enum {
     PATH_SLOTS_IN_USE = 20 << 10, /* at most */
     PATH_LEVEL_COUNT = 2048,
     PATH_CALL_SHIFT = 16,
+    PATH_PULSE_PERIOD = 4096, /* on average */
 };
 
 /* A key is the descriptor of the hook that saw the call, and these. */

@@ -66,6 +66,11 @@ bool path_count_entry(const struct hook_context *context, struct record *entry)
     *out++ = path;
     *out++ = parent;
     *out++ = is_new;
+    *out++ = context->hook->pc;
+    /* A fixed period could meet the same call of a loop every time. */
+    if (state->pulse < 0)
+        state->pulse = (int16_t)(PATH_PULSE_PERIOD / 2 +
+                                 (entry->ticks * AGENT_HASH_MULTIPLIER >> 32) % PATH_PULSE_PERIOD);
     uint32_t caller = (uint32_t)entry->value;
     record_commit(context, entry, out);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);

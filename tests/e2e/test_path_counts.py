@@ -69,6 +69,14 @@ def test_signals_in_hooks_lose_no_call(plain_xtrace):
     assert trace.counts("libcall")["strlen"] == ROUNDS
 
 
+def test_hot_sites_keep_every_register_and_flag(plain_xtrace):
+    rounds = 10 * ROUNDS
+    trace = plain_xtrace.json("--tree", "--debug=decisions", build("hot_registers"), rounds)
+    counts = trace.counts("function")
+    assert trace.status == 0 and trace.stderr.count("is hot") == 5
+    assert counts["carries"] == counts["jumps"] == counts["overwrites"] == rounds
+
+
 def test_more_paths_than_the_board_holds(plain_xtrace):
     trace = plain_xtrace.json("--tree", program(), "paths")
     fan = [row["calls"] for row in trace.records("tree") if row["name"] in ("left", "right")]

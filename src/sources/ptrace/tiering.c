@@ -6,6 +6,7 @@
 #include "sources/ptrace/link/thread_table.h"
 #include "sources/ptrace/resume.h"
 #include "sources/ptrace/sites/history.h"
+#include "sources/ptrace/sites/hot_sites.h"
 #include "sources/ptrace/sites/jumps.h"
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/returns.h"
@@ -192,6 +193,8 @@ void tiering_prepare(struct task *task)
     if (space->sites)
         wrapping_enforce_bans(task);
     cover_ahead(task);
+    if (hot_sites_wait(task) && can_write_jumps(task))
+        hot_sites_rewrite(task);
     syscall_sites_prepare(task);
     dispatch_cover_returns(task);
     register_before_first_thread(task);

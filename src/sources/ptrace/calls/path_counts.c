@@ -3,12 +3,16 @@
 #include "base/clock.h"
 #include "sources/ptrace/calls/calls.h"
 #include "sources/ptrace/calls/path_ledger.h"
+#include "sources/ptrace/control/position.h"
 #include "sources/ptrace/link/agent_link.h"
+#include "sources/ptrace/sites/hot_sites.h"
 
 #define SAMPLE_PERIOD (250 * NS_PER_US)
 #define IDLE_SAMPLE_PERIOD (20 * NS_PER_MS)
 /* Samples say little of a thread that stops this often. */
 #define SHORT_RUN (4 * SAMPLE_PERIOD)
+/* After this long with no stop, one for the sake of hot sites is cheap. */
+#define LONG_RUN (10 * NS_PER_MS)
 
 enum {
     /* Timing this many calls costs some tens of milliseconds. A shorter trace is timed in full. */
@@ -166,6 +170,7 @@ static bool prepare_board(struct task *task)
         .limit = (PATH_LEVEL_COUNT - 1) * sizeof *board->levels,
         .current = innermost,
         .is_counting = true,
+        .pulse = PATH_PULSE_PERIOD,
     };
     return AGENT_BLOCK_WRITE(task, paths, &state);
 }
@@ -190,7 +195,7 @@ void path_counts_on_resume(struct task *task)
     struct path_counts *counts = &slot->paths;
     bool was_counting = is_counting(task);
     /* A hook that has been interrupted must find the board as it left it. */
-    if (!agent_contains(task->space->agent, task_pc(task))) {
+    if (!position_is_in_hook(task)) {
         bool will_count = counts->mode != PATHS_ABOUT_TO_RECORD && prepare_board(task);
         counts->mode = will_count ? PATHS_COUNTING : PATHS_RECORDING;
         if (will_count != was_counting)
@@ -224,10 +229,13 @@ static void take_sample(struct task *task, uint64_t now)
     uint32_t path = state.current;
     bool is_in_hook = state.is_in_hook;
     ledger->samples_outside_hooks = is_in_hook ? 0 : ledger->samples_outside_hooks + 1;
-    if (ledger->samples_outside_hooks == SAMPLES_OUTSIDE_HOOKS) {
+    bool has_thinned_out = ledger->samples_outside_hooks == SAMPLES_OUTSIDE_HOOKS;
+    if (has_thinned_out)
         counts->mode = PATHS_ABOUT_TO_RECORD;
+    /* Its next call will stop. */
+    if (state.limit &&
+        (has_thinned_out || (hot_sites_wait(task) && now > task->resumed_at + LONG_RUN)))
         AGENT_BLOCK_WRITE(task, paths.limit, &(uint32_t){0});
-    }
     if (task->syscall.open)
         return;
     calls_advance(task, now, 0);

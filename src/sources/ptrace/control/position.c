@@ -9,6 +9,13 @@
 #include "sources/ptrace/task.h"
 #include "sources/ptrace/traps.h"
 
+static bool read_frame(struct task *task, const struct agent_slot *slot, struct agent_frame *frame)
+{
+    *frame = (struct agent_frame){0};
+    return !slot ||
+           remote_read(task, slot->block + AGENT_BLOCK_SIZE - sizeof *frame, frame, sizeof *frame);
+}
+
 static bool locate_in_agent(struct task *task, struct position *position)
 {
     const struct abi_agent *agent = task->thread.abi->agent;
@@ -19,9 +26,8 @@ static bool locate_in_agent(struct task *task, struct position *position)
         slot = agent_slot_at(link, agent->locked_block(offset, &position->registers));
         position->locked_block = slot ? slot->block : 0;
     }
-    struct agent_frame frame = {0};
-    if (slot &&
-        !remote_read(task, slot->block + AGENT_BLOCK_SIZE - sizeof frame, &frame, sizeof frame))
+    struct agent_frame frame;
+    if (!read_frame(task, slot, &frame))
         return false;
     enum agent_progress progress = agent->recover(offset, &frame, &position->registers);
     const struct arenas *arenas = &task->space->sites->arenas;
@@ -58,6 +64,9 @@ bool position_locate(struct task *task, struct position *position)
         if (!point)
             return false;
         position->point = *point;
+        struct agent_frame frame;
+        if (point->saved && task->slot && read_frame(task, task->slot, &frame))
+            space->agent->port->reload_saved(point->saved, &frame, &position->registers);
     }
 
     uint64_t *word = position->registers.word;
@@ -71,6 +80,12 @@ bool position_locate(struct task *task, struct position *position)
     if (position->point.wrap)
         wraps_locate(task, position);
     return true;
+}
+
+bool position_is_in_hook(struct task *task)
+{
+    const struct code_point *point = arenas_point_at(&task->space->sites->arenas, task_pc(task));
+    return point ? point->is_inline : agent_contains(task->space->agent, task_pc(task));
 }
 
 static bool is_past_syscall(const struct code_point *point)

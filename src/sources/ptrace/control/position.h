@@ -31,3 +31,6 @@ void position_evict(struct task *task);
 
 /* At an entry stop with this pc: the program's address just past the syscall. */
 target_addr position_at_syscall_entry(struct task *task, target_addr pc);
+
+/* Whether the task, in a space with sites, is in the midst of a hook's work. */
+bool position_is_in_hook(struct task *task);

@@ -7,6 +7,7 @@
 #include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/link/known_stacks.h"
 #include "sources/ptrace/link/walk_steps.h"
+#include "sources/ptrace/sites/hot_sites.h"
 #include "sources/ptrace/task.h"
 
 /* The words of a record that are not yet read: its optional parts, and then its chunks. */
@@ -230,9 +231,18 @@ static bool deliver_slow_call(struct task *task, const struct record *record)
 static bool deliver_counted_entry(struct task *task, const struct record *record,
                                   struct reader *reader)
 {
-    uint64_t words[3];
-    take_words(reader, words, COUNT_OF(words));
-    return !reader->overrun && path_counts_note_entry(task, record, words[0], words[1], words[2]);
+    uint64_t path, parent, is_new, site;
+    take_words(reader, &path, 1);
+    take_words(reader, &parent, 1);
+    take_words(reader, &is_new, 1);
+    take_words(reader, &site, 1);
+    if (reader->overrun || !path_counts_note_entry(task, record, path, parent, is_new))
+        return false;
+    if (!is_new) {
+        hot_sites_note(task, site);
+        hot_sites_note(task, record->value);
+    }
+    return true;
 }
 
 static bool deliver_syscall_entry(struct task *task, const struct record *record,

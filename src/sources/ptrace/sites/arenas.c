@@ -18,23 +18,77 @@ enum {
     CODE_ALIGNMENT = 16
 };
 
-struct point_list {
-    size_t users;
-    VEC(struct code_point) points; /* ascending */
+/*
+ * A large program has a million code points, but its detours are much alike. So each keeps only a
+ * shape: its points, counted from its own address and from its first instruction's.
+ */
+struct shape {
+    size_t count;
+    struct code_point points[];
 };
 
-static void release_points(struct point_list *list)
+struct placed_detour {
+    target_addr address, original;
+    const struct shape *shape;
+    struct code_point *points; /* NULL until a thread is found in it */
+};
+
+struct detour_list {
+    size_t users;
+    VEC(struct placed_detour) detours; /* ascending */
+};
+
+static struct code_point moved(struct code_point point, uint64_t by, uint64_t original_by)
+{
+    point.address += by;
+    point.original += original_by;
+    return point;
+}
+
+static const struct shape *shape_of(const struct code_writer *code)
+{
+    static struct map by_hash; /* shapes last until exit */
+    struct code_point points[CODE_MAX_POINTS];
+    size_t size = code->point_count * sizeof *points;
+    for (size_t i = 0; i < code->point_count; i++)
+        points[i] = moved(code->points[i], -code->base, -code->points[0].original);
+    uint64_t hash = hash_bytes(points, size);
+    struct shape *shape;
+    for (; (shape = map_get(&by_hash, hash)); hash++)
+        if (shape->count == code->point_count && memcmp(shape->points, points, size) == 0)
+            return shape;
+    shape = xcalloc(1, sizeof *shape + size);
+    shape->count = code->point_count;
+    memcpy(shape->points, points, size);
+    map_put(&by_hash, hash, shape);
+    return shape;
+}
+
+static const struct code_point *points_of(struct placed_detour *detour)
+{
+    const struct shape *shape = detour->shape;
+    if (!detour->points) {
+        detour->points = xcalloc(shape->count, sizeof *detour->points);
+        for (size_t i = 0; i < shape->count; i++)
+            detour->points[i] = moved(shape->points[i], detour->address, detour->original);
+    }
+    return detour->points;
+}
+
+static void release_detours(struct detour_list *list)
 {
     if (--list->users)
         return;
-    vec_deinit(&list->points);
+    vec_for_each (detour, &list->detours)
+        free(detour->points);
+    vec_deinit(&list->detours);
     free(list);
 }
 
 void arenas_deinit(struct arenas *arenas)
 {
     vec_for_each (arena, &arenas->for_detours)
-        release_points(arena->points);
+        release_detours(arena->list);
     vec_deinit(&arenas->for_detours);
     vec_deinit(&arenas->for_islands);
     map_deinit(&arenas->islands);
@@ -42,9 +96,9 @@ void arenas_deinit(struct arenas *arenas)
 
 static struct arena *add_arena(struct arenas *arenas, struct address_range range, bool is_borrowed)
 {
-    struct point_list *points = NEW(struct point_list);
-    points->users = 1;
-    vec_push(&arenas->for_detours, (struct arena){range, range.start, is_borrowed, points});
+    struct detour_list *list = NEW(struct detour_list);
+    list->users = 1;
+    vec_push(&arenas->for_detours, (struct arena){range, range.start, is_borrowed, list});
     return &vec_last(&arenas->for_detours);
 }
 
@@ -63,7 +117,7 @@ void arenas_init_copy(struct arenas *arenas, const struct arenas *parent)
         if (arena->next_free > arena->range.start) {
             vec_push(&arenas->for_detours, *arena);
             vec_last(&arenas->for_detours).range.end = arena->next_free;
-            arena->points->users++;
+            arena->list->users++;
         }
         if (arena->next_free < arena->range.end)
             add_arena(arenas, (struct address_range){arena->next_free, arena->range.end},
@@ -203,11 +257,11 @@ bool arenas_install(struct task *task, const struct code_writer *code)
         staging_add(task, PHASE_SUPPORT, code_here(code), padding,
                     padded_size(arena, code->size) - code->size);
     }
-    for (size_t i = 0; i < code->point_count; i++) {
-        vec_push(&arena->points->points, code->points[i]);
+    vec_push(&arena->list->detours,
+             (struct placed_detour){code->base, code->points[0].original, shape_of(code)});
+    for (size_t i = 0; i < code->point_count; i++)
         if (code->points[i].far_target)
             standby_journal_far_jump(task, code->points[i].address, code->points[i].original);
-    }
     return true;
 }
 
@@ -282,8 +336,12 @@ const struct code_point *arenas_point_at(const struct arenas *arenas, target_add
     const struct arena *arena = arena_at(arenas, address);
     if (!arena)
         return NULL;
-    const struct code_point *points = arena->points->points.items;
-    size_t after = COUNT_UP_TO(points, arena->points->points.count, address);
+    struct placed_detour *detours = arena->list->detours.items;
+    size_t later = COUNT_UP_TO(detours, arena->list->detours.count, address);
+    if (!later)
+        return NULL;
+    const struct code_point *points = points_of(&detours[later - 1]);
+    size_t after = COUNT_UP_TO(points, detours[later - 1].shape->count, address);
     return after && points[after - 1].address == address ? &points[after - 1] : NULL;
 }
 
@@ -292,7 +350,7 @@ void arenas_return_borrowed(struct arenas *arenas, target_addr start, target_add
     for (size_t i = arenas->for_detours.count; i-- > 0;) {
         struct arena *arena = &arenas->for_detours.items[i];
         if (arena->is_borrowed && arena->range.start >= start && arena->range.end <= end) {
-            release_points(arena->points);
+            release_detours(arena->list);
             vec_remove_unordered(&arenas->for_detours, i);
         }
     }

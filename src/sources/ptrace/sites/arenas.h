@@ -8,14 +8,14 @@
 #include "base/map.h"
 #include "base/vec.h"
 
-struct point_list;
+struct detour_list;
 struct task;
 
 struct arena {
     struct address_range range;
     target_addr next_free;
-    bool is_borrowed;          /* the unused end of a module's last code page */
-    struct point_list *points; /* shared with forked children, which use only what they inherited */
+    bool is_borrowed;         /* the unused end of a module's last code page */
+    struct detour_list *list; /* shared with forked children, which use only what they inherited */
 };
 
 struct arenas {
@@ -50,7 +50,7 @@ target_addr arenas_find_island(struct task *task, const struct placement *placem
                                enum island_effort effort);
 bool arenas_install_island(struct task *task, target_addr island, target_addr detour);
 
-/* NULL unless an instruction of xtrace's starts there. Valid until the next install. */
+/* NULL unless an instruction of xtrace's starts there. */
 const struct code_point *arenas_point_at(const struct arenas *arenas, target_addr address);
 
 /* Forgets room that was borrowed from a module's code in this range. */

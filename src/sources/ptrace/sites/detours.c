@@ -1,5 +1,6 @@
 #include "sources/ptrace/sites/detours.h"
 
+#include "sources/ptrace/calls/goroutines.h"
 #include "sources/ptrace/calls/tallies.h"
 #include "sources/ptrace/control/remote_syscall.h"
 #include "sources/ptrace/link/agent_link.h"
@@ -45,46 +46,66 @@ static target_addr destination(const struct builder *builder, target_addr from, 
     return site && site->arrival ? site->arrival : target;
 }
 
-static uint32_t describe_hook(struct builder *builder, struct agent_hook *hook,
+static uint32_t describe_hook(struct builder *builder, struct site *site, struct agent_hook *hook,
                               const struct probe_point *point)
 {
-    uint32_t descriptor = 0;
-    if (builder->is_final)
+    bool is_kept = site && site->points.count <= 1;
+    uint32_t descriptor = is_kept ? site->descriptors[hook->kind] : 0;
+    if (builder->is_final && !descriptor) {
         builder->failed |= !agent_publish_hook(builder->task, hook, point, &descriptor);
+        if (is_kept && !builder->failed)
+            site->descriptors[hook->kind] = descriptor;
+    }
     return descriptor;
 }
 
-static bool can_be_quick(const struct agent_hook *hook, const struct probe_point *point)
+static bool can_be_quick(struct task *task, const struct site *site,
+                         const struct probe_point *point)
 {
-    if (hook->is_go)
+    if (!task->space->agent->has_quick_hooks)
         return false;
     if (!point)
-        return hook->kind == HOOK_RETURN;
+        return !goroutines_run_at(task, site->address);
     return point->form == PROBE_AT_ENTRY && !point->guard_slot && !point->callee->is_entry_only &&
-           callee_copies_nothing(point->callee);
+           !point->callee->is_go && callee_copies_nothing(point->callee);
 }
 
-/* Returns its descriptor. */
-static uint32_t call_hook(struct builder *builder, struct agent_hook *hook,
-                          const struct probe_point *point)
+static bool counts_inline(const struct builder *builder, const struct site *site)
 {
-    const struct abi_agent *agent = builder->task->thread.abi->agent;
-    uint32_t descriptor = describe_hook(builder, hook, point);
-    agent->open_hook(&builder->code);
-    const struct agent_link *link = builder->task->space->agent;
-    if (link->has_quick_hooks && can_be_quick(hook, point))
-        agent->call_quick_hook(&builder->code, hook->kind, descriptor);
+    return site->is_hot && builder->task->space->agent->slots.have_path_boards;
+}
+
+static bool are_flags_live(struct task *task, target_addr address)
+{
+    uint8_t bytes[4 * INSTRUCTION_MAX_SIZE];
+    size_t size = code_pages_read(&task->space->sites->pages, task, address, bytes, sizeof bytes);
+    return !task->thread.abi->agent->flags_are_dead(bytes, size);
+}
+
+/* For one of the site's points, or for its return if `point` is NULL. Returns the descriptor. */
+static uint32_t add_hook(struct builder *builder, struct site *site, struct agent_hook *hook,
+                         const struct probe_point *point)
+{
+    struct task *task = builder->task;
+    const struct abi_agent *agent = task->thread.abi->agent;
+    struct code_writer *code = &builder->code;
+    uint32_t descriptor = describe_hook(builder, site, hook, point);
+    bool is_quick = can_be_quick(task, site, point);
+    if (is_quick && counts_inline(builder, site) && site->points.count <= 1) {
+        agent->write_inline_hook(code, hook->kind, descriptor, are_flags_live(task, site->address));
+        return descriptor;
+    }
+    agent->open_hook(code);
+    if (is_quick)
+        agent->call_quick_hook(code, hook->kind, descriptor);
     else
-        agent->call_hook(&builder->code, link->image, descriptor, hook->kind == HOOK_SYSCALL_EXIT);
+        agent->call_hook(code, task->space->agent->image, descriptor, false);
+    code->state.probes_done += point != NULL;
+    agent->close_hook(code);
     return descriptor;
 }
 
-static void close_hook(struct builder *builder)
-{
-    builder->task->thread.abi->agent->close_hook(&builder->code);
-}
-
-static void add_probe_hooks(struct builder *builder, const struct site *site, target_addr after)
+static void add_probe_hooks(struct builder *builder, struct site *site, target_addr after)
 {
     uint32_t earlier_guarded = 0;
     vec_for_each (entry, &site->points) {
@@ -96,16 +117,14 @@ static void add_probe_hooks(struct builder *builder, const struct site *site, ta
             .bias = site->bias,
             .earlier_guarded = earlier_guarded,
         };
-        uint32_t descriptor = call_hook(builder, &hook, point);
-        builder->code.state.probes_done++;
-        close_hook(builder);
+        uint32_t descriptor = add_hook(builder, site, &hook, point);
         if (point->guard_slot)
             earlier_guarded = descriptor;
     }
 }
 
 /* Returns whether the site is one to wrap. */
-static bool add_wrapper(struct builder *builder, const struct site *site)
+static bool add_wrapper(struct builder *builder, struct site *site)
 {
     struct task *task = builder->task;
     const struct abi_agent *agent = task->thread.abi->agent;
@@ -125,8 +144,9 @@ static bool add_wrapper(struct builder *builder, const struct site *site)
     struct agent_hook at_return = {
         .kind = HOOK_WRAPPED_RETURN, .callee = function->number, .is_tallied = is_tallied};
     struct wrapper wrapper = {.slot = slot, .function = function->number, .is_tallied = is_tallied};
-    wrapper.entry_hook = describe_hook(builder, &at_entry, &point);
-    wrapper.return_hook = describe_hook(builder, &at_return, NULL);
+    wrapper.is_hot = counts_inline(builder, site);
+    wrapper.entry_hook = describe_hook(builder, site, &at_entry, &point);
+    wrapper.return_hook = describe_hook(builder, site, &at_return, NULL);
     tallies_expect(task->engine, function->number, point.callee);
     if (last->flow == FLOW_CALL)
         wrapper.return_address = detour_original_end(detour);
@@ -134,6 +154,15 @@ static bool add_wrapper(struct builder *builder, const struct site *site)
     agent->write_wrapper(&builder->code, &wrapper);
     builder->code.state = before;
     return true;
+}
+
+static void call_syscall_hook(struct builder *builder, enum hook_kind kind, target_addr after)
+{
+    const struct agent_link *link = builder->task->space->agent;
+    struct agent_hook hook = {.kind = kind, .pc = after, .after = after};
+    uint32_t descriptor = describe_hook(builder, NULL, &hook, NULL);
+    link->port->open_hook(&builder->code);
+    link->port->call_hook(&builder->code, link->image, descriptor, kind == HOOK_SYSCALL_EXIT);
 }
 
 /*
@@ -150,14 +179,13 @@ static void add_syscall_hooks(struct builder *builder, size_t index, target_addr
     target_addr resume = builder->plain_syscall[index] + cpu->syscall_size;
     if (link->port->write_bypass && builder->task->engine->rules.any_unselected)
         link->port->write_bypass(code, agent_bypass_table(link), after, resume);
-    call_hook(builder,
-              &(struct agent_hook){.kind = HOOK_SYSCALL_ENTRY, .pc = after, .after = after}, NULL);
+    call_syscall_hook(builder, HOOK_SYSCALL_ENTRY, after);
     code->state.stage = STAGE_RECORDED;
-    call_hook(builder, &(struct agent_hook){.kind = HOOK_SYSCALL_EXIT}, NULL);
+    call_syscall_hook(builder, HOOK_SYSCALL_EXIT, 0);
     code->state.stage = STAGE_FINISHED;
     code->state.original = after;
     code->state.probes_done = 0;
-    close_hook(builder);
+    link->port->close_hook(code);
     cpu->write_jump(code, resume);
     code->state = before;
 }
@@ -167,15 +195,14 @@ static void add_instruction(struct builder *builder, size_t index)
     struct detour *detour = builder->detour;
     struct code_writer *code = &builder->code;
     const struct instruction *instruction = &detour->instructions[index];
-    const struct site *site = site_at(builder, instruction->address);
+    struct site *site = site_at(builder, instruction->address);
     target_addr after = instruction->address + instruction->size;
     code->state = (struct code_point){.original = instruction->address};
     code->marks_hooks = detour->has_hooks && builder->task->space->agent->slots.have_path_boards;
 
-    if (detour->has_hooks && site && site->is_return && index == 0) {
-        call_hook(builder, &(struct agent_hook){.kind = HOOK_RETURN, .pc = site->address}, NULL);
-        close_hook(builder);
-    }
+    if (detour->has_hooks && site && site->is_return && index == 0)
+        add_hook(builder, site, &(struct agent_hook){.kind = HOOK_RETURN, .pc = site->address},
+                 NULL);
     detour->arrival[index] = code_here(code);
     if (detour->has_hooks && site && !add_wrapper(builder, site))
         add_probe_hooks(builder, site, after);

@@ -32,6 +32,16 @@ static void decode(struct function_code *function, struct task *task)
     }
 }
 
+struct address_range function_code_bounds(struct task *task, target_addr address)
+{
+    const struct module *module = address_space_module_at(task->space->symbols, address);
+    struct address_range range;
+    if (module && module_function_bounds(module, address, &range.start, &range.end) &&
+        range_size(range) <= FUNCTION_SIZE_LIMIT)
+        return range;
+    return (struct address_range){0};
+}
+
 const struct function_code *function_code_at(struct task *task, target_addr address)
 {
     struct function_code *function = &task->space->sites->function;
@@ -40,13 +50,9 @@ const struct function_code *function_code_at(struct task *task, target_addr addr
     free(function->is_branch_target);
     function->is_branch_target = NULL;
     function->instructions.count = 0;
-    const struct module *module = address_space_module_at(task->space->symbols, address);
-    struct address_range *range = &function->range;
-    if (module && module_function_bounds(module, address, &range->start, &range->end) &&
-        range_size(*range) <= FUNCTION_SIZE_LIMIT)
+    function->range = function_code_bounds(task, address);
+    if (function->range.end)
         decode(function, task);
-    else
-        *range = (struct address_range){0};
     return function;
 }
 

@@ -18,6 +18,9 @@ struct function_code {
 /* Leaves it empty, and ready to be used again. */
 void function_code_deinit(struct function_code *function);
 
+/* Of the function that holds `address`; all zeroes if they are unknown. */
+struct address_range function_code_bounds(struct task *task, target_addr address);
+
 /*
  * The function that holds `address`, with no instructions if its bounds are unknown. Valid until
  * another is asked for.

@@ -283,6 +283,23 @@ bool jumps_cover_overlapping(struct task *task, target_addr address)
     return cover_from(task, address, address, true);
 }
 
+void jumps_renew(struct task *task, target_addr address)
+{
+    const struct site *site = sites_find(task->space->sites, address);
+    target_addr start = site->jump_start;
+    target_addr end = site->jump_end;
+    struct jump_plan plan;
+    plan.may_overlap = false;
+    /* A longer jump might cover the target of a branch. */
+    for (enum island_effort effort = 0; effort < ISLAND_LAST_RESORT; effort++) {
+        if (plan_from(task, start, address, effort, &plan) &&
+            detour_original_end(&plan.detour) == end) {
+            carry_out(task, &plan);
+            return;
+        }
+    }
+}
+
 bool jumps_would_be_harmless(struct task *task, target_addr address)
 {
     const struct function_code *function = function_code_at(task, address);

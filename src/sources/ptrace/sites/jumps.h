@@ -23,6 +23,9 @@ bool jumps_cover_from(struct task *task, target_addr start, target_addr address)
 /* For a hot site at a function's very end: the next function's entry becomes a breakpoint. */
 bool jumps_cover_overlapping(struct task *task, target_addr address);
 
+/* Gives the jump that covers the site at `address` a new detour, if it can. */
+void jumps_renew(struct task *task, target_addr address);
+
 /*
  * Whether a jump at `address` would cost nothing if it were never needed: it would lie inside its
  * function, over no other site and no target of a branch.

@@ -98,10 +98,11 @@ static bool calls_traced_function(struct task *task, const struct instruction *c
 void returns_survey(struct task *task, target_addr address)
 {
     struct sites *sites = task->space->sites;
-    const struct function_code *function = function_code_at(task, address);
-    if (!function->instructions.count || map_get(&sites->surveyed, function->range.start))
+    target_addr start = function_code_bounds(task, address).start;
+    if (!start || map_get(&sites->surveyed, start))
         return;
-    map_put(&sites->surveyed, function->range.start, sites);
+    map_put(&sites->surveyed, start, sites);
+    const struct function_code *function = function_code_at(task, address);
     VEC(target_addr) returns = {0};
     vec_for_each (call, &function->instructions)
         if (call->flow == FLOW_CALL && calls_traced_function(task, call))

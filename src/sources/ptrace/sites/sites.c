@@ -36,6 +36,7 @@ struct sites *sites_copy(const struct sites *parent)
     arenas_init_copy(&sites->arenas, &parent->arenas);
     vec_copy(&sites->modules, &parent->modules);
     vec_copy(&sites->mappings, &parent->mappings);
+    vec_copy(&sites->newly_hot, &parent->newly_hot);
     sites->staging = (struct staging){0};
     sites->function = (struct function_code){0};
     return sites;
@@ -58,6 +59,7 @@ void sites_destroy(struct sites *sites)
     arenas_deinit(&sites->arenas);
     vec_deinit(&sites->modules);
     vec_deinit(&sites->mappings);
+    vec_deinit(&sites->newly_hot);
     free(sites);
 }
 

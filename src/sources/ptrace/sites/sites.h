@@ -41,6 +41,10 @@ struct site {
     uint32_t hits;
     uint8_t attempts; /* to make it fast */
     bool branches_moved;
+    bool is_hot; /* see hot_sites.h */
+    uint8_t pulses;
+    /* Of its quick hooks, by kind, or 0. A path is known by them, so a new detour keeps them. */
+    uint32_t descriptors[QUICK_HOOK_KINDS];
 };
 
 struct sites {
@@ -60,7 +64,8 @@ struct sites {
     struct function_code function; /* the one decoded last */
     struct map surveyed;           /* by their starts, the functions of returns_survey */
     struct map unfit_syscalls;     /* addresses that no jump could cover */
-    size_t history_seen;           /* see history.h */
+    VEC(target_addr) newly_hot;
+    size_t history_seen; /* see history.h */
 };
 
 /* For a forked child. Nothing may be staged. */
