@@ -39,6 +39,13 @@ bool perf_can_open(const struct perf_event_attr *attributes)
     return fd >= 0 && close(fd) == 0;
 }
 
+struct perf_event_mmap_page *perf_ring_map(int fd, size_t size)
+{
+    void *ring =
+        mmap(NULL, (size_t)getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return ring == MAP_FAILED ? NULL : ring;
+}
+
 bool perf_ring_init(struct perf_ring *ring, int processor, size_t size, struct error *error)
 {
     struct perf_event_attr idle = perf_software_event(PERF_COUNT_SW_DUMMY);
@@ -46,9 +53,8 @@ bool perf_ring_init(struct perf_ring *ring, int processor, size_t size, struct e
     *ring = (struct perf_ring){.processor = processor, .fd = perf_open(&idle, 0, processor)};
     if (ring->fd < 0)
         return fail_errno(error, "cannot open a perf event on processor %d", processor);
-    ring->control =
-        mmap(NULL, (size_t)getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-    if (ring->control != MAP_FAILED)
+    ring->control = perf_ring_map(ring->fd, size);
+    if (ring->control)
         return true;
     error_set_errno(error, "cannot lock memory for perf events");
     close(ring->fd);
@@ -58,7 +64,8 @@ bool perf_ring_init(struct perf_ring *ring, int processor, size_t size, struct e
 void perf_ring_deinit(struct perf_ring *ring)
 {
     munmap(ring->control, ring->control->data_offset + ring->control->data_size);
-    close(ring->fd);
+    if (ring->fd >= 0)
+        close(ring->fd);
     free(ring->joined);
 }
 

@@ -25,6 +25,8 @@ struct perf_ring {
 /* `size` is a power of two. */
 bool perf_ring_init(struct perf_ring *ring, int processor, size_t size, struct error *error);
 void perf_ring_deinit(struct perf_ring *ring);
+/* For the `control` of a ring that one event has to itself. NULL on failure. */
+struct perf_event_mmap_page *perf_ring_map(int fd, size_t size);
 
 /* False if the ring is empty. */
 bool perf_ring_peek(struct perf_ring *ring);

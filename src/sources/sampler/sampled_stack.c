@@ -14,23 +14,6 @@ enum {
     REREAD_SPACING = 20,
 };
 
-static size_t read_copy(const struct memory *memory, target_addr address, void *out, size_t size)
-{
-    const struct stack_copy *copy = CONTAINER_OF(memory, struct stack_copy, memory);
-    struct cursor rest = cursor_from(copy->bytes, address - copy->base);
-    if (!rest.left && copy->heap)
-        return copy->heap->read(copy->heap, address, out, size);
-    size = min_u64(size, rest.left);
-    if (size)
-        memcpy(out, rest.at, size);
-    return size;
-}
-
-struct stack_copy stack_copy_of(target_addr base, struct cursor bytes)
-{
-    return (struct stack_copy){{read_copy}, base, bytes};
-}
-
 void sampler_copy_heap(struct sampler *sampler, const struct thread *thread,
                        struct stack_copy *stack)
 {
@@ -53,8 +36,8 @@ static void capture(struct stack *stack, const struct sampled_thread *sampled,
 {
     struct stack_origin origin = stack_origin_of(sampled->thread, registers, memory);
     struct process_memory process = process_memory_of(origin.tid);
-    if (memory->read == read_copy) {
-        const struct stack_copy *copy = CONTAINER_OF(memory, struct stack_copy, memory);
+    const struct stack_copy *copy = stack_copy_behind(memory);
+    if (copy) {
         origin.heap = copy->heap ? copy->heap : &process.memory;
         origin.is_late = !copy->heap;
         origin.chain = copy->chain;

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "sources/perf/perf_events.h"
+#include "sources/perf/stack_copy.h"
 #include "sources/sampler/sampler.h"
 #include "sources/sampler/wait_reason.h"
 
@@ -109,20 +110,10 @@ struct sampler {
     struct sampled_stack hit_stack;
 };
 
-/* A copy of the top of a stack, as memory. */
-struct stack_copy {
-    struct memory memory;
-    target_addr base;
-    struct cursor bytes;
-    const struct memory *heap; /* as it was at the same moment, or NULL */
-    struct cursor chain;       /* see struct stack_origin */
-};
-
 /* The CPU time that xtrace has used. */
 uint64_t sampler_own_time(void);
 
 /* sampled_stack.c */
-struct stack_copy stack_copy_of(target_addr base, struct cursor bytes);
 /* Copies what a runtime's frames need, of a blocked thread. It lasts until the next call. */
 void sampler_copy_heap(struct sampler *sampler, const struct thread *thread,
                        struct stack_copy *stack);

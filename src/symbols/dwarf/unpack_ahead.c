@@ -1,10 +1,9 @@
 #include "symbols/dwarf/unpack_ahead.h"
 
+#include "base/background.h"
 #include "symbols/dwarf/debug_file.h"
 #include "symbols/elf/packed_section.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <sys/mman.h>
 
 static struct {
@@ -34,14 +33,8 @@ void unpack_ahead_begin(struct object_file *file)
         !packed_section_init(&job.packed, image, section))
         return;
     job.has_begun = true;
-    /* Signals are the engine's, but for the fault of reading a file that has been truncated. */
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    if (pthread_create(&job.thread, NULL, unpack, NULL) == 0)
+    if (background_start(&job.thread, unpack))
         job.section = section;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void *unpack_ahead_take(const struct elf_section *section)

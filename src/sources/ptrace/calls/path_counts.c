@@ -74,6 +74,18 @@ static void release_time(struct task *task)
     ledger->settled = net_time(task);
 }
 
+/* Each gives its path some of the time that has been held back. No syscall may be open. */
+static void place_pc_samples(struct task *task)
+{
+    struct pc_sample sample;
+    while (pc_samples_next(task, task->calls.now, &sample)) {
+        path_ledger_follow(task, path_guide_find(task, sample.stack));
+        uint64_t time = sample.cpu_time + crowding_usual_wait(task, sample.cpu_time);
+        task->thread.overhead -= min_u64(time, task->thread.overhead);
+    }
+    task->slot->paths.ledger->settled = net_time(task);
+}
+
 void path_counts_on_syscall_entry(struct task *task, uint16_t path, target_addr sp)
 {
     if (!is_counting(task))
@@ -81,7 +93,8 @@ void path_counts_on_syscall_entry(struct task *task, uint16_t path, target_addr 
     hold_time_back(task);
     if (task->syscall.open || !path_ledger_knows(task->slot->paths.ledger, path))
         return;
-    path_ledger_follow(task, path);
+    place_pc_samples(task);
+    path_ledger_follow(task, task->slot->paths.ledger->by_slot[path]);
     /* Their frames are those of an earlier call by this path, and must not look unwound. */
     for (size_t at = 0; at < task->calls.depth; at++)
         task->calls.storage.items[at]->frame = max_u64(task->calls.storage.items[at]->frame, sp);
@@ -120,6 +133,10 @@ void path_counts_on_stop(struct task *task)
     struct path_counts *counts = &task->slot->paths;
     struct path_ledger *ledger = counts->ledger;
     hold_time_back(task);
+    if (pc_samples_are_on(task) && !task->syscall.open) {
+        place_pc_samples(task);
+        ledger->unsampled = 0;
+    }
     struct path_state state;
     if (task->state != TASK_EXITING && stop_event(&task->stop) != PTRACE_EVENT_EXEC &&
         AGENT_BLOCK_READ(task, paths, &state))
@@ -200,6 +217,8 @@ void path_counts_on_resume(struct task *task)
         counts->mode = will_count ? PATHS_COUNTING : PATHS_RECORDING;
         if (will_count != was_counting)
             switch_hooks(task, will_count);
+        if (!will_count)
+            pc_samples_stop(task);
         rings_publish_tail(slot);
         begin_stretch(task);
     }
@@ -240,12 +259,21 @@ static void take_sample(struct task *task, uint64_t now)
         return;
     calls_advance(task, now, 0);
     hold_time_back(task);
-    if (is_in_hook) {
-        ledger->unsampled = 0;
-    } else if (path_ledger_knows(ledger, path)) {
-        path_ledger_follow(task, (uint16_t)path);
+    bool is_in_path = !is_in_hook && path_ledger_knows(ledger, path);
+    uint32_t number = is_in_path ? ledger->by_slot[path] : 0;
+    if (number)
+        path_guide_note_look(ledger, number, path_board_of(task)->slots[path].caller);
+    place_pc_samples(task);
+    /* The kernel's samples leave out only sleep, as in a page fault. */
+    if (is_in_path && (!pc_samples_are_on(task) || pc_samples_show_sleep(task))) {
+        path_ledger_follow(task, number);
         release_time(task);
     }
+    ledger->unsampled = 0;
+    if (counts->mode == PATHS_COUNTING)
+        pc_samples_start(task, SAMPLE_PERIOD);
+    else
+        pc_samples_stop(task);
 }
 
 uint64_t path_counts_sample(struct engine *engine, uint64_t now)

@@ -8,11 +8,6 @@ static struct path_ledger *ledger_of(const struct task *task)
     return task->slot->paths.ledger;
 }
 
-static struct known_path *numbered(const struct path_ledger *ledger, uint32_t number)
-{
-    return &ledger->paths.items[number - 1];
-}
-
 struct path_board *path_board_of(const struct task *task)
 {
     return (struct path_board *)(void *)(task->slot->ring + 1);
@@ -22,6 +17,7 @@ void path_ledger_destroy(struct path_ledger *ledger)
 {
     vec_deinit(&ledger->paths);
     vec_deinit(&ledger->open);
+    path_guide_deinit(&ledger->guide);
     free(ledger);
 }
 
@@ -39,12 +35,12 @@ bool path_ledger_add(struct task *task, uint16_t slot, uint16_t parent_slot,
 {
     struct path_ledger *ledger = ledger_of(task);
     uint32_t parent = ledger->by_slot[parent_slot];
-    size_t depth = parent ? numbered(ledger, parent)->depth + 1U : 1;
+    size_t depth = parent ? path_numbered(ledger, parent)->depth + 1U : 1;
     if (depth >= PATH_LEVEL_COUNT || ledger->paths.count >= PATH_SLOT_COUNT)
         return false;
     /* The thread was taken out of its hook before it could fill the slot. */
     if (ledger->by_slot[slot])
-        numbered(ledger, ledger->by_slot[slot])->slot = NO_PATH;
+        path_numbered(ledger, ledger->by_slot[slot])->slot = NO_PATH;
     uint32_t number = ledger->by_slot[slot] = (uint32_t)ledger->paths.count + 1;
     vec_push(&ledger->paths, (struct known_path){
                                  .place = {number, parent, call->words.stack_args, call->caller},
@@ -52,6 +48,7 @@ bool path_ledger_add(struct task *task, uint16_t slot, uint16_t parent_slot,
                                  .slot = slot,
                                  .depth = (uint16_t)depth,
                              });
+    path_guide_add(ledger, number);
     vec_last(&ledger->paths).place.is_new = true;
     report(task, &vec_last(&ledger->paths), calls);
     vec_last(&ledger->paths).place.is_new = false;
@@ -60,7 +57,7 @@ bool path_ledger_add(struct task *task, uint16_t slot, uint16_t parent_slot,
 
 void path_ledger_count(struct task *task, uint16_t slot)
 {
-    report(task, numbered(ledger_of(task), ledger_of(task)->by_slot[slot]), 1);
+    report(task, path_numbered(ledger_of(task), ledger_of(task)->by_slot[slot]), 1);
 }
 
 void path_ledger_collect(struct task *task)
@@ -87,6 +84,7 @@ void path_ledger_clear(struct task *task)
     board->slots_in_use = 0;
     memset(ledger->by_slot, 0, sizeof ledger->by_slot);
     ledger->paths.count = ledger->open.count = 0;
+    path_guide_deinit(&ledger->guide);
 }
 
 static void close_from(struct task *task, size_t depth)
@@ -98,7 +96,7 @@ static void close_from(struct task *task, size_t depth)
 static void open_call(struct task *task, uint32_t number, target_addr frame, target_addr caller)
 {
     struct path_ledger *ledger = ledger_of(task);
-    struct open_call *open = calls_push(task, numbered(ledger, number)->callee, frame, caller);
+    struct open_call *open = calls_push(task, path_numbered(ledger, number)->callee, frame, caller);
     open->call.words.stack_args = frame;
     open->call.already_running = true;
     calls_announce(task, open, &(struct call_scene){.memory = &memory_nothing});
@@ -112,19 +110,18 @@ static bool is_open(const struct task *task, size_t index, uint32_t number)
            ledger->open.items[index] == number;
 }
 
-void path_ledger_follow(struct task *task, uint16_t slot)
+void path_ledger_follow(struct task *task, uint32_t number)
 {
     struct path_ledger *ledger = ledger_of(task);
     uint32_t missing[PATH_LEVEL_COUNT];
     size_t count = 0;
-    uint32_t number = ledger->by_slot[slot];
-    while (number && !is_open(task, numbered(ledger, number)->depth - 1U, number)) {
+    while (number && !is_open(task, path_numbered(ledger, number)->depth - 1U, number)) {
         missing[count++] = number;
-        number = numbered(ledger, number)->place.parent;
+        number = path_numbered(ledger, number)->place.parent;
     }
-    close_from(task, number ? numbered(ledger, number)->depth : 0);
+    close_from(task, number ? path_numbered(ledger, number)->depth : 0);
     while (count--) {
-        const struct counted_place *place = &numbered(ledger, missing[count])->place;
+        const struct counted_place *place = &path_numbered(ledger, missing[count])->place;
         open_call(task, missing[count], place->frame, place->caller);
     }
 }
@@ -138,7 +135,7 @@ void path_ledger_read_levels(struct task *task, size_t count)
     for (; depth < count; depth++) {
         struct path_level level = board->levels[depth + 1];
         uint32_t number = level.path < PATH_SLOT_COUNT ? ledger->by_slot[level.path] : 0;
-        if (!number || numbered(ledger, number)->place.parent != parent)
+        if (!number || path_numbered(ledger, number)->place.parent != parent)
             break;
         parent = number;
         if (is_open(task, depth, number)) {

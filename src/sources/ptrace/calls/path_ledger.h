@@ -7,6 +7,7 @@
 #include "agent/path_board.h"
 #include "base/vec.h"
 #include "model/event.h"
+#include "sources/ptrace/calls/path_guide.h"
 
 struct task;
 
@@ -21,6 +22,8 @@ struct path_ledger {
     VEC(struct known_path) paths;
     VEC(uint32_t) open; /* the numbers of the thread's open calls, outermost first */
 
+    struct path_guide guide;
+
     /* For path_counts.c. */
     uint64_t settled;   /* the thread's net time, when `unsampled` was last brought up to date */
     uint64_t unsampled; /* time that waits for a sample; meanwhile it is held as overhead */
@@ -33,6 +36,11 @@ struct path_ledger {
 struct path_board *path_board_of(const struct task *task);
 
 void path_ledger_destroy(struct path_ledger *ledger);
+
+static inline struct known_path *path_numbered(const struct path_ledger *ledger, uint32_t number)
+{
+    return &ledger->paths.items[number - 1];
+}
 
 static inline bool path_ledger_knows(const struct path_ledger *ledger, uint64_t slot)
 {
@@ -52,8 +60,8 @@ void path_ledger_collect(struct task *task);
 /* Collects, and then empties the board and the ledger. The thread must not be in a hook. */
 void path_ledger_clear(struct task *task);
 
-/* Makes the thread's open calls those of a known path. No syscall may be open. */
-void path_ledger_follow(struct task *task, uint16_t slot);
+/* Makes the thread's open calls those of a path, or none for 0. No syscall may be open. */
+void path_ledger_follow(struct task *task, uint32_t number);
 
 /* For a stopped thread: makes its open calls those on the board, and the reverse. */
 void path_ledger_read_levels(struct task *task, size_t count);

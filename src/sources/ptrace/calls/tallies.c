@@ -3,12 +3,19 @@
 #include "base/clock.h"
 #include "sources/ptrace/calls/calls.h"
 #include "sources/ptrace/link/agent_slots.h"
+#include "sources/ptrace/link/rings.h"
 
 #define BEAT_PERIOD (500 * NS_PER_US)
 /* Slow calls that come to more than this were not just waiting for a processor. */
 #define LONGEST_WAITS (50 * NS_PER_MS)
+/* A sample takes up to 15 us of the thread's time, so they thin out once there are plenty. */
+#define FIRST_PC_PERIOD (400 * NS_PER_US)
+#define LAST_PC_PERIOD (4 * FIRST_PC_PERIOD)
 
 enum {
+    /* With fewer counted calls, the error in their time is less than samples could show. */
+    COUNTED_BEFORE_PC_SAMPLES = 1 << 19,
+    PLENTY_OF_PC_SAMPLES = 4096,
     IDLE_BEAT_LIMIT = 40,
     TIMED_BEFORE_TALLY = 512,
     /* A call is short below this. Timing it would cost a tenth as much again. */
@@ -56,6 +63,20 @@ static uint64_t time_at_mean(const struct tally_account *account, uint64_t calls
     return calls * account->mean >> MEAN_FRACTION_BITS;
 }
 
+static void take_pc_samples(struct task *task, uint64_t until)
+{
+    struct pc_sample sample;
+    while (pc_samples_next(task, until, &sample)) {
+        const struct code_point *wrapper = NULL;
+        for (size_t at = 1; !wrapper && at < sample.stack->frames.count; at++)
+            wrapper = frame_wrapper(task, &sample.stack->frames.items[at]);
+        /* A call that is being timed returns straight to a hook. */
+        if (wrapper && !wrapper->is_hook)
+            blend_add_sample(&task->slot->tallies.by_function[wrapper->wrapped].blend,
+                             sample.cpu_time);
+    }
+}
+
 /*
  * On a busy machine a timed call's duration holds its waits for a processor. Samples are too few to
  * find those of counted calls, and the beat finds only some, so the rest is added here.
@@ -63,6 +84,11 @@ static uint64_t time_at_mean(const struct tally_account *account, uint64_t calls
 static void emit_estimate(struct task *task, uint64_t function, uint64_t calls, uint64_t time)
 {
     struct tally_account *account = &task->slot->tallies.by_function[function];
+    task->slot->tallies.counted += calls;
+    if (pc_samples_are_on(task)) {
+        take_pc_samples(task, task->calls.now);
+        time = blend_add_calls(&account->blend, calls, time, task->slot->samples.period);
+    }
     uint64_t wait = crowding_usual_wait(task, time);
     emit(task, function,
          (struct counted_calls){.amount = calls,
@@ -203,9 +229,11 @@ bool tallies_note_slow_call(struct task *task, uint64_t function, uint64_t since
     uint64_t waiting = excess(time, task->slot->tallies.time_in_syscalls);
     emit_one(task, function, time);
     struct tally_account *accounts = task->slot->tallies.by_function;
-    if (accounts)
-        accounts[function].waits_seen =
-            min_u64(accounts[function].waits_seen + waiting, LONGEST_WAITS);
+    if (!accounts)
+        return true;
+    take_pc_samples(task, task->calls.now);
+    waiting -= blend_withdraw(&accounts[function].blend, waiting, task->slot->samples.period);
+    accounts[function].waits_seen = min_u64(accounts[function].waits_seen + waiting, LONGEST_WAITS);
     return true;
 }
 
@@ -242,14 +270,31 @@ static void stop_beating(struct task *task)
 {
     struct tally_accounts *accounts = &task->slot->tallies;
     accounts->is_beating = false;
+    accounts->counted = 0;
+    pc_samples_stop(task);
     vec_for_each (function, &accounts->tallied) {
         __atomic_store_n(&board_of(task)->stride_masks[*function], 0, __ATOMIC_SEQ_CST);
         __atomic_store_n(&board_of(task)->tallies[*function].limit, 0, __ATOMIC_SEQ_CST);
     }
 }
 
-/* The beat waits for a call to begin, so that its stamp is the first after any in progress began.
- */
+/* Their ring is small, and a thread may go a long while between two records. */
+static void tend_pc_samples(struct task *task, uint64_t now)
+{
+    const struct pc_samples *samples = &task->slot->samples;
+    if (task->slot->tallies.counted < COUNTED_BEFORE_PC_SAMPLES)
+        return;
+    rings_drain_one(task);
+    take_pc_samples(task, now);
+    uint64_t period = FIRST_PC_PERIOD;
+    if (samples->period == FIRST_PC_PERIOD && samples->taken > PLENTY_OF_PC_SAMPLES) {
+        pc_samples_stop(task);
+        period = LAST_PC_PERIOD;
+    }
+    pc_samples_start(task, period);
+}
+
+/* It waits for a call to begin, so that its stamp is the first after any in progress began. */
 static void beat(struct task *task)
 {
     struct tally_accounts *accounts = &task->slot->tallies;
@@ -276,6 +321,7 @@ uint64_t tallies_beat(struct engine *engine, uint64_t now)
     vec_for_each (task, &rings->tasks) {
         if (!(*task)->slot->tallies.is_beating)
             continue;
+        tend_pc_samples(*task, now);
         beat(*task);
         rings->next_beat = now + BEAT_PERIOD;
     }

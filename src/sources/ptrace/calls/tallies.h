@@ -3,7 +3,7 @@
  *
  * Once a thread's calls of a wrapped function have proved short, its wrapper times only some, and
  * counts the rest on the thread's board (agent/layout.h). Counts stay exact. The time of the
- * counted calls is estimated from the timed ones.
+ * counted calls is estimated from the timed ones, and from the kernel's samples (blend.h).
  *
  * A slow call among them is caught by the beat, a number on the board that the engine advances
  * every half millisecond. A wrapper that finds it changed on return writes a record after all.
@@ -14,6 +14,7 @@
 #pragma once
 
 #include "base/vec.h"
+#include "sources/ptrace/calls/blend.h"
 
 struct call;
 struct callee;
@@ -27,6 +28,7 @@ struct tally_account {
     uint64_t mean;       /* of the latest timed calls, with a fraction */
     uint64_t waits_seen; /* in its slow calls, and not yet set against those that are expected */
     uint64_t shortfall;  /* by which samples have read less than a hook costs */
+    struct blend blend;
     bool is_tallied;
 };
 
@@ -35,6 +37,7 @@ struct tally_accounts {
     VEC(uint16_t) tallied;             /* the functions that have ever been only counted */
     bool is_beating;
     unsigned idle_beats;
+    uint64_t counted; /* calls, since the beat began */
     uint64_t beat, beat_time, overhead_at_beat;
     /* Whether the open syscall is a counted call's, and how long that call has spent in others. */
     bool is_syscall_inside;

@@ -293,6 +293,7 @@ void agent_release_slot(struct task *task)
         return;
     tallies_close(task);
     path_counts_close(task);
+    pc_samples_stop(task);
     thread_table_remove(task);
     task->slot->kept_for = task->dispatch_lingers ? task->thread.tid : 0;
     vec_push(&task->space->agent->slots.free, task->slot);

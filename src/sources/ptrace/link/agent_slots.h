@@ -4,6 +4,7 @@
 #include "agent/layout.h"
 #include "base/vec.h"
 #include "sources/ptrace/calls/path_counts.h"
+#include "sources/ptrace/calls/pc_samples.h"
 #include "sources/ptrace/calls/tallies.h"
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/syscalls/handler_frames.h"
@@ -25,6 +26,7 @@ struct agent_slot {
     uint64_t retried_at; /* see wraps_try_again */
     struct tally_accounts tallies;
     struct path_counts paths;
+    struct pc_samples samples;
 };
 
 /* Slots that were mapped together. */

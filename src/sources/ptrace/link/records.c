@@ -278,6 +278,7 @@ static void deliver_syscall_exit(struct task *task, const struct record *record,
     advance_to(task, record, 0);
     task->calls.owed = take_cost(task, record, reader);
     take_cpu_time(task, reader);
+    task->slot->samples.syscall_time = task->calls.now;
     path_counts_on_syscall_exit(task);
     tallies_on_syscall_exit(task);
     if (task->syscall.phase == SYSCALL_IN_AGENT)
