@@ -39,6 +39,11 @@ class Executable:
         stubs = [int(address, 16) for address in re.findall(r"(?m)^(\w+) <\w+@plt>:", code)]
         self.stubs = range(min(stubs), max(stubs) + 8)
 
+    @staticmethod
+    def of(command: list[Argument]) -> "Executable":
+        """The command starts with `env` and a variable."""
+        return Executable(Path(str(shutil.which(str(command[2])))).resolve())
+
     def function_at(self, address: int) -> str:
         start = self.starts[bisect_right(self.starts, address) - 1]
         return self.names.get(start, f"{self.path.name}+{start:#x}")
@@ -59,15 +64,14 @@ class Executable:
         return None
 
 
-def sampled_places(bench: Bench, command: list[Argument]) -> Counter[tuple[str, str]]:
-    """The command starts with `env` and a variable. perf's unwinder may lose its way at an exec."""
+def sampled_places(bench: Bench, command: list[Argument], executable: Executable) -> Counter[tuple[str, str]]:
+    """`env` comes before perf, whose unwinder may lose its way at an exec."""
     setting, program = command[:2], command[2:]
     data = bench.folder / "perf.data"
-    record = "perf record --quiet -e cpu-clock -F 3000 --user-callchains --call-graph dwarf,4096"
+    record = "perf record --quiet --no-buildid -e cpu-clock -F 3000 --user-callchains --call-graph dwarf,4096"
     recording = [*setting, *record.split(), "-o", data, *program]
-    bench.run(Job("perf", recording, output=bench.output_of(command)))
+    bench.run(Job("perf", recording))
     stacks = output_of("perf", "script", "-i", data, "--no-inline", "-F", "comm,ip,sym,dso")
-    executable = Executable(Path(str(shutil.which(str(program[0])))).resolve())
     places = list(map(executable.place, stacks.split("\n\n")))
     assert places.count(None) < len(places) / 20, "perf could not unwind its samples"
     return Counter(place for place in places if place)

@@ -3,7 +3,7 @@
 import os
 import statistics
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -13,8 +13,8 @@ from harness.programs import build
 from harness.xtrace import Trace, Xtrace
 
 from .measure import ROWS, Bench, Figure
-from .perf_shares import sampled_places
-from .stock_programs import PROGRAMS
+from .perf_shares import Executable, sampled_places
+from .stock_programs import AWK, PERL, PROGRAMS, Program, on_lines
 
 TOP = 5
 OVERSUBSCRIPTION = 3
@@ -28,7 +28,7 @@ Times = Counter[str]
 class Case:
     work: str
     arguments: list[Argument]
-    truth: Times
+    truth: Callable[[], Times]
     read: Callable[[Trace], Times]
 
 
@@ -64,21 +64,24 @@ def self_timed_cases(bench: Bench) -> Iterator[Case]:
             return Counter({name: time for name, time in read(trace).items() if name in truth})
 
         work = f"`{options}` on five phases of {phases} that time themselves"
-        return Case(work, [*options.split(), program, phases], truth, read_phases)
+        return Case(work, [*options.split(), program, phases], truth.copy, read_phases)
 
     yield case("--tree", "functions", partial(add_up, type="tree", field="time_ns"))
     yield case("-c -g *", "functions", summary_times)
     yield case("-c", "library", library_times)
 
 
-def stock_cases(name: str, bench: Bench) -> Iterator[Case]:
-    program = PROGRAMS[name]
+def stock_cases(program: Program, bench: Bench) -> Iterator[Case]:
     command = program.prepare(bench.folder)
-    everywhere: Times = Counter()
-    in_libraries: Times = Counter()
-    for (kind, function), samples in sampled_places(bench, command).items():
-        everywhere[function] += samples
-        in_libraries[function] += samples * (kind == "libcall")
+    executable = Executable.of(command)
+
+    def truth(kinds: set[str]) -> Times:
+        times: Times = Counter()
+        for (kind, function), samples in sampled_places(bench, command, executable).items():
+            times[function] += samples * (kind in kinds)
+        return times
+
+    everywhere, in_libraries = partial(truth, {"function", "libcall"}), partial(truth, {"libcall"})
     yield Case(f"`--tree` on {program.work}", ["--tree", *command], everywhere, self_times)
     yield Case(f"`-c` on {program.work}", ["-c", *command], in_libraries, library_times)
 
@@ -87,13 +90,16 @@ def shares(times: Times) -> Counter[str]:
     return Counter({name: 100 * time / times.total() for name, time in times.items()})
 
 
+def median_shares(runs: Sequence[Times]) -> Counter[str]:
+    each = list(map(shares, runs))
+    return Counter({name: statistics.median(run[name] for run in each) for name in each[0] | each[-1]})
+
+
 def judge(bench: Bench, case: Case) -> Iterator[Figure]:
+    """The two take turns, as a share changes by 10 points with what else is using the caches."""
     xtrace = Xtrace(bench.processes)
-    runs = [shares(case.read(xtrace.json(*case.arguments))) for _ in range(bench.runs)]
-    truth = shares(case.truth)
-    shown = Counter(
-        {name: statistics.median(run[name] for run in runs) for name in truth | runs[0]}
-    )
+    turns = [(case.truth(), case.read(xtrace.json(*case.arguments))) for _ in range(bench.runs)]
+    truth, shown = map(median_shares, zip(*turns))
     top = {name for side in (truth, shown) for name, _ in side.most_common(TOP)}
 
     worst = max(top, key=lambda name: abs(shown[name] - truth[name]))
@@ -108,7 +114,7 @@ def judge(bench: Bench, case: Case) -> Iterator[Figure]:
 def accuracy(
     cases: Callable[[Bench], Iterator[Case]], is_busy: bool, bench: Bench
 ) -> Iterator[Figure]:
-    prepared = list(cases(bench))  # the truth is taken while the machine is idle
+    prepared = list(cases(bench))  # a program times itself while the machine is idle
     for _ in range(is_busy * (OVERSUBSCRIPTION * len(os.sched_getaffinity(0)) - 1)):
         bench.processes.start("sh", "-c", "while :; do :; done")
     for case in prepared:
@@ -116,7 +122,11 @@ def accuracy(
 
 
 CASES: dict[str, Callable[[Bench], Iterator[Case]]] = {"phases": self_timed_cases}
-CASES |= {name: partial(stock_cases, name) for name in ("sort", "sed", "awk", "perl")}
+STOCK = {name: PROGRAMS[name] for name in ("sort", "sed", "awk", "perl")}
+# With so few keys the tables stay in the processor's own cache, however slow the run.
+STOCK["cached-awk"] = Program("`mawk`, 200 keys", on_lines(2_400_000, "mawk", AWK, keys=200))
+STOCK["cached-perl"] = Program("Perl, 200 keys", on_lines(900_000, "perl", "-ne", PERL, keys=200))
+CASES |= {name: partial(stock_cases, program) for name, program in STOCK.items()}
 for load in "idle", "busy":
     for case_name, each_cases in CASES.items():
         ROWS[f"accuracy-{load}-{case_name}"] = partial(accuracy, each_cases, load == "busy")

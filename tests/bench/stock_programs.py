@@ -44,17 +44,18 @@ class Program:
     runs_once: bool = False
 
 
-def short_lines(folder: Path, count: int) -> str:
+def short_lines(folder: Path, count: int, keys: int) -> str:
     """Returns the name of a file whose lines are a word and a number."""
     chance = random.Random(1)
-    words = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(50_000)]
-    lines = (f"{word} {chance.getrandbits(16)}\n" for word in chance.choices(words, k=count))
+    words = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(keys)]
+    bits = keys.bit_length()
+    lines = (f"{word} {chance.getrandbits(bits)}\n" for word in chance.choices(words, k=count))
     (folder / "lines").write_text("".join(lines))
     return "lines"
 
 
-def on_lines(count: int, *command: str) -> Callable[[Path], list[Argument]]:
-    return lambda folder: ["env", "LC_ALL=C.UTF-8", *command, short_lines(folder, count)]
+def on_lines(count: int, *command: str, keys: int = 50_000) -> Callable[[Path], list[Argument]]:
+    return lambda folder: ["env", "LC_ALL=C.UTF-8", *command, short_lines(folder, count, keys)]
 
 
 def on_tree(*command: str) -> Callable[[Path], list[Argument]]:

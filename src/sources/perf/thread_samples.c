@@ -17,7 +17,7 @@ enum {
 struct thread_samples {
     struct perf_ring ring;
     bool holds_sample; /* the ring's oldest record has been handed out */
-    bool is_blocked;
+    struct thread_pause pause;
     uint64_t cpu_time; /* at the latest sample */
 };
 
@@ -65,7 +65,7 @@ struct thread_samples *thread_samples_create(pid_t tid, uint64_t period)
     attributes.exclude_callchain_kernel = attributes.exclude_callchain_user = true;
     attributes.sample_regs_user = abis[0]->unwind->perf_mask;
     attributes.sample_stack_user = STACK_COPY_SIZE;
-    attributes.context_switch = true;
+    attributes.context_switch = attributes.sample_id_all = true;
     int fd = perf_open(&attributes, tid, -1);
     if (fd < 0)
         return NULL;
@@ -82,13 +82,9 @@ void thread_samples_destroy(struct thread_samples *samples)
     free(samples);
 }
 
-static bool take_sample(struct thread_samples *samples, uint64_t until,
+static void take_sample(struct thread_samples *samples, struct cursor body,
                         struct thread_sample *sample)
 {
-    struct cursor body = samples->ring.body;
-    *sample = (struct thread_sample){.time = cursor_unsigned(&body, sizeof(uint64_t))};
-    if (sample->time > until)
-        return false;
     uint64_t cpu_time = cursor_unsigned(&body, sizeof(uint64_t));
     sample->cpu_time = excess(cpu_time, samples->cpu_time);
     sample->in_kernel = perf_ring_is_of_kernel(&samples->ring);
@@ -99,8 +95,19 @@ static bool take_sample(struct thread_samples *samples, uint64_t until,
     target_addr sp = sample->registers.value[abis[0]->unwind->stack_pointer];
     sample->stack = stack_copy_of(sp, record.stack);
     samples->cpu_time = cpu_time;
-    samples->is_blocked = false;
-    return samples->holds_sample = true;
+    if (!samples->pause.end) /* the record was lost */
+        samples->pause = (struct thread_pause){0};
+    samples->holds_sample = true;
+}
+
+static void note_switch(struct thread_samples *samples, uint64_t time)
+{
+    uint16_t flags = samples->ring.header.misc;
+    if (flags & PERF_RECORD_MISC_SWITCH_OUT)
+        samples->pause = (struct thread_pause){
+            .start = time, .is_sleep = !(flags & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)};
+    else if (samples->pause.start)
+        samples->pause.end = time;
 }
 
 bool thread_samples_next(struct thread_samples *samples, uint64_t until,
@@ -111,16 +118,23 @@ bool thread_samples_next(struct thread_samples *samples, uint64_t until,
         perf_ring_pop(ring);
     samples->holds_sample = false;
     for (; perf_ring_peek(ring); perf_ring_pop(ring)) {
-        if (ring->header.type == PERF_RECORD_SAMPLE)
-            return take_sample(samples, until, sample);
-        if (ring->header.type == PERF_RECORD_SWITCH)
-            samples->is_blocked = (ring->header.misc & PERF_RECORD_MISC_SWITCH_OUT) &&
-                                  !(ring->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+        if (ring->header.type != PERF_RECORD_SAMPLE && ring->header.type != PERF_RECORD_SWITCH)
+            continue;
+        struct cursor body = ring->body;
+        uint64_t time = cursor_unsigned(&body, sizeof time);
+        if (time > until)
+            return false;
+        if (ring->header.type == PERF_RECORD_SAMPLE) {
+            *sample = (struct thread_sample){.time = time};
+            take_sample(samples, body, sample);
+            return true;
+        }
+        note_switch(samples, time);
     }
     return false;
 }
 
-bool thread_samples_is_blocked(const struct thread_samples *samples)
+struct thread_pause thread_samples_pause(const struct thread_samples *samples)
 {
-    return samples->is_blocked;
+    return samples->pause;
 }

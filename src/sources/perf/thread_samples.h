@@ -35,5 +35,10 @@ void thread_samples_destroy(struct thread_samples *samples);
 bool thread_samples_next(struct thread_samples *samples, uint64_t until,
                          struct thread_sample *sample);
 
-/* Whether the thread had gone to sleep, as far as its samples have been read. */
-bool thread_samples_is_blocked(const struct thread_samples *samples);
+/* The thread's latest time off its processor, as far as its samples have been read. */
+struct thread_pause {
+    uint64_t start, end; /* the end is 0 while it lasts */
+    bool is_sleep;       /* or else a wait for the processor */
+};
+
+struct thread_pause thread_samples_pause(const struct thread_samples *samples);

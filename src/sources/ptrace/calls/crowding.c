@@ -1,5 +1,6 @@
 #include "sources/ptrace/calls/crowding.h"
 
+#include "sources/ptrace/calls/tallies.h"
 #include "sources/ptrace/task.h"
 
 #define LONG_RUN (3 * NS_PER_MS)
@@ -42,6 +43,7 @@ uint64_t crowding_charge(struct task *task, uint64_t end)
         uint64_t wait = take_wait(task, gap, end);
         charge = (uint64_t)((unsigned __int128)wait * overhead / (ran + gap - wait));
     }
+    charge = max_u64(charge, tallies_wait_in_timed_call(task, end));
     crowding->charged_since_resume += charge;
     crowding->time = end;
     crowding->overhead = task->thread.overhead + charge;

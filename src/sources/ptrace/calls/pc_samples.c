@@ -129,7 +129,16 @@ bool pc_samples_next(struct task *task, uint64_t until, struct pc_sample *sample
 
 bool pc_samples_show_sleep(const struct task *task)
 {
-    return thread_samples_is_blocked(task->slot->samples.stream);
+    struct thread_pause pause = thread_samples_pause(task->slot->samples.stream);
+    return pause.is_sleep && !pause.end;
+}
+
+uint64_t pc_samples_preemption(const struct task *task, uint64_t start, uint64_t end)
+{
+    if (!pc_samples_are_on(task))
+        return 0;
+    struct thread_pause pause = thread_samples_pause(task->slot->samples.stream);
+    return pause.is_sleep ? 0 : excess(min_u64(pause.end, end), max_u64(pause.start, start));
 }
 
 const struct code_point *frame_wrapper(const struct task *task, const struct frame *frame)

@@ -41,8 +41,12 @@ void pc_samples_stop(struct task *task);
 /* The task's records must have been read up to `until`. Valid until the next call. */
 bool pc_samples_next(struct task *task, uint64_t until, struct pc_sample *sample);
 
-/* Whether the thread is asleep, as far as its samples have been read. */
+/*
+ * As far as its samples have been read: whether the thread is asleep; and how much of its latest
+ * wait for a processor lay between two times.
+ */
 bool pc_samples_show_sleep(const struct task *task);
+uint64_t pc_samples_preemption(const struct task *task, uint64_t start, uint64_t end);
 
 /* The wrapper that is waiting in this frame for its call to return, or NULL. */
 const struct code_point *frame_wrapper(const struct task *task, const struct frame *frame);

@@ -221,17 +221,40 @@ static void emit_one(struct task *task, uint64_t function, uint64_t time)
     *in_syscalls = 0;
 }
 
+/*
+ * A short call that is preempted would take on a wait that belongs as much to the wrapper and the
+ * hooks around it. Such calls get their share of all waits from emit_estimate.
+ */
+static uint64_t wait_in_short_call(struct task *task, uint64_t start, uint64_t end)
+{
+    if (!task->slot->tallies.is_beating)
+        return 0;
+    take_pc_samples(task, end);
+    uint64_t wait = pc_samples_preemption(task, start, end);
+    return excess(end, start + wait) < BEAT_PERIOD ? wait : 0;
+}
+
+uint64_t tallies_wait_in_timed_call(struct task *task, uint64_t end)
+{
+    const struct open_call *open = task->calls.top;
+    vec_for_each (function, &task->slot->tallies.tallied)
+        if (open && open->call.callee == callee_of(task, *function) &&
+            board_of(task)->stride_masks[*function])
+            return wait_in_short_call(task, task->calls.now, end);
+    return 0;
+}
+
 bool tallies_note_slow_call(struct task *task, uint64_t function, uint64_t since)
 {
     if (!callee_of(task, function))
         return false;
-    uint64_t time = time_since_beat(task, since);
+    uint64_t time =
+        excess(time_since_beat(task, since), wait_in_short_call(task, since, task->calls.now));
     uint64_t waiting = excess(time, task->slot->tallies.time_in_syscalls);
     emit_one(task, function, time);
     struct tally_account *accounts = task->slot->tallies.by_function;
     if (!accounts)
         return true;
-    take_pc_samples(task, task->calls.now);
     waiting -= blend_withdraw(&accounts[function].blend, waiting, task->slot->samples.period);
     accounts[function].waits_seen = min_u64(accounts[function].waits_seen + waiting, LONGEST_WAITS);
     return true;

@@ -61,6 +61,9 @@ bool tallies_note_sample(struct task *task, uint64_t function, uint64_t count,
 void tallies_on_syscall_entry(struct task *task, bool is_in_counted_call);
 void tallies_on_syscall_exit(struct task *task);
 
+/* How much of a long gap before a record stamped `end` is to be left out of the open call. */
+uint64_t tallies_wait_in_timed_call(struct task *task, uint64_t end);
+
 /* A call that was only being counted has run from before `since` until the task's present time. */
 bool tallies_note_slow_call(struct task *task, uint64_t function, uint64_t since);
 
