@@ -1,6 +1,7 @@
 # Unit tests. To add one, write tests/unit/test_NAME.c and give it a line here.
 check_PROGRAMS = \
 	tests/unit/test_a64_linkage \
+	tests/unit/test_blend \
 	tests/unit/test_bpf_filter \
 	tests/unit/test_buffer \
 	tests/unit/test_command_plans \

@@ -6,6 +6,8 @@
 
 /* For each call that was only counted. A probe disturbs the processor for about this long. */
 #define COUNTED_CALL_RESOLUTION UINT64_C(10)
+/* Between the hooks that keep its path, a call may also stall for memory that it would not have. */
+#define PATH_CALL_STALL UINT64_C(50)
 /* For all the calls of a path whose time is sampled. */
 #define SAMPLED_RESOLUTION NS_PER_MS
 /* About what a stop's cost varies by. The rest of a long stop is measured exactly. */

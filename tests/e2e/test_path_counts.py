@@ -10,6 +10,7 @@ from harness import procfs
 from harness.exports import folded
 from harness.footprint import footprint
 from harness.machine import only_on
+from harness.perf import need_perf
 from harness.programs import build
 
 pytestmark = [
@@ -142,3 +143,15 @@ def test_samples_find_where_the_time_goes(plain_xtrace):
     [light], [heavy] = (trace.records("tree", name=name) for name in ("light", "heavy"))
     assert light["calls"] == heavy["calls"] == 5 * ROUNDS
     assert 1 < light["time_ns"] < heavy["time_ns"]
+
+
+@pytest.mark.parametrize("view", ["-c", "--tree"])
+def test_the_kernel_samples_a_thread_that_only_counts(plain_xtrace, processes, view):
+    need_perf()
+    target = processes.start_ready(program(), "endless")
+    tracing = plain_xtrace.attach(target.pid, "--debug=decisions", view)
+    target.send()
+    tracing.process.wait_for(lambda: "begins to sample" in tracing.process.stderr, "samples")
+    assert "strlen" in tracing.detach().text
+    os.kill(target.pid, signal.SIGTERM)
+    assert target.wait().status == 0

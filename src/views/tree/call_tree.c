@@ -233,6 +233,7 @@ static void add_counted(struct call_tree *tree, struct tree_thread *thread,
     /* A path that no sample finds must still show in a graph. */
     weights[TREE_TIME] = max_u64(weights[TREE_TIME], 1);
     add_resolution(tree, path, calls->amount * COUNTED_CALL_RESOLUTION);
+    weights[TREE_RESOLUTION] += calls->amount * PATH_CALL_STALL;
     weights[TREE_RESOLUTION] = max_u64(weights[TREE_RESOLUTION], SAMPLED_RESOLUTION);
 }
 

@@ -1,12 +1,17 @@
 #include "sources/ptrace/calls/hook_cost.h"
 
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
     PAGE = 4096,
     ROUNDS = 8,
-    CALLS_PER_ROUND = 100
+    CALLS_PER_ROUND = 100,
+    SYSCALLS_PER_ROUND = 8,
+    /* In nanoseconds. If they take longer, xtrace is being traced or emulated. */
+    SLOWEST_UNTRACED_SYSCALL = 2000,
 };
 enum {
     ENTRY_HOOK = 256,
@@ -117,4 +122,28 @@ uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *cloc
     /* Divided last, as a tick may be longer than a hook. */
     tick_clock_update(clock);
     return tick_clock_duration(clock, best) / CALLS_PER_ROUND;
+}
+
+static uint64_t quickest_syscalls(const struct tick_clock *clock)
+{
+    uint64_t best = UINT64_MAX;
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t start = clock->read();
+        for (int i = 0; i < SYSCALLS_PER_ROUND; i++)
+            syscall(SYS_getppid);
+        best = min_u64(best, clock->read() - start);
+    }
+    return tick_clock_duration(clock, best);
+}
+
+uint64_t hook_cost_of_dispatch(const struct tick_clock *clock)
+{
+    uint64_t plain = quickest_syscalls(clock);
+    /* With all addresses spared, no syscall is caught, but each takes the kernel's slow path. */
+    if (plain > (uint64_t)SYSCALLS_PER_ROUND * SLOWEST_UNTRACED_SYSCALL ||
+        prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0UL, ~0UL, NULL) != 0)
+        return 0;
+    uint64_t dispatched = quickest_syscalls(clock);
+    prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0UL, 0UL, NULL);
+    return excess(dispatched, plain) / SYSCALLS_PER_ROUND;
 }

@@ -15,3 +15,6 @@ enum rehearsal {
  */
 uint64_t hook_cost_measure(const struct abi_agent *port, struct tick_clock *clock,
                            enum rehearsal kind);
+
+/* The nanoseconds that Syscall User Dispatch adds to a syscall which it lets by. */
+uint64_t hook_cost_of_dispatch(const struct tick_clock *clock);

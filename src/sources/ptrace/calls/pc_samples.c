@@ -26,8 +26,12 @@ bool pc_samples_are_on(const struct task *task)
 bool pc_samples_start(struct task *task, uint64_t period)
 {
     struct pc_samples *samples = &task->slot->samples;
-    if (samples->stream || samples->is_refused || task->engine->rules.any_unselected ||
-        sampled_threads == MOST_THREADS || !thread_samples_prepare())
+    if (task->engine->rules.any_unselected) {
+        pc_samples_stop(task);
+        return false;
+    }
+    if (samples->stream || samples->is_refused || sampled_threads == MOST_THREADS ||
+        !thread_samples_prepare())
         return samples->stream;
     samples->stream = thread_samples_create(task->thread.tid, period);
     samples->is_refused = !samples->stream;

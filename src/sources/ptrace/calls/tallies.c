@@ -15,6 +15,7 @@
 enum {
     /* With fewer counted calls, the error in their time is less than samples could show. */
     COUNTED_BEFORE_PC_SAMPLES = 1 << 19,
+    COUNTED_TO_RESUME = 1 << 14,
     PLENTY_OF_PC_SAMPLES = 4096,
     IDLE_BEAT_LIMIT = 40,
     TIMED_BEFORE_TALLY = 512,
@@ -293,7 +294,7 @@ static void stop_beating(struct task *task)
 {
     struct tally_accounts *accounts = &task->slot->tallies;
     accounts->is_beating = false;
-    accounts->counted = 0;
+    accounts->counted = min_u64(accounts->counted, COUNTED_BEFORE_PC_SAMPLES - COUNTED_TO_RESUME);
     pc_samples_stop(task);
     vec_for_each (function, &accounts->tallied) {
         __atomic_store_n(&board_of(task)->stride_masks[*function], 0, __ATOMIC_SEQ_CST);

@@ -37,7 +37,7 @@ struct tally_accounts {
     VEC(uint16_t) tallied;             /* the functions that have ever been only counted */
     bool is_beating;
     unsigned idle_beats;
-    uint64_t counted; /* calls, since the beat began */
+    uint64_t counted; /* calls, towards taking samples of the pc */
     uint64_t beat, beat_time, overhead_at_beat;
     /* Whether the open syscall is a counted call's, and how long that call has spent in others. */
     bool is_syscall_inside;

@@ -275,7 +275,7 @@ static bool deliver_syscall_entry(struct task *task, const struct record *record
 static void deliver_syscall_exit(struct task *task, const struct record *record,
                                  struct reader *reader)
 {
-    advance_to(task, record, 0);
+    advance_to(task, record, task->slot->dispatching ? task->engine->rings.dispatch_cost : 0);
     task->calls.owed = take_cost(task, record, reader);
     take_cpu_time(task, reader);
     task->slot->samples.syscall_time = task->calls.now;

@@ -41,8 +41,10 @@ void rings_deinit(struct rings *rings)
 
 void rings_calibrate(struct rings *rings, const struct abi_agent *port, bool has_quick_hooks)
 {
-    if (!rings->hook_cost)
+    if (!rings->hook_cost) {
         rings->hook_cost = hook_cost_measure(port, &rings->clock, REHEARSE_HOOKS);
+        rings->dispatch_cost = hook_cost_of_dispatch(&rings->clock);
+    }
     if (!rings->quick_hook_cost && has_quick_hooks)
         rings->quick_hook_cost = hook_cost_measure(port, &rings->clock, REHEARSE_QUICK_HOOKS);
     if (!rings->wrapper_cost && has_quick_hooks)

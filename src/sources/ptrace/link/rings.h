@@ -28,7 +28,8 @@ struct rings {
     VEC(struct ring_cursor) heap;
     struct tick_clock clock;
     uint64_t hook_cost, quick_hook_cost; /* of one record, to the thread that writes it */
-    uint64_t wrapper_cost; /* what a wrapper that tallies reads for a call that does nothing */
+    uint64_t wrapper_cost;  /* what a wrapper that tallies reads for a call that does nothing */
+    uint64_t dispatch_cost; /* to each syscall */
     uint64_t drained_at, polled_at, next_poll, next_beat, next_sample;
     bool discard; /* xtrace is crashing, perhaps because of a record */
 };
