@@ -8,13 +8,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 struct acting_thread {
     struct decoded_call decoded;
-    const char *paths[2]; /* of its running syscall; interned */
-    const char *library;  /* that it has just opened, and whose size may follow */
+    /* The operands of its running syscall, interned. Any may be NULL. */
+    const char *paths[2], *descriptor_path;
+    const char *library; /* that it has just opened, and whose size may follow */
     uint64_t library_fd;
 };
 
@@ -28,6 +30,8 @@ struct behaviour_state {
     struct acting_thread *current;
     struct map connecting; /* subjects, by pid and descriptor */
     struct map own_ports;  /* that the kernel picked for it */
+    struct map killed;     /* the pids that it sent SIGKILL to */
+    size_t mishap_count;
 };
 
 static bool begins_with(const char *text, const char *prefix)
@@ -45,11 +49,58 @@ static const char *error_name(int error)
     return errno_name(error) ? errno_name(error) : "an unknown error";
 }
 
+static struct subject_of_run *subject_named(struct behaviour_state *state, enum topic topic,
+                                            const char *name)
+{
+    return subject_find_or_add(&state->behaviour->subjects, topic, name);
+}
+
+static struct subject_of_run *note_mishap(struct behaviour_state *state, enum topic topic,
+                                          const char *name, int error)
+{
+    struct subject_of_run *mishap = subject_find_or_add(&state->behaviour->mishaps, topic, name);
+    mishap->order = state->mishap_count++;
+    outcomes_add(&mishap->failures, error_name(error));
+    return mishap;
+}
+
+/* Which processes, descriptors and terminals there are is a matter of the moment. */
+static const char *without_numbers_of_kernel(const char *path)
+{
+    if (!begins_with(path, "/proc/") && !begins_with(path, "/dev/pts/") &&
+        !begins_with(path, "/dev/fd/"))
+        return intern(path);
+    CLEANUP(buffer_deinit) struct buffer out = {0};
+    for (size_t length; *path; path += length) {
+        length = max_u64(strcspn(path, "/"), 1);
+        if (strspn(path, "0123456789") == length)
+            buffer_add_char(&out, 'N');
+        else
+            buffer_add_bytes(&out, path, length);
+    }
+    return intern(buffer_text(&out));
+}
+
 static bool note_path(const struct operand_filter *filter, const char *path)
 {
-    const char **paths = CONTAINER_OF(filter, struct behaviour_state, path_finder)->current->paths;
+    struct acting_thread *thread =
+        CONTAINER_OF(filter, struct behaviour_state, path_finder)->current;
+    const char *folder = *path == '/' ? NULL : thread->descriptor_path;
+    AUTO_FREE char *in_proc =
+        folder && begins_with(folder, "/proc") ? xasprintf("%s/%s", folder, path) : NULL;
     if (*path)
-        paths[paths[0] != NULL] = intern(path);
+        thread->paths[thread->paths[0] != NULL] =
+            without_numbers_of_kernel(in_proc ? in_proc : path);
+    return false;
+}
+
+static bool note_descriptor(const struct operand_filter *filter, const struct event *entry, int fd)
+{
+    struct acting_thread *thread =
+        CONTAINER_OF(filter, struct behaviour_state, path_finder)->current;
+    char path[PATH_MAX];
+    if (descriptor_path_in_call(entry, fd, path, sizeof path))
+        thread->descriptor_path = intern(path);
     return false;
 }
 
@@ -97,41 +148,46 @@ static void settle_library(struct behaviour_state *state, struct acting_thread *
         return;
     AUTO_FREE char *found = size ? xasprintf("%s (%" PRIu64 " bytes)", thread->library, size)
                                  : xstrdup(thread->library);
-    outcomes_add(
-        &behaviour_subject(state->behaviour, TOPIC_LIBRARY, last_part(thread->library))->successes,
-        found);
+    outcomes_add(&subject_named(state, TOPIC_LIBRARY, last_part(thread->library))->successes,
+                 found);
     thread->library = NULL;
 }
 
 /* The flags have the same values on every architecture that xtrace runs on. */
-static void note_making(struct behaviour *behaviour, const struct call *call, const char *path)
+static unsigned uses_of_path(const struct call *call, bool is_last_operand)
 {
-    const char *name = call->callee->name, *part = intern(last_part(path));
+    const char *name = call->callee->name;
+    if (begins_with(name, "unlink") || strcmp(name, "rmdir") == 0)
+        return NAME_REMOVED;
+    if (begins_with(name, "rename"))
+        return is_last_operand ? NAME_MADE : NAME_REMOVED;
+    if (begins_with(name, "link") || begins_with(name, "symlink") || begins_with(name, "mk"))
+        return is_last_operand ? NAME_MADE | NAME_MADE_NEW : 0;
     uint64_t flags = strcmp(name, "open") == 0     ? call->words.integers[1]
                      : strcmp(name, "openat") == 0 ? call->words.integers[2]
-                     : begins_with(name, "mk")     ? O_CREAT | O_EXCL
                      : strcmp(name, "creat") == 0  ? O_CREAT
                                                    : 0;
-    if (flags & O_CREAT)
-        map_put(flags & O_EXCL ? &behaviour->made_new : &behaviour->made, (uintptr_t)part,
-                behaviour);
+    return flags & O_CREAT ? NAME_MADE | (flags & O_EXCL ? NAME_MADE_NEW : 0) : 0;
 }
 
 static void note_file(struct behaviour_state *state, struct acting_thread *thread,
                       const struct call *call, const char *path)
 {
     const char *name = call->callee->name;
-    int error = call->error;
+    int error = call->error == ESRCH ? ENOENT : call->error; /* a process has left /proc */
     enum topic topic = begins_with(name, "exec")                       ? TOPIC_EXEC
                        : begins_with(name, "open") && is_library(path) ? TOPIC_LIBRARY
                                                                        : TOPIC_FILE;
     /* These say that it is there, and which call meets them depends on the order of threads. */
-    if (topic == TOPIC_FILE &&
-        (error == EEXIST || error == EINVAL || error == ENODATA || error == ENOTEMPTY))
+    bool is_in_the_way = error == EEXIST || error == ENOTEMPTY;
+    if (is_in_the_way)
+        note_mishap(state, TOPIC_FILE, path, error);
+    if (topic == TOPIC_FILE && (is_in_the_way || error == EINVAL || error == ENODATA))
         error = 0;
     struct subject_of_run *subject =
-        behaviour_subject(state->behaviour, topic, topic == TOPIC_FILE ? path : last_part(path));
-    note_making(state->behaviour, call, path);
+        subject_named(state, topic, topic == TOPIC_FILE ? path : last_part(path));
+    behaviour_note_path(state->behaviour, path,
+                        uses_of_path(call, !thread->paths[1] || path == thread->paths[1]));
     if (error) {
         outcomes_add(&subject->failures, error_name(error));
     } else if (topic == TOPIC_LIBRARY) {
@@ -147,31 +203,47 @@ static uint64_t socket_key(const struct event *exit)
     return (uint64_t)exit->thread->pid << 32 | (uint32_t)exit->call->words.integers[0];
 }
 
-static void note_connection(struct behaviour_state *state, const struct event *exit,
-                            const struct value *address)
+/* Returns false for an address of no interest. A unix socket's is a path, or @ and a name. */
+static bool add_address(struct buffer *out, const struct behaviour_state *state,
+                        const struct value *address)
 {
     const struct value *host = find_value(address, VALUE_STRING, NULL);
-    uint64_t port = innermost_number(find_value(address, 0, "_port"));
-    bool binds = strcmp(exit->call->callee->name, "bind") == 0;
-    int error = exit->call->error;
-    if (!host || error == EALREADY || error == EISCONN)
-        return;
+    const struct value *port = find_value(address, 0, "_port");
+    if (!host)
+        return false;
+    bool is_bracketed = port && memchr(host->text, ':', host->number);
+    buffer_printf(out, "%s%s%.*s%s", host->marks & MARK_ABSTRACT ? "@" : "",
+                  is_bracketed ? "[" : "", (int)host->number, host->text, is_bracketed ? "]" : "");
+    if (port && map_get(&state->own_ports, innermost_number(port)))
+        buffer_add(out, ":*");
+    else if (port)
+        buffer_printf(out, ":%" PRIu64, innermost_number(port));
+    return true;
+}
+
+/* What the run has bound a socket to, or the kernel has for it. */
+static void note_own_address(struct behaviour_state *state, const struct value *address,
+                             bool is_given)
+{
+    const struct value *port = find_value(address, 0, "_port");
     CLEANUP(buffer_deinit) struct buffer name = {0};
-    bool is_path = !find_value(address, 0, "_port"),
-         is_bracketed = !is_path && memchr(host->text, ':', host->number);
-    buffer_printf(&name, "%s%s%.*s%s", binds ? "bind " : "",
-                  host->marks & MARK_ABSTRACT ? "@"
-                  : is_bracketed              ? "["
-                                              : "",
-                  (int)host->number, host->text, is_bracketed ? "]" : "");
-    if (!is_path && map_get(&state->own_ports, port))
-        buffer_add(&name, ":*");
-    else if (!is_path)
-        buffer_printf(&name, ":%" PRIu64, port);
-    struct subject_of_run *subject =
-        behaviour_subject(state->behaviour, TOPIC_CONNECTION, buffer_text(&name));
-    if (is_path && binds)
-        map_put(&state->behaviour->made_new, (uintptr_t)intern(last_part(subject->name)), state);
+    if (port && !is_given && innermost_number(port) >= FIRST_PASSING_PORT)
+        map_put(&state->own_ports, innermost_number(port), state);
+    if (!port && add_address(&name, state, address))
+        behaviour_note_path(state->behaviour, buffer_text(&name), NAME_MADE | NAME_MADE_NEW);
+}
+
+static void note_connection(struct behaviour_state *state, const struct event *exit,
+                            const struct value *address, bool binds)
+{
+    int error = exit->call->error;
+    CLEANUP(buffer_deinit) struct buffer name = {0};
+    buffer_add(&name, binds ? "bind " : "");
+    size_t address_start = name.length;
+    if (error == EALREADY || error == EISCONN || !add_address(&name, state, address))
+        return;
+    struct subject_of_run *subject = subject_named(state, TOPIC_CONNECTION, buffer_text(&name));
+    behaviour_note_path(state->behaviour, subject->name + address_start, 0);
     if (error == EINPROGRESS) {
         subject->unsettled++;
         map_put(&state->connecting, socket_key(exit), subject);
@@ -187,12 +259,11 @@ static void note_socket_call(struct behaviour_state *state, const struct event *
     const struct call *call = exit->call;
     const char *name = call->callee->name;
     const struct value *address = argument_at(decoded, 1);
-    if (address && (strcmp(name, "connect") == 0 || strcmp(name, "bind") == 0)) {
-        note_connection(state, exit, address);
-    } else if (address && strcmp(name, "getsockname") == 0) {
-        uint64_t port = innermost_number(find_value(address, 0, "_port"));
-        if (port >= FIRST_PASSING_PORT)
-            map_put(&state->own_ports, port, state);
+    bool binds = strcmp(name, "bind") == 0;
+    if (address && (binds || strcmp(name, "getsockname") == 0))
+        note_own_address(state, address, binds);
+    if (address && (binds || strcmp(name, "connect") == 0)) {
+        note_connection(state, exit, address, binds);
     } else if (strcmp(name, "getsockopt") == 0 && !call->error &&
                (int)call->words.integers[1] == SOL_SOCKET &&
                (int)call->words.integers[2] == SO_ERROR) {
@@ -217,6 +288,36 @@ static bool is_serious(int error)
     return false;
 }
 
+/* Those that are a call's usual answer, or that only say to try again. */
+static bool is_routine(const struct call *call)
+{
+    const char *name = call->callee->name;
+    if (call->error == EAGAIN)
+        return !begins_with(name, "flock") && !begins_with(name, "fcntl") &&
+               !begins_with(name, "clone") && !strstr(name, "fork");
+    return call->error == ENOTTY || call->error == ESPIPE || call->error == ECHILD ||
+           call->error == ENODATA || begins_with(name, "futex") || strstr(name, "seek");
+}
+
+static void note_error(struct behaviour_state *state, const struct acting_thread *thread,
+                       const struct call *call)
+{
+    const char *name = call->callee->name;
+    struct subject_of_run *subject;
+    if (is_serious(call->error)) {
+        subject = subject_named(state, TOPIC_ERROR, name);
+        outcomes_add(&subject->failures, error_name(call->error));
+    } else if (!is_routine(call)) {
+        subject = note_mishap(state, TOPIC_ERROR, name, call->error);
+    } else {
+        return;
+    }
+    if (thread->descriptor_path && !subject->shown_as) {
+        AUTO_FREE char *text = xasprintf("%s %s", name, thread->descriptor_path);
+        subject->shown_as = intern(text);
+    }
+}
+
 static bool takes_socket(const struct callee *callee)
 {
     return strcmp(callee->name, "connect") == 0 || strcmp(callee->name, "bind") == 0 ||
@@ -226,8 +327,10 @@ static bool takes_socket(const struct callee *callee)
 static void enter(struct behaviour_state *state, struct acting_thread *thread,
                   const struct event *entry)
 {
-    thread->paths[0] = thread->paths[1] = NULL;
+    thread->paths[0] = thread->paths[1] = thread->descriptor_path = NULL;
     state->current = thread;
+    if (strcmp(entry->call->callee->name, "kill") == 0 && entry->call->words.integers[1] == SIGKILL)
+        map_put(&state->killed, (uint32_t)entry->call->words.integers[0], state);
     decode_any_operand(entry, &state->path_finder);
     if (thread->library || takes_socket(entry->call->callee))
         decode_entry(&thread->decoded, entry);
@@ -251,10 +354,8 @@ static void leave(struct behaviour_state *state, struct acting_thread *thread,
         note_file(state, thread, call, thread->paths[i]);
     if (takes_socket(call->callee))
         note_socket_call(state, exit, &thread->decoded);
-    else if (!thread->paths[0] && is_serious(call->error))
-        outcomes_add(
-            &behaviour_subject(state->behaviour, TOPIC_ERROR, call->callee->name)->failures,
-            error_name(call->error));
+    else if (!thread->paths[0] && call->error)
+        note_error(state, thread, call);
 }
 
 /* Whether a child meets SIGPIPE, or is ended by its parent, is a matter of timing. */
@@ -265,11 +366,13 @@ static void note_end(struct behaviour_state *state, const struct event *end)
     if (thread->tid != thread->pid || end->end.fate != THREAD_EXITED ||
         (WIFSIGNALED(status) && !death_is_news(state->session, thread->pid, WTERMSIG(status))))
         return;
+    bool is_command = thread->pid == state->session->command;
+    if (WIFSIGNALED(status) && !is_command && map_remove(&state->killed, (uint64_t)thread->pid))
+        return;
     const char *signal = WIFSIGNALED(status) ? signal_name(WTERMSIG(status)) : NULL;
     AUTO_FREE char *ending = signal ? xstrdup(signal) : xasprintf("exit %d", WEXITSTATUS(status));
-    bool is_command = thread->pid == state->session->command;
     struct subject_of_run *subject =
-        behaviour_subject(state->behaviour, TOPIC_EXIT, is_command ? "the command" : thread->comm);
+        subject_named(state, TOPIC_EXIT, is_command ? "the command" : thread->comm);
     outcomes_add(status ? &subject->failures : &subject->successes, ending);
 }
 
@@ -287,13 +390,16 @@ static void accept_event(struct sink *sink, const struct event *event)
     }
 }
 
-static void note_setting(struct behaviour *behaviour, const char *name, const char *value)
+static struct subject_of_run *note_setting(struct behaviour *behaviour, const char *name,
+                                           const char *value)
 {
-    outcomes_add(&behaviour_subject(behaviour, TOPIC_ENVIRONMENT, name)->successes, value);
+    struct subject_of_run *subject =
+        subject_find_or_add(&behaviour->subjects, TOPIC_ENVIRONMENT, name);
+    outcomes_add(&subject->successes, value);
+    return subject;
 }
 
-/* A digest stands for each value, so that a file that keeps values compares with one that does not.
- */
+/* Digests are compared, as only one of the two files may have kept the values. */
 static void note_settings(struct behaviour *behaviour, const struct recorded_run *run)
 {
     CLEANUP(buffer_deinit) struct buffer arguments = {0};
@@ -301,6 +407,7 @@ static void note_settings(struct behaviour *behaviour, const struct recorded_run
         buffer_printf(&arguments, "%s%s", i > 1 ? " " : "", run->command.items[i]);
     if (arguments.length)
         note_setting(behaviour, "the arguments", buffer_text(&arguments));
+    behaviour->directory = run->directory;
     if (run->directory)
         note_setting(behaviour, "the directory", run->directory);
     vec_for_each (variable, &run->environment) {
@@ -308,8 +415,7 @@ static void note_settings(struct behaviour *behaviour, const struct recorded_run
         if (strcmp(variable->name, "_") == 0 || strcmp(variable->name, "OLDPWD") == 0)
             continue;
         AUTO_FREE char *digest = xasprintf("digest %08" PRIx32, variable->digest);
-        note_setting(behaviour, variable->name, digest);
-        behaviour_subject(behaviour, TOPIC_ENVIRONMENT, variable->name)->value = variable->value;
+        note_setting(behaviour, variable->name, digest)->value = variable->value;
     }
 }
 
@@ -321,6 +427,7 @@ static void destroy(struct view *view)
     vec_deinit(&state->threads);
     map_deinit(&state->connecting);
     map_deinit(&state->own_ports);
+    map_deinit(&state->killed);
     free(state);
 }
 
@@ -331,7 +438,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     *state = (struct behaviour_state){
         .view = {.sink = &state->sink, .events = CALL_EVENTS | THREAD_EVENTS, .destroy = destroy},
         .sink = {accept_event},
-        .path_finder.path = note_path,
+        .path_finder = {note_path, note_descriptor},
         .session = session,
         .behaviour = &comparison->behaviours[comparison->side],
     };

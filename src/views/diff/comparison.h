@@ -4,14 +4,8 @@
  */
 #pragma once
 
-#include "views/diff/behaviour.h"
+#include "views/diff/differences.h"
 #include "views/path_output.h"
-
-enum side {
-    SIDE_A,
-    SIDE_B,
-    SIDES,
-};
 
 /* The weights of a report's tree. */
 enum {
@@ -48,7 +42,7 @@ void comparison_write(struct run_comparison *comparison, const struct options *o
                       enum output_format format, struct stream *out);
 
 /* Its parts. */
-void differences_write(struct run_comparison *comparison, const struct options *options,
+void differences_write(const struct run_comparison *comparison, const struct options *options,
                        enum output_format format, struct stream *out);
 void changes_write(const struct run_comparison *comparison, const struct compared_report *compared,
                    const struct options *options, enum output_format format, struct stream *out);

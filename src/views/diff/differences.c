@@ -1,82 +1,23 @@
 /*
- * What two runs did differently. Subjects are paired by name. Those that are left are paired again
- * with pids, times and temporary names blurred, which leaves nothing of two runs that are alike.
+ * Subjects are paired by name. Those that are left are gathered into groups by their blurred names,
+ * and the groups are paired, which leaves nothing of two runs that are alike.
  */
+#include "views/diff/differences.h"
+
+#include "base/buffer.h"
 #include "base/intern.h"
-#include "report/escape.h"
-#include "report/json.h"
-#include "views/diff/comparison.h"
+#include "views/diff/blur.h"
 
 enum {
-    DIGITS_OF_A_TIME = 6, /* or more */
-    DEFAULT_ROWS = 12,    /* of the last two ranks */
-    WIDEST_COLUMN = 44,
+    GROUPINGS = 2,
+    MISHAPS_SHOWN = 3,
 };
 
-/* The likeliest causes of a failure come first. */
-enum rank {
-    RANK_CONFLICT, /* both tried it, or one met an error that is no mere absence */
-    RANK_SETTING,
-    RANK_ENDING,
-    RANK_ONLY_ONE,
-    RANK_ONLY_SOUGHT,
+struct pairing {
+    const struct behaviour *behaviours;
+    struct subject_table groups[GROUPINGS][SIDES];
+    difference_list differences;
 };
-
-struct difference {
-    enum rank rank;
-    enum topic topic;
-    size_t order;
-    const char *name;
-    const char *outcomes[SIDES]; /* NULL if that run has no such subject */
-};
-
-typedef VEC(struct difference) difference_list;
-
-static const char *const topic_names[] = {
-    [TOPIC_FILE] = "file",   [TOPIC_LIBRARY] = "library",
-    [TOPIC_EXEC] = "exec",   [TOPIC_CONNECTION] = "connection",
-    [TOPIC_ERROR] = "error", [TOPIC_ENVIRONMENT] = "environment",
-    [TOPIC_EXIT] = "exit",
-};
-
-static void add_blurred_part(struct buffer *out, const struct behaviour *own, const char *part,
-                             bool is_in_proc)
-{
-    if (map_get(&own->made_new, (uintptr_t)part)) {
-        buffer_add_char(out, '*');
-        buffer_add(out, strrchr(part, '.') && strlen(strrchr(part, '.')) <= strlen(".tmp")
-                            ? strrchr(part, '.')
-                            : "");
-        return;
-    }
-    bool blurs_all = map_get(&own->made, (uintptr_t)part) || is_in_proc;
-    for (size_t length; *part; part += length) {
-        length = strspn(part, "0123456789");
-        if (length && (blurs_all || length >= DIGITS_OF_A_TIME ||
-                       map_get(&own->pids, strtoull(part, NULL, 10))))
-            buffer_add_char(out, '#');
-        else
-            buffer_add_bytes(out, part, length = max_u64(length, 1));
-    }
-}
-
-/* A part that both runs made is no temporary name. */
-static const char *blurred(const struct behaviour *own, const struct behaviour *other,
-                           const char *path)
-{
-    CLEANUP(buffer_deinit) struct buffer out = {0};
-    bool is_in_proc = strncmp(path, "/proc", strlen("/proc")) == 0;
-    for (size_t length; *path; path += length) {
-        length = max_u64(strcspn(path, "/"), 1);
-        const char *part = intern_bytes(path, length);
-        /* The last part of a library's path has its size, which is no time. */
-        if (map_get(&other->made_new, (uintptr_t)part) || strstr(part, " bytes)"))
-            buffer_add(&out, part);
-        else
-            add_blurred_part(&out, own, part, is_in_proc);
-    }
-    return intern(buffer_text(&out));
-}
 
 static bool is_absence(const char *failure)
 {
@@ -96,17 +37,39 @@ static bool has_error(const struct subject_of_run *subject)
     return false;
 }
 
-/* A search that ends well, or a connection that is tried until it is made, has succeeded. */
-static const char *outcome_of(const struct subject_of_run *subject, const struct behaviour *own,
-                              const struct behaviour *other)
+static struct blurred_name blur_on(const struct pairing *pairing, enum side side, const char *name,
+                                   enum blur blur)
+{
+    return blur_name(&pairing->behaviours[side], &pairing->behaviours[!side], name, blur);
+}
+
+/* The path of a program; or that of a library, and then its size, which is no pid. */
+static void add_blurred_success(outcome_list *outcomes, const struct pairing *pairing,
+                                enum side side, const char *success)
+{
+    const char *size = strstr(success, " bytes)") ? strrchr(success, '(') : NULL;
+    AUTO_FREE char *path =
+        size && size > success ? xstrndup(success, (size_t)(size - success - 1)) : xstrdup(success);
+    AUTO_FREE char *text =
+        xasprintf("%s %s", blur_on(pairing, side, path, BLUR_OWN).text, size ? size : "");
+    outcomes_add(outcomes, text);
+}
+
+/*
+ * A search that ends well, or a connection that is tried until it is made, has succeeded. With a
+ * `pairing`, paths are blurred.
+ */
+static const char *outcome_of(const struct subject_of_run *subject, const struct pairing *pairing,
+                              enum side side)
 {
     CLEANUP(buffer_deinit) struct buffer text = {0};
     outcome_list all = {0};
-    if (!subject)
-        return NULL;
-    vec_for_each (success, &subject->successes)
-        outcomes_add(&all, other && subject->topic <= TOPIC_EXEC ? blurred(own, other, *success)
-                                                                 : *success);
+    vec_for_each (success, &subject->successes) {
+        if (pairing && (subject->topic == TOPIC_LIBRARY || subject->topic == TOPIC_EXEC))
+            add_blurred_success(&all, pairing, side, *success);
+        else
+            outcomes_add(&all, *success);
+    }
     if (subject->unsettled)
         outcomes_add(&all, "ok");
     vec_for_each (failure, &subject->failures)
@@ -119,83 +82,139 @@ static const char *outcome_of(const struct subject_of_run *subject, const struct
     return intern(buffer_text(&text));
 }
 
-static bool are_alike(const struct behaviour behaviours[SIDES], const struct subject_of_run *a,
+static bool are_alike(const struct pairing *pairing, const struct subject_of_run *a,
                       const struct subject_of_run *b)
 {
-    const struct behaviour *of_a = &behaviours[SIDE_A], *of_b = &behaviours[SIDE_B];
-    return a && b &&
-           (outcome_of(a, of_a, NULL) == outcome_of(b, of_b, NULL) ||
-            outcome_of(a, of_a, of_b) == outcome_of(b, of_b, of_a));
+    return outcome_of(a, NULL, SIDE_A) == outcome_of(b, NULL, SIDE_B) ||
+           outcome_of(a, pairing, SIDE_A) == outcome_of(b, pairing, SIDE_B);
 }
 
-static enum rank rank_of(const struct subject_of_run *a, const struct subject_of_run *b)
+static enum rank rank_of(const struct subject_of_run *either, bool is_in_both)
 {
-    const struct subject_of_run *either = b ? b : a;
     if (either->topic == TOPIC_ENVIRONMENT)
         return RANK_SETTING;
     if (either->topic == TOPIC_EXIT)
         return RANK_ENDING;
-    if ((a && b) || has_error(either))
+    if (is_in_both || has_error(either))
         return RANK_CONFLICT;
     return has_succeeded(either) ? RANK_ONLY_ONE : RANK_ONLY_SOUGHT;
 }
 
-static void judge(difference_list *differences, const struct behaviour behaviours[SIDES],
-                  const struct subject_of_run *a, const struct subject_of_run *b)
+static const char *shown_name(const struct subject_of_run *subject)
 {
-    const struct subject_of_run *either = b ? b : a, *pair[] = {a, b};
+    return subject->shown_as ? subject->shown_as : subject->name;
+}
+
+static const char *shown_outcome(const struct subject_of_run *subject, const char *name_of_row)
+{
+    if (!subject)
+        return NULL;
+    const char *outcome = subject->value ? subject->value : outcome_of(subject, NULL, SIDE_A);
+    if (shown_name(subject) == name_of_row)
+        return outcome;
+    AUTO_FREE char *text = xasprintf("%s (%s)", outcome, shown_name(subject));
+    return intern(text);
+}
+
+/* `other` is its like in the other run, or NULL. */
+static void judge(struct pairing *pairing, enum side side, const struct subject_of_run *own,
+                  const struct subject_of_run *other)
+{
+    const struct subject_of_run *a = side == SIDE_A ? own : other,
+                                *b = side == SIDE_A ? other : own;
+    const struct subject_of_run *either = b ? b : own;
     /* That a program ran in only one is told as its exec. */
-    if (are_alike(behaviours, a, b) ||
-        (either->topic == TOPIC_EXIT && !(a && b) && !either->failures.count))
+    if (other ? are_alike(pairing, a, b) : own->topic == TOPIC_EXIT && !own->failures.count)
         return;
-    struct difference difference = {
-        rank_of(a, b), either->topic, either->order,
-        either->topic == TOPIC_ENVIRONMENT || !either->value ? either->name : either->value};
+    const char *name = shown_name(either);
+    struct difference difference = {rank_of(either, other),
+                                    either->topic,
+                                    either->order,
+                                    name,
+                                    {shown_outcome(a, name), shown_outcome(b, name)}};
     /* What the second run last looked for is the likeliest to have stopped it. */
     if (difference.rank == RANK_ONLY_SOUGHT)
         difference.order = b ? SIZE_MAX / 2 - b->order : SIZE_MAX / 2 + either->order;
-    for (enum side side = SIDE_A; side < SIDES; side++) {
-        bool shows_value = pair[side] && either->topic == TOPIC_ENVIRONMENT && pair[side]->value;
-        difference.outcomes[side] =
-            shows_value ? pair[side]->value : outcome_of(pair[side], NULL, NULL);
-    }
-    vec_push(differences, difference);
+    vec_push(&pairing->differences, difference);
 }
 
-/* Under its blurred name. It shows as the first of those that it stands for. */
-static void add_leftover(struct behaviour *leftovers, const struct subject_of_run *subject,
-                         const char *name)
+/* Another build of a program or a library is a difference, however like a time its name is. */
+static struct blurred_name group_name(const struct pairing *pairing, enum side side,
+                                      const struct subject_of_run *subject, unsigned grouping)
 {
-    struct subject_of_run *merged = behaviour_subject(leftovers, subject->topic, name);
-    if (!merged->value || subject->order < merged->order) {
-        merged->value = subject->name;
-        merged->order = subject->order;
-    }
-    merged->unsettled += subject->unsettled;
-    vec_for_each (success, &subject->successes)
-        outcomes_add(&merged->successes, *success);
-    vec_for_each (failure, &subject->failures)
-        outcomes_add(&merged->failures, *failure);
+    bool is_data = subject->topic == TOPIC_FILE || subject->topic == TOPIC_CONNECTION;
+    return blur_on(pairing, side, subject->name,
+                   !is_data   ? BLUR_OWN
+                   : grouping ? BLUR_WORDS
+                              : BLUR_NUMBERS);
 }
 
-/* With `leftovers`, what only one has goes there, if its name may be a passing one. */
-static void pair_up(difference_list *differences, const struct behaviour behaviours[SIDES],
-                    const struct behaviour subjects[SIDES], struct behaviour *leftovers)
+static bool may_be_grouped(const struct subject_of_run *subject)
 {
-    for (enum side side = SIDE_A; side < SIDES; side++) {
-        map_for_each (entry, &subjects[side].subjects) {
-            const struct subject_of_run *own = entry->value;
-            const struct subject_of_run *other =
-                behaviour_find(&subjects[!side], own->topic, own->name);
-            if (!other && leftovers && own->topic <= TOPIC_CONNECTION)
-                add_leftover(&leftovers[side], own,
-                             blurred(&behaviours[side], &behaviours[!side], own->name));
-            else if (side == SIDE_A)
-                judge(differences, behaviours, own, other);
-            else if (!other)
-                judge(differences, behaviours, NULL, own);
-        }
+    return subject->topic != TOPIC_ENVIRONMENT && subject->topic != TOPIC_ERROR;
+}
+
+/* A group shows as the first of its members that failed, or else as the first. */
+static void join_group(struct subject_of_run *group, const struct subject_of_run *member)
+{
+    bool has_failed = member->failures.count, had_failed = group->failures.count;
+    if (!group->shown_as || has_failed > had_failed ||
+        (has_failed == had_failed && member->order < group->order)) {
+        group->shown_as = member->name;
+        group->order = member->order;
     }
+    group->unsettled += member->unsettled;
+    vec_for_each (success, &member->successes)
+        outcomes_add(&group->successes, *success);
+    vec_for_each (failure, &member->failures)
+        outcomes_add(&group->failures, *failure);
+}
+
+static void join_groups(struct pairing *pairing, enum side side,
+                        const struct subject_of_run *subject)
+{
+    for (unsigned grouping = 0; grouping < GROUPINGS && may_be_grouped(subject); grouping++) {
+        struct blurred_name name = group_name(pairing, side, subject, grouping);
+        struct subject_of_run *group =
+            subject_find_or_add(&pairing->groups[grouping][side], subject->topic, name.text);
+        group->looks_random |= name.looks_random;
+        join_group(group, subject);
+    }
+}
+
+/* With the first of its groups that the other run has too, or else alone. */
+static void judge_unpaired(struct pairing *pairing, enum side side,
+                           const struct subject_of_run *subject)
+{
+    for (unsigned grouping = 0; grouping < GROUPINGS && may_be_grouped(subject); grouping++) {
+        const char *name = group_name(pairing, side, subject, grouping).text;
+        struct subject_of_run *own =
+            subject_find(&pairing->groups[grouping][side], subject->topic, name);
+        struct subject_of_run *other =
+            subject_find(&pairing->groups[grouping][!side], subject->topic, name);
+        if (!other || (grouping && !own->looks_random && !other->looks_random))
+            continue;
+        if (!own->is_judged)
+            judge(pairing, side, own, other);
+        own->is_judged = other->is_judged = true;
+        return;
+    }
+    judge(pairing, side, subject, NULL);
+}
+
+static const struct subject_of_run *namesake_in(const struct subject_table *table,
+                                                const struct subject_of_run *subject)
+{
+    return subject_find(table, subject->topic, subject->name);
+}
+
+static void for_each_unpaired(struct pairing *pairing, void (*act)(struct pairing *, enum side,
+                                                                   const struct subject_of_run *))
+{
+    for (enum side side = SIDE_A; side < SIDES; side++)
+        map_for_each (entry, &pairing->behaviours[side].subjects.by_name)
+            if (!namesake_in(&pairing->behaviours[!side].subjects, entry->value))
+                act(pairing, side, entry->value);
 }
 
 static int compare_differences(const void *left, const void *right)
@@ -206,84 +225,68 @@ static int compare_differences(const void *left, const void *right)
     return a->order != b->order ? compare_u64(a->order, b->order) : strcmp(a->name, b->name);
 }
 
-static void add_cell(struct buffer *out, const char *text, size_t width)
+/* Whether a program failed on that side, and ended in another way on the other. */
+static bool has_own_failure(const struct pairing *pairing, enum side side)
 {
-    size_t start = out->length;
-    escape_text(out, text ? text : "-");
-    buffer_add_repeated(out, ' ', width ? 2 + excess(width, out->length - start) : 0);
-}
-
-static void write_rank(struct buffer *out, const struct difference *first, size_t count,
-                       size_t limit)
-{
-    static const char *const titles[] = {
-        [RANK_CONFLICT] = "Went differently",
-        [RANK_SETTING] = "Started differently",
-        [RANK_ENDING] = "Ended differently",
-        [RANK_ONLY_ONE] = "Used in only one",
-        [RANK_ONLY_SOUGHT] = "Looked for in only one, and not there",
-    };
-    size_t shown = min_u64(count, limit), name_width = 1, width = 1;
-    for (const struct difference *row = first; row < first + shown; row++) {
-        name_width = max_u64(name_width, min_u64(strlen(row->name), WIDEST_COLUMN));
-        width = max_u64(width, min_u64(row->outcomes[SIDE_A] ? strlen(row->outcomes[SIDE_A]) : 0,
-                                       WIDEST_COLUMN));
+    vec_for_each (difference, &pairing->differences) {
+        const char *ending = difference->outcomes[side];
+        if (difference->rank == RANK_ENDING && ending && strcmp(ending, "exit 0") != 0)
+            return true;
     }
-    buffer_printf(out, "\n%s\n", titles[first->rank]);
-    for (const struct difference *row = first; row < first + shown; row++) {
-        buffer_printf(out, "  %-12s", topic_names[row->topic]);
-        add_cell(out, row->name, name_width);
-        buffer_add(out, "A: ");
-        add_cell(out, row->outcomes[SIDE_A], width);
-        buffer_add(out, "B: ");
-        add_cell(out, row->outcomes[SIDE_B], 0);
-        buffer_add_char(out, '\n');
+    return false;
+}
+
+static int compare_latest_first(const void *left, const void *right)
+{
+    const struct difference *a = left, *b = right;
+    return compare_u64(b->order, a->order);
+}
+
+/* For a failure that nothing else explains, such as a lock that was taken. */
+static void add_last_mishaps(struct pairing *pairing, enum side side)
+{
+    const struct behaviour *other = &pairing->behaviours[!side];
+    difference_list found = {0};
+    map_for_each (entry, &pairing->behaviours[side].mishaps.by_name) {
+        const struct subject_of_run *mishap = entry->value,
+                                    *same = namesake_in(&other->mishaps, mishap);
+        struct difference difference = {RANK_CONFLICT, mishap->topic, mishap->order,
+                                        shown_name(mishap)};
+        difference.outcomes[side] = outcome_of(mishap, NULL, side);
+        if (!same)
+            same = namesake_in(&other->subjects, mishap);
+        difference.outcomes[!side] = same ? outcome_of(same, NULL, side) : NULL;
+        if (difference.outcomes[side] != difference.outcomes[!side])
+            vec_push(&found, difference);
     }
-    if (shown < count)
-        buffer_printf(out, "  and %zu more; --top %zu shows them\n", count - shown, count);
-}
-
-static void write_text(struct buffer *out, const difference_list *differences, uint64_t top)
-{
-    const struct difference *rows = differences->items;
-    if (!differences->count)
-        buffer_add(out, "\nNo differences in files, libraries, programs, connections, errors, the "
-                        "environment or how they ended.\n");
-    for (size_t start = 0, end = 0; start < differences->count; start = end) {
-        while (end < differences->count && rows[end].rank == rows[start].rank)
-            end++;
-        write_rank(out, rows + start, end - start,
-                   top                                 ? top
-                   : rows[start].rank >= RANK_ONLY_ONE ? DEFAULT_ROWS
-                                                       : SIZE_MAX);
+    vec_sort(&found, compare_latest_first);
+    for (size_t i = 0; i < min_u64(found.count, MISHAPS_SHOWN); i++) {
+        found.items[i].order = i;
+        vec_push(&pairing->differences, found.items[i]);
     }
+    vec_deinit(&found);
 }
 
-static void write_json(struct stream *out, const struct difference *difference)
+difference_list differences_find(const struct behaviour behaviours[SIDES])
 {
-    json_begin_record(&out->text, "difference");
-    json_string(&out->text, "what", topic_names[difference->topic]);
-    json_string(&out->text, "name", difference->name);
-    json_string(&out->text, "a", difference->outcomes[SIDE_A]);
-    json_string(&out->text, "b", difference->outcomes[SIDE_B]);
-    json_end_record(&out->text);
-    stream_commit(out);
-}
-
-void differences_write(struct run_comparison *comparison, const struct options *options,
-                       enum output_format format, struct stream *out)
-{
-    difference_list differences = {0};
-    struct behaviour leftovers[SIDES] = {0};
-    pair_up(&differences, comparison->behaviours, comparison->behaviours, leftovers);
-    pair_up(&differences, comparison->behaviours, leftovers, NULL);
-    vec_sort(&differences, compare_differences);
-    if (format == FORMAT_TEXT)
-        write_text(&out->text, &differences, options->top);
-    for (size_t i = 0;
-         format == FORMAT_JSON && i < differences.count && (!options->top || i < options->top); i++)
-        write_json(out, &differences.items[i]);
-    for (enum side side = SIDE_A; side < SIDES; side++)
-        behaviour_deinit(&leftovers[side]);
-    vec_deinit(&differences);
+    struct pairing pairing = {behaviours};
+    map_for_each (entry, &behaviours[SIDE_A].subjects.by_name) {
+        const struct subject_of_run *namesake =
+            namesake_in(&behaviours[SIDE_B].subjects, entry->value);
+        if (namesake)
+            judge(&pairing, SIDE_A, entry->value, namesake);
+    }
+    for_each_unpaired(&pairing, join_groups);
+    for_each_unpaired(&pairing, judge_unpaired);
+    bool is_explained = false;
+    vec_for_each (difference, &pairing.differences)
+        is_explained |= difference->rank == RANK_CONFLICT;
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        if (!is_explained && has_own_failure(&pairing, side))
+            add_last_mishaps(&pairing, side);
+        for (unsigned grouping = 0; grouping < GROUPINGS; grouping++)
+            subject_table_deinit(&pairing.groups[grouping][side]);
+    }
+    vec_sort(&pairing.differences, compare_differences);
+    return pairing.differences;
 }
