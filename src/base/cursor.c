@@ -46,6 +46,18 @@ static uint64_t read_leb128(struct cursor *cursor, size_t *bits)
 {
     uint64_t value = 0;
     uint64_t byte;
+    /* Most numbers are whole, and fit. */
+    for (size_t size = 0; size < min_u64(cursor->left, 64 / 7);) {
+        byte = cursor->at[size];
+        value |= (byte & 0x7f) << 7 * size++;
+        if (byte < 0x80) {
+            *bits = 7 * size;
+            cursor->at += size;
+            cursor->left -= size;
+            return value;
+        }
+    }
+    value = 0;
     do {
         byte = cursor_unsigned(cursor, 1);
         if (*bits < 64)

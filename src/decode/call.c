@@ -58,7 +58,7 @@ void decoded_call_deinit(struct decoded_call *decoded)
 static const struct type *const raw_function =
     CALL(HEX_LONG, {NULL, HEX_LONG}, {NULL, HEX_LONG}, {NULL, HEX_LONG}, {NULL, HEX_LONG});
 
-static const struct type *call_type(const struct callee *callee)
+const struct type *call_type(const struct callee *callee)
 {
     if (callee->signature)
         return callee->signature->call;

@@ -73,6 +73,14 @@ static unsigned parts_of(const struct value *value)
            (value->raw ? PART_RAW : 0);
 }
 
+static unsigned number_of_kind(enum value_kind kind)
+{
+    static uint8_t numbers[COUNT_OF(kinds)];
+    for (size_t i = numbers[kind] ? COUNT_OF(kinds) : 0; i < COUNT_OF(kinds); i++)
+        numbers[kinds[i]] = (uint8_t)(i + 1);
+    return numbers[kind];
+}
+
 static void pack_marks(struct buffer *out, unsigned own)
 {
     uint64_t bits = 0;
@@ -97,12 +105,11 @@ static void pack_within(struct buffer *out, const T *value, unsigned depth)
     static const T more = {VALUE_MORE};
     if (depth == NESTING_LIMIT)
         value = &more;
-    size_t kind = COUNT_OF(kinds) - 1;
-    while (kind && kinds[kind] != value->kind)
-        kind--;
     unsigned parts = parts_of(value);
-    varint_add(out, kind + 1);
-    varint_add(out, parts);
+    char *head = buffer_room(out, 2);
+    head[0] = (char)number_of_kind(value->kind);
+    head[1] = (char)parts;
+    out->length += 2;
     if (parts & PART_NAME)
         add_string(out, value->name);
     if (parts & PART_NUMBER)

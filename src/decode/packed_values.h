@@ -1,6 +1,7 @@
 /*
  * Values as bytes, for recordings. They hold every name that they show, so they mean the same to a
- * release with other tables, or for another architecture. docs/recordings.md gives the layout.
+ * release with other tables, or for another architecture. docs/recording-format.md gives the
+ * layout.
  *
  * Unpacking trusts nothing: what makes no sense ends the value there, as "...".
  */

@@ -31,6 +31,9 @@ struct signature {
 void signature_attach(struct callee *callee, const struct signature *signature,
                       unsigned capture_flags);
 
+/* The callee's TYPE_CALL. One that has no signature shows its words in hexadecimal. */
+const struct type *call_type(const struct callee *callee);
+
 /* A syscall whose first `count` arguments are shown in hexadecimal. */
 const struct type *raw_syscall(size_t count);
 

@@ -8,24 +8,9 @@
 static bool is_importer(const struct search *search)
 {
     struct pattern_list *importers = &search->finder->selection->importers;
-    if (pattern_list_is_empty(importers))
-        return search->is_main;
-    bool selected = importers->patterns.items[0].excludes;
-    vec_for_each (pattern, &importers->patterns) {
-        if (object_glob_matches(pattern->text + pattern->excludes, search->file->path)) {
-            pattern->matched = true;
-            selected = !pattern->excludes;
-        }
-    }
-    return selected;
-}
-
-static bool names_an_object(const struct pattern_list *list)
-{
-    vec_for_each (pattern, &list->patterns)
-        if (pattern->object)
-            return true;
-    return false;
+    return pattern_list_is_empty(importers)
+               ? search->is_main
+               : pattern_list_selects_object(importers, search->file->path);
 }
 
 /* The whole program runs inside this call, so it would head every table and indent every line. */
@@ -58,8 +43,9 @@ static bool is_selected(struct search *search, const char *symbol)
     struct pattern_list *patterns = &search->finder->selection->imports;
     if (is_left_out_of_wildcards(patterns, symbol))
         return false;
-    struct object_file *definer =
-        names_an_object(patterns) ? finder_definer(search->finder, search->file, symbol) : NULL;
+    struct object_file *definer = pattern_list_names_objects(patterns)
+                                      ? finder_definer(search->finder, search->file, symbol)
+                                      : NULL;
     const char *names[] = {symbol, demangle(symbol, DEMANGLE_PLAIN),
                            demangle(symbol, DEMANGLE_FULL)};
     return pattern_list_choose(patterns, names, COUNT_OF(names), definer ? definer->path : NULL) >=

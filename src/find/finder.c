@@ -53,6 +53,13 @@ size_t finder_add(struct finder *finder, enum call_kind kind, const char *name,
     struct callee *callee = callee_create(kind, name, origin->file->name, origin->file->abi);
     callee->is_go = kind == CALL_FUNCTION && go_uses_registers_at(origin->file, origin->address);
     callee->symbol = origin->symbol ? intern(origin->symbol) : NULL;
+    callee->provider = origin->provider;
+    callee->home = (struct object_names){origin->file->path, origin->file->known_as};
+    struct object_file *definer = kind == CALL_LIBCALL && finder->config.names_definers
+                                      ? finder_definer(finder, origin->file, origin->symbol)
+                                      : NULL;
+    if (definer)
+        callee->definer = (struct object_names){definer->path, definer->known_as};
     if (finder->config.describe)
         finder->config.describe(finder->config.context, callee, origin);
     vec_push(&finder->findings, (struct finding){.callee = callee, .origin = *origin});

@@ -60,6 +60,7 @@ struct finder_config {
     /* May be NULL. Called once for each new callee, to fill in its signature and plans. */
     void (*describe)(void *context, struct callee *callee, const struct callee_origin *origin);
     void *context;
+    bool names_definers; /* of libcalls, in their callees */
 };
 
 struct finder *finder_create(const struct finder_config *config);

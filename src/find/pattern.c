@@ -172,6 +172,26 @@ bool pattern_list_selects(struct pattern_list *list, const char *name, const cha
     return pattern_list_choose(list, &name, 1, path) >= 0;
 }
 
+bool pattern_list_selects_object(struct pattern_list *list, const char *path)
+{
+    bool selected = opens_with_exclusion(list);
+    vec_for_each (pattern, &list->patterns) {
+        if (object_glob_matches(pattern->text + pattern->excludes, path)) {
+            pattern->matched = true;
+            selected = !pattern->excludes;
+        }
+    }
+    return selected;
+}
+
+bool pattern_list_names_objects(const struct pattern_list *list)
+{
+    vec_for_each (pattern, &list->patterns)
+        if (pattern->object)
+            return true;
+    return false;
+}
+
 bool pattern_list_reaches(const struct pattern_list *list, const char *path)
 {
     vec_for_each (pattern, &list->patterns)

@@ -44,6 +44,12 @@ bool pattern_list_selects(struct pattern_list *list, const char *name, const cha
 int pattern_list_choose(struct pattern_list *list, const char *const *names, size_t name_count,
                         const char *path);
 
+/* For a list whose patterns are whole OBJECTs, as --from takes. Sets `matched`. */
+bool pattern_list_selects_object(struct pattern_list *list, const char *path);
+
+/* Whether any pattern has an @OBJECT. */
+bool pattern_list_names_objects(const struct pattern_list *list);
+
 /* Whether anything in the object at `path` could be selected. */
 bool pattern_list_reaches(const struct pattern_list *list, const char *path);
 

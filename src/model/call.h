@@ -22,6 +22,11 @@ static inline bool call_kind_is_timed(enum call_kind kind)
     return kind < CALL_KFUNC;
 }
 
+/* An object file as selectors know it. Both are interned, or NULL if it is not known. */
+struct object_names {
+    const char *path, *link;
+};
+
 /* There is one for each distinct thing traced, shared by all processes and kept until exit. */
 struct callee {
     uint32_t id; /* dense from 0, for tables */
@@ -45,6 +50,10 @@ struct callee {
     const char *purpose;  /* that of the needs which chose a probe; NULL for the command line */
     bool has_stacks;      /* callee_capture_also was asked for them */
     bool takes_variables; /* locate_data will be asked about its first two arguments */
+    bool measures_result; /* the string that it returns is read to its end, for its length alone */
+    /* These are for the selectors of a replay. Only a libcall has a definer. */
+    struct object_names home, definer;
+    const char *provider; /* of a USDT probe or a span; or NULL */
 };
 
 /* A new callee with the next id, whose one plan copies nothing. */

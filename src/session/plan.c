@@ -186,6 +186,7 @@ static void add_group(struct plan *plan, const void *kind, const char *purpose,
         .sink = plan->bus,
         .describe = describe_probe,
         .context = group,
+        .names_definers = stage_of(plan->session)->recorder != NULL,
     });
     vec_push(&plan->groups, group);
     vec_push(&plan->points.parts, finder_source(group->finder));

@@ -7,37 +7,62 @@
 
 #include <fnmatch.h>
 
+/* A file of version 1 has only the name of an object. */
+static const char *path_to_match(struct object_names names, const char *otherwise)
+{
+    if (names.path && names.link)
+        object_answers_to_link(names.path, names.link);
+    return names.path ? names.path : otherwise;
+}
+
 /* A list only notes which of its patterns have matched. */
 static bool list_selects(const struct pattern_list *list, const struct callee *callee,
                          const char *object)
 {
-    const char *colon = strchr(callee->name, ':'), *symbol = callee->symbol;
-    const char *names[] = {callee->name, symbol ? symbol : callee->name,
-                           symbol                               ? demangle(symbol, DEMANGLE_PLAIN)
-                           : colon && callee->kind == CALL_USDT ? colon + 1
-                                                                : callee->name};
+    const char *symbol = callee->symbol ? callee->symbol : callee->name;
+    AUTO_FREE char *with_provider =
+        callee->provider ? xasprintf("%s:%s", callee->provider, symbol) : NULL;
+    const char *names[] = {callee->name, symbol,
+                           with_provider ? with_provider : demangle(symbol, DEMANGLE_PLAIN)};
     return pattern_list_choose((struct pattern_list *)list, names, COUNT_OF(names), object) >= 0;
+}
+
+static bool selects_span(const struct probe_selection *probes, const struct callee *callee)
+{
+    vec_for_each (span, &probes->spans) {
+        CLEANUP(pattern_list_deinit) struct pattern_list start = {0};
+        struct error checked_before;
+        pattern_list_parse(&start, span->start, PATTERN_PLAIN, &checked_before);
+        /* Its file and provider may be those of its end, so only the name tells. */
+        vec_for_each (pattern, &start.patterns) {
+            const char *colon = strchr(pattern->name, ':');
+            if (fnmatch(colon ? colon + 1 : pattern->name, callee->name, 0) == 0)
+                return true;
+        }
+    }
+    return false;
 }
 
 bool replay_selects(const struct options *options, const struct callee *callee)
 {
     const struct probe_selection *probes = &options->probes;
+    const char *home = path_to_match(callee->home, callee->object);
+    if (callee->kind == CALL_LIBCALL && !pattern_list_is_empty(&probes->importers) &&
+        !pattern_list_selects_object((struct pattern_list *)&probes->importers, home))
+        return false;
     if (!record_settings(options)->narrows_probes)
         return true;
     switch (callee->kind) {
-    case CALL_LIBCALL: /* the library that defines it is not known */
-        return list_selects(&probes->imports, callee, NULL) &&
-               (pattern_list_is_empty(&probes->importers) ||
-                pattern_list_selects((struct pattern_list *)&probes->importers, callee->object,
-                                     NULL));
+    case CALL_LIBCALL:
+        return list_selects(&probes->imports, callee, path_to_match(callee->definer, NULL));
     case CALL_FUNCTION:
-        return list_selects(&probes->functions, callee, callee->object);
+        return list_selects(&probes->functions, callee, home);
     case CALL_USDT:
-        return list_selects(&probes->usdt, callee, callee->object);
+        return list_selects(&probes->usdt, callee, home);
     case CALL_SPAN:
-        return probes->spans.count;
+        return selects_span(probes, callee);
     case CALL_KFUNC:
-        return list_selects(&options->kfuncs, callee, NULL);
+        return list_selects(&options->kfuncs, callee, callee->object);
     default:
         return replay_selects_event(options, callee->name);
     }
@@ -45,8 +70,10 @@ bool replay_selects(const struct options *options, const struct callee *callee)
 
 bool replay_selects_event(const struct options *options, const char *name)
 {
+    const char *colon = strchr(name, ':'), *names[] = {name, colon ? colon + 1 : name};
     return !record_settings(options)->narrows_probes ||
-           pattern_list_selects((struct pattern_list *)&options->events, name, NULL);
+           pattern_list_choose((struct pattern_list *)&options->events, names, COUNT_OF(names),
+                               NULL) >= 0;
 }
 
 static bool is_subset(const struct syscall_set *part, const struct syscall_set *whole)
@@ -73,7 +100,8 @@ bool replay_needs_all_calls(const struct options *options, const struct call_nee
             return false;
     return is_subset(&traced, &calls->syscalls) &&
            (!run->needs.calls.selected_probes ||
-            (calls->selected_probes && !record_settings(options)->narrows_probes));
+            (calls->selected_probes && !record_settings(options)->narrows_probes &&
+             pattern_list_is_empty(&options->probes.importers)));
 }
 
 void replay_report_unmatched(const struct options *options, struct sink *notices)
@@ -127,6 +155,9 @@ static const char *lacking_calls(const struct options *options, const struct rec
         return "all of those syscalls";
     if (calls->selected_operands && kinds_wanted(options) & ~run->probe_kinds)
         return "calls of that kind";
+    if (calls->selected_operands && !run->names_definers &&
+        pattern_list_names_objects(&options->probes.imports))
+        return "the libraries that define its library calls";
     if (calls->selected_operands && call_needs_are_empty(calls) && !run->has_kernel_selector)
         return "calls";
     if (call_needs_are_empty(calls))

@@ -170,7 +170,7 @@ def test_a_failed_start_leaves_an_earlier_recording(plain_xtrace, tmp_path, targ
         (b"", "not a recording"),
         (b"execve(...) = 0\n", "not a recording"),
         (FILE_HEAD, "first block"),
-        (FILE_HEAD[:8] + b"\2\0\0\0", "newer xtrace"),
+        (FILE_HEAD[:8] + b"\3\0\0\0", "newer xtrace"),
     ],
 )
 def test_other_files_are_refused(plain_xtrace, tmp_path, contents, refusal):

@@ -1,4 +1,4 @@
-"""Makes recordings, and takes them apart as docs/recordings.md describes them."""
+"""Makes recordings, and takes them apart as docs/recording-format.md describes them."""
 
 import ctypes
 import struct
@@ -12,7 +12,7 @@ from .processes import Argument
 from .xtrace import Xtrace
 
 KEPT = ROOT / "tests" / "recordings"
-FILE_HEAD = b"\x89xtrace\n" + struct.pack("<I", 1)
+FILE_HEAD = b"\x89xtrace\n" + struct.pack("<I", 2)
 BLOCK_HEAD = struct.Struct("<4s4I2QI")
 
 

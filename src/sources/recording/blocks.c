@@ -120,7 +120,9 @@ bool block_reader_init(struct block_reader *reader, const char *path, struct err
         memcmp(head, file_magic, FILE_MAGIC_SIZE) != 0)
         return fail(error, "%s is not a recording; xtrace --record makes one", path);
     uint64_t version = cursor_unsigned(&(struct cursor){head + FILE_MAGIC_SIZE, 4}, 4);
-    if (version != RECORDING_VERSION)
+    if (!version)
+        return fail(error, "cannot read %s: its version is damaged", path);
+    if (version > RECORDING_VERSION)
         return fail(error,
                     "%s is a recording of version %u, and this xtrace reads only up to version %d; "
                     "use a newer xtrace",

@@ -1,6 +1,6 @@
 /*
  * A recording on disk: a magic number, a version, and then blocks, each compressed and checked by
- * itself. docs/recordings.md gives the layout.
+ * itself. docs/recording-format.md gives the layout.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 #include <zstd.h>
 
 enum {
-    RECORDING_VERSION = 1,
+    RECORDING_VERSION = 2,
     BLOCK_SIZE_LIMIT = 1 << 27, /* unpacked */
 };
 

@@ -4,6 +4,7 @@
 #include "base/vec.h"
 #include "decode/signature.h"
 #include "sources/recording/memory_tape.h"
+#include "sources/recording/plain_calls.h"
 
 enum {
     SLOT_BITS = 13,
@@ -19,7 +20,10 @@ struct habits {
     bool asks_machine; /* its decoding may depend on more than words and memory */
     bool has_places;
     uint8_t integer_count;
-    unsigned misses; /* in a row, and then the calls of its rest */
+    uint8_t decoded_words; /* the argument registers that decoding may read */
+    bool has_wide_result;
+    const struct plain_function *plain; /* if so, it is not decoded */
+    unsigned misses;                    /* in a row, and then the calls of its rest */
 };
 
 struct call_shapes {
@@ -72,21 +76,57 @@ static unsigned integers_that_count(const struct callee *callee)
     return callee->purpose && has_words ? CALL_INTEGER_WORDS : 0;
 }
 
+/* A format, or a value that is split among registers, may be in any of them. */
+static unsigned words_decoded(const struct callee *callee)
+{
+    const struct signature *signature = callee->signature;
+    if (!signature || callee->is_go || signature->result_at.kind == SOURCE_ARG)
+        return CALL_INTEGER_WORDS;
+    unsigned next_register = 0;
+    uint64_t words = 0, word_size = callee->abi->word_size;
+    field_for_each (field, signature->call) {
+        const struct type *type = field->type;
+        struct source place = parameter_place(field, type, callee->abi, &next_register);
+        if (type->capture || (type->kind == TYPE_SCALAR && type->show && type->target))
+            return CALL_INTEGER_WORDS;
+        if (place.kind == SOURCE_ARG)
+            words = max_u64(words, place.index + align_up(type_size(type, callee->abi), word_size) /
+                                                     word_size);
+    }
+    return (unsigned)min_u64(words, CALL_INTEGER_WORDS);
+}
+
+static bool has_wide_result(const struct callee *callee)
+{
+    const struct type *result = call_type(callee)->target;
+    return callee->is_go || result->kind == TYPE_STRUCT ||
+           (result->kind == TYPE_SCALAR && result->target) ||
+           type_size(result, callee->abi) > callee->abi->word_size;
+}
+
 static struct habits learn_habits(const struct call_shapes *shapes, const struct callee *callee)
 {
     const struct shape_config *config = &shapes->config;
     const struct decode_options *options = callee->signature ? &callee->signature->options : NULL;
     bool is_syscall = callee->kind == CALL_SYSCALL;
-    return (struct habits){
+    struct habits habits = {
         .are_known = true,
-        .decodes = config->decodes && (options || (!is_syscall && !callee->purpose)),
-        .asks_machine =
-            options && (options->fd_details || options->pid_comms || options->pid_namespaces ||
-                        options->new_namespaces || options->contexts || options->guest_exits ||
-                        options->resolves_descriptors),
         .has_places = config->keeps_callers || !is_syscall,
         .integer_count = (uint8_t)integers_that_count(callee),
+        .plain = config->decodes && !callee->purpose ? plain_function_of(callee) : NULL,
     };
+    if (habits.plain)
+        return habits;
+    habits.decodes = config->decodes && (options || (!is_syscall && !callee->purpose));
+    habits.asks_machine =
+        options && (options->fd_details || options->pid_comms || options->pid_namespaces ||
+                    options->new_namespaces || options->contexts || options->guest_exits ||
+                    options->resolves_descriptors);
+    if (habits.decodes && !is_syscall) {
+        habits.decoded_words = (uint8_t)words_decoded(callee);
+        habits.has_wide_result = has_wide_result(callee);
+    }
+    return habits;
 }
 
 static inline struct habits *habits_of(struct call_shapes *shapes, const struct callee *callee)
@@ -102,12 +142,30 @@ static inline uint64_t mix(uint64_t hash, uint64_t word)
     return (hash ^ hash >> 29 ^ word) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
+static inline uint64_t mix_all(uint64_t hash, const uint64_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hash = mix(hash, words[i]);
+    return hash;
+}
+
+static inline bool is_same_key(const struct shape_key *a, const struct shape_key *b,
+                               size_t integer_count)
+{
+    uint64_t unlike = (a->owner ^ b->owner) | (a->marks ^ b->marks) | (a->result ^ b->result) |
+                      (a->digest ^ b->digest) | (a->space_version ^ b->space_version) |
+                      (a->caller ^ b->caller) | (a->stack_args ^ b->stack_args);
+    for (size_t i = 0; i < integer_count; i++)
+        unlike |= a->integers[i] ^ b->integers[i];
+    return !unlike;
+}
+
 static inline struct call_shape *kept_in(struct call_shape *const *slot,
-                                         const struct shape_key *key, size_t key_size,
+                                         const struct shape_key *key, size_t integer_count,
                                          const struct memory *memory)
 {
     struct call_shape *shape = *slot;
-    return shape && memcmp(&shape->key, key, key_size) == 0 &&
+    return shape && is_same_key(&shape->key, key, integer_count) &&
                    (!shape->tape.left || tape_matches(shape->tape, memory))
                ? shape
                : NULL;
@@ -169,6 +227,7 @@ static struct call_shape *make_entry(struct call_shapes *shapes, struct call_sha
         .integers = shape->key.integers,
         .integer_count = habits->integer_count,
         .packed = packed,
+        .plain = habits->plain,
     };
     return shape;
 }
@@ -194,11 +253,9 @@ struct call_shape *shape_of_entry(struct call_shapes *shapes, struct shaped_call
     };
     if (habits->has_places && entry->thread->space)
         key.space_version = address_space_version(entry->thread->space);
-    if (habits->decodes && !is_syscall) {
-        struct call_words words = call->words;
-        memset(words.results, 0, sizeof words.results);
-        key.digest = hash_bytes(&words, offsetof(struct call_words, float_results));
-    }
+    if (habits->decodes && !is_syscall)
+        key.digest = mix_all(mix_all(call->words.stack_args, call->words.floats, CALL_FLOAT_WORDS),
+                             call->words.integers, habits->decoded_words);
     uint64_t hash =
         mix(mix(key.owner + key.stack_args, key.caller + key.digest), key.space_version);
     for (size_t i = 0; i < habits->integer_count; i++)
@@ -206,7 +263,8 @@ struct call_shape *shape_of_entry(struct call_shapes *shapes, struct shaped_call
 
     struct call_shape **slot =
         can_recur(habits, call) ? &shapes->slots[hash >> (64 - SLOT_BITS)] : NULL;
-    struct call_shape *shape = slot ? kept_in(slot, &key, sizeof key, entry->memory) : NULL;
+    struct call_shape *shape =
+        slot ? kept_in(slot, &key, habits->integer_count, entry->memory) : NULL;
     shaped->is_decoded = false;
     if (slot || habits->misses >= MISSES_BEFORE_REST)
         habits->misses = shape ? 0 : (habits->misses + 1) % (MISSES_BEFORE_REST + CALLS_OF_REST);
@@ -244,18 +302,17 @@ struct call_shape *shape_of_exit(struct call_shapes *shapes, struct shaped_call 
     bool is_syscall = call->callee->kind == CALL_SYSCALL;
     bool decodes = habits->decodes && call->outcome == CALL_RETURNED;
     struct shape_key key = {
-        .owner = decodes ? shaped->entry->serial : 0,
+        .owner = decodes || habits->plain ? shaped->entry->serial : 0,
         .marks = (uint64_t)call->error << 32 | call->outcome << 16 | call->tampered << 8 | 1 << 7,
         .result = is_syscall || habits->integer_count || decodes ? words->results[0] : 0,
     };
     if (decodes && !is_syscall)
-        key.digest =
-            mix(hash_bytes(words->float_results, sizeof words->float_results), words->results[1]);
+        key.digest = mix_all(habits->has_wide_result ? words->results[1] : 0, words->float_results,
+                             CALL_FLOAT_RESULT_WORDS);
     uint64_t hash = mix(mix(key.owner, key.marks + key.digest), key.result);
     struct call_shape **slot =
         !decodes || shaped->entry->can_recur ? &shapes->slots[hash >> (64 - SLOT_BITS)] : NULL;
-    struct call_shape *shape =
-        slot ? kept_in(slot, &key, offsetof(struct shape_key, space_version), exit->memory) : NULL;
+    struct call_shape *shape = slot ? kept_in(slot, &key, 0, exit->memory) : NULL;
     if (shape)
         return shape;
     if (decodes)

@@ -1,13 +1,14 @@
 /*
  * A shape is all of a call's entry or exit but its times, with the arguments decoded. A program
  * makes the same calls over and over, so recent shapes are kept: a call whose words and memory are
- * those of a kept shape is neither decoded nor written again.
+ * those of a kept shape is neither decoded nor written again. The shape of a plain function's call
+ * leaves its words and memory out: see plain_calls.h.
  */
 #pragma once
 
 #include "sources/recording/stored.h"
 
-/* Its unused parts are zero, and it has no padding. */
+/* Its unused parts are zero. */
 struct shape_key {
     uint64_t owner; /* an entry's callee, or the serial of an exit's entry */
     uint64_t marks;

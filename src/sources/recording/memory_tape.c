@@ -1,5 +1,11 @@
 #include "sources/recording/memory_tape.h"
 
+#include "symbols/address_space.h"
+
+enum {
+    LONGEST_TAPE = 32 << 20 /* well within a block */
+};
+
 struct taped_read {
     target_addr address;
     uint64_t asked;
@@ -23,7 +29,23 @@ struct taping_memory taping_memory_of(const struct memory *source, struct buffer
     return (struct taping_memory){{read_and_tape}, source ? source : &memory_nothing, tape};
 }
 
-static bool take_read(struct cursor *tape, struct taped_read *read)
+static size_t read_blanked(const struct memory *memory, target_addr address, void *out, size_t size)
+{
+    const struct blanked_memory *blanked = CONTAINER_OF(memory, struct blanked_memory, memory);
+    size_t got = blanked->copied->read(blanked->copied, address, out, size);
+    if (!got && blanked->tape->length < LONGEST_TAPE)
+        got = address_space_read(blanked->space, address, out, size);
+    size_t length = strnlen(out, got);
+    memset(out, 'x', length);
+    return min_u64(got, length + 1);
+}
+
+struct blanked_memory blanked_memory_of(const struct event *event, const struct buffer *tape)
+{
+    return (struct blanked_memory){{read_blanked}, event->memory, event->thread->space, tape};
+}
+
+static inline bool take_read(struct cursor *tape, struct taped_read *read)
 {
     if (!tape->left)
         return false;

@@ -220,6 +220,7 @@ static void forget_block(struct player *player)
         for (size_t depth = 0; *thread && depth < (*thread)->depth; depth++) {
             (*thread)->calls.items[depth]->entry = NULL;
             (*thread)->calls.items[depth]->stack = NULL;
+            (*thread)->calls.items[depth]->pieces = (struct cursor){0};
         }
     }
     player->extras = (struct stored_extras){0};

@@ -7,10 +7,12 @@
 
 struct played_call {
     struct call call;
-    uint64_t overhead; /* the thread's, at the entry */
-    /* These two are of the present block. The first is NULL until that has said. */
+    uint64_t overhead;                  /* the thread's, at the entry */
+    const struct plain_function *plain; /* or NULL */
+    /* These three are of the present block. The first is NULL until that has said. */
     const struct stored_entry *entry;
     const struct stack *stack;
+    struct cursor pieces;
 };
 
 struct played_space {

@@ -2,16 +2,18 @@
 #include "model/happening.h"
 #include "model/transfer.h"
 #include "sources/recording/memory_tape.h"
+#include "sources/recording/plain_calls.h"
 #include "sources/recording/player_parts.h"
 
 static inline void send_half(struct player *player, enum event_type type,
                              const struct played_thread *thread, const struct played_call *call,
-                             const struct packed_call *packed)
+                             const struct packed_call *packed, struct cursor pieces)
 {
     struct audience *audience = player->audience;
     if (!(audience->events & EVENT_BIT(type)))
         return;
     struct taped_memory taped;
+    struct plain_memory plain;
     struct event event = {type,
                           player->time,
                           &thread->thread,
@@ -19,11 +21,22 @@ static inline void send_half(struct player *player, enum event_type type,
                           .stack = player->extras.stack,
                           .packed = packed,
                           .call = &call->call};
-    if (player->extras.tape.left) {
+    if (call->plain) {
+        plain = plain_memory_of(call->plain, &call->call, type == EVENT_CALL_EXIT, pieces);
+        event.memory = &plain.memory;
+        event.packed = NULL;
+    } else if (player->extras.tape.left) {
         taped = taped_memory_of(player->extras.tape);
         event.memory = &taped.memory;
     }
     sink_send(audience->sink, &event);
+}
+
+/* Each word comes less the last in its place. That is in an object of the unpacker's own making. */
+static inline void take_words(struct cursor *in, const uint64_t *last, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        ((uint64_t *)last)[i] += unfold_sign(varint_take(in));
 }
 
 static inline bool play_entry(struct player *player, struct played_thread *thread, uint64_t shape,
@@ -31,15 +44,22 @@ static inline bool play_entry(struct player *player, struct played_thread *threa
 {
     const struct stored_entry *entry =
         unpacker_shared(&player->unpacker, shape, &stored_entry_type);
-    struct played_call *call = entry ? push_call(thread, entry) : NULL;
+    struct cursor *in = &player->unpacker.block, pieces = {0};
+    if (entry && entry->plain) {
+        take_words(in, entry->call.words.integers, entry->plain->word_count);
+        if (entry->plain->has_pieces_at_entry)
+            pieces = plain_take_pieces(in, entry->plain, false);
+    }
+    struct played_call *call = entry && !in->failed ? push_call(thread, entry) : NULL;
     if (!call)
         return false;
+    call->pieces = pieces;
     call->call.start = player->time + start;
     call->overhead = thread->thread.overhead;
     call->stack = player->extras.stack;
     if (!player->is_silent) {
         thread->sent_depth++;
-        send_half(player, EVENT_CALL_ENTER, thread, call, &entry->packed);
+        send_half(player, EVENT_CALL_ENTER, thread, call, &entry->packed, pieces);
     }
     return true;
 }
@@ -50,7 +70,16 @@ static inline bool play_exit(struct player *player, struct played_thread *thread
     const struct stored_exit *exit = unpacker_shared(&player->unpacker, shape, &stored_exit_type);
     if (!exit || !thread->depth)
         return false;
-    struct played_call *played = thread->calls.items[--thread->depth];
+    struct played_call *played = thread->calls.items[thread->depth - 1];
+    struct cursor *in = &player->unpacker.block, pieces = {0};
+    if (played->plain && exit->outcome == CALL_RETURNED) {
+        take_words(in, &exit->result, played->plain->prototype.result.form != PLAIN_VOID);
+        if (played->plain->has_pieces_at_exit)
+            pieces = plain_take_pieces(in, played->plain, true);
+    }
+    if (in->failed)
+        return false;
+    thread->depth--;
     struct call *call = &played->call;
     call->start += start;
     call->duration =
@@ -61,7 +90,7 @@ static inline bool play_exit(struct player *player, struct played_thread *thread
     call->words.results[0] = exit->result;
     if (!player->is_silent) {
         thread->sent_depth--;
-        send_half(player, EVENT_CALL_EXIT, thread, played, &exit->packed);
+        send_half(player, EVENT_CALL_EXIT, thread, played, &exit->packed, pieces);
     }
     return true;
 }

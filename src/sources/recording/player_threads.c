@@ -2,6 +2,7 @@
 #include "sources/recording/player_parts.h"
 
 #include "model/process.h"
+#include "sources/recording/plain_calls.h"
 
 enum {
     DEPTH_LIMIT = 1 << 20
@@ -37,10 +38,20 @@ static void send_call(struct player *player, enum event_type type, uint64_t time
                       const struct played_thread *thread, const struct played_call *call)
 {
     static const struct packed_call nothing;
-    player_send(player,
-                &(struct event){type, time, &thread->thread, &memory_nothing, .stack = call->stack,
-                                .packed = call->entry ? &call->entry->packed : &nothing,
-                                .call = &call->call});
+    struct event event = {type,
+                          time,
+                          &thread->thread,
+                          &memory_nothing,
+                          .stack = call->stack,
+                          .packed = call->entry ? &call->entry->packed : &nothing,
+                          .call = &call->call};
+    struct plain_memory pieces;
+    if (call->plain) {
+        pieces = plain_memory_of(call->plain, &call->call, false, call->pieces);
+        event.memory = &pieces.memory;
+        event.packed = NULL;
+    }
+    player_send(player, &event);
 }
 
 static void begin_late(struct player *player, struct played_thread *thread)
@@ -168,6 +179,8 @@ struct played_call *push_call(struct played_thread *thread, const struct stored_
     struct played_call *call = *slot ? *slot : (*slot = NEW(struct played_call));
     memcpy(&call->call, &entry->call, offsetof(struct call, words.floats));
     call->entry = entry;
+    call->plain = entry->plain;
+    call->pieces = (struct cursor){0};
     place_innermost(thread, call);
     return call;
 }
@@ -189,6 +202,9 @@ bool play_running(struct player *player, struct played_thread *thread,
     call->overhead = stored->overhead;
     call->entry = entry;
     call->stack = stored->stack;
+    call->pieces = stored->pieces;
+    for (size_t i = 0; i < stored->integer_count && i < CALL_INTEGER_WORDS; i++)
+        call->call.words.integers[i] = stored->integers[i];
     announce_thread(player, thread);
     return true;
 }
@@ -224,6 +240,7 @@ bool play_taken_up(struct player *player, struct played_thread *thread,
         thread->sent_depth = thread->depth;
         call->entry = NULL;
         call->stack = NULL;
+        call->pieces = (struct cursor){0};
         send_call(player, EVENT_CALL_TAKEN_UP, player->time, thread, call);
     }
     return play_running(player, thread, stored);

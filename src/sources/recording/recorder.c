@@ -401,6 +401,7 @@ void recorder_destroy(struct recorder *recorder)
     vec_deinit(&recorder->locations);
     map_deinit(&recorder->places);
     buffer_deinit(&recorder->tape);
+    buffer_deinit(&recorder->pieces);
     buffer_deinit(&recorder->packed);
     buffer_deinit(&recorder->text);
     arena_deinit(&recorder->arena);

@@ -1,6 +1,7 @@
 #include "sources/recording/recorder_parts.h"
 
 #include "sources/recording/memory_tape.h"
+#include "sources/recording/plain_calls.h"
 
 void recorded_call_destroy(struct recorded_call *call)
 {
@@ -8,6 +9,7 @@ void recorded_call_destroy(struct recorded_call *call)
         return;
     shaped_call_deinit(&call->shaped);
     stack_deinit(&call->stack);
+    buffer_deinit(&call->pieces);
     free(call);
 }
 
@@ -46,6 +48,8 @@ static inline void define_entry(struct recorder *recorder, struct recorded_threa
         return;
     if (thread->live->space)
         record_places(recorder, thread, &shape->entry);
+    if (shape->entry.plain)
+        memset(shape->entry.call.words.integers, 0, sizeof shape->entry.call.words.integers);
     define(recorder, shape, &stored_entry_type);
 }
 
@@ -78,6 +82,26 @@ static void take_stack(struct recorder *recorder, struct recorded_thread *thread
     record_program(recorder, thread);
 }
 
+static inline struct cursor bytes_of(const struct buffer *buffer)
+{
+    return (struct cursor){(const uint8_t *)buffer->data, buffer->length};
+}
+
+static inline void send_call(struct recorder *recorder, const struct event *event,
+                             const struct memory *memory, const struct packed_call *packed,
+                             const struct stack *stack)
+{
+    sink_send(recorder->config.views,
+              &(struct event){event->type, event->time, event->thread, memory, .stack = stack,
+                              .packed = packed, .call = event->call});
+}
+
+static void record_extras(struct recorder *recorder, const struct stack *stack, struct cursor tape)
+{
+    record_fields(recorder, "extras", recorder->time, NULL, stored_extras_type.fields,
+                  &(struct stored_extras){stack, tape});
+}
+
 /* The views go first, so that the memory which they read can be written too. */
 static inline void pass_on(struct recorder *recorder, const struct event *event,
                            const struct packed_call *packed, const struct stack *stack)
@@ -85,22 +109,41 @@ static inline void pass_on(struct recorder *recorder, const struct event *event,
     recorder->tape.length = 0;
     if (recorder->passed_events & EVENT_BIT(event->type)) {
         struct taping_memory taping = taping_memory_of(event->memory, &recorder->tape);
-        sink_send(recorder->config.views,
-                  &(struct event){event->type, event->time, event->thread, &taping.memory,
-                                  .stack = stack, .packed = packed, .call = event->call});
+        struct blanked_memory blanked;
+        if (event->call->callee->measures_result) {
+            blanked = blanked_memory_of(event, &recorder->tape);
+            taping.source = &blanked.memory;
+        }
+        send_call(recorder, event, &taping.memory, packed, stack);
     }
     if (stack || recorder->tape.length)
-        record_fields(recorder, "extras", recorder->time, NULL, stored_extras_type.fields,
-                      &(struct stored_extras){
-                          stack, {(const uint8_t *)recorder->tape.data, recorder->tape.length}});
+        record_extras(recorder, stack, bytes_of(&recorder->tape));
 }
 
-/* Returns where the rest of the record goes. */
+/* It fills in `pieces`, and the views can read no more than those. */
+static inline void pass_on_plain(struct recorder *recorder, const struct event *event,
+                                 const struct plain_function *plain, struct buffer *pieces,
+                                 const struct stack *stack)
+{
+    bool is_exit = event->type == EVENT_CALL_EXIT;
+    pieces->length = 0;
+    if (is_exit ? plain->has_pieces_at_exit : plain->has_pieces_at_entry)
+        plain_add_pieces(pieces, plain, event);
+    if (recorder->passed_events & EVENT_BIT(event->type)) {
+        struct plain_memory memory = plain_memory_of(plain, event->call, is_exit, bytes_of(pieces));
+        send_call(recorder, event, &memory.memory, NULL, stack);
+    }
+    if (stack)
+        record_extras(recorder, stack, (struct cursor){0});
+}
+
+/* Returns where the rest of the record goes. There is room for any words, and `piece_size` more. */
 static inline char *begin_call_record(struct recorder *recorder, struct recorded_thread *thread,
-                                      uint64_t head, uint64_t time)
+                                      uint64_t head, uint64_t time, size_t piece_size)
 {
     const struct thread *live = thread->live;
-    char *out = buffer_room(&recorder->packer.block, (size_t)6 * VARINT_SIZE_LIMIT);
+    char *out = buffer_room(&recorder->packer.block,
+                            (size_t)(6 + CALL_INTEGER_WORDS) * VARINT_SIZE_LIMIT + piece_size);
     if (recorder->current != live)
         out = varint_put(out, (uint64_t)live->index << RECORD_FORM_BITS | RECORD_SWITCH);
     recorder->current = live;
@@ -117,6 +160,17 @@ static inline void end_call_record(struct recorder *recorder, const char *end)
     recorder->packer.block.length = (size_t)(end - recorder->packer.block.data);
 }
 
+/* Each word is written less the last in its place, which it then replaces. */
+static inline char *put_plain(char *out, const uint64_t *words, uint64_t *last, size_t count,
+                              const struct buffer *pieces)
+{
+    for (size_t i = 0; i < count; i++) {
+        out = varint_put(out, fold_sign(words[i] - last[i]));
+        last[i] = words[i];
+    }
+    return pieces->length ? mempcpy(out, pieces->data, pieces->length) : out;
+}
+
 void record_entry(struct recorder *recorder, struct recorded_thread *thread,
                   const struct event *entry)
 {
@@ -130,10 +184,23 @@ void record_entry(struct recorder *recorder, struct recorded_thread *thread,
     if (entry->call->callee->has_stacks)
         take_stack(recorder, thread, call, entry);
     define_entry(recorder, thread, shape);
-    pass_on(recorder, entry, &shape->entry.packed, call->has_stack ? &call->stack : NULL);
-    char *out = begin_call_record(recorder, thread,
-                                  shape->number << RECORD_FORM_BITS | RECORD_ENTRY, entry->time);
-    end_call_record(recorder, varint_put(out, fold_sign(call->start - entry->time)));
+    const struct plain_function *plain = shape->entry.plain;
+    const struct stack *stack = call->has_stack ? &call->stack : NULL;
+    if (plain) {
+        memcpy(call->integers, entry->call->words.integers, sizeof call->integers);
+        pass_on_plain(recorder, entry, plain, &call->pieces, stack);
+    } else {
+        call->pieces.length = 0;
+        pass_on(recorder, entry, &shape->entry.packed, stack);
+    }
+    char *out =
+        begin_call_record(recorder, thread, shape->number << RECORD_FORM_BITS | RECORD_ENTRY,
+                          entry->time, call->pieces.length);
+    out = varint_put(out, fold_sign(call->start - entry->time));
+    if (plain)
+        out = put_plain(out, call->integers, shape->entry.call.words.integers, plain->word_count,
+                        &call->pieces);
+    end_call_record(recorder, out);
 }
 
 void record_exit(struct recorder *recorder, struct recorded_thread *thread,
@@ -143,24 +210,36 @@ void record_exit(struct recorder *recorder, struct recorded_thread *thread,
         return;
     struct recorded_call *call = thread->calls.items[--thread->depth];
     struct call_shape *shape = shape_of_exit(recorder->shapes, &call->shaped, exit);
+    const struct plain_function *plain =
+        exit->call->outcome == CALL_RETURNED ? call->shaped.entry->entry.plain : NULL;
     if (!is_defined(recorder, shape))
         define(recorder, shape, &stored_exit_type);
-    pass_on(recorder, exit, &shape->exit.packed, NULL);
+    if (plain)
+        pass_on_plain(recorder, exit, plain, &recorder->pieces, NULL);
+    else
+        pass_on(recorder, exit, &shape->exit.packed, NULL);
     uint64_t expected = exit->time - exit->call->start - (exit->thread->overhead - call->overhead);
     char *out = begin_call_record(recorder, thread, shape->number << RECORD_FORM_BITS | RECORD_EXIT,
-                                  exit->time);
+                                  exit->time, plain ? recorder->pieces.length : 0);
     out = varint_put(out, fold_sign(exit->call->start - call->start));
-    end_call_record(recorder, varint_put(out, fold_sign(exit->call->duration - expected)));
+    out = varint_put(out, fold_sign(exit->call->duration - expected));
+    if (plain)
+        out = put_plain(out, exit->call->words.results, &shape->exit.result,
+                        plain->prototype.result.form != PLAIN_VOID, &recorder->pieces);
+    end_call_record(recorder, out);
 }
 
 static void record_running(struct recorder *recorder, const char *name, uint64_t time,
                            struct recorded_thread *thread, size_t depth, uint64_t id)
 {
     struct recorded_call *call = thread->calls.items[depth];
+    const struct plain_function *plain = call->shaped.entry->entry.plain;
     define_entry(recorder, thread, call->shaped.entry);
     record_fields(recorder, name, time, thread, stored_running_type.fields,
                   &(struct stored_running){call->shaped.entry->number, call->start, call->overhead,
-                                           call->has_stack ? &call->stack : NULL, depth, id});
+                                           call->has_stack ? &call->stack : NULL, depth, id,
+                                           call->integers, plain ? plain->word_count : 0,
+                                           bytes_of(&call->pieces)});
 }
 
 void record_running_calls(struct recorder *recorder, struct recorded_thread *thread)

@@ -11,6 +11,9 @@ struct recorded_call {
     uint64_t start, overhead; /* the thread's, at the entry */
     struct stack stack;
     bool has_stack;
+    /* Of a plain function, as at its entry. */
+    uint64_t integers[CALL_INTEGER_WORDS];
+    struct buffer pieces;
 };
 
 struct recorded_thread {
@@ -47,7 +50,7 @@ struct recorder {
     bool is_busy;
     struct buffer notices;
 
-    struct buffer tape, packed, text;
+    struct buffer tape, pieces, packed, text;
     struct arena arena;
     struct stack stack;
 };

@@ -8,6 +8,8 @@
 #include "sources/recording/fields.h"
 #include "symbols/restored.h"
 
+struct plain_function;
+
 enum {
     THREAD_INDEX_LIMIT = 1 << 18
 };
@@ -32,6 +34,8 @@ struct stored_entry {
     const uint64_t *integers; /* as many as mean something */
     size_t integer_count;
     struct packed_call packed;
+    /* If it is set, each call brings its own words, and `call` has those of the latest. */
+    const struct plain_function *plain;
 };
 
 /* Likewise, what its exit adds. */
@@ -39,7 +43,7 @@ struct stored_exit {
     enum call_outcome outcome;
     int error;
     uint8_t tampered;
-    uint64_t result;
+    uint64_t result; /* of a plain function: the latest */
     struct packed_call packed;
 };
 
@@ -56,6 +60,10 @@ struct stored_running {
     const struct stack *stack;
     uint64_t depth;
     uint64_t id; /* while it is on no thread */
+    /* Of a plain function, as at its entry. */
+    const uint64_t *integers;
+    size_t integer_count;
+    struct cursor pieces;
 };
 
 struct stored_probe {
@@ -96,7 +104,7 @@ extern const struct stored_type stored_thread_type, stored_entry_type, stored_ex
     stored_source_type, stored_cue_type;
 /* Parts of those, and of events. */
 extern const struct stored_type thread_type, callee_type, location_type, stack_type, packed_type,
-    range_type;
+    range_type, plain_function_type;
 
 enum thread_rule {
     WITHOUT_THREAD,

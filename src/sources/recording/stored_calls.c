@@ -1,6 +1,7 @@
 /* The descriptions of threads and calls. */
 #include "sources/recording/stored.h"
 
+#include "sources/recording/plain_calls.h"
 #include "sources/recording/unpacker.h"
 
 #define T struct thread /* `space` is in the next, and only sources use `first_sp` and `stops` */
@@ -43,22 +44,31 @@ static const void *restore_callee(struct unpacker *unpacker, void *stored)
     callee->number = read->number;
     callee->purpose = read->purpose;
     callee->is_go = read->is_go;
+    callee->home = read->home;
+    callee->definer = read->definer;
+    callee->provider = read->provider;
     map_put(&unpacker->callees, read->id, callee);
     if (unpacker->met_callee)
         unpacker->met_callee(unpacker, callee);
     return callee;
 }
 
+#define T struct object_names
+static STORED_TYPE(object_names_type, FIELDS(NAME("path", path, 0), NAME("link", link, 0)));
+#undef T
+
 /*
  * Only a live trace has a use for the `signature`, `plans`, `plan_count`, `is_entry_only`,
- * `has_stacks` and `takes_variables`.
+ * `has_stacks`, `takes_variables` and `measures_result`.
  */
 #define T struct callee
 STORED_TYPE(callee_type,
             FIELDS(NUMBER("id", id), ENUM("kind", kind, call_kinds),
                    NAME("name", name, NEVER_ABSENT), NAME("symbol", symbol, 0),
                    NAME("object", object, NEVER_ABSENT), ABI("abi", abi), NUMBER("number", number),
-                   NAME("purpose", purpose, 0), NUMBER("go", is_go)),
+                   NAME("purpose", purpose, 0), NUMBER("go", is_go),
+                   STRUCT("home", home, object_names_type),
+                   STRUCT("definer", definer, object_names_type), NAME("provider", provider, 0)),
             .identity = identify_callee, .restore = restore_callee);
 #undef T
 
@@ -72,12 +82,18 @@ static const void *restore_entry(struct unpacker *unpacker UNUSED, void *stored)
     struct stored_entry *entry = stored;
     for (size_t i = 0; i < entry->integer_count && i < CALL_INTEGER_WORDS; i++)
         entry->call.words.integers[i] = entry->integers[i];
-    return call_kind_is_timed(entry->call.callee->kind) ? entry : NULL;
+    struct callee *callee = (struct callee *)entry->call.callee; /* restore_callee made it */
+    if (!entry->plain)
+        return call_kind_is_timed(callee->kind) ? entry : NULL;
+    if (!callee_is_function(callee) || callee->abi->word_size != sizeof(uint64_t))
+        return NULL;
+    callee->signature = &entry->plain->signature;
+    return entry;
 }
 
 /*
  * The `parent` and `depth` follow from the order of the records, which have the `start` and
- * `duration`. The exit has the `outcome` and `error`, and a sieve sets `is_unwanted`.
+ * `duration`. The exit has the `outcome`, `error` and `tampered`, and a sieve sets `is_unwanted`.
  */
 #define T struct stored_entry /* with struct call */
 STORED_TYPE(stored_entry_type,
@@ -86,7 +102,8 @@ STORED_TYPE(stored_entry_type,
                    LIST("integers", integers, integer_count, STORED_UNSIGNED),
                    NUMBER("at_stop", call.entered_at_stop),
                    NUMBER("already_running", call.already_running),
-                   STRUCT("packed", packed, packed_type)), /* `tampered` is the exit's too */
+                   STRUCT("packed", packed, packed_type),
+                   SHARED("plain", plain, plain_function_type, 0)),
             .restore = restore_entry);
 #undef T
 
@@ -118,8 +135,9 @@ STORED_TYPE(stored_extras_type,
 #define T struct stored_running
 STORED_TYPE(stored_running_type,
             FIELDS(NUMBER("entry", entry), NUMBER("start", start), NUMBER("overhead", overhead),
-                   SHARED("stack", stack, stack_type, 0), NUMBER("depth", depth),
-                   NUMBER("id", id)));
+                   SHARED("stack", stack, stack_type, 0), NUMBER("depth", depth), NUMBER("id", id),
+                   LIST("integers", integers, integer_count, STORED_UNSIGNED),
+                   BYTES("pieces", pieces.at, pieces.left)));
 #undef T
 
 #define T struct stored_probe

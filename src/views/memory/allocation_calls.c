@@ -172,6 +172,7 @@ const struct allocation_call *allocation_call_prepare(struct callee *callee)
                                         .count = {.offset = (uint16_t)callee->abi->word_size},
                                         .limit = callee->abi->word_size,
                                     });
+    callee->measures_result = kind->copies_string;
     if (kind->copies_string)
         callee_capture_step(callee, (struct capture_step){
                                         .kind = CAPTURE_STRING,
@@ -201,9 +202,9 @@ static uint64_t returned_string_size(const struct event *exit)
     target_addr start = exit->call->words.results[0];
     char piece[LONGEST_COPIED_STRING];
     for (uint64_t length = 0;; length += sizeof piece) {
-        size_t size =
-            length ? address_space_read(exit->thread->space, start + length, piece, sizeof piece)
-                   : exit->memory->read(exit->memory, start, piece, sizeof piece);
+        size_t size = exit->memory->read(exit->memory, start + length, piece, sizeof piece);
+        if (!size && length)
+            size = address_space_read(exit->thread->space, start + length, piece, sizeof piece);
         size_t found = strnlen(piece, size);
         if (found < sizeof piece)
             return length + found + 1;
