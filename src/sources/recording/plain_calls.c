@@ -62,8 +62,8 @@ static bool describe_value(struct plain_value *value, const struct type *type,
         return false;
     value->traits |= type->direction == DIRECTION_OUT ? PLAIN_OUT : 0;
     value->size = is_integer(value->form) ? (unsigned)type_size(type, abi) : 0;
-    value->count = type->count;
-    value->scale = type->scale;
+    value->count = (struct plain_count){type->count.kind, type->count.index};
+    value->scale = (struct plain_count){type->scale.kind, type->scale.index};
     return type->direction == DIRECTION_IN || type->direction == DIRECTION_OUT;
 }
 
@@ -100,7 +100,7 @@ const struct plain_function *plain_function_of(const struct callee *callee)
 }
 
 /* The argument registers that a count depends on, or more than there are if it is not plain. */
-static uint64_t words_for_count(struct source count)
+static uint64_t words_for_count(struct plain_count count)
 {
     if (count.kind == SOURCE_ARG || count.kind == SOURCE_INT_ARG)
         return count.index + UINT64_C(1);
@@ -168,8 +168,8 @@ static struct type type_of(const struct plain_value *value)
     type.shape = value->form == PLAIN_STRING  ? SHAPE_STRING
                  : value->form == PLAIN_BYTES ? SHAPE_BYTES
                                               : SHAPE_ONE;
-    type.count = value->count;
-    type.scale = value->scale;
+    type.count = (struct source){value->count.kind, value->count.index};
+    type.scale = (struct source){value->scale.kind, value->scale.index};
     return type;
 }
 

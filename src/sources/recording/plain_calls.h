@@ -32,13 +32,19 @@ enum plain_trait {
     PLAIN_TRIMMED = 1 << 5,
 };
 
+/* A constant, an argument register or the result. */
+struct plain_count {
+    enum source_kind kind;
+    uint32_t index;
+};
+
 struct plain_value {
     const char *name; /* or NULL */
     enum plain_form form;
     unsigned traits;
     unsigned size; /* of an integer */
     unsigned word; /* of a parameter: its argument register */
-    struct source count, scale;
+    struct plain_count count, scale;
 };
 
 struct plain_prototype {

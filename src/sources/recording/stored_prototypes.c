@@ -26,7 +26,7 @@ static const struct stored_word traits[] = {{"sign", PLAIN_HAS_SIGN},
                                             {0}};
 #undef T
 
-#define T struct source /* a plain count names no `field` */
+#define T struct plain_count
 static const struct stored_word count_kinds[] = {
     {"none", SOURCE_NONE},   {"constant", SOURCE_CONSTANT}, {"word", SOURCE_ARG},
     {"int", SOURCE_INT_ARG}, {"result", SOURCE_RESULT},     {0}};

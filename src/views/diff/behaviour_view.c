@@ -39,6 +39,11 @@ static bool begins_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+static bool is_within(const char *path, const char *folder)
+{
+    return begins_with(path, folder) && (path[strlen(folder)] == '/' || !path[strlen(folder)]);
+}
+
 static const char *last_part(const char *path)
 {
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
@@ -67,8 +72,7 @@ static struct subject_of_run *note_mishap(struct behaviour_state *state, enum to
 /* Which processes, descriptors and terminals there are is a matter of the moment. */
 static const char *without_numbers_of_kernel(const char *path)
 {
-    if (!begins_with(path, "/proc/") && !begins_with(path, "/dev/pts/") &&
-        !begins_with(path, "/dev/fd/"))
+    if (!is_within(path, "/proc") && !is_within(path, "/dev/pts") && !is_within(path, "/dev/fd"))
         return intern(path);
     CLEANUP(buffer_deinit) struct buffer out = {0};
     for (size_t length; *path; path += length) {
@@ -87,7 +91,7 @@ static bool note_path(const struct operand_filter *filter, const char *path)
         CONTAINER_OF(filter, struct behaviour_state, path_finder)->current;
     const char *folder = *path == '/' ? NULL : thread->descriptor_path;
     AUTO_FREE char *in_proc =
-        folder && begins_with(folder, "/proc") ? xasprintf("%s/%s", folder, path) : NULL;
+        folder && is_within(folder, "/proc") ? xasprintf("%s/%s", folder, path) : NULL;
     if (*path)
         thread->paths[thread->paths[0] != NULL] =
             without_numbers_of_kernel(in_proc ? in_proc : path);
