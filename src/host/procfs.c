@@ -4,7 +4,9 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 bool procfs_read(pid_t tid, const char *name, struct buffer *text)
 {
@@ -52,6 +54,13 @@ enum {
     FLAG_KERNEL_THREAD = 0x200000,
 };
 
+/* From a stat file whose fields have been found. */
+static const char *name_in_stat(struct buffer *text)
+{
+    const char *name = strchrnul(text->data, '(') + 1, *end = strrchr(text->data, ')');
+    return name <= end ? intern_bytes(name, (size_t)(end - name)) : intern("?");
+}
+
 static unsigned long flags_of(pid_t tid)
 {
     CLEANUP(buffer_deinit) struct buffer text = {0};
@@ -64,13 +73,23 @@ bool procfs_is_kernel_thread(pid_t tid)
     return flags_of(tid) & FLAG_KERNEL_THREAD;
 }
 
-bool procfs_is_kernel_worker(pid_t tid)
+static bool are_flags_of_worker(unsigned long flags)
 {
-    if (!(flags_of(tid) & (FLAG_IO_WORKER | FLAG_USER_WORKER)))
-        return false;
     /* Before Linux 5.11 these bits meant other things, such as running a virtual processor. */
     struct utsname kernel;
-    return uname(&kernel) == 0 && strverscmp(kernel.release, "5.11") >= 0;
+    return flags & (FLAG_IO_WORKER | FLAG_USER_WORKER) && uname(&kernel) == 0 &&
+           strverscmp(kernel.release, "5.11") >= 0;
+}
+
+struct thread_glance procfs_glance(pid_t tid)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    const char *flags = procfs_stat_field(tid, PROCFS_STAT_FLAGS, &text);
+    if (!flags)
+        return (struct thread_glance){intern("?"), '?'};
+    return (struct thread_glance){name_in_stat(&text),
+                                  *procfs_field_of_stat(&text, PROCFS_STAT_STATE),
+                                  are_flags_of_worker(strtoul(flags, NULL, 10))};
 }
 
 bool procfs_is_running(pid_t tid)
@@ -105,6 +124,52 @@ bool procfs_processes(pid_list *processes)
 bool procfs_threads(pid_t pid, pid_list *threads)
 {
     return list_numbers(pid, "task", threads);
+}
+
+static void children_of_threads(pid_t pid, pid_list *children)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    pid_list threads = {0};
+    procfs_threads(pid, &threads);
+    vec_for_each (tid, &threads) {
+        AUTO_FREE char *name = xasprintf("task/%d/children", *tid);
+        if (!procfs_read(pid, name, &text) || !text.length)
+            continue;
+        char *at = (char *)buffer_text(&text);
+        for (pid_t child; (child = (pid_t)strtol(at, &at, 10));)
+            vec_push(children, child);
+    }
+    vec_deinit(&threads);
+}
+
+static void children_among_all(pid_t pid, pid_list *children)
+{
+    pid_list all = {0};
+    procfs_processes(&all);
+    /* The kernel's threads, of which there may be hundreds, are in no session. */
+    bool is_in_session = getsid(pid) > 0;
+    vec_for_each (other, &all)
+        if (!(is_in_session && getsid(*other) == 0) && procfs_parent(*other) == pid)
+            vec_push(children, *other);
+    vec_deinit(&all);
+}
+
+/* Either way reads one file for each, so the fewer are asked. /proc has a link for each process. */
+void procfs_children(pid_t pid, pid_list *children)
+{
+    struct stat root;
+    bool has_fewer_threads = stat("/proc", &root) == 0 && procfs_thread_count(pid) < root.st_nlink;
+    if (has_fewer_threads && access("/proc/thread-self/children", R_OK) == 0)
+        children_of_threads(pid, children);
+    else
+        children_among_all(pid, children);
+}
+
+pid_t procfs_parent(pid_t pid)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    const char *parent = procfs_stat_field(pid, PROCFS_STAT_PARENT, &text);
+    return parent ? (pid_t)strtol(parent, NULL, 10) : 0;
 }
 
 bool procfs_descriptors(pid_t tid, number_list *descriptors)
@@ -143,9 +208,8 @@ char procfs_state(pid_t tid, const char **comm)
     const char *state = procfs_stat_field(tid, PROCFS_STAT_STATE, &text);
     if (!state)
         return '?';
-    const char *name = strchrnul(text.data, '(') + 1;
-    if (comm && name <= state - strlen(") "))
-        *comm = intern_bytes(name, (size_t)(state - name) - strlen(") "));
+    if (comm)
+        *comm = name_in_stat(&text);
     return *state;
 }
 

@@ -42,14 +42,26 @@ const char *procfs_field_of_stat(struct buffer *text, enum procfs_stat_field fie
 /* The thread's state letter, or '?' if it is gone. `comm`, unless NULL, gets its name, interned. */
 char procfs_state(pid_t tid, const char **comm);
 
+/* What one read tells of a thread. */
+struct thread_glance {
+    const char *comm; /* as from procfs_comm */
+    char state;       /* as from procfs_state */
+    /* The kernel keeps it in a process, as for io_uring or vhost. It runs no user code. */
+    bool is_kernel_worker;
+};
+
+struct thread_glance procfs_glance(pid_t tid);
+
 bool procfs_is_kernel_thread(pid_t tid);
-/* A thread that the kernel keeps in a process, as for io_uring or vhost. It runs no user code. */
-bool procfs_is_kernel_worker(pid_t tid);
 /* It exists, and has not begun to exit. */
 bool procfs_is_running(pid_t tid);
 
 /* Appends the id of every process. */
 bool procfs_processes(pid_list *processes);
+/* Appends those that `pid` has started. One may be missed if another ends meanwhile. */
+void procfs_children(pid_t pid, pid_list *children);
+/* 0 if it has none, or is gone. */
+pid_t procfs_parent(pid_t pid);
 /* At least 1. */
 uint32_t procfs_thread_count(pid_t pid);
 /* Appends the ids of the threads of `pid`. */

@@ -6,25 +6,31 @@
 
 #include <unistd.h>
 
-/* The living children of the targets that are not targets themselves. */
-static void find_children(const struct source_context *context, const pid_list *pids,
-                          pid_list *children)
+static void index_pids(struct map *index, const pid_list *pids)
+{
+    vec_for_each (pid, pids)
+        map_put(index, (uint64_t)*pid, index);
+}
+
+/* xtrace may itself descend from the target, as from a shell. A zombie has only its end to tell. */
+static bool is_left_out(const struct source_context *context, const struct map *targets,
+                        pid_t child)
+{
+    return child != getpid() && child != getppid() && !map_get(targets, (uint64_t)child) &&
+           (context->follows_forks || procfs_state(child, NULL) != 'Z');
+}
+
+/* By asking every process, as the kernel's own lists of children may skip one. */
+static void find_every_child(const struct source_context *context, pid_list *children)
 {
     CLEANUP(map_deinit) struct map targets = {0};
-    CLEANUP(buffer_deinit) struct buffer stat = {0};
+    index_pids(&targets, &context->scope->pids);
     pid_list all = {0};
-    vec_for_each (pid, pids)
-        map_put(&targets, (uint64_t)*pid, &targets);
     procfs_processes(&all);
-    vec_for_each (pid, &all) {
-        /* xtrace may itself descend from the target, as from a shell. */
-        if (*pid == getpid() || *pid == getppid() || map_get(&targets, (uint64_t)*pid))
-            continue;
-        const char *parent = procfs_stat_field(*pid, PROCFS_STAT_PARENT, &stat);
-        if (parent && map_get(&targets, strtoull(parent, NULL, 10)) &&
-            (*procfs_field_of_stat(&stat, PROCFS_STAT_STATE) != 'Z' || context->follows_forks))
+    vec_for_each (pid, &all)
+        if (map_get(&targets, (uint64_t)procfs_parent(*pid)) &&
+            is_left_out(context, &targets, *pid))
             vec_push(children, *pid);
-    }
     vec_deinit(&all);
 }
 
@@ -43,15 +49,14 @@ static void attach_child(struct source_context *context, pid_t pid)
 /* A parent is attached before its children are listed, so a new child is followed or else found. */
 void attach_descendants(struct source_context *context)
 {
-    /* A family that forks without end is followed from here on, and need not be listed to its end.
-     */
+    /* A family that forks without end is followed from here on, so the list may stop short. */
     enum {
         MOST_GENERATIONS = 64
     };
     pid_list children = {0};
     for (unsigned generation = 0; generation < MOST_GENERATIONS; generation++) {
         children.count = 0;
-        find_children(context, &context->scope->pids, &children);
+        find_every_child(context, &children);
         if (!children.count)
             break;
         vec_for_each (child, &children)
@@ -63,8 +68,16 @@ void attach_descendants(struct source_context *context)
 void describe_children(struct buffer *out, const struct source_context *context,
                        const pid_list *pids)
 {
+    CLEANUP(map_deinit) struct map targets = {0};
+    index_pids(&targets, pids);
     pid_list children = {0};
-    find_children(context, pids, &children);
+    vec_for_each (pid, pids)
+        procfs_children(*pid, &children);
+    size_t kept = 0;
+    vec_for_each (child, &children)
+        if (is_left_out(context, &targets, *child))
+            children.items[kept++] = *child;
+    children.count = kept;
     if (children.count == 1)
         buffer_printf(out, "a child process, %d (%s), is left out; -f takes it too",
                       children.items[0], procfs_comm(children.items[0]));

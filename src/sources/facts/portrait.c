@@ -137,15 +137,16 @@ void portrait_add_tasks(struct thread_portrait *portrait, const struct thread *t
 }
 
 /* Each line is "[<0>] name+0x5e/0x170". */
-void kernel_stack_read(struct kernel_stack *stack, pid_t tid)
+bool kernel_stack_read(struct kernel_stack *stack, pid_t tid)
 {
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    if (!procfs_read(tid, "stack", &text) || !blocked_call_read(tid, &stack->call))
-        return;
+    if (!procfs_read(tid, "stack", &text))
+        return false;
     for (const char *at = buffer_text(&text); (at = strstr(at, ">] ")); at = strchrnul(at, '\n')) {
         at += strlen(">] ");
         vec_push(&stack->frames, intern_bytes(at, strcspn(at, "+\n")));
     }
+    return stack->frames.count;
 }
 
 static bool is_same_wait(const struct blocked_call *call, const struct event *event)

@@ -52,7 +52,8 @@ struct kernel_stack {
     kernel_frame_list frames;
 };
 
-void kernel_stack_read(struct kernel_stack *stack, pid_t tid);
+/* Reads the frames, but not the call. False if there are none. */
+bool kernel_stack_read(struct kernel_stack *stack, pid_t tid);
 /* Takes the frames over, if the snapshot found the thread in the same wait. */
 void portrait_add_kernel_stack(struct thread_portrait *portrait, const struct event *snapshot,
                                struct kernel_stack *stack);

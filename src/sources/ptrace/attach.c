@@ -29,11 +29,13 @@ static bool seize(const struct engine_config *config, pid_t tid)
     return ptrace(PTRACE_SEIZE, tid, NULL, (void *)options) == 0;
 }
 
-static struct task *add_task(struct engine *engine, pid_t pid, pid_t tid, struct process *process,
+static struct task *add_task(struct engine *engine, pid_t pid, pid_t tid,
+                             struct thread_glance glance, struct process *process,
                              struct space *space)
 {
     struct task *task = task_create(engine, pid, tid, process, space);
-    task->thread.comm = procfs_comm(tid);
+    task->thread.comm = glance.comm;
+    task->state_at_attach = glance.state;
     task->calls.now = clock_now();
     task->runs_free = true;
     return task;
@@ -75,8 +77,11 @@ static size_t seize_new_threads(struct engine *engine, pid_t pid, pid_t *refused
     struct task *sibling = any_task_of(engine, pid);
     size_t added = 0;
     vec_for_each (tid, &tids) {
+        if (task_find(engine, *tid))
+            continue;
+        struct thread_glance glance = procfs_glance(*tid);
         /* A stop would cancel a worker's request, and it can make no syscall for xtrace. */
-        if (task_find(engine, *tid) || procfs_is_kernel_worker(*tid))
+        if (glance.is_kernel_worker)
             continue;
         if (!seize(&engine->config, *tid)) {
             int failure = errno;
@@ -86,7 +91,7 @@ static size_t seize_new_threads(struct engine *engine, pid_t pid, pid_t *refused
             }
             continue;
         }
-        sibling = add_task(engine, pid, *tid, sibling ? sibling->process : NULL,
+        sibling = add_task(engine, pid, *tid, glance, sibling ? sibling->process : NULL,
                            sibling ? sibling->space : NULL);
         if (!engine->config.one_thread_only)
             start_reporting(sibling);
@@ -104,11 +109,14 @@ static size_t seize_sharer(struct task *member, pid_t pid)
     procfs_threads(pid, &tids);
     size_t added = 0;
     vec_for_each (tid, &tids) {
-        if (task_find(engine, *tid) || procfs_is_kernel_worker(*tid))
+        if (task_find(engine, *tid))
+            continue;
+        struct thread_glance glance = procfs_glance(*tid);
+        if (glance.is_kernel_worker)
             continue;
         struct task *sibling = any_task_of(engine, pid);
         if (seize(&engine->config, *tid)) {
-            add_task(engine, pid, *tid, sibling ? sibling->process : NULL, member->space)
+            add_task(engine, pid, *tid, glance, sibling ? sibling->process : NULL, member->space)
                 ->process->is_guest = true;
             added++;
         } else if (!refusal_is_harmless(*tid)) {
@@ -225,7 +233,7 @@ bool engine_adopt(struct engine *engine, pid_t pid, struct error *error)
     if (!seize(&engine->config, pid))
         return refusal_explain_command(pid, errno, error);
     served_mounts_start();
-    struct task *task = add_task(engine, pid, pid, NULL, NULL);
+    struct task *task = add_task(engine, pid, pid, procfs_glance(pid), NULL, NULL);
     task->reported = task->awaiting_exec = true;
     task->space->reach = REACH_NOTHING;
     lifecycle_begin(task, THREAD_STARTED, NULL);

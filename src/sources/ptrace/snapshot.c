@@ -8,18 +8,20 @@
 #include "sources/ptrace/calls/wraps.h"
 #include "sources/ptrace/control/park.h"
 #include "sources/ptrace/control/position.h"
+#include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/lifecycle.h"
 #include "sources/ptrace/standby/standby_calls.h"
 #include "sources/ptrace/task.h"
 #include "symbols/dwarf/unpack_ahead.h"
 #include "symbols/mappings.h"
-#include "symbols/object_file.h"
 #include "symbols/runtimes/runtimes.h"
 
 /* Frames beyond the copy are read from the running thread: so far out, they seldom change. */
 enum {
     STACK_COPY_SIZE = 256 << 10
 };
+
+#define JUST_NOW (20 * NS_PER_MS)
 
 struct snapshot {
     struct memory memory;
@@ -40,10 +42,13 @@ struct request {
     bool (*wanted)(void *context, const struct thread *thread); /* or NULL for all */
     void *context;
     bool is_last, wants_portraits;
+    struct map prepared;  /* by pid */
     struct map processes; /* those portrayed so far: to whether their ids are xtrace's */
     /* A runtime's threads lead to the same structures, which one copy of its process serves. */
     struct block_copy shared;
     pid_t shared_pid;
+    struct memory whole; /* of `task`, for that copy */
+    struct task *task;
 };
 
 static size_t read_snapshot(const struct memory *memory, target_addr address, void *out,
@@ -100,7 +105,7 @@ static void take(struct task *task, void *context)
     snapshot->base = registers->word[cpu->sp];
     /* A thread's own data lies just above its stack, and past that may lie the next thread's. */
     size_t size = min_u64(registers->word[cpu->thread_pointer] - snapshot->base, sizeof scratch);
-    snapshot->size = task->memory.read(&task->memory, snapshot->base, scratch, size);
+    snapshot->size = remote_read_some(task, snapshot->base, scratch, size);
     wraps_mend_stack(task, snapshot->base, scratch, snapshot->size);
     snapshot->taken = true;
     snapshot->event.time = task->stop.time;
@@ -194,12 +199,18 @@ static void emit_with_portrait(struct task *task, struct snapshot *snapshot,
     snapshot->event.snapshot.portrait = NULL;
 }
 
-static const struct memory *shared_copy(struct request *request, const struct task *task)
+static size_t read_whole(const struct memory *memory, target_addr address, void *out, size_t size)
 {
+    return remote_read_some(CONTAINER_OF(memory, struct request, whole)->task, address, out, size);
+}
+
+static const struct memory *shared_copy(struct request *request, struct task *task)
+{
+    request->whole.read = read_whole;
+    request->task = task;
     if (request->shared_pid != task->thread.pid)
-        block_copy_reset(&request->shared, &task->memory);
+        block_copy_reset(&request->shared, &request->whole);
     request->shared_pid = task->thread.pid;
-    request->shared.source = &task->memory;
     return &request->shared.memory;
 }
 
@@ -222,14 +233,36 @@ static void deliver(struct engine *engine, struct snapshot *snapshot, struct req
         task_emit(task, &snapshot->event);
 }
 
-/* Nearly every stack has frames there. Beside a language's, their lines are seldom wanted. */
-static void read_c_library_ahead(const struct thread *thread)
+/* Does what is slow while the process still runs. */
+static void prepare(struct task *task, struct request *request)
 {
-    size_t count;
-    const struct module *modules = address_space_modules(thread->space, &count);
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(object_file_name(modules[i].file), "libc.so.6") == 0)
-            unpack_ahead_begin(modules[i].file);
+    if (map_get(&request->prepared, (uint64_t)task->thread.pid))
+        return;
+    map_put(&request->prepared, (uint64_t)task->thread.pid, task);
+    if (request->is_last && !runtimes_cover_every_thread(task->thread.space))
+        unpack_ahead_begin(task->thread.space);
+    struct stack_origin origin = stack_origin_of(&task->thread, NULL, &task->memory);
+    runtimes_prepare(&origin);
+}
+
+/* It also brings the thread's name up to date. Just after an attach, both are known. */
+static char state_of(struct task *task)
+{
+    bool is_new = !task->seen && clock_now() - task->calls.now < JUST_NOW;
+    return is_new && task->state_at_attach ? task->state_at_attach
+                                           : procfs_state(task->thread.tid, &task->thread.comm);
+}
+
+/* With `kernel`, it first notes where the thread waits, as the stop takes it out of there. */
+static void ask_to_stop(struct task *task, struct kernel_stack *kernel)
+{
+    bool has_frames = kernel && kernel_stack_read(kernel, task->thread.tid);
+    bool stop_notes_call = task->runs_free && !task->slot && !task->park_wanted;
+    if (has_frames && !stop_notes_call)
+        blocked_call_read(task->thread.tid, &kernel->call);
+    park_request(task);
+    if (has_frames && stop_notes_call)
+        kernel->call = task->sleep.call;
 }
 
 static void take_all(struct engine *engine, struct request request)
@@ -240,19 +273,14 @@ static void take_all(struct engine *engine, struct request request)
         if (!task->reported || task->state == TASK_EXITING || task->awaiting_exec ||
             (request.wanted && !request.wanted(request.context, &task->thread)))
             continue;
-        if (request.is_last && !snapshots.count && !runtimes_of(task->thread.space))
-            read_c_library_ahead(&task->thread);
+        prepare(task, &request);
         struct snapshot snapshot = {
             .memory = {read_snapshot},
             .tid = task->thread.tid,
             .is_last = request.is_last,
             .event = {.type = EVENT_SNAPSHOT, .time = clock_now()},
         };
-        struct stack_origin origin = stack_origin_of(&task->thread, NULL, &task->memory);
-        runtimes_prepare(&origin);
-        if (request.wants_portraits)
-            kernel_stack_read(&snapshot.kernel, snapshot.tid);
-        snapshot.event.snapshot.state = procfs_state(snapshot.tid, &task->thread.comm);
+        snapshot.event.snapshot.state = state_of(task);
         vec_push(&snapshots, snapshot);
     }
     vec_sort(&snapshots, compare_snapshots);
@@ -271,7 +299,7 @@ static void take_all(struct engine *engine, struct request request)
         if (task && task->state == TASK_PARKED)
             take(task, &by_tid);
         else if (task)
-            park_request(task);
+            ask_to_stop(task, request.wants_portraits ? &snapshots.items[i].kernel : NULL);
         if (i % BATCH == BATCH - 1 || i + 1 == snapshots.count)
             park_wait(engine);
     }
@@ -284,6 +312,7 @@ static void take_all(struct engine *engine, struct request request)
         vec_deinit(&snapshot->kernel.frames);
     }
     map_deinit(&by_tid);
+    map_deinit(&request.prepared);
     map_deinit(&request.processes);
     block_copy_deinit(&request.shared);
     vec_deinit(&snapshots);

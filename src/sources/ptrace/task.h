@@ -105,10 +105,11 @@ struct task {
     pid_t vfork_child;     /* from its vfork event until its next stop */
 
     /* What has happened to it, and what is asked of it. These outlast a change of state. */
-    bool reported;       /* its events are wanted */
-    bool seen;           /* it has stopped at least once */
-    bool has_left_space; /* at an exec, until it is moved: its id leads to the new program */
-    bool awaiting_exec;  /* it still runs xtrace's code for starting the command */
+    bool reported;        /* its events are wanted */
+    bool seen;            /* it has stopped at least once */
+    char state_at_attach; /* as /proc had it; 0 for a thread that was born traced */
+    bool has_left_space;  /* at an exec, until it is moved: its id leads to the new program */
+    bool awaiting_exec;   /* it still runs xtrace's code for starting the command */
     bool park_wanted;
     bool stop_overdue;     /* engine_reselect waited for it in vain, and it has not stopped since */
     bool restop_requested; /* it has been interrupted to be given a slot */

@@ -21,6 +21,12 @@ bool section_replace_bytes(Elf_Scn *section, const void *bytes, size_t size)
     return gelf_update_shdr(section, &header);
 }
 
+static void *reserve(size_t size)
+{
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room == MAP_FAILED ? NULL : room;
+}
+
 /* A section that this leaves alone is unpacked by libdw, or found to be corrupt. */
 static void unpack_section(const struct elf_image *image, const struct elf_section *section,
                            deferred_list *deferred)
@@ -29,14 +35,12 @@ static void unpack_section(const struct elf_image *image, const struct elf_secti
     if (!packed_section_init(&packed, image, section))
         return;
     bool can_wait = strncmp(section->name, ".debug_loc", strlen(".debug_loc")) == 0;
-    void *ready = unpack_ahead_take(section);
-    void *room = ready ? ready
-                       : mmap(NULL, packed.size, PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS | (can_wait ? 0 : MAP_POPULATE), -1, 0);
-    if (room == MAP_FAILED)
+    void *room = can_wait ? reserve(packed.size) : unpack_ahead_take(section);
+    if (!room && !can_wait)
+        room = packed_section_map(&packed);
+    if (!room)
         return;
-    if (!(ready || can_wait || packed_section_unpack(&packed, room)) ||
-        !section_replace_bytes(section->handle, room, packed.size))
+    if (!section_replace_bytes(section->handle, room, packed.size))
         munmap(room, packed.size);
     else if (can_wait)
         vec_push(deferred, (struct deferred_section){packed, room});

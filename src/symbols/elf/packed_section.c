@@ -1,6 +1,7 @@
 #include "symbols/elf/packed_section.h"
 
 #include <libdeflate.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 enum {
@@ -50,4 +51,16 @@ bool packed_section_unpack(const struct packed_section *packed, void *out)
                                                NULL) == LIBDEFLATE_SUCCESS;
     libdeflate_free_decompressor(inflater);
     return is_whole;
+}
+
+void *packed_section_map(const struct packed_section *packed)
+{
+    void *room = mmap(NULL, packed->size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (room == MAP_FAILED)
+        return NULL;
+    if (packed_section_unpack(packed, room))
+        return room;
+    munmap(room, packed->size);
+    return NULL;
 }

@@ -17,3 +17,5 @@ bool packed_section_init(struct packed_section *packed, const struct elf_image *
 
 /* `out` has room for `size` bytes. */
 bool packed_section_unpack(const struct packed_section *packed, void *out);
+/* Unpacks it into a new mapping of `size` bytes. NULL on failure. */
+void *packed_section_map(const struct packed_section *packed);

@@ -211,6 +211,18 @@ void find_no_chain(struct runtime *self UNUSED, const struct stack_origin *origi
 {
 }
 
+void mark_machinery_under(struct stack *stack, enum language language,
+                          const struct runtime *runtime,
+                          bool (*is_own)(const struct location *location))
+{
+    bool is_under = false;
+    vec_for_each (frame, &stack->frames) {
+        is_under |= frame->location->language == language;
+        frame->is_machinery |= is_under && frame->location->file == runtime->module.file &&
+                               (!is_own || is_own(frame->location));
+    }
+}
+
 const struct location *locate_stub(const char *name)
 {
     AUTO_FREE char *label = xasprintf("[%s]", name);

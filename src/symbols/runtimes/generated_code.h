@@ -13,6 +13,7 @@
 enum {
     WORD = 8, /* these runtimes are read only on 64-bit machines */
     FRAME_RECORD_SIZE = 2 * WORD,
+    NULL_PAGE_SIZE = 4096, /* a field of a null pointer is not worth a syscall */
 };
 
 /* All that is needed to go on from a frame of generated code. `fp` is 0 if it is unknown. */
@@ -44,10 +45,18 @@ bool code_step_is_call(const struct code_step *step);
 /* Whether it points the frame pointer at a new frame. */
 bool code_step_opens_frame(const struct abi *abi, const struct code_step *step);
 
-/* For `find_chain`: there is no list of frames, so only stacks of native code alone become known.
- */
+/* For `find_chain`. With no list of frames, only stacks of native code alone become known. */
 void find_no_chain(struct runtime *self, const struct stack_origin *origin,
                    struct frame_chain *chain);
+
+/*
+ * For `finish`. What a runtime does for the innermost frame of its language says why that is slow.
+ * How it calls the language does not: its frames there are machinery, or those that `is_own`
+ * accepts.
+ */
+void mark_machinery_under(struct stack *stack, enum language language,
+                          const struct runtime *runtime,
+                          bool (*is_own)(const struct location *location));
 
 /* A native frame that is in no file, shown as "[name]". */
 const struct location *locate_stub(const char *name);
@@ -63,7 +72,7 @@ static inline struct cursor peek_bytes(const struct memory *memory, target_addr 
 static inline uint64_t peek_number(const struct memory *memory, target_addr address, size_t size)
 {
     uint64_t value = 0;
-    return memory_read(memory, address, &value, size) ? value : 0;
+    return address >= NULL_PAGE_SIZE && memory_read(memory, address, &value, size) ? value : 0;
 }
 
 static inline uint64_t peek_word(const struct memory *memory, target_addr address)

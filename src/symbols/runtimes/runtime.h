@@ -78,6 +78,8 @@ struct runtime_type {
     size_t size;
     /* Asked once for each file that any process maps, so it must be quick to say no. */
     bool (*is_in)(struct object_file *file);
+    /* It has no threads of its own, such as a collector's, whose frames are all native. */
+    bool covers_every_thread;
     /* Frees what the state holds, but not the state. */
     void (*deinit)(struct runtime *self);
 

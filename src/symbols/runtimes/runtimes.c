@@ -166,6 +166,12 @@ bool runtimes_find_chain(const struct stack_origin *origin, struct frame_chain *
     return true;
 }
 
+bool runtimes_cover_every_thread(struct address_space *space)
+{
+    const struct runtimes *runtimes = any_of(space);
+    return runtimes->all.count == 1 && runtimes->all.items[0]->type->covers_every_thread;
+}
+
 bool runtimes_have_goroutines(struct address_space *space)
 {
     const struct runtimes *runtimes = any_of(space);

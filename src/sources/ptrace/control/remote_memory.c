@@ -76,6 +76,14 @@ size_t remote_read_for_event(const struct memory *memory, target_addr address, v
     return got < 0 ? 0 : (size_t)got;
 }
 
+size_t remote_read_some(struct task *task, target_addr address, void *out, size_t size)
+{
+    address &= ~task_cpu(task)->tag_bits;
+    return could_deadlock(task) && memory_fd(task) >= 0 && address <= INT64_MAX
+               ? size_that_cannot_block(task, address, out, size)
+               : remote_read_for_event(&task->memory, address, out, size);
+}
+
 bool remote_read_words(struct task *task, target_addr address, uint64_t *words, size_t count,
                        size_t word_size)
 {

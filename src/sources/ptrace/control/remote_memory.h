@@ -15,7 +15,10 @@ void remote_memory_open(struct task *task);
 size_t remote_read_for_event(const struct memory *memory, target_addr address, void *out,
                              size_t size);
 
-/* The same, for `count` of the program's words. */
+/* The same at half the cost, where it does no harm to read a page that the program could not. */
+size_t remote_read_some(struct task *task, target_addr address, void *out, size_t size);
+
+/* As for an event, `count` of the program's words. */
 bool remote_read_words(struct task *task, target_addr address, uint64_t *words, size_t count,
                        size_t word_size);
 

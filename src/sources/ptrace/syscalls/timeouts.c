@@ -75,9 +75,10 @@ static bool may_time_out(struct task *task, const struct blocked_call *call)
 
 void timeout_note_sleeper(struct task *task)
 {
-    struct blocked_call call;
-    if (!blocked_call_read(task->thread.tid, &call) || !call.in_syscall ||
-        !may_time_out(task, &call))
+    struct blocked_call *call = &task->sleep.call;
+    if (!blocked_call_read(task->thread.tid, call))
+        call->in_syscall = false;
+    if (!call->in_syscall || !may_time_out(task, call))
         return;
     uint64_t asleep = time_asleep(task->thread.tid);
     task->syscall.asleep_since = excess(clock_now(), asleep);

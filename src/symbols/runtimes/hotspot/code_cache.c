@@ -1,10 +1,12 @@
 #include "symbols/runtimes/hotspot/code_cache.h"
 
 #include "arch/unwind.h"
+#include "base/block_copy.h"
 #include "symbols/runtimes/generated_code.h"
 
 enum {
     MOST_HEAPS = 8,
+    MOST_EARLY_BLOBS = 1024,
     MOST_CODELETS = 1024,
     LARGEST_CODELET = 16 << 10,
     LARGEST_BLOB_HEADER = 512,
@@ -40,15 +42,16 @@ static void read_heaps(struct code_cache *cache, const struct vm_layout *layout,
 }
 
 /* Just past the instruction that gives the method its frame pointer, or else the codelet's end. */
-static target_addr end_of_entry(const struct stack_origin *origin, struct address_range codelet)
+static target_addr end_of_entry(const struct abi *abi, const struct memory *heap,
+                                struct address_range codelet)
 {
     /* It is sought by its bytes, as a codelet begins with data. */
     static const uint8_t push_and_move[] = {0x55, 0x48, 0x8b, 0xec};
     const uint32_t add_x29_sp = 0x910003fd, without_amount = 0xffc003ff;
     uint8_t storage[LARGEST_CODELET];
-    struct cursor code = peek_bytes(origin->heap, codelet.start, storage,
-                                    min_u64(range_size(codelet), sizeof storage));
-    bool is_aarch64 = origin->abi->unwind->has_link_register;
+    struct cursor code =
+        peek_bytes(heap, codelet.start, storage, min_u64(range_size(codelet), sizeof storage));
+    bool is_aarch64 = abi->unwind->has_link_register;
     for (size_t at = 0; at + 4 <= code.left; at += is_aarch64 ? 4 : 1)
         if (is_aarch64 ? (number_at(code, at, 4) & without_amount) == add_x29_sp
                        : memcmp(code.at + at, push_and_move, 4) == 0)
@@ -57,10 +60,9 @@ static target_addr end_of_entry(const struct stack_origin *origin, struct addres
 }
 
 static void read_method_entries(struct code_cache *cache, const struct vm_layout *layout,
-                                const struct stack_origin *origin)
+                                const struct abi *abi, const struct memory *heap)
 {
     static const char entry_name[] = "method entry point";
-    const struct memory *heap = origin->heap;
     struct address_range codelet = {.end = cache->interpreter.start};
     for (int count = 0; count < MOST_CODELETS && codelet.end < cache->interpreter.end; count++) {
         codelet.start = codelet.end;
@@ -69,28 +71,8 @@ static void read_method_entries(struct code_cache *cache, const struct vm_layout
             vm_string(heap, peek_word(heap, codelet.start + layout->queue.codelet_description));
         if (name && strncmp(name, entry_name, strlen(entry_name)) == 0)
             vec_push(&cache->method_entries,
-                     (struct address_range){codelet.start, end_of_entry(origin, codelet)});
+                     (struct address_range){codelet.start, end_of_entry(abi, heap, codelet)});
     }
-}
-
-bool code_cache_read(struct code_cache *cache, const struct vm_layout *layout,
-                     const struct stack_origin *origin)
-{
-    const struct memory *heap = origin->heap;
-    target_addr queue = peek_word(heap, layout->code.interpreter_at);
-    target_addr start = peek_word(heap, queue + layout->queue.buffer);
-    uint64_t used = peek_number(heap, queue + layout->queue.end, sizeof(int32_t));
-    uint64_t limit = peek_number(heap, queue + layout->queue.limit, sizeof(int32_t));
-    /* Once the interpreter is whole, the VM gives back the room that it did not need. */
-    if (!start || !used || limit != used)
-        return false;
-    cache->interpreter = (struct address_range){start, start + used};
-    cache->range = (struct address_range){peek_word(heap, layout->code.low_at),
-                                          peek_word(heap, layout->code.high_at)};
-    cache->call_stub_return = peek_word(heap, layout->code.call_stub_return_at);
-    read_heaps(cache, layout, heap);
-    read_method_entries(cache, layout, origin);
-    return true;
 }
 
 bool code_cache_is_method_entry(const struct code_cache *cache, target_addr pc)
@@ -207,4 +189,50 @@ bool code_cache_find(struct code_cache *cache, const struct vm_layout *layout,
                pc <= blob->code.end;
     }
     return false;
+}
+
+/* They are among the first blobs that the VM makes, in the interpreter's heap. */
+static struct address_range find_continuation_stubs(struct code_cache *cache,
+                                                    const struct vm_layout *layout,
+                                                    const struct memory *heap)
+{
+    vec_for_each (code_heap, &cache->heaps) {
+        if (!range_holds(code_heap->range, cache->interpreter.start))
+            continue;
+        uint64_t segment = UINT64_C(1) << code_heap->segment_shift;
+        target_addr block = code_heap->range.start;
+        for (int count = 0; count < MOST_EARLY_BLOBS; count++) {
+            struct blob blob;
+            bool is_blob = read_blob(cache, layout, heap, block, &blob);
+            if (is_blob && strstr(blob.name, "continuation"))
+                return blob.code;
+            block =
+                is_blob ? align_up(max_u64(blob.code.end, block + 1), segment) : block + segment;
+        }
+    }
+    return (struct address_range){0};
+}
+
+bool code_cache_read(struct code_cache *cache, const struct vm_layout *layout,
+                     const struct stack_origin *origin)
+{
+    CLEANUP(block_copy_deinit) struct block_copy copy = {0};
+    block_copy_reset(&copy, origin->heap);
+    const struct memory *heap = &copy.memory;
+    target_addr queue = peek_word(heap, layout->code.interpreter_at);
+    target_addr start = peek_word(heap, queue + layout->queue.buffer);
+    uint64_t used = peek_number(heap, queue + layout->queue.end, sizeof(int32_t));
+    uint64_t limit = peek_number(heap, queue + layout->queue.limit, sizeof(int32_t));
+    /* Once the interpreter is whole, the VM gives back the room that it did not need. */
+    if (!start || !used || limit != used)
+        return false;
+    cache->interpreter = (struct address_range){start, start + used};
+    cache->range = (struct address_range){peek_word(heap, layout->code.low_at),
+                                          peek_word(heap, layout->code.high_at)};
+    cache->call_stub_return = peek_word(heap, layout->code.call_stub_return_at);
+    read_heaps(cache, layout, heap);
+    read_method_entries(cache, layout, origin->abi, heap);
+    if (layout->version >= 21)
+        cache->continuation_stubs = find_continuation_stubs(cache, layout, heap);
+    return true;
 }

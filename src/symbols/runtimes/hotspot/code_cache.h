@@ -16,7 +16,8 @@ struct code_heap {
 /* All zeroes is one that has not been read. */
 struct code_cache {
     struct address_range range, interpreter;
-    target_addr call_stub_return; /* where Java returns to the VM's own code */
+    target_addr call_stub_return;            /* where Java returns to the VM's own code */
+    struct address_range continuation_stubs; /* empty if there are no virtual threads */
     VEC(struct code_heap) heaps;
     /* The parts of the interpreter that are run before a method has a frame. */
     VEC(struct address_range) method_entries;

@@ -58,15 +58,10 @@ static enum runtime_step step(struct runtime *self, struct runtime_walk *walk)
     return walk->at_return_address ? step_from_call(vm, walk) : step_from_interrupted(vm, walk);
 }
 
-/* What the VM does for the innermost Java frame says why it is slow. How it calls Java does not. */
 static void finish(struct runtime *self, const struct stack_origin *origin UNUSED,
                    struct stack *stack)
 {
-    bool is_under_java = false;
-    vec_for_each (frame, &stack->frames) {
-        is_under_java |= frame->location->language == LANGUAGE_JAVA;
-        frame->is_machinery |= is_under_java && frame->location->file == self->module.file;
-    }
+    mark_machinery_under(stack, LANGUAGE_JAVA, self, NULL);
 }
 
 static void prepare(struct runtime *self, const struct stack_origin *origin)

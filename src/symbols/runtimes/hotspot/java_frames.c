@@ -110,7 +110,7 @@ enum unwind_end java_frame_read(struct vm *vm, const struct stack_origin *origin
     } else if (generated_code_follows_call(origin, place.pc)) {
         end = read_stub(vm, origin, &blob, place, frame);
     } else {
-        frame->rest_is_on_heap = strstr(blob.name, "continuation") != NULL;
+        frame->rest_is_on_heap = range_holds(vm->code.continuation_stubs, place.pc);
         return frame->rest_is_on_heap ? UNWIND_UNREADABLE : UNWIND_TORN;
     }
     if (end != UNWIND_COMPLETE)

@@ -2,6 +2,7 @@
 
 #include "arch/unwind.h"
 #include "base/intern.h"
+#include "base/search.h"
 
 enum {
     MOST_THREADS = 1 << 16,
@@ -25,11 +26,16 @@ static pid_t id_of(const struct java_heap *heap, target_addr thread)
     return (pid_t)peek_number(heap->memory, os_thread + layout->thread.id, sizeof(pid_t));
 }
 
+/* Its size follows its base. */
 static struct address_range stack_of(const struct java_heap *heap, target_addr thread)
 {
     const struct vm_layout *layout = &heap->vm->layout;
-    target_addr base = field_of(heap, thread, layout->thread.stack_base);
-    return (struct address_range){base - field_of(heap, thread, layout->thread.stack_size), base};
+    uint64_t distance = layout->thread.stack_size - layout->thread.stack_base;
+    uint64_t storage[8];
+    struct cursor fields = peek_bytes(heap->memory, thread + layout->thread.stack_base, storage,
+                                      min_u64(distance + WORD, sizeof storage));
+    target_addr base = word_at(fields, 0);
+    return (struct address_range){base - word_at(fields, distance), base};
 }
 
 static void list_threads(const struct java_heap *heap)
@@ -38,22 +44,27 @@ static void list_threads(const struct java_heap *heap)
     target_addr list = peek_word(heap->memory, vm->layout.threads.list_at);
     target_addr items = field_of(heap, list, vm->layout.threads.items);
     uint64_t count = peek_number(heap->memory, list + vm->layout.threads.count, sizeof(uint32_t));
+    size_t size = min_u64(count, MOST_THREADS) * WORD;
+    AUTO_FREE void *storage = xcalloc(size + 1, 1);
+    struct cursor threads = peek_bytes(heap->memory, items, storage, size);
     vm->threads.count = 0;
-    for (uint64_t i = 0; i < count && i < MOST_THREADS; i++) {
-        target_addr thread = field_of(heap, items, i * WORD);
-        if (!thread)
-            break;
+    for (target_addr thread; (thread = cursor_unsigned(&threads, WORD));)
         vec_push(&vm->threads, (struct java_thread){stack_of(heap, thread), thread});
-    }
+    vec_sort(&vm->threads, compare_leading_addresses);
     vm->thread_list = KEY_OF(list, items, count);
 }
 
-static target_addr listed_thread_with(const struct java_heap *heap, target_addr stack_address)
+static const struct java_thread *listed_thread_with(const struct vm *vm, target_addr stack_address)
 {
-    vec_for_each (thread, &heap->vm->threads)
-        if (range_holds(thread->stack, stack_address))
-            return range_holds(stack_of(heap, thread->record), stack_address) ? thread->record : 0;
-    return 0;
+    size_t before = COUNT_UP_TO(vm->threads.items, vm->threads.count, stack_address);
+    const struct java_thread *thread = before ? &vm->threads.items[before - 1] : NULL;
+    return thread && range_holds(thread->stack, stack_address) ? thread : NULL;
+}
+
+struct address_range java_stack_at(const struct vm *vm, target_addr address)
+{
+    const struct java_thread *thread = listed_thread_with(vm, address);
+    return thread ? thread->stack : (struct address_range){0};
 }
 
 /* The VM makes a new list whenever a thread starts or ends. */
@@ -70,7 +81,9 @@ void java_threads_refresh(const struct java_heap *heap)
 target_addr java_thread_of(const struct java_heap *heap, const struct stack_origin *origin)
 {
     java_threads_refresh(heap);
-    return listed_thread_with(heap, origin->registers->value[origin->abi->unwind->stack_pointer]);
+    target_addr sp = origin->registers->value[origin->abi->unwind->stack_pointer];
+    const struct java_thread *thread = listed_thread_with(heap->vm, sp);
+    return thread && range_holds(stack_of(heap, thread->record), sp) ? thread->record : 0;
 }
 
 static bool has_on_lock_stack(const struct java_heap *heap, target_addr thread, target_addr object)

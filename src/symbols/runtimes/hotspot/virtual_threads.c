@@ -35,10 +35,30 @@ static struct address_range frames_in(const struct java_heap *heap, target_addr 
     return (struct address_range){start + size_field(heap, chunk, "sp"), start + bottom};
 }
 
+/* This spares the reading of objects for each thread that carries no virtual one. */
+static bool may_return_to_barrier(const struct vm *vm, const struct stack_origin *origin)
+{
+    const struct abi_unwind *abi = origin->abi->unwind;
+    const struct frame_registers *registers = origin->registers;
+    struct address_range stubs = vm->code.continuation_stubs;
+    target_addr sp = registers->value[abi->stack_pointer];
+    struct address_range stack = java_stack_at(vm, sp);
+    if (!stubs.start || !stack.end || range_holds(stubs, registers->pc) ||
+        range_holds(stubs, registers->value[abi->return_address] & abi->code_address_mask))
+        return stubs.start;
+    static uint64_t words[READ_AHEAD_SIZE / WORD];
+    size_t size = min_u64(stack.end - sp, sizeof words);
+    size_t count = peek_bytes(origin->memory, sp, words, size).left / WORD;
+    for (size_t i = 0; i < count; i++)
+        if (range_holds(stubs, words[i] & abi->code_address_mask))
+            return true;
+    return count == COUNT_OF(words);
+}
+
 void read_frozen_frames_ahead(struct vm *vm, const struct stack_origin *origin)
 {
     static uint8_t bytes[READ_AHEAD_SIZE];
-    if (vm->layout.version < 21)
+    if (!may_return_to_barrier(vm, origin))
         return;
     struct java_heap heap = java_heap_of(vm, origin);
     target_addr chunk = innermost_chunk(&heap, origin);

@@ -26,7 +26,7 @@ struct vm {
     struct method_cache methods;
     struct map sites; /* see scopes.h */
     struct object_format objects;
-    struct map field_offsets; /* see objects.c */
-    VEC(struct java_thread) threads;
-    uint64_t thread_list; /* a key of the VM's list, as it was when those were read */
+    struct map field_offsets;        /* see objects.c */
+    VEC(struct java_thread) threads; /* by their stacks */
+    uint64_t thread_list;            /* a key of the VM's list, as it was when those were read */
 };

@@ -119,6 +119,7 @@ static void list_tasks(struct runtime *runtime, const struct stack_origin *origi
 const struct runtime_type python_runtime = {
     .size = sizeof(struct python),
     .is_in = is_in,
+    .covers_every_thread = true,
     .deinit = deinit,
     .finish = finish,
     .prepare = prepare,

@@ -306,18 +306,16 @@ static enum runtime_step step(struct runtime *self, struct runtime_walk *walk)
     return module ? step_in_builtin(&js) : step_in_heap(&js);
 }
 
-/* What V8 does for the innermost function says why it is slow. How it calls JavaScript does not. */
+/* The rest of the file is Node's own. A stripped one names only what it exports. */
+static bool is_of_v8(const struct location *location)
+{
+    return !location->function || strncmp(location->label, "v8::", strlen("v8::")) == 0;
+}
+
 static void finish(struct runtime *self, const struct stack_origin *origin UNUSED,
                    struct stack *stack)
 {
-    bool is_under_javascript = false;
-    vec_for_each (frame, &stack->frames) {
-        const struct location *location = frame->location;
-        is_under_javascript |= location->language == LANGUAGE_JAVASCRIPT;
-        /* A stripped Node names only what it exports. */
-        bool is_v8 = !location->function || strncmp(location->label, "v8::", strlen("v8::")) == 0;
-        frame->is_machinery |= is_under_javascript && location->file == self->module.file && is_v8;
-    }
+    mark_machinery_under(stack, LANGUAGE_JAVASCRIPT, self, is_of_v8);
 }
 
 const struct runtime_type v8_runtime = {
