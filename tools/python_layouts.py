@@ -87,6 +87,7 @@ MEMBERS: dict[str, dict[int, str]] = {
     "frame.stack": {9: at("PyFrameObject", "f_valuestack"), 11: "0"},
     "frame.generator": {9: at("PyFrameObject", "f_gen"), 11: "0"},
     "frame.state": {10: at("PyFrameObject", "f_state"), 11: "0"},
+    "frame.is_entry": {11: at("_PyInterpreterFrame", "is_entry"), 12: "0"},
     "frame.owner": {12: at("_PyInterpreterFrame", "owner")},
     "frame.first_entry_owner": {12: "FRAME_OWNED_BY_CSTACK", 14: "FRAME_OWNED_BY_INTERPRETER"},
     "frame.copy_index": {14: "COPY_INDEX"},

@@ -113,4 +113,5 @@ def test_damaged_stacks(runtime: str, processes: Processes) -> None:
     result = processes.run(fuzzer, target.pid, rounds + 500 * SECONDS, timeout=120 + 20 * SECONDS)
     assert result.status == 0, result.stderr
     verdicts = json.loads(result.stdout)
-    assert verdicts["same"] and verdicts["cut"] and not verdicts["wrong"], result.stderr
+    assert verdicts["same"] and verdicts["cut"]
+    assert not verdicts["wrong"] and not verdicts["lacking"], result.stderr

@@ -154,6 +154,14 @@ static size_t count_named(const struct stack *stack)
     return count;
 }
 
+static void print_stack(const char *title, const struct stack *stack)
+{
+    fprintf(stderr, "%s:", title);
+    vec_for_each (frame, &stack->frames)
+        fprintf(stderr, " %s;", frame->location->label);
+    fputc('\n', stderr);
+}
+
 struct verdicts {
     unsigned same, cut, lacking, wrong;
 };
@@ -172,12 +180,16 @@ static void judge(struct verdicts *verdicts, enum damage damage, const struct st
             return;
         }
     }
-    if (stack->end != UNWIND_COMPLETE)
+    if (stack->end != UNWIND_COMPLETE) {
         verdicts->cut++;
-    else if (count_named(stack) == count_named(truth))
+    } else if (count_named(stack) == count_named(truth)) {
         verdicts->same++;
-    else
+    } else {
+        fprintf(stderr, "lacking under damage %d\n", damage);
+        print_stack("found", stack);
+        print_stack("truth", truth);
         verdicts->lacking++;
+    }
 }
 
 static void move_pc(struct frame_registers *registers, const struct stack *truth)

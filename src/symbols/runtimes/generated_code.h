@@ -13,7 +13,7 @@
 enum {
     WORD = 8, /* these runtimes are read only on 64-bit machines */
     FRAME_RECORD_SIZE = 2 * WORD,
-    NULL_PAGE_SIZE = 4096, /* a field of a null pointer is not worth a syscall */
+    SMALLEST_PAGE = 4096,
 };
 
 /* All that is needed to go on from a frame of generated code. `fp` is 0 if it is unknown. */
@@ -68,11 +68,21 @@ static inline struct cursor peek_bytes(const struct memory *memory, target_addr 
     return (struct cursor){storage, memory->read(memory, address, storage, size)};
 }
 
+/* For a record of unknown size, which may end where a mapping does. Empty if it has a hole. */
+static inline struct cursor peek_record(const struct memory *memory, target_addr address,
+                                        void *storage, size_t size)
+{
+    struct cursor bytes = peek_bytes(memory, address, storage, size);
+    bool is_whole = bytes.left == size || (address + bytes.left) % SMALLEST_PAGE == 0;
+    return is_whole ? bytes : (struct cursor){0};
+}
+
 /* These give 0 for what cannot be read, which no later read or check then accepts. */
 static inline uint64_t peek_number(const struct memory *memory, target_addr address, size_t size)
 {
     uint64_t value = 0;
-    return address >= NULL_PAGE_SIZE && memory_read(memory, address, &value, size) ? value : 0;
+    /* A field of a null pointer is not worth a syscall. */
+    return address >= SMALLEST_PAGE && memory_read(memory, address, &value, size) ? value : 0;
 }
 
 static inline uint64_t peek_word(const struct memory *memory, target_addr address)

@@ -3,6 +3,7 @@
 #include "base/search.h"
 #include "symbols/elf/code_steps.h"
 #include "symbols/object_parts.h"
+#include "symbols/runtimes/generated_code.h"
 #include "symbols/runtimes/runtimes.h"
 #include "symbols/space_parts.h"
 #include "symbols/unwind/expression.h"
@@ -325,6 +326,33 @@ static enum runtime_step step_by_runtime(struct walker *walker, const struct run
     return STEP_LAST;
 }
 
+/*
+ * Beside a runtime, a return address is not taken on trust: a frame pointer could lead past a
+ * damaged one to sound frames, and so drop a function of the language unnoticed.
+ */
+static bool returns_to_nowhere(const struct walker *walker, const struct stack_origin *origin)
+{
+    target_addr pc = walker->registers.pc;
+    return walker->at_return_address && !is_executable(walker->space, pc) &&
+           !generated_code_follows_call(origin, pc);
+}
+
+static bool take_step(struct walker *walker, const struct runtimes *runtimes,
+                      const struct stack_origin *origin, struct stack *stack)
+{
+    if (!runtimes)
+        return step_natively(walker, stack);
+    enum runtime_step step = step_by_runtime(walker, runtimes, origin, stack);
+    if (step != STEP_DECLINED)
+        return step == STEP_TAKEN;
+    if (returns_to_nowhere(walker, origin))
+        return stop(walker, UNWIND_CORRUPT);
+    if (step_natively(walker, stack))
+        return true;
+    /* Some coroutines end in a null return address, but no runtime's thread does. */
+    return walker->end == UNWIND_COMPLETE && !walker->registers.pc && stop(walker, UNWIND_CORRUPT);
+}
+
 void unwind(struct stack *stack, const struct stack_origin *origin, const struct runtimes *runtimes,
             size_t limit)
 {
@@ -345,12 +373,9 @@ void unwind(struct stack *stack, const struct stack_origin *origin, const struct
 
     stack->frames.count = 0;
     /* A runtime's step may add no frame, or several. */
-    for (size_t steps = 0; steps < limit && stack->frames.count < limit; steps++) {
-        enum runtime_step step =
-            runtimes ? step_by_runtime(&walker, runtimes, origin, stack) : STEP_DECLINED;
-        if (step == STEP_LAST || (step == STEP_DECLINED && !step_natively(&walker, stack)))
+    for (size_t steps = 0; steps < limit && stack->frames.count < limit; steps++)
+        if (!take_step(&walker, runtimes, origin, stack))
             break;
-    }
     stack->end = walker.end;
     if (stack->end != UNWIND_NO_RULE || !stack->frames.count)
         return;

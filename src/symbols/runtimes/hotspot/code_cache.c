@@ -155,7 +155,7 @@ static bool read_blob(struct code_cache *cache, const struct vm_layout *layout,
                       const struct memory *heap, target_addr block, struct blob *blob)
 {
     uint8_t storage[LARGEST_BLOB_HEADER];
-    struct cursor bytes = peek_bytes(heap, block, storage, sizeof storage);
+    struct cursor bytes = peek_record(heap, block, storage, sizeof storage);
     if (!number_at(bytes, layout->heap.block_is_used, 1))
         return false;
     struct cursor header = cursor_from(bytes, layout->heap.block_size);

@@ -38,7 +38,12 @@ static bool read_chain(struct python *python, target_addr frame)
         else
             for (; anchored < python->frames.count; anchored++)
                 python->frames.items[anchored].anchor = frame;
-        frame = python_word(heap, frame + heap->layout.frame.previous);
+        target_addr last = frame;
+        if (!memory_read(&heap->copy.memory, last + heap->layout.frame.previous, &frame,
+                         sizeof frame))
+            return false;
+        if (!frame && heap->layout.frame.is_entry)
+            return python_signed(heap, last + heap->layout.frame.is_entry, 1) == 1;
     }
     return !heap->layout.frame.owner || anchored == python->frames.count;
 }

@@ -33,6 +33,7 @@ struct python_layout {
         uint16_t previous, code, instruction, locals, stack, stack_top, generator, state;
         /* An owner from this value up marks no function, but a call of the interpreter's loop. */
         uint16_t owner, first_entry_owner;
+        uint16_t is_entry;   /* in 3.11: the first frame of a call of the loop */
         uint16_t copy_index; /* with no GIL, each thread may run its own copy of the instructions */
     } frame;
     struct {

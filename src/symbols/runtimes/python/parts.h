@@ -22,8 +22,8 @@ struct python {
     struct map seen_code;       /* by address: see python_code_should_last */
     struct map places;          /* to locations: see python_locate */
     struct map qualified_names; /* before 3.11 */
-    VEC(struct address_range) loop_code; /* likewise */
-    VEC(struct python_frame) frames;     /* of the stack being read, innermost first */
+    VEC(struct address_range) loop_code;
+    VEC(struct python_frame) frames; /* of the stack being read, innermost first */
 };
 
 typedef VEC(target_addr) python_address_list;
@@ -59,7 +59,7 @@ bool python_code_should_last(const struct python *python, target_addr code);
 const char *python_qualify(struct python *python, const struct python_frame *frame,
                            const char *name);
 
-/* weave.c: puts `frames` among the native ones. */
+/* weave.c: puts `frames` among the native ones, and notices if some are missing. */
 void python_weave(struct python *python, struct stack *stack);
 
 /* tasks.c */

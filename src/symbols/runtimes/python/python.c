@@ -80,15 +80,14 @@ static void finish(struct runtime *runtime, const struct stack_origin *origin, s
                              "some stacks of %s have only native frames: Python's can be read "
                              "only in a thread that is stopped; name the process with -p",
                              runtime->module.file->name);
-    target_addr thread =
-        python && origin->tid && !origin->is_late ? python_find_thread(python, origin) : 0;
-    if (!thread)
+    if (!python || !origin->tid || origin->is_late)
         return;
+    target_addr thread = python_find_thread(python, origin);
     bool is_whole = python_read_frames(python, thread);
     python_weave(python, stack);
-    if (!is_whole)
+    if (thread && !is_whole)
         stack->end = UNWIND_TORN;
-    stack->waits_for_lock |= python_waits_for_gil(python, thread, origin->futex);
+    stack->waits_for_lock |= thread && python_waits_for_gil(python, thread, origin->futex);
 }
 
 static void find_chain(struct runtime *runtime, const struct stack_origin *origin,

@@ -20,6 +20,9 @@ static void find_loop_code(struct python *python)
     struct code_range range = {0};
     function_range(file, python_symbol(file, "_PyEval_EvalFrameDefault"), &range);
     vec_push(&python->loop_code, (struct address_range){range.start, range.end});
+    /* Later versions say which call runs which frame, so this is not worth its time. */
+    if (python->heap.layout.minor >= 11)
+        return;
     struct code code = object_file_code(file, range.start, range.end);
     for (struct code_step step; code.bytes.left && file->abi->linkage->step(&code, &step);)
         if (step.kind == STEP_BRANCH && !is_loop_code(python, step.target) &&
@@ -28,22 +31,61 @@ static void find_loop_code(struct python *python)
             vec_push(&python->loop_code, (struct address_range){range.start, range.end});
 }
 
+static bool is_call_of_loop(const struct python *python, const struct frame *frame)
+{
+    return is_loop_code(python, frame->pc - frame->is_return_address - python->runtime.module.bias);
+}
+
+/* What lies under a greenlet's start is its parent's, whose frames are not in the thread's chain.
+ */
+static bool is_of_greenlet(const struct frame *frame)
+{
+    const struct object_file *file = frame->location->file;
+    return file && strncmp(file->name, "_greenlet.", strlen("_greenlet.")) == 0;
+}
+
+/* How many of the native frames are sure to be running Python's. */
+static size_t count_busy_calls(const struct python *python, const struct stack *stack)
+{
+    enum {
+        MAY_BE_IDLE =
+            2 /* so near the top, a call may be about to link its frame, or have unlinked it */
+    };
+    size_t count = 0, depth = 0;
+    vec_for_each (frame, &stack->frames) {
+        if (is_of_greenlet(frame))
+            break;
+        depth = frame->is_return_address ? depth + 1 : 0;
+        count += depth >= MAY_BE_IDLE && is_call_of_loop(python, frame);
+    }
+    return count;
+}
+
+static size_t count_known_calls(const struct python *python)
+{
+    const struct python_frame *frames = python->frames.items;
+    size_t count = 0;
+    for (size_t i = 0; i < python->frames.count; i++)
+        count += python->heap.layout.minor < 11 || !i || frames[i].anchor != frames[i - 1].anchor;
+    return count;
+}
+
 /*
  * Before 3.11, each frame has a call of the loop to itself. The innermost call may be about to link
  * its frame, so they are paired from the outside if that can be seen.
  */
 static void anchor_by_counting(struct python *python, const struct stack *stack)
 {
-    if (!python->loop_code.count)
-        find_loop_code(python);
     python_address_list calls = {0};
-    vec_for_each (frame, &stack->frames)
-        if (is_loop_code(python,
-                         frame->pc - frame->is_return_address - python->runtime.module.bias))
+    bool sees_outermost = stack->end == UNWIND_COMPLETE;
+    vec_for_each (frame, &stack->frames) {
+        sees_outermost &= !is_of_greenlet(frame);
+        if (is_call_of_loop(python, frame))
             vec_push(&calls, frame->sp);
+    }
     size_t count = python->frames.count;
     for (size_t i = 0; i < count; i++) {
-        size_t call = stack->end == UNWIND_COMPLETE ? excess(i + calls.count, count) : i;
+        size_t call = sees_outermost ? excess(i + calls.count, count) : i;
         python->frames.items[i].anchor = call < calls.count ? calls.items[call] : 0;
     }
     vec_deinit(&calls);
@@ -73,6 +115,13 @@ static size_t holder_of(const struct stack *stack, size_t from, target_addr anch
 
 void python_weave(struct python *python, struct stack *stack)
 {
+    if (!python->loop_code.count)
+        find_loop_code(python);
+    if (stack->end == UNWIND_COMPLETE &&
+        count_busy_calls(python, stack) > count_known_calls(python))
+        stack->end = UNWIND_UNREADABLE;
+    if (!python->frames.count)
+        return;
     if (python->heap.layout.minor < 11)
         anchor_by_counting(python, stack);
     mark_machinery(python, stack);

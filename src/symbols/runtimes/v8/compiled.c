@@ -5,7 +5,6 @@
 #include "symbols/runtimes/v8/functions.h"
 
 enum {
-    PAGE = 4096,
     STREAM_ALIGNMENT = 16,
     LONGEST_STREAM = 1 << 20,
     CODE_KEY_SIZE = 64,
@@ -34,15 +33,15 @@ static bool could_be_pointer(uint64_t word)
     enum {
         ADDRESS_BITS = 48
     };
-    return word % WORD == 1 && word > PAGE && !(word >> ADDRESS_BITS);
+    return word % WORD == 1 && word > SMALLEST_PAGE && !(word >> ADDRESS_BITS);
 }
 
 /* The nearest header below `pc`, or 0. */
 static target_addr find_stream(const struct js_heap *heap, target_addr pc)
 {
     for (target_addr end = align_down(pc, STREAM_ALIGNMENT); end && pc - end < LONGEST_STREAM;) {
-        target_addr start = align_down(end - 1, PAGE);
-        uint64_t words[PAGE / WORD];
+        target_addr start = align_down(end - 1, SMALLEST_PAGE);
+        uint64_t words[SMALLEST_PAGE / WORD];
         if (!memory_read(heap->memory, start, words, end - start))
             return 0;
         for (; end > start; end -= STREAM_ALIGNMENT) {
@@ -126,9 +125,11 @@ static size_t describe_optimised(const struct js_heap *heap, const struct object
     struct cursor inlinings =
         array_bytes(heap, array_item(heap, &data, layout->inlinings_index), &storage);
 
-    struct source_position position =
-        source_position_at(heap, object_word(code, layout->code_positions), (int64_t)code_offset);
-    for (size_t count = 0; count < MOST_INLINED;) {
+    CLEANUP(buffer_deinit) struct buffer position_storage = {0};
+    struct cursor positions =
+        array_bytes(heap, object_word(code, layout->code_positions), &position_storage);
+    struct source_position position = source_position_at(positions, (int64_t)code_offset);
+    for (size_t count = 0; !positions.failed && count < MOST_INLINED;) {
         bool is_inlined = position.inlining >= 0;
         struct cursor call = cursor_from(inlinings, (uint64_t)position.inlining * INLINING_SIZE);
         uint64_t caller = cursor_unsigned(&call, WORD);

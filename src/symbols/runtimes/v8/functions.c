@@ -39,11 +39,8 @@ static uint64_t next_signed(struct cursor *table)
 }
 
 /* Each entry is two differences from the last. The sign of the first is a flag, of no use here. */
-struct source_position source_position_at(const struct js_heap *heap, uint64_t table,
-                                          int64_t code_offset)
+struct source_position source_position_at(struct cursor entries, int64_t code_offset)
 {
-    CLEANUP(buffer_deinit) struct buffer storage = {0};
-    struct cursor entries = array_bytes(heap, table, &storage);
     uint64_t past_start = 0, packed = 0; /* the table counts from -1 */
     while (entries.left) {
         past_start += cursor_uleb128(&entries) >> 1;
@@ -130,9 +127,11 @@ static const struct js_function *describe(const struct js_heap *heap, const stru
         return known;
     uint64_t name = object_word(function, heap->layout->function_name);
     struct object scope = object_at(heap, name);
-    struct js_function found = scope.type == heap->layout->type.scope
-                                   ? describe_by_scope(heap, &scope)
-                                   : (struct js_function){name ? short_string(heap, name) : ""};
+    struct js_function found = {0};
+    if (scope.type == heap->layout->type.scope)
+        found = describe_by_scope(heap, &scope);
+    else if (!function_bytecode(heap, function)) /* whatever has been compiled has a scope */
+        found.name = name || function_is_builtin(heap, function) ? short_string(heap, name) : "";
     if (!found.name)
         return NULL;
     cache_make_room(&heap->v8->functions);
@@ -185,7 +184,10 @@ const struct location *bytecode_location(const struct js_heap *heap, const struc
     const struct location *location = map_get(&heap->v8->places, key);
     if (location)
         return location;
-    int32_t position = offset < 0 ? FUNCTION_START : source_position_at(heap, table, offset).offset;
+    CLEANUP(buffer_deinit) struct buffer storage = {0};
+    int32_t position = offset < 0
+                           ? FUNCTION_START
+                           : source_position_at(array_bytes(heap, table, &storage), offset).offset;
     location = function_location(heap, function, position, false);
     if (heap->v8->places.count >= MOST_CACHED)
         map_deinit(&heap->v8->places);

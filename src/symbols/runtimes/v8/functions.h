@@ -18,8 +18,7 @@ struct source_position {
 
 struct source_position source_position_of(uint64_t packed);
 /* From a table of them, the last that is at or before `code_offset`. */
-struct source_position source_position_at(const struct js_heap *heap, uint64_t table,
-                                          int64_t code_offset);
+struct source_position source_position_at(struct cursor entries, int64_t code_offset);
 
 /* Its type is not a function's if there is none. */
 struct object function_of_closure(const struct js_heap *heap, uint64_t closure);

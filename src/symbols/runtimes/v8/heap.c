@@ -5,7 +5,6 @@
 
 enum {
     TAG_BITS = 3,
-    SMALLEST_PAGE = 4096,
     FIRST_NON_STRING = 0x80,
     FIRST_JAVASCRIPT_TYPE = 0x400,
     LARGEST_BYTE_ARRAY = 4 << 20,
@@ -58,10 +57,7 @@ static uint32_t type_of(const struct js_heap *heap, uint64_t map)
 static uint64_t read_head(const struct js_heap *heap, target_addr address, struct object *object)
 {
     *object = (struct object){address, NO_OBJECT};
-    size_t size = heap->memory->read(heap->memory, address, object->head, sizeof object->head);
-    /* A short object may end where a mapping does. */
-    bool is_whole = size == sizeof object->head || (address + size) % SMALLEST_PAGE == 0;
-    return is_whole ? object_word(object, 0) : 0;
+    return word_at(peek_record(heap->memory, address, object->head, sizeof object->head), 0);
 }
 
 struct object object_at(const struct js_heap *heap, uint64_t tagged)
@@ -95,10 +91,12 @@ struct cursor array_bytes(const struct js_heap *heap, uint64_t tagged, struct bu
 {
     struct object array = object_at(heap, tagged);
     uint64_t size = array_length(&array);
-    if (!size || size > LARGEST_BYTE_ARRAY)
-        return (struct cursor){0};
+    if (array.type == NO_OBJECT || size > LARGEST_BYTE_ARRAY)
+        return (struct cursor){.failed = true};
     bytes->length = 0;
-    return peek_bytes(heap->memory, array.address + ARRAY_ITEMS, buffer_room(bytes, size), size);
+    void *room = buffer_room(bytes, size);
+    bool is_whole = !size || memory_read(heap->memory, array.address + ARRAY_ITEMS, room, size);
+    return is_whole ? (struct cursor){room, size} : (struct cursor){.failed = true};
 }
 
 static bool flatten(const struct js_heap *heap, struct object string, struct flat_string *flat)

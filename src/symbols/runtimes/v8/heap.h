@@ -67,7 +67,7 @@ static inline uint64_t object_word(const struct object *object, uint64_t offset)
 
 /* 0 if it has no such item. */
 uint64_t array_item(const struct js_heap *heap, const struct object *array, uint64_t index);
-/* Replaces `bytes` with those of an array of bytes. */
+/* Replaces `bytes` with those of an array of bytes. The result has failed if that is damaged. */
 struct cursor array_bytes(const struct js_heap *heap, uint64_t tagged, struct buffer *bytes);
 
 /* Where a string's characters lie, if they are all together. */

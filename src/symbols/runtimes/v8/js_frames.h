@@ -33,6 +33,13 @@ static inline bool js_frame_is_of_function(const struct js_frame *frame)
     return is_tagged(frame->slots[SLOT_TYPE]) && is_tagged(frame->slots[SLOT_CLOSURE]);
 }
 
+/* Any other frame that has made a call has a small, even number there. */
+static inline bool js_frame_has_type(const struct js_frame *frame)
+{
+    uint64_t marker = frame->slots[SLOT_TYPE];
+    return marker && !is_tagged(marker) && marker <= UINT8_MAX;
+}
+
 /* From the number that the interpreter keeps; negative if that lies outside `bytecode`. */
 int32_t bytecode_offset_of(const struct js_heap *heap, const struct object *bytecode,
                            int64_t from_pointer);

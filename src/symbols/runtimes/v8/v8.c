@@ -182,7 +182,7 @@ static enum runtime_step leave_builtin_function(const struct js_step *step,
 {
     const struct location *location =
         function_location(&step->heap, function, FUNCTION_START, false);
-    return location && *location->function != '<' ? leave_as(step, location) : leave_frame(step);
+    return location && *location->function == '<' ? leave_frame(step) : leave_as(step, location);
 }
 
 /*
@@ -221,7 +221,10 @@ static enum runtime_step step_in_builtin(const struct js_step *step)
     struct frame_place caller;
     if (find_caller_without_frame(step, &caller))
         return walk_return_to(step->walk, caller);
-    return is_of_function ? step_by_slots(step) : leave_frame(step);
+    if (is_of_function)
+        return step_by_slots(step);
+    bool is_damaged = step->walk->at_return_address && !js_frame_has_type(&step->frame);
+    return is_damaged ? leave_as(step, NULL) : leave_frame(step);
 }
 
 static enum runtime_step step_in_baseline(const struct js_step *step, const struct code_site *site)
