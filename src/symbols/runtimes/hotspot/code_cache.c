@@ -172,9 +172,10 @@ static bool read_blob(struct code_cache *cache, const struct vm_layout *layout,
     blob->frame_size = frame_size <= LARGEST_FRAME ? frame_size : 0;
     int16_t complete = (int16_t)number_at(header, layout->blob.frame_complete, sizeof complete);
     blob->frame_complete = complete < 0 ? 0 : blob->code.start + (uint64_t)complete;
-    if (strcmp(blob->name, "nmethod") == 0 || strcmp(blob->name, "native nmethod") == 0)
-        describe_method(blob, layout, header);
-    return true;
+    if (strcmp(blob->name, "nmethod") != 0 && strcmp(blob->name, "native nmethod") != 0)
+        return true;
+    describe_method(blob, layout, header);
+    return blob->method != 0;
 }
 
 bool code_cache_find(struct code_cache *cache, const struct vm_layout *layout,

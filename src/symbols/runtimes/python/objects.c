@@ -130,7 +130,7 @@ const char *python_string(struct python_heap *heap, target_addr object)
         !memory_read(&heap->copy.memory, data, bytes, length * width))
         return NULL;
     if (is_ascii)
-        return intern_bytes(bytes, strnlen(bytes, length));
+        return memchr(bytes, 0, length) ? NULL : intern_bytes(bytes, length);
     CLEANUP(buffer_deinit) struct buffer text = {0};
     for (size_t i = 0; i < length; i++) {
         uint32_t code = 0;
