@@ -99,3 +99,10 @@ uint64_t process_user_time_between(const struct process_usage *first,
     uint64_t ticked_user = excess(now->sampled_user_time, first->sampled_user_time);
     return ticked ? (uint64_t)((double)total * (double)ticked_user / (double)ticked) : total;
 }
+
+uint64_t own_cpu_time(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}

@@ -37,3 +37,6 @@ bool process_usage_read(pid_t pid, pid_t tid, struct process_usage *usage);
 /* The user's part of the CPU time between two readings. */
 uint64_t process_user_time_between(const struct process_usage *first,
                                    const struct process_usage *now);
+
+/* Of xtrace's calling thread: what some work has cost, however busy the machine is. */
+uint64_t own_cpu_time(void);

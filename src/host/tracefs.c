@@ -4,8 +4,13 @@
 #include "base/buffer.h"
 
 #include <errno.h>
+#include <linux/mount.h>
+#include <stdio.h>
+#include <sys/syscall.h>
 #include <tracefs/tracefs.h>
 #include <unistd.h>
+
+static const char *found;
 
 static bool explain_absence(struct error *error)
 {
@@ -29,7 +34,6 @@ static bool is_readable(const char *path, struct error *error)
 
 const char *tracefs_locate(struct error *error)
 {
-    static const char *found;
     const char *path;
     if (found)
         return found;
@@ -38,4 +42,19 @@ const char *tracefs_locate(struct error *error)
     else if (is_readable(path, error))
         found = path;
     return found;
+}
+
+void tracefs_mount_unseen(void)
+{
+    static char path[32];
+    int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+    if (context < 0)
+        return;
+    bool is_made = syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0;
+    int root = is_made ? (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY) : -1;
+    close(context);
+    if (root < 0)
+        return;
+    snprintf(path, sizeof path, "/proc/self/fd/%d", root);
+    found = path;
 }

@@ -8,3 +8,6 @@
  * would otherwise mount it.
  */
 const char *tracefs_locate(struct error *error);
+
+/* Lets that succeed from now on, if xtrace may, by a read-only mount that no other process sees. */
+void tracefs_mount_unseen(void);

@@ -13,7 +13,7 @@ struct runner {
     struct plan *plan;
     /* In place of an engine; NULL if only --duration or a signal ends the trace. */
     struct lifeline *lifeline;
-    obituary_list obituaries; /* for a profile that has no engine */
+
     struct sink merger, *past_merger;
     uint64_t next_flush; /* of a recording, or TIME_NEVER */
     int signals;         /* a signalfd */

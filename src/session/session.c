@@ -95,7 +95,6 @@ static int runner_deinit(struct runner *runner)
     source_set_destroy(&runner->sources);
     drain(runner);
     lifeline_destroy(runner->lifeline);
-    obituaries_deinit(&runner->obituaries);
     vec_deinit(&runner->scope.pids);
     return stage_deinit(&runner->stage);
 }
@@ -126,7 +125,8 @@ static bool create_sources(struct runner *runner, struct error *error)
 {
     const struct options *options = runner->stage.options;
     struct needs needs = prepare_for_views(runner);
-    runner->context.is_untraced = options->without_engine || can_sample_untraced(options, &needs);
+    runner->context.spares_ptrace = !options->without_engine && can_spare_ptrace(options, &needs);
+    runner->context.is_untraced = options->without_engine || runner->context.spares_ptrace;
     if (!source_set_create(&runner->sources, &runner->context, &needs, error))
         return false;
     runner->plan = runner_make_plan(runner);
@@ -211,7 +211,6 @@ static void conclude(struct runner *runner)
         engine_detach(context->engine);
         plan_report_unmatched(runner->plan);
     }
-    obituaries_tell(&runner->obituaries, context->events);
     if (descriptors_refused_by())
         sink_notice(context->events,
                     "the descriptors of %d could not be named or matched to paths: it is not "

@@ -63,9 +63,6 @@ bool runner_take_targets(struct runner *runner, int link, struct error *error)
     runner->scope.follows_forks = options->engine.follow_forks;
     if (context->engine)
         return !options->command || engine_adopt(context->engine, runner->scope.command, error);
-    vec_for_each (pid, &runner->scope.pids)
-        if (!options->without_engine)
-            obituaries_add(&runner->obituaries, *pid);
     return !(options->command || options->pids.count) ||
            (runner->lifeline = lifeline_create(&runner->scope, error));
 }

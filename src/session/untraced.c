@@ -1,22 +1,18 @@
 #include "session/untraced.h"
 
-#include "base/clock.h"
-#include "decode/names.h"
 #include "session/descendants.h"
+#include "sources/facts/kernel_usage.h"
 #include "sources/perf/perf_ring.h"
-#include "symbols/runtimes/runtimes.h"
+#include "symbols/address_space.h"
+#include "symbols/object_file.h"
 
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-static bool can_be_sampled(pid_t pid)
+/* Otherwise the engine attaches, or says why it cannot. Messages are counted for one ABI only. */
+static bool can_be_watched(pid_t pid, bool counts)
 {
     struct address_space *space = address_space_create(pid);
-    size_t modules;
-    address_space_modules(space, &modules);
-    bool can = modules && !runtimes_may_stop_samples(space);
+    size_t count;
+    const struct module *modules = address_space_modules(space, &count);
+    bool can = count && (!counts || object_file_abi(modules->file) == abis[0]);
     address_space_destroy(space);
     return can;
 }
@@ -29,16 +25,22 @@ static bool has_perf_events(void)
     return perf_can_open(&probe);
 }
 
-bool can_sample_untraced(const struct options *options, const struct needs *needs)
+/* A child's counters must be read as it exits, and a sample's stops would count as switches. */
+static bool can_count_untraced(const struct options *options, const struct needs *needs)
 {
-    const struct sample_needs *samples = &needs->samples;
+    return !options->engine.follow_forks && !options->attaches_children && !needs->samples.period && kernel_usage_is_allowed();
+}
+
+bool can_spare_ptrace(const struct options *options, const struct needs *needs)
+{
     const struct engine_config *engine = &options->engine;
+    bool counts = needs->facts & FACT_USAGE;
     vec_for_each (view, &options->views)
-        if (!(*view)->only_samples)
+        if (!(*view)->can_spare_ptrace)
             return false;
     if (options->command || options->system || engine->mode != ENGINE_AUTO ||
-        engine->detach_at_exec || samples->pauses || (needs->facts & ~(unsigned)FACT_DEBUG_DATA) ||
-        !call_needs_are_empty(&needs->calls) || !has_perf_events())
+        engine->detach_at_exec || needs->samples.pauses || !has_perf_events() ||
+        !(counts ? can_count_untraced(options, needs) : call_needs_are_empty(&needs->calls)))
         return false;
     struct perf_scope scope = {0};
     vec_copy(&scope.pids, &options->pids);
@@ -46,65 +48,7 @@ bool can_sample_untraced(const struct options *options, const struct needs *need
         attach_descendants(&(struct source_context){.scope = &scope});
     bool can = true;
     vec_for_each (pid, &scope.pids)
-        can = can && can_be_sampled(*pid);
+        can = can && can_be_watched(*pid, counts);
     vec_deinit(&scope.pids);
     return can;
-}
-
-void obituaries_add(obituary_list *list, pid_t pid)
-{
-    vec_push(list, (struct obituary){pid, (int)syscall(SYS_pidfd_open, pid, 0), procfs_comm(pid)});
-}
-
-/* PIDFD_GET_INFO has the status of a process that has been reaped, from Linux 6.15. */
-static bool ask_pidfd(int pidfd, int *status)
-{
-    enum {
-        INFO_EXIT = 1 << 3
-    };
-    struct {
-        uint64_t mask, cgroup;
-        uint32_t ids[11];
-        int32_t status;
-    } info = {INFO_EXIT};
-    bool is_known =
-        ioctl(pidfd, _IOWR(0xff, 11, __typeof__(info)), &info) == 0 && (info.mask & INFO_EXIT);
-    *status = info.status;
-    return is_known;
-}
-
-static bool find_status(const struct obituary *obituary, int *status)
-{
-    CLEANUP(buffer_deinit) struct buffer stat = {0};
-    const char *code = procfs_stat_field(obituary->pid, PROCFS_STAT_EXIT_CODE, &stat);
-    *status = code ? (int)strtol(code, NULL, 10) : 0;
-    return code || ask_pidfd(obituary->pidfd, status);
-}
-
-void obituaries_tell(const obituary_list *list, struct sink *sink)
-{
-    vec_for_each (obituary, list) {
-        int status;
-        if (procfs_is_running(obituary->pid))
-            continue;
-        if (!find_status(obituary, &status)) {
-            sink_notice(sink, "process %d (%s) has ended; with --engine=ptrace, xtrace says how",
-                        obituary->pid, obituary->comm);
-        } else if (WIFSIGNALED(status)) {
-            struct thread leader = {0, obituary->pid, obituary->pid, obituary->comm, abis[0]};
-            sink_send(sink, &(struct event){EVENT_THREAD_END, clock_now(), &leader,
-                                            .end = {THREAD_EXITED, status}});
-            if (signal_dumps_core(WTERMSIG(status)))
-                sink_notice(sink, "the crash has no stack, as this profile held no ptrace; add "
-                                  "--engine=ptrace, or read its core with --stack --core");
-        }
-    }
-}
-
-void obituaries_deinit(obituary_list *list)
-{
-    vec_for_each (obituary, list)
-        if (obituary->pidfd >= 0)
-            close(obituary->pidfd);
-    vec_deinit(list);
 }

@@ -28,6 +28,7 @@ struct source_context {
     /* From the command line. */
     bool is_machine;  /* --system */
     bool is_untraced; /* there will be no engine */
+    bool spares_ptrace; /* with that: though there could be, so that other tools can attach */
     bool follows_forks;
     enum split_by by;
     const struct pattern_list *kernel_events, *kernel_functions;
@@ -72,4 +73,4 @@ struct source_type {
 
 extern const struct source_type sampling_source, transfers_source, usage_source, mappings_source,
     regions_source, process_source, snoop_source, machine_io_source, kernel_events_source,
-    kfunc_source, machine_syscalls_source;
+    kfunc_source, machine_syscalls_source, deaths_source;

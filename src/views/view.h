@@ -129,7 +129,7 @@ struct view_type {
     bool steers;           /* it changes its needs, and says when to measure */
     bool follows_forks;    /* it implies -f */
     bool follows_command;  /* by itself, it follows a command's children until the command ends */
-    bool only_samples;     /* it needs no more than samples, not even threads' ends */
+    bool can_spare_ptrace; /* it needs only samples or usage, not even threads' ends */
     bool takes_pid;        /* a lone number in place of the command is a -p */
     bool takes_system;     /* it works under --system, with no engine */
     bool ignores_commands; /* with `run_alone`: needs neither a command nor -p */

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import procfs
+from harness.kernel_events import start_watching
 from harness.processes import SLOWDOWN, wait_until
 from harness.programs import build
 from harness.workloads import dd
@@ -46,7 +47,8 @@ def test_started(xtrace):
 def test_attached(xtrace, processes):
     target = processes.start_ready(build("known_counts"))
     proc = Path(f"/proc/{target.pid}")
-    tracing = xtrace.attach(target.pid, JSON, "--stats")
+    wait_until(lambda: procfs.state(target.pid) == "S", "the program to block")
+    tracing = start_watching(xtrace, "--stats", "-p", target.pid)
     target.send()
     target.wait_for_output("done\n")
     wait_until(lambda: procfs.state(target.pid) == "S", "the program to block")

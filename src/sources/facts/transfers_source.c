@@ -205,9 +205,10 @@ static struct source *create(struct source_context *context, const struct needs 
     return &teller->source;
 }
 
-static bool is_needed(const struct needs *needs, const struct source_context *context UNUSED)
+static bool is_needed(const struct needs *needs, const struct source_context *context)
 {
-    return needs->facts & FACT_TRANSFERS;
+    /* The usage then has the messages. */
+    return (needs->facts & FACT_TRANSFERS) && !context->spares_ptrace;
 }
 
 static void need_calls(const struct needs *needs, bool is_machine UNUSED, struct call_needs *calls)

@@ -1,13 +1,22 @@
 /* Reads what the kernel counts for each thread and process: when asked, and as each one ends. */
 #include "base/clock.h"
+#include "host/resource_usage.h"
 #include "base/map.h"
 #include "base/vec.h"
 #include "host/resource_usage.h"
 #include "host/scheduler.h"
 #include "model/usage.h"
+#include "sources/facts/kernel_usage.h"
 #include "sources/source.h"
 
 #include <unistd.h>
+
+/* With no tracer to hold a thread at its exit, what only /proc has is read this often. */
+#define LOOK_PERIOD (50 * NS_PER_MS)
+
+enum {
+    LOOK_SPACING = 50 /* looking takes one part in this many of the time, at most */
+};
 
 struct process_state {
     size_t threads, living_threads;
@@ -21,7 +30,7 @@ struct process_state {
 struct thread_state {
     const struct thread *thread; /* NULL for a free slot */
     struct process_state *process;
-    bool has_exited;
+    bool has_exited, was_seen;
     struct schedule schedule;
     uint64_t voluntary, involuntary, stops;
     struct storage_usage storage;
@@ -37,6 +46,12 @@ struct usage_meter {
     uint64_t round;
     bool lacks_storage;
     struct usage totals;
+
+    /* Only with no tracer. */
+    struct source_context *context;
+    struct kernel_usage *kernel;
+    struct usage looked; /* the totals as of the latest look */
+    bool has_lost_process, has_missed_thread, has_stopped;
 };
 
 /* Moves `*known` up to `now`, and returns by how much. */
@@ -54,6 +69,7 @@ static bool read_schedule(struct thread_state *state, uint64_t *queue_time)
     int fd = schedule_open(state->thread->tid);
     bool is_known = schedule_read(fd, &now);
     close(fd);
+    state->was_seen |= is_known;
     if (!is_known || !now.turns)
         return true;
     bool has_run = memcmp(&now, &state->schedule, sizeof now) != 0;
@@ -116,8 +132,14 @@ static void sample_process(struct usage_meter *meter, const struct thread_state 
     struct process_state *process = member->process;
     const struct process_usage before = process->latest, *now = &process->latest;
     uint64_t *values = meter->totals.values;
-    if (!process_usage_read(member->thread->pid, member->thread->tid, &process->latest))
+    if (!process_usage_read(member->thread->pid, member->thread->tid, &process->latest)) {
+        meter->has_lost_process = true;
         return;
+    }
+    if (!now->rss) { /* it has begun to exit */
+        process->latest.rss = before.rss;
+        process->latest.descriptors = before.descriptors;
+    }
     count_times(process, values);
     count_storage(meter, process, &before);
     values[USAGE_MINOR_FAULTS] += excess(now->minor_faults, before.minor_faults);
@@ -163,6 +185,11 @@ static void exit_thread(struct usage_meter *meter, struct thread_state *state)
 {
     struct process_state *process = state->process;
     sample_thread(state, meter->totals.values, &process->thread_storage);
+    if (meter->kernel && !state->was_seen && !meter->has_missed_thread) {
+        meter->has_missed_thread = true;
+        sink_notice(meter->events, "the waits for a CPU of threads that last only a moment are not "
+                                   "counted; --engine=agent counts them, but holds ptrace");
+    }
     stop_following(meter, state);
     if (process->living_threads)
         return;
@@ -174,7 +201,7 @@ static void exit_thread(struct usage_meter *meter, struct thread_state *state)
 static void end_thread(struct usage_meter *meter, struct thread_state *state)
 {
     if (!state->has_exited)
-        stop_following(meter, state);
+        (meter->kernel ? exit_thread : stop_following)(meter, state);
     if (!--state->process->threads)
         free(map_remove(&meter->processes, state->thread->pid));
     *state = (struct thread_state){0};
@@ -185,7 +212,7 @@ static void accept_event(struct sink *sink, const struct event *event)
     struct usage_meter *meter = CONTAINER_OF(sink, struct usage_meter, sink);
     if (event->type == EVENT_THREAD_BEGIN) {
         begin_thread(meter, event->thread, event->begin.origin == THREAD_CLONED);
-    } else {
+    } else if (event->type != EVENT_EXEC && !meter->has_stopped) {
         struct thread_state *state = vec_slot(&meter->threads, event->thread->index);
         if (state->thread && event->type == EVENT_THREAD_END)
             end_thread(meter, state);
@@ -194,9 +221,13 @@ static void accept_event(struct sink *sink, const struct event *event)
     }
 }
 
-static void sample_all(struct source *source)
+static struct usage_meter *meter_of(struct source *source)
 {
-    struct usage_meter *meter = CONTAINER_OF(source, struct usage_meter, source);
+    return CONTAINER_OF(source, struct usage_meter, source);
+}
+
+static void sample_all(struct usage_meter *meter)
+{
     uint64_t *values = meter->totals.values;
     if (meter->living_threads)
         values[USAGE_DESCRIPTORS] = values[USAGE_RSS] = 0;
@@ -214,12 +245,74 @@ static void sample_all(struct source *source)
     }
 }
 
+/* What a process did after the last look at it, only the kernel's events have. */
+static void make_up_for_lost_process(struct usage_meter *meter, const uint64_t *counted)
+{
+    uint64_t *values = meter->totals.values;
+    const uint64_t *before = meter->looked.values;
+    for (size_t i = USAGE_MINOR_FAULTS; i <= USAGE_MAJOR_FAULTS; i++)
+        values[i] = max_u64(values[i], before[i] + counted[i]);
+    uint64_t seen = values[USAGE_USER_TIME] + values[USAGE_SYSTEM_TIME];
+    uint64_t unseen =
+        excess(before[USAGE_USER_TIME] + before[USAGE_SYSTEM_TIME] + counted[USAGE_USER_TIME], seen);
+    uint64_t system = seen ? (uint64_t)((double)unseen * (double)values[USAGE_SYSTEM_TIME] / (double)seen) : 0;
+    values[USAGE_SYSTEM_TIME] += system;
+    values[USAGE_USER_TIME] += excess(unseen, system);
+}
+
+static void add_kernel_usage(struct usage_meter *meter, bool is_report)
+{
+    static const enum usage_counter its_own[] = {
+        USAGE_SYSCALLS, USAGE_VOLUNTARY_SWITCHES, USAGE_INVOLUNTARY_SWITCHES,
+        USAGE_MESSAGES_RECEIVED, USAGE_MESSAGES_SENT};
+    struct usage counted = kernel_usage_take(meter->kernel, is_report);
+    for (const enum usage_counter *at = its_own; at < its_own + COUNT_OF(its_own); at++)
+        meter->totals.values[*at] = meter->looked.values[*at] + counted.values[*at];
+    if (meter->has_lost_process)
+        make_up_for_lost_process(meter, counted.values);
+    meter->has_lost_process = false;
+    meter->looked = meter->totals;
+}
+
+static void look(struct usage_meter *meter, bool is_report)
+{
+    if (!meter->has_stopped)
+        sample_all(meter);
+    if (meter->kernel)
+        add_kernel_usage(meter, is_report);
+}
+
+static bool start_untraced(struct source *source, struct error *error)
+{
+    struct usage_meter *meter = meter_of(source);
+    struct source_context *context = meter->context;
+    collector_follow_threads(context->collector, &meter->sink);
+    source->next_tick = clock_now() + LOOK_PERIOD;
+    return (meter->kernel = kernel_usage_create(context->scope, context->collector, error));
+}
+
+static void tick(struct source *source)
+{
+    uint64_t start = own_cpu_time();
+    look(meter_of(source), false);
+    source->next_tick = clock_now() + max_u64(LOOK_PERIOD, LOOK_SPACING * (own_cpu_time() - start));
+}
+
+static void stop(struct source *source)
+{
+    struct usage_meter *meter = meter_of(source);
+    if (meter->kernel)
+        kernel_usage_stop(meter->kernel);
+    look(meter, false);
+    meter->has_stopped = meter->kernel != NULL;
+}
+
 static void measure(struct source *source)
 {
-    struct usage_meter *meter = CONTAINER_OF(source, struct usage_meter, source);
-    sample_all(source);
+    struct usage_meter *meter = meter_of(source);
+    look(meter, true);
     struct usage usage = meter->totals;
-    meter->totals = (struct usage){{[USAGE_DESCRIPTORS] = usage.values[USAGE_DESCRIPTORS],
+    meter->totals = meter->looked = (struct usage){{[USAGE_DESCRIPTORS] = usage.values[USAGE_DESCRIPTORS],
                                     [USAGE_RSS] = usage.values[USAGE_RSS]}};
     note_thread_count(meter);
     sink_send(meter->events, &(struct event){EVENT_USAGE, clock_now(), .usage = &usage});
@@ -227,7 +320,8 @@ static void measure(struct source *source)
 
 static void destroy(struct source *source)
 {
-    struct usage_meter *meter = CONTAINER_OF(source, struct usage_meter, source);
+    struct usage_meter *meter = meter_of(source);
+    kernel_usage_destroy(meter->kernel);
     map_deinit_and_free(&meter->processes);
     vec_deinit(&meter->threads);
     free(meter);
@@ -241,11 +335,17 @@ static struct source *create(struct source_context *context, const struct needs 
         .source = {.sink = &meter->sink,
                    .events = THREAD_EVENTS | EVENT_BIT(EVENT_THREAD_EXITING),
                    .measure = measure,
-                   .stop = sample_all,
+                   .stop = stop,
                    .destroy = destroy},
         .sink = {accept_event},
         .events = context->events,
+        .context = context,
     };
+    if (context->spares_ptrace) {
+        meter->source.events = 0;
+        meter->source.start = start_untraced;
+        meter->source.tick = tick;
+    }
     return &meter->source;
 }
 

@@ -68,7 +68,8 @@ static struct perf_event_attr hit_attributes(const struct watch *watch)
         attributes.sample_type |= PERF_SAMPLE_RAW;
     if (watch->copies_stacks) {
         perf_ask_for_stacks(&attributes, watch->rate ? NS_PER_SECOND / watch->rate : TIME_NEVER);
-        attributes.exclude_idle = attributes.mmap = attributes.mmap2 = attributes.freq;
+        attributes.exclude_idle = attributes.freq;
+        attributes.mmap = attributes.mmap2 = watch->follows_mappings;
         attributes.exclude_callchain_kernel = watch->user_only;
     } else if (watch->finds_abi) {
         /* The kernel says which ABI only along with a register. */

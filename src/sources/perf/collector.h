@@ -19,7 +19,8 @@ struct watch {
     const char *filter; /* in the kernel's syntax, on a tracepoint's fields; or NULL */
     bool skips_own;     /* leave out what xtrace itself does */
     bool finds_abi;
-    bool copies_stacks; /* a clock then leaves out idle processors, and follows mappings */
+    bool copies_stacks; /* a clock then leaves out idle processors */
+    bool follows_mappings; /* with that */
     bool user_only;
     bool skips_fields;
     bool is_optional; /* if the kernel will not record this one event, a notice says so */

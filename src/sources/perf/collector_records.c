@@ -110,6 +110,12 @@ static uint64_t time_at_end(const struct perf_ring *ring)
     return word_at(ring->body, excess(ring->body.left, TIME_FROM_END));
 }
 
+/* A watch that follows mappings is told of births and deaths too, which would double them. */
+static bool is_of_a_watch(const struct collector *collector, const struct perf_ring *ring)
+{
+    return map_get(&collector->by_id, word_at(ring->body, excess(ring->body.left, sizeof(uint64_t))));
+}
+
 void collector_take(struct collector *collector, const struct perf_ring *ring)
 {
     switch (ring->header.type) {
@@ -118,7 +124,8 @@ void collector_take(struct collector *collector, const struct perf_ring *ring)
         break;
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
-        take_birth_or_death(collector, ring, time_at_end(ring));
+        if (!is_of_a_watch(collector, ring))
+            take_birth_or_death(collector, ring, time_at_end(ring));
         break;
     case PERF_RECORD_COMM:
         take_name(collector, ring, time_at_end(ring));

@@ -1,5 +1,7 @@
 #include "sources/perf/machine_syscalls.h"
 
+#include "host/scheduler.h"
+
 enum {
     LARGEST_ERRNO = 4095,
     LONGEST_FILTER = 32, /* numbers: the kernel tries them one by one */
@@ -16,6 +18,7 @@ struct machine_syscalls {
     const struct callee *callees[ABI_MAX][SYSCALL_NUMBER_LIMIT];
     VEC(struct running_call) running; /* by thread index */
     struct buffer filter;
+    bool joins_blocked_calls;
 };
 
 static struct running_call *running_call_of(struct machine_syscalls *syscalls,
@@ -78,10 +81,24 @@ static void take_exit(struct sink *sink, const struct event *event)
     end_call(syscalls, event, CALL_RETURNED);
 }
 
+static void join_blocked_call(struct machine_syscalls *syscalls, const struct event *event)
+{
+    struct running_call *running = running_call_of(syscalls, event);
+    struct blocked_call blocked;
+    *running = (struct running_call){{.start = event->time}};
+    if (!blocked_call_read(event->thread->tid, &blocked) || !blocked.in_syscall ||
+        blocked.number >= SYSCALL_NUMBER_LIMIT)
+        return;
+    running->call.callee = syscalls->callees[event->thread->abi->index][blocked.number];
+    memcpy(running->call.words.integers, blocked.args, sizeof blocked.args);
+}
+
 static void take_thread(struct sink *sink, const struct event *event)
 {
     struct machine_syscalls *syscalls = CONTAINER_OF(sink, struct machine_syscalls, threads);
-    if (event->type == EVENT_THREAD_BEGIN)
+    if (event->type == EVENT_THREAD_BEGIN && event->begin.origin == THREAD_ATTACHED && syscalls->joins_blocked_calls)
+        join_blocked_call(syscalls, event);
+    else if (event->type == EVENT_THREAD_BEGIN)
         running_call_of(syscalls, event)->call.callee = NULL;
     else if (event->type == EVENT_EXEC)
         running_call_of(syscalls, event)->has_run_exec = true;
@@ -126,6 +143,11 @@ struct machine_syscalls *machine_syscalls_create(struct collector *collector,
                                                .finds_abi = true});
     collector_follow_threads(collector, &syscalls->threads);
     return syscalls;
+}
+
+void machine_syscalls_join_blocked_calls(struct machine_syscalls *syscalls)
+{
+    syscalls->joins_blocked_calls = true;
 }
 
 void machine_syscalls_destroy(struct machine_syscalls *syscalls)

@@ -15,3 +15,6 @@ struct machine_syscalls *machine_syscalls_create(struct collector *collector,
                                                  struct error *error);
 /* Takes NULL too. */
 void machine_syscalls_destroy(struct machine_syscalls *syscalls);
+
+/* Also tells of the calls that threads are blocked in at the start, as if those began then. */
+void machine_syscalls_join_blocked_calls(struct machine_syscalls *syscalls);

@@ -36,12 +36,17 @@ struct perf_clock {
     uint64_t first_period, period;
 };
 
-void perf_ask_for_stacks(struct perf_event_attr *attributes, uint64_t period)
+void perf_ask_for_user_stack(struct perf_event_attr *attributes, uint32_t size)
 {
     attributes->sample_type |=
         PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes->sample_regs_user = abis[0]->unwind->perf_mask;
-    attributes->sample_stack_user = STACK_COPY_SIZE;
+    attributes->sample_stack_user = size;
+}
+
+void perf_ask_for_stacks(struct perf_event_attr *attributes, uint64_t period)
+{
+    perf_ask_for_user_stack(attributes, STACK_COPY_SIZE);
     attributes->mmap = true;
     attributes->wakeup_events = 1 + WAKE_PERIOD / period;
 }

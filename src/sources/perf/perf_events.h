@@ -44,7 +44,9 @@ struct perf_record {
     struct cursor stack;        /* from the stack pointer up */
 };
 
-/* Makes an event's samples end with the stacks, and makes it tell of new mappings. */
+/* Makes an event's samples end with the stacks, of which the user's is cut to `size`. */
+void perf_ask_for_user_stack(struct perf_event_attr *attributes, uint32_t size);
+/* The same with all that fits. It also tells of new mappings, and wakes its reader soon. */
 void perf_ask_for_stacks(struct perf_event_attr *attributes, uint64_t period);
 /* Parses that end of a sample. A tracepoint's `fields` lie inside it; otherwise give NULL. */
 void perf_record_parse_stacks(struct perf_record *record, struct cursor body,

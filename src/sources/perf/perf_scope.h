@@ -60,6 +60,9 @@ void perf_spread_enable(const struct perf_spread *spread, const struct perf_scop
 void perf_spread_disable(const struct perf_spread *spread);
 void perf_spread_close(struct perf_spread *spread);
 
+/* For one that xtrace can do without: NULL unless it can be had. tracefs need not be mounted. */
+const struct kernel_event *tracepoint_if_allowed(const char *name);
+
 /* Says why perf_event_open failed with errno. `tid` is -1 for the whole machine. Returns false. */
 bool perf_explain_refusal(const struct perf_event_attr *attributes, pid_t tid, const char *name,
                           struct error *error);

@@ -4,11 +4,13 @@
 #include "base/intern.h"
 #include "base/map.h"
 #include "host/tracefs.h"
-#include "model/kernel_event.h"
+#include "sources/perf/perf_ring.h"
+#include "sources/perf/perf_scope.h"
 
 #include <endian.h>
 #include <errno.h>
 #include <traceevent/event-parse.h>
+#include <unistd.h>
 
 static struct tep_handle *parser(void)
 {
@@ -66,6 +68,18 @@ const struct kernel_event *tracepoint_find(const char *name, struct error *error
                                         OCCURS_IN_KERNEL, format};
     map_put(&known, (uintptr_t)name, tracepoint);
     return tracepoint;
+}
+
+const struct kernel_event *tracepoint_if_allowed(const char *name)
+{
+    struct error error;
+    if (!tracefs_locate(&error))
+        tracefs_mount_unseen();
+    const struct kernel_event *tracepoint = tracepoint_find(name, &error);
+    /* Its own last close would be slow, so another event is tried. Only root may read fields. */
+    struct perf_event_attr trial = perf_software_event(PERF_COUNT_SW_DUMMY);
+    trial.exclude_kernel = false;
+    return tracepoint && geteuid() == 0 && perf_can_open(&trial) ? tracepoint : NULL;
 }
 
 bool tracepoints_list(void (*visit)(void *context, const char *name), void *context,

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "host/procfs.h"
 #include "host/served_mounts.h"
+#include "sources/ptrace/borrow.h"
 #include "sources/ptrace/control/freezer.h"
 #include "sources/ptrace/control/park.h"
 #include "sources/ptrace/control/retreat.h"
@@ -14,11 +15,15 @@
 #include "sources/ptrace/standby/leftovers.h"
 #include "sources/ptrace/task.h"
 #include "sources/ptrace/tiering.h"
-#include "symbols/address_space.h"
+#include "symbols/mappings.h"
+#include "symbols/runtimes/runtimes.h"
 
 #include <errno.h>
+#include <unistd.h>
 
-static bool seize(const struct engine_config *config, pid_t tid)
+#define PATIENCE_FOR_BORROWER (10 * NS_PER_SECOND)
+
+static bool seize_at_once(const struct engine_config *config, pid_t tid)
 {
     uintptr_t options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
                         PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
@@ -27,6 +32,30 @@ static bool seize(const struct engine_config *config, pid_t tid)
     if (config->seccomp_filtered)
         options |= PTRACE_O_TRACESECCOMP;
     return ptrace(PTRACE_SEIZE, tid, NULL, (void *)options) == 0;
+}
+
+/* A profile may have the thread for the instant of a sample, or have had it a moment ago. */
+static bool seize(const struct engine_config *config, pid_t tid)
+{
+    enum {
+        TRIES_WITH_NO_TRACER = 3,
+        PAUSE_MICROSECONDS = 200
+    };
+    uint64_t deadline = clock_now() + PATIENCE_FOR_BORROWER;
+    for (unsigned tries = 0; !seize_at_once(config, tid);) {
+        int cause = errno;
+        CLEANUP(buffer_deinit) struct buffer status = {0};
+        procfs_read(tid, "status", &status);
+        pid_t tracer = (pid_t)procfs_number(&status, "TracerPid", 10);
+        bool may_pass = tracer ? strcmp(procfs_comm(tracer), BORROWER_NAME) == 0
+                               : ++tries < TRIES_WITH_NO_TRACER;
+        errno = cause;
+        if (cause != EPERM || !may_pass || clock_now() > deadline)
+            return false;
+        if (tracer)
+            usleep(PAUSE_MICROSECONDS);
+    }
+    return true;
 }
 
 static struct task *add_task(struct engine *engine, pid_t pid, pid_t tid,
@@ -239,5 +268,22 @@ bool engine_adopt(struct engine *engine, pid_t pid, struct error *error)
     lifecycle_begin(task, THREAD_STARTED, NULL);
     park_process(engine, pid);
     arm_and_resume(engine, pid);
+    return true;
+}
+
+bool engine_borrow(struct engine *engine, const struct thread *thread)
+{
+    struct process_memory process = process_memory_of(thread->tid);
+    struct stack_origin origin = stack_origin_of(thread, NULL, &process.memory);
+    runtimes_prepare(&origin);
+    if (!seize_at_once(&engine->config, thread->tid))
+        return false;
+    struct task *sibling = any_task_of(engine, thread->pid);
+    struct task *task = task_create(engine, thread->pid, thread->tid, sibling ? sibling->process : NULL,
+                                    sibling ? sibling->space : NULL);
+    task->calls.now = clock_now();
+    task->runs_free = task->reported = true;
+    task->thread.comm = thread->comm;
+    task->thread.space = thread->space;
     return true;
 }

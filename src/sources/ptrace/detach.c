@@ -1,9 +1,11 @@
 #include "sources/ptrace/engine.h"
 
 #include "base/clock.h"
+#include "sources/ptrace/borrow.h"
 #include "sources/ptrace/calls/calls.h"
 #include "sources/ptrace/control/park.h"
 #include "sources/ptrace/control/retreat.h"
+#include "sources/ptrace/handle_stop.h"
 #include "sources/ptrace/lifecycle.h"
 #include "sources/ptrace/task.h"
 
@@ -87,4 +89,20 @@ void engine_detach(struct engine *engine)
         release_all_but_vfork_parents(engine);
     }
     engine->detaching = false;
+}
+
+bool engine_give_back(struct engine *engine)
+{
+    map_for_each (entry, &engine->tasks)
+        park_request(entry->value);
+    uint64_t now = clock_now();
+    for (struct stop stop; stops_next(engine, &stop);)
+        handle_stop(engine, &stop);
+    stops_expire_strays(engine, now);
+    task_list tasks = all_tasks(engine);
+    vec_for_each (task, &tasks)
+        if ((*task)->state == TASK_PARKED)
+            lifecycle_release(*task);
+    vec_deinit(&tasks);
+    return !engine->tasks.count && !engine->stops.strays.count;
 }

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "host/procfs.h"
 #include "sources/facts/portrait.h"
+#include "sources/ptrace/borrow.h"
 #include "sources/ptrace/calls/wraps.h"
 #include "sources/ptrace/control/park.h"
 #include "sources/ptrace/control/position.h"
@@ -41,7 +42,7 @@ struct snapshot {
 struct request {
     bool (*wanted)(void *context, const struct thread *thread); /* or NULL for all */
     void *context;
-    bool is_last, wants_portraits;
+    bool is_last, wants_portraits, is_borrowed;
     struct map prepared;  /* by pid */
     struct map processes; /* those portrayed so far: to whether their ids are xtrace's */
     /* A runtime's threads lead to the same structures, which one copy of its process serves. */
@@ -239,7 +240,7 @@ static void prepare(struct task *task, struct request *request)
     if (map_get(&request->prepared, (uint64_t)task->thread.pid))
         return;
     map_put(&request->prepared, (uint64_t)task->thread.pid, task);
-    if (request->is_last && !runtimes_cover_every_thread(task->thread.space))
+    if (request->is_last && !request->is_borrowed && !runtimes_cover_every_thread(task->thread.space))
         unpack_ahead_begin(task->thread.space);
     struct stack_origin origin = stack_origin_of(&task->thread, NULL, &task->memory);
     runtimes_prepare(&origin);
@@ -263,6 +264,14 @@ static void ask_to_stop(struct task *task, struct kernel_stack *kernel)
     park_request(task);
     if (has_frames && stop_notes_call)
         kernel->call = task->sleep.call;
+}
+
+/* One that has not stopped stays for now, but must not use what was lent for it. */
+static void forget_borrowed(const struct snapshot *snapshot)
+{
+    snapshot->task->thread.space = snapshot->task->space->symbols;
+    if (snapshot->taken)
+        lifecycle_end(snapshot->task, THREAD_DETACHED);
 }
 
 static void take_all(struct engine *engine, struct request request)
@@ -307,6 +316,8 @@ static void take_all(struct engine *engine, struct request request)
 
     vec_for_each (snapshot, &snapshots) {
         deliver(engine, snapshot, &request);
+        if (request.is_borrowed && snapshot->task)
+            forget_borrowed(snapshot);
         free(snapshot->stack);
         block_copy_deinit(&snapshot->heap);
         vec_deinit(&snapshot->kernel.frames);
@@ -327,4 +338,9 @@ void engine_snapshot(struct engine *engine,
 void engine_portray(struct engine *engine, bool is_last)
 {
     take_all(engine, (struct request){.is_last = is_last, .wants_portraits = true});
+}
+
+void engine_snapshot_borrowed(struct engine *engine)
+{
+    take_all(engine, (struct request){.is_last = true, .is_borrowed = true});
 }

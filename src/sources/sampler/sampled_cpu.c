@@ -99,10 +99,11 @@ static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
     if (!sample.duration)
         return;
     struct frame_registers registers;
+    bool may_stop = sampled->tid && !sampler->config.is_machine;
     bool has_stack = record->time > sampled->exec_time && record->stack.left &&
                      perf_record_registers(record, abi, &registers) &&
-                     (!sampled->clock || see_past_probe(sampler, sampled, &sample, &registers));
-    if (has_stack && sampled->clock && sampler->config.on_cpu &&
+                     (!may_stop || see_past_probe(sampler, sampled, &sample, &registers));
+    if (has_stack && may_stop && sampler->config.on_cpu && record->time >= sampled->unstoppable_until &&
         runtimes_stop_samples(sampled->thread->space)) {
         owe(sampler, sampled, &sample, registers.pc);
         return;

@@ -3,6 +3,7 @@
  * one that is found in the same place again is taken to have stayed there.
  */
 #include "base/clock.h"
+#include "host/resource_usage.h"
 #include "sources/sampler/sampler_parts.h"
 #include "sources/sampler/wait_frames.h"
 #include "symbols/mappings.h"
@@ -89,7 +90,7 @@ static struct parked_task *find_or_make(struct map *before, const struct runtime
 void tasks_look(const struct sampler *sampler, struct sampled_thread *leader)
 {
     struct parked_tasks *tasks = &leader->tasks;
-    uint64_t now = clock_now(), cost = sampler_own_time();
+    uint64_t now = clock_now(), cost = own_cpu_time();
     if (!sampler->config.tasks || leader->tid != leader->thread->pid || now < tasks->next_look ||
         !runtimes_have_goroutines(leader->thread->space))
         return;
@@ -116,7 +117,7 @@ void tasks_look(const struct sampler *sampler, struct sampled_thread *leader)
     }
     map_deinit(&before);
     /* The first look reads the program's symbols, and says nothing of the next. */
-    cost = sampler_own_time() - cost;
+    cost = own_cpu_time() - cost;
     tasks->next_look = now + max_u64(PERIODS_PER_LOOK * sampler->config.period,
                                      LOOK_SPACING * min_u64(cost, tasks->last_cost));
     tasks->last_cost = cost;

@@ -2,6 +2,7 @@
 #include "sources/sampler/sampler.h"
 
 #include "base/clock.h"
+#include "host/resource_usage.h"
 #include "host/kernel_symbols.h"
 #include "host/procfs.h"
 #include "sources/perf/collector.h"
@@ -10,11 +11,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <time.h>
 #include <unistd.h>
 
 /* With perf events, a CPU profile needs the counters only to say what its samples missed. */
 #define COUNTER_PERIOD (100 * NS_PER_MS)
+#define REFUSAL_PERIOD (250 * NS_PER_MS)
 
 enum {
     /* Of many threads, one that has not run for this many looks gets only every such look. */
@@ -270,6 +271,7 @@ static void use_collector(struct sampler *sampler)
                     &(struct watch){.event = kernel_counter_find("cpu-clock"),
                                     .sink = &sampler->from_collector,
                                     .copies_stacks = true,
+                                    .follows_mappings = true,
                                     .user_only = !sampler->collects_kernel,
                                     .rate = (unsigned)(NS_PER_SECOND / config->period)});
 }
@@ -297,13 +299,6 @@ void sampler_drain(struct sampler *sampler)
         sampler->lost += perf_events_drain(sampler->perf, cpu_take_record, sampler);
 }
 
-uint64_t sampler_own_time(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
 static bool is_due(const struct sampler *sampler, const struct sampled_thread *sampled)
 {
     return sampler->threads.count <= FEW_THREADS || sampled->idle_looks < IDLE_STRIDE ||
@@ -322,7 +317,7 @@ static uint64_t tick_period(const struct sampler *sampler)
 uint64_t sampler_tick(struct sampler *sampler)
 {
     sampler_drain(sampler);
-    uint64_t now = clock_now(), cost = sampler_own_time();
+    uint64_t now = clock_now(), cost = own_cpu_time();
     sampler->ticks++;
     sampler->wants_snapshots = false;
     map_for_each (entry, &sampler->threads) {
@@ -334,7 +329,7 @@ uint64_t sampler_tick(struct sampler *sampler)
         sampler->wants_snapshots |= sampled->wants_snapshot || sampled->owed.wants_snapshot;
     }
     /* The lesser of two, as one tick that had to read a file's symbols says nothing of the next. */
-    cost = sampler_own_time() - cost;
+    cost = own_cpu_time() - cost;
     uint64_t usual_cost = min_u64(cost, sampler->last_cost);
     sampler->last_cost = cost;
     map_for_each (entry, &sampler->threads)
@@ -344,19 +339,20 @@ uint64_t sampler_tick(struct sampler *sampler)
 
 bool sampler_take_wish_for_snapshots(struct sampler *sampler)
 {
-    bool wants = sampler->wants_snapshots && !sampler->config.is_machine;
+    bool wants = sampler->wants_snapshots && sampler->is_running && !sampler->config.is_machine;
     sampler->wants_snapshots = false;
     return wants;
 }
 
-void sampler_list_wishes(const struct sampler *sampler, pid_list *pids)
+void sampler_visit_wishes(struct sampler *sampler,
+                          bool (*stop)(void *context, const struct thread *thread), void *context)
 {
+    uint64_t now = clock_now();
     map_for_each (entry, &sampler->threads) {
-        const struct sampled_thread *sampled = entry->value;
-        if (!sampled->wants_snapshot)
-            continue;
-        vec_remove_value(pids, sampled->thread->pid);
-        vec_push(pids, sampled->thread->pid);
+        struct sampled_thread *sampled = entry->value;
+        if ((sampled->wants_snapshot || sampled->owed.wants_snapshot) &&
+            now >= sampled->unstoppable_until && !stop(context, sampled->thread))
+            sampled->unstoppable_until = now + REFUSAL_PERIOD;
     }
 }
 

@@ -10,13 +10,12 @@
  * It learns of threads from the engine's events, and must get each before the analyses do, as it
  * sends a thread's last samples when it sees its end.
  *
- * Where there is no engine, the collector tells it of threads and brings a clock's samples. It then
- * wants snapshots only of blocked stacks, and for the whole machine none.
+ * Where there is no engine, the collector tells it of threads and brings a clock's samples. For the
+ * whole machine it wants no snapshots.
  */
 #pragma once
 
 #include "base/error.h"
-#include "host/procfs.h"
 #include "model/event.h"
 
 struct perf_scope;
@@ -54,8 +53,9 @@ void sampler_drain(struct sampler *sampler);
 uint64_t sampler_tick(struct sampler *sampler);
 /* Ask after each tick and each drain. */
 bool sampler_take_wish_for_snapshots(struct sampler *sampler);
-/* Appends the processes that it wants them of. */
-void sampler_list_wishes(const struct sampler *sampler, pid_list *pids);
+/* Calls `stop` for each thread that it wants one of. If that fails, it does without for a while. */
+void sampler_visit_wishes(struct sampler *sampler,
+                          bool (*stop)(void *context, const struct thread *thread), void *context);
 /* For engine_snapshot. */
 bool sampler_wants_snapshot(void *sampler, const struct thread *thread);
 

@@ -57,6 +57,7 @@ struct sampled_thread {
     const char *comm;
     uint64_t exec_time; /* earlier samples are of a program that is gone */
     bool wants_snapshot;
+    uint64_t unstoppable_until; /* as another tracer has it */
 
     /* As of the last look. */
     uint64_t looked_at;
@@ -109,9 +110,6 @@ struct sampler {
     struct block_copy heap_copy;
     struct sampled_stack hit_stack;
 };
-
-/* The CPU time that xtrace has used. */
-uint64_t sampler_own_time(void);
 
 /* sampled_stack.c */
 /* Copies what a runtime's frames need, of a blocked thread. It lasts until the next call. */

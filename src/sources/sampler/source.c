@@ -1,11 +1,15 @@
 /* Runs a sampler among the other sources. */
 #include "sources/source.h"
 #include "base/clock.h"
-#include "sources/ptrace/engine.h"
+#include "sources/ptrace/borrow.h"
 #include "sources/sampler/sampler.h"
 
+#include <sys/prctl.h>
+
+#define GIVING_BACK_PERIOD NS_PER_MS
+
 enum {
-    BORROWING_SPACING = 20 /* ptrace is held for one part in this many of the time, at most */
+    BORROWING_SPACING = 10 /* ptrace is held for one part in this many of the time, at most */
 };
 
 struct sampling {
@@ -14,9 +18,14 @@ struct sampling {
     struct source_context *context;
     struct sample_needs needs;
     struct sampler *sampler;
-    struct sink borrowed; /* for an engine that is made for one round of snapshots */
-    uint64_t borrows_from;
+    uint64_t next_look;
     VEC(const struct thread *) threads; /* by index, for a sampler that takes another's place */
+
+    /* Where the session has no engine, one is made to borrow threads. */
+    struct engine *borrower;
+    struct sink borrowed;
+    bool is_holding; /* some thread has not been given back */
+    uint64_t borrows_from, held_until, last_held;
 };
 
 static struct sampling *sampling_of(struct source *source)
@@ -60,32 +69,44 @@ static bool start(struct source *source, struct error *error)
     if (!sampler_start(sampler, error))
         return false;
     source->fd = sampler_fd(sampler);
-    source->next_tick = clock_now();
+    source->next_tick = sampling_of(source)->next_look = clock_now();
     return true;
 }
 
 static void pass_snapshot(struct sink *sink, const struct event *event)
 {
-    if (event->type == EVENT_SNAPSHOT)
-        sink_send(sampler_sink(CONTAINER_OF(sink, struct sampling, borrowed)->sampler), event);
+    struct sampling *sampling = CONTAINER_OF(sink, struct sampling, borrowed);
+    if (event->type != EVENT_SNAPSHOT)
+        return;
+    sampling->held_until = max_u64(sampling->held_until, event->time);
+    sink_send(sampler_sink(sampling->sampler), event);
 }
 
-/* If a debugger has a process, its stacks stay cut short for now. */
-static void borrow_engine(struct sampling *sampling)
+/* While a debugger has a thread, its stacks are what copies give. */
+static bool borrow_thread(void *context, const struct thread *thread)
+{
+    return engine_borrow(context, thread);
+}
+
+static void borrow_for_snapshots(struct sampling *sampling)
 {
     uint64_t start = clock_now();
-    if (start < sampling->borrows_from)
+    if (start < sampling->borrows_from || sampling->is_holding)
         return;
-    struct engine *engine = engine_create(&(struct engine_config){.sink = &sampling->borrowed});
-    struct error error;
-    pid_list pids = {0};
-    sampler_list_wishes(sampling->sampler, &pids);
-    vec_for_each (pid, &pids)
-        engine_attach(engine, *pid, &error);
-    vec_deinit(&pids);
-    engine_snapshot(engine, sampler_wants_snapshot, sampling->sampler);
-    engine_destroy(engine);
-    sampling->borrows_from = start + BORROWING_SPACING * (clock_now() - start);
+    if (!sampling->borrower) {
+        prctl(PR_SET_NAME, BORROWER_NAME);
+        sampling->borrower = engine_create(&(struct engine_config){.sink = &sampling->borrowed});
+    }
+    sampler_visit_wishes(sampling->sampler, borrow_thread, sampling->borrower);
+    sampling->held_until = start;
+    engine_snapshot_borrowed(sampling->borrower);
+    sampling->is_holding = !engine_give_back(sampling->borrower);
+    if (sampling->is_holding)
+        sampling->source.next_tick = clock_now() + GIVING_BACK_PERIOD;
+    /* The lesser of two, as one that had to read a runtime's tables says nothing of the next. */
+    uint64_t held = sampling->held_until - start;
+    sampling->borrows_from = start + BORROWING_SPACING * min_u64(held, sampling->last_held);
+    sampling->last_held = held;
 }
 
 static void take_snapshots(struct sampling *sampling)
@@ -95,14 +116,24 @@ static void take_snapshots(struct sampling *sampling)
     if (sampling->context->engine)
         engine_snapshot(sampling->context->engine, sampler_wants_snapshot, sampling->sampler);
     else
-        borrow_engine(sampling);
+        borrow_for_snapshots(sampling);
 }
 
 static void tick(struct source *source)
 {
     struct sampling *sampling = sampling_of(source);
-    source->next_tick = sampler_tick(sampling->sampler);
+    if (sampling->borrower)
+        sampling->is_holding = !engine_give_back(sampling->borrower);
+    if (clock_now() >= sampling->next_look)
+        sampling->next_look = sampler_tick(sampling->sampler);
+    source->next_tick = sampling->is_holding ? clock_now() + GIVING_BACK_PERIOD : sampling->next_look;
     take_snapshots(sampling);
+}
+
+/* The collector has delivered its samples, and a stop should follow them closely. */
+static void accept_idle(struct sink *sink, const struct event *event UNUSED)
+{
+    take_snapshots(CONTAINER_OF(sink, struct sampling, sink));
 }
 
 static void drain(struct source *source)
@@ -148,6 +179,7 @@ static void retune(struct source *source, const struct needs *needs)
 static void destroy(struct source *source)
 {
     struct sampling *sampling = sampling_of(source);
+    engine_destroy(sampling->borrower);
     sampler_destroy(sampling->sampler);
     vec_deinit(&sampling->threads);
     free(sampling);
@@ -162,7 +194,7 @@ static struct source *create(struct source_context *context, const struct needs 
     struct sampling *sampling = NEW(struct sampling);
     *sampling = (struct sampling){
         .source = {.sink = &sampling->sink,
-                   .events = context->is_untraced ? 0 : events,
+                   .events = context->is_untraced ? EVENT_BIT(EVENT_IDLE) : events,
                    .start = start,
                    .tick = tick,
                    .ready = drain,
@@ -171,7 +203,7 @@ static struct source *create(struct source_context *context, const struct needs 
                    .measure = measure,
                    .stop = stop,
                    .destroy = destroy},
-        .sink = {accept},
+        .sink = {context->is_untraced ? accept_idle : accept},
         .borrowed = {pass_snapshot},
         .context = context,
         .needs = needs->samples,

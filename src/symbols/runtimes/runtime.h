@@ -98,8 +98,6 @@ struct runtime_type {
     /* A copy of the stack is of no use without the heap of that moment, so stacks take a stop. */
     bool needs_stop;
     bool calls_need_stop; /* the same, but not for samples */
-    /* Whether it may come to set `samples_need_stop`, so that a profile should hold ptrace. */
-    bool (*may_stop_samples)(struct runtime *self);
     /* With this, a call takes that stop only the first time that it has a given stack. */
     void (*find_chain)(struct runtime *self, const struct stack_origin *origin,
                        struct frame_chain *chain);

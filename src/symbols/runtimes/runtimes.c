@@ -146,15 +146,6 @@ bool runtimes_stop_samples(struct address_space *space)
     return false;
 }
 
-bool runtimes_may_stop_samples(struct address_space *space)
-{
-    const struct runtimes *runtimes = any_of(space);
-    vec_for_each (runtime, &runtimes->all)
-        if ((*runtime)->type->may_stop_samples && (*runtime)->type->may_stop_samples(*runtime))
-            return true;
-    return runtimes_stop_samples(space);
-}
-
 bool runtimes_find_chain(const struct stack_origin *origin, struct frame_chain *chain)
 {
     const struct runtimes *runtimes = any_of(origin->space);

@@ -19,7 +19,6 @@ bool runtimes_stop_calls(struct address_space *space);
 bool runtimes_stop_samples(struct address_space *space);
 bool runtimes_cover_every_thread(struct address_space *space);
 bool runtimes_have_goroutines(struct address_space *space);
-bool runtimes_may_stop_samples(struct address_space *space);
 void runtimes_prepare(const struct stack_origin *origin);
 void runtimes_read_ahead(const struct stack_origin *origin);
 void runtimes_describe_thread(const struct stack_origin *origin, const struct stack *stack,

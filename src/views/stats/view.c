@@ -85,6 +85,7 @@ static const struct view_type stats_view = {
         CHOOSES_OWN_CALLS("--stats"),
         {USE_TOP | USE_BY, "--stats is one sum of all that is traced, and takes no --by or --top"}),
     .has_title = true,
+    .can_spare_ptrace = true,
     .needs = needs,
     .create = create,
 };

@@ -20,17 +20,6 @@ static bool is_in(struct object_file *file)
     return go_function_by_index(file, 0, &first);
 }
 
-/* Go's own library calls C only to look up names, which takes little time. */
-static bool calls_c(struct runtime *runtime)
-{
-    struct go_function function;
-    for (size_t i = 0; go_function_by_index(runtime->module.file, i, &function); i++)
-        if (strstr(function.name, "._Cfunc_") && strncmp(function.name, "net.", 4) != 0 &&
-            strncmp(function.name, "os/user.", strlen("os/user.")) != 0)
-            return true;
-    return false;
-}
-
 static void deinit(struct runtime *runtime)
 {
     struct go *go = go_of(runtime);
@@ -127,7 +116,6 @@ const struct runtime_type go_runtime = {
     .step = step,
     .read_ahead = read_ahead,
     .calls_need_stop = true,
-    .may_stop_samples = calls_c,
     .describe_thread = describe_thread,
     .list_tasks = list_tasks,
 };

@@ -78,11 +78,6 @@ static void read_ahead(struct runtime *self, const struct stack_origin *origin)
         read_frozen_frames_ahead(vm_of(self), origin);
 }
 
-static bool can_have_virtual_threads(struct runtime *self)
-{
-    return dynamic_address_of(self->module.file, "JVM_CurrentCarrierThread") != 0;
-}
-
 static void describe_thread(struct runtime *self, const struct stack_origin *origin,
                             const struct stack *stack UNUSED, struct thread_facts *facts)
 {
@@ -98,7 +93,6 @@ const struct runtime_type hotspot_runtime = {
     .finish = finish,
     .prepare = prepare,
     .read_ahead = read_ahead,
-    .may_stop_samples = can_have_virtual_threads,
     .find_chain = find_no_chain,
     .describe_thread = describe_thread,
 };

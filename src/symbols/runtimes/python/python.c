@@ -78,7 +78,8 @@ static void finish(struct runtime *runtime, const struct stack_origin *origin, s
     if (python && origin->is_late)
         object_file_complain(runtime->module.file,
                              "some stacks of %s have only native frames: Python's can be read "
-                             "only in a thread that is stopped; name the process with -p",
+                             "only in a thread that xtrace may stop; name the process with -p, and "
+"end any debugger",
                              runtime->module.file->name);
     if (!python || !origin->tid || origin->is_late)
         return;
