@@ -1,4 +1,4 @@
-"""A profile leaves ptrace to other tools, and stays right beside xtrace's own probes."""
+"""A profile or --stats leaves ptrace to other tools, and stays right beside xtrace's own probes."""
 
 import os
 import shutil
@@ -7,9 +7,10 @@ import tempfile
 
 import pytest
 from harness import procfs
+from harness.kernel_events import MOUNT, in_private_mounts, start_watching
 from harness.paths import XTRACE
 from harness.perf import need_perf
-from harness.processes import NOBODY
+from harness.processes import NOBODY, wait_until
 from harness.profiles import start_sampling, weight
 from harness.programs import build
 from harness.troubles import start_trouble
@@ -17,18 +18,59 @@ from harness.troubles import start_trouble
 FOLDED = "--format=folded"
 
 
-@pytest.mark.parametrize("kind", ["cpu", "wall"])
-def test_another_xtrace_can_attach_meanwhile(plain_xtrace, processes, kind):
+@pytest.mark.parametrize(
+    "kind, language, function",
+    [("cpu", "c", "checksum"), ("wall", "c", "checksum"), ("cpu", "python", "export_orders")],
+)
+def test_another_xtrace_can_attach_meanwhile(plain_xtrace, processes, kind, language, function):
     need_perf()
-    target = start_trouble(processes, "c", "compute")
+    target = start_trouble(processes, language, "compute")
     tracing = start_sampling(
         plain_xtrace, target.pid, f"--profile={kind}", "--interval=100ms", FOLDED
     )
-    tracing.wait_for_trace("compute;checksum")
-    assert not procfs.tracer(target.pid)
+    tracing.wait_for_trace(function)
     stacks = plain_xtrace.run("--stack", target.pid)
-    assert stacks.status == 0 and "checksum" in stacks.stdout
-    assert tracing.detach().status == 0
+    assert stacks.status == 0 and function in stacks.stdout
+    second = plain_xtrace.attach(target.pid, "-e", "getppid")
+    assert second.detach().status == tracing.detach().status == 0
+
+
+def test_counters_are_exact_beside_a_tracer(plain_xtrace, processes):
+    in_private_mounts(MOUNT)
+    target = processes.start_ready(build("last_moments"), "messages")
+    wait_until(lambda: procfs.state(target.pid) == "S", "the program to block")
+    counting = start_watching(plain_xtrace, "--stats", "-p", target.pid)
+    assert plain_xtrace.run("--stack", target.pid).status == 0
+    target.send()
+    [stats] = counting.wait().records("stats")
+    assert (stats["msgsnd"], stats["msgrcv"], stats["stops"]) == (200, 201, 0)
+    assert stats["syscalls"] > 1200 and stats["minflt"] >= 500 and stats["rss_bytes"]
+
+
+@pytest.mark.parametrize("view", ["--profile", "--stats"])
+@pytest.mark.parametrize("end", ["store", "abort", "kill"])
+def test_a_crash_has_its_place(plain_xtrace, processes, view, end):
+    if view == "--profile" and end == "store":
+        need_perf()
+    else:
+        in_private_mounts(MOUNT)
+    target = processes.start_ready(build("last_moments"), end)
+    tracing = start_watching(plain_xtrace, view, "-p", target.pid)
+    target.send()
+    [crash] = tracing.wait().records("crash")
+    assert crash["signal"] == ("SIGABRT" if end == "abort" else "SIGSEGV")
+    assert crash.get("address") == ("0x1230" if end == "store" else None)
+    assert "finish" in [frame["function"] for frame in crash["frames"]]
+
+
+def test_a_new_workers_crash_is_told_once(plain_xtrace, processes):
+    in_private_mounts(MOUNT)
+    target = processes.start_ready(build("last_moments"), "child")
+    tracing = start_watching(plain_xtrace, "--profile", "-f", "-p", target.pid)
+    target.send()
+    [crash] = tracing.wait().records("crash")
+    assert crash["pid"] != target.pid and crash["address"] == "0x1230"
+    assert crash["frames"][0]["function"] == "finish"
 
 
 def test_it_starts_beside_a_tracer_too(plain_xtrace, processes):

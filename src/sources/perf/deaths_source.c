@@ -152,7 +152,8 @@ static void tell_end(struct deaths *deaths, struct watched_process *process, uin
         return;
     if (!process->fatal_signal && comes_of_page_fault(WTERMSIG(status)))
         tell_logged_crash(deaths, process, WTERMSIG(status));
-    sink_send(sink, &(struct event){EVENT_THREAD_END, time, leader, .end = {THREAD_EXITED, status}});
+    sink_send(sink,
+              &(struct event){EVENT_THREAD_END, time, leader, .end = {THREAD_EXITED, status}});
     if (!process->fatal_signal && signal_dumps_core(WTERMSIG(status)))
         sink_notice(sink, "the crash has no stack, as xtrace held no ptrace; run it with sudo or "
                           "--engine=ptrace, or read the core with --stack --core");
@@ -164,6 +165,12 @@ static void destroy_process(struct watched_process *process)
     free(process);
 }
 
+/* They must be known before they are gone. They are read again only after a change. */
+static void learn_mappings(const struct watched_process *process)
+{
+    address_space_version(process->leader.space);
+}
+
 static void take_thread(struct sink *sink, const struct event *event)
 {
     struct deaths *deaths = CONTAINER_OF(sink, struct deaths, threads);
@@ -173,6 +180,7 @@ static void take_thread(struct sink *sink, const struct event *event)
         map_put(&deaths->processes, (uint64_t)thread->pid, process = NEW(struct watched_process));
         *process = (struct watched_process){*thread, exit_status_open(thread->pid)};
         process->leader.tid = thread->pid;
+        learn_mappings(process);
     }
     if (!process)
         return;
@@ -215,9 +223,8 @@ static bool start(struct source *source, struct error *error UNUSED)
 static void tick(struct source *source)
 {
     struct deaths *deaths = deaths_of(source);
-    /* The mappings must be known before they are gone. They are read only after a change. */
     map_for_each (entry, &deaths->processes)
-        address_space_version(((struct watched_process *)entry->value)->leader.space);
+        learn_mappings(entry->value);
     if (deaths->faults)
         fault_log_limit_cost(deaths->faults, clock_now());
     source->next_tick = clock_now() + TICK_PERIOD;
