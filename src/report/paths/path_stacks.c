@@ -5,8 +5,8 @@
 #include "report/paths/path_parts.h"
 
 enum {
-    DEFAULT_FRAMES = 8,
-    FRAMES_BEFORE_GAP = 2,
+    DEFAULT_DEPTH = 7,
+    SHORTEST_GAP = 2,
 };
 
 void path_stacks_table(struct path_table *table, const struct path_report *report)
@@ -47,40 +47,57 @@ static void write_frame(struct buffer *out, const struct path_frame *frame)
     buffer_add_char(out, '\n');
 }
 
-/* The row of the innermost frame in the program's own language, if it would be cut off; else 0. */
-static uint32_t buried_language_frame(const struct path_row *rows, uint32_t innermost)
+/* How many frames lie inside the first that is in the program's own language; 0 if none is. */
+static unsigned count_above_language(const struct path_row *rows, uint32_t innermost)
 {
     unsigned above = 0;
-    uint32_t at = innermost;
-    for (; at && !rows[at].frame->language; at = rows[at].parent)
-        above++;
-    return above >= DEFAULT_FRAMES - FRAMES_BEFORE_GAP ? at : 0;
+    for (uint32_t at = innermost; at; at = rows[at].parent, above++)
+        if (rows[at].frame->language)
+            return above;
+    return 0;
+}
+
+void path_stack_choose(const struct path_table *table, uint32_t innermost, struct stack_depth depth,
+                       path_frame_list *frames)
+{
+    const struct path_row *rows = table->rows.items;
+    uint64_t end = (uint64_t)depth.uncounted + depth.counted, gap_start = 0, gap_end = 0;
+    if (!depth.counted) {
+        uint64_t top = max_u64(depth.uncounted, 1), above = count_above_language(rows, innermost);
+        end = max_u64(top, above) + DEFAULT_DEPTH;
+        gap_start = top + 1;
+        gap_end = above >= gap_start + SHORTEST_GAP ? above : 0;
+    }
+    frames->count = 0;
+    uint64_t number = 0;
+    for (uint32_t at = innermost; at; at = rows[at].parent, number++) {
+        if (number >= gap_start && number < gap_end) {
+            if (number == gap_start)
+                vec_push(frames, NULL);
+        } else if (number < end || rows[at].frame->kind == FRAME_GROUP) {
+            vec_push(frames, rows[at].frame);
+        }
+    }
 }
 
 void path_stack_write_text(struct buffer *out, const struct path_table *table, uint32_t innermost,
-                           unsigned depth)
+                           struct stack_depth depth)
 {
-    const struct path_row *rows = table->rows.items;
-    unsigned room = depth ? depth : DEFAULT_FRAMES;
-    uint32_t buried = depth ? 0 : buried_language_frame(rows, innermost);
-    if (buried) {
-        for (; room > DEFAULT_FRAMES - FRAMES_BEFORE_GAP;
-             room--, innermost = rows[innermost].parent)
-            write_frame(out, rows[innermost].frame);
-        buffer_add(out, "      ...\n");
-        innermost = buried;
-    }
-    /* What --by adds is outermost, and is shown however deep the stack is. */
-    for (uint32_t at = innermost; at; at = rows[at].parent, room -= room > 0)
-        if (room || rows[at].frame->kind == FRAME_GROUP)
-            write_frame(out, rows[at].frame);
+    path_frame_list frames = {0};
+    path_stack_choose(table, innermost, depth, &frames);
+    vec_for_each (frame, &frames)
+        if (*frame)
+            write_frame(out, *frame);
+        else
+            buffer_add(out, "      ...\n");
+    vec_deinit(&frames);
 }
 
 void path_stack_write_json(struct buffer *out, const struct path_table *table, uint32_t innermost,
-                           unsigned depth)
+                           struct stack_depth depth)
 {
     const struct path_row *rows = table->rows.items;
-    unsigned room = depth ? depth : UINT32_MAX;
+    uint64_t room = depth.counted ? (uint64_t)depth.uncounted + depth.counted : UINT64_MAX;
     json_begin_array(out, "frames");
     for (uint32_t at = innermost; at && room; at = rows[at].parent, room--) {
         json_begin_object(out, NULL);

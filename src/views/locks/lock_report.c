@@ -52,7 +52,7 @@ static void add_stacks(const struct writer *writer, struct sheet *sheet, struct 
         sheet_begin_row(sheet);
         lock_add_figures(sheet, (*stack)->self, row->identity->is_sampled);
         path_stack_write_json(sheet_fields(sheet), &writer->table.paths, (*stack)->parent,
-                              writer->shape->depth);
+                              (struct stack_depth){.counted = writer->shape->depth});
         sheet_end_row(sheet);
     }
     sheet_end_parts(sheet);
@@ -102,7 +102,7 @@ static void write_stacks(const struct writer *writer, struct lock_row *row, enum
                           amount_text(weights[LOCK_ACQUISITIONS], UNIT_COUNT).text,
                           amount_text(weights[LOCK_CONTENDED], UNIT_COUNT).text);
         path_stack_write_text(out, &writer->table.paths, row->stacks.items[at]->parent,
-                              writer->shape->depth);
+                              (struct stack_depth){.counted = writer->shape->depth});
     }
 }
 

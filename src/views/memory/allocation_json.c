@@ -21,9 +21,8 @@ static void write_stacks(struct stream *stream, const struct memory_report *repo
     const struct path_shape *shape = &report->paths->shape;
     AUTO_PATH_TABLE table;
     path_stacks_table(&table, report->paths);
-    unsigned depth = shape->depth ? shape->depth : UINT32_MAX;
     if (shape->depth)
-        allocation_stacks_merge(&table, depth);
+        allocation_stacks_merge(&table, shape->depth);
     path_stacks stacks = {0};
     vec_for_each (row, &table.rows)
         if (!path_weights_are_zero(row->self))
@@ -34,7 +33,7 @@ static void write_stacks(struct stream *stream, const struct memory_report *repo
         write_weights(&stream->text, report, stacks.items[at]->self);
         path_stack_write_json(&stream->text, &table,
                               (uint32_t)(stacks.items[at] - table.rows.items),
-                              allocation_stack_depth(&table, stacks.items[at], depth));
+                              allocation_stack_depth(&table, stacks.items[at], shape->depth));
         json_end_record(&stream->text);
         stream_commit(stream);
     }

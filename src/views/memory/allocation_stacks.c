@@ -28,32 +28,31 @@ static bool only_passes_on(const struct path_frame *frame)
     return false;
 }
 
-unsigned allocation_stack_depth(const struct path_table *table, const struct path_row *stack,
-                                unsigned depth)
+struct stack_depth allocation_stack_depth(const struct path_table *table,
+                                          const struct path_row *stack, unsigned depth)
 {
     const struct path_row *rows = table->rows.items;
     /* The innermost frame is the call that was watched. */
     unsigned count = 1;
     for (uint32_t at = stack->parent; at && only_passes_on(rows[at].frame); at = rows[at].parent)
         count++;
-    return (unsigned)min_u64((uint64_t)count + depth, UINT32_MAX);
+    return (struct stack_depth){count, depth};
 }
 
 static uint64_t look_of(const struct path_table *table, const struct path_row *stack,
                         unsigned depth)
 {
-    const struct path_row *rows = table->rows.items;
-    unsigned room = allocation_stack_depth(table, stack, depth);
+    path_frame_list frames = {0};
+    path_stack_choose(table, (uint32_t)(stack - table->rows.items),
+                      allocation_stack_depth(table, stack, depth), &frames);
     uint64_t hash = 0;
-    for (const struct path_row *row = stack; row != rows; row = &rows[row->parent]) {
-        const struct path_frame *frame = row->frame;
+    vec_for_each (shown, &frames) {
+        const struct path_frame *frame = *shown ? *shown : &(struct path_frame){0};
         uint64_t chained[] = {hash, (uintptr_t)frame->name, (uintptr_t)frame->object,
                               (uintptr_t)frame->file, frame->line};
-        /* What --by adds is shown however deep the stack is. */
-        if (room || frame->kind == FRAME_GROUP)
-            hash = hash_bytes(chained, sizeof chained);
-        room -= room > 0;
+        hash = hash_bytes(chained, sizeof chained);
     }
+    vec_deinit(&frames);
     return hash;
 }
 

@@ -4,8 +4,8 @@
 #include "report/paths/path_stacks.h"
 
 /* How many frames to show of a stack: `depth` beyond those of the allocator and its wrappers. */
-unsigned allocation_stack_depth(const struct path_table *table, const struct path_row *stack,
-                                unsigned depth);
+struct stack_depth allocation_stack_depth(const struct path_table *table,
+                                          const struct path_row *stack, unsigned depth);
 
 /* Of stacks that differ only beyond those frames, one gets the weights of all. */
 void allocation_stacks_merge(struct path_table *table, unsigned depth);

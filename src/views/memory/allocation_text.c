@@ -5,14 +5,12 @@
 
 enum {
     DEFAULT_STACKS = 10,
-    DEFAULT_DEPTH = 7,
 };
 
 struct writer {
     struct stream *out;
     const struct path_shape *shape;
     struct path_table table;
-    unsigned depth;
 };
 
 static struct amount_text bytes_text(uint64_t bytes)
@@ -44,7 +42,7 @@ static void write_stack(const struct writer *writer, const struct path_row *stac
     write_count(out, stack->self[ALLOCATION_CALLS], "call");
     buffer_add(out, ")\n");
     path_stack_write_text(out, &writer->table, (uint32_t)(stack - writer->table.rows.items),
-                          allocation_stack_depth(&writer->table, stack, writer->depth));
+                          allocation_stack_depth(&writer->table, stack, writer->shape->depth));
     stream_commit(writer->out);
 }
 
@@ -106,8 +104,7 @@ void allocations_write_text(struct stream *out, const struct memory_report *repo
 {
     struct writer writer = {out, &report->paths->shape};
     path_stacks_table(&writer.table, report->paths);
-    writer.depth = writer.shape->depth ? writer.shape->depth : DEFAULT_DEPTH;
-    allocation_stacks_merge(&writer.table, writer.depth);
+    allocation_stacks_merge(&writer.table, writer.shape->depth);
     write_allocations(&writer, report);
     path_table_deinit(&writer.table);
 }

@@ -129,7 +129,9 @@ static void describe_wait(const struct java_heap *heap, const char *kind, const 
                           target_addr object, target_addr owner, struct thread_facts *facts)
 {
     const char *class = object_class_name(heap, object);
-    AUTO_FREE char *description = xasprintf("%s%s", phrase, class ? class : "object");
+    const char *mirrored = mirrored_class_name(heap, object);
+    AUTO_FREE char *description = mirrored ? xasprintf("%sthe class %s", phrase, mirrored)
+                                           : xasprintf("%sa %s", phrase, class ? class : "object");
     facts->wait.kind = intern(kind);
     facts->wait.description = intern(description);
     facts->wait.address = object;
@@ -140,7 +142,7 @@ static void describe_monitor(const struct java_heap *heap, target_addr monitor,
                              struct thread_facts *facts)
 {
     target_addr object = object_by_handle(heap, monitor + heap->vm->layout.monitor.object);
-    describe_wait(heap, "monitor", "the monitor of a ", object, owner_of(heap, monitor, object),
+    describe_wait(heap, "monitor", "the monitor of ", object, owner_of(heap, monitor, object),
                   facts);
 }
 
@@ -152,7 +154,7 @@ static void describe_parking(const struct java_heap *heap, target_addr thread_ob
     target_addr owner = object_field(heap, lock, "exclusiveOwnerThread");
     if (!owner)
         return;
-    describe_wait(heap, "lock", "a ", lock, number_field(heap, owner, "eetop", WORD), facts);
+    describe_wait(heap, "lock", "", lock, number_field(heap, owner, "eetop", WORD), facts);
     facts->wait.has_timeout = status & STATUS_TIMED;
 }
 

@@ -78,6 +78,15 @@ const char *object_class_name(const struct java_heap *heap, target_addr object)
     return java_class_name(&heap->vm->layout, heap->memory, class_of(heap, object));
 }
 
+const char *mirrored_class_name(const struct java_heap *heap, target_addr object)
+{
+    const struct vm_layout *layout = &heap->vm->layout;
+    if (object_class_name(heap, object) != intern("java.lang.Class"))
+        return NULL;
+    uint64_t offset = peek_number(heap->memory, layout->class.in_mirror_at, sizeof(int32_t));
+    return java_class_name(layout, heap->memory, peek_word(heap->memory, object + offset));
+}
+
 target_addr object_end(const struct java_heap *heap, target_addr object)
 {
     target_addr size_at = class_of(heap, object) + heap->vm->layout.class.layout;

@@ -26,4 +26,6 @@ target_addr object_end(const struct java_heap *heap, target_addr object);
 
 /* Interned. */
 const char *object_class_name(const struct java_heap *heap, target_addr object);
+/* Of the class that a java.lang.Class stands for; NULL for any other object. */
+const char *mirrored_class_name(const struct java_heap *heap, target_addr object);
 const char *string_text(const struct java_heap *heap, target_addr string);

@@ -93,6 +93,7 @@ static const struct wanted wanted[] = {
     {"Klass", "_name", AT(class.name)},
     {"Klass", "_super", AT(class.super)},
     {"Klass", "_layout_helper", AT(class.layout)},
+    {"java_lang_Class", "_klass_offset", AT(class.in_mirror_at)},
     {"InstanceKlass", "_constants", AT(class.pool)},
     {"InstanceKlass", "_fields", AT(class.fields), .until = 17},
     {"InstanceKlass", "_fieldinfo_stream", AT(class.fields), .since = 21},

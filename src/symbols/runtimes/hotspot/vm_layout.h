@@ -46,6 +46,7 @@ struct vm_layout {
     } symbol;
     struct {
         uint64_t name, super, pool, fields, layout;
+        uint64_t in_mirror_at; /* holds the offset at which a java.lang.Class points to it */
     } class;
     struct {
         uint64_t list_at, count, items;
