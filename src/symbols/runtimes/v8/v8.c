@@ -212,6 +212,17 @@ static enum runtime_step step_by_slots(const struct js_step *step)
     return could_be_interpreted ? walk_end(walk, UNWIND_TORN) : leave_frame(step);
 }
 
+/* Node has other assembly with no unwind tables, whose frames are not of V8's shape. */
+static bool was_called_natively(const struct js_step *step)
+{
+    const struct stack_origin *origin = step->walk->origin;
+    struct frame_place caller;
+    const struct module *module = caller_by_record(origin, step->place.fp, &caller)
+                                      ? address_space_module_at(origin->space, caller.pc)
+                                      : NULL;
+    return module && !is_builtin(step->heap.v8, module, caller.pc);
+}
+
 static enum runtime_step step_in_builtin(const struct js_step *step)
 {
     add_machinery(step);
@@ -223,7 +234,8 @@ static enum runtime_step step_in_builtin(const struct js_step *step)
         return walk_return_to(step->walk, caller);
     if (is_of_function)
         return step_by_slots(step);
-    bool is_damaged = step->walk->at_return_address && !js_frame_has_type(&step->frame);
+    bool is_damaged = step->walk->at_return_address && !js_frame_has_type(&step->frame) &&
+                      !was_called_natively(step);
     return is_damaged ? leave_as(step, NULL) : leave_frame(step);
 }
 
