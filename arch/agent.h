@@ -34,7 +34,8 @@ struct wrapper {
     uint32_t entry_hook, return_hook; /* descriptors */
     uint16_t function;                /* its number as a leaf function */
     bool is_tallied;
-    bool is_hot; /* its counting hooks are inline */
+    bool is_instant; /* a counted call of it need not be seen to return */
+    bool is_hot;     /* its counting hooks are inline */
 };
 
 struct abi_agent {
@@ -118,6 +119,8 @@ struct abi_agent {
     uint8_t jump_size, jump_forms;
     bool (*place_jump)(target_addr from, unsigned form, uint32_t boundaries,
                        struct placement *placement);
+    /* Narrows that, so that byte `at` of the jump is `value`. NULL if a jump always has room. */
+    void (*fix_jump_byte)(struct placement *placement, unsigned form, size_t at, uint8_t value);
     void (*encode_jump)(target_addr from, unsigned form, target_addr to, uint8_t *bytes);
 
     /*

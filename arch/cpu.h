@@ -118,8 +118,8 @@ struct abi_cpu {
                    struct instruction *instruction);
     /*
      * Writes code that does what the instruction does at its own address, except that a direct
-     * branch or jump goes to `target`. A call leaves its original return address. The size written
-     * must not depend on any address. Fails if the instruction cannot be moved there.
+     * branch, jump or call goes to `target`. A call leaves its original return address. The size
+     * written must not depend on any address. Fails if the instruction cannot be moved there.
      */
     bool (*relocate)(struct code_writer *code, const struct instruction *instruction,
                      target_addr target);

@@ -182,13 +182,13 @@ static bool relocate_conditional(struct code_writer *code, const struct instruct
 }
 
 static bool relocate_call(struct code_writer *code, const struct instruction *instruction,
-                          uint32_t word)
+                          uint32_t word, target_addr target)
 {
     const uint32_t links = 1 << 21;
     const uint32_t has_modifier = 1 << 24;
     aarch64_add_constant(code, LINK, instruction->address + A64_SIZE, sizeof(target_addr));
     if (form_of(word)->kind == KIND_CALL)
-        return aarch64_write_jump(code, instruction->target);
+        return aarch64_write_jump(code, target);
     aarch64_add(code, word & ~links);
     return a64_rn(word) != LINK && !((word & has_modifier) && a64_rd(word) == LINK);
 }
@@ -226,7 +226,7 @@ bool aarch64_relocate(struct code_writer *code, const struct instruction *instru
         return aarch64_write_jump(code, target);
     case KIND_CALL:
     case KIND_REGISTER_CALL:
-        return relocate_call(code, instruction, word);
+        return relocate_call(code, instruction, word, target);
     case KIND_CONDITIONAL:
         return relocate_conditional(code, instruction, word, target);
     case KIND_ADDRESS:

@@ -140,6 +140,13 @@ static enum agent_progress recover(uint32_t offset, struct agent_frame *frame,
     return AGENT_MAYBE_RECORDED;
 }
 
+static void fix_jump_byte(struct placement *placement, unsigned form, size_t at, uint8_t value)
+{
+    size_t shift = 8 * (at - form - 1);
+    placement->mask |= 0xffU << shift;
+    placement->value = (placement->value & ~(0xffU << shift)) | (uint32_t)value << shift;
+}
+
 /*
  * Form n is `jmp rel32` behind n prefixes that do nothing. They move the displacement, the only
  * part that can be made to hold breakpoints, over later bytes.
@@ -148,12 +155,9 @@ static bool place_jump(target_addr from, unsigned form, uint32_t boundaries,
                        struct placement *placement)
 {
     *placement = (struct placement){.origin = from + X86_JUMP_SIZE + form, .reach = 0x7f000000};
-    for (unsigned byte = 0; byte < sizeof(int32_t); byte++) {
-        if (boundaries >> (form + 1 + byte) & 1) {
-            placement->mask |= 0xffU << 8 * byte;
-            placement->value |= (uint32_t)X86_BREAKPOINT << 8 * byte;
-        }
-    }
+    for (size_t at = form + 1; at < X86_JUMP_SIZE + form; at++)
+        if (boundaries >> at & 1)
+            fix_jump_byte(placement, form, at, X86_BREAKPOINT);
     /*
      * A breakpoint as the top byte leads 850 MB down, which is below zero for a program that is not
      * position-independent. `outs` leads up instead, and stops a thread as surely, with SIGSEGV.
@@ -237,6 +241,7 @@ const struct abi_agent x86_64_agent = {
     .jump_size = X86_JUMP_SIZE,
     .jump_forms = 4,
     .place_jump = place_jump,
+    .fix_jump_byte = fix_jump_byte,
     .encode_jump = encode_jump,
     .write_rehearsal = write_rehearsal,
     .use_block = use_block,

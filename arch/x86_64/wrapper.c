@@ -90,28 +90,49 @@ static void add_return(struct code_writer *code, const struct wrapper *wrapper)
 }
 
 /* Returns the branch that is taken if the call turns out to be slow. */
-static size_t add_counted_call(struct code_writer *code, const struct wrapper *wrapper)
+static size_t add_watched_call(struct code_writer *code, const struct wrapper *wrapper,
+                               size_t count)
 {
-    size_t tally = BOARD(tallies) + wrapper->function * sizeof(struct tally);
-    code->state.is_hook = true;
-    form_add(code, compare_block_with_zero, BLOCK(wrap.frame));
-    size_t if_nested = add_branch_ahead(code, branch_if_different);
-    form_add(code, load_r11_from_block, BLOCK(ring));
-    form_add(code, load_r10, tally + offsetof(struct tally, count));
-    form_add(code, compare_r10, tally + offsetof(struct tally, limit));
-    size_t if_due = add_branch_ahead(code, branch_unless_below);
-    form_add(code, load_r10, BOARD(beat));
-    form_add(code, store_r10, BOARD(beat_at_entry));
     form_add(code, store_sp_in_block, BLOCK(wrap.frame));
     add_call(code, wrapper->slot);
-
     form_add(code, load_r11_from_block, BLOCK(ring));
     form_add(code, load_r10, BOARD(beat));
     form_add(code, compare_r10, BOARD(beat_at_entry));
     size_t if_slow = add_branch_ahead(code, branch_if_different);
-    form_add(code, increment, tally + offsetof(struct tally, count));
+    form_add(code, increment, count);
     code->state.wrap = WRAP_FINISHED;
     add_return(code, wrapper);
+    return if_slow;
+}
+
+static void add_instant_call(struct code_writer *code, const struct wrapper *wrapper, size_t count)
+{
+    form_add(code, increment, count);
+    code->state.is_hook = false;
+    code->state.probes_done = 1;
+    add_through(code, jump_through, wrapper->slot);
+}
+
+/* Returns as add_watched_call, or 0. */
+static size_t add_counted_call(struct code_writer *code, const struct wrapper *wrapper)
+{
+    size_t tally = BOARD(tallies) + wrapper->function * sizeof(struct tally);
+    size_t count = tally + offsetof(struct tally, count);
+    code->state.is_hook = true;
+    form_add(code, compare_block_with_zero, BLOCK(wrap.frame));
+    size_t if_nested = add_branch_ahead(code, branch_if_different);
+    form_add(code, load_r11_from_block, BLOCK(ring));
+    form_add(code, load_r10, count);
+    form_add(code, compare_r10, tally + offsetof(struct tally, limit));
+    size_t if_due = add_branch_ahead(code, branch_unless_below);
+    form_add(code, load_r10, BOARD(beat));
+    form_add(code, store_r10, BOARD(beat_at_entry));
+    size_t if_slow = 0;
+    /* With no call made, the function's return would be mispredicted. */
+    if (wrapper->is_instant && !wrapper->return_address)
+        add_instant_call(code, wrapper, count);
+    else
+        if_slow = add_watched_call(code, wrapper, count);
     land(code, if_nested);
     land(code, if_due);
     return if_slow;

@@ -123,11 +123,11 @@ static bool relocate_indirect_call(bool is_64, struct code_writer *code,
 }
 
 static bool relocate_call(bool is_64, struct code_writer *code,
-                          const struct instruction *instruction)
+                          const struct instruction *instruction, target_addr target)
 {
     push_return_address(is_64, code, instruction->address + instruction->size);
     if (instruction->target)
-        return x86_write_jump(code, instruction->target);
+        return x86_write_jump(code, target);
     ZydisDecodedInstruction raw;
     return x86_decode_raw(is_64, false, instruction->bytes, instruction->size, &raw) &&
            raw.meta.branch_type != ZYDIS_BRANCH_TYPE_FAR &&
@@ -138,7 +138,7 @@ static bool relocate(bool is_64, struct code_writer *code, const struct instruct
                      target_addr target)
 {
     if (instruction->flow == FLOW_CALL)
-        return relocate_call(is_64, code, instruction);
+        return relocate_call(is_64, code, instruction, target);
     if (instruction->flow == FLOW_BRANCH)
         return relocate_branch(is_64, code, instruction, target);
     if (instruction->target)

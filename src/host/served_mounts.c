@@ -133,6 +133,11 @@ bool served_mounts_exist(void)
 {
     if (own_mounts >= 0 && poll(&(struct pollfd){.fd = own_mounts, .events = POLLPRI}, 1, 0) > 0)
         served_mounts_note_change(getpid());
+    return served_mounts_existed();
+}
+
+bool served_mounts_existed(void)
+{
     vec_for_each (mount, &mounts)
         if (mount->is_suspect)
             return true;

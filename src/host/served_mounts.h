@@ -21,6 +21,8 @@ void served_mounts_note_attach(pid_t tid);
 void served_mounts_note_change(pid_t tid);
 
 bool served_mounts_exist(void);
+/* The same, as of the last time that was asked or a change was noted. It makes no syscall. */
+bool served_mounts_existed(void);
 bool served_mounts_have_device(dev_t device);
 /* It goes by the spelling, which may begin with /proc/TID/root. */
 bool served_mounts_have_path(const char *path);

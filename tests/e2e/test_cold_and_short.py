@@ -5,6 +5,7 @@ from harness.machine import only_on
 from harness.programs import build
 
 WRAPS = only_on("x86_64", "wrapping library calls")
+CRAMPED = only_on("x86_64", "a jump that is longer than an instruction")
 FUNCTIONS = 200
 CALLS = 2_000_000
 
@@ -26,6 +27,7 @@ def test_short_calls_are_counted_exactly_and_the_slow_one_is_the_maximum(plain_x
     trace = plain_xtrace.json("-c", build("short_calls", "-fno-builtin", linkage))
     [memset], [strlen] = (trace.records("summary", name=name) for name in ("memset", "strlen"))
     assert (memset["calls"], strlen["calls"]) == (2 * CALLS + 1, 2 * CALLS)
+    assert trace.counts("libcall")["__errno_location"] == 2 * CALLS
     assert min(memset["estimated_calls"], strlen["estimated_calls"]) > CALLS
     assert int(trace.stdout) / 4 < memset["max_ns"] <= memset["total_ns"]
 
@@ -54,11 +56,25 @@ def test_a_histogram_holds_every_short_call(plain_xtrace):
     assert sum(bucket["count"] for bucket in row["histogram"]) == 2 * CALLS
 
 
-@only_on("x86_64", "a jump that is longer than an instruction")
+@CRAMPED
+@pytest.mark.parametrize("flags", ["-pie", "-no-pie"])
 @pytest.mark.parametrize("selection", ["callee", "callee,caller,neighbour"])
-def test_a_hot_return_at_the_end_of_a_function_takes_few_stops(plain_xtrace, selection):
-    trace = plain_xtrace.json("-c", "-g", selection, build("cramped_return"), "cncb")
-    *alone, _ = map(int, trace.stdout.split())
-    assert trace.status == 0 and max(alone) < 200
+def test_a_hot_return_at_the_end_of_a_function_takes_few_stops(plain_xtrace, selection, flags):
+    trace = plain_xtrace.json("-c", "-g", selection, build("cramped_return", flags), "cncb")
+    assert trace.status == 0 and max(map(int, trace.stdout.split())) < 200
     calls = {"callee": 6000, "caller": 6000, "neighbour": 4000}
     assert trace.counts("function") == {name: calls[name] for name in selection.split(",")}
+
+
+@CRAMPED
+def test_returns_a_few_bytes_apart_take_few_stops(plain_xtrace):
+    trace = plain_xtrace.json("-c", "-g", "callee,thrice", build("cramped_return", "-pie"), "t")
+    assert trace.status == 0 and int(trace.stdout) < 300
+    assert trace.counts("function") == {"callee": 6000, "thrice": 2000}
+
+
+@CRAMPED
+def test_a_jump_that_leans_on_the_next_outlives_a_uprobe_there(plain_xtrace):
+    program = build("cramped_return", "-pie")
+    trace = plain_xtrace.json("-c", "-g", "callee,neighbour", program, "bu")
+    assert trace.status == 0 and len(trace.stdout.split()) == 2

@@ -50,9 +50,9 @@ static void on_alarm(int number)
 
 int main(int argc, char **argv)
 {
-    signal(SIGALRM, on_alarm);
-    struct itimerval timer = {{0, 1500}, {0, 1500}};
-    CHECK(argc == 2 && setitimer(ITIMER_REAL, &timer, NULL) == 0);
+    signal(SIGVTALRM, on_alarm);
+    struct itimerval timer = {{0, 2000}, {0, 2000}};
+    CHECK(argc == 2 && setitimer(ITIMER_VIRTUAL, &timer, NULL) == 0);
     CHECK(keep_all(atol(argv[1])) == 0);
     return 0;
 }

@@ -13,6 +13,9 @@ enum {
     LARGE = 64 << 20
 };
 
+/* Under its own name, the compiler would call it once. */
+int *errno_location(void) __asm__("__errno_location");
+
 static long now(void)
 {
     struct timespec time;
@@ -30,7 +33,7 @@ static void *work(void *large)
             printf("%ld\n", now() - start);
         }
         memset(small, 0, sizeof small);
-        CHECK(strlen(small) == 0);
+        CHECK(strlen(small) == 0 && errno_location());
     }
     return NULL;
 }

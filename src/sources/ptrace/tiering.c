@@ -24,6 +24,7 @@ enum {
     /* A signal's return may hit a site inside a jump now and then. */
     HITS_INSIDE_JUMP = 16,
     MAX_DOUBLINGS = 20,
+    MOST_CALLS_MOVED = UINT8_MAX,
 };
 
 /* It was attached while waiting in vfork: its child shares the code, and is not traced. */
@@ -228,6 +229,26 @@ static void note_lasting_breakpoint(struct task *task, const struct site *site)
                 site->points.items[0]->callee->name);
 }
 
+/* The site has too little room for a jump. A cold return is not worth the trouble. */
+static bool cover_cramped(struct task *task, const struct site *site, bool is_hot)
+{
+    return ((is_hot || site->points.count) && jumps_cover_leaning(task, site->address)) ||
+           (is_hot && jumps_cover_overlapping(task, site->address));
+}
+
+/* The end of one function and the entry of the next can then both do without stops. */
+static bool move_call_of(struct task *task, struct site *site)
+{
+    target_addr caller;
+    if (!site->jump_start || site->calls_moved == MOST_CALLS_MOVED ||
+        function_code_bounds(task, site->address).start != site->address ||
+        !task_cpu(task)->return_address(task_registers(task), &task->memory, &caller) ||
+        !can_write_jumps(task) || !jumps_move_call(task, caller, site->address))
+        return false;
+    site->calls_moved++;
+    return true;
+}
+
 /*
  * Two hot sites that cannot both be jumps take turns, each time for twice as long, so that the
  * stops come to at most twice the fewest possible.
@@ -236,7 +257,7 @@ void tiering_note_trap(struct task *task, struct site *site)
 {
     /* It became a jump after the thread hit it. */
     if (task->space->reach != REACH_AGENT || site->jump_start == site->address || site->unwraps ||
-        syscall_sites_keep_trap(task, site))
+        syscall_sites_keep_trap(task, site) || move_call_of(task, site))
         return;
     bool moves_branches = site->jump_start && !site->branches_moved;
     uint32_t needed = (site->jump_start && !moves_branches ? (uint32_t)HITS_INSIDE_JUMP : 1U)
@@ -250,10 +271,8 @@ void tiering_note_trap(struct task *task, struct site *site)
         return;
     }
     site->attempts = (uint8_t)min_u64(site->attempts + 1U, MAX_DOUBLINGS);
-    bool is_hot = needed >= HITS_INSIDE_JUMP;
-    if (!jumps_cover(task, site->address) &&
-        !(is_hot && !site->jump_start && jumps_cover_overlapping(task, site->address)) &&
-        !site->jump_start)
+    if (!jumps_cover(task, site->address) && !site->jump_start &&
+        !cover_cramped(task, site, needed >= HITS_INSIDE_JUMP))
         note_lasting_breakpoint(task, site);
     if (site->points.count)
         returns_survey(task, site->address);

@@ -2,10 +2,12 @@
 
 #include "sources/perf/thread_samples.h"
 #include "sources/ptrace/link/agent_link.h"
+#include "sources/ptrace/sites/leaf_functions.h"
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/task.h"
 #include "symbols/address_space.h"
+#include "symbols/elf/dynamic.h"
 #include "symbols/unwind/unwind.h"
 
 enum {
@@ -149,6 +151,24 @@ const struct code_point *frame_wrapper(const struct task *task, const struct fra
 {
     const struct code_point *point = arenas_point_at(&task->space->sites->arenas, frame->pc);
     return point && point->wrap == WRAP_RETURNED ? point : NULL;
+}
+
+const struct leaf_function *stack_instant_function(struct task *task, const struct stack *stack)
+{
+    if (stack->frames.count < 2)
+        return NULL;
+    const struct frame *frames = stack->frames.items;
+    const struct armed_module *caller = modules_at(task->space->sites, frames[1].pc);
+    const struct module *module = address_space_module_at(task->thread.space, frames[0].pc);
+    target_addr start, end;
+    if (!caller || !caller->point_count || !module || module->file == caller->file ||
+        !module_function_bounds(module, frames[0].pc, &start, &end))
+        return NULL;
+    size_t count;
+    for (const struct leaf_function *leaf = leaf_functions(&count); leaf->is_instant; leaf++)
+        if (module->bias + dynamic_address_of(module->file, leaf->name) == start)
+            return leaf;
+    return NULL;
 }
 
 const struct callee *frame_function(struct task *task, const struct frame *frame)

@@ -12,6 +12,7 @@
 
 struct callee;
 struct code_point;
+struct leaf_function;
 struct task;
 
 /* All zeroes is a thread that is not being sampled. */
@@ -50,6 +51,9 @@ uint64_t pc_samples_preemption(const struct task *task, uint64_t start, uint64_t
 
 /* The wrapper that is waiting in this frame for its call to return, or NULL. */
 const struct code_point *frame_wrapper(const struct task *task, const struct frame *frame);
+
+/* No wrapper waits for an instant leaf function. The one that a traced module is in, or NULL. */
+const struct leaf_function *stack_instant_function(struct task *task, const struct stack *stack);
 
 /* The traced function that the frame is of, or NULL. */
 const struct callee *frame_function(struct task *task, const struct frame *frame);

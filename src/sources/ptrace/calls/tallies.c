@@ -4,6 +4,7 @@
 #include "sources/ptrace/calls/calls.h"
 #include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/link/rings.h"
+#include "sources/ptrace/sites/leaf_functions.h"
 
 #define BEAT_PERIOD (500 * NS_PER_US)
 /* Slow calls that come to more than this were not just waiting for a processor. */
@@ -71,10 +72,14 @@ static void take_pc_samples(struct task *task, uint64_t until)
         const struct code_point *wrapper = NULL;
         for (size_t at = 1; !wrapper && at < sample.stack->frames.count; at++)
             wrapper = frame_wrapper(task, &sample.stack->frames.items[at]);
+        const struct leaf_function *leaf =
+            wrapper ? NULL : stack_instant_function(task, sample.stack);
+        struct tally_account *accounts = task->slot->tallies.by_function;
         /* A call that is being timed returns straight to a hook. */
         if (wrapper && !wrapper->is_hook)
-            blend_add_sample(&task->slot->tallies.by_function[wrapper->wrapped].blend,
-                             sample.cpu_time);
+            blend_add_sample(&accounts[wrapper->wrapped].blend, sample.cpu_time);
+        else if (leaf && accounts[leaf->number].is_tallied)
+            blend_add_sample(&accounts[leaf->number].blend, sample.cpu_time);
     }
 }
 

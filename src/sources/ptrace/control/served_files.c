@@ -182,10 +182,22 @@ static bool is_resident(pid_t tid, struct address_range range)
     return residency.present + residency.swapped == range_size(range);
 }
 
+/* What a stopped thread has mapped was mounted before its stop, so one look will do for that. */
+static bool may_have_served_files(const struct task *task)
+{
+    static uint64_t looked_at_stop;
+    if (task != task->engine->stop_in_hand)
+        return served_mounts_exist();
+    bool has_looked = looked_at_stop == task->stop.time;
+    looked_at_stop = task->stop.time;
+    return has_looked ? served_mounts_existed() : served_mounts_exist();
+}
+
 size_t served_files_reachable(const struct task *task, target_addr address, size_t size)
 {
     struct address_range wanted = {address, address + size};
-    if (!served_mounts_exist() || wanted.end < address || is_resident(task->thread.tid, wanted))
+    if (!may_have_served_files(task) || wanted.end < address ||
+        is_resident(task->thread.tid, wanted))
         return size;
     CLEANUP(mapping_list_deinit) struct mapping_list list;
     mapping_list_init(&list, task->thread.tid);

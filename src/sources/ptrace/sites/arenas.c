@@ -179,17 +179,17 @@ static struct address_range map_arena(struct task *task, const struct placement 
 static struct arena *borrow_arena(struct task *task, target_addr near)
 {
     enum {
-        PAGE = 4096,
         MARGIN = 32
     };
     struct sites *sites = task->space->sites;
     const struct armed_module *module = modules_at(sites, near);
-    uint8_t page[PAGE];
+    uint8_t page[CODE_PAGE];
     if (!module || arena_at(&sites->arenas, module->code.end - 1) ||
-        code_pages_read(&sites->pages, task, module->code.end - PAGE, page, PAGE) != PAGE)
+        code_pages_read(&sites->pages, task, module->code.end - CODE_PAGE, page, CODE_PAGE) !=
+            CODE_PAGE)
         return NULL;
     size_t zeroes = 0;
-    while (zeroes < PAGE && !page[PAGE - 1 - zeroes])
+    while (zeroes < CODE_PAGE && !page[CODE_PAGE - 1 - zeroes])
         zeroes++;
     zeroes = align_down(zeroes, task_cpu(task)->breakpoint_size);
     if (zeroes <= MARGIN)
@@ -307,9 +307,9 @@ target_addr arenas_find_island(struct task *task, const struct placement *placem
     }
     if (effort == ISLAND_IF_MAPPED)
         return 0;
-    struct address_range range =
-        map_arena(task, placement, next_size(arenas->for_islands.count),
-                  task->thread.abi->agent->jump_size, effort == ISLAND_LAST_RESORT);
+    size_t size = effort == ISLAND_ALONE ? 2 * CODE_PAGE : next_size(arenas->for_islands.count);
+    struct address_range range = map_arena(
+        task, placement, size, task->thread.abi->agent->jump_size, effort >= ISLAND_LAST_RESORT);
     if (!range.end)
         return 0;
     vec_push(&arenas->for_islands, range);

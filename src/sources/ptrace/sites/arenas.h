@@ -43,6 +43,7 @@ enum island_effort {
     ISLAND_IF_MAPPED, /* only in memory that xtrace has already */
     ISLAND_ANY_GAP,
     ISLAND_LAST_RESORT, /* see free_space_find */
+    ISLAND_ALONE,       /* the same, in a place that will suit no other */
 };
 
 /* Room for an island, which is a single jump on to a detour, that suits `placement`; or 0. */

@@ -6,13 +6,12 @@
 #include "sources/ptrace/task.h"
 
 enum {
-    PAGE = 4096,
     /* Every library that is unloaded leaves some, which no copy follows. */
     MOST_PAGES = 8192,
 };
 
 struct patched_page {
-    uint8_t original[PAGE], patched[PAGE];
+    uint8_t original[CODE_PAGE], patched[CODE_PAGE];
 };
 
 void code_copies_deinit(struct code_copies *copies)
@@ -25,9 +24,10 @@ static bool remember(struct task *task, target_addr address)
 {
     struct map *pages = &task->space->copies.pages;
     struct patched_page page;
-    if (code_pages_read(&task->space->sites->pages, task, address, page.original, PAGE) != PAGE ||
-        !remote_read(task, address, page.patched, PAGE) ||
-        memcmp(page.original, page.patched, PAGE) == 0)
+    if (code_pages_read(&task->space->sites->pages, task, address, page.original, CODE_PAGE) !=
+            CODE_PAGE ||
+        !remote_read(task, address, page.patched, CODE_PAGE) ||
+        memcmp(page.original, page.patched, CODE_PAGE) == 0)
         return false;
     struct patched_page *known = map_get(pages, address);
     if (known)
@@ -45,7 +45,7 @@ void code_copies_expect(struct task *task, struct address_range range)
     map_for_each (entry, &task->space->sites->pages.by_address) {
         if (range_holds(range, entry->key) && remember(task, entry->key))
             fresh = (struct address_range){min_u64(fresh.start, entry->key),
-                                           max_u64(fresh.end, entry->key + PAGE)};
+                                           max_u64(fresh.end, entry->key + CODE_PAGE)};
     }
     if (fresh.end)
         agent_guard(task, fresh);
@@ -54,10 +54,10 @@ void code_copies_expect(struct task *task, struct address_range range)
 /* The copy may be from a time when there were fewer patches, or breakpoints in place of jumps. */
 static bool is_patched_copy(const struct patched_page *page, const uint8_t *copy)
 {
-    for (size_t i = 0; i < PAGE; i++)
+    for (size_t i = 0; i < CODE_PAGE; i++)
         if (copy[i] != page->original[i] && page->patched[i] == page->original[i])
             return false;
-    return memcmp(copy, page->original, PAGE) != 0;
+    return memcmp(copy, page->original, CODE_PAGE) != 0;
 }
 
 void code_copies_repair(struct task *task, target_addr source, struct address_range place)
@@ -66,12 +66,12 @@ void code_copies_repair(struct task *task, target_addr source, struct address_ra
     map_for_each (entry, &task->space->copies.pages) {
         const struct patched_page *page = entry->value;
         target_addr address = source + (entry->key - place.start);
-        uint8_t copy[PAGE];
+        uint8_t copy[CODE_PAGE];
         if (!range_holds(place, entry->key) ||
             (sites && map_get(&sites->pages.by_address, address)) ||
-            !remote_read(task, address, copy, PAGE) || !is_patched_copy(page, copy))
+            !remote_read(task, address, copy, CODE_PAGE) || !is_patched_copy(page, copy))
             continue;
-        if (remote_write(task, address, page->original, PAGE))
+        if (remote_write(task, address, page->original, CODE_PAGE))
             task_notice(task, "it has replaced its code with a copy, whose calls are not traced");
         else
             task_notice(task, "it has replaced its code with a shared copy, from which xtrace "
@@ -89,10 +89,10 @@ bool code_copies_claim_trap(struct task *task)
     const struct abi_cpu *cpu = task_cpu(task);
     target_addr address = task_pc(task) - cpu->breakpoint_advance;
     const struct patched_page *page =
-        map_get(&task->space->copies.pages, align_down(address, PAGE));
+        map_get(&task->space->copies.pages, align_down(address, CODE_PAGE));
     if (!page ||
-        memcmp(page->original + address % PAGE, cpu->breakpoint, cpu->breakpoint_size) == 0 ||
-        memcmp(page->original + address % PAGE, page->patched + address % PAGE,
+        memcmp(page->original + address % CODE_PAGE, cpu->breakpoint, cpu->breakpoint_size) == 0 ||
+        memcmp(page->original + address % CODE_PAGE, page->patched + address % CODE_PAGE,
                cpu->breakpoint_size) == 0)
         return false;
     code_copies_repair_all(task);

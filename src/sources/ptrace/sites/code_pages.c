@@ -4,9 +4,7 @@
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/standby/standby_journal.h"
 
-/* No system has smaller pages. */
 enum {
-    PAGE = 4096,
     BITS = 64
 };
 
@@ -14,8 +12,8 @@ enum {
 struct code_page {
     size_t users;
     bool is_changed;
-    uint8_t original[PAGE];
-    uint64_t changed[PAGE / BITS];
+    uint8_t original[CODE_PAGE];
+    uint64_t changed[CODE_PAGE / BITS];
 };
 
 void code_pages_init_copy(struct code_pages *pages, const struct code_pages *parent)
@@ -41,12 +39,12 @@ void code_pages_deinit(struct code_pages *pages)
 /* NULL if it cannot be read. */
 static struct code_page *page_at(struct code_pages *pages, struct task *task, target_addr address)
 {
-    target_addr start = align_down(address, PAGE);
+    target_addr start = align_down(address, CODE_PAGE);
     struct code_page *page = map_get(&pages->by_address, start);
     if (page)
         return page;
     page = NEW(struct code_page);
-    if (!remote_read(task, start, page->original, PAGE)) {
+    if (!remote_read(task, start, page->original, CODE_PAGE)) {
         free(page);
         return NULL;
     }
@@ -61,8 +59,8 @@ size_t code_pages_read(struct code_pages *pages, struct task *task, target_addr 
     size_t done = 0;
     for (const struct code_page *page;
          done < size && (page = page_at(pages, task, address + done));) {
-        size_t offset = (address + done) % PAGE;
-        size_t part = min_u64(size - done, PAGE - offset);
+        size_t offset = (address + done) % CODE_PAGE;
+        size_t part = min_u64(size - done, CODE_PAGE - offset);
         memcpy(out + done, page->original + offset, part);
         done += part;
     }
@@ -73,13 +71,13 @@ bool code_pages_save(struct code_pages *pages, struct task *task, target_addr ad
 {
     struct code_page *page = NULL;
     for (target_addr at = address; at < address + size; at++) {
-        if (!page || at % PAGE == 0) {
+        if (!page || at % CODE_PAGE == 0) {
             if (!(page = page_at(pages, task, at)))
                 return false;
-            standby_journal_page(task, align_down(at, PAGE), page->original);
+            standby_journal_page(task, align_down(at, CODE_PAGE), page->original);
         }
         page->is_changed = true;
-        page->changed[at % PAGE / BITS] |= UINT64_C(1) << at % BITS;
+        page->changed[at % CODE_PAGE / BITS] |= UINT64_C(1) << at % BITS;
     }
     return true;
 }
@@ -97,10 +95,10 @@ bool code_pages_restore(const struct code_pages *pages, struct task *task, targe
     bool restored = true;
     map_for_each (entry, &pages->by_address) {
         const struct code_page *page = entry->value;
-        uint8_t current[PAGE];
+        uint8_t current[CODE_PAGE];
         if (!page->is_changed || entry->key < start || entry->key >= end ||
-            !remote_read(task, entry->key, current, PAGE) ||
-            memcmp(current, page->original, PAGE) == 0)
+            !remote_read(task, entry->key, current, CODE_PAGE) ||
+            memcmp(current, page->original, CODE_PAGE) == 0)
             continue;
         for (size_t word = 0; word < COUNT_OF(page->changed); word++) {
             for (uint64_t bits = page->changed[word]; bits; bits &= bits - 1) {
@@ -110,7 +108,7 @@ bool code_pages_restore(const struct code_pages *pages, struct task *task, targe
             }
         }
         /* What can no longer be read either has gone with its process. */
-        restored &= remote_write(task, entry->key, current, PAGE) ||
+        restored &= remote_write(task, entry->key, current, CODE_PAGE) ||
                     !remote_read(task, entry->key, current, 1);
     }
     return restored;
@@ -118,6 +116,6 @@ bool code_pages_restore(const struct code_pages *pages, struct task *task, targe
 
 void code_pages_forget(struct code_pages *pages, target_addr start, target_addr end)
 {
-    for (target_addr at = align_down(start, PAGE); at < end; at += PAGE)
+    for (target_addr at = align_down(start, CODE_PAGE); at < end; at += CODE_PAGE)
         release(map_remove(&pages->by_address, at));
 }

@@ -7,6 +7,11 @@
 
 struct task;
 
+/* No system has smaller pages. */
+enum {
+    CODE_PAGE = 4096
+};
+
 struct code_pages {
     struct map by_address;
 };

@@ -43,7 +43,16 @@ static target_addr destination(const struct builder *builder, target_addr from, 
     }
     if (loops_back(site, from) && site->body)
         return site->body;
-    return site && site->arrival ? site->arrival : target;
+    /* A wrapper may come to be banned, and then nothing must lead to it. */
+    return site && site->arrival && !site->is_wrapped ? site->arrival : target;
+}
+
+/* A call goes to the function's own entry, unless that is a breakpoint under another's jump. */
+static target_addr callee_destination(const struct builder *builder, target_addr target)
+{
+    const struct site *site = site_at(builder, target);
+    bool is_covered = site && site->arrival && site->jump_start != target && !site->is_wrapped;
+    return is_covered && builder->detour->has_hooks ? site->arrival : target;
 }
 
 static uint32_t describe_hook(struct builder *builder, struct site *site, struct agent_hook *hook,
@@ -144,6 +153,7 @@ static bool add_wrapper(struct builder *builder, struct site *site)
     struct agent_hook at_return = {
         .kind = HOOK_WRAPPED_RETURN, .callee = function->number, .is_tallied = is_tallied};
     struct wrapper wrapper = {.slot = slot, .function = function->number, .is_tallied = is_tallied};
+    wrapper.is_instant = function->is_instant;
     wrapper.is_hot = counts_inline(builder, site);
     wrapper.entry_hook = describe_hook(builder, site, &at_entry, &point);
     wrapper.return_hook = describe_hook(builder, site, &at_return, NULL);
@@ -216,8 +226,11 @@ static void add_instruction(struct builder *builder, size_t index)
             add_syscall_hooks(builder, index, after);
         builder->plain_syscall[index] = code_here(code);
     }
-    target_addr target =
-        instruction->target ? destination(builder, instruction->address, instruction->target) : 0;
+    target_addr target = instruction->target;
+    if (target)
+        target = instruction->flow == FLOW_CALL
+                     ? callee_destination(builder, target)
+                     : destination(builder, instruction->address, target);
     bool moved = task_cpu(builder->task)->relocate(code, instruction, target);
     builder->failed |= builder->is_final && !moved;
 }

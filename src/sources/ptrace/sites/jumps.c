@@ -1,193 +1,10 @@
 #include "sources/ptrace/sites/jumps.h"
 
-#include "sources/ptrace/sites/detours.h"
 #include "sources/ptrace/sites/history.h"
+#include "sources/ptrace/sites/jump_plans.h"
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/task.h"
-#include "symbols/address_space.h"
-
-/* How many instructions before a site its jump may start. */
-enum {
-    MAX_LEAD = 3
-};
-
-struct jump_plan {
-    struct detour detour;
-    unsigned form;
-    target_addr island; /* 0 if the jump can lead anywhere */
-    bool may_overlap;   /* the start of the next function */
-};
-
-static bool must_come_first(const struct site *site)
-{
-    return site && (site->is_return || site->unwraps || site_is_function_entry(site));
-}
-
-/* Past a function's end or a jump may lie data or another function, unless it is padding. */
-static bool is_code(struct task *task, const struct detour *detour, const struct instruction *next)
-{
-    if (next->is_padding || sites_find(task->space->sites, next->address))
-        return true;
-    target_addr first = detour->instructions[0].address;
-    const struct module *module = address_space_module_at(task->space->symbols, first);
-    target_addr start;
-    target_addr end;
-    if (module && module_function_bounds(module, first, &start, &end))
-        return next->address + next->size <= end;
-    const struct instruction *last = &detour->instructions[detour->count - 1];
-    return last->flow != FLOW_JUMP && !last->is_padding;
-}
-
-static bool holds_instruction_at(const struct detour *detour, target_addr address)
-{
-    for (size_t i = 0; i < detour->count; i++)
-        if (detour->instructions[i].address == address)
-            return true;
-    return false;
-}
-
-/* Whether `next` belongs to a function that starts under the detour, and may be moved into it. */
-static bool is_in_next_function(struct task *task, const struct detour *detour,
-                                const struct instruction *next)
-{
-    const struct sites *sites = task->space->sites;
-    const struct site *site = sites_find(sites, next->address);
-    const struct module *module = address_space_module_at(task->space->symbols, next->address);
-    struct address_range function;
-    return !(site && (site->is_return || site->unwraps)) && modules_at(sites, next->address) &&
-           module &&
-           module_function_bounds(module, next->address, &function.start, &function.end) &&
-           next->address + next->size <= function.end &&
-           function.start > detour->instructions[0].address &&
-           (function.start == next->address || holds_instruction_at(detour, function.start));
-}
-
-static bool may_follow(struct task *task, const struct jump_plan *plan,
-                       const struct instruction *next)
-{
-    const struct detour *detour = &plan->detour;
-    /* A call returns to the real address, which must be free to take a jump of its own. */
-    if (detour->instructions[detour->count - 1].flow == FLOW_CALL)
-        return false;
-    return (!must_come_first(sites_find(task->space->sites, next->address)) &&
-            is_code(task, detour, next)) ||
-           (plan->may_overlap && is_in_next_function(task, detour, next));
-}
-
-/* Takes the instructions from `start` to at least `end`, and all of any jump that they reach. */
-static bool gather(struct task *task, target_addr start, target_addr end, struct jump_plan *plan)
-{
-    struct detour *detour = &plan->detour;
-    detour->count = 0;
-    detour->has_hooks = true;
-    for (target_addr at = start; at < end || detour_is_bound_to_next(detour);
-         at = detour_original_end(detour)) {
-        struct instruction next;
-        struct site *site = sites_find(task->space->sites, at);
-        if (detour->count == DETOUR_MAX_INSTRUCTIONS || !sites_decode(task, at, &next) ||
-            (at == start && next.landing_pad))
-            return false;
-        if (detour->count && !may_follow(task, plan, &next))
-            return false;
-        if (site) {
-            end = max_u64(end, site->jump_end);
-            sites_prepare_entry(task, site);
-        }
-        detour->instructions[detour->count++] = next;
-    }
-    return true;
-}
-
-static bool plan_form(struct task *task, target_addr start, target_addr wanted,
-                      enum island_effort effort, struct jump_plan *plan)
-{
-    const struct abi_agent *agent = task->thread.abi->agent;
-    size_t size = agent->jump_size + plan->form;
-    if (!gather(task, start, max_u64(start + size, wanted + 1), plan) ||
-        !holds_instruction_at(&plan->detour, wanted))
-        return false;
-    uint32_t boundaries = 0;
-    for (size_t i = 1; i < plan->detour.count; i++)
-        if (plan->detour.instructions[i].address < start + size)
-            boundaries |= 1U << (plan->detour.instructions[i].address - start);
-
-    struct placement placement;
-    if (!agent->place_jump(start, plan->form, boundaries, &placement))
-        return false;
-    plan->island = placement.mask ? arenas_find_island(task, &placement, effort) : 0;
-    return plan->island || !placement.mask;
-}
-
-static bool plan_from(struct task *task, target_addr start, target_addr wanted,
-                      enum island_effort effort, struct jump_plan *plan)
-{
-    for (plan->form = 0; plan->form < task->thread.abi->agent->jump_forms; plan->form++)
-        if (plan_form(task, start, wanted, effort, plan))
-            return true;
-    return false;
-}
-
-/* The starts of the instructions that fall through to `address`, nearest first. */
-static size_t find_leads(struct task *task, target_addr address, target_addr *leads)
-{
-    const struct function_code *function = function_code_at(task, address);
-    const struct instruction *lead = function_code_find(function, address);
-    size_t count = 0;
-    while (lead && lead > function->instructions.items && count < MAX_LEAD) {
-        lead--;
-        if (lead->flow == FLOW_CALL || lead->flow == FLOW_JUMP)
-            break;
-        const struct site *site = sites_find(task->space->sites, lead->address);
-        leads[count++] = site && site->jump_start ? site->jump_start : lead->address;
-    }
-    return count;
-}
-
-/*
- * A jump that replaces just the instruction before a syscall needs no island, and leaves alone the
- * one after it, where signal handlers and new threads come back.
- */
-static bool plan_before_syscall(struct task *task, target_addr address, struct jump_plan *plan)
-{
-    struct instruction instruction;
-    if (!sites_decode(task, address, &instruction) || instruction.flow != FLOW_SYSCALL)
-        return false;
-    const struct function_code *function = function_code_at(task, address);
-    const struct instruction *syscall = function_code_find(function, address);
-    size_t jump_size = task->thread.abi->agent->jump_size;
-    if (!syscall || syscall == function->instructions.items || syscall->size >= jump_size ||
-        function_code_branches_to(function, address))
-        return false;
-    const struct instruction *lead = syscall - 1;
-    const struct site *site = sites_find(task->space->sites, lead->address);
-    return lead->size >= jump_size && lead->flow == FLOW_NEXT &&
-           !(site && site->jump_start && site->jump_start != site->address) &&
-           plan_from(task, lead->address, address, ISLAND_IF_MAPPED, plan);
-}
-
-static bool plan_jump(struct task *task, target_addr address, struct jump_plan *plan)
-{
-    const struct site *site = sites_find(task->space->sites, address);
-    bool may_lead = !must_come_first(site) && !(site && site->jump_start);
-    if ((may_lead && plan_before_syscall(task, address, plan)) ||
-        plan_from(task, address, address, ISLAND_IF_MAPPED, plan))
-        return true;
-    target_addr leads[MAX_LEAD];
-    size_t count = may_lead ? find_leads(task, address, leads) : 0;
-    /* A branch into a longer jump would stop, which is worse than mapping an arena. */
-    const struct function_code *function = count ? function_code_at(task, address) : NULL;
-    for (size_t i = 0;
-         i < count && !function_code_branches_to(function, i ? leads[i - 1] : address); i++)
-        if (plan_from(task, leads[i], address, ISLAND_IF_MAPPED, plan))
-            return true;
-    if (plan_from(task, address, address, ISLAND_ANY_GAP, plan))
-        return true;
-    for (size_t i = 0; i < count; i++)
-        if (plan_from(task, leads[i], address, ISLAND_ANY_GAP, plan))
-            return true;
-    return plan_from(task, address, address, ISLAND_LAST_RESORT, plan);
-}
 
 void jumps_dissolve(struct task *task, target_addr address)
 {
@@ -207,22 +24,27 @@ void jumps_dissolve(struct task *task, target_addr address)
         if (!site)
             continue;
         site->jump_start = site->jump_end = site->arrival = site->body = 0;
-        site->is_wrapped = false;
+        site->is_wrapped = site->leans = false;
+    }
+    /* A jump that leans on this one must not outlast its bytes. */
+    for (size_t back = 1; back < JUMP_MAX_SIZE; back++) {
+        const struct site *before = sites_find(sites, start - back);
+        if (before && before->leans && before->jump_end == start)
+            jumps_dissolve(task, before->address);
     }
 }
 
 static bool stage_jump(struct task *task, const struct jump_plan *plan)
 {
-    enum {
-        PAGE = 4096
-    };
     const struct abi_agent *agent = task->thread.abi->agent;
     target_addr start = plan->detour.instructions[0].address;
-    size_t size = agent->jump_size + plan->form;
+    size_t size =
+        min_u64(agent->jump_size + plan->form, detour_original_end(&plan->detour) - start);
     uint8_t bytes[JUMP_MAX_SIZE];
-    agent->encode_jump(start, plan->form, plan->island ? plan->island : plan->detour.start, bytes);
+    agent->encode_jump(start, plan->form,
+                       plan->island_count ? plan->islands[0] : plan->detour.start, bytes);
     /* A write to one page is made whole or not at all, even if xtrace is killed. */
-    if (staging_has_space_to_itself(task) && start % PAGE + size <= PAGE)
+    if (staging_has_space_to_itself(task) && start % CODE_PAGE + size <= CODE_PAGE)
         return staging_add_code(task, PHASE_BREAKPOINTS, start, bytes, size);
     size_t head = task_cpu(task)->breakpoint_size;
     return staging_add_code(task, PHASE_JUMP_TAILS, start + head, bytes + head, size - head) &&
@@ -232,9 +54,11 @@ static bool stage_jump(struct task *task, const struct jump_plan *plan)
 static bool carry_out(struct task *task, struct jump_plan *plan)
 {
     struct detour *detour = &plan->detour;
-    if (!detour_install(task, detour) ||
-        (plan->island && !arenas_install_island(task, plan->island, detour->start)))
+    if (!detour_install(task, detour))
         return false;
+    for (size_t i = 0; i < plan->island_count; i++)
+        if (!arenas_install_island(task, plan->islands[i], detour->start))
+            return false;
     for (size_t i = 0; i < detour->count; i++) {
         jumps_dissolve(task, detour->instructions[i].address);
         if (!sites_add(task, detour->instructions[i].address))
@@ -257,7 +81,7 @@ static bool cover(struct task *task, target_addr address)
 {
     struct jump_plan plan;
     plan.may_overlap = false;
-    if (!plan_jump(task, address, &plan) || !carry_out(task, &plan))
+    if (!jump_plan_any(task, address, &plan) || !carry_out(task, &plan))
         return false;
     history_note(task, address, plan.detour.instructions[0].address);
     return true;
@@ -268,7 +92,7 @@ static bool cover_from(struct task *task, target_addr start, target_addr address
     struct jump_plan plan;
     plan.may_overlap = may_overlap;
     for (enum island_effort effort = 0; effort <= ISLAND_LAST_RESORT; effort++)
-        if (plan_from(task, start, address, effort, &plan))
+        if (jump_plan_from(task, start, address, effort, &plan))
             return carry_out(task, &plan);
     return false;
 }
@@ -283,6 +107,40 @@ bool jumps_cover_overlapping(struct task *task, target_addr address)
     return cover_from(task, address, address, true);
 }
 
+static bool starts_jump(const struct sites *sites, target_addr address)
+{
+    const struct site *site = sites_find(sites, address);
+    return site && site->jump_start == address;
+}
+
+/* The obstacle may have to lean in its turn, up to `depth` times. */
+static bool lean(struct task *task, target_addr address, unsigned depth)
+{
+    /* Each has mappings of its own, which every search for an island goes through. */
+    enum {
+        MOST_ISLAND_ARENAS = 256
+    };
+    const struct sites *sites = task->space->sites;
+    if (!task->thread.abi->agent->fix_jump_byte ||
+        sites->arenas.for_islands.count >= MOST_ISLAND_ARENAS)
+        return false;
+    struct jump_plan plan;
+    target_addr obstacle = jump_plan_obstacle(task, address, &plan);
+    if (!obstacle || !modules_at(sites, obstacle))
+        return false;
+    if (!starts_jump(sites, obstacle) && !jumps_cover_from(task, obstacle, obstacle) && depth)
+        lean(task, obstacle, depth - 1);
+    if (!starts_jump(sites, obstacle) || !jump_plan_leaning(task, &plan) || !carry_out(task, &plan))
+        return false;
+    sites_find(sites, address)->leans = true;
+    return true;
+}
+
+bool jumps_cover_leaning(struct task *task, target_addr address)
+{
+    return lean(task, address, 3);
+}
+
 void jumps_renew(struct task *task, target_addr address)
 {
     const struct site *site = sites_find(task->space->sites, address);
@@ -292,7 +150,7 @@ void jumps_renew(struct task *task, target_addr address)
     plan.may_overlap = false;
     /* A longer jump might cover the target of a branch. */
     for (enum island_effort effort = 0; effort < ISLAND_LAST_RESORT; effort++) {
-        if (plan_from(task, start, address, effort, &plan) &&
+        if (jump_plan_from(task, start, address, effort, &plan) &&
             detour_original_end(&plan.detour) == end) {
             carry_out(task, &plan);
             return;
@@ -320,11 +178,11 @@ bool jumps_would_be_harmless(struct task *task, target_addr address)
     }
 }
 
-bool jumps_move_branches(struct task *task, target_addr target)
+static bool move_branches_in(struct task *task, target_addr inside, target_addr target)
 {
     struct sites *sites = task->space->sites;
     VEC(target_addr) branches = {0};
-    const struct function_code *function = function_code_at(task, target);
+    const struct function_code *function = function_code_at(task, inside);
     vec_for_each (branch, &function->instructions)
         if (branch->target == target && branch->flow != FLOW_CALL)
             vec_push(&branches, branch->address);
@@ -342,6 +200,31 @@ bool jumps_move_branches(struct task *task, target_addr target)
     }
     vec_deinit(&branches);
     return moved;
+}
+
+bool jumps_move_branches(struct task *task, target_addr target)
+{
+    return move_branches_in(task, target, target);
+}
+
+bool jumps_move_call(struct task *task, target_addr return_address, target_addr entry)
+{
+    const struct sites *sites = task->space->sites;
+    const struct armed_module *module = modules_at(sites, entry);
+    if (!module || modules_at(sites, return_address - 1) != module)
+        return false;
+    /* A direct call is as long as a jump. */
+    const struct instruction *call =
+        function_code_find(function_code_at(task, return_address - 1),
+                           return_address - task->thread.abi->agent->jump_size);
+    if (!call || call->flow != FLOW_CALL || modules_at(sites, call->target) != module)
+        return false;
+    /* The function that it calls has jumped on. */
+    if (call->target != entry)
+        return move_branches_in(task, call->target, entry);
+    const struct site *site = sites_find(sites, call->address);
+    return jumps_cover_from(task, site && site->jump_start ? site->jump_start : call->address,
+                            call->address);
 }
 
 bool jumps_cover(struct task *task, target_addr address)

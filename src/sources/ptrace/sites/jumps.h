@@ -20,7 +20,14 @@ bool jumps_cover(struct task *task, target_addr address);
 /* The same, with the jump at `start`, from where the code runs on to `address`. */
 bool jumps_cover_from(struct task *task, target_addr start, target_addr address);
 
-/* For a hot site at a function's very end: the next function's entry becomes a breakpoint. */
+/*
+ * For a site that lies too close before a call's return or the next function. That one gets a jump,
+ * whose first bytes are also the last of this one's. So this one leads wherever they happen to say;
+ * and to a second island if the other's first byte turns into a breakpoint, as under a uprobe.
+ */
+bool jumps_cover_leaning(struct task *task, target_addr address);
+
+/* Failing that, at a function's very end: the next function's entry becomes a breakpoint. */
 bool jumps_cover_overlapping(struct task *task, target_addr address);
 
 /* Gives the jump that covers the site at `address` a new detour, if it can. */
@@ -40,3 +47,9 @@ void jumps_dissolve(struct task *task, target_addr address);
  * lead there into detours, which go straight on. Says whether there were any.
  */
 bool jumps_move_branches(struct task *task, target_addr target);
+
+/*
+ * The same for the entry of a function, which lies under the jump of the one before: moves the
+ * direct call that has just led there. Says whether it could.
+ */
+bool jumps_move_call(struct task *task, target_addr return_address, target_addr entry);

@@ -11,10 +11,14 @@
 static const struct {
     uint8_t conditions;
     const char *names;
+    bool is_instant;
 } families[] = {
+    {0,
+     "__errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc "
+     "__ctype_get_mb_cur_max pthread_self",
+     .is_instant = true},
     {0, "memcpy memmove memset memcmp memchr strlen strcmp strncmp strchr strrchr strcpy strncpy "
-        "__errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc pthread_self "
-        "__ctype_get_mb_cur_max bcmp bzero explicit_bzero memmem mempcpy memrchr rawmemchr stpcpy "
+        "bcmp bzero explicit_bzero memmem mempcpy memrchr rawmemchr stpcpy "
         "stpncpy strcasecmp strcasestr strcat strchrnul strcoll strcspn strncasecmp strncat "
         "strnlen strpbrk strsep strspn strstr strtok strtok_r strverscmp strxfrm strlcpy strlcat "
         "__memcpy_chk __memmove_chk __mempcpy_chk __memset_chk __stpcpy_chk __strcat_chk "
@@ -94,13 +98,13 @@ static const struct {
 static struct leaf_function functions[TALLY_LIMIT];
 static struct map by_name;
 
-static void add_family(const char *names, uint8_t conditions)
+static void add_family(const char *names, uint8_t conditions, bool is_instant)
 {
     for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] == ' ')) {
         assert(by_name.count < TALLY_LIMIT);
         struct leaf_function *function = &functions[by_name.count];
         *function = (struct leaf_function){intern_bytes(names, length), (uint16_t)by_name.count,
-                                           conditions};
+                                           conditions, is_instant};
         map_put(&by_name, (uintptr_t)function->name, function);
     }
 }
@@ -109,7 +113,7 @@ const struct leaf_function *leaf_functions(size_t *count)
 {
     if (!by_name.count)
         for (size_t i = 0; i < COUNT_OF(families); i++)
-            add_family(families[i].names, families[i].conditions);
+            add_family(families[i].names, families[i].conditions, families[i].is_instant);
     *count = by_name.count;
     return functions;
 }

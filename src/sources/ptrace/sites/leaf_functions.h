@@ -17,9 +17,10 @@ struct leaf_function {
     const char *name;
     uint16_t number;
     uint8_t conditions;
+    bool is_instant; /* it only reads the thread's own data, so no call of it is slow */
 };
 
-/* In the order of their numbers. */
+/* In the order of their numbers. The instant ones are first. */
 const struct leaf_function *leaf_functions(size_t *count);
 
 /* `symbol` is interned. NULL if it is not one of them. */

@@ -31,6 +31,7 @@ struct site {
     target_addr arrival;
     /* In a detour: where to go on once its return and its points are reported. 0 until needed. */
     target_addr body;
+    bool leans;      /* its jump ends in the bytes of the next: see jumps_cover_leaning */
     bool is_wrapped; /* its detour is a wrapper */
     bool unwraps;    /* a wrapped call that gets here may unwind, so this stays a breakpoint */
 
@@ -41,6 +42,7 @@ struct site {
     uint32_t hits;
     uint8_t attempts; /* to make it fast */
     bool branches_moved;
+    uint8_t calls_moved;
     bool is_hot; /* see hot_sites.h */
     uint8_t pulses;
     /* Of its quick hooks, by kind, or 0. A path is known by them, so a new detour keeps them. */

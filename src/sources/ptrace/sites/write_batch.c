@@ -1,10 +1,7 @@
 #include "sources/ptrace/sites/write_batch.h"
 
 #include "sources/ptrace/control/remote_memory.h"
-
-enum {
-    PAGE = 4096
-};
+#include "sources/ptrace/sites/code_pages.h"
 
 void write_batch_deinit(struct write_batch *batch)
 {
@@ -15,7 +12,7 @@ void write_batch_deinit(struct write_batch *batch)
 void write_batch_add(struct write_batch *batch, target_addr address, const void *bytes, size_t size)
 {
     for (size_t done = 0, part; done < size; done += part) {
-        part = min_u64(size - done, PAGE - (address + done) % PAGE);
+        part = min_u64(size - done, CODE_PAGE - (address + done) % CODE_PAGE);
         vec_push(&batch->writes,
                  (struct staged_write){address + done, (uint32_t)(batch->bytes.length + done),
                                        (uint32_t)part});
@@ -27,7 +24,7 @@ static int compare_by_page_then_age(const void *left, const void *right)
 {
     const struct staged_write *a = left;
     const struct staged_write *b = right;
-    int by_page = compare_u64(a->address / PAGE, b->address / PAGE);
+    int by_page = compare_u64(a->address / CODE_PAGE, b->address / CODE_PAGE);
     return by_page ? by_page : compare_u64(a->offset, b->offset);
 }
 
@@ -41,7 +38,7 @@ static bool write_page(const struct write_batch *batch, struct task *task,
         span.start = min_u64(span.start, writes[i].address);
         span.end = max_u64(span.end, writes[i].address + writes[i].size);
     }
-    uint8_t bytes[PAGE];
+    uint8_t bytes[CODE_PAGE];
     if (has_gaps && !remote_read(task, span.start, bytes, range_size(span)))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -57,7 +54,7 @@ bool write_batch_flush(struct write_batch *batch, struct task *task)
     bool written = true;
     for (size_t first = 0, end = 0; written && first < batch->writes.count; first = end) {
         while (end < batch->writes.count &&
-               writes[end].address / PAGE == writes[first].address / PAGE)
+               writes[end].address / CODE_PAGE == writes[first].address / CODE_PAGE)
             end++;
         written = write_page(batch, task, writes + first, end - first);
     }

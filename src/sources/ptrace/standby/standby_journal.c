@@ -47,15 +47,21 @@ static bool keep_copy(struct task *task, struct standby_link *link, target_addr 
            append(task, link, (struct journal_entry){JOURNAL_COPY, start, (target_addr)copy});
 }
 
+static bool lists(const struct journal_entry *entry, target_addr start)
+{
+    uint64_t page = (start - entry->address) / STANDBY_PAGE;
+    return entry->kind == JOURNAL_PAGES ? page < PAGES_PER_ENTRY && (entry->detail >> page & 1)
+                                        : entry->kind == JOURNAL_COPY && entry->address == start;
+}
+
 static bool is_listed(const struct standby_link *link, target_addr start)
 {
-    for (size_t i = link->journal_count; i-- > 0;) {
-        const struct journal_entry *entry = &link->journal[i];
-        uint64_t page = (start - entry->address) / STANDBY_PAGE;
-        if (entry->kind == JOURNAL_PAGES ? page < PAGES_PER_ENTRY && (entry->detail >> page & 1)
-                                         : entry->kind == JOURNAL_COPY && entry->address == start)
+    static size_t latest; /* patches come in runs */
+    if (latest < link->journal_count && lists(&link->journal[latest], start))
+        return true;
+    for (latest = 0; latest < link->journal_count; latest++)
+        if (lists(&link->journal[latest], start))
             return true;
-    }
     return false;
 }
 
