@@ -4,9 +4,11 @@
  *
  * The frame is made of words: a header, then steps. Each step is a syscall.
  *
- *     do
+ *     for (;;)
  *         step = frame.step++, result = syscall(step.number, step.args)
- *     while (result == step.whole)
+ *         if ((unsigned)(result - step.whole) > step.slack)
+ *             break
+ *         frame.step.base += result & step.carry
  *     if (result >= 0 || step.base > 0)
  *         result = step.base + max(result, 0)
  *
@@ -23,13 +25,16 @@
 #define FINISHER_PC 9
 #define FINISHER_SP 10
 #define FINISHER_SINCE 11 /* for the engine: two words of 32 bits each */
-#define FINISHER_HEADER_WORDS 13
+#define FINISHER_UNDO 13  /* for the engine: a last step that must run whatever happens, or 0 */
+#define FINISHER_HEADER_WORDS 14
 
 #define STEP_NUMBER 0
 #define STEP_ARGS 1
 #define STEP_WHOLE 7
 #define STEP_BASE 8
-#define STEP_WORDS 9
+#define STEP_SLACK 9
+#define STEP_CARRY 10
+#define STEP_WORDS 11
 
 #ifndef FINISHER_CODE_SIZE
 #define FINISHER_CODE_SIZE 192

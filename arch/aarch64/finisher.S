@@ -21,9 +21,17 @@ aarch64_finisher:
     add x1, x8, #WORD(STEP_WORDS)
     str x1, [sp, #WORD(FINISHER_STEP)]
     ldr x1, [x8, #WORD(STEP_WHOLE)]
-    eor x1, x1, x0
-    cbz x1, .Lnext_step
+    ldp x2, x3, [x8, #WORD(STEP_SLACK)] /* and STEP_CARRY */
+    sub x1, x0, x1
+    cmp x1, x2
+    b.hi .Llast_step
+    and x0, x0, x3
+    ldr x1, [x8, #WORD(STEP_WORDS + STEP_BASE)]
+    add x1, x1, x0
+    str x1, [x8, #WORD(STEP_WORDS + STEP_BASE)]
+    b .Lnext_step
 
+.Llast_step:
     ldr x1, [x8, #WORD(STEP_BASE)]
     tbz x0, #63, .Ladd_base
     cbz x1, .Lreturn

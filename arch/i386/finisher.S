@@ -22,9 +22,15 @@ i386_finisher:
     int $0x80
     mov WORD(FINISHER_STEP)(%esp), %ecx
     addl $WORD(STEP_WORDS), WORD(FINISHER_STEP)(%esp)
-    cmp WORD(STEP_WHOLE)(%ecx), %eax
-    je .Lnext_step
+    mov %eax, %edx
+    sub WORD(STEP_WHOLE)(%ecx), %edx
+    cmp WORD(STEP_SLACK)(%ecx), %edx
+    ja .Llast_step
+    and WORD(STEP_CARRY)(%ecx), %eax
+    add %eax, WORD(STEP_WORDS + STEP_BASE)(%ecx)
+    jmp .Lnext_step
 
+.Llast_step:
     mov WORD(STEP_BASE)(%ecx), %ecx
     test %eax, %eax
     jns .Ladd_base

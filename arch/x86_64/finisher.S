@@ -21,9 +21,15 @@ x86_64_finisher:
     syscall
     mov WORD(FINISHER_STEP)(%rsp), %rcx
     addq $WORD(STEP_WORDS), WORD(FINISHER_STEP)(%rsp)
-    cmp WORD(STEP_WHOLE)(%rcx), %rax
-    je .Lnext_step
+    mov %rax, %rdx
+    sub WORD(STEP_WHOLE)(%rcx), %rdx
+    cmp WORD(STEP_SLACK)(%rcx), %rdx
+    ja .Llast_step
+    and WORD(STEP_CARRY)(%rcx), %rax
+    add %rax, WORD(STEP_WORDS + STEP_BASE)(%rcx)
+    jmp .Lnext_step
 
+.Llast_step:
     mov WORD(STEP_BASE)(%rcx), %rcx
     test %rax, %rax
     jns .Ladd_base

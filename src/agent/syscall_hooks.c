@@ -141,6 +141,19 @@ static bool may_be_interrupted(const struct hook_context *context, int64_t resul
     return count_is_short(context->block->syscall_check, args, (uint64_t)result);
 }
 
+/* xtrace's own memory may have taken it over a limit. */
+static bool may_be_crowded_out(const struct hook_context *context, int64_t result)
+{
+    const struct agent_block *block = context->block;
+    enum syscall_check check = block->syscall_check;
+    if (check != CHECK_BRK)
+        return result == -ENOMEM &&
+               (check == CHECK_MMAP || check == CHECK_REMAP || check == CHECK_MPROTECT);
+    uint64_t args[SYSCALL_ARG_COUNT];
+    machine_syscall_arguments(context->frame, args);
+    return (uint64_t)result < (RESULT_REPLACES_ARGUMENT ? block->first_argument : args[0]);
+}
+
 bool hook_syscall_exit(const struct hook_context *context)
 {
     struct agent_block *block = context->block;
@@ -156,9 +169,7 @@ bool hook_syscall_exit(const struct hook_context *context)
     /* First, as a stop or a fault below must not find its signal blocked. */
     if (block->signal_call.check)
         signal_call_finish(context);
-    /* xtrace's own memory may have taken it over a limit. */
-    if (result == -ENOMEM &&
-        (block->syscall_check == CHECK_MMAP || block->syscall_check == CHECK_REMAP))
+    if (may_be_crowded_out(context, result))
         return false;
     if (block->syscall_check >= CHECK_EINTR && may_be_interrupted(context, result))
         return false;

@@ -1,5 +1,7 @@
 #include "session/handshake.h"
 
+#include "base/descriptors.h"
+
 #include <errno.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -35,6 +37,7 @@ bool handshake_greet_command(int link, pid_t *command, struct error *error)
 
 void handshake_release_command(int link)
 {
+    descriptors_close_inherited();
     send_pid(link);
     close(link);
 }

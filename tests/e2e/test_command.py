@@ -59,6 +59,15 @@ def test_the_command_inherits_what_it_would_untraced(xtrace, processes, command)
     assert without_standby(trace.stdout) == without_standby(expected.stdout)
 
 
+def test_only_the_command_keeps_an_inherited_descriptor(plain_xtrace, processes):
+    """The reader ends while the command, which has closed the pipe, still waits."""
+    command = plain_xtrace.command("-o", "/dev/null", "sh", "-c", "exec 7>&-; read line")
+    script = 'exec 7> >(cat; echo ended); exec "$@"'
+    shell = processes.start("bash", "-c", script, "-", *command)
+    shell.wait_for_output("ended\n")
+    assert shell.running
+
+
 def test_the_trace_begins_with_the_exec_and_ends_with_the_exit(xtrace):
     names = [call["name"] for call in xtrace.json("-e", "trace=all", "true").calls()]
     assert (names[0], names[-1]) == ("execve", "exit_group")

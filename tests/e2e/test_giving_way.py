@@ -1,9 +1,11 @@
 """The address space is the program's, and so is its right to have another tracer."""
 
+import os
 import resource
 import shutil
 
 import pytest
+from harness.machine import only_on
 from harness.programs import build
 from harness.xtrace import JSON
 
@@ -33,6 +35,39 @@ def test_filling_the_address_space_to_its_limit(xtrace, processes, view):
     trace = xtrace.json(*view, own_memory(), "limit")
     assert (trace.status, trace.stdout) == (0, processes.run(own_memory(), "limit").stdout)
     assert trace.counts("syscall")["getppid"] == CALLS
+
+
+@pytest.mark.parametrize("way", ["brk", "mprotect", "shmat", "stack"])
+def test_other_ways_to_reach_the_limit(xtrace, processes, way):
+    command = [own_memory(), f"limit-{way}"]
+    trace = xtrace.json("-c", *command)
+    assert (trace.status, trace.stdout) == (0, processes.run(*command).stdout)
+    assert trace.counts("syscall")["getppid"] == CALLS
+
+
+def test_locking_everything_with_no_limit(plain_xtrace):
+    if os.geteuid() != 0:
+        pytest.skip("only root can lock without a limit")
+    trace = plain_xtrace.json("-c", own_memory(), "mlockall-early")
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("libcall")["getppid"] == CALLS
+
+
+@pytest.mark.parametrize(
+    "way", ["filter", "trap", pytest.param("steps", marks=only_on("x86_64", "the trap flag"))]
+)
+def test_depending_on_where_its_instructions_run(xtrace, processes, way):
+    command = [build("own_address", "-fPIE", "-pie"), way]
+    trace = xtrace.json("-c", *command)
+    assert (trace.status, trace.stdout) == (0, processes.run(*command).stdout)
+    assert trace.counts("syscall")["getppid"] == CALLS
+
+
+def test_attaching_under_a_filter_that_checks_addresses(plain_xtrace, processes):
+    target = processes.start_ready(build("own_address", "-fPIE", "-pie"), "filter")
+    tracing = plain_xtrace.attach(target.pid, JSON, "-c")
+    assert target.wait().status == 0
+    assert tracing.wait().counts("syscall")["getppid"] == CALLS / 2
 
 
 def test_locking_everything_under_a_limit(xtrace, processes):

@@ -6,12 +6,16 @@ import time
 import pytest
 from harness import procfs
 from harness.guest import IN_GUEST
+from harness.machine import MACHINE
 from harness.processes import wait_until
 from harness.programs import build
 
-TRANSFERS = "write-pipe writev-pipe write-socket write-terminal sendmsg sendfile".split()
+TRANSFERS = "write-pipe writev-pipe write-socket write-terminal sendmsg sendfile splice".split()
 TRANSFERS += "write-tcp recv recvmsg recvmmsg least-socket least-tcp least-terminal".split()
 WAITS = [f"timed-{call}" for call in "read send accept waitall epoll signal ring terminal".split()]
+WAITS += [f"timed-{call}" for call in "terminal-interruptible connect splice".split()]
+CONFINED = [f"timed-confined-{call}" for call in "sleep rest poll futex".split()]
+WAITS += CONFINED if MACHINE == "x86_64" else []
 BUILDS = pytest.mark.parametrize("flag", ["-m64", "-static", "-m32"])
 TIMEOUT_MS = 2000
 TIMED = pytest.mark.host("an emulated machine keeps no deadline")
@@ -134,4 +138,9 @@ def test_a_transfer_is_finished_if_the_engine_is_killed(plain_xtrace, processes)
 @pytest.mark.parametrize("selection", ["trace=all", "trace=getppid"])
 def test_a_thread_whose_signal_another_takes(xtrace, selection):
     trace = xtrace.trace("-e", selection, build("busy_neighbour"))
+    assert trace.status == 0, trace.stderr
+
+
+def test_a_long_copy_is_whole(xtrace):
+    trace = xtrace.trace("-c", build("long_copies"))
     assert trace.status == 0, trace.stderr

@@ -29,6 +29,16 @@ def test_a_command(processes, kernel, program, selection, tables):
     assert ("lacks or forbids syscall user dispatch" in result.stderr) == (kernel == "5.10")
 
 
+@pytest.mark.parametrize("program", ["own_dispatch", "children vfork", "exec thread"])
+def test_the_tripwire_set_by_the_thread_itself(processes, program):
+    name, *arguments = program.split()
+    command = [build(f"hazards/{name}"), *arguments]
+    traced = [XTRACE, "--engine=ptrace", "-c", *command]
+    result = processes.run(build("old_kernel"), "6.1", *traced)
+    assert result.status == processes.run(*command).status, result.stderr
+    assert calls_of("getppid", result.stderr) == [sum(ticks_in(result.stderr))] * 2
+
+
 def test_dispatch_set_by_the_thread_itself_is_cleared_at_detach(processes):
     target = processes.start_ready(build("hazards/plain"))
     run_round(target)
@@ -41,3 +51,15 @@ def test_dispatch_set_by_the_thread_itself_is_cleared_at_detach(processes):
     assert tracer.wait().status == 0
     wait_for_footprint(target.pid, before, busy=False)
     run_round(target)
+
+
+@pytest.mark.parametrize("step", [150, 300, 450, 600])
+def test_breakpoints_alone_outlive_the_engine(processes, step):
+    """The program blocks every signal now and then, and would die at a breakpoint there."""
+    target = processes.start_ready(build("habits", "-fno-builtin"), "toggles")
+    cue = [f"LD_PRELOAD={build('die_after', '-shared', '-fPIC')}", f"DIE_AFTER={step}"]
+    command = ["/usr/bin/env", *cue, XTRACE, "--engine=ptrace", "-l", "getppid", "-p", target.pid]
+    assert "Killed" in processes.run(build("old_kernel"), "6.1", *command).stderr
+    target.send("+")
+    target.wait_for_output("fine\n")
+    assert target.wait().status == 0

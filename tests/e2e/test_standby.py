@@ -2,19 +2,18 @@
 
 import os
 import random
-import re
 import signal
 
 import pytest
 from harness import procfs
 from harness.footprint import footprint
-from harness.machine import MACHINE, only_on
+from harness.machine import only_on
 from harness.processes import wait_until
 from harness.programs import build
 from hazards import Hazard, run_round
 
 HABITS = [
-    pytest.param("blocked toggles", marks=pytest.mark.arch("ptrace")),
+    pytest.param("blocked toggles", marks=[pytest.mark.arch("ptrace"), pytest.mark.old_kernel("ptrace")]),
     pytest.param("handlers timer patched", marks=pytest.mark.arch("agent")),
     pytest.param("blocked threads", marks=pytest.mark.arch("auto")),
     "forks toggles",
@@ -40,12 +39,6 @@ def trace_until_step(xtrace, target, step):
     return "Killed" in trace.stderr
 
 
-def has_tripwire():
-    """Without one, a program that changes its mask is not safe under --engine=ptrace."""
-    release = tuple(int(part) for part in re.findall(r"\d+", os.uname().release)[:2])
-    return MACHINE == "aarch64" or release >= (6, 4)
-
-
 def kill_at_random_steps(xtrace, target, seed):
     chance = random.Random(seed)
     kills = 0
@@ -58,21 +51,16 @@ def kill_at_random_steps(xtrace, target, seed):
 
 @pytest.mark.parametrize("habits", HABITS)
 def test_killed_at_random_steps(xtrace, processes, engine, habits):
-    if engine == "ptrace" and not has_tripwire():
-        pytest.skip("before Linux 6.4, only the agent has syscall dispatch")
     kill_at_random_steps(xtrace, start(processes, habits), f"{engine} {habits}")
 
 
 @pytest.mark.parametrize("habits", ["blocked toggles", "handlers timer"])
 def test_a_32_bit_target(plain_xtrace, processes, habits):
-    if not has_tripwire():
-        pytest.skip("before Linux 6.4, only the agent has syscall dispatch")
     kill_at_random_steps(plain_xtrace, start(processes, habits, "-m32"), habits)
 
 
+@only_on("x86_64", "syscall user dispatch")
 def test_a_trap_that_is_delivered_late_still_finds_the_standby(plain_xtrace, processes):
-    if MACHINE != "x86_64" or not has_tripwire():
-        pytest.skip("only from Linux 6.4 on x86 is every syscall dispatched")
     killer = build("die_after", "-shared", "-fPIC")
     target = start(processes, "starved")
     for step in range(1, 5):

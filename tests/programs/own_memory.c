@@ -4,6 +4,7 @@
  */
 #include "checkpoint.h"
 
+#include <alloca.h>
 #include <link.h>
 #include <linux/capability.h>
 #include <pthread.h>
@@ -64,19 +65,52 @@ static void lock_all(void)
     CHECK(!has_foreign_lock());
 }
 
+/* It locks everything while it still may, and then needs all that an ordinary user can lock. */
+static void lock_all_early(void)
+{
+    CHECK(mlockall(MCL_CURRENT) == 0);
+    work(NULL);
+    CHECK(!has_foreign_lock());
+}
+
+enum {
+    LIMIT = 32 << 20,
+    STEP = 1 << 20,
+};
+
+static int take_step(char *reserved)
+{
+    if (is("limit-brk"))
+        return sbrk(STEP) != (void *)-1;
+    if (is("limit-mprotect"))
+        return mprotect(reserved, STEP / 16, WRITABLE) == 0;
+    if (!is("limit-shmat"))
+        return mmap(NULL, STEP, WRITABLE, PRIVATE, -1, 0) != MAP_FAILED;
+    int segment = shmget(IPC_PRIVATE, STEP, 0600);
+    void *attached = shmat(segment, NULL, 0);
+    CHECK(shmctl(segment, IPC_RMID, NULL) == 0);
+    return attached != (void *)-1;
+}
+
 static void fill_to_limit(void)
 {
-    enum {
-        LIMIT = 64 << 20,
-        STEP = 1 << 20,
-    };
-    CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){LIMIT, LIMIT}) == 0);
+    char *reserved = is("limit-mprotect") ? mmap(NULL, LIMIT, PROT_NONE, PRIVATE, -1, 0) : NULL;
+    rlim_t limit = reserved ? LIMIT / 16 : LIMIT;
+    CHECK(setrlimit(reserved ? RLIMIT_DATA : RLIMIT_AS, &(struct rlimit){limit, limit}) == 0);
     int steps = 0;
-    while (mmap(NULL, STEP, WRITABLE, PRIVATE, -1, 0) != MAP_FAILED)
+    while (take_step(reserved ? reserved + steps * STEP / 16 : NULL))
         steps++;
     CHECK(errno == ENOMEM);
     work(NULL);
     printf("%d steps\n", steps);
+}
+
+static __attribute__((noinline)) void grow_stack_to_limit(void)
+{
+    CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){8 * STEP, 8 * STEP}) == 0);
+    volatile char *deep = alloca(3 * STEP);
+    deep[0] = 1;
+    work(NULL);
 }
 
 /* Returns what is now at `place`, which the program knows to be free. */
@@ -182,7 +216,11 @@ int main(int argc, char **argv)
     work(NULL);
     if (is("mlockall")) {
         lock_all();
-    } else if (is("limit")) {
+    } else if (is("mlockall-early")) {
+        lock_all_early();
+    } else if (is("limit-stack")) {
+        grow_stack_to_limit();
+    } else if (strncmp(way, "limit", 5) == 0) {
         fill_to_limit();
     } else if (strncmp(way, "code", 4) == 0) {
         replace_code();

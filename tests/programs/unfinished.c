@@ -4,10 +4,13 @@
  * transfer complete once it reads a byte of input. SIGUSR1 has a handler, with SA_RESTART.
  */
 #include "checkpoint.h"
+#include "filters.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <linux/io_uring.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <pty.h>
 #include <signal.h>
 #include <string.h>
@@ -18,6 +21,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -35,6 +39,10 @@ static const char *call;
 static int is(const char *name)
 {
     return strcmp(call, name) == 0;
+}
+
+static void do_nothing(int signal __attribute__((unused)))
+{
 }
 
 static void await_input(void)
@@ -85,8 +93,8 @@ static void open_ends(void)
 {
     struct termios raw = {0};
     cfmakeraw(&raw);
-    raw.c_cc[VMIN] = is("timed-terminal") ? 0 : LEAST;
-    raw.c_cc[VTIME] = is("timed-terminal") ? TIMEOUT_MS / 100 : 0;
+    raw.c_cc[VMIN] = strstr(call, "timed") ? 0 : LEAST;
+    raw.c_cc[VTIME] = strstr(call, "timed") ? TIMEOUT_MS / 100 : 0;
     int reversed[2];
     if (strstr(call, "terminal")) {
         CHECK(openpty(&ends[1], &ends[0], NULL, &raw, NULL) == 0);
@@ -140,6 +148,14 @@ static int receive_least(void)
     return got >= LEAST;
 }
 
+static int fill_pipe(void)
+{
+    int pipe_ends[2];
+    CHECK(pipe(pipe_ends) == 0 && fcntl(pipe_ends[1], F_SETPIPE_SZ, SIZE) >= SIZE &&
+          write(pipe_ends[1], data, SIZE) == SIZE);
+    return pipe_ends[0];
+}
+
 static int transfer_is_whole(void)
 {
     if (is("recvmmsg"))
@@ -151,8 +167,8 @@ static int transfer_is_whole(void)
     struct iovec parts[] = {
         {bytes, 10}, {bytes, 0}, {bytes + 10, SIZE - 110}, {bytes + SIZE - 100, 100}};
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = 4};
-    int file = memfd_create("data", 0);
-    CHECK(pwrite(file, data, SIZE, 0) == SIZE);
+    int file = is("splice") ? fill_pipe() : memfd_create("data", 0);
+    CHECK(is("splice") || pwrite(file, data, SIZE, 0) == SIZE);
     if (receives)
         CHECK(write(ends[1], data, HEAD) == HEAD);
     start_peer(receives ? feed : drain);
@@ -161,6 +177,7 @@ static int transfer_is_whole(void)
                     : is("recvmsg")     ? recvmsg(ends[0], &message, MSG_WAITALL)
                     : is("sendmsg")     ? sendmsg(ends[0], &message, 0)
                     : is("sendfile")    ? sendfile(ends[0], file, NULL, SIZE)
+                    : is("splice")      ? splice(file, NULL, ends[0], NULL, SIZE, 0)
                     : is("writev-pipe") ? writev(ends[0], parts, 4)
                                         : write(ends[0], bytes, SIZE);
     CHECK(moved > 0 && memcmp(bytes, data, moved) == 0);
@@ -182,6 +199,36 @@ static void wait_for_ring(void)
               errno == ETIME);
 }
 
+/* The listener has room for one, which another socket takes. */
+static void connect_in_vain(struct timeval limit)
+{
+    struct sockaddr_un address = {AF_UNIX};
+    socklen_t size = sizeof address;
+    int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+    int late = socket(AF_UNIX, SOCK_STREAM, 0);
+    CHECK(bind(listener, (void *)&address, sizeof(sa_family_t)) == 0 && listen(listener, 0) == 0 &&
+          getsockname(listener, (void *)&address, &size) == 0 &&
+          connect(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&address, size) == 0 &&
+          setsockopt(late, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0);
+    CHECK(connect(late, (void *)&address, size) < 0 && errno == EAGAIN);
+    struct timeval now;
+    CHECK(getsockopt(late, SOL_SOCKET, SO_SNDTIMEO, &now, &(socklen_t){sizeof now}) == 0 &&
+          now.tv_sec == limit.tv_sec && now.tv_usec == limit.tv_usec);
+}
+
+/* The kernel would go on with each of these by restart_syscall. */
+static void sleep_confined(void)
+{
+    struct timespec span = {TIMEOUT_MS / 1000};
+    answer_syscall(SYS_restart_syscall, SECCOMP_RET_KILL_PROCESS);
+    if (is("timed-confined-poll"))
+        CHECK(poll(NULL, 0, TIMEOUT_MS) == 0);
+    else if (is("timed-confined-futex"))
+        CHECK(syscall(SYS_futex, &(int){0}, FUTEX_WAIT, 0, &span) < 0 && errno == ETIMEDOUT);
+    else
+        CHECK(nanosleep(&span, is("timed-confined-rest") ? &span : NULL) == 0);
+}
+
 static long long now_ms(void)
 {
     struct timespec now;
@@ -195,9 +242,9 @@ static void wait_in_vain(void)
     sigset_t none;
     sigemptyset(&none);
     int socket_end = is("timed-accept") ? socket(AF_UNIX, SOCK_STREAM, 0) : ends[0];
-    if (is("timed-terminal"))
-        signal(SIGUSR1, SIG_DFL);
-    else
+    if (is("timed-terminal-interruptible"))
+        CHECK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = do_nothing}, NULL) == 0);
+    if (!strstr(call, "terminal"))
         CHECK(setsockopt(socket_end, SOL_SOCKET, is("timed-send") ? SO_SNDTIMEO : SO_RCVTIMEO,
                          &limit, sizeof limit) == 0);
     while (is("timed-send") && send(socket_end, data, SIZE, MSG_DONTWAIT) > 0)
@@ -208,12 +255,20 @@ static void wait_in_vain(void)
     if (is("timed-waitall"))
         CHECK(write(ends[1], data, HEAD) == HEAD);
     int poller = epoll_create1(0);
+    int spare[2];
     puts("calling");
     long long start = now_ms();
     if (is("timed-read"))
         CHECK(read(socket_end, received, 1) < 0 && errno == EAGAIN);
-    else if (is("timed-terminal"))
+    else if (strstr(call, "terminal"))
         CHECK(read(ends[0], received, 1) == 0);
+    else if (is("timed-connect"))
+        connect_in_vain(limit);
+    else if (is("timed-splice"))
+        CHECK(pipe(spare) == 0 && splice(socket_end, NULL, spare[1], NULL, 1, 0) < 0 &&
+              errno == EAGAIN);
+    else if (strstr(call, "confined"))
+        sleep_confined();
     else if (is("timed-send"))
         CHECK(send(socket_end, data, 1, 0) < 0 && errno == EAGAIN);
     else if (is("timed-accept"))
@@ -227,10 +282,6 @@ static void wait_in_vain(void)
     else
         wait_for_ring();
     printf("expired %lld\n", now_ms() - start);
-}
-
-static void do_nothing(int signal __attribute__((unused)))
-{
 }
 
 int main(int argc, char **argv)

@@ -1,5 +1,6 @@
 #include "cli/front/front.h"
 
+#include "base/descriptors.h"
 #include "cli/front/command.h"
 #include "cli/front/held_output.h"
 #include "cli/front/job.h"
@@ -281,6 +282,7 @@ static int run_in_front(struct front *front)
         start_command(front);
     let_go_of(STDIN_FILENO);
     let_go_of(STDOUT_FILENO);
+    descriptors_close_inherited();
 
     reap(front); /* the reader may have ended before SIGCHLD was blocked */
     while (front->engine || front->command || front->reader) {
@@ -305,6 +307,8 @@ int front_run(struct options *options)
         show_error(options, &error);
         return command_failure_status(options, &error);
     }
+    if (options->command)
+        descriptors_note_inherited();
     fill_standard_descriptors();
     if (!destinations_open(&front.outputs, options, &error)) {
         show_error(options, &error);

@@ -11,6 +11,7 @@
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/syscalls/dispatch.h"
+#include "sources/ptrace/syscalls/finisher.h"
 #include "sources/ptrace/syscalls/process_changes.h"
 #include "sources/ptrace/syscalls/restarts.h"
 #include "sources/ptrace/task.h"
@@ -324,6 +325,7 @@ void lifecycle_let_go(struct task *task)
     restart_on_release(task);
     if (task_is_in_hand(task))
         task_flush_registers(task);
+    finisher_commit(task);
     ptrace(PTRACE_DETACH, task->thread.tid, NULL, (void *)(uintptr_t)task->signal_to_send);
     task_set_state(task, TASK_EXITING);
 }

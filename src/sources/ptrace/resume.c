@@ -8,6 +8,7 @@
 #include "sources/ptrace/sites/staging.h"
 #include "sources/ptrace/standby/standby_calls.h"
 #include "sources/ptrace/syscalls/dispatch.h"
+#include "sources/ptrace/syscalls/finisher.h"
 #include "sources/ptrace/syscalls/handler_frames.h"
 #include "sources/ptrace/syscalls/restarts.h"
 #include "sources/ptrace/syscalls/syscall_sites.h"
@@ -43,6 +44,7 @@ static void restart(struct task *task)
     path_counts_on_resume(task);
     task_flush_registers(task);
     standby_calls_commit(task);
+    finisher_commit(task);
 
     /* A group stop takes the place of any other; and a pending trap must be let through first. */
     bool lets_signal_through = task->restop == RESTOP_AFTER_SIGNAL;

@@ -6,6 +6,7 @@
 #include "sources/ptrace/control/loan.h"
 #include "sources/ptrace/control/park.h"
 #include "sources/ptrace/control/position.h"
+#include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/standby/standby_actions.h"
 #include "sources/ptrace/syscalls/handler_frames.h"
 #include "sources/ptrace/syscalls/restarts.h"
@@ -45,7 +46,12 @@ static bool signal_is_fault(int signal)
 static void correct_fault_address(struct task *task, siginfo_t *info, target_addr old_pc)
 {
     void **address = info->si_signo == SIGSYS ? &info->si_call_addr : &info->si_addr;
-    if ((uintptr_t)*address == old_pc && old_pc != task_pc(task)) {
+    const struct sites *sites = task->space->sites;
+    /* A syscall that was made in a stub has been taken out of it by now. */
+    bool is_moved =
+        (uintptr_t)*address == old_pc ||
+        (info->si_signo == SIGSYS && sites && sites_own_memory(sites, (uintptr_t)*address, 1));
+    if (is_moved && (uintptr_t)*address != task_pc(task)) {
         *address = (void *)(uintptr_t)task_pc(task);
         ptrace(PTRACE_SETSIGINFO, task->thread.tid, NULL, info);
     }

@@ -10,6 +10,7 @@
 #include "sources/ptrace/sites/detours.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/syscalls/dispatch.h"
+#include "sources/ptrace/syscalls/memory_calls.h"
 #include "sources/ptrace/syscalls/syscall_sites.h"
 #include "sources/ptrace/task.h"
 #include "sources/ptrace/tiering.h"
@@ -193,6 +194,17 @@ static bool claim_fault(struct task *task, const siginfo_t *info)
     return true;
 }
 
+/* The instruction runs again once xtrace has gone, and faults again if that was not the cause. */
+static bool claim_stack_overflow(struct task *task, const siginfo_t *info)
+{
+    if (info->si_signo != SIGSEGV || info->si_code != SEGV_MAPERR ||
+        !memory_stack_is_crowded_out(task, (uintptr_t)info->si_addr))
+        return false;
+    repair(task, info);
+    retreat_begin(task, REACH_NOTHING, "its stack needs the address space that xtrace had taken");
+    return true;
+}
+
 bool traps_claim(struct task *task, const siginfo_t *info)
 {
     if (!task->space->sites)
@@ -202,12 +214,16 @@ bool traps_claim(struct task *task, const siginfo_t *info)
              (unsigned long long)task_pc(task));
     switch (info->si_signo) {
     case SIGTRAP:
-        return claim_breakpoint(task, info);
+        if (info->si_code != TRAP_TRACE)
+            return claim_breakpoint(task, info);
+        /* Each step into a detour would be taken back to the site. */
+        retreat_begin(task, REACH_NOTHING, "it single-steps itself");
+        return false;
     case SIGSYS:
         return claim_dispatch(task, info);
     case SIGSEGV:
     case SIGBUS:
-        return claim_fault(task, info);
+        return claim_fault(task, info) || claim_stack_overflow(task, info);
     default:
         return false;
     }

@@ -1,6 +1,6 @@
 #include "sources/ptrace/control/bpf_filter.h"
 
-#include <stdbool.h>
+#include <stddef.h>
 #include <string.h>
 
 struct machine {
@@ -105,4 +105,15 @@ uint32_t bpf_filter_run(const struct sock_fprog *filter, const struct seccomp_da
         }
     }
     return SECCOMP_RET_KILL;
+}
+
+bool bpf_filter_reads_pc(const struct sock_fprog *filter)
+{
+    for (size_t i = 0; i < filter->len; i++) {
+        const struct sock_filter *step = &filter->filter[i];
+        if (BPF_CLASS(step->code) == BPF_LD && BPF_MODE(step->code) == BPF_ABS &&
+            step->k - offsetof(struct seccomp_data, instruction_pointer) < sizeof(uint64_t))
+            return true;
+    }
+    return false;
 }

@@ -205,3 +205,23 @@ bool forced_is_pending(struct task *task)
     }
     return false;
 }
+
+bool signal_is_pending(const struct task *task)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    procfs_read(task->thread.tid, "status", &status);
+    return (procfs_number(&status, "SigPnd", 16) | procfs_number(&status, "ShdPnd", 16)) &
+           ~procfs_number(&status, "SigBlk", 16);
+}
+
+uint64_t signals_caught(const struct task *task)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    procfs_read(task->thread.tid, "status", &status);
+    return procfs_number(&status, "SigCgt", 16);
+}
+
+bool signal_read_action(struct task *task, int signal, struct kernel_sigaction *action)
+{
+    return remote_sigaction(task, signal, OLD_ACTION_ARG, action) == 0;
+}

@@ -48,6 +48,13 @@ static inline bool signal_is_forced(int signal)
     return signal > 0 && signal <= SIGSYS && (FORCED_SIGNALS & SIGNAL_BIT(signal));
 }
 
+/* Whether a signal that it has not blocked is waiting for it. */
+bool signal_is_pending(const struct task *task);
+/* Those that have a handler, or a thunk. */
+uint64_t signals_caught(const struct task *task);
+/* As the kernel has it. The task is at a safe point. */
+bool signal_read_action(struct task *task, int signal, struct kernel_sigaction *action);
+
 uint64_t signal_mask_get(pid_t tid);
 void signal_mask_set(const struct task *task, uint64_t blocked);
 

@@ -39,34 +39,60 @@ void seccomp_forget(struct seccomp_state *state)
     *state = (struct seccomp_state){.seen = state->seen};
 }
 
+void seccomp_refresh(struct task *task)
+{
+    if (!task->space->sites)
+        seccomp_forget(&task->seccomp);
+}
+
 void seccomp_inherit(struct seccomp_state *state, const struct seccomp_state *parent)
 {
     copy_filters(&state->seen, &parent->seen);
 }
 
-static void keep_installed(struct task *task, target_addr program)
+static bool asks_for_filter(const struct syscall_rule *rule, const uint64_t *args)
+{
+    return rule->role == ROLE_PRCTL
+               ? (int)args[0] == PR_SET_SECCOMP && args[1] == SECCOMP_MODE_FILTER
+               : rule->role == ROLE_SECCOMP && args[0] == SECCOMP_SET_MODE_FILTER;
+}
+
+/* The filter that this call installs, or an empty one. The caller frees its code. */
+static struct sock_fprog read_requested(struct task *task, const struct syscall_rule *rule,
+                                        const uint64_t *args)
 {
     uint64_t words[2];
     struct sock_filter code[BPF_MAXINSNS];
-    if (!remote_read_words(task, program, words, COUNT_OF(words),
-                           task->syscall.rule->abi->word_size))
-        return;
+    if (!asks_for_filter(rule, args) ||
+        !remote_read_words(task, args[2], words, COUNT_OF(words), rule->abi->word_size))
+        return (struct sock_fprog){0};
     unsigned short length = (unsigned short)words[0];
     size_t size = length * sizeof *code;
-    if (length && size <= sizeof code && memory_read(&task->memory, words[1], code, size))
-        vec_push(&task->seccomp.seen, (struct sock_fprog){length, xmemdup(code, size)});
+    if (!length || size > sizeof code || !memory_read(&task->memory, words[1], code, size))
+        return (struct sock_fprog){0};
+    return (struct sock_fprog){length, xmemdup(code, size)};
+}
+
+bool seccomp_request_reads_pc(struct task *task, const struct syscall_rule *rule,
+                              const uint64_t *args)
+{
+    struct sock_fprog filter = read_requested(task, rule, args);
+    bool reads_pc = bpf_filter_reads_pc(&filter);
+    free(filter.filter);
+    return reads_pc;
 }
 
 void seccomp_note_request(struct task *task, int64_t result)
 {
+    const struct syscall_rule *rule = task->syscall.rule;
     const uint64_t *args = task->syscall.args;
-    bool is_prctl = task->syscall.rule->role == ROLE_PRCTL;
-    uint64_t flags = is_prctl ? 0 : args[1];
-    bool is_installed =
-        (is_prctl ? args[1] == SECCOMP_MODE_FILTER : args[0] == SECCOMP_SET_MODE_FILTER) &&
-        (result == 0 || (result > 0 && (flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)));
-    if (is_installed)
-        keep_installed(task, args[2]);
+    uint64_t flags = rule->role == ROLE_PRCTL ? 0 : args[1];
+    bool is_installed = asks_for_filter(rule, args) &&
+                        (result == 0 || (result > 0 && (flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)));
+    struct sock_fprog filter =
+        is_installed ? read_requested(task, rule, args) : (struct sock_fprog){0};
+    if (filter.len)
+        vec_push(&task->seccomp.seen, filter);
     vec_for_each (member, &task->space->tasks) {
         struct task *other = *member;
         seccomp_forget(&other->seccomp);
@@ -155,6 +181,16 @@ bool seccomp_is_stricter(struct task *task)
     if (!task->seccomp.known)
         learn_filters(task);
     return task->seccomp.opaque || task->seccomp.filters.count;
+}
+
+bool seccomp_reads_pc(struct task *task)
+{
+    if (!seccomp_is_stricter(task))
+        return false;
+    vec_for_each (filter, &task->seccomp.filters)
+        if (bpf_filter_reads_pc(filter))
+            return true;
+    return false;
 }
 
 bool seccomp_may_filter(struct task *task)

@@ -5,6 +5,7 @@
 
 #include <linux/filter.h>
 
+struct syscall_rule;
 struct task;
 
 typedef VEC(struct sock_fprog) seccomp_filters;
@@ -23,6 +24,9 @@ void seccomp_deinit(struct seccomp_state *state);
 /* The filters will be looked at again when next needed. */
 void seccomp_forget(struct seccomp_state *state);
 
+/* The same, if a new filter could have come unseen: only a space with sites is sure to show it. */
+void seccomp_refresh(struct task *task);
+
 void seccomp_inherit(struct seccomp_state *state, const struct seccomp_state *parent);
 
 /* The task's syscall, a request for a filter or for strict mode, has ended with this result. */
@@ -35,3 +39,12 @@ bool seccomp_may_filter(struct task *task);
 
 /* Whether it has a filter that xtrace does not run under itself. */
 bool seccomp_is_stricter(struct task *task);
+
+/*
+ * Whether one of its filters, or the one that this call would install, tells syscalls apart by
+ * where they are made. Changed code makes them from xtrace's memory.
+ */
+bool seccomp_reads_pc(struct task *task);
+bool seccomp_request_reads_pc(struct task *task, const struct syscall_rule *rule,
+                              const uint64_t *args);
+#define SECCOMP_READS_PC "its seccomp filter checks where each syscall is made"

@@ -10,7 +10,7 @@
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/syscalls/dispatch.h"
-#include "sources/ptrace/syscalls/remainder.h"
+#include "sources/ptrace/syscalls/transfers.h"
 #include "sources/ptrace/task.h"
 
 #include <sys/mman.h>
@@ -277,7 +277,7 @@ void agent_publish_syscall(struct task *task, const struct syscall_rule *rule)
         rings_expect_callee(task->engine, rule->callee);
     struct agent_syscall entry = {.check = check_for(rule->role), .action = SYSCALL_STOP};
     if (link->has_threads && entry.check == CHECK_EINTR)
-        entry.check = remainder_check_for(rule);
+        entry.check = transfer_check_for(rule);
     if (!publish_plans(task, rule->callee, &entry.plans))
         return;
     /* Other threads are reading this, so the action goes in last. */

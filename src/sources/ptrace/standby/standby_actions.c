@@ -1,6 +1,5 @@
 #include "sources/ptrace/standby/standby_actions.h"
 
-#include "host/procfs.h"
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/control/remote_syscall.h"
 #include "sources/ptrace/standby/standby_link.h"
@@ -111,9 +110,7 @@ static bool run_exchange(struct task *task, struct exchange *exchange)
 
 static uint64_t caught_signals(struct task *task)
 {
-    CLEANUP(buffer_deinit) struct buffer status = {0};
-    procfs_read(task->thread.tid, "status", &status);
-    uint64_t caught = procfs_number(&status, "SigCgt", 16);
+    uint64_t caught = signals_caught(task);
     task->standby.ignores_bell = !(caught & SIGNAL_BIT(LOAN_BELL));
     return caught;
 }

@@ -59,6 +59,7 @@ static bool filter_allows_healing(struct task *task)
         {"mprotect", {0, STANDBY_PAGE, PROT_READ | PROT_WRITE}},
         {"prctl", {PR_SET_SYSCALL_USER_DISPATCH}},
         {"ppoll"},
+        {"restart_syscall"},
         {"clock_gettime"},
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++)
@@ -75,6 +76,10 @@ static bool suits_machine(void)
 
 bool standby_permits_changes(struct task *task)
 {
+    if (seccomp_reads_pc(task)) {
+        retreat_begin(task, REACH_NOTHING, SECCOMP_READS_PC);
+        return false;
+    }
     if (!suits_machine())
         return go_without(task, "this kernel's pages are not of 4 KB");
     /* A filter that is still arriving is judged when it has come. */

@@ -17,6 +17,7 @@ struct task_standby {
     struct standby_thread written; /* what is there */
     uint64_t hidden;               /* out of date while it has a slot: see hidden_signals */
     bool has_tripwire, bypasses_tripwire, refuses_tripwire; /* see dispatch.h */
+    bool owns_dispatch, tripwire_lingers;                   /* see dispatch_give_way */
     bool ignores_bell;                                      /* known at this stop: see loan.h */
     bool has_stray_bell;                                    /* see loan_claim_stray_bell */
     bool may_be_summoned;                                   /* for its record: only while it runs */

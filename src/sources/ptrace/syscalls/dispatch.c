@@ -92,14 +92,24 @@ static bool wants_tripwire(const struct task *task)
     const struct engine_config *config = &task->engine->config;
     return !space->agent && (space->reach == REACH_TRAPS || !task->thread.abi->agent) &&
            task->process->forced.is_fronted && task->standby.record < STANDBY_THREAD_LIMIT &&
-           !config->kill_on_exit && !config->seccomp_filtered;
+           !task->standby.owns_dispatch && !config->kill_on_exit && !config->seccomp_filtered;
+}
+
+/* An older kernel cannot show it. But it needs a handler, other than a catch-all for crashes. */
+static bool may_have_own_dispatch(struct task *task)
+{
+    struct dispatch_config config;
+    if (request(task, REQUEST_GET_DISPATCH, &config))
+        return config.mode != PR_SYS_DISPATCH_OFF;
+    uint64_t handler = forced_handler(task, SIGSYS);
+    return handler > (uintptr_t)SIG_IGN && handler != forced_handler(task, SIGSEGV) &&
+           handler != forced_handler(task, SIGTRAP);
 }
 
 void dispatch_update_tripwire(struct task *task)
 {
     struct task_standby *own = &task->standby;
     const struct standby_link *link = standby_of(task);
-    struct dispatch_config config = {0};
     if (!wants_tripwire(task)) {
         if (own->has_tripwire)
             dispatch_disable(task);
@@ -107,16 +117,14 @@ void dispatch_update_tripwire(struct task *task)
     }
     if (own->has_tripwire || own->refuses_tripwire)
         return;
-    /* An older kernel could not show the program's own, nor undo this under a seccomp filter. */
-    own->refuses_tripwire =
-        !request(task, REQUEST_GET_DISPATCH, &config) || config.mode != PR_SYS_DISPATCH_OFF;
+    own->refuses_tripwire = may_have_own_dispatch(task);
     if (own->refuses_tripwire)
         return;
     tell_standby(task);
     own->has_tripwire = true;
     own->bypasses_tripwire = false;
     standby_threads_sync(task);
-    config = (struct dispatch_config){
+    struct dispatch_config config = {
         .mode = PR_SYS_DISPATCH_ON,
         .selector = STANDBY_ADDRESS(link, state.threads) +
                     (own->record - 1) * sizeof(struct standby_thread) +
@@ -124,7 +132,7 @@ void dispatch_update_tripwire(struct task *task)
         .offset = link->image,
         .length = STANDBY_CODE_SIZE,
     };
-    own->has_tripwire = request(task, REQUEST_SET_DISPATCH, &config);
+    own->has_tripwire = configure(task, config) == 0;
     own->refuses_tripwire = !own->has_tripwire;
 }
 
@@ -158,9 +166,22 @@ void dispatch_cover_returns(struct task *task)
 
 void dispatch_give_way(struct task *task)
 {
-    if (task->standby.has_tripwire)
+    struct task_standby *own = &task->standby;
+    own->owns_dispatch = true;
+    /* An older kernel cannot switch it off from here. The program's request replaces it. */
+    own->tripwire_lingers = own->has_tripwire && !dispatch_disable(task);
+    own->has_tripwire = false;
+    task->dispatch_lingers &= !own->tripwire_lingers;
+    standby_threads_sync(task);
+}
+
+void dispatch_after_giving_way(struct task *task, int64_t result)
+{
+    if (task->standby.tripwire_lingers && result != 0) {
+        task->dispatch_lingers = true;
         dispatch_disable(task);
-    task->standby.refuses_tripwire = true;
+    }
+    task->standby.tripwire_lingers = false;
 }
 
 const char *dispatch_enable(struct task *task)

@@ -30,8 +30,9 @@ bool dispatch_is_on(const struct task *task);
 void dispatch_update_tripwire(struct task *task);
 /* Dispatch lets a 32-bit vDSO's returns from a handler pass, so those get breakpoints instead. */
 void dispatch_cover_returns(struct task *task);
-/* The thread is about to set up dispatch for itself. */
+/* Around a call by which the thread sets up dispatch for itself. */
 void dispatch_give_way(struct task *task);
+void dispatch_after_giving_way(struct task *task, int64_t result);
 
 /* Sets whether syscalls go past dispatch. The task need not be stopped. */
 void dispatch_bypass(struct task *task, bool bypass);

@@ -1,5 +1,6 @@
 #include "sources/ptrace/syscalls/finisher.h"
 
+#include "base/clock.h"
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/syscalls/dispatch.h"
@@ -80,8 +81,7 @@ static bool may_return_by_frame(struct task *task, target_addr instruction)
 /* The program's own seccomp filter or syscall dispatch would take the steps for its own calls. */
 static bool may_run(struct task *task, const struct finisher_plan *plan, target_addr instruction)
 {
-    if (!task->space->sites)
-        seccomp_forget(&task->seccomp);
+    seccomp_refresh(task);
     for (size_t i = 0; i < plan->step_count; i++)
         if (plan->steps[i].number < 0 ||
             !seccomp_allows(task, plan->steps[i].number, plan->steps[i].args, instruction))
@@ -100,7 +100,12 @@ static target_addr push_steps(struct finisher_plan *plan, size_t word_size)
         const struct finisher_step *step = &plan->steps[i];
         words[i][STEP_NUMBER] = (uint64_t)step->number;
         memcpy(&words[i][STEP_ARGS], step->args, sizeof step->args);
-        words[i][STEP_WHOLE] = (uint64_t)(i + 1 < plan->step_count ? step->whole : NO_RESULT);
+        bool has_whole = i + 1 < plan->step_count && step->goes_on != GO_ON_TO_UNDO;
+        words[i][STEP_WHOLE] = (uint64_t)(has_whole ? step->whole : NO_RESULT);
+        words[i][STEP_CARRY] = step->goes_on == GO_ON_TO_UNDO ? UINT64_MAX : 0;
+        /* From a whole of 1, this reaches round to -1. */
+        words[i][STEP_SLACK] =
+            step->goes_on == GO_ON_UNLESS_ZERO ? UINT64_MAX - 1 : words[i][STEP_CARRY];
         words[i][STEP_BASE] = (uint64_t)step->base;
     }
     return scratch_push_words(&plan->scratch, (const uint64_t *)words,
@@ -122,6 +127,8 @@ static target_addr push_frame(struct task *task, struct finisher_plan *plan)
         [FINISHER_SINCE] = (uint32_t)state->since,
         [FINISHER_SINCE + 1] = state->since >> 32,
     };
+    if (plan->steps[0].goes_on == GO_ON_TO_UNDO)
+        header[FINISHER_UNDO] = header[FINISHER_STEP] + STEP_WORDS * word_size;
     memcpy(&header[FINISHER_ARGS], state->args, sizeof state->args);
     return scratch_push_words(&plan->scratch, header, COUNT_OF(header), word_size);
 }
@@ -143,7 +150,15 @@ bool finisher_enter(struct task *task, struct finisher_plan *plan)
     word[cpu->syscall_number] = (uint64_t)plan->steps[0].number;
     for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
         word[cpu->syscall_args[i]] = plan->steps[0].args[i];
+    task->syscall.brief_timeout = plan->brief_timeout;
     return true;
+}
+
+void finisher_commit(struct task *task)
+{
+    if (task->syscall.brief_timeout.nanoseconds)
+        waited_file_set_timeout(task, task->syscall.brief_timeout);
+    task->syscall.brief_timeout.nanoseconds = 0;
 }
 
 static bool has_syscall_at(struct task *task, target_addr address)
@@ -185,6 +200,19 @@ static void restore_registers(struct task *task, const uint64_t *header, int64_t
     word[cpu->sp] = header[FINISHER_SP];
 }
 
+/* Does what the setsockopt at `address` would have done. */
+static void undo(struct task *task, target_addr address)
+{
+    size_t word_size = task->thread.abi->word_size;
+    uint64_t step[STEP_WORDS];
+    uint64_t span[2];
+    if (remote_read_words(task, address, step, COUNT_OF(step), word_size) &&
+        remote_read_words(task, step[STEP_ARGS + 3], span, COUNT_OF(span), word_size))
+        waited_file_set_timeout(
+            task, (struct send_timeout){(int)step[STEP_ARGS],
+                                        span[0] * NS_PER_SECOND + span[1] * NS_PER_US});
+}
+
 struct finisher_exit finisher_leave(struct task *task)
 {
     const struct abi *abi = task->thread.abi;
@@ -209,6 +237,10 @@ struct finisher_exit finisher_leave(struct task *task)
                           COUNT_OF(next), abi->word_size) &&
         next[STEP_BASE])
         exit.result = syscall_signed(abi, next[STEP_BASE]);
+    if (header[FINISHER_UNDO])
+        undo(task, header[FINISHER_UNDO]);
+    if (header[FINISHER_UNDO] == header[FINISHER_STEP])
+        exit = (struct finisher_exit){FINISHER_DONE, syscall_signed(abi, step[STEP_BASE])};
     exit.since = header[FINISHER_SINCE] | header[FINISHER_SINCE + 1] << 32;
     restore_registers(task, header, exit.result);
     return exit;

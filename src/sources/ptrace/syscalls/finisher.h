@@ -11,11 +11,20 @@
 
 #include "model/call.h"
 #include "sources/ptrace/control/stack_scratch.h"
+#include "sources/ptrace/syscalls/waited_file.h"
+
+/* When the next step runs. */
+enum finisher_condition {
+    GO_ON_IF_WHOLE,
+    GO_ON_UNLESS_ZERO,
+    GO_ON_TO_UNDO, /* always: that one puts back the socket's timeout, and this result stands */
+};
 
 struct finisher_step {
     int number;
     uint64_t args[SYSCALL_ARG_COUNT];
-    int64_t whole; /* the result with which the next step runs */
+    enum finisher_condition goes_on;
+    int64_t whole; /* its result if it does all that it was asked */
     int64_t base;  /* what the call has done before this step, or the -errno of a timeout */
 };
 
@@ -23,10 +32,14 @@ struct finisher_plan {
     struct stack_scratch scratch; /* for what the arguments point to */
     struct finisher_step steps[3];
     size_t step_count;
+    struct send_timeout brief_timeout; /* to be set once the task is on its way; or all zeroes */
 };
 
 /* The task is at the end of task->syscall. On failure nothing that it can see has changed. */
 bool finisher_enter(struct task *task, struct finisher_plan *plan);
+
+/* Once the task's registers are flushed: makes the changes that only the finisher would undo. */
+void finisher_commit(struct task *task);
 
 enum finisher_progress {
     FINISHER_ABSENT,      /* the task is not at the finisher's syscall */

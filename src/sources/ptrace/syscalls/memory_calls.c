@@ -7,6 +7,7 @@
 #include "sources/ptrace/syscalls/subcalls.h"
 #include "sources/ptrace/task.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <linux/capability.h>
 #include <sys/mman.h>
@@ -22,8 +23,10 @@ enum {
 
 static const struct address_range everything = {0, UINT64_MAX};
 
+/* The kernel acts on whole pages. */
 static struct address_range range_from(target_addr start, uint64_t size)
 {
+    size = max_u64(size, align_up(size, (uint64_t)getpagesize()));
     return (struct address_range){start, start + min_u64(size, UINT64_MAX - start)};
 }
 
@@ -152,29 +155,71 @@ void memory_keep_unlocked(struct task *task, struct address_range range)
         REMOTE_SYSCALL(task, "munlock", range.start, range_size(range));
 }
 
-static bool is_over_by_at_most(const struct task *task, enum __rlimit_resource resource,
-                               uint64_t wanted, uint64_t margin)
+void memory_unlock_all_own(struct task *task)
 {
-    struct rlimit limit;
-    return prlimit(task->thread.pid, resource, NULL, &limit) == 0 && wanted > limit.rlim_cur &&
-           wanted - limit.rlim_cur <= margin;
+    if (task->space->sites && task->at_safe_point)
+        vec_for_each (own, &task->space->sites->mappings)
+            REMOTE_SYSCALL(task, "munlock", own->start, range_size(*own));
 }
 
-bool memory_is_crowded_out(const struct task *task)
+static uint64_t limit_of(const struct task *task, enum __rlimit_resource resource)
 {
-    const struct syscall_state *state = &task->syscall;
-    enum syscall_role role = state->rule->role;
-    CLEANUP(buffer_deinit) struct buffer status = {0};
-    if ((role != ROLE_MMAP && role != ROLE_REMAP) || !task->space->sites ||
-        task->space->reach == REACH_NOTHING || !procfs_read(task->thread.tid, "status", &status))
+    struct rlimit limit;
+    return prlimit(task->thread.pid, resource, NULL, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+/* Whether xtrace's memory may be what keeps the space from growing by `least` to `most` bytes. */
+static bool lacks_room(const struct task *task, uint64_t least, uint64_t most)
+{
+    static const struct {
+        enum __rlimit_resource resource;
+        const char *used;
+    } limits[] = {{RLIMIT_AS, "VmSize"}, {RLIMIT_DATA, "VmData"}};
+    if (!task->space->sites || task->space->reach == REACH_NOTHING)
         return false;
     uint64_t own = 0;
     vec_for_each (mapping, &task->space->sites->mappings)
         own += range_size(*mapping);
-    uint64_t growth = role == ROLE_MMAP ? state->args[1] : excess(state->args[2], state->args[1]);
-    growth = align_up(growth, (uint64_t)getpagesize());
-    uint64_t all = procfs_number(&status, "VmSize", 10) << 10;
-    uint64_t data = procfs_number(&status, "VmData", 10) << 10;
-    return is_over_by_at_most(task, RLIMIT_AS, all + growth, own) ||
-           is_over_by_at_most(task, RLIMIT_DATA, data + growth, own);
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        CLEANUP(buffer_deinit) struct buffer status = {0};
+        uint64_t limit = limit_of(task, limits[i].resource);
+        if (limit == RLIM_INFINITY || !procfs_read(task->thread.tid, "status", &status))
+            continue;
+        uint64_t used = procfs_number(&status, limits[i].used, 10) << 10;
+        uint64_t room = align_down(excess(limit, used), (uint64_t)getpagesize());
+        if (most > room && least <= excess(limit, excess(used, own)))
+            return true;
+    }
+    return false;
+}
+
+bool memory_is_crowded_out(const struct task *task, int64_t result)
+{
+    const struct syscall_rule *rule = task->syscall.rule;
+    const uint64_t *args = task->syscall.args;
+    uint64_t growth;
+    switch (rule->role) {
+    case ROLE_BRK:
+        growth = excess(args[0], abi_word(rule->abi, result));
+        return growth && lacks_room(task, growth, growth);
+    case ROLE_MMAP:
+    case ROLE_MPROTECT:
+        return result == -ENOMEM && lacks_room(task, args[1], args[1]);
+    case ROLE_REMAP:
+        growth = excess(args[2], args[1]);
+        return result == -ENOMEM && lacks_room(task, growth, growth);
+    default:
+        return result == -ENOMEM && syscall_is_named(rule, "shmat") &&
+               lacks_room(task, 0, UINT64_MAX);
+    }
+}
+
+bool memory_stack_is_crowded_out(const struct task *task, target_addr fault)
+{
+    CLEANUP(buffer_deinit) struct buffer stat = {0};
+    const char *top = limit_of(task, RLIMIT_AS) == RLIM_INFINITY
+                          ? NULL
+                          : procfs_stat_field(task->thread.tid, PROCFS_STAT_START_STACK, &stat);
+    uint64_t depth = top ? excess(strtoull(top, NULL, 10), fault) : 0;
+    return depth && depth <= limit_of(task, RLIMIT_STACK) && lacks_room(task, 0, depth);
 }

@@ -20,5 +20,11 @@ struct memory_use memory_use_of(struct task *task, const struct syscall_rule *ru
 /* For memory that xtrace has just mapped. After mlockall, it would count against the limit. */
 void memory_keep_unlocked(struct task *task, struct address_range range);
 
-/* task->syscall has failed with ENOMEM. Whether it would fit its limit without xtrace's memory. */
-bool memory_is_crowded_out(const struct task *task);
+/* The same for all of it, as mlockall has just locked that too. */
+void memory_unlock_all_own(struct task *task);
+
+/* Whether task->syscall, which has ended with `result`, was refused memory that xtrace's took. */
+bool memory_is_crowded_out(const struct task *task, int64_t result);
+
+/* The same for the first thread's stack, which has failed to grow to this address. */
+bool memory_stack_is_crowded_out(const struct task *task, target_addr fault);

@@ -103,8 +103,6 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
     bool is_prctl = role == ROLE_PRCTL;
     int option = (int)args[0];
     check_for_tracer(task, role, args);
-    if (is_prctl && option == PR_SET_SYSCALL_USER_DISPATCH)
-        dispatch_give_way(task);
     syscall_sites_check_call(task, rule, args);
     if (task->space->reach == REACH_NOTHING)
         return;
@@ -119,6 +117,8 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         retreat_begin(task, REACH_NOTHING, "it uses a shadow stack");
     else if (is_prctl && option == PR_SET_DUMPABLE && !args[1] && geteuid() != 0)
         retreat_begin(task, REACH_NOTHING, "it denies access to its memory; run with sudo");
+    else if (seccomp_request_reads_pc(task, rule, args))
+        retreat_begin(task, REACH_NOTHING, SECCOMP_READS_PC);
     else if (clone_flags_of(task, rule, args[0]) & CLONE_UNTRACED)
         retreat_begin(task, REACH_NOTHING, "it makes a child that cannot be traced");
     else if (role == ROLE_EXEC)
@@ -211,6 +211,8 @@ void process_changes_before(struct task *task)
         task->process->filters_arriving++;
     } else if (role == ROLE_EXEC) {
         lifecycle_before_exec(task);
+    } else if (role == ROLE_PRCTL && (int)args[0] == PR_SET_SYSCALL_USER_DISPATCH) {
+        dispatch_give_way(task);
     } else if (role == ROLE_UNMOUNT) {
         file_bytes_release_all();
     } else if (task->space->sites) {
@@ -272,6 +274,7 @@ void process_changes_after(struct task *task, int64_t result)
         (clone_flags_of(task, state->rule, args[0]) & CLONE_UNTRACED))
         task->process->untraced_child = (pid_t)result;
     give_way_after_call(task);
+    dispatch_after_giving_way(task, result);
     syscall_sites_after_call(task, result);
     if (role == ROLE_MOUNT || role == ROLE_UNMOUNT)
         served_mounts_note_change(task->thread.tid);
@@ -292,6 +295,8 @@ void process_changes_after(struct task *task, int64_t result)
         lifecycle_after_exec(task, result == 0 && !only_checks_exec(task));
     if (role == ROLE_PRCTL && (int)args[0] == PR_SET_NAME)
         task->thread.comm = procfs_comm(task->thread.tid);
+    if (role == ROLE_RARE_MEMORY && result == 0 && syscall_is_named(state->rule, "mlockall"))
+        memory_unlock_all_own(task);
     if (state->sets_action && result >= 0)
         after_sigaction(task);
     if (state->installs_filter)

@@ -1,64 +1,17 @@
 #include "sources/ptrace/syscalls/remainder.h"
 
 #include "base/clock.h"
-#include "host/procfs.h"
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/syscalls/finisher.h"
 #include "sources/ptrace/syscalls/subcalls.h"
 #include "sources/ptrace/syscalls/timeouts.h"
-#include "sources/ptrace/syscalls/waited_file.h"
+#include "sources/ptrace/syscalls/transfers.h"
 #include "sources/ptrace/task.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/socket.h>
-
-enum shape {
-    SHAPE_NONE,     /* it only waits */
-    SHAPE_BUFFER,   /* fd, bytes, size */
-    SHAPE_VECTOR,   /* fd, iovecs, count */
-    SHAPE_MESSAGE,  /* fd, msghdr */
-    SHAPE_MESSAGES, /* fd, mmsghdrs, count */
-    SHAPE_SENDFILE,
-    SHAPE_RANDOM,
-    SHAPE_EVENTS, /* context, least, most, events */
-    SHAPE_RING,   /* fd, to submit, least to complete, flags */
-};
-
-struct transfer_form {
-    const char *name;
-    enum shape shape;
-    short direction;    /* in which it waits on its first argument, or 0 */
-    unsigned flags_arg; /* which has MSG_ flags, or 0 */
-};
-
-static const struct transfer_form forms[] = {
-    {"write", SHAPE_BUFFER, POLLOUT},
-    {"writev", SHAPE_VECTOR, POLLOUT},
-    {"pwritev2", SHAPE_VECTOR, POLLOUT},
-    {"send", SHAPE_BUFFER, POLLOUT, 3},
-    {"sendto", SHAPE_BUFFER, POLLOUT, 3},
-    {"sendmsg", SHAPE_MESSAGE, POLLOUT, 2},
-    {"sendmmsg", SHAPE_MESSAGES, POLLOUT, 3},
-    {"sendfile", SHAPE_SENDFILE, POLLOUT},
-    {"sendfile64", SHAPE_SENDFILE, POLLOUT},
-    {"connect", SHAPE_NONE, POLLOUT},
-    {"read", SHAPE_BUFFER, POLLIN},
-    {"readv", SHAPE_VECTOR, POLLIN},
-    {"preadv2", SHAPE_VECTOR, POLLIN},
-    {"recv", SHAPE_BUFFER, POLLIN, 3},
-    {"recvfrom", SHAPE_BUFFER, POLLIN, 3},
-    {"recvmsg", SHAPE_MESSAGE, POLLIN, 2},
-    {"recvmmsg", SHAPE_MESSAGES, POLLIN, 3},
-    {"recvmmsg_time64", SHAPE_MESSAGES, POLLIN, 3},
-    {"accept", SHAPE_NONE, POLLIN},
-    {"accept4", SHAPE_NONE, POLLIN},
-    {"getrandom", SHAPE_RANDOM},
-    {"io_getevents", SHAPE_EVENTS},
-    {"io_pgetevents", SHAPE_EVENTS},
-    {"io_pgetevents_time64", SHAPE_EVENTS},
-    {"io_uring_enter", SHAPE_RING},
-};
 
 enum {
     MESSAGE_VECTOR = 2, /* see enum message_word */
@@ -66,102 +19,7 @@ enum {
     AIO_EVENT_SIZE = 32,
     RING_GETS_EVENTS = 1,
     LARGEST_TRANSFER = INT_MAX & ~0xffff, /* about where the kernel stops by itself */
-    GENERATOR_CHUNK = 4096,               /* it looks for signals after each page */
 };
-
-/* The program's call, seen through i386's socketcall. */
-struct transfer {
-    struct task *task;
-    const struct transfer_form *form;
-    const struct abi *abi;
-    int number;
-    uint64_t args[SYSCALL_ARG_COUNT];
-    uint64_t flags;
-    int64_t done;
-    uint64_t enough; /* if not 0, the call ends once it has this much more */
-};
-
-const struct transfer_form *remainder_form_named(const char *name)
-{
-    for (size_t i = 0; name && i < COUNT_OF(forms); i++)
-        if (strcmp(forms[i].name, name) == 0)
-            return &forms[i];
-    return NULL;
-}
-
-enum syscall_check remainder_check_for(const struct syscall_rule *rule)
-{
-    const struct transfer_form *form = rule->transfer;
-    bool sends = form && form->direction == POLLOUT;
-    if (!sends && !(form && form->flags_arg))
-        return CHECK_EINTR;
-    switch (form->shape) {
-    case SHAPE_BUFFER:
-        return sends ? CHECK_SENT_BYTES : CHECK_RECEIVED_BYTES;
-    case SHAPE_VECTOR:
-        return CHECK_SENT_VECTOR;
-    case SHAPE_MESSAGE:
-        return sends ? CHECK_SENT_MESSAGE : CHECK_RECEIVED_MESSAGE;
-    default:
-        return CHECK_EINTR;
-    }
-}
-
-static bool transfer_init(struct transfer *call, struct task *task, const struct syscall_rule *rule,
-                          const uint64_t *args, int64_t done)
-{
-    if (!rule->transfer && !rule->abi->subcalls)
-        return false;
-    *call = (struct transfer){.task = task, .abi = rule->abi, .done = done};
-    memcpy(call->args, args, sizeof call->args);
-    rule = subcall_unwrap(&task->engine->rules, rule, &task->memory, call->args);
-    call->form = rule->transfer;
-    if (!call->form)
-        return false;
-    /* Some subcalls have no number of their own, and are a longer call with zeroes added. */
-    const char *name = syscall_is_named(rule, "send")     ? "sendto"
-                       : syscall_is_named(rule, "recv")   ? "recvfrom"
-                       : syscall_is_named(rule, "accept") ? "accept4"
-                                                          : NULL;
-    call->number =
-        name && call->abi->subcalls ? abi_syscall_number(call->abi, name) : (int)rule->number;
-    call->flags = call->form->flags_arg ? call->args[call->form->flags_arg] : 0;
-    return true;
-}
-
-static struct waited_file file_of(const struct transfer *call, unsigned wanted)
-{
-    if (!call->form->direction)
-        return (struct waited_file){.kind = WAITED_OTHER};
-    return waited_file_examine(call->task, (int)call->args[0], call->form->direction, wanted);
-}
-
-/* The kinds of file on which the call goes on until it has moved everything. */
-static unsigned kinds_that_persist(const struct transfer *call)
-{
-    const struct transfer_form *form = call->form;
-    if (form->shape == SHAPE_NONE || call->flags & (MSG_DONTWAIT | MSG_OOB | MSG_ERRQUEUE))
-        return 0;
-    if (form->shape == SHAPE_MESSAGES)
-        return call->flags & MSG_WAITFORONE ? 0 : WAITED_SOCKET;
-    if (form->shape == SHAPE_SENDFILE)
-        return WAITED_STREAM;
-    if (form->direction == POLLOUT)
-        return WAITED_STREAM | WAITED_PIPE | WAITED_TERMINAL;
-    if (form->flags_arg)
-        return call->flags & MSG_WAITALL ? WAITED_STREAM : 0;
-    if (form->direction == POLLIN)
-        return call->done % GENERATOR_CHUNK ? 0 : WAITED_GENERATOR;
-    return WAITED_OTHER;
-}
-
-/* It ends as soon as it has the least that its file asks for, which is usually one byte. */
-static bool is_plain_read(const struct transfer *call)
-{
-    enum shape shape = call->form->shape;
-    return call->form->direction == POLLIN && shape >= SHAPE_BUFFER && shape <= SHAPE_MESSAGE &&
-           !(call->flags & (MSG_DONTWAIT | MSG_OOB | MSG_ERRQUEUE | MSG_PEEK | MSG_WAITALL));
-}
 
 /* Adds the program's call as a step, for the caller to change. */
 static struct finisher_step *add_step(const struct transfer *call, struct finisher_plan *plan)
@@ -249,6 +107,16 @@ static bool add_advanced(const struct transfer *call, size_t array_arg, size_t i
     return true;
 }
 
+static bool add_rest_of_copy(const struct transfer *call, struct finisher_plan *plan)
+{
+    if (!add_advanced(call, 1, 0, 4, plan))
+        return false;
+    /* Having moved something, it does not wait for more to come into the pipe. */
+    if (transfer_is_named(call, "splice"))
+        plan->steps[plan->step_count - 1].args[5] |= SPLICE_F_NONBLOCK;
+    return true;
+}
+
 static bool add_wait_for_events(const struct transfer *call, struct finisher_plan *plan)
 {
     if (call->form->shape == SHAPE_RING) {
@@ -288,6 +156,8 @@ static bool add_rest(const struct transfer *call, bool is_socket, struct finishe
                add_advanced(call, 1, (size_t)MESSAGE_WORDS * call->abi->word_size, 2, plan);
     case SHAPE_SENDFILE:
         return add_advanced(call, 1, 0, 3, plan);
+    case SHAPE_COPY:
+        return add_rest_of_copy(call, plan);
     case SHAPE_RANDOM:
         return add_advanced(call, 0, 1, 1, plan);
     case SHAPE_EVENTS:
@@ -298,14 +168,6 @@ static bool add_rest(const struct transfer *call, bool is_socket, struct finishe
     }
 }
 
-static bool has_signal_pending(const struct task *task)
-{
-    CLEANUP(buffer_deinit) struct buffer status = {0};
-    procfs_read(task->thread.tid, "status", &status);
-    return (procfs_number(&status, "SigPnd", 16) | procfs_number(&status, "ShdPnd", 16)) &
-           ~procfs_number(&status, "SigBlk", 16);
-}
-
 /*
  * The signal that woke one thread may be taken by another, and leave no trace. So with several
  * threads, a short count is proof enough, for a call that has hardly any other reason for one.
@@ -314,10 +176,10 @@ static bool may_have_been_woken(const struct transfer *call)
 {
     enum shape shape = call->form->shape;
     return (call->task->process->task_count > 1 && shape < SHAPE_MESSAGES) ||
-           has_signal_pending(call->task);
+           signal_is_pending(call->task);
 }
 
-/* Cheap enough to ask at every read, which has_signal_pending is not. */
+/* Cheap enough to ask at every read, which signal_is_pending is not. */
 static bool has_signal_queued(const struct task *task)
 {
     struct __ptrace_peeksiginfo_args own = {.nr = 1};
@@ -330,10 +192,10 @@ static bool has_signal_queued(const struct task *task)
 static bool lacks_its_least(const struct transfer *call, bool interrupted)
 {
     struct finisher_plan plan = {.scratch.task = call->task};
-    if (!is_plain_read(call) || !add_rest(call, false, &plan) ||
-        !(interrupted || (has_signal_queued(call->task) && has_signal_pending(call->task))))
+    if (!transfer_is_plain_read(call) || !add_rest(call, false, &plan) ||
+        !(interrupted || (has_signal_queued(call->task) && signal_is_pending(call->task))))
         return false;
-    struct waited_file file = file_of(call, WAITED_STREAM | WAITED_TERMINAL);
+    struct waited_file file = transfer_file(call, WAITED_STREAM | WAITED_TERMINAL);
     return file.least > (uint64_t)call->done && !file.has_news;
 }
 
@@ -344,17 +206,17 @@ bool remainder_exists(struct task *task, int64_t done, bool interrupted)
         return false;
     if (lacks_its_least(&call, interrupted))
         return true;
-    if (!kinds_that_persist(&call))
+    if (!transfer_persists_on(&call))
         return false;
     /* Only to see whether anything is left. */
     struct finisher_plan plan = {.scratch.task = task};
     if (!add_rest(&call, false, &plan))
         return false;
-    struct waited_file file = file_of(&call, kinds_that_persist(&call));
-    if (!(file.kind & kinds_that_persist(&call)) || !(interrupted || may_have_been_woken(&call)))
+    struct waited_file file = transfer_file(&call, transfer_persists_on(&call));
+    if (!(file.kind & transfer_persists_on(&call)) || !(interrupted || may_have_been_woken(&call)))
         return false;
     if (call.form->shape == SHAPE_MESSAGES && call.form->direction == POLLIN && file.has_news)
-        return waited_file_take_interruption(task, (int)call.args[0]);
+        return waited_file_take_interruption(task, call.fd);
     return !file.has_news;
 }
 
@@ -362,7 +224,7 @@ bool remainder_has_timeout(struct task *task, const struct syscall_rule *rule, c
 {
     struct transfer call;
     return transfer_init(&call, task, rule, args, 0) &&
-           file_of(&call, WAITED_SOCKET | WAITED_TERMINAL).timeout;
+           transfer_file(&call, WAITED_SOCKET | WAITED_TERMINAL).timeout;
 }
 
 /*
@@ -372,10 +234,10 @@ bool remainder_has_timeout(struct task *task, const struct syscall_rule *rule, c
 static struct finisher_step *add_wait(const struct transfer *call, uint64_t since, uint64_t timeout,
                                       struct finisher_plan *plan)
 {
-    struct pollfd wanted = {.fd = (int)call->args[0], .events = call->form->direction};
+    struct pollfd wanted = {.fd = call->fd, .events = call->form->direction};
     uint64_t left = excess(since + timeout, clock_now());
     uint64_t span[] = {min_u64(left / NS_PER_SECOND, INT32_MAX), left % NS_PER_SECOND};
-    int64_t expiry = strcmp(call->form->name, "connect") == 0 ? -EINPROGRESS : -EAGAIN;
+    int64_t expiry = transfer_is_named(call, "connect") ? -EINPROGRESS : -EAGAIN;
     struct finisher_step *step = &plan->steps[plan->step_count++];
     *step = (struct finisher_step){
         .number = abi_syscall_number(call->abi, "ppoll"),
@@ -400,13 +262,32 @@ static bool add_rest_of_least(struct transfer *call, const struct waited_file *f
     return add_rest(call, file->kind & WAITED_SOCKET, plan);
 }
 
+/*
+ * Nothing tells when a Unix socket's listener has room. So the socket itself gets the time that is
+ * left, for this one call. Nobody else has a use for it until it is connected.
+ */
+static void add_connect_in_time(const struct transfer *call, uint64_t timeout,
+                                struct finisher_plan *plan)
+{
+    size_t word_size = call->abi->word_size;
+    uint64_t span[] = {timeout / NS_PER_SECOND, timeout % NS_PER_SECOND / NS_PER_US};
+    uint64_t left = excess(call->task->syscall.since + timeout, clock_now());
+    add_step(call, plan)->goes_on = GO_ON_TO_UNDO;
+    plan->steps[plan->step_count++] = (struct finisher_step){
+        .number = abi_syscall_number(call->abi, "setsockopt"),
+        .args = {(uint64_t)call->fd, SOL_SOCKET, SO_SNDTIMEO,
+                 scratch_push_words(&plan->scratch, span, 2, word_size), 2 * word_size},
+    };
+    plan->brief_timeout = (struct send_timeout){call->fd, max_u64(left, NS_PER_US)};
+}
+
 bool remainder_plan_terminal(struct task *task, bool is_ready, struct finisher_plan *plan)
 {
     struct transfer call;
     if (!transfer_init(&call, task, task->syscall.rule, task->syscall.args, 0) ||
-        !is_plain_read(&call))
+        !transfer_is_plain_read(&call))
         return false;
-    struct waited_file file = file_of(&call, WAITED_TERMINAL);
+    struct waited_file file = transfer_file(&call, WAITED_TERMINAL);
     if (!file.timeout || file.least)
         return false;
     if (!is_ready)
@@ -420,20 +301,24 @@ bool remainder_plan(struct task *task, int64_t done, bool is_ready, struct finis
     struct transfer call;
     if (!transfer_init(&call, task, task->syscall.rule, task->syscall.args, done))
         return false;
-    bool may_lack_least = done && is_plain_read(&call);
-    unsigned wanted = done ? kinds_that_persist(&call) : WAITED_SOCKET;
+    bool may_lack_least = done && transfer_is_plain_read(&call);
+    unsigned wanted = done ? transfer_persists_on(&call) : WAITED_SOCKET;
     struct waited_file file =
-        file_of(&call, wanted | (may_lack_least ? WAITED_STREAM | WAITED_TERMINAL : 0));
+        transfer_file(&call, wanted | (may_lack_least ? WAITED_STREAM | WAITED_TERMINAL : 0));
     if (may_lack_least && file.least > (uint64_t)done)
         return add_rest_of_least(&call, &file, is_ready, plan);
     if (!done && !file.timeout)
         return false;
+    if (file.is_unix && transfer_is_named(&call, "connect")) {
+        add_connect_in_time(&call, file.timeout, plan);
+        return true;
+    }
     /* What was only peeked at is still there, and makes the socket look ready. */
     if (done && (call.flags & MSG_PEEK)) {
         add_step(&call, plan)->base = 0;
         return true;
     }
-    if (!is_ready && !(file.kind & (WAITED_OTHER | WAITED_GENERATOR)))
+    if (!is_ready && !(file.kind & (WAITED_OTHER | WAITED_GENERATOR | WAITED_REGULAR)))
         add_wait(&call, task->syscall.since, file.timeout, plan);
     if (done)
         return add_rest(&call, file.kind & WAITED_SOCKET, plan);

@@ -6,18 +6,11 @@
  */
 #pragma once
 
-#include "agent/layout.h"
+#include "base/types.h"
 
 struct finisher_plan;
 struct syscall_rule;
 struct task;
-struct transfer_form;
-
-/* How the syscall with this name moves data, or NULL. */
-const struct transfer_form *remainder_form_named(const char *name);
-
-/* How the agent can tell that this blocking call may have been interrupted. */
-enum syscall_check remainder_check_for(const struct syscall_rule *rule);
 
 /*
  * Whether the call, left alone, would have gone on after `done`. `interrupted` says that a stop or
@@ -35,5 +28,8 @@ bool remainder_has_timeout(struct task *task, const struct syscall_rule *rule,
  */
 bool remainder_plan(struct task *task, int64_t done, bool is_ready, struct finisher_plan *plan);
 
-/* The same for a read that the kernel would restart, but with all of a terminal's VTIME again. */
+/*
+ * The same for a read that the kernel would restart, but with all of a terminal's VTIME again. Its
+ * first step is the wait, unless `is_ready`.
+ */
 bool remainder_plan_terminal(struct task *task, bool is_ready, struct finisher_plan *plan);

@@ -1,6 +1,5 @@
 #include "sources/ptrace/syscalls/restarts.h"
 
-#include "host/procfs.h"
 #include "sources/ptrace/syscalls/finisher.h"
 #include "sources/ptrace/syscalls/memory_calls.h"
 #include "sources/ptrace/syscalls/remainder.h"
@@ -14,12 +13,39 @@ enum {
     CAUSELESS_INTERRUPTION_LIMIT = 3,
 };
 
+/* An exit stop takes the place of the one that the engine asked for. */
+static bool is_stopped_on_purpose(const struct task *task)
+{
+    return !stop_is_syscall(&task->stop) || task->park_wanted || task->restop_requested;
+}
+
+/* Any other call may have a reason of its own for EINTR. A close is over, whatever it returns. */
+static bool may_rerun(struct task *task)
+{
+    const struct syscall_rule *rule = task->syscall.rule;
+    return rule->role >= ROLE_WAIT_MILLISECONDS ||
+           (rule->role == ROLE_NONE && !syscall_is_named(rule, "close") &&
+            (is_stopped_on_purpose(task) || signal_is_pending(task)));
+}
+
+/* The kernel goes on with a sleep by a syscall that the program never makes, and may forbid. */
+static bool is_sleep_cut_off(struct task *task, int64_t result)
+{
+    const struct syscall_state *state = &task->syscall;
+    if (result != -ERESTART_RESTARTBLOCK || state->rule->role == ROLE_RESTART)
+        return false;
+    seccomp_refresh(task);
+    return seccomp_is_stricter(task) &&
+           !seccomp_allows(task, abi_syscall_number(state->rule->abi, "restart_syscall"),
+                           state->args, task_pc(task) - task_cpu(task)->syscall_size);
+}
+
 static bool await_rerun(struct task *task)
 {
     struct syscall_state *state = &task->syscall;
-    if (state->rule->role < ROLE_WAIT_MILLISECONDS || task->group_stopped ||
-        ++state->causeless_interruptions > CAUSELESS_INTERRUPTION_LIMIT)
+    if (task->group_stopped || ++state->causeless_interruptions > CAUSELESS_INTERRUPTION_LIMIT)
         return false;
+    timeout_begin_reruns(task);
     /* The kernel turns this back into EINTR if a handler runs, and otherwise restarts. */
     uint64_t *word = task_edit_registers(task)->word;
     word[task_cpu(task)->syscall_result] = (uint64_t)-ERESTARTNOHAND;
@@ -31,10 +57,8 @@ static bool await_rerun(struct task *task)
 static bool await_remainder(struct task *task, int64_t done)
 {
     const struct syscall_state *state = &task->syscall;
-    /* An exit stop takes the place of the one that the engine asked for. */
-    bool interrupted = !stop_is_syscall(&task->stop) || task->park_wanted || task->restop_requested;
-    return !task->group_stopped &&
-           (state->remainder == REMAINDER_OWED || remainder_exists(task, done, interrupted));
+    return !task->group_stopped && (state->remainder == REMAINDER_OWED ||
+                                    remainder_exists(task, done, is_stopped_on_purpose(task)));
 }
 
 /* The call runs again once xtrace's memory is out of its way. */
@@ -47,15 +71,29 @@ static int64_t retry_with_room(struct task *task)
     return -ERESTARTNOINTR;
 }
 
+/* May change `result` to what the call counts as having been interrupted with. */
+static bool will_go_on(struct task *task, int64_t *result)
+{
+    const struct syscall_state *state = &task->syscall;
+    if (state->rule->role == ROLE_SIGRETURN || state->remainder == REMAINDER_SETTLED)
+        return false;
+    if (memory_is_crowded_out(task, *result))
+        *result = retry_with_room(task);
+    if (*result > 0)
+        return await_remainder(task, *result);
+    if (*result == -EINTR)
+        return may_rerun(task) && await_rerun(task);
+    if (is_sleep_cut_off(task, *result) && await_rerun(task)) {
+        *result = -EINTR;
+        return true;
+    }
+    return syscall_is_restarting(*result);
+}
+
 bool restart_await(struct task *task, int64_t result)
 {
     struct syscall_state *state = &task->syscall;
-    if (result == -ENOMEM && memory_is_crowded_out(task))
-        result = retry_with_room(task);
-    bool goes_on = state->rule->role != ROLE_SIGRETURN && state->remainder != REMAINDER_SETTLED &&
-                   (result > 0         ? await_remainder(task, result)
-                    : result == -EINTR ? await_rerun(task)
-                                       : syscall_is_restarting(result));
+    bool goes_on = will_go_on(task, &result);
     state->remainder = REMAINDER_UNKNOWN;
     state->is_ready &= goes_on;
     if (!goes_on)
@@ -121,11 +159,26 @@ static bool is_interrupted(struct task *task)
            is_past_call(task);
 }
 
-static bool has_handlers(const struct task *task)
+/*
+ * A handler ends a terminal's read only if it lacks SA_RESTART, but ends the finisher's wait in any
+ * case. With no engine to tell which one ran, that can be put right only if they all agree.
+ */
+static bool fit_wait_to_handlers(struct task *task, struct finisher_step *wait)
 {
-    CLEANUP(buffer_deinit) struct buffer status = {0};
-    return !procfs_read(task->thread.tid, "status", &status) ||
-           procfs_number(&status, "SigCgt", 16);
+    /* Those for faults, and the C library's own two, are not for signals that come in a wait. */
+    uint64_t caught = signals_caught(task) & ~(FORCED_SIGNALS | SIGNAL_BIT(32) | SIGNAL_BIT(33));
+    bool some_restart = false;
+    bool some_interrupt = false;
+    for (; caught; caught &= caught - 1) {
+        struct kernel_sigaction action = {0};
+        if (!task->at_safe_point || !signal_read_action(task, __builtin_ctzll(caught) + 1, &action))
+            return false;
+        *(action_word(task, &action, ACTION_FLAGS) & SA_RESTART ? &some_restart : &some_interrupt) =
+            true;
+    }
+    if (some_restart)
+        wait->goes_on = GO_ON_UNLESS_ZERO;
+    return !(some_restart && some_interrupt);
 }
 
 static bool send_to_finisher(struct task *task, bool is_leaving)
@@ -135,9 +188,9 @@ static bool send_to_finisher(struct task *task, bool is_leaving)
     scratch_init(&plan.scratch, task);
     state->is_timed_by_terminal =
         state->interruption < 0 && remainder_plan_terminal(task, state->is_ready, &plan);
-    /* With no engine, any handler would make the finisher's wait fail with EINTR. */
     if (state->is_timed_by_terminal)
-        return !(is_leaving && has_handlers(task)) && finisher_enter(task, &plan);
+        return (!is_leaving || state->is_ready || fit_wait_to_handlers(task, plan.steps)) &&
+               finisher_enter(task, &plan);
     return state->interruption != -ERESTARTSYS &&
            remainder_plan(task, state->interruption > 0 ? state->interruption : 0, state->is_ready,
                           &plan) &&

@@ -7,6 +7,7 @@
  * |--------------------------------------------|------------------------------------------------|
  * | has a restart code                         | the kernel runs it again                       |
  * | failed with EINTR                          | the same, with a shorter timeout (timeouts.h)  |
+ * | is a sleep, and restart_syscall forbidden  | as if it had failed with EINTR                 |
  * | has a count, or a socket's timeout running | the finisher does its remainder (finisher.h)   |
  *
  * Meanwhile its phase is SYSCALL_RESUMING while the task is stopped, and SYSCALL_FINISHING while it

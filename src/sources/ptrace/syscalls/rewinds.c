@@ -7,8 +7,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/futex.h>
 #include <time.h>
+#include <unistd.h>
 
 static bool is_rewound_stop(const struct task *task)
 {
@@ -170,6 +172,68 @@ static void show_failed(struct task *task)
     task->syscall.args[0] = task->sleep.call.args[0];
 }
 
+/* /proc shows the kernel's copy, but only of a thread that seems to be in a syscall. */
+static bool read_first_argument(struct task *task, uint64_t *first)
+{
+    const struct abi_cpu *cpu = task_cpu(task);
+    struct registers pretence = task->registers;
+    pretence.word[cpu->syscall_active] = pretence.word[cpu->syscall_number];
+    struct blocked_call call = {0};
+    bool is_read = cpu->store(task->thread.tid, &pretence) &&
+                   blocked_call_read(task->thread.tid, &call) && call.in_syscall;
+    cpu->store(task->thread.tid, &task->registers);
+    *first = call.args[0];
+    return is_read;
+}
+
+/* Whether a signal's frame below the stack would bring the task to just where it is. */
+static bool has_frame_for_here(struct task *task)
+{
+    enum {
+        WORDS_SEARCHED = 2048
+    };
+    const struct abi_cpu *cpu = task_cpu(task);
+    const uint64_t *word = task->registers.word;
+    const uint64_t saved[] = {word[cpu->sp], word[cpu->pc]};
+    AUTO_FREE uint64_t *below = xcalloc(WORDS_SEARCHED, sizeof *below);
+    size_t size = WORDS_SEARCHED * sizeof *below;
+    return !memory_read(&task->memory, word[cpu->sp] - size, below, size) ||
+           memmem(below, size, saved, sizeof saved);
+}
+
+static bool is_epoll_descriptor(const struct task *task, uint64_t fd)
+{
+    static const char name[] = "anon_inode:[eventpoll]";
+    char found[sizeof name] = {0};
+    AUTO_FREE char *path = xasprintf("/proc/%d/fd/%" PRIu64, task->thread.tid, fd);
+    return readlink(path, found, sizeof found) > 0 && memcmp(found, name, sizeof name) == 0;
+}
+
+/*
+ * For a call that nobody saw begin, and that has failed with EINTR. The task looks the
+ * same if it has just returned there from a handler, and then the kernel has the handler's value.
+ */
+static void recover_first_argument(struct task *task)
+{
+    const struct abi_cpu *cpu = task_cpu(task);
+    uint64_t *word = task->registers.word;
+    const struct syscall_rule *rule =
+        syscall_rule_for(&task->engine->rules, task->thread.abi, word[cpu->syscall_number]);
+    uint64_t first;
+    const struct engine_config *config = &task->engine->config;
+    bool may_have_been_lent = task->seen && (config->syscalls || config->probes);
+    if (may_have_been_lent || rule->role < ROLE_WAIT_MILLISECONDS ||
+        !has_syscall_at(task, word[cpu->pc] - cpu->syscall_size) ||
+        !read_first_argument(task, &first))
+        return;
+    if ((signals_caught(task) & ~FORCED_SIGNALS) &&
+        !(IS_ONE_OF(rule, "epoll_pwait", "epoll_pwait2") && is_epoll_descriptor(task, first) &&
+          !has_frame_for_here(task)))
+        return;
+    word[cpu->syscall_active] = rule->number;
+    task->syscall.args[0] = first;
+}
+
 int64_t rewind_find_handed_call(struct task *task)
 {
     const struct abi_cpu *cpu = task_cpu(task);
@@ -204,12 +268,13 @@ void rewind_undo(struct task *task)
         else if (is_gate(task, word[cpu->pc] - cpu->syscall_size))
             undo_past_gate(task);
     } else if (state->phase == SYSCALL_OUTSIDE && task->runs_free) {
+        int64_t result = (int64_t)word[cpu->syscall_result];
         if (has_syscall_at(task, word[cpu->pc]))
             show_interrupted(task, word[cpu->syscall_number], likely_code(task));
-        else if (((int64_t)word[cpu->syscall_result] == -EINTR ||
-                  (int64_t)word[cpu->syscall_result] > 0) &&
-                 comes_from_noted_sleep(task, word[cpu->pc]))
+        else if ((result == -EINTR || result > 0) && comes_from_noted_sleep(task, word[cpu->pc]))
             show_failed(task);
+        else if (result == -EINTR)
+            recover_first_argument(task);
     }
 }
 

@@ -3,7 +3,7 @@
 #include "arch/cpu.h"
 #include "base/alloc.h"
 #include "sources/ptrace/engine.h"
-#include "sources/ptrace/syscalls/remainder.h"
+#include "sources/ptrace/syscalls/transfers.h"
 
 #include <string.h>
 
@@ -135,7 +135,7 @@ static struct syscall_rule *rule_create(struct syscall_rules *rules, const struc
         .number = number,
         .role = row.role,
         .timeout_arg = row.timeout_arg,
-        .transfer = remainder_form_named(abi_syscall_name(abi, number)),
+        .transfer = transfer_form_named(abi_syscall_name(abi, number)),
     };
     choose_callee(rule, rules);
     return rule;

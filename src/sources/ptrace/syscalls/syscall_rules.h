@@ -53,7 +53,7 @@ struct syscall_rule {
     const struct callee *callee; /* NULL if it is not selected */
     enum syscall_role role;
     unsigned timeout_arg;
-    const struct transfer_form *transfer; /* see remainder.h; or NULL */
+    const struct transfer_form *transfer; /* see transfers.h; or NULL */
 };
 
 struct syscall_rules {

@@ -34,6 +34,13 @@ static bool continues_call(const struct syscall_state *state, const struct sysca
     return state->phase == SYSCALL_RESUMING && (rule == state->rule || rule->role == ROLE_RESTART);
 }
 
+static void forget_interruptions(struct syscall_state *state)
+{
+    state->asleep_since = state->timeout = 0;
+    state->causeless_interruptions = 0;
+    state->is_rerun = false;
+}
+
 struct open_call *syscall_begin(struct task *task, const struct syscall_rule *rule,
                                 const uint64_t *args, target_addr sp, target_addr after)
 {
@@ -43,8 +50,7 @@ struct open_call *syscall_begin(struct task *task, const struct syscall_rule *ru
         state->since = task->calls.now;
     state->starts_afresh = false;
     if (!continues_call(state, rule)) {
-        state->asleep_since = state->timeout = 0;
-        state->causeless_interruptions = 0;
+        forget_interruptions(state);
         interrupted_number = rule->number;
     } else if (!state->exit_reported) {
         return NULL;
@@ -195,12 +201,14 @@ static void announce_blocked(struct task *task)
     struct syscall_state *state = &task->syscall;
     uint64_t since = state->since;
     int64_t interruption = state->interruption;
+    bool is_rerun = state->is_rerun;
     state->phase = SYSCALL_OUTSIDE;
     struct open_call *open =
         syscall_begin(task, state->rule, state->args, task_sp(task), task_pc(task));
     state->phase = SYSCALL_RESUMING;
     state->interruption = interruption;
     state->since = since;
+    state->is_rerun = is_rerun;
     if (open) {
         open->call.already_running = true;
         announce(task, open);
@@ -246,9 +254,8 @@ void syscall_take_over(struct task *task)
     state->open = NULL;
     state->after = task_pc(task);
     state->since = timeout_unseen_start(task);
-    state->asleep_since = state->timeout = 0;
     state->exit_reported = false;
-    state->causeless_interruptions = 0;
+    forget_interruptions(state);
     if (restart_await(task, result) && !task->seen && !task->awaiting_exec)
         announce_blocked(task);
 }

@@ -10,6 +10,7 @@
 #include "sources/ptrace/control/forced_signals.h"
 #include "sources/ptrace/engine.h"
 #include "sources/ptrace/stops.h"
+#include "sources/ptrace/syscalls/waited_file.h"
 
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -49,9 +50,11 @@ struct syscall_state {
     bool is_ready;             /* the finisher has waited for its descriptor */
     bool is_timed_by_terminal; /* and has gone to the finisher for the time that it has left */
     bool starts_afresh;        /* it would have been restarted untraced too, with a new timeout */
+    bool is_rerun;             /* see timeout_begin_reruns */
     bool exit_reported;
     bool timeout_shortened;
     unsigned causeless_interruptions;
+    struct send_timeout brief_timeout; /* see finisher_commit */
 
     struct tamper tamper;
     /* For process_changes.c. */

@@ -9,8 +9,10 @@
 #include "sources/ptrace/task.h"
 #include "symbols/address_space.h"
 
+#include <linux/futex.h>
 #include <linux/ipc.h>
 #include <sched.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Of io_uring_enter's flags, and of what its fifth argument then points to. */
@@ -22,12 +24,43 @@ enum {
     RING_EXTENSION_WORDS,
 };
 
-/* Which argument holds it, or 0. */
-static unsigned timeout_arg(const struct syscall_rule *rule, const uint64_t *args)
+enum {
+    NO_TIMEOUT = -1
+};
+
+/* Of the calls whose time the kernel keeps by itself, unless the engine has to run them again. */
+static int sleep_arg(const struct syscall_rule *rule, const uint64_t *args)
+{
+    if (syscall_is_named(rule, "nanosleep"))
+        return 0;
+    if (syscall_is_named(rule, "clock_nanosleep") ||
+        syscall_is_named(rule, "clock_nanosleep_time64"))
+        return args[1] & TIMER_ABSTIME ? NO_TIMEOUT : 2;
+    if (syscall_is_named(rule, "futex") || syscall_is_named(rule, "futex_time64"))
+        return ((int)args[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && args[3] ? 3 : NO_TIMEOUT;
+    if (syscall_is_named(rule, "poll") || syscall_is_named(rule, "ppoll"))
+        return 2;
+    return syscall_is_named(rule, "pselect6") ? 4 : NO_TIMEOUT;
+}
+
+static int wait_arg(const struct syscall_rule *rule, const uint64_t *args)
 {
     if (rule->abi->subcalls && syscall_is_named(rule, "ipc"))
-        return (uint16_t)args[0] == SEMTIMEDOP ? 5 : 0;
-    return rule->timeout_arg;
+        return (uint16_t)args[0] == SEMTIMEDOP ? 5 : NO_TIMEOUT;
+    return rule->timeout_arg ? (int)rule->timeout_arg : NO_TIMEOUT;
+}
+
+/* Which argument of the syscall in progress holds a timeout that the engine must shorten. */
+static int timeout_arg(const struct syscall_state *state)
+{
+    int index = wait_arg(state->rule, state->args);
+    return index == NO_TIMEOUT && state->is_rerun ? sleep_arg(state->rule, state->args) : index;
+}
+
+static bool has_seccomp_filter(pid_t tid)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    return procfs_read(tid, "status", &status) && procfs_number(&status, "Seccomp", 10);
 }
 
 /* When the scheduler last accounted for the thread, by its processor's own clock; or 0. */
@@ -67,7 +100,9 @@ static bool may_time_out(struct task *task, const struct blocked_call *call)
             continue;
         const struct syscall_rule *rule =
             syscall_rule_for(&task->engine->rules, abis[i], call->number);
-        if (timeout_arg(rule, call->args) || remainder_has_timeout(task, rule, call->args))
+        if (wait_arg(rule, call->args) != NO_TIMEOUT ||
+            remainder_has_timeout(task, rule, call->args) ||
+            (sleep_arg(rule, call->args) != NO_TIMEOUT && has_seccomp_filter(task->thread.tid)))
             return true;
     }
     return false;
@@ -90,10 +125,24 @@ uint64_t timeout_unseen_start(struct task *task)
     uint64_t began;
     if (task->syscall.asleep_since)
         return task->syscall.asleep_since;
-    if (!task->slot || !AGENT_BLOCK_READ(task, wait_began, &began) || !began)
+    if (!task->slot || task->syscall.rule->role < ROLE_WAIT_MILLISECONDS ||
+        !AGENT_BLOCK_READ(task, wait_began, &began) || !began)
         return task->stop.time;
     uint64_t waited = tick_clock_duration(clock, excess(clock->read(), began));
     return excess(clock_now(), waited);
+}
+
+void timeout_begin_reruns(struct task *task)
+{
+    struct syscall_state *state = &task->syscall;
+    if (state->is_rerun)
+        return;
+    state->is_rerun = true;
+    /* A sleep may have had the time that is left written over its request. */
+    int index = timeout_arg(state);
+    if (index != NO_TIMEOUT && strstr(abi_syscall_name(state->rule->abi, state->rule->number), "nanosleep") &&
+        state->args[index] == state->args[index + 1])
+        state->since = task->stop.time;
 }
 
 static uint64_t time_waited(const struct task *task)
@@ -136,11 +185,11 @@ static bool shorten_ring_wait(struct stack_scratch *scratch, uint64_t flags, uin
 bool timeout_remaining(struct task *task, struct stack_scratch *scratch, uint64_t *args)
 {
     const struct syscall_rule *rule = task->syscall.rule;
-    unsigned index = timeout_arg(rule, args);
-    if (!index)
+    int index = timeout_arg(&task->syscall);
+    if (index == NO_TIMEOUT)
         return false;
     uint64_t *timeout = &args[index];
-    if (rule->role == ROLE_WAIT_MILLISECONDS) {
+    if (rule->role == ROLE_WAIT_MILLISECONDS || syscall_is_named(rule, "poll")) {
         if ((int)*timeout <= 0)
             return false;
         *timeout = excess((uint32_t)*timeout, time_waited(task) / NS_PER_MS);
@@ -156,7 +205,7 @@ bool timeout_remaining(struct task *task, struct stack_scratch *scratch, uint64_
 static void set_timeout_register(struct task *task, const uint64_t *args)
 {
     const struct syscall_rule *rule = task->syscall.rule;
-    unsigned index = timeout_arg(rule, args);
+    int index = timeout_arg(&task->syscall);
     task_edit_registers(task)->word[rule->abi->cpu->syscall_args[index]] = args[index];
 }
 
@@ -164,7 +213,7 @@ static void set_timeout_register(struct task *task, const uint64_t *args)
 void timeout_shorten(struct task *task)
 {
     struct syscall_state *state = &task->syscall;
-    if (!timeout_arg(state->rule, state->args))
+    if (timeout_arg(state) == NO_TIMEOUT)
         return;
     uint64_t args[SYSCALL_ARG_COUNT];
     memcpy(args, state->args, sizeof args);
@@ -185,7 +234,7 @@ void timeout_restore(struct task *task)
 
 bool timeout_shorten_for_good(struct task *task)
 {
-    if (!timeout_arg(task->syscall.rule, task->syscall.args))
+    if (timeout_arg(&task->syscall) == NO_TIMEOUT)
         return true;
     /* A library's wrapper returns without reading it, but an inlined syscall may loop with it. */
     const struct module *module = address_space_module_at(task->space->symbols, task_pc(task));

@@ -17,6 +17,9 @@ void timeout_note_sleeper(struct task *task);
 /* When the syscall in progress began, if there was neither a stop nor a record at its entry. */
 uint64_t timeout_unseen_start(struct task *task);
 
+/* The engine is to run the syscall in progress again, where the kernel would not. */
+void timeout_begin_reruns(struct task *task);
+
 /* Gives `args` the time that the syscall in progress has left. Fails if it has no timeout. */
 bool timeout_remaining(struct task *task, struct stack_scratch *scratch, uint64_t *args);
 

@@ -36,13 +36,15 @@ static bool is_blocking(const struct task *task, int fd)
            !(procfs_number(&text, "flags", 8) & O_NONBLOCK);
 }
 
-static enum waited_kind kind_of_device(unsigned major)
+static enum waited_kind kind_of_device(unsigned major, unsigned minor)
 {
+    /* /dev/zero, full, random and urandom, on which a file's offset means nothing. */
+    bool generates = major == MEM_MAJOR && (minor == 5 || (minor >= 7 && minor <= 9));
     bool is_pseudo =
         major >= UNIX98_PTY_SLAVE_MAJOR && major < UNIX98_PTY_SLAVE_MAJOR + UNIX98_PTY_MAJOR_COUNT;
     if (is_pseudo || major == TTY_MAJOR || major == TTYAUX_MAJOR)
         return WAITED_TERMINAL;
-    return major == MEM_MAJOR ? WAITED_GENERATOR : WAITED_OTHER;
+    return generates ? WAITED_GENERATOR : WAITED_OTHER;
 }
 
 static void examine_socket(int copy, short direction, struct waited_file *file)
@@ -55,6 +57,10 @@ static void examine_socket(int copy, short direction, struct waited_file *file)
         return;
     file->kind = type == SOCK_STREAM ? WAITED_STREAM : WAITED_DATAGRAMS;
     file->timeout = (uint64_t)limit.tv_sec * NS_PER_SECOND + (uint64_t)limit.tv_usec * NS_PER_US;
+    int domain;
+    file->is_unix =
+        getsockopt(copy, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain}) == 0 &&
+        domain == AF_UNIX;
     int least;
     if (direction == POLLIN && type == SOCK_STREAM &&
         getsockopt(copy, SOL_SOCKET, SO_RCVLOWAT, &least, &(socklen_t){sizeof least}) == 0)
@@ -88,7 +94,8 @@ static unsigned possible_kinds(const struct task *task, int fd)
     struct statx status;
     if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &status) != 0)
         return WAITED_OTHER;
-    return S_ISCHR(status.stx_mode)    ? kind_of_device(status.stx_rdev_major)
+    return S_ISCHR(status.stx_mode)   ? kind_of_device(status.stx_rdev_major, status.stx_rdev_minor)
+           : S_ISREG(status.stx_mode) ? WAITED_REGULAR
            : S_ISFIFO(status.stx_mode) ? WAITED_PIPE
            : S_ISSOCK(status.stx_mode) ? WAITED_SOCKET
                                        : WAITED_OTHER;
@@ -99,7 +106,7 @@ struct waited_file waited_file_examine(const struct task *task, int fd, short di
 {
     struct waited_file file = {.kind = WAITED_OTHER};
     unsigned kinds = possible_kinds(task, fd);
-    if (!(kinds & wanted) || !is_blocking(task, fd))
+    if (!(kinds & wanted) || (kinds != WAITED_REGULAR && !is_blocking(task, fd)))
         return file;
     if (kinds != WAITED_SOCKET)
         file.kind = kinds;
@@ -125,4 +132,15 @@ bool waited_file_take_interruption(const struct task *task, int fd)
         close(copy);
     }
     return error == EINTR || error == ERESTARTSYS;
+}
+
+void waited_file_set_timeout(const struct task *task, struct send_timeout timeout)
+{
+    struct timeval limit = {(time_t)(timeout.nanoseconds / NS_PER_SECOND),
+                            (suseconds_t)(timeout.nanoseconds % NS_PER_SECOND / NS_PER_US)};
+    int copy = borrow(task, timeout.fd);
+    if (copy >= 0) {
+        setsockopt(copy, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+        close(copy);
+    }
 }

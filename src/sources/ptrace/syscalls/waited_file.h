@@ -12,6 +12,7 @@ enum waited_kind {
     WAITED_DATAGRAMS = 1 << 3,
     WAITED_TERMINAL = 1 << 4,
     WAITED_GENERATOR = 1 << 5, /* such as /dev/zero and /dev/urandom */
+    WAITED_REGULAR = 1 << 6,
     WAITED_SOCKET = WAITED_STREAM | WAITED_DATAGRAMS,
 };
 
@@ -19,7 +20,8 @@ struct waited_file {
     enum waited_kind kind; /* WAITED_OTHER for whatever does not block, or cannot be examined */
     uint64_t timeout;      /* a socket's, or a terminal's VTIME, in nanoseconds; or 0 */
     uint64_t least;        /* that a read waits for: SO_RCVLOWAT, or a terminal's VMIN; or 0 */
-    bool has_news;         /* an error, a hang-up or urgent data, which end a call by themselves */
+    bool is_unix;
+    bool has_news; /* an error, a hang-up or urgent data, which end a call by themselves */
 };
 
 /* `direction` is POLLIN or POLLOUT. A file of none of the `wanted` kinds may count as other. */
@@ -31,3 +33,10 @@ struct waited_file waited_file_examine(const struct task *task, int fd, short di
  * Takes the error, and returns whether it was that.
  */
 bool waited_file_take_interruption(const struct task *task, int fd);
+
+struct send_timeout {
+    int fd;
+    uint64_t nanoseconds;
+};
+
+void waited_file_set_timeout(const struct task *task, struct send_timeout timeout);
