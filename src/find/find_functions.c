@@ -49,24 +49,6 @@ static void report(const struct search *search, struct omissions *omissions, con
     buffer_deinit(&omissions->names);
 }
 
-/* A compiler may keep only a renamed copy of f, such as f.isra.0. A ".part" is not all of it. */
-static const char *plain_spelling(struct buffer *scratch, const char *symbol)
-{
-    static const char *const suffixes[] = {".constprop.", ".isra.", ".lto_priv.", ".llvm."};
-    const char *plain = demangle_into(scratch, symbol, DEMANGLE_PLAIN);
-    const char *dot = strchr(symbol, '.');
-    if (plain != symbol || !dot || strstr(dot, ".part."))
-        return plain;
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        if (strncmp(dot, suffixes[i], strlen(suffixes[i])) == 0) {
-            scratch->length = 0;
-            buffer_add_bytes(scratch, symbol, (size_t)(dot - symbol));
-            return buffer_text(scratch);
-        }
-    }
-    return symbol;
-}
-
 static void spell(struct function_search *functions, const struct function_name *name)
 {
     size_t at = functions->spellings.count;
@@ -82,7 +64,7 @@ static void spell(struct function_search *functions, const struct function_name 
                       name->address);
     }
     vec_push(&functions->spellings, symbol);
-    vec_push(&functions->spellings, plain_spelling(&scratch[1], symbol));
+    vec_push(&functions->spellings, demangle_into(&scratch[1], symbol, DEMANGLE_PLAIN));
     vec_push(&functions->spellings, name->symbol ? demangle_into(&scratch[2], symbol, DEMANGLE_FULL)
                                                  : buffer_text(&scratch[2]));
 }

@@ -1,5 +1,6 @@
 /* A session whose process is in a core file. */
 #include "base/clock.h"
+#include "session/debug_download.h"
 #include "session/session.h"
 #include "session/stage.h"
 #include "sources/core/core_events.h"
@@ -28,6 +29,7 @@ static void show(struct core_runner *runner)
 {
     struct stage *stage = &runner->stage;
     runner->space = address_space_create_saved(&runner->process.saved);
+    download_debug_data_of_core(&stage->acts.items[0]->session, runner->space);
     stage_for_each_view (view, stage, sink)
         router_add(&stage->bus, view->sink, view->events & ~EVENT_BIT(EVENT_NOTICE));
     core_send_death(&runner->process, runner->space, &stage->bus.sink, stage->start_time);

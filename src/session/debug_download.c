@@ -15,8 +15,9 @@ struct downloader {
     struct fetch_progress progress;
     struct session *session;
     uint64_t next_report;
-    bool lacks_library;
 };
+
+static bool has_told_of_library;
 
 /* The session blocks these, and takes them once it runs. */
 static bool is_interrupted(void)
@@ -41,21 +42,28 @@ static bool report(struct fetch_progress *progress, const char *name, uint64_t d
     return !is_interrupted();
 }
 
-static void fetch_for(struct downloader *downloader, struct object_file *file)
+static struct downloader downloader_for(struct session *session)
 {
-    if (!downloader->lacks_library && !is_interrupted())
-        downloader->lacks_library = !debuginfod_fetch(file, &downloader->progress);
+    /* A quick answer is not worth a line. */
+    return (struct downloader){{report}, session, clock_now() + REPORT_PERIOD / 4};
 }
 
-static void fetch_for_process(struct downloader *downloader, pid_t pid)
+static void fetch_for(struct downloader *downloader, struct object_file *file)
 {
-    struct address_space *space = address_space_create(pid);
+    if (is_interrupted() || debuginfod_fetch(file, &downloader->progress) || has_told_of_library)
+        return;
+    has_told_of_library = true;
+    sink_notice(downloader->session->notices,
+                "DEBUGINFOD_URLS is ignored: libdebuginfod.so.1 is missing");
+}
+
+static void fetch_for_space(struct downloader *downloader, struct address_space *space)
+{
     size_t count;
     const struct module *modules = address_space_modules(space, &count);
     for (size_t i = 0; i < count; i++)
-        if (modules[i].is_patchable)
+        if (*modules[i].path == '/')
             fetch_for(downloader, modules[i].file);
-    address_space_destroy(space);
 }
 
 static void fetch_for_program(struct downloader *downloader, const char *path)
@@ -75,12 +83,33 @@ void download_debug_data(struct session *session)
     const struct options *options = session->options;
     if (!debuginfod_is_configured())
         return;
-    /* A quick answer is not worth a line. */
-    struct downloader downloader = {{report}, session, clock_now() + REPORT_PERIOD / 4};
-    vec_for_each (pid, &options->pids)
-        fetch_for_process(&downloader, *pid);
+    struct downloader downloader = downloader_for(session);
+    vec_for_each (pid, &options->pids) {
+        struct address_space *space = address_space_create(*pid);
+        fetch_for_space(&downloader, space);
+        address_space_destroy(space);
+    }
     if (options->command)
         fetch_for_program(&downloader, options->program);
-    if (downloader.lacks_library)
-        sink_notice(session->notices, "DEBUGINFOD_URLS is ignored: libdebuginfod.so.1 is missing");
+}
+
+void download_missed_debug_data(struct session *session)
+{
+    struct downloader downloader = downloader_for(session);
+    for (struct object_file *file; (file = debuginfod_take_miss());) {
+        size_t before = debuginfod_fetched_count();
+        fetch_for(&downloader, file);
+        if (debuginfod_fetched_count() > before)
+            sink_notice(session->notices,
+                        "%s was loaded during the trace, so its debug data has only now been "
+                        "fetched: another run will use it",
+                        object_file_name(file));
+    }
+}
+
+void download_debug_data_of_core(struct session *session, struct address_space *space)
+{
+    struct downloader downloader = downloader_for(session);
+    if (debuginfod_is_configured())
+        fetch_for_space(&downloader, space);
 }

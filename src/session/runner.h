@@ -17,6 +17,7 @@ struct runner {
     struct sink merger, *past_merger;
     uint64_t next_flush; /* of a recording, or TIME_NEVER */
     int signals;         /* a signalfd */
+    bool wants_debug_data;
 };
 
 static inline struct runner *runner_of(struct session *session)

@@ -116,7 +116,8 @@ static struct needs prepare_for_views(struct runner *runner)
     stage_add_needs(&runner->stage, &needs);
     stage_for_each_view (view, &runner->stage, region_guide)
         runner->context.region_guide = view->region_guide;
-    if (needs.facts & FACT_DEBUG_DATA)
+    runner->wants_debug_data = needs.facts & FACT_DEBUG_DATA;
+    if (runner->wants_debug_data)
         download_debug_data(first_session(runner));
     return needs;
 }
@@ -223,6 +224,11 @@ static void conclude(struct runner *runner)
         source->finish(source);
     }
     recording_finish(runner);
+    /* The whole machine's files would be too many. */
+    if (runner->wants_debug_data && !runner->scope.is_machine) {
+        stage_flush(&runner->stage);
+        download_missed_debug_data(first_session(runner));
+    }
     if (context->engine && engine_harmed_target(context->engine))
         stage_finish(&runner->stage, &(struct error){.message = "a target died in xtrace's code"});
 }

@@ -64,14 +64,56 @@ static bool may_declare_endless_lifetimes(struct buffer *scratch, const char *sy
     return !expand(scratch, buffer_text(&changed), 0);
 }
 
+/* The length of a mark such as ".isra.0", by which a compiler renames a whole function; or 0. */
+static size_t renaming_at(const char *text)
+{
+    static const char *const marks[] = {".constprop.", ".isra.", ".lto_priv.", ".llvm.",
+                                        ".__uniq."};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        size_t length = strlen(marks[i]);
+        size_t digits = strncmp(text, marks[i], length) ? 0 : strspn(text + length, "0123456789");
+        if (digits && (!text[length + digits] || text[length + digits] == '.'))
+            return length + digits;
+    }
+    return 0;
+}
+
+/* Returns `symbol` itself, or the contents of `out`, which must be empty. */
+static const char *without_renamings(struct buffer *out, const char *symbol)
+{
+    const char *rest = symbol;
+    for (const char *dot = symbol; *dot && (dot = strchr(dot + 1, '.'));) {
+        size_t length = renaming_at(dot);
+        if (!length)
+            continue;
+        buffer_add_bytes(out, rest, (size_t)(dot - rest));
+        rest = dot + length;
+    }
+    if (rest == symbol)
+        return symbol;
+    buffer_add(out, rest);
+    return buffer_text(out);
+}
+
+static bool is_safe_to_demangle(struct buffer *scratch, const char *symbol)
+{
+    return symbol[0] == '_' &&
+           (symbol[1] == 'Z' ||
+            (symbol[1] == 'R' && !may_declare_endless_lifetimes(scratch, symbol)));
+}
+
 const char *demangle_into(struct buffer *scratch, const char *symbol, enum demangle_style style)
 {
-    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
-        return symbol;
-    if (symbol[1] == 'R' && may_declare_endless_lifetimes(scratch, symbol))
-        return symbol;
+    CLEANUP(buffer_deinit) struct buffer storage = {0};
+    const char *name = without_renamings(&storage, symbol);
     int options = DMGL_ANSI | (style == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_RET_DROP : 0);
-    return expand(scratch, symbol, options) ? buffer_text(scratch) : symbol;
+    if (is_safe_to_demangle(scratch, name) && expand(scratch, name, options))
+        return buffer_text(scratch);
+    if (name == symbol)
+        return symbol;
+    scratch->length = 0;
+    buffer_add(scratch, name);
+    return buffer_text(scratch);
 }
 
 const char *demangle(const char *symbol, enum demangle_style style)

@@ -1,4 +1,7 @@
-/* C++ and Rust names as their authors wrote them. Any other name, or a huge one, stays as it is. */
+/*
+ * Names as their authors wrote them: those of C++ and Rust demangled, unless they are huge, and any
+ * without the marks that an optimiser adds to a copy of a whole function, as in "f.isra.0".
+ */
 #pragma once
 
 #include "base/buffer.h"

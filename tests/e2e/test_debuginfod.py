@@ -52,3 +52,10 @@ def test_names_and_arguments_are_fetched(served):
 def test_a_trace_that_needs_none_fetches_none(served, tmp_path):
     assert any(record["type"] == "summary" for record in served("-c"))
     assert not (tmp_path / "cache").exists()
+
+
+def test_a_program_that_is_executed_later_is_fetched_for_the_next_run(served):
+    first, second = (served("-g", "odd", "env") for _ in range(2))
+    assert any("another run will use it" in record.get("message", "") for record in first)
+    calls = [record for record in second if record["type"] == "call"]
+    assert len(calls) == 101 and calls[-1]["args"] == {"levels": 1}

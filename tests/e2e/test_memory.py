@@ -34,6 +34,8 @@ MAPPINGS = {
     "first_mapped": (128 * KIB, 1, 0, 0),
     "remapped": (2 * MIB, 1, 2 * MIB, 1),
     "reserved": (0, 0, 0, 0),
+    "sparse": (0, 0, 0, 0),
+    "closed": (MIB, 1, 64 * KIB, 1),
     "committed": (192 * KIB, 2, 128 * KIB, 1),
     "overlaid": (64 * KIB, 1, 64 * KIB, 1),
     "system_v": (640 * KIB, 2, 320 * KIB, 1),

@@ -95,6 +95,12 @@ def test_call_through_a_bad_pointer(plain_xtrace, waiting, flag, pointer):
     assert "cut_short" not in stack
 
 
+def test_a_wiped_return_address_is_not_the_end_of_the_stack(plain_xtrace, waiting):
+    target = waiting(build("symbols/wild_call"), "wiped")
+    [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
+    assert functions(stack)[-1] == "wipe" and "corrupt" in stack["cut_short"]
+
+
 def test_deep_recursion_is_whole_and_folded(plain_xtrace, waiting):
     target = waiting(build("symbols/stacks"), "deep")
     [stack] = plain_xtrace.json("--stack", target.pid).records("stack")

@@ -109,13 +109,13 @@ def test_a_file_is_not_taken_for_the_socket_that_gets_its_descriptor(plain_xtrac
 
 
 def test_nor_in_the_last_moments_of_a_trace(plain_xtrace, processes):
-    """Each trace ends while files and sockets are taking turns at many descriptors."""
+    """Whenever a trace ends, a file has just been read, and a socket is about to replace it."""
     near, far = make_link(processes)
     script = f"""
-        echo ready
-        while :; do for fd in {{3..9}}; do
-            eval "exec $fd</etc/passwd; read -u$fd; exec $fd<&-; exec $fd>/dev/udp/{far.ipv4}/9"
-        done; read -t0.01; done
+        exec 3>/dev/udp/{far.ipv4}/9; last=4; echo ready
+        while :; do for fd in {{20..219}}; do
+            eval "exec $fd</etc/passwd; read -u$fd; exec $last>&3"; last=$fd
+        done; done
     """
     processes.start_ready(*near.enter, "bash", "-c", script)
     for _ in range(3):

@@ -61,6 +61,7 @@ def frames_when_ready(xtrace, processes, program):
     [
         ("gcc", ""),
         ("gcc -flto", ""),
+        ("gcc -gdwarf-2", ""),
         ("gcc -fuse-ld=mold", ""),
         ("gcc -fuse-ld=gold", ""),
         ("gcc -Wl,--section-start=.far=0x800000", ""),
@@ -78,6 +79,8 @@ def frames_when_ready(xtrace, processes, program):
         ("gcc -gsplit-dwarf", f"{DETACH} && {LINK}"),
         ("gcc -gsplit-dwarf -fdebug-prefix-map=/=/moved/", ""),
         ("gcc -gsplit-dwarf -gdwarf-4", "dwp -e orders && rm *.dwo"),
+        ("gcc -gsplit-dwarf -gdwarf-4 -fdebug-types-section", "dwp -e orders && rm *.dwo"),
+        ("gcc -gsplit-dwarf -fdebug-types-section", "llvm-dwp *.dwo -o orders.dwp && rm *.dwo"),
         ("clang -fuse-ld=lld", ""),
         ("clang -flto=thin -fuse-ld=lld", ""),
         ("clang -gsplit-dwarf", ""),
@@ -93,12 +96,12 @@ def test_lines_arguments_and_counts(plain_xtrace, processes, tmp_path, command, 
         (name, line_of(name), name == "await_payment") for name in CHAIN
     ]
 
-    trace = plain_xtrace.json("-g", "place_order,count_stock,weigh*", "--usdt", "shop:*", program)
+    trace = plain_xtrace.json("-g", "place_order,count_stock,weigh", "--usdt", "shop:*", program)
     assert (trace.status, trace.notices) == (0, [])
     assert len(trace.calls("count_stock")) == 300
     [order] = trace.calls("place_order")
     assert order["args"] == {"item": {"name": "pears", "size": 3}, "quantity": 4217}
-    [weighing] = [call for call in trace.calls() if call["name"].startswith("weigh")]
+    [weighing] = trace.calls("weigh")
     assert weighing["args"]["weight"] == 41
     assert [[*call["args"].values()] for call in trace.calls(kind="usdt")] == [[1111], [4444]]
 

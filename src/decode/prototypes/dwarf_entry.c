@@ -1,12 +1,14 @@
 #include "decode/prototypes/dwarf_entry.h"
 
 #include "base/intern.h"
+#include "symbols/dwarf/split_dwarf.h"
 
 #include <ctype.h>
 #include <string.h>
 
 enum {
-    NAME_LIMIT = 128
+    NAME_LIMIT = 128,
+    QUALIFIER_LIMIT = 64,
 };
 
 uint64_t die_number(Dwarf_Die *die, unsigned attribute)
@@ -38,12 +40,31 @@ const char *die_name(Dwarf_Die *die)
     return intern_bytes(safe, length);
 }
 
-bool die_type(Dwarf_Die *die, Dwarf_Die *type)
+static bool follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
 {
     Dwarf_Attribute found;
-    if (!dwarf_attr_integrate(die, DW_AT_type, &found) || !dwarf_formref_die(&found, type) ||
-        dwarf_peel_type(type, type) != 0)
-        return false;
-    /* With -fdebug-types-section, a stub stands for the type. */
-    return !dwarf_attr(type, DW_AT_signature, &found) || dwarf_formref_die(&found, type);
+    return dwarf_attr_integrate(die, attribute, &found) &&
+           (dwarf_formref_die(&found, target) || packaged_type(&found, target));
+}
+
+static bool only_qualifies(int tag)
+{
+    return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
+           tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type ||
+           tag == DW_TAG_immutable_type || tag == DW_TAG_packed_type || tag == DW_TAG_shared_type;
+}
+
+bool die_type(Dwarf_Die *die, Dwarf_Die *type)
+{
+    bool is_found = follow(die, DW_AT_type, type);
+    for (int steps = 0; is_found && steps < QUALIFIER_LIMIT; steps++) {
+        /* With -fdebug-types-section, a stub stands for the type. */
+        if (dwarf_hasattr(type, DW_AT_signature))
+            is_found = follow(type, DW_AT_signature, type);
+        else if (only_qualifies(dwarf_tag(type)))
+            is_found = follow(type, DW_AT_type, type);
+        else
+            return true;
+    }
+    return false;
 }

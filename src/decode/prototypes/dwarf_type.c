@@ -152,10 +152,26 @@ static struct value *show_bit_field(struct decoder *decoder, const struct record
                                                     : top >> unused);
 }
 
+/* DWARF 2 gives it as an expression, which adds it to the struct's address. */
+static uint64_t byte_offset_of(Dwarf_Die *member)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Op *steps;
+    size_t count;
+    if (!dwarf_attr_integrate(member, DW_AT_data_member_location, &attribute))
+        return 0;
+    Dwarf_Word offset;
+    if (dwarf_formudata(&attribute, &offset) == 0)
+        return offset;
+    bool is_sum = dwarf_getlocation(&attribute, &steps, &count) == 0 && count == 1 &&
+                  steps->atom == DW_OP_plus_uconst;
+    return is_sum ? steps->number : SIZE_LIMIT + 1;
+}
+
 /* DWARF before version 4 counts a bit field's place from the other end of its word. */
 static uint64_t bit_offset_of(Dwarf_Die *member, size_t word_size)
 {
-    uint64_t offset = 8 * die_number(member, DW_AT_data_member_location);
+    uint64_t offset = 8 * byte_offset_of(member);
     if (!dwarf_hasattr(member, DW_AT_bit_offset))
         return offset + die_number(member, DW_AT_data_bit_offset);
     return offset + 8 * word_size - die_number(member, DW_AT_bit_offset) -

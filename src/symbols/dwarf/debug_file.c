@@ -107,8 +107,9 @@ static void find_separate(struct object_file *file)
     struct identity identity = {.build_id = object_file_build_id(file)};
     if (identity.build_id)
         try_separate(file, path_for_build_id(identity.build_id), identity);
-    if (debuginfod_fetched_path(identity.build_id))
-        try_separate(file, xstrdup(debuginfod_fetched_path(identity.build_id)), identity);
+    const char *fetched = debuginfod_fetched_path(identity.build_id);
+    if (fetched)
+        try_separate(file, xstrdup(fetched), identity);
 
     struct cursor link = elf_image_section_bytes(&file->image, ".gnu_debuglink");
     const char *name = cursor_string_at(link, 0);
@@ -122,12 +123,20 @@ static void find_separate(struct object_file *file)
     try_separate(file, xasprintf(DEBUG_DIRECTORY "%.*s%s", length, file->path, name), identity);
 }
 
+static bool has_units(const struct elf_image *image)
+{
+    return image &&
+           (elf_image_section(image, ".debug_info") || elf_image_section(image, ".zdebug_info"));
+}
+
 const struct elf_image *separate_debug_image(struct object_file *file)
 {
     struct debug_info *info = info_of(file);
     if (!info->sought_separate) {
         info->sought_separate = true;
         find_separate(file);
+        if (!info->separate.elf && !has_units(&file->image) && *file->name != '[')
+            debuginfod_note_miss(file, object_file_build_id(file));
         if (info->separate.is_damaged)
             object_file_complain(file, "%s is truncated or corrupt", info->separate_path);
     }
@@ -169,12 +178,6 @@ const struct elf_image *mini_debug_image(struct object_file *file)
     return info->mini.elf ? &info->mini : NULL;
 }
 
-static bool has_units(const struct elf_image *image)
-{
-    return image &&
-           (elf_image_section(image, ".debug_info") || elf_image_section(image, ".zdebug_info"));
-}
-
 static bool has_dwarf(const struct elf_image *image)
 {
     return has_units(image) || (image && elf_image_section(image, ".debug_frame"));
@@ -209,8 +212,12 @@ static bool find_shared(struct object_file *file, const char *id, const char *na
     AUTO_FREE char *by_id = path_for_build_id(id);
     AUTO_FREE char *by_name =
         xasprintf("%.*s%s", *name == '/' ? 0 : directory_length(dwarf_path), dwarf_path, name);
-    return shared->elf || (fetched && try_path(file, fetched, identity, shared)) ||
-           try_path(file, by_id, identity, shared) || try_path(file, by_name, identity, shared);
+    bool is_found = shared->elf || (fetched && try_path(file, fetched, identity, shared)) ||
+                    try_path(file, by_id, identity, shared) ||
+                    try_path(file, by_name, identity, shared);
+    if (!is_found)
+        debuginfod_note_miss(file, id);
+    return is_found;
 }
 
 Dwarf *object_file_dwarf(struct object_file *file)

@@ -1,9 +1,11 @@
 #include "symbols/dwarf/debuginfod.h"
 
+#include "base/intern.h"
 #include "symbols/dwarf/debug_file.h"
 #include "symbols/object_parts.h"
 
 #include <dlfcn.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* As in debuginfod.h, which the build then does not need. */
@@ -21,7 +23,11 @@ static struct {
     struct fetch_progress *progress;
 } download;
 
-static struct map fetched_paths; /* by build id */
+/* Both are by build id. */
+static struct map fetched_paths;
+static struct map asked;
+
+static VEC(struct object_file *) misses;
 
 bool debuginfod_is_configured(void)
 {
@@ -55,8 +61,9 @@ static bool load_library(void)
 
 static bool fetch(const char *build_id)
 {
-    if (!build_id || debuginfod_fetched_path(build_id))
+    if (!build_id || map_get(&asked, (uintptr_t)build_id))
         return true;
+    map_put(&asked, (uintptr_t)build_id, &asked);
     if (!load_library())
         return false;
     char *path;
@@ -64,7 +71,8 @@ static bool fetch(const char *build_id)
     int fd = library.find(library.client, (const unsigned char *)build_id, 0, &path);
     if (fd >= 0) {
         close(fd);
-        map_put(&fetched_paths, (uintptr_t)build_id, path);
+        map_put(&fetched_paths, (uintptr_t)build_id, (void *)intern(path));
+        free(path);
     }
     return true;
 }
@@ -76,7 +84,44 @@ bool debuginfod_fetch(struct object_file *file, struct fetch_progress *progress)
     return fetch(missing_debug_file(file)) && fetch(missing_shared_debug_file(file));
 }
 
+/* The folders are those of debuginfod-client-config(7), in its order. An empty file is a miss. */
+static const char *cached_path(const char *build_id)
+{
+    static const char *const folders[][2] = {
+        {"DEBUGINFOD_CACHE_PATH", ""},
+        {"HOME", "/.debuginfod_client_cache"},
+        {"XDG_CACHE_HOME", "/debuginfod_client"},
+        {"HOME", "/.cache/debuginfod_client"},
+    };
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        const char *base = getenv(folders[i][0]);
+        AUTO_FREE char *path =
+            base ? xasprintf("%s%s/%s/debuginfo", base, folders[i][1], build_id) : NULL;
+        struct stat file;
+        if (path && stat(path, &file) == 0 && file.st_size)
+            return intern(path);
+    }
+    return NULL;
+}
+
 const char *debuginfod_fetched_path(const char *build_id)
 {
-    return map_get(&fetched_paths, (uintptr_t)build_id);
+    const char *path = map_get(&fetched_paths, (uintptr_t)build_id);
+    return path || !build_id || !debuginfod_is_configured() ? path : cached_path(build_id);
+}
+
+void debuginfod_note_miss(struct object_file *file, const char *build_id)
+{
+    if (build_id && debuginfod_is_configured() && !map_get(&asked, (uintptr_t)build_id))
+        vec_push(&misses, file);
+}
+
+struct object_file *debuginfod_take_miss(void)
+{
+    return misses.count ? misses.items[--misses.count] : NULL;
+}
+
+size_t debuginfod_fetched_count(void)
+{
+    return fetched_paths.count;
 }

@@ -1,4 +1,6 @@
 /* Finds what -gsplit-dwarf left out of a file: in its package, or else in the unit's .dwo file. */
+#include "symbols/dwarf/split_dwarf.h"
+
 #include "symbols/dwarf/debug_file.h"
 #include "symbols/dwarf/split_link.h"
 #include "symbols/object_parts.h"
@@ -9,7 +11,11 @@ struct split_dwarf {
     struct elf_image package_image;
     struct split_parts package;
     struct map units; /* a Dwarf_Die, by the address of its skeleton */
+    struct map types; /* a Dwarf_Die, by signature; its `cu` is NULL if the package lacks it */
 };
+
+/* The split_dwarf whose package a unit came from, by the unit's Dwarf. */
+static struct map packages;
 
 static struct split_dwarf *split_dwarf_of(struct object_file *file)
 {
@@ -30,8 +36,34 @@ static bool link_from_package(struct object_file *file, Dwarf_Die *skeleton, Dwa
     uint64_t id = 0;
     dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
     CLEANUP(split_parts_deinit) struct split_parts parts;
-    return split_parts_init_from_package(&parts, &split_dwarf_of(file)->package, id) &&
-           split_link(skeleton, &parts, unit);
+    struct split_dwarf *split = split_dwarf_of(file);
+    if (!split_parts_init_from_package(&parts, &split->package, SPLIT_INDEX, id) ||
+        !split_link(skeleton, &parts, unit))
+        return false;
+    map_put(&packages, (uintptr_t)dwarf_cu_getdwarf(unit->cu), split);
+    return true;
+}
+
+bool packaged_type(Dwarf_Attribute *reference, Dwarf_Die *type)
+{
+    struct split_dwarf *split = map_get(&packages, (uintptr_t)dwarf_cu_getdwarf(reference->cu));
+    if (!split || reference->form != DW_FORM_ref_sig8)
+        return false;
+    uint64_t signature;
+    memcpy(&signature, reference->valp, sizeof signature);
+    Dwarf_Die *known = map_get(&split->types, signature);
+    if (!known) {
+        map_put(&split->types, signature, known = NEW(Dwarf_Die));
+        CLEANUP(split_parts_deinit) struct split_parts parts;
+        if (split_parts_init_from_package(&parts, &split->package, SPLIT_TYPE_INDEX, signature) &&
+            split_open_type(&parts, known))
+            map_put(&packages, (uintptr_t)dwarf_cu_getdwarf(known->cu), split);
+        else
+            known->cu = NULL;
+    }
+    if (known->cu)
+        *type = *known;
+    return known->cu;
 }
 
 /* Takes over `path`. */

@@ -64,16 +64,21 @@ static void write_elf(struct buffer *out, const struct named_bytes *sections, si
     buffer_add_bytes(out, headers.data, headers.length);
 }
 
-/* Returns a descriptor, or -1. */
-static int write_split_file(const struct split_parts *parts)
+static void write_parts(struct buffer *out, const struct split_parts *parts)
 {
     struct named_bytes sections[SPLIT_PART_COUNT];
     size_t count = 0;
     for (enum split_part part = 0; part < SPLIT_INDEX; part++)
         if (parts->bytes[part].left)
             sections[count++] = (struct named_bytes){split_part_name(part), parts->bytes[part]};
+    write_elf(out, sections, count);
+}
+
+/* Returns a descriptor, or -1. */
+static int write_split_file(const struct split_parts *parts)
+{
     CLEANUP(buffer_deinit) struct buffer file = {0};
-    write_elf(&file, sections, count);
+    write_parts(&file, parts);
     int fd = memfd_create("split-dwarf", MFD_CLOEXEC);
     if (fd < 0 || write(fd, file.data, file.length) == (ssize_t)file.length)
         return fd;
@@ -166,9 +171,22 @@ static void stand_in_init(struct stand_in *stand_in, Dwarf_Die *real, int split_
     stand_in->dwarf = dwarf_begin_elf(stand_in->elf, DWARF_C_READ, NULL);
 }
 
-bool split_link(Dwarf_Die *skeleton, const struct split_parts *parts, Dwarf_Die *split)
+/* Returns `is_needed`. */
+static bool keep_if(bool is_needed, struct stand_in stand_in)
 {
     static VEC(struct stand_in) kept;
+    if (is_needed) {
+        vec_push(&kept, stand_in);
+    } else {
+        dwarf_end(stand_in.dwarf);
+        elf_end(stand_in.elf);
+        buffer_deinit(&stand_in.file);
+    }
+    return is_needed;
+}
+
+bool split_link(Dwarf_Die *skeleton, const struct split_parts *parts, Dwarf_Die *split)
+{
     int fd = write_split_file(parts);
     if (fd < 0)
         return false;
@@ -178,12 +196,28 @@ bool split_link(Dwarf_Die *skeleton, const struct split_parts *parts, Dwarf_Die 
     bool is_linked =
         dwarf_get_units(stand_in.dwarf, NULL, &unit, NULL, NULL, NULL, split) == 0 && split->cu;
     close(fd);
-    if (is_linked) {
-        vec_push(&kept, stand_in);
-    } else {
-        dwarf_end(stand_in.dwarf);
-        elf_end(stand_in.elf);
-        buffer_deinit(&stand_in.file);
-    }
-    return is_linked;
+    return keep_if(is_linked, stand_in);
+}
+
+bool split_open_type(const struct split_parts *parts, Dwarf_Die *type)
+{
+    /* Where the unit's header says where its type is. */
+    enum {
+        PLACE_IN_VERSION_4 = 19,
+        PLACE_IN_VERSION_5 = 20
+    };
+    /* Version 4 has a section for types, and libdw wants the other one all the same. */
+    struct split_parts padded = *parts;
+    bool is_old = parts->bytes[SPLIT_TYPES].left;
+    if (is_old)
+        padded.bytes[SPLIT_INFO] = (struct cursor){(const uint8_t *)"", 1};
+    struct cursor header = is_old ? cursor_from(parts->bytes[SPLIT_TYPES], PLACE_IN_VERSION_4)
+                                  : cursor_from(parts->bytes[SPLIT_INFO], PLACE_IN_VERSION_5);
+    struct stand_in stand_in = {0};
+    write_parts(&stand_in.file, &padded);
+    stand_in.elf = elf_memory(stand_in.file.data, stand_in.file.length);
+    stand_in.dwarf = dwarf_begin_elf(stand_in.elf, DWARF_C_READ, NULL);
+    return keep_if((is_old ? dwarf_offdie_types : dwarf_offdie)(stand_in.dwarf,
+                                                                cursor_unsigned(&header, 4), type),
+                   stand_in);
 }

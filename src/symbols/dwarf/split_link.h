@@ -13,3 +13,6 @@
 
 /* Fails if `parts` is of another unit. `split` lasts until exit, and needs `parts` no longer. */
 bool split_link(Dwarf_Die *skeleton, const struct split_parts *parts, Dwarf_Die *split);
+
+/* The type that a type unit describes, which needs no skeleton. It too lasts until exit. */
+bool split_open_type(const struct split_parts *parts, Dwarf_Die *type);

@@ -7,7 +7,7 @@ static const struct {
     unsigned column; /* in a package's index; 0 if a unit has no share of its own */
 } known_parts[SPLIT_PART_COUNT] = {
     [SPLIT_INFO] = {".debug_info.dwo", 1},
-    [SPLIT_TYPES] = {".debug_types.dwo", 0},
+    [SPLIT_TYPES] = {".debug_types.dwo", 2},
     [SPLIT_ABBREV] = {".debug_abbrev.dwo", 3},
     [SPLIT_LOC] = {".debug_loc.dwo", 5},
     [SPLIT_LOCLISTS] = {".debug_loclists.dwo", 5},
@@ -15,6 +15,7 @@ static const struct {
     [SPLIT_STR_OFFSETS] = {".debug_str_offsets.dwo", 6},
     [SPLIT_STR] = {".debug_str.dwo", 0},
     [SPLIT_INDEX] = {".debug_cu_index", 0},
+    [SPLIT_TYPE_INDEX] = {".debug_tu_index", 0},
 };
 
 const char *split_part_name(enum split_part part)
@@ -104,10 +105,10 @@ static void copy_strings(struct split_parts *unit, struct cursor strings, bool h
 }
 
 bool split_parts_init_from_package(struct split_parts *unit, const struct split_parts *package,
-                                   uint64_t id)
+                                   enum split_part index_part, uint64_t id)
 {
     *unit = (struct split_parts){0};
-    struct cursor index = package->bytes[SPLIT_INDEX];
+    struct cursor index = package->bytes[index_part];
     uint64_t version = cursor_unsigned(&index, 4);
     uint64_t width = cursor_unsigned(&index, 4);
     uint64_t height = cursor_unsigned(&index, 4);

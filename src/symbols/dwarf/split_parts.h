@@ -16,7 +16,9 @@ enum split_part {
     SPLIT_RNGLISTS,
     SPLIT_STR_OFFSETS,
     SPLIT_STR,
-    SPLIT_INDEX, /* only a package has it */
+    /* Only a package has these: of its compilation units by id, and its types by signature. */
+    SPLIT_INDEX,
+    SPLIT_TYPE_INDEX,
     SPLIT_PART_COUNT,
 };
 
@@ -31,5 +33,5 @@ const char *split_part_name(enum split_part part);
 void split_parts_init(struct split_parts *parts, const struct elf_image *image);
 /* Fails if the package has no such unit. Deinit `unit` either way. */
 bool split_parts_init_from_package(struct split_parts *unit, const struct split_parts *package,
-                                   uint64_t id);
+                                   enum split_part index_part, uint64_t id);
 void split_parts_deinit(struct split_parts *parts);

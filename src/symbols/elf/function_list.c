@@ -118,7 +118,8 @@ static target_addr past_go_stack_check(struct object_file *file, const struct go
 static bool is_cold_part(const char *symbol)
 {
     const char *suffix = strstr(symbol, ".cold");
-    return suffix && (suffix[5] == '\0' || suffix[5] == '.');
+    /* With a section for each block, clang names all but the first so. */
+    return (suffix && (suffix[5] == '\0' || suffix[5] == '.')) || strstr(symbol, ".__part.");
 }
 
 /* With no unwind table to go by: it must at least be code, and not a signal trampoline. */

@@ -30,7 +30,7 @@ enum unwind_end {
     UNWIND_TOO_DEEP,   /* there are more frames than were asked for */
     UNWIND_UNREADABLE, /* the memory, or the part of it that was copied, ends here */
     UNWIND_NO_RULE,    /* neither unwind tables nor a frame pointer lead on */
-    UNWIND_CORRUPT,    /* the next frame is not further up the stack */
+    UNWIND_CORRUPT,    /* the next frame is not further up the stack, or has been wiped */
     UNWIND_TORN,       /* a runtime's frames were changing, or are damaged */
 };
 

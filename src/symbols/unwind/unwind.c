@@ -231,6 +231,23 @@ static bool could_be_code(struct walker *walker, const struct frame *callee, tar
            (pc >= LOWEST_CODE && !is_executable(walker->space, callee->pc));
 }
 
+/*
+ * Some threads begin with a return address of 0, at the very top of their stack. With more calls
+ * above it, it is one that has been wiped.
+ */
+__attribute__((cold)) static bool has_calls_above(struct walker *walker)
+{
+    uint64_t word;
+    for (size_t offset = 0;
+         offset < WINDOW_SIZE && read_word(walker, stack_pointer(walker) + offset, &word);
+         offset += walker->abi->word_size) {
+        word &= walker->abi->unwind->code_address_mask;
+        if (could_be_return_address(walker, word) && address_space_module_at(walker->space, word))
+            return true;
+    }
+    return false;
+}
+
 /* Turns the walker's registers into those of the caller of `frame`. */
 static bool step_out(struct walker *walker, const struct unwind_rule *rule,
                      const struct frame *frame)
@@ -258,7 +275,7 @@ static bool step_out(struct walker *walker, const struct unwind_rule *rule,
     if (rule->is_guess && (!has_climbed || !could_be_code(walker, frame, registers->pc)))
         return stop(walker, UNWIND_NO_RULE);
     if (!registers->pc)
-        return stop(walker, UNWIND_COMPLETE);
+        return stop(walker, has_calls_above(walker) ? UNWIND_CORRUPT : UNWIND_COMPLETE);
     if (stack_pointer(walker) < frame->sp ||
         (stack_pointer(walker) == frame->sp && registers->pc == frame->pc))
         return stop(walker, UNWIND_CORRUPT);

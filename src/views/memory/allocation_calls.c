@@ -4,7 +4,6 @@
 #include "symbols/address_space.h"
 
 #include <fnmatch.h>
-#include <sys/mman.h>
 
 enum {
     LONGEST_COPIED_STRING = 4096
@@ -238,9 +237,9 @@ target_addr allocation_call_address(const struct allocation_call *kind, const st
 struct mmap_request mmap_call_request(const struct event *exit)
 {
     const uint64_t *args = exit->call->words.integers;
-    uint32_t stored[3] = {0};
+    uint32_t stored[4] = {0};
     if (!is_old_mmap(exit->call->callee))
-        return (struct mmap_request){args[1], (int)args[2] != PROT_NONE};
+        return (struct mmap_request){args[1], (int)args[2], (int)args[3]};
     memory_read(exit->memory, args[0], stored, sizeof stored);
-    return (struct mmap_request){stored[1], stored[2] != PROT_NONE};
+    return (struct mmap_request){stored[1], (int)stored[2], (int)stored[3]};
 }

@@ -64,7 +64,7 @@ target_addr allocation_call_address(const struct allocation_call *kind, const st
 
 struct mmap_request {
     uint64_t size;
-    bool is_accessible;
+    int protection, flags;
 };
 
 struct mmap_request mmap_call_request(const struct event *exit);

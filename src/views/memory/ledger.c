@@ -119,7 +119,8 @@ void ledger_restore_spans(struct ledger *ledger, const span_list *removed)
     }
 }
 
-void ledger_commit(struct ledger *ledger, struct span span)
+/* Puts `span` over the parts of its range that are now reserved, or else over those now charged. */
+static void replace_parts(struct ledger *ledger, struct span span, bool of_reserved)
 {
     struct address_range rest = span.range;
     for (const struct span *next; rest.start < rest.end &&
@@ -127,9 +128,19 @@ void ledger_commit(struct ledger *ledger, struct span span)
                                   next->range.start < rest.end;) {
         span.range = range_overlap(next->range, rest);
         rest.start = span.range.end;
-        if (next->use == SPAN_RESERVED)
+        if (of_reserved ? next->use == SPAN_RESERVED : next->path != PATH_ROOT)
             ledger_map(ledger, span);
     }
+}
+
+void ledger_commit(struct ledger *ledger, struct span span)
+{
+    replace_parts(ledger, span, true);
+}
+
+void ledger_decommit(struct ledger *ledger, struct address_range range)
+{
+    replace_parts(ledger, (struct span){range, .use = SPAN_RESERVED}, false);
 }
 
 void ledger_add_older(struct ledger *ledger, const struct mapped_ranges *mappings)

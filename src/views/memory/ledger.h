@@ -46,6 +46,8 @@ void ledger_unmap(struct ledger *ledger, struct address_range range, span_list *
 void ledger_restore_spans(struct ledger *ledger, const span_list *removed);
 /* Puts `span` only over the reserved parts of its range. */
 void ledger_commit(struct ledger *ledger, struct span span);
+/* Makes the parts of the range that are charged to a path reserved. */
+void ledger_decommit(struct ledger *ledger, struct address_range range);
 
 /* The span that holds the address, or else the next one, or NULL. */
 const struct span *ledger_span_from(const struct ledger *ledger, target_addr address);

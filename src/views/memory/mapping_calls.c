@@ -4,6 +4,9 @@
 
 #include <linux/mman.h>
 
+/* A program that maps this much and asks for no backing means to touch only some of it. */
+#define LEAST_SPARSE_SIZE (UINT64_C(64) << 20)
+
 static bool is_in_library(const struct path_frame *frame, const char *prefix)
 {
     return frame->object && strncmp(frame->object, prefix, strlen(prefix)) == 0;
@@ -86,8 +89,11 @@ static void finish_mmap(struct ledger *ledger, struct span made, target_addr add
                         const struct event *exit)
 {
     struct mmap_request request = mmap_call_request(exit);
-    if (!request.is_accessible && made.path)
+    const int sparse = MAP_ANONYMOUS | MAP_NORESERVE;
+    if (made.path && request.protection == PROT_NONE)
         made = (struct span){.use = SPAN_RESERVED};
+    else if (made.path && (request.flags & sparse) == sparse && request.size >= LEAST_SPARSE_SIZE)
+        made = (struct span){.use = SPAN_OTHER};
     made.range = pages_at(address, request.size);
     ledger_map(ledger, made);
 }
@@ -138,12 +144,19 @@ void mapping_call_exit(struct mapping_call *running, struct ledger *ledger,
         finish_mmap(ledger, made, result, exit);
         break;
     case ACTION_MREMAP:
+        /* What was not charged, as it is only reserved, stays so. */
+        if (running->moved.count && !running->moved.items[0].path &&
+            !running->moved.items[0].is_older && made.path)
+            made = running->moved.items[0];
         made.range = pages_at(result, args[2]);
         ledger_map(ledger, made);
         break;
     case ACTION_MPROTECT:
-        made.range = pages_at(args[0], (int)args[2] == PROT_NONE ? 0 : args[1]);
-        ledger_commit(ledger, made);
+        made.range = pages_at(args[0], args[1]);
+        if ((int)args[2] == PROT_NONE)
+            ledger_decommit(ledger, made.range);
+        else
+            ledger_commit(ledger, made);
         break;
     case ACTION_BRK:
         finish_brk(ledger, made, result, call, sbrk);

@@ -140,6 +140,18 @@ TRACED void *reserved(void)
     return MAP(256 * MIB, PROT_NONE, MAP_PRIVATE);
 }
 
+TRACED void sparse(void)
+{
+    char *pages = MAP(256 * MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE);
+    CHECK(mremap(pages, 256 * MIB, 300 * MIB, MREMAP_MAYMOVE) != MAP_FAILED);
+}
+
+TRACED void closed(void)
+{
+    char *pages = MAP(MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+    CHECK(mprotect(pages, MIB - 64 * KIB, PROT_NONE) == 0);
+}
+
 TRACED void committed(char *pages)
 {
     CHECK(mprotect(pages, 64 * KIB, PROT_READ) == 0);
@@ -180,6 +192,8 @@ static void mappings(void)
     map_often();
     remapped(first_mapped());
     char *pages = reserved();
+    sparse();
+    closed();
     committed(pages);
     overlaid(pages);
     system_v();

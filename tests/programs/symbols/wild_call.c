@@ -19,6 +19,13 @@ static void on_crash(int number)
     _exit(0);
 }
 
+/* As a buffer that is cleared past its end would. */
+TRACED void wipe(void)
+{
+    ((void *volatile *)__builtin_frame_address(0))[1] = NULL;
+    on_crash(0);
+}
+
 TRACED void dispatch(const struct handlers *handlers)
 {
     handlers->callback();
@@ -41,6 +48,8 @@ int main(int count, char **arguments)
         target = malloc(64);
     else if (strcmp(arguments[1], "unmapped") == 0)
         target = (void *)0x12340;
+    else if (strcmp(arguments[1], "wiped") == 0)
+        target = (void *)wipe;
     signal(SIGSEGV, on_crash);
     event_loop(&(struct handlers){0, (void (*)(void))target});
     return 1;
