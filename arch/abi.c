@@ -31,6 +31,20 @@ const char *abi_syscall_name(const struct abi *abi, uint64_t number)
     return number < abi->syscall_count ? abi->syscall_names[number] : NULL;
 }
 
+struct variant_call abi_variant_call(const struct abi *abi, uint64_t number)
+{
+    if (!abi_is_variant(abi, number) || number - abi->variant->mark >= abi->variant->count)
+        return (struct variant_call){0};
+    return abi->variant->call_at(number - abi->variant->mark);
+}
+
+const char *abi_mode_name(const struct abi *abi, uint64_t number)
+{
+    if (abi_is_variant(abi, number))
+        return abi->variant->name;
+    return abi->word_size == sizeof(uint32_t) ? "32 bit" : "64 bit";
+}
+
 int abi_syscall_number(const struct abi *abi, const char *name)
 {
     for (size_t number = 0; number < abi->syscall_count; number++)

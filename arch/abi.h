@@ -19,6 +19,20 @@
 
 #include "base/types.h"
 
+struct variant_call {
+    const char *name;         /* NULL if the number is unassigned */
+    const char *described_as; /* the syscall whose parameters it has; "" if there is none */
+    const struct abi *layout; /* of its structs; NULL if the kernel never runs it */
+};
+
+/* Further syscalls of an ABI, with a bit set in their numbers. Only the decoders know them. */
+struct abi_variant {
+    const char *name;
+    uint64_t mark;
+    size_t count; /* at most VARIANT_CALL_LIMIT */
+    struct variant_call (*call_at)(size_t index);
+};
+
 struct abi {
     const char *name;
     unsigned index; /* in `abis` */
@@ -29,6 +43,7 @@ struct abi {
     /* By number; NULL where a number is unassigned. */
     const char *const *syscall_names;
     size_t syscall_count;
+    const struct abi_variant *variant; /* or NULL; only the first ABI may have one */
 
     /* For xtrace's own ABI: what the kernel's function for a syscall has before that name. */
     const char *kernel_entry_prefix;
@@ -51,7 +66,8 @@ struct abi {
 
 enum {
     ABI_MAX = 2,
-    SYSCALL_NUMBER_LIMIT = 512
+    SYSCALL_NUMBER_LIMIT = 512,
+    VARIANT_CALL_LIMIT = 548
 };
 
 /* xtrace's own ABI first. Only the replay of another architecture's recording changes them. */
@@ -63,6 +79,17 @@ const struct abi *abi_for_audit_arch(uint32_t audit_arch);
 const struct abi *abi_for_elf_machine(uint16_t machine);
 const struct abi *abi_for_word_size(size_t word_size);
 const char *abi_syscall_name(const struct abi *abi, uint64_t number);
+
+/* All zeroes if the number is no variant's. */
+struct variant_call abi_variant_call(const struct abi *abi, uint64_t number);
+
+static inline bool abi_is_variant(const struct abi *abi, uint64_t number)
+{
+    return abi->variant && number >= abi->variant->mark && number < 2 * abi->variant->mark;
+}
+
+/* "64 bit", "32 bit" or "x32". */
+const char *abi_mode_name(const struct abi *abi, uint64_t number);
 
 /* Cuts a value to the ABI's word. */
 static inline uint64_t abi_word(const struct abi *abi, uint64_t value)

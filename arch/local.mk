@@ -43,6 +43,7 @@ libxtrace_a_SOURCES += \
 	arch/x86_64/unwind.c \
 	arch/x86_64/wrapper.c \
 	arch/x86_64/x86_decode.c \
+	arch/x86_64/x32.c \
 	arch/x86_64/x86_errno.c \
 	arch/x86_64/x86_operand.c \
 	arch/x86_64/x86_registers.c \

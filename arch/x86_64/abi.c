@@ -12,6 +12,7 @@ const struct abi x86_64_abi = {
     .elf_machine = EM_X86_64,
     .syscall_names = x86_64_syscall_names,
     .syscall_count = SYSCALL_NUMBER_LIMIT,
+    .variant = &x32_variant,
     .cpu = &x86_64_cpu,
     .agent = &x86_64_agent,
     .calling = &x86_64_calling,

@@ -11,3 +11,4 @@ extern const struct abi_linkage x86_64_linkage;
 extern const struct abi_unwind x86_64_unwind;
 extern const char *const x86_64_syscall_names[SYSCALL_NUMBER_LIMIT];
 extern const struct abi_layouts x86_64_layouts;
+extern const struct abi_variant x32_variant;

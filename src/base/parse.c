@@ -19,7 +19,8 @@ bool parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *num
     char *end;
     errno = 0;
     *number = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || errno || *number < least || *number > most)
+    if (!isdigit((unsigned char)text[*text == '+']) || *end || errno || *number < least ||
+        *number > most)
         return fail(error, "'%s' is not a number from %" PRIu64 " to %" PRIu64, text, least, most);
     return true;
 }

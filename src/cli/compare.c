@@ -23,10 +23,12 @@ static int refuse(const struct options *options, const struct error *error)
     return EXIT_FAILURE;
 }
 
-static void output_failed(struct stream_owner *owner, const struct error *error)
+static bool output_failed(struct stream_owner *owner, struct stream *stream UNUSED,
+                          const struct error *error)
 {
     struct writing *writing = CONTAINER_OF(owner, struct writing, owner);
     writing->status = refuse(writing->options, error);
+    return false;
 }
 
 static int write_comparison(struct run_comparison *comparison, const struct options *options)

@@ -13,6 +13,9 @@ static void add_compiler(struct buffer *out)
 
 void version_describe(struct buffer *out, const struct personality *personality)
 {
+    /* Scripts take the last word of strace's first line, and look for features in its last. */
+    if (personality == &strace_personality)
+        buffer_add(out, "strace -- version 7.2\n");
     if (personality != &xtrace_personality)
         buffer_printf(out, "%s -- provided by ", personality->name);
     buffer_add(out, "xtrace " PACKAGE_VERSION "\nTraces:");
@@ -31,4 +34,8 @@ void version_describe(struct buffer *out, const struct personality *personality)
     buffer_add(out, "\nLibraries: " LINKED_LIBRARIES "\nCompiler:");
     add_compiler(out);
     buffer_add_char(out, '\n');
+    if (personality == &strace_personality)
+        buffer_printf(out,
+                      "\nOptional features enabled: stack-trace=libdw stack-demangle%s secontext\n",
+                      abi_count > 1 ? " m32-mpers no-mx32-mpers" : "");
 }

@@ -34,6 +34,8 @@ struct decoder decoder_for_call(const struct event *event, struct decoded_call *
     const struct call *call = event->call;
     const struct callee *callee = call->callee;
     const struct abi *abi = callee->abi ? callee->abi : event->thread->abi;
+    if (callee->signature && callee->signature->layout)
+        abi = callee->signature->layout;
     bool exiting = event->type == EVENT_CALL_EXIT;
     return (struct decoder){
         .arena = decoded ? &decoded->arena : NULL,

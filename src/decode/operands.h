@@ -27,6 +27,8 @@ enum syscall_class {
 unsigned syscall_class_by_name(const char *name);
 /* In the ABI of any port, not just of this one. */
 bool syscall_exists_somewhere(const char *name);
+/* As abi_syscall_name, but it knows the calls of a variant too. */
+const char *syscall_name(const struct abi *abi, uint64_t number);
 unsigned syscall_classes(const struct abi *abi, uint64_t number);
 /* The most argument registers that it can use. */
 unsigned syscall_argument_count(const struct abi *abi, uint64_t number);

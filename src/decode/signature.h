@@ -19,6 +19,7 @@ struct failure {
 struct signature {
     const struct type *call;         /* a TYPE_CALL */
     const struct type *planned_call; /* if not NULL, plans follow this one instead */
+    const struct abi *layout;        /* of its structs, if not the callee's ABI */
     struct decode_options options;
     struct source result_at; /* by default the first result register */
     struct failure failure;

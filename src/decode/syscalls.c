@@ -35,6 +35,10 @@ const struct syscall_row *syscall_row(const struct abi *abi, uint64_t number)
 {
     static const struct syscall_row *found[ABI_MAX][SYSCALL_NUMBER_LIMIT];
     static const struct abi *found_for[ABI_MAX];
+    if (abi_is_variant(abi, number)) {
+        const char *twin = abi_variant_call(abi, number).described_as;
+        return twin ? row_by_name(twin) : NULL;
+    }
     if (found_for[abi->index] != abi)
         memset(found[abi->index], 0, sizeof found[abi->index]);
     found_for[abi->index] = abi;
@@ -42,6 +46,12 @@ const struct syscall_row *syscall_row(const struct abi *abi, uint64_t number)
     if (name && !found[abi->index][number])
         found[abi->index][number] = row_by_name(name);
     return name ? found[abi->index][number] : NULL;
+}
+
+const char *syscall_name(const struct abi *abi, uint64_t number)
+{
+    return abi_is_variant(abi, number) ? abi_variant_call(abi, number).name
+                                       : abi_syscall_name(abi, number);
 }
 
 bool syscall_exists_somewhere(const char *name)
@@ -129,7 +139,9 @@ void decode_describe_syscall(struct callee *callee, const struct decode_options 
 {
     const struct syscall_row *row = syscall_row(callee->abi, callee->number);
     struct signature signature = {.call = raw_syscall(SYSCALL_ARG_COUNT), .options = *options};
-    if (row && options->raw) {
+    bool is_variant = abi_is_variant(callee->abi, callee->number);
+    signature.layout = abi_variant_call(callee->abi, callee->number).layout;
+    if (row && (options->raw || (is_variant && !signature.layout))) {
         signature.call = raw_syscall(count_registers(row->call->fields, callee->abi, 0));
         /* Operands and buffers are found by the row, however the call is shown. */
         if (options->reads_operands || options->dumps_buffers)

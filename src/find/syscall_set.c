@@ -8,11 +8,8 @@
 
 #include <regex.h>
 
-/* x32 has the names of x86-64. A list may name its calls, but they are only ever shown by number.
- */
 enum {
-    X32 = 1,
-    X32_NUMBERS = 0x40000000
+    VARIANT = 1 /* in place of a word size */
 };
 
 /* One item of a list. Exactly one way to match is set. */
@@ -22,7 +19,7 @@ struct matcher {
     unsigned classes;
     bool by_number, all;
     uint64_t number;
-    unsigned word_size; /* from @64 or @32; 0 for any */
+    unsigned word_size; /* from @64, @32 or @x32; 0 for any */
 };
 
 struct parsed_list {
@@ -32,9 +29,10 @@ struct parsed_list {
 
 static bool matches(const struct matcher *matcher, const struct abi *abi, uint64_t number)
 {
+    uint64_t index = abi_is_variant(abi, number) ? number - abi->variant->mark : number;
     if (matcher->all || matcher->by_number)
-        return matcher->all || number == matcher->number;
-    const char *name = abi_syscall_name(abi, number);
+        return matcher->all || number == matcher->number || index == matcher->number;
+    const char *name = syscall_name(abi, number);
     if (!name)
         return false;
     if (matcher->regex)
@@ -44,10 +42,20 @@ static bool matches(const struct matcher *matcher, const struct abi *abi, uint64
     return strcmp(name, matcher->name) == 0;
 }
 
+static bool add_variant_matches(struct syscall_set *set, const struct matcher *matcher)
+{
+    const struct abi_variant *variant = abis[0]->variant;
+    bool found = false;
+    for (size_t i = 0; variant && i < VARIANT_CALL_LIMIT; i++)
+        if (matches(matcher, abis[0], variant->mark + i))
+            found = set->variant[i] = true;
+    return found;
+}
+
 /* False if nothing matches. */
 static bool add_matches(struct syscall_set *set, const struct matcher *matcher)
 {
-    bool found = false;
+    bool found = matcher->word_size <= VARIANT && add_variant_matches(set, matcher);
     for (size_t i = 0; i < abi_count; i++) {
         if (matcher->word_size && matcher->word_size != abis[i]->word_size)
             continue;
@@ -85,18 +93,16 @@ static bool compile(regex_t *regex, const char *pattern, struct error *error)
 static bool take_item(void *context, const char *item, struct error *error)
 {
     struct parsed_list *list = context;
-    static const struct keyword personalities[] = {{"64", 8}, {"32", 4}, {"x32", X32}, {0}};
+    static const struct keyword personalities[] = {{"64", 8}, {"32", 4}, {"x32", VARIANT}, {0}};
     bool optional = *item == '?';
     AUTO_FREE char *name = xstrdup(item + strspn(item, "?"));
     struct matcher matcher = {.name = name};
-    char *at = strchr(name, '@');
-    unsigned personality = 0;
+    char *at = strrchr(name, '@');
     if (at) {
         *at = '\0';
-        if (!parse_keyword(at + 1, personalities, &personality, error))
+        if (!parse_keyword(at + 1, personalities, &matcher.word_size, error))
             return false;
     }
-    matcher.word_size = personality == X32 ? 8 : personality;
 
     regex_t regex;
     if (*name == '/') {
@@ -108,13 +114,7 @@ static bool take_item(void *context, const char *item, struct error *error)
     matcher.by_number = parse_number(name, 0, UINT64_MAX, &matcher.number, error);
     if (abi_syscall_number(abis[0], name) < 0)
         matcher.classes = syscall_class_by_name(name);
-    if (matcher.by_number && matcher.number >= X32_NUMBERS && (!at || personality == X32)) {
-        matcher.number -= X32_NUMBERS;
-        personality = X32;
-    }
-    struct syscall_set unused;
-    bool found =
-        add_matches(personality == X32 ? memset(&unused, 0, sizeof unused) : &list->set, &matcher);
+    bool found = add_matches(&list->set, &matcher);
     if (matcher.regex)
         regfree(&regex);
     if (found || optional)
@@ -134,16 +134,16 @@ bool syscall_set_parse(struct syscall_set *set, const char *text, struct error *
     /* `open,openat` works everywhere, but a list that selects nothing is a mistake. */
     if (parsed.absent && !inverted && syscall_set_is_empty(&parsed.set))
         return refuse_name(parsed.absent, true, error);
-    for (size_t i = 0; i < abi_count; i++) {
-        set->beyond[i] |= parsed.set.beyond[i] != inverted;
-        for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
-            set->named[i][number] |= parsed.set.named[i][number] != inverted;
-    }
+    if (inverted)
+        syscall_set_invert(&parsed.set);
+    syscall_set_add(set, &parsed.set);
     return true;
 }
 
 void syscall_set_invert(struct syscall_set *set)
 {
+    for (size_t i = 0; i < VARIANT_CALL_LIMIT; i++)
+        set->variant[i] = !set->variant[i];
     for (size_t i = 0; i < abi_count; i++) {
         set->beyond[i] = !set->beyond[i];
         for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
@@ -164,6 +164,8 @@ bool syscall_set_is_empty(const struct syscall_set *set)
 
 void syscall_set_add(struct syscall_set *set, const struct syscall_set *other)
 {
+    for (size_t i = 0; i < VARIANT_CALL_LIMIT; i++)
+        set->variant[i] |= other->variant[i];
     for (size_t i = 0; i < abi_count; i++) {
         set->beyond[i] |= other->beyond[i];
         for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)
@@ -181,6 +183,8 @@ void syscall_set_add_if(struct syscall_set *set,
 
 void syscall_set_intersect(struct syscall_set *set, const struct syscall_set *other)
 {
+    for (size_t i = 0; i < VARIANT_CALL_LIMIT; i++)
+        set->variant[i] &= other->variant[i];
     for (size_t i = 0; i < abi_count; i++) {
         set->beyond[i] &= other->beyond[i];
         for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++)

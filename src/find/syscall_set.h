@@ -7,6 +7,7 @@
 struct syscall_set {
     bool named[ABI_MAX][SYSCALL_NUMBER_LIMIT];
     bool beyond[ABI_MAX]; /* numbers past the limit */
+    bool variant[VARIANT_CALL_LIMIT];
 };
 
 /* Adds to the set. */
@@ -23,5 +24,9 @@ bool syscall_set_is_empty(const struct syscall_set *set);
 static inline bool syscall_set_has(const struct syscall_set *set, const struct abi *abi,
                                    uint64_t number)
 {
-    return number < SYSCALL_NUMBER_LIMIT ? set->named[abi->index][number] : set->beyond[abi->index];
+    if (number < SYSCALL_NUMBER_LIMIT)
+        return set->named[abi->index][number];
+    if (abi_is_variant(abi, number) && number - abi->variant->mark < VARIANT_CALL_LIMIT)
+        return set->variant[number - abi->variant->mark];
+    return set->beyond[abi->index];
 }

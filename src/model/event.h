@@ -43,6 +43,7 @@ struct thread {
     uint64_t stops; /* how many times it has stopped for xtrace */
     /* Its time on a processor, as of a syscall's entry or exit, if engine_config asks for it. */
     uint64_t cpu_time;
+    uint64_t last_syscall; /* the number of the latest that the engine saw, selected or not */
 };
 
 enum thread_origin {

@@ -39,9 +39,8 @@ static void note_failure(struct stream *stream)
 {
     struct error error;
     error_set_errno(&error, "cannot write to %s", stream->name);
-    if (stream->owner && !stream->failed)
-        stream->owner->failed(stream->owner, &error);
-    stream->failed = true;
+    if (!stream->owner || stream->failed || !stream->owner->failed(stream->owner, stream, &error))
+        stream->failed = true;
 }
 
 void stream_deinit(struct stream *stream)
@@ -93,7 +92,7 @@ static size_t write_patiently(struct stream *stream)
             poll(&(struct pollfd){.fd = stream->fd, .events = POLLOUT}, 1, PATIENCE_CHECK_MS);
         } else if (errno != EINTR) {
             note_failure(stream);
-            break;
+            return stream->text.length;
         }
         if (wrote < 0 && stream->owner && out_of_patience(stream->owner))
             break;

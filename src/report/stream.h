@@ -11,13 +11,16 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+struct stream;
+
 /* Whoever must act when output cannot go on. Shared by streams, and outlives them. */
 struct stream_owner {
     /* A flush stops waiting for its reader once `wake_fd` is readable, or at `deadline`. */
     int wake_fd;
     uint64_t deadline;
-    /* Called once for each stream that fails. */
-    void (*failed)(struct stream_owner *self, const struct error *error);
+    /* `stream->text` is about to be lost. Returns whether to write what comes later all the same.
+     */
+    bool (*failed)(struct stream_owner *self, struct stream *stream, const struct error *error);
 };
 
 struct stream {

@@ -1,5 +1,6 @@
 #include "session/destination.h"
 
+#include "views/message.h"
 #include "views/view.h"
 
 #include <errno.h>
@@ -44,7 +45,7 @@ static bool open_stream(const struct options *options, const char *path, struct 
     if (path && is_output_command(path))
         return open_command(path + 1, out, reader, error);
     if (path && !options->output_separately)
-        return stream_open(out, path, options->append, error);
+        return output_open(out, path, options, error);
     if (options->views.items[0]->to_stdout)
         stream_init(out, STDOUT_FILENO, "standard output");
     else
@@ -59,8 +60,6 @@ bool destinations_open(struct destinations *destinations, const struct options *
     vec_for_each (output, &options->outputs) {
         struct stream *out = &destinations->streams[destinations->count];
         if (!open_stream(options, output->path, out, &destinations->reader, error)) {
-            if (options->like_strace && error->code)
-                error_set(error, 0, "Can't fopen '%s': %s", output->path, strerror(error->code));
             destinations_close(destinations);
             return false;
         }

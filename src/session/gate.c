@@ -1,5 +1,7 @@
 #include "session/gate.h"
 
+#include "decode/operands.h"
+
 struct gate_thread {
     VEC(bool) is_chosen;       /* of each running syscall, by depth */
     VEC(uint64_t) occurrences; /* by callee id */
@@ -149,6 +151,22 @@ static bool starts_command(struct gate *gate, const struct event *entry)
     return strcmp(entry->call->callee->name, "execve") == 0;
 }
 
+/* A register that holds no argument could point anywhere. */
+static void drop_wild_pokes(struct gate *gate, const struct event *entry, struct poke *pokes)
+{
+    const struct callee *callee = entry->call->callee;
+    unsigned count = syscall_argument_count(callee->abi, callee->number);
+    for (unsigned i = count; i < POKE_COUNT; i++) {
+        if (pokes[i].size)
+            sink_notice(gate->session->news,
+                        "%sFailed to tamper with process %d: requested to tamper with "
+                        "argument #%u, but system call '%s' has only %u arguments",
+                        gate->options->like_strace ? "poke_tcb: " : "", entry->thread->tid, i + 1,
+                        callee->name, count);
+        pokes[i].size = 0;
+    }
+}
+
 void gate_tamper(struct gate *gate, const struct event *entry, struct tamper *tamper)
 {
     const struct callee *callee = entry->call->callee;
@@ -158,6 +176,9 @@ void gate_tamper(struct gate *gate, const struct event *entry, struct tamper *ta
     if (!injection_applies(injection, ++*occurrences(gate, entry)))
         return;
     *tamper = injection->tamper;
+    tamper->succeeds &= gate->options->like_strace;
+    drop_wild_pokes(gate, entry, tamper->poke_enter);
+    drop_wild_pokes(gate, entry, tamper->poke_exit);
     int64_t substitute =
         injection->substitute ? abi_syscall_number(callee->abi, injection->substitute) : -1;
     if (substitute > 0)

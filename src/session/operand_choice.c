@@ -1,6 +1,7 @@
 #include "session/operand_choice.h"
 
 #include "base/intern.h"
+#include "report/value_text.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -26,6 +27,13 @@ static bool accepts_descriptor(const struct operand_filter *filter, const struct
            accepts_path(filter, path);
 }
 
+static void add_quoted(struct buffer *out, const char *words, const char *path)
+{
+    buffer_add(out, words);
+    value_text(out, &(struct value){VALUE_STRING, .text = path, .number = strlen(path)},
+               &(struct text_style){0});
+}
+
 /* A descriptor leads to a file's real path, whatever name opened it. */
 static void add_path(struct operand_choice *choice, const char *path, struct sink *notices)
 {
@@ -34,8 +42,12 @@ static void add_path(struct operand_choice *choice, const char *path, struct sin
     if (!real || strcmp(real, path) == 0)
         return;
     vec_push(&choice->paths, intern(real));
-    if (choice->options->like_strace && !(choice->options->quiet & QUIET_PATH_RESOLUTION))
-        sink_notice(notices, "Requested path \"%s\" resolved into \"%s\"", path, real);
+    if (!choice->options->like_strace || choice->options->quiet & QUIET_PATH_RESOLUTION)
+        return;
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    add_quoted(&text, "Requested path ", path);
+    add_quoted(&text, " resolved into ", real);
+    sink_notice(notices, "%s", buffer_text(&text));
 }
 
 void operand_choice_init(struct operand_choice *choice, const struct options *options,

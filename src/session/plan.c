@@ -46,8 +46,7 @@ static bool needs_syscall(const struct plan *plan, const struct call_needs *call
 {
     /* strace shows a syscall that it cannot name, whatever was selected. */
     return syscall_set_has(&calls->syscalls, abi, number) ||
-           (calls->selected_operands && plan->options->like_strace &&
-            !abi_syscall_name(abi, number));
+           (calls->selected_operands && plan->options->like_strace && !syscall_name(abi, number));
 }
 
 static bool needs_group(const struct listener *listener, const struct probe_group *group)
@@ -138,7 +137,7 @@ static const struct callee *callee_for(struct syscall_source *source, const stru
     struct plan *plan = CONTAINER_OF(source, struct plan, syscalls);
     if (!needs_syscall(plan, &plan->all.calls, abi, number))
         return NULL;
-    const char *name = abi_syscall_name(abi, number);
+    const char *name = syscall_name(abi, number);
     AUTO_FREE char *unknown = name ? NULL : xasprintf("syscall_%#llx", (unsigned long long)number);
     struct callee *callee = callee_create(CALL_SYSCALL, name ? name : unknown, "kernel", abi);
     callee->number = number;
@@ -353,8 +352,9 @@ struct engine_config plan_engine_config(struct plan *plan)
     config.sink = plan->gate ? gate_sink(plan->gate) : plan->bus;
     /* With such a kernel, a wait that nothing follows would fail at each ignored signal. */
     bool must_follow = abis[0]->cpu->rewinds_before_stops && calls->arguments;
-    config.syscalls =
-        must_follow || !syscall_set_is_empty(&calls->syscalls) ? &plan->syscalls : NULL;
+    bool shows_unnamed = options->like_strace && calls->arguments;
+    bool watches_syscalls = must_follow || shows_unnamed || !syscall_set_is_empty(&calls->syscalls);
+    config.syscalls = watches_syscalls ? &plan->syscalls : NULL;
     config.probes = plan->groups.count ? &plan->points.source : NULL;
     config.wrapping = wrapping_for(plan);
     config.merge_by_time = calls->in_order;
@@ -362,7 +362,7 @@ struct engine_config plan_engine_config(struct plan *plan)
     config.inquires = calls->system_time || options->paths.count ||
                       (options->decode.fd_details && calls->arguments);
     config.ignores_durations = !calls->durations;
-    config.announces_endings = plan->all.facts & FACT_LAST_REGIONS;
+    config.announces_endings |= plan->all.facts & FACT_LAST_REGIONS;
     return config;
 }
 

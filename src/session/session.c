@@ -256,8 +256,10 @@ int session_run(const struct options *options, struct destinations *outputs, int
     drain(&runner); /* now, as under --seccomp-bpf the engine lasts as long as the command */
     struct engine *engine = runner.context.engine;
     runner.context.engine = NULL;
+    bool has_left = engine && engine_has_left_command(engine);
     engine_destroy(engine);
-    return runner_deinit(&runner);
+    int status = runner_deinit(&runner);
+    return status == EXIT_SUCCESS && has_left ? SESSION_LEFT_COMMAND : status;
 }
 
 int session_run_alone(const struct options *options, struct destinations *outputs)

@@ -5,6 +5,7 @@
 #include "views/json_header.h"
 #include "views/message.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 void stage_finish(struct stage *stage, const struct error *error)
@@ -15,9 +16,30 @@ void stage_finish(struct stage *stage, const struct error *error)
     stage->finished = true;
 }
 
-static void output_failed(struct stream_owner *owner, const struct error *error)
+/* strace complains of each line that it loses. */
+static void complain_as_strace(struct stage *stage, const struct stream *stream, int cause)
 {
-    session_fail(&CONTAINER_OF(owner, struct stage, owner)->acts.items[0]->session, error);
+    const char *path = stage->options->outputs.items[0].path;
+    AUTO_FREE char *complaint =
+        xasprintf("%s: %s", is_output_command(path) ? path : stream->name, strerror(cause));
+    for (size_t i = 0; i < stream->text.length; i++)
+        if (stream->text.data[i] == '\n')
+            add_message(&stage->messages->text, stage->options, complaint);
+}
+
+static bool output_failed(struct stream_owner *owner, struct stream *stream,
+                          const struct error *error)
+{
+    struct stage *stage = CONTAINER_OF(owner, struct stage, owner);
+    const struct options *options = stage->options;
+    bool is_interrupted = error->code == EPIPE && options->interruptible < INTERRUPT_NEVER;
+    if (!options->like_strace || is_interrupted) {
+        session_fail(&stage->acts.items[0]->session, error);
+        return false;
+    }
+    if (stream != stage->messages)
+        complain_as_strace(stage, stream, error->code);
+    return true;
 }
 
 void stage_flush(struct stage *stage)
@@ -26,6 +48,8 @@ void stage_flush(struct stage *stage)
     for (size_t i = 0; i < stage->outputs->count; i++)
         if (&stage->outputs->streams[i] != stage->messages)
             stream_flush(&stage->outputs->streams[i]);
+    if (!stage->messages->stalled) /* a failure may have added one */
+        stream_flush(stage->messages);
 }
 
 bool stage_is_stalled(const struct stage *stage)

@@ -7,9 +7,12 @@
 #include "sources/perf/lifeline.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 static bool attach_process(struct source_context *context, pid_t pid, struct error *error)
 {
+    if (pid == context->scope->own[1])
+        return fail(error, "cannot attach to %d: it is this xtrace; name another process", pid);
     if (context->engine && !engine_attach(context->engine, pid, error))
         return false;
     if (!context->engine && procfs_state(pid, NULL) == '?')
@@ -18,14 +21,20 @@ static bool attach_process(struct source_context *context, pid_t pid, struct err
     return true;
 }
 
-/* Scripts look for strace's words, which do not say why. */
+/* Scripts look for strace's words. Where it gives no reason, xtrace's follows. */
 static void refuse_as_strace(struct source_context *context, pid_t pid, struct error *error)
 {
-    bool exists = procfs_state(pid, NULL) != '?';
-    if (exists)
-        sink_notice(context->events, "%s", error->message);
-    error_set(error, 0, "attach: ptrace(PTRACE_SEIZE, %d): %s", pid,
-              strerror(exists ? EPERM : ESRCH));
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    if (!procfs_read(pid, "status", &status)) {
+        error_set(error, 0, "attach: ptrace(PTRACE_SEIZE, %d): %s", pid, strerror(ESRCH));
+        return;
+    }
+    sink_notice(context->events, "attach: ptrace(PTRACE_SEIZE, %d): %s", pid, strerror(EPERM));
+    pid_t tracer = (pid_t)procfs_number(&status, "TracerPid", 10);
+    if (tracer)
+        error_set(error, 0, "Process %d is already being traced by pid %d", pid, tracer);
+    else if (geteuid() && procfs_number(&status, "Uid", 10) != getuid())
+        error_set(error, 0, "process %d may be owned by a different user", pid);
 }
 
 bool runner_take_targets(struct runner *runner, int link, struct error *error)

@@ -1,6 +1,7 @@
 /* What xtrace says in its own voice, and the statuses that it ends with. */
 #pragma once
 
+#include "report/stream.h"
 #include "views/options.h"
 
 enum {
@@ -14,3 +15,7 @@ void add_message(struct buffer *out, const struct options *options, const char *
 
 /* To standard error, at once. */
 void show_error(const struct options *options, const struct error *error);
+
+/* As stream_open, but it fails in the words of the personality. */
+bool output_open(struct stream *out, const char *path, const struct options *options,
+                 struct error *error);

@@ -95,7 +95,7 @@ def test_the_summary_is_in_system_time_unless_asked(strace, errands):
         return float(trace.lines[2].split()[1])
 
     assert seconds_asleep() < 0.1 and seconds_asleep("-w") > 0.19
-    assert seconds_asleep("-w", "-O", "1h") == 0
+    assert seconds_asleep("-w", "-O", "3600s") == 0
 
 
 @pytest.mark.parametrize("options", ["-c -i -n -r -t -T -y", "-C -T", "-S name", "-A"])

@@ -24,13 +24,14 @@ static int check_program(const char *path)
     return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) == 0 ? 0 : errno;
 }
 
-static int search_path(const char *name, const char **program)
+/* `here` stands for an empty entry. */
+static int search_path(const char *name, const char *here, const char **program)
 {
     const char *folders = getenv("PATH");
     AUTO_FREE char *copy = xstrdup(folders ? folders : "/bin:/usr/bin");
     int problem = ENOENT;
     for (char *rest = copy, *folder; (folder = strsep(&rest, ":"));) {
-        AUTO_FREE char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
+        AUTO_FREE char *path = xasprintf("%s/%s", *folder ? folder : here, name);
         int result = check_program(path);
         if (result == 0) {
             *program = intern(path);
@@ -50,7 +51,8 @@ static bool find_as_strace(struct options *options, const char *name, struct err
         return fail(error, "exec: %s", strerror(ENAMETOOLONG));
     if (strchr(name, '/'))
         return !stat(name, &status) || fail_errno(error, "Cannot stat '%s'", name);
-    return !search_path(name, &options->program) ||
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    return (getenv("PATH") && !search_path(name, here ? here : ".", &options->program)) ||
            fail(error, "Cannot find executable '%s'", name);
 }
 
@@ -68,21 +70,33 @@ bool command_find(struct options *options, struct error *error)
     options->program = intern(name);
     if (options->like_strace)
         return find_as_strace(options, name, error);
-    int problem = is_path ? check_program(name) : search_path(name, &options->program);
+    int problem = is_path ? check_program(name) : search_path(name, ".", &options->program);
     if (problem)
         error_set(error, problem, "cannot run %s: %s", name,
                   problem == ENOENT && !is_path ? "command not found" : strerror(problem));
     return !problem;
 }
 
+bool parse_ids(const char *text, unsigned *uid, unsigned *gid)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    char *rest = copy;
+    uint64_t ids[2];
+    struct error ignored;
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (!rest || !parse_number(strsep(&rest, ":"), 0, UINT32_MAX - 1, &ids[i], &ignored))
+            return false;
+    *uid = (unsigned)ids[0];
+    *gid = (unsigned)ids[1];
+    return !rest;
+}
+
 static bool become_user(const char *user, struct error *error)
 {
     unsigned uid, gid;
     bool grouped;
-    const char *colon = strchr(user, ':');
-    if (colon) {
-        AUTO_FREE char *first = xstrndup(user, (size_t)(colon - user));
-        if (!parse_unsigned(first, 0, &uid, error) || !parse_unsigned(colon + 1, 0, &gid, error))
+    if (strchr(user, ':')) {
+        if (!parse_ids(user, &uid, &gid))
             return fail(error, "cannot run as %s: that is not UID:GID", user);
         grouped = setgroups(0, NULL) == 0;
     } else {

@@ -11,3 +11,6 @@ _Noreturn void command_run(const struct options *options, int link);
 
 /* The exit status for a command that could not be found or run. */
 int command_failure_status(const struct options *options, const struct error *error);
+
+/* UID:GID, as -u takes them. */
+bool parse_ids(const char *text, unsigned *uid, unsigned *gid);

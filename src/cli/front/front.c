@@ -40,8 +40,10 @@ struct front {
     sigset_t awaited;
     pid_t engine, command, reader; /* each 0 once it has ended */
     int engine_status, command_status;
+    bool has_left; /* the engine ended before the command did */
     struct job job;
-    int owed_signal; /* for the command, once the engine has let go of it */
+    int owed_signal;   /* for the command, once the engine has let go of it */
+    int ending_signal; /* that made the engine detach */
 };
 
 /* So that no descriptor of xtrace's is taken for a standard one. The command finds them closed. */
@@ -76,6 +78,8 @@ static void take_over_signals(struct front *front)
     sigemptyset(&front->awaited);
     for (size_t i = 0; i < COUNT_OF(always); i++)
         sigaddset(&front->awaited, always[i]);
+    if (front->options->like_strace && !front->options->command)
+        sigaddset(&front->awaited, SIGPIPE);
     if (!is_ignored(SIGHUP)) /* as under nohup */
         sigaddset(&front->awaited, SIGHUP);
     if (front->options->command || front->options->interruptible == INTERRUPT_NEVER_TSTP) {
@@ -158,25 +162,45 @@ static int run_daemonized(struct front *front)
     become_command(front);
 }
 
+/* One that was made with CLONE_PARENT, or that this process had before it ran xtrace. */
+static void mention_stranger(const struct options *options, pid_t child)
+{
+    struct error note;
+    error_set(&note, 0, "Exit of unknown pid %d ignored", child);
+    if (options->like_strace && !options->engine.follow_forks && !(options->quiet & QUIET_EXIT))
+        show_error(options, &note);
+}
+
+/* strace waits for a command that it has let go of only if that was at an exec. */
+static bool awaits_command(const struct front *front)
+{
+    const struct options *options = front->options;
+    bool is_cut_short = front->ending_signal || options->syscall_limit;
+    return front->command && !(options->like_strace && front->has_left && is_cut_short);
+}
+
 static void reap(struct front *front)
 {
     int status;
     for (pid_t child; (child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
         if (WIFSTOPPED(status)) {
-            if (child == front->command)
+            /* strace stops only with the whole job. */
+            bool is_alone = front->options->like_strace && WSTOPSIG(status) == SIGSTOP;
+            if (child == front->command && !is_alone)
                 job_stop(&front->job, WSTOPSIG(status));
         } else if (child == front->command) {
             front->command = 0;
             front->command_status = status;
         } else if (child == front->engine) {
             front->engine = 0;
-            front->engine_status = status;
+            front->has_left = WIFEXITED(status) && WEXITSTATUS(status) == SESSION_LEFT_COMMAND;
+            front->engine_status = front->has_left ? 0 : status;
             if (WIFSIGNALED(status) && front->options->takes_screen)
                 terminal_recover(STDERR_FILENO, &front->modes);
         } else if (child == front->reader) {
             front->reader = 0;
-        } else {
-            job_child_ended(&front->job, child);
+        } else if (!job_child_ended(&front->job, child)) {
+            mention_stranger(front->options, child);
         }
     }
     if (!front->engine && front->command && front->owed_signal) {
@@ -202,7 +226,7 @@ static void relay_termination(struct front *front, int signal)
         tell(front->engine, SIGNAL_DETACH_IF_STALLED);
     } else if (front->engine && !inseparable) {
         tell(front->engine, SIGTERM);
-        front->owed_signal = signal;
+        front->owed_signal = front->ending_signal = signal;
     } else {
         tell(front->command, signal);
     }
@@ -241,12 +265,14 @@ static int conclude(const struct front *front)
     }
     if (front->engine_status != 0)
         return EXIT_FAILURE;
+    bool like_strace = front->options->like_strace;
+    int status = like_strace && front->has_left ? 0 : front->command_status;
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     /* strace dies of the signal that made it detach. */
-    int signal = WIFSIGNALED(front->command_status) ? WTERMSIG(front->command_status)
-                 : front->options->like_strace      ? front->owed_signal
-                                                    : 0;
+    if (like_strace && front->ending_signal)
+        signal = front->ending_signal;
     if (!signal)
-        return WEXITSTATUS(front->command_status);
+        return WEXITSTATUS(status);
     /* A core file of xtrace's would overwrite the command's. */
     prctl(PR_SET_DUMPABLE, 0);
     raise_by_default(signal);
@@ -285,7 +311,7 @@ static int run_in_front(struct front *front)
     descriptors_close_inherited();
 
     reap(front); /* the reader may have ended before SIGCHLD was blocked */
-    while (front->engine || front->command || front->reader) {
+    while (front->engine || awaits_command(front) || front->reader) {
         int signal = sigwaitinfo(&front->awaited, NULL);
         if (signal > 0)
             relay(front, signal);

@@ -61,10 +61,12 @@ void job_deinit(struct job *job)
     job->witness = 0;
 }
 
-void job_child_ended(struct job *job, pid_t child)
+bool job_child_ended(struct job *job, pid_t child)
 {
-    if (child == job->witness)
-        job->witness = 0;
+    if (child != job->witness)
+        return false;
+    job->witness = 0;
+    return true;
 }
 
 /* Pending signals cannot be cleared from outside, so a witness is asked only once. */

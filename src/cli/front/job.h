@@ -21,8 +21,9 @@ struct job {
 void job_init(struct job *job, pid_t command);
 void job_deinit(struct job *job);
 
-/* For any other child that the front reaps: its pid may soon be a stranger's. */
-void job_child_ended(struct job *job, pid_t child);
+/* For any other child that the front reaps: its pid may soon be a stranger's. Returns
+ * whether it was one of the job's own. */
+bool job_child_ended(struct job *job, pid_t child);
 
 /* Of a signal that the front has just taken: whether the command got it too. */
 bool job_shared_signal(struct job *job, int signal);

@@ -25,15 +25,24 @@ static int argument_need(const struct option_row *row)
                                         : required_argument;
 }
 
+/* getopt takes the common start of several names only if they share a code. */
+static int code_for(const struct getopt_tables *tables, const struct option_row *row)
+{
+    bool is_alias = !row->help && row->apply && tables->longs.count &&
+                    vec_last(&tables->rows)->name && vec_last(&tables->rows)->apply == row->apply;
+    return is_alias ? vec_last(&tables->longs).val : FIRST_LONG_CODE + (int)tables->rows.count;
+}
+
 static void add_row(struct getopt_tables *tables, const struct option_row *row)
 {
     if (row->letter)
         buffer_add_char(&tables->letters, row->letter);
     if (row->letter && argument_need(row) == required_argument)
         buffer_add_char(&tables->letters, ':');
-    if (row->name)
-        vec_push(&tables->longs, (struct option){row->name, argument_need(row), NULL,
-                                                 FIRST_LONG_CODE + (int)tables->rows.count});
+    if (row->name) {
+        struct option entry = {row->name, argument_need(row), NULL, code_for(tables, row)};
+        vec_push(&tables->longs, entry);
+    }
     vec_push(&tables->rows, row);
 }
 
@@ -60,6 +69,14 @@ static const struct option_row *row_for(const struct getopt_tables *tables, int 
         return tables->rows.items[code - FIRST_LONG_CODE];
     vec_for_each (row, &tables->rows)
         if (code && code == (*row)->letter)
+            return *row;
+    return NULL;
+}
+
+static const struct option_row *row_named(const struct getopt_tables *tables, const char *name)
+{
+    vec_for_each (row, &tables->rows)
+        if ((*row)->name == name)
             return *row;
     return NULL;
 }
@@ -194,7 +211,9 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     optind = 0;
     opterr = options->personality->take_option != NULL;
     for (const struct option_row *row = NULL; options->request == REQUEST_TRACE;) {
-        int code = getopt_long(argc, argv, buffer_text(&tables.letters), tables.longs.items, NULL);
+        int found = 0;
+        int code =
+            getopt_long(argc, argv, buffer_text(&tables.letters), tables.longs.items, &found);
         if (code == -1 && optind < argc && is_bare_pid(options, row, argv[optind])) {
             if (!option_attach(options, argv[optind++], error))
                 return false;
@@ -202,7 +221,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
         }
         if (code == -1)
             break;
-        row = row_for(&tables, code);
+        row = code >= FIRST_LONG_CODE ? row_named(&tables, tables.longs.items[found].name)
+                                      : row_for(&tables, code);
         if (!row)
             return refuse(options, &tables, code, argv[optind - 1], error);
         if (!take_option(options, row, code, argv, error))

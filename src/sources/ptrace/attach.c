@@ -240,6 +240,9 @@ bool engine_attach(struct engine *engine, pid_t named, struct error *error)
         return refusal_explain(named, ESRCH, error);
     pid_t pid = (pid_t)procfs_number(&status, "Tgid", 10);
 
+    if (engine->config.one_thread_only && procfs_state(named, NULL) == 'Z')
+        return refusal_explain(named, EPERM, error);
+
     pid_t refused = 0;
     int cause = ESRCH;
     served_mounts_start();
@@ -263,6 +266,7 @@ bool engine_adopt(struct engine *engine, pid_t pid, struct error *error)
         return refusal_explain_command(pid, errno, error);
     served_mounts_start();
     struct task *task = add_task(engine, pid, pid, procfs_glance(pid), NULL, NULL);
+    engine->command = pid;
     task->reported = task->awaiting_exec = true;
     task->space->reach = REACH_NOTHING;
     lifecycle_begin(task, THREAD_STARTED, NULL);

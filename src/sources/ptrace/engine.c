@@ -57,6 +57,11 @@ void engine_wake(struct engine *engine)
     engine->woken = true;
 }
 
+bool engine_has_left_command(const struct engine *engine)
+{
+    return engine->has_left_command;
+}
+
 bool engine_harmed_target(const struct engine *engine)
 {
     return engine->harmed;

@@ -33,14 +33,19 @@ struct poke {
     size_t size;
 };
 
+enum {
+    POKE_COUNT = 7 /* as many arguments as a syscall has on any machine */
+};
+
 /* What to do to one syscall. All zeroes leaves it alone. */
 struct tamper {
     bool skip; /* do not run it, and return `result` */
     int64_t result;
+    bool succeeds;       /* it is shown so even if the program takes `result` for an error */
     uint64_t substitute; /* if not 0, the number of a syscall to run in place of a skipped one */
     int signal;
     uint64_t delay_enter, delay_exit;
-    struct poke poke_enter[SYSCALL_ARG_COUNT], poke_exit[SYSCALL_ARG_COUNT];
+    struct poke poke_enter[POKE_COUNT], poke_exit[POKE_COUNT];
 };
 
 struct syscall_source {
@@ -60,6 +65,7 @@ struct engine_config {
     struct syscall_source *syscalls; /* or NULL */
     struct probe_source *probes;     /* or NULL */
     enum call_wrapping wrapping;
+    unsigned patience; /* how many more syscalls than usual stop before ENGINE_AUTO moves in */
     bool follow_forks;
     bool one_thread_only;     /* report only the threads named, as strace does without -f */
     bool merge_by_time;       /* order events across threads too, which costs a little */
@@ -67,6 +73,8 @@ struct engine_config {
     bool inquires;            /* some plans ask the kernel: see agent/inquiry.h */
     bool ignores_durations;   /* none is shown, so the cost of stops is not measured */
     bool announces_endings;   /* hold each thread at its exit, for EVENT_PROCESS_ENDING */
+    bool announces_strays;    /* say so when a child that asks for its parent's tracer is let go */
+    bool like_strace;         /* in the words of its notices */
     bool detach_at_exec;
     bool kill_on_exit;
     bool seccomp_filtered; /* the command installs engine_install_seccomp_filter */
@@ -124,6 +132,9 @@ target_addr engine_original_pc(const struct thread *thread, target_addr pc);
 
 /* Delivers the last events, undoes every change to the targets, and lets them go. */
 void engine_detach(struct engine *engine);
+
+/* True if the command was detached from, as opposed to handed over to another tracer. */
+bool engine_has_left_command(const struct engine *engine);
 
 /* True if a target died of a fault in xtrace's code. A notice has said so. */
 bool engine_harmed_target(const struct engine *engine);

@@ -27,7 +27,7 @@ static bool parse_retval(struct injection *injection, const char *text, struct e
     char *end;
     errno = 0;
     injection->tamper.result = (int64_t)strtoull(text, &end, 0);
-    injection->tamper.skip = true;
+    injection->tamper.skip = injection->tamper.succeeds = true;
     return (end > text && !*end && !errno) || fail(error, "invalid return value '%s'", text);
 }
 
@@ -37,23 +37,31 @@ static bool parse_injected_signal(struct injection *injection, const char *text,
     return parse_signal(text, &injection->tamper.signal, error);
 }
 
+/* A delay of nothing still counts as one. */
+static bool parse_delay(const char *text, uint64_t *delay, struct error *error)
+{
+    bool parsed = parse_duration(text, NS_PER_US, delay, error);
+    *delay = max_u64(*delay, 1);
+    return parsed;
+}
+
 static bool parse_delay_enter(struct injection *injection, const char *text, struct error *error)
 {
-    return parse_duration(text, NS_PER_US, &injection->tamper.delay_enter, error);
+    return parse_delay(text, &injection->tamper.delay_enter, error);
 }
 
 static bool parse_delay_exit(struct injection *injection, const char *text, struct error *error)
 {
-    return parse_duration(text, NS_PER_US, &injection->tamper.delay_exit, error);
+    return parse_delay(text, &injection->tamper.delay_exit, error);
 }
 
 /* @argN=HEX */
 static bool take_poke(void *context, const char *item, struct error *error)
 {
     struct poke *pokes = context;
-    if (strncmp(item, "@arg", 4) != 0 || item[4] < '1' || item[4] > '0' + SYSCALL_ARG_COUNT ||
+    if (strncmp(item, "@arg", 4) != 0 || item[4] < '1' || item[4] > '0' + POKE_COUNT ||
         item[5] != '=')
-        return fail(error, "'%s' is not @argN=HEX, with N from 1 to %d", item, SYSCALL_ARG_COUNT);
+        return fail(error, "'%s' is not @argN=HEX, with N from 1 to %d", item, POKE_COUNT);
     struct poke *poke = &pokes[item[4] - '1'];
     const char *hex = item + 6;
     size_t digits = strspn(hex, "0123456789abcdefABCDEF");
@@ -82,7 +90,7 @@ static bool parse_poke_exit(struct injection *injection, const char *text, struc
 /* 0 if there is no number at `*text`. */
 static uint64_t take_count(const char **text)
 {
-    if (!isdigit((unsigned char)**text))
+    if (!isdigit((unsigned char)(*text)[**text == '+']))
         return 0;
     char *end;
     uint64_t count = strtoull(*text, &end, 10);
@@ -98,7 +106,7 @@ static bool parse_when(struct injection *injection, const char *text, struct err
     bool bounded = strncmp(rest, "..", 2) == 0;
     if (bounded) {
         rest += 2;
-        injection->last = *rest == '+' ? UINT64_MAX : take_count(&rest);
+        injection->last = take_count(&rest);
     }
     if (*rest == '+') {
         rest++;
@@ -184,7 +192,7 @@ bool injections_add(injection_list *list, const char *text, bool is_fault, struc
 void injections_deinit(injection_list *list)
 {
     vec_for_each (injection, list) {
-        for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++) {
+        for (size_t i = 0; i < POKE_COUNT; i++) {
             free((void *)injection->tamper.poke_enter[i].bytes);
             free((void *)injection->tamper.poke_exit[i].bytes);
         }

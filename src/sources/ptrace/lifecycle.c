@@ -191,6 +191,8 @@ void lifecycle_on_clone(struct task *task)
     if (flags & CLONE_VFORK)
         prepare_for_vfork_wait(task, tid);
     lifecycle_begin(child, THREAD_CLONED, task);
+    if (engine->config.announces_strays && flags & CLONE_PTRACE && !child->reported)
+        sink_notice(engine->config.sink, "Detached unknown pid %d", tid);
 }
 
 static bool has_running_sibling(const struct task *task)
@@ -212,8 +214,18 @@ static bool ends_process(struct task *task)
     return !name || strcmp(name, "exit") != 0;
 }
 
+static void note_last_syscall(struct task *task)
+{
+    const struct abi *abi = task->thread.abi;
+    int64_t number = syscall_signed(abi, task_registers(task)->word[abi->cpu->syscall_active]);
+    if (number >= 0)
+        task->thread.last_syscall = (uint64_t)number;
+}
+
 void lifecycle_on_exit_stop(struct task *task)
 {
+    if (task->stop.holds_exit)
+        note_last_syscall(task);
     calls_abandon(task, 0, CALL_DIED);
     if (task->stop.holds_exit && !task->process->is_ending && ends_process(task)) {
         task->process->is_ending = true;
@@ -332,6 +344,9 @@ void lifecycle_let_go(struct task *task)
 
 void lifecycle_release(struct task *task)
 {
+    struct engine *engine = task->engine;
+    engine->has_left_command |=
+        task->thread.tid == engine->command && (engine->detaching || engine->config.detach_at_exec);
     lifecycle_let_go(task);
     lifecycle_end(task, THREAD_DETACHED);
 }

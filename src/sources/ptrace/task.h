@@ -168,6 +168,8 @@ struct engine {
     uint64_t flushed_at;
     uint64_t uprobes_due; /* see foreign_breakpoints_poll */
     volatile sig_atomic_t fatal_signal;
+    pid_t command; /* or 0 */
+    bool has_left_command;
     bool unflushed, woken, harmed, attaching, detaching, retreat_wanted;
     bool way_wanted;            /* by some task */
     bool returns_need_captures; /* some function's plan copies more than its result */

@@ -297,7 +297,7 @@ void tiering_note_syscall(struct task *task)
     if (space->agent)
         agent_publish_syscall(task, rule);
     else if (task->engine->config.mode == ENGINE_AGENT ||
-             ++space->syscall_stops >= SYSCALLS_FOR_AGENT)
+             ++space->syscall_stops >= SYSCALLS_FOR_AGENT + task->engine->config.patience)
         space->wants_agent = true;
 }
 

@@ -139,6 +139,7 @@ STORED_TYPE(
 struct syscall_set recorded_syscalls(const struct recorded_run *run, enum syscall_use use)
 {
     struct syscall_set set = {0};
+    memset(set.variant, true, sizeof set.variant); /* the file does not say, so none is refused */
     for (size_t i = 0; i < run->abis.count; i++) {
         const struct recorded_abi *abi = &run->abis.items[i];
         if (!abi->use_count)

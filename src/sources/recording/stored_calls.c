@@ -4,7 +4,8 @@
 #include "sources/recording/plain_calls.h"
 #include "sources/recording/unpacker.h"
 
-#define T struct thread /* `space` is in the next, and only sources use `first_sp` and `stops` */
+/* `space` is in the next; only sources use `first_sp` and `stops`, and strace `last_syscall`. */
+#define T struct thread
 STORED_TYPE(thread_type, FIELDS(NUMBER("index", index), NUMBER("pid", pid), NUMBER("tid", tid),
                                 NAME("comm", comm, NEVER_ABSENT), ABI("abi", abi),
                                 NUMBER("overhead", overhead), NUMBER("cpu_time", cpu_time)));

@@ -72,7 +72,8 @@ static void write_text(void *context, const struct data_buffer *data)
     for (uint64_t offset = 0; offset < data->size; offset += PIECE_BYTES) {
         size_t wanted = min_u64(data->size - offset, PIECE_BYTES);
         size_t size = read_piece(dump, data, offset, piece);
-        if (size < wanted && dump->format->dumps_whole_pieces)
+        /* strace shows nothing of a piece that is partly unreadable. */
+        if (size < wanted && dump->format->like_strace)
             size = 0;
         for (size_t at = 0; at < size; at += LINE_BYTES)
             write_line(out, offset + at, digits, piece + at, size - at);

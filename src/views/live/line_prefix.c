@@ -28,17 +28,17 @@ static void add_comm(struct buffer *out, const struct thread *thread,
     buffer_add_char(out, '>');
 }
 
-static void add_thread(struct buffer *out, const struct line_prefix *prefix,
-                       const struct thread *thread)
+static void add_thread(struct buffer *out, const struct live_format *format,
+                       const struct line_origin *origin)
 {
-    const struct live_format *format = prefix->format;
+    const struct thread *thread = origin->thread;
     if (format->pid_prefix == PID_COLUMN) {
         size_t start = out->length;
         buffer_add_signed(out, thread->tid);
         if (format->shows_comm)
             add_comm(out, thread, &format->style);
         buffer_add_repeated(out, ' ', 1 + excess(PID_WIDTH, out->length - start));
-    } else if (format->pid_prefix == PID_WHEN_SEVERAL && prefix->thread_count > 1) {
+    } else if (format->pid_prefix == PID_WHEN_SEVERAL && origin->has_company) {
         buffer_add(out, "[pid ");
         buffer_add_unsigned_aligned(out, (uint64_t)thread->tid, PID_WIDTH);
         if (format->shows_comm)
@@ -94,7 +94,7 @@ void line_prefix_write(struct buffer *out, struct line_prefix *prefix,
                        const struct line_origin *origin)
 {
     const struct live_format *format = prefix->format;
-    add_thread(out, prefix, origin->thread);
+    add_thread(out, format, origin);
     if (format->contexts)
         add_context(out, format, origin->thread);
     if (format->time_style != TIME_NONE) {

@@ -6,6 +6,7 @@
 struct line_origin {
     const struct thread *thread;
     uint64_t time;
+    bool has_company; /* other threads are traced too */
     bool has_number;
     uint64_t syscall_number;
     target_addr address; /* 0 if unknown */
@@ -13,7 +14,6 @@ struct line_origin {
 
 struct line_prefix {
     const struct live_format *format;
-    size_t thread_count; /* the caller keeps it up to date */
     struct timestamp_writer stamps;
     uint64_t previous_time;
 };

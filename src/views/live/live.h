@@ -51,7 +51,6 @@ struct live_format {
     enum stack_style stacks;
     unsigned frame_limit;
     struct number_set dumped_reads, dumped_writes;
-    bool dumps_whole_pieces; /* as strace does: nothing of one that is partly unreadable */
 
     struct call_filter filter;
     uint64_t hidden_signals; /* bit N - 1 for signal N */
@@ -59,6 +58,8 @@ struct live_format {
     bool hides_thread_execs;
     bool has_named_threads; /* and no others, as under strace without -f */
     bool hides_abi_changes;
+    bool like_strace;
+    bool flushes_at_exit; /* the command's parent may read the trace as soon as it ends */
 };
 
 static inline bool live_hides_signal(const struct live_format *format, int signal)
@@ -79,6 +80,8 @@ struct live_output {
     struct sink sink;
     /* Ends an unfinished line, so that something else can be written. May be NULL. */
     void (*break_line)(struct live_output *self);
+    /* Says that its thread, which is in execve, goes on in the output of `heir`. May be NULL. */
+    void (*change_pid)(struct live_output *self, pid_t heir);
     void (*destroy)(struct live_output *self);
 };
 

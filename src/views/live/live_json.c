@@ -61,6 +61,8 @@ static void write_call(struct live_json *live, const struct event *exit)
     json_string(out, "name", callee->name);
     if (callee->kind != CALL_SYSCALL)
         json_string(out, "object", callee->object);
+    else if (abi_is_variant(callee->abi, callee->number))
+        json_string(out, "abi", callee->abi->variant->name);
     else if (callee->abi != abis[0])
         json_string(out, "abi", callee->abi->name);
     buffer_add_char(out, ',');

@@ -6,6 +6,7 @@
 #include "views/live/live.h"
 
 #include "decode/names.h"
+#include "decode/signature.h"
 #include "report/color.h"
 #include "report/escape.h"
 #include "views/live/hex_dump.h"
@@ -29,6 +30,7 @@ struct live_text {
     bool waits_for_exit;
     bool keeps_order;           /* with the output of the program */
     bool announces_in_mid_line; /* as strace does: read(0strace: Process 812 detached */
+    size_t thread_count;
     struct line_prefix prefix;
     struct open_calls calls;
     struct arena scratch;
@@ -84,17 +86,34 @@ static size_t begin_line(struct live_text *live, const struct line_origin *origi
     return start;
 }
 
-static size_t begin_call_line(struct live_text *live, const struct event *event, uint64_t time)
+static struct line_origin origin_of(const struct live_text *live, const struct thread *thread,
+                                    uint64_t time)
 {
-    const struct call *call = event->call;
-    struct line_origin origin = {
-        .thread = event->thread,
-        .time = time,
-        .has_number = call->callee->kind == CALL_SYSCALL,
-        .syscall_number = call->callee->number,
-        .address = call->caller,
-    };
+    return (struct line_origin){thread, time, .has_company = live->thread_count > 1};
+}
+
+static size_t begin_call_line(struct live_text *live, struct line_origin origin,
+                              const struct call *call)
+{
+    origin.has_number = call->callee->kind == CALL_SYSCALL;
+    origin.syscall_number = call->callee->number;
+    origin.address = call->caller;
     return begin_line(live, &origin, call->depth);
+}
+
+/* For a line that is about no call. */
+static void begin_thread_line(struct live_text *live, const struct event *event, const char *fence)
+{
+    const struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
+    bool like_strace = live->format->like_strace;
+    struct line_origin origin = origin_of(live, event->thread, event->time);
+    origin.has_number = like_strace || thread->latest;
+    origin.syscall_number = like_strace ? event->thread->last_syscall : thread->syscall_number;
+    origin.address = event->registers                  ? event->registers->pc
+                     : event->type == EVENT_CALL_ENTER ? event->call->caller
+                                                       : 0;
+    begin_line(live, &origin, 0);
+    buffer_add(&live->stream->text, fence);
 }
 
 static void add_name(struct live_text *live, const struct callee *callee)
@@ -114,21 +133,22 @@ static void add_opening(struct live_text *live, const struct open_call *open)
     call_text_entry_arguments(&live->stream->text, &open->decoded, &live->style);
 }
 
-static void write_entry(struct live_text *live, const struct event *event,
+static void write_entry(struct live_text *live, const struct thread *thread,
                         const struct open_call *open)
 {
-    size_t start = begin_call_line(live, event, event->call->start);
-    add_name(live, event->call->callee);
+    struct line_origin origin = {thread, open->call->start, open->had_company};
+    size_t start = begin_call_line(live, origin, open->call);
+    add_name(live, open->call->callee);
     add_opening(live, open);
-    live->unfinished = event->call;
-    live->unfinished_tid = event->thread->tid;
+    live->unfinished = open->call;
+    live->unfinished_tid = thread->tid;
     live->width = width_since(live, start);
 }
 
 static void write_resumption(struct live_text *live, const struct event *exit,
                              const struct open_call *open)
 {
-    size_t start = begin_call_line(live, exit, exit->time);
+    size_t start = begin_call_line(live, origin_of(live, exit->thread, exit->time), exit->call);
     buffer_add(&live->stream->text, "<... ");
     add_name(live, exit->call->callee);
     buffer_add(&live->stream->text, " resumed>");
@@ -148,6 +168,11 @@ static void add_tamper_marks(struct live_text *live, unsigned effects)
         add_colored(live, SGR_RED, " (DELAYED)");
 }
 
+static bool is_raw(const struct call *call)
+{
+    return call->callee->signature && call->callee->signature->options.raw;
+}
+
 static void add_result(struct live_text *live, const struct call *call,
                        const struct open_call *open)
 {
@@ -155,7 +180,11 @@ static void add_result(struct live_text *live, const struct call *call,
     const struct live_format *format = live->format;
     buffer_add_repeated(out, ' ', max_u64(excess(format->result_column, live->width), 1));
     buffer_add(out, "= ");
-    call_text_result(out, &open->decoded, &live->style);
+    int error = open->decoded.error;
+    if (format->like_strace && is_restart_code(error) && errno_name(error) && is_raw(call))
+        buffer_printf(out, "-1 %s (%s)", errno_name(error), strerror(error));
+    else
+        call_text_result(out, &open->decoded, &live->style);
     if (call->tampered)
         add_tamper_marks(live, call->tampered);
     if (call->outcome != CALL_RETURNED && format->marks_outcomes)
@@ -193,15 +222,15 @@ static void write_ending(struct live_text *live, const struct event *exit,
     live->unfinished = NULL;
 }
 
-static void note_abi(struct live_text *live, const struct event *event, const struct abi *abi)
+static void note_mode(struct live_text *live, const struct event *event, const char *mode)
 {
     struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
-    if (thread->abi != abi && !live->format->hides_abi_changes) {
-        begin_line(live, &(struct line_origin){.thread = event->thread, .time = event->time}, 0);
-        buffer_printf(&live->stream->text, "[ Process PID=%d runs in %u bit mode. ]\n",
-                      event->thread->tid, abi->word_size * 8);
+    if (thread->mode != mode && !live->format->hides_abi_changes) {
+        begin_thread_line(live, event, "[ ");
+        buffer_printf(&live->stream->text, "Process PID=%d runs in %s mode. ]\n",
+                      event->thread->tid, mode);
     }
-    thread->abi = abi;
+    thread->mode = mode;
 }
 
 /* A change of ABI is announced once the line of the execve, if there is one, is complete. */
@@ -210,7 +239,7 @@ static void note_exec(struct live_text *live, const struct event *event)
     struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
     thread->has_new_program = thread->in_syscall;
     if (!thread->in_syscall)
-        note_abi(live, event, event->thread->abi);
+        note_mode(live, event, abi_mode_name(event->thread->abi, 0));
 }
 
 /* The trace may share a terminal or a pipe with what such a call is about to write. */
@@ -223,11 +252,14 @@ static bool is_about_to_print(const struct call *call)
 
 static void enter_call(struct live_text *live, const struct event *entry)
 {
-    const struct open_call *open = open_calls_enter(&live->calls, entry);
-    if (entry->call->callee->kind == CALL_SYSCALL)
-        note_abi(live, entry, entry->call->callee->abi);
-    if (!live->waits_for_exit)
-        write_entry(live, entry, open);
+    const struct callee *callee = entry->call->callee;
+    struct open_call *open = open_calls_enter(&live->calls, entry);
+    open->had_company = live->thread_count > 1;
+    open->is_begun = !live->waits_for_exit;
+    if (callee->kind == CALL_SYSCALL)
+        note_mode(live, entry, abi_mode_name(callee->abi, callee->number));
+    if (open->is_begun)
+        write_entry(live, entry->thread, open);
     if (live->keeps_order && is_about_to_print(entry->call) && !live->stream->stalled)
         stream_flush(live->stream);
 }
@@ -236,10 +268,11 @@ static void write_exit(struct live_text *live, const struct event *exit)
 {
     const struct call *call = exit->call;
     const struct open_call *open = open_calls_exit(&live->calls, exit);
-    if (live->waits_for_exit) {
-        if (!call_filter_keeps(&live->format->filter, call, open->decoded.error))
-            return;
-        write_entry(live, exit, open);
+    if (live->waits_for_exit &&
+        !call_filter_keeps(&live->format->filter, call, open->decoded.error))
+        return;
+    if (!open->is_begun) {
+        write_entry(live, exit->thread, open);
     } else if (live->unfinished != call) {
         if (call->outcome == CALL_DETACHED && !live->format->marks_outcomes)
             return;
@@ -264,20 +297,6 @@ static void exit_call(struct live_text *live, const struct event *exit)
         stream_flush(live->stream);
     if (open_calls_thread(&live->calls, exit->thread)->has_new_program)
         note_exec(live, exit);
-}
-
-static void begin_thread_line(struct live_text *live, const struct event *event, const char *fence)
-{
-    const struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
-    struct line_origin origin = {
-        .thread = event->thread,
-        .time = event->time,
-        .has_number = thread->latest != NULL,
-        .syscall_number = thread->syscall_number,
-        .address = event->registers ? event->registers->pc : 0,
-    };
-    begin_line(live, &origin, 0);
-    buffer_add(&live->stream->text, fence);
 }
 
 static void add_signal(struct live_text *live, int signal)
@@ -310,13 +329,33 @@ static void write_signal(struct live_text *live, const struct event *event)
     }
 }
 
+static void change_pid(struct live_output *output, pid_t heir)
+{
+    struct live_text *live = CONTAINER_OF(output, struct live_text, output);
+    if (live->unfinished)
+        buffer_printf(&live->stream->text, " <pid changed to %d ...>\n", heir);
+    live->unfinished = NULL;
+}
+
+/* strace's filter takes the first half of such an execve for a call that was detached. */
+static void begin_waiting_exec(struct live_text *live, pid_t tid)
+{
+    vec_for_each (thread, &live->calls.threads) {
+        if (!thread->in_syscall || thread->thread->tid != tid)
+            continue;
+        thread->latest->is_begun = true;
+        if (!(live->format->filter.dropped_statuses & STATUS_DETACHED))
+            write_entry(live, thread->thread, thread->latest);
+    }
+}
+
 static void write_supersession(struct live_text *live, const struct event *event)
 {
     struct buffer *out = &live->stream->text;
-    if (live->unfinished && live->unfinished_tid == event->end.successor) {
-        buffer_printf(out, " <pid changed to %d ...>\n", event->thread->tid);
-        live->unfinished = NULL;
-    }
+    if (live->waits_for_exit && live->format->like_strace)
+        begin_waiting_exec(live, event->end.successor);
+    if (live->unfinished_tid == event->end.successor)
+        change_pid(&live->output, event->thread->tid);
     if (!live->format->hides_thread_execs) {
         begin_thread_line(live, event, "+++ ");
         buffer_printf(out, "superseded by execve in pid %d +++\n", event->end.successor);
@@ -339,7 +378,8 @@ static void write_death(struct live_text *live, const struct event *event, int s
 static void write_hit(struct live_text *live, const struct event *event)
 {
     struct buffer *out = &live->stream->text;
-    begin_line(live, &(struct line_origin){.thread = event->thread, .time = event->time}, 0);
+    struct line_origin origin = origin_of(live, event->thread, event->time);
+    begin_line(live, &origin, 0);
     add_colored(live, SGR_MAGENTA, event->hit->event->name);
     hit_write_text(out, event->hit, &live->style, &live->scratch);
     buffer_add_char(out, '\n');
@@ -347,9 +387,11 @@ static void write_hit(struct live_text *live, const struct event *event)
 
 static void begin_thread(struct live_text *live, const struct event *event)
 {
-    live->prefix.thread_count++;
+    live->thread_count++;
     const struct thread *parent = event->begin.parent;
-    open_calls_thread(&live->calls, event->thread)->abi = parent ? parent->abi : abis[0];
+    struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
+    thread->thread = event->thread;
+    thread->mode = abi_mode_name(parent ? parent->abi : abis[0], 0);
 }
 
 static void make_way_for_detach(struct live_text *live, const struct thread *thread)
@@ -363,10 +405,10 @@ static void end_thread(struct live_text *live, const struct event *event)
 {
     /* An exec by a thread that is not traced looks like an exit with status 0. */
     bool seems_to_exit = event->end.fate == THREAD_SUPERSEDED && live->format->has_named_threads &&
-                         live->prefix.thread_count == 1;
+                         live->thread_count == 1;
     if (event->end.fate == THREAD_EXITED || seems_to_exit)
         write_death(live, event, seems_to_exit ? 0 : event->end.status);
-    live->prefix.thread_count--;
+    live->thread_count--;
     if (event->end.fate == THREAD_SUPERSEDED && !seems_to_exit)
         write_supersession(live, event);
     else if (event->end.fate == THREAD_DETACHED)
@@ -393,6 +435,8 @@ static void accept_event(struct sink *sink, const struct event *event)
     else if (event->type == EVENT_SNAPSHOT || (event->type == EVENT_IDLE && live->was_detached) ||
              (event->type == EVENT_NOTICE && live->config.shares_messages))
         break_line(&live->output);
+    else if (event->type == EVENT_THREAD_EXITING && live->format->flushes_at_exit)
+        stream_flush(live->stream);
     open_calls_observe(&live->calls, event);
     stream_commit(live->stream);
 }
@@ -410,7 +454,10 @@ struct live_output *live_text_create(const struct live_config *config)
     const struct live_format *format = config->format;
     struct live_text *live = NEW(struct live_text);
     *live = (struct live_text){
-        .output = {.sink = {accept_event}, .break_line = break_line, .destroy = destroy},
+        .output = {.sink = {accept_event},
+                   .break_line = break_line,
+                   .change_pid = change_pid,
+                   .destroy = destroy},
         .config = *config,
         .format = format,
         .stream = config->out,

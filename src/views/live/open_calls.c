@@ -49,6 +49,7 @@ struct open_call *open_calls_enter(struct open_calls *calls, const struct event 
     thread->in_syscall = entry->call->callee->kind == CALL_SYSCALL;
     if (thread->in_syscall)
         thread->syscall_number = entry->call->callee->number;
+    call->call = entry->call;
     decode_entry(&call->decoded, entry);
     if (calls->frame_limit)
         call_stack_capture(&call->stack, entry, calls->frame_limit);

@@ -10,12 +10,16 @@
 struct open_call {
     struct decoded_call decoded;
     struct stack stack; /* under -k */
+    const struct call *call;
+    bool had_company; /* at its entry, other threads were traced too */
+    bool is_begun;    /* its entry has been written, though a filter has yet to judge it */
 };
 
 struct open_thread {
     VEC(struct open_call *) calls; /* by depth; reused */
     struct open_call *latest;      /* to be entered */
-    const struct abi *abi;         /* of its latest syscall */
+    const struct thread *thread;
+    const char *mode; /* of its latest syscall: see abi_mode_name */
     uint64_t syscall_number;
     bool in_syscall;
     bool has_new_program; /* and its execve has yet to return */

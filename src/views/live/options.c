@@ -2,8 +2,10 @@
 #include "base/parse.h"
 #include "views/live/view.h"
 
+#include <strings.h>
+
 enum {
-    WIDEST_COLUMN = 10000,
+    WIDEST_COLUMN = 1000000,
     LONGEST_STRING = (1 << 30) - 1,
     DEEPEST_STACK = 1 << 20,
     DEFAULT_RESULT_COLUMN = 40,
@@ -51,9 +53,9 @@ static bool set_string_limit(struct options *options, const char *value, struct 
 static bool take_timestamp_part(void *context, const char *item, struct error *error)
 {
     struct options *options = context;
-    if (strncmp(item, "format:", 7) == 0)
+    if (strncasecmp(item, "format:", 7) == 0)
         return parse_keyword(item + 7, time_styles, &options->time_style, error);
-    if (strncmp(item, "precision:", 10) == 0)
+    if (strncasecmp(item, "precision:", 10) == 0)
         return parse_keyword(item + 10, precisions, &options->time_precision, error);
     return parse_keyword(item, time_styles, &options->time_style, error) ||
            parse_keyword(item, precisions, &options->time_precision, error) ||

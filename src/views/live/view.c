@@ -1,9 +1,11 @@
 #include "views/live/view.h"
 
 #include "views/json_header.h"
+#include "views/message.h"
 
 /* Under -ff. */
 struct thread_file {
+    pid_t tid;
     struct stream stream;
     struct live_output *output;
 };
@@ -40,11 +42,12 @@ static struct thread_file *open_file(const struct live *live, pid_t tid)
     AUTO_FREE char *path = xasprintf("%s.%d", session->path, tid);
     struct thread_file *file = NEW(struct thread_file);
     struct error error;
-    if (!stream_open(&file->stream, path, options->append, &error)) {
+    if (!output_open(&file->stream, path, options, &error)) {
         session_fail(session, &error);
         free(file);
         return NULL;
     }
+    file->tid = tid;
     file->stream.owner = session->out->owner;
     if (session->format == FORMAT_JSON)
         json_header_write(options, &file->stream, session->start_time);
@@ -64,6 +67,21 @@ static void close_file(struct thread_file **slot)
     *slot = NULL;
 }
 
+/* A thread that takes its leader's id by calling exec takes its file too. */
+static void pass_file_on(struct live *live, struct thread_file *leader, pid_t successor)
+{
+    vec_for_each (slot, &live->files) {
+        struct thread_file *file = *slot;
+        if (!file || file->tid != successor || !file->output->change_pid)
+            continue;
+        file->output->change_pid(file->output, leader->tid);
+        struct stream own = file->stream;
+        file->stream = leader->stream;
+        file->tid = leader->tid;
+        leader->stream = own;
+    }
+}
+
 static void split_by_thread(struct sink *sink, const struct event *event)
 {
     struct live *live = CONTAINER_OF(sink, struct live, splitter);
@@ -78,8 +96,11 @@ static void split_by_thread(struct sink *sink, const struct event *event)
         *file = open_file(live, event->thread->tid);
     if (*file)
         sink_send(&(*file)->output->sink, event);
-    if (event->type == EVENT_THREAD_END)
-        close_file(file);
+    if (event->type != EVENT_THREAD_END)
+        return;
+    if (*file && event->end.fate == THREAD_SUPERSEDED)
+        pass_file_on(live, *file, event->end.successor);
+    close_file(file);
 }
 
 static void capture_stacks(struct view *view UNUSED, struct callee *callee)
@@ -144,7 +165,8 @@ struct live_format live_format_of(const struct session *session)
     live.pid_prefix = choose_pid_prefix(session);
     live.shows_comm = options->decode.pid_comms || options->without_engine;
     live.contexts = options->decode.contexts;
-    live.dumps_whole_pieces = options->like_strace;
+    live.like_strace = options->like_strace;
+    live.flushes_at_exit = options->daemon;
     live.has_named_threads = options->engine.one_thread_only;
     live.filter = options->filter;
     /* Whoever asks for the slow calls wants to know how slow. */

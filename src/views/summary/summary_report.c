@@ -84,7 +84,9 @@ static void add_identity(struct buffer *fields, const struct summary_row *row)
     json_string(fields, "name", callee->name);
     if (callee->kind == CALL_FUNCTION)
         json_string(fields, "object", callee->object);
-    if (callee->kind == CALL_SYSCALL && callee->abi != abis[0])
+    if (callee->kind == CALL_SYSCALL && abi_is_variant(callee->abi, callee->number))
+        json_string(fields, "abi", callee->abi->variant->name);
+    else if (callee->kind == CALL_SYSCALL && callee->abi != abis[0])
         json_string(fields, "abi", callee->abi->name);
     if (row->group)
         add_group_fields(fields, row->group);
@@ -227,9 +229,8 @@ static void write_table(void *context, const struct summary_table *table)
     writer->has_times |= call_kind_is_timed(table->kind);
     if (writer->table_count++ && !writer->format->like_strace)
         buffer_add_char(out, '\n');
-    if (table->abi && table->abi != abis[0])
-        buffer_printf(out, "System call usage summary for %u bit mode:\n",
-                      table->abi->word_size * 8);
+    if (table->mode && table->mode != abi_mode_name(abis[0], 0))
+        buffer_printf(out, "System call usage summary for %s mode:\n", table->mode);
 
     AUTO_SHEET sheet = {writer->out, .subject = "", .is_ruled = true, .is_measuring = true};
     write_row(writer, &sheet, &table->total);

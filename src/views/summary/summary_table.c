@@ -99,7 +99,7 @@ static void fill_table(struct summary_table *table, const struct summary *summar
     for (size_t i = 0; i < count; i++) {
         const struct callee *callee = rows[i]->callee;
         if ((rows[i]->calls || rows[i]->is_shown_empty) && callee->kind == table->kind &&
-            (!table->abi || callee->abi == table->abi))
+            (!table->mode || table->mode == abi_mode_name(callee->abi, callee->number)))
             add_row(table, rows[i]);
     }
     if (format->top && table->rows.count > format->top) {
@@ -116,11 +116,17 @@ void summary_each_table(const struct summary *summary, const struct summary_form
                         void (*visit)(void *context, const struct summary_table *table),
                         void *context)
 {
+    const char *modes[ABI_MAX + 1];
+    size_t mode_count = 0;
+    for (; mode_count < abi_count; mode_count++)
+        modes[mode_count] = abi_mode_name(abis[mode_count], 0);
+    if (abis[0]->variant)
+        modes[mode_count++] = abis[0]->variant->name;
     /* Syscalls come last: the calls that a program makes by name say more. */
-    for (size_t i = CALL_SYSCALL + 1; i < CALL_KIND_COUNT + abi_count; i++) {
+    for (size_t i = CALL_SYSCALL + 1; i < CALL_KIND_COUNT + mode_count; i++) {
         bool of_syscalls = i >= CALL_KIND_COUNT;
         struct summary_table table = {.kind = of_syscalls ? CALL_SYSCALL : (enum call_kind)i,
-                                      .abi = of_syscalls ? abis[i - CALL_KIND_COUNT] : NULL};
+                                      .mode = of_syscalls ? modes[i - CALL_KIND_COUNT] : NULL};
         fill_table(&table, summary, format);
         if (table.rows.count)
             visit(context, &table);

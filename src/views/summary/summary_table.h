@@ -6,7 +6,7 @@
 
 struct summary_table {
     enum call_kind kind;
-    const struct abi *abi; /* of syscalls */
+    const char *mode; /* of syscalls: see abi_mode_name */
     VEC(const struct summary_row *) rows;
     struct summary_row total; /* also of the rows that --top left out */
     struct histogram total_histogram;

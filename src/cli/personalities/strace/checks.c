@@ -1,4 +1,5 @@
 /* The options that strace refuses together, or warns of, in its words. */
+#include "cli/front/command.h"
 #include "cli/personalities/strace/strace.h"
 #include "views/live/view.h"
 #include "views/summary/view.h"
@@ -26,6 +27,8 @@ static bool check_spellings(const struct options *options, struct error *error)
             return fail(error, "-%c and %s cannot be provided simultaneously", letter,
                         long_forms[i] + 1);
     }
+    if (spellings->by_letter['f'] > 1 && spellings->has_separate_output)
+        return fail(error, "-ff and --output-separately cannot be provided simultaneously");
     if (spellings->by_letter['D'] > DAEMON_SESSION)
         return fail_with_hint(error, "Too many -D's (%u), maximum supported -D count is %d",
                               spellings->by_letter['D'], DAEMON_SESSION);
@@ -35,14 +38,11 @@ static bool check_spellings(const struct options *options, struct error *error)
 static bool check_user(const char *user, struct error *error)
 {
     if (getuid() || geteuid())
-        return fail(error, "You must be root to use the -u option");
-    const char *colon = strchr(user, ':');
-    if (!colon)
-        return getpwnam(user) || fail(error, "Cannot find user '%s'", user);
-    AUTO_FREE char *first = xstrndup(user, (size_t)(colon - user));
-    unsigned id;
-    return (parse_unsigned(first, 0, &id, error) && parse_unsigned(colon + 1, 0, &id, error)) ||
-           fail(error, "Invalid UID:GID pair '%s'", user);
+        return fail(error, "You must be root to use the -u/--username option");
+    unsigned uid, gid;
+    if (strchr(user, ':'))
+        return parse_ids(user, &uid, &gid) || fail(error, "Invalid UID:GID pair '%s'", user);
+    return getpwnam(user) || fail(error, "Cannot find user '%s'", user);
 }
 
 static bool check_targets(const struct options *options, struct error *error)
@@ -60,12 +60,12 @@ static bool check_targets(const struct options *options, struct error *error)
 static void settle_filter(struct options *options)
 {
     const char *obstacle =
-        options->engine.detach_at_exec ? "is not enabled because it is not compatible with -b"
+        !options->engine.follow_forks    ? "cannot be used without -f/--follow-forks, disabling"
+        : options->engine.detach_at_exec ? "is not enabled because it is not compatible with -b"
         : options->syscall_limit
             ? "is not enabled because it is not compatible with --syscall-limit"
-        : !options->engine.follow_forks ? "cannot be used without -f/--follow-forks, disabling"
-        : options->pids.count           ? "is not enabled for processes attached with -p"
-                                        : NULL;
+        : options->pids.count ? "is not enabled for processes attached with -p"
+                              : NULL;
     struct syscall_set passed = options->syscalls;
     syscall_set_invert(&passed);
     if (obstacle)
@@ -92,6 +92,14 @@ static bool check_summary(const struct options *options, struct error *error)
     return true;
 }
 
+/* Some can be given a value that turns them off. */
+static bool is_in_force(const struct options *options, char letter)
+{
+    if (letter == 't')
+        return options->time_style != TIME_NONE;
+    return letter == 'y' ? options->decode.fd_details : times_given(options, letter);
+}
+
 static void warn_of_lines_not_shown(const struct options *options)
 {
     static const char *const of_lines[] = {"-i/--instruction-pointer", "-k/--stack-trace",
@@ -99,7 +107,7 @@ static void warn_of_lines_not_shown(const struct options *options)
                                            "-r/--relative-timestamps", "-t/--absolute-timestamps",
                                            "-T/--syscall-times",       "-y/--decode-fds"};
     for (size_t i = 0; i < COUNT_OF(of_lines); i++)
-        if (times_given(options, of_lines[i][1]))
+        if (is_in_force(options, of_lines[i][1]))
             strace_warn(options, "%s has no effect with -c/--summary-only", of_lines[i]);
 }
 
@@ -129,10 +137,12 @@ bool strace_check_options(struct options *options, struct error *error)
         return false;
     if (times_given(options, 'c'))
         warn_of_lines_not_shown(options);
+    if (!check_output(options, error))
+        return false;
     if (times_given(options, 'z') + times_given(options, 'Z') > 1)
         strace_warn(options, "Only the last of -z/--successful-only/-Z/--failed-only options will "
                              "take effect. See status qualifier for more complex filters.");
-    if (!check_output(options, error) || (options->user && !check_user(options->user, error)))
+    if (options->user && !check_user(options->user, error))
         return false;
     if (!options->command)
         options->user = NULL;

@@ -1,15 +1,23 @@
 /* xtrace under the name strace: that tool's options, defaults and text. */
 #include "cli/personalities/strace/strace.h"
 
+#include "views/live/view.h"
 #include "views/message.h"
 #include "views/summary/view.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
+enum {
+    /* At stops the trace keeps its order with the program's output, which a short one is read for.
+     */
+    EXTRA_STOPS = 448
+};
+
 static void set_defaults(struct options *options)
 {
-    options->like_strace = options->decode.like_strace = true;
+    options->engine.patience = EXTRA_STOPS;
+    options->like_strace = options->decode.like_strace = options->engine.like_strace = true;
     options->has_selector = true;
     syscall_set_fill(&options->syscalls);
     options->format = FORMAT_TEXT;
@@ -37,7 +45,7 @@ static int refuse_usage(const struct options *options, const struct error *error
 
 static bool finish(struct options *options, struct error *error)
 {
-    if (!options->command && !options->pids.count && tip_is_due())
+    if (!options->command && !options->pids.count && tip_show_at_exit())
         exit(EXIT_SUCCESS);
     options->engine.one_thread_only = !options->engine.follow_forks;
     if (!strace_check_options(options, error))
@@ -49,11 +57,33 @@ static bool finish(struct options *options, struct error *error)
         if (!options->quiet_chosen)
             options->quiet = QUIET_ATTACH | QUIET_PERSONALITY;
     }
+    options->engine.announces_strays = !(options->quiet & QUIET_ATTACH);
+    options->engine.announces_endings = live_settings(options)->shows_numbers;
+    tip_show_at_exit();
     return true;
 }
 
-/* It comes first, and so hides the row whose value is optional. */
-static const struct option_row rows[] = {{0, "color", "WHEN", .same_as = "color"}};
+static bool decode_pids(struct options *options, const char *details, struct error *error)
+{
+    return option_apply(&(struct option_row){.same_as = "decode-pids"}, options, details, error);
+}
+
+static bool translate_pids(struct options *options, const char *value UNUSED, struct error *error)
+{
+    return decode_pids(options, "pidns", error);
+}
+
+static bool name_pids(struct options *options, const char *value UNUSED, struct error *error)
+{
+    return decode_pids(options, "comm", error);
+}
+
+/* They come first, and so hide the rows that take other values, or that mean something else. */
+static const struct option_row rows[] = {
+    {0, "color", "WHEN", .same_as = "color"},
+    {0, "pidns-translation", .apply = translate_pids},
+    {'Y', .apply = name_pids},
+};
 static OPTION_GROUP(own_options, "Targets", rows);
 
 const struct personality strace_personality = {

@@ -9,6 +9,7 @@
 /* How often each option that has a letter was given, in each form. strace refuses some mixtures. */
 struct spellings {
     unsigned by_letter[CHAR_MAX], by_name[CHAR_MAX];
+    bool has_separate_output; /* by that name */
 };
 DECLARE_SETTINGS(spelling, spellings)
 
@@ -23,5 +24,5 @@ bool strace_take_option(struct options *options, const struct option_row *row, b
 bool strace_check_options(struct options *options, struct error *error);
 
 extern const struct option_group tip_options;
-/* Whether one will be shown at exit. */
-bool tip_is_due(void);
+/* For once the options are known to be good. Returns whether one was asked for. */
+bool tip_show_at_exit(void);

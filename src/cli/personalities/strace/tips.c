@@ -14,7 +14,8 @@ static const char *const tips[] = {
     "`xtrace --slower=10ms COMMAND` keeps only the calls that took that long.",
 };
 
-static pid_t teller; /* the process that shows it, or 0; its children exit too */
+static bool is_wanted;
+static pid_t teller; /* the process that shows it; its children exit too */
 static unsigned chosen;
 
 static void show_tip(void)
@@ -32,24 +33,21 @@ static bool take_part(UNUSED void *context, const char *item, struct error *erro
     unsigned is_shown = 0;
     bool is_format = parse_keyword(strncasecmp(item, "format:", 7) == 0 ? item + 7 : item, formats,
                                    &is_shown, error);
-    teller = is_shown ? getpid() : 0;
+    is_wanted = is_shown;
     return is_format;
 }
 
 static bool ask_for_tip(UNUSED struct options *options, const char *value, struct error *error)
 {
-    static bool is_registered;
-    if (!is_registered) {
-        is_registered = !atexit(show_tip);
-        chosen = (unsigned)(clock_now() / NS_PER_US);
-    }
-    teller = getpid();
+    chosen = (unsigned)(clock_now() / NS_PER_US);
+    is_wanted = true;
     return !value || !value[strspn(value, ",")] || parse_list(value, ",", take_part, NULL, error);
 }
 
-bool tip_is_due(void)
+bool tip_show_at_exit(void)
 {
-    return teller;
+    teller = getpid();
+    return is_wanted && atexit(show_tip) == 0;
 }
 
 static const struct option_row rows[] = {

@@ -30,6 +30,11 @@ static bool is_taken(struct given given, const char *value)
     return option_apply(given.row, given.options, value, &ignored);
 }
 
+static bool has_capitals(const char *text)
+{
+    return strpbrk(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+}
+
 static bool is_among(const struct option_row *row, const char *names)
 {
     AUTO_FREE char *word = xasprintf(" %s ", row->name ? row->name : "");
@@ -60,7 +65,7 @@ static bool refuse_item(struct given given, const char *kind, struct error *erro
 static bool refuse_syscall(struct given given, struct error *error)
 {
     AUTO_FREE char *item = first_bad_item(given, ",", true);
-    const char *at = strchr(item, '@');
+    const char *at = strrchr(item, '@');
     AUTO_FREE char *any = at ? xasprintf("?all%s", at) : NULL;
     if (at && !is_taken(given, any))
         return fail_with_hint(error, "incorrect personality designator '%s' in qualification '%s'",
@@ -82,7 +87,9 @@ static bool refuse_injection(struct given given, struct error *error)
 {
     AUTO_FREE char *set = xstrndup(given.value, strcspn(given.value, ":"));
     struct given syscalls = {given.options, trace_row(), set};
-    if (!is_taken(syscalls, set))
+    AUTO_FREE char *terms = xasprintf("all%s", given.value + strlen(set));
+    AUTO_FREE char *with_action = xasprintf("%s:error=1", terms);
+    if ((is_taken(given, terms) || is_taken(given, with_action)) && !is_taken(syscalls, set))
         return refuse_syscall(syscalls, error);
     return fail(error, "invalid %s argument '%s'", given.row->name, given.value);
 }
@@ -93,7 +100,7 @@ static bool refuse_column(struct given given, struct error *error)
         size_t length = strcspn(rest, ",");
         AUTO_FREE char *column = xstrndup(rest, length);
         AUTO_FREE char *so_far = xstrndup(given.value, (size_t)(rest - given.value) + length);
-        if (!is_taken(given, column))
+        if (!*column || has_capitals(column) || !is_taken(given, column))
             return fail_with_hint(error, "unknown column name: '%s'", column);
         if (!rest[length] || !is_taken(given, so_far))
             return fail_with_hint(error,
@@ -198,6 +205,39 @@ static const char *implied_value(int letter)
     return NULL;
 }
 
+/* strace knows neither minutes and hours, nor numbers in hexadecimal. */
+static bool is_own_duration(const char *text)
+{
+    size_t length = strcspn(text, ":");
+    return length && (strchr("mh", text[length - 1]) || strcspn(text, "xX") < length);
+}
+
+static bool has_own_delay(const char *terms)
+{
+    for (const char *term = terms; (term = strstr(term, ":delay_")); term++)
+        if (is_own_duration(term + strcspn(term, "=")))
+            return true;
+    return false;
+}
+
+/* Whether only xtrace would take the value. */
+static bool is_too_free(struct given given)
+{
+    const char *value = given.value;
+    switch (given.row->letter) {
+    case 'O':
+        return is_own_duration(value);
+    case 'S':
+    case 'X':
+        return has_capitals(value);
+    case 'U':
+        return has_capitals(value) || *value == ',' || strstr(value, ",,") ||
+               (*value && value[strlen(value) - 1] == ',');
+    default:
+        return is_among(given.row, " inject ") && has_own_delay(value);
+    }
+}
+
 bool strace_take_option(struct options *options, const struct option_row *row, bool is_long,
                         const char *value, struct error *error)
 {
@@ -211,11 +251,14 @@ bool strace_take_option(struct options *options, const struct option_row *row, b
     int letter = letter_of(given.row);
     struct spellings *spellings = edit_spelling_settings(options);
     unsigned times = ++(is_long ? spellings->by_name : spellings->by_letter)[letter];
+    spellings->has_separate_output |= is_among(row, " output-separately ");
     if (is_long && !value)
         given.value = implied_value(letter);
     if ((letter == 'f' && is_long && times > 1) ||
         (letter == 'p' && value && !value[strspn(value, ", \t\n")]))
         return true;
+    if (given.value && is_too_free(given))
+        return refuse(given, is_long, error);
     /* Without a value, only a fourth -D fails, and strace counts them all before it says so. */
     if (!is_taken(given, given.value) && given.value)
         return refuse(given, is_long, error);

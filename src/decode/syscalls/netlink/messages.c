@@ -129,6 +129,8 @@ static void add_body(struct decoder *decoder, struct value *list, struct span sp
     struct record record = {&message_start, start, sizeof start};
     decoder->record = &record;
     const struct type *type = resolve_type(decoder, protocol->body);
+    if (protocol == &diagnostic_protocol && span.size == 1)
+        type = &family_and_data;
     struct record whole;
     if (type->least == 1 &&
         (type == &family_and_data || span.size < type_size(type, decoder->abi) ||

@@ -217,12 +217,13 @@ static CONSTANTS(ipv6_report, "IP6MRA_CREPORT_???",
     HOLDS(IP6MRA_CREPORT_MSGTYPE, ROOMY_ENUM(1, ipv6_reports)), HOLDS(IP6MRA_CREPORT_MIF_ID, UINT),
     HOLDS(IP6MRA_CREPORT_SRC_ADDR, IPV6), HOLDS(IP6MRA_CREPORT_DST_ADDR, IPV6),
     ENUMERATORS(IP6MRA_CREPORT_UNSPEC));
-static CONSTANTS(report_families, "AF_???", NAMES(RTNL_FAMILY_IPMR, RTNL_FAMILY_IP6MR));
+static CONSTANTS(report_families, "RTNL_FAMILY_???", NAMES(RTNL_FAMILY_IPMR, RTNL_FAMILY_IP6MR));
 #define REPORT(attributes) \
     TYPE(.constants = &(attributes), STRUCT_OF({"rtgen_family", ENUM_OF(1, report_families)}))
 #define CACHE_REPORT CHOICE( \
     CASES(CASE(RTNL_FAMILY_IPMR, REPORT(ipv4_report)), CASE(RTNL_FAMILY_IP6MR, REPORT(ipv6_report))), \
-    TYPE(.target = VOID, STRUCT_OF({"rtgen_family", FAMILY})), FIELD("family"))
+    TYPE(.target = VOID, STRUCT_OF({"rtgen_family", SHOWN_BY(1, show_enum_or, \
+        .constants = &address_families, .label = "RTNL_FAMILY_???")})), FIELD("family"))
 
 #define NEW_DELETE_GET(new, delete, get, body) \
     {#new, UAPI_##new, .type = (body)}, {#delete, UAPI_##delete, .type = (body)}, \

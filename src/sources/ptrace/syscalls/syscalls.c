@@ -55,6 +55,7 @@ struct open_call *syscall_begin(struct task *task, const struct syscall_rule *ru
     } else if (!state->exit_reported) {
         return NULL;
     }
+    task->thread.last_syscall = rule->number;
     state->rule = rule;
     state->after = after;
     state->interruption = 0;
@@ -98,7 +99,7 @@ void syscall_finish(struct task *task, int64_t result, const struct memory *memo
     struct call *call = &state->open->call;
     if (state->open != task->calls.top)
         calls_abandon(task, call->depth + 1, CALL_UNWOUND);
-    bool failed = result < 0 && result >= -HIGHEST_ERRNO;
+    bool failed = result < 0 && result >= -HIGHEST_ERRNO && !state->tamper.succeeds;
     call->error = failed ? (int)-result : 0;
     call->words.results[0] = failed ? (uint64_t)result : abi_word(state->rule->abi, result);
     calls_pop(task, CALL_RETURNED, memory);
@@ -151,9 +152,13 @@ static void poke_arguments(struct task *task, const struct poke *pokes)
             continue;
         if (remote_write(task, open->call.words.integers[i], pokes[i].bytes, pokes[i].size))
             open->call.tampered |= TAMPER_POKED;
-        else
+        else if (!task->engine->config.like_strace)
             task_notice(task, "cannot poke argument %zu of %s: it points to no writable memory",
                         i + 1, open->call.callee->name);
+        else
+            sink_notice(task->engine->config.sink,
+                        "poke_tcb: Failed to tamper with process %d: couldn't poke",
+                        task->thread.tid);
     }
 }
 
@@ -161,7 +166,7 @@ void syscall_end_at_stop(struct task *task, int64_t result)
 {
     struct syscall_state *state = &task->syscall;
     struct tamper tamper = state->tamper;
-    state->tamper = (struct tamper){0};
+    state->tamper = (struct tamper){.succeeds = tamper.succeeds};
     state->take_stop = false;
     timeout_restore(task);
     if (tamper.skip) {
@@ -176,6 +181,7 @@ void syscall_end_at_stop(struct task *task, int64_t result)
     if (tamper.delay_exit)
         task->delayed_until = task->stop.time + tamper.delay_exit;
     syscall_finish(task, result, &task->memory);
+    state->tamper.succeeds = false;
     process_changes_after(task, result);
     tiering_note_syscall(task);
 }
@@ -251,6 +257,7 @@ void syscall_take_over(struct task *task)
     /* rewind_undo has found the argument that shares a register with the result. */
     for (size_t i = cpu->rewinds_before_stops; i < SYSCALL_ARG_COUNT; i++)
         state->args[i] = abi_word(abi, registers->word[abi->cpu->syscall_args[i]]);
+    task->thread.last_syscall = (uint64_t)number;
     state->open = NULL;
     state->after = task_pc(task);
     state->since = timeout_unseen_start(task);
