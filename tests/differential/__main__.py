@@ -3,12 +3,11 @@
 import argparse
 import re
 import sys
-from collections import Counter
 
 from harness.conda import conda_prefix
 
 from . import descriptions
-from .comparison import SPECIAL, UNPLAYABLE, VARIANTS, compare, make_calls
+from .comparison import SPECIAL, UNPLAYABLE, VARIANTS, add_report_options, compare, make_calls, report
 from .runner import Runner
 from .sweep import sweep
 
@@ -27,11 +26,8 @@ def parse() -> argparse.Namespace:
     add("--seed", default="1")
     add("--bits", type=int, choices=[64, 32], default=64)
     add("--variants", help=f"their numbers, with commas: {dict(enumerate(VARIANTS))}")
-    add("--only", default="", help="a regular expression that strace's line must match")
-    add("--most", type=int, default=3, help="kinds of difference to show for each name")
-    add("--width", type=int, default=120, help="of the text around a difference")
     add("--sweep", action="store_true", help="add every netlink attribute in turn")
-    add("--memory", action="store_true", help="show each call's arguments and memory too")
+    add_report_options(parser)
     return parser.parse_args()
 
 
@@ -51,7 +47,7 @@ def main() -> int:
         sys.exit("differential: no syscall has such a name")
     chosen = map(int, options.variants.split(",")) if options.variants else range(len(VARIANTS))
     found, total = [], 0
-    with Runner(prefix / "bin" / "strace") as runner:
+    with Runner(prefix / "bin" / "strace", described.word) as runner:
         for number in chosen:
             words, result = VARIANTS[number]
             seed = f"{options.seed} {number}"
@@ -59,22 +55,7 @@ def main() -> int:
             calls += sweep(described) if options.sweep else []
             found += compare(runner, described, calls, words, result)
             total += len(calls)
-    found = [each for each in found if re.search(options.only, each.expected)]
-    found.sort(key=lambda each: len(each.expected))
-    kinds = Counter(each.kind() for each in found)
-    examples = {each.kind(): each for each in reversed(found)}
-    shown: Counter[str] = Counter()
-    for kind in sorted(kinds, key=lambda kind: (kind.split()[0], -kinds[kind])):
-        example = examples[kind]
-        shown[example.call.topic] += 1
-        if shown[example.call.topic] <= options.most:
-            print(f"{kinds[kind]}x {example.show(options.width)}")
-            if options.memory:
-                print("  ", *map(hex, example.call.arguments))
-                for address, data in example.call.pieces:
-                    print(f"   {address:#x}: {data[:256].hex(' ', -4)}")
-    print(f"{len(found)} of {total} calls differ, in {len(shown)} of {len(names)} syscalls")
-    return bool(found)
+    return report(found, total, options)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Compares the text of strace and of the link for generated calls."""
 
+import argparse
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
@@ -9,18 +11,19 @@ from random import Random
 from .descriptions import Descriptions
 from .generator import Generator
 from .known import is_known
-from .memory import Call
+from .memory import FAILURE, Call
 from .netlink import NETLINK_GENERATORS
-from .runner import Runner, TracerFailed
+from .runner import Runner
 from .sockets import SOCKET_GENERATORS
 
-# They end the player or read its stack, or else strace does not know them.
-UNPLAYABLE = {"exit", "exit_group", "rt_sigreturn", "sigreturn", "restart_syscall", "uprobe"}
+# They end the player or read its stack.
+UNPLAYABLE = {"exit", "exit_group", "rt_sigreturn", "sigreturn", "restart_syscall"}
+UNPLAYABLE |= {"uprobe", "uretprobe"}  # seccomp lets these through
 
 # What is generated beside the syscalls, under names of its own.
 SPECIAL = NETLINK_GENERATORS | SOCKET_GENERATORS
 
-# Options, and the result to inject; None is a failure.
+# Options, and the result to give; None is a failure.
 VARIANTS: list[tuple[str, int | None]] = [
     ("", None),
     ("", 0),
@@ -87,18 +90,40 @@ def make_calls(
 def compare(
     runner: Runner, described: Descriptions, calls: list[Call], options: str, result: int | None
 ) -> Iterator[Difference]:
-    outcome = "error=EINVAL" if result is None else f"retval={result}"
-    while True:
-        runner.load(described, calls)
-        try:
-            reference = runner.trace(runner.strace, options, outcome)
-            break
-        except TracerFailed as failure:
-            # It gives up on a few calls, such as some signal sets under -X.
-            if failure.args[-1] < 0:
-                raise
-            del calls[failure.args[-1]]
-    lines = runner.trace(runner.link, options, outcome)
+    usual = FAILURE if result is None else result
+    encoded = [call.encode(described.numbers[call.name], usual) for call in calls]
+    reference = runner.reference(options, encoded)
+    lines = runner.trace(runner.link, options, encoded)
     for call, expected, actual in zip(calls, reference, lines, strict=True):
-        if expected != actual and not is_known(expected, actual):
-            yield Difference(call, f"{options} {outcome}".strip(), expected, actual)
+        if expected and expected != actual and not is_known(expected, actual):
+            yield Difference(call, f"{options} = {usual}".strip(), expected, actual)
+
+
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--only", default="", help="a regular expression that strace's line must match")
+    add("--most", type=int, default=3, help="kinds of difference to show for each name")
+    add("--width", type=int, default=120, help="of the text around a difference")
+    add("--memory", action="store_true", help="show each call's arguments and memory too")
+
+
+def report(found: list[Difference], total: int, options: argparse.Namespace) -> int:
+    """Prints the shortest example of each kind, and returns the exit status."""
+    found = [each for each in found if re.search(options.only, each.expected)]
+    kinds: dict[str, list[Difference]] = {}
+    for each in sorted(found, key=lambda each: len(each.expected)):
+        kinds.setdefault(each.kind(), []).append(each)
+    shown: Counter[str] = Counter()
+    for alike in sorted(kinds.values(), key=lambda alike: (alike[0].call.topic, -len(alike))):
+        call = alike[0].call
+        shown[call.topic] += 1
+        if shown[call.topic] > options.most:
+            continue
+        print(f"{len(alike)}x {alike[0].show(options.width)}")
+        if options.memory:
+            print("  ", *map(hex, call.arguments))
+            for when, pieces in ("", call.pieces), ("then ", call.written):
+                for address, data in pieces:
+                    print(f"   {when}{address:#x}: {data[:256].hex(' ', -4)}")
+    print(f"{len(found)} of {total} calls differ, in {len(shown)} syscalls and commands")
+    return bool(found)

@@ -45,7 +45,7 @@ Settled = dict[int | str, int]
 
 
 class Generator:
-    """For one call. `result` is what will be injected, or 0 for a failure."""
+    """For one call. `result` is what it will return, or 0 for a failure."""
 
     def __init__(self, described: Descriptions, random: Random, name: str, result: int):
         self.described, self.word = described, described.word

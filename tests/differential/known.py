@@ -13,7 +13,7 @@ PATTERNS = [
     r"^rseq\((rseq=)?0x",
     r"^[gs]et_thread_area\((u_info=)?0x",
     # Slips of strace's.
-    r"\]\]+(, (left|out|except) |\) \(INJECTED)",
+    r"\]\]+(, (left|out|except) |\)$)",
     r"=buf=|.u_info=[,)]",
     r"^name_to_handle_at.*(MNT_ID_UNIQUE|, 0x\w*[13579bdf]\))",
     r"^lsm_get_self_attr.*, (\.\.\.|\[\.\.\.\]), ",
@@ -28,12 +28,12 @@ PATTERNS = [
     r"^io_submit.*(aio_nbytes=\d{10}|aio_buf=0,)",
     r"^lsm_get_self_attr.* => ",
     r"^recvmmsg.*(\[|, )\.\.\.\]| = \d+ buffers in vector \d+( =|$)",
-    r"^recv(from)?\(.*\(INJECTED\) \| ",
+    r"^recv(from)?\(.*\) = \d+ \| ",
     r"^getsockopt.*SO_GET_FILTER.*, \[\], ",
     # A size that ends in the middle of a member.
     r"^ptrace.*\{op=.*flags=\w+\}\) = 3|^bpf.*raw_tracepoint=.*, (size=)?(1[7-9]|2[0-3])\) =",
     # It repeats what it said of an earlier result.
-    r"^prctl\((op=)?(PR_GET_SPECULATION_CTRL|0x34)\b.*\) = \d+ \(.*\) \(INJ",
+    r"^prctl\((op=)?(PR_GET_SPECULATION_CTRL|0x34)\b.*\) = \d+ \(",
     # Names that only one of the two has.
     r"NT_LOONGARCH_HW|N_(MCTP|DEVELOPMENT|CAN327)|BPF_JMP32|\{code=0x6[| ]",
     r"V4L2_CID_(CAMERA_|HDR_|JPEG_|DV_|COLORIMETRY_|MPEG_VIDEO_(MPEG2_|VP9_LEVEL))",

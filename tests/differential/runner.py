@@ -1,4 +1,4 @@
-"""Runs calls under a tracer, each with an injected result."""
+"""Plays calls under a tracer."""
 
 import os
 import re
@@ -13,17 +13,18 @@ from pathlib import Path
 from harness.paths import XTRACE
 from harness.programs import build
 
-from .descriptions import Descriptions
-from .memory import END, SET_UP_CALLS, Call
+from .memory import END
 
 FIRST_NETLINK_FD = 20  # and then one for each protocol
 NETLINK_PROTOCOLS = range(23)
-TIMEOUT = 120
+TIMEOUT = 600
 LONGEST_AVERAGE_LINE = 5000  # strace never ends some lines
 
 
 class TracerFailed(Exception):
-    """Its status, its last words, and the index of the call that it had come to."""
+    def __init__(self, status: int, errors: str, lines: list[str]):
+        super().__init__(status, errors[-300:], lines[-3:])
+        self.lines = lines
 
 
 class Runner(ExitStack):
@@ -32,12 +33,13 @@ class Runner(ExitStack):
     3 is /dev/null, 4 a unix socket and 5 a folder. Nothing is ever sent on the sockets.
     """
 
-    def __init__(self, strace: Path):
+    def __init__(self, strace: Path, word: int = 8):
         super().__init__()
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.strace, self.link = strace, self.folder / "strace"
         self.link.symlink_to(XTRACE)
-        (self.folder / "calls").touch()
+        flags = ["-static", "-nostdlib", "-fno-stack-protector", *(["-m32"] if word == 4 else [])]
+        self.player = build("play_calls", *flags)
         opened = {3: os.open("/dev/null", os.O_RDONLY), 5: os.open(self.folder, os.O_RDONLY)}
         for fd in opened.values():
             self.callback(os.close, fd)
@@ -54,34 +56,24 @@ class Runner(ExitStack):
     def _prepare_child(self) -> None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (self.size_limit, self.size_limit))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        # Processes that take turns are several times as fast on one processor.
+        processors = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [processors[os.getpid() % len(processors)]])
         spare = 100 + max(self.descriptors.values())
         for number, fd in self.descriptors.items():
             os.dup2(fd, spare + number, inheritable=False)
         for number in self.descriptors:
             os.dup2(spare + number, number)
 
-    def load(self, described: Descriptions, calls: list[Call]) -> None:
-        encoded = (call.encode(described.numbers[call.name]) for call in calls)
-        (self.folder / "calls").write_bytes(b"".join(encoded) + END)
-        self.size_limit = 2**20 + LONGEST_AVERAGE_LINE * len(calls)
-        self.names = {call.name for call in calls}
-        self.set_up_calls = SET_UP_CALLS.keys() - {"mmap" if described.word == 4 else "mmap2"}
-        flags = ["-static", "-nostdlib", "-fno-stack-protector"]
-        self.player = build("play_calls", *flags, *(["-m32"] if described.word == 4 else []))
-
-    def trace(self, tracer: Path, options: str, outcome: str) -> list[str]:
-        """One line for each call, with any dump that follows it."""
-        words = ["-a0", "-qq", "-e", "trace=" + ",".join(self.names), *shlex.split(options)]
-        if plain := self.names - self.set_up_calls:
-            words += ["-e", f"inject={','.join(plain)}:{outcome}"]
-        for name in self.names & self.set_up_calls:
-            first = 1 if name == "execve" else SET_UP_CALLS[name] + 1  # the first is not counted
-            words += ["-e", f"inject={name}:{outcome}:when={first}+"]
-        output, errors = self.folder / "trace", self.folder / "errors"
-        with (self.folder / "calls").open() as calls, errors.open("w") as stderr:
+    def trace(self, tracer: Path, options: str, calls: list[bytes]) -> list[str]:
+        """One line for each of the encoded calls, with any dump that follows it."""
+        script, output, errors = (self.folder / name for name in ("calls", "trace", "errors"))
+        script.write_bytes(b"".join(calls) + END)
+        self.size_limit = 2**22 + LONGEST_AVERAGE_LINE * len(calls)
+        with script.open() as stdin, errors.open("w") as stderr:
             run = subprocess.run(
-                [tracer, "-o", output, *words, self.player],
-                stdin=calls,
+                [tracer, "-o", output, "-a0", "-qq", *shlex.split(options), self.player],
+                stdin=stdin,
                 stdout=subprocess.DEVNULL,
                 stderr=stderr,
                 cwd=self.folder,
@@ -91,8 +83,19 @@ class Runner(ExitStack):
                 timeout=TIMEOUT,
             )
         text = output.read_text(errors="replace") if output.exists() else ""
-        lines = re.sub(r"\n(?= [|*=])", "", text).splitlines()
-        set_up = sum(SET_UP_CALLS[name] for name in self.names & self.set_up_calls)
+        # The player's own calls end with that of seccomp. A filter may have left it out.
+        text = re.split(r"(?m)^seccomp\(.*\n", text, maxsplit=1)[-1]
+        lines = re.sub(r"\n(?= [|*=])", "", text).split("\n")[:-1]
         if run.returncode:
-            raise TracerFailed(run.returncode, errors.read_text()[-300:], len(lines) - set_up - 1)
-        return lines[set_up:]
+            raise TracerFailed(run.returncode, errors.read_text(), lines)
+        return [line for line in lines if not line.startswith("exit_group(")]
+
+    def reference(self, options: str, calls: list[bytes]) -> list[str]:
+        """strace's lines. It gives up on a few calls, whose lines are empty."""
+        lines: list[str] = []
+        while len(lines) < len(calls):
+            try:
+                return lines + self.trace(self.strace, options, calls[len(lines) :])
+            except TracerFailed as failure:
+                lines += [*failure.lines, ""]
+        return lines

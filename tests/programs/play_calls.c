@@ -1,15 +1,13 @@
 /*
- * Makes the calls that tests/differential has written to its standard input, a file. Each is
- *
- *     u32 number, u32 pieces, u64 arguments[6]
- *
- * and then that many pieces of memory to fill first: u32 address, u32 size, and the bytes, padded
- * to 4. The number END ends the file. A seccomp filter refuses every call, so none acts on the
- * machine even if the tracer fails to inject its result. There is no libc, which makes calls too.
+ * Makes the calls that tests/differential has written to its standard input, a file. None reaches
+ * the kernel: a seccomp filter hands each to a second process, which writes what the file says and
+ * gives the result. There is no libc, which makes calls too.
  */
 #include <linux/filter.h>
+#include <linux/ioctl.h>
 #include <linux/mman.h>
 #include <linux/prctl.h>
+#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <stdint.h>
 #include <sys/syscall.h>
@@ -20,18 +18,46 @@ enum {
     SLOT_COUNT = 12,
     SLOT_SIZE = 0x2000,
     SLOT_DISTANCE = 0x10000,
-    FILE_LIMIT = 1 << 28,
-    END = 0xffff,
-    REFUSAL = 38 /* ENOSYS */
+    FILE_LIMIT = 1 << 30,
+    END = 0xffff
+};
+
+enum {
+    KILL_SIGNAL = 9,
+    SET_LISTENER_FLAGS = _IOW('!', 4, uint64_t), /* since Linux 6.6 */
+    WAKE_ON_SAME_CPU = 1
+};
+
+/* Pieces of memory follow it: those to fill in before the call, and then those that it writes. */
+struct call {
+    uint32_t number;
+    uint16_t given, written;
+    int64_t result;
+    uint64_t arguments[6];
+};
+
+struct piece {
+    uint32_t address, size;
+    char bytes[]; /* padded to 4 */
+};
+
+struct shared {
+    const struct call *call;
+    const struct piece *written;
+    int listener;
 };
 
 typedef unsigned long word;
 
-#ifdef __x86_64__
+#if defined __x86_64__
 #define MAP_CALL SYS_mmap
 __asm__("make_call: mov %rdi, %rax; mov %rsi, %r11; mov (%r11), %rdi; mov 8(%r11), %rsi\n"
         "mov 16(%r11), %rdx; mov 24(%r11), %r10; mov 32(%r11), %r8; mov 40(%r11), %r9\n"
         "syscall; ret");
+#elif defined __aarch64__
+#define MAP_CALL SYS_mmap
+__asm__("make_call: mov x8, x0; ldp x4, x5, [x1, 32]; ldp x2, x3, [x1, 16]; ldp x0, x1, [x1]\n"
+        "svc 0; ret");
 #else
 #define MAP_CALL SYS_mmap2
 __asm__("make_call: push %ebx; push %esi; push %edi; push %ebp; mov 24(%esp), %eax\n"
@@ -52,34 +78,71 @@ static word checked(word result)
     return result;
 }
 
-static void refuse_all_but_exit(void)
+static void *map_shared(word address, word size)
+{
+    word flags = MAP_SHARED | MAP_ANONYMOUS | (address ? MAP_FIXED : 0);
+    return (void *)checked(CALL(MAP_CALL, address, size, PROT_READ | PROT_WRITE, flags, (word)-1));
+}
+
+/* Copies each piece to its place, or with a mask of 0 clears that. Returns what follows them. */
+static const struct piece *fill(const struct piece *piece, unsigned count, char mask)
+{
+    for (; count--; piece = (const struct piece *)(piece->bytes + ((piece->size + 3) & ~3U)))
+        for (uint32_t i = 0; i < piece->size; i++)
+            ((volatile char *)(word)piece->address)[i] = piece->bytes[i] & mask;
+    return piece;
+}
+
+static int hand_over_all_but_exit(void)
 {
     static struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | REFUSAL),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
     };
     static struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
     checked(CALL(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1));
-    checked(CALL(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, (word)&program));
+    return (int)checked(CALL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+                             (word)&program));
 }
 
-__attribute__((force_align_arg_pointer)) void _start(void)
+static void answer_calls(const volatile struct shared *shared, word player)
+{
+    CALL(SYS_prctl, PR_SET_PDEATHSIG, KILL_SIGNAL);
+    while (!shared->listener && CALL(SYS_getppid, 0) == player)
+        CALL(SYS_sched_yield, 0);
+    word listener = (word)shared->listener;
+    CALL(SYS_ioctl, listener, SET_LISTENER_FLAGS, WAKE_ON_SAME_CPU);
+    for (;;) {
+        struct seccomp_notif request = {0};
+        checked(CALL(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, (word)&request));
+        fill(shared->written, shared->call->written, ~0);
+        struct seccomp_notif_resp response = {request.id, shared->call->result};
+        CALL(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, (word)&response);
+    }
+}
+
+#ifndef __aarch64__
+__attribute__((force_align_arg_pointer))
+#endif
+void _start(void)
 {
     for (word i = 0; i < SLOT_COUNT; i++)
-        checked(CALL(MAP_CALL, FIRST_SLOT + i * SLOT_DISTANCE, SLOT_SIZE, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, (word)-1));
-    const uint32_t *next =
-        (const uint32_t *)checked(CALL(MAP_CALL, 0, FILE_LIMIT, PROT_READ, MAP_PRIVATE));
-    refuse_all_but_exit();
-    while (*next != END) {
-        const uint32_t *call = next;
-        next += 2 + 12;
-        for (uint32_t piece = 0; piece < call[1]; piece++, next += 2 + (next[1] + 3) / 4)
-            for (uint32_t i = 0; i < next[1]; i++)
-                ((volatile char *)(word)next[0])[i] = ((const char *)(next + 2))[i];
-        make_call(call[0], call + 2);
+        map_shared(FIRST_SLOT + i * SLOT_DISTANCE, SLOT_SIZE);
+    volatile struct shared *shared = map_shared(0, sizeof *shared);
+    const struct call *call =
+        (const struct call *)checked(CALL(MAP_CALL, 0, FILE_LIMIT, PROT_READ, MAP_PRIVATE));
+    word player = CALL(SYS_getpid, 0);
+    if (!checked(CALL(SYS_clone, CLONE_FILES | CLONE_UNTRACED)))
+        answer_calls(shared, player);
+    shared->listener = hand_over_all_but_exit();
+    while (call->number != END) {
+        const struct piece *pieces = (const struct piece *)(call + 1);
+        shared->call = call;
+        shared->written = fill(pieces, call->given, ~0);
+        make_call(call->number, call->arguments);
+        call = (const struct call *)fill(pieces, call->given + call->written, 0);
     }
     CALL(SYS_exit_group, 0);
 }
