@@ -61,7 +61,7 @@ class Difference:
         """The same for differences that probably have one cause."""
         start, *rests = self.parts()
         member = re.findall(r"(?<=nla_type=)\w+|\w+(?==)", start[-200:])[-1:]
-        shapes = [re.sub(r'"(\\.|[^"])*"|-?\b\d\w*', "0", rest)[:12] for rest in rests]
+        shapes = [re.sub(r'"(\\.|[^"\\])*"|-?\b\d\w*', "0", rest)[:12] for rest in rests]
         return f"{self.call.topic} {member} {shapes}"
 
     def show(self, width: int) -> str:
@@ -93,7 +93,7 @@ def compare(
     usual = FAILURE if result is None else result
     encoded = [call.encode(described.numbers[call.name], usual) for call in calls]
     reference = runner.reference(options, encoded)
-    lines = runner.trace(runner.link, options, encoded)
+    lines = runner.own(options, encoded)
     for call, expected, actual in zip(calls, reference, lines, strict=True):
         if expected and expected != actual and not is_known(expected, actual):
             yield Difference(call, f"{options} = {usual}".strip(), expected, actual)

@@ -90,6 +90,9 @@ class Runner(ExitStack):
             raise TracerFailed(run.returncode, errors.read_text(), lines)
         return [line for line in lines if not line.startswith("exit_group(")]
 
+    def own(self, options: str, calls: list[bytes], engine: str = "ptrace") -> list[str]:
+        return self.trace(self.link, f"--engine={engine} {options}", calls)
+
     def reference(self, options: str, calls: list[bytes]) -> list[str]:
         """strace's lines. It gives up on a few calls, whose lines are empty."""
         lines: list[str] = []

@@ -19,6 +19,7 @@ enum {
     SLOT_SIZE = 0x2000,
     SLOT_DISTANCE = 0x10000,
     FILE_LIMIT = 1 << 30,
+    NUMBER_LIMIT = 1024,
     END = 0xffff
 };
 
@@ -43,7 +44,6 @@ struct piece {
 
 struct shared {
     const struct call *call;
-    const struct piece *written;
     int listener;
 };
 
@@ -84,24 +84,49 @@ static void *map_shared(word address, word size)
     return (void *)checked(CALL(MAP_CALL, address, size, PROT_READ | PROT_WRITE, flags, (word)-1));
 }
 
-/* Copies each piece to its place, or with a mask of 0 clears that. Returns what follows them. */
-static const struct piece *fill(const struct piece *piece, unsigned count, char mask)
+static const struct piece *after(const struct piece *piece, unsigned count)
 {
-    for (; count--; piece = (const struct piece *)(piece->bytes + ((piece->size + 3) & ~3U)))
-        for (uint32_t i = 0; i < piece->size; i++)
-            ((volatile char *)(word)piece->address)[i] = piece->bytes[i] & mask;
+    while (count--)
+        piece = (const struct piece *)(piece->bytes + ((piece->size + 3) & ~3U));
     return piece;
 }
 
-static int hand_over_all_but_exit(void)
+static const struct piece *pieces_of(const struct call *call)
 {
-    static struct sock_filter filter[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
-    };
-    static struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
+    return (const struct piece *)(call + 1);
+}
+
+static const struct call *next_call(const struct call *call)
+{
+    return (const struct call *)after(pieces_of(call), call->given + call->written);
+}
+
+/* Copies each piece to its place, or with a mask of 0 clears that. */
+static void fill(const struct piece *piece, unsigned count, char mask)
+{
+    for (; count--; piece = after(piece, 1))
+        for (uint32_t i = 0; i < piece->size; i++)
+            ((volatile char *)(word)piece->address)[i] = piece->bytes[i] & mask;
+}
+
+/* Syscalls that the file does not have are allowed, as xtrace's agent needs some. */
+static int hand_over(const struct call *call)
+{
+    static struct sock_filter filter[2 * NUMBER_LIMIT + 2] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0)};
+    static char is_listed[NUMBER_LIMIT];
+    unsigned short length = 1;
+    for (; call->number != END; call = next_call(call)) {
+        checked(call->number < NUMBER_LIMIT ? 0 : (word)-1);
+        if (is_listed[call->number])
+            continue;
+        is_listed[call->number] = 1;
+        filter[length++] =
+            (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call->number, 0, 1);
+        filter[length++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
+    }
+    filter[length++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    struct sock_fprog program = {length, filter};
     checked(CALL(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1));
     return (int)checked(CALL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
                              (word)&program));
@@ -117,8 +142,9 @@ static void answer_calls(const volatile struct shared *shared, word player)
     for (;;) {
         struct seccomp_notif request = {0};
         checked(CALL(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, (word)&request));
-        fill(shared->written, shared->call->written, ~0);
-        struct seccomp_notif_resp response = {request.id, shared->call->result};
+        const struct call *call = shared->call;
+        fill(after(pieces_of(call), call->given), call->written, ~0);
+        struct seccomp_notif_resp response = {request.id, call->result};
         CALL(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, (word)&response);
     }
 }
@@ -136,13 +162,12 @@ void _start(void)
     word player = CALL(SYS_getpid, 0);
     if (!checked(CALL(SYS_clone, CLONE_FILES | CLONE_UNTRACED)))
         answer_calls(shared, player);
-    shared->listener = hand_over_all_but_exit();
-    while (call->number != END) {
-        const struct piece *pieces = (const struct piece *)(call + 1);
+    shared->listener = hand_over(call);
+    for (; call->number != END; call = next_call(call)) {
         shared->call = call;
-        shared->written = fill(pieces, call->given, ~0);
+        fill(pieces_of(call), call->given, ~0);
         make_call(call->number, call->arguments);
-        call = (const struct call *)fill(pieces, call->given + call->written, 0);
+        fill(pieces_of(call), call->given + call->written, 0);
     }
     CALL(SYS_exit_group, 0);
 }

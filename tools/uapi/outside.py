@@ -8,12 +8,37 @@ import shutil
 from pathlib import Path
 
 # These need much of their own projects, so only the macros and enums that match are kept.
-EXCERPTS = {
-    "usr/src/*/include/linux/ata.h": r"ATA_CMD_",
-    "usr/src/*/include/scsi/sg.h": r"SG_",
-    "usr/src/*/include/scsi/scsi.h": r"SCSI_IOCTL_",
-    "usr/src/*/include/scsi/scsi_ioctl.h": r"SCSI_IOCTL_",
-    "usr/include/libzfs/sys/fs/zfs.h": r"ZFS_IOC_|BLKZNAME|ZFS_MAX_DATASET_NAME_LEN",
+KERNEL_EXCERPTS = {
+    "arch/x86/include/asm/fpu/types.h": r"XFEATURE_",
+    "include/linux/ata.h": r"ATA_CMD_",
+    "include/linux/crypto.h": r"CRYPTO_ALG_KERN_DRIVER_ONLY",
+    "include/linux/fs.h": r"MNT_|UMOUNT_",
+    "include/linux/fs_dirent.h": r"DT_",
+    "include/linux/hfs_common.h": r"HFSPLUS_SUPER_MAGIC",
+    "include/linux/kern_levels.h": r"LOGLEVEL_",
+    "include/linux/key.h": r"KEY_(?:POS|USR|GRP|OTH)_",
+    "include/linux/net.h": r"SOCK_(?:STREAM|DGRAM|RAW|RDM|SEQPACKET|DCCP|PACKET)|SHUT_",
+    "include/linux/pid_types.h": r"PIDTYPE_",
+    "include/linux/socket.h": r"AF_|MSG_|SOL_|SCM_|IPX_TYPE",
+    "include/linux/splice.h": r"SPLICE_F_",
+    "include/linux/stat.h": r"UTIME_",
+    "include/linux/statfs.h": r"ST_",
+    "include/linux/swap.h": r"SWAP_FLAG_",
+    "include/linux/syslog.h": r"SYSLOG_ACTION_",
+    "include/net/af_ieee802154.h": r"IEEE802154_(?:ADDR|PANID)_",
+    "include/net/bluetooth/bluetooth.h": r"BTPROTO_|BDADDR_(?:BREDR|LE_)|SOL_|BT_[A-Z_]+\s+\d",
+    "include/net/bluetooth/hci_sock.h": r"HCI_(?:CHANNEL_|DEV_NONE)",
+    "include/net/bluetooth/l2cap.h": r"L2CAP_(?:PSM|CID)_",
+    "include/net/if_inet6.h": r"IF_R",
+    "include/net/iucv/af_iucv.h": r"SO_",
+    "include/net/sock.h": r"(?:RCV|SEND)_SHUTDOWN",
+    "include/net/tcp_states.h": r"TCP_",
+    "include/scsi/scsi.h": r"SCSI_IOCTL_",
+    "include/scsi/scsi_ioctl.h": r"SCSI_IOCTL_",
+    "include/scsi/sg.h": r"SG_",
+}
+EXCERPTS = {f"usr/src/*/{path}": wanted for path, wanted in KERNEL_EXCERPTS.items()} | {
+    "usr/include/libzfs/sys/fs/zfs.h": r"ZFS_IOC_|BLKZNAME|ZFS_MAX_DATASET_NAME_LEN|ZFS_SUPER_MAGIC",
     "usr/include/libspl/sys/kstat.h": r"KSTAT_IOC_",
 }
 XFS_HEADERS = "usr/include/xfs"
@@ -22,7 +47,7 @@ XFS_PRELUDE += "typedef long long xfs_ino_t, xfs_off_t;\ntypedef unsigned gid_t,
 
 
 def excerpt(text: str, wanted: str) -> str:
-    text = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
+    text = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL).replace("\\\n", " ")
     macros = re.findall(rf"(?m)^#define\s+(?:{wanted}).*\n", text)
     enums = []
     for body in re.findall(r"\benum\b[^{};]*\{([^}]*)\}", text):

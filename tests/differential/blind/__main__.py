@@ -1,6 +1,7 @@
 """Explores strace 7.2's decoding, and compares xtrace's text for the calls that it tried."""
 
 import argparse
+import os
 import pickle
 import re
 import sys
@@ -16,6 +17,7 @@ from ..memory import Call
 from ..runner import Runner
 from . import corpus, explorer, headers
 
+IN_NOISE = "-v"
 VARIANTS = [
     explorer.OPTIONS,
     "",
@@ -25,8 +27,13 @@ VARIANTS = [
     "-s0 -yy -xx",
     "-e verbose=none",
     "-e raw=all",
+    IN_NOISE,
 ]
 BATCH = 30000
+LONGEST_NOTABLE = 2500
+# The agent gives way to stops where a filter takes over a syscall that it makes itself.
+AGENTS_OWN = """rt_sigaction rt_sigprocmask getpid gettid mmap munmap mprotect madvise prctl ppoll close
+    clock_gettime readlinkat futex membarrier arch_prctl process_vm_readv sigaltstack""".split()
 
 
 def parse() -> argparse.Namespace:
@@ -37,9 +44,24 @@ def parse() -> argparse.Namespace:
     add("--commands", default="", help="a regular expression for the commands to compare")
     add("--explore", action="store_true", help="again, even what has been explored before")
     add("--variants", help=f"their numbers, with commas: {dict(enumerate(VARIANTS))}")
+    add("--engine", default="ptrace", choices=["ptrace", "agent"])
     add("--one-in", type=int, default=1, help="compare only a sample")
     add_report_options(parser)
     return parser.parse_args()
+
+
+def choose(tried: list[corpus.Tried], options: str) -> list[corpus.Tried]:
+    if options == explorer.OPTIONS:
+        return tried
+    short = {each.line or each.call: each for each in tried if len(each.line) < LONGEST_NOTABLE}
+    if options != IN_NOISE:
+        return [each for each in short.values() if each.is_notable]
+    by_names = {
+        (each.topic, *explorer.SYMBOL.findall(each.line)): each
+        for each in short.values()
+        if not each.is_notable and each.line.count("|") < 3
+    }
+    return [corpus.in_noise(each) for each in by_names.values()]
 
 
 def reference(runner: Runner, options: str, tried: list[corpus.Tried]) -> list[str]:
@@ -53,10 +75,10 @@ def reference(runner: Runner, options: str, tried: list[corpus.Tried]) -> list[s
     return lines
 
 
-def compare(runner: Runner, options: str, tried: list[corpus.Tried]) -> Iterator[Difference]:
-    lines = runner.trace(runner.link, options, [each.call for each in tried])
+def compare(runner: Runner, engine: str, options: str, tried: list[corpus.Tried]) -> Iterator[Difference]:
+    lines = runner.own(options, [each.call for each in tried], engine)
     for each, expected, actual in zip(tried, reference(runner, options, tried), lines, strict=True):
-        if expected and expected != actual and not is_known(expected, actual):
+        if expected and expected != actual:
             yield Difference(Call.decode(each.topic, each.call), options, expected, actual)
 
 
@@ -78,14 +100,16 @@ def main() -> int:
         corpus.explore(runner, numbers if options.explore else {n: numbers[n] for n in unexplored})
         tried = [each for name in numbers for each in corpus.kept(name)]
         tried = [each for each in tried if re.search(options.commands, each.topic)]
-        # With no signal, xtrace takes a restart for its own doing, and hides it.
-        tried = [each for each in tried if ") = ? ERESTART" not in each.line]
-        notable = list({each.line or each.call: each for each in tried if each.is_notable}.values())
+        # With no signal, xtrace takes an interruption for its own doing, and hides it.
+        tried = [each for each in tried if not re.search(r"= \S+ (ERESTART|EINTR)", each.line)]
+        if options.engine == "agent":
+            tried = [each for each in tried if each.topic.split()[0] not in AGENTS_OWN]
         for number in chosen:
-            sample = (notable if number else tried)[number % options.one_in :: options.one_in]
+            sample = choose(tried, VARIANTS[number])[number % options.one_in :: options.one_in]
             total += len(sample)
             for start in range(0, len(sample), BATCH):
-                found += compare(runner, VARIANTS[number], sample[start : start + BATCH])
+                found += compare(runner, options.engine, VARIANTS[number], sample[start : start + BATCH])
+    pickle.dump(found, open(os.environ.get("SAVE", "/dev/null"), "wb"))  # TEMP
     return report(found, total, options)
 
 

@@ -4,17 +4,20 @@ import pickle
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from random import Random
 from typing import NamedTuple
 
 from harness.paths import BUILD
 
-from ..memory import SLOT_SIZE
+from ..memory import FIRST_SLOT, SLOT_COUNT, SLOT_DISTANCE, SLOT_SIZE, Call
 from ..runner import Runner
 from . import headers
-from .explorer import OPTIONS, Explorer, Steps
+from .explorer import GARBAGE, OPTIONS, Explorer, Steps
 from .probe import ARGUMENTS, USUAL_ROOM, Place, Pointer, Probe, Values
 
 FOLDER = BUILD / "blind"
+SLOTS_END = FIRST_SLOT + SLOT_COUNT * SLOT_DISTANCE
+NOISE = Random(1).randbytes(320)
 SIDE_BY_SIDE = 400
 UNDECODED = re.compile(r'argp="\\x00|MIXER_|EVIOC.ABS\((?!ABS_X)|argp=0x100\w+\) = 0$')
 SMALL = [*range(130), *(2**bit for bit in range(8, 33)), -1]
@@ -142,3 +145,16 @@ def kept(name: str) -> Iterator[Tried]:
     with (FOLDER / name).open("rb") as file, suppress(EOFError, pickle.UnpicklingError):
         while True:
             yield from map(Tried._make, pickle.load(file))
+
+
+def in_noise(tried: Tried) -> Tried:
+    """The same call with noise where it had zeroes, to show what its constants switch on."""
+    call = Call.decode(tried.topic, tried.call)
+    starts = [each for each in call.arguments if FIRST_SLOT <= each < SLOTS_END]
+    starts = [each for each in starts if any(0 <= at - each < SLOT_SIZE for at, _ in call.pieces)]
+    noise = [(start, NOISE[: max(SLOT_SIZE - start % SLOT_DISTANCE, 0)]) for start in starts]
+    call.pieces = noise + call.pieces
+    if not noise:
+        call.arguments = [each or GARBAGE for each in call.arguments]
+    number = int.from_bytes(tried.call[:4], "little")
+    return Tried(tried.topic, call.encode(number, 0), "", True)

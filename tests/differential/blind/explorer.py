@@ -23,7 +23,7 @@ Steps = Generator[list[Probe], list[str], T]
 
 GARBAGE = 0xDEADBEEFBADCCDED
 BOUNDARIES = [-1, 2, 3, 4, 5, -100, 64, 128, 4096, 2**31 - 1, 2**31, 2**32 + 1]
-ERRORS = [errno.EINVAL, errno.E2BIG, errno.EINTR, errno.EOVERFLOW, errno.ENOMEM, errno.EIO]
+ERRORS = [errno.EINVAL, errno.E2BIG, errno.EOVERFLOW, errno.ENOMEM, errno.EIO]
 ERRORS += [errno.ERANGE, errno.ENOSPC, errno.EFAULT, errno.EAGAIN, errno.ENOENT]
 CHUNK = 64
 MOST_FORMS = 30
@@ -32,8 +32,8 @@ MIXTURES = 16
 ADDRESS = re.compile(r"0x100[0-9a-f]{5}\b")
 LABEL = re.compile(r"([\w.]+|\) )=")
 SYMBOL = re.compile(r"(?<![\w\\])_*[A-Z?][A-Z\d_?]\w*[?\w]*")
-STRING = re.compile(r'"(\\.|[^"])*"')
-DETAIL = re.compile(r'"(\\.|[^"])*"|\'.*\'|/\* [-\d].*?\*/|-?\b\d\w*|NULL|[, }]')
+STRING = re.compile(r'"(\\.|[^"\\])*"')
+DETAIL = re.compile(r'"(\\.|[^"\\])*"|\'.*\'|/\* [-\d].*?\*/|-?\b\d\w*|NULL|[, }]')
 
 
 @lru_cache(64)
