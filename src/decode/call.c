@@ -291,6 +291,10 @@ static void decode_result(struct decoder *decoder, const struct signature *signa
     if (signature && signature->result_at.kind != SOURCE_NONE)
         place = signature->result_at;
     decoded->is_void = type->kind == TYPE_VOID;
+    /* Only an injected result can be too large for a descriptor. */
+    if (type->flags & TYPE_DESCRIPTOR && call_result(decoder) > INT32_MAX &&
+        decoder->event->call->callee->kind == CALL_SYSCALL)
+        type = LONG;
     if (type->kind == TYPE_SCALAR && type->width == WIDTH_WORD && place.kind == SOURCE_RESULT)
         decoded->result = show_as(decoder, type, decoder->words->results[place.index]);
     else if (!decoded->is_void)

@@ -114,6 +114,8 @@ uint64_t source_number(const struct decoder *decoder, struct source source)
         return decoder->words->float_results[source.index];
     case SOURCE_VERBOSE:
         return decoder->options->unabbreviated;
+    case SOURCE_LIKE_STRACE:
+        return decoder->options->like_strace;
     case SOURCE_WORD_SIZE:
         return decoder->abi->word_size;
     case SOURCE_REQUEST:

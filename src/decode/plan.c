@@ -72,6 +72,8 @@ static const struct type *decide(struct planner *planner, const struct type *typ
         return type;
     if (type->selector.kind == SOURCE_VERBOSE)
         return decide(planner, choice_pick(type, planner->options->unabbreviated));
+    if (type->selector.kind == SOURCE_LIKE_STRACE)
+        return decide(planner, choice_pick(type, planner->options->like_strace));
     if (type->selector.kind == SOURCE_WORD_SIZE)
         return decide(planner, choice_pick(type, planner->abi->word_size));
     for (size_t i = 0; i < planner->decision_count; i++)

@@ -132,6 +132,9 @@ extern const struct field unchecked_fields[];
     CHOICE(CASES({NULL, 4, .type = (narrow)}), wide, {SOURCE_WORD_SIZE})
 #define IF_VERBOSE(type_, otherwise) \
     CHOICE(CASES({NULL, 1, .type = (type_)}), otherwise, {SOURCE_VERBOSE})
+/* For where strace knows less, or has a name that the kernel has given up. */
+#define IF_STRACE(type_, otherwise) \
+    CHOICE(CASES({NULL, 1, .type = (type_)}), otherwise, {SOURCE_LIKE_STRACE})
 /* `type` if any of `bits` is set in the selector, else `otherwise`. */
 #define IF_ANY(bits, type_, otherwise, ...) \
     CHOICE(CASES({NULL, 0, bits, otherwise}), type_, __VA_ARGS__)

@@ -102,9 +102,10 @@ struct value *show_device_number(struct decoder *decoder, UNUSED const struct ty
 
 const struct type type_device = {.width = 4, .show = show_device_number};
 
-struct value *show_time(struct decoder *decoder, UNUSED const struct type *type, uint64_t time)
+struct value *show_time(struct decoder *decoder, const struct type *type, uint64_t time)
 {
-    return commented(show_signed(decoder, (int64_t)time),
+    enum value_kind kind = type->flags & TYPE_SIGNED ? VALUE_SIGNED : VALUE_UNSIGNED;
+    return commented(value_create(decoder->arena, kind, time),
                      date_comment(decoder, (int64_t)time, 0, 0));
 }
 

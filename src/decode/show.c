@@ -1,6 +1,7 @@
 #include "decode/show.h"
 
 #include "decode/names.h"
+#include "decode/uapi/common.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -123,15 +124,14 @@ struct value *show_negated_errno(struct decoder *decoder, int number)
 }
 
 enum {
-    FORMAT = 0170000,
-    NAMED_BITS = 0177000
+    FORMAT = K(S_IFMT),
+    NAMED_BITS = FORMAT | K(S_ISUID) | K(S_ISGID) | K(S_ISVTX)
 };
 
-static CONSTANTS(mode_bits, NULL, {"S_IFSOCK", 0140000, FORMAT}, {"S_IFLNK", 0120000, FORMAT},
-                 {"S_IFREG", 0100000, FORMAT}, {"S_IFBLK", 060000, FORMAT},
-                 {"S_IFDIR", 040000, FORMAT}, {"S_IFCHR", 020000, FORMAT},
-                 {"S_IFIFO", 010000, FORMAT}, {"S_ISUID", 04000}, {"S_ISGID", 02000},
-                 {"S_ISVTX", 01000});
+static CONSTANTS(mode_bits, NULL, NAMED(S_IFSOCK, FORMAT), NAMED(S_IFLNK, FORMAT),
+                 NAMED(S_IFREG, FORMAT), NAMED(S_IFBLK, FORMAT), NAMED(S_IFDIR, FORMAT),
+                 NAMED(S_IFCHR, FORMAT), NAMED(S_IFIFO, FORMAT), NAMED(S_ISUID), NAMED(S_ISGID),
+                 NAMED(S_ISVTX));
 
 struct value *show_mode(struct decoder *decoder, uint32_t mode)
 {

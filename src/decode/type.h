@@ -32,6 +32,7 @@ enum source_kind {
     SOURCE_VERBOSE,      /* 1 under -v */
     SOURCE_REQUEST,      /* argument `index`, an ioctl's number, as the port's own ABI has it */
     SOURCE_REQUEST_SIZE, /* the size that such a number holds */
+    SOURCE_LIKE_STRACE,  /* 1 under the name strace */
 };
 
 struct source {

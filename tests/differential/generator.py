@@ -127,7 +127,7 @@ class Generator:
         return wanted
 
     def choose(self, choice: Type, members: Settled) -> Type | None:
-        if choice.selector.kind == From.VERBOSE:
+        if choice.selector.kind in (From.VERBOSE, From.LIKE_STRACE):
             return choice.table[0].type
         scope = self._scope(choice.selector, members)
         if scope is None:

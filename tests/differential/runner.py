@@ -18,7 +18,7 @@ from .memory import END
 FIRST_NETLINK_FD = 20  # and then one for each protocol
 NETLINK_PROTOCOLS = range(23)
 TIMEOUT = 600
-LONGEST_AVERAGE_LINE = 5000  # strace never ends some lines
+LONGEST_AVERAGE_LINE = 10000  # strace never ends some lines
 
 
 class TracerFailed(Exception):
@@ -83,6 +83,8 @@ class Runner(ExitStack):
                 timeout=TIMEOUT,
             )
         text = output.read_text(errors="replace") if output.exists() else ""
+        for spelling in str(self.folder), "".join(f"\\x{byte:02x}" for byte in bytes(self.folder)):
+            text = text.replace(spelling, "/folder")
         # The player's own calls end with that of seccomp. A filter may have left it out.
         text = re.split(r"(?m)^seccomp\(.*\n", text, maxsplit=1)[-1]
         lines = re.sub(r"\n(?= [|*=])", "", text).split("\n")[:-1]

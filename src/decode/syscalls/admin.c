@@ -33,15 +33,14 @@ static CONSTANTS(reboot_commands, "LINUX_REBOOT_CMD_???",
     NAMED(LINUX_REBOOT_CMD_RESTART2, .type = STRING));
 
 static CONSTANTS(swap_flags, "SWAP_FLAG_???",
-    {"SWAP_FLAG_PREFER", 0x8000}, {"SWAP_FLAG_DISCARD", 0x10000},
-    {"SWAP_FLAG_DISCARD_ONCE", 0x20000}, {"SWAP_FLAG_DISCARD_PAGES", 0x40000});
+    NAMES(SWAP_FLAG_PREFER, SWAP_FLAG_DISCARD, SWAP_FLAG_DISCARD_ONCE, SWAP_FLAG_DISCARD_PAGES));
 
 /* clang-format on */
 
 static struct value *show_kernel_flags(struct decoder *decoder, UNUSED const struct type *type,
                                        uint64_t word)
 {
-    uint64_t machine = word & 0xffff0000;
+    uint64_t machine = word & K(KEXEC_ARCH_MASK);
     return show_joined(decoder, show_enum(decoder, &kernel_machines, machine), "|",
                        word == machine ? NULL : show_flags(decoder, &kernel_flags, word - machine));
 }
@@ -49,7 +48,7 @@ static struct value *show_kernel_flags(struct decoder *decoder, UNUSED const str
 static struct value *show_swap_flags(struct decoder *decoder, UNUSED const struct type *type,
                                      uint64_t word)
 {
-    uint64_t priority = word & 0x7fff;
+    uint64_t priority = word & K(SWAP_FLAG_PRIO_MASK);
     return show_joined(decoder,
                        word == priority ? NULL : show_flags(decoder, &swap_flags, word - priority),
                        "|", show_unsigned(decoder, priority));
@@ -67,25 +66,25 @@ static struct value *show_explained_int(struct decoder *decoder, const struct ty
 #define EXPLAINED_INT(names) SHOWN_BY(4, show_explained_int, .constants = &(names))
 
 static CONSTANTS(log_levels, "LOGLEVEL_???",
-    {"LOGLEVEL_EMERG", 0}, {"LOGLEVEL_ALERT", 1}, {"LOGLEVEL_CRIT", 2}, {"LOGLEVEL_ERR", 3},
-    {"LOGLEVEL_WARNING", 4}, {"LOGLEVEL_NOTICE", 5}, {"LOGLEVEL_INFO", 6}, {"LOGLEVEL_DEBUG", 7},
+    NAMES(LOGLEVEL_EMERG, LOGLEVEL_ALERT, LOGLEVEL_CRIT, LOGLEVEL_ERR, LOGLEVEL_WARNING,
+    LOGLEVEL_NOTICE, LOGLEVEL_INFO, LOGLEVEL_DEBUG),
     {"LOGLEVEL_DEBUG+1", 8});
 
 static const struct type log_reading = {CALL_OF(NULL, {"bufp", OUT_BYTES(RESULT)}, {"len", INT})};
 
 static CONSTANTS(log_actions, "SYSLOG_ACTION_???",
-    {"SYSLOG_ACTION_CLOSE", 0, .type = REST(NO_ARGS)},
-    {"SYSLOG_ACTION_OPEN", 1, .type = REST(NO_ARGS)},
-    {"SYSLOG_ACTION_READ", 2, .type = &log_reading},
-    {"SYSLOG_ACTION_READ_ALL", 3, .type = &log_reading},
-    {"SYSLOG_ACTION_READ_CLEAR", 4, .type = &log_reading},
-    {"SYSLOG_ACTION_CLEAR", 5, .type = REST(NO_ARGS)},
-    {"SYSLOG_ACTION_CONSOLE_OFF", 6, .type = REST(NO_ARGS)},
-    {"SYSLOG_ACTION_CONSOLE_ON", 7, .type = REST(NO_ARGS)},
-    {"SYSLOG_ACTION_CONSOLE_LEVEL", 8,
-     .type = REST({"bufp", ADDR}, {"len", EXPLAINED_INT(log_levels)})},
-    {"SYSLOG_ACTION_SIZE_UNREAD", 9, .type = REST(NO_ARGS)},
-    {"SYSLOG_ACTION_SIZE_BUFFER", 10, .type = REST(NO_ARGS)});
+    NAMED(SYSLOG_ACTION_CLOSE, .type = REST(NO_ARGS)),
+    NAMED(SYSLOG_ACTION_OPEN, .type = REST(NO_ARGS)),
+    NAMED(SYSLOG_ACTION_READ, .type = &log_reading),
+    NAMED(SYSLOG_ACTION_READ_ALL, .type = &log_reading),
+    NAMED(SYSLOG_ACTION_READ_CLEAR, .type = &log_reading),
+    NAMED(SYSLOG_ACTION_CLEAR, .type = REST(NO_ARGS)),
+    NAMED(SYSLOG_ACTION_CONSOLE_OFF, .type = REST(NO_ARGS)),
+    NAMED(SYSLOG_ACTION_CONSOLE_ON, .type = REST(NO_ARGS)),
+    NAMED(SYSLOG_ACTION_CONSOLE_LEVEL,
+     .type = REST({"bufp", ADDR}, {"len", EXPLAINED_INT(log_levels)})),
+    NAMED(SYSLOG_ACTION_SIZE_UNREAD, .type = REST(NO_ARGS)),
+    NAMED(SYSLOG_ACTION_SIZE_BUFFER, .type = REST(NO_ARGS)));
 
 #define WORDS_1 {"arg1", HEX_LONG}
 #define WORDS_2 WORDS_1, {"arg2", HEX_LONG}
@@ -119,7 +118,9 @@ const struct syscall_row admin_syscalls[] = {
 
     SYSCALL("lookup_dcookie", 0, ULONG,
         {"cookie", U64}, {"buffer", OUT_BYTES(RESULT)}, {"len", ULONG}),
-    SYSCALL("_sysctl", 0, ULONG, {"args", ADDR}),
+    SYSCALL("_sysctl", 0, ULONG,
+        {"args", IN(STRUCT({"name", ADDR}, {"nlen", INT}, {"oldval", ADDR}, {"oldlenp", ADDR},
+                           {"newval", ADDR}, {"newlen", ULONG}, {NULL, ARRAY(LONG, 4), FIELD_HIDDEN}))}),
     SYSCALL("get_kernel_syms vm86old", 0, ULONG, WORDS_1),
     SYSCALL("create_module bdflush", 0, ULONG, WORDS_2),
     SYSCALL("sysfs", 0, ULONG, WORDS_3),

@@ -23,7 +23,7 @@ static CONSTANTS(request_flags, "IOCB_FLAG_???", NAMES(IOCB_FLAG_RESFD, IOCB_FLA
 /* The rest of a request, from aio_buf on. */
 #define NOTIFICATION \
     {"aio_flags", FLAGS(request_flags), FIELD_IF_NONZERO, FIXED(32)}, \
-    {"aio_resfd", IF_ANY(0x1, FD, SHOWN_BY(4, show_if_set), FIELD("aio_flags"))}
+    {"aio_resfd", IF_ANY(K(IOCB_FLAG_RESFD), FD, SHOWN_BY(4, show_if_set), FIELD("aio_flags"))}
 #define TRANSFER(buffer) \
     STRUCT({"aio_buf", buffer}, {"aio_nbytes", U64}, {"aio_offset", S64}, NOTIFICATION)
 #define VECTORED(buffers) \
@@ -40,7 +40,8 @@ static CONSTANTS(commands, "IOCB_CMD_???",
     NAMED(IOCB_CMD_PWRITEV,
      .type = VECTORED(POINTER(IN, IOVEC, .count = FIELD("aio_nbytes"), .width = 8))));
 
-#define PRIORITY IF_ANY(0x2, SHOWN_BY(2, show_io_priority), SHOWN_BY(2, show_if_set), FIELD("aio_flags"))
+#define PRIORITY IF_ANY(K(IOCB_FLAG_IOPRIO), SHOWN_BY(2, show_io_priority), \
+                        SHOWN_BY(2, show_if_set), FIELD("aio_flags"))
 #define REQUEST_HEAD                                                                           \
     {"aio_data", HEX64}, {"aio_key", UINT, FIELD_IF_NONZERO},                                  \
     {"aio_rw_flags", FLAGS(read_write_flags), FIELD_IF_NONZERO},                               \

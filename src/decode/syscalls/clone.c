@@ -9,17 +9,12 @@
 #include <string.h>
 
 enum {
-    EXIT_SIGNAL = 0xff,
-    WANTS_PIDFD = 0x1000,
-    SETS_TLS = 0x80000,
-    SETS_PARENT_TID = 0x100000,
-    USES_CHILD_TID = 0x1200000,
-    CLONE_ARGS_LEAST = 64,
-    CLONE_ARGS_SIZE = 88,
+    EXIT_SIGNAL = K(CSIGNAL),
+    USES_CHILD_TID = K(CLONE_CHILD_SETTID) | K(CLONE_CHILD_CLEARTID),
+    CLONE_ARGS_LEAST = K(CLONE_ARGS_SIZE_VER0),
+    CLONE_ARGS_SIZE = K(CLONE_ARGS_SIZE_VER2),
     SET_TID_LIMIT = 32
 };
-#define INTO_CGROUP UINT64_C(0x200000000)
-
 /* clang-format off */
 
 #define SHARING NAMES(CLONE_VM, CLONE_FS, CLONE_FILES, CLONE_SIGHAND)
@@ -34,15 +29,16 @@ enum {
 static CONSTANTS(clone_flags, "CLONE_???", CLONE_FLAGS);
 static CONSTANTS(clone3_flags, "CLONE_???",
     CLONE_FLAGS, NAMES(CLONE_NEWTIME, CLONE_CLEAR_SIGHAND),
-    {"CLONE_INTO_CGROUP", INTO_CGROUP}, NAMES(CLONE_AUTOREAP, CLONE_NNP, CLONE_PIDFD_AUTOKILL,
+    NAMED(CLONE_INTO_CGROUP), NAMES(CLONE_AUTOREAP, CLONE_NNP, CLONE_PIDFD_AUTOKILL,
     CLONE_EMPTY_MNTNS));
 static CONSTANTS(unshare_flags, "CLONE_???",
     NAMED(CLONE_NEWTIME), SHARING, NAMES(CLONE_THREAD, CLONE_NEWNS, CLONE_SYSVSEM), NAMESPACES);
 CONSTANTS(namespace_flags, "CLONE_NEW???", NAMES(CLONE_NEWTIME, CLONE_NEWNS), NAMESPACES);
 static CONSTANTS(namespace_types, "???_NS", ENUMERATORS(TIME_NS));
 static CONSTANTS(namespace_files, NULL,
-    {"cgroup", 0x2000000}, {"ipc", 0x8000000}, {"mnt", 0x20000}, {"net", 0x40000000},
-    {"pid", 0x20000000}, {"time", 0x80}, {"user", 0x10000000}, {"uts", 0x4000000});
+    {"cgroup", K(CLONE_NEWCGROUP)}, {"ipc", K(CLONE_NEWIPC)}, {"mnt", K(CLONE_NEWNS)},
+    {"net", K(CLONE_NEWNET)}, {"pid", K(CLONE_NEWPID)}, {"time", K(CLONE_NEWTIME)},
+    {"user", K(CLONE_NEWUSER)}, {"uts", K(CLONE_NEWUTS)});
 static CONSTANTS(special_namespaces, NULL, NAMED(LISTNS_CURRENT_USER));
 
 /* clang-format on */
@@ -124,12 +120,12 @@ static void finish_clone(struct decoder *decoder)
     if (!decoder->exiting)
         return;
     note_namespaces_of_child(decoder, flags & ~(uint64_t)EXIT_SIGNAL);
-    if (flags & (SETS_PARENT_TID | WANTS_PIDFD))
-        add_argument(
-            decoder, "parent_tid",
-            marked(show_written(decoder, flags & SETS_PARENT_TID ? PID : FD, argument(decoder, 2)),
-                   MARK_LABELLED));
-    if (flags & SETS_TLS)
+    if (flags & (K(CLONE_PARENT_SETTID) | K(CLONE_PIDFD)))
+        add_argument(decoder, "parent_tid",
+                     marked(show_written(decoder, flags & K(CLONE_PARENT_SETTID) ? PID : FD,
+                                         argument(decoder, 2)),
+                            MARK_LABELLED));
+    if (flags & K(CLONE_SETTLS))
         add_argument(
             decoder, "tls",
             marked(show_tls(decoder, argument(decoder, layouts->clone_tls_arg)), MARK_LABELLED));
@@ -159,11 +155,11 @@ static struct value *show_clone_args(struct decoder *decoder, const struct recor
     const struct record *record = &(struct record){given->type, bytes, sizeof bytes};
     struct value *args = show_empty(decoder, VALUE_STRUCT);
     uint64_t flags = add_member(decoder, args, record, "flags")->number;
-    if (flags & WANTS_PIDFD)
+    if (flags & K(CLONE_PIDFD))
         add_member(decoder, args, record, "pidfd");
     if (flags & USES_CHILD_TID)
         add_member(decoder, args, record, "child_tid");
-    if (flags & SETS_PARENT_TID)
+    if (flags & K(CLONE_PARENT_SETTID))
         add_member(decoder, args, record, "parent_tid");
     uint64_t signal = record_number(decoder, record, "exit_signal");
     value_add(args, "exit_signal",
@@ -171,11 +167,11 @@ static struct value *show_clone_args(struct decoder *decoder, const struct recor
                                  : show_unsigned(decoder, signal));
     add_member(decoder, args, record, "stack");
     add_member(decoder, args, record, "stack_size");
-    if (flags & SETS_TLS)
+    if (flags & K(CLONE_SETTLS))
         value_add(args, "tls", show_tls(decoder, record_number(decoder, record, "tls")));
     add_chosen_ids(decoder, args, record);
     if (given->size > CLONE_ARGS_SIZE - sizeof(uint64_t) &&
-        (flags & INTO_CGROUP || record_number(decoder, record, "cgroup")))
+        (flags & K(CLONE_INTO_CGROUP) || record_number(decoder, record, "cgroup")))
         add_member(decoder, args, record, "cgroup");
     return args;
 }
@@ -201,9 +197,9 @@ static struct value *show_clone3(struct decoder *decoder, const struct type *typ
         return NULL;
     uint64_t flags = record_number(decoder, &record, "flags");
     struct value *written = show_empty(decoder, VALUE_STRUCT);
-    if (flags & WANTS_PIDFD)
+    if (flags & K(CLONE_PIDFD))
         value_add(written, "pidfd", show_at(decoder, FD, record_number(decoder, &record, "pidfd")));
-    if (flags & SETS_PARENT_TID)
+    if (flags & K(CLONE_PARENT_SETTID))
         value_add(written, "parent_tid",
                   show_at(decoder, PID, record_number(decoder, &record, "parent_tid")));
     if (decoder->decoded->arguments.last->kind == VALUE_STRUCT)

@@ -36,7 +36,7 @@ struct value *show_new_fd(struct decoder *decoder, UNUSED const struct type *typ
 {
     value_for_each (each, &decoder->decoded->arguments)
         if (each->kind == VALUE_ADDRESS)
-            return show_as(decoder, INT, fd);
+            return show_as(decoder, ULONG, fd);
     return show_as(decoder, FD, fd);
 }
 

@@ -8,8 +8,7 @@
 /* clang-format off */
 
 static CONSTANTS(entry_types, "DT_???",
-    {"DT_UNKNOWN", 0}, {"DT_FIFO", 1}, {"DT_CHR", 2}, {"DT_DIR", 4}, {"DT_BLK", 6}, {"DT_REG", 8},
-    {"DT_LNK", 10}, {"DT_SOCK", 12}, {"DT_WHT", 14});
+    NAMES(DT_UNKNOWN, DT_FIFO, DT_CHR, DT_DIR, DT_BLK, DT_REG, DT_LNK, DT_SOCK, DT_WHT));
 
 static CONSTANTS(watch_events, "IN_???",
     NAMES(IN_ACCESS, IN_MODIFY, IN_ATTRIB, IN_CLOSE_WRITE, IN_CLOSE_NOWRITE, IN_OPEN,
@@ -23,7 +22,7 @@ static CONSTANTS(inotify_flags, "IN_???", NAMES(IN_NONBLOCK, IN_CLOEXEC));
 static const struct type old_entry = {.flags = TYPE_PACKED, STRUCT_OF(
     {"d_ino", ULONG}, {"d_off", ULONG}, {"d_reclen", U16})};
 static const struct type entry64 = {.flags = TYPE_PACKED, STRUCT_OF(
-    {"d_ino", U64}, {"d_off", S64}, {"d_reclen", U16}, {"d_type", ENUM_OF(1, entry_types)})};
+    {"d_ino", U64}, {"d_off", IF_STRACE(U64, S64)}, {"d_reclen", U16}, {"d_type", ENUM_OF(1, entry_types)})};
 
 /* clang-format on */
 
@@ -49,16 +48,18 @@ static struct value *show_entry(struct decoder *decoder, const struct listing *l
         return entry;
     bool ends_in_type = listing->header == &old_entry;
     size_t name_size = size - listing->header_size - ends_in_type;
-    if (offset + size > listing->readable) {
-        value_add(entry, "d_name",
-                  show_address(decoder, argument(decoder, 1) + offset + listing->header_size));
-        return entry;
-    }
-    if (name_size)
-        value_add(entry, "d_name",
-                  show_terminated(decoder, bytes + listing->header_size, name_size));
+    size_t readable = listing->readable - offset;
+    target_addr address = argument(decoder, 1) + offset;
+    const uint8_t *name = bytes + listing->header_size;
+    size_t name_room = min_u64(name_size, readable - listing->header_size);
+    if (name_room < name_size && !memchr(name, 0, name_room))
+        value_add(entry, "d_name", show_address(decoder, address + listing->header_size));
+    else if (name_size)
+        value_add(entry, "d_name", show_terminated(decoder, name, name_room));
     if (ends_in_type)
-        value_add(entry, "d_type", show_enum(decoder, &entry_types, bytes[size - 1]));
+        value_add(entry, "d_type",
+                  size <= readable ? show_enum(decoder, &entry_types, bytes[size - 1])
+                                   : show_address(decoder, address + size - 1));
     return entry;
 }
 
@@ -81,6 +82,9 @@ static struct value *with_rest(struct decoder *decoder, const struct listing *li
                              : NULL;
     if (!offset)
         return rest ? rest : show_address(decoder, address);
+    /* The last entry has said already where the memory ends. */
+    if (entries->last && entries->last->last->kind == VALUE_ADDRESS)
+        rest = show_empty(decoder, VALUE_MORE);
     if (!value_add(entries, NULL, rest))
         add_fault(decoder, entries, address);
     return entries;

@@ -31,7 +31,7 @@ static CONSTANTS(events, "FAN_???",
 static struct value *show_group_flags(struct decoder *decoder, UNUSED const struct type *type,
                                       uint64_t word)
 {
-    uint64_t class = word & 0xc;
+    uint64_t class = word & (K(FAN_CLASS_CONTENT) | K(FAN_CLASS_PRE_CONTENT));
     return show_joined(decoder, show_enum(decoder, &group_classes, class), "|",
                        word == class ? NULL : show_flags(decoder, &group_flags, word - class));
 }

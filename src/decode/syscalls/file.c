@@ -12,7 +12,7 @@
     NAMES(O_CREAT, O_EXCL, O_NOCTTY, O_TRUNC, O_APPEND, O_NONBLOCK, O_SYNC, O_DSYNC, \
     __O_SYNC), {"O_DIRECT", PORT_O_DIRECT}, {"O_LARGEFILE", PORT_O_LARGEFILE}, \
     {"O_NOFOLLOW", PORT_O_NOFOLLOW}, NAMES(O_NOATIME, O_CLOEXEC, O_PATH), \
-    {"O_TMPFILE", 020000000 | PORT_O_DIRECTORY}, NAMED(__O_TMPFILE), \
+    {"O_TMPFILE", K(__O_TMPFILE) | PORT_O_DIRECTORY}, NAMED(__O_TMPFILE), \
     {"O_DIRECTORY", PORT_O_DIRECTORY}, NAMES(O_EMPTYPATH, FASYNC)
 
 CONSTANTS(open_modifiers, "O_???", OPEN_MODIFIERS);
@@ -36,8 +36,7 @@ static CONSTANTS(handle_flags, "AT_???",
 /* clang-format on */
 
 enum {
-    CREATES = 020000100, /* O_CREAT or __O_TMPFILE */
-    UNIQUE_MOUNT_ID = 1,
+    CREATES = K(O_CREAT) | K(__O_TMPFILE),
     HANDLE_HEADER_SIZE = 8,
     HANDLE_LIMIT = 128
 };
@@ -118,7 +117,7 @@ static const struct type open_how = {STRUCT_OF(
 #define MOUNT_ID(type) OUT(type, .show = show_mount_id)
 #define OPEN_MODE(flags_at) {"mode", IF_ANY(CREATES, PERMS, VOID, ARG(flags_at))}
 #define NODE(mode_at) {"mode", MODE}, {"dev", CHOICE(CASES( \
-    NAMED(S_IFCHR, 0170000, DEVICE), NAMED(S_IFBLK, 0170000, DEVICE)), VOID, ARG(mode_at))}
+    NAMED(S_IFCHR, K(S_IFMT), DEVICE), NAMED(S_IFBLK, K(S_IFMT), DEVICE)), VOID, ARG(mode_at))}
 #define TWO_PATHS_AT {"olddirfd", DIRFD}, {"oldpath", PATH}, {"newdirfd", DIRFD}, {"newpath", PATH}
 #define OWNER(id) {"owner", id}, {"group", id}
 
@@ -130,7 +129,7 @@ const struct syscall_row file_syscalls[] = {
     SYSCALL("creat", FILE_AT, FD, {"pathname", PATH}, {"mode", PERMS}),
     {"name_to_handle_at", FILE_AT, TYPE(.finish = save_handle_capacity, CALL_OF(ULONG,
         AT_PATH, {"handle", HOOK(LATE, show_made_handle)},
-        {"mount_id", IF_ANY(UNIQUE_MOUNT_ID, MOUNT_ID(U64), MOUNT_ID(INT), ARG(4))},
+        {"mount_id", IF_ANY(K(AT_HANDLE_MNT_ID_UNIQUE), MOUNT_ID(IF_STRACE(INT, U64)), MOUNT_ID(INT), ARG(4))},
         {"flags", FLAGS(handle_flags)}))},
     SYSCALL("open_by_handle_at", CLASS_DESC, FD,
         {"mount_fd", FD}, {"handle", HOOK(IN, show_given_handle)}, {"flags", FLAGS(open_flags)}),

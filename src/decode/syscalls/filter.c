@@ -70,12 +70,12 @@ static unsigned add_fields(struct decoder *decoder, struct value *parts, unsigne
         add_field(decoder, parts, code & 0xf0, &arithmetic, &extended_arithmetic);
         return 0xffff;
     }
-    if (class == JUMP || is_extended) {
+    if (class == JUMP || (is_extended && !decoder->options->like_strace)) {
         add_field(decoder, parts, code & 0x8, &sources, NULL);
         add_field(decoder, parts, code & 0xf0, &jumps, &extended_jumps);
         return 0xffff;
     }
-    if (class == RETURN) {
+    if (class == RETURN && !is_extended) {
         add_field(decoder, parts, code & 0x18, &returned, NULL);
         return 0x1f;
     }

@@ -22,20 +22,15 @@ static CONSTANTS(rseq_cpus, NULL,
 
 /* clang-format on */
 
-static struct value *shifted(struct decoder *decoder, struct value *value, unsigned shift)
-{
-    return show_joined(decoder, value, "<<", show_unsigned(decoder, shift));
-}
-
 static struct value *shifted_enum(struct decoder *decoder, const struct constants *names,
                                   uint64_t number, unsigned shift)
 {
     const char *name = constant_name(names, number);
     struct value *unnamed =
-        commented(shifted(decoder, show_hex(decoder, number), shift), names->unknown);
+        commented(show_shifted(decoder, show_hex(decoder, number), shift), names->unknown);
     if (!name)
         return unnamed;
-    struct value *named = shifted(decoder, show_symbol(decoder, number, name), shift);
+    struct value *named = show_shifted(decoder, show_symbol(decoder, number, name), shift);
     return show_by_style(decoder, named, unnamed, named);
 }
 
@@ -44,10 +39,11 @@ static struct value *show_wake_operation(struct decoder *decoder, UNUSED const s
 {
     struct value *parts =
         show_joined(decoder, shifted_enum(decoder, &wake_operations, word >> 28 & 7, 28), "|",
-                    shifted(decoder, show_hex(decoder, word >> 12 & 0xfff), 12));
+                    show_shifted(decoder, show_hex(decoder, word >> 12 & 0xfff), 12));
     value_add(parts, NULL, shifted_enum(decoder, &wake_comparisons, word >> 24 & 0xf, 24));
     value_add(parts, NULL, show_hex(decoder, word & 0xfff));
-    struct value *shift = shifted(decoder, show_symbol(decoder, 8, "FUTEX_OP_OPARG_SHIFT"), 28);
+    struct value *shift =
+        show_shifted(decoder, show_symbol(decoder, 8, "FUTEX_OP_OPARG_SHIFT"), 28);
     return show_joined(decoder, word >> 31 ? shift : NULL, "|", parts);
 }
 
@@ -60,7 +56,14 @@ static struct value *show_rseq_section(struct decoder *decoder, const struct typ
     return section;
 }
 
-/* The first form of the area lacks the last byte, which strace then shows as zero. */
+/* The kernel refuses an area that is not aligned, without reading it. */
+static struct value *show_if_aligned(struct decoder *decoder, const struct type *type,
+                                     uint64_t address)
+{
+    return address % type->least ? show_address(decoder, address)
+                                 : show_pointer(decoder, type, address);
+}
+
 static struct value *show_rseq_cpu(struct decoder *decoder, const struct type *type, uint64_t cpu)
 {
     const char *name = constant_name(type->constants, cpu);
@@ -68,6 +71,7 @@ static struct value *show_rseq_cpu(struct decoder *decoder, const struct type *t
                 : show_unsigned(decoder, (uint32_t)cpu);
 }
 
+/* The first form of the area lacks the last byte, which strace then shows as zero. */
 static struct value *show_rseq_area(struct decoder *decoder, const struct record *record)
 {
     struct value *area = show_members(decoder, record);
@@ -83,27 +87,29 @@ static struct value *show_rseq_area(struct decoder *decoder, const struct record
 #define BITSET       {"val3", ENUM(bitsets), .at = ARG(5)}
 
 /* Each has a private form, and some another that waits by the real-time clock. */
-#define COMMAND(name, number, rest) {name, number, .type = rest}, {name "_PRIVATE", (number) | 128}
-#define TIMED_COMMAND(name, number, rest) \
-    COMMAND(name, number, rest), {name "|FUTEX_CLOCK_REALTIME", (number) | 256}, \
-    {name "_PRIVATE|FUTEX_CLOCK_REALTIME", (number) | 384}
+#define PRIVATE(name)       (UAPI_##name | K(FUTEX_PRIVATE_FLAG))
+#define COMMAND(name, rest) NAMED(name, .type = rest), {#name "_PRIVATE", PRIVATE(name)}
+#define TIMED_COMMAND(name, rest) COMMAND(name, rest), \
+    {#name "|FUTEX_CLOCK_REALTIME", UAPI_##name | K(FUTEX_CLOCK_REALTIME)}, \
+    {#name "_PRIVATE|FUTEX_CLOCK_REALTIME", PRIVATE(name) | K(FUTEX_CLOCK_REALTIME)}
 
 /* The commonest come first, as the agent tries them in this order. */
 #define COMMANDS(time) \
-    TIMED_COMMAND("FUTEX_WAIT_BITSET", 9, REST(VALUE, {"timeout", IN(time)}, BITSET)), \
-    TIMED_COMMAND("FUTEX_WAIT", 0, REST(VALUE, {"timeout", IN(time)})), \
-    COMMAND("FUTEX_WAKE", 1, REST(VALUE)), \
-    NAMED(FUTEX_FD, .type = REST(VALUE)), {"FUTEX_FD|FUTEX_PRIVATE_FLAG", 130}, \
-    COMMAND("FUTEX_REQUEUE", 3, REST(VALUE, SECOND_VALUE)), \
-    COMMAND("FUTEX_CMP_REQUEUE", 4, REST(VALUE, SECOND_VALUE, {"val3", UINT})), \
-    COMMAND("FUTEX_WAKE_OP", 5, REST(VALUE, SECOND_VALUE, {"val3", SHOWN_BY(4, show_wake_operation)})), \
-    COMMAND("FUTEX_LOCK_PI", 6, REST({"timeout", IN(time), .at = ARG(3)})), \
-    COMMAND("FUTEX_UNLOCK_PI", 7, REST(NO_ARGS)), \
-    COMMAND("FUTEX_TRYLOCK_PI", 8, REST(NO_ARGS)), \
-    COMMAND("FUTEX_WAKE_BITSET", 10, REST(VALUE, BITSET)), \
-    TIMED_COMMAND("FUTEX_WAIT_REQUEUE_PI", 11, REST(VALUE, {"timeout", IN(time)}, {"uaddr2", ADDR})), \
-    COMMAND("FUTEX_CMP_REQUEUE_PI", 12, REST(VALUE, SECOND_VALUE, {"val3", UINT})), \
-    COMMAND("FUTEX_LOCK_PI2", 13, REST({"timeout", IN(time), .at = ARG(3)}))
+    TIMED_COMMAND(FUTEX_WAIT_BITSET, REST(VALUE, {"timeout", IN(time)}, BITSET)), \
+    TIMED_COMMAND(FUTEX_WAIT, REST(VALUE, {"timeout", IN(time)})), \
+    COMMAND(FUTEX_WAKE, REST(VALUE)), \
+    NAMED(FUTEX_FD, .type = REST(VALUE)), {"FUTEX_FD|FUTEX_PRIVATE_FLAG", PRIVATE(FUTEX_FD)}, \
+    COMMAND(FUTEX_REQUEUE, REST(VALUE, SECOND_VALUE)), \
+    COMMAND(FUTEX_CMP_REQUEUE, REST(VALUE, SECOND_VALUE, {"val3", UINT})), \
+    COMMAND(FUTEX_WAKE_OP, REST(VALUE, SECOND_VALUE, {"val3", SHOWN_BY(4, show_wake_operation)})), \
+    COMMAND(FUTEX_LOCK_PI, REST({"timeout", IN(time), .at = ARG(3)})), \
+    COMMAND(FUTEX_UNLOCK_PI, REST(NO_ARGS)), \
+    COMMAND(FUTEX_TRYLOCK_PI, REST(NO_ARGS)), \
+    COMMAND(FUTEX_WAKE_BITSET, REST(VALUE, BITSET)), \
+    TIMED_COMMAND(FUTEX_WAIT_REQUEUE_PI, REST(VALUE, {"timeout", IN(time)}, {"uaddr2", ADDR})), \
+    COMMAND(FUTEX_CMP_REQUEUE_PI, REST(VALUE, SECOND_VALUE, {"val3", UINT})), \
+    COMMAND(FUTEX_LOCK_PI2, REST({"timeout", IN(time), .at = ARG(3)})), \
+    ALL(FUTEX_UNLOCK_, "*_LIST*")
 
 static CONSTANTS(commands, "FUTEX_???", COMMANDS(TIMESPEC));
 static CONSTANTS(commands64, "FUTEX_???", COMMANDS(TIMESPEC64));
@@ -145,7 +151,8 @@ const struct syscall_row futex_syscalls[] = {
     SYSCALL("set_robust_list", 0, ULONG, {"addr", ADDR}, {"length", ULONG}),
     SYSCALL("get_robust_list", 0, ULONG, {"pid", PID}, {"head_ptr", OUT(ADDR)}, {"len_ptr", OUT(ULONG)}),
     SYSCALL("rseq", 0, ULONG,
-        {"rseq", IN_SIZED(&rseq_area, INT_ARG(1), .least = 32, .flags = TYPE_TRIMMED)}, {"rseq_len", UINT},
+        {"rseq", IN_SIZED(&rseq_area, INT_ARG(1), .least = 32, .flags = TYPE_TRIMMED,
+                          .show = show_if_aligned)}, {"rseq_len", UINT},
         {"flags", FLAGS(rseq_flags)}, {"sig", HEX}),
     SYSCALL("rseq_slice_yield", 0, ULONG, NO_ARGS),
     {0},

@@ -6,7 +6,7 @@
 
 enum {
     PERMISSION_BITS = 0777,
-    NEW_LAYOUT = 0x100 /* IPC_64 */
+    NEW_LAYOUT = K(IPC_64)
 };
 
 /* clang-format off */
@@ -214,7 +214,7 @@ const struct syscall_row ipc_syscalls[] = {
 
     SYSCALL("mq_open", CLASS_DESC, FD,
         {"name", POINTER(IN, STRING, .flags = TYPE_WHOLE)}, {"flags", FLAGS(open_flags)},
-        {NULL, IF_ANY(0100 /* O_CREAT */,
+        {NULL, IF_ANY(K(O_CREAT),
             REST({"mode", PERMS}, {"attr", IN(ATTRIBUTES(HEX_LONG))}), REST(NO_ARGS), ARG(1))}),
     SYSCALL("mq_unlink", 0, ULONG, {"path", POINTER(IN, STRING, .flags = TYPE_WHOLE)}),
     SYSCALL("mq_timedsend", CLASS_DESC, ULONG, QUEUE_SEND(TIMESPEC)),

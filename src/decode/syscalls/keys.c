@@ -9,12 +9,9 @@ static CONSTANTS(special_keys, NULL, ALL(KEY_SPEC_));
 static CONSTANTS(default_keyrings, "KEY_REQKEY_DEFL_???", ALL(KEY_REQKEY_DEFL_));
 static CONSTANTS(move_flags, "KEYCTL_MOVE_???", NAMED(KEYCTL_MOVE_EXCL));
 
-#define RIGHTS(who, shift) \
-    {"KEY_" who "_VIEW", 0x1 << (shift)}, {"KEY_" who "_READ", 0x2 << (shift)}, \
-    {"KEY_" who "_WRITE", 0x4 << (shift)}, {"KEY_" who "_SEARCH", 0x8 << (shift)}, \
-    {"KEY_" who "_LINK", 0x10 << (shift)}, {"KEY_" who "_SETATTR", 0x20 << (shift)}
 static CONSTANTS(rights, "KEY_???",
-    RIGHTS("POS", 24), RIGHTS("USR", 16), RIGHTS("GRP", 8), RIGHTS("OTH", 0));
+    ALL(KEY_POS_, "+/key.h", "!*_ALL"), ALL(KEY_USR_, "+/key.h", "!*_ALL"),
+    ALL(KEY_GRP_, "+/key.h", "!*_ALL"), ALL(KEY_OTH_, "+/key.h", "!*_ALL"));
 
 #define SERIAL     INT_ENUM(special_keys)
 #define KEY        {"key", SERIAL}

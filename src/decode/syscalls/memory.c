@@ -132,7 +132,8 @@ static struct value *show_barriers(struct decoder *decoder, UNUSED const struct 
                                    uint64_t supported)
 {
     if (supported)
-        add_note(decoder, NULL, show_flags(decoder, &barrier_commands, supported));
+        add_note(decoder, NULL,
+                 marked(show_flags(decoder, &barrier_commands, supported), MARK_BARE));
     return show_hex(decoder, supported);
 }
 

@@ -3,40 +3,35 @@
 #include "decode/syscalls/families.h"
 #include "decode/syscalls/shared.h"
 
-#include <linux/mount.h>
-
 enum {
     FIRST_REQUEST_SIZE = 24,
     STATUS_STRINGS_AT = 512,
-    STRINGS_LIMIT = 1 << 20
+    STRINGS_LIMIT = 1 << 20,
+    BINARY_LIMIT = 1 << 20
 };
 
 /* clang-format off */
 
 static CONSTANTS(mount_flags, "MS_???",
-    NAMED(MS_RDONLY), NAMED(MS_NOSUID),
-    NAMED(MS_NODEV), NAMED(MS_NOEXEC), NAMED(MS_SYNCHRONOUS), NAMED(MS_REMOUNT),
-    NAMED(MS_MANDLOCK), NAMED(MS_DIRSYNC), NAMED(MS_NOSYMFOLLOW), NAMED(MS_NOATIME),
-    NAMED(MS_NODIRATIME), NAMED(MS_BIND), NAMED(MS_MOVE), NAMED(MS_REC), NAMED(MS_SILENT),
-    NAMED(MS_POSIXACL), NAMED(MS_UNBINDABLE), NAMED(MS_PRIVATE), NAMED(MS_SLAVE),
-    NAMED(MS_SHARED), NAMED(MS_RELATIME), NAMED(MS_KERNMOUNT), NAMED(MS_I_VERSION),
-    NAMED(MS_STRICTATIME), NAMED(MS_LAZYTIME), NAMED(MS_SUBMOUNT), NAMED(MS_NOREMOTELOCK),
-    NAMED(MS_NOSEC), NAMED(MS_BORN), NAMED(MS_ACTIVE), NAMED(MS_NOUSER));
+    NAMES(MS_RDONLY, MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_SYNCHRONOUS, MS_REMOUNT, MS_MANDLOCK,
+    MS_DIRSYNC, MS_NOSYMFOLLOW, MS_NOATIME, MS_NODIRATIME, MS_BIND, MS_MOVE, MS_REC, MS_SILENT,
+    MS_POSIXACL, MS_UNBINDABLE, MS_PRIVATE, MS_SLAVE, MS_SHARED, MS_RELATIME, MS_KERNMOUNT,
+    MS_I_VERSION, MS_STRICTATIME, MS_LAZYTIME, MS_SUBMOUNT, MS_NOREMOTELOCK, MS_NOSEC, MS_BORN,
+    MS_ACTIVE, MS_NOUSER));
 static CONSTANTS(unmount_flags, "MNT_???",
-    {"MNT_FORCE", 1}, {"MNT_DETACH", 2}, {"MNT_EXPIRE", 4}, {"UMOUNT_NOFOLLOW", 8});
+    NAMES(MNT_FORCE, MNT_DETACH, MNT_EXPIRE, UMOUNT_NOFOLLOW));
 static CONSTANTS(propagations, "MS_???",
-    NAMED(MS_UNBINDABLE), NAMED(MS_PRIVATE), NAMED(MS_SLAVE), NAMED(MS_SHARED));
+    NAMES(MS_UNBINDABLE, MS_PRIVATE, MS_SLAVE, MS_SHARED));
 static CONSTANTS(superblock_flags, "MS_???",
-    NAMED(MS_RDONLY), NAMED(MS_SYNCHRONOUS), NAMED(MS_DIRSYNC), NAMED(MS_LAZYTIME));
+    NAMES(MS_RDONLY, MS_SYNCHRONOUS, MS_DIRSYNC, MS_LAZYTIME));
 
 #define EARLY_ATTRIBUTES \
-    NAMED(MOUNT_ATTR_RDONLY), NAMED(MOUNT_ATTR_NOSUID), NAMED(MOUNT_ATTR_NODEV), \
-    NAMED(MOUNT_ATTR_NOEXEC), NAMED(MOUNT_ATTR__ATIME), NAMED(MOUNT_ATTR_NOATIME), \
-    NAMED(MOUNT_ATTR_STRICTATIME), NAMED(MOUNT_ATTR_NODIRATIME)
+    NAMES(MOUNT_ATTR_RDONLY, MOUNT_ATTR_NOSUID, MOUNT_ATTR_NODEV, MOUNT_ATTR_NOEXEC, \
+          MOUNT_ATTR__ATIME, MOUNT_ATTR_NOATIME, MOUNT_ATTR_STRICTATIME, MOUNT_ATTR_NODIRATIME)
 static CONSTANTS(initial_attributes, "MOUNT_ATTR_???",
     EARLY_ATTRIBUTES, NAMED(MOUNT_ATTR_NOSYMFOLLOW));
 static CONSTANTS(attributes, "MOUNT_ATTR_???",
-    EARLY_ATTRIBUTES, NAMED(MOUNT_ATTR_IDMAP), NAMED(MOUNT_ATTR_NOSYMFOLLOW));
+    EARLY_ATTRIBUTES, NAMES(MOUNT_ATTR_IDMAP, MOUNT_ATTR_NOSYMFOLLOW));
 
 #define LOOKUP_FLAGS \
     NAMES(AT_SYMLINK_NOFOLLOW, AT_NO_AUTOMOUNT, AT_EMPTY_PATH, AT_RECURSIVE)
@@ -45,12 +40,11 @@ static CONSTANTS(tree_flags, "OPEN_TREE_???",
     ALL(OPEN_TREE_),
     LOOKUP_FLAGS);
 static CONSTANTS(move_flags, "MOVE_MOUNT_???",
-    NAMED(MOVE_MOUNT_F_SYMLINKS), NAMED(MOVE_MOUNT_F_AUTOMOUNTS),
-    NAMED(MOVE_MOUNT_F_EMPTY_PATH), NAMED(MOVE_MOUNT_T_SYMLINKS),
-    NAMED(MOVE_MOUNT_T_AUTOMOUNTS), NAMED(MOVE_MOUNT_T_EMPTY_PATH),
-    NAMED(MOVE_MOUNT_SET_GROUP), NAMED(MOVE_MOUNT_BENEATH));
+    NAMES(MOVE_MOUNT_F_SYMLINKS, MOVE_MOUNT_F_AUTOMOUNTS, MOVE_MOUNT_F_EMPTY_PATH,
+    MOVE_MOUNT_T_SYMLINKS, MOVE_MOUNT_T_AUTOMOUNTS, MOVE_MOUNT_T_EMPTY_PATH, MOVE_MOUNT_SET_GROUP,
+    MOVE_MOUNT_BENEATH));
 static CONSTANTS(fsopen_flags, "FSOPEN_???", NAMED(FSOPEN_CLOEXEC));
-static CONSTANTS(fsmount_flags, "FSMOUNT_???", NAMED(FSMOUNT_CLOEXEC), NAMED(FSMOUNT_NAMESPACE));
+static CONSTANTS(fsmount_flags, "FSMOUNT_???", NAMES(FSMOUNT_CLOEXEC, FSMOUNT_NAMESPACE));
 static CONSTANTS(fspick_flags, "FSPICK_???", ALL(FSPICK_));
 static CONSTANTS(statmount_flags, "STATMOUNT_???", NAMED(STATMOUNT_BY_FD));
 static CONSTANTS(listmount_flags, "LISTMOUNT_???", NAMED(LISTMOUNT_REVERSE));
@@ -68,20 +62,20 @@ static CONSTANTS(status_parts, "STATMOUNT_???",
 static struct value *show_mount_flags(struct decoder *decoder, const struct type *type,
                                       uint64_t word)
 {
-    if ((word & MS_MGC_MSK) != MS_MGC_VAL)
+    if ((word & K(MS_MGC_MSK)) != K(MS_MGC_VAL))
         return show_flags(decoder, type->constants, word);
     uint16_t rest = (uint16_t)word;
-    return show_joined(decoder, show_symbol(decoder, MS_MGC_VAL, "MS_MGC_VAL"), "|",
+    return show_joined(decoder, show_symbol(decoder, K(MS_MGC_VAL), "MS_MGC_VAL"), "|",
                        rest ? show_flags(decoder, type->constants, rest) : NULL);
 }
 
 static uint64_t mount_operation(const struct decoder *decoder)
 {
     uint64_t flags = argument(decoder, 3);
-    if ((flags & MS_MGC_MSK) == MS_MGC_VAL)
-        flags &= ~(uint64_t)MS_MGC_MSK;
-    return flags &
-           (MS_REMOUNT | MS_BIND | MS_MOVE | MS_SHARED | MS_PRIVATE | MS_SLAVE | MS_UNBINDABLE);
+    if ((flags & K(MS_MGC_MSK)) == K(MS_MGC_VAL))
+        flags &= ~(uint64_t)K(MS_MGC_MSK);
+    return flags & (K(MS_REMOUNT) | K(MS_BIND) | K(MS_MOVE) | K(MS_SHARED) | K(MS_PRIVATE) |
+                    K(MS_SLAVE) | K(MS_UNBINDABLE));
 }
 
 /* The kernel ignores the type unless it makes a new mount, and the data unless it also remounts. */
@@ -95,7 +89,7 @@ static struct value *show_mount_data(struct decoder *decoder, UNUSED const struc
                                      uint64_t address)
 {
     uint64_t operation = mount_operation(decoder);
-    return show_as(decoder, operation && !(operation & MS_REMOUNT) ? ADDR : STRING, address);
+    return show_as(decoder, operation && !(operation & K(MS_REMOUNT)) ? ADDR : STRING, address);
 }
 
 static struct value *show_namespace(struct decoder *decoder, UNUSED const struct type *type,
@@ -103,7 +97,7 @@ static struct value *show_namespace(struct decoder *decoder, UNUSED const struct
 {
     uint64_t changed = record_number(decoder, decoder->record, "attr_set") |
                        record_number(decoder, decoder->record, "attr_clr");
-    return show_as(decoder, fd <= INT32_MAX && changed & MOUNT_ATTR_IDMAP ? FD : U64, fd);
+    return show_as(decoder, fd <= INT32_MAX && changed & K(MOUNT_ATTR_IDMAP) ? FD : U64, fd);
 }
 
 /* A request starts with its own size. */
@@ -182,27 +176,34 @@ static struct value *show_status_strings(struct decoder *decoder, const struct t
 
 /* clang-format off */
 
-#define PART(bit, type)   IF_ANY(bit, type, VOID, FIELD("mask"))
+#define PART(bit, type)   IF_ANY(K(bit), type, VOID, FIELD("mask"))
 #define TEXT(bit)         PART(bit, SHOWN_BY(4, show_status_string))
 #define TEXTS(bit, count_name, name) \
     {count_name, PART(bit, UINT)}, \
     {name, PART(bit, SHOWN_BY(4, show_status_strings, .label = (count_name)))}
 
 static const struct type status = {.width = STATUS_STRINGS_AT, STRUCT_OF(
-    {"size", UINT}, {"mnt_opts", TEXT(0x80)}, {"mask", FLAGS_OF(8, status_parts)},
-    {"sb_dev_major", PART(0x1, UINT)}, {"sb_dev_minor", PART(0x1, UINT)},
-    {"sb_magic", PART(0x1, ENUM_OF(8, file_system_types))},
-    {"sb_flags", PART(0x1, FLAGS(superblock_flags))},
-    {"fs_type", TEXT(0x20)}, {"mnt_id", PART(0x2, HEX64)}, {"mnt_parent_id", PART(0x2, HEX64)},
-    {"mnt_id_old", PART(0x2, HEX)}, {"mnt_parent_id_old", PART(0x2, HEX)},
-    {"mnt_attr", PART(0x2, FLAGS_OF(8, attributes))},
-    {"mnt_propagation", PART(0x2, FLAGS_OF(8, propagations))},
-    {"mnt_peer_group", PART(0x2, HEX64)}, {"mnt_master", PART(0x2, HEX64)},
-    {"propagate_from", PART(0x4, HEX64)}, {"mnt_root", TEXT(0x8)}, {"mnt_point", TEXT(0x10)},
-    {"mnt_ns_id", PART(0x40, HEX64)}, {"fs_subtype", TEXT(0x100)}, {"sb_source", TEXT(0x200)},
-    TEXTS(0x400, "opt_num", "opt_array"), TEXTS(0x800, "opt_sec_num", "opt_sec_array"),
-    {"supported_mask", PART(0x1000, FLAGS_OF(8, status_parts))},
-    TEXTS(0x2000, "mnt_uidmap_num", "mnt_uidmap"), TEXTS(0x4000, "mnt_gidmap_num", "mnt_gidmap"))};
+    {"size", UINT}, {"mnt_opts", TEXT(STATMOUNT_MNT_OPTS)}, {"mask", FLAGS_OF(8, status_parts)},
+    {"sb_dev_major", PART(STATMOUNT_SB_BASIC, UINT)},
+    {"sb_dev_minor", PART(STATMOUNT_SB_BASIC, UINT)},
+    {"sb_magic", PART(STATMOUNT_SB_BASIC, ENUM_OF(8, file_system_types))},
+    {"sb_flags", PART(STATMOUNT_SB_BASIC, FLAGS(superblock_flags))},
+    {"fs_type", TEXT(STATMOUNT_FS_TYPE)}, {"mnt_id", PART(STATMOUNT_MNT_BASIC, HEX64)},
+    {"mnt_parent_id", PART(STATMOUNT_MNT_BASIC, HEX64)},
+    {"mnt_id_old", PART(STATMOUNT_MNT_BASIC, HEX)},
+    {"mnt_parent_id_old", PART(STATMOUNT_MNT_BASIC, HEX)},
+    {"mnt_attr", PART(STATMOUNT_MNT_BASIC, FLAGS_OF(8, attributes))},
+    {"mnt_propagation", PART(STATMOUNT_MNT_BASIC, FLAGS_OF(8, propagations))},
+    {"mnt_peer_group", PART(STATMOUNT_MNT_BASIC, HEX64)},
+    {"mnt_master", PART(STATMOUNT_MNT_BASIC, HEX64)},
+    {"propagate_from", PART(STATMOUNT_PROPAGATE_FROM, HEX64)},
+    {"mnt_root", TEXT(STATMOUNT_MNT_ROOT)}, {"mnt_point", TEXT(STATMOUNT_MNT_POINT)},
+    {"mnt_ns_id", PART(STATMOUNT_MNT_NS_ID, HEX64)}, {"fs_subtype", TEXT(STATMOUNT_FS_SUBTYPE)},
+    {"sb_source", TEXT(STATMOUNT_SB_SOURCE)}, TEXTS(STATMOUNT_OPT_ARRAY, "opt_num", "opt_array"),
+    TEXTS(STATMOUNT_OPT_SEC_ARRAY, "opt_sec_num", "opt_sec_array"),
+    {"supported_mask", PART(STATMOUNT_SUPPORTED_MASK, FLAGS_OF(8, status_parts))},
+    TEXTS(STATMOUNT_MNT_UIDMAP, "mnt_uidmap_num", "mnt_uidmap"),
+    TEXTS(STATMOUNT_MNT_GIDMAP, "mnt_gidmap_num", "mnt_gidmap"))};
 
 #define REQUEST(id, parameter) \
     IN(STRUCT({"size", UINT}, {"mnt_ns_fd", FD}, {"mnt_id", id}, {"param", parameter}, \
@@ -215,11 +216,12 @@ static const struct type changes = {STRUCT_OF(
         .flags = TYPE_HIDES_DESCRIPTOR)})};
 #define CHANGES {"attr", IN_SIZED(&changes, ARG(4), .least = 32)}, {"size", ULONG}
 
-#define SETTING(value, aux) REST({"key", STRING}, {"value", value}, {"aux", aux})
+#define SETTING_TEXT        BOUNDED_NAME(IN, 256)
+#define SETTING(value, aux) REST({"key", SETTING_TEXT}, {"value", value}, {"aux", aux})
 static CONSTANTS(configuration_commands, "FSCONFIG_???",
     NAMED(FSCONFIG_SET_FLAG, .type = SETTING(ADDR, INT)),
-    NAMED(FSCONFIG_SET_STRING, .type = SETTING(STRING, INT)),
-    NAMED(FSCONFIG_SET_BINARY, .type = SETTING(IN_BYTES(INT_ARG(4), .marks = MARK_HEX_BYTES), INT)),
+    NAMED(FSCONFIG_SET_STRING, .type = SETTING(SETTING_TEXT, INT)),
+    NAMED(FSCONFIG_SET_BINARY, .type = SETTING(HEX_DATA(IN, INT_ARG(4), .most = BINARY_LIMIT), INT)),
     NAMED(FSCONFIG_SET_PATH, .type = SETTING(PATH, DIRFD)),
     NAMED(FSCONFIG_SET_PATH_EMPTY, .type = SETTING(PATH, DIRFD)),
     NAMED(FSCONFIG_SET_FD, .type = SETTING(ADDR, FD)), ALL(FSCONFIG_CMD_));

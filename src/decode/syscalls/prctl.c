@@ -116,8 +116,8 @@ static CONSTANTS(dispatch_modes, "PR_SYS_DISPATCH_???",
     NAMES(PR_SYS_DISPATCH_OFF, PR_SYS_DISPATCH_EXCLUSIVE_ON, PR_SYS_DISPATCH_INCLUSIVE_ON));
 
 static CONSTANTS(core_scopes, "PIDTYPE_???",
-    {"PIDTYPE_PID", 0, .type = PID}, {"PIDTYPE_TGID", 1, .type = PID},
-    {"PIDTYPE_PGID", 2, .type = PGID}, {"PIDTYPE_SID", 3, .type = SID});
+    NAMED(PIDTYPE_PID, .type = PID), NAMED(PIDTYPE_TGID, .type = PID),
+    NAMED(PIDTYPE_PGID, .type = PGID), NAMED(PIDTYPE_SID, .type = SID));
 static CONSTANTS(core_operations, "PR_SCHED_CORE_???",
     NAMED(PR_SCHED_CORE_GET, .type = REST({"cookie", OUT(HEX64)})),
     NAMES(PR_SCHED_CORE_CREATE, PR_SCHED_CORE_SHARE_TO, PR_SCHED_CORE_SHARE_FROM));

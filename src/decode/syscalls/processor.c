@@ -40,9 +40,10 @@ static const struct type segment_number = {STRUCT_OF({"entry_number", SHOWN_BY(4
 static struct value *show_requested_segment(struct decoder *decoder, const struct type *type,
                                             uint64_t address)
 {
-    if (succeeded(decoder))
-        return show_pointer(decoder, type, address);
-    struct value *segment = show_at(decoder, &segment_number, address);
+    struct value *segment = succeeded(decoder) ? show_pointer(decoder, type, address) : NULL;
+    if (segment && segment->kind == VALUE_STRUCT)
+        return segment;
+    segment = show_at(decoder, &segment_number, address);
     if (segment->kind == VALUE_STRUCT)
         value_add(segment, NULL, show_empty(decoder, VALUE_MORE));
     return segment;
@@ -74,20 +75,16 @@ static struct value *show_ldt_result(struct decoder *decoder, UNUSED const struc
 /* clang-format off */
 
 static CONSTANTS(state_components, "XFEATURE_???",
-    {"XFEATURE_FP", 0}, {"XFEATURE_SSE", 1}, {"XFEATURE_YMM", 2}, {"XFEATURE_BNDREGS", 3},
-    {"XFEATURE_BNDCSR", 4}, {"XFEATURE_OPMASK", 5}, {"XFEATURE_ZMM_Hi256", 6},
-    {"XFEATURE_Hi16_ZMM", 7}, {"XFEATURE_PT_UNIMPLEMENTED_SO_FAR", 8}, {"XFEATURE_PKRU", 9},
-    {"XFEATURE_PASID", 10}, {"XFEATURE_LBR", 15}, {"XFEATURE_XTILE_CFG", 17},
-    {"XFEATURE_XTILE_DATA", 18});
+    NAMES(XFEATURE_FP, XFEATURE_SSE, XFEATURE_YMM, XFEATURE_BNDREGS, XFEATURE_BNDCSR,
+    XFEATURE_OPMASK, XFEATURE_ZMM_Hi256, XFEATURE_Hi16_ZMM, XFEATURE_PT_UNIMPLEMENTED_SO_FAR,
+    XFEATURE_PKRU, XFEATURE_PASID, XFEATURE_LBR, XFEATURE_XTILE_CFG, XFEATURE_XTILE_DATA));
 
 static CONSTANTS(state_masks, "XFEATURE_MASK_???",
-    {"XFEATURE_MASK_FPSSE", 0x3}, {"XFEATURE_MASK_FP", 0x1}, {"XFEATURE_MASK_SSE", 0x2},
-    {"XFEATURE_MASK_YMM", 0x4}, {"XFEATURE_MASK_BNDREGS", 0x8}, {"XFEATURE_MASK_BNDCSR", 0x10},
-    {"XFEATURE_MASK_AVX512", 0xe0}, {"XFEATURE_MASK_OPMASK", 0x20},
-    {"XFEATURE_MASK_ZMM_Hi256", 0x40}, {"XFEATURE_MASK_Hi16_ZMM", 0x80},
-    {"XFEATURE_MASK_PT", 0x100}, {"XFEATURE_MASK_PKRU", 0x200}, {"XFEATURE_MASK_PASID", 0x400},
-    {"XFEATURE_MASK_LBR", 0x8000}, {"XFEATURE_MASK_XTILE", 0x60000},
-    {"XFEATURE_MASK_XTILE_CFG", 0x20000}, {"XFEATURE_MASK_XTILE_DATA", 0x40000});
+    NAMES(XFEATURE_MASK_FPSSE, XFEATURE_MASK_FP, XFEATURE_MASK_SSE, XFEATURE_MASK_YMM,
+    XFEATURE_MASK_BNDREGS, XFEATURE_MASK_BNDCSR, XFEATURE_MASK_AVX512, XFEATURE_MASK_OPMASK,
+    XFEATURE_MASK_ZMM_Hi256, XFEATURE_MASK_Hi16_ZMM, XFEATURE_MASK_PT, XFEATURE_MASK_PKRU,
+    XFEATURE_MASK_PASID, XFEATURE_MASK_LBR), {"XFEATURE_MASK_XTILE", 0x60000},
+    NAMES(XFEATURE_MASK_XTILE_CFG, XFEATURE_MASK_XTILE_DATA));
 
 #define COMPONENT  EXPLAINED(WORD, VALUE_SYMBOL, state_components)
 #define COMPONENTS OUT(EXPLAINED(8, VALUE_FLAGS, state_masks))

@@ -18,7 +18,7 @@ static CONSTANTS(register_sets, "NT_???",
     /* These began in Solaris's core files. */
     {"NT_PSTATUS", 10}, {"NT_PSINFO", 13}, {"NT_PRCRED", 14}, {"NT_UTSNAME", 15},
     {"NT_LWPSTATUS", 16}, {"NT_LWPSINFO", 17}, {"NT_PRFPXREG", 20},
-    ALL(NT_, "linux/elf.h", "256..4294967295"));
+    ALL(NT_, "linux/elf.h", "256..4294967295", "!NT_LOONGARCH_HW_*"));
 
 static CONSTANTS(peek_flags, "PTRACE_PEEKSIGINFO_???", NAMED(PTRACE_PEEKSIGINFO_SHARED));
 static const struct type peek_range = {STRUCT_OF(
@@ -71,7 +71,10 @@ static struct value *show_metadata(struct decoder *decoder, const struct type *p
     if (!fetch_zero_filled(decoder, pointer->target, address,
                            decoder->exiting ? call_result(decoder) : size, &record))
         return show_address(decoder, address);
+    record.is_zero_filled = record.size <= pointer->least;
     struct value *members = show_members(decoder, &record);
+    if (record.size > pointer->least && record.size < type_size(record.type, decoder->abi))
+        value_add(members, NULL, show_text(decoder, "???"));
     if (call_result(decoder) > record.size)
         value_add(members, NULL, show_empty(decoder, VALUE_MORE));
     return members;
@@ -144,10 +147,10 @@ static CONSTANTS(requests, "PTRACE_???",
     NAMED(PTRACE_TRACEME, .type = REST(NO_ARGS)),
     NAMED(PTRACE_PEEKTEXT, .type = &peeking),
     NAMED(PTRACE_PEEKDATA, .type = &peeking),
-    {"PTRACE_PEEKUSER", 3, .type = WITH(&port_user_offset, OUT(ADDR))},
+    {"PTRACE_PEEKUSER", K(PTRACE_PEEKUSR), .type = WITH(&port_user_offset, OUT(ADDR))},
     NAMED(PTRACE_POKETEXT, .type = &addresses),
     NAMED(PTRACE_POKEDATA, .type = &addresses),
-    {"PTRACE_POKEUSER", 6, .type = WITH(&port_user_offset, ADDR)},
+    {"PTRACE_POKEUSER", K(PTRACE_POKEUSR), .type = WITH(&port_user_offset, ADDR)},
     NAMED(PTRACE_CONT, .type = &resuming),
     NAMED(PTRACE_KILL, .type = &process_alone),
     NAMED(PTRACE_SINGLESTEP, .type = &resuming),

@@ -170,7 +170,7 @@ const struct syscall_row sandbox_syscalls[] = {
     SYSCALL("landlock_restrict_self", CLASS_DESC, ULONG, {"ruleset_fd", FD}, {"flags", HEX}),
 
     SYSCALL("lsm_get_self_attr", 0, ULONG, {"attr", ENUM(module_attributes)},
-        {NULL, IF_ANY(0x1, &chosen_contexts, &all_contexts, ARG(3))}),
+        {NULL, IF_ANY(K(LSM_FLAG_SINGLE), &chosen_contexts, &all_contexts, ARG(3))}),
     SYSCALL("lsm_set_self_attr", 0, ULONG, {"attr", ENUM(module_attributes)},
         {"ctx", HOOK(IN, show_new_context)}, {"size", UINT}, {"flags", HEX}),
     SYSCALL("lsm_list_modules", 0, ULONG,

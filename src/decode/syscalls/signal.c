@@ -21,10 +21,6 @@ static CONSTANTS(pidfd_signal_flags, "PIDFD_SIGNAL_???", ALL(PIDFD_SIGNAL_));
 
 /* clang-format on */
 
-enum {
-    HAS_RESTORER = 0x4000000
-};
-
 static struct value *show_handler(struct decoder *decoder, UNUSED const struct type *type,
                                   uint64_t address)
 {
@@ -38,7 +34,7 @@ static struct value *show_action(struct decoder *decoder, const struct record *r
     struct value *action = show_empty(decoder, VALUE_STRUCT);
     add_member(decoder, action, record, "sa_handler");
     add_member(decoder, action, record, "sa_mask");
-    if (add_member(decoder, action, record, "sa_flags")->number & HAS_RESTORER)
+    if (add_member(decoder, action, record, "sa_flags")->number & K(SA_RESTORER))
         add_member(decoder, action, record, "sa_restorer");
     return action;
 }

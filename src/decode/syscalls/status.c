@@ -5,28 +5,24 @@
 #include "arch/layouts.h"
 #include "decode/uapi/files.h"
 
-#include <sys/stat.h>
-
 /* clang-format off */
 
 static CONSTANTS(statx_sync_types, "AT_STATX_???",
     NAMES(AT_STATX_SYNC_AS_STAT, AT_STATX_FORCE_SYNC, AT_STATX_DONT_SYNC));
 
 static CONSTANTS(statx_masks, "STATX_???",
-    NAMED(STATX_ALL), NAMED(STATX_BASIC_STATS), NAMED(STATX_TYPE), NAMED(STATX_MODE),
-    NAMED(STATX_NLINK), NAMED(STATX_UID), NAMED(STATX_GID), NAMED(STATX_ATIME),
-    NAMED(STATX_MTIME), NAMED(STATX_CTIME), NAMED(STATX_INO), NAMED(STATX_SIZE),
-    NAMED(STATX_BLOCKS), NAMED(STATX_BTIME), NAMED(STATX_MNT_ID), NAMED(STATX_DIOALIGN),
+    NAMES(STATX_ALL, STATX_BASIC_STATS, STATX_TYPE, STATX_MODE, STATX_NLINK, STATX_UID, STATX_GID,
+    STATX_ATIME, STATX_MTIME, STATX_CTIME, STATX_INO, STATX_SIZE, STATX_BLOCKS, STATX_BTIME,
+    STATX_MNT_ID, STATX_DIOALIGN),
     NAMES(STATX_MNT_ID_UNIQUE, STATX_SUBVOL, STATX_WRITE_ATOMIC, STATX_DIO_READ_ALIGN));
 
 static CONSTANTS(statx_attributes, "STATX_ATTR_???", ALL(STATX_ATTR_));
 
 static CONSTANTS(mount_states, "ST_???",
-    {"ST_VALID", 0x20}, {"ST_RDONLY", 0x1}, {"ST_NOSUID", 0x2}, {"ST_NODEV", 0x4}, {"ST_NOEXEC", 0x8},
-    {"ST_SYNCHRONOUS", 0x10}, {"ST_MANDLOCK", 0x40}, {"ST_NOATIME", 0x400}, {"ST_NODIRATIME", 0x800},
-    {"ST_RELATIME", 0x1000}, {"ST_NOSYMFOLLOW", 0x2000});
+    NAMES(ST_VALID, ST_RDONLY, ST_NOSUID, ST_NODEV, ST_NOEXEC, ST_SYNCHRONOUS, ST_MANDLOCK,
+    ST_NOATIME, ST_NODIRATIME, ST_RELATIME, ST_NOSYMFOLLOW));
 
-static CONSTANTS(special_times, NULL, {"UTIME_NOW", 0x3fffffff}, {"UTIME_OMIT", 0x3ffffffe});
+static CONSTANTS(special_times, NULL, NAMES(UTIME_NOW, UTIME_OMIT));
 
 /* clang-format on */
 
@@ -71,7 +67,7 @@ static struct value *show_laid_out(struct decoder *decoder, const struct record 
         value_add(status, "st_blksize", show_unsigned(decoder, member_at(record, layout->blksize)));
         value_add(status, "st_blocks", show_unsigned(decoder, member_at(record, layout->blocks)));
     }
-    if (S_ISCHR(mode) || S_ISBLK(mode))
+    if ((mode & K(S_IFMT)) == K(S_IFCHR) || (mode & K(S_IFMT)) == K(S_IFBLK))
         value_add(status, "st_rdev", show_device(decoder, member_at(record, layout->rdev)));
     else
         value_add(status, "st_size", show_unsigned(decoder, member_at(record, layout->file_size)));
@@ -101,7 +97,7 @@ STAT_TYPE(old_stat);
 static struct value *show_statx_flags(struct decoder *decoder, UNUSED const struct type *type,
                                       uint64_t flags)
 {
-    const uint64_t sync_type = 0x6000;
+    const uint64_t sync_type = K(AT_STATX_SYNC_TYPE);
     struct value *sync = show_flags(decoder, &statx_sync_types, flags & sync_type);
     if (!(flags & sync_type))
         sync = show_by_style(decoder, sync, show_text(decoder, ""), sync);
@@ -120,22 +116,25 @@ static struct value *show_statx(struct decoder *decoder, const struct record *re
         uint32_t bits;
         bool is_brief;
     } members[] = {
-        {"stx_mask", 0, true}, {"stx_blksize"}, {"stx_attributes", 0, true}, {"stx_nlink", 0x4},
-        {"stx_uid", 0x8}, {"stx_gid", 0x10}, {"stx_mode", 0x3, true}, {"stx_ino", 0x100},
-        {"stx_size", 0x200, true}, {"stx_blocks", 0x400}, {"stx_attributes_mask"},
-        {"stx_atime", 0x20}, {"stx_btime", 0x800}, {"stx_ctime", 0x80}, {"stx_mtime", 0x40},
-        {"stx_rdev_major"}, {"stx_rdev_minor"}, {"stx_dev_major"}, {"stx_dev_minor"},
-        {"stx_mnt_id", 0x1000}, {"stx_dio_mem_align", 0x2000}, {"stx_dio_offset_align", 0x2000},
-        {"stx_subvol", 0x8000}, {"stx_atomic_write_unit_min", 0x10000},
-        {"stx_atomic_write_unit_max", 0x10000}, {"stx_atomic_write_segments_max", 0x10000},
-        {"stx_dio_read_offset_align", 0x20000}, {"stx_atomic_write_unit_max_opt", 0x10000},
+        {"stx_mask", 0, true}, {"stx_blksize"}, {"stx_attributes", 0, true},
+        {"stx_nlink", K(STATX_NLINK)}, {"stx_uid", K(STATX_UID)}, {"stx_gid", K(STATX_GID)},
+        {"stx_mode", K(STATX_MODE) | K(STATX_TYPE), true}, {"stx_ino", K(STATX_INO)},
+        {"stx_size", K(STATX_SIZE), true}, {"stx_blocks", K(STATX_BLOCKS)},
+        {"stx_attributes_mask"}, {"stx_atime", K(STATX_ATIME)}, {"stx_btime", K(STATX_BTIME)},
+        {"stx_ctime", K(STATX_CTIME)}, {"stx_mtime", K(STATX_MTIME)}, {"stx_rdev_major"},
+        {"stx_rdev_minor"}, {"stx_dev_major"}, {"stx_dev_minor"}, {"stx_mnt_id", K(STATX_MNT_ID)},
+        {"stx_dio_mem_align", K(STATX_DIOALIGN)}, {"stx_dio_offset_align", K(STATX_DIOALIGN)},
+        {"stx_subvol", K(STATX_SUBVOL)}, {"stx_atomic_write_unit_min", K(STATX_WRITE_ATOMIC)},
+        {"stx_atomic_write_unit_max", K(STATX_WRITE_ATOMIC)},
+        {"stx_atomic_write_segments_max", K(STATX_WRITE_ATOMIC)},
+        {"stx_dio_read_offset_align", K(STATX_DIO_READ_ALIGN)},
+        {"stx_atomic_write_unit_max_opt", K(STATX_WRITE_ATOMIC)},
     };
     /* clang-format on */
     struct value *status = show_empty(decoder, VALUE_STRUCT);
-    const uint64_t atomic_write = 0x10000, has_atomic_write = 0x400000;
-    uint64_t mask = record_number(decoder, record, "stx_mask") & ~atomic_write;
-    if (record_number(decoder, record, "stx_attributes") & has_atomic_write)
-        mask |= atomic_write;
+    uint64_t mask = record_number(decoder, record, "stx_mask") & ~K(STATX_WRITE_ATOMIC);
+    if (record_number(decoder, record, "stx_attributes") & K(STATX_ATTR_WRITE_ATOMIC))
+        mask |= K(STATX_WRITE_ATOMIC);
     for (size_t i = 0; i < COUNT_OF(members); i++)
         if ((members[i].is_brief || decoder->options->unabbreviated) &&
             (!members[i].bits || mask & members[i].bits))
@@ -148,8 +147,7 @@ static struct value *show_statx(struct decoder *decoder, const struct record *re
 static struct value *show_mount_state(struct decoder *decoder, UNUSED const struct type *type,
                                       uint64_t flags)
 {
-    const uint64_t is_valid = 0x20;
-    return flags & is_valid ? show_flags(decoder, &mount_states, flags) : NULL;
+    return flags & K(ST_VALID) ? show_flags(decoder, &mount_states, flags) : NULL;
 }
 
 static struct value *show_new_time(struct decoder *decoder, const struct record *record)

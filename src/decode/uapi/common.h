@@ -4,6 +4,17 @@
 #include "decode/uapi.h"
 
 /* clang-format off */
+#define UAPI_S_IFBLK 0x6000
+#define UAPI_S_IFCHR 0x2000
+#define UAPI_S_IFDIR 0x4000
+#define UAPI_S_IFIFO 0x1000
+#define UAPI_S_IFLNK 0xa000
+#define UAPI_S_IFMT 0xf000
+#define UAPI_S_IFREG 0x8000
+#define UAPI_S_IFSOCK 0xc000
+#define UAPI_S_ISGID 0x400
+#define UAPI_S_ISUID 0x800
+#define UAPI_S_ISVTX 0x200
 
 #define UAPI_ALL_AUDIT_ARCH_ \
     {"AUDIT_ARCH_AARCH64", 0xc00000b7}, \

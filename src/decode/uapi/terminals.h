@@ -39,18 +39,22 @@
 #define UAPI_BRKINT 2
 #define UAPI_BS0 0
 #define UAPI_BS1 0x2000
+#define UAPI_BSDLY 0x2000
+#define UAPI_CBAUD 0x100f
 #define UAPI_CLOCAL 0x800
 #define UAPI_CMSPAR 0x40000000
 #define UAPI_CR0 0
 #define UAPI_CR1 0x200
 #define UAPI_CR2 0x400
 #define UAPI_CR3 0x600
+#define UAPI_CRDLY 0x600
 #define UAPI_CREAD 128
 #define UAPI_CRTSCTS 0x80000000
 #define UAPI_CS5 0
 #define UAPI_CS6 16
 #define UAPI_CS7 32
 #define UAPI_CS8 48
+#define UAPI_CSIZE 48
 #define UAPI_CSTOPB 64
 #define UAPI_ECHO 8
 #define UAPI_ECHOCTL 0x200
@@ -63,6 +67,7 @@
 #define UAPI_EXTPROC 0x10000
 #define UAPI_FF0 0
 #define UAPI_FF1 0x8000
+#define UAPI_FFDLY 0x8000
 #define UAPI_FIOASYNC 0x5452
 #define UAPI_FIOCLEX 0x5451
 #define UAPI_FIONBIO 0x5421
@@ -76,6 +81,7 @@
 #define UAPI_GIO_UNIMAP 0x4b66
 #define UAPI_GIO_UNISCRNMAP 0x4b69
 #define UAPI_HUPCL 0x400
+#define UAPI_IBSHIFT 16
 #define UAPI_ICANON 2
 #define UAPI_ICRNL 0x100
 #define UAPI_IEXTEN 0x8000
@@ -161,38 +167,11 @@
 #define UAPI_LED_SCR 1
 #define UAPI_NL0 0
 #define UAPI_NL1 0x100
+#define UAPI_NLDLY 0x100
 #define UAPI_NOFLSH 128
-#define UAPI_N_6PACK 7
-#define UAPI_N_AX25 5
-#define UAPI_N_CAIF 20
 #define UAPI_N_CAN327 30
 #define UAPI_N_DEVELOPMENT 29
-#define UAPI_N_GIGASET_M101 16
-#define UAPI_N_GSM0710 21
-#define UAPI_N_HCI 15
-#define UAPI_N_HDLC 13
-#define UAPI_N_IRDA 11
-#define UAPI_N_MASC 8
 #define UAPI_N_MCTP 28
-#define UAPI_N_MOUSE 2
-#define UAPI_N_NCI 25
-#define UAPI_N_NULL 27
-#define UAPI_N_PPP 3
-#define UAPI_N_PPS 18
-#define UAPI_N_PROFIBUS_FDL 10
-#define UAPI_N_R3964 9
-#define UAPI_N_SLCAN 17
-#define UAPI_N_SLIP 1
-#define UAPI_N_SMSBLOCK 12
-#define UAPI_N_SPEAKUP 26
-#define UAPI_N_STRIP 4
-#define UAPI_N_SYNC_PPP 14
-#define UAPI_N_TI_WL 22
-#define UAPI_N_TRACEROUTER 24
-#define UAPI_N_TRACESINK 23
-#define UAPI_N_TTY 0
-#define UAPI_N_V253 19
-#define UAPI_N_X25 6
 #define UAPI_OCRNL 8
 #define UAPI_OFDEL 128
 #define UAPI_OFILL 64
@@ -216,6 +195,7 @@
 #define UAPI_TAB0 0
 #define UAPI_TAB1 0x800
 #define UAPI_TAB2 0x1000
+#define UAPI_TABDLY 0x1800
 #define UAPI_TCFLSH 0x540b
 #define UAPI_TCGETA 0x5405
 #define UAPI_TCGETS 0x5401
@@ -302,6 +282,7 @@
 #define UAPI_VSWTC 7
 #define UAPI_VT0 0
 #define UAPI_VT1 0x4000
+#define UAPI_VTDLY 0x4000
 #define UAPI_VTIME 5
 #define UAPI_VWERASE 14
 #define UAPI_XCASE 4
@@ -733,3 +714,33 @@
     {"K_BRL_DOT8", 0xe08}, \
     {"K_BRL_DOT9", 0xe09}, \
     {"K_BRL_DOT10", 0xe0a}
+
+#define UAPI_ALL_N_ \
+    {"N_TTY", 0}, \
+    {"N_SLIP", 1}, \
+    {"N_MOUSE", 2}, \
+    {"N_PPP", 3}, \
+    {"N_STRIP", 4}, \
+    {"N_AX25", 5}, \
+    {"N_X25", 6}, \
+    {"N_6PACK", 7}, \
+    {"N_MASC", 8}, \
+    {"N_R3964", 9}, \
+    {"N_PROFIBUS_FDL", 10}, \
+    {"N_IRDA", 11}, \
+    {"N_SMSBLOCK", 12}, \
+    {"N_HDLC", 13}, \
+    {"N_SYNC_PPP", 14}, \
+    {"N_HCI", 15}, \
+    {"N_GIGASET_M101", 16}, \
+    {"N_SLCAN", 17}, \
+    {"N_PPS", 18}, \
+    {"N_V253", 19}, \
+    {"N_CAIF", 20}, \
+    {"N_GSM0710", 21}, \
+    {"N_TI_WL", 22}, \
+    {"N_TRACESINK", 23}, \
+    {"N_TRACEROUTER", 24}, \
+    {"N_NCI", 25}, \
+    {"N_SPEAKUP", 26}, \
+    {"N_NULL", 27}

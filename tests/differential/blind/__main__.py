@@ -18,6 +18,7 @@ from ..runner import Runner
 from . import corpus, explorer, headers
 
 IN_NOISE = "-v"
+LONG_TEXTS = ["-s32", "-s4200"]
 VARIANTS = [
     explorer.OPTIONS,
     "",
@@ -28,6 +29,7 @@ VARIANTS = [
     "-e verbose=none",
     "-e raw=all",
     IN_NOISE,
+    *LONG_TEXTS,
 ]
 BATCH = 30000
 LONGEST_NOTABLE = 2500
@@ -54,14 +56,17 @@ def choose(tried: list[corpus.Tried], options: str) -> list[corpus.Tried]:
     if options == explorer.OPTIONS:
         return tried
     short = {each.line or each.call: each for each in tried if len(each.line) < LONGEST_NOTABLE}
+    if options in LONG_TEXTS:
+        by_texts = {
+            (each.topic, *re.findall(r'(\w+)=""', each.line)): each
+            for each in reversed(short.values())
+            if '=""' in each.line
+        }
+        return [long for each in by_texts.values() for long in corpus.with_long_texts(each)]
     if options != IN_NOISE:
         return [each for each in short.values() if each.is_notable]
-    by_names = {
-        (each.topic, *explorer.SYMBOL.findall(each.line)): each
-        for each in short.values()
-        if not each.is_notable and each.line.count("|") < 3
-    }
-    return [corpus.in_noise(each) for each in by_names.values()]
+    swept = (each for each in short.values() if not each.is_notable and each.line.count("|") < 3)
+    return [corpus.in_noise(each) for each in swept if each.topic != "ioctl ?"]
 
 
 def reference(runner: Runner, options: str, tried: list[corpus.Tried]) -> list[str]:

@@ -61,6 +61,21 @@ static struct value *show_registers(struct decoder *decoder, UNUSED const struct
     return members;
 }
 
+static struct value *show_node(struct decoder *decoder, UNUSED const struct type *type,
+                               uint64_t node)
+{
+    return commented(marked(show_symbol(decoder, node, NULL), MARK_RAW_UNSIGNED),
+                     node == UINT32_MAX ? "NUMA_NO_NODE" : NULL);
+}
+
+/* A member that counts only if the caller's union has at least `least` bytes. */
+static struct value *show_if_sized(struct decoder *decoder, const struct type *type,
+                                   uint64_t number)
+{
+    return (uint32_t)argument(decoder, 2) < type->least ? NULL
+                                                        : show_as(decoder, type->target, number);
+}
+
 /* Adds the rest of the union, unless it is all zero as the kernel requires. */
 static void add_extra_data(struct decoder *decoder, struct value *parent, const char *bytes,
                            size_t known, size_t size)
@@ -176,6 +191,8 @@ static struct value *show_attached(struct decoder *decoder, const struct type *p
     if (succeeded(decoder))
         return show_array_at(decoder, pointer->target, address,
                              *given ? min_u64(count, *(uint64_t *)*given) : 0);
+    if (decoder->exiting && !count)
+        return show_array_at(decoder, pointer->target, address, 0);
     *given = arena_copy(decoder->arena, &count, sizeof count);
     return show_address(decoder, address);
 }
@@ -194,28 +211,15 @@ static struct value *show_probe_name(struct decoder *decoder, const struct type 
     return show_address(decoder, address);
 }
 
-/* The call returns a descriptor, which strace takes for a plain number. */
-static struct value *show_tracepoint_fd(struct decoder *decoder, const struct type *type,
-                                        uint64_t fd)
-{
-    return decoder->options->like_strace ? show_as(decoder, INT, fd)
-                                         : show_new_fd(decoder, type, fd);
-}
-
-/* The call returns 0, which strace takes for a descriptor. */
-static struct value *show_zero(struct decoder *decoder, const struct type *type, uint64_t result)
-{
-    return decoder->options->like_strace ? show_new_fd(decoder, type, result)
-                                         : show_as(decoder, INT, result);
-}
-
 /* clang-format off */
 
 #define GIVING(result, attributes) CALL(result, {"attr", attributes}, {"size", UINT})
 #define GIVING_FD(attributes)      GIVING(NEW_FD, attributes)
+/* strace takes the 0 of two commands for a descriptor, and the descriptor of one for a number. */
 #define GIVING_NO_FD(attributes) \
-    GIVING(SHOWN_BY(4, show_zero, .flags = TYPE_DESCRIPTOR), attributes)
-#define TRACEPOINT_FD              SHOWN_BY(4, show_tracepoint_fd, .flags = TYPE_DESCRIPTOR)
+    GIVING(IF_STRACE(NEW_FD, ULONG), attributes)
+#define TRACEPOINT_FD              IF_STRACE(ULONG, NEW_FD)
+#define FROM_SIZE(size, width, type) SHOWN_BY(width, show_if_sized, .least = (size), .target = (type))
 #define JOINED  FIELD_JOINED
 #define WRITTEN FIELD_CHANGES
 /* The union's 64-bit members are aligned in every ABI. */
@@ -235,7 +239,7 @@ const struct type bpf_attach_target = {
 static const struct type map_creation = {ATTRIBUTES_OF(IN, NULL, 16, 92,
     {"map_type", ENUM(bpf_map_types)}, {"key_size", UINT}, {"value_size", UINT},
     {"max_entries", UINT}, {"map_flags", FLAGS(bpf_map_flags)}, {"inner_map_fd", FD},
-    {"numa_node", IF_ANY(K(BPF_F_NUMA_NODE), UINT, VOID, FIELD("map_flags"))},
+    {"numa_node", IF_ANY(K(BPF_F_NUMA_NODE), SHOWN_BY(4, show_node), VOID, FIELD("map_flags"))},
     {"map_name", CHARS(16)},
     {"map_ifindex", INTERFACE}, {"btf_fd", FD}, {"btf_key_type_id", UINT, JOINED},
     {"btf_value_type_id", UINT, JOINED}, {"btf_vmlinux_value_type_id", UINT}, {"map_extra", U64},
@@ -254,7 +258,7 @@ static const struct type program_loading = {ATTRIBUTES_OF(COMPLETED, NULL, 24, 1
     {"func_info_cnt", UINT, JOINED}, {"line_info_rec_size", UINT, JOINED},
     {"line_info", ADDR64, JOINED},
     {"line_info_cnt", UINT, JOINED}, {"attach_btf_id", UINT}, {"attach_prog_fd", FD},
-    {"core_relo_cnt", UINT}, {"fd_array", ADDR64}, {"core_relos", ADDR64},
+    {"core_relo_cnt", FROM_SIZE(129, 4, UINT)}, {"fd_array", ADDR64}, {"core_relos", ADDR64},
     {"core_relo_rec_size", UINT, JOINED}, {"log_true_size", UINT, WRITTEN}, {"prog_token_fd", FD},
     {"fd_array_cnt", UINT},
     {"signature", HEX_DATA(IN, FIELD("signature_size"), .width = 8)},
@@ -327,7 +331,7 @@ static const struct type btf_load = {ATTRIBUTES_OF(COMPLETED, NULL, 28, 40,
     {"btf_log_true_size", UINT, WRITTEN},
     {"btf_flags", FLAGS(file_flags)}, {"btf_token_fd", FD, JOINED})};
 static const struct type raw_tracepoint_open = {ATTRIBUTES_OF(IN, "raw_tracepoint", 12, 24,
-    {"name", NAME_AT}, {"prog_fd", FD}, PAD(4), {"cookie", HEX64})};
+    {"name", POINTER(IN, STRING, .width = 8, .count = FIXED(127), .show = show_bounded_name)}, {"prog_fd", FD}, PAD(4), {"cookie", FROM_SIZE(24, 8, HEX64)})};
 static const struct type task_fd_query = {ATTRIBUTES_OF(COMPLETED, "task_fd_query", 48, 48,
     {"pid", PID}, {"fd", FD}, {"flags", UINT}, {"buf_len", &room, WRITTEN},
     {"buf", POINTER(IN, STRING, .width = 8, .count = FIELD("buf_len"), .show = show_probe_name,

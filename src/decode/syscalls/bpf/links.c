@@ -57,7 +57,7 @@ static const struct type *form_of(const struct decoder *decoder, const struct re
     const char *name = constant_name(&bpf_attach_types, attach_type);
     if (!name || !strstr(name, "BPF_CGROUP_"))
         return choice_pick(&(struct type){.constants = &forms, .target = VOID}, attach_type);
-    uint64_t ordering = K(BPF_F_BEFORE) | K(BPF_F_AFTER) | K(BPF_F_ID);
+    uint64_t ordering = K(BPF_F_BEFORE) | K(BPF_F_AFTER);
     return record_number(decoder, link, "flags") & ordering ? ordered_in_group : in_group;
 }
 

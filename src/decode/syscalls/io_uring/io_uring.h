@@ -9,6 +9,8 @@ extern const struct type submission_entry;
 /* The arguments of io_uring_register that have a file of their own. */
 extern const struct type receive_queue_registration, receive_queue_control, ring_query;
 
+struct value *show_queries(struct decoder *decoder, const struct type *pointer, uint64_t address);
+
 /* clang-format off */
 
 #define RESERVED(name, type) {name, type, FIELD_IF_NONZERO}

@@ -48,13 +48,6 @@ static struct value *show_supported(struct decoder *decoder, const struct type *
     return list;
 }
 
-static struct value *show_buffer_ring_flags(struct decoder *decoder, const struct type *type,
-                                            uint64_t flags)
-{
-    return decoder->options->like_strace ? show_hex(decoder, flags)
-                                         : show_flags(decoder, type->constants, flags);
-}
-
 static struct value *show_restriction(struct decoder *decoder, const struct record *record)
 {
     struct value *members = show_members(decoder, record);
@@ -109,21 +102,21 @@ static CONSTANTS(resource_flags, "IORING_RSRC_REGISTER_???", NAMED(IORING_RSRC_R
     RESERVED("resv2", HEX)), INT_ARG(3), .least = 32)
 
 static const struct type ring_to_register = {STRUCT_OF(
-    {"offset", UINT}, RESERVED("resv", HEX), {"data", FD}, PAD(4))};
+    {"offset", SHOWN_BY(4, show_id)}, RESERVED("resv", HEX), {"data", FD}, PAD(4))};
 static const struct type ring_to_unregister = {STRUCT_OF(
     {"offset", UINT}, RESERVED("resv", HEX), RESERVED("data", HEX64))};
 
 static CONSTANTS(buffer_ring_flags, "IOU_PBUF_RING_???", ALL(IOU_PBUF_RING_));
 static const struct type buffer_ring = {STRUCT_OF(
     {"ring_addr", ADDR64}, {"ring_entries", UINT}, {"bgid", U16},
-    {"flags", SHOWN_BY(2, show_buffer_ring_flags, .constants = &buffer_ring_flags)},
+    {"flags", IF_STRACE(HEX16, FLAGS_OF(2, buffer_ring_flags))},
     {"min_left", UINT}, SPARE_ARRAY("resv", HEX, 5))};
 
 static CONSTANTS(cancel_flags, "IORING_ASYNC_CANCEL_???", ALL(IORING_ASYNC_CANCEL_));
 static const struct type cancellation = {STRUCT_OF(
     {"addr", ADDR64}, {"fd", FD}, {"flags", FLAGS(cancel_flags)},
     {"timeout", STRUCT({"tv_sec", S64}, {"tv_nsec", S64})},
-    {"opcode", OPERATION}, SPARE_ARRAY("pad", HEX8, 7), SPARE_ARRAY("pad2", HEX64, 3))};
+    {"opcode", ENUM_OF(1, ring_operations)}, SPARE_ARRAY("pad", HEX8, 7), SPARE_ARRAY("pad2", HEX64, 3))};
 
 static const struct type file_range = {STRUCT_OF(
     {"off", UINT}, {"len", UINT}, RESERVED("resv", HEX64))};
@@ -206,8 +199,8 @@ static CONSTANTS(opcodes, "IORING_REGISTER_???",
     NAMED(IORING_REGISTER_ZCRX_IFQ, .type = ONE(IN(&receive_queue_registration))),
     NAMED(IORING_REGISTER_RESIZE_RINGS, .type = ONE(IN(&new_sizes))),
     NAMED(IORING_REGISTER_MEM_REGION, .type = ONE(IN(&region))),
-    NAMED(IORING_REGISTER_QUERY, .type = ONLY_WITH(0, POINTER(LATE, ONE, .target = &ring_query))),
-    NAMED(IORING_REGISTER_ZCRX_CTRL, .type = ONE(IN(&receive_queue_control))),
+    NAMED(IORING_REGISTER_QUERY, .type = ONLY_WITH(0, POINTER(LATE, ONE, .target = &ring_query, .show = show_queries))),
+    NAMED(IORING_REGISTER_ZCRX_CTRL, .type = ONE(POINTER(LATE, ONE, .target = &receive_queue_control))),
 
     NAMES(IORING_UNREGISTER_BUFFERS, IORING_UNREGISTER_FILES, IORING_UNREGISTER_EVENTFD,
           IORING_REGISTER_PERSONALITY, IORING_UNREGISTER_PERSONALITY, IORING_REGISTER_ENABLE_RINGS,

@@ -22,6 +22,18 @@ static CONSTANTS(own_flags, NULL,
     CASE(IORING_OP_MSG_RING, STRUCT({"msg_ring_flags", FLAGS(message_flags)})),
     CASE(IORING_OP_FIXED_FD_INSTALL, STRUCT({"install_fd_flags", FLAGS(install_flags)})));
 
+/* The network's operations keep flags where others have a priority. */
+static CONSTANTS(accept_flags, "IORING_ACCEPT_???", ALL(IORING_ACCEPT_));
+static CONSTANTS(socket_flags, "IORING_RECVSEND_???", NAMES(IORING_RECVSEND_POLL_FIRST,
+    IORING_RECV_MULTISHOT, IORING_RECVSEND_FIXED_BUF, IORING_SEND_ZC_REPORT_USAGE,
+    IORING_RECVSEND_BUNDLE, IORING_SEND_VECTORIZED));
+#define SOCKET_TRANSFERS(type)                                                                  \
+    CASE(IORING_OP_SEND, type), CASE(IORING_OP_RECV, type), CASE(IORING_OP_SENDMSG, type),      \
+    CASE(IORING_OP_RECVMSG, type), CASE(IORING_OP_SEND_ZC, type), CASE(IORING_OP_RECV_ZC, type)
+static CONSTANTS(priority_uses, NULL,
+    SOCKET_TRANSFERS(FLAGS_OF(2, socket_flags)), CASE(IORING_OP_SENDMSG_ZC, FLAGS_OF(2, socket_flags)),
+    CASE(IORING_OP_ACCEPT, FLAGS_OF(2, accept_flags)));
+
 static const struct type option_value = {STRUCT_OF({"optval", HEX64}, PAD(8))};
 static const struct type attributes = {STRUCT_OF(
     {"attr_type_mask", FLAGS_OF(8, attribute_flags), .at = FIXED(8)},
@@ -43,14 +55,15 @@ static CONSTANTS(endings, NULL,
     CASE(IORING_OP_READ, &transfer), CASE(IORING_OP_WRITE, &transfer),
     CASE(IORING_OP_READV, &transfer), CASE(IORING_OP_WRITEV, &transfer),
     CASE(IORING_OP_READ_FIXED, &transfer), CASE(IORING_OP_WRITE_FIXED, &transfer),
-    CASE(IORING_OP_READV_FIXED, &transfer), CASE(IORING_OP_WRITEV_FIXED, &transfer));
+    CASE(IORING_OP_READV_FIXED, &transfer), CASE(IORING_OP_WRITEV_FIXED, &transfer),
+    CASE(IORING_OP_READ_MULTISHOT, &transfer), SOCKET_TRANSFERS(&transfer));
 
-#define SECOND_HALF TRAILING(IN(ARRAY(HEX8, 64)))
+#define SECOND_HALF TRAILING(IN_ARRAY(HEX8, FIXED(64)))
 static CONSTANTS(long_entries, NULL,
     CASE(IORING_OP_NOP128, SECOND_HALF), CASE(IORING_OP_URING_CMD128, SECOND_HALF));
 
 const struct type submission_entry = {STRUCT_OF(
-    {"opcode", OPERATION}, {"flags", FLAGS_OF(1, ring_entry_flags)}, {"ioprio", U16}, {"fd", FD},
+    {"opcode", OPERATION}, {"flags", FLAGS_OF(1, ring_entry_flags)}, {"ioprio", CHOICE(&priority_uses, U16, FIELD("opcode"))}, {"fd", FD},
     {"off", HEX64}, {"addr", HEX64}, {"len", UINT},
     {NULL, CHOICE(&own_flags, STRUCT({"rw_flags", HEX}), FIELD("opcode"))}, {"user_data", HEX64},
     {"buf_index", HEX16}, {"personality", U16}, {"file_index", HEX},

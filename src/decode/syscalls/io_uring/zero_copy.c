@@ -17,6 +17,20 @@ static struct value *show_answer(struct decoder *decoder, const struct type *poi
     return is_given ? show_pointer(decoder, pointer, address) : NULL;
 }
 
+/* A list, which -s cuts short. It may be a ring. */
+struct value *show_queries(struct decoder *decoder, const struct type *pointer, uint64_t address)
+{
+    enum {
+        MOST_QUERIES = 1000 /* that the kernel answers */
+    };
+    uint64_t count = 0;
+    for (const struct record *outer = decoder->record; outer; outer = outer->outer)
+        count++;
+    if (address && count >= min_u64(item_limit(decoder), MOST_QUERIES))
+        return commented(show_address(decoder, address), "...");
+    return show_at(decoder, pointer->target, address);
+}
+
 /* clang-format off */
 
 static CONSTANTS(queue_flags, "ZCRX_REG_???", NAMED(ZCRX_REG_IMPORT));
@@ -35,7 +49,7 @@ static CONSTANTS(controls, "ZCRX_CTRL_???",
     NAMED(ZCRX_CTRL_FLUSH_RQ,
         .type = STRUCT({"zc_flush", STRUCT(SPARE_ARRAY("__resv", HEX64, 6))})),
     NAMED(ZCRX_CTRL_EXPORT, .type = STRUCT(
-        {"zc_export", STRUCT({"zcrx_fd", FD}, SPARE_ARRAY("__resv1", HEX, 11))})),
+        {"zc_export", STRUCT({"zcrx_fd", FD}, SPARE_ARRAY("__resv1", HEX, 11)), FIELD_ON_SUCCESS})),
     NAMED(ZCRX_CTRL_ARM_EVENT, .type = STRUCT(
         {"zc_arm_event", STRUCT({"event_type", ENUM(events)}, SPARE_ARRAY("__resv", HEX, 11))})));
 
@@ -67,4 +81,4 @@ const struct type ring_query = {.flags = TYPE_RECURSIVE | TYPE_NEEDS_STOP, STRUC
     {"query_op", ENUM(questions)}, {"size", UINT}, {"result", INT}, SPARE_ARRAY("__resv", HEX, 3),
     {"query_data", CHOICE(&questions, POINTER(IN, ONE, .width = 8, .show = show_answer),
                           FIELD("query_op")), .at = FIXED(8)},
-    {"next_entry", IN(&ring_query, .width = 8), .at = FIXED(0)})};
+    {"next_entry", IN(&ring_query, .width = 8, .show = show_queries), .at = FIXED(0)})};

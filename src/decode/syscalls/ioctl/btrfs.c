@@ -15,7 +15,8 @@ static CONSTANTS(objects, NULL,
           BTRFS_RAID_STRIPE_TREE_OBJECTID, BTRFS_REMAP_TREE_OBJECTID, BTRFS_FIRST_FREE_OBJECTID,
           BTRFS_LAST_FREE_OBJECTID));
 static CONSTANTS(key_types, NULL, ALL(BTRFS_, "linux/btrfs_tree.h", "*_KEY", "*_UUID_KEY_*",
-                                      "!*_BALANCE_ITEM_*", "!*_DEV_STATS_*"));
+                                      "!*_BALANCE_ITEM_*", "!*_DEV_STATS_*"),
+    {"BTRFS_EXTENT_REF_V0_KEY", 180}, {"UINT32_MAX", UINT32_MAX});
 static CONSTANTS(no_limit, NULL, {"UINT64_MAX", UINT64_MAX});
 static CONSTANTS(subvolume_flags, "BTRFS_SUBVOL_???",
     NAMES(BTRFS_SUBVOL_CREATE_ASYNC, BTRFS_SUBVOL_RDONLY, BTRFS_SUBVOL_QGROUP_INHERIT));
@@ -44,7 +45,7 @@ static CONSTANTS(balance_filters, "BTRFS_BALANCE_ARGS_???",
 static CONSTANTS(balance_states, "BTRFS_BALANCE_STATE_???", ALL(BTRFS_BALANCE_STATE_));
 static CONSTANTS(balance_commands, "BTRFS_BALANCE_CTL_???", ALL(BTRFS_BALANCE_CTL_));
 static CONSTANTS(logical_flags, "BTRFS_LOGICAL_INO_ARGS_???", ALL(BTRFS_LOGICAL_INO_ARGS_));
-static CONSTANTS(send_flags, "BTRFS_SEND_FLAGS_???", ALL(BTRFS_SEND_FLAG_, "!*_MASK"));
+static CONSTANTS(send_flags, "BTRFS_SEND_FLAG_???", ALL(BTRFS_SEND_FLAG_, "!*_MASK"));
 static CONSTANTS(statistics, NULL, ENUMERATORS(BTRFS_DEV_STAT_WRITE_ERRS));
 static CONSTANTS(statistics_flags, "BTRFS_DEV_STATS_???", NAMED(BTRFS_DEV_STATS_RESET));
 static CONSTANTS(replace_commands, "BTRFS_IOCTL_DEV_REPLACE_CMD_???",
@@ -249,7 +250,7 @@ static const struct type balance = {.width = 1024, STRUCT_OF(
     FILTER("sys", K(BTRFS_BALANCE_SYSTEM)))};
 
 #define CONTAINER(name, item, hook)                                                              \
-    {name, HEX64, BEFORE, FIXED(48)},                                                            \
+    {name, ADDR64, BEFORE, FIXED(48)},                                                            \
     {name, IN(STRUCT({"bytes_left", UINT}, {"bytes_missing", UINT}, {"elem_cnt", UINT},          \
                      {"elem_missed", UINT},                                                      \
                      {"val", TRAILING(IN_ARRAY(item, FIELD("elem_cnt"), .show = (hook))),        \
@@ -268,8 +269,7 @@ static const struct type replacement = {STRUCT_OF(
             {"srcdev_name", DEVICE_PATH}, {"tgtdev_name", DEVICE_PATH}), BEFORE})),
         CASE(BTRFS_IOCTL_DEV_REPLACE_CMD_STATUS, STRUCT({"status", STRUCT(
             {"replace_state", ENUM_OF(8, replace_states)},
-            {"progress_1000", SHOWN_BY(8, show_per_mille)}, {"time_started", TIME_OF(8)},
-            {"time_stopped", TIME_OF(8)}, {"num_write_errors", U64},
+            {"progress_1000", SHOWN_BY(8, show_per_mille)}, {"time_started", SHOWN_BY(8, show_time)}, {"time_stopped", SHOWN_BY(8, show_time)}, {"num_write_errors", U64},
             {"num_uncorrectable_read_errors", U64}), AFTER}))),
         STRUCT({NULL, U64, FIELD_HIDDEN}, PAD(2058)), FIELD("cmd"), .flags = TYPE_WHOLE)},
     PAD(512))};
@@ -284,7 +284,7 @@ static const struct type features = {STRUCT_OF(
     POINTER(way, ONE, .target = FLAGS64(subvolume_flags), .show = show_unboxed)
 
 CONSTANTS(btrfs_ioctls, NULL,
-    CASE(FICLONE, CALLED("src_fd", FD)),
+    CASE(FICLONE, CALLED("src_fd", IF_STRACE(INT, FD))),
     CASE(FICLONERANGE, CALLED("arg", IN(&clone_range_type))),
     CASE(FIDEDUPERANGE, CALLED("arg", AMENDED(&dedupe_range_type))),
     CASE(FS_IOC_GETFSLABEL, LABEL(OUT)), CASE(FS_IOC_SETFSLABEL, LABEL(IN)),

@@ -187,7 +187,7 @@ static struct value *show_read_map(struct decoder *decoder, const struct type *t
                              .show = show_key_at)), flags})
 #define FUNCTION_ENTRY(flags) STRUCT(                                       \
     {"kb_func", SHOWN_BY(1, show_function_key)},                            \
-    {"kb_string", TRAILING(POINTER(IN, STRING, .count = FIXED(FUNCTION_STRING_SIZE))), flags})
+    {"kb_string", TRAILING(BOUNDED_NAME(IN, FUNCTION_STRING_SIZE)), flags})
 
 #define ACCENTS(name, item) STRUCT({"kb_cnt", UINT},                                            \
     {name, TRAILING(IN_ARRAY(STRUCT({"diacr", item}, {"base", item}, {"result", item}),         \
@@ -234,8 +234,8 @@ CONSTANTS(console_ioctls, NULL,
     CASE(KDENABIO, NO_ARGUMENT), CASE(KDDISABIO, NO_ARGUMENT),
     CASE(KDMAPDISP, NO_ARGUMENT), CASE(KDUNMAPDISP, NO_ARGUMENT),
     CASE(KDGETMODE, OUT(ENUM(screen_modes))), CASE(KDSETMODE, ENUM(screen_modes)),
-    CASE(KDGKBMODE, OUT(ENUM_OF(4, keyboard_modes, .marks = MARK_RAW_SIGNED))),
-    CASE(KDSKBMODE, ENUM_OF(4, keyboard_modes, .marks = MARK_RAW_SIGNED, .flags = TYPE_SIGNED)),
+    CASE(KDGKBMODE, OUT(INT_ENUM(keyboard_modes))),
+    CASE(KDSKBMODE, INT_ENUM(keyboard_modes)),
     CASE(KDGKBMETA, OUT(ENUM(meta_modes))), CASE(KDSKBMETA, ENUM(meta_modes)),
     CASE(KDSIGACCEPT, WIDE_SIGNAL),
     CASE(KDKBDREP, AMENDED(STRUCT({"delay", INT}, {"period", INT}))),

@@ -28,7 +28,9 @@ enum {
 /* clang-format off */
 
 static CONSTANTS(mapper_flags, "DM_???",
-    ALL(DM_, "linux/dm-ioctl.h", "*_FLAG", "DM_DEFERRED_REMOVE"));
+    NAMES(DM_READONLY_FLAG, DM_SUSPEND_FLAG),
+    {"DM_EXISTS_FLAG", 0x4}, /* which the kernel has dropped */
+    ALL(DM_, "linux/dm-ioctl.h", "*_FLAG", "DM_DEFERRED_REMOVE", "8..4294967295"));
 
 static const struct type header_type = {.width = HEADER_SIZE, STRUCT_OF(
     {"version", WHOLE_ARRAY(UINT, 3)}, {"data_size", UINT}, {"data_start", UINT},

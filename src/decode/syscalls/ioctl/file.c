@@ -45,13 +45,16 @@ static struct value *show_destinations(struct decoder *decoder, const struct typ
     enum {
         USUALLY_SHOWN = 2
     };
-    uint64_t count = pointer_count(decoder, type);
-    if (!count && decoder->exiting)
+    void **were_read = &decoder->decoded->progress.hook_data;
+    if (decoder->exiting && !*were_read)
         return NULL;
-    uint64_t shown = decoder->options->unabbreviated ? count : min_u64(count, USUALLY_SHOWN);
-    struct value *files = show_array_at(decoder, type->target, address, shown);
-    if (shown < count && files->kind == VALUE_ARRAY && files->last->kind != VALUE_MORE)
-        value_add(files, NULL, show_empty(decoder, VALUE_MORE));
+    const struct decode_options *usual = decoder->options;
+    struct decode_options brief = *usual;
+    brief.array_limit = min_u64(item_limit(decoder), USUALLY_SHOWN);
+    decoder->options = &brief;
+    struct value *files = show_pointer(decoder, type, address);
+    decoder->options = usual;
+    *were_read = files->last && !files->last->comment ? files : NULL;
     return files;
 }
 

@@ -5,6 +5,8 @@
 #include "decode/syscalls/families.h"
 #include "decode/uapi/ioctl.h"
 
+#include <string.h>
+
 const struct type no_argument = {CALL_OF(NULL, NO_ARGS)};
 const struct type int_in = {.kind = TYPE_POINTER, .target = INT};
 const struct type int_out = {.kind = TYPE_POINTER, .direction = DIRECTION_OUT, .target = INT};
@@ -100,6 +102,14 @@ static CONSTANTS(sized_requests, NULL,
     SIZED(REQUEST_READS, 'j', 0x13, "JSIOCGNAME"),
     SIZED(REQUEST_WRITES, 'k', 0x00, "SPI_IOC_MESSAGE"));
 
+/* Earlier forms of requests, which the kernel takes but no longer exports. */
+#define EARLIER(name, suffix, size) {#name suffix, RESIZED(name, size)}
+static CONSTANTS(earlier_requests, NULL,
+    {"SECCOMP_IOCTL_NOTIF_ID_VALID_WRONG_DIR", K(SECCOMP_IOCTL_NOTIF_ID_VALID) ^ BOTH_WAYS},
+    EARLIER(VIDIOC_QUERYBUF, "_TIME32", 80), EARLIER(VIDIOC_QBUF, "_TIME32", 80),
+    EARLIER(VIDIOC_DQBUF, "_TIME32", 80), EARLIER(VIDIOC_PREPARE_BUF, "_TIME32", 80),
+    EARLIER(VIDIOC_DQEVENT, "_TIME32", 128));
+
 /* clang-format on */
 
 static const char *spell_parts(struct decoder *decoder, uint32_t request)
@@ -125,15 +135,17 @@ static const char *spell_mixer_request(struct decoder *decoder, uint32_t request
 
 static const char *spell_request(struct decoder *decoder, uint32_t request)
 {
-    /* The first kernels with it had the wrong direction in its number. */
-    if (request == (K(SECCOMP_IOCTL_NOTIF_ID_VALID) ^ REQUEST_DIRECTION_BITS))
-        return "SECCOMP_IOCTL_NOTIF_ID_VALID_WRONG_DIR";
+
     const char *sized = constant_name(&sized_requests, request & ~REQUEST_SIZE_BITS);
     const char *macro = sized ? arena_printf(decoder->arena, "%s(%u)", sized, request_size(request))
                               : spell_mixer_request(decoder, request);
     const char *names = request_names(decoder->arena, decoder->abi, request);
     if (macro)
         return names ? arena_printf(decoder->arena, "%s or %s", macro, names) : macro;
+    if (names && decoder->options->like_strace && strstr(names, "XFS_IOC_") == names)
+        names = NULL; /* strace has none of these */
+    if (!names)
+        names = constant_name(&earlier_requests, request);
     return names ? names : spell_parts(decoder, request);
 }
 

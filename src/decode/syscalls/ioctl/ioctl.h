@@ -28,6 +28,9 @@ const char *spell_input_request(struct decoder *decoder, uint32_t request, bool 
 
 /* clang-format off */
 
+/* A request's number, with another size in it. */
+#define RESIZED(name, size) ((UAPI_##name & ~REQUEST_SIZE_BITS) | (size) << REQUEST_SIZE_SHIFT)
+
 /* A request that is known whatever size its number holds. */
 #define ANY_SIZE(name, ...) \
     {NULL, UAPI_##name & ~REQUEST_SIZE_BITS, ~REQUEST_SIZE_BITS, __VA_ARGS__}

@@ -12,13 +12,13 @@ static CONSTANTS(output_modes, NULL,
     NAMES(OPOST, OLCUC, ONLCR, OCRNL, ONOCR, ONLRET, OFILL, OFDEL));
 
 static CONSTANTS(output_delays, NULL,
-    NAMED(NL0, 0x100), NAMED(NL1, 0x100),
-    NAMED(CR0, 0x600), NAMED(CR1, 0x600), NAMED(CR2, 0x600), NAMED(CR3, 0x600),
-    NAMED(TAB0, 0x1800), NAMED(TAB1, 0x1800), NAMED(TAB2, 0x1800),
-    NAMED(XTABS, 0x1800),
-    NAMED(BS0, 0x2000), NAMED(BS1, 0x2000),
-    NAMED(VT0, 0x4000), NAMED(VT1, 0x4000),
-    NAMED(FF0, 0x8000), NAMED(FF1, 0x8000));
+    NAMED(NL0, K(NLDLY)), NAMED(NL1, K(NLDLY)),
+    NAMED(CR0, K(CRDLY)), NAMED(CR1, K(CRDLY)), NAMED(CR2, K(CRDLY)), NAMED(CR3, K(CRDLY)),
+    NAMED(TAB0, K(TABDLY)), NAMED(TAB1, K(TABDLY)), NAMED(TAB2, K(TABDLY)),
+    NAMED(XTABS, K(TABDLY)),
+    NAMED(BS0, K(BSDLY)), NAMED(BS1, K(BSDLY)),
+    NAMED(VT0, K(VTDLY)), NAMED(VT1, K(VTDLY)),
+    NAMED(FF0, K(FFDLY)), NAMED(FF1, K(FFDLY)));
 
 static CONSTANTS(speeds, "B???",
     NAMES(B0, B50, B75, B110, B134, B150, B200, B300, B600, B1200, B1800, B2400, B4800, B9600,
@@ -34,11 +34,10 @@ static CONSTANTS(local_modes, NULL,
     NAMES(ISIG, ICANON, XCASE, ECHO, ECHOE, ECHOK, ECHONL, NOFLSH, IEXTEN, ECHOCTL, ECHOPRT,
           ECHOKE, FLUSHO, PENDIN, TOSTOP, EXTPROC));
 
-static CONSTANTS(line_disciplines, "N_???",
-    NAMES(N_TTY, N_SLIP, N_MOUSE, N_PPP, N_STRIP, N_AX25, N_X25, N_6PACK, N_MASC, N_R3964,
-          N_PROFIBUS_FDL, N_IRDA, N_SMSBLOCK, N_HDLC, N_SYNC_PPP, N_HCI, N_GIGASET_M101, N_SLCAN,
-          N_PPS, N_V253, N_CAIF, N_GSM0710, N_TI_WL, N_TRACESINK, N_TRACEROUTER, N_NCI, N_SPEAKUP,
-          N_NULL, N_MCTP, N_DEVELOPMENT, N_CAN327));
+#define EARLY_DISCIPLINES ALL(N_, "linux/tty.h", "0..27")
+static CONSTANTS(early_disciplines, "N_???", EARLY_DISCIPLINES);
+static CONSTANTS(line_disciplines, "N_???", EARLY_DISCIPLINES, NAMES(N_MCTP, N_DEVELOPMENT, N_CAN327));
+#define DISCIPLINE IF_STRACE(ENUM_OF(1, early_disciplines), ENUM_OF(1, line_disciplines))
 
 static CONSTANTS(control_characters, NULL,
     NAMES(VINTR, VQUIT, VERASE, VKILL, VEOF, VTIME, VMIN, VSWTC, VSTART, VSTOP, VSUSP, VEOL,
@@ -54,10 +53,10 @@ static CONSTANTS(flushed_queues, "TC???", NAMES(TCIFLUSH, TCOFLUSH, TCIOFLUSH));
 /* clang-format on */
 
 enum {
-    SPEED = 0x100f,
-    INPUT_SPEED_SHIFT = 16,
-    CHARACTER_SIZE = 0x30,
-    DELAYS = 0xff00
+    SPEED = K(CBAUD),
+    INPUT_SPEED_SHIFT = K(IBSHIFT),
+    CHARACTER_SIZE = K(CSIZE),
+    DELAYS = K(NLDLY) | K(CRDLY) | K(TABDLY) | K(BSDLY) | K(VTDLY) | K(FFDLY)
 };
 
 /* strace shows nothing at all for no modes, even after a bar. */
@@ -122,7 +121,7 @@ static struct value *show_control_characters(struct decoder *decoder, const stru
     {"c_oflag", SHOWN_BY(mode_size, show_output_modes)},                             \
     {"c_cflag", SHOWN_BY(mode_size, show_control_modes)},                            \
     {"c_lflag", SHOWN_BY(mode_size, show_plain_modes, .constants = &local_modes)},   \
-    {"c_line", ENUM_OF(1, line_disciplines), FIELD_VERBOSE},                         \
+    {"c_line", DISCIPLINE, FIELD_VERBOSE},                                           \
     {"c_cc", BYTES(character_count, .show_record = show_control_characters), FIELD_VERBOSE}
 
 static const struct type termio = {STRUCT_OF(SETTINGS(2, 8))};
@@ -183,7 +182,7 @@ CONSTANTS(terminal_ioctls, NULL,
     CASE(TIOCGPGRP, OUT(PGID)),
     CASE(TIOCSPGRP, IN(PGID)),
     CASE(TIOCGSID, OUT(SID)),
-    CASE(TIOCGDEV, &uint_out),
+    CASE(TIOCGDEV, &int_out),
 
     CASE(TIOCGPTN, &int_out),
     CASE(TIOCSPTLCK, CALLED("lock", &int_in)),

@@ -10,6 +10,12 @@ static CONSTANTS(capabilities, "V4L2_CAP_???", ALL(V4L2_CAP_, "!*_TIMEPERFRAME",
 static CONSTANTS(buffer_types, "V4L2_BUF_TYPE_???", ALL(V4L2_BUF_TYPE_, "!*_PRIVATE"));
 static CONSTANTS(buffer_flags, "V4L2_BUF_FLAG_???",
     ALL(V4L2_BUF_FLAG_, "!*_TIMESTAMP_*", "!*_TSTAMP_SRC_*"));
+static CONSTANTS(strace_buffer_flags, "V4L2_BUF_FLAG_???",
+    NAMES(V4L2_BUF_FLAG_MAPPED, V4L2_BUF_FLAG_QUEUED, V4L2_BUF_FLAG_DONE, V4L2_BUF_FLAG_KEYFRAME,
+          V4L2_BUF_FLAG_PFRAME, V4L2_BUF_FLAG_BFRAME, V4L2_BUF_FLAG_ERROR, V4L2_BUF_FLAG_IN_REQUEST,
+          V4L2_BUF_FLAG_TIMECODE),
+    {"V4L2_BUF_FLAG_INPUT", K(V4L2_BUF_FLAG_M2M_HOLD_CAPTURE_BUF)}, /* its meaning until Linux 3.5 */
+    ALL(V4L2_BUF_FLAG_, "!*_TIMESTAMP_*", "!*_TSTAMP_SRC_*"));
 static CONSTANTS(timestamp_types, "V4L2_BUF_FLAG_TIMESTAMP_???",
     ALL(V4L2_BUF_FLAG_TIMESTAMP_, "!*_MASK"));
 static CONSTANTS(timestamp_sources, "V4L2_BUF_FLAG_TSTAMP_SRC_???",
@@ -44,7 +50,18 @@ static CONSTANTS(size_types, "V4L2_FRMSIZE_TYPE_???", ALL(V4L2_FRMSIZE_TYPE_));
 static CONSTANTS(interval_types, "V4L2_FRMIVAL_TYPE_???", ALL(V4L2_FRMIVAL_TYPE_));
 static CONSTANTS(control_ids, "V4L2_CID_???",
     ALL(V4L2_CID_, "linux/v4l2-controls.h", "!*_BASE", "!*_CLASS", "!*_LASTP1",
-        "65536..4294967295", "!V4L2_CID_STATELESS_*"));
+        "65536..4294967295", "!V4L2_CID_STATELESS_*",
+        "!V4L2_CID_CAMERA_*", "!V4L2_CID_HDR_*", "!V4L2_CID_JPEG_*", "!V4L2_CID_DV_*",
+        "!V4L2_CID_COLORIMETRY_*", "!*_VIDEO_MPEG2_*", "!*_VIDEO_VP9_LEVEL"),
+    /* The kernel has dropped these. */
+    {"V4L2_CID_HCENTER", K(V4L2_CID_BASE) + 22}, {"V4L2_CID_VCENTER", K(V4L2_CID_BASE) + 23},
+    {"V4L2_CID_MPEG_VIDEO_MPEG2_SLICE_PARAMS", K(V4L2_CID_CODEC_BASE) + 250},
+    {"V4L2_CID_MPEG_VIDEO_MPEG2_QUANTIZATION", K(V4L2_CID_CODEC_BASE) + 251});
+/* strace has no names for these. */
+static CONSTANTS(further_controls, NULL, ALL(V4L2_CID_CAMERA_, "!*_CLASS*"), ALL(V4L2_CID_HDR_),
+    ALL(V4L2_CID_JPEG_, "!*_CLASS*"), ALL(V4L2_CID_DV_, "!*_CLASS*"),
+    ALL(V4L2_CID_COLORIMETRY_, "!*_CLASS*"), ALL(V4L2_CID_MPEG_VIDEO_MPEG2_),
+    NAMED(V4L2_CID_MPEG_VIDEO_VP9_LEVEL), ALL(V4L2_CID_STATELESS_));
 static CONSTANTS(control_classes, "V4L2_CTRL_CLASS_???", ALL(V4L2_CTRL_CLASS_));
 static CONSTANTS(control_types, "V4L2_CTRL_TYPE_???", ALL(V4L2_CTRL_TYPE_));
 static CONSTANTS(control_flags, "V4L2_CTRL_FLAG_???", ALL(V4L2_CTRL_FLAG_, "!*_NEXT_*"));
@@ -85,9 +102,10 @@ static struct value *show_buffer_flags(struct decoder *decoder, UNUSED const str
     uint64_t clock = word & K(V4L2_BUF_FLAG_TIMESTAMP_MASK);
     uint64_t source = word & K(V4L2_BUF_FLAG_TSTAMP_SRC_MASK);
     uint64_t flags = word & ~(clock | source);
-    struct value *parts =
-        show_joined(decoder, flags ? show_flags(decoder, &buffer_flags, flags) : NULL, "|",
-                    show_enum(decoder, &timestamp_types, clock));
+    const struct constants *names =
+        decoder->options->like_strace ? &strace_buffer_flags : &buffer_flags;
+    struct value *parts = show_joined(decoder, flags ? show_flags(decoder, names, flags) : NULL,
+                                      "|", show_enum(decoder, &timestamp_types, clock));
     return show_parts(
         decoder, word,
         show_joined(decoder, parts, "|", show_enum(decoder, &timestamp_sources, source)));
@@ -96,6 +114,8 @@ static struct value *show_buffer_flags(struct decoder *decoder, UNUSED const str
 static struct value *show_control(struct decoder *decoder, UNUSED const struct type *type,
                                   uint64_t id)
 {
+    if (!decoder->options->like_strace && constant_name(&further_controls, id))
+        return show_enum(decoder, &further_controls, id);
     const char *class = constant_name(&control_classes, id & ~(uint64_t)UINT16_MAX);
     if (constant_name(&control_ids, id) || !class)
         return show_enum(decoder, &control_ids, id);
@@ -151,7 +171,7 @@ static const struct type vbi = {STRUCT_OF({"fmt.vbi", STRUCT(
     {"sample_format", PIXELS},
     {"start", WHOLE_ARRAY(INT, 2)}, {"count", WHOLE_ARRAY(UINT, 2)}, {"flags", FLAGS(vbi_flags)})})};
 static const struct type sliced = {STRUCT_OF({"fmt.sliced", STRUCT(
-    {"service_set", FLAGS_OF(2, sliced_services)}, {"service_lines", ARRAY(ARRAY(HEX16, 24), 2)},
+    {"service_set", FLAGS_OF(2, sliced_services)}, {"service_lines", WHOLE_ARRAY(WHOLE_ARRAY(HEX16, 24), 2)},
     {"io_size", UINT})})};
 static const struct type radio = {STRUCT_OF({"fmt.sdr", STRUCT(
     {"pixelformat", LETTERS(radio_formats)}, {"buffersize", UINT, FIELD_IF_NONZERO})})};
@@ -183,17 +203,23 @@ static CONSTANTS(streams, NULL,
 #define STREAMING(type_flags, stream_flags) STRUCT( \
     {"type", BUFFER_TYPE, type_flags}, {NULL, UNION(200, &streams, FIELD("type")), stream_flags})
 
-/* Members are shown out of order, so each has its place in both ABIs. */
-#define BUFFER_IN(word, index_flags, time_flags) TYPE(.width = (word) == 8 ? 88 : 68, STRUCT_OF( \
+/* Members are shown out of order, so each has its place for every size of word and of time. */
+#define BUFFER_IN(size, time, index_flags, time_flags) TYPE(.width = (size), STRUCT_OF(          \
     {"type", BUFFER_TYPE, .at = FIXED(4)}, {"index", UINT, index_flags, FIXED(0)},               \
-    {"memory", ENUM(memories), AFTER, FIXED(28 + 4 * (word))},                                   \
-    {NULL, UNION(word, CASES(CASE(V4L2_MEMORY_MMAP, STRUCT({"m.offset", HEX})),                  \
-                             CASE(V4L2_MEMORY_USERPTR, STRUCT({"m.userptr", ADDR}))),            \
-                 FIELD("memory")), AFTER},                                                       \
+    {"memory", ENUM(memories), AFTER, FIXED((time) == 8 ? 60 : 48)},                             \
+    {NULL, CHOICE(CASES(CASE(V4L2_MEMORY_MMAP, STRUCT({"m.offset", HEX})),                       \
+                        CASE(V4L2_MEMORY_USERPTR, STRUCT({"m.userptr", ADDR}))),                 \
+                  STRUCT({NULL, ADDR, FIELD_HIDDEN}), FIELD("memory")), AFTER},                  \
     {"length", UINT, AFTER}, {"bytesused", UINT, AFTER, FIXED(8)},                               \
     {"flags", SHOWN_BY(4, show_buffer_flags), AFTER},                                            \
-    {"timestamp", TIMEVAL, time_flags, FIXED(16 + (word))}, ELLIPSIS(AFTER)))
-#define BUFFER(...) COMPLETED(BY_WORD_SIZE(BUFFER_IN(8, __VA_ARGS__), BUFFER_IN(4, __VA_ARGS__)))
+    {"timestamp", (time) == 8 ? TIMEVAL : &short_time, time_flags, FIXED(16 + (time))},          \
+    ELLIPSIS(AFTER)))
+#define BUFFER(...) \
+    COMPLETED(BY_WORD_SIZE(BUFFER_IN(88, 8, __VA_ARGS__), BUFFER_IN(68, 4, __VA_ARGS__)))
+/* A 64-bit kernel still takes the requests whose times have 32 bits. */
+#define SHORT_TIME_BUFFER(name, ...) \
+    {NULL, RESIZED(name, 80), .type = COMPLETED(BUFFER_IN(80, 4, __VA_ARGS__))}
+static const struct type short_time = {STRUCT_OF({"tv_sec", INT}, {"tv_usec", UINT})};
 
 #define TUNER(index_flags, flags) STRUCT({"index", UINT, index_flags}, MEMBERS(flags,            \
     {"name", CHARS(32)}, {"type", ENUM(tuner_types)}, {"capability", FLAGS(tuner_capabilities)}, \
@@ -206,7 +232,7 @@ static CONSTANTS(streams, NULL,
     MEMBERS(AFTER | FIELD_VERBOSE, __VA_ARGS__)))
 
 static const struct type control_value = {.flags = TYPE_PACKED, STRUCT_OF(
-    {"id", ENUM(control_ids)}, {"size", UINT}, PAD(4),
+    {"id", IF_STRACE(ENUM(control_ids), CONTROL)}, {"size", UINT}, PAD(4),
     {NULL, IF_ANY(UINT32_MAX,
         STRUCT({"string", IN_BYTES(FIELD("size"))}, {NULL, U64, FIELD_HIDDEN, FIXED(0)}),
         STRUCT({"value", INT}, {"value64", S64, .at = FIXED(0)}), FIELD("size"))})};
@@ -308,6 +334,9 @@ CONSTANTS(video_ioctls, NULL,
                                   CALL_OF(NULL, {"argp", IN(&created_buffers)}))),
     CASE(VIDIOC_QUERYBUF, BUFFER(0, FIELD_HIDDEN)), CASE(VIDIOC_QBUF, BUFFER(0, FIELD_HIDDEN)),
     CASE(VIDIOC_DQBUF, BUFFER(AFTER, AFTER)),
+    SHORT_TIME_BUFFER(VIDIOC_QUERYBUF, 0, FIELD_HIDDEN),
+    SHORT_TIME_BUFFER(VIDIOC_QBUF, 0, FIELD_HIDDEN),
+    SHORT_TIME_BUFFER(VIDIOC_DQBUF, AFTER, AFTER),
     CASE(VIDIOC_EXPBUF, AMENDED(STRUCT(
         MEMBERS(BEFORE, {"type", BUFFER_TYPE}, {"index", UINT}, {"plane", UINT},
                 {"flags", FLAGS(open_flags)}),
