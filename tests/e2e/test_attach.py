@@ -227,6 +227,13 @@ def test_children_that_already_exist(xtrace, processes):
     assert sum("+++ exited with 0 +++" in line for line in lines) == 3
 
 
+def test_memory_that_is_closed_to_tracers_is_explained_once(plain_xtrace):
+    trace = plain_xtrace.trace("--engine=ptrace", "-e", "chdir", build("odd_calls"), "secret")
+    if trace.status == 77:
+        pytest.skip("the kernel lacks memfd_secret")
+    assert trace.text.count("chdir(0x") == 2 and trace.stderr.count("/secretmem") == 1
+
+
 def test_a_program_that_makes_itself_undumpable(plain_xtrace, processes):
     as_mortal = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
     command = plain_xtrace.command("-f", "-e", "openat", build("odd_calls"), "undumpable")

@@ -282,6 +282,15 @@ def test_a_program_is_called_by_the_link_that_started_it(plain_xtrace, waiting, 
     assert [call["object"] for call in trace.calls()] == ["server", "server"]
 
 
+@pytest.mark.parametrize("link_is_beside_it", [False, True])
+def test_also_once_it_has_left_its_folder(plain_xtrace, tmp_path, link_is_beside_it):
+    program = shutil.copy(build("odd_calls"), tmp_path) if link_is_beside_it else build("odd_calls")
+    (tmp_path / "server").symlink_to(program)
+    folder = "/" if link_is_beside_it else tmp_path
+    trace = plain_xtrace.trace("-k", "-e", "getppid", f"-EPWD={folder}", "./server", "leave")
+    assert f"{tmp_path}/server(main+" in trace.text
+
+
 def test_one_program_under_two_names(plain_xtrace, tmp_path):
     for name in "one", "two":
         (tmp_path / name).symlink_to(build("odd_calls"))

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -98,6 +99,19 @@ int main(int count, char **arguments)
     } else if (strcmp(scene, "check-exec") == 0) {
         /* With AT_EXECVE_CHECK. An older kernel refuses it, and runs nothing either. */
         syscall(SYS_execveat, AT_FDCWD, "/bin/false", arguments, environ, 0x10000);
+    } else if (strcmp(scene, "secret") == 0) {
+        const long memfd_secret = 447;
+        int fd = (int)syscall(memfd_secret, 0);
+        if (fd < 0)
+            return 77;
+        CHECK(ftruncate(fd, 4096) == 0);
+        char *secret = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        CHECK(secret != MAP_FAILED);
+        memcpy(secret, "/", 2);
+        CHECK(chdir(secret) == 0 && chdir(secret) == 0);
+    } else if (strcmp(scene, "leave") == 0) {
+        CHECK(chdir("/") == 0);
+        getppid();
     } else if (strcmp(scene, "undumpable") == 0) {
         CHECK(prctl(PR_SET_DUMPABLE, 0) == 0);
         close(open("/no/secret", O_RDONLY));

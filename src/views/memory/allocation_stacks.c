@@ -2,6 +2,23 @@
 
 #include "base/map.h"
 
+bool frame_is_in_library(const struct path_frame *frame, const char *prefix)
+{
+    return frame->object && strncmp(frame->object, prefix, strlen(prefix)) == 0;
+}
+
+bool frame_is_in_allocator(const struct path_frame *frame)
+{
+    /* Linked into the program, it is known by the functions through which it gets memory. */
+    static const char *const stems[] = {"je_",    "_rjem_",  "tcmalloc::", "TCMalloc_",
+                                        "mi_os_", "_mi_os_", "_mi_prim_",  "mi_process_"};
+    for (size_t i = 0; i < COUNT_OF(stems); i++)
+        if (strncmp(frame->name, stems[i], strlen(stems[i])) == 0)
+            return true;
+    return frame_is_in_library(frame, "libjemalloc") || frame_is_in_library(frame, "libtcmalloc") ||
+           frame_is_in_library(frame, "libmimalloc");
+}
+
 static bool only_passes_on(const struct path_frame *frame)
 {
     static const char *const stems[] = {
@@ -25,7 +42,7 @@ static bool only_passes_on(const struct path_frame *frame)
     for (size_t i = 0; i < COUNT_OF(stems); i++)
         if (strncmp(frame->name, stems[i], strlen(stems[i])) == 0)
             return true;
-    return false;
+    return frame_is_in_allocator(frame);
 }
 
 struct stack_depth allocation_stack_depth(const struct path_table *table,

@@ -9,3 +9,7 @@ struct stack_depth allocation_stack_depth(const struct path_table *table,
 
 /* Of stacks that differ only beyond those frames, one gets the weights of all. */
 void allocation_stacks_merge(struct path_table *table, unsigned depth);
+
+bool frame_is_in_library(const struct path_frame *frame, const char *prefix);
+/* That of jemalloc, tcmalloc or mimalloc. */
+bool frame_is_in_allocator(const struct path_frame *frame);

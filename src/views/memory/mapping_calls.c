@@ -1,31 +1,14 @@
 #include "views/memory/mapping_calls.h"
 
 #include "model/machine.h"
+#include "views/memory/allocation_stacks.h"
 
 #include <linux/mman.h>
 
 /* A program that maps this much and asks for no backing means to touch only some of it. */
 #define LEAST_SPARSE_SIZE (UINT64_C(64) << 20)
 
-static bool is_in_library(const struct path_frame *frame, const char *prefix)
-{
-    return frame->object && strncmp(frame->object, prefix, strlen(prefix)) == 0;
-}
-
-static bool is_in_allocator(const struct path_frame *frame)
-{
-    /* Linked into the program, it is known by the functions through which it gets memory. */
-    static const char *const stems[] = {"je_",    "_rjem_",  "tcmalloc::", "TCMalloc_",
-                                        "mi_os_", "_mi_os_", "_mi_prim_",  "mi_process_"};
-    for (size_t i = 0; i < COUNT_OF(stems); i++)
-        if (strncmp(frame->name, stems[i], strlen(stems[i])) == 0)
-            return true;
-    return is_in_library(frame, "libjemalloc") || is_in_library(frame, "libtcmalloc") ||
-           is_in_library(frame, "libmimalloc");
-}
-
-/* A sanitizer maps terabytes for its own records. Its stand-in for mmap is the program's, though.
- */
+/* A sanitizer maps terabytes for its own records, but its stand-in for mmap is the program's. */
 static bool is_for_sanitizer(const struct path *paths, path_id stack)
 {
     static const char *const libraries[] = {"libasan.", "libhwasan.", "liblsan.", "libtsan.",
@@ -37,7 +20,7 @@ static bool is_for_sanitizer(const struct path *paths, path_id stack)
             return false;
         is_inside |= strncmp(frame->name, "__sanitizer::", strlen("__sanitizer::")) == 0;
         for (size_t i = 0; i < COUNT_OF(libraries); i++)
-            is_inside |= is_in_library(frame, libraries[i]);
+            is_inside |= frame_is_in_library(frame, libraries[i]);
     }
     return is_inside;
 }
@@ -50,11 +33,11 @@ struct span span_made_by(const struct path_tree *tree, path_id stack)
     const struct path_frame *allocator_entry = NULL;
     for (path_id at = paths[stack].parent; at; at = paths[at].parent) {
         const struct path_frame *frame = paths[at].frame;
-        if (at == paths[stack].parent && is_in_library(frame, "ld-linux"))
+        if (at == paths[stack].parent && frame_is_in_library(frame, "ld-linux"))
             return (struct span){0};
         if (strstr(frame->name, "pthread_create"))
             return (struct span){.use = SPAN_STACK};
-        if (is_in_allocator(frame))
+        if (frame_is_in_allocator(frame))
             allocator_entry = frame;
     }
     /* tcmalloc stands in for the program's own mmap, mremap and sbrk too. */

@@ -3,6 +3,7 @@
 #include "base/descriptors.h"
 #include "sources/ptrace/control/served_files.h"
 #include "sources/ptrace/task.h"
+#include "symbols/mappings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,11 +61,33 @@ static size_t size_that_cannot_block(struct task *task, target_addr address, voi
     return got < 0 ? 0 : (size_t)got;
 }
 
-size_t remote_read_for_event(const struct memory *memory, target_addr address, void *out,
-                             size_t size)
+/* Most such pointers are simply bad. Looking is slow, so it is given up after a few of those. */
+static void explain_unreadable(struct task *task, target_addr address)
 {
-    struct task *task = CONTAINER_OF(memory, struct task, memory);
-    address &= ~task_cpu(task)->tag_bits;
+    enum {
+        LOWEST_MAPPING = 64 << 10,
+        MOST_LOOKS = 32
+    };
+    static unsigned looks;
+    if (address < LOWEST_MAPPING || looks >= MOST_LOOKS || !task->reported || memory_fd(task) < 0)
+        return;
+    looks++;
+    CLEANUP(mapping_list_deinit) struct mapping_list list;
+    mapping_list_init_whole(&list, task->thread.tid);
+    vec_for_each (mapping, &list.mappings) {
+        if (address < mapping->start || address >= mapping->end || !mapping->is_readable ||
+            *mapping->path == '[')
+            continue;
+        looks = MOST_LOOKS;
+        task_notice(task,
+                    "some pointers show as addresses: they lead into %s, which is closed to "
+                    "tracers or has yet to be filled",
+                    *mapping->path ? mapping->path : "anonymous memory");
+    }
+}
+
+static size_t read_as_program_would(struct task *task, target_addr address, void *out, size_t size)
+{
     size = size_that_cannot_block(task, address, out, size);
     if (!size)
         return 0;
@@ -76,12 +99,23 @@ size_t remote_read_for_event(const struct memory *memory, target_addr address, v
     return got < 0 ? 0 : (size_t)got;
 }
 
+size_t remote_read_for_event(const struct memory *memory, target_addr address, void *out,
+                             size_t size)
+{
+    struct task *task = CONTAINER_OF(memory, struct task, memory);
+    address &= ~task_cpu(task)->tag_bits;
+    size_t got = read_as_program_would(task, address, out, size);
+    if (size && !got)
+        explain_unreadable(task, address);
+    return got;
+}
+
 size_t remote_read_some(struct task *task, target_addr address, void *out, size_t size)
 {
     address &= ~task_cpu(task)->tag_bits;
     return could_deadlock(task) && memory_fd(task) >= 0 && address <= INT64_MAX
                ? size_that_cannot_block(task, address, out, size)
-               : remote_read_for_event(&task->memory, address, out, size);
+               : read_as_program_would(task, address, out, size);
 }
 
 bool remote_read_words(struct task *task, target_addr address, uint64_t *words, size_t count,
