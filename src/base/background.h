@@ -6,4 +6,4 @@
 #include <pthread.h>
 
 /* The thread takes no signals, but for the fault of reading a file that has been truncated. */
-bool background_start(pthread_t *thread, void *(*work)(void *));
+bool background_start(pthread_t *thread, void *(*work)(void *), void *context);

@@ -271,7 +271,7 @@ void decode_entry(struct decoded_call *decoded, const struct event *entry)
     decoded->is_void = false;
     decoded->progress = first_parameter(call_type(entry->call->callee));
     if (entry->packed) {
-        unpack_call(decoded, entry->packed->values);
+        unpack_call(decoded, entry->packed);
         return;
     }
 
@@ -307,7 +307,7 @@ void decode_exit(struct decoded_call *decoded, const struct event *exit)
     if (call->outcome != CALL_RETURNED)
         return;
     if (exit->packed) {
-        unpack_call(decoded, exit->packed->values);
+        unpack_call(decoded, exit->packed);
         return;
     }
     struct decoder decoder = decoder_for_call(exit, decoded);

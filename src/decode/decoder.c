@@ -182,7 +182,7 @@ static struct value *show_inline_array(struct decoder *decoder, const struct typ
         value_add(array, NULL, show_copied(decoder, type->target, bytes + i * unit, unit));
     if (count > limit)
         value_add(array, NULL, show_empty(decoder, VALUE_MORE));
-    return array;
+    return type->flags & TYPE_WHOLE ? array : limited(decoder, array);
 }
 
 static struct value *show_chars(struct decoder *decoder, const struct type *type,

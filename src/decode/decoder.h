@@ -138,6 +138,14 @@ static inline uint64_t item_limit(const struct decoder *decoder)
     return options->array_limit ? options->array_limit : options->string_limit;
 }
 
+/* Marks an array that shows at most item_limit items, so that a replay can show fewer. */
+static inline struct value *limited(const struct decoder *decoder, struct value *array)
+{
+    if (!decoder->options->unabbreviated && !decoder->options->array_limit)
+        array->marks |= MARK_LIMITED;
+    return array;
+}
+
 /* Ends an array that runs into memory which cannot be read. */
 void add_fault(struct decoder *decoder, struct value *array, target_addr address);
 /* Adds the bytes from `known` to `size` of a struct, unless they are all zero. */

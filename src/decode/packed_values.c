@@ -20,7 +20,7 @@ static const T marks[] = {
     MARK_LABELLED,  MARK_AMENDS,    MARK_RAW_SIGNED, MARK_RAW_UNSIGNED, MARK_RAW_OCTAL,
     MARK_DELETED,   MARK_INDEXED,   MARK_UNLABELLED, MARK_BARE,         MARK_ONE_WORD,
     MARK_POINTER,   MARK_BOXED,     MARK_NAMED,      MARK_TRIMMED,      MARK_BY_STYLE,
-    MARK_UNSTYLED,  MARK_OWN_LINE,
+    MARK_UNSTYLED,  MARK_OWN_LINE,  MARK_LIMITED,
 };
 #undef T
 
@@ -138,6 +138,7 @@ void pack_value(struct buffer *out, const struct value *value)
 struct unpacking {
     struct arena *arena;
     struct cursor in;
+    const uint32_t *string_limit; /* or NULL */
 };
 
 static struct unpacking begin_unpacking(struct arena *arena, struct cursor bytes)
@@ -204,6 +205,19 @@ static void complete(struct value *value)
         value->text = "";
 }
 
+static void cut_to(struct value *value, uint32_t limit)
+{
+    if (value->kind == VALUE_STRING && value->number + !!(value->marks & MARK_TRIMMED) > limit) {
+        value->number = limit;
+        value->marks = (value->marks | MARK_TRUNCATED) & ~MARK_TRIMMED;
+    }
+    struct value *item = value->kind == VALUE_ARRAY ? value->first : NULL;
+    for (; item && limit; limit--)
+        item = item->next;
+    if (item)
+        *(value->last = item) = (struct value){VALUE_MORE};
+}
+
 /* NULL at the end of a list. */
 static struct value *unpack_within(struct unpacking *from, unsigned depth)
 {
@@ -231,6 +245,8 @@ static struct value *unpack_within(struct unpacking *from, unsigned depth)
     value->comment = parts & PART_COMMENT ? take_words(from) : NULL;
     value->raw = parts & PART_RAW ? unpack_within(from, depth + 1) : NULL;
     complete(value);
+    if (from->string_limit && value->marks & MARK_LIMITED)
+        cut_to(value, *from->string_limit);
     return value;
 }
 
@@ -271,9 +287,10 @@ void pack_call(struct buffer *out, const T *decoded)
 }
 #undef T
 
-void unpack_call(struct decoded_call *decoded, struct cursor bytes)
+void unpack_call(struct decoded_call *decoded, const struct packed_call *packed)
 {
-    struct unpacking from = begin_unpacking(&decoded->arena, bytes);
+    struct unpacking from = begin_unpacking(&decoded->arena, packed->values);
+    from.string_limit = packed->string_limit;
     uint64_t parts = varint_take(&from.in), at_entry = varint_take(&from.in);
     decoded->error = (int)(varint_take(&from.in) & INT_MAX);
     decoded->is_void = parts & CALL_IS_VOID;

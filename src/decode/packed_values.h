@@ -16,7 +16,8 @@
 /* One half of a call, or a siginfo. */
 struct packed_call {
     struct cursor values;
-    struct cursor operands; /* of an entry */
+    struct cursor operands;       /* of an entry */
+    const uint32_t *string_limit; /* to cut the values to; or NULL */
 };
 
 void pack_value(struct buffer *out, const struct value *value);
@@ -24,7 +25,7 @@ struct value *unpack_value(struct arena *arena, struct cursor bytes);
 
 void pack_call(struct buffer *out, const struct decoded_call *decoded);
 /* Replaces all that `decoded` shows. */
-void unpack_call(struct decoded_call *decoded, struct cursor bytes);
+void unpack_call(struct decoded_call *decoded, const struct packed_call *packed);
 
 /*
  * What decode_any_operand would offer, and where each descriptor leads: as the call's event says if

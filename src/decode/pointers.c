@@ -47,7 +47,8 @@ static struct value *show_limited_bytes(struct decoder *decoder, target_addr add
 
 struct value *show_bytes_at(struct decoder *decoder, target_addr address, uint64_t size)
 {
-    return show_limited_bytes(decoder, address, size, decoder->options->string_limit, 0);
+    return marked(show_limited_bytes(decoder, address, size, decoder->options->string_limit, 0),
+                  MARK_LIMITED);
 }
 
 /* Most strings are short, so it reads a little and then more, up to `size` bytes in all. */
@@ -116,6 +117,8 @@ static struct value *walk_array(struct decoder *decoder, struct array_walk *walk
     size_t batch = min_u64(wanted, max_u64(ARRAY_READ_SIZE / walk->unit, 1));
     uint8_t *bytes = arena_alloc(decoder->arena, batch * walk->unit);
     struct value *array = show_empty(decoder, VALUE_ARRAY);
+    if (walk->limit == item_limit(decoder))
+        limited(decoder, array);
     for (uint64_t done = 0; done < wanted;) {
         target_addr next = walk->address + done * walk->unit;
         size = min_u64(batch, wanted - done) * walk->unit;
@@ -250,5 +253,7 @@ struct value *show_pointer(struct decoder *decoder, const struct type *pointer, 
     decoder->depth--;
     if (decoder->options->contexts && pointer->flags & TYPE_PATH)
         value = with_context_of_path(decoder, value);
-    return marked(value, MARK_POINTER);
+    bool is_text = pointer->shape == SHAPE_BYTES || pointer->shape == SHAPE_STRING;
+    return marked(value,
+                  MARK_POINTER | (is_text && !(pointer->flags & TYPE_WHOLE) ? MARK_LIMITED : 0));
 }

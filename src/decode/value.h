@@ -54,6 +54,7 @@ enum value_marks {
     MARK_POINTER = 1 << 15,    /* what a pointer came to, as opposed to a mere address */
     MARK_BOXED = 1 << 16,      /* an array that only stands for a pointer to its one member */
     MARK_NAMED = 1 << 17,      /* a note that keeps its names under -X */
+    MARK_LIMITED = 1 << 18,    /* a string or an array that -s cuts */
     MARK_OWN_LINE = 1 << 22,   /* a note that follows its call, with its comment in front */
     MARK_TRIMMED = 1 << 23,    /* a string whose final NUL is shown only in hexadecimal */
     MARK_BY_STYLE = 1 << 24,   /* a join of three forms of one value, of which -X picks one */

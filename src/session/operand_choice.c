@@ -2,6 +2,7 @@
 
 #include "base/intern.h"
 #include "report/value_text.h"
+#include "sources/recording/player.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -34,11 +35,26 @@ static void add_quoted(struct buffer *out, const char *words, const char *path)
                &(struct text_style){0});
 }
 
+/* A replay resolves it as if in the recorded directory, and without the files if they are gone. */
+static char *real_path_of(const struct options *options, const char *path)
+{
+    const char *directory = options->player ? player_run(options->player)->directory : NULL;
+    if (!directory || *path == '/')
+        return realpath(path, NULL);
+    char *joined = xasprintf("%s/%s", strcmp(directory, "/") ? directory : "",
+                             path + (strncmp(path, "./", 2) ? 0 : 2));
+    char *real = realpath(joined, NULL);
+    if (!real)
+        return joined;
+    free(joined);
+    return real;
+}
+
 /* A descriptor leads to a file's real path, whatever name opened it. */
 static void add_path(struct operand_choice *choice, const char *path, struct sink *notices)
 {
     vec_push(&choice->paths, path);
-    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *real = real_path_of(choice->options, path);
     if (!real || strcmp(real, path) == 0)
         return;
     vec_push(&choice->paths, intern(real));

@@ -176,7 +176,6 @@ void recording_begin(struct runner *runner, uint64_t now)
         .has_kernel_selector = options->has_kernel_selector,
         .filters_operands = options_choose_operands(options),
         .probe_kinds = options_probe_kinds(options),
-        .names_definers = true,
         .duration = options->duration,
         .interval = options->interval,
         .decode = options->decode,

@@ -5,6 +5,7 @@
 #include "model/hit.h"
 #include "session/replay_choice.h"
 #include "session/replayer.h"
+#include "views/live/view.h"
 #include "views/messages/view.h"
 #include "views/record/view.h"
 
@@ -169,7 +170,7 @@ static void conclude(struct replayer *replayer)
     replayer->has_concluded = true;
     stop(replayer);
     player_leave(replayer->player, replayer->playback.now);
-    replay_report_unmatched(stage->options, &stage->bus.sink);
+    replay_report_shortfalls(stage->options, &stage->bus.sink);
     stage_report(stage, replayer->playback.now, true);
 }
 
@@ -247,6 +248,8 @@ static int replay(const struct options *options, struct destinations *outputs,
         (*act)->session.path_taker = taker;
         (*act)->session.playback = &replayer.playback;
     }
+    if (live_settings(options)->has_string_limit)
+        player_cut_strings(replayer.player, options->decode.string_limit);
     bool is_ready = stage_create_views(stage, &error);
     if (is_ready)
         plan(&replayer);

@@ -3,6 +3,7 @@
 #include "session/operand_choice.h"
 #include "sources/recording/player.h"
 #include "symbols/demangle.h"
+#include "views/live/view.h"
 #include "views/record/view.h"
 
 #include <fnmatch.h>
@@ -104,7 +105,7 @@ bool replay_needs_all_calls(const struct options *options, const struct call_nee
              pattern_list_is_empty(&options->probes.importers)));
 }
 
-void replay_report_unmatched(const struct options *options, struct sink *notices)
+static void report_unmatched(const struct options *options, struct sink *notices)
 {
     const struct pattern_list *lists[] = {&options->probes.imports, &options->probes.functions,
                                           &options->probes.usdt, &options->kfuncs,
@@ -115,21 +116,43 @@ void replay_report_unmatched(const struct options *options, struct sink *notices
                 sink_notice(notices, "nothing that was recorded matches '%s'", pattern->text);
 }
 
+void replay_report_shortfalls(const struct options *options, struct sink *notices)
+{
+    const struct recorded_run *run = player_run(options->player);
+    const struct decode_options *wanted = &options->decode, *had = &run->decode;
+    report_unmatched(options, notices);
+    conditions_report_idle(&options->conditions, notices);
+    bool has_met_cut_string = false;
+    vec_for_each (condition, &options->conditions)
+        has_met_cut_string |= condition->has_met_cut_string;
+    if (has_met_cut_string && conditions_string_limit(&options->conditions) > had->string_limit)
+        sink_notice(notices,
+                    "--where saw only the first %u bytes of some strings; record with -s %u",
+                    had->string_limit, wanted->string_limit);
+    if (wanted->fd_details && wanted->fd_details != had->fd_details)
+        sink_notice(notices, "descriptors are shown in the detail that they were recorded with");
+    if (run->version == 1 && live_settings(options)->has_string_limit &&
+        wanted->string_limit < had->string_limit)
+        sink_notice(notices, "a recording of version 1 shows its strings as they were recorded");
+}
+
 static const char *lacking_decoding(const struct options *options, const struct recorded_run *run,
                                     const struct syscall_set *shown)
 {
     const struct decode_options *wanted = &options->decode, *had = &run->decode;
-    struct syscall_set unabbreviated = options->unabbreviated, raw = options->raw;
+    struct syscall_set unabbreviated = options->unabbreviated, raw = options->raw,
+                       terse = options->terse;
+    syscall_set_intersect(&terse, shown);
     syscall_set_intersect(&unabbreviated, shown);
     syscall_set_intersect(&raw, shown);
     if (wanted->fd_details & ~had->fd_details)
         return "what descriptors lead to";
-    if (wanted->string_limit > had->string_limit && wanted->string_limit != DEFAULT_STRING_LIMIT &&
-        !options->conditions.count)
+    if (wanted->string_limit > had->string_limit && live_settings(options)->has_string_limit &&
+        wanted->string_limit > conditions_string_limit(&options->conditions))
         return "strings that long";
     if (!has_syscalls(run, SYSCALL_UNABBREVIATED, &unabbreviated))
         return "whole structs";
-    if (!has_syscalls(run, SYSCALL_RAW, &raw))
+    if (!has_syscalls(run, SYSCALL_RAW, &raw) || !has_syscalls(run, SYSCALL_TERSE, &terse))
         return "undecoded arguments";
     if (wanted->pid_comms > had->pid_comms || wanted->pid_namespaces > had->pid_namespaces)
         return "the names of processes in arguments";
@@ -155,7 +178,7 @@ static const char *lacking_calls(const struct options *options, const struct rec
         return "all of those syscalls";
     if (calls->selected_operands && kinds_wanted(options) & ~run->probe_kinds)
         return "calls of that kind";
-    if (calls->selected_operands && !run->names_definers &&
+    if (calls->selected_operands && run->version == 1 &&
         pattern_list_names_objects(&options->probes.imports))
         return "the libraries that define its library calls";
     if (calls->selected_operands && call_needs_are_empty(calls) && !run->has_kernel_selector)

@@ -132,6 +132,8 @@ static bool holds_for(const struct condition *condition, const struct value *val
 {
     /* Only a notice depends on it. */
     ((struct condition *)condition)->has_applied = true;
+    if (value->marks & MARK_TRUNCATED)
+        ((struct condition *)condition)->has_met_cut_string = true;
     if (condition->is_number && is_numeric(value)) {
         bool is_signed = value->kind == VALUE_SIGNED || value->marks & MARK_RAW_SIGNED;
         __int128 number = is_signed ? (__int128)(int64_t)value->number : (__int128)value->number;

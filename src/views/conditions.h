@@ -25,6 +25,7 @@ struct condition {
     __int128 number;
     bool has_applied; /* some call has had the subject */
     bool was_missing; /* some call has lacked it */
+    bool has_met_cut_string;
 };
 
 typedef VEC(struct condition) condition_list;

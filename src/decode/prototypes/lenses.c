@@ -121,7 +121,8 @@ struct value *show_char_array(struct decoder *decoder, const struct record *reco
     if (record->type->flags & TYPE_TERMINATED)
         length = strnlen((const char *)record->bytes, length);
     size_t shown = min_u64(length, decoder->options->string_limit);
-    return marked(show_string(decoder, record->bytes, shown), shown < length ? MARK_TRUNCATED : 0);
+    return marked(show_string(decoder, record->bytes, shown),
+                  MARK_LIMITED | (shown < length ? MARK_TRUNCATED : 0));
 }
 
 /* The links that lead to the struct being shown. It is a call's `hook_data`. */

@@ -52,7 +52,8 @@ static void note_ready_entries(struct decoder *decoder)
     size_t readable =
         decoder->memory->read(decoder->memory, address, entries, count * sizeof *entries) /
         sizeof *entries;
-    struct value *ready = marked(show_empty(decoder, VALUE_ARRAY), MARK_UNLABELLED);
+    struct value *ready =
+        limited(decoder, marked(show_empty(decoder, VALUE_ARRAY), MARK_UNLABELLED));
     uint64_t limit = item_limit(decoder);
     uint64_t shown = 0;
     for (size_t i = 0; i < readable && shown <= limit; i++)

@@ -42,7 +42,7 @@ static struct value *show_strings(struct decoder *decoder, UNUSED const struct t
                                   uint64_t address)
 {
     size_t word = decoder->abi->word_size;
-    struct value *strings = show_empty(decoder, VALUE_ARRAY);
+    struct value *strings = limited(decoder, show_empty(decoder, VALUE_ARRAY));
     for (uint64_t count = 0, string;; count++, address += word) {
         if (!fetch_number(decoder, address, word, &string)) {
             if (!count)

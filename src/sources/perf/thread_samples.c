@@ -49,7 +49,7 @@ bool thread_samples_prepare(void)
     if (__atomic_load_n(&permission, __ATOMIC_RELAXED) == NOT_ASKED) {
         permission = ASKING;
         pthread_t thread;
-        if (background_start(&thread, ask_kernel))
+        if (background_start(&thread, ask_kernel, NULL))
             pthread_detach(thread);
     }
     return __atomic_load_n(&permission, __ATOMIC_RELAXED) > REFUSED;

@@ -1,10 +1,16 @@
 #include "sources/recording/block_writer.h"
 
+#include "base/background.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    SMALLEST_FOR_A_THREAD = 64 << 10
+};
 
 struct held_block {
     struct held_block *next;
@@ -22,6 +28,12 @@ struct block_writer {
     struct error error;
     ZSTD_CCtx *compressor;
     struct buffer bytes;
+
+    /* While there is a worker, nothing else of the writer may be touched. */
+    bool has_worker;
+    pthread_t worker;
+    struct block_label label;
+    struct buffer contents;
 
     uint64_t window;
     struct held_block *oldest, *newest;
@@ -49,8 +61,7 @@ static char *folder_of(const char *path)
     return slash ? xstrndup(path, (size_t)(slash + 1 - path)) : xstrdup("./");
 }
 
-/* A file with no name leaves nothing behind if xtrace is killed. Not all file systems have those.
- */
+/* A file with no name leaves nothing behind if xtrace is killed. Some file systems have none. */
 static int open_aside(struct block_writer *writer)
 {
     AUTO_FREE char *folder = folder_of(writer->path);
@@ -90,8 +101,16 @@ static void drop_oldest(struct block_writer *writer)
     free(block);
 }
 
+static void await_worker(struct block_writer *writer)
+{
+    if (writer->has_worker)
+        pthread_join(writer->worker, NULL);
+    writer->has_worker = false;
+}
+
 void block_writer_destroy(struct block_writer *writer)
 {
+    await_worker(writer);
     if (writer->fd >= 0 && writer->temporary)
         unlink(writer->temporary);
     if (writer->fd >= 0)
@@ -100,6 +119,7 @@ void block_writer_destroy(struct block_writer *writer)
         drop_oldest(writer);
     ZSTD_freeCCtx(writer->compressor);
     buffer_deinit(&writer->bytes);
+    buffer_deinit(&writer->contents);
     free(writer->temporary);
     free(writer->path);
     free(writer);
@@ -132,18 +152,34 @@ static void hold(struct block_writer *writer, uint64_t end)
     }
 }
 
-bool block_writer_add(struct block_writer *writer, struct block_label label,
-                      const struct buffer *contents, struct error *error)
+static void *put_block(void *context)
 {
-    add_block(&writer->bytes, writer->compressor, label, contents);
-    if (writer->window && label.kind == BLOCK_EVENTS) {
-        hold(writer, label.end);
+    struct block_writer *writer = context;
+    add_block(&writer->bytes, writer->compressor, writer->label, &writer->contents);
+    if (writer->window && writer->label.kind == BLOCK_EVENTS) {
+        hold(writer, writer->label.end);
     } else {
         for (; writer->oldest; drop_oldest(writer))
             write_all(writer, writer->oldest->bytes, writer->oldest->size);
         write_all(writer, writer->bytes.data, writer->bytes.length);
     }
-    writer->bytes.length = 0;
+    writer->bytes.length = writer->contents.length = 0;
+    return NULL;
+}
+
+bool block_writer_add(struct block_writer *writer, struct block_label label,
+                      struct buffer *contents, struct error *error)
+{
+    await_worker(writer);
+    struct buffer emptied = writer->contents;
+    writer->contents = *contents;
+    writer->label = label;
+    *contents = emptied;
+    writer->has_worker = !writer->has_failed && writer->contents.length >= SMALLEST_FOR_A_THREAD &&
+                         background_start(&writer->worker, put_block, writer);
+    if (writer->has_worker)
+        return true;
+    put_block(writer);
     return is_well(writer, error);
 }
 
@@ -170,6 +206,7 @@ static bool give_name(struct block_writer *writer)
 
 bool block_writer_commit(struct block_writer *writer, struct error *error)
 {
+    await_worker(writer);
     writer->is_committed = true;
     if (!writer->is_named && !writer->window && !writer->has_failed)
         writer->is_named = give_name(writer);
@@ -178,6 +215,7 @@ bool block_writer_commit(struct block_writer *writer, struct error *error)
 
 bool block_writer_close(struct block_writer *writer, struct error *error)
 {
+    await_worker(writer);
     /* As much of a window as the disk took is worth more than none. */
     if (writer->is_committed && !writer->is_named && writer->window)
         writer->is_named = give_name(writer);
@@ -189,7 +227,8 @@ bool block_writer_close(struct block_writer *writer, struct error *error)
     return is_well(writer, error);
 }
 
-bool block_writer_was_crowded(const struct block_writer *writer)
+bool block_writer_was_crowded(struct block_writer *writer)
 {
+    await_worker(writer);
     return writer->was_crowded;
 }

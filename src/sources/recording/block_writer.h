@@ -12,15 +12,18 @@ struct block_writer *block_writer_create(const char *path, uint64_t window, stru
 /* Removes the file, unless it has its name. */
 void block_writer_destroy(struct block_writer *writer);
 
-/* After a failure, each of these does nothing and gives the same error. */
+/*
+ * After a failure, each of these does nothing and gives the same error. A large block is compressed
+ * and written by another thread, so its failure shows at the next call. `contents` is left empty.
+ */
 bool block_writer_add(struct block_writer *writer, struct block_label label,
-                      const struct buffer *contents, struct error *error);
+                      struct buffer *contents, struct error *error);
 /* Gives the file its name. With a window, that waits for the end. */
 bool block_writer_commit(struct block_writer *writer, struct error *error);
 bool block_writer_close(struct block_writer *writer, struct error *error);
 
 /* The window was too much for memory, and so is shorter. */
-bool block_writer_was_crowded(const struct block_writer *writer);
+bool block_writer_was_crowded(struct block_writer *writer);
 
 enum {
     WINDOW_MEGABYTES = 256

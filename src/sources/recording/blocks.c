@@ -127,6 +127,7 @@ bool block_reader_init(struct block_reader *reader, const char *path, struct err
                     "%s is a recording of version %u, and this xtrace reads only up to version %d; "
                     "use a newer xtrace",
                     path, (unsigned)version, RECORDING_VERSION);
+    reader->version = (unsigned)version;
     list_blocks(reader, (uint64_t)status.st_size);
     return true;
 }

@@ -41,6 +41,7 @@ struct block_entry {
 
 struct block_reader {
     int fd;
+    unsigned version;
     VEC(struct block_entry) blocks; /* whose heads are sound, in the order of the file */
     bool has_end;                   /* otherwise it was cut short */
     bool has_stray_bytes;           /* between blocks */

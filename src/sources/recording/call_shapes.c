@@ -216,7 +216,7 @@ static struct call_shape *make_entry(struct call_shapes *shapes, struct call_sha
     if (call->callee->signature)
         pack_operands(&shapes->operands, &taped, shapes->config.resolves_descriptors,
                       *shapes->config.namer);
-    struct packed_call packed;
+    struct packed_call packed = {0};
     struct call_shape *shape = add_shape(shapes, slot, key, &packed);
     shape->entry = (struct stored_entry){
         .call = {.callee = call->callee,
@@ -317,7 +317,7 @@ struct call_shape *shape_of_exit(struct call_shapes *shapes, struct shaped_call 
         return shape;
     if (decodes)
         decode_whole(shapes, shaped, exit);
-    struct packed_call packed;
+    struct packed_call packed = {0};
     shape = add_shape(shapes, slot, &key, &packed);
     shape->exit =
         (struct stored_exit){call->outcome, call->error, call->tampered,

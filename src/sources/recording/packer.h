@@ -1,5 +1,4 @@
-/* Writes the records of one block at a time. Strings and shared objects are defined on first use.
- */
+/* Writes the records of one block at a time, and defines strings and objects on first use. */
 #pragma once
 
 #include "base/map.h"

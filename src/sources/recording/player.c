@@ -17,8 +17,8 @@ static void meet_callee(struct unpacker *unpacker, struct callee *callee)
 }
 
 /* For blocks whose records have neither time nor thread. NULL at the end, and for damage. */
-static const void *next_plain_record(struct unpacker *unpacker, const char *wanted,
-                                     const struct stored_type *type)
+static const void *next_timeless_record(struct unpacker *unpacker, const char *wanted,
+                                        const struct stored_type *type)
 {
     while (unpacker->block.left && !unpacker->failed) {
         struct cursor body;
@@ -41,8 +41,12 @@ static bool read_run(struct player *player)
     buffer_add_bytes(&player->run_bytes, contents.at, contents.left);
     contents.at = (const uint8_t *)player->run_bytes.data;
     unpacker_begin_block(&player->run_unpacker, contents);
-    player->run = next_plain_record(&player->run_unpacker, "run", &run_type);
-    return player->run != NULL;
+    struct recorded_run *run =
+        (void *)next_timeless_record(&player->run_unpacker, "run", &run_type);
+    if (run)
+        run->version = player->reader.version;
+    player->run = run;
+    return run != NULL;
 }
 
 static void find_span(struct player *player)
@@ -124,6 +128,12 @@ void player_set_audience(struct player *player, struct audience *audience)
     player->audience = audience;
 }
 
+void player_cut_strings(struct player *player, uint32_t limit)
+{
+    player->unpacker.cuts_strings = true;
+    player->unpacker.string_limit = limit;
+}
+
 void player_interrupt(struct player *player)
 {
     player->is_interrupted = true;
@@ -161,13 +171,14 @@ static void read_sources(struct player *player)
         bool is_loaded = block_reader_load(&player->reader, block, &contents);
         unpacker_begin_block(unpacker, is_loaded ? contents : (struct cursor){0});
         for (const void *source;
-             (source = next_plain_record(unpacker, "source", &stored_source_type));)
+             (source = next_timeless_record(unpacker, "source", &stored_source_type));)
             keep_source(player, source);
         is_whole &= is_loaded && !unpacker->failed;
     }
     unpacker_begin_block(unpacker, (struct cursor){0});
+    unpacker->lacks_sources = !is_whole || !player->reader.has_end;
     if (!is_whole)
-        sink_notice(player->audience->sink, "%s is damaged: some source lines are missing",
+        sink_notice(player->audience->sink, "%s is damaged: some source lines may be missing",
                     player->path);
 }
 

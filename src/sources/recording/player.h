@@ -33,6 +33,9 @@ struct audience {
 /* Before anything is played. It must outlive the playing. */
 void player_set_audience(struct player *player, struct audience *audience);
 
+/* Likewise. Arguments are then as if they had been recorded with that -s, where it is smaller. */
+void player_cut_strings(struct player *player, uint32_t limit);
+
 enum play_status {
     PLAY_CUE,
     PLAY_DEADLINE, /* the next record is not earlier */

@@ -114,26 +114,27 @@ static const void *check_run(struct unpacker *unpacker UNUSED, void *stored)
                                                                                         : NULL;
 }
 
-#define T struct recorded_run /* with struct machine */
-STORED_TYPE(
-    run_type,
-    FIELDS(NAME("release", release, NEVER_ABSENT | OWN_WORDS), NAME("host", host, NEVER_ABSENT),
-           NUMBER("epoch_offset", machine.epoch_offset), NUMBER("page_size", machine.page_size),
-           NUMBER("utc_offset", utc_offset), VECTOR("abis", abis, STORED_STRUCT, .type = &abi_type),
-           NUMBER("start_time", start_time), NUMBER("trace_start", trace_start),
-           VECTOR("command", command, STORED_NAME, .flags = NEVER_ABSENT),
-           NUMBER("command_pid", command_pid), VECTOR("pids", pids, STORED_SIGNED),
-           NAME("directory", directory, 0),
-           VECTOR("environment", environment, STORED_STRUCT, .type = &variable_type),
-           NUMBER("system", is_machine), NUMBER("follows_forks", follows_forks),
-           NUMBER("ends_with_command", ends_with_command), NUMBER("has_selector", has_selector),
-           NUMBER("filters_operands", filters_operands),
-           NUMBER("has_kernel_selector", has_kernel_selector),
-           BITS("probe_kinds", probe_kinds, probe_kinds), NUMBER("names_definers", names_definers),
-           NUMBER("duration", duration), NUMBER("interval", interval),
-           STRUCT("decoding", decode, decoding_type), STRUCT("needs", needs, needs_type),
-           VECTOR("purposes", purposes, STORED_NAME, .flags = NEVER_ABSENT)),
-    .restore = check_run);
+#define T struct recorded_run /* with struct machine; the `version` heads the file */
+STORED_TYPE(run_type,
+            FIELDS(NAME("release", release, NEVER_ABSENT | OWN_WORDS),
+                   NAME("host", host, NEVER_ABSENT), NUMBER("epoch_offset", machine.epoch_offset),
+                   NUMBER("page_size", machine.page_size), NUMBER("utc_offset", utc_offset),
+                   VECTOR("abis", abis, STORED_STRUCT, .type = &abi_type),
+                   NUMBER("start_time", start_time), NUMBER("trace_start", trace_start),
+                   VECTOR("command", command, STORED_NAME, .flags = NEVER_ABSENT),
+                   NUMBER("command_pid", command_pid), VECTOR("pids", pids, STORED_SIGNED),
+                   NAME("directory", directory, 0),
+                   VECTOR("environment", environment, STORED_STRUCT, .type = &variable_type),
+                   NUMBER("system", is_machine), NUMBER("follows_forks", follows_forks),
+                   NUMBER("ends_with_command", ends_with_command),
+                   NUMBER("has_selector", has_selector),
+                   NUMBER("filters_operands", filters_operands),
+                   NUMBER("has_kernel_selector", has_kernel_selector),
+                   BITS("probe_kinds", probe_kinds, probe_kinds), NUMBER("duration", duration),
+                   NUMBER("interval", interval), STRUCT("decoding", decode, decoding_type),
+                   STRUCT("needs", needs, needs_type),
+                   VECTOR("purposes", purposes, STORED_NAME, .flags = NEVER_ABSENT)),
+            .restore = check_run);
 #undef T
 
 struct syscall_set recorded_syscalls(const struct recorded_run *run, enum syscall_use use)

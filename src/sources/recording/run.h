@@ -34,6 +34,7 @@ struct recorded_abi {
 };
 
 struct recorded_run {
+    unsigned version; /* of the format */
     const char *release;
     const char *host;
     struct machine machine;
@@ -53,7 +54,6 @@ struct recorded_run {
     bool has_selector, has_kernel_selector;
     bool filters_operands; /* so the selected calls have theirs, even with no arguments */
     unsigned probe_kinds;  /* of the selected probes: a bit for each enum call_kind */
-    bool names_definers;   /* its callees do, as those of version 1 do not */
     uint64_t duration, interval;
     struct decode_options decode;
 

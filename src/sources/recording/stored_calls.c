@@ -73,14 +73,20 @@ STORED_TYPE(callee_type,
             .identity = identify_callee, .restore = restore_callee);
 #undef T
 
-#define T struct packed_call
+#define T struct packed_call /* the replay sets the `string_limit` */
 STORED_TYPE(packed_type, FIELDS(BYTES("values", values.at, values.left),
                                 BYTES("operands", operands.at, operands.left)));
 #undef T
 
-static const void *restore_entry(struct unpacker *unpacker UNUSED, void *stored)
+static const uint32_t *string_limit_of(const struct unpacker *unpacker)
+{
+    return unpacker->cuts_strings ? &unpacker->string_limit : NULL;
+}
+
+static const void *restore_entry(struct unpacker *unpacker, void *stored)
 {
     struct stored_entry *entry = stored;
+    entry->packed.string_limit = string_limit_of(unpacker);
     for (size_t i = 0; i < entry->integer_count && i < CALL_INTEGER_WORDS; i++)
         entry->call.words.integers[i] = entry->integers[i];
     struct callee *callee = (struct callee *)entry->call.callee; /* restore_callee made it */
@@ -121,11 +127,19 @@ static const struct stored_word tamperings[] = {
     {"result", TAMPER_RESULT}, {"poked", TAMPER_POKED}, {"delayed", TAMPER_DELAYED}, {0}};
 #undef T
 
+static const void *restore_exit(struct unpacker *unpacker, void *stored)
+{
+    struct stored_exit *exit = stored;
+    exit->packed.string_limit = string_limit_of(unpacker);
+    return exit;
+}
+
 #define T struct stored_exit
 STORED_TYPE(stored_exit_type,
             FIELDS(ENUM("outcome", outcome, outcomes), NUMBER("error", error),
                    BITS("tampered", tampered, tamperings), NUMBER("result", result),
-                   STRUCT("packed", packed, packed_type)));
+                   STRUCT("packed", packed, packed_type)),
+            .restore = restore_exit);
 #undef T
 
 #define T struct stored_extras

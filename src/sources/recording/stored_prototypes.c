@@ -1,6 +1,7 @@
 /* The description of a plain function's prototype. */
 #include "sources/recording/plain_calls.h"
 #include "sources/recording/stored.h"
+#include "sources/recording/unpacker.h"
 
 #define T enum plain_form
 static const struct stored_word forms[] = {{"void", PLAIN_VOID},
@@ -62,9 +63,12 @@ static void store_function(const void *object, void *stored)
     *(struct plain_prototype *)stored = ((const struct plain_function *)object)->prototype;
 }
 
-static const void *restore_function(struct unpacker *unpacker UNUSED, void *stored)
+static const void *restore_function(struct unpacker *unpacker, void *stored)
 {
-    return plain_function_from(stored);
+    struct plain_prototype *prototype = stored;
+    if (unpacker->cuts_strings && unpacker->string_limit < prototype->string_limit)
+        prototype->string_limit = unpacker->string_limit;
+    return plain_function_from(prototype);
 }
 
 #define T struct plain_prototype

@@ -50,7 +50,7 @@ static const void *restore_location(struct unpacker *unpacker, void *stored)
         copy->source = source->frames;
         copy->source_count = source->frame_count;
     }
-    location = location_restore(copy);
+    location = location_restore(copy, unpacker->lacks_sources);
     map_put(&unpacker->locations, copy->location.id, (void *)location);
     return location;
 }
@@ -61,7 +61,8 @@ STORED_TYPE(location_type,
                    NAME("symbol", location.symbol, 0), NAME("function", location.function, 0),
                    NUMBER("offset", location.offset), NAME("label", location.label, NEVER_ABSENT),
                    NAME("object", location.object, 0), NUMBER("address", location.address),
-                   NAME("path", path, 0), NAME("called_import", called_import, 0),
+                   NAME("path", path, 0), NAME("build_id", build_id, 0),
+                   NUMBER("return", is_return_address), NAME("called_import", called_import, 0),
                    LIST("source", source, source_count, STORED_STRUCT, .type = &source_frame_type)),
             identify_location, store_location, restore_location);
 #undef T

@@ -32,6 +32,9 @@ struct unpacker {
     struct cursor block; /* the rest of it */
     bool failed;
     const struct abi *abis[ABI_MAX]; /* of the recording */
+    bool lacks_sources;              /* the blocks that had them are lost */
+    uint32_t string_limit;           /* to cut arguments to, if it `cuts_strings` */
+    bool cuts_strings;
     /* Each may be NULL. The first is for STORED_THREAD. */
     const struct thread *(*thread_at)(struct unpacker *self, uint64_t index);
     void (*met_callee)(struct unpacker *self, struct callee *callee);

@@ -39,7 +39,7 @@ static void begin_for(const struct elf_image *image)
             has_begun = true;
         }
     }
-    has_helper = has_begun && background_start(&helper, do_jobs);
+    has_helper = has_begun && background_start(&helper, do_jobs, NULL);
 }
 
 void unpack_ahead_begin(struct address_space *space)

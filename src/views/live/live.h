@@ -46,8 +46,9 @@ struct live_format {
     unsigned gap_precision;
     bool shows_durations; /* -T */
     unsigned duration_precision;
-    bool shows_numbers;   /* -n */
-    bool shows_addresses; /* -i */
+    bool has_string_limit; /* -s was given */
+    bool shows_numbers;    /* -n */
+    bool shows_addresses;  /* -i */
     enum stack_style stacks;
     unsigned frame_limit;
     struct number_set dumped_reads, dumped_writes;

@@ -47,6 +47,7 @@ static bool set_column(struct options *options, const char *value, struct error 
 
 static bool set_string_limit(struct options *options, const char *value, struct error *error)
 {
+    edit_live_settings(options)->has_string_limit = true;
     return parse_bounded(value, 0, LONGEST_STRING, &options->decode.string_limit, error);
 }
 

@@ -124,7 +124,7 @@ static struct value *show_batch(struct decoder *decoder, const struct type *poin
         return show_address(decoder, address);
     uint64_t count = pointer_count(decoder, pointer);
     uint64_t limit = min_u64(item_limit(decoder), BATCH_LIMIT);
-    struct value *batch = show_empty(decoder, VALUE_ARRAY);
+    struct value *batch = limited(decoder, show_empty(decoder, VALUE_ARRAY));
     struct record entry;
     for (size_t i = 0; i < count; i++, address += entry.size) {
         if (!fetch_record(decoder, batch_entry, address, &entry)) {
