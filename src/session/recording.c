@@ -196,8 +196,12 @@ void recording_begin(struct runner *runner, uint64_t now)
 
 void recording_cue(struct runner *runner, enum cue cue, uint64_t time)
 {
-    if (runner->stage.recorder)
-        recorder_cue(runner->stage.recorder, cue, time);
+    if (!runner->stage.recorder)
+        return;
+    /* The screen of a replay ends here, and its last moments may be the ones that matter. */
+    if (cue == CUE_STOP)
+        live_requests.measure(&runner->stage.acts.items[0]->session);
+    recorder_cue(runner->stage.recorder, cue, time);
 }
 
 void recording_flush(struct runner *runner)

@@ -170,7 +170,8 @@ static void conclude(struct replayer *replayer)
     replayer->has_concluded = true;
     stop(replayer);
     player_leave(replayer->player, replayer->playback.now);
-    replay_report_shortfalls(stage->options, &stage->bus.sink);
+    replay_report_shortfalls(stage->options, replayer->callees.items, replayer->callees.count,
+                             &stage->bus.sink);
     stage_report(stage, replayer->playback.now, true);
 }
 

@@ -28,19 +28,26 @@ static bool list_selects(const struct pattern_list *list, const struct callee *c
     return pattern_list_choose((struct pattern_list *)list, names, COUNT_OF(names), object) >= 0;
 }
 
+/* A span's file and provider may be those of its end, so only its name tells. */
+static bool is_span_of(const struct span_selection *span, const struct callee *callee)
+{
+    CLEANUP(pattern_list_deinit) struct pattern_list start = {0};
+    struct error checked_before;
+    if (callee->kind == CALL_SPAN)
+        pattern_list_parse(&start, span->start, PATTERN_PLAIN, &checked_before);
+    vec_for_each (pattern, &start.patterns) {
+        const char *colon = strchr(pattern->name, ':');
+        if (fnmatch(colon ? colon + 1 : pattern->name, callee->name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool selects_span(const struct probe_selection *probes, const struct callee *callee)
 {
-    vec_for_each (span, &probes->spans) {
-        CLEANUP(pattern_list_deinit) struct pattern_list start = {0};
-        struct error checked_before;
-        pattern_list_parse(&start, span->start, PATTERN_PLAIN, &checked_before);
-        /* Its file and provider may be those of its end, so only the name tells. */
-        vec_for_each (pattern, &start.patterns) {
-            const char *colon = strchr(pattern->name, ':');
-            if (fnmatch(colon ? colon + 1 : pattern->name, callee->name, 0) == 0)
-                return true;
-        }
-    }
+    vec_for_each (span, &probes->spans)
+        if (is_span_of(span, callee))
+            return true;
     return false;
 }
 
@@ -105,7 +112,8 @@ bool replay_needs_all_calls(const struct options *options, const struct call_nee
              pattern_list_is_empty(&options->probes.importers)));
 }
 
-static void report_unmatched(const struct options *options, struct sink *notices)
+static void report_unmatched(const struct options *options, struct callee *const *callees,
+                             size_t callee_count, struct sink *notices)
 {
     const struct pattern_list *lists[] = {&options->probes.imports, &options->probes.functions,
                                           &options->probes.usdt, &options->kfuncs,
@@ -114,13 +122,21 @@ static void report_unmatched(const struct options *options, struct sink *notices
         vec_for_each (pattern, &lists[i]->patterns)
             if (!pattern->matched && !pattern->excludes)
                 sink_notice(notices, "nothing that was recorded matches '%s'", pattern->text);
+    vec_for_each (span, &options->probes.spans) {
+        size_t at = 0;
+        while (at < callee_count && !is_span_of(span, callees[at]))
+            at++;
+        if (at == callee_count)
+            sink_notice(notices, "no span that was recorded starts at '%s'", span->start);
+    }
 }
 
-void replay_report_shortfalls(const struct options *options, struct sink *notices)
+void replay_report_shortfalls(const struct options *options, struct callee *const *callees,
+                              size_t callee_count, struct sink *notices)
 {
     const struct recorded_run *run = player_run(options->player);
     const struct decode_options *wanted = &options->decode, *had = &run->decode;
-    report_unmatched(options, notices);
+    report_unmatched(options, callees, callee_count, notices);
     conditions_report_idle(&options->conditions, notices);
     bool has_met_cut_string = false;
     vec_for_each (condition, &options->conditions)
@@ -253,6 +269,16 @@ static size_t words_of_replay(char *const *word)
     return 0;
 }
 
+/* --record alone prints nothing, and so takes no filter. */
+static bool needs_an_output(const struct options *options)
+{
+    unsigned uses = 0;
+    vec_for_each (row, &options->given)
+        uses |= (*row)->use;
+    return uses & (USE_STATUS | USE_FILTERS) && options->views.count == 1 &&
+           options->views.items[0] == &live_view && !options->outputs.items[0].path;
+}
+
 static void add_recording_command(struct buffer *out, const struct options *options,
                                   const struct player *player)
 {
@@ -265,6 +291,8 @@ static void add_recording_command(struct buffer *out, const struct options *opti
             add_word(out, *word);
         word += skipped ? skipped : 1;
     }
+    buffer_add(out, needs_an_output(options) ? " -o /dev/null" : "");
+    buffer_add(out, record_settings(options)->inherits_forks ? " -f" : "");
     buffer_add(out, run->is_machine ? " --system" : "");
     vec_for_each (pid, &run->pids)
         buffer_printf(out, " -p %d", *pid);

@@ -11,9 +11,12 @@ bool replay_selects_event(const struct options *options, const char *name);
 /* Whether a view with these needs takes every call that is in the recording. */
 bool replay_needs_all_calls(const struct options *options, const struct call_needs *calls);
 
-/* At the end: a notice for each pattern that matched nothing, and each option that did less than it
- * would live. */
-void replay_report_shortfalls(const struct options *options, struct sink *notices);
+/*
+ * At the end: a notice for each selector that matched none of the callees, and each option that did
+ * less than it would in a live trace.
+ */
+void replay_report_shortfalls(const struct options *options, struct callee *const *callees,
+                              size_t callee_count, struct sink *notices);
 
 /* The error says what is lacking, and gives the command that would record it. */
 bool replay_check_needs(const struct options *options, const struct player *player,

@@ -11,10 +11,13 @@ static void step(struct playback *playback)
     struct replayer *replayer = CONTAINER_OF(playback, struct replayer, playback);
     enum play_status status;
     while ((status = player_play(replayer->player, playback->end + 1)) == PLAY_CUE &&
-           player_cue(replayer->player) != CUE_MEASURED)
+           player_cue(replayer->player) != CUE_MEASURED && player_cue(replayer->player) != CUE_STOP)
         continue;
     uint64_t reached = status == PLAY_CUE ? player_time(replayer->player) : playback->end;
     playback->now = max_u64(playback->now, reached);
+    /* All that follows is the detach, which would leave the screen empty. */
+    if (status == PLAY_CUE && player_cue(replayer->player) == CUE_STOP)
+        playback->end = playback->now;
 }
 
 static void seek(struct playback *playback, uint64_t time)

@@ -245,8 +245,9 @@ static void read_regions(struct instruments *instruments, bool is_needed)
     struct session *session = instruments->session;
     bool had_regions = readings->has_regions;
     uint64_t start = clock_now();
-    readings->has_regions =
-        is_needed || readings->counters.values[USAGE_RSS] < RSS_MEASURED_UNASKED;
+    readings->has_regions = session->playback ? session->playback->run->needs.facts & FACT_REGIONS
+                                              : is_needed || readings->counters.values[USAGE_RSS] <
+                                                                 RSS_MEASURED_UNASKED;
     if (!readings->has_regions || (had_regions && start < instruments->regions_due))
         return;
     session->requests->measure_regions(session);
@@ -265,6 +266,8 @@ void instruments_read(struct instruments *instruments, bool needs_regions)
     uint64_t now = instruments_now(instruments);
     readings->period = now - readings->now;
     readings->now = now;
+    if (instruments->session->playback) /* whose end is known only once it is reached */
+        readings->length = max_u64(instruments->session->playback->end - readings->started, 1);
     instruments->session->requests->measure(instruments->session);
     read_counters(instruments);
     readings->traffic = io_totals(readings->io);
@@ -281,6 +284,14 @@ void instruments_go_on(struct instruments *instruments)
     for (size_t i = 0; i < COUNT_OF(profiles); i++)
         if (profiles[i]->paths.has_merged)
             profile_reset(profiles[i]);
+}
+
+void instruments_start_afresh(struct instruments *instruments)
+{
+    change_probes(instruments, (struct probe_request){PROBES_NONE});
+    profile_reset(&instruments->readings.user);
+    profile_reset(&instruments->readings.kernel);
+    profile_reset(&instruments->readings.lock_waits);
 }
 
 void instruments_init(struct instruments *instruments, struct session *session)

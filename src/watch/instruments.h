@@ -37,6 +37,9 @@ uint64_t instruments_tick(struct instruments *instruments, uint64_t now);
 /* Returns whether anything changed. Until `is_as_requested`, call it again now and then. */
 bool instruments_arm(struct instruments *instruments, struct probe_request request);
 
+/* Before some time is played again: disarms, and forgets the samples. */
+void instruments_start_afresh(struct instruments *instruments);
+
 /* Ends a period. Its readings hold until the engine next runs; then call instruments_go_on. */
 void instruments_read(struct instruments *instruments, bool needs_regions);
 void instruments_go_on(struct instruments *instruments);

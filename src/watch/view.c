@@ -15,6 +15,8 @@
 
 /* For a page's first rates. */
 #define FIRST_INTERVAL (500 * NS_PER_MS)
+/* How much a page shows that is opened at the end of a replay. */
+#define LOOK_BACK (5 * NS_PER_SECOND)
 /* How often to see to what could not be done at once, and whether the job has moved. */
 #define CHORE_PERIOD (100 * NS_PER_MS)
 
@@ -209,6 +211,20 @@ static void seek(struct watcher *watch, int key)
     watch->screen.is_paused = before.is_paused;
 }
 
+/* A page shows what happens once it is open, and at the end of a replay nothing more will. */
+static void play_the_end_again(struct watcher *watch)
+{
+    struct playback *playback = watch->session->playback;
+    instruments_start_afresh(&watch->instruments);
+    arm(watch);
+    playback->seek(playback, excess(playback->end, LOOK_BACK));
+    start_readings(watch, playback->now);
+    begin_rates(watch);
+    while (playback->now < playback->end)
+        playback->step(playback);
+    refresh(watch);
+}
+
 static void take_key(struct watcher *watch, int key)
 {
     watch->needs_drawing = true;
@@ -224,7 +240,9 @@ static void take_key(struct watcher *watch, int key)
         playback->is_paused = watch->screen.is_paused;
     if (key == KEY_IS_SUSPEND)
         terminal_suspend_job(watch->terminal);
-    if (change == SCREEN_MOVED) {
+    if (change == SCREEN_MOVED && playback && playback->now >= playback->end) {
+        play_the_end_again(watch);
+    } else if (change == SCREEN_MOVED) {
         arm(watch);
         begin_rates(watch);
     } else if (change == SCREEN_QUIT) {

@@ -12,6 +12,7 @@
 #include "session/replay_choice.h"
 #include "session/session.h"
 #include "views/message.h"
+#include "views/record/view.h"
 #include "views/view.h"
 #include "watch/terminal.h"
 
@@ -19,6 +20,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -111,6 +113,14 @@ static bool use_own_procfs(const struct options *options)
     return false;
 }
 
+/* As /dev/stdout does. `path` may be NULL. */
+static bool leads_to_descriptor(const char *path, int fd)
+{
+    struct stat named, held;
+    return path && stat(path, &named) == 0 && fstat(fd, &held) == 0 &&
+           named.st_dev == held.st_dev && named.st_ino == held.st_ino;
+}
+
 /* `parent` is 0 under -D, where there is no front to outlive. */
 static int become_engine(struct front *front, pid_t parent)
 {
@@ -128,7 +138,8 @@ static int become_engine(struct front *front, pid_t parent)
     if (options->command)
         close(front->link[COMMAND_END]);
     let_go_of(STDIN_FILENO);
-    if (!destinations_find(&front->outputs, STDOUT_FILENO))
+    if (!destinations_find(&front->outputs, STDOUT_FILENO) &&
+        !leads_to_descriptor(record_settings(options)->path, STDOUT_FILENO))
         let_go_of(STDOUT_FILENO);
     if (!use_own_procfs(options))
         return EXIT_FAILURE;

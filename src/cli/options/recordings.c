@@ -77,6 +77,8 @@ static bool take_run(struct options *options, struct error *error)
     options->system = run->is_machine;
     if (options->views.count && view_to_run(options, options->views.items[0])->run_alone)
         return fail(error, "%s cannot be used with this recording", options->views.items[0]->name);
+    edit_record_settings(options)->inherits_forks =
+        run->follows_forks && !options->engine.follow_forks;
     options->engine.follow_forks |= run->follows_forks;
     if (!options->duration)
         options->duration = run->duration;

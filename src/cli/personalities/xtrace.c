@@ -48,7 +48,7 @@ static const struct option_row selector_rows[] = {
     {'l', "lib", "PATTERNS", "trace calls to imported functions", .apply = select_imports,
      .use = USE_SELECTORS},
     {0, "from", "OBJECTS", "whose imports to watch (the main program's)", .apply = select_importers,
-     .use = USE_FILTERS},
+     .use = USE_SELECTORS},
     {'g', "func", "PATTERNS", "trace any function, whoever calls it", .apply = select_functions,
      .use = USE_SELECTORS},
     {0, "usdt", "PATTERNS", "trace USDT probes", .apply = select_usdt, .use = USE_SELECTORS},

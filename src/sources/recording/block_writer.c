@@ -89,6 +89,11 @@ struct block_writer *block_writer_create(const char *path, uint64_t window, stru
         block_writer_destroy(writer);
         return NULL;
     }
+    if (isatty(writer->fd)) {
+        error_set(error, 0, "cannot record to %s: it is a terminal", path);
+        block_writer_destroy(writer);
+        return NULL;
+    }
     add_file_head(&writer->bytes);
     return writer;
 }

@@ -17,7 +17,7 @@ enum {
 };
 
 enum block_kind {
-    BLOCK_RUN = 'R', /* the first */
+    BLOCK_RUN = 'R', /* the first; and again before the end, as nothing can be read without it */
     BLOCK_EVENTS = 'E',
     BLOCK_SOURCES = 'S', /* the lines of locations, after the last events */
     BLOCK_END = 'Z',

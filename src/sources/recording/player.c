@@ -31,12 +31,20 @@ static const void *next_timeless_record(struct unpacker *unpacker, const char *w
     return NULL;
 }
 
+static bool load_run(struct player *player, struct cursor *contents)
+{
+    vec_for_each (block, &player->reader.blocks) {
+        if (block->label.kind == BLOCK_RUN && block_reader_load(&player->reader, block, contents))
+            return true;
+        player->has_lost_run = true;
+    }
+    return false;
+}
+
 static bool read_run(struct player *player)
 {
-    const struct block_entry *first = player->reader.blocks.items;
     struct cursor contents;
-    if (!player->reader.blocks.count || first->label.kind != BLOCK_RUN ||
-        !block_reader_load(&player->reader, first, &contents))
+    if (!load_run(player, &contents))
         return false;
     buffer_add_bytes(&player->run_bytes, contents.at, contents.left);
     contents.at = (const uint8_t *)player->run_bytes.data;
@@ -270,7 +278,7 @@ void player_tell_of_faults(const struct player *player)
     if (!player->reader.has_end)
         sink_notice(sink, "%s was cut short: it ends after %.3f s, and may lack source lines",
                     player->path, seconds_into(player, player->span.end));
-    else if (player->reader.has_stray_bytes)
+    else if (player->reader.has_stray_bytes || player->has_lost_run)
         sink_notice(sink, "%s has damaged parts, which were skipped", player->path);
 }
 
@@ -319,6 +327,10 @@ void player_seek(struct player *player, uint64_t time)
     player->is_silent = false;
     uint64_t latest = player->time;
     player->time = time;
+    /* All threads before any call, as a line names its thread only if there are several. */
+    vec_for_each (thread, &player->threads)
+        if (*thread && (*thread)->is_under_way && !(*thread)->has_begun)
+            begin_late(player, *thread);
     vec_for_each (thread, &player->threads)
         if (*thread && (*thread)->is_under_way)
             announce_thread(player, *thread);

@@ -47,6 +47,7 @@ struct player {
     size_t next_block;
     const struct block_entry *block; /* the present one, or NULL */
     bool is_silent;                  /* while it seeks */
+    bool has_lost_run;               /* it was read from its copy */
     bool is_interrupted, has_read_sources;
     uint64_t time;
     enum cue cue;
@@ -71,6 +72,8 @@ static inline void player_send(struct player *player, const struct event *event)
 struct played_thread *played_thread_at(const struct player *player, uint64_t index);
 bool play_thread(struct player *player, const struct stored_thread *stored);
 void play_place(struct player *player, const struct stored_place *stored);
+/* Tells the audience of a thread that was under way. */
+void begin_late(struct player *player, struct played_thread *thread);
 /* Tells the audience of the thread and of its running calls, unless it knows. */
 void announce_thread(struct player *player, struct played_thread *thread);
 /* As detached. */

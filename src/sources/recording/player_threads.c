@@ -54,7 +54,7 @@ static void send_call(struct player *player, enum event_type type, uint64_t time
     player_send(player, &event);
 }
 
-static void begin_late(struct player *player, struct played_thread *thread)
+void begin_late(struct player *player, struct played_thread *thread)
 {
     struct process_facts facts = {PROCESS_FOUND, thread->thread.pid, thread->parent,
                                   buffer_text(&thread->arguments), thread->arguments.length};

@@ -400,6 +400,7 @@ void recorder_destroy(struct recorder *recorder)
     map_deinit(&recorder->leaders);
     vec_deinit(&recorder->locations);
     map_deinit(&recorder->places);
+    buffer_deinit(&recorder->run);
     buffer_deinit(&recorder->tape);
     buffer_deinit(&recorder->pieces);
     buffer_deinit(&recorder->packed);
@@ -426,6 +427,7 @@ void recorder_begin(struct recorder *recorder, const struct recorded_run *run, b
 {
     CLEANUP(packer_deinit) struct packer packer = {0};
     packer_add_record(&packer, "run", &run_type, run);
+    buffer_add_bytes(&recorder->run, packer.block.data, packer.block.length);
     write_block(recorder, &packer, (struct block_label){BLOCK_RUN});
     recorder->has_begun = true;
     recorder->awaits_exec = awaits_exec;
@@ -454,6 +456,10 @@ void recorder_finish(struct recorder *recorder, uint64_t now)
     struct error error;
     close_block(recorder, now);
     write_sources(recorder);
+    check(
+        recorder,
+        block_writer_add(recorder->writer, (struct block_label){BLOCK_RUN}, &recorder->run, &error),
+        &error);
     write_block(recorder, &recorder->packer, (struct block_label){BLOCK_END});
     if (recorder->awaits_exec && !recorder->exec_failed)
         commit(recorder);

@@ -31,6 +31,7 @@ struct recorder {
     struct block_writer *writer;
     struct packer packer;
     struct call_shapes *shapes;
+    struct buffer run; /* the first block, which is written again at the end */
     bool has_begun, awaits_exec, exec_failed, has_failed;
 
     VEC(struct recorded_thread) threads;    /* by index */

@@ -29,6 +29,7 @@ struct record_settings {
     const char *compared[2]; /* those of --diff, or NULL */
     struct moment since, until;
     bool narrows_probes; /* the replay has selectors of its own */
+    bool inherits_forks; /* it follows them only because the recording did */
 };
 
 DECLARE_SETTINGS(record, record_settings)

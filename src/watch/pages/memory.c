@@ -138,7 +138,8 @@ static void fill_pane(struct page *page, const struct readings *readings)
         add_kind(page, readings, kind);
     if (!readings->has_regions) {
         page->headline.reading = readings->counters.values[USAGE_RSS];
-        buffer_add(&page->caption, "Enter measures its regions.");
+        buffer_add(&page->caption, readings->length ? "Its regions were not recorded."
+                                                    : "Enter measures its regions.");
     }
 }
 
@@ -151,6 +152,10 @@ const struct page_type memory_pane = {
 
 static void fill_memory(struct page *page, const struct readings *readings)
 {
+    if (readings->length && !readings->has_regions) {
+        fill_pane(page, readings);
+        return;
+    }
     for (enum region_kind kind = 0; kind < REGION_KIND_COUNT; kind++)
         add_kind(page, readings, kind);
     struct row *all = table_named_row(&page->table, "all");
