@@ -18,7 +18,16 @@ def errand():
         open(f"/proc/{os.getpid()}/task/{threading.get_native_id()}/stat").close()
     with socket.create_server(("127.0.0.1", 0)) as server:
         socket.create_connection(server.getsockname()).close()
-    subprocess.run(["sh", "-c", "t=$(mktemp); ls / > $t; rm $t"])
+    for address in "", "\\0shop" + os.urandom(4).hex():
+        server = socket.socket(socket.AF_UNIX)
+        server.bind(address)
+        server.listen()
+        socket.socket(socket.AF_UNIX).connect(server.getsockname())
+    open(name := os.urandom(16).hex(), "w").close()
+    os.link(name, tempfile.mktemp(dir="."))
+    os.path.exists(tempfile.mktemp())
+    os.openpty()
+    subprocess.run(["sh", "-c", "t=$(mktemp); ln -sf / $t; rm $t"])
 threads = [threading.Thread(target=errand) for _ in range(3)]
 [thread.start() for thread in threads]
 """
@@ -47,6 +56,33 @@ def test_a_configuration_file(plain_xtrace, tmp_path, error):
     found = differences(plain_xtrace, good, record(plain_xtrace, *command))
     assert found[0][1].endswith("shop.conf") and found[0][3] == error
     assert ("exit", "the command", "exit 0") in [difference[:3] for difference in found]
+
+
+def test_names_that_are_only_alike_are_differences(plain_xtrace, tmp_path):
+    def run(first, second):
+        (tmp_path / "names").write_text(f"{first} {second}")
+        return record(plain_xtrace, "sh", "-c", "read a b < names; : > $a; test -e $b; true")
+
+    found = differences(plain_xtrace, run("result", "config1"), run("errors", "config2"))
+    assert {name for _, name, _, _ in found} == {"result", "errors", "config1", "config2"}
+
+
+def test_a_file_is_paired_across_two_directories(plain_xtrace, tmp_path):
+    here, there = tmp_path / "here", tmp_path / "there"
+    here.mkdir(), there.mkdir(), (here / "shop.conf").touch()
+    good, bad = (
+        record(plain_xtrace, "sh", "-c", "test -e $(pwd -P)/shop.conf", cwd=folder)
+        for folder in (here, there)
+    )
+    expected = "file", f"{there}/shop.conf", f"found ({here}/shop.conf)", "ENOENT"
+    assert differences(plain_xtrace, good, bad)[0] == expected
+
+
+def test_a_stale_lock_is_told_only_if_the_run_failed(plain_xtrace):
+    good, bad = (record(plain_xtrace, "mkdir", "lock") for _ in range(2))
+    assert differences(plain_xtrace, good, bad)[0] == ("file", "lock", "found", "EEXIST")
+    first, second = (record(plain_xtrace, "mkdir", "-p", "output") for _ in range(2))
+    assert differences(plain_xtrace, first, second) == []
 
 
 def test_a_wrong_library_path(plain_xtrace, tmp_path):

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shutil
 import signal
 import sys
 import time
@@ -90,6 +91,12 @@ def test_parts_damage_and_cuts(plain_xtrace, long_run, tmp_path):
     assert trace.status == 0 and "cut short" in trace.notices[0]
     assert steps(trace) == everything[: len(steps(trace))]
 
+    data = bytearray(long_run.read_bytes())
+    data[data.index(blocks[0].packed) + 9] ^= 1
+    (undescribed := tmp_path / "undescribed").write_bytes(data)
+    trace = plain_xtrace.json("--replay", undescribed)
+    assert steps(trace) == everything and "damaged parts" in trace.notices[0]
+
     periods = plain_xtrace.json("--replay", long_run, "-c", "--interval=300ms")
     assert len(periods.records("summary", name="close")) > 1
     assert periods.counts("syscall")["close"] == len(whole.calls("close"))
@@ -110,6 +117,35 @@ def test_a_recorder_that_is_killed_leaves_what_it_had(plain_xtrace, processes, t
     tracing.wait()
     trace = plain_xtrace.json("--replay", path)
     assert steps(trace)[:4] == [0, 1, 2, 3] and "cut short" in trace.notices[0] and target.running
+
+
+def test_a_file_that_was_cut_short_takes_lines_from_the_same_build(plain_xtrace, tmp_path):
+    program = shutil.copy(build("errands"), tmp_path)
+    path = record(plain_xtrace, "-e", "trace=fchmod", "-k", program, "files")
+    data = path.read_bytes()
+    [sources] = [block for block in blocks_of(path) if block.kind == "S"]
+    (cut := tmp_path / "cut").write_bytes(data[: data.index(sources.packed)])
+
+    def line_in(recording):
+        [call] = plain_xtrace.json("--replay", recording, "--stack-trace=source").calls()
+        return next(frame for frame in call["frames"] if frame["function"] == "files").get("line")
+
+    assert line_in(cut) == line_in(path) > 0
+    shutil.copy(build("steady"), program)
+    assert not line_in(cut)
+
+
+def test_a_plain_call_from_before_the_window_has_its_arguments(plain_xtrace):
+    program = build("plain_calls", "-fno-builtin")
+    path = record(plain_xtrace, "--last=1ms", "-l", "system,strlen", program, "sleep .6")
+    [call] = plain_xtrace.json("--replay", path).calls("system")
+    assert call["already_running"] and list(call["args"].values()) == ["sleep .6"]
+
+
+def test_a_recording_can_go_down_a_pipe(plain_xtrace, processes, tmp_path):
+    command = plain_xtrace.command("--record", "/dev/stdout", "-e", "trace=all", "true")
+    processes.run("sh", "-c", '"$@" | cat > "$0"', tmp_path / "piped", *command)
+    assert plain_xtrace.json("--replay", tmp_path / "piped").calls("exit_group")
 
 
 def test_a_full_disk_ends_the_trace_and_not_the_target(plain_xtrace):
@@ -139,6 +175,18 @@ def test_with_no_selector_a_wait_for_work_is_no_trigger(plain_xtrace, tmp_path):
     result = plain_xtrace.run(*options, "/usr/bin/python3", "-Sc", script)
     assert "--trigger" in result.stderr and "in pselect" not in result.stderr
     assert result.stdout == "on\n"
+
+
+@pytest.mark.parametrize(
+    "selector, notice", [([], "has been away from"), (["-e", "trace=readv"], "has been in readv")]
+)
+def test_a_hang_is_a_trigger(plain_xtrace, tmp_path, selector, notice):
+    script = """
+import os, select, sys
+for _ in range(5): select.select([], [], [], 0)
+os.readv(os.pipe()[0], [bytearray(1)])"""
+    options = "--record", tmp_path / "flight", "--trigger=slower=1s", "--kill-on-exit", *selector
+    assert notice in plain_xtrace.run(*options, "/usr/bin/python3", "-Sc", script).stderr
 
 
 @pytest.mark.parametrize(
@@ -197,7 +245,7 @@ def test_the_environment_is_kept_as_digests(plain_xtrace, keeps):
 
 @pytest.mark.arch
 @pytest.mark.parametrize("path", sorted(KEPT.glob("*.xtrace")), ids=lambda path: path.stem)
-def test_recordings_of_version_1_open_whole(plain_xtrace, path):
+def test_recordings_of_every_version_open_whole(plain_xtrace, path):
     """Each .jsonl is what the live run wrote. Later releases may add to its records."""
     options = path.with_suffix(".options").read_text().split()
     trace = plain_xtrace.json("--replay", path, *options)
@@ -235,7 +283,11 @@ def test_watch_plays_pauses_and_seeks(terminal, plain_xtrace, long_run):
     terminal.wait_for(r"steady .*replay 0:0")
     terminal.press("p", "]")
     terminal.wait_for(r"PAUSED .* the end")
-    terminal.press("[")
+    terminal.press("2")
+    terminal.wait_for(r"close +syscall +[\d.]+/s")
+    terminal.press("3")
+    terminal.wait_for("Its regions were not recorded")
+    terminal.press("0", "p", "[")
     terminal.wait_for(r"PAUSED +replay 0:00 of 0:\d\d$")
     terminal.press("2")
     terminal.wait_for(r"Calls[\s\S]*close")

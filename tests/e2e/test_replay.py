@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness.programs import build
-from harness.recordings import record
+from harness.recordings import blocks_of, record
 from harness.xtrace import unexpected_of_sampling
 
 ERRANDS = "errands files hot attempts signals thread child jump"
@@ -115,22 +115,86 @@ def test_one_recording_answers_many_questions(plain_xtrace, tmp_path):
     assert reports.records("profile", name="nap") or reports.records("profile", name="main")
 
 
+def calls_of(trace):
+    return [(call["name"], call["args"], call.get("ret")) for call in trace.calls()]
+
+
 @pytest.mark.parametrize(
-    "narrowing",
-    ["-e trace=openat,close", "-Z", "-l open*,close", "-g leaf", "-P *.txt", "--where fd=3"],
+    "program, recorded, narrowings",
+    [
+        (
+            "errands files hot attempts",
+            "-e trace=all -l * --from * -g * -g close@libc -y",
+            [
+                "-e trace=openat,close",
+                "-e trace=all -Z",
+                "-e trace=all -P *.txt",
+                "-e trace=all --where fd=3",
+                "-e trace=all --trace-fds=20",
+                "-l open*,close --from !ld-*,!c",
+                "-l *@libc,!c*,!_*,!f*@libm --from !ld-*,!c",
+                "-g leaf",
+                "-g /*/libc.so.6:close",
+            ],
+        ),
+        (
+            "symbols/probes",
+            "--usdt * --span order__start,order__done --span order__done,order__start",
+            ["--usdt shop:order__done", "--span shop:order__done,order__start"],
+        ),
+    ],
+    ids=["calls", "probes"],
 )
-def test_selectors_and_filters_narrow_a_replay(plain_xtrace, narrowing):
-    program = build("errands"), "files", "hot", "attempts"
-    path = record(plain_xtrace, "-e", "trace=all", "-l", "*", "-g", "*", "-y", *program)
-    options = narrowing.split()
-    options += [] if options[0] in ("-e", "-l", "-g") else ["-e", "trace=all"]
-    live = [call["name"] for call in plain_xtrace.json(*options, *program).calls()]
-    assert (
-        live and [c["name"] for c in plain_xtrace.json("--replay", path, *options).calls()] == live
-    )
+def test_selectors_and_filters_narrow_a_replay(plain_xtrace, program, recorded, narrowings):
+    name, *arguments = program.split()
+    path = record(plain_xtrace, *recorded.split(), build(name), *arguments)
+    for narrowing in narrowings:
+        live, replayed = (
+            [call["name"] for call in plain_xtrace.json(*narrowing.split(), *target).calls()]
+            for target in ([build(name), *arguments], ["--replay", path])
+        )
+        assert live and replayed == live, narrowing
 
 
-@pytest.mark.parametrize("view", ["--tree", "--locks", "--memory", "-k", "-yy", "-s 99", "-l puts"])
+def test_a_narrowing_that_cannot_be_exact_says_so(plain_xtrace):
+    path = record(plain_xtrace, "-e", "trace=write", "-l", "write", build("errands"), "files")
+    for options, notice in [
+        (["-l", "write@libm"], "nothing that was recorded matches"),
+        (["--where", "buf=*two bytes*"], "only the first 32 bytes"),
+    ]:
+        trace = plain_xtrace.json("--replay", path, *options)
+        assert not trace.calls() and notice in trace.notices[-1]
+
+
+def test_plain_functions_are_decoded_as_in_a_live_trace(xtrace, plain_xtrace, tmp_path):
+    (tmp_path / "link").symlink_to("a target of more than thirty-two bytes")
+    command = "-l", "str*,mem*,abs,getcwd,readlink", build("plain_calls", "-fno-builtin")
+    path = record(xtrace, "-s", "200", *command)
+    for limit in "200", "5":
+        live = calls_of(plain_xtrace.json("-s", limit, *command))
+        assert len(live) > 1000
+        assert calls_of(plain_xtrace.json("-s", limit, "--replay", path)) == live
+
+
+def test_a_smaller_string_limit_cuts_a_replay(plain_xtrace):
+    command = "-e", "trace=open,openat,write,writev", build("errands"), "files"
+    path = record(plain_xtrace, "-s", "99", *command)
+    for limit in "32", "1":
+        live = plain_xtrace.trace("-s", limit, *command).text
+        assert plain_xtrace.trace("-s", limit, "--replay", path).text == live
+
+
+@pytest.mark.host("a guest lacks this library")
+def test_a_long_copied_string_has_its_size_and_not_its_text(plain_xtrace):
+    path = record(plain_xtrace, "--memory", build("memory/long_copy", "-lmimalloc"))
+    stacks = plain_xtrace.json("--replay", path, "--memory").records("allocation")
+    assert 10_000 in [stack["bytes"] for stack in stacks]
+    assert b"qqqq" not in b"".join(block.contents for block in blocks_of(path))
+
+
+@pytest.mark.parametrize(
+    "view", ["--tree", "--locks", "--memory", "-k", "-yy", "-s 99", "-l puts", "-f -Z -v"]
+)
 def test_what_was_not_recorded_gets_the_command_that_would(plain_xtrace, tmp_path, view):
     path = record(plain_xtrace, build("errands"), "files")
     refusal = plain_xtrace.run("--replay", path, *view.split())
