@@ -3,6 +3,9 @@
 
 #include "decode/decoder.h"
 
+/* From now on, a file whose context is not the policy's shows both. False if there is no policy. */
+bool contexts_load_policy(void);
+
 /* NULL if it has none. */
 struct value *context_of_thread(struct arena *arena, pid_t tid, enum context_style style);
 

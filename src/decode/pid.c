@@ -1,5 +1,5 @@
 /* What -Y and --decode-pids say about a process id. The target may be in another PID namespace. */
-#include "decode/rows.h"
+#include "decode/syscalls/shared.h"
 #include "host/namespaces.h"
 #include "host/procfs.h"
 
@@ -54,3 +54,8 @@ const struct type type_group = {.width = 4, .flags = TYPE_SIGNED, .show = as_gro
 const struct type type_session = {.width = 4, .flags = TYPE_SIGNED, .show = as_session};
 const struct type type_pid_or_group = {
     .width = 4, .flags = TYPE_SIGNED, .show = as_process_or_group};
+
+struct value *show_unless_strace(struct decoder *decoder, const struct type *type, uint64_t id)
+{
+    return show_as(decoder, decoder->options->like_strace ? INT : type->target, id);
+}

@@ -110,6 +110,17 @@ static void find_ends(struct socket_facts *facts)
         {"UDP", AF_INET, IPPROTO_UDP},
         {"TCPv6", AF_INET6, IPPROTO_TCP},
         {"UDPv6", AF_INET6, IPPROTO_UDP},
+        /* Its first subflow has the same inode. */
+        {"MPTCP", AF_INET, IPPROTO_TCP},
+        {"MPTCPv6", AF_INET6, IPPROTO_TCP},
+        {"UDP-Lite", AF_INET, IPPROTO_UDPLITE},
+        {"UDPLITEv6", AF_INET6, IPPROTO_UDPLITE},
+        {"RAW", AF_INET, IPPROTO_RAW},
+        {"RAWv6", AF_INET6, IPPROTO_RAW},
+        {"SCTP", AF_INET, IPPROTO_SCTP},
+        {"SCTPv6", AF_INET6, IPPROTO_SCTP},
+        {"DCCP", AF_INET, IPPROTO_DCCP},
+        {"DCCPv6", AF_INET6, IPPROTO_DCCP},
     };
     for (size_t i = 0; i < COUNT_OF(internet); i++) {
         struct inet_diag_req_v2 request = {internet[i].family, internet[i].protocol,
@@ -160,10 +171,17 @@ static bool is_settled(const struct socket_facts *facts)
     return (is_stream && facts->is_connected) || facts->netlink_protocol >= 0;
 }
 
-static void recall_or_find_ends(struct socket_facts *facts)
+/* strace keeps to the first that it learns of a socket. */
+static bool is_final(const struct decoder *decoder, const struct socket_facts *known)
+{
+    return known && (is_settled(known) ||
+                     (decoder->options->like_strace && (known->ends[0] || known->path_size)));
+}
+
+static void recall_or_find_ends(const struct decoder *decoder, struct socket_facts *facts)
 {
     const struct socket_facts *known = map_get(&remembered, facts->inode);
-    if (known && is_settled(known)) {
+    if (is_final(decoder, known)) {
         *facts = *known;
         return;
     }
@@ -177,7 +195,7 @@ bool is_netlink_socket(const struct decoder *decoder, int fd, int *protocol)
     struct socket_facts facts;
     if (!identify(&facts, thread->tid, fd) || strcmp(facts.protocol, "NETLINK") != 0)
         return false;
-    recall_or_find_ends(&facts);
+    recall_or_find_ends(decoder, &facts);
     *protocol = facts.netlink_protocol;
     /* The kernel lists only those that are bound, and in xtrace's own namespace. */
     if (*protocol < 0 && !decoder->options->like_strace)
@@ -197,7 +215,11 @@ static bool is_known_to_strace(const char *protocol)
 
 static struct value *show_facts(struct decoder *decoder, const struct socket_facts *facts)
 {
-    if (decoder->options->like_strace && !is_known_to_strace(facts->protocol))
+    const char *protocol = facts->protocol;
+    if (decoder->options->like_strace && facts->ends[0] &&
+        !strncmp(protocol, "MPTCP", strlen("MPTCP")))
+        protocol += strlen("MP");
+    if (decoder->options->like_strace && !is_known_to_strace(protocol))
         return show_text(decoder, arena_printf(decoder->arena, "socket:[%u]", facts->inode));
     struct value *ends =
         show_text(decoder, facts->ends[0] ? arena_printf(decoder->arena, "%s", facts->ends)
@@ -205,9 +227,8 @@ static struct value *show_facts(struct decoder *decoder, const struct socket_fac
     if (facts->path_size)
         ends =
             show_joined(decoder, ends, ",", show_unix_path(decoder, facts->path, facts->path_size));
-    return show_joined(decoder,
-                       show_text(decoder, arena_printf(decoder->arena, "%s", facts->protocol)), ":",
-                       show_boxed(decoder, ends));
+    return show_joined(decoder, show_text(decoder, arena_printf(decoder->arena, "%s", protocol)),
+                       ":", show_boxed(decoder, ends));
 }
 
 struct value *describe_socket(struct decoder *decoder, pid_t tid, int fd)
@@ -215,7 +236,7 @@ struct value *describe_socket(struct decoder *decoder, pid_t tid, int fd)
     struct socket_facts facts;
     if (!identify(&facts, tid, fd))
         return NULL;
-    recall_or_find_ends(&facts);
+    recall_or_find_ends(decoder, &facts);
     return show_facts(decoder, &facts);
 }
 

@@ -20,8 +20,6 @@ PATTERNS = [
     r"^_sysctl",
     r"^socket\((0x3, .*AX25_P_|(domain=)?(AF_IRDA|0x17\b))",
     r"mr_alen=0, mr_address=(\"\" /\* )?\w",
-    r"^getsockopt.*(SOL_NETLINK|0x10e|SOL_TIPC|0x10f).*\[[1-3]\]\) =",
-    r"AF_TIPC.*scope=-0x",
     r"^setsockopt.*(SOL_TIPC|0x10f).*, (optlen=)?([0-3]|-\d+)\) =",
     # Counts that overflow, and results larger than what was asked for, which no kernel gives.
     r"^(mincore|process_\w+|p?(read|write)v2?)\(.*, (\w+=)?\d{10,}[,)]",

@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 from harness.conda import conda_program
+from harness.machine import only_on
 from harness.programs import build
 
 pytestmark = [pytest.mark.slow, pytest.mark.host("it needs strace 7.2")]
 
 COMMAND_LINES = Path(__file__).with_name("strace_command_lines.txt").read_text().splitlines()
+SCRIPTS = Path(__file__).with_name("strace_scripts.txt").read_text().splitlines()
 TOOLS_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 
 # Run in a network namespace of the test's own, after SET_UP.
@@ -79,6 +81,23 @@ def test_command_lines_get_straces_answers(tracers, processes):
 
     expected, actual = ([answer(each, line) for line in COMMAND_LINES] for each in tracers)
     assert actual == expected
+
+
+@only_on("x86_64", "the scripts have its syscall numbers")
+def test_scripts_run_as_with_strace(tracers, processes):
+    def answer(tracer, script):
+        folder = processes.new_path("script")
+        folder.mkdir()
+        (folder / "scenes").symlink_to(build("scenes", "-static", "-pthread"))
+        lines = f"cd {folder}; exec 2>&1; {script.replace('strace ', 'strace -a0 ')}"
+        result = processes.run("sh", "-c", lines, env={"PATH": f"{tracer.parent}:{TOOLS_PATH}"})
+        text = result.stdout.replace(str(folder), "FOLDER")
+        ids = r"(?i)(pid[ =]|pid changed to |process |such\.|getpid\(\) = |:\[|->|\[3[25]m|^)\d{2,} *"
+        more = (ids, r"\1N"), (r".*WARNING: Proper structure.*\n", ""), (r"0x\w{6,}", "ADDRESS")
+        return [*masked(text, *more), f"{script}: {result.status}"]
+
+    expected, actual = ([line for s in SCRIPTS for line in answer(each, s)] for each in tracers)
+    assert_same(expected, actual)
 
 
 def test_ids_and_namespaces_are_named_as_by_strace(tracers, processes):

@@ -119,6 +119,35 @@ def test_selinux_contexts_follow_paths_and_descriptors(strace, tmp_path):
         assert f'openat(AT_FDCWD, "labelled" [{shown}], O_RDONLY) = 3 [{shown}]\n' in text
 
 
+def test_a_context_that_is_not_the_policys_shows_both(plain_xtrace, processes, tmp_path):
+    rules = tmp_path / "selinux/own/contexts/files/file_contexts"
+    rules.parent.mkdir(parents=True)
+    rules.write_text("/.*/labelled user_u:object_r:etc_t:s0\n")
+    (tmp_path / "selinux/config").write_text("SELINUXTYPE=own\n")
+    (tmp_path / "labelled").touch()
+    try:
+        os.setxattr(tmp_path / "labelled", "security.selinux", b"user_u:object_r:tmp_t:s0\0")
+    except OSError as error:
+        pytest.skip(f"the file system takes no such label: {error}")
+    with_policy = ["unshare", "-m", "sh", "-c", 'mount --bind "$0" /etc/selinux && exec "$@"']
+    with_policy.append(tmp_path / "selinux")
+    if processes.run(*with_policy, "true").status:
+        pytest.skip("no policy can be mounted at /etc/selinux")
+    strace = [plain_xtrace.named("strace").executable, "--secontext=mismatch", "-e", "openat"]
+    trace = processes.run(*with_policy, *strace, "cat", tmp_path / "labelled").stderr
+    assert 'labelled" [tmp_t!!etc_t], O_RDONLY) = 3 [tmp_t!!etc_t]\n' in trace
+
+
+def test_the_link_does_not_outstay_a_signal(plain_xtrace, processes):
+    script = "trap '' TERM; echo ready; read line; echo late"
+    link = plain_xtrace.named("strace").executable
+    tracer = processes.start(link, "-qq", "-e", "none", "sh", "-c", script)
+    tracer.wait_for_output("ready\n")
+    tracer.signal(signal.SIGTERM)
+    wait_until(lambda: not tracer.running, "the link to end")
+    assert tracer.wait().status == -signal.SIGTERM
+
+
 def test_a_command_that_asks_to_be_traced_is_refused_and_traced_on(strace):
     script = "import ctypes, os; ctypes.CDLL(None).ptrace(0, 0, 0, 0); os.chdir('/')"
     trace = strace.trace("-a0", "-e", "ptrace,chdir", sys.executable, "-ISc", script)

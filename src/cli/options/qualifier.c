@@ -1,6 +1,7 @@
 /* strace's qualifiers. Each row with a name is both --NAME=SET and -e NAME=SET. */
 #include "base/parse.h"
 #include "cli/options/parser.h"
+#include "decode/contexts.h"
 #include "decode/names.h"
 #include "views/live/view.h"
 #include "views/message.h"
@@ -210,8 +211,9 @@ static bool set_contexts(struct options *options, const char *value, struct erro
     options->decode.contexts = bits & FULL      ? CONTEXT_FULL
                                : bits || !value ? CONTEXT_TYPE
                                                 : CONTEXT_NONE;
-    if (bits & MISMATCH) {
-        error_set(error, 0, "contexts are shown, but not compared with the policy's");
+    if (bits & MISMATCH && !contexts_load_policy()) {
+        error_set(error, 0,
+                  "contexts are shown, but there is no SELinux policy to compare them with");
         show_error(options, error);
     }
     return true;
@@ -222,7 +224,7 @@ static bool add_inject(struct options *options, const char *value, struct error 
     return injections_add(&options->injections, value, false, error);
 }
 
-static bool add_fault(struct options *options, const char *value, struct error *error)
+static bool add_failure(struct options *options, const char *value, struct error *error)
 {
     return injections_add(&options->injections, value, true, error);
 }
@@ -266,12 +268,12 @@ static const struct option_row rows[] = {
     {0, "silent", "[SET]", .apply = set_quiet},
     {0, "silence", "[SET]", .apply = set_quiet},
     {0, "inject", "SET:TERM...", "tamper with these syscalls", .apply = add_inject},
-    {0, "fault", "SET:TERM...", "make these syscalls fail", .apply = add_fault},
+    {0, "fault", "SET:TERM...", "make these syscalls fail", .apply = add_failure},
     {0, "kvm", "vcpu|vcpu+", "show why KVM_RUN returned; +: the state too", .apply = set_kvm,
      .use = USE_LINES},
     {0, "namespace", "new", "show the namespaces that a call enters", .apply = set_namespace,
      .use = USE_LINES},
-    {0, "secontext", "[full]", "show the SELinux contexts of processes and files",
+    {0, "secontext", "[full|mismatch]", "show the SELinux contexts of processes and files",
      .apply = set_contexts, .use = USE_LINES},
 };
 

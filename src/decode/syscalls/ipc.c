@@ -130,7 +130,7 @@ static CONSTANTS(segment_commands, "SHM_???",
 static const struct type queue_status = {STRUCT_OF(
     {"msg_perm", &permission}, {"msg_stime", IPC_TIME}, {"msg_rtime", IPC_TIME},
     {"msg_ctime", IPC_TIME}, SKIP(ULONG), {"msg_qnum", ULONG}, {"msg_qbytes", ULONG},
-    {"msg_lspid", PID}, {"msg_lrpid", PID}, SPARE(2))};
+    {"msg_lspid", EXTRA_ID(PID)}, {"msg_lrpid", EXTRA_ID(PID)}, SPARE(2))};
 static const struct type queue_limits = {STRUCT_OF(
     {"msgpool", INT}, {"msgmap", INT}, {"msgmax", INT}, {"msgmnb", INT}, {"msgmni", INT},
     {"msgssz", INT}, {"msgtql", INT}, {"msgseg", U16})};

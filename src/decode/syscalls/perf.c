@@ -211,7 +211,7 @@ const struct type perf_attributes_type = {
 
 const struct syscall_row perf_syscalls[] = {
     SYSCALL("perf_event_open", CLASS_DESC, FD, {"attr", &perf_attributes_type},
-            {"pid", IF_ANY(K(PERF_FLAG_PID_CGROUP), INT, PID, ARG(4))}, {"cpu", INT},
+            {"pid", IF_ANY(K(PERF_FLAG_PID_CGROUP), INT, EXTRA_ID(PID), ARG(4))}, {"cpu", INT},
             {"group_fd", FD}, {"flags", FLAGS_OF(WORD, open_event_flags)}),
     {0},
 };

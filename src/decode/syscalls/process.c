@@ -30,7 +30,7 @@ static CONSTANTS(comparisons, "KCMP_???",
     NAMED(KCMP_IO, .type = VOID), NAMED(KCMP_SYSVSEM, .type = VOID),
     NAMED(KCMP_EPOLL_TFD,
         .type = REST({"idx1", FD_OF_PID(0)},
-            {"idx2", IN(STRUCT({"efd", FD_OF_PID(1)}, {"tfd", INT}, {"toff", UINT}))})));
+            {"idx2", IN(STRUCT({"efd", FD_OF_PID(1)}, {"tfd", FD_OF_PID(1)}, {"toff", UINT}))})));
 
 static CONSTANTS(personalities, "PER_???",
     NAMES(PER_LINUX, PER_BSD, PER_LINUX32, PER_RISCOS, PER_OSF4, PER_HPUX, PER_MASK));

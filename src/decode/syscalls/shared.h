@@ -71,6 +71,8 @@ extern const struct type old_uid_type;
 #define BOUNDED_NAME(way, n)       POINTER(way, STRING, .count = FIXED(n), .show = show_bounded_name)
 /* A result that is a new descriptor, unless an argument could not be read. */
 #define NEW_FD                     SHOWN_BY(4, show_new_fd, .flags = TYPE_DESCRIPTOR)
+/* An id that strace takes for a plain number. */
+#define EXTRA_ID(kind)             SHOWN_BY(4, show_unless_strace, .target = (kind))
 /* A member that stands for those that are never shown. */
 #define ELLIPSIS(flags)            {NULL, &ellipsis_type, flags}
 
@@ -81,6 +83,7 @@ extern const struct type uuid_type, kernel_release_type, ellipsis_type, wait_sta
 extern const struct type perf_attributes_type; /* a pointer to them */
 extern const struct constants audit_arches;
 struct value *show_bounded_name(struct decoder *decoder, const struct type *type, uint64_t address);
+struct value *show_unless_strace(struct decoder *decoder, const struct type *type, uint64_t id);
 struct value *show_new_fd(struct decoder *decoder, const struct type *type, uint64_t fd);
 struct value *show_seconds(struct decoder *decoder, const struct type *type, uint64_t count);
 struct value *show_syscall_number(struct decoder *decoder, const struct type *type,

@@ -34,7 +34,7 @@ static CONSTANTS(notifications, "SIGEV_???",
     NAMED(SIGEV_SIGNAL), NAMED(SIGEV_NONE),
     NAMED(SIGEV_THREAD,
         .type = STRUCT({"sigev_notify_function", ADDR}, {"sigev_notify_attributes", ADDR})),
-    NAMED(SIGEV_THREAD_ID, .type = STRUCT({"sigev_notify_thread_id", PID})));
+    NAMED(SIGEV_THREAD_ID, .type = STRUCT({"sigev_notify_thread_id", EXTRA_ID(PID)})));
 
 const struct type sigevent_type = {STRUCT_OF(
     {"sigev_value", STRUCT({"sival_int", INT}, {"sival_ptr", ADDR, .at = FIXED(0)}), FIELD_IF_NONZERO},

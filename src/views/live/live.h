@@ -60,7 +60,8 @@ struct live_format {
     bool has_named_threads; /* and no others, as under strace without -f */
     bool hides_abi_changes;
     bool like_strace;
-    bool flushes_at_exit; /* the command's parent may read the trace as soon as it ends */
+    const char *strace_colors; /* or NULL */
+    bool flushes_at_exit;      /* the command's parent may read the trace as soon as it ends */
 };
 
 static inline bool live_hides_signal(const struct live_format *format, int signal)

@@ -13,6 +13,7 @@
 #include "views/live/hit_report.h"
 #include "views/live/line_prefix.h"
 #include "views/live/open_calls.h"
+#include "views/live/palette.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,6 +28,7 @@ struct live_text {
     const struct live_format *format;
     struct stream *stream;
     struct text_style style;
+    struct palette *palette; /* for strace's colours, in place of the style's; or NULL */
     bool waits_for_exit;
     bool keeps_order;           /* with the output of the program */
     bool announces_in_mid_line; /* as strace does: read(0strace: Process 812 detached */
@@ -49,10 +51,16 @@ static void add_colored(struct live_text *live, const char *sgr, const char *tex
     color_set(&live->stream->text, live->style.color, SGR_RESET);
 }
 
+static void end_line(struct live_text *live)
+{
+    paint_reset(live->palette, &live->stream->text);
+    buffer_add_char(&live->stream->text, '\n');
+}
+
 static void end_line_with(struct live_text *live, const char *mark)
 {
     add_colored(live, SGR_DIM, mark);
-    buffer_add_char(&live->stream->text, '\n');
+    end_line(live);
     live->unfinished = NULL;
     live->was_detached = false;
 }
@@ -67,8 +75,8 @@ static void break_line(struct live_output *output)
 static size_t width_since(const struct live_text *live, size_t start)
 {
     const struct buffer *out = &live->stream->text;
-    return live->style.color ? color_visible_length(out->data + start, out->length - start)
-                             : out->length - start;
+    return live->stream->color ? color_visible_length(out->data + start, out->length - start)
+                               : out->length - start;
 }
 
 /* Returns where in the buffer the line starts. */
@@ -123,14 +131,19 @@ static void add_name(struct live_text *live, const struct callee *callee)
         color_set(name, live->style.color, callee->kind == CALL_SYSCALL ? SGR_YELLOW : SGR_CYAN);
         escape_text(name, callee->name);
         color_set(name, live->style.color, SGR_RESET);
+        paint_name(live->palette, name, 0);
     }
     buffer_add_bytes(&live->stream->text, name->data, name->length);
 }
 
 static void add_opening(struct live_text *live, const struct open_call *open)
 {
-    buffer_add_char(&live->stream->text, '(');
-    call_text_entry_arguments(&live->stream->text, &open->decoded, &live->style);
+    struct buffer *out = &live->stream->text;
+    size_t start = out->length;
+    buffer_add_char(out, '(');
+    call_text_entry_arguments(out, &open->decoded, &live->style);
+    paint_values(live->palette, out, start);
+    paint_reset(live->palette, out);
 }
 
 static void write_entry(struct live_text *live, const struct thread *thread,
@@ -150,7 +163,10 @@ static void write_resumption(struct live_text *live, const struct event *exit,
 {
     size_t start = begin_call_line(live, origin_of(live, exit->thread, exit->time), exit->call);
     buffer_add(&live->stream->text, "<... ");
-    add_name(live, exit->call->callee);
+    if (live->palette)
+        buffer_add(&live->stream->text, exit->call->callee->name);
+    else
+        add_name(live, exit->call->callee);
     buffer_add(&live->stream->text, " resumed>");
     if (live->format->repeats_arguments)
         add_opening(live, open);
@@ -210,15 +226,19 @@ static void write_ending(struct live_text *live, const struct event *exit,
         return;
     }
     size_t start = out->length;
-    if (call->outcome == CALL_RETURNED)
+    if (call->outcome == CALL_RETURNED) {
         call_text_exit_arguments(out, &open->decoded, &live->style);
-    else if (open->decoded.awaits_arguments)
+        paint_values(live->palette, out, start);
+    } else if (open->decoded.awaits_arguments) {
         add_colored(live, SGR_DIM, " <unfinished ...>");
+    }
+    size_t ending = out->length;
     buffer_add_char(out, ')');
     live->width += width_since(live, start);
     if (call->callee->kind != CALL_USDT)
         add_result(live, call, open);
-    buffer_add_char(out, '\n');
+    paint_ending(live->palette, out, ending);
+    end_line(live);
     live->unfinished = NULL;
 }
 
@@ -227,8 +247,9 @@ static void note_mode(struct live_text *live, const struct event *event, const c
     struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
     if (thread->mode != mode && !live->format->hides_abi_changes) {
         begin_thread_line(live, event, "[ ");
-        buffer_printf(&live->stream->text, "Process PID=%d runs in %s mode. ]\n",
-                      event->thread->tid, mode);
+        buffer_printf(&live->stream->text, "Process PID=%d runs in %s mode. ]", event->thread->tid,
+                      mode);
+        end_line(live);
     }
     thread->mode = mode;
 }
@@ -319,9 +340,12 @@ static void write_signal(struct live_text *live, const struct event *event)
     if (!stops) {
         arena_reset(&live->scratch);
         buffer_add_char(out, ' ');
+        size_t start = out->length;
         value_text(out, decode_signal(&live->scratch, event, live->config.decode), &live->style);
+        paint_values(live->palette, out, start);
     }
-    buffer_add(out, " ---\n");
+    buffer_add(out, " ---");
+    end_line(live);
     if (live->format->stacks && !stops) {
         CLEANUP(stack_deinit) struct stack stack = {0};
         call_stack_capture(&stack, event, live->format->frame_limit);
@@ -358,7 +382,8 @@ static void write_supersession(struct live_text *live, const struct event *event
         change_pid(&live->output, event->thread->tid);
     if (!live->format->hides_thread_execs) {
         begin_thread_line(live, event, "+++ ");
-        buffer_printf(out, "superseded by execve in pid %d +++\n", event->end.successor);
+        buffer_printf(out, "superseded by execve in pid %d +++", event->end.successor);
+        end_line(live);
     }
 }
 
@@ -367,11 +392,13 @@ static void write_death(struct live_text *live, const struct event *event, int s
     struct buffer *out = &live->stream->text;
     if (WIFEXITED(status) && !live->format->hides_exits) {
         begin_thread_line(live, event, "+++ ");
-        buffer_printf(out, "exited with %d +++\n", WEXITSTATUS(status));
+        buffer_printf(out, "exited with %d +++", WEXITSTATUS(status));
+        end_line(live);
     } else if (WIFSIGNALED(status) && !live_hides_signal(live->format, WTERMSIG(status))) {
         begin_thread_line(live, event, "+++ killed by ");
         add_signal(live, WTERMSIG(status));
-        buffer_add(out, WCOREDUMP(status) ? " (core dumped) +++\n" : " +++\n");
+        buffer_add(out, WCOREDUMP(status) ? " (core dumped) +++" : " +++");
+        end_line(live);
     }
 }
 
@@ -446,6 +473,7 @@ static void destroy(struct live_output *output)
     struct live_text *live = CONTAINER_OF(output, struct live_text, output);
     open_calls_deinit(&live->calls);
     arena_deinit(&live->scratch);
+    free(live->palette);
     free(live);
 }
 
@@ -467,7 +495,9 @@ struct live_output *live_text_create(const struct live_config *config)
         .announces_in_mid_line = config->shares_messages && !format->marks_outcomes &&
                                  !format->stacks && !call_filter_is_active(&format->filter),
     };
-    live->style.color = config->out->color;
+    live->style.color = config->out->color && !format->like_strace;
+    if (config->out->color && format->like_strace)
+        live->palette = palette_create(format->strace_colors);
     line_prefix_init(&live->prefix, format);
     open_calls_init(&live->calls, format);
     return &live->output;

@@ -21,6 +21,7 @@ static void set_defaults(struct options *options)
     options->has_selector = true;
     syscall_set_fill(&options->syscalls);
     options->format = FORMAT_TEXT;
+    edit_live_settings(options)->strace_colors = getenv("STRACE_COLORS");
     edit_summary_settings(options)->system_time = true;
 }
 

@@ -89,7 +89,8 @@ static bool refuse_injection(struct given given, struct error *error)
     struct given syscalls = {given.options, trace_row(), set};
     AUTO_FREE char *terms = xasprintf("all%s", given.value + strlen(set));
     AUTO_FREE char *with_action = xasprintf("%s:error=1", terms);
-    if ((is_taken(given, terms) || is_taken(given, with_action)) && !is_taken(syscalls, set))
+    bool is_set_at_fault = !*set || is_taken(given, terms) || is_taken(given, with_action);
+    if (is_set_at_fault && !is_taken(syscalls, set))
         return refuse_syscall(syscalls, error);
     return fail(error, "invalid %s argument '%s'", given.row->name, given.value);
 }

@@ -38,6 +38,16 @@ static struct value *show_kind_name(struct decoder *decoder, const struct type *
     return marked(name, is_unended ? MARK_TRUNCATED : 0);
 }
 
+/* A 32-bit program leaves no gap between the members. */
+static struct value *show_guid(struct decoder *decoder, const struct record *record)
+{
+    struct type packed = *record->type;
+    packed.flags |= record->size == packed.least ? TYPE_PACKED : 0;
+    if (record->size != packed.least && record->size != packed.most)
+        return show_hex_bytes(decoder, record->bytes, record->size);
+    return show_members(decoder, &(struct record){&packed, record->bytes, record->size});
+}
+
 /* These are numbered from 1, and stored from 0. */
 static struct value *show_ipv4_settings(struct decoder *decoder, const struct type *pointer,
                                         uint64_t address)
@@ -102,8 +112,9 @@ static CONSTANTS(kind_attributes, "IFLA_INFO_???",
     ENUMERATORS(IFLA_INFO_UNSPEC));
 
 #define OF_FUNCTION(...) STRUCT({"vf", UINT}, __VA_ARGS__)
+#define OF_GUID          STRUCT_OF({"vf", UINT}, {"guid", HEX64})
 #define SETTING          OF_FUNCTION({"setting", UINT})
-#define GUID             TYPE(.most = 16, STRUCT_OF({"vf", UINT}, {"guid", HEX64}))
+#define GUID             TYPE(.least = 12, .most = 16, .show_record = show_guid, OF_GUID)
 #define LONG_ADDRESS     BYTES(32, .show_record = show_hardware_member)
 
 static CONSTANTS(function_states, "IFLA_VF_LINK_STATE_???", ENUMERATORS(IFLA_VF_LINK_STATE_AUTO));
@@ -140,7 +151,9 @@ static CONSTANTS(ports, "IFLA_VF_PORT_???",
     HOLDS(IFLA_VF_PORT, NEST(port_attributes)), ENUMERATORS(IFLA_VF_PORT_UNSPEC));
 
 static CONSTANTS(xdp_modes, "XDP_ATTACHED_???", ENUMERATORS(XDP_ATTACHED_NONE));
-static CONSTANTS(xdp_flags, "XDP_FLAGS_???", ALL(XDP_FLAGS_, "linux/if_link.h", "!*_MODES", "!*_MASK"));
+static CONSTANTS(xdp_flags, "XDP_FLAGS_???",
+    {"XDP_FLAGS_MODES", K(XDP_FLAGS_SKB_MODE) | K(XDP_FLAGS_DRV_MODE) | K(XDP_FLAGS_HW_MODE)},
+    ALL(XDP_FLAGS_, "linux/if_link.h", "!*_MODES", "!*_MASK"));
 static CONSTANTS(xdp_attributes, "IFLA_XDP_???",
     HOLDS(IFLA_XDP_FD, FD), HOLDS(IFLA_XDP_ATTACHED, ROOMY_ENUM(1, xdp_modes)),
     HOLDS(IFLA_XDP_FLAGS, FLAGS(xdp_flags)), HOLDS(IFLA_XDP_PROG_ID, UINT),

@@ -73,6 +73,8 @@ static struct value *show_member_address(struct decoder *decoder, const struct r
 
 #define BY_NAME(otherwise, ...) CHOICE(CASES(__VA_ARGS__), otherwise, ARG(NAME_ARG))
 
+/* Part of it is shown as an address. */
+#define WHOLE_INT SCALAR(4, VALUE_SIGNED, .flags = TYPE_SIGNED | TYPE_WHOLE)
 #define AN_INT(name) {NULL, UAPI_##name, .type = INT}
 #define SOCKET_VALUES \
     AN_INT(SO_DEBUG), AN_INT(SO_REUSEADDR), AN_INT(SO_DONTROUTE), AN_INT(SO_BROADCAST), \
@@ -118,8 +120,8 @@ static const struct type added_key = {.width = 288, .show_record = show_zero_fil
 #define PORT_RANGE CASE(IP_LOCAL_PORT_RANGE, SHOWN_BY(4, show_port_range, .most = 4))
 #define BOTH_WAYS \
     {"SOL_RAW", 255, .type = BY_NAME(VOID, CASE(ICMP_FILTER, BYTES(4, .least = 1, .show_record = show_icmp_filter)))}, \
-    {"SOL_TIPC", 271, .type = BY_NAME(INT, \
-        CASE(TIPC_IMPORTANCE, ENUM(importances)), \
+    {"SOL_TIPC", 271, .type = BY_NAME(WHOLE_INT, \
+        CASE(TIPC_IMPORTANCE, ENUM_OF(4, importances, .flags = TYPE_WHOLE)), \
         CASE(TIPC_GROUP_JOIN, TYPE(.flags = TYPE_WHOLE, STRUCT_OF( \
             {"type", UINT}, {"instance", UINT}, {"scope", ENUM(tipc_scopes)}, {"flags", FLAGS(group_flags)}))))}
 
@@ -147,7 +149,7 @@ const struct type *const got_option_values = CHOICE(
             CASE(SO_ERROR, ERRNO), CASE(SO_PEERCRED, &credentials_type), CASE(SO_PEERPIDFD, FD))},
         {"SOL_PACKET", 263, .type = BY_NAME(VOID,
             CASE(PACKET_STATISTICS, STRUCT({"tp_packets", UINT}, {"tp_drops", UINT}, {"tp_freeze_q_cnt", UINT})))},
-        {"SOL_NETLINK", 270, .type = BY_NAME(INT, CASE(NETLINK_LIST_MEMBERSHIPS, ARRAY(UINT, 0)))},
+        {"SOL_NETLINK", 270, .type = BY_NAME(WHOLE_INT, CASE(NETLINK_LIST_MEMBERSHIPS, ARRAY(UINT, 0)))},
         BOTH_WAYS),
     VOID, ARG(LEVEL_ARG));
 

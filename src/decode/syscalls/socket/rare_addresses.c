@@ -14,6 +14,16 @@ static const struct type *const transports = CHOICE(
 
 /* clang-format on */
 
+/* A negative one withdraws a binding. */
+static struct value *show_scope(struct decoder *decoder, UNUSED const struct type *type,
+                                uint64_t scope)
+{
+    if ((int64_t)scope >= 0)
+        return show_enum(decoder, &tipc_scopes, scope);
+    return show_joined(decoder, show_text(decoder, "-"), "",
+                       show_enum(decoder, &tipc_scopes, -scope));
+}
+
 static struct value *show_transport(struct decoder *decoder, const struct record *record)
 {
     uint64_t family = load_number(record->bytes, FAMILY_SIZE);
@@ -51,7 +61,7 @@ static CONSTANTS(tipc_forms, "TIPC_???",
         {"name", STRUCT({"name", STRUCT({"type", UINT}, {"instance", UINT})}, {"domain", HEX})})),
     NAMED(TIPC_SOCKET_ADDR, .type = STRUCT({"id", STRUCT({"ref", UINT}, {"node", HEX})})));
 const struct type tipc_address = {ADDRESS_OF_SIZE(16,
-    {"addrtype", ENUM_OF(1, tipc_forms)}, {"scope", ENUM_OF(1, tipc_scopes)},
+    {"addrtype", ENUM_OF(1, tipc_forms)}, {"scope", SHOWN_BY(1, show_scope, .flags = TYPE_SIGNED)},
     {"addr", CHOICE(&tipc_forms, BYTES(12), FIELD("addrtype"))})};
 
 const struct type ipx_address = {ADDRESS_OF_SIZE(16,
