@@ -8,6 +8,7 @@ from functools import partial
 
 from harness.processes import Argument
 
+from .floors import floor_of_tree
 from .measure import ROWS, Bench, Figure, Job, duration, row, xtrace
 from .rows_syscalls import strace
 from .stock_programs import PROGRAMS, Program
@@ -36,8 +37,11 @@ def trace_program(program: Program, view: View, bench: Bench) -> Iterator[Figure
 
     if program.runs_once:
         bench.runs = 1
-    mine, alone, theirs = bench.times(ours, untraced, peer)
+    alone, theirs, mine = bench.times(untraced, peer, ours)
     beside = [f"untraced {duration(alone)}", f"strace {duration(theirs)}"]
+    trace = (bench.folder / "trace").read_text(errors="replace")
+    if view.option == "--tree" and (floor := floor_of_tree(bench, trace)):
+        beside.append(f"floor {duration(alone + floor.seconds)} ({floor})")
     if program.is_long:
         ratio, unit, target = mine / alone, "× untraced", view.times_untraced
     else:

@@ -3,16 +3,12 @@
 from collections.abc import Iterator
 
 from harness.paths import XTRACE
-from harness.processes import Argument
 from harness.programs import build
+from harness.workloads import dd
 
 from .measure import Bench, Figure, Job, row, xtrace
 
 DD_CALLS = 500_000
-
-
-def dd(calls: int) -> list[Argument]:
-    return ["dd", "if=/dev/zero", "of=/dev/null", "bs=64", f"count={calls // 2}"]
 
 
 @row

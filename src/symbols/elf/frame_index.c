@@ -76,31 +76,86 @@ static uint8_t address_encoding(const struct frame_data *data, uint64_t offset)
     return DW_EH_PE_absptr;
 }
 
+/* The CIE that was used last. */
+struct known_cie {
+    uint64_t offset;
+    uint8_t encoding;
+};
+
+/* `entry` starts after its length. Fails if it is a CIE, or describes no code. */
+static bool read_range(const struct object_file *file, const struct frame_data *data,
+                       struct cursor entry, struct known_cie *cie, struct code_range *range)
+{
+    uint64_t id_offset = (uint64_t)(entry.at - data->bytes.at);
+    uint64_t distance_to_cie = cursor_unsigned(&entry, 4);
+    if (distance_to_cie == 0)
+        return false;
+    if (id_offset - distance_to_cie != cie->offset) {
+        cie->offset = id_offset - distance_to_cie;
+        cie->encoding = address_encoding(data, cie->offset);
+    }
+    range->start = read_encoded(data, &entry, cie->encoding);
+    range->end = range->start + read_encoded(data, &entry, cie->encoding & 0x0f);
+    return cie->encoding != DW_EH_PE_omit && !entry.failed && range->start < range->end &&
+           elf_image_code_segment_at(&file->image, range->start);
+}
+
 static void read_ranges(struct object_file *file)
 {
     struct frame_data data = find_eh_frame(&file->image);
-    uint64_t cie_offset = UINT64_MAX;
-    uint8_t encoding = DW_EH_PE_omit;
+    struct known_cie cie = {UINT64_MAX, DW_EH_PE_omit};
     for (struct cursor rest = data.bytes; rest.left;) {
-        uint64_t id_offset = (uint64_t)(rest.at - data.bytes.at) + 4;
         struct cursor entry = cursor_take(&rest, cursor_unsigned(&rest, 4));
         if (entry.failed && file->image.sections.count)
             object_file_complain(file, "the unwind tables of %s are corrupt", file->path);
         if (!entry.left)
             break;
-        uint64_t distance_to_cie = cursor_unsigned(&entry, 4);
-        if (distance_to_cie == 0)
-            continue;
-        if (id_offset - distance_to_cie != cie_offset) {
-            cie_offset = id_offset - distance_to_cie;
-            encoding = address_encoding(&data, cie_offset);
-        }
-        target_addr start = read_encoded(&data, &entry, encoding);
-        target_addr end = start + read_encoded(&data, &entry, encoding & 0x0f);
-        if (encoding != DW_EH_PE_omit && !entry.failed && start < end &&
-            elf_image_code_segment_at(&file->image, start))
-            vec_push(&file->frame_index->ranges, (struct code_range){start, end});
+        struct code_range range;
+        if (read_range(file, &data, entry, &cie, &range))
+            vec_push(&file->frame_index->ranges, range);
     }
+}
+
+/* The linker's own index names the entry that is likely to hold `address`. Returns it, or 0. */
+static target_addr look_up_in_header(const struct elf_image *image, target_addr address)
+{
+    enum {
+        USUAL_START = 1 | (DW_EH_PE_pcrel | DW_EH_PE_sdata4) << 8 | DW_EH_PE_udata4 << 16 |
+                      (DW_EH_PE_datarel | DW_EH_PE_sdata4) << 24,
+        ROW_SIZE = 8,
+    };
+    const GElf_Phdr *header = elf_image_segment(image, PT_GNU_EH_FRAME);
+    struct cursor rows = header ? elf_image_segment_bytes(image, header) : (struct cursor){0};
+    if (!header || cursor_unsigned(&rows, 4) != USUAL_START)
+        return 0;
+    cursor_take(&rows, 8); /* where the entries are, and how many */
+    target_addr found = 0;
+    for (size_t low = 0, high = rows.left / ROW_SIZE; low < high;) {
+        size_t middle = (low + high) / 2;
+        struct cursor row = cursor_from(rows, middle * ROW_SIZE);
+        if (header->p_vaddr + (uint64_t)cursor_signed(&row, 4) > address) {
+            high = middle;
+        } else {
+            low = middle + 1;
+            found = header->p_vaddr + (uint64_t)cursor_signed(&row, 4);
+        }
+    }
+    return found;
+}
+
+/* A short trace needs a few dozen of a program's functions, and reading them all takes long. */
+static bool find_without_index(const struct object_file *file, target_addr address,
+                               struct code_range *range)
+{
+    target_addr place = look_up_in_header(&file->image, address);
+    if (!place)
+        return false;
+    struct frame_data data = find_eh_frame(&file->image);
+    struct cursor rest = cursor_from(data.bytes, place - data.address);
+    struct cursor entry = cursor_take(&rest, cursor_unsigned(&rest, 4));
+    struct known_cie cie = {UINT64_MAX, DW_EH_PE_omit};
+    return entry.left && read_range(file, &data, entry, &cie, range) && address >= range->start &&
+           address < range->end;
 }
 
 const struct code_range *frame_index_ranges(struct object_file *file, size_t *count)
@@ -124,6 +179,8 @@ const struct code_range *frame_index_find(struct object_file *file, target_addr 
 
 bool function_range(struct object_file *file, target_addr address, struct code_range *range)
 {
+    if (!file->frame_index && find_without_index(file, address, range))
+        return true;
     const struct code_range *described = frame_index_find(file, address);
     if (described) {
         *range = *described;

@@ -126,7 +126,8 @@ static bool lean(struct task *task, target_addr address, unsigned depth)
         return false;
     struct jump_plan plan;
     target_addr obstacle = jump_plan_obstacle(task, address, &plan);
-    if (!obstacle || !modules_at(sites, obstacle))
+    const struct site *next = sites_find(sites, obstacle);
+    if (!obstacle || !modules_at(sites, obstacle) || (next && next->unwraps))
         return false;
     if (!starts_jump(sites, obstacle) && !jumps_cover_from(task, obstacle, obstacle) && depth)
         lean(task, obstacle, depth - 1);

@@ -2,15 +2,17 @@
 
 #include "agent/layout.h"
 #include "base/intern.h"
+#include "base/invariant.h"
 #include "base/map.h"
 
-#include <assert.h>
+#include <stdio.h>
 #include <string.h>
 
 /* The most used come first, so that few pages of tallies are touched. */
-static const struct {
+static const struct family {
     uint8_t conditions;
     const char *names;
+    const char *prefix; /* of each name, or NULL */
     bool is_instant;
 } families[] = {
     {0,
@@ -33,7 +35,7 @@ static const struct {
     /* The wide functions may load a character set, and the printers allocate for large widths. */
     {LEAF_ALLOCATES,
      "malloc free calloc realloc reallocarray posix_memalign aligned_alloc memalign "
-     "malloc_usable_size strdup strndup pthread_setspecific _ZdlPv _ZdlPvm _ZdaPv _ZdaPvm "
+     "malloc_usable_size strdup strndup pthread_setspecific "
      "sprintf snprintf vsprintf vsnprintf asprintf vasprintf sscanf __isoc99_sscanf "
      "__isoc23_sscanf __sprintf_chk __snprintf_chk __vsprintf_chk __vsnprintf_chk __asprintf_chk "
      "__vasprintf_chk mblen mbrlen mbrtowc mbrtoc32 mbsinit mbsrtowcs mbstowcs mbtowc wcrtomb "
@@ -41,8 +43,21 @@ static const struct {
      "__tls_get_addr"},
     /* Each C++ file that includes <iostream> may call the last, once. */
     {LEAF_ALLOCATES | LEAF_USES_NEW,
-     "_Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t _ZNSt8ios_base4InitC1Ev"},
-    /* The parts of std::map, std::list, std::unordered_map and std::string that cannot throw. */
+     "_Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t _ZdlPv _ZdlPvm _ZdaPv _ZdaPvm "
+     "_ZNSt8ios_base4InitC1Ev"},
+    /* These call nothing but each other, new, delete, the string functions and the thrower. */
+    {LEAF_ALLOCATES | LEAF_USES_NEW | LEAF_IS_OF_STRING,
+     "9_M_assignERKS4_ 9_M_appendEPKcm 10_M_replaceEmmPKcm 14_M_replace_auxEmmmc 9_M_createERmm "
+     "9_M_mutateEmmPKcm 12_M_constructEmc 8_M_eraseEmm 10_M_disposeEv 15_M_replace_coldEPcmPKcmm "
+     "7reserveEm 6resizeEmc 9push_backEc 6appendEPKc 6appendEPKcm 6appendERKS4_ 6assignEPKc "
+     "6assignEPKcm 4swapERS4_ D1Ev D2Ev",
+     .prefix = "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"},
+    {0,
+     "7compareEPKc 7compareERKS4_ 4findEcm 4findEPKcmm 5rfindEcm 5rfindEPKcmm "
+     "13find_first_ofEPKcmm 12find_last_ofEPKcmm 17find_first_not_ofEPKcmm "
+     "16find_last_not_ofEPKcmm",
+     .prefix = "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"},
+    /* The parts of std::map, std::list and std::unordered_map that cannot throw. */
     {0, "_ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base "
         "_ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base "
         "_ZSt18_Rb_tree_decrementPSt18_Rb_tree_node_base "
@@ -52,10 +67,6 @@ static const struct {
         "_ZNSt8__detail15_List_node_base7_M_hookEPS0_ _ZNSt8__detail15_List_node_base9_M_unhookEv "
         "_ZNKSt8__detail20_Prime_rehash_policy14_M_need_rehashEmmm "
         "_ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktEm _ZSt11_Hash_bytesPKvmm "
-        "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareEPKc "
-        "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7compareERKS4_ "
-        "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE4findEcm "
-        "_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE4findEPKcmm "
         "_ZNSt18condition_variable10notify_oneEv _ZNSt18condition_variable10notify_allEv "
         "_ZNSt6chrono3_V212steady_clock3nowEv _ZNSt6chrono3_V212system_clock3nowEv"},
     {LEAF_ALLOCATES | LEAF_CANCELS,
@@ -98,13 +109,17 @@ static const struct {
 static struct leaf_function functions[TALLY_LIMIT];
 static struct map by_name;
 
-static void add_family(const char *names, uint8_t conditions, bool is_instant)
+static void add_family(const struct family *family)
 {
+    const char *names = family->names;
     for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] == ' ')) {
-        assert(by_name.count < TALLY_LIMIT);
+        INVARIANT(by_name.count < TALLY_LIMIT, "each leaf function has a tally");
+        char name[128];
+        snprintf(name, sizeof name, "%s%.*s", family->prefix ? family->prefix : "", (int)length,
+                 names);
         struct leaf_function *function = &functions[by_name.count];
-        *function = (struct leaf_function){intern_bytes(names, length), (uint16_t)by_name.count,
-                                           conditions, is_instant};
+        *function = (struct leaf_function){intern(name), (uint16_t)by_name.count,
+                                           family->conditions, family->is_instant};
         map_put(&by_name, (uintptr_t)function->name, function);
     }
 }
@@ -113,7 +128,7 @@ const struct leaf_function *leaf_functions(size_t *count)
 {
     if (!by_name.count)
         for (size_t i = 0; i < COUNT_OF(families); i++)
-            add_family(families[i].names, families[i].conditions, families[i].is_instant);
+            add_family(&families[i]);
     *count = by_name.count;
     return functions;
 }

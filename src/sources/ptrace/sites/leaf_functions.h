@@ -11,6 +11,8 @@ enum leaf_condition {
     LEAF_ALLOCATES = 1 << 0, /* an allocator or a stream that the program supplies */
     LEAF_CANCELS = 1 << 1,   /* another thread, which may cancel this one */
     LEAF_USES_NEW = 1 << 2,  /* the program's own operator new, or a failure that goes unseen */
+    LEAF_IS_OF_STRING =
+        1 << 3, /* its own parts of std::string, or a length_error that goes unseen */
 };
 
 struct leaf_function {

@@ -44,6 +44,7 @@ static bool is_c_library(struct object_file *file)
 }
 
 static const char new_handler_getter[] = "_ZSt15get_new_handlerv";
+static const char length_error_thrower[] = "_ZSt20__throw_length_errorPKc";
 
 static bool imports_symbol(struct object_file *file, const char *symbol)
 {
@@ -56,18 +57,18 @@ static bool imports_symbol(struct object_file *file, const char *symbol)
 }
 
 /*
- * When operator new fails it asks for the new handler, and only then calls that or throws. So a
- * breakpoint there is in time to put the return address back. The import shows that the question
- * has not been inlined.
+ * When operator new fails it asks for the new handler, and only then calls that or throws; and a
+ * string that is too long calls its thrower. A breakpoint there is in time to put the return
+ * address back. The import shows that the function has not been inlined.
  */
-static bool watch_failures_of_new(struct task *task, const struct armed_module *module)
+static bool watch_failure(struct task *task, const struct armed_module *module, const char *symbol)
 {
-    target_addr getter = dynamic_address_of(module->file, new_handler_getter);
-    target_addr address = module->bias + getter;
-    if (!getter || !module->takes_sites || module->point_count ||
+    target_addr function = dynamic_address_of(module->file, symbol);
+    target_addr address = module->bias + function;
+    if (!function || !module->takes_sites || module->point_count ||
         !range_holds(module->code, address) ||
         foreign_breakpoints_cover(&module->foreign, address) ||
-        !imports_symbol(module->file, new_handler_getter))
+        !imports_symbol(module->file, symbol))
         return false;
     struct site *site = sites_add(task, address);
     if (site)
@@ -94,14 +95,21 @@ static struct wrapping_bans *bans_of_file(struct object_file *file)
         return bans;
     size_t count;
     const struct leaf_function *functions = leaf_functions(&count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         bans->by_number[i] = dynamic_address_of(file, functions[i].name);
+        /* The members of this family call each other. */
+        if (bans->by_number[i])
+            bans->conditions |= functions[i].conditions & LEAF_IS_OF_STRING;
+    }
     if (dynamic_address_of(file, "malloc") || dynamic_address_of(file, "free") ||
         hooks_into_streams(file))
-        bans->conditions = LEAF_ALLOCATES;
+        bans->conditions |= LEAF_ALLOCATES;
     if (dynamic_address_of(file, "_Znwm") || dynamic_address_of(file, "_Znam") ||
-        dynamic_address_of(file, new_handler_getter))
+        dynamic_address_of(file, "_ZdlPv") || dynamic_address_of(file, "_ZdaPv") ||
+        dynamic_address_of(file, "_ZdlPvm") || dynamic_address_of(file, new_handler_getter))
         bans->conditions |= LEAF_USES_NEW;
+    if (dynamic_address_of(file, length_error_thrower) || dynamic_address_of(file, "memcpy"))
+        bans->conditions |= LEAF_IS_OF_STRING;
     return bans;
 }
 
@@ -121,9 +129,12 @@ void wrapping_note_module(struct task *task, const struct armed_module *module)
     bool bans_all = module->point_count && is_c_library(module->file);
     struct wrapping_bans *bans = &task->space->sites->bans;
     ban_conditions(bans, own->conditions);
-    if (is_c_library(module->file) && dynamic_address_of(module->file, "_Znwm") &&
-        !watch_failures_of_new(task, module))
-        ban_conditions(bans, LEAF_USES_NEW);
+    if (is_c_library(module->file) && dynamic_address_of(module->file, "_Znwm")) {
+        if (!watch_failure(task, module, new_handler_getter))
+            ban_conditions(bans, LEAF_USES_NEW);
+        if (!watch_failure(task, module, length_error_thrower))
+            ban_conditions(bans, LEAF_IS_OF_STRING);
+    }
     for (size_t i = 0; i < TALLY_LIMIT; i++) {
         bool is_new = (bans_all || own->by_number[i]) && !bans->by_number[i];
         bans->by_number[i] |= is_new;

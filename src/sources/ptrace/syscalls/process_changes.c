@@ -96,6 +96,13 @@ static void check_for_tracer(struct task *task, enum syscall_role role, const ui
     }
 }
 
+/* A heap that would run over the thread's own stack is refused whatever xtrace does. */
+static bool is_in_way_of_break(struct task *task, target_addr end)
+{
+    target_addr limit = task->space->sites->heap_limit;
+    return break_reaches(end, limit) && !(limit < task_sp(task) && task_sp(task) < end);
+}
+
 void process_changes_check(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
 {
     struct sites *sites = task->space->sites;
@@ -123,8 +130,8 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         retreat_begin(task, REACH_NOTHING, "it makes a child that cannot be traced");
     else if (role == ROLE_EXEC)
         lifecycle_check_exec(task, rule, args);
-    else if (sites && role == ROLE_BRK && break_reaches(args[0], sites->heap_limit))
-        retreat_and_return(task);
+    else if (sites && role == ROLE_BRK && is_in_way_of_break(task, args[0]))
+        give_way_in_memory(task);
     else if (sites)
         check_memory(task, rule, args);
 }
