@@ -13,9 +13,22 @@
 /* About what a stop's cost varies by. The rest of a long stop is measured exactly. */
 #define STOP_RESOLUTION (5 * NS_PER_US)
 
+/* The cost of the probes inside a call is known to one part in this many. */
+#define INNER_PROBES_PARTS 16
+
+static inline uint64_t overhead_of_call(const struct event *exit)
+{
+    return excess(exit->time, exit->call->start + exit->call->duration);
+}
+
 /* For a call that has ended: the cost taken off its time may be wrong by half. */
 static inline uint64_t resolution_of_call(const struct event *exit)
 {
-    const struct call *call = exit->call;
-    return min_u64(excess(exit->time, call->start + call->duration) / 2, STOP_RESOLUTION);
+    return min_u64(overhead_of_call(exit) / 2, STOP_RESOLUTION);
+}
+
+/* The same for its time with that of the calls inside it. */
+static inline uint64_t resolution_of_whole_call(const struct event *exit)
+{
+    return max_u64(resolution_of_call(exit), overhead_of_call(exit) / INNER_PROBES_PARTS);
 }

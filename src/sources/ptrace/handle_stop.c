@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "sources/ptrace/calls/calls.h"
+#include "sources/ptrace/calls/hook_meter.h"
 #include "sources/ptrace/calls/path_counts.h"
 #include "sources/ptrace/control/retreat.h"
 #include "sources/ptrace/lifecycle.h"
@@ -65,6 +66,7 @@ static void begin_stop(struct task *task, const struct stop *stop)
     rings_drain_before(task);
     crowding_on_stop(task, had_filled_ring);
     uint64_t unseen = excess(stop->work, max_u64(stop->work_before, task->work_at_resume));
+    unseen = max_u64(unseen, hook_meter_delay_before_stop(task));
     uint64_t cost = engine->stop_cost / 2 + max_u64(unseen, stop_delay_measure(task));
     calls_advance(task, stop->time,
                   crowding_less_owed(task, min_u64(cost, excess(stop->time, task->calls.now))));

@@ -130,7 +130,7 @@ static inline void count_call(struct summary_row *row, const struct event *exit,
 {
     row->calls++;
     row->errors += is_failed_syscall(exit->call);
-    row->resolution += resolution_of_call(exit);
+    row->resolution += resolution_of_whole_call(exit);
     timing_add(&row->time, time);
     if (row->histogram)
         histogram_add(row->histogram, time);

@@ -1,5 +1,6 @@
 #include "sources/ptrace/calls/crowding.h"
 
+#include "sources/ptrace/calls/hook_meter.h"
 #include "sources/ptrace/calls/tallies.h"
 #include "sources/ptrace/task.h"
 
@@ -30,15 +31,15 @@ static uint64_t take_wait(struct task *task, uint64_t gap, uint64_t end)
 uint64_t crowding_charge(struct task *task, uint64_t end)
 {
     struct crowding *crowding = &task->crowding;
-    uint64_t gap = end - task->calls.now;
+    uint64_t gap = excess(end, task->calls.now);
     /* Since the gap before, it has run without a break. */
     uint64_t ran = excess(task->calls.now, crowding->time);
     uint64_t overhead = min_u64(excess(task->thread.overhead, crowding->overhead), ran);
     uint64_t charge = 0;
     if (task->calls.now == task->resumed_at) {
-        uint64_t wait = min_u64(stop_delay_after_resume(task), gap);
+        uint64_t wait = gap > CROWDING_GAP ? min_u64(stop_delay_after_resume(task), gap) : 0;
         crowding->queued += crowding->queued == NOT_READ ? 0 : wait;
-        charge = crowding_less_owed(task, wait);
+        charge = crowding_less_owed(task, max_u64(wait, hook_meter_delay_after_resume(task, end)));
     } else if (overhead * LEAST_SHARE > max_u64(ran, CROWDING_GAP)) {
         uint64_t wait = take_wait(task, gap, end);
         charge = (uint64_t)((unsigned __int128)wait * overhead / (ran + gap - wait));

@@ -80,7 +80,7 @@ static void place_pc_samples(struct task *task)
     struct pc_sample sample;
     while (pc_samples_next(task, task->calls.now, &sample)) {
         path_ledger_follow(task, path_guide_find(task, sample.stack));
-        uint64_t time = sample.cpu_time + crowding_usual_wait(task, sample.cpu_time);
+        uint64_t time = SAMPLE_PERIOD + crowding_usual_wait(task, SAMPLE_PERIOD);
         task->thread.overhead -= min_u64(time, task->thread.overhead);
     }
     task->slot->paths.ledger->settled = net_time(task);
@@ -215,10 +215,10 @@ void path_counts_on_resume(struct task *task)
     if (!position_is_in_hook(task)) {
         bool will_count = counts->mode != PATHS_ABOUT_TO_RECORD && prepare_board(task);
         counts->mode = will_count ? PATHS_COUNTING : PATHS_RECORDING;
-        if (will_count != was_counting)
+        if (will_count != was_counting) {
             switch_hooks(task, will_count);
-        if (!will_count)
             pc_samples_stop(task);
+        }
         rings_publish_tail(slot);
         begin_stretch(task);
     }
@@ -264,13 +264,12 @@ static void take_sample(struct task *task, uint64_t now)
     if (number)
         path_guide_note_look(ledger, number, path_board_of(task)->slots[path].caller);
     place_pc_samples(task);
-    /* The kernel's samples leave out only sleep, as in a page fault. */
-    if (is_in_path && (!pc_samples_are_on(task) || pc_samples_show_sleep(task))) {
+    if (is_in_path && (!pc_samples_are_on(task) || pc_samples_are_missing(task))) {
         path_ledger_follow(task, number);
         release_time(task);
     }
     ledger->unsampled = 0;
-    if (counts->mode == PATHS_COUNTING)
+    if (counts->mode == PATHS_COUNTING && pc_samples_can_time_calls(task))
         pc_samples_start(task, SAMPLE_PERIOD);
     else
         pc_samples_stop(task);

@@ -4,7 +4,7 @@
  * Such a thread's hooks write no records. They keep its running calls, and a count for each path,
  * on a board that it shares with the engine (agent/path_board.h). Counts stay exact. Time is
  * sampled by the kernel (pc_samples.h, path_guide.h). A few thousand times a second the engine also
- * looks at which path is running. If there are no samples, or the thread is asleep, that path gets
+ * looks at which path is running. If samples are missing, as in a page fault, that path gets
  * the time since the last look, unless a hook is running. Syscalls are still recorded and timed.
  *
  * At a stop the engine takes the running calls from the board, and on resuming it puts them back.

@@ -1,5 +1,6 @@
 #include "sources/ptrace/calls/pc_samples.h"
 
+#include "base/clock.h"
 #include "sources/perf/thread_samples.h"
 #include "sources/ptrace/link/agent_link.h"
 #include "sources/ptrace/sites/leaf_functions.h"
@@ -9,6 +10,9 @@
 #include "symbols/address_space.h"
 #include "symbols/elf/dynamic.h"
 #include "symbols/unwind/unwind.h"
+
+/* How late a sample that is not missed may come. */
+#define LATENESS (30 * NS_PER_US)
 
 enum {
     FRAME_LIMIT = 32,
@@ -28,16 +32,13 @@ bool pc_samples_are_on(const struct task *task)
 bool pc_samples_start(struct task *task, uint64_t period)
 {
     struct pc_samples *samples = &task->slot->samples;
-    if (task->engine->rules.any_unselected) {
-        pc_samples_stop(task);
-        return false;
-    }
     if (samples->stream || samples->is_refused || sampled_threads == MOST_THREADS ||
         !thread_samples_prepare())
         return samples->stream;
     samples->stream = thread_samples_create(task->thread.tid, period);
     samples->is_refused = !samples->stream;
     samples->period = period;
+    samples->latest_time = clock_now();
     sampled_threads += !samples->is_refused;
     debug_log(DEBUG_DECISIONS, task->thread.tid, "the kernel %s to sample its counted calls",
               samples->stream ? "begins" : "refuses");
@@ -50,7 +51,12 @@ void pc_samples_stop(struct task *task)
     sampled_threads -= pc_samples_are_on(task);
     thread_samples_destroy(samples->stream);
     stack_deinit(&samples->stack);
-    *samples = (struct pc_samples){0};
+    *samples = (struct pc_samples){.in_all = samples->in_all, .in_hooks = samples->in_hooks};
+}
+
+bool pc_samples_can_time_calls(const struct task *task)
+{
+    return !task->engine->rules.any_unselected;
 }
 
 static bool is_displaced_instruction(const struct code_point *point)
@@ -114,6 +120,12 @@ static uint64_t time_stood_for(const struct task *task, const struct thread_samp
     return min_u64(sample->cpu_time, samples->period * (had_break ? 1 : MOST_PERIODS));
 }
 
+static bool is_in_tallying_wrapper(const struct task *task, target_addr pc)
+{
+    const struct code_point *point = arenas_point_at(&task->space->sites->arenas, pc);
+    return point && point->wrap && task->engine->config.wrapping == WRAP_AND_TALLY;
+}
+
 bool pc_samples_next(struct task *task, uint64_t until, struct pc_sample *sample)
 {
     struct pc_samples *samples = &task->slot->samples;
@@ -122,8 +134,12 @@ bool pc_samples_next(struct task *task, uint64_t until, struct pc_sample *sample
         *sample = (struct pc_sample){time_stood_for(task, &raw), &samples->stack};
         samples->latest_time = raw.time;
         samples->taken++;
-        raw.registers.pc = program_pc(task, raw.registers.pc, raw.in_kernel);
-        if (!raw.registers.pc)
+        samples->in_all += sample->cpu_time;
+        target_addr pc = raw.registers.pc;
+        raw.registers.pc = program_pc(task, pc, raw.in_kernel);
+        if (!raw.registers.pc && !raw.in_kernel && !is_in_tallying_wrapper(task, pc))
+            samples->in_hooks += min_u64(sample->cpu_time, samples->period);
+        if (!raw.registers.pc || !pc_samples_can_time_calls(task))
             continue;
         struct stack_origin origin =
             stack_origin_of(&task->thread, &raw.registers, &raw.stack.memory);
@@ -139,12 +155,25 @@ bool pc_samples_show_sleep(const struct task *task)
     return pause.is_sleep && !pause.end;
 }
 
-uint64_t pc_samples_preemption(const struct task *task, uint64_t start, uint64_t end)
+bool pc_samples_are_missing(const struct task *task)
+{
+    const struct pc_samples *samples = &task->slot->samples;
+    struct thread_pause pause = thread_samples_pause(samples->stream);
+    uint64_t since = max_u64(max_u64(samples->latest_time, pause.end),
+                             max_u64(samples->syscall_time, task->resumed_at));
+    uint64_t until = pause.start && !pause.end ? pause.start : task->calls.now;
+    return pc_samples_show_sleep(task) || until > since + samples->period + LATENESS;
+}
+
+uint64_t pc_samples_pause(const struct task *task, enum pause_kind kind, uint64_t start,
+                          uint64_t end)
 {
     if (!pc_samples_are_on(task))
         return 0;
     struct thread_pause pause = thread_samples_pause(task->slot->samples.stream);
-    return pause.is_sleep ? 0 : excess(min_u64(pause.end, end), max_u64(pause.start, start));
+    if (!pause.start || pause.is_sleep != (kind == PAUSE_ASLEEP))
+        return 0;
+    return excess(pause.end ? min_u64(pause.end, end) : end, max_u64(pause.start, start));
 }
 
 const struct code_point *frame_wrapper(const struct task *task, const struct frame *frame)

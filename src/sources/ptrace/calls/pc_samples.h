@@ -22,32 +22,46 @@ struct pc_samples {
     uint64_t period, taken;
     uint64_t latest_time;  /* of a sample */
     uint64_t syscall_time; /* when the latest syscall ended */
+    /* The time of all samples so far, and of those in the hooks that write records. */
+    uint64_t in_all, in_hooks;
     struct stack stack;
 };
 
 /* A sample in the program's own code. */
 struct pc_sample {
-    uint64_t cpu_time;         /* that it stands for */
+    uint64_t cpu_time; /* a period, and that of any samples just before it that were missed */
     const struct stack *stack; /* its innermost frames, with no names */
 };
 
-/*
- * Starts them if they can be had yet, and returns whether they are on. They are not taken if some
- * syscalls go unrecorded, as the time of those would be lost.
- */
+/* Starts them if they can be had yet, and returns whether they are on. */
 bool pc_samples_start(struct task *task, uint64_t period);
 bool pc_samples_are_on(const struct task *task);
 void pc_samples_stop(struct task *task);
 
+/* Whether they can stand for the time of calls: not if some syscalls' time would be lost. */
+bool pc_samples_can_time_calls(const struct task *task);
+
 /* The task's records must have been read up to `until`. Valid until the next call. */
 bool pc_samples_next(struct task *task, uint64_t until, struct pc_sample *sample);
 
+enum pause_kind {
+    PAUSE_PREEMPTED,
+    PAUSE_ASLEEP, /* or stopped; with the wait for a processor that follows */
+};
+
 /*
  * As far as its samples have been read: whether the thread is asleep; and how much of its latest
- * wait for a processor lay between two times.
+ * time off the processor lay between two times, if it was of this kind.
  */
 bool pc_samples_show_sleep(const struct task *task);
-uint64_t pc_samples_preemption(const struct task *task, uint64_t start, uint64_t end);
+uint64_t pc_samples_pause(const struct task *task, enum pause_kind kind, uint64_t start,
+                          uint64_t end);
+
+/*
+ * Whether the thread's time at present is unseen by samples: it is asleep, or a sample is overdue,
+ * as an ordinary user gets none in the kernel.
+ */
+bool pc_samples_are_missing(const struct task *task);
 
 /* The wrapper that is waiting in this frame for its call to return, or NULL. */
 const struct code_point *frame_wrapper(const struct task *task, const struct frame *frame);

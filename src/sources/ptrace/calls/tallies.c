@@ -65,7 +65,7 @@ static uint64_t time_at_mean(const struct tally_account *account, uint64_t calls
     return calls * account->mean >> MEAN_FRACTION_BITS;
 }
 
-static void take_pc_samples(struct task *task, uint64_t until)
+void tallies_take_pc_samples(struct task *task, uint64_t until)
 {
     struct pc_sample sample;
     while (pc_samples_next(task, until, &sample)) {
@@ -76,7 +76,7 @@ static void take_pc_samples(struct task *task, uint64_t until)
             wrapper ? NULL : stack_instant_function(task, sample.stack);
         struct tally_account *accounts = task->slot->tallies.by_function;
         /* A call that is being timed returns straight to a hook. */
-        if (wrapper && !wrapper->is_hook)
+        if (wrapper && !wrapper->is_hook && task->slot->tallies.by_function)
             blend_add_sample(&accounts[wrapper->wrapped].blend, sample.cpu_time);
         else if (leaf && accounts[leaf->number].is_tallied)
             blend_add_sample(&accounts[leaf->number].blend, sample.cpu_time);
@@ -91,8 +91,8 @@ static void emit_estimate(struct task *task, uint64_t function, uint64_t calls, 
 {
     struct tally_account *account = &task->slot->tallies.by_function[function];
     task->slot->tallies.counted += calls;
-    if (pc_samples_are_on(task)) {
-        take_pc_samples(task, task->calls.now);
+    if (pc_samples_are_on(task) && pc_samples_can_time_calls(task)) {
+        tallies_take_pc_samples(task, task->calls.now);
         time = blend_add_calls(&account->blend, calls, time, task->slot->samples.period);
     }
     uint64_t wait = crowding_usual_wait(task, time);
@@ -235,8 +235,8 @@ static uint64_t wait_in_short_call(struct task *task, uint64_t start, uint64_t e
 {
     if (!task->slot->tallies.is_beating)
         return 0;
-    take_pc_samples(task, end);
-    uint64_t wait = pc_samples_preemption(task, start, end);
+    tallies_take_pc_samples(task, end);
+    uint64_t wait = pc_samples_pause(task, PAUSE_PREEMPTED, start, end);
     return excess(end, start + wait) < BEAT_PERIOD ? wait : 0;
 }
 
@@ -300,7 +300,8 @@ static void stop_beating(struct task *task)
     struct tally_accounts *accounts = &task->slot->tallies;
     accounts->is_beating = false;
     accounts->counted = min_u64(accounts->counted, COUNTED_BEFORE_PC_SAMPLES - COUNTED_TO_RESUME);
-    pc_samples_stop(task);
+    if (!task->slot->meter.is_sampling)
+        pc_samples_stop(task);
     vec_for_each (function, &accounts->tallied) {
         __atomic_store_n(&board_of(task)->stride_masks[*function], 0, __ATOMIC_SEQ_CST);
         __atomic_store_n(&board_of(task)->tallies[*function].limit, 0, __ATOMIC_SEQ_CST);
@@ -311,10 +312,10 @@ static void stop_beating(struct task *task)
 static void tend_pc_samples(struct task *task, uint64_t now)
 {
     const struct pc_samples *samples = &task->slot->samples;
-    if (task->slot->tallies.counted < COUNTED_BEFORE_PC_SAMPLES)
+    if (task->slot->tallies.counted < COUNTED_BEFORE_PC_SAMPLES || !pc_samples_can_time_calls(task))
         return;
     rings_drain_one(task);
-    take_pc_samples(task, now);
+    tallies_take_pc_samples(task, now);
     uint64_t period = FIRST_PC_PERIOD;
     if (samples->period == FIRST_PC_PERIOD && samples->taken > PLENTY_OF_PC_SAMPLES) {
         pc_samples_stop(task);

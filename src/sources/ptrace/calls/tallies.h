@@ -73,6 +73,9 @@ void tallies_count_cut_call(struct task *task, uint16_t function);
 /* Returns whether it has made an open call of it; if not, it is counted with its time so far. */
 bool tallies_open_call(struct task *task, uint16_t function, target_addr frame, target_addr caller);
 
+/* Reads the kernel's samples up to then, if there are any, and keeps those of counted calls. */
+void tallies_take_pc_samples(struct task *task, uint64_t until);
+
 /* Reports what the task has counted. Its records must have been read. */
 void tallies_collect(struct task *task);
 

@@ -294,6 +294,7 @@ void agent_release_slot(struct task *task)
     tallies_close(task);
     path_counts_close(task);
     pc_samples_stop(task);
+    task->slot->meter = (struct hook_meter){0};
     thread_table_remove(task);
     task->slot->kept_for = task->dispatch_lingers ? task->thread.tid : 0;
     vec_push(&task->space->agent->slots.free, task->slot);

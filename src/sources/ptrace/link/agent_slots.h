@@ -3,6 +3,7 @@
 
 #include "agent/layout.h"
 #include "base/vec.h"
+#include "sources/ptrace/calls/hook_meter.h"
 #include "sources/ptrace/calls/path_counts.h"
 #include "sources/ptrace/calls/pc_samples.h"
 #include "sources/ptrace/calls/tallies.h"
@@ -27,6 +28,7 @@ struct agent_slot {
     struct tally_accounts tallies;
     struct path_counts paths;
     struct pc_samples samples;
+    struct hook_meter meter;
 };
 
 /* Slots that were mapped together. */

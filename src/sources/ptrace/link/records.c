@@ -68,7 +68,11 @@ static inline void advance_to(struct task *task, const struct record *record, ui
     const struct rings *rings = &task->engine->rings;
     uint64_t cost = record->is_quick ? rings->quick_hook_cost : rings->hook_cost;
     uint64_t time = tick_clock_time(&rings->clock, record->ticks);
-    if (time > task->calls.now + CROWDING_GAP)
+    if (record->is_quick || (!rings->quick_hook_cost && !record->parts))
+        cost = hook_meter_charge(&task->slot->meter, cost, excess(time, task->calls.now));
+    else
+        task->slot->meter.other_costs += cost + copying;
+    if (time > task->calls.now + CROWDING_GAP || task->calls.now == task->resumed_at)
         cost += crowding_charge(task, time);
     calls_advance(task, time, cost + copying);
 }

@@ -119,6 +119,7 @@ static bool advance(struct ring_cursor *cursor, uint64_t limit)
         if (size >= step && cursor->task->engine->rings.tasks.count > RESIDENT_RINGS)
             release_read_pages(slot);
         path_counts_judge(cursor->task);
+        hook_meter_look(cursor->task, cursor->task->calls.now);
         if (size >= step && slot->paths.mode != PATHS_ABOUT_TO_COUNT)
             rings_publish_tail(slot);
     } while (slot->tail != cursor->head &&
@@ -173,8 +174,10 @@ static size_t drain(struct engine *engine)
     rings->heap.count = 0;
     vec_for_each (task, &rings->tasks) {
         struct ring_cursor cursor;
-        if (!open_cursor(*task, &cursor))
+        if (!open_cursor(*task, &cursor)) {
+            hook_meter_look(*task, rings->drained_at);
             continue;
+        }
         fullest = max_u64(fullest, cursor.head - (*task)->slot->tail);
         if (engine->config.merge_by_time)
             vec_push(&rings->heap, cursor);
