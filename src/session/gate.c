@@ -40,7 +40,8 @@ static bool *is_chosen(struct gate *gate, const struct event *event)
 static void count_toward_limit(struct gate *gate, const struct call *call)
 {
     const struct options *options = gate->options;
-    if (!call_filter_keeps(&options->filter, call, is_failed_syscall(call)) ||
+    if (call->outcome != CALL_RETURNED ||
+        !call_filter_keeps(&options->filter, call, is_failed_syscall(call)) ||
         ++gate->syscall_count != options->syscall_limit)
         return;
     gate->closed = true;

@@ -27,7 +27,6 @@ PATTERNS = [
     r"^lsm_get_self_attr.* => ",
     r"^recvmmsg.*(\[|, )\.\.\.\]| = \d+ buffers in vector \d+( =|$)",
     r"^recv(from)?\(.*\) = \d+ \| ",
-    r"^getsockopt.*SO_GET_FILTER.*, \[\], ",
     # A size that ends in the middle of a member.
     r"^ptrace.*\{op=.*flags=\w+\}\) = 3|^bpf.*raw_tracepoint=.*, (size=)?(1[7-9]|2[0-3])\) =",
     # It repeats what it said of an earlier result.

@@ -5,9 +5,10 @@ Random messages seldom reach an attribute that xtrace does not know to have a ty
 
 import struct
 from collections.abc import Iterator
+from itertools import product
 
 from .descriptions import Descriptions, From, Kind, Type
-from .memory import Call, padded
+from .memory import Call, pack, padded
 from .netlink import PROTOCOLS
 from .runner import FIRST_NETLINK_FD
 
@@ -65,6 +66,13 @@ def bodies(body: Type, families: list[int]) -> Iterator[bytes]:
             yield from (start + each for each in inside)
 
 
+def message(protocol: str, kind: int, body: bytes) -> Call:
+    data = struct.pack("<IHHII", 16 + len(body), kind, 0, 0, 0) + body
+    call = Call("sendto", topic="netlink_sweep")
+    call.arguments = [FIRST_NETLINK_FD + PROTOCOLS[protocol], call.place(data), len(data)]
+    return call
+
+
 def sweep(described: Descriptions) -> Iterator[Call]:
     for name in "route", "diag", "generic", "crypto":
         choice = described.parts[f"netlink_body_{PROTOCOLS[name]}"]
@@ -77,13 +85,22 @@ def sweep(described: Descriptions) -> Iterator[Call]:
                     continue
                 seen.append(type)
                 for body in bodies(type, families):
-                    header = struct.pack(
-                        "<IHHII", 16 + len(body), 20 if by_family else entry.value, 0, 0, 0
-                    )
-                    call = Call("sendto", topic="netlink_sweep")
-                    call.arguments = [
-                        FIRST_NETLINK_FD + PROTOCOLS[name],
-                        call.place(header + body),
-                        16 + len(body),
-                    ]
-                    yield call
+                    yield message(name, 20 if by_family else entry.value, body)
+
+
+def edges() -> Iterator[Call]:
+    """Messages that owe nothing to xtrace's descriptions."""
+    for protocol, kinds in ("route", range(16, 124)), ("diag", range(18, 22)):
+        for kind, family, size in product(kinds, (1, 2, 43, 97), (1, 2, 12)):
+            yield message(protocol, kind, bytes([family]).ljust(size, b"\1"))
+    for size in 11, 12, 13, 16:  # a virtual function's GUID, and the flags of XDP
+        for value in attribute(22, attribute(1, attribute(10, b"g" * size))), attribute(
+            43, attribute(3, pack(size + 2, 4))
+        ):
+            yield message("route", 16, bytes(16) + value)
+    for fd, family in product((-1, 4, FIRST_NETLINK_FD), (0, 1, 16)):
+        call = message("route", 18, b"abcd")
+        iovec = call.place(struct.pack("<QQ", *call.arguments[1:]))
+        header = struct.pack("<7Q", call.place(pack(family, 12)), 12, iovec, 1, 0, 0, 0)
+        call.name, call.arguments = "sendmsg", [fd, call.place(header)]
+        yield call

@@ -4,7 +4,7 @@ import pytest
 from differential import descriptions
 from differential.comparison import SPECIAL, UNPLAYABLE, VARIANTS, compare, make_calls
 from differential.runner import Runner
-from differential.sweep import sweep
+from differential.sweep import edges, sweep
 from harness.conda import conda_program
 from harness.machine import only_on
 
@@ -44,7 +44,7 @@ def test_the_commands_of_multiplexers_print_as_under_strace(options, result):
 @only_on("x86_64", "the player of calls")
 def test_netlink_attributes_print_as_under_strace():
     described = descriptions.load(8)
-    calls = list(sweep(described))[::7]
+    calls = [*list(sweep(described))[::9], *edges()]
     with Runner(conda_program("strace", "strace=7.2")) as runner:
         found = [each.show(200) for each in compare(runner, described, calls, "", None)]
     assert not found, "\n".join(found)

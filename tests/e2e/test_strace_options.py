@@ -138,6 +138,14 @@ def test_a_context_that_is_not_the_policys_shows_both(plain_xtrace, processes, t
     assert 'labelled" [tmp_t!!etc_t], O_RDONLY) = 3 [tmp_t!!etc_t]\n' in trace
 
 
+def test_a_sleep_that_is_not_selected_shows_as_its_restart(strace, processes):
+    sleeper = processes.start("sleep", "1000")
+    wait_until(lambda: procfs.blocked_in(sleeper.pid) and procfs.state(sleeper.pid) == "S", "sleep")
+    tracing = strace.attach(sleeper.pid, "-e", "restart_syscall")
+    wait_until(lambda: "restart_syscall(<... resuming interrupted " in tracing.text, "its line")
+    tracing.detach()
+
+
 def test_the_link_does_not_outstay_a_signal(plain_xtrace, processes):
     script = "trap '' TERM; echo ready; read line; echo late"
     link = plain_xtrace.named("strace").executable

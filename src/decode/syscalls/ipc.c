@@ -9,6 +9,14 @@ enum {
     NEW_LAYOUT = K(IPC_64)
 };
 
+static struct value *show_versioned(struct decoder *decoder, UNUSED const struct type *type,
+                                    uint64_t call)
+{
+    struct value *version =
+        call >> 16 ? show_shifted(decoder, show_unsigned(decoder, call >> 16), 16) : NULL;
+    return show_joined(decoder, version, "|", show_unsigned(decoder, call & UINT16_MAX));
+}
+
 /* clang-format off */
 
 static CONSTANTS(private_key, NULL, NAMED(IPC_PRIVATE));
@@ -209,7 +217,7 @@ const struct syscall_row ipc_syscalls[] = {
         {"semid", INT}, {"semnum", INT}, COMMAND(semaphore_commands, 2, "arg")),
     /* Seen only when it stands for no other call (arch/subcalls.h). */
     SYSCALL("ipc", CLASS_IPC, ULONG,
-        {"call", UINT}, {"first", HEX_LONG}, {"second", HEX_LONG}, {"third", HEX_LONG},
+        {"call", SHOWN_BY(4, show_versioned)}, {"first", HEX_LONG}, {"second", HEX_LONG}, {"third", HEX_LONG},
         {"ptr", HEX_LONG}, {"fifth", HEX_LONG}),
 
     SYSCALL("mq_open", CLASS_DESC, FD,

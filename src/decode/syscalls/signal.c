@@ -29,6 +29,15 @@ static struct value *show_handler(struct decoder *decoder, UNUSED const struct t
     return name ? show_symbol(decoder, address, name) : show_address(decoder, address);
 }
 
+static struct value *show_old_handler(struct decoder *decoder, const struct type *type,
+                                      uint64_t address)
+{
+    struct value *handler = show_handler(decoder, type, address);
+    if (handler->kind == VALUE_SYMBOL)
+        add_note(decoder, NULL, marked(handler, MARK_NAMED));
+    return show_hex(decoder, address);
+}
+
 static struct value *show_action(struct decoder *decoder, const struct record *record)
 {
     struct value *action = show_empty(decoder, VALUE_STRUCT);
@@ -136,7 +145,7 @@ const struct syscall_row signal_syscalls[] = {
         {"signum", SIGNAL}, {"act", IN(&action)}, {"oldact", OUT(&action)}, {"sigsetsize", ULONG}),
     SYSCALL("sigaction", CLASS_SIGNAL, ULONG,
         {"signum", SIGNAL}, {"act", IN(&old_action)}, {"oldact", OUT(&old_action)}),
-    SYSCALL("signal", CLASS_SIGNAL, NOTED(NULL, HANDLER), {"signum", SIGNAL}, {"handler", HANDLER}),
+    SYSCALL("signal", CLASS_SIGNAL, SHOWN_BY(WORD, show_old_handler), {"signum", SIGNAL}, {"handler", HANDLER}),
     SYSCALL("sigaltstack", CLASS_SIGNAL, ULONG, {"ss", IN(&stack)}, {"old_ss", OUT(&stack)}),
     {"rt_sigreturn", CLASS_SIGNAL,
         TYPE(.flags = TYPE_NEEDS_STOP, .finish = finish_rt_sigreturn, CALL_OF(ULONG, NO_ARGS))},

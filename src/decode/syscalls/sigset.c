@@ -20,10 +20,11 @@ struct value *show_signal_set(struct decoder *decoder, uint64_t set, size_t size
 
 struct value *show_sigset_at(struct decoder *decoder, const struct type *type, uint64_t address)
 {
-    uint64_t set;
-    if (pointer_count(decoder, type) != sizeof set || !fetch(decoder, address, &set, sizeof set))
+    uint64_t set, size = pointer_count(decoder, type);
+    if (size < decoder->abi->word_size || size > sizeof set ||
+        !fetch_number(decoder, address, size, &set))
         return show_address(decoder, address);
-    return show_signal_set(decoder, set, sizeof set);
+    return show_signal_set(decoder, set, size);
 }
 
 struct value *show_sigset(struct decoder *decoder, const struct type *type, uint64_t set)

@@ -75,4 +75,6 @@ struct value *show_counted_bytes(struct decoder *decoder, const struct record *r
 
 /* What is sent or received on the call's first argument: netlink messages, or else bytes. */
 struct value *show_payload_at(struct decoder *decoder, target_addr address, uint64_t size);
+/* The same, where an address has said that it is netlink. */
+struct value *show_netlink_at(struct decoder *decoder, target_addr address, uint64_t size);
 struct value *show_control_at(struct decoder *decoder, target_addr address, uint64_t size);

@@ -205,11 +205,21 @@ static bool is_stopped(const struct decoder *decoder, target_addr address, uint6
 }
 
 /* Only /proc can say whether a descriptor is a netlink socket, and only during a stop. */
+static struct value *show_sent(struct decoder *decoder, struct span span, bool is_netlink)
+{
+    int protocol = -1;
+    if (!span.size || decoder->options->terse || !is_stopped(decoder, span.address, span.size) ||
+        !(is_netlink_socket(decoder, (int)argument(decoder, 0), &protocol) || is_netlink))
+        return show_bytes_at(decoder, span.address, span.size);
+    return show_netlink(decoder, protocol, part_of(span, 0, UINT32_MAX));
+}
+
 struct value *show_payload_at(struct decoder *decoder, target_addr address, uint64_t size)
 {
-    int protocol;
-    if (!size || decoder->options->terse || !is_stopped(decoder, address, size) ||
-        !is_netlink_socket(decoder, (int)argument(decoder, 0), &protocol))
-        return show_bytes_at(decoder, address, size);
-    return show_netlink(decoder, protocol, (struct span){address, min_u64(size, UINT32_MAX)});
+    return show_sent(decoder, (struct span){address, size}, false);
+}
+
+struct value *show_netlink_at(struct decoder *decoder, target_addr address, uint64_t size)
+{
+    return show_sent(decoder, (struct span){address, size}, true);
 }

@@ -3,6 +3,8 @@
 #include "decode/syscalls/shared.h"
 #include "decode/syscalls/sockets.h"
 
+#include <sys/socket.h>
+
 enum {
     BATCH_LIMIT = 1024 /* the kernel looks at no more messages than this */
 };
@@ -34,15 +36,24 @@ static const struct type *header_type(void)
     return batch_entry->fields[0].type;
 }
 
+/* A message's address tells what kind of data it has. Without one, its socket does. */
+static data_shower *shower_for(const struct decoder *decoder, target_addr name, int name_size)
+{
+    sa_family_t family;
+    if (name_size < (int)sizeof family || !fetch(decoder, name, &family, sizeof family))
+        return show_payload_at;
+    return family == AF_NETLINK ? show_netlink_at : show_bytes_at;
+}
+
 static struct value *show_message(struct decoder *decoder, const struct record *header,
                                   const int *offered_size, uint64_t data_size)
 {
     struct value *message = show_empty(decoder, VALUE_STRUCT);
     int name_size = (int)record_number(decoder, header, "msg_namelen");
     int room = offered_size ? *offered_size : name_size;
-    value_add(message, "msg_name",
-              show_sized_socket_address(decoder, record_number(decoder, header, "msg_name"),
-                                        room < name_size ? room : name_size));
+    target_addr name = record_number(decoder, header, "msg_name");
+    int known = room < name_size ? room : name_size;
+    value_add(message, "msg_name", show_sized_socket_address(decoder, name, known));
     struct value *size = show_signed(decoder, name_size);
     value_add(message, "msg_namelen",
               room == name_size ? size : show_change(decoder, show_signed(decoder, room), size));
@@ -50,7 +61,7 @@ static struct value *show_message(struct decoder *decoder, const struct record *
     uint64_t count = record_number(decoder, header, "msg_iovlen");
     value_add(message, "msg_iov",
               show_iovecs_at(decoder, record_number(decoder, header, "msg_iov"), count, data_size,
-                             show_payload_at));
+                             shower_for(decoder, name, known)));
     value_add(message, "msg_iovlen", show_unsigned(decoder, count));
 
     uint64_t control_size = record_number(decoder, header, "msg_controllen");

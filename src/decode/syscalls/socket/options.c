@@ -221,6 +221,13 @@ static struct value *show_filter(struct decoder *decoder, const struct type *poi
     return show_pointer(decoder, pointer, address);
 }
 
+static struct value *show_got_filter(struct decoder *decoder, const struct type *pointer,
+                                     uint64_t address)
+{
+    return pointer_count(decoder, pointer) ? show_pointer(decoder, pointer, address)
+                                           : show_address(decoder, address);
+}
+
 /* strace's comment on an unknown level has a question mark fewer here than in a control message. */
 static struct value *show_level(struct decoder *decoder, UNUSED const struct type *type,
                                 uint64_t level)
@@ -259,7 +266,7 @@ const struct syscall_row socket_option_syscalls[] = {
     SYSCALL("getsockopt", CLASS_NET, ULONG,
         OPTION(getting_levels),
         {"optval", FILTER_OR(&got_value,
-            CASE(SO_GET_FILTER, IF_VERBOSE(OUT_ARRAY(&socket_filter_instruction, POINTED(4)), ADDR)),
+            CASE(SO_GET_FILTER, IF_VERBOSE(OUT_ARRAY(&socket_filter_instruction, POINTED(4), .show = show_got_filter), ADDR)),
             CASE(SO_PEERPIDFD, &got_descriptor))},
         {"optlen", INOUT(INT)}),
     {0},

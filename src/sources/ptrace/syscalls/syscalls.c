@@ -218,6 +218,8 @@ static void announce_blocked(struct task *task)
     if (open) {
         open->call.already_running = true;
         announce(task, open);
+    } else if (interruption == -ERESTART_RESTARTBLOCK && task->engine->config.like_strace) {
+        state->exit_reported = true; /* so restart_syscall is shown, if that is selected */
     }
 }
 
