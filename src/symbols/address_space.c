@@ -242,7 +242,7 @@ static bool module_around(const struct mapping_list *list, const struct mapping 
             .file = file,
             .path = intern(mapping->path),
             .bias = mapping->start - align_down(segment->p_vaddr, page_size()),
-            .is_main = true,
+            .is_main = mapping_is_executed_file(list, mapping),
         };
         struct code_range whole = extent_of(module, false), code = extent_of(module, true);
         module->start = whole.start;
@@ -254,27 +254,24 @@ static bool module_around(const struct mapping_list *list, const struct mapping 
     return false;
 }
 
-/* A program that moves all its code to huge pages leaves only its data mapped from its file. */
-static void add_moved_program(struct address_space *space, const struct mapping_list *list)
+static bool has_module_of(const struct address_space *space, const struct mapping *mapping)
 {
-    vec_for_each (module, &space->modules)
-        if (module->is_main)
-            return;
-    const struct mapping *data = NULL;
-    vec_for_each (mapping, &list->mappings)
-        if (!data && mapping->inode && !mapping->is_executable &&
-            mapping_is_executed_file(list, mapping))
-            data = mapping;
+    vec_for_each (origin, &space->origins)
+        if (origin->inode == mapping->inode && origin->device == mapping->device)
+            return true;
+    return false;
+}
+
+static void add_if_moved(struct address_space *space, const struct mapping_list *list,
+                         const struct mapping *data)
+{
     struct module moved;
-    if (!data || !module_around(list, data, &moved))
+    if (has_module_of(space, data) || !module_around(list, data, &moved))
         return;
     size_t below = COUNT_UP_TO(space->executable.items, space->executable.count, moved.code_start);
-    if (!below || space->executable.items[below - 1].end <= moved.code_start)
+    if (!below || space->executable.items[below - 1].end <= moved.code_start ||
+        address_space_module_at(space, moved.code_start))
         return;
-    /* The file that was run may be the loader, which is there already. */
-    vec_for_each (module, &space->modules)
-        if (module->file == moved.file)
-            return;
     size_t at = space->modules.count;
     vec_push(&space->modules, moved);
     vec_push(&space->origins, (struct module_origin){0});
@@ -283,7 +280,23 @@ static void add_moved_program(struct address_space *space, const struct mapping_
         space->origins.items[at] = space->origins.items[at - 1];
     }
     space->modules.items[at] = moved;
-    space->origins.items[at] = (struct module_origin){0};
+    space->origins.items[at] = (struct module_origin){0, data->device, data->inode};
+}
+
+/* A file whose code has all been moved, as to huge pages, has only its data still mapped. */
+static void add_moved_modules(struct address_space *space, const struct mapping_list *list)
+{
+    bool has_main = false;
+    vec_for_each (module, &space->modules)
+        has_main |= module->is_main;
+    vec_for_each (data, &list->mappings) {
+        if (!data->inode || data->is_executable || data->is_shared)
+            continue;
+        bool heads_code = !data->offset && data != &vec_last(&list->mappings) &&
+                          data[1].is_executable && data[1].start == data->end;
+        if (heads_code || (!has_main && mapping_is_executed_file(list, data)))
+            add_if_moved(space, list, data);
+    }
 }
 
 static bool is_loader(struct object_file *file)
@@ -355,7 +368,7 @@ void address_space_reread(struct address_space *space)
         if (mapping->is_executable)
             add_mapping(space, &before, &list, mapping);
     find_main_past_loader(space);
-    add_moved_program(space, &list);
+    add_moved_modules(space, &list);
     spare_translated_code(space);
     if (!same_modules(space, &before)) {
         forget_lookups(space);

@@ -302,7 +302,8 @@ def test_one_program_under_two_names(plain_xtrace, tmp_path):
 def test_code_that_has_moved_to_anonymous_memory(plain_xtrace, waiting, linker):
     target = waiting(build("symbols/moved_code", f"-fuse-ld={linker}"))
     [stack] = plain_xtrace.json("--stack", target.pid).records("stack")
-    assert among(stack, ["serve", "main", "_start"]) == ["serve", "main", "_start"]
+    wanted = ["serve", "main", "__libc_start_main", "_start"]
+    assert among(stack, wanted) == wanted
 
 
 def test_state_kernel_line_and_frames_are_of_one_moment(plain_xtrace, processes):

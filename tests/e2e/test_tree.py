@@ -14,6 +14,8 @@ from soak.load import Load
 MS = 1_000_000
 FOLDED = "--format=folded"
 
+RENAMING = r"\.(constprop|isra)\.\d+"
+
 
 def scene(name, *flags):
     return build("paths/calls", *flags), name
@@ -206,12 +208,13 @@ def test_counts_agree_with_callgrind_on_zlib(xtrace, tmp_path):
     tool("valgrind", "--tool=callgrind", *options, *command)
     expected = Counter()
     for (_, callee), count in callgrind_calls(output.read_text()).items():
-        expected[callee] += count
+        expected[re.sub(RENAMING, "", callee)] += count
     counts = Counter()
     for record in xtrace.json("--tree", *command).records("tree", kind="user"):
         counts[record["name"]] += record["calls"]
     # callgrind knows only the symbols that have a size.
-    sized = set(re.findall(r"^\w+ \w+ [tT] (.*)", tool("nm", "-S", program), re.MULTILINE))
+    symbols = re.sub(RENAMING, "", tool("nm", "-S", program))
+    sized = set(re.findall(r"^\w+ \w+ [tT] (.*)", symbols, re.MULTILINE))
     names = sized - {"_start"}
     assert sum(expected[name] for name in names) > 2000
     assert {name: counts[name] for name in names} == {name: expected[name] for name in names}

@@ -1,4 +1,7 @@
-/* Replaces its code with an anonymous copy, as programs do to put it on huge pages, and waits. */
+/*
+ * Replaces its code and that of its libraries with anonymous copies, as programs do to put them on
+ * huge pages, and waits.
+ */
 #include "checkpoint.h"
 
 #include <link.h>
@@ -8,6 +11,8 @@
 static int move_code(struct dl_phdr_info *program, size_t size, void *unused)
 {
     (void)size, (void)unused;
+    if (strstr(program->dlpi_name, "vdso"))
+        return 0;
     uintptr_t page = (uintptr_t)getpagesize();
     for (const ElfW(Phdr) *at = program->dlpi_phdr; at < program->dlpi_phdr + program->dlpi_phnum;
          at++) {
@@ -22,7 +27,7 @@ static int move_code(struct dl_phdr_info *program, size_t size, void *unused)
         CHECK(mprotect(copy, length, PROT_READ | PROT_EXEC) == 0);
         CHECK(mremap(copy, length, length, MREMAP_MAYMOVE | MREMAP_FIXED, start) == (void *)start);
     }
-    return 1;
+    return 0;
 }
 
 TRACED int serve(void)
