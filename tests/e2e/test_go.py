@@ -85,11 +85,7 @@ CROSSINGS = ["c_innermost", "main.goBack", "c_relay", "main.goBack", "c_relay", 
 
 
 def crossings(frames):
-    return [
-        name
-        for name in (re.sub(r"\.(isra|constprop).*", "", n) for n in names(frames))
-        if name in CROSSINGS
-    ]
+    return [name for name in names(frames) if name in CROSSINGS]
 
 
 @pytest.fixture

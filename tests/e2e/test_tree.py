@@ -13,7 +13,6 @@ from soak.load import Load
 
 MS = 1_000_000
 FOLDED = "--format=folded"
-
 RENAMING = r"\.(constprop|isra)\.\d+"
 
 

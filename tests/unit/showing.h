@@ -139,5 +139,6 @@ static inline const struct location *function_named(const char *name)
         &(struct location_copy){{.function = source.function, .label = source.label},
                                 .path = intern("/bin/shop"),
                                 .source = &source,
-                                .source_count = 1});
+                                .source_count = 1},
+        false);
 }
