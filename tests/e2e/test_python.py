@@ -1,6 +1,5 @@
 """Python's frames, held to what the interpreter itself says."""
 
-import gzip
 import json
 import re
 import shutil
@@ -202,21 +201,20 @@ def test_only_a_new_stack_takes_a_stop(plain_xtrace, processes, python):
     assert trace.records("stats")[0]["stops"] < 3000
 
 
-@pytest.mark.parametrize(
-    "view",
-    [
-        "--explain",
-        "--locks",
-        *(f"--profile={kind}" for kind in ("cpu", "offcpu", "io", "alloc")),
-        *(f"--profile=wall --format={name}" for name in ("svg", "folded", "callgrind", "pprof")),
-    ],
-)
-def test_every_view_has_pythons_frames(plain_xtrace, tmp_path, view):
-    report = tmp_path / "report"
-    result = plain_xtrace.run(*view.split(), "-o", report, DEBIAN, "-S", PROGRAMS / "chores.py")
-    assert result.status == 0
-    written = report.read_bytes()
-    assert b"Chores.do_all" in (gzip.decompress(written) if "pprof" in view else written)
+def test_thread_that_another_tracer_has(plain_xtrace, processes):
+    """It cannot be stopped, as none may be under --system."""
+    target = processes.start_ready(DEBIAN, PROGRAMS / "server.py")
+    plain_xtrace.start("-p", target.pid, "--engine=ptrace", "-f", "-e", "trace=none")
+    wait_until(lambda: procfs.tracer(target.pid), "the attach")
+    named = 0
+    for frames, weight in sampled_stacks(sample_for(plain_xtrace, target, 0.3, "--profile")):
+        found = places(frames)
+        assert not found or found[0][0] in ("<module>", "Thread._bootstrap")
+        for function, file, line in found:
+            if file.endswith("/server.py"):
+                assert any(line in lines for lines in line_ranges(file)[function.split(".")[-1]])
+                named += weight
+    assert named
 
 
 def test_interpreter_in_a_library(xtrace):

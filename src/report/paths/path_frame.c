@@ -56,7 +56,9 @@ static bool is_library_source(const struct location *location, const char *file)
     for (size_t i = 0; location->language == LANGUAGE_JAVA && i < COUNT_OF(packages); i++)
         if (strncmp(location->label, packages[i], strlen(packages[i])) == 0)
             return true;
-    return strncmp(file, "node:", strlen("node:")) == 0;
+    /* V8's builtins have no file. */
+    return location->language == LANGUAGE_JAVASCRIPT &&
+           (!*file || strncmp(file, "node:", strlen("node:")) == 0);
 }
 
 /* Its source file stands for an object, and tells functions of one name apart. */

@@ -7,6 +7,7 @@
 enum {
     DEFAULT_DEPTH = 7,
     SHORTEST_GAP = 2,
+    LIBRARY_FRAMES = 4, /* of a language's library, between a gap and the program's own code */
 };
 
 void path_stacks_table(struct path_table *table, const struct path_report *report)
@@ -47,14 +48,21 @@ static void write_frame(struct buffer *out, const struct path_frame *frame)
     buffer_add_char(out, '\n');
 }
 
-/* How many frames lie inside the first that is in the program's own language; 0 if none is. */
+/* How many frames lie inside those of the program's language that are worth showing; or 0. */
 static unsigned count_above_language(const struct path_row *rows, uint32_t innermost)
 {
-    unsigned above = 0;
-    for (uint32_t at = innermost; at; at = rows[at].parent, above++)
-        if (rows[at].frame->language)
-            return above;
-    return 0;
+    unsigned depth = 0, first = 0;
+    bool has_first = false;
+    for (uint32_t at = innermost; at; at = rows[at].parent, depth++) {
+        const struct path_frame *frame = rows[at].frame;
+        if (frame->language && !has_first) {
+            has_first = true;
+            first = depth;
+        }
+        if (frame->language && frame->kind == FRAME_USER)
+            return (unsigned)max_u64(first, excess(depth, LIBRARY_FRAMES));
+    }
+    return first;
 }
 
 void path_stack_choose(const struct path_table *table, uint32_t innermost, struct stack_depth depth,

@@ -103,7 +103,7 @@ static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
     bool has_stack = record->time > sampled->exec_time && record->stack.left &&
                      perf_record_registers(record, abi, &registers) &&
                      (!may_stop || see_past_probe(sampler, sampled, &sample, &registers));
-    if (has_stack && may_stop && sampler->config.on_cpu && record->time >= sampled->unstoppable_until &&
+    if (has_stack && may_stop && record->time >= sampled->unstoppable_until &&
         runtimes_stop_samples(sampled->thread->space)) {
         owe(sampler, sampled, &sample, registers.pc);
         return;

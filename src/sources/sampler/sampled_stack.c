@@ -39,7 +39,7 @@ static void capture(struct stack *stack, const struct sampled_thread *sampled,
     const struct stack_copy *copy = stack_copy_behind(memory);
     if (copy) {
         origin.heap = copy->heap ? copy->heap : &process.memory;
-        origin.is_late = !copy->heap;
+        origin.is_late = origin.is_cpu_sample = !copy->heap;
         origin.chain = copy->chain;
     }
     const struct sampled_wait *wait = &sampled->wait;

@@ -19,8 +19,9 @@ static VEC(struct object_file *) files;
 
 struct runtimes {
     VEC(struct runtime *) all;
-    uint64_t version; /* of the address space, when they were last sought */
-    bool has_own_ids; /* the process is known to number its threads as xtrace does */
+    uint64_t version;              /* of the address space, when they were last sought */
+    uint64_t copies, short_copies; /* of stacks that were walked, and that ended too soon */
+    bool has_own_ids;              /* the process is known to number its threads as xtrace does */
 };
 
 static const struct runtime_type *type_in(struct object_file *file)
@@ -113,9 +114,23 @@ enum runtime_step runtimes_step(const struct runtimes *runtimes, struct runtime_
     return STEP_DECLINED;
 }
 
+/* The kernel copies under 64 KiB with a sample, which a few hundred frames of a language fill. */
+static bool has_outgrown_copy(const struct stack *stack)
+{
+    enum {
+        MOST_OF_A_COPY = 48 << 10
+    };
+    return stack->end != UNWIND_COMPLETE && stack->end != UNWIND_TOO_DEEP && stack->frames.count &&
+           vec_last(&stack->frames).sp > stack->frames.items[0].sp + MOST_OF_A_COPY;
+}
+
 void runtimes_finish_stack(const struct runtimes *runtimes, const struct stack_origin *origin,
                            struct stack *stack)
 {
+    if (origin->is_cpu_sample) {
+        origin->space->runtimes->copies++;
+        origin->space->runtimes->short_copies += has_outgrown_copy(stack);
+    }
     vec_for_each (runtime, &runtimes->all)
         if ((*runtime)->type->finish)
             (*runtime)->type->finish(*runtime, origin, stack);
@@ -139,7 +154,13 @@ bool runtimes_stop_calls(struct address_space *space)
 
 bool runtimes_stop_samples(struct address_space *space)
 {
+    enum {
+        FEW = 3,
+        TOLERATED_ONE_IN = 200
+    };
     const struct runtimes *runtimes = any_of(space);
+    if (runtimes->short_copies > FEW + runtimes->copies / TOLERATED_ONE_IN)
+        return true;
     vec_for_each (runtime, &runtimes->all)
         if ((*runtime)->type->needs_stop || (*runtime)->samples_need_stop)
             return true;

@@ -1,5 +1,6 @@
 #include "symbols/unwind/stack.h"
 
+#include "base/block_copy.h"
 #include "model/event.h"
 #include "symbols/mappings.h"
 #include "symbols/runtimes/runtimes.h"
@@ -53,11 +54,27 @@ static void cut_to(struct stack *stack, size_t limit)
     }
 }
 
+/* A runtime's steps read the same few pages many times, and each read of a process is a syscall. */
+static void unwind_with(const struct runtimes *runtimes, struct stack *stack,
+                        const struct stack_origin *origin, size_t limit)
+{
+    static struct block_copy heap;
+    struct stack_origin buffered = *origin;
+    if (origin->is_late) {
+        block_copy_reset(&heap, origin->heap);
+        buffered.heap = &heap.memory;
+    }
+    unwind(stack, &buffered, runtimes, limit + MACHINERY_ALLOWANCE);
+}
+
 void stack_capture(struct stack *stack, const struct stack_origin *origin, size_t limit)
 {
     const struct runtimes *runtimes = runtimes_of(origin->space);
     stack->waits_for_lock = false;
-    unwind(stack, origin, runtimes, limit + (runtimes ? MACHINERY_ALLOWANCE : 0));
+    if (runtimes)
+        unwind_with(runtimes, stack, origin, limit);
+    else
+        unwind(stack, origin, NULL, limit);
     name_frames(stack, origin->space);
     if (!runtimes)
         return;

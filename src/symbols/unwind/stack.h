@@ -50,6 +50,7 @@ struct stack_origin {
     const struct memory *memory; /* the thread's stack at least, as it was at that moment */
     const struct memory *heap;   /* the whole process */
     bool is_late;                /* the thread has run on since, and `heap` shows it as it is now */
+    bool is_cpu_sample;          /* any other moment at which the thread runs would do as well */
     target_addr futex;           /* the word that the thread sleeps on, if that is known */
     /* The 64-bit return addresses that the kernel found by frame pointers, or none. */
     struct cursor chain;

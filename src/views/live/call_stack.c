@@ -19,33 +19,45 @@ void call_stack_writer_deinit(struct call_stack_writer *writer)
     vec_deinit(&writer->lines);
 }
 
-static const struct source_frame *source_of(const struct location *location)
+/*
+ * The functions to show for a location, innermost first. Go inlines most small ones, and its own
+ * tracebacks have them. As in strace, other native code gets one, with its innermost line.
+ */
+static const struct source_frame *sources_of(const struct location *location, bool with_source,
+                                             size_t *count)
 {
-    size_t count;
-    const struct source_frame *source = location_source(location, &count);
-    return source->file ? source : NULL;
+    static const struct source_frame nowhere;
+    const struct source_frame *sources =
+        with_source || location->language ? location_source(location, count) : &nowhere;
+    if (location->language != LANGUAGE_GO)
+        *count = 1;
+    return sources;
 }
 
 /* " > /srv/app.py:12(Server.handle) [python]" */
-static char *make_source_line(const struct location *location)
+static void add_source_line(struct buffer *line, const struct source_frame *source,
+                            const char *remark)
 {
-    struct buffer line = {0};
-    const struct source_frame *source = source_of(location);
-    buffer_add(&line, " > ");
-    escape_text(&line, source ? source->file : "[unknown]");
-    if (source && source->line)
-        buffer_printf(&line, ":%u", source->line);
-    buffer_add_char(&line, '(');
-    escape_text(&line, location->label);
-    buffer_printf(&line, ") [%s]\n", language_name(location->language));
-    return (char *)buffer_text(&line);
+    buffer_add(line, " > ");
+    escape_text(line, source->file ? source->file : "[unknown]");
+    if (source->file && source->line)
+        buffer_printf(line, ":%u", source->line);
+    buffer_add_char(line, '(');
+    escape_text(line, source->label);
+    buffer_printf(line, ") [%s]\n", remark);
 }
 
 static char *make_line(const struct location *location, bool with_source)
 {
-    if (location_is_source_only(location))
-        return make_source_line(location);
     struct buffer line = {0};
+    size_t count;
+    const struct source_frame *source = sources_of(location, with_source, &count);
+    if (location_is_source_only(location)) {
+        add_source_line(&line, source, language_name(location->language));
+        return (char *)buffer_text(&line);
+    }
+    for (; count > 1; count--)
+        add_source_line(&line, source++, "inlined");
     buffer_add(&line, " > ");
     escape_text(&line, location->object ? location->object : "[unknown]");
     buffer_add_char(&line, '(');
@@ -54,8 +66,7 @@ static char *make_line(const struct location *location, bool with_source)
         buffer_printf(&line, "+0x%" PRIx64, location->offset);
     }
     buffer_printf(&line, ") [0x%" PRIx64 "]", location->address);
-    const struct source_frame *source = with_source ? source_of(location) : NULL;
-    if (source) {
+    if (with_source && source->file) {
         buffer_add_char(&line, ' ');
         escape_text(&line, source->file);
         buffer_printf(&line, ":%u", source->line);
@@ -79,26 +90,34 @@ void call_stack_write_text(struct buffer *out, struct call_stack_writer *writer,
         buffer_printf(out, " > (%s)\n", unwind_end_reason(stack->end));
 }
 
+static void write_json_frames(struct buffer *out, const struct frame *frame, bool with_source)
+{
+    const struct location *location = frame->location;
+    size_t count;
+    for (const struct source_frame *source = sources_of(location, with_source, &count); count--;
+         source++) {
+        json_begin_object(out, NULL);
+        json_address(out, "pc", frame->pc);
+        if (location->language)
+            json_string(out, "language", language_name(location->language));
+        json_string(out, "function", count ? source->function : location->function);
+        json_string(out, "object", location->object);
+        if (source->file) {
+            json_string(out, "file", source->file);
+            json_unsigned(out, "line", source->line);
+        }
+        if (location->language && source->is_inlined)
+            json_bool(out, "inlined", true);
+        json_end_object(out);
+    }
+}
+
 void call_stack_write_json(struct buffer *out, const char *key, const struct stack *stack,
                            bool with_source)
 {
     json_begin_array(out, key);
-    for (size_t i = 0; i < stack->frames.count; i++) {
-        const struct location *location = stack->frames.items[i].location;
-        const struct source_frame *source =
-            with_source || location->language ? source_of(location) : NULL;
-        json_begin_object(out, NULL);
-        json_address(out, "pc", stack->frames.items[i].pc);
-        if (location->language)
-            json_string(out, "language", language_name(location->language));
-        json_string(out, "function", location->function);
-        json_string(out, "object", location->object);
-        if (source) {
-            json_string(out, "file", source->file);
-            json_unsigned(out, "line", source->line);
-        }
-        json_end_object(out);
-    }
+    vec_for_each (frame, &stack->frames)
+        write_json_frames(out, frame, with_source);
     json_end_array(out);
     if (stack->end != UNWIND_COMPLETE)
         json_string(out, "cut_short", unwind_end_reason(stack->end));

@@ -58,6 +58,38 @@ static bool is_inside_kernel(const struct path_tree *tree, const struct path *pa
     return path->frame->kind == FRAME_KERNEL && caller && caller->kind == FRAME_KERNEL;
 }
 
+static const char *name_of(const struct path_frame *frame)
+{
+    return frame->kind == FRAME_KERNEL ? "[kernel]" : frame->plain_name;
+}
+
+static bool is_own_language_frame(const struct path_frame *frame)
+{
+    bool is_of_go_runtime =
+        frame->language == LANGUAGE_GO && strncmp(frame->name, "runtime", strlen("runtime")) == 0;
+    return frame->language && frame->kind == FRAME_USER && !is_of_go_runtime;
+}
+
+/* A runtime and its library would fill the row. Returns `path` unless they lie in the way. */
+static const struct path *past_runtime(const struct path_tree *tree, const struct path *path)
+{
+    for (const struct path *at = path; at->frame; at = parent_of(tree, at))
+        if (is_own_language_frame(at->frame))
+            return at == parent_of(tree, path) ? path : at;
+    return path;
+}
+
+/* Go inlines most small functions, and says so in a table that is quick to read. */
+static void add_names(struct buffer *name, const struct path_frame *frame)
+{
+    size_t count = 1;
+    const struct source_frame *source =
+        frame->language == LANGUAGE_GO ? location_source(frame->location, &count) : NULL;
+    for (; count > 1; count--)
+        buffer_printf(name, "%s%s", name->length ? " < " : "", source++->label);
+    buffer_printf(name, "%s%s", name->length ? " < " : "", name_of(frame));
+}
+
 static void describe(struct row *row, const struct stack_query *query, const struct path *path)
 {
     const struct path_tree *tree = query->tree;
@@ -66,12 +98,14 @@ static void describe(struct row *row, const struct stack_query *query, const str
     const char *previous = NULL;
     if (query->hides_leaf && path->depth > 1)
         path = parent_of(tree, path);
-    for (; path->frame && name.length < NAME_LENGTH; path = parent_of(tree, path)) {
+    const struct path *own = past_runtime(tree, path);
+    if (own != path)
+        buffer_printf(&name, "%s < ...", name_of(path->frame));
+    for (path = own; path->frame && name.length < NAME_LENGTH; path = parent_of(tree, path)) {
         const struct path_frame *frame = path->frame;
         /* A wrapper has its syscall's name. */
         if (!is_inside_kernel(tree, path) && frame->plain_name != previous)
-            buffer_printf(&name, "%s%s", name.length ? " < " : "",
-                          frame->kind == FRAME_KERNEL ? "[kernel]" : frame->plain_name);
+            add_names(&name, frame);
         previous = frame->kind == FRAME_SYSCALL ? frame->plain_name : NULL;
         if (!own_code && frame->kind == FRAME_USER)
             own_code = frame->location;

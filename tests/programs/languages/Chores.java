@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Usage: Chores ROUNDS. Computes, sleeps, writes, allocates, and waits for a monitor. */
+/** For each byte of input: computes, sleeps, writes, allocates, and waits for a monitor. */
 public class Chores {
     static final List<ByteBuffer> kept = new ArrayList<>();
     static volatile long total;
@@ -38,7 +38,7 @@ public class Chores {
 
     public static void main(String[] arguments) throws Exception {
         System.out.println("ready");
-        for (int rounds = Integer.parseInt(arguments[0]); rounds > 0; rounds--) {
+        while (System.in.read() >= 0) {
             compute();
             save();
             keep();
@@ -46,6 +46,7 @@ public class Chores {
             rival.start();
             contend();
             rival.join();
+            System.out.println("done");
         }
     }
 }

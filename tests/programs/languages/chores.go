@@ -1,11 +1,11 @@
-// Usage: chores ROUNDS. Computes, sleeps, writes, allocates, and waits for a mutex.
+// For each byte of input: computes, sleeps, writes, allocates, and waits for a mutex.
 package main
 
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -23,8 +23,9 @@ func compute() {
 	}
 }
 
+// It keeps its thread, as time.Sleep would not.
 func rest() {
-	time.Sleep(20 * time.Millisecond)
+	syscall.Nanosleep(&syscall.Timespec{Nsec: 20e6}, nil)
 }
 
 func save() {
@@ -32,7 +33,7 @@ func save() {
 }
 
 func keep() {
-	kept = append(kept, make([]byte, 1<<20))
+	kept = append(kept, make([]byte, 4<<20))
 }
 
 func contend() {
@@ -43,11 +44,15 @@ func contend() {
 
 func main() {
 	fmt.Println("ready")
-	for rounds, _ := strconv.Atoi(os.Args[1]); rounds > 0; rounds-- {
+	for {
+		if count, _ := os.Stdin.Read(make([]byte, 1)); count == 0 {
+			return
+		}
 		compute()
 		keep()
 		save()
 		go contend()
 		contend()
+		fmt.Println("done")
 	}
 }

@@ -1,4 +1,4 @@
-// Usage: chores.js ROUNDS. Computes, sleeps, writes and allocates.
+// For each byte of input: computes, sleeps, writes and allocates.
 const fs = require("fs");
 
 const never = new Int32Array(new SharedArrayBuffer(4));
@@ -22,13 +22,13 @@ function keep() {
   kept.push(Buffer.alloc(100000));
 }
 
-function doAll(rounds) {
+function doAll() {
   compute();
   keep();
   save();
   rest();
-  if (rounds > 1) setImmediate(doAll, rounds - 1);
+  console.log("done");
 }
 
 console.log("ready");
-doAll(Number(process.argv[2]));
+process.stdin.on("data", (bytes) => bytes.forEach(doAll));

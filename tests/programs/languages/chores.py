@@ -1,23 +1,44 @@
-"""One method that computes, sleeps, writes, allocates, and waits for a mutex."""
+"""For each byte of input: computes, sleeps, writes, allocates, and waits for a lock."""
 
-import ctypes
-import os
+import sys
+import threading
 import time
 
-libc = ctypes.CDLL(None)
+kept = []
+lock = threading.Lock()
 
 
-class Chores:
-    def do_all(self):
-        mutex, long_past = ctypes.create_string_buffer(64), ctypes.create_string_buffer(16)
-        libc.pthread_mutex_lock(mutex)
-        libc.pthread_mutex_timedlock(mutex, long_past)
-        libc.pthread_mutex_unlock(mutex)
-        os.write(os.open(os.devnull, os.O_WRONLY), bytes(50 << 20))
-        time.sleep(0.3)
-        end = time.process_time() + 0.15
-        while time.process_time() < end:
-            sum(range(1000))
+def compute():
+    end = time.monotonic() + 0.03
+    while time.monotonic() < end:
+        sum(range(1000))
 
 
-Chores().do_all()
+def rest():
+    time.sleep(0.02)
+
+
+def save():
+    with open("/dev/null", "wb") as file:
+        file.write(kept[0])
+
+
+def keep():
+    kept.append(bytearray(100_000))
+
+
+def contend():
+    with lock:
+        rest()
+
+
+print("ready", flush=True)
+while sys.stdin.read(1):
+    compute()
+    keep()
+    save()
+    rival = threading.Thread(target=contend)
+    rival.start()
+    contend()
+    rival.join()
+    print("done", flush=True)

@@ -75,6 +75,53 @@ bool python_read_frames(struct python *python, target_addr thread)
     return is_whole;
 }
 
+static bool are_same_call(const struct python_frame *a, const struct python_frame *b)
+{
+    return a->address == b->address && a->code == b->code;
+}
+
+static uint64_t innermost_position(struct python *python)
+{
+    target_addr slot = python->frames.items[0].address + python->heap.layout.frame.instruction;
+    return (uint32_t)python_signed(&python->heap, slot, 4);
+}
+
+static bool read_frames_anew(struct python *python, target_addr thread)
+{
+    enum {
+        ATTEMPTS = 4
+    };
+    for (int i = 0; i < ATTEMPTS; i++) {
+        block_copy_reset(&python->heap.copy, python->heap.copy.source);
+        if (python_read_frames(python, thread) && python->frames.count)
+            return true;
+    }
+    return false;
+}
+
+/* One reading could join a frame that has returned to a caller that has taken another's place. */
+bool python_read_running_frames(struct python *python, target_addr thread, bool *stands_still)
+{
+    if (!read_frames_anew(python, thread))
+        return false;
+    size_t count = python->frames.count;
+    AUTO_FREE struct python_frame *first = xmemdup(python->frames.items, count * sizeof *first);
+    uint64_t position = innermost_position(python);
+    if (!read_frames_anew(python, thread))
+        return false;
+    struct python_frame *second = python->frames.items;
+    size_t common = 0, newer = python->frames.count;
+    while (common < count && newer &&
+           are_same_call(&first[count - 1 - common], &second[newer - 1])) {
+        common++;
+        newer--;
+    }
+    *stands_still = !newer && common == count && innermost_position(python) == position;
+    memmove(second, second + newer, common * sizeof *second);
+    python->frames.count = common;
+    return common;
+}
+
 struct frame_chain python_chain_of(struct python *python, target_addr thread)
 {
     const struct python_layout *layout = &python->heap.layout;

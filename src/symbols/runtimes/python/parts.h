@@ -47,6 +47,11 @@ void python_describe_thread(struct python *python, const struct stack_origin *or
 struct python_frame python_frame_at(struct python *python, target_addr address);
 /* Fills `frames`. Fails if the chain is broken, and leaves those before the break. */
 bool python_read_frames(struct python *python, target_addr thread);
+/*
+ * The same for a thread that runs on: the outer frames on which two readings agree. It stands still
+ * if they agree on everything, as in a long call of C.
+ */
+bool python_read_running_frames(struct python *python, target_addr thread, bool *stands_still);
 struct frame_chain python_chain_of(struct python *python, target_addr thread);
 /* Fails if the frame makes no sense. One that Python itself would not show has no location. */
 bool python_locate(struct python *python, const struct python_frame *frame,
@@ -61,6 +66,13 @@ const char *python_qualify(struct python *python, const struct python_frame *fra
 
 /* weave.c: puts `frames` among the native ones, and notices if some are missing. */
 void python_weave(struct python *python, struct stack *stack);
+/* Whether any of the native frames is the interpreter's loop. */
+bool python_runs_in(struct python *python, const struct stack *stack);
+/*
+ * For `frames` of a later moment than the native ones. Of those it keeps the outermost, and the
+ * innermost if asked. Fails, and changes nothing, if a frame makes no sense.
+ */
+bool python_graft(struct python *python, struct stack *stack, bool keeps_innermost);
 
 /* tasks.c */
 void python_list_tasks(struct python *python, struct address_space *space,

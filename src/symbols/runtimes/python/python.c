@@ -1,3 +1,4 @@
+#include "host/procfs.h"
 #include "symbols/object_parts.h"
 #include "symbols/runtimes/python/parts.h"
 
@@ -72,17 +73,31 @@ static void read_ahead(struct runtime *runtime, const struct stack_origin *origi
     }
 }
 
+/* Where a thread is now stands for where it was sampled only if it is still on a processor. */
+static bool finish_unstopped(struct python *python, const struct stack_origin *origin,
+                             struct stack *stack)
+{
+    target_addr thread = origin->is_cpu_sample ? python_find_thread(python, origin) : 0;
+    bool stands_still;
+    return thread && python_read_running_frames(python, thread, &stands_still) &&
+           procfs_state(origin->tid, NULL) == 'R' && python_graft(python, stack, stands_still);
+}
+
 static void finish(struct runtime *runtime, const struct stack_origin *origin, struct stack *stack)
 {
     struct python *python = open_heap(runtime, origin);
-    if (python && origin->is_late)
-        object_file_complain(runtime->module.file,
-                             "some stacks of %s have only native frames: Python's can be read "
-                             "only in a thread that xtrace may stop; name the process with -p, and "
-"end any debugger",
-                             runtime->module.file->name);
-    if (!python || !origin->tid || origin->is_late)
+    if (!python || !origin->tid)
         return;
+    if (origin->is_late) {
+        if (python_runs_in(python, stack) && !finish_unstopped(python, origin, stack))
+            object_file_complain(
+                runtime->module.file,
+                "some stacks of %s have only native frames: all of Python's can be "
+                "read only in a thread that xtrace may stop; name the process with "
+                "-p, and end any debugger",
+                runtime->module.file->name);
+        return;
+    }
     target_addr thread = python_find_thread(python, origin);
     bool is_whole = python_read_frames(python, thread);
     python_weave(python, stack);

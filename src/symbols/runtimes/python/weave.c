@@ -147,3 +147,39 @@ void python_weave(struct python *python, struct stack *stack)
         vec_push(&stack->frames, native.frames.items[next]);
     stack_deinit(&native);
 }
+
+bool python_runs_in(struct python *python, const struct stack *stack)
+{
+    if (!python->loop_code.count)
+        find_loop_code(python);
+    vec_for_each (frame, &stack->frames)
+        if (is_call_of_loop(python, frame))
+            return true;
+    return false;
+}
+
+bool python_graft(struct python *python, struct stack *stack, bool keeps_innermost)
+{
+    const struct frame *native = stack->frames.items;
+    size_t inner = 0, outer = stack->frames.count - 1;
+    while (!is_call_of_loop(python, &native[inner]))
+        inner++;
+    while (!is_call_of_loop(python, &native[outer]))
+        outer--;
+    CLEANUP(stack_deinit) struct stack grafted = {0};
+    for (size_t at = 0; keeps_innermost && at < inner; at++)
+        vec_push(&grafted.frames, native[at]);
+    vec_for_each (frame, &python->frames) {
+        struct frame found = {0};
+        if (!python_locate(python, frame, &found.location))
+            return false;
+        if (found.location)
+            vec_push(&grafted.frames, found);
+    }
+    for (size_t at = outer; at < stack->frames.count; at++)
+        vec_push(&grafted.frames, native[at]);
+    stack_deinit(stack);
+    vec_copy(&stack->frames, &grafted.frames);
+    mark_machinery(python, stack);
+    return true;
+}
