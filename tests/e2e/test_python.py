@@ -217,6 +217,15 @@ def test_thread_that_another_tracer_has(plain_xtrace, processes):
     assert named
 
 
+@pytest.mark.slow
+def test_greenlets_have_whole_stacks(plain_xtrace, processes):
+    target = processes.start_ready(DEBIAN, PROGRAMS / "in_greenlet.py")
+    wait_until(lambda: procfs.state(target.pid) == "S", "it to sleep")
+    (thread,) = plain_xtrace.json("--stack", target.pid).records("stack")
+    assert [place[0] for place in places(thread["frames"])] == ["child"]
+    assert "_greenlet" in thread["frames"][-1]["object"] and "cut_short" not in thread
+
+
 def test_interpreter_in_a_library(xtrace):
     """It is mapped after the agent has begun to copy stacks."""
     library = f"libpython3.{sys.version_info.minor}.so.1.0"

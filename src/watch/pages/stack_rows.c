@@ -83,8 +83,9 @@ static const struct path *past_runtime(const struct path_tree *tree, const struc
 static void add_names(struct buffer *name, const struct path_frame *frame)
 {
     size_t count = 1;
-    const struct source_frame *source =
-        frame->language == LANGUAGE_GO ? location_source(frame->location, &count) : NULL;
+    const struct source_frame *source = frame->language == LANGUAGE_GO && frame->location
+                                            ? location_source(frame->location, &count)
+                                            : NULL;
     for (; count > 1; count--)
         buffer_printf(name, "%s%s", name->length ? " < " : "", source++->label);
     buffer_printf(name, "%s%s", name->length ? " < " : "", name_of(frame));

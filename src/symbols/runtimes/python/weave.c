@@ -36,8 +36,7 @@ static bool is_call_of_loop(const struct python *python, const struct frame *fra
     return is_loop_code(python, frame->pc - frame->is_return_address - python->runtime.module.bias);
 }
 
-/* What lies under a greenlet's start is its parent's, whose frames are not in the thread's chain.
- */
+/* A greenlet's stack begins at such a frame. What lies further out is left from its parent. */
 static bool is_of_greenlet(const struct frame *frame)
 {
     const struct object_file *file = frame->location->file;
@@ -143,8 +142,13 @@ void python_weave(struct python *python, struct stack *stack)
         if (woven.location)
             vec_push(&stack->frames, woven);
     }
-    for (; next < native.frames.count; next++)
+    for (; next < native.frames.count; next++) {
         vec_push(&stack->frames, native.frames.items[next]);
+        if (stack->end != UNWIND_TORN && is_of_greenlet(&native.frames.items[next])) {
+            stack->end = UNWIND_COMPLETE;
+            break;
+        }
+    }
     stack_deinit(&native);
 }
 
