@@ -141,6 +141,6 @@ def test_a_thread_whose_signal_another_takes(xtrace, selection):
     assert trace.status == 0, trace.stderr
 
 
-def test_a_long_copy_is_whole(xtrace):
-    trace = xtrace.trace("-c", build("long_copies"))
+def test_calls_that_never_sleep(xtrace):
+    trace = xtrace.trace("-c", build("sleepless_calls"))
     assert trace.status == 0, trace.stderr

@@ -220,7 +220,6 @@ static void connect_in_vain(struct timeval limit)
 static void sleep_confined(void)
 {
     struct timespec span = {TIMEOUT_MS / 1000};
-    answer_syscall(SYS_restart_syscall, SECCOMP_RET_KILL_PROCESS);
     if (is("timed-confined-poll"))
         CHECK(poll(NULL, 0, TIMEOUT_MS) == 0);
     else if (is("timed-confined-futex"))
@@ -254,6 +253,8 @@ static void wait_in_vain(void)
               listen(socket_end, 1) == 0);
     if (is("timed-waitall"))
         CHECK(write(ends[1], data, HEAD) == HEAD);
+    if (strstr(call, "confined"))
+        answer_syscall(SYS_restart_syscall, SECCOMP_RET_KILL_PROCESS);
     int poller = epoll_create1(0);
     int spare[2];
     puts("calling");

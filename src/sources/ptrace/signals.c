@@ -91,7 +91,6 @@ static void catch_up_with_syscall(struct task *task)
         syscall_take_over(task);
     else
         position_settle(task);
-    task->syscall.causeless_interruptions = 0;
 }
 
 void signals_on_delivery_stop(struct task *task)
@@ -106,6 +105,7 @@ void signals_on_delivery_stop(struct task *task)
         return;
     }
     int signal = task->signal_to_send = WSTOPSIG(task->stop.status);
+    task->process->signals_seen++;
     bool has_sites = task->space->sites;
     target_addr old_pc = task_pc(task);
     catch_up_with_syscall(task);

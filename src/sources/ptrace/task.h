@@ -89,6 +89,7 @@ struct process {
     struct forced_actions forced;
     pid_t inner_pid; /* as it sees it; 0 until the standby needs it */
     bool is_in_other_namespace;
+    unsigned signals_seen;     /* at its threads' stops; one may have woken another thread */
     unsigned filters_arriving; /* how many of its threads are installing a seccomp filter */
     pid_t untraced_child;      /* its latest made with CLONE_UNTRACED, by the number that it sees */
     bool is_ending;            /* EVENT_PROCESS_ENDING has been sent */

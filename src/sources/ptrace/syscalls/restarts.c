@@ -43,6 +43,10 @@ static bool is_sleep_cut_off(struct task *task, int64_t result)
 static bool await_rerun(struct task *task)
 {
     struct syscall_state *state = &task->syscall;
+    if (task->park_wanted || task->restop_requested ||
+        state->signals_seen != task->process->signals_seen)
+        state->causeless_interruptions = 0;
+    state->signals_seen = task->process->signals_seen;
     if (task->group_stopped || ++state->causeless_interruptions > CAUSELESS_INTERRUPTION_LIMIT)
         return false;
     timeout_begin_reruns(task);
@@ -120,8 +124,6 @@ void restart_on_stop(struct task *task)
 
     if (exit.progress != FINISHER_NOT_BEGUN)
         state->is_ready = exit.progress == FINISHER_STEP_DONE;
-    if (exit.progress == FINISHER_STEP_DONE)
-        state->causeless_interruptions = 0;
     state->remainder = exit.progress == FINISHER_DONE         ? REMAINDER_SETTLED
                        : exit.progress == FINISHER_MOVED_SOME ? REMAINDER_UNKNOWN
                                                               : REMAINDER_OWED;

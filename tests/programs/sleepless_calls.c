@@ -1,5 +1,5 @@
-/* Moves much data by calls that never sleep, while signals come that it ignores. */
-#include "checkpoint.h"
+/* Makes calls that hardly sleep, most of them while a signal comes that it ignores. */
+#include "filters.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -47,5 +47,9 @@ int main(void)
     static const struct timespec constant = {0, 5000000};
     signal_soon();
     CHECK(syscall(SYS_ppoll, NULL, 0, &constant, NULL, 0) == 0);
+
+    /* No signal is behind this one, and no number of tries would get past it. */
+    answer_syscall(SYS_writev, SECCOMP_RET_ERRNO | EINTR);
+    CHECK(writev(from, NULL, 0) < 0 && errno == EINTR);
     return 0;
 }
