@@ -86,7 +86,7 @@ static inline void machine_code_was_written(uintptr_t start, size_t size)
 }
 
 /* A hook that finds no block gives up by itself, with no fault. */
-static inline bool machine_lacks_block(const siginfo_t *info UNUSED, uintptr_t pc UNUSED)
+static inline bool machine_lacks_block(const struct standby *standby UNUSED, uintptr_t pc UNUSED)
 {
     return false;
 }

@@ -47,7 +47,7 @@ static inline bool machine_is_syscall(uintptr_t address)
 }
 
 /* These are reached only through an agent's tables. */
-static inline bool machine_lacks_block(const siginfo_t *info UNUSED, uintptr_t pc UNUSED)
+static inline bool machine_lacks_block(const struct standby *standby UNUSED, uintptr_t pc UNUSED)
 {
     return false;
 }

@@ -65,6 +65,8 @@ void x86_64_write_bypass(struct code_writer *code, target_addr table, target_add
                          target_addr resume)
 {
     struct code_point before = code->state;
+    begin_using_block(code);
+    code->state = before;
     ADD_BYTES(code, 0x89, 0xc1);       /* mov %eax, %ecx */
     ADD_BYTES(code, 0x0f, 0xc9);       /* bswap %ecx */
     ADD_BYTES(code, 0x0f, 0xb7, 0xc9); /* movzwl %cx, %ecx */

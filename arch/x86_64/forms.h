@@ -23,3 +23,13 @@ static inline void form_add(struct code_writer *code, struct form form, uint64_t
 /* Adds an instruction that has no displacement. */
 #define ADD_BYTES(code, ...) \
     code_add(code, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+
+/* The code from here on uses %gs. See BLOCK_REGISTER_BIAS. */
+static inline void begin_using_block(struct code_writer *code)
+{
+    if (code->state.is_hook)
+        return;
+    code->state.is_hook = true;
+    form_add(code, (struct form){5, {0x65, 0x0f, 0x29, 0x04, 0x25}}, /* movaps %xmm0 */
+             BLOCK(alignment_check));
+}

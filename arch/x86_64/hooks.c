@@ -32,7 +32,7 @@ void x86_64_mark_hook(struct code_writer *code, bool is_in_hook)
 
 static void open_hook(struct code_writer *code)
 {
-    code->state.is_hook = true;
+    begin_using_block(code);
     x86_64_mark_hook(code, true);
     if (code->state.stack != STACK_SAVED)
         x86_add_with_operand(code, store_sp, sizeof store_sp, BLOCK(saved_sp));

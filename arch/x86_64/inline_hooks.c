@@ -1,4 +1,5 @@
 /* Copying a template of inline_hooks.inc into a detour. */
+#include "arch/x86_64/forms.h"
 #include "arch/x86_64/hook_parts.h"
 #include "arch/x86_64/x86_64.h"
 #include "arch/x86_64/x86_cpu.h"
@@ -41,7 +42,7 @@ void x86_64_write_inline_hook(struct code_writer *code, enum hook_kind kind, uin
 {
     struct hook_labels labels =
         x86_64_hook_labels(LABEL_INLINE_LABELS, kind + (keeps_flags ? QUICK_HOOK_KINDS : 0));
-    code->state.is_hook = true;
+    begin_using_block(code);
     x86_64_mark_hook(code, true);
     copy_template(code, &labels, kind, descriptor);
 

@@ -6,9 +6,10 @@
 
 /*
  * How far above a thread's block %gs points. A program can set %gs with no syscall, and the next
- * hook then faults far below the program's memory, where it would otherwise write to it.
+ * hook must then fault before it writes anything. So a hook begins with a store that needs
+ * alignment, and this is odd, as no program's base is. Even then, it would land far from that base.
  */
-#define BLOCK_REGISTER_BIAS 0x7f000000
+#define BLOCK_REGISTER_BIAS 0x7f000001
 
 /* rax, rbx, rcx, rdi, rsi and r8, a hex digit each from the right; and r14. */
 #define GO_ARGUMENT_REGISTERS 0x845230ULL

@@ -52,10 +52,12 @@ static inline bool machine_is_syscall(uintptr_t address)
     return bytes[0] == 0x0f && bytes[1] == 0x05;
 }
 
-static inline bool machine_lacks_block(const siginfo_t *info, uintptr_t pc)
+static inline bool machine_lacks_block(const struct standby *standby, uintptr_t pc)
 {
-    return (uintptr_t)info->si_addr + BLOCK_REGISTER_BIAS < AGENT_BLOCK_SIZE &&
-           *(const uint8_t *)pc == GS_PREFIX;
+    uintptr_t base = 1;
+    machine_syscall(standby, __NR_arch_prctl,
+                    (const unsigned long[5]){ARCH_GET_GS, (uintptr_t)&base});
+    return !base && *(const uint8_t *)pc == GS_PREFIX;
 }
 
 static inline bool machine_use_block(const struct standby *standby, uintptr_t block)

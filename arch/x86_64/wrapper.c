@@ -118,7 +118,7 @@ static size_t add_counted_call(struct code_writer *code, const struct wrapper *w
 {
     size_t tally = BOARD(tallies) + wrapper->function * sizeof(struct tally);
     size_t count = tally + offsetof(struct tally, count);
-    code->state.is_hook = true;
+    begin_using_block(code);
     form_add(code, compare_block_with_zero, BLOCK(wrap.frame));
     size_t if_nested = add_branch_ahead(code, branch_if_different);
     form_add(code, load_r11_from_block, BLOCK(ring));

@@ -354,6 +354,8 @@ struct agent_block {
     /* For a port whose result takes the place of the first argument. The sp is 0 between calls. */
     target_addr syscall_sp;
     uint64_t first_argument;
+    _Alignas(16) uint8_t
+        alignment_check[16]; /* a port may write here, to prove its block register */
 
     struct pending_calls pending;
     struct inquirer inquirer;

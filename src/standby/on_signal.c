@@ -75,9 +75,10 @@ static bool claim(const struct delivery *delivery)
             *pc -= MACHINE_SYSCALL_SIZE;
         return is_dispatch;
     }
-    if (info->si_code == SI_KERNEL || was_copied_back(standby, (uintptr_t)info->si_addr))
-        return is_first_try(standby, *pc);
-    return is_xtraces_memory(standby, *pc) && machine_lacks_block(info, *pc) && lend_block(standby);
+    if (is_xtraces_memory(standby, *pc) && machine_lacks_block(standby, *pc))
+        return lend_block(standby);
+    return (info->si_code == SI_KERNEL || was_copied_back(standby, (uintptr_t)info->si_addr)) &&
+           is_first_try(standby, *pc);
 }
 
 static void send_again(const struct delivery *delivery)

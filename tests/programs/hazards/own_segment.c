@@ -8,16 +8,21 @@
 #include <asm/prctl.h>
 #include <sys/auxv.h>
 
+/* Whatever a hook adds to this base, it finds the program's memory there. */
 static void set_unseen(void)
 {
-    static long words[4096];
-    long *base;
-    __asm__ volatile("wrgsbase %0" : : "r"(words) : "memory");
+    const size_t reach = (size_t)1 << 31;
+    char *memory = mmap(NULL, 2 * reach, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    CHECK(memory != MAP_FAILED);
+    char *base;
+    __asm__ volatile("wrgsbase %0" : : "r"(memory + reach) : "memory");
     tick_times(HOT);
     __asm__ volatile("rdgsbase %0; wrgsbase %1" : "=&r"(base) : "r"(NULL) : "memory");
-    CHECK(base == words);
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        CHECK(words[i] == 0);
+    CHECK(base == memory + reach);
+    static unsigned char is_touched[1 << 20];
+    CHECK(mincore(memory, 2 * reach, is_touched) == 0 && !memchr(is_touched, 1, sizeof is_touched));
+    CHECK(munmap(memory, 2 * reach) == 0);
 }
 
 static void run(void)
@@ -27,7 +32,7 @@ static void run(void)
     if (has_argument("unseen") && (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE))
         set_unseen();
     if (has_argument("vandalize")) {
-        __asm__ volatile("movq $1, %%gs:16 - 0x7f000000" ::: "memory");
+        __asm__ volatile("movq $1, %%gs:16 - 0x7f000001" ::: "memory");
         tick();
     }
 

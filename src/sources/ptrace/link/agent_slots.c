@@ -130,11 +130,12 @@ static int64_t map_blocks(struct task *task, size_t size)
     target_addr limit = link->port->highest_block;
     if (!limit || link->image + link->port->block_bias < limit)
         return sites_map(task, 0, size, PROT_READ | PROT_WRITE, NULL);
-    target_addr below = limit - link->slots.count * AGENT_BLOCK_SIZE - size;
+    uint64_t step = align_down(link->port->block_bias, (uint64_t)getpagesize());
+    target_addr below =
+        align_down(limit, (uint64_t)getpagesize()) - link->slots.count * AGENT_BLOCK_SIZE - size;
     int64_t result = -EEXIST;
     for (unsigned attempt = 0; attempt < ATTEMPTS && result == -EEXIST; attempt++)
-        result = sites_map(task, below - ((uint64_t)link->port->block_bias << 2 * attempt), size,
-                           PROT_READ | PROT_WRITE, NULL);
+        result = sites_map(task, below - (step << 2 * attempt), size, PROT_READ | PROT_WRITE, NULL);
     return result;
 }
 

@@ -47,7 +47,9 @@ static bool await_rerun(struct task *task)
         state->signals_seen != task->process->signals_seen)
         state->causeless_interruptions = 0;
     state->signals_seen = task->process->signals_seen;
-    if (task->group_stopped || ++state->causeless_interruptions > CAUSELESS_INTERRUPTION_LIMIT)
+    /* Any other stop is a cause in itself, or finds a call that has not run again yet. */
+    state->causeless_interruptions += stop_is_syscall(&task->stop);
+    if (task->group_stopped || state->causeless_interruptions > CAUSELESS_INTERRUPTION_LIMIT)
         return false;
     timeout_begin_reruns(task);
     /* The kernel turns this back into EINTR if a handler runs, and otherwise restarts. */
