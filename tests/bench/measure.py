@@ -49,6 +49,7 @@ class Job:
     proof: str = ""
     lines: int = 0
     output: bytes | None = None
+    writes: tuple[str, ...] = ()  # files besides its trace
 
 
 def xtrace(*arguments: Argument) -> list[Argument]:
@@ -83,7 +84,9 @@ class Bench:
     def run(self, job: Job) -> float:
         """Seconds for one unit of work, start-up and exit included."""
         trace = self.folder / "trace"
-        shutil.rmtree(trace) if trace.is_dir() else trace.unlink(missing_ok=True)
+        # To free the file of the run before is no part of this one.
+        for old in trace, *(self.folder / name for name in job.writes):
+            shutil.rmtree(old) if old.is_dir() else old.unlink(missing_ok=True)
         command = [str(word) for word in job.command]
         output = Path(os.devnull) if job.output is None else self.folder / "output"
         with output.open("wb") as stdout:

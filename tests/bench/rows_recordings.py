@@ -1,6 +1,5 @@
 """--record and --replay."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +17,10 @@ def recording(*arguments: Argument) -> list[Argument]:
     return [XTRACE, "--record", "recording", *arguments]
 
 
+def recorder(*arguments: Argument, units: int = 1) -> Job:
+    return Job("xtrace", recording(*arguments), units, writes=("recording",))
+
+
 def size_of(path: Path) -> int:
     return sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]))
 
@@ -27,7 +30,7 @@ def record_cost(bench: Bench) -> Iterator[Figure]:
     counting = Job("`-c`", xtrace("-c", *SYSCALLS, *dd(CALLS)), CALLS)
     variants: dict[str, list[str]] = {"`--record -c`": ["-c"], "`--record`, with arguments,": []}
     for work, options in variants.items():
-        ours = Job("xtrace", recording(*options, *SYSCALLS, *dd(CALLS)), CALLS)
+        ours = recorder(*options, *SYSCALLS, *dd(CALLS), units=CALLS)
         yield bench.slowdown(f"{work} on `dd`, per syscall", ours, counting, 1.15)
     size = size_of(bench.folder / "recording") / CALLS
     yield Figure("Its file, per call", f"{size:.1f} bytes", "", size, " bytes", at_most=8)
@@ -46,13 +49,14 @@ def record_library_calls(bench: Bench) -> Iterator[Figure]:
         "*",
         "sort",
         "--parallel=1",
-        *sorted(Path("/usr/include/linux").glob("[a-f]*.h")),
+        *sorted(Path("/usr/include/linux").glob("*.h")),
     ]
     counting = Job("`-c`", xtrace("-c", *sort))
-    variants: dict[str, list[str]] = {"`--record -c`": ["-c"], "`--record`, with arguments,": []}
-    for work, options in variants.items():
-        ours = Job("xtrace", recording(*options, *sort))
-        yield bench.slowdown(f"{work} on the library calls of `sort`", ours, counting, 1.15)
+    floor = Job("the floor", xtrace("--slower=1h", *sort))
+    work = "on the library calls of `sort`"
+    yield bench.slowdown(f"`--record -c` {work}", recorder("-c", *sort), counting, 1.15)
+    yield bench.slowdown(f"`--record`, with arguments, {work}", recorder(*sort), counting, 1.15)
+    yield bench.slowdown("Its floor: the same arguments, copied and dropped", floor, counting, 1.15)
 
 
 @row
@@ -98,10 +102,8 @@ def record_peers(bench: Bench) -> Iterator[Figure]:
         ),
     ]
     for work, options, name, peer, program in comparisons:
-        theirs = bench.folder / "peer"
-        shutil.rmtree(theirs) if theirs.is_dir() else theirs.unlink(missing_ok=True)
-        ours = Job("xtrace", recording(*options, *program))
-        yield bench.speedup(f"Recording the {work}", ours, Job(name, [*peer, *program]), 1)
-        mine, other = size_of(bench.folder / "recording"), size_of(theirs)
+        ours, theirs = recorder(*options, *program), Job(name, [*peer, *program], writes=("peer",))
+        yield bench.speedup(f"Recording the {work}", ours, theirs, 1)
+        mine, other = size_of(bench.folder / "recording"), size_of(bench.folder / "peer")
         sizes = f"{mine / 1e3:,.0f} kB", f"{name} {other / 1e3:,.0f} kB"
         yield Figure("The size of that", *sizes, other / mine, "×", at_least=1)

@@ -29,6 +29,10 @@ struct block_writer {
     ZSTD_CCtx *compressor;
     struct buffer bytes;
 
+    bool has_closer;
+    pthread_t closer;
+    int replaced_fd;
+
     /* While there is a worker, nothing else of the writer may be touched. */
     bool has_worker;
     pthread_t worker;
@@ -116,6 +120,8 @@ static void await_worker(struct block_writer *writer)
 void block_writer_destroy(struct block_writer *writer)
 {
     await_worker(writer);
+    if (writer->has_closer)
+        pthread_join(writer->closer, NULL);
     if (writer->fd >= 0 && writer->temporary)
         unlink(writer->temporary);
     if (writer->fd >= 0)
@@ -188,6 +194,25 @@ bool block_writer_add(struct block_writer *writer, struct block_label label,
     return is_well(writer, error);
 }
 
+static void *close_replaced(void *context)
+{
+    close(((struct block_writer *)context)->replaced_fd);
+    return NULL;
+}
+
+/* To free a large file takes long, and the targets would wait, so another thread lets go of it. */
+static bool rename_over(struct block_writer *writer)
+{
+    writer->replaced_fd = open(writer->path, O_PATH | O_CLOEXEC);
+    bool is_done = rename(writer->temporary, writer->path) == 0 || note_failure(writer);
+    if (writer->replaced_fd < 0)
+        return is_done;
+    writer->has_closer = background_start(&writer->closer, close_replaced, writer);
+    if (!writer->has_closer)
+        close_replaced(writer);
+    return is_done;
+}
+
 /* A link cannot replace a file, so a file with no name takes a temporary one first. */
 static bool give_name(struct block_writer *writer)
 {
@@ -202,8 +227,8 @@ static bool give_name(struct block_writer *writer)
         }
         writer->temporary = temporary;
     }
-    if (rename(writer->temporary, writer->path) != 0)
-        return note_failure(writer);
+    if (!rename_over(writer))
+        return false;
     free(writer->temporary);
     writer->temporary = NULL;
     return true;
