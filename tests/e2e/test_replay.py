@@ -97,6 +97,13 @@ def test_stalls(plain_xtrace, tmp_path):
     assert_same_files(live, replayed)
 
 
+def test_ties_are_broken_alike_in_every_replay(plain_xtrace):
+    """Many stacks have one sample each, and xtrace's own addresses differ from run to run."""
+    path = record(plain_xtrace, "/usr/bin/python3", "-c", "import asyncio, json, unittest")
+    views = "--explain", "--profile=wall", "--io", "--format=json"
+    assert len({plain_xtrace.trace("--replay", path, *views).text for _ in range(3)}) == 1
+
+
 def test_one_recording_answers_many_questions(plain_xtrace, tmp_path):
     path = tmp_path / "run.xtrace"
     result = plain_xtrace.run("--record", path, build("errands"), "files", "child", "nap")

@@ -26,6 +26,7 @@ static const char *const command_lines[][MOST_WORDS] = {
     {"--explain", "--io", "--stats", "--processes", "--profile=wall", "--since=1ms"},
     {"--tree", "--locks", "--memory", "--profile=io", "--snoop=exec,thread,signal,kill,sleep"},
     {"--stack", "--group"},
+    {"-s1", "--format=json", "--where=arg1=*a*", "--since=1ms"},
     {"--format=perfetto", "-o", "/dev/null"},
     {"--watch"},
     {"--diff", "a", "b"},

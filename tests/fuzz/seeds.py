@@ -85,7 +85,7 @@ def recording() -> Iterator[bytes]:
             for block in blocks_of(path)
         ]
         blocks = b"".join(kind + struct.pack("<H", len(data)) + data for kind, data in contents)
-        for command_line in range(8):
+        for command_line in range(9):
             yield bytes([command_line]) + blocks
 
 

@@ -56,8 +56,8 @@ static bool is_passing_number(const struct blurring *blurring, const char *numbe
 
 static bool is_temporary(const char *part, unsigned uses)
 {
-    return (uses & NAME_MADE && uses & NAME_REMOVED) ||
-           (uses & NAME_MADE_NEW && strlen(part) >= SHORTEST_RANDOM_WORD);
+    return strlen(part) >= SHORTEST_RANDOM_WORD &&
+           (uses & NAME_MADE_NEW || (uses & NAME_MADE && uses & NAME_REMOVED));
 }
 
 /* Stores that are addressed by content, such as git's, name a folder by a hash's first byte. */

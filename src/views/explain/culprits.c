@@ -198,11 +198,25 @@ struct tally {
     uint64_t heaviest;
 };
 
-static void count_in(struct map *tallies, uint64_t key, const struct culprit *culprit)
+/* The keys are addresses, so ties go by the order of arrival, which is the same in a replay. */
+struct tallies {
+    struct map by_key;
+    VEC(struct tally *) in_order;
+};
+
+static void tallies_deinit(struct tallies *tallies)
 {
-    struct tally *tally = map_get(tallies, key);
-    if (!tally)
-        map_put(tallies, key, tally = NEW(struct tally));
+    map_deinit_and_free(&tallies->by_key);
+    vec_deinit(&tallies->in_order);
+}
+
+static void count_in(struct tallies *tallies, uint64_t key, const struct culprit *culprit)
+{
+    struct tally *tally = map_get(&tallies->by_key, key);
+    if (!tally) {
+        map_put(&tallies->by_key, key, tally = NEW(struct tally));
+        vec_push(&tallies->in_order, tally);
+    }
     uint64_t time = tally->culprit.time + culprit->time;
     if (culprit->time > tally->heaviest)
         *tally = (struct tally){*culprit, culprit->time};
@@ -228,8 +242,8 @@ static uint64_t function_key(const struct culprit *culprit)
 struct culprit_list culprits_among(const struct path_tree *tree, const struct path_time *times,
                                    size_t count)
 {
-    CLEANUP(map_deinit_and_free) struct map by_frames = {0};
-    CLEANUP(map_deinit_and_free) struct map by_function = {0};
+    CLEANUP(tallies_deinit) struct tallies by_frames = {0};
+    CLEANUP(tallies_deinit) struct tallies by_function = {0};
     for (size_t i = 0; i < count; i++) {
         struct culprit culprit = culprit_of(tree, times[i].path);
         culprit.time = times[i].time;
@@ -237,14 +251,14 @@ struct culprit_list culprits_among(const struct path_tree *tree, const struct pa
         count_in(&by_frames, key ^ (uintptr_t)culprit.subject, &culprit);
     }
     struct culprit_list list = {0};
-    map_for_each (entry, &by_frames) {
-        const struct culprit *culprit = &((struct tally *)entry->value)->culprit;
+    vec_for_each (tally, &by_frames.in_order) {
+        const struct culprit *culprit = &(*tally)->culprit;
         rank(&list, culprit);
         if (culprit->frame_count)
             count_in(&by_function, function_key(culprit), culprit);
     }
-    map_for_each (entry, &by_function) {
-        const struct culprit *culprit = &((struct tally *)entry->value)->culprit;
+    vec_for_each (tally, &by_function.in_order) {
+        const struct culprit *culprit = &(*tally)->culprit;
         list.lead = culprit->time > list.lead.time ? *culprit : list.lead;
     }
     return list;
