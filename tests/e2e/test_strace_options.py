@@ -140,10 +140,22 @@ def test_a_context_that_is_not_the_policys_shows_both(plain_xtrace, processes, t
 
 def test_a_sleep_that_is_not_selected_shows_as_its_restart(strace, processes):
     sleeper = processes.start("sleep", "1000")
-    wait_until(lambda: procfs.blocked_in(sleeper.pid) and procfs.state(sleeper.pid) == "S", "sleep")
+    wait_until(lambda: procfs.blocked_in(sleeper.pid) == (230 if IS_X86 else 115), "its sleep")
     tracing = strace.attach(sleeper.pid, "-e", "restart_syscall")
-    wait_until(lambda: "restart_syscall(<... resuming interrupted " in tracing.text, "its line")
+    tracing.wait_for_trace("restart_syscall(<... resuming interrupted ")
     tracing.detach()
+
+
+def test_the_trace_keeps_its_order_with_the_programs_errors(strace):
+    script = "import os\nfor i in range(400): os.chdir('.'); os.write(2, b'said\\n')"
+    lines = strace.run("-a0", "-qq", "-e", "chdir,write", sys.executable, "-ISc", script)
+    starts = [line[:5] for line in lines.stderr.splitlines()]
+    assert starts == 400 * ["chdir", "write", ") = 5"]
+
+
+def test_the_launch_shows_no_stack_of_xtraces(strace):
+    lines = strace.trace("-k", "-e", "execve", "env", "/bin/true").lines
+    assert lines[1].startswith("execve(") and lines[2].startswith(" > ")
 
 
 def test_the_link_does_not_outstay_a_signal(plain_xtrace, processes):

@@ -60,6 +60,7 @@ struct live_format {
     bool has_named_threads; /* and no others, as under strace without -f */
     bool hides_abi_changes;
     bool like_strace;
+    unsigned ordered_fds; /* a bit for each standard descriptor whose writes wait for the trace */
     const char *strace_colors; /* or NULL */
     bool flushes_at_exit;      /* the command's parent may read the trace as soon as it ends */
 };
@@ -67,6 +68,11 @@ struct live_format {
 static inline bool live_hides_signal(const struct live_format *format, int signal)
 {
     return signal >= 1 && signal <= 64 && (format->hidden_signals >> (signal - 1) & 1);
+}
+
+static inline bool live_may_print(const struct callee *callee)
+{
+    return strncmp(callee->name, "write", strlen("write")) == 0;
 }
 
 struct live_config {

@@ -33,6 +33,7 @@ struct live_text {
     bool keeps_order;           /* with the output of the program */
     bool announces_in_mid_line; /* as strace does: read(0strace: Process 812 detached */
     size_t thread_count;
+    pid_t launcher; /* the command, while it still runs xtrace's code; or 0 */
     struct line_prefix prefix;
     struct open_calls calls;
     struct arena scratch;
@@ -259,6 +260,8 @@ static void note_exec(struct live_text *live, const struct event *event)
 {
     struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
     thread->has_new_program = thread->in_syscall;
+    if (event->thread->tid == live->launcher)
+        live->launcher = 0;
     if (!thread->in_syscall)
         note_mode(live, event, abi_mode_name(event->thread->abi, 0));
 }
@@ -268,7 +271,7 @@ static bool is_about_to_print(const struct call *call)
 {
     uint64_t fd = call->words.integers[0];
     return call->entered_at_stop && (fd == STDOUT_FILENO || fd == STDERR_FILENO) &&
-           strncmp(call->callee->name, "write", strlen("write")) == 0;
+           live_may_print(call->callee);
 }
 
 static void enter_call(struct live_text *live, const struct event *entry)
@@ -277,6 +280,7 @@ static void enter_call(struct live_text *live, const struct event *entry)
     struct open_call *open = open_calls_enter(&live->calls, entry);
     open->had_company = live->thread_count > 1;
     open->is_begun = !live->waits_for_exit;
+    open->is_launch = entry->thread->tid == live->launcher;
     if (callee->kind == CALL_SYSCALL)
         note_mode(live, entry, abi_mode_name(callee->abi, callee->number));
     if (open->is_begun)
@@ -305,7 +309,7 @@ static void write_exit(struct live_text *live, const struct event *exit)
     if (live->config.decode->dumps_buffers && call->callee->kind == CALL_SYSCALL &&
         call->outcome == CALL_RETURNED)
         hex_dump_text(live->stream, exit, live->format);
-    if (live->format->stacks)
+    if (live->format->stacks && !open->is_launch)
         call_stack_write_text(&live->stream->text, &live->calls.stacks, &open->stack);
 }
 
@@ -415,6 +419,8 @@ static void write_hit(struct live_text *live, const struct event *event)
 static void begin_thread(struct live_text *live, const struct event *event)
 {
     live->thread_count++;
+    if (event->begin.origin == THREAD_STARTED && live->format->like_strace)
+        live->launcher = event->thread->tid;
     const struct thread *parent = event->begin.parent;
     struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
     thread->thread = event->thread;

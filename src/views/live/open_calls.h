@@ -12,6 +12,7 @@ struct open_call {
     struct stack stack; /* under -k */
     const struct call *call;
     bool had_company; /* at its entry, other threads were traced too */
+    bool is_launch;   /* the execve of the command, whose stack is xtrace's own */
     bool is_begun;    /* its entry has been written, though a filter has yet to judge it */
 };
 

@@ -3,6 +3,8 @@
 #include "views/json_header.h"
 #include "views/message.h"
 
+#include <unistd.h>
+
 /* Under -ff. */
 struct thread_file {
     pid_t tid;
@@ -103,9 +105,14 @@ static void split_by_thread(struct sink *sink, const struct event *event)
     close_file(file);
 }
 
-static void capture_stacks(struct view *view UNUSED, struct callee *callee)
+static void prepare(struct view *view, struct callee *callee)
 {
-    callee_capture_also(callee, CAPTURE_STACK);
+    const struct live_format *format = &CONTAINER_OF(view, struct live, view)->format;
+    if (format->stacks)
+        callee_capture_also(callee, CAPTURE_STACK);
+    for (uint32_t fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (format->ordered_fds >> fd & 1 && live_may_print(callee))
+            callee_stop_if(callee, (struct capture_match){UINT32_MAX, fd, 0});
 }
 
 static void make_way(struct view *view, const struct period *period UNUSED)
@@ -138,7 +145,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
     live->view = (struct view){
         .sink = live->output ? &live->output->sink : &live->splitter,
         .events = ALL_BUT_FACTS & ~(EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_PAUSE)),
-        .prepare = live->format.stacks ? capture_stacks : NULL,
+        .prepare = live->format.stacks || live->format.ordered_fds ? prepare : NULL,
         .report = make_way,
         .destroy = destroy,
     };

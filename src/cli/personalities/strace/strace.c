@@ -7,10 +7,12 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
-    /* At stops the trace keeps its order with the program's output, which a short one is read for.
-     */
+    /* A few things, such as a malformed netlink message, are shown as strace shows them only at a
+     * stop. A short program can afford those. */
     EXTRA_STOPS = 448
 };
 
@@ -44,6 +46,15 @@ static int refuse_usage(const struct options *options, const struct error *error
     return EXIT_FAILURE;
 }
 
+/* Those that lead where the trace on standard error goes. */
+static unsigned descriptors_beside_trace(void)
+{
+    struct stat output, errors;
+    bool is_shared = fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+                     output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
+    return 1U << STDERR_FILENO | (is_shared ? 1U << STDOUT_FILENO : 0);
+}
+
 static bool finish(struct options *options, struct error *error)
 {
     if (!options->command && !options->pids.count && tip_show_at_exit())
@@ -60,6 +71,8 @@ static bool finish(struct options *options, struct error *error)
     }
     options->engine.announces_strays = !(options->quiet & QUIET_ATTACH);
     options->engine.announces_endings = live_settings(options)->shows_numbers;
+    if (!options->outputs.count && options->command)
+        edit_live_settings(options)->ordered_fds = descriptors_beside_trace();
     tip_show_at_exit();
     return true;
 }
