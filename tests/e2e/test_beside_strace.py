@@ -92,7 +92,9 @@ def test_scripts_run_as_with_strace(tracers, processes):
         lines = f"cd {folder}; exec 2>&1; {script.replace('strace ', 'strace -a0 ')}"
         result = processes.run("sh", "-c", lines, env={"PATH": f"{tracer.parent}:{TOOLS_PATH}"})
         text = result.stdout.replace(str(folder), "FOLDER")
-        ids = r"(?i)(pid[ =]|pid changed to |process |such\.|getpid\(\) = |:\[|->|\[3[25]m|^)\d{2,} *"
+        ids = (
+            r"(?i)(pid[ =]|pid changed to |process |such\.|getpid\(\) = |:\[|->|\[3[25]m|^)\d{2,} *"
+        )
         more = (ids, r"\1N"), (r".*WARNING: Proper structure.*\n", ""), (r"0x\w{6,}", "ADDRESS")
         return [*masked(text, *more), f"{script}: {result.status}"]
 

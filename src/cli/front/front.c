@@ -276,8 +276,11 @@ static int conclude(const struct front *front)
     }
     if (front->engine_status != 0)
         return EXIT_FAILURE;
-    bool like_strace = front->options->like_strace;
-    int status = like_strace && front->has_left ? 0 : front->command_status;
+    const struct options *options = front->options;
+    bool like_strace = options->like_strace;
+    bool left_by_plan =
+        front->has_left && (options->engine.detach_at_exec || options->syscall_limit);
+    int status = like_strace && left_by_plan ? 0 : front->command_status;
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     /* strace dies of the signal that made it detach. */
     if (like_strace && front->ending_signal)

@@ -283,8 +283,9 @@ bool engine_borrow(struct engine *engine, const struct thread *thread)
     if (!seize_at_once(&engine->config, thread->tid))
         return false;
     struct task *sibling = any_task_of(engine, thread->pid);
-    struct task *task = task_create(engine, thread->pid, thread->tid, sibling ? sibling->process : NULL,
-                                    sibling ? sibling->space : NULL);
+    struct task *task =
+        task_create(engine, thread->pid, thread->tid, sibling ? sibling->process : NULL,
+                    sibling ? sibling->space : NULL);
     task->calls.now = clock_now();
     task->runs_free = task->reported = true;
     task->thread.comm = thread->comm;
