@@ -43,7 +43,7 @@ struct address_space *address_space_clone(const struct address_space *parent, pi
     vec_copy(&space->executable, &parent->executable);
     vec_copy(&space->recorded, &parent->recorded);
     space->is_recorded = parent->is_recorded;
-    space->is_stale = parent->is_stale;
+    space->stale_below = parent->stale_below;
     space->errno_offset = parent->errno_offset;
     return space;
 }
@@ -101,13 +101,18 @@ const struct address_range *address_space_tracer_memory(const struct address_spa
 
 void address_space_invalidate(struct address_space *space, pid_t tid)
 {
+    address_space_invalidate_below(space, tid, UINT64_MAX);
+}
+
+void address_space_invalidate_below(struct address_space *space, pid_t tid, target_addr end)
+{
     space->tid = tid;
-    space->is_stale = true;
+    space->stale_below = max_u64(space->stale_below, end);
 }
 
 void address_space_expire(struct address_space *space)
 {
-    space->is_stale = true;
+    space->stale_below = UINT64_MAX;
 }
 
 void address_space_begin_recording(struct address_space *space)
@@ -350,23 +355,51 @@ static bool same_modules(const struct address_space *a, const struct address_spa
     return true;
 }
 
+/* The start of the lowest module that lies above all changes and all the modules before it. */
+static target_addr start_of_unchanged(const struct address_space *space)
+{
+    target_addr end = space->stale_below;
+    vec_for_each (module, &space->modules) {
+        if (module->start >= end)
+            return module->start;
+        end = max_u64(end, module->end);
+    }
+    return UINT64_MAX;
+}
+
+static void keep_unchanged(struct address_space *space, const struct address_space *before,
+                           target_addr start)
+{
+    vec_for_each (range, &before->executable)
+        if (range->start >= start)
+            vec_push(&space->executable, *range);
+    for (size_t i = 0; i < before->modules.count; i++) {
+        if (before->modules.items[i].code_start >= start) {
+            vec_push(&space->modules, before->modules.items[i]);
+            vec_push(&space->origins, before->origins.items[i]);
+        }
+    }
+}
+
 void address_space_reread(struct address_space *space)
 {
-    space->is_stale = false;
+    target_addr unchanged = start_of_unchanged(space);
+    space->stale_below = 0;
     CLEANUP(mapping_list_deinit) struct mapping_list list;
     if (space->saved ? !mapping_list_init_saved(&list, space->saved)
-                     : !mapping_list_init_whole(&list, space->tid)) {
+                     : !mapping_list_init_below(&list, space->tid, unchanged)) {
         if (!space->recorded.count)
             return;
         vec_copy(&list.mappings, &space->recorded);
     }
     struct address_space before = *space;
-    space->executable.count = 0;
+    memset(&space->executable, 0, sizeof space->executable);
     memset(&space->modules, 0, sizeof space->modules);
     memset(&space->origins, 0, sizeof space->origins);
     vec_for_each (mapping, &list.mappings)
         if (mapping->is_executable)
             add_mapping(space, &before, &list, mapping);
+    keep_unchanged(space, &before, unchanged);
     find_main_past_loader(space);
     add_moved_modules(space, &list);
     spare_translated_code(space);
@@ -377,6 +410,7 @@ void address_space_reread(struct address_space *space)
         if (space->modules.count < before.modules.count)
             file_bytes_release_unused();
     }
+    vec_deinit(&before.executable);
     vec_deinit(&before.modules);
     vec_deinit(&before.origins);
 }

@@ -35,7 +35,12 @@ void address_space_destroy(struct address_space *space);
 
 /* The mappings may have changed, or the thread last named has ended: `tid` is a live one. */
 void address_space_invalidate(struct address_space *space, pid_t tid);
-/* The same, through the thread last named. */
+/*
+ * The same, but only below `end`. The kernel maps each library below the last, so this keeps the
+ * cost of loading one from growing with their number.
+ */
+void address_space_invalidate_below(struct address_space *space, pid_t tid, target_addr end);
+/* As address_space_invalidate, through the thread last named. */
 void address_space_expire(struct address_space *space);
 
 /*

@@ -89,11 +89,8 @@ static void parse_figure(const char *line, struct mapping *mapping)
         *figure = strtoull(strchr(line, ':') + 1, NULL, 10) * 1024;
 }
 
-static bool read_list(struct mapping_list *list, pid_t tid, const char *file, bool whole)
+static bool parse_list(struct mapping_list *list, bool whole)
 {
-    *list = (struct mapping_list){.tid = tid};
-    if (!procfs_read(tid, file, &list->text))
-        return false;
     if (!list->text.length) {
         errno = ESRCH;
         return false;
@@ -108,6 +105,55 @@ static bool read_list(struct mapping_list *list, pid_t tid, const char *file, bo
             vec_push(&list->mappings, mapping);
     }
     return true;
+}
+
+static bool read_list(struct mapping_list *list, pid_t tid, const char *file, bool whole)
+{
+    *list = (struct mapping_list){.tid = tid};
+    return procfs_read(tid, file, &list->text) && parse_list(list, whole);
+}
+
+static int open_maps(pid_t tid)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/maps", tid);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* Cuts the text off at the first line that starts at `limit` or above, if it has one by now. */
+static bool cut_at(struct buffer *text, size_t *line, target_addr limit)
+{
+    for (const char *end; (end = memchr(text->data + *line, '\n', text->length - *line));) {
+        if (strtoull(text->data + *line, NULL, 16) >= limit) {
+            text->length = *line;
+            return true;
+        }
+        *line = (size_t)(end + 1 - text->data);
+    }
+    return false;
+}
+
+bool mapping_list_init_below(struct mapping_list *list, pid_t tid, target_addr limit)
+{
+    /* The kernel writes only as many lines as are asked for. */
+    enum {
+        CHUNK = 4096
+    };
+    *list = (struct mapping_list){.tid = tid};
+    struct buffer *text = &list->text;
+    int fd = open_maps(tid);
+    if (fd < 0)
+        return false;
+    size_t line = 0;
+    ssize_t got;
+    do {
+        got = read(fd, buffer_room(text, CHUNK), CHUNK);
+        text->length += got > 0 ? (size_t)got : 0;
+    } while (got > 0 && !cut_at(text, &line, limit));
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return got >= 0 && parse_list(list, true);
 }
 
 bool mapping_list_init(struct mapping_list *list, pid_t tid)
@@ -144,9 +190,7 @@ static bool query_extent(pid_t tid, target_addr address, struct address_range *e
     struct {
         uint64_t size, flags, address, start, end, rest[8];
     } query = {sizeof query, .address = address};
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%d/maps", tid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open_maps(tid);
     if (fd < 0)
         return false;
     bool is_answered = ioctl(fd, _IOWR('f', 17, __typeof__(query)), &query) == 0;

@@ -42,6 +42,8 @@ struct mapping_list {
  */
 bool mapping_list_init(struct mapping_list *list, pid_t tid);
 bool mapping_list_init_whole(struct mapping_list *list, pid_t tid);
+/* Whole, but only those that start below `limit`. The rest cost nothing. */
+bool mapping_list_init_below(struct mapping_list *list, pid_t tid, target_addr limit);
 /* Whole, from smaps. The kernel walks the page tables for it, so it costs far more. */
 bool mapping_list_init_measured(struct mapping_list *list, pid_t tid);
 bool mapping_list_init_saved(struct mapping_list *list, const struct saved_process *saved);

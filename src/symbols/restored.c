@@ -63,7 +63,7 @@ const struct location *location_restore(const struct location_copy *copy, bool s
 struct address_space *restored_space_create(void)
 {
     struct address_space *space = address_space_create(0);
-    space->is_stale = false;
+    space->stale_below = 0;
     space->is_restored = true;
     return space;
 }

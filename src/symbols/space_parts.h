@@ -17,7 +17,7 @@ struct module_origin {
 struct address_space {
     pid_t tid;
     const struct saved_process *saved; /* in place of the tid; or NULL */
-    bool is_stale;
+    target_addr stale_below;           /* 0 if nothing may have changed */
     VEC(struct module) modules;
     VEC(struct module_origin) origins; /* one for each module */
     VEC(struct code_range) executable; /* in modules or not; sorted */
@@ -43,6 +43,6 @@ void address_space_reread(struct address_space *space);
 /* Call before using a cache. */
 static inline void address_space_refresh(struct address_space *space)
 {
-    if (space->is_stale)
+    if (space->stale_below)
         address_space_reread(space);
 }

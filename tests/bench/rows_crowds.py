@@ -1,6 +1,7 @@
-"""Processes with many threads or children."""
+"""Processes with many threads, children or libraries."""
 
 import re
+import shutil
 import statistics
 from collections.abc import Iterator
 
@@ -48,3 +49,14 @@ def crowds(bench: Bench) -> Iterator[Figure]:
         more, less = (bench.peak_megabytes(job.command) for job in (large, small))
         work, theirs = f"memory for {most:,} {kind}", f"{small.name} {less:.1f} MB"
         yield Figure(work, f"{more:.1f} MB", theirs, more / less, "×", at_most=10)
+
+
+@row
+def libraries(bench: Bench) -> Iterator[Figure]:
+    library = build("bench/libraries", "-shared", "-fPIC")
+    copies = [shutil.copy(library, bench.folder / f"{number}.so") for number in range(1000)]
+    large, small = (
+        Job(f"of {n:,}:", xtrace("-c", build("bench/libraries"), *copies[:n]), n, proof="dlopen")
+        for n in (1000, 100)
+    )
+    yield bench.slowdown("time for each of 1,000 libraries", large, small, 1.5)

@@ -3,6 +3,7 @@
 #include "sources/ptrace/control/retreat.h"
 #include "sources/ptrace/link/agent_link.h"
 #include "sources/ptrace/link/agent_slots.h"
+#include "sources/ptrace/link/syscall_table.h"
 #include "sources/ptrace/link/thread_table.h"
 #include "sources/ptrace/resume.h"
 #include "sources/ptrace/sites/history.h"

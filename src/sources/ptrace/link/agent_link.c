@@ -1,6 +1,5 @@
 #include "sources/ptrace/link/agent_link.h"
 
-#include "arch/unwind.h"
 #include "sources/ptrace/calls/goroutines.h"
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/control/remote_syscall.h"
@@ -9,7 +8,6 @@
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/standby/standby_link.h"
-#include "sources/ptrace/syscalls/dispatch.h"
 #include "sources/ptrace/syscalls/transfers.h"
 #include "sources/ptrace/task.h"
 
@@ -25,12 +23,6 @@ enum {
     POOL_FOR_EACH_POINT = 512,
     FEWEST_RETURNS = 1 << 16,
     RETURNS_FOR_EACH_POINT = 16,
-};
-
-/* An entry of a table of addresses: one that was never used, and in xtrace's copy one that was. */
-enum {
-    ENTRY_FREE,
-    ENTRY_WITHDRAWN
 };
 
 static size_t count_points(const struct sites *sites)
@@ -103,8 +95,8 @@ bool agent_install(struct task *task)
 struct agent_link *agent_link_copy(const struct agent_link *parent)
 {
     struct agent_link *link = xmemdup(parent, sizeof *parent);
-    map_init_copy(&link->plans_by_callee, &parent->plans_by_callee);
-    map_for_each (entry, &link->plans_by_callee)
+    map_init_copy(&link->plans_by_content, &parent->plans_by_content);
+    map_for_each (entry, &link->plans_by_content)
         entry->value = xmemdup(entry->value, sizeof(struct plan_list));
     vec_copy(&link->guarded, &parent->guarded);
     vec_copy(&link->threads, &parent->threads);
@@ -121,7 +113,7 @@ void agent_link_destroy(struct agent_link *link)
     if (!link)
         return;
     agent_slots_deinit(&link->slots);
-    map_deinit_and_free(&link->plans_by_callee);
+    map_deinit_and_free(&link->plans_by_content);
     vec_deinit(&link->guarded);
     vec_deinit(&link->threads);
     map_deinit(&link->hooks_by_callee);
@@ -151,9 +143,9 @@ static bool add_to_pool(struct task *task, const void *bytes, size_t size, uint3
     return true;
 }
 
-static bool publish_plans(struct task *task, const struct callee *callee, struct plan_list *list)
+bool agent_publish_plans(struct task *task, const struct callee *callee, struct plan_list *list)
 {
-    struct map *published = &task->space->agent->plans_by_callee;
+    struct map *published = &task->space->agent->plans_by_content;
     *list = (struct plan_list){PLAN_COPIES_NOTHING, 1};
     if (!callee || callee_copies_nothing(callee))
         return true;
@@ -175,7 +167,7 @@ target_addr agent_plan_address(struct task *task, const struct callee *callee,
                                const struct capture_plan *plan)
 {
     struct plan_list list;
-    if (!publish_plans(task, callee, &list))
+    if (!agent_publish_plans(task, callee, &list))
         return 0;
     staging_commit(task);
     return task->space->agent->tables + offsetof(struct agent_tables, pool) + list.offset +
@@ -201,7 +193,7 @@ bool agent_publish_hook(struct task *task, struct agent_hook *hook, const struct
     rings_expect_callee(task->engine, point->callee);
     /* The operands follow directly, as both sizes are multiples of a word. */
     uint32_t operands;
-    if (!publish_plans(task, point->callee, &hook->plans) ||
+    if (!agent_publish_plans(task, point->callee, &hook->plans) ||
         !add_to_pool(task, hook, sizeof *hook, offset))
         return false;
     struct agent_link *link = task->space->agent;
@@ -210,217 +202,6 @@ bool agent_publish_hook(struct task *task, struct agent_hook *hook, const struct
     return !point->operand_count ||
            add_to_pool(task, point->operands, point->operand_count * sizeof *point->operands,
                        &operands);
-}
-
-enum syscall_action agent_action_for(const struct syscall_rule *rule)
-{
-    if (rule->number >= SYSCALL_NUMBER_LIMIT || (rule->callee && !rule->callee->plan_count))
-        return SYSCALL_STOP;
-    switch (rule->role) {
-    case ROLE_CLONE:
-    case ROLE_CLONE3:
-    case ROLE_FORK:
-    case ROLE_VFORK:
-    case ROLE_EXEC:
-    case ROLE_SIGRETURN:
-    case ROLE_RESTART:
-    case ROLE_RARE_MEMORY:
-    case ROLE_PTRACE:
-    case ROLE_MOUNT:
-    case ROLE_UNMOUNT:
-    case ROLE_PRCTL:
-    case ROLE_SECCOMP:
-    case ROLE_CHROOT:
-        return SYSCALL_STOP;
-    case ROLE_WAIT_MILLISECONDS:
-    case ROLE_WAIT_TIMESPEC:
-        /* If it is interrupted, the engine needs to know when it began. */
-        return SYSCALL_RECORD;
-    default:
-        return rule->callee ? SYSCALL_RECORD : SYSCALL_PASS;
-    }
-}
-
-static enum syscall_check check_for(enum syscall_role role)
-{
-    switch (role) {
-    case ROLE_MMAP:
-        return CHECK_MMAP;
-    case ROLE_MPROTECT:
-        return CHECK_MPROTECT;
-    case ROLE_UNMAP:
-    case ROLE_MADVISE:
-    case ROLE_EXAMINES_RANGE:
-        return CHECK_RANGE;
-    case ROLE_REMAP:
-        return CHECK_REMAP;
-    case ROLE_BRK:
-        return CHECK_BRK;
-    case ROLE_ARCH_PRCTL:
-        return CHECK_ARCH_PRCTL;
-    case ROLE_SIGACTION:
-        return CHECK_SIGACTION;
-    case ROLE_SIGPROCMASK:
-        return CHECK_SIGPROCMASK;
-    default:
-        return role >= ROLE_WAIT_MILLISECONDS ? CHECK_EINTR : CHECK_NOTHING;
-    }
-}
-
-void agent_publish_syscall(struct task *task, const struct syscall_rule *rule)
-{
-    struct agent_link *link = task->space->agent;
-    if (!link || link->syscall_published[rule->number])
-        return;
-    link->syscall_published[rule->number] = true;
-    if (rule->callee)
-        rings_expect_callee(task->engine, rule->callee);
-    struct agent_syscall entry = {.check = check_for(rule->role), .action = SYSCALL_STOP};
-    if (link->has_threads && entry.check == CHECK_EINTR)
-        entry.check = transfer_check_for(rule);
-    if (!publish_plans(task, rule->callee, &entry.plans))
-        return;
-    /* Other threads are reading this, so the action goes in last. */
-    target_addr address =
-        link->tables + offsetof(struct agent_tables, syscalls) + rule->number * sizeof entry;
-    staging_add(task, PHASE_SUPPORT, address, &entry, sizeof entry);
-    entry.action = agent_action_for(rule);
-    staging_add(task, PHASE_PUBLISH, address, &entry, sizeof entry);
-    bool is_bypassed =
-        entry.check == CHECK_NOTHING || (entry.check == CHECK_EINTR && !link->has_threads);
-    if (entry.action == SYSCALL_PASS)
-        staging_add(task, PHASE_PUBLISH, agent_bypass_table(link) + rule->number, &is_bypassed,
-                    sizeof is_bypassed);
-}
-
-void agent_note_threads(struct task *task)
-{
-    struct agent_link *link = task->space->agent;
-    if (!link || link->has_threads || task->process->task_count == 1)
-        return;
-    link->has_threads = true;
-    struct syscall_rule *const *rules = task->engine->rules.known[task->thread.abi->index];
-    for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++) {
-        if (link->syscall_published[number] && rules[number]->role >= ROLE_WAIT_MILLISECONDS) {
-            link->syscall_published[number] = false;
-            agent_publish_syscall(task, rules[number]);
-        }
-    }
-}
-
-void agent_publish_known_syscalls(struct task *task)
-{
-    struct syscall_rule *const *rules = task->engine->rules.known[task->thread.abi->index];
-    for (size_t number = 0; agent_dispatches(task->space->agent) && number < SYSCALL_NUMBER_LIMIT;
-         number++)
-        if (rules[number])
-            agent_publish_syscall(task, rules[number]);
-}
-
-static uint64_t entry_at(const struct map *table, size_t index)
-{
-    return (uintptr_t)map_get(table, index);
-}
-
-static void set_entry(struct map *table, size_t index, uint64_t entry)
-{
-    map_put(table, index, (void *)(uintptr_t)(entry == ENTRY_FREE ? ENTRY_WITHDRAWN : entry));
-}
-
-static void write_return(struct task *task, size_t index, uint64_t entry)
-{
-    struct agent_link *link = task->space->agent;
-    set_entry(&link->returns, index, entry);
-    staging_add(task, PHASE_PUBLISH, link->return_table.entries + index * sizeof entry, &entry,
-                sizeof entry);
-}
-
-/* The entry from `home` on that has `address`, or else a free one, or else SIZE_MAX. */
-static size_t find_entry(const struct map *table, size_t home, target_addr address)
-{
-    size_t found = SIZE_MAX;
-    for (size_t index = home; index < home + ADDRESS_TABLE_PROBES; index++) {
-        uint64_t entry = entry_at(table, index);
-        if ((entry & ~RETURN_UNWATCHED) == address)
-            return index;
-        if (entry <= ENTRY_WITHDRAWN)
-            found = min_u64(found, index);
-        if (entry == ENTRY_FREE)
-            break;
-    }
-    return found;
-}
-
-void agent_publish_return(struct task *task, target_addr address, bool is_watched)
-{
-    struct agent_link *link = task->space->agent;
-    size_t index = link ? find_entry(&link->returns,
-                                     address_table_home(address, link->return_table.mask), address)
-                        : SIZE_MAX;
-    uint64_t entry = address | (is_watched ? 0 : RETURN_UNWATCHED);
-    if (index != SIZE_MAX && entry_at(&link->returns, index) != entry)
-        write_return(task, index, entry);
-    else if (link && index == SIZE_MAX)
-        agent_report_full(task, "return addresses");
-}
-
-void agent_withdraw_return(struct task *task, target_addr address)
-{
-    struct agent_link *link = task->space->agent;
-    size_t index = link ? find_entry(&link->returns,
-                                     address_table_home(address, link->return_table.mask), address)
-                        : SIZE_MAX;
-    if (index != SIZE_MAX)
-        write_return(task, index, ENTRY_FREE);
-}
-
-static bool write_walk_step(struct task *task, size_t index, const struct walk_step *step,
-                            size_t size)
-{
-    target_addr steps = task->space->agent->tables + offsetof(struct agent_tables, walk.steps);
-    return remote_write(task, steps + index * sizeof *step, step, size);
-}
-
-bool agent_publish_walk_step(struct task *task, const struct walk_step *step)
-{
-    struct agent_link *link = task->space->agent;
-    const struct abi_unwind *abi = task->thread.abi->unwind;
-    if (!link->walk_pcs.count &&
-        !(TABLES_WRITE(task, walk.frame_pointer, &(uint64_t){abi->frame_pointer}) &&
-          TABLES_WRITE(task, walk.code_address_mask, &abi->code_address_mask)))
-        return false;
-    size_t index =
-        find_entry(&link->walk_pcs, address_table_home(step->pc, WALK_TABLE_MASK), step->pc);
-    if (index == SIZE_MAX)
-        agent_report_full(task, "stack frames");
-    if (index == SIZE_MAX || entry_at(&link->walk_pcs, index) == step->pc)
-        return index != SIZE_MAX;
-    /* Other threads are reading this, so the pc goes in last. */
-    struct walk_step unnamed = *step;
-    unnamed.pc = ENTRY_FREE;
-    if (!write_walk_step(task, index, &unnamed, sizeof unnamed) ||
-        !write_walk_step(task, index, step, sizeof step->pc))
-        return false;
-    set_entry(&link->walk_pcs, index, step->pc);
-    return true;
-}
-
-void agent_withdraw_walk_steps(struct task *task, struct address_range range)
-{
-    struct agent_link *link = task->space->agent;
-    if (!link)
-        return;
-    VEC(size_t) doomed = {0};
-    map_for_each (entry, &link->walk_pcs)
-        if (range_holds(range, (uintptr_t)entry->value))
-            vec_push(&doomed, entry->key);
-    vec_for_each (index, &doomed) {
-        set_entry(&link->walk_pcs, *index, ENTRY_FREE);
-        write_walk_step(task, *index, &(struct walk_step){ENTRY_FREE}, sizeof(target_addr));
-    }
-    if (doomed.count)
-        known_stacks_withdraw(task);
-    vec_deinit(&doomed);
 }
 
 void agent_publish_errno(struct task *task, int64_t offset)

@@ -11,7 +11,6 @@
 #include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/link/known_stacks.h"
 
-struct syscall_rule;
 struct task;
 
 struct agent_link {
@@ -24,7 +23,7 @@ struct agent_link {
     bool has_all_syscall_sites; /* or else by this: see syscall_sites.h */
 
     /* What the tables hold. */
-    struct map plans_by_callee;
+    struct map plans_by_content;
     struct map hooks_by_callee; /* descriptors by id, if there are path boards */
     bool has_threads;           /* so that a call may be interrupted with no stop */
     bool syscall_published[SYSCALL_NUMBER_LIMIT];
@@ -86,23 +85,12 @@ static inline uint32_t agent_hook_of_callee(const struct agent_link *link,
     return (uint32_t)(uintptr_t)map_get(&link->hooks_by_callee, callee->id);
 }
 
+/* `callee` may be NULL, for a call that copies nothing. Fails if there is no room. */
+bool agent_publish_plans(struct task *task, const struct callee *callee, struct plan_list *list);
+
 /* Where the target has one of the callee's plans, or 0 if there is no room for it. */
 target_addr agent_plan_address(struct task *task, const struct callee *callee,
                                const struct capture_plan *plan);
-
-enum syscall_action agent_action_for(const struct syscall_rule *rule);
-void agent_publish_syscall(struct task *task, const struct syscall_rule *rule);
-/* All that any process has made so far. */
-void agent_publish_known_syscalls(struct task *task);
-/* Once the process has several threads, its blocking calls need more checks. */
-void agent_note_threads(struct task *task);
-
-void agent_publish_return(struct task *task, target_addr address, bool is_watched);
-void agent_withdraw_return(struct task *task, target_addr address);
-
-/* Needs an agent. Fails if the table has no room there. */
-bool agent_publish_walk_step(struct task *task, const struct walk_step *step);
-void agent_withdraw_walk_steps(struct task *task, struct address_range range);
 
 /* `offset` is 0 if the program has no errno, or none yet. */
 void agent_publish_errno(struct task *task, int64_t offset);

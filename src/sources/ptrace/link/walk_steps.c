@@ -1,6 +1,7 @@
 #include "sources/ptrace/link/walk_steps.h"
 
 #include "arch/unwind.h"
+#include "sources/ptrace/link/address_tables.h"
 #include "sources/ptrace/link/agent_link.h"
 #include "symbols/address_space.h"
 #include "symbols/object_file.h"

@@ -123,14 +123,14 @@ bool modules_have_points(const struct sites *sites)
 static bool has_writable_code(const struct mapping_list *list, const struct armed_module *module)
 {
     vec_for_each (mapping, &list->mappings)
-        if (mapping->is_writable &&
+        if (mapping->is_writable && mapping->inode &&
             has_code_in(module, mapping->start, mapping->end - mapping->start))
             return true;
     return false;
 }
 
 static void add_module(struct task *task, const struct module *module,
-                       struct mapping_list *mappings)
+                       const struct mapping_list *mappings)
 {
     struct armed_module armed = {
         .file = module->file,
@@ -140,8 +140,6 @@ static void add_module(struct task *task, const struct module *module,
         .code = {module->code_start, module->code_end},
         .foreign = foreign_breakpoints_find(task, module),
     };
-    if (!mappings->tid)
-        mapping_list_init(mappings, task->thread.tid);
     bool is_writable = has_writable_code(mappings, &armed);
     armed.takes_sites = module->is_patchable && !is_writable;
     armed.takes_syscall_sites = armed.takes_sites || strcmp(module->path, "[vdso]") == 0;
@@ -184,17 +182,40 @@ static void withdraw_module(struct task *task, struct armed_module *module)
     module->takes_sites = module->takes_syscall_sites = false;
 }
 
-static void remove_departed(struct task *task, const struct module *modules, size_t count)
+/* The first of the modules that has the same file at the same place, or NULL. */
+static const struct module *find_again(const struct armed_module *armed,
+                                       const struct module *modules, size_t count)
+{
+    /* It is usually just where it was. */
+    size_t after = 0;
+    for (size_t above = count; after < above;) {
+        size_t middle = (after + above) / 2;
+        if (modules[middle].start > armed->whole.start)
+            above = middle;
+        else
+            after = middle + 1;
+    }
+    const struct module *usual = after ? &modules[after - 1] : NULL;
+    if (usual && is_same(armed, usual))
+        return usual;
+    for (size_t i = 0; i < count; i++)
+        if (armed->file == modules[i].file && armed->bias == modules[i].bias)
+            return &modules[i];
+    return NULL;
+}
+
+/* Marks the modules that are armed already. */
+static void remove_departed(struct task *task, const struct module *modules, size_t count,
+                            bool *is_armed)
 {
     struct sites *sites = task->space->sites;
     for (size_t i = sites->modules.count; i-- > 0;) {
         struct armed_module *armed = &sites->modules.items[i];
-        const struct module *now = NULL;
-        for (size_t j = 0; j < count && !now; j++)
-            if (armed->file == modules[j].file && armed->bias == modules[j].bias)
-                now = &modules[j];
-        if (now && is_same(armed, now))
+        const struct module *now = find_again(armed, modules, count);
+        if (now && is_same(armed, now)) {
+            is_armed[now - modules] = true;
             continue;
+        }
         /* A loader may map a module's code in several pieces. */
         if (now)
             withdraw_module(task, armed);
@@ -204,21 +225,32 @@ static void remove_departed(struct task *task, const struct module *modules, siz
     }
 }
 
+static bool is_known(const struct sites *sites, const struct module *module)
+{
+    vec_for_each (armed, &sites->modules)
+        if (is_same(armed, module))
+            return true;
+    return false;
+}
+
 void modules_scan(struct task *task)
 {
     struct sites *sites = task->space->sites;
     size_t count;
     const struct module *modules = address_space_modules(task->space->symbols, &count);
-    remove_departed(task, modules, count);
+    AUTO_FREE bool *is_armed = xcalloc(count + 1, sizeof *is_armed);
+    remove_departed(task, modules, count, is_armed);
 
+    target_addr end_of_new = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!is_armed[i])
+            end_of_new = max_u64(end_of_new, modules[i].end);
     CLEANUP(mapping_list_deinit) struct mapping_list mappings = {0};
-    for (size_t i = 0; i < count; i++) {
-        bool known = false;
-        vec_for_each (armed, &sites->modules)
-            known |= is_same(armed, &modules[i]);
-        if (!known)
+    if (end_of_new)
+        mapping_list_init_below(&mappings, task->thread.tid, end_of_new);
+    for (size_t i = 0; i < count; i++)
+        if (!is_armed[i] && !is_known(sites, &modules[i]))
             add_module(task, &modules[i], &mappings);
-    }
     vec_for_each (armed, &sites->modules)
         if (armed->semaphores == SEMAPHORES_WANTED && add_to_semaphores(task, armed, 1))
             armed->semaphores = SEMAPHORES_RAISED;

@@ -1,6 +1,6 @@
 #include "sources/ptrace/sites/returns.h"
 
-#include "sources/ptrace/link/agent_link.h"
+#include "sources/ptrace/link/address_tables.h"
 #include "sources/ptrace/sites/jumps.h"
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/sites.h"

@@ -14,6 +14,7 @@
 #include "sources/ptrace/syscalls/memory_calls.h"
 #include "sources/ptrace/syscalls/syscall_sites.h"
 #include "sources/ptrace/task.h"
+#include "symbols/address_space.h"
 #include "symbols/elf/file_bytes.h"
 
 #include <linux/sched.h>
@@ -261,6 +262,19 @@ static void after_filter(struct task *task, int64_t result)
         standby_permits_changes(task);
 }
 
+static void note_changed_code(struct task *task, int64_t result)
+{
+    const struct syscall_state *state = &task->syscall;
+    struct space *space = task->space;
+    /* With sites, no other module can have gone unseen. */
+    bool only_adds = space->sites && !state->changes_modules && result > 0 &&
+                     state->rule->abi->word_size == sizeof(uint64_t);
+    space->named_by = task;
+    address_space_invalidate_below(space->symbols, task->thread.tid,
+                                   only_adds ? (target_addr)result + state->args[1] : UINT64_MAX);
+    space->needs_scan = true;
+}
+
 void process_changes_after(struct task *task, int64_t result)
 {
     struct syscall_state *state = &task->syscall;
@@ -290,10 +304,8 @@ void process_changes_after(struct task *task, int64_t result)
                            (struct address_range){(target_addr)result, (target_addr)result + 1});
     if (role == ROLE_EXEC && result == 0)
         served_files_fetch(task, (struct address_range){0, UINT64_MAX});
-    if (state->changes_modules || maps_code) {
-        space_invalidate_modules(task->space, task);
-        task->space->needs_scan = true;
-    }
+    if (state->changes_modules || maps_code)
+        note_changed_code(task, result);
     if (role == ROLE_SIGPROCMASK || role == ROLE_SIGRETURN)
         forced_note_mask(task);
     if (task->space->sites && (role == ROLE_SIGRETURN || role_makes_task(role)))

@@ -6,6 +6,7 @@
 #include "host/pagemap.h"
 #include "sources/ptrace/control/retreat.h"
 #include "sources/ptrace/link/agent_link.h"
+#include "sources/ptrace/link/syscall_table.h"
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/standby/standby_link.h"
