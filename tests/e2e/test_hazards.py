@@ -87,7 +87,7 @@ def test_the_agent_makes_syscalls_of_its_own(plain_xtrace, processes, hazard, vi
     """strace's -C has it read a clock around every call, and -yy look up every descriptor."""
     expected = untraced_output(processes, hazard)
     strace = plain_xtrace.named("strace")
-    trace = strace.trace("-C", view, "-f", *hazard.command(), timeout=TIMEOUT)
+    trace = strace.trace("--engine=agent", "-C", view, "-f", *hazard.command(), timeout=TIMEOUT)
     assert (trace.status, trace.stdout) == (hazard.status, expected), trace.stderr
     assert "/proc/thread-self" not in trace.text
     assert trace.text.count("getppid(") == sum(ticks_in(trace.stderr)) + hazard.child_ticks
