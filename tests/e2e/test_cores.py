@@ -9,18 +9,22 @@ from pathlib import Path
 import pytest
 from harness.paths import Unavailable
 from harness.programs import build
-from harness.troubles import start_trouble
+from harness.troubles import start_trouble, trouble_command
 
 
 def allow_cores():
     resource.setrlimit(resource.RLIMIT_CORE, (resource.getrlimit(resource.RLIMIT_CORE)[1],) * 2)
 
 
-def crash(processes, *flags):
-    """Returns the program, in the test's own folder, and its core."""
+def need_cores():
     pattern = Path("/proc/sys/kernel/core_pattern").read_text()
     if "/" in pattern or "|" in pattern or not resource.getrlimit(resource.RLIMIT_CORE)[1]:
         raise Unavailable("the kernel writes no core into the working directory")
+
+
+def crash(processes, *flags):
+    """Returns the program, in the test's own folder, and its core."""
+    need_cores()
     program = Path(shutil.copy(build("odd_calls", *flags), processes.folder / "program"))
     assert processes.run(program, "crash", preexec_fn=allow_cores).status == -signal.SIGSEGV
     return program, next(processes.folder.glob("core*"))
@@ -39,7 +43,9 @@ def functions(record):
     return [frame["function"] for frame in record["frames"]]
 
 
-@pytest.mark.parametrize("flags", [[], ["-m32"], ["-static"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "flags", [pytest.param([], marks=pytest.mark.arch), ["-m32"], ["-static"]], ids=" ".join
+)
 def test_the_kernels_core_leads_with_the_crash(plain_xtrace, processes, flags):
     _, core = crash(processes, *flags)
     trace = plain_xtrace.json("--stack", "--core", core)
@@ -117,3 +123,31 @@ def test_gcore_gives_what_the_live_process_does(plain_xtrace, processes, languag
 
     live = target.wait_for(lambda: deadlocked(target.pid), "the deadlock")
     assert deadlocked("--core", gcore(processes, target)) == live
+
+
+@pytest.mark.host("the guest has no runtimes")
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "language, fault, function",
+    [("java", "deadlock", "Troubles.transfer"), ("node", "stuck", "hang")],
+)
+def test_the_kernels_core_of_a_virtual_machine(plain_xtrace, processes, language, fault, function):
+    need_cores()
+    target = processes.start_ready(*trouble_command(language, fault), preexec_fn=allow_cores)
+
+    def its_frames(*arguments):
+        stacks = plain_xtrace.json("--stack", *arguments).records("stack")
+        return [
+            [frame for frame in stack["frames"] if "language" in frame]
+            for stack in sorted(stacks, key=lambda stack: stack["tid"])
+            if function in functions(stack) and not any("Latch" in str(f) for f in functions(stack))
+        ]
+
+    def when_stuck():
+        stacks = its_frames(target.pid)
+        return len(stacks) == (2 if language == "java" else 1) and stacks
+
+    live = target.wait_for(when_stuck, "the threads to block")
+    target.signal(signal.SIGABRT)
+    target.wait()
+    assert its_frames("--core", next(processes.folder.glob("core*"))) == live

@@ -1,6 +1,5 @@
 """--explain must name each planted problem in its first sentence, and give advice that works."""
 
-import os
 import re
 import shlex
 
@@ -18,6 +17,7 @@ PROBLEMS = [
     ("c", "pipe", "pipe", "write_log"),
     ("c", "deadlock", "deadlock", "^Deadlock: 2 threads.*audit.*deposit"),
     ("c", "join", "deadlock", "^Deadlock: 2 threads.*shut_down.*look_up"),
+    ("c", "rwlock", "deadlock", "^Deadlock: 2 threads wait for each other, in swap_tables"),
     ("c", "holder", "lock", "accounts, in look_up.*holder sleeps in reload"),
     ("c", "futex", "lock", "own_lock, in take_own_lock"),
     ("c", "loop", "user_cpu", "checksum.*busy time"),
@@ -28,26 +28,32 @@ PROBLEMS = [
     ("c++", "deadlock", "deadlock", "^Deadlock: 2 threads.* in transfer"),
     ("rust", "compute", "user_cpu", "build_index"),
     ("rust", "convoy", "lock", "update_cache"),
-    ("rust", "deadlock", "deadlock", "2 threads.*transfer"),
+    ("rust", "deadlock", "deadlock", "^Deadlock: 2 threads.*transfer"),
+    ("rust", "pool", "idle", "waits for work"),
     ("go", "compute", "user_cpu", "main.rankPlayers"),
     ("go", "convoy", "lock", "main.updateCache"),
     ("go", "sleep", "sleep", "main.retryLater"),
     ("go", "backend", "network", "main.askDatabase"),
-    ("go", "deadlock", "deadlock", "2 goroutines.*main.deposit.*main.audit"),
+    ("go", "deadlock", "deadlock", "^Deadlock: 2 goroutines.*main.deposit.*main.audit"),
+    ("go", "channel", "deadlock", "^Deadlock: 2 goroutines.*channel.*pushOrder.*pushReply"),
     ("python", "compute", "user_cpu", "in export_orders"),
     ("python", "gil", "lock", "the GIL, in export_orders"),
     ("python", "convoy", "lock", "in update_cache"),
     ("python", "backend", "network", "in ask_database"),
     ("python", "blocking", "sleep", "in load_profile"),
-    ("python", "deadlock", "deadlock", "2 threads.*deposit.*audit"),
+    ("python", "deadlock", "deadlock", "^Deadlock: 2 threads.*deposit.*audit"),
+    ("python", "future", "stuck", "a future's result, in fan_out"),
+    ("python", "timer", "idle", "waits for work, but for one long sleep in heartbeat"),
     ("java", "compute", "user_cpu", "Troubles.buildIndex"),
     ("java", "convoy", "lock", r"monitor.*Account, in Troubles.writeLog"),
     ("java", "reentrant", "lock", "Troubles.borrowConnection"),
     ("java", "sleep", "sleep", "Troubles.retryLater"),
+    ("java", "child", "child", "in Troubles.runTool"),
     ("java", "deadlock", "deadlock", "^Deadlock: 2 threads.*Troubles.transfer"),
     ("node", "compute", "user_cpu", "in renderReport"),
     ("node", "hash", "user_cpu", "in hashPassword"),
     ("node", "regexp", "user_cpu", "in validateEmail"),
+    ("node", "wait", "thread", "in backOff"),
     ("node", "exec", "child", "in convertImage"),
 ]
 
@@ -65,8 +71,6 @@ def test_it_is_named_first(plain_xtrace, processes, language, fault, verdict, wo
     tracing.process.wait_for(lambda: tracing.text.count('"explanation"') > 1, "a second report")
     explanation = tracing.detach().records("explanation")[1]
     assert explanation["verdict"] == verdict, explanation["summary"]
-    if verdict == "kernel_cpu" and os.geteuid() != 0:
-        pytest.skip("only root may sample the kernel everywhere, and so see who called it")
     assert re.search(words, explanation["summary"]), explanation["summary"]
     for advice in explanation["next"]:
         result = plain_xtrace.run("--duration=100ms", *shlex.split(advice)[1:])

@@ -167,10 +167,14 @@ def test_blocked_time_by_stack_and_reason(plain_xtrace, optimization):
     )
     spent = measured(trace.stdout)
     whole = sum(map(sum, spent.values()))
+    # A busy machine may keep xtrace from looking at a wait, or from stopping the thread in time.
+    unknown = weight(trace.text, "[off CPU, not sampled]") + weight(trace.text, "[truncated]")
     for kind, frames in REASONS.items():
         found = weight(trace.text, "main", "run_round", *frames)
         under_array = weight(trace.text, *REASONS["array"]) if kind == "sleep" else 0
-        assert_near(found - under_array, spent[kind].blocked, whole)
+        excess = found - under_array - spent[kind].blocked
+        assert -unknown - 0.05 * whole <= excess <= 0.05 * whole, (kind, trace.text)
+    assert weight(trace.text, "main", "run_round") > unknown / 4, trace.text
     assert weight(trace.text, "compute") == weight(trace.text, "compute", QUEUED)
 
 

@@ -248,6 +248,37 @@ static struct sample other_time(const struct sampled_thread *sampled, enum activ
     return (struct sample){activity, excess(sampled->cpu_counted, accounted)};
 }
 
+/* A clock that may not see the kernel drops just the samples that fall there. */
+static uint64_t dropped_time(const struct sampler *sampler, const struct sampled_thread *sampled)
+{
+    uint64_t owed = sampled->owed.user_time;
+    return sampled->lost
+               ? 0
+               : excess(sampled->cpu_counted, sampled->cpu_sent + owed + sampler->config.period);
+}
+
+/* A profile stops no thread for this, but a cause is worth it. */
+bool cpu_lacks_kernels_caller(const struct sampler *sampler, const struct sampled_thread *sampled)
+{
+    return sampler->config.causes && sampled->clock && !perf_events_see_kernel(sampler->perf) &&
+           dropped_time(sampler, sampled) > 2 * sampler->config.period;
+}
+
+/* If stop after stop finds it in no syscall, the time is that of its page faults. */
+static void take_kernels_caller(struct sampler *sampler, struct sampled_thread *sampled,
+                                const struct event *snapshot)
+{
+    enum {
+        PATIENCE = 8 /* periods */
+    };
+    struct sample sample = {ACTIVITY_KERNEL, dropped_time(sampler, sampled)};
+    if (!is_leaving_syscall(snapshot) && sample.duration < PATIENCE * sampler->config.period)
+        return;
+    sampled->hidden_system_time = excess(sampled->hidden_system_time, sample.duration);
+    sampler_unwind(sampler, sampled, snapshot->registers, snapshot->memory, &sampled->stack);
+    send_running(sampler, sampled, sample, &sampled->stack);
+}
+
 /* Stops favour the ends of syscalls, so those get only the kernel's time. */
 void cpu_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
                        const struct event *snapshot)
@@ -255,6 +286,10 @@ void cpu_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
     /* It blocked before it could be stopped, so this is not where it ran. */
     if (snapshot->snapshot.in_syscall)
         return;
+    if (sampled->clock) {
+        take_kernels_caller(sampler, sampled, snapshot);
+        return;
+    }
     struct sample sample = is_leaving_syscall(snapshot) ? take_system_time(sampled)
                                                         : other_time(sampled, ACTIVITY_USER);
     sampler_unwind(sampler, sampled, snapshot->registers, snapshot->memory, &sampled->stack);
@@ -281,10 +316,7 @@ static struct sample take_switching_time(const struct sampler *sampler,
     return sample;
 }
 
-/*
- * A clock that may not see the kernel drops just the samples that fall there. That tells more than
- * the scheduler's ticks, which on a busy machine can miss half of such time.
- */
+/* Dropped samples tell more than the scheduler's ticks, which a busy machine can halve. */
 static struct sample take_dropped_time(const struct sampler *sampler,
                                        const struct sampled_thread *sampled)
 {

@@ -1,8 +1,9 @@
 /*
  * The time of goroutines that are parked, and so are on no thread. Each look lists them all, and
- * one that is found in the same place again is taken to have stayed there.
+ * the time since the last look goes to where each is found.
  */
 #include "base/clock.h"
+#include "base/intern.h"
 #include "host/resource_usage.h"
 #include "sources/sampler/sampler_parts.h"
 #include "sources/sampler/wait_frames.h"
@@ -15,7 +16,8 @@ enum {
 };
 
 struct parked_task {
-    uint64_t id, seen_at, time;
+    uint64_t id, turn, seen_at, time;
+    const char *promise; /* or NULL: see frames_await_promise */
     enum activity activity;
     bool awaits_work;
     VEC(const struct location *) frames;
@@ -40,6 +42,8 @@ static void find_activity(struct parked_task *task, const char *reason)
     else
         task->activity =
             activity_by_frames(task->frames.items, task->frames.count, ACTIVITY_THREAD);
+    if (strncmp(reason, "chan send", strlen("chan send")) == 0)
+        task->promise = intern("room in a channel");
     task->awaits_work = has_frame(task, "(*FD).Accept") || has_frame(task, "(*FD).ReadFrom");
 }
 
@@ -49,7 +53,7 @@ static void send_task(const struct sampler *sampler, const struct sampled_thread
     struct sample sample = {
         task->activity,     task->time,         leader->comm,
         task->frames.items, task->frames.count, .awaits_work = task->awaits_work,
-        .goes_on = goes_on, .task = task->id,
+        .goes_on = goes_on, .task = task->id,   .lock.name = task->promise,
     };
     if (task->time)
         sink_send(sampler->config.sink, &(struct event){EVENT_TASK_SAMPLE, task->seen_at,
@@ -77,10 +81,11 @@ static bool is_in_same_place(const struct parked_task *task, const struct stack 
 static struct parked_task *find_or_make(struct map *before, const struct runtime_task *listed)
 {
     struct parked_task *task = map_get(before, listed->id);
-    if (task && is_in_same_place(task, &listed->stack))
+    if (task && task->turn == listed->turn && is_in_same_place(task, &listed->stack))
         return map_remove(before, listed->id);
     task = NEW(struct parked_task);
     task->id = listed->id;
+    task->turn = listed->turn;
     vec_for_each (frame, &listed->stack.frames)
         vec_push(&task->frames, frame->location);
     find_activity(task, listed->wait_reason);

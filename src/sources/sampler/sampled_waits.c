@@ -17,6 +17,7 @@ enum {
 };
 
 #define LONGEST_GAP (250 * NS_PER_MS)
+#define LONG_WAIT (20 * NS_PER_MS)
 
 /* While the counters lagged, the wait may have been given time that the thread spent queued. */
 static void send_wait(const struct sampler *sampler, struct sampled_thread *sampled, bool goes_on)
@@ -28,6 +29,10 @@ static void send_wait(const struct sampler *sampler, struct sampled_thread *samp
         wait->reason.activity, wait->time - refund,       .syscall = wait->reason.syscall,
         .lock = wait->lock,    .peer = wait->reason.peer, .awaits_work = wait->reason.awaits_work,
         .goes_on = goes_on};
+    if (locks_guard_queue(sampler, sampled)) {
+        sample.activity = ACTIVITY_THREAD;
+        sample.lock = (struct awaited_lock){0};
+    }
     sampler_send(sampler, sampled, sample, &wait->stack);
     wait->time = 0;
 }
@@ -176,12 +181,14 @@ static void open_wait(struct sampler *sampler, struct sampled_thread *sampled,
             wait->stack.waits_for_lock
                 ? ACTIVITY_LOCK
                 : activity_by_frames(wait->stack.frames.items, wait->stack.frames.count, *activity);
-    if (sampler->config.causes && *activity == ACTIVITY_NETWORK && !wait->reason.peer)
+    if (sampler->config.causes && !wait->reason.peer)
         wait->reason.awaits_work |=
-            frames_run_event_loop(wait->stack.frames.items, wait->stack.frames.count);
+            frames_await_work(wait->stack.frames.items, wait->stack.frames.count, *activity);
     wait->reason.awaits_work &= *activity == guess;
     if (*activity == ACTIVITY_LOCK || (*activity == ACTIVITY_THREAD && runs_java(&wait->stack)))
         locks_look(sampler, sampled);
+    else if (*activity == ACTIVITY_THREAD && sampler->config.causes)
+        wait->lock.name = frames_await_promise(wait->stack.frames.items, wait->stack.frames.count);
     /* That is all that --locks needs, and a stop would blur the times of the calls that it traces.
      */
     if (sampler->config.causes && sampler->config.only_counts_cpu)
@@ -189,16 +196,33 @@ static void open_wait(struct sampler *sampler, struct sampled_thread *sampled,
 }
 
 /*
- * It goes to the wait that the thread woke from, or else to where it last ran, if that is recent.
+ * It goes to the wait that the thread woke from; or else to where it last ran, if that is recent or
+ * it has not blocked since. Before its first sample, the time is held.
  */
-static void send_queued(const struct sampler *sampler, const struct sampled_thread *sampled,
-                        const struct look *look)
+static void send_queued(const struct sampler *sampler, struct sampled_thread *sampled,
+                        const struct look *look, bool has_blocked)
 {
-    struct sample sample = {ACTIVITY_RUN_QUEUE,
-                            excess(look->schedule.queued, sampled->schedule.queued)};
+    sampled->queued += excess(look->schedule.queued, sampled->schedule.queued);
     bool is_recent = look->time - sampled->looked_at < LONGEST_GAP + 2 * sampler->config.period;
-    const struct sampled_stack *last_ran = is_recent ? &sampled->stack : NULL;
-    sampler_send(sampler, sampled, sample, sampled->wait.is_open ? &sampled->wait.stack : last_ran);
+    const struct sampled_stack *stack = sampled->wait.is_open       ? &sampled->wait.stack
+                                        : is_recent || !has_blocked ? &sampled->stack
+                                                                    : NULL;
+    if (stack && !stack->frames.count && !has_blocked)
+        return;
+    sampler_send(sampler, sampled, (struct sample){ACTIVITY_RUN_QUEUE, sampled->queued}, stack);
+    sampled->queued = 0;
+}
+
+/*
+ * A busy machine can keep xtrace from looking. Among many short waits, those that it sees are still
+ * a fair sample. Among a few long ones, there is no telling which had the time.
+ */
+static bool may_have_missed_a_wait(const struct sampler *sampler,
+                                   const struct sampled_thread *sampled, uint64_t now,
+                                   uint64_t new_waits)
+{
+    uint64_t delay = excess(now, sampled->looked_at + 2 * sampler->look_gap);
+    return delay > LONG_WAIT * max_u64(new_waits, 1);
 }
 
 static void follow_waits(struct sampler *sampler, struct sampled_thread *sampled,
@@ -206,7 +230,8 @@ static void follow_waits(struct sampler *sampler, struct sampled_thread *sampled
 {
     struct sampled_wait *wait = &sampled->wait;
     uint64_t new_waits = look->status.times_blocked - sampled->status.times_blocked;
-    send_queued(sampler, sampled, look);
+    bool is_late = may_have_missed_a_wait(sampler, sampled, look->time, new_waits);
+    send_queued(sampler, sampled, look, new_waits);
     count(sampled, &look->schedule, look->time,
           wait->is_open || new_waits || look->is_blocked || !strchr("RZX", look->status.state));
     /* The stop is one wait, and the return to the call another. */
@@ -217,6 +242,10 @@ static void follow_waits(struct sampler *sampler, struct sampled_thread *sampled
         wait->time += take_all_blocked(sampled);
         return;
     }
+    /* With one wait at most in the whole gap, there is no doubt. */
+    if (is_late && (new_waits > look->is_blocked || (new_waits && wait->is_open)))
+        sampler_send(sampler, sampled, (struct sample){ACTIVITY_UNSEEN, take_all_blocked(sampled)},
+                     NULL);
     if (wait->is_open) {
         uint64_t blocked = sampled->blocked > 0 ? (uint64_t)sampled->blocked : 0;
         wait->time += take_blocked(sampled, look->is_blocked ? blocked / 2 : blocked);
@@ -266,13 +295,18 @@ void waits_look(struct sampler *sampler, struct sampled_thread *sampled)
         note_system_time(sampled);
     follow_waits(sampler, sampled, &look);
     sampled->status = look.status;
-    sampled->wants_snapshot |= sampler->config.on_cpu && !sampler->config.only_counts_cpu &&
-                               !sampled->clock && !sampler->config.collector && has_run &&
-                               !look.is_blocked && look.status.state == 'R';
+    bool is_sampled_by_stops = sampler->config.on_cpu && !sampler->config.only_counts_cpu &&
+                               !sampled->clock && !sampler->config.collector;
+    sampled->wants_snapshot |= has_run && !look.is_blocked && look.status.state == 'R' &&
+                               (is_sampled_by_stops || cpu_lacks_kernels_caller(sampler, sampled));
 }
 
-void waits_end(struct sampled_thread *sampled, uint64_t end)
+void waits_end(const struct sampler *sampler, struct sampled_thread *sampled, uint64_t end,
+               bool is_killed)
 {
+    /* One that a signal killed may well have been in its wait to the last. */
+    if (!is_killed && may_have_missed_a_wait(sampler, sampled, end, 1))
+        sampled->wait.is_open = false;
     struct schedule schedule = sampled->schedule;
     if (sampled->clock)
         schedule.on_cpu += excess(perf_clock_read(sampled->clock).time, sampled->cpu_counted);
@@ -281,6 +315,8 @@ void waits_end(struct sampled_thread *sampled, uint64_t end)
 
 void waits_settle(const struct sampler *sampler, struct sampled_thread *sampled)
 {
+    sampler_send(sampler, sampled, (struct sample){ACTIVITY_RUN_QUEUE, sampled->queued}, NULL);
+    sampled->queued = 0;
     uint64_t blocked = take_all_blocked(sampled);
     if (sampled->wait.is_open)
         sampled->wait.time += blocked;

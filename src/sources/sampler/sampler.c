@@ -2,15 +2,16 @@
 #include "sources/sampler/sampler.h"
 
 #include "base/clock.h"
-#include "host/resource_usage.h"
 #include "host/kernel_symbols.h"
 #include "host/procfs.h"
+#include "host/resource_usage.h"
 #include "sources/perf/collector.h"
 #include "sources/perf/perf_ring.h"
 #include "sources/sampler/sampler_parts.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* With perf events, a CPU profile needs the counters only to say what its samples missed. */
@@ -110,10 +111,11 @@ static void settle(struct sampler *sampler, struct sampled_thread *sampled)
     tasks_settle(sampler, sampled);
 }
 
-static void end_thread(struct sampler *sampler, struct sampled_thread *sampled, uint64_t time)
+static void end_thread(struct sampler *sampler, struct sampled_thread *sampled, uint64_t time,
+                       bool is_killed)
 {
     if (sampler->is_running) {
-        waits_end(sampled, time);
+        waits_end(sampler, sampled, time, is_killed);
         sampler_drain(sampler);
         settle(sampler, sampled);
     }
@@ -126,7 +128,7 @@ static struct sampled_thread *add_after_exec(struct sampler *sampler, const stru
     map_for_each (entry, &sampler->threads) {
         struct sampled_thread *sampled = entry->value;
         if (sampled->thread == thread) {
-            end_thread(sampler, sampled, clock_now());
+            end_thread(sampler, sampled, clock_now(), false);
             break;
         }
     }
@@ -167,7 +169,7 @@ static void accept(struct sink *sink, const struct event *event)
     } else if (event->type == EVENT_EXEC) {
         take_exec(sampler, sampled, event->thread);
     } else if (sampled && event->type == EVENT_THREAD_END) {
-        end_thread(sampler, sampled, clock_now());
+        end_thread(sampler, sampled, clock_now(), WIFSIGNALED(event->end.status));
     } else if (event->type == EVENT_THREAD_EXITING) {
         sampler_drain(sampler); /* while its mappings can still be read */
     } else if (sampled && event->type == EVENT_SNAPSHOT) {
@@ -193,7 +195,7 @@ static void accept_from_collector(struct sink *sink, const struct event *event)
     else if (event->type == EVENT_EXEC && sampled)
         take_exec(sampler, sampled, event->thread);
     else if (event->type == EVENT_THREAD_END && sampled)
-        end_thread(sampler, sampled, event->time);
+        end_thread(sampler, sampled, event->time, false);
 }
 
 struct sampler *sampler_create(const struct sampler_config *config)
@@ -211,6 +213,7 @@ void sampler_destroy(struct sampler *sampler)
     map_deinit(&sampler->threads);
     perf_events_destroy(sampler->perf);
     socket_roles_deinit(&sampler->sockets);
+    map_deinit(&sampler->queue_locks);
     free(sampler->stack_copy);
     block_copy_deinit(&sampler->heap_copy);
     vec_deinit(&sampler->hit_stack.frames);
@@ -224,9 +227,10 @@ struct sink *sampler_sink(struct sampler *sampler)
 
 static void tell_of_hidden_kernel(const struct sampler *sampler)
 {
-    sink_notice(sampler->config.sink,
-                "CPU time in the kernel is counted, but has no stacks: "
-                "kernel.perf_event_paranoid forbids them; run xtrace with sudo");
+    if (!sampler->config.causes)
+        sink_notice(sampler->config.sink,
+                    "CPU time in the kernel is counted, but has no stacks: "
+                    "kernel.perf_event_paranoid forbids them; run xtrace with sudo");
 }
 
 static void open_perf(struct sampler *sampler)
@@ -334,7 +338,9 @@ uint64_t sampler_tick(struct sampler *sampler)
     sampler->last_cost = cost;
     map_for_each (entry, &sampler->threads)
         tasks_look(sampler, entry->value);
-    return now + max_u64(tick_period(sampler), TICK_SPACING * usual_cost);
+    uint64_t gap = max_u64(tick_period(sampler), TICK_SPACING * usual_cost);
+    sampler->look_gap = gap * (sampler->threads.count <= FEW_THREADS ? 1 : IDLE_STRIDE);
+    return now + gap;
 }
 
 bool sampler_take_wish_for_snapshots(struct sampler *sampler)

@@ -83,6 +83,8 @@ struct sampled_thread {
     int64_t blocked;        /* it dips below zero when the counters catch up */
     uint64_t blocked_bound; /* how much of that time the thread could have been blocked */
 
+    uint64_t queued; /* time waiting for a CPU that no stack has been found for yet */
+
     struct sampled_wait wait;
     struct epoll_memo epoll;
     VEC(struct known_registers) known_registers;
@@ -101,11 +103,13 @@ struct sampler {
     bool has_threads_without_clock;
     bool collects_kernel; /* the collector's clock samples it too */
     uint64_t ticks, last_cost;
+    uint64_t look_gap; /* the longest that the plan has between two looks at a thread */
     uint64_t clocks_opened;
     uint64_t lost;
     uint64_t began_at, flushed_at;
     uint64_t rereads_from; /* when an unknown address may next have the mappings read again */
     struct socket_roles sockets;
+    struct map queue_locks; /* those known to guard a queue of jobs: see sampled_locks.c */
     uint8_t *stack_copy;
     struct block_copy heap_copy;
     struct sampled_stack hit_stack;
@@ -130,6 +134,8 @@ void cpu_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
                        const struct event *snapshot);
 void cpu_take_owed_stack(struct sampler *sampler, struct sampled_thread *sampled,
                          const struct event *snapshot);
+/* Whether a stop should find who calls the kernel, which the thread's clock may not sample. */
+bool cpu_lacks_kernels_caller(const struct sampler *sampler, const struct sampled_thread *sampled);
 /* Sends the CPU time that was counted but is in no sample. */
 void cpu_settle(const struct sampler *sampler, struct sampled_thread *sampled);
 
@@ -138,13 +144,16 @@ void waits_look(struct sampler *sampler, struct sampled_thread *sampled);
 void waits_take_snapshot(struct sampler *sampler, struct sampled_thread *sampled,
                          const struct event *snapshot);
 /* For the time from the last look to the end of a thread, when /proc no longer has it. */
-void waits_end(struct sampled_thread *sampled, uint64_t end);
+void waits_end(const struct sampler *sampler, struct sampled_thread *sampled, uint64_t end,
+               bool is_killed);
 /* Sends all time off the processor that is still held. */
 void waits_settle(const struct sampler *sampler, struct sampled_thread *sampled);
 
 /* sampled_locks.c */
 /* For the open wait. It may also find that a wait is for a lock. */
-void locks_look(const struct sampler *sampler, struct sampled_thread *sampled);
+void locks_look(struct sampler *sampler, struct sampled_thread *sampled);
+/* Whether the wait is only for a turn to take a job. */
+bool locks_guard_queue(const struct sampler *sampler, const struct sampled_thread *sampled);
 
 /* sampled_tasks.c */
 void tasks_look(const struct sampler *sampler, struct sampled_thread *leader);

@@ -1,5 +1,6 @@
 #include "sources/sampler/wait_frames.h"
 
+#include "base/intern.h"
 #include "symbols/locate.h"
 
 #include <string.h>
@@ -29,9 +30,22 @@ static const char *const conditions[] = {"cond_wait", "cond_timedwait", "cond_cl
 static const char *const handovers[] = {
     "Condvar", "sem_wait",       "sem_timedwait", "sem_clockwait",     "pthread_barrier_wait",
     "::park",  "__atomic_futex", "__atomic_wait", "runtime.notesleep", NULL};
-/* Node runs a second event loop to wait for a child. */
-static const char *const spawns[] = {"spawnSync", "SyncProcessRunner", NULL};
+/* To wait for a child, Node runs a second event loop, and Java waits for a thread. */
+static const char *const spawns[] = {"spawnSync", "SyncProcessRunner",
+                                     "java.lang.ProcessImpl.waitFor", NULL};
 static const char *const sleeps[] = {"java.lang.Thread.sleep", "pg_sleep", NULL};
+
+/* Go's locks are inlined into their callers. */
+static bool is_named(const struct location *frame, const char *name)
+{
+    size_t count = 0;
+    const struct source_frame *inlined =
+        frame->language == LANGUAGE_GO ? location_source(frame, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (strstr(inlined[i].label, name))
+            return true;
+    return strstr(frame->label, name);
+}
 
 /* The index of the first frame with one of the names in its own, or `limit`. */
 static size_t first_among(const struct location *const *frames, size_t limit,
@@ -39,7 +53,7 @@ static size_t first_among(const struct location *const *frames, size_t limit,
 {
     for (size_t i = 0; i < limit; i++)
         for (const char *const *name = names; *name; name++)
-            if (strstr(frames[i]->label, *name))
+            if (is_named(frames[i], *name))
                 return i;
     return limit;
 }
@@ -81,11 +95,42 @@ enum activity activity_by_frames(const struct location *const *frames, size_t co
     return wait < first_among(frames, near, mutexes) ? ACTIVITY_THREAD : guess;
 }
 
-bool frames_run_event_loop(const struct location *const *frames, size_t count)
+bool frames_await_work(const struct location *const *frames, size_t count, enum activity activity)
 {
     static const char *const loops[] = {
         "._run_once",      "uv_run",         "event_base_loop",     "ev_run",
         "g_main_loop_run", "tokio::runtime", "nio.ch.SelectorImpl", NULL};
+    static const char *const reapers[] = {"ProcessHandleImpl.waitForProcessExit", NULL};
     size_t far = min_u64(count, LOCK_FRAMES);
-    return first_among(frames, far, loops) < far;
+    return (activity == ACTIVITY_NETWORK && first_among(frames, far, loops) < far) ||
+           (activity == ACTIVITY_CHILD && first_among(frames, far, reapers) < far);
+}
+
+const char *frames_await_promise(const struct location *const *frames, size_t count)
+{
+    static const char *const futures[] = {"Future.result",
+                                          "FutureTask.get",
+                                          "CompletableFuture.get",
+                                          "CompletableFuture.join",
+                                          "__future_base",
+                                          "__atomic_futex_unsigned",
+                                          NULL};
+    static const char *const full_queues[] = {"Queue.put", "Channel<T>::send", NULL};
+    size_t far = min_u64(count, LOCK_FRAMES);
+    return first_among(frames, far, futures) < far       ? intern("a future's result")
+           : first_among(frames, far, full_queues) < far ? intern("room in a queue")
+                                                         : NULL;
+}
+
+bool frames_receive_from_channel(const struct location *const *frames, size_t count)
+{
+    static const char *const receivers[] = {"Channel<T>::recv", "Receiver<T>::recv", NULL};
+    size_t far = min_u64(count, LOCK_FRAMES);
+    return first_among(frames, far, receivers) < far;
+}
+
+bool frames_take_lock_of(const struct location *const *frames, size_t count, const char *function)
+{
+    size_t near = min_u64(count, WAIT_FRAMES);
+    return first_among(frames, near, (const char *const[]){function, NULL}) < near;
 }

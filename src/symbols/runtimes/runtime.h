@@ -65,6 +65,7 @@ struct runtime_task {
     const char *name;
     const char *state;
     const char *wait_reason;
+    uint64_t turn;   /* changes when it runs, if the runtime shows that */
     pid_t thread_id; /* that runs it now, as the process itself numbers its threads; or 0 */
     const struct location *creator; /* or NULL */
     struct stack stack;             /* of one that is running, its thread's is shown instead */

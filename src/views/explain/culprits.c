@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "model/sample.h"
 #include "report/paths/sample_path.h"
+#include "symbols/locate.h"
 
 enum {
     OWN_FRAMES = 3,
@@ -49,14 +50,15 @@ static bool is_library_name(const char *name, enum language language)
         "tokio::", "parking_lot", "boost::", "absl::",  NULL};
     if (language != LANGUAGE_NATIVE)
         return language == LANGUAGE_GO && is_in_go_library(name);
-    return strcmp(name, "_start") == 0 || starts_with_any(name + (*name == '<'), starts);
+    return strcmp(name, "_start") == 0 || starts_with_any(name + strspn(name, "<&"), starts);
 }
 
 /* A function of JavaScript that has no file is built in. */
 static bool is_library_file(const char *file, enum language language)
 {
-    static const char *const folders[] = {"/rustc/",       "/rust/deps/",   "/.cargo/registry/",
-                                          "/usr/include/", "/include/c++/", "/pkg/mod/"};
+    static const char *const folders[] = {
+        "/rustc/",   "/rust/deps/",      "/.cargo/registry/", "/usr/include/",     "/include/c++/",
+        "/pkg/mod/", "library/std/src/", "library/core/src/", "library/alloc/src/"};
     for (size_t i = 0; file && i < COUNT_OF(folders); i++)
         if (strstr(file, folders[i]))
             return true;
@@ -68,9 +70,44 @@ bool frame_is_own(const struct path_frame *frame)
     return frame->kind == FRAME_USER && !is_library_name(frame->name, frame->language);
 }
 
+static const char collector_name[] = "the garbage collector";
+
+/* Its threads have none of the program's frames, and its many functions are no news. */
+static bool is_collecting(const struct sample *sample)
+{
+    static const char *const entries[] = {/* HotSpot's, Go's and V8's */
+                                          "GangWorker::",
+                                          "WorkerThread::run",
+                                          "ConcurrentGCThread::run",
+                                          "VM_G1",
+                                          "VM_GenCollect",
+                                          "VM_Serial",
+                                          "VM_Parallel",
+                                          "runtime.gcBgMarkWorker",
+                                          "runtime.bgsweep",
+                                          "v8::internal::ScavengerCollector::JobTask",
+                                          "v8::internal::ConcurrentMarking::",
+                                          "v8::internal::Sweeper::",
+                                          NULL};
+    bool has_entry = false;
+    for (size_t i = 0; activity_is_on_cpu(sample->activity) && i < sample->frame_count; i++) {
+        if (location_is_source_only(sample->frames[i]))
+            return false;
+        has_entry |= starts_with_any(sample->frames[i]->label, entries);
+    }
+    return has_entry;
+}
+
+bool culprit_is_collector(const struct culprit *culprit)
+{
+    return culprit->frame_count && strcmp(culprit->frames[0]->name, collector_name) == 0;
+}
+
 path_id culprit_path(struct path_tree *tree, const struct event *event)
 {
     const struct sample *sample = event->sample;
+    if (is_collecting(sample))
+        return path_extend(tree, PATH_ROOT, path_frame_named(FRAME_LIBRARY, collector_name, NULL));
     const char *subject = sample->lock.name ? sample->lock.name : sample->peer;
     path_id path = path_extend_by_sample(tree, PATH_ROOT, event);
     return subject ? path_extend(tree, path, path_frame_named(FRAME_WAIT, subject, NULL)) : path;
@@ -259,7 +296,10 @@ struct culprit_list culprits_among(const struct path_tree *tree, const struct pa
     }
     vec_for_each (tally, &by_function.in_order) {
         const struct culprit *culprit = &(*tally)->culprit;
+        const struct path_frame *frame = culprit->frames[culprit_own_index(culprit)];
         list.lead = culprit->time > list.lead.time ? *culprit : list.lead;
+        if (frame->kind == FRAME_USER && frame->language && culprit->time > list.own_lead.time)
+            list.own_lead = *culprit;
     }
     return list;
 }

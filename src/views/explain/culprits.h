@@ -29,6 +29,7 @@ struct culprit_list {
     size_t count;
     /* The largest in the function that has the most time, with all of that function's time. */
     struct culprit lead;
+    struct culprit own_lead; /* likewise, among those in a language's frames */
 };
 
 /* For EVENT_SAMPLE and EVENT_TASK_SAMPLE. The path ends with the subject, if there is one. */
@@ -36,6 +37,9 @@ path_id culprit_path(struct path_tree *tree, const struct event *event);
 
 /* False for a library's or a runtime's function, even one that is linked into the program. */
 bool frame_is_own(const struct path_frame *frame);
+
+/* It stands for all that a runtime's own threads did to collect garbage. */
+bool culprit_is_collector(const struct culprit *culprit);
 
 struct culprit culprit_of(const struct path_tree *tree, path_id path);
 

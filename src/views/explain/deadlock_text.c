@@ -9,11 +9,16 @@ enum {
     MOST_LINES = 4
 };
 
+static const struct path_frame *own_frame(const struct culprit *place)
+{
+    return place->frames[culprit_own_index(place)];
+}
+
 /* The first that waits somewhere else than the first of all, or NULL. */
 static const struct culprit *second_place(const struct jam *jam)
 {
     vec_for_each (thread, &jam->threads)
-        if (thread->place.path != jam->threads.items->place.path)
+        if (own_frame(&thread->place) != own_frame(&jam->threads.items->place))
             return &thread->place;
     return NULL;
 }
@@ -22,16 +27,21 @@ void jam_add_sentence(struct buffer *out, const struct jam *jam)
 {
     const struct jammed_thread *first = jam->threads.items;
     const char *who = first->task ? "goroutine" : "thread";
+    const char *what = first->is_owed ? first->lock.name : "a lock";
     size_t count = jam->threads.count;
     if (jam->kind == JAM_CYCLE && count == 1)
         buffer_add(out, "Deadlock: a thread waits for a lock that it holds itself, in ");
     else if (jam->kind == JAM_CYCLE)
         buffer_printf(out, "Deadlock: %zu threads wait for each other, in ", count);
+    else if (jam->kind == JAM_CROSSED && jam->is_certain)
+        buffer_printf(out, "Deadlock: %zu %ss each wait for %s that nothing is left to %s, in ",
+                      count, who, what, first->is_owed ? "give" : "free");
     else if (jam->kind == JAM_CROSSED)
-        buffer_printf(out, "Probably a deadlock: %zu %ss never get their locks, in ", count, who);
+        buffer_printf(out, "Probably a deadlock: %zu %ss never get %s, in ", count, who,
+                      first->is_owed ? what : "their locks");
     else
-        buffer_printf(out, "It is stuck: %zu %s%s a lock, in ", count, who,
-                      count == 1 ? " never gets" : "s never get");
+        buffer_printf(out, "It is stuck: %zu %s%s %s, in ", count, who,
+                      count == 1 ? " never gets" : "s never get", what);
     culprit_add_place(out, &first->place);
     if (second_place(jam)) {
         buffer_add(out, " and ");
@@ -91,6 +101,6 @@ void jam_add_json(struct buffer *out, const struct jam *jam)
         if (thread->task)
             json_unsigned(out, NULL, thread->task);
     json_end_array(out);
-    json_bool(out, "probable", jam->kind == JAM_CROSSED);
+    json_bool(out, "probable", !jam->is_certain);
     json_end_record(out);
 }

@@ -43,8 +43,13 @@ static void extend_wait(struct deadlock_finder *finder, struct waiter *waiter,
         waiter->unbroken_time = 0;
         waiter->first_seen = sample->task ? excess(event->time, sample->duration) : event->time;
     }
-    waiter->thread = (struct jammed_thread){event->thread->pid, event->thread->tid, sample->task,
-                                            sample->lock, sample->activity != ACTIVITY_LOCK};
+    waiter->thread =
+        (struct jammed_thread){event->thread->pid,
+                               event->thread->tid,
+                               sample->task,
+                               sample->lock,
+                               sample->activity != ACTIVITY_LOCK && sample->lock.holder,
+                               sample->activity != ACTIVITY_LOCK && !sample->lock.holder};
     waiter->time += sample->duration;
     waiter->unbroken_time += sample->duration;
     waiter->goes_on = sample->goes_on;
@@ -52,12 +57,18 @@ static void extend_wait(struct deadlock_finder *finder, struct waiter *waiter,
     *passed = sample->goes_on ? *passed : max_u64(*passed, event->time);
 }
 
+/* A lock, a join, or something else that another thread owes it. */
+static bool may_jam(const struct sample *sample)
+{
+    return sample->activity == ACTIVITY_LOCK || sample->lock.holder || sample->lock.name;
+}
+
 static void take_sample(struct deadlock_finder *finder, const struct event *event)
 {
     const struct sample *sample = event->sample;
     uint64_t tid = (uint64_t)event->thread->tid;
     struct waiter *waiter = map_get(&finder->threads, tid);
-    if (sample->activity == ACTIVITY_LOCK || sample->lock.holder) {
+    if (may_jam(sample)) {
         if (!waiter)
             map_put(&finder->threads, tid, waiter = NEW(struct waiter));
         extend_wait(finder, waiter, event);
@@ -71,7 +82,7 @@ static void accept(struct sink *sink, const struct event *event)
     struct deadlock_finder *finder = CONTAINER_OF(sink, struct deadlock_finder, sink);
     if (event->type == EVENT_SAMPLE) {
         take_sample(finder, event);
-    } else if (event->type == EVENT_TASK_SAMPLE && event->sample->activity == ACTIVITY_LOCK) {
+    } else if (event->type == EVENT_TASK_SAMPLE && may_jam(event->sample)) {
         struct waiter waiter = {0};
         extend_wait(finder, &waiter, event);
         if (waiter.goes_on)
@@ -160,19 +171,29 @@ static void list_cycle(struct jam *jam, const struct deadlock_finder *finder,
     jam->kind = JAM_CYCLE;
 }
 
+/* A server's main function may wait so for the order to shut down. */
+static bool is_in_main(struct culprit place)
+{
+    const char *name = place.frame_count ? place.frames[culprit_own_index(&place)]->name : "";
+    const char *last = strrchr(name, strchr(name, ':') ? ':' : '.');
+    return strcmp(last ? last + 1 : name, "main") == 0 || strcmp(name, "<module>") == 0;
+}
+
 static void add_if_stuck(struct jam *jam, const struct deadlock_finder *finder,
-                         const struct waiter *waiter, uint64_t least)
+                         const struct waiter *waiter, uint64_t least, bool is_quiet)
 {
     const struct jammed_thread *thread = &waiter->thread;
     /* A goroutine's lock has no address, so a long queue is told by those who leave it. */
     uint64_t passed = finder->paths.paths.items[waiter->path].weights[LAST_PASSED];
     if (!waits_for_ever(waiter) || thread->lock.holder || waiter->unbroken_time < least ||
-        passed > waiter->first_seen)
+        passed > waiter->first_seen || (thread->is_owed && !is_quiet))
+        return;
+    if (thread->is_owed && is_in_main(culprit_of(&finder->paths, waiter->path)))
         return;
     add_to_jam(jam, finder, waiter);
     const struct jammed_thread *first = jam->threads.items;
-    bool is_other = thread->task ? vec_last(&jam->threads).place.path != first->place.path
-                                 : thread->lock.address != first->lock.address;
+    bool is_other = !thread->lock.address ? vec_last(&jam->threads).place.path != first->place.path
+                                          : thread->lock.address != first->lock.address;
     if (jam->kind != JAM_CROSSED)
         jam->kind = is_other && thread->pid == first->pid ? JAM_CROSSED : JAM_STUCK;
 }
@@ -183,18 +204,19 @@ static int compare_ids(const void *left, const void *right)
     return a->tid != b->tid ? a->tid - b->tid : compare_u64(a->task, b->task);
 }
 
-struct jam deadlock_finder_conclude(struct deadlock_finder *finder, uint64_t elapsed)
+struct jam deadlock_finder_conclude(struct deadlock_finder *finder, uint64_t elapsed, bool is_quiet)
 {
     struct jam jam = {0};
     const struct waiter *member = find_cycle(finder);
     uint64_t least = max_u64(min_u64(elapsed / 2, LONG_JAM), SHORTEST_JAM);
     if (member) {
         list_cycle(&jam, finder, member);
+        jam.is_certain = true;
     } else {
         map_for_each (entry, &finder->threads)
-            add_if_stuck(&jam, finder, entry->value, least);
+            add_if_stuck(&jam, finder, entry->value, least, is_quiet);
         vec_for_each (task, &finder->tasks)
-            add_if_stuck(&jam, finder, task, least);
+            add_if_stuck(&jam, finder, task, least, is_quiet);
         vec_sort(&jam.threads, compare_ids);
     }
     finder->tasks.count = 0;

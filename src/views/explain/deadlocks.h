@@ -2,7 +2,8 @@
  * Threads and goroutines that wait for a lock that they will never get, from samples.
  *
  * Where locks name their holders, a cycle among them is certain. Other locks do not, so waits for
- * them count if they have lasted long, and nobody has got through the same code meanwhile.
+ * them count if they have lasted long, and nobody has got through the same code meanwhile. So do
+ * waits for a future or for room in a queue, but only while no thread is at work.
  */
 #pragma once
 
@@ -24,6 +25,7 @@ struct jammed_thread {
     uint64_t task; /* a goroutine's id, or 0 */
     struct awaited_lock lock;
     bool joins;
+    bool is_owed;         /* something that the lock's name says, and no lock */
     struct culprit place; /* its time is how long it has waited */
 };
 
@@ -31,14 +33,17 @@ struct jammed_thread {
 struct jam {
     enum jam_kind kind;
     VEC(struct jammed_thread) threads;
+    bool is_certain; /* a cycle is known, or no thread is left that could free them */
 };
 
 struct deadlock_finder *deadlock_finder_create(void);
 void deadlock_finder_destroy(struct deadlock_finder *finder);
 struct sink *deadlock_finder_sink(struct deadlock_finder *finder);
 
-/* The worst one, as of the latest samples. */
-struct jam deadlock_finder_conclude(struct deadlock_finder *finder, uint64_t elapsed);
+/* The worst one, as of the latest samples. `is_quiet` if no thread is at work, and so none will
+ * keep a promise. */
+struct jam deadlock_finder_conclude(struct deadlock_finder *finder, uint64_t elapsed,
+                                    bool is_quiet);
 void jam_deinit(struct jam *jam);
 
 /* One sentence, and then a line for each of the first few threads. Both are escaped. */

@@ -8,7 +8,7 @@ enum rank {
     RANK_NAPPING,   /* it woke, and slept again */
     RANK_WOKEN,     /* it had a little to do */
     RANK_STILL,     /* it stayed in one wait, or had next to no work */
-    RANK_DEPENDENT, /* it waited for another thread or a child */
+    RANK_DEPENDENT, /* it waited for another thread or a child, or slept throughout */
     RANK_COUNT,
 };
 
@@ -46,7 +46,8 @@ struct thread_record {
     pid_t tid;
     uint64_t blame; /* how long others waited for its locks */
     size_t waits;
-    bool polls; /* for work */
+    bool polls;   /* for work */
+    bool is_loop; /* it runs JavaScript, as the main thread */
     struct map places;
 };
 
@@ -59,6 +60,7 @@ struct totals {
     bool has_tasks[RANK_COUNT], has_loop[RANK_COUNT];
     struct map main_places;
     struct lock_holder holder;
+    uint64_t began; /* of the earliest wait of a goroutine; or 0 */
 };
 
 struct explainer {
@@ -122,7 +124,7 @@ static bool is_spare(const struct totals *totals, const struct place *place)
         return false;
     bool is_schedulers = authors.has_language && !authors.has_library;
     return is_schedulers || activity == ACTIVITY_THREAD || activity == ACTIVITY_UNSEEN ||
-           (activity == ACTIVITY_SLEEP && !authors.has_language);
+           ((activity == ACTIVITY_SLEEP || activity == ACTIVITY_LOCK) && !authors.has_language);
 }
 
 static enum role role_of(const struct totals *totals, const struct thread_record *thread,
@@ -132,7 +134,8 @@ static enum role role_of(const struct totals *totals, const struct thread_record
         return ROLE_SPARE;
     if (place->awaits_work)
         return ROLE_AWAITING;
-    return place->activity == ACTIVITY_THREAD ? ROLE_DEPENDENT : ROLE_DELAY;
+    /* No other thread can take over from an event loop. */
+    return place->activity == ACTIVITY_THREAD && !thread->is_loop ? ROLE_DEPENDENT : ROLE_DELAY;
 }
 
 /* One thread's time. */
@@ -158,10 +161,8 @@ static enum rank rank_of(const struct thread_record *thread, const struct timesh
         return RANK_WORKING;
     if (seen <= notable)
         return awaiting > notable ? RANK_STILL : RANK_DEPENDENT;
-    if (time[ACTIVITY_CHILD] > sheet->whole / 2 && work <= notable / NOTABLE_PART)
-        return RANK_DEPENDENT;
     if (thread->waits <= 1)
-        return RANK_STILL;
+        return time[ACTIVITY_CHILD] + sleep > sheet->whole / 2 ? RANK_DEPENDENT : RANK_STILL;
     return sleep > notable ? RANK_NAPPING : RANK_WOKEN;
 }
 
@@ -244,22 +245,38 @@ static void fold_thread(struct totals *totals, struct thread_record *thread)
 }
 
 /* Goroutines come and go too fast to be followed, so each wait is ranked by itself. */
+static enum rank rank_of_task(const struct sample *sample, bool has_lasted)
+{
+    if (sample->awaits_work)
+        return RANK_STILL;
+    switch (sample->activity) {
+    case ACTIVITY_LOCK:
+        return RANK_WORKING;
+    case ACTIVITY_THREAD:
+        return RANK_DEPENDENT;
+    case ACTIVITY_SLEEP:
+        return has_lasted ? RANK_DEPENDENT : RANK_NAPPING;
+    default:
+        return has_lasted ? RANK_STILL : RANK_WOKEN;
+    }
+}
+
 static void take_task(struct totals *totals, const struct event *event)
 {
     const struct sample *sample = event->sample;
     struct path_tree *paths = &totals->paths[sample->activity];
     struct place place = {sample->activity, culprit_path(paths, event), .time = sample->duration};
-    enum rank rank = sample->awaits_work                   ? RANK_STILL
-                     : sample->activity == ACTIVITY_THREAD ? RANK_DEPENDENT
-                     : sample->activity == ACTIVITY_LOCK   ? RANK_WORKING
-                     : sample->activity == ACTIVITY_SLEEP  ? RANK_NAPPING
-                     : sample->goes_on                     ? RANK_STILL
-                                                           : RANK_WOKEN;
+    uint64_t began = excess(event->time, sample->duration);
+    totals->began = totals->began ? min_u64(totals->began, began) : began;
+    bool has_lasted = sample->goes_on && sample->duration > (event->time - totals->began) / 2;
+    enum rank rank = rank_of_task(sample, has_lasted);
     if (sample->awaits_work) {
         totals->awaiting_time[rank] += place.time;
     } else if (authors_of(paths, place.path).has_own) {
         add_time(totals, &place, rank);
         totals->has_tasks[rank] = true;
+        if (has_lasted && sample->activity != ACTIVITY_THREAD)
+            place_in(&totals->main_places, place)->threads[rank]++;
     }
 }
 
@@ -273,8 +290,11 @@ static void take_sample(struct explainer *explainer, struct thread_record *threa
     thread->waits += sample->syscall != NULL;
     thread->polls |= sample->awaits_work && sample->syscall &&
                      (strstr(sample->syscall, "poll") || strstr(sample->syscall, "select"));
-    for (size_t i = 0; i < sample->frame_count && !thread->process->has_language; i++)
-        thread->process->has_language = sample->frames[i]->language != LANGUAGE_NATIVE;
+    for (size_t i = 0; i < sample->frame_count; i++) {
+        enum language language = sample->frames[i]->language;
+        thread->process->has_language |= language != LANGUAGE_NATIVE;
+        thread->is_loop |= language == LANGUAGE_JAVASCRIPT && thread->tid == event->thread->pid;
+    }
     const struct thread *holder = map_get(&explainer->by_tid, (uint64_t)sample->lock.holder);
     if (holder && sample->activity == ACTIVITY_LOCK)
         explainer->threads.items[holder->index].blame += sample->duration;
@@ -411,6 +431,20 @@ static void list_idle_groups(const struct totals *totals, unsigned ranks,
     vec_deinit(&groups);
 }
 
+/* Whether any thread does something that could end with its waking another. */
+static bool is_quiet(const struct totals *totals, uint64_t elapsed)
+{
+    uint64_t busy = 0;
+    for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+        for (enum rank rank = 0; rank < RANK_COUNT; rank++)
+            if (activity != ACTIVITY_LOCK && activity != ACTIVITY_THREAD &&
+                activity != ACTIVITY_RUN_QUEUE && activity != ACTIVITY_UNSEEN &&
+                activity != ACTIVITY_STOPPED &&
+                (activity != ACTIVITY_SLEEP || rank != RANK_DEPENDENT))
+                busy += totals->time[rank][activity];
+    return busy < elapsed / NOTABLE_PART;
+}
+
 /* Waits for other threads are news only where nothing else happens. */
 static bool needs_rank(const struct explanation *explanation, enum rank rank)
 {
@@ -424,7 +458,11 @@ void explainer_conclude(struct explainer *explainer, uint64_t elapsed,
     struct totals *totals = &explainer->totals;
     vec_for_each (thread, &explainer->threads)
         fold_thread(totals, thread);
-    *explanation = (struct explanation){.elapsed = elapsed, .holder = totals->holder};
+    *explanation = (struct explanation){
+        .elapsed = elapsed, .is_quiet = is_quiet(totals, elapsed), .holder = totals->holder};
+    if (totals->time[RANK_DEPENDENT][ACTIVITY_SLEEP] > elapsed / 2)
+        explanation->sleeper =
+            culprits_of(&totals->paths[ACTIVITY_SLEEP], 1U << RANK_DEPENDENT).lead;
     unsigned ranks = 0;
     for (; ranks < RANK_COUNT && needs_rank(explanation, ranks); ranks++) {
         explanation->thread_time += sum(totals->time[ranks]);

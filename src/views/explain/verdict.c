@@ -21,11 +21,17 @@ bool activity_is_incidental(enum activity activity)
 
 const struct share *leading_share(const struct explanation *explanation)
 {
-    for (size_t i = 0; i < explanation->share_count; i++)
-        if (!activity_is_incidental(explanation->shares[i].activity) &&
-            explanation->shares[i].time >= explanation->thread_time / SLIGHT_PART)
-            return &explanation->shares[i];
-    return explanation->share_count ? explanation->shares : NULL;
+    const struct share *lead = NULL;
+    for (size_t i = 0; i < explanation->share_count; i++) {
+        const struct share *share = &explanation->shares[i];
+        /* Those who wait for a thread may well wait for the one that sleeps. */
+        bool is_awaited =
+            lead && lead->activity == ACTIVITY_THREAD && share->activity == ACTIVITY_SLEEP;
+        if (!activity_is_incidental(share->activity) && (!lead || is_awaited) &&
+            share->time >= explanation->thread_time / SLIGHT_PART)
+            lead = share;
+    }
+    return lead || !explanation->share_count ? lead : explanation->shares;
 }
 
 static bool is_idle(const struct explanation *explanation)
@@ -100,11 +106,24 @@ static void add_holder(struct buffer *out, const struct lock_holder *holder)
     culprit_add_place(out, &holder->place);
 }
 
+/* One long sleep is most often a timer's, but it may hold up a request. */
+static void add_idle_sentence(struct buffer *out, const struct explanation *explanation)
+{
+    if (!explanation->awaiting_time) {
+        buffer_add(out, "None of its own code ran or waited");
+    } else if (explanation->sleeper.time) {
+        buffer_add(out, "It waits for work, but for one long sleep in ");
+        culprit_add_place(out, &explanation->sleeper);
+    } else {
+        buffer_add(out, "It is idle: it only waits for work");
+    }
+    buffer_add_char(out, '.');
+}
+
 void share_add_sentence(struct buffer *out, const struct explanation *explanation)
 {
     if (is_idle(explanation)) {
-        buffer_add(out, explanation->awaiting_time ? "It is idle: it only waits for work."
-                                                   : "None of its own code ran or waited.");
+        add_idle_sentence(out, explanation);
         return;
     }
     const struct share *share = leading_share(explanation);
@@ -124,7 +143,10 @@ void share_add_sentence(struct buffer *out, const struct explanation *explanatio
         buffer_add(out, ", in many functions, led by ");
         culprit_add_place(out, lead);
     }
-    if (share->activity == ACTIVITY_LOCK && explanation->holder.blame)
+    if (culprit_is_collector(lead) && share->culprits.own_lead.time) {
+        buffer_add(out, "; its own code does most in ");
+        culprit_add_place(out, &share->culprits.own_lead);
+    } else if (share->activity == ACTIVITY_LOCK && explanation->holder.blame)
         add_holder(out, &explanation->holder);
     else if (explanation->shares[0].activity == ACTIVITY_RUN_QUEUE && share != explanation->shares)
         buffer_printf(out, ", and waits for a CPU for %.0f%%",
@@ -164,11 +186,23 @@ static void add_step_sentence(struct buffer *out, const struct process_tree *tre
     }
 }
 
+/* Unless a cycle is known, a thread that sleeps may be what they wait for. */
+static void add_jam_sentence(struct buffer *out, const struct findings *findings)
+{
+    jam_add_sentence(out, &findings->jam);
+    if (findings->jam.is_certain || !findings->explanation.sleeper.time)
+        return;
+    out->length--;
+    buffer_add(out, ", while another sleeps in ");
+    culprit_add_place(out, &findings->explanation.sleeper);
+    buffer_add_char(out, '.');
+}
+
 void verdict_add_sentence(struct buffer *out, const struct findings *findings)
 {
     enum verdict_kind kind = verdict_of(findings);
     if (kind == VERDICT_JAM)
-        jam_add_sentence(out, &findings->jam);
+        add_jam_sentence(out, findings);
     else if (kind == VERDICT_STEP)
         add_step_sentence(out, findings->processes);
     else

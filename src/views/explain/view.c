@@ -50,11 +50,14 @@ static void report(struct view *view, const struct period *period)
     struct explain_state *state = state_of(view);
     struct session *session = state->session;
     struct explanation_report report = {
-        .findings = {.jam = deadlock_finder_conclude(state->deadlocks, state->sampled_time),
-                     .processes = &state->processes},
+        .findings = {.processes = &state->processes},
         .elapsed = period->end - session->start_time,
     };
     explainer_conclude(state->explainer, state->sampled_time, &report.findings.explanation);
+    const struct explanation *all = &report.findings.explanation;
+    struct jam *jam = &report.findings.jam;
+    *jam = deadlock_finder_conclude(state->deadlocks, state->sampled_time, all->is_quiet);
+    jam->is_certain |= all->is_quiet && !all->sleeper.time;
     process_tree_finish(&state->processes, period->end);
     struct explanation own;
     explainer_conclude(state->commands_own, state->sampled_time, &own);

@@ -36,7 +36,7 @@ static void write_deadlock(const struct locks_state *state, const struct period 
 {
     const struct session *session = state->session;
     CLEANUP(jam_deinit)
-    struct jam jam = deadlock_finder_conclude(state->deadlocks, period->end - period->start);
+    struct jam jam = deadlock_finder_conclude(state->deadlocks, period->end - period->start, false);
     struct buffer *text =
         session->format == FORMAT_TEXT ? &session->out->text : &session->messages->text;
     if (session->format == FORMAT_JSON) {

@@ -49,6 +49,10 @@ public class Troubles {
         Thread.sleep(50);
     }
 
+    static void runTool() throws Exception {
+        new ProcessBuilder("sleep", "0.3").start().waitFor();
+    }
+
     static void repeat(int threads, Work work) {
         while (threads-- > 0)
             Executors.newSingleThreadExecutor().submit(() -> {
@@ -66,6 +70,7 @@ public class Troubles {
             case "convoy" -> repeat(6, Troubles::writeLog);
             case "reentrant" -> repeat(6, Troubles::borrowConnection);
             case "sleep" -> repeat(1, Troubles::retryLater);
+            case "child" -> repeat(1, Troubles::runTool);
             default -> {
                 repeat(1, () -> transfer(savings, current));
                 repeat(1, () -> transfer(current, savings));

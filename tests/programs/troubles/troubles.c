@@ -179,6 +179,17 @@ static void run_loop(int pause, void (*handle)(void))
         handle();
 }
 
+TRACED void *swap_tables(void *unused)
+{
+    static pthread_rwlock_t tables[] = {PTHREAD_RWLOCK_INITIALIZER, PTHREAD_RWLOCK_INITIALIZER};
+    static _Atomic int arrivals;
+    int first = arrivals++;
+    pthread_rwlock_wrlock(&tables[first]);
+    pthread_barrier_wait(&both);
+    pthread_rwlock_rdlock(&tables[!first]);
+    return unused;
+}
+
 TRACED void render(void)
 {
     checksum(20);
@@ -214,6 +225,7 @@ int main(int argc, char **argv)
         {"backend", ask_database, 1}, {"pipe", write_log, 1},         {"deadlock", audit, 1},
         {"join", shut_down, 1},       {"holder", reload, 1},          {"futex", take_own_lock, 5},
         {"loop", busy_loop, 1},       {"blocking", blocking_loop, 1}, {"idle", idle_loop, 1},
+        {"rwlock", swap_tables, 2},
     };
     listener = listen_at(&(struct sockaddr_in){0});
     listen_at(&silent_server);

@@ -14,13 +14,28 @@ function convertImage() {
   return execSync("sleep 0.12").length;
 }
 
+function backOff() {
+  return Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 120).length;
+}
+
+function hang() {
+  for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+}
+
 function renderReport() {
   let sum = 0;
   for (let i = 0; i < 1e7; i++) sum = (sum + i * i) % 1000003;
   return sum;
 }
 
-const faults = { regexp: validateEmail, hash: hashPassword, exec: convertImage, compute: renderReport };
+const faults = {
+  regexp: validateEmail,
+  hash: hashPassword,
+  exec: convertImage,
+  wait: backOff,
+  stuck: hang,
+  compute: renderReport,
+};
 const fault = faults[process.argv[2]];
 
 function handleRequest() {

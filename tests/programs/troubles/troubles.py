@@ -7,6 +7,7 @@ import socket
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 accounts, ledger = threading.Lock(), threading.Lock()
 both = threading.Barrier(2)
@@ -41,6 +42,20 @@ def ask_database():
         socket.create_connection(server.getsockname()).recv(1)
 
 
+def fan_out(pool):
+    pool.submit(print).result()
+
+
+def starve_pool():
+    pool = ThreadPoolExecutor(1)
+    pool.submit(fan_out, pool)
+    queue.Queue().get()
+
+
+def heartbeat():
+    time.sleep(3600)
+
+
 def load_profile():
     time.sleep(0.12)
 
@@ -67,7 +82,9 @@ FAULTS = {
     "gil": [(4, export_orders)],
     "deadlock": [(1, deposit), (1, audit)],
     "convoy": [(5, update_cache)],
-    "backend": [(1, ask_database)],
+    "backend": [(1, ask_database), (1, heartbeat)],
+    "future": [(1, starve_pool)],
+    "timer": [(1, heartbeat)],
 }
 repeat(3, queue.Queue().get)
 if sys.argv[1] == "blocking":

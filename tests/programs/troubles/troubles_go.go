@@ -58,6 +58,23 @@ func askDatabase() {
 	server.Close()
 }
 
+//go:noinline
+func pushOrder(orders, replies chan int) {
+	orders <- 1
+	<-replies
+}
+
+//go:noinline
+func pushReply(orders, replies chan int) {
+	replies <- 1
+	<-orders
+}
+
+//go:noinline
+func flushMetrics() {
+	time.Sleep(time.Hour)
+}
+
 func repeat(count int, work func()) {
 	for ; count > 0; count-- {
 		go func() {
@@ -80,6 +97,11 @@ func main() {
 		repeat(1, retryLater)
 	case "backend":
 		repeat(1, askDatabase)
+		repeat(1, flushMetrics)
+	case "channel":
+		orders, replies := make(chan int), make(chan int)
+		go pushOrder(orders, replies)
+		go pushReply(orders, replies)
 	case "deadlock":
 		both.Add(2)
 		go deposit()

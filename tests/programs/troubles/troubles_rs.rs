@@ -27,6 +27,8 @@ fn transfer(from: &Mutex<u32>, to: &Mutex<u32>, both: &Barrier) {
 
 fn main() {
     let (left, right, both) = (Mutex::new(0), Mutex::new(0), Barrier::new(2));
+    let (_sender, jobs) = mpsc::channel::<u32>();
+    let shared_jobs = Mutex::new(jobs);
     scope(|threads| {
         for _ in 0..3 {
             threads.spawn(|| {
@@ -43,6 +45,9 @@ fn main() {
                     update_cache(&left);
                     sleep(Duration::from_micros(100));
                 });
+            }),
+            "pool" => (0..4).for_each(|_| {
+                threads.spawn(|| shared_jobs.lock().unwrap().recv());
             }),
             _ => {
                 threads.spawn(|| transfer(&left, &right, &both));

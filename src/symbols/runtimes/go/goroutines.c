@@ -40,7 +40,7 @@ static const char *status_name(uint64_t status)
 
 /* Only words, so that two compare as bytes. */
 struct goroutine {
-    uint64_t id, status, wait_reason;
+    uint64_t id, status, wait_reason, turn;
     struct address_range stack;
     struct go_place place;
     target_addr lr, m, created_at;
@@ -50,6 +50,18 @@ static uint64_t member(struct cursor record, uint32_t offset, size_t size)
 {
     struct cursor bytes = cursor_from(record, offset);
     return cursor_unsigned(&bytes, size);
+}
+
+/*
+ * Among the flags after the reason for waiting is a count of its turns. Earlier flags are the
+ * collector's, which changes them while the goroutine sleeps.
+ */
+static uint64_t turn_of(const struct go_layout *layout, struct cursor record)
+{
+    enum {
+        PAST_COLLECTORS_FLAGS = 12
+    };
+    return member(record, layout->g.wait_reason + PAST_COLLECTORS_FLAGS, WORD);
 }
 
 static bool read_goroutine(const struct go *go, const struct memory *heap, target_addr g,
@@ -65,6 +77,7 @@ static bool read_goroutine(const struct go *go, const struct memory *heap, targe
         .id = member(record, layout->g.id, WORD),
         .status = member(record, layout->g.status, 4) & ~(uint64_t)BEING_SCANNED,
         .wait_reason = member(record, layout->g.wait_reason, 1),
+        .turn = turn_of(layout, record),
         .stack = {member(record, 0, WORD), member(record, WORD, WORD)},
         .place = {member(record, is_outside ? layout->g.syscall_pc : layout->g.pc, WORD),
                   member(record, is_outside ? layout->g.syscall_sp : layout->g.sp, WORD)},
@@ -164,8 +177,10 @@ static bool add_goroutine(struct go *go, const struct stack_origin *origin, targ
     const char *state = status_name(goroutine.status);
     if (!state)
         return true;
-    struct runtime_task task = {
-        .kind = intern("goroutine"), .id = goroutine.id, .state = intern(state)};
+    struct runtime_task task = {.kind = intern("goroutine"),
+                                .id = goroutine.id,
+                                .turn = goroutine.turn,
+                                .state = intern(state)};
     bool is_waiting = goroutine.status == STATUS_WAITING || goroutine.status == STATUS_LEAKED;
     if (is_waiting && goroutine.wait_reason < go->wait_reasons.count)
         task.wait_reason = go->wait_reasons.items[goroutine.wait_reason];
