@@ -106,6 +106,7 @@ static void describe_targets(struct recorded_run *run, const struct runner *runn
         vec_push(&run->command, *word);
     vec_for_each (pid, &options->pids)
         vec_push(&run->pids, *pid);
+    run->attached_command = options->attached_command;
     run->command_pid = runner->scope.command;
     AUTO_FREE char *link =
         xasprintf("/proc/%d/cwd", run->pids.count ? *run->pids.items : run->command_pid);

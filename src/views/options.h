@@ -115,6 +115,7 @@ struct options {
     const char *host;
     bool system;
     pid_list pids;
+    const char *attached_command; /* of the first of those; or NULL */
     bool attaches_children, mentions_children;
     bool has_old_follow; /* -F */
     char **command;      /* ends with NULL; NULL if there is none */

@@ -32,6 +32,8 @@ static void describe_targets(struct buffer *out, const struct options *options)
         buffer_add(out, options->command ? "the whole machine, during" : "the whole machine");
     for (char **word = options->command; word && *word; word++)
         buffer_printf(out, "%s%s", out->length ? " " : "", *word);
+    if (options->attached_command)
+        buffer_printf(out, "%s%s", out->length ? ", " : "", options->attached_command);
     vec_for_each (pid, &options->pids)
         buffer_printf(out, "%spid %d", out->length ? ", " : "", *pid);
 }

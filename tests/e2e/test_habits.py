@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 from harness.programs import build
+from harness.troubles import start_trouble
 
 
 @pytest.mark.parametrize(
@@ -14,6 +15,11 @@ from harness.programs import build
         ("--histgram -c true", "--histogram"),
         ("--freq=99 true", "--rate"),
         ("--profile -F 99 true", "--rate 99"),
+        ("--profile -F99 true", "--rate 99"),
+        ("-e cycles,instructions true", "--event cycles,instructions"),
+        ("-e sched:sched_switch true", "--event sched:sched_switch"),
+        ("-locks true", "--locks"),
+        ("--profile -g true", "names of functions"),
         ("--all-cpus true", "--system"),
         ("-a -g true", "--system"),
         ("-g -p 1", "--profile"),
@@ -57,3 +63,9 @@ def test_the_top_of_a_profile_is_flat(plain_xtrace):
     lines = plain_xtrace.trace("--profile", "--top", "1", *program).lines
     [row] = filter(None, (re.fullmatch(r" *([\d.]+)%.*% +\S+ \S+  (\w+)", line) for line in lines))
     assert row[2] == "spin" and float(row[1]) > 75
+
+
+def test_a_flame_graph_of_a_pid_names_its_command(plain_xtrace, processes):
+    target = start_trouble(processes, "c", "idle")
+    graph = plain_xtrace.trace("--profile", "--format=svg", "--duration=1ms", "-p", target.pid).text
+    assert re.search(rf"CPU time: \S*troubles\S* idle, pid {target.pid}<", graph)

@@ -43,7 +43,7 @@ PROBLEMS = [
     ("python", "blocking", "sleep", "in load_profile"),
     ("python", "deadlock", "deadlock", "^Deadlock: 2 threads.*deposit.*audit"),
     ("python", "future", "stuck", "a future's result, in fan_out"),
-    ("python", "timer", "idle", "waits for work, but for one long sleep in heartbeat"),
+    ("python", "timer", "sleep", "throughout in heartbeat.*otherwise waits for work"),
     ("java", "compute", "user_cpu", "Troubles.buildIndex"),
     ("java", "convoy", "lock", r"monitor.*Account, in Troubles.writeLog"),
     ("java", "reentrant", "lock", "Troubles.borrowConnection"),

@@ -1,6 +1,7 @@
 #include "cli/front/command.h"
 
 #include "base/intern.h"
+#include "cli/options/habits.h"
 #include "session/handshake.h"
 #include "session/source_set.h"
 #include "views/message.h"
@@ -72,8 +73,9 @@ bool command_find(struct options *options, struct error *error)
         return find_as_strace(options, name, error);
     int problem = is_path ? check_program(name) : search_path(name, ".", &options->program);
     if (problem)
-        error_set(error, problem, "cannot run %s: %s", name,
-                  problem == ENOENT && !is_path ? "command not found" : strerror(problem));
+        error_set(error, problem, "cannot run %s: %s%s", name,
+                  problem == ENOENT && !is_path ? "command not found" : strerror(problem),
+                  habits_advise_on_command(name));
     return !problem;
 }
 
@@ -89,6 +91,21 @@ bool parse_ids(const char *text, unsigned *uid, unsigned *gid)
     *uid = (unsigned)ids[0];
     *gid = (unsigned)ids[1];
     return !rest;
+}
+
+const char *command_of_process(pid_t pid)
+{
+    enum {
+        LONGEST = 200
+    };
+    CLEANUP(buffer_deinit) struct buffer words = {0};
+    procfs_read(pid, "cmdline", &words);
+    size_t length = min_u64(words.length, LONGEST);
+    for (size_t at = 0; at < length; at++)
+        words.data[at] = words.data[at] ? words.data[at] : ' ';
+    while (length && words.data[length - 1] == ' ')
+        length--;
+    return length ? intern_bytes(words.data, length) : NULL;
 }
 
 static bool become_user(const char *user, struct error *error)

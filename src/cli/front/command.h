@@ -14,3 +14,6 @@ int command_failure_status(const struct options *options, const struct error *er
 
 /* UID:GID, as -u takes them. */
 bool parse_ids(const char *text, unsigned *uid, unsigned *gid);
+
+/* The start of its command line, interned; or NULL. */
+const char *command_of_process(pid_t pid);

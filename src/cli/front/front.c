@@ -349,6 +349,8 @@ int front_run(struct options *options)
     }
     if (options->command)
         descriptors_note_inherited();
+    if (options->pids.count && !options->player)
+        options->attached_command = command_of_process(options->pids.items[0]);
     fill_standard_descriptors();
     if (!destinations_open(&front.outputs, options, &error)) {
         show_error(options, &error);

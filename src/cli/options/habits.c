@@ -3,6 +3,7 @@
 #include "cli/front/command.h"
 #include "cli/options/parser.h"
 #include "find/near_miss.h"
+#include "model/kernel_event.h"
 
 #include <ctype.h>
 
@@ -45,10 +46,37 @@ static bool is_number(const char *word)
     return word && isdigit((unsigned char)*word) && !word[strspn(word, "0123456789")];
 }
 
+static bool is_perf_event(const char *list)
+{
+    AUTO_FREE char *first = xstrndup(list, strcspn(list, ","));
+    return kernel_counter_find(first) || (strchr(first, ':') && !strpbrk(first, "=/"));
+}
+
+bool habits_lacks_dash(const char *word, const struct option_row *row)
+{
+    enum {
+        SHORTEST_NAME = 4 /* a shorter one may well be meant as letters */
+    };
+    return word && word[0] == '-' && row->name && strlen(row->name) >= SHORTEST_NAME &&
+           strcmp(word + 1, row->name) == 0;
+}
+
+const char *habits_advise_on_command(const char *name)
+{
+    return strcmp(name, "record") == 0   ? "; for perf record, use --profile or --record FILE"
+           : strcmp(name, "report") == 0 ? "; for perf report, use --replay FILE --profile"
+                                         : "";
+}
+
 bool habits_check_letter(char letter, const char *value, char **rest, struct error *error)
 {
     if (letter == 'F' && is_number(*rest))
         return fail(error, "-F takes no value here; for perf's -F %s, use --rate %s", *rest, *rest);
+    if (letter == 'F' && *rest && strncmp(*rest, "-F", 2) == 0 && is_number(*rest + 2))
+        return fail(error, "-F takes no value here; for perf's %s, use --rate %s", *rest,
+                    *rest + 2);
+    if (letter == 'e' && is_perf_event(value))
+        return fail(error, "-e selects syscalls; for perf's -e, use --event %s", value);
     if (letter == 'a' && value && !is_number(value))
         return fail(error, "-a: '%s' is not a number of columns; for perf's -a, use --system",
                     value);

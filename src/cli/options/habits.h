@@ -17,3 +17,9 @@ bool habits_check_letter(char letter, const char *value, char **rest, struct err
  */
 bool habits_find_value(const struct options *options, const struct option_row *row, char **rest,
                        bool *is_value, struct error *error);
+
+/* As in -profile, which getopt would take for -p and a name. `word` may be NULL. */
+bool habits_lacks_dash(const char *word, const struct option_row *row);
+
+/* What to add to the message that there is no such command; or "". */
+const char *habits_advise_on_command(const char *name);

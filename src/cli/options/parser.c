@@ -204,6 +204,15 @@ static bool take_option(struct options *options, const struct option_row *row, i
            blame(row, code, problem.message, error);
 }
 
+static bool check_dashes(const struct options *options, const struct getopt_tables *tables,
+                         const char *word, struct error *error)
+{
+    vec_for_each (row, &tables->rows)
+        if (options->personality == &xtrace_personality && habits_lacks_dash(word, *row))
+            return fail(error, "unknown option '%s'; did you mean -%s?", word, word);
+    return true;
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
     CLEANUP(tables_deinit) struct getopt_tables tables = {0};
@@ -211,6 +220,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
     optind = 0;
     opterr = options->personality->take_option != NULL;
     for (const struct option_row *row = NULL; options->request == REQUEST_TRACE;) {
+        if (!check_dashes(options, &tables, argv[optind ? optind : 1], error))
+            return false;
         int found = 0;
         int code =
             getopt_long(argc, argv, buffer_text(&tables.letters), tables.longs.items, &found);

@@ -74,6 +74,7 @@ static bool take_run(struct options *options, struct error *error)
     take_time_zone(run);
     options->ends_with_command = run->ends_with_command;
     options->host = run->host;
+    options->attached_command = run->attached_command;
     options->system = run->is_machine;
     if (options->views.count && view_to_run(options, options->views.items[0])->run_alone)
         return fail(error, "%s cannot be used with this recording", options->views.items[0]->name);

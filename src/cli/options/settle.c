@@ -39,7 +39,10 @@ static bool check_targets(const struct options *options, struct error *error)
         return fail(error, "--core takes the place of a process; name its program with --exe");
     if (!options->command && !options->pids.count && !options->system && !options->core &&
         !options->views.items[0]->ignores_commands)
-        return fail(error, "nothing to trace: give a command, or -p PID");
+        return fail(error, "nothing to trace: give a command, or -p PID%s",
+                    options->probes.is_default || pattern_list_is_empty(&options->probes.functions)
+                        ? ""
+                        : "; unlike perf's, -g takes the names of functions");
     if (options->conditions.count && (options->syscall_limit || options->injections.count))
         return fail(error,
                     "--where judges a call at its end, too late for --syscall-limit or --inject");

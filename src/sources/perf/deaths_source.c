@@ -10,6 +10,7 @@
 #include "base/map.h"
 #include "decode/names.h"
 #include "host/exit_status.h"
+#include "sources/perf/closer.h"
 #include "sources/perf/fault_log.h"
 #include "sources/perf/stack_copy.h"
 #include "sources/source.h"
@@ -37,7 +38,7 @@ struct deaths {
     struct source_context *context;
     struct map processes;     /* by pid */
     struct fault_log *faults; /* or NULL */
-    struct buffer filter;
+    struct buffer filter;     /* empty without the tracepoint */
 };
 
 static struct deaths *deaths_of(struct source *source)
@@ -230,6 +231,12 @@ static void tick(struct source *source)
     source->next_tick = clock_now() + TICK_PERIOD;
 }
 
+static void finish(struct source *source)
+{
+    if (deaths_of(source)->filter.length)
+        closer_start();
+}
+
 static void destroy(struct source *source)
 {
     struct deaths *deaths = deaths_of(source);
@@ -245,8 +252,10 @@ static struct source *create(struct source_context *context, const struct needs 
                              struct error *error UNUSED)
 {
     struct deaths *deaths = NEW(struct deaths);
-    *deaths = (struct deaths){
-        {.start = start, .tick = tick, .destroy = destroy}, {take_thread}, {take_signal}, context};
+    *deaths = (struct deaths){{.start = start, .tick = tick, .finish = finish, .destroy = destroy},
+                              {take_thread},
+                              {take_signal},
+                              context};
     return &deaths->source;
 }
 

@@ -46,7 +46,8 @@ struct recorded_run {
     name_list command;
     pid_t command_pid;
     VEC(pid_t) pids;
-    const char *directory; /* that the first of them works in; or NULL */
+    const char *attached_command; /* of the first of those; or NULL */
+    const char *directory;        /* that the first of them works in; or NULL */
     VEC(struct variable) environment;
     bool is_machine, follows_forks, ends_with_command;
 

@@ -72,7 +72,14 @@ void culprit_add_place(struct buffer *out, const struct culprit *culprit)
         buffer_add(out, "code that was not sampled");
         return;
     }
-    const struct path_frame *frame = culprit->frames[culprit_own_index(culprit)];
+    size_t own = culprit_own_index(culprit);
+    const struct path_frame *frame = culprit->frames[own];
+    /* In a stripped program, what it calls says more than where. */
+    if (strstr(frame->name, "+0x") && own + 1 < culprit->frame_count &&
+        !strchr(culprit->frames[own + 1]->name, '+')) {
+        add_name(out, culprit->frames[own + 1]->name);
+        buffer_add(out, ", called by ");
+    }
     add_frame(out, frame);
     if (!frame->file && !frame->location && frame->object && !strchr(frame->name, '+')) {
         buffer_add(out, " (");

@@ -385,10 +385,18 @@ static int compare_shares(const void *left, const void *right)
     return compare_u64(b->time, a->time);
 }
 
-static void list_shares(const struct totals *totals, unsigned ranks,
+/* One long sleep is most often a timer's, so it counts only where nothing else delays the work. */
+static unsigned ranks_shown(const struct explanation *explanation, enum activity activity,
+                            unsigned ranks)
+{
+    return activity == ACTIVITY_SLEEP && explanation->only_sleeps ? RANK_COUNT : ranks;
+}
+
+static void list_shares(const struct totals *totals, unsigned all_ranks,
                         struct explanation *explanation)
 {
     for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
+        unsigned ranks = ranks_shown(explanation, activity, all_ranks);
         struct share share = {.activity = activity};
         for (unsigned rank = 0; rank < ranks; rank++)
             share.time += totals->time[rank][activity];
@@ -415,7 +423,8 @@ static void list_idle_groups(const struct totals *totals, unsigned ranks,
     map_for_each (entry, &totals->main_places) {
         const struct place *place = entry->value;
         struct idle_group group = {.activity = place->activity, .awaits_work = place->awaits_work};
-        for (unsigned rank = ranks; rank < RANK_COUNT; rank++)
+        for (unsigned rank = ranks_shown(explanation, place->activity, ranks); rank < RANK_COUNT;
+             rank++)
             group.threads += place->threads[rank];
         if (!group.threads)
             continue;
@@ -471,6 +480,10 @@ void explainer_conclude(struct explainer *explainer, uint64_t elapsed,
         explanation->has_loop |= totals->has_loop[ranks];
         explanation->has_tasks |= totals->has_tasks[ranks];
     }
+    explanation->only_sleeps = explanation->sleeper.time && ranks < RANK_COUNT &&
+                               explanation->thread_time < elapsed / NOTABLE_PART;
+    for (unsigned rank = ranks; explanation->only_sleeps && rank < RANK_COUNT; rank++)
+        explanation->thread_time += totals->time[rank][ACTIVITY_SLEEP];
     list_shares(totals, ranks, explanation);
     list_idle_groups(totals, ranks, explanation);
     totals_deinit(totals);

@@ -42,9 +42,10 @@ struct explanation {
     uint64_t thread_time;   /* the sum of the shares */
     uint64_t awaiting_time; /* that the same threads waited for work */
     size_t threads, idle_threads;
-    bool has_loop;  /* one of the threads waits for events */
-    bool has_tasks; /* some of the shares' time is that of goroutines */
-    bool is_quiet;  /* no thread did anything but wait for others or for work, or sleep on */
+    bool has_loop;    /* one of the threads waits for events */
+    bool has_tasks;   /* some of the shares' time is that of goroutines */
+    bool is_quiet;    /* no thread did anything but wait for others or for work, or sleep on */
+    bool only_sleeps; /* and waits for work; the sleep is `sleeper` */
     struct share shares[ACTIVITY_COUNT]; /* largest first */
     size_t share_count;
     struct idle_group idle_groups[MOST_IDLE_GROUPS];

@@ -106,24 +106,17 @@ static void add_holder(struct buffer *out, const struct lock_holder *holder)
     culprit_add_place(out, &holder->place);
 }
 
-/* One long sleep is most often a timer's, but it may hold up a request. */
-static void add_idle_sentence(struct buffer *out, const struct explanation *explanation)
-{
-    if (!explanation->awaiting_time) {
-        buffer_add(out, "None of its own code ran or waited");
-    } else if (explanation->sleeper.time) {
-        buffer_add(out, "It waits for work, but for one long sleep in ");
-        culprit_add_place(out, &explanation->sleeper);
-    } else {
-        buffer_add(out, "It is idle: it only waits for work");
-    }
-    buffer_add_char(out, '.');
-}
-
 void share_add_sentence(struct buffer *out, const struct explanation *explanation)
 {
     if (is_idle(explanation)) {
-        add_idle_sentence(out, explanation);
+        buffer_add(out, explanation->awaiting_time ? "It is idle: it only waits for work."
+                                                   : "None of its own code ran or waited.");
+        return;
+    }
+    if (explanation->only_sleeps) {
+        buffer_add(out, "It sleeps throughout in ");
+        culprit_add_place(out, &explanation->sleeper);
+        buffer_add(out, ", and otherwise waits for work.");
         return;
     }
     const struct share *share = leading_share(explanation);

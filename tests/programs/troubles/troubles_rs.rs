@@ -1,8 +1,9 @@
 //! As troubles.c.
 use std::collections::HashMap;
 use std::hint::black_box;
+use std::net::TcpListener;
 use std::sync::{mpsc, Barrier, Mutex};
-use std::thread::{park, scope, sleep};
+use std::thread::{scope, sleep};
 use std::time::Duration;
 
 #[inline(never)]
@@ -55,6 +56,6 @@ fn main() {
             }
         }
         println!("ready");
-        park();
+        TcpListener::bind("127.0.0.1:0").unwrap().accept().unwrap();
     });
 }
