@@ -73,6 +73,14 @@ def test_a_new_workers_crash_is_told_once(plain_xtrace, processes):
     assert crash["frames"][0]["function"] == "finish"
 
 
+def test_threads_shorter_than_a_period_are_sampled(plain_xtrace, processes):
+    need_perf()
+    target = start_trouble(processes, "c", "threads")
+    options = "--profile", "--rate=49", "--interval=100ms", FOLDED
+    tracing = plain_xtrace.start(*options, "-p", target.pid)
+    tracing.process.wait_for(lambda: tracing.text.count("one_request;checksum") > 2, "samples")
+
+
 def test_it_starts_beside_a_tracer_too(plain_xtrace, processes):
     need_perf()
     target = start_trouble(processes, "c", "compute")

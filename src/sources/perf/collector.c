@@ -243,6 +243,15 @@ uint64_t collector_count(const struct collector *collector, const struct sink *s
     return read_total(collector, sink).count;
 }
 
+void collector_set_period(const struct collector *collector, const struct sink *sink,
+                          uint64_t period)
+{
+    vec_for_each (subscription, &collector->subscriptions)
+        vec_for_each (descriptor, &subscription->spread.descriptors)
+            if (subscription->watch.sink == sink)
+                ioctl(descriptor->fd, PERF_EVENT_IOC_PERIOD, &period);
+}
+
 /* A ring tells of its losses only before its next record, and there may be none. */
 void collector_flush(struct collector *collector)
 {

@@ -19,7 +19,7 @@ struct watch {
     const char *filter; /* in the kernel's syntax, on a tracepoint's fields; or NULL */
     bool skips_own;     /* leave out what xtrace itself does */
     bool finds_abi;
-    bool copies_stacks; /* a clock then leaves out idle processors */
+    bool copies_stacks;    /* a clock then leaves out idle processors */
     bool follows_mappings; /* with that */
     bool user_only;
     bool skips_fields;
@@ -54,3 +54,6 @@ void collector_stop(struct collector *collector);
 const struct thread *collector_thread(const struct collector *collector, pid_t tid);
 /* The kernel's own count for the watches with this sink, whatever was lost or not sampled. */
 uint64_t collector_count(const struct collector *collector, const struct sink *sink);
+/* Of the clock with this sink, for the threads that were there at the start and all later ones. */
+void collector_set_period(const struct collector *collector, const struct sink *sink,
+                          uint64_t period);

@@ -138,7 +138,7 @@ static STORED_TYPE(blocker_type,
                           NUMBER("certain", is_certain)));
 #undef T
 
-#define T struct runtime_task
+#define T struct runtime_task /* its `turn` is only for the sampler */
 static STORED_TYPE(task_type,
                    FIELDS(NAME("kind", kind, NEVER_ABSENT | OWN_WORDS), NUMBER("id", id),
                           NAME("name", name, 0), NAME("state", state, OWN_WORDS),

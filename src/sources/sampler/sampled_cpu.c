@@ -5,11 +5,18 @@
 #include "base/intern.h"
 #include "host/kernel_symbols.h"
 #include "model/hit.h"
+#include "sources/perf/collector.h"
 #include "sources/sampler/sampler_parts.h"
 #include "symbols/runtimes/runtimes.h"
 
 #include <linux/perf_event.h>
 
+enum {
+    QUICKENING = 16,
+    CLOCK_SLACK = 100, /* the clock was given a rate, so its period is not quite the same */
+};
+
+#define SHORTEST_PERIOD (200 * NS_PER_US)
 #define LONGEST_TIMER_CHANGE (3 * NS_PER_US)
 
 static void send_running(const struct sampler *sampler, struct sampled_thread *sampled,
@@ -123,6 +130,10 @@ void cpu_take_hit(struct sampler *sampler, const struct event *event)
 {
     struct sampled_thread *followed = map_get(&sampler->threads, (uint64_t)event->thread->tid);
     if (followed && !sampler->config.is_machine) {
+        followed->clocked += event->hit->amount;
+        if (followed->clocked < sampler->config.period - sampler->config.period / CLOCK_SLACK)
+            return;
+        followed->clocked = excess(followed->clocked, sampler->config.period);
         take_sample(sampler, followed, event->hit->stacks);
         return;
     }
@@ -339,7 +350,40 @@ void cpu_settle(const struct sampler *sampler, struct sampled_thread *sampled)
         send_running(sampler, sampled, take_dropped_time(sampler, sampled), NULL);
     struct sample rest = other_time(sampled, ACTIVITY_UNSAMPLED_CPU);
     /* What such a thread ran since its last sample, the early samples of others make up for. */
-    if (sampled->clock && sampled->head_start && !sampled->lost)
+    if (sampled->head_start && !sampled->lost)
         rest.duration = excess(rest.duration, 2 * sampler->config.period);
     send_running(sampler, sampled, rest, NULL);
+}
+
+static bool has_inherited_clock(const struct sampler *sampler)
+{
+    return sampler->config.collector && sampler->config.on_cpu && !sampler->config.is_machine;
+}
+
+/*
+ * An inherited clock starts a whole period anew, and would never strike for short threads. Once
+ * there are some, it runs faster, and only every so many of its samples are taken.
+ */
+void cpu_note_end(struct sampler *sampler, const struct sampled_thread *sampled)
+{
+    uint64_t period = sampler->config.period;
+    if (!has_inherited_clock(sampler))
+        return;
+    sampler->ended_cpu += sampled->cpu_sent;
+    if (sampled->cpu_sent < period && ++sampler->short_threads == SHORT_THREADS_THAT_COUNT)
+        collector_set_period(sampler->config.collector, &sampler->from_collector,
+                             min_u64(period, max_u64(period / QUICKENING, SHORTEST_PERIOD)));
+}
+
+void cpu_settle_ended(struct sampler *sampler, struct sampled_thread *heir)
+{
+    if (!sampler->short_threads)
+        return;
+    uint64_t sent = sampler->ended_cpu;
+    map_for_each (entry, &sampler->threads)
+        sent += ((const struct sampled_thread *)entry->value)->cpu_sent;
+    uint64_t rest =
+        excess(collector_count(sampler->config.collector, &sampler->from_collector), sent);
+    sampler->ended_cpu += rest;
+    sampler_send(sampler, heir, (struct sample){ACTIVITY_UNSAMPLED_CPU, rest}, NULL);
 }

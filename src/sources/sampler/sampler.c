@@ -48,6 +48,8 @@ static uint64_t next_head_start(struct sampler *sampler)
 static void open_clock(struct sampler *sampler, struct sampled_thread *sampled)
 {
     struct error error;
+    if (sampler->short_threads >= SHORT_THREADS_THAT_COUNT)
+        sampled->clocked = sampled->head_start = next_head_start(sampler);
     if (!sampler->perf)
         return;
     sampled->head_start = next_head_start(sampler);
@@ -118,6 +120,9 @@ static void end_thread(struct sampler *sampler, struct sampled_thread *sampled, 
         waits_end(sampler, sampled, time, is_killed);
         sampler_drain(sampler);
         settle(sampler, sampled);
+        if (sampler->threads.count == 1)
+            cpu_settle_ended(sampler, sampled);
+        cpu_note_end(sampler, sampled);
     }
     destroy_thread(map_remove(&sampler->threads, (uint64_t)sampled->tid));
 }
@@ -383,8 +388,14 @@ void sampler_flush(struct sampler *sampler)
         tasks_look(sampler, sampled);
     }
     sampler_drain(sampler);
-    map_for_each (entry, &sampler->threads)
-        settle(sampler, entry->value);
+    struct sampled_thread *heir = NULL;
+    map_for_each (entry, &sampler->threads) {
+        struct sampled_thread *sampled = entry->value;
+        settle(sampler, sampled);
+        heir = heir && heir->tid < sampled->tid ? heir : sampled;
+    }
+    if (heir)
+        cpu_settle_ended(sampler, heir);
     if (sampler->lost)
         sink_notice(sampler->config.sink,
                     "%" PRIu64 " samples or other records were lost, as xtrace could not keep up; "

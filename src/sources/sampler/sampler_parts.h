@@ -10,6 +10,10 @@
 #include "sources/sampler/sampler.h"
 #include "sources/sampler/wait_reason.h"
 
+enum {
+    SHORT_THREADS_THAT_COUNT = 4
+};
+
 struct sampled_stack {
     VEC(const struct location *) frames; /* innermost first */
     uint64_t seen_at;
@@ -72,6 +76,7 @@ struct sampled_thread {
     uint64_t turns;          /* on a processor */
     uint64_t switching_time; /* the part sent of what perf's clock misses */
     uint64_t head_start;     /* by how much its first sample comes early */
+    uint64_t clocked;        /* by the collector's clock, with that start, and not yet sampled */
     uint64_t lost;
     uint64_t system_time, hidden_system_time; /* only if perf does not sample the kernel */
     struct sampled_stack stack;               /* of the latest sample */
@@ -105,6 +110,8 @@ struct sampler {
     uint64_t ticks, last_cost;
     uint64_t look_gap; /* the longest that the plan has between two looks at a thread */
     uint64_t clocks_opened;
+    uint64_t short_threads; /* that ended before the collector's clock struck */
+    uint64_t ended_cpu;     /* the time sent for threads that are gone */
     uint64_t lost;
     uint64_t began_at, flushed_at;
     uint64_t rereads_from; /* when an unknown address may next have the mappings read again */
@@ -136,6 +143,10 @@ void cpu_take_owed_stack(struct sampler *sampler, struct sampled_thread *sampled
                          const struct event *snapshot);
 /* Whether a stop should find who calls the kernel, which the thread's clock may not sample. */
 bool cpu_lacks_kernels_caller(const struct sampler *sampler, const struct sampled_thread *sampled);
+/* These two are for the collector's clock. The first is for a thread that has been settled. */
+void cpu_note_end(struct sampler *sampler, const struct sampled_thread *sampled);
+/* Gives `heir` the time of threads that ended before they could be looked at. */
+void cpu_settle_ended(struct sampler *sampler, struct sampled_thread *heir);
 /* Sends the CPU time that was counted but is in no sample. */
 void cpu_settle(const struct sampler *sampler, struct sampled_thread *sampled);
 

@@ -196,6 +196,20 @@ TRACED void render(void)
     __asm__ volatile("");
 }
 
+TRACED void *one_request(void *unused)
+{
+    checksum(2);
+    __asm__ volatile("");
+    return unused;
+}
+
+TRACED void *thread_per_request(void *unused)
+{
+    while (pthread_join(start(one_request), NULL) == 0)
+        usleep(1000);
+    return unused;
+}
+
 TRACED void *busy_loop(void *unused)
 {
     run_loop(80, render);
@@ -221,11 +235,13 @@ int main(int argc, char **argv)
         void *(*run)(void *);
         int threads;
     } faults[] = {
-        {"compute", compute, 1},      {"kernel", read_zeroes, 1},     {"sleep", retry_later, 1},
-        {"backend", ask_database, 1}, {"pipe", write_log, 1},         {"deadlock", audit, 1},
-        {"join", shut_down, 1},       {"holder", reload, 1},          {"futex", take_own_lock, 5},
-        {"loop", busy_loop, 1},       {"blocking", blocking_loop, 1}, {"idle", idle_loop, 1},
-        {"rwlock", swap_tables, 2},
+        {"compute", compute, 1},        {"kernel", read_zeroes, 1},
+        {"sleep", retry_later, 1},      {"backend", ask_database, 1},
+        {"pipe", write_log, 1},         {"deadlock", audit, 1},
+        {"join", shut_down, 1},         {"holder", reload, 1},
+        {"futex", take_own_lock, 5},    {"loop", busy_loop, 1},
+        {"blocking", blocking_loop, 1}, {"idle", idle_loop, 1},
+        {"rwlock", swap_tables, 2},     {"threads", thread_per_request, 1},
     };
     listener = listen_at(&(struct sockaddr_in){0});
     listen_at(&silent_server);
