@@ -217,24 +217,29 @@ void collector_drain(struct collector *collector)
     sink_send(collector->notices, &(struct event){.type = EVENT_IDLE, .time = now});
 }
 
-/* In the order of read(2). */
-struct reading {
-    uint64_t count, lost;
-};
+static struct watch_reading add_readings(struct watch_reading a, struct watch_reading b)
+{
+    return (struct watch_reading){a.count + b.count, a.lost + b.lost};
+}
+
+static struct watch_reading reading_of(const struct subscription *subscription)
+{
+    struct watch_reading total = subscription->earlier;
+    vec_for_each (descriptor, &subscription->spread.descriptors) {
+        struct watch_reading part = {0};
+        if (read(descriptor->fd, &part, sizeof part) > 0)
+            total = add_readings(total, part);
+    }
+    return total;
+}
 
 /* Of the watches with this sink, or of all for NULL. */
-static struct reading read_total(const struct collector *collector, const struct sink *sink)
+static struct watch_reading read_total(const struct collector *collector, const struct sink *sink)
 {
-    struct reading total = {0};
-    vec_for_each (subscription, &collector->subscriptions) {
-        if (sink && subscription->watch.sink != sink)
-            continue;
-        vec_for_each (descriptor, &subscription->spread.descriptors) {
-            struct reading part = {0};
-            if (read(descriptor->fd, &part, sizeof part) > 0)
-                total = (struct reading){total.count + part.count, total.lost + part.lost};
-        }
-    }
+    struct watch_reading total = {0};
+    vec_for_each (subscription, &collector->subscriptions)
+        if (!sink || subscription->watch.sink == sink)
+            total = add_readings(total, reading_of(subscription));
     return total;
 }
 
@@ -243,13 +248,32 @@ uint64_t collector_count(const struct collector *collector, const struct sink *s
     return read_total(collector, sink).count;
 }
 
-void collector_set_period(const struct collector *collector, const struct sink *sink,
-                          uint64_t period)
+/* The kernel can change an event's period, but not once its first thread's copy has ended. */
+static void reopen(struct collector *collector, struct subscription *subscription, unsigned rate)
+{
+    struct subscription old = *subscription;
+    struct error error;
+    subscription->spread = (struct perf_spread){0};
+    subscription->watch.rate = rate;
+    bool is_open = open_subscription(collector, subscription, &error);
+    vec_for_each (descriptor, &subscription->spread.descriptors)
+        is_open = is_open && connect_descriptor(collector, subscription, descriptor, &error);
+    if (!is_open) {
+        perf_spread_close(&subscription->spread);
+        *subscription = old;
+        return;
+    }
+    perf_spread_disable(&old.spread);
+    perf_spread_enable(&subscription->spread, collector->scope);
+    subscription->earlier = reading_of(&old);
+    perf_spread_close(&old.spread);
+}
+
+void collector_change_rate(struct collector *collector, const struct sink *sink, unsigned rate)
 {
     vec_for_each (subscription, &collector->subscriptions)
-        vec_for_each (descriptor, &subscription->spread.descriptors)
-            if (subscription->watch.sink == sink)
-                ioctl(descriptor->fd, PERF_EVENT_IOC_PERIOD, &period);
+        if (subscription->watch.sink == sink)
+            reopen(collector, subscription, rate);
 }
 
 /* A ring tells of its losses only before its next record, and there may be none. */

@@ -54,6 +54,5 @@ void collector_stop(struct collector *collector);
 const struct thread *collector_thread(const struct collector *collector, pid_t tid);
 /* The kernel's own count for the watches with this sink, whatever was lost or not sampled. */
 uint64_t collector_count(const struct collector *collector, const struct sink *sink);
-/* Of the clock with this sink, for the threads that were there at the start and all later ones. */
-void collector_set_period(const struct collector *collector, const struct sink *sink,
-                          uint64_t period);
+/* Of the clock with this sink. If the kernel refuses, it keeps the rate that it has. */
+void collector_change_rate(struct collector *collector, const struct sink *sink, unsigned rate);

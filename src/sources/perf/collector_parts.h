@@ -15,9 +15,15 @@ enum {
     TIME_FROM_END = 2 * sizeof(uint64_t),
 };
 
+/* In the order of read(2). */
+struct watch_reading {
+    uint64_t count, lost;
+};
+
 struct subscription {
     struct watch watch; /* with no event for the one that brings threads */
     struct perf_spread spread;
+    struct watch_reading earlier; /* of the spreads that it had before */
 };
 
 static inline bool watch_has_fields(const struct watch *watch)

@@ -13,10 +13,12 @@
 
 enum {
     QUICKENING = 16,
+    QUICKEST_RATE = 4000,
+    MISSED_PART = 10,  /* of all CPU time, that is worth a quick clock */
     CLOCK_SLACK = 100, /* the clock was given a rate, so its period is not quite the same */
 };
 
-#define SHORTEST_PERIOD (200 * NS_PER_US)
+#define SUITING_PERIOD (100 * NS_PER_MS)
 #define LONGEST_TIMER_CHANGE (3 * NS_PER_US)
 
 static void send_running(const struct sampler *sampler, struct sampled_thread *sampled,
@@ -360,30 +362,55 @@ static bool has_inherited_clock(const struct sampler *sampler)
     return sampler->config.collector && sampler->config.on_cpu && !sampler->config.is_machine;
 }
 
-/*
- * An inherited clock starts a whole period anew, and would never strike for short threads. Once
- * there are some, it runs faster, and only every so many of its samples are taken.
- */
 void cpu_note_end(struct sampler *sampler, const struct sampled_thread *sampled)
 {
-    uint64_t period = sampler->config.period;
     if (!has_inherited_clock(sampler))
         return;
     sampler->ended_cpu += sampled->cpu_sent;
-    if (sampled->cpu_sent < period && ++sampler->short_threads == SHORT_THREADS_THAT_COUNT)
-        collector_set_period(sampler->config.collector, &sampler->from_collector,
-                             min_u64(period, max_u64(period / QUICKENING, SHORTEST_PERIOD)));
+    sampler->has_short_threads |= sampled->cpu_sent < sampler->config.period;
+}
+
+static uint64_t all_cpu_time(const struct sampler *sampler)
+{
+    return collector_count(sampler->config.collector, &sampler->from_collector);
+}
+
+/* What the threads that are left have run is known to the scheduler, if not yet sent. */
+static uint64_t missed_cpu_time(const struct sampler *sampler, uint64_t all)
+{
+    uint64_t known = sampler->ended_cpu;
+    map_for_each (entry, &sampler->threads) {
+        const struct sampled_thread *sampled = entry->value;
+        known += max_u64(sampled->cpu_sent, sampled->cpu_counted);
+    }
+    return excess(all, known);
+}
+
+/*
+ * An inherited clock starts a whole period anew, and never strikes for a short thread. Once such
+ * threads matter it runs faster, and only every so many of its samples are taken.
+ */
+void cpu_suit_clock(struct sampler *sampler)
+{
+    if (!sampler->has_short_threads || sampler->has_quick_clock ||
+        clock_now() < sampler->next_suiting)
+        return;
+    sampler->next_suiting = clock_now() + SUITING_PERIOD;
+    uint64_t all = all_cpu_time(sampler), rate = NS_PER_SECOND / sampler->config.period;
+    uint64_t missed = sampler->missed_cpu + missed_cpu_time(sampler, all);
+    if (missed < max_u64(all / MISSED_PART, sampler->config.period) || rate >= QUICKEST_RATE)
+        return;
+    sampler->has_quick_clock = true;
+    collector_change_rate(sampler->config.collector, &sampler->from_collector,
+                          (unsigned)min_u64(rate * QUICKENING, QUICKEST_RATE));
 }
 
 void cpu_settle_ended(struct sampler *sampler, struct sampled_thread *heir)
 {
-    if (!sampler->short_threads)
+    if (!sampler->has_short_threads)
         return;
-    uint64_t sent = sampler->ended_cpu;
-    map_for_each (entry, &sampler->threads)
-        sent += ((const struct sampled_thread *)entry->value)->cpu_sent;
-    uint64_t rest =
-        excess(collector_count(sampler->config.collector, &sampler->from_collector), sent);
-    sampler->ended_cpu += rest;
-    sampler_send(sampler, heir, (struct sample){ACTIVITY_UNSAMPLED_CPU, rest}, NULL);
+    uint64_t missed = missed_cpu_time(sampler, all_cpu_time(sampler));
+    sampler->ended_cpu += missed;
+    sampler->missed_cpu += missed;
+    sampler_send(sampler, heir, (struct sample){ACTIVITY_UNSAMPLED_CPU, missed}, NULL);
 }

@@ -48,7 +48,7 @@ static uint64_t next_head_start(struct sampler *sampler)
 static void open_clock(struct sampler *sampler, struct sampled_thread *sampled)
 {
     struct error error;
-    if (sampler->short_threads >= SHORT_THREADS_THAT_COUNT)
+    if (sampler->has_quick_clock)
         sampled->clocked = sampled->head_start = next_head_start(sampler);
     if (!sampler->perf)
         return;
@@ -327,6 +327,7 @@ uint64_t sampler_tick(struct sampler *sampler)
 {
     sampler_drain(sampler);
     uint64_t now = clock_now(), cost = own_cpu_time();
+    cpu_suit_clock(sampler);
     sampler->ticks++;
     sampler->wants_snapshots = false;
     map_for_each (entry, &sampler->threads) {

@@ -10,10 +10,6 @@
 #include "sources/sampler/sampler.h"
 #include "sources/sampler/wait_reason.h"
 
-enum {
-    SHORT_THREADS_THAT_COUNT = 4
-};
-
 struct sampled_stack {
     VEC(const struct location *) frames; /* innermost first */
     uint64_t seen_at;
@@ -110,9 +106,12 @@ struct sampler {
     uint64_t ticks, last_cost;
     uint64_t look_gap; /* the longest that the plan has between two looks at a thread */
     uint64_t clocks_opened;
-    uint64_t short_threads; /* that ended before the collector's clock struck */
-    uint64_t ended_cpu;     /* the time sent for threads that are gone */
+    bool has_short_threads; /* that ended before the collector's clock struck */
+    bool has_quick_clock;
+    uint64_t ended_cpu; /* the time sent for threads that are gone */
     uint64_t lost;
+    uint64_t missed_cpu; /* the part of `ended_cpu` that was sent as not sampled */
+    uint64_t next_suiting;
     uint64_t began_at, flushed_at;
     uint64_t rereads_from; /* when an unknown address may next have the mappings read again */
     struct socket_roles sockets;
@@ -143,8 +142,9 @@ void cpu_take_owed_stack(struct sampler *sampler, struct sampled_thread *sampled
                          const struct event *snapshot);
 /* Whether a stop should find who calls the kernel, which the thread's clock may not sample. */
 bool cpu_lacks_kernels_caller(const struct sampler *sampler, const struct sampled_thread *sampled);
-/* These two are for the collector's clock. The first is for a thread that has been settled. */
+/* These three are for the collector's clock. The first is for a thread that has been settled. */
 void cpu_note_end(struct sampler *sampler, const struct sampled_thread *sampled);
+void cpu_suit_clock(struct sampler *sampler);
 /* Gives `heir` the time of threads that ended before they could be looked at. */
 void cpu_settle_ended(struct sampler *sampler, struct sampled_thread *heir);
 /* Sends the CPU time that was counted but is in no sample. */
