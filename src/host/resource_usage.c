@@ -106,3 +106,10 @@ uint64_t own_cpu_time(void)
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
 }
+
+uint64_t process_reads_and_writes(pid_t pid)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    procfs_read(pid, "io", &text);
+    return procfs_number(&text, "syscr", 10) + procfs_number(&text, "syscw", 10);
+}

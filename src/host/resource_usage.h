@@ -40,3 +40,6 @@ uint64_t process_user_time_between(const struct process_usage *first,
 
 /* Of xtrace's calling thread: what some work has cost, however busy the machine is. */
 uint64_t own_cpu_time(void);
+
+/* The calls of read, write and their kin that a process has made; 0 if that is not known. */
+uint64_t process_reads_and_writes(pid_t pid);

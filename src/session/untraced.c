@@ -1,10 +1,14 @@
 #include "session/untraced.h"
 
+#include "base/clock.h"
+#include "host/resource_usage.h"
 #include "session/descendants.h"
 #include "sources/facts/kernel_usage.h"
 #include "sources/perf/perf_ring.h"
 #include "symbols/address_space.h"
 #include "symbols/object_file.h"
+
+#include <unistd.h>
 
 /* Otherwise the engine attaches, or says why it cannot. Messages are counted for one ABI only. */
 static bool can_be_watched(pid_t pid, bool counts)
@@ -25,10 +29,32 @@ static bool has_perf_events(void)
     return perf_can_open(&probe);
 }
 
+static uint64_t reads_and_writes(const pid_list *pids)
+{
+    uint64_t count = 0;
+    vec_for_each (pid, pids)
+        count += process_reads_and_writes(*pid);
+    return count;
+}
+
+/* To tell a message, the kernel records each of these, at twenty times the agent's cost. */
+static bool moves_data_too_often(const pid_list *pids)
+{
+    enum {
+        BEARABLE_RATE = 50000, /* a second */
+        TRIAL_MICROSECONDS = 20000,
+    };
+    uint64_t start = clock_now(), before = reads_and_writes(pids);
+    usleep(TRIAL_MICROSECONDS);
+    uint64_t count = excess(reads_and_writes(pids), before);
+    return count > BEARABLE_RATE * (clock_now() - start) / NS_PER_SECOND;
+}
+
 /* A child's counters must be read as it exits, and a sample's stops would count as switches. */
 static bool can_count_untraced(const struct options *options, const struct needs *needs)
 {
-    return !options->engine.follow_forks && !options->attaches_children && !needs->samples.period && kernel_usage_is_allowed();
+    return !options->engine.follow_forks && !options->attaches_children && !needs->samples.period &&
+           kernel_usage_is_allowed() && !moves_data_too_often(&options->pids);
 }
 
 bool can_spare_ptrace(const struct options *options, const struct needs *needs)
