@@ -51,7 +51,8 @@ void tracefs_mount_unseen(void)
     if (context < 0)
         return;
     bool is_made = syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0;
-    int root = is_made ? (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY) : -1;
+    int root =
+        is_made ? (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY) : -1;
     close(context);
     if (root < 0)
         return;

@@ -2,10 +2,9 @@
 
 /* Each hears of an event before the next. The last depends on what the others need. */
 static const struct source_type *const types[] = {
-    &sampling_source, &transfers_source,        &usage_source,
-    &mappings_source, &regions_source,          &process_source,
-    &snoop_source,    &machine_io_source,       &kernel_events_source,
-    &kfunc_source, &deaths_source,   &machine_syscalls_source,
+    &sampling_source,      &transfers_source, &usage_source,  &mappings_source,
+    &regions_source,       &process_source,   &snoop_source,  &machine_io_source,
+    &kernel_events_source, &kfunc_source,     &deaths_source, &machine_syscalls_source,
 };
 
 static void find_calls(struct running_source *running, const struct needs *needs, bool is_machine)

@@ -26,8 +26,8 @@ struct source_context {
     struct descriptor_namer *descriptor_namer; /* NULL unless a source sets it */
 
     /* From the command line. */
-    bool is_machine;  /* --system */
-    bool is_untraced; /* there will be no engine */
+    bool is_machine;    /* --system */
+    bool is_untraced;   /* there will be no engine */
     bool spares_ptrace; /* with that: though there could be, so that other tools can attach */
     bool follows_forks;
     enum split_by by;

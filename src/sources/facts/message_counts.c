@@ -97,7 +97,8 @@ static const struct callee *callee_for(struct syscall_source *source, const stru
     return NULL;
 }
 
-static struct descriptors *descriptors_of(struct message_counts *counts, const struct thread *thread)
+static struct descriptors *descriptors_of(struct message_counts *counts,
+                                          const struct thread *thread)
 {
     struct descriptors *table = map_get(&counts->processes, (uint64_t)thread->pid);
     if (!table)
@@ -126,7 +127,8 @@ static void settle(struct message_counts *counts, struct descriptor *descriptor)
     }
 }
 
-static void forget(struct message_counts *counts, struct descriptors *table, size_t first, size_t last)
+static void forget(struct message_counts *counts, struct descriptors *table, size_t first,
+                   size_t last)
 {
     for (size_t fd = first; fd <= last && fd < table->by_number.count; fd++) {
         settle(counts, &table->by_number.items[fd]);
@@ -134,13 +136,15 @@ static void forget(struct message_counts *counts, struct descriptors *table, siz
     }
 }
 
-static void make(struct message_counts *counts, struct descriptors *table, size_t fd, struct descriptor like)
+static void make(struct message_counts *counts, struct descriptors *table, size_t fd,
+                 struct descriptor like)
 {
     forget(counts, table, fd, fd);
     *vec_slot(&table->by_number, fd) = (struct descriptor){like.is_file, like.is_certain};
 }
 
-static void count_move(struct descriptors *table, const struct followed_call *row, const struct call *call)
+static void count_move(struct descriptors *table, const struct followed_call *row,
+                       const struct call *call)
 {
     const uint64_t *args = call->words.integers;
     uint64_t result = call->words.results[0];
@@ -201,7 +205,8 @@ struct message_counts *message_counts_create(struct collector *collector, struct
     counts->selection.callee_for = callee_for;
     counts->calls.accept = take_call;
     counts->threads.accept = take_thread;
-    counts->syscalls = machine_syscalls_create(collector, &counts->selection, &counts->calls, error);
+    counts->syscalls =
+        machine_syscalls_create(collector, &counts->selection, &counts->calls, error);
     if (!counts->syscalls) {
         free(counts);
         return NULL;

@@ -1,6 +1,5 @@
 /* Reads what the kernel counts for each thread and process: when asked, and as each one ends. */
 #include "base/clock.h"
-#include "host/resource_usage.h"
 #include "base/map.h"
 #include "base/vec.h"
 #include "host/resource_usage.h"
@@ -253,18 +252,19 @@ static void make_up_for_lost_process(struct usage_meter *meter, const uint64_t *
     for (size_t i = USAGE_MINOR_FAULTS; i <= USAGE_MAJOR_FAULTS; i++)
         values[i] = max_u64(values[i], before[i] + counted[i]);
     uint64_t seen = values[USAGE_USER_TIME] + values[USAGE_SYSTEM_TIME];
-    uint64_t unseen =
-        excess(before[USAGE_USER_TIME] + before[USAGE_SYSTEM_TIME] + counted[USAGE_USER_TIME], seen);
-    uint64_t system = seen ? (uint64_t)((double)unseen * (double)values[USAGE_SYSTEM_TIME] / (double)seen) : 0;
+    uint64_t unseen = excess(
+        before[USAGE_USER_TIME] + before[USAGE_SYSTEM_TIME] + counted[USAGE_USER_TIME], seen);
+    uint64_t system =
+        seen ? (uint64_t)((double)unseen * (double)values[USAGE_SYSTEM_TIME] / (double)seen) : 0;
     values[USAGE_SYSTEM_TIME] += system;
     values[USAGE_USER_TIME] += excess(unseen, system);
 }
 
 static void add_kernel_usage(struct usage_meter *meter, bool is_report)
 {
-    static const enum usage_counter its_own[] = {
-        USAGE_SYSCALLS, USAGE_VOLUNTARY_SWITCHES, USAGE_INVOLUNTARY_SWITCHES,
-        USAGE_MESSAGES_RECEIVED, USAGE_MESSAGES_SENT};
+    static const enum usage_counter its_own[] = {USAGE_SYSCALLS, USAGE_VOLUNTARY_SWITCHES,
+                                                 USAGE_INVOLUNTARY_SWITCHES,
+                                                 USAGE_MESSAGES_RECEIVED, USAGE_MESSAGES_SENT};
     struct usage counted = kernel_usage_take(meter->kernel, is_report);
     for (const enum usage_counter *at = its_own; at < its_own + COUNT_OF(its_own); at++)
         meter->totals.values[*at] = meter->looked.values[*at] + counted.values[*at];
@@ -312,8 +312,9 @@ static void measure(struct source *source)
     struct usage_meter *meter = meter_of(source);
     look(meter, true);
     struct usage usage = meter->totals;
-    meter->totals = meter->looked = (struct usage){{[USAGE_DESCRIPTORS] = usage.values[USAGE_DESCRIPTORS],
-                                    [USAGE_RSS] = usage.values[USAGE_RSS]}};
+    meter->totals = meter->looked =
+        (struct usage){{[USAGE_DESCRIPTORS] = usage.values[USAGE_DESCRIPTORS],
+                        [USAGE_RSS] = usage.values[USAGE_RSS]}};
     note_thread_count(meter);
     sink_send(meter->events, &(struct event){EVENT_USAGE, clock_now(), .usage = &usage});
 }

@@ -113,7 +113,8 @@ static uint64_t time_at_end(const struct perf_ring *ring)
 /* A watch that follows mappings is told of births and deaths too, which would double them. */
 static bool is_of_a_watch(const struct collector *collector, const struct perf_ring *ring)
 {
-    return map_get(&collector->by_id, word_at(ring->body, excess(ring->body.left, sizeof(uint64_t))));
+    return map_get(&collector->by_id,
+                   word_at(ring->body, excess(ring->body.left, sizeof(uint64_t))));
 }
 
 void collector_take(struct collector *collector, const struct perf_ring *ring)

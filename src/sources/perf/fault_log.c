@@ -20,9 +20,10 @@ enum {
 
 #define PAUSE NS_PER_SECOND
 
-/* A fault that is resolved is followed by a minor or a major one. They are enabled in this order. */
-static const enum perf_sw_ids events[] = {
-    PERF_COUNT_SW_PAGE_FAULTS_MIN, PERF_COUNT_SW_PAGE_FAULTS_MAJ, PERF_COUNT_SW_PAGE_FAULTS};
+/* A fault that is resolved is followed by a minor or a major one. They are enabled in this order.
+ */
+static const enum perf_sw_ids events[] = {PERF_COUNT_SW_PAGE_FAULTS_MIN,
+                                          PERF_COUNT_SW_PAGE_FAULTS_MAJ, PERF_COUNT_SW_PAGE_FAULTS};
 
 struct fault_log {
     struct perf_scope *scope;
@@ -195,8 +196,8 @@ bool fault_log_find(struct fault_log *log, pid_t pid, pid_t tid, struct failed_f
     entry_list entries = {0};
     log->copy = xreallocarray(log->copy, log->rings.count, RING_SIZE);
     for (size_t i = 0; i < log->rings.count; i++)
-        add_entries(&entries, perf_ring_copy_latest(&log->rings.items[i], log->copy + i * RING_SIZE),
-                    pid);
+        add_entries(&entries,
+                    perf_ring_copy_latest(&log->rings.items[i], log->copy + i * RING_SIZE), pid);
     vec_sort(&entries, newest_first);
     const struct entry *entry = latest_failure(&entries, tid);
     bool is_found = entry && entry->time >= log->whole_since;

@@ -96,7 +96,8 @@ static void join_blocked_call(struct machine_syscalls *syscalls, const struct ev
 static void take_thread(struct sink *sink, const struct event *event)
 {
     struct machine_syscalls *syscalls = CONTAINER_OF(sink, struct machine_syscalls, threads);
-    if (event->type == EVENT_THREAD_BEGIN && event->begin.origin == THREAD_ATTACHED && syscalls->joins_blocked_calls)
+    if (event->type == EVENT_THREAD_BEGIN && event->begin.origin == THREAD_ATTACHED &&
+        syscalls->joins_blocked_calls)
         join_blocked_call(syscalls, event);
     else if (event->type == EVENT_THREAD_BEGIN)
         running_call_of(syscalls, event)->call.callee = NULL;

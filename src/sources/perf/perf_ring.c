@@ -52,7 +52,8 @@ struct perf_event_mmap_page *perf_ring_map(int fd, size_t size)
 }
 
 /* The kernel overwrites a ring whose reader cannot write where it has got to. */
-static bool init(struct perf_ring *ring, int processor, size_t size, bool is_overwritten, struct error *error)
+static bool init(struct perf_ring *ring, int processor, size_t size, bool is_overwritten,
+                 struct error *error)
 {
     struct perf_event_attr idle = perf_software_event(PERF_COUNT_SW_DUMMY);
     idle.disabled = true;
@@ -73,7 +74,8 @@ bool perf_ring_init(struct perf_ring *ring, int processor, size_t size, struct e
     return init(ring, processor, size, false, error);
 }
 
-bool perf_ring_init_overwritten(struct perf_ring *ring, int processor, size_t size, struct error *error)
+bool perf_ring_init_overwritten(struct perf_ring *ring, int processor, size_t size,
+                                struct error *error)
 {
     return init(ring, processor, size, true, error);
 }

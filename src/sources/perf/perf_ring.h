@@ -33,7 +33,8 @@ bool perf_ring_peek(struct perf_ring *ring);
 void perf_ring_pop(struct perf_ring *ring);
 
 /* A ring that keeps only the latest records, for events with `write_backward`. It is not popped. */
-bool perf_ring_init_overwritten(struct perf_ring *ring, int processor, size_t size, struct error *error);
+bool perf_ring_init_overwritten(struct perf_ring *ring, int processor, size_t size,
+                                struct error *error);
 uint64_t perf_ring_written(const struct perf_ring *ring);
 /* Its records, newest first; the last may be cut short. `copy` has room for the whole ring. */
 struct cursor perf_ring_copy_latest(const struct perf_ring *ring, uint8_t *copy);

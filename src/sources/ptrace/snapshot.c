@@ -240,7 +240,8 @@ static void prepare(struct task *task, struct request *request)
     if (map_get(&request->prepared, (uint64_t)task->thread.pid))
         return;
     map_put(&request->prepared, (uint64_t)task->thread.pid, task);
-    if (request->is_last && !request->is_borrowed && !runtimes_cover_every_thread(task->thread.space))
+    if (request->is_last && !request->is_borrowed &&
+        !runtimes_cover_every_thread(task->thread.space))
         unpack_ahead_begin(task->thread.space);
     struct stack_origin origin = stack_origin_of(&task->thread, NULL, &task->memory);
     runtimes_prepare(&origin);

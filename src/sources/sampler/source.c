@@ -126,7 +126,8 @@ static void tick(struct source *source)
         sampling->is_holding = !engine_give_back(sampling->borrower);
     if (clock_now() >= sampling->next_look)
         sampling->next_look = sampler_tick(sampling->sampler);
-    source->next_tick = sampling->is_holding ? clock_now() + GIVING_BACK_PERIOD : sampling->next_look;
+    source->next_tick =
+        sampling->is_holding ? clock_now() + GIVING_BACK_PERIOD : sampling->next_look;
     take_snapshots(sampling);
 }
 

@@ -114,7 +114,7 @@ static bool check_waits(const struct options *options, const struct output *outp
         .honours = USE_PATHS | USE_RATE | ((off) ? USE_HISTOGRAM : 0),                        \
         .refusals = refusals,                                                                 \
         .has_title = true,                                                                    \
-        .can_spare_ptrace = true,                                                                 \
+        .can_spare_ptrace = true,                                                             \
         .takes_system = true,                                                                 \
         .check = (off) ? check_waits : path_output_check,                                     \
         .needs = kind##_needs,                                                                \
