@@ -1,5 +1,6 @@
 #include "symbols/demangle.h"
 
+#include "base/alloc.h"
 #include "base/intern.h"
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares one that clashes with glibc's */
@@ -10,6 +11,8 @@ enum {
     /* Back references let a name of a few hundred bytes stand for terabytes. */
     LENGTH_LIMIT = 64 << 10,
     HARMLESS_DIGITS = 2,
+    MOST_PARTS = 4 * LENGTH_LIMIT,
+    SHORTEST_ENDLESS_PACK = 64,
 };
 
 struct expansion {
@@ -64,6 +67,56 @@ static bool may_declare_endless_lifetimes(struct buffer *scratch, const char *sy
     return !expand(scratch, buffer_text(&changed), 0);
 }
 
+/* A C++ name as libiberty parses it. A part that is used again is shared, not copied. */
+struct parsed_name {
+    const struct demangle_component *parts;
+    size_t room;
+    uint32_t *sizes; /* by part, with all that is under it; 0 until it is visited */
+};
+
+static bool is_leaf(enum demangle_component_type type)
+{
+    return type == DEMANGLE_COMPONENT_NAME || type == DEMANGLE_COMPONENT_SUB_STD ||
+           type == DEMANGLE_COMPONENT_BUILTIN_TYPE || type == DEMANGLE_COMPONENT_OPERATOR ||
+           type == DEMANGLE_COMPONENT_TEMPLATE_PARAM || type == DEMANGLE_COMPONENT_FUNCTION_PARAM ||
+           type == DEMANGLE_COMPONENT_NUMBER || type == DEMANGLE_COMPONENT_CHARACTER ||
+           type == DEMANGLE_COMPONENT_UNNAMED_TYPE || type == DEMANGLE_COMPONENT_CTOR ||
+           type == DEMANGLE_COMPONENT_DTOR;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each part is visited once, and a name has few */
+static uint32_t unshared_size(const struct parsed_name *name, const struct demangle_component *part)
+{
+    /* A few other kinds keep a number in the place of one link. */
+    uintptr_t offset = (uintptr_t)part - (uintptr_t)name->parts;
+    if (offset % sizeof *part || offset / sizeof *part >= name->room)
+        return 0;
+    uint32_t *size = &name->sizes[offset / sizeof *part];
+    if (*size)
+        return *size;
+    *size = 1;
+    if (!is_leaf(part->type))
+        *size = min_u64(1 + unshared_size(name, part->u.s_binary.left) +
+                            unshared_size(name, part->u.s_binary.right),
+                        MOST_PARTS);
+    return *size;
+}
+
+/* Before it prints a pack's expansion, libiberty searches all of it, where nothing can stop it. */
+static bool may_search_endless_pack(const char *symbol, int options)
+{
+    size_t length = strlen(symbol);
+    /* libiberty itself refuses a longer one. */
+    if (length < SHORTEST_ENDLESS_PACK || length > DEMANGLE_RECURSION_LIMIT / 2 ||
+        !(strstr(symbol, "Dp") || strstr(symbol, "sp") || strstr(symbol, "sZ")))
+        return false;
+    AUTO_FREE void *parts = NULL;
+    const struct demangle_component *whole = cplus_demangle_v3_components(symbol, options, &parts);
+    AUTO_FREE uint32_t *sizes = xcalloc(2 * length, sizeof *sizes);
+    return whole &&
+           unshared_size(&(struct parsed_name){parts, 2 * length, sizes}, whole) == MOST_PARTS;
+}
+
 /* The length of a mark such as ".isra.0", by which a compiler renames a whole function; or 0. */
 static size_t renaming_at(const char *text)
 {
@@ -95,11 +148,11 @@ static const char *without_renamings(struct buffer *out, const char *symbol)
     return buffer_text(out);
 }
 
-static bool is_safe_to_demangle(struct buffer *scratch, const char *symbol)
+static bool is_safe_to_demangle(struct buffer *scratch, const char *symbol, int options)
 {
-    return symbol[0] == '_' &&
-           (symbol[1] == 'Z' ||
-            (symbol[1] == 'R' && !may_declare_endless_lifetimes(scratch, symbol)));
+    if (strncmp(symbol, "_R", 2) == 0)
+        return !may_declare_endless_lifetimes(scratch, symbol);
+    return strncmp(symbol, "_Z", 2) == 0 && !may_search_endless_pack(symbol, options);
 }
 
 const char *demangle_into(struct buffer *scratch, const char *symbol, enum demangle_style style)
@@ -107,7 +160,7 @@ const char *demangle_into(struct buffer *scratch, const char *symbol, enum deman
     CLEANUP(buffer_deinit) struct buffer storage = {0};
     const char *name = without_renamings(&storage, symbol);
     int options = DMGL_ANSI | (style == DEMANGLE_FULL ? DMGL_PARAMS | DMGL_RET_DROP : 0);
-    if (is_safe_to_demangle(scratch, name) && expand(scratch, name, options))
+    if (is_safe_to_demangle(scratch, name, options) && expand(scratch, name, options))
         return buffer_text(scratch);
     if (name == symbol)
         return symbol;

@@ -109,6 +109,14 @@ def test_leak_sanitizer_can_stop_the_program(xtrace, view):
 
 
 @pytest.mark.host("the guest has no sanitizer's library")
+@pytest.mark.parametrize("view", ["--profile", "--processes"])
+def test_also_under_a_view_that_needs_no_syscalls(plain_xtrace, view):
+    trace = plain_xtrace.json(view, build("surroundings", "-fsanitize=address"), "none")
+    assert trace.status == 0, trace.stderr
+    assert any("LeakSanitizer" in notice for notice in trace.notices)
+
+
+@pytest.mark.host("the guest has no sanitizer's library")
 def test_a_sanitizers_shadow_is_no_leak(plain_xtrace):
     trace = plain_xtrace.json("--memory", build("surroundings", "-fsanitize=address"), "none")
     assert trace.status == 0, trace.stderr

@@ -95,6 +95,19 @@ static const char *doubling_name(struct buffer *name, int levels)
     return buffer_text(name);
 }
 
+/* The same in the expansion of a pack, which is searched before any of it is printed. */
+static const char *doubling_pack(struct buffer *name, int levels)
+{
+    name->length = 0;
+    buffer_add(name, "_Z1fDp1pI");
+    for (int i = 0; i < levels; i++)
+        buffer_add(name, "S_I");
+    buffer_add(name, "iiE");
+    for (int i = 0; i < levels; i++)
+        buffer_printf(name, "S%c_E", "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[i]);
+    return buffer_text(name);
+}
+
 TEST(a_name_that_expands_without_end_stays_mangled)
 {
     CLEANUP(buffer_deinit) struct buffer name = {0};
@@ -102,6 +115,11 @@ TEST(a_name_that_expands_without_end_stays_mangled)
                         "f(p<int, int>, p<p<int, int>, p<int, int> >)");
     const char *endless = doubling_name(&name, 35);
     assert_string_equal(demangle(endless, DEMANGLE_FULL), endless);
+    assert_memory_equal(demangle(doubling_pack(&name, 9), DEMANGLE_FULL), "f((p<p<", 7);
+    endless = doubling_pack(&name, 36);
+    assert_string_equal(demangle(endless, DEMANGLE_FULL), endless);
+    assert_string_equal(demangle("_Z1fi.isra.0", DEMANGLE_FULL), "f(int)");
+    assert_string_equal(demangle("f.part.0.lto_priv.12", DEMANGLE_FULL), "f.part.0");
     static const char many_lifetimes[] = "_RINvC1a1fFGzzzzzzzz_EuE";
     assert_string_equal(demangle(many_lifetimes, DEMANGLE_FULL), many_lifetimes);
     /* The same, in the path of an impl, which is not printed. */

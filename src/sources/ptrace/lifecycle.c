@@ -12,6 +12,7 @@
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/syscalls/dispatch.h"
 #include "sources/ptrace/syscalls/finisher.h"
+#include "sources/ptrace/syscalls/give_way.h"
 #include "sources/ptrace/syscalls/process_changes.h"
 #include "sources/ptrace/syscalls/restarts.h"
 #include "sources/ptrace/task.h"
@@ -162,6 +163,7 @@ static void inherit(struct task *child)
     space->reach = parent->reach;
     space->needs_scan = parent->needs_scan;
     space->keeps_syscall_stops = parent->keeps_syscall_stops;
+    space->checks_for_leaks = parent->checks_for_leaks;
     space->syscall_instruction = parent->syscall_instruction;
     space->room_in_vdso = parent->room_in_vdso;
     space->sites = sites_copy(parent->sites);
@@ -311,6 +313,7 @@ void lifecycle_on_exec(struct task *task)
     task->leave_now = engine->config.detach_at_exec && !was_command_start;
     task_learn_abi(task);
     remote_memory_open(task);
+    give_way_on_exec(task);
     if (!task->leave_now)
         task_emit(task, &(struct event){.type = EVENT_EXEC, .time = task->calls.now});
 }

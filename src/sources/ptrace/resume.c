@@ -20,7 +20,7 @@ static bool needs_syscall_stops(const struct task *task)
 {
     const struct engine_config *config = &task->engine->config;
     const struct space *space = task->space;
-    if (task->syscall.phase == SYSCALL_INSIDE || task->syscall.take_stop)
+    if (task->syscall.phase == SYSCALL_INSIDE || task->syscall.take_stop || space->checks_for_leaks)
         return true;
     if (task->slot && (task->slot->dispatching || syscall_sites_let_run_free(task)))
         return false;

@@ -80,6 +80,7 @@ struct space {
     pid_t clear_for; /* the thread during whose syscall nothing is armed, or 0 */
     enum reach reach_after_clearing;
     unsigned clearings;
+    bool checks_for_leaks; /* see give_way_on_exec */
     struct code_copies copies;
 };
 

@@ -7,6 +7,8 @@
 #include "sources/ptrace/handle_stop.h"
 #include "sources/ptrace/lifecycle.h"
 #include "sources/ptrace/task.h"
+#include "symbols/address_space.h"
+#include "symbols/elf/dynamic.h"
 
 /* The other threads wait for the call, so that none of theirs is missed. It may need them, though.
  */
@@ -45,6 +47,33 @@ void give_way_to_tracer(struct task *task, struct task *traced, const char *trac
         task_notice(traced, "it is not traced from here on: %s needs to trace it", tracer);
     task->way.release = traced->thread.tid;
     hold(task);
+}
+
+static bool has_leak_sanitizer(struct object_file *program)
+{
+    static struct map without; /* a build runs its compiler thousands of times */
+    if (map_get(&without, (uintptr_t)program))
+        return false;
+    for (size_t i = 1, count = dynamic_symbol_count(program); i < count; i++) {
+        const char *name = dynamic_symbol(program, i, &(GElf_Sym){0});
+        if (strncmp(name, "__lsan_", strlen("__lsan_")) == 0 || strcmp(name, "__asan_init") == 0)
+            return true;
+    }
+    map_put(&without, (uintptr_t)program, program);
+    return false;
+}
+
+void give_way_on_exec(struct task *task)
+{
+    const struct engine_config *config = &task->engine->config;
+    if (config->syscalls || config->probes || task->leave_now)
+        return;
+    size_t count;
+    const struct module *modules = address_space_modules(task->thread.space, &count);
+    for (size_t i = 0; i < count; i++)
+        task->space->checks_for_leaks |= modules[i].is_main && has_leak_sanitizer(modules[i].file);
+    /* The libraries are still to come. */
+    address_space_expire(task->thread.space);
 }
 
 /* Returns the task, if it is still there. Everything is out of its memory then. */

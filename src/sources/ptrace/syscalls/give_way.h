@@ -25,6 +25,12 @@ void give_way_in_memory(struct task *task);
 /* A thread has one tracer, and `task` is about to give one to `traced`. That process is let go. */
 void give_way_to_tracer(struct task *task, struct task *traced, const char *tracer);
 
+/*
+ * LeakSanitizer traces its own process as that ends, and fails it if it cannot. Only its syscalls
+ * give warning, so they are followed even if nothing else needs them.
+ */
+void give_way_on_exec(struct task *task);
+
 /* Does what was asked for. Call it between stops. */
 void give_way_now(struct engine *engine);
 
