@@ -12,7 +12,7 @@ struct probe_operand {
     int8_t base, index; /* DWARF numbers, or NO_REGISTER */
     uint8_t scale;
     uint8_t size; /* 1, 2, 4 or 8 */
-    bool is_signed;
+    bool is_signed, is_float;
     bool in_memory;
     bool in_module; /* `offset` is an address in the file */
     int64_t offset;

@@ -86,9 +86,11 @@ static const struct prototype *probe_prototype(const struct describer *describer
     return prototype ? prototype : shipped_prototype(full_name);
 }
 
-/* A probe's note gives only a size and a sign. A whole unsigned word is most often a pointer. */
+/* A probe's note says little of a type. A whole unsigned word is most often a pointer. */
 static const struct type *operand_type(const struct probe_operand *operand, const struct abi *abi)
 {
+    if (operand->is_float && operand->size >= sizeof(float))
+        return operand->size == sizeof(float) ? &type_float : &type_double;
     if (operand->is_signed)
         return LONG;
     return operand->size == 8 && abi->word_size == 8 ? HEX_LONG : ULONG;

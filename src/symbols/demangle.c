@@ -1,11 +1,11 @@
 #include "symbols/demangle.h"
 
-#include "base/alloc.h"
 #include "base/intern.h"
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares one that clashes with glibc's */
 #include <libiberty/demangle.h>
 #include <setjmp.h>
+#include <stdlib.h>
 
 enum {
     /* Back references let a name of a few hundred bytes stand for terabytes. */
@@ -110,11 +110,12 @@ static bool may_search_endless_pack(const char *symbol, int options)
     if (length < SHORTEST_ENDLESS_PACK || length > DEMANGLE_RECURSION_LIMIT / 2 ||
         !(strstr(symbol, "Dp") || strstr(symbol, "sp") || strstr(symbol, "sZ")))
         return false;
-    AUTO_FREE void *parts = NULL;
+    void *parts = NULL;
     const struct demangle_component *whole = cplus_demangle_v3_components(symbol, options, &parts);
-    AUTO_FREE uint32_t *sizes = xcalloc(2 * length, sizeof *sizes);
-    return whole &&
-           unshared_size(&(struct parsed_name){parts, 2 * length, sizes}, whole) == MOST_PARTS;
+    uint32_t sizes[DEMANGLE_RECURSION_LIMIT] = {0};
+    uint32_t size = unshared_size(&(struct parsed_name){parts, 2 * length, sizes}, whole);
+    free(parts);
+    return size == MOST_PARTS;
 }
 
 /* The length of a mark such as ".isra.0", by which a compiler renames a whole function; or 0. */

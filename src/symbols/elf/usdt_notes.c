@@ -71,20 +71,22 @@ static bool add_symbol_address(struct object_file *file, target_addr probe,
     return true;
 }
 
-/* SIZE@OPERAND. A negative size is signed, and an f after it marks a float, whose bits are kept. */
+/* SIZE@OPERAND. A negative size is signed, and an f after it marks a float. */
 static bool parse_operand(struct object_file *file, target_addr probe, char *text,
                           struct probe_operand *operand)
 {
     char *rest;
     long size = strtol(text, &rest, 10);
-    rest += *rest == 'f';
+    bool is_float = *rest == 'f';
+    rest += is_float;
     if (*rest++ != '@') {
         size = file->image.word_size;
         rest = text;
     }
     if (size < -8 || size > 8 || __builtin_popcountl((unsigned long)labs(size)) != 1)
         return false;
-    *operand = (struct probe_operand){.size = (uint8_t)labs(size), .is_signed = size < 0};
+    *operand = (struct probe_operand){
+        .size = (uint8_t)labs(size), .is_signed = size < 0, .is_float = is_float};
     struct operand_symbol symbol;
     return file->abi->linkage->parse_operand(rest, operand, &symbol) &&
            (!symbol.name.left || add_symbol_address(file, probe, &symbol, operand));
