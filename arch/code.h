@@ -55,8 +55,8 @@ struct code_point {
     bool pushed_for_call;      /* a wrapper at a call has pushed the address after it */
     uint8_t wrap;              /* enum wrap_stage */
     bool is_inline;            /* in a hook that is written into the detour */
-    uint16_t saved;            /* with that: what the thread's frame holds, in the port's terms */
-    uint16_t wrapped;          /* with that: the number of the leaf function */
+    uint32_t saved;            /* with that: what the thread's frame holds, in the port's terms */
+    uint32_t wrapped;          /* with that: the number of the leaf function */
 };
 
 struct code_writer {

@@ -20,7 +20,8 @@ enum {
 
 /*
  * A large program has a million code points, but its detours are much alike. So each keeps only a
- * shape: its points, counted from its own address and from its first instruction's.
+ * shape: its points, counted from its own address and from its first instruction's. Each count
+ * starts at 1, as 0 means none.
  */
 struct shape {
     size_t count;
@@ -38,10 +39,15 @@ struct detour_list {
     VEC(struct placed_detour) detours; /* ascending */
 };
 
+_Static_assert(sizeof(struct code_point) == offsetof(struct code_point, wrapped) + sizeof(uint32_t),
+               "shapes are compared as bytes, so a point has no padding");
+
 static struct code_point moved(struct code_point point, uint64_t by, uint64_t original_by)
 {
     point.address += by;
+    point.plain_syscall += point.plain_syscall ? by : 0;
     point.original += original_by;
+    point.far_target += point.far_target ? original_by : 0;
     return point;
 }
 
@@ -51,7 +57,7 @@ static const struct shape *shape_of(const struct code_writer *code)
     struct code_point points[CODE_MAX_POINTS];
     size_t size = code->point_count * sizeof *points;
     for (size_t i = 0; i < code->point_count; i++)
-        points[i] = moved(code->points[i], -code->base, -code->points[0].original);
+        points[i] = moved(code->points[i], 1 - code->base, 1 - code->points[0].original);
     uint64_t hash = hash_bytes(points, size);
     struct shape *shape;
     for (; (shape = map_get(&by_hash, hash)); hash++)
@@ -70,7 +76,7 @@ static const struct code_point *points_of(struct placed_detour *detour)
     if (!detour->points) {
         detour->points = xcalloc(shape->count, sizeof *detour->points);
         for (size_t i = 0; i < shape->count; i++)
-            detour->points[i] = moved(shape->points[i], detour->address, detour->original);
+            detour->points[i] = moved(shape->points[i], detour->address - 1, detour->original - 1);
     }
     return detour->points;
 }
@@ -94,11 +100,12 @@ void arenas_deinit(struct arenas *arenas)
     map_deinit(&arenas->islands);
 }
 
-static struct arena *add_arena(struct arenas *arenas, struct address_range range, bool is_borrowed)
+static struct code_arena *add_arena(struct arenas *arenas, struct address_range range,
+                                    bool is_borrowed)
 {
     struct detour_list *list = NEW(struct detour_list);
     list->users = 1;
-    vec_push(&arenas->for_detours, (struct arena){range, range.start, is_borrowed, list});
+    vec_push(&arenas->for_detours, (struct code_arena){range, range.start, is_borrowed, list});
     return &vec_last(&arenas->for_detours);
 }
 
@@ -127,7 +134,7 @@ void arenas_init_copy(struct arenas *arenas, const struct arenas *parent)
     map_init_copy(&arenas->islands, &parent->islands);
 }
 
-static struct arena *arena_at(const struct arenas *arenas, target_addr address)
+static struct code_arena *arena_at(const struct arenas *arenas, target_addr address)
 {
     vec_for_each (arena, &arenas->for_detours)
         if (range_holds(arena->range, address))
@@ -176,7 +183,7 @@ static struct address_range map_arena(struct task *task, const struct placement 
 }
 
 /* For a process in which nothing can be mapped. Linkers pad the last page of code with zeroes. */
-static struct arena *borrow_arena(struct task *task, target_addr near)
+static struct code_arena *borrow_arena(struct task *task, target_addr near)
 {
     enum {
         MARGIN = 32
@@ -199,12 +206,12 @@ static struct arena *borrow_arena(struct task *task, target_addr near)
                      true);
 }
 
-static size_t padded_size(const struct arena *arena, size_t size)
+static size_t padded_size(const struct code_arena *arena, size_t size)
 {
     return arena->is_borrowed ? size : align_up(size, CODE_ALIGNMENT);
 }
 
-static target_addr take(struct arena *arena, size_t size)
+static target_addr take(struct code_arena *arena, size_t size)
 {
     if (!arena || arena->next_free + padded_size(arena, size) > arena->range.end)
         return 0;
@@ -218,7 +225,7 @@ target_addr arenas_reserve(struct task *task, target_addr near, size_t size)
     const struct placement placement = {.origin = near, .reach = task_cpu(task)->detour_reach};
     struct arenas *arenas = &task->space->sites->arenas;
     for (size_t i = arenas->for_detours.count; i-- > 0;) {
-        struct arena *arena = &arenas->for_detours.items[i];
+        struct code_arena *arena = &arenas->for_detours.items[i];
         bool is_near = placement_next(&placement, arena->next_free) == arena->next_free;
         target_addr address = is_near ? take(arena, size) : 0;
         if (address)
@@ -246,7 +253,7 @@ target_addr arenas_reserve_anywhere(struct task *task, size_t size)
 
 bool arenas_install(struct task *task, const struct code_writer *code)
 {
-    struct arena *arena = arena_at(&task->space->sites->arenas, code->base);
+    struct code_arena *arena = arena_at(&task->space->sites->arenas, code->base);
     if (arena->is_borrowed) {
         if (!staging_add_code(task, PHASE_SUPPORT, code->base, code->bytes, code->size))
             return false;
@@ -333,7 +340,7 @@ const struct code_point *arenas_point_at(const struct arenas *arenas, target_add
     const void *detour = map_get(&arenas->islands, address);
     if (detour)
         address = (uintptr_t)detour;
-    const struct arena *arena = arena_at(arenas, address);
+    const struct code_arena *arena = arena_at(arenas, address);
     if (!arena)
         return NULL;
     struct placed_detour *detours = arena->list->detours.items;
@@ -348,7 +355,7 @@ const struct code_point *arenas_point_at(const struct arenas *arenas, target_add
 void arenas_return_borrowed(struct arenas *arenas, target_addr start, target_addr end)
 {
     for (size_t i = arenas->for_detours.count; i-- > 0;) {
-        struct arena *arena = &arenas->for_detours.items[i];
+        struct code_arena *arena = &arenas->for_detours.items[i];
         if (arena->is_borrowed && arena->range.start >= start && arena->range.end <= end) {
             release_detours(arena->list);
             vec_remove_unordered(&arenas->for_detours, i);

@@ -11,7 +11,7 @@
 struct detour_list;
 struct task;
 
-struct arena {
+struct code_arena {
     struct address_range range;
     target_addr next_free;
     bool is_borrowed;         /* the unused end of a module's last code page */
@@ -19,7 +19,7 @@ struct arena {
 };
 
 struct arenas {
-    VEC(struct arena) for_detours;         /* each is filled from its start */
+    VEC(struct code_arena) for_detours;    /* each is filled from its start */
     VEC(struct address_range) for_islands; /* filled wherever a jump needs one */
     struct map islands;                    /* by address: that of the detour */
 };

@@ -59,15 +59,17 @@ static bool carry_out(struct task *task, struct jump_plan *plan)
     for (size_t i = 0; i < plan->island_count; i++)
         if (!arenas_install_island(task, plan->islands[i], detour->start))
             return false;
+    struct site *covered[DETOUR_MAX_INSTRUCTIONS];
     for (size_t i = 0; i < detour->count; i++) {
-        jumps_dissolve(task, detour->instructions[i].address);
-        if (!sites_add(task, detour->instructions[i].address))
+        if (!(covered[i] = sites_add(task, detour->instructions[i].address)))
             return false;
+        if (covered[i]->jump_start)
+            jumps_dissolve(task, covered[i]->address);
     }
     if (!stage_jump(task, plan))
         return false;
     for (size_t i = 0; i < detour->count; i++) {
-        struct site *site = sites_find(task->space->sites, detour->instructions[i].address);
+        struct site *site = covered[i];
         site->jump_start = detour->instructions[0].address;
         site->jump_end = detour_original_end(detour);
         site->arrival = detour->arrival[i];

@@ -12,19 +12,23 @@
 
 #include <unistd.h>
 
-static void site_destroy(struct site *site)
+static struct site *store_site(struct sites *sites, const struct site *value)
 {
-    vec_deinit(&site->points);
-    free(site);
+    struct site *site = sites->spare.count ? sites->spare.items[--sites->spare.count]
+                                           : arena_alloc(&sites->storage, sizeof *site);
+    *site = *value;
+    return site;
 }
 
 struct sites *sites_copy(const struct sites *parent)
 {
     struct sites *sites = xmemdup(parent, sizeof *parent);
+    sites->storage = (struct arena){0};
+    memset(&sites->spare, 0, sizeof sites->spare);
     map_init_copy(&sites->by_address, &parent->by_address);
     map_for_each (entry, &sites->by_address) {
         const struct site *inherited = entry->value;
-        struct site *site = entry->value = xmemdup(inherited, sizeof *inherited);
+        struct site *site = entry->value = store_site(sites, inherited);
         if (inherited->points.items)
             vec_copy(&site->points, &inherited->points);
     }
@@ -47,7 +51,9 @@ void sites_destroy(struct sites *sites)
     if (!sites)
         return;
     map_for_each (entry, &sites->by_address)
-        site_destroy(entry->value);
+        vec_deinit(&((struct site *)entry->value)->points);
+    arena_deinit(&sites->storage);
+    vec_deinit(&sites->spare);
     map_deinit(&sites->by_address);
     map_deinit(&sites->withdrawn);
     map_deinit(&sites->returns);
@@ -71,8 +77,7 @@ struct site *sites_add(struct task *task, target_addr address)
     if (site ||
         !staging_add_code(task, PHASE_BREAKPOINTS, address, cpu->breakpoint, cpu->breakpoint_size))
         return site;
-    site = NEW(struct site);
-    site->address = address;
+    site = store_site(sites, &(struct site){.address = address});
     map_put(&sites->by_address, address, site);
     map_remove(&sites->withdrawn, address);
     return site;
@@ -84,7 +89,8 @@ static void remove_site(struct task *task, struct site *site)
     map_remove(&sites->by_address, site->address);
     if (task->space->tasks.count > 1)
         map_put(&sites->withdrawn, site->address, sites);
-    site_destroy(site);
+    vec_deinit(&site->points);
+    vec_push(&sites->spare, site);
 }
 
 void sites_drop(struct task *task, struct site *site)

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "base/arena.h"
 #include "sources/ptrace/sites/arenas.h"
 #include "sources/ptrace/sites/code_pages.h"
 #include "sources/ptrace/sites/function_code.h"
@@ -51,6 +52,8 @@ struct site {
 
 struct sites {
     struct map by_address;
+    struct arena storage; /* of the sites, as a large program has 200,000 */
+    VEC(struct site *) spare;
     struct map withdrawn; /* addresses whose breakpoint a thread may have hit just before it went */
     struct code_pages pages;
     struct arenas arenas;

@@ -11,8 +11,9 @@
 struct task;
 
 struct staged_write {
-    target_addr address;
-    uint32_t offset, size; /* in the batch's bytes */
+    target_addr page;
+    uint16_t at, size;
+    uint32_t offset; /* in the batch's bytes */
 };
 
 struct write_batch {
