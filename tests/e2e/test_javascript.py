@@ -6,6 +6,7 @@ import re
 import pytest
 from harness.processes import wait_until
 from harness.programs import build
+from harness.samples import sample_for, sampled_stacks
 from harness.virtual_machines import (
     SERVICE_JS,
     check_busy_profile,
@@ -72,6 +73,22 @@ def test_unknown_version_has_native_frames_and_one_notice(plain_xtrace, processe
     (main,) = trace.records("stack", tid=target.pid)
     assert not places_in("javascript", main["frames"])
     assert any(frame["function"].startswith("node::Start") for frame in main["frames"])
+
+
+@pytest.mark.host("emulation is too slow for it")
+def test_deep_stack_of_a_module(plain_xtrace, processes, tmp_path):
+    """It outgrows the copy that comes with a sample. V8 knows a module by an escaped URL."""
+    script = tmp_path / "größe 1%.mjs"
+    script.write_text("""
+        import fs from "fs";
+        function spin() { fs.writeSync(1, "ready\\n"); for (;;); }
+        function descend(depth, ...ballast) { return depth ? descend(depth - 1, ...ballast) : spin(); }
+        descend(200, ...Array(50).keys());
+    """)
+    target = processes.start_ready(node_of(20), script)
+    stacks = list(sampled_stacks(sample_for(plain_xtrace, target, 0.3, "--profile", "--rate=499")))
+    whole = [frames for frames, _ in stacks if frames[0]["name"] == "_start"]
+    assert any(places_in("javascript", frames)[-1][:2] == ("spin", str(script)) for frames in whole)
 
 
 @pytest.mark.host("on emulated aarch64, only about 98% of the stacks are whole")

@@ -89,7 +89,9 @@ def test_views_of_calls(plain_xtrace, target, language):
     assert has(report("--profile=alloc"), "keep")
     assert has_line_in(report("--memory"), "keep")
     # JavaScript has no lock of its own, but waits under one of V8's.
-    assert has_line_in(report("--locks", rounds=6), "rest" if language == "node" else "contend")
+    locks = report("--locks", rounds=6)
+    assert has_line_in(locks, "rest" if language == "node" else "contend")
+    assert language != "java" or "the monitor of the class Chores" in locks
 
 
 def test_watch(terminal, target):

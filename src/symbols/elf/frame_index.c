@@ -179,9 +179,9 @@ const struct code_range *frame_index_find(struct object_file *file, target_addr 
 
 bool function_range(struct object_file *file, target_addr address, struct code_range *range)
 {
-    if (!file->frame_index && find_without_index(file, address, range))
-        return true;
-    const struct code_range *described = frame_index_find(file, address);
+    struct code_range found;
+    bool is_quick = !file->frame_index && find_without_index(file, address, &found);
+    const struct code_range *described = is_quick ? &found : frame_index_find(file, address);
     if (described) {
         *range = *described;
         return true;

@@ -23,8 +23,6 @@ static void accept(struct sink *sink, const struct event *event)
         portrait_init_copy(&stack.portrait, event->snapshot.portrait);
     else
         portrait_init(&stack.portrait, event);
-    if (!dump->threads.count)
-        dump->time = event->time;
     vec_push(&dump->threads, stack);
     vec_for_each (task, &stack.portrait.tasks)
         vec_push(&dump->tasks, (struct task_stack){thread->pid, task, .alike_count = 1});

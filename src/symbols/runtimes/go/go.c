@@ -57,8 +57,8 @@ static enum runtime_step step(struct runtime *runtime, struct runtime_walk *walk
 /* Of the goroutine that a thread runs, or 0. */
 static uint64_t goroutine_id(const struct go *go, const struct memory *heap, target_addr m)
 {
-    target_addr g = m ? go_word(heap, m + go->layout.m.goroutine) : 0;
-    return g ? go_word(heap, g + go->layout.g.id) : 0;
+    target_addr g = m ? peek_word(heap, m + go->layout.m.goroutine) : 0;
+    return g ? peek_word(heap, g + go->layout.g.id) : 0;
 }
 
 static void read_stack_ahead(const struct go *go, const struct stack_origin *origin, target_addr g)
@@ -66,7 +66,7 @@ static void read_stack_ahead(const struct go *go, const struct stack_origin *ori
     static uint8_t bytes[READ_AHEAD_SIZE];
     const struct memory *heap = origin->heap;
     struct address_range stack = go_stack_of(heap, g);
-    target_addr sp = go_word(heap, g + go->layout.g.sp);
+    target_addr sp = peek_word(heap, g + go->layout.g.sp);
     if (sp < stack.end &&
         !range_holds(stack, origin->registers->value[origin->abi->unwind->stack_pointer]))
         heap->read(heap, sp, bytes, min_u64(stack.end - sp, sizeof bytes));
@@ -79,9 +79,9 @@ static void read_ahead(struct runtime *runtime, const struct stack_origin *origi
     target_addr m = go_find_thread(go, origin);
     if (!goroutine_id(go, origin->heap, m))
         return;
-    target_addr g = go_word(origin->heap, m + go->layout.m.goroutine);
+    target_addr g = peek_word(origin->heap, m + go->layout.m.goroutine);
     read_stack_ahead(go, origin, g);
-    read_stack_ahead(go, origin, go_word(origin->heap, m + go->layout.m.g0));
+    read_stack_ahead(go, origin, peek_word(origin->heap, m + go->layout.m.g0));
 }
 
 static void describe_thread(struct runtime *runtime, const struct stack_origin *origin,

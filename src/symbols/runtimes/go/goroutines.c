@@ -5,7 +5,6 @@
 #include "symbols/runtimes/go/parts.h"
 
 enum {
-    WORD = 8,
     MOST_GOROUTINES = 1 << 23,
     MOST_FRAMES = 1 << 16,
     LARGEST_COPY = 1 << 20,
@@ -46,12 +45,6 @@ struct goroutine {
     target_addr lr, m, created_at;
 };
 
-static uint64_t member(struct cursor record, uint32_t offset, size_t size)
-{
-    struct cursor bytes = cursor_from(record, offset);
-    return cursor_unsigned(&bytes, size);
-}
-
 /*
  * Among the flags after the reason for waiting is a count of its turns. Earlier flags are the
  * collector's, which changes them while the goroutine sleeps.
@@ -61,7 +54,7 @@ static uint64_t turn_of(const struct go_layout *layout, struct cursor record)
     enum {
         PAST_COLLECTORS_FLAGS = 12
     };
-    return member(record, layout->g.wait_reason + PAST_COLLECTORS_FLAGS, WORD);
+    return number_at(record, layout->g.wait_reason + PAST_COLLECTORS_FLAGS, WORD);
 }
 
 static bool read_goroutine(const struct go *go, const struct memory *heap, target_addr g,
@@ -72,18 +65,18 @@ static bool read_goroutine(const struct go *go, const struct memory *heap, targe
     struct cursor record = {bytes, layout->g.size};
     if (!memory_read(heap, g, bytes, record.left))
         return false;
-    bool is_outside = member(record, layout->g.syscall_sp, WORD);
+    bool is_outside = number_at(record, layout->g.syscall_sp, WORD);
     *goroutine = (struct goroutine){
-        .id = member(record, layout->g.id, WORD),
-        .status = member(record, layout->g.status, 4) & ~(uint64_t)BEING_SCANNED,
-        .wait_reason = member(record, layout->g.wait_reason, 1),
+        .id = number_at(record, layout->g.id, WORD),
+        .status = number_at(record, layout->g.status, 4) & ~(uint64_t)BEING_SCANNED,
+        .wait_reason = number_at(record, layout->g.wait_reason, 1),
         .turn = turn_of(layout, record),
-        .stack = {member(record, 0, WORD), member(record, WORD, WORD)},
-        .place = {member(record, is_outside ? layout->g.syscall_pc : layout->g.pc, WORD),
-                  member(record, is_outside ? layout->g.syscall_sp : layout->g.sp, WORD)},
-        .lr = member(record, layout->g.lr, WORD),
-        .m = member(record, layout->g.m, WORD),
-        .created_at = member(record, layout->g.created_at, WORD),
+        .stack = {number_at(record, 0, WORD), number_at(record, WORD, WORD)},
+        .place = {number_at(record, is_outside ? layout->g.syscall_pc : layout->g.pc, WORD),
+                  number_at(record, is_outside ? layout->g.syscall_sp : layout->g.sp, WORD)},
+        .lr = number_at(record, layout->g.lr, WORD),
+        .m = number_at(record, layout->g.m, WORD),
+        .created_at = number_at(record, layout->g.created_at, WORD),
     };
     return true;
 }
@@ -185,7 +178,7 @@ static bool add_goroutine(struct go *go, const struct stack_origin *origin, targ
     if (is_waiting && goroutine.wait_reason < go->wait_reasons.count)
         task.wait_reason = go->wait_reasons.items[goroutine.wait_reason];
     if (goroutine.m)
-        task.thread_id = (pid_t)go_word(origin->heap, goroutine.m + go->layout.m.tid);
+        task.thread_id = (pid_t)peek_word(origin->heap, goroutine.m + go->layout.m.tid);
     /* The first is made by the runtime's start-up code. */
     if (goroutine.created_at && goroutine.id != 1)
         task.creator = locate_return(origin->space, goroutine.created_at);
@@ -200,9 +193,9 @@ static bool add_goroutine(struct go *go, const struct stack_origin *origin, targ
 void go_list_goroutines(struct go *go, const struct stack_origin *origin, runtime_task_list *tasks)
 {
     /* The length first: if the slice grows meanwhile, the new one has at least as many. */
-    uint64_t count = min_u64(go_word(origin->heap, go->all_goroutines + WORD), MOST_GOROUTINES);
+    uint64_t count = min_u64(peek_word(origin->heap, go->all_goroutines + WORD), MOST_GOROUTINES);
     AUTO_FREE target_addr *all = xcalloc(count + 1, WORD);
-    target_addr first = go_word(origin->heap, go->all_goroutines);
+    target_addr first = peek_word(origin->heap, go->all_goroutines);
     count = origin->heap->read(origin->heap, first, all, count * WORD) / WORD;
     struct stack_bytes copy = {{read_stack_bytes}};
     for (uint64_t i = 0; i < count && all[i]; i++)

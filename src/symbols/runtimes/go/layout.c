@@ -7,7 +7,6 @@
 #include "symbols/runtimes/go/parts.h"
 
 enum {
-    WORD = 8,
     /* In the runtime's moduledata, in words: the start of each part, and then its end. */
     MODULE_DATA = 26,
     MODULE_BSS = 28,
@@ -39,8 +38,8 @@ struct search {
 /* A name is a byte of flags, its length, and its letters. */
 static struct field field_of(struct search *search, target_addr type, const char *name)
 {
-    target_addr first = go_word(search->heap, type + STRUCT_FIELDS);
-    uint64_t count = min_u64(go_word(search->heap, type + STRUCT_FIELDS + WORD), MOST_FIELDS);
+    target_addr first = peek_word(search->heap, type + STRUCT_FIELDS);
+    uint64_t count = min_u64(peek_word(search->heap, type + STRUCT_FIELDS + WORD), MOST_FIELDS);
     size_t length = strlen(name);
     struct field field;
     char text[32];
@@ -62,9 +61,9 @@ static bool read_layout(const struct memory *heap, target_addr g, struct go_layo
 {
     struct search search = {heap};
     struct field saved = field_of(&search, g, "sched"), thread = field_of(&search, g, "m");
-    target_addr m = go_word(heap, thread.type + POINTER_TARGET);
+    target_addr m = peek_word(heap, thread.type + POINTER_TARGET);
     *layout = (struct go_layout){
-        .g.size = (uint32_t)go_word(heap, g),
+        .g.size = (uint32_t)peek_word(heap, g),
         .g.m = (uint32_t)thread.offset,
         .g.status = offset_of(&search, g, "atomicstatus"),
         .g.id = offset_of(&search, g, "goid"),
@@ -103,8 +102,8 @@ static target_addr find_goroutine_type(struct cursor types, target_addr start)
 
 static struct address_range part_at(const struct memory *heap, target_addr record, uint64_t index)
 {
-    return (struct address_range){go_word(heap, record + index * WORD),
-                                  go_word(heap, record + (index + 1) * WORD)};
+    return (struct address_range){peek_word(heap, record + index * WORD),
+                                  peek_word(heap, record + (index + 1) * WORD)};
 }
 
 bool go_find_layout(struct go *go, const struct memory *heap)

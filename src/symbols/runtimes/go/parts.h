@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "symbols/runtimes/generated_code.h"
 #include "symbols/runtimes/go/go.h"
 
 /* Offsets in bytes. */
@@ -41,17 +42,10 @@ struct go {
     target_addr outer_c_sp;
 };
 
-/* 0 if it is unreadable. */
-static inline uint64_t go_word(const struct memory *memory, target_addr address)
-{
-    uint64_t word;
-    return memory_read(memory, address, &word, sizeof word) ? word : 0;
-}
-
 /* A g begins with its stack's bounds. */
 static inline struct address_range go_stack_of(const struct memory *heap, target_addr g)
 {
-    return (struct address_range){go_word(heap, g), go_word(heap, g + sizeof(target_addr))};
+    return (struct address_range){peek_word(heap, g), peek_word(heap, g + sizeof(target_addr))};
 }
 
 /* layout.c */

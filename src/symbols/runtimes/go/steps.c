@@ -5,7 +5,6 @@
 #include "symbols/runtimes/go/parts.h"
 
 enum {
-    WORD = 8,
     /* On aarch64. */
     INJECTED_FRAME_SIZE = 16,
     CROSSCALL_FRAME_SIZE = 24 * WORD,
@@ -36,12 +35,6 @@ static enum runtime_step go_to(struct runtime_walk *walk, struct go_place place)
     return STEP_TAKEN;
 }
 
-static enum runtime_step end_with(struct runtime_walk *walk, enum unwind_end end)
-{
-    walk->stack->end = end;
-    return STEP_LAST;
-}
-
 static bool function_at(const struct go *go, target_addr pc, struct go_function *function)
 {
     const struct module *module = &go->runtime.module;
@@ -63,11 +56,11 @@ static bool leave(const struct go *go, struct runtime_walk *walk, struct go_plac
     target_addr top = place.sp + (uint64_t)size;
     if (size)
         set_register(walk, abi->frame_pointer,
-                     go_word(memory, (abi->has_link_register ? place.sp : top) - WORD));
+                     peek_word(memory, (abi->has_link_register ? place.sp : top) - WORD));
     if (!abi->has_link_register)
-        go_to(walk, (struct go_place){go_word(memory, top), top + WORD});
+        go_to(walk, (struct go_place){peek_word(memory, top), top + WORD});
     else if (size)
-        go_to(walk, (struct go_place){go_word(memory, place.sp), top});
+        go_to(walk, (struct go_place){peek_word(memory, place.sp), top});
     else
         go_to(walk, (struct go_place){walk->registers.value[abi->return_address], top});
     return walk->registers.pc;
@@ -76,7 +69,7 @@ static bool leave(const struct go *go, struct runtime_walk *walk, struct go_plac
 static enum runtime_step leave_or_end(const struct go *go, struct runtime_walk *walk,
                                       struct go_place place)
 {
-    return leave(go, walk, place) ? STEP_TAKEN : end_with(walk, UNWIND_UNREADABLE);
+    return leave(go, walk, place) ? STEP_TAKEN : walk_end(walk, UNWIND_UNREADABLE);
 }
 
 static struct go_place here(const struct runtime_walk *walk)
@@ -90,10 +83,10 @@ static enum runtime_step leave_injected(const struct go *go, struct runtime_walk
     const struct abi_unwind *abi = abi_of(walk);
     runtime_walk_add(walk, NULL);
     if (!leave(go, walk, here(walk)))
-        return end_with(walk, UNWIND_UNREADABLE);
+        return walk_end(walk, UNWIND_UNREADABLE);
     walk->at_return_address = false;
     if (abi->has_link_register) {
-        set_register(walk, abi->return_address, go_word(walk->origin->memory, sp_of(walk)));
+        set_register(walk, abi->return_address, peek_word(walk->origin->memory, sp_of(walk)));
         set_register(walk, abi->stack_pointer, sp_of(walk) + INJECTED_FRAME_SIZE);
     }
     return STEP_TAKEN;
@@ -105,15 +98,15 @@ static enum runtime_step leave_crosscall(struct runtime_walk *walk)
     const struct memory *memory = walk->origin->memory;
     target_addr top = sp_of(walk) + CROSSCALL_FRAME_SIZE;
     runtime_walk_add(walk, NULL);
-    set_register(walk, abi_of(walk)->frame_pointer, go_word(memory, top - 2 * (uint64_t)WORD));
-    return go_to(walk, (struct go_place){go_word(memory, top - WORD), top});
+    set_register(walk, abi_of(walk)->frame_pointer, peek_word(memory, top - 2 * (uint64_t)WORD));
+    return go_to(walk, (struct go_place){peek_word(memory, top - WORD), top});
 }
 
 static bool frame_pointer_is_readable(const struct runtime_walk *walk)
 {
     unsigned number = abi_of(walk)->frame_pointer;
     return walk->registers.known & 1U << number &&
-           go_word(walk->origin->memory, walk->registers.value[number] + WORD);
+           peek_word(walk->origin->memory, walk->registers.value[number] + WORD);
 }
 
 /* How many of the chain's return addresses the kernel found in the part that it also copied. */
@@ -121,8 +114,8 @@ static size_t copied_links(const struct stack_origin *origin)
 {
     target_addr record = origin->registers->value[origin->abi->unwind->frame_pointer];
     size_t count = 0;
-    for (; count < origin->chain.left / WORD && go_word(origin->memory, record + WORD); count++)
-        record = go_word(origin->memory, record);
+    for (; count < origin->chain.left / WORD && peek_word(origin->memory, record + WORD); count++)
+        record = peek_word(origin->memory, record);
     return count;
 }
 
@@ -138,10 +131,10 @@ static enum runtime_step follow_chain(const struct go *go, struct runtime_walk *
             break;
         runtime_walk_add(walk, NULL);
         if (function.is_outermost)
-            return end_with(walk, UNWIND_COMPLETE);
+            return walk_end(walk, UNWIND_COMPLETE);
     }
     walk->stack->frames.count = known;
-    return end_with(walk, UNWIND_UNREADABLE);
+    return walk_end(walk, UNWIND_UNREADABLE);
 }
 
 static bool is_named(const struct go_function *function, const char *name)
@@ -159,19 +152,19 @@ static enum runtime_step switch_in_copy(struct go *go, struct runtime_walk *walk
     runtime_walk_add(walk, NULL);
     /* It leaves no frame pointer, and is where the thread's own stack does begin. */
     if (is_growth)
-        return end_with(walk, UNWIND_COMPLETE);
+        return walk_end(walk, UNWIND_COMPLETE);
     /* C need not keep frame pointers. */
     if (is_callback || is_named(function, "runtime.asmcgocall")) {
         go->runtime.samples_need_stop = true;
-        return end_with(walk, UNWIND_UNREADABLE);
+        return walk_end(walk, UNWIND_UNREADABLE);
     }
     return follow_chain(go, walk);
 }
 
 static struct go_place saved_place(const struct go *go, const struct memory *heap, target_addr g)
 {
-    return (struct go_place){go_word(heap, g + go->layout.g.pc),
-                             go_word(heap, g + go->layout.g.sp)};
+    return (struct go_place){peek_word(heap, g + go->layout.g.pc),
+                             peek_word(heap, g + go->layout.g.sp)};
 }
 
 /*
@@ -183,12 +176,12 @@ static enum runtime_step leave_callback(struct go *go, struct runtime_walk *walk
     const struct stack_origin *origin = walk->origin;
     target_addr pc = walk->registers.pc, sp = go->outer_c_sp;
     if (!sp)
-        sp = saved_place(go, origin->heap, go_word(origin->heap, m + go->layout.m.g0)).sp;
+        sp = saved_place(go, origin->heap, peek_word(origin->heap, m + go->layout.m.g0)).sp;
     if (!leave(go, walk, here(walk)))
-        return end_with(walk, UNWIND_UNREADABLE);
+        return walk_end(walk, UNWIND_UNREADABLE);
     go->outer_go = here(walk);
     go->outer_c_sp =
-        go_word(origin->memory, sp + (abi_of(walk)->has_link_register ? CALLBACK_SAVED_SP : 0));
+        peek_word(origin->memory, sp + (abi_of(walk)->has_link_register ? CALLBACK_SAVED_SP : 0));
     return leave_or_end(go, walk, (struct go_place){pc, sp});
 }
 
@@ -208,11 +201,11 @@ static enum runtime_step leave_growth(const struct go *go, struct runtime_walk *
     const struct memory *heap = walk->origin->heap;
     runtime_walk_add(walk, NULL);
     if (!g || has_scheduled(go, walk))
-        return end_with(walk, UNWIND_COMPLETE);
+        return walk_end(walk, UNWIND_COMPLETE);
     go_to(walk, saved_place(go, heap, g));
     walk->at_return_address = false;
     if (abi_of(walk)->has_link_register)
-        set_register(walk, abi_of(walk)->return_address, go_word(heap, g + go->layout.g.lr));
+        set_register(walk, abi_of(walk)->return_address, peek_word(heap, g + go->layout.g.lr));
     return STEP_TAKEN;
 }
 
@@ -240,7 +233,7 @@ static enum runtime_step switch_stacks(struct go *go, struct runtime_walk *walk,
     target_addr m = go_find_thread(go, walk->origin);
     if (!m)
         return STEP_DECLINED;
-    target_addr g = go_word(heap, m + go->layout.m.goroutine);
+    target_addr g = peek_word(heap, m + go->layout.m.goroutine);
     struct address_range stack = go_stack_of(heap, g);
     bool is_on_goroutine = range_holds(stack, sp_of(walk));
     if (is_growth && !is_on_goroutine)
@@ -255,7 +248,7 @@ static enum runtime_step switch_stacks(struct go *go, struct runtime_walk *walk,
     /* What it saved is a stand-in for this frame, of the same size. */
     struct go_place place = go->outer_go.pc ? go->outer_go : saved_place(go, heap, g);
     return range_holds(stack, place.sp) ? leave_or_end(go, walk, place)
-                                        : end_with(walk, UNWIND_TORN);
+                                        : walk_end(walk, UNWIND_TORN);
 }
 
 /* With no thread there is only the goroutine's stack, where a callback leads to Go's last call. */
@@ -287,7 +280,7 @@ enum runtime_step go_step(struct go *go, struct runtime_walk *walk)
     /* The goroutine that called it has been given up, and may be running elsewhere. */
     if (is_named(&function, "runtime.mcall")) {
         runtime_walk_add(walk, NULL);
-        return end_with(walk, UNWIND_COMPLETE);
+        return walk_end(walk, UNWIND_COMPLETE);
     }
     return walk->origin->is_late ? switch_in_copy(go, walk, &function)
                                  : switch_stacks(go, walk, &function);

@@ -4,7 +4,6 @@
 #include "symbols/runtimes/go/parts.h"
 
 enum {
-    WORD = 8,
     LARGEST_SEARCH = 64 << 20,
     LOWEST_POINTER = 1 << 16,
     MOST_LISTS = 16,
@@ -37,9 +36,9 @@ static bool could_be_pointer(uint64_t word)
 
 static bool is_thread(const struct go *go, const struct memory *heap, target_addr m)
 {
-    target_addr g0 = could_be_pointer(m) ? go_word(heap, m + go->layout.m.g0) : 0;
-    return could_be_pointer(g0) && g0 != m && go_word(heap, g0 + go->layout.g.m) == m &&
-           go_word(heap, g0 + go->layout.g.itself) == g0;
+    target_addr g0 = could_be_pointer(m) ? peek_word(heap, m + go->layout.m.g0) : 0;
+    return could_be_pointer(g0) && g0 != m && peek_word(heap, g0 + go->layout.g.m) == m &&
+           peek_word(heap, g0 + go->layout.g.itself) == g0;
 }
 
 /* A slice is a pointer, a length and a capacity. */
@@ -48,16 +47,16 @@ static bool is_goroutine_slice(const struct go *go, const struct memory *heap,
 {
     if (!could_be_pointer(slice[0]) || !slice[1] || slice[1] > slice[2] || slice[2] > INT32_MAX)
         return false;
-    target_addr g = go_word(heap, slice[0]);
-    return could_be_pointer(g) && go_word(heap, g + go->layout.g.itself) == g &&
-           go_word(heap, g + go->layout.g.id);
+    target_addr g = peek_word(heap, slice[0]);
+    return could_be_pointer(g) && peek_word(heap, g + go->layout.g.itself) == g &&
+           peek_word(heap, g + go->layout.g.id);
 }
 
 /* The runtime also keeps the slice's pointer alone, which a small number may happen to follow. */
 static bool has_length(const struct go *go, const struct memory *heap, const uint64_t *slice)
 {
-    target_addr last = go_word(heap, slice[0] + (slice[1] - 1) * WORD);
-    return last && go_word(heap, last + go->layout.g.itself) == last;
+    target_addr last = peek_word(heap, slice[0] + (slice[1] - 1) * WORD);
+    return last && peek_word(heap, last + go->layout.g.itself) == last;
 }
 
 void go_find_variables(struct go *go, const struct memory *source)
@@ -113,16 +112,16 @@ void go_find_wait_reasons(struct go *go, const struct memory *heap)
 
 static bool has_id(const struct go *go, const struct memory *heap, target_addr m, pid_t id)
 {
-    return m && go_word(heap, m + go->layout.m.tid) == (uint64_t)id;
+    return m && peek_word(heap, m + go->layout.m.tid) == (uint64_t)id;
 }
 
 static target_addr search_lists(const struct go *go, const struct memory *heap, pid_t id)
 {
     CLEANUP(map_deinit) struct map seen = {0};
     vec_for_each (list, &go->thread_lists) {
-        for (target_addr m = go_word(heap, *list);
+        for (target_addr m = peek_word(heap, *list);
              m && !map_get(&seen, m) && seen.count < MOST_THREADS;
-             m = go_word(heap, m + go->layout.m.next)) {
+             m = peek_word(heap, m + go->layout.m.next)) {
             if (has_id(go, heap, m, id))
                 return m;
             map_put(&seen, m, (void *)go);

@@ -2,6 +2,8 @@
 
 #include "base/intern.h"
 
+#include <ctype.h>
+
 enum {
     LONGEST_SOURCE = 64 << 20,
     CHUNK = 16 << 10,
@@ -53,8 +55,16 @@ static const char *file_of(const char *name)
     static const char scheme[] = "file://";
     if (!*name)
         return NULL;
-    bool is_plain_path = strncmp(name, scheme, strlen(scheme)) == 0 && !strchr(name, '%');
-    return is_plain_path ? intern(name + strlen(scheme)) : name;
+    if (strncmp(name, scheme, strlen(scheme)) != 0)
+        return name;
+    CLEANUP(buffer_deinit) struct buffer path = {0};
+    for (const char *at = name + strlen(scheme); *at; at++) {
+        bool is_escape =
+            *at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+        buffer_add_char(&path, is_escape ? (char)strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at);
+        at += is_escape ? 2 : 0;
+    }
+    return intern(buffer_text(&path));
 }
 
 static struct js_script *read_script(const struct js_heap *heap, const struct object *object)
