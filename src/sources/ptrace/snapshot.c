@@ -39,6 +39,8 @@ struct snapshot {
     struct kernel_stack kernel;
 };
 
+typedef VEC(struct snapshot) snapshot_list;
+
 struct request {
     bool (*wanted)(void *context, const struct thread *thread); /* or NULL for all */
     void *context;
@@ -275,9 +277,39 @@ static void forget_borrowed(const struct snapshot *snapshot)
         lifecycle_end(snapshot->task, THREAD_DETACHED);
 }
 
+/* A few at a time, so that none waits long for the engine to come to it. */
+static void stop_each(struct engine *engine, const snapshot_list *snapshots,
+                      bool wants_kernel_stacks)
+{
+    enum {
+        BATCH = 16
+    };
+    CLEANUP(map_deinit) struct map by_tid = {0};
+    vec_for_each (snapshot, snapshots)
+        map_put(&by_tid, (uint64_t)snapshot->tid, snapshot);
+    engine->on_park = take;
+    engine->park_context = &by_tid;
+    pid_t batch[BATCH];
+    size_t count = 0;
+    vec_for_each (snapshot, snapshots) {
+        struct task *task = task_find(engine, snapshot->tid);
+        if (task && task->state == TASK_PARKED)
+            take(task, &by_tid);
+        else if (task)
+            ask_to_stop(task, wants_kernel_stacks ? &snapshot->kernel : NULL);
+        batch[count++] = snapshot->tid;
+        if (count == BATCH) {
+            park_wait_for_some(engine, batch, count);
+            count = 0;
+        }
+    }
+    park_wait(engine);
+    engine->on_park = NULL;
+}
+
 static void take_all(struct engine *engine, struct request request)
 {
-    VEC(struct snapshot) snapshots = {0};
+    snapshot_list snapshots = {0};
     map_for_each (entry, &engine->tasks) {
         struct task *task = entry->value;
         if (!task->reported || task->state == TASK_EXITING || task->awaiting_exec ||
@@ -295,26 +327,7 @@ static void take_all(struct engine *engine, struct request request)
     }
     vec_sort(&snapshots, compare_snapshots);
 
-    struct map by_tid = {0};
-    vec_for_each (snapshot, &snapshots)
-        map_put(&by_tid, (uint64_t)snapshot->tid, snapshot);
-    engine->on_park = take;
-    engine->park_context = &by_tid;
-    /* A few at a time, so that none waits long for the engine to come to it. */
-    enum {
-        BATCH = 16
-    };
-    for (size_t i = 0; i < snapshots.count; i++) {
-        struct task *task = task_find(engine, snapshots.items[i].tid);
-        if (task && task->state == TASK_PARKED)
-            take(task, &by_tid);
-        else if (task)
-            ask_to_stop(task, request.wants_portraits ? &snapshots.items[i].kernel : NULL);
-        if (i % BATCH == BATCH - 1 || i + 1 == snapshots.count)
-            park_wait(engine);
-    }
-    engine->on_park = NULL;
-
+    stop_each(engine, &snapshots, request.wants_portraits);
     vec_for_each (snapshot, &snapshots) {
         deliver(engine, snapshot, &request);
         if (request.is_borrowed && snapshot->task)
@@ -323,7 +336,6 @@ static void take_all(struct engine *engine, struct request request)
         block_copy_deinit(&snapshot->heap);
         vec_deinit(&snapshot->kernel.frames);
     }
-    map_deinit(&by_tid);
     map_deinit(&request.prepared);
     map_deinit(&request.processes);
     block_copy_deinit(&request.shared);

@@ -251,9 +251,14 @@ static bool collect_ready(struct engine *engine)
     return queue->waiting.count > before;
 }
 
+bool stops_are_of_crowd(const struct engine *engine)
+{
+    return engine->tasks.count > CROWD;
+}
+
 void stops_look_for(struct engine *engine, pid_t tid)
 {
-    if (engine->tasks.count > CROWD)
+    if (stops_are_of_crowd(engine))
         collect(engine, tid, WNOHANG);
 }
 
@@ -271,22 +276,29 @@ bool stops_next(struct engine *engine, struct stop *stop)
     return true;
 }
 
-bool stops_spin(struct engine *engine)
+bool stops_yield(struct engine *engine)
 {
-    uint64_t start = clock_now(), spun;
+    uint64_t start = clock_now();
     if (start < engine->stops.spins_from)
         return false;
-    bool found;
-    do {
-        /* The thread just resumed may be waiting for this very processor. */
-        sched_yield();
-        spun = clock_now() - start;
-        found = collect_ready(engine);
-    } while (!found && spun < SPIN_TIME);
+    sched_yield();
     /* On a busy machine a yield gives away a whole time slice, where a sleeper would be woken. */
-    if (spun > LOST_SLICE)
-        engine->stops.spins_from = start + spun + SPIN_REST;
-    return found;
+    uint64_t end = clock_now();
+    if (end - start > LOST_SLICE)
+        engine->stops.spins_from = end + SPIN_REST;
+    return true;
+}
+
+bool stops_spin(struct engine *engine)
+{
+    uint64_t end = clock_now() + SPIN_TIME;
+    while (stops_yield(engine)) {
+        if (collect_ready(engine))
+            return true;
+        if (clock_now() >= end)
+            break;
+    }
+    return false;
 }
 
 bool stops_sleep(struct engine *engine, uint64_t deadline, struct pollfd *wakers, size_t count)

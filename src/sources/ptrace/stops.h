@@ -57,6 +57,10 @@ static inline bool stops_queued(const struct stop_queue *queue)
 
 /* Takes the next stop, looking for new ones if none is queued. Never blocks. */
 bool stops_next(struct engine *engine, struct stop *stop);
+/* Lets run a thread that may be waiting for this very processor. False where that does not pay. */
+bool stops_yield(struct engine *engine);
+/* Whether there are so many tasks that waiting for any of them is slow. */
+bool stops_are_of_crowd(const struct engine *engine);
 /* Queues the task's stop if it has one. In a crowd, it might otherwise be noticed only later. */
 void stops_look_for(struct engine *engine, pid_t tid);
 

@@ -84,7 +84,7 @@ function serve() {
   const server = http.createServer(handle).once("request", (_, response) => response.on("finish", obey));
   server.listen(0, "127.0.0.1", () => {
     const options = { ...server.address(), host: "127.0.0.1", agent: new http.Agent({ keepAlive: true }) };
-    const ask = () => http.get(options, (response) => response.resume().on("end", ask));
+    const ask = () => http.get(options, (response) => response.resume().on("end", ask)).on("error", ask);
     for (let i = 0; i < 4; i++) ask();
   });
 }

@@ -91,3 +91,32 @@ bool park_wait(struct engine *engine)
             stops_sleep(engine, clock_now() + PATIENCE, NULL, 0);
     }
 }
+
+static bool look_for_awaited(struct engine *engine, const pid_t *tids, size_t count)
+{
+    bool is_any_awaited = false;
+    for (size_t i = 0; i < count; i++) {
+        struct task *task = task_find(engine, tids[i]);
+        if (task && park_is_awaited(task)) {
+            is_any_awaited = true;
+            stops_look_for(engine, tids[i]);
+        }
+    }
+    return is_any_awaited;
+}
+
+void park_wait_for_some(struct engine *engine, const pid_t *tids, size_t count)
+{
+    enum {
+        ROUNDS = 16
+    };
+    for (int round = 0; round < ROUNDS && stops_are_of_crowd(engine); round++) {
+        if (!look_for_awaited(engine, tids, count))
+            return;
+        if (!stops_queued(&engine->stops) && !stops_yield(engine))
+            break;
+        for (struct stop stop; stops_queued(&engine->stops) && stops_next(engine, &stop);)
+            handle_stop(engine, &stop);
+    }
+    park_wait(engine);
+}

@@ -6,6 +6,8 @@
 
 #include "base/types.h"
 
+#include <sys/types.h>
+
 struct engine;
 struct task;
 
@@ -26,3 +28,5 @@ bool park_is_awaited(const struct task *task);
  * while.
  */
 bool park_wait(struct engine *engine);
+/* As park_wait, but if these few stop promptly, it takes no time for each of the other tasks. */
+void park_wait_for_some(struct engine *engine, const pid_t *tids, size_t count);

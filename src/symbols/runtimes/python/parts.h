@@ -19,6 +19,7 @@ struct python {
 
     struct map threads;         /* by id in the process, to where its state was last seen */
     target_addr named_threads;  /* the dict threading._active, once found */
+    struct map thread_objects;  /* what that held, by pthread_t; each snapshot reads it anew */
     struct map seen_code;       /* by address: see python_code_should_last */
     struct map places;          /* to locations: see python_locate */
     struct map qualified_names; /* before 3.11 */

@@ -45,6 +45,7 @@ static void deinit(struct runtime *runtime)
     struct python *python = CONTAINER_OF(runtime, struct python, runtime);
     python_heap_deinit(&python->heap);
     map_deinit(&python->threads);
+    map_deinit(&python->thread_objects);
     map_deinit(&python->seen_code);
     map_deinit(&python->places);
     map_deinit(&python->qualified_names);
@@ -54,7 +55,9 @@ static void deinit(struct runtime *runtime)
 
 static void prepare(struct runtime *runtime, const struct stack_origin *origin)
 {
-    open_heap(runtime, origin);
+    struct python *python = open_heap(runtime, origin);
+    if (python)
+        map_deinit(&python->thread_objects);
 }
 
 /* Code that has been met before is likely to last, so it can be read once the thread goes on. */

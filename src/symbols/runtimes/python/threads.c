@@ -97,21 +97,26 @@ target_addr python_global(struct python *python, const char *module, const char 
                            name);
 }
 
-/* The dict's keys are pthread_t's, and such a number is its own hash. */
-static const char *name_of(struct python *python, target_addr thread)
+/* The keys of threading._active are pthread_t's, and such a number is its own hash. */
+static void index_thread_objects(struct python *python)
 {
-    struct python_heap *heap = &python->heap;
     if (!python->named_threads)
         python->named_threads = python_global(python, "threading", "_active");
     python_item_list items = {0};
-    python_dict_items(heap, python->named_threads, &items);
-    target_addr pthread = pthread_of(python, thread);
-    const char *name = NULL;
+    python_dict_items(&python->heap, python->named_threads, &items);
     vec_for_each (item, &items)
-        if (item->hash == pthread)
-            name = python_string(heap, python_attribute(heap, item->value, "_name"));
+        if (item->value)
+            map_put(&python->thread_objects, item->hash, python_as_value(item->value));
     vec_deinit(&items);
-    return name;
+}
+
+static const char *name_of(struct python *python, target_addr thread)
+{
+    if (!python->thread_objects.count)
+        index_thread_objects(python);
+    target_addr object = (uintptr_t)map_get(&python->thread_objects, pthread_of(python, thread));
+    return object ? python_string(&python->heap, python_attribute(&python->heap, object, "_name"))
+                  : NULL;
 }
 
 static target_addr gil_of(struct python *python, target_addr thread)
