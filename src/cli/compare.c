@@ -2,7 +2,7 @@
 #include "cli/command_line.h"
 #include "cli/options/parser.h"
 #include "session/replay.h"
-#include "session/replay_choice.h"
+#include "session/replay_needs.h"
 #include "sources/recording/player.h"
 #include "views/diff/comparison.h"
 #include "views/json_header.h"

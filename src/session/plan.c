@@ -6,6 +6,7 @@
 #include "session/gate.h"
 #include "session/operand_choice.h"
 #include "session/replay_choice.h"
+#include "session/replay_needs.h"
 #include "session/stage.h"
 #include "sources/recording/player.h"
 #include "sources/recording/recorder.h"

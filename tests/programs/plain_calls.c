@@ -15,8 +15,8 @@ int main(int count, char **words)
     for (int i = 0; i < 150; i++) {
         page[i] = (char)('0' + i % 70);
         sum += (long)strlen(page + 2 * i);
-        sum += memcmp(page + i, page + 1, (size_t)i);
-        sum += strncmp(end - 3, page, 3); /* has no terminator */
+        sum += memcmp(page + i, page + 1, (size_t)i) != 0;
+        sum += strncmp(end - 3, page, 3) != 0; /* has no terminator */
         sum += strchr(page + i, i) != NULL;
         sum += strtol("-12 left", NULL, 10) + abs(-i);
         sum += getcwd(page + 1000, i % 2 ? 1 : 1000) != NULL;

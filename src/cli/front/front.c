@@ -9,7 +9,7 @@
 #include "session/destination.h"
 #include "session/own_process.h"
 #include "session/replay.h"
-#include "session/replay_choice.h"
+#include "session/replay_needs.h"
 #include "session/session.h"
 #include "views/message.h"
 #include "views/record/view.h"

@@ -1,6 +1,7 @@
 #include "views/diff/behaviour.h"
 
 #include "base/intern.h"
+#include "decode/names.h"
 
 enum {
     OUTCOME_LIMIT = 16
@@ -19,6 +20,11 @@ void outcomes_add(outcome_list *outcomes, const char *outcome)
             (outcomes->count - at - 1) * sizeof outcome);
     outcomes->items[at] = intern(outcome);
     outcomes->count = min_u64(outcomes->count, OUTCOME_LIMIT);
+}
+
+const char *outcome_of_error(int error)
+{
+    return errno_name(error) ? errno_name(error) : "an unknown error";
 }
 
 void subject_table_deinit(struct subject_table *table)

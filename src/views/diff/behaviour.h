@@ -21,6 +21,7 @@ enum {
 typedef VEC(const char *) outcome_list; /* interned, sorted, and each once */
 
 void outcomes_add(outcome_list *outcomes, const char *outcome);
+const char *outcome_of_error(int error);
 
 /* A file, a program, a variable or the like, and all that came of it in one run. */
 struct subject_of_run {

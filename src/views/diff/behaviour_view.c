@@ -4,12 +4,13 @@
 #include "decode/operands.h"
 #include "sources/recording/player.h"
 #include "views/diff/comparison.h"
+#include "views/diff/connections.h"
+#include "views/diff/value_search.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 struct acting_thread {
@@ -28,9 +29,8 @@ struct behaviour_state {
     struct behaviour *behaviour;
     VEC(struct acting_thread) threads;
     struct acting_thread *current;
-    struct map connecting; /* subjects, by pid and descriptor */
-    struct map own_ports;  /* that the kernel picked for it */
-    struct map killed;     /* the pids that it sent SIGKILL to */
+    struct connections connections;
+    struct map killed; /* the pids that it sent SIGKILL to */
     size_t mishap_count;
 };
 
@@ -49,11 +49,6 @@ static const char *last_part(const char *path)
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-static const char *error_name(int error)
-{
-    return errno_name(error) ? errno_name(error) : "an unknown error";
-}
-
 static struct subject_of_run *subject_named(struct behaviour_state *state, enum topic topic,
                                             const char *name)
 {
@@ -65,7 +60,7 @@ static struct subject_of_run *note_mishap(struct behaviour_state *state, enum to
 {
     struct subject_of_run *mishap = subject_find_or_add(&state->behaviour->mishaps, topic, name);
     mishap->order = state->mishap_count++;
-    outcomes_add(&mishap->failures, error_name(error));
+    outcomes_add(&mishap->failures, outcome_of_error(error));
     return mishap;
 }
 
@@ -106,37 +101,6 @@ static bool note_descriptor(const struct operand_filter *filter, const struct ev
     if (descriptor_path_in_call(entry, fd, path, sizeof path))
         thread->descriptor_path = intern(path);
     return false;
-}
-
-/* The first value, depth first, of that kind; or, if `name` is given, whose name ends so. */
-static const struct value *find_value(const struct value *value, enum value_kind kind,
-                                      const char *name)
-{
-    const char *ending = name && value->name ? strstr(value->name, name) : NULL;
-    if (name ? ending && !ending[strlen(name)] : value->kind == kind)
-        return value;
-    value_for_each (member, value) {
-        const struct value *found = find_value(member, kind, name);
-        if (found)
-            return found;
-    }
-    return NULL;
-}
-
-static uint64_t innermost_number(const struct value *value)
-{
-    while (value && value->first)
-        value = value->first;
-    return value ? value->number : 0;
-}
-
-/* NULL if it was not decoded. */
-static const struct value *argument_at(const struct decoded_call *decoded, unsigned position)
-{
-    const struct value *value = decoded->arguments.first;
-    for (; value && position; position--)
-        value = value->next;
-    return value;
 }
 
 static bool is_library(const char *path)
@@ -193,90 +157,12 @@ static void note_file(struct behaviour_state *state, struct acting_thread *threa
     behaviour_note_path(state->behaviour, path,
                         uses_of_path(call, !thread->paths[1] || path == thread->paths[1]));
     if (error) {
-        outcomes_add(&subject->failures, error_name(error));
+        outcomes_add(&subject->failures, outcome_of_error(error));
     } else if (topic == TOPIC_LIBRARY) {
         thread->library = path;
         thread->library_fd = call->words.results[0];
     } else {
         outcomes_add(&subject->successes, topic == TOPIC_EXEC ? path : "found");
-    }
-}
-
-static uint64_t socket_key(const struct event *exit)
-{
-    return (uint64_t)exit->thread->pid << 32 | (uint32_t)exit->call->words.integers[0];
-}
-
-/* Returns false for an address of no interest. A unix socket's is a path, or @ and a name. */
-static bool add_address(struct buffer *out, const struct behaviour_state *state,
-                        const struct value *address)
-{
-    const struct value *host = find_value(address, VALUE_STRING, NULL);
-    const struct value *port = find_value(address, 0, "_port");
-    if (!host)
-        return false;
-    bool is_bracketed = port && memchr(host->text, ':', host->number);
-    buffer_printf(out, "%s%s%.*s%s", host->marks & MARK_ABSTRACT ? "@" : "",
-                  is_bracketed ? "[" : "", (int)host->number, host->text, is_bracketed ? "]" : "");
-    if (port && map_get(&state->own_ports, innermost_number(port)))
-        buffer_add(out, ":*");
-    else if (port)
-        buffer_printf(out, ":%" PRIu64, innermost_number(port));
-    return true;
-}
-
-/* What the run has bound a socket to, or the kernel has for it. */
-static void note_own_address(struct behaviour_state *state, const struct value *address,
-                             bool is_given)
-{
-    const struct value *port = find_value(address, 0, "_port");
-    CLEANUP(buffer_deinit) struct buffer name = {0};
-    if (port && !is_given && innermost_number(port) >= FIRST_PASSING_PORT)
-        map_put(&state->own_ports, innermost_number(port), state);
-    if (!port && add_address(&name, state, address))
-        behaviour_note_path(state->behaviour, buffer_text(&name), NAME_MADE | NAME_MADE_NEW);
-}
-
-static void note_connection(struct behaviour_state *state, const struct event *exit,
-                            const struct value *address, bool binds)
-{
-    int error = exit->call->error;
-    CLEANUP(buffer_deinit) struct buffer name = {0};
-    buffer_add(&name, binds ? "bind " : "");
-    size_t address_start = name.length;
-    if (error == EALREADY || error == EISCONN || !add_address(&name, state, address))
-        return;
-    struct subject_of_run *subject = subject_named(state, TOPIC_CONNECTION, buffer_text(&name));
-    behaviour_note_path(state->behaviour, subject->name + address_start, 0);
-    if (error == EINPROGRESS) {
-        subject->unsettled++;
-        map_put(&state->connecting, socket_key(exit), subject);
-    } else {
-        outcomes_add(error ? &subject->failures : &subject->successes,
-                     error ? error_name(error) : "ok");
-    }
-}
-
-static void note_socket_call(struct behaviour_state *state, const struct event *exit,
-                             const struct decoded_call *decoded)
-{
-    const struct call *call = exit->call;
-    const char *name = call->callee->name;
-    const struct value *address = argument_at(decoded, 1);
-    bool binds = strcmp(name, "bind") == 0;
-    if (address && (binds || strcmp(name, "getsockname") == 0))
-        note_own_address(state, address, binds);
-    if (address && (binds || strcmp(name, "connect") == 0)) {
-        note_connection(state, exit, address, binds);
-    } else if (strcmp(name, "getsockopt") == 0 && !call->error &&
-               (int)call->words.integers[1] == SOL_SOCKET &&
-               (int)call->words.integers[2] == SO_ERROR) {
-        struct subject_of_run *subject = map_remove(&state->connecting, socket_key(exit));
-        int error = (int)innermost_number(argument_at(decoded, 3));
-        if (subject && error) {
-            subject->unsettled--;
-            outcomes_add(&subject->failures, error_name(error));
-        }
     }
 }
 
@@ -310,7 +196,7 @@ static void note_error(struct behaviour_state *state, const struct acting_thread
     struct subject_of_run *subject;
     if (is_serious(call->error)) {
         subject = subject_named(state, TOPIC_ERROR, name);
-        outcomes_add(&subject->failures, error_name(call->error));
+        outcomes_add(&subject->failures, outcome_of_error(call->error));
     } else if (!is_routine(call)) {
         subject = note_mishap(state, TOPIC_ERROR, name, call->error);
     } else {
@@ -322,12 +208,6 @@ static void note_error(struct behaviour_state *state, const struct acting_thread
     }
 }
 
-static bool takes_socket(const struct callee *callee)
-{
-    return strcmp(callee->name, "connect") == 0 || strcmp(callee->name, "bind") == 0 ||
-           begins_with(callee->name, "getsock");
-}
-
 static void enter(struct behaviour_state *state, struct acting_thread *thread,
                   const struct event *entry)
 {
@@ -336,7 +216,7 @@ static void enter(struct behaviour_state *state, struct acting_thread *thread,
     if (strcmp(entry->call->callee->name, "kill") == 0 && entry->call->words.integers[1] == SIGKILL)
         map_put(&state->killed, (uint32_t)entry->call->words.integers[0], state);
     decode_any_operand(entry, &state->path_finder);
-    if (thread->library || takes_socket(entry->call->callee))
+    if (thread->library || connections_take(entry->call->callee))
         decode_entry(&thread->decoded, entry);
 }
 
@@ -346,18 +226,18 @@ static void leave(struct behaviour_state *state, struct acting_thread *thread,
     const struct call *call = exit->call;
     if (call->outcome != CALL_RETURNED || is_restart_code(call->error) || call->error == EINTR)
         return;
-    if (thread->library || takes_socket(call->callee))
+    if (thread->library || connections_take(call->callee))
         decode_exit(&thread->decoded, exit);
     /* The loader reads a library's header, and then asks its size. */
     bool is_of_library = thread->library && call->words.integers[0] == thread->library_fd;
     uint64_t size =
-        is_of_library ? innermost_number(find_value(&thread->decoded.arguments, 0, "_size")) : 0;
+        is_of_library ? innermost_number(value_named_like(&thread->decoded.arguments, "_size")) : 0;
     if (size || !is_of_library)
         settle_library(state, thread, size);
     for (size_t i = 0; i < COUNT_OF(thread->paths) && thread->paths[i]; i++)
         note_file(state, thread, call, thread->paths[i]);
-    if (takes_socket(call->callee))
-        note_socket_call(state, exit, &thread->decoded);
+    if (connections_take(call->callee))
+        connections_note(&state->connections, exit, &thread->decoded);
     else if (!thread->paths[0] && call->error)
         note_error(state, thread, call);
 }
@@ -429,8 +309,7 @@ static void destroy(struct view *view)
     vec_for_each (thread, &state->threads)
         decoded_call_deinit(&thread->decoded);
     vec_deinit(&state->threads);
-    map_deinit(&state->connecting);
-    map_deinit(&state->own_ports);
+    connections_deinit(&state->connections);
     map_deinit(&state->killed);
     free(state);
 }
@@ -446,6 +325,7 @@ static struct view *create(struct session *session, struct error *error UNUSED)
         .session = session,
         .behaviour = &comparison->behaviours[comparison->side],
     };
+    state->connections.behaviour = state->behaviour;
     note_settings(state->behaviour, player_run(session->options->player));
     return &state->view;
 }
