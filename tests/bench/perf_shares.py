@@ -68,10 +68,11 @@ def sampled_places(bench: Bench, command: list[Argument], executable: Executable
     """`env` comes before perf, whose unwinder may lose its way at an exec."""
     setting, program = command[:2], command[2:]
     data = bench.folder / "perf.data"
-    record = "perf record --quiet --no-buildid -e cpu-clock -F 3000 --user-callchains --call-graph dwarf,4096"
-    recording = [*setting, *record.split(), "-o", data, *program]
+    record = "perf record --quiet --no-buildid -e cpu-clock -F 3000"
+    stacks = "--user-callchains --call-graph dwarf,4096"
+    recording = [*setting, *record.split(), *stacks.split(), "-o", data, *program]
     bench.run(Job("perf", recording))
-    stacks = output_of("perf", "script", "-i", data, "--no-inline", "-F", "comm,ip,sym,dso")
-    places = list(map(executable.place, stacks.split("\n\n")))
+    script = output_of("perf", "script", "-i", data, "--no-inline", "-F", "comm,ip,sym,dso")
+    places = list(map(executable.place, script.split("\n\n")))
     assert places.count(None) < len(places) / 20, "perf could not unwind its samples"
     return Counter(place for place in places if place)

@@ -130,6 +130,11 @@ def test_usdt_operands_and_semaphore(xtrace, flags):
     assert values == [[i, 7, -42, 30] for i in range(200)]
 
 
+def test_usdt_floats(plain_xtrace):
+    [call] = plain_xtrace.json("--usdt", "weight", build("symbols/probes")).calls()
+    assert [*call["args"].values()] == [1.5, 0.25]
+
+
 def test_probe_with_two_sites_is_one_callee(xtrace):
     trace = xtrace.json("-c", "--usdt", "order__*", build("symbols/probes"))
     assert trace.stdout == "enabled 0\n"

@@ -6,6 +6,7 @@
 #define SEMAPHORE(name) \
     volatile unsigned short shop_##name##_semaphore __attribute__((section(".probes")))
 SEMAPHORE(operands);
+SEMAPHORE(weight);
 SEMAPHORE(order__start);
 SEMAPHORE(order__done);
 
@@ -25,6 +26,7 @@ int main(int argc, char **argv)
         else
             STAP_PROBE1(shop, order__done, i);
     }
+    STAP_PROBE2(shop, weight, argc * 1.5, (float)argc / 4);
     printf("enabled %d\n", enabled);
     return 0;
 }

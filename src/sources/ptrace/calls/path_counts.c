@@ -261,7 +261,7 @@ static void take_sample(struct task *task, uint64_t now)
     hold_time_back(task);
     bool is_in_path = !is_in_hook && path_ledger_knows(ledger, path);
     uint32_t number = is_in_path ? ledger->by_slot[path] : 0;
-    if (number)
+    if (is_in_path)
         path_guide_note_look(ledger, number, path_board_of(task)->slots[path].caller);
     place_pc_samples(task);
     if (is_in_path && (!pc_samples_are_on(task) || pc_samples_are_missing(task))) {

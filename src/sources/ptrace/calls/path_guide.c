@@ -46,6 +46,10 @@ void path_guide_add(struct path_ledger *ledger, uint32_t number)
 
 void path_guide_note_look(struct path_ledger *ledger, uint32_t number, uint32_t caller)
 {
+    if (!number) {
+        ledger->guide.unexplained = 0;
+        return;
+    }
     const struct callee *callee = path_numbered(ledger, number)->callee;
     struct callee_paths *paths = paths_of(ledger, callee);
     uint32_t *last = &vec_last(&paths->numbers), *at = last;
@@ -66,10 +70,13 @@ static const struct callee *callee_of(struct task *task, const struct frame *fra
     if (function || !outer)
         return function;
     const struct code_point *wrapper = frame_wrapper(task, outer);
-    if (!wrapper)
-        return map_get(&task->slot->paths.ledger->guide.library_calls, (uint32_t)outer->pc);
-    const struct site *stub = sites_find(task->space->sites, wrapper->original);
-    return stub && stub->points.count ? stub->points.items[0]->callee : NULL;
+    if (wrapper) {
+        const struct site *stub = sites_find(task->space->sites, wrapper->original);
+        return stub && stub->points.count ? stub->points.items[0]->callee : NULL;
+    }
+    const struct callee *library_call =
+        map_get(&task->slot->paths.ledger->guide.library_calls, (uint32_t)outer->pc);
+    return library_call ? library_call : frame_called_function(task, outer);
 }
 
 /* A wrapper hides its return address, so the chain ends there. */

@@ -29,7 +29,8 @@ struct path_guide {
 
 void path_guide_deinit(struct path_guide *guide);
 
-/* Each takes the number of a path. `caller` is the low half of a return address of its call. */
+/* Each takes the number of a path; a look may find none, which is 0. `caller` is the low half of a
+ * return address of its call. */
 void path_guide_add(struct path_ledger *ledger, uint32_t number);
 void path_guide_note_look(struct path_ledger *ledger, uint32_t number, uint32_t caller);
 

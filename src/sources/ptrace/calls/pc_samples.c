@@ -200,6 +200,16 @@ const struct leaf_function *stack_instant_function(struct task *task, const stru
     return NULL;
 }
 
+static const struct callee *function_at(struct task *task, target_addr entry)
+{
+    const struct site *site = sites_find(task->space->sites, sites_entry_address(task, entry));
+    if (site)
+        vec_for_each (point, &site->points)
+            if ((*point)->callee->kind == CALL_FUNCTION)
+                return (*point)->callee;
+    return NULL;
+}
+
 const struct callee *frame_function(struct task *task, const struct frame *frame)
 {
     target_addr pc = frame->pc - frame->is_return_address, start, end;
@@ -208,10 +218,16 @@ const struct callee *frame_function(struct task *task, const struct frame *frame
         armed && armed->point_count ? address_space_module_at(task->thread.space, pc) : NULL;
     if (!module || !module_function_bounds(module, pc, &start, &end))
         return NULL;
-    const struct site *site = sites_find(task->space->sites, sites_entry_address(task, start));
-    if (site)
-        vec_for_each (point, &site->points)
-            if ((*point)->callee->kind == CALL_FUNCTION)
-                return (*point)->callee;
+    return function_at(task, start);
+}
+
+const struct callee *frame_called_function(struct task *task, const struct frame *frame)
+{
+    const struct site *site = sites_find(task->space->sites, frame->pc);
+    struct instruction call;
+    for (size_t size = 1; site && site->is_return && size <= INSTRUCTION_MAX_SIZE; size++)
+        if (sites_decode(task, frame->pc - size, &call) && call.size == size &&
+            call.flow == FLOW_CALL && call.target)
+            return function_at(task, call.target);
     return NULL;
 }

@@ -71,3 +71,6 @@ const struct leaf_function *stack_instant_function(struct task *task, const stru
 
 /* The traced function that the frame is of, or NULL. */
 const struct callee *frame_function(struct task *task, const struct frame *frame);
+/* The one that it has called directly, which may have jumped to code that is not traced; or NULL.
+ */
+const struct callee *frame_called_function(struct task *task, const struct frame *frame);
