@@ -64,7 +64,9 @@ class Executable:
         return None
 
 
-def sampled_places(bench: Bench, command: list[Argument], executable: Executable) -> Counter[tuple[str, str]]:
+def sampled_places(
+    bench: Bench, command: list[Argument], executable: Executable
+) -> Counter[tuple[str, str]]:
     """`env` comes before perf, whose unwinder may lose its way at an exec."""
     setting, program = command[:2], command[2:]
     data = bench.folder / "perf.data"

@@ -92,7 +92,9 @@ def shares(times: Times) -> Counter[str]:
 
 def median_shares(runs: Sequence[Times]) -> Counter[str]:
     each = list(map(shares, runs))
-    return Counter({name: statistics.median(run[name] for run in each) for name in each[0] | each[-1]})
+    return Counter(
+        {name: statistics.median(run[name] for run in each) for name in each[0] | each[-1]}
+    )
 
 
 def judge(bench: Bench, case: Case) -> Iterator[Figure]:
