@@ -233,7 +233,7 @@ static void note_lasting_breakpoint(struct task *task, const struct site *site)
 /* The site has too little room for a jump. A cold return is not worth the trouble. */
 static bool cover_cramped(struct task *task, const struct site *site, bool is_hot)
 {
-    return ((is_hot || site->points.count) && jumps_cover_leaning(task, site->address)) ||
+    return ((is_hot || site->points.count) && jumps_cover_leaning(task, site->address, is_hot)) ||
            (is_hot && jumps_cover_overlapping(task, site->address));
 }
 

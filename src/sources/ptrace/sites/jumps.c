@@ -115,8 +115,9 @@ static bool starts_jump(const struct sites *sites, target_addr address)
     return site && site->jump_start == address;
 }
 
-/* The obstacle may have to lean in its turn, up to `depth` times. */
-static bool lean(struct task *task, target_addr address, unsigned depth)
+/* The obstacle may have to lean in its turn, up to `depth` times. With `anew`, it gets a new jump.
+ */
+static bool lean(struct task *task, target_addr address, unsigned depth, bool anew)
 {
     /* Each has mappings of its own, which every search for an island goes through. */
     enum {
@@ -131,17 +132,26 @@ static bool lean(struct task *task, target_addr address, unsigned depth)
     const struct site *next = sites_find(sites, obstacle);
     if (!obstacle || !modules_at(sites, obstacle) || (next && next->unwraps))
         return false;
-    if (!starts_jump(sites, obstacle) && !jumps_cover_from(task, obstacle, obstacle) && depth)
-        lean(task, obstacle, depth - 1);
+    if ((anew || !starts_jump(sites, obstacle)) && !jumps_cover_from(task, obstacle, obstacle) &&
+        depth)
+        lean(task, obstacle, depth - 1, anew);
     if (!starts_jump(sites, obstacle) || !jump_plan_leaning(task, &plan) || !carry_out(task, &plan))
         return false;
     sites_find(sites, address)->leans = true;
     return true;
 }
 
-bool jumps_cover_leaning(struct task *task, target_addr address)
+bool jumps_cover_leaning(struct task *task, target_addr address, bool is_hot)
 {
-    return lean(task, address, 3);
+    enum {
+        LONGEST_CHAIN = 3,
+        ATTEMPTS_IF_HOT = 8,
+    };
+    /* The other's bytes may lead where nothing can be mapped, and a new jump there has others. */
+    for (unsigned attempt = 0; attempt < (is_hot ? ATTEMPTS_IF_HOT : 1); attempt++)
+        if (lean(task, address, LONGEST_CHAIN, attempt > 0))
+            return true;
+    return false;
 }
 
 void jumps_renew(struct task *task, target_addr address)

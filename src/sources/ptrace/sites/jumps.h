@@ -25,7 +25,7 @@ bool jumps_cover_from(struct task *task, target_addr start, target_addr address)
  * whose first bytes are also the last of this one's. So this one leads wherever they happen to say;
  * and to a second island if the other's first byte turns into a breakpoint, as under a uprobe.
  */
-bool jumps_cover_leaning(struct task *task, target_addr address);
+bool jumps_cover_leaning(struct task *task, target_addr address, bool is_hot);
 
 /* Failing that, at a function's very end: the next function's entry becomes a breakpoint. */
 bool jumps_cover_overlapping(struct task *task, target_addr address);
