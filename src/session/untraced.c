@@ -5,18 +5,33 @@
 #include "session/descendants.h"
 #include "sources/facts/kernel_usage.h"
 #include "sources/perf/perf_ring.h"
-#include "symbols/address_space.h"
 #include "symbols/object_file.h"
+#include "symbols/runtimes/runtimes.h"
 
 #include <unistd.h>
 
-/* Otherwise the engine attaches, or says why it cannot. Messages are counted for one ABI only. */
+/* Messages are counted for one ABI only, and a thread's id leads to no process's clock. */
+static bool can_be_counted(pid_t pid, const struct module *module)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    return object_file_abi(module->file) == abis[0] && procfs_read(pid, "status", &status) &&
+           procfs_number(&status, "Tgid", 10) == (uint64_t)pid;
+}
+
+/* A runtime's frames are in its memory, which Yama may hide from one who can have its samples. */
+static bool can_be_sampled(struct address_space *space, const struct module *module)
+{
+    uint8_t byte;
+    return !runtimes_of(space) || address_space_read(space, module->start, &byte, sizeof byte);
+}
+
+/* Otherwise the engine attaches, or says why it cannot. */
 static bool can_be_watched(pid_t pid, bool counts)
 {
     struct address_space *space = address_space_create(pid);
     size_t count;
     const struct module *modules = address_space_modules(space, &count);
-    bool can = count && (!counts || object_file_abi(modules->file) == abis[0]);
+    bool can = count && (counts ? can_be_counted(pid, modules) : can_be_sampled(space, modules));
     address_space_destroy(space);
     return can;
 }
