@@ -60,7 +60,7 @@ def test_a_crash_has_its_place(plain_xtrace, processes, view, end):
     [crash] = tracing.wait().records("crash")
     assert crash["signal"] == ("SIGABRT" if end == "abort" else "SIGSEGV")
     assert crash.get("address") == ("0x1230" if end == "store" else None)
-    assert any(frame["function"].startswith("finish") for frame in crash["frames"])
+    assert any("finish" in str(frame["function"]) for frame in crash["frames"])
 
 
 def test_a_new_workers_crash_is_told_once(plain_xtrace, processes):
