@@ -183,7 +183,8 @@ const struct location *locate_data(struct address_space *space, target_addr addr
     if (!symbol)
         return &locate_generated(NULL, 0)->location;
     struct location *location = &locate_in_file(file, address, false)->location;
-    if (!location->symbol)
+    /* As code, it may have been taken for part of a last function that has no size. */
+    if (location->symbol != intern(symbol->name))
         give_name(location, symbol->name, symbol->address);
     return location;
 }
