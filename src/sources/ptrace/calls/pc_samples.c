@@ -126,6 +126,14 @@ static bool is_in_tallying_wrapper(const struct task *task, target_addr pc)
     return point && point->wrap && task->engine->config.wrapping == WRAP_AND_TALLY;
 }
 
+/* Whether a wrapper has only just made its call. */
+static bool follows_wrapper(struct task *task, const struct stack *stack)
+{
+    const struct frame *frames = stack->frames.items;
+    return stack->frames.count > 1 && frame_wrapper(task, &frames[1]) &&
+           address_space_code_at(task->thread.space, frames->pc).function.start == frames->pc;
+}
+
 bool pc_samples_next(struct task *task, uint64_t until, struct pc_sample *sample)
 {
     struct pc_samples *samples = &task->slot->samples;
@@ -144,7 +152,8 @@ bool pc_samples_next(struct task *task, uint64_t until, struct pc_sample *sample
         struct stack_origin origin =
             stack_origin_of(&task->thread, &raw.registers, &raw.stack.memory);
         unwind(&samples->stack, &origin, NULL, FRAME_LIMIT);
-        return true;
+        if (raw.in_kernel || !follows_wrapper(task, &samples->stack))
+            return true;
     }
     return false;
 }
