@@ -89,7 +89,7 @@ static uint32_t unshared_size(const struct parsed_name *name, const struct deman
 {
     /* A few other kinds keep a number in the place of one link. */
     uintptr_t offset = (uintptr_t)part - (uintptr_t)name->parts;
-    if (offset % sizeof *part || offset / sizeof *part >= name->room)
+    if (!part || offset % sizeof *part || offset / sizeof *part >= name->room)
         return 0;
     uint32_t *size = &name->sizes[offset / sizeof *part];
     if (*size)

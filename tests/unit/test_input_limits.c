@@ -118,6 +118,8 @@ TEST(a_name_that_expands_without_end_stays_mangled)
     assert_memory_equal(demangle(doubling_pack(&name, 9), DEMANGLE_FULL), "f((p<p<", 7);
     endless = doubling_pack(&name, 36);
     assert_string_equal(demangle(endless, DEMANGLE_FULL), endless);
+    buffer_add(&name, "!");
+    assert_string_equal(demangle(buffer_text(&name), DEMANGLE_FULL), buffer_text(&name));
     assert_string_equal(demangle("_Z1fi.isra.0", DEMANGLE_FULL), "f(int)");
     assert_string_equal(demangle("f.part.0.lto_priv.12", DEMANGLE_FULL), "f.part.0");
     static const char many_lifetimes[] = "_RINvC1a1fFGzzzzzzzz_EuE";
