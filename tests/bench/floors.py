@@ -9,7 +9,7 @@ from harness.programs import build
 
 from .measure import Bench, duration
 
-TREE_LINE = re.compile(r"(?m)^ *[\d.]+% +([\d,]+) +\S+ \S+ +\S+ \S+ +(.*)$")
+TREE_LINE = re.compile(r"(?m)^ *[\d.]+% +([\d,]+) +\S+ \S+ +\S+ \S+ +(?:\(depth \d+\) )?(.*)$")
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ enum {
     /* The shorter the calls, the more of them may go by between two that are timed. */
     LONGEST_STRIDE = 4096,
     STRIDE_SPAN_NS = 64 << 10,
+    STRIDES_WITH_PC_SAMPLES = 4, /* those then give most of the time */
     LARGEST_SHORTFALL_NS = 64,
     MEAN_FRACTION_BITS = 8,
     MEAN_WEIGHT = 32,
@@ -128,14 +129,16 @@ void tallies_collect(struct task *task)
     }
 }
 
-static uint16_t stride_mask_for(const struct tally_account *account)
+static uint16_t stride_mask_for(const struct task *task, const struct tally_account *account)
 {
     uint64_t mean = account->mean >> MEAN_FRACTION_BITS;
     if (account->timed < TIMED_BEFORE_TALLY || mean >= SHORT_CALL_NS)
         return 0;
+    uint64_t longest = min_u64(LONGEST_STRIDE, STRIDE_SPAN_NS / (mean + 1));
+    if (pc_samples_are_on(task))
+        longest *= STRIDES_WITH_PC_SAMPLES;
     /* Early on it is short too, so that a function of few calls still has enough that are timed. */
-    uint64_t stride = min_u64(min_u64(LONGEST_STRIDE, STRIDE_SPAN_NS / (mean + 1)),
-                              (account->timed + account->reported) / 8);
+    uint64_t stride = min_u64(longest, (account->timed + account->reported) / 8);
     return (uint16_t)((UINT64_C(1) << (63 - __builtin_clzll(stride))) - 1);
 }
 
@@ -190,7 +193,7 @@ bool tallies_note_sample(struct task *task, uint64_t function, uint64_t count,
     uint64_t share = min_u64(account->timed / TALLY_BURST + 1, MEAN_WEIGHT);
     account->mean = (account->mean * (share - 1) + (weight << MEAN_FRACTION_BITS)) / share;
     account->timed += TALLY_BURST;
-    set_stride(task, (uint16_t)function, stride_mask_for(account));
+    set_stride(task, (uint16_t)function, stride_mask_for(task, account));
     return true;
 }
 
