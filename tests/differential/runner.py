@@ -93,7 +93,10 @@ class Runner(ExitStack):
         return [line for line in lines if not line.startswith("exit_group(")]
 
     def own(self, options: str, calls: list[bytes], engine: str = "ptrace") -> list[str]:
-        return self.trace(self.link, f"--engine={engine} {options}", calls)
+        lines = self.trace(self.link, f"--engine={engine} {options}", calls)
+        notices = (self.folder / "errors").read_text()
+        assert "with stops" not in notices, notices
+        return lines
 
     def reference(self, options: str, calls: list[bytes]) -> list[str]:
         """strace's lines. It gives up on a few calls, whose lines are empty."""

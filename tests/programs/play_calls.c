@@ -51,9 +51,12 @@ typedef unsigned long word;
 
 #if defined __x86_64__
 #define MAP_CALL SYS_mmap
-__asm__("make_call: mov %rdi, %rax; mov %rsi, %r11; mov (%r11), %rdi; mov 8(%r11), %rsi\n"
+/* As in libc, so that xtrace finds the function, and room in it for a jump. */
+__asm__(".type make_call, @function\n"
+        "make_call: .cfi_startproc; mov %rdi, %rax; mov %rsi, %r11; mov (%r11), %rdi; mov 8(%r11), "
+        "%rsi\n"
         "mov 16(%r11), %rdx; mov 24(%r11), %r10; mov 32(%r11), %r8; mov 40(%r11), %r9\n"
-        "syscall; ret");
+        "syscall; cmp $-4096, %rax; ret; .cfi_endproc; .size make_call, . - make_call");
 #elif defined __aarch64__
 #define MAP_CALL SYS_mmap
 __asm__("make_call: mov x8, x0; ldp x4, x5, [x1, 32]; ldp x2, x3, [x1, 16]; ldp x0, x1, [x1]\n"
@@ -139,14 +142,16 @@ static void answer_calls(const volatile struct shared *shared, word player)
         CALL(SYS_sched_yield, 0);
     word listener = (word)shared->listener;
     CALL(SYS_ioctl, listener, SET_LISTENER_FLAGS, WAKE_ON_SAME_CPU);
-    for (;;) {
+    while (CALL(SYS_getppid, 0) == player) {
         struct seccomp_notif request = {0};
-        checked(CALL(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, (word)&request));
+        if (CALL(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_RECV, (word)&request))
+            continue; /* a tracer has interrupted the call, which will come again */
         const struct call *call = shared->call;
         fill(after(pieces_of(call), call->given), call->written, ~0);
         struct seccomp_notif_resp response = {request.id, call->result};
         CALL(SYS_ioctl, listener, SECCOMP_IOCTL_NOTIF_SEND, (word)&response);
     }
+    CALL(SYS_exit_group, 0);
 }
 
 #ifndef __aarch64__
@@ -160,7 +165,7 @@ void _start(void)
     const struct call *call =
         (const struct call *)checked(CALL(MAP_CALL, 0, FILE_LIMIT, PROT_READ, MAP_PRIVATE));
     word player = CALL(SYS_getpid, 0);
-    if (!checked(CALL(SYS_clone, CLONE_FILES | CLONE_UNTRACED)))
+    if (!checked(CALL(SYS_clone, CLONE_FILES)))
         answer_calls(shared, player);
     shared->listener = hand_over(call);
     for (; call->number != END; call = next_call(call)) {

@@ -28,17 +28,20 @@ static CONSTANTS(request_flags, "IOCB_FLAG_???", NAMES(IOCB_FLAG_RESFD, IOCB_FLA
     STRUCT({"aio_buf", buffer}, {"aio_nbytes", U64}, {"aio_offset", S64}, NOTIFICATION)
 #define VECTORED(buffers) \
     STRUCT({"aio_buf", buffers}, {"aio_nbytes", U64, FIELD_HIDDEN}, {"aio_offset", S64}, NOTIFICATION)
+/* The kernel refuses a size whose top bit is set, and never looks at the buffer. */
+#define IF_VALID(transfer) IF_ANY(INT32_MIN, TRANSFER(HEX64), transfer, FIELD("size_high_half"))
 
 static CONSTANTS(commands, "IOCB_CMD_???",
     NAMED(IOCB_CMD_PREAD, .type = TRANSFER(HEX64)),
-    NAMED(IOCB_CMD_PWRITE, .type = TRANSFER(IN_BYTES(FIELD("aio_nbytes"), .width = 8))),
+    NAMED(IOCB_CMD_PWRITE,
+          .type = IF_VALID(TRANSFER(IN_BYTES(FIELD("aio_nbytes"), .width = 8)))),
     NAMES(IOCB_CMD_FSYNC, IOCB_CMD_FDSYNC), {"IOCB_CMD_PREADX", 4},
     NAMED(IOCB_CMD_POLL, .type = STRUCT({"aio_buf", FLAGS_OF(8, poll_events)}, NOTIFICATION)),
     NAMED(IOCB_CMD_NOOP),
     NAMED(IOCB_CMD_PREADV,
-     .type = VECTORED(IN_ARRAY(&iovec_addresses, FIELD("aio_nbytes"), .width = 8))),
+     .type = IF_VALID(VECTORED(IN_ARRAY(&iovec_addresses, FIELD("aio_nbytes"), .width = 8)))),
     NAMED(IOCB_CMD_PWRITEV,
-     .type = VECTORED(POINTER(IN, IOVEC, .count = FIELD("aio_nbytes"), .width = 8))));
+     .type = IF_VALID(VECTORED(POINTER(IN, IOVEC, .count = FIELD("aio_nbytes"), .width = 8)))));
 
 #define PRIORITY IF_ANY(K(IOCB_FLAG_IOPRIO), SHOWN_BY(2, show_io_priority), \
                         SHOWN_BY(2, show_if_set), FIELD("aio_flags"))
@@ -52,7 +55,7 @@ static CONSTANTS(commands, "IOCB_CMD_???",
 static const struct type request = {STRUCT_OF(
     REQUEST_HEAD,
     {NULL, CHOICE(&commands, STRUCT(PAD(40)), FIELD("aio_lio_opcode"))},
-    {"aio_flags", UINT, FIELD_HIDDEN, FIXED(56)})};
+    {"size_high_half", UINT, FIELD_HIDDEN, FIXED(36)}, {"aio_flags", UINT, FIELD_HIDDEN, FIXED(56)})};
 
 static const struct type cancelled_request = {STRUCT_OF(
     REQUEST_HEAD, PAD(32), {"aio_flags", UINT, FIELD_HIDDEN}, PAD(4))};

@@ -40,7 +40,8 @@ static struct value *show_ready_entry(struct decoder *decoder, const struct poll
 {
     struct value *entry = show_empty(decoder, VALUE_STRUCT);
     value_add(entry, "fd", show_signed(decoder, polled->fd));
-    value_add(entry, "revents", show_flags(decoder, &poll_events, polled->returned));
+    value_add(entry, "revents",
+              marked(show_flags(decoder, &poll_events, polled->returned), MARK_BARE));
     return entry;
 }
 

@@ -105,7 +105,10 @@ static void drop_empty_end(struct value *parent)
 
 static struct value *show_stop(struct decoder *decoder, const struct record *record)
 {
-    struct value *members = show_members(decoder, record);
+    /* Half of the flags is enough to show them. */
+    struct record whole = *record;
+    whole.size += record->size == 3;
+    struct value *members = show_members(decoder, &whole);
     drop_empty_end(members);
     return members;
 }

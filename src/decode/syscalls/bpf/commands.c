@@ -68,6 +68,13 @@ static struct value *show_node(struct decoder *decoder, UNUSED const struct type
                      node == UINT32_MAX ? "NUMA_NO_NODE" : NULL);
 }
 
+/* The caller's union may end within it. */
+static struct value *show_object_name(struct decoder *decoder, const struct record *name)
+{
+    size_t offset = (size_t)(name->bytes - name->outer->bytes);
+    return show_terminated(decoder, name->bytes, min_u64(name->size, name->outer->size - offset));
+}
+
 /* A member that counts only if the caller's union has at least `least` bytes. */
 static struct value *show_if_sized(struct decoder *decoder, const struct type *type,
                                    uint64_t number)
@@ -220,6 +227,7 @@ static struct value *show_probe_name(struct decoder *decoder, const struct type 
     GIVING(IF_STRACE(NEW_FD, ULONG), attributes)
 #define TRACEPOINT_FD              IF_STRACE(ULONG, NEW_FD)
 #define FROM_SIZE(size, width, type) SHOWN_BY(width, show_if_sized, .least = (size), .target = (type))
+#define OBJECT_NAME BYTES(K(BPF_OBJ_NAME_LEN), .show_record = show_object_name)
 #define JOINED  FIELD_JOINED
 #define WRITTEN FIELD_CHANGES
 /* The union's 64-bit members are aligned in every ABI. */
@@ -240,7 +248,7 @@ static const struct type map_creation = {ATTRIBUTES_OF(IN, NULL, 16, 92,
     {"map_type", ENUM(bpf_map_types)}, {"key_size", UINT}, {"value_size", UINT},
     {"max_entries", UINT}, {"map_flags", FLAGS(bpf_map_flags)}, {"inner_map_fd", FD},
     {"numa_node", IF_ANY(K(BPF_F_NUMA_NODE), SHOWN_BY(4, show_node), VOID, FIELD("map_flags"))},
-    {"map_name", CHARS(16)},
+    {"map_name", OBJECT_NAME},
     {"map_ifindex", INTERFACE}, {"btf_fd", FD}, {"btf_key_type_id", UINT, JOINED},
     {"btf_value_type_id", UINT, JOINED}, {"btf_vmlinux_value_type_id", UINT}, {"map_extra", U64},
     {"value_type_btf_obj_fd", FD}, {"map_token_fd", FD}, {"excl_prog_hash", ADDR64},
@@ -250,9 +258,10 @@ static const struct type program_loading = {ATTRIBUTES_OF(COMPLETED, NULL, 24, 1
     {"prog_type", ENUM(bpf_program_types)}, {"insn_cnt", UINT},
     {"insns", IF_VERBOSE(IN_ARRAY(&bpf_instruction, FIELD("insn_cnt"), .width = 8), ADDR64)},
     {"license", NAME_AT}, {"log_level", UINT}, {"log_size", UINT, JOINED},
-    {"log_buf", POINTER(IN, STRING, .width = 8, .count = FIELD("log_size")), JOINED},
+    {"log_buf", POINTER(IN, STRING, .width = 8, .count = FIELD("log_size"),
+                        .show = show_bounded_name), JOINED},
     {"kern_version", KERNEL_RELEASE}, {"prog_flags", FLAGS(program_flags)},
-    {"prog_name", CHARS(16)}, {"prog_ifindex", INTERFACE},
+    {"prog_name", OBJECT_NAME}, {"prog_ifindex", INTERFACE},
     {"expected_attach_type", ATTACH_TYPE},
     {"prog_btf_fd", FD}, {"func_info_rec_size", UINT, JOINED}, {"func_info", ADDR64, JOINED},
     {"func_info_cnt", UINT, JOINED}, {"line_info_rec_size", UINT, JOINED},
@@ -331,7 +340,7 @@ static const struct type btf_load = {ATTRIBUTES_OF(COMPLETED, NULL, 28, 40,
     {"btf_log_true_size", UINT, WRITTEN},
     {"btf_flags", FLAGS(file_flags)}, {"btf_token_fd", FD, JOINED})};
 static const struct type raw_tracepoint_open = {ATTRIBUTES_OF(IN, "raw_tracepoint", 12, 24,
-    {"name", POINTER(IN, STRING, .width = 8, .count = FIXED(127), .show = show_bounded_name)}, {"prog_fd", FD}, PAD(4), {"cookie", FROM_SIZE(24, 8, HEX64)})};
+    {"name", POINTER(IN, STRING, .width = 8, .count = FIXED(128), .show = show_bounded_name)}, {"prog_fd", FD}, PAD(4), {"cookie", FROM_SIZE(24, 8, HEX64)})};
 static const struct type task_fd_query = {ATTRIBUTES_OF(COMPLETED, "task_fd_query", 48, 48,
     {"pid", PID}, {"fd", FD}, {"flags", UINT}, {"buf_len", &room, WRITTEN},
     {"buf", POINTER(IN, STRING, .width = 8, .count = FIELD("buf_len"), .show = show_probe_name,

@@ -51,7 +51,9 @@ static CONSTANTS(interval_types, "V4L2_FRMIVAL_TYPE_???", ALL(V4L2_FRMIVAL_TYPE_
 static CONSTANTS(control_ids, "V4L2_CID_???",
     ALL(V4L2_CID_, "linux/v4l2-controls.h", "!*_BASE", "!*_CLASS", "!*_LASTP1",
         "65536..4294967295", "!V4L2_CID_STATELESS_*",
-        "!V4L2_CID_CAMERA_*", "!V4L2_CID_HDR_*", "!V4L2_CID_JPEG_*", "!V4L2_CID_DV_*",
+        "!V4L2_CID_CAMERA_*", "!V4L2_CID_HDR_*", "!V4L2_CID_JPEG_*", 
+        "!*_DV_TX_HOTPLUG", "!*_DV_TX_RXSENSE", "!*_DV_TX_EDID_PRESENT", "!*_DV_TX_MODE",
+        "!*_DV_RX_POWER_PRESENT",
         "!V4L2_CID_COLORIMETRY_*", "!*_VIDEO_MPEG2_*", "!*_VIDEO_VP9_LEVEL"),
     /* The kernel has dropped these. */
     {"V4L2_CID_HCENTER", K(V4L2_CID_BASE) + 22}, {"V4L2_CID_VCENTER", K(V4L2_CID_BASE) + 23},
