@@ -52,6 +52,7 @@ class Runner(ExitStack):
                 opened[FIRST_NETLINK_FD + protocol] = made.fileno()
                 self.netlink_protocols.append(protocol)
         self.descriptors = opened
+        self.notices = ""  # of xtrace's last run
 
     def _prepare_child(self) -> None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (self.size_limit, self.size_limit))
@@ -94,8 +95,7 @@ class Runner(ExitStack):
 
     def own(self, options: str, calls: list[bytes], engine: str = "ptrace") -> list[str]:
         lines = self.trace(self.link, f"--engine={engine} {options}", calls)
-        notices = (self.folder / "errors").read_text()
-        assert "with stops" not in notices, notices
+        self.notices = (self.folder / "errors").read_text()
         return lines
 
     def reference(self, options: str, calls: list[bytes]) -> list[str]:

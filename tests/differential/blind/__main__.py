@@ -32,10 +32,9 @@ VARIANTS = [
     *LONG_TEXTS,
 ]
 BATCH = 30000
+# With no signal, xtrace takes an interruption for its own doing, and hides it.
+INTERRUPTED = re.compile(r"= \S+ (ERESTART|EINTR)")
 LONGEST_NOTABLE = 2500
-# The agent gives way to stops where a filter takes over a syscall that it makes itself.
-AGENTS_OWN = """rt_sigaction rt_sigprocmask getpid gettid mmap munmap mprotect madvise prctl ppoll close
-    clock_gettime readlinkat futex membarrier arch_prctl process_vm_readv sigaltstack""".split()
 
 
 def parse() -> argparse.Namespace:
@@ -45,7 +44,7 @@ def parse() -> argparse.Namespace:
     add("--skip", default="", help="a regular expression for names to leave out")
     add("--commands", default="", help="a regular expression for the commands to compare")
     add("--explore", action="store_true", help="again, even what has been explored before")
-    add("--variants", help=f"their numbers, with commas: {dict(enumerate(VARIANTS))}")
+    add("--variants", default=",".join(map(str, range(len(VARIANTS)))), help=f"their numbers, with commas: {dict(enumerate(VARIANTS))}")
     add("--engine", default="ptrace", choices=["ptrace", "agent"])
     add("--one-in", type=int, default=1, help="compare only a sample")
     add_report_options(parser)
@@ -98,22 +97,23 @@ def main() -> int:
         if re.fullmatch("|".join(options.calls), name)
         and not (name in UNPLAYABLE or re.fullmatch(options.skip, name))
     }
-    chosen = map(int, options.variants.split(",")) if options.variants else range(len(VARIANTS))
+    chosen = [int(each) for each in options.variants.split(",")]
     found, total = [], 0
     with Runner(prefix / "bin" / "strace") as runner:
         unexplored = [name for name in numbers if not (corpus.FOLDER / name).exists()]
         corpus.explore(runner, numbers if options.explore else {n: numbers[n] for n in unexplored})
-        tried = [each for name in numbers for each in corpus.kept(name)]
-        tried = [each for each in tried if re.search(options.commands, each.topic)]
-        # With no signal, xtrace takes an interruption for its own doing, and hides it.
-        tried = [each for each in tried if not re.search(r"= \S+ (ERESTART|EINTR)", each.line)]
-        if options.engine == "agent":
-            tried = [each for each in tried if each.topic.split()[0] not in AGENTS_OWN]
-        for number in chosen:
-            sample = choose(tried, VARIANTS[number])[number % options.one_in :: options.one_in]
-            total += len(sample)
-            for start in range(0, len(sample), BATCH):
-                found += compare(runner, options.engine, VARIANTS[number], sample[start : start + BATCH])
+        # One at a time, as some make the agent give way to stops.
+        for name in numbers:
+            tried = [each for each in corpus.kept(name) if re.search(options.commands, each.topic)]
+            tried = [each for each in tried if not INTERRUPTED.search(each.line)]
+            for number in chosen:
+                sample = choose(tried, VARIANTS[number])[number % options.one_in :: options.one_in]
+                total += len(sample)
+                for start in range(0, len(sample), BATCH):
+                    batch = sample[start : start + BATCH]
+                    found += compare(runner, options.engine, VARIANTS[number], batch)
+            if "with stops" in runner.notices:
+                print(f"{name} took stops: {runner.notices.split(':')[-1].strip()}")
     pickle.dump(found, open(os.environ.get("SAVE", "/dev/null"), "wb"))  # TEMP
     return report(found, total, options)
 

@@ -22,6 +22,10 @@ extern const struct type bpf_object_query;  /* the rest of the call */
 struct value *show_bpf_attributes(struct decoder *decoder, const struct type *pointer,
                                   uint64_t address);
 
+/* Adds what follows the `known` bytes of a struct, unless it is all zero as the kernel requires. */
+void add_extra_data(struct decoder *decoder, struct value *parent, const char *bytes, size_t known,
+                    size_t size);
+
 /* clang-format off */
 
 /* A command's name in the union, its first and its present size, and its members. */
@@ -33,6 +37,7 @@ struct value *show_bpf_attributes(struct decoder *decoder, const struct type *po
 
 #define NAME_AT     POINTER(IN, STRING, .width = 8)
 #define PATH_AT     POINTER(IN, STRING, .width = 8, .flags = TYPE_PATH | TYPE_WHOLE)
+#define JOINED      FIELD_JOINED
 #define ATTACH_TYPE ENUM(bpf_attach_types)
 /* The program or link beside which another goes, by id if the member `flags` says so. */
 #define NEIGHBOUR(flags) \

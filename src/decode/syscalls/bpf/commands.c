@@ -83,9 +83,8 @@ static struct value *show_if_sized(struct decoder *decoder, const struct type *t
                                                         : show_as(decoder, type->target, number);
 }
 
-/* Adds the rest of the union, unless it is all zero as the kernel requires. */
-static void add_extra_data(struct decoder *decoder, struct value *parent, const char *bytes,
-                           size_t known, size_t size)
+void add_extra_data(struct decoder *decoder, struct value *parent, const char *bytes, size_t known,
+                    size_t size)
 {
     size_t zeroes = known;
     while (zeroes < size && !bytes[zeroes])
@@ -226,9 +225,8 @@ static struct value *show_probe_name(struct decoder *decoder, const struct type 
 #define GIVING_NO_FD(attributes) \
     GIVING(IF_STRACE(NEW_FD, ULONG), attributes)
 #define TRACEPOINT_FD              IF_STRACE(ULONG, NEW_FD)
-#define FROM_SIZE(size, width, type) SHOWN_BY(width, show_if_sized, .least = (size), .target = (type))
 #define OBJECT_NAME BYTES(K(BPF_OBJ_NAME_LEN), .show_record = show_object_name)
-#define JOINED  FIELD_JOINED
+#define FROM_SIZE(size, width, type) SHOWN_BY(width, show_if_sized, .least = (size), .target = (type))
 #define WRITTEN FIELD_CHANGES
 /* The union's 64-bit members are aligned in every ABI. */
 #define MAP_AND_KEY      {"map_fd", FD}, PAD(4), {"key", ADDR64}

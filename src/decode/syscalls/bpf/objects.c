@@ -15,18 +15,20 @@ static struct question *question_of(const struct decoder *decoder)
     return decoder->decoded->progress.hook_data;
 }
 
-static struct value *show_if_changed(struct decoder *decoder, uint64_t before, uint64_t after)
+static struct value *show_if_changed(struct decoder *decoder, const struct type *type,
+                                     uint64_t before, uint64_t after)
 {
-    struct value *now = show_unsigned(decoder, after);
-    return before == after ? now : show_change(decoder, show_unsigned(decoder, before), now);
+    struct value *now = show_as(decoder, type, after);
+    return before == after ? now : show_change(decoder, show_as(decoder, type, before), now);
 }
 
-static struct value *show_count(struct decoder *decoder, const struct record *count)
+/* A member that the caller gives, and the kernel may replace. */
+static struct value *show_rewritten(struct decoder *decoder, const struct record *member)
 {
     const struct record *given = &question_of(decoder)->information;
-    const uint8_t *before = given->bytes + (count->bytes - count->outer->bytes);
-    return show_if_changed(decoder, load_number(before, count->size),
-                           load_number(count->bytes, count->size));
+    const uint8_t *before = given->bytes + (member->bytes - member->outer->bytes);
+    return show_if_changed(decoder, member->type->target, load_number(before, member->size),
+                           load_number(member->bytes, member->size));
 }
 
 /* The kernel reports how much there is, and writes as much as there was room for. */
@@ -38,6 +40,8 @@ static struct value *show_filled(struct decoder *decoder, const struct type *poi
                              record_number(decoder, given, pointer->count.field));
     if (!pointer->target)
         return marked(show_bytes_at(decoder, address, count), MARK_HEX_BYTES);
+    if (decoder->error && count)
+        return show_address(decoder, address);
     if (pointer->target == &bpf_instruction)
         count /= type_size(&bpf_instruction, decoder->abi);
     return show_array_at(decoder, pointer->target, address, count);
@@ -55,8 +59,18 @@ static struct value *show_time_since_boot(struct decoder *decoder, UNUSED const 
     clock_gettime(CLOCK_BOOTTIME, &up);
     int64_t fraction = now.tv_nsec - up.tv_nsec + (int64_t)(nanoseconds % SECOND) + SECOND;
     int64_t date = now.tv_sec - up.tv_sec + (int64_t)(nanoseconds / SECOND) + fraction / SECOND - 1;
-    return commented(show_unsigned(decoder, nanoseconds),
-                     nanoseconds ? date_comment(decoder, date, 0, 0) : NULL);
+    return commented(marked(show_symbol(decoder, nanoseconds, NULL), MARK_RAW_UNSIGNED),
+                     date_comment(decoder, date, 0, 0));
+}
+
+/* An earlier struct ended with these bytes unused. */
+static struct value *show_former_padding(struct decoder *decoder, UNUSED const struct type *type,
+                                         uint64_t number)
+{
+    enum {
+        EARLIER_SIZE = 80
+    };
+    return decoder->record->size > EARLIER_SIZE ? show_unsigned(decoder, number) : NULL;
 }
 
 static struct value *show_low_bit(struct decoder *decoder, UNUSED const struct type *type,
@@ -67,33 +81,44 @@ static struct value *show_low_bit(struct decoder *decoder, UNUSED const struct t
 
 /* clang-format off */
 
-#define COUNT               TYPE(.width = 4, .show_record = show_count)
+#define COUNT               TYPE(.width = 4, .target = UINT, .show_record = show_rewritten)
+#define BUFFER              TYPE(.width = 8, .target = ADDR64, .show_record = show_rewritten)
 #define FILLED(item, name)  IN_ARRAY(item, FIELD(name), .width = 8, .show = show_filled)
-#define NAMESPACE           {"netns_dev", DEVICE_OF(8)}, {"netns_ino", U64}
 
-static const struct type map_information = {STRUCT_OF(
-    {"type", ENUM(bpf_map_types)}, {"id", UINT}, {"key_size", UINT}, {"value_size", UINT},
-    {"max_entries", UINT}, {"map_flags", FLAGS(bpf_map_flags)}, {"name", CHARS(16)},
-    {"ifindex", INTERFACE}, {"btf_vmlinux_value_type_id", UINT}, NAMESPACE, {"btf_id", UINT},
-    {"btf_key_type_id", UINT}, {"btf_value_type_id", UINT}, {"btf_vmlinux_id", UINT},
-    {"map_extra", HEX64}, {"hash", HEX64}, {"hash_size", UINT}, PAD(4))};
+static const struct type map_information = {.width = 100, STRUCT_OF(
+    {"type", ENUM(bpf_map_types)}, {"id", UINT, JOINED}, {"key_size", UINT, JOINED},
+    {"value_size", UINT, JOINED}, {"max_entries", UINT, JOINED},
+    {"map_flags", FLAGS(bpf_map_flags), JOINED},
+    {"name", CHARS(16)},
+    {"ifindex", INTERFACE}, {"btf_vmlinux_value_type_id", UINT, JOINED},
+    {"netns_dev", DEVICE_OF(8), JOINED}, {"netns_ino", U64, JOINED},
+    {"btf_id", UINT}, {"btf_key_type_id", UINT, JOINED}, {"btf_value_type_id", UINT, JOINED},
+    {"btf_vmlinux_id", SHOWN_BY(4, show_former_padding)}, {"map_extra", HEX64},
+    {"hash", HEX64}, {"hash_size", UINT, JOINED})};
 
-static const struct type program_information = {STRUCT_OF(
-    {"type", ENUM(bpf_program_types)}, {"id", UINT}, {"tag", HEX_BYTES(8)},
-    {"jited_prog_len", COUNT},
-    {"jited_prog_insns", FILLED(NULL, "jited_prog_len"), .at = FIXED(24)},
-    {"xlated_prog_len", COUNT, .at = FIXED(20)},
-    {"xlated_prog_insns", FILLED(&bpf_instruction, "xlated_prog_len"), .at = FIXED(32)},
-    {"load_time", SHOWN_BY(8, show_time_since_boot)}, {"created_by_uid", UID},
-    {"nr_map_ids", COUNT}, {"map_ids", FILLED(UINT, "nr_map_ids")}, {"name", CHARS(16)},
-    {"ifindex", INTERFACE}, {"gpl_compatible", SHOWN_BY(4, show_low_bit)}, NAMESPACE,
-    {"nr_jited_ksyms", COUNT}, {"nr_jited_func_lens", COUNT}, {"jited_ksyms", ADDR64},
-    {"jited_func_lens", ADDR64}, {"btf_id", UINT}, {"func_info_rec_size", COUNT},
-    {"func_info", ADDR64}, {"nr_func_info", COUNT}, {"nr_line_info", COUNT}, {"line_info", ADDR64},
-    {"jited_line_info", ADDR64}, {"nr_jited_line_info", COUNT}, {"line_info_rec_size", COUNT},
-    {"jited_line_info_rec_size", COUNT}, {"nr_prog_tags", COUNT}, {"prog_tags", ADDR64},
-    {"run_time_ns", U64}, {"run_cnt", U64}, {"recursion_misses", U64}, {"verified_insns", UINT},
-    {"attach_btf_obj_id", UINT}, {"attach_btf_id", UINT}, PAD(4))};
+static const struct type program_information = {.width = 228, STRUCT_OF(
+    {"type", ENUM(bpf_program_types)}, {"id", UINT, JOINED}, {"tag", HEX_BYTES(8), JOINED},
+    {"jited_prog_len", COUNT, JOINED},
+    {"jited_prog_insns", FILLED(NULL, "jited_prog_len"), JOINED, FIXED(24)},
+    {"xlated_prog_len", COUNT, JOINED, FIXED(20)},
+    {"xlated_prog_insns", FILLED(&bpf_instruction, "xlated_prog_len"), JOINED, FIXED(32)},
+    {"load_time", SHOWN_BY(8, show_time_since_boot)}, {"created_by_uid", UID, JOINED},
+    {"nr_map_ids", COUNT, JOINED}, {"map_ids", FILLED(UINT, "nr_map_ids"), JOINED},
+    {"name", CHARS(16), JOINED},
+    {"ifindex", INTERFACE}, {"gpl_compatible", SHOWN_BY(4, show_low_bit), JOINED},
+    {"netns_dev", DEVICE_OF(8), JOINED}, {"netns_ino", U64, JOINED},
+    {"nr_jited_ksyms", COUNT}, {"nr_jited_func_lens", COUNT, JOINED},
+    {"jited_ksyms", BUFFER, JOINED}, {"jited_func_lens", BUFFER, JOINED},
+    {"btf_id", UINT}, {"func_info_rec_size", COUNT, JOINED}, {"func_info", ADDR64, JOINED},
+    {"nr_func_info", COUNT, JOINED}, {"nr_line_info", COUNT, JOINED},
+    {"line_info", ADDR64, JOINED}, {"jited_line_info", ADDR64, JOINED},
+    {"nr_jited_line_info", COUNT, JOINED}, {"line_info_rec_size", COUNT, JOINED},
+    {"jited_line_info_rec_size", COUNT, JOINED}, {"nr_prog_tags", COUNT, JOINED},
+    {"prog_tags", ADDR64, JOINED},
+    {"run_time_ns", U64}, {"run_cnt", U64, JOINED},
+    {"recursion_misses", U64},
+    {"verified_insns", UINT},
+    {"attach_btf_obj_id", UINT}, {"attach_btf_id", UINT, JOINED})};
 
 static const struct type request = {STRUCT_OF(
     {"bpf_fd", FD}, {"info_len", UINT}, {"info", ADDR64})};
@@ -123,8 +148,10 @@ static void save_question(struct decoder *decoder)
         decoder->options->unabbreviated
             ? information_type(decoder, (int)record_number(decoder, &given, "bpf_fd"))
             : NULL;
-    if (type && !fetch_zero_filled(decoder, type, record_number(decoder, &given, "info"),
-                                   question->size, &question->information))
+    if (type &&
+        !fetch_zero_filled(decoder, type, record_number(decoder, &given, "info"), question->size,
+                           &question->information) &&
+        question->size)
         question->information.type = NULL;
 }
 
@@ -132,19 +159,24 @@ static struct value *show_size(struct decoder *decoder, UNUSED const struct type
                                uint64_t size)
 {
     const struct question *question = question_of(decoder);
-    return show_if_changed(decoder, question ? question->size : size, size);
+    return show_if_changed(decoder, UINT, question ? question->size : size, size);
 }
 
 static struct value *show_answer(struct decoder *decoder, UNUSED const struct type *type,
                                  uint64_t address)
 {
     const struct question *question = question_of(decoder);
+    uint64_t size = record_number(decoder, decoder->record, "info_len");
     struct record answer;
-    if (!question || !question->information.type || !succeeded(decoder) ||
-        !fetch_zero_filled(decoder, question->information.type, address,
-                           record_number(decoder, decoder->record, "info_len"), &answer))
+    if (!question || !question->information.type ||
+        !fetch_zero_filled(decoder, question->information.type, address, size, &answer))
         return show_address(decoder, address);
-    return show_members(decoder, &answer);
+    struct value *members = show_members(decoder, &answer);
+    char bytes[SIZED_STRUCT_LIMIT];
+    size = min_u64(size, sizeof bytes);
+    if (size > answer.size && fetch(decoder, address, bytes, size))
+        add_extra_data(decoder, members, bytes, answer.size, size);
+    return members;
 }
 
 /* clang-format off */
