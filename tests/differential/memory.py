@@ -19,6 +19,10 @@ def padded(data: bytes, alignment: int = 4) -> bytes:
     return data + bytes(-len(data) % alignment)
 
 
+def number_of(encoded: bytes) -> int:
+    return int.from_bytes(encoded[:4], "little")
+
+
 @dataclass
 class Call:
     name: str

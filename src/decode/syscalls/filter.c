@@ -25,7 +25,8 @@ static CONSTANTS(jumps, "BPF_???", NAMES(BPF_JA, BPF_JEQ, BPF_JGT, BPF_JGE, BPF_
 static CONSTANTS(returned, "BPF_???", NAMES(BPF_K, BPF_X, BPF_A));
 static CONSTANTS(transfers, "BPF_???", NAMES(BPF_TAX, BPF_TXA));
 
-static CONSTANTS(extended_modes, NULL, NAMES(BPF_MEMSX, BPF_ATOMIC));
+static CONSTANTS(extended_modes, "BPF_???",
+     NAMES(BPF_IMM, BPF_ABS, BPF_IND, BPF_MEM, BPF_MEMSX, BPF_ATOMIC));
 static CONSTANTS(extended_arithmetic, NULL, NAMES(BPF_MOV, BPF_ARSH, BPF_END));
 static CONSTANTS(extended_jumps, NULL,
     NAMES(BPF_JNE, BPF_JSGT, BPF_JSGE, BPF_CALL, BPF_EXIT, BPF_JLT, BPF_JLE, BPF_JSLT,
@@ -62,7 +63,7 @@ static unsigned add_fields(struct decoder *decoder, struct value *parts, unsigne
     enum instruction_class class = code & 7;
     if (class <= (is_extended ? STORE_X : LOAD_X)) {
         add_field(decoder, parts, code & 0x18, &sizes, NULL);
-        add_field(decoder, parts, code & 0xe0, &modes, is_extended ? &extended_modes : NULL);
+        add_field(decoder, parts, code & 0xe0, is_extended ? &extended_modes : &modes, NULL);
         return 0xffff;
     }
     if (class == ALU || (is_extended && class == ALU64)) {

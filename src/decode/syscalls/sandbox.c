@@ -98,19 +98,21 @@ static struct value *show_contexts(struct decoder *decoder, UNUSED const struct 
                                    uint64_t address)
 {
     uint64_t room = source_number(decoder, (struct source)POINTED(2));
+    if (decoder->options->like_strace) /* which trusts the size that comes back */
+        fetch_number(decoder, argument(decoder, 2), sizeof(uint32_t), &room);
     if (decoder->decoded->arguments.last->kind == VALUE_ADDRESS)
         return NULL; /* the request in it could not be read */
     if (!room || decoder->error)
         return show_address(decoder, address);
     struct value *contexts = show_empty(decoder, VALUE_ARRAY);
     for (uint64_t i = 0, length; room; i++) {
-        if (i == item_limit(decoder)) {
-            value_add(contexts, NULL, show_empty(decoder, VALUE_MORE));
-            break;
-        }
         struct value *context = show_context(decoder, address, room, &length);
         if (context->kind == VALUE_ADDRESS && !i)
             return context;
+        if (context->kind != VALUE_ADDRESS && i == item_limit(decoder)) {
+            value_add(contexts, NULL, show_empty(decoder, VALUE_MORE));
+            break;
+        }
         if (context->kind == VALUE_ADDRESS)
             add_fault(decoder, contexts, address);
         else

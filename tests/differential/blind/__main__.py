@@ -16,25 +16,11 @@ from ..known import is_known
 from ..memory import Call
 from ..runner import Runner
 from . import corpus, explorer, headers
+from .variants import VARIANTS
 
-IN_NOISE = "-v"
-LONG_TEXTS = ["-s32", "-s4200"]
-VARIANTS = [
-    explorer.OPTIONS,
-    "",
-    "-X raw -v",
-    "-X verbose -v",
-    "-s2 -y",
-    "-s0 -yy -xx",
-    "-e verbose=none",
-    "-e raw=all",
-    IN_NOISE,
-    *LONG_TEXTS,
-]
 BATCH = 30000
 # With no signal, xtrace takes an interruption for its own doing, and hides it.
 INTERRUPTED = re.compile(r"= \S+ (ERESTART|EINTR)")
-LONGEST_NOTABLE = 2500
 
 
 def parse() -> argparse.Namespace:
@@ -44,28 +30,11 @@ def parse() -> argparse.Namespace:
     add("--skip", default="", help="a regular expression for names to leave out")
     add("--commands", default="", help="a regular expression for the commands to compare")
     add("--explore", action="store_true", help="again, even what has been explored before")
-    add("--variants", default=",".join(map(str, range(len(VARIANTS)))), help=f"their numbers, with commas: {dict(enumerate(VARIANTS))}")
+    add("--variants", default=",".join(map(str, range(len(VARIANTS)))), help="their places in variants.py, with commas")
     add("--engine", default="ptrace", choices=["ptrace", "agent"])
     add("--one-in", type=int, default=1, help="compare only a sample")
     add_report_options(parser)
     return parser.parse_args()
-
-
-def choose(tried: list[corpus.Tried], options: str) -> list[corpus.Tried]:
-    if options == explorer.OPTIONS:
-        return tried
-    short = {each.line or each.call: each for each in tried if len(each.line) < LONGEST_NOTABLE}
-    if options in LONG_TEXTS:
-        by_texts = {
-            (each.topic, *re.findall(r'(\w+)=""', each.line)): each
-            for each in reversed(short.values())
-            if '=""' in each.line
-        }
-        return [long for each in by_texts.values() for long in corpus.with_long_texts(each)]
-    if options != IN_NOISE:
-        return [each for each in short.values() if each.is_notable]
-    swept = (each for each in short.values() if not each.is_notable and each.line.count("|") < 3)
-    return [corpus.in_noise(each) for each in swept if each.topic != "ioctl ?"]
 
 
 def reference(runner: Runner, options: str, tried: list[corpus.Tried]) -> list[str]:
@@ -98,7 +67,7 @@ def main() -> int:
         and not (name in UNPLAYABLE or re.fullmatch(options.skip, name))
     }
     chosen = [int(each) for each in options.variants.split(",")]
-    found, total = [], 0
+    found, total, stopped = [], 0, []
     with Runner(prefix / "bin" / "strace") as runner:
         unexplored = [name for name in numbers if not (corpus.FOLDER / name).exists()]
         corpus.explore(runner, numbers if options.explore else {n: numbers[n] for n in unexplored})
@@ -107,13 +76,16 @@ def main() -> int:
             tried = [each for each in corpus.kept(name) if re.search(options.commands, each.topic)]
             tried = [each for each in tried if not INTERRUPTED.search(each.line)]
             for number in chosen:
-                sample = choose(tried, VARIANTS[number])[number % options.one_in :: options.one_in]
+                words, choose = VARIANTS[number]
+                sample = list(choose(tried))[number % options.one_in :: options.one_in]
                 total += len(sample)
                 for start in range(0, len(sample), BATCH):
                     batch = sample[start : start + BATCH]
-                    found += compare(runner, options.engine, VARIANTS[number], batch)
-            if "with stops" in runner.notices:
-                print(f"{name} took stops: {runner.notices.split(':')[-1].strip()}")
+                    found += compare(runner, options.engine, words, batch)
+                if "with stops" in runner.notices:
+                    stopped.append(f"{name} [{words}]")
+    if stopped:
+        print(f"{len(stopped)} runs took stops:", *stopped[:20])
     pickle.dump(found, open(os.environ.get("SAVE", "/dev/null"), "wb"))  # TEMP
     return report(found, total, options)
 

@@ -4,21 +4,17 @@ import pickle
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from random import Random
 from typing import NamedTuple
 
 from harness.paths import BUILD
 
-from ..memory import FIRST_SLOT, SLOT_COUNT, SLOT_DISTANCE, SLOT_SIZE, Call
+from ..memory import SLOT_SIZE
 from ..runner import Runner
 from . import headers
-from .explorer import GARBAGE, OPTIONS, Explorer, Steps
+from .explorer import OPTIONS, Explorer, Steps
 from .probe import ARGUMENTS, USUAL_ROOM, Place, Pointer, Probe, Values
 
 FOLDER = BUILD / "blind"
-SLOTS_END = FIRST_SLOT + SLOT_COUNT * SLOT_DISTANCE
-TEXT_LENGTHS = [edge + step for edge in (16, 32, 64, 80, 128, 256, 4096) for step in (-1, 0, 1)]
-NOISE = Random(1).randbytes(320)
 SIDE_BY_SIDE = 400
 UNDECODED = re.compile(r'argp="\\x00|MIXER_|EVIOC.ABS\((?!ABS_X)|argp=0x100\w+\) = 0$')
 SMALL = [*range(130), *(2**bit for bit in range(8, 33)), -1]
@@ -146,36 +142,3 @@ def kept(name: str) -> Iterator[Tried]:
     with (FOLDER / name).open("rb") as file, suppress(EOFError, pickle.UnpicklingError):
         while True:
             yield from map(Tried._make, pickle.load(file))
-
-
-def in_noise(tried: Tried) -> Tried:
-    """The same call with noise where it had zeroes, to show what its constants switch on."""
-    call = Call.decode(tried.topic, tried.call)
-    starts = [each for each in call.arguments if FIRST_SLOT <= each < SLOTS_END]
-    noise = [(start, NOISE[: max(SLOT_SIZE - start % SLOT_DISTANCE, 0)]) for start in starts]
-    call.pieces = noise + call.pieces
-    if not noise:
-        call.arguments = [each or GARBAGE for each in call.arguments]
-    number = int.from_bytes(tried.call[:4], "little")
-    return Tried(tried.topic, call.encode(number, 0), "", True)
-
-
-def with_long_texts(tried: Tried) -> Iterator[Tried]:
-    """The same call with a string in each slot that it leaves empty. Some end at the slot's end."""
-    number = int.from_bytes(tried.call[:4], "little")
-    for length in TEXT_LENGTHS:
-        for ending in b"\0", b"":
-            call = Call.decode(tried.topic, tried.call)
-            used = {address // SLOT_DISTANCE for address, _ in call.pieces}
-            text = (b"0123456789" * 500)[:length] + ending
-            for index, word in enumerate(call.arguments):
-                if FIRST_SLOT <= word < SLOTS_END and word // SLOT_DISTANCE not in used:
-                    call.arguments[index] = word - word % SLOT_DISTANCE + SLOT_SIZE - len(text)
-                    call.pieces.append((call.arguments[index], text))
-            for index, (at, data) in enumerate(call.pieces):
-                word = int.from_bytes(data, "little") if len(data) == 8 else 0
-                if FIRST_SLOT <= word < SLOTS_END and word // SLOT_DISTANCE not in used:
-                    start = word - word % SLOT_DISTANCE + SLOT_SIZE - len(text)
-                    call.pieces[index] = at, start.to_bytes(8, "little")
-                    call.pieces.append((start, text))
-            yield Tried(tried.topic, call.encode(number, 0), "", True)

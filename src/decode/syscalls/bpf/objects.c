@@ -111,7 +111,7 @@ static const struct type program_information = {.width = 228, STRUCT_OF(
     {"jited_ksyms", BUFFER, JOINED}, {"jited_func_lens", BUFFER, JOINED},
     {"btf_id", UINT}, {"func_info_rec_size", COUNT, JOINED}, {"func_info", ADDR64, JOINED},
     {"nr_func_info", COUNT, JOINED}, {"nr_line_info", COUNT, JOINED},
-    {"line_info", ADDR64, JOINED}, {"jited_line_info", ADDR64, JOINED},
+    {"line_info", ADDR64, JOINED}, {"jited_line_info", BUFFER, JOINED},
     {"nr_jited_line_info", COUNT, JOINED}, {"line_info_rec_size", COUNT, JOINED},
     {"jited_line_info_rec_size", COUNT, JOINED}, {"nr_prog_tags", COUNT, JOINED},
     {"prog_tags", ADDR64, JOINED},

@@ -134,6 +134,21 @@ static struct value *show_queried_control(struct decoder *decoder, const struct 
                                   "|", show_control(decoder, type, word & ~flags)));
 }
 
+/* strace shows a window again at exit only if it could read some clips at entry. */
+static struct value *show_clips(struct decoder *decoder, const struct type *type, uint64_t address)
+{
+    struct value *clips = show_pointer(decoder, type, address);
+    if (decoder->options->like_strace && !decoder->exiting &&
+        (!clips->last || clips->last->comment))
+        decoder->decoded->progress.hook_data = clips;
+    return clips;
+}
+
+static struct value *show_format(struct decoder *decoder, const struct type *type, uint64_t address)
+{
+    return decoder->decoded->progress.hook_data ? NULL : show_pointer(decoder, type, address);
+}
+
 static struct value *show_fraction(struct decoder *decoder, const struct record *record)
 {
     return show_joined(decoder, show_unsigned(decoder, record_number(decoder, record, "numerator")),
@@ -166,7 +181,8 @@ static const struct type planes = {STRUCT_OF({"fmt.pix_mp", STRUCT(
     {"num_planes", U8})})};
 static const struct type window = {STRUCT_OF({"fmt.win", STRUCT(
     {"w", &rectangle}, {"field", ENUM(fields)}, {"chromakey", HEX},
-    {"clips", IN_ARRAY(STRUCT({"c", &rectangle}, {NULL, ADDR, FIELD_HIDDEN}), FIELD("clipcount"))},
+    {"clips", IN_ARRAY(STRUCT({"c", &rectangle}, {NULL, ADDR, FIELD_HIDDEN}), FIELD("clipcount"),
+                       .show = show_clips)},
     {"clipcount", UINT}, {"bitmap", ADDR}, {"global_alpha", HEX8, FIELD_IF_NONZERO})})};
 static const struct type vbi = {STRUCT_OF({"fmt.vbi", STRUCT(
     {"sampling_rate", UINT}, {"offset", UINT}, {"samples_per_line", UINT},
@@ -291,6 +307,8 @@ static void note_created_buffers(struct decoder *decoder)
 
 /* clang-format off */
 
+static const struct type sets_format = {
+    .kind = TYPE_POINTER, .direction = DIRECTION_AMENDED, .target = FORMAT(BEFORE, 0), .show = show_format};
 #define SETS_CONTROLS AMENDED(&controls, .show = show_controls, .flags = TYPE_AMENDED_ANYWAY)
 #define ENUMERATED(size, names, ...) \
     {"type", ENUM(names), AFTER}, {NULL, UNION(size, CASES(__VA_ARGS__), FIELD("type")), AFTER}, \
@@ -309,8 +327,7 @@ CONSTANTS(video_ioctls, NULL,
         MEMBERS(AFTER, {"flags", FLAGS(format_flags)}, {"description", CHARS(32)},
                 {"pixelformat", PIXELS}), PAD(16)))),
     CASE(VIDIOC_G_FMT, COMPLETED(FORMAT(0, AFTER))),
-    CASE(VIDIOC_S_FMT, AMENDED(FORMAT(BEFORE, 0))),
-    CASE(VIDIOC_TRY_FMT, AMENDED(FORMAT(BEFORE, 0))),
+    CASE(VIDIOC_S_FMT, &sets_format), CASE(VIDIOC_TRY_FMT, &sets_format),
     CASE(VIDIOC_G_PARM, COMPLETED(STREAMING(0, AFTER))),
     CASE(VIDIOC_S_PARM, AMENDED(STREAMING(BEFORE, 0))),
     CASE(VIDIOC_ENUM_FRAMESIZES, COMPLETED(STRUCT(
