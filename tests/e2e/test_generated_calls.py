@@ -1,51 +1,36 @@
-"""A quick run of the differential tester: generated calls print as strace 7.2 prints them."""
+"""A quick run of the differential tester: its kept calls print as strace 7.2 prints them."""
 
 import pytest
-from differential import descriptions
-from differential.comparison import SPECIAL, UNPLAYABLE, VARIANTS, compare, make_calls
+from differential import kept
+from differential.comparison import Difference
+from differential.memory import Call, number_of
 from differential.runner import Runner
-from differential.sweep import edges, sweep
 from harness.conda import conda_program
 from harness.machine import only_on
 
 pytestmark = [pytest.mark.slow, pytest.mark.host("it needs strace 7.2")]
 
-# -Y names whichever processes happen to have the ids that were drawn.
-STEADY_VARIANTS = [each for each in VARIANTS if each[0] != "-Y"]
+KEPT = kept.load()
+# read, write, stat, poll, ioctl, readv, select, fcntl, getrusage, futex, openat, statx
+FAST_SYSCALLS = {0, 1, 4, 7, 16, 19, 23, 72, 98, 202, 257, 332}
 
 
-@only_on("x86_64", "the player of calls")
-@pytest.mark.parametrize("options, result", STEADY_VARIANTS)
-def test_generated_calls_print_as_under_strace(options, result):
-    described = descriptions.load(8)
-    syscalls = [name for name in described.calls if name not in UNPLAYABLE]
-    seed = f"{options} {result}"
-    calls = make_calls(described, syscalls, 2, seed, result or 0)
-    calls += make_calls(described, list(SPECIAL), 20, seed, result or 0)
+def differences(options, calls, engine):
     with Runner(conda_program("strace", "strace=7.2")) as runner:
-        found = [each.show(200) for each in compare(runner, described, calls, options, result)]
-    assert not found, "\n".join(found)
-    assert len(calls) > 900
+        lines = zip(runner.reference(options, calls), runner.own(options, calls, engine), strict=True)
+        assert not runner.notices
+    return "\n".join(Difference(Call(""), options, *pair).show(200) for pair in lines if len({*pair}) > 1)
 
 
-@only_on("x86_64", "the player of calls")
-@pytest.mark.parametrize("options, result", [("", None), ("-v", 3), ("-X verbose -v", 2)])
-def test_the_commands_of_multiplexers_print_as_under_strace(options, result):
-    described = descriptions.load(8)
-    calls = make_calls(described, ["ioctl"], 1200, options, result or 0)
-    others = ["prctl", "bpf", "io_uring_register", "ptrace", "keyctl", "quotactl"]
-    calls += make_calls(described, others, 60, options, result or 0)
-    with Runner(conda_program("strace", "strace=7.2")) as runner:
-        found = [each.show(200) for each in compare(runner, described, calls, options, result)]
-    assert not found, "\n".join(found)
-    assert len(calls) > 1500
+@only_on("x86_64", "the kept calls")
+@pytest.mark.parametrize("options", KEPT)
+def test_kept_calls_print_as_under_strace(options):
+    assert len(KEPT[options]) > 400
+    assert not (report := differences(options, KEPT[options], "ptrace")), report
 
 
-@only_on("x86_64", "the player of calls")
-def test_netlink_attributes_print_as_under_strace():
-    described = descriptions.load(8)
-    calls = [*list(sweep(described))[::9], *edges()]
-    with Runner(conda_program("strace", "strace=7.2")) as runner:
-        found = [each.show(200) for each in compare(runner, described, calls, "", None)]
-    assert not found, "\n".join(found)
-    assert len(calls) > 5000
+@only_on("x86_64", "the kept calls")
+def test_the_agent_copies_all_that_they_show():
+    calls = [each for each in KEPT["-v -N"] if number_of(each) in FAST_SYSCALLS][::3]
+    assert len(calls) > 1000
+    assert not (report := differences("-v -N", calls, "agent")), report

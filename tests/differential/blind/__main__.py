@@ -24,7 +24,7 @@ INTERRUPTED = re.compile(r"= \S+ (ERESTART|EINTR)")
 
 
 def parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("./dev differential-blind", description=__doc__)
+    parser = argparse.ArgumentParser("./dev differential blind", description=__doc__)
     add = parser.add_argument
     add("calls", nargs="*", default=[".*"], help="regular expressions for syscall names")
     add("--skip", default="", help="a regular expression for names to leave out")

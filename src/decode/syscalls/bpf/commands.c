@@ -42,6 +42,7 @@ static CONSTANTS(statistics, "BPF_STATS_???", NAMED(BPF_STATS_RUN_TIME));
 
 static CONSTANTS(probe_types, "BPF_FD_TYPE_???", ALL(BPF_FD_TYPE_));
 
+static CONSTANTS(all_ones, NULL, {"UINT64_MAX", UINT64_MAX});
 static CONSTANTS(registers, "BPF_REG_???", ALL(BPF_REG_));
 
 /* clang-format on */
@@ -248,7 +249,7 @@ static const struct type map_creation = {ATTRIBUTES_OF(IN, NULL, 16, 92,
     {"numa_node", IF_ANY(K(BPF_F_NUMA_NODE), SHOWN_BY(4, show_node), VOID, FIELD("map_flags"))},
     {"map_name", OBJECT_NAME},
     {"map_ifindex", INTERFACE}, {"btf_fd", FD}, {"btf_key_type_id", UINT, JOINED},
-    {"btf_value_type_id", UINT, JOINED}, {"btf_vmlinux_value_type_id", UINT}, {"map_extra", U64},
+    {"btf_value_type_id", UINT, JOINED}, {"btf_vmlinux_value_type_id", UINT}, {"map_extra", ENUM_OF(8, all_ones, .marks = MARK_RAW_UNSIGNED)},
     {"value_type_btf_obj_fd", FD}, {"map_token_fd", FD}, {"excl_prog_hash", ADDR64},
     {"excl_prog_hash_size", UINT, JOINED})};
 
