@@ -48,7 +48,9 @@ XFS_PRELUDE += "typedef long long xfs_ino_t, xfs_off_t;\ntypedef unsigned gid_t,
 
 def excerpt(text: str, wanted: str) -> str:
     text = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL).replace("\\\n", " ")
-    macros = re.findall(rf"(?m)^#define\s+(?:{wanted}).*\n", text)
+    # Of two definitions under an #if, the first is that of a kernel with every option.
+    found = re.findall(rf"(?m)^(#define\s+(?={wanted})(\w+).*\n)", text)
+    macros = list({name: line for line, name in reversed(found)}.values())[::-1]
     enums = []
     for body in re.findall(r"\benum\b[^{};]*\{([^}]*)\}", text):
         lines = re.findall(rf"(?m)^(?:#|\s*(?:{wanted})).*\n", body)

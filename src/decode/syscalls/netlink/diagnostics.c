@@ -63,7 +63,7 @@ static const struct type unix_socket = {.constants = &unix_attributes, BODY_OF("
 
 static CONSTANTS(netlink_details, "NDIAG_SHOW_???", ALL(NDIAG_SHOW_));
 static CONSTANTS(netlink_flags, "NDIAG_FLAG_???", ALL(NDIAG_FLAG_));
-static CONSTANTS(netlink_states, "NETLINK_???", ENUMERATORS(NETLINK_UNCONNECTED), {"TCP_CLOSE", 7});
+static CONSTANTS(netlink_states, "NETLINK_???", ENUMERATORS(NETLINK_UNCONNECTED), NAMED(TCP_CLOSE));
 static const struct type netlink_request = {BODY_OF("sdiag_family",
     {"sdiag_protocol", SHOWN_BY(1, show_asked_protocol)}, {"ndiag_ino", UINT},
     {"ndiag_show", FLAGS(netlink_details)}, COOKIE("ndiag_cookie"))};

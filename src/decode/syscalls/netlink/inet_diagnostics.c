@@ -115,7 +115,7 @@ static CONSTANTS(storages, "SK_DIAG_BPF_STORAGE_???",
     HOLDS(SK_DIAG_BPF_STORAGE, NEST(storage)), ENUMERATORS(SK_DIAG_BPF_STORAGE_REP_NONE));
 
 /* The kernel keeps these to itself, in include/net/sock.h. */
-static CONSTANTS(shutdowns, "???_SHUTDOWN", {"RCV_SHUTDOWN", 1}, {"SEND_SHUTDOWN", 2});
+static CONSTANTS(shutdowns, "???_SHUTDOWN", NAMED(RCV_SHUTDOWN), NAMED(SEND_SHUTDOWN));
 
 static CONSTANTS(socket_attributes, "INET_DIAG_???",
     HOLDS(INET_DIAG_MEMINFO, STRUCT(

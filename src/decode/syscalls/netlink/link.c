@@ -65,8 +65,8 @@ static struct value *show_ipv4_settings(struct decoder *decoder, const struct ty
 
 /* The kernel keeps these to itself, in include/net/if_inet6.h. */
 static CONSTANTS(ipv6_states, "IF_???",
-    {"IF_RS_SENT", 0x10}, {"IF_RA_RCVD", 0x20}, {"IF_RA_MANAGED", 0x40}, {"IF_RA_OTHERCONF", 0x80},
-    {"IF_READY", 0x80000000});
+    NAMED(IF_RS_SENT), NAMED(IF_RA_RCVD), NAMED(IF_RA_MANAGED), NAMED(IF_RA_OTHERCONF),
+    NAMED(IF_READY));
 static CONSTANTS(ipv6_settings, "DEVCONF_???", ENUMERATORS(DEVCONF_FORWARDING));
 static CONSTANTS(icmp_counters, "ICMP6_MIB_???", ENUMERATORS(ICMP6_MIB_INMSGS, "!*RATELIMITHOST"));
 static CONSTANTS(address_modes, "IN6_ADDR_GEN_MODE_???", ENUMERATORS(IN6_ADDR_GEN_MODE_EUI64));

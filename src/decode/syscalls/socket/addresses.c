@@ -158,7 +158,7 @@ static CONSTANTS(packet_types, "PACKET_???", NAMES(PACKET_HOST, PACKET_BROADCAST
 static CONSTANTS(vsock_peers, NULL, ALL(VMADDR_CID_));
 static CONSTANTS(vsock_ports, NULL, ALL(VMADDR_PORT_));
 static CONSTANTS(vsock_flags, "VMADDR_FLAG_???", ALL(VMADDR_FLAG_));
-static CONSTANTS(crypto_flags, "CRYPTO_ALG_???", {"CRYPTO_ALG_KERN_DRIVER_ONLY", 0x1000});
+static CONSTANTS(crypto_flags, "CRYPTO_ALG_???", NAMED(CRYPTO_ALG_KERN_DRIVER_ONLY));
 #define CRYPTO_FLAGS SHOWN_BY(4, show_flags_as_comment, .constants = &crypto_flags)
 static CONSTANTS(xdp_flags, "XDP_???",
     NAMES(XDP_SHARED_UMEM, XDP_COPY, XDP_ZEROCOPY, XDP_USE_NEED_WAKEUP, XDP_USE_SG));
@@ -167,37 +167,37 @@ const struct type unknown_address = {ADDRESS_OF_SIZE(0, {"sa_data", BYTES(STORAG
 
 const struct type *const address_by_family = CHOICE(
     CASES(
-        {"AF_UNIX", 1, .type = ADDRESS(3,
-            {"sun_path", BYTES(UNIX_PATH_SIZE, .show_record = show_path_member)})},
-        {"AF_INET", 2, .type = ADDRESS(16, IPV4_MEMBERS)},
-        {"AF_INET6", 10, .type = ADDRESS(24, IPV6_MEMBERS)},
-        {"AF_AX25", 3, .type = &ax25_address}, {"AF_IPX", 4, .type = &ipx_address},
-        {"AF_X25", 9, .type = &x25_address}, {"AF_TIPC", 30, .type = &tipc_address},
-        {"AF_BLUETOOTH", 31, .type = &bluetooth_address}, {"AF_RXRPC", 33, .type = &rxrpc_address},
-        {"AF_IEEE802154", 36, .type = &low_rate_address}, {"AF_NFC", 39, .type = &near_field_address},
-        {"AF_QIPCRTR", 42, .type = &router_address}, {"AF_MCTP", 45, .type = &mctp_address},
-        {"AF_NETLINK", 16, .type = ADDRESS(12,
+        NAMED(AF_UNIX, .type = ADDRESS(3,
+            {"sun_path", BYTES(UNIX_PATH_SIZE, .show_record = show_path_member)})),
+        NAMED(AF_INET, .type = ADDRESS(16, IPV4_MEMBERS)),
+        NAMED(AF_INET6, .type = ADDRESS(24, IPV6_MEMBERS)),
+        NAMED(AF_AX25, .type = &ax25_address), NAMED(AF_IPX, .type = &ipx_address),
+        NAMED(AF_X25, .type = &x25_address), NAMED(AF_TIPC, .type = &tipc_address),
+        NAMED(AF_BLUETOOTH, .type = &bluetooth_address), NAMED(AF_RXRPC, .type = &rxrpc_address),
+        NAMED(AF_IEEE802154, .type = &low_rate_address), NAMED(AF_NFC, .type = &near_field_address),
+        NAMED(AF_QIPCRTR, .type = &router_address), NAMED(AF_MCTP, .type = &mctp_address),
+        NAMED(AF_NETLINK, .type = ADDRESS(12,
             {"nl_pad", HEX16, FIELD_IF_NONZERO}, {"nl_pid", PID},
-            {"nl_groups", SHOWN_BY(4, show_padded, .count = FIXED(8))})},
-        {"AF_PACKET", 17, .type = ADDRESS(20,
+            {"nl_groups", SHOWN_BY(4, show_padded, .count = FIXED(8))})),
+        NAMED(AF_PACKET, .type = ADDRESS(20,
             {"sll_protocol", NETWORK_BYTES(2, ENUM(ethernet_protocols))},
             {"sll_ifindex", INTERFACE}, {"sll_hatype", ENUM_OF(2, hardware_types)},
             {"sll_pkttype", ENUM_OF(1, packet_types)}, {"sll_halen", U8},
-            {"sll_addr", BYTES(STORAGE_SIZE, .show_record = show_link_address)})},
-        {"AF_ALG", 38, .type = ADDRESS(25,
+            {"sll_addr", BYTES(STORAGE_SIZE, .show_record = show_link_address)})),
+        NAMED(AF_ALG, .type = ADDRESS(25,
             {"salg_type", CHARS(14)}, {"salg_feat", CRYPTO_FLAGS},
-            {"salg_mask", CRYPTO_FLAGS}, {"salg_name", CHARS(104)})},
-        {"AF_VSOCK", 40, .type = ADDRESS(16,
+            {"salg_mask", CRYPTO_FLAGS}, {"salg_name", CHARS(104)})),
+        NAMED(AF_VSOCK, .type = ADDRESS(16,
             {"svm_reserved1", HEX16, FIELD_IF_NONZERO},
             {"svm_cid", ENUM(vsock_peers), .at = FIXED(8)},
             {"svm_port", ENUM(vsock_ports), .at = FIXED(4)},
             {"svm_flags", FLAGS_OF(1, vsock_flags), .at = FIXED(12)},
-            {"svm_zero", BYTES(3, .marks = MARK_HEX_BYTES), FIELD_IF_NONZERO})},
-        {"AF_XDP", 44, .type = ADDRESS(16,
+            {"svm_zero", BYTES(3, .marks = MARK_HEX_BYTES), FIELD_IF_NONZERO})),
+        NAMED(AF_XDP, .type = ADDRESS(16,
             {"sxdp_flags", FLAGS_OF(2, xdp_flags)}, {"sxdp_ifindex", INTERFACE},
             {"sxdp_queue_id", UINT},
             {NULL, IF_ANY(K(XDP_SHARED_UMEM), STRUCT({"sxdp_shared_umem_fd", FD}),
-                STRUCT({"sxdp_shared_umem_fd", HEX, FIELD_IF_NONZERO}), FIELD("sxdp_flags"))})}),
+                STRUCT({"sxdp_shared_umem_fd", HEX, FIELD_IF_NONZERO}), FIELD("sxdp_flags"))}))),
     &unknown_address, FIELD("sa_family"));
 
 /* clang-format on */

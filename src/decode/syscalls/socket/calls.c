@@ -7,20 +7,20 @@
 /* clang-format off */
 
 CONSTANTS(socket_kinds, NULL,
-    {"SOCK_STREAM", 1}, {"SOCK_DGRAM", 2}, {"SOCK_RAW", 3}, {"SOCK_RDM", 4}, {"SOCK_SEQPACKET", 5},
-    {"SOCK_DCCP", 6}, {"SOCK_PACKET", 10});
-static CONSTANTS(socket_flags, "SOCK_???", {"SOCK_CLOEXEC", 02000000}, {"SOCK_NONBLOCK", 04000});
-static CONSTANTS(shutdown_modes, "SHUT_???", {"SHUT_RD", 0}, {"SHUT_WR", 1}, {"SHUT_RDWR", 2});
+    NAMES(SOCK_STREAM, SOCK_DGRAM, SOCK_RAW, SOCK_RDM, SOCK_SEQPACKET, SOCK_DCCP, SOCK_PACKET));
+static CONSTANTS(socket_flags, "SOCK_???", 
+    {"SOCK_CLOEXEC", K(O_CLOEXEC)}, {"SOCK_NONBLOCK", K(O_NONBLOCK)});
+static CONSTANTS(shutdown_modes, "SHUT_???", NAMES(SHUT_RD, SHUT_WR, SHUT_RDWR));
 static CONSTANTS(can_protocols, "CAN_???",
     NAMES(CAN_RAW, CAN_BCM, CAN_TP16, CAN_TP20, CAN_MCNET, CAN_ISOTP, CAN_J1939));
 static CONSTANTS(phonet_protocols, "PN_PROTO_???", ALL(PN_PROTO_));
 static CONSTANTS(near_field_protocols, "NFC_SOCKPROTO_???", ALL(NFC_SOCKPROTO_, "!*_MAX"));
 static CONSTANTS(multiplexor_protocols, "KCMPROTO_???", ALL(KCMPROTO_));
 
-/* The kernel keeps these to itself, or no longer has them. */
+/* Those that are written out are in no header that the kernel ships. */
 static CONSTANTS(bluetooth_protocols, "BTPROTO_???",
-    {"BTPROTO_L2CAP", 0}, {"BTPROTO_HCI", 1}, {"BTPROTO_SCO", 2}, {"BTPROTO_RFCOMM", 3},
-    {"BTPROTO_BNEP", 4}, {"BTPROTO_CMTP", 5}, {"BTPROTO_HIDP", 6}, {"BTPROTO_AVDTP", 7});
+    NAMES(BTPROTO_L2CAP, BTPROTO_HCI, BTPROTO_SCO, BTPROTO_RFCOMM, BTPROTO_BNEP, BTPROTO_CMTP,
+    BTPROTO_HIDP, BTPROTO_AVDTP));
 static CONSTANTS(ax25_protocols, "AX25_P_???",
     {"AX25_P_ROSE", 1}, {"AX25_P_VJCOMP", 6}, {"AX25_P_VJUNCOMP", 7}, {"AX25_P_SEGMENT", 8},
     {"AX25_P_TEXNET", 0xc3}, {"AX25_P_LQ", 0xc4}, {"AX25_P_ATALK", 0xca}, {"AX25_P_ATALK_ARP", 0xcb},
@@ -40,20 +40,20 @@ static CONSTANTS(subcalls, NULL, ALL(SYS_, "linux/net.h"));
 
 static const struct type *const protocol_by_family = CHOICE(
     CASES(
-        {"AF_INET", 2, .type = ENUM(internet_protocols)},
-        {"AF_INET6", 10, .type = ENUM(internet_protocols)},
-        {"AF_NETLINK", 16, .type = ENUM(netlink_protocols)},
-        {"AF_PACKET", 17, .type = NETWORK_ORDER(2, ENUM(ethernet_protocols))},
-        {"AF_AX25", 3, .type = EXPLAINED(WORD, VALUE_SYMBOL, ax25_protocols)},
-        {"AF_RXRPC", 33, .type = ENUM(address_families)},
-        {"AF_ISDN", 34, .type = ENUM(isdn_protocols)},
-        {"AF_PHONET", 35, .type = ENUM(phonet_protocols)},
-        {"AF_CAIF", 37, .type = ENUM(modem_protocols)},
-        {"AF_NFC", 39, .type = ENUM(near_field_protocols)},
-        {"AF_KCM", 41, .type = ENUM(multiplexor_protocols)},
-        {"AF_SMC", 43, .type = ENUM(smc_protocols)},
-        {"AF_CAN", 29, .type = ENUM(can_protocols)},
-        {"AF_BLUETOOTH", 31, .type = ENUM(bluetooth_protocols)}),
+        NAMED(AF_INET, .type = ENUM(internet_protocols)),
+        NAMED(AF_INET6, .type = ENUM(internet_protocols)),
+        NAMED(AF_NETLINK, .type = ENUM(netlink_protocols)),
+        NAMED(AF_PACKET, .type = NETWORK_ORDER(2, ENUM(ethernet_protocols))),
+        NAMED(AF_AX25, .type = EXPLAINED(WORD, VALUE_SYMBOL, ax25_protocols)),
+        NAMED(AF_RXRPC, .type = ENUM(address_families)),
+        NAMED(AF_ISDN, .type = ENUM(isdn_protocols)),
+        NAMED(AF_PHONET, .type = ENUM(phonet_protocols)),
+        NAMED(AF_CAIF, .type = ENUM(modem_protocols)),
+        NAMED(AF_NFC, .type = ENUM(near_field_protocols)),
+        NAMED(AF_KCM, .type = ENUM(multiplexor_protocols)),
+        NAMED(AF_SMC, .type = ENUM(smc_protocols)),
+        NAMED(AF_CAN, .type = ENUM(can_protocols)),
+        NAMED(AF_BLUETOOTH, .type = ENUM(bluetooth_protocols))),
     ULONG, ARG(0));
 
 /* clang-format on */

@@ -28,46 +28,46 @@ static struct value *show_label(struct decoder *decoder, const struct record *re
 const struct type credentials_type = {STRUCT_OF({"pid", PID}, {"uid", UID}, {"gid", UID})};
 
 static CONSTANTS(socket_messages, "SCM_???",
-    {"SCM_RIGHTS", 1, .type = MANY(FD)},
-    {"SCM_CREDENTIALS", 2, .type = &credentials_type},
-    {"SCM_SECURITY", 3, .type = LABEL},
-    {"SCM_PIDFD", 4, .type = FD},
-    {"SO_TIMESTAMP_OLD", 29, .type = TIMEVAL},
-    {"SO_TIMESTAMPNS_OLD", 35, .type = TIMESPEC},
-    {"SO_TIMESTAMPING_OLD", 37, .type = WHOLE_ARRAY(TIMESPEC, 3)},
+    NAMED(SCM_RIGHTS, .type = MANY(FD)),
+    NAMED(SCM_CREDENTIALS, .type = &credentials_type),
+    NAMED(SCM_SECURITY, .type = LABEL),
+    NAMED(SCM_PIDFD, .type = FD),
+    NAMED(SO_TIMESTAMP_OLD, .type = TIMEVAL),
+    NAMED(SO_TIMESTAMPNS_OLD, .type = TIMESPEC),
+    NAMED(SO_TIMESTAMPING_OLD, .type = WHOLE_ARRAY(TIMESPEC, 3)),
     NAMED(SO_WIFI_STATUS), NAMED(SCM_TIMESTAMPING_OPT_STATS), NAMED(SCM_TIMESTAMPING_PKTINFO),
     NAMED(SO_TXTIME),
-    {"SO_TIMESTAMP_NEW", 63, .type = STRUCT({"tv_sec", S64}, {"tv_usec", U64})},
-    {"SO_TIMESTAMPNS_NEW", 64, .type = TIMESPEC64},
-    {"SO_TIMESTAMPING_NEW", 65, .type = WHOLE_ARRAY(TIMESPEC64, 3)},
-    NAMED(SCM_DEVMEM_LINEAR), NAMED(SCM_DEVMEM_DMABUF), NAMED(SCM_TS_OPT_ID), NAMED(SCM_INQ));
+    NAMED(SO_TIMESTAMP_NEW, .type = STRUCT({"tv_sec", S64}, {"tv_usec", U64})),
+    NAMED(SO_TIMESTAMPNS_NEW, .type = TIMESPEC64),
+    NAMED(SO_TIMESTAMPING_NEW, .type = WHOLE_ARRAY(TIMESPEC64, 3)),
+    NAMES(SCM_DEVMEM_LINEAR, SCM_DEVMEM_DMABUF, SCM_TS_OPT_ID, SCM_INQ));
 
 static CONSTANTS(ip_messages, "IP_???",
-    {"IP_TOS", 1, .type = MANY(HEX8)},
-    {"IP_TTL", 2, .type = MANY(UINT)},
-    {"IP_RECVOPTS", 6, .type = MANY(HEX8)},
-    {"IP_RETOPTS", 7, .type = MANY(HEX8)},
-    {"IP_PKTINFO", 8, .type = STRUCT(
+    NAMED(IP_TOS, .type = MANY(HEX8)),
+    NAMED(IP_TTL, .type = MANY(UINT)),
+    NAMED(IP_RECVOPTS, .type = MANY(HEX8)),
+    NAMED(IP_RETOPTS, .type = MANY(HEX8)),
+    NAMED(IP_PKTINFO, .type = STRUCT(
         {"ipi_ifindex", INTERFACE}, {"ipi_spec_dst", &ipv4_address_type},
-        {"ipi_addr", &ipv4_address_type})},
-    {"IP_RECVERR", 11, .type = STRUCT(
+        {"ipi_addr", &ipv4_address_type})),
+    NAMED(IP_RECVERR, .type = STRUCT(
         {"ee_errno", UINT}, {"ee_origin", U8}, {"ee_type", U8}, {"ee_code", U8}, {"ee_info", UINT},
-        {"ee_data", UINT}, {"offender", &short_socket_address_type})},
-    {"IP_ORIGDSTADDR", 20, .type = &short_socket_address_type},
-    {"IP_CHECKSUM", 23, .type = MANY(UINT)},
-    {"IP_PROTOCOL", 52, .type = WHOLE_ARRAY(SHOWN_BY(4, show_enum_or, .constants = &internet_protocols, .label = "IP_???"), 1)},
-    {"SCM_SECURITY", 3, .type = LABEL});
+        {"ee_data", UINT}, {"offender", &short_socket_address_type})),
+    NAMED(IP_ORIGDSTADDR, .type = &short_socket_address_type),
+    NAMED(IP_CHECKSUM, .type = MANY(UINT)),
+    NAMED(IP_PROTOCOL, .type = WHOLE_ARRAY(SHOWN_BY(4, show_enum_or, .constants = &internet_protocols, .label = "IP_???"), 1)),
+    NAMED(SCM_SECURITY, .type = LABEL));
 
 static const struct type *const header_type = STRUCT(
     {"cmsg_len", ULONG}, {"cmsg_level", ENUM(socket_levels)},
     {"cmsg_type", CHOICE(
-        CASES({"SOL_IP", 0, .type = ENUM(ip_messages)},
-              {"SOL_SOCKET", 1, .type = ENUM(socket_messages)}),
+        CASES(NAMED(SOL_IP, .type = ENUM(ip_messages)),
+              NAMED(SOL_SOCKET, .type = ENUM(socket_messages))),
         HEX, FIELD("cmsg_level"))});
 
 const struct type *const control_message_data = CHOICE(
-    CASES({"SOL_IP", 0, .type = CHOICE(&ip_messages, VOID, FIELD("cmsg_type"))},
-          {"SOL_SOCKET", 1, .type = CHOICE(&socket_messages, VOID, FIELD("cmsg_type"))}),
+    CASES(NAMED(SOL_IP, .type = CHOICE(&ip_messages, VOID, FIELD("cmsg_type"))),
+          NAMED(SOL_SOCKET, .type = CHOICE(&socket_messages, VOID, FIELD("cmsg_type")))),
     VOID, FIELD("cmsg_level"));
 
 /* clang-format on */

@@ -52,17 +52,17 @@ static CONSTANTS(xdp_options, "XDP_???",
     ALL(XDP_, "linux/if_xdp.h", "XDP_MMAP_OFFSETS-XDP_MAX_TX_SKB_BUDGET"));
 static CONSTANTS(ax25_options, "AX25_???", NAMED(SO_BINDTODEVICE), ALL(AX25_, "AX25_WINDOW-AX25_IAMDIGI"));
 
-/* The kernel keeps these to itself, or no longer has them. */
-static CONSTANTS(ipx_options, "IPX_???", {"IPX_TYPE", 1});
+/* Those that are written out are in no header that the kernel ships. */
+static CONSTANTS(ipx_options, "IPX_???", NAMED(IPX_TYPE));
 static CONSTANTS(infrared_options, "IRLMP_???",
     {"IRLMP_ENUMDEVICES", 1}, {"IRLMP_IAS_SET", 2}, {"IRLMP_IAS_QUERY", 3}, {"IRLMP_HINTS_SET", 4},
     {"IRLMP_QOS_SET", 5}, {"IRLMP_QOS_GET", 6}, {"IRLMP_MAX_SDU_SIZE", 7}, {"IRLMP_IAS_GET", 8},
     {"IRLMP_IAS_DEL", 9}, {"IRLMP_HINT_MASK_SET", 10}, {"IRLMP_WAITDEVICE", 11});
 static CONSTANTS(bluetooth_options, "BT_???",
-    {"BT_SECURITY", 4}, {"BT_DEFER_SETUP", 7}, {"BT_FLUSHABLE", 8}, {"BT_POWER", 9},
-    {"BT_CHANNEL_POLICY", 10}, {"BT_VOICE", 11}, {"BT_SNDMTU", 12}, {"BT_RCVMTU", 13});
+    NAMES(BT_SECURITY, BT_DEFER_SETUP, BT_FLUSHABLE, BT_POWER, BT_CHANNEL_POLICY, BT_VOICE,
+    BT_SNDMTU, BT_RCVMTU));
 static CONSTANTS(iucv_options, "SO_???",
-    {"SO_IPRMDATA_MSG", 0x80}, {"SO_MSGSIZE", 0x800}, {"SO_MSGLIMIT", 0x1000});
+    NAMES(SO_IPRMDATA_MSG, SO_MSGSIZE, SO_MSGLIMIT));
 static CONSTANTS(modem_options, "CAIFSO_???",
     {"CAIFSO_LINK_SELECT", 127}, {"CAIFSO_REQ_PARAM", 128}, {"CAIFSO_RSP_PARAM", 129});
 
@@ -81,40 +81,39 @@ static struct value *show_overridden(struct decoder *decoder, const struct type 
 
 /* clang-format off */
 
-#define LEVEL(number, options) {NULL, number, .type = ENUM(options)}
+#define LEVEL(level, options) CASE(level, ENUM(options))
 #define SYMMETRIC_LEVELS \
-    LEVEL(6, tcp_options), LEVEL(17, udp_options), LEVEL(40, vsock_options), \
-    LEVEL(101, can_options), LEVEL(132, sctp_options), LEVEL(255, raw_options), \
-    LEVEL(256, ipx_options), LEVEL(257, ax25_options), LEVEL(263, packet_options), \
-    LEVEL(266, infrared_options), LEVEL(268, link_control_options), LEVEL(269, dccp_options), \
-    LEVEL(270, netlink_options), LEVEL(271, tipc_options), LEVEL(272, rxrpc_options), \
-    LEVEL(273, tunnel_options), LEVEL(274, bluetooth_options), LEVEL(275, phonet_options), \
-    LEVEL(276, rds_options), LEVEL(277, iucv_options), LEVEL(278, modem_options), \
-    LEVEL(279, crypto_options), LEVEL(280, near_field_options), LEVEL(281, multiplexor_options), \
-    LEVEL(282, tls_options), LEVEL(283, xdp_options)
+    LEVEL(SOL_TCP, tcp_options), LEVEL(SOL_UDP, udp_options), LEVEL(AF_VSOCK, vsock_options), \
+    LEVEL(SOL_CAN_RAW, can_options), LEVEL(SOL_SCTP, sctp_options), LEVEL(SOL_RAW, raw_options), \
+    LEVEL(SOL_IPX, ipx_options), LEVEL(SOL_AX25, ax25_options), \
+    LEVEL(SOL_PACKET, packet_options), LEVEL(SOL_IRDA, infrared_options), \
+    LEVEL(SOL_LLC, link_control_options), LEVEL(SOL_DCCP, dccp_options), \
+    LEVEL(SOL_NETLINK, netlink_options), LEVEL(SOL_TIPC, tipc_options), \
+    LEVEL(SOL_RXRPC, rxrpc_options), LEVEL(SOL_PPPOL2TP, tunnel_options), \
+    LEVEL(SOL_BLUETOOTH, bluetooth_options), LEVEL(SOL_PNPIPE, phonet_options), \
+    LEVEL(SOL_RDS, rds_options), LEVEL(SOL_IUCV, iucv_options), LEVEL(SOL_CAIF, modem_options), \
+    LEVEL(SOL_ALG, crypto_options), LEVEL(SOL_NFC, near_field_options), \
+    LEVEL(SOL_KCM, multiplexor_options), LEVEL(SOL_TLS, tls_options), \
+    LEVEL(SOL_XDP, xdp_options)
 
 CONSTANTS(setting_levels, NULL,
-    {"SOL_SOCKET", 1, .type = NAMED_OR(socket_options, NAMED(SO_DEVMEM_DONTNEED))},
-    {"SOL_IP", 0, .type = NAMED_OR(ip_options, ALL(IPT_SO_SET_), ALL(ARPT_SO_SET_), ALL(IP_VS_SO_SET_))},
-    {"SOL_IPV6", 41, .type = NAMED_OR(ipv6_options, ALL(IP6T_SO_SET_))},
+    NAMED(SOL_SOCKET, .type = NAMED_OR(socket_options, NAMED(SO_DEVMEM_DONTNEED))),
+    NAMED(SOL_IP, .type = NAMED_OR(ip_options, ALL(IPT_SO_SET_), ALL(ARPT_SO_SET_), ALL(IP_VS_SO_SET_))),
+    NAMED(SOL_IPV6, .type = NAMED_OR(ipv6_options, ALL(IP6T_SO_SET_))),
     SYMMETRIC_LEVELS);
 
 CONSTANTS(getting_levels, NULL,
-    {"SOL_SOCKET", 1, .type = NAMED_OR(socket_options, NAMED(SO_GET_FILTER))},
-    {"SOL_IP", 0, .type = NAMED_OR(ip_options, ALL(IPT_SO_GET_), ALL(ARPT_SO_GET_), ALL(IP_VS_SO_GET_))},
-    {"SOL_IPV6", 41, .type = NAMED_OR(ipv6_options, ALL(IP6T_SO_GET_))},
+    NAMED(SOL_SOCKET, .type = NAMED_OR(socket_options, NAMED(SO_GET_FILTER))),
+    NAMED(SOL_IP, .type = NAMED_OR(ip_options, ALL(IPT_SO_GET_), ALL(ARPT_SO_GET_), ALL(IP_VS_SO_GET_))),
+    NAMED(SOL_IPV6, .type = NAMED_OR(ipv6_options, ALL(IP6T_SO_GET_))),
     SYMMETRIC_LEVELS);
 
 CONSTANTS(socket_levels, "SOL_???",
-    {"SOL_IP", 0}, {"SOL_SOCKET", 1}, {"SOL_TCP", 6}, {"SOL_UDP", 17}, {"AF_VSOCK", 40},
-    {"SOL_IPV6", 41}, {"SOL_ICMPV6", 58}, {"SOL_CAN_BASE", 100}, {"SOL_CAN_RAW", 101},
-    {"SOL_SCTP", 132}, {"SOL_UDPLITE", 136}, {"SOL_RAW", 255}, {"SOL_IPX", 256}, {"SOL_AX25", 257},
-    {"SOL_ATALK", 258}, {"SOL_NETROM", 259}, {"SOL_ROSE", 260}, {"SOL_DECNET", 261},
-    {"SOL_X25", 262}, {"SOL_PACKET", 263}, {"SOL_ATM", 264}, {"SOL_AAL", 265}, {"SOL_IRDA", 266},
-    {"SOL_NETBEUI", 267}, {"SOL_LLC", 268}, {"SOL_DCCP", 269}, {"SOL_NETLINK", 270},
-    {"SOL_TIPC", 271}, {"SOL_RXRPC", 272}, {"SOL_PPPOL2TP", 273}, {"SOL_BLUETOOTH", 274},
-    {"SOL_PNPIPE", 275}, {"SOL_RDS", 276}, {"SOL_IUCV", 277}, {"SOL_CAIF", 278}, {"SOL_ALG", 279},
-    {"SOL_NFC", 280}, {"SOL_KCM", 281}, {"SOL_TLS", 282}, {"SOL_XDP", 283}, {"SOL_MPTCP", 284},
-    {"SOL_MCTP", 285}, {"SOL_SMC", 286}, {"SOL_VSOCK", 287});
+    NAMES(SOL_IP, SOL_SOCKET, SOL_TCP, SOL_UDP, AF_VSOCK, SOL_IPV6, SOL_ICMPV6, SOL_CAN_BASE,
+    SOL_CAN_RAW, SOL_SCTP, SOL_UDPLITE, SOL_RAW, SOL_IPX, SOL_AX25, SOL_ATALK, SOL_NETROM,
+    SOL_ROSE, SOL_DECNET, SOL_X25, SOL_PACKET, SOL_ATM, SOL_AAL, SOL_IRDA, SOL_NETBEUI, SOL_LLC,
+    SOL_DCCP, SOL_NETLINK, SOL_TIPC, SOL_RXRPC, SOL_PPPOL2TP, SOL_BLUETOOTH, SOL_PNPIPE, SOL_RDS,
+    SOL_IUCV, SOL_CAIF, SOL_ALG, SOL_NFC, SOL_KCM, SOL_TLS, SOL_XDP, SOL_MPTCP, SOL_MCTP, SOL_SMC,
+    SOL_VSOCK));
 
 /* clang-format on */

@@ -18,7 +18,8 @@ static CONSTANTS(rehash_modes, "SOCK_TXREHASH_???", ALL(SOCK_TXREHASH_));
 static CONSTANTS(membership_types, "PACKET_MR_???", ALL(PACKET_MR_));
 static CONSTANTS(icmp_types, "ICMP_???", ALL(ICMP_, "linux/icmp.h", "ICMP_ECHOREPLY-ICMP_ADDRESSREPLY"));
 static CONSTANTS(importances, "TIPC_???_IMPORTANCE",
-    NAMES(TIPC_LOW_IMPORTANCE, TIPC_MEDIUM_IMPORTANCE, TIPC_HIGH_IMPORTANCE, TIPC_CRITICAL_IMPORTANCE));
+    NAMES(TIPC_LOW_IMPORTANCE, TIPC_MEDIUM_IMPORTANCE, TIPC_HIGH_IMPORTANCE,
+    TIPC_CRITICAL_IMPORTANCE));
 static CONSTANTS(group_flags, "TIPC_GROUP_???", NAMES(TIPC_GROUP_LOOPBACK, TIPC_GROUP_MEMBER_EVTS));
 static CONSTANTS(key_flags, "TCP_AO_KEYF_???", ALL(TCP_AO_KEYF_));
 
@@ -119,37 +120,37 @@ static const struct type added_key = {.width = 288, .show_record = show_zero_fil
 /* Of any other size, such a number is shown as bytes. */
 #define PORT_RANGE CASE(IP_LOCAL_PORT_RANGE, SHOWN_BY(4, show_port_range, .most = 4))
 #define BOTH_WAYS \
-    {"SOL_RAW", 255, .type = BY_NAME(VOID, CASE(ICMP_FILTER, BYTES(4, .least = 1, .show_record = show_icmp_filter)))}, \
-    {"SOL_TIPC", 271, .type = BY_NAME(WHOLE_INT, \
+    NAMED(SOL_RAW, .type = BY_NAME(VOID, CASE(ICMP_FILTER, BYTES(4, .least = 1, .show_record = show_icmp_filter)))), \
+    NAMED(SOL_TIPC, .type = BY_NAME(WHOLE_INT, \
         CASE(TIPC_IMPORTANCE, ENUM_OF(4, importances, .flags = TYPE_WHOLE)), \
         CASE(TIPC_GROUP_JOIN, TYPE(.flags = TYPE_WHOLE, STRUCT_OF( \
-            {"type", UINT}, {"instance", UINT}, {"scope", ENUM(tipc_scopes)}, {"flags", FLAGS(group_flags)}))))}
+            {"type", UINT}, {"instance", UINT}, {"scope", ENUM(tipc_scopes)}, {"flags", FLAGS(group_flags)})))))
 
 const struct type *const set_option_values = CHOICE(
     CASES(
-        {"SOL_IP", 0, .type = BY_NAME(VOID, GROUP_REQUESTS, PORT_RANGE,
-            CASE(IP_ADD_MEMBERSHIP, &ip_membership), CASE(IP_DROP_MEMBERSHIP, &ip_membership))},
-        {"SOL_SOCKET", 1, .type = BY_NAME(VOID, SOCKET_VALUES)},
-        {"SOL_TCP", 6, .type = BY_NAME(VOID, CASE(TCP_AO_ADD_KEY, &added_key))},
-        {"SOL_IPV6", 41, .type = BY_NAME(VOID, GROUP_REQUESTS,
+        NAMED(SOL_IP, .type = BY_NAME(VOID, GROUP_REQUESTS, PORT_RANGE,
+            CASE(IP_ADD_MEMBERSHIP, &ip_membership), CASE(IP_DROP_MEMBERSHIP, &ip_membership))),
+        NAMED(SOL_SOCKET, .type = BY_NAME(VOID, SOCKET_VALUES)),
+        NAMED(SOL_TCP, .type = BY_NAME(VOID, CASE(TCP_AO_ADD_KEY, &added_key))),
+        NAMED(SOL_IPV6, .type = BY_NAME(VOID, GROUP_REQUESTS,
             CASE(IPV6_ADD_MEMBERSHIP, &ipv6_membership), CASE(IPV6_DROP_MEMBERSHIP, &ipv6_membership),
-            CASE(IPV6_JOIN_ANYCAST, &ipv6_membership), CASE(IPV6_LEAVE_ANYCAST, &ipv6_membership))},
-        {"SOL_PACKET", 263, .type = BY_NAME(VOID,
+            CASE(IPV6_JOIN_ANYCAST, &ipv6_membership), CASE(IPV6_LEAVE_ANYCAST, &ipv6_membership))),
+        NAMED(SOL_PACKET, .type = BY_NAME(VOID,
             CASE(PACKET_ADD_MEMBERSHIP, &packet_membership),
             CASE(PACKET_DROP_MEMBERSHIP, &packet_membership), CASE(PACKET_RX_RING, &packet_ring),
-            CASE(PACKET_TX_RING, &packet_ring))},
-        {"SOL_NETLINK", 270, .type = INT}, BOTH_WAYS),
+            CASE(PACKET_TX_RING, &packet_ring))),
+        NAMED(SOL_NETLINK, .type = INT), BOTH_WAYS),
     VOID, ARG(LEVEL_ARG));
 
 const struct type *const got_option_values = CHOICE(
     CASES(
-        {"SOL_IP", 0, .type = BY_NAME(VOID, PORT_RANGE,
-            CASE(IP_PROTOCOL, ENUM_OF(4, internet_protocols, .most = 4)))},
-        {"SOL_SOCKET", 1, .type = BY_NAME(VOID, SOCKET_VALUES,
-            CASE(SO_ERROR, ERRNO), CASE(SO_PEERCRED, &credentials_type), CASE(SO_PEERPIDFD, FD))},
-        {"SOL_PACKET", 263, .type = BY_NAME(VOID,
-            CASE(PACKET_STATISTICS, STRUCT({"tp_packets", UINT}, {"tp_drops", UINT}, {"tp_freeze_q_cnt", UINT})))},
-        {"SOL_NETLINK", 270, .type = BY_NAME(WHOLE_INT, CASE(NETLINK_LIST_MEMBERSHIPS, ARRAY(UINT, 0)))},
+        NAMED(SOL_IP, .type = BY_NAME(VOID, PORT_RANGE,
+            CASE(IP_PROTOCOL, ENUM_OF(4, internet_protocols, .most = 4)))),
+        NAMED(SOL_SOCKET, .type = BY_NAME(VOID, SOCKET_VALUES,
+            CASE(SO_ERROR, ERRNO), CASE(SO_PEERCRED, &credentials_type), CASE(SO_PEERPIDFD, FD))),
+        NAMED(SOL_PACKET, .type = BY_NAME(VOID,
+            CASE(PACKET_STATISTICS, STRUCT({"tp_packets", UINT}, {"tp_drops", UINT}, {"tp_freeze_q_cnt", UINT})))),
+        NAMED(SOL_NETLINK, .type = BY_NAME(WHOLE_INT, CASE(NETLINK_LIST_MEMBERSHIPS, ARRAY(UINT, 0)))),
         BOTH_WAYS),
     VOID, ARG(LEVEL_ARG));
 
@@ -254,7 +255,7 @@ static const struct type set_filter = {TYPE_POINTER, .target = &socket_filter_pr
 
 /* Filters lie behind a second pointer, so they have plans of their own. */
 #define FILTER_OR(otherwise, ...) \
-    CHOICE(CASES({"SOL_SOCKET", 1, .type = BY_NAME(otherwise, __VA_ARGS__)}), otherwise, \
+    CHOICE(CASES(NAMED(SOL_SOCKET, .type = BY_NAME(otherwise, __VA_ARGS__))), otherwise, \
            ARG(LEVEL_ARG))
 
 const struct syscall_row socket_option_syscalls[] = {

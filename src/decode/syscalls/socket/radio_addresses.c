@@ -127,20 +127,18 @@ const struct type ax25_address = {.show_record = show_station, ADDRESS_OF_SIZE(R
 
 /* The kernel keeps the rest of this file's constants to itself, in include/net. */
 static CONSTANTS(controller_channels, "HCI_CHANNEL_???",
-    {"HCI_CHANNEL_RAW", 0}, {"HCI_CHANNEL_USER", 1}, {"HCI_CHANNEL_MONITOR", 2},
-    {"HCI_CHANNEL_CONTROL", 3}, {"HCI_CHANNEL_LOGGING", 4});
+    NAMES(HCI_CHANNEL_RAW, HCI_CHANNEL_USER, HCI_CHANNEL_MONITOR, HCI_CHANNEL_CONTROL,
+    HCI_CHANNEL_LOGGING));
 static CONSTANTS(multiplexers, "L2CAP_PSM_???",
-    {"L2CAP_PSM_SDP", 1}, {"L2CAP_PSM_RFCOMM", 3}, {"L2CAP_PSM_3DSP", 0x21}, {"L2CAP_PSM_IPSP", 0x23},
-    {"L2CAP_PSM_LE_DYN_START", 0x80, 0xff}, {"L2CAP_PSM_LE_DYN_END", 0xff},
-    {"L2CAP_PSM_DYN_START", 0x1001, 0xffff}, {"L2CAP_PSM_AUTO_END", 0x10ff},
-    {"L2CAP_PSM_DYN_END", 0xffff});
+    NAMES(L2CAP_PSM_SDP, L2CAP_PSM_RFCOMM, L2CAP_PSM_3DSP, L2CAP_PSM_IPSP),
+    NAMED(L2CAP_PSM_LE_DYN_START, 0xff), NAMED(L2CAP_PSM_LE_DYN_END),
+    NAMED(L2CAP_PSM_DYN_START, 0xffff), NAMES(L2CAP_PSM_AUTO_END, L2CAP_PSM_DYN_END));
 static CONSTANTS(link_channels, "L2CAP_CID_???",
-    {"L2CAP_CID_SIGNALING", 1}, {"L2CAP_CID_CONN_LESS", 2}, {"L2CAP_CID_A2MP", 3}, {"L2CAP_CID_ATT", 4},
-    {"L2CAP_CID_LE_SIGNALING", 5}, {"L2CAP_CID_SMP", 6}, {"L2CAP_CID_SMP_BREDR", 7},
-    {"L2CAP_CID_DYN_START", 0x40, 0xffff}, {"L2CAP_CID_LE_DYN_END", 0x7f},
-    {"L2CAP_CID_DYN_END", 0xffff});
+    NAMES(L2CAP_CID_SIGNALING, L2CAP_CID_CONN_LESS), {"L2CAP_CID_A2MP", 3}, NAMES(L2CAP_CID_ATT,
+    L2CAP_CID_LE_SIGNALING, L2CAP_CID_SMP, L2CAP_CID_SMP_BREDR),
+    NAMED(L2CAP_CID_DYN_START, 0xffff), NAMES(L2CAP_CID_LE_DYN_END, L2CAP_CID_DYN_END));
 static CONSTANTS(device_address_types, "BDADDR_???",
-    {"BDADDR_BREDR", 0}, {"BDADDR_LE_PUBLIC", 1}, {"BDADDR_LE_RANDOM", 2});
+    NAMES(BDADDR_BREDR, BDADDR_LE_PUBLIC, BDADDR_LE_RANDOM));
 
 #define HARDWARE(size) BYTES(size, .show_record = show_hardware_member)
 #define CONTROLLER ADDRESS(0, \
@@ -156,13 +154,13 @@ const struct type bluetooth_address = {TYPE_CHOICE, .target = &unknown_address, 
     {NULL, 10, .type = ADDRESS(0, {"rc_bdaddr", HARDWARE(6)}, {"rc_channel", U8})},
     {NULL, 12, .type = LINK}, {NULL, 14, .type = LINK})};
 
-static CONSTANTS(networks, NULL, {"IEEE802154_PANID_BROADCAST", 0xffff});
+static CONSTANTS(networks, NULL, NAMED(IEEE802154_PANID_BROADCAST));
 static CONSTANTS(short_addresses, NULL,
-    {"IEEE802154_ADDR_UNDEF", 0xfffe}, {"IEEE802154_ADDR_BROADCAST", 0xffff});
+    NAMES(IEEE802154_ADDR_UNDEF, IEEE802154_ADDR_BROADCAST));
 static CONSTANTS(low_rate_forms, "IEEE802154_ADDR_???",
-    {"IEEE802154_ADDR_NONE", 0, .type = STRUCT(PAD(8))},
-    {"IEEE802154_ADDR_SHORT", 2, .type = STRUCT({"short_addr", REMARKED(2, short_addresses)})},
-    {"IEEE802154_ADDR_LONG", 3});
+    NAMED(IEEE802154_ADDR_NONE, .type = STRUCT(PAD(8))),
+    NAMED(IEEE802154_ADDR_SHORT, .type = STRUCT({"short_addr", REMARKED(2, short_addresses)})),
+    NAMED(IEEE802154_ADDR_LONG));
 const struct type low_rate_address = {ADDRESS_OF_SIZE(20, {"addr", STRUCT(
     {"addr_type", REMARKED(4, low_rate_forms)}, {"pan_id", REMARKED(2, networks)},
     {NULL, CHOICE(&low_rate_forms, STRUCT({"hwaddr", HARDWARE(8)}), FIELD("addr_type"))})})};
