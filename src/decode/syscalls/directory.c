@@ -47,7 +47,7 @@ static struct value *show_entry(struct decoder *decoder, const struct listing *l
     if (size <= listing->header_size)
         return entry;
     bool ends_in_type = listing->header == &old_entry;
-    size_t name_size = size - listing->header_size - ends_in_type;
+    size_t name_size = min_u64(size - listing->header_size - ends_in_type, NAME_LIMIT);
     size_t readable = listing->readable - offset;
     target_addr address = argument(decoder, 1) + offset;
     const uint8_t *name = bytes + listing->header_size;

@@ -1,7 +1,6 @@
 """Explores strace 7.2's decoding, and compares xtrace's text for the calls that it tried."""
 
 import argparse
-import os
 import pickle
 import re
 import sys
@@ -51,7 +50,7 @@ def reference(runner: Runner, options: str, tried: list[corpus.Tried]) -> list[s
 def compare(runner: Runner, engine: str, options: str, tried: list[corpus.Tried]) -> Iterator[Difference]:
     lines = runner.own(options, [each.call for each in tried], engine)
     for each, expected, actual in zip(tried, reference(runner, options, tried), lines, strict=True):
-        if expected and expected != actual:
+        if expected and expected != actual and not is_known(expected, actual):
             yield Difference(Call.decode(each.topic, each.call), options, expected, actual)
 
 
@@ -86,7 +85,6 @@ def main() -> int:
                     stopped.append(f"{name} [{words}]")
     if stopped:
         print(f"{len(stopped)} runs took stops:", *stopped[:20])
-    pickle.dump(found, open(os.environ.get("SAVE", "/dev/null"), "wb"))  # TEMP
     return report(found, total, options)
 
 

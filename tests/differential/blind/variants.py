@@ -1,11 +1,12 @@
 """The explored calls are played again under other options, some after a change to all of them."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from random import Random
 
 from ..memory import FIRST_SLOT, SLOT_COUNT, SLOT_DISTANCE, SLOT_SIZE, Call, number_of
-from .corpus import Tried
+from .corpus import COMMANDS, Tried
 from .explorer import GARBAGE, OPTIONS
 
 NOISE = Random(1).randbytes(320)
@@ -26,7 +27,8 @@ def remade(tried: Tried, call: Call) -> Tried:
 
 
 def distinct(tried: list[Tried]) -> list[Tried]:
-    short = (each for each in tried if len(each.line) < LONGEST_LINE)
+    short = [each for each in tried if len(each.line) < LONGEST_LINE]
+    short.sort(key=lambda each: each.is_notable)  # the last with each line is kept
     return list({each.line or each.call: each for each in short}.values())
 
 
@@ -55,6 +57,17 @@ def with_wide_ones(tried: list[Tried]) -> Iterator[Tried]:
         halves = [at for at, data in call.pieces if data == ones and at + 8 <= end_of_slot(at)]
         if halves:
             call.pieces += [(at, 2 * ones) for at in halves]
+            yield remade(each, call)
+
+
+def with_wide_commands(tried: list[Tried]) -> Iterator[Tried]:
+    """Garbage in the upper half of the command, which the explorer leaves alone."""
+    taken: Counter[str] = Counter()
+    for each in notable(tried):
+        call = Call.decode(each.topic, each.call)
+        taken[each.topic] += 1
+        if call.name in COMMANDS and taken[each.topic] <= 4:
+            call.arguments[COMMANDS[call.name][0]] |= GARBAGE >> 32 << 32
             yield remade(each, call)
 
 
@@ -104,4 +117,5 @@ VARIANTS: list[tuple[str, Callable[[list[Tried]], Iterator[Tried]]]] = [
     ("-s4200", with_long_texts),
     ("-v", with_wide_ones),
     ("-X verbose", with_wide_ones),
+    ("", with_wide_commands),
 ]

@@ -26,6 +26,8 @@ struct value *show_bpf_attributes(struct decoder *decoder, const struct type *po
 void add_extra_data(struct decoder *decoder, struct value *parent, const char *bytes, size_t known,
                     size_t size);
 
+struct value *show_from_size(struct decoder *decoder, const struct type *type, uint64_t number);
+
 /* clang-format off */
 
 /* A command's name in the union, its first and its present size, and its members. */
@@ -34,6 +36,9 @@ void add_extra_data(struct decoder *decoder, struct value *parent, const char *b
     .kind = TYPE_POINTER, .direction = DIRECTION_##way, .shape = SHAPE_SIZED,      \
     .count = INT_ARG(2), .show = (hook), .label = (name),                          \
     .least = (first_size), .target = TYPE(.width = (size), STRUCT_OF(__VA_ARGS__))
+
+/* A member that counts only if the caller's union has at least `size` bytes. */
+#define FROM_SIZE(size, width, type) SHOWN_BY(width, show_from_size, .least = (size), .target = (type))
 
 #define NAME_AT     POINTER(IN, STRING, .width = 8)
 #define PATH_AT     POINTER(IN, STRING, .width = 8, .flags = TYPE_PATH | TYPE_WHOLE)

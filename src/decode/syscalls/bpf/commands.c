@@ -76,9 +76,7 @@ static struct value *show_object_name(struct decoder *decoder, const struct reco
     return show_terminated(decoder, name->bytes, min_u64(name->size, name->outer->size - offset));
 }
 
-/* A member that counts only if the caller's union has at least `least` bytes. */
-static struct value *show_if_sized(struct decoder *decoder, const struct type *type,
-                                   uint64_t number)
+struct value *show_from_size(struct decoder *decoder, const struct type *type, uint64_t number)
 {
     return (uint32_t)argument(decoder, 2) < type->least ? NULL
                                                         : show_as(decoder, type->target, number);
@@ -227,7 +225,7 @@ static struct value *show_probe_name(struct decoder *decoder, const struct type 
     GIVING(IF_STRACE(NEW_FD, ULONG), attributes)
 #define TRACEPOINT_FD              IF_STRACE(ULONG, NEW_FD)
 #define OBJECT_NAME BYTES(K(BPF_OBJ_NAME_LEN), .show_record = show_object_name)
-#define FROM_SIZE(size, width, type) SHOWN_BY(width, show_if_sized, .least = (size), .target = (type))
+
 #define WRITTEN FIELD_CHANGES
 /* The union's 64-bit members are aligned in every ABI. */
 #define MAP_AND_KEY      {"map_fd", FD}, PAD(4), {"key", ADDR64}

@@ -6,7 +6,7 @@
 
 /* clang-format off */
 
-static CONSTANTS(kernel_probe_flags, "BPF_F_???", ALL(BPF_F_KPROBE_MULTI_));
+static CONSTANTS(kernel_probe_flags, "BPF_F_KPROBE_MULTI_???", ALL(BPF_F_KPROBE_MULTI_));
 static CONSTANTS(user_probe_flags, "BPF_F_???", ALL(BPF_F_UPROBE_MULTI_));
 static CONSTANTS(netfilter_flags, "BPF_F_NETFILTER_???", ALL(BPF_F_NETFILTER_));
 
@@ -41,7 +41,7 @@ static CONSTANTS(forms, NULL,
     CASE(BPF_TRACE_UPROBE_MULTI, FORM("uprobe_multi",
         {"path", PATH_AT}, {"offsets", EACH(HEX64)}, {"ref_ctr_offsets", EACH(HEX64)},
         {"cookies", EACH(HEX64)}, {"cnt", UINT}, {"flags", FLAGS(user_probe_flags)}, {"pid", PID},
-        {"path_fd", FD})));
+        {"path_fd", FROM_SIZE(61, 4, FD)})));
 
 #define FIRST_MEMBERS                                                              \
     {"prog_fd", FD}, {NULL, &bpf_attach_target}, {"attach_type", ATTACH_TYPE},     \
