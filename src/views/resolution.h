@@ -14,7 +14,7 @@
 #define STOP_RESOLUTION (5 * NS_PER_US)
 
 /* The cost of the probes inside a call is known to one part in this many. */
-#define INNER_PROBES_PARTS 16
+#define INNER_PROBES_PARTS 8
 
 static inline uint64_t overhead_of_call(const struct event *exit)
 {

@@ -21,6 +21,8 @@ OVERSUBSCRIPTION = 3
 # Shares this many points apart change places between two untraced runs.
 TIE = 2
 
+PHASES = {"functions": "functions", "tiny": "tiny calls", "library": "library calls"}
+
 Times = Counter[str]
 
 
@@ -53,7 +55,7 @@ summary_times = partial(add_up, type="summary", field="total_ns")
 library_times = partial(summary_times, kind="libcall")
 
 
-def self_timed_cases(bench: Bench) -> Iterator[Case]:
+def self_timed_cases(functions: str, bench: Bench) -> Iterator[Case]:
     program = build("bench/timed_phases", "-fno-builtin", "-U_FORTIFY_SOURCE")
 
     def case(options: str, phases: str, read: Callable[[Trace], Times]) -> Case:
@@ -63,12 +65,13 @@ def self_timed_cases(bench: Bench) -> Iterator[Case]:
         def read_phases(trace: Trace) -> Times:
             return Counter({name: time for name, time in read(trace).items() if name in truth})
 
-        work = f"`{options}` on five phases of {phases} that time themselves"
+        work = f"`{options}` on five phases that time themselves, of {PHASES[phases]}"
         return Case(work, [*options.split(), program, phases], truth.copy, read_phases)
 
-    yield case("--tree", "functions", partial(add_up, type="tree", field="time_ns"))
-    yield case("-c -g *", "functions", summary_times)
-    yield case("-c", "library", library_times)
+    yield case("--tree", functions, partial(add_up, type="tree", field="time_ns"))
+    yield case("-c -g *", functions, summary_times)
+    if functions != "tiny":
+        yield case("-c", "library", library_times)
 
 
 def stock_cases(program: Program, bench: Bench) -> Iterator[Case]:
@@ -123,7 +126,10 @@ def accuracy(
         yield from judge(bench, case)
 
 
-CASES: dict[str, Callable[[Bench], Iterator[Case]]] = {"phases": self_timed_cases}
+CASES: dict[str, Callable[[Bench], Iterator[Case]]] = {
+    "phases": partial(self_timed_cases, "functions"),
+    "tiny": partial(self_timed_cases, "tiny"),
+}
 STOCK = {name: PROGRAMS[name] for name in ("sort", "sed", "awk", "perl")}
 # With so few keys the tables stay in the processor's own cache, however slow the run.
 STOCK["cached-awk"] = Program("`mawk`, 200 keys", on_lines(2_400_000, "mawk", AWK, keys=200))

@@ -1,7 +1,7 @@
 /*
  * Five phases of different kinds take turns, and it prints the nanoseconds that each had in all.
- * With "functions" they are its own functions; with "library", each is named for the library
- * function that it calls.
+ * With "functions" they are its own functions, and with "tiny" most of those make calls of a few
+ * nanoseconds. With "library", each is named for the library function that it calls.
  */
 #include "checkpoint.h"
 
@@ -75,6 +75,47 @@ TRACED void syscalls(void)
         getppid();
 }
 
+TRACED unsigned long tiny_step(unsigned long value)
+{
+    return 3 * value + 1;
+}
+
+TRACED void tiny_calls(void)
+{
+    unsigned long value = sink;
+    for (int i = 0; i < 500000; i++)
+        value = tiny_step(value);
+    sink = value;
+}
+
+TRACED void tiny_branch(int levels)
+{
+    for (int i = 0; levels && i < 2; i++)
+        tiny_branch(levels - 1);
+    sink++;
+}
+
+TRACED void tiny_recursion(void)
+{
+    tiny_branch(17);
+    sink++;
+}
+
+TRACED int compare(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+TRACED void callbacks(void)
+{
+    static int numbers[10000];
+    unsigned state = 1;
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        numbers[i] = (int)((state = state * 69069 + 1) >> 8);
+    qsort(numbers, sizeof numbers / sizeof *numbers, sizeof *numbers, compare);
+    sink++;
+}
+
 static void print_numbers(void)
 {
     for (int i = 0; i < 30000; i++)
@@ -103,6 +144,10 @@ static const struct phase functions[PHASES] = {
     {"one_loop", one_loop},         {"short_calls", short_calls}, {"recursion", recursion},
     {"medium_calls", medium_calls}, {"syscalls", syscalls},
 };
+static const struct phase tiny[PHASES] = {
+    {"one_loop", one_loop},   {"tiny_calls", tiny_calls},     {"tiny_recursion", tiny_recursion},
+    {"callbacks", callbacks}, {"medium_calls", medium_calls},
+};
 static const struct phase library[PHASES] = {
     {"snprintf", print_numbers}, {"strtod", parse_numbers}, {"memcpy", copy_text},
     {"strlen", measure_text},    {"getppid", syscalls},
@@ -118,7 +163,9 @@ static long now(void)
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
-    const struct phase *phases = strcmp(argv[1], "library") == 0 ? library : functions;
+    const struct phase *phases = strcmp(argv[1], "library") == 0 ? library
+                                 : strcmp(argv[1], "tiny") == 0  ? tiny
+                                                                 : functions;
     long times[PHASES] = {0};
     memset(text, 'x', sizeof text - 1);
     for (int turn = 0; turn < ROUNDS * PHASES; turn++) {
