@@ -239,28 +239,44 @@ static enum runtime_step step_in_builtin(const struct js_step *step)
     return is_damaged ? leave_as(step, NULL) : leave_frame(step);
 }
 
-static enum runtime_step step_in_baseline(const struct js_step *step, const struct code_site *site)
-{
-    struct runtime_walk *walk = step->walk;
-    /* Its first call is to a builtin that makes its frame. */
-    bool has_frame = !site->is_in_prologue || (walk->at_return_address &&
-                                               site->bytecode == step->frame.slots[SLOT_BYTECODE]);
-    if (!has_frame) {
-        struct frame_place caller;
-        add_machinery(step);
-        return caller_at_entry(walk, &caller) ? walk_return_to(walk, caller)
-                                              : walk_end(walk, UNWIND_TORN);
-    }
-    struct object bytecode = object_at(&step->heap, site->bytecode);
-    return leave_unoptimised(
-        step, js_frame_location(&step->heap, &step->frame, &bytecode, site->bytecode_offset));
-}
-
 static enum runtime_step leave_compiled(const struct js_step *step)
 {
     struct frame_place caller;
     return find_caller_without_frame(step, &caller) ? walk_return_to(step->walk, caller)
                                                     : leave_frame(step);
+}
+
+/* Baseline code begins by calling a builtin that makes its frame. */
+static bool has_called_for_frame(const struct js_step *step, const struct code_site *site)
+{
+    const struct stack_origin *origin = step->walk->origin;
+    target_addr start = site->stream + step->heap.layout->stream_header;
+    uint8_t storage[128];
+    size_t size = min_u64(step->place.pc - start, sizeof storage);
+    struct code code = {peek_bytes(origin->heap, start, storage, size), start};
+    for (struct code_step next; origin->abi->linkage->step(&code, &next);)
+        if (code_step_is_call(&next))
+            return true;
+    return false;
+}
+
+static enum runtime_step step_in_baseline(const struct js_step *step, const struct code_site *site)
+{
+    struct runtime_walk *walk = step->walk;
+    bool has_frame = !site->is_in_prologue || (site->bytecode == step->frame.slots[SLOT_BYTECODE] &&
+                                               has_called_for_frame(step, site));
+    if (has_frame) {
+        struct object bytecode = object_at(&step->heap, site->bytecode);
+        return leave_unoptimised(
+            step, js_frame_location(&step->heap, &step->frame, &bytecode, site->bytecode_offset));
+    }
+    add_machinery(step);
+    /* That call would overwrite a link register, so there the frame's record is made first. */
+    if (walk->origin->abi->unwind->has_link_register)
+        return leave_compiled(step);
+    struct frame_place caller;
+    return caller_at_entry(walk, &caller) ? walk_return_to(walk, caller)
+                                          : walk_end(walk, UNWIND_TORN);
 }
 
 static enum runtime_step step_in_heap(const struct js_step *step)
