@@ -79,12 +79,14 @@ def test_unknown_version_has_native_frames_and_one_notice(plain_xtrace, processe
 def test_deep_stack_of_a_module(plain_xtrace, processes, tmp_path):
     """It outgrows the copy that comes with a sample. V8 knows a module by an escaped URL."""
     script = tmp_path / "größe 1%.mjs"
-    script.write_text("""
+    script.write_text(
+        """
         import fs from "fs";
         function spin() { fs.writeSync(1, "ready\\n"); for (;;); }
         function descend(depth, ...ballast) { return depth ? descend(depth - 1, ...ballast) : spin(); }
         descend(200, ...Array(50).keys());
-    """)
+    """
+    )
     target = processes.start_ready(node_of(20), script)
     stacks = list(sampled_stacks(sample_for(plain_xtrace, target, 0.3, "--profile", "--rate=499")))
     whole = [frames for frames, _ in stacks if frames[0]["name"] == "_start"]
