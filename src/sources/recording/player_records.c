@@ -14,13 +14,11 @@ static inline void send_half(struct player *player, enum event_type type,
         return;
     struct taped_memory taped;
     struct plain_memory plain;
-    struct event event = {type,
-                          player->time,
-                          &thread->thread,
-                          &memory_nothing,
-                          .stack = player->extras.stack,
-                          .packed = packed,
-                          .call = &call->call};
+    struct event event;
+    call_event_init(&event, type, player->time, &thread->thread, &call->call);
+    event.memory = &memory_nothing;
+    event.stack = player->extras.stack;
+    event.packed = packed;
     if (call->plain) {
         plain = plain_memory_of(call->plain, &call->call, type == EVENT_CALL_EXIT, pieces);
         event.memory = &plain.memory;

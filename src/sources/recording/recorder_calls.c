@@ -91,9 +91,12 @@ static inline void send_call(struct recorder *recorder, const struct event *even
                              const struct memory *memory, const struct packed_call *packed,
                              const struct stack *stack)
 {
-    sink_send(recorder->config.views,
-              &(struct event){event->type, event->time, event->thread, memory, .stack = stack,
-                              .packed = packed, .call = event->call});
+    struct event sent;
+    call_event_init(&sent, event->type, event->time, event->thread, event->call);
+    sent.memory = memory;
+    sent.stack = stack;
+    sent.packed = packed;
+    sink_send(recorder->config.views, &sent);
 }
 
 static void record_extras(struct recorder *recorder, const struct stack *stack, struct cursor tape)

@@ -106,6 +106,17 @@ extern const struct stored_type stored_thread_type, stored_entry_type, stored_ex
 extern const struct stored_type thread_type, callee_type, location_type, stack_type, packed_type,
     range_type, plain_function_type;
 
+/* It leaves the rest of the union alone, as clearing that would be a quarter of a replay's work. */
+static inline void call_event_init(struct event *event, enum event_type type, uint64_t time,
+                                   const struct thread *thread, const struct call *call)
+{
+    memset(event, 0, offsetof(struct event, call));
+    event->type = type;
+    event->time = time;
+    event->thread = thread;
+    event->call = call;
+}
+
 enum thread_rule {
     WITHOUT_THREAD,
     OF_BEGUN_THREAD, /* between its THREAD_BEGIN and THREAD_END */
