@@ -61,7 +61,8 @@ static bool needs_callee(const struct member *member, const struct callee *calle
     if (callee->kind == CALL_SYSCALL)
         return needs_syscall(plan, &member->listener.needs->calls, callee->abi, callee->number);
     const struct call_needs *calls = &member->listener.needs->calls;
-    if (plan->options->player && callee->purpose)
+    if (plan->options->player && callee->purpose &&
+        !replay_lends_purpose(plan->options, calls, callee->purpose))
         return !probe_selection_is_empty(&calls->probes) &&
                strcmp(callee->purpose, calls->purpose) == 0;
     if (plan->options->player)

@@ -65,7 +65,8 @@ static void plan(struct replayer *replayer)
     vec_for_each (callee, &replayer->callees)
         plan_adopt_callee(replayer->plan, *callee);
     replayer->audience =
-        (struct audience){&stage->bus.sink, router_types(&stage->bus), meet_callee, admits};
+        (struct audience){&stage->bus.sink, router_types(&stage->bus),
+                          options_have_view(stage->options, &live_view), meet_callee, admits};
     player_set_audience(replayer->player, &replayer->audience);
 }
 

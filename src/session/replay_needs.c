@@ -5,6 +5,8 @@
 #include "views/live/view.h"
 #include "views/record/view.h"
 
+static const char functions_of_tree[] = "functions";
+
 static bool is_subset(const struct syscall_set *part, const struct syscall_set *whole)
 {
     struct syscall_set rest = *whole;
@@ -18,6 +20,13 @@ static bool has_syscalls(const struct recorded_run *run, enum syscall_use use,
 {
     struct syscall_set recorded = recorded_syscalls(run, use);
     return is_subset(wanted, &recorded);
+}
+
+bool replay_lends_purpose(const struct options *options, const struct call_needs *calls,
+                          const char *purpose)
+{
+    return record_settings(options)->narrows_probes && calls->selected_probes &&
+           !calls->arguments && strcmp(purpose, functions_of_tree) == 0;
 }
 
 bool replay_needs_all_calls(const struct options *options, const struct call_needs *calls)
@@ -73,7 +82,10 @@ static const char *lacking_calls(const struct options *options, const struct rec
         return "the calls that it follows";
     if (!has_syscalls(run, SYSCALL_TRACED, &calls->syscalls))
         return "all of those syscalls";
-    if (calls->selected_operands && kinds_wanted(options) & ~run->probe_kinds)
+    bool has_functions = recorded_purpose(run, functions_of_tree) &&
+                         replay_lends_purpose(options, calls, functions_of_tree);
+    if (calls->selected_operands &&
+        kinds_wanted(options) & ~(run->probe_kinds | has_functions << CALL_FUNCTION))
         return "calls of that kind";
     if (calls->selected_operands && run->version == 1 &&
         pattern_list_names_objects(&options->probes.imports))

@@ -102,6 +102,23 @@ def test_parts_damage_and_cuts(plain_xtrace, long_run, tmp_path):
     assert periods.counts("syscall")["close"] == len(whole.calls("close"))
 
 
+def test_the_parts_of_a_tree_add_up_to_it(plain_xtrace):
+    """Its calls are so many that they are counted by path, and the paths are new only once."""
+    path = record(plain_xtrace, "--tree", build("bursts"))
+
+    def calls(*options):
+        rows = plain_xtrace.json("--replay", path, "--tree", *options).records("tree", name="leaf")
+        return sum(row["calls"] for row in rows)
+
+    [header] = plain_xtrace.json("--replay", path, "--tree").records("header")
+    cut = event_blocks(path)[-1].start - int(header["start_monotonic_ns"]) + 1
+    assert calls(f"--until={cut}ns") + calls(f"--since={cut}ns") == calls() == 1_000_000
+    assert calls("-g", "leaf") == calls()
+    late = plain_xtrace.json("--replay", path, "--tree", f"--since={cut}ns")
+    [main] = late.records("tree", name="main")
+    assert main["total_ns"] <= event_blocks(path)[-1].end - event_blocks(path)[-1].start
+
+
 def test_a_recorder_that_is_killed_leaves_what_it_had(plain_xtrace, processes, tmp_path):
     target = processes.start_ready(build("steady"))
     path = tmp_path / "killed"

@@ -24,6 +24,8 @@ void player_adopt_abis(const struct player *player);
 struct audience {
     struct sink *sink;
     unsigned events; /* the others are not even read */
+    /* Otherwise a call that it meets under way starts there, and has no time from before. */
+    bool takes_whole_calls;
     /* Hears of each callee before its first call. May be NULL. */
     void (*met_callee)(struct audience *self, struct callee *callee);
     /* Judges each event but those of calls. May be NULL. */

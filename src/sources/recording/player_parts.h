@@ -32,6 +32,8 @@ struct played_thread {
     bool is_under_way; /* in the recording */
     bool has_begun;    /* for the audience */
     bool is_passing;
+    struct map paths; /* by their recorded numbers */
+    uint32_t told_paths;
 };
 
 struct player {
@@ -89,6 +91,15 @@ bool play_set_aside(struct player *player, struct played_thread *thread,
                     const struct stored_running *stored);
 bool play_taken_up(struct player *player, struct played_thread *thread,
                    const struct stored_running *stored);
+
+/* player_paths.c */
+
+/* Notes a path, which sends nothing. False for damage. */
+bool play_path(struct played_thread *thread, const struct counted_calls *counted);
+/* For an EVENT_COUNTED that has a place. */
+void play_counts_by_path(struct player *player, struct played_thread *thread,
+                         const struct event *event);
+void forget_paths(struct played_thread *thread);
 
 /* player_records.c */
 

@@ -4,6 +4,7 @@
 #include "sources/recording/memory_tape.h"
 #include "sources/recording/plain_calls.h"
 #include "sources/recording/player_parts.h"
+#include "sources/recording/stored_facts.h"
 
 static inline void send_half(struct player *player, enum event_type type,
                              const struct played_thread *thread, const struct played_call *call,
@@ -82,6 +83,8 @@ static inline bool play_exit(struct player *player, struct played_thread *thread
     call->start += start;
     call->duration =
         duration + player->time - call->start - (thread->thread.overhead - played->overhead);
+    if ((int64_t)call->duration < 0) /* its start was moved */
+        call->duration = 0;
     call->outcome = exit->outcome;
     call->error = exit->error;
     call->tampered = exit->tampered;
@@ -170,6 +173,11 @@ static bool play_event(struct player *player, const struct stored_event *kind,
         announce_thread(player, thread);
     if (event.type == EVENT_TRANSFER)
         return thread && play_transfer(player, thread, &event);
+    if (event.type == EVENT_COUNTED && event.counted.place) {
+        if (thread)
+            play_counts_by_path(player, thread, &event);
+        return thread;
+    }
     if (event.type == EVENT_HAPPENING)
         event.thread = event.happening->thread;
     if (event.type == EVENT_THREAD_END && thread)
@@ -221,6 +229,12 @@ static bool take_taken_up(struct player *player, struct played_thread *thread, c
     return thread && play_taken_up(player, thread, stored);
 }
 
+static bool take_path(struct player *player UNUSED, struct played_thread *thread,
+                      const void *stored)
+{
+    return thread && play_path(thread, stored);
+}
+
 /* The named records that are not events. */
 static const struct own_record {
     const char *name;
@@ -231,6 +245,7 @@ static const struct own_record {
     {"thread", &stored_thread_type, take_thread, true},
     {"place", &stored_place_type, take_place, true},
     {"running", &stored_running_type, take_running, true},
+    {"path", &counted_type, take_path, true},
     {"probe", &stored_probe_type, NULL, true}, /* reading it is enough */
     {"extras", &stored_extras_type, take_extras},
     {"set_aside", &stored_running_type, take_set_aside},

@@ -76,6 +76,10 @@ void announce_thread(struct player *player, struct played_thread *thread)
         struct played_call *call = thread->calls.items[thread->sent_depth++];
         call->call.outcome = CALL_RUNNING;
         call->call.already_running = true;
+        if (!player->audience->takes_whole_calls && call->call.start < player->time) {
+            call->call.start = player->time;
+            call->overhead = thread->thread.overhead;
+        }
         send_call(player, EVENT_CALL_ENTER, call->call.start, thread, call);
     }
 }
@@ -143,6 +147,7 @@ void drop_thread(struct player *player, struct played_thread *thread)
     if (player->current == thread)
         player->current = NULL;
     release_space(player, thread->space);
+    forget_paths(thread);
     vec_for_each (call, &thread->calls)
         free(*call);
     vec_deinit(&thread->calls);
@@ -197,9 +202,10 @@ bool play_running(struct player *player, struct played_thread *thread,
         is_new ? push_call(thread, entry) : thread->calls.items[stored->depth];
     if (!call)
         return false;
-    if (is_new)
+    if (is_new) {
         call->call.start = stored->start;
-    call->overhead = stored->overhead;
+        call->overhead = stored->overhead;
+    }
     call->entry = entry;
     call->stack = stored->stack;
     call->pieces = stored->pieces;

@@ -186,7 +186,7 @@ static void record_other(struct recorder *recorder, struct recorded_thread *thre
     } else if (event.type == EVENT_SNAPSHOT && event.registers && !event.snapshot.portrait) {
         take_snapshot(recorder, &event);
     } else if (event.type == EVENT_COUNTED && thread && event.counted.place) {
-        record_code(recorder, event.thread, event.counted.place->caller, true);
+        record_paths(recorder, thread, &event.counted);
     }
     if (thread && (event.stack || event.type == EVENT_SAMPLE || event.type == EVENT_TASK_SAMPLE ||
                    event.type == EVENT_COUNTED))
@@ -202,6 +202,7 @@ static void forget_thread(struct recorded_thread *thread)
     vec_for_each (call, &thread->calls)
         recorded_call_destroy(*call);
     vec_deinit(&thread->calls);
+    vec_deinit(&thread->paths);
     free(thread->told.arguments);
     *thread = (struct recorded_thread){0};
 }

@@ -2,6 +2,7 @@
 
 #include "sources/recording/memory_tape.h"
 #include "sources/recording/plain_calls.h"
+#include "sources/recording/stored_facts.h"
 
 void recorded_call_destroy(struct recorded_call *call)
 {
@@ -249,6 +250,29 @@ void record_running_calls(struct recorder *recorder, struct recorded_thread *thr
 {
     for (size_t depth = 0; depth < thread->depth; depth++)
         record_running(recorder, "running", recorder->time, thread, depth, 0);
+}
+
+void record_paths(struct recorder *recorder, struct recorded_thread *thread,
+                  const struct counted_calls *counted)
+{
+    const struct counted_place *place = counted->place;
+    uint32_t number = place->number;
+    if (place->is_new) {
+        *vec_slot(&thread->paths, number - 1) = (struct recorded_path){counted->callee, *place};
+        thread->paths.items[number - 1].place.is_new = false;
+        record_code(recorder, thread->live, place->caller, true);
+        number = place->parent;
+    }
+    while (number && number <= thread->paths.count) {
+        struct recorded_path *path = &thread->paths.items[number - 1];
+        if (!path->callee || path->next_block > recorder->packer.block_count)
+            return;
+        path->next_block = recorder->packer.block_count + 1;
+        record_code(recorder, thread->live, path->place.caller, true);
+        record_fields(recorder, "path", recorder->time, thread, counted_type.fields,
+                      &(struct counted_calls){path->callee, .place = &path->place});
+        number = path->place.parent;
+    }
 }
 
 void record_move(struct recorder *recorder, struct recorded_thread *thread,

@@ -16,12 +16,20 @@ struct recorded_call {
     struct buffer pieces;
 };
 
+/* One by which calls are counted in the target. */
+struct recorded_path {
+    const struct callee *callee;
+    struct counted_place place;
+    uint64_t next_block; /* the first that does not have it yet */
+};
+
 struct recorded_thread {
     const struct thread *live;         /* NULL for a free slot */
     struct stored_thread told;         /* as the reader has it */
     uint64_t program_version;          /* of its space, when the program was looked up */
     VEC(struct recorded_call *) calls; /* by depth; reused */
     size_t depth;
+    VEC(struct recorded_path) paths; /* by number, from 1 */
 };
 
 struct recorder {
@@ -97,6 +105,9 @@ void record_exit(struct recorder *recorder, struct recorded_thread *thread,
 /* For GOROUTINE_EVENTS. */
 void record_move(struct recorder *recorder, struct recorded_thread *thread,
                  const struct event *event);
+/* Before an EVENT_COUNTED that has a place: writes the paths to it that the block lacks. */
+void record_paths(struct recorder *recorder, struct recorded_thread *thread,
+                  const struct counted_calls *counted);
 /* At the start of a block. */
 void record_running_calls(struct recorder *recorder, struct recorded_thread *thread);
 void recorded_call_destroy(struct recorded_call *call);
