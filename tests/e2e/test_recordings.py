@@ -116,7 +116,7 @@ def test_the_parts_of_a_tree_add_up_to_it(plain_xtrace):
     assert calls("-g", "leaf") == calls()
     late = plain_xtrace.json("--replay", path, "--tree", f"--since={cut}ns")
     [main] = late.records("tree", name="main")
-    assert main["total_ns"] <= event_blocks(path)[-1].end - event_blocks(path)[-1].start
+    assert main["time_ns"] <= event_blocks(path)[-1].end - event_blocks(path)[-1].start
 
 
 def test_a_recorder_that_is_killed_leaves_what_it_had(plain_xtrace, processes, tmp_path):
