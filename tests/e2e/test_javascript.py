@@ -93,7 +93,7 @@ def test_deep_stack_of_a_module(plain_xtrace, processes, tmp_path):
     assert any(places_in("javascript", frames)[-1][:2] == ("spin", str(script)) for frames in whole)
 
 
-@pytest.mark.host("on emulated aarch64, only about 98% of the stacks are whole")
+@pytest.mark.arch
 @pytest.mark.parametrize("version", [20, 22, 24])
 def test_profile_of_a_busy_server(plain_xtrace, processes, version):
     target = processes.start_ready(node_of(version), SERVICE_JS, "serve")

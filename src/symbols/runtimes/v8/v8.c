@@ -90,6 +90,8 @@ static bool find_caller_without_frame(const struct js_step *step, struct frame_p
         return false;
     if (!caller->pc)
         caller->pc = register_as_pc(step, X86_SCRATCH);
+    /* The builtin that fills a baseline frame returns with more on the stack than is there yet. */
+    caller->sp = max_u64(caller->sp, step->place.sp);
     return could_be_returned_to(step, caller->pc);
 }
 
