@@ -25,7 +25,7 @@ from .sweep import edges, sweep
 FILE = Path(__file__).with_name("kept_calls.json.xz")
 LONGEST_CALL = 1200  # bytes
 # What depends on the moment, on other processes, or on memory that xtrace may map.
-UNSTEADY = re.compile(r"ERESTART|EINTR|if_nametoindex\(\"(?!lo\")|\b0x[2-7]\w{5}\b")
+UNSTEADY = re.compile(r"^kcmp|ERESTART|EINTR|if_nametoindex\(\"(?!lo\")|\b0x[2-7]\w{5}\b")
 
 
 def load() -> dict[str, list[bytes]]:

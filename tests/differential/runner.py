@@ -105,5 +105,5 @@ class Runner(ExitStack):
             try:
                 return lines + self.trace(self.strace, options, calls[len(lines) :])
             except TracerFailed as failure:
-                lines += [*failure.lines, ""]
+                lines += [*(each for each in failure.lines if "<detached" not in each), ""]
         return lines

@@ -1,16 +1,17 @@
 """The explored calls are played again under other options, some after a change to all of them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from random import Random
 
-from ..memory import FIRST_SLOT, SLOT_COUNT, SLOT_DISTANCE, SLOT_SIZE, Call, number_of
+from ..memory import FIRST_SLOT, SLOT_COUNT, SLOT_DISTANCE, SLOT_SIZE, Call, number_of, pack
 from .corpus import COMMANDS, Tried
 from .explorer import GARBAGE, OPTIONS
 
 NOISE = Random(1).randbytes(320)
 TEXT_LENGTHS = [edge + step for edge in (16, 32, 64, 80, 128, 256, 4096) for step in (-1, 0, 1)]
+SCRAMBLES = 60
 LONGEST_LINE = 2500  # longer ones come of wild counts, and are slow to play
 
 
@@ -71,6 +72,35 @@ def with_wide_commands(tried: list[Tried]) -> Iterator[Tried]:
             yield remade(each, call)
 
 
+def scramble(tried: Tried, random: Random) -> Tried:
+    """Fills the memory under the call's own with small numbers, pointers and special values."""
+    call = Call.decode(tried.topic, tried.call)
+    shared = FIRST_SLOT + (SLOT_COUNT - 1) * SLOT_DISTANCE + SLOT_SIZE - len(NOISE)
+
+    def word() -> bytes:
+        halves = [random.choice([0, 0, 1, 2, 3, 8, 24, 64, 2**32 - 1]) for _ in range(2)]
+        small = halves[0] | halves[1] << 32
+        return pack(random.choice([0, small, small, small, shared, -1, random.getrandbits(64)]), 8)
+
+    starts = [*filter(is_pointer, call.arguments), shared]
+    call.pieces[:0] = [
+        (at, b"".join(word() for _ in range(min(end_of_slot(at) - at, len(NOISE)) // 8)))
+        for at in starts
+    ]
+    return remade(tried, call)
+
+
+def scrambled(tried: list[Tried]) -> Iterator[Tried]:
+    """Several members at once, where the explorer changes one."""
+    by_topic = defaultdict(list)
+    for each in notable(tried):
+        if "{" in each.line:
+            by_topic[each.topic].append(each)
+    for topic, calls in by_topic.items():
+        random = Random(topic)
+        yield from (scramble(each, random) for each in random.choices(calls, k=SCRAMBLES))
+
+
 def with_text(tried: Tried, text: bytes) -> Tried:
     """Puts it at the end of each slot that the call points to, and leaves empty."""
     call = Call.decode(tried.topic, tried.call)
@@ -118,4 +148,6 @@ VARIANTS: list[tuple[str, Callable[[list[Tried]], Iterator[Tried]]]] = [
     ("-v", with_wide_ones),
     ("-X verbose", with_wide_ones),
     ("", with_wide_commands),
+    ("", scrambled),
+    ("-v", scrambled),
 ]
