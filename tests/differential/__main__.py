@@ -7,7 +7,15 @@ import sys
 from harness.conda import conda_prefix
 
 from . import descriptions
-from .comparison import SPECIAL, UNPLAYABLE, VARIANTS, add_report_options, compare, make_calls, report
+from .comparison import (
+    SPECIAL,
+    UNPLAYABLE,
+    VARIANTS,
+    add_report_options,
+    compare,
+    make_calls,
+    report,
+)
 from .runner import Runner
 from .sweep import sweep
 

@@ -36,7 +36,9 @@ def load() -> dict[str, list[bytes]]:
 
 def features(topic: str, line: str, with_constants: bool) -> set[object]:
     members = explorer.forms(explorer.members(line))
-    found: set[object] = {(topic, label, explorer.SYMBOL.sub("A", form)[:4]) for label, form in members}
+    found: set[object] = {
+        (topic, label, explorer.SYMBOL.sub("A", form)[:4]) for label, form in members
+    }
     constants = explorer.symbols(explorer.STRING.sub("", line)) if with_constants else set()
     return found | constants | {topic}
 

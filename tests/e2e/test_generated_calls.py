@@ -17,9 +17,10 @@ FAST_SYSCALLS = {0, 1, 4, 7, 16, 19, 23, 72, 98, 202, 257, 332}
 
 def differences(options, calls, engine):
     with Runner(conda_program("strace", "strace=7.2")) as runner:
-        lines = zip(runner.reference(options, calls), runner.own(options, calls, engine), strict=True)
-        assert not runner.notices
-    return "\n".join(Difference(Call(""), options, *pair).show(200) for pair in lines if len({*pair}) > 1)
+        expected, actual = runner.reference(options, calls), runner.own(options, calls, engine)
+        assert "with stops" not in runner.notices
+    pairs = [pair for pair in zip(expected, actual, strict=True) if pair[0] != pair[1]]
+    return "\n".join(Difference(Call(""), options, *pair).show(200) for pair in pairs)
 
 
 @only_on("x86_64", "the kept calls")

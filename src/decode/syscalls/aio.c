@@ -55,7 +55,8 @@ static CONSTANTS(commands, "IOCB_CMD_???",
 static const struct type request = {STRUCT_OF(
     REQUEST_HEAD,
     {NULL, CHOICE(&commands, STRUCT(PAD(40)), FIELD("aio_lio_opcode"))},
-    {"size_high_half", UINT, FIELD_HIDDEN, FIXED(36)}, {"aio_flags", UINT, FIELD_HIDDEN, FIXED(56)})};
+    {"size_high_half", UINT, FIELD_HIDDEN, FIXED(36)},
+    {"aio_flags", UINT, FIELD_HIDDEN, FIXED(56)})};
 
 static const struct type cancelled_request = {STRUCT_OF(
     REQUEST_HEAD, PAD(32), {"aio_flags", UINT, FIELD_HIDDEN}, PAD(4))};

@@ -22,7 +22,8 @@ static CONSTANTS(inotify_flags, "IN_???", NAMES(IN_NONBLOCK, IN_CLOEXEC));
 static const struct type old_entry = {.flags = TYPE_PACKED, STRUCT_OF(
     {"d_ino", ULONG}, {"d_off", ULONG}, {"d_reclen", U16})};
 static const struct type entry64 = {.flags = TYPE_PACKED, STRUCT_OF(
-    {"d_ino", U64}, {"d_off", IF_STRACE(U64, S64)}, {"d_reclen", U16}, {"d_type", ENUM_OF(1, entry_types)})};
+    {"d_ino", U64}, {"d_off", IF_STRACE(U64, S64)}, {"d_reclen", U16},
+    {"d_type", ENUM_OF(1, entry_types)})};
 
 /* clang-format on */
 

@@ -34,14 +34,16 @@ static struct value *show_answer(struct decoder *decoder, const struct type *typ
 #define ANSWER(...) OUT_BYTES(RESULT, .show = show_answer, .selector = __VA_ARGS__)
 
 #define SET  {"name", STRING}, {"value", GIVEN(ARG(3))}, {"size", ULONG}, {"flags", FLAGS(xattr_flags)}
-#define GET  {"name", STRING}, {"value", ANSWER(ARG(3), .flags = TYPE_TRIMMED, .most = VALUE_LIMIT)}, {"size", ULONG}
+#define GET  {"name", STRING}, \
+    {"value", ANSWER(ARG(3), .flags = TYPE_TRIMMED, .most = VALUE_LIMIT)}, {"size", ULONG}
 #define LIST {"list", ANSWER(ARG(2))}, {"size", ULONG}
 #define AT   AT_PATH, {"flags", FLAGS(at_lookup_flags)}
 
 static const struct type set_args = {STRUCT_OF(
     {"value", GIVEN(FIELD("size"), .width = 8)}, {"size", UINT}, {"flags", FLAGS(xattr_flags)})};
 static const struct type get_args = {STRUCT_OF(
-    {"value", ANSWER(FIELD("size"), .width = 8, .flags = TYPE_TRIMMED, .most = VALUE_LIMIT)}, {"size", UINT},
+    {"value", ANSWER(FIELD("size"), .width = 8, .flags = TYPE_TRIMMED, .most = VALUE_LIMIT)},
+    {"size", UINT},
     {"flags", FLAGS(xattr_flags)})};
 
 #define INODE_ATTRIBUTES(extents_flags) STRUCT( \

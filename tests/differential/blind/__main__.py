@@ -29,7 +29,11 @@ def parse() -> argparse.Namespace:
     add("--skip", default="", help="a regular expression for names to leave out")
     add("--commands", default="", help="a regular expression for the commands to compare")
     add("--explore", action="store_true", help="again, even what has been explored before")
-    add("--variants", default=",".join(map(str, range(len(VARIANTS)))), help="their places in variants.py, with commas")
+    add(
+        "--variants",
+        default=",".join(map(str, range(len(VARIANTS)))),
+        help="their places in variants.py, with commas",
+    )
     add("--engine", default="ptrace", choices=["ptrace", "agent"])
     add("--one-in", type=int, default=1, help="compare only a sample")
     add_report_options(parser)
@@ -47,7 +51,9 @@ def reference(runner: Runner, options: str, tried: list[corpus.Tried]) -> list[s
     return lines
 
 
-def compare(runner: Runner, engine: str, options: str, tried: list[corpus.Tried]) -> Iterator[Difference]:
+def compare(
+    runner: Runner, engine: str, options: str, tried: list[corpus.Tried]
+) -> Iterator[Difference]:
     lines = runner.own(options, [each.call for each in tried], engine)
     for each, expected, actual in zip(tried, reference(runner, options, tried), lines, strict=True):
         if expected and expected != actual and not is_known(expected, actual):

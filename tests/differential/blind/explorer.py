@@ -191,7 +191,12 @@ class Explorer:
                 elif place.offset % 8 == 0 and place.size == 4:
                     free = max([5, *probe.slots()]) + 1 + len(pointers)
                     pointers[place._replace(size=8)] = Pointer(min(free, SLOT_COUNT - 1))
-            context = (label, place.size, place.offset % 8, *(each for each in symbols(text) if "?" in each))
+            context = (
+                label,
+                place.size,
+                place.offset % 8,
+                *(each for each in symbols(text) if "?" in each),
+            )
             if not self.is_new(context):
                 continue
             yield from self.sweep(probe, line, place, text)

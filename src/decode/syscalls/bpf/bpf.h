@@ -38,7 +38,8 @@ struct value *show_from_size(struct decoder *decoder, const struct type *type, u
     .least = (first_size), .target = TYPE(.width = (size), STRUCT_OF(__VA_ARGS__))
 
 /* A member that counts only if the caller's union has at least `size` bytes. */
-#define FROM_SIZE(size, width, type) SHOWN_BY(width, show_from_size, .least = (size), .target = (type))
+#define FROM_SIZE(size, width, type) \
+    SHOWN_BY(width, show_from_size, .least = (size), .target = (type))
 
 #define NAME_AT     POINTER(IN, STRING, .width = 8)
 #define PATH_AT     POINTER(IN, STRING, .width = 8, .flags = TYPE_PATH | TYPE_WHOLE)

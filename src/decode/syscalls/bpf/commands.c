@@ -247,7 +247,8 @@ static const struct type map_creation = {ATTRIBUTES_OF(IN, NULL, 16, 92,
     {"numa_node", IF_ANY(K(BPF_F_NUMA_NODE), SHOWN_BY(4, show_node), VOID, FIELD("map_flags"))},
     {"map_name", OBJECT_NAME},
     {"map_ifindex", INTERFACE}, {"btf_fd", FD}, {"btf_key_type_id", UINT, JOINED},
-    {"btf_value_type_id", UINT, JOINED}, {"btf_vmlinux_value_type_id", UINT}, {"map_extra", ENUM_OF(8, all_ones, .marks = MARK_RAW_UNSIGNED)},
+    {"btf_value_type_id", UINT, JOINED}, {"btf_vmlinux_value_type_id", UINT},
+    {"map_extra", ENUM_OF(8, all_ones, .marks = MARK_RAW_UNSIGNED)},
     {"value_type_btf_obj_fd", FD}, {"map_token_fd", FD}, {"excl_prog_hash", ADDR64},
     {"excl_prog_hash_size", UINT, JOINED})};
 
@@ -337,7 +338,8 @@ static const struct type btf_load = {ATTRIBUTES_OF(COMPLETED, NULL, 28, 40,
     {"btf_log_true_size", UINT, WRITTEN},
     {"btf_flags", FLAGS(file_flags)}, {"btf_token_fd", FD, JOINED})};
 static const struct type raw_tracepoint_open = {ATTRIBUTES_OF(IN, "raw_tracepoint", 12, 24,
-    {"name", POINTER(IN, STRING, .width = 8, .count = FIXED(128), .show = show_bounded_name)}, {"prog_fd", FD}, PAD(4), {"cookie", FROM_SIZE(24, 8, HEX64)})};
+    {"name", POINTER(IN, STRING, .width = 8, .count = FIXED(128), .show = show_bounded_name)},
+    {"prog_fd", FD}, PAD(4), {"cookie", FROM_SIZE(24, 8, HEX64)})};
 static const struct type task_fd_query = {ATTRIBUTES_OF(COMPLETED, "task_fd_query", 48, 48,
     {"pid", PID}, {"fd", FD}, {"flags", UINT}, {"buf_len", &room, WRITTEN},
     {"buf", POINTER(IN, STRING, .width = 8, .count = FIELD("buf_len"), .show = show_probe_name,

@@ -116,7 +116,8 @@ static CONSTANTS(cancel_flags, "IORING_ASYNC_CANCEL_???", ALL(IORING_ASYNC_CANCE
 static const struct type cancellation = {STRUCT_OF(
     {"addr", ADDR64}, {"fd", FD}, {"flags", FLAGS(cancel_flags)},
     {"timeout", STRUCT({"tv_sec", S64}, {"tv_nsec", S64})},
-    {"opcode", ENUM_OF(1, ring_operations)}, SPARE_ARRAY("pad", HEX8, 7), SPARE_ARRAY("pad2", HEX64, 3))};
+    {"opcode", ENUM_OF(1, ring_operations)}, SPARE_ARRAY("pad", HEX8, 7),
+    SPARE_ARRAY("pad2", HEX64, 3))};
 
 static const struct type file_range = {STRUCT_OF(
     {"off", UINT}, {"len", UINT}, RESERVED("resv", HEX64))};
@@ -199,8 +200,10 @@ static CONSTANTS(opcodes, "IORING_REGISTER_???",
     NAMED(IORING_REGISTER_ZCRX_IFQ, .type = ONE(IN(&receive_queue_registration))),
     NAMED(IORING_REGISTER_RESIZE_RINGS, .type = ONE(IN(&new_sizes))),
     NAMED(IORING_REGISTER_MEM_REGION, .type = ONE(IN(&region))),
-    NAMED(IORING_REGISTER_QUERY, .type = ONLY_WITH(0, POINTER(LATE, ONE, .target = &ring_query, .show = show_queries))),
-    NAMED(IORING_REGISTER_ZCRX_CTRL, .type = ONE(POINTER(LATE, ONE, .target = &receive_queue_control))),
+    NAMED(IORING_REGISTER_QUERY,
+        .type = ONLY_WITH(0, POINTER(LATE, ONE, .target = &ring_query, .show = show_queries))),
+    NAMED(IORING_REGISTER_ZCRX_CTRL,
+        .type = ONE(POINTER(LATE, ONE, .target = &receive_queue_control))),
 
     NAMES(IORING_UNREGISTER_BUFFERS, IORING_UNREGISTER_FILES, IORING_UNREGISTER_EVENTFD,
           IORING_REGISTER_PERSONALITY, IORING_UNREGISTER_PERSONALITY, IORING_REGISTER_ENABLE_RINGS,

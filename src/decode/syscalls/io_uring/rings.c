@@ -31,7 +31,8 @@ static CONSTANTS(socket_flags, "IORING_RECVSEND_???", NAMES(IORING_RECVSEND_POLL
     CASE(IORING_OP_SEND, type), CASE(IORING_OP_RECV, type), CASE(IORING_OP_SENDMSG, type),      \
     CASE(IORING_OP_RECVMSG, type), CASE(IORING_OP_SEND_ZC, type), CASE(IORING_OP_RECV_ZC, type)
 static CONSTANTS(priority_uses, NULL,
-    SOCKET_TRANSFERS(FLAGS_OF(2, socket_flags)), CASE(IORING_OP_SENDMSG_ZC, FLAGS_OF(2, socket_flags)),
+    SOCKET_TRANSFERS(FLAGS_OF(2, socket_flags)),
+    CASE(IORING_OP_SENDMSG_ZC, FLAGS_OF(2, socket_flags)),
     CASE(IORING_OP_ACCEPT, FLAGS_OF(2, accept_flags)));
 
 static const struct type option_value = {STRUCT_OF({"optval", HEX64}, PAD(8))};
@@ -63,7 +64,8 @@ static CONSTANTS(long_entries, NULL,
     CASE(IORING_OP_NOP128, SECOND_HALF), CASE(IORING_OP_URING_CMD128, SECOND_HALF));
 
 const struct type submission_entry = {STRUCT_OF(
-    {"opcode", OPERATION}, {"flags", FLAGS_OF(1, ring_entry_flags)}, {"ioprio", CHOICE(&priority_uses, U16, FIELD("opcode"))}, {"fd", FD},
+    {"opcode", OPERATION}, {"flags", FLAGS_OF(1, ring_entry_flags)},
+    {"ioprio", CHOICE(&priority_uses, U16, FIELD("opcode"))}, {"fd", FD},
     {"off", HEX64}, {"addr", HEX64}, {"len", UINT},
     {NULL, CHOICE(&own_flags, STRUCT({"rw_flags", HEX}), FIELD("opcode"))}, {"user_data", HEX64},
     {"buf_index", HEX16}, {"personality", U16}, {"file_index", HEX},

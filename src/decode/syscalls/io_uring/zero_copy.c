@@ -26,7 +26,8 @@ struct value *show_queries(struct decoder *decoder, const struct type *pointer, 
     uint64_t count = 0;
     for (const struct record *outer = decoder->record; outer; outer = outer->outer)
         count++;
-    if (address && count >= min_u64(item_limit(decoder), MOST_QUERIES))
+    uint64_t most = decoder->options->like_strace ? MOST_QUERIES : POINTER_DEPTH_LIMIT;
+    if (address && count >= min_u64(item_limit(decoder), most))
         return commented(show_address(decoder, address), "...");
     return show_at(decoder, pointer->target, address);
 }

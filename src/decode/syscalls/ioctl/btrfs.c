@@ -270,7 +270,9 @@ static const struct type replacement = {STRUCT_OF(
             {"srcdev_name", DEVICE_PATH}, {"tgtdev_name", DEVICE_PATH}), BEFORE})),
         CASE(BTRFS_IOCTL_DEV_REPLACE_CMD_STATUS, STRUCT({"status", STRUCT(
             {"replace_state", ENUM_OF(8, replace_states)},
-            {"progress_1000", SHOWN_BY(8, show_per_mille)}, {"time_started", SHOWN_BY(8, show_time)}, {"time_stopped", SHOWN_BY(8, show_time)}, {"num_write_errors", U64},
+            {"progress_1000", SHOWN_BY(8, show_per_mille)},
+            {"time_started", SHOWN_BY(8, show_time)}, {"time_stopped", SHOWN_BY(8, show_time)},
+            {"num_write_errors", U64},
             {"num_uncorrectable_read_errors", U64}), AFTER}))),
         STRUCT({NULL, U64, FIELD_HIDDEN}, PAD(2058)), FIELD("cmd"), .flags = TYPE_WHOLE)},
     PAD(512))};

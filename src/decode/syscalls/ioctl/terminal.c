@@ -36,7 +36,8 @@ static CONSTANTS(local_modes, NULL,
 
 #define EARLY_DISCIPLINES ALL(N_, "linux/tty.h", "0..27")
 static CONSTANTS(early_disciplines, "N_???", EARLY_DISCIPLINES);
-static CONSTANTS(line_disciplines, "N_???", EARLY_DISCIPLINES, NAMES(N_MCTP, N_DEVELOPMENT, N_CAN327));
+static CONSTANTS(line_disciplines, "N_???", EARLY_DISCIPLINES,
+    NAMES(N_MCTP, N_DEVELOPMENT, N_CAN327));
 #define DISCIPLINE IF_STRACE(ENUM_OF(1, early_disciplines), ENUM_OF(1, line_disciplines))
 
 static CONSTANTS(control_characters, NULL,

@@ -14,7 +14,8 @@ static CONSTANTS(strace_buffer_flags, "V4L2_BUF_FLAG_???",
     NAMES(V4L2_BUF_FLAG_MAPPED, V4L2_BUF_FLAG_QUEUED, V4L2_BUF_FLAG_DONE, V4L2_BUF_FLAG_KEYFRAME,
           V4L2_BUF_FLAG_PFRAME, V4L2_BUF_FLAG_BFRAME, V4L2_BUF_FLAG_ERROR, V4L2_BUF_FLAG_IN_REQUEST,
           V4L2_BUF_FLAG_TIMECODE),
-    {"V4L2_BUF_FLAG_INPUT", K(V4L2_BUF_FLAG_M2M_HOLD_CAPTURE_BUF)}, /* its meaning until Linux 3.5 */
+    /* What this bit meant in old kernels. */
+    {"V4L2_BUF_FLAG_INPUT", K(V4L2_BUF_FLAG_M2M_HOLD_CAPTURE_BUF)},
     ALL(V4L2_BUF_FLAG_, "!*_TIMESTAMP_*", "!*_TSTAMP_SRC_*"));
 static CONSTANTS(timestamp_types, "V4L2_BUF_FLAG_TIMESTAMP_???",
     ALL(V4L2_BUF_FLAG_TIMESTAMP_, "!*_MASK"));
@@ -189,7 +190,8 @@ static const struct type vbi = {STRUCT_OF({"fmt.vbi", STRUCT(
     {"sample_format", PIXELS},
     {"start", WHOLE_ARRAY(INT, 2)}, {"count", WHOLE_ARRAY(UINT, 2)}, {"flags", FLAGS(vbi_flags)})})};
 static const struct type sliced = {STRUCT_OF({"fmt.sliced", STRUCT(
-    {"service_set", FLAGS_OF(2, sliced_services)}, {"service_lines", WHOLE_ARRAY(WHOLE_ARRAY(HEX16, 24), 2)},
+    {"service_set", FLAGS_OF(2, sliced_services)},
+    {"service_lines", WHOLE_ARRAY(WHOLE_ARRAY(HEX16, 24), 2)},
     {"io_size", UINT})})};
 static const struct type radio = {STRUCT_OF({"fmt.sdr", STRUCT(
     {"pixelformat", LETTERS(radio_formats)}, {"buffersize", UINT, FIELD_IF_NONZERO})})};
@@ -308,7 +310,8 @@ static void note_created_buffers(struct decoder *decoder)
 /* clang-format off */
 
 static const struct type sets_format = {
-    .kind = TYPE_POINTER, .direction = DIRECTION_AMENDED, .target = FORMAT(BEFORE, 0), .show = show_format};
+    .kind = TYPE_POINTER, .direction = DIRECTION_AMENDED, .target = FORMAT(BEFORE, 0),
+    .show = show_format};
 #define SETS_CONTROLS AMENDED(&controls, .show = show_controls, .flags = TYPE_AMENDED_ANYWAY)
 #define ENUMERATED(size, names, ...) \
     {"type", ENUM(names), AFTER}, {NULL, UNION(size, CASES(__VA_ARGS__), FIELD("type")), AFTER}, \

@@ -55,7 +55,8 @@ static CONSTANTS(ip_messages, "IP_???",
         {"ee_data", UINT}, {"offender", &short_socket_address_type})),
     NAMED(IP_ORIGDSTADDR, .type = &short_socket_address_type),
     NAMED(IP_CHECKSUM, .type = MANY(UINT)),
-    NAMED(IP_PROTOCOL, .type = WHOLE_ARRAY(SHOWN_BY(4, show_enum_or, .constants = &internet_protocols, .label = "IP_???"), 1)),
+    NAMED(IP_PROTOCOL, .type = WHOLE_ARRAY(SHOWN_BY(4, show_enum_or,
+        .constants = &internet_protocols, .label = "IP_???"), 1)),
     NAMED(SCM_SECURITY, .type = LABEL));
 
 static const struct type *const header_type = STRUCT(

@@ -39,7 +39,8 @@ static CONSTANTS(tipc_options, "TIPC_???", ALL(TIPC_, "linux/tipc.h", "TIPC_IMPO
 static CONSTANTS(rxrpc_options, "RXRPC_???", ALL(RXRPC_, "RXRPC_SECURITY_KEY-RXRPC_MANAGE_RESPONSE"));
 static CONSTANTS(tunnel_options, "PPPOL2TP_SO_???", ALL(PPPOL2TP_SO_));
 static CONSTANTS(phonet_options, "PNPIPE_???", ALL(PNPIPE_, "!PNPIPE_ENCAP_*"));
-static CONSTANTS(rds_options, "RDS_???", {"RDS_BARRIER", 4}, NAMED(SO_TIMESTAMP_OLD), {"RDS_INFO_FLOWS", 10002},
+static CONSTANTS(rds_options, "RDS_???", {"RDS_BARRIER", 4}, NAMED(SO_TIMESTAMP_OLD),
+    {"RDS_INFO_FLOWS", 10002},
     NAMES(RDS_CANCEL_SENT_TO, RDS_GET_MR, RDS_FREE_MR, RDS_RECVERR, RDS_CONG_MONITOR,
         RDS_GET_MR_FOR_DEST, SO_RDS_TRANSPORT, SO_RDS_MSG_RXPATH_LATENCY),
     ALL(RDS_INFO_, "RDS_INFO_COUNTERS-RDS_INFO_IWARP_CONNECTIONS"));
@@ -98,13 +99,15 @@ static struct value *show_overridden(struct decoder *decoder, const struct type 
 
 CONSTANTS(setting_levels, NULL,
     NAMED(SOL_SOCKET, .type = NAMED_OR(socket_options, NAMED(SO_DEVMEM_DONTNEED))),
-    NAMED(SOL_IP, .type = NAMED_OR(ip_options, ALL(IPT_SO_SET_), ALL(ARPT_SO_SET_), ALL(IP_VS_SO_SET_))),
+    NAMED(SOL_IP, .type = NAMED_OR(ip_options, ALL(IPT_SO_SET_), ALL(ARPT_SO_SET_),
+        ALL(IP_VS_SO_SET_))),
     NAMED(SOL_IPV6, .type = NAMED_OR(ipv6_options, ALL(IP6T_SO_SET_))),
     SYMMETRIC_LEVELS);
 
 CONSTANTS(getting_levels, NULL,
     NAMED(SOL_SOCKET, .type = NAMED_OR(socket_options, NAMED(SO_GET_FILTER))),
-    NAMED(SOL_IP, .type = NAMED_OR(ip_options, ALL(IPT_SO_GET_), ALL(ARPT_SO_GET_), ALL(IP_VS_SO_GET_))),
+    NAMED(SOL_IP, .type = NAMED_OR(ip_options, ALL(IPT_SO_GET_), ALL(ARPT_SO_GET_),
+        ALL(IP_VS_SO_GET_))),
     NAMED(SOL_IPV6, .type = NAMED_OR(ipv6_options, ALL(IP6T_SO_GET_))),
     SYMMETRIC_LEVELS);
 
