@@ -16,7 +16,7 @@ from harness.conda import conda_program
 from harness.paths import PROGRAM_SOURCES
 from harness.processes import wait_until
 from harness.programs import build
-from harness.samples import sample_for, sampled_stacks
+from harness.samples import cpu_seconds, sample_for, sampled_stacks
 from harness.xtrace import JSON, unexpected_of_sampling
 
 PROGRAMS = PROGRAM_SOURCES / "languages"
@@ -203,18 +203,13 @@ def test_only_a_new_stack_takes_a_stop(plain_xtrace, processes, python):
 
 def test_thread_that_another_tracer_has(plain_xtrace, processes):
     """It cannot be stopped, as none may be under --system."""
-    target = processes.start_ready(DEBIAN, PROGRAMS / "server.py")
-    plain_xtrace.start("-p", target.pid, "--engine=ptrace", "-f", "-e", "trace=none")
-    wait_until(lambda: procfs.tracer(target.pid), "the attach")
-    named = 0
-    for frames, weight in sampled_stacks(sample_for(plain_xtrace, target, 0.3, "--profile")):
-        found = places(frames)
-        assert not found or found[0][0] in ("<module>", "Thread._bootstrap")
-        for function, file, line in found:
-            if file.endswith("/server.py"):
-                assert any(line in lines for lines in line_ranges(file)[function.split(".")[-1]])
-                named += weight
-    assert named
+    target = processes.start(DEBIAN, PROGRAMS / "shop.py", "import", 10**9)
+    plain_xtrace.start("-p", target.pid, "--engine=ptrace", "-e", "trace=none")
+    wait_until(lambda: procfs.tracer(target.pid) and cpu_seconds(target.pid) > 0.2, "its loop")
+    trace = sample_for(plain_xtrace, target, 0.2, "--profile", "--rate=499")
+    paths = {tuple(place[0] for place in places(frames)) for frames, _ in sampled_stacks(trace)}
+    whole = "<module>", "import_orders", "find_customer"
+    assert whole in paths and all(path == whole[: len(path)] for path in paths)
 
 
 @pytest.mark.slow

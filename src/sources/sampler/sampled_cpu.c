@@ -112,19 +112,23 @@ static void take_sample(struct sampler *sampler, struct sampled_thread *sampled,
     bool has_stack = record->time > sampled->exec_time && record->stack.left &&
                      perf_record_registers(record, abi, &registers) &&
                      (!may_stop || see_past_probe(sampler, sampled, &sample, &registers));
-    if (has_stack && may_stop && record->time >= sampled->unstoppable_until &&
-        runtimes_stop_samples(sampled->thread->space)) {
-        owe(sampler, sampled, &sample, registers.pc);
-        return;
-    }
-    if (has_stack) {
+    may_stop &= has_stack && record->time >= sampled->unstoppable_until;
+    struct address_space *space = sampled->thread->space;
+    bool takes_stop = may_stop && (sampled->has_short_copies || runtimes_stop_every_thread(space));
+    if (has_stack && !takes_stop) {
         struct stack_copy copy =
             stack_copy_of(registers.value[abi->unwind->stack_pointer], record->stack);
         copy.chain = record->user_chain;
         sampler_unwind(sampler, sampled, &registers, &copy.memory, &sampled->stack);
         sampled->stack.seen_at = record->time;
+        /* It then has stops for all its samples, or those that copies show would weigh too much. */
+        takes_stop = may_stop && sampled->stack.is_truncated && runtimes_stop_samples(space);
+        sampled->has_short_copies |= takes_stop;
     }
-    send_running(sampler, sampled, sample, has_stack ? &sampled->stack : NULL);
+    if (takes_stop)
+        owe(sampler, sampled, &sample, registers.pc);
+    else
+        send_running(sampler, sampled, sample, has_stack ? &sampled->stack : NULL);
 }
 
 /* A processor's clock catches threads that the sampler does not follow, such as the kernel's. */

@@ -78,6 +78,7 @@ struct sampled_thread {
     struct sampled_stack stack;               /* of the latest sample */
     uint64_t paused_at;                       /* or 0 */
     bool was_preempted;
+    bool has_short_copies; /* of its stack, so it is stopped for each sample */
     struct owed_samples owed;
 
     /* Blocked time that no wait has been found for yet. */

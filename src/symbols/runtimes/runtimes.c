@@ -162,7 +162,16 @@ bool runtimes_stop_samples(struct address_space *space)
     if (runtimes->short_copies > FEW + runtimes->copies / TOLERATED_ONE_IN)
         return true;
     vec_for_each (runtime, &runtimes->all)
-        if ((*runtime)->type->needs_stop || (*runtime)->samples_need_stop)
+        if ((*runtime)->samples_need_stop)
+            return true;
+    return runtimes_stop_every_thread(space);
+}
+
+bool runtimes_stop_every_thread(struct address_space *space)
+{
+    const struct runtimes *runtimes = any_of(space);
+    vec_for_each (runtime, &runtimes->all)
+        if ((*runtime)->type->needs_stop)
             return true;
     return false;
 }

@@ -16,7 +16,9 @@ void runtimes_finish_stack(const struct runtimes *runtimes, const struct stack_o
 
 /* These do nothing in a process that has no runtime. */
 bool runtimes_stop_calls(struct address_space *space);
+/* Whether some samples are worth a stop; and whether no copy of any thread's stack will do. */
 bool runtimes_stop_samples(struct address_space *space);
+bool runtimes_stop_every_thread(struct address_space *space);
 bool runtimes_cover_every_thread(struct address_space *space);
 bool runtimes_have_goroutines(struct address_space *space);
 void runtimes_prepare(const struct stack_origin *origin);

@@ -92,7 +92,9 @@ static void finish(struct runtime *runtime, const struct stack_origin *origin, s
     if (!python || !origin->tid)
         return;
     if (origin->is_late) {
-        if (python_runs_in(python, stack) && !finish_unstopped(python, origin, stack))
+        /* A thread that has ended since its sample is nothing that the user could mend. */
+        if (python_runs_in(python, stack) && !finish_unstopped(python, origin, stack) &&
+            (!origin->is_cpu_sample || procfs_is_running(origin->tid)))
             object_file_complain(
                 runtime->module.file,
                 "some stacks of %s have only native frames: all of Python's can be "
