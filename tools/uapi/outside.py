@@ -14,6 +14,7 @@ KERNEL_EXCERPTS = {
     "include/linux/crypto.h": r"CRYPTO_ALG_KERN_DRIVER_ONLY",
     "include/linux/fs.h": r"MNT_|UMOUNT_",
     "include/linux/fs_dirent.h": r"DT_",
+    "include/linux/fsl-diu-fb.h": r"MFB_[GS]ET_",
     "include/linux/hfs_common.h": r"HFSPLUS_SUPER_MAGIC",
     "include/linux/kern_levels.h": r"LOGLEVEL_",
     "include/linux/key.h": r"KEY_(?:POS|USR|GRP|OTH)_",
@@ -25,6 +26,8 @@ KERNEL_EXCERPTS = {
     "include/linux/statfs.h": r"ST_",
     "include/linux/swap.h": r"SWAP_FLAG_",
     "include/linux/syslog.h": r"SYSLOG_ACTION_",
+    "include/linux/vmw_vmci_defs.h": r"IOCTL_VMCI_",
+    "include/media/i2c/bt819.h": r"BT819_FIFO_",
     "include/net/af_ieee802154.h": r"IEEE802154_(?:ADDR|PANID)_",
     "include/net/bluetooth/bluetooth.h": r"BTPROTO_|BDADDR_(?:BREDR|LE_)|SOL_|BT_[A-Z_]+\s+\d",
     "include/net/bluetooth/hci_sock.h": r"HCI_(?:CHANNEL_|DEV_NONE)",
@@ -36,6 +39,8 @@ KERNEL_EXCERPTS = {
     "include/scsi/scsi.h": r"SCSI_IOCTL_",
     "include/scsi/scsi_ioctl.h": r"SCSI_IOCTL_",
     "include/scsi/sg.h": r"SG_",
+    "include/video/kyro.h": r"KYRO_IOC",
+    "include/xen/xenbus_dev.h": r"IOCTL_XENBUS_",
 }
 EXCERPTS = {f"usr/src/*/{path}": wanted for path, wanted in KERNEL_EXCERPTS.items()} | {
     "usr/include/libzfs/sys/fs/zfs.h": r"ZFS_IOC_|BLKZNAME|ZFS_MAX_DATASET_NAME_LEN|ZFS_SUPER_MAGIC",
