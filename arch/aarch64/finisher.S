@@ -9,8 +9,11 @@
     .balign 4
     .globl aarch64_finisher
 aarch64_finisher:
+/* x8 points to the step that is next, x0 is the last one's result, and x3 its STEP_CARRY: 0 or -1. */
 .Lnext_step:
-    ldr x8, [sp, #WORD(FINISHER_STEP)]
+    ldr x1, [x8, #WORD(STEP_BASE)]
+    msub x1, x0, x3, x1
+    str x1, [x8, #WORD(STEP_BASE)]
     ldp x0, x1, [x8, #WORD(STEP_ARGS + 0)]
     ldp x2, x3, [x8, #WORD(STEP_ARGS + 2)]
     ldp x4, x5, [x8, #WORD(STEP_ARGS + 4)]
@@ -18,21 +21,14 @@ aarch64_finisher:
 .Lsyscall:
     svc #0
     ldr x8, [sp, #WORD(FINISHER_STEP)]
-    add x1, x8, #WORD(STEP_WORDS)
-    str x1, [sp, #WORD(FINISHER_STEP)]
-    ldr x1, [x8, #WORD(STEP_WHOLE)]
+    ldp x4, x1, [x8, #WORD(STEP_WHOLE)] /* and STEP_BASE */
     ldp x2, x3, [x8, #WORD(STEP_SLACK)] /* and STEP_CARRY */
-    sub x1, x0, x1
-    cmp x1, x2
-    b.hi .Llast_step
-    and x0, x0, x3
-    ldr x1, [x8, #WORD(STEP_WORDS + STEP_BASE)]
-    add x1, x1, x0
-    str x1, [x8, #WORD(STEP_WORDS + STEP_BASE)]
-    b .Lnext_step
+    add x8, x8, #WORD(STEP_WORDS)
+    str x8, [sp, #WORD(FINISHER_STEP)]
+    sub x4, x0, x4
+    cmp x4, x2
+    b.ls .Lnext_step
 
-.Llast_step:
-    ldr x1, [x8, #WORD(STEP_BASE)]
     tbz x0, #63, .Ladd_base
     cbz x1, .Lreturn
     tbnz x1, #63, .Lreturn

@@ -2,7 +2,7 @@
 #pragma once
 
 #define AGENT_FRAME_REGISTERS 32
-#define FINISHER_CODE_SIZE 448
+#define FINISHER_CODE_SIZE 384
 
 /* The rest of a return address may hold a signature. */
 #define CODE_ADDRESS_MASK 0xffffffffffffULL

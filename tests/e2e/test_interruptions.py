@@ -144,3 +144,12 @@ def test_a_thread_whose_signal_another_takes(xtrace, selection):
 def test_calls_that_never_sleep(xtrace):
     trace = xtrace.trace("-c", build("sleepless_calls"))
     assert trace.status == 0, trace.stderr
+
+
+@pytest.mark.arch
+def test_a_wait_that_begins_as_the_stack_is_taken(plain_xtrace, processes):
+    target = processes.start_ready(build("brief_waits"))
+    target.send()
+    for _ in range(4):
+        assert plain_xtrace.trace("--stack", "-p", target.pid).status == 0, target.stderr
+    assert target.wait().status == 0

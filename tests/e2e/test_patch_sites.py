@@ -30,6 +30,13 @@ def test_a_note_that_points_at_no_no_op(xtrace):
     assert trace.counts("usdt").total() == sum(TRUE_ONES.values())
 
 
+@only_on("x86_64", "instructions of several lengths")
+def test_constants_inside_a_function(xtrace):
+    trace = xtrace.json("-c", "-g", "holds_*", build("false_claims"))
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("function") == {"holds_in_middle": 100, "holds_at_end": 100}
+
+
 @pytest.mark.slow
 @pytest.mark.host("the guest's programs are built without cgo")
 def test_go_functions_are_found_behind_c_code(plain_xtrace):

@@ -16,7 +16,16 @@ static bool must_come_first(const struct site *site)
     return site && (site->is_return || site->unwraps || site_is_function_entry(site));
 }
 
-/* Past a function's end or a jump may lie data or another function, unless it is padding. */
+/* Whether the detour's last instruction, but for any padding after it, goes on to the next. */
+static bool falls_through(const struct detour *detour)
+{
+    size_t count = detour->count;
+    while (count > 1 && detour->instructions[count - 1].is_padding)
+        count--;
+    return detour->instructions[count - 1].flow != FLOW_JUMP;
+}
+
+/* Past a function's end, or a jump inside it, may lie data or another function. */
 static bool is_code(struct task *task, const struct detour *detour, const struct instruction *next)
 {
     if (next->is_padding || sites_find(task->space->sites, next->address))
@@ -25,10 +34,11 @@ static bool is_code(struct task *task, const struct detour *detour, const struct
     const struct module *module = address_space_module_at(task->space->symbols, first);
     target_addr start;
     target_addr end;
-    if (module && module_function_bounds(module, first, &start, &end))
-        return next->address + next->size <= end;
-    const struct instruction *last = &detour->instructions[detour->count - 1];
-    return last->flow != FLOW_JUMP && !last->is_padding;
+    if (!module || !module_function_bounds(module, first, &start, &end))
+        return falls_through(detour) && !detour->instructions[detour->count - 1].is_padding;
+    return next->address + next->size <= end &&
+           (falls_through(detour) ||
+            function_code_branches_to(function_code_at(task, first), next->address));
 }
 
 static bool holds_instruction_at(const struct detour *detour, target_addr address)
