@@ -42,6 +42,8 @@ def _mappings(pid: int, busy: bool) -> set[str]:
             fact = f"mapping {span} {permissions} {name}"
             if re.fullmatch("r-.p", permissions) and name.startswith(("/", "[vdso]")):
                 code = os.pread(memory.fileno(), end - start, start)
+                if not code:
+                    raise ProcessLookupError(f"process {pid} has ended")
                 fact += f" crc {zlib.crc32(_in_use(code) if name == '[vdso]' else code):x}"
             facts.add(fact)
     return facts

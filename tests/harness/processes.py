@@ -124,8 +124,11 @@ class Process:
         return Result(self.popen.wait(), self.stdout, self.stderr)
 
     def kill(self) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self.pid, signal.SIGKILL)
+        # Once it has been reaped and its group has emptied, a stranger may be given its id.
+        is_reused = self.popen.returncode is not None and Path(f"/proc/{self.pid}").exists()
+        if not is_reused:
+            with suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
         if self.popen.stdin:
             self.popen.stdin.close()
 

@@ -24,6 +24,11 @@ class Target(ABC):
     # Of each process, before any xtrace came. One that changes by itself has none.
     footprints: dict[int, set[str]]
 
+    @property
+    def last_words(self) -> str:
+        """What it has logged that may explain a harm, if `check` does not say."""
+        return ""
+
     @abstractmethod
     def set_to_work(self) -> None:
         """It is busy from now until the next `check`."""
@@ -82,6 +87,10 @@ class BusyServer(Target):
         self.processes = server.processes
         self.pids = load.lasting_pids()
         self.footprints = {pid: footprint(pid, busy=True) for pid in self.pids}
+
+    @property
+    def last_words(self) -> str:
+        return self._server.process.stderr[-400:]
 
     def set_to_work(self) -> None:
         """Its clients never pause."""

@@ -123,7 +123,7 @@ def run_trial(trial: Trial, target: Target) -> Outcome | None:
             wait_for_footprint(pid, before, busy=True)
         outcome.stages_passed += 1
     except (AssertionError, OSError) as harm:
-        outcome.harm = str(harm).strip() or repr(harm)
+        outcome.harm = f"{str(harm).strip() or repr(harm)} {target.last_words}".strip()
     return outcome
 
 

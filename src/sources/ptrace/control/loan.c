@@ -239,14 +239,6 @@ static int64_t result_in(const struct task *task, const struct registers *regist
     return as_result(task, registers->word[task_cpu(task)->standby->result_register]);
 }
 
-static bool has_syscall_at(struct task *task, target_addr address)
-{
-    const struct abi_cpu *cpu = task_cpu(task);
-    uint8_t found[INSTRUCTION_MAX_SIZE];
-    return remote_read(task, address, found, cpu->syscall_size) &&
-           memcmp(found, cpu->syscall, cpu->syscall_size) == 0;
-}
-
 /*
  * For a thread that has frozen on the way, with these registers. Gives the result of the call that
  * it had come to. Fails in the few instructions where that cannot be told.
@@ -261,11 +253,11 @@ static bool end_early(const struct loan *loan, const struct registers *now, int6
         *result = result_in(task, now);
         return true;
     }
-    bool is_before = has_syscall_at(task, pc);
+    bool is_before = remote_has_syscall_at(task, pc);
     *result = is_before ? -EAGAIN : as_result(task, now->word[cpu->syscall_result]);
     if (syscall_is_restarting(*result))
         *result = -EAGAIN;
-    return is_before || has_syscall_at(task, pc - cpu->syscall_size);
+    return is_before || remote_has_syscall_at(task, pc - cpu->syscall_size);
 }
 
 bool loan_claim_stray_bell(struct task *task, const siginfo_t *info)

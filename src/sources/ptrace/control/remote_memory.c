@@ -203,3 +203,11 @@ bool remote_write(struct task *task, target_addr address, const void *bytes, siz
            (pwrite(memory_fd(task), bytes, size, (off_t)address) == (ssize_t)size ||
             peek_and_poke_in_space(task, address, size, (void *)bytes, true));
 }
+
+bool remote_has_syscall_at(struct task *task, target_addr address)
+{
+    const struct abi_cpu *cpu = task_cpu(task);
+    uint8_t found[INSTRUCTION_MAX_SIZE];
+    return remote_read(task, address, found, cpu->syscall_size) &&
+           memcmp(found, cpu->syscall, cpu->syscall_size) == 0;
+}

@@ -31,3 +31,6 @@ bool remote_write_data(struct task *task, target_addr address, const void *bytes
  */
 bool remote_read(struct task *task, target_addr address, void *out, size_t size);
 bool remote_write(struct task *task, target_addr address, const void *bytes, size_t size);
+
+/* Going by the bytes that are there now, patches and all. */
+bool remote_has_syscall_at(struct task *task, target_addr address);

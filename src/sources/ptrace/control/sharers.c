@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <linux/kcmp.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -80,4 +81,19 @@ void sharers_find(struct space *space, pid_list *sharers)
             may_share(member, *other))
             vec_push(sharers, *other);
     vec_deinit(&all);
+}
+
+static ino_t pid_namespace_of(pid_t tid)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/ns/pid", tid);
+    struct stat namespace;
+    return stat(path, &namespace) == 0 ? namespace.st_ino : 0;
+}
+
+bool shares_pid_namespace(const struct task *task)
+{
+    static ino_t ours;
+    ours = ours ? ours : pid_namespace_of(getpid());
+    return pid_namespace_of(task->thread.tid) == ours;
 }

@@ -164,14 +164,6 @@ static target_addr block_of(struct task *task, const struct leftovers *left,
     return is_block(task, left, address, block) ? address : 0;
 }
 
-static bool has_syscall_at(struct task *task, target_addr address)
-{
-    const struct abi_cpu *cpu = task_cpu(task);
-    uint8_t bytes[INSTRUCTION_MAX_SIZE];
-    return remote_read(task, address, bytes, cpu->syscall_size) &&
-           memcmp(bytes, cpu->syscall, cpu->syscall_size) == 0;
-}
-
 /* As leave_syscall in standby/check_in.c. Says whether the task is now clear of the old memory. */
 static bool leave_syscall(struct task *task, const struct leftovers *left)
 {
@@ -183,8 +175,8 @@ static bool leave_syscall(struct task *task, const struct leftovers *left)
     target_addr after = stub < STANDBY_STUB_COUNT ? left->copy->tables.returns[stub]
                         : is_listed(left, pc) && block_of(task, left, &block) ? block.gate_return
                                                                               : 0;
-    bool is_before = after && has_syscall_at(task, pc);
-    if (is_before || (after && has_syscall_at(task, pc - size))) {
+    bool is_before = after && remote_has_syscall_at(task, pc);
+    if (is_before || (after && remote_has_syscall_at(task, pc - size))) {
         task_set_pc(task, is_before ? after - size : after);
         task_flush_registers(task);
         task->syscall.after = after;

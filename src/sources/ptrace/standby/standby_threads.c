@@ -2,15 +2,14 @@
 
 #include "host/procfs.h"
 #include "sources/ptrace/control/loan.h"
+#include "sources/ptrace/control/sharers.h"
 #include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/syscalls/dispatch.h"
 #include "sources/ptrace/syscalls/syscall_sites.h"
 #include "sources/ptrace/task.h"
 
-#include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 
 enum {
     BITS = 64,
@@ -26,23 +25,11 @@ static void write_record(struct task *task, const struct standby_link *link, siz
                  sizeof *record);
 }
 
-static ino_t pid_namespace_of(const char *process)
-{
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%s/ns/pid", process);
-    struct stat namespace;
-    return stat(path, &namespace) == 0 ? namespace.st_ino : 0;
-}
-
 static void learn_own_ids(struct task *task, struct standby_thread *record)
 {
-    static ino_t ours;
     struct process *process = task->process;
     if (!process->inner_pid) {
-        char tid[16];
-        snprintf(tid, sizeof tid, "%d", task->thread.tid);
-        ours = ours ? ours : pid_namespace_of("self");
-        process->is_in_other_namespace = pid_namespace_of(tid) != ours;
+        process->is_in_other_namespace = !shares_pid_namespace(task);
         process->inner_pid = task->thread.pid;
     }
     record->tid = task->thread.tid;

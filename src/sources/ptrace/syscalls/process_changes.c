@@ -4,6 +4,7 @@
 #include "host/served_mounts.h"
 #include "sources/ptrace/control/retreat.h"
 #include "sources/ptrace/control/served_files.h"
+#include "sources/ptrace/control/sharers.h"
 #include "sources/ptrace/lifecycle.h"
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/sites.h"
@@ -19,10 +20,8 @@
 
 #include <linux/sched.h>
 #include <linux/seccomp.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -68,16 +67,6 @@ static void check_memory(struct task *task, const struct syscall_rule *rule, con
             sites_own_memory(task->space->sites, range.start, range_size(range)))
             give_way_in_memory(task);
     }
-}
-
-static bool shares_pid_namespace(const struct task *task)
-{
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%d/ns/pid", task->thread.tid);
-    struct stat theirs;
-    struct stat ours;
-    return stat(path, &theirs) == 0 && stat("/proc/self/ns/pid", &ours) == 0 &&
-           theirs.st_ino == ours.st_ino;
 }
 
 static void check_for_tracer(struct task *task, enum syscall_role role, const uint64_t *args)
@@ -275,22 +264,49 @@ static void note_changed_code(struct task *task, int64_t result)
     space->needs_scan = true;
 }
 
-void process_changes_after(struct task *task, int64_t result)
+/* The old i386 mmap passes its arguments in memory, and so always counts. */
+static bool maps_code(const struct syscall_state *state)
 {
-    struct syscall_state *state = &task->syscall;
+    const struct syscall_rule *rule = state->rule;
+    return rule->role == ROLE_MMAP &&
+           (((state->args[2] & PROT_EXEC) && !(state->args[3] & MAP_ANONYMOUS)) ||
+            (rule->abi->word_size < sizeof(uint64_t) && syscall_is_named(rule, "mmap")));
+}
+
+static void after_memory_call(struct task *task, int64_t result)
+{
+    const struct syscall_state *state = &task->syscall;
     enum syscall_role role = state->rule->role;
     const uint64_t *args = state->args;
-    /* The old i386 mmap passes its arguments in memory, and so always counts. */
-    bool maps_code =
-        role == ROLE_MMAP &&
-        (((args[2] & PROT_EXEC) && !(args[3] & MAP_ANONYMOUS)) ||
-         (state->rule->abi->word_size < sizeof(uint64_t) && syscall_is_named(state->rule, "mmap")));
     if (state->changes_modules)
         modules_after_change(task);
     if ((role == ROLE_MMAP || role == ROLE_MPROTECT) && (args[2] & PROT_EXEC) && result >= 0) {
         target_addr start = role == ROLE_MMAP ? (target_addr)result : args[0];
         code_copies_repair(task, start, (struct address_range){start, start + args[1]});
     }
+    if (role == ROLE_RARE_MEMORY && result == 0 && syscall_is_named(state->rule, "mlockall"))
+        memory_unlock_all_own(task);
+}
+
+static void look_for_new_code(struct task *task, int64_t result)
+{
+    const struct syscall_state *state = &task->syscall;
+    enum syscall_role role = state->rule->role;
+    if (maps_code(state) && result > 0)
+        served_files_fetch(task,
+                           (struct address_range){(target_addr)result, (target_addr)result + 1});
+    if (role == ROLE_EXEC && result == 0)
+        served_files_fetch(task, (struct address_range){0, UINT64_MAX});
+    if (state->changes_modules || maps_code(state))
+        note_changed_code(task, result);
+}
+
+void process_changes_after(struct task *task, int64_t result)
+{
+    struct syscall_state *state = &task->syscall;
+    enum syscall_role role = state->rule->role;
+    const uint64_t *args = state->args;
+    after_memory_call(task, result);
     if (role_makes_task(role) && result > 0 &&
         (clone_flags_of(task, state->rule, args[0]) & CLONE_UNTRACED))
         task->process->untraced_child = (pid_t)result;
@@ -299,13 +315,7 @@ void process_changes_after(struct task *task, int64_t result)
     syscall_sites_after_call(task, result);
     if (role == ROLE_MOUNT || role == ROLE_UNMOUNT)
         served_mounts_note_change(task->thread.tid);
-    if (maps_code && result > 0)
-        served_files_fetch(task,
-                           (struct address_range){(target_addr)result, (target_addr)result + 1});
-    if (role == ROLE_EXEC && result == 0)
-        served_files_fetch(task, (struct address_range){0, UINT64_MAX});
-    if (state->changes_modules || maps_code)
-        note_changed_code(task, result);
+    look_for_new_code(task, result);
     if (role == ROLE_SIGPROCMASK || role == ROLE_SIGRETURN)
         forced_note_mask(task);
     if (task->space->sites && (role == ROLE_SIGRETURN || role_makes_task(role)))
@@ -314,8 +324,6 @@ void process_changes_after(struct task *task, int64_t result)
         lifecycle_after_exec(task, result == 0 && !only_checks_exec(task));
     if (role == ROLE_PRCTL && (int)args[0] == PR_SET_NAME)
         task->thread.comm = procfs_comm(task->thread.tid);
-    if (role == ROLE_RARE_MEMORY && result == 0 && syscall_is_named(state->rule, "mlockall"))
-        memory_unlock_all_own(task);
     if (state->sets_action && result >= 0)
         after_sigaction(task);
     if (state->installs_filter)
