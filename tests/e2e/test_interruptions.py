@@ -1,5 +1,6 @@
 """A blocked call ends with the count, and at the time, that it would have had untraced."""
 
+import os
 import signal
 import time
 
@@ -15,7 +16,8 @@ TRANSFERS += "write-tcp recv recvmsg recvmmsg least-socket least-tcp least-termi
 WAITS = [f"timed-{call}" for call in "read send accept waitall epoll signal ring terminal".split()]
 WAITS += [f"timed-{call}" for call in "terminal-interruptible connect splice".split()]
 CONFINED = [f"timed-confined-{call}" for call in "sleep rest poll futex".split()]
-WAITS += CONFINED if MACHINE == "x86_64" else []
+# Only root can read a filter, and so know that the finisher may run under it.
+WAITS += CONFINED if MACHINE == "x86_64" and os.geteuid() == 0 else []
 BUILDS = pytest.mark.parametrize("flag", ["-m64", "-static", "-m32"])
 TIMEOUT_MS = 2000
 TIMED = pytest.mark.host("an emulated machine keeps no deadline")

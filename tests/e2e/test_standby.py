@@ -13,7 +13,9 @@ from harness.programs import build
 from hazards import Hazard, run_round
 
 HABITS = [
-    pytest.param("blocked toggles", marks=[pytest.mark.arch("ptrace"), pytest.mark.old_kernel("ptrace")]),
+    pytest.param(
+        "blocked toggles", marks=[pytest.mark.arch("ptrace"), pytest.mark.old_kernel("ptrace")]
+    ),
     pytest.param("handlers timer patched", marks=pytest.mark.arch("agent")),
     pytest.param("blocked threads", marks=pytest.mark.arch("auto")),
     "forks toggles",

@@ -140,7 +140,8 @@ void timeout_begin_reruns(struct task *task)
     state->is_rerun = true;
     /* A sleep may have had the time that is left written over its request. */
     int index = timeout_arg(state);
-    if (index != NO_TIMEOUT && strstr(abi_syscall_name(state->rule->abi, state->rule->number), "nanosleep") &&
+    if (index != NO_TIMEOUT &&
+        strstr(abi_syscall_name(state->rule->abi, state->rule->number), "nanosleep") &&
         state->args[index] == state->args[index + 1])
         state->since = task->stop.time;
 }
