@@ -45,8 +45,8 @@ void arena_reset(struct arena *arena)
 
 void arena_grow(struct arena *arena, size_t size)
 {
-#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION /* ASan sees only a piece that is a whole block \
-                                                  */
+/* ASan sees only a piece that is a whole block. */
+#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
     size = max_u64(size + 8, arena->blocks ? arena->blocks->size * 2 : FIRST_BLOCK_SIZE);
 #endif
     struct arena_block *block = xreallocarray(NULL, 1, sizeof *block + size);

@@ -91,7 +91,7 @@ struct map_entry *map_next(const struct map *map, struct map_entry *previous)
     return NULL;
 }
 
-/* FNV-1a. */
+/* Both halves of the product count, so that every bit of the word reaches the low ones. */
 static uint64_t mix_word(uint64_t hash, uint64_t word)
 {
     __uint128_t product = (__uint128_t)(hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
