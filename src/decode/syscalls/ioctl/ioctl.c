@@ -102,13 +102,11 @@ static CONSTANTS(sized_requests, NULL,
     SIZED(REQUEST_READS, 'j', 0x13, "JSIOCGNAME"),
     SIZED(REQUEST_WRITES, 'k', 0x00, "SPI_IOC_MESSAGE"));
 
-/* Earlier forms of requests, which the kernel takes but no longer exports. */
-#define EARLIER(name, suffix, size) {#name suffix, RESIZED(name, size)}
-static CONSTANTS(earlier_requests, NULL,
-    {"SECCOMP_IOCTL_NOTIF_ID_VALID_WRONG_DIR", K(SECCOMP_IOCTL_NOTIF_ID_VALID) ^ BOTH_WAYS},
-    EARLIER(VIDIOC_QUERYBUF, "_TIME32", 80), EARLIER(VIDIOC_QBUF, "_TIME32", 80),
-    EARLIER(VIDIOC_DQBUF, "_TIME32", 80), EARLIER(VIDIOC_PREPARE_BUF, "_TIME32", 80),
-    EARLIER(VIDIOC_DQEVENT, "_TIME32", 128));
+/* A 64-bit program's requests with 32-bit times, which the kernel takes but does not export. */
+#define TIME32(name, size) {#name "_TIME32", RESIZED(name, size)}
+static CONSTANTS(short_time_requests, NULL,
+    TIME32(VIDIOC_QUERYBUF, 80), TIME32(VIDIOC_QBUF, 80), TIME32(VIDIOC_DQBUF, 80),
+    TIME32(VIDIOC_PREPARE_BUF, 80), TIME32(VIDIOC_DQEVENT, 128));
 
 /* clang-format on */
 
@@ -136,6 +134,9 @@ static const char *spell_mixer_request(struct decoder *decoder, uint32_t request
 static const char *spell_request(struct decoder *decoder, uint32_t request)
 {
 
+    /* The first kernels with it had the wrong direction in its number. */
+    if (request == (K(SECCOMP_IOCTL_NOTIF_ID_VALID) ^ REQUEST_DIRECTION_BITS))
+        return "SECCOMP_IOCTL_NOTIF_ID_VALID_WRONG_DIR";
     const char *sized = constant_name(&sized_requests, request & ~REQUEST_SIZE_BITS);
     const char *macro = sized ? arena_printf(decoder->arena, "%s(%u)", sized, request_size(request))
                               : spell_mixer_request(decoder, request);
@@ -144,8 +145,8 @@ static const char *spell_request(struct decoder *decoder, uint32_t request)
         return names ? arena_printf(decoder->arena, "%s or %s", macro, names) : macro;
     if (names && decoder->options->like_strace && strstr(names, "XFS_IOC_") == names)
         names = NULL; /* strace has none of these */
-    if (!names)
-        names = constant_name(&earlier_requests, request);
+    if (!names && decoder->abi->word_size == 8)
+        names = constant_name(&short_time_requests, request);
     return names ? names : spell_parts(decoder, request);
 }
 

@@ -238,7 +238,8 @@ static CONSTANTS(streams, NULL,
     COMPLETED(BY_WORD_SIZE(BUFFER_IN(88, 8, __VA_ARGS__), BUFFER_IN(68, 4, __VA_ARGS__)))
 /* A 64-bit kernel still takes the requests whose times have 32 bits. */
 #define SHORT_TIME_BUFFER(name, ...) \
-    {NULL, RESIZED(name, 80), .type = COMPLETED(BUFFER_IN(80, 4, __VA_ARGS__))}
+    {NULL, RESIZED(name, 80), \
+     .type = BY_WORD_SIZE(COMPLETED(BUFFER_IN(80, 4, __VA_ARGS__)), HEX_LONG)}
 static const struct type short_time = {STRUCT_OF({"tv_sec", INT}, {"tv_usec", UINT})};
 
 #define TUNER(index_flags, flags) STRUCT({"index", UINT, index_flags}, MEMBERS(flags,            \
