@@ -1,5 +1,5 @@
 /*
- * The parser of one item in ltrace.conf's syntax, for library.c. docs/prototypes.md has the
+ * The parser of one item in ltrace.conf's syntax, for library.c. docs/calls.md has the
  * grammar. A function that fails returns false or NULL, and has said why in `error`.
  */
 #pragma once
