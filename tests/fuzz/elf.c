@@ -51,7 +51,7 @@ static void unwind_from(struct address_space *space, const struct object_file *f
 static void visit(const struct module *module, const struct probe_point *points, size_t count)
 {
     struct address_space *space = address_space_create(NO_PROCESS);
-    space->is_stale = false;
+    space->stale_below = 0;
     vec_push(&space->modules, *module);
     for (size_t i = 0; i < min_u64(count, VISITED_POINTS); i++) {
         REQUIRE(probe_form_suits(points[i].form, points[i].callee));
