@@ -349,7 +349,7 @@ struct agent_block {
     /* The syscall in progress. Without a plan, its entry was not recorded. */
     uint8_t syscall_check;
     target_addr syscall_plan;
-    uint64_t wait_began; /* in ticks, if it is not recorded and may have a timeout */
+    uint64_t wait_began; /* in ticks, if it is not recorded */
     uint64_t syscall_number;
     /* For a port whose result takes the place of the first argument. The sp is 0 between calls. */
     target_addr syscall_sp;

@@ -86,10 +86,10 @@ static inline bool enter_syscall(const struct hook_context *context)
     block->syscall_check = rule->check;
     block->syscall_plan = 0;
     block->syscall_number = number;
-    if (action == SYSCALL_PASS && rule->check >= CHECK_EINTR)
+    if (action == SYSCALL_PASS) {
         block->wait_began = machine_ticks();
-    if (action == SYSCALL_PASS)
         return true;
+    }
 
     const struct capture_plan *plan = choose_plan(context, rule->plans, words.integers);
     struct record *record = plan ? record_begin(context, room_for(plan)) : NULL;

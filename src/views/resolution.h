@@ -27,8 +27,9 @@ static inline uint64_t resolution_of_call(const struct event *exit)
     return min_u64(overhead_of_call(exit) / 2, STOP_RESOLUTION);
 }
 
-/* The same for its time with that of the calls inside it. */
+/* The same for its time with that of the calls inside it. A syscall has none. */
 static inline uint64_t resolution_of_whole_call(const struct event *exit)
 {
-    return max_u64(resolution_of_call(exit), overhead_of_call(exit) / INNER_PROBES_PARTS);
+    uint64_t inner = exit->call->callee->kind == CALL_SYSCALL ? 0 : overhead_of_call(exit);
+    return max_u64(resolution_of_call(exit), inner / INNER_PROBES_PARTS);
 }

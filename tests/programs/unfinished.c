@@ -217,11 +217,11 @@ static void connect_in_vain(struct timeval limit)
 }
 
 /* The kernel would go on with each of these by restart_syscall. */
-static void sleep_confined(void)
+static void sleep_confined(int seconds)
 {
-    struct timespec span = {TIMEOUT_MS / 1000};
+    struct timespec span = {seconds};
     if (is("timed-confined-poll"))
-        CHECK(poll(NULL, 0, TIMEOUT_MS) == 0);
+        CHECK(poll(NULL, 0, seconds * 1000) == 0);
     else if (is("timed-confined-futex"))
         CHECK(syscall(SYS_futex, &(int){0}, FUTEX_WAIT, 0, &span) < 0 && errno == ETIMEDOUT);
     else
@@ -255,6 +255,9 @@ static void wait_in_vain(void)
         CHECK(write(ends[1], data, HEAD) == HEAD);
     if (strstr(call, "confined"))
         answer_syscall(SYS_restart_syscall, SECCOMP_RET_KILL_PROCESS);
+    /* Only the first calls at a site take stops, which would show xtrace when each began. */
+    for (int i = 0; strstr(call, "confined") && i < 100; i++)
+        sleep_confined(0);
     int poller = epoll_create1(0);
     int spare[2];
     puts("calling");
@@ -269,7 +272,7 @@ static void wait_in_vain(void)
         CHECK(pipe(spare) == 0 && splice(socket_end, NULL, spare[1], NULL, 1, 0) < 0 &&
               errno == EAGAIN);
     else if (strstr(call, "confined"))
-        sleep_confined();
+        sleep_confined(TIMEOUT_MS / 1000);
     else if (is("timed-send"))
         CHECK(send(socket_end, data, 1, 0) < 0 && errno == EAGAIN);
     else if (is("timed-accept"))

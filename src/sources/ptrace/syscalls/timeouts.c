@@ -125,8 +125,7 @@ uint64_t timeout_unseen_start(struct task *task)
     uint64_t began;
     if (task->syscall.asleep_since)
         return task->syscall.asleep_since;
-    if (!task->slot || task->syscall.rule->role < ROLE_WAIT_MILLISECONDS ||
-        !AGENT_BLOCK_READ(task, wait_began, &began) || !began)
+    if (!task->slot || !AGENT_BLOCK_READ(task, wait_began, &began) || !began)
         return task->stop.time;
     uint64_t waited = tick_clock_duration(clock, excess(clock->read(), began));
     return excess(clock_now(), waited);
