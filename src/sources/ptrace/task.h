@@ -66,7 +66,7 @@ struct space {
     struct agent_link *agent;     /* or NULL */
     struct standby_link *parting; /* or NULL: see standby_begin_parting */
     pid_t held_on_loan;           /* the thread that the way home is for, or 0 */
-    bool is_being_cleared;        /* see leftovers.h */
+    const struct leftovers *leftovers; /* while threads run to leave them, or NULL */
     pid_t lent_by; /* nothing is armed while this thread waits for a vfork child that was let go */
     unsigned confining;       /* how many of its tasks are: see inquiries_check */
     uint64_t syscall_stops;   /* that the agent could have spared it */

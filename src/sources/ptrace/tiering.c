@@ -77,7 +77,7 @@ static bool open_sites(struct task *task)
     struct space *space = task->space;
     const char *problem;
     if (space->reach == REACH_NOTHING || space->retreating ||
-        (!space->sites && (space->parting || space->is_being_cleared || space->lent_by ||
+        (!space->sites && (space->parting || space->leftovers || space->lent_by ||
                            is_shared_with_strangers(space) || is_any_in_sigaction(space))))
         return false;
     if (!forced_learn_actions(task, &problem)) {

@@ -211,6 +211,17 @@ static bool is_in_standby(struct task *task, const struct leftovers *left)
            task_pc(task) - left->copy->tables.agent.syscall <= task_cpu(task)->syscall_size;
 }
 
+bool leftovers_make_syscall(struct task *task)
+{
+    const struct leftovers *left = task->space->leftovers;
+    if (!left || !is_in_standby(task, left))
+        return false;
+    /* The stubs make the program's own. */
+    const struct standby_header *header = &left->copy->header;
+    return task_pc(task) - left->link.image - header->stubs >=
+           (uint64_t)STANDBY_STUB_COUNT * header->stub_size;
+}
+
 /* Returns the task once all have left the old code, or as many as will; NULL if it has ended. */
 static struct task *let_threads_leave(struct task *task, const struct leftovers *left)
 {
@@ -218,7 +229,7 @@ static struct task *let_threads_leave(struct task *task, const struct leftovers 
     pid_t tid = task->thread.tid;
     for (int chance = 0; task && chance < CHANCES_TO_LEAVE; chance++) {
         bool any_runs = false;
-        task->space->is_being_cleared = true;
+        task->space->leftovers = left;
         vec_for_each (member, &task->space->tasks) {
             if ((*member)->state == TASK_PARKED && !leave_syscall(*member, left)) {
                 if (!is_in_standby(*member, left))
@@ -236,8 +247,9 @@ static struct task *let_threads_leave(struct task *task, const struct leftovers 
         park_wait(engine);
         task = task_find(engine, tid);
     }
-    if (task)
-        task->space->is_being_cleared = false;
+    /* The task may have ended, and left other threads in that space. */
+    vec_for_each (space, &engine->spaces)
+        (*space)->leftovers = NULL;
     return task;
 }
 

@@ -6,6 +6,7 @@
 #include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/link/inquiries.h"
 #include "sources/ptrace/link/known_stacks.h"
+#include "sources/ptrace/standby/leftovers.h"
 #include "sources/ptrace/standby/standby_calls.h"
 #include "sources/ptrace/syscalls/finisher.h"
 #include "sources/ptrace/syscalls/process_changes.h"
@@ -333,7 +334,8 @@ static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
         syscall_rule_for(&task->engine->rules, abi, abi_word(abi, info->entry.nr));
     task_log(task, DEBUG_STOPS, "it enters %s",
              abi_syscall_name(abi, rule->number) ?: "an unknown syscall");
-    if (task->awaiting_exec && rule->role != ROLE_EXEC)
+    if ((task->awaiting_exec && rule->role != ROLE_EXEC) ||
+        (leftovers_make_syscall(task) && !continues_call(state, rule)))
         return;
     for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
         info->entry.args[i] = abi_word(abi, info->entry.args[i]);
