@@ -1,6 +1,7 @@
 #include "sources/ptrace/syscalls/rewinds.h"
 
 #include "arch/syscall_sites.h"
+#include "host/procfs.h"
 #include "sources/ptrace/link/agent_link.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/task.h"
@@ -172,7 +173,10 @@ static void show_failed(struct task *task)
     task->syscall.args[0] = task->sleep.call.args[0];
 }
 
-/* /proc shows the kernel's copy, but only of a thread that seems to be in a syscall. */
+/*
+ * /proc shows the kernel's copy, but only of a thread that seems to be in a syscall. Kernels from
+ * mid-2026, stable ones too, answer that pretence by writing the result over their copy.
+ */
 static bool read_first_argument(struct task *task, uint64_t *first)
 {
     const struct abi_cpu *cpu = task_cpu(task);
@@ -183,7 +187,7 @@ static bool read_first_argument(struct task *task, uint64_t *first)
                    blocked_call_read(task->thread.tid, &call) && call.in_syscall;
     cpu->store(task->thread.tid, &task->registers);
     *first = call.args[0];
-    return is_read;
+    return is_read && *first != task->registers.word[cpu->syscall_result];
 }
 
 /* Whether a signal's frame below the stack would bring the task to just where it is. */
@@ -209,6 +213,21 @@ static bool is_epoll_descriptor(const struct task *task, uint64_t fd)
     return readlink(path, found, sizeof found) > 0 && memcmp(found, name, sizeof name) == 0;
 }
 
+static bool find_only_epoll_descriptor(const struct task *task, uint64_t *found)
+{
+    number_list descriptors = {0};
+    size_t count = 0;
+    procfs_descriptors(task->thread.tid, &descriptors);
+    vec_for_each (fd, &descriptors) {
+        if (is_epoll_descriptor(task, (uint64_t)*fd)) {
+            *found = (uint64_t)*fd;
+            count++;
+        }
+    }
+    vec_deinit(&descriptors);
+    return count == 1;
+}
+
 /*
  * For a call that nobody saw begin, and that has failed with EINTR. The task looks the
  * same if it has just returned there from a handler, and then the kernel has the handler's value.
@@ -223,12 +242,14 @@ static void recover_first_argument(struct task *task)
     const struct engine_config *config = &task->engine->config;
     bool may_have_been_lent = task->seen && (config->syscalls || config->probes);
     if (may_have_been_lent || rule->role < ROLE_WAIT_MILLISECONDS ||
-        !has_syscall_at(task, word[cpu->pc] - cpu->syscall_size) ||
-        !read_first_argument(task, &first))
+        !has_syscall_at(task, word[cpu->pc] - cpu->syscall_size))
+        return;
+    bool is_epoll = IS_ONE_OF(rule, "epoll_pwait", "epoll_pwait2");
+    if (!read_first_argument(task, &first) &&
+        !(is_epoll && find_only_epoll_descriptor(task, &first)))
         return;
     if ((signals_caught(task) & ~FORCED_SIGNALS) &&
-        !(IS_ONE_OF(rule, "epoll_pwait", "epoll_pwait2") && is_epoll_descriptor(task, first) &&
-          !has_frame_for_here(task)))
+        !(is_epoll && is_epoll_descriptor(task, first) && !has_frame_for_here(task)))
         return;
     word[cpu->syscall_active] = rule->number;
     task->syscall.args[0] = first;
