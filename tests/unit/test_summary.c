@@ -1,9 +1,9 @@
 #include "unit.h"
 
+#include "arch/abi.h"
 #include "views/summary/summary_report.h"
 
 static const struct callee callee = {.kind = CALL_LIBCALL, .name = "strlen"};
-static const struct callee system_call = {.kind = CALL_SYSCALL, .name = "getppid"};
 static const struct thread thread;
 
 static bool is_named_as_unresolved(struct event event)
@@ -34,6 +34,7 @@ static bool counted_are_unresolved(uint64_t running, uint64_t waiting)
 
 static void a_call_is_judged_by_what_its_probes_cost(void **state UNUSED)
 {
+    const struct callee system_call = {.kind = CALL_SYSCALL, .name = "getppid", .abi = abis[0]};
     assert_true(timed_is_unresolved(&callee, 5, 30));
     assert_false(timed_is_unresolved(&callee, 50, 30));
     assert_true(timed_is_unresolved(&callee, 2000, 20000));
