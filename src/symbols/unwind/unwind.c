@@ -2,6 +2,7 @@
 
 #include "base/search.h"
 #include "symbols/elf/code_steps.h"
+#include "symbols/elf/dynamic.h"
 #include "symbols/object_parts.h"
 #include "symbols/runtimes/generated_code.h"
 #include "symbols/runtimes/runtimes.h"
@@ -370,24 +371,46 @@ static bool take_step(struct walker *walker, const struct runtimes *runtimes,
     return walker->end == UNWIND_COMPLETE && !walker->registers.pc && stop(walker, UNWIND_CORRUPT);
 }
 
+/* Field by field, as clearing the window would cost as much as a short stack. */
+static void walker_init(struct walker *walker, const struct stack_origin *origin)
+{
+    const struct abi_unwind *abi = origin->abi->unwind;
+    address_space_refresh(origin->space);
+    walker->space = origin->space;
+    walker->abi = origin->abi;
+    walker->registers = *origin->registers;
+    walker->at_return_address = walker->sp_is_loose = false;
+    walker->end = UNWIND_TOO_DEEP;
+    walker->window.memory = origin->memory;
+    walker->window.start = walker->window.size = 0;
+    if (!abi->has_link_register)
+        set_register(&walker->registers, abi->return_address, walker->registers.pc);
+}
+
+void unwind_libraries(struct stack *stack, const struct stack_origin *origin, size_t limit)
+{
+    struct walker walker;
+    walker_init(&walker, origin);
+    stack->frames.count = 0;
+    for (bool goes_on = true; goes_on && stack->frames.count < limit;) {
+        const struct module *module = address_space_module_at(walker.space, walker.registers.pc);
+        goes_on = module && !dynamic_of(module->file)->is_program;
+        if (goes_on)
+            goes_on = step_natively(&walker, stack);
+        else
+            vec_push(&stack->frames, (struct frame){.pc = walker.registers.pc,
+                                                    .sp = stack_pointer(&walker),
+                                                    .is_return_address = walker.at_return_address});
+    }
+    stack->end = walker.end;
+}
+
 void unwind(struct stack *stack, const struct stack_origin *origin, const struct runtimes *runtimes,
             size_t limit)
 {
     struct address_space *space = origin->space;
-    const struct abi_unwind *abi = origin->abi->unwind;
-    address_space_refresh(space);
-    /* Field by field, as clearing the window would cost as much as a short stack. */
     struct walker walker;
-    walker.space = space;
-    walker.abi = origin->abi;
-    walker.registers = *origin->registers;
-    walker.at_return_address = walker.sp_is_loose = false;
-    walker.end = UNWIND_TOO_DEEP;
-    walker.window.memory = origin->memory;
-    walker.window.start = walker.window.size = 0;
-    if (!abi->has_link_register)
-        set_register(&walker.registers, abi->return_address, walker.registers.pc);
-
+    walker_init(&walker, origin);
     stack->frames.count = 0;
     /* A runtime's step may add no frame, or several. */
     for (size_t steps = 0; steps < limit && stack->frames.count < limit; steps++)

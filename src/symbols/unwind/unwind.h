@@ -15,3 +15,6 @@ struct runtimes;
  */
 void unwind(struct stack *stack, const struct stack_origin *origin, const struct runtimes *runtimes,
             size_t limit);
+
+/* Ends at the first frame that is not a library's, and so reads none of the program's tables. */
+void unwind_libraries(struct stack *stack, const struct stack_origin *origin, size_t limit);

@@ -78,7 +78,7 @@ static void release_time(struct task *task)
 static void place_pc_samples(struct task *task)
 {
     struct pc_sample sample;
-    while (pc_samples_next(task, task->calls.now, &sample)) {
+    while (pc_samples_next(task, task->calls.now, FRAMES_OF_ALL, &sample)) {
         path_ledger_follow(task, path_guide_find(task, sample.stack));
         uint64_t time = SAMPLE_PERIOD + crowding_usual_wait(task, SAMPLE_PERIOD);
         task->thread.overhead -= min_u64(time, task->thread.overhead);

@@ -134,7 +134,8 @@ static bool follows_wrapper(struct task *task, const struct stack *stack)
            address_space_code_at(task->thread.space, frames->pc).function.start == frames->pc;
 }
 
-bool pc_samples_next(struct task *task, uint64_t until, struct pc_sample *sample)
+bool pc_samples_next(struct task *task, uint64_t until, enum sampled_frames frames,
+                     struct pc_sample *sample)
 {
     struct pc_samples *samples = &task->slot->samples;
     struct thread_sample raw;
@@ -151,7 +152,10 @@ bool pc_samples_next(struct task *task, uint64_t until, struct pc_sample *sample
             continue;
         struct stack_origin origin =
             stack_origin_of(&task->thread, &raw.registers, &raw.stack.memory);
-        unwind(&samples->stack, &origin, NULL, FRAME_LIMIT);
+        if (frames == FRAMES_OF_LIBRARIES)
+            unwind_libraries(&samples->stack, &origin, FRAME_LIMIT);
+        else
+            unwind(&samples->stack, &origin, NULL, FRAME_LIMIT);
         if (raw.in_kernel || !follows_wrapper(task, &samples->stack))
             return true;
     }

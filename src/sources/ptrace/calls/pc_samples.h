@@ -27,6 +27,11 @@ struct pc_samples {
     struct stack stack;
 };
 
+enum sampled_frames {
+    FRAMES_OF_LIBRARIES, /* enough to find a leaf function, which never calls back */
+    FRAMES_OF_ALL,
+};
+
 /* A sample in the program's own code. */
 struct pc_sample {
     uint64_t cpu_time; /* a period, and that of any samples just before it that were missed */
@@ -42,7 +47,8 @@ void pc_samples_stop(struct task *task);
 bool pc_samples_can_time_calls(const struct task *task);
 
 /* The task's records must have been read up to `until`. Valid until the next call. */
-bool pc_samples_next(struct task *task, uint64_t until, struct pc_sample *sample);
+bool pc_samples_next(struct task *task, uint64_t until, enum sampled_frames frames,
+                     struct pc_sample *sample);
 
 enum pause_kind {
     PAUSE_PREEMPTED,

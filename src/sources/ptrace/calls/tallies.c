@@ -69,7 +69,7 @@ static uint64_t time_at_mean(const struct tally_account *account, uint64_t calls
 void tallies_take_pc_samples(struct task *task, uint64_t until)
 {
     struct pc_sample sample;
-    while (pc_samples_next(task, until, &sample)) {
+    while (pc_samples_next(task, until, FRAMES_OF_LIBRARIES, &sample)) {
         const struct code_point *wrapper = NULL;
         for (size_t at = 1; !wrapper && at < sample.stack->frames.count; at++)
             wrapper = frame_wrapper(task, &sample.stack->frames.items[at]);
