@@ -73,7 +73,7 @@ def release(tmp_path_factory: pytest.TempPathFactory) -> Release:
 
     # distcheck removes what it installs. In place of its step for DVI files, it keeps a copy.
     keep = f"AM_DISTCHECK_DVI_TARGET=install prefix=/usr DESTDIR={folder}/tarball"
-    flags = "DISTCHECK_CONFIGURE_FLAGS=CC=clang CFLAGS=-O2 --enable-werror"
+    flags = "DISTCHECK_CONFIGURE_FLAGS=CC=clang CFLAGS=-O0 --enable-werror"
     links_too = "distuninstallcheck_listfiles=find . ! -type d"
     run("make", f"-j{os.cpu_count()}", "distcheck", keep, flags, links_too, cwd=build)
     [tarball] = [Path(shutil.copy(path, folder)) for path in build.glob("xtrace-*.tar.gz")]
