@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 from harness.exports import callgrind_calls, folded, perfetto_slices, protobuf, tool
+from harness.processes import wait_until
 from harness.programs import build
 from harness.trace_processor import query
 
@@ -215,11 +216,12 @@ def test_a_deep_flame_graph_opens_at_its_root(plain_xtrace, browser, tmp_path):
     frames = browser.find_elements("css selector", ".frame text")
     for element in title, frames[0]:
         assert browser.execute_script(f"{in_view} <= window.innerHeight", element)
-    assert browser.execute_script("return window.scrollY") > 0
+    assert not all(browser.execute_script(f"{in_view} <= window.innerHeight", f) for f in frames)
     browser.save_screenshot(str(tmp_path / "opened.png"))
 
     labels = {frame.get_attribute("textContent") for frame in frames}
     leaves = {label for label in labels if "rehash_every_bucket" in label}
     assert len(leaves) == 4 and max(map(len, leaves)) < 70
-    browser.execute_script("window.scrollTo(0, 0)")
-    browser.save_screenshot(str(tmp_path / "leaves.png"))
+    browser.execute_script("arguments[0].scrollIntoView()", frames[-1])
+    header_is_back = f"{in_view} <= window.innerHeight"
+    wait_until(lambda: browser.execute_script(header_is_back, title), "the header to follow")

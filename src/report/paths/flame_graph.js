@@ -83,7 +83,7 @@ function zoom(target) {
     const from = Math.max(start, target.start);
     const to = Math.min(end, target.end);
     node.classList.toggle("outside", to <= from);
-    node.classList.toggle("caller", y > target.y);
+    node.classList.toggle("caller", Math.abs(y - root.y) < Math.abs(target.y - root.y));
     if (to > from) {
       node.setAttribute("x", percent(from - target.start));
       node.setAttribute("width", percent(to - from));
@@ -142,5 +142,3 @@ window.addEventListener("scroll", () => {
   byId("header").setAttribute("transform", `translate(0 ${window.scrollY})`);
 });
 fitLabels();
-// The root is at the foot, and a deep graph is taller than the window.
-window.addEventListener("load", () => window.scrollTo(0, root.node.getBoundingClientRect().bottom));

@@ -19,10 +19,12 @@ extern const char flame_graph_script[];
 
 enum {
     ROW_HEIGHT = 17,
-    HEADER_HEIGHT = 84,
-    FOOTER_HEIGHT = 30,
+    HEADER_HEIGHT = 96,
+    FOOTER_HEIGHT = 10,
     LEGEND_STEP = 76,
     DEEPEST_FLAME = 512,
+    /* A deeper graph may not fit the window, so it hangs from its root, which is then in view. */
+    DEEPEST_UPRIGHT = 24,
     FEW_PATHS = 5000, /* a browser can take them all */
 };
 
@@ -147,14 +149,16 @@ static void write_header(struct buffer *out, const struct path_report *report,
         write_change_legend(out);
     else
         write_legend(out, table);
-    buffer_add(out,
-               "<svg x=\"100%\" overflow=\"visible\">\n"
-               "<text id=\"reset\" class=\"outside\" x=\"-420\" y=\"66\">Reset zoom</text>\n"
-               "<text id=\"matched\" x=\"-330\" y=\"66\"/>\n"
-               "<foreignObject x=\"-222\" y=\"50\" width=\"214\" height=\"28\">"
-               "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" placeholder=\"Search\" "
-               "aria-label=\"Search\" style=\"width: 200px\"/></foreignObject>\n"
-               "</svg>\n</g>\n");
+    buffer_add(
+        out, "<svg x=\"100%\" overflow=\"visible\">\n"
+             "<text id=\"reset\" class=\"outside\" x=\"-420\" y=\"66\">Reset zoom</text>\n"
+             "<text id=\"matched\" x=\"-330\" y=\"66\"/>\n"
+             "<foreignObject x=\"-222\" y=\"50\" width=\"214\" height=\"28\">"
+             "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" placeholder=\"Search\" "
+             "aria-label=\"Search\" style=\"width: 200px\"/></foreignObject>\n"
+             "</svg>\n"
+             "<text id=\"details\" x=\"12\" y=\"88\">Click a frame to zoom; Escape resets.</text>\n"
+             "</g>\n");
 }
 
 static void write_tooltip(struct buffer *out, const struct path_report *report,
@@ -194,12 +198,12 @@ static void write_frames(struct stream *stream, const struct path_report *report
             continue;
         const char *name = row->frame ? row->frame->plain_name : "all";
         enum frame_kind kind = row->frame ? row->frame->kind : FRAME_GROUP;
+        unsigned level = depth > DEEPEST_UPRIGHT ? row->depth : depth - row->depth;
         buffer_printf(out,
                       "<svg class=\"frame %s\" x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" "
                       "height=\"%d\" data-start=\"%" PRIu64 "\" data-size=\"%" PRIu64 "\">",
-                      frame_kind_name(kind), percent_of(start, whole),
-                      (depth - row->depth) * ROW_HEIGHT, whole ? percent_of(size, whole) : 100,
-                      ROW_HEIGHT - 1, start, size);
+                      frame_kind_name(kind), percent_of(start, whole), level * ROW_HEIGHT,
+                      whole ? percent_of(size, whole) : 100, ROW_HEIGHT - 1, start, size);
         write_tooltip(out, report, table, row);
         buffer_add(out, "<rect width=\"100%\" height=\"100%\" ");
         if (report->has_baseline)
@@ -236,10 +240,6 @@ bool path_write_svg(struct stream *out, const struct path_report *report)
     write_frames(out, report, &table, depth);
     buffer_add(&out->text, "</svg>\n");
     write_header(&out->text, report, &table);
-    buffer_printf(
-        &out->text,
-        "<text id=\"details\" x=\"12\" y=\"%u\">Click a frame to zoom; Escape resets.</text>\n"
-        "<script><![CDATA[\n%s]]></script>\n</svg>\n",
-        height - 10, flame_graph_script);
+    buffer_printf(&out->text, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_graph_script);
     return !table.has_merged;
 }
