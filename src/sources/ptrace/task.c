@@ -7,6 +7,7 @@
 #include "sources/ptrace/link/agent_link.h"
 #include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/sites/sites.h"
+#include "sources/ptrace/sites/staging.h"
 #include "symbols/address_space.h"
 
 #include <stdarg.h>
@@ -157,6 +158,7 @@ void task_flush_registers(struct task *task)
 {
     if (!task->registers_changed)
         return;
+    staging_prepare_pc(task);
     struct registers registers = task->registers;
     rewind_redo(task, &registers);
     task_store_registers(task, &registers);

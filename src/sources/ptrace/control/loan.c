@@ -4,6 +4,7 @@
 #include "sources/ptrace/control/freezer.h"
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/link/agent_link.h"
+#include "sources/ptrace/sites/staging.h"
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/syscalls/dispatch.h"
 #include "sources/ptrace/task.h"
@@ -139,6 +140,7 @@ static void abort_restartable_sequence(struct task *task)
 struct registers loan_registers_for_home(struct task *task)
 {
     abort_restartable_sequence(task);
+    staging_prepare_pc(task);
     const struct abi_cpu *cpu = task_cpu(task);
     const struct abi *abi = task->thread.abi;
     struct registers home = *task_registers(task);

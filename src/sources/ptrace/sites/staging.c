@@ -92,19 +92,27 @@ bool staging_synchronize(struct task *task)
             REMOTE_SYSCALL(task, "membarrier", MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0);
 }
 
+void staging_prepare_pc(struct task *task)
+{
+    struct sites *sites = task->space->sites;
+    struct write_batch *batch = sites ? &sites->staging.phases[PHASE_SUPPORT] : NULL;
+    if (!batch || write_batch_is_empty(batch) || !arenas_point_at(&sites->arenas, task_pc(task)))
+        return;
+    task_log(task, DEBUG_PATCHES, "the detour that it is bound for is written early");
+    sites->staging.has_lost_writes |= !write_batch_flush(batch, task);
+}
+
 void staging_commit(struct task *task)
 {
     if (!task->space->sites)
         return;
     struct staging *staging = &task->space->sites->staging;
-    bool changed = false;
-    bool written = true;
+    bool written = !staging->has_lost_writes;
     bool synchronized = true;
     for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
         struct write_batch *batch = &staging->phases[phase];
         if (write_batch_is_empty(batch))
             continue;
-        changed = true;
         bool is_jump = phase == PHASE_JUMP_TAILS || phase == PHASE_JUMP_HEADS;
         if (is_jump)
             synchronized = synchronized && staging_synchronize(task);
@@ -112,7 +120,7 @@ void staging_commit(struct task *task)
             written = write_batch_flush(batch, task);
         write_batch_clear(batch);
     }
-    staging->commits += changed;
+    staging->has_lost_writes = false;
     staging->has_skipped_jumps |= !synchronized;
     if (!written)
         retreat_begin(task, REACH_NOTHING, "its code cannot be written; run with sudo");

@@ -23,8 +23,8 @@ enum staging_phase {
 
 struct staging {
     struct write_batch phases[PHASE_COUNT];
-    uint64_t commits;       /* how many have changed anything */
     bool has_skipped_jumps; /* some site that counts as a jump is still a breakpoint */
+    bool has_lost_writes;   /* staging_prepare_pc was refused, which the next commit deals with */
     bool sync_registered;
 };
 
@@ -41,6 +41,12 @@ bool staging_add_code(struct task *task, enum staging_phase phase, target_addr a
  * safe point, and otherwise stay breakpoints. If a write is refused, the space retreats.
  */
 void staging_commit(struct task *task);
+
+/*
+ * For before the task's pc is stored where it would outlast the engine. If that is in a detour, the
+ * detour is written now.
+ */
+void staging_prepare_pc(struct task *task);
 
 /* Whether none of the other threads can run before the engine resumes it. */
 bool staging_has_space_to_itself(const struct task *task);
