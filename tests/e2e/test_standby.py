@@ -72,6 +72,17 @@ def test_a_trap_that_is_delivered_late_still_finds_the_standby(plain_xtrace, pro
         check_that_it_works(target)
 
 
+@only_on("x86_64", "syscall user dispatch")
+def test_a_thread_that_is_lent_on_its_way_to_a_new_detour(plain_xtrace, processes):
+    killer = build("die_after", "-shared", "-fPIC")
+    cue = {"LD_PRELOAD": str(killer), "DIE_AFTER": "1", "ONLY_DISPATCHED": "1"}
+    target = processes.start_ready(build("late_twin", "-fno-builtin"))
+    tracing = plain_xtrace.attach([target.pid, *procfs.children(target.pid)], env=os.environ | cue)
+    target.send()
+    assert "Killed" in tracing.wait().stderr
+    assert target.wait().status == 0
+
+
 def lasting_facts(target):
     """The mask changes with each handler and new thread, and the program checks it itself."""
     return {fact for fact in footprint(target.pid, busy=True) if "SigBlk" not in fact}

@@ -48,7 +48,7 @@ long ptrace(enum __ptrace_request request, ...)
         steps_left = strtol(limit, NULL, 10);
         first_thread = tid;
     } else {
-        step(request == PTRACE_SYSCALL && tid != first_thread &&
+        step((request == PTRACE_SYSCALL || request == PTRACE_CONT) && tid != first_thread &&
              NEXT(ptrace)(PTRACE_GETSIGINFO, tid, NULL, &info) == 0 && info.si_signo == SIGSYS);
     }
     return NEXT(ptrace)(request, tid, address, data);
