@@ -1,33 +1,21 @@
 """--stack --core."""
 
 import random
-import resource
 import shutil
 import signal
 from pathlib import Path
 
 import pytest
+from harness.cores import allow_cores, dump_core, need_cores
 from harness.paths import Unavailable
 from harness.programs import build
 from harness.troubles import start_trouble, trouble_command
 
 
-def allow_cores():
-    resource.setrlimit(resource.RLIMIT_CORE, (resource.getrlimit(resource.RLIMIT_CORE)[1],) * 2)
-
-
-def need_cores():
-    pattern = Path("/proc/sys/kernel/core_pattern").read_text()
-    if "/" in pattern or "|" in pattern or not resource.getrlimit(resource.RLIMIT_CORE)[1]:
-        raise Unavailable("the kernel writes no core into the working directory")
-
-
 def crash(processes, *flags):
     """Returns the program, in the test's own folder, and its core."""
-    need_cores()
     program = Path(shutil.copy(build("odd_calls", *flags), processes.folder / "program"))
-    assert processes.run(program, "crash", preexec_fn=allow_cores).status == -signal.SIGSEGV
-    return program, next(processes.folder.glob("core*"))
+    return program, dump_core(processes, program, "crash")
 
 
 def gcore(processes, target):

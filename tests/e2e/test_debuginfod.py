@@ -5,6 +5,7 @@ import os
 import shutil
 
 import pytest
+from harness.cores import dump_core
 from harness.paths import XTRACE, Unavailable
 from harness.programs import build
 
@@ -35,11 +36,11 @@ def served(processes, tmp_path):
         objcopy --only-keep-debug program served/program.debug; strip program"""
     assert processes.run("sh", "-ec", split).status == 0
 
-    def run(*arguments):
-        command = [XTRACE, "--format=json", *arguments, "./program", "recursion"]
+    def run(*arguments, target=("./program", "recursion")):
+        command = [XTRACE, "--format=json", *arguments, *target]
         result = processes.run(*unshare, "sh", "-ec", SERVE_AND_RUN, "sh", *command)
         assert result.status == 0, result.stderr
-        return [json.loads(line) for line in result.stderr.splitlines()]
+        return [json.loads(line) for line in (result.stdout + result.stderr).splitlines()]
 
     return run
 
@@ -59,3 +60,11 @@ def test_a_program_that_is_executed_later_is_fetched_for_the_next_run(served):
     assert any("another run will use it" in record.get("message", "") for record in first)
     calls = [record for record in second if record["type"] == "call"]
     assert len(calls) == 101 and calls[-1]["args"] == {"levels": 1}
+
+
+def test_a_core_gets_names_and_lines(served, processes):
+    core = dump_core(processes, "./program", "crash")
+    records = served("--stack", target=("--core", core))
+    [crash] = [record for record in records if record["type"] == "crash"]
+    innermost = crash["frames"][0]
+    assert innermost["function"] == "crash" and innermost["file"].endswith("odd_calls.c")
