@@ -27,11 +27,17 @@ enum agent_progress {
     AGENT_FINISHED,
 };
 
+enum {
+    STUB_LEAD_SIZE = 6,
+    NO_STUB_INDEX = -1
+};
+
 /* See sources/ptrace/sites/wrapping.h. */
 struct wrapper {
     target_addr return_address;       /* if the site is a call; 0 if it is a jump */
     target_addr slot;                 /* in the GOT */
     uint32_t entry_hook, return_hook; /* descriptors */
+    int64_t stub_index;               /* as index_of_stub gives it */
     uint16_t function;                /* its number as a leaf function */
     bool is_tallied;
     bool is_instant; /* a counted call of it need not be seen to return */
@@ -101,6 +107,12 @@ struct abi_agent {
      */
     target_addr (*slot_of_stub)(const struct instruction *jump);
     void (*write_wrapper)(struct code_writer *code, const struct wrapper *wrapper);
+    /*
+     * mold's stubs give the loader their index in a register, which a wrapper uses and must set
+     * again. This finds it in the bytes that lead up to the jump, or returns NO_STUB_INDEX.
+     */
+    int64_t (*index_of_stub)(const uint8_t lead[static STUB_LEAD_SIZE]);
+    uint8_t stub_index_register; /* its DWARF number */
 
     /*
      * For a thread at `offset` in the image: makes `registers` what they were in the detour.

@@ -24,6 +24,8 @@ enum step_kind {
     STEP_ADDRESS,      /* `destination` = `target` */
     STEP_COPY,         /* `destination` = `source`, or else any `second` */
     STEP_ADD,          /* `destination` = `source` + `offset` */
+    STEP_SPILL,        /* a word on the stack = `source`; at sp itself if `offset` is 0 */
+    STEP_RELOAD,       /* `destination` = a word on the stack */
     STEP_POP,          /* `destination`, then any `second`, = the words at sp + `offset` */
 };
 

@@ -78,8 +78,3 @@ static inline bool machine_just_returned(const struct agent_frame *frame, target
 {
     return machine_return_address(frame) == site;
 }
-
-/* The register is the program's. The engine finds no open call for a return that repeats. */
-static inline void machine_forget_return(const struct agent_frame *frame UNUSED)
-{
-}

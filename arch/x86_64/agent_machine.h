@@ -104,9 +104,3 @@ static inline bool machine_just_returned(const struct agent_frame *frame, target
 {
     return machine_stack(frame)[-1] == site;
 }
-
-/* So that a loop whose head is the return site does not look like more returns. */
-static inline void machine_forget_return(const struct agent_frame *frame)
-{
-    *(volatile uint64_t *)&machine_stack(frame)[-1] = 0;
-}

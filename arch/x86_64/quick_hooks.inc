@@ -121,15 +121,21 @@ begin quick_entry
 end
 
 begin quick_return
-    open_record
+    cmp AGENT_RING_RETURN_HEAD(%rcx), %rax
+    jne 1f
+    mov BLOCK(SAVED_SP), %rdx
+    cmp AGENT_RING_RETURN_FRAME(%rcx), %rdx
+    je 7f
+1:  open_record
     mov BLOCK(SAVED_SP), %rax
     mov %rax, FRAME(%rcx)
     mov AGENT_HOOK_PC(%rdx), %rdx
     cmp -8(%rax), %rdx
     jne 7f
     stamp_and_commit
+    mov %rax, AGENT_RING_RETURN_HEAD(%rcx)
     mov BLOCK(SAVED_SP), %rax
-    movq $0, -8(%rax)
+    mov %rax, AGENT_RING_RETURN_FRAME(%rcx)
 end
 
 begin quick_wrapped_entry

@@ -1,6 +1,6 @@
 /*
  * The code that wraps a library call at its PLT stub: see sources/ptrace/sites/wrapping.h. Any such
- * call may destroy r10, r11 and the flags, so these need no saving.
+ * call may destroy r10, r11 and the flags, so these need no saving. Only a stub's index is put back.
  */
 #include "arch/agent.h"
 #include "arch/x86_64/forms.h"
@@ -17,6 +17,7 @@ static const struct form store_sp_in_block = {5, {0x65, 0x48, 0x89, 0x24, 0x25}}
 static const struct form load_r11_from_block = {5, {0x65, 0x4c, 0x8b, 0x1c, 0x25}};
 static const struct form pop_to_block = {4, {0x65, 0x8f, 0x04, 0x25}};
 static const struct form push_from_block = {4, {0x65, 0xff, 0x34, 0x25}};
+static const struct form set_r11 = {2, {0x41, 0xbb}};
 /* These are relative to r11. */
 static const struct form load_r10 = {3, {0x4d, 0x8b, 0x93}};
 static const struct form store_r10 = {3, {0x4d, 0x89, 0x93}};
@@ -59,18 +60,20 @@ static void add_hook(struct code_writer *code, const struct wrapper *wrapper, en
     x86_64_agent.close_hook(code);
 }
 
-static void add_through(struct code_writer *code, struct form form, target_addr slot)
+static void add_through(struct code_writer *code, struct form form, const struct wrapper *wrapper)
 {
-    form_add(code, form, slot - (code_here(code) + form.size + sizeof(uint32_t)));
+    if (wrapper->stub_index != NO_STUB_INDEX)
+        form_add(code, set_r11, (uint64_t)wrapper->stub_index);
+    form_add(code, form, wrapper->slot - (code_here(code) + form.size + sizeof(uint32_t)));
 }
 
 /* The callee finds the stack as it would have, but for the address that it returns to. */
-static void add_call(struct code_writer *code, target_addr slot)
+static void add_call(struct code_writer *code, const struct wrapper *wrapper)
 {
     form_add(code, pop_to_block, BLOCK(wrap.return_address));
     code->state.is_hook = false;
     code->state.wrap = WRAP_POPPED;
-    add_through(code, call_through, slot);
+    add_through(code, call_through, wrapper);
     code->state.wrap = WRAP_RETURNED;
     code->state.probes_done = 0;
 }
@@ -79,6 +82,9 @@ static void add_call(struct code_writer *code, target_addr slot)
 static void add_return(struct code_writer *code, const struct wrapper *wrapper)
 {
     if (wrapper->return_address) {
+        /* As `ret` would leave it: hardened code checks. */
+        form_add(code, load_r11_from_block, BLOCK(wrap.return_address));
+        ADD_BYTES(code, 0x4c, 0x89, 0x5c, 0x24, 0xf8); /* mov %r11, -8(%rsp) */
         form_add(code, store_zero_in_block, BLOCK(wrap.frame));
         x86_write_jump(code, wrapper->return_address);
         return;
@@ -94,7 +100,7 @@ static size_t add_watched_call(struct code_writer *code, const struct wrapper *w
                                size_t count)
 {
     form_add(code, store_sp_in_block, BLOCK(wrap.frame));
-    add_call(code, wrapper->slot);
+    add_call(code, wrapper);
     form_add(code, load_r11_from_block, BLOCK(ring));
     form_add(code, load_r10, BOARD(beat));
     form_add(code, compare_r10, BOARD(beat_at_entry));
@@ -110,7 +116,7 @@ static void add_instant_call(struct code_writer *code, const struct wrapper *wra
     form_add(code, increment, count);
     code->state.is_hook = false;
     code->state.probes_done = 1;
-    add_through(code, jump_through, wrapper->slot);
+    add_through(code, jump_through, wrapper);
 }
 
 /* Returns as add_watched_call, or 0. */
@@ -162,7 +168,7 @@ void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrappe
     entering.probes_done = 1;
     form_add(code, compare_block_with_sp, BLOCK(wrap.frame));
     size_t if_not_wrapped = add_branch_ahead(code, branch_if_different);
-    add_call(code, wrapper->slot);
+    add_call(code, wrapper);
 
     if (if_slow)
         land(code, if_slow);
@@ -170,7 +176,7 @@ void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrappe
     add_return(code, wrapper);
     land(code, if_not_wrapped);
     code->state = entering;
-    add_through(code, jump_through, wrapper->slot);
+    add_through(code, jump_through, wrapper);
 }
 
 target_addr x86_64_slot_of_stub(const struct instruction *jump)
@@ -185,4 +191,11 @@ target_addr x86_64_slot_of_stub(const struct instruction *jump)
     int32_t distance;
     memcpy(&distance, bytes + jump_through.size, sizeof distance);
     return jump->address + jump->size + (uint64_t)distance;
+}
+
+int64_t x86_64_index_of_stub(const uint8_t lead[static STUB_LEAD_SIZE])
+{
+    uint32_t index;
+    memcpy(&index, lead + set_r11.size, sizeof index);
+    return memcmp(lead, set_r11.bytes, set_r11.size) == 0 ? (int64_t)index : NO_STUB_INDEX;
 }

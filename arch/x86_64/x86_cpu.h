@@ -1,6 +1,7 @@
 /* What x86-64 and i386 share. An x86-64 tracer sees the same registers for both. */
 #pragma once
 
+#include "arch/agent.h"
 #include "arch/cpu.h"
 
 #include <sys/reg.h>
@@ -49,6 +50,7 @@ void x86_add_with_operand(struct code_writer *code, const uint8_t *opcode, size_
 struct wrapper;
 void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrapper);
 target_addr x86_64_slot_of_stub(const struct instruction *jump);
+int64_t x86_64_index_of_stub(const uint8_t lead[static STUB_LEAD_SIZE]);
 
 void x86_64_write_bypass(struct code_writer *code, target_addr table, target_addr after,
                          target_addr resume);

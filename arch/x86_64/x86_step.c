@@ -33,6 +33,11 @@ static bool is_stack_pointer(ZydisRegister name)
     return name == ZYDIS_REGISTER_RSP || name == ZYDIS_REGISTER_ESP;
 }
 
+static bool is_on_stack(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.segment == ZYDIS_REGISTER_SS;
+}
+
 static int8_t register_of(bool wide, const ZydisDecodedOperand *operand)
 {
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
@@ -94,6 +99,10 @@ static void describe_move(bool wide, const struct code *after, const struct x86_
     step->destination = register_of(wide, &from->operands[0]);
     step->source = register_of(wide, source);
     step->is_conditional = from->instruction.meta.category == ZYDIS_CATEGORY_CMOV;
+    if (step->source != NO_REGISTER && is_on_stack(&from->operands[0])) {
+        step->kind = STEP_SPILL;
+        step->offset = (int32_t)from->operands[0].mem.disp.value;
+    }
     if (step->destination == NO_REGISTER)
         return;
     if (step->source != NO_REGISTER) {
@@ -106,9 +115,8 @@ static void describe_move(bool wide, const struct code *after, const struct x86_
             step->kind = STEP_ADDRESS;
     } else if (find_fixed_address(wide, after, from, source, step)) {
         step->kind = STEP_LOAD_SLOT;
-    } else if (source->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-               source->mem.segment != ZYDIS_REGISTER_SS) {
-        step->kind = STEP_LOAD_POINTER;
+    } else if (source->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+        step->kind = is_on_stack(source) ? STEP_RELOAD : STEP_LOAD_POINTER;
     }
 }
 

@@ -181,10 +181,18 @@ static bool finish_pending(const struct hook_context *context, struct record *re
     return record_finish_exit(context, record, out, plan, &words);
 }
 
+/* A goroutine may have made a new call on another thread since. */
+static inline bool repeats_latest_return(const struct hook_context *context)
+{
+    const struct agent_ring *ring = IN_TARGET(struct agent_ring, context->block->ring);
+    return ring->latest_return.frame == context->frame->value[MACHINE_SP] &&
+           ring->latest_return.head == context->frame->head && !context->hook->is_go;
+}
+
 static inline bool hook_return(const struct hook_context *context)
 {
     const struct agent_frame *frame = context->frame;
-    if (!machine_just_returned(frame, context->hook->pc))
+    if (!machine_just_returned(frame, context->hook->pc) || repeats_latest_return(context))
         return true;
     uint64_t ticks = machine_fenced_ticks();
     struct record *record = record_begin(context, RECORD_FIXED_ROOM);
@@ -214,7 +222,8 @@ static inline bool hook_return(const struct hook_context *context)
     } else {
         record_commit(context, record, out);
     }
-    machine_forget_return(frame);
+    struct agent_ring *ring = IN_TARGET(struct agent_ring, context->block->ring);
+    ring->latest_return = (struct latest_return){ring->head, sp};
     return true;
 }
 

@@ -260,9 +260,20 @@ struct tally_board {
     struct tally tallies[TALLY_LIMIT];
 };
 
+/*
+ * A branch to a return site looks like another return, for as long as the address stays where the
+ * real one left it. It is the program's, and hardened code reads it. So a return is not recorded
+ * twice running. The engine ignores any repeat that gets past this.
+ */
+struct latest_return {
+    uint64_t head; /* after its record */
+    target_addr frame;
+};
+
 /* `head` and `tail` count bytes. A record starts within RING_SIZE and is never split. */
 struct agent_ring {
     _Alignas(CACHE_LINE) uint64_t head;
+    struct latest_return latest_return;
     _Alignas(CACHE_LINE) uint64_t tail;
     struct tally_board board;
     _Alignas(4096) uint8_t data[RING_SIZE + RECORD_MAX_SIZE];
@@ -400,6 +411,10 @@ _Static_assert(offsetof(struct agent_block, paths.is_in_hook) == AGENT_BLOCK_PAT
 _Static_assert(offsetof(struct agent_block, paths.pulse) == AGENT_BLOCK_PATHS_PULSE, "offsets.h");
 _Static_assert(offsetof(struct agent_tables, threads) == AGENT_TABLES_THREADS, "offsets.h");
 _Static_assert(offsetof(struct agent_ring, head) == AGENT_RING_HEAD, "offsets.h");
+_Static_assert(offsetof(struct agent_ring, latest_return.head) == AGENT_RING_RETURN_HEAD,
+               "offsets.h");
+_Static_assert(offsetof(struct agent_ring, latest_return.frame) == AGENT_RING_RETURN_FRAME,
+               "offsets.h");
 _Static_assert(sizeof(struct agent_ring) == AGENT_RING_PATHS, "offsets.h");
 
 /* Completes a hook that is to be quick. */

@@ -123,6 +123,8 @@ static size_t renaming_at(const char *text)
 {
     static const char *const marks[] = {".constprop.", ".isra.", ".lto_priv.", ".llvm.",
                                         ".__uniq."};
+    if (strcmp(text, CFI_BODY_SUFFIX) == 0)
+        return strlen(text);
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         size_t length = strlen(marks[i]);
         size_t digits = strncmp(text, marks[i], length) ? 0 : strspn(text + length, "0123456789");

@@ -6,6 +6,8 @@
 
 #include "base/buffer.h"
 
+#define CFI_BODY_SUFFIX ".cfi"
+
 enum demangle_style {
     DEMANGLE_FULL,  /* ns::f(int) const */
     DEMANGLE_PLAIN, /* ns::f */

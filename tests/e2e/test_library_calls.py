@@ -20,10 +20,19 @@ BUILDS = [
     "gcc -fcf-protection -Wl,-z,ibtplt",
     "gcc -s -fno-plt -fno-asynchronous-unwind-tables",
     "gcc -Wl,-z,noseparate-code,--hash-style=sysv",
+    "gcc -fuse-ld=mold",
+    "gcc -fuse-ld=mold -fno-pie -no-pie -Wl,-z,now",
+    "gcc -fuse-ld=gold",
     "clang -fuse-ld=lld",
     "clang -s -fno-plt -fuse-ld=lld",
     "clang -fno-plt -fno-pie -no-pie",
     "clang -fuse-ld=lld -Wl,-z,retpolineplt",
+    "gcc -s -fno-plt -mindirect-branch=thunk -mfunction-return=thunk",
+    "gcc -fno-plt -mindirect-branch=thunk-inline",
+    "clang -fno-plt -mretpoline",
+    "clang -fno-plt -mlvi-cfi",
+    "clang -fno-plt -mspeculative-load-hardening",
+    "gcc -m32 -fno-plt -mindirect-branch=thunk",
     "musl-gcc",
     "musl-gcc -fno-plt",
     "gcc -m32",
@@ -34,6 +43,7 @@ if MACHINE == "aarch64":
     BUILDS += [
         "gcc -mbranch-protection=standard",
         "gcc -fno-plt -fpic",
+        "gcc -fno-plt -mharden-sls=all",
         "gcc -fno-plt -mcmodel=tiny",
     ]
 
@@ -54,6 +64,13 @@ def test_counts_are_exact(xtrace, command):
     trace = xtrace.json("-c", "-l", PATTERNS, imports(command))
     assert trace.status == 0
     assert trace.counts("libcall") == EXPECTED
+    assert not any("missed" in notice for notice in trace.notices)
+
+
+@only_on("x86_64", "this code model")
+def test_imports_that_cannot_be_found_get_a_notice(plain_xtrace):
+    trace = plain_xtrace.json("-c", "-l", PATTERNS, imports("clang -mcmodel=large"))
+    assert any("-mcmodel=large" in notice for notice in trace.notices)
 
 
 @only_on("aarch64", "this form of PLT")

@@ -82,6 +82,7 @@ def frames_when_ready(xtrace, processes, program):
         ("gcc -gsplit-dwarf -gdwarf-4 -fdebug-types-section", "dwp -e orders && rm *.dwo"),
         ("gcc -gsplit-dwarf -fdebug-types-section", "llvm-dwp *.dwo -o orders.dwp && rm *.dwo"),
         ("clang -fuse-ld=lld", ""),
+        ("clang -mspeculative-load-hardening", ""),
         ("clang -flto=thin -fuse-ld=lld", ""),
         ("clang -gsplit-dwarf", ""),
         ("clang -gsplit-dwarf=single", ""),
@@ -104,6 +105,40 @@ def test_lines_arguments_and_counts(plain_xtrace, processes, tmp_path, command, 
     [weighing] = trace.calls("weigh")
     assert weighing["args"]["weight"] == 41
     assert [[*call["args"].values()] for call in trace.calls(kind="usdt")] == [[1111], [4444]]
+
+
+def calls_by_path(xtrace, program):
+    trace = xtrace.json("--tree", program)
+    assert trace.status == 0
+    rows = {row["id"]: row for row in trace.records("tree")}
+
+    def path(row):
+        return (*(path(rows[row["parent"]]) if row["parent"] in rows else ()), row["name"])
+
+    return {path(row): row["calls"] for row in rows.values() if path(row)[0] == "main"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "gcc -fno-plt -mindirect-branch=thunk -mfunction-return=thunk",
+        "clang -fno-plt -mretpoline",
+        "clang -mspeculative-load-hardening",
+    ],
+)
+def test_hardening_against_speculation_changes_no_tree(plain_xtrace, command):
+    compiler, *flags = command.split()
+    plain, hardened = (
+        calls_by_path(plain_xtrace, build("symbols/imports", "-fno-builtin", *more, cc=compiler))
+        for more in ([], flags)
+    )
+    assert hardened == plain and plain["main", "by_tail_call", "strspn"] == 300
+
+
+def test_control_flow_integrity_changes_no_tree(plain_xtrace):
+    flags = "-flto -fuse-ld=lld -fvisibility=hidden -fsanitize=cfi".split()
+    calls = calls_by_path(plain_xtrace, build("symbols/by_pointer", *flags, cc="clang"))
+    assert calls["main", "ask"] == calls["main", "ask", "getppid"] == 200
 
 
 @pytest.mark.parametrize("linker", ["bfd", "lld"])

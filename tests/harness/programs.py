@@ -15,7 +15,9 @@ OUTPUT_OPTIONS = {".go": ["build", "-o"], ".java": ["-d"]}
 C_FLAGS = ["-g", "-O2", "-Wall", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAM_SOURCES}"]
 # gcc-multilib would link the kernel's headers into place, but it conflicts with cross compilers.
 FLAGS_FOR_32_BITS = ["-idirafter", "/usr/include/x86_64-linux-gnu"]
-X86_FLAGS = re.compile(r"-m32|-fcf-protection|-mretpoline|-Wl,-z,(ibt|retpoline)plt")
+X86_FLAGS = re.compile(
+    r"-m32|-fcf-protection|-mretpoline|-mindirect-branch|-mlvi|-Wl,-z,(ibt|retpoline)plt"
+)
 
 
 def build(name: str, *flags: str | Path, cc: str | None = None, output: str | None = None) -> Path:

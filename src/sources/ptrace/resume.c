@@ -40,7 +40,7 @@ static void restart(struct task *task)
     handler_frames_on_resume(task);
     bool is_undispatched = standby_calls_on_resume(task);
     dispatch_bypass(task, !is_undispatched && (task->slot ? with_stops : task->syscall.take_stop));
-    agent_sync_pending(task);
+    agent_sync_open_calls(task);
     path_counts_on_resume(task);
     task_flush_registers(task);
     standby_calls_commit(task);

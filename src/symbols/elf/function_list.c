@@ -1,16 +1,19 @@
 #include "symbols/elf/function_list.h"
 
 #include "base/search.h"
+#include "symbols/demangle.h"
 #include "symbols/elf/code_steps.h"
 #include "symbols/elf/frame_index.h"
 #include "symbols/elf/go_table.h"
 #include "symbols/elf/symbol_table.h"
+#include "symbols/elf/thunks.h"
 #include "symbols/object_parts.h"
 #include "symbols/unwind/unwind_rule.h"
 
 enum {
     LONGEST_GO_STACK_CHECK = 8, /* instructions */
     LONGEST_GO_SPILL = 32,
+    LONGEST_CFI_JUMP = 16, /* bytes */
 };
 
 static bool starts_function(struct object_file *file, target_addr address)
@@ -122,6 +125,26 @@ static bool is_cold_part(const char *symbol)
     return (suffix && (suffix[5] == '\0' || suffix[5] == '.')) || strstr(symbol, ".__part.");
 }
 
+/* Under clang's control-flow integrity, a pointer to a function leads to a jump to its body. */
+static bool is_cfi_jump(struct object_file *file, const struct function_name *name)
+{
+    const symbol_list *symbols = &all_symbols(file)->code;
+    const struct symbol *own = symbol_at(symbols, name->address);
+    if (!own || own->size > LONGEST_CFI_JUMP)
+        return false;
+    code_step_list steps = {0};
+    code_steps_read(&steps, file, name->address, name->address + own->size);
+    size_t length = strlen(name->symbol);
+    bool is_jump = strstr(name->symbol, ".cfi_jt");
+    vec_for_each (step, &steps) {
+        const struct symbol *body = step->kind == STEP_BRANCH ? symbol_at(symbols, step->target) : NULL;
+        is_jump |= body && strncmp(body->name, name->symbol, length) == 0 &&
+                   strcmp(body->name + length, CFI_BODY_SUFFIX) == 0;
+    }
+    vec_deinit(&steps);
+    return is_jump;
+}
+
 /* With no unwind table to go by: it must at least be code, and not a signal trampoline. */
 static bool looks_called(struct object_file *file, target_addr address)
 {
@@ -141,7 +164,7 @@ enum function_entry function_entry_of(struct object_file *file, const struct fun
         *entry = past_go_stack_check(file, &go);
         return go.is_outermost || go.switches_stack ? FUNCTION_NOT_CALLED : FUNCTION_CALLED;
     }
-    if (name->symbol && is_cold_part(name->symbol))
+    if ((name->symbol && (is_cold_part(name->symbol) || is_cfi_jump(file, name))) || is_retpoline_at(file, name->address))
         return FUNCTION_NOT_ONE;
     enum entry_verdict verdict = unwind_entry_verdict(file, name->address);
     if (!name->symbol || name->is_label)

@@ -4,6 +4,7 @@
 #include "model/point.h"
 #include "symbols/elf/code_steps.h"
 #include "symbols/elf/frame_index.h"
+#include "symbols/elf/thunks.h"
 #include "symbols/object_parts.h"
 
 enum {
@@ -15,6 +16,7 @@ enum {
 struct held_import {
     size_t import;
     uint32_t registers;
+    bool is_spilled; /* so any register that is loaded from the stack may hold it */
 };
 
 struct site_search {
@@ -23,6 +25,7 @@ struct site_search {
     size_t import_count;
     const bool *wanted;
     import_site_list *sites;
+    bool *is_named; /* by import: some code seems to use its slot */
 
     /* Of the function being searched. */
     code_step_list steps;
@@ -42,14 +45,18 @@ static ptrdiff_t wanted_import_at(const struct site_search *search, target_addr 
     return import != NO_IMPORT && search->wanted[import] ? import : NO_IMPORT;
 }
 
-static ptrdiff_t first_wanted_in(const struct site_search *search, struct address_range slots)
+/* Returns one of these imports that is wanted. */
+static ptrdiff_t note_named(struct site_search *search, struct address_range slots)
 {
+    ptrdiff_t wanted = NO_IMPORT;
     size_t i =
         slots.start ? COUNT_UP_TO(search->imports, search->import_count, slots.start - 1) : 0;
-    for (; i < search->import_count && search->imports[i].slot < slots.end; i++)
-        if (search->wanted[i])
-            return (ptrdiff_t)i;
-    return NO_IMPORT;
+    for (; i < search->import_count && search->imports[i].slot < slots.end; i++) {
+        search->is_named[i] = true;
+        if (search->wanted[i] && wanted == NO_IMPORT)
+            wanted = (ptrdiff_t)i;
+    }
+    return wanted;
 }
 
 /* The step that surely last wrote register `number` before step `index`; NULL if paths join. */
@@ -126,13 +133,46 @@ static const struct code_step *origin_of(const struct site_search *search, size_
     return write;
 }
 
-static void note_copy(struct site_search *search, const struct code_step *copy, int8_t source)
+static bool is_reload(const struct code_step *step)
 {
-    const struct code_step *origin = origin_of(search, index_of(search, copy), &source);
-    ptrdiff_t loaded = origin ? import_used_by(search, origin) : NO_IMPORT;
-    vec_for_each (held, &search->held)
-        if (origin ? (ptrdiff_t)held->import == loaded : (held->registers & 1U << source) != 0)
-            held->registers |= 1U << copy->destination;
+    return step->kind == STEP_RELOAD || step->kind == STEP_POP;
+}
+
+/* Whether register `number` may hold the import as the step begins. */
+static bool may_hold(const struct site_search *search, const struct code_step *step, int8_t number,
+                     const struct held_import *held)
+{
+    const struct code_step *origin = origin_of(search, index_of(search, step), &number);
+    if (!origin)
+        return held->registers & 1U << number;
+    if (is_reload(origin))
+        return held->is_spilled;
+    return origin->kind == STEP_LOAD_SLOT &&
+           import_used_by(search, origin) == (ptrdiff_t)held->import;
+}
+
+/* Only a store soon after the load counts: a function's start saves registers that hold nothing. */
+static void note_spills(struct site_search *search, const struct code_step *step)
+{
+    uint32_t stored = step->kind == STEP_SPILL ? 1U << step->source : step->pushed;
+    for (; stored; stored &= stored - 1) {
+        int8_t number = (int8_t)__builtin_ctz(stored);
+        const struct code_step *origin = origin_of(search, index_of(search, step), &number);
+        ptrdiff_t loaded = origin ? import_used_by(search, origin) : NO_IMPORT;
+        vec_for_each (held, &search->held)
+            held->is_spilled |= (ptrdiff_t)held->import == loaded;
+    }
+}
+
+static void note_move(struct site_search *search, const struct code_step *step,
+                      struct held_import *held)
+{
+    if (is_reload(step) && held->is_spilled)
+        held->registers |= step->written;
+    else if (step->kind == STEP_COPY &&
+             (may_hold(search, step, step->source, held) ||
+              (step->second != NO_REGISTER && may_hold(search, step, step->second, held))))
+        held->registers |= 1U << step->destination;
 }
 
 static void find_held_imports(struct site_search *search)
@@ -142,13 +182,13 @@ static void find_held_imports(struct site_search *search)
         if (import != NO_IMPORT && !search->imports[import].is_for_plt)
             note_held(search, (size_t)import, step->destination);
     }
-    vec_for_each (step, &search->steps) {
-        if (step->kind != STEP_COPY || !search->held.count)
-            continue;
-        note_copy(search, step, step->source);
-        if (step->second != NO_REGISTER)
-            note_copy(search, step, step->second);
-    }
+    if (!search->held.count)
+        return;
+    vec_for_each (step, &search->steps)
+        note_spills(search, step);
+    vec_for_each (step, &search->steps)
+        vec_for_each (held, &search->held)
+            note_move(search, step, held);
 }
 
 static void add_site(struct site_search *search, const struct code_step *step, size_t import,
@@ -161,19 +201,36 @@ static void add_site(struct site_search *search, const struct code_step *step, s
 /* Switch statements and virtual calls get no site, as their register was just computed. */
 static void add_register_sites(struct site_search *search, const struct code_step *step)
 {
-    int8_t number = step->source;
-    const struct code_step *origin = origin_of(search, index_of(search, step), &number);
-    ptrdiff_t loaded =
-        origin && origin->kind == STEP_LOAD_SLOT ? import_used_by(search, origin) : NO_IMPORT;
     vec_for_each (held, &search->held)
-        if (origin ? (ptrdiff_t)held->import == loaded : (held->registers & 1U << number) != 0)
+        if (may_hold(search, step, step->source, held))
             add_site(search, step, held->import, step->source);
+}
+
+/* Turns each step that leads into a thunk into the call or jump that it stands for. */
+static void see_through_thunks(struct site_search *search)
+{
+    bool is_fallen_into = true;
+    vec_for_each (step, &search->steps) {
+        /* The thunk of a tail call may be written in its place. */
+        bool is_inline =
+            is_fallen_into && step->kind == STEP_CALL && is_retpoline_at(search->file, step->address);
+        is_fallen_into = !step->ends_flow;
+        if (step->kind != STEP_CALL && step->kind != STEP_BRANCH)
+            continue;
+        int8_t source = thunk_register_at(search->file, is_inline ? step->address : step->target);
+        if (source == NO_REGISTER || step->is_conditional)
+            continue;
+        step->kind = step->kind == STEP_CALL && !is_inline ? STEP_CALL_REGISTER : STEP_JUMP_REGISTER;
+        step->source = source;
+    }
 }
 
 static void search_function(struct site_search *search, struct code_range range)
 {
     decode(search, range);
     find_held_imports(search);
+    if (search->held.count)
+        see_through_thunks(search);
     vec_for_each (step, &search->steps) {
         ptrdiff_t import = import_used_by(search, step);
         /* A PLT stub may load its slot, and jump by way of a register or a retpoline thunk. */
@@ -201,7 +258,7 @@ static void search_segment(struct site_search *search, const GElf_Phdr *segment)
         object_file_code(file, segment->p_vaddr, segment->p_vaddr + segment->p_filesz);
     target_addr searched_to = 0;
     for (struct address_range slots; file->abi->linkage->scan_for_slot(&code, low, high, &slots);) {
-        ptrdiff_t import = first_wanted_in(search, slots);
+        ptrdiff_t import = note_named(search, slots);
         /* Without -z separate-code, the segment holds constants too. */
         if (import == NO_IMPORT || (file->image.sections.count && !file->image.is_damaged &&
                                     !elf_image_code_section_at(&file->image, code.address)))
@@ -220,13 +277,33 @@ static void search_segment(struct site_search *search, const GElf_Phdr *segment)
     }
 }
 
+/* A few go unnamed in any program: those whose address it only compares, or copies in bulk. */
+static void complain_of_unnamed(const struct site_search *search)
+{
+    size_t unnamed = 0;
+    const char *example = NULL;
+    for (size_t i = 0; i < search->import_count; i++) {
+        unnamed += !search->is_named[i];
+        if (!search->is_named[i] && search->wanted[i])
+            example = search->imports[i].symbol;
+    }
+    if (example && unnamed * 3 > search->import_count)
+        object_file_complain(search->file,
+                             "calls of %s and other imports from %s are missed, as its code works "
+                             "out where they are (-mcmodel=large); use -g",
+                             example, search->file->path);
+}
+
 void find_import_sites(struct object_file *file, const bool *wanted, import_site_list *sites)
 {
     struct site_search search = {.file = file, .wanted = wanted, .sites = sites};
     search.imports = dynamic_imports(file, &search.import_count);
+    search.is_named = xcalloc(search.import_count + 1, sizeof *search.is_named);
     vec_for_each (segment, &file->image.segments)
         if (segment_is_code(segment) && search.import_count)
             search_segment(&search, segment);
+    complain_of_unnamed(&search);
+    free(search.is_named);
     vec_deinit(&search.steps);
     map_deinit(&search.branch_targets);
     vec_deinit(&search.held);

@@ -37,8 +37,13 @@ void wraps_locate(struct task *task, struct position *position)
         word[cpu->sp] -= cpu->call_push_size;
     if (stage == WRAP_PUSHED || goes_back_to_call(&position->point))
         word[cpu->sp] += cpu->call_push_size;
-    if (stage >= WRAP_RETURNED)
+    if (stage >= WRAP_RETURNED) {
         word[cpu->pc] = position->point.original = read_state(task).return_address;
+        return;
+    }
+    int64_t index = wrapping_stub_index(task, position->point.original);
+    if (index != NO_STUB_INDEX)
+        word[cpu->by_dwarf_number[task->thread.abi->agent->stub_index_register]] = (uint64_t)index;
 }
 
 /* Whether the call whose return address lay at `frame` had its entry recorded. */

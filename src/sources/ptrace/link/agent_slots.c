@@ -333,9 +333,12 @@ static size_t list_pending(struct task *task, struct pending_calls *pending)
     return first;
 }
 
-void agent_sync_pending(struct task *task)
+void agent_sync_open_calls(struct task *task)
 {
-    if (!task->slot || !task->calls.pending_stale || !task->engine->returns_need_captures)
+    if (!task->slot)
+        return;
+    task->slot->ring->latest_return.frame = 0;
+    if (!task->calls.pending_stale || !task->engine->returns_need_captures)
         return;
     task->calls.pending_stale = false;
     struct pending_calls pending = {0};

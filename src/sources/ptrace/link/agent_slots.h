@@ -70,8 +70,11 @@ void agent_clear_block_register(struct task *task, const struct agent_link *link
 /* Takes the slot back, if there is one. Records still in its ring are lost. */
 void agent_release_slot(struct task *task);
 
-/* Before resuming: tells the agent which open calls want more than their result at their return. */
-void agent_sync_pending(struct task *task);
+/*
+ * Before resuming, as the stop may have opened calls. Tells the agent which want more than their
+ * result at their return.
+ */
+void agent_sync_open_calls(struct task *task);
 
 /* Tells the agent how much of the task's present stack it may copy. */
 void agent_note_stack(struct task *task);

@@ -153,6 +153,7 @@ static bool add_wrapper(struct builder *builder, struct site *site)
     struct agent_hook at_return = {
         .kind = HOOK_WRAPPED_RETURN, .callee = function->number, .is_tallied = is_tallied};
     struct wrapper wrapper = {.slot = slot, .function = function->number, .is_tallied = is_tallied};
+    wrapper.stub_index = wrapping_stub_index(task, site->address);
     wrapper.is_instant = function->is_instant;
     wrapper.is_hot = counts_inline(builder, site);
     wrapper.entry_hook = describe_hook(builder, site, &at_entry, &point);

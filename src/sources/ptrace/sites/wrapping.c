@@ -24,6 +24,13 @@ const struct leaf_function *wrapping_allows(const struct task *task, const struc
     return is_allowed ? function : NULL;
 }
 
+int64_t wrapping_stub_index(struct task *task, target_addr address)
+{
+    uint8_t lead[STUB_LEAD_SIZE] = {0};
+    code_pages_read(&task->space->sites->pages, task, address - sizeof lead, lead, sizeof lead);
+    return task->thread.abi->agent->index_of_stub(lead);
+}
+
 static void ban_conditions(struct wrapping_bans *bans, uint8_t conditions)
 {
     bans->are_new |= (conditions & ~bans->conditions) != 0;

@@ -26,6 +26,9 @@ struct wrapping_bans {
 /* The function that the site is a stub for, if it may be wrapped; or NULL. */
 const struct leaf_function *wrapping_allows(const struct task *task, const struct site *site);
 
+/* The number that the stub whose jump is at `address` gives the loader: see arch/agent.h. */
+int64_t wrapping_stub_index(struct task *task, target_addr address);
+
 /* Bans what a new module defines in the C library's place, or could make call back. */
 void wrapping_note_module(struct task *task, const struct armed_module *module);
 /* Before either of two threads runs. */
