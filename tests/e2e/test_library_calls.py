@@ -67,6 +67,16 @@ def test_counts_are_exact(xtrace, command):
     assert not any("missed" in notice for notice in trace.notices)
 
 
+@only_on("x86_64", "wrapping")
+@pytest.mark.parametrize("command", ["gcc -fuse-ld=mold", "clang -mspeculative-load-hardening"])
+def test_a_signal_in_a_wrapper_leaves_what_the_stub_or_caller_needs(plain_xtrace, command):
+    compiler, *flags = command.split()
+    program = build("symbols/imports_in_storm", "-fno-builtin", *flags, cc=compiler)
+    trace = plain_xtrace.json("-c", "-l", "strspn,strlen", "env", "LD_BIND_NOT=1", program)
+    assert trace.status == 0
+    assert trace.counts("libcall")["strspn"] == int(trace.stdout)
+
+
 @only_on("x86_64", "this code model")
 def test_imports_that_cannot_be_found_get_a_notice(plain_xtrace):
     trace = plain_xtrace.json("-c", "-l", PATTERNS, imports("clang -mcmodel=large"))

@@ -25,6 +25,13 @@ static bool starts_function(struct object_file *file, target_addr address)
     return symbol && symbol->address == address && symbol->kind == SYMBOL_FUNCTION;
 }
 
+/* The address is then taken only to make the call. */
+static bool is_lost_to_call(const struct code_step *step, const struct code_step *next)
+{
+    return (next->kind == STEP_CALL || next->kind == STEP_CALL_REGISTER) &&
+           next->written >> step->destination & 1;
+}
+
 /* A resolver takes the address of each function that it may return. */
 static void add_implementations(struct function_list *list, struct object_file *file,
                                 const struct symbol *resolver)
@@ -33,7 +40,8 @@ static void add_implementations(struct function_list *list, struct object_file *
     code_step_list steps = {0};
     code_steps_read(&steps, file, resolver->address, resolver->address + resolver->size);
     vec_for_each (step, &steps)
-        if (step->kind == STEP_ADDRESS && starts_function(file, step->target))
+        if (step->kind == STEP_ADDRESS && starts_function(file, step->target) &&
+            (step == &vec_last(&steps) || !is_lost_to_call(step, step + 1)))
             vec_push(&list->names, (struct function_name){.address = step->target,
                                                           .symbol = resolver->name,
                                                           .obscurity = resolver->obscurity,

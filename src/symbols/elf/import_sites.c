@@ -289,8 +289,8 @@ static void complain_of_unnamed(const struct site_search *search)
     }
     if (example && unnamed * 3 > search->import_count)
         object_file_complain(search->file,
-                             "calls of %s and other imports from %s are missed, as its code works "
-                             "out where they are (-mcmodel=large); use -g",
+                             "calls of %s and other imports from %s are missed: it reaches them in "
+                             "an unusual way, as under -mcmodel=large; use -g",
                              example, search->file->path);
 }
 
