@@ -74,6 +74,13 @@ def test_returns_a_few_bytes_apart_take_few_stops(plain_xtrace):
 
 
 @CRAMPED
+def test_a_return_just_before_a_computed_label_takes_few_stops(plain_xtrace):
+    trace = plain_xtrace.json("-c", "-g", "callee", build("cramped_return", "-pie"), "i")
+    assert trace.status == 0 and int(trace.stdout) < 300
+    assert trace.counts("function") == {"callee": 4000}
+
+
+@CRAMPED
 def test_a_jump_that_leans_on_the_next_outlives_a_uprobe_there(plain_xtrace):
     program = build("cramped_return", "-pie")
     trace = plain_xtrace.json("-c", "-g", "callee,neighbour", program, "bu")

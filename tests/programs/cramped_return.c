@@ -2,7 +2,8 @@
  * In `caller`, a call returns two bytes before the start of `neighbour`. The argument says which of
  * them are hot, in phases of CALLS each: c, n, or b for both. With t, it is `thrice`, whose entry
  * and returns lie two or three bytes apart. With u, it is `caller`, once the program has put a
- * breakpoint on `neighbour` as a uprobe would. Prints how often the thread stopped.
+ * breakpoint on `neighbour` as a uprobe would. With i, it is `interpret`, where as in PHP a call
+ * returns just before a label that only a computed goto reaches. Prints how often the thread stopped.
  */
 #include "checkpoint.h"
 
@@ -15,6 +16,7 @@ enum {
 };
 
 long caller(long number), neighbour(long number), thrice(long number, long (*function)(long));
+long interpret(long number);
 
 TRACED long callee(long number)
 {
@@ -34,7 +36,12 @@ __asm__(".text\n"
         "thrice: .cfi_startproc\n"
         "    push %rsi\n    call *%rsi\n    call *(%rsp)\n    call *(%rsp)\n"
         "    add $8, %rsp\n    nop\n    ret\n"
-        ".cfi_endproc\n.size thrice, . - thrice\n");
+        ".cfi_endproc\n.size thrice, . - thrice\n"
+        ".type interpret, @function\n"
+        "interpret: .cfi_startproc\n"
+        "    push %rbx\n    lea 1f(%rip), %rbx\n    call callee\n    jmp *%rbx\n"
+        "1:  call callee\n    pop %rbx\n    lea 1(%rax, %rax), %rax\n    ret\n"
+        ".cfi_endproc\n.size interpret, . - interpret\n");
 
 static long stops(void)
 {
@@ -54,6 +61,7 @@ int main(int argc, char **argv)
             CHECK(!strchr("cbu", *phase) || caller(i) == i + 1);
             CHECK(!strchr("nb", *phase) || neighbour(i) == i + 5);
             CHECK(*phase != 't' || thrice(i, callee) > 0);
+            CHECK(*phase != 'i' || interpret(i) % 2);
         }
         printf("%ld\n", stops() - before);
     }

@@ -198,6 +198,13 @@ bool jump_plan_any(struct task *task, target_addr address, struct jump_plan *pla
     return jump_plan_from(task, address, address, ISLAND_LAST_RESORT, plan);
 }
 
+/* Data does not do this by chance. It may be all that shows a computed goto's label to be code. */
+static bool calls_known_function(struct task *task, const struct instruction *call)
+{
+    return call->flow == FLOW_CALL && call->target &&
+           function_code_bounds(task, call->target).start == call->target;
+}
+
 target_addr jump_plan_obstacle(struct task *task, target_addr address, struct jump_plan *plan)
 {
     plan->may_overlap = false;
@@ -209,7 +216,8 @@ target_addr jump_plan_obstacle(struct task *task, target_addr address, struct ju
     bool is_instruction =
         sites_find(task->space->sites, obstacle) ||
         (sites_decode(task, obstacle, &next) &&
-         (is_in_next_function(task, &plan->detour, &next) || is_code(task, &plan->detour, &next)));
+         (is_in_next_function(task, &plan->detour, &next) || is_code(task, &plan->detour, &next) ||
+ calls_known_function(task, &next)));
     return obstacle < end && is_instruction ? obstacle : 0;
 }
 
