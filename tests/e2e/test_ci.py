@@ -26,7 +26,7 @@ def test_a_step_is_judged_by_what_it_tested(processes, tmp_path, closing_line, s
     shutil.copytree(ROOT / ".ci", tmp_path / ".ci")
     (tmp_path / "dev").write_text(f"#!/bin/sh\necho '{closing_line}'\nexit {status}\n")
     (tmp_path / "dev").chmod(0o755)
-    result = processes.run("bash", ".ci/run", "test")
+    result = processes.run("bash", ".ci/run", "sanitize")
     assert result.stdout.splitlines()[-1] == totals
     assert (result.status == 0) == (" 0 failed" in totals)
 

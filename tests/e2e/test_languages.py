@@ -68,6 +68,7 @@ def test_sampled_views(plain_xtrace, target, language):
 
 def test_exports(plain_xtrace, target, tmp_path):
     outputs = [word for name in EXPORTS for word in ("-o", f"wall.{name}")]
+    outputs.append("--format=callgrind")  # no file's name stands for it
     tracing = start_sampling(plain_xtrace, target.pid, "--profile=wall", "--rate=499", *outputs)
     work_for_samples(target)
     tracing.detach()
@@ -89,7 +90,7 @@ def test_views_of_calls(plain_xtrace, target, language):
     assert has(report("--profile=alloc"), "keep")
     assert has_line_in(report("--memory"), "keep")
     # JavaScript has no lock of its own, but waits under one of V8's.
-    locks = report("--locks", rounds=6)
+    locks = report("--locks", "--rate=499", rounds=6)
     assert has_line_in(locks, "rest" if language == "node" else "contend")
     assert language != "java" or "the monitor of the class Chores" in locks
 
