@@ -141,6 +141,12 @@ def test_control_flow_integrity_changes_no_tree(plain_xtrace):
     assert calls["main", "ask"] == calls["main", "ask", "getppid"] == 200
 
 
+@pytest.mark.parametrize("flags", ["", "-flto -fuse-ld=lld"])
+def test_an_argument_that_clang_never_passes_is_not_made_up(plain_xtrace, flags):
+    program = build("symbols/unused_parameters", *flags.split(), cc="clang")
+    assert "keep_last(?, ?, 5)" in plain_xtrace.trace("-g", "keep_last", program).text
+
+
 @pytest.mark.parametrize("linker", ["bfd", "lld"])
 def test_static_variables_of_one_name_without_dwarf(plain_xtrace, tmp_path, linker):
     trace = plain_xtrace.json("--usdt", "second_unit", make(tmp_path, f"gcc -g0 -fuse-ld={linker}"))

@@ -223,6 +223,18 @@ static bool is_unoptimised(struct function *function)
     return true;
 }
 
+/* clang also loses track of a bool that is used, and of a value that takes several words. */
+static bool has_unused_parameter(struct function *function, const struct prototype *prototype)
+{
+    for (size_t i = 0; i < function->count; i++) {
+        const struct type *type = prototype->parameters[i].type;
+        if (!dwarf_hasattr(&function->parameters[i], DW_AT_location) && type != &type_bool &&
+            is_word(type) && type_size(type, function->abi) <= function->abi->word_size)
+            return true;
+    }
+    return false;
+}
+
 static bool contains(const char *text, const char *part)
 {
     return text && strstr(text, part);
@@ -234,7 +246,10 @@ enum convention {
     CONVENTION_LOST, /* the result may be gone too */
 };
 
-/* gcc renames a function whose parameters it changes. clang may change any private one. */
+/*
+ * gcc renames a function whose parameters it changes. clang may change any private one, and stops
+ * passing what even a public one does not use.
+ */
 static enum convention convention_of(struct function *function, const struct prototype *prototype,
                                      const char *symbol)
 {
@@ -249,9 +264,10 @@ static enum convention convention_of(struct function *function, const struct pro
     bool may_differ = true;
     if (is_c_or_cxx(language)) {
         const char *producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &found));
-        may_differ =
-            !die_flag(&function->die, DW_AT_external) &&
-            (function->abi->calling->has_private_conventions || contains(producer, "clang"));
+        bool is_clang = contains(producer, "clang");
+        may_differ = die_flag(&function->die, DW_AT_external)
+                         ? is_clang && has_unused_parameter(function, prototype)
+                         : is_clang || function->abi->calling->has_private_conventions;
     } else {
         bool has_only_words = is_word(prototype->result.type);
         for (size_t i = 0; i < prototype->parameter_count; i++)
