@@ -150,6 +150,11 @@ def test_threads_free_each_others_blocks(xtrace):
     assert total["older_frees"] == 0 and total["peak_bytes"] < 8 * KIB
 
 
+def test_the_arena_that_a_threads_first_free_makes_is_no_leak(plain_xtrace):
+    (total,) = plain_xtrace.json("--memory", *scene("consumer")).records("allocation_total")
+    assert 0 < total["peak_bytes"] < 8 * KIB
+
+
 def test_each_process_has_its_own_blocks_and_exec_frees_them(xtrace):
     trace = xtrace.json("--memory", "-f", *scene("family"))
     assert sums(trace, "zeroed") == (154, 2, 77, 1)

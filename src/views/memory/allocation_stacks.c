@@ -15,7 +15,8 @@ bool frame_is_in_allocator(const struct path_frame *frame)
     for (size_t i = 0; i < COUNT_OF(stems); i++)
         if (strncmp(frame->name, stems[i], strlen(stems[i])) == 0)
             return true;
-    return frame_is_in_library(frame, "libjemalloc") || frame_is_in_library(frame, "libtcmalloc") ||
+    /* A free is not seen to return, so only this tells of the arena that glibc's may make. */
+    return strcmp(frame->name, "free") == 0 || frame_is_in_library(frame, "libjemalloc") || frame_is_in_library(frame, "libtcmalloc") ||
            frame_is_in_library(frame, "libmimalloc");
 }
 

@@ -348,6 +348,19 @@ static void older(void)
     moved_break();
 }
 
+static void *only_frees(void *block)
+{
+    free(block);
+    return seen;
+}
+
+static void consumer(void)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, only_frees, keep(malloc(1))) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -355,7 +368,8 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenes[] = {{"heap", heap},       {"mappings", mappings}, {"peak", peak},
                   {"threads", threads}, {"family", family},     {"regions", regions},
-                  {"crash", crash},     {"older", older},       {"stacks", stacks}};
+                  {"crash", crash},     {"older", older},       {"stacks", stacks},
+{"consumer", consumer}};
     program = argv[0];
     if (argc > 2) {
         older_block = keep(malloc(1000));
