@@ -1,6 +1,7 @@
 /*
  * The code that wraps a library call at its PLT stub: see sources/ptrace/sites/wrapping.h. Any such
- * call may destroy r10, r11 and the flags, so these need no saving. Only a stub's index is put back.
+ * call may destroy r10, r11 and the flags, so these need no saving. Only a stub's index is put
+ * back.
  */
 #include "arch/agent.h"
 #include "arch/x86_64/forms.h"

@@ -3,7 +3,8 @@
  * them are hot, in phases of CALLS each: c, n, or b for both. With t, it is `thrice`, whose entry
  * and returns lie two or three bytes apart. With u, it is `caller`, once the program has put a
  * breakpoint on `neighbour` as a uprobe would. With i, it is `interpret`, where as in PHP a call
- * returns just before a label that only a computed goto reaches. Prints how often the thread stopped.
+ * returns just before a label that only a computed goto reaches. Prints how often the thread
+ * stopped.
  */
 #include "checkpoint.h"
 

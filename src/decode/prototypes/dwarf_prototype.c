@@ -226,7 +226,7 @@ static bool is_unoptimised(struct function *function)
 /* clang also loses track of a bool that is used, and of a value that takes several words. */
 static bool has_unused_parameter(struct function *function, const struct prototype *prototype)
 {
-    for (size_t i = 0; i < function->count; i++) {
+    for (size_t i = 0; i < prototype->parameter_count; i++) {
         const struct type *type = prototype->parameters[i].type;
         if (!dwarf_hasattr(&function->parameters[i], DW_AT_location) && type != &type_bool &&
             is_word(type) && type_size(type, function->abi) <= function->abi->word_size)

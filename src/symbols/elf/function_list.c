@@ -145,7 +145,8 @@ static bool is_cfi_jump(struct object_file *file, const struct function_name *na
     size_t length = strlen(name->symbol);
     bool is_jump = strstr(name->symbol, ".cfi_jt");
     vec_for_each (step, &steps) {
-        const struct symbol *body = step->kind == STEP_BRANCH ? symbol_at(symbols, step->target) : NULL;
+        const struct symbol *body =
+            step->kind == STEP_BRANCH ? symbol_at(symbols, step->target) : NULL;
         is_jump |= body && strncmp(body->name, name->symbol, length) == 0 &&
                    strcmp(body->name + length, CFI_BODY_SUFFIX) == 0;
     }
@@ -172,7 +173,8 @@ enum function_entry function_entry_of(struct object_file *file, const struct fun
         *entry = past_go_stack_check(file, &go);
         return go.is_outermost || go.switches_stack ? FUNCTION_NOT_CALLED : FUNCTION_CALLED;
     }
-    if ((name->symbol && (is_cold_part(name->symbol) || is_cfi_jump(file, name))) || is_retpoline_at(file, name->address))
+    if ((name->symbol && (is_cold_part(name->symbol) || is_cfi_jump(file, name))) ||
+        is_retpoline_at(file, name->address))
         return FUNCTION_NOT_ONE;
     enum entry_verdict verdict = unwind_entry_verdict(file, name->address);
     if (!name->symbol || name->is_label)

@@ -212,15 +212,16 @@ static void see_through_thunks(struct site_search *search)
     bool is_fallen_into = true;
     vec_for_each (step, &search->steps) {
         /* The thunk of a tail call may be written in its place. */
-        bool is_inline =
-            is_fallen_into && step->kind == STEP_CALL && is_retpoline_at(search->file, step->address);
+        bool is_inline = is_fallen_into && step->kind == STEP_CALL &&
+                         is_retpoline_at(search->file, step->address);
         is_fallen_into = !step->ends_flow;
         if (step->kind != STEP_CALL && step->kind != STEP_BRANCH)
             continue;
         int8_t source = thunk_register_at(search->file, is_inline ? step->address : step->target);
         if (source == NO_REGISTER || step->is_conditional)
             continue;
-        step->kind = step->kind == STEP_CALL && !is_inline ? STEP_CALL_REGISTER : STEP_JUMP_REGISTER;
+        step->kind =
+            step->kind == STEP_CALL && !is_inline ? STEP_CALL_REGISTER : STEP_JUMP_REGISTER;
         step->source = source;
     }
 }

@@ -24,8 +24,8 @@ static bool read_retpoline(struct object_file *file, target_addr address, struct
         call.target - address >= LONGEST_THUNK || !read_two_steps(file, call.target, called))
         return false;
     *change = called[0];
-    return called[1].kind == STEP_RETURN && 
-((change->kind == STEP_SPILL && !change->offset) || change->loses_stack);
+    return called[1].kind == STEP_RETURN &&
+           ((change->kind == STEP_SPILL && !change->offset) || change->loses_stack);
 }
 
 bool is_retpoline_at(struct object_file *file, target_addr address)

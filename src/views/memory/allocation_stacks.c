@@ -16,8 +16,8 @@ bool frame_is_in_allocator(const struct path_frame *frame)
         if (strncmp(frame->name, stems[i], strlen(stems[i])) == 0)
             return true;
     /* A free is not seen to return, so only this tells of the arena that glibc's may make. */
-    return strcmp(frame->name, "free") == 0 || frame_is_in_library(frame, "libjemalloc") || frame_is_in_library(frame, "libtcmalloc") ||
-           frame_is_in_library(frame, "libmimalloc");
+    return strcmp(frame->name, "free") == 0 || frame_is_in_library(frame, "libjemalloc") ||
+           frame_is_in_library(frame, "libtcmalloc") || frame_is_in_library(frame, "libmimalloc");
 }
 
 static bool only_passes_on(const struct path_frame *frame)

@@ -366,10 +366,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"heap", heap},       {"mappings", mappings}, {"peak", peak},
-                  {"threads", threads}, {"family", family},     {"regions", regions},
-                  {"crash", crash},     {"older", older},       {"stacks", stacks},
-{"consumer", consumer}};
+    } scenes[] = {{"heap", heap},        {"mappings", mappings}, {"peak", peak},
+                  {"threads", threads},  {"family", family},     {"regions", regions},
+                  {"crash", crash},      {"older", older},       {"stacks", stacks},
+                  {"consumer", consumer}};
     program = argv[0];
     if (argc > 2) {
         older_block = keep(malloc(1000));

@@ -217,7 +217,7 @@ target_addr jump_plan_obstacle(struct task *task, target_addr address, struct ju
         sites_find(task->space->sites, obstacle) ||
         (sites_decode(task, obstacle, &next) &&
          (is_in_next_function(task, &plan->detour, &next) || is_code(task, &plan->detour, &next) ||
- calls_known_function(task, &next)));
+          calls_known_function(task, &next)));
     return obstacle < end && is_instruction ? obstacle : 0;
 }
 
