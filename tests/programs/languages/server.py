@@ -16,6 +16,9 @@ class Order:
 
 
 class Shop(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
     def do_GET(self):
         body = json.dumps([Order(number).total() for number in range(60)]).encode()
         self.send_response(200)
@@ -27,16 +30,18 @@ class Shop(http.server.BaseHTTPRequestHandler):
         pass
 
 
-def browse():
+def browse(stays=False):
+    """Each connection has a thread, which on a busy machine may end before any sample of it."""
+    connection = http.client.HTTPConnection(*server.server_address)
     while True:
-        connection = http.client.HTTPConnection(*server.server_address)
         connection.request("GET", "/")
         assert json.load(connection.getresponse())[-1] == 1711
-        connection.close()
+        if not stays:
+            connection.close()
 
 
 server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Shop)
-for job in server.serve_forever, browse, browse:
-    threading.Thread(target=job, daemon=True).start()
+for job, *arguments in [server.serve_forever], [browse], [browse, True]:
+    threading.Thread(target=job, args=arguments, daemon=True).start()
 print("ready", flush=True)
 sys.stdin.read()
