@@ -122,7 +122,7 @@ def test_an_ordinary_user_gets_the_kernels_share(processes, program):
 @pytest.mark.alone
 def test_without_perf_events_it_samples_by_ptrace_and_says_so(processes, program):
     command = [build("without_perf"), XTRACE, "--profile", FOLDED, "--rate=499", "-o", "folded"]
-    result = processes.run(*command, program, "compute=300", "plugin=100", "sleep=100")
+    result = processes.run(*command, program, "compute=600", "plugin=200", "sleep=100")
     assert result.status == 0
     assert re.search("perf events are not available: Permission denied.*ptrace", result.stderr)
     folded = (processes.folder / "folded").read_text()
