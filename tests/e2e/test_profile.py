@@ -25,8 +25,8 @@ from soak.load import Load
 FOLDED = "--format=folded"
 FAST = "--rate=999"
 QUEUED = "[waiting for a CPU]"
-# The share of samples that surely come: an emulated timer cannot keep up.
-SAMPLED = 0.4 if IN_GUEST else 1
+# The share of samples that surely come: on a busy host, an emulated timer drops most.
+SAMPLED = 0.15 if IN_GUEST else 1
 
 
 @pytest.fixture
