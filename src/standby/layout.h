@@ -148,6 +148,22 @@ _Static_assert(offsetof(struct standby, tables.vectors) == STANDBY_CODE_SIZE, "f
 _Static_assert(sizeof(struct standby_thread) == 64 && sizeof(struct journal_entry) == 32,
                "neither may span two pages");
 
+/*
+ * Whether the thread's own instruction raised this signal, so that the kernel forced it on the
+ * thread. The kernel also sends two that wait while they are blocked, as any sent signal does.
+ */
+static inline bool signal_was_forced(int signal, int code)
+{
+    enum {
+        TRAP = 5,
+        TRAP_OF_PERF_EVENT = 6,
+        BUS = 7,
+        BUS_OF_UNUSED_MEMORY = 5, /* BUS_MCEERR_AO */
+    };
+    return code > 0 && !(signal == TRAP && code == TRAP_OF_PERF_EVENT) &&
+           !(signal == BUS && code == BUS_OF_UNUSED_MEMORY);
+}
+
 /* Takes the lowest run of set bits out of a JOURNAL_PAGES entry's `pages`. */
 static inline struct address_range journal_take_run(target_addr base, uint64_t *pages)
 {

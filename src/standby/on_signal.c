@@ -18,7 +18,7 @@ struct delivery {
 
 static bool is_from_kernel(const struct delivery *delivery)
 {
-    return delivery->context && delivery->info->si_code > 0;
+    return delivery->context && signal_was_forced(delivery->signal, delivery->info->si_code);
 }
 
 /* Once the code is healed, a fault at one of xtrace's bytes is one that does not come again. */

@@ -29,7 +29,8 @@ class Hazard:
     ends: bool = False  # the process does not outlive its first round
     threaded: bool = False  # so its private mappings vary from round to round
     needs_root: bool = False
-    # It can have no working standby, so by default it gets no probes: "always" or "if attached".
+    # It can have no working standby, so by default it gets no probes: "always", "if attached", or
+    # "if slow", where that depends on how long it keeps a signal pending.
     lacks_standby: str = ""
     machine: str = MACHINE  # the only one that it runs on
     slow: bool = False
@@ -225,13 +226,13 @@ SIGNALS = [
     Hazard("interrupted"),
     Hazard("ignored_signals"),
     Hazard("sigchld"),
-    Hazard("tracer_signals", "blocked"),
+    Hazard("tracer_signals", "blocked", lacks_standby="if slow"),
     Hazard("tracer_signals", "ignored"),
     Hazard("tracer_signals", "handled"),
     Hazard("tracer_signals", "threads", threaded=True),
     Hazard("late_handler", threaded=True),
     Hazard("all_blocked", threaded=True),
-    Hazard("own_dispatch", machine="x86_64"),
+    Hazard("own_dispatch", machine="x86_64", lacks_standby="always"),
 ]
 
 THREADS = [

@@ -47,8 +47,10 @@ def cases(hazards, quick_view, views=VIEWS, guest_marks=in_both_guests):
 def check_counts(trace, view, hazard, ticks, has_probes=True):
     assert ticks >= 300, "too few calls to make a site hot"
     tick_names = {"syscall": "getppid"}
-    if not has_probes:
-        assert any("--engine=agent takes that risk" in notice for notice in trace.notices)
+    steps_back = any("--engine=agent takes that risk" in notice for notice in trace.notices)
+    if hazard.lacks_standby == "if slow":
+        has_probes = not steps_back
+    assert steps_back != has_probes, trace.notices
     if has_probes and hazard.has_imports:
         tick_names["libcall"] = "getppid"
     if has_probes and view == "tree":

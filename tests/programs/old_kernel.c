@@ -28,12 +28,15 @@ int main(int argc, char **argv)
 {
     enum {
         SET_DISPATCH = 0x4210,
-        GET_DISPATCH = 0x4211
+        GET_DISPATCH = 0x4211,
+        PRCTL_OF_I386 = 172,
     };
     CHECK(argc > 2 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     fail_with(SYS_ptrace, SET_DISPATCH, EIO);
     fail_with(SYS_ptrace, GET_DISPATCH, EIO);
-    if (strcmp(argv[1], "5.10") == 0)
+    if (strcmp(argv[1], "5.10") == 0) {
         fail_with(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, EINVAL);
+        fail_with(PRCTL_OF_I386, PR_SET_SYSCALL_USER_DISPATCH, EINVAL);
+    }
     CHECK(execv(argv[2], argv + 2) == 0);
 }

@@ -66,7 +66,7 @@ static struct task *add_task(struct engine *engine, pid_t pid, pid_t tid,
     task->thread.comm = glance.comm;
     task->state_at_attach = glance.state;
     task->calls.now = clock_now();
-    task->runs_free = true;
+    task->runs_free = task->has_run_unwatched = true;
     return task;
 }
 

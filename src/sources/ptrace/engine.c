@@ -7,6 +7,7 @@
 #include "sources/ptrace/handle_stop.h"
 #include "sources/ptrace/resume.h"
 #include "sources/ptrace/sites/foreign_breakpoints.h"
+#include "sources/ptrace/standby/pending_signals.h"
 #include "sources/ptrace/task.h"
 
 /* How often a busy engine still looks at its wakers, and lets the outputs flush. */
@@ -118,6 +119,7 @@ enum engine_status engine_run(struct engine *engine, uint64_t deadline, struct p
             return leave_with(engine, ENGINE_WOKEN);
         due = min_u64(min_u64(due, deadline), resume_delayed_tasks(engine, now));
         due = min_u64(due, foreign_breakpoints_poll(engine, now));
+        due = min_u64(due, pending_signals_poll(engine, now));
         due = min_u64(due, stops_expire_strays(engine, looked_at));
 
         bool has_work =

@@ -304,6 +304,7 @@ void lifecycle_on_exec(struct task *task)
     forced_clear_handlers(task);
     task_enter_new_space(task, address_space_create(tid));
     task->has_left_space = task->awaiting_exec = task->dispatch_lingers = false;
+    task->has_run_unwatched = false;
     task->park_wanted = engine->detaching;
     task->thread.comm = procfs_comm(tid);
     task->thread.first_sp = task_sp(task);

@@ -60,6 +60,7 @@ static void restart(struct task *task)
     task->signal_to_send = 0;
     task->holds_signal = false;
     task->runs_free = !with_stops;
+    task->has_run_unwatched |= task->runs_free && !task->slot;
     task->sleep.call.in_syscall = false;
     task_set_state(task, task->group_stopped ? TASK_LISTENING
                          : task->vfork_child ? TASK_IN_VFORK

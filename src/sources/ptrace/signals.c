@@ -80,8 +80,8 @@ static bool action_is_lost(struct task *task, const siginfo_t *info, enum effect
 {
     return task->space->sites && effect == EFFECT_DEATH && signal_is_forced(info->si_signo) &&
            forced_handler(task, info->si_signo) != (uintptr_t)SIG_DFL &&
-           (info->si_code <= 0 || (forced_handler(task, info->si_signo) != (uintptr_t)SIG_IGN &&
-                                   !forced_is_blocked(task, info->si_signo)));
+           (signal_was_sent(info) || (forced_handler(task, info->si_signo) != (uintptr_t)SIG_IGN &&
+                                      !forced_is_blocked(task, info->si_signo)));
 }
 
 /* Whatever stop this is, the task may have come to it from a syscall that no one has seen end. */
@@ -98,7 +98,7 @@ void signals_on_delivery_stop(struct task *task)
     restart_on_stop(task);
     siginfo_t info;
     if (ptrace(PTRACE_GETSIGINFO, task->thread.tid, NULL, &info) != 0 || traps_claim(task, &info) ||
-        (info.si_signo == SIGTRAP && info.si_code > 0 && code_copies_claim_trap(task)))
+        (info.si_signo == SIGTRAP && !signal_was_sent(&info) && code_copies_claim_trap(task)))
         return;
     if (loan_claim_stray_bell(task, &info)) {
         catch_up_with_syscall(task);
@@ -124,7 +124,7 @@ void signals_on_delivery_stop(struct task *task)
     }
     /* Whatever the effect seems: another thread may set a handler before this one runs again. */
     position_evict(task);
-    if (info.si_code > 0 && signal_is_fault(signal)) {
+    if (!signal_was_sent(&info) && signal_is_fault(signal)) {
         traps_check_for_harm(task);
         correct_fault_address(task, &info, old_pc);
     }

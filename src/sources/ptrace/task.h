@@ -120,7 +120,8 @@ struct task {
     bool leave_now;        /* detach at this stop */
     bool stop_reported;    /* the group stop that it is in */
     bool holds_signal;     /* the kernel would still deliver it: see stops.h */
-    bool runs_free;        /* last resumed with no stops at syscalls */
+    bool has_run_unwatched; /* since its birth or exec, it may have made syscalls that none saw */
+    bool runs_free;         /* last resumed with no stops at syscalls */
 
     /* About the current stop. */
     struct stop stop;
@@ -174,6 +175,7 @@ struct engine {
     bool has_left_command;
     bool unflushed, woken, harmed, attaching, detaching, retreat_wanted;
     bool way_wanted;            /* by some task */
+    bool has_revealed_signals;  /* in some task: see pending_signals.h */
     bool returns_need_captures; /* some function's plan copies more than its result */
     bool calls_need_stacks;     /* see plan_needs_stack */
     struct map notices_given;

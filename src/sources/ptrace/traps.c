@@ -56,12 +56,6 @@ static void pass_site(struct task *task, target_addr address, size_t first, bool
     syscall_sites_pass_trap(task, address);
 }
 
-/* Whether the kernel raised the signal, as against another thread having sent it. */
-static bool is_from_kernel(const siginfo_t *info)
-{
-    return info->si_code > 0;
-}
-
 /* If the engine dies now, the trap is delivered: the standby must tell whether the pc has moved. */
 static void mark_as_seen(struct task *task, const siginfo_t *info)
 {
@@ -80,7 +74,7 @@ static void mark_as_seen(struct task *task, const siginfo_t *info)
 static void repair(struct task *task, const siginfo_t *info)
 {
     task->at_safe_point = true;
-    if (is_from_kernel(info))
+    if (!signal_was_sent(info))
         mark_as_seen(task, info);
     else
         task->signal_to_send = info->si_signo;
@@ -138,7 +132,7 @@ static bool claim_breakpoint(struct task *task, const siginfo_t *info)
     if (!is_our_breakpoint(task, address))
         return take_far_jump(task, info, address);
     /* A sent signal may find the thread just past a one-byte instruction that has a site. */
-    if (!is_from_kernel(info) && !forced_is_blocked(task, SIGTRAP) &&
+    if (signal_was_sent(info) && !forced_is_blocked(task, SIGTRAP) &&
         address + sites_instruction_size(task, address) == task_pc(task))
         return false;
     task_set_pc(task, address);
@@ -156,7 +150,7 @@ static bool claim_dispatch(struct task *task, const siginfo_t *info)
     bool rolled_back = (int64_t)word[cpu->syscall_active] >= 0 &&
                        word[cpu->syscall_active] == word[cpu->syscall_number];
     if (info->si_code != SI_CODE_USER_DISPATCH &&
-        (is_from_kernel(info) || !rolled_back || !forced_is_blocked(task, SIGSYS)))
+        (!signal_was_sent(info) || !rolled_back || !forced_is_blocked(task, SIGSYS)))
         return false;
     task_set_pc(task, task_pc(task) - cpu->syscall_size);
     task_edit_registers(task)->word[cpu->syscall_active] = (uint64_t)-1;
@@ -171,10 +165,10 @@ static bool claim_dispatch(struct task *task, const siginfo_t *info)
 
 static bool claim_fault(struct task *task, const siginfo_t *info)
 {
-    if (!is_from_kernel(info) && !forced_is_blocked(task, info->si_signo))
+    if (signal_was_sent(info) && !forced_is_blocked(task, info->si_signo))
         return false;
     /* Some jumps have a privileged instruction in place of a breakpoint: see arch/agent.h. */
-    if ((info->si_code == SI_KERNEL || !is_from_kernel(info)) &&
+    if ((info->si_code == SI_KERNEL || signal_was_sent(info)) &&
         is_our_breakpoint(task, task_pc(task))) {
         repair(task, info);
         pass_site(task, task_pc(task), 0, true);

@@ -48,6 +48,11 @@ static inline bool signal_is_forced(int signal)
     return signal > 0 && signal <= SIGSYS && (FORCED_SIGNALS & SIGNAL_BIT(signal));
 }
 
+static inline bool signal_was_sent(const siginfo_t *info)
+{
+    return !signal_was_forced(info->si_signo, info->si_code);
+}
+
 /* Whether a signal that it has not blocked is waiting for it. */
 bool signal_is_pending(const struct task *task);
 /* Those that have a handler, or a thunk. */

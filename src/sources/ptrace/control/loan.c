@@ -323,7 +323,7 @@ static int64_t await_end(const struct loan *loan, enum loan_end *end)
                 now.word[cpu->pc] == LABEL(loan, loan_rung))
                 return result_in(task, &now);
             if (signal_is_forced(signal) &&
-                (ptrace(PTRACE_GETSIGINFO, tid, NULL, &sent) != 0 || sent.si_code > 0)) {
+                (ptrace(PTRACE_GETSIGINFO, tid, NULL, &sent) != 0 || !signal_was_sent(&sent))) {
                 /* It is of this loan's own making. */
                 bool has_failed_to_ring = *end == END_AT_BELL && signal == SIGTRAP;
                 bell_is_broken |= has_failed_to_ring;

@@ -57,9 +57,16 @@ static bool asks_for_filter(const struct syscall_rule *rule, const uint64_t *arg
                : rule->role == ROLE_SECCOMP && args[0] == SECCOMP_SET_MODE_FILTER;
 }
 
-/* The filter that this call installs, or an empty one. The caller frees its code. */
-static struct sock_fprog read_requested(struct task *task, const struct syscall_rule *rule,
-                                        const uint64_t *args)
+bool seccomp_request_must_fail(const struct syscall_rule *rule, const uint64_t *args)
+{
+    if (asks_for_filter(rule, args))
+        return !args[2];
+    return rule->role == ROLE_SECCOMP ? (uint32_t)args[1] || args[2]
+                                      : args[1] != SECCOMP_MODE_STRICT;
+}
+
+struct sock_fprog seccomp_read_request(struct task *task, const struct syscall_rule *rule,
+                                       const uint64_t *args)
 {
     uint64_t words[2];
     struct sock_filter code[BPF_MAXINSNS];
@@ -76,7 +83,7 @@ static struct sock_fprog read_requested(struct task *task, const struct syscall_
 bool seccomp_request_reads_pc(struct task *task, const struct syscall_rule *rule,
                               const uint64_t *args)
 {
-    struct sock_fprog filter = read_requested(task, rule, args);
+    struct sock_fprog filter = seccomp_read_request(task, rule, args);
     bool reads_pc = bpf_filter_reads_pc(&filter);
     free(filter.filter);
     return reads_pc;
@@ -90,7 +97,7 @@ void seccomp_note_request(struct task *task, int64_t result)
     bool is_installed = asks_for_filter(rule, args) &&
                         (result == 0 || (result > 0 && (flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)));
     struct sock_fprog filter =
-        is_installed ? read_requested(task, rule, args) : (struct sock_fprog){0};
+        is_installed ? seccomp_read_request(task, rule, args) : (struct sock_fprog){0};
     if (filter.len)
         vec_push(&task->seccomp.seen, filter);
     vec_for_each (member, &task->space->tasks) {
@@ -150,6 +157,19 @@ static int native_number(const struct abi *abi, int number)
     return !name ? number : abi_syscall_number(abis[0], strcmp(name, "mmap2") ? name : "mmap");
 }
 
+bool seccomp_filter_allows(const struct sock_fprog *filter, const struct abi *abi, int number,
+                           const uint64_t *args, target_addr instruction)
+{
+    struct seccomp_data data = {
+        .nr = number,
+        .arch = abi->audit_arch,
+        .instruction_pointer = instruction + abi->cpu->syscall_size,
+    };
+    memcpy(data.args, args, sizeof data.args);
+    uint32_t action = bpf_filter_run(filter, &data) & SECCOMP_RET_ACTION_FULL;
+    return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG || action == SECCOMP_RET_TRACE;
+}
+
 bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_addr instruction)
 {
     if (task->process->filters_arriving)
@@ -161,18 +181,9 @@ bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_
     if (task->seccomp.inherited &&
         !own_filters_spare(native_number(task->thread.abi, number), args))
         return false;
-
-    struct seccomp_data data = {
-        .nr = number,
-        .arch = task->thread.abi->audit_arch,
-        .instruction_pointer = instruction + task_cpu(task)->syscall_size,
-    };
-    memcpy(data.args, args, sizeof data.args);
-    vec_for_each (filter, &task->seccomp.filters) {
-        uint32_t action = bpf_filter_run(filter, &data) & SECCOMP_RET_ACTION_FULL;
-        if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG && action != SECCOMP_RET_TRACE)
+    vec_for_each (filter, &task->seccomp.filters)
+        if (!seccomp_filter_allows(filter, task->thread.abi, number, args, instruction))
             return false;
-    }
     return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include <linux/filter.h>
 
+struct abi;
 struct syscall_rule;
 struct task;
 
@@ -32,7 +33,16 @@ void seccomp_inherit(struct seccomp_state *state, const struct seccomp_state *pa
 /* The task's syscall, a request for a filter or for strict mode, has ended with this result. */
 void seccomp_note_request(struct task *task, int64_t result);
 
+/* Libraries make such requests to learn what the kernel offers. */
+bool seccomp_request_must_fail(const struct syscall_rule *rule, const uint64_t *args);
+
+/* The filter that this call installs, or an empty one. The caller frees its code. */
+struct sock_fprog seccomp_read_request(struct task *task, const struct syscall_rule *rule,
+                                       const uint64_t *args);
+
 bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_addr instruction);
+bool seccomp_filter_allows(const struct sock_fprog *filter, const struct abi *abi, int number,
+                           const uint64_t *args, target_addr instruction);
 
 /* False if it is sure that the task has no filter. */
 bool seccomp_may_filter(struct task *task);

@@ -261,7 +261,8 @@ static const char *equip(struct task *task)
     bool is_first = link->slots.free.count == link->slots.count;
     assign_slot(task);
     problem = link->dispatches && !link->port->syscall_sites ? dispatch_enable(task) : NULL;
-    if (!problem || !is_first || !task->engine->config.probes)
+    if (!problem || !is_first || !task->engine->config.probes ||
+        !dispatch_go_without(task, problem))
         return problem;
     /* With no way to catch the rest, no syscall goes through the agent. Library calls still can. */
     link->dispatches = false;

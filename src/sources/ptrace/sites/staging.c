@@ -111,6 +111,8 @@ void staging_commit(struct task *task)
     bool synchronized = true;
     for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
         struct write_batch *batch = &staging->phases[phase];
+        if (staging->withholds_patches && phase != PHASE_SUPPORT)
+            write_batch_clear(batch);
         if (write_batch_is_empty(batch))
             continue;
         bool is_jump = phase == PHASE_JUMP_TAILS || phase == PHASE_JUMP_HEADS;

@@ -25,6 +25,7 @@ struct staging {
     struct write_batch phases[PHASE_COUNT];
     bool has_skipped_jumps; /* some site that counts as a jump is still a breakpoint */
     bool has_lost_writes;   /* staging_prepare_pc was refused, which the next commit deals with */
+    bool withholds_patches; /* the standby could not undo them, and a retreat is under way */
     bool sync_registered;
 };
 

@@ -2,6 +2,7 @@
 
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/control/remote_syscall.h"
+#include "sources/ptrace/standby/pending_signals.h"
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/standby/standby_threads.h"
 #include "sources/ptrace/syscalls/dispatch.h"
@@ -244,14 +245,12 @@ bool standby_actions_stand_aside_for(const struct task *task, const struct sysca
                      (rule->abi != task->thread.abi || !syscall_is_named(rule, "rt_sigaction"));
 }
 
-bool standby_actions_must_yield(struct task *task, const struct syscall_rule *rule,
-                                bool installs_filter)
+bool standby_actions_must_yield(struct task *task, const struct syscall_rule *rule, bool confines)
 {
     struct forced_actions *forced = &task->process->forced;
     if (!forced->is_fronted || forced->yields || !standby_of(task))
         return false;
-    /* A filter might forbid taking the thunks out later. */
-    forced->yields = installs_filter || standby_actions_stand_aside_for(task, rule);
+    forced->yields = confines || standby_actions_stand_aside_for(task, rule);
     return forced->yields;
 }
 
@@ -263,10 +262,11 @@ bool standby_withholds(struct task *task, const siginfo_t *info)
     struct forced_actions *forced = &task->process->forced;
     uint64_t handler = forced_handler(task, signal);
     bool is_hidden = hidden_signals(task) & SIGNAL_BIT(signal);
-    bool is_sent = info->si_code <= 0;
+    bool is_sent = signal_was_sent(info);
     if (is_sent && is_hidden) {
         /* The kernel queues a signal again if it finds it blocked. */
         hidden_reveal(task, SIGNAL_BIT(signal));
+        pending_signals_note(task, signal);
         return true;
     }
     if (is_sent && handler == (uintptr_t)SIG_IGN) {

@@ -25,9 +25,11 @@ void standby_actions_update(struct task *task);
 /* At a safe point. Returns false if some thunk may remain. */
 bool standby_actions_restore(struct task *task);
 
-/* Whether the thunks must go before this syscall can run. If so, they will at the next stop. */
-bool standby_actions_must_yield(struct task *task, const struct syscall_rule *rule,
-                                bool installs_filter);
+/*
+ * Whether the thunks must go before this syscall can run. If so, they will at the next stop.
+ * `confines` says that it installs a filter which might forbid taking them out later.
+ */
+bool standby_actions_must_yield(struct task *task, const struct syscall_rule *rule, bool confines);
 /* Whether that is so for a reason other than a filter. */
 bool standby_actions_stand_aside_for(const struct task *task, const struct syscall_rule *rule);
 

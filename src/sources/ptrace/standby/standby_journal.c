@@ -91,8 +91,7 @@ void standby_journal_page(struct task *task, target_addr start, const uint8_t *o
     standby_install(task);
     struct standby_link *link = standby_of(task);
     if (link && !is_listed(link, start) && !add_page(task, link, start, original))
-        task_notice(task, "it would not outlive a SIGKILL to xtrace: there is no room in it to "
-                          "keep all of its original code");
+        standby_go_without(task, "there is no room in it to keep all of its original code");
 }
 
 void standby_journal_semaphore(struct task *task, target_addr address)
@@ -114,8 +113,7 @@ void standby_journal_far_jump(struct task *task, target_addr address, target_add
     struct standby_link *link = standby_of(task);
     if (link && !(link->journal_count < ROOM_FOR_MAPPINGS &&
                   append(task, link, (struct journal_entry){JOURNAL_FAR_JUMP, address, original})))
-        task_notice(task, "it might not outlive a SIGKILL to xtrace: too many of its probes have "
-                          "no free address nearby");
+        standby_go_without(task, "too many of its probes have no free address nearby");
 }
 
 static void remove_entries(struct task *task, struct standby_link *link,

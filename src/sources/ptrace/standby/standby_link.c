@@ -26,8 +26,7 @@ struct standby_link *standby_mapped_in(const struct space *space)
     return space->sites && space->sites->standby.image ? &space->sites->standby : space->parting;
 }
 
-/* Returns whether to go on without one. */
-static bool go_without(struct task *task, const char *obstacle)
+bool standby_go_without(struct task *task, const char *obstacle)
 {
     const struct engine_config *config = &task->engine->config;
     if (config->kill_on_exit || config->seccomp_filtered) /* it is to die with xtrace */
@@ -41,32 +40,71 @@ static bool go_without(struct task *task, const char *obstacle)
                   "--engine=agent takes that risk",
                   obstacle);
     retreat_begin(task, REACH_NOTHING, reason);
+    if (task->space->sites && task->space->retreating)
+        task->space->sites->staging.withholds_patches = true;
     return false;
 }
 
+#define FORBIDS_HEALING "its seccomp filter forbids what it needs to restore itself"
+
+static const struct {
+    const char *name;
+    uint64_t args[SYSCALL_ARG_COUNT];
+} healing_calls[] = {
+    {"rt_sigaction", {SIGTRAP, 0, 0, sizeof(uint64_t)}},
+    {"rt_sigprocmask", {SIG_SETMASK, 0, 0, sizeof(uint64_t)}},
+    {"rt_sigreturn"},
+    {"getpid"},
+    {"gettid"},
+    {"madvise", {0, STANDBY_PAGE, MADV_DONTNEED}},
+    {"mprotect", {0, STANDBY_PAGE, PROT_READ | PROT_WRITE}},
+    {"prctl", {PR_SET_SYSCALL_USER_DISPATCH}},
+    {"ppoll"},
+    {"restart_syscall"},
+    {"clock_gettime"},
+};
+
 static bool filter_allows_healing(struct task *task)
 {
-    static const struct {
-        const char *name;
-        uint64_t args[SYSCALL_ARG_COUNT];
-    } calls[] = {
-        {"rt_sigaction", {SIGTRAP, 0, 0, sizeof(uint64_t)}},
-        {"rt_sigprocmask", {SIG_SETMASK, 0, 0, sizeof(uint64_t)}},
-        {"rt_sigreturn"},
-        {"getpid"},
-        {"gettid"},
-        {"madvise", {0, STANDBY_PAGE, MADV_DONTNEED}},
-        {"mprotect", {0, STANDBY_PAGE, PROT_READ | PROT_WRITE}},
-        {"prctl", {PR_SET_SYSCALL_USER_DISPATCH}},
-        {"ppoll"},
-        {"restart_syscall"},
-        {"clock_gettime"},
-    };
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
-        if (!seccomp_allows(task, abi_syscall_number(task->thread.abi, calls[i].name),
-                            calls[i].args, task_pc(task)))
+    for (size_t i = 0; i < COUNT_OF(healing_calls); i++)
+        if (!seccomp_allows(task, abi_syscall_number(task->thread.abi, healing_calls[i].name),
+                            healing_calls[i].args, task_pc(task)))
             return false;
     return true;
+}
+
+/* The thunks stay in as it comes, so it must also let each signal's action be put back. */
+static bool spares_standby(struct task *task, const struct sock_fprog *filter)
+{
+    const struct abi *abi = task->thread.abi;
+    target_addr data = standby_of(task)->image;
+    bool spares = true;
+    for (size_t i = 0; i < COUNT_OF(healing_calls); i++)
+        spares &= seccomp_filter_allows(filter, abi, abi_syscall_number(abi, healing_calls[i].name),
+                                        healing_calls[i].args, task_pc(task));
+    int number = abi_syscall_number(abi, "rt_sigaction");
+    for (uint64_t signal = 1; signal < NSIG; signal++) {
+        const uint64_t args[SYSCALL_ARG_COUNT] = {signal, data, data, sizeof(uint64_t)};
+        spares &= seccomp_filter_allows(filter, abi, number, args, task_pc(task));
+    }
+    return spares;
+}
+
+bool standby_is_spared_by_request(struct task *task, const struct syscall_rule *rule,
+                                  const uint64_t *args)
+{
+    if (!standby_of(task) || seccomp_request_must_fail(rule, args))
+        return true;
+    struct sock_fprog filter = seccomp_read_request(task, rule, args);
+    bool is_spared = filter.len && spares_standby(task, &filter);
+    free(filter.filter);
+    return is_spared;
+}
+
+void standby_check_request(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
+{
+    if (task->engine->config.mode == ENGINE_AUTO && !standby_is_spared_by_request(task, rule, args))
+        standby_go_without(task, FORBIDS_HEALING);
 }
 
 static bool suits_machine(void)
@@ -81,14 +119,14 @@ bool standby_permits_changes(struct task *task)
         return false;
     }
     if (!suits_machine())
-        return go_without(task, "this kernel's pages are not of 4 KB");
+        return standby_go_without(task, "this kernel's pages are not of 4 KB");
     /* A filter that is still arriving is judged when it has come. */
     if (task->process->filters_arriving || !seccomp_is_stricter(task) ||
         filter_allows_healing(task))
         return true;
-    return go_without(task, task->seccomp.opaque
-                                ? "it has a seccomp filter that xtrace cannot read"
-                                : "its seccomp filter forbids what it needs to restore itself");
+    return standby_go_without(task, task->seccomp.opaque
+                                        ? "it has a seccomp filter that xtrace cannot read"
+                                        : FORBIDS_HEALING);
 }
 
 static bool write_image(struct task *task, const struct standby_link *link)
@@ -130,7 +168,7 @@ void standby_install(struct task *task)
         if (space->is_frozen)
             retreat_and_return(task);
         else if (task->state != TASK_EXITING)
-            go_without(task, "no memory can be mapped in it");
+            standby_go_without(task, "no memory can be mapped in it");
         return;
     }
     task_log(task, DEBUG_DECISIONS, "the standby is at %#llx", (unsigned long long)link->image);

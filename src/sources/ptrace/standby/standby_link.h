@@ -8,6 +8,7 @@
 
 struct agent_link;
 struct space;
+struct syscall_rule;
 struct task;
 
 /* Plain data, so that a forked child can start from a copy. */
@@ -41,7 +42,17 @@ struct standby_link *standby_mapped_in(const struct space *space);
  * With no standby that can do its work, changed code dies with the engine. Only an engine that was
  * chosen by name takes that risk. Otherwise this begins a retreat, and returns false.
  */
+bool standby_go_without(struct task *task, const char *obstacle);
+
+/* Does that if the machine or the task's seccomp filters are such an obstacle. */
 bool standby_permits_changes(struct task *task);
+
+/* At the entry of a call that asks for seccomp: whether the standby could still work afterwards. */
+bool standby_is_spared_by_request(struct task *task, const struct syscall_rule *rule,
+                                  const uint64_t *args);
+/* If not, the default retreats now, while the call can wait and nothing is forbidden yet. */
+void standby_check_request(struct task *task, const struct syscall_rule *rule,
+                           const uint64_t *args);
 
 /* Comes before anything else is mapped or patched in a space. Only the first call does anything. */
 void standby_install(struct task *task);

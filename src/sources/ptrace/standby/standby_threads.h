@@ -16,6 +16,7 @@ struct task_standby {
     size_t record;                 /* its place in the standby's table of threads, plus 1; or 0 */
     struct standby_thread written; /* what is there */
     uint64_t hidden;               /* out of date while it has a slot: see hidden_signals */
+    uint64_t revealed, revealed_until;                      /* see pending_signals.h */
     bool has_tripwire, bypasses_tripwire, refuses_tripwire; /* see dispatch.h */
     bool owns_dispatch, tripwire_lingers;                   /* see dispatch_give_way */
     bool ignores_bell;                                      /* known at this stop: see loan.h */

@@ -5,6 +5,7 @@
 #include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/sites/modules.h"
 #include "sources/ptrace/sites/sites.h"
+#include "sources/ptrace/standby/standby_actions.h"
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/task.h"
 
@@ -95,15 +96,46 @@ static bool wants_tripwire(const struct task *task)
            !task->standby.owns_dispatch && !config->kill_on_exit && !config->seccomp_filtered;
 }
 
-/* An older kernel cannot show it. But it needs a handler, other than a catch-all for crashes. */
-static bool may_have_own_dispatch(struct task *task)
+/* As against a catch-all for crashes, or one that only keeps signals from killing, as Ruby's. */
+static bool has_handler_for_sigsys_alone(struct task *task)
+{
+    uint64_t handler = forced_handler(task, SIGSYS);
+    if (handler <= (uintptr_t)SIG_IGN || handler == forced_handler(task, SIGSEGV) ||
+        handler == forced_handler(task, SIGTRAP))
+        return false;
+    struct kernel_sigaction other = {0};
+    if (signal_read_action(task, SIGPIPE, &other) && standby_of(task))
+        standby_take_thunk_out(task, standby_of(task), &other);
+    return handler != action_word(task, &other, ACTION_HANDLER);
+}
+
+/* Returns NULL, or why xtrace's dispatch could take the place of the program's own. */
+static const char *find_own_dispatch(struct task *task)
 {
     struct dispatch_config config;
+    if (dispatch_is_on(task) || task->dispatch_lingers)
+        return NULL;
     if (request(task, REQUEST_GET_DISPATCH, &config))
-        return config.mode != PR_SYS_DISPATCH_OFF;
-    uint64_t handler = forced_handler(task, SIGSYS);
-    return handler > (uintptr_t)SIG_IGN && handler != forced_handler(task, SIGSEGV) &&
-           handler != forced_handler(task, SIGTRAP);
+        return config.mode != PR_SYS_DISPATCH_OFF ? "it uses syscall dispatch itself" : NULL;
+    /* An older kernel cannot show it. But no thread inherits it, and it needs a handler. */
+    bool may_have_it = errno != ESRCH && (task->has_run_unwatched || task->standby.owns_dispatch) &&
+                       has_handler_for_sigsys_alone(task);
+    return may_have_it ? "it may use syscall dispatch itself, which Linux before 6.4 cannot show"
+                       : NULL;
+}
+
+static const char *explain(int64_t result)
+{
+    if (result == -EINVAL || result == -EPERM)
+        return "this kernel lacks or forbids syscall user dispatch (Linux 5.11)";
+    return result ? remote_failure(result) : NULL;
+}
+
+bool dispatch_go_without(struct task *task, const char *obstacle)
+{
+    /* A port that never has dispatch leads its threads to the standby in other ways. */
+    return !standby_image_header(task_cpu(task)->standby)->syscall ||
+           standby_go_without(task, obstacle);
 }
 
 void dispatch_update_tripwire(struct task *task)
@@ -117,9 +149,12 @@ void dispatch_update_tripwire(struct task *task)
     }
     if (own->has_tripwire || own->refuses_tripwire)
         return;
-    own->refuses_tripwire = may_have_own_dispatch(task);
-    if (own->refuses_tripwire)
+    const char *obstacle = find_own_dispatch(task);
+    own->refuses_tripwire = obstacle;
+    if (obstacle) {
+        dispatch_go_without(task, obstacle);
         return;
+    }
     tell_standby(task);
     own->has_tripwire = true;
     own->bypasses_tripwire = false;
@@ -132,8 +167,11 @@ void dispatch_update_tripwire(struct task *task)
         .offset = link->image,
         .length = STANDBY_CODE_SIZE,
     };
-    own->has_tripwire = configure(task, config) == 0;
+    int64_t result = configure(task, config);
+    own->has_tripwire = result == 0;
     own->refuses_tripwire = !own->has_tripwire;
+    if (result < 0 && result != -ESRCH && !task->space->is_frozen)
+        dispatch_go_without(task, explain(result));
 }
 
 static void cover_returns_in(struct task *task, struct address_range vdso)
@@ -187,8 +225,9 @@ void dispatch_after_giving_way(struct task *task, int64_t result)
 const char *dispatch_enable(struct task *task)
 {
     const struct agent_link *link = task->space->agent;
-    if (programs_config(task).mode != PR_SYS_DISPATCH_OFF)
-        return "it uses syscall dispatch itself";
+    const char *obstacle = find_own_dispatch(task);
+    if (obstacle)
+        return obstacle;
     /* The record comes first, so that dispatch is never on without the standby knowing. */
     tell_standby(task);
     task->slot->dispatching = true;
@@ -203,9 +242,7 @@ const char *dispatch_enable(struct task *task)
     task->slot->dispatching = result == 0;
     task->dispatch_lingers &= result != 0;
     dispatch_bypass(task, false);
-    if (result == -EINVAL || result == -EPERM)
-        return "this kernel lacks or forbids syscall user dispatch (Linux 5.11)";
-    return result ? remote_failure(result) : NULL;
+    return explain(result);
 }
 
 bool dispatch_disable(struct task *task)

@@ -28,6 +28,8 @@ bool dispatch_is_on(const struct task *task);
  * next syscall brings it to the standby, before it can block or take over the signal of a trap.
  */
 void dispatch_update_tripwire(struct task *task);
+/* For a thread that can have neither. As standby_go_without. */
+bool dispatch_go_without(struct task *task, const char *obstacle);
 /* Dispatch lets a 32-bit vDSO's returns from a handler pass, so those get breakpoints instead. */
 void dispatch_cover_returns(struct task *task);
 /* Around a call by which the thread sets up dispatch for itself. */

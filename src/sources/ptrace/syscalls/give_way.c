@@ -15,7 +15,7 @@
 #define PATIENCE (250 * NS_PER_MS)
 
 enum {
-    /* A program that keeps asking for xtrace's memory is better off without it. */
+    /* A program that keeps needing xtrace out of its way is better off without it. */
     MOST_CLEARINGS = 32
 };
 
@@ -26,16 +26,21 @@ static void hold(struct task *task)
     park_request(task);
 }
 
-void give_way_in_memory(struct task *task)
+void give_way_for_call(struct task *task, const char *if_too_often)
 {
     if (task->way.clear_memory)
         return;
     if (++task->space->clearings > MOST_CLEARINGS) {
-        retreat_begin(task, REACH_NOTHING, "it is taking over memory that xtrace had mapped");
+        retreat_begin(task, REACH_NOTHING, if_too_often);
         return;
     }
     task->way.clear_memory = true;
     hold(task);
+}
+
+void give_way_in_memory(struct task *task)
+{
+    give_way_for_call(task, "it is taking over memory that xtrace had mapped");
 }
 
 void give_way_to_tracer(struct task *task, struct task *traced, const char *tracer)

@@ -19,7 +19,12 @@ struct way_wanted {
     pid_t release; /* a thread, whose process is to be let go; or 0 */
 };
 
-/* For one call that needs the memory as the program left it. Afterwards all is armed again. */
+/*
+ * For one call that needs the process as the program left it. Afterwards all is armed again, unless
+ * that has happened too often: the text is then the reason that the user is given.
+ */
+void give_way_for_call(struct task *task, const char *if_too_often);
+/* The same, where it is xtrace's memory that is in the way. */
 void give_way_in_memory(struct task *task);
 
 /* A thread has one tracer, and `task` is about to give one to `traced`. That process is let go. */

@@ -93,6 +93,26 @@ static bool is_in_way_of_break(struct task *task, target_addr end)
     return break_reaches(end, limit) && !(limit < task_sp(task) && task_sp(task) < end);
 }
 
+static bool installs_filter(enum syscall_role role, const uint64_t *args)
+{
+    return (role == ROLE_SECCOMP && args[0] <= SECCOMP_SET_MODE_FILTER) ||
+           (role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP);
+}
+
+/* With the thunks out of the way, another thread's trap would need a living engine. */
+static bool would_expose_others(const struct task *task, const struct syscall_rule *rule)
+{
+    return task->process->task_count > 1 && task->process->forced.is_fronted && standby_of(task) &&
+           standby_actions_stand_aside_for(task, rule);
+}
+
+static void check_own_dispatch(struct task *task)
+{
+    const char *reason = "it uses syscall dispatch itself";
+    if (!task->engine->config.probes || dispatch_go_without(task, reason))
+        retreat_begin(task, REACH_TRAPS, reason);
+}
+
 void process_changes_check(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
 {
     struct sites *sites = task->space->sites;
@@ -106,7 +126,7 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
     if (role == ROLE_ARCH_PRCTL && (option == ARCH_PRCTL_SET_GS || option == ARCH_PRCTL_GET_GS))
         retreat_begin(task, REACH_TRAPS, "it uses the register that the agent needs");
     else if (is_prctl && option == PR_SET_SYSCALL_USER_DISPATCH)
-        retreat_begin(task, REACH_TRAPS, "it uses syscall dispatch itself");
+        check_own_dispatch(task);
     else if (is_prctl && option == PR_SET_TSC)
         retreat_begin(task, REACH_TRAPS, "it restricts the counter that the agent reads");
     else if (sites && ((role == ROLE_ARCH_PRCTL && option == ARCH_PRCTL_ENABLE_SHADOW_STACK) ||
@@ -116,6 +136,10 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         retreat_begin(task, REACH_NOTHING, "it denies access to its memory; run with sudo");
     else if (seccomp_request_reads_pc(task, rule, args))
         retreat_begin(task, REACH_NOTHING, SECCOMP_READS_PC);
+    else if (installs_filter(role, args))
+        standby_check_request(task, rule, args);
+    else if (would_expose_others(task, rule))
+        give_way_for_call(task, "it keeps making calls that must find its own signal actions");
     else if (clone_flags_of(task, rule, args[0]) & CLONE_UNTRACED)
         retreat_begin(task, REACH_NOTHING, "it makes a child that cannot be traced");
     else if (role == ROLE_EXEC)
@@ -124,12 +148,6 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         give_way_in_memory(task);
     else if (sites)
         check_memory(task, rule, args);
-}
-
-static bool installs_filter(enum syscall_role role, const uint64_t *args)
-{
-    return (role == ROLE_SECCOMP && args[0] <= SECCOMP_SET_MODE_FILTER) ||
-           (role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP);
 }
 
 static bool is_any_cloning(const struct space *space)
@@ -143,7 +161,9 @@ static bool is_any_cloning(const struct space *space)
 bool process_changes_must_wait(struct task *task, const struct syscall_rule *rule,
                                const uint64_t *args)
 {
-    if (standby_actions_must_yield(task, rule, installs_filter(rule->role, args)))
+    bool confines =
+        installs_filter(rule->role, args) && !standby_is_spared_by_request(task, rule, args);
+    if (standby_actions_must_yield(task, rule, confines))
         return true;
     const struct sites *sites = task->space->sites;
     if (!sites)
