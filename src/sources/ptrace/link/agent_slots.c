@@ -14,8 +14,6 @@
 #include "symbols/mappings.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -30,74 +28,15 @@ static size_t ring_stride(const struct agent_slots *slots)
     return sizeof(struct agent_ring) + (slots->have_path_boards ? board : 0);
 }
 
-/* Sealed, or the target could shrink it and make xtrace fault. This also proves it is a memfd. */
-static void *map_locally(pid_t tid, int remote_fd, size_t size)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, remote_fd);
-    int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
-        return MAP_FAILED;
-    void *memory = MAP_FAILED;
-    if (fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 && ftruncate(fd, (off_t)size) == 0)
-        memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    int cause = errno;
-    close(fd);
-    errno = cause;
-    return memory;
-}
-
-static int64_t map_and_close(struct task *task, target_addr inherited, size_t size, int fd)
-{
-    struct remote_syscall calls[] = {
-        {"mmap",
-         {inherited, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_NORESERVE,
-          (uint64_t)fd}},
-        {"close", {(uint64_t)fd}},
-    };
-    if (inherited) {
-        remote_syscalls(task, calls, COUNT_OF(calls));
-        return calls[0].result;
-    }
-    int64_t result = sites_map(task, 0, size, PROT_READ | PROT_WRITE, &fd);
-    remote_syscall(task, &calls[1]);
-    return result;
-}
-
-/*
- * Gives the group rings that no other process has: at a new address, or in place of those that a
- * fork left it. The target has the descriptor only for the moment that this takes.
- */
 static int64_t map_rings(struct task *task, const struct slot_group *group)
 {
-    char name[] = "xtrace";
-    size_t stride = ring_stride(&task->space->agent->slots);
-    size_t size = group->count * stride;
-    int64_t result =
-        seccomp_may_filter(task) ? REMOTE_SYSCALL(task, "close", (uint64_t)-1) : -EBADF;
-    if (result != -EBADF)
-        return result;
-    result = remote_syscall(task, &(struct remote_syscall){
-                                      .name = "memfd_create",
-                                      .args = {0, MFD_CLOEXEC | MFD_ALLOW_SEALING},
-                                      .data = name,
-                                      .data_size = sizeof name,
-                                  });
-    if (result < 0)
-        return result;
-    int fd = (int)result;
-    uint8_t *local = map_locally(task->thread.tid, fd, size);
-    if (local == MAP_FAILED) {
-        result = -errno;
-        REMOTE_SYSCALL(task, "close", (uint64_t)fd);
-    } else {
-        result = map_and_close(task, group->slots->remote_ring, size, fd);
-    }
-    if (result < 0 && local != MAP_FAILED)
-        munmap(local, size);
+    struct agent_slots *slots = &task->space->agent->slots;
+    size_t stride = ring_stride(slots);
+    struct shared_memory rings = {.remote = group->slots->remote_ring};
+    int64_t result = ring_memory_map(task, &slots->memory, group->count * stride, &rings);
     for (size_t i = 0; i < group->count && result >= 0; i++) {
-        group->slots[i].remote_ring = (target_addr)result + i * stride;
-        group->slots[i].ring = (struct agent_ring *)(void *)(local + i * stride);
+        group->slots[i].remote_ring = rings.remote + i * stride;
+        group->slots[i].ring = (struct agent_ring *)(void *)(rings.local + i * stride);
     }
     return result;
 }
@@ -179,7 +118,7 @@ void agent_slots_deinit(struct agent_slots *slots)
 {
     vec_for_each (group, &slots->groups) {
         if (group->slots->ring)
-            munmap(group->slots->ring, group->count * ring_stride(slots));
+            ring_memory_unmap(group->slots->ring, group->count * ring_stride(slots));
         free(group->slots);
     }
     vec_deinit(&slots->groups);

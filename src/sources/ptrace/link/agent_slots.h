@@ -8,6 +8,7 @@
 #include "sources/ptrace/calls/pc_samples.h"
 #include "sources/ptrace/calls/tallies.h"
 #include "sources/ptrace/control/remote_memory.h"
+#include "sources/ptrace/link/ring_memory.h"
 #include "sources/ptrace/syscalls/handler_frames.h"
 
 struct agent_link;
@@ -41,6 +42,7 @@ struct agent_slots {
     VEC(struct slot_group) groups;
     VEC(struct agent_slot *) free;
     size_t count;
+    struct ring_memory memory;
     bool have_path_boards;  /* one follows each ring: see agent/path_board.h */
     bool has_parents_rings; /* a forked child, until its first slot is assigned */
 };

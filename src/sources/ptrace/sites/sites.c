@@ -230,20 +230,23 @@ void sites_bypass_breakpoint(struct task *task)
         task_set_pc(task, site->arrival);
 }
 
+void sites_note_mapping(struct task *task, target_addr start, size_t size)
+{
+    struct address_range range = {start, start + align_up(size, (size_t)getpagesize())};
+    vec_push(&task->space->sites->mappings, range);
+    address_space_add_tracer_memory(task->space->symbols, range);
+    agent_guard(task, range);
+    standby_journal_mapping(task, range);
+    memory_keep_unlocked(task, range);
+}
+
 int64_t sites_map(struct task *task, target_addr address, size_t size, int protection,
                   const int *fd)
 {
     standby_install(task);
     int64_t result = remote_mmap(task, address, size, protection, fd);
-    if (result >= 0) {
-        struct address_range range = {(target_addr)result,
-                                      (target_addr)result + align_up(size, (size_t)getpagesize())};
-        vec_push(&task->space->sites->mappings, range);
-        address_space_add_tracer_memory(task->space->symbols, range);
-        agent_guard(task, range);
-        standby_journal_mapping(task, range);
-        memory_keep_unlocked(task, range);
-    }
+    if (result >= 0)
+        sites_note_mapping(task, (target_addr)result, size);
     return result;
 }
 

@@ -112,4 +112,6 @@ void sites_bypass_breakpoint(struct task *task);
 /* As remote_mmap, for memory that is unmapped when the space is undone. */
 int64_t sites_map(struct task *task, target_addr address, size_t size, int protection,
                   const int *fd);
+/* For such memory that was mapped in some other way. */
+void sites_note_mapping(struct task *task, target_addr start, size_t size);
 bool sites_own_memory(const struct sites *sites, target_addr start, uint64_t size);

@@ -335,10 +335,12 @@ static void read_journal(struct task *task, struct leftovers *left)
     const struct standby_call *batch = left->copy->state.batch;
     for (size_t i = 0; i < STANDBY_BATCH_SIZE && batch[i].number >= 0; i++) {
         target_addr start = (target_addr)batch[i].result;
-        if (is_call(task, &batch[i], "mmap") && !is_listed(left, start) &&
-            left->link.journal_count < STANDBY_JOURNAL_SIZE)
-            left->link.journal[left->link.journal_count++] = (struct journal_entry){
-                JOURNAL_MAPPING, start, align_up(batch[i].args[1], STANDBY_PAGE)};
+        uint64_t size = is_call(task, &batch[i], "mmap")     ? batch[i].args[1]
+                        : is_call(task, &batch[i], "mremap") ? batch[i].args[2]
+                                                             : 0;
+        if (size && !is_listed(left, start) && left->link.journal_count < STANDBY_JOURNAL_SIZE)
+            left->link.journal[left->link.journal_count++] =
+                (struct journal_entry){JOURNAL_MAPPING, start, align_up(size, STANDBY_PAGE)};
         for (size_t j = 0; is_call(task, &batch[i], "munmap") && j < left->link.journal_count; j++)
             if (left->link.journal[j].address == batch[i].args[0])
                 left->link.journal[j].detail = 0;
@@ -361,7 +363,7 @@ static void unmap_all(struct task *task, struct leftovers *left)
     standby_journal_unmap(task, left->mappings.items, left->mappings.count);
 }
 
-/* xtrace has one open in the target for a moment, each time that it adds rings. */
+/* xtrace has one open in the target for a moment, as it makes the first rings. */
 static void close_rings_descriptor(struct task *task)
 {
     static const char name[] = "/memfd:xtrace (deleted)";
