@@ -87,6 +87,9 @@ enum syscall_check {
     CHECK_REMAP,       /* the same, or if the range that it is to fill does */
     CHECK_BRK,         /* stop if the heap would reach xtrace's memory */
     CHECK_ARCH_PRCTL,  /* stop unless it only sets the thread pointer */
+    CHECK_OPEN,        /* stop if it opens a file named "mem" for writing */
+    CHECK_OPENAT,      /* the same, with its path and flags one argument later */
+    CHECK_OPENAT2,     /* the same, whatever its flags, which lie in memory */
     CHECK_SIGACTION,   /* see signal_hooks.c */
     CHECK_SIGPROCMASK, /* the same */
     CHECK_EINTR,       /* stop if it fails with EINTR */
@@ -97,6 +100,13 @@ enum syscall_check {
     CHECK_RECEIVED_BYTES,
     CHECK_RECEIVED_MESSAGE,
 };
+
+static inline bool open_may_write(enum syscall_check check, const uint64_t *args)
+{
+    const uint64_t access_mode = 3;
+    return check == CHECK_OPENAT2 || (check == CHECK_OPEN && (args[1] & access_mode)) ||
+           (check == CHECK_OPENAT && (args[2] & access_mode));
+}
 
 struct agent_syscall {
     struct plan_list plans;

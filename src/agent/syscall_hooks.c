@@ -3,6 +3,8 @@
 #include "agent/short_counts.h"
 
 #include <asm/errno.h>
+#include <asm/unistd.h>
+#include <linux/limits.h>
 #include <linux/mman.h>
 
 enum {
@@ -15,6 +17,16 @@ static bool touches_guarded(const struct agent_tables *tables, target_addr start
         if (start < tables->guarded[i].end && start + size > tables->guarded[i].start)
             return true;
     return false;
+}
+
+/* See sources/ptrace/syscalls/memory_files.h. A bad path faults, which is a stop too. */
+static bool is_named_mem(target_addr path)
+{
+    const volatile uint8_t *text = IN_TARGET(const volatile uint8_t, path);
+    uint32_t last_four = '/';
+    for (size_t i = 0; i < PATH_MAX && text[i]; i++)
+        last_four = last_four << 8 | text[i];
+    return last_four == ('/' << 24 | 'm' << 16 | 'e' << 8 | 'm');
 }
 
 static bool needs_engine(const struct agent_tables *tables, enum syscall_check check,
@@ -38,6 +50,10 @@ static bool needs_engine(const struct agent_tables *tables, enum syscall_check c
         return break_reaches(args[0], tables->heap_limit);
     case CHECK_ARCH_PRCTL:
         return args[0] != ARCH_PRCTL_SET_FS;
+    case CHECK_OPEN:
+    case CHECK_OPENAT:
+    case CHECK_OPENAT2:
+        return open_may_write(check, args) && is_named_mem(args[check != CHECK_OPEN]);
     default:
         return false;
     }
@@ -146,6 +162,10 @@ static bool may_be_crowded_out(const struct hook_context *context, int64_t resul
 {
     const struct agent_block *block = context->block;
     enum syscall_check check = block->syscall_check;
+    /* These split mappings. For most others with this check, ENOMEM only tells of a hole. */
+    if (check == CHECK_RANGE)
+        return result == -EAGAIN || (result == -ENOMEM && (block->syscall_number == __NR_munmap ||
+                                                           block->syscall_number == __NR_mlock));
     if (check != CHECK_BRK)
         return result == -ENOMEM &&
                (check == CHECK_MMAP || check == CHECK_REMAP || check == CHECK_MPROTECT);

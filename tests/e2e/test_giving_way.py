@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+from pathlib import Path
 
 import pytest
 from harness.machine import only_on
@@ -78,7 +79,9 @@ def test_locking_everything_under_a_limit(xtrace, processes):
     assert trace.counts("libcall")["getppid"] == CALLS
 
 
-@pytest.mark.parametrize("way", ["code-moved", "code-refilled", "code-writable"])
+@pytest.mark.parametrize(
+    "way", [f"code-{way}" for way in "moved refilled writable shared shared-moved".split()]
+)
 def test_replacing_code_with_a_copy(xtrace, processes, way):
     target = processes.start_ready(own_memory(), way)
     tracing = xtrace.attach(target.pid, JSON, "-c", "-g", "cbrt@libm.so*")
@@ -88,6 +91,37 @@ def test_replacing_code_with_a_copy(xtrace, processes, way):
     assert target.wait().status == 0
     assert trace.counts("function")["cbrt"] >= CALLS / 2
     assert any("replaced its code with a copy" in notice for notice in trace.notices)
+
+
+@pytest.mark.parametrize(
+    "way", [pytest.param("pwrite", marks=pytest.mark.arch("agent")), "write", "writev", "kept"]
+)
+def test_writing_over_its_code_with_no_mprotect(xtrace, processes, way):
+    target = processes.start_ready(build("self_patching"), way)
+    tracing = xtrace.attach(target.pid, JSON, "-c", "-g", "answer", "-e", "getppid")
+    target.send()
+    target.wait_for_output("patched\n")
+    trace = tracing.detach()
+    assert target.wait().status == 0
+    assert trace.counts("function")["answer"] == CALLS
+
+
+@pytest.mark.parametrize("way", ["mmap", "mprotect", "munmap", "madvise"])
+def test_making_as_many_mappings_as_it_may(plain_xtrace, processes, way):
+    if int(Path("/proc/sys/vm/max_map_count").read_text()) > 1 << 17:
+        pytest.skip("vm.max_map_count is too high to reach quickly")
+    command = [build("many_mappings"), way]
+    target = processes.start_ready(*command)
+    tracing = plain_xtrace.attach(target.pid, JSON, "-c")
+    assert target.wait().stdout == processes.run(*command).stdout
+    assert tracing.wait().counts("syscall")["getppid"] == CALLS
+
+
+@pytest.mark.arch
+@pytest.mark.old_kernel
+def test_new_threads_take_no_descriptor(plain_xtrace):
+    trace = plain_xtrace.json("-c", build("lowest_descriptor"))
+    assert (trace.status, trace.notices) == (0, []), trace.stderr
 
 
 @pytest.mark.parametrize("how", ["vfork", "fork", "attach"])

@@ -190,7 +190,15 @@ static void replace_code(void)
     dl_iterate_phdr(find_text, &text);
     use_libm();
     char *copy = memcpy(mmap(NULL, text.size, WRITABLE, PRIVATE, -1, 0), text.start, text.size);
-    if (is("code-moved")) {
+    if (strncmp(way, "code-shared", 11) == 0) {
+        int file = memfd_create("copy", 0);
+        CHECK(write(file, copy, text.size) == (ssize_t)text.size);
+        int moves = is("code-shared-moved");
+        copy = mmap(moves ? NULL : text.start, text.size, PROT_READ | PROT_EXEC,
+                    MAP_SHARED | (moves ? 0 : MAP_FIXED), file, 0);
+        CHECK((moves ? mremap(copy, text.size, text.size, MREMAP_MAYMOVE | MREMAP_FIXED, text.start)
+                     : copy) == text.start);
+    } else if (is("code-moved")) {
         CHECK(mprotect(copy, text.size, PROT_READ | PROT_EXEC) == 0);
         CHECK(mremap(copy, text.size, text.size, MREMAP_MAYMOVE | MREMAP_FIXED, text.start) ==
               text.start);

@@ -13,6 +13,7 @@
 #include "sources/ptrace/lifecycle.h"
 #include "sources/ptrace/refusals.h"
 #include "sources/ptrace/standby/leftovers.h"
+#include "sources/ptrace/syscalls/memory_files.h"
 #include "sources/ptrace/task.h"
 #include "sources/ptrace/tiering.h"
 #include "symbols/mappings.h"
@@ -224,8 +225,10 @@ bool attach_gather(struct engine *engine, pid_t pid, struct error *error)
     if (member && !refused && watches_anything(engine))
         leftovers_clear(engine, member->thread.tid);
     member = any_task_of(engine, pid);
-    if (member && !refused && watches_anything(engine))
+    if (member && !refused && watches_anything(engine)) {
+        memory_files_note_attach(member);
         task_emit(member, &(struct event){.type = EVENT_PROCESS_HELD, .time = member->calls.now});
+    }
     if (!refused || !member)
         return true;
     /* That thread would die at the first breakpoint. */

@@ -72,6 +72,7 @@ struct space {
     uint64_t syscall_stops;   /* that the agent could have spared it */
     bool wants_agent;         /* even with no probe */
     bool is_frozen;           /* see freezer.h */
+    bool has_memory_file;     /* see memory_files.h */
     bool keeps_syscall_stops; /* see syscall_sites.h */
     VEC(struct repeat) repeats;
     struct map goroutines; /* by id: those whose calls are set aside */

@@ -2,6 +2,7 @@
 
 #include "sources/ptrace/link/agent_link.h"
 #include "sources/ptrace/sites/staging.h"
+#include "sources/ptrace/syscalls/memory_files.h"
 #include "sources/ptrace/syscalls/transfers.h"
 #include "sources/ptrace/task.h"
 
@@ -34,9 +35,11 @@ enum syscall_action agent_action_for(const struct syscall_rule *rule)
     }
 }
 
-static enum syscall_check check_for(enum syscall_role role)
+static enum syscall_check check_for(const struct syscall_rule *rule)
 {
-    switch (role) {
+    switch (rule->role) {
+    case ROLE_NONE:
+        return memory_files_check_for(rule);
     case ROLE_MMAP:
         return CHECK_MMAP;
     case ROLE_MPROTECT:
@@ -56,7 +59,7 @@ static enum syscall_check check_for(enum syscall_role role)
     case ROLE_SIGPROCMASK:
         return CHECK_SIGPROCMASK;
     default:
-        return role >= ROLE_WAIT_MILLISECONDS ? CHECK_EINTR : CHECK_NOTHING;
+        return rule->role >= ROLE_WAIT_MILLISECONDS ? CHECK_EINTR : CHECK_NOTHING;
     }
 }
 
@@ -68,7 +71,7 @@ void agent_publish_syscall(struct task *task, const struct syscall_rule *rule)
     link->syscall_published[rule->number] = true;
     if (rule->callee)
         rings_expect_callee(task->engine, rule->callee);
-    struct agent_syscall entry = {.check = check_for(rule->role), .action = SYSCALL_STOP};
+    struct agent_syscall entry = {.check = check_for(rule), .action = SYSCALL_STOP};
     if (link->has_threads && entry.check == CHECK_EINTR)
         entry.check = transfer_check_for(rule);
     if (!agent_publish_plans(task, rule->callee, &entry.plans))
@@ -77,13 +80,32 @@ void agent_publish_syscall(struct task *task, const struct syscall_rule *rule)
     target_addr address =
         link->tables + offsetof(struct agent_tables, syscalls) + rule->number * sizeof entry;
     staging_add(task, PHASE_SUPPORT, address, &entry, sizeof entry);
-    entry.action = agent_action_for(rule);
+    bool is_watched = memory_files_watch(task, rule);
+    entry.action = is_watched ? SYSCALL_STOP : agent_action_for(rule);
     staging_add(task, PHASE_PUBLISH, address, &entry, sizeof entry);
-    bool is_bypassed =
-        entry.check == CHECK_NOTHING || (entry.check == CHECK_EINTR && !link->has_threads);
-    if (entry.action == SYSCALL_PASS)
+    bool is_bypassed = !is_watched && (entry.check == CHECK_NOTHING ||
+                                       (entry.check == CHECK_EINTR && !link->has_threads));
+    if (agent_action_for(rule) == SYSCALL_PASS)
         staging_add(task, PHASE_PUBLISH, agent_bypass_table(link) + rule->number, &is_bypassed,
                     sizeof is_bypassed);
+}
+
+void agent_publish_again(struct task *task,
+                         bool (*is_affected)(const struct task *, const struct syscall_rule *))
+{
+    struct agent_link *link = task->space->agent;
+    struct syscall_rule *const *rules = task->engine->rules.known[task->thread.abi->index];
+    for (size_t number = 0; link && number < SYSCALL_NUMBER_LIMIT; number++) {
+        if (link->syscall_published[number] && is_affected(task, rules[number])) {
+            link->syscall_published[number] = false;
+            agent_publish_syscall(task, rules[number]);
+        }
+    }
+}
+
+static bool is_wait(const struct task *task UNUSED, const struct syscall_rule *rule)
+{
+    return rule->role >= ROLE_WAIT_MILLISECONDS;
 }
 
 void agent_note_threads(struct task *task)
@@ -92,13 +114,7 @@ void agent_note_threads(struct task *task)
     if (!link || link->has_threads || task->process->task_count == 1)
         return;
     link->has_threads = true;
-    struct syscall_rule *const *rules = task->engine->rules.known[task->thread.abi->index];
-    for (size_t number = 0; number < SYSCALL_NUMBER_LIMIT; number++) {
-        if (link->syscall_published[number] && rules[number]->role >= ROLE_WAIT_MILLISECONDS) {
-            link->syscall_published[number] = false;
-            agent_publish_syscall(task, rules[number]);
-        }
-    }
+    agent_publish_again(task, is_wait);
 }
 
 void agent_publish_known_syscalls(struct task *task)

@@ -15,3 +15,7 @@ void agent_publish_syscall(struct task *task, const struct syscall_rule *rule);
 void agent_publish_known_syscalls(struct task *task);
 /* Once the process has several threads, its blocking calls need more checks. */
 void agent_note_threads(struct task *task);
+
+/* What decides how the agent treats these calls has changed. */
+void agent_publish_again(struct task *task,
+                         bool (*is_affected)(const struct task *, const struct syscall_rule *));

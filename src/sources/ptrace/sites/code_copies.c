@@ -1,9 +1,13 @@
 #include "sources/ptrace/sites/code_copies.h"
 
 #include "sources/ptrace/control/remote_memory.h"
+#include "sources/ptrace/control/remote_syscall.h"
 #include "sources/ptrace/link/agent_link.h"
 #include "sources/ptrace/sites/sites.h"
 #include "sources/ptrace/task.h"
+#include "symbols/mappings.h"
+
+#include <sys/mman.h>
 
 enum {
     /* Every library that is unloaded leaves some, which no copy follows. */
@@ -60,6 +64,38 @@ static bool is_patched_copy(const struct patched_page *page, const uint8_t *copy
     return memcmp(copy, page->original, CODE_PAGE) != 0;
 }
 
+/* Others may see a shared copy, so it must differ by nothing but xtrace's own bytes. */
+static bool has_only_patches(const struct abi_cpu *cpu, const struct patched_page *page,
+                             const uint8_t *copy)
+{
+    for (size_t i = 0; i < CODE_PAGE; i++)
+        if (copy[i] != page->original[i] && copy[i] != page->patched[i] &&
+            copy[i] != cpu->breakpoint[i % cpu->breakpoint_size])
+            return false;
+    return true;
+}
+
+/* The kernel lets a tracer write to shared memory only while the program itself may. */
+static bool write_shared(struct task *task, target_addr address, const uint8_t *bytes)
+{
+    CLEANUP(mapping_list_deinit) struct mapping_list list;
+    mapping_list_init(&list, task->thread.tid);
+    vec_for_each (mapping, &list.mappings) {
+        if (address < mapping->start || address >= mapping->end || !mapping->is_shared)
+            continue;
+        uint64_t size = mapping->end - mapping->start;
+        uint64_t rights =
+            (mapping->is_readable ? PROT_READ : 0) | (mapping->is_executable ? PROT_EXEC : 0);
+        if (mapping->is_writable ||
+            REMOTE_SYSCALL(task, "mprotect", mapping->start, size, rights | PROT_WRITE) != 0)
+            return false;
+        bool is_written = remote_write(task, address, bytes, CODE_PAGE);
+        REMOTE_SYSCALL(task, "mprotect", mapping->start, size, rights);
+        return is_written;
+    }
+    return false;
+}
+
 void code_copies_repair(struct task *task, target_addr source, struct address_range place)
 {
     const struct sites *sites = task->space->sites;
@@ -71,9 +107,11 @@ void code_copies_repair(struct task *task, target_addr source, struct address_ra
             (sites && map_get(&sites->pages.by_address, address)) ||
             !remote_read(task, address, copy, CODE_PAGE) || !is_patched_copy(page, copy))
             continue;
-        if (remote_write(task, address, page->original, CODE_PAGE))
+        if (remote_write(task, address, page->original, CODE_PAGE) ||
+            (task->at_safe_point && has_only_patches(task_cpu(task), page, copy) &&
+             write_shared(task, address, page->original)))
             task_notice(task, "it has replaced its code with a copy, whose calls are not traced");
-        else
+        else if (source == place.start) /* one that has yet to move is tried again there */
             task_notice(task, "it has replaced its code with a shared copy, from which xtrace "
                               "cannot take its patches; use --engine=ptrace -e trace=all");
     }

@@ -4,6 +4,7 @@
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/control/remote_syscall.h"
 #include "sources/ptrace/sites/sites.h"
+#include "sources/ptrace/syscalls/memory_files.h"
 #include "sources/ptrace/syscalls/subcalls.h"
 #include "sources/ptrace/task.h"
 
@@ -34,6 +35,11 @@ static struct memory_use using(struct address_range range, bool alters)
 {
     return (struct memory_use){.altered = {alters ? range : (struct address_range){0}},
                                .examined = {range}};
+}
+
+static struct memory_use editing(struct address_range range)
+{
+    return (struct memory_use){.altered = {range}, .examined = {range}, .is_in_place = true};
 }
 
 static bool advice_drops_pages(uint64_t advice)
@@ -117,6 +123,15 @@ static struct memory_use use_of_rare_call(struct task *task, const struct syscal
     return (struct memory_use){0};
 }
 
+static struct memory_use use_of_write(struct task *task, const struct syscall_rule *rule,
+                                      const uint64_t *args)
+{
+    struct address_range range = memory_files_range(task, rule, args);
+    target_addr start = align_down(range.start, (uint64_t)getpagesize());
+    return range_size(range) ? editing(range_from(start, range.end - start))
+                             : (struct memory_use){0};
+}
+
 struct memory_use memory_use_of(struct task *task, const struct syscall_rule *rule,
                                 const uint64_t *args)
 {
@@ -132,8 +147,9 @@ struct memory_use memory_use_of(struct task *task, const struct syscall_rule *ru
     case ROLE_REMAP:
         return use_of_mremap(args);
     case ROLE_UNMAP:
-    case ROLE_MPROTECT:
         return using(named, true);
+    case ROLE_MPROTECT:
+        return editing(named);
     case ROLE_MADVISE:
         return using(named, advice_drops_pages(args[2]));
     case ROLE_EXAMINES_RANGE:
@@ -141,7 +157,7 @@ struct memory_use memory_use_of(struct task *task, const struct syscall_rule *ru
     case ROLE_RARE_MEMORY:
         return use_of_rare_call(task, rule, args);
     default:
-        return (struct memory_use){0};
+        return use_of_write(task, rule, args);
     }
 }
 
@@ -168,6 +184,11 @@ static uint64_t limit_of(const struct task *task, enum __rlimit_resource resourc
     return prlimit(task->thread.pid, resource, NULL, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
+static bool has_own_memory(const struct task *task)
+{
+    return task->space->sites && task->space->reach != REACH_NOTHING;
+}
+
 /* Whether xtrace's memory may be what keeps the space from growing by `least` to `most` bytes. */
 static bool lacks_room(const struct task *task, uint64_t least, uint64_t most)
 {
@@ -175,7 +196,7 @@ static bool lacks_room(const struct task *task, uint64_t least, uint64_t most)
         enum __rlimit_resource resource;
         const char *used;
     } limits[] = {{RLIMIT_AS, "VmSize"}, {RLIMIT_DATA, "VmData"}};
-    if (!task->space->sites || task->space->reach == REACH_NOTHING)
+    if (!has_own_memory(task))
         return false;
     uint64_t own = 0;
     vec_for_each (mapping, &task->space->sites->mappings)
@@ -222,4 +243,41 @@ bool memory_stack_is_crowded_out(const struct task *task, target_addr fault)
                           : procfs_stat_field(task->thread.tid, PROCFS_STAT_START_STACK, &stat);
     uint64_t depth = top ? excess(strtoull(top, NULL, 10), fault) : 0;
     return depth && depth <= limit_of(task, RLIMIT_STACK) && lacks_room(task, 0, depth);
+}
+
+static bool may_have_needed_mapping(const struct syscall_state *state, int64_t result)
+{
+    const struct syscall_rule *rule = state->rule;
+    switch (rule->role) {
+    case ROLE_BRK:
+        return state->args[0] > abi_word(rule->abi, result);
+    case ROLE_MMAP:
+    case ROLE_MPROTECT:
+    case ROLE_REMAP:
+    case ROLE_UNMAP:
+        return result == -ENOMEM;
+    case ROLE_MADVISE:
+        return result == -EAGAIN;
+    default:
+        return result == -ENOMEM &&
+               (syscall_is_named(rule, "shmat") || syscall_is_named(rule, "mlock"));
+    }
+}
+
+bool memory_has_too_many_mappings(const struct task *task, int64_t result)
+{
+    enum {
+        SPARE = 8 /* mremap wants a few more than it makes */
+    };
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (!has_own_memory(task) || !may_have_needed_mapping(&task->syscall, result) ||
+        !buffer_add_file(&text, "/proc/sys/vm/max_map_count"))
+        return false;
+    uint64_t limit = strtoull(buffer_text(&text), NULL, 10);
+    if (!procfs_read(task->thread.tid, "maps", &text))
+        return false;
+    uint64_t count = 0;
+    for (const char *line = buffer_text(&text); (line = strchr(line, '\n')); line++)
+        count++;
+    return count + SPARE >= limit;
 }

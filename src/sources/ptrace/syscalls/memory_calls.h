@@ -12,6 +12,7 @@ struct memory_use {
     struct address_range altered[2];
     /* Its result depends on what is mapped here. This includes `altered`. */
     struct address_range examined[2];
+    bool is_in_place; /* what is altered stays mapped, so no copy is to take its place */
 };
 
 struct memory_use memory_use_of(struct task *task, const struct syscall_rule *rule,
@@ -28,3 +29,6 @@ bool memory_is_crowded_out(const struct task *task, int64_t result);
 
 /* The same for the first thread's stack, which has failed to grow to this address. */
 bool memory_stack_is_crowded_out(const struct task *task, target_addr fault);
+
+/* Whether task->syscall has failed at vm.max_map_count, towards which xtrace's mappings count. */
+bool memory_has_too_many_mappings(const struct task *task, int64_t result);

@@ -13,6 +13,7 @@
 #include "sources/ptrace/syscalls/dispatch.h"
 #include "sources/ptrace/syscalls/handler_frames.h"
 #include "sources/ptrace/syscalls/memory_calls.h"
+#include "sources/ptrace/syscalls/memory_files.h"
 #include "sources/ptrace/syscalls/syscall_sites.h"
 #include "sources/ptrace/task.h"
 #include "symbols/address_space.h"
@@ -61,7 +62,7 @@ static void check_memory(struct task *task, const struct syscall_rule *rule, con
     struct memory_use use = memory_use_of(task, rule, args);
     for (size_t i = 0; i < COUNT_OF(use.examined); i++) {
         struct address_range range = use.examined[i];
-        if (range_size(use.altered[i]) && rule->role != ROLE_MPROTECT)
+        if (range_size(use.altered[i]) && !use.is_in_place)
             code_copies_expect(task, use.altered[i]);
         if (range_size(range) &&
             sites_own_memory(task->space->sites, range.start, range_size(range)))
@@ -304,6 +305,8 @@ static void after_memory_call(struct task *task, int64_t result)
         target_addr start = role == ROLE_MMAP ? (target_addr)result : args[0];
         code_copies_repair(task, start, (struct address_range){start, start + args[1]});
     }
+    if (role == ROLE_REMAP && (args[3] & MREMAP_FIXED) && result >= 0)
+        code_copies_repair(task, args[4], (struct address_range){args[4], args[4] + args[2]});
     if (role == ROLE_RARE_MEMORY && result == 0 && syscall_is_named(state->rule, "mlockall"))
         memory_unlock_all_own(task);
 }
@@ -330,6 +333,7 @@ void process_changes_after(struct task *task, int64_t result)
     if (role_makes_task(role) && result > 0 &&
         (clone_flags_of(task, state->rule, args[0]) & CLONE_UNTRACED))
         task->process->untraced_child = (pid_t)result;
+    memory_files_note_result(task, result);
     give_way_after_call(task);
     dispatch_after_giving_way(task, result);
     syscall_sites_after_call(task, result);

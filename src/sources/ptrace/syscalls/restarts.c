@@ -1,5 +1,6 @@
 #include "sources/ptrace/syscalls/restarts.h"
 
+#include "sources/ptrace/control/retreat.h"
 #include "sources/ptrace/syscalls/finisher.h"
 #include "sources/ptrace/syscalls/memory_calls.h"
 #include "sources/ptrace/syscalls/remainder.h"
@@ -67,13 +68,24 @@ static bool await_remainder(struct task *task, int64_t done)
                                     remainder_exists(task, done, is_stopped_on_purpose(task)));
 }
 
-/* The call runs again once xtrace's memory is out of its way. */
-static int64_t retry_with_room(struct task *task)
+/* Says whether xtrace's memory was in the call's way, and if so is about to go. */
+static bool make_room(struct task *task, int64_t result)
+{
+    if (memory_is_crowded_out(task, result))
+        give_way_in_memory(task);
+    else if (memory_has_too_many_mappings(task, result))
+        retreat_begin(task, REACH_NOTHING,
+                      "it needs all the mappings that vm.max_map_count allows");
+    else
+        return false;
+    return true;
+}
+
+static int64_t retry(struct task *task)
 {
     uint64_t *word = task_edit_registers(task)->word;
     word[task_cpu(task)->syscall_result] = (uint64_t)-ERESTARTNOINTR;
     word[task_cpu(task)->syscall_active] = task->syscall.rule->number;
-    give_way_in_memory(task);
     return -ERESTARTNOINTR;
 }
 
@@ -83,8 +95,8 @@ static bool will_go_on(struct task *task, int64_t *result)
     const struct syscall_state *state = &task->syscall;
     if (state->rule->role == ROLE_SIGRETURN || state->remainder == REMAINDER_SETTLED)
         return false;
-    if (memory_is_crowded_out(task, *result))
-        *result = retry_with_room(task);
+    if (make_room(task, *result))
+        *result = retry(task);
     if (*result > 0)
         return await_remainder(task, *result);
     if (*result == -EINTR)
