@@ -13,8 +13,9 @@ from harness.programs import build
 
 TRANSFERS = "write-pipe writev-pipe write-socket write-terminal sendmsg sendfile splice".split()
 TRANSFERS += "write-tcp recv recvmsg recvmmsg least-socket least-tcp least-terminal".split()
+TRANSFERS += ["write-pipe-sandboxed"]
 WAITS = [f"timed-{call}" for call in "read send accept waitall epoll signal ring terminal".split()]
-WAITS += [f"timed-{call}" for call in "terminal-interruptible connect splice".split()]
+WAITS += [f"timed-{call}" for call in "terminal-interruptible connect splice sticky constant".split()]
 CONFINED = [f"timed-confined-{call}" for call in "sleep rest poll futex".split()]
 # Only root can read a filter, and so know that the finisher may run under it.
 WAITS += CONFINED if MACHINE == "x86_64" and os.geteuid() == 0 else []
@@ -95,7 +96,7 @@ def test_a_timeout_runs_on_through_stacks_and_attaches(plain_xtrace, processes, 
 @pytest.mark.parametrize("selection", ["trace=all", "trace=getppid"])
 def test_an_ignored_signal_changes_nothing(xtrace, processes, selection):
     transfers = start(processes, TRANSFERS)
-    waits = start(processes, [] if IN_GUEST else WAITS)  # see TIMED
+    waits = start(processes, [] if IN_GUEST else [*WAITS, "timed-datagram"])  # see TIMED
     tracing = xtrace.attach(pids(transfers | waits), "--format=json", "-e", selection)
     block(transfers)
     block(waits)
@@ -105,7 +106,7 @@ def test_an_ignored_signal_changes_nothing(xtrace, processes, selection):
     assert_on_time(waits)
     assert endings(transfers) == dict.fromkeys(TRANSFERS, "whole")
     trace = tracing.wait()
-    assert not trace.calls("ppoll")
+    assert not [call for call in trace.calls("ppoll") if call["args"]["nfds"]]
     if selection == "trace=all":
         writes = trace.calls("write", pid=transfers["write-pipe"].pid)
         assert [call["ret"] for call in writes if call["ret"] > 100] == [600000]
@@ -113,8 +114,9 @@ def test_an_ignored_signal_changes_nothing(xtrace, processes, selection):
 
 @pytest.mark.parametrize("leaves", [False, True], ids=["stays", "leaves"])
 def test_a_handler_still_cuts_a_transfer_short(xtrace, processes, leaves):
-    # With no engine, that read goes on after the handler, as if the signal had preceded its bytes.
-    calls = [call for call in TRANSFERS if not (leaves and call == "least-terminal")]
+    # With no engine, these go on after the handler, as if the signal had preceded their bytes.
+    going_on = ["least-terminal", "write-pipe-sandboxed"] if leaves else []
+    calls = [call for call in TRANSFERS if call not in going_on]
     targets = start(processes, calls)
     block(targets)
     tracing = xtrace.attach(pids(targets))

@@ -3,6 +3,7 @@
  *
  *     pending   has SIGTRAP blocked and pending
  *     taken     had, until sigwait took it
+ *     refusal   has a seccomp filter that leaves madvise to a tracer, and so fails it
  *     dispatch  uses Syscall User Dispatch itself, and then blocks every signal
  *
  * It then makes no syscall until the first byte of FILE is set, and calls `cold`. The other ways
@@ -102,6 +103,8 @@ static void wait_unseen(const char *path)
         CHECK(sigprocmask(SIG_SETMASK, &all, NULL) == 0 && raise(SIGTRAP) == 0);
     if (is("taken"))
         CHECK(sigwait(&all, &(int){0}) == 0);
+    if (is("refusal"))
+        answer_syscall(SYS_madvise, SECCOMP_RET_TRACE);
     if (is("dispatch"))
         check_dispatch();
     CHECK(write(STDOUT_FILENO, "waiting\n", 8) == 8);

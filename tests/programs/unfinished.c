@@ -17,9 +17,12 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/uio.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -173,6 +176,8 @@ static int transfer_is_whole(void)
         CHECK(write(ends[1], data, HEAD) == HEAD);
     start_peer(receives ? feed : drain);
     puts("calling");
+    if (is("write-pipe-sandboxed"))
+        CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0);
     ssize_t moved = is("recv")          ? recv(ends[0], bytes, SIZE, MSG_WAITALL)
                     : is("recvmsg")     ? recvmsg(ends[0], &message, MSG_WAITALL)
                     : is("sendmsg")     ? sendmsg(ends[0], &message, 0)
@@ -228,6 +233,43 @@ static void sleep_confined(int seconds)
         CHECK(nanosleep(&span, is("timed-confined-rest") ? &span : NULL) == 0);
 }
 
+/* Nothing tells when its peer has room, and ignored signals keep coming. */
+static void send_datagram_in_vain(struct timeval limit)
+{
+    struct sockaddr_un address = {AF_UNIX};
+    socklen_t size = sizeof address;
+    int receiver = socket(AF_UNIX, SOCK_DGRAM, 0);
+    CHECK(bind(receiver, (void *)&address, sizeof(sa_family_t)) == 0 &&
+          getsockname(receiver, (void *)&address, &size) == 0);
+    /* Until it is the receiver that is full, and not the sender's buffer. */
+    int sender;
+    for (int sent = 1; sent;) {
+        sender = socket(AF_UNIX, SOCK_DGRAM, 0);
+        for (sent = 0; sendto(sender, data, 1, MSG_DONTWAIT, (void *)&address, size) == 1;)
+            sent++;
+    }
+    signal(SIGALRM, SIG_IGN);
+    CHECK(setsockopt(sender, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0 &&
+          setitimer(ITIMER_REAL, &(struct itimerval){{0, 100000}, {0, 100000}}, NULL) == 0);
+    CHECK(sendto(sender, data, 1, 0, (void *)&address, size) < 0 && errno == EAGAIN);
+}
+
+/* The kernel cannot leave the time that remains in these timeouts, and so fails the calls. */
+static void select_in_vain(struct timeval limit)
+{
+    static const struct timespec constant = {TIMEOUT_MS / 1000};
+    if (is("timed-constant")) {
+        CHECK(syscall(SYS_ppoll, NULL, 0, &constant, NULL, 0) == 0);
+        return;
+    }
+    CHECK(personality(STICKY_TIMEOUTS) >= 0);
+#ifdef __x86_64__
+    CHECK(syscall(SYS_select, 0, NULL, NULL, NULL, &limit) == 0);
+#else
+    CHECK(select(0, NULL, NULL, NULL, &limit) == 0);
+#endif
+}
+
 static long long now_ms(void)
 {
     struct timespec now;
@@ -268,6 +310,10 @@ static void wait_in_vain(void)
         CHECK(read(ends[0], received, 1) == 0);
     else if (is("timed-connect"))
         connect_in_vain(limit);
+    else if (is("timed-datagram"))
+        send_datagram_in_vain(limit);
+    else if (is("timed-sticky") || is("timed-constant"))
+        select_in_vain(limit);
     else if (is("timed-splice"))
         CHECK(pipe(spare) == 0 && splice(socket_end, NULL, spare[1], NULL, 1, 0) < 0 &&
               errno == EAGAIN);

@@ -157,17 +157,19 @@ static int native_number(const struct abi *abi, int number)
     return !name ? number : abi_syscall_number(abis[0], strcmp(name, "mmap2") ? name : "mmap");
 }
 
-bool seccomp_filter_allows(const struct sock_fprog *filter, const struct abi *abi, int number,
+bool seccomp_filter_allows(const struct task *task, const struct sock_fprog *filter, int number,
                            const uint64_t *args, target_addr instruction)
 {
     struct seccomp_data data = {
         .nr = number,
-        .arch = abi->audit_arch,
-        .instruction_pointer = instruction + abi->cpu->syscall_size,
+        .arch = task->thread.abi->audit_arch,
+        .instruction_pointer = instruction + task_cpu(task)->syscall_size,
     };
     memcpy(data.args, args, sizeof data.args);
     uint32_t action = bpf_filter_run(filter, &data) & SECCOMP_RET_ACTION_FULL;
-    return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG || action == SECCOMP_RET_TRACE;
+    /* The last fails the call, unless the tracer has asked for such stops. */
+    return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG ||
+           (action == SECCOMP_RET_TRACE && task->engine->config.seccomp_filtered);
 }
 
 bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_addr instruction)
@@ -182,7 +184,7 @@ bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_
         !own_filters_spare(native_number(task->thread.abi, number), args))
         return false;
     vec_for_each (filter, &task->seccomp.filters)
-        if (!seccomp_filter_allows(filter, task->thread.abi, number, args, instruction))
+        if (!seccomp_filter_allows(task, filter, number, args, instruction))
             return false;
     return true;
 }

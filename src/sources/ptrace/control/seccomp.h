@@ -5,7 +5,6 @@
 
 #include <linux/filter.h>
 
-struct abi;
 struct syscall_rule;
 struct task;
 
@@ -41,7 +40,7 @@ struct sock_fprog seccomp_read_request(struct task *task, const struct syscall_r
                                        const uint64_t *args);
 
 bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_addr instruction);
-bool seccomp_filter_allows(const struct sock_fprog *filter, const struct abi *abi, int number,
+bool seccomp_filter_allows(const struct task *task, const struct sock_fprog *filter, int number,
                            const uint64_t *args, target_addr instruction);
 
 /* False if it is sure that the task has no filter. */

@@ -80,12 +80,13 @@ static bool spares_standby(struct task *task, const struct sock_fprog *filter)
     target_addr data = standby_of(task)->image;
     bool spares = true;
     for (size_t i = 0; i < COUNT_OF(healing_calls); i++)
-        spares &= seccomp_filter_allows(filter, abi, abi_syscall_number(abi, healing_calls[i].name),
-                                        healing_calls[i].args, task_pc(task));
+        spares &=
+            seccomp_filter_allows(task, filter, abi_syscall_number(abi, healing_calls[i].name),
+                                  healing_calls[i].args, task_pc(task));
     int number = abi_syscall_number(abi, "rt_sigaction");
     for (uint64_t signal = 1; signal < NSIG; signal++) {
         const uint64_t args[SYSCALL_ARG_COUNT] = {signal, data, data, sizeof(uint64_t)};
-        spares &= seccomp_filter_allows(filter, abi, number, args, task_pc(task));
+        spares &= seccomp_filter_allows(task, filter, number, args, task_pc(task));
     }
     return spares;
 }

@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 enum {
@@ -227,6 +228,13 @@ bool remainder_has_timeout(struct task *task, const struct syscall_rule *rule, c
            transfer_file(&call, WAITED_SOCKET | WAITED_TERMINAL).timeout;
 }
 
+/* ppoll takes no more descriptors than the limit on them, which a sandbox may have set to 0. */
+static bool may_poll(const struct task *task)
+{
+    struct rlimit limit;
+    return prlimit(task->thread.pid, RLIMIT_NOFILE, NULL, &limit) != 0 || limit.rlim_cur;
+}
+
 /*
  * Waiting in ppoll gives the call only the time that it has left. And a handler ends that wait even
  * with SA_RESTART, as it would have ended the call.
@@ -257,7 +265,7 @@ static bool add_rest_of_least(struct transfer *call, const struct waited_file *f
 {
     call->enough = file->least - (uint64_t)call->done;
     bool is_terminal = file->kind == WAITED_TERMINAL;
-    if (!is_ready && (!is_terminal || file->timeout))
+    if (!is_ready && (!is_terminal || file->timeout) && may_poll(call->task))
         add_wait(call, is_terminal ? clock_now() : call->task->syscall.since, file->timeout, plan);
     return add_rest(call, file->kind & WAITED_SOCKET, plan);
 }
@@ -288,7 +296,7 @@ bool remainder_plan_terminal(struct task *task, bool is_ready, struct finisher_p
         !transfer_is_plain_read(&call))
         return false;
     struct waited_file file = transfer_file(&call, WAITED_TERMINAL);
-    if (!file.timeout || file.least)
+    if (!file.timeout || file.least || !may_poll(task))
         return false;
     if (!is_ready)
         add_wait(&call, task->syscall.since, file.timeout, plan)->base = 0;
@@ -318,10 +326,14 @@ bool remainder_plan(struct task *task, int64_t done, bool is_ready, struct finis
         add_step(&call, plan)->base = 0;
         return true;
     }
-    if (!is_ready && !(file.kind & (WAITED_OTHER | WAITED_GENERATOR | WAITED_REGULAR)))
+    if (!is_ready && !(file.kind & (WAITED_OTHER | WAITED_GENERATOR | WAITED_REGULAR)) &&
+        may_poll(task))
         add_wait(&call, task->syscall.since, file.timeout, plan);
     if (done)
         return add_rest(&call, file.kind & WAITED_SOCKET, plan);
-    add_step(&call, plan);
+    struct finisher_step *step = add_step(&call, plan);
+    /* An unconnected socket looks ready whatever room its peer has, and must still give up. */
+    if (call.form->flags_arg && clock_now() >= task->syscall.since + file.timeout)
+        step->args[call.form->flags_arg] |= MSG_DONTWAIT;
     return true;
 }

@@ -12,6 +12,7 @@
 #include <linux/futex.h>
 #include <linux/ipc.h>
 #include <sched.h>
+#include <sys/personality.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,6 +29,12 @@ enum {
     NO_TIMEOUT = -1
 };
 
+/* Its timeout is in microseconds. The first call of that name on i386 has other arguments. */
+static bool is_select(const struct syscall_rule *rule)
+{
+    return syscall_is_named(rule, rule->abi->subcalls ? "_newselect" : "select");
+}
+
 /* Of the calls whose time the kernel keeps by itself, unless the engine has to run them again. */
 static int sleep_arg(const struct syscall_rule *rule, const uint64_t *args)
 {
@@ -40,7 +47,7 @@ static int sleep_arg(const struct syscall_rule *rule, const uint64_t *args)
         return ((int)args[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && args[3] ? 3 : NO_TIMEOUT;
     if (syscall_is_named(rule, "poll") || syscall_is_named(rule, "ppoll"))
         return 2;
-    return syscall_is_named(rule, "pselect6") ? 4 : NO_TIMEOUT;
+    return syscall_is_named(rule, "pselect6") || is_select(rule) ? 4 : NO_TIMEOUT;
 }
 
 static int wait_arg(const struct syscall_rule *rule, const uint64_t *args)
@@ -61,6 +68,23 @@ static bool has_seccomp_filter(pid_t tid)
 {
     CLEANUP(buffer_deinit) struct buffer status = {0};
     return procfs_read(tid, "status", &status) && procfs_number(&status, "Seccomp", 10);
+}
+
+/*
+ * The kernel restarts these only if it can write the time that is left over their timeout. It
+ * surely can if that is on the stack, where the C library puts it, and is not to be sticky.
+ */
+static bool may_not_restart(pid_t tid, const struct syscall_rule *rule,
+                            const struct blocked_call *call)
+{
+    const uint64_t nearby = 64 << 10;
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    if (!syscall_is_named(rule, "ppoll") && !syscall_is_named(rule, "pselect6") && !is_select(rule))
+        return false;
+    target_addr timeout = call->args[sleep_arg(rule, call->args)];
+    return timeout && (timeout - call->sp > nearby ||
+                       (procfs_read(tid, "personality", &text) &&
+                        (strtoul(buffer_text(&text), NULL, 16) & STICKY_TIMEOUTS)));
 }
 
 /* When the scheduler last accounted for the thread, by its processor's own clock; or 0. */
@@ -102,6 +126,7 @@ static bool may_time_out(struct task *task, const struct blocked_call *call)
             syscall_rule_for(&task->engine->rules, abis[i], call->number);
         if (wait_arg(rule, call->args) != NO_TIMEOUT ||
             remainder_has_timeout(task, rule, call->args) ||
+            may_not_restart(task->thread.tid, rule, call) ||
             (sleep_arg(rule, call->args) != NO_TIMEOUT && has_seccomp_filter(task->thread.tid)))
             return true;
     }
@@ -161,11 +186,12 @@ static bool shorten_timespec(struct stack_scratch *scratch, size_t word_size, ui
      * It is read once, as it may be a copy that an earlier xtrace left where the next one goes. In
      * a 32-bit program, the upper half of the nanoseconds is padding.
      */
+    uint64_t unit = is_select(state->rule) ? NS_PER_US : 1;
     if (!state->timeout)
-        state->timeout = fields[0] * NS_PER_SECOND + (uint32_t)fields[1];
+        state->timeout = fields[0] * NS_PER_SECOND + (uint32_t)fields[1] * unit;
     uint64_t left = excess(state->timeout, time_waited(scratch->task));
     fields[0] = left / NS_PER_SECOND;
-    fields[1] = left % NS_PER_SECOND;
+    fields[1] = left % NS_PER_SECOND / unit;
     *pointer = scratch_push_words(scratch, fields, 2, word_size);
     return true;
 }
