@@ -1,5 +1,6 @@
 #include "symbols/mappings.h"
 
+#include "host/leases.h"
 #include "host/procfs.h"
 #include "host/served_mounts.h"
 #include "symbols/elf/file_bytes.h"
@@ -350,6 +351,16 @@ static struct object_file *opened_earlier(const struct mapping_list *list,
                : NULL;
 }
 
+/* A loader opens a file afresh, which would have broken a lease, and maps its data too. */
+static bool is_leased(const struct mapping_list *list, const struct mapping *mapping)
+{
+    vec_for_each (other, &list->mappings)
+        if (other != mapping && !other->is_shared && mappings_share_file(other, mapping))
+            return false;
+    return !mapping->is_deleted && !object_file_by_inode(mapping->device, mapping->inode) &&
+           lease_is_held(list->tid, mapping->inode);
+}
+
 struct object_file *mapping_open(const struct mapping_list *list, const struct mapping *mapping)
 {
     if (!mapping->inode)
@@ -358,6 +369,8 @@ struct object_file *mapping_open(const struct mapping_list *list, const struct m
         return list->saved->open(list->saved, mapping);
     if (served_mounts_have_device(mapping->device))
         return served_mounts_file(mapping->device, mapping->inode);
+    if (is_leased(list, mapping))
+        return NULL;
     pid_t tid = list->tid;
     struct object_file *file = NULL;
     /* A path is from xtrace's root if the process only chrooted, and else from its own. */

@@ -227,7 +227,7 @@ SIGNALS = [
     Hazard("ignored_signals"),
     Hazard("sigchld"),
     Hazard("tracer_signals", "blocked", lacks_standby="if slow"),
-    Hazard("tracer_signals", "ignored"),
+    Hazard("tracer_signals", "ignored", lacks_standby="if slow"),
     Hazard("tracer_signals", "handled"),
     Hazard("tracer_signals", "threads", threaded=True),
     Hazard("late_handler", threaded=True),

@@ -17,11 +17,43 @@ def own_memory():
     return build("own_memory", "-fPIE", "-pie", "-fno-builtin", "-lm")
 
 
-@pytest.mark.parametrize("way", "fixed noreplace hint mremap grow shmat shmat-over".split())
+@pytest.mark.parametrize(
+    "way",
+    ["fixed", pytest.param("confined", marks=pytest.mark.arch("agent"))]
+    + "noreplace hint mremap grow shmat shmat-over".split(),
+)
 def test_taking_a_free_address(xtrace, way):
     trace = xtrace.json("-c", own_memory(), way)
     assert trace.status == 0, trace.stderr
     assert trace.counts("syscall")["getppid"] == trace.counts("libcall")["getppid"] == CALLS
+
+
+@pytest.mark.arch
+@pytest.mark.old_kernel
+@pytest.mark.parametrize("view", [["-c"], ["-e", "getppid"]], ids=["calls", "syscalls"])
+def test_a_call_that_must_wait_under_a_containers_filter(plain_xtrace, processes, view):
+    """That is the mmap, or the clone that the agent must come before."""
+    program = [own_memory(), "fixed"] if view == ["-c"] else [build("lowest_descriptor")]
+    command = plain_xtrace.command(*view, "-o", os.devnull, *program)
+    result = processes.run(build("as_in_container"), *command)
+    assert (result.status, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["mlock", "mincore", pytest.param("madvise", marks=pytest.mark.arch("agent")), "mprotect"],
+)
+def test_using_each_mapping_that_is_listed(xtrace, call):
+    trace = xtrace.json("-c", own_memory(), f"listed-{call}")
+    assert trace.status == 0, trace.stderr
+    assert trace.counts("syscall")["getppid"] == trace.counts("libcall")["getppid"] == CALLS
+
+
+def test_a_leased_file_that_is_mapped_as_code(plain_xtrace, processes, tmp_path):
+    if processes.run(own_memory(), "leased", cwd=tmp_path).status == 77:
+        pytest.skip("this file system has no leases")
+    trace = plain_xtrace.json("-c", own_memory(), "leased", cwd=tmp_path)
+    assert trace.status == 0, trace.stderr
 
 
 @pytest.mark.parametrize("way", ["mincore", "madvise"])

@@ -110,6 +110,13 @@ def test_the_procfs_of_another_pid_namespace_is_replaced(plain_xtrace, new_pid_n
     assert Path("/proc/self/mountinfo").read_text().count(" - proc ") == mounts.count(" - proc ")
 
 
+def test_the_first_process_of_a_namespace_dies_of_its_crash(xtrace, processes, new_pid_namespace):
+    command = [*new_pid_namespace, build("hazards/sudden_end"), "crash"]
+    trace = xtrace.json("-f", "-c", *command)
+    assert trace.status == processes.run(*command).status != 0
+    assert any("as process 1" in notice for notice in trace.notices)
+
+
 def test_or_else_refused(plain_xtrace, processes, new_pid_namespace):
     powerless = ["setpriv", "--bounding-set=-sys_admin", "--inh-caps=-sys_admin"]
     result = processes.run(*new_pid_namespace, *powerless, *plain_xtrace.command("echo", "ran"))

@@ -26,3 +26,15 @@ static inline void answer_syscall(unsigned number, unsigned verdict)
     };
     install_filter(rules, sizeof rules / sizeof *rules);
 }
+
+/* As a list of allowed calls does. To a filter, a call that a tracer skips is unknown too. */
+static inline void answer_unknown_syscalls(unsigned verdict)
+{
+    struct sock_filter rules[] = {
+        LOAD(nr),
+        BPF_JUMP(BPF_JMP | BPF_JGT, 1000, 0, 1),
+        BPF_STMT(BPF_RET, verdict),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    install_filter(rules, sizeof rules / sizeof *rules);
+}

@@ -2,9 +2,10 @@
  * Usage: own_memory WAY. Gets hot, uses its address space in a way that xtrace's mappings or
  * patches would upset, and works again. It makes 2 * HOT calls of getppid.
  */
-#include "checkpoint.h"
+#include "filters.h"
 
 #include <alloca.h>
+#include <fcntl.h>
 #include <link.h>
 #include <linux/capability.h>
 #include <pthread.h>
@@ -128,7 +129,9 @@ static char *occupy(char *place, char *spare)
         CHECK(shmctl(segment, IPC_RMID, NULL) == 0);
         return attached;
     }
-    int flag = is("fixed") ? MAP_FIXED : is("noreplace") ? MAP_FIXED_NOREPLACE : 0;
+    int flag = is("fixed") || is("confined") ? MAP_FIXED
+               : is("noreplace")             ? MAP_FIXED_NOREPLACE
+                                             : 0;
     return mmap(place, SIZE, WRITABLE, PRIVATE | flag, -1, 0);
 }
 
@@ -155,6 +158,47 @@ static void find_hole_below_image(void)
                   0 &&
               errno == ENOMEM);
     work(NULL);
+}
+
+static int use_mapping(char *start, size_t size, const char *rights)
+{
+    static unsigned char resident[1 << 16];
+    if (is("listed-mlock"))
+        return mlock2(start, size, MLOCK_ONFAULT) || munlock(start, size);
+    if (is("listed-mincore"))
+        return mincore(start, size, resident);
+    if (is("listed-madvise"))
+        return madvise(start, size, MADV_DONTDUMP);
+    return mprotect(start, size,
+                    (rights[0] == 'r' ? PROT_READ : 0) | (rights[1] == 'w' ? PROT_WRITE : 0) |
+                        (rights[2] == 'x' ? PROT_EXEC : 0));
+}
+
+static void use_each_listed_mapping(void)
+{
+    static char text[1 << 16];
+    FILE *mappings = fopen("/proc/self/maps", "r");
+    CHECK(fread(text, 1, sizeof text - 1, mappings) > 0);
+    for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n")) {
+        void *start, *end;
+        char rights[5];
+        CHECK(sscanf(line, "%p-%p %4s", &start, &end, rights) == 3);
+        CHECK(strstr(line, "[v") ||
+              use_mapping(start, (size_t)((char *)end - (char *)start), rights) == 0);
+    }
+    work(NULL);
+}
+
+/* Anyone who opened the file would break the lease, and this would die of SIGIO. */
+static void map_leased_file(void)
+{
+    int file = open("leased", O_RDWR | O_CREAT, 0600);
+    CHECK(ftruncate(file, 1) == 0);
+    if (fcntl(file, F_SETLEASE, F_WRLCK) != 0)
+        exit(77);
+    CHECK(mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0) != MAP_FAILED);
+    work(NULL);
+    CHECK(fcntl(file, F_GETLEASE) == F_WRLCK);
 }
 
 struct text {
@@ -222,7 +266,13 @@ int main(int argc, char **argv)
     way = argv[1];
     checkpoint("ready");
     work(NULL);
-    if (is("mlockall")) {
+    if (is("confined"))
+        answer_unknown_syscalls(SECCOMP_RET_KILL_PROCESS);
+    if (strncmp(way, "listed", 6) == 0) {
+        use_each_listed_mapping();
+    } else if (is("leased")) {
+        map_leased_file();
+    } else if (is("mlockall")) {
         lock_all();
     } else if (is("mlockall-early")) {
         lock_all_early();

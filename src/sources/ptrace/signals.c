@@ -57,7 +57,7 @@ static void correct_fault_address(struct task *task, siginfo_t *info, target_add
     }
 }
 
-static void emit_signal(struct task *task, const siginfo_t *info)
+static void emit_signal(struct task *task, const siginfo_t *info, bool is_fatal)
 {
     struct position position;
     struct frame_registers registers;
@@ -70,8 +70,7 @@ static void emit_signal(struct task *task, const siginfo_t *info)
                         .memory = &task->memory,
                         .registers = &registers,
                         .signal = info,
-                        .signal_is_fatal = signal_dumps_core(info->si_signo) &&
-                                           effect_of(task, info->si_signo) == EFFECT_DEATH,
+                        .signal_is_fatal = is_fatal,
                     });
 }
 
@@ -129,7 +128,10 @@ void signals_on_delivery_stop(struct task *task)
         correct_fault_address(task, &info, old_pc);
     }
     syscall_report_interruption(task, effect != EFFECT_NONE);
-    emit_signal(task, &info);
+    bool is_fatal = signal_dumps_core(signal) && effect_of(task, signal) == EFFECT_DEATH;
+    emit_signal(task, &info, is_fatal);
+    if (is_fatal && signal_is_fault(signal) && !signal_was_sent(&info))
+        give_way_to_fatal_fault(task);
     if (effect == EFFECT_HANDLER)
         rewind_fail_for_handler(task);
 

@@ -30,7 +30,12 @@ static void stay_blocked(int number)
 
 static void stay_ignored(int number)
 {
-    signal(number, SIG_IGN);
+    mask_signal(SIG_BLOCK, number);
+    raise(number);
+    signal(number, SIG_IGN); /* which drops it */
+    sigset_t set;
+    CHECK(sigpending(&set) == 0 && !sigismember(&set, number));
+    mask_signal(SIG_UNBLOCK, number);
     tick_times(HOT);
     raise(number);
     CHECK(signal(number, SIG_IGN) == SIG_IGN);

@@ -215,8 +215,8 @@ static bool may_ring(const struct loan *loan)
     if (!is_tried)
         bell_is_broken = syscall(SYS_tkill, gettid(), 0) != 0;
     is_tried = true;
-    return loan->place != LOAN_BARE && labels(task)->loan_rung && !bell_is_broken &&
-           !task->signal_to_send &&
+    return loan->place != LOAN_BARE && !loan->is_at_entry && labels(task)->loan_rung &&
+           !bell_is_broken && !task->signal_to_send &&
            (forced->has_no_handlers || task->standby.ignores_bell ||
             (forced->is_fronted && loan->place == LOAN_IN_STANDBY)) &&
            may_make(task, "gettid", LABEL(loan, loan_named)) &&
@@ -289,7 +289,7 @@ static int64_t await_end(const struct loan *loan, enum loan_end *end)
     /* With every signal blocked, the kernel queues one that was about to be delivered again. */
     int signal = task->signal_to_send;
     task->signal_to_send = 0;
-    for (bool entered = false;;) {
+    for (bool entered = loan->is_at_entry;;) {
         struct stop stop;
         struct registers now;
         ptrace(*end == END_AT_BELL ? PTRACE_CONT : PTRACE_SYSCALL, tid, NULL,
@@ -344,8 +344,8 @@ static bool send_off(const struct loan *loan, const struct standby_call *first)
 {
     const struct abi_cpu *cpu = task_cpu(loan->task);
     struct registers registers = *task_registers(loan->task);
-    registers.word[cpu->pc] = loan->syscall;
-    registers.word[cpu->syscall_active] = (uint64_t)-1;
+    registers.word[cpu->pc] = loan->syscall + (loan->is_at_entry ? cpu->syscall_size : 0);
+    registers.word[cpu->syscall_active] = (uint64_t)(loan->is_at_entry ? first->number : -1);
     registers.word[cpu->syscall_number] = (uint64_t)first->number;
     for (size_t i = 0; i < SYSCALL_ARG_COUNT; i++)
         registers.word[cpu->syscall_args[i]] = first->args[i];
@@ -433,7 +433,8 @@ int64_t loan_run(struct loan *loan, const struct standby_call *first, bool is_ba
         abort_restartable_sequence(task);
     if (loan->place != LOAN_BARE && !write_way_home(loan, home, displaced)) {
         end = END_AT_EXIT;
-        *loan = (struct loan){task, find_syscall_instruction(task), .place = LOAN_BARE};
+        *loan = (struct loan){task, find_syscall_instruction(task), .place = LOAN_BARE,
+                              .is_at_entry = loan->is_at_entry};
         if (!loan->syscall || is_batch)
             return -EFAULT;
     }
@@ -448,4 +449,19 @@ int64_t loan_run(struct loan *loan, const struct standby_call *first, bool is_ba
     if (loan->place == LOAN_IN_VDSO)
         remote_write(task, loan->syscall, displaced, code_size(task));
     return result;
+}
+
+bool loan_replace_call(struct task *task, const struct registers *afterwards)
+{
+    struct loan loan;
+    loan_init(&loan, task);
+    loan.is_at_entry = true;
+    if (!loan.syscall || !may_make(task, "gettid", loan.syscall + task_cpu(task)->syscall_size))
+        return false;
+    struct registers before = *task_registers(task);
+    *task_edit_registers(task) = *afterwards;
+    loan_run(&loan, &(struct standby_call){abi_syscall_number(task->thread.abi, "gettid")}, false);
+    if (!loan.syscall)
+        *task_edit_registers(task) = before;
+    return loan.syscall;
 }

@@ -29,6 +29,7 @@ struct loan {
         LOAN_IN_VDSO,
         LOAN_BARE, /* just that instruction, and no way home */
     } place;
+    bool is_at_entry; /* of a call of the program's, whose place the first call takes */
 };
 
 void loan_init(struct loan *loan, struct task *task);
@@ -49,3 +50,9 @@ bool loan_may_batch(const struct loan *loan);
  * the last, or -errno. If the space is frozen meanwhile, that is the first with no result stored.
  */
 int64_t loan_run(struct loan *loan, const struct standby_call *first, bool is_batch);
+
+/*
+ * At the entry of a syscall of the task's own ABI: makes a harmless one in its place. The task is
+ * then at that call's exit, with these registers. On failure nothing has changed.
+ */
+bool loan_replace_call(struct task *task, const struct registers *afterwards);

@@ -189,6 +189,14 @@ bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_
     return true;
 }
 
+bool seccomp_lets_skip(struct task *task, const uint64_t *args, target_addr instruction)
+{
+    /* Trying xtrace's own filters cannot tell their refusal from the kernel's. */
+    if (!task->seccomp.known)
+        learn_filters(task);
+    return !task->seccomp.inherited && seccomp_allows(task, -1, args, instruction);
+}
+
 bool seccomp_is_stricter(struct task *task)
 {
     if (!task->seccomp.known)

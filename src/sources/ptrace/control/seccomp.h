@@ -43,6 +43,12 @@ bool seccomp_allows(struct task *task, int number, const uint64_t *args, target_
 bool seccomp_filter_allows(const struct task *task, const struct sock_fprog *filter, int number,
                            const uint64_t *args, target_addr instruction);
 
+/*
+ * A filter sees a call that a tracer skips as number -1. It may kill for that, or put an error in
+ * the result's register, as a container's does.
+ */
+bool seccomp_lets_skip(struct task *task, const uint64_t *args, target_addr instruction);
+
 /* False if it is sure that the task has no filter. */
 bool seccomp_may_filter(struct task *task);
 

@@ -109,6 +109,19 @@ static void hide_frames_mask(struct task *task, const struct standby_link *link)
         hidden_set(task, mask & FORCED_SIGNALS);
 }
 
+/* Only the real SIG_IGN makes the kernel drop a signal that waits. Its thunk follows the call. */
+static bool drops_pending_signal(struct task *task, const struct kernel_sigaction *action)
+{
+    int signal = (int)argument(task, ACTION_SIGNAL_ARG);
+    if (!signal_is_forced(signal) ||
+        action_word(task, action, ACTION_HANDLER) != (uintptr_t)SIG_IGN)
+        return false;
+    vec_for_each (member, &task->space->tasks)
+        if ((*member)->process == task->process && forced_is_blocked(*member, signal))
+            return true;
+    return false;
+}
+
 /* The thunk goes into the program's own copy of the action, for the length of the call. */
 static void front_new_action(struct task *task)
 {
@@ -117,7 +130,8 @@ static void front_new_action(struct task *task)
     target_addr address = argument(task, ACTION_NEW_ARG);
     size_t size = ACTION_EDITED_WORDS * task->thread.abi->word_size;
     if (!forced->is_fronted || !address ||
-        !memory_read(&task->memory, address, &own->unedited, size))
+        !memory_read(&task->memory, address, &own->unedited, size) ||
+        drops_pending_signal(task, &own->unedited))
         return;
     struct kernel_sigaction action = own->unedited;
     if (standby_put_thunk_in(task, (int)argument(task, ACTION_SIGNAL_ARG), &action) &&

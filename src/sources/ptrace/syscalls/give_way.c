@@ -1,6 +1,7 @@
 #include "sources/ptrace/syscalls/give_way.h"
 
 #include "base/clock.h"
+#include "host/procfs.h"
 #include "sources/ptrace/calls/calls.h"
 #include "sources/ptrace/control/park.h"
 #include "sources/ptrace/control/retreat.h"
@@ -43,15 +44,29 @@ void give_way_in_memory(struct task *task)
     give_way_for_call(task, "it is taking over memory that xtrace had mapped");
 }
 
-void give_way_to_tracer(struct task *task, struct task *traced, const char *tracer)
+static void release(struct task *task, struct task *traced, const char *reason)
 {
     /* Such a command cannot run without xtrace. */
     if (task->engine->config.seccomp_filtered)
         return;
     if (traced->reported)
-        task_notice(traced, "it is not traced from here on: %s needs to trace it", tracer);
+        task_notice(traced, "it is not traced from here on: %s", reason);
     task->way.release = traced->thread.tid;
     hold(task);
+}
+
+void give_way_to_tracer(struct task *task, struct task *traced, const char *tracer)
+{
+    AUTO_FREE char *reason = xasprintf("%s needs to trace it", tracer);
+    release(task, traced, reason);
+}
+
+void give_way_to_fatal_fault(struct task *task)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    if (procfs_read(task->thread.tid, "status", &status) &&
+        procfs_innermost_id(&status, "NStgid") == 1)
+        release(task, task, "it has crashed, and as process 1 it cannot die of that while traced");
 }
 
 static bool has_leak_sanitizer(struct object_file *program)

@@ -31,6 +31,12 @@ void give_way_in_memory(struct task *task);
 void give_way_to_tracer(struct task *task, struct task *traced, const char *tracer);
 
 /*
+ * The kernel drops the fatal signal of a traced process that is the first of its pid namespace, so
+ * that it faults again for ever. Such a process is let go, and then dies.
+ */
+void give_way_to_fatal_fault(struct task *task);
+
+/*
  * LeakSanitizer traces its own process as that ends, and fails it if it cannot. Only its syscalls
  * give warning, so they are followed even if nothing else needs them.
  */

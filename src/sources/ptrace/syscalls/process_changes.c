@@ -12,6 +12,7 @@
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/syscalls/dispatch.h"
 #include "sources/ptrace/syscalls/handler_frames.h"
+#include "sources/ptrace/syscalls/listed_memory.h"
 #include "sources/ptrace/syscalls/memory_calls.h"
 #include "sources/ptrace/syscalls/memory_files.h"
 #include "sources/ptrace/syscalls/syscall_sites.h"
@@ -147,7 +148,7 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         lifecycle_check_exec(task, rule, args);
     else if (sites && role == ROLE_BRK && is_in_way_of_break(task, args[0]))
         give_way_in_memory(task);
-    else if (sites)
+    else if (sites && !listed_memory_is_named(task, rule, args))
         check_memory(task, rule, args);
 }
 
@@ -218,6 +219,7 @@ void process_changes_before(struct task *task)
     state->mappings_before = task->space->sites ? task->space->sites->mappings.count : 0;
     state->is_cloning = role_makes_task(role);
     state->withdraws_first = false;
+    listed_memory_before(task);
     if (role == ROLE_SIGRETURN)
         handler_frames_return(task);
     if (role == ROLE_SIGACTION && signal_is_forced((int)args[0])) {

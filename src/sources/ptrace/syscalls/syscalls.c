@@ -1,6 +1,7 @@
 #include "sources/ptrace/syscalls/syscalls.h"
 
 #include "sources/ptrace/calls/calls.h"
+#include "sources/ptrace/control/loan.h"
 #include "sources/ptrace/control/position.h"
 #include "sources/ptrace/control/remote_memory.h"
 #include "sources/ptrace/link/agent_slots.h"
@@ -9,6 +10,7 @@
 #include "sources/ptrace/standby/leftovers.h"
 #include "sources/ptrace/standby/standby_calls.h"
 #include "sources/ptrace/syscalls/finisher.h"
+#include "sources/ptrace/syscalls/listed_memory.h"
 #include "sources/ptrace/syscalls/process_changes.h"
 #include "sources/ptrace/syscalls/restarts.h"
 #include "sources/ptrace/syscalls/subcalls.h"
@@ -170,6 +172,7 @@ void syscall_end_at_stop(struct task *task, int64_t result)
     state->tamper = (struct tamper){.succeeds = tamper.succeeds};
     state->take_stop = false;
     timeout_restore(task);
+    listed_memory_after(task);
     if (tamper.skip) {
         result = tamper.result;
         set_result(task, result);
@@ -308,17 +311,25 @@ static void apply_tamper(struct task *task, struct open_call *open)
 
 /*
  * Sends the task back to before the instruction. Run with a stop pending instead, a large write
- * would come out short. A seccomp filter sees the cancelled call as number -1, and may kill for it.
+ * would come out short.
  */
 static bool cancel(struct task *task, const struct __ptrace_syscall_info *info)
 {
     const struct abi_cpu *cpu = task_cpu(task);
-    if (!seccomp_allows(task, -1, info->entry.args, info->instruction_pointer))
+    struct registers before_call = *task_registers(task);
+    before_call.word[cpu->syscall_number] = before_call.word[cpu->syscall_active];
+    before_call.word[cpu->syscall_active] = (uint64_t)-1;
+    before_call.word[cpu->pc] -= cpu->syscall_size;
+    if (seccomp_lets_skip(task, info->entry.args, info->instruction_pointer)) {
+        *task_edit_registers(task) = before_call;
+    } else if (info->arch == task->thread.abi->audit_arch &&
+               loan_replace_call(task, &before_call)) {
+        task->at_safe_point = true;
+        if (task->state != TASK_EXITING)
+            process_changes_while_waiting(task);
+    } else {
         return false;
-    struct registers *registers = task_edit_registers(task);
-    registers->word[cpu->syscall_number] = registers->word[cpu->syscall_active];
-    registers->word[cpu->syscall_active] = (uint64_t)-1;
-    registers->word[cpu->pc] -= cpu->syscall_size;
+    }
     task->syscall.interruption = 0;
     return true;
 }

@@ -53,6 +53,7 @@ struct syscall_state {
     bool is_rerun;             /* see timeout_begin_reruns */
     bool exit_reported;
     bool timeout_shortened;
+    bool has_no_length;                /* see listed_memory.h */
     unsigned causeless_interruptions;  /* in a row */
     unsigned signals_seen;             /* by its process, at the last of those */
     struct send_timeout brief_timeout; /* see finisher_commit */
