@@ -15,7 +15,9 @@ TRANSFERS = "write-pipe writev-pipe write-socket write-terminal sendmsg sendfile
 TRANSFERS += "write-tcp recv recvmsg recvmmsg least-socket least-tcp least-terminal".split()
 TRANSFERS += ["write-pipe-sandboxed"]
 WAITS = [f"timed-{call}" for call in "read send accept waitall epoll signal ring terminal".split()]
-WAITS += [f"timed-{call}" for call in "terminal-interruptible connect splice sticky constant".split()]
+WAITS += [
+    f"timed-{call}" for call in "terminal-interruptible connect splice sticky constant".split()
+]
 CONFINED = [f"timed-confined-{call}" for call in "sleep rest poll futex".split()]
 # Only root can read a filter, and so know that the finisher may run under it.
 WAITS += CONFINED if MACHINE == "x86_64" and os.geteuid() == 0 else []
@@ -137,6 +139,25 @@ def test_a_transfer_is_finished_if_the_engine_is_killed(plain_xtrace, processes)
     tracing.process.kill()
     wait_until(lambda: not any(map(procfs.tracer, pids(targets))), "the engine to die")
     assert endings(targets) == dict.fromkeys(TRANSFERS, "whole")
+
+
+def test_also_under_a_filter_that_both_have_from_one_ancestor(plain_xtrace, processes):
+    flag = processes.new_path("attach")
+    script = f"""
+        program=$1; shift
+        (until [ -e {flag} ]; do sleep 0.01; done; exec "$@" -p $$) >&2 &
+        exec "$program" write-pipe
+    """
+    tracer = plain_xtrace.command("--engine=ptrace", "-e", "write")
+    command = ["sh", "-c", script, "sh", build("unfinished"), *tracer]
+    target = processes.start_ready(build("as_in_container"), *command)
+    block({"write": target})
+    flag.touch()
+    target.wait_for(lambda: "write(" in target.stderr, "the attach")
+    settle({"write": target})
+    os.kill(int(procfs.status(procfs.tracer(target.pid))["PPid"]), signal.SIGKILL)
+    wait_until(lambda: not procfs.tracer(target.pid), "the engine to leave")
+    assert target.wait().stdout.endswith("whole\n")
 
 
 @pytest.mark.parametrize("selection", ["trace=all", "trace=getppid"])

@@ -48,9 +48,12 @@ bool own_filters_are_those_of(pid_t tid, uint64_t count)
         return false;
     if (!count)
         return true;
+    /* Kept, as the engine gets other ancestors if the front is killed. */
+    static pid_t own_source = -1;
+    if (own_source < 0)
+        own_source = source_of_filters(getpid(), count);
     pid_t source = source_of_filters(tid, count);
-    return source == source_of_filters(getpid(), count) &&
-           (source || shares_root_mounts(tid, getpid()));
+    return source == own_source && (source || shares_root_mounts(tid, getpid()));
 }
 
 /* The harshest verdict of all filters stands, so one more that fails the call hides no death. */
