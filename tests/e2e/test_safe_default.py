@@ -19,8 +19,13 @@ needs_dispatch = only_on("x86_64", "syscall user dispatch")
 @pytest.fixture
 def flag(tmp_path):
     path = tmp_path / "flag"
-    path.write_bytes(b"\0")
+    path.write_bytes(b"\0\0")
     return path
+
+
+def raise_flag(flag):
+    with flag.open("r+b") as file:
+        file.write(b"\1")
 
 
 def start_waiting(processes, flag, way, *kernel):
@@ -37,8 +42,7 @@ def start_waiting(processes, flag, way, *kernel):
 def check_that_it_outlives(target, tracer, flag):
     os.kill(procfs.tracer(target.pid), signal.SIGKILL)
     tracer.wait()
-    with flag.open("r+b") as file:
-        file.write(b"\1")
+    raise_flag(flag)
     result = target.wait()
     assert result.status == 0, result.stderr
 
@@ -100,9 +104,20 @@ def test_dispatch_that_cannot_be_seen_is_not_replaced(processes, flag):
     command = [XTRACE, "--engine=agent", "-g", "cold", "-e", "read", "-p", target.pid]
     tracer = processes.start(build("old_kernel"), "6.1", *command)
     tracer.wait_for(lambda: "read(" in tracer.stderr, "the attach")
-    flag.write_bytes(b"\1")
+    raise_flag(flag)
     assert target.wait().status == 0
     assert "cold(" in tracer.wait().stderr
+
+
+@needs_dispatch
+def test_nor_does_it_lose_its_handler_by_catching_a_call_of_xtraces(processes, flag):
+    target = processes.start_ready(build("in_dispatch_handler"), flag)
+    target.send()
+    wait_until(lambda: flag.read_bytes()[1], "the handler")
+    command = [XTRACE, "-c", "--duration=10ms", "-p", target.pid]
+    assert processes.run(build("old_kernel"), "6.1", *command).status == 0
+    raise_flag(flag)
+    assert target.wait().status == 0
 
 
 @pytest.mark.parametrize("way", ["filter", "exec"])

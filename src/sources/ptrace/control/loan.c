@@ -374,6 +374,22 @@ static void release_other(struct task *task)
     task->space->held_on_loan = 0;
 }
 
+/*
+ * Where the program's dispatch cannot be suspended, it may catch the loan's call, and a blocked
+ * SIGSYS would then cost it its handler. That is so even in the handler, which blocks the signal.
+ */
+static bool must_unblock_sigsys(struct task *task, uint64_t blocked)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    if (task->signal_to_send)
+        return false;
+    if (!(blocked & SIGNAL_BIT(SIGSYS)))
+        return true;
+    return dispatch_may_be_unseen(task) && procfs_read(task->thread.tid, "status", &status) &&
+           !((procfs_number(&status, "SigPnd", 16) | procfs_number(&status, "ShdPnd", 16)) &
+             SIGNAL_BIT(SIGSYS));
+}
+
 static int64_t lend(const struct loan *loan, const struct standby_call *first, enum loan_end end,
                     uint64_t blocked)
 {
@@ -391,8 +407,7 @@ static int64_t lend(const struct loan *loan, const struct standby_call *first, e
         return -ESRCH;
     if (!task->signal_to_send)
         stops_consume_signal(task);
-    /* Where dispatch cannot be suspended, a blocked SIGSYS would cost the program its handler. */
-    uint64_t spared = task->signal_to_send ? 0 : SIGNAL_BIT(SIGSYS) & ~blocked;
+    uint64_t spared = must_unblock_sigsys(task, blocked) ? SIGNAL_BIT(SIGSYS) : 0;
     signal_mask_set(task, ~(spared | (end == END_AT_BELL ? SIGNAL_BIT(LOAN_BELL) : 0)));
     struct dispatch_config dispatch = dispatch_suspend_programs(task);
     void *saved = cpu->save_volatile ? cpu->save_volatile(tid) : NULL;

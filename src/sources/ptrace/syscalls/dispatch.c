@@ -48,6 +48,19 @@ static struct dispatch_config programs_config(struct task *task)
     return config;
 }
 
+static bool port_has_dispatch(const struct task *task)
+{
+    return standby_image_header(task_cpu(task)->standby)->syscall;
+}
+
+bool dispatch_may_be_unseen(struct task *task)
+{
+    /* No thread inherits it. */
+    return port_has_dispatch(task) && (task->has_run_unwatched || task->standby.owns_dispatch) &&
+           !dispatch_is_on(task) &&
+           !request(task, REQUEST_GET_DISPATCH, &(struct dispatch_config){0}) && errno != ESRCH;
+}
+
 struct dispatch_config dispatch_suspend_programs(struct task *task)
 {
     struct dispatch_config config = programs_config(task);
@@ -112,16 +125,12 @@ static bool has_handler_for_sigsys_alone(struct task *task)
 /* Returns NULL, or why xtrace's dispatch could take the place of the program's own. */
 static const char *find_own_dispatch(struct task *task)
 {
-    struct dispatch_config config;
-    if (dispatch_is_on(task) || task->dispatch_lingers)
+    if (task->dispatch_lingers)
         return NULL;
-    if (request(task, REQUEST_GET_DISPATCH, &config))
-        return config.mode != PR_SYS_DISPATCH_OFF ? "it uses syscall dispatch itself" : NULL;
-    /* An older kernel cannot show it. But no thread inherits it, and it needs a handler. */
-    bool may_have_it = errno != ESRCH && (task->has_run_unwatched || task->standby.owns_dispatch) &&
-                       has_handler_for_sigsys_alone(task);
-    return may_have_it ? "it may use syscall dispatch itself, which Linux before 6.4 cannot show"
-                       : NULL;
+    if (dispatch_may_be_unseen(task) && has_handler_for_sigsys_alone(task))
+        return "it may use syscall dispatch itself, which Linux before 6.4 cannot show";
+    return programs_config(task).mode != PR_SYS_DISPATCH_OFF ? "it uses syscall dispatch itself"
+                                                             : NULL;
 }
 
 static const char *explain(int64_t result)
@@ -134,8 +143,7 @@ static const char *explain(int64_t result)
 bool dispatch_go_without(struct task *task, const char *obstacle)
 {
     /* A port that never has dispatch leads its threads to the standby in other ways. */
-    return !standby_image_header(task_cpu(task)->standby)->syscall ||
-           standby_go_without(task, obstacle);
+    return !port_has_dispatch(task) || standby_go_without(task, obstacle);
 }
 
 void dispatch_update_tripwire(struct task *task)

@@ -18,6 +18,9 @@ struct dispatch_config {
 struct dispatch_config dispatch_suspend_programs(struct task *task);
 void dispatch_restore_programs(struct task *task, struct dispatch_config config);
 
+/* Whether the thread could have set up its own, on a kernel that cannot show that. */
+bool dispatch_may_be_unseen(struct task *task);
+
 /* For a task with a slot, at a safe point. Returns NULL, or why it cannot be done. */
 const char *dispatch_enable(struct task *task);
 bool dispatch_disable(struct task *task);
