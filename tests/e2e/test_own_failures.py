@@ -25,7 +25,7 @@ def service(processes):
 
 
 def skip_if_sanitized(xtrace):
-    if b"__asan_init" in xtrace.executable.read_bytes():
+    if b"__asan_report_load" in xtrace.executable.read_bytes():
         pytest.skip("a sanitizer needs its own allocator, and terabytes of address space")
 
 

@@ -91,11 +91,13 @@ def test_a_program_with_its_own_dispatch(processes, flag, kernel):
 @needs_dispatch
 @pytest.mark.parametrize("flags", [[], ["-m32"]], ids=["64-bit", "32-bit"])
 def test_a_kernel_with_no_dispatch(processes, flags):
-    command = [XTRACE, "-l", "getppid", "-e", "getppid", build("hazards/plain", *flags)]
+    output = processes.new_path("trace")
+    program = build("hazards/plain", *flags)
+    command = [XTRACE, "-l", "getppid", "-e", "getppid", "-o", output, program]
     result = processes.run(build("old_kernel"), "5.10", *command)
     assert result.status == 0, result.stderr
     assert "lacks or forbids syscall user dispatch" in result.stderr and RISK in result.stderr
-    assert result.stderr.count("getppid(") == sum(ticks_in(result.stderr))
+    assert output.read_text().count("getppid(") == sum(ticks_in(result.stderr))
 
 
 @needs_dispatch
