@@ -13,8 +13,11 @@ from harness.programs import build
 
 TRANSFERS = "write-pipe writev-pipe write-socket write-terminal sendmsg sendfile splice".split()
 TRANSFERS += "write-tcp recv recvmsg recvmmsg least-socket least-tcp least-terminal".split()
+TRANSFERS += ["write-pipe-sandboxed"]
 WAITS = [f"timed-{call}" for call in "read send accept waitall epoll signal ring terminal".split()]
-WAITS += [f"timed-{call}" for call in "terminal-interruptible connect splice".split()]
+WAITS += [
+    f"timed-{call}" for call in "terminal-interruptible connect splice sticky constant".split()
+]
 CONFINED = [f"timed-confined-{call}" for call in "sleep rest poll futex".split()]
 # Only root can read a filter, and so know that the finisher may run under it.
 WAITS += CONFINED if MACHINE == "x86_64" and os.geteuid() == 0 else []
@@ -95,7 +98,7 @@ def test_a_timeout_runs_on_through_stacks_and_attaches(plain_xtrace, processes, 
 @pytest.mark.parametrize("selection", ["trace=all", "trace=getppid"])
 def test_an_ignored_signal_changes_nothing(xtrace, processes, selection):
     transfers = start(processes, TRANSFERS)
-    waits = start(processes, [] if IN_GUEST else WAITS)  # see TIMED
+    waits = start(processes, [] if IN_GUEST else [*WAITS, "timed-datagram"])  # see TIMED
     tracing = xtrace.attach(pids(transfers | waits), "--format=json", "-e", selection)
     block(transfers)
     block(waits)
@@ -105,7 +108,7 @@ def test_an_ignored_signal_changes_nothing(xtrace, processes, selection):
     assert_on_time(waits)
     assert endings(transfers) == dict.fromkeys(TRANSFERS, "whole")
     trace = tracing.wait()
-    assert not trace.calls("ppoll")
+    assert not [call for call in trace.calls("ppoll") if call["args"]["nfds"]]
     if selection == "trace=all":
         writes = trace.calls("write", pid=transfers["write-pipe"].pid)
         assert [call["ret"] for call in writes if call["ret"] > 100] == [600000]
@@ -113,8 +116,9 @@ def test_an_ignored_signal_changes_nothing(xtrace, processes, selection):
 
 @pytest.mark.parametrize("leaves", [False, True], ids=["stays", "leaves"])
 def test_a_handler_still_cuts_a_transfer_short(xtrace, processes, leaves):
-    # With no engine, that read goes on after the handler, as if the signal had preceded its bytes.
-    calls = [call for call in TRANSFERS if not (leaves and call == "least-terminal")]
+    # With no engine, these go on after the handler, as if the signal had preceded their bytes.
+    going_on = ["least-terminal", "write-pipe-sandboxed"] if leaves else []
+    calls = [call for call in TRANSFERS if call not in going_on]
     targets = start(processes, calls)
     block(targets)
     tracing = xtrace.attach(pids(targets))
@@ -135,6 +139,25 @@ def test_a_transfer_is_finished_if_the_engine_is_killed(plain_xtrace, processes)
     tracing.process.kill()
     wait_until(lambda: not any(map(procfs.tracer, pids(targets))), "the engine to die")
     assert endings(targets) == dict.fromkeys(TRANSFERS, "whole")
+
+
+def test_also_under_a_filter_that_both_have_from_one_ancestor(plain_xtrace, processes):
+    flag = processes.new_path("attach")
+    script = f"""
+        program=$1; shift
+        (until [ -e {flag} ]; do sleep 0.01; done; exec "$@" -p $$) >&2 &
+        exec "$program" write-pipe
+    """
+    tracer = plain_xtrace.command("--engine=ptrace", "-e", "write")
+    command = ["sh", "-c", script, "sh", build("unfinished"), *tracer]
+    target = processes.start_ready(build("as_in_container"), *command)
+    block({"write": target})
+    flag.touch()
+    target.wait_for(lambda: "write(" in target.stderr, "the attach")
+    settle({"write": target})
+    os.kill(int(procfs.status(procfs.tracer(target.pid))["PPid"]), signal.SIGKILL)
+    wait_until(lambda: not procfs.tracer(target.pid), "the engine to leave")
+    assert target.wait().stdout.endswith("whole\n")
 
 
 @pytest.mark.parametrize("selection", ["trace=all", "trace=getppid"])

@@ -57,7 +57,7 @@ static void correct_fault_address(struct task *task, siginfo_t *info, target_add
     }
 }
 
-static void emit_signal(struct task *task, const siginfo_t *info)
+static void emit_signal(struct task *task, const siginfo_t *info, bool is_fatal)
 {
     struct position position;
     struct frame_registers registers;
@@ -70,8 +70,7 @@ static void emit_signal(struct task *task, const siginfo_t *info)
                         .memory = &task->memory,
                         .registers = &registers,
                         .signal = info,
-                        .signal_is_fatal = signal_dumps_core(info->si_signo) &&
-                                           effect_of(task, info->si_signo) == EFFECT_DEATH,
+                        .signal_is_fatal = is_fatal,
                     });
 }
 
@@ -80,8 +79,8 @@ static bool action_is_lost(struct task *task, const siginfo_t *info, enum effect
 {
     return task->space->sites && effect == EFFECT_DEATH && signal_is_forced(info->si_signo) &&
            forced_handler(task, info->si_signo) != (uintptr_t)SIG_DFL &&
-           (info->si_code <= 0 || (forced_handler(task, info->si_signo) != (uintptr_t)SIG_IGN &&
-                                   !forced_is_blocked(task, info->si_signo)));
+           (signal_was_sent(info) || (forced_handler(task, info->si_signo) != (uintptr_t)SIG_IGN &&
+                                      !forced_is_blocked(task, info->si_signo)));
 }
 
 /* Whatever stop this is, the task may have come to it from a syscall that no one has seen end. */
@@ -98,7 +97,7 @@ void signals_on_delivery_stop(struct task *task)
     restart_on_stop(task);
     siginfo_t info;
     if (ptrace(PTRACE_GETSIGINFO, task->thread.tid, NULL, &info) != 0 || traps_claim(task, &info) ||
-        (info.si_signo == SIGTRAP && info.si_code > 0 && code_copies_claim_trap(task)))
+        (info.si_signo == SIGTRAP && !signal_was_sent(&info) && code_copies_claim_trap(task)))
         return;
     if (loan_claim_stray_bell(task, &info)) {
         catch_up_with_syscall(task);
@@ -124,12 +123,15 @@ void signals_on_delivery_stop(struct task *task)
     }
     /* Whatever the effect seems: another thread may set a handler before this one runs again. */
     position_evict(task);
-    if (info.si_code > 0 && signal_is_fault(signal)) {
+    if (!signal_was_sent(&info) && signal_is_fault(signal)) {
         traps_check_for_harm(task);
         correct_fault_address(task, &info, old_pc);
     }
     syscall_report_interruption(task, effect != EFFECT_NONE);
-    emit_signal(task, &info);
+    bool is_fatal = signal_dumps_core(signal) && effect_of(task, signal) == EFFECT_DEATH;
+    emit_signal(task, &info, is_fatal);
+    if (is_fatal && signal_is_fault(signal) && !signal_was_sent(&info))
+        give_way_to_fatal_fault(task);
     if (effect == EFFECT_HANDLER)
         rewind_fail_for_handler(task);
 

@@ -72,6 +72,7 @@ struct space {
     uint64_t syscall_stops;   /* that the agent could have spared it */
     bool wants_agent;         /* even with no probe */
     bool is_frozen;           /* see freezer.h */
+    bool has_memory_file;     /* see memory_files.h */
     bool keeps_syscall_stops; /* see syscall_sites.h */
     VEC(struct repeat) repeats;
     struct map goroutines; /* by id: those whose calls are set aside */
@@ -120,7 +121,8 @@ struct task {
     bool leave_now;        /* detach at this stop */
     bool stop_reported;    /* the group stop that it is in */
     bool holds_signal;     /* the kernel would still deliver it: see stops.h */
-    bool runs_free;        /* last resumed with no stops at syscalls */
+    bool has_run_unwatched; /* since its birth or exec, it may have made syscalls that none saw */
+    bool runs_free;         /* last resumed with no stops at syscalls */
 
     /* About the current stop. */
     struct stop stop;
@@ -174,6 +176,7 @@ struct engine {
     bool has_left_command;
     bool unflushed, woken, harmed, attaching, detaching, retreat_wanted;
     bool way_wanted;            /* by some task */
+    bool has_revealed_signals;  /* in some task: see pending_signals.h */
     bool returns_need_captures; /* some function's plan copies more than its result */
     bool calls_need_stacks;     /* see plan_needs_stack */
     struct map notices_given;

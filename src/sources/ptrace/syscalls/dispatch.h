@@ -18,6 +18,9 @@ struct dispatch_config {
 struct dispatch_config dispatch_suspend_programs(struct task *task);
 void dispatch_restore_programs(struct task *task, struct dispatch_config config);
 
+/* Whether the thread could have set up its own, on a kernel that cannot show that. */
+bool dispatch_may_be_unseen(struct task *task);
+
 /* For a task with a slot, at a safe point. Returns NULL, or why it cannot be done. */
 const char *dispatch_enable(struct task *task);
 bool dispatch_disable(struct task *task);
@@ -28,6 +31,8 @@ bool dispatch_is_on(const struct task *task);
  * next syscall brings it to the standby, before it can block or take over the signal of a trap.
  */
 void dispatch_update_tripwire(struct task *task);
+/* For a thread that can have neither. As standby_go_without. */
+bool dispatch_go_without(struct task *task, const char *obstacle);
 /* Dispatch lets a 32-bit vDSO's returns from a handler pass, so those get breakpoints instead. */
 void dispatch_cover_returns(struct task *task);
 /* Around a call by which the thread sets up dispatch for itself. */

@@ -1,6 +1,7 @@
 #include "sources/ptrace/syscalls/give_way.h"
 
 #include "base/clock.h"
+#include "host/procfs.h"
 #include "sources/ptrace/calls/calls.h"
 #include "sources/ptrace/control/park.h"
 #include "sources/ptrace/control/retreat.h"
@@ -15,7 +16,7 @@
 #define PATIENCE (250 * NS_PER_MS)
 
 enum {
-    /* A program that keeps asking for xtrace's memory is better off without it. */
+    /* A program that keeps needing xtrace out of its way is better off without it. */
     MOST_CLEARINGS = 32
 };
 
@@ -26,27 +27,46 @@ static void hold(struct task *task)
     park_request(task);
 }
 
-void give_way_in_memory(struct task *task)
+void give_way_for_call(struct task *task, const char *if_too_often)
 {
     if (task->way.clear_memory)
         return;
     if (++task->space->clearings > MOST_CLEARINGS) {
-        retreat_begin(task, REACH_NOTHING, "it is taking over memory that xtrace had mapped");
+        retreat_begin(task, REACH_NOTHING, if_too_often);
         return;
     }
     task->way.clear_memory = true;
     hold(task);
 }
 
-void give_way_to_tracer(struct task *task, struct task *traced, const char *tracer)
+void give_way_in_memory(struct task *task)
+{
+    give_way_for_call(task, "it is taking over memory that xtrace had mapped");
+}
+
+static void release(struct task *task, struct task *traced, const char *reason)
 {
     /* Such a command cannot run without xtrace. */
     if (task->engine->config.seccomp_filtered)
         return;
     if (traced->reported)
-        task_notice(traced, "it is not traced from here on: %s needs to trace it", tracer);
+        task_notice(traced, "it is not traced from here on: %s", reason);
     task->way.release = traced->thread.tid;
     hold(task);
+}
+
+void give_way_to_tracer(struct task *task, struct task *traced, const char *tracer)
+{
+    AUTO_FREE char *reason = xasprintf("%s needs to trace it", tracer);
+    release(task, traced, reason);
+}
+
+void give_way_to_fatal_fault(struct task *task)
+{
+    CLEANUP(buffer_deinit) struct buffer status = {0};
+    if (procfs_read(task->thread.tid, "status", &status) &&
+        procfs_innermost_id(&status, "NStgid") == 1)
+        release(task, task, "it has crashed, and as process 1 it cannot die of that while traced");
 }
 
 static bool has_leak_sanitizer(struct object_file *program)

@@ -12,7 +12,9 @@
 #include "sources/ptrace/standby/standby_link.h"
 #include "sources/ptrace/syscalls/dispatch.h"
 #include "sources/ptrace/syscalls/handler_frames.h"
+#include "sources/ptrace/syscalls/listed_memory.h"
 #include "sources/ptrace/syscalls/memory_calls.h"
+#include "sources/ptrace/syscalls/memory_files.h"
 #include "sources/ptrace/syscalls/syscall_sites.h"
 #include "sources/ptrace/task.h"
 #include "symbols/address_space.h"
@@ -61,7 +63,7 @@ static void check_memory(struct task *task, const struct syscall_rule *rule, con
     struct memory_use use = memory_use_of(task, rule, args);
     for (size_t i = 0; i < COUNT_OF(use.examined); i++) {
         struct address_range range = use.examined[i];
-        if (range_size(use.altered[i]) && rule->role != ROLE_MPROTECT)
+        if (range_size(use.altered[i]) && !use.is_in_place)
             code_copies_expect(task, use.altered[i]);
         if (range_size(range) &&
             sites_own_memory(task->space->sites, range.start, range_size(range)))
@@ -93,6 +95,26 @@ static bool is_in_way_of_break(struct task *task, target_addr end)
     return break_reaches(end, limit) && !(limit < task_sp(task) && task_sp(task) < end);
 }
 
+static bool installs_filter(enum syscall_role role, const uint64_t *args)
+{
+    return (role == ROLE_SECCOMP && args[0] <= SECCOMP_SET_MODE_FILTER) ||
+           (role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP);
+}
+
+/* With the thunks out of the way, another thread's trap would need a living engine. */
+static bool would_expose_others(const struct task *task, const struct syscall_rule *rule)
+{
+    return task->process->task_count > 1 && task->process->forced.is_fronted && standby_of(task) &&
+           standby_actions_stand_aside_for(task, rule);
+}
+
+static void check_own_dispatch(struct task *task)
+{
+    const char *reason = "it uses syscall dispatch itself";
+    if (!task->engine->config.probes || dispatch_go_without(task, reason))
+        retreat_begin(task, REACH_TRAPS, reason);
+}
+
 void process_changes_check(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
 {
     struct sites *sites = task->space->sites;
@@ -106,7 +128,7 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
     if (role == ROLE_ARCH_PRCTL && (option == ARCH_PRCTL_SET_GS || option == ARCH_PRCTL_GET_GS))
         retreat_begin(task, REACH_TRAPS, "it uses the register that the agent needs");
     else if (is_prctl && option == PR_SET_SYSCALL_USER_DISPATCH)
-        retreat_begin(task, REACH_TRAPS, "it uses syscall dispatch itself");
+        check_own_dispatch(task);
     else if (is_prctl && option == PR_SET_TSC)
         retreat_begin(task, REACH_TRAPS, "it restricts the counter that the agent reads");
     else if (sites && ((role == ROLE_ARCH_PRCTL && option == ARCH_PRCTL_ENABLE_SHADOW_STACK) ||
@@ -116,20 +138,18 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         retreat_begin(task, REACH_NOTHING, "it denies access to its memory; run with sudo");
     else if (seccomp_request_reads_pc(task, rule, args))
         retreat_begin(task, REACH_NOTHING, SECCOMP_READS_PC);
+    else if (installs_filter(role, args))
+        standby_check_request(task, rule, args);
+    else if (would_expose_others(task, rule))
+        give_way_for_call(task, "it keeps making calls that must find its own signal actions");
     else if (clone_flags_of(task, rule, args[0]) & CLONE_UNTRACED)
         retreat_begin(task, REACH_NOTHING, "it makes a child that cannot be traced");
     else if (role == ROLE_EXEC)
         lifecycle_check_exec(task, rule, args);
     else if (sites && role == ROLE_BRK && is_in_way_of_break(task, args[0]))
         give_way_in_memory(task);
-    else if (sites)
+    else if (sites && !listed_memory_is_named(task, rule, args))
         check_memory(task, rule, args);
-}
-
-static bool installs_filter(enum syscall_role role, const uint64_t *args)
-{
-    return (role == ROLE_SECCOMP && args[0] <= SECCOMP_SET_MODE_FILTER) ||
-           (role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP);
 }
 
 static bool is_any_cloning(const struct space *space)
@@ -143,7 +163,9 @@ static bool is_any_cloning(const struct space *space)
 bool process_changes_must_wait(struct task *task, const struct syscall_rule *rule,
                                const uint64_t *args)
 {
-    if (standby_actions_must_yield(task, rule, installs_filter(rule->role, args)))
+    bool confines =
+        installs_filter(rule->role, args) && !standby_is_spared_by_request(task, rule, args);
+    if (standby_actions_must_yield(task, rule, confines))
         return true;
     const struct sites *sites = task->space->sites;
     if (!sites)
@@ -197,6 +219,7 @@ void process_changes_before(struct task *task)
     state->mappings_before = task->space->sites ? task->space->sites->mappings.count : 0;
     state->is_cloning = role_makes_task(role);
     state->withdraws_first = false;
+    listed_memory_before(task);
     if (role == ROLE_SIGRETURN)
         handler_frames_return(task);
     if (role == ROLE_SIGACTION && signal_is_forced((int)args[0])) {
@@ -284,6 +307,8 @@ static void after_memory_call(struct task *task, int64_t result)
         target_addr start = role == ROLE_MMAP ? (target_addr)result : args[0];
         code_copies_repair(task, start, (struct address_range){start, start + args[1]});
     }
+    if (role == ROLE_REMAP && (args[3] & MREMAP_FIXED) && result >= 0)
+        code_copies_repair(task, args[4], (struct address_range){args[4], args[4] + args[2]});
     if (role == ROLE_RARE_MEMORY && result == 0 && syscall_is_named(state->rule, "mlockall"))
         memory_unlock_all_own(task);
 }
@@ -310,6 +335,7 @@ void process_changes_after(struct task *task, int64_t result)
     if (role_makes_task(role) && result > 0 &&
         (clone_flags_of(task, state->rule, args[0]) & CLONE_UNTRACED))
         task->process->untraced_child = (pid_t)result;
+    memory_files_note_result(task, result);
     give_way_after_call(task);
     dispatch_after_giving_way(task, result);
     syscall_sites_after_call(task, result);
