@@ -39,6 +39,7 @@ struct code_step {
     /* If not NO_REGISTER, `target` is right only while this register holds the GOT's address. */
     int8_t got_register;
     bool is_base;        /* an address that later steps may add to: see symbols/elf/code_steps.h */
+    bool is_from_stack;  /* a STEP_CALL_POINTER whose word is at `offset`, as a STEP_SPILL's is */
     bool is_conditional; /* a branch, load or copy that may not happen */
     bool ends_flow;      /* the next instruction is not reached from this one */
     bool loses_stack;    /* it sets the stack pointer, and not by a constant */

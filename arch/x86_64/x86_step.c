@@ -86,6 +86,8 @@ static void describe_transfer(bool wide, const struct code *after, const struct 
         step->kind = is_call ? STEP_CALL_SLOT : STEP_JUMP_SLOT;
     } else if (is_call) {
         step->kind = STEP_CALL_POINTER;
+        step->is_from_stack = is_on_stack(operand) && operand->mem.index == ZYDIS_REGISTER_NONE;
+        step->offset = step->is_from_stack ? (int32_t)operand->mem.disp.value : 0;
     }
     /* A callee may change rax, rcx and rdx, and on x86-64 also rsi, rdi and r8 to r11. */
     if (is_call)

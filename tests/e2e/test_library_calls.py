@@ -77,6 +77,12 @@ def test_a_signal_in_a_wrapper_leaves_what_the_stub_or_caller_needs(plain_xtrace
     assert trace.counts("libcall")["strspn"] == int(trace.stdout)
 
 
+@only_on("x86_64", "this assembly")
+def test_an_import_that_is_kept_on_the_stack(xtrace):
+    trace = xtrace.json("-c", "-l", "getppid", build("symbols/spilled_import"))
+    assert (trace.counts("libcall"), trace.notices) == ({"getppid": 200}, [])
+
+
 @only_on("x86_64", "this code model")
 def test_imports_that_cannot_be_found_get_a_notice(plain_xtrace):
     trace = plain_xtrace.json("-c", "-l", PATTERNS, imports("clang -mcmodel=large"))

@@ -151,14 +151,19 @@ static bool may_hold(const struct site_search *search, const struct code_step *s
            import_used_by(search, origin) == (ptrdiff_t)held->import;
 }
 
+static ptrdiff_t import_surely_in(const struct site_search *search, const struct code_step *step,
+                                  int8_t number)
+{
+    const struct code_step *origin = origin_of(search, index_of(search, step), &number);
+    return origin && origin->kind == STEP_LOAD_SLOT ? import_used_by(search, origin) : NO_IMPORT;
+}
+
 /* Only a store soon after the load counts: a function's start saves registers that hold nothing. */
 static void note_spills(struct site_search *search, const struct code_step *step)
 {
     uint32_t stored = step->kind == STEP_SPILL ? 1U << step->source : step->pushed;
     for (; stored; stored &= stored - 1) {
-        int8_t number = (int8_t)__builtin_ctz(stored);
-        const struct code_step *origin = origin_of(search, index_of(search, step), &number);
-        ptrdiff_t loaded = origin ? import_used_by(search, origin) : NO_IMPORT;
+        ptrdiff_t loaded = import_surely_in(search, step, (int8_t)__builtin_ctz(stored));
         vec_for_each (held, &search->held)
             held->is_spilled |= (ptrdiff_t)held->import == loaded;
     }
@@ -194,7 +199,8 @@ static void find_held_imports(struct site_search *search)
 static void add_site(struct site_search *search, const struct code_step *step, size_t import,
                      int8_t through_register)
 {
-    bool is_call = step->kind == STEP_CALL_SLOT || step->kind == STEP_CALL_REGISTER;
+    bool is_call = step->kind == STEP_CALL_SLOT || step->kind == STEP_CALL_REGISTER ||
+                   step->kind == STEP_CALL_POINTER;
     vec_push(search->sites, (struct import_site){step->address, import, is_call, through_register});
 }
 
@@ -204,6 +210,26 @@ static void add_register_sites(struct site_search *search, const struct code_ste
     vec_for_each (held, &search->held)
         if (may_hold(search, step, step->source, held))
             add_site(search, step, held->import, step->source);
+}
+
+/* No guard can read the stack, so the import must be all that the function puts in that word. */
+static void add_stack_site(struct site_search *search, const struct code_step *call)
+{
+    ptrdiff_t import = NO_IMPORT;
+    bool has_others = false;
+    vec_for_each (step, &search->steps) {
+        if (step->kind != STEP_SPILL || step->offset != call->offset)
+            continue;
+        ptrdiff_t spilled = import_surely_in(search, step, step->source);
+        import = import == NO_IMPORT ? spilled : import;
+        has_others |= spilled == NO_IMPORT || spilled != import;
+    }
+    if (import != NO_IMPORT && has_others)
+        object_file_complain(search->file,
+                             "some calls of %s from %s may be missed: they go through the stack",
+                             search->imports[import].symbol, search->file->path);
+    else if (import != NO_IMPORT)
+        add_site(search, call, (size_t)import, NO_REGISTER);
 }
 
 /* Turns each step that leads into a thunk into the call or jump that it stands for. */
@@ -241,6 +267,8 @@ static void search_function(struct site_search *search, struct code_range range)
         else if (search->held.count &&
                  (step->kind == STEP_CALL_REGISTER || step->kind == STEP_JUMP_REGISTER))
             add_register_sites(search, step);
+        else if (search->held.count && step->is_from_stack)
+            add_stack_site(search, step);
     }
 }
 
