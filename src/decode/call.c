@@ -192,8 +192,8 @@ static bool load_block(struct decoder *decoder, const struct type *call)
 {
     size_t word = decoder->abi->word_size;
     uint8_t bytes[sizeof decoder->block];
-    if (!memory_read(decoder->memory, to_word(decoder, decoder->words->integers[0]), bytes,
-                     call->count.index * word))
+    if (!fetch_anyway(decoder, to_word(decoder, decoder->words->integers[0]), bytes,
+                      call->count.index * word))
         return false;
     for (size_t i = 0; i < call->count.index; i++)
         decoder->block[i] = load_number(bytes + i * word, word);
@@ -210,6 +210,7 @@ const struct type *next_parameter(struct decoder *decoder, struct decode_progres
         if (type->count.index)
             type = load_block(decoder, type) ? progress->block = type : &unread_block;
         progress->next = type->fields;
+        progress->heralds |= type->flags & TYPE_HERALDS;
         if (type->target)
             progress->result = type->target;
         if (type->finish)
@@ -226,8 +227,10 @@ struct source pass_parameter(const struct decoder *decoder, struct decode_progre
 
 struct decode_progress first_parameter(const struct type *call)
 {
-    return (struct decode_progress){
-        .next = call->fields, .result = call->target, .finish = call->finish};
+    return (struct decode_progress){.next = call->fields,
+                                    .result = call->target,
+                                    .finish = call->finish,
+                                    .heralds = call->flags & TYPE_HERALDS};
 }
 
 static void save_remaining(struct decoder *decoder)
@@ -239,6 +242,41 @@ static void save_remaining(struct decoder *decoder)
         save_in_out(decoder, type, pass_parameter(decoder, &ahead, type));
 }
 
+/*
+ * At entry, for the first parameter that the call writes. Returns false if it turns out to point to
+ * nothing, and so has been shown for good.
+ */
+static bool begin_written(struct decoder *decoder, const struct type *type)
+{
+    struct decoded_call *decoded = decoder->decoded;
+    struct decode_progress *progress = &decoded->progress;
+    const struct field *parameter = progress->next;
+    unsigned next_register = progress->next_register;
+    struct source place = parameter_place(parameter, type, decoder->abi, &next_register);
+    struct opening opening = {progress->heralds, parameter->name};
+    if (type->direction == DIRECTION_AMENDED) {
+        add_parameter(decoder, parameter, type, place);
+        const struct value *given = decoded->arguments.last;
+        if (given && given->kind == VALUE_ADDRESS && type->flags & TYPE_GIVES_UP)
+            return false;
+        opening.keeps_brace = type->flags & TYPE_LEFT_OPEN && given && given->kind == VALUE_STRUCT;
+    }
+    save_remaining(decoder);
+    if (type->direction == DIRECTION_COMPLETED) {
+        if (!progress->begun || progress->begun->kind != VALUE_STRUCT) {
+            add_parameter(decoder, parameter, type, place);
+            return false;
+        }
+        opening = (struct opening){true, parameter->name, progress->begun};
+    } else if (type->direction == DIRECTION_INOUT && type->flags & TYPE_GIVES_UP &&
+               !(progress->saved_mask >> place.index & 1)) {
+        add_parameter(decoder, parameter, type, place);
+        return false;
+    }
+    decoded->opening = opening;
+    return true;
+}
+
 static void decode_parameters(struct decoder *decoder)
 {
     struct decode_progress *progress = &decoder->decoded->progress;
@@ -247,12 +285,9 @@ static void decode_parameters(struct decoder *decoder)
         if (parameter->flags & FIELD_HIDDEN) {
             pass_parameter(decoder, progress, type);
         } else if (!decoder->exiting && type->direction != DIRECTION_IN) {
-            unsigned next_register = progress->next_register;
-            if (type->direction == DIRECTION_AMENDED)
-                add_parameter(decoder, parameter, type,
-                              parameter_place(parameter, type, decoder->abi, &next_register));
-            save_remaining(decoder);
-            break;
+            if (begin_written(decoder, type))
+                break;
+            pass_parameter(decoder, progress, type);
         } else if (type->direction == DIRECTION_AMENDED) {
             add_amendment(decoder, parameter, type, pass_parameter(decoder, progress, type));
         } else {
@@ -269,6 +304,8 @@ void decode_entry(struct decoded_call *decoded, const struct event *entry)
     decoded->result = NULL;
     decoded->error = 0;
     decoded->is_void = false;
+    decoded->opening = (struct opening){0};
+    decoded->short_reads = NULL;
     decoded->progress = first_parameter(call_type(entry->call->callee));
     if (entry->packed) {
         unpack_call(decoded, entry->packed);
@@ -304,6 +341,7 @@ static void decode_result(struct decoder *decoder, const struct signature *signa
 void decode_exit(struct decoded_call *decoded, const struct event *exit)
 {
     const struct call *call = exit->call;
+    decoded->short_reads = NULL;
     if (call->outcome != CALL_RETURNED)
         return;
     if (exit->packed) {

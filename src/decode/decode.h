@@ -55,11 +55,28 @@ struct decode_progress {
     void (*finish)(struct decoder *decoder);
     const struct field *next; /* the first parameter not yet decoded */
     unsigned next_register;
+    bool heralds;                       /* see TYPE_HERALDS */
     const struct type *block;           /* the call whose arguments were found in memory, or NULL */
     unsigned saved_mask;                /* a bit for each entry of `saved` that could be read */
     uint64_t saved[CALL_INTEGER_WORDS]; /* what each in/out argument pointed to at entry */
     struct value *begun;                /* what a COMPLETED pointer came to at entry */
     void *hook_data;                    /* in the arena; NULL until a hook sets it */
+};
+
+/* What strace writes at entry of the first argument that only the exit completes. */
+struct opening {
+    bool has_comma; /* and so its name, under -N */
+    const char *name;
+    const struct value *begun; /* a struct, of which the members that are final; or NULL */
+    bool keeps_brace;          /* the argument before it is not closed yet */
+};
+
+/* Memory that ran into an unreadable page. strace has a message for each. */
+struct short_read {
+    struct short_read *next;
+    target_addr address;
+    size_t got, wanted;
+    bool is_string;
 };
 
 /* One call, from its entry to its exit. All zeroes is ready for use, and it can be reused. */
@@ -75,6 +92,9 @@ struct decoded_call {
     int error;             /* call.error, if the call failed */
     bool is_void;          /* it returned, and returns nothing */
     bool awaits_arguments; /* after its entry: some remain, which only a return will show */
+    struct opening opening; /* after its entry */
+    /* Of the half that was decoded last, and only under `like_strace`. */
+    struct short_read *short_reads;
 
     /* The decoder's own, from entry to exit. */
     struct decode_progress progress;

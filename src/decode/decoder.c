@@ -32,9 +32,30 @@ static uint64_t fit(const struct decoder *decoder, const struct type *type, uint
     return size >= 8 ? number : number & ((UINT64_C(1) << 8 * size) - 1);
 }
 
+void note_short_read(const struct decoder *decoder, struct short_read read)
+{
+    if (!read.got || read.got >= read.wanted || !decoder->options->like_strace || !decoder->decoded)
+        return;
+    struct short_read **last = &decoder->decoded->short_reads;
+    for (; *last; last = &(*last)->next)
+        if ((*last)->address == read.address)
+            return;
+    *last = arena_copy(decoder->arena, &read, sizeof read);
+}
+
+bool fetch_anyway(const struct decoder *decoder, target_addr address, void *out, size_t size)
+{
+    if (!address)
+        return false;
+    size_t got = decoder->memory->read(decoder->memory, address, out, size);
+    if (got < size)
+        note_short_read(decoder, (struct short_read){NULL, address, got, size});
+    return got == size;
+}
+
 bool fetch(const struct decoder *decoder, target_addr address, void *out, size_t size)
 {
-    return address && !decoder->options->terse && memory_read(decoder->memory, address, out, size);
+    return !decoder->options->terse && fetch_anyway(decoder, address, out, size);
 }
 
 bool fetch_number(const struct decoder *decoder, target_addr address, size_t size, uint64_t *out)
@@ -249,6 +270,8 @@ static struct value *show_member(struct decoder *decoder, const struct record *r
     decoder->record = outer;
     if (field->flags & FIELD_CHANGES && decoder->exiting)
         marked(value, MARK_AMENDS);
+    else if (field->flags & FIELD_CHANGES && decoder->options->like_strace)
+        marked(value, field->flags & FIELD_REPLACED ? MARK_MAY_GO : MARK_MAY_GROW);
     return marked(value, field->flags & FIELD_UNLABELLED ? MARK_UNLABELLED : 0);
 }
 

@@ -35,7 +35,7 @@ static struct value *show_limited_bytes(struct decoder *decoder, target_addr add
 {
     size_t wanted = min_u64(size, limit + 1);
     char *bytes = arena_alloc(decoder->arena, wanted);
-    if (!address || (wanted && !memory_read(decoder->memory, address, bytes, wanted)))
+    if (!address || (wanted && !fetch_anyway(decoder, address, bytes, wanted)))
         return show_address(decoder, address);
     if (flags & TYPE_TERMINATED && memchr(bytes, 0, wanted))
         size = strlen(bytes);
@@ -63,8 +63,10 @@ static struct value *show_bounded_string(struct decoder *decoder, target_addr ad
         size_t length = strnlen(bytes, got);
         if (length < got || got == size)
             return string_value(decoder, bytes, min_u64(length, limit), length > limit);
-        if (got < wanted)
+        if (got < wanted) {
+            note_short_read(decoder, (struct short_read){NULL, address, got, size, true});
             break;
+        }
     }
     return show_address(decoder, address);
 }
@@ -122,7 +124,10 @@ static struct value *walk_array(struct decoder *decoder, struct array_walk *walk
     for (uint64_t done = 0; done < wanted;) {
         target_addr next = walk->address + done * walk->unit;
         size = min_u64(batch, wanted - done) * walk->unit;
-        size_t got = decoder->memory->read(decoder->memory, next, bytes, size) / walk->unit;
+        size = decoder->memory->read(decoder->memory, next, bytes, size);
+        size_t got = size / walk->unit;
+        if (!got)
+            note_short_read(decoder, (struct short_read){NULL, next, size, walk->unit});
         if (!got && !done)
             return show_address(decoder, next);
         if (!got) {

@@ -128,6 +128,8 @@ extern const struct field unchecked_fields[];
     TYPE(.kind = TYPE_CHOICE, .constants = (table), .target = (otherwise), .selector = __VA_ARGS__)
 /* A choice by an argument whose upper half counts too. */
 #define WORD_CHOICE(table, otherwise, n) CHOICE(table, otherwise, ARG(n), .flags = TYPE_WHOLE)
+/* A pointer that is only an address if argument `n` is 0. The call then need not return first. */
+#define UNLESS_ZERO(n, ...) WORD_CHOICE(CASES({NULL, 0, .type = ADDR}), (__VA_ARGS__), n)
 #define BY_WORD_SIZE(wide, narrow) \
     CHOICE(CASES({NULL, 4, .type = (narrow)}), wide, {SOURCE_WORD_SIZE})
 #define IF_VERBOSE(type_, otherwise) \

@@ -52,6 +52,7 @@ enum field_flags {
     FIELD_AT_EXIT = 1 << 7,    /* a member that the call writes even if it fails */
     FIELD_CHANGES = 1 << 8,    /* behind a COMPLETED pointer: before => after, if they differ */
     FIELD_JOINED = 1 << 9,     /* of a zero-filled struct: shown whenever the one before it is */
+    FIELD_REPLACED = 1 << 10,  /* with FIELD_CHANGES: a hook shows only the later value */
 };
 
 /* A struct's member or a call's parameter. A list of them ends with one that has no type. */
@@ -124,6 +125,10 @@ enum type_flags {
     TYPE_AMENDED_ANYWAY = 1 << 24,   /* an AMENDED pointer, shown again even after a failure */
     TYPE_ZERO_FILLED = 1 << 25,      /* a sized struct whose missing bytes count as zeroes */
     TYPE_RUNS_GUEST = 1 << 26,       /* a call that takes a stop under -e kvm= */
+    /* These say where strace breaks the line of a call that is interrupted. */
+    TYPE_HERALDS = 1 << 27,   /* a call whose first late argument has its comma and name at entry */
+    TYPE_LEFT_OPEN = 1 << 28, /* an AMENDED struct whose closing brace waits for the exit */
+    TYPE_GIVES_UP = 1 << 29,  /* an AMENDED or INOUT pointer, final at entry if it is unreadable */
 };
 
 enum {

@@ -55,6 +55,8 @@ enum value_marks {
     MARK_BOXED = 1 << 16,      /* an array that only stands for a pointer to its one member */
     MARK_NAMED = 1 << 17,      /* a note that keeps its names under -X */
     MARK_LIMITED = 1 << 18,    /* a string or an array that -s cuts */
+    MARK_MAY_GROW = 1 << 19,   /* a member, at entry, that its new value may come to follow */
+    MARK_MAY_GO = 1 << 20,     /* one whose place its new value may take */
     MARK_OWN_LINE = 1 << 22,   /* a note that follows its call, with its comment in front */
     MARK_TRIMMED = 1 << 23,    /* a string whose final NUL is shown only in hexadecimal */
     MARK_BY_STYLE = 1 << 24,   /* a join of three forms of one value, of which -X picks one */

@@ -260,8 +260,8 @@ static bool shows_raw(const struct value *value, const struct text_style *style)
     return value->raw && style->constants != CONSTANTS_NAMED;
 }
 
-static void add_labelled(struct buffer *out, const struct value *member, bool shows_names,
-                         const struct text_style *style)
+static inline void add_label(struct buffer *out, const struct value *member, bool shows_names,
+                             const struct text_style *style)
 {
     if (member->name && member->marks & MARK_INDEXED && member->kind != VALUE_JOIN) {
         buffer_add_char(out, '[');
@@ -273,6 +273,12 @@ static void add_labelled(struct buffer *out, const struct value *member, bool sh
         buffer_add(out, member->name);
         buffer_add_char(out, '=');
     }
+}
+
+static void add_labelled(struct buffer *out, const struct value *member, bool shows_names,
+                         const struct text_style *style)
+{
+    add_label(out, member, shows_names, style);
     value_text(out, member, style);
 }
 
@@ -431,6 +437,47 @@ void call_text_exit_arguments(struct buffer *out, const struct decoded_call *cal
                               const struct text_style *style)
 {
     add_arguments(out, call, first_at_exit(call), NULL, style);
+}
+
+static bool may_change_within(const struct value *parent)
+{
+    value_for_each (member, parent)
+        if (member->marks & (MARK_MAY_GROW | MARK_MAY_GO) || may_change_within(member))
+            return true;
+    return false;
+}
+
+static void add_final_members(struct buffer *out, const struct value *parent,
+                              const struct text_style *style)
+{
+    buffer_add_char(out, '{');
+    value_for_each (member, parent) {
+        if (member->marks & MARK_MAY_GO)
+            return;
+        if (member != parent->first)
+            buffer_add(out, ", ");
+        add_label(out, member, true, style);
+        if (member->kind == VALUE_STRUCT && may_change_within(member)) {
+            add_final_members(out, member, style);
+            return;
+        }
+        value_text(out, member, style);
+        if (member->marks & MARK_MAY_GROW)
+            return;
+    }
+}
+
+void call_text_opening(struct buffer *out, const struct decoded_call *call,
+                       const struct text_style *style)
+{
+    const struct opening *opening = &call->opening;
+    if (!opening->has_comma)
+        return;
+    if (call->last_at_entry)
+        buffer_add(out, ", ");
+    add_label(out, &(struct value){.name = opening->name}, style->argument_names, style);
+    if (opening->begun)
+        add_final_members(out, opening->begun, style);
 }
 
 static void add_error(struct buffer *out, const struct decoded_call *call,

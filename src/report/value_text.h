@@ -34,6 +34,10 @@ void call_text_entry_arguments(struct buffer *out, const struct decoded_call *ca
 void call_text_exit_arguments(struct buffer *out, const struct decoded_call *call,
                               const struct text_style *style);
 
+/* The start of the second of those that is known at entry already: see struct opening. */
+void call_text_opening(struct buffer *out, const struct decoded_call *call,
+                       const struct text_style *style);
+
 /* What follows "= ": `3`, `0 (Timeout)`, `-1 ENOENT (No such file or directory)`, `?`. */
 void call_text_result(struct buffer *out, const struct decoded_call *call,
                       const struct text_style *style);

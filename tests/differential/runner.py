@@ -19,12 +19,25 @@ FIRST_NETLINK_FD = 20  # and then one for each protocol
 NETLINK_PROTOCOLS = range(23)
 TIMEOUT = 600
 LONGEST_AVERAGE_LINE = 10000  # strace never ends some lines
+# With this the process that answers is traced too, and so cuts each call's line in two. The trace
+# then goes to standard error, which also shows where the tracer's messages fall.
+IN_HALVES = "-f"
 
 
 class TracerFailed(Exception):
     def __init__(self, status: int, errors: str, lines: list[str]):
         super().__init__(status, errors[-300:], lines[-3:])
         self.lines = lines
+
+
+def joined_halves(text: str) -> str:
+    """The player's lines alone, each with its resumption and any message that broke into it."""
+    parts = re.split(r"(?m)^\[pid +(\d+)\] ", text)
+    lines = list(zip(parts[1::2], parts[2::2]))
+    player = next((pid for pid, line in lines if line.startswith("seccomp(")), None)
+    own = (line[:-1].replace("\n", "\\n") + "\n" for pid, line in lines if pid == player)
+    text = re.sub(r"\n<\.\.\. [\w#]+ resumed>", "", "".join(own))
+    return re.sub(r"/[\w/.-]*/strace: ", "strace: ", text)
 
 
 class Runner(ExitStack):
@@ -71,9 +84,14 @@ class Runner(ExitStack):
         script, output, errors = (self.folder / name for name in ("calls", "trace", "errors"))
         script.write_bytes(b"".join(calls) + END)
         self.size_limit = 2**22 + LONGEST_AVERAGE_LINE * len(calls)
+        words = shlex.split(options)
+        if IN_HALVES in words:
+            output = errors
+        else:
+            words += ["-o", str(output)]
         with script.open() as stdin, errors.open("w") as stderr:
             run = subprocess.run(
-                [tracer, "-o", output, "-a0", "-qq", *shlex.split(options), self.player],
+                [tracer, "-a0", "-qq", *words, self.player],
                 stdin=stdin,
                 stdout=subprocess.DEVNULL,
                 stderr=stderr,
@@ -84,6 +102,8 @@ class Runner(ExitStack):
                 timeout=TIMEOUT,
             )
         text = output.read_text(errors="replace") if output.exists() else ""
+        if IN_HALVES in words:
+            text = joined_halves(text)
         for spelling in str(self.folder), "".join(f"\\x{byte:02x}" for byte in bytes(self.folder)):
             text = text.replace(spelling, "/folder")
         # The player's own calls end with that of seccomp. A filter may have left it out.

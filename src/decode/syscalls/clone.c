@@ -192,8 +192,7 @@ static struct value *show_clone3(struct decoder *decoder, const struct type *typ
         return show_pointer(decoder, type, address);
     uint8_t bytes[CLONE_ARGS_LEAST];
     struct record record = {&clone_args, bytes, sizeof bytes};
-    if (decoder->decoded->last_at_entry->kind == VALUE_ADDRESS ||
-        !fetch(decoder, address, bytes, sizeof bytes))
+    if (!fetch(decoder, address, bytes, sizeof bytes))
         return NULL;
     uint64_t flags = record_number(decoder, &record, "flags");
     struct value *written = show_empty(decoder, VALUE_STRUCT);
@@ -237,7 +236,7 @@ const struct syscall_row clone_syscalls[] = {
         {NULL, VOID, FIELD_HIDDEN, ARG(4)}))},
     {"clone3", CLASS_PROCESS, TYPE(.flags = TYPE_NEEDS_STOP, .finish = finish_clone3, CALL_OF(PID,
         {"cl_args", POINTER(AMENDED, SIZED, .target = &clone_args, .count = ARG(1),
-            .least = CLONE_ARGS_LEAST, .show = show_clone3)},
+            .least = CLONE_ARGS_LEAST, .flags = TYPE_GIVES_UP, .show = show_clone3)},
         {"size", ULONG}))},
 
     {"unshare", 0, TYPE(.flags = TYPE_NEEDS_STOP, .finish = finish_unshare, CALL_OF(ULONG,

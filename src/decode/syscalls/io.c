@@ -66,9 +66,9 @@ const struct syscall_row io_syscalls[] = {
         {"result", OUT(U64), .at = ARG(3)}, {"whence", ENUM(whences)}),
 
     SYSCALL("sendfile", CLASS_DESC | CLASS_NET, ULONG,
-        {"out_fd", WRITE_FD}, {"in_fd", READ_FD}, {"offset", INOUT(ULONG, .flags = TYPE_ADVANCED)}, {"count", ULONG}),
+        {"out_fd", WRITE_FD}, {"in_fd", READ_FD}, {"offset", INOUT(ULONG, .flags = TYPE_ADVANCED | TYPE_GIVES_UP)}, {"count", ULONG}),
     SYSCALL("sendfile64", CLASS_DESC | CLASS_NET, ULONG,
-        {"out_fd", WRITE_FD}, {"in_fd", READ_FD}, {"offset", INOUT(U64, .flags = TYPE_ADVANCED)}, {"count", ULONG}),
+        {"out_fd", WRITE_FD}, {"in_fd", READ_FD}, {"offset", INOUT(U64, .flags = TYPE_ADVANCED | TYPE_GIVES_UP)}, {"count", ULONG}),
     SYSCALL("splice", CLASS_DESC, ULONG, FROM_AND_TO, {"len", ULONG}, {"flags", FLAGS(splice_flags)}),
     SYSCALL("copy_file_range", CLASS_DESC, ULONG, FROM_AND_TO, {"len", ULONG}, {"flags", UINT}),
     SYSCALL("tee", CLASS_DESC, ULONG,

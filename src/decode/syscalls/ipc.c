@@ -197,7 +197,8 @@ const struct syscall_row ipc_syscalls[] = {
     {"shmat", CLASS_IPC | CLASS_MEMORY, TYPE(.finish = finish_shmat, CALL_OF(HEX_LONG,
         {"shmid", INT}, {"shmaddr", ADDR}, {"shmflg", FLAGS(attach_flags)}))},
     SYSCALL("shmdt", CLASS_IPC | CLASS_MEMORY, ULONG, {"shmaddr", ADDR}),
-    SYSCALL("shmctl", CLASS_IPC, ULONG, {"shmid", INT}, COMMAND(segment_commands, 1, "buf")),
+    {"shmctl", CLASS_IPC, TYPE(.flags = TYPE_HERALDS, CALL_OF(ULONG,
+        {"shmid", INT}, COMMAND(segment_commands, 1, "buf")))},
 
     SYSCALL("msgget", CLASS_IPC, ULONG, KEY, {"msgflg", SHOWN_BY(4, show_creation)}),
     SYSCALL("msgsnd", CLASS_IPC, ULONG,
@@ -213,8 +214,8 @@ const struct syscall_row ipc_syscalls[] = {
     SYSCALL("semop", CLASS_IPC, ULONG, OPERATIONS),
     SYSCALL("semtimedop", CLASS_IPC, ULONG, OPERATIONS, {"timeout", IN(TIMESPEC)}),
     SYSCALL("semtimedop_time64", CLASS_IPC, ULONG, OPERATIONS, {"timeout", IN(TIMESPEC64)}),
-    SYSCALL("semctl", CLASS_IPC, ULONG,
-        {"semid", INT}, {"semnum", INT}, COMMAND(semaphore_commands, 2, "arg")),
+    {"semctl", CLASS_IPC, TYPE(.flags = TYPE_HERALDS, CALL_OF(ULONG,
+        {"semid", INT}, {"semnum", INT}, COMMAND(semaphore_commands, 2, "arg")))},
     /* Seen only when it stands for no other call (arch/subcalls.h). */
     SYSCALL("ipc", CLASS_IPC, ULONG,
         {"call", SHOWN_BY(4, show_versioned)}, {"first", HEX_LONG}, {"second", HEX_LONG}, {"third", HEX_LONG},

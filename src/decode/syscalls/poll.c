@@ -117,7 +117,7 @@ static struct value *show_set_at(struct decoder *decoder, const struct type *mem
     count = count < DESCRIPTOR_LIMIT ? count : DESCRIPTOR_LIMIT;
     size_t size = count > 0 ? align_up(((size_t)count + 7) / 8, decoder->abi->word_size) : 0;
     uint8_t *bits = arena_alloc(decoder->arena, size);
-    if (!size || !address || !memory_read(decoder->memory, address, bits, size))
+    if (!size || !fetch_anyway(decoder, address, bits, size))
         return show_address(decoder, address);
     struct value *set = show_empty(decoder, VALUE_SET);
     for (int fd = 0; fd < count && *left; fd++) {

@@ -123,7 +123,7 @@ static struct value *show_stop(struct decoder *decoder, const struct record *rec
                              ADDR, 2), base_flags},                                              \
     {"iov_len", ULONG, FIELD_CHANGES}), .flags = TYPE_NEEDS_STOP, __VA_ARGS__))}
 
-static const struct type getting_set = REGISTER_SET(OUT, FIELD_CHANGES, .show = show_read_set);
+static const struct type getting_set = REGISTER_SET(OUT, FIELD_CHANGES | FIELD_REPLACED, .show = show_read_set);
 static const struct type setting_set = REGISTER_SET(IN, 0);
 
 static const struct type filter_metadata = {STRUCT_OF(
@@ -187,8 +187,8 @@ static CONSTANTS(requests, "PTRACE_???",
           PTRACE_GET_SYSCALL_USER_DISPATCH_CONFIG));
 
 const struct syscall_row ptrace_syscalls[] = {
-    SYSCALL("ptrace", 0, ULONG,
-        {"op", ENUM_OF(WORD, requests)}, {NULL, WORD_CHOICE(&requests, &addresses, 0)}),
+    {"ptrace", 0, TYPE(.flags = TYPE_HERALDS, CALL_OF(ULONG,
+        {"op", ENUM_OF(WORD, requests)}, {NULL, WORD_CHOICE(&requests, &addresses, 0)}))},
     {0},
 };
 

@@ -128,7 +128,7 @@ static const struct type stack = {STRUCT_OF(
 #define OLD_MASK_AT(way) POINTER(way, BYTES, .count = FIXED(4), .flags = TYPE_WHOLE, .show = show_pending)
 #define SENDS (CLASS_SIGNAL | CLASS_PROCESS)
 #define TIMED_WAIT(time) CALL(&signal_result_type, \
-    {"set", SIGSET(IN, ARG(3))}, {"info", OUT(&siginfo_type)}, {"timeout", IN(time)}, {"sigsetsize", ULONG})
+    {"set", SIGSET(IN, ARG(3))}, {"info", UNLESS_ZERO(1, OUT(&siginfo_type))}, {"timeout", IN(time)}, {"sigsetsize", ULONG})
 #define SIGNALFD {"fd", FD}, {"mask", SIGSET(IN, ARG(2))}, {"sizemask", ULONG}
 #define WITH_INFO {"signum", SIGNAL}, {"info", IN(&siginfo_type)}
 

@@ -35,7 +35,8 @@ static struct value *show_answer(struct decoder *decoder, const struct type *typ
 
 #define SET  {"name", STRING}, {"value", GIVEN(ARG(3))}, {"size", ULONG}, {"flags", FLAGS(xattr_flags)}
 #define GET  {"name", STRING}, \
-    {"value", ANSWER(ARG(3), .flags = TYPE_TRIMMED, .most = VALUE_LIMIT)}, {"size", ULONG}
+    {"value", UNLESS_ZERO(3, OUT_BYTES(RESULT, .flags = TYPE_TRIMMED, .most = VALUE_LIMIT))}, \
+    {"size", ULONG}
 #define LIST {"list", ANSWER(ARG(2))}, {"size", ULONG}
 #define AT   AT_PATH, {"flags", FLAGS(at_lookup_flags)}
 

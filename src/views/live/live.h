@@ -79,6 +79,8 @@ struct live_config {
     const struct live_format *format;
     const struct decode_options *decode; /* for signals */
     struct stream *out;
+    struct stream *messages;
+    const char *own_name;
     bool shares_messages; /* notices are written to `out` too */
     uint64_t start_time;
 };

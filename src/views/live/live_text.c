@@ -14,6 +14,7 @@
 #include "views/live/line_prefix.h"
 #include "views/live/open_calls.h"
 #include "views/live/palette.h"
+#include "views/live/short_reads.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -137,18 +138,66 @@ static void add_name(struct live_text *live, const struct callee *callee)
     buffer_add_bytes(&live->stream->text, name->data, name->length);
 }
 
-static void add_opening(struct live_text *live, const struct open_call *open)
+/* strace writes all that it knows at entry, and so may stop in the middle of a struct. */
+static void run_ahead(struct live_text *live, struct open_call *open)
+{
+    struct buffer *out = &live->stream->text;
+    size_t end = out->length;
+    call_text_opening(out, &open->decoded, &live->style);
+    open->written_early = out->length - end;
+    open->lacks_brace = open->decoded.opening.keeps_brace;
+    out->length -= open->lacks_brace;
+}
+
+static void add_exit_arguments(struct live_text *live, const struct open_call *open)
+{
+    struct buffer *out = &live->stream->text;
+    if (open->lacks_brace)
+        buffer_add_char(out, '}');
+    size_t start = out->length;
+    call_text_exit_arguments(out, &open->decoded, &live->style);
+    if (open->written_early) {
+        size_t rest = excess(out->length - start, open->written_early);
+        memmove(out->data + start, out->data + out->length - rest, rest);
+        out->length = start + rest;
+    }
+}
+
+static bool tells_in_mid_line(const struct live_text *live)
+{
+    return live->config.shares_messages && !live->waits_for_exit;
+}
+
+static void tell_of_short_reads(struct live_text *live, const struct open_call *open)
+{
+    struct stream *messages = live->config.messages;
+    if (!open->decoded.short_reads || tells_in_mid_line(live))
+        return;
+    short_reads_add_lines(&messages->text, open->decoded.short_reads, live->config.own_name);
+    stream_flush(messages);
+}
+
+/* For the arguments from `start` on, once their width has been taken. */
+static void insert_short_reads(struct live_text *live, const struct open_call *open, size_t start)
+{
+    if (open->decoded.short_reads && tells_in_mid_line(live))
+        short_reads_insert_lines(&live->stream->text, start, open->decoded.short_reads,
+                                 live->config.own_name);
+}
+
+static void add_opening(struct live_text *live, struct open_call *open)
 {
     struct buffer *out = &live->stream->text;
     size_t start = out->length;
     buffer_add_char(out, '(');
     call_text_entry_arguments(out, &open->decoded, &live->style);
+    if (live->format->like_strace && open->call->outcome != CALL_RETURNED)
+        run_ahead(live, open);
     paint_values(live->palette, out, start);
     paint_reset(live->palette, out);
 }
 
-static void write_entry(struct live_text *live, const struct thread *thread,
-                        const struct open_call *open)
+static void write_entry(struct live_text *live, const struct thread *thread, struct open_call *open)
 {
     struct line_origin origin = {thread, open->call->start, open->had_company};
     size_t start = begin_call_line(live, origin, open->call);
@@ -157,10 +206,11 @@ static void write_entry(struct live_text *live, const struct thread *thread,
     live->unfinished = open->call;
     live->unfinished_tid = thread->tid;
     live->width = width_since(live, start);
+    insert_short_reads(live, open, start);
 }
 
 static void write_resumption(struct live_text *live, const struct event *exit,
-                             const struct open_call *open)
+                             struct open_call *open)
 {
     size_t start = begin_call_line(live, origin_of(live, exit->thread, exit->time), exit->call);
     buffer_add(&live->stream->text, "<... ");
@@ -228,14 +278,15 @@ static void write_ending(struct live_text *live, const struct event *exit,
     }
     size_t start = out->length;
     if (call->outcome == CALL_RETURNED) {
-        call_text_exit_arguments(out, &open->decoded, &live->style);
+        add_exit_arguments(live, open);
         paint_values(live->palette, out, start);
     } else if (open->decoded.awaits_arguments) {
         add_colored(live, SGR_DIM, " <unfinished ...>");
     }
+    live->width += width_since(live, start) + strlen(")");
+    insert_short_reads(live, open, start);
     size_t ending = out->length;
     buffer_add_char(out, ')');
-    live->width += width_since(live, start);
     if (call->callee->kind != CALL_USDT)
         add_result(live, call, open);
     paint_ending(live->palette, out, ending);
@@ -280,6 +331,9 @@ static void enter_call(struct live_text *live, const struct event *entry)
     struct open_call *open = open_calls_enter(&live->calls, entry);
     open->had_company = live->thread_count > 1;
     open->is_begun = !live->waits_for_exit;
+    open->written_early = 0;
+    open->lacks_brace = false;
+    tell_of_short_reads(live, open);
     open->is_launch = entry->thread->tid == live->launcher;
     if (callee->kind == CALL_SYSCALL)
         note_mode(live, entry, abi_mode_name(callee->abi, callee->number));
@@ -292,7 +346,8 @@ static void enter_call(struct live_text *live, const struct event *entry)
 static void write_exit(struct live_text *live, const struct event *exit)
 {
     const struct call *call = exit->call;
-    const struct open_call *open = open_calls_exit(&live->calls, exit);
+    struct open_call *open = open_calls_exit(&live->calls, exit);
+    tell_of_short_reads(live, open);
     if (live->waits_for_exit &&
         !call_filter_keeps(&live->format->filter, call, open->decoded.error))
         return;

@@ -29,6 +29,8 @@ static struct live_output *create_output(const struct live *live, struct stream 
         .format = &live->format,
         .decode = &options->decode,
         .out = out,
+        .messages = session->messages,
+        .own_name = options->own_name,
         .shares_messages = out == session->messages,
         .start_time = session->start_time,
     };

@@ -226,7 +226,7 @@ static struct value *show_probe_name(struct decoder *decoder, const struct type 
 #define TRACEPOINT_FD              IF_STRACE(ULONG, NEW_FD)
 #define OBJECT_NAME BYTES(K(BPF_OBJ_NAME_LEN), .show_record = show_object_name)
 
-#define WRITTEN FIELD_CHANGES
+#define WRITTEN (FIELD_CHANGES | FIELD_REPLACED)
 /* The union's 64-bit members are aligned in every ABI. */
 #define MAP_AND_KEY      {"map_fd", FD}, PAD(4), {"key", ADDR64}
 

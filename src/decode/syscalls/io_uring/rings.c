@@ -103,7 +103,7 @@ static CONSTANTS(wait_forms, NULL,
 
 const struct syscall_row io_uring_syscalls[] = {
     SYSCALL("io_uring_setup", CLASS_DESC, FD,
-        {"entries", UINT}, {"params", POINTER(LATE, ONE, .target = &parameters)}),
+        {"entries", UINT}, {"params", COMPLETED(&parameters)}),
     SYSCALL("io_uring_enter", CLASS_DESC | CLASS_SIGNAL, ULONG,
         {"fd", FD}, {"to_submit", UINT}, {"min_complete", UINT}, {"flags", FLAGS(ring_enter_flags)},
         {NULL, CHOICE(&wait_forms, REST({"sigset", SIGSET(IN, ARG(5))}, {"sigsetsize", ULONG}),

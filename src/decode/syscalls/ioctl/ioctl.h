@@ -38,6 +38,8 @@ const char *spell_input_request(struct decoder *decoder, uint32_t request, bool 
 /* As SPARE_ARRAY, but -s does not cut it short. */
 #define SPARE_WHOLE(name, item, n) {name, WHOLE_ARRAY(item, n), FIELD_IF_NONZERO}
 
+/* An argument that is only a number, and that strace shows once the call has returned. */
+#define LATE_HEX SCALAR(WORD, VALUE_HEX, .direction = DIRECTION_LATE)
 #define NO_ARGUMENT (&no_argument)
 extern const struct type no_argument;
 /* An argument that is not called argp. */

@@ -118,4 +118,4 @@ static void note_exit(struct decoder *decoder)
 }
 
 const struct type running_guest = {
-    .flags = TYPE_RUNS_GUEST, .finish = note_exit, CALL_OF(NULL, {"argp", HEX_LONG})};
+    .flags = TYPE_RUNS_GUEST, .finish = note_exit, CALL_OF(NULL, {"argp", LATE_HEX})};

@@ -312,7 +312,7 @@ static void note_created_buffers(struct decoder *decoder)
 
 static const struct type sets_format = {
     .kind = TYPE_POINTER, .direction = DIRECTION_AMENDED, .target = FORMAT(BEFORE, 0),
-    .show = show_format};
+    .flags = TYPE_LEFT_OPEN, .show = show_format};
 #define SETS_CONTROLS AMENDED(&controls, .show = show_controls, .flags = TYPE_AMENDED_ANYWAY)
 #define ENUMERATED(size, names, ...) \
     {"type", ENUM(names), AFTER}, {NULL, UNION(size, CASES(__VA_ARGS__), FIELD("type")), AFTER}, \
@@ -333,7 +333,7 @@ CONSTANTS(video_ioctls, NULL,
     CASE(VIDIOC_G_FMT, COMPLETED(FORMAT(0, AFTER))),
     CASE(VIDIOC_S_FMT, &sets_format), CASE(VIDIOC_TRY_FMT, &sets_format),
     CASE(VIDIOC_G_PARM, COMPLETED(STREAMING(0, AFTER))),
-    CASE(VIDIOC_S_PARM, AMENDED(STREAMING(BEFORE, 0))),
+    CASE(VIDIOC_S_PARM, AMENDED(STREAMING(BEFORE, 0), .flags = TYPE_LEFT_OPEN)),
     CASE(VIDIOC_ENUM_FRAMESIZES, COMPLETED(STRUCT(
         {"index", UINT}, {"pixel_format", PIXELS},
         ENUMERATED(24, size_types,
@@ -363,7 +363,7 @@ CONSTANTS(video_ioctls, NULL,
     CASE(VIDIOC_EXPBUF, AMENDED(STRUCT(
         MEMBERS(BEFORE, {"type", BUFFER_TYPE}, {"index", UINT}, {"plane", UINT},
                 {"flags", FLAGS(open_flags)}),
-        {"fd", FD, AFTER}, PAD(44)))),
+        {"fd", FD, AFTER}, PAD(44)), .flags = TYPE_LEFT_OPEN)),
     CASE(VIDIOC_G_FBUF, OUT(&frame_buffer)), CASE(VIDIOC_S_FBUF, IN(&frame_buffer)),
     CASE(VIDIOC_STREAMON, IN(BUFFER_TYPE)), CASE(VIDIOC_STREAMOFF, IN(BUFFER_TYPE)),
 
@@ -378,7 +378,7 @@ CONSTANTS(video_ioctls, NULL,
                 {"status", FLAGS(input_states)}, {"capabilities", FLAGS(input_capabilities)}),
         PAD(12)))),
     CASE(VIDIOC_G_TUNER, COMPLETED(TUNER(0, AFTER))),
-    CASE(VIDIOC_S_TUNER, AMENDED(TUNER(BEFORE, 0))),
+    CASE(VIDIOC_S_TUNER, AMENDED(TUNER(BEFORE, 0), .flags = TYPE_LEFT_OPEN)),
     CASE(VIDIOC_CROPCAP, COMPLETED(STRUCT(
         {"type", BUFFER_TYPE},
         MEMBERS(AFTER, {"bounds", &rectangle}, {"defrect", &rectangle},
@@ -400,6 +400,6 @@ CONSTANTS(video_ioctls, NULL,
         SPARE_ARRAY("reserved", HEX, 32))),
     CASE(VIDIOC_QUERYMENU, AMENDED(TYPE(.flags = TYPE_PACKED, STRUCT_OF(
         {"id", CONTROL, BEFORE}, {"index", UINT, BEFORE}, {"name", CHARS(32), AFTER}, PAD(4),
-        {"value", S64, AFTER, FIXED(8)})))));
+        {"value", S64, AFTER, FIXED(8)})), .flags = TYPE_LEFT_OPEN)));
 
 /* clang-format on */
