@@ -21,7 +21,7 @@
 
 struct variant_call {
     const char *name;         /* NULL if the number is unassigned */
-    const char *described_as; /* the syscall whose parameters it has; "" if there is none */
+    const char *described_as; /* the syscall whose parameters it has */
     const struct abi *layout; /* of its structs; NULL if the kernel never runs it */
 };
 
@@ -31,6 +31,7 @@ struct abi_variant {
     uint64_t mark;
     size_t count; /* at most VARIANT_CALL_LIMIT */
     struct variant_call (*call_at)(size_t index);
+    uint16_t frame_mask; /* as abi_layouts.rt_frame_mask */
 };
 
 struct abi {

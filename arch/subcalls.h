@@ -20,6 +20,7 @@ struct subcall {
 };
 
 struct abi_subcalls {
-    const struct subcall *items; /* the first that applies counts */
+    const struct subcall *items; /* the first that applies, and can be read, counts */
     size_t count;
+    uint16_t first_made_up; /* of the numbers that the kernel does not use */
 };

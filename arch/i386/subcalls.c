@@ -38,7 +38,8 @@ static const struct subcall subcalls[] = {
 
     IPC(1, 510, {1}, {4}, {2}),                                  /* semop */
     IPC(2, 393, {1}, {2}, {3}),                                  /* semget */
-    IPC(3, 394, {1}, {2}, {3}, {4, 1}),                          /* semctl */
+    IPC(3, 394, {1}, {2}, {3}, {4, 1}, {4}),                     /* semctl */
+    IPC(3, 394, {1}, {2}, {3}, {4}),                             /* semctl, with a bad pointer */
     IPC(4, 511, {1}, {4}, {2}, {5}),                             /* semtimedop */
     IPC(11, 400, {1}, {4}, {2}, {3}),                            /* msgsnd */
     {117, 401, 12, UINT32_MAX, {{1}, {4, 1}, {2}, {4, 2}, {3}}}, /* msgrcv, version 0 */
@@ -53,4 +54,4 @@ static const struct subcall subcalls[] = {
 
 /* clang-format on */
 
-const struct abi_subcalls i386_subcalls = {subcalls, COUNT_OF(subcalls)};
+const struct abi_subcalls i386_subcalls = {subcalls, COUNT_OF(subcalls), 507};

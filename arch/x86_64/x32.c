@@ -15,7 +15,7 @@ static const struct {
     const char *name, *described_as;
 } own_calls[] = {
     {"rt_sigaction"},
-    {"rt_sigreturn", ""},
+    {"rt_sigreturn"},
     {"ioctl"},
     {"readv"},
     {"writev"},
@@ -36,8 +36,8 @@ static const struct {
     {"get_robust_list"},
     {"vmsplice"},
     {"move_pages"},
-    {"preadv", ""},
-    {"pwritev", ""},
+    {"preadv", "preadv64"},
+    {"pwritev", "pwritev64"},
     {"rt_tgsigqueueinfo"},
     {"recvmmsg", "recvmmsg_time64"},
     {"sendmmsg"},
@@ -48,8 +48,8 @@ static const struct {
     {"io_setup"},
     {"io_submit"},
     {"execveat"},
-    {"preadv2", ""},
-    {"pwritev2", ""},
+    {"preadv2", "preadv64v2"},
+    {"pwritev2", "pwritev64v2"},
 };
 
 static bool is_only_for_64_bits(const char *name)
@@ -82,4 +82,4 @@ static struct variant_call call_at(size_t index)
 }
 
 const struct abi_variant x32_variant = {"x32", 0x40000000, FIRST_OWN + COUNT_OF(own_calls),
-                                        call_at};
+                                        call_at, .frame_mask = 280};

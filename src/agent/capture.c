@@ -220,6 +220,8 @@ static uint8_t *run_inquiry(const struct capture_step *step, const struct call_w
         return inquire_cpu_time(answers.inquirer, answers.out, answers.end);
     target_addr address = evaluate(step->address, words);
     uint64_t count = (uint32_t)evaluate(step->count, words);
+    if (step->kind == CAPTURE_NO_NETLINK)
+        return may_be_netlink(answers.inquirer, (int)count) ? NULL : answers.out;
     if (step->kind == CAPTURE_DESCRIPTOR)
         ask_about(&answers, count);
     else if (address && step->kind == CAPTURE_DESCRIPTOR_ITEMS)

@@ -57,6 +57,7 @@ enum capture_kind {
 
     /* These copy nothing, and ask the kernel: see agent/inquiry.h. */
     CAPTURE_CPU_TIME,
+    CAPTURE_NO_NETLINK,         /* takes a stop if the socket that `count` gives is netlink's */
     CAPTURE_DESCRIPTOR,         /* the one that `count` gives */
     CAPTURE_DESCRIPTOR_ITEMS,   /* that which begins each item, as for CAPTURE_BYTES */
     CAPTURE_DESCRIPTOR_BITS,    /* those in a set, as for CAPTURE_BITS */

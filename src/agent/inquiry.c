@@ -215,3 +215,11 @@ uint8_t *inquire_cpu_time(const struct inquirer *inquirer, uint8_t *out, const u
     uint64_t nanoseconds = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
     return capture_put(ANSWER_CPU_TIME, &nanoseconds, sizeof nanoseconds, out, end);
 }
+
+bool may_be_netlink(const struct inquirer *inquirer, int fd)
+{
+    int family = AF_NETLINK;
+    socklen_t size = sizeof family;
+    return inquirer->is_allowed &&
+           (ASK(getsockopt, fd, SOL_SOCKET, SO_DOMAIN, &family, &size) || family == AF_NETLINK);
+}

@@ -67,3 +67,6 @@ struct inquirer {
 uint8_t *inquire_descriptor(struct inquirer *inquirer, int fd, unsigned details, uint8_t *out,
                             const uint8_t *end);
 uint8_t *inquire_cpu_time(const struct inquirer *inquirer, uint8_t *out, const uint8_t *end);
+
+/* True also of what is no socket. False if it may not ask, so that sockets stay fast there. */
+bool may_be_netlink(const struct inquirer *inquirer, int fd);

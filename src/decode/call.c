@@ -253,11 +253,11 @@ static bool begin_written(struct decoder *decoder, const struct type *type)
     const struct field *parameter = progress->next;
     unsigned next_register = progress->next_register;
     struct source place = parameter_place(parameter, type, decoder->abi, &next_register);
-    struct opening opening = {progress->heralds, parameter->name};
+    struct opening opening = {progress->heralds || type->flags & TYPE_HERALDS, parameter->name};
     if (type->direction == DIRECTION_AMENDED) {
         add_parameter(decoder, parameter, type, place);
         const struct value *given = decoded->arguments.last;
-        if (given && given->kind == VALUE_ADDRESS && type->flags & TYPE_GIVES_UP)
+        if (given && given->kind == VALUE_ADDRESS)
             return false;
         opening.keeps_brace = type->flags & TYPE_LEFT_OPEN && given && given->kind == VALUE_STRUCT;
     }
@@ -267,13 +267,18 @@ static bool begin_written(struct decoder *decoder, const struct type *type)
             add_parameter(decoder, parameter, type, place);
             return false;
         }
-        opening = (struct opening){true, parameter->name, progress->begun};
+        opening.has_comma = true;
+        opening.begun = type->flags & TYPE_HERALDS ? NULL : progress->begun;
     } else if (type->direction == DIRECTION_INOUT && type->flags & TYPE_GIVES_UP &&
                !(progress->saved_mask >> place.index & 1)) {
         add_parameter(decoder, parameter, type, place);
         return false;
     }
-    decoded->opening = opening;
+    /* A parameter that comes twice may have been shown already. */
+    const struct value *last = decoded->arguments.last;
+    if (!last || !last->name || !parameter->name || strcmp(last->name, parameter->name) != 0 ||
+        opening.keeps_brace)
+        decoded->opening = opening;
     return true;
 }
 

@@ -77,6 +77,7 @@ struct short_read {
     target_addr address;
     size_t got, wanted;
     bool is_string;
+    bool follows; /* it was read once the address had been shown */
 };
 
 /* One call, from its entry to its exit. All zeroes is ready for use, and it can be reused. */

@@ -71,6 +71,8 @@ bool fetch_record(struct decoder *decoder, const struct type *type, target_addr 
     size_t size = type_size(type, decoder->abi);
     uint8_t *bytes = arena_alloc(decoder->arena, size);
     *record = (struct record){type, bytes, size, address, decoder->record};
+    if (type->flags & TYPE_ALWAYS_READ && decoder->options->like_strace)
+        return fetch_anyway(decoder, address, bytes, size);
     return fetch(decoder, address, bytes, size);
 }
 

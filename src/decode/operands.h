@@ -81,3 +81,9 @@ void decode_each_buffer(const struct event *exit,
 
 /* Whether the syscall moves data through a descriptor. */
 bool syscall_moves_data(const struct abi *abi, uint64_t number);
+
+/*
+ * The inode of a unix client that was described at a stop, and whose peer was not accepted yet; or
+ * 0. Each is given once.
+ */
+uint32_t take_unaccepted_socket(void);

@@ -307,6 +307,10 @@ static void plan_pointer(struct planner *planner, const struct type *pointer,
     }
     if (can_copy)
         add_step(planner, step);
+    /* strace takes whatever is on such a socket for netlink, however it starts. */
+    if (pointer->flags & TYPE_MAY_BE_FRAMED && planner->options->like_strace)
+        add_step(planner, (struct capture_step){CAPTURE_NO_NETLINK, CAPTURE_AT_ENTRY,
+                                                .address = always, .count = {CAPTURE_ARG0}});
     if (can_copy && !plan_descriptors(planner, pointer, target, step) && target &&
         !is_flat(planner, target))
         can_copy = pointer->shape != SHAPE_ARRAY &&

@@ -111,7 +111,7 @@ static struct value *walk_array(struct decoder *decoder, struct array_walk *walk
         return show_empty(decoder, VALUE_ARRAY);
     if (!walk->address || !walk->unit || decoder->options->terse ||
         __builtin_mul_overflow(walk->count, walk->unit, &size) ||
-        to_word(decoder, walk->address + size) <= walk->address || to_word(decoder, size) != size)
+        walk->address + size <= walk->address)
         return show_address(decoder, walk->address);
 
     /* The first item past the limit is read too, as strace reads it. */

@@ -62,6 +62,7 @@ extern const struct field unchecked_fields[];
 #define HEX64    (&type_hex64)
 #define HEX_LONG (&type_hex_long)
 #define ADDR     (&type_address)
+#define LATE_ADDR SCALAR(WORD, VALUE_ADDRESS, .direction = DIRECTION_LATE) /* shown at exit */
 #define ADDR64   (&type_address64)
 #define FD       (&type_fd)
 #define READ_FD  (&type_read_fd)  /* that a call takes data from */

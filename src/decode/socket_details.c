@@ -3,6 +3,7 @@
 #include "agent/inquiry.h"
 #include "base/map.h"
 #include "decode/syscalls/sockets.h"
+#include "host/namespaces.h"
 #include "host/netlink.h"
 #include "host/socket_table.h"
 
@@ -12,6 +13,7 @@
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -27,6 +29,7 @@ struct socket_facts {
     char protocol[32]; /* as the kernel names it: "TCPv6", "UNIX-STREAM" */
     char ends[2 * INET6_ADDRSTRLEN + 24];
     bool is_connected;
+    bool awaits_peer; /* it has one, which gets an inode once it is accepted */
     int netlink_protocol;
     size_t path_size;
     char path[sizeof(struct sockaddr_un)];
@@ -83,6 +86,8 @@ static bool read_unix(const struct nlmsghdr *reply, void *context)
             memcpy(facts->path, RTA_DATA(item), facts->path_size);
         }
     }
+    facts->awaits_peer = found->udiag_state == TCP_ESTABLISHED && !facts->is_connected &&
+                         found->udiag_type != SOCK_DGRAM;
     return true;
 }
 
@@ -231,12 +236,23 @@ static struct value *show_facts(struct decoder *decoder, const struct socket_fac
                        ":", show_boxed(decoder, ends));
 }
 
+static uint32_t unaccepted;
+
+uint32_t take_unaccepted_socket(void)
+{
+    uint32_t inode = unaccepted;
+    unaccepted = 0;
+    return inode;
+}
+
 struct value *describe_socket(struct decoder *decoder, pid_t tid, int fd)
 {
     struct socket_facts facts;
     if (!identify(&facts, tid, fd))
         return NULL;
     recall_or_find_ends(decoder, &facts);
+    if (facts.awaits_peer && !is_final(decoder, &facts))
+        unaccepted = facts.inode;
     return show_facts(decoder, &facts);
 }
 
@@ -245,16 +261,17 @@ static void add_internet_end(struct socket_facts *facts, const struct internet_e
     add_end(facts, end->family, end->family == AF_INET6 ? end->address6 : end->address4, end->port);
 }
 
-/* It is as it was at its last stop, but a unix client's peer gets an inode only once accepted. */
-static void recall_from_stop(struct socket_facts *facts, bool has_peer)
+/* strace asks sock_diag, and so has no ends for another namespace's connections. */
+static bool may_show_ends(const struct decoder *decoder)
 {
-    const struct socket_facts *known = map_get(&remembered, facts->inode);
-    if (!known || (has_peer && !known->is_connected))
-        find_ends(facts);
-    if (known && !facts->is_connected)
-        *facts = *known;
-    else
-        remember(facts);
+    static ino_t own, latest;
+    if (!decoder->options->like_strace)
+        return true;
+    if (!own)
+        own = latest = namespace_inode(getpid(), "net");
+    /* A thread that has ended by now is taken to have been where the last one was. */
+    latest = namespace_inode(decoder->event->thread->tid, "net") ?: latest;
+    return latest == own;
 }
 
 struct value *describe_answered_socket(struct decoder *decoder, const char *link,
@@ -265,11 +282,17 @@ struct value *describe_answered_socket(struct decoder *decoder, const char *link
         return NULL;
     struct socket_facts facts = {(uint32_t)strtoul(inode + 1, NULL, 10), .netlink_protocol = -1};
     memcpy(facts.protocol, details->protocol, sizeof facts.protocol - 1);
+    const struct socket_facts *known = map_get(&remembered, facts.inode);
+    /* One whose ends the agent does not give is as it was at its last stop. */
+    if (known && (!details->has_ends || is_final(decoder, known)))
+        return show_facts(decoder, known);
     if (!details->has_ends) {
-        recall_from_stop(&facts, details->has_peer);
-    } else if (details->has_peer) {
+        recall_or_find_ends(decoder, &facts);
+    } else if (details->has_peer && may_show_ends(decoder)) {
         add_internet_end(&facts, &details->local);
         add_internet_end(&facts, &details->peer);
+        if (decoder->options->like_strace)
+            remember(&facts);
     }
     return show_facts(decoder, &facts);
 }

@@ -34,6 +34,7 @@ static inline bool call_filter_keeps(const struct call_filter *filter, const str
                                      bool failed)
 {
     enum call_status status = call->outcome == CALL_DETACHED   ? STATUS_DETACHED
+                              : call->lost_result              ? STATUS_UNAVAILABLE
                               : call->outcome != CALL_RETURNED ? STATUS_UNFINISHED
                               : failed                         ? STATUS_FAILED
                                                                : STATUS_SUCCESSFUL;

@@ -140,7 +140,8 @@ static const struct callee *callee_for(struct syscall_source *source, const stru
     if (!needs_syscall(plan, &plan->all.calls, abi, number))
         return NULL;
     const char *name = syscall_name(abi, number);
-    AUTO_FREE char *unknown = name ? NULL : xasprintf("syscall_%#llx", (unsigned long long)number);
+    AUTO_FREE char *unknown =
+        name ? NULL : xasprintf("syscall_%#llx", (unsigned long long)abi_word(abi, number));
     struct callee *callee = callee_create(CALL_SYSCALL, name ? name : unknown, "kernel", abi);
     callee->number = number;
     describe_syscall(plan, callee);
@@ -217,6 +218,8 @@ struct plan *plan_create(struct session *session, const listener_list *listeners
             add_group(plan, listener->kind, calls->purpose ? calls->purpose : "facts",
                       &calls->probes);
     }
+    if (options->notes_every_syscall)
+        syscall_set_fill(&plan->all.calls.syscalls);
     if (options->player) {
         plan->all.samples = player_run(options->player)->needs.samples;
         operand_choice_init(&plan->operands, options, bus);
@@ -363,6 +366,7 @@ struct engine_config plan_engine_config(struct plan *plan)
     config.measure_system_time = calls->system_time;
     config.inquires = calls->system_time || options->paths.count ||
                       (options->decode.fd_details && calls->arguments);
+    config.asks_for_netlink = options->like_strace && calls->arguments;
     config.ignores_durations = !calls->durations;
     config.announces_endings |= plan->all.facts & FACT_LAST_REGIONS;
     return config;

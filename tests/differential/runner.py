@@ -22,6 +22,7 @@ LONGEST_AVERAGE_LINE = 10000  # strace never ends some lines
 # With this the process that answers is traced too, and so cuts each call's line in two. The trace
 # then goes to standard error, which also shows where the tracer's messages fall.
 IN_HALVES = "-f"
+COLOUR = r"(?:\x1b\[\d+m)?"
 
 
 class TracerFailed(Exception):
@@ -107,11 +108,11 @@ class Runner(ExitStack):
         for spelling in str(self.folder), "".join(f"\\x{byte:02x}" for byte in bytes(self.folder)):
             text = text.replace(spelling, "/folder")
         # The player's own calls end with that of seccomp. A filter may have left it out.
-        text = re.split(r"(?m)^seccomp\(.*\n", text, maxsplit=1)[-1]
+        text = re.split(rf"(?m)^{COLOUR}seccomp\b.*\n", text, maxsplit=1)[-1]
         lines = re.sub(r"\n(?= [|*=])", "", text).split("\n")[:-1]
         if run.returncode:
             raise TracerFailed(run.returncode, errors.read_text(), lines)
-        return [line for line in lines if not line.startswith("exit_group(")]
+        return [line for line in lines if not re.match(rf"{COLOUR}exit_group\b", line)]
 
     def own(self, options: str, calls: list[bytes], engine: str = "ptrace") -> list[str]:
         lines = self.trace(self.link, f"--engine={engine} {options}", calls)

@@ -1,4 +1,6 @@
-/* Runs a few instructions in a virtual machine, which leaves by a port, by memory and by halting.
+/*
+ * Runs a few instructions in a virtual machine, which leaves by a port, by memory and by halting.
+ * Each argument adds a machine, and the earlier ones stay mapped.
  */
 #include <fcntl.h>
 #include <linux/kvm.h>
@@ -11,7 +13,7 @@ enum {
     PAGE = 0x1000
 };
 
-int main(void)
+static int run_machine(void)
 {
     /* mov $'x', %al; out %al, $0x10; mov %al, 0x2000; hlt */
     static const unsigned char code[] = {0xb0, 'x', 0xe6, 0x10, 0xa2, 0x00, 0x20, 0xf4};
@@ -37,4 +39,13 @@ int main(void)
         if (ioctl(processor, KVM_RUN, 0) < 0)
             return NO_KVM;
     return run->exit_reason == KVM_EXIT_HLT ? 0 : NO_KVM;
+}
+
+int main(int argc, char **argv)
+{
+    (void)argv;
+    int status = 0;
+    while (argc-- && !status)
+        status = run_machine();
+    return status;
 }

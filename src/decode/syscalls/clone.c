@@ -236,7 +236,7 @@ const struct syscall_row clone_syscalls[] = {
         {NULL, VOID, FIELD_HIDDEN, ARG(4)}))},
     {"clone3", CLASS_PROCESS, TYPE(.flags = TYPE_NEEDS_STOP, .finish = finish_clone3, CALL_OF(PID,
         {"cl_args", POINTER(AMENDED, SIZED, .target = &clone_args, .count = ARG(1),
-            .least = CLONE_ARGS_LEAST, .flags = TYPE_GIVES_UP, .show = show_clone3)},
+            .least = CLONE_ARGS_LEAST, .show = show_clone3)},
         {"size", ULONG}))},
 
     {"unshare", 0, TYPE(.flags = TYPE_NEEDS_STOP, .finish = finish_unshare, CALL_OF(ULONG,

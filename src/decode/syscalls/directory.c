@@ -107,6 +107,10 @@ static struct value *show_entries(struct decoder *decoder, const struct listing 
         offset += length < listing->header_size ? 0 : size;
     }
     bool has_rest = offset < listing->size;
+    if (!flaw && offset + listing->header_size <= listing->size)
+        note_short_read(decoder, (struct short_read){NULL, argument(decoder, 1) + offset,
+                                                     excess(listing->readable, offset),
+                                                     listing->header_size, .follows = !is_full});
     if (is_full)
         return has_rest && !flaw ? with_rest(decoder, listing, entries, offset) : entries;
     const char *lead = flaw ? arena_printf(decoder->arena, "d_reclen %s */ /* ", flaw) : "";

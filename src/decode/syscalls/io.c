@@ -38,8 +38,15 @@ static struct value *show_seek_offset(struct decoder *decoder, UNUSED const stru
     return show_signed(decoder, (int64_t)(high << 32 | argument(decoder, 2)));
 }
 
+static struct value *show_whole_offset(struct decoder *decoder, UNUSED const struct type *type,
+                                       UNUSED uint64_t low_half)
+{
+    return show_signed(decoder, (int64_t)decoder->arguments[3]);
+}
+
 /* clang-format off */
 
+#define WHOLE_OFFSET {"offset", SHOWN_BY(WORD, show_whole_offset)}
 #define READ_VECTOR  {"fd", READ_FD}, {"iov", OUT_IOVEC(ARG(2))}, {"iovcnt", ULONG}
 #define WRITE_VECTOR {"fd", WRITE_FD}, {"iov", IN_IOVEC(ARG(2))}, {"iovcnt", ULONG}
 #define FROM_AND_TO  {"fd_in", READ_FD}, {"off_in", IN(S64)}, {"fd_out", WRITE_FD}, {"off_out", IN(S64)}
@@ -59,6 +66,11 @@ const struct syscall_row io_syscalls[] = {
         READ_VECTOR, {"offset", S64}, {"flags", FLAGS(read_write_flags), .at = ARG(5)}),
     SYSCALL("pwritev2", CLASS_DESC, ULONG,
         WRITE_VECTOR, {"offset", S64}, {"flags", FLAGS(read_write_flags), .at = ARG(5)}),
+    /* The kernel's names for those of x32, whose registers are wider than its pointers. */
+    SYSCALL("preadv64", CLASS_DESC, ULONG, READ_VECTOR, WHOLE_OFFSET),
+    SYSCALL("pwritev64", CLASS_DESC, ULONG, WRITE_VECTOR, WHOLE_OFFSET),
+    SYSCALL("preadv64v2", CLASS_DESC, ULONG, READ_VECTOR, WHOLE_OFFSET, {"flags", FLAGS(read_write_flags)}),
+    SYSCALL("pwritev64v2", CLASS_DESC, ULONG, WRITE_VECTOR, WHOLE_OFFSET, {"flags", FLAGS(read_write_flags)}),
 
     SYSCALL("lseek", CLASS_DESC, ULONG, {"fd", FD}, {"offset", LONG}, {"whence", ENUM(whences)}),
     SYSCALL("_llseek", CLASS_DESC, ULONG,

@@ -100,6 +100,18 @@ static void finish_shmat(struct decoder *decoder)
         decoder->decoded->result = show_as(decoder, HEX_LONG, address);
 }
 
+/* Through ipc the argument lay behind a pointer, which a fifth then holds. */
+static void finish_semctl(struct decoder *decoder)
+{
+    struct value *shown = decoder->decoded->arguments.last;
+    uint32_t command = (uint32_t)argument(decoder, 2) & ~(uint32_t)NEW_LAYOUT;
+    if (!decoder->event->call->is_subcall || !argument(decoder, 4) ||
+        shown->kind != VALUE_ADDRESS || command == K(IPC_INFO) || command == K(SEM_INFO))
+        return;
+    *shown = *show_boxed(decoder, show_address(decoder, shown->number));
+    marked(shown, MARK_BOXED)->name = "arg";
+}
+
 /* clang-format off */
 
 #define IPC_TIME       SHOWN_BY(8, show_low_time)
@@ -214,7 +226,7 @@ const struct syscall_row ipc_syscalls[] = {
     SYSCALL("semop", CLASS_IPC, ULONG, OPERATIONS),
     SYSCALL("semtimedop", CLASS_IPC, ULONG, OPERATIONS, {"timeout", IN(TIMESPEC)}),
     SYSCALL("semtimedop_time64", CLASS_IPC, ULONG, OPERATIONS, {"timeout", IN(TIMESPEC64)}),
-    {"semctl", CLASS_IPC, TYPE(.flags = TYPE_HERALDS, CALL_OF(ULONG,
+    {"semctl", CLASS_IPC, TYPE(.flags = TYPE_HERALDS, .finish = finish_semctl, CALL_OF(ULONG,
         {"semid", INT}, {"semnum", INT}, COMMAND(semaphore_commands, 2, "arg")))},
     /* Seen only when it stands for no other call (arch/subcalls.h). */
     SYSCALL("ipc", CLASS_IPC, ULONG,

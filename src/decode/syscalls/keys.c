@@ -24,7 +24,7 @@ static CONSTANTS(abilities, "KEYCTL_SUPPORTS_???", ALL(KEYCTL_SUPPORTS_));
 static CONSTANTS(first_capabilities, "KEYCTL_CAPS0_???", ALL(KEYCTL_CAPS0_));
 static CONSTANTS(second_capabilities, "KEYCTL_CAPS1_???", ALL(KEYCTL_CAPS1_));
 
-static const struct type derivation = {STRUCT_OF(
+static const struct type derivation = {.flags = TYPE_ALWAYS_READ, STRUCT_OF(
     {"hashname", STRING},
     {"otherinfo", IF_ANY(UINT32_MAX, IN_BYTES(FIELD("otherinfolen")), ADDR, FIELD("otherinfolen"))},
     {"otherinfolen", UINT}, SPARE_ARRAY("__spare", HEX, 8))};

@@ -206,11 +206,12 @@ static struct value *show_attributes(struct decoder *decoder, UNUSED const struc
     return attributes;
 }
 
-const struct type perf_attributes_type = {
-    .kind = TYPE_POINTER, .direction = DIRECTION_COMPLETED, .show = show_attributes};
+const struct type perf_attributes_type = {.kind = TYPE_POINTER, .show = show_attributes};
+static const struct type new_attributes = {TYPE_POINTER, TYPE_HERALDS,
+                                           .direction = DIRECTION_COMPLETED, .show = show_attributes};
 
 const struct syscall_row perf_syscalls[] = {
-    SYSCALL("perf_event_open", CLASS_DESC, FD, {"attr", &perf_attributes_type},
+    SYSCALL("perf_event_open", CLASS_DESC, FD, {"attr", &new_attributes},
             {"pid", IF_ANY(K(PERF_FLAG_PID_CGROUP), INT, EXTRA_ID(PID), ARG(4))}, {"cpu", INT},
             {"group_fd", FD}, {"flags", FLAGS_OF(WORD, open_event_flags)}),
     {0},

@@ -67,8 +67,10 @@ static size_t count_pointers(const struct decoder *decoder, uint64_t address, bo
     uint8_t chunk[512];
     for (size_t count = 0;;) {
         target_addr next = address + count * word;
-        size_t size = fetch(decoder, next, chunk, sizeof chunk) ? sizeof chunk : word;
-        *is_readable = size > word || fetch(decoder, next, chunk, word);
+        bool may_read = next && !decoder->options->terse;
+        size_t size = may_read ? decoder->memory->read(decoder->memory, next, chunk, sizeof chunk) : 0;
+        note_short_read(decoder, (struct short_read){NULL, next, size, word, .follows = true});
+        *is_readable = size >= word;
         if (!*is_readable)
             return count;
         for (size_t at = 0; at + word <= size; at += word, count++)

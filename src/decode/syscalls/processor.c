@@ -52,7 +52,8 @@ static struct value *show_requested_segment(struct decoder *decoder, const struc
 static void note_chosen_segment(struct decoder *decoder)
 {
     uint64_t number;
-    if (succeeded(decoder) && fetch_number(decoder, argument(decoder, 0), 4, &number))
+    if (succeeded(decoder) && decoder->decoded->arguments.first->kind == VALUE_STRUCT &&
+        fetch_number(decoder, argument(decoder, 0), 4, &number))
         add_note(decoder, "entry_number",
                  marked(show_joined(decoder, show_text(decoder, "entry_number"), "=",
                                     show_unsigned(decoder, number)),

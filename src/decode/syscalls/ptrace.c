@@ -121,10 +121,11 @@ static struct value *show_stop(struct decoder *decoder, const struct record *rec
     {"iov_base", WORD_CHOICE(CASES(CASE(NT_PRSTATUS, REGISTERS(way, &port_registers)),           \
                                    CASE(NT_PRFPREG, REGISTERS(way, &port_float_registers))),     \
                              ADDR, 2), base_flags},                                              \
-    {"iov_len", ULONG, FIELD_CHANGES}), .flags = TYPE_NEEDS_STOP, __VA_ARGS__))}
+    {"iov_len", ULONG, FIELD_CHANGES}), __VA_ARGS__))}
 
-static const struct type getting_set = REGISTER_SET(OUT, FIELD_CHANGES | FIELD_REPLACED, .show = show_read_set);
-static const struct type setting_set = REGISTER_SET(IN, 0);
+static const struct type getting_set = REGISTER_SET(OUT, FIELD_CHANGES, .show = show_read_set,
+    .flags = TYPE_NEEDS_STOP | TYPE_HERALDS);
+static const struct type setting_set = REGISTER_SET(IN, 0, .flags = TYPE_NEEDS_STOP);
 
 static const struct type filter_metadata = {STRUCT_OF(
     {"filter_off", U64}, {"flags", FLAGS_OF(8, seccomp_filter_flags), FIELD_ON_SUCCESS})};
@@ -175,7 +176,7 @@ static CONSTANTS(requests, "PTRACE_???",
     NAMED(PTRACE_GETSIGMASK, .type = WITH(ULONG, SIGSET(OUT, ARG(2)))),
     NAMED(PTRACE_SETSIGMASK, .type = WITH(ULONG, SIGSET(IN, ARG(2)))),
     NAMED(PTRACE_SECCOMP_GET_FILTER,
-          .type = WITH(ULONG, IF_VERBOSE(OUT_ARRAY(&seccomp_instruction, RESULT), ADDR))),
+          .type = WITH(ULONG, IF_VERBOSE(OUT_ARRAY(&seccomp_instruction, RESULT), LATE_ADDR))),
     NAMED(PTRACE_SECCOMP_GET_METADATA,
           .type = WITH(ULONG, POINTER(COMPLETED, SIZED, .target = &filter_metadata, .count = ARG(2),
                                       .least = 8, .flags = TYPE_TRIMMED, .show = show_metadata))),

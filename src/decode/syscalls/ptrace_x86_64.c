@@ -57,7 +57,7 @@ static struct value *show_user_offset(struct decoder *decoder, UNUSED const stru
                                       uint64_t offset)
 {
     const struct constant *member = &user_area.items[user_area.count - 1];
-    if (offset > member->value || decoder->abi->word_size != 8)
+    if (offset > member->value || (decoder->abi->word_size != 8 && !decoder->options->like_strace))
         return show_address(decoder, offset);
     while (member->value > offset)
         member--;

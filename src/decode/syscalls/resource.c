@@ -48,6 +48,8 @@ static const struct type machine_state = {STRUCT_OF(
 #define SYSTEM_NAMES(size) \
     {"sysname", CHARS(size)}, {"nodename", CHARS(size)}, {"release", CHARS(size), FIELD_VERBOSE}, \
     {"version", CHARS(size), FIELD_VERBOSE}, {"machine", CHARS(size), FIELD_VERBOSE}
+#define OLD_NAMES(size) \
+    {NULL, IF_STRACE(REST({"arg1", HEX_LONG}), REST({"buf", OUT(STRUCT(SYSTEM_NAMES(size)))}))}
 
 const struct syscall_row resource_syscalls[] = {
     SYSCALL("getrlimit ugetrlimit", 0, ULONG, {"resource", ENUM(resources)},
@@ -62,8 +64,8 @@ const struct syscall_row resource_syscalls[] = {
     SYSCALL("sysinfo", 0, ULONG, {"info", OUT(&machine_state)}),
     SYSCALL("uname", 0, ULONG,
         {"buf", OUT(STRUCT(SYSTEM_NAMES(65), {"domainname", CHARS(65), FIELD_VERBOSE}))}),
-    SYSCALL("olduname", 0, ULONG, {"buf", OUT(STRUCT(SYSTEM_NAMES(65)))}),
-    SYSCALL("oldolduname", 0, ULONG, {"buf", OUT(STRUCT(SYSTEM_NAMES(9)))}),
+    SYSCALL("olduname", 0, ULONG, OLD_NAMES(65)),
+    SYSCALL("oldolduname", 0, ULONG, OLD_NAMES(9)),
     SYSCALL("getrandom", 0, ULONG,
         {"buf", OUT_BYTES(RESULT, .marks = MARK_HEX_BYTES)}, {"buflen", ULONG},
         {"flags", FLAGS(random_flags)}),

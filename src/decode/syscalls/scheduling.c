@@ -146,7 +146,7 @@ struct value *show_processors(struct decoder *decoder, const struct type *pointe
     uint8_t bits[CPU_SET_LIMIT];
     uint64_t size = pointer_count(decoder, pointer);
     size_t known = min_u64(size, processor_set_size());
-    if (!address || (size && !fetch(decoder, address, bits, known)))
+    if (!address || decoder->options->terse || (size && !fetch(decoder, address, bits, known)))
         return show_address(decoder, address);
     struct value *set = show_empty(decoder, VALUE_SET);
     for (size_t cpu = 0; cpu < 8 * known; cpu++)

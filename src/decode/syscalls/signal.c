@@ -9,11 +9,12 @@
 /* clang-format off */
 
 static CONSTANTS(special_handlers, NULL, {"SIG_ERR", UINT64_MAX}, {"SIG_DFL", 0}, {"SIG_IGN", 1});
-static CONSTANTS(action_flags, "SA_???",
-    NAMED(SA_RESTORER), NAMED(SA_ONSTACK), NAMED(SA_RESTART), {"SA_INTERRUPT", 0x20000000},
-    NAMED(SA_NODEFER), NAMED(SA_RESETHAND), NAMED(SA_SIGINFO), NAMED(SA_NOCLDSTOP),
-    NAMED(SA_NOCLDWAIT), 
-    NAMED(SA_EXPOSE_TAGBITS));
+#define EARLY_FLAGS \
+    NAMED(SA_RESTORER), NAMED(SA_ONSTACK), NAMED(SA_RESTART), {"SA_INTERRUPT", 0x20000000}, \
+    NAMED(SA_NODEFER), NAMED(SA_RESETHAND), NAMED(SA_SIGINFO), NAMED(SA_NOCLDSTOP),         \
+    NAMED(SA_NOCLDWAIT)
+static CONSTANTS(early_action_flags, "SA_???", EARLY_FLAGS);
+static CONSTANTS(action_flags, "SA_???", EARLY_FLAGS, NAMED(SA_EXPOSE_TAGBITS));
 static CONSTANTS(mask_changes, "SIG_???", ALL(SIG_));
 static CONSTANTS(stack_flags, "SS_???", NAMED(SS_ONSTACK), NAMED(SS_DISABLE), NAMED(SS_AUTODISARM));
 static CONSTANTS(signalfd_flags, "SFD_???", NAMES(SFD_CLOEXEC, SFD_NONBLOCK));
@@ -24,8 +25,9 @@ static CONSTANTS(pidfd_signal_flags, "PIDFD_SIGNAL_???", ALL(PIDFD_SIGNAL_));
 static struct value *show_handler(struct decoder *decoder, UNUSED const struct type *type,
                                   uint64_t address)
 {
-    const char *name =
-        constant_name(&special_handlers, sign_extend(address, decoder->abi->word_size));
+    /* strace knows only the SIG_ERR of its own word size. */
+    size_t size = decoder->options->like_strace ? sizeof address : decoder->abi->word_size;
+    const char *name = constant_name(&special_handlers, sign_extend(address, size));
     return name ? show_symbol(decoder, address, name) : show_address(decoder, address);
 }
 
@@ -75,7 +77,7 @@ static void add_frame_mask(struct decoder *decoder, size_t low_offset, size_t hi
     const struct frame_registers *registers = decoder->event->registers;
     if (decoder->exiting || !registers)
         return;
-    target_addr frame = registers->value[decoder->abi->layouts->stack_pointer];
+    target_addr frame = registers->value[decoder->event->call->callee->abi->layouts->stack_pointer];
     uint32_t low;
     uint32_t high;
     struct value *mask = show_address(decoder, frame + low_offset);
@@ -87,7 +89,9 @@ static void add_frame_mask(struct decoder *decoder, size_t low_offset, size_t hi
 
 static void finish_rt_sigreturn(struct decoder *decoder)
 {
-    size_t offset = decoder->abi->layouts->rt_frame_mask;
+    const struct callee *callee = decoder->event->call->callee;
+    size_t offset = abi_is_variant(callee->abi, callee->number) ? callee->abi->variant->frame_mask
+                                                                : decoder->abi->layouts->rt_frame_mask;
     add_frame_mask(decoder, offset, offset + sizeof(uint32_t));
 }
 
@@ -116,11 +120,16 @@ static void finish_restart(struct decoder *decoder)
 #define HANDLER  SHOWN_BY(WORD, show_handler)
 #define OLD_MASK SHOWN_BY(4, show_sigset)
 
-static const struct type action = {.show_record = show_action, STRUCT_OF(
-    {"sa_handler", HANDLER}, {"sa_flags", FLAGS_OF(WORD, action_flags)}, {"sa_restorer", ADDR},
-    {"sa_mask", &sigset_type})};
+#define ACTION_FLAGS IF_STRACE(FLAGS_OF(WORD, early_action_flags), FLAGS_OF(WORD, action_flags))
+#define ACTION(spare) TYPE(.show_record = show_action, STRUCT_OF( \
+    {"sa_handler", HANDLER}, {"sa_flags", ACTION_FLAGS}, {"sa_restorer", ADDR}, \
+    {"sa_mask", &sigset_type}, PAD(spare)))
+
+/* strace reads a mask of 64 bytes, and shows only the address if those are not all there. */
+static const struct type action = {.kind = TYPE_CHOICE, .selector = {SOURCE_LIKE_STRACE},
+    .constants = CASES({NULL, 1, .type = ACTION(56)}), .target = ACTION(0)};
 static const struct type old_action = {.show_record = show_action, STRUCT_OF(
-    {"sa_handler", HANDLER}, {"sa_mask", OLD_MASK}, {"sa_flags", FLAGS_OF(WORD, action_flags)},
+    {"sa_handler", HANDLER}, {"sa_mask", OLD_MASK}, {"sa_flags", ACTION_FLAGS},
     {"sa_restorer", ADDR})};
 static const struct type stack = {STRUCT_OF(
     {"ss_sp", ADDR}, {"ss_flags", FLAGS(stack_flags)}, {"ss_size", ULONG})};

@@ -71,6 +71,7 @@ struct engine_config {
     bool merge_by_time;       /* order events across threads too, which costs a little */
     bool measure_system_time; /* keep thread.cpu_time: see callee_capture_cpu_time */
     bool inquires;            /* some plans ask the kernel: see agent/inquiry.h */
+    bool asks_for_netlink;    /* the same, but the calls can do without an answer */
     bool ignores_durations;   /* none is shown, so the cost of stops is not measured */
     bool announces_endings;   /* hold each thread at its exit, for EVENT_PROCESS_ENDING */
     bool announces_strays;    /* say so when a child that asks for its parent's tracer is let go */

@@ -314,8 +314,14 @@ void lifecycle_on_exec(struct task *task)
     task_learn_abi(task);
     remote_memory_open(task);
     give_way_on_exec(task);
-    if (!task->leave_now)
-        task_emit(task, &(struct event){.type = EVENT_EXEC, .time = task->calls.now});
+    if (task->leave_now)
+        return;
+    struct frame_registers registers;
+    frame_registers_from(task_cpu(task), task_registers(task), &registers);
+    task_emit(task, &(struct event){.type = EVENT_EXEC,
+                                    .time = task->calls.now,
+                                    .memory = &task->memory,
+                                    .registers = &registers});
 }
 
 void lifecycle_after_exec(struct task *task, bool succeeded)

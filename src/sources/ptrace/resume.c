@@ -5,6 +5,7 @@
 #include "sources/ptrace/calls/goroutines.h"
 #include "sources/ptrace/control/served_files.h"
 #include "sources/ptrace/link/agent_slots.h"
+#include "sources/ptrace/link/inquiries.h"
 #include "sources/ptrace/sites/staging.h"
 #include "sources/ptrace/standby/standby_calls.h"
 #include "sources/ptrace/syscalls/dispatch.h"
@@ -42,6 +43,7 @@ static void restart(struct task *task)
     dispatch_bypass(task, !is_undispatched && (task->slot ? with_stops : task->syscall.take_stop));
     agent_sync_pending(task);
     path_counts_on_resume(task);
+    inquiries_on_resume(task);
     task_flush_registers(task);
     standby_calls_commit(task);
     finisher_commit(task);

@@ -88,6 +88,7 @@ static size_t begin_line(struct live_text *live, const struct line_origin *origi
     break_line(&live->output);
     size_t start = out->length;
     line_prefix_write(out, &live->prefix, origin);
+    paint_prefix(live->palette, out, start);
     if (depth && live->format->indent && !live->waits_for_exit) {
         buffer_add_repeated(out, ' ', min_u64(depth, DEEPEST_INDENT) * live->format->indent);
         if (depth > DEEPEST_INDENT)
@@ -106,7 +107,8 @@ static size_t begin_call_line(struct live_text *live, struct line_origin origin,
                               const struct call *call)
 {
     origin.has_number = call->callee->kind == CALL_SYSCALL;
-    origin.syscall_number = call->callee->number;
+    if (origin.has_number)
+        origin.syscall_number = abi_word(call->callee->abi, call->callee->number);
     origin.address = call->caller;
     return begin_line(live, &origin, call->depth);
 }
@@ -193,7 +195,10 @@ static void add_opening(struct live_text *live, struct open_call *open)
     call_text_entry_arguments(out, &open->decoded, &live->style);
     if (live->format->like_strace && open->call->outcome != CALL_RETURNED)
         run_ahead(live, open);
-    paint_values(live->palette, out, start);
+    if (live->palette && strcmp(open->call->callee->name, "ioctl") == 0)
+        paint_ioctl_values(live->palette, out, start);
+    else
+        paint_values(live->palette, out, start);
     paint_reset(live->palette, out);
 }
 
@@ -240,6 +245,11 @@ static bool is_raw(const struct call *call)
     return call->callee->signature && call->callee->signature->options.raw;
 }
 
+static bool is_unavailable(const struct live_text *live, const struct call *call)
+{
+    return call->lost_result && live->format->like_strace;
+}
+
 static void add_result(struct live_text *live, const struct call *call,
                        const struct open_call *open)
 {
@@ -254,6 +264,8 @@ static void add_result(struct live_text *live, const struct call *call,
         call_text_result(out, &open->decoded, &live->style);
     if (call->tampered)
         add_tamper_marks(live, call->tampered);
+    if (is_unavailable(live, call))
+        buffer_add(out, " <unavailable>");
     if (call->outcome != CALL_RETURNED && format->marks_outcomes)
         add_colored(live, SGR_DIM, call->outcome == CALL_UNWOUND ? " <unwound>" : " <no return>");
     if (call->outcome == CALL_RETURNED && format->shows_durations) {
@@ -280,7 +292,7 @@ static void write_ending(struct live_text *live, const struct event *exit,
     if (call->outcome == CALL_RETURNED) {
         add_exit_arguments(live, open);
         paint_values(live->palette, out, start);
-    } else if (open->decoded.awaits_arguments) {
+    } else if (open->decoded.awaits_arguments && !is_unavailable(live, call)) {
         add_colored(live, SGR_DIM, " <unfinished ...>");
     }
     live->width += width_since(live, start) + strlen(")");
@@ -311,6 +323,12 @@ static void note_exec(struct live_text *live, const struct event *event)
 {
     struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
     thread->has_new_program = thread->in_syscall;
+    /* The stack at its entry was xtrace's own, so it gets the new program's one frame. */
+    if (event->thread->tid == live->launcher && thread->in_syscall && live->format->stacks) {
+        call_stack_capture(&thread->latest->stack, event, 1);
+        thread->latest->stack.end = UNWIND_COMPLETE;
+        thread->latest->is_launch = false;
+    }
     if (event->thread->tid == live->launcher)
         live->launcher = 0;
     if (!thread->in_syscall)

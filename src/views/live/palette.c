@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/parse.h"
+#include "decode/names.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -31,6 +32,7 @@ struct painter {
     struct buffer *out;
     char *text; /* a copy of what was there */
     const char *next;
+    const char *request; /* the name of an ioctl, which is left plain; or NULL */
 };
 
 static char *trimmed(char *text)
@@ -64,7 +66,7 @@ struct palette *palette_create(const char *choices)
     static const struct palette usual = {{[SYSCALL] = "33",
                                           [ARGUMENT_NAME] = "39",
                                           [VALUE] = "35",
-                                          [MACRO] = "34",
+                                          [MACRO] = "33",
                                           [CONSTANT] = "34",
                                           [COMMENT] = "36",
                                           [PUNCTUATION] = "0",
@@ -121,13 +123,44 @@ static bool is_constant(const char *word)
 {
     bool is_signal =
         strncmp(word, "SIG", 3) == 0 && strcspn(word, "_") >= strspn(word, WORD_LETTERS);
-    return isupper((unsigned char)*word) && !is_signal && strncmp(word, "NULL", 4) != 0;
+    return isupper((unsigned char)word[strspn(word, "_")]) && !is_signal && strncmp(word, "NULL", 4) != 0;
+}
+
+/* Of a set of signals, with its brackets; or 0. */
+static size_t signal_set_length(const char *text)
+{
+    size_t start = strspn(text, "~") + 1, first = strspn(text + start, WORD_LETTERS);
+    if (text[start - 1] != '[' || !isupper((unsigned char)text[start]))
+        return start > 1 && strncmp(text, "~[]", 3) == 0 ? 3 : 0;
+    AUTO_FREE char *name = xasprintf("SIG%.*s", (int)first, text + start);
+    size_t end = start + strspn(text + start, WORD_LETTERS " ");
+    return text[end] == ']' && signal_by_name(name) > 0 ? end + 1 : 0;
+}
+
+/* Of what strace writes in one piece, with no colours inside. */
+static size_t plain_length(const struct painter *painter)
+{
+    if (painter->next == painter->request)
+        return strspn(painter->next, WORD_LETTERS);
+    if (comes_next(painter, "{WIF"))
+        return length_until(painter->next, "}");
+    if (comes_next(painter, "S_IF") || comes_next(painter, "S_IS"))
+        return strspn(painter->next, WORD_LETTERS "|");
+    return strchr("~[", *painter->next) ? signal_set_length(painter->next) : 0;
+}
+
+static bool starts_open_flags(const struct painter *painter)
+{
+    return comes_next(painter, "O_RDONLY") || comes_next(painter, "O_WRONLY") ||
+           comes_next(painter, "O_RDWR") || comes_next(painter, "O_ACCMODE");
 }
 
 static void paint_word(struct painter *painter, size_t length)
 {
     char after = painter->next[length];
-    if (after == '=' || after == '(') {
+    if (starts_open_flags(painter)) {
+        copy_as(painter, CONSTANT, strspn(painter->next, WORD_LETTERS "|"), VALUE);
+    } else if (after == '=' || after == '(') {
         set(painter, after == '=' ? ARGUMENT_NAME : MACRO);
         copy(painter, length);
     } else if (is_constant(painter->next)) {
@@ -141,7 +174,10 @@ static void paint_token(struct painter *painter)
 {
     const char *next = painter->next;
     size_t word = strspn(next, WORD_LETTERS);
-    if (word) {
+    size_t plain = plain_length(painter);
+    if (plain) {
+        copy(painter, plain);
+    } else if (word) {
         paint_word(painter, word);
     } else if (*next == '"') {
         copy(painter, length_until(next, "\""));
@@ -151,6 +187,15 @@ static void paint_token(struct painter *painter)
         copy(painter, end ? (size_t)(end - next) : strlen(next));
     } else if (comes_next(painter, " */")) {
         copy_as(painter, COMMENT, strlen(" */"), VALUE);
+    } else if (comes_next(painter, " => ")) {
+        copy_as(painter, PUNCTUATION, strlen(" => "), VALUE);
+    } else if (comes_next(painter, " or ")) {
+        copy_as(painter, PUNCTUATION, strlen(" or "), VALUE);
+        painter->request = painter->next;
+    } else if (comes_next(painter, "<<")) {
+        copy(painter, strlen("<<"));
+    } else if (comes_next(painter, "???")) {
+        copy_as(painter, FAILURE, strlen("???"), VALUE);
     } else if (comes_next(painter, "</")) {
         copy_as(painter, PUNCTUATION, 1, VALUE);
         copy(painter, strcspn(painter->next, "<>"));
@@ -179,11 +224,38 @@ void paint_name(const struct palette *palette, struct buffer *out, size_t start)
     free(painter.text);
 }
 
+void paint_prefix(const struct palette *palette, struct buffer *out, size_t start)
+{
+    if (!palette)
+        return;
+    struct painter painter = painter_for(palette, out, start);
+    while (*painter.next) {
+        if (strchr("[]<>", *painter.next))
+            copy_as(&painter, PUNCTUATION, 1, VALUE);
+        else
+            copy(&painter, 1);
+    }
+    free(painter.text);
+}
+
 void paint_values(const struct palette *palette, struct buffer *out, size_t start)
 {
     if (!palette)
         return;
     struct painter painter = painter_for(palette, out, start);
+    paint_until(&painter, strchr(painter.text, '\0'));
+    free(painter.text);
+}
+
+void paint_ioctl_values(const struct palette *palette, struct buffer *out, size_t start)
+{
+    if (!palette)
+        return;
+    struct painter painter = painter_for(palette, out, start);
+    const char *second = strstr(painter.text, ", ");
+    second = second ? second + strlen(strncmp(second, ", op=", 5) ? ", " : ", op=") : "";
+    if (isupper((unsigned char)*second) && second[strspn(second, WORD_LETTERS)] != '(')
+        painter.request = second;
     paint_until(&painter, strchr(painter.text, '\0'));
     free(painter.text);
 }

@@ -20,18 +20,24 @@ void short_reads_add_lines(struct buffer *out, const struct short_read *reads, c
         add_line(out, reads, speaker);
 }
 
-static size_t length_before_stand_in(const char *text, target_addr address)
+/* Where the text shows that memory as unreadable, or else its end. */
+static const char *find_stand_in(const char *text, const struct short_read *read)
 {
-    AUTO_FREE char *end_of_array = xasprintf("... /* %#" PRIx64, address);
-    const char *stand_ins[] = {end_of_array, strchr(end_of_array, '0'), "=???", ", ???", " /* "};
-    for (size_t i = 0; i < COUNT_OF(stand_ins); i++) {
-        const char *found = strstr(text, stand_ins[i]);
-        while (found && *stand_ins[i] == '=' && found > text && found[-1] != ' ')
+    AUTO_FREE char *array_end = xasprintf("... /* %#" PRIx64, read->address);
+    const char *address = strchr(array_end, '0');
+    const char *found;
+    if (read->follows && (found = strstr(text, " /* ")))
+        return found;
+    if ((found = strstr(text, array_end)))
+        return found;
+    if ((found = strstr(text, address)))
+        return found + (read->follows ? strlen(address) : 0);
+    if ((found = strstr(text, "=???"))) {
+        while (found > text && found[-1] != ' ')
             found--;
-        if (found)
-            return (size_t)(found - text);
+        return found;
     }
-    return strlen(text);
+    return strstr(text, ", ???") ?: strchr(text, '\0');
 }
 
 void short_reads_insert_lines(struct buffer *out, size_t start, const struct short_read *reads,
@@ -41,7 +47,7 @@ void short_reads_insert_lines(struct buffer *out, size_t start, const struct sho
     const char *rest = text;
     out->length = start;
     for (; reads; reads = reads->next) {
-        size_t length = length_before_stand_in(rest, reads->address);
+        size_t length = (size_t)(find_stand_in(rest, reads) - rest);
         buffer_add_bytes(out, rest, length);
         rest += length;
         add_line(out, reads, speaker);

@@ -11,8 +11,7 @@
 #include <unistd.h>
 
 enum {
-    /* A few things, such as a malformed netlink message, are shown as strace shows them only at a
-     * stop. A short program can afford those. */
+    /* A short program can afford these, and is then left without the agent's mappings. */
     EXTRA_STOPS = 448
 };
 
@@ -71,6 +70,7 @@ static bool finish(struct options *options, struct error *error)
     }
     options->engine.announces_strays = !(options->quiet & QUIET_ATTACH);
     options->engine.announces_endings = live_settings(options)->shows_numbers;
+    options->notes_every_syscall = live_settings(options)->shows_numbers;
     if (!options->outputs.count && options->command)
         edit_live_settings(options)->ordered_fds = descriptors_beside_trace();
     tip_show_at_exit();

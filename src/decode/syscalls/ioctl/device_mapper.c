@@ -32,7 +32,7 @@ static CONSTANTS(mapper_flags, "DM_???",
     {"DM_EXISTS_FLAG", 0x4}, /* which the kernel has dropped */
     ALL(DM_, "linux/dm-ioctl.h", "*_FLAG", "DM_DEFERRED_REMOVE", "8..4294967295"));
 
-static const struct type header_type = {.width = HEADER_SIZE, STRUCT_OF(
+static const struct type header_type = {.flags = TYPE_ALWAYS_READ, .width = HEADER_SIZE, STRUCT_OF(
     {"version", WHOLE_ARRAY(UINT, 3)}, {"data_size", UINT}, {"data_start", UINT},
     {"target_count", UINT}, {"open_count", UINT}, {"flags", FLAGS(mapper_flags)},
     {"event_nr", UINT},

@@ -50,8 +50,11 @@ static const struct type processor_state = {STRUCT_OF(
 
 /* clang-format on */
 
-/* 0 unless just one mapping has the name: processors of different machines look the same. */
-static target_addr find_state(pid_t tid, const char *name)
+/*
+ * Processors of different machines look the same. strace takes the lowest mapping, which is usually
+ * the latest machine's; otherwise it is 0 unless just one has the name.
+ */
+static target_addr find_state(pid_t tid, const char *name, bool takes_lowest)
 {
     CLEANUP(mapping_list_deinit) struct mapping_list list;
     target_addr found = 0;
@@ -61,7 +64,7 @@ static target_addr find_state(pid_t tid, const char *name)
         if (mapping->offset || strcmp(mapping->path, name) != 0)
             continue;
         if (found)
-            return 0;
+            return takes_lowest ? found : 0;
         found = mapping->start;
     }
     return found;
@@ -93,7 +96,7 @@ static struct run *find_run(struct decoder *decoder)
                                  sizeof run.name) ||
         strncmp(run.name, processor_name, prefix) != 0)
         return NULL;
-    run.state = find_state(decoder->event->thread->tid, run.name);
+    run.state = find_state(decoder->event->thread->tid, run.name, decoder->options->like_strace);
     return arena_copy(decoder->arena, &run, sizeof run);
 }
 

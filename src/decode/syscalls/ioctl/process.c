@@ -113,7 +113,8 @@ static struct value *show_namespace_type(struct decoder *decoder, UNUSED const s
 CONSTANTS(seccomp_ioctls, NULL,
     CASE(SECCOMP_IOCTL_NOTIF_RECV, REST(
         {"argp", IN(&notification, .show = show_zeroed)},
-        {"argp", POINTER(LATE, ONE, .target = &notification, .show = show_zeroed),
+        {"argp", POINTER(LATE, ONE, .target = &notification, .show = show_zeroed,
+                         .flags = TYPE_HERALDS),
          .at = ARG(2)})),
     CASE(SECCOMP_IOCTL_NOTIF_SEND, IN(STRUCT(
         {"id", HEX64}, {"val", S64}, {"error", SHOWN_BY(4, show_error)},

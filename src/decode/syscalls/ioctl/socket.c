@@ -61,7 +61,8 @@ static const struct type device_map = {STRUCT_OF(
 
 static const struct type *const configured_address = REQUEST({"ifr_name", NAME},
     {"ifr_addr", ADDRESS});
-static const struct type configuration = {STRUCT_OF({"ifc_len", INT}, {"ifc_buf", ADDR})};
+static const struct type configuration = {.flags = TYPE_ALWAYS_READ,
+    STRUCT_OF({"ifc_len", INT}, {"ifc_buf", ADDR})};
 
 /* clang-format on */
 

@@ -195,7 +195,7 @@ struct value *show_netlink(struct decoder *decoder, int protocol, struct span sp
     return show_items(decoder, span, &form, &protocol);
 }
 
-/* The agent takes a stop for every payload that starts as netlink's do. */
+/* The agent takes a stop for every payload that starts as netlink's do, if not at its entry. */
 static bool is_stopped(const struct decoder *decoder, target_addr address, uint64_t size)
 {
     uint32_t length;

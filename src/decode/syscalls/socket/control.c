@@ -99,12 +99,10 @@ static size_t add_message(struct decoder *decoder, struct value *messages,
     return length < header->size ? 0 : min_u64(align_up(length, decoder->abi->word_size), size);
 }
 
-/* As much as the kernel would take, or as a plan copies. */
-static uint64_t readable_size(const struct decoder *decoder)
+/* As much as the kernel would take. */
+static uint64_t readable_size(void)
 {
     static uint64_t kernel_limit;
-    if (!decoder->event->call->entered_at_stop)
-        return PATH_LIMIT;
     if (!kernel_limit)
         kernel_limit = max_u64(largest_control_size(), PATH_LIMIT);
     return kernel_limit;
@@ -112,7 +110,7 @@ static uint64_t readable_size(const struct decoder *decoder)
 
 struct value *show_control_at(struct decoder *decoder, target_addr address, uint64_t size)
 {
-    size_t known = min_u64(size, readable_size(decoder));
+    size_t known = min_u64(size, readable_size());
     uint8_t *bytes = arena_alloc(decoder->arena, known);
     size_t header_size = type_size(header_type, decoder->abi);
     if (known < header_size || !fetch(decoder, address, bytes, known))

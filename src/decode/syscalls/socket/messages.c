@@ -16,7 +16,7 @@ enum {
     {"msg_name", SOCKET_ADDRESS(way, FIELD("msg_namelen"))}, {"msg_namelen", INT}, \
     {"msg_iov", POINTER(way, IOVEC, .flags = TYPE_MAY_BE_FRAMED, .count = FIELD("msg_iovlen"))}, \
     {"msg_iovlen", ULONG}, \
-    {"msg_control", POINTER(way, BYTES, .flags = TYPE_WHOLE | TYPE_CONTROL, \
+    {"msg_control", POINTER(way, BYTES, .flags = TYPE_UNLIMITED | TYPE_CONTROL, \
                             .count = FIELD("msg_controllen"))}, \
     {"msg_controllen", ULONG}, {"msg_flags", FLAGS(message_flags)})
 

@@ -8,8 +8,7 @@
 
 enum {
     LEVEL_ARG = 1,
-    NAME_ARG = 2,
-    OPTION_LIMIT = PATH_LIMIT /* as much as a plan copies */
+    NAME_ARG = 2
 };
 
 /* clang-format off */
@@ -162,8 +161,7 @@ static struct value *show_plain(struct decoder *decoder, target_addr address, ui
         return show_address(decoder, address);
     if (size == sizeof(int))
         return show_at(decoder, INT, address);
-    return marked(show_bytes_at(decoder, address, min_u64(size, OPTION_LIMIT)),
-                  size > OPTION_LIMIT ? MARK_TRUNCATED : 0);
+    return show_bytes_at(decoder, address, size);
 }
 
 /* The kernel writes as much of a value as there is room for, even part of a member. */
@@ -200,7 +198,7 @@ static struct value *show_value(struct decoder *decoder, const struct type *poin
         return show_plain(decoder, address, size);
     if (type->kind == TYPE_ARRAY)
         return show_array_at(decoder, type->target, address,
-                             min_u64(size, OPTION_LIMIT) / type_size(type->target, decoder->abi));
+                             size / type_size(type->target, decoder->abi));
     if (type->most && size != type->most)
         return type->kind == TYPE_SCALAR
                    ? marked(show_plain(decoder, address, size), MARK_HEX_BYTES)
@@ -243,12 +241,12 @@ static struct value *show_level(struct decoder *decoder, UNUSED const struct typ
     {"sockfd", FD}, {"level", SHOWN_BY(4, show_level)}, \
     {"optname", CHOICE(&(levels), UINT, ARG(LEVEL_ARG))}
 #define VALUE(way, ...) \
-    {TYPE_POINTER, TYPE_WHOLE, .direction = (way), .shape = SHAPE_BYTES, .show = show_value, \
+    {TYPE_POINTER, TYPE_UNLIMITED, .direction = (way), .shape = SHAPE_BYTES, .show = show_value, \
      .count = __VA_ARGS__}
 
 static const struct type set_value = VALUE(DIRECTION_IN, INT_ARG(4));
 static const struct type got_value = VALUE(DIRECTION_OUT, POINTED(4));
-static const struct type got_descriptor = {TYPE_POINTER, TYPE_WHOLE | TYPE_HIDES_DESCRIPTOR,
+static const struct type got_descriptor = {TYPE_POINTER, TYPE_UNLIMITED | TYPE_HIDES_DESCRIPTOR,
     .direction = DIRECTION_OUT, .shape = SHAPE_BYTES, .show = show_value, .count = POINTED(4)};
 static const struct type set_filter = {TYPE_POINTER, .target = &socket_filter_program,
     .show = show_filter};

@@ -55,7 +55,7 @@ static inline struct open_call *calls_push(struct task *task, const struct calle
     call->start = stack->now;
     call->error = 0;
     call->tampered = 0;
-    call->entered_at_stop = call->already_running = false;
+    call->entered_at_stop = call->already_running = call->lost_result = call->is_subcall = false;
     return stack->top = open;
 }
 

@@ -1,7 +1,9 @@
 #include "sources/ptrace/link/inquiries.h"
 
+#include "decode/operands.h"
 #include "sources/ptrace/control/retreat.h"
 #include "sources/ptrace/link/agent_link.h"
+#include "sources/ptrace/link/agent_slots.h"
 #include "sources/ptrace/task.h"
 
 #include <fcntl.h>
@@ -31,6 +33,7 @@ static const struct {
     {SYS_getpeername, {ANY, ANY, ANY}},
     {SYS_getsockopt, {ANY, SOL_SOCKET, SO_PEERNAME, ANY, ANY}},
     {SYS_getsockopt, {ANY, SOL_SOCKET, SO_ACCEPTCONN, ANY, ANY}},
+    {SYS_getsockopt, {ANY, SOL_SOCKET, SO_DOMAIN, ANY, ANY}},
     {SYS_clock_gettime, {CLOCK_THREAD_CPUTIME_ID, ANY}},
 };
 
@@ -51,17 +54,28 @@ static bool is_in_chroot(pid_t tid)
     return readlink(link, root, sizeof root) != 1;
 }
 
+static bool are_wanted(const struct task *task)
+{
+    return task->engine->config.inquires || task->engine->config.asks_for_netlink;
+}
+
 bool inquiries_allow(struct task *task)
 {
-    struct space *space = task->space;
-    if (!task->engine->config.inquires)
+    if (!are_wanted(task))
         return false;
-    if (space->confining || is_in_chroot(task->thread.tid) || !passes_filters(task)) {
+    if (!task->space->confining && !is_in_chroot(task->thread.tid) && passes_filters(task))
+        return true;
+    if (task->engine->config.inquires)
         task_notice(task, "calls that need a descriptor's path or their system time are traced "
                           "with stops, which is slower: it has a seccomp filter or another root");
-        return false;
-    }
-    return true;
+    return false;
+}
+
+void inquiries_on_resume(struct task *task)
+{
+    uint32_t inode = take_unaccepted_socket();
+    if (inode && task->slot)
+        AGENT_BLOCK_WRITE(task, inquirer.sockets_shown[inode % INQUIRY_SOCKETS], &(uint32_t){0});
 }
 
 void inquiries_check(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
@@ -70,7 +84,7 @@ void inquiries_check(struct task *task, const struct syscall_rule *rule, const u
                     (rule->role == ROLE_SECCOMP && args[0] <= SECCOMP_SET_MODE_FILTER) ||
                     (rule->role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP);
     struct space *space = task->space;
-    if (!task->engine->config.inquires || confines == task->is_confining)
+    if (!are_wanted(task) || confines == task->is_confining)
         return;
     /* Counted until its next syscall, or another thread could bring them back too early. */
     task->is_confining = confines;

@@ -12,6 +12,9 @@ struct task;
 /* For a stopped task that is being given its block. */
 bool inquiries_allow(struct task *task);
 
+/* Has the next call on a socket stop too, if the one just shown has yet to get its peer. */
+void inquiries_on_resume(struct task *task);
+
 /* At a syscall's entry: takes the agent out first, if the call may make inquiries unsafe. */
 void inquiries_check(struct task *task, const struct syscall_rule *rule, const uint64_t *args);
 

@@ -30,9 +30,11 @@ const struct syscall_rule *subcall_unwrap(struct syscall_rules *rules,
         const struct subcall *subcall = &subcalls->items[i];
         if (subcall->outer != rule->number || (args[0] & subcall->mask) != subcall->selector)
             continue;
-        if (!read_arguments(subcall, rule->abi->word_size, memory, args))
-            break;
-        return syscall_rule_for(rules, rule->abi, subcall->number);
+        if (read_arguments(subcall, rule->abi->word_size, memory, args))
+            return syscall_rule_for(rules, rule->abi, subcall->number);
     }
+    /* A program that uses a made-up number gets no such call, so it goes by one beyond its word. */
+    if (subcalls && rule->number >= subcalls->first_made_up && rule->number < SYSCALL_NUMBER_LIMIT)
+        return syscall_rule_for(rules, rule->abi, rule->number | UINT64_C(1) << 32);
     return rule;
 }

@@ -85,6 +85,7 @@ struct open_call *syscall_begin(struct task *task, const struct syscall_rule *ru
         return NULL;
     }
     memcpy(open->call.words.integers, args, sizeof state->args);
+    open->call.is_subcall = rule != state->rule;
     if (rule->role == ROLE_RESTART)
         open->call.words.integers[0] = interrupted_number;
     state->open = open;
@@ -367,7 +368,12 @@ static void on_entry(struct task *task, struct __ptrace_syscall_info *info)
 void syscalls_on_stop(struct task *task)
 {
     struct __ptrace_syscall_info info;
-    if (!syscall_info(task->thread.tid, &info))
+    bool is_told = syscall_info(task->thread.tid, &info);
+    /* SIGKILL has taken the thread from this stop, perhaps to that of its exit. */
+    if ((!is_told || info.op == PTRACE_SYSCALL_INFO_NONE) && task->syscall.phase == SYSCALL_INSIDE &&
+        task->syscall.open)
+        task->syscall.open->call.lost_result = true;
+    if (!is_told)
         return;
     info.instruction_pointer = standby_calls_own_pc(task, info.instruction_pointer);
     if (inquiry_stopped_at(task, info.instruction_pointer))
