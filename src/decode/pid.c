@@ -7,6 +7,16 @@ enum {
     LONGEST_NAME = 15 /* but for those of the kernel's workers */
 };
 
+/* strace reads only the first line of a name. NULL if nothing is left of it. */
+static struct value *show_name(struct decoder *decoder, struct buffer *comm)
+{
+    size_t length =
+        decoder->options->like_strace ? strcspn(buffer_text(comm), "\n") : excess(comm->length, 1);
+    return length ? marked(show_string(decoder, comm->data, min_u64(length, LONGEST_NAME)),
+                           MARK_UNQUOTED)
+                  : NULL;
+}
+
 /* `value` is shown for `id`, or for its negation. */
 static struct value *with_details(struct decoder *decoder, struct value *value, enum id_kind kind,
                                   int id)
@@ -16,11 +26,8 @@ static struct value *with_details(struct decoder *decoder, struct value *value, 
         return value;
     pid_t own = translate_id(decoder->event->thread->tid, kind, id);
     CLEANUP(buffer_deinit) struct buffer comm = {0};
-    if (own && kind == ID_OF_THREAD && options->pid_comms && procfs_read(own, "comm", &comm) &&
-        comm.length)
-        value_add(value, NULL,
-                  marked(show_string(decoder, comm.data, min_u64(comm.length - 1, LONGEST_NAME)),
-                         MARK_UNQUOTED));
+    if (own && kind == ID_OF_THREAD && options->pid_comms && procfs_read(own, "comm", &comm))
+        value_add(value, NULL, show_name(decoder, &comm));
     if (own && own != id && options->pid_namespaces)
         value->comment = arena_printf(decoder->arena, "%d in strace's PID NS", own);
     return value;

@@ -185,6 +185,13 @@ void task_learn_abi(struct task *task)
     task->leave_now = true;
 }
 
+/* A script written for strace expects stops, and no remarks on them among its messages. */
+static bool is_unwanted(const struct engine_config *config, const char *notice)
+{
+    return config->like_strace && config->mode == ENGINE_AUTO &&
+           (strstr(notice, "which is slower") || strstr(notice, "more slowly"));
+}
+
 void task_notice(struct task *task, const char *format, ...)
 {
     char text[768];
@@ -195,6 +202,8 @@ void task_notice(struct task *task, const char *format, ...)
 
     task_log(task, DEBUG_DECISIONS, "%s", text);
     struct engine *engine = task->engine;
+    if (is_unwanted(&engine->config, format))
+        return;
     uint64_t key = hash_bytes(text, strlen(text)) ^ (uintptr_t)task->thread.comm;
     if (map_get(&engine->notices_given, key))
         return;

@@ -17,14 +17,17 @@ void line_prefix_init(struct line_prefix *prefix, const struct live_format *form
 }
 
 static void add_comm(struct buffer *out, const struct thread *thread,
-                     const struct text_style *style)
+                     const struct live_format *format)
 {
+    /* strace reads only the first line of a name. */
     struct value name = {.kind = VALUE_STRING,
                          .marks = MARK_UNQUOTED,
                          .text = thread->comm,
-                         .number = strlen(thread->comm)};
+                         .number = strcspn(thread->comm, format->like_strace ? "\n" : "")};
+    if (!name.number && format->like_strace)
+        return;
     buffer_add_char(out, '<');
-    value_text(out, &name, style);
+    value_text(out, &name, &format->style);
     buffer_add_char(out, '>');
 }
 
@@ -36,13 +39,13 @@ static void add_thread(struct buffer *out, const struct live_format *format,
         size_t start = out->length;
         buffer_add_signed(out, thread->tid);
         if (format->shows_comm)
-            add_comm(out, thread, &format->style);
+            add_comm(out, thread, format);
         buffer_add_repeated(out, ' ', 1 + excess(PID_WIDTH, out->length - start));
     } else if (format->pid_prefix == PID_WHEN_SEVERAL && origin->has_company) {
         buffer_add(out, "[pid ");
         buffer_add_unsigned_aligned(out, (uint64_t)thread->tid, PID_WIDTH);
         if (format->shows_comm)
-            add_comm(out, thread, &format->style);
+            add_comm(out, thread, format);
         buffer_add(out, "] ");
     }
 }

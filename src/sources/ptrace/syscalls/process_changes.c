@@ -72,8 +72,10 @@ static void check_memory(struct task *task, const struct syscall_rule *rule, con
 static void check_for_tracer(struct task *task, enum syscall_role role, const uint64_t *args)
 {
     if (role == ROLE_PTRACE && args[0] == PTRACE_TRACEME) {
-        /* Under strace, the one thread that the user named is refused, and is traced on. */
-        if (!task->engine->config.one_thread_only || !task->reported)
+        /* Under strace, the command or the one thread named is refused, and is traced on. */
+        const struct engine *engine = task->engine;
+        bool is_command = engine->config.like_strace && task->thread.pid == engine->command;
+        if (!(engine->config.one_thread_only || is_command) || !task->reported)
             give_way_to_tracer(task, task, "its parent");
     } else if (role == ROLE_PTRACE && (args[0] == PTRACE_ATTACH || args[0] == PTRACE_SEIZE)) {
         struct task *traced = task_find(task->engine, (pid_t)args[1]);
