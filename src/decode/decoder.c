@@ -91,9 +91,10 @@ static uint64_t pointed_number(const struct decoder *decoder, unsigned index)
     if (!fetch_number(decoder, argument(decoder, index), sizeof(uint32_t), &number))
         return 0;
     const struct decode_progress *progress = decoder->decoded ? &decoder->decoded->progress : NULL;
-    if (progress && progress->saved_mask >> index & 1)
-        return min_u64(number, progress->saved[index]);
-    return number;
+    if (!progress || !(progress->saved_mask >> index & 1))
+        return number;
+    /* The kernel takes a length for an int, and refuses a negative one. */
+    return (int)(number | progress->saved[index]) < 0 ? 0 : min_u64(number, progress->saved[index]);
 }
 
 static uint64_t stack_word(const struct decoder *decoder, uint32_t offset)

@@ -151,14 +151,16 @@ void visit_iovecs(const struct decoder *decoder, const struct buffer_visit *visi
 static void visit_data(const struct decoder *decoder, const struct buffer_visit *visit,
                        const struct type *type, target_addr address)
 {
+    /* Under MSG_TRUNC the result is more than was read, and strace dumps that much. */
+    uint64_t size = decoder->options->like_strace ? source_number(decoder, type->count)
+                                                  : pointer_count(decoder, type);
     if (type->visit_data)
         type->visit_data(decoder, visit, address);
     else if (type->shape == SHAPE_IOVEC)
         visit_iovecs(decoder, visit, address, source_number(decoder, type->count),
                      visit->written ? UINT64_MAX : call_result(decoder));
     else
-        visit->visit(visit->context, &(struct data_buffer){visit->fd, visit->written, -1, address,
-                                                           pointer_count(decoder, type)});
+        visit->visit(visit->context, &(struct data_buffer){visit->fd, visit->written, -1, address, size});
 }
 
 void decode_each_buffer(const struct event *exit,

@@ -51,10 +51,11 @@ static void write_line(struct sheet *sheet, struct buffer *cells, const char *la
     bool ends_in_words = sheet->cell_count && sheet->widths.items[sheet->cell_count - 1] < 0;
     while (!*label && ends_in_words && cells->length && cells->data[cells->length - 1] == ' ')
         cells->length--;
-    color_set(out, is_bold && sheet->out->color, SGR_BOLD);
+    is_bold &= sheet->out->color && !sheet->is_plain;
+    color_set(out, is_bold, SGR_BOLD);
     buffer_printf(out, "%*s%s%s%s", sheet->indent, "", buffer_text(cells), *label ? "  " : "",
                   label);
-    color_set(out, is_bold && sheet->out->color, SGR_RESET);
+    color_set(out, is_bold, SGR_RESET);
     buffer_add_char(out, '\n');
 }
 

@@ -41,6 +41,7 @@ struct sheet {
     const char *subject;
     int width, indent;
     bool hides_zeros; /* text has a dash for them */
+    bool is_plain;    /* nothing is bold, even in colour */
     bool is_ruled;    /* a rule lies under the heading */
     /* While this is set, rows are not written, and only widen the columns that they overflow. */
     bool is_measuring;

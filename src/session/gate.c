@@ -103,6 +103,9 @@ static void send_entry(struct gate *gate, const struct event *entry)
 static void accept_event(struct sink *sink, const struct event *event)
 {
     struct gate *gate = CONTAINER_OF(sink, struct gate, sink);
+    /* strace has let go by the time that a signal from the last call arrives. */
+    if (gate->closed && gate->options->like_strace && event->type == EVENT_SIGNAL)
+        return;
     if (!(EVENT_BIT(event->type) & SIEVED_CALL_EVENTS)) {
         sink_send(gate->next, event);
         if (event->type == EVENT_THREAD_END)
@@ -172,7 +175,8 @@ void gate_tamper(struct gate *gate, const struct event *entry, struct tamper *ta
 {
     const struct callee *callee = entry->call->callee;
     const struct injection *injection = injection_for(&gate->options->injections, callee);
-    if (!injection || !*is_chosen(gate, entry) || starts_command(gate, entry))
+    if (!injection || !*is_chosen(gate, entry) || starts_command(gate, entry) ||
+        (gate->options->like_strace && !syscall_name(callee->abi, callee->number)))
         return;
     if (!injection_applies(injection, ++*occurrences(gate, entry)))
         return;

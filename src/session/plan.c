@@ -277,7 +277,8 @@ static void route_member(const struct plan *plan, struct member *member, struct 
     bool sieves_samples = samples && !sample_needs_are_equal(&needs->samples, &plan->all.samples);
     if (!member->sieve && (sieves_calls || sieves_samples))
         member->sieve = sieve_create(&member->judge, &needs->samples, sink, events);
-    if (sieves_calls && !call_needs_are_empty(&needs->calls))
+    bool takes_unnamed = plan->options->like_strace && needs->calls.selected_operands;
+    if (sieves_calls && (takes_unnamed || !call_needs_are_empty(&needs->calls)))
         router_add(router, sieve_calls(member->sieve), SIEVED_CALL_EVENTS);
     if (sieves_samples)
         router_add(router, sieve_samples(member->sieve), samples);
@@ -357,7 +358,7 @@ struct engine_config plan_engine_config(struct plan *plan)
     config.sink = plan->gate ? gate_sink(plan->gate) : plan->bus;
     /* With such a kernel, a wait that nothing follows would fail at each ignored signal. */
     bool must_follow = abis[0]->cpu->rewinds_before_stops && calls->arguments;
-    bool shows_unnamed = options->like_strace && calls->arguments;
+    bool shows_unnamed = options->like_strace && calls->selected_operands;
     bool watches_syscalls = must_follow || shows_unnamed || !syscall_set_is_empty(&calls->syscalls);
     config.syscalls = watches_syscalls ? &plan->syscalls : NULL;
     config.probes = plan->groups.count ? &plan->points.source : NULL;

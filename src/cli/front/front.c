@@ -80,8 +80,10 @@ static void take_over_signals(struct front *front)
     sigemptyset(&front->awaited);
     for (size_t i = 0; i < COUNT_OF(always); i++)
         sigaddset(&front->awaited, always[i]);
-    if (front->options->like_strace && !front->options->command)
+    if (front->options->like_strace) {
         sigaddset(&front->awaited, SIGPIPE);
+        sigaddset(&front->awaited, SIGALRM);
+    }
     if (!is_ignored(SIGHUP)) /* as under nohup */
         sigaddset(&front->awaited, SIGHUP);
     if (front->options->command || front->options->interruptible == INTERRUPT_NEVER_TSTP) {
@@ -232,19 +234,36 @@ static void relay_termination(struct front *front, int signal)
     if (front->options->interruptible >= INTERRUPT_NEVER)
         return;
     /* A filtered command cannot run on without its tracer. */
-    bool inseparable = front->command && front->options->engine.seccomp_filtered;
+    bool inseparable = front->command && front->options->engine.seccomp_filtered &&
+                       !front->options->like_strace;
     if (shared) {
         tell(front->engine, SIGNAL_DETACH_IF_STALLED);
     } else if (front->engine && !inseparable) {
         tell(front->engine, SIGTERM);
-        front->owed_signal = front->ending_signal = signal;
+        front->ending_signal = signal;
+        /* There strace dies before it can pass the signal on. */
+        if (!front->options->like_strace || front->options->interruptible != INTERRUPT_ANYWHERE)
+            front->owed_signal = signal;
     } else {
         tell(front->command, signal);
     }
 }
 
+/* strace outlives these, and passes none of them on. */
+static bool is_dropped(const struct options *options, int signal)
+{
+    return options->like_strace &&
+           (signal == SIGALRM || signal == SIGTTIN || signal == SIGTTOU ||
+            (signal == SIGTSTP && options->interruptible == INTERRUPT_NEVER_TSTP));
+}
+
 static void relay(struct front *front, int signal)
 {
+    if (is_dropped(front->options, signal)) {
+        if (signal != SIGALRM && front->command)
+            job_shared_signal(&front->job, signal); /* so that the witness forgets it */
+        return;
+    }
     switch (signal) {
     case SIGCHLD:
         reap(front);

@@ -67,7 +67,9 @@ static void begin_stop(struct task *task, const struct stop *stop)
     crowding_on_stop(task, had_filled_ring);
     uint64_t unseen = excess(stop->work, max_u64(stop->work_before, task->work_at_resume));
     unseen = max_u64(unseen, hook_meter_delay_before_stop(task));
-    uint64_t cost = engine->stop_cost / 2 + max_u64(unseen, stop_delay_measure(task));
+    unseen = max_u64(unseen, stop_delay_measure(task));
+    /* On a busy machine that may overlap the call itself, and strace never shortens a sleep. */
+    uint64_t cost = engine->stop_cost / 2 + (engine->config.like_strace ? 0 : unseen);
     calls_advance(task, stop->time,
                   crowding_less_owed(task, min_u64(cost, excess(stop->time, task->calls.now))));
     path_counts_on_stop(task);

@@ -75,7 +75,9 @@ static void add_gap(struct buffer *out, struct line_prefix *prefix, uint64_t tim
 static void add_number(struct buffer *out, const struct line_origin *origin)
 {
     buffer_add_char(out, '[');
-    if (origin->has_number)
+    if (origin->has_number && origin->syscall_number == UINT64_MAX)
+        buffer_add(out, "???");
+    else if (origin->has_number)
         buffer_add_unsigned_aligned(out, origin->syscall_number, NUMBER_WIDTH);
     else
         buffer_add_repeated(out, ' ', NUMBER_WIDTH);

@@ -521,6 +521,13 @@ static void end_thread(struct live_text *live, const struct event *event)
         make_way_for_detach(live, event->thread);
 }
 
+/* strace's messages about tampering come in the middle of the call's line. */
+static bool makes_way_for(const struct live_text *live, const char *notice)
+{
+    return live->config.shares_messages &&
+           !(live->announces_in_mid_line && strncmp(notice, "poke_tcb", strlen("poke_tcb")) == 0);
+}
+
 static void accept_event(struct sink *sink, const struct event *event)
 {
     struct live_text *live = CONTAINER_OF(sink, struct live_text, output.sink);
@@ -539,7 +546,7 @@ static void accept_event(struct sink *sink, const struct event *event)
     else if (event->type == EVENT_SIGNAL || event->type == EVENT_GROUP_STOP)
         write_signal(live, event);
     else if (event->type == EVENT_SNAPSHOT || (event->type == EVENT_IDLE && live->was_detached) ||
-             (event->type == EVENT_NOTICE && live->config.shares_messages))
+             (event->type == EVENT_NOTICE && makes_way_for(live, event->notice)))
         break_line(&live->output);
     else if (event->type == EVENT_THREAD_EXITING && live->format->flushes_at_exit)
         stream_flush(live->stream);

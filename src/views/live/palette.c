@@ -56,7 +56,7 @@ static bool take_choice(void *context, const char *item, struct error *error UNU
     char *rest = copy;
     const struct keyword *key = keyword_find(keys, trimmed(strsep(&rest, "=")));
     const char *codes = rest ? trimmed(rest) : "";
-    if (key && *codes && !codes[strspn(codes, "0123456789;")])
+    if (key && strpbrk(codes, "0123456789") && !codes[strspn(codes, "0123456789;")])
         (void)snprintf(palette->codes[key->value], sizeof *palette->codes, "%s", codes);
     return true;
 }

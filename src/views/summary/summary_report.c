@@ -38,6 +38,7 @@ struct writer {
     const struct summary_format *format;
     uint64_t elapsed;
     const struct summary_table *table; /* the one in hand */
+    int name_width;                    /* for that table; negative, as names go to the left */
     size_t table_count;
     bool has_times;
     struct buffer unresolved; /* the names of the first such rows */
@@ -135,7 +136,7 @@ static void add_cell(const struct writer *writer, struct sheet *sheet,
         column.notation = NOTATION_WHOLE_MICROSECONDS;
     if (id == COLUMN_NAME)
         sheet_words(sheet,
-                    (struct column){.title = call_kind_name(table->kind), .width = NAME_WIDTH},
+                    (struct column){.title = call_kind_name(table->kind), .width = writer->name_width},
                     row->callee ? row->callee->name : "total");
     else if (id == COLUMN_PERCENT)
         sheet_percent(sheet, column, true,
@@ -226,13 +227,19 @@ static void write_table(void *context, const struct summary_table *table)
     struct writer *writer = context;
     struct buffer *out = &writer->out->text;
     writer->table = table;
+    writer->name_width = NAME_WIDTH;
+    /* strace leaves a spare column after a name that it has made of a number. */
+    vec_for_each (row, &table->rows)
+        if (writer->format->like_strace && summary_is_unnamed((*row)->callee))
+            writer->name_width = -(int)max_u64(-writer->name_width, strlen((*row)->callee->name) + 1);
     writer->has_times |= call_kind_is_timed(table->kind);
     if (writer->table_count++ && !writer->format->like_strace)
         buffer_add_char(out, '\n');
     if (table->mode && table->mode != abi_mode_name(abis[0], 0))
         buffer_printf(out, "System call usage summary for %s mode:\n", table->mode);
 
-    AUTO_SHEET sheet = {writer->out, .subject = "", .is_ruled = true, .is_measuring = true};
+    AUTO_SHEET sheet = {writer->out, .subject = "", .is_plain = writer->format->like_strace,
+ .is_ruled = true, .is_measuring = true};
     write_row(writer, &sheet, &table->total);
     vec_for_each (row, &table->rows)
         write_row(writer, &sheet, *row);

@@ -1,5 +1,7 @@
 #include "views/summary/summary_table.h"
 
+#include "decode/operands.h"
+
 bool summary_format_needs_distributions(const struct summary_format *format)
 {
     bool needed = format->histograms || format->sort_by >= COLUMN_P50;
@@ -42,6 +44,18 @@ uint64_t summary_cell_value(const struct summary_row *row, enum summary_column c
     }
 }
 
+bool summary_is_unnamed(const struct callee *callee)
+{
+    return callee->kind == CALL_SYSCALL && !syscall_name(callee->abi, callee->number);
+}
+
+/* strace lists the syscalls that have no name last, as it met them. */
+static uint64_t place_of(const struct callee *callee, const struct summary_format *format)
+{
+    return format->like_strace && summary_is_unnamed(callee) ? UINT64_C(1) << 32 | callee->id
+                                                             : callee->number;
+}
+
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct summary_format *format = context;
@@ -55,7 +69,7 @@ static int compare_rows(const void *left, const void *right, void *context)
     if (!order && !format->like_strace && format->sort_by != COLUMN_NONE)
         order = compare_u64(b->calls, a->calls);
     if (!order)
-        order = compare_u64(a->callee->number, b->callee->number);
+        order = compare_u64(place_of(a->callee, format), place_of(b->callee, format));
     return order ? order : by_name;
 }
 

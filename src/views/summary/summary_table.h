@@ -19,5 +19,8 @@ void summary_each_table(const struct summary *summary, const struct summary_form
                         void *context);
 
 /* A count, or nanoseconds. COLUMN_PERCENT gives the total time. */
+/* A syscall that is known only by its number. */
+bool summary_is_unnamed(const struct callee *callee);
+
 uint64_t summary_cell_value(const struct summary_row *row, enum summary_column column,
                             bool system_time);

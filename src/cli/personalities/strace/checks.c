@@ -1,10 +1,13 @@
 /* The options that strace refuses together, or warns of, in its words. */
+#include "base/debug_log.h"
 #include "cli/front/command.h"
 #include "cli/personalities/strace/strace.h"
 #include "views/live/view.h"
 #include "views/summary/view.h"
 
+#include <limits.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define SUMMARY "(-c/--summary-only or -C/--summary)"
@@ -68,14 +71,18 @@ static void settle_filter(struct options *options)
                               : NULL;
     struct syscall_set passed = options->syscalls;
     syscall_set_invert(&passed);
+    bool is_usable = false;
     if (obstacle)
         strace_warn(options, "--seccomp-bpf %s", obstacle);
     else if (syscall_set_is_empty(&passed))
         strace_warn(options, "Seccomp filter is requested but there are no syscalls to filter.  "
                              "See -e trace to filter syscalls.");
     else
-        return;
-    options->engine.seccomp_filtered = false;
+        is_usable = true;
+    options->engine.seccomp_filtered = is_usable;
+    options->engine.kill_on_exit |= is_usable;
+    if (is_usable && debug_subsystems)
+        strace_warn(options, "seccomp filter enabled");
 }
 
 static bool check_summary(const struct options *options, struct error *error)
@@ -113,6 +120,12 @@ static void warn_of_lines_not_shown(const struct options *options)
 
 static bool check_output(const struct options *options, struct error *error)
 {
+    /* strace keeps this much of a path for the pid. The name is too long for an error's text. */
+    const char *path = options->outputs.count ? vec_last(&options->outputs).path : "";
+    if (options->output_separately && !is_output_command(path) && strlen(path) >= PATH_MAX - 12) {
+        fprintf(stderr, "%s: %s: %s\n", options->own_name, path, strerror(ENAMETOOLONG));
+        return fail(error, "%s", "");
+    }
     if (options->outputs.count)
         return !options->output_separately ||
                !is_output_command(vec_last(&options->outputs).path) ||

@@ -69,8 +69,9 @@ static bool finish(struct options *options, struct error *error)
             options->quiet = QUIET_ATTACH | QUIET_PERSONALITY;
     }
     options->engine.announces_strays = !(options->quiet & QUIET_ATTACH);
-    options->engine.announces_endings = live_settings(options)->shows_numbers;
-    options->notes_every_syscall = live_settings(options)->shows_numbers;
+    /* Under its filter, strace knows only of the calls that stop. */
+    options->notes_every_syscall = options->engine.announces_endings =
+        live_settings(options)->shows_numbers && !options->engine.seccomp_filtered;
     if (!options->outputs.count && options->command)
         edit_live_settings(options)->ordered_fds = descriptors_beside_trace();
     tip_show_at_exit();

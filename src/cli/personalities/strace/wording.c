@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <regex.h>
+#include <unistd.h>
 
 enum {
     MOST_OCCURRENCES = UINT16_MAX
@@ -239,6 +240,14 @@ static bool is_too_free(struct given given)
     }
 }
 
+static bool is_own_target(const struct options *options)
+{
+    vec_for_each (pid, &options->pids)
+        if (*pid == getpid())
+            return true;
+    return false;
+}
+
 bool strace_take_option(struct options *options, const struct option_row *row, bool is_long,
                         const char *value, struct error *error)
 {
@@ -263,5 +272,7 @@ bool strace_take_option(struct options *options, const struct option_row *row, b
     /* Without a value, only a fourth -D fails, and strace counts them all before it says so. */
     if (!is_taken(given, given.value) && given.value)
         return refuse(given, is_long, error);
+    if (letter == 'p' && is_own_target(options))
+        return fail(error, "I'm sorry, I can't let you do that, Dave.");
     return !given.value || !is_among(given.row, " inject fault ") || check_injection(given, error);
 }

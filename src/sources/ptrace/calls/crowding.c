@@ -30,6 +30,9 @@ static uint64_t take_wait(struct task *task, uint64_t gap, uint64_t end)
 
 uint64_t crowding_charge(struct task *task, uint64_t end)
 {
+    /* It is an estimate, and strace never shortens a sleep. */
+    if (task->engine->config.like_strace)
+        return 0;
     struct crowding *crowding = &task->crowding;
     uint64_t gap = excess(end, task->calls.now);
     /* Since the gap before, it has run without a break. */
