@@ -81,5 +81,5 @@ static struct variant_call call_at(size_t index)
     return (struct variant_call){intern(marked), name, NULL};
 }
 
-const struct abi_variant x32_variant = {"x32", 0x40000000, FIRST_OWN + COUNT_OF(own_calls),
-                                        call_at, .frame_mask = 280};
+const struct abi_variant x32_variant = {"x32", 0x40000000, FIRST_OWN + COUNT_OF(own_calls), call_at,
+                                        .frame_mask = 280};

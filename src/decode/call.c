@@ -276,9 +276,9 @@ static bool begin_written(struct decoder *decoder, const struct type *type)
     }
     /* A parameter that comes twice may have been shown already. */
     const struct value *last = decoded->arguments.last;
-    if (!last || !last->name || !parameter->name || strcmp(last->name, parameter->name) != 0 ||
-        opening.keeps_brace)
-        decoded->opening = opening;
+    if (opening.has_comma && last && last->name && parameter->name)
+        opening.has_comma = strcmp(last->name, parameter->name) != 0;
+    decoded->opening = opening;
     return true;
 }
 

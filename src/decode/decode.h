@@ -90,9 +90,9 @@ struct decoded_call {
     struct value *result;
     /* The members explain the result: (Timeout), (flags O_RDWR), (in [3], left {...}). */
     struct value notes;
-    int error;             /* call.error, if the call failed */
-    bool is_void;          /* it returned, and returns nothing */
-    bool awaits_arguments; /* after its entry: some remain, which only a return will show */
+    int error;              /* call.error, if the call failed */
+    bool is_void;           /* it returned, and returns nothing */
+    bool awaits_arguments;  /* after its entry: some remain, which only a return will show */
     struct opening opening; /* after its entry */
     /* Of the half that was decoded last, and only under `like_strace`. */
     struct short_read *short_reads;

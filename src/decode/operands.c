@@ -160,7 +160,8 @@ static void visit_data(const struct decoder *decoder, const struct buffer_visit 
         visit_iovecs(decoder, visit, address, source_number(decoder, type->count),
                      visit->written ? UINT64_MAX : call_result(decoder));
     else
-        visit->visit(visit->context, &(struct data_buffer){visit->fd, visit->written, -1, address, size});
+        visit->visit(visit->context,
+                     &(struct data_buffer){visit->fd, visit->written, -1, address, size});
 }
 
 void decode_each_buffer(const struct event *exit,

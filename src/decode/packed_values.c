@@ -14,6 +14,7 @@ static const T kinds[] = {
 };
 #undef T
 
+/* Only the strace link, which records nothing, has MARK_MAY_GROW and MARK_MAY_GO. */
 #define T enum value_marks
 static const T marks[] = {
     MARK_TRUNCATED, MARK_HEX_BYTES, MARK_UNQUOTED,   MARK_ABSTRACT,     MARK_INVERTED,
@@ -268,7 +269,7 @@ static void unpack_members(struct unpacking *from, struct value *parent)
     *parent = (struct value){VALUE_STRUCT, .first = whole->first, .last = whole->last};
 }
 
-#define T struct decoded_call /* but for its `arena` and `progress` */
+#define T struct decoded_call /* but for `arena`, `progress`, `opening` and `short_reads` */
 void pack_call(struct buffer *out, const T *decoded)
 {
     uint64_t at_entry = 0;

@@ -125,11 +125,11 @@ enum type_flags {
     TYPE_AMENDED_ANYWAY = 1 << 24,   /* an AMENDED pointer, shown again even after a failure */
     TYPE_ZERO_FILLED = 1 << 25,      /* a sized struct whose missing bytes count as zeroes */
     TYPE_RUNS_GUEST = 1 << 26,       /* a call that takes a stop under -e kvm= */
-    TYPE_ALWAYS_READ = 1 << 30,      /* a struct that strace reads even under -e verbose=none */
+    TYPE_ALWAYS_READ = 1 << 27,      /* what strace reads even under -e verbose=none */
     /* These say where strace breaks the line of a call that is interrupted. */
-    TYPE_HERALDS = 1 << 27,   /* a late argument, or a call's first: only its comma comes at entry */
-    TYPE_LEFT_OPEN = 1 << 28, /* an AMENDED struct whose closing brace waits for the exit */
-    TYPE_GIVES_UP = 1 << 29,  /* an INOUT pointer that is final at entry if it is unreadable */
+    TYPE_HERALDS = 1 << 28, /* a late argument, or a call's first: only its comma comes at entry */
+    TYPE_LEFT_OPEN = 1 << 29, /* an AMENDED struct whose closing brace waits for the exit */
+    TYPE_GIVES_UP = 1 << 30,  /* an INOUT pointer that is final at entry if it is unreadable */
 };
 
 enum {

@@ -125,7 +125,7 @@ struct call {
     bool entered_at_stop;    /* a syscall that waits until its entry has been delivered */
     bool is_unwanted;        /* set at exit: it does not meet the conditions of --where */
     bool is_subcall;         /* it was made through another: see arch/subcalls.h */
-    bool lost_result;        /* the syscall returned, but its thread was killed at that stop */
+    bool lost_result;        /* for strace: it returned, but was killed at that stop */
     bool already_running;    /* the syscall was blocked at attach, so `start` is the attach */
     struct call_words words; /* a syscall's are always there; a function's as its plan asks */
 };

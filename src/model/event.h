@@ -145,8 +145,8 @@ struct event {
     /* For calls and snapshots. From the agent it holds only what the call's plan copied. */
     const struct memory *memory;
     /*
-     * To unwind from, with `memory`. Set for snapshots, signals, execs, and the entry of a call whose plan
-     * has CAPTURE_STACK or that has no plan; otherwise it may be NULL.
+     * To unwind from, with `memory`. Set for snapshots, signals, execs, and the entry of a call
+     * whose plan has CAPTURE_STACK or that has no plan; otherwise it may be NULL.
      */
     const struct frame_registers *registers;
     /* At the entry of a call whose plan has CAPTURE_CALLERS, this may be set in their place. */

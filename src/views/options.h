@@ -171,7 +171,7 @@ struct options {
     bool histogram;
     enum split_by by;
     bool notes_every_syscall; /* so that thread.last_syscall is right, whatever is selected */
-    bool like_strace; /* in the wording of messages and tables */
+    bool like_strace;         /* in the wording of messages and tables */
     unsigned quiet;
     bool quiet_chosen;
 

@@ -10,10 +10,10 @@ from random import Random
 
 from .descriptions import Descriptions
 from .generator import Generator
-from .known import is_known
+from .known import breaks_elsewhere, is_known
 from .memory import FAILURE, Call
 from .netlink import NETLINK_GENERATORS
-from .runner import Runner
+from .runner import IN_HALVES, Runner
 from .sockets import SOCKET_GENERATORS
 
 # They end the player or read its stack.
@@ -40,6 +40,7 @@ VARIANTS: list[tuple[str, int | None]] = [
     ("-e raw=all", 5),
     ("-e read=all -e write=all", 20),
     ("-Y", 2),
+    (IN_HALVES, 1),
 ]
 
 
@@ -95,7 +96,8 @@ def compare(
     reference = runner.reference(options, encoded)
     lines = runner.own(options, encoded)
     for call, expected, actual in zip(calls, reference, lines, strict=True):
-        if expected and expected != actual and not is_known(expected, actual):
+        is_listed = is_known(expected, actual) or (options == IN_HALVES and breaks_elsewhere(actual))
+        if expected and expected != actual and not is_listed:
             yield Difference(call, f"{options} = {usual}".strip(), expected, actual)
 
 

@@ -72,8 +72,8 @@ class TestBesideStrace:
     @pytest.mark.parametrize("detail", ["vcpu", "vcpu+"])
     def test_virtual_machine(self, tracers, processes, detail):
         program = runnable(processes, "kvm_guest", "run a virtual machine")
-        text = assert_same_lines(processes, tracers, f"--kvm={detail}", "-e", "ioctl", program)
-        assert "(KVM_EXIT_MMIO)" in text
+        text = assert_same_lines(processes, tracers, f"--kvm={detail}", "-e", "ioctl", program, "2")
+        assert text.count("(KVM_EXIT_MMIO)") == 2
         assert ("VCPU:0> " in text) == (detail == "vcpu+")
 
 

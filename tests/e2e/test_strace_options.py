@@ -153,9 +153,19 @@ def test_the_trace_keeps_its_order_with_the_programs_errors(strace):
     assert starts == 400 * ["chdir", "write", ") = 5"]
 
 
-def test_the_launch_shows_no_stack_of_xtraces(strace):
+def test_the_launch_shows_the_new_programs_first_frame(strace):
     lines = strace.trace("-k", "-e", "execve", "env", "/bin/true").lines
-    assert lines[1].startswith("execve(") and lines[2].startswith(" > ")
+    assert re.match(r" > \S*/ld-", lines[1])
+    assert lines[2].startswith("execve(") and lines[3].startswith(" > ")
+
+
+def test_the_link_does_not_remark_on_its_speed(plain_xtrace, processes):
+    script = "ulimit -n 3; i=0; while [ $i -lt 600 ]; do cd /; i=$((i + 1)); done"
+    remarks = [
+        processes.run(*tracer, "-qq", "-e", "fchdir", "sh", "-c", script).stderr
+        for tracer in (plain_xtrace.command(), [plain_xtrace.named("strace").executable])
+    ]
+    assert "which is slower" in remarks[0] and remarks[1] == ""
 
 
 def test_the_link_does_not_outstay_a_signal(plain_xtrace, processes):

@@ -234,8 +234,8 @@ static void relay_termination(struct front *front, int signal)
     if (front->options->interruptible >= INTERRUPT_NEVER)
         return;
     /* A filtered command cannot run on without its tracer. */
-    bool inseparable = front->command && front->options->engine.seccomp_filtered &&
-                       !front->options->like_strace;
+    bool inseparable =
+        front->command && front->options->engine.seccomp_filtered && !front->options->like_strace;
     if (shared) {
         tell(front->engine, SIGNAL_DETACH_IF_STALLED);
     } else if (front->engine && !inseparable) {

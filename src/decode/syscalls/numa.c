@@ -39,7 +39,7 @@ static struct value *show_nodes(struct decoder *decoder, const struct type *poin
 {
     uint64_t bits = pointer_count(decoder, pointer);
     uint64_t word_bits = 8 * (uint64_t)decoder->abi->word_size;
-    uint64_t count = to_word(decoder, bits + word_bits - 2) / word_bits;
+    uint64_t count = (bits + word_bits - 2) / word_bits;
     if ((bits && !count) || (count && decoder->error))
         return show_address(decoder, address);
     return show_array_at(decoder, &node_word, address, count);

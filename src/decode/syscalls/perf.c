@@ -207,8 +207,8 @@ static struct value *show_attributes(struct decoder *decoder, UNUSED const struc
 }
 
 const struct type perf_attributes_type = {.kind = TYPE_POINTER, .show = show_attributes};
-static const struct type new_attributes = {TYPE_POINTER, TYPE_HERALDS,
-                                           .direction = DIRECTION_COMPLETED, .show = show_attributes};
+static const struct type new_attributes = {
+    TYPE_POINTER, TYPE_HERALDS, .direction = DIRECTION_COMPLETED, .show = show_attributes};
 
 const struct syscall_row perf_syscalls[] = {
     SYSCALL("perf_event_open", CLASS_DESC, FD, {"attr", &new_attributes},

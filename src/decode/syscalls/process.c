@@ -68,7 +68,8 @@ static size_t count_pointers(const struct decoder *decoder, uint64_t address, bo
     for (size_t count = 0;;) {
         target_addr next = address + count * word;
         bool may_read = next && !decoder->options->terse;
-        size_t size = may_read ? decoder->memory->read(decoder->memory, next, chunk, sizeof chunk) : 0;
+        size_t size =
+            may_read ? decoder->memory->read(decoder->memory, next, chunk, sizeof chunk) : 0;
         note_short_read(decoder, (struct short_read){NULL, next, size, word, .follows = true});
         *is_readable = size >= word;
         if (!*is_readable)

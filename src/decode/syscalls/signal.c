@@ -22,11 +22,13 @@ static CONSTANTS(pidfd_signal_flags, "PIDFD_SIGNAL_???", ALL(PIDFD_SIGNAL_));
 
 /* clang-format on */
 
-static struct value *show_handler(struct decoder *decoder, UNUSED const struct type *type,
+static struct value *show_handler(struct decoder *decoder, const struct type *type,
                                   uint64_t address)
 {
-    /* strace knows only the SIG_ERR of its own word size. */
-    size_t size = decoder->options->like_strace ? sizeof address : decoder->abi->word_size;
+    /* In the older calls, strace knows only the SIG_ERR of its own word size. */
+    bool is_widened = type->flags & TYPE_SIGNED || !decoder->options->like_strace;
+    address = to_word(decoder, address);
+    size_t size = is_widened ? decoder->abi->word_size : sizeof address;
     const char *name = constant_name(&special_handlers, sign_extend(address, size));
     return name ? show_symbol(decoder, address, name) : show_address(decoder, address);
 }
@@ -90,8 +92,9 @@ static void add_frame_mask(struct decoder *decoder, size_t low_offset, size_t hi
 static void finish_rt_sigreturn(struct decoder *decoder)
 {
     const struct callee *callee = decoder->event->call->callee;
-    size_t offset = abi_is_variant(callee->abi, callee->number) ? callee->abi->variant->frame_mask
-                                                                : decoder->abi->layouts->rt_frame_mask;
+    size_t offset = abi_is_variant(callee->abi, callee->number)
+                        ? callee->abi->variant->frame_mask
+                        : decoder->abi->layouts->rt_frame_mask;
     add_frame_mask(decoder, offset, offset + sizeof(uint32_t));
 }
 
@@ -122,8 +125,8 @@ static void finish_restart(struct decoder *decoder)
 
 #define ACTION_FLAGS IF_STRACE(FLAGS_OF(WORD, early_action_flags), FLAGS_OF(WORD, action_flags))
 #define ACTION(spare) TYPE(.show_record = show_action, STRUCT_OF( \
-    {"sa_handler", HANDLER}, {"sa_flags", ACTION_FLAGS}, {"sa_restorer", ADDR}, \
-    {"sa_mask", &sigset_type}, PAD(spare)))
+    {"sa_handler", SHOWN_BY(WORD, show_handler, .flags = TYPE_SIGNED)}, {"sa_flags", ACTION_FLAGS}, \
+    {"sa_restorer", ADDR}, {"sa_mask", &sigset_type}, PAD(spare)))
 
 /* strace reads a mask of 64 bytes, and shows only the address if those are not all there. */
 static const struct type action = {.kind = TYPE_CHOICE, .selector = {SOURCE_LIKE_STRACE},

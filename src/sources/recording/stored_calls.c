@@ -101,6 +101,7 @@ static const void *restore_entry(struct unpacker *unpacker, void *stored)
 /*
  * The `parent` and `depth` follow from the order of the records, which have the `start` and
  * `duration`. The exit has the `outcome`, `error` and `tampered`, and a sieve sets `is_unwanted`.
+ * Only the decoders use `is_subcall`, and only the strace link `lost_result`.
  */
 #define T struct stored_entry /* with struct call */
 STORED_TYPE(stored_entry_type,

@@ -245,11 +245,6 @@ static bool is_raw(const struct call *call)
     return call->callee->signature && call->callee->signature->options.raw;
 }
 
-static bool is_unavailable(const struct live_text *live, const struct call *call)
-{
-    return call->lost_result && live->format->like_strace;
-}
-
 static void add_result(struct live_text *live, const struct call *call,
                        const struct open_call *open)
 {
@@ -264,7 +259,7 @@ static void add_result(struct live_text *live, const struct call *call,
         call_text_result(out, &open->decoded, &live->style);
     if (call->tampered)
         add_tamper_marks(live, call->tampered);
-    if (is_unavailable(live, call))
+    if (call->lost_result)
         buffer_add(out, " <unavailable>");
     if (call->outcome != CALL_RETURNED && format->marks_outcomes)
         add_colored(live, SGR_DIM, call->outcome == CALL_UNWOUND ? " <unwound>" : " <no return>");
@@ -292,7 +287,7 @@ static void write_ending(struct live_text *live, const struct event *exit,
     if (call->outcome == CALL_RETURNED) {
         add_exit_arguments(live, open);
         paint_values(live->palette, out, start);
-    } else if (open->decoded.awaits_arguments && !is_unavailable(live, call)) {
+    } else if (open->decoded.awaits_arguments && !call->lost_result) {
         add_colored(live, SGR_DIM, " <unfinished ...>");
     }
     live->width += width_since(live, start) + strlen(")");

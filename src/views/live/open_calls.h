@@ -13,9 +13,9 @@ struct open_call {
     const struct call *call;
     size_t written_early; /* bytes of the exit's arguments that came with the entry's */
     bool lacks_brace;     /* the last byte of the entry's arguments is yet to be written */
-    bool had_company; /* at its entry, other threads were traced too */
-    bool is_launch;   /* the execve of the command, whose stack is xtrace's own */
-    bool is_begun;    /* its entry has been written, though a filter has yet to judge it */
+    bool had_company;     /* at its entry, other threads were traced too */
+    bool is_launch;       /* the execve of the command, whose stack is xtrace's own */
+    bool is_begun;        /* its entry has been written, though a filter has yet to judge it */
 };
 
 struct open_thread {

@@ -123,7 +123,8 @@ static bool is_constant(const char *word)
 {
     bool is_signal =
         strncmp(word, "SIG", 3) == 0 && strcspn(word, "_") >= strspn(word, WORD_LETTERS);
-    return isupper((unsigned char)word[strspn(word, "_")]) && !is_signal && strncmp(word, "NULL", 4) != 0;
+    return isupper((unsigned char)word[strspn(word, "_")]) && !is_signal &&
+           strncmp(word, "NULL", 4) != 0;
 }
 
 /* Of a set of signals, with its brackets; or 0. */
@@ -142,6 +143,10 @@ static size_t plain_length(const struct painter *painter)
 {
     if (painter->next == painter->request)
         return strspn(painter->next, WORD_LETTERS);
+    /* Only its name tells an empty set from an empty array. */
+    if (comes_next(painter, "[]") && painter->next - painter->text >= 5 &&
+        strncmp(painter->next - 5, "mask=", 5) == 0)
+        return strlen("[]");
     if (comes_next(painter, "{WIF"))
         return length_until(painter->next, "}");
     if (comes_next(painter, "S_IF") || comes_next(painter, "S_IS"))

@@ -135,9 +135,10 @@ static void add_cell(const struct writer *writer, struct sheet *sheet,
     if (column.notation == NOTATION_MICROSECONDS && writer->format->like_strace)
         column.notation = NOTATION_WHOLE_MICROSECONDS;
     if (id == COLUMN_NAME)
-        sheet_words(sheet,
-                    (struct column){.title = call_kind_name(table->kind), .width = writer->name_width},
-                    row->callee ? row->callee->name : "total");
+        sheet_words(
+            sheet,
+            (struct column){.title = call_kind_name(table->kind), .width = writer->name_width},
+            row->callee ? row->callee->name : "total");
     else if (id == COLUMN_PERCENT)
         sheet_percent(sheet, column, true,
                       row->callee ? percent_of(row->time.total, table->total.time.total) : 100);
@@ -231,7 +232,8 @@ static void write_table(void *context, const struct summary_table *table)
     /* strace leaves a spare column after a name that it has made of a number. */
     vec_for_each (row, &table->rows)
         if (writer->format->like_strace && summary_is_unnamed((*row)->callee))
-            writer->name_width = -(int)max_u64(-writer->name_width, strlen((*row)->callee->name) + 1);
+            writer->name_width =
+                -(int)max_u64(-writer->name_width, strlen((*row)->callee->name) + 1);
     writer->has_times |= call_kind_is_timed(table->kind);
     if (writer->table_count++ && !writer->format->like_strace)
         buffer_add_char(out, '\n');
@@ -239,7 +241,7 @@ static void write_table(void *context, const struct summary_table *table)
         buffer_printf(out, "System call usage summary for %s mode:\n", table->mode);
 
     AUTO_SHEET sheet = {writer->out, .subject = "", .is_plain = writer->format->like_strace,
- .is_ruled = true, .is_measuring = true};
+                        .is_ruled = true, .is_measuring = true};
     write_row(writer, &sheet, &table->total);
     vec_for_each (row, &table->rows)
         write_row(writer, &sheet, *row);

@@ -183,7 +183,8 @@ static struct value *show_read_map(struct decoder *decoder, const struct type *t
 
 #define KEY_ENTRY(when) TYPE(.flags = TYPE_ALWAYS_READ, STRUCT_OF(          \
     {"kb_table", SHOWN_BY(1, show_key_table)}, {"kb_index", U8},            \
-    {"kb_value", TRAILING(IN(SHOWN_BY(2, show_key, .constants = &keys),     \
+    {"kb_value", TRAILING(IN(SHOWN_BY(2, show_key, .constants = &keys,      \
+                                      .flags = TYPE_ALWAYS_READ),           \
                              .show = show_key_at)), when}))
 #define FUNCTION_ENTRY(flags) STRUCT(                                       \
     {"kb_func", SHOWN_BY(1, show_function_key)},                            \

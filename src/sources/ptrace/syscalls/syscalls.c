@@ -370,9 +370,9 @@ void syscalls_on_stop(struct task *task)
     struct __ptrace_syscall_info info;
     bool is_told = syscall_info(task->thread.tid, &info);
     /* SIGKILL has taken the thread from this stop, perhaps to that of its exit. */
-    if ((!is_told || info.op == PTRACE_SYSCALL_INFO_NONE) && task->syscall.phase == SYSCALL_INSIDE &&
-        task->syscall.open)
-        task->syscall.open->call.lost_result = true;
+    if ((!is_told || info.op == PTRACE_SYSCALL_INFO_NONE) &&
+        task->syscall.phase == SYSCALL_INSIDE && task->syscall.open)
+        task->syscall.open->call.lost_result = task->engine->config.like_strace;
     if (!is_told)
         return;
     info.instruction_pointer = standby_calls_own_pc(task, info.instruction_pointer);
