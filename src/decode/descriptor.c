@@ -156,8 +156,9 @@ static struct value *describe_device(struct decoder *decoder, const struct open_
 static struct value *describe_pidfd(struct decoder *decoder, struct buffer *info)
 {
     int pid = (int)procfs_number(info, "Pid", 10);
-    return pid > 0 ? show_joined(decoder, show_text(decoder, "pid"), ":", show_pid(decoder, pid))
-                   : NULL;
+    return pid > 0
+               ? show_joined(decoder, show_text(decoder, "pid"), ":", show_own_pid(decoder, pid))
+               : NULL;
 }
 
 static struct value *describe_signalfd(struct decoder *decoder, struct buffer *info)

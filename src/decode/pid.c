@@ -7,12 +7,15 @@ enum {
     LONGEST_NAME = 15 /* but for those of the kernel's workers */
 };
 
-/* strace reads only the first line of a name. NULL if nothing is left of it. */
-static struct value *show_name(struct decoder *decoder, struct buffer *comm)
+/* strace reads only the first line of a name. NULL if there is none to show. */
+static struct value *show_name(struct decoder *decoder, pid_t tid)
 {
+    CLEANUP(buffer_deinit) struct buffer comm = {0};
+    if (!decoder->options->pid_comms || !procfs_read(tid, "comm", &comm))
+        return NULL;
     size_t length =
-        decoder->options->like_strace ? strcspn(buffer_text(comm), "\n") : excess(comm->length, 1);
-    return length ? marked(show_string(decoder, comm->data, min_u64(length, LONGEST_NAME)),
+        decoder->options->like_strace ? strcspn(buffer_text(&comm), "\n") : excess(comm.length, 1);
+    return length ? marked(show_string(decoder, comm.data, min_u64(length, LONGEST_NAME)),
                            MARK_UNQUOTED)
                   : NULL;
 }
@@ -25,9 +28,8 @@ static struct value *with_details(struct decoder *decoder, struct value *value, 
     if (id <= 0 || !(options->pid_comms || options->pid_namespaces))
         return value;
     pid_t own = translate_id(decoder->event->thread->tid, kind, id);
-    CLEANUP(buffer_deinit) struct buffer comm = {0};
-    if (own && kind == ID_OF_THREAD && options->pid_comms && procfs_read(own, "comm", &comm))
-        value_add(value, NULL, show_name(decoder, &comm));
+    if (own && kind == ID_OF_THREAD)
+        value_add(value, NULL, show_name(decoder, own));
     if (own && own != id && options->pid_namespaces)
         value->comment = arena_printf(decoder->arena, "%d in strace's PID NS", own);
     return value;
@@ -36,6 +38,13 @@ static struct value *with_details(struct decoder *decoder, struct value *value, 
 struct value *show_pid(struct decoder *decoder, int pid)
 {
     return with_details(decoder, show_signed(decoder, pid), ID_OF_THREAD, pid);
+}
+
+struct value *show_own_pid(struct decoder *decoder, int pid)
+{
+    struct value *value = show_signed(decoder, pid);
+    value_add(value, NULL, show_name(decoder, pid));
+    return value;
 }
 
 static struct value *as_group(struct decoder *decoder, UNUSED const struct type *type, uint64_t id)

@@ -80,6 +80,8 @@ struct value *show_standing_for(struct decoder *decoder, struct value *named, st
 /* With what -y and -Y ask for. */
 struct value *show_fd(struct decoder *decoder, int fd);
 struct value *show_pid(struct decoder *decoder, int pid);
+/* For an id of xtrace's own PID namespace, as /proc gives it. */
+struct value *show_own_pid(struct decoder *decoder, int pid);
 
 struct value *show_signal(struct decoder *decoder, int number);
 /* An errno's name, or its number. */

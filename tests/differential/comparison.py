@@ -96,7 +96,9 @@ def compare(
     reference = runner.reference(options, encoded)
     lines = runner.own(options, encoded)
     for call, expected, actual in zip(calls, reference, lines, strict=True):
-        is_listed = is_known(expected, actual) or (options == IN_HALVES and breaks_elsewhere(actual))
+        is_listed = is_known(expected, actual) or (
+            options == IN_HALVES and breaks_elsewhere(expected + actual)
+        )
         if expected and expected != actual and not is_listed:
             yield Difference(call, f"{options} = {usual}".strip(), expected, actual)
 

@@ -108,7 +108,7 @@ def test_ids_and_namespaces_are_named_as_by_strace(tracers, processes):
     def lines(tracer):
         folder = processes.new_path("traces")
         folder.mkdir()
-        options = "-a0 -ff --decode-pids=all -e namespace=new -e !%memory,%file,read,pread64"
+        options = "-a0 -ff --decode-pids=all --decode-fds=pidfd -e namespace=new -e !%memory,%file,read,pread64"
         program = build("pid_namespace")
         assert processes.run(tracer, *options.split(), "-o", folder / "t", program).status == 0
         # Each process is known by its length, and each id by its process.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdint.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -37,6 +38,11 @@ static void name_self(void)
     syscall(SYS_fcntl, pair[0], F_GETOWN);
     getsockopt(pair[0], SOL_SOCKET, SO_PEERCRED, &(struct ucred){0}, &(socklen_t){12});
     setpgid(self, self);
+    syscall(SYS_pidfd_open, self, 0);
+    /* The id is taken, so this fails. */
+    uint64_t cloning[11] = {[8] = (uintptr_t)&self, [9] = 1};
+    if (syscall(SYS_clone3, cloning, sizeof cloning) == 0)
+        _exit(1);
     syscall(SYS_wait4, -self, NULL, WNOHANG, NULL);
     syscall(SYS_waitid, P_PGID, self, NULL, WEXITED | WNOHANG, NULL);
 }

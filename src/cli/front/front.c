@@ -363,6 +363,9 @@ int front_run(struct options *options)
         return EXIT_FAILURE;
     }
     if (options->command && !options->player && !command_find(options, &error)) {
+        /* strace has made its output by then, and a script may go on to read it. */
+        if (options->like_strace)
+            destinations_open(&front.outputs, options, &error);
         show_error(options, &error);
         return command_failure_status(options, &error);
     }

@@ -41,6 +41,10 @@ static void add_row(struct getopt_tables *tables, const struct option_row *row)
         buffer_add_char(&tables->letters, ':');
     if (row->name) {
         struct option entry = {row->name, argument_need(row), NULL, code_for(tables, row)};
+        /* A row that an earlier one hides must not make their name's start ambiguous. */
+        vec_for_each (earlier, &tables->longs)
+            if (strcmp(earlier->name, entry.name) == 0)
+                entry = *earlier;
         vec_push(&tables->longs, entry);
     }
     vec_push(&tables->rows, row);

@@ -135,6 +135,8 @@ static void finish_clone(struct decoder *decoder)
                             MARK_LABELLED));
 }
 
+static const struct type *const chosen_id = EXTRA_ID(PID);
+
 static void add_chosen_ids(struct decoder *decoder, struct value *args, const struct record *record)
 {
     target_addr ids = record_number(decoder, record, "set_tid");
@@ -142,7 +144,7 @@ static void add_chosen_ids(struct decoder *decoder, struct value *args, const st
     if (!ids && !count)
         return;
     value_add(args, "set_tid",
-              count && count <= SET_TID_LIMIT ? show_array_at(decoder, PID, ids, count)
+              count && count <= SET_TID_LIMIT ? show_array_at(decoder, chosen_id, ids, count)
                                               : show_address(decoder, ids));
     add_member(decoder, args, record, "set_tid_size");
 }

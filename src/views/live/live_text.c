@@ -88,7 +88,8 @@ static size_t begin_line(struct live_text *live, const struct line_origin *origi
     break_line(&live->output);
     size_t start = out->length;
     line_prefix_write(out, &live->prefix, origin);
-    paint_prefix(live->palette, out, start);
+    if (live->palette)
+        paint_prefix(live->palette, out, start);
     if (depth && live->format->indent && !live->waits_for_exit) {
         buffer_add_repeated(out, ' ', min_u64(depth, DEEPEST_INDENT) * live->format->indent);
         if (depth > DEEPEST_INDENT)
@@ -193,7 +194,9 @@ static void add_opening(struct live_text *live, struct open_call *open)
     size_t start = out->length;
     buffer_add_char(out, '(');
     call_text_entry_arguments(out, &open->decoded, &live->style);
-    if (live->format->like_strace && open->call->outcome != CALL_RETURNED)
+    const struct opening *opening = &open->decoded.opening;
+    if ((opening->has_comma || opening->keeps_brace) && live->format->like_strace &&
+        open->call->outcome != CALL_RETURNED)
         run_ahead(live, open);
     if (live->palette && strcmp(open->call->callee->name, "ioctl") == 0)
         paint_ioctl_values(live->palette, out, start);

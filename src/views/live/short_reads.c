@@ -32,11 +32,8 @@ static const char *find_stand_in(const char *text, const struct short_read *read
         return found;
     if ((found = strstr(text, address)))
         return found + (read->follows ? strlen(address) : 0);
-    if ((found = strstr(text, "=???"))) {
-        while (found > text && found[-1] != ' ')
-            found--;
-        return found;
-    }
+    if ((found = strstr(text, "=???")))
+        return found + 1;
     return strstr(text, ", ???") ?: strchr(text, '\0');
 }
 

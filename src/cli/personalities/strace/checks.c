@@ -7,10 +7,13 @@
 
 #include <limits.h>
 #include <pwd.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #define SUMMARY "(-c/--summary-only or -C/--summary)"
+
+enum {
+    ROOM_FOR_PID = 12 /* that strace wants after the name of -ff's files */
+};
 
 static unsigned times_given(const struct options *options, char letter)
 {
@@ -120,12 +123,10 @@ static void warn_of_lines_not_shown(const struct options *options)
 
 static bool check_output(const struct options *options, struct error *error)
 {
-    /* strace keeps this much of a path for the pid. The name is too long for an error's text. */
     const char *path = options->outputs.count ? vec_last(&options->outputs).path : "";
-    if (options->output_separately && !is_output_command(path) && strlen(path) >= PATH_MAX - 12) {
-        fprintf(stderr, "%s: %s: %s\n", options->own_name, path, strerror(ENAMETOOLONG));
-        return fail(error, "%s", "");
-    }
+    if (options->output_separately && !is_output_command(path) &&
+        strlen(path) >= PATH_MAX - ROOM_FOR_PID)
+        return fail_at_length(options, error, "%s: %s", path, strerror(ENAMETOOLONG));
     if (options->outputs.count)
         return !options->output_separately ||
                !is_output_command(vec_last(&options->outputs).path) ||

@@ -5,6 +5,7 @@
 #include "views/message.h"
 #include "views/summary/view.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -28,12 +29,14 @@ static void set_defaults(struct options *options)
 
 void strace_warn(const struct options *options, const char *format, ...)
 {
-    struct error warning;
+    char text[2 * PATH_MAX];
     va_list args;
     va_start(args, format);
-    (void)vsnprintf(warning.message, sizeof warning.message, format, args);
+    (void)vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    show_error(options, &warning);
+    CLEANUP(buffer_deinit) struct buffer line = {0};
+    add_message(&line, options, text);
+    fputs(buffer_text(&line), stderr);
 }
 
 static int refuse_usage(const struct options *options, const struct error *error)

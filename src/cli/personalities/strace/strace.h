@@ -18,6 +18,10 @@ DECLARE_SETTINGS(spelling, spellings)
 
 void strace_warn(const struct options *options, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* As `fail`, for a text that may be too long for an error. It is shown at once. */
+#define fail_at_length(options, error, ...) \
+    (strace_warn(options, __VA_ARGS__), fail(error, "%s", ""))
+
 bool strace_take_option(struct options *options, const struct option_row *row, bool is_long,
                         const char *value, struct error *error);
 /* Refuses the options that strace refuses together, and warns of those that it ignores. */

@@ -81,7 +81,7 @@ static bool refuse_syscall(struct given given, struct error *error)
             return fail(error, "regcomp: %s: %s", name + 1, reason);
         regfree(&regex);
     }
-    return fail(error, "invalid system call '%s'", item);
+    return fail_at_length(given.options, error, "invalid system call '%s'", item);
 }
 
 static bool refuse_injection(struct given given, struct error *error)
@@ -93,7 +93,8 @@ static bool refuse_injection(struct given given, struct error *error)
     bool is_set_at_fault = !*set || is_taken(given, terms) || is_taken(given, with_action);
     if (is_set_at_fault && !is_taken(syscalls, set))
         return refuse_syscall(syscalls, error);
-    return fail(error, "invalid %s argument '%s'", given.row->name, given.value);
+    return fail_at_length(given.options, error, "invalid %s argument '%s'", given.row->name,
+                          given.value);
 }
 
 static bool refuse_column(struct given given, struct error *error)
