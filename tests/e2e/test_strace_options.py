@@ -348,10 +348,14 @@ def test_descriptors_filter(xtrace, errands):
     assert [call["name"] for call in trace.calls()] == ["write", "close"]
 
 
-def test_the_syscall_limit_detaches(strace, errands):
-    trace = strace.trace("--syscall-limit=150", "-e", "getppid", errands, "hot", "attempts")
-    assert (trace.status, trace.stdout) == (0, "00000000\n")
-    assert [line[:8] for line in trace.lines] == ["getppid("] * 150
+def test_the_syscall_limit_detaches(strace, processes, errands):
+    options = "-q --syscall-limit=150 -e getppid".split()
+    tracer = processes.start(*strace.command(), *options, errands, "hot", "attempts")
+    result = tracer.wait()
+    assert result.status == 0
+    assert [line[:8] for line in result.stderr.splitlines()] == ["getppid("] * 150
+    # The link does not wait for a command that it has let go of.
+    wait_until(lambda: tracer.stdout == "00000000\n", "the command to finish")
 
 
 def test_detach_on_exec(strace, errands):
