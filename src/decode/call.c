@@ -250,10 +250,15 @@ static bool begin_written(struct decoder *decoder, const struct type *type)
 {
     struct decoded_call *decoded = decoder->decoded;
     struct decode_progress *progress = &decoded->progress;
+    bool is_heralded = progress->heralds || type->flags & TYPE_HERALDS;
+    if (type->direction == DIRECTION_OUT && !is_heralded) { /* as most are */
+        save_remaining(decoder);
+        return true;
+    }
     const struct field *parameter = progress->next;
     unsigned next_register = progress->next_register;
     struct source place = parameter_place(parameter, type, decoder->abi, &next_register);
-    struct opening opening = {progress->heralds || type->flags & TYPE_HERALDS, parameter->name};
+    struct opening opening = {is_heralded, parameter->name};
     if (type->direction == DIRECTION_AMENDED) {
         add_parameter(decoder, parameter, type, place);
         const struct value *given = decoded->arguments.last;

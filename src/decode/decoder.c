@@ -43,16 +43,6 @@ void note_short_read(const struct decoder *decoder, struct short_read read)
     *last = arena_copy(decoder->arena, &read, sizeof read);
 }
 
-bool fetch_anyway(const struct decoder *decoder, target_addr address, void *out, size_t size)
-{
-    if (!address)
-        return false;
-    size_t got = decoder->memory->read(decoder->memory, address, out, size);
-    if (got < size)
-        note_short_read(decoder, (struct short_read){NULL, address, got, size});
-    return got == size;
-}
-
 bool fetch(const struct decoder *decoder, target_addr address, void *out, size_t size)
 {
     return !decoder->options->terse && fetch_anyway(decoder, address, out, size);

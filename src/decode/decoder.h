@@ -83,18 +83,28 @@ static inline const struct type *resolve_type(const struct decoder *decoder,
 /* Reading the target. Each fails for NULL, for memory that cannot be read, and if `terse`. */
 
 bool fetch(const struct decoder *decoder, target_addr address, void *out, size_t size);
-/* The same, even if `terse`. */
-bool fetch_anyway(const struct decoder *decoder, target_addr address, void *out, size_t size);
 bool fetch_number(const struct decoder *decoder, target_addr address, size_t size, uint64_t *out);
 bool fetch_record(struct decoder *decoder, const struct type *type, target_addr address,
                   struct record *record);
 
+/* For whoever reads the memory itself. It does nothing unless some bytes came, but not all. */
+void note_short_read(const struct decoder *decoder, struct short_read read);
+
+/* As `fetch`, even if `terse`. */
+static inline bool fetch_anyway(const struct decoder *decoder, target_addr address, void *out,
+                                size_t size)
+{
+    if (!address)
+        return false;
+    size_t got = decoder->memory->read(decoder->memory, address, out, size);
+    if (got < size)
+        note_short_read(decoder, (struct short_read){NULL, address, got, size});
+    return got == size;
+}
+
 /* A struct of which the target has `size` bytes, and the rest is taken as zeroes. */
 bool fetch_zero_filled(struct decoder *decoder, const struct type *type, target_addr address,
                        uint64_t size, struct record *record);
-
-/* For whoever reads the memory itself. It does nothing unless some bytes came, but not all. */
-void note_short_read(const struct decoder *decoder, struct short_read read);
 
 /* An unsigned integer of up to 8 bytes. */
 uint64_t load_number(const void *bytes, size_t size);

@@ -88,10 +88,14 @@ static void connection(void)
     long fd = CALL(socket, AF_INET, SOCK_DGRAM);
     CALL(connect, fd, loopback(5001), sizeof(struct sockaddr_in));
     CALL(fsync, fd);
+    CALL(fsync, fd);
 }
 
 static void fault(void)
 {
+    /* The first call of each number stops under any engine. */
+    CALL(getuid);
+    CALL(getgid);
     CALL(getuid);
     __builtin_trap();
 }

@@ -171,7 +171,7 @@ static bool tells_in_mid_line(const struct live_text *live)
     return live->config.shares_messages && !live->waits_for_exit;
 }
 
-static void tell_of_short_reads(struct live_text *live, const struct open_call *open)
+static inline void tell_of_short_reads(struct live_text *live, const struct open_call *open)
 {
     struct stream *messages = live->config.messages;
     if (!open->decoded.short_reads || tells_in_mid_line(live))
@@ -181,7 +181,8 @@ static void tell_of_short_reads(struct live_text *live, const struct open_call *
 }
 
 /* For the arguments from `start` on, once their width has been taken. */
-static void insert_short_reads(struct live_text *live, const struct open_call *open, size_t start)
+static inline void insert_short_reads(struct live_text *live, const struct open_call *open,
+                                      size_t start)
 {
     if (open->decoded.short_reads && tells_in_mid_line(live))
         short_reads_insert_lines(&live->stream->text, start, open->decoded.short_reads,
