@@ -32,9 +32,20 @@ static uint64_t fit(const struct decoder *decoder, const struct type *type, uint
     return size >= 8 ? number : number & ((UINT64_C(1) << 8 * size) - 1);
 }
 
+void note_short_read(const struct decoder *decoder, struct short_read read)
+{
+    if (!read.got || read.got >= read.wanted || !decoder->options->like_strace || !decoder->decoded)
+        return;
+    struct short_read **last = &decoder->decoded->short_reads;
+    for (; *last; last = &(*last)->next)
+        if ((*last)->address == read.address)
+            return;
+    *last = arena_copy(decoder->arena, &read, sizeof read);
+}
+
 bool fetch(const struct decoder *decoder, target_addr address, void *out, size_t size)
 {
-    return address && !decoder->options->terse && memory_read(decoder->memory, address, out, size);
+    return !decoder->options->terse && fetch_anyway(decoder, address, out, size);
 }
 
 bool fetch_number(const struct decoder *decoder, target_addr address, size_t size, uint64_t *out)
@@ -50,6 +61,8 @@ bool fetch_record(struct decoder *decoder, const struct type *type, target_addr 
     size_t size = type_size(type, decoder->abi);
     uint8_t *bytes = arena_alloc(decoder->arena, size);
     *record = (struct record){type, bytes, size, address, decoder->record};
+    if (type->flags & TYPE_ALWAYS_READ && decoder->options->like_strace)
+        return fetch_anyway(decoder, address, bytes, size);
     return fetch(decoder, address, bytes, size);
 }
 
@@ -68,9 +81,10 @@ static uint64_t pointed_number(const struct decoder *decoder, unsigned index)
     if (!fetch_number(decoder, argument(decoder, index), sizeof(uint32_t), &number))
         return 0;
     const struct decode_progress *progress = decoder->decoded ? &decoder->decoded->progress : NULL;
-    if (progress && progress->saved_mask >> index & 1)
-        return min_u64(number, progress->saved[index]);
-    return number;
+    if (!progress || !(progress->saved_mask >> index & 1))
+        return number;
+    /* The kernel takes a length for an int, and refuses a negative one. */
+    return (int)(number | progress->saved[index]) < 0 ? 0 : min_u64(number, progress->saved[index]);
 }
 
 static uint64_t stack_word(const struct decoder *decoder, uint32_t offset)
@@ -249,6 +263,8 @@ static struct value *show_member(struct decoder *decoder, const struct record *r
     decoder->record = outer;
     if (field->flags & FIELD_CHANGES && decoder->exiting)
         marked(value, MARK_AMENDS);
+    else if (field->flags & FIELD_CHANGES && decoder->options->like_strace)
+        marked(value, field->flags & FIELD_REPLACED ? MARK_MAY_GO : MARK_MAY_GROW);
     return marked(value, field->flags & FIELD_UNLABELLED ? MARK_UNLABELLED : 0);
 }
 

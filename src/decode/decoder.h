@@ -87,6 +87,21 @@ bool fetch_number(const struct decoder *decoder, target_addr address, size_t siz
 bool fetch_record(struct decoder *decoder, const struct type *type, target_addr address,
                   struct record *record);
 
+/* For whoever reads the memory itself. It does nothing unless some bytes came, but not all. */
+void note_short_read(const struct decoder *decoder, struct short_read read);
+
+/* As `fetch`, even if `terse`. */
+static inline bool fetch_anyway(const struct decoder *decoder, target_addr address, void *out,
+                                size_t size)
+{
+    if (!address)
+        return false;
+    size_t got = decoder->memory->read(decoder->memory, address, out, size);
+    if (got < size)
+        note_short_read(decoder, (struct short_read){NULL, address, got, size});
+    return got == size;
+}
+
 /* A struct of which the target has `size` bytes, and the rest is taken as zeroes. */
 bool fetch_zero_filled(struct decoder *decoder, const struct type *type, target_addr address,
                        uint64_t size, struct record *record);

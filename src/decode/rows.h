@@ -62,6 +62,7 @@ extern const struct field unchecked_fields[];
 #define HEX64    (&type_hex64)
 #define HEX_LONG (&type_hex_long)
 #define ADDR     (&type_address)
+#define LATE_ADDR SCALAR(WORD, VALUE_ADDRESS, .direction = DIRECTION_LATE) /* shown at exit */
 #define ADDR64   (&type_address64)
 #define FD       (&type_fd)
 #define READ_FD  (&type_read_fd)  /* that a call takes data from */
@@ -128,6 +129,8 @@ extern const struct field unchecked_fields[];
     TYPE(.kind = TYPE_CHOICE, .constants = (table), .target = (otherwise), .selector = __VA_ARGS__)
 /* A choice by an argument whose upper half counts too. */
 #define WORD_CHOICE(table, otherwise, n) CHOICE(table, otherwise, ARG(n), .flags = TYPE_WHOLE)
+/* A pointer that is only an address if argument `n` is 0. The call then need not return first. */
+#define UNLESS_ZERO(n, ...) WORD_CHOICE(CASES({NULL, 0, .type = ADDR}), (__VA_ARGS__), n)
 #define BY_WORD_SIZE(wide, narrow) \
     CHOICE(CASES({NULL, 4, .type = (narrow)}), wide, {SOURCE_WORD_SIZE})
 #define IF_VERBOSE(type_, otherwise) \

@@ -52,6 +52,7 @@ enum field_flags {
     FIELD_AT_EXIT = 1 << 7,    /* a member that the call writes even if it fails */
     FIELD_CHANGES = 1 << 8,    /* behind a COMPLETED pointer: before => after, if they differ */
     FIELD_JOINED = 1 << 9,     /* of a zero-filled struct: shown whenever the one before it is */
+    FIELD_REPLACED = 1 << 10,  /* with FIELD_CHANGES: a hook shows only the later value */
 };
 
 /* A struct's member or a call's parameter. A list of them ends with one that has no type. */
@@ -124,6 +125,11 @@ enum type_flags {
     TYPE_AMENDED_ANYWAY = 1 << 24,   /* an AMENDED pointer, shown again even after a failure */
     TYPE_ZERO_FILLED = 1 << 25,      /* a sized struct whose missing bytes count as zeroes */
     TYPE_RUNS_GUEST = 1 << 26,       /* a call that takes a stop under -e kvm= */
+    TYPE_ALWAYS_READ = 1 << 27,      /* what strace reads even under -e verbose=none */
+    /* These say where strace breaks the line of a call that is interrupted. */
+    TYPE_HERALDS = 1 << 28, /* a late argument, or a call's first: only its comma comes at entry */
+    TYPE_LEFT_OPEN = 1 << 29, /* an AMENDED struct whose closing brace waits for the exit */
+    TYPE_GIVES_UP = 1 << 30,  /* an INOUT pointer that is final at entry if it is unreadable */
 };
 
 enum {

@@ -140,7 +140,8 @@ static const struct callee *callee_for(struct syscall_source *source, const stru
     if (!needs_syscall(plan, &plan->all.calls, abi, number))
         return NULL;
     const char *name = syscall_name(abi, number);
-    AUTO_FREE char *unknown = name ? NULL : xasprintf("syscall_%#llx", (unsigned long long)number);
+    AUTO_FREE char *unknown =
+        name ? NULL : xasprintf("syscall_%#llx", (unsigned long long)abi_word(abi, number));
     struct callee *callee = callee_create(CALL_SYSCALL, name ? name : unknown, "kernel", abi);
     callee->number = number;
     describe_syscall(plan, callee);
@@ -217,6 +218,8 @@ struct plan *plan_create(struct session *session, const listener_list *listeners
             add_group(plan, listener->kind, calls->purpose ? calls->purpose : "facts",
                       &calls->probes);
     }
+    if (options->notes_every_syscall)
+        syscall_set_fill(&plan->all.calls.syscalls);
     if (options->player) {
         plan->all.samples = player_run(options->player)->needs.samples;
         operand_choice_init(&plan->operands, options, bus);
@@ -274,7 +277,8 @@ static void route_member(const struct plan *plan, struct member *member, struct 
     bool sieves_samples = samples && !sample_needs_are_equal(&needs->samples, &plan->all.samples);
     if (!member->sieve && (sieves_calls || sieves_samples))
         member->sieve = sieve_create(&member->judge, &needs->samples, sink, events);
-    if (sieves_calls && !call_needs_are_empty(&needs->calls))
+    bool takes_unnamed = plan->options->like_strace && needs->calls.selected_operands;
+    if (sieves_calls && (takes_unnamed || !call_needs_are_empty(&needs->calls)))
         router_add(router, sieve_calls(member->sieve), SIEVED_CALL_EVENTS);
     if (sieves_samples)
         router_add(router, sieve_samples(member->sieve), samples);
@@ -354,7 +358,7 @@ struct engine_config plan_engine_config(struct plan *plan)
     config.sink = plan->gate ? gate_sink(plan->gate) : plan->bus;
     /* With such a kernel, a wait that nothing follows would fail at each ignored signal. */
     bool must_follow = abis[0]->cpu->rewinds_before_stops && calls->arguments;
-    bool shows_unnamed = options->like_strace && calls->arguments;
+    bool shows_unnamed = options->like_strace && calls->selected_operands;
     bool watches_syscalls = must_follow || shows_unnamed || !syscall_set_is_empty(&calls->syscalls);
     config.syscalls = watches_syscalls ? &plan->syscalls : NULL;
     config.probes = plan->groups.count ? &plan->points.source : NULL;
@@ -363,6 +367,7 @@ struct engine_config plan_engine_config(struct plan *plan)
     config.measure_system_time = calls->system_time;
     config.inquires = calls->system_time || options->paths.count ||
                       (options->decode.fd_details && calls->arguments);
+    config.asks_for_netlink = options->like_strace && calls->arguments;
     config.ignores_durations = !calls->durations;
     config.announces_endings |= plan->all.facts & FACT_LAST_REGIONS;
     return config;

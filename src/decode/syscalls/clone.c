@@ -135,6 +135,8 @@ static void finish_clone(struct decoder *decoder)
                             MARK_LABELLED));
 }
 
+static const struct type *const chosen_id = EXTRA_ID(PID);
+
 static void add_chosen_ids(struct decoder *decoder, struct value *args, const struct record *record)
 {
     target_addr ids = record_number(decoder, record, "set_tid");
@@ -142,7 +144,7 @@ static void add_chosen_ids(struct decoder *decoder, struct value *args, const st
     if (!ids && !count)
         return;
     value_add(args, "set_tid",
-              count && count <= SET_TID_LIMIT ? show_array_at(decoder, PID, ids, count)
+              count && count <= SET_TID_LIMIT ? show_array_at(decoder, chosen_id, ids, count)
                                               : show_address(decoder, ids));
     add_member(decoder, args, record, "set_tid_size");
 }
@@ -192,8 +194,7 @@ static struct value *show_clone3(struct decoder *decoder, const struct type *typ
         return show_pointer(decoder, type, address);
     uint8_t bytes[CLONE_ARGS_LEAST];
     struct record record = {&clone_args, bytes, sizeof bytes};
-    if (decoder->decoded->last_at_entry->kind == VALUE_ADDRESS ||
-        !fetch(decoder, address, bytes, sizeof bytes))
+    if (!fetch(decoder, address, bytes, sizeof bytes))
         return NULL;
     uint64_t flags = record_number(decoder, &record, "flags");
     struct value *written = show_empty(decoder, VALUE_STRUCT);

@@ -100,6 +100,18 @@ static void finish_shmat(struct decoder *decoder)
         decoder->decoded->result = show_as(decoder, HEX_LONG, address);
 }
 
+/* Through ipc the argument lay behind a pointer, which a fifth then holds. */
+static void finish_semctl(struct decoder *decoder)
+{
+    struct value *shown = decoder->decoded->arguments.last;
+    uint32_t command = (uint32_t)argument(decoder, 2) & ~(uint32_t)NEW_LAYOUT;
+    if (!decoder->event->call->is_subcall || !argument(decoder, 4) ||
+        shown->kind != VALUE_ADDRESS || command == K(IPC_INFO) || command == K(SEM_INFO))
+        return;
+    *shown = *show_boxed(decoder, show_address(decoder, shown->number));
+    marked(shown, MARK_BOXED)->name = "arg";
+}
+
 /* clang-format off */
 
 #define IPC_TIME       SHOWN_BY(8, show_low_time)
@@ -197,7 +209,8 @@ const struct syscall_row ipc_syscalls[] = {
     {"shmat", CLASS_IPC | CLASS_MEMORY, TYPE(.finish = finish_shmat, CALL_OF(HEX_LONG,
         {"shmid", INT}, {"shmaddr", ADDR}, {"shmflg", FLAGS(attach_flags)}))},
     SYSCALL("shmdt", CLASS_IPC | CLASS_MEMORY, ULONG, {"shmaddr", ADDR}),
-    SYSCALL("shmctl", CLASS_IPC, ULONG, {"shmid", INT}, COMMAND(segment_commands, 1, "buf")),
+    {"shmctl", CLASS_IPC, TYPE(.flags = TYPE_HERALDS, CALL_OF(ULONG,
+        {"shmid", INT}, COMMAND(segment_commands, 1, "buf")))},
 
     SYSCALL("msgget", CLASS_IPC, ULONG, KEY, {"msgflg", SHOWN_BY(4, show_creation)}),
     SYSCALL("msgsnd", CLASS_IPC, ULONG,
@@ -213,8 +226,8 @@ const struct syscall_row ipc_syscalls[] = {
     SYSCALL("semop", CLASS_IPC, ULONG, OPERATIONS),
     SYSCALL("semtimedop", CLASS_IPC, ULONG, OPERATIONS, {"timeout", IN(TIMESPEC)}),
     SYSCALL("semtimedop_time64", CLASS_IPC, ULONG, OPERATIONS, {"timeout", IN(TIMESPEC64)}),
-    SYSCALL("semctl", CLASS_IPC, ULONG,
-        {"semid", INT}, {"semnum", INT}, COMMAND(semaphore_commands, 2, "arg")),
+    {"semctl", CLASS_IPC, TYPE(.flags = TYPE_HERALDS, .finish = finish_semctl, CALL_OF(ULONG,
+        {"semid", INT}, {"semnum", INT}, COMMAND(semaphore_commands, 2, "arg")))},
     /* Seen only when it stands for no other call (arch/subcalls.h). */
     SYSCALL("ipc", CLASS_IPC, ULONG,
         {"call", SHOWN_BY(4, show_versioned)}, {"first", HEX_LONG}, {"second", HEX_LONG}, {"third", HEX_LONG},

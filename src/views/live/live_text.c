@@ -14,6 +14,7 @@
 #include "views/live/line_prefix.h"
 #include "views/live/open_calls.h"
 #include "views/live/palette.h"
+#include "views/live/short_reads.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -87,6 +88,8 @@ static size_t begin_line(struct live_text *live, const struct line_origin *origi
     break_line(&live->output);
     size_t start = out->length;
     line_prefix_write(out, &live->prefix, origin);
+    if (live->palette)
+        paint_prefix(live->palette, out, start);
     if (depth && live->format->indent && !live->waits_for_exit) {
         buffer_add_repeated(out, ' ', min_u64(depth, DEEPEST_INDENT) * live->format->indent);
         if (depth > DEEPEST_INDENT)
@@ -105,7 +108,8 @@ static size_t begin_call_line(struct live_text *live, struct line_origin origin,
                               const struct call *call)
 {
     origin.has_number = call->callee->kind == CALL_SYSCALL;
-    origin.syscall_number = call->callee->number;
+    if (origin.has_number)
+        origin.syscall_number = abi_word(call->callee->abi, call->callee->number);
     origin.address = call->caller;
     return begin_line(live, &origin, call->depth);
 }
@@ -137,18 +141,72 @@ static void add_name(struct live_text *live, const struct callee *callee)
     buffer_add_bytes(&live->stream->text, name->data, name->length);
 }
 
-static void add_opening(struct live_text *live, const struct open_call *open)
+/* strace writes all that it knows at entry, and so may stop in the middle of a struct. */
+static void run_ahead(struct live_text *live, struct open_call *open)
+{
+    struct buffer *out = &live->stream->text;
+    size_t end = out->length;
+    call_text_opening(out, &open->decoded, &live->style);
+    open->written_early = out->length - end;
+    open->lacks_brace = open->decoded.opening.keeps_brace;
+    out->length -= open->lacks_brace;
+}
+
+static void add_exit_arguments(struct live_text *live, const struct open_call *open)
+{
+    struct buffer *out = &live->stream->text;
+    if (open->lacks_brace)
+        buffer_add_char(out, '}');
+    size_t start = out->length;
+    call_text_exit_arguments(out, &open->decoded, &live->style);
+    if (open->written_early) {
+        size_t rest = excess(out->length - start, open->written_early);
+        memmove(out->data + start, out->data + out->length - rest, rest);
+        out->length = start + rest;
+    }
+}
+
+static bool tells_in_mid_line(const struct live_text *live)
+{
+    return live->config.shares_messages && !live->waits_for_exit;
+}
+
+static inline void tell_of_short_reads(struct live_text *live, const struct open_call *open)
+{
+    struct stream *messages = live->config.messages;
+    if (!open->decoded.short_reads || tells_in_mid_line(live))
+        return;
+    short_reads_add_lines(&messages->text, open->decoded.short_reads, live->config.own_name);
+    stream_flush(messages);
+}
+
+/* For the arguments from `start` on, once their width has been taken. */
+static inline void insert_short_reads(struct live_text *live, const struct open_call *open,
+                                      size_t start)
+{
+    if (open->decoded.short_reads && tells_in_mid_line(live))
+        short_reads_insert_lines(&live->stream->text, start, open->decoded.short_reads,
+                                 live->config.own_name);
+}
+
+static void add_opening(struct live_text *live, struct open_call *open)
 {
     struct buffer *out = &live->stream->text;
     size_t start = out->length;
     buffer_add_char(out, '(');
     call_text_entry_arguments(out, &open->decoded, &live->style);
-    paint_values(live->palette, out, start);
+    const struct opening *opening = &open->decoded.opening;
+    if ((opening->has_comma || opening->keeps_brace) && live->format->like_strace &&
+        open->call->outcome != CALL_RETURNED)
+        run_ahead(live, open);
+    if (live->palette && strcmp(open->call->callee->name, "ioctl") == 0)
+        paint_ioctl_values(live->palette, out, start);
+    else
+        paint_values(live->palette, out, start);
     paint_reset(live->palette, out);
 }
 
-static void write_entry(struct live_text *live, const struct thread *thread,
-                        const struct open_call *open)
+static void write_entry(struct live_text *live, const struct thread *thread, struct open_call *open)
 {
     struct line_origin origin = {thread, open->call->start, open->had_company};
     size_t start = begin_call_line(live, origin, open->call);
@@ -157,10 +215,11 @@ static void write_entry(struct live_text *live, const struct thread *thread,
     live->unfinished = open->call;
     live->unfinished_tid = thread->tid;
     live->width = width_since(live, start);
+    insert_short_reads(live, open, start);
 }
 
 static void write_resumption(struct live_text *live, const struct event *exit,
-                             const struct open_call *open)
+                             struct open_call *open)
 {
     size_t start = begin_call_line(live, origin_of(live, exit->thread, exit->time), exit->call);
     buffer_add(&live->stream->text, "<... ");
@@ -204,6 +263,8 @@ static void add_result(struct live_text *live, const struct call *call,
         call_text_result(out, &open->decoded, &live->style);
     if (call->tampered)
         add_tamper_marks(live, call->tampered);
+    if (call->lost_result)
+        buffer_add(out, " <unavailable>");
     if (call->outcome != CALL_RETURNED && format->marks_outcomes)
         add_colored(live, SGR_DIM, call->outcome == CALL_UNWOUND ? " <unwound>" : " <no return>");
     if (call->outcome == CALL_RETURNED && format->shows_durations) {
@@ -228,14 +289,15 @@ static void write_ending(struct live_text *live, const struct event *exit,
     }
     size_t start = out->length;
     if (call->outcome == CALL_RETURNED) {
-        call_text_exit_arguments(out, &open->decoded, &live->style);
+        add_exit_arguments(live, open);
         paint_values(live->palette, out, start);
-    } else if (open->decoded.awaits_arguments) {
+    } else if (open->decoded.awaits_arguments && !call->lost_result) {
         add_colored(live, SGR_DIM, " <unfinished ...>");
     }
+    live->width += width_since(live, start) + strlen(")");
+    insert_short_reads(live, open, start);
     size_t ending = out->length;
     buffer_add_char(out, ')');
-    live->width += width_since(live, start);
     if (call->callee->kind != CALL_USDT)
         add_result(live, call, open);
     paint_ending(live->palette, out, ending);
@@ -260,6 +322,12 @@ static void note_exec(struct live_text *live, const struct event *event)
 {
     struct open_thread *thread = open_calls_thread(&live->calls, event->thread);
     thread->has_new_program = thread->in_syscall;
+    /* The stack at its entry was xtrace's own, so it gets the new program's one frame. */
+    if (event->thread->tid == live->launcher && thread->in_syscall && live->format->stacks) {
+        call_stack_capture(&thread->latest->stack, event, 1);
+        thread->latest->stack.end = UNWIND_COMPLETE;
+        thread->latest->is_launch = false;
+    }
     if (event->thread->tid == live->launcher)
         live->launcher = 0;
     if (!thread->in_syscall)
@@ -280,6 +348,9 @@ static void enter_call(struct live_text *live, const struct event *entry)
     struct open_call *open = open_calls_enter(&live->calls, entry);
     open->had_company = live->thread_count > 1;
     open->is_begun = !live->waits_for_exit;
+    open->written_early = 0;
+    open->lacks_brace = false;
+    tell_of_short_reads(live, open);
     open->is_launch = entry->thread->tid == live->launcher;
     if (callee->kind == CALL_SYSCALL)
         note_mode(live, entry, abi_mode_name(callee->abi, callee->number));
@@ -292,7 +363,8 @@ static void enter_call(struct live_text *live, const struct event *entry)
 static void write_exit(struct live_text *live, const struct event *exit)
 {
     const struct call *call = exit->call;
-    const struct open_call *open = open_calls_exit(&live->calls, exit);
+    struct open_call *open = open_calls_exit(&live->calls, exit);
+    tell_of_short_reads(live, open);
     if (live->waits_for_exit &&
         !call_filter_keeps(&live->format->filter, call, open->decoded.error))
         return;
@@ -448,6 +520,13 @@ static void end_thread(struct live_text *live, const struct event *event)
         make_way_for_detach(live, event->thread);
 }
 
+/* strace's messages about tampering come in the middle of the call's line. */
+static bool makes_way_for(const struct live_text *live, const char *notice)
+{
+    return live->config.shares_messages &&
+           !(live->announces_in_mid_line && strncmp(notice, "poke_tcb", strlen("poke_tcb")) == 0);
+}
+
 static void accept_event(struct sink *sink, const struct event *event)
 {
     struct live_text *live = CONTAINER_OF(sink, struct live_text, output.sink);
@@ -466,7 +545,7 @@ static void accept_event(struct sink *sink, const struct event *event)
     else if (event->type == EVENT_SIGNAL || event->type == EVENT_GROUP_STOP)
         write_signal(live, event);
     else if (event->type == EVENT_SNAPSHOT || (event->type == EVENT_IDLE && live->was_detached) ||
-             (event->type == EVENT_NOTICE && live->config.shares_messages))
+             (event->type == EVENT_NOTICE && makes_way_for(live, event->notice)))
         break_line(&live->output);
     else if (event->type == EVENT_THREAD_EXITING && live->format->flushes_at_exit)
         stream_flush(live->stream);

@@ -1,13 +1,19 @@
 /* The options that strace refuses together, or warns of, in its words. */
+#include "base/debug_log.h"
 #include "cli/front/command.h"
 #include "cli/personalities/strace/strace.h"
 #include "views/live/view.h"
 #include "views/summary/view.h"
 
+#include <limits.h>
 #include <pwd.h>
 #include <unistd.h>
 
 #define SUMMARY "(-c/--summary-only or -C/--summary)"
+
+enum {
+    ROOM_FOR_PID = 12 /* that strace wants after the name of -ff's files */
+};
 
 static unsigned times_given(const struct options *options, char letter)
 {
@@ -68,14 +74,18 @@ static void settle_filter(struct options *options)
                               : NULL;
     struct syscall_set passed = options->syscalls;
     syscall_set_invert(&passed);
+    bool is_usable = false;
     if (obstacle)
         strace_warn(options, "--seccomp-bpf %s", obstacle);
     else if (syscall_set_is_empty(&passed))
         strace_warn(options, "Seccomp filter is requested but there are no syscalls to filter.  "
                              "See -e trace to filter syscalls.");
     else
-        return;
-    options->engine.seccomp_filtered = false;
+        is_usable = true;
+    options->engine.seccomp_filtered = is_usable;
+    options->engine.kill_on_exit |= is_usable;
+    if (is_usable && debug_subsystems)
+        strace_warn(options, "seccomp filter enabled");
 }
 
 static bool check_summary(const struct options *options, struct error *error)
@@ -113,6 +123,10 @@ static void warn_of_lines_not_shown(const struct options *options)
 
 static bool check_output(const struct options *options, struct error *error)
 {
+    const char *path = options->outputs.count ? vec_last(&options->outputs).path : "";
+    if (options->output_separately && !is_output_command(path) &&
+        strlen(path) >= PATH_MAX - ROOM_FOR_PID)
+        return fail_at_length(options, error, "%s: %s", path, strerror(ENAMETOOLONG));
     if (options->outputs.count)
         return !options->output_separately ||
                !is_output_command(vec_last(&options->outputs).path) ||

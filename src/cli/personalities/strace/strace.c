@@ -5,14 +5,14 @@
 #include "views/message.h"
 #include "views/summary/view.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    /* A few things, such as a malformed netlink message, are shown as strace shows them only at a
-     * stop. A short program can afford those. */
+    /* A short program can afford these, and is then left without the agent's mappings. */
     EXTRA_STOPS = 448
 };
 
@@ -29,12 +29,14 @@ static void set_defaults(struct options *options)
 
 void strace_warn(const struct options *options, const char *format, ...)
 {
-    struct error warning;
+    char text[2 * PATH_MAX];
     va_list args;
     va_start(args, format);
-    (void)vsnprintf(warning.message, sizeof warning.message, format, args);
+    (void)vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    show_error(options, &warning);
+    CLEANUP(buffer_deinit) struct buffer line = {0};
+    add_message(&line, options, text);
+    fputs(buffer_text(&line), stderr);
 }
 
 static int refuse_usage(const struct options *options, const struct error *error)
@@ -70,7 +72,9 @@ static bool finish(struct options *options, struct error *error)
             options->quiet = QUIET_ATTACH | QUIET_PERSONALITY;
     }
     options->engine.announces_strays = !(options->quiet & QUIET_ATTACH);
-    options->engine.announces_endings = live_settings(options)->shows_numbers;
+    /* Under its filter, strace knows only of the calls that stop. */
+    options->notes_every_syscall = options->engine.announces_endings =
+        live_settings(options)->shows_numbers && !options->engine.seccomp_filtered;
     if (!options->outputs.count && options->command)
         edit_live_settings(options)->ordered_fds = descriptors_beside_trace();
     tip_show_at_exit();

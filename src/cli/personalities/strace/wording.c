@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <regex.h>
+#include <unistd.h>
 
 enum {
     MOST_OCCURRENCES = UINT16_MAX
@@ -80,7 +81,7 @@ static bool refuse_syscall(struct given given, struct error *error)
             return fail(error, "regcomp: %s: %s", name + 1, reason);
         regfree(&regex);
     }
-    return fail(error, "invalid system call '%s'", item);
+    return fail_at_length(given.options, error, "invalid system call '%s'", item);
 }
 
 static bool refuse_injection(struct given given, struct error *error)
@@ -92,7 +93,8 @@ static bool refuse_injection(struct given given, struct error *error)
     bool is_set_at_fault = !*set || is_taken(given, terms) || is_taken(given, with_action);
     if (is_set_at_fault && !is_taken(syscalls, set))
         return refuse_syscall(syscalls, error);
-    return fail(error, "invalid %s argument '%s'", given.row->name, given.value);
+    return fail_at_length(given.options, error, "invalid %s argument '%s'", given.row->name,
+                          given.value);
 }
 
 static bool refuse_column(struct given given, struct error *error)
@@ -239,6 +241,14 @@ static bool is_too_free(struct given given)
     }
 }
 
+static bool is_own_target(const struct options *options)
+{
+    vec_for_each (pid, &options->pids)
+        if (*pid == getpid())
+            return true;
+    return false;
+}
+
 bool strace_take_option(struct options *options, const struct option_row *row, bool is_long,
                         const char *value, struct error *error)
 {
@@ -263,5 +273,7 @@ bool strace_take_option(struct options *options, const struct option_row *row, b
     /* Without a value, only a fourth -D fails, and strace counts them all before it says so. */
     if (!is_taken(given, given.value) && given.value)
         return refuse(given, is_long, error);
+    if (letter == 'p' && is_own_target(options))
+        return fail(error, "I'm sorry, I can't let you do that, Dave.");
     return !given.value || !is_among(given.row, " inject fault ") || check_injection(given, error);
 }
