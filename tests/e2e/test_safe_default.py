@@ -67,8 +67,8 @@ def test_a_trap_signal_that_stays_pending(processes, flag):
 
 def test_a_filter_that_fails_a_call_by_leaving_it_to_a_tracer(processes, flag):
     target, tracer = start_waiting(processes, flag, "refusal")
+    tracer.wait_for(lambda: RISK in tracer.stderr, "the notice")
     check_that_it_outlives(target, tracer, flag)
-    assert RISK in tracer.stderr
 
 
 def test_a_trap_signal_that_was_taken_is_hidden_again(processes, flag):

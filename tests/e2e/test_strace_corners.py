@@ -93,10 +93,11 @@ def test_the_mask_of_an_x32_frame_is_where_the_kernel_has_it(plain_xtrace, corne
     assert lines[0].startswith("rt_sigreturn({mask=[INT]})")
 
 
-def test_a_sleep_is_never_shown_short_on_a_busy_processor(xtrace, processes, corners):
+@pytest.mark.parametrize("name", ["strace", "xtrace"])
+def test_a_sleep_is_never_shown_short_on_a_busy_processor(xtrace, processes, corners, name):
     on_one = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     processes.start(*on_one, "sh", "-c", "while :; do :; done")
-    tracer = [*on_one, *xtrace.named("strace").command(), "-T", "-e", "nanosleep"]
+    tracer = [*on_one, *xtrace.named(name).command(), "-T", "-e", "trace=nanosleep"]
     times = re.findall(r"<(\d\.\d+)>", processes.run(*tracer, corners, "naps").stderr)
     assert len(times) == 40 and min(map(float, times)) > 0.0015
 

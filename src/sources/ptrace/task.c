@@ -185,13 +185,6 @@ void task_learn_abi(struct task *task)
     task->leave_now = true;
 }
 
-/* A script written for strace expects stops, and no remarks on them among its messages. */
-static bool is_unwanted(const struct engine_config *config, const char *notice)
-{
-    return config->like_strace && config->mode == ENGINE_AUTO &&
-           (strstr(notice, "which is slower") || strstr(notice, "more slowly"));
-}
-
 void task_notice(struct task *task, const char *format, ...)
 {
     char text[768];
@@ -202,14 +195,22 @@ void task_notice(struct task *task, const char *format, ...)
 
     task_log(task, DEBUG_DECISIONS, "%s", text);
     struct engine *engine = task->engine;
-    if (is_unwanted(&engine->config, format))
-        return;
     uint64_t key = hash_bytes(text, strlen(text)) ^ (uintptr_t)task->thread.comm;
     if (map_get(&engine->notices_given, key))
         return;
     map_put(&engine->notices_given, key, engine);
     engine->unflushed = true;
     sink_notice(engine->config.sink, "%d (%s): %s", task->thread.pid, task->thread.comm, text);
+}
+
+void task_notice_stops(struct task *task, const char *calls, const char *reason)
+{
+    /* A script written for strace expects stops, and no remarks on them among its messages. */
+    const struct engine_config *config = &task->engine->config;
+    if (config->like_strace && config->mode == ENGINE_AUTO)
+        task_log(task, DEBUG_DECISIONS, "%s take stops: %s", calls, reason);
+    else
+        task_notice(task, "%s are traced with stops, which is slower: %s", calls, reason);
 }
 
 int task_compare_tids(const void *a, const void *b)

@@ -288,3 +288,5 @@ static inline void task_emit(struct task *task, struct event *event)
  * A notice that names the task's process. Each distinct text is given once for each program name.
  */
 void task_notice(struct task *task, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The notice that `calls` are traced with stops. */
+void task_notice_stops(struct task *task, const char *calls, const char *reason);

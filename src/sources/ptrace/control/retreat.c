@@ -35,7 +35,7 @@ void retreat_begin(struct task *task, enum reach reach, const char *reason)
         task_notice(task, "its functions and library calls are not traced from here on: %s",
                     reason);
     else if (space->agent || engine->config.probes || engine->config.mode == ENGINE_AGENT)
-        task_notice(task, "calls are traced with stops, which is slower: %s", reason);
+        task_notice_stops(task, "calls", reason);
     space->reach = engine->config.probes ? reach : REACH_NOTHING;
     if (!space->agent && !(space->sites && space->reach == REACH_NOTHING))
         return;

@@ -125,7 +125,8 @@ void agent_link_destroy(struct agent_link *link)
 
 void agent_report_full(struct task *task, const char *table)
 {
-    task_notice(task, "some calls are traced more slowly: the agent's table of %s is full", table);
+    AUTO_FREE char *reason = xasprintf("the agent's table of %s is full", table);
+    task_notice_stops(task, "some calls", reason);
 }
 
 static bool add_to_pool(struct task *task, const void *bytes, size_t size, uint32_t *offset)

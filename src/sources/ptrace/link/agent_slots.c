@@ -205,7 +205,7 @@ static const char *equip(struct task *task)
         return problem;
     /* With no way to catch the rest, no syscall goes through the agent. Library calls still can. */
     link->dispatches = false;
-    task_notice(task, "syscalls are traced with stops, which is slower: %s", problem);
+    task_notice_stops(task, "syscalls", problem);
     return NULL;
 }
 

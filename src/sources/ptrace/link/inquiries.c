@@ -66,8 +66,8 @@ bool inquiries_allow(struct task *task)
     if (!task->space->confining && !is_in_chroot(task->thread.tid) && passes_filters(task))
         return true;
     if (task->engine->config.inquires)
-        task_notice(task, "calls that need a descriptor's path or their system time are traced "
-                          "with stops, which is slower: it has a seccomp filter or another root");
+        task_notice_stops(task, "calls that need a descriptor's path or their system time",
+                          "it has a seccomp filter or another root");
     return false;
 }
 

@@ -35,7 +35,7 @@ static bool is_in_use(const struct task *task)
 static void give_up(struct task *task, const char *reason)
 {
     struct space *space = task->space;
-    task_notice(task, "syscalls are traced with stops, which is slower: %s", reason);
+    task_notice_stops(task, "syscalls", reason);
     space->keeps_syscall_stops = true;
     if (!task->engine->config.probes)
         space->reach = REACH_NOTHING;

@@ -166,6 +166,17 @@ static void poke_arguments(struct task *task, const struct poke *pokes)
     }
 }
 
+/* On a busy machine, some of a wait's own time may have been taken for the delay of its stop. */
+static void restore_waited_time(struct task *task, int64_t result)
+{
+    const struct open_call *open = task->syscall.open;
+    uint64_t elapsed = open ? excess(task->calls.now, open->call.start) : 0;
+    if (elapsed < CROWDING_GAP)
+        return;
+    uint64_t shown = task->calls.now - task->thread.overhead - open->net_start;
+    task->thread.overhead -= excess(min_u64(timeout_that_ran_out(task, result), elapsed), shown);
+}
+
 void syscall_end_at_stop(struct task *task, int64_t result)
 {
     struct syscall_state *state = &task->syscall;
@@ -182,6 +193,7 @@ void syscall_end_at_stop(struct task *task, int64_t result)
     } else if (restart_await(task, result)) {
         return;
     }
+    restore_waited_time(task, result);
     poke_arguments(task, tamper.poke_exit);
     if (tamper.delay_exit)
         task->delayed_until = task->stop.time + tamper.delay_exit;

@@ -9,6 +9,7 @@
 #include "sources/ptrace/task.h"
 #include "symbols/address_space.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <linux/ipc.h>
 #include <sched.h>
@@ -226,6 +227,27 @@ bool timeout_remaining(struct task *task, struct stack_scratch *scratch, uint64_
     bool is_wide = syscall_is_named(rule, "epoll_pwait2") ||
                    strstr(abi_syscall_name(rule->abi, rule->number), "_time64");
     return shorten_timespec(scratch, is_wide ? sizeof(uint64_t) : rule->abi->word_size, timeout);
+}
+
+uint64_t timeout_that_ran_out(struct task *task, int64_t result)
+{
+    const struct syscall_state *state = &task->syscall;
+    const struct syscall_rule *rule = state->rule;
+    int index = rule->role == ROLE_WAIT_MILLISECONDS ? wait_arg(rule, state->args)
+                                                     : sleep_arg(rule, state->args);
+    if (index == NO_TIMEOUT)
+        return 0;
+    const char *name = abi_syscall_name(rule->abi, rule->number);
+    if (result != (strstr(name, "futex") ? -ETIMEDOUT : 0))
+        return 0;
+    if (rule->role == ROLE_WAIT_MILLISECONDS || strcmp(name, "poll") == 0)
+        return (int)state->args[index] > 0 ? (uint32_t)state->args[index] * NS_PER_MS : 0;
+    /* Those that write the time that is left over their request have written 0. */
+    uint64_t fields[2];
+    size_t word_size = strstr(name, "_time64") ? sizeof(uint64_t) : rule->abi->word_size;
+    return state->args[index] && remote_read_words(task, state->args[index], fields, 2, word_size)
+               ? fields[0] * NS_PER_SECOND + (uint32_t)fields[1]
+               : 0;
 }
 
 static void set_timeout_register(struct task *task, const uint64_t *args)

@@ -23,6 +23,9 @@ void timeout_begin_reruns(struct task *task);
 /* Gives `args` the time that the syscall in progress has left. Fails if it has no timeout. */
 bool timeout_remaining(struct task *task, struct stack_scratch *scratch, uint64_t *args);
 
+/* If the result shows that the syscall in progress has waited out its timeout, that; else 0. */
+uint64_t timeout_that_ran_out(struct task *task, int64_t result);
+
 /* Changes the timeout argument of the syscall in progress, until timeout_restore. */
 void timeout_shorten(struct task *task);
 void timeout_restore(struct task *task);
