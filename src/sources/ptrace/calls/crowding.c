@@ -23,7 +23,8 @@ static uint64_t take_wait(struct task *task, uint64_t gap, uint64_t end)
     /* Some of it may lie in later gaps, whose records are still to be read. No more can. */
     uint64_t later = excess(clock_now(), end);
     uint64_t unplaced = min_u64(excess(queued, crowding->queued), gap + later);
-    uint64_t wait = min_u64(unplaced, gap);
+    /* A gap in a syscall may be a sleep, so it gets only what cannot lie later. */
+    uint64_t wait = min_u64(task->syscall.open ? excess(unplaced, later) : unplaced, gap);
     crowding->queued = queued - unplaced + wait;
     return wait;
 }
@@ -40,7 +41,8 @@ uint64_t crowding_charge(struct task *task, uint64_t end)
     uint64_t overhead = min_u64(excess(task->thread.overhead, crowding->overhead), ran);
     uint64_t charge = 0;
     if (task->calls.now == task->resumed_at) {
-        uint64_t wait = gap > CROWDING_GAP ? min_u64(stop_delay_after_resume(task), gap) : 0;
+        bool is_unexplained = gap > CROWDING_GAP && !task->syscall.open;
+        uint64_t wait = is_unexplained ? min_u64(stop_delay_after_resume(task), gap) : 0;
         crowding->queued += crowding->queued == NOT_READ ? 0 : wait;
         charge = crowding_less_owed(task, max_u64(wait, hook_meter_delay_after_resume(task, end)));
     } else if (overhead * LEAST_SHARE > max_u64(ran, CROWDING_GAP)) {
