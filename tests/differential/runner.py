@@ -35,9 +35,11 @@ def joined_halves(text: str) -> str:
     """The player's lines alone, each with its resumption and any message that broke into it."""
     parts = re.split(r"(?m)^\[pid +(\d+)\] ", text)
     lines = list(zip(parts[1::2], parts[2::2]))
-    player = next((pid for pid, line in lines if line.startswith("seccomp(")), None)
+    marks = ("seccomp(", "exit_group(")
+    player = next((pid for pid, line in lines if line.startswith(marks)), None)
     own = (line[:-1].replace("\n", "\\n") + "\n" for pid, line in lines if pid == player)
-    text = re.sub(r"\n<\.\.\. [\w#]+ resumed>", "", "".join(own))
+    # Lines have no prefix until the other process has first stopped, which may be late.
+    text = re.sub(r"\n<\.\.\. [\w#]+ resumed>", "", parts[0] + "".join(own))
     return re.sub(r"/[\w/.-]*/strace: ", "strace: ", text)
 
 
