@@ -232,6 +232,12 @@ static void add_stack_site(struct site_search *search, const struct code_step *c
         add_site(search, call, (size_t)import, NO_REGISTER);
 }
 
+static bool is_plain_and_local(const struct site_search *search, target_addr thunk)
+{
+    return thunk >= search->steps.items[0].address && thunk <= vec_last(&search->steps).address &&
+           !is_retpoline_at(search->file, thunk);
+}
+
 /* Turns each step that leads into a thunk into the call or jump that it stands for. */
 static void see_through_thunks(struct site_search *search)
 {
@@ -243,8 +249,10 @@ static void see_through_thunks(struct site_search *search)
         is_fallen_into = !step->ends_flow;
         if (step->kind != STEP_CALL && step->kind != STEP_BRANCH)
             continue;
-        int8_t source = thunk_register_at(search->file, is_inline ? step->address : step->target);
-        if (source == NO_REGISTER || step->is_conditional)
+        target_addr thunk = is_inline ? step->address : step->target;
+        int8_t source = thunk_register_at(search->file, thunk);
+        /* One that lies in this function, and ends in a plain jump, gets its site there. */
+        if (source == NO_REGISTER || step->is_conditional || is_plain_and_local(search, thunk))
             continue;
         step->kind =
             step->kind == STEP_CALL && !is_inline ? STEP_CALL_REGISTER : STEP_JUMP_REGISTER;
