@@ -1,6 +1,7 @@
 #include "sources/ptrace/standby/leftovers.h"
 
 #include "arch/agent.h"
+#include "arch/linkage.h"
 #include "base/clock.h"
 #include "host/procfs.h"
 #include "sources/ptrace/control/park.h"
@@ -164,6 +165,23 @@ static target_addr block_of(struct task *task, const struct leftovers *left,
     return is_block(task, left, address, block) ? address : 0;
 }
 
+/*
+ * For a task at or just after a detour's own syscall: the end of the program's. On x86-64 the next
+ * instruction gives it, as `syscall` leaves that address in a register.
+ */
+static target_addr end_of_moved_syscall(struct task *task)
+{
+    size_t size = task_cpu(task)->syscall_size;
+    target_addr next = task_pc(task) + (remote_has_syscall_at(task, task_pc(task)) ? size : 0);
+    uint8_t bytes[INSTRUCTION_MAX_SIZE];
+    struct code code = {.bytes = {bytes, sizeof bytes}, .address = next};
+    struct code_step step;
+    bool is_named = remote_read(task, next, bytes, sizeof bytes) &&
+                    task->thread.abi->linkage->step(&code, &step) && step.kind == STEP_ADDRESS &&
+                    remote_has_syscall_at(task, step.target - size);
+    return is_named ? step.target : 0;
+}
+
 /* As leave_syscall in standby/check_in.c. Says whether the task is now clear of the old memory. */
 static bool leave_syscall(struct task *task, const struct leftovers *left)
 {
@@ -175,6 +193,8 @@ static bool leave_syscall(struct task *task, const struct leftovers *left)
     target_addr after = stub < STANDBY_STUB_COUNT ? left->copy->tables.returns[stub]
                         : is_listed(left, pc) && block_of(task, left, &block) ? block.gate_return
                                                                               : 0;
+    if (!after && is_listed(left, pc))
+        after = end_of_moved_syscall(task);
     bool is_before = after && remote_has_syscall_at(task, pc);
     if (is_before || (after && remote_has_syscall_at(task, pc - size))) {
         task_set_pc(task, is_before ? after - size : after);
