@@ -89,9 +89,12 @@ def test_views_of_calls(plain_xtrace, target, language):
     assert has(report("--profile=io"), "save")
     assert has(report("--profile=alloc"), "keep")
     assert has_line_in(report("--memory"), "keep")
-    # JavaScript has no lock of its own, but waits under one of V8's.
+    if language == "node":
+        # It only waits under a lock of V8's. The text drops that stack if any other had a waiter.
+        assert re.search(r'"rest".*chores\.js', report("--locks", "--format=json"))
+        return
     locks = report("--locks", "--rate=499", rounds=6)
-    assert has_line_in(locks, "rest" if language == "node" else "contend")
+    assert has_line_in(locks, "contend")
     assert language != "java" or "the monitor of the class Chores" in locks
 
 
