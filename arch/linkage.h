@@ -24,7 +24,7 @@ enum step_kind {
     STEP_ADDRESS,      /* `destination` = `target` */
     STEP_COPY,         /* `destination` = `source`, or else any `second` */
     STEP_ADD,          /* `destination` = `source` + `offset` */
-    STEP_SPILL,        /* a word on the stack = `source`; at sp itself if `offset` is 0 */
+    STEP_SPILL,        /* the word at `stack_base` + `offset` = `source` */
     STEP_RELOAD,       /* `destination` = a word on the stack */
     STEP_POP,          /* `destination`, then any `second`, = the words at sp + `offset` */
 };
@@ -36,10 +36,11 @@ struct code_step {
     uint8_t length;
     int8_t destination, source, second;
     int32_t offset;
+    /* Of a STEP_SPILL, or a STEP_CALL_POINTER from the stack: what `offset` is counted from. */
+    int8_t stack_base;
     /* If not NO_REGISTER, `target` is right only while this register holds the GOT's address. */
     int8_t got_register;
     bool is_base;        /* an address that later steps may add to: see symbols/elf/code_steps.h */
-    bool is_from_stack;  /* a STEP_CALL_POINTER whose word is at `offset`, as a STEP_SPILL's is */
     bool is_conditional; /* a branch, load or copy that may not happen */
     bool ends_flow;      /* the next instruction is not reached from this one */
     bool loses_stack;    /* it sets the stack pointer, and not by a constant */
@@ -56,6 +57,7 @@ static inline struct code_step code_step_at(target_addr address)
         .destination = NO_REGISTER,
         .source = NO_REGISTER,
         .second = NO_REGISTER,
+        .stack_base = NO_REGISTER,
         .got_register = NO_REGISTER,
     };
 }

@@ -38,6 +38,15 @@ static bool is_on_stack(const ZydisDecodedOperand *operand)
     return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.segment == ZYDIS_REGISTER_SS;
 }
 
+static void describe_stack_word(bool wide, const ZydisDecodedOperand *operand,
+                                struct code_step *step)
+{
+    if (!is_on_stack(operand) || operand->mem.index != ZYDIS_REGISTER_NONE)
+        return;
+    step->stack_base = x86_dwarf_number(wide, operand->mem.base);
+    step->offset = (int32_t)operand->mem.disp.value;
+}
+
 static int8_t register_of(bool wide, const ZydisDecodedOperand *operand)
 {
     if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
@@ -86,8 +95,7 @@ static void describe_transfer(bool wide, const struct code *after, const struct 
         step->kind = is_call ? STEP_CALL_SLOT : STEP_JUMP_SLOT;
     } else if (is_call) {
         step->kind = STEP_CALL_POINTER;
-        step->is_from_stack = is_on_stack(operand) && operand->mem.index == ZYDIS_REGISTER_NONE;
-        step->offset = step->is_from_stack ? (int32_t)operand->mem.disp.value : 0;
+        describe_stack_word(wide, operand, step);
     }
     /* A callee may change rax, rcx and rdx, and on x86-64 also rsi, rdi and r8 to r11. */
     if (is_call)
@@ -103,7 +111,7 @@ static void describe_move(bool wide, const struct code *after, const struct x86_
     step->is_conditional = from->instruction.meta.category == ZYDIS_CATEGORY_CMOV;
     if (step->source != NO_REGISTER && is_on_stack(&from->operands[0])) {
         step->kind = STEP_SPILL;
-        step->offset = (int32_t)from->operands[0].mem.disp.value;
+        describe_stack_word(wide, &from->operands[0], step);
     }
     if (step->destination == NO_REGISTER)
         return;

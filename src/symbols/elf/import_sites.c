@@ -218,7 +218,8 @@ static void add_stack_site(struct site_search *search, const struct code_step *c
     ptrdiff_t import = NO_IMPORT;
     bool has_others = false;
     vec_for_each (step, &search->steps) {
-        if (step->kind != STEP_SPILL || step->offset != call->offset)
+        if (step->kind != STEP_SPILL || step->stack_base != call->stack_base ||
+            step->offset != call->offset)
             continue;
         ptrdiff_t spilled = import_surely_in(search, step, step->source);
         import = import == NO_IMPORT ? spilled : import;
@@ -275,7 +276,8 @@ static void search_function(struct site_search *search, struct code_range range)
         else if (search->held.count &&
                  (step->kind == STEP_CALL_REGISTER || step->kind == STEP_JUMP_REGISTER))
             add_register_sites(search, step);
-        else if (search->held.count && step->is_from_stack)
+        else if (search->held.count && step->kind == STEP_CALL_POINTER &&
+                 step->stack_base != NO_REGISTER)
             add_stack_site(search, step);
     }
 }
