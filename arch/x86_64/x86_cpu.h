@@ -47,7 +47,6 @@ bool x86_write_jump(struct code_writer *code, target_addr target);
 void x86_add_with_operand(struct code_writer *code, const uint8_t *opcode, size_t opcode_size,
                           uint32_t operand);
 
-struct wrapper;
 void x86_64_write_wrapper(struct code_writer *code, const struct wrapper *wrapper);
 target_addr x86_64_slot_of_stub(const struct instruction *jump);
 int64_t x86_64_index_of_stub(const uint8_t lead[static STUB_LEAD_SIZE]);

@@ -138,24 +138,28 @@ static bool is_reload(const struct code_step *step)
     return step->kind == STEP_RELOAD || step->kind == STEP_POP;
 }
 
-/* Whether register `number` may hold the import as the step begins. */
-static bool may_hold(const struct site_search *search, const struct code_step *step, int8_t number,
-                     const struct held_import *held)
+/* What is known of a register's value as a step begins. */
+struct provenance {
+    ptrdiff_t import; /* that it surely holds */
+    bool is_reloaded;
+    int8_t last_register; /* where it was as paths joined, if the trail ends so */
+};
+
+static struct provenance provenance_of(const struct site_search *search,
+                                       const struct code_step *step, int8_t number)
 {
     const struct code_step *origin = origin_of(search, index_of(search, step), &number);
     if (!origin)
-        return held->registers & 1U << number;
-    if (is_reload(origin))
-        return held->is_spilled;
-    return origin->kind == STEP_LOAD_SLOT &&
-           import_used_by(search, origin) == (ptrdiff_t)held->import;
+        return (struct provenance){NO_IMPORT, false, number};
+    ptrdiff_t import = origin->kind == STEP_LOAD_SLOT ? import_used_by(search, origin) : NO_IMPORT;
+    return (struct provenance){import, is_reload(origin), NO_REGISTER};
 }
 
-static ptrdiff_t import_surely_in(const struct site_search *search, const struct code_step *step,
-                                  int8_t number)
+static bool may_be(struct provenance value, const struct held_import *held)
 {
-    const struct code_step *origin = origin_of(search, index_of(search, step), &number);
-    return origin && origin->kind == STEP_LOAD_SLOT ? import_used_by(search, origin) : NO_IMPORT;
+    if (value.last_register != NO_REGISTER)
+        return held->registers & 1U << value.last_register;
+    return value.is_reloaded ? held->is_spilled : value.import == (ptrdiff_t)held->import;
 }
 
 /* Only a store soon after the load counts: a function's start saves registers that hold nothing. */
@@ -163,21 +167,30 @@ static void note_spills(struct site_search *search, const struct code_step *step
 {
     uint32_t stored = step->kind == STEP_SPILL ? 1U << step->source : step->pushed;
     for (; stored; stored &= stored - 1) {
-        ptrdiff_t loaded = import_surely_in(search, step, (int8_t)__builtin_ctz(stored));
+        ptrdiff_t loaded = provenance_of(search, step, (int8_t)__builtin_ctz(stored)).import;
         vec_for_each (held, &search->held)
             held->is_spilled |= (ptrdiff_t)held->import == loaded;
     }
 }
 
-static void note_move(struct site_search *search, const struct code_step *step,
-                      struct held_import *held)
+static void note_copy(struct site_search *search, const struct code_step *copy, int8_t source)
 {
-    if (is_reload(step) && held->is_spilled)
-        held->registers |= step->written;
-    else if (step->kind == STEP_COPY &&
-             (may_hold(search, step, step->source, held) ||
-              (step->second != NO_REGISTER && may_hold(search, step, step->second, held))))
-        held->registers |= 1U << step->destination;
+    struct provenance value = provenance_of(search, copy, source);
+    vec_for_each (held, &search->held)
+        if (may_be(value, held))
+            held->registers |= 1U << copy->destination;
+}
+
+static void note_move(struct site_search *search, const struct code_step *step)
+{
+    if (is_reload(step)) {
+        vec_for_each (held, &search->held)
+            held->registers |= held->is_spilled ? step->written : 0;
+    } else if (step->kind == STEP_COPY) {
+        note_copy(search, step, step->source);
+        if (step->second != NO_REGISTER)
+            note_copy(search, step, step->second);
+    }
 }
 
 static void find_held_imports(struct site_search *search)
@@ -192,8 +205,7 @@ static void find_held_imports(struct site_search *search)
     vec_for_each (step, &search->steps)
         note_spills(search, step);
     vec_for_each (step, &search->steps)
-        vec_for_each (held, &search->held)
-            note_move(search, step, held);
+        note_move(search, step);
 }
 
 static void add_site(struct site_search *search, const struct code_step *step, size_t import,
@@ -207,8 +219,9 @@ static void add_site(struct site_search *search, const struct code_step *step, s
 /* Switch statements and virtual calls get no site, as their register was just computed. */
 static void add_register_sites(struct site_search *search, const struct code_step *step)
 {
+    struct provenance value = provenance_of(search, step, step->source);
     vec_for_each (held, &search->held)
-        if (may_hold(search, step, step->source, held))
+        if (may_be(value, held))
             add_site(search, step, held->import, step->source);
 }
 
@@ -221,7 +234,7 @@ static void add_stack_site(struct site_search *search, const struct code_step *c
         if (step->kind != STEP_SPILL || step->stack_base != call->stack_base ||
             step->offset != call->offset)
             continue;
-        ptrdiff_t spilled = import_surely_in(search, step, step->source);
+        ptrdiff_t spilled = provenance_of(search, step, step->source).import;
         import = import == NO_IMPORT ? spilled : import;
         has_others |= spilled == NO_IMPORT || spilled != import;
     }

@@ -57,6 +57,12 @@ static bool asks_for_filter(const struct syscall_rule *rule, const uint64_t *arg
                : rule->role == ROLE_SECCOMP && args[0] == SECCOMP_SET_MODE_FILTER;
 }
 
+bool seccomp_is_request(const struct syscall_rule *rule, const uint64_t *args)
+{
+    return (rule->role == ROLE_SECCOMP && args[0] <= SECCOMP_SET_MODE_FILTER) ||
+           (rule->role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP);
+}
+
 bool seccomp_request_must_fail(const struct syscall_rule *rule, const uint64_t *args)
 {
     if (asks_for_filter(rule, args))

@@ -32,6 +32,9 @@ void seccomp_inherit(struct seccomp_state *state, const struct seccomp_state *pa
 /* The task's syscall, a request for a filter or for strict mode, has ended with this result. */
 void seccomp_note_request(struct task *task, int64_t result);
 
+/* Whether the call asks for a filter or for strict mode. */
+bool seccomp_is_request(const struct syscall_rule *rule, const uint64_t *args);
+
 /* Libraries make such requests to learn what the kernel offers. */
 bool seccomp_request_must_fail(const struct syscall_rule *rule, const uint64_t *args);
 

@@ -8,9 +8,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/seccomp.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -80,9 +78,7 @@ void inquiries_on_resume(struct task *task)
 
 void inquiries_check(struct task *task, const struct syscall_rule *rule, const uint64_t *args)
 {
-    bool confines = rule->role == ROLE_CHROOT ||
-                    (rule->role == ROLE_SECCOMP && args[0] <= SECCOMP_SET_MODE_FILTER) ||
-                    (rule->role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP);
+    bool confines = rule->role == ROLE_CHROOT || seccomp_is_request(rule, args);
     struct space *space = task->space;
     if (!are_wanted(task) || confines == task->is_confining)
         return;

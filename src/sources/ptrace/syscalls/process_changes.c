@@ -21,7 +21,6 @@
 #include "symbols/elf/file_bytes.h"
 
 #include <linux/sched.h>
-#include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -97,12 +96,6 @@ static bool is_in_way_of_break(struct task *task, target_addr end)
     return break_reaches(end, limit) && !(limit < task_sp(task) && task_sp(task) < end);
 }
 
-static bool installs_filter(enum syscall_role role, const uint64_t *args)
-{
-    return (role == ROLE_SECCOMP && args[0] <= SECCOMP_SET_MODE_FILTER) ||
-           (role == ROLE_PRCTL && (int)args[0] == PR_SET_SECCOMP);
-}
-
 /* With the thunks out of the way, another thread's trap would need a living engine. */
 static bool would_expose_others(const struct task *task, const struct syscall_rule *rule)
 {
@@ -140,7 +133,7 @@ void process_changes_check(struct task *task, const struct syscall_rule *rule, c
         retreat_begin(task, REACH_NOTHING, "it denies access to its memory; run with sudo");
     else if (seccomp_request_reads_pc(task, rule, args))
         retreat_begin(task, REACH_NOTHING, SECCOMP_READS_PC);
-    else if (installs_filter(role, args))
+    else if (seccomp_is_request(rule, args))
         standby_check_request(task, rule, args);
     else if (would_expose_others(task, rule))
         give_way_for_call(task, "it keeps making calls that must find its own signal actions");
@@ -166,7 +159,7 @@ bool process_changes_must_wait(struct task *task, const struct syscall_rule *rul
                                const uint64_t *args)
 {
     bool confines =
-        installs_filter(rule->role, args) && !standby_is_spared_by_request(task, rule, args);
+        seccomp_is_request(rule, args) && !standby_is_spared_by_request(task, rule, args);
     if (standby_actions_must_yield(task, rule, confines))
         return true;
     const struct sites *sites = task->space->sites;
@@ -228,7 +221,7 @@ void process_changes_before(struct task *task)
         /* Read now, as the old action may be written over it. */
         state->sets_action = args[1] || !syscall_is_named(state->rule, "rt_sigaction");
         task->memory.read(&task->memory, args[1], &state->new_action, sizeof state->new_action);
-    } else if (installs_filter(role, args)) {
+    } else if (seccomp_is_request(state->rule, args)) {
         state->installs_filter = true;
         task->process->filters_arriving++;
     } else if (role == ROLE_EXEC) {
